@@ -1,0 +1,88 @@
+"""Yes/no questions about a patient: the inputs of modules and the splits of trees."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools
+from riskcore.cohort.encoding import Category, Encoding, require_columns
+from riskcore.cohort.values import as_levels, as_numbers, level_text, match_levels, number_text
+from riskcore.errors import InputError
+
+Operator = Literal[">=", ">", "<=", "<", "==", "!=", "missing"]
+
+MISSING_RULE = "A missing value never meets a condition, except the condition “is missing”."
+
+_COMPARE: dict[str, Any] = {
+    ">=": np.greater_equal,
+    ">": np.greater,
+    "<=": np.less_equal,
+    "<": np.less,
+    "==": np.equal,
+    "!=": np.not_equal,
+}
+SYMBOLS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "=", "!=": "≠", "missing": "is missing"}
+_OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">=", "==": "!=", "!=": "=="}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A yes/no question about one column. A missing value meets only the operator "missing".
+
+    >>> str(Condition("age", ">=", 65))
+    'age ≥ 65'
+    """
+
+    column: str
+    operator: Operator
+    value: float | str | None = None
+
+    def __post_init__(self) -> None:
+        if self.operator not in get_args(Operator):
+            raise InputError(
+                f"The condition on “{self.column}” has the unknown operator “{self.operator}”. "
+                f"Use one of: {', '.join(get_args(Operator))}."
+            )
+        value: float | str | None
+        if self.operator == "missing":
+            value = None
+        elif isinstance(self.value, Real | np.bool_) and math.isfinite(self.value):
+            value = float(self.value)
+        elif isinstance(self.value, str) and self.operator in ("==", "!="):
+            value = level_text(self.value)
+        else:
+            raise InputError(f"The condition on “{self.column}” needs a number to compare with.")
+        object.__setattr__(self, "value", value)
+
+    def __str__(self) -> str:
+        return describe(self)
+
+
+def describe(condition: Condition, met: bool = True, or_missing: bool = False) -> str:
+    """The patients who meet a condition, or the others. `or_missing` spells out the missing rule."""
+    column, operator, value = condition.column, condition.operator, condition.value
+    if operator == "missing":
+        return f"{column} is {'missing' if met else 'recorded'}"
+    symbol = SYMBOLS[operator if met else _OPPOSITE[operator]]
+    shown = number_text(value) if isinstance(value, float) else value
+    return f"{column} {symbol} {shown}{' or missing' if or_missing and not met else ''}"
+
+
+def meets(frame: pd.DataFrame, condition: Condition, encoding: Encoding) -> Bools:
+    """Who meets the condition. Levels are matched as `encoding` matches them, if it has them."""
+    require_columns(frame, [condition.column])
+    column = frame[condition.column]
+    if isinstance(condition.value, float):
+        values = as_numbers(column)
+        met: Bools = _COMPARE[condition.operator](values, condition.value) & ~np.isnan(values)
+        return met
+    if condition.value is None:
+        return as_levels(column)[0] < 0
+    predictor = encoding[condition.column] if condition.column in encoding.names else None
+    others = predictor.levels if isinstance(predictor, Category) else ()
+    codes = match_levels(column, [condition.value, *(x for x in others if x != condition.value)])
+    return codes > 0 if condition.operator == "!=" else np.equal(codes, 0)

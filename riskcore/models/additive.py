@@ -1,0 +1,71 @@
+"""The additive learner: a penalised logistic regression with a smooth curve for each predictor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from riskcore.arrays import Floats
+from riskcore.cohort.encoding import Encoding
+from riskcore.models.basis import Basis, Kind
+from riskcore.models.sample import Sample
+from riskcore.models.shrinkage import FREE, Prior, fit_shrunken
+from riskcore.stats.design import Design
+from riskcore.stats.solver import Fit, fit_ridge
+
+_COX_SHARE = 0.7  # at most; it halves when the rarer class has _COX_FADES_AT patients
+_COX_FADES_AT = 400
+
+
+@dataclass(frozen=True)
+class Additive:
+    basis: Basis
+    design: Design
+    fit: Fit
+    from_times: Floats  # what the follow-up times add to the coefficients; zero without them
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.fit.coefficients + self.from_times
+
+
+def fit_additive(encoding: Encoding, positions: Floats, sample: Sample) -> Additive:
+    basis = Basis.fit(encoding, positions, sample, curves=True)
+    design = basis.design(positions)
+    kinds = basis.kinds
+    families = 2 * basis.predictors + (kinds == Kind.MISSING)
+    families[-1] = families.max() + 1
+    prior = Prior(first_guess(basis), kinds, families)
+    fit = fit_shrunken(design, sample.logistic(), prior, flat_start(design, sample))
+    return Additive(basis, design, fit, _borrow_from_times(design, sample, prior, fit))
+
+
+def first_guess(basis: Basis) -> Floats:
+    """Prior variances on the log-odds scale: an odds ratio of about 1.4, and gentle curves."""
+    kinds = basis.kinds
+    return np.select([kinds == Kind.INTERCEPT, kinds == Kind.CURVE], [FREE, 0.01], 0.1)
+
+
+def flat_start(design: Design, sample: Sample) -> Floats:
+    return np.r_[np.zeros(design.width - 1), logit(sample.rate)]
+
+
+def _borrow_from_times(design: Design, sample: Sample, prior: Prior, fit: Fit) -> Floats:
+    """Move toward a Cox fit, which also knows who came close to an event by the horizon.
+
+    That steadies a small cohort. A large one can afford effects that are particular to the horizon.
+    """
+    if sample.horizon is None:
+        return np.zeros(design.width)
+    cox = fit_shrunken(design, sample.cox(2 * sample.horizon), prior, 0.7 * fit.coefficients)
+    spread, cox_spread = (np.cov(f.score, aweights=sample.count, ddof=0) for f in (fit, cox))
+    if cox_spread < 1e-12:
+        return np.zeros(design.width)
+    rarer = sample.evidence.sum() * min(sample.rate, 1 - sample.rate)
+    share = _COX_SHARE * _COX_FADES_AT / (_COX_FADES_AT + rarer)
+    shift = share * (cox.coefficients * np.sqrt(spread / cox_spread) - fit.coefficients)
+    shift[-1] = 0
+    intercept = Design.of(np.ones((len(sample), 1)))
+    offset = fit.score + design.times(shift)
+    shift[-1] = fit_ridge(intercept, sample.logistic(), np.zeros(1), offset=offset).coefficients[0]
+    return shift

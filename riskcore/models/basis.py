@@ -1,0 +1,154 @@
+"""The terms of a regression. Each is a shape over one predictor's slots."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from scipy import sparse
+
+from riskcore.arrays import Floats, Ints
+from riskcore.cohort.cutpoints import FEWEST_PATIENTS
+from riskcore.cohort.encoding import Category, Encoding, Number, look_up
+from riskcore.models.sample import Sample
+from riskcore.stats.design import Design
+
+MOST_TERMS = 2000  # the solver's cost is cubic in this; past it, the strongest terms are kept
+_WAVES = 7
+_MANY_LEVELS = 10  # from here a category's terms are kept sparse
+
+
+class Kind(IntEnum):
+    """Terms of one kind share a penalty."""
+
+    INTERCEPT = 0
+    LINEAR = 1
+    RANK = 2
+    CURVE = 3
+    FLAG = 4
+    LEVEL = 5
+    MISSING = 6
+
+
+@dataclass(frozen=True)
+class Term:
+    predictor: int
+    kind: Kind
+    shape: Floats  # one value a slot
+    rare: bool = False  # then the shape is 1 in a single slot
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Its terms are in the order of the design's columns, and the last is the intercept."""
+
+    encoding: Encoding
+    terms: tuple[Term, ...]
+
+    @classmethod
+    def fit(cls, encoding: Encoding, positions: Floats, sample: Sample, curves: bool) -> "Basis":
+        terms, strengths = [], []
+        residual = sample.weight * (sample.y - sample.rate)
+        for index, predictor in enumerate(encoding.predictors):
+            patients = _by_slot(positions[:, index], sample.count, predictor.slots)
+            excess = _by_slot(positions[:, index], residual, predictor.slots)
+            if isinstance(predictor, Number):
+                found = list(_number_terms(index, predictor, patients, curves))
+            else:
+                found = list(_category_terms(index, predictor, patients))
+            terms += found
+            strengths += [(t.shape @ excess) ** 2 / (t.shape**2 @ patients + 1e-9) for t in found]
+        kept = np.sort(np.argsort(-np.array(strengths), kind="stable")[:MOST_TERMS])
+        ordered = sorted((terms[index] for index in kept), key=lambda term: not term.rare)
+        # The intercept is a constant shape on the first predictor, so a table needs nothing else.
+        intercept = Term(0, Kind.INTERCEPT, np.ones(encoding.predictors[0].slots))
+        return cls(encoding, (*ordered, intercept))
+
+    @property
+    def kinds(self) -> Ints:
+        return np.array([term.kind for term in self.terms], dtype=np.int64)
+
+    @property
+    def predictors(self) -> Ints:
+        return np.array([term.predictor for term in self.terms], dtype=np.int64)
+
+    def design(self, positions: Floats) -> Design:
+        rare = [term for term in self.terms if term.rare]
+        dense = np.empty((len(self.terms) - len(rare), len(positions)))
+        for line, term in zip(dense, self.terms[len(rare) :], strict=True):
+            line[:] = look_up(term.shape, positions[:, term.predictor])
+        return Design(self._rare(rare, positions), np.ascontiguousarray(dense.T))
+
+    def table(self, coefficients: Floats) -> Floats:
+        table = np.zeros(self.encoding.starts[-1])
+        for term, coefficient in zip(self.terms, coefficients, strict=True):
+            table[self.encoding.span(term.predictor)] += coefficient * term.shape
+        return table
+
+    def _rare(self, terms: list[Term], positions: Floats) -> sparse.csr_array:
+        starts = self.encoding.starts
+        column_of_slot = np.full(starts[-1], -1)
+        for column, term in enumerate(terms):
+            column_of_slot[starts[term.predictor] + term.shape.argmax()] = column
+        used = sorted({term.predictor for term in terms})
+        columns = column_of_slot[positions[:, used].astype(np.int64) + starts[used]]
+        present = columns >= 0
+        pointers = np.r_[0, np.cumsum(present.sum(axis=1))]
+        return sparse.csr_array(
+            (np.ones(pointers[-1]), columns[present], pointers), shape=(len(positions), len(terms))
+        )
+
+
+def _by_slot(position: Floats, values: Floats, slots: int) -> Floats:
+    """Totals by slot. A patient between two knots is shared between them."""
+    slot = position.astype(np.int64)
+    upper = values * (position - slot)
+    totals = np.bincount(slot, values - upper, slots + 1) + np.bincount(slot + 1, upper, slots + 1)
+    return totals[:slots].astype(float)
+
+
+def _indicator(slots: int, slot: int) -> Floats:
+    shape = np.zeros(slots)
+    shape[slot] = 1
+    return shape
+
+
+def _number_terms(index: int, number: Number, patients: Floats, curves: bool) -> Iterator[Term]:
+    knots = np.array(number.knots)
+    share = patients[:-1] / max(patients[:-1].sum(), 1e-12)
+
+    def term(kind: Kind, at_knots: Floats) -> Term:
+        """Zero at the typical value, which is also what a missing value takes."""
+        return Term(index, kind, np.r_[at_knots - np.interp(number.typical, knots, at_knots), 0.0])
+
+    def standard(at_knots: Floats) -> Floats:
+        """Two standard deviations to the unit, which makes it comparable with a yes/no flag."""
+        return at_knots / (2 * np.sqrt(share @ (at_knots - share @ at_knots) ** 2))
+
+    if number.has_missing:
+        yield Term(index, Kind.MISSING, _indicator(number.slots, -1))
+    if np.count_nonzero(share) < 2:
+        return
+    if len(knots) == 2:
+        yield term(Kind.FLAG, np.array([0.0, 1.0]))
+        return
+    yield term(Kind.LINEAR, standard((knots - knots[0]) / np.ptp(knots)))
+    if curves:
+        # Waves over the percentile scale bend where the patients are, and faster ones are damped.
+        rank = np.cumsum(share) - share / 2
+        rank = (rank - rank[0]) / (rank[-1] - rank[0])
+        yield term(Kind.RANK, standard(rank))
+        for wave in range(2, min(_WAVES + 2, len(knots))):
+            yield term(Kind.CURVE, np.cos(np.pi * wave * rank) * 2 / wave)
+
+
+def _category_terms(index: int, category: Category, patients: Floats) -> Iterator[Term]:
+    present = [slot for slot in range(category.slots - 1) if patients[slot] >= FEWEST_PATIENTS]
+    if category.has_missing:
+        yield Term(index, Kind.MISSING, _indicator(category.slots, -1))
+    if len(present) == 2:
+        unusual = present[0] if present[1] == category.typical_position else present[1]
+        yield Term(index, Kind.FLAG, _indicator(category.slots, unusual))
+    elif len(present) > 2:
+        rare = len(present) >= _MANY_LEVELS
+        yield from (Term(index, Kind.LEVEL, _indicator(category.slots, s), rare) for s in present)

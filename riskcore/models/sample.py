@@ -1,0 +1,80 @@
+"""The patients that a model learns from, at one horizon."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.errors import InputError
+from riskcore.stats.likelihoods import Cox, Logistic
+from riskcore.stats.outcome import Horizon, Outcome
+from riskcore.stats.splitting import assign_folds
+
+
+@dataclass(frozen=True)
+class Sample:
+    outcome: Outcome
+    horizon: Horizon
+    y: Floats  # 1 after an event by the horizon
+    count: Floats  # how many patients each row is
+    weight: Floats  # `count` times the censoring weight
+    groups: Ints | None
+    independence: float  # what a row is worth, where 1 is a patient unrelated to all the others
+
+    @classmethod
+    def of(
+        cls,
+        outcome: Outcome,
+        horizon: Horizon = None,
+        count: Floats | None = None,
+        groups: Ints | None = None,
+    ) -> "Sample":
+        outcome.check_horizon(horizon)
+        count = np.ones(len(outcome)) if count is None else count
+        y = outcome.status(horizon).astype(float)
+        weight = count * outcome.weights(horizon, count)
+        if not (weight @ y > 0 and weight @ (1 - y) > 0):
+            by = "" if horizon is None else f" by the horizon {horizon:g}"
+            raise InputError(
+                f"The outcome has only one class{by}. "
+                "A model needs patients with the event and patients without it."
+            )
+        # The rows of one patient are taken to say no more than one of them would.
+        copies = 1 if groups is None else np.bincount(groups)[groups]
+        independence = float(count.sum() / (count * copies).sum())
+        return cls(outcome, horizon, y, count, weight, groups, independence)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints | Bools) -> "Sample":
+        return replace(
+            self,
+            outcome=self.outcome.take(rows),
+            y=self.y[rows],
+            count=self.count[rows],
+            weight=self.weight[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+    @property
+    def rate(self) -> float:
+        return float(np.average(self.y, weights=self.weight))
+
+    @property
+    def evidence(self) -> Floats:
+        """`weight`, scaled so that its total is the effective number of patients."""
+        squares = float((self.weight**2 / self.count).sum())
+        return self.weight * (self.independence * self.weight.sum() / squares if squares else 0.0)
+
+    def logistic(self) -> Logistic:
+        return Logistic(self.y, self.evidence)
+
+    def cox(self, until: float) -> Cox:
+        """With follow-up cut at `until`."""
+        assert self.outcome.time is not None
+        time = np.minimum(self.outcome.time, until)
+        return Cox(self.outcome.status(until), time, self.count * self.independence)
+
+    def folds(self, folds: int, seed: int) -> Ints:
+        return assign_folds(self.y, self.weight, self.groups, folds, seed)

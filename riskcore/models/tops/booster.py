@@ -1,0 +1,113 @@
+"""The optional boosted-tree learner: fitted by scikit-learn, kept as flat arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.cohort.encoding import Encoding, Number
+from riskcore.models.links import to_risk
+from riskcore.models.sample import Sample
+
+K=dict(learning_rate=0.04,max_iter=500,max_leaf_nodes=12,min_samples_leaf=20,l2_regularization=5.0,max_features=0.25,max_bins=63)
+
+
+@dataclass(frozen=True)
+class Booster:
+    inputs: Floats  # a table that turns each predictor's position into the number that trees test
+    baseline: float
+    roots: Ints
+    feature: Ints
+    threshold: Floats
+    left: Ints  # taken at or below the threshold; 0 in a leaf
+    right: Ints
+    value: Floats
+
+    def check(self, encoding: Encoding) -> None:
+        encoding.check_table(self.inputs)
+        size = len(self.value)
+        arrays = (self.feature, self.threshold, self.left, self.right, self.value)
+        if self.roots.ndim != 1 or any(array.shape != (size,) for array in arrays):
+            raise ValueError("a booster's arrays differ in length")
+        inner = np.flatnonzero(self.left)
+        children = np.stack([self.left[inner], self.right[inner]])
+        if not (
+            ((children > inner) & (children < size)).all()  # so that every walk ends
+            and ((self.roots >= 0) & (self.roots < size)).all()
+            and ((self.feature >= 0) & (self.feature < len(encoding.predictors))).all()
+        ):
+            raise ValueError("a booster points outside itself")
+
+    def predict(self, encoding: Encoding, positions: Floats) -> Floats:
+        inputs = _inputs(encoding, self.inputs, positions)
+        score = np.empty(len(inputs))
+        block = max(1, 250_000 // max(len(self.roots), 1))
+        for start in range(0, len(inputs), block):
+            score[start : start + block] = self._walk(inputs[start : start + block])
+        return to_risk("logistic", self.baseline + score)
+
+    def _walk(self, inputs: Floats) -> Floats:
+        """Takes every patient down every tree at once."""
+        at = np.tile(self.roots, len(inputs))
+        moving = np.flatnonzero(self.left[at])
+        while len(moving):
+            node = at[moving]
+            low = inputs[moving // len(self.roots), self.feature[node]] <= self.threshold[node]
+            at[moving] = np.where(low, self.left[node], self.right[node])
+            moving = moving[self.left[at[moving]] > 0]
+        score: Floats = self.value[at].reshape(len(inputs), -1).sum(axis=1)
+        return score
+
+
+def fit_booster(
+    encoding: Encoding, positions: Floats, sample: Sample, effects: Floats, train: Bools, seed: int
+) -> Booster:
+    """Fitted to the `train` rows until the others stop gaining.
+
+    A category's levels are put in the order of their `effects`, a table from a regression.
+    """
+    table = effects.copy()
+    for index, predictor in enumerate(encoding.predictors):
+        if isinstance(predictor, Number):
+            table[encoding.span(index)] = np.r_[np.arange(len(predictor.knots)), -1]
+    inputs = _inputs(encoding, table, positions)
+    train, stop = train & (sample.weight > 0), ~train & (sample.weight > 0)
+    fitted = HistGradientBoostingClassifier(
+        **K,
+        early_stopping=True,
+        n_iter_no_change=30,
+        random_state=seed,
+    ).fit(
+        inputs[train],
+        sample.y[train],
+        sample.weight[train],
+        X_val=inputs[stop],
+        y_val=sample.y[stop],
+        sample_weight_val=sample.weight[stop],
+    )
+    return export(fitted, table)
+
+
+def export(fitted: HistGradientBoostingClassifier, inputs: Floats) -> Booster:
+    """Reads private attributes, which a test pins against `predict_proba`."""
+    trees = [predictors[0].nodes for predictors in fitted._predictors]
+    sizes = [len(tree) for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    nodes, offset = np.concatenate(trees), np.repeat(roots, sizes)
+    inner = nodes["is_leaf"] == 0
+    return Booster(
+        inputs=inputs,
+        baseline=float(fitted._baseline_prediction.item()),
+        roots=roots,
+        feature=nodes["feature_idx"].astype(np.int64),
+        threshold=nodes["num_threshold"].astype(float),
+        left=(nodes["left"] + offset) * inner,
+        right=(nodes["right"] + offset) * inner,
+        value=nodes["value"].astype(float),
+    )
+
+
+def _inputs(encoding: Encoding, table: Floats, positions: Floats) -> Floats:
+    columns = range(len(encoding.predictors))
+    return np.column_stack([encoding.effect(index, table, positions) for index in columns])

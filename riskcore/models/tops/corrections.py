@@ -1,0 +1,138 @@
+"""The ways in which a subgroup's model may differ from its parent's, and the evidence that it does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.cohort.candidates import Candidates
+from riskcore.models.additive import Additive
+from riskcore.models.basis import Kind
+from riskcore.models.sample import Sample
+from riskcore.stats.design import Design
+from riskcore.stats.solver import Cholesky, Fit
+
+_MOST_OF_A_KIND = 40
+_FEWEST_OF_A_CLASS = 10  # patients with the event, and without it, on each side of a split
+_SHORTLIST = 4
+# Prior variances of a correction to: the overall level, the strength of the whole score, the
+# strength of each predictor's effect, and each predictor's slope. The evidence picks one line.
+_PRIORS = np.array(
+    [
+        [0.1, 0.05, 0.003, 0.001],
+        [0.1, 0.05, 0.03, 0.005],
+        [0.1, 0.05, 0.2, 0.03],
+        [0.3, 0.05, 0.2, 0.5],
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Split:
+    candidate: int
+    evidence: float  # log Bayes factor for the sides differing
+    share: float  # of the node's information, on the side that meets the condition
+    variance: Floats  # of each correction
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """Each correction is a direction in the space of the root's coefficients."""
+
+    directions: Floats  # terms × corrections
+    values: Floats  # patients × corrections
+    variances: Floats  # priors × corrections
+
+    @classmethod
+    def of(cls, root: Additive, sample: Sample) -> "Corrections":
+        kinds, predictors, beta = root.basis.kinds, root.basis.predictors, root.fit.coefficients
+        is_effect = kinds != Kind.INTERCEPT
+        many = np.bincount(predictors[is_effect], minlength=1) > 1
+        effects = np.where(is_effect[:, None], predictors[:, None] == np.flatnonzero(many), 0)
+        straight = np.isin(kinds, (Kind.LINEAR, Kind.FLAG, Kind.LEVEL))
+        slopes = np.eye(len(beta))[:, straight]
+        groups = [
+            (~is_effect)[:, None] * 1.0,
+            (is_effect * beta)[:, None],
+            _strongest(effects * beta[:, None], root.fit),
+            slopes[:, np.argsort(-_spread(slopes, root.fit) * (0.1 + beta[straight] ** 2), kind="stable")[:_MOST_OF_A_KIND]],
+        ]
+        directions = np.hstack(groups)
+        # Centring leaves the level of a subgroup's risk to the first correction alone.
+        information = root.fit.information
+        directions[-1, 1:] -= information[-1] @ directions[:, 1:] / information[-1, -1]
+        kind = np.repeat(np.arange(len(groups)), [group.shape[1] for group in groups])
+        return cls(directions, root.design.times(directions), _PRIORS[:, kind])
+
+    def columns(self, inside: Bools, met: Bools, share: float) -> Floats:
+        """Design columns that move the two sides of a split apart and leave their mean alone."""
+        return self.values * (inside * (met - share))[:, None]
+
+
+def _spread(directions: Floats, fit: Fit) -> Floats:
+    """The variance of the score along each direction, up to a constant."""
+    moved = fit.information @ directions
+    spread: Floats = (directions * moved).sum(axis=0) - moved[-1] ** 2 / fit.information[-1, -1]
+    return spread
+
+
+def _strongest(directions: Floats, fit: Fit) -> Floats:
+    return directions[:, np.argsort(-_spread(directions, fit), kind="stable")[:_MOST_OF_A_KIND]]
+
+
+class SplitSearch:
+    """Judges splits against one fitted model, from its gradient and curvature, without refitting."""
+
+    def __init__(
+        self, candidates: Candidates, corrections: Corrections, sample: Sample, design: Design, fit: Fit
+    ) -> None:
+        self._candidates, self._corrections, self._design = candidates, corrections, design
+        likelihood = sample.logistic()
+        self._residual = likelihood.residual(fit.score)
+        self._curvature = likelihood.curvature(fit.score)
+        self._classes = likelihood.weight[:, None] * np.c_[sample.y, 1 - sample.y]
+        self._factor = Cholesky.of(fit.information, fit.penalty)
+
+    def best(self, inside: Bools, allowed: Bools) -> Split | None:
+        """Of the `allowed` candidates, the best split of the patients `inside` a leaf."""
+        rows = np.flatnonzero(inside)
+        rough, share = self._screen(rows)
+        rough[~allowed] = -np.inf
+        order = np.argsort(-rough.round(6), kind="stable")
+        _, first = np.unique(self._candidates.column[order], return_index=True)
+        shortlist = [c for c in order[np.sort(first)][:_SHORTLIST] if np.isfinite(rough[c])]
+        design = self._design if inside.all() else self._design.take(rows)
+        splits = [self._judge(c, share[c], rows, design) for c in shortlist]
+        return max(splits, key=lambda split: round(split.evidence, 6), default=None)
+
+    def _screen(self, rows: Ints) -> tuple[Floats, Floats]:
+        """Every candidate's evidence, if its sides are alike in all but their outcomes."""
+        values, curvature = self._corrections.values[rows], self._curvature[rows]
+        summed = np.c_[self._classes[rows], curvature, values * self._residual[rows, None]]
+        met, whole = self._candidates.totals(summed, rows), summed.sum(axis=0)
+        share = met[:, 2] / whole[2]
+        contrast = met[:, 3:] - share[:, None] * whole[3:]
+        gram = Design.of(values).gram(curvature)
+        evidence = np.full(len(share), -np.inf)
+        for scale in np.sqrt(self._corrections.variances):
+            sizes, axes = np.linalg.eigh(gram * np.outer(scale, scale))
+            precision = 1 + np.outer(share * (1 - share), sizes).clip(0)
+            gain = ((contrast * scale) @ axes) ** 2 / precision - np.log(precision)
+            evidence = np.maximum(evidence, gain.sum(axis=1) / 2)
+        fewest = np.minimum(met[:, :2], whole[:2] - met[:, :2]).min(axis=1)
+        return np.where(fewest >= _FEWEST_OF_A_CLASS, evidence, -np.inf), share
+
+    def _judge(self, candidate: int, share: float, rows: Ints, design: Design) -> Split:
+        """The Laplace approximation, net of what the model's present terms could explain."""
+        side = self._candidates.holds(candidate)[rows] - share
+        columns = self._corrections.values[rows] * side[:, None]
+        weighted = columns * self._curvature[rows, None]
+        shared = design.total(weighted)
+        information = columns.T @ weighted - shared.T @ self._factor.solve(shared)
+        gradient = self._residual[rows] @ columns
+        splits = []
+        for variance in self._corrections.variances:
+            factor = Cholesky.of(information, 1 / variance)
+            cost = factor.log_determinant() + np.log(variance).sum()
+            splits.append(Split(int(candidate), (gradient @ factor.solve(gradient) - cost) / 2, share, variance))
+        return max(splits, key=lambda split: split.evidence)

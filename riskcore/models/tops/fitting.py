@@ -1,0 +1,132 @@
+"""Fitting ToPs: for each horizon, one readable tree or an average of several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools, Floats
+from riskcore.cohort.encoding import Encoding
+from riskcore.errors import InputError
+from riskcore.models.sample import Sample
+from riskcore.models.tops.booster import fit_booster
+from riskcore.models.tops.path_weights import Loss, path_weights
+from riskcore.models.tops.predictor import ToPsModel, Tree
+from riskcore.models.tops.published import PublishedGrower, S, divide
+from riskcore.models.tops.refined import FOLDS, RefinedGrower
+
+Method = Literal["refined", "published"]
+
+_MARGIN = 1.0
+# Averaging forgives a doubtful split, so the further trees split sooner, on half of the columns.
+_LAX_MARGIN = -3.0
+_FEWEST_TO_BOOST = 25  # patients with the event, and without it
+_PULL_TO_EQUAL_BLEND = 3.0
+
+
+@dataclass(frozen=True)
+class ToPsOptions:
+    method: Method = "refined"
+    n_trees: int = 1
+    boosting: bool = False
+    loss: Loss = "log_loss"  # of the published method
+    max_depth: int = 3
+
+    def __post_init__(self) -> None:
+        for name, value, allowed in (("method", self.method, Method), ("loss", self.loss, Loss)):
+            if value not in get_args(allowed):
+                raise InputError(f"{name} must be one of {get_args(allowed)}, not {value!r}.")
+        if self.loss != "log_loss" and self.method != "published":
+            raise InputError('loss="auc" needs method="published".')
+        for name, count, least, most in (
+            ("n_trees", self.n_trees, 1, 200),
+            ("max_depth", self.max_depth, 0, 6),
+        ):
+            if not isinstance(count, int | np.integer) or not least <= count <= most:
+                raise InputError(f"{name} must be a whole number from {least} to {most}.")
+
+
+ACCURACY_FIRST = ToPsOptions(n_trees=10, boosting=True)
+
+
+def fit_tops(
+    frame: pd.DataFrame,
+    samples: Sequence[Sample],
+    options: ToPsOptions,
+    learn_missing: bool = True,
+    seed: int = 0,
+) -> ToPsModel:
+    """`samples` holds the same patients at each horizon."""
+    encoding = Encoding.fit(frame, samples[0].count, learn_missing)
+    positions = encoding.locate(frame)
+    grow = _refined if options.method == "refined" else _published
+    trees = tuple(tuple(grow(encoding, positions, sample, options, seed)) for sample in samples)
+    return ToPsModel(encoding, tuple(sample.horizon for sample in samples), trees)
+
+
+def _refined(
+    encoding: Encoding, positions: Floats, sample: Sample, options: ToPsOptions, seed: int
+) -> list[Tree]:
+    grower = RefinedGrower(encoding, positions, sample, seed)
+    count, random = len(encoding.predictors), np.random.default_rng(seed)
+    first = grower.grow(options.max_depth, np.ones(count, dtype=bool), _MARGIN)
+    trees = [grower.tree(first)]
+    for _ in range(1, options.n_trees):
+        half = random.permutation(count) < (count + 1) // 2
+        trees.append(grower.tree(grower.grow(options.max_depth, half, _LAX_MARGIN)))
+    if not (options.boosting and _can_boost(sample)):
+        return trees
+    held_out = [
+        sample.folds(FOLDS, seed + index // FOLDS) == index % FOLDS for index in range(len(trees))
+    ]
+    risk = grower.held_out(first)
+    return _boost(encoding, positions, sample, trees, held_out, [risk] * len(trees), seed)
+
+
+def _published(
+    encoding: Encoding, positions: Floats, sample: Sample, options: ToPsOptions, seed: int
+) -> list[Tree]:
+    divisions = [divide(sample, seed + index) for index in range(options.n_trees)]
+    growers = (PublishedGrower(encoding, positions, sample, d, options.loss) for d in divisions)
+    trees = [grower.grow(options.max_depth) for grower in growers]
+    if not (options.boosting and _can_boost(sample)):
+        return trees
+    risks = [tree.node_risk(0, encoding, positions) for tree in trees]
+    return _boost(encoding, positions, sample, trees, [d != S for d in divisions], risks, seed)
+
+
+def _can_boost(sample: Sample) -> bool:
+    """Whether there are enough separate patients of each class to hold some out."""
+    patient = np.arange(len(sample)) if sample.groups is None else sample.groups
+    classes = (sample.y > 0, (sample.y == 0) & (sample.weight > 0))
+    with_event, without = (np.unique(patient[rows]) for rows in classes)
+    return min(len(with_event), len(np.setdiff1d(without, with_event))) >= _FEWEST_TO_BOOST
+
+
+def _boost(
+    encoding: Encoding,
+    positions: Floats,
+    sample: Sample,
+    trees: list[Tree],
+    held_out: list[Bools],
+    risks: list[Floats],
+    seed: int,
+) -> list[Tree]:
+    """Gives each tree a booster. The patients held out of the boosters decide their weight."""
+    boosters = [
+        fit_booster(encoding, positions, sample, tree.nodes[0].table, ~out, seed + index)
+        for index, (tree, out) in enumerate(zip(trees, held_out, strict=True))
+    ]
+    rivals = [
+        np.c_[risk[out], booster.predict(encoding, positions[out])]
+        for risk, booster, out in zip(risks, boosters, held_out, strict=True)
+    ]
+    rows = np.concatenate([np.flatnonzero(out) for out in held_out])
+    evidence = (sample.evidence / np.maximum(np.sum(held_out, axis=0), 1))[rows]
+    blend = path_weights(np.vstack(rivals), sample.y[rows], evidence, pull=_PULL_TO_EQUAL_BLEND)
+    return [
+        replace(tree, booster=booster, booster_weight=float(blend[1]))
+        for tree, booster in zip(trees, boosters, strict=True)
+    ]

@@ -1,0 +1,138 @@
+"""Growing the default tree: an additive root, and subgroups that correct it where they must."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from riskcore.arrays import Bools, Floats
+from riskcore.cohort.candidates import Candidates
+from riskcore.cohort.conditions import Condition
+from riskcore.cohort.encoding import Encoding
+from riskcore.models.additive import fit_additive
+from riskcore.models.links import to_risk
+from riskcore.models.sample import Sample
+from riskcore.models.tops.corrections import Corrections, Split, SplitSearch
+from riskcore.models.tops.path_weights import path_weights
+from riskcore.models.tops.predictor import Node, Tree
+from riskcore.stats.design import Design
+from riskcore.stats.solver import Cholesky, Fit, fit_ridge
+
+MOST_LEAVES = 8
+FOLDS = 5
+_FEWEST_A_SIDE = 20
+_PULL_TO_EQUAL_WEIGHTS = 1.0
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A node while the tree grows."""
+
+    path: tuple[int, ...]  # from the root to itself
+    condition: Condition | None
+    met: bool
+    inside: Bools
+    sides: dict[int, float]  # for each split above it, the multiple of that split's correction
+
+
+@dataclass(frozen=True)
+class Growth:
+    parts: list[_Part]
+    leaves: list[int]
+    design: Design
+    fits: list[Fit]  # the root's, then one after each split
+
+    def stage(self, index: int) -> int:
+        """An inner node keeps the fit that made it. Leaves take the last one."""
+        if index in self.leaves:
+            return len(self.fits) - 1
+        return max(self.parts[index].sides, default=-1) + 1
+
+
+class RefinedGrower:
+    """One regression holds the root and all corrections, and is refitted after every split."""
+
+    def __init__(self, encoding: Encoding, positions: Floats, sample: Sample, seed: int) -> None:
+        self.root = fit_additive(encoding, positions, sample)
+        self._sample = sample
+        self._candidates = Candidates(encoding, positions, sample.count, _FEWEST_A_SIDE)
+        self._corrections = Corrections.of(self.root, sample)
+        self._fold = sample.folds(FOLDS, seed)
+
+    def grow(self, max_depth: int, columns: Bools, margin: float) -> Growth:
+        """Splits on `columns` while the log Bayes factor beats log(candidates) by `margin`."""
+        parts = [_Part((0,), None, True, np.ones(len(self._sample), dtype=bool), {})]
+        leaves, design, fits = [0], self.root.design, [self.root.fit]
+        allowed = columns[self._candidates.column]
+        needed = np.log(max(allowed.sum(), 1)) + margin
+        growing = [0] if max_depth and allowed.any() else []
+        while growing and len(leaves) < MOST_LEAVES:
+            search = SplitSearch(
+                self._candidates, self._corrections, self._sample, design, fits[-1]
+            )
+            best = {leaf: search.best(parts[leaf].inside, allowed) for leaf in growing}
+            found = {leaf: s for leaf, s in best.items() if s and s.evidence > needed}
+            if not found:
+                break
+            leaf = max(found, key=lambda leaf: found[leaf].evidence)
+            split, part = found.pop(leaf), parts[leaf]
+            holds = self._candidates.holds(split.candidate)
+            condition = self._candidates.conditions[split.candidate]
+            children = [len(parts), len(parts) + 1]
+            for child, met in zip(children, (False, True), strict=True):
+                sides = part.sides | {len(fits) - 1: met - split.share}
+                inside = part.inside & (holds == met)
+                parts.append(_Part((*part.path, child), condition, met, inside, sides))
+            leaves = [other for other in leaves if other != leaf] + children
+            growing = [*found, *(children if len(part.path) < max_depth else [])]
+            design = design.extend(self._corrections.columns(part.inside, holds, split.share))
+            fits.append(self._refit(design, fits[-1], split))
+        return Growth(parts, leaves, design, fits)
+
+    def tree(self, growth: Growth) -> Tree:
+        nodes = [self._node(growth, index) for index in range(len(growth.parts))]
+        if len(nodes) == 1:
+            return Tree((replace(nodes[0], weights=(1.0,)),))
+        stages = {growth.stage(index) for index in range(len(nodes))}
+        held_out = {stage: self.held_out(growth, stage) for stage in stages}
+        y, evidence = self._sample.y, self._sample.evidence
+        for leaf in growth.leaves:
+            part = growth.parts[leaf]
+            risks = np.column_stack([held_out[growth.stage(s)][part.inside] for s in part.path])
+            weights = path_weights(
+                risks, y[part.inside], evidence[part.inside], pull=_PULL_TO_EQUAL_WEIGHTS
+            )
+            nodes[leaf] = replace(nodes[leaf], weights=tuple(weights.tolist()))
+        return Tree(tuple(nodes))
+
+    def held_out(self, growth: Growth, stage: int = -1) -> Floats:
+        """Each patient's risk after one Newton step away from their fold."""
+        fit, whole = growth.fits[stage], growth.design
+        design = Design(whole.rare, whole.dense[:, : len(fit.penalty) - whole.rare.shape[1]])
+        likelihood = self._sample.logistic()
+        residual, curvature = likelihood.residual(fit.score), likelihood.curvature(fit.score)
+        folds = [np.flatnonzero(self._fold == fold) for fold in range(FOLDS)]
+        designs = [design.take(rows) for rows in folds]
+        grams = [part.gram(curvature[rows]) for part, rows in zip(designs, folds, strict=True)]
+        information = np.sum(grams, axis=0)
+        gradient = design.total(residual) - fit.penalty * fit.coefficients
+        score = fit.score.copy()
+        for rows, part, gram in zip(folds, designs, grams, strict=True):
+            factor = Cholesky.of(information - gram, fit.penalty)
+            score[rows] += part.times(factor.solve(gradient - part.total(residual[rows])))
+        return to_risk("additive", score)
+
+    def _refit(self, design: Design, before: Fit, split: Split) -> Fit:
+        penalty = np.r_[before.penalty, 1 / split.variance]
+        start = np.r_[before.coefficients, np.zeros(len(split.variance))]
+        return fit_ridge(design, self._sample.logistic(), penalty, start, tolerance=1.0)
+
+    def _node(self, growth: Growth, index: int) -> Node:
+        part, fit = growth.parts[index], growth.fits[growth.stage(index)]
+        width, count = self._corrections.directions.shape
+        blocks = fit.coefficients[width:].reshape(-1, count)
+        coefficients = fit.coefficients[:width] + self.root.from_times
+        for split, side in part.sides.items():
+            coefficients += side * self._corrections.directions @ blocks[split]
+        parent = part.path[-2] if index else None
+        table = self.root.basis.table(coefficients)
+        return Node(parent, part.condition, part.met, "additive", index, table)

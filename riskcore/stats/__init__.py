@@ -1,0 +1,1 @@
+"""Statistics that know nothing about files, columns or models."""

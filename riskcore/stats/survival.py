@@ -1,0 +1,56 @@
+"""Kaplan–Meier curves and censoring weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcore.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class LifeTable:
+    """Weighted counts at each distinct follow-up time. At a tie, events come before censoring."""
+
+    times: Floats
+    index: Ints  # each patient's position in `times`
+    at_risk: Floats
+    events: Floats
+    censored: Floats
+
+    @classmethod
+    def of(cls, event: Bools, time: Floats, weight: Floats | None = None) -> "LifeTable":
+        weight = np.ones(len(time)) if weight is None else weight
+        times, index = np.unique(time, return_inverse=True)
+        events = np.bincount(index, weight * event, len(times)).astype(float)
+        censored = np.bincount(index, weight * ~event, len(times)).astype(float)
+        return cls(times, index, np.cumsum((events + censored)[::-1])[::-1], events, censored)
+
+    @property
+    def censoring_hazard(self) -> Floats:
+        return ratio(self.censored, self.at_risk - self.events)
+
+    def risk(self, horizons: Floats) -> Floats:
+        """One minus the Kaplan–Meier curve."""
+        survival = np.r_[1.0, np.cumprod(1 - ratio(self.events, self.at_risk))]
+        return 1 - survival[np.searchsorted(self.times, horizons, side="right")]
+
+    def still_followed(self, horizons: Floats) -> Floats:
+        return np.r_[self.at_risk, 0.0][np.searchsorted(self.times, horizons)]
+
+    def uncensored_before(self, times: Floats) -> Floats:
+        curve = np.r_[1.0, np.cumprod(1 - self.censoring_hazard)]
+        return curve[np.searchsorted(self.times, times)]
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """The quotient, and zero where there is nothing to divide by."""
+    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator > 0)
+
+
+def censoring_weights(
+    event: Bools, time: Floats, horizon: float, weight: Floats | None = None
+) -> Floats:
+    """How many patients each one stands for, so that those censored early are not forgotten."""
+    known = event | (time >= horizon)
+    followed = LifeTable.of(event, time, weight).uncensored_before(np.minimum(time, horizon))
+    return ratio(known.astype(float), followed)
