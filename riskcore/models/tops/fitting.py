@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,13 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats
 from riskcore.cohort.encoding import Encoding
 from riskcore.errors import InputError
+from riskcore.models.methods import Method, check_choice, check_count
 from riskcore.models.sample import Sample
 from riskcore.models.tops.booster import fit_booster
 from riskcore.models.tops.path_weights import Loss, path_weights
 from riskcore.models.tops.predictor import ToPsModel, Tree
 from riskcore.models.tops.published import PublishedGrower, S, divide
 from riskcore.models.tops.refined import FOLDS, RefinedGrower
-
-Method = Literal["refined", "published"]
 
 _MARGIN = 1.0
 # Averaging forgives a doubtful split, so the further trees split sooner, on half of the columns.
@@ -35,17 +33,12 @@ class ToPsOptions:
     max_depth: int = 3
 
     def __post_init__(self) -> None:
-        for name, value, allowed in (("method", self.method, Method), ("loss", self.loss, Loss)):
-            if value not in get_args(allowed):
-                raise InputError(f"{name} must be one of {get_args(allowed)}, not {value!r}.")
+        check_choice("method", self.method, Method)
+        check_choice("loss", self.loss, Loss)
+        check_count("n_trees", self.n_trees, 1, 200)
+        check_count("max_depth", self.max_depth, 0, 6)
         if self.loss != "log_loss" and self.method != "published":
             raise InputError('loss="auc" needs method="published".')
-        for name, count, least, most in (
-            ("n_trees", self.n_trees, 1, 200),
-            ("max_depth", self.max_depth, 0, 6),
-        ):
-            if not isinstance(count, int | np.integer) or not least <= count <= most:
-                raise InputError(f"{name} must be a whole number from {least} to {most}.")
 
 
 ACCURACY_FIRST = ToPsOptions(n_trees=10, boosting=True)

@@ -1,0 +1,19 @@
+"""What the options of the two models have in common."""
+
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from riskcore.errors import InputError
+
+Method = Literal["refined", "published"]
+
+
+def check_choice(name: str, value: object, allowed: Any) -> None:
+    if value not in get_args(allowed):
+        raise InputError(f"{name} must be one of {get_args(allowed)}, not {value!r}.")
+
+
+def check_count(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, int | np.integer) or not least <= value <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most}.")

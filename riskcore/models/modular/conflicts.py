@@ -1,0 +1,27 @@
+"""Conflict weights: how often two states of a module disagree while everything else is equal."""
+
+import numpy as np
+from scipy import sparse
+
+from riskcore.arrays import Floats
+from riskcore.models.modular.modules import Cells, joint_code
+
+_DENSE_UP_TO = 1_000_000  # states × contexts
+
+
+def pair_weights(cells: Cells, module: int) -> tuple[Floats, Floats]:
+    """For two states, the pairs of patients in one context who disagree, and who agree."""
+    context = joint_code(np.delete(cells.states, module, axis=1))
+    where = (cells.states[:, module], context)
+    shape = (1 << cells.inputs[module], int(context.max()) + 1)
+    if shape[0] * shape[1] <= _DENSE_UP_TO:
+        t0, t1 = np.zeros((2, *shape))
+        t0[where], t1[where] = cells.without, cells.events
+        crossed, agreeing = t0 @ t1.T, t0 @ t0.T + t1 @ t1.T
+    else:
+        s0, s1 = (sparse.csr_array((x, where), shape) for x in (cells.without, cells.events))
+        crossed, agreeing = (s0 @ s1.T).toarray(), (s0 @ s0.T + s1 @ s1.T).toarray()
+    conflicts = crossed + crossed.T
+    np.fill_diagonal(conflicts, 0)
+    np.fill_diagonal(agreeing, 0)
+    return conflicts, agreeing

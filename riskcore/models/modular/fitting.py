@@ -1,0 +1,105 @@
+"""Fitting the stratifier: the modules, then their functions, then the risk table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.cohort.encoding import Encoding
+from riskcore.errors import InputError
+from riskcore.models.methods import Method, check_choice, check_count
+from riskcore.models.modular.conflicts import pair_weights
+from riskcore.models.modular.discovery import discover
+from riskcore.models.modular.maxcut import max_cut
+from riskcore.models.modular.modules import Cells, Module, check_modules
+from riskcore.models.modular.predictor import (
+    ModularModel,
+    ModuleFunction,
+    module_states,
+    outputs_of,
+)
+from riskcore.models.modular.refinement import MOST_MODULES, place_unseen, refine
+from riskcore.models.modular.rows import fit_rows
+from riskcore.models.sample import Sample
+
+
+@dataclass(frozen=True)
+class ModularOptions:
+    method: Method = "refined"
+    modules: tuple[Module, ...] = ()  # kept as they are
+    discover: bool = True  # whether to add found modules, up to `max_modules` in all
+    max_modules: int = 4
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, Method)
+        check_count("max_modules", self.max_modules, 1, 6)
+        if not (self.modules or self.discover):
+            raise InputError("There are no modules. Give at least one, or let them be found.")
+        if self.method == "refined" and len(self.modules) > MOST_MODULES:
+            raise InputError(
+                f"The module “{self.modules[MOST_MODULES].name}” is one too many: the refined "
+                f"method takes {MOST_MODULES}. Remove some, or use the published method."
+            )
+
+
+def fit_modular(
+    frame: pd.DataFrame,
+    samples: Sequence[Sample],
+    options: ModularOptions,
+    learn_missing: bool = True,
+    seed: int = 0,
+) -> ModularModel:
+    """`samples` holds the same patients at each horizon. The first horizon fixes the modules."""
+    check_modules(options.modules, list(frame.columns))
+    modules = options.modules
+    if options.discover and len(modules) < options.max_modules:
+        given = _fit(frame, samples[:1], modules, options.method, seed)
+        room = options.max_modules - len(modules)
+        modules += discover(
+            frame, samples[0], modules, given.row_of(frame), room, learn_missing, seed
+        )
+    return _fit(frame, samples, modules, options.method, seed)
+
+
+def conflict_graphs(model: ModularModel, frame: pd.DataFrame, sample: Sample) -> list[Floats]:
+    """The published conflict weights of each of a fitted model's modules."""
+    inputs = [len(module.conditions) for module in model.modules]
+    cells = Cells.of(model.states(frame), inputs, sample.y, sample.weight)
+    return [pair_weights(cells, index)[0] for index in range(len(inputs))]
+
+
+def _fit(
+    frame: pd.DataFrame,
+    samples: Sequence[Sample],
+    modules: tuple[Module, ...],
+    method: Method,
+    seed: int,
+) -> ModularModel:
+    sample = samples[0]
+    named = {c.column for module in modules for c in module.conditions if isinstance(c.value, str)}
+    encoding = Encoding.fit(frame[sorted(named)], sample.count, False) if named else Encoding(())
+    states = module_states(frame, modules, encoding)
+    inputs = [len(module.conditions) for module in modules]
+    cells = Cells.of(states, inputs, sample.y, sample.evidence)
+    refined = refine(cells, seed) if modules and method == "refined" else []
+    functions = []
+    for index, module in enumerate(modules):
+        patients = np.bincount(states[:, index], sample.count, 1 << inputs[index]).astype(float)
+        seen = cells.by_state(index, cells.patients) > 0
+        if refined:
+            function = ModuleFunction(module, refined[index], patients, seen, "likelihood")
+        elif inputs[index] == 1:
+            function = ModuleFunction(module, np.array([False, True]), patients, seen, "exact cut")
+        else:
+            conflicts, _ = pair_weights(cells, index)
+            cut, contrasted = max_cut(conflicts, seed), conflicts.sum(axis=1) > 0
+            side = place_unseen(cut.side, contrasted) if contrasted.any() else cut.side
+            function = ModuleFunction(
+                module, side, patients, contrasted, "exact cut" if cut.exact else "seeded search"
+            )
+        functions.append(function)
+    outputs = outputs_of(states, [function.output for function in functions])
+    rows = fit_rows(outputs, samples, shrink=method == "refined")
+    return ModularModel(encoding, tuple(each.horizon for each in samples), tuple(functions), rows)

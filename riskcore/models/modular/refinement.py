@@ -1,0 +1,175 @@
+"""Module functions by likelihood: fit the risk table, move each state to its better side, repeat."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import betaln, expit, logit, xlogy
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.models.modular.conflicts import pair_weights
+from riskcore.models.modular.maxcut import max_cut
+from riskcore.models.modular.modules import Cells, bits
+from riskcore.models.shrinkage import FREE
+from riskcore.stats.design import Design
+from riskcore.stats.likelihoods import Logistic
+from riskcore.stats.solver import fit_ridge
+from riskcore.stats.survival import ratio
+
+MOST_MODULES = 12
+_RANDOM_STARTS = 20
+_MOST_SWEEPS = 20
+_NEARLY_DETERMINED = 0.35  # share of the outcome's entropy that the table explains
+_COST_OF_A_STATE = 1.0  # in log-likelihood, of leaving one state free to go against the trend
+
+Labels = list[Bools]  # for each module, the output in each state; or one such line for each start
+
+
+def refine(cells: Cells, seed: int) -> Labels:
+    """Outputs are oriented so that 1 is the higher risk, and unseen states are placed.
+
+    Free functions chase noise in thin states. So they must beat functions that were fitted to a
+    regression's smooth risks, unless the outcome is so nearly determined that there is little noise.
+    """
+    random = np.random.default_rng(seed)
+    smooth = _smoothed(cells)
+    steady = _best(smooth, _alternate(smooth, _threshold_starts(smooth, random)))
+    starts = zip(steady, _cut_starts(cells, seed), _random_starts(cells, random), strict=True)
+    free = _best(cells, _alternate(cells, [np.vstack(lines) for lines in starts]))
+    steady_score, free_score = _evidence(cells, [np.vstack(x) for x in zip(steady, free, strict=True)])
+    seen = [cells.by_state(m, cells.patients) > 0 for m in range(len(free))]
+    cost = _COST_OF_A_STATE * sum(max(states.sum() - 2, 0) for states in seen)
+    needed = 0 if _explained(cells, free) > _NEARLY_DETERMINED else cost
+    chosen = free if free_score - steady_score > needed else steady
+    return [place_unseen(_orient(cells, m, side), seen[m]) for m, side in enumerate(chosen)]
+
+
+def _rows(cells: Cells, labels: Labels) -> Ints:
+    """Each cell's row under each start. Every start has a block of rows to itself."""
+    rows = np.arange(len(labels[0]))[:, None] << len(labels)
+    for module, side in enumerate(labels):
+        rows = rows + (side << module)[:, cells.states[:, module]]
+    return rows
+
+
+def _table(cells: Cells, rows: Ints) -> tuple[Floats, Floats]:
+    size = len(rows) << len(cells.inputs)
+    without, events = (
+        np.bincount(rows.ravel(), np.tile(x, len(rows)), size).astype(float)
+        for x in (cells.without, cells.events)
+    )
+    return without, events
+
+
+def _alternate(cells: Cells, labels: Labels) -> Labels:
+    """Runs all starts at once, and drops each from the work when it has settled."""
+    labels = [side.copy() for side in labels]
+    active, rows = np.arange(len(labels[0])), _rows(cells, labels)
+    for _ in range(_MOST_SWEEPS):
+        moved = np.zeros(len(active), dtype=bool)
+        for module, side in enumerate(labels):
+            without, events = _table(cells, rows)
+            risk = (events + 0.5) / (without + events + 1)
+            on, state = np.arange(len(risk)) | 1 << module, cells.states[:, module]
+            off = on - (1 << module)
+            gain = np.log(risk[on] / risk[off])[rows] * cells.events
+            gain += np.log((1 - risk[on]) / (1 - risk[off]))[rows] * cells.without
+            index = np.arange(len(active))[:, None] * side.shape[1] + state
+            total = np.bincount(index.ravel(), gain.ravel(), len(active) * side.shape[1])
+            total = total.reshape(len(active), -1)
+            flip = np.where(side[active], total < -1e-9, total > 1e-9)
+            if flip.any():
+                side[active] ^= flip
+                rows ^= (flip << module)[:, state]
+                moved |= flip.any(axis=1)
+        if not moved.any():
+            break
+        active = active[moved]
+        rows = rows[moved] % (1 << len(labels)) + (np.arange(len(active)) << len(labels))[:, None]
+    return labels
+
+
+def _evidence(cells: Cells, labels: Labels) -> Floats:
+    """Each start's marginal likelihood, with Jeffreys' prior on every row's risk."""
+    without, events = _table(cells, _rows(cells, labels))
+    return (betaln(events + 0.5, without + 0.5) - betaln(0.5, 0.5)).reshape(len(labels[0]), -1).sum(1)
+
+
+def _best(cells: Cells, labels: Labels) -> Labels:
+    start = _evidence(cells, labels).round(8).argmax()
+    return [side[start] for side in labels]
+
+
+def log_likelihood(events: Floats, patients: Floats) -> Floats:
+    """Of a group that is given its own event rate."""
+    rate = ratio(events, patients).clip(0, 1)
+    return xlogy(patients * rate, rate) + xlogy(patients * (1 - rate), 1 - rate)
+
+
+def _explained(cells: Cells, labels: Labels) -> float:
+    without, events = _table(cells, _rows(cells, [side[None] for side in labels]))
+    flat = log_likelihood(events.sum(keepdims=True), (without + events).sum(keepdims=True))
+    return float(1 - log_likelihood(events, without + events).sum() / flat[0])
+
+
+def _smoothed(cells: Cells) -> Cells:
+    """The same cells, with the events that a logistic regression on the conditions expects."""
+    columns = [bits(k)[cells.states[:, m]] for m, k in enumerate(cells.inputs)]
+    design = Design.of(np.column_stack([*columns, np.ones(len(cells.states))]))
+    patients = cells.patients
+    penalty = np.r_[np.full(design.width - 1, 2.0), 1 / FREE]
+    start = np.r_[np.zeros(design.width - 1), logit(cells.events.sum() / patients.sum())]
+    likelihood = Logistic(cells.events / patients, patients)
+    risk = expit(fit_ridge(design, likelihood, penalty, start, tolerance=1e-3).score)
+    return replace(cells, without=patients * (1 - risk), events=patients * risk)
+
+
+def _state_rates(cells: Cells, module: int) -> Floats:
+    return ratio(cells.by_state(module, cells.events), cells.by_state(module, cells.patients))
+
+
+def _threshold_starts(cells: Cells, random: np.random.Generator) -> Labels:
+    """States above a random state's event rate, or above the cohort's, go to side 1."""
+    starts = []
+    for module in range(len(cells.inputs)):
+        rates = _state_rates(cells, module)
+        seen = rates[rates > 0]
+        cuts = np.r_[cells.events.sum() / cells.patients.sum(), random.choice(seen, 11)]
+        starts.append(rates > np.minimum(cuts, seen.max() - 1e-12)[:, None])
+    return starts
+
+
+def _cut_starts(cells: Cells, seed: int) -> Labels:
+    """The published cut, the cut with agreeing pairs subtracted, and each state's own event rate."""
+    starts, rate = [], cells.events.sum() / cells.patients.sum()
+    for module in range(len(cells.inputs)):
+        conflicts, agreeing = pair_weights(cells, module)
+        net = conflicts - agreeing * conflicts.sum() / max(agreeing.sum(), conflicts.sum(), 1e-12)
+        cuts = [max_cut(weights, seed).side for weights in (conflicts, net)]
+        starts.append(np.array([*cuts, _state_rates(cells, module) > rate]))
+    return starts
+
+
+def _random_starts(cells: Cells, random: np.random.Generator) -> Labels:
+    return [random.random((_RANDOM_STARTS, 1 << inputs)) < 0.5 for inputs in cells.inputs]
+
+
+def _orient(cells: Cells, module: int, side: Bools) -> Bools:
+    on = side[cells.states[:, module]]
+    if on.all() or not on.any():
+        return np.zeros_like(side)
+    higher = cells.events[on].sum() / cells.patients[on].sum()
+    return side if higher >= cells.events.sum() / cells.patients.sum() else ~side
+
+
+def place_unseen(side: Bools, seen: Bools) -> Bools:
+    """An unseen state goes with most of its nearest states, or else with their linear trend."""
+    if seen.all():
+        return side
+    inputs = bits(len(side).bit_length() - 1) - 0.5
+    votes = np.where(side[seen], 1.0, -1.0)
+    closeness = inputs @ inputs[seen].T
+    nearest = (closeness == closeness.max(axis=1, keepdims=True)) @ votes
+    terms = np.c_[inputs, np.ones(len(side))]
+    gram = terms[seen].T @ terms[seen] + 0.01 * np.eye(terms.shape[1])
+    trend = terms @ np.linalg.solve(gram, terms[seen].T @ votes)
+    return np.where(seen, side, np.where(nearest == 0, trend > 1e-9, nearest > 0))
