@@ -8,9 +8,9 @@ import pandas as pd
 
 from riskcore.arrays import Floats, Ints
 from riskcore.errors import InputError
+from riskcore.reading.words import NO, YES, key
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")  # 007 is a code, not a number
-_SAME_ANSWER = (("1", "yes", "true", "y"), ("0", "no", "false", "n"))
 
 
 def number_text(value: float) -> str:
@@ -58,14 +58,15 @@ def match_levels(column: pd.Series, known: Sequence[str]) -> Ints:
 
     A level with no exact match is matched despite letter case or another spelling of yes and no.
     """
-    position = {level.casefold(): index for index, level in enumerate(known)}
-    for spellings in _SAME_ANSWER:
-        found = [position[word] for word in spellings if word in position]
-        if len(found) == 1:
-            position |= dict.fromkeys(spellings, found[0])
+    position = {key(level): index for index, level in enumerate(known)}
+    if set(position) <= YES | NO:
+        for spellings in (YES, NO):
+            found = [position[word] for word in spellings if word in position]
+            if len(found) == 1:
+                position |= dict.fromkeys(spellings, found[0])
     exact = {level: index for index, level in enumerate(known)}
     codes, levels = as_levels(column)
-    matches = [exact.get(text, position.get(text.casefold(), len(known))) for text in levels]
+    matches = [exact.get(text, position.get(key(text), len(known))) for text in levels]
     return np.array([*matches, -1])[codes]
 
 

@@ -10,6 +10,7 @@ from riskcore.arrays import Bools, Floats, Ints
 from riskcore.cohort.encoding import Encoding
 from riskcore.models.modular.modules import MOST_INPUTS, Module
 from riskcore.models.modular.rows import Rows
+from riskcore.reading.table import counted
 from riskcore.stats.outcome import Horizon
 
 Solver = Literal["exact cut", "seeded search", "likelihood"]
@@ -76,3 +77,10 @@ def outputs_of(states: Ints, tables: list[Bools]) -> Bools:
     for index, table in enumerate(tables):
         outputs[:, index] = table[states[:, index]]
     return outputs
+
+
+def unsupported_note(module: str, patients: int) -> str:
+    return (
+        f"In the module “{module}”, training gave no evidence on the combination of conditions in "
+        f"{counted(patients, 'patient')}, so the nearest combinations stand in for it."
+    )

@@ -29,6 +29,7 @@ class Rows:
 
     outputs: Bools  # rows × modules
     patients: Floats
+    known: Floats  # patients whose outcome at the first horizon is known
     events: Floats  # seen by each horizon; rows × horizons, like those below
     risk: Floats
     low: Floats
@@ -38,10 +39,16 @@ class Rows:
     def __post_init__(self) -> None:
         shape = (len(self.outputs), len(self.cohort_risk))
         tables = (self.events, self.risk, self.low, self.high)
-        if self.patients.shape != shape[:1] or any(table.shape != shape for table in tables):
+        if {self.patients.shape, self.known.shape} != {shape[:1]} or any(table.shape != shape for table in tables):
             raise ValueError("the risk table's columns differ in length")
         if not ((self.risk >= 0) & (self.risk <= 1)).all():
             raise ValueError("a risk is not between 0 and 1")
+
+    @property
+    def majority(self) -> Bools:
+        """At the first horizon. A tie goes to the event; with censoring or no patients, the risk decides."""
+        counted = (self.patients > 0) & (self.known == self.patients)
+        return np.where(counted, 2 * self.events[:, 0] >= self.patients, self.risk[:, 0] >= 0.5)
 
     def find(self, outputs: Bools) -> Ints:
         """Each patient's row, or −1 if it is not listed."""
@@ -75,7 +82,8 @@ def fit_rows(outputs: Bools, samples: Sequence[Sample], shrink: bool) -> Rows:
     horizons = [sample.horizon for sample in samples]
     risk, low, high = (never_falling(estimate, horizons) for estimate in estimates)
     patients = np.bincount(row, count, len(listed)).astype(float)
-    return Rows(listed, patients, events, risk, low, high, np.array([s.rate for s in samples]))
+    known = np.bincount(row, count * (samples[0].weight > 0), len(listed)).astype(float)
+    return Rows(listed, patients, known, events, risk, low, high, np.array([s.rate for s in samples]))
 
 
 def _shrunken(listed: Bools, rate: Floats, known: Floats) -> tuple[Floats, Floats, Floats]:

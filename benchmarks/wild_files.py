@@ -1,0 +1,48 @@
+"""Reads real files as their owners saved them, and compares each with its known right reading.
+
+python benchmarks/wild_files.py FOLDER
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from riskcore.cohort.question import is_event
+from riskcore.reading.files import read_table
+from riskcore.reading.words import tidy
+
+
+def faults(entry, table):
+    dropped = sum(int(note.text.split()[0]) for note in table.notes if "blank column" in note.text)
+    if table.frame.shape != (entry["rows"], entry["columns"] - dropped):
+        yield f"shape {table.frame.shape}"
+
+    def column(name):
+        if isinstance(name, int) or name.startswith("Unnamed: "):
+            return table.columns[int(str(name).split()[-1])]
+        return table.column(tidy(name))
+
+    for name in entry["numeric_columns"]:
+        found = column(name)
+        if table.frame[found.name].dtype.kind != "f" and not found.codes:
+            yield f"{name} is {found.kind}"
+    outcome, values = column(entry["outcome"]["column"]), entry["outcome"]["event_value"]
+    values = [str(value) for value in (values if isinstance(values, list) else [values])]
+    events = is_event(table, outcome.name, values).sum()
+    if events != entry["outcome"]["events"]:
+        yield f"{events} events"
+
+
+def main(folder):
+    right = 0
+    entries = json.loads((folder / "manifest.json").read_text())
+    for entry in entries:
+        table = read_table(folder / entry["file"])
+        found = list(faults(entry, table))
+        right += not found
+        print(f"{entry['file']}: {'; '.join(found) or 'right'} ({len(table.notes)} notes)")
+    print(f"{right} of {len(entries)} read rightly with no override")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,108 @@
+"""How a cohort's predictors are spread, and how other patients differ from that."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.cohort.encoding import Category, Encoding, Number, Predictor
+from riskcore.cohort.values import as_numbers, match_levels, number_text
+from riskcore.reading.table import Note
+
+NOTABLE_SHIFT = 0.25  # of the population stability index, by the usual rule of thumb
+_UNSEEN = "a level that was unseen or rare in training has no effect of its own"
+_NEVER_MISSING = "a value is missing, which the models did not learn from; they assume a typical one"
+_FAR = "a value lies far outside the training range ({} to {}); check its unit"
+
+
+@dataclass(frozen=True)
+class Shift:
+    column: str
+    before: str
+    now: str
+    missing_before: float
+    missing_now: float
+    index: float  # the population stability index, less what chance alone would give
+
+
+@dataclass(frozen=True)
+class Profile:
+    encoding: Encoding
+    shares: Floats  # of the patients in each slot
+
+    def __post_init__(self) -> None:
+        self.encoding.check_table(self.shares)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, learn_missing: bool) -> "Profile":
+        encoding = Encoding.fit(frame, np.ones(len(frame)), learn_missing)
+        return cls(encoding, np.concatenate([_shares(p, frame[p.name]) for p in encoding.predictors]))
+
+    def reference(self) -> dict[str, float | str | None]:
+        """The patient with every median, and every commonest level."""
+        return {predictor.name: predictor.typical for predictor in self.encoding.predictors}
+
+    def shifts(self, frame: pd.DataFrame) -> tuple[Shift, ...]:
+        """The largest first."""
+        found = []
+        for index, predictor in enumerate(self.encoding.predictors):
+            before, now = self.shares[self.encoding.span(index)], _shares(predictor, frame[predictor.name])
+            # Slots are pooled into about five bins, and one for missing values.
+            order = np.arange(len(before) - 1) if isinstance(predictor, Number) else np.argsort(-before[:-1])
+            start = np.cumsum(before[order]) - before[order] / 2
+            bins = np.r_[np.floor(5 * start / max(before[:-1].sum(), 1e-9)).clip(0, 4).astype(int), 5]
+            a, b = (np.bincount(bins, np.r_[x[order], x[-1]], 6) + 0.005 for x in (before, now))
+            stability = max(float((b - a) @ np.log(b / a)) - 5 / len(frame), 0.0)
+            typical = _typical(predictor, before, None), _typical(predictor, now, frame[predictor.name])
+            found.append(Shift(predictor.name, *typical, float(before[-1]), float(now[-1]), stability))
+        return tuple(sorted(found, key=lambda shift: -shift.index))
+
+
+def find_surprises(encoding: Encoding, frame: pd.DataFrame) -> Counter[tuple[str, str]]:
+    """For each column and kind of surprise, the number of cells."""
+    found: Counter[tuple[str, str]] = Counter()
+    for predictor in encoding.predictors:
+        name, column = predictor.name, frame[predictor.name]
+        if not predictor.has_missing:
+            found[name, _NEVER_MISSING] = int(column.isna().sum())
+        if isinstance(predictor, Category):
+            unseen = match_levels(column, predictor.levels) == len(predictor.levels)
+            found[name, _UNSEEN] = int(unseen.sum())
+        else:
+            ends = (number_text(predictor.knots[0]), number_text(predictor.knots[-1]))
+            found[name, _FAR.format(*ends)] = _far_outside(predictor, as_numbers(column))
+    return +found
+
+
+def as_notes(surprises: Counter[tuple[str, str]]) -> list[Note]:
+    return [Note(text, column, count) for (column, text), count in surprises.items()]
+
+
+def _shares(predictor: Predictor, column: pd.Series) -> Floats:
+    slot = np.where(column.isna(), predictor.slots - 1, predictor.locate(column).round())
+    return np.bincount(slot.astype(np.int64), minlength=predictor.slots) / len(column)
+
+
+def _far_outside(number: Number, values: Floats) -> int:
+    """Values that are extreme, or all that are out of range if that is most of them."""
+    low, high = number.knots[0], number.knots[-1]
+    known = values[~np.isnan(values)]
+    outside = (known < low) | (known > high)
+    if number.is_flag or (len(known) >= 5 and outside.mean() > 0.5):
+        return int(outside.sum())
+    floor = low / 3 if low > 0 else low - (high - low)
+    return int(((known < floor) | (known > high + 2 * (high - low))).sum())
+
+
+def _typical(predictor: Predictor, shares: Floats, column: pd.Series | None) -> str:
+    recorded = shares[:-1].sum()
+    if not recorded or predictor.typical is None:
+        return "not recorded" if not recorded else "rare levels"
+    if isinstance(predictor, Category):
+        return f"{shares[int(predictor.typical_position)] / recorded:.0%} {predictor.typical}"
+    if predictor.is_flag:
+        return f"{shares[1] / recorded:.0%} yes"
+    median = predictor.typical if column is None else np.nanmedian(as_numbers(column))
+    return f"median {number_text(float(f'{median:.3g}'))}"

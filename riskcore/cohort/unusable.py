@@ -1,0 +1,69 @@
+"""Columns that start out excluded: identifiers, personal details, and what is no measurement."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from riskcore.reading.table import Table
+
+IDENTIFIER = "looks like an identifier"
+PERSONAL = "looks like a name, a phone number or an address"
+_BY_KIND = {"text": "holds free text or codes", "date": "holds dates", "empty": "is empty"}
+
+_IDENTIFIER_NAME = re.compile(
+    r"\b(id|identifier|mrn|uuid|ssn|(p|pt|pat|patient|u?subj|subject|study|case|record|rec)id)\b"
+    r"|^(patient|subject|case|record|row|index|no|nr|#)$"
+    r"|\b(patient|subject|case|record|file|row|serial|sl|hospital|nhs|study) (no|nr|nbr|num|number)$"
+)
+_PERSONAL_NAME = re.compile(
+    r"^((first|last|middle|full|given|family|maiden|patient|pt|sur|fore|f|l) ?)?name$"
+    r"|^name (first|last)$|\b(tele)?phone\b|\b(e ?mail|fax|street|address|post ?code|postal code|zip ?(code)?)$"
+)
+_PERSONAL_VALUE = re.compile(
+    r"\S+@\S+\.\w+|(\+\d{1,3}[ .-]?)?\(?\d{2,4}\)?[ .-]\d{3,4}[ .-]\d{3,4}"
+    r"|\d+ [\w' .]+ (street|st|road|rd|avenue|ave|lane|drive)\b.*",
+    re.IGNORECASE,
+)
+
+
+def words_of(name: str) -> str:
+    """
+    >>> words_of("PatientID_2")
+    'patient id 2'
+    """
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
+
+
+def unusable_columns(table: Table) -> dict[str, str]:
+    """Each such column, with the reason."""
+    reasons = {}
+    for column in table.columns:
+        values = table.frame[column.name].iloc[:20_000].dropna()
+        if column.kind not in ("binary", "date", "empty") and _is_personal(column.name, values):
+            reasons[column.name] = PERSONAL
+        elif column.kind not in ("binary", "date", "empty") and _is_identifier(column.name, values):
+            reasons[column.name] = IDENTIFIER
+        elif column.kind in _BY_KIND:
+            reasons[column.name] = _BY_KIND[column.kind]
+    return reasons
+
+
+def _is_personal(name: str, values: pd.Series) -> bool:
+    if _PERSONAL_NAME.search(words_of(name)):
+        return True
+    sample = [] if values.dtype.kind == "f" else values.iloc[:50].tolist()
+    return 2 * sum(_PERSONAL_VALUE.fullmatch(text) is not None for text in sample) > len(sample)
+
+
+def _is_identifier(name: str, values: pd.Series) -> bool:
+    distinct, numeric = values.nunique(), values.dtype.kind == "f"
+    if numeric and not (values == values.round()).all():
+        return False
+    if _IDENTIFIER_NAME.search(words_of(name)):
+        return distinct > 0.1 * len(values)
+    if distinct < max(len(values), 20):
+        return False
+    if not numeric:
+        return not any(" " in text for text in values.iloc[:50])
+    return bool(np.ptp(values.to_numpy()) < 1.5 * len(values))

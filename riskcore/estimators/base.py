@@ -1,0 +1,113 @@
+"""What the estimators share: turning scikit-learn's arguments into patients."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from riskcore.arrays import Floats
+from riskcore.errors import InputError
+from riskcore.models.sample import Sample
+from riskcore.stats.outcome import Horizon, Outcome
+from riskcore.stats.splitting import group_codes
+
+Data = pd.DataFrame | ArrayLike
+
+
+class RiskEstimator(BaseEstimator):
+    random_state: Any
+    _model: Any
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.required = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _frame(self, X: Data, fitting: bool) -> pd.DataFrame:
+        """A data frame's columns are found by name, in any order. An array's go by position."""
+        named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+        if isinstance(X, pd.DataFrame) and X.columns.has_duplicates:
+            raise InputError(f"Two columns are called “{X.columns[X.columns.duplicated()][0]}”. Rename one.")
+        if isinstance(X, pd.DataFrame) and named and not fitting and hasattr(self, "feature_names_in_"):
+            return X
+        if isinstance(X, pd.DataFrame) and X.size:
+            validate_data(self, X, reset=fitting, skip_check_array=True)
+            frame = X
+        else:
+            frame = pd.DataFrame(validate_data(self, X, reset=fitting, ensure_all_finite="allow-nan"))
+        numbered = [f"x{index}" for index in range(self.n_features_in_)]
+        return frame.set_axis(list(getattr(self, "feature_names_in_", numbered)), axis=1)
+
+    def _patients(
+        self,
+        frame: pd.DataFrame,
+        outcome: Outcome,
+        horizons: tuple[Horizon, ...],
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+    ) -> tuple[pd.DataFrame, list[Sample]]:
+        if len(outcome) != len(frame):
+            raise InputError(f"X has {len(frame):,} rows but y has {len(outcome):,}.")
+        count, codes = _counts(sample_weight, len(frame)), group_codes(groups, len(frame))
+        if not (kept := count > 0).all():
+            frame, outcome, count = frame[kept], outcome.take(kept), count[kept]
+            codes = None if codes is None else codes[kept]
+        return frame, [Sample.of(outcome, horizon, count, codes) for horizon in horizons]
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _risk(self, X: Data) -> Floats:
+        check_is_fitted(self)
+        return self._model.predict(self._frame(X, fitting=False))
+
+
+class RiskClassifier(ClassifierMixin, RiskEstimator):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _outcome(self, y: ArrayLike | None) -> Outcome:
+        """The event is the second of `classes_`."""
+        if y is None:
+            raise InputError("This estimator requires y to be passed, but the target y is None.")
+        labels = column_or_1d(y, warn=True)
+        if pd.isna(labels).any() or (labels.dtype.kind == "f" and np.isinf(labels).any()):
+            raise InputError("y holds NaN or infinity. Leave out the patients who have no outcome.")
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) > 2:
+            raise InputError(f"Only binary classification is supported, and y has {len(self.classes_)} values.")
+        return Outcome(codes == 1)
+
+    def predict_proba(self, X: Data) -> Floats:
+        risk = self._risk(X)
+        return np.hstack([1 - risk, risk])
+
+    def predict(self, X: Data) -> NDArray[Any]:
+        """The likelier class. A tie goes to the event."""
+        likelier = self._risk(X)[:, 0] >= 0.5
+        return self.classes_[likelier.astype(int)]
+
+
+def _counts(sample_weight: ArrayLike | None, rows: int) -> Floats:
+    """Whole numbers count patients. Other weights are relative, so they are scaled to a mean of 1."""
+    if sample_weight is None:
+        return np.ones(rows)
+    weight = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weight.shape != (rows,) or (weight < 0).any():
+        raise InputError(f"sample_weight must hold {rows:,} numbers, none of them negative.")
+    if not weight.any():
+        raise InputError("Every sample weight is zero. At least some must be above zero.")
+    return weight if (weight == weight.round()).all() else weight / weight[weight > 0].mean()

@@ -1,0 +1,1 @@
+"""Deciding when a model should answer, and noticing when it stops being right."""

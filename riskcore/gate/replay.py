@@ -1,0 +1,96 @@
+"""Running a gate over a stream of patients, with or without retraining."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.gate.clinic import PAUSED_BELOW, GatePlan, capped_weights, clinic_gate, decision_loss
+from riskcore.gate.safepredict import SafePredict
+from riskcore.stats.survival import ratio
+from riskcore.validation.observed import Observed
+
+Judge = Callable[[Ints], tuple[Floats, Bools]]  # for some steps: the loss, and who passes the cut
+POINTS = 100
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One entry a step."""
+
+    probability: Floats  # SafePredict's, before the step's loss
+    passed: Bools  # the confidence cut
+    loss: Floats
+
+    @property
+    def answered(self) -> Floats:
+        return self.probability * self.passed
+
+    def summary(self) -> "Replay":
+        steps = len(self.loss)
+        # At least 20 patients to a point, so that a stored curve shows no one patient's outcome.
+        ends = np.linspace(0, steps, max(min(POINTS, steps // 20), 1) + 1).astype(np.int64)
+        answered, lost, weight = (
+            np.r_[0, np.cumsum(x)][ends] for x in (self.answered, self.answered * self.loss, self.probability)
+        )
+        paused = np.r_[False, self.probability < PAUSED_BELOW]
+        return Replay(
+            steps=ends[1:],
+            probability=ratio(np.diff(weight), np.diff(ends) * 1.0),
+            answered=ratio(answered[1:], ends[1:] * 1.0),
+            error=ratio(lost[1:], answered[1:]),
+            close_calls=float(1 - self.passed.mean()),
+            pauses=int((paused[1:] & ~paused[:-1]).sum()),
+        )
+
+
+@dataclass(frozen=True)
+class Replay:
+    steps: Ints
+    probability: Floats  # the mean since the point before
+    answered: Floats  # from the start, like the error
+    error: Floats
+    close_calls: float
+    pauses: int
+
+
+def follow(gate: SafePredict, loss: Floats, passed: Bools) -> Floats:
+    """The answer probability before each step. The gate sees only the steps that pass."""
+    probability = []
+    for lost, seen in zip(loss.tolist(), passed.tolist(), strict=True):
+        probability.append(gate.answer_probability)
+        if seen:
+            gate.update(lost)
+    return np.array(probability)
+
+
+def replay(plan: GatePlan, observed: Observed, risk: Floats) -> tuple[Trace, SafePredict]:
+    """The clinic's gate over patients in the order given, and that gate at the end."""
+    weight, cap = capped_weights(observed)
+    loss = weight * decision_loss(risk >= plan.threshold, observed.status, plan.threshold)
+    gate, passed = clinic_gate(plan.target / cap), plan.passes(risk)
+    return Trace(follow(gate, loss / cap, passed), passed, loss), gate
+
+
+def run_stream(
+    steps: Ints,
+    fit: Callable[[Ints], Judge],
+    gate: SafePredict | None,
+    block: int,
+    confidence_cut: bool = False,
+    amnesic: bool = False,
+) -> Trace:
+    """Refits before every block, on all earlier steps from 0.
+
+    An `amnesic` stream forgets all but the last block after a block that was mostly refused.
+    """
+    parts, oldest = [], 0
+    for rows in np.array_split(steps, range(block, len(steps), block)):
+        loss, passed = fit(np.arange(oldest, rows[0]))(rows)
+        passed = passed | (not confidence_cut)
+        probability = np.ones(len(rows)) if gate is None else follow(gate, loss, passed)
+        if amnesic and probability.mean() < PAUSED_BELOW:
+            oldest = int(rows[0])
+        parts.append((probability, passed, loss))
+    return Trace(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,123 @@
+"""SafePredict: Kocak, Ramirez, Erkip and Shasha, arXiv:1708.06425."""
+
+import hashlib
+import math
+from typing import Any, TypeVar
+
+from riskcore.errors import InputError
+
+Prediction = TypeVar("Prediction")
+
+# Neither probability may reach zero, or the gate could never change its mind again.
+_LEAST_REFUSAL = 1e-15
+_LEAST_ANSWER = 1e-300
+_SAVED = ("target_error", "n_steps", "alpha", "beta", "learning_rate", "initial", "random_state")
+_RUNNING = ("_answer", "_refusal", "_rate", "_epoch", "_variance", "steps", "_answered", "_lost")
+
+
+class SafePredict:
+    """Lets any predictor answer only as often as keeps its error near `target_error`.
+
+    `alpha` and `1 - beta` are the least probabilities of answering and of refusing. With no
+    `learning_rate`, the doubling trick sets it for `n_steps` planned steps.
+
+    >>> gate = SafePredict(target_error=0.05, n_steps=1000, alpha=1 / 1000)
+    >>> for _ in range(20):
+    ...     gate.update(1.0)
+    >>> gate.answer_probability < 0.01
+    True
+    """
+
+    def __init__(
+        self,
+        target_error: float,
+        n_steps: int | None = None,
+        alpha: float = 0.0,
+        beta: float = 1.0,
+        *,
+        learning_rate: float | None = None,
+        initial: float = 0.5,
+        random_state: int = 0,
+    ) -> None:
+        if not (0 < target_error < 1 and 0 < initial < 1):
+            raise InputError("target_error and initial must lie between 0 and 1.")
+        _check_shifting(alpha, beta)
+        if learning_rate is not None and not 0 < learning_rate <= 100:
+            raise InputError("learning_rate must be above 0, and at most 100.")
+        if (n_steps is not None and n_steps < 1) or (n_steps is None and alpha and not learning_rate):
+            raise InputError("n_steps, the number of steps planned, must be at least 1.")
+        self.target_error, self.n_steps, self.alpha, self.beta = target_error, n_steps, alpha, beta
+        self.learning_rate, self.initial, self.random_state = learning_rate, initial, random_state
+        self.steps, self._answered, self._lost, self._epoch = 0, 0.0, 0.0, 0
+        self._start_epoch()
+
+    @property
+    def answer_probability(self) -> float:
+        return self._answer
+
+    @property
+    def efficiency(self) -> float:
+        """The expected share of steps answered so far."""
+        return self._answered / self.steps if self.steps else math.nan
+
+    @property
+    def error_rate(self) -> float:
+        """The expected loss of an answer so far."""
+        return self._lost / self._answered if self.steps else math.nan
+
+    def guard(self, prediction: Prediction) -> Prediction | None:
+        """The prediction, or None for a refusal. Asking twice in one step gives one answer."""
+        return prediction if draw(self.random_state, self.steps) < self._answer else None
+
+    def update(self, loss: float, alpha: float | None = None, beta: float | None = None) -> None:
+        """Learn the predictor's loss, whether or not it answered. `alpha` and `beta` are for this step."""
+        if not 0 <= loss <= 1:
+            raise InputError(f"A loss must lie from 0 to 1, and this one is {loss}.")
+        least, most = self.alpha if alpha is None else alpha, self.beta if beta is None else beta
+        if alpha is not None or beta is not None:
+            _check_shifting(least, most)
+        answer, refusal = self._answer, self._refusal
+        self.steps += 1
+        self._answered += answer
+        self._lost += answer * float(loss)
+        answer *= math.exp(self._rate * (self.target_error - loss))
+        shifted = (most - least) / (answer + refusal)
+        self._answer = max(least + shifted * answer, _LEAST_ANSWER)
+        self._refusal = max(1 - most + shifted * refusal, _LEAST_REFUSAL)
+        if self.learning_rate is None:
+            self._variance += self._answer * self._refusal
+            if self._variance > 1 << self._epoch:
+                self._start_epoch()
+
+    def _start_epoch(self) -> None:
+        self._answer, self._refusal = self.initial, 1 - self.initial
+        self._epoch += 1
+        self._variance = 0.0
+        cost = -math.log1p(-self.initial) - ((self.n_steps or 1) - 1) * math.log1p(-self.alpha)
+        doubling = math.sqrt(cost / 2**self._epoch) / (1 - self.target_error)
+        self._rate = self.learning_rate or min(doubling, 500.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain numbers, fit for JSON, from which `from_dict` resumes exactly."""
+        return {name.lstrip("_"): getattr(self, name) for name in _SAVED + _RUNNING}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "SafePredict":
+        try:
+            gate = cls(**{name: saved[name] for name in _SAVED})
+            for name in _RUNNING:
+                setattr(gate, name, type(getattr(gate, name))(saved[name.lstrip("_")]))
+        except (KeyError, TypeError):
+            raise InputError("This is not a saved gate. Pass what to_dict returned.") from None
+        return gate
+
+
+def _check_shifting(alpha: float, beta: float) -> None:
+    if not (0 <= alpha <= beta <= 1 and alpha < 1):
+        raise InputError("alpha and beta must satisfy 0 ≤ alpha ≤ beta ≤ 1, with alpha below 1.")
+
+
+def draw(*keys: object) -> float:
+    """A number from 0 to 1 that looks random, and depends on the keys alone."""
+    digest = hashlib.sha256("\x1f".join(map(str, keys)).encode()).digest()
+    return int.from_bytes(digest[:6]) / 2**48

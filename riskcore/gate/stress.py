@@ -1,0 +1,120 @@
+"""A stress test: a sound stream, then a drift, then a sound stream again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.gate.clinic import PAUSED_BELOW, GatePlan, capped_weights, clinic_gate, decision_loss
+from riskcore.gate.replay import Judge, Trace, run_stream
+from riskcore.stats.design import Design
+from riskcore.stats.likelihoods import Logistic
+from riskcore.stats.solver import fit_ridge
+from riskcore.validation.observed import Observed
+
+SOUND, DRIFTED = 1000, 2500  # patients; the stream ends with as many sound ones as drifted
+ODDS_RISE = 3.5
+_RUNS = 15
+_BLOCK = 250
+
+# From each patient's risk and outcome, what they are during the drift.
+Drift = Callable[[Floats, Bools, np.random.Generator], tuple[Floats, Bools]]
+
+
+@dataclass(frozen=True)
+class Variant:
+    confidence_cut: bool
+    safepredict: bool
+    amnesic: bool = False
+
+
+VARIANTS = {
+    "Model alone": Variant(False, False),
+    "Confidence cut": Variant(True, False),
+    "SafePredict": Variant(False, True),
+    "Both (in use)": Variant(True, True),
+    "SafePredict, amnesic": Variant(False, True, True),
+    "Both, amnesic": Variant(True, True, True),
+}
+
+
+@dataclass(frozen=True)
+class Reaction:
+    """Medians over the runs. A delay is infinite if the median run never got there."""
+
+    to_pause: float  # patients after the drift began
+    to_resume: float  # patients after the drift ended; negative if retraining got there sooner
+    answered: float  # during the drift, like the error
+    error: float
+    example: Trace
+
+
+def more_events(risk: Floats, event: Bools, random: np.random.Generator) -> tuple[Floats, Bools]:
+    raised = expit(logit(risk.clip(1e-9, 1 - 1e-9)) + np.log(ODDS_RISE))
+    return risk, event | (random.random(len(risk)) * (1 - risk) < raised - risk)
+
+
+def scrambled(risk: Floats, event: Bools, random: np.random.Generator) -> tuple[Floats, Bools]:
+    return random.permutation(risk), event
+
+
+def misread(wrong_risk: Floats) -> Drift:
+    """The outcomes stay, but the model is fed a changed input and gives these risks."""
+    return lambda risk, event, random: (wrong_risk, event)
+
+
+def stress_test(
+    plan: GatePlan, observed: Observed, risk: Floats, drift: Drift, seed: int = 0
+) -> dict[str, Reaction]:
+    """Streams are drawn from the patients whose outcome is known, by their censoring weights."""
+    weight, _ = capped_weights(observed)
+    step = np.arange(SOUND + 2 * DRIFTED)
+    drifting = (step >= SOUND) & (step < SOUND + DRIFTED)
+    traces: dict[str, list[Trace]] = {name: [] for name in VARIANTS}
+    for run in range(_RUNS):
+        random = np.random.default_rng([seed, run])
+        rows = random.choice(len(risk), len(step), p=weight / weight.sum())
+        new_risk, new_event = drift(risk, observed.status, random)
+        stream = np.where(drifting, new_risk[rows], risk[rows])
+        event = np.where(drifting, new_event[rows], observed.status[rows])
+        for name, variant in VARIANTS.items():
+            gate = clinic_gate(plan.target) if variant.safepredict else None
+            fit = _refitting(plan, stream, event, variant.amnesic)
+            traces[name].append(run_stream(step, fit, gate, _BLOCK, variant.confidence_cut, variant.amnesic))
+    return {name: _reaction(runs, drifting) for name, runs in traces.items()}
+
+
+def _refitting(plan: GatePlan, risk: Floats, event: Bools, refit: bool) -> Callable[[Ints], Judge]:
+    """Retraining here refits the level and the spread of the risks, once the gate has forgotten."""
+    design = Design.of(np.c_[logit(risk.clip(1e-6, 1 - 1e-6)), np.ones(len(risk))])
+
+    def fit(past: Ints) -> Judge:
+        change = np.zeros(2)
+        if refit and len(past) and past[0]:
+            seen, likelihood = design.take(past), Logistic(event[past] * 1.0, np.ones(len(past)))
+            change = fit_ridge(seen, likelihood, np.ones(2), offset=seen.dense[:, 0], tolerance=0.01).coefficients
+
+        def judge(rows: Ints) -> tuple[Floats, Bools]:
+            now = expit(design.dense[rows] @ (change + np.array([1, 0]))) if change.any() else risk[rows]
+            return decision_loss(now >= plan.threshold, event[rows], plan.threshold), plan.passes(now)
+
+        return judge
+
+    return fit
+
+
+def _reaction(runs: list[Trace], drifting: Bools) -> Reaction:
+    found = []
+    for trace in runs:
+        paused = np.flatnonzero((trace.probability < PAUSED_BELOW) & (np.arange(len(drifting)) >= SOUND))
+        pause = resume = np.inf
+        if len(paused) and drifting[paused[0]]:
+            pause = paused[0] - SOUND
+            resume = paused[-1] + 1 - SOUND - DRIFTED if paused[-1] + 1 < len(drifting) else np.inf
+        answered = trace.answered[drifting]
+        found.append((pause, resume, answered.mean(), answered @ trace.loss[drifting] / max(answered.sum(), 1e-12)))
+    to_pause, to_resume, share, error = np.sort(found, axis=0)[len(found) // 2].tolist()
+    typical = np.argsort([row[0] for row in found], kind="stable")[len(found) // 2]
+    return Reaction(to_pause, to_resume, share, error, runs[typical])

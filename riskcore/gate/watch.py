@@ -1,0 +1,55 @@
+"""A model's status, from the outcomes of the patients that it has been used on."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from riskcore.arrays import Floats
+from riskcore.gate.clinic import PAUSED_BELOW, GatePlan, clinic_gate
+from riskcore.gate.replay import Trace, replay
+from riskcore.validation.observed import Observed
+
+State = Literal["answering", "watch", "paused", "not_approved"]
+
+_CUSUM_LIMIT = 5.0  # log-likelihood ratio
+_WATCH_BELOW = 0.75  # answer probability
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    why: str
+    answer_probability: float
+    trace: Trace | None  # None until an outcome counts
+    oe_ratio: Floats  # from the start, after each outcome
+
+
+def assess(plan: GatePlan, observed: Observed, risk: Floats) -> Status:
+    """The patients come in the order in which their outcomes became known."""
+    trace, gate = replay(plan, observed, risk) if len(risk) else (None, clinic_gate(plan.target))
+    probability, events = gate.answer_probability, observed.status * observed.weight
+    state: State = "watch"
+    if not plan.approved:
+        state, why = "not_approved", "The model did not clearly beat flagging everybody or nobody, so every patient is referred."
+    elif probability < PAUSED_BELOW:
+        state, why = "paused", "Recent errors are above the target, so every patient is referred. Risks are still shown."
+    elif _cusum(observed, risk, 2.0) > _CUSUM_LIMIT:
+        why = "Recent patients had clearly more events than the model predicted."
+    elif _cusum(observed, risk, 0.5) > _CUSUM_LIMIT:
+        why = "Recent patients had clearly fewer events than the model predicted."
+    elif probability < _WATCH_BELOW:
+        why = "Recent errors are close to causing a pause."
+    else:
+        state = "answering"
+        why = "Outcomes so far give no reason to doubt the model." if len(risk) else "No outcome counts yet."
+    return Status(state, why, probability, trace, np.cumsum(events) / np.maximum(np.cumsum(risk), 1e-9))
+
+
+def _cusum(observed: Observed, risk: Floats, odds_ratio: float) -> float:
+    """The risk-adjusted CUSUM for a change in the odds. It is capped, so that it can come down again."""
+    evidence = observed.weight * (observed.status * np.log(odds_ratio) - np.log1p(risk * (odds_ratio - 1)))
+    total = 0.0
+    for step in evidence.tolist():
+        total = min(max(total + step, 0.0), 2 * _CUSUM_LIMIT)
+    return total

@@ -1,0 +1,1 @@
+"""From the bytes of a file to a typed table, with a note for every guess and repair."""

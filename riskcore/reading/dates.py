@@ -1,0 +1,69 @@
+"""Dates in their usual spellings."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAME = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_CLOCK = (
+    r"(?:[ t:,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)? ?(?P<half>[ap]m)?"
+    r"(?:z|[-+]\d\d:?\d\d)?)?"
+)
+_FORMS = [
+    re.compile(form + _CLOCK)
+    for form in (
+        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        rf"(?P<first>\d\d?)([-/.])(?P<next>\d\d?)\2{_YEAR}",
+        rf"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?{_NAME}[-/, ]*{_YEAR}",
+        rf"{_NAME}[- ](?P<day>\d\d?)(?:st|nd|rd|th)?[-, ]+{_YEAR}",
+    )
+]
+FIRST_YEAR_OF_TWO_DIGITS = 1950
+
+
+@dataclass(frozen=True)
+class WrittenDate:
+    """The date if the day comes first, and if the month does. None where it cannot."""
+
+    day_first: datetime | None
+    month_first: datetime | None
+    short_year: bool = False
+
+
+def parse_date(text: str) -> WrittenDate | None:
+    text = text.lower()
+    parts = next((found.groupdict() for form in _FORMS if (found := form.fullmatch(text))), None)
+    if parts is None:
+        return None
+    if "first" in parts:
+        orders = [(parts["first"], parts["next"]), (parts["next"], parts["first"])]
+    else:
+        orders = [(parts["day"], parts.get("month") or _MONTHS.index(parts["name"]) + 1)] * 2
+    day_first, month_first = (_date(parts, int(day), int(month)) for day, month in orders)
+    if day_first or month_first:
+        return WrittenDate(day_first, month_first, len(parts["year"]) == 2)
+    return None
+
+
+def from_number(text: str) -> WrittenDate | None:
+    """A spreadsheet's serial number, or a date such as 20240131."""
+    if re.fullmatch(r"\d{8}", text):
+        return parse_date(f"{text[:4]}-{text[4:6]}-{text[6:]}")
+    if re.fullmatch(r"\d{5}(\.\d+)?", text):
+        date = datetime(1899, 12, 30) + timedelta(days=float(text))
+        return WrittenDate(date, date)
+    return None
+
+
+def _date(parts: dict[str, str], day: int, month: int) -> datetime | None:
+    year, hour = int(parts["year"]), int(parts["hour"] or 0)
+    if len(parts["year"]) == 2:
+        year = FIRST_YEAR_OF_TWO_DIGITS + (year - FIRST_YEAR_OF_TWO_DIGITS) % 100
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"] == "pm")
+    try:
+        return datetime(year, month, day, hour, int(parts["minute"] or 0), int(parts["second"] or 0))
+    except ValueError:
+        return None

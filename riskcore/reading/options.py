@@ -1,0 +1,69 @@
+"""What a user can say about how a file is read. Whatever is left as None is worked out."""
+
+import codecs
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from riskcore.errors import InputError
+
+# A flag is a number that may also be written as yes or no.
+ChosenKind = Literal["number", "flag", "category", "date", "text"]
+WHITESPACE = " "
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE, "\\s+": WHITESPACE}
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    kind: ChosenKind | None = None
+    label: str = ""
+    unit: str = ""
+    missing: tuple[str, ...] = ()  # more markers of a missing value
+    blank_as: str | None = None
+    day_first: bool | None = None
+    merge: dict[str, str] = field(default_factory=dict)  # a level, and the level it becomes
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None  # from 1, as a spreadsheet counts; 0 if there is no header
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+    columns: dict[str, ColumnOptions] = field(default_factory=dict)
+    rename: dict[str, str] = field(default_factory=dict)  # a name in the file, and its new name
+
+    def __post_init__(self) -> None:
+        if self.separator is not None:
+            separator = _SEPARATOR_NAMES.get(self.separator, self.separator)
+            if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+                raise InputError("The separator must be one character, or “tab” or “space”.")
+            object.__setattr__(self, "separator", separator)
+        if self.decimal not in (None, ".", ","):
+            raise InputError("The decimal mark must be “.” or “,”.")
+        if self.header_row is not None and self.header_row < 0:
+            raise InputError("The header row is counted from 1. Give 0 if there is no header.")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"The encoding “{self.encoding}” is unknown. Try utf-8, cp1252 or utf-16."
+            ) from None
+
+    def column(self, name: str) -> ColumnOptions:
+        return self.columns.get(name, ColumnOptions())
+
+    def with_column(self, name: str, **changes: Any) -> "ReadOptions":
+        return replace(self, columns=self.columns | {name: replace(self.column(name), **changes)})
+
+    def overridden_by(self, other: "ReadOptions") -> "ReadOptions":
+        layout = ("encoding", "separator", "decimal", "header_row", "sheet")
+        return replace(
+            self,
+            **{name: getattr(other, name) for name in layout if getattr(other, name) is not None},
+            missing=tuple(dict.fromkeys(self.missing + other.missing)),
+            columns=self.columns | other.columns,
+            rename=self.rename | other.rename,
+        )

@@ -1,0 +1,30 @@
+"""Spellings that mean the same."""
+
+import re
+import unicodedata
+
+YES = frozenset({"1", "yes", "true", "y", "t", "ja", "oui", "si", "sí", "sim"})
+NO = frozenset({"0", "no", "false", "n", "f", "nein", "nee", "non", "não"})
+
+# Exactly these, so that the category "None" and the symbol "Na" survive.
+_MISSING = frozenset(
+    {"", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "NULL", "null", "<NA>"}
+    | {".", "/", "\\N", "#N/A", "#NV", "NaT"}
+)
+_ERROR = re.compile(r"#[^\W\d][\w/¡]*[!?]|#¡\w+(/0)?!|\?+|#{3,}")  # #DIV/0!, in any language
+_UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\u200b\ufeff]")
+
+
+def tidy(text: str) -> str:
+    """Without padding, doubled spaces and characters that do not print."""
+    return " ".join(unicodedata.normalize("NFC", _UNPRINTED.sub("", text)).split())
+
+
+def key(text: str) -> str:
+    """Equal for two spellings that differ only in case, spaces or a final full stop."""
+    folded = unicodedata.normalize("NFKC", tidy(text)).casefold()
+    return folded.removesuffix(".") if folded[-2:-1].isalpha() else folded
+
+
+def is_missing(text: str) -> bool:
+    return text in _MISSING or (text[0] in "#?" and _ERROR.fullmatch(text) is not None)

@@ -1,0 +1,78 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from datetime import datetime
+
+import numpy as np
+from python_calamine import CalamineWorkbook, PasswordError
+
+from riskcore.errors import InputError
+from riskcore.reading.layout import HEAD_ROWS, Grid, columns_of, find_header, trim
+from riskcore.reading.limits import MOST_SHEET_CELLS, check_bytes, check_shape
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.table import Note
+
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"[^>/]*>')
+
+
+def read_workbook(data: bytes, options: ReadOptions) -> tuple[Grid, str, tuple[str, ...]]:
+    """The cells, the name of their sheet, and the names of all sheets."""
+    try:
+        if data.startswith(b"PK"):
+            _check_size(zipfile.ZipFile(io.BytesIO(data)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = tuple(book.sheet_names)
+        if options.sheet is not None and options.sheet not in names:
+            listed = ", ".join(f"“{name}”" for name in names)
+            raise InputError(f"There is no sheet “{options.sheet}”. Choose one of {listed}.")
+        wanted = names if options.sheet is None else (options.sheet,)
+        sheets = [book.get_sheet_by_name(name) for name in wanted]
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+        check_shape(sheet.total_height, sheet.total_width, MOST_SHEET_CELLS)
+        values = sheet.to_python(skip_empty_area=False)
+    except PasswordError:
+        raise InputError("The workbook is protected by a password. Save a copy without one.") from None
+    except (InputError, KeyboardInterrupt, MemoryError):
+        raise
+    except BaseException:  # a panic in the Rust parser is no Exception
+        raise InputError(
+            "The file is damaged, or is not a workbook. Open it in a spreadsheet and save it again."
+        ) from None
+    rows = [[cell_text(value) for value in row] for row in values]
+    header = find_header(rows[: HEAD_ROWS + (options.header_row or 0)], options.header_row)
+    notes = list(header.notes)
+    if sum(other.height > 0 for other in sheets) > 1:
+        notes.insert(0, Note(f"The largest of several sheets was read: “{sheet.name}”"))
+    body, width = values[header.body :], len(rows[0])
+    exact = frozenset(i for i in range(width) if any(isinstance(row[i], float) for row in body))
+    lines = np.arange(header.body, len(rows)) + 1
+    grid = Grid(header, columns_of(rows[header.body :], width), lines, notes, exact=exact)
+    return trim(grid), sheet.name, names
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else repr(value)
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return str(value)
+
+
+def _check_size(archive: zipfile.ZipFile) -> None:
+    """One stray cell in a far corner would make the parser allocate the whole sheet."""
+    check_bytes(sum(entry.file_size for entry in archive.infolist()))
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+            rows = columns = 0
+            with archive.open(name) as sheet:
+                while cells := sheet.read(1 << 24):
+                    found = _FILLED_CELL.findall(cells)
+                    rows = max(rows, int(found[-1][1]) if found else 0)
+                    columns = max([columns, *map(_column_number, {cell[0] for cell in found})])
+                    check_shape(rows, columns, MOST_SHEET_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))

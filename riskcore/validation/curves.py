@@ -1,0 +1,146 @@
+"""Curves on fixed grids, which tell nothing about any one patient."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcore.arrays import Floats
+from riskcore.cohort.cutpoints import roundest
+from riskcore.stats.proportions import wilson
+from riskcore.stats.rates import rates_by_group
+from riskcore.stats.survival import LifeTable, ratio
+from riskcore.validation.observed import Observed
+
+FALSE_ALARM_GRID = np.linspace(0, 1, 101)
+_PERCENTS = np.r_[np.arange(1, 10) / 1000, np.arange(1, 100) / 100]
+_FEWEST_IN_A_BAND = 20
+
+
+def roc_curve(observed: Observed, risk: Floats) -> Floats:
+    """Sensitivity at each share of false alarms in `FALSE_ALARM_GRID`."""
+    rank = np.unique(-risk, return_inverse=True)[1]
+    caught, false = (
+        np.r_[0, np.cumsum(np.bincount(rank, observed.weight * side))]
+        for side in (observed.status, ~observed.status)
+    )
+    return np.interp(FALSE_ALARM_GRID, false / false[-1], caught / caught[-1])
+
+
+@dataclass(frozen=True)
+class Flagging:
+    """What happens at one threshold, in shares of all patients."""
+
+    flagged: float
+    caught: float
+    rate: float
+
+    @property
+    def missed(self) -> float:
+        return self.rate - self.caught
+
+    @property
+    def false_alarms(self) -> float:
+        return self.flagged - self.caught
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """NaN where nobody is in the denominator."""
+        cleared = 1 - self.flagged - self.missed
+        fractions = {
+            "Sensitivity": (self.caught, self.rate),
+            "Specificity": (cleared, 1 - self.rate),
+            "Positive predictive value": (self.caught, self.flagged),
+            "Negative predictive value": (cleared, 1 - self.flagged),
+        }
+        return {name: a / b if b > 1e-12 else np.nan for name, (a, b) in fractions.items()}
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """At each threshold, the share of patients flagged, and the share flagged who have the event."""
+
+    thresholds: Floats
+    flagged: Floats
+    caught: Floats
+    rate: float
+
+    @classmethod
+    def of(cls, observed: Observed, risk: Floats, threshold: float) -> "Decisions":
+        thresholds = np.unique(np.r_[_PERCENTS, threshold])
+        passed = np.searchsorted(thresholds, risk, side="right")
+        size = len(thresholds) + 1
+
+        def from_top(values: Floats) -> Floats:
+            return np.cumsum(np.bincount(passed, values, size)[::-1])[::-1][1:] / len(risk)
+
+        flagged = from_top(np.ones(len(risk)))
+        if observed.horizon is None:
+            return cls(thresholds, flagged, from_top(observed.status * 1.0), observed.rate.value)
+        index = LifeTable.of(observed.status, observed.time).index
+        leaving, events = np.zeros((2, index.max() + 1))
+        caught = np.zeros(len(thresholds))
+        for step in reversed(range(len(thresholds))):
+            joining = passed == step + 1
+            leaving += np.bincount(index[joining], minlength=len(leaving))
+            events += np.bincount(index[joining & observed.status], minlength=len(leaving))
+            survival = np.prod(1 - ratio(events, np.cumsum(leaving[::-1])[::-1]))
+            caught[step] = flagged[step] * (1 - survival)
+        return cls(thresholds, flagged, caught, observed.rate.value)
+
+    @property
+    def net_benefit(self) -> Floats:
+        return self.caught - (self.flagged - self.caught) * self.thresholds / (1 - self.thresholds)
+
+    @property
+    def flag_all(self) -> Floats:
+        return self.rate - (1 - self.rate) * self.thresholds / (1 - self.thresholds)
+
+    def at(self, threshold: float) -> Flagging:
+        step = int(np.abs(self.thresholds - threshold).argmin())
+        flagged = float(self.flagged[step])
+        # Kaplan–Meier estimates within two groups need not add up to the cohort's.
+        caught = min(max(float(self.caught[step]), self.rate + flagged - 1), self.rate)
+        return Flagging(flagged, caught, self.rate)
+
+
+@dataclass(frozen=True)
+class Band:
+    """The patients whose predicted risk is from `start` up to, but short of, `end`."""
+
+    start: float
+    end: float
+    patients: int
+    events: int
+    predicted: float
+    observed: float  # NaN if nobody's outcome is known
+    low: float
+    high: float
+
+
+def risk_bands(observed: Observed, risk: Floats) -> tuple[Band, ...]:
+    """Up to ten bands of about equal size, with round edges, and a narrower one at the top."""
+    count = int(np.clip(observed.events // 12, 3, 10))
+    shares = [*np.arange(1, count) / count, 1 - 0.3 / count]
+    edges = [0.0]
+    for value in np.quantile(risk, shares):
+        slack = 0.08 * min(value, 1 - value)
+        edge = roundest(value - slack, value + slack)
+        if min(((risk >= edges[-1]) & (risk < edge)).sum(), (risk >= edge).sum()) >= _FEWEST_IN_A_BAND:
+            edges.append(edge)
+    band, size = np.searchsorted(edges, risk, side="right") - 1, len(edges)
+    rate, known = rates_by_group(observed.outcome, observed.horizon, band, size, np.ones(len(risk)))
+    independence = 1 if observed.groups is None else len(risk) / (np.bincount(observed.groups) ** 2).sum()
+    low, high = wilson(rate, known * independence)
+    patients, events, total = (np.bincount(band, x, size) for x in (None, observed.status, risk))
+    return tuple(
+        Band(
+            edges[i], [*edges, 1.0][i + 1], int(patients[i]), int(events[i]), float(total[i] / patients[i]),
+            float(rate[i]) if known[i] else np.nan, float(low[i]), float(high[i]),
+        )
+        for i in range(size)
+    )
+
+
+def risk_histogram(risk: Floats) -> Floats:
+    """The share of patients in each two-point step of risk."""
+    return np.histogram(risk, bins=50, range=(0, 1))[0] / len(risk)

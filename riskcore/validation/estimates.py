@@ -1,0 +1,81 @@
+"""Estimates and their 95% intervals, from each patient's influence on them.
+
+Influence adds up over a patient's rows, averages over repeats and subtracts between models. So one
+rule gives grouped, repeated and paired intervals. For the AUC it is DeLong's method.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, logit, stdtrit
+
+from riskcore.arrays import Floats, Ints
+
+Scale = Literal["plain", "log", "logit"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval. All three are NaN, with a `reason`, if it is not estimable."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    reason: str = ""
+
+    @property
+    def estimable(self) -> bool:
+        return not math.isnan(self.value)
+
+    def text(self, digits: int = 3) -> str:
+        if not self.estimable:
+            return f"not estimable: {self.reason}"
+        value, low, high = (f"{x:z.{digits}f}".replace("-", "−") for x in (self.value, self.low, self.high))
+        return value if math.isnan(self.low) else f"{value} ({low} to {high})"
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """Its error is about the mean of `influence`, which has one entry a row."""
+
+    value: float = math.nan
+    influence: Floats = field(default_factory=lambda: np.zeros(1))
+    scale: Scale = "plain"  # on which its interval is symmetric
+    reason: str = ""
+
+    def __sub__(self, other: "Statistic") -> "Statistic":
+        reason = self.reason or other.reason
+        return Statistic(self.value - other.value, self.influence - other.influence, reason=reason)
+
+    @classmethod
+    def mean(cls, repeats: Sequence["Statistic"]) -> "Statistic":
+        if failed := [repeat for repeat in repeats if repeat.reason]:
+            return failed[0]
+        value = float(np.mean([repeat.value for repeat in repeats]))
+        return cls(value, np.mean([r.influence for r in repeats], axis=0), repeats[0].scale)
+
+    def error(self, groups: Ints | None) -> tuple[float, int]:
+        """The standard error, and the number of patients behind it."""
+        totals = self.influence
+        if groups is not None:
+            totals = np.bincount(np.unique(groups, return_inverse=True)[1], totals).astype(float)
+        patients = len(totals)
+        if patients < 2:
+            return math.nan, patients
+        return math.sqrt(totals @ totals * patients / (patients - 1)) / len(self.influence), patients
+
+    def estimate(self, groups: Ints | None) -> Estimate:
+        if self.reason:
+            return Estimate(reason=self.reason)
+        value, (error, patients) = float(self.value), self.error(groups)
+        reach = np.array([-1, 1]) * error * stdtrit(max(patients - 1, 1), 0.975)
+        if self.scale == "logit" and 0 < value < 1:
+            low, high = expit(logit(value) + reach / (value * (1 - value)))
+        elif self.scale == "log":
+            low, high = value * np.exp(np.minimum(reach / value, 50))
+        else:
+            low, high = value + reach
+        return Estimate(value, float(low), float(high))

@@ -1,0 +1,92 @@
+"""All measures of one set of risks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riskcore.arrays import Floats
+from riskcore.errors import InputError
+from riskcore.stats.outcome import Outcome
+from riskcore.stats.splitting import group_codes
+from riskcore.validation import calibration, measures
+from riskcore.validation.estimates import Estimate, Statistic
+from riskcore.validation.observed import Observed
+
+Measure = Callable[[Observed, Floats], Statistic]
+
+_MEASURES: dict[str, Measure] = {
+    "auc": measures.auc,
+    "brier": measures.brier,
+    "scaled_brier": measures.scaled_brier,
+    "oe_ratio": calibration.oe_ratio,
+    "calibration_intercept": calibration.calibration_intercept,
+    "calibration_slope": calibration.calibration_slope,
+    "concordance": measures.concordance,
+}
+
+
+@dataclass(frozen=True)
+class Measures:
+    auc: Estimate
+    brier: Estimate
+    scaled_brier: Estimate
+    oe_ratio: Estimate
+    calibration_intercept: Estimate
+    calibration_slope: Estimate
+    concordance: Estimate  # Harrell's C
+
+
+@dataclass(frozen=True)
+class Evaluation(Measures):
+    _observed: Observed = field(repr=False, compare=False)
+    _risk: Floats = field(repr=False, compare=False)
+
+    def net_benefit(self, threshold: float) -> Estimate:
+        """Of flagging every patient whose risk is at or above the threshold."""
+        if not 0 < threshold < 1:
+            raise InputError(f"The threshold {threshold:g} is not a risk between 0 and 1.")
+        statistic = averaged(net_benefit_at(threshold), self._observed, [self._risk])
+        return statistic.estimate(self._observed.groups)
+
+
+def net_benefit_at(threshold: float) -> Measure:
+    return lambda observed, risk: measures.net_benefit(observed, risk, threshold)
+
+
+def averaged(measure: Measure, observed: Observed, repeats: Sequence[Floats]) -> Statistic:
+    """Each repeat of a cross-validation is scored alone, and the scores are averaged."""
+    if observed.problem:
+        return Statistic(reason=observed.problem)
+    return Statistic.mean([measure(observed, risk) for risk in repeats])
+
+
+def estimate_all(observed: Observed, repeats: Sequence[Floats]) -> dict[str, Estimate]:
+    return {
+        name: averaged(measure, observed, repeats).estimate(observed.groups)
+        for name, measure in _MEASURES.items()
+    }
+
+
+def evaluate(
+    y: ArrayLike, risk: ArrayLike, horizon: float | None = None, groups: ArrayLike | None = None
+) -> Evaluation:
+    """Score risks against outcomes, with 95% intervals.
+
+    `y` holds 0/1 labels or, with a `horizon`, is a structured array of event and time. Rows with
+    the same value in `groups` are one patient.
+
+    >>> y = [0, 0, 0, 0, 1, 0, 1, 1, 1, 1]
+    >>> round(evaluate(y, np.linspace(0.05, 0.95, 10)).auc.value, 2)
+    0.96
+    """
+    outcome, risks = Outcome.parse(y), np.array(risk, dtype=float)
+    risks = risks[:, 0] if risks.shape[1:] == (1,) else risks
+    if risks.shape != (len(outcome),) or not len(outcome):
+        raise InputError(f"There are {len(outcome):,} outcomes, but the risks have the shape {risks.shape}.")
+    if not ((risks >= 0) & (risks <= 1)).all():
+        raise InputError("Every risk must be a number from 0 to 1, and none may be missing.")
+    outcome.check_horizon(horizon)
+    observed = Observed(outcome, horizon, group_codes(groups, len(outcome)))
+    return Evaluation(**estimate_all(observed, [risks]), _observed=observed, _risk=risks)

@@ -1,0 +1,144 @@
+"""Signs that a column gives the outcome away, or that rows are not separate patients."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from riskcore.arrays import Bools, Floats
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns, words_of
+from riskcore.cohort.values import as_levels, as_numbers
+from riskcore.reading.table import counted
+from riskcore.stats.design import Design
+from riskcore.stats.likelihoods import Logistic
+from riskcore.stats.ranking import auc
+from riskcore.stats.solver import fit_ridge
+from riskcore.stats.splitting import assign_folds
+
+_MOST_ROWS = 20_000
+_NEARLY_DECIDES = 0.95  # AUC of one column alone
+_MISSINGNESS_DECIDES = 0.85  # AUC of whether one column is missing
+_MISSINGNESS_PREDICTS = 0.65  # cross-validated AUC of which values are missing
+_TIME_NAME = re.compile(r"time\b|follow|\b(fu|fup|os|pfs|dfs|rfs|los|days?|months?|lenfol|tte)\b|surv|stay")
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    remedy: Literal["exclude", "patient", "missingness", "none"]  # "none" is a mere note
+    column: str | None = None
+
+
+def find_leaks(cohort: Cohort) -> tuple[Finding, ...]:
+    rows = np.sort(np.random.default_rng(0).permutation(len(cohort))[:_MOST_ROWS])
+    frame, outcome = cohort.frame.iloc[rows], cohort.outcome.take(rows)
+    findings = list(_repeats(cohort))
+    if outcome.event.all() or not outcome.event.any():
+        return tuple(findings)
+    doubtful = unusable_columns(cohort.table) if cohort.question.include else {}
+    for name in cohort.predictors:
+        if doubtful.get(name) in (IDENTIFIER, PERSONAL):
+            why: str | None = f"{doubtful[name]}, which says nothing about a new patient"
+        else:
+            why = _why_a_leak(frame[name], outcome.event, outcome.time)
+        if why:
+            findings.append(Finding(f"“{name}” {why}.", "exclude", name))
+    named = [finding.column for finding in findings if finding.remedy == "exclude"]
+    strength = _missingness_auc(frame.drop(columns=named), outcome.status(cohort.question.axis[0]))
+    if strength >= _MISSINGNESS_PREDICTS:
+        text = (
+            f"Which values are missing predicts the outcome by itself (AUC {strength:.2f}), perhaps "
+            "because tests were skipped in patients who died early. Models that learn from that look "
+            "better than they will be where recording differs."
+        )
+        findings.append(Finding(text, "missingness"))
+    return tuple(findings)
+
+
+def _why_a_leak(column: pd.Series, event: Bools, time: Floats | None) -> str | None:
+    known = column.notna().to_numpy()
+    advice = "Exclude it unless it is known when the prediction is made"
+    if abs(_auc(event, known * 1.0) - 0.5) >= _MISSINGNESS_DECIDES - 0.5:
+        return f"gives the outcome away by whether it is missing. {advice}"
+    if column.dtype.kind == "f" and _is_follow_up(column[known], event[known], None if time is None else time[known]):
+        return f"looks like the follow-up time, which is known only afterwards. {advice}"
+    if column.dtype.kind == "f" and column.nunique() > 20:
+        values = as_numbers(column)
+        strength = 0.5 + abs(_auc(event, np.where(known, values, np.nanmedian(values))) - 0.5)
+    else:
+        strength = _level_auc(column, event)
+    return f"nearly decides the outcome alone (AUC {strength:.2f}). {advice}" if strength >= _NEARLY_DECIDES else None
+
+
+def _auc(event: Bools, score: Floats) -> float:
+    return auc(event, score, np.ones(len(event))) if 0 < event.sum() < len(event) else 0.5
+
+
+def _level_auc(column: pd.Series, event: Bools) -> float:
+    """Each half of the rows is scored by the other half's rates, so that rare levels earn nothing."""
+    codes, levels = as_levels(column)
+    half = assign_folds(event * 1.0, np.ones(len(event)), None, 2, 0) == 0
+    score = np.zeros(len(event))
+    for rows in (half, ~half):
+        patients, events = (np.bincount(codes[~rows] + 1, x, len(levels) + 1) for x in (None, event[~rows]))
+        score[rows] = ((events + event.mean()) / (patients + 1))[codes[rows] + 1]
+    return _auc(event, score)
+
+
+def _is_follow_up(column: pd.Series, event: Bools, time: Floats | None) -> bool:
+    values = as_numbers(column)
+    if len(np.unique(values)) <= 10 or values.min() < 0:
+        return False
+    if time is not None and np.ptp(time) and np.corrcoef(rankdata(values), rankdata(time))[0, 1] > 0.8:
+        return True
+    shorter = 1 - _auc(event, values)
+    if _TIME_NAME.search(words_of(str(column.name))):
+        return shorter >= 0.68
+    # Whatever it is called, follow-up starts near zero, and nearly all who leave first have the event.
+    first = values <= np.quantile(values, 0.1)
+    starts_at_zero = values.min() < 0.03 * values.max() and len(np.unique(values)) > 30
+    return bool(starts_at_zero and shorter >= 0.8 and event[first].mean() >= 0.8 > 1.5 * event.mean())
+
+
+def _missingness_auc(frame: pd.DataFrame, event: Bools) -> float:
+    missing = frame.isna().to_numpy()
+    counts = missing.sum(axis=0)
+    used = [index for index in np.argsort(-counts, kind="stable")[:200] if 5 <= counts[index] < len(frame)]
+    if not used or min(event.sum(), (~event).sum()) < 10:
+        return 0.5
+    design, y = Design.of(np.c_[missing[:, used], np.ones(len(frame))]), event * 1.0
+    fold, score = assign_folds(y, np.ones(len(y)), None, 3, 0), np.zeros(len(y))
+    for index in range(3):
+        train = fold != index
+        fit = fit_ridge(design.take(train), Logistic(y[train], np.ones(train.sum())), np.ones(design.width), tolerance=0.1)
+        score[~train] = design.take(~train).times(fit.coefficients)
+    return _auc(event, score)
+
+
+def _repeats(cohort: Cohort) -> Iterator[Finding]:
+    if cohort.groups is not None:
+        return
+    repeated_patients = False
+    for name, reason in cohort.left_out.items():
+        if reason == IDENTIFIER and (extra := int(cohort.column(name).dropna().duplicated().sum())):
+            repeated_patients = True
+            text = (
+                f"“{name}” repeats in {counted(extra, 'row')}. If those are the same patients, choose "
+                "it as the patient column, or the validation will be optimistic."
+            )
+            yield Finding(text, "patient", name)
+    rows = pd.util.hash_pandas_object(cohort.frame.assign(**{"\0": cohort.outcome.event}), index=False)
+    copies = int(rows.duplicated().sum())
+    # With few distinct values, different patients are often alike by chance.
+    detailed = sum(cohort.frame[name].iloc[:2000].nunique() > 20 for name in cohort.predictors) >= 3
+    if copies and detailed and not repeated_patients:
+        text = f"{counted(copies, 'row')} exactly duplicate{'s' * (copies == 1)} another row."
+        if copies > 0.02 * len(cohort):
+            yield Finding(f"{text} Remove the copies or add a patient column, or the validation will be optimistic.", "patient")
+        else:
+            yield Finding(f"{text} That is too few to matter.", "none")

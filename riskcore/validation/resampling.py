@@ -1,0 +1,61 @@
+"""Which patients train and which test, and running those fits side by side."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.stats.splitting import assign_folds
+from riskcore.validation.observed import Observed
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_EARLIER_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Bools
+    test: Bools
+
+    @classmethod
+    def holding_out(cls, test: Bools, groups: Ints | None) -> "Split":
+        """No row of a tested patient is trained on."""
+        return cls(~test if groups is None else ~np.isin(groups, groups[test]), test)
+
+
+def default_repeats(patients: int) -> int:
+    """In a small cohort, the luck of one division into folds is worth averaging out."""
+    return 5 if patients < 500 else 3 if patients < 1500 else 1
+
+
+def cross_validation(observed: Observed, folds: int, seed: int) -> list[Split]:
+    fold = assign_folds(observed.status * 1.0, observed.weight, observed.groups, folds, seed)
+    return [Split(fold != index, fold == index) for index in np.unique(fold)]
+
+
+def earlier_and_later(moment: Floats, groups: Ints | None) -> Split | None:
+    """About the first 70% train. Rows of one date stay together, and undated rows are not used."""
+    dated = ~np.isnan(moment)
+    values, counts = np.unique(moment[dated], return_counts=True)
+    if len(values) < 2:
+        return None
+    last = np.abs(np.cumsum(counts)[:-1] / counts.sum() - _EARLIER_SHARE).argmin()
+    split = Split.holding_out(moment > values[last], groups)
+    return Split(split.train & dated, split.test)
+
+
+def run_all(fit: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """In order, on whatever joblib is set to use."""
+    yield from Parallel(return_as="generator", batch_size=1)(delayed(_on_one_thread)(fit, task) for task in tasks)
+
+
+def _on_one_thread(fit: Callable[[Task], Result], task: Task) -> Result:
+    """Threads would change the order of sums, and so the last digits."""
+    with threadpool_limits(1):
+        return fit(task)

@@ -1,0 +1,77 @@
+"""Riley's minimum sample size for developing a prediction model."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.encoding import Category, Encoding
+
+_ASSUMED_SHARE_OF_R2 = 0.15
+_MARGIN = 0.05
+
+
+def _for_shrinkage(parameters: int, r2: float, r2_max: float) -> list[float]:
+    shrinkages = (0.9, r2 / (r2 + 0.05 * r2_max))
+    return [parameters / ((s - 1) * math.log(1 - r2 / s)) for s in shrinkages]
+
+
+def binary_criteria(parameters: int, rate: float, r2: float | None = None) -> list[int]:
+    """Patients needed for little shrinkage, little optimism, and a precise overall risk.
+
+    >>> binary_criteria(24, 0.174, r2=0.288)
+    [623, 662, 221]
+    """
+    r2_max = 1 - (rate**rate * (1 - rate) ** (1 - rate)) ** 2
+    sizes = _for_shrinkage(parameters, r2 or _ASSUMED_SHARE_OF_R2 * r2_max, r2_max)
+    return [math.ceil(size) for size in (*sizes, (1.96 / _MARGIN) ** 2 * rate * (1 - rate))]
+
+
+def survival_criteria(
+    parameters: int, hazard: float, follow_up: float, horizon: float, r2: float | None = None
+) -> list[int]:
+    """The same, from the events per unit of time and the mean follow-up.
+
+    >>> max(survival_criteria(25, 0.065, 2.07, 2, r2=0.051))
+    4286
+    """
+    events = hazard * follow_up
+    r2_max = 1 - math.exp(2 * (events * math.log(events) - events))
+    sizes = _for_shrinkage(parameters, r2 or _ASSUMED_SHARE_OF_R2 * r2_max, r2_max)
+    steepness = horizon * math.exp(-hazard * horizon)  # of the risk, by the hazard
+    return [math.ceil(size) for size in (*sizes, (1.96 * steepness / _MARGIN) ** 2 * hazard / follow_up)]
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    patients: int
+    parameters: int
+    needed: int
+
+    @property
+    def grade(self) -> Literal["enough", "borderline", "too small"]:
+        if self.patients >= self.needed:
+            return "enough"
+        return "borderline" if 2 * self.patients >= self.needed else "too small"
+
+    def __str__(self) -> str:
+        advice = "" if self.grade == "enough" else " Fewer predictors would need fewer patients."
+        return (
+            f"The sample size is {self.grade}: Riley's criteria ask for at least {self.needed:,} patients "
+            f"for {self.parameters:,} parameters, and there are {self.patients:,}.{advice}"
+        )
+
+
+def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
+    parameters = sum(
+        p.has_missing + (max(len(p.levels) - 1, 0) if isinstance(p, Category) else len(p.knots) > 1)
+        for p in encoding.predictors
+    )
+    outcome, horizon = cohort.outcome, cohort.question.axis[0]
+    if outcome.time is None or horizon is None:
+        sizes = binary_criteria(parameters, float(outcome.event.mean()))
+    else:
+        hazard = outcome.event.sum() / outcome.time.sum()
+        sizes = survival_criteria(parameters, hazard, float(outcome.time.mean()), horizon)
+    patients = len(cohort) if cohort.groups is None else int(cohort.groups.max()) + 1
+    return SampleSize(patients, int(parameters), max(sizes))

@@ -1,0 +1,108 @@
+"""Performance within parts of a cohort: subgroups, and sites pooled by random effects."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit, stdtrit
+
+from riskcore.arrays import Bools, Floats
+from riskcore.cohort.cutpoints import Percentiles
+from riskcore.cohort.values import as_levels, as_numbers, number_text
+from riskcore.stats.proportions import Z
+from riskcore.validation.estimates import Estimate
+from riskcore.validation.observed import Observed
+from riskcore.validation.performance import Performance, Repeats, score_models
+
+_FEWEST_IN_A_PART = 10
+_SCALES: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
+    "auc": (logit, expit),
+    "oe_ratio": (np.log, np.exp),
+    "calibration_slope": (np.positive, np.positive),
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    performance: Performance
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    column: str
+    parts: tuple[Part, ...]
+
+
+def by_level(column: pd.Series, most: int) -> dict[str, Bools]:
+    """Small levels, and those past the `most` largest, are pooled."""
+    codes, levels = as_levels(column)
+    sizes = np.bincount(codes[codes >= 0], minlength=len(levels))
+    kept = sorted(i for i in np.argsort(-sizes, kind="stable")[:most] if sizes[i] >= _FEWEST_IN_A_PART)
+    parts = {levels[index]: codes == index for index in kept}
+    parts |= {"(all others)": (codes >= 0) & ~np.isin(codes, kept), "(missing)": codes < 0}
+    return {name: rows for name, rows in parts.items() if rows.any()}
+
+
+def divide(column: pd.Series) -> dict[str, Bools]:
+    """By level, or a measurement into about thirds."""
+    if column.dtype.kind != "f" or column.nunique() <= 6:
+        return by_level(column, 12)
+    values = as_numbers(column)
+    known = values[~np.isnan(values)]
+    grid = Percentiles(known, np.ones(len(known))).grid()
+    cuts = np.unique([grid[np.abs(grid - third).argmin()] for third in np.quantile(known, [1 / 3, 2 / 3])])
+    texts = [number_text(cut) for cut in cuts]
+    names = [f"under {texts[0]}", *(f"{a} to under {b}" for a, b in pairwise(texts)), f"{texts[-1]} or more"]
+    band = np.where(np.isnan(values), len(names), np.searchsorted(cuts, values, side="right"))
+    return {name: band == i for i, name in enumerate([*names, "(missing)"]) if (band == i).any()}
+
+
+def break_down(
+    column: str, parts: dict[str, Bools], observed: Observed, risks: Repeats, threshold: float
+) -> Breakdown:
+    def score(rows: Bools) -> Performance:
+        inside = {name: [risk[rows] for risk in repeats] for name, repeats in risks.items()}
+        return score_models(observed.take(rows), inside, threshold, curves=False)
+
+    return Breakdown(column, tuple(Part(name, score(rows)) for name, rows in parts.items()))
+
+
+@dataclass(frozen=True)
+class Pooled:
+    mean: Estimate
+    new_site: Estimate  # the prediction interval: where a further site is likely to fall
+
+
+def pool_sites(sites: Breakdown, model: str, measure: str) -> Pooled:
+    """On the logit scale for the AUC, and the log scale for O/E."""
+    forward, back = _SCALES[measure]
+    estimates: list[Estimate] = [getattr(p.performance.models[model], measure) for p in sites.parts]
+    usable = [(e.value, e.low, e.high) for e in estimates if e.low < e.high]
+    value, low, high = forward(np.array(usable).reshape(-1, 3)).T
+    finite = np.isfinite(high - low)
+    pooled = random_effects(value[finite], (high - low)[finite] / (2 * Z))
+    return Pooled(*(
+        Estimate(*back(np.array([e.value, e.low, e.high]).clip(-50, 50)).tolist(), e.reason)
+        for e in (pooled.mean, pooled.new_site)
+    ))
+
+
+def random_effects(values: Floats, errors: Floats) -> Pooled:
+    """DerSimonian and Laird's estimate, with Higgins' prediction interval."""
+    count, weight = len(values), 1 / errors**2
+    if count < 2:
+        return Pooled(*[Estimate(reason="fewer than 2 sites have an estimate")] * 2)
+    spread = weight @ (values - np.average(values, weights=weight)) ** 2
+    between = max((spread - count + 1) / (weight.sum() - weight @ weight / weight.sum()), 0)
+    weight = 1 / (errors**2 + between)
+    mean, variance = float(np.average(values, weights=weight)), 1 / weight.sum()
+
+    def within(reach: float) -> Estimate:
+        return Estimate(mean, float(mean - reach), float(mean + reach))
+
+    if count < 3:
+        return Pooled(within(Z * variance**0.5), Estimate(reason="fewer than 3 sites have an estimate"))
+    return Pooled(within(Z * variance**0.5), within(stdtrit(count - 2, 0.975) * (variance + between) ** 0.5))
