@@ -56,11 +56,15 @@ def _is_personal(name: str, values: pd.Series) -> bool:
     return 2 * sum(_PERSONAL_VALUE.fullmatch(text) is not None for text in sample) > len(sample)
 
 
+def is_identifier_name(name: str) -> bool:
+    return _IDENTIFIER_NAME.search(words_of(name)) is not None
+
+
 def _is_identifier(name: str, values: pd.Series) -> bool:
     distinct, numeric = values.nunique(), values.dtype.kind == "f"
     if numeric and not (values == values.round()).all():
         return False
-    if _IDENTIFIER_NAME.search(words_of(name)):
+    if is_identifier_name(name):
         return distinct > 0.1 * len(values)
     if distinct < max(len(values), 20):
         return False

@@ -1,6 +1,6 @@
 """A table as it was read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import pandas as pd
@@ -26,6 +26,7 @@ class Note:
     column: str | None = None
     count: int = 0  # of cells
     examples: tuple[str, ...] = ()
+    is_question: bool = False
 
     def __str__(self) -> str:
         details = [counted(self.count, "cell")] if self.count else []
@@ -41,6 +42,9 @@ class Suggestion:
 
     note: Note
     answers: dict[str, ColumnOptions]  # each answer in words, and the column's options after it
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "note", replace(self.note, is_question=True))
 
 
 @dataclass(frozen=True)

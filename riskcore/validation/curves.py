@@ -127,6 +127,14 @@ def risk_bands(observed: Observed, risk: Floats) -> tuple[Band, ...]:
         edge = roundest(value - slack, value + slack)
         if min(((risk >= edges[-1]) & (risk < edge)).sum(), (risk >= edge).sum()) >= _FEWEST_IN_A_BAND:
             edges.append(edge)
+    return _bands(observed, risk, edges)
+
+
+def one_band(observed: Observed, risk: Floats) -> Band:
+    return _bands(observed, risk, [0.0])[0]
+
+
+def _bands(observed: Observed, risk: Floats, edges: list[float]) -> tuple[Band, ...]:
     band, size = np.searchsorted(edges, risk, side="right") - 1, len(edges)
     rate, known = rates_by_group(observed.outcome, observed.horizon, band, size, np.ones(len(risk)))
     independence = 1 if observed.groups is None else len(risk) / (np.bincount(observed.groups) ** 2).sum()

@@ -28,6 +28,8 @@ class Observed:
     @cached_property
     def problem(self) -> str:
         """Why nothing can be estimated, if that is so."""
+        if self.horizon is not None and not (self.time >= self.horizon).any():
+            return f"the horizon {self.horizon:g} is beyond the follow-up"
         free = int((~self.status & (self.weight > 0)).sum())
         followed = "were free of the event" if self.horizon is None else "were followed to the horizon without the event"
         for count, what in ((self.events, "had the event"), (free, followed)):

@@ -1,0 +1,51 @@
+"""The process that trains: python -m riskcore.jobs.worker ORDER."""
+
+import json
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
+from riskcore.study.training import train
+from riskcore.workspace.runs import Runs
+from riskcore.workspace.workspace import Workspace
+
+
+def work(runs: Runs, number: int) -> None:
+    def report(progress: float, message: str) -> None:
+        if not runs.report(number, progress, message):
+            sys.exit()
+
+    try:
+        while not runs.take_turn(number):
+            report(0, "")
+            time.sleep(0.5)
+        run = runs.latest()
+        if run is not None and run.id == number:
+            runs.finish(number, *train(runs.project.upload(run.data), run.settings, report))
+    except InputError as error:
+        runs.fail(number, str(error))
+    except MemoryError:
+        runs.fail(number, OUT_OF_MEMORY)
+    except Exception as error:
+        runs.fail(number, log_failure(error))
+
+
+def _end_with_the_server() -> None:
+    """Standard input closes when the server ends, however it ends."""
+    os.read(0, 1)
+    os._exit(1)
+
+
+def main(order: str) -> None:
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    folder, user, project, number = json.loads(order)
+    with suppress(InputError, KeyboardInterrupt):  # the project was deleted, or the disk is full
+        work(Runs(Workspace(Path(folder), user).project(project)), number)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,1 @@
+"""A study: settings, fitted models and their validation. A model file is a saved study."""

@@ -1,0 +1,183 @@
+"""Every fit of a training run, and what the held-out patients say about the models."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.conditions import Condition
+from riskcore.cohort.unusable import words_of
+from riskcore.cohort.values import as_numbers
+from riskcore.errors import InputError
+from riskcore.stats.outcome import Outcome
+from riskcore.study.fitted import Models, Risks, fit_models
+from riskcore.study.settings import Settings
+from riskcore.validation.observed import Observed
+from riskcore.validation.performance import Performance, ScoreComparison, compare_with_score, score_models
+from riskcore.validation.resampling import Split, cross_validation, default_repeats, earlier_and_later, run_all
+from riskcore.validation.subgroups import Breakdown, break_down, by_level, divide
+from riskcore.validation.verdict import MODELS, Verdict, reach_verdict
+
+Progress = Callable[[float, str], None]  # the share done, and what is being done
+
+MOST_SITES = 30
+_USUAL_SUBGROUPS = ("sex", "gender", "age", "race", "ethnicity")
+
+
+@dataclass(frozen=True)
+class Validation:
+    folds: int
+    repeats: int
+    performances: tuple[Performance, ...]  # one a horizon; all else is at the primary one
+    verdict: Verdict
+    without_missingness: Performance | None
+    subgroups: tuple[Breakdown, ...]
+    sites: Breakdown | None  # each scored by models that never saw it
+    later_patients: Performance | None
+    existing_score: ScoreComparison | None
+    recurrence: tuple[float, ...]  # for each condition in turn, the share of folds that found its like
+    skipped: tuple[str, ...]  # analyses that could not be done, and why
+
+
+@dataclass(frozen=True)
+class _Task:
+    purpose: str
+    split: Split
+    settings: Settings
+    required: bool = True
+
+
+def _fit_and_predict(frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, task: _Task) -> tuple[Models, Risks] | str:
+    train, test = task.split.train, task.split.test
+    try:
+        if not train.any():
+            raise InputError("No patient is left to train on.")
+        patients = frame if train.all() else frame[train]
+        models = fit_models(patients, outcome.take(train), None if groups is None else groups[train], task.settings)
+    except InputError as error:
+        if task.required:
+            raise
+        return f"{task.purpose} was skipped. {error}"
+    return models, models.predict(frame[test]) if test.any() else {}
+
+
+def fit_and_validate(
+    cohort: Cohort, settings: Settings, also_without_missingness: bool, progress: Progress
+) -> tuple[Models, Validation, Risks]:
+    """The final models, their validation, and the first repeat's held-out risks."""
+    question, everyone = cohort.question, np.ones(len(cohort), dtype=bool)
+    observed = Observed(cohort.outcome, question.axis[0], cohort.groups)
+    repeats = settings.repeats or default_repeats(len(cohort))
+    plan = {"final": [_Task("Fitting the models to all patients", Split(everyone, ~everyone), settings)]}
+    for repeat in range(repeats):
+        folds = cross_validation(observed, settings.folds, settings.seed + repeat)
+        plan[f"repeat {repeat}"] = [_Task("Cross-validating", split, settings) for split in folds]
+    if also_without_missingness:
+        blind = replace(settings, learn_missing=False)
+        plan["blind"] = [_Task("Cross-validating without missingness", t.split, blind) for t in plan["repeat 0"]]
+    sites = by_level(cohort.column(question.site), MOST_SITES) if question.site else {}
+    plan["sites"] = [
+        _Task(f"Leaving out the site “{name}”", Split.holding_out(rows, cohort.groups), settings, False)
+        for name, rows in sites.items()
+    ]
+    by_date = earlier_and_later(moments(cohort), cohort.groups) if question.date else None
+    plan["later"] = [_Task("Testing on the later patients", by_date, settings, False)] if by_date else []
+    fitted, risks, skipped = _run(cohort, plan, progress)
+
+    progress(0.95, "Measuring performance")
+    threshold, rounds = cohort.threshold, [risks[f"repeat {repeat}"] for repeat in range(repeats)]
+    in_folds = [models for repeat in range(repeats) for models in fitted[f"repeat {repeat}"]]
+    flat = [name for name in MODELS if all(np.ptp(rounds[0][name][t.split.test, 0]) < 1e-12 for t in plan["repeat 0"])]
+
+    def at(horizon: int, held_out: list[Risks], rows: Bools | slice = slice(None)) -> dict[str, list[Floats]]:
+        return {name: [each[name][rows, horizon] for each in held_out] for name in MODELS}
+
+    def tested(stage: str) -> Bools:
+        return ~np.isnan(risks[stage]["tops"][:, 0])
+
+    performances = tuple(
+        score_models(Observed(cohort.outcome, horizon, cohort.groups), at(index, rounds), threshold, flat)
+        for index, horizon in enumerate(question.axis)
+    )
+    blind_result = site_result = later = score = None
+    if also_without_missingness:
+        blind_result = score_models(observed, at(0, [risks["blind"]]), threshold, curves=False)
+    if question.site and (sites := {name: rows for name, rows in sites.items() if tested("sites")[rows].all()}):
+        site_result = break_down(question.site, sites, observed, at(0, [risks["sites"]]), threshold)
+    if by_date and (rows := tested("later")).any():
+        later = score_models(observed.take(rows), at(0, [risks["later"]], rows), threshold, curves=False)
+    elif question.date and not by_date:
+        skipped.append(f"Testing on the later patients was skipped: “{question.date}” has only one date.")
+    if question.score:
+        values = as_numbers(cohort.column(question.score))
+        if np.isnan(values).all():
+            skipped.append(f"The score “{question.score}” is empty, so it was not compared.")
+        else:
+            score = compare_with_score(observed, at(0, rounds), question.score, values)
+    final = fitted["final"][0]
+    validation = Validation(
+        folds=settings.folds,
+        repeats=repeats,
+        performances=performances,
+        verdict=reach_verdict(performances[0]),
+        without_missingness=blind_result,
+        subgroups=tuple(
+            break_down(name, divide(cohort.column(name)), observed, at(0, rounds), threshold)
+            for name in subgroup_columns(cohort)
+        ),
+        sites=site_result,
+        later_patients=later,
+        existing_score=score,
+        recurrence=tuple(_recurrence(c, in_folds) for module in final.modular.modules for c in module.conditions),
+        skipped=tuple(skipped),
+    )
+    return final, validation, rounds[0]
+
+
+def _run(
+    cohort: Cohort, plan: dict[str, list[_Task]], progress: Progress
+) -> tuple[dict[str, list[Models]], dict[str, Risks], list[str]]:
+    """For each stage, its models and its risks. A patient whom a stage did not test has NaN."""
+    queue = [(stage, task) for stage, tasks in plan.items() for task in tasks]
+    shape = (len(cohort), len(cohort.question.axis))
+    risks = {stage: {name: np.full(shape, np.nan) for name in MODELS} for stage in plan}
+    fitted: dict[str, list[Models]] = {stage: [] for stage in plan}
+    fit, skipped = partial(_fit_and_predict, cohort.frame, cohort.outcome, cohort.groups), []
+    results = run_all(fit, [task for _, task in queue])
+    for done, (stage, task) in enumerate(queue):
+        progress(0.05 + 0.9 * done / len(queue), f"{task.purpose} (fit {done + 1} of {len(queue)})")
+        result = next(results)
+        if isinstance(result, str):
+            skipped.append(result)
+            continue
+        fitted[stage].append(result[0])
+        for name, risk in result[1].items():
+            risks[stage][name][task.split.test] = risk
+    next(results, None)  # lets joblib finish
+    return fitted, risks, skipped
+
+
+def moments(cohort: Cohort) -> Floats:
+    """The date column as numbers, with NaN where it is missing."""
+    assert cohort.question.date is not None
+    column = cohort.column(cohort.question.date)
+    return as_numbers((column - column.min()).dt.total_seconds() if column.dtype.kind == "M" else column)
+
+
+def subgroup_columns(cohort: Cohort) -> list[str]:
+    usual = [name for name in cohort.predictors if words_of(name) in _USUAL_SUBGROUPS]
+    return list(cohort.question.subgroups or usual)
+
+
+def _recurrence(condition: Condition, folds: list[Models]) -> float:
+    """A cut-point on the same column counts, wherever it is."""
+
+    def identity(other: Condition) -> tuple[str, object]:
+        return other.column, other.value if isinstance(other.value, str) else other.operator == "missing"
+
+    found = [{identity(c) for module in models.modular.modules for c in module.conditions} for models in folds]
+    return float(np.mean([identity(condition) in conditions for conditions in found]))

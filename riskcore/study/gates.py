@@ -1,0 +1,46 @@
+"""Each model's gate, planned and replayed on held-out patients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcore.arrays import Floats
+from riskcore.cohort.cohort import Cohort
+from riskcore.gate.clinic import GatePlan, plan_gate
+from riskcore.gate.replay import Replay, replay
+from riskcore.study.crossvalidation import moments, subgroup_columns
+from riskcore.validation.observed import Observed
+from riskcore.validation.subgroups import divide
+
+
+@dataclass(frozen=True)
+class Referred:
+    column: str
+    part: str
+    patients: int
+    share: float  # referred as close calls
+
+
+@dataclass(frozen=True)
+class Gate:
+    plan: GatePlan
+    replay: Replay
+    by_date: bool  # whether the replay was in date order, rather than shuffled
+    referred: tuple[Referred, ...]
+
+
+def build_gate(cohort: Cohort, risk: Floats, threshold: float, target: float | None, seed: int) -> Gate:
+    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
+    plan = plan_gate(observed, risk, threshold).aiming_at(target)
+    # Files are often sorted by age or by outcome, which would look like a drift.
+    order = np.random.default_rng(seed).permutation(len(cohort))
+    if cohort.question.date:
+        order = order[np.argsort(moments(cohort)[order], kind="stable")]
+    trace, _ = replay(plan, observed.take(order), risk[order])
+    close = ~plan.passes(risk)
+    referred = tuple(
+        Referred(column, part, int(rows.sum()), float(close[rows].mean()))
+        for column in subgroup_columns(cohort)
+        for part, rows in divide(cohort.column(column)).items()
+    )
+    return Gate(plan, trace.summary(), cohort.question.date is not None, referred)

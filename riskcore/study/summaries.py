@@ -1,0 +1,73 @@
+"""Counts and curves that explain the fitted models, kept so that pages need no patients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcore.arrays import Floats, Ints
+from riskcore.cohort.cohort import Cohort
+from riskcore.models.modular.fitting import conflict_graphs
+from riskcore.models.modular.rows import THIN_BELOW
+from riskcore.models.sample import Sample
+from riskcore.stats.survival import LifeTable
+from riskcore.study.fitted import Models, Risks
+from riskcore.validation.curves import Band, one_band, risk_bands
+from riskcore.validation.observed import Observed
+
+DRAWN_STATES = 32  # a larger conflict graph is unreadable
+CURVE_STEPS = 40
+
+
+@dataclass(frozen=True)
+class NodeSummary:
+    """The risks here are held-out ones, from trees that may have split elsewhere."""
+
+    whole: Band
+    bands: tuple[Band, ...]
+
+
+@dataclass(frozen=True)
+class RowCurve:
+    """A row's Kaplan–Meier curve, from time 0 to the last horizon in equal steps."""
+
+    row: int
+    risk: Floats  # ends where nobody is still followed
+    at_risk: Ints
+
+
+@dataclass(frozen=True)
+class Summaries:
+    nodes: tuple[tuple[NodeSummary, ...], ...]  # at each horizon, of its first tree
+    conflicts: tuple[Floats | None, ...]  # of each module
+    row_curves: tuple[RowCurve, ...]
+
+
+def summarise(cohort: Cohort, models: Models, held_out: Risks) -> Summaries:
+    frame, nodes = cohort.frame, []
+    for index, horizon in enumerate(cohort.question.axis):
+        tree, observed = models.tops.trees[index][0], Observed(cohort.outcome, horizon, cohort.groups)
+        leaf, summaries = tree.leaf_of(frame, models.tops.encoding), []
+        for node in range(len(tree.nodes)):
+            rows = np.isin(leaf, [end for end in tree.leaves if node in tree.path(end)])
+            inside, risk = observed.take(rows), held_out["tops"][rows, index]
+            summaries.append(NodeSummary(one_band(inside, risk), risk_bands(inside, risk)))
+        nodes.append(tuple(summaries))
+    graphs = conflict_graphs(models.modular, frame, Sample.of(cohort.outcome, cohort.question.axis[0]))
+    conflicts = tuple(graph if len(graph) <= DRAWN_STATES else None for graph in graphs)
+    return Summaries(tuple(nodes), conflicts, _row_curves(cohort, models))
+
+
+def curve_times(horizons: tuple[float, ...]) -> Floats:
+    return np.linspace(0, max(horizons), CURVE_STEPS + 1)
+
+
+def _row_curves(cohort: Cohort, models: Models) -> tuple[RowCurve, ...]:
+    event, time = cohort.outcome.event, cohort.outcome.time
+    if time is None:
+        return ()
+    row, times, curves = models.modular.row_of(cohort.frame), curve_times(cohort.question.horizons), []
+    for index in np.flatnonzero(models.modular.rows.patients >= THIN_BELOW):
+        life = LifeTable.of(event[row == index], time[row == index])
+        at_risk = life.still_followed(times).astype(np.int64)
+        curves.append(RowCurve(int(index), life.risk(times)[: np.count_nonzero(at_risk) + 1], at_risk))
+    return tuple(curves)

@@ -1,0 +1,1 @@
+"""The local folder that keeps projects: their patients, models, runs and ledger."""

@@ -1,0 +1,72 @@
+"""The workspace's database, and who may see what in it."""
+
+import sqlite3
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from riskcore.errors import InputError
+from riskcore.workspace.storage import now, transaction
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS projects (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT, updated TEXT NOT NULL,
+    settings TEXT NOT NULL, data TEXT, current INTEGER);
+CREATE TABLE IF NOT EXISTS uploads (
+    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, digest TEXT NOT NULL,
+    name TEXT NOT NULL, simulated INTEGER NOT NULL, PRIMARY KEY (project, digest));
+CREATE TABLE IF NOT EXISTS versions (
+    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, number INTEGER NOT NULL,
+    key TEXT NOT NULL, label TEXT NOT NULL, created TEXT NOT NULL,
+    model TEXT NOT NULL, data TEXT, held_out TEXT, PRIMARY KEY (project, number));
+CREATE TABLE IF NOT EXISTS runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    user TEXT, label TEXT NOT NULL, settings TEXT NOT NULL, data TEXT NOT NULL, state TEXT NOT NULL,
+    progress REAL NOT NULL, message TEXT NOT NULL, pid INTEGER NOT NULL, born REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS shares (
+    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, user TEXT NOT NULL,
+    PRIMARY KEY (project, user));
+CREATE TABLE IF NOT EXISTS audit (at TEXT NOT NULL, user TEXT, project TEXT NOT NULL, action TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS doomed (project TEXT PRIMARY KEY, due TEXT NOT NULL)
+"""
+_VISIBLE = """
+SELECT * FROM projects WHERE (:user IS NULL OR owner = :user
+    OR id IN (SELECT project FROM shares WHERE user = :user))
+"""
+
+
+class NoSuchProject(InputError):
+    """It says the same whether the project is gone or is somebody else's."""
+
+    def __init__(self) -> None:
+        super().__init__("That project does not exist, or is not shared with you. Choose one from Home.")
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    folder: Path
+    user: str | None  # None is whoever owns the folder, and so can read all of it anyway
+
+    def open(self, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
+        return transaction(self.folder / "workspace.sqlite", _SCHEMA, write)
+
+    def visible(self, database: sqlite3.Connection) -> list[sqlite3.Row]:
+        """Without projects that are still being created."""
+        query = f"{_VISIBLE} AND id NOT IN (SELECT project FROM doomed) ORDER BY updated DESC"
+        return database.execute(query, {"user": self.user}).fetchall()
+
+    def permit(self, database: sqlite3.Connection, project: str, as_owner: bool = False) -> sqlite3.Row:
+        """The project's row. Every use of a project goes through here."""
+        row: sqlite3.Row | None = database.execute(f"{_VISIBLE} AND id = :id", {"user": self.user, "id": project}).fetchone()
+        if row is None:
+            raise NoSuchProject
+        if as_owner and self.user not in (None, row["owner"]):
+            raise InputError("Only the project's owner can do that.")
+        return row
+
+    def record(self, database: sqlite3.Connection, project: str, action: str) -> None:
+        database.execute("INSERT INTO audit VALUES (?, ?, ?, ?)", (now(), self.user, project, action))
+        database.execute("UPDATE projects SET updated = ? WHERE id = ?", (now(), project))
+
+    def project_folder(self, project: str) -> Path:
+        return self.folder / "projects" / project

@@ -1,0 +1,60 @@
+"""The ledger: what each patient was told, and what became of them. Entries are never changed."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from riskcore.workspace.project import Project
+from riskcore.workspace.storage import transaction
+
+COLUMNS = {
+    "records": ("patient", "at", "seen", "model", "inputs", "risk", "decision", "reason"),
+    "outcomes": ("patient", "at", "event", "time"),
+}
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS records (
+    patient TEXT NOT NULL, at TEXT NOT NULL, seen TEXT NOT NULL, model TEXT NOT NULL,
+    inputs TEXT NOT NULL, risk REAL NOT NULL, decision TEXT NOT NULL, reason TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS outcomes (patient TEXT NOT NULL, at TEXT NOT NULL, event INTEGER NOT NULL, time REAL)
+""" + "".join(
+    f";CREATE TRIGGER IF NOT EXISTS no_{verb}_{table} BEFORE {verb} ON {table} "
+    "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
+    for table in COLUMNS
+    for verb in ("update", "delete")
+)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Inside one transaction."""
+
+    database: sqlite3.Connection
+
+    def rows(self, table: str) -> list[Any]:
+        """Every entry, in the order in which they were made."""
+        return [tuple(row) for row in self.database.execute(f"SELECT * FROM {table} ORDER BY rowid")]
+
+    def entries(self, table: str) -> pd.DataFrame:
+        return pd.DataFrame(self.rows(table), columns=COLUMNS[table])
+
+    def standing(self, table: str) -> pd.DataFrame:
+        """Each patient's latest entry, which corrects any earlier one."""
+        return self.entries(table).drop_duplicates("patient", keep="last").set_index("patient")
+
+    def size(self) -> tuple[int, ...]:
+        """It changes with every entry."""
+        return tuple(self.database.execute(f"SELECT coalesce(max(rowid), 0) FROM {table}").fetchone()[0] for table in COLUMNS)
+
+    def append(self, table: str, entries: pd.DataFrame) -> None:
+        rows = entries[list(COLUMNS[table])].astype(object).itertuples(index=False, name=None)
+        self.database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(COLUMNS[table]))})", rows)
+
+
+@contextmanager
+def open_ledger(project: Project, write: bool = False) -> Iterator[Ledger]:
+    with transaction(project.path("ledger.sqlite"), _SCHEMA, write) as database:
+        yield Ledger(database)

@@ -1,0 +1,143 @@
+"""A model's status, worked out from the ledger alone, so that it is the same after a restart."""
+
+import json
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.preparation import Preparation
+from riskcore.cohort.profile import Shift
+from riskcore.errors import InputError
+from riskcore.gate.watch import Status, assess
+from riskcore.reading.files import read_bytes, table_of
+from riskcore.reading.options import ReadOptions
+from riskcore.stats.outcome import Outcome
+from riskcore.study.external import new_cohort
+from riskcore.study.settings import Settings
+from riskcore.study.study import Study
+from riskcore.study.training import Upload
+from riskcore.validation.observed import Observed
+from riskcore.workspace.ledger import Ledger, open_ledger
+from riskcore.workspace.project import Project
+from riskcore.workspace.storage import now
+
+DAYS_IN = {"hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
+SHIFT_WINDOW = 200  # patients
+_FEWEST_FOR_A_SHIFT = 50
+
+
+@dataclass(frozen=True)
+class Monitoring:
+    """Of the patients recorded under one model version."""
+
+    status: Status
+    recorded: int
+    counted: int  # whose outcome the gate has seen
+    waiting: int  # who have an outcome, but whose horizon has not passed
+    events: int
+    decisions: dict[str, int]
+    shifts: tuple[Shift, ...]  # in the latest patients
+    shift_over_time: dict[int, float]  # after so many patients, the largest index
+
+
+def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """The patients whose outcome counts, in the order in which it came to count."""
+    joined = records.assign(order=range(len(records))).join(outcomes, how="inner", rsuffix="_known")
+    known, seen = (pd.to_datetime(joined[name], utc=True, format="ISO8601") for name in ("at_known", "seen"))
+    horizon, unit = study.question.axis[0], study.question.time_unit
+    if horizon is not None and len(joined):
+        # Deaths are known before survivals, so nobody counts until their horizon has passed. The
+        # calendar shows that, and so does a patient seen no earlier who was followed that long.
+        proofs = known.where(joined["time"] >= horizon).groupby(seen).min().bfill()[::-1].cummin()
+        passed = seen.map(proofs).astype(known.dtype)
+        if unit in DAYS_IN:
+            due = seen + pd.Timedelta(days=min(horizon * DAYS_IN[unit], 36_500))
+            passed = passed.where(passed < due, due)
+        known = known.where(known > passed, passed)
+    joined = joined.assign(counts_from=known)
+    return joined[known <= pd.Timestamp(now())].sort_values(["counts_from", "seen", "order"])
+
+
+def _status(study: Study, settled: pd.DataFrame) -> Status:
+    horizon = study.question.axis[0]
+    outcome = Outcome(settled["event"].to_numpy(bool), None if horizon is None else settled["time"].to_numpy(float))
+    observed = Observed(outcome, horizon if len(settled) else None)
+    return assess(study.gate.plan, observed, settled["risk"].to_numpy(float))
+
+
+def _own_records(study: Study, ledger: Ledger) -> pd.DataFrame:
+    records = ledger.standing("records")
+    return records[records["model"] == study.key]
+
+
+def status_in(study: Study, ledger: Ledger) -> Status:
+    return _status(study, _settled(study, _own_records(study, ledger), ledger.standing("outcomes")))
+
+
+def is_paused(project: Project, study: Study) -> bool:
+    with open_ledger(project) as ledger:
+        return ledger.size()[1] > 0 and status_in(study, ledger).state == "paused"
+
+
+def monitor(project: Project, study: Study) -> Monitoring:
+    with open_ledger(project) as ledger:
+        records, outcomes = _own_records(study, ledger), ledger.standing("outcomes")
+    settled, profile = _settled(study, records, outcomes), study.cohort.profile
+    ends = np.unique(np.linspace(0, len(records), min(len(records) // SHIFT_WINDOW, 20) + 2).astype(int))
+    windows = {
+        int(end): profile.shifts(_inputs(records.iloc[max(end - SHIFT_WINDOW, 0) : end]))
+        for end in ends
+        if end >= _FEWEST_FOR_A_SHIFT
+    }
+    horizon = study.question.axis[0]
+    in_time = settled["event"].astype(bool) & (True if horizon is None else settled["time"] <= horizon)
+    return Monitoring(
+        status=_status(study, settled),
+        recorded=len(records),
+        counted=len(settled),
+        waiting=int(records.index.isin(outcomes.index).sum()) - len(settled),
+        events=int(in_time.sum()),
+        decisions={name: int((records["decision"] == name).sum()) for name in ("flag", "no_flag", "refer")},
+        shifts=windows.get(len(records), ()),
+        shift_over_time={end: shifts[0].index for end, shifts in windows.items()},
+    )
+
+
+def _inputs(records: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame([json.loads(text) for text in records["inputs"]])
+
+
+def recent_patients(project: Project, study: Study, count: int) -> pd.DataFrame:
+    """The latest patients whose outcome counts, under any version, in the training file's columns."""
+    with open_ledger(project) as ledger:
+        settled = _settled(study, ledger.standing("records"), ledger.standing("outcomes"))
+    if settled.empty:
+        raise InputError("No recorded patient has an outcome that counts yet. Add outcomes first.")
+    settled, question = settled.sort_values(["seen", "order"]).tail(count), study.question
+    frame = _inputs(settled).reindex(columns=study.cohort.profile.encoding.names)
+    frame[question.outcome] = np.where(settled["event"], question.events[0], study.cohort.other_values[0])
+    return frame.assign(**{question.time: settled["time"].to_numpy()}) if question.time else frame
+
+
+def recent_cohort(project: Project, study: Study, count: int) -> Cohort:
+    return new_cohort(study, table_of(recent_patients(project, study, count), study.reading))
+
+
+def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Settings]:
+    """The file and settings for training anew on recent patients alone."""
+    frame, asked = recent_patients(project, study, count), study.question
+    question = replace(
+        asked, events=asked.events[:1], exclude=(), patient=None, site=None, date=None, score=None,
+        include=tuple(name for name in asked.include if name in frame),
+        subgroups=tuple(name for name in asked.subgroups if name in frame),
+    )
+    columns = {name: study.reading.column(name) for name in frame.columns}
+    settings = replace(
+        study.settings, reading=ReadOptions("utf-8", ",", ".", 1, columns=columns), preparation=Preparation(),
+        question=question, gate_target=None,
+    )
+    upload = Upload("recent patients from the ledger", frame.to_csv(index=False).encode(), study.provenance.simulated)
+    settings.cohort(read_bytes(upload.data, settings.reading))  # so that too few events is said at once
+    return upload, settings

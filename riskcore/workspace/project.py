@@ -1,0 +1,219 @@
+"""One project: its file of patients, its settings, and every version of its models."""
+
+import hashlib
+import io
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.errors import InputError
+from riskcore.reading.files import load
+from riskcore.reading.table import Table
+from riskcore.reading.words import tidy
+from riskcore.study.description import Description
+from riskcore.study.fitted import Risks
+from riskcore.study.modelfile import study_to_bytes
+from riskcore.study.settings import Settings
+from riskcore.study.study import Study
+from riskcore.study.training import Upload
+from riskcore.validation.verdict import MODELS
+from riskcore.workspace import cache
+from riskcore.workspace.catalogue import Catalogue
+from riskcore.workspace.storage import now, write_file
+
+_IN_USE = """
+SELECT data FROM projects WHERE id = :id
+UNION SELECT data FROM versions WHERE project = :id
+UNION SELECT model FROM versions WHERE project = :id
+UNION SELECT held_out FROM versions WHERE project = :id
+UNION SELECT data FROM runs WHERE id = (SELECT max(id) FROM runs WHERE project = :id)
+"""
+
+
+@dataclass(frozen=True)
+class ProjectInfo:
+    id: str
+    name: str
+    owner: str | None
+    updated: str
+    settings: Settings
+    data: str | None  # the digest of the file of patients, if there is one
+    file_name: str
+    simulated: bool
+    current: int | None  # the version in use
+
+    @classmethod
+    def of(cls, database: sqlite3.Connection, row: sqlite3.Row) -> "ProjectInfo":
+        query = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
+        name, simulated = database.execute(query, (row["id"], row["data"])).fetchone() or ("", False)
+        settings = Settings.from_json(row["settings"])
+        return cls(row["id"], row["name"], row["owner"], row["updated"], settings, row["data"], name, bool(simulated), row["current"])
+
+
+@dataclass(frozen=True)
+class Version:
+    """`model`, `data` and `held_out` are digests, which name files in the project's folder."""
+
+    number: int
+    key: str
+    label: str
+    created: str
+    model: str
+    data: str | None
+    held_out: str | None
+
+
+@dataclass(frozen=True)
+class Project:
+    catalogue: Catalogue
+    id: str
+
+    @contextmanager
+    def open(self, write: bool = False, as_owner: bool = False) -> Iterator[sqlite3.Connection]:
+        with self.catalogue.open(write) as database:
+            self.catalogue.permit(database, self.id, as_owner)
+            yield database
+
+    def path(self, name: str) -> Path:
+        with self.open():
+            return self.catalogue.project_folder(self.id) / name
+
+    def store(self, content: bytes) -> str:
+        """Call this while writing, so that nobody tidies the file away before a row names it."""
+        digest = hashlib.sha256(content).hexdigest()
+        path = self.catalogue.project_folder(self.id) / digest
+        if not path.exists():
+            write_file(path, content)
+        return digest
+
+    def _tidy(self) -> None:
+        """Removes replaced files, and any half-written one."""
+        with self.open(write=True) as database:
+            used = {digest for (digest,) in database.execute(_IN_USE, {"id": self.id})}
+            for path in self.catalogue.project_folder(self.id).iterdir():
+                if path.name not in used and not path.name.startswith("ledger"):
+                    path.unlink()
+                    database.execute("DELETE FROM uploads WHERE project = ? AND digest = ?", (self.id, path.name))
+
+    def info(self) -> ProjectInfo:
+        with self.catalogue.open() as database:
+            return ProjectInfo.of(database, self.catalogue.permit(database, self.id))
+
+    def rename(self, name: str) -> None:
+        with self.open(write=True, as_owner=True) as database:
+            others = {row["name"] for row in self.catalogue.visible(database) if row["id"] != self.id}
+            if not tidy(name) or tidy(name) in others:
+                raise InputError("Give the project a name that no other project of yours has.")
+            database.execute("UPDATE projects SET name = ? WHERE id = ?", (tidy(name)[:120], self.id))
+
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        """`change` gets the stored settings, so that two tabs do not undo each other's choices."""
+        with self.catalogue.open(write=True) as database:
+            changed = change(Settings.from_json(self.catalogue.permit(database, self.id)["settings"]))
+            query = "UPDATE projects SET settings = ?, updated = ? WHERE id = ?"
+            database.execute(query, (changed.to_json(), now(), self.id))
+
+    def keep_upload(self, database: sqlite3.Connection, upload: Upload) -> str:
+        digest = self.store(upload.data)
+        values = (self.id, digest, upload.name, upload.simulated)
+        database.execute("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", values)
+        return digest
+
+    def set_data(self, upload: Upload, settings: Settings) -> None:
+        with self.open(write=True) as database:
+            values = (self.keep_upload(database, upload), settings.to_json(), self.id)
+            database.execute("UPDATE projects SET data = ?, settings = ? WHERE id = ?", values)
+            self.catalogue.record(database, self.id, "uploaded patients")
+        self._tidy()
+
+    def upload(self, digest: str) -> Upload:
+        with self.open() as database:
+            query = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
+            name, simulated = database.execute(query, (self.id, digest)).fetchone()
+        return Upload(name, load(self.path(digest)), bool(simulated))
+
+    def table(self, digest: str, settings: Settings) -> Table:
+        return cache.table(self.path(digest), settings)
+
+    def cohort(self, digest: str, settings: Settings) -> Cohort:
+        return cache.cohort(self.path(digest), settings)
+
+    def description(self, digest: str, settings: Settings) -> Description:
+        return cache.description(self.path(digest), settings)
+
+    def versions(self) -> list[Version]:
+        with self.open() as database:
+            query = "SELECT number, key, label, created, model, data, held_out FROM versions WHERE project = ? ORDER BY 1"
+            return [Version(*row) for row in database.execute(query, (self.id,))]
+
+    def current(self) -> Version | None:
+        number = self.info().current
+        return next((version for version in self.versions() if version.number == number), None)
+
+    def study(self, version: Version) -> Study:
+        return cache.study(self.path(version.model))
+
+    def held_out(self, version: Version) -> tuple[Cohort, Risks] | None:
+        """The patients that a version was trained on, with their held-out risks."""
+        if version.data is None or version.held_out is None:
+            return None
+        risks = dict(zip(MODELS, cache.held_out(self.path(version.held_out)), strict=True))
+        return self.cohort(version.data, self.study(version).settings), risks
+
+    def add_version(self, study: Study, label: str, held_out: Risks | None = None) -> None:
+        with self.open(write=True) as database:
+            self.insert_version(database, study, label, held_out)
+
+    def insert_version(self, database: sqlite3.Connection, study: Study, label: str, held_out: Risks | None) -> None:
+        """It becomes the version in use. `held_out` needs the study's file to be in the project."""
+        data = risks = None
+        if held_out is not None:
+            np.save(buffer := io.BytesIO(), np.stack([held_out[name] for name in MODELS]), allow_pickle=False)
+            data, risks = study.provenance.data_digest, self.store(buffer.getvalue())
+        query = "SELECT coalesce(max(number), 0) + 1 FROM versions WHERE project = ?"
+        number = database.execute(query, (self.id,)).fetchone()[0]
+        values = (self.id, number, study.key, label, now(), self.store(study_to_bytes(study)), data, risks)
+        database.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+        database.execute("UPDATE projects SET current = ? WHERE id = ?", (number, self.id))
+        self.catalogue.record(database, self.id, f"made version {number}: {label}")
+
+    def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
+        """Adds results to a version. Its risks and decisions must stay as they are."""
+        with self.open(write=True) as database:
+            where, which = "WHERE project = ? AND number = ?", (self.id, version.number)
+            stored = database.execute(f"SELECT model FROM versions {where}", which).fetchone()[0]
+            study = change(cache.study(self.catalogue.project_folder(self.id) / stored))
+            assert study.key == version.key
+            database.execute(f"UPDATE versions SET model = ? {where}", (self.store(study_to_bytes(study)), *which))
+
+    def use(self, version: Version) -> None:
+        with self.open(write=True) as database:
+            database.execute("UPDATE projects SET current = ? WHERE id = ?", (version.number, self.id))
+            self.catalogue.record(database, self.id, f"put version {version.number} in use")
+
+    def shared_with(self) -> list[str]:
+        with self.open() as database:
+            return [user for (user,) in database.execute("SELECT user FROM shares WHERE project = ? ORDER BY 1", (self.id,))]
+
+    def share(self, users: list[str]) -> None:
+        """With these people, and no longer with any others."""
+        users = sorted({user.strip().lower() for user in users} - {""})
+        with self.open(write=True, as_owner=True) as database:
+            database.execute("DELETE FROM shares WHERE project = ?", (self.id,))
+            database.executemany("INSERT INTO shares VALUES (?, ?)", [(self.id, user) for user in users])
+            self.catalogue.record(database, self.id, f"shared with {', '.join(users) or 'nobody'}")
+
+    def record(self, action: str) -> None:
+        with self.open(write=True) as database:
+            self.catalogue.record(database, self.id, action)
+
+    def audit_trail(self) -> list[tuple[str, str | None, str]]:
+        """When, who and what; the latest first."""
+        with self.open() as database:
+            query = "SELECT at, user, action FROM audit WHERE project = ? ORDER BY rowid DESC"
+            return [tuple(row) for row in database.execute(query, (self.id,))]

@@ -1,0 +1,132 @@
+"""Training runs: their queue, their progress, and noticing that one has died."""
+
+import os
+import sqlite3
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import psutil
+
+from riskcore.errors import InputError
+from riskcore.study.fitted import Risks
+from riskcore.study.settings import Settings
+from riskcore.study.study import Study
+from riskcore.study.training import Upload
+from riskcore.workspace.project import Project
+
+State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
+
+AT_ONCE = max((os.cpu_count() or 1) // 2, 1)  # the other cores keep the pages quick
+MOST_WAITING = 8
+_ACTIVE = "state IN ('queued', 'running')"
+_INTERRUPTED = (
+    "Training was interrupted: riskcore or the computer stopped, or memory ran out. "
+    "Nothing was lost, and you can start it again."
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    label: str
+    settings: Settings
+    data: str
+    state: State
+    progress: float
+    message: str
+    place: int  # in the queue, from 1
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+def _process(pid: int, born: float) -> psutil.Process | None:
+    """The start time tells the process from a later one that was given its number."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if abs(process.create_time() - born) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    return None
+
+
+def _living(database: sqlite3.Connection) -> list[sqlite3.Row]:
+    """The whole workspace's active runs, oldest first."""
+    rows = database.execute(f"SELECT * FROM runs WHERE {_ACTIVE} ORDER BY id").fetchall()
+    return [row for row in rows if _process(row["pid"], row["born"])]
+
+
+@dataclass(frozen=True)
+class Runs:
+    project: Project
+
+    def latest(self) -> Run | None:
+        with self.project.open() as database:
+            query = "SELECT * FROM runs WHERE project = ? ORDER BY id DESC LIMIT 1"
+            if (row := database.execute(query, (self.project.id,)).fetchone()) is None:
+                return None
+            living = _living(database)
+        state, message = row["state"], row["message"]
+        if state in ("queued", "running") and all(other["id"] != row["id"] for other in living):
+            state, message = "interrupted", _INTERRUPTED
+        place = sum(other["state"] == "queued" and other["id"] <= row["id"] for other in living)
+        settings = Settings.from_json(row["settings"])
+        return Run(row["id"], row["label"], settings, row["data"], state, row["progress"], message, place)
+
+    def enqueue(self, data: str | Upload, settings: Settings, label: str) -> int:
+        """The run is this process's until it is handed over."""
+        catalogue, this = self.project.catalogue, psutil.Process()
+        with self.project.open(write=True) as database:
+            living = _living(database)
+            if any(row["project"] == self.project.id for row in living):
+                raise InputError("This project is already training. Wait for it, or cancel it.")
+            if sum(row["state"] == "queued" for row in living) >= MOST_WAITING:
+                raise InputError(f"{MOST_WAITING} training runs are already waiting. Try again when one has finished.")
+            digest = data if isinstance(data, str) else self.project.keep_upload(database, data)
+            values = (self.project.id, catalogue.user, label, settings.to_json(), digest, this.pid, this.create_time())
+            run = database.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, 'queued', 0, '', ?, ?)", values).lastrowid
+            catalogue.record(database, self.project.id, "started training")
+        assert run is not None
+        return run
+
+    def hand_over(self, run: int, pid: int) -> None:
+        self._update(run, pid=pid, born=psutil.Process(pid).create_time())
+
+    def take_turn(self, run: int) -> bool:
+        with self.project.open(write=True) as database:
+            if sum(row["id"] < run for row in _living(database)) >= AT_ONCE:
+                return False
+            database.execute(f"UPDATE runs SET state = 'running' WHERE id = ? AND {_ACTIVE}", (run,))
+            return True
+
+    def report(self, run: int, progress: float, message: str) -> bool:
+        """False if the run is no longer wanted."""
+        return self._update(run, progress=progress, message=message)
+
+    def fail(self, run: int, message: str) -> None:
+        self._update(run, state="failed", message=message)
+
+    def finish(self, run: int, study: Study, held_out: Risks) -> None:
+        """The new version and the end of the run are one step, so a kill leaves both or neither."""
+        with self.project.open(write=True) as database:
+            query = f"UPDATE runs SET state = 'done', progress = 1 WHERE id = ? AND {_ACTIVE}"
+            if database.execute(query, (run,)).rowcount:
+                label = database.execute("SELECT label FROM runs WHERE id = ?", (run,)).fetchone()[0]
+                self.project.insert_version(database, study, label, held_out)
+
+    def cancel(self) -> None:
+        with self.project.open(write=True) as database:
+            rows = [row for row in _living(database) if row["project"] == self.project.id]
+            database.execute(f"UPDATE runs SET state = 'cancelled' WHERE project = ? AND {_ACTIVE}", (self.project.id,))
+        for row in rows:
+            # Only a worker of this server's is stopped here. Any other sees the state, and ends itself.
+            with suppress(psutil.Error):
+                if (process := _process(row["pid"], row["born"])) and process.ppid() == os.getpid():
+                    process.kill()
+
+    def _update(self, run: int, **values: object) -> bool:
+        assignments = ", ".join(f"{name} = :{name}" for name in values)
+        with self.project.open(write=True) as database:
+            query = f"UPDATE runs SET {assignments} WHERE id = :id AND {_ACTIVE}"
+            return database.execute(query, values | {"id": run}).rowcount > 0

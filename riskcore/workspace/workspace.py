@@ -1,0 +1,101 @@
+"""Creating, finding and deleting projects."""
+
+import secrets
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import platformdirs
+
+from riskcore.errors import InputError
+from riskcore.reading.words import tidy
+from riskcore.study.settings import Settings
+from riskcore.workspace import cache
+from riskcore.workspace.catalogue import Catalogue
+from riskcore.workspace.project import Project, ProjectInfo
+from riskcore.workspace.runs import Runs
+from riskcore.workspace.storage import explained, make_folder, now
+
+
+def default_folder() -> Path:
+    return platformdirs.user_data_path("riskcore", appauthor=False)
+
+
+class Workspace:
+    def __init__(self, folder: Path | None = None, user: str | None = None) -> None:
+        self.catalogue = Catalogue((folder or default_folder()).absolute(), user)
+        make_folder(self.catalogue.folder)
+        make_folder(self.catalogue.folder / "projects")
+
+    def projects(self) -> list[ProjectInfo]:
+        """The most recently changed first."""
+        with suppress(InputError):  # a read-only workspace can still be looked at
+            self._sweep()
+        with self.catalogue.open() as database:
+            return [ProjectInfo.of(database, row) for row in self.catalogue.visible(database)]
+
+    def project(self, identifier: str) -> Project:
+        with self.catalogue.open() as database:
+            return Project(self.catalogue, self.catalogue.permit(database, identifier)["id"])
+
+    def named(self, name: str) -> Project | None:
+        matches = [info for info in self.projects() if name in (info.name, info.id)]
+        if len(matches) > 1:
+            listed = ", ".join(info.id for info in matches)
+            raise InputError(f"Several projects are called “{name}”. Give one of their identifiers: {listed}.")
+        return self.project(matches[0].id) if matches else None
+
+    @contextmanager
+    def creating(self, name: str) -> Iterator[Project]:
+        """A new project to fill. If that fails, even by a crash, it is removed again."""
+        identifier, catalogue = secrets.token_hex(8), self.catalogue
+        with catalogue.open(write=True) as database:
+            taken = {row["name"] for row in catalogue.visible(database)}
+            stem = tidy(name)[:120] or "Untitled"
+            name = next(n for n in (stem, *(f"{stem} ({i})" for i in range(2, len(taken) + 3))) if n not in taken)
+            values = (identifier, name, catalogue.user, now(), Settings().to_json())
+            database.execute("INSERT INTO projects VALUES (?, ?, ?, ?, ?, NULL, NULL)", values)
+            due = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
+            database.execute("INSERT INTO doomed VALUES (?, ?)", (identifier, due))
+        try:
+            make_folder(catalogue.project_folder(identifier))
+            yield Project(catalogue, identifier)
+            with catalogue.open(write=True) as database:
+                database.execute("DELETE FROM doomed WHERE project = ?", (identifier,))
+                catalogue.record(database, identifier, "created")
+        except BaseException:
+            shutil.rmtree(catalogue.project_folder(identifier), ignore_errors=True)
+            with suppress(InputError), catalogue.open(write=True) as database:
+                _doom(database, identifier)
+            raise
+
+    def delete(self, identifier: str) -> None:
+        """The audit trail keeps the project's identifier, and nothing else of it."""
+        with self.catalogue.open() as database:
+            self.catalogue.permit(database, identifier, as_owner=True)
+        Runs(self.project(identifier)).cancel()
+        with self.catalogue.open(write=True) as database:
+            self.catalogue.record(database, identifier, "deleted")
+            _doom(database, identifier)
+        self._sweep()
+        cache.forget()
+
+    def _sweep(self) -> None:
+        """Removes the folders of deleted projects, which a crash may have left."""
+        with self.catalogue.open() as database:
+            due = database.execute("SELECT project FROM doomed WHERE due <= ?", (now(),)).fetchall()
+        for (identifier,) in due:
+            folder = self.catalogue.project_folder(identifier)
+            with explained(folder), suppress(FileNotFoundError):
+                shutil.rmtree(folder)
+            with self.catalogue.open(write=True) as database:
+                database.execute("DELETE FROM projects WHERE id = ?", (identifier,))
+                database.execute("DELETE FROM doomed WHERE project = ?", (identifier,))
+
+
+def _doom(database: sqlite3.Connection, identifier: str) -> None:
+    database.execute("DELETE FROM projects WHERE id = ?", (identifier,))
+    database.execute("INSERT OR REPLACE INTO doomed VALUES (?, '')", (identifier,))
