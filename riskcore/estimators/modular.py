@@ -84,7 +84,7 @@ class ModularStratifier(RiskClassifier):
                 "low": rows.low[:, 0],
                 "high": rows.high[:, 0],
                 "majority": rows.majority.astype(int),
-                "note": np.select([rows.patients == 0, rows.patients < THIN_BELOW], ["no patients", "few patients"], ""),
+                "note": rows.notes,
             }
         )
         names = [f"{name} (module)" if name in figures else name for name in self.modules_]

@@ -12,7 +12,7 @@ _MISSING = frozenset(
     | {".", "/", "\\N", "#N/A", "#NV", "NaT"}
 )
 _ERROR = re.compile(r"#[^\W\d][\w/¡]*[!?]|#¡\w+(/0)?!|\?+|#{3,}")  # #DIV/0!, in any language
-_UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\u200b\ufeff]")
+_UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\u200b\ufeff]")
 
 
 def tidy(text: str) -> str:

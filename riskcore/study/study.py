@@ -90,6 +90,11 @@ class Study:
     def gate(self) -> Gate:
         return self.gates[self.chosen]
 
+    @property
+    def suffixes(self) -> list[str]:
+        """What each horizon adds to the name of a column of results."""
+        return [f"_{number_text(horizon)}" for horizon in self.question.horizons] or [""]
+
     @cached_property
     def key(self) -> str:
         """Equal for two studies that give the same risks and decisions. Each key has a gate of its own."""
@@ -135,9 +140,8 @@ class Study:
         return table.frame[names]
 
     def results(self, risks: Risks, paused: bool = False) -> pd.DataFrame:
-        suffixes = [f"_{number_text(horizon)}" for horizon in self.question.horizons] or [""]
         columns = {
-            f"risk_{name}{suffix}": risks[name][:, index] for name in MODELS for index, suffix in enumerate(suffixes)
+            f"risk_{name}{suffix}": risks[name][:, index] for name in MODELS for index, suffix in enumerate(self.suffixes)
         }
         decision, reason = self.gate.plan.decide(risks[self.chosen][:, 0], paused)
         return pd.DataFrame(columns).assign(decision=decision, reason=reason)

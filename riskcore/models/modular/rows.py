@@ -50,6 +50,10 @@ class Rows:
         counted = (self.patients > 0) & (self.known == self.patients)
         return np.where(counted, 2 * self.events[:, 0] >= self.patients, self.risk[:, 0] >= 0.5)
 
+    @property
+    def notes(self) -> list[str]:
+        return ["no patients" if not n else "few patients" if n < THIN_BELOW else "" for n in self.patients]
+
     def find(self, outputs: Bools) -> Ints:
         """Each patient's row, or −1 if it is not listed."""
         return _find(self.outputs, outputs)

@@ -1,5 +1,6 @@
 """A truth table as the shortest rule that says the same."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -25,13 +26,14 @@ class Rule:
     def length(self) -> int:
         return sum(map(len, self.clauses))
 
-    def in_words(self, conditions: tuple[Condition, ...]) -> str:
+    def in_words(self, conditions: tuple[Condition, ...], complete: Container[str] = ()) -> str:
+        """The `complete` columns are never missing."""
         if not self.length:
             return "always" if bool(self.clauses) == self.any_of else "never"
         outer, inner = ("or", "and") if self.any_of else ("and", "or")
         phrases = []
         for clause in self.clauses:
-            parts = [describe(conditions[i], True) if met else _negated(conditions[i]) for i, met in clause]
+            parts = [describe(conditions[i], met) if met or conditions[i].column in complete else _negated(conditions[i]) for i, met in clause]
             leads = ("both", "all of") if self.any_of else ("either", "any of")
             if len(parts) > 1:
                 listed = f"{', '.join(parts[:-1])} {inner} {parts[-1]}"

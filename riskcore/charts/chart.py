@@ -1,0 +1,104 @@
+"""A chart's data, apart from any drawing library. All of its text is plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import wrap
+from typing import Literal
+
+from riskcore.arrays import Floats
+
+Values = Sequence[float] | Floats
+Dash = Literal["solid", "dash", "dot", "dashdot"]
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY = (
+    "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#8A8F98",
+)
+
+
+@dataclass(frozen=True)
+class Style:
+    """The dash and the marker say what the colour says."""
+
+    colour: str = BLUE
+    dash: Dash = "solid"
+    marker: Literal["circle", "square", "diamond", "circle-open"] = "circle"
+
+
+MODEL_STYLES = {
+    "tops": Style(BLUE),
+    "modular": Style(VERMILION, "dash", "square"),
+    "regression": Style(GREEN, "dashdot", "diamond"),
+}
+GUIDE = Style(GREY, "dot")
+_DASHES: tuple[Dash, ...] = ("solid", "dash", "dashdot", "dot")
+
+
+def nth_style(index: int) -> Style:
+    return Style((BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)[index % 6], _DASHES[index % 4])
+
+
+@dataclass(frozen=True)
+class Series:
+    """`low` and `high` are a band around a line, or an interval on each point."""
+
+    kind: Literal["line", "steps", "points", "bars"]
+    x: Values
+    y: Values
+    name: str = ""  # a series with no name stays out of the legend
+    style: Style = GUIDE
+    low: Values | None = None
+    high: Values | None = None
+    sideways: bool = False  # whether bars and intervals run along x
+    size: float | None = None  # of a line or a marker
+
+
+@dataclass(frozen=True)
+class Box:
+    x: float
+    y: float
+    text: str
+    colour: str | None = GREY  # of its outline
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str = ""
+    percent: bool = False
+    log: bool = False
+    limits: tuple[float, float] | None = None
+    labels: tuple[str, ...] = ()  # at 0, 1, 2 and so on, in place of numbers
+    hidden: bool = False
+
+    @property
+    def ticks(self) -> dict[float, str] | None:
+        """None leaves them to the drawing library."""
+        if self.log and self.limits:
+            low, high = self.limits
+            narrow = (0.25, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 4)
+            broad = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
+            return {tick: f"{tick:g}" for tick in (narrow if high < 8 * low else broad) if low <= tick <= high}
+        return dict(enumerate(self.labels)) or None
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str  # how to read it
+    x: Axis
+    y: Axis
+    series: tuple[Series, ...]
+    boxes: tuple[Box, ...] = ()
+    height: int = 340
+    wide: bool = False  # whether it needs the whole width of a page
+
+
+def rows_axis(labels: Sequence[str]) -> Axis:
+    """The first label is at the top."""
+    clipped = tuple(label if len(label) <= 34 else f"{label[:33]}…" for label in labels)
+    return Axis(limits=(len(labels) - 0.4, -0.6), labels=clipped)
+
+
+def wrapped(*lines: str, width: int) -> str:
+    return "\n".join(part for line in lines for part in wrap(line, width, max_lines=3, placeholder="…"))

@@ -1,0 +1,114 @@
+"""Charts of how well risks match outcomes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from riskcore.charts.chart import GREY, GUIDE, MODEL_STYLES, Axis, Chart, Series, Style, rows_axis
+from riskcore.validation.curves import FALSE_ALARM_GRID, Band
+from riskcore.validation.estimates import Estimate
+from riskcore.validation.performance import Curves, Performance
+from riskcore.validation.verdict import MODELS
+
+
+def _curves(performance: Performance) -> dict[str, Curves]:
+    return {name: scored.curves for name, scored in performance.models.items() if scored.curves}
+
+
+def _highest_risk(performance: Performance) -> float:
+    ends = [c.calibration.predicted[-1] for c in _curves(performance).values() if c.calibration]
+    return min(1.0, 1.1 * max([*ends, 1.5 * performance.rate]))
+
+
+def roc_chart(performance: Performance) -> Chart:
+    lines = [
+        Series("line", np.r_[0, FALSE_ALARM_GRID], np.r_[0, curves.roc], MODELS[name], MODEL_STYLES[name])
+        for name, curves in _curves(performance).items()
+    ]
+    return Chart(
+        "ROC curve",
+        "The nearer the top left corner, the better the ranking. The diagonal is chance.",
+        Axis("False alarms (1 − specificity)", percent=True, limits=(0, 1)),
+        Axis("Events caught (sensitivity)", percent=True, limits=(0, 1.01)),
+        (Series("line", (0, 1), (0, 1), size=1), *lines),
+    )
+
+
+def _band_points(bands: Sequence[Band], name: str, style: Style) -> Series:
+    x, y, low, high = np.array([(b.predicted, b.observed, b.low, b.high) for b in bands]).T
+    return Series("points", x, y, name, style, low, high)
+
+
+def _calibration(title: str, caption: str, series: Sequence[Series], top: float) -> Chart:
+    tallest = max([top, *(float(np.max(np.nan_to_num(each.y))) for each in series)])
+    return Chart(
+        title,
+        caption,
+        Axis("Predicted risk", percent=True, limits=(0, top)),
+        Axis("Observed rate", percent=True, limits=(0, min(1.01, 1.1 * tallest))),
+        (Series("line", (0, 1), (0, 1), size=1), *series),
+    )
+
+
+def calibration_chart(performance: Performance) -> Chart:
+    series = []
+    for name, curves in _curves(performance).items():
+        style, curve = MODEL_STYLES[name], curves.calibration
+        if name == "modular" or curve is None:
+            series.append(_band_points(curves.bands, MODELS[name], style))
+        else:
+            series.append(Series("line", curve.predicted, curve.observed, MODELS[name], style, curve.low, curve.high))
+    caption = "On the diagonal, predicted risks come true. Bands and bars are 95% intervals."
+    return _calibration("Calibration", caption, series, _highest_risk(performance))
+
+
+def leaf_calibration_chart(bands: Sequence[Band]) -> Chart:
+    caption = "These patients, grouped by their held-out risk. On the diagonal, predicted risks come true."
+    top = min(1.0, 1.3 * max(band.predicted for band in bands))
+    return _calibration("Calibration in this group", caption, [_band_points(bands, "", MODEL_STYLES["tops"])], top)
+
+
+def distribution_chart(performance: Performance) -> Chart:
+    lines = [
+        Series("steps", np.linspace(0, 1, len(c.histogram) + 1), np.r_[c.histogram, 0], MODELS[name], MODEL_STYLES[name])
+        for name, c in _curves(performance).items()
+    ]
+    return Chart(
+        "Distribution of risks",
+        "The share of patients in each two-point step of predicted risk.",
+        Axis("Predicted risk", percent=True, limits=(0, max(_highest_risk(performance), 0.1))),
+        Axis("Patients", percent=True),
+        tuple(lines),
+    )
+
+
+def decision_chart(performance: Performance) -> Chart:
+    curves, rate, threshold = _curves(performance), performance.rate, performance.threshold
+    first = next(iter(curves.values())).decisions
+    lines = [
+        Series("line", c.decisions.thresholds, c.decisions.net_benefit, MODELS[name], MODEL_STYLES[name])
+        for name, c in curves.items()
+    ]
+    return Chart(
+        "Decision curves",
+        "At a threshold, the highest line gives the best decisions. The upright line is the study's threshold.",
+        Axis("Threshold", percent=True, limits=(0, min(0.99, max(3 * rate, 2 * threshold)))),
+        Axis("Net benefit", limits=(-0.1 * rate, 1.05 * rate)),
+        (
+            *lines,
+            Series("line", first.thresholds, first.flag_all, "Flag all", Style(GREY), size=1.5),
+            Series("line", (0, 1), (0, 0), "Flag none", Style(GREY, "dash"), size=1.5),
+            Series("line", (threshold, threshold), (-1, 1), style=GUIDE, size=1),
+        ),
+    )
+
+
+def forest_chart(title: str, caption: str, axis: Axis, rows: dict[str, dict[str, Estimate]], guide: float) -> Chart:
+    """One line for each of `rows`, with an estimate for each model."""
+    models, series = list(next(iter(rows.values()))), []
+    for index, name in enumerate(models):
+        x, low, high = np.array([(row[name].value, row[name].low, row[name].high) for row in rows.values()]).T
+        y = np.arange(len(rows)) + 0.24 * (index - (len(models) - 1) / 2)
+        series.append(Series("points", x, y, MODELS[name], MODEL_STYLES[name], low, high, sideways=True, size=7))
+    upright = Series("line", (guide, guide), (-1, len(rows)), size=1)
+    return Chart(title, caption, axis, rows_axis(list(rows)), (upright, *series), height=110 + 34 * len(rows))

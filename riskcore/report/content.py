@@ -1,0 +1,110 @@
+"""The content model. Every string in it is plain text, and each renderer keeps it so."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from riskcore.charts.chart import Chart
+
+Tone = Literal["plain", "lead", "small", "note", "warning"]
+Cell = str | int | float
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Items:
+    items: Sequence[str]
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    marked: int | None = None  # a row to draw the eye to
+
+    @property
+    def texts(self) -> list[list[str]]:
+        return [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in self.rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it is aligned to the right."""
+        return [any(not isinstance(row[i], str) for row in self.rows) for i in range(len(self.columns))]
+
+
+Block = Text | Heading | Items | Listing | Chart
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    new_page: bool = False
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+
+
+def in_rows(blocks: Sequence[Block]) -> list[list[Block]]:
+    """Two narrow charts in succession share a row. An empty list is dropped."""
+    rows: list[list[Block]] = []
+    for block in blocks:
+        if is_narrow(block) and rows and len(rows[-1]) == 1 and is_narrow(rows[-1][0]):
+            rows[-1].append(block)
+        elif not isinstance(block, Items) or block.items:
+            rows.append([block])
+    return rows
+
+
+def is_narrow(block: Block) -> bool:
+    return isinstance(block, Chart) and not block.wide
+
+
+def percent(share: float) -> str:
+    """
+    >>> percent(0.1234), percent(0.01234), percent(0.0001), percent(0)
+    ('12%', '1.2%', '<0.1%', '0%')
+    """
+    if math.isnan(share):
+        return "not estimable"
+    if 0 < share < 0.0005 or 0.9995 <= share < 1 - 1e-12:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.0995 or 0.99 < share < 1 - 1e-12 else f"{share:z.0%}"
+
+
+def with_interval(share: float, low: float, high: float) -> str:
+    return percent(share) if math.isnan(share) else f"{percent(share)} ({percent(low)} to {percent(high)})"
+
+
+def in_people(risk: float) -> str:
+    """
+    >>> in_people(0.12), in_people(0.004), in_people(0.0001)
+    ('12 in 100', '4 in 1,000', 'fewer than 1 in 1,000')
+    """
+    if risk < 0.0005 or risk >= 0.995:
+        return "fewer than 1 in 1,000" if risk < 0.5 else "more than 99 in 100"
+    return f"{1000 * risk:.0f} in 1,000" if risk < 0.0195 else f"{100 * risk:.0f} in 100"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

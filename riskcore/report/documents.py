@@ -1,0 +1,156 @@
+"""The three documents: the report, the bedside card and a patient's page."""
+
+import json
+from datetime import date
+
+from riskcore.charts.gate import tradeoff_chart
+from riskcore.report.content import Block, Document, Heading, Items, Section, Text
+from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
+from riskcore.report.sections import cohort, gate, methods, modular, patient, performance, tree
+from riskcore.study.cautions import EDITED, SIMULATED, cautions
+from riskcore.study.effects import leaf_effects, leaf_in_words
+from riskcore.study.study import Study
+from riskcore.study.whatif import Assessment
+from riskcore.validation.verdict import MODELS
+
+_EFFECTS_OF_ONE_LEAF, _EFFECTS_OF_EACH_LEAF = 6, 2
+_WARNINGS_IN_FRONT = 5
+
+
+def _title(study: Study) -> str:
+    return f"Risk of {study.question.describe(study.question.axis[0])}"
+
+
+def _subtitle(study: Study) -> str:
+    return f"From {study.provenance.file_name}, trained on {study.provenance.trained}. Model version {study.key}."
+
+
+def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
+    warnings = cohort.without_small_counts(cautions(study), hiding)
+    settings = json.dumps(json.loads(study.settings.to_json()), ensure_ascii=False)
+    sections = [
+        Section("", _first_page(study, warnings, hiding)),
+        Section("Patients", _patients(study, warnings[_WARNINGS_IN_FRONT:], hiding), new_page=True),
+        Section("The risk table's modules", _modules(study, hiding)),
+        Section("The Tree of Predictors", _trees(study, hiding)),
+        Section("Performance", _performance(study, hiding)),
+        Section("Sites", performance.sites(study, hiding)),
+        Section("External validation", [block for each in study.external for block in performance.external(study, each, hiding)]),
+        Section("The gate", _gate(study, hiding)),
+        Section("Limitations", [methods.limitations(study)]),
+        Section("Methods", [methods.methods_paragraph(study), methods.tripod_checklist()]),
+        Section("Provenance", [methods.provenance_table(study), Heading("Settings"), Text(settings, "small")]),
+    ]
+    return Document(_title(study), _subtitle(study), [section for section in sections if section.blocks])
+
+
+def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
+    more = len(warnings) - _WARNINGS_IN_FRONT
+    summary = f"{study.cohort.in_words}. There were {len(study.cohort.characteristics):,} predictors. Decisions come from: {MODELS[study.chosen]}."
+    return [
+        Text(study.validation.verdict.text, "lead"),
+        Text(summary),
+        performance.measures_table(study.performance, "Performance", performance.how_validated(study), performance.HEADLINE),
+        *([modular.rules_table(study)] if study.models.modular.functions else []),
+        modular.risk_table(study, hiding),
+        Items([*warnings[:_WARNINGS_IN_FRONT], *([f"{more} more, under “Patients”."] if more > 0 else [])], "warning"),
+        Text(" ".join([methods.INTENDED_USE, methods.NOT_A_DEVICE, *([hiding.note] if hiding else [])]), "small"),
+    ]
+
+
+def _patients(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
+    described = study.cohort
+    return [
+        Items(warnings, "warning"),
+        cohort.flow_table(described.flow, hiding),
+        Text(str(described.sample_size)),
+        cohort.characteristics_table(described, hiding),
+        *cohort.missing_data(described, study.settings.learn_missing, hiding),
+        cohort.left_out_table(described.left_out),
+        Heading("Reading notes"),
+        cohort.reading_notes(described.notes, hiding),
+    ]
+
+
+def _modules(study: Study, hiding: Hiding) -> list[Block]:
+    return [
+        modular.conclusion(study),
+        *([Text(EDITED, "warning")] if study.settings.edited_after_results else []),
+        *modular.held_out(study, hiding),
+        *modular.survival_curves(study, hiding),
+        *modular.diagram(study),
+        *(modular.truth_table(study, function, hiding) for function in study.models.modular.functions),
+        *modular.recurrence(study),
+    ]
+
+
+def _trees(study: Study, hiding: Hiding) -> list[Block]:
+    blocks: list[Block] = []
+    for horizon, trees in enumerate(study.models.tops.trees):
+        leaves = trees[0].leaves
+        blocks += tree.conclusion(study, horizon)
+        if len(leaves) > 1:
+            blocks += [tree.diagram(study, horizon, hiding=hiding), tree.leaves_table(study, horizon, hiding)]
+        for leaf in leaves if horizon == 0 else ():
+            strongest = leaf_effects(study, 0, leaf)[: _EFFECTS_OF_ONE_LEAF if len(leaves) == 1 else _EFFECTS_OF_EACH_LEAF]
+            blocks += [Heading(f"The strongest effects: {leaf_in_words(study, 0, leaf)}"), *tree.effects(study, strongest)]
+    return blocks
+
+
+def _performance(study: Study, hiding: Hiding) -> list[Block]:
+    blocks: list[Block] = [Text(performance.how_validated(study))]
+    for result in study.validation.performances:
+        counts = "" if result is not study.performance and hiding else f"{result.events:,} of {result.patients:,} had the event."
+        blocks.append(performance.measures_table(result, f"For {study.question.describe(result.horizon)}", counts))
+    primary = study.performance
+    return [
+        *blocks,
+        *performance.curves(primary, hiding),
+        performance.differences_table(primary),
+        *performance.in_people(primary, study.chosen, primary.threshold, hiding),
+        *(performance.breakdown_table(each, study.chosen, f"By {each.column}", hiding) for each in study.validation.subgroups),
+        *performance.further_checks(study, hiding),
+    ]
+
+
+def _gate(study: Study, hiding: Hiding) -> list[Block]:
+    return [
+        gate.conclusion(study),
+        gate.approval_table(study),
+        gate.error_in_words(study),
+        *gate.replayed(study),
+        tradeoff_chart(study.gate.plan),
+        *gate.referrals(study, hiding),
+        gate.GUARANTEE,
+    ]
+
+
+def _footnotes(study: Study) -> list[Block]:
+    return [Items([SIMULATED] if study.provenance.simulated else [], "warning"), Text(methods.NOT_A_DEVICE, "small")]
+
+
+def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
+    auc = study.performance.models["modular"].auc.text(2)
+    edited = f" {EDITED}" if study.settings.edited_after_results else ""
+    blocks = [
+        Text("First decide whether each module is on. Then find the row that matches.", "lead"),
+        modular.rules_table(study),
+        modular.risk_table(study, hiding),
+        Text(f"{study.cohort.in_words}. The table's cross-validated AUC is {auc}.{edited}", "small"),
+        *_footnotes(study),
+    ]
+    return Document(_title(study), _subtitle(study), [Section("", blocks)])
+
+
+def patient_page(study: Study, assessment: Assessment) -> Document:
+    blocks = [
+        Text("Patient: ______________________________      Clinician: ______________________________"),
+        *patient.headline(study, assessment),
+        *patient.pictures(study, assessment),
+        patient.contributions(study, assessment),
+        patient.risks_table(study, assessment),
+        modular.rules_table(study, assessment.outputs),
+        patient.inputs_in_words(study, assessment),
+        *_footnotes(study),
+    ]
+    return Document(_title(study), f"Assessed on {date.today().isoformat()}. {_subtitle(study)}", [Section("", blocks)])

@@ -1,0 +1,41 @@
+"""A study's report and figures as files."""
+
+import io
+import re
+import zipfile
+from dataclasses import replace
+
+from riskcore.charts.chart import Chart
+from riskcore.charts.static import to_image
+from riskcore.errors import InputError
+from riskcore.report.content import Section, Text
+from riskcore.report.documents import report
+from riskcore.report.fullmodel import full_model
+from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
+from riskcore.report.html import to_html
+from riskcore.report.pdf import to_pdf
+from riskcore.report.xlsx import to_xlsx
+from riskcore.study.study import Study
+
+
+def report_file(study: Study, suffix: str, hiding: Hiding = NOTHING_HIDDEN) -> bytes:
+    if suffix not in (".html", ".pdf", ".xlsx"):
+        raise InputError("The report's name must end in .html, .pdf or .xlsx.")
+    document = report(study, hiding)
+    if suffix != ".xlsx":
+        return to_html(document) if suffix == ".html" else to_pdf(document)
+    if not hiding:
+        return to_xlsx(document, full_model(study))
+    omitted = Section("Full model", [Text("The full model is left out, because its exact risks would give away hidden counts.")])
+    return to_xlsx(replace(document, sections=[*document.sections, omitted]), [])
+
+
+def figures_file(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> bytes:
+    """A zip of every figure in the report, as SVG and as PNG at 300 dots an inch."""
+    charts = [block for section in report(study, hiding).sections for block in section.blocks if isinstance(block, Chart)]
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, chart in enumerate(charts, start=1):
+            name = re.sub(r"\W+", "-", chart.title.lower()).strip("-")[:50]
+            archive.writestr(f"{number:02}-{name}.svg", to_image(chart, "svg"))
+            archive.writestr(f"{number:02}-{name}.png", to_image(chart, "png"))
+    return file.getvalue()

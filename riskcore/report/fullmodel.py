@@ -1,0 +1,80 @@
+"""The models as tables, from which anyone can recompute their risks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from riskcore.arrays import Floats
+from riskcore.cohort.conditions import Condition
+from riskcore.cohort.encoding import Category, Encoding, look_up
+from riskcore.report.content import Cell, Listing
+from riskcore.study.study import Study
+
+_RECIPE = (
+    "Score of a regression: add up one Score for each predictor. For a number, interpolate linearly between the two nearest "
+    "'value' lines, and use the outermost line beyond them. For a category, use its 'level' line, or else 'other'. For a missing value, use 'missing'.",
+    "Risk from a score s: for the learners additive and logistic, 1/(1+exp(−s)); for cox, 1−exp(−exp(s)); each kept within 0.000001 of 0 and 1. "
+    "For linear, s itself, kept within 0.001 of 0 and 1.",
+    "Regression: add the horizon's Shift to the score, then take the risk.",
+    "A condition: a missing value meets only the operator 'missing'.",
+    "ToPs: start at node 0 of the horizon's tree, and go to the child whose Met (1 or 0) says whether the patient meets its condition. "
+    "At a leaf, add up Weight × risk over the nodes that 'Path weights' lists for it.",
+    "Risk table: a module's State is the sum of Bit over the conditions that the patient meets. Look up its Output, "
+    "join the modules' outputs in order to get the Pattern, and look that up. An unlisted pattern takes the line 'other'.",
+    "Several horizons: the first is primary. Going outward from it, a later horizon's risk is raised to at least the one before, and an earlier one's lowered to at most the one after.",
+    "Recalibration, if listed: take Intercept + Slope × z, where z is logit(risk), or log(−log(1−risk)) with follow-up, and transform it back. Then apply the rule for horizons again.",
+)
+
+
+def full_model(study: Study) -> list[Listing]:
+    models, horizons = study.models, list[Cell](study.question.horizons) or [""]
+    regression, modular, encoding = models.regression, models.modular, models.tops.encoding
+    trees = list(zip(horizons, (each[0] for each in models.tops.trees), strict=True)) if models.tops.readable else []
+    recipe = [*_RECIPE, *([] if trees else ["ToPs was trained for accuracy first. It is too large to tabulate, so use the model file."])]
+    nodes = [(horizon, index, node) for horizon, tree in trees for index, node in enumerate(tree.nodes)]
+    patterns = ["".join(str(int(on)) for on in outputs) for outputs in modular.rows.outputs]
+    row_risks = zip([*patterns, "other"], [*modular.rows.risk, modular.rows.cohort_risk], strict=True)
+    scores = ["Predictor", "Line", "Value", "Score"]
+    condition = ["Column", "Operator", "Value"]
+    return [
+        Listing("How to compute", ["Step"], [[step] for step in recipe]),
+        Listing("Regression scores", scores, list(_scores(encoding, regression.table))),
+        Listing("Regression shifts", ["Horizon", "Learner", "Shift"], [[h, regression.learner, s] for h, s in zip(horizons, regression.shifts, strict=True)]),
+        Listing(
+            "Tree nodes", ["Horizon", "Node", "Parent", *condition, "Met", "Learner"],
+            [[h, i, "" if n.parent is None else n.parent, *_condition(n.condition), int(n.met), n.learner] for h, i, n in nodes],
+        ),
+        Listing(
+            "Path weights", ["Horizon", "Leaf", "Node", "Weight"],
+            [[h, leaf, *pair] for h, tree in trees for leaf in tree.leaves for pair in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)],
+        ),
+        Listing("Tree scores", ["Horizon", "Node", *scores], [[h, i, *line] for h, i, n in nodes for line in _scores(encoding, n.table)]),
+        Listing(
+            "Module conditions", ["Module", "Bit", *condition],
+            [[module.name, 1 << bit, *_condition(c)] for module in modular.modules for bit, c in enumerate(module.conditions)],
+        ),
+        Listing("Module outputs", ["Module", "State", "Output"], [[f.module.name, state, int(on)] for f in modular.functions for state, on in enumerate(f.output)]),
+        Listing("Row risks", ["Pattern", "Horizon", "Risk"], [[p, h, float(r)] for p, risks in row_risks for h, r in zip(horizons, risks, strict=True)]),
+        Listing(
+            "Recalibration", ["Model", "Horizon", "Intercept", "Slope"],
+            [[name, h, step.intercept, step.slope] for name, steps in study.recalibration.items() for h, step in zip(horizons, steps, strict=True)],
+        ),
+    ]
+
+
+def _condition(condition: Condition | None) -> list[Cell]:
+    if condition is None:
+        return ["", "", ""]
+    return [condition.column, condition.operator, "" if condition.value is None else condition.value]
+
+
+def _scores(encoding: Encoding, table: Floats) -> Iterator[list[Cell]]:
+    for index, predictor in enumerate(encoding.predictors):
+        name, scores = predictor.name, table[encoding.span(index)]
+        if isinstance(predictor, Category):
+            yield from ([name, "level", level, float(score)] for level, score in zip(predictor.levels, scores, strict=False))
+            yield [name, "other", "", float(scores[-2])]
+        else:
+            yield from ([name, "value", knot, float(score)] for knot, score in zip(predictor.knots, scores, strict=False))
+        missing = scores[-1] if predictor.has_missing else look_up(scores, np.array([predictor.typical_position]))[0]
+        yield [name, "missing", "", float(missing)]

@@ -1,0 +1,35 @@
+"""Content as HTML. Jinja escapes every string."""
+
+import base64
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader
+
+from riskcore.charts.chart import Chart
+from riskcore.report.content import Block, Document, in_rows, is_narrow
+
+
+def _svg_address(chart: Chart) -> str:
+    from riskcore.charts.static import to_image  # Matplotlib is slow to import, and pages do without it
+
+    return "data:image/svg+xml;base64," + base64.b64encode(to_image(chart, "svg")).decode()
+
+
+_JINJA = Environment(loader=PackageLoader("riskcore.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False)
+_JINJA.globals |= {"in_rows": in_rows, "is_narrow": is_narrow, "svg_address": _svg_address, "kind": lambda block: type(block).__name__}
+
+
+@cache
+def stylesheet() -> str:
+    return files("riskcore.report").joinpath("templates/blocks.css").read_text("utf-8")
+
+
+def blocks_html(blocks: Sequence[Block]) -> str:
+    return _JINJA.get_template("blocks.html").render(blocks=blocks, level=2)
+
+
+def to_html(document: Document) -> bytes:
+    """One file, with no script and no request to anywhere."""
+    return _JINJA.get_template("document.html").render(document=document, stylesheet=stylesheet()).encode()

@@ -1,0 +1,1 @@
+"""The content of each topic, as blocks that any medium can show."""
