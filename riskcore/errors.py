@@ -3,9 +3,7 @@
 import logging
 import traceback
 
-OUT_OF_MEMORY = (
-    "The computer ran out of memory. Nothing was lost. Close other programs, or use fewer predictors or patients."
-)
+OUT_OF_MEMORY = "The computer ran out of memory. Nothing was lost. Close other programs, or use fewer predictors or patients."
 
 
 class InputError(ValueError):
@@ -16,6 +14,10 @@ def log_failure(error: BaseException) -> str:
     """Logs where a fault arose, but not its message, which could quote a patient's value."""
     frames = "".join(traceback.format_tb(error.__traceback__))
     logging.getLogger("riskcore").error("%s in:\n%s", type(error).__name__, frames)
+    return fault_message(error)
+
+
+def fault_message(error: BaseException) -> str:
     return (
         f"riskcore met a fault of its own ({type(error).__name__}). Nothing was lost. "
         "Please report it with the log, which holds no patient values."

@@ -12,7 +12,13 @@ Dash = Literal["solid", "dash", "dot", "dashdot"]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY = (
-    "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#8A8F98",
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+    "#8A8F98",
 )
 
 
@@ -78,7 +84,11 @@ class Axis:
             low, high = self.limits
             narrow = (0.25, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 4)
             broad = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
-            return {tick: f"{tick:g}" for tick in (narrow if high < 8 * low else broad) if low <= tick <= high}
+            return {
+                tick: f"{tick:g}"
+                for tick in (narrow if high < 8 * low else broad)
+                if low <= tick <= high
+            }
         return dict(enumerate(self.labels)) or None
 
 
@@ -101,4 +111,6 @@ def rows_axis(labels: Sequence[str]) -> Axis:
 
 
 def wrapped(*lines: str, width: int) -> str:
-    return "\n".join(part for line in lines for part in wrap(line, width, max_lines=3, placeholder="…"))
+    return "\n".join(
+        part for line in lines for part in wrap(line, width, max_lines=3, placeholder="…")
+    )

@@ -15,43 +15,99 @@ _HEAVIEST_EDGES = 40
 def _link(start: Box, end: Box, marked: bool = False) -> Series:
     middle = (start.x + end.x) / 2
     style = Style(BLUE if marked else GREY)
-    return Series("line", (start.x, middle, middle, end.x), (start.y, start.y, end.y, end.y), style=style, size=4 if marked else 1.2)
+    return Series(
+        "line",
+        (start.x, middle, middle, end.x),
+        (start.y, start.y, end.y, end.y),
+        style=style,
+        size=4 if marked else 1.2,
+    )
 
 
-def _diagram(title: str, caption: str, boxes: Sequence[Box], lines: Sequence[Series], row_height: int) -> Chart:
+def _diagram(
+    title: str, caption: str, boxes: Sequence[Box], lines: Sequence[Series], row_height: int
+) -> Chart:
     right, bottom = max(box.x for box in boxes), max(box.y for box in boxes)
-    x, y = Axis(limits=(-0.5, right + 0.5), hidden=True), Axis(limits=(bottom + 0.55, -0.55), hidden=True)
-    return Chart(title, caption, x, y, tuple(lines), tuple(boxes), int(30 + row_height * (bottom + 1)), wide=True)
+    x, y = (
+        Axis(limits=(-0.5, right + 0.5), hidden=True),
+        Axis(limits=(bottom + 0.55, -0.55), hidden=True),
+    )
+    return Chart(
+        title,
+        caption,
+        x,
+        y,
+        tuple(lines),
+        tuple(boxes),
+        int(30 + row_height * (bottom + 1)),
+        wide=True,
+    )
 
 
-def tree_diagram(tree: Tree, texts: Sequence[Sequence[str]], marked_leaf: int | None, title: str) -> Chart:
+def tree_diagram(
+    tree: Tree, texts: Sequence[Sequence[str]], marked_leaf: int | None, title: str
+) -> Chart:
     """The root is at the left. `texts` has a few lines for each node."""
     marked = [] if marked_leaf is None else tree.path(marked_leaf)
     depth = max(len(tree.path(leaf)) for leaf in tree.leaves)
 
     def row(index: int) -> float:
         children = tree.children(index)
-        return float(np.mean([row(child) for child in children])) if children else tree.leaves.index(index)
+        return (
+            float(np.mean([row(child) for child in children]))
+            if children
+            else tree.leaves.index(index)
+        )
 
     boxes = [
-        Box(len(tree.path(i)) - 1, row(i), wrapped(*text, width=max(16, min(40, 104 // depth))), GREY if tree.children(i) else BLUE, i in marked)
+        Box(
+            len(tree.path(i)) - 1,
+            row(i),
+            wrapped(*text, width=max(16, min(40, 104 // depth))),
+            GREY if tree.children(i) else BLUE,
+            i in marked,
+        )
         for i, text in enumerate(texts)
     ]
-    lines = [_link(boxes[node.parent], boxes[i], i in marked) for i, node in enumerate(tree.nodes) if node.parent is not None]
-    caption = "Read from the left. Each box has a regression of its own." + (" The bold path is the one in view." if marked else "")
-    return _diagram(title, caption, boxes, lines, 20 + 17 * max(box.text.count("\n") + 1 for box in boxes))
+    lines = [
+        _link(boxes[node.parent], boxes[i], i in marked)
+        for i, node in enumerate(tree.nodes)
+        if node.parent is not None
+    ]
+    caption = "Read from the left. Each box has a regression of its own." + (
+        " The bold path is the one in view." if marked else ""
+    )
+    return _diagram(
+        title, caption, boxes, lines, 20 + 17 * max(box.text.count("\n") + 1 for box in boxes)
+    )
 
 
 def modules_diagram(functions: Sequence[ModuleFunction], outcome: str) -> Chart:
     boxes: list[Box] = []
     lines, modules, row = [], [], 0.0
     for function in functions:
-        inputs = [Box(0, row + i, wrapped(str(c), width=38)) for i, c in enumerate(function.module.conditions)]
-        modules.append(Box(1, (inputs[0].y + inputs[-1].y) / 2, wrapped(function.module.name, width=30), VERMILION))
+        inputs = [
+            Box(0, row + i, wrapped(str(c), width=38))
+            for i, c in enumerate(function.module.conditions)
+        ]
+        modules.append(
+            Box(
+                1,
+                (inputs[0].y + inputs[-1].y) / 2,
+                wrapped(function.module.name, width=30),
+                VERMILION,
+            )
+        )
         lines += [_link(box, modules[-1]) for box in inputs]
         boxes += inputs
         row = inputs[-1].y + 1.4
-    risk = Box(2, (modules[0].y + modules[-1].y) / 2, wrapped(f"Risk of {outcome}", width=28), VERMILION, marked=True)
+    risk = Box(
+        2,
+        (modules[0].y + modules[-1].y) / 2,
+        wrapped(f"Risk of {outcome}", width=28),
+        VERMILION,
+        marked=True,
+    )
     lines += [_link(module, risk) for module in modules]
     caption = "Conditions decide whether each module is on or off. Together, the modules pick one row of the risk table."
     height = 16 + 16 * max(box.text.count("\n") + 1 for box in boxes)
@@ -74,10 +130,20 @@ def conflict_diagram(function: ModuleFunction, weights: Floats, states: Sequence
         else:
             turn = np.linspace(0, np.pi, 15)
             bulge = (2 * a.x - 1) * min(0.45, 0.2 + 0.04 * abs(a.y - b.y)) * np.sin(turn)
-            lines.append(Series("line", a.x + bulge, a.y + (b.y - a.y) * (1 - np.cos(turn)) / 2, style=Style(GREY, "dot"), size=size))
+            lines.append(
+                Series(
+                    "line",
+                    a.x + bulge,
+                    a.y + (b.y - a.y) * (1 - np.cos(turn)) / 2,
+                    style=Style(GREY, "dot"),
+                    size=size,
+                )
+            )
     cut = upper[function.output[:, None] != function.output].sum() / max(upper.sum(), 1e-12)
     caption = (
         "Each box is a combination of the module's conditions, by their letters. A line is thicker when more pairs of "
         f"otherwise alike patients had different outcomes. Solid lines cross the cut, and carry {cut:.0%} of the weight."
     )
-    return _diagram(f"Conflict graph of {function.module.name}", caption, list(boxes.values()), lines, 42)
+    return _diagram(
+        f"Conflict graph of {function.module.name}", caption, list(boxes.values()), lines, 42
+    )

@@ -31,7 +31,9 @@ def to_plotly(chart: Chart, dark: bool = False) -> dict[str, Any]:
         "barmode": "overlay",
         "dragmode": False,
     }
-    traces = [trace for series in chart.series for trace in _traces(series, hover=not chart.x.hidden)]
+    traces = [
+        trace for series in chart.series for trace in _traces(series, hover=not chart.x.hidden)
+    ]
     return {"data": traces or [{"type": "scatter", "x": [], "y": []}], "layout": layout}
 
 
@@ -51,30 +53,70 @@ def _axis(axis: Axis) -> dict[str, Any]:
     if axis.limits:
         drawn["range"] = [math.log10(end) if axis.log else end for end in axis.limits]
     if axis.ticks:
-        drawn |= {"tickvals": list(axis.ticks), "ticktext": [_plain(text) for text in axis.ticks.values()]}
+        drawn |= {
+            "tickvals": list(axis.ticks),
+            "ticktext": [_plain(text) for text in axis.ticks.values()],
+        }
     return drawn
 
 
 def _traces(series: Series, hover: bool) -> list[dict[str, Any]]:
     style, x, y = series.style, np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
-    trace: dict[str, Any] = {"type": "scatter", "x": x, "y": y, "name": _plain(series.name), "showlegend": bool(series.name)}
+    trace: dict[str, Any] = {
+        "type": "scatter",
+        "x": x,
+        "y": y,
+        "name": _plain(series.name),
+        "showlegend": bool(series.name),
+    }
     trace["hoverinfo"] = ("x+y+name" if series.name else "x+y") if hover else "skip"
     if series.kind == "bars":
-        return [trace | {"type": "bar", "orientation": "h" if series.sideways else "v", "marker": {"color": style.colour}}]
+        return [
+            trace
+            | {
+                "type": "bar",
+                "orientation": "h" if series.sideways else "v",
+                "marker": {"color": style.colour},
+            }
+        ]
     if series.kind == "points":
-        trace |= {"mode": "markers", "marker": {"color": style.colour, "symbol": style.marker, "size": series.size or 8}}
+        trace |= {
+            "mode": "markers",
+            "marker": {"color": style.colour, "symbol": style.marker, "size": series.size or 8},
+        }
         if series.low is not None and series.high is not None:
             centre = x if series.sideways else y
-            arms = {"array": np.asarray(series.high) - centre, "arrayminus": centre - np.asarray(series.low)}
-            trace["error_x" if series.sideways else "error_y"] = arms | {"color": style.colour, "width": 0, "thickness": 1.5}
+            arms = {
+                "array": np.asarray(series.high) - centre,
+                "arrayminus": centre - np.asarray(series.low),
+            }
+            trace["error_x" if series.sideways else "error_y"] = arms | {
+                "color": style.colour,
+                "width": 0,
+                "thickness": 1.5,
+            }
         return [trace]
     shape = "hv" if series.kind == "steps" else "linear"
-    trace |= {"mode": "lines", "line": {"color": style.colour, "dash": style.dash, "width": series.size or 2, "shape": shape}}
+    trace |= {
+        "mode": "lines",
+        "line": {
+            "color": style.colour,
+            "dash": style.dash,
+            "width": series.size or 2,
+            "shape": shape,
+        },
+    }
     if series.low is None or series.high is None:
         return [trace]
     band = {
-        "type": "scatter", "x": np.r_[x, x[::-1]], "y": np.r_[series.low, np.asarray(series.high)[::-1]],
-        "mode": "none", "fill": "toself", "fillcolor": _tinted(style.colour, 0.15), "hoverinfo": "skip", "showlegend": False,
+        "type": "scatter",
+        "x": np.r_[x, x[::-1]],
+        "y": np.r_[series.low, np.asarray(series.high)[::-1]],
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": _tinted(style.colour, 0.15),
+        "hoverinfo": "skip",
+        "showlegend": False,
     }
     return [band, trace]
 

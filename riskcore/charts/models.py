@@ -5,7 +5,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from riskcore.arrays import Floats
-from riskcore.charts.chart import BLUE, GREY, MODEL_STYLES, VERMILION, Axis, Chart, Series, Style, nth_style, rows_axis
+from riskcore.charts.chart import (
+    BLUE,
+    GREY,
+    MODEL_STYLES,
+    VERMILION,
+    Axis,
+    Chart,
+    Series,
+    Style,
+    nth_style,
+    rows_axis,
+)
 from riskcore.cohort.values import number_text
 from riskcore.study.effects import Effect
 from riskcore.study.study import Study
@@ -19,8 +30,12 @@ _MOST_LEVELS = 12
 def effect_charts(effects: Sequence[Effect], study: Study) -> list[Chart]:
     """They share one scale, so that a weak effect looks weak."""
     ratios = np.concatenate([[0.7, 1.4], *(effect.odds_ratios for effect in effects)])
-    axis = Axis("Odds ratio", log=True, limits=(float(ratios.min() / 1.15), float(ratios.max() * 1.15)))
-    return [_effect_chart(effect, study.cohort.label(effect.predictor.name), axis) for effect in effects]
+    axis = Axis(
+        "Odds ratio", log=True, limits=(float(ratios.min() / 1.15), float(ratios.max() * 1.15))
+    )
+    return [
+        _effect_chart(effect, study.cohort.label(effect.predictor.name), axis) for effect in effects
+    ]
 
 
 def _effect_chart(effect: Effect, label: str, ratio: Axis) -> Chart:
@@ -30,7 +45,10 @@ def _effect_chart(effect: Effect, label: str, ratio: Axis) -> Chart:
         caption += f" Not measured: {effect.when_missing:.2f}."
     if len(effect.values) > 2 and isinstance(typical, float):
         x = np.array(effect.values, dtype=float)
-        series = (Series("line", x[[0, -1]], (1, 1), size=1), Series("line", x, effect.odds_ratios, style=style))
+        series = (
+            Series("line", x[[0, -1]], (1, 1), size=1),
+            Series("line", x, effect.odds_ratios, style=style),
+        )
         return Chart(label, caption, Axis(label), ratio, series, height=250)
     shown = np.sort(np.argsort(-np.abs(np.log(effect.odds_ratios)), kind="stable")[:_MOST_LEVELS])
     if len(shown) < len(effect.values):
@@ -39,31 +57,61 @@ def _effect_chart(effect: Effect, label: str, ratio: Axis) -> Chart:
         Series("line", (1, 1), (-1, len(shown)), size=1),
         Series("points", effect.odds_ratios[shown], np.arange(len(shown)), style=style),
     )
-    return Chart(label, caption, ratio, rows_axis([value_text(effect.values[i]) for i in shown]), series, height=250)
+    return Chart(
+        label,
+        caption,
+        ratio,
+        rows_axis([value_text(effect.values[i]) for i in shown]),
+        series,
+        height=250,
+    )
 
 
 def value_text(value: Value) -> str:
-    return "not measured" if value is None else value if isinstance(value, str) else number_text(value)
+    return (
+        "not measured" if value is None else value if isinstance(value, str) else number_text(value)
+    )
 
 
 def _time_axis(study: Study) -> Axis:
     unit = study.question.time_unit
-    return Axis(f"Time ({unit})" if unit else "Time", limits=(0, 1.03 * max(study.question.horizons)))
+    return Axis(
+        f"Time ({unit})" if unit else "Time", limits=(0, 1.03 * max(study.question.horizons))
+    )
 
 
 def row_curves_chart(study: Study, curves: Mapping[str, RowCurve]) -> Chart:
     times = curve_times(study.question.horizons)
-    lines = [Series("steps", times[: len(c.risk)], c.risk, name, nth_style(i)) for i, (name, c) in enumerate(curves.items())]
+    lines = [
+        Series("steps", times[: len(c.risk)], c.risk, name, nth_style(i))
+        for i, (name, c) in enumerate(curves.items())
+    ]
     caption = "The observed share who have had the event, among the training patients of each row."
-    return Chart("Kaplan–Meier curves", caption, _time_axis(study), Axis("Had the event", percent=True), tuple(lines), wide=True)
+    return Chart(
+        "Kaplan–Meier curves",
+        caption,
+        _time_axis(study),
+        Axis("Had the event", percent=True),
+        tuple(lines),
+        wide=True,
+    )
 
 
 def icon_array(risk: float, outcome: str, model: str) -> Chart:
     row, column = np.divmod(np.arange(100), 20)
     hit = np.arange(100) < round(100 * risk)
     series = (
-        Series("points", column[hit], row[hit], "With the event", Style(MODEL_STYLES[model].colour), size=15),
-        Series("points", column[~hit], row[~hit], "Without", Style(GREY, marker="circle-open"), size=13),
+        Series(
+            "points",
+            column[hit],
+            row[hit],
+            "With the event",
+            Style(MODEL_STYLES[model].colour),
+            size=15,
+        ),
+        Series(
+            "points", column[~hit], row[~hit], "Without", Style(GREY, marker="circle-open"), size=13
+        ),
     )
     x, y = Axis(limits=(-0.7, 19.7), hidden=True), Axis(limits=(4.7, -0.7), hidden=True)
     return Chart("100 patients like this", f"Filled circles: {outcome}.", x, y, series, height=170)
@@ -73,33 +121,75 @@ def horizons_chart(study: Study, risks: Mapping[str, Floats]) -> Chart:
     order = np.argsort(study.question.horizons)
     times, series = np.array(study.question.horizons)[order], []
     for name, risk in risks.items():
-        series.append(Series("line", np.r_[0, times], np.r_[0, risk[order]], style=MODEL_STYLES[name]))
+        series.append(
+            Series("line", np.r_[0, times], np.r_[0, risk[order]], style=MODEL_STYLES[name])
+        )
         series.append(Series("points", times, risk[order], MODELS[name], MODEL_STYLES[name]))
-    series.append(Series("line", np.r_[0, times], np.r_[0, np.array(study.cohort.rates)[order]], "Cohort"))
+    series.append(
+        Series("line", np.r_[0, times], np.r_[0, np.array(study.cohort.rates)[order]], "Cohort")
+    )
     caption = "Risks are predicted at the marked horizons. The lines only join them."
-    return Chart("Risk over time", caption, _time_axis(study), Axis("Risk", percent=True), tuple(series), height=280)
+    return Chart(
+        "Risk over time",
+        caption,
+        _time_axis(study),
+        Axis("Risk", percent=True),
+        tuple(series),
+        height=280,
+    )
 
 
 def contributions_chart(parts: Mapping[str, float], reference: float, risk: float) -> Chart:
     points, rows = 100 * np.array(list(parts.values())), np.arange(len(parts))
     series = [
         Series("bars", points[side], rows[side], name, Style(colour), sideways=True)
-        for side, name, colour in ((points > 0, "Raises risk", VERMILION), (points <= 0, "Lowers risk", BLUE))
+        for side, name, colour in (
+            (points > 0, "Raises risk", VERMILION),
+            (points <= 0, "Lowers risk", BLUE),
+        )
         if side.any()
     ]
     caption = f"These add up to the difference between the reference patient ({reference:.1%}) and this one ({risk:.1%})."
-    return Chart("What moves the risk", caption, Axis("Percentage points"), rows_axis(list(parts)), tuple(series), height=120 + 26 * len(parts))
+    return Chart(
+        "What moves the risk",
+        caption,
+        Axis("Percentage points"),
+        rows_axis(list(parts)),
+        tuple(series),
+        height=120 + 26 * len(parts),
+    )
 
 
-def sweep_chart(label: str, values: Sequence[Value], risks: Mapping[str, Floats], threshold: float) -> Chart:
+def sweep_chart(
+    label: str, values: Sequence[Value], risks: Mapping[str, Floats], threshold: float
+) -> Chart:
     title, risk_axis = f"Risk against {label}", Axis("Risk", percent=True)
     caption = "All else is held as entered, and the dotted line is the threshold. This is association, not the effect of a treatment."
     if len(values) > 2 and isinstance(values[0], float):
         x = np.array(values, dtype=float)
-        lines = [Series("line", x, risk, MODELS[name], MODEL_STYLES[name]) for name, risk in risks.items()]
-        return Chart(title, caption, Axis(label), risk_axis, (Series("line", x[[0, -1]], (threshold,) * 2, size=1), *lines), wide=True)
-    shown = np.sort(np.argsort(-np.abs(risks["tops"] - np.median(risks["tops"])), kind="stable")[: 2 * _MOST_LEVELS])
-    points = [Series("points", risk[shown], np.arange(len(shown)), MODELS[name], MODEL_STYLES[name]) for name, risk in risks.items()]
+        lines = [
+            Series("line", x, risk, MODELS[name], MODEL_STYLES[name])
+            for name, risk in risks.items()
+        ]
+        return Chart(
+            title,
+            caption,
+            Axis(label),
+            risk_axis,
+            (Series("line", x[[0, -1]], (threshold,) * 2, size=1), *lines),
+            wide=True,
+        )
+    shown = np.sort(
+        np.argsort(-np.abs(risks["tops"] - np.median(risks["tops"])), kind="stable")[
+            : 2 * _MOST_LEVELS
+        ]
+    )
+    points = [
+        Series("points", risk[shown], np.arange(len(shown)), MODELS[name], MODEL_STYLES[name])
+        for name, risk in risks.items()
+    ]
     guide = Series("line", (threshold,) * 2, (-1, len(shown)), size=1)
     levels = rows_axis([value_text(values[index]) for index in shown])
-    return Chart(title, caption, risk_axis, levels, (guide, *points), height=130 + 28 * len(shown), wide=True)
+    return Chart(
+        title, caption, risk_axis, levels, (guide, *points), height=130 + 28 * len(shown), wide=True
+    )

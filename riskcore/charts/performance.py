@@ -22,7 +22,13 @@ def _highest_risk(performance: Performance) -> float:
 
 def roc_chart(performance: Performance) -> Chart:
     lines = [
-        Series("line", np.r_[0, FALSE_ALARM_GRID], np.r_[0, curves.roc], MODELS[name], MODEL_STYLES[name])
+        Series(
+            "line",
+            np.r_[0, FALSE_ALARM_GRID],
+            np.r_[0, curves.roc],
+            MODELS[name],
+            MODEL_STYLES[name],
+        )
         for name, curves in _curves(performance).items()
     ]
     return Chart(
@@ -57,7 +63,17 @@ def calibration_chart(performance: Performance) -> Chart:
         if name == "modular" or curve is None:
             series.append(_band_points(curves.bands, MODELS[name], style))
         else:
-            series.append(Series("line", curve.predicted, curve.observed, MODELS[name], style, curve.low, curve.high))
+            series.append(
+                Series(
+                    "line",
+                    curve.predicted,
+                    curve.observed,
+                    MODELS[name],
+                    style,
+                    curve.low,
+                    curve.high,
+                )
+            )
     caption = "On the diagonal, predicted risks come true. Bands and bars are 95% intervals."
     return _calibration("Calibration", caption, series, _highest_risk(performance))
 
@@ -65,12 +81,20 @@ def calibration_chart(performance: Performance) -> Chart:
 def leaf_calibration_chart(bands: Sequence[Band]) -> Chart:
     caption = "These patients, grouped by their held-out risk. On the diagonal, predicted risks come true."
     top = min(1.0, 1.3 * max(band.predicted for band in bands))
-    return _calibration("Calibration in this group", caption, [_band_points(bands, "", MODEL_STYLES["tops"])], top)
+    return _calibration(
+        "Calibration in this group", caption, [_band_points(bands, "", MODEL_STYLES["tops"])], top
+    )
 
 
 def distribution_chart(performance: Performance) -> Chart:
     lines = [
-        Series("steps", np.linspace(0, 1, len(c.histogram) + 1), np.r_[c.histogram, 0], MODELS[name], MODEL_STYLES[name])
+        Series(
+            "steps",
+            np.linspace(0, 1, len(c.histogram) + 1),
+            np.r_[c.histogram, 0],
+            MODELS[name],
+            MODEL_STYLES[name],
+        )
         for name, c in _curves(performance).items()
     ]
     return Chart(
@@ -86,7 +110,13 @@ def decision_chart(performance: Performance) -> Chart:
     curves, rate, threshold = _curves(performance), performance.rate, performance.threshold
     first = next(iter(curves.values())).decisions
     lines = [
-        Series("line", c.decisions.thresholds, c.decisions.net_benefit, MODELS[name], MODEL_STYLES[name])
+        Series(
+            "line",
+            c.decisions.thresholds,
+            c.decisions.net_benefit,
+            MODELS[name],
+            MODEL_STYLES[name],
+        )
         for name, c in curves.items()
     ]
     return Chart(
@@ -103,12 +133,22 @@ def decision_chart(performance: Performance) -> Chart:
     )
 
 
-def forest_chart(title: str, caption: str, axis: Axis, rows: dict[str, dict[str, Estimate]], guide: float) -> Chart:
+def forest_chart(
+    title: str, caption: str, axis: Axis, rows: dict[str, dict[str, Estimate]], guide: float
+) -> Chart:
     """One line for each of `rows`, with an estimate for each model."""
     models, series = list(next(iter(rows.values()))), []
     for index, name in enumerate(models):
-        x, low, high = np.array([(row[name].value, row[name].low, row[name].high) for row in rows.values()]).T
+        x, low, high = np.array(
+            [(row[name].value, row[name].low, row[name].high) for row in rows.values()]
+        ).T
         y = np.arange(len(rows)) + 0.24 * (index - (len(models) - 1) / 2)
-        series.append(Series("points", x, y, MODELS[name], MODEL_STYLES[name], low, high, sideways=True, size=7))
+        series.append(
+            Series(
+                "points", x, y, MODELS[name], MODEL_STYLES[name], low, high, sideways=True, size=7
+            )
+        )
     upright = Series("line", (guide, guide), (-1, len(rows)), size=1)
-    return Chart(title, caption, axis, rows_axis(list(rows)), (upright, *series), height=110 + 34 * len(rows))
+    return Chart(
+        title, caption, axis, rows_axis(list(rows)), (upright, *series), height=110 + 34 * len(rows)
+    )

@@ -36,18 +36,42 @@ def to_image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
         for series in chart.series:
             _draw(axes, series)
         for box in chart.boxes:
-            outline = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": box.colour or "none"}
+            outline = {
+                "boxstyle": "round,pad=0.4",
+                "facecolor": "white",
+                "edgecolor": box.colour or "none",
+            }
             axes.text(
-                box.x, box.y, box.text, ha="center", va="center", fontsize=6.5, in_layout=False,
-                weight="bold" if box.marked else "normal", bbox=outline | {"linewidth": 2.2 if box.marked else 0.8},
+                box.x,
+                box.y,
+                box.text,
+                ha="center",
+                va="center",
+                fontsize=6.5,
+                in_layout=False,
+                weight="bold" if box.marked else "normal",
+                bbox=outline | {"linewidth": 2.2 if box.marked else 0.8},
             )
         _arrange(axes, "x", chart.x)
         _arrange(axes, "y", chart.y)
         if chart.x.hidden:
             axes.set_axis_off()
         if any(series.name for series in chart.series):
-            axes.legend(frameon=False, fontsize=7, ncols=4 if chart.wide else 3, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0, columnspacing=1)
-        figure.savefig(image := io.BytesIO(), format=kind, dpi=300, metadata={"Date": None} if kind == "svg" else None)
+            axes.legend(
+                frameon=False,
+                fontsize=7,
+                ncols=4 if chart.wide else 3,
+                loc="lower left",
+                bbox_to_anchor=(0, 1),
+                borderaxespad=0,
+                columnspacing=1,
+            )
+        figure.savefig(
+            image := io.BytesIO(),
+            format=kind,
+            dpi=300,
+            metadata={"Date": None} if kind == "svg" else None,
+        )
         return image.getvalue()
 
 
@@ -70,7 +94,10 @@ def _arrange(axes: Axes, along: Literal["x", "y"], axis: Axis) -> None:
 def _draw(axes: Axes, series: Series) -> None:
     style, x, y = series.style, np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
     # A leading space keeps a name that starts with an underscore in the legend.
-    shared: dict[str, Any] = {"color": style.colour, "label": f" {series.name}" if series.name else None}
+    shared: dict[str, Any] = {
+        "color": style.colour,
+        "label": f" {series.name}" if series.name else None,
+    }
     if series.kind == "bars":
         positions, lengths = (y, x) if series.sideways else (x, y)
         breadth = 0.8 * (np.diff(np.sort(positions)).min() if len(positions) > 1 else 1)
@@ -78,11 +105,33 @@ def _draw(axes: Axes, series: Series) -> None:
     elif series.kind == "points":
         if series.low is not None and series.high is not None:
             lines = axes.hlines if series.sideways else axes.vlines
-            lines(y if series.sideways else x, series.low, series.high, color=style.colour, linewidth=1)
+            lines(
+                y if series.sideways else x,
+                series.low,
+                series.high,
+                color=style.colour,
+                linewidth=1,
+            )
         fill = "none" if style.marker == "circle-open" else style.colour
-        axes.plot(x, y, _MARKERS[style.marker], markersize=(series.size or 8) / 2, markerfacecolor=fill, **shared)
+        axes.plot(
+            x,
+            y,
+            _MARKERS[style.marker],
+            markersize=(series.size or 8) / 2,
+            markerfacecolor=fill,
+            **shared,
+        )
     else:
         steps = "steps-post" if series.kind == "steps" else "default"
-        axes.plot(x, y, linestyle=_DASHES[style.dash], linewidth=(series.size or 2) * 0.65, drawstyle=steps, **shared)
+        axes.plot(
+            x,
+            y,
+            linestyle=_DASHES[style.dash],
+            linewidth=(series.size or 2) * 0.65,
+            drawstyle=steps,
+            **shared,
+        )
         if series.low is not None and series.high is not None:
-            axes.fill_between(x, series.low, series.high, color=style.colour, alpha=0.15, linewidth=0)
+            axes.fill_between(
+                x, series.low, series.high, color=style.colour, alpha=0.15, linewidth=0
+            )

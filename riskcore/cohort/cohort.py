@@ -91,7 +91,9 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
     predictors = tuple(name for name in table.frame.columns if name not in left_out)
     if not predictors:
         raise InputError("No predictor is left. Include at least one column besides the outcome.")
-    cohort = replace(select_patients(table, question, preparation), predictors=predictors, left_out=left_out)
+    cohort = replace(
+        select_patients(table, question, preparation), predictors=predictors, left_out=left_out
+    )
     for horizon in question.axis:
         _check_classes(cohort, horizon)
     return cohort
@@ -119,10 +121,14 @@ def select_patients(table: Table, question: Question, preparation: Preparation) 
                 f", such as {negative[0]:g}. Correct those rows, or leave them out."
             )
     if not keep.any():
-        raise InputError(f"No patient is left ({flow[-1].text.lower()}). Check the file and the question.")
+        raise InputError(
+            f"No patient is left ({flow[-1].text.lower()}). Check the file and the question."
+        )
     event = is_event(table, question.outcome, question.events)
     flow.append(Step("Analysed", int(keep.sum())))
-    return Cohort(table, question, np.flatnonzero(keep), Outcome(event, time).take(keep), tuple(flow), (), {})
+    return Cohort(
+        table, question, np.flatnonzero(keep), Outcome(event, time).take(keep), tuple(flow), (), {}
+    )
 
 
 def _respelt(table: Table, question: Question) -> Question:
@@ -144,7 +150,14 @@ def _respelt(table: Table, question: Question) -> Question:
         include=many(question.include),
         subgroups=many(question.subgroups),
     )
-    roles = (respelt.outcome, respelt.time, respelt.patient, respelt.site, respelt.date, respelt.score)
+    roles = (
+        respelt.outcome,
+        respelt.time,
+        respelt.patient,
+        respelt.site,
+        respelt.date,
+        respelt.score,
+    )
     named = [name for name in roles if name]
     if twice := [name for name in named if named.count(name) > 1]:
         raise InputError(f"The column “{twice[0]}” is chosen for two purposes. Keep one of them.")
@@ -159,7 +172,11 @@ def _check_classes(cohort: Cohort, horizon: Horizon) -> None:
     for rows, what in ((status, "had the event"), (known & ~status, "remained free of the event")):
         count = len(np.unique(patient[rows]))
         if count < FEWEST_PATIENTS:
-            who = f"Only {counted(count, 'patient')}" if count else "The outcome has only one class: no patient"
+            who = (
+                f"Only {counted(count, 'patient')}"
+                if count
+                else "The outcome has only one class: no patient"
+            )
             raise InputError(
                 f"{who} {what}{by}. A model needs at least {FEWEST_PATIENTS} with the event and "
                 f"{FEWEST_PATIENTS} without. Check the event's value{' and the horizon' * bool(by)}, "

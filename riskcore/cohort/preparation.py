@@ -62,7 +62,9 @@ def dates_of(table: Table, name: str) -> pd.Series:
     name = find_column(table, name)
     if table.frame[name].dtype.kind != "M":
         questions = "".join(f" {s.note}" for s in table.suggestions if s.note.column == name)
-        raise InputError(f"The column “{name}” was not read as dates. Set its kind to date.{questions}")
+        raise InputError(
+            f"The column “{name}” was not read as dates. Set its kind to date.{questions}"
+        )
     return table.frame[name]
 
 

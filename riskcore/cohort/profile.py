@@ -13,7 +13,9 @@ from riskcore.reading.table import Note
 
 NOTABLE_SHIFT = 0.25  # of the population stability index, by the usual rule of thumb
 _UNSEEN = "a level that was unseen or rare in training has no effect of its own"
-_NEVER_MISSING = "a value is missing, which the models did not learn from; they assume a typical one"
+_NEVER_MISSING = (
+    "a value is missing, which the models did not learn from; they assume a typical one"
+)
 _FAR = "a value lies far outside the training range ({} to {}); check its unit"
 
 
@@ -38,7 +40,9 @@ class Profile:
     @classmethod
     def of(cls, frame: pd.DataFrame, learn_missing: bool) -> "Profile":
         encoding = Encoding.fit(frame, np.ones(len(frame)), learn_missing)
-        return cls(encoding, np.concatenate([_shares(p, frame[p.name]) for p in encoding.predictors]))
+        return cls(
+            encoding, np.concatenate([_shares(p, frame[p.name]) for p in encoding.predictors])
+        )
 
     def reference(self) -> dict[str, float | str | None]:
         """The patient with every median, and every commonest level."""
@@ -48,15 +52,29 @@ class Profile:
         """The largest first."""
         found = []
         for index, predictor in enumerate(self.encoding.predictors):
-            before, now = self.shares[self.encoding.span(index)], _shares(predictor, frame[predictor.name])
+            before, now = (
+                self.shares[self.encoding.span(index)],
+                _shares(predictor, frame[predictor.name]),
+            )
             # Slots are pooled into about five bins, and one for missing values.
-            order = np.arange(len(before) - 1) if isinstance(predictor, Number) else np.argsort(-before[:-1])
+            order = (
+                np.arange(len(before) - 1)
+                if isinstance(predictor, Number)
+                else np.argsort(-before[:-1])
+            )
             start = np.cumsum(before[order]) - before[order] / 2
-            bins = np.r_[np.floor(5 * start / max(before[:-1].sum(), 1e-9)).clip(0, 4).astype(int), 5]
+            bins = np.r_[
+                np.floor(5 * start / max(before[:-1].sum(), 1e-9)).clip(0, 4).astype(int), 5
+            ]
             a, b = (np.bincount(bins, np.r_[x[order], x[-1]], 6) + 0.005 for x in (before, now))
             stability = max(float((b - a) @ np.log(b / a)) - 5 / len(frame), 0.0)
-            typical = _typical(predictor, before, None), _typical(predictor, now, frame[predictor.name])
-            found.append(Shift(predictor.name, *typical, float(before[-1]), float(now[-1]), stability))
+            typical = (
+                _typical(predictor, before, None),
+                _typical(predictor, now, frame[predictor.name]),
+            )
+            found.append(
+                Shift(predictor.name, *typical, float(before[-1]), float(now[-1]), stability)
+            )
         return tuple(sorted(found, key=lambda shift: -shift.index))
 
 

@@ -1,6 +1,8 @@
 """What the user wants to predict, and from what."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -119,3 +121,25 @@ def check_events(table: Table, question: Question) -> None:
 def _position(event: str, levels: list[str]) -> int | None:
     found = int(match_levels(pd.Series([event]), levels)[0])
     return found if 0 <= found < len(levels) else None
+
+
+def find_columns(table: Table, pasted: str) -> tuple[list[str], list[str]]:
+    """The columns that a pasted list names, and the names that match none.
+
+    A piece is divided further only if it is no name as it stands, since names may hold commas.
+    """
+    found, unknown = [], []
+
+    def take(piece: str, separators: tuple[str, ...]) -> None:
+        for name in (piece.strip(), piece.strip(" \"'`“”‘’[](),;")):
+            with suppress(InputError):
+                found.append(find_column(table, name))
+                return
+        if separators:
+            for part in re.split(separators[0], piece):
+                take(part, separators[1:])
+        elif name not in ("", "-", "*", "•"):
+            unknown.append(name)
+
+    take(pasted, (r"[\r\n\t]+", r"[,;]", r"\s+"))
+    return list(dict.fromkeys(found)), unknown

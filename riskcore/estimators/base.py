@@ -35,14 +35,23 @@ class RiskEstimator(BaseEstimator):
         """A data frame's columns are found by name, in any order. An array's go by position."""
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
         if isinstance(X, pd.DataFrame) and X.columns.has_duplicates:
-            raise InputError(f"Two columns are called “{X.columns[X.columns.duplicated()][0]}”. Rename one.")
-        if isinstance(X, pd.DataFrame) and named and not fitting and hasattr(self, "feature_names_in_"):
+            raise InputError(
+                f"Two columns are called “{X.columns[X.columns.duplicated()][0]}”. Rename one."
+            )
+        if (
+            isinstance(X, pd.DataFrame)
+            and named
+            and not fitting
+            and hasattr(self, "feature_names_in_")
+        ):
             return X
         if isinstance(X, pd.DataFrame) and X.size:
             validate_data(self, X, reset=fitting, skip_check_array=True)
             frame = X
         else:
-            frame = pd.DataFrame(validate_data(self, X, reset=fitting, ensure_all_finite="allow-nan"))
+            frame = pd.DataFrame(
+                validate_data(self, X, reset=fitting, ensure_all_finite="allow-nan")
+            )
         numbered = [f"x{index}" for index in range(self.n_features_in_)]
         return frame.set_axis(list(getattr(self, "feature_names_in_", numbered)), axis=1)
 
@@ -88,7 +97,9 @@ class RiskClassifier(ClassifierMixin, RiskEstimator):
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) > 2:
-            raise InputError(f"Only binary classification is supported, and y has {len(self.classes_)} values.")
+            raise InputError(
+                f"Only binary classification is supported, and y has {len(self.classes_)} values."
+            )
         return Outcome(codes == 1)
 
     def predict_proba(self, X: Data) -> Floats:

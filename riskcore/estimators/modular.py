@@ -16,7 +16,6 @@ from riskcore.models.methods import Method
 from riskcore.models.modular.fitting import ModularOptions, fit_modular
 from riskcore.models.modular.modules import Module
 from riskcore.models.modular.predictor import unsupported_note
-from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.modular.rules import shortest_rule
 from riskcore.reading.words import NO, YES, key
 
@@ -51,17 +50,27 @@ class ModularStratifier(RiskClassifier):
         self.learn_missing = learn_missing
 
     def fit(
-        self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         frame = self._frame(X, fitting=True)
         frame, samples = self._patients(frame, self._outcome(y), (None,), sample_weight, groups)
         if not isinstance(self.modules, Mapping | None):
             raise InputError("modules must map each module's name to a list of its conditions.")
-        given = tuple(_module(str(name), items, frame) for name, items in (self.modules or {}).items())
-        options = ModularOptions(self.method, given, self.discover or self.modules is None, self.max_modules)
+        given = tuple(
+            _module(str(name), items, frame) for name, items in (self.modules or {}).items()
+        )
+        options = ModularOptions(
+            self.method, given, self.discover or self.modules is None, self.max_modules
+        )
         self._model = fit_modular(frame, samples, options, self.learn_missing, self._seed())
         self.modules_ = {module.name: list(module.conditions) for module in self._model.modules}
-        self.solvers_ = {function.module.name: function.solver for function in self._model.functions}
+        self.solvers_ = {
+            function.module.name: function.solver for function in self._model.functions
+        }
         return self
 
     @property
@@ -69,7 +78,9 @@ class ModularStratifier(RiskClassifier):
         """For each module, when its output is 1."""
         check_is_fitted(self)
         functions = self._model.functions
-        return {f.module.name: shortest_rule(f.output).in_words(f.module.conditions) for f in functions}
+        return {
+            f.module.name: shortest_rule(f.output).in_words(f.module.conditions) for f in functions
+        }
 
     @property
     def risk_table_(self) -> pd.DataFrame:
@@ -95,7 +106,11 @@ class ModularStratifier(RiskClassifier):
         """The modules that some of these patients put in a state that training gave no evidence on."""
         check_is_fitted(self)
         counts = self._model.unsupported(self._frame(X, fitting=False)).sum(axis=0)
-        return [unsupported_note(name, count) for name, count in zip(self.modules_, counts, strict=True) if count]
+        return [
+            unsupported_note(name, count)
+            for name, count in zip(self.modules_, counts, strict=True)
+            if count
+        ]
 
 
 def _module(name: str, items: Sequence[str | Condition], frame: pd.DataFrame) -> Module:
@@ -114,7 +129,9 @@ def _flag(module: str, name: str, frame: pd.DataFrame) -> Condition:
         if ((values == 0) | (values == 1) | np.isnan(values)).all():
             return Condition(name, "==", 1)
     elif all(key(level) in YES | NO for level in as_levels(column)[1]):
-        return Condition(name, "==", next((x for x in as_levels(column)[1] if key(x) in YES), "yes"))
+        return Condition(
+            name, "==", next((x for x in as_levels(column)[1] if key(x) in YES), "yes")
+        )
     raise InputError(
         f"The module “{module}” names “{name}”, which is not a 0/1 column. "
         f"Give a condition on it, such as Condition({name!r}, '>=', 1)."

@@ -66,7 +66,11 @@ class ToPsClassifier(_ToPs, RiskClassifier):
     """
 
     def fit(
-        self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         frame = self._frame(X, fitting=True)
         return self._grow(*self._patients(frame, self._outcome(y), (None,), sample_weight, groups))
@@ -88,12 +92,22 @@ class ToPsSurvival(_ToPs):
         learn_missing: bool = True,
     ) -> None:
         super().__init__(
-            method, n_trees, boosting, random_state, loss=loss, max_depth=max_depth, learn_missing=learn_missing
+            method,
+            n_trees,
+            boosting,
+            random_state,
+            loss=loss,
+            max_depth=max_depth,
+            learn_missing=learn_missing,
         )
         self.horizons = horizons
 
     def fit(
-        self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         horizons = tuple(np.array(self.horizons, dtype=float).ravel().tolist())
         if not horizons:

@@ -103,11 +103,19 @@ class GatePlan:
     def passes(self, risk: Floats) -> Bools:
         return confidence(risk, self.threshold) >= self.cut.confidence
 
-    def decide(self, risk: Floats, paused: bool = False) -> tuple[NDArray[np.str_], NDArray[np.str_]]:
+    def decide(
+        self, risk: Floats, paused: bool = False
+    ) -> tuple[NDArray[np.str_], NDArray[np.str_]]:
         """Each patient's decision, and the reason for a referral. Nothing is drawn."""
         stopped = "not_approved" if not self.approved else "model_paused" if paused else ""
-        reason = np.full(len(risk), stopped) if stopped else np.where(self.passes(risk), "", "close_call")
-        return np.where(reason != "", "refer", np.where(risk >= self.threshold, "flag", "no_flag")), reason
+        reason = (
+            np.full(len(risk), stopped)
+            if stopped
+            else np.where(self.passes(risk), "", "close_call")
+        )
+        return np.where(
+            reason != "", "refer", np.where(risk >= self.threshold, "flag", "no_flag")
+        ), reason
 
 
 def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
@@ -115,16 +123,22 @@ def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
     weight, _ = capped_weights(observed)
     flagged = risk >= threshold
     rules = (flagged, np.zeros_like(flagged), np.ones_like(flagged))
-    model, nobody, everybody = (weight * decision_loss(rule, observed.status, threshold) for rule in rules)
+    model, nobody, everybody = (
+        weight * decision_loss(rule, observed.status, threshold) for rule in rules
+    )
     simple = min(nobody, everybody, key=np.mean)
     gain = Statistic(float(np.mean(simple - model)), simple - model - np.mean(simple - model))
-    approved = not observed.problem and gain.value > _APPROVAL_ERRORS * gain.error(observed.groups)[0]
+    approved = (
+        not observed.problem and gain.value > _APPROVAL_ERRORS * gain.error(observed.groups)[0]
+    )
     sure = confidence(risk, threshold)
     widest = _cut_answering(sure, _ANSWERED_OF_ALL)
     if flagged.any():
         widest = min(widest, _cut_answering(sure[flagged], _ANSWERED_OF_FLAGGED))
     cuts = []
-    for cut in sorted({widest, *(max(widest, _cut_answering(sure, share)) for share in _WIDER_BANDS)}):
+    for cut in sorted(
+        {widest, *(max(widest, _cut_answering(sure, share)) for share in _WIDER_BANDS)}
+    ):
         passed = sure >= cut
         of_flagged = float(passed[flagged].mean()) if flagged.any() else 1.0
         errors = (float(loss[passed].mean()) for loss in (model, simple))

@@ -32,7 +32,8 @@ class Trace:
         # At least 20 patients to a point, so that a stored curve shows no one patient's outcome.
         ends = np.linspace(0, steps, max(min(POINTS, steps // 20), 1) + 1).astype(np.int64)
         answered, lost, weight = (
-            np.r_[0, np.cumsum(x)][ends] for x in (self.answered, self.answered * self.loss, self.probability)
+            np.r_[0, np.cumsum(x)][ends]
+            for x in (self.answered, self.answered * self.loss, self.probability)
         )
         paused = np.r_[False, self.probability < PAUSED_BELOW]
         return Replay(

@@ -31,9 +31,15 @@ def assess(plan: GatePlan, observed: Observed, risk: Floats) -> Status:
     probability, events = gate.answer_probability, observed.status * observed.weight
     state: State = "watch"
     if not plan.approved:
-        state, why = "not_approved", "The model did not clearly beat flagging everybody or nobody, so every patient is referred."
+        state, why = (
+            "not_approved",
+            "The model did not clearly beat flagging everybody or nobody, so every patient is referred.",
+        )
     elif probability < PAUSED_BELOW:
-        state, why = "paused", "Recent errors are above the target, so every patient is referred. Risks are still shown."
+        state, why = (
+            "paused",
+            "Recent errors are above the target, so every patient is referred. Risks are still shown.",
+        )
     elif _cusum(observed, risk, 2.0) > _CUSUM_LIMIT:
         why = "Recent patients had clearly more events than the model predicted."
     elif _cusum(observed, risk, 0.5) > _CUSUM_LIMIT:
@@ -42,13 +48,21 @@ def assess(plan: GatePlan, observed: Observed, risk: Floats) -> Status:
         why = "Recent errors are close to causing a pause."
     else:
         state = "answering"
-        why = "Outcomes so far give no reason to doubt the model." if len(risk) else "No outcome counts yet."
-    return Status(state, why, probability, trace, np.cumsum(events) / np.maximum(np.cumsum(risk), 1e-9))
+        why = (
+            "Outcomes so far give no reason to doubt the model."
+            if len(risk)
+            else "No outcome counts yet."
+        )
+    return Status(
+        state, why, probability, trace, np.cumsum(events) / np.maximum(np.cumsum(risk), 1e-9)
+    )
 
 
 def _cusum(observed: Observed, risk: Floats, odds_ratio: float) -> float:
     """The risk-adjusted CUSUM for a change in the odds. It is capped, so that it can come down again."""
-    evidence = observed.weight * (observed.status * np.log(odds_ratio) - np.log1p(risk * (odds_ratio - 1)))
+    evidence = observed.weight * (
+        observed.status * np.log(odds_ratio) - np.log1p(risk * (odds_ratio - 1))
+    )
     total = 0.0
     for step in evidence.tolist():
         total = min(max(total + step, 0.0), 2 * _CUSUM_LIMIT)

@@ -23,16 +23,22 @@ def spread_over(jobs: int | None, scheduler: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A cluster needs Dask. Install it with: pip install \"dask[distributed]\"") from None
+        raise InputError(
+            'A cluster needs Dask. Install it with: pip install "dask[distributed]"'
+        ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError, RuntimeError):
-        raise InputError(f"No Dask scheduler answers at “{scheduler}”. Check the address, and that it is running.") from None
+        raise InputError(
+            f"No Dask scheduler answers at “{scheduler}”. Check the address, and that it is running."
+        ) from None
     with client:
         try:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError:
-            raise InputError(f"The Dask cluster at “{scheduler}” has no workers. Start some.") from None
+            raise InputError(
+                f"The Dask cluster at “{scheduler}” has no workers. Start some."
+            ) from None
         with parallel_config(backend="dask", n_jobs=jobs or -1):
             yield

@@ -13,7 +13,9 @@ from riskcore.workspace.project import Project
 from riskcore.workspace.runs import Runs
 
 
-def start_training(project: Project, data: str | Upload, settings: Settings, label: str = "trained") -> None:
+def start_training(
+    project: Project, data: str | Upload, settings: Settings, label: str = "trained"
+) -> None:
     """`data` is the digest of a file in the project, or a new file."""
     runs, catalogue = Runs(project), project.catalogue
     run = runs.enqueue(data, settings, label)

@@ -35,7 +35,9 @@ def plain_numbers(cells: pa.Array) -> tuple[Floats, int] | None:
         return None
     values = numbers.to_numpy(zero_copy_only=False, writable=True)
     sizes = np.abs(values)
-    if (sizes >= 1e15).any() or (np.asarray(pc.starts_with(cells, "0").fill_null(False)) & (sizes >= 1)).any():
+    if (sizes >= 1e15).any() or (
+        np.asarray(pc.starts_with(cells, "0").fill_null(False)) & (sizes >= 1)
+    ).any():
         return None
     return values, marked + int(np.isnan(values).sum()) - numbers.null_count
 
@@ -50,7 +52,9 @@ class Distinct:
     notes: list[Note]
 
     @classmethod
-    def of(cls, name: str, cells: pa.Array, options: ColumnOptions, markers: Iterable[str]) -> "Distinct":
+    def of(
+        cls, name: str, cells: pa.Array, options: ColumnOptions, markers: Iterable[str]
+    ) -> "Distinct":
         encoded = cells.fill_null("").dictionary_encode()
         raw_index = np.asarray(encoded.indices)
         raw_counts = np.bincount(raw_index, minlength=len(encoded.dictionary))
@@ -77,12 +81,19 @@ class Distinct:
             "merged": "values were replaced by their label, or merged into another level",
         }
         notes = [
-            Note(said[what], name, int(raw_counts[raws].sum()), tuple(texts[r] for r in raws[:3] if texts[r]))
+            Note(
+                said[what],
+                name,
+                int(raw_counts[raws].sum()),
+                tuple(texts[r] for r in raws[:3] if texts[r]),
+            )
             for what, raws in changed.items()
             if raws
         ]
         index = np.array(positions, dtype=np.int64)[raw_index]
-        return cls(list(position), np.bincount(index + 1, minlength=len(position) + 1)[1:], index, notes)
+        return cls(
+            list(position), np.bincount(index + 1, minlength=len(position) + 1)[1:], index, notes
+        )
 
     def note(self, text: str, name: str, which: Bools) -> list[Note]:
         """A note about the values that `which` marks, if there are any."""
@@ -122,9 +133,14 @@ class Distinct:
         probe = self.texts[:200]
         if len(probe) == 200 and not any(map(parse_number, probe)):
             return False
-        numbers, total = self.counts[self.is_number].sum(), self.counts[self.where(t.strip("-–—") for t in self.texts)].sum()
+        numbers, total = (
+            self.counts[self.is_number].sum(),
+            self.counts[self.where(t.strip("-–—") for t in self.texts)].sum(),
+        )
         strays = [text for text, known in zip(self.texts, self.is_number, strict=True) if not known]
-        coded = any(map(_CODE.fullmatch, self.texts)) and not any(n and n.mark for n in self.written)
+        coded = any(map(_CODE.fullmatch, self.texts)) and not any(
+            n and n.mark for n in self.written
+        )
         if coded or not numbers or numbers < 0.6 * total:
             return False
         mixed = [text for text in strays if re.search(r"\d", text)]
@@ -132,7 +148,11 @@ class Distinct:
         if limits.sum() == self.is_number.sum():  # bands such as <12 and >=12
             return False
         if self.is_number.sum() <= min(_FEW, numbers / 2):
-            return not (mixed or limits.any()) and "none" not in map(key, strays) and numbers >= 0.95 * total
+            return (
+                not (mixed or limits.any())
+                and "none" not in map(key, strays)
+                and numbers >= 0.95 * total
+            )
         return sum(bool(re.fullmatch(r"[A-Za-z]\d[\d.]*|\d+[A-Za-z]", text)) for text in mixed) < 2
 
     @cached_property

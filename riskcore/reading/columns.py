@@ -14,7 +14,11 @@ from riskcore.reading.cells import Distinct, plain_numbers
 from riskcore.reading.dates import FIRST_YEAR_OF_TWO_DIGITS, WrittenDate, from_number, parse_date
 from riskcore.reading.numbers import parse_number
 from riskcore.reading.options import ColumnOptions, ReadOptions
-from riskcore.reading.suggestions import suggest_blank_as_no, suggest_date_order, suggest_missing_codes
+from riskcore.reading.suggestions import (
+    suggest_blank_as_no,
+    suggest_date_order,
+    suggest_missing_codes,
+)
 from riskcore.reading.table import Column, Kind, Note, Suggestion
 from riskcore.reading.words import NO, YES, key
 
@@ -47,7 +51,11 @@ class Source:
                 return
             self.codes = {} if options.kind is None else self.codes
         untouched = not options.merge and options.blank_as is None
-        if untouched and options.kind in (None, "number", "flag") and (read := plain_numbers(self.cells)):
+        if (
+            untouched
+            and options.kind in (None, "number", "flag")
+            and (read := plain_numbers(self.cells))
+        ):
             self.plain, marked = read
             numbers = [n.with_point for n in map(parse_number, self.markers) if n]
             chosen = np.isin(self.plain, numbers)
@@ -65,9 +73,13 @@ class Source:
     def proven_marks(self) -> set[str]:
         if self.plain is not None:
             head = self.cells[:2000]
-            proof = pc.and_not(pc.match_substring_regex(head, r"\d\.\d"), pc.match_substring_regex(head, _GROUPED))
+            proof = pc.and_not(
+                pc.match_substring_regex(head, r"\d\.\d"), pc.match_substring_regex(head, _GROUPED)
+            )
             return {"."} if self.exact or pc.any(proof).as_py() else set()
-        numeric = self.options.kind in ("number", "flag") or (self.options.kind is None and self.distinct.looks_numeric)
+        numeric = self.options.kind in ("number", "flag") or (
+            self.options.kind is None and self.distinct.looks_numeric
+        )
         return self.distinct.marks if numeric and not self.distinct.lists_answers else set()
 
 
@@ -83,7 +95,9 @@ def type_columns(sources: list[Source], plan: ReadOptions) -> list[tuple[pd.Seri
         if missing == len(values):
             kind = "empty"
         options = source.options
-        column = Column(source.name, kind, missing, options.label, options.unit or source.unit, source.codes)
+        column = Column(
+            source.name, kind, missing, options.label, options.unit or source.unit, source.codes
+        )
         typed.append((values, column))
     return typed
 
@@ -146,7 +160,9 @@ def _decimal_mark(source: Source, plan: ReadOptions, marks: set[str]) -> str | N
 def _numbers(source: Source, plan: ReadOptions, marks: set[str]) -> Floats:
     distinct, name = source.distinct, source.name
     mark, written, known = _decimal_mark(source, plan, marks), distinct.written, distinct.is_number
-    values = np.array([n.value(mark) if n and ok else np.nan for n, ok in zip(written, known, strict=True)])
+    values = np.array(
+        [n.value(mark) if n and ok else np.nan for n, ok in zip(written, known, strict=True)]
+    )
     if source.options.kind == "flag":
         values[distinct.where(key(text) in YES for text in distinct.texts)] = 1
         values[distinct.where(key(text) in NO for text in distinct.texts)] = 0
@@ -157,7 +173,10 @@ def _numbers(source: Source, plan: ReadOptions, marks: set[str]) -> Floats:
             f"The column “{name}” must hold numbers, but mostly holds text, such as "
             f"“{distinct.texts[int(stray.argmax())][:40]}”. Correct it, or check that it is the right column."
         )
-    comma = distinct.where(n and "," in t and (n.mark or mark) == "," for n, t in zip(written, distinct.texts, strict=True))
+    comma = distinct.where(
+        n and "," in t and (n.mark or mark) == ","
+        for n, t in zip(written, distinct.texts, strict=True)
+    )
     grouping = distinct.where(
         n and re.search(r"\d[. '’]\d" if (n.mark or mark) == "," else r"\d[, '’]\d", t)
         for n, t in zip(written, distinct.texts, strict=True)
@@ -165,8 +184,14 @@ def _numbers(source: Source, plan: ReadOptions, marks: set[str]) -> Floats:
     for text, which in (
         ("a comma was read as the decimal mark", comma & known),
         ("thousands separators were removed", grouping & known),
-        ("a value beyond a limit was read as that limit", distinct.where(n and n.limit for n in written) & known),
-        (f"the unit “{distinct.unit}” was removed", distinct.where(n and n.unit for n in written) & known),
+        (
+            "a value beyond a limit was read as that limit",
+            distinct.where(n and n.limit for n in written) & known,
+        ),
+        (
+            f"the unit “{distinct.unit}” was removed",
+            distinct.where(n and n.unit for n in written) & known,
+        ),
         ("text among the numbers was read as missing", stray),
     ):
         source.notes += distinct.note(text, name, which)
@@ -180,7 +205,9 @@ def _as_number(source: Source, values: Floats) -> tuple[pd.Series, Kind]:
         return pd.Series(values), "empty"
     low, high = known.min(), known.max()
     if low == high == 1:
-        source.suggestions += suggest_blank_as_no(source.name, "1", source.cells.null_count, source.options)
+        source.suggestions += suggest_blank_as_no(
+            source.name, "1", source.cells.null_count, source.options
+        )
     two = low < high and ((known == low) | (known == high)).all()
     return pd.Series(values, copy=False), "binary" if two else "number"
 
@@ -193,19 +220,29 @@ def _dates(source: Source) -> tuple[pd.Series, Kind] | None:
     if not forced and distinct.counts[distinct.where(dates)].sum() < 0.6 * distinct.counts.sum():
         return None
     found: list[WrittenDate] = [date for date in dates if date]
-    proofs = {date.month_first is None for date in found if not (date.day_first and date.month_first)}
+    proofs = {
+        date.month_first is None for date in found if not (date.day_first and date.month_first)
+    }
     day_first = min(proofs) if len(proofs) == 1 else source.options.day_first
-    open_ = distinct.where(d and d.day_first and d.month_first and d.day_first != d.month_first for d in dates)
+    open_ = distinct.where(
+        d and d.day_first and d.month_first and d.day_first != d.month_first for d in dates
+    )
     if day_first is None and open_.any():
-        source.suggestions.append(suggest_date_order(distinct.note("", name, open_)[0], source.options))
+        source.suggestions.append(
+            suggest_date_order(distinct.note("", name, open_)[0], source.options)
+        )
         return _as_text(distinct), "text"
     values = [
-        d and ((d.day_first or d.month_first) if day_first else (d.month_first or d.day_first)) for d in dates
+        d and ((d.day_first or d.month_first) if day_first else (d.month_first or d.day_first))
+        for d in dates
     ]
     years = f"{FIRST_YEAR_OF_TWO_DIGITS} to {FIRST_YEAR_OF_TWO_DIGITS + 99}"
     for text, which in (
         (f"dates were read with the {'day' if day_first else 'month'} first", open_),
-        (f"two-digit years were read as {years}", distinct.where(d and d.short_year for d in dates)),
+        (
+            f"two-digit years were read as {years}",
+            distinct.where(d and d.short_year for d in dates),
+        ),
         ("text among the dates was read as missing", ~distinct.where(dates)),
     ):
         source.notes += distinct.note(text, name, which)
@@ -219,7 +256,10 @@ def _as_text(distinct: Distinct) -> pd.Series:
 def _as_levels(source: Source) -> tuple[pd.Series, Kind]:
     """Spellings of one level take the commonest one."""
     distinct = source.distinct
-    keys = [re.sub(r"^(-?[1-9]\d*|0)\.0+$", r"\1", key(text)).replace(", ", ",") for text in distinct.texts]
+    keys = [
+        re.sub(r"^(-?[1-9]\d*|0)\.0+$", r"\1", key(text)).replace(", ", ",")
+        for text in distinct.texts
+    ]
     if set(keys) <= YES | NO and set(keys) & YES and set(keys) & NO:
         keys = [str(word in YES) for word in keys]
     spelling: dict[str, str] = {}
@@ -227,10 +267,16 @@ def _as_levels(source: Source) -> tuple[pd.Series, Kind]:
         spelling.setdefault(keys[position], distinct.texts[position])
     levels = sorted(spelling.values())
     code = {level: index for index, level in enumerate(levels)}
-    respelt = distinct.where(spelling[k] != text for k, text in zip(keys, distinct.texts, strict=True))
-    source.notes += distinct.note("other spellings of a level were merged with it", source.name, respelt)
+    respelt = distinct.where(
+        spelling[k] != text for k, text in zip(keys, distinct.texts, strict=True)
+    )
+    source.notes += distinct.note(
+        "other spellings of a level were merged with it", source.name, respelt
+    )
     if len(levels) == 1 and key(levels[0]) in YES | {"x", "checked"}:
-        source.suggestions += suggest_blank_as_no(source.name, levels[0], source.cells.null_count, source.options)
+        source.suggestions += suggest_blank_as_no(
+            source.name, levels[0], source.cells.null_count, source.options
+        )
     codes = np.array([*(code[spelling[k]] for k in keys), -1])[distinct.index]
     values = pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str")))
     return values, "binary" if len(levels) == 2 else "category"

@@ -64,6 +64,8 @@ def _date(parts: dict[str, str], day: int, month: int) -> datetime | None:
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"] == "pm")
     try:
-        return datetime(year, month, day, hour, int(parts["minute"] or 0), int(parts["second"] or 0))
+        return datetime(
+            year, month, day, hour, int(parts["minute"] or 0), int(parts["second"] or 0)
+        )
     except ValueError:
         return None

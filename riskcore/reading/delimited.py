@@ -49,7 +49,11 @@ def plan_text(data: bytes, options: ReadOptions) -> TextPlan:
             raise InputError(NOT_A_TABLE)
         encoding = best.encoding.replace("_", "-")
         if encoding != "utf-8":
-            notes.append(Note(f"The text was read as {encoding}; if letters look wrong, name another encoding"))
+            notes.append(
+                Note(
+                    f"The text was read as {encoding}; if letters look wrong, name another encoding"
+                )
+            )
     lines = list(islice(_lines(io.BytesIO(data), encoding), HEAD_ROWS + (options.header_row or 0)))
     text = "".join(lines)
     if _NO_TABLE.match(text) or 20 * len(re.findall(r"[\x00-\x08\x0e-\x1a]", text)) > len(text):
@@ -99,7 +103,9 @@ def _split_head(lines: list[str], separator: str) -> list[list[str]]:
     try:
         return list(_reader(lines, separator, strict=False))
     except csv.Error:
-        raise InputError(f"A cell is too long, or a quotation mark is never closed. {NOT_A_TABLE}") from None
+        raise InputError(
+            f"A cell is too long, or a quotation mark is never closed. {NOT_A_TABLE}"
+        ) from None
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -126,11 +132,16 @@ def split_whole(data: bytes, plan: TextPlan) -> Grid:
             table = arrow_csv.read_csv(
                 pa.BufferReader(data),
                 arrow_csv.ReadOptions(
-                    column_names=names, skip_rows=plan.header.body, encoding=plan.encoding, block_size=1 << 23
+                    column_names=names,
+                    skip_rows=plan.header.body,
+                    encoding=plan.encoding,
+                    block_size=1 << 23,
                 ),
                 arrow_csv.ParseOptions(delimiter=plan.separator),
                 arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.large_string()), null_values=[""], strings_can_be_null=True
+                    column_types=dict.fromkeys(names, pa.large_string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
                 ),
             )
             if table.num_rows == lines - plan.header.body:
@@ -188,13 +199,20 @@ def _check_quotes(row: list[str], first: int, plan: TextPlan) -> None:
 
 
 def _part(
-    plan: TextPlan, rows: list[list[str]], lines: list[int], ragged: dict[int, int], notes: list[Note], last: bool
+    plan: TextPlan,
+    rows: list[list[str]],
+    lines: list[int],
+    ragged: dict[int, int],
+    notes: list[Note],
+    last: bool,
 ) -> Grid:
     numbers = np.array(lines, dtype=np.int64)
     grid = trim(Grid(plan.header, columns_of(rows, plan.width), numbers, notes), last)
     wrong = grid.lines[np.isin(grid.lines, list(ragged))]
     if len(wrong):
-        more = f" Other such lines: {', '.join(map(str, wrong[1:6]))}{' and more' * (len(wrong) > 6)}."
+        more = (
+            f" Other such lines: {', '.join(map(str, wrong[1:6]))}{' and more' * (len(wrong) > 6)}."
+        )
         raise InputError(
             f"Line {wrong[0]} has {ragged[wrong[0]]} cells where the table has {plan.width}, so its "
             f"values could land in the wrong columns.{more if len(wrong) > 1 else ''} Correct the "

@@ -76,13 +76,17 @@ def read_bytes(data: bytes, options: ReadOptions) -> Table:
     return replace(_table(grid, options, *column_names(grid)), sheets=sheets)
 
 
-def read_in_parts(path: FilePath, options: ReadOptions) -> Iterator[Table]:
-    """A long text file in parts, so that memory does not grow with it. Any other file in one."""
+def read_in_parts(path: FilePath, options: ReadOptions) -> Iterator[tuple[Table, float]]:
+    """A long text file in parts, so that memory does not grow with it. Any other file in one.
+
+    Each part comes with the share of the file that has been read.
+    """
     try:
-        with _open(path) as stream:
+        with Path(path).open("rb") as file:
+            stream = cast(BinaryIO, gzip.open(file) if file.peek(2).startswith(_GZIP) else file)  # noqa: SIM115
             head = stream.read(_HEAD_BYTES)
             if len(head) < _HEAD_BYTES or head.startswith(_WORKBOOK) or package_of(head):
-                yield read_bytes(load(path), options)
+                yield read_bytes(load(path), options), 1.0
                 return
             plan = plan_text(head[: max(head.rfind(b"\n"), head.rfind(b"\r"))] or head, options)
             options, names = replace(options, separator=plan.separator), None
@@ -90,17 +94,14 @@ def read_in_parts(path: FilePath, options: ReadOptions) -> Iterator[Table]:
             for grid in split_in_parts(stream, plan):
                 if len(grid.lines):
                     names, notes = (names, []) if names else column_names(grid)
-                    yield _table(grid, options, names, notes)
+                    yield (
+                        _table(grid, options, names, notes),
+                        1.0 if file.closed else file.tell() / Path(path).stat().st_size,
+                    )
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(_DAMAGED_GZIP) from None
     except OSError as error:
         raise InputError(f"The file “{path}” cannot be opened: {error.strerror}.") from None
-
-
-def _open(path: FilePath) -> BinaryIO:
-    with Path(path).open("rb") as file:
-        packed = file.read(2) == _GZIP
-    return cast(BinaryIO, gzip.open(path) if packed else Path(path).open("rb"))
 
 
 def _unpack(data: bytes) -> bytes:
@@ -126,17 +127,27 @@ def table_of(frame: pd.DataFrame, options: ReadOptions) -> Table:
 
 def _table(grid: Grid, options: ReadOptions, names: dict[int, str], notes: list[Note]) -> Table:
     if not len(grid.lines) or not names:
-        raise InputError("The file has column names but no rows. Save it again with the patients in it.")
-    final = match_names([options.rename.get(name, name) for name in names.values()], options.columns)
+        raise InputError(
+            "The file has column names but no rows. Save it again with the patients in it."
+        )
+    final = match_names(
+        [options.rename.get(name, name) for name in names.values()], options.columns
+    )
     if len(set(final)) < len(final):
         raise InputError("Two columns would get the same name. Map each column only once.")
     units = [*grid.header.units, *[""] * len(grid.columns)]
     sources = []
     for (index, written), name in zip(names.items(), final, strict=True):
         chosen = options.column(name)
-        chosen = replace(chosen, label=chosen.label or grid.labels.get(written, ""), unit=chosen.unit or units[index])
+        chosen = replace(
+            chosen,
+            label=chosen.label or grid.labels.get(written, ""),
+            unit=chosen.unit or units[index],
+        )
         markers, codes = options.missing + chosen.missing, grid.codes.get(written, {})
-        sources.append(Source(name, grid.columns[index], chosen, markers, index in grid.exact, codes))
+        sources.append(
+            Source(name, grid.columns[index], chosen, markers, index in grid.exact, codes)
+        )
     values, columns = zip(*type_columns(sources, options), strict=True)
     suggestions = tuple(suggestion for source in sources for suggestion in source.suggestions)
     notes = [*grid.notes, *notes, *(note for source in sources for note in source.notes)]

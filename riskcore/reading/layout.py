@@ -73,12 +73,17 @@ def _guess_header(rows: list[list[str]]) -> Header:
     filled = [index for index, row in enumerate(rows) if any(row)]
     plain = [index for index in filled if not rows[index][0].startswith("#")] or filled
     sizes = sorted(sum(map(bool, rows[index])) for index in plain)
-    usual, length = sizes[len(sizes) // 2], Counter(len(rows[i]) for i in plain[::-1]).most_common()[0][0]
+    usual, length = (
+        sizes[len(sizes) // 2],
+        Counter(len(rows[i]) for i in plain[::-1]).most_common()[0][0],
+    )
 
     def is_wide(index: int) -> bool:
         """Names are rarely fewer than a patient's values. A title or a line of details has one or two."""
         size = sum(map(bool, rows[index]))
-        return size >= 0.6 * usual and (size > 2 or (size >= min(usual, 2) and len(rows[index]) >= length))
+        return size >= 0.6 * usual and (
+            size > 2 or (size >= min(usual, 2) and len(rows[index]) >= length)
+        )
 
     first = next((index for index in plain if is_wide(index)), plain[0])
     below = [index for index in filled if index > first]
@@ -88,7 +93,9 @@ def _guess_header(rows: list[list[str]]) -> Header:
         if above and rows[above[-1]][0].startswith("#") and is_wide(above[-1]):
             first = above[-1]  # such as "#,age,sex"
         elif _is_patient(rows[first], [rows[index] for index in below]):
-            notes.append(Note(f"Row {first + 1} looks like a patient, so the columns were numbered"))
+            notes.append(
+                Note(f"Row {first + 1} looks like a patient, so the columns were numbered")
+            )
             return Header([""] * length, [], 0, first, _skipped(filled, first) + notes)
     body = first + 1
     if below and below[0] > first and _is_second_header(rows, below):
@@ -165,7 +172,8 @@ def trim(grid: Grid, last: bool = True) -> Grid:
     names = [*grid.header.names, *[""] * len(grid.columns)]
     if grid.header.row and len(grid.columns) > 1:
         repeated = _rows_where(
-            grid, lambda column, i: pc.equal(pc.utf8_trim_whitespace(column.fill_null("")), names[i])
+            grid,
+            lambda column, i: pc.equal(pc.utf8_trim_whitespace(column.fill_null("")), names[i]),
         )
         if repeated.any():
             note = Note(f"The header is repeated in {counted(repeated.sum(), 'row')}: skipped")
@@ -233,8 +241,12 @@ def column_names(grid: Grid) -> tuple[dict[int, str], list[Note]]:
             blank += 1
             continue
         if not name or name in used:
-            stem = name or ("Row number" if index == 0 and _counts_rows(column) else f"Column {index + 1}")
-            options = (f"{stem} ({copy})" if copy > 1 else stem for copy in range(1, len(taken) + 3))
+            stem = name or (
+                "Row number" if index == 0 and _counts_rows(column) else f"Column {index + 1}"
+            )
+            options = (
+                f"{stem} ({copy})" if copy > 1 else stem for copy in range(1, len(taken) + 3)
+            )
             new = next(option for option in options if option not in taken)
             if grid.header.row:
                 problem = f"repeats the name “{name}”" if name else "has no name"

@@ -26,7 +26,10 @@ _READERS: dict[str, Callable[..., Any]] = {
 _SIGNATURES = {
     "Parquet": (b"PAR1",),
     "SPSS": (b"$FL2", b"$FL3"),
-    "Stata": (b"<stata_dta>", *(bytes([v, order, 1, 0]) for v in range(110, 116) for order in (1, 2))),
+    "Stata": (
+        b"<stata_dta>",
+        *(bytes([v, order, 1, 0]) for v in range(110, 116) for order in (1, 2)),
+    ),
     "SAS": (bytes(12) + b"\xc2\xea\x81\x60",),
     "SAS transport": (b"HEADER RECORD*******LIB",),
 }

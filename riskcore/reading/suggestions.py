@@ -27,11 +27,17 @@ def suggest_missing_codes(name: str, known: Floats, options: ColumnOptions) -> l
     if low == 0 and high > 1:
         positive = known[known > 0]
         steps = np.diff(np.unique(positive[:5000]))
-        if len(steps) >= 10 and positive.min() > max(5 * np.median(steps), 0.1 * np.median(positive[:5000])):
+        if len(steps) >= 10 and positive.min() > max(
+            5 * np.median(steps), 0.1 * np.median(positive[:5000])
+        ):
             suspects.append(0)
     return [
         Suggestion(
-            Note(f"{code} lies far from the other values and may mean “missing”; it is read as a number until you say so", name, count),
+            Note(
+                f"{code} lies far from the other values and may mean “missing”; it is read as a number until you say so",
+                name,
+                count,
+            ),
             {f"Read {code} as missing": replace(options, missing=(*options.missing, str(code)))},
         )
         for code in suspects
@@ -39,17 +45,22 @@ def suggest_missing_codes(name: str, known: Floats, options: ColumnOptions) -> l
     ]
 
 
-def suggest_blank_as_no(name: str, yes: str, blanks: int, options: ColumnOptions) -> list[Suggestion]:
+def suggest_blank_as_no(
+    name: str, yes: str, blanks: int, options: ColumnOptions
+) -> list[Suggestion]:
     if not blanks or options.blank_as is not None:
         return []
     no = {"1": "0", "Y": "N", "y": "n"}.get(yes, "No")
     text = f"cells hold “{yes}” or nothing, so a blank may mean “no”; it is read as missing until you say so"
-    return [Suggestion(Note(text, name, blanks), {"Read blanks as no": replace(options, blank_as=no)})]
+    return [
+        Suggestion(Note(text, name, blanks), {"Read blanks as no": replace(options, blank_as=no)})
+    ]
 
 
 def suggest_date_order(cells: Note, options: ColumnOptions) -> Suggestion:
     text = "the day or the month could come first; the dates are kept as text until you say which"
     answers = {"Day first": True, "Month first": False}
     return Suggestion(
-        replace(cells, text=text), {said: replace(options, day_first=first) for said, first in answers.items()}
+        replace(cells, text=text),
+        {said: replace(options, day_first=first) for said, first in answers.items()},
     )

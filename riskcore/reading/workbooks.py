@@ -33,7 +33,9 @@ def read_workbook(data: bytes, options: ReadOptions) -> tuple[Grid, str, tuple[s
         check_shape(sheet.total_height, sheet.total_width, MOST_SHEET_CELLS)
         values = sheet.to_python(skip_empty_area=False)
     except PasswordError:
-        raise InputError("The workbook is protected by a password. Save a copy without one.") from None
+        raise InputError(
+            "The workbook is protected by a password. Save a copy without one."
+        ) from None
     except (InputError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException:  # a panic in the Rust parser is no Exception

@@ -7,7 +7,7 @@ from typing import Literal
 
 from riskcore.charts.chart import Chart
 
-Tone = Literal["plain", "lead", "small", "note", "warning"]
+Tone = Literal["plain", "lead", "title", "small", "note", "warning"]
 Cell = str | int | float
 
 
@@ -40,12 +40,17 @@ class Listing:
 
     @property
     def texts(self) -> list[list[str]]:
-        return [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in self.rows]
+        return [
+            [f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row]
+            for row in self.rows
+        ]
 
     @property
     def numeric(self) -> list[bool]:
         """For each column, whether it is aligned to the right."""
-        return [any(not isinstance(row[i], str) for row in self.rows) for i in range(len(self.columns))]
+        return [
+            any(not isinstance(row[i], str) for row in self.rows) for i in range(len(self.columns))
+        ]
 
 
 Block = Text | Heading | Items | Listing | Chart
@@ -93,7 +98,11 @@ def percent(share: float) -> str:
 
 
 def with_interval(share: float, low: float, high: float) -> str:
-    return percent(share) if math.isnan(share) else f"{percent(share)} ({percent(low)} to {percent(high)})"
+    return (
+        percent(share)
+        if math.isnan(share)
+        else f"{percent(share)} ({percent(low)} to {percent(high)})"
+    )
 
 
 def in_people(risk: float) -> str:

@@ -35,13 +35,25 @@ def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
         Section("The Tree of Predictors", _trees(study, hiding)),
         Section("Performance", _performance(study, hiding)),
         Section("Sites", performance.sites(study, hiding)),
-        Section("External validation", [block for each in study.external for block in performance.external(study, each, hiding)]),
+        Section(
+            "External validation",
+            [
+                block
+                for each in study.external
+                for block in performance.external(study, each, hiding)
+            ],
+        ),
         Section("The gate", _gate(study, hiding)),
         Section("Limitations", [methods.limitations(study)]),
         Section("Methods", [methods.methods_paragraph(study), methods.tripod_checklist()]),
-        Section("Provenance", [methods.provenance_table(study), Heading("Settings"), Text(settings, "small")]),
+        Section(
+            "Provenance",
+            [methods.provenance_table(study), Heading("Settings"), Text(settings, "small")],
+        ),
     ]
-    return Document(_title(study), _subtitle(study), [section for section in sections if section.blocks])
+    return Document(
+        _title(study), _subtitle(study), [section for section in sections if section.blocks]
+    )
 
 
 def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
@@ -50,11 +62,24 @@ def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block
     return [
         Text(study.validation.verdict.text, "lead"),
         Text(summary),
-        performance.measures_table(study.performance, "Performance", performance.how_validated(study), performance.HEADLINE),
+        performance.measures_table(
+            study.performance, "Performance", performance.how_validated(study), performance.HEADLINE
+        ),
         *([modular.rules_table(study)] if study.models.modular.functions else []),
         modular.risk_table(study, hiding),
-        Items([*warnings[:_WARNINGS_IN_FRONT], *([f"{more} more, under “Patients”."] if more > 0 else [])], "warning"),
-        Text(" ".join([methods.INTENDED_USE, methods.NOT_A_DEVICE, *([hiding.note] if hiding else [])]), "small"),
+        Items(
+            [
+                *warnings[:_WARNINGS_IN_FRONT],
+                *([f"{more} more, under “Patients”."] if more > 0 else []),
+            ],
+            "warning",
+        ),
+        Text(
+            " ".join(
+                [methods.INTENDED_USE, methods.NOT_A_DEVICE, *([hiding.note] if hiding else [])]
+            ),
+            "small",
+        ),
     ]
 
 
@@ -79,7 +104,10 @@ def _modules(study: Study, hiding: Hiding) -> list[Block]:
         *modular.held_out(study, hiding),
         *modular.survival_curves(study, hiding),
         *modular.diagram(study),
-        *(modular.truth_table(study, function, hiding) for function in study.models.modular.functions),
+        *(
+            modular.truth_table(study, function, hiding)
+            for function in study.models.modular.functions
+        ),
         *modular.recurrence(study),
     ]
 
@@ -90,25 +118,44 @@ def _trees(study: Study, hiding: Hiding) -> list[Block]:
         leaves = trees[0].leaves
         blocks += tree.conclusion(study, horizon)
         if len(leaves) > 1:
-            blocks += [tree.diagram(study, horizon, hiding=hiding), tree.leaves_table(study, horizon, hiding)]
+            blocks += [
+                tree.diagram(study, horizon, hiding=hiding),
+                tree.leaves_table(study, horizon, hiding),
+            ]
         for leaf in leaves if horizon == 0 else ():
-            strongest = leaf_effects(study, 0, leaf)[: _EFFECTS_OF_ONE_LEAF if len(leaves) == 1 else _EFFECTS_OF_EACH_LEAF]
-            blocks += [Heading(f"The strongest effects: {leaf_in_words(study, 0, leaf)}"), *tree.effects(study, strongest)]
+            strongest = leaf_effects(study, 0, leaf)[
+                : _EFFECTS_OF_ONE_LEAF if len(leaves) == 1 else _EFFECTS_OF_EACH_LEAF
+            ]
+            blocks += [
+                Heading(f"The strongest effects: {leaf_in_words(study, 0, leaf)}"),
+                *tree.effects(study, strongest),
+            ]
     return blocks
 
 
 def _performance(study: Study, hiding: Hiding) -> list[Block]:
     blocks: list[Block] = [Text(performance.how_validated(study))]
     for result in study.validation.performances:
-        counts = "" if result is not study.performance and hiding else f"{result.events:,} of {result.patients:,} had the event."
-        blocks.append(performance.measures_table(result, f"For {study.question.describe(result.horizon)}", counts))
+        counts = (
+            ""
+            if result is not study.performance and hiding
+            else f"{result.events:,} of {result.patients:,} had the event."
+        )
+        blocks.append(
+            performance.measures_table(
+                result, f"For {study.question.describe(result.horizon)}", counts
+            )
+        )
     primary = study.performance
     return [
         *blocks,
         *performance.curves(primary, hiding),
         performance.differences_table(primary),
         *performance.in_people(primary, study.chosen, primary.threshold, hiding),
-        *(performance.breakdown_table(each, study.chosen, f"By {each.column}", hiding) for each in study.validation.subgroups),
+        *(
+            performance.breakdown_table(each, study.chosen, f"By {each.column}", hiding)
+            for each in study.validation.subgroups
+        ),
         *performance.further_checks(study, hiding),
     ]
 
@@ -126,7 +173,10 @@ def _gate(study: Study, hiding: Hiding) -> list[Block]:
 
 
 def _footnotes(study: Study) -> list[Block]:
-    return [Items([SIMULATED] if study.provenance.simulated else [], "warning"), Text(methods.NOT_A_DEVICE, "small")]
+    return [
+        Items([SIMULATED] if study.provenance.simulated else [], "warning"),
+        Text(methods.NOT_A_DEVICE, "small"),
+    ]
 
 
 def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
@@ -136,7 +186,9 @@ def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
         Text("First decide whether each module is on. Then find the row that matches.", "lead"),
         modular.rules_table(study),
         modular.risk_table(study, hiding),
-        Text(f"{study.cohort.in_words}. The table's cross-validated AUC is {auc}.{edited}", "small"),
+        Text(
+            f"{study.cohort.in_words}. The table's cross-validated AUC is {auc}.{edited}", "small"
+        ),
         *_footnotes(study),
     ]
     return Document(_title(study), _subtitle(study), [Section("", blocks)])
@@ -144,7 +196,9 @@ def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
 
 def patient_page(study: Study, assessment: Assessment) -> Document:
     blocks = [
-        Text("Patient: ______________________________      Clinician: ______________________________"),
+        Text(
+            "Patient: ______________________________      Clinician: ______________________________"
+        ),
         *patient.headline(study, assessment),
         *patient.pictures(study, assessment),
         patient.contributions(study, assessment),
@@ -153,4 +207,8 @@ def patient_page(study: Study, assessment: Assessment) -> Document:
         patient.inputs_in_words(study, assessment),
         *_footnotes(study),
     ]
-    return Document(_title(study), f"Assessed on {date.today().isoformat()}. {_subtitle(study)}", [Section("", blocks)])
+    return Document(
+        _title(study),
+        f"Assessed on {date.today().isoformat()}. {_subtitle(study)}",
+        [Section("", blocks)],
+    )

@@ -1,4 +1,7 @@
-"""A study's report and figures as files."""
+"""A study's report and figures as files.
+
+Matplotlib and Typst are slow to import, so the renderers that need them are loaded on demand.
+"""
 
 import io
 import re
@@ -6,16 +9,38 @@ import zipfile
 from dataclasses import replace
 
 from riskcore.charts.chart import Chart
-from riskcore.charts.static import to_image
 from riskcore.errors import InputError
-from riskcore.report.content import Section, Text
+from riskcore.report.content import Document, Section, Text
 from riskcore.report.documents import report
 from riskcore.report.fullmodel import full_model
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.report.html import to_html
-from riskcore.report.pdf import to_pdf
-from riskcore.report.xlsx import to_xlsx
 from riskcore.study.study import Study
+
+
+def pdf_file(document: Document) -> bytes:
+    from riskcore.report.pdf import to_pdf
+
+    return to_pdf(document)
+
+
+def unprintable_text(study: Study) -> str | None:
+    """A warning, if the PDF has no font for some of the study's text."""
+    from riskcore.report.pdf import font_warning
+
+    cohort, names = study.cohort, [each.name for each in study.external]
+    return font_warning(
+        repr(
+            (
+                study.settings,
+                study.provenance,
+                cohort.columns,
+                cohort.left_out,
+                cohort.profile.encoding,
+                names,
+            )
+        )
+    )
 
 
 def report_file(study: Study, suffix: str, hiding: Hiding = NOTHING_HIDDEN) -> bytes:
@@ -23,16 +48,32 @@ def report_file(study: Study, suffix: str, hiding: Hiding = NOTHING_HIDDEN) -> b
         raise InputError("The report's name must end in .html, .pdf or .xlsx.")
     document = report(study, hiding)
     if suffix != ".xlsx":
-        return to_html(document) if suffix == ".html" else to_pdf(document)
+        return to_html(document) if suffix == ".html" else pdf_file(document)
+    from riskcore.report.xlsx import to_xlsx
+
     if not hiding:
         return to_xlsx(document, full_model(study))
-    omitted = Section("Full model", [Text("The full model is left out, because its exact risks would give away hidden counts.")])
+    omitted = Section(
+        "Full model",
+        [
+            Text(
+                "The full model is left out, because its exact risks would give away hidden counts."
+            )
+        ],
+    )
     return to_xlsx(replace(document, sections=[*document.sections, omitted]), [])
 
 
 def figures_file(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> bytes:
     """A zip of every figure in the report, as SVG and as PNG at 300 dots an inch."""
-    charts = [block for section in report(study, hiding).sections for block in section.blocks if isinstance(block, Chart)]
+    from riskcore.charts.static import to_image
+
+    charts = [
+        block
+        for section in report(study, hiding).sections
+        for block in section.blocks
+        if isinstance(block, Chart)
+    ]
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for number, chart in enumerate(charts, start=1):
             name = re.sub(r"\W+", "-", chart.title.lower()).strip("-")[:50]

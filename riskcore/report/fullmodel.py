@@ -29,35 +29,103 @@ _RECIPE = (
 def full_model(study: Study) -> list[Listing]:
     models, horizons = study.models, list[Cell](study.question.horizons) or [""]
     regression, modular, encoding = models.regression, models.modular, models.tops.encoding
-    trees = list(zip(horizons, (each[0] for each in models.tops.trees), strict=True)) if models.tops.readable else []
-    recipe = [*_RECIPE, *([] if trees else ["ToPs was trained for accuracy first. It is too large to tabulate, so use the model file."])]
-    nodes = [(horizon, index, node) for horizon, tree in trees for index, node in enumerate(tree.nodes)]
+    trees = (
+        list(zip(horizons, (each[0] for each in models.tops.trees), strict=True))
+        if models.tops.readable
+        else []
+    )
+    recipe = [
+        *_RECIPE,
+        *(
+            []
+            if trees
+            else [
+                "ToPs was trained for accuracy first. It is too large to tabulate, so use the model file."
+            ]
+        ),
+    ]
+    nodes = [
+        (horizon, index, node) for horizon, tree in trees for index, node in enumerate(tree.nodes)
+    ]
     patterns = ["".join(str(int(on)) for on in outputs) for outputs in modular.rows.outputs]
-    row_risks = zip([*patterns, "other"], [*modular.rows.risk, modular.rows.cohort_risk], strict=True)
+    row_risks = zip(
+        [*patterns, "other"], [*modular.rows.risk, modular.rows.cohort_risk], strict=True
+    )
     scores = ["Predictor", "Line", "Value", "Score"]
     condition = ["Column", "Operator", "Value"]
     return [
         Listing("How to compute", ["Step"], [[step] for step in recipe]),
         Listing("Regression scores", scores, list(_scores(encoding, regression.table))),
-        Listing("Regression shifts", ["Horizon", "Learner", "Shift"], [[h, regression.learner, s] for h, s in zip(horizons, regression.shifts, strict=True)]),
         Listing(
-            "Tree nodes", ["Horizon", "Node", "Parent", *condition, "Met", "Learner"],
-            [[h, i, "" if n.parent is None else n.parent, *_condition(n.condition), int(n.met), n.learner] for h, i, n in nodes],
+            "Regression shifts",
+            ["Horizon", "Learner", "Shift"],
+            [[h, regression.learner, s] for h, s in zip(horizons, regression.shifts, strict=True)],
         ),
         Listing(
-            "Path weights", ["Horizon", "Leaf", "Node", "Weight"],
-            [[h, leaf, *pair] for h, tree in trees for leaf in tree.leaves for pair in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)],
+            "Tree nodes",
+            ["Horizon", "Node", "Parent", *condition, "Met", "Learner"],
+            [
+                [
+                    h,
+                    i,
+                    "" if n.parent is None else n.parent,
+                    *_condition(n.condition),
+                    int(n.met),
+                    n.learner,
+                ]
+                for h, i, n in nodes
+            ],
         ),
-        Listing("Tree scores", ["Horizon", "Node", *scores], [[h, i, *line] for h, i, n in nodes for line in _scores(encoding, n.table)]),
         Listing(
-            "Module conditions", ["Module", "Bit", *condition],
-            [[module.name, 1 << bit, *_condition(c)] for module in modular.modules for bit, c in enumerate(module.conditions)],
+            "Path weights",
+            ["Horizon", "Leaf", "Node", "Weight"],
+            [
+                [h, leaf, *pair]
+                for h, tree in trees
+                for leaf in tree.leaves
+                for pair in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)
+            ],
         ),
-        Listing("Module outputs", ["Module", "State", "Output"], [[f.module.name, state, int(on)] for f in modular.functions for state, on in enumerate(f.output)]),
-        Listing("Row risks", ["Pattern", "Horizon", "Risk"], [[p, h, float(r)] for p, risks in row_risks for h, r in zip(horizons, risks, strict=True)]),
         Listing(
-            "Recalibration", ["Model", "Horizon", "Intercept", "Slope"],
-            [[name, h, step.intercept, step.slope] for name, steps in study.recalibration.items() for h, step in zip(horizons, steps, strict=True)],
+            "Tree scores",
+            ["Horizon", "Node", *scores],
+            [[h, i, *line] for h, i, n in nodes for line in _scores(encoding, n.table)],
+        ),
+        Listing(
+            "Module conditions",
+            ["Module", "Bit", *condition],
+            [
+                [module.name, 1 << bit, *_condition(c)]
+                for module in modular.modules
+                for bit, c in enumerate(module.conditions)
+            ],
+        ),
+        Listing(
+            "Module outputs",
+            ["Module", "State", "Output"],
+            [
+                [f.module.name, state, int(on)]
+                for f in modular.functions
+                for state, on in enumerate(f.output)
+            ],
+        ),
+        Listing(
+            "Row risks",
+            ["Pattern", "Horizon", "Risk"],
+            [
+                [p, h, float(r)]
+                for p, risks in row_risks
+                for h, r in zip(horizons, risks, strict=True)
+            ],
+        ),
+        Listing(
+            "Recalibration",
+            ["Model", "Horizon", "Intercept", "Slope"],
+            [
+                [name, h, step.intercept, step.slope]
+                for name, steps in study.recalibration.items()
+                for h, step in zip(horizons, steps, strict=True)
+            ],
         ),
     ]
 
@@ -65,16 +133,30 @@ def full_model(study: Study) -> list[Listing]:
 def _condition(condition: Condition | None) -> list[Cell]:
     if condition is None:
         return ["", "", ""]
-    return [condition.column, condition.operator, "" if condition.value is None else condition.value]
+    return [
+        condition.column,
+        condition.operator,
+        "" if condition.value is None else condition.value,
+    ]
 
 
 def _scores(encoding: Encoding, table: Floats) -> Iterator[list[Cell]]:
     for index, predictor in enumerate(encoding.predictors):
         name, scores = predictor.name, table[encoding.span(index)]
         if isinstance(predictor, Category):
-            yield from ([name, "level", level, float(score)] for level, score in zip(predictor.levels, scores, strict=False))
+            yield from (
+                [name, "level", level, float(score)]
+                for level, score in zip(predictor.levels, scores, strict=False)
+            )
             yield [name, "other", "", float(scores[-2])]
         else:
-            yield from ([name, "value", knot, float(score)] for knot, score in zip(predictor.knots, scores, strict=False))
-        missing = scores[-1] if predictor.has_missing else look_up(scores, np.array([predictor.typical_position]))[0]
+            yield from (
+                [name, "value", knot, float(score)]
+                for knot, score in zip(predictor.knots, scores, strict=False)
+            )
+        missing = (
+            scores[-1]
+            if predictor.has_missing
+            else look_up(scores, np.array([predictor.typical_position]))[0]
+        )
         yield [name, "missing", "", float(missing)]

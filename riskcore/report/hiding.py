@@ -48,7 +48,9 @@ class Hiding:
 
     @property
     def note(self) -> str:
-        return f"Counts under {self.below} are hidden, and so are the cells that would give them away."
+        return (
+            f"Counts under {self.below} are hidden, and so are the cells that would give them away."
+        )
 
 
 NOTHING_HIDDEN = Hiding()

@@ -12,13 +12,26 @@ from riskcore.report.content import Block, Document, in_rows, is_narrow
 
 
 def _svg_address(chart: Chart) -> str:
-    from riskcore.charts.static import to_image  # Matplotlib is slow to import, and pages do without it
+    from riskcore.charts.static import (
+        to_image,  # Matplotlib is slow to import, and pages do without it
+    )
 
     return "data:image/svg+xml;base64," + base64.b64encode(to_image(chart, "svg")).decode()
 
 
-_JINJA = Environment(loader=PackageLoader("riskcore.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False)
-_JINJA.globals |= {"in_rows": in_rows, "is_narrow": is_narrow, "svg_address": _svg_address, "kind": lambda block: type(block).__name__}
+_JINJA = Environment(
+    loader=PackageLoader("riskcore.report"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_JINJA.globals |= {
+    "in_rows": in_rows,
+    "is_narrow": is_narrow,
+    "svg_address": _svg_address,
+    "kind": lambda block: type(block).__name__,
+}
 
 
 @cache
@@ -32,4 +45,8 @@ def blocks_html(blocks: Sequence[Block]) -> str:
 
 def to_html(document: Document) -> bytes:
     """One file, with no script and no request to anywhere."""
-    return _JINJA.get_template("document.html").render(document=document, stylesheet=stylesheet()).encode()
+    return (
+        _JINJA.get_template("document.html")
+        .render(document=document, stylesheet=stylesheet())
+        .encode()
+    )

@@ -24,8 +24,8 @@ def _printable() -> frozenset[str]:
     return frozenset(map(chr, FT2Font(str(_FONTS / "DejaVuSans.ttf")).get_charmap()))
 
 
-def font_warning(document: Document) -> str | None:
-    lacking = {character for character in set(repr(document)) - _printable() if character.isprintable()}
+def font_warning(text: str) -> str | None:
+    lacking = {character for character in set(text) - _printable() if character.isprintable()}
     if not lacking:
         return None
     codes = ", ".join(f"U+{ord(character):04X}" for character in sorted(lacking)[:3])
@@ -37,14 +37,25 @@ def font_warning(document: Document) -> str | None:
 
 def to_pdf(document: Document) -> bytes:
     sections = [
-        {"title": s.title, "new_page": s.new_page, "rows": [[_block(block) for block in row] for row in in_rows(s.blocks)]}
+        {
+            "title": s.title,
+            "new_page": s.new_page,
+            "rows": [[_block(block) for block in row] for row in in_rows(s.blocks)],
+        }
         for s in document.sections
     ]
-    if warning := font_warning(document):
+    if warning := font_warning(repr(document)):
         sections[0]["rows"] = [[_block(Text(warning, "warning"))], *sections[0]["rows"]]  # type: ignore[misc]
-    content = {"title": document.title, "subtitle": document.subtitle, "footer": "riskcore: a research tool, not a medical device", "sections": sections}
+    content = {
+        "title": document.title,
+        "subtitle": document.subtitle,
+        "footer": "riskcore: a research tool, not a medical device",
+        "sections": sections,
+    }
     template = files("riskcore.report").joinpath("templates/document.typ").read_bytes()
-    return typst.compile(template, font_paths=[str(_FONTS)], sys_inputs={"document": json.dumps(content)})
+    return typst.compile(
+        template, font_paths=[str(_FONTS)], sys_inputs={"document": json.dumps(content)}
+    )
 
 
 def _breakable(text: str) -> str:
@@ -62,12 +73,22 @@ def _block(block: Block) -> dict[str, Any]:
         case Items(items, tone):
             return kind | {"items": list(items), "tone": tone}
         case Chart():
-            drawn = {"svg": to_image(block, "svg").decode(), "wide": block.wide, "tall": block.height > (1000 if block.wide else 1100)}
+            drawn = {
+                "svg": to_image(block, "svg").decode(),
+                "wide": block.wide,
+                "tall": block.height > (1000 if block.wide else 1100),
+            }
             return kind | drawn | {"title": block.title, "caption": block.caption}
         case Listing():
             rows = [[_breakable(cell) for cell in row] for row in block.texts]
-            cells = {"columns": [_breakable(name) for name in block.columns], "rows": rows, "numeric": block.numeric}
-            return kind | cells | {"title": block.title, "note": block.note, "widths": _widths(block)}
+            cells = {
+                "columns": [_breakable(name) for name in block.columns],
+                "rows": rows,
+                "numeric": block.numeric,
+            }
+            return (
+                kind | cells | {"title": block.title, "note": block.note, "widths": _widths(block)}
+            )
 
 
 def _widths(listing: Listing) -> list[float]:

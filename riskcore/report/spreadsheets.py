@@ -22,9 +22,13 @@ def _escaped(texts: pd.Series) -> pd.Series:
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
     columns = (frame.iloc[:, index] for index in range(frame.shape[1]))
-    safe = pd.concat([c if c.dtype.kind in "fiub" else _escaped(c.astype("str")) for c in columns], axis=1)
+    safe = pd.concat(
+        [c if c.dtype.kind in "fiub" else _escaped(c.astype("str")) for c in columns], axis=1
+    )
     names = _escaped(pd.Series(frame.columns, dtype="str")).tolist()
-    return safe.to_csv(index=False, header=names if header else False, lineterminator="\r\n").encode()
+    return safe.to_csv(
+        index=False, header=names if header else False, lineterminator="\r\n"
+    ).encode()
 
 
 def for_excel(csv: bytes) -> bytes:
@@ -57,6 +61,11 @@ def risk_table_numbers(study: Study) -> pd.DataFrame:
         figures[f"events{suffix}"] = table.events[:, index].astype(int)
         for name in ("risk", "low", "high"):
             figures[f"{name}{suffix}"] = study.adjust("modular", getattr(table, name))[:, index]
-    states = pd.DataFrame(table.outputs.astype(int), columns=[module.name for module in model.modules])
-    numbers = beside(states, pd.DataFrame(figures | {"majority": table.majority.astype(int), "note": table.notes})).iloc[order]
+    states = pd.DataFrame(
+        table.outputs.astype(int), columns=[module.name for module in model.modules]
+    )
+    numbers = beside(
+        states,
+        pd.DataFrame(figures | {"majority": table.majority.astype(int), "note": table.notes}),
+    ).iloc[order]
     return beside(pd.DataFrame({"row": range(1, len(order) + 1)}), numbers.reset_index(drop=True))

@@ -31,20 +31,29 @@ def to_xlsx(document: Document, tables: Sequence[Listing]) -> bytes:
 class _Sheet:
     def __init__(self, book: xlsxwriter.Workbook, name: str) -> None:
         self._sheet, self._row = book.add_worksheet(name), 0
-        self._bold, self._header = book.add_format({"bold": True}), book.add_format({"bold": True, "bottom": 1, "text_wrap": True})
+        self._bold, self._header = (
+            book.add_format({"bold": True}),
+            book.add_format({"bold": True, "bottom": 1, "text_wrap": True}),
+        )
         self._sheet.set_column(0, 0, 30)
         self._sheet.set_column(1, 30, 22)
 
     def _line(self, text: str, bold: bool = False) -> None:
         for start in range(0, len(text), _LONGEST_CELL):
-            self._sheet.write_string(self._row, 0, text[start : start + _LONGEST_CELL], self._bold if bold else None)
+            self._sheet.write_string(
+                self._row, 0, text[start : start + _LONGEST_CELL], self._bold if bold else None
+            )
             self._row += 1
 
     def add_cells(self, listing: Listing) -> None:
         for index, cells in enumerate([listing.columns, *listing.rows]):
             for column, cell in enumerate(cells):
                 if cell != "":
-                    write = self._sheet.write_string if isinstance(cell, str) else self._sheet.write_number
+                    write = (
+                        self._sheet.write_string
+                        if isinstance(cell, str)
+                        else self._sheet.write_number
+                    )
                     write(self._row, column, cell, None if index else self._header)
             self._row += 1
 
@@ -63,7 +72,10 @@ class _Sheet:
                 self._line(block.note)
             case Chart():
                 self._line(block.title, bold=True)
-                image = {"image_data": io.BytesIO(to_image(block, "png")), "description": block.title}
+                image = {
+                    "image_data": io.BytesIO(to_image(block, "png")),
+                    "description": block.title,
+                }
                 self._sheet.insert_image(self._row, 0, "chart.png", image)
                 self._row += int(block.height * 96 / 120 / _ROW_PIXELS) + 1
                 self._line(block.caption)

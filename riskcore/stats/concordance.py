@@ -29,6 +29,8 @@ def _among_later(moments: Ints, ranks: Ints, moment: Ints, rank: Ints) -> tuple[
         clear, is_set = (values >> bit) & 1 == 0, (rank >> bit) & 1 == 1
         before = np.r_[0, np.cumsum(clear)]
         lower += is_set * (before[stop] - before[start])
-        start, stop = (np.where(is_set, before[-1] + x - before[x], before[x]) for x in (start, stop))
+        start, stop = (
+            np.where(is_set, before[-1] + x - before[x], before[x]) for x in (start, stop)
+        )
         values = np.r_[values[clear], values[~clear]]
     return lower + (stop - start) / 2, later

@@ -42,7 +42,9 @@ def cautions(study: Study) -> list[str]:
     if study.settings.edited_after_results:
         found.append(EDITED)
     if blind := study.validation.without_missingness:
-        figures = ", ".join(f"{MODELS[name]} {scored.auc.value:.3f}" for name, scored in blind.models.items())
+        figures = ", ".join(
+            f"{MODELS[name]} {scored.auc.value:.3f}" for name, scored in blind.models.items()
+        )
         found.append(
             "The AUCs are optimistic, because missing values alone predict the outcome. When the "
             f"models do not learn from missingness, they are: {figures}."

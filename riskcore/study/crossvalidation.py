@@ -17,8 +17,19 @@ from riskcore.stats.outcome import Outcome
 from riskcore.study.fitted import Models, Risks, fit_models
 from riskcore.study.settings import Settings
 from riskcore.validation.observed import Observed
-from riskcore.validation.performance import Performance, ScoreComparison, compare_with_score, score_models
-from riskcore.validation.resampling import Split, cross_validation, default_repeats, earlier_and_later, run_all
+from riskcore.validation.performance import (
+    Performance,
+    ScoreComparison,
+    compare_with_score,
+    score_models,
+)
+from riskcore.validation.resampling import (
+    Split,
+    cross_validation,
+    default_repeats,
+    earlier_and_later,
+    run_all,
+)
 from riskcore.validation.subgroups import Breakdown, break_down, by_level, divide
 from riskcore.validation.verdict import MODELS, Verdict, reach_verdict
 
@@ -39,7 +50,9 @@ class Validation:
     sites: Breakdown | None  # each scored by models that never saw it
     later_patients: Performance | None
     existing_score: ScoreComparison | None
-    recurrence: tuple[float, ...]  # for each condition in turn, the share of folds that found its like
+    recurrence: tuple[
+        float, ...
+    ]  # for each condition in turn, the share of folds that found its like
     skipped: tuple[str, ...]  # analyses that could not be done, and why
 
 
@@ -51,13 +64,17 @@ class _Task:
     required: bool = True
 
 
-def _fit_and_predict(frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, task: _Task) -> tuple[Models, Risks] | str:
+def _fit_and_predict(
+    frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, task: _Task
+) -> tuple[Models, Risks] | str:
     train, test = task.split.train, task.split.test
     try:
         if not train.any():
             raise InputError("No patient is left to train on.")
         patients = frame if train.all() else frame[train]
-        models = fit_models(patients, outcome.take(train), None if groups is None else groups[train], task.settings)
+        models = fit_models(
+            patients, outcome.take(train), None if groups is None else groups[train], task.settings
+        )
     except InputError as error:
         if task.required:
             raise
@@ -72,46 +89,71 @@ def fit_and_validate(
     question, everyone = cohort.question, np.ones(len(cohort), dtype=bool)
     observed = Observed(cohort.outcome, question.axis[0], cohort.groups)
     repeats = settings.repeats or default_repeats(len(cohort))
-    plan = {"final": [_Task("Fitting the models to all patients", Split(everyone, ~everyone), settings)]}
+    plan = {
+        "final": [_Task("Fitting the models to all patients", Split(everyone, ~everyone), settings)]
+    }
     for repeat in range(repeats):
         folds = cross_validation(observed, settings.folds, settings.seed + repeat)
         plan[f"repeat {repeat}"] = [_Task("Cross-validating", split, settings) for split in folds]
     if also_without_missingness:
         blind = replace(settings, learn_missing=False)
-        plan["blind"] = [_Task("Cross-validating without missingness", t.split, blind) for t in plan["repeat 0"]]
+        plan["blind"] = [
+            _Task("Cross-validating without missingness", t.split, blind) for t in plan["repeat 0"]
+        ]
     sites = by_level(cohort.column(question.site), MOST_SITES) if question.site else {}
     plan["sites"] = [
-        _Task(f"Leaving out the site “{name}”", Split.holding_out(rows, cohort.groups), settings, False)
+        _Task(
+            f"Leaving out the site “{name}”",
+            Split.holding_out(rows, cohort.groups),
+            settings,
+            False,
+        )
         for name, rows in sites.items()
     ]
     by_date = earlier_and_later(moments(cohort), cohort.groups) if question.date else None
-    plan["later"] = [_Task("Testing on the later patients", by_date, settings, False)] if by_date else []
+    plan["later"] = (
+        [_Task("Testing on the later patients", by_date, settings, False)] if by_date else []
+    )
     fitted, risks, skipped = _run(cohort, plan, progress)
 
     progress(0.95, "Measuring performance")
     threshold, rounds = cohort.threshold, [risks[f"repeat {repeat}"] for repeat in range(repeats)]
     in_folds = [models for repeat in range(repeats) for models in fitted[f"repeat {repeat}"]]
-    flat = [name for name in MODELS if all(np.ptp(rounds[0][name][t.split.test, 0]) < 1e-12 for t in plan["repeat 0"])]
+    flat = [
+        name
+        for name in MODELS
+        if all(np.ptp(rounds[0][name][t.split.test, 0]) < 1e-12 for t in plan["repeat 0"])
+    ]
 
-    def at(horizon: int, held_out: list[Risks], rows: Bools | slice = slice(None)) -> dict[str, list[Floats]]:
+    def at(
+        horizon: int, held_out: list[Risks], rows: Bools | slice = slice(None)
+    ) -> dict[str, list[Floats]]:
         return {name: [each[name][rows, horizon] for each in held_out] for name in MODELS}
 
     def tested(stage: str) -> Bools:
         return ~np.isnan(risks[stage]["tops"][:, 0])
 
     performances = tuple(
-        score_models(Observed(cohort.outcome, horizon, cohort.groups), at(index, rounds), threshold, flat)
+        score_models(
+            Observed(cohort.outcome, horizon, cohort.groups), at(index, rounds), threshold, flat
+        )
         for index, horizon in enumerate(question.axis)
     )
     blind_result = site_result = later = score = None
     if also_without_missingness:
         blind_result = score_models(observed, at(0, [risks["blind"]]), threshold, curves=False)
-    if question.site and (sites := {name: rows for name, rows in sites.items() if tested("sites")[rows].all()}):
+    if question.site and (
+        sites := {name: rows for name, rows in sites.items() if tested("sites")[rows].all()}
+    ):
         site_result = break_down(question.site, sites, observed, at(0, [risks["sites"]]), threshold)
     if by_date and (rows := tested("later")).any():
-        later = score_models(observed.take(rows), at(0, [risks["later"]], rows), threshold, curves=False)
+        later = score_models(
+            observed.take(rows), at(0, [risks["later"]], rows), threshold, curves=False
+        )
     elif question.date and not by_date:
-        skipped.append(f"Testing on the later patients was skipped: “{question.date}” has only one date.")
+        skipped.append(
+            f"Testing on the later patients was skipped: “{question.date}” has only one date."
+        )
     if question.score:
         values = as_numbers(cohort.column(question.score))
         if np.isnan(values).all():
@@ -132,7 +174,9 @@ def fit_and_validate(
         sites=site_result,
         later_patients=later,
         existing_score=score,
-        recurrence=tuple(_recurrence(c, in_folds) for module in final.modular.modules for c in module.conditions),
+        recurrence=tuple(
+            _recurrence(c, in_folds) for module in final.modular.modules for c in module.conditions
+        ),
         skipped=tuple(skipped),
     )
     return final, validation, rounds[0]
@@ -165,7 +209,16 @@ def moments(cohort: Cohort) -> Floats:
     """The date column as numbers, with NaN where it is missing."""
     assert cohort.question.date is not None
     column = cohort.column(cohort.question.date)
-    return as_numbers((column - column.min()).dt.total_seconds() if column.dtype.kind == "M" else column)
+    return as_numbers(
+        (column - column.min()).dt.total_seconds() if column.dtype.kind == "M" else column
+    )
+
+
+def by_subgroup(cohort: Cohort, held_out: Risks, column: str, threshold: float) -> Breakdown:
+    """A further subgroup, after training, from the first repeat."""
+    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
+    risks = {name: [risk[:, 0]] for name, risk in held_out.items()}
+    return break_down(column, divide(cohort.column(column)), observed, risks, threshold)
 
 
 def subgroup_columns(cohort: Cohort) -> list[str]:
@@ -177,7 +230,12 @@ def _recurrence(condition: Condition, folds: list[Models]) -> float:
     """A cut-point on the same column counts, wherever it is."""
 
     def identity(other: Condition) -> tuple[str, object]:
-        return other.column, other.value if isinstance(other.value, str) else other.operator == "missing"
+        return other.column, other.value if isinstance(
+            other.value, str
+        ) else other.operator == "missing"
 
-    found = [{identity(c) for module in models.modular.modules for c in module.conditions} for models in folds]
+    found = [
+        {identity(c) for module in models.modular.modules for c in module.conditions}
+        for models in folds
+    ]
     return float(np.mean([identity(condition) in conditions for conditions in found]))

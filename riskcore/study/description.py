@@ -47,7 +47,9 @@ def describe_cohort(cohort: Cohort, learn_missing: bool) -> Description:
         other_values=tuple(cohort.censored_values),
         columns={column.name: column for column in cohort.table.columns if column.name in used},
         left_out=cohort.left_out,
-        notes=tuple(replace(note, examples=()) for note in cohort.table.notes if note.column in read),
+        notes=tuple(
+            replace(note, examples=()) for note in cohort.table.notes if note.column in read
+        ),
         profile=profile,
         characteristics=describe_patients(cohort),
         sample_size=check_sample_size(cohort, profile.encoding),

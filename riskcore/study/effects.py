@@ -28,7 +28,11 @@ def leaf_in_words(study: Study, horizon: int, node: int) -> str:
     tree = study.models.tops.trees[horizon][0]
     steps = [tree.nodes[step] for step in tree.path(node)]
     parts = [
-        describe(step.condition, step.met, or_missing=study.cohort.columns[step.condition.column].missing > 0)
+        describe(
+            step.condition,
+            step.met,
+            or_missing=study.cohort.columns[step.condition.column].missing > 0,
+        )
         for step in steps
         if step.condition
     ]
@@ -39,19 +43,29 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
     """The strongest first."""
     profile, tree = study.cohort.profile, study.models.tops.trees[horizon][0]
     encoding, path = profile.encoding, [tree.nodes[step] for step in tree.path(leaf)]
-    typical = np.array([[predictor.typical_position for predictor in encoding.predictors]], dtype=float)
+    typical = np.array(
+        [[predictor.typical_position for predictor in encoding.predictors]], dtype=float
+    )
     # Changing one input changes each regression's score by that input's own table.
     shifted = []
     for node in path:
-        at_typical = [encoding.effect(index, node.table, typical)[0] for index in range(typical.size)]
+        at_typical = [
+            encoding.effect(index, node.table, typical)[0] for index in range(typical.size)
+        ]
         score = node.table - np.repeat(at_typical, np.diff(encoding.starts)) + sum(at_typical)
         shifted.append(to_risk(node.learner, np.r_[score, sum(at_typical)]))
     log_odds = logit(np.array(tree.nodes[leaf].weights) @ shifted)
     effects = []
     for index, predictor in enumerate(encoding.predictors):
-        change, shares = log_odds[encoding.span(index)] - log_odds[-1], profile.shares[encoding.span(index)]
+        change, shares = (
+            log_odds[encoding.span(index)] - log_odds[-1],
+            profile.shares[encoding.span(index)],
+        )
         values = predictor.levels if isinstance(predictor, Category) else predictor.knots
-        frame, inside = pd.DataFrame({predictor.name: [*values, None]}), np.ones(len(values) + 1, dtype=bool)
+        frame, inside = (
+            pd.DataFrame({predictor.name: [*values, None]}),
+            np.ones(len(values) + 1, dtype=bool),
+        )
         for node in path:
             if node.condition and node.condition.column == predictor.name:
                 inside &= meets(frame, node.condition, encoding) == node.met
@@ -61,16 +75,29 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
         shown = np.flatnonzero(inside[:-1])
         when_missing = float(np.exp(change[-1])) if predictor.has_missing and inside[-1] else None
         strength = float(np.sqrt(np.cov(change[slots], aweights=shares[slots], ddof=0)))
-        effects.append(Effect(predictor, tuple(values[i] for i in shown), np.exp(change[shown]), when_missing, strength))
+        effects.append(
+            Effect(
+                predictor,
+                tuple(values[i] for i in shown),
+                np.exp(change[shown]),
+                when_missing,
+                strength,
+            )
+        )
     return sorted(effects, key=lambda effect: -effect.strength)
 
 
 def by_influence(study: Study) -> list[str]:
     """The predictors, from the most to the least influential in ToPs at the primary horizon."""
-    tree, total = study.models.tops.trees[0][0], dict.fromkeys(study.cohort.profile.encoding.names, 0.0)
+    tree, total = (
+        study.models.tops.trees[0][0],
+        dict.fromkeys(study.cohort.profile.encoding.names, 0.0),
+    )
     for leaf in tree.leaves:
         for effect in leaf_effects(study, 0, leaf):
-            total[effect.predictor.name] += effect.strength * study.summaries.nodes[0][leaf].whole.patients
+            total[effect.predictor.name] += (
+                effect.strength * study.summaries.nodes[0][leaf].whole.patients
+            )
     for node in tree.nodes:
         if node.condition:
             total[node.condition.column] = np.inf

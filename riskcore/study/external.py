@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort, select_patients
-from riskcore.cohort.preparation import with_follow_up
+from riskcore.cohort.preparation import HAD_EVENT, with_follow_up
 from riskcore.cohort.question import find_column
 from riskcore.cohort.values import as_levels, match_levels
 from riskcore.errors import InputError
@@ -21,6 +21,13 @@ from riskcore.validation.verdict import IN_A_SENTENCE, MODELS, judge_chosen
 _FEW_EVENTS = 100
 
 
+def has_outcomes(study: Study, table: Table) -> bool:
+    outcome, step = study.question.outcome, study.settings.preparation.follow_up
+    if outcome in table.frame:
+        return bool(table.frame[outcome].notna().any())
+    return outcome == HAD_EVENT and step is not None and step.end in table.frame
+
+
 def with_outcomes(study: Study, table: Table) -> Table:
     """The table, once it is sure that its outcome is coded as the study's was."""
     question = study.question
@@ -30,7 +37,9 @@ def with_outcomes(study: Study, table: Table) -> Table:
         find_column(table, name or question.outcome)
     known, (_, levels) = study.cohort.outcome_values, as_levels(table.frame[question.outcome])
     matches = match_levels(pd.Series(levels, dtype="str"), known)
-    if strange := [level for level, match in zip(levels, matches, strict=True) if match == len(known)]:
+    if strange := [
+        level for level, match in zip(levels, matches, strict=True) if match == len(known)
+    ]:
         raise InputError(
             f"“{question.outcome}” holds {_quoted(strange[:5])}, but in training it held {_quoted(list(known))}. "
             "Recode it, so that no event is miscounted."
@@ -44,13 +53,21 @@ def _quoted(values: list[str]) -> str:
 
 def new_cohort(study: Study, table: Table) -> Cohort:
     """From a table that was read with the study's `reading`."""
-    table, question, preparation = with_outcomes(study, table), study.question, study.settings.preparation
+    table, question, preparation = (
+        with_outcomes(study, table),
+        study.question,
+        study.settings.preparation,
+    )
     predictors = tuple(study.predictors_of(table).columns)
     patient = question.patient if question.patient in table.frame else None
     subgroups = tuple(name for name in question.subgroups if name in table.frame)
-    asked = replace(question, patient=patient, site=None, date=None, score=None, subgroups=subgroups)
+    asked = replace(
+        question, patient=patient, site=None, date=None, score=None, subgroups=subgroups
+    )
     keep = tuple(condition for condition in preparation.keep if condition.column in table.frame)
-    return replace(select_patients(table, asked, replace(preparation, keep=keep)), predictors=predictors)
+    return replace(
+        select_patients(table, asked, replace(preparation, keep=keep)), predictors=predictors
+    )
 
 
 def validate(study: Study, cohort: Cohort, name: str) -> External:
@@ -61,7 +78,9 @@ def validate(study: Study, cohort: Cohort, name: str) -> External:
         performances.append(score_models(observed, repeats, study.performance.threshold))
     first, warnings = performances[0], []
     if not first.problem and min(first.events, first.patients - first.events) < _FEW_EVENTS:
-        warnings.append(f"A validation needs about {_FEW_EVENTS} patients with the event and as many without, so these results are rough.")
+        warnings.append(
+            f"A validation needs about {_FEW_EVENTS} patients with the event and as many without, so these results are rough."
+        )
     warnings += [
         f"The models were built only on patients with {condition}, but this file lacks that column."
         for condition in study.settings.preparation.keep
@@ -74,7 +93,9 @@ def validate(study: Study, cohort: Cohort, name: str) -> External:
 
 
 def with_external(study: Study, result: External) -> Study:
-    return replace(study, external=(*(old for old in study.external if old.name != result.name), result))
+    return replace(
+        study, external=(*(old for old in study.external if old.name != result.name), result)
+    )
 
 
 def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study:
@@ -83,7 +104,10 @@ def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study
     for model in MODELS:
         fitted = []
         for index, horizon in enumerate(study.question.axis):
-            observed, risk = Observed(cohort.outcome, horizon, cohort.groups), risks[model][:, index]
+            observed, risk = (
+                Observed(cohort.outcome, horizon, cohort.groups),
+                risks[model][:, index],
+            )
             if observed.problem:
                 raise InputError(f"The models cannot be recalibrated: {observed.problem}.")
             steepness = calibration_slope(observed, risk).value if slope and np.ptp(risk) else 1.0
@@ -93,11 +117,16 @@ def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study
                     "Recalibrate the intercept alone, or train again."
                 )
             step = Recalibration.fit(observed, risk, float(steepness))
-            fitted.append(study.recalibration[model][index].then(step) if study.recalibration else step)
+            fitted.append(
+                study.recalibration[model][index].then(step) if study.recalibration else step
+            )
         steps[model] = tuple(fitted)
     said = f"{source} ({len(cohort):,} patients; {'intercept and slope' if slope else 'intercept'})"
     settings = replace(study.settings, gate_target=None)
     new = replace(study, settings=settings, recalibration=steps, recalibrated_on=said, external=())
     threshold, seed = study.performance.threshold, study.settings.seed
-    gates = {m: build_gate(cohort, risk[:, 0], threshold, None, seed) for m, risk in new.risks(cohort.frame).items()}
+    gates = {
+        m: build_gate(cohort, risk[:, 0], threshold, None, seed)
+        for m, risk in new.risks(cohort.frame).items()
+    }
     return replace(new, gates=gates)

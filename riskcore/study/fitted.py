@@ -28,7 +28,9 @@ class Models:
         return {name: getattr(self, name).predict(frame) for name in MODELS}
 
 
-def fit_models(frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, settings: Settings) -> Models:
+def fit_models(
+    frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, settings: Settings
+) -> Models:
     samples = [Sample.of(outcome, horizon, groups=groups) for horizon in settings.question.axis]
     missing, seed = settings.learn_missing, settings.seed
     return Models(

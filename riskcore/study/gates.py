@@ -29,7 +29,9 @@ class Gate:
     referred: tuple[Referred, ...]
 
 
-def build_gate(cohort: Cohort, risk: Floats, threshold: float, target: float | None, seed: int) -> Gate:
+def build_gate(
+    cohort: Cohort, risk: Floats, threshold: float, target: float | None, seed: int
+) -> Gate:
     observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
     plan = plan_gate(observed, risk, threshold).aiming_at(target)
     # Files are often sorted by age or by outcome, which would look like a drift.

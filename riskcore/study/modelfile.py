@@ -31,7 +31,9 @@ def study_to_bytes(study: Study) -> bytes:
     manifest = {"format": FORMAT, "arrays": len(arrays), "sha256": _digest(list(entries.values()))}
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, content in ({"manifest.json": json.dumps(manifest).encode()} | entries).items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)  # undated, so repeatable
+            archive.writestr(
+                zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED
+            )  # undated, so repeatable
     return buffer.getvalue()
 
 
@@ -44,10 +46,14 @@ def study_from_bytes(data: bytes) -> Study:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MOST_UNZIPPED_BYTES:
-                raise InputError(_DAMAGED.format(f"it unzips to more than {MOST_UNZIPPED_BYTES >> 20} MB"))
+                raise InputError(
+                    _DAMAGED.format(f"it unzips to more than {MOST_UNZIPPED_BYTES >> 20} MB")
+                )
             manifest = json.loads(read_entry(archive, "manifest.json"))
             if manifest["format"] > FORMAT:
-                raise InputError("This model file was saved by a newer version of riskcore. Upgrade riskcore to open it.")
+                raise InputError(
+                    "This model file was saved by a newer version of riskcore. Upgrade riskcore to open it."
+                )
             count = min(manifest["arrays"], len(archive.infolist()))
             names = ["study.json", *(f"arrays/{index}.npy" for index in range(count))]
             contents = [read_entry(archive, name) for name in names]
@@ -56,9 +62,13 @@ def study_from_bytes(data: bytes) -> Study:
     except InputError:
         raise
     except Exception:  # zipfile, zlib and json raise many kinds
-        raise InputError(_DAMAGED.format("it is damaged, cut short, or another kind of file")) from None
+        raise InputError(
+            _DAMAGED.format("it is damaged, cut short, or another kind of file")
+        ) from None
     try:
-        study = _SCHEMA.validate_json(contents[0], context=[read_array(entry) for entry in contents[1:]])
+        study = _SCHEMA.validate_json(
+            contents[0], context=[read_array(entry) for entry in contents[1:]]
+        )
         _check(study)
     except Exception:  # any failure here means that the parts do not fit together
         raise InputError(_DAMAGED.format("its parts are inconsistent")) from None
@@ -82,7 +92,9 @@ def read_array(content: bytes) -> NDArray[Any]:
 
 
 def _digest(contents: list[bytes]) -> str:
-    return hashlib.sha256(b"".join(hashlib.sha256(content).digest() for content in contents)).hexdigest()
+    return hashlib.sha256(
+        b"".join(hashlib.sha256(content).digest() for content in contents)
+    ).hexdigest()
 
 
 def _check(study: Study) -> None:
@@ -90,17 +102,25 @@ def _check(study: Study) -> None:
     models, axis, validation = study.models, study.question.axis, study.validation
     encoding, modules = study.cohort.profile.encoding, models.modular.modules
     by_model = [study.gates, *(each.models for each in validation.performances)]
-    by_horizon = [study.cohort.rates, validation.performances, models.regression.shifts, study.summaries.nodes]
+    by_horizon = [
+        study.cohort.rates,
+        validation.performances,
+        models.regression.shifts,
+        study.summaries.nodes,
+    ]
     consistent = (
         models.tops.horizons == models.modular.horizons == axis
         and models.tops.encoding == models.regression.encoding == encoding
         and set(encoding.names) <= set(study.cohort.columns)
         and all(set(each) == set(MODELS) for each in by_model)
         and all(len(each) == len(axis) for each in (*by_horizon, *study.recalibration.values()))
-        and [len(nodes) for nodes in study.summaries.nodes] == [len(trees[0].nodes) for trees in models.tops.trees]
+        and [len(nodes) for nodes in study.summaries.nodes]
+        == [len(trees[0].nodes) for trees in models.tops.trees]
         and len(study.summaries.conflicts) == len(modules)
         and len(validation.recurrence) == sum(len(module.conditions) for module in modules)
-        and all(0 <= curve.row < len(models.modular.rows.risk) for curve in study.summaries.row_curves)
+        and all(
+            0 <= curve.row < len(models.modular.rows.risk) for curve in study.summaries.row_curves
+        )
     )
     with np.errstate(all="raise", under="ignore"):
         risks = study.risks(pd.DataFrame([study.cohort.profile.reference()]))

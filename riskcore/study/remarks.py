@@ -33,7 +33,9 @@ class Remarks:
         self._unsupported += self._modular.unsupported(predictors).sum(axis=0)
         for condition in self._settings.preparation.keep:
             if condition.column in table.frame:
-                self._outside[str(condition)] += int((~kept_by(table, condition))[predictors.index].sum())
+                self._outside[str(condition)] += int(
+                    (~kept_by(table, condition))[predictors.index].sum()
+                )
         return self
 
     def sentences(self) -> list[str]:

@@ -51,7 +51,9 @@ class Settings:
     @staticmethod
     def from_json(text: str | bytes) -> "Settings":
         try:
-            return _SCHEMA.validate_json(text.removeprefix(b"\xef\xbb\xbf") if isinstance(text, bytes) else text)
+            return _SCHEMA.validate_json(
+                text.removeprefix(b"\xef\xbb\xbf") if isinstance(text, bytes) else text
+            )
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "the file"

@@ -57,7 +57,9 @@ class External:
 class Study:
     """A trained study. `predict` is its public interface."""
 
-    __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(ser_json_inf_nan="strings", extra="forbid")
+    __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(
+        ser_json_inf_nan="strings", extra="forbid"
+    )
 
     settings: Settings
     provenance: Provenance
@@ -66,7 +68,9 @@ class Study:
     validation: Validation
     summaries: Summaries
     gates: dict[str, Gate]
-    recalibration: dict[str, tuple[Recalibration, ...]] = field(default_factory=dict)  # one a horizon
+    recalibration: dict[str, tuple[Recalibration, ...]] = field(
+        default_factory=dict
+    )  # one a horizon
     recalibrated_on: str = ""
     external: tuple[External, ...] = ()
 
@@ -99,22 +103,38 @@ class Study:
     def key(self) -> str:
         """Equal for two studies that give the same risks and decisions. Each key has a gate of its own."""
         settings = replace(self.settings, chosen=None).to_json()
-        parts = (self.provenance.data_digest, self.provenance.versions, settings, self.chosen, self.recalibration)
+        parts = (
+            self.provenance.data_digest,
+            self.provenance.versions,
+            settings,
+            self.chosen,
+            self.recalibration,
+        )
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
     @cached_property
     def reading(self) -> ReadOptions:
         """For new files: the training file's column choices, but not its layout."""
         trained = self.settings.reading
-        columns = {name: trained.column(name) for name in (*self.cohort.columns, *self.question.roles)}
+        columns = {
+            name: trained.column(name) for name in (*self.cohort.columns, *self.question.roles)
+        }
         for name, column in self.cohort.columns.items():
             merged = columns[name].merge
             labels = {code: merged.get(text, text) for code, text in column.codes.items()}
             columns[name] = replace(columns[name], merge=labels | merged)
         for predictor in self.cohort.profile.encoding.predictors:
-            kind: ChosenKind = "category" if isinstance(predictor, Category) else "flag" if predictor.is_flag else "number"
+            kind: ChosenKind = (
+                "category"
+                if isinstance(predictor, Category)
+                else "flag"
+                if predictor.is_flag
+                else "number"
+            )
             columns[predictor.name] = replace(columns[predictor.name], kind=kind)
-        return ReadOptions(missing=trained.missing, columns=trained.columns | columns, rename=trained.rename)
+        return ReadOptions(
+            missing=trained.missing, columns=trained.columns | columns, rename=trained.rename
+        )
 
     def adjust(self, model: str, risk: Floats) -> Floats:
         """A model's own risks, one column a horizon, after any recalibration."""
@@ -131,6 +151,12 @@ class Study:
     def risks(self, predictors: pd.DataFrame) -> Risks:
         return {name: self.risk(name, predictors) for name in MODELS}
 
+    @property
+    def required_columns(self) -> list[str]:
+        """The predictors, but for any that is worked out from dates."""
+        derived = (FOLLOW_UP, HAD_EVENT) if self.settings.preparation.follow_up else ()
+        return [name for name in self.cohort.profile.encoding.names if name not in derived]
+
     def predictors_of(self, table: Table) -> pd.DataFrame:
         """From a table that was read with `reading`."""
         names = self.cohort.profile.encoding.names
@@ -141,7 +167,9 @@ class Study:
 
     def results(self, risks: Risks, paused: bool = False) -> pd.DataFrame:
         columns = {
-            f"risk_{name}{suffix}": risks[name][:, index] for name in MODELS for index, suffix in enumerate(self.suffixes)
+            f"risk_{name}{suffix}": risks[name][:, index]
+            for name in MODELS
+            for index, suffix in enumerate(self.suffixes)
         }
         decision, reason = self.gate.plan.decide(risks[self.chosen][:, 0], paused)
         return pd.DataFrame(columns).assign(decision=decision, reason=reason)

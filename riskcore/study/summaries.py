@@ -45,14 +45,19 @@ class Summaries:
 def summarise(cohort: Cohort, models: Models, held_out: Risks) -> Summaries:
     frame, nodes = cohort.frame, []
     for index, horizon in enumerate(cohort.question.axis):
-        tree, observed = models.tops.trees[index][0], Observed(cohort.outcome, horizon, cohort.groups)
+        tree, observed = (
+            models.tops.trees[index][0],
+            Observed(cohort.outcome, horizon, cohort.groups),
+        )
         leaf, summaries = tree.leaf_of(frame, models.tops.encoding), []
         for node in range(len(tree.nodes)):
             rows = np.isin(leaf, [end for end in tree.leaves if node in tree.path(end)])
             inside, risk = observed.take(rows), held_out["tops"][rows, index]
             summaries.append(NodeSummary(one_band(inside, risk), risk_bands(inside, risk)))
         nodes.append(tuple(summaries))
-    graphs = conflict_graphs(models.modular, frame, Sample.of(cohort.outcome, cohort.question.axis[0]))
+    graphs = conflict_graphs(
+        models.modular, frame, Sample.of(cohort.outcome, cohort.question.axis[0])
+    )
     conflicts = tuple(graph if len(graph) <= DRAWN_STATES else None for graph in graphs)
     return Summaries(tuple(nodes), conflicts, _row_curves(cohort, models))
 
@@ -65,9 +70,15 @@ def _row_curves(cohort: Cohort, models: Models) -> tuple[RowCurve, ...]:
     event, time = cohort.outcome.event, cohort.outcome.time
     if time is None:
         return ()
-    row, times, curves = models.modular.row_of(cohort.frame), curve_times(cohort.question.horizons), []
+    row, times, curves = (
+        models.modular.row_of(cohort.frame),
+        curve_times(cohort.question.horizons),
+        [],
+    )
     for index in np.flatnonzero(models.modular.rows.patients >= THIN_BELOW):
         life = LifeTable.of(event[row == index], time[row == index])
         at_risk = life.still_followed(times).astype(np.int64)
-        curves.append(RowCurve(int(index), life.risk(times)[: np.count_nonzero(at_risk) + 1], at_risk))
+        curves.append(
+            RowCurve(int(index), life.risk(times)[: np.count_nonzero(at_risk) + 1], at_risk)
+        )
     return tuple(curves)

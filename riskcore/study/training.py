@@ -30,14 +30,16 @@ class Upload:
         return hashlib.sha256(self.data).hexdigest()
 
 
-def train(upload: Upload, settings: Settings, progress: Progress = lambda *_: None) -> tuple[Study, Risks]:
+def train(
+    upload: Upload, settings: Settings, progress: Progress = lambda *_: None
+) -> tuple[Study, Risks]:
     """The study, and each analysed patient's held-out risks."""
     progress(0.0, "Reading the file")
     cohort = settings.cohort(read_bytes(upload.data, settings.reading))
     # Dropping the file's text halves the memory that a large cohort holds on to.
     cohort = replace(cohort, table=replace(cohort.table, cells=cohort.table.cells[[]]))
     check_modules(settings.modular.modules, cohort.predictors)
-    settings = replace(settings, question=replace(cohort.question, threshold=cohort.threshold))
+    settings = _resolved(settings, cohort)
     progress(0.02, "Checking the cohort")
     description = describe_cohort(cohort, settings.learn_missing)
     informative = any(finding.remedy == "missingness" for finding in description.findings)
@@ -46,18 +48,41 @@ def train(upload: Upload, settings: Settings, progress: Progress = lambda *_: No
     chosen = settings.chosen or validation.verdict.recommended or "regression"
     gates = {
         name: build_gate(
-            cohort, held_out[name][:, 0], cohort.threshold, settings.gate_target if name == chosen else None, settings.seed
+            cohort,
+            held_out[name][:, 0],
+            cohort.threshold,
+            settings.gate_target if name == chosen else None,
+            settings.seed,
         )
         for name in MODELS
     }
-    versions = {"riskcore": __version__} | {n: version(n) for n in ("numpy", "pandas", "scikit-learn", "scipy")}
-    provenance = Provenance(upload.name, upload.digest, upload.simulated, date.today().isoformat(), versions)
+    versions = {"riskcore": __version__} | {
+        n: version(n) for n in ("numpy", "pandas", "scikit-learn", "scipy")
+    }
+    provenance = Provenance(
+        upload.name, upload.digest, upload.simulated, date.today().isoformat(), versions
+    )
     summaries = summarise(cohort, models, held_out)
     return Study(settings, provenance, description, models, validation, summaries, gates), held_out
 
 
+def _resolved(settings: Settings, cohort: Cohort) -> Settings:
+    return replace(settings, question=replace(cohort.question, threshold=cohort.threshold))
+
+
+def is_up_to_date(study: Study, digest: str | None, settings: Settings, cohort: Cohort) -> bool:
+    """Whether training on this file with these settings would fit the study's models again."""
+    trained, asked = (
+        replace(s, chosen=None, gate_target=None)
+        for s in (study.settings, _resolved(settings, cohort))
+    )
+    return study.provenance.data_digest == digest and trained == asked
+
+
 def with_chosen(study: Study, model: ModelName) -> Study:
-    settings = replace(study.settings, chosen=model, gate_target=study.gates[model].plan.chosen_target)
+    settings = replace(
+        study.settings, chosen=model, gate_target=study.gates[model].plan.chosen_target
+    )
     return replace(study, settings=settings)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
+from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.encoding import Category, Number
-from riskcore.cohort.values import match_levels, number_text
+from riskcore.cohort.values import level_text, match_levels, number_text
 from riskcore.models.modular.predictor import unsupported_note
 from riskcore.study.fitted import Risks
 from riskcore.study.study import Study
@@ -36,7 +37,9 @@ class Assessment:
     warnings: tuple[str, ...]
 
 
-def _varied(study: Study, entered: Mapping[str, Value], varied: Mapping[str, list[Value]], rows: int) -> pd.DataFrame:
+def _varied(
+    study: Study, entered: Mapping[str, Value], varied: Mapping[str, list[Value]], rows: int
+) -> pd.DataFrame:
     """Copies of one patient, but for the `varied` columns."""
     columns = {}
     for predictor in study.cohort.profile.encoding.predictors:
@@ -82,10 +85,14 @@ def _unfamiliar(study: Study, entered: Mapping[str, Value]) -> list[str]:
         predictor, label = study.cohort.profile.encoding[name], study.cohort.label(name)
         if value is None:
             if not predictor.has_missing:
-                warnings.append(f"The models learnt nothing about “{label}” being unmeasured, so they take a typical value.")
+                warnings.append(
+                    f"The models learnt nothing about “{label}” being unmeasured, so they take a typical value."
+                )
         elif isinstance(predictor, Category):
             if match_levels(pd.Series([value]), predictor.levels)[0] == len(predictor.levels):
-                warnings.append(f"This level of “{label}” was rare or unseen in training, so it has no effect of its own.")
+                warnings.append(
+                    f"This level of “{label}” was rare or unseen in training, so it has no effect of its own."
+                )
         elif not predictor.knots[0] <= float(value) <= predictor.knots[-1]:
             low, high = number_text(predictor.knots[0]), number_text(predictor.knots[-1])
             warnings.append(
@@ -102,14 +109,25 @@ def _shapley(study: Study, entered: Mapping[str, Value]) -> tuple[float, dict[st
     random = np.random.default_rng(study.settings.seed)
     turn = np.array([random.permutation(len(changed)) for _ in range(_ORDERS)])
     turn = np.vstack([turn, len(changed) - 1 - turn])
-    moved = (turn[:, None, :] < np.arange(len(changed) + 1)[:, None]).reshape(len(turn) * (len(changed) + 1), -1)
-    varied = {name: [entered[name] if done else reference[name] for done in moved[:, i]] for i, name in enumerate(changed)}
-    risk = study.risk(study.chosen, _varied(study, {}, varied, len(moved)))[:, 0].reshape(len(turn), -1)
+    moved = (turn[:, None, :] < np.arange(len(changed) + 1)[:, None]).reshape(
+        len(turn) * (len(changed) + 1), -1
+    )
+    varied = {
+        name: [entered[name] if done else reference[name] for done in moved[:, i]]
+        for i, name in enumerate(changed)
+    }
+    risk = study.risk(study.chosen, _varied(study, {}, varied, len(moved)))[:, 0].reshape(
+        len(turn), -1
+    )
     shares = np.take_along_axis(np.diff(risk, axis=1), turn, axis=1).mean(axis=0)
-    return float(risk[0, 0]), {changed[i]: float(shares[i]) for i in np.argsort(-np.abs(shares), kind="stable")}
+    return float(risk[0, 0]), {
+        changed[i]: float(shares[i]) for i in np.argsort(-np.abs(shares), kind="stable")
+    }
 
 
-def sweep(study: Study, entered: Mapping[str, Value], name: str) -> tuple[list[Value], dict[str, Floats]]:
+def sweep(
+    study: Study, entered: Mapping[str, Value], name: str
+) -> tuple[list[Value], dict[str, Floats]]:
     """Each model's risk at the primary horizon, as one input runs over its range or its levels."""
     predictor = study.cohort.profile.encoding[name]
     values: list[Value]
@@ -118,6 +136,23 @@ def sweep(study: Study, entered: Mapping[str, Value], name: str) -> tuple[list[V
     elif len(predictor.knots) <= 2:
         values = list(predictor.knots)
     else:
-        values = np.union1d(np.linspace(predictor.knots[0], predictor.knots[-1], 120), predictor.knots).tolist()
+        values = np.union1d(
+            np.linspace(predictor.knots[0], predictor.knots[-1], 120), predictor.knots
+        ).tolist()
     risks = study.risks(_varied(study, entered, {name: values}, len(values)))
     return values, {model: risk[:, 0] for model, risk in risks.items()}
+
+
+def values_in_row(study: Study, cohort: Cohort, row: int) -> dict[str, Value]:
+    """Of a row of the file, counted from 0."""
+    values: dict[str, Value] = {}
+    for predictor in study.cohort.profile.encoding.predictors:
+        cell = cohort.table.frame[predictor.name].iloc[row]
+        values[predictor.name] = (
+            None
+            if pd.isna(cell)
+            else float(cell)
+            if isinstance(predictor, Number)
+            else level_text(cell)
+        )
+    return values

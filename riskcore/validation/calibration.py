@@ -48,7 +48,9 @@ def calibration_intercept(observed: Observed, risk: Floats) -> Statistic:
 
 def _matching_shift(score: Floats, rate: float, timed: bool) -> float:
     reach = 40 + np.abs(score).max()
-    return float(brentq(lambda shift: from_scale(score + shift, timed).mean() - rate, -reach, reach))
+    return float(
+        brentq(lambda shift: from_scale(score + shift, timed).mean() - rate, -reach, reach)
+    )
 
 
 def calibration_slope(observed: Observed, risk: Floats) -> Statistic:
@@ -73,7 +75,9 @@ class Recalibration:
     @classmethod
     def fit(cls, observed: Observed, risk: Floats, slope: float) -> "Recalibration":
         timed = observed.horizon is not None
-        return cls(_matching_shift(slope * to_scale(risk, timed), observed.rate.value, timed), slope, timed)
+        return cls(
+            _matching_shift(slope * to_scale(risk, timed), observed.rate.value, timed), slope, timed
+        )
 
     def apply(self, risk: Floats) -> Floats:
         return from_scale(self.intercept + self.slope * to_scale(risk, self.timed), self.timed)
@@ -114,7 +118,9 @@ def calibration_curve(observed: Observed, risk: Floats) -> CalibrationCurve | No
 
 def _spline(x: Floats, knots: Floats) -> Floats:
     def bend(knot: float) -> Floats:
-        return (np.maximum(x - knot, 0) ** 3 - np.maximum(x - knots[-1], 0) ** 3) / (knots[-1] - knot)
+        return (np.maximum(x - knot, 0) ** 3 - np.maximum(x - knots[-1], 0) ** 3) / (
+            knots[-1] - knot
+        )
 
     return np.column_stack([x, *(bend(knot) - bend(knots[-2]) for knot in knots[:-2])])
 
@@ -133,14 +139,21 @@ class _Refit:
         likelihood = Logistic(self._observed.status.astype(float), np.ones(size))
         fit = fit_ridge(design, likelihood, np.full(design.width, self._ridge), tolerance=1e-10)
         scores = design.dense * likelihood.residual(fit.score)[:, None]
-        return fit.coefficients, size * scores @ np.linalg.pinv(fit.information + np.diag(fit.penalty))
+        return fit.coefficients, size * scores @ np.linalg.pinv(
+            fit.information + np.diag(fit.penalty)
+        )
 
     def _cox(self) -> tuple[Floats, Floats]:
         """Efron's fit. The influence uses Breslow's simpler residuals."""
         terms, event, time = self._terms, self._observed.status, self._observed.time
         size, cox = len(terms), Cox(event, time, np.ones(len(terms)))
-        fit = fit_ridge(Design.of(terms), cox, np.full(terms.shape[1], self._ridge), tolerance=1e-10)
-        hazard, life = np.exp(np.maximum(fit.score - fit.score.max(), -300)), LifeTable.of(event, time)
+        fit = fit_ridge(
+            Design.of(terms), cox, np.full(terms.shape[1], self._ridge), tolerance=1e-10
+        )
+        hazard, life = (
+            np.exp(np.maximum(fit.score - fit.score.max(), -300)),
+            LifeTable.of(event, time),
+        )
         weighted = np.c_[np.ones(size), terms] * hazard[:, None]
         sums = np.column_stack([np.bincount(life.index, column) for column in weighted.T])
         sums = np.cumsum(sums[::-1], axis=0)[::-1]

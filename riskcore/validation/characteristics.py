@@ -37,13 +37,20 @@ def _describe(column: pd.Series, event: Bools) -> Characteristic:
     if column.dtype.kind == "f" and column.nunique() > 2:
         sides = [as_numbers(column)[~absent & side] for side in (~event, event)]
         without, with_event = (
-            _rounded(*np.quantile(x, [0.25, 0.5, 0.75])) if len(x) >= 2 * FEWEST_PATIENTS else None for x in sides
+            _rounded(*np.quantile(x, [0.25, 0.5, 0.75])) if len(x) >= 2 * FEWEST_PATIENTS else None
+            for x in sides
         )
-        mean_without, mean_with = (float(f"{x.mean():.4g}") if len(x) >= 2 * FEWEST_PATIENTS else None for x in sides)
-        return Characteristic(name, pair(absent), {}, (without, with_event), (mean_without, mean_with))
+        mean_without, mean_with = (
+            float(f"{x.mean():.4g}") if len(x) >= 2 * FEWEST_PATIENTS else None for x in sides
+        )
+        return Characteristic(
+            name, pair(absent), {}, (without, with_event), (mean_without, mean_with)
+        )
     codes, levels = as_levels(column)
     sizes = np.bincount(codes[codes >= 0], minlength=len(levels))
-    kept = sorted(i for i in np.argsort(-sizes, kind="stable")[:_MOST_LEVELS] if sizes[i] >= FEWEST_PATIENTS)
+    kept = sorted(
+        i for i in np.argsort(-sizes, kind="stable")[:_MOST_LEVELS] if sizes[i] >= FEWEST_PATIENTS
+    )
     counts = {levels[index]: pair(codes == index) for index in kept}
     if (others := (codes >= 0) & ~np.isin(codes, kept)).any():
         counts["(all others)"] = pair(others)

@@ -125,7 +125,10 @@ def risk_bands(observed: Observed, risk: Floats) -> tuple[Band, ...]:
     for value in np.quantile(risk, shares):
         slack = 0.08 * min(value, 1 - value)
         edge = roundest(value - slack, value + slack)
-        if min(((risk >= edges[-1]) & (risk < edge)).sum(), (risk >= edge).sum()) >= _FEWEST_IN_A_BAND:
+        if (
+            min(((risk >= edges[-1]) & (risk < edge)).sum(), (risk >= edge).sum())
+            >= _FEWEST_IN_A_BAND
+        ):
             edges.append(edge)
     return _bands(observed, risk, edges)
 
@@ -137,13 +140,21 @@ def one_band(observed: Observed, risk: Floats) -> Band:
 def _bands(observed: Observed, risk: Floats, edges: list[float]) -> tuple[Band, ...]:
     band, size = np.searchsorted(edges, risk, side="right") - 1, len(edges)
     rate, known = rates_by_group(observed.outcome, observed.horizon, band, size, np.ones(len(risk)))
-    independence = 1 if observed.groups is None else len(risk) / (np.bincount(observed.groups) ** 2).sum()
+    independence = (
+        1 if observed.groups is None else len(risk) / (np.bincount(observed.groups) ** 2).sum()
+    )
     low, high = wilson(rate, known * independence)
     patients, events, total = (np.bincount(band, x, size) for x in (None, observed.status, risk))
     return tuple(
         Band(
-            edges[i], [*edges, 1.0][i + 1], int(patients[i]), int(events[i]), float(total[i] / patients[i]),
-            float(rate[i]) if known[i] else np.nan, float(low[i]), float(high[i]),
+            edges[i],
+            [*edges, 1.0][i + 1],
+            int(patients[i]),
+            int(events[i]),
+            float(total[i] / patients[i]),
+            float(rate[i]) if known[i] else np.nan,
+            float(low[i]),
+            float(high[i]),
         )
         for i in range(size)
     )

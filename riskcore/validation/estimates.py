@@ -33,7 +33,9 @@ class Estimate:
     def text(self, digits: int = 3) -> str:
         if not self.estimable:
             return f"not estimable: {self.reason}"
-        value, low, high = (f"{x:z.{digits}f}".replace("-", "−") for x in (self.value, self.low, self.high))
+        value, low, high = (
+            f"{x:z.{digits}f}".replace("-", "−") for x in (self.value, self.low, self.high)
+        )
         return value if math.isnan(self.low) else f"{value} ({low} to {high})"
 
 
@@ -65,7 +67,9 @@ class Statistic:
         patients = len(totals)
         if patients < 2:
             return math.nan, patients
-        return math.sqrt(totals @ totals * patients / (patients - 1)) / len(self.influence), patients
+        return math.sqrt(totals @ totals * patients / (patients - 1)) / len(
+            self.influence
+        ), patients
 
     def estimate(self, groups: Ints | None) -> Estimate:
         if self.reason:

@@ -84,7 +84,9 @@ def evaluate(
     outcome, risks = Outcome.parse(y), np.array(risk, dtype=float)
     risks = risks[:, 0] if risks.shape[1:] == (1,) else risks
     if risks.shape != (len(outcome),) or not len(outcome):
-        raise InputError(f"There are {len(outcome):,} outcomes, but the risks have the shape {risks.shape}.")
+        raise InputError(
+            f"There are {len(outcome):,} outcomes, but the risks have the shape {risks.shape}."
+        )
     if not ((risks >= 0) & (risks <= 1)).all():
         raise InputError("Every risk must be a number from 0 to 1, and none may be missing.")
     outcome.check_horizon(horizon)

@@ -24,7 +24,9 @@ _MOST_ROWS = 20_000
 _NEARLY_DECIDES = 0.95  # AUC of one column alone
 _MISSINGNESS_DECIDES = 0.85  # AUC of whether one column is missing
 _MISSINGNESS_PREDICTS = 0.65  # cross-validated AUC of which values are missing
-_TIME_NAME = re.compile(r"time\b|follow|\b(fu|fup|os|pfs|dfs|rfs|los|days?|months?|lenfol|tte)\b|surv|stay")
+_TIME_NAME = re.compile(
+    r"time\b|follow|\b(fu|fup|os|pfs|dfs|rfs|los|days?|months?|lenfol|tte)\b|surv|stay"
+)
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,20 @@ def _why_a_leak(column: pd.Series, event: Bools, time: Floats | None) -> str | N
     advice = "Exclude it unless it is known when the prediction is made"
     if abs(_auc(event, known * 1.0) - 0.5) >= _MISSINGNESS_DECIDES - 0.5:
         return f"gives the outcome away by whether it is missing. {advice}"
-    if column.dtype.kind == "f" and _is_follow_up(column[known], event[known], None if time is None else time[known]):
+    if column.dtype.kind == "f" and _is_follow_up(
+        column[known], event[known], None if time is None else time[known]
+    ):
         return f"looks like the follow-up time, which is known only afterwards. {advice}"
     if column.dtype.kind == "f" and column.nunique() > 20:
         values = as_numbers(column)
         strength = 0.5 + abs(_auc(event, np.where(known, values, np.nanmedian(values))) - 0.5)
     else:
         strength = _level_auc(column, event)
-    return f"nearly decides the outcome alone (AUC {strength:.2f}). {advice}" if strength >= _NEARLY_DECIDES else None
+    return (
+        f"nearly decides the outcome alone (AUC {strength:.2f}). {advice}"
+        if strength >= _NEARLY_DECIDES
+        else None
+    )
 
 
 def _auc(event: Bools, score: Floats) -> float:
@@ -85,7 +93,9 @@ def _level_auc(column: pd.Series, event: Bools) -> float:
     half = assign_folds(event * 1.0, np.ones(len(event)), None, 2, 0) == 0
     score = np.zeros(len(event))
     for rows in (half, ~half):
-        patients, events = (np.bincount(codes[~rows] + 1, x, len(levels) + 1) for x in (None, event[~rows]))
+        patients, events = (
+            np.bincount(codes[~rows] + 1, x, len(levels) + 1) for x in (None, event[~rows])
+        )
         score[rows] = ((events + event.mean()) / (patients + 1))[codes[rows] + 1]
     return _auc(event, score)
 
@@ -94,7 +104,11 @@ def _is_follow_up(column: pd.Series, event: Bools, time: Floats | None) -> bool:
     values = as_numbers(column)
     if len(np.unique(values)) <= 10 or values.min() < 0:
         return False
-    if time is not None and np.ptp(time) and np.corrcoef(rankdata(values), rankdata(time))[0, 1] > 0.8:
+    if (
+        time is not None
+        and np.ptp(time)
+        and np.corrcoef(rankdata(values), rankdata(time))[0, 1] > 0.8
+    ):
         return True
     shorter = 1 - _auc(event, values)
     if _TIME_NAME.search(words_of(str(column.name))):
@@ -102,20 +116,31 @@ def _is_follow_up(column: pd.Series, event: Bools, time: Floats | None) -> bool:
     # Whatever it is called, follow-up starts near zero, and nearly all who leave first have the event.
     first = values <= np.quantile(values, 0.1)
     starts_at_zero = values.min() < 0.03 * values.max() and len(np.unique(values)) > 30
-    return bool(starts_at_zero and shorter >= 0.8 and event[first].mean() >= 0.8 > 1.5 * event.mean())
+    return bool(
+        starts_at_zero and shorter >= 0.8 and event[first].mean() >= 0.8 > 1.5 * event.mean()
+    )
 
 
 def _missingness_auc(frame: pd.DataFrame, event: Bools) -> float:
     missing = frame.isna().to_numpy()
     counts = missing.sum(axis=0)
-    used = [index for index in np.argsort(-counts, kind="stable")[:200] if 5 <= counts[index] < len(frame)]
+    used = [
+        index
+        for index in np.argsort(-counts, kind="stable")[:200]
+        if 5 <= counts[index] < len(frame)
+    ]
     if not used or min(event.sum(), (~event).sum()) < 10:
         return 0.5
     design, y = Design.of(np.c_[missing[:, used], np.ones(len(frame))]), event * 1.0
     fold, score = assign_folds(y, np.ones(len(y)), None, 3, 0), np.zeros(len(y))
     for index in range(3):
         train = fold != index
-        fit = fit_ridge(design.take(train), Logistic(y[train], np.ones(train.sum())), np.ones(design.width), tolerance=0.1)
+        fit = fit_ridge(
+            design.take(train),
+            Logistic(y[train], np.ones(train.sum())),
+            np.ones(design.width),
+            tolerance=0.1,
+        )
         score[~train] = design.take(~train).times(fit.coefficients)
     return _auc(event, score)
 
@@ -132,13 +157,18 @@ def _repeats(cohort: Cohort) -> Iterator[Finding]:
                 "it as the patient column, or the validation will be optimistic."
             )
             yield Finding(text, "patient", name)
-    rows = pd.util.hash_pandas_object(cohort.frame.assign(**{"\0": cohort.outcome.event}), index=False)
+    rows = pd.util.hash_pandas_object(
+        cohort.frame.assign(**{"\0": cohort.outcome.event}), index=False
+    )
     copies = int(rows.duplicated().sum())
     # With few distinct values, different patients are often alike by chance.
     detailed = sum(cohort.frame[name].iloc[:2000].nunique() > 20 for name in cohort.predictors) >= 3
     if copies and detailed and not repeated_patients:
         text = f"{counted(copies, 'row')} exactly duplicate{'s' * (copies == 1)} another row."
         if copies > 0.02 * len(cohort):
-            yield Finding(f"{text} Remove the copies or add a patient column, or the validation will be optimistic.", "patient")
+            yield Finding(
+                f"{text} Remove the copies or add a patient column, or the validation will be optimistic.",
+                "patient",
+            )
         else:
             yield Finding(f"{text} That is too few to matter.", "none")

@@ -35,7 +35,9 @@ def brier(observed: Observed, risk: Floats) -> Statistic:
 def scaled_brier(observed: Observed, risk: Floats) -> Statistic:
     score, rate = brier(observed, risk), observed.rate
     null = rate.value * (1 - rate.value)
-    influence = score.value * (1 - 2 * rate.value) * rate.influence / null**2 - score.influence / null
+    influence = (
+        score.value * (1 - 2 * rate.value) * rate.influence / null**2 - score.influence / null
+    )
     return Statistic(1 - score.value / null, influence)
 
 

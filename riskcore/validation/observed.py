@@ -31,7 +31,11 @@ class Observed:
         if self.horizon is not None and not (self.time >= self.horizon).any():
             return f"the horizon {self.horizon:g} is beyond the follow-up"
         free = int((~self.status & (self.weight > 0)).sum())
-        followed = "were free of the event" if self.horizon is None else "were followed to the horizon without the event"
+        followed = (
+            "were free of the event"
+            if self.horizon is None
+            else "were followed to the horizon without the event"
+        )
         for count, what in ((self.events, "had the event"), (free, followed)):
             if count < FEWEST_OF_A_CLASS:
                 return f"{f'fewer than {FEWEST_OF_A_CLASS}' if count else 'no'} patients {what}"

@@ -66,7 +66,11 @@ class Performance:
 
 
 def score_models(
-    observed: Observed, risks: Repeats, threshold: float, flat: Sequence[str] = (), curves: bool = True
+    observed: Observed,
+    risks: Repeats,
+    threshold: float,
+    flat: Sequence[str] = (),
+    curves: bool = True,
 ) -> Performance:
     """The `flat` models gave one risk to all patients of a fold, so they have no slope."""
     models, aucs, benefits = {}, {}, {}
@@ -76,15 +80,26 @@ def score_models(
             estimates["calibration_slope"] = Estimate(reason=NO_SPREAD)
         aucs[name] = averaged(measures.auc, observed, repeats)
         benefits[name] = averaged(net_benefit_at(threshold), observed, repeats)
-        drawn = _curves(observed, repeats[0], threshold) if curves and not observed.problem else None
-        models[name] = Scored(**estimates, net_benefit=benefits[name].estimate(observed.groups), curves=drawn)
+        drawn = (
+            _curves(observed, repeats[0], threshold) if curves and not observed.problem else None
+        )
+        models[name] = Scored(
+            **estimates, net_benefit=benefits[name].estimate(observed.groups), curves=drawn
+        )
     differences = tuple(
         Difference(a, b, *((x[a] - x[b]).estimate(observed.groups) for x in (aucs, benefits)))
         for a, b in (permutations(risks, 2) if curves else ())
     )
     rate = observed.rate.value if len(observed) else np.nan
     return Performance(
-        observed.horizon, threshold, len(observed), observed.events, rate, observed.problem, models, differences
+        observed.horizon,
+        threshold,
+        len(observed),
+        observed.events,
+        rate,
+        observed.problem,
+        models,
+        differences,
     )
 
 
@@ -110,15 +125,21 @@ class ScoreComparison:
     gains: dict[str, Estimate]  # each model's AUC minus the score's
 
 
-def compare_with_score(observed: Observed, risks: Repeats, column: str, score: Floats) -> ScoreComparison:
+def compare_with_score(
+    observed: Observed, risks: Repeats, column: str, score: Floats
+) -> ScoreComparison:
     rows = ~np.isnan(score)
     observed, score = observed.take(rows), score[rows]
     is_reversed = averaged(measures.auc, observed, [score]).value < 0.5
     theirs = averaged(measures.auc, observed, [-score if is_reversed else score])
     is_risk = not is_reversed and ((score >= 0) & (score <= 1)).all() and len(np.unique(score)) > 2
     gains = {
-        name: (averaged(measures.auc, observed, [r[rows] for r in repeats]) - theirs).estimate(observed.groups)
+        name: (averaged(measures.auc, observed, [r[rows] for r in repeats]) - theirs).estimate(
+            observed.groups
+        )
         for name, repeats in risks.items()
     }
     as_risk = Measures(**estimate_all(observed, [score])) if is_risk else None
-    return ScoreComparison(column, len(score), is_reversed, theirs.estimate(observed.groups), as_risk, gains)
+    return ScoreComparison(
+        column, len(score), is_reversed, theirs.estimate(observed.groups), as_risk, gains
+    )

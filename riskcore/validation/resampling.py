@@ -52,7 +52,9 @@ def earlier_and_later(moment: Floats, groups: Ints | None) -> Split | None:
 
 def run_all(fit: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     """In order, on whatever joblib is set to use."""
-    yield from Parallel(return_as="generator", batch_size=1)(delayed(_on_one_thread)(fit, task) for task in tasks)
+    yield from Parallel(return_as="generator", batch_size=1)(
+        delayed(_on_one_thread)(fit, task) for task in tasks
+    )
 
 
 def _on_one_thread(fit: Callable[[Task], Result], task: Task) -> Result:

@@ -39,7 +39,9 @@ def survival_criteria(
     r2_max = 1 - math.exp(2 * (events * math.log(events) - events))
     sizes = _for_shrinkage(parameters, r2 or _ASSUMED_SHARE_OF_R2 * r2_max, r2_max)
     steepness = horizon * math.exp(-hazard * horizon)  # of the risk, by the hazard
-    return [math.ceil(size) for size in (*sizes, (1.96 * steepness / _MARGIN) ** 2 * hazard / follow_up)]
+    return [
+        math.ceil(size) for size in (*sizes, (1.96 * steepness / _MARGIN) ** 2 * hazard / follow_up)
+    ]
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,9 @@ def by_level(column: pd.Series, most: int) -> dict[str, Bools]:
     """Small levels, and those past the `most` largest, are pooled."""
     codes, levels = as_levels(column)
     sizes = np.bincount(codes[codes >= 0], minlength=len(levels))
-    kept = sorted(i for i in np.argsort(-sizes, kind="stable")[:most] if sizes[i] >= _FEWEST_IN_A_PART)
+    kept = sorted(
+        i for i in np.argsort(-sizes, kind="stable")[:most] if sizes[i] >= _FEWEST_IN_A_PART
+    )
     parts = {levels[index]: codes == index for index in kept}
     parts |= {"(all others)": (codes >= 0) & ~np.isin(codes, kept), "(missing)": codes < 0}
     return {name: rows for name, rows in parts.items() if rows.any()}
@@ -53,9 +55,15 @@ def divide(column: pd.Series) -> dict[str, Bools]:
     values = as_numbers(column)
     known = values[~np.isnan(values)]
     grid = Percentiles(known, np.ones(len(known))).grid()
-    cuts = np.unique([grid[np.abs(grid - third).argmin()] for third in np.quantile(known, [1 / 3, 2 / 3])])
+    cuts = np.unique(
+        [grid[np.abs(grid - third).argmin()] for third in np.quantile(known, [1 / 3, 2 / 3])]
+    )
     texts = [number_text(cut) for cut in cuts]
-    names = [f"under {texts[0]}", *(f"{a} to under {b}" for a, b in pairwise(texts)), f"{texts[-1]} or more"]
+    names = [
+        f"under {texts[0]}",
+        *(f"{a} to under {b}" for a, b in pairwise(texts)),
+        f"{texts[-1]} or more",
+    ]
     band = np.where(np.isnan(values), len(names), np.searchsorted(cuts, values, side="right"))
     return {name: band == i for i, name in enumerate([*names, "(missing)"]) if (band == i).any()}
 
@@ -84,10 +92,12 @@ def pool_sites(sites: Breakdown, model: str, measure: str) -> Pooled:
     value, low, high = forward(np.array(usable).reshape(-1, 3)).T
     finite = np.isfinite(high - low)
     pooled = random_effects(value[finite], (high - low)[finite] / (2 * Z))
-    return Pooled(*(
-        Estimate(*back(np.array([e.value, e.low, e.high]).clip(-50, 50)).tolist(), e.reason)
-        for e in (pooled.mean, pooled.new_site)
-    ))
+    return Pooled(
+        *(
+            Estimate(*back(np.array([e.value, e.low, e.high]).clip(-50, 50)).tolist(), e.reason)
+            for e in (pooled.mean, pooled.new_site)
+        )
+    )
 
 
 def random_effects(values: Floats, errors: Floats) -> Pooled:
@@ -104,5 +114,9 @@ def random_effects(values: Floats, errors: Floats) -> Pooled:
         return Estimate(mean, float(mean - reach), float(mean + reach))
 
     if count < 3:
-        return Pooled(within(Z * variance**0.5), Estimate(reason="fewer than 3 sites have an estimate"))
-    return Pooled(within(Z * variance**0.5), within(stdtrit(count - 2, 0.975) * (variance + between) ** 0.5))
+        return Pooled(
+            within(Z * variance**0.5), Estimate(reason="fewer than 3 sites have an estimate")
+        )
+    return Pooled(
+        within(Z * variance**0.5), within(stdtrit(count - 2, 0.975) * (variance + between) ** 0.5)
+    )

@@ -53,7 +53,9 @@ def _choose(performance: Performance, useful: list[str]) -> tuple[str, str]:
         return " and ".join(IN_A_SENTENCE[name] for name in names)
 
     if len(useful) == 1:
-        return useful[0], "it alone beats chance and gives better decisions than flagging everybody or nobody"
+        return useful[
+            0
+        ], "it alone beats chance and gives better decisions than flagging everybody or nobody"
     for index, name in enumerate(useful[:-1]):
         rivals = useful[index + 1 :]
         if any(beats(simpler, name) for simpler in useful[:index]):
@@ -78,9 +80,13 @@ def _calibration_warning(scored: Scored) -> list[str]:
 
     faults = []
     if side := off(scored.oe_ratio):
-        faults.append(f"too {'low' if side > 0 else 'high'} on average (O/E {scored.oe_ratio.value:.2f})")
+        faults.append(
+            f"too {'low' if side > 0 else 'high'} on average (O/E {scored.oe_ratio.value:.2f})"
+        )
     if side := off(scored.calibration_slope):
-        faults.append(f"too {'timid' if side > 0 else 'extreme'} (slope {scored.calibration_slope.value:.2f})")
+        faults.append(
+            f"too {'timid' if side > 0 else 'extreme'} (slope {scored.calibration_slope.value:.2f})"
+        )
     return [f"It is poorly calibrated: its risks are {' and '.join(faults)}."] if faults else []
 
 
@@ -95,5 +101,9 @@ def judge_chosen(performance: Performance, name: str) -> Verdict:
         finding = "gives no better decisions than flagging everybody or nobody"
     else:
         finding = "is not useful: it does not rank patients clearly better than chance"
-    text = f"On these patients {IN_A_SENTENCE[name]} {finding}, with an AUC of {scored.auc.text(2)}."
-    return Verdict(name if finding == "is useful" else None, " ".join([text, *_calibration_warning(scored)]))
+    text = (
+        f"On these patients {IN_A_SENTENCE[name]} {finding}, with an AUC of {scored.auc.text(2)}."
+    )
+    return Verdict(
+        name if finding == "is useful" else None, " ".join([text, *_calibration_warning(scored)])
+    )

@@ -39,7 +39,9 @@ class NoSuchProject(InputError):
     """It says the same whether the project is gone or is somebody else's."""
 
     def __init__(self) -> None:
-        super().__init__("That project does not exist, or is not shared with you. Choose one from Home.")
+        super().__init__(
+            "That project does not exist, or is not shared with you. Choose one from Home."
+        )
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,13 @@ class Catalogue:
         query = f"{_VISIBLE} AND id NOT IN (SELECT project FROM doomed) ORDER BY updated DESC"
         return database.execute(query, {"user": self.user}).fetchall()
 
-    def permit(self, database: sqlite3.Connection, project: str, as_owner: bool = False) -> sqlite3.Row:
+    def permit(
+        self, database: sqlite3.Connection, project: str, as_owner: bool = False
+    ) -> sqlite3.Row:
         """The project's row. Every use of a project goes through here."""
-        row: sqlite3.Row | None = database.execute(f"{_VISIBLE} AND id = :id", {"user": self.user, "id": project}).fetchone()
+        row: sqlite3.Row | None = database.execute(
+            f"{_VISIBLE} AND id = :id", {"user": self.user, "id": project}
+        ).fetchone()
         if row is None:
             raise NoSuchProject
         if as_owner and self.user not in (None, row["owner"]):
@@ -65,7 +71,9 @@ class Catalogue:
         return row
 
     def record(self, database: sqlite3.Connection, project: str, action: str) -> None:
-        database.execute("INSERT INTO audit VALUES (?, ?, ?, ?)", (now(), self.user, project, action))
+        database.execute(
+            "INSERT INTO audit VALUES (?, ?, ?, ?)", (now(), self.user, project, action)
+        )
         database.execute("UPDATE projects SET updated = ? WHERE id = ?", (now(), project))
 
     def project_folder(self, project: str) -> Path:

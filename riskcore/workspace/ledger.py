@@ -36,7 +36,9 @@ class Ledger:
 
     def rows(self, table: str) -> list[Any]:
         """Every entry, in the order in which they were made."""
-        return [tuple(row) for row in self.database.execute(f"SELECT * FROM {table} ORDER BY rowid")]
+        return [
+            tuple(row) for row in self.database.execute(f"SELECT * FROM {table} ORDER BY rowid")
+        ]
 
     def entries(self, table: str) -> pd.DataFrame:
         return pd.DataFrame(self.rows(table), columns=COLUMNS[table])
@@ -47,14 +49,39 @@ class Ledger:
 
     def size(self) -> tuple[int, ...]:
         """It changes with every entry."""
-        return tuple(self.database.execute(f"SELECT coalesce(max(rowid), 0) FROM {table}").fetchone()[0] for table in COLUMNS)
+        return tuple(
+            self.database.execute(f"SELECT coalesce(max(rowid), 0) FROM {table}").fetchone()[0]
+            for table in COLUMNS
+        )
 
     def append(self, table: str, entries: pd.DataFrame) -> None:
         rows = entries[list(COLUMNS[table])].astype(object).itertuples(index=False, name=None)
-        self.database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(COLUMNS[table]))})", rows)
+        self.database.executemany(
+            f"INSERT INTO {table} VALUES ({', '.join('?' * len(COLUMNS[table]))})", rows
+        )
 
 
 @contextmanager
 def open_ledger(project: Project, write: bool = False) -> Iterator[Ledger]:
     with transaction(project.path("ledger.sqlite"), _SCHEMA, write) as database:
         yield Ledger(database)
+
+
+def history(project: Project) -> pd.DataFrame:
+    """Every entry of both kinds, oldest first."""
+    with open_ledger(project) as ledger:
+        entries = [ledger.entries(table).assign(entry=table.removesuffix("s")) for table in COLUMNS]
+    columns = [
+        "at",
+        "entry",
+        "patient",
+        "seen",
+        "model",
+        "risk",
+        "decision",
+        "reason",
+        "event",
+        "time",
+        "inputs",
+    ]
+    return pd.concat(entries).sort_values("at", kind="stable", ignore_index=True)[columns]

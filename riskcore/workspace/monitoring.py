@@ -45,7 +45,9 @@ class Monitoring:
 def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
     """The patients whose outcome counts, in the order in which it came to count."""
     joined = records.assign(order=range(len(records))).join(outcomes, how="inner", rsuffix="_known")
-    known, seen = (pd.to_datetime(joined[name], utc=True, format="ISO8601") for name in ("at_known", "seen"))
+    known, seen = (
+        pd.to_datetime(joined[name], utc=True, format="ISO8601") for name in ("at_known", "seen")
+    )
     horizon, unit = study.question.axis[0], study.question.time_unit
     if horizon is not None and len(joined):
         # Deaths are known before survivals, so nobody counts until their horizon has passed. The
@@ -62,7 +64,10 @@ def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.
 
 def _status(study: Study, settled: pd.DataFrame) -> Status:
     horizon = study.question.axis[0]
-    outcome = Outcome(settled["event"].to_numpy(bool), None if horizon is None else settled["time"].to_numpy(float))
+    outcome = Outcome(
+        settled["event"].to_numpy(bool),
+        None if horizon is None else settled["time"].to_numpy(float),
+    )
     observed = Observed(outcome, horizon if len(settled) else None)
     return assess(study.gate.plan, observed, settled["risk"].to_numpy(float))
 
@@ -85,21 +90,27 @@ def monitor(project: Project, study: Study) -> Monitoring:
     with open_ledger(project) as ledger:
         records, outcomes = _own_records(study, ledger), ledger.standing("outcomes")
     settled, profile = _settled(study, records, outcomes), study.cohort.profile
-    ends = np.unique(np.linspace(0, len(records), min(len(records) // SHIFT_WINDOW, 20) + 2).astype(int))
+    ends = np.unique(
+        np.linspace(0, len(records), min(len(records) // SHIFT_WINDOW, 20) + 2).astype(int)
+    )
     windows = {
         int(end): profile.shifts(_inputs(records.iloc[max(end - SHIFT_WINDOW, 0) : end]))
         for end in ends
         if end >= _FEWEST_FOR_A_SHIFT
     }
     horizon = study.question.axis[0]
-    in_time = settled["event"].astype(bool) & (True if horizon is None else settled["time"] <= horizon)
+    in_time = settled["event"].astype(bool) & (
+        True if horizon is None else settled["time"] <= horizon
+    )
     return Monitoring(
         status=_status(study, settled),
         recorded=len(records),
         counted=len(settled),
         waiting=int(records.index.isin(outcomes.index).sum()) - len(settled),
         events=int(in_time.sum()),
-        decisions={name: int((records["decision"] == name).sum()) for name in ("flag", "no_flag", "refer")},
+        decisions={
+            name: int((records["decision"] == name).sum()) for name in ("flag", "no_flag", "refer")
+        },
         shifts=windows.get(len(records), ()),
         shift_over_time={end: shifts[0].index for end, shifts in windows.items()},
     )
@@ -117,7 +128,9 @@ def recent_patients(project: Project, study: Study, count: int) -> pd.DataFrame:
         raise InputError("No recorded patient has an outcome that counts yet. Add outcomes first.")
     settled, question = settled.sort_values(["seen", "order"]).tail(count), study.question
     frame = _inputs(settled).reindex(columns=study.cohort.profile.encoding.names)
-    frame[question.outcome] = np.where(settled["event"], question.events[0], study.cohort.other_values[0])
+    frame[question.outcome] = np.where(
+        settled["event"], question.events[0], study.cohort.other_values[0]
+    )
     return frame.assign(**{question.time: settled["time"].to_numpy()}) if question.time else frame
 
 
@@ -129,15 +142,30 @@ def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Sett
     """The file and settings for training anew on recent patients alone."""
     frame, asked = recent_patients(project, study, count), study.question
     question = replace(
-        asked, events=asked.events[:1], exclude=(), patient=None, site=None, date=None, score=None,
+        asked,
+        events=asked.events[:1],
+        exclude=(),
+        patient=None,
+        site=None,
+        date=None,
+        score=None,
         include=tuple(name for name in asked.include if name in frame),
         subgroups=tuple(name for name in asked.subgroups if name in frame),
     )
     columns = {name: study.reading.column(name) for name in frame.columns}
     settings = replace(
-        study.settings, reading=ReadOptions("utf-8", ",", ".", 1, columns=columns), preparation=Preparation(),
-        question=question, gate_target=None,
+        study.settings,
+        reading=ReadOptions("utf-8", ",", ".", 1, columns=columns),
+        preparation=Preparation(),
+        question=question,
+        gate_target=None,
     )
-    upload = Upload("recent patients from the ledger", frame.to_csv(index=False).encode(), study.provenance.simulated)
-    settings.cohort(read_bytes(upload.data, settings.reading))  # so that too few events is said at once
+    upload = Upload(
+        "recent patients from the ledger",
+        frame.to_csv(index=False).encode(),
+        study.provenance.simulated,
+    )
+    settings.cohort(
+        read_bytes(upload.data, settings.reading)
+    )  # so that too few events is said at once
     return upload, settings

@@ -50,9 +50,22 @@ class ProjectInfo:
     @classmethod
     def of(cls, database: sqlite3.Connection, row: sqlite3.Row) -> "ProjectInfo":
         query = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
-        name, simulated = database.execute(query, (row["id"], row["data"])).fetchone() or ("", False)
+        name, simulated = database.execute(query, (row["id"], row["data"])).fetchone() or (
+            "",
+            False,
+        )
         settings = Settings.from_json(row["settings"])
-        return cls(row["id"], row["name"], row["owner"], row["updated"], settings, row["data"], name, bool(simulated), row["current"])
+        return cls(
+            row["id"],
+            row["name"],
+            row["owner"],
+            row["updated"],
+            settings,
+            row["data"],
+            name,
+            bool(simulated),
+            row["current"],
+        )
 
 
 @dataclass(frozen=True)
@@ -98,7 +111,9 @@ class Project:
             for path in self.catalogue.project_folder(self.id).iterdir():
                 if path.name not in used and not path.name.startswith("ledger"):
                     path.unlink()
-                    database.execute("DELETE FROM uploads WHERE project = ? AND digest = ?", (self.id, path.name))
+                    database.execute(
+                        "DELETE FROM uploads WHERE project = ? AND digest = ?", (self.id, path.name)
+                    )
 
     def info(self) -> ProjectInfo:
         with self.catalogue.open() as database:
@@ -106,15 +121,21 @@ class Project:
 
     def rename(self, name: str) -> None:
         with self.open(write=True, as_owner=True) as database:
-            others = {row["name"] for row in self.catalogue.visible(database) if row["id"] != self.id}
+            others = {
+                row["name"] for row in self.catalogue.visible(database) if row["id"] != self.id
+            }
             if not tidy(name) or tidy(name) in others:
                 raise InputError("Give the project a name that no other project of yours has.")
-            database.execute("UPDATE projects SET name = ? WHERE id = ?", (tidy(name)[:120], self.id))
+            database.execute(
+                "UPDATE projects SET name = ? WHERE id = ?", (tidy(name)[:120], self.id)
+            )
 
     def change_settings(self, change: Callable[[Settings], Settings]) -> None:
         """`change` gets the stored settings, so that two tabs do not undo each other's choices."""
         with self.catalogue.open(write=True) as database:
-            changed = change(Settings.from_json(self.catalogue.permit(database, self.id)["settings"]))
+            changed = change(
+                Settings.from_json(self.catalogue.permit(database, self.id)["settings"])
+            )
             query = "UPDATE projects SET settings = ?, updated = ? WHERE id = ?"
             database.execute(query, (changed.to_json(), now(), self.id))
 
@@ -124,11 +145,15 @@ class Project:
         database.execute("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", values)
         return digest
 
-    def set_data(self, upload: Upload, settings: Settings) -> None:
+    def set_data(
+        self, upload: Upload, settings: Settings, trained: tuple[Study, Risks] | None = None
+    ) -> None:
         with self.open(write=True) as database:
             values = (self.keep_upload(database, upload), settings.to_json(), self.id)
             database.execute("UPDATE projects SET data = ?, settings = ? WHERE id = ?", values)
             self.catalogue.record(database, self.id, "uploaded patients")
+            if trained:
+                self.insert_version(database, trained[0], "trained", trained[1])
         self._tidy()
 
     def upload(self, digest: str) -> Upload:
@@ -160,24 +185,52 @@ class Project:
 
     def held_out(self, version: Version) -> tuple[Cohort, Risks] | None:
         """The patients that a version was trained on, with their held-out risks."""
-        if version.data is None or version.held_out is None:
+        if version.data is None or (risks := self.held_out_risks(version)) is None:
             return None
-        risks = dict(zip(MODELS, cache.held_out(self.path(version.held_out)), strict=True))
         return self.cohort(version.data, self.study(version).settings), risks
+
+    def held_out_risks(self, version: Version) -> Risks | None:
+        if version.held_out is None:
+            return None
+        return dict(zip(MODELS, cache.held_out(self.path(version.held_out)), strict=True))
+
+    def previous_table(self, version: Version) -> Study | None:
+        """The latest earlier version that came from another training run."""
+        earlier = [
+            v
+            for v in self.versions()
+            if v.number < version.number and v.held_out not in (None, version.held_out)
+        ]
+        return self.study(earlier[-1]) if earlier else None
 
     def add_version(self, study: Study, label: str, held_out: Risks | None = None) -> None:
         with self.open(write=True) as database:
             self.insert_version(database, study, label, held_out)
 
-    def insert_version(self, database: sqlite3.Connection, study: Study, label: str, held_out: Risks | None) -> None:
+    def insert_version(
+        self, database: sqlite3.Connection, study: Study, label: str, held_out: Risks | None
+    ) -> None:
         """It becomes the version in use. `held_out` needs the study's file to be in the project."""
         data = risks = None
         if held_out is not None:
-            np.save(buffer := io.BytesIO(), np.stack([held_out[name] for name in MODELS]), allow_pickle=False)
+            np.save(
+                buffer := io.BytesIO(),
+                np.stack([held_out[name] for name in MODELS]),
+                allow_pickle=False,
+            )
             data, risks = study.provenance.data_digest, self.store(buffer.getvalue())
         query = "SELECT coalesce(max(number), 0) + 1 FROM versions WHERE project = ?"
         number = database.execute(query, (self.id,)).fetchone()[0]
-        values = (self.id, number, study.key, label, now(), self.store(study_to_bytes(study)), data, risks)
+        values = (
+            self.id,
+            number,
+            study.key,
+            label,
+            now(),
+            self.store(study_to_bytes(study)),
+            data,
+            risks,
+        )
         database.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
         database.execute("UPDATE projects SET current = ? WHERE id = ?", (number, self.id))
         self.catalogue.record(database, self.id, f"made version {number}: {label}")
@@ -189,23 +242,35 @@ class Project:
             stored = database.execute(f"SELECT model FROM versions {where}", which).fetchone()[0]
             study = change(cache.study(self.catalogue.project_folder(self.id) / stored))
             assert study.key == version.key
-            database.execute(f"UPDATE versions SET model = ? {where}", (self.store(study_to_bytes(study)), *which))
+            database.execute(
+                f"UPDATE versions SET model = ? {where}",
+                (self.store(study_to_bytes(study)), *which),
+            )
 
     def use(self, version: Version) -> None:
         with self.open(write=True) as database:
-            database.execute("UPDATE projects SET current = ? WHERE id = ?", (version.number, self.id))
+            database.execute(
+                "UPDATE projects SET current = ? WHERE id = ?", (version.number, self.id)
+            )
             self.catalogue.record(database, self.id, f"put version {version.number} in use")
 
     def shared_with(self) -> list[str]:
         with self.open() as database:
-            return [user for (user,) in database.execute("SELECT user FROM shares WHERE project = ? ORDER BY 1", (self.id,))]
+            return [
+                user
+                for (user,) in database.execute(
+                    "SELECT user FROM shares WHERE project = ? ORDER BY 1", (self.id,)
+                )
+            ]
 
     def share(self, users: list[str]) -> None:
         """With these people, and no longer with any others."""
         users = sorted({user.strip().lower() for user in users} - {""})
         with self.open(write=True, as_owner=True) as database:
             database.execute("DELETE FROM shares WHERE project = ?", (self.id,))
-            database.executemany("INSERT INTO shares VALUES (?, ?)", [(self.id, user) for user in users])
+            database.executemany(
+                "INSERT INTO shares VALUES (?, ?)", [(self.id, user) for user in users]
+            )
             self.catalogue.record(database, self.id, f"shared with {', '.join(users) or 'nobody'}")
 
     def record(self, action: str) -> None:

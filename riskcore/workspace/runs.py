@@ -36,6 +36,7 @@ class Run:
     progress: float
     message: str
     place: int  # in the queue, from 1
+    behind_others: bool
 
     @property
     def active(self) -> bool:
@@ -72,7 +73,17 @@ class Runs:
             state, message = "interrupted", _INTERRUPTED
         place = sum(other["state"] == "queued" and other["id"] <= row["id"] for other in living)
         settings = Settings.from_json(row["settings"])
-        return Run(row["id"], row["label"], settings, row["data"], state, row["progress"], message, place)
+        return Run(
+            row["id"],
+            row["label"],
+            settings,
+            row["data"],
+            state,
+            row["progress"],
+            message,
+            place,
+            sum(other["id"] < row["id"] for other in living) >= AT_ONCE,
+        )
 
     def enqueue(self, data: str | Upload, settings: Settings, label: str) -> int:
         """The run is this process's until it is handed over."""
@@ -82,10 +93,22 @@ class Runs:
             if any(row["project"] == self.project.id for row in living):
                 raise InputError("This project is already training. Wait for it, or cancel it.")
             if sum(row["state"] == "queued" for row in living) >= MOST_WAITING:
-                raise InputError(f"{MOST_WAITING} training runs are already waiting. Try again when one has finished.")
+                raise InputError(
+                    f"{MOST_WAITING} training runs are already waiting. Try again when one has finished."
+                )
             digest = data if isinstance(data, str) else self.project.keep_upload(database, data)
-            values = (self.project.id, catalogue.user, label, settings.to_json(), digest, this.pid, this.create_time())
-            run = database.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, 'queued', 0, '', ?, ?)", values).lastrowid
+            values = (
+                self.project.id,
+                catalogue.user,
+                label,
+                settings.to_json(),
+                digest,
+                this.pid,
+                this.create_time(),
+            )
+            run = database.execute(
+                "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, 'queued', 0, '', ?, ?)", values
+            ).lastrowid
             catalogue.record(database, self.project.id, "started training")
         assert run is not None
         return run
@@ -97,7 +120,9 @@ class Runs:
         with self.project.open(write=True) as database:
             if sum(row["id"] < run for row in _living(database)) >= AT_ONCE:
                 return False
-            database.execute(f"UPDATE runs SET state = 'running' WHERE id = ? AND {_ACTIVE}", (run,))
+            database.execute(
+                f"UPDATE runs SET state = 'running' WHERE id = ? AND {_ACTIVE}", (run,)
+            )
             return True
 
     def report(self, run: int, progress: float, message: str) -> bool:
@@ -112,13 +137,18 @@ class Runs:
         with self.project.open(write=True) as database:
             query = f"UPDATE runs SET state = 'done', progress = 1 WHERE id = ? AND {_ACTIVE}"
             if database.execute(query, (run,)).rowcount:
-                label = database.execute("SELECT label FROM runs WHERE id = ?", (run,)).fetchone()[0]
+                label = database.execute("SELECT label FROM runs WHERE id = ?", (run,)).fetchone()[
+                    0
+                ]
                 self.project.insert_version(database, study, label, held_out)
 
     def cancel(self) -> None:
         with self.project.open(write=True) as database:
             rows = [row for row in _living(database) if row["project"] == self.project.id]
-            database.execute(f"UPDATE runs SET state = 'cancelled' WHERE project = ? AND {_ACTIVE}", (self.project.id,))
+            database.execute(
+                f"UPDATE runs SET state = 'cancelled' WHERE project = ? AND {_ACTIVE}",
+                (self.project.id,),
+            )
         for row in rows:
             # Only a worker of this server's is stopped here. Any other sees the state, and ends itself.
             with suppress(psutil.Error):

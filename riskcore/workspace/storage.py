@@ -36,7 +36,9 @@ def explained(path: Path) -> Iterator[None]:
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole. Its owner alone can read it."""
     with explained(path):
-        handle, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:50]}.", suffix=".part")
+        handle, partial = tempfile.mkstemp(
+            dir=path.parent, prefix=f".{path.name[:50]}.", suffix=".part"
+        )
         try:
             with os.fdopen(handle, "wb") as file:
                 yield file
@@ -69,9 +71,13 @@ def transaction(path: Path, schema: str, write: bool = False) -> Iterator[sqlite
             database.execute("PRAGMA secure_delete = ON")
             found = database.execute("PRAGMA user_version").fetchone()[0]
             if found > FORMAT:
-                raise InputError(f"“{path.parent}” was saved by a newer version of riskcore. Upgrade riskcore to open it.")
+                raise InputError(
+                    f"“{path.parent}” was saved by a newer version of riskcore. Upgrade riskcore to open it."
+                )
             if not found:
-                database.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
+                database.executescript(
+                    f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT"
+                )
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield database
             database.execute("COMMIT")

@@ -36,7 +36,11 @@ class _Contents:
 
     @property
     def files(self) -> set[str]:
-        named = [self.data, *(u[0] for u in self.uploads), *(x for v in self.versions for x in (v.model, v.data, v.held_out))]
+        named = [
+            self.data,
+            *(u[0] for u in self.uploads),
+            *(x for v in self.versions for x in (v.model, v.data, v.held_out)),
+        ]
         return {digest for digest in named if digest}
 
 
@@ -46,12 +50,26 @@ _SCHEMA = TypeAdapter(_Contents)
 def export_project(project: Project) -> bytes:
     info = project.info()
     with project.open() as database:
-        rows = database.execute("SELECT digest, name, simulated FROM uploads WHERE project = ?", (project.id,))
+        rows = database.execute(
+            "SELECT digest, name, simulated FROM uploads WHERE project = ?", (project.id,)
+        )
         uploads = [(digest, name, bool(simulated)) for digest, name, simulated in rows]
     with open_ledger(project) as ledger:
         records, outcomes = (ledger.rows(table) for table in COLUMNS)
-    contents = _Contents(FORMAT, info.name, info.settings, info.data, info.current, uploads, project.versions(), records, outcomes)
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    contents = _Contents(
+        FORMAT,
+        info.name,
+        info.settings,
+        info.data,
+        info.current,
+        uploads,
+        project.versions(),
+        records,
+        outcomes,
+    )
+    with zipfile.ZipFile(
+        buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
         archive.writestr("project.json", _SCHEMA.dump_json(contents))
         for digest in sorted(contents.files):
             archive.writestr(f"files/{digest}", load(project.path(digest)))
@@ -65,10 +83,17 @@ def import_project(workspace: Workspace, data: bytes) -> Project:
             for content in files:
                 project.store(content)
             values = (contents.settings.to_json(), contents.data, contents.current, project.id)
-            database.execute("UPDATE projects SET settings = ?, data = ?, current = ? WHERE id = ?", values)
-            database.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", [(project.id, *u) for u in contents.uploads])
+            database.execute(
+                "UPDATE projects SET settings = ?, data = ?, current = ? WHERE id = ?", values
+            )
+            database.executemany(
+                "INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)",
+                [(project.id, *u) for u in contents.uploads],
+            )
             versions = [(project.id, *astuple(version)) for version in contents.versions]
-            database.executemany("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", versions)
+            database.executemany(
+                "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", versions
+            )
             project.catalogue.record(database, project.id, "imported the project")
         with open_ledger(project, write=True) as ledger:
             for table, rows in zip(COLUMNS, (contents.records, contents.outcomes), strict=True):
@@ -80,10 +105,14 @@ def _unpack(data: bytes) -> tuple[_Contents, list[bytes]]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > 2 * MOST_BYTES:
-                raise InputError(f"The project file unzips to more than the limit of {2 * MOST_BYTES >> 30} GB.")
+                raise InputError(
+                    f"The project file unzips to more than the limit of {2 * MOST_BYTES >> 30} GB."
+                )
             listing = read_entry(archive, "project.json")
             if json.loads(listing)["format"] > FORMAT:
-                raise InputError("This project was exported by a newer version of riskcore. Upgrade riskcore to open it.")
+                raise InputError(
+                    "This project was exported by a newer version of riskcore. Upgrade riskcore to open it."
+                )
             contents = _SCHEMA.validate_json(listing)
             files = {digest: read_entry(archive, f"files/{digest}") for digest in contents.files}
         if any(hashlib.sha256(content).hexdigest() != digest for digest, content in files.items()):

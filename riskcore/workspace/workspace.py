@@ -4,7 +4,7 @@ import secrets
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -12,7 +12,10 @@ import platformdirs
 
 from riskcore.errors import InputError
 from riskcore.reading.words import tidy
+from riskcore.study.fitted import Risks
 from riskcore.study.settings import Settings
+from riskcore.study.study import Study
+from riskcore.study.training import Upload
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
 from riskcore.workspace.project import Project, ProjectInfo
@@ -45,7 +48,9 @@ class Workspace:
         matches = [info for info in self.projects() if name in (info.name, info.id)]
         if len(matches) > 1:
             listed = ", ".join(info.id for info in matches)
-            raise InputError(f"Several projects are called “{name}”. Give one of their identifiers: {listed}.")
+            raise InputError(
+                f"Several projects are called “{name}”. Give one of their identifiers: {listed}."
+            )
         return self.project(matches[0].id) if matches else None
 
     @contextmanager
@@ -55,7 +60,11 @@ class Workspace:
         with catalogue.open(write=True) as database:
             taken = {row["name"] for row in catalogue.visible(database)}
             stem = tidy(name)[:120] or "Untitled"
-            name = next(n for n in (stem, *(f"{stem} ({i})" for i in range(2, len(taken) + 3))) if n not in taken)
+            name = next(
+                n
+                for n in (stem, *(f"{stem} ({i})" for i in range(2, len(taken) + 3)))
+                if n not in taken
+            )
             values = (identifier, name, catalogue.user, now(), Settings().to_json())
             database.execute("INSERT INTO projects VALUES (?, ?, ?, ?, ?, NULL, NULL)", values)
             due = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
@@ -71,6 +80,12 @@ class Workspace:
             with suppress(InputError), catalogue.open(write=True) as database:
                 _doom(database, identifier)
             raise
+
+    def keep_trained(self, name: str, upload: Upload, study: Study, held_out: Risks) -> None:
+        """As a new version of the project of that name, which is made if there is none."""
+        found = self.named(name)
+        with nullcontext(found) if found else self.creating(name) as project:
+            project.set_data(upload, study.settings, trained=(study, held_out))
 
     def delete(self, identifier: str) -> None:
         """The audit trail keeps the project's identifier, and nothing else of it."""

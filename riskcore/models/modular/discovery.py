@@ -20,7 +20,7 @@ from riskcore.models.sample import Sample
 from riskcore.stats.survival import ratio
 
 INPUTS = 4  # at most, in a found module
-K=dict(rows=12000,half=1500,least=0.3,kicks=6,noise=1.0)
+K = dict(rows=12000, half=1500, least=0.3, kicks=6, noise=1.0)
 _FEWEST_A_SIDE = 10
 
 
@@ -45,7 +45,7 @@ def discover(
     positions = encoding.locate(frame)
     teacher = fit_additive(encoding, positions, sample)
     smooth = expit(teacher.design.times(teacher.coefficients))
-    rows = np.sort(random.permutation(len(frame))[:K["rows"]])
+    rows = np.sort(random.permutation(len(frame))[: K["rows"]])
     part = sample.take(rows)
     rarer = part.evidence.sum() * min(sample.rate, 1 - sample.rate)
     trust = rarer / (rarer + K["half"])
@@ -56,7 +56,7 @@ def discover(
     allowed = np.array([condition not in taken for condition in candidates.conditions], dtype=bool)
     if not allowed.any():
         return ()
-    penalty = K["least"] + K["noise"]*trust**2 * np.log(len(candidates))
+    penalty = K["least"] + K["noise"] * trust**2 * np.log(len(candidates))
     search = _Search(candidates, allowed, given_row[rows], weight, events, penalty)
     found = search.run(room, random)
     found.sort(key=lambda module: search.score([other for other in found if other is not module]))

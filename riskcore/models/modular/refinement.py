@@ -35,7 +35,9 @@ def refine(cells: Cells, seed: int) -> Labels:
     steady = _best(smooth, _alternate(smooth, _threshold_starts(smooth, random)))
     starts = zip(steady, _cut_starts(cells, seed), _random_starts(cells, random), strict=True)
     free = _best(cells, _alternate(cells, [np.vstack(lines) for lines in starts]))
-    steady_score, free_score = _evidence(cells, [np.vstack(x) for x in zip(steady, free, strict=True)])
+    steady_score, free_score = _evidence(
+        cells, [np.vstack(x) for x in zip(steady, free, strict=True)]
+    )
     seen = [cells.by_state(m, cells.patients) > 0 for m in range(len(free))]
     cost = _COST_OF_A_STATE * sum(max(states.sum() - 2, 0) for states in seen)
     needed = 0 if _explained(cells, free) > _NEARLY_DETERMINED else cost
@@ -91,7 +93,9 @@ def _alternate(cells: Cells, labels: Labels) -> Labels:
 def _evidence(cells: Cells, labels: Labels) -> Floats:
     """Each start's marginal likelihood, with Jeffreys' prior on every row's risk."""
     without, events = _table(cells, _rows(cells, labels))
-    return (betaln(events + 0.5, without + 0.5) - betaln(0.5, 0.5)).reshape(len(labels[0]), -1).sum(1)
+    return (
+        (betaln(events + 0.5, without + 0.5) - betaln(0.5, 0.5)).reshape(len(labels[0]), -1).sum(1)
+    )
 
 
 def _best(cells: Cells, labels: Labels) -> Labels:

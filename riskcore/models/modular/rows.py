@@ -15,8 +15,8 @@ from riskcore.models.shrinkage import FREE
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.proportions import wilson
-from riskcore.stats.solver import fit_ridge
 from riskcore.stats.rates import rates_by_group
+from riskcore.stats.solver import fit_ridge
 
 THIN_BELOW = 20  # patients
 # What the logistic model of the outputs is worth, in patients, and how likely that is beforehand.
@@ -39,7 +39,9 @@ class Rows:
     def __post_init__(self) -> None:
         shape = (len(self.outputs), len(self.cohort_risk))
         tables = (self.events, self.risk, self.low, self.high)
-        if {self.patients.shape, self.known.shape} != {shape[:1]} or any(table.shape != shape for table in tables):
+        if {self.patients.shape, self.known.shape} != {shape[:1]} or any(
+            table.shape != shape for table in tables
+        ):
             raise ValueError("the risk table's columns differ in length")
         if not ((self.risk >= 0) & (self.risk <= 1)).all():
             raise ValueError("a risk is not between 0 and 1")
@@ -52,7 +54,10 @@ class Rows:
 
     @property
     def notes(self) -> list[str]:
-        return ["no patients" if not n else "few patients" if n < THIN_BELOW else "" for n in self.patients]
+        return [
+            "no patients" if not n else "few patients" if n < THIN_BELOW else ""
+            for n in self.patients
+        ]
 
     def find(self, outputs: Bools) -> Ints:
         """Each patient's row, or −1 if it is not listed."""
@@ -87,7 +92,9 @@ def fit_rows(outputs: Bools, samples: Sequence[Sample], shrink: bool) -> Rows:
     risk, low, high = (never_falling(estimate, horizons) for estimate in estimates)
     patients = np.bincount(row, count, len(listed)).astype(float)
     known = np.bincount(row, count * (samples[0].weight > 0), len(listed)).astype(float)
-    return Rows(listed, patients, known, events, risk, low, high, np.array([s.rate for s in samples]))
+    return Rows(
+        listed, patients, known, events, risk, low, high, np.array([s.rate for s in samples])
+    )
 
 
 def _shrunken(listed: Bools, rate: Floats, known: Floats) -> tuple[Floats, Floats, Floats]:

@@ -33,7 +33,12 @@ class Rule:
         outer, inner = ("or", "and") if self.any_of else ("and", "or")
         phrases = []
         for clause in self.clauses:
-            parts = [describe(conditions[i], met) if met or conditions[i].column in complete else _negated(conditions[i]) for i, met in clause]
+            parts = [
+                describe(conditions[i], met)
+                if met or conditions[i].column in complete
+                else _negated(conditions[i])
+                for i, met in clause
+            ]
             leads = ("both", "all of") if self.any_of else ("either", "any of")
             if len(parts) > 1:
                 listed = f"{', '.join(parts[:-1])} {inner} {parts[-1]}"

@@ -10,7 +10,15 @@ from riskcore.cohort.encoding import Encoding, Number
 from riskcore.models.links import to_risk
 from riskcore.models.sample import Sample
 
-K=dict(learning_rate=0.04,max_iter=500,max_leaf_nodes=12,min_samples_leaf=20,l2_regularization=5.0,max_features=0.25,max_bins=63)
+K = dict(
+    learning_rate=0.04,
+    max_iter=500,
+    max_leaf_nodes=12,
+    min_samples_leaf=20,
+    l2_regularization=5.0,
+    max_features=0.25,
+    max_bins=63,
+)
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,12 @@ class Corrections:
             (~is_effect)[:, None] * 1.0,
             (is_effect * beta)[:, None],
             _strongest(effects * beta[:, None], root.fit),
-            slopes[:, np.argsort(-_spread(slopes, root.fit) * (0.1 + beta[straight] ** 2), kind="stable")[:_MOST_OF_A_KIND]],
+            slopes[
+                :,
+                np.argsort(-_spread(slopes, root.fit) * (0.1 + beta[straight] ** 2), kind="stable")[
+                    :_MOST_OF_A_KIND
+                ],
+            ],
         ]
         directions = np.hstack(groups)
         # Centring leaves the level of a subgroup's risk to the first correction alone.
@@ -84,7 +89,12 @@ class SplitSearch:
     """Judges splits against one fitted model, from its gradient and curvature, without refitting."""
 
     def __init__(
-        self, candidates: Candidates, corrections: Corrections, sample: Sample, design: Design, fit: Fit
+        self,
+        candidates: Candidates,
+        corrections: Corrections,
+        sample: Sample,
+        design: Design,
+        fit: Fit,
     ) -> None:
         self._candidates, self._corrections, self._design = candidates, corrections, design
         likelihood = sample.logistic()
@@ -134,5 +144,9 @@ class SplitSearch:
         for variance in self._corrections.variances:
             factor = Cholesky.of(information, 1 / variance)
             cost = factor.log_determinant() + np.log(variance).sum()
-            splits.append(Split(int(candidate), (gradient @ factor.solve(gradient) - cost) / 2, share, variance))
+            splits.append(
+                Split(
+                    int(candidate), (gradient @ factor.solve(gradient) - cost) / 2, share, variance
+                )
+            )
         return max(splits, key=lambda split: split.evidence)

@@ -46,7 +46,13 @@ def path_weights(
 
     total = {"type": "eq", "fun": lambda w: w.sum() - 1, "jac": np.ones_like}
     found = minimize(  # type: ignore[call-overload]
-        objective, equal, jac=True, method="SLSQP", bounds=[(0, 1)] * count, constraints=total, tol=1e-12
+        objective,
+        equal,
+        jac=True,
+        method="SLSQP",
+        bounds=[(0, 1)] * count,
+        constraints=total,
+        tol=1e-12,
     )
     weights: Floats = np.maximum(found.x, 0)
     return weights / weights.sum()

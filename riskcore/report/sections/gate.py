@@ -13,7 +13,12 @@ from riskcore.study.study import Study
 from riskcore.validation.verdict import IN_A_SENTENCE
 from riskcore.workspace.monitoring import Monitoring
 
-STATES = {"answering": "Answering", "watch": "Watch", "paused": "Paused", "not_approved": "Not approved"}
+STATES = {
+    "answering": "Answering",
+    "watch": "Watch",
+    "paused": "Paused",
+    "not_approved": "Not approved",
+}
 GUARANTEE = Items(
     [
         "Over a long run of patients, the gate keeps the average error of its answers near the target, by falling silent when the model does worse.",
@@ -27,23 +32,45 @@ GUARANTEE = Items(
 def conclusion(study: Study) -> Text:
     gate, model = study.gate, IN_A_SENTENCE[study.chosen]
     if not gate.plan.approved:
-        return Text(f"The gate does not approve {model}: it did not clearly beat flagging everybody or nobody. Risks are shown, but every patient is referred.", "lead")
+        return Text(
+            f"The gate does not approve {model}: it did not clearly beat flagging everybody or nobody. Risks are shown, but every patient is referred.",
+            "lead",
+        )
     answered = round(100 * gate.replay.answered[-1])
-    mostly = "mostly close calls" if gate.replay.close_calls > (1 - gate.replay.answered[-1]) / 2 else "mostly while it doubts the model"
-    return Text(f"With {model}, the gate answers {answered} in 100 patients and refers {100 - answered}, {mostly}.", "lead")
+    mostly = (
+        "mostly close calls"
+        if gate.replay.close_calls > (1 - gate.replay.answered[-1]) / 2
+        else "mostly while it doubts the model"
+    )
+    return Text(
+        f"With {model}, the gate answers {answered} in 100 patients and refers {100 - answered}, {mostly}.",
+        "lead",
+    )
 
 
 def error_in_words(study: Study) -> Text:
     threshold = study.gate.plan.threshold
     missed, false = (cost / max(threshold, 1 - threshold) for cost in (1 - threshold, threshold))
-    return Text(f"Error follows from your threshold of {100 * threshold:g}%: a missed event counts {missed:.2g}, and a false alarm {false:.2g}.", "small")
+    return Text(
+        f"Error follows from your threshold of {100 * threshold:g}%: a missed event counts {missed:.2g}, and a false alarm {false:.2g}.",
+        "small",
+    )
 
 
 def approval_table(study: Study) -> Listing:
     plan = study.gate.plan
-    rules = {sentence(IN_A_SENTENCE[study.chosen]): plan.error, "Flag nobody": plan.flag_nobody_error, "Flag everybody": plan.flag_everybody_error}
+    rules = {
+        sentence(IN_A_SENTENCE[study.chosen]): plan.error,
+        "Flag nobody": plan.flag_nobody_error,
+        "Flag everybody": plan.flag_everybody_error,
+    }
     note = f"{'Approved' if plan.approved else 'Not approved'}: a model must beat both simple rules by 1.645 standard errors."
-    return Listing("Approval", ["Rule", "Error per 100 patients"], [[name, f"{100 * error:.1f}"] for name, error in rules.items()], note)
+    return Listing(
+        "Approval",
+        ["Rule", "Error per 100 patients"],
+        [[name, f"{100 * error:.1f}"] for name, error in rules.items()],
+        note,
+    )
 
 
 def replayed(study: Study) -> list[Block]:
@@ -54,14 +81,24 @@ def replayed(study: Study) -> list[Block]:
         ["Patients answered", percent(gate.replay.answered[-1])],
         ["Patients referred as close calls", percent(gate.replay.close_calls)],
         ["Flagged patients referred as close calls", percent(1 - plan.cut.answered_of_flagged)],
-        ["Error per 100 answers", f"{100 * gate.replay.error[-1]:.1f}, against a target of {100 * plan.target:.1f}"],
+        [
+            "Error per 100 answers",
+            f"{100 * gate.replay.error[-1]:.1f}, against a target of {100 * plan.target:.1f}",
+        ],
         ["Pauses", str(gate.replay.pauses)],
     ]
     patients = "the recalibration patients" if study.recalibration else "the held-out predictions"
-    note = f"Over {patients}, in {'date' if gate.by_date else 'random'} order." + ("" if plan.approved else " This is what would happen if the model were approved.")
+    note = f"Over {patients}, in {'date' if gate.by_date else 'random'} order." + (
+        "" if plan.approved else " This is what would happen if the model were approved."
+    )
     blocks: list[Block] = [Listing("Replay", ["", "Result"], rows, note)]
     if plan.cut.error > plan.target:
-        blocks.append(Text("No band of close calls meets this target, so the gate will soon pause the model. Choose a higher target.", "warning"))
+        blocks.append(
+            Text(
+                "No band of close calls meets this target, so the gate will soon pause the model. Choose a higher target.",
+                "warning",
+            )
+        )
     return [*blocks, *charts.replay_charts(gate.replay, plan.target, "Patients")]
 
 
@@ -69,20 +106,45 @@ def referrals(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     rows = []
     for column in dict.fromkeys(each.column for each in study.gate.referred):
         parts = [each for each in study.gate.referred if each.column == column]
-        hidden = hiding.groups([p.patients for p in parts], [round(p.patients * p.share) for p in parts])
+        hidden = hiding.groups(
+            [p.patients for p in parts], [round(p.patients * p.share) for p in parts]
+        )
         # Sizes stay out when hiding, because the subgroup tables may be hiding them.
-        rows += [[column, p.part, *unless(bool(hiding), p.patients), *unless(h, percent(p.share))] for p, h in zip(parts, hidden, strict=True)]
-    return [Listing("Who is referred as a close call", ["Column", "Subgroup", "Patients", "Referred"], rows)] if rows else []
+        rows += [
+            [column, p.part, *unless(bool(hiding), p.patients), *unless(h, percent(p.share))]
+            for p, h in zip(parts, hidden, strict=True)
+        ]
+    return (
+        [
+            Listing(
+                "Who is referred as a close call",
+                ["Column", "Subgroup", "Patients", "Referred"],
+                rows,
+            )
+        ]
+        if rows
+        else []
+    )
 
 
 def stress_results(reactions: Mapping[str, Reaction]) -> list[Block]:
     def resumes(reaction: Reaction) -> str:
         if math.isinf(reaction.to_resume):
             return "" if math.isinf(reaction.to_pause) else f"not within {DRIFTED:,} patients"
-        return "during the drift" if reaction.to_resume <= 0 else f"{reaction.to_resume:,.0f} patients after it ends"
+        return (
+            "during the drift"
+            if reaction.to_resume <= 0
+            else f"{reaction.to_resume:,.0f} patients after it ends"
+        )
 
     rows = [
-        [name, "never" if math.isinf(r.to_pause) else f"after {r.to_pause:,.0f} patients", resumes(r), percent(r.answered), f"{100 * r.error:.1f}"]
+        [
+            name,
+            "never" if math.isinf(r.to_pause) else f"after {r.to_pause:,.0f} patients",
+            resumes(r),
+            percent(r.answered),
+            f"{100 * r.error:.1f}",
+        ]
         for name, r in reactions.items()
     ]
     note = (
@@ -90,7 +152,13 @@ def stress_results(reactions: Mapping[str, Reaction]) -> list[Block]:
         "Outcomes arrive at once, which real ones do not. The amnesic variants forget old patients after a pause, "
         "and refit the level and spread of the risks."
     )
-    columns = ["Variant", "Pauses", "Resumes for good", "Answered in the drift", "Error per 100 answers"]
+    columns = [
+        "Variant",
+        "Pauses",
+        "Resumes for good",
+        "Answered in the drift",
+        "Error per 100 answers",
+    ]
     return [Listing("Reaction to the drift", columns, rows, note), charts.stress_chart(reactions)]
 
 
@@ -102,13 +170,22 @@ def monitoring_summary(result: Monitoring) -> list[Block]:
     )
     if result.waiting:
         counts += f" Another {result.waiting:,} will count once their horizon has passed."
-    return [Text(f"{STATES[status.state]}. {status.why}", "lead" if status.state == "answering" else "warning"), Text(counts)]
+    return [
+        Text(
+            f"{STATES[status.state]}. {status.why}",
+            "lead" if status.state == "answering" else "warning",
+        ),
+        Text(counts),
+    ]
 
 
 def monitoring_charts(study: Study, result: Monitoring) -> list[Block]:
     blocks: list[Block] = []
     if trace := result.status.trace:
-        blocks += [*charts.replay_charts(trace.summary(), study.gate.plan.target, "Outcomes counted"), charts.oe_chart(result.status.oe_ratio)]
+        blocks += [
+            *charts.replay_charts(trace.summary(), study.gate.plan.target, "Outcomes counted"),
+            charts.oe_chart(result.status.oe_ratio),
+        ]
     if result.shifts:
         blocks += [charts.shift_chart(result.shift_over_time), shifts_table(result.shifts, 8)]
     return blocks

@@ -10,15 +10,33 @@ INTENDED_USE = "Intended use: research on patients like those in this cohort. Va
 
 # Each item's number and topic, and the section that answers it. The author answers the others.
 _TRIPOD = {
-    "1": ("Title", ""), "2": ("Abstract", ""), "3": ("Background", ""), "4": ("Objectives", ""),
-    "5": ("Sources and dates of the data", ""), "6": ("Participants", ""), "7": ("Data preparation", "Patients"),
-    "8": ("Outcome", ""), "9": ("Predictors", ""), "10": ("Sample size", "Patients"), "11": ("Missing data", "Patients"),
-    "12": ("Analytical methods", "Methods"), "13": ("Class imbalance", "Methods"), "14": ("Fairness", ""),
-    "15": ("Model output", "Methods"), "16": ("Training versus evaluation", ""), "17": ("Ethical approval", ""),
-    "18": ("Open science", ""), "19": ("Patient and public involvement", ""),
-    "20": ("Flow and characteristics of participants", "Patients"), "21": ("Patients and events in each analysis", "Performance"),
-    "22": ("The full model", "The XLSX report, and the model file"), "23": ("Model performance", "Performance"),
-    "24": ("Model updating", "Methods"), "25": ("Interpretation", ""), "26": ("Limitations", ""), "27": ("Usability in care", ""),
+    "1": ("Title", ""),
+    "2": ("Abstract", ""),
+    "3": ("Background", ""),
+    "4": ("Objectives", ""),
+    "5": ("Sources and dates of the data", ""),
+    "6": ("Participants", ""),
+    "7": ("Data preparation", "Patients"),
+    "8": ("Outcome", ""),
+    "9": ("Predictors", ""),
+    "10": ("Sample size", "Patients"),
+    "11": ("Missing data", "Patients"),
+    "12": ("Analytical methods", "Methods"),
+    "13": ("Class imbalance", "Methods"),
+    "14": ("Fairness", ""),
+    "15": ("Model output", "Methods"),
+    "16": ("Training versus evaluation", ""),
+    "17": ("Ethical approval", ""),
+    "18": ("Open science", ""),
+    "19": ("Patient and public involvement", ""),
+    "20": ("Flow and characteristics of participants", "Patients"),
+    "21": ("Patients and events in each analysis", "Performance"),
+    "22": ("The full model", "The XLSX report, and the model file"),
+    "23": ("Model performance", "Performance"),
+    "24": ("Model updating", "Methods"),
+    "25": ("Interpretation", ""),
+    "26": ("Limitations", ""),
+    "27": ("Usability in care", ""),
 }
 
 
@@ -37,7 +55,11 @@ def _data(study: Study) -> str:
         text += f"Rows were kept if {' and '.join(map(str, settings.preparation.keep))}. "
     if question.horizons:
         text += f"Risks were predicted at {', '.join(map(number_text, sorted(question.horizons)))} {question.time_unit or 'units of time'}, and censoring was handled by inverse probability weights. "
-    missing = "were modelled with indicators" if settings.learn_missing else "were replaced by the median or the commonest level"
+    missing = (
+        "were modelled with indicators"
+        if settings.learn_missing
+        else "were replaced by the median or the commonest level"
+    )
     return (
         f"{text}Rows with no outcome were left out. Missing predictor values {missing}, and measurements were limited to about their 1st and 99th "
         "percentiles. Classes were not rebalanced."
@@ -61,9 +83,23 @@ def _tops(study: Study) -> str:
 def _modular(study: Study) -> str:
     options, modules = study.settings.modular, study.models.modular.modules
     given = len(options.modules)
-    origin = "found from the data" if not given else "specified by us" if given == len(modules) else f"{given} of them specified by us"
-    how = "by maximum cut" if options.method == "published" else "by maximum cut and likelihood refinement, and the rows' risks were shrunk toward a logistic model"
-    edited = " The modules were edited after results had been seen, so its validation is optimistic." if study.settings.edited_after_results else ""
+    origin = (
+        "found from the data"
+        if not given
+        else "specified by us"
+        if given == len(modules)
+        else f"{given} of them specified by us"
+    )
+    how = (
+        "by maximum cut"
+        if options.method == "published"
+        else "by maximum cut and likelihood refinement, and the rows' risks were shrunk toward a logistic model"
+    )
+    edited = (
+        " The modules were edited after results had been seen, so its validation is optimistic."
+        if study.settings.edited_after_results
+        else ""
+    )
     baseline = "Cox" if study.question.horizons else "logistic"
     return (
         f"We also fitted a modular risk stratifier (Samadi et al., 2024) with {counted(len(modules), 'module')}, {origin}; "
@@ -79,12 +115,20 @@ def _validation(study: Study) -> str:
     text += " and each patient's rows kept together. " if question.patient else ". "
     text += "The 95% intervals come from influence functions, are paired for differences, and leave out the variance of refitting."
     if validation.sites:
-        text += " Each site was also left out in turn, and the results were pooled by random effects."
+        text += (
+            " Each site was also left out in turn, and the results were pooled by random effects."
+        )
     if validation.later_patients:
         text += " Models trained on the earlier patients were also tested on the later ones."
     if study.external:
-        text += f" The final models were validated on {counted(len(study.external), 'further cohort')}."
-    return text + (f" They were recalibrated on {study.recalibrated_on}." if study.recalibrated_on else " They were not updated afterwards.")
+        text += (
+            f" The final models were validated on {counted(len(study.external), 'further cohort')}."
+        )
+    return text + (
+        f" They were recalibrated on {study.recalibrated_on}."
+        if study.recalibrated_on
+        else " They were not updated afterwards."
+    )
 
 
 def _gate(study: Study) -> str:
@@ -105,12 +149,17 @@ def limitations(study: Study) -> Items:
     if not study.external:
         items.append("The models have not been validated on a separate cohort.")
     if study.question.horizons:
-        items.append("Censoring is taken to be unrelated to risk. Competing events count as censored, which overstates risk.")
+        items.append(
+            "Censoring is taken to be unrelated to risk. Competing events count as censored, which overstates risk."
+        )
     return Items(items)
 
 
 def tripod_checklist() -> Listing:
-    rows = [[number, topic, where or "Open: for the author to write"] for number, (topic, where) in _TRIPOD.items()]
+    rows = [
+        [number, topic, where or "Open: for the author to write"]
+        for number, (topic, where) in _TRIPOD.items()
+    ]
     note = "This report supplies material for the items that name a section. Check every item against the full statement (doi:10.1136/bmj-2023-078378)."
     return Listing("TRIPOD+AI checklist", ["Item", "Topic", "Where"], rows, note)
 

@@ -20,7 +20,11 @@ from riskcore.study.study import Study
 from riskcore.study.summaries import CURVE_STEPS, curve_times
 from riskcore.validation.curves import Band
 
-_SOLVERS = {"exact cut": "the exact maximum cut", "seeded search": "a seeded search for the maximum cut", "likelihood": "likelihood refinement"}
+_SOLVERS = {
+    "exact cut": "the exact maximum cut",
+    "seeded search": "a seeded search for the maximum cut",
+    "likelihood": "likelihood refinement",
+}
 _MOST_CURVES = 6
 
 
@@ -37,7 +41,10 @@ def row_order(study: Study) -> list[int]:
 def conclusion(study: Study) -> Text:
     model, outcome = study.models.modular, study.question.describe(study.question.axis[0])
     if not model.functions:
-        return Text("No condition divided these patients well enough to make a module, so the table has one row.", "lead")
+        return Text(
+            "No condition divided these patients well enough to make a module, so the table has one row.",
+            "lead",
+        )
     risk = study.adjust("modular", model.rows.risk)[model.rows.patients > 0, 0]
     return Text(
         f"With {counted(len(model.functions), 'module')} and {counted(len(model.rows.risk), 'row')}, the risk of "
@@ -48,47 +55,95 @@ def conclusion(study: Study) -> Text:
 
 def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
     """With `outputs`, it shows one patient's modules too."""
-    rows = [[function.module.name, rule_of(study, function)] for function in study.models.modular.functions]
+    rows = [
+        [function.module.name, rule_of(study, function)]
+        for function in study.models.modular.functions
+    ]
     if outputs is None:
         return Listing("Modules", ["Module", "It is on when"], rows, MISSING_RULE)
-    states = [[name, "On" if on else "off", rule] for (name, rule), on in zip(rows, outputs, strict=True)]
+    states = [
+        [name, "On" if on else "off", rule] for (name, rule), on in zip(rows, outputs, strict=True)
+    ]
     return Listing("Modules", ["Module", "This patient", "It is on when"], states)
 
 
 def risk_table(study: Study, hiding: Hiding = NOTHING_HIDDEN, marked: int | None = None) -> Listing:
     model, question, order = study.models.modular, study.question, row_order(study)
     table, notes, timed = model.rows, model.rows.notes, bool(question.horizons)
-    risk, low, high = (study.adjust("modular", values) for values in (table.risk, table.low, table.high))
-    hidden, horizons = hiding.groups(table.patients, table.events[:, 0]), np.argsort(question.horizons or [0])
+    risk, low, high = (
+        study.adjust("modular", values) for values in (table.risk, table.low, table.high)
+    )
+    hidden, horizons = (
+        hiding.groups(table.patients, table.events[:, 0]),
+        np.argsort(question.horizons or [0]),
+    )
     rows = []
     for place, row in enumerate(order, start=1):
         patients = int(table.patients[row])
         risks = [
-            f"about {percent(round(risk[row, h] * 20) / 20 or 0.025)}" if hidden[row] else with_interval(risk[row, h], low[row, h], high[row, h])
+            f"about {percent(round(risk[row, h] * 20) / 20 or 0.025)}"
+            if hidden[row]
+            else with_interval(risk[row, h], low[row, h], high[row, h])
             for h in horizons
         ]
         states = ["On" if on else "off" for on in table.outputs[row]]
         counts = unless(hidden[row], patients, int(table.events[row, 0]))
         majority = unless(hidden[row], "event" if table.majority[row] else "no event")
         rows.append([place, *states, *counts, *risks, *majority, notes[row]])
-    risk_columns = [f"Risk by {question.span(question.horizons[h])}" for h in horizons] if timed else ["Risk (95% interval)"]
+    risk_columns = (
+        [f"Risk by {question.span(question.horizons[h])}" for h in horizons]
+        if timed
+        else ["Risk (95% interval)"]
+    )
     events = f"Events by {question.span(question.horizons[0])}" if timed else "Events"
-    columns = ["Row", *(module.name for module in model.modules), "Patients", events, *risk_columns, "Majority", "Note"]
-    note = "Counts are of the training patients." + (" Brackets hold 95% intervals." if timed else "")
+    columns = [
+        "Row",
+        *(module.name for module in model.modules),
+        "Patients",
+        events,
+        *risk_columns,
+        "Majority",
+        "Note",
+    ]
+    note = "Counts are of the training patients." + (
+        " Brackets hold 95% intervals." if timed else ""
+    )
     if study.settings.modular.method == "refined":
         note += " A row with few patients borrows from the pattern of the others."
     if study.recalibration:
         note += " The risks are recalibrated, so they differ from the counts."
-    return Listing("Risk table", columns, rows, note, None if marked is None or marked < 0 else order.index(marked))
+    return Listing(
+        "Risk table",
+        columns,
+        rows,
+        note,
+        None if marked is None or marked < 0 else order.index(marked),
+    )
 
 
-def bands_table(title: str, bands: Sequence[Band], note: str, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
+def bands_table(
+    title: str, bands: Sequence[Band], note: str, hiding: Hiding = NOTHING_HIDDEN
+) -> Listing:
     hidden = hiding.groups([band.patients for band in bands], [band.events for band in bands])
     rows = [
-        [f"{percent(b.start)} to {percent(b.end)}", *unless(hide, b.patients, b.events, percent(b.predicted), with_interval(b.observed, b.low, b.high))]
+        [
+            f"{percent(b.start)} to {percent(b.end)}",
+            *unless(
+                hide,
+                b.patients,
+                b.events,
+                percent(b.predicted),
+                with_interval(b.observed, b.low, b.high),
+            ),
+        ]
         for b, hide in zip(bands, hidden, strict=True)
     ]
-    return Listing(title, ["Predicted risk", "Patients", "Events", "Mean predicted", "Observed (95% interval)"], rows, note)
+    return Listing(
+        title,
+        ["Predicted risk", "Patients", "Events", "Mean predicted", "Observed (95% interval)"],
+        rows,
+        note,
+    )
 
 
 def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
@@ -100,35 +155,80 @@ def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     return [bands_table("Held-out event rates", curves.bands, note, hiding)] if curves else []
 
 
-def survival_curves(study: Study, hiding: Hiding = NOTHING_HIDDEN, chosen: Sequence[int] = ()) -> list[Block]:
+def survival_curves(
+    study: Study, hiding: Hiding = NOTHING_HIDDEN, chosen: Sequence[int] = ()
+) -> list[Block]:
     """Of the `chosen` rows, or else of the largest."""
     if not study.summaries.row_curves:
         return []
     if hiding:
-        return [Text("Kaplan–Meier curves are left out, because their steps would give away small counts.", "small")]
+        return [
+            Text(
+                "Kaplan–Meier curves are left out, because their steps would give away small counts.",
+                "small",
+            )
+        ]
     order, curves = row_order(study), study.summaries.row_curves
     largest = sorted(curves, key=lambda curve: -curve.at_risk[0])[:_MOST_CURVES]
-    shown = sorted([c for c in curves if c.row in chosen] or largest, key=lambda curve: order.index(curve.row))
+    shown = sorted(
+        [c for c in curves if c.row in chosen] or largest, key=lambda curve: order.index(curve.row)
+    )
     named = {f"Row {order.index(curve.row) + 1}": curve for curve in shown}
-    ticks, times = np.arange(0, CURVE_STEPS + 1, CURVE_STEPS // 4), curve_times(study.question.horizons)
+    ticks, times = (
+        np.arange(0, CURVE_STEPS + 1, CURVE_STEPS // 4),
+        curve_times(study.question.horizons),
+    )
     columns = ["Row", *(f"At {number_text(round(times[tick], 2))}" for tick in ticks)]
     rows = [[name, *curve.at_risk[ticks].tolist()] for name, curve in named.items()]
-    return [row_curves_chart(study, named), Listing("Numbers at risk", columns, rows, f"Rows with fewer than {THIN_BELOW} patients have no curve.")]
+    return [
+        row_curves_chart(study, named),
+        Listing(
+            "Numbers at risk",
+            columns,
+            rows,
+            f"Rows with fewer than {THIN_BELOW} patients have no curve.",
+        ),
+    ]
 
 
 def diagram(study: Study) -> list[Block]:
     functions = study.models.modular.functions
-    return [modules_diagram(functions, study.question.describe(study.question.axis[0]))] if functions else []
+    return (
+        [modules_diagram(functions, study.question.describe(study.question.axis[0]))]
+        if functions
+        else []
+    )
 
 
 def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
     conditions, rows = function.module.conditions, []
     for state, answers in enumerate(bits(len(conditions))):
-        note = "" if function.supported[state] else "never contrasted" if function.patients[state] else "not seen"
+        note = (
+            ""
+            if function.supported[state]
+            else "never contrasted"
+            if function.patients[state]
+            else "not seen"
+        )
         # With the risk table beside it, any count here could give a hidden one away.
         patients: Sequence[Cell] = unless(bool(hiding), int(function.patients[state]))
-        rows.append([*("yes" if met else "no" for met in answers), "On" if function.output[state] else "off", *patients, note])
-    columns = [*(f"{letter}: {condition}" for letter, condition in zip(ascii_uppercase, conditions, strict=False)), "Module", "Patients", "Note"]
+        rows.append(
+            [
+                *("yes" if met else "no" for met in answers),
+                "On" if function.output[state] else "off",
+                *patients,
+                note,
+            ]
+        )
+    columns = [
+        *(
+            f"{letter}: {condition}"
+            for letter, condition in zip(ascii_uppercase, conditions, strict=False)
+        ),
+        "Module",
+        "Patients",
+        "Note",
+    ]
     note = f"On when: {rule_of(study, function)}. Found by {_SOLVERS[function.solver]}."
     if not function.supported.all():
         note += " A combination with a note takes the side of the nearest ones."
@@ -138,21 +238,33 @@ def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING
 def conflict_graph(study: Study, module: int) -> Block:
     function, weights = study.models.modular.functions[module], study.summaries.conflicts[module]
     if weights is None:
-        return Text("This module has too many combinations for its conflict graph to be readable.", "small")
+        return Text(
+            "This module has too many combinations for its conflict graph to be readable.", "small"
+        )
     answers = bits(len(function.module.conditions))
-    states = [" + ".join(ascii_uppercase[i] for i in np.flatnonzero(met)) or "none" for met in answers]
+    states = [
+        " + ".join(ascii_uppercase[i] for i in np.flatnonzero(met)) or "none" for met in answers
+    ]
     return conflict_diagram(function, weights, states)
 
 
 def recurrence(study: Study) -> list[Block]:
     given = {module.name for module in study.settings.modular.modules}
-    conditions = [(module, condition) for module in study.models.modular.modules for condition in module.conditions]
+    conditions = [
+        (module, condition)
+        for module in study.models.modular.modules
+        for condition in module.conditions
+    ]
     rows = [
         [module.name, str(condition), "fixed by you" if module.name in given else percent(share)]
         for (module, condition), share in zip(conditions, study.validation.recurrence, strict=True)
     ]
     note = "The share of folds that chose a condition on the same column, at any cut-point. A low share means that another would do as well."
-    return [Listing("How often each condition recurs", ["Module", "Condition", "Folds"], rows, note)] if rows else []
+    return (
+        [Listing("How often each condition recurs", ["Module", "Condition", "Folds"], rows, note)]
+        if rows
+        else []
+    )
 
 
 def comparison(before: Study, after: Study) -> list[Block]:
@@ -164,11 +276,27 @@ def comparison(before: Study, after: Study) -> list[Block]:
         thin = int((model.rows.patients < THIN_BELOW).sum())
         rules = " • ".join(f"{f.module.name}: {rule_of(study, f)}" for f in model.functions)
         span = f"{percent(risk.min())} to {percent(risk.max())}"
-        return [scored.auc.text(), scored.scaled_brier.text(), f"{len(model.rows.risk)} ({thin} thin or empty)", span, rules]
+        return [
+            scored.auc.text(),
+            scored.scaled_brier.text(),
+            f"{len(model.rows.risk)} ({thin} thin or empty)",
+            span,
+            rules,
+        ]
 
     names = ["Cross-validated AUC", "Scaled Brier score", "Rows", "Range of risks", "Modules"]
     rows = list(zip(names, figures(before), figures(after), strict=True))
-    blocks: list[Block] = [Listing("Compared with the previous table", ["", "Previous", "Now"], rows)]
-    if (before.provenance.data_digest, before.question) != (after.provenance.data_digest, after.question):
-        blocks.append(Text("The file or the question also changed between these two, so they are not like for like.", "warning"))
+    blocks: list[Block] = [
+        Listing("Compared with the previous table", ["", "Previous", "Now"], rows)
+    ]
+    if (before.provenance.data_digest, before.question) != (
+        after.provenance.data_digest,
+        after.question,
+    ):
+        blocks.append(
+            Text(
+                "The file or the question also changed between these two, so they are not like for like.",
+                "warning",
+            )
+        )
     return blocks

@@ -4,7 +4,16 @@ from collections.abc import Mapping
 
 from riskcore.charts.models import contributions_chart, horizons_chart, icon_array, value_text
 from riskcore.gate.clinic import REASONS
-from riskcore.report.content import Block, Items, Listing, Text, in_people, percent, sentence, with_interval
+from riskcore.report.content import (
+    Block,
+    Items,
+    Listing,
+    Text,
+    in_people,
+    percent,
+    sentence,
+    with_interval,
+)
 from riskcore.report.sections.modular import row_order
 from riskcore.report.sections.tree import leaf_name
 from riskcore.study.effects import leaf_in_words
@@ -25,32 +34,72 @@ def decision_in_words(decision: str, reason: str, threshold: float) -> str:
 def headline(study: Study, patient: Assessment) -> list[Block]:
     outcome, risk = study.question.describe(study.question.axis[0]), patient.risks[study.chosen][0]
     inputs = patient.assumed + len(patient.entered)
-    assumed = f"{patient.assumed} of {inputs} inputs were not entered, and are assumed to be typical." if patient.assumed else "Every input was entered."
-    disagreement = ["The models disagree about this patient, so treat the risk as uncertain."] if patient.disagreement else []
+    assumed = (
+        f"{patient.assumed} of {inputs} inputs were not entered, and are assumed to be typical."
+        if patient.assumed
+        else "Every input was entered."
+    )
+    disagreement = (
+        ["The models disagree about this patient, so treat the risk as uncertain."]
+        if patient.disagreement
+        else []
+    )
     return [
-        Text(f"{sentence(in_people(risk))} patients like this have the event: {outcome}. In the whole cohort, {in_people(study.cohort.rates[0])} did.", "lead"),
-        Text(decision_in_words(patient.decision, patient.reason, study.gate.plan.threshold), "note"),
+        Text(
+            f"{sentence(in_people(risk))} patients like this have the event: {outcome}. In the whole cohort, {in_people(study.cohort.rates[0])} did.",
+            "lead",
+        ),
+        Text(
+            decision_in_words(patient.decision, patient.reason, study.gate.plan.threshold), "note"
+        ),
         Text(assumed, "small"),
         Items([*patient.warnings, *disagreement], "warning"),
     ]
 
 
 def pictures(study: Study, patient: Assessment) -> list[Block]:
-    icons = icon_array(patient.risks[study.chosen][0], study.question.describe(study.question.axis[0]), study.chosen)
-    return [icons, horizons_chart(study, patient.risks)] if len(study.question.horizons) > 1 else [icons]
+    icons = icon_array(
+        patient.risks[study.chosen][0],
+        study.question.describe(study.question.axis[0]),
+        study.chosen,
+    )
+    return (
+        [icons, horizons_chart(study, patient.risks)]
+        if len(study.question.horizons) > 1
+        else [icons]
+    )
 
 
 def risks_table(study: Study, patient: Assessment) -> Listing:
     table, question = study.models.modular.rows, study.question
-    where = {"tops": "One regression for all patients", "modular": "No training patient had these modules on", "regression": ""}
+    where = {
+        "tops": "One regression for all patients",
+        "modular": "No training patient had these modules on",
+        "regression": "",
+    }
     if patient.leaf:
-        where["tops"] = f"{leaf_name(study, 0, patient.leaf)}: {leaf_in_words(study, 0, patient.leaf)}"
+        where["tops"] = (
+            f"{leaf_name(study, 0, patient.leaf)}: {leaf_in_words(study, 0, patient.leaf)}"
+        )
     if patient.row >= 0:
-        low, high = (study.adjust("modular", ends)[patient.row, 0] for ends in (table.low, table.high))
-        where["modular"] = f"Row {row_order(study).index(patient.row) + 1}, whose 95% interval is {percent(low)} to {percent(high)}"
+        low, high = (
+            study.adjust("modular", ends)[patient.row, 0] for ends in (table.low, table.high)
+        )
+        where["modular"] = (
+            f"Row {row_order(study).index(patient.row) + 1}, whose 95% interval is {percent(low)} to {percent(high)}"
+        )
     order = sorted(range(len(question.axis)), key=lambda index: question.axis[index] or 0)
-    rows = [[f"{MODELS[name]}{' (decides)' * (name == study.chosen)}", *(f"{risk[i]:.1%}" for i in order), where[name]] for name, risk in patient.risks.items()]
-    columns = [f"By {question.span(question.axis[i])}" if question.horizons else "Risk" for i in order]
+    rows = [
+        [
+            f"{MODELS[name]}{' (decides)' * (name == study.chosen)}",
+            *(f"{risk[i]:.1%}" for i in order),
+            where[name],
+        ]
+        for name, risk in patient.risks.items()
+    ]
+    columns = [
+        f"By {question.span(question.axis[i])}" if question.horizons else "Risk" for i in order
+    ]
     note = ""
     if band := patient.similar:
         note = (
@@ -62,8 +111,14 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
 
 def contributions(study: Study, patient: Assessment) -> Block:
     if not patient.contributions:
-        return Text("This is the reference patient, with every median and every commonest level. Enter a value to see what it changes.", "small")
-    parts = [(f"{name} = {value_text(patient.entered[name])}", share) for name, share in patient.contributions.items()]
+        return Text(
+            "This is the reference patient, with every median and every commonest level. Enter a value to see what it changes.",
+            "small",
+        )
+    parts = [
+        (f"{name} = {value_text(patient.entered[name])}", share)
+        for name, share in patient.contributions.items()
+    ]
     shown, rest = dict(parts[:_MOST_CONTRIBUTIONS]), parts[_MOST_CONTRIBUTIONS:]
     if rest:
         shown[f"{len(rest)} more"] = sum(share for _, share in rest)
@@ -71,7 +126,10 @@ def contributions(study: Study, patient: Assessment) -> Block:
 
 
 def inputs_in_words(study: Study, patient: Assessment) -> Text:
-    entered = "; ".join(f"{study.cohort.label(name)}: {value_text(value)}" for name, value in patient.entered.items())
+    entered = "; ".join(
+        f"{study.cohort.label(name)}: {value_text(value)}"
+        for name, value in patient.entered.items()
+    )
     return Text(f"Entered: {entered or 'nothing'}.", "small")
 
 
@@ -79,8 +137,19 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
     def shown(entered: Mapping[str, float | str | None], name: str) -> str:
         return value_text(entered[name]) if name in entered else "not entered"
 
-    inputs = [[study.cohort.label(name), shown(pinned.entered, name), shown(now.entered, name)] for name in pinned.entered | now.entered]
-    risks = [[f"Risk: {label}", *(f"{each.risks[name][0]:.1%}" for each in (pinned, now))] for name, label in MODELS.items()]
+    inputs = [
+        [study.cohort.label(name), shown(pinned.entered, name), shown(now.entered, name)]
+        for name in pinned.entered | now.entered
+    ]
+    risks = [
+        [f"Risk: {label}", *(f"{each.risks[name][0]:.1%}" for each in (pinned, now))]
+        for name, label in MODELS.items()
+    ]
     decisions = ["Decision", *(each.decision.replace("_", " ") for each in (pinned, now))]
     note = "A difference is an association. It does not say what a treatment that changed the input would do."
-    return Listing("Pinned against now", ["", "Pinned", "Now"], [*(row for row in inputs if row[1] != row[2]), *risks, decisions], note)
+    return Listing(
+        "Pinned against now",
+        ["", "Pinned", "Now"],
+        [*(row for row in inputs if row[1] != row[2]), *risks, decisions],
+        note,
+    )

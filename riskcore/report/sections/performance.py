@@ -17,14 +17,38 @@ from riskcore.validation.verdict import MODELS
 
 # Each measure's name, its digits, and what it means.
 MEASURES = {
-    "auc": ("AUC", 3, "Chance that a patient with the event is ranked above one without. 0.5 is a coin; 1 is perfect."),
-    "concordance": ("Harrell's C", 3, "Like the AUC, but for who has the event first, up to the horizon."),
+    "auc": (
+        "AUC",
+        3,
+        "Chance that a patient with the event is ranked above one without. 0.5 is a coin; 1 is perfect.",
+    ),
+    "concordance": (
+        "Harrell's C",
+        3,
+        "Like the AUC, but for who has the event first, up to the horizon.",
+    ),
     "brier": ("Brier score", 3, "Mean squared error of the risks. Lower is better."),
-    "scaled_brier": ("Scaled Brier", 3, "Share of that error removed, against giving everyone the mean risk."),
+    "scaled_brier": (
+        "Scaled Brier",
+        3,
+        "Share of that error removed, against giving everyone the mean risk.",
+    ),
     "oe_ratio": ("O/E", 2, "Events observed ÷ events expected. 1 is ideal."),
-    "calibration_intercept": ("Calibration intercept", 2, "0 is ideal. Above 0, the risks are too low."),
-    "calibration_slope": ("Calibration slope", 2, "1 is ideal. Below 1, the risks are too extreme."),
-    "net_benefit": ("Net benefit", 3, "Events caught per patient, less the false alarms as the threshold weighs them."),
+    "calibration_intercept": (
+        "Calibration intercept",
+        2,
+        "0 is ideal. Above 0, the risks are too low.",
+    ),
+    "calibration_slope": (
+        "Calibration slope",
+        2,
+        "1 is ideal. Below 1, the risks are too extreme.",
+    ),
+    "net_benefit": (
+        "Net benefit",
+        3,
+        "Events caught per patient, less the false alarms as the threshold weighs them.",
+    ),
 }
 HEADLINE = ("auc", "brier", "oe_ratio", "calibration_slope", "net_benefit")
 
@@ -39,7 +63,11 @@ def how_validated(study: Study) -> str:
 
 
 def measures_table(
-    performance: Performance, title: str, note: str, names: Sequence[str] = tuple(MEASURES), explain: bool = False
+    performance: Performance,
+    title: str,
+    note: str,
+    names: Sequence[str] = tuple(MEASURES),
+    explain: bool = False,
 ) -> Block:
     if performance.problem:
         return Text(f"{title}: not estimable, because {performance.problem}.", "warning")
@@ -49,34 +77,55 @@ def measures_table(
         if measure == "net_benefit":
             label = f"{label} at {100 * performance.threshold:g}%"
         if measure != "concordance" or performance.horizon is not None:
-            texts = [getattr(scored, measure).text(digits) for scored in performance.models.values()]
+            texts = [
+                getattr(scored, measure).text(digits) for scored in performance.models.values()
+            ]
             rows.append([label, *texts, *([meaning] if explain else [])])
     if "net_benefit" in names:
         note += f" Flagging everybody has a net benefit of {performance.flag_all:z.3f}, and flagging nobody 0."
-    return Listing(title, ["Measure", *MODELS.values(), *(["What it means"] if explain else [])], rows, note.strip())
+    return Listing(
+        title,
+        ["Measure", *MODELS.values(), *(["What it means"] if explain else [])],
+        rows,
+        note.strip(),
+    )
 
 
 def curves(performance: Performance, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     if performance.problem:
         return []
-    drawn: list[Block] = [charts.calibration_chart(performance), charts.decision_chart(performance), charts.roc_chart(performance)]
+    drawn: list[Block] = [
+        charts.calibration_chart(performance),
+        charts.decision_chart(performance),
+        charts.roc_chart(performance),
+    ]
     return drawn if hiding else [*drawn, charts.distribution_chart(performance)]
 
 
 def differences_table(performance: Performance) -> Listing:
     pairs = [performance.difference(*pair) for pair in combinations(MODELS, 2)]
-    rows = [[f"{MODELS[d.first]} − {MODELS[d.second]}", d.auc.text(), d.net_benefit.text()] for d in pairs]
-    note = "Paired, on the same patients. An interval that includes 0 does not show which is better."
+    rows = [
+        [f"{MODELS[d.first]} − {MODELS[d.second]}", d.auc.text(), d.net_benefit.text()]
+        for d in pairs
+    ]
+    note = (
+        "Paired, on the same patients. An interval that includes 0 does not show which is better."
+    )
     return Listing("Differences between models", ["Models", "AUC", "Net benefit"], rows, note)
 
 
-def in_people(performance: Performance, model: str, threshold: float, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+def in_people(
+    performance: Performance, model: str, threshold: float, hiding: Hiding = NOTHING_HIDDEN
+) -> list[Block]:
     drawn = {name: scored.curves for name, scored in performance.models.items() if scored.curves}
     if not drawn:
         return []
     results = {name: each.decisions.at(threshold) for name, each in drawn.items()}
     hidden = {
-        name: any(hiding.is_small(round(performance.patients * x)) for x in (r.caught, r.missed, r.false_alarms, 1 - r.flagged - r.missed))
+        name: any(
+            hiding.is_small(round(performance.patients * x))
+            for x in (r.caught, r.missed, r.false_alarms, 1 - r.flagged - r.missed)
+        )
         for name, r in results.items()
     }
     flagged, caught = (round(1000 * x) for x in (results[model].flagged, results[model].caught))
@@ -84,7 +133,10 @@ def in_people(performance: Performance, model: str, threshold: float, hiding: Hi
         f"Of 1,000 patients, {MODELS[model]} flags {flagged:,} at a threshold of {100 * threshold:g}%. That catches "
         f"{caught:,} events, misses {round(1000 * performance.rate) - caught:,}, and raises {flagged - caught:,} false alarms."
     )
-    rows = [[label, *(HIDDEN if hidden[n] else percent(r.shares[label]) for n, r in results.items())] for label in results[model].shares]
+    rows = [
+        [label, *(HIDDEN if hidden[n] else percent(r.shares[label]) for n, r in results.items())]
+        for label in results[model].shares
+    ]
     table = Listing(f"At a threshold of {100 * threshold:g}%", ["Measure", *MODELS.values()], rows)
     return [table] if hidden[model] else [Text(text), table]
 
@@ -93,75 +145,155 @@ def _short(estimate: Estimate, digits: int = 2) -> str:
     return estimate.text(digits) if estimate.estimable else "not estimable"
 
 
-def breakdown_table(breakdown: Breakdown, model: str, title: str, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
+def breakdown_table(
+    breakdown: Breakdown, model: str, title: str, hiding: Hiding = NOTHING_HIDDEN
+) -> Listing:
     results = [part.performance for part in breakdown.parts]
     hidden, rows = hiding.groups([r.patients for r in results], [r.events for r in results]), []
     for part, hide in zip(breakdown.parts, hidden, strict=True):
         result, scored = part.performance, part.performance.models[model]
-        texts = [_short(estimate) for estimate in (scored.auc, scored.oe_ratio, scored.calibration_slope)]
+        texts = [
+            _short(estimate) for estimate in (scored.auc, scored.oe_ratio, scored.calibration_slope)
+        ]
         rows.append([part.name, *unless(hide, result.patients, result.events, *texts)])
     problems = sorted({result.problem for result in results} - {""})
-    note = f"For {MODELS[model]}." + (f" Not estimable where {', or '.join(problems)}." if problems else "")
-    return Listing(title, [breakdown.column, "Patients", "Events", "AUC", "O/E", "Calibration slope"], rows, note)
+    note = f"For {MODELS[model]}." + (
+        f" Not estimable where {', or '.join(problems)}." if problems else ""
+    )
+    return Listing(
+        title,
+        [breakdown.column, "Patients", "Events", "AUC", "O/E", "Calibration slope"],
+        rows,
+        note,
+    )
 
 
 def sites(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     if (breakdown := study.validation.sites) is None:
         return []
     blocks: list[Block] = [Text("Each site was scored by models that were built without it.")]
-    forests = (("auc", Axis("AUC", limits=(0.4, 1)), 0.5), ("oe_ratio", Axis("Observed ÷ expected", log=True, limits=(0.3, 3.3)), 1))
+    forests = (
+        ("auc", Axis("AUC", limits=(0.4, 1)), 0.5),
+        ("oe_ratio", Axis("Observed ÷ expected", log=True, limits=(0.3, 3.3)), 1),
+    )
     for measure, axis, guide in forests:
-        rows = {p.name: {n: getattr(s, measure) for n, s in p.performance.models.items()} for p in breakdown.parts}
+        rows = {
+            p.name: {n: getattr(s, measure) for n, s in p.performance.models.items()}
+            for p in breakdown.parts
+        }
         pooled = {name: pool_sites(breakdown, name, measure) for name in MODELS}
         rows["All sites, pooled"] = {name: each.mean for name, each in pooled.items()}
         rows["A further site"] = {name: each.new_site for name, each in pooled.items()}
         caption = "With 95% intervals. The last line is where a further site is likely to fall."
-        blocks.append(charts.forest_chart(f"{MEASURES[measure][0]} by site", caption, axis, rows, guide))
+        blocks.append(
+            charts.forest_chart(f"{MEASURES[measure][0]} by site", caption, axis, rows, guide)
+        )
     pooled_rows = [
-        [f"{MEASURES[measure][0]}, {label}", *(getattr(pool_sites(breakdown, name, measure), kind).text(2) for name in MODELS)]
+        [
+            f"{MEASURES[measure][0]}, {label}",
+            *(getattr(pool_sites(breakdown, name, measure), kind).text(2) for name in MODELS),
+        ]
         for measure in ("auc", "oe_ratio", "calibration_slope")
         for kind, label in (("mean", "pooled"), ("new_site", "in a further site"))
     ]
-    pooled_table = Listing("Pooled over sites", ["Measure", *MODELS.values()], pooled_rows, "By random effects, with prediction intervals for a further site.")
-    return [*blocks, breakdown_table(breakdown, study.chosen, "Leaving out one site at a time", hiding), pooled_table]
+    pooled_table = Listing(
+        "Pooled over sites",
+        ["Measure", *MODELS.values()],
+        pooled_rows,
+        "By random effects, with prediction intervals for a further site.",
+    )
+    return [
+        *blocks,
+        breakdown_table(breakdown, study.chosen, "Leaving out one site at a time", hiding),
+        pooled_table,
+    ]
 
 
 def further_checks(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     validation, blocks = study.validation, []
     if later := validation.later_patients:
-        counts = "" if any(hiding.groups([later.patients], [later.events])) else f": {later.patients:,}, of whom {later.events:,} had the event"
+        counts = (
+            ""
+            if any(hiding.groups([later.patients], [later.events]))
+            else f": {later.patients:,}, of whom {later.events:,} had the event"
+        )
         note = f"Trained on about the first 70% by “{study.question.date}”, and tested on the rest{counts}."
         blocks.append(measures_table(later, "On the later patients", note, HEADLINE))
     if blind := validation.without_missingness:
         note = "Cross-validated again, with every missing value taken as the typical one."
         blocks.append(measures_table(blind, "Without learning from missingness", note, HEADLINE))
-    return [*blocks, *([_score_table(validation.existing_score)] if validation.existing_score else [])]
+    return [
+        *blocks,
+        *([_score_table(validation.existing_score)] if validation.existing_score else []),
+    ]
+
+
+def names_of_checks(study: Study) -> list[str]:
+    validation = study.validation
+    checks = {
+        "later patients": validation.later_patients,
+        "no missingness": validation.without_missingness,
+        "the existing score": validation.existing_score,
+    }
+    return [name for name, result in checks.items() if result]
 
 
 def _score_table(score: ScoreComparison) -> Listing:
     rows = [[f"AUC of {score.column}", score.auc.text()]]
     if score.as_risk:
-        rows += [[f"{MEASURES[m][0]} of {score.column}", getattr(score.as_risk, m).text(MEASURES[m][1])] for m in HEADLINE[1:4]]
-    rows += [[f"AUC of {MODELS[name]}, minus that of {score.column}", gain.text()] for name, gain in score.gains.items()]
-    note = f"Paired, on the {score.patients:,} patients who have the score." + (" A lower score was taken to mean a higher risk." if score.reversed else "")
+        rows += [
+            [f"{MEASURES[m][0]} of {score.column}", getattr(score.as_risk, m).text(MEASURES[m][1])]
+            for m in HEADLINE[1:4]
+        ]
+    rows += [
+        [f"AUC of {MODELS[name]}, minus that of {score.column}", gain.text()]
+        for name, gain in score.gains.items()
+    ]
+    note = f"Paired, on the {score.patients:,} patients who have the score." + (
+        " A lower score was taken to mean a higher risk." if score.reversed else ""
+    )
     return Listing("Against the existing score", ["Measure", "Value (95% interval)"], rows, note)
 
 
 def shifts_table(shifts: Sequence[Shift], most: int = 15) -> Listing:
     rows = [
-        [s.column, s.before, s.now, f"{s.missing_before:.0%} → {s.missing_now:.0%}", f"{s.index:.2f}{' (notable)' * (s.index >= NOTABLE_SHIFT)}"]
+        [
+            s.column,
+            s.before,
+            s.now,
+            f"{s.missing_before:.0%} → {s.missing_now:.0%}",
+            f"{s.index:.2f}{' (notable)' * (s.index >= NOTABLE_SHIFT)}",
+        ]
         for s in shifts[:most]
     ]
     note = f"The largest shifts first. The shift is the population stability index; from {NOTABLE_SHIFT} it is notable."
-    return Listing("How these patients differ", ["Predictor", "In training", "Here", "Missing", "Shift"], rows, note)
+    return Listing(
+        "How these patients differ",
+        ["Predictor", "In training", "Here", "Missing", "Shift"],
+        rows,
+        note,
+    )
 
 
 def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
-    blocks: list[Block] = [Heading(result.name), Text(result.verdict.text, "lead"), Items(without_small_counts(result.warnings, hiding), "warning")]
+    blocks: list[Block] = [
+        Heading(result.name),
+        Text(result.verdict.text, "lead"),
+        Items(without_small_counts(result.warnings, hiding), "warning"),
+    ]
     for performance in result.performances:
         hidden = any(hiding.groups([performance.patients], [performance.events]))
-        note = "" if hidden else f"{performance.events:,} of {performance.patients:,} patients had the event."
+        note = (
+            ""
+            if hidden
+            else f"{performance.events:,} of {performance.patients:,} patients had the event."
+        )
         title = f"Validation for {study.question.describe(performance.horizon)}"
         blocks.append(measures_table(performance, title, note))
     shifts = [] if hiding else [shifts_table(result.shifts)]
-    return [*blocks, *curves(result.performances[0], hiding), flow_table(result.flow, hiding), *shifts]
+    return [
+        *blocks,
+        *curves(result.performances[0], hiding),
+        flow_table(result.flow, hiding),
+        *shifts,
+    ]

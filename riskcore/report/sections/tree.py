@@ -11,7 +11,12 @@ from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
 from riskcore.study.effects import Effect, leaf_in_words
 from riskcore.study.study import Study
 
-_LEARNERS = {"additive": "additive logistic", "linear": "linear", "logistic": "logistic", "cox": "Cox"}
+_LEARNERS = {
+    "additive": "additive logistic",
+    "linear": "linear",
+    "logistic": "logistic",
+    "cox": "Cox",
+}
 CAVEAT = (
     "A leaf is a place where another regression predicted better. It is not a disease subtype, "
     "and path weights are not the importance of predictors."
@@ -27,15 +32,31 @@ def leaf_name(study: Study, horizon: int, leaf: int) -> str:
 
 
 def conclusion(study: Study, horizon: int) -> list[Block]:
-    trees, outcome = study.models.tops.trees[horizon], study.question.describe(study.question.axis[horizon])
+    trees, outcome = (
+        study.models.tops.trees[horizon],
+        study.question.describe(study.question.axis[horizon]),
+    )
     if len(trees[0].leaves) == 1:
-        text = f"No subgroup needed its own model for {outcome}: one regression serves all patients."
+        text = (
+            f"No subgroup needed its own model for {outcome}: one regression serves all patients."
+        )
     else:
-        text = f"For {outcome}, {len(trees[0].leaves)} groups of patients needed models of their own."
+        text = (
+            f"For {outcome}, {len(trees[0].leaves)} groups of patients needed models of their own."
+        )
     blocks: list[Block] = [Text(text, "lead")]
     if len(trees) > 1 or trees[0].booster:
-        boosted = f", and gives {percent(trees[0].booster_weight)} of its weight to boosted trees" if trees[0].booster else ""
-        blocks.append(Text(f"The model averages {len(trees)} of these trees{boosted}. Only the first is shown, so it does not fully explain the risks.", "warning"))
+        boosted = (
+            f", and gives {percent(trees[0].booster_weight)} of its weight to boosted trees"
+            if trees[0].booster
+            else ""
+        )
+        blocks.append(
+            Text(
+                f"The model averages {len(trees)} of these trees{boosted}. Only the first is shown, so it does not fully explain the risks.",
+                "warning",
+            )
+        )
     return blocks
 
 
@@ -43,32 +64,67 @@ def _hidden(study: Study, horizon: int, hiding: Hiding) -> dict[int, bool]:
     """If a leaf is hidden, so is every node but the root, or they could be subtracted."""
     tree, nodes = _tree(study, horizon), study.summaries.nodes[horizon]
     wholes = [nodes[leaf].whole for leaf in tree.leaves]
-    any_small = any(hiding.groups([whole.patients for whole in wholes], [whole.events for whole in wholes]))
+    any_small = any(
+        hiding.groups([whole.patients for whole in wholes], [whole.events for whole in wholes])
+    )
     return {index: any_small and index > 0 for index in range(len(nodes))}
 
 
-def diagram(study: Study, horizon: int, marked_leaf: int | None = None, hiding: Hiding = NOTHING_HIDDEN) -> Chart:
+def diagram(
+    study: Study, horizon: int, marked_leaf: int | None = None, hiding: Hiding = NOTHING_HIDDEN
+) -> Chart:
     tree, hidden, texts = _tree(study, horizon), _hidden(study, horizon, hiding), []
     for index, node in enumerate(tree.nodes):
         who = "All patients"
         if node.condition:
-            who = describe(node.condition, node.met, study.cohort.columns[node.condition.column].missing > 0)
+            who = describe(
+                node.condition, node.met, study.cohort.columns[node.condition.column].missing > 0
+            )
         if index and index in tree.leaves:
             who = f"{leaf_name(study, horizon, index)}: {who}"
-        patients = f"count {HIDDEN}" if hidden[index] else f"{study.summaries.nodes[horizon][index].whole.patients:,} patients"
+        patients = (
+            f"count {HIDDEN}"
+            if hidden[index]
+            else f"{study.summaries.nodes[horizon][index].whole.patients:,} patients"
+        )
         texts.append([who, patients, _LEARNERS[node.learner]])
     span = study.question.span(study.question.axis[horizon])
-    return tree_diagram(tree, texts, marked_leaf if len(texts) > 1 else None, f"The tree{f' for {span}' if span else ''}")
+    return tree_diagram(
+        tree,
+        texts,
+        marked_leaf if len(texts) > 1 else None,
+        f"The tree{f' for {span}' if span else ''}",
+    )
 
 
 def leaves_table(study: Study, horizon: int, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
     tree, hidden, rows = _tree(study, horizon), _hidden(study, horizon, hiding), []
     for leaf in tree.leaves:
         whole = study.summaries.nodes[horizon][leaf].whole
-        figures = (whole.patients, whole.events, with_interval(whole.observed, whole.low, whole.high), percent(whole.predicted))
+        figures = (
+            whole.patients,
+            whole.events,
+            with_interval(whole.observed, whole.low, whole.high),
+            percent(whole.predicted),
+        )
         weights = " + ".join(percent(weight) for weight in tree.nodes[leaf].weights)
-        rows.append([leaf_name(study, horizon, leaf), leaf_in_words(study, horizon, leaf), *unless(hidden[leaf], *figures), weights])
-    columns = ["Leaf", "Who", "Patients", "Events", "Observed (95% interval)", "Mean held-out risk", "Path weights, root first"]
+        rows.append(
+            [
+                leaf_name(study, horizon, leaf),
+                leaf_in_words(study, horizon, leaf),
+                *unless(hidden[leaf], *figures),
+                weights,
+            ]
+        )
+    columns = [
+        "Leaf",
+        "Who",
+        "Patients",
+        "Events",
+        "Observed (95% interval)",
+        "Mean held-out risk",
+        "Path weights, root first",
+    ]
     return Listing("Leaves", columns, rows, CAVEAT)
 
 
@@ -81,15 +137,25 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
         f"{with_interval(whole.observed, whole.low, whole.high)}, against a mean held-out risk of {percent(whole.predicted)}."
     )
     rows = [
-        [leaf_in_words(study, horizon, step),
-         _LEARNERS[tree.nodes[step].learner], leaf_in_words(study, horizon, tree.nodes[step].trained_on), percent(weight)]
+        [
+            leaf_in_words(study, horizon, step),
+            _LEARNERS[tree.nodes[step].learner],
+            leaf_in_words(study, horizon, tree.nodes[step].trained_on),
+            percent(weight),
+        ]
         for step, weight in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)
     ]
     note = "A patient's risk is the weighted sum of these regressions' risks."
-    weights = Listing("Weights along the path", ["Node", "Learner", "Fitted to", "Weight"], rows, note)
+    weights = Listing(
+        "Weights along the path", ["Node", "Learner", "Fitted to", "Weight"], rows, note
+    )
     return [Text(text), weights, leaf_calibration_chart(summary.bands)]
 
 
 def effects(study: Study, shown: list[Effect]) -> list[Block]:
     note = "Odds ratios compare each value with the predictor's typical one, in an otherwise typical patient. They are associations, not causes."
-    return [Text(note, "small"), *effect_charts(shown, study)] if shown else [Text("No predictor varies in this group.")]
+    return (
+        [Text(note, "small"), *effect_charts(shown, study)]
+        if shown
+        else [Text("No predictor varies in this group.")]
+    )

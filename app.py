@@ -1,0 +1,48 @@
+"""The app's navigation and middleware. Start it with `riskcore`, or `streamlit run app.py`."""
+
+import streamlit as st
+
+from riskcore.ui import frame, server
+
+PAGES = {
+    "": [("home", "Home", "home")],
+    "Build": [("data", "Data", "table"), ("train", "Train", "play_circle")],
+    "Read": [
+        ("performance", "Performance", "verified"),
+        ("risk_table", "Risk table", "table_rows"),
+        ("modules", "Module editor", "edit"),
+        ("tree", "Tree", "account_tree"),
+    ],
+    "Use": [
+        ("patient", "Patient", "person"),
+        ("gate", "Gate", "shield"),
+        ("new_data", "New data", "upload_file"),
+        ("monitor", "Monitor", "monitor_heart"),
+        ("report", "Report", "description"),
+    ],
+}
+
+
+def main() -> None:
+    pages = {
+        group: [
+            st.Page(
+                f"pages/{name}.py",
+                title=title,
+                icon=f":material/{icon}:",
+                url_path=name,
+                default=name == "home",
+            )
+            for name, title, icon in entries
+        ]
+        for group, entries in PAGES.items()
+    }
+    frame.show(st.navigation(pages, expanded=True))
+
+
+app = st.App(
+    main,
+    middleware=server.middleware(),
+    lifespan=server.lifespan,
+    on_script_error=frame.explain_fault,
+)

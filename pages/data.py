@@ -1,0 +1,105 @@
+"""The file, the question, and the checks before training."""
+
+import streamlit as st
+
+from riskcore.cohort.preparation import with_follow_up
+from riskcore.errors import InputError
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.table import counted
+from riskcore.report.content import Items
+from riskcore.report.sections import cohort as sections
+from riskcore.study.cautions import SIMULATED, competing_events
+from riskcore.ui import draw, frame, opening, question, reading, state
+from riskcore.ui.editing import Editor
+
+project = state.project()
+info = project.info() if project else None
+if project is None or info is None or info.data is None:
+    draw.say(
+        "Start with a table that has one row for each patient, and a column that says what happened.",
+        "lead",
+    )
+    opening.upload_patients(project)
+    draw.heading("Or try an example")
+    opening.examples()
+    st.stop()
+
+settings, digest = info.settings, info.data
+editor = Editor(project, settings)
+
+
+def save_reading(options: ReadOptions) -> None:
+    editor.change(None, reading=options)
+
+
+try:
+    table = project.table(digest, settings)
+except InputError as error:
+    draw.say(str(error), "warning")
+    reading.layout_form(settings.reading, save_reading, "reading")
+    st.button(
+        "Undo every choice about reading", on_click=state.guarded(save_reading, ReadOptions())
+    )
+    st.stop()
+
+draw.say(
+    f"{info.file_name}: {counted(len(table.frame), 'row')} and {counted(len(table.columns), 'column')}.",
+    "lead",
+)
+if info.simulated:
+    draw.say(SIMULATED, "small")
+st.dataframe(table.frame.iloc[:50, :200], height=180, hide_index=True, placeholder="")
+reading.questions(table, settings.reading, save_reading, list(settings.question.exclude))
+repairs = [note for note in table.notes if not note.is_question]
+with st.container(key="about-the-file"):
+    draw.folded_blocks("Column kinds and missing values", lambda: [sections.columns_table(table)])
+    if repairs:
+        draw.folded_blocks(
+            f"{counted(len(repairs), 'note')} on how the file was read",
+            lambda: [sections.reading_notes(repairs)],
+        )
+    for _ in draw.folded("Change how the file is read, or upload another"):
+        reading.layout_form(settings.reading, save_reading, "reading", table)
+        reading.column_form(table, settings.reading, save_reading)
+        opening.upload_patients(project, "Replace the file")
+    for _ in draw.folded("Work out follow-up from dates, or keep only some rows"):
+        question.preparation_form(editor, table)
+
+table = with_follow_up(table, settings.preparation)
+draw.heading("1. What to predict")
+question.outcome_form(editor, table)
+if not settings.question.outcome:
+    st.stop()
+answer = st.container()
+draw.heading("2. From what")
+question.predictors_form(editor, table)
+for _ in draw.folded("Patient, site, date, existing score and subgroups"):
+    question.roles_form(editor, table)
+
+with answer:
+    try:
+        cohort = project.cohort(digest, settings)
+        described = project.description(digest, settings)
+    except InputError as error:
+        draw.say(str(error), "warning")
+        st.stop()
+    draw.show(
+        *sections.read_back(described, cohort.question),
+        Items(competing_events(cohort.question, described.other_values), "warning"),
+    )
+    question.threshold_form(editor, cohort.threshold)
+
+draw.heading("3. Checks")
+draw.say(
+    str(described.sample_size), "plain" if described.sample_size.grade == "enough" else "warning"
+)
+question.findings(editor, described.findings)
+draw.folded_blocks(
+    "Patient flow, characteristics and missing values",
+    lambda: [
+        sections.flow_table(described.flow),
+        sections.characteristics_table(described),
+        *sections.missing_data(described, settings.learn_missing),
+    ],
+)
+frame.next_step("Next: train the models", "train")

@@ -1,0 +1,20 @@
+"""Start a project, or return to one."""
+
+from riskcore.report.sections.methods import NOT_A_DEVICE
+from riskcore.ui import draw, opening, projects, state
+
+draw.say(
+    "Turn a table of patients into risk models that a clinician can read, with an honest account of how well they work.",
+    "lead",
+)
+opening.upload_patients(None, "Start here: upload a table of patients")
+if recent := state.workspace().projects():
+    draw.heading("Recent projects")
+    projects.project_list(recent)
+if project := state.project():
+    for _ in draw.folded("Rename, export or delete the open project"):
+        projects.manage(project)
+draw.heading("Or try an example")
+opening.examples()
+opening.open_saved()
+draw.say(f"Patients stay on the computer that runs riskcore. {NOT_A_DEVICE}", "small")

@@ -1,0 +1,89 @@
+"""Score other patients, validate the models on them, and recalibrate."""
+
+import streamlit as st
+
+from riskcore.reading.table import counted
+from riskcore.report.content import Items, Text
+from riskcore.report.sections import performance as sections
+from riskcore.report.spreadsheets import beside, for_excel, to_csv
+from riskcore.study.external import has_outcomes, new_cohort, recalibrate, validate, with_external
+from riskcore.ui import draw, frame, newfiles, projects, state
+from riskcore.workspace.monitoring import is_paused
+
+opened = frame.need_study("This page applies the models to other patients.")
+project, study, question = opened.project, opened.study, opened.study.question
+
+draw.say(
+    "Upload other patients to get their risks. If the file has their outcomes too, it shows whether the models carry over.",
+    "lead",
+)
+projects.version_picker(project)
+outcome_columns = [name for name in (question.outcome, question.time) if name]
+file = newfiles.upload(
+    study, "A file with the same predictors", "new", study.required_columns, outcome_columns
+)
+if file is None:
+    for saved in study.external:
+        draw.show(*sections.external(study, saved), key=saved.name)
+    st.stop()
+
+predictors = study.predictors_of(file.table)
+results = study.results(study.risks(predictors), is_paused(project, study))
+counts = results["decision"].value_counts()
+draw.say(
+    f"{counted(len(results), 'patient')} scored: {counts.get('flag', 0):,} flagged, {counts.get('no_flag', 0):,} not flagged, {counts.get('refer', 0):,} referred.",
+    "note",
+)
+draw.download(
+    project,
+    "Risks as CSV",
+    "new-patient-risks.csv",
+    lambda: for_excel(to_csv(beside(file.table.cells, results))),
+    primary=True,
+)
+if not has_outcomes(study, file.table):
+    remarks = study.remarks().add(file.table, predictors).sentences()
+    draw.show(
+        Items(remarks, "warning"),
+        sections.shifts_table(study.cohort.profile.shifts(predictors)),
+        Text("The file has no outcomes, so the models were not validated on it.", "small"),
+    )
+    st.stop()
+
+cohort = new_cohort(study, file.table)
+result = validate(study, cohort, file.name)
+draw.show(*sections.external(study, result))
+
+
+def make_version(slope: bool) -> None:
+    project.add_version(recalibrate(study, cohort, result.name, slope), "recalibrated")
+    state.discard("new")
+    state.tell(
+        Text(
+            "The recalibrated model is now in use. The old version is kept, and can be chosen below.",
+            "note",
+        )
+    )
+
+
+def add_to_report() -> None:
+    project.amend(opened.version, lambda stored: with_external(stored, result))
+    state.tell(Text("This validation is now in the report and the model file.", "note"))
+
+
+st.button("Add this validation to the report", on_click=state.guarded(add_to_report))
+draw.heading("Recalibrate")
+draw.say(
+    "If the risks are too high or too low here, recalibration fits them to these patients. It makes a new version and keeps the old."
+)
+with st.container(horizontal=True):
+    st.button(
+        "Recalibrate the intercept",
+        on_click=state.guarded(make_version, False),
+        help="Corrects the overall level of risk.",
+    )
+    st.button(
+        "Recalibrate intercept and slope",
+        on_click=state.guarded(make_version, True),
+        help="Also corrects risks that are too extreme or too timid.",
+    )

@@ -1,0 +1,69 @@
+"""Everything that can be downloaded."""
+
+from functools import partial
+
+import streamlit as st
+
+from riskcore.report.files import figures_file, report_file, unprintable_text
+from riskcore.report.hiding import Hiding
+from riskcore.report.sections.methods import methods_paragraph
+from riskcore.report.spreadsheets import for_excel, held_out_risks, to_csv
+from riskcore.study.modelfile import study_to_bytes
+from riskcore.ui import draw, frame
+
+opened = frame.need_study("This page has the report, the patients' risks and the model file.")
+project, study = opened.project, opened.study
+
+draw.say(
+    "The report gives the verdict, the models and their validation, ready for a reviewer. It lists no patient.",
+    "lead",
+)
+with st.container(horizontal=True, vertical_alignment="center"):
+    hide = st.checkbox("Hide small counts", help="Also hides the cells that would give them away.")
+    hiding = Hiding(st.number_input("Hide counts under", 2, 100, 5, width=160) if hide else 0)
+with st.container(horizontal=True):
+    for suffix in ("pdf", "html", "xlsx"):
+        build = partial(report_file, study, f".{suffix}", hiding)
+        draw.download(
+            project,
+            f"Report as {suffix.upper()}",
+            f"risk-report.{suffix}",
+            build,
+            primary=suffix == "pdf",
+        )
+    draw.download(
+        project, "Figures as SVG and PNG", "figures.zip", partial(figures_file, study, hiding)
+    )
+if warning := unprintable_text(study):
+    draw.say(warning, "warning")
+
+draw.heading("The model file")
+draw.say(
+    "It holds the models and their results, and no patient. Open it from Home on another computer, or use it with the riskcore command."
+)
+with st.container(horizontal=True):
+    draw.download(project, "Model file", "model.riskcore", partial(study_to_bytes, study))
+    draw.download(
+        project, "Settings", "riskcore-settings.json", lambda: study.settings.to_json().encode()
+    )
+
+draw.heading("Each patient's risk")
+
+
+def patient_risks() -> bytes:
+    patients = project.held_out(opened.version)
+    assert patients is not None
+    return for_excel(to_csv(held_out_risks(study, *patients)))
+
+
+if opened.version.held_out:
+    draw.say(
+        "Your file with each patient's held-out risks added: every risk comes from models that never saw that patient. Guard it as you do the file itself."
+    )
+    draw.download(project, "Risks as CSV", "patient-risks.csv", patient_risks)
+else:
+    draw.say(
+        "This model version came without its training patients. To score patients with it, use New data."
+    )
+draw.folded_blocks("A methods paragraph for your paper", lambda: [methods_paragraph(study)])
+frame.next_step("Next: try the models on new patients", "new_data", primary=False)

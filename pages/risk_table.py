@@ -1,0 +1,60 @@
+"""The risk table and its modules."""
+
+import streamlit as st
+
+from riskcore.report.content import Items
+from riskcore.report.documents import bedside_card
+from riskcore.report.files import pdf_file
+from riskcore.report.sections import modular as sections
+from riskcore.report.spreadsheets import for_excel, risk_table_numbers, to_csv
+from riskcore.study.cautions import EDITED
+from riskcore.ui import draw, frame
+
+opened = frame.need_study("This page shows the risk table and its modules.")
+project, study = opened.project, opened.study
+functions = study.models.modular.functions
+
+draw.show(
+    sections.conclusion(study), Items([EDITED] * study.settings.edited_after_results, "warning")
+)
+draw.show(*([sections.rules_table(study)] if functions else []), sections.risk_table(study))
+with st.container(horizontal=True):
+    draw.download(
+        project,
+        "Table as CSV",
+        "risk-table.csv",
+        lambda: for_excel(to_csv(risk_table_numbers(study))),
+    )
+    draw.download(
+        project, "Bedside card (PDF)", "bedside-card.pdf", lambda: pdf_file(bedside_card(study))
+    )
+draw.show(*sections.held_out(study))
+
+if curves := study.summaries.row_curves:
+    order = sections.row_order(study)
+    rows = sorted((curve.row for curve in curves), key=order.index)
+    chosen = st.multiselect(
+        "Rows to draw",
+        rows,
+        format_func=lambda row: f"Row {order.index(row) + 1}",
+        placeholder="The six largest",
+        max_selections=8,
+    )
+    draw.show(*sections.survival_curves(study, chosen=chosen))
+
+if functions:
+    draw.heading("Inside the modules")
+    index = st.selectbox(
+        "Module", range(len(functions)), format_func=lambda i: functions[i].module.name
+    )
+    draw.show(sections.truth_table(study, functions[index]))
+    draw.folded_blocks("Diagram: from conditions to risk", lambda: sections.diagram(study))
+    draw.folded_blocks(
+        "This module's conflict graph and its cut", lambda: [sections.conflict_graph(study, index)]
+    )
+    draw.folded_blocks(
+        "How often each condition recurs across the folds", lambda: sections.recurrence(study)
+    )
+with st.container(horizontal=True):
+    frame.next_step("Next: read the tree", "tree")
+    frame.next_step("Edit the modules", "modules", primary=False)

@@ -1,0 +1,44 @@
+"""The Tree of Predictors, and what each leaf's model does."""
+
+import streamlit as st
+
+from riskcore.report.sections import tree as sections
+from riskcore.study.effects import leaf_effects, leaf_in_words
+from riskcore.ui import draw, frame
+
+study = frame.need_study("This page draws the Tree of Predictors.").study
+conclusion = st.container()
+horizon = frame.choose_horizon(study)
+with conclusion:
+    draw.show(*sections.conclusion(study, horizon))
+
+leaves = study.models.tops.trees[horizon][0].leaves
+leaf = leaves[0]
+if len(leaves) > 1:
+    picture = st.container()
+    draw.show(sections.leaves_table(study, horizon))
+    leaf = st.selectbox(
+        "Look at a group",
+        leaves,
+        format_func=lambda x: (
+            f"{sections.leaf_name(study, horizon, x)}: {leaf_in_words(study, horizon, x)}"
+        ),
+    )
+    with picture:
+        draw.show(sections.diagram(study, horizon, leaf))
+who, *detail = sections.leaf_detail(study, horizon, leaf)
+draw.show(who)
+draw.folded_blocks("Weights along its path, and its calibration", lambda: detail)
+
+draw.heading("Each predictor's effect")
+effects = {effect.predictor.name: effect for effect in leaf_effects(study, horizon, leaf)}
+names = st.multiselect(
+    "Predictors to draw, strongest first",
+    list(effects),
+    list(effects)[:4],
+    study.cohort.label,
+    max_selections=20,
+)
+if names or not effects:
+    draw.show(*sections.effects(study, [effects[name] for name in names]))
+frame.next_step("Next: try a patient", "patient")

@@ -1,0 +1,203 @@
+"""The commands that look at a file and train on it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from riskcore.cli import options as shared
+from riskcore.cohort.question import find_column
+from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
+from riskcore.errors import InputError
+from riskcore.jobs.cluster import spread_over
+from riskcore.models.tops.fitting import ACCURACY_FIRST
+from riskcore.reading.files import load, read_bytes
+from riskcore.reading.table import counted
+from riskcore.report.content import Items, Text
+from riskcore.report.sections import cohort, performance
+from riskcore.study import training
+from riskcore.study.cautions import cautions
+from riskcore.study.modelfile import study_to_bytes
+from riskcore.study.settings import Settings
+from riskcore.workspace.storage import write_file
+from riskcore.workspace.workspace import Workspace
+
+File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
+
+
+def inspect(
+    file: File,
+    as_json: shared.AsJson = False,
+    encoding: shared.Encoding = None,
+    separator: shared.Separator = None,
+    decimal: shared.Decimal = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheet = None,
+    missing: shared.Missing = None,
+) -> None:
+    """Show how a file is read: its rows, its columns, and every guess and repair."""
+    table = read_bytes(
+        load(file), shared.read_options(encoding, separator, decimal, header_row, sheet, missing)
+    )
+    notes = [str(note) for note in table.notes]
+    notes += [
+        f"“{name}” {why}, so it starts out excluded."
+        for name, why in unusable_columns(table).items()
+        if why in (IDENTIFIER, PERSONAL)
+    ]
+    if as_json:
+        columns = [
+            {"name": c.name, "kind": c.kind, "missing": c.missing, "label": c.label, "unit": c.unit}
+            for c in table.columns
+        ]
+        shared.print_json({"rows": len(table.frame), "notes": notes, "columns": columns})
+    else:
+        shared.print_blocks(
+            Text(counted(len(table.frame), "row")), cohort.columns_table(table), Items(notes)
+        )
+
+
+def train(
+    file: File,
+    out: Annotated[Path, Option(help="The model file to write.")],
+    outcome: Annotated[str | None, Option(help="The column that says what happened.")] = None,
+    event: Annotated[
+        list[str] | None, Option(help="A value that means the event. Repeatable.")
+    ] = None,
+    time: Annotated[str | None, Option(help="The column of follow-up times.")] = None,
+    horizon: Annotated[
+        list[float] | None,
+        Option(help="A time by which to predict. Repeatable; the first is primary."),
+    ] = None,
+    time_unit: Annotated[str | None, Option(help="hours, days, weeks, months or years.")] = None,
+    exclude: Annotated[
+        list[str] | None, Option(help="A column that is no predictor. Repeatable.")
+    ] = None,
+    include: Annotated[
+        list[str] | None,
+        Option(help="A column to use although it starts out excluded. Repeatable."),
+    ] = None,
+    categorical: Annotated[
+        list[str] | None, Option(help="A column whose values are categories. Repeatable.")
+    ] = None,
+    patient: Annotated[str | None, Option(help="The column that identifies patients.")] = None,
+    site: Annotated[
+        str | None, Option(help="The column of sites, each of which is left out in turn.")
+    ] = None,
+    date: Annotated[
+        str | None, Option(help="The column of dates, to test on later patients.")
+    ] = None,
+    score: Annotated[
+        str | None, Option(help="The column of an existing score to compare with.")
+    ] = None,
+    subgroup: Annotated[
+        list[str] | None, Option(help="A column to break results down by. Repeatable.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(help="The risk at which to flag, such as 0.1.")
+    ] = None,
+    accuracy_first: Annotated[
+        bool, Option("--accuracy-first", help="Ten trees and boosting. Not readable.")
+    ] = False,
+    ignore_missingness: Annotated[
+        bool, Option("--ignore-missingness", help="Do not learn from which values are missing.")
+    ] = False,
+    seed: Annotated[int | None, Option(help="Default: 0.")] = None,
+    settings: Annotated[
+        Path | None, Option(help="Saved settings. Other options override them.")
+    ] = None,
+    jobs: Annotated[int | None, Option(help="Cores to use; -1 for all.")] = None,
+    scheduler: Annotated[
+        str | None, Option(help="A Dask scheduler's address. The patients are sent to it.")
+    ] = None,
+    project: shared.ProjectName = None,
+    workspace: shared.Folder = None,
+    as_json: shared.AsJson = False,
+    encoding: shared.Encoding = None,
+    separator: shared.Separator = None,
+    decimal: shared.Decimal = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheet = None,
+    missing: shared.Missing = None,
+) -> None:
+    """Fit and cross-validate the three models. Patients are stored only with --project."""
+    shared.check_output(out, file, settings)
+    if settings is None and not (outcome and event):
+        raise InputError("Give --outcome and --event, or --settings.")
+    chosen, upload = (
+        Settings.from_json(load(settings)) if settings else Settings(),
+        training.Upload(file.name, load(file)),
+    )
+    reading = chosen.reading.overridden_by(
+        shared.read_options(encoding, separator, decimal, header_row, sheet, missing)
+    )
+    if categorical:
+        table = read_bytes(upload.data, reading)
+        for name in categorical:
+            reading = reading.with_column(find_column(table, name), kind="category")
+        del table
+    given = {
+        "outcome": outcome,
+        "events": event,
+        "time": time,
+        "horizons": horizon,
+        "time_unit": time_unit,
+        "patient": patient,
+        "site": site,
+        "date": date,
+        "score": score,
+        "subgroups": subgroup,
+        "threshold": threshold,
+        "exclude": [*chosen.question.exclude, *(exclude or ())],
+        "include": [*chosen.question.include, *(include or ())],
+    }
+    changes: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in given.items()
+        if value is not None
+    }
+    chosen = replace(
+        chosen,
+        reading=reading,
+        question=replace(chosen.question, **changes),
+        tops=ACCURACY_FIRST if accuracy_first else chosen.tops,
+        learn_missing=chosen.learn_missing and not ignore_missingness,
+        seed=chosen.seed if seed is None else seed,
+    )
+    store = Workspace(workspace) if project else None
+    with spread_over(jobs, scheduler), shared.progress_bar() as progress:
+        study, held_out = training.train(upload, chosen, progress)
+    write_file(out, study_to_bytes(study))
+    if store and project:
+        store.keep_trained(project, upload, study, held_out)
+    verdict, warnings = study.validation.verdict, cautions(study)
+    notes = [str(note) for note in study.cohort.notes if not note.is_question]
+    if as_json:
+        content = shared.results_json(
+            study.performance, study.cohort.events, verdict.text, warnings
+        )
+        shared.print_json(
+            content
+            | {
+                "recommended": verdict.recommended,
+                "left_out": study.cohort.left_out,
+                "notes": notes,
+            }
+        )
+        return
+    shared.print_blocks(
+        *cohort.read_back(study.cohort, study.question),
+        Items(notes),
+        cohort.left_out_table(study.cohort.left_out),
+        *(
+            performance.measures_table(p, f"Predicting {study.question.describe(p.horizon)}", "")
+            for p in study.validation.performances
+        ),
+        Text(performance.how_validated(study)),
+        *performance.sites(study),
+        *performance.further_checks(study),
+        Items(warnings, "warning"),
+        Text(verdict.text),
+        Text(f"Saved {out}"),
+    )

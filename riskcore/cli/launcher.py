@@ -1,0 +1,94 @@
+"""Starting the app."""
+
+import socket
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from riskcore.cli import options as shared
+from riskcore.errors import InputError
+from riskcore.ui.deployment import UNPROTECTED_FLAG, Deployment
+from riskcore.workspace.workspace import Workspace
+
+_FIRST_PORT = 8501
+_TEAM = "Serving a team"
+
+
+def app(
+    port: Annotated[
+        int | None,
+        Option(min=1, max=65535, help=f"Default: the first free one from {_FIRST_PORT}."),
+    ] = None,
+    workspace: shared.Folder = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+    address: Annotated[
+        str, Option(help="The address to listen on.", rich_help_panel=_TEAM)
+    ] = "127.0.0.1",
+    host_name: Annotated[
+        list[str] | None,
+        Option(help="A further name to answer to. Repeatable.", rich_help_panel=_TEAM),
+    ] = None,
+    sign_in: Annotated[
+        Path | None, Option(help="A TOML file that sets up sign-in.", rich_help_panel=_TEAM)
+    ] = None,
+    unprotected: Annotated[
+        bool,
+        Option(
+            UNPROTECTED_FLAG,
+            help="Serve beyond this computer with no sign-in.",
+            rich_help_panel=_TEAM,
+        ),
+    ] = False,
+) -> None:
+    """Start the app and open it in a browser. This is what riskcore does with no command."""
+    from streamlit.web import cli  # slow to import, and no other command needs it
+
+    folder = Workspace(workspace).catalogue.folder
+    deployment = Deployment(
+        str(folder),
+        str(sign_in.absolute()) if sign_in else None,
+        tuple(host_name or ()),
+        unprotected,
+    )
+    deployment.check(address)
+    deployment.export()
+    ports = [port] if port else range(_FIRST_PORT, _FIRST_PORT + 100)
+    if (free := next((each for each in ports if _is_free(address, each)), None)) is None:
+        raise InputError(
+            f"Port {ports[0]} is in use, or cannot be opened on {address}. Choose another with --port."
+        )
+    if not no_browser:
+        threading.Thread(target=_open_browser, args=(free,), daemon=True).start()
+    flags = [f"--server.address={address}", f"--server.port={free}"]
+    flags += [f"--secrets.files={deployment.sign_in}"] if sign_in else []
+    cli.main(["run", str(_app_file()), *flags], prog_name="riskcore")
+
+
+def _app_file() -> Path:
+    package = Path(__file__).parents[1]
+    installed = package / "_app" / "app.py"
+    return installed if installed.exists() else package.parent / "app.py"
+
+
+def _is_free(address: str, port: int) -> bool:
+    with (
+        suppress(OSError),
+        socket.create_server(
+            (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+        ),
+    ):
+        return True
+    return False
+
+
+def _open_browser(port: int) -> None:
+    for _ in range(300):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+            webbrowser.open(f"http://localhost:{port}")
+            return
+        time.sleep(0.2)

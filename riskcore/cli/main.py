@@ -1,0 +1,48 @@
+"""The entry point. Bad input ends with status 2 and a message, never a traceback."""
+
+import io
+import sys
+
+import typer
+
+from riskcore.cli import building, launcher, using
+from riskcore.cli.options import remark
+from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
+from riskcore.version import __version__
+
+commands = typer.Typer(
+    help="Readable, honestly validated clinical risk models.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    launcher.app,
+    building.inspect,
+    building.train,
+    using.predict,
+    using.validate,
+    using.monitor,
+    using.report,
+):
+    commands.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments == ["--version"]:
+        print(f"riskcore {__version__}")
+        return
+    if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
+        arguments = ["app", *arguments]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="replace"
+        )  # a terminal that lacks a character must not end the command
+    try:
+        commands(arguments, prog_name="riskcore")
+    except (InputError, MemoryError) as error:
+        remark(f"Error: {error if isinstance(error, InputError) else OUT_OF_MEMORY}")
+        sys.exit(2)
+    except Exception as error:
+        remark(log_failure(error))
+        sys.exit(1)

@@ -1,0 +1,89 @@
+"""How the server was asked to run. The launcher passes it on in one environment variable."""
+
+import ipaddress
+import json
+import os
+import tomllib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from riskcore.errors import InputError
+
+UNPROTECTED_FLAG = "--let-anyone-on-the-network-see-patients"
+_VARIABLE = "RISKCORE_DEPLOYMENT"
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+_PROVIDER_KEYS = (
+    "redirect_uri",
+    "cookie_secret",
+    "client_id",
+    "client_secret",
+    "server_metadata_url",
+)
+
+
+@dataclass(frozen=True)
+class Deployment:
+    workspace: str | None = None
+    sign_in: str | None = None  # the path of the sign-in file
+    host_names: tuple[str, ...] = ()
+    unprotected: bool = False
+
+    @classmethod
+    def current(cls) -> "Deployment":
+        return cls(**json.loads(os.environ.get(_VARIABLE, "{}")))
+
+    def export(self) -> None:
+        os.environ[_VARIABLE] = json.dumps(asdict(self))
+
+    @property
+    def folder(self) -> Path | None:
+        return Path(self.workspace) if self.workspace else None
+
+    @property
+    def hosts(self) -> list[str]:
+        """The names that the server answers to."""
+        public = (
+            urlsplit(self._sign_in_file()[0]["redirect_uri"]).hostname if self.sign_in else None
+        )
+        return [*_LOOPBACK, *self.host_names, *([public] if public else [])]
+
+    def allows(self, email: str) -> bool:
+        """The file is read each time, so that removing someone takes effect at once."""
+        return any(
+            email == entry or (entry.startswith("@") and email.endswith(entry))
+            for entry in self._sign_in_file()[1]
+        )
+
+    def check(self, address: str | None) -> None:
+        if self.sign_in:
+            self._sign_in_file()
+        elif not self.unprotected and (self.host_names or not _is_loopback(address)):
+            raise InputError(
+                "Serving beyond this computer would let anyone on the network see the patients. "
+                f"Set up sign-in with --sign-in FILE, or pass {UNPROTECTED_FLAG}."
+            )
+
+    def _sign_in_file(self) -> tuple[dict[str, str], list[str]]:
+        try:
+            content = tomllib.loads(Path(str(self.sign_in)).read_text("utf-8-sig"))
+            provider, allowed = (
+                {key: content["auth"][key] for key in _PROVIDER_KEYS},
+                content["riskcore"]["allowed"],
+            )
+        except KeyError as error:
+            raise InputError(f"The sign-in file lacks {error}. See docs/deployment.md.") from None
+        except (OSError, ValueError, TypeError):
+            raise InputError(
+                f"The sign-in file “{self.sign_in}” cannot be read as TOML. See docs/deployment.md."
+            ) from None
+        if not isinstance(allowed, list):
+            raise InputError("In the sign-in file, allowed must be a list of e-mail addresses.")
+        return provider, [str(entry).strip().lower() for entry in allowed]
+
+
+def _is_loopback(address: str | None) -> bool:
+    try:
+        return address == "localhost" or ipaddress.ip_address(address or "").is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,107 @@
+"""Showing content. Users' text never passes through Markdown unescaped."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+import streamlit as st
+
+from riskcore.charts.chart import Chart
+from riskcore.charts.interactive import CONFIG, to_plotly
+from riskcore.report.content import Block, Heading, Text, Tone, in_rows
+from riskcore.report.html import blocks_html
+from riskcore.ui.deployment import Deployment
+from riskcore.ui.server import download_tag
+from riskcore.workspace.project import Project
+
+_MIME = {
+    "csv": "text/csv",
+    "html": "text/html",
+    "json": "application/json",
+    "pdf": "application/pdf",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
+}
+
+
+def literal(text: str) -> str:
+    """For a widget's label. The joiners stop links, emoji and arrows, which escaping does not."""
+    joined = re.sub(r"([:@<>=~-]|www)", "\\1\u2060", text)
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
+
+
+def show(*blocks: Block, key: str = "", side_by_side: bool = True) -> None:
+    """`key` tells apart two charts that could be alike."""
+    rows = in_rows(blocks) if side_by_side else [[block] for block in blocks]
+    for are_charts, run in groupby(rows, lambda row: isinstance(row[0], Chart)):
+        if not are_charts:
+            st.html(blocks_html([row[0] for row in run]))
+            continue
+        for row in run:
+            charts = [block for block in row if isinstance(block, Chart)]
+            places = (
+                st.columns(2, gap="medium")
+                if side_by_side and not charts[0].wide
+                else [st.container()]
+            )
+            for chart, place in zip(charts, places, strict=False):
+                with place:
+                    _chart(chart, key)
+
+
+def _chart(chart: Chart, key: str) -> None:
+    st.html(blocks_html([Text(chart.title, "title"), Text(chart.caption, "small")]))
+    figure = to_plotly(chart, dark=st.context.theme.type == "dark")
+    st.plotly_chart(
+        figure,
+        config=CONFIG,
+        alt=literal(chart.title),
+        key=f"chart:{key}:{chart.title}:{chart.x.title}",
+    )
+
+
+def say(text: str, tone: Tone = "plain") -> None:
+    show(Text(text, tone))
+
+
+def heading(text: str) -> None:
+    show(Heading(text))
+
+
+def folded(label: str, expanded: bool = False) -> Iterator[None]:
+    """`for _ in folded(label):` runs its body only while the section is open."""
+    section = st.expander(label, expanded, key=f"fold:{label}", on_change="rerun")
+    if section.open:
+        with section:
+            yield
+
+
+def folded_blocks(label: str, blocks: Callable[[], Sequence[Block]]) -> None:
+    for _ in folded(label):
+        show(*blocks(), key=label)
+
+
+def download(
+    project: Project, label: str, name: str, build: Callable[[], bytes], primary: bool = False
+) -> None:
+    """The file is built when it is asked for, and that is entered in the audit trail."""
+    stem, suffix = name.rsplit(".", 1)
+    tag = f"-{download_tag(st.context.cookies)}" if Deployment.current().sign_in else ""
+
+    def content() -> bytes:
+        project.record(f"downloaded {name}")
+        return build()
+
+    # Streamlit's addresses hash only samples of a large file, so the name must differ each time.
+    file_name = f"{stem}-{secrets.token_hex(3)}{tag}.{suffix}"
+    st.download_button(
+        label,
+        content,
+        file_name,
+        _MIME.get(suffix, "application/octet-stream"),
+        key=f"download:{name}",
+        on_click="ignore",
+        icon=":material/download:",
+        type="primary" if primary else "secondary",
+    )

@@ -1,0 +1,84 @@
+"""Widgets for entering patients and outcomes in the ledger."""
+
+from contextlib import suppress
+from typing import Literal
+
+import streamlit as st
+
+from riskcore.errors import InputError
+from riskcore.report.content import Items, Text
+from riskcore.ui import draw, newfiles, state
+from riskcore.ui.frame import Opened
+from riskcore.workspace.recording import (
+    identifier_column,
+    record_one_outcome,
+    record_outcomes,
+    record_patients,
+)
+
+CORRECTION = "This corrects an earlier entry"
+
+
+def import_form(opened: Opened, what: Literal["patients", "outcomes"]) -> None:
+    study, question = opened.study, opened.study.question
+    if what == "patients":
+        file = newfiles.upload(
+            study,
+            "A file of patients, with an identifier and the predictors",
+            what,
+            study.required_columns,
+            [],
+        )
+    else:
+        columns = [name for name in (question.outcome, question.time) if name]
+        label = f"A file of outcomes, with the identifier and {draw.literal(' and '.join(columns))}"
+        file = newfiles.upload(study, label, what, [], columns)
+    if file is None:
+        return
+    names, guess = list(file.table.frame.columns), None
+    with suppress(InputError):
+        guess = names.index(identifier_column(study, file.table))
+    identifier = st.selectbox(
+        "Patient identifier", names, guess, key=f"identifier-{what}", width=340
+    )
+    correct = st.checkbox("The file corrects earlier entries", key=f"correct-{what}")
+    if st.button(f"Record these {what}", type="primary", disabled=identifier is None):
+        try:
+            result = (record_patients if what == "patients" else record_outcomes)(
+                opened.project, study, file.table, identifier, correct
+            )
+        except InputError as error:
+            draw.say(str(error), "warning")
+            return
+        state.tell(Text(f"{what.capitalize()}: {result}", "note"), Items(result.notes, "warning"))
+        state.discard(what)
+        st.rerun()
+
+
+def outcome_form(opened: Opened) -> None:
+    question = opened.study.question
+    with st.form("outcome", border=False):
+        first, second, third = st.columns(3)
+        patient = first.text_input("Patient identifier")
+        value = second.selectbox(
+            draw.literal(question.outcome), opened.study.cohort.outcome_values, None
+        )
+        time = (
+            third.number_input(draw.literal(question.time), 0.0, None, None, format="%g")
+            if question.time
+            else None
+        )
+        correct = st.checkbox(CORRECTION)
+        if not st.form_submit_button("Add the outcome"):
+            return
+    try:
+        state.tell(
+            Text(
+                f"Outcomes: {record_one_outcome(opened.project, opened.study, patient, value, time, correct)}",
+                "note",
+            )
+        )
+    except InputError as error:
+        draw.say(str(error), "warning")
+        return
+    st.rerun()

@@ -1,0 +1,119 @@
+"""What keeps the server private: who may connect, what pages may fetch, and what is logged."""
+
+import hmac
+import logging
+import os
+import secrets
+import sys
+import traceback
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import net_util
+
+from riskcore.errors import InputError
+from riskcore.ui.deployment import Deployment
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self' data: blob:; script-src 'self' 'unsafe-inline' 'wasm-unsafe-eval'; "
+        "style-src 'self' 'unsafe-inline'; frame-ancestors 'self'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+_SECRET = secrets.token_bytes(32)
+
+
+def download_tag(cookies: Mapping[str, str]) -> str:
+    """Goes in a download's name, and ties its address to one sign-in."""
+    signed_in = sorted(
+        (name, value) for name, value in cookies.items() if name.startswith("_streamlit_user")
+    )
+    return hmac.new(_SECRET, repr(signed_in).encode(), "sha256").hexdigest()[:12]
+
+
+class _Guard:
+    """Adds the headers. With sign-in, it gives a download only to the person it was made for."""
+
+    def __init__(self, app: ASGIApp, sign_in: bool) -> None:
+        self._app, self._sign_in = app, sign_in
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refused = False
+
+        async def checked(message: Message) -> None:
+            nonlocal refused
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                if name := headers.get("content-disposition"):
+                    headers["Cache-Control"] = "no-store"
+                    refused = (
+                        self._sign_in and download_tag(HTTPConnection(scope).cookies) not in name
+                    )
+                if refused:
+                    await PlainTextResponse("This download is not yours.", 403)(
+                        scope, receive, send
+                    )
+            if not refused:
+                await send(message)
+
+        await self._app(scope, receive, checked)
+
+
+def middleware() -> list[Middleware]:
+    deployment = Deployment.current()
+    return [
+        Middleware(TrustedHostMiddleware, allowed_hosts=deployment.hosts, www_redirect=False),
+        Middleware(_Guard, sign_in=bool(deployment.sign_in)),
+    ]
+
+
+@asynccontextmanager
+async def lifespan(app: st.App) -> AsyncIterator[None]:
+    address, port = st.get_option("server.address"), st.get_option("server.port")
+    try:
+        Deployment.current().check(address)
+    except InputError as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(2)
+    # On meeting a foreign origin, Streamlit would ask the internet for this machine's address.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    keep_values_out_of_logs()
+    print(
+        f"riskcore is at http://{'localhost' if address in ('0.0.0.0', '::', '::1') else address}:{port}  (Ctrl+C stops it)",
+        flush=True,
+    )
+    yield
+
+
+def keep_values_out_of_logs() -> None:
+    """An exception's message may quote a patient's value, so only its type and place are logged."""
+    make_record = logging.getLogRecordFactory()
+
+    def without_message(*args: Any, **kwargs: Any) -> logging.LogRecord:
+        record = make_record(*args, **kwargs)
+        error = (
+            record.msg
+            if isinstance(record.msg, BaseException)
+            else record.exc_info and record.exc_info[1]
+        )
+        if isinstance(error, BaseException):
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            record.msg, record.args, record.exc_info = (
+                "%s in:\n%s",
+                (type(error).__name__, frames),
+                None,
+            )
+        return record
+
+    logging.setLogRecordFactory(without_message)
