@@ -24,6 +24,7 @@ PAGES = {
 
 
 def main() -> None:
+    frame.configure()
     pages = {
         group: [
             st.Page(

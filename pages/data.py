@@ -48,7 +48,7 @@ draw.say(
 )
 if info.simulated:
     draw.say(SIMULATED, "small")
-st.dataframe(table.frame.iloc[:50, :200], height=180, hide_index=True, placeholder="")
+draw.preview(table.frame)
 reading.questions(table, settings.reading, save_reading, list(settings.question.exclude))
 repairs = [note for note in table.notes if not note.is_question]
 with st.container(key="about-the-file"):

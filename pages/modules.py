@@ -42,6 +42,7 @@ if not (run and run.active):
     )
 if current and study and (previous := project.previous_table(current)):
     draw.show(*sections.comparison(previous, study))
-    draw.folded_blocks("The previous risk table", lambda: [sections.risk_table(previous)])
+    for _ in draw.folded("The previous risk table"):
+        draw.show(sections.risk_table(previous))
 if study:
     frame.next_step("See the risk table", "risk_table", primary=False)

@@ -27,7 +27,8 @@ if file is None:
         draw.show(*sections.external(study, saved), key=saved.name)
     st.stop()
 
-predictors = study.predictors_of(file.table)
+table = file.table
+predictors = study.predictors_of(table)
 results = study.results(study.risks(predictors), is_paused(project, study))
 counts = results["decision"].value_counts()
 draw.say(
@@ -38,11 +39,11 @@ draw.download(
     project,
     "Risks as CSV",
     "new-patient-risks.csv",
-    lambda: for_excel(to_csv(beside(file.table.cells, results))),
+    lambda: for_excel(to_csv(beside(table.cells, results))),
     primary=True,
 )
-if not has_outcomes(study, file.table):
-    remarks = study.remarks().add(file.table, predictors).sentences()
+if not has_outcomes(study, table):
+    remarks = study.remarks().add(table, predictors).sentences()
     draw.show(
         Items(remarks, "warning"),
         sections.shifts_table(study.cohort.profile.shifts(predictors)),
@@ -50,7 +51,7 @@ if not has_outcomes(study, file.table):
     )
     st.stop()
 
-cohort = new_cohort(study, file.table)
+cohort = new_cohort(study, table)
 result = validate(study, cohort, file.name)
 draw.show(*sections.external(study, result))
 

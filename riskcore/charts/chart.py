@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import wrap
-from typing import Literal
+from typing import Any, Literal
 
-from riskcore.arrays import Floats
+from numpy.typing import NDArray
 
-Values = Sequence[float] | Floats
+Values = Sequence[float] | NDArray[Any]
 Dash = Literal["solid", "dash", "dot", "dashdot"]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

@@ -118,7 +118,7 @@ def conflict_diagram(function: ModuleFunction, weights: Floats, states: Sequence
     boxes: dict[int, Box] = {}
     for side in (False, True):
         seen = np.flatnonzero((function.patients > 0) & (function.output == side))
-        for row, state in enumerate(seen):
+        for row, state in enumerate(seen.tolist()):
             text = f"{'On' if side else 'Off'}: {states[state]}"
             boxes[int(state)] = Box(int(side), row, text, VERMILION if side else GREY)
     upper, lines = np.triu(weights), []

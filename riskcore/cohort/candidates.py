@@ -15,7 +15,7 @@ class Candidates:
 
     def __init__(self, encoding: Encoding, positions: Floats, weight: Floats, fewest: float):
         """Keeps the conditions that at least `fewest` patients meet, and as many do not."""
-        self._slots = int(encoding.starts[-1])
+        self._starts, self._slots = encoding.starts, int(encoding.starts[-1])
         self._slot = np.ascontiguousarray(positions, dtype=np.int64) + encoding.starts[:-1]
         patients = self._by_slot(np.zeros(len(weight), dtype=np.int64), 1, weight)[:, 0]
         self.conditions: list[Condition] = []
@@ -39,10 +39,18 @@ class Candidates:
         return len(self.conditions)
 
     def holds(self, index: int) -> Bools:
+        return self._inside(index)[self._slot[:, self.column[index]]]
+
+    def holds_at(self, index: int, positions: Floats) -> Bools:
+        """For other patients."""
+        column = self.column[index]
+        return self._inside(index)[positions[:, column].astype(np.int64) + self._starts[column]]
+
+    def _inside(self, index: int) -> Bools:
         start, end = self._member.indptr[index : index + 2]
         inside = np.zeros(self._slots, dtype=bool)
         inside[self._member.indices[start:end]] = True
-        return inside[self._slot[:, self.column[index]]]
+        return inside
 
     def totals(self, values: Floats, rows: Ints) -> Floats:
         """Each column of `values`, one line for each of `rows`, summed under each condition."""
@@ -51,7 +59,7 @@ class Candidates:
         occupied = sparse.csc_array(
             (np.ones(slot.size), slot.ravel(), pointers), shape=(self._slots, len(slot))
         )
-        return self._member @ (occupied @ values)
+        return np.asarray(self._member @ (occupied @ values))
 
     def totals_by(self, cell: Ints, cells: int, values: Floats) -> Floats:
         """`values` summed under each condition, within each cell."""
@@ -72,6 +80,10 @@ def _conditions(predictor: Predictor) -> Iterator[tuple[Condition, Ints]]:
                 yield Condition(name, "==", level), np.array([slot])
             elif len(predictor.levels) > 2:
                 yield Condition(name, "!=", level), np.delete(np.arange(missing), slot)
+    elif predictor.is_flag:
+        for value in (1, 0):
+            if value != predictor.typical or predictor.has_missing:
+                yield Condition(name, "==", value), np.array([value])
     else:
         for slot, knot in enumerate(predictor.knots[1:], start=1):
             if knot > predictor.typical or predictor.has_missing:

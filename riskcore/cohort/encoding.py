@@ -25,6 +25,7 @@ class Number:
     knots: tuple[float, ...]  # values beyond the outer ones are taken as those
     typical: float
     has_missing: bool  # whether a missing value has an effect of its own
+    is_flag: bool = False  # whether every value was 0 or 1
     kind: Literal["number"] = "number"
 
     def __post_init__(self) -> None:
@@ -40,16 +41,13 @@ class Number:
         percentiles = Percentiles(values[known], weight[known])
         knots = tuple(percentiles.grid().tolist())
         has_missing = learn_missing and bool(weight[~known].sum() >= FEWEST_PATIENTS)
+        is_flag = knots == (0, 1) and bool(((values == 0) | (values == 1))[known].all())
         typical = min(max(percentiles.median(), knots[0]), knots[-1])
-        return cls(str(column.name), knots, typical, has_missing)
+        return cls(str(column.name), knots, typical, has_missing, is_flag)
 
     @property
     def slots(self) -> int:
         return len(self.knots) + 1
-
-    @property
-    def is_flag(self) -> bool:
-        return self.knots == (0, 1)
 
     @property
     def typical_position(self) -> float:

@@ -48,7 +48,7 @@ def with_follow_up(table: Table, preparation: Preparation) -> Table:
         happened = end.notna().map({True: "Yes", False: "No"}).astype("category")
         added[HAD_EVENT] = happened.where(end.notna() | last_contact[0].notna())
         end = end.fillna(last_contact[0])
-    added[FOLLOW_UP] = (end - start) / pd.Timedelta(days=1)
+    added[FOLLOW_UP] = pd.to_timedelta(end - start).dt.total_seconds() / 86_400
     if taken := [name for name in added if name in table.frame]:
         raise InputError(f"The file already has a column “{taken[0]}”. Use it, or rename it.")
     columns = [

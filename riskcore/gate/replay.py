@@ -38,8 +38,8 @@ class Trace:
         paused = np.r_[False, self.probability < PAUSED_BELOW]
         return Replay(
             steps=ends[1:],
-            probability=ratio(np.diff(weight), np.diff(ends) * 1.0),
-            answered=ratio(answered[1:], ends[1:] * 1.0),
+            probability=ratio(np.diff(weight), np.diff(ends).astype(float)),
+            answered=ratio(answered[1:], ends[1:].astype(float)),
             error=ratio(lost[1:], answered[1:]),
             close_calls=float(1 - self.passed.mean()),
             pauses=int((paused[1:] & ~paused[:-1]).sum()),

@@ -9,7 +9,7 @@ from riskcore.errors import InputError
 Prediction = TypeVar("Prediction")
 
 # Neither probability may reach zero, or the gate could never change its mind again.
-_LEAST_REFUSAL = 1e-15
+_LEAST_REFUSAL = 1e-12
 _LEAST_ANSWER = 1e-300
 _SAVED = ("target_error", "n_steps", "alpha", "beta", "learning_rate", "initial", "random_state")
 _RUNNING = ("_answer", "_refusal", "_rate", "_epoch", "_variance", "steps", "_answered", "_lost")
@@ -27,6 +27,11 @@ class SafePredict:
     >>> gate.answer_probability < 0.01
     True
     """
+
+    _answer: float
+    _refusal: float  # kept apart, because 1 − _answer would round to zero
+    _rate: float
+    _variance: float
 
     def __init__(
         self,

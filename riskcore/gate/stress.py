@@ -95,7 +95,10 @@ def _refitting(plan: GatePlan, risk: Floats, event: Bools, refit: bool) -> Calla
     def fit(past: Ints) -> Judge:
         change = np.zeros(2)
         if refit and len(past) and past[0]:
-            seen, likelihood = design.take(past), Logistic(event[past] * 1.0, np.ones(len(past)))
+            seen, likelihood = (
+                design.take(past),
+                Logistic(event[past].astype(float), np.ones(len(past))),
+            )
             change = fit_ridge(
                 seen, likelihood, np.ones(2), offset=seen.dense[:, 0], tolerance=0.01
             ).coefficients
@@ -134,6 +137,6 @@ def _reaction(runs: list[Trace], drifting: Bools) -> Reaction:
                 answered @ trace.loss[drifting] / max(answered.sum(), 1e-12),
             )
         )
-    to_pause, to_resume, share, error = np.sort(found, axis=0)[len(found) // 2].tolist()
+    to_pause, to_resume, share, error = np.sort(np.array(found), axis=0)[len(found) // 2].tolist()
     typical = np.argsort([row[0] for row in found], kind="stable")[len(found) // 2]
     return Reaction(to_pause, to_resume, share, error, runs[typical])

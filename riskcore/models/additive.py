@@ -61,8 +61,7 @@ def _borrow_from_times(design: Design, sample: Sample, prior: Prior, fit: Fit) -
     spread, cox_spread = (np.cov(f.score, aweights=sample.count, ddof=0) for f in (fit, cox))
     if cox_spread < 1e-12:
         return np.zeros(design.width)
-    rarer = sample.evidence.sum() * min(sample.rate, 1 - sample.rate)
-    share = _COX_SHARE * _COX_FADES_AT / (_COX_FADES_AT + rarer)
+    share = _COX_SHARE * (1 - sample.maturity(_COX_FADES_AT))
     shift = share * (cox.coefficients * np.sqrt(spread / cox_spread) - fit.coefficients)
     shift[-1] = 0
     intercept = Design.of(np.ones((len(sample), 1)))

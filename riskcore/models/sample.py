@@ -67,6 +67,19 @@ class Sample:
         squares = float((self.weight**2 / self.count).sum())
         return self.weight * (self.independence * self.weight.sum() / squares if squares else 0.0)
 
+    @property
+    def rarer(self) -> float:
+        """The effective size of the rarer class, which is what limits a model."""
+        return float(self.evidence.sum() * min(self.rate, 1 - self.rate))
+
+    def maturity(self, half_at: float) -> float:
+        """Rises from 0 to 1 with the size of the rarer class."""
+        return self.rarer / (self.rarer + half_at)
+
+    def subsample(self, most: int, seed: int) -> Ints:
+        """About so many rows at most, with the cohort's event rate. A patient's rows stay together."""
+        return np.flatnonzero(self.folds(-(-len(self) // most), seed) == 0)
+
     def logistic(self) -> Logistic:
         return Logistic(self.y, self.evidence)
 

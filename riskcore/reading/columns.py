@@ -17,6 +17,7 @@ from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.reading.suggestions import (
     suggest_blank_as_no,
     suggest_date_order,
+    suggest_labelled_codes,
     suggest_missing_codes,
 )
 from riskcore.reading.table import Column, Kind, Note, Suggestion
@@ -49,7 +50,6 @@ class Source:
                 self.options = replace(options, kind="category", merge=merge)
                 self._distinct, self.notes = None, []
                 return
-            self.codes = {} if options.kind is None else self.codes
         untouched = not options.merge and options.blank_as is None
         if (
             untouched
@@ -96,7 +96,12 @@ def type_columns(sources: list[Source], plan: ReadOptions) -> list[tuple[pd.Seri
             kind = "empty"
         options = source.options
         column = Column(
-            source.name, kind, missing, options.label, options.unit or source.unit, source.codes
+            source.name,
+            kind,
+            missing,
+            options.label,
+            options.unit or source.unit,
+            source.codes if isinstance(values.dtype, pd.CategoricalDtype) else {},
         )
         typed.append((values, column))
     return typed
@@ -200,7 +205,8 @@ def _numbers(source: Source, plan: ReadOptions, marks: set[str]) -> Floats:
 
 def _as_number(source: Source, values: Floats) -> tuple[pd.Series, Kind]:
     known = values[~np.isnan(values)]
-    source.suggestions += suggest_missing_codes(source.name, known, source.options)
+    labelled = suggest_labelled_codes(source.name, known, source.codes, source.options)
+    source.suggestions += labelled or suggest_missing_codes(source.name, known, source.options)
     if not len(known):
         return pd.Series(values), "empty"
     low, high = known.min(), known.max()

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import charset_normalizer
 import numpy as np
@@ -19,6 +19,9 @@ from riskcore.reading.layout import HEAD_ROWS, Grid, Header, columns_of, find_he
 from riskcore.reading.limits import check_shape
 from riskcore.reading.options import WHITESPACE, ReadOptions
 from riskcore.reading.table import Note
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "space"}
 _NO_TABLE = re.compile(r"\s*(%PDF|\{\\rtf|<[!?]|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
@@ -66,7 +69,7 @@ def plan_text(data: bytes, options: ReadOptions) -> TextPlan:
     header = find_header(head, options.header_row)
     lengths = Counter(len(row) for row in head[header.body :] if any(row))
     width, usual = len(header.names), max(lengths, key=lengths.__getitem__, default=0)
-    firsts = [row[0] for row in head[header.body :] if len(row) == usual]
+    firsts = [row[0] for row in head[header.body :] if row and len(row) == usual]
     if usual == width + 1 and _are_row_names(firsts, head[header.body :]):
         header, width = replace(header, names=["", *header.names]), usual
     check_shape(0, width)
@@ -93,7 +96,7 @@ def _lines(stream: BinaryIO, encoding: str) -> Iterator[str]:
         ) from None
 
 
-def _reader(lines: Iterable[str], separator: str, strict: bool) -> "csv.Reader":
+def _reader(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
     if separator == WHITESPACE:
         lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -29,6 +29,7 @@ _GZIP = b"\x1f\x8b"
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DAMAGED_GZIP = "The compressed file is damaged or cut short. Fetch or compress it again."
 _HEAD_BYTES = 1 << 23
+_CELLS_A_PART = 1_000_000
 
 
 def read_table(
@@ -91,7 +92,7 @@ def read_in_parts(path: FilePath, options: ReadOptions) -> Iterator[tuple[Table,
             plan = plan_text(head[: max(head.rfind(b"\n"), head.rfind(b"\r"))] or head, options)
             options, names = replace(options, separator=plan.separator), None
             stream.seek(0)
-            for grid in split_in_parts(stream, plan):
+            for grid in split_in_parts(stream, plan, _CELLS_A_PART):
                 if len(grid.lines):
                     names, notes = (names, []) if names else column_names(grid)
                     yield (

@@ -204,11 +204,11 @@ def _without_legend(grid: Grid) -> Grid:
     if len(rows) < 2:
         return grid
     sizes = np.array([sum(map(bool, row)) for row in rows])
-    end, usual = len(rows), np.median(sizes)
+    end, usual = len(rows), np.quantile(sizes, 0.75)
     for start in np.flatnonzero(np.diff(filled) > 1) + 1:  # each row that follows a blank one
         sparse = (sizes[start:] <= usual / 2).all() and start >= len(rows) / 2
         if sparse and any(_is_words(row, rows[:start]) for row in rows[start:]):
-            end = start
+            end = int(start)
             break
     while end > 1 and _is_footnote(rows[end - 1], rows[: end - 1], usual):
         end -= 1
@@ -223,7 +223,7 @@ def _without_legend(grid: Grid) -> Grid:
 
 def _is_footnote(row: list[str], above: list[list[str]], usual: float) -> bool:
     cells = [cell for cell in row if cell]
-    if _recurring([cell if cell == cells[0] else "" for cell in row], above):
+    if not cells or _recurring([cell if cell == cells[0] else "" for cell in row], above):
         return False
     alone = len(cells) == 1 < usual and (" " in cells[0] or cells[0][0] in "*#`†")
     return alone or _SUMMARY.fullmatch(cells[0]) is not None

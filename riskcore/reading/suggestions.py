@@ -1,13 +1,18 @@
 """Questions about a column that only the user can answer."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from riskcore.arrays import Floats
+from riskcore.reading.numbers import parse_number
 from riskcore.reading.options import ColumnOptions
 from riskcore.reading.table import Note, Suggestion
 
+_UNKNOWN = re.compile(
+    r"unknown|missing|refused|know|not (done|measured|recorded|applicable)|n/a", re.IGNORECASE
+)
 _LOW_CODES = (-1, -7, -8, -9, -77, -88, -99, -999, -9999)
 _HIGH_CODES = (9, 88, 99, 777, 888, 998, 999, 8888, 9998, 9999, 99999)
 
@@ -32,14 +37,7 @@ def suggest_missing_codes(name: str, known: Floats, options: ColumnOptions) -> l
         ):
             suspects.append(0)
     return [
-        Suggestion(
-            Note(
-                f"{code} lies far from the other values and may mean “missing”; it is read as a number until you say so",
-                name,
-                count,
-            ),
-            {f"Read {code} as missing": replace(options, missing=(*options.missing, str(code)))},
-        )
+        _missing_code(name, str(code), "lies far from the other values", count, options)
         for code in suspects
         if (count := int((known == code).sum()))
     ]
@@ -63,4 +61,25 @@ def suggest_date_order(cells: Note, options: ColumnOptions) -> Suggestion:
     return Suggestion(
         replace(cells, text=text),
         {said: replace(options, day_first=first) for said, first in answers.items()},
+    )
+
+
+def suggest_labelled_codes(
+    name: str, known: Floats, codes: dict[str, str], options: ColumnOptions
+) -> list[Suggestion]:
+    """Numbers among measurements that the file itself labels as unknown."""
+    return [
+        _missing_code(name, code, f"is labelled “{label}”", count, options)
+        for code, label in codes.items()
+        if _UNKNOWN.search(label)
+        and (number := parse_number(code))
+        and (count := int((known == number.with_point).sum()))
+    ]
+
+
+def _missing_code(name: str, code: str, why: str, count: int, options: ColumnOptions) -> Suggestion:
+    text = f"{code} {why} and may mean “missing”; it is read as a number until you say so"
+    return Suggestion(
+        Note(text, name, count),
+        {f"Read {code} as missing": replace(options, missing=(*options.missing, code))},
     )

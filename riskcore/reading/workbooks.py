@@ -6,7 +6,7 @@ import zipfile
 from datetime import datetime
 
 import numpy as np
-from python_calamine import CalamineWorkbook, PasswordError
+from python_calamine import CalamineWorkbook
 
 from riskcore.errors import InputError
 from riskcore.reading.layout import HEAD_ROWS, Grid, columns_of, find_header, trim
@@ -32,15 +32,16 @@ def read_workbook(data: bytes, options: ReadOptions) -> tuple[Grid, str, tuple[s
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         check_shape(sheet.total_height, sheet.total_width, MOST_SHEET_CELLS)
         values = sheet.to_python(skip_empty_area=False)
-    except PasswordError:
-        raise InputError(
-            "The workbook is protected by a password. Save a copy without one."
-        ) from None
     except (InputError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException:  # a panic in the Rust parser is no Exception
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise InputError(
+                "The workbook is protected by a password. Save a copy without one."
+            ) from None
         raise InputError(
-            "The file is damaged, or is not a workbook. Open it in a spreadsheet and save it again."
+            "The file is damaged, protected by a password, or not a workbook. "
+            "Open it in a spreadsheet, and save it again without a password."
         ) from None
     rows = [[cell_text(value) for value in row] for row in values]
     header = find_header(rows[: HEAD_ROWS + (options.header_row or 0)], options.header_row)

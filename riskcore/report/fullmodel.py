@@ -144,16 +144,12 @@ def _scores(encoding: Encoding, table: Floats) -> Iterator[list[Cell]]:
     for index, predictor in enumerate(encoding.predictors):
         name, scores = predictor.name, table[encoding.span(index)]
         if isinstance(predictor, Category):
-            yield from (
-                [name, "level", level, float(score)]
-                for level, score in zip(predictor.levels, scores, strict=False)
-            )
+            for level, score in zip(predictor.levels, scores, strict=False):
+                yield [name, "level", level, float(score)]
             yield [name, "other", "", float(scores[-2])]
         else:
-            yield from (
-                [name, "value", knot, float(score)]
-                for knot, score in zip(predictor.knots, scores, strict=False)
-            )
+            for knot, score in zip(predictor.knots, scores, strict=False):
+                yield [name, "value", knot, float(score)]
         missing = (
             scores[-1]
             if predictor.has_missing

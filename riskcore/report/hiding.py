@@ -28,7 +28,7 @@ class Hiding:
         """
         table = np.asarray(counts, dtype=float)
         table = table.reshape(len(table), -1) if table.size else np.zeros((0, 1))
-        hidden = ((table > 0) & (table < self.below)).any(axis=1)
+        hidden = np.array(((table > 0) & (table < self.below)).any(axis=1))
         while hidden.any():
             total = table[hidden].sum(axis=0)
             exposed = (total > 0) & ((total < self.below) | ((table[hidden] > 0).sum(axis=0) == 1))

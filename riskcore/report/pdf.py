@@ -52,7 +52,7 @@ def to_pdf(document: Document) -> bytes:
         "footer": "riskcore: a research tool, not a medical device",
         "sections": sections,
     }
-    template = files("riskcore.report").joinpath("templates/document.typ").read_bytes()
+    template: Any = files("riskcore.report").joinpath("templates/document.typ").read_bytes()
     return typst.compile(
         template, font_paths=[str(_FONTS)], sys_inputs={"document": json.dumps(content)}
     )

@@ -18,7 +18,7 @@ def to_xlsx(document: Document, tables: Sequence[Listing]) -> bytes:
     # Without these options, text such as "=1+1" or an address would become a formula or a link.
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(file := io.BytesIO(), options) as book:
-        front = [Heading(document.title), Text(document.subtitle)]
+        front: list[Block] = [Heading(document.title), Text(document.subtitle)]
         for index, section in enumerate(document.sections):
             sheet = _Sheet(book, section.title.replace("'", "’")[:31] or "Summary")
             for block in [*(front if not index else []), *section.blocks]:

@@ -44,7 +44,7 @@ class Design:
     def totals_by(self, group: Ints, groups: int, values: Floats) -> Floats:
         """Xᵀ·values within each group, one line a group."""
         member = sparse.csc_array((values, group, np.arange(len(group) + 1)), (groups, len(group)))
-        product = member @ self.dense
+        product = np.asarray(member @ self.dense)
         if not self.rare.shape[1]:
             return product
         return np.hstack([(member @ self.rare).toarray(), product])

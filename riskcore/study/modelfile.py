@@ -101,7 +101,7 @@ def _check(study: Study) -> None:
     """That the parts belong together, ending with a trial prediction."""
     models, axis, validation = study.models, study.question.axis, study.validation
     encoding, modules = study.cohort.profile.encoding, models.modular.modules
-    by_model = [study.gates, *(each.models for each in validation.performances)]
+    by_model = [set(study.gates), *(set(each.models) for each in validation.performances)]
     by_horizon = [
         study.cohort.rates,
         validation.performances,
@@ -112,7 +112,7 @@ def _check(study: Study) -> None:
         models.tops.horizons == models.modular.horizons == axis
         and models.tops.encoding == models.regression.encoding == encoding
         and set(encoding.names) <= set(study.cohort.columns)
-        and all(set(each) == set(MODELS) for each in by_model)
+        and all(each == set(MODELS) for each in by_model)
         and all(len(each) == len(axis) for each in (*by_horizon, *study.recalibration.values()))
         and [len(nodes) for nodes in study.summaries.nodes]
         == [len(trees[0].nodes) for trees in models.tops.trees]

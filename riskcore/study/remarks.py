@@ -46,7 +46,7 @@ class Remarks:
         ]
         unsupported = [
             unsupported_note(module.name, count)
-            for module, count in zip(self._modular.modules, self._unsupported, strict=True)
+            for module, count in zip(self._modular.modules, self._unsupported.tolist(), strict=True)
             if count
         ]
         return [*outside, *map(str, as_notes(self._surprises)), *unsupported, *map(str, notes)]

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
+import pandas as pd
 import streamlit as st
 
 from riskcore.charts.chart import Chart
@@ -46,12 +47,12 @@ def show(*blocks: Block, key: str = "", side_by_side: bool = True) -> None:
                 else [st.container()]
             )
             for chart, place in zip(charts, places, strict=False):
-                with place:
+                with place.container(gap="xxsmall"):
                     _chart(chart, key)
 
 
 def _chart(chart: Chart, key: str) -> None:
-    st.html(blocks_html([Text(chart.title, "title"), Text(chart.caption, "small")]))
+    st.html(blocks_html([Text(chart.title, "title")]))
     figure = to_plotly(chart, dark=st.context.theme.type == "dark")
     st.plotly_chart(
         figure,
@@ -59,6 +60,7 @@ def _chart(chart: Chart, key: str) -> None:
         alt=literal(chart.title),
         key=f"chart:{key}:{chart.title}:{chart.x.title}",
     )
+    st.html(blocks_html([Text(chart.caption, "small")]))
 
 
 def say(text: str, tone: Tone = "plain") -> None:
@@ -105,3 +107,9 @@ def download(
         icon=":material/download:",
         type="primary" if primary else "secondary",
     )
+
+
+def preview(frame: pd.DataFrame) -> None:
+    first = frame.iloc[:50, :200]
+    texts = {name: "str" for name, kind in first.dtypes.items() if kind.kind != "f"}
+    st.dataframe(first.astype(texts), height=180, hide_index=True, placeholder="")

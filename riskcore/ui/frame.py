@@ -28,8 +28,13 @@ _STYLE = """
 """
 
 
+def configure() -> None:
+    """Comes before navigation, or the browser would fetch the page's icon from Google."""
+    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=230)
+
+
 def show(page: Page) -> None:
-    st.set_page_config(f"{page.title} · riskcore", _ICON, "wide", initial_sidebar_state=230)
+    st.set_page_config(f"{page.title} · riskcore")
     st.html(f"<style>{stylesheet()}{_STYLE}</style>")
     try:
         _require_sign_in()
@@ -82,7 +87,7 @@ def _sidebar(project: Project | None) -> None:
 
 
 def go_to(page: str, project: Project | None) -> NoReturn:
-    state.open_project(project and project.id)
+    state.open_project(project.id if project else None)
     st.switch_page(f"pages/{page}.py", query_params={"project": project.id} if project else None)
 
 

@@ -43,7 +43,7 @@ class ModuleEditor:
                 "Keep these fixed, and find more modules",
                 **state.bound("discover", finding, lambda on: self._save(self.modules, on)),
             )
-        if self._options.discover:
+        if self._options.discover and not (self._untouched and self.modules):
             second.number_input(
                 "Most modules in all",
                 1,

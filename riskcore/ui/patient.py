@@ -185,7 +185,7 @@ class PatientForm:
             label,
             [*options, _NOT_MEASURED],
             None,
-            lambda option: _SPECIAL.get(option) or value_text(option),  # type: ignore[arg-type]
+            lambda option: _SPECIAL.get(option) or value_text(option),
             placeholder=f"Assumed: {value_text(predictor.typical)}",
             width=190,
             **state.bound(key, shown, save),

@@ -87,7 +87,7 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
         print(error, file=sys.stderr, flush=True)
         os._exit(2)
     # On meeting a foreign origin, Streamlit would ask the internet for this machine's address.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     keep_values_out_of_logs()
     print(
         f"riskcore is at http://{'localhost' if address in ('0.0.0.0', '::', '::1') else address}:{port}  (Ctrl+C stops it)",

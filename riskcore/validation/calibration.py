@@ -103,7 +103,7 @@ def calibration_curve(observed: Observed, risk: Floats) -> CalibrationCurve | No
     if observed.problem or np.ptp(ends) < 1e-6:
         return None
     shares = [0.05, 0.35, 0.65, 0.95] if observed.events >= 100 else [0.1, 0.5, 0.9]
-    knots, grid = np.unique(np.quantile(score, shares)), np.linspace(*ends, 60)
+    knots, grid = np.unique(np.quantile(score, shares)), np.linspace(ends[0], ends[1], 60)
     terms = _spline(score, knots)
     centre, spread = terms.mean(axis=0), terms.std(axis=0)
     fit = _Refit(observed, (terms - centre) / spread, ridge=1e-3)

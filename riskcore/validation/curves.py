@@ -75,7 +75,9 @@ class Decisions:
 
         flagged = from_top(np.ones(len(risk)))
         if observed.horizon is None:
-            return cls(thresholds, flagged, from_top(observed.status * 1.0), observed.rate.value)
+            return cls(
+                thresholds, flagged, from_top(observed.status.astype(float)), observed.rate.value
+            )
         index = LifeTable.of(observed.status, observed.time).index
         leaving, events = np.zeros((2, index.max() + 1))
         caught = np.zeros(len(thresholds))

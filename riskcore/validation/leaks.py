@@ -65,7 +65,7 @@ def find_leaks(cohort: Cohort) -> tuple[Finding, ...]:
 def _why_a_leak(column: pd.Series, event: Bools, time: Floats | None) -> str | None:
     known = column.notna().to_numpy()
     advice = "Exclude it unless it is known when the prediction is made"
-    if abs(_auc(event, known * 1.0) - 0.5) >= _MISSINGNESS_DECIDES - 0.5:
+    if abs(_auc(event, known.astype(float)) - 0.5) >= _MISSINGNESS_DECIDES - 0.5:
         return f"gives the outcome away by whether it is missing. {advice}"
     if column.dtype.kind == "f" and _is_follow_up(
         column[known], event[known], None if time is None else time[known]
@@ -90,7 +90,7 @@ def _auc(event: Bools, score: Floats) -> float:
 def _level_auc(column: pd.Series, event: Bools) -> float:
     """Each half of the rows is scored by the other half's rates, so that rare levels earn nothing."""
     codes, levels = as_levels(column)
-    half = assign_folds(event * 1.0, np.ones(len(event)), None, 2, 0) == 0
+    half = assign_folds(event.astype(float), np.ones(len(event)), None, 2, 0) == 0
     score = np.zeros(len(event))
     for rows in (half, ~half):
         patients, events = (
@@ -131,7 +131,7 @@ def _missingness_auc(frame: pd.DataFrame, event: Bools) -> float:
     ]
     if not used or min(event.sum(), (~event).sum()) < 10:
         return 0.5
-    design, y = Design.of(np.c_[missing[:, used], np.ones(len(frame))]), event * 1.0
+    design, y = Design.of(np.c_[missing[:, used], np.ones(len(frame))]), event.astype(float)
     fold, score = assign_folds(y, np.ones(len(y)), None, 3, 0), np.zeros(len(y))
     for index in range(3):
         train = fold != index

@@ -35,7 +35,9 @@ def default_repeats(patients: int) -> int:
 
 
 def cross_validation(observed: Observed, folds: int, seed: int) -> list[Split]:
-    fold = assign_folds(observed.status * 1.0, observed.weight, observed.groups, folds, seed)
+    fold = assign_folds(
+        observed.status.astype(float), observed.weight, observed.groups, folds, seed
+    )
     return [Split(fold != index, fold == index) for index in np.unique(fold)]
 
 

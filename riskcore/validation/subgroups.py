@@ -1,7 +1,7 @@
 """Performance within parts of a cohort: subgroups, and sites pooled by random effects."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -94,7 +94,10 @@ def pool_sites(sites: Breakdown, model: str, measure: str) -> Pooled:
     pooled = random_effects(value[finite], (high - low)[finite] / (2 * Z))
     return Pooled(
         *(
-            Estimate(*back(np.array([e.value, e.low, e.high]).clip(-50, 50)).tolist(), e.reason)
+            replace(
+                Estimate(*back(np.array([e.value, e.low, e.high]).clip(-50, 50)).tolist()),
+                reason=e.reason,
+            )
             for e in (pooled.mean, pooled.new_site)
         )
     )

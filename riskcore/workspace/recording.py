@@ -46,7 +46,7 @@ def identifier_column(study: Study, table: Table, chosen: str | None = None) -> 
     trained = [name for name, why in study.cohort.left_out.items() if why == IDENTIFIER]
     named = [
         name
-        for name in table.frame
+        for name in table.frame.columns
         if is_identifier_name(name) and name not in study.cohort.columns
     ]
     for options in ([study.question.patient], trained, named):

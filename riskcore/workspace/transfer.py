@@ -96,8 +96,8 @@ def import_project(workspace: Workspace, data: bytes) -> Project:
             )
             project.catalogue.record(database, project.id, "imported the project")
         with open_ledger(project, write=True) as ledger:
-            for table, rows in zip(COLUMNS, (contents.records, contents.outcomes), strict=True):
-                ledger.append(table, pd.DataFrame(rows, columns=COLUMNS[table]))
+            ledger.append("records", pd.DataFrame(contents.records, columns=COLUMNS["records"]))
+            ledger.append("outcomes", pd.DataFrame(contents.outcomes, columns=COLUMNS["outcomes"]))
     return project
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Floats, Ints
 from riskcore.cohort.encoding import Encoding
 from riskcore.errors import InputError
 from riskcore.models.methods import Method, check_choice, check_count
@@ -22,6 +22,7 @@ from riskcore.models.modular.predictor import (
 )
 from riskcore.models.modular.refinement import MOST_MODULES, place_unseen, refine
 from riskcore.models.modular.rows import fit_rows
+from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher
 from riskcore.models.sample import Sample
 
 
@@ -55,12 +56,12 @@ def fit_modular(
     check_modules(options.modules, list(frame.columns))
     modules = options.modules
     if options.discover and len(modules) < options.max_modules:
-        given = _fit(frame, samples[:1], modules, options.method, seed)
+        given = _fit(frame, samples[:1], modules, options.method, learn_missing, seed)
         room = options.max_modules - len(modules)
         modules += discover(
             frame, samples[0], modules, given.row_of(frame), room, learn_missing, seed
         )
-    return _fit(frame, samples, modules, options.method, seed)
+    return _fit(frame, samples, modules, options.method, learn_missing, seed)
 
 
 def conflict_graphs(model: ModularModel, frame: pd.DataFrame, sample: Sample) -> list[Floats]:
@@ -75,6 +76,7 @@ def _fit(
     samples: Sequence[Sample],
     modules: tuple[Module, ...],
     method: Method,
+    learn_missing: bool,
     seed: int,
 ) -> ModularModel:
     sample = samples[0]
@@ -83,7 +85,9 @@ def _fit(
     states = module_states(frame, modules, encoding)
     inputs = [len(module.conditions) for module in modules]
     cells = Cells.of(states, inputs, sample.y, sample.evidence)
-    refined = refine(cells, seed) if modules and method == "refined" else []
+    refined = []
+    if modules and method == "refined":
+        refined = refine(cells, _expected(frame, sample, modules, states, learn_missing), seed)
     functions = []
     for index, module in enumerate(modules):
         patients = np.bincount(states[:, index], sample.count, 1 << inputs[index]).astype(float)
@@ -103,3 +107,21 @@ def _fit(
     outputs = outputs_of(states, [function.output for function in functions])
     rows = fit_rows(outputs, samples, shrink=method == "refined")
     return ModularModel(encoding, tuple(each.horizon for each in samples), tuple(functions), rows)
+
+
+def _expected(
+    frame: pd.DataFrame,
+    sample: Sample,
+    modules: tuple[Module, ...],
+    states: Ints,
+    learn_missing: bool,
+) -> Floats | None:
+    """Each cell's smooth risk, if the modules' columns say more than the conditions on them do."""
+    conditions = [condition for module in modules for condition in module.conditions]
+    if all(c.operator in ("==", "!=", "missing") for c in conditions):
+        return None
+    teacher = Teacher.fit(frame[sorted({c.column for c in conditions})], sample, learn_missing)
+    trust = sample.maturity(HALF_TRUST_AT)
+    blend = (1 - trust) * teacher.risk + trust * sample.y
+    cells = Cells.of(states, [len(module.conditions) for module in modules], blend, sample.evidence)
+    return cells.events / cells.patients

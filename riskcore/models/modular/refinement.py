@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import betaln, expit, logit, xlogy
+from scipy.special import betaln, expit, logit
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.models.modular.conflicts import pair_weights
+from riskcore.models.modular.formulas import SIMPLE_UP_TO, simple_cuts
+from riskcore.models.modular.likelihood import cut_likelihoods, log_likelihood
 from riskcore.models.modular.maxcut import max_cut
 from riskcore.models.modular.modules import Cells, bits
 from riskcore.models.shrinkage import FREE
@@ -17,6 +19,7 @@ from riskcore.stats.survival import ratio
 
 MOST_MODULES = 12
 _RANDOM_STARTS = 20
+_SIMPLIFIED_STARTS = 6
 _MOST_SWEEPS = 20
 _NEARLY_DETERMINED = 0.35  # share of the outcome's entropy that the table explains
 _COST_OF_A_STATE = 1.0  # in log-likelihood, of leaving one state free to go against the trend
@@ -24,25 +27,60 @@ _COST_OF_A_STATE = 1.0  # in log-likelihood, of leaving one state free to go aga
 Labels = list[Bools]  # for each module, the output in each state; or one such line for each start
 
 
-def refine(cells: Cells, seed: int) -> Labels:
+def refine(cells: Cells, expected: Floats | None, seed: int) -> Labels:
     """Outputs are oriented so that 1 is the higher risk, and unseen states are placed.
 
-    Free functions chase noise in thin states. So they must beat functions that were fitted to a
-    regression's smooth risks, unless the outcome is so nearly determined that there is little noise.
+    Free functions chase noise in thin states. So they must clearly beat simple ones that were fitted
+    to a smooth model's risks: each cell's `expected`, or else a regression on the conditions. Among
+    flags that nearly determine the outcome there is little noise, and any gain will do.
     """
     random = np.random.default_rng(seed)
-    smooth = _smoothed(cells)
-    steady = _best(smooth, _alternate(smooth, _threshold_starts(smooth, random)))
-    starts = zip(steady, _cut_starts(cells, seed), _random_starts(cells, random), strict=True)
+    risk = _regression_risk(cells) if expected is None else expected
+    smooth = replace(cells, without=cells.patients * (1 - risk), events=cells.patients * risk)
+    trends = _alternate(smooth, _threshold_starts(smooth, random))
+    chosen = _best(smooth, trends)
+    starts = zip(chosen, _cut_starts(cells, seed), _random_starts(cells, random), strict=True)
     free = _best(cells, _alternate(cells, [np.vstack(lines) for lines in starts]))
-    steady_score, free_score = _evidence(
-        cells, [np.vstack(x) for x in zip(steady, free, strict=True)]
-    )
     seen = [cells.by_state(m, cells.patients) > 0 for m in range(len(free))]
-    cost = _COST_OF_A_STATE * sum(max(states.sum() - 2, 0) for states in seen)
-    needed = 0 if _explained(cells, free) > _NEARLY_DETERMINED else cost
-    chosen = free if free_score - steady_score > needed else steady
-    return [place_unseen(_orient(cells, m, side), seen[m]) for m, side in enumerate(chosen)]
+    needed = 0.0
+    if expected is not None or _explained(cells, free) < _NEARLY_DETERMINED:
+        chosen = _simplified(smooth, trends)
+        needed = _COST_OF_A_STATE * sum(max(states.sum() - 2, 0) for states in seen)
+    scores = _evidence(cells, [np.vstack(pair) for pair in zip(chosen, free, strict=True)])
+    if scores[1] - scores[0] > needed + 1e-9:
+        return [place_unseen(_orient(cells, m, side), seen[m]) for m, side in enumerate(free)]
+    sides = [_orient(cells, m, side) for m, side in enumerate(chosen)]
+    whole = [
+        needed and inputs <= SIMPLE_UP_TO for inputs in cells.inputs
+    ]  # a formula needs no placing
+    return [side if whole[m] else place_unseen(side, seen[m]) for m, side in enumerate(sides)]
+
+
+def _simplified(cells: Cells, starts: Labels) -> Labels:
+    """From the best starts, gives each small module in turn its best simple formula."""
+    scores, ends = _evidence(cells, starts).round(6), []
+    for start in np.unique(-scores, return_index=True)[1][:_SIMPLIFIED_STARTS]:
+        labels = [side[start] for side in starts]
+        for _ in range(_MOST_SWEEPS):
+            before = list(labels)
+            for module, inputs in enumerate(cells.inputs):
+                if inputs <= SIMPLE_UP_TO:
+                    labels[module] = _best_formula(cells, labels, module)
+            if all(map(np.array_equal, before, labels)):
+                break
+        ends.append(labels)
+    return _best(cells, [np.array(sides) for sides in zip(*ends, strict=True)])
+
+
+def _best_formula(cells: Cells, labels: Labels, module: int) -> Bools:
+    others = _rows(cells, [side[None] for side in labels])[0] & ~(1 << module)
+    context = np.unique(others, return_inverse=True)[1]
+    counts = np.zeros((2, 1 << cells.inputs[module], context.max() + 1))
+    np.add.at(
+        counts, (slice(None), cells.states[:, module], context), (cells.patients, cells.events)
+    )
+    tables, lengths = simple_cuts(cells.inputs[module])
+    return tables[(cut_likelihoods(tables, *counts) - 1e-3 * lengths).round(8).argmax()]
 
 
 def _rows(cells: Cells, labels: Labels) -> Ints:
@@ -103,28 +141,20 @@ def _best(cells: Cells, labels: Labels) -> Labels:
     return [side[start] for side in labels]
 
 
-def log_likelihood(events: Floats, patients: Floats) -> Floats:
-    """Of a group that is given its own event rate."""
-    rate = ratio(events, patients).clip(0, 1)
-    return xlogy(patients * rate, rate) + xlogy(patients * (1 - rate), 1 - rate)
-
-
 def _explained(cells: Cells, labels: Labels) -> float:
     without, events = _table(cells, _rows(cells, [side[None] for side in labels]))
     flat = log_likelihood(events.sum(keepdims=True), (without + events).sum(keepdims=True))
     return float(1 - log_likelihood(events, without + events).sum() / flat[0])
 
 
-def _smoothed(cells: Cells) -> Cells:
-    """The same cells, with the events that a logistic regression on the conditions expects."""
+def _regression_risk(cells: Cells) -> Floats:
     columns = [bits(k)[cells.states[:, m]] for m, k in enumerate(cells.inputs)]
     design = Design.of(np.column_stack([*columns, np.ones(len(cells.states))]))
     patients = cells.patients
     penalty = np.r_[np.full(design.width - 1, 2.0), 1 / FREE]
     start = np.r_[np.zeros(design.width - 1), logit(cells.events.sum() / patients.sum())]
     likelihood = Logistic(cells.events / patients, patients)
-    risk = expit(fit_ridge(design, likelihood, penalty, start, tolerance=1e-3).score)
-    return replace(cells, without=patients * (1 - risk), events=patients * risk)
+    return expit(fit_ridge(design, likelihood, penalty, start, tolerance=1e-3).score)
 
 
 def _state_rates(cells: Cells, module: int) -> Floats:

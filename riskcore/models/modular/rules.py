@@ -1,63 +1,30 @@
 """A truth table as the shortest rule that says the same."""
 
-from collections.abc import Container
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from scipy.optimize import LinearConstraint, milp
 
 from riskcore.arrays import Bools
-from riskcore.cohort.conditions import Condition, describe
+from riskcore.models.modular.formulas import SIMPLE_UP_TO, Formula, Literal, simple_formulas
 
 Clause = tuple[tuple[int, bool], ...]  # each part is an input, and whether it must be met
 
 _EXACT_UP_TO = 200  # prime implicants; past that, the cover is greedy and may not be the shortest
 
 
-@dataclass(frozen=True)
-class Rule:
-    """If `any_of`, some clause must hold in all its parts. If not, every clause in some part."""
-
-    clauses: tuple[Clause, ...]
-    any_of: bool
-
-    @property
-    def length(self) -> int:
-        return sum(map(len, self.clauses))
-
-    def in_words(self, conditions: tuple[Condition, ...], complete: Container[str] = ()) -> str:
-        """The `complete` columns are never missing."""
-        if not self.length:
-            return "always" if bool(self.clauses) == self.any_of else "never"
-        outer, inner = ("or", "and") if self.any_of else ("and", "or")
-        phrases = []
-        for clause in self.clauses:
-            parts = [
-                describe(conditions[i], met)
-                if met or conditions[i].column in complete
-                else _negated(conditions[i])
-                for i, met in clause
-            ]
-            leads = ("both", "all of") if self.any_of else ("either", "any of")
-            if len(parts) > 1:
-                listed = f"{', '.join(parts[:-1])} {inner} {parts[-1]}"
-                parts = [f"{leads[len(parts) > 2]} {listed}"]
-            phrases += parts
-        longest = max(map(len, self.clauses))
-        return f"{'' if longest == 1 else ',' if longest == 2 else ';'} {outer} ".join(phrases)
-
-
-def _negated(condition: Condition) -> str:
-    """With "not", because a missing value meets neither a condition nor its opposite."""
-    return describe(condition, False) if condition.operator == "missing" else f"not ({condition})"
-
-
-def shortest_rule(output: Bools) -> Rule:
-    """The two-level rule with the fewest mentions of conditions."""
-    any_of = Rule(_cover(output), any_of=True)
-    flipped = tuple(tuple((i, not met) for i, met in clause) for clause in _cover(~output))
-    return min(any_of, Rule(flipped, any_of=False), key=lambda rule: rule.length)
+def shortest_rule(output: Bools) -> Formula:
+    """The formula of at most two levels with the fewest mentions of conditions."""
+    inputs = len(output).bit_length() - 1
+    if inputs <= SIMPLE_UP_TO:
+        formulas, tables = simple_formulas(inputs)
+        if (same := (tables == output).all(axis=1)).any():
+            return formulas[int(same.argmax())]
+    ways_on = [Formula(len(c), tuple(Literal(i, met) for i, met in c)) for c in _cover(output)]
+    musts = [Formula(1, tuple(Literal(i, not met) for i, met in c)) for c in _cover(~output)]
+    return min(
+        Formula(1, tuple(ways_on)), Formula(len(musts), tuple(musts)), key=lambda f: f.length
+    )
 
 
 def _cover(output: Bools) -> tuple[Clause, ...]:

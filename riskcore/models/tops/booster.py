@@ -10,14 +10,11 @@ from riskcore.cohort.encoding import Encoding, Number
 from riskcore.models.links import to_risk
 from riskcore.models.sample import Sample
 
-K = dict(
-    learning_rate=0.04,
-    max_iter=500,
-    max_leaf_nodes=12,
-    min_samples_leaf=20,
-    l2_regularization=5.0,
-    max_features=0.25,
-    max_bins=63,
+# Trees of several sizes err differently, so their average is better than the best of them.
+_SHAPES = (
+    {"max_leaf_nodes": 12, "l2_regularization": 5.0, "max_features": 0.25},
+    {"max_leaf_nodes": 6, "l2_regularization": 5.0, "max_features": 0.25},
+    {"max_leaf_nodes": 24, "l2_regularization": 20.0, "max_features": 0.15},
 )
 
 
@@ -82,7 +79,10 @@ def fit_booster(
     inputs = _inputs(encoding, table, positions)
     train, stop = train & (sample.weight > 0), ~train & (sample.weight > 0)
     fitted = HistGradientBoostingClassifier(
-        **K,
+        **_SHAPES[seed % len(_SHAPES)],
+        learning_rate=0.04,
+        max_iter=600,
+        max_bins=63,
         early_stopping=True,
         n_iter_no_change=30,
         random_state=seed,

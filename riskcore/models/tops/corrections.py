@@ -103,17 +103,20 @@ class SplitSearch:
         self._classes = likelihood.weight[:, None] * np.c_[sample.y, 1 - sample.y]
         self._factor = Cholesky.of(fit.information, fit.penalty)
 
-    def best(self, inside: Bools, allowed: Bools) -> Split | None:
-        """Of the `allowed` candidates, the best split of the patients `inside` a leaf."""
+    def best(self, inside: Bools, allowed: Bools, needed: float) -> Split | None:
+        """The best `allowed` split of the patients `inside` a leaf, if its evidence beats `needed`."""
         rows = np.flatnonzero(inside)
         rough, share = self._screen(rows)
         rough[~allowed] = -np.inf
         order = np.argsort(-rough.round(6), kind="stable")
         _, first = np.unique(self._candidates.column[order], return_index=True)
-        shortlist = [c for c in order[np.sort(first)][:_SHORTLIST] if np.isfinite(rough[c])]
+        shortlist = [c for c in order[np.sort(first)][:_SHORTLIST] if rough[c] > needed - 2]
+        if not shortlist:
+            return None
         design = self._design if inside.all() else self._design.take(rows)
         splits = [self._judge(c, share[c], rows, design) for c in shortlist]
-        return max(splits, key=lambda split: round(split.evidence, 6), default=None)
+        best = max(splits, key=lambda split: round(split.evidence, 6))
+        return best if best.evidence > needed else None
 
     def _screen(self, rows: Ints) -> tuple[Floats, Floats]:
         """Every candidate's evidence, if its sides are alike in all but their outcomes."""

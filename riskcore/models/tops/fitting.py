@@ -19,7 +19,10 @@ from riskcore.models.tops.refined import FOLDS, RefinedGrower
 
 _MARGIN = 1.0
 # Averaging forgives a doubtful split, so the further trees split sooner, on half of the columns.
-_LAX_MARGIN = -3.0
+_LAXITY = 4.0
+_LEAVES_OF_THE_FIRST, _LEAVES_OF_THE_OTHERS = 8, 4
+_HALF_LAX_AT = 1000  # patients of the rarer class
+_DOUBT = 3.5  # over the root of the rarer class: about the standard error of the blend
 _FEWEST_TO_BOOST = 25  # patients with the event, and without it
 _PULL_TO_EQUAL_BLEND = 3.0
 
@@ -64,17 +67,23 @@ def _refined(
 ) -> list[Tree]:
     grower = RefinedGrower(encoding, positions, sample, seed)
     count, random = len(encoding.predictors), np.random.default_rng(seed)
-    first = grower.grow(options.max_depth, np.ones(count, dtype=bool), _MARGIN)
-    trees = [grower.tree(first)]
+    first = grower.grow(
+        options.max_depth, np.ones(count, dtype=bool), _MARGIN, _LEAVES_OF_THE_FIRST
+    )
+    trees, margin = [grower.tree(first)], _MARGIN - _LAXITY * sample.maturity(_HALF_LAX_AT)
     for _ in range(1, options.n_trees):
         half = random.permutation(count) < (count + 1) // 2
-        trees.append(grower.tree(grower.grow(options.max_depth, half, _LAX_MARGIN)))
+        growth = grower.grow(options.max_depth, half, margin, _LEAVES_OF_THE_OTHERS)
+        trees.append(grower.tree(growth) if growth.splits or first.splits else trees[0])
     if not (options.boosting and _can_boost(sample)):
         return trees
     held_out = [
         sample.folds(FOLDS, seed + index // FOLDS) == index % FOLDS for index in range(len(trees))
     ]
-    risk = grower.held_out(first)
+    # So large a cohort hardly flatters a regression that was fitted to it.
+    risk = (
+        trees[0].node_risk(0, encoding, positions) if grower.subsampled else grower.held_out(first)
+    )
     return _boost(encoding, positions, sample, trees, held_out, [risk] * len(trees), seed)
 
 
@@ -119,7 +128,10 @@ def _boost(
     rows = np.concatenate([np.flatnonzero(out) for out in held_out])
     evidence = (sample.evidence / np.maximum(np.sum(held_out, axis=0), 1))[rows]
     blend = path_weights(np.vstack(rivals), sample.y[rows], evidence, pull=_PULL_TO_EQUAL_BLEND)
+    weight = max(float(blend[1]) - _DOUBT / sample.rarer**0.5, 0.0)
+    if not weight:
+        return trees
     return [
-        replace(tree, booster=booster, booster_weight=float(blend[1]))
+        replace(tree, booster=booster, booster_weight=weight)
         for tree, booster in zip(trees, boosters, strict=True)
     ]

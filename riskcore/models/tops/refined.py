@@ -1,5 +1,6 @@
 """Growing the default tree: an additive root, and subgroups that correct it where they must."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,9 +16,11 @@ from riskcore.models.tops.corrections import Corrections, Split, SplitSearch
 from riskcore.models.tops.path_weights import path_weights
 from riskcore.models.tops.predictor import Node, Tree
 from riskcore.stats.design import Design
+from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.solver import Cholesky, Fit, fit_ridge
 
-MOST_LEAVES = 8
+_MOST_ROWS = 120_000  # that a tree is grown on; its coefficients then learn from all the others too
+_BLOCK_ROWS = 30_000
 FOLDS = 5
 _FEWEST_A_SIDE = 20
 _PULL_TO_EQUAL_WEIGHTS = 1.0
@@ -40,6 +43,7 @@ class Growth:
     leaves: list[int]
     design: Design
     fits: list[Fit]  # the root's, then one after each split
+    splits: list[tuple[int, Split]]  # each with the part that it divided
 
     def stage(self, index: int) -> int:
         """An inner node keeps the fit that made it. Leaves take the last one."""
@@ -52,25 +56,30 @@ class RefinedGrower:
     """One regression holds the root and all corrections, and is refitted after every split."""
 
     def __init__(self, encoding: Encoding, positions: Floats, sample: Sample, seed: int) -> None:
+        self._everyone = (positions, sample)
+        if len(sample) > _MOST_ROWS:
+            rows = sample.subsample(_MOST_ROWS, seed)
+            positions, sample = positions[rows], sample.take(rows)
         self.root = fit_additive(encoding, positions, sample)
         self._sample = sample
         self._candidates = Candidates(encoding, positions, sample.count, _FEWEST_A_SIDE)
         self._corrections = Corrections.of(self.root, sample)
         self._fold = sample.folds(FOLDS, seed)
 
-    def grow(self, max_depth: int, columns: Bools, margin: float) -> Growth:
+    def grow(self, max_depth: int, columns: Bools, margin: float, most_leaves: int) -> Growth:
         """Splits on `columns` while the log Bayes factor beats log(candidates) by `margin`."""
         parts = [_Part((0,), None, True, np.ones(len(self._sample), dtype=bool), {})]
         leaves, design, fits = [0], self.root.design, [self.root.fit]
+        splits = []
         allowed = columns[self._candidates.column]
         needed = np.log(max(allowed.sum(), 1)) + margin
         growing = [0] if max_depth and allowed.any() else []
-        while growing and len(leaves) < MOST_LEAVES:
+        while growing and len(leaves) < most_leaves:
             search = SplitSearch(
                 self._candidates, self._corrections, self._sample, design, fits[-1]
             )
-            best = {leaf: search.best(parts[leaf].inside, allowed) for leaf in growing}
-            found = {leaf: s for leaf, s in best.items() if s and s.evidence > needed}
+            best = {leaf: search.best(parts[leaf].inside, allowed, needed) for leaf in growing}
+            found = {leaf: s for leaf, s in best.items() if s}
             if not found:
                 break
             leaf = max(found, key=lambda leaf: found[leaf].evidence)
@@ -86,10 +95,20 @@ class RefinedGrower:
             growing = [*found, *(children if len(part.path) < max_depth else [])]
             design = design.extend(self._corrections.columns(part.inside, holds, split.share))
             fits.append(self._refit(design, fits[-1], split))
-        return Growth(parts, leaves, design, fits)
+            splits.append((leaf, split))
+        return Growth(parts, leaves, design, fits, splits)
+
+    @property
+    def subsampled(self) -> bool:
+        return len(self._everyone[1]) > len(self._sample)
 
     def tree(self, growth: Growth) -> Tree:
-        nodes = [self._node(growth, index) for index in range(len(growth.parts))]
+        found = (
+            self._on_everyone(growth)
+            if self.subsampled
+            else [fit.coefficients for fit in growth.fits]
+        )
+        nodes = [self._node(growth, i, found[growth.stage(i)]) for i in range(len(growth.parts))]
         if len(nodes) == 1:
             return Tree((replace(nodes[0], weights=(1.0,)),))
         stages = {growth.stage(index) for index in range(len(nodes))}
@@ -126,11 +145,46 @@ class RefinedGrower:
         start = np.r_[before.coefficients, np.zeros(len(split.variance))]
         return fit_ridge(design, self._sample.logistic(), penalty, start, tolerance=1.0)
 
-    def _node(self, growth: Growth, index: int) -> Node:
-        part, fit = growth.parts[index], growth.fits[growth.stage(index)]
+    def _on_everyone(self, growth: Growth) -> list[Floats]:
+        """Newton steps with all patients' gradient, and the subsample's curvature scaled up."""
+        positions, sample = self._everyone
+        evidence, found = sample.evidence, [fit.coefficients for fit in growth.fits]
+        scale = evidence.sum() / self._sample.evidence.sum()
+        # The added term steadies a level so rare that the subsample misjudges its curvature.
+        factors = [Cholesky.of(scale * fit.information, fit.penalty + scale) for fit in growth.fits]
+        for _ in range(2):
+            gradients = [-fit.penalty * now for fit, now in zip(growth.fits, found, strict=True)]
+            for start in range(0, len(sample), _BLOCK_ROWS):
+                rows = slice(start, start + _BLOCK_ROWS)
+                likelihood = Logistic(sample.y[rows], evidence[rows])
+                for stage, design in enumerate(self._designs(growth, positions[rows])):
+                    gradients[stage] += design.total(
+                        likelihood.residual(design.times(found[stage]))
+                    )
+            found = [now + f.solve(g) for now, f, g in zip(found, factors, gradients, strict=True)]
+        return found
+
+    def _designs(self, growth: Growth, positions: Floats) -> Iterator[Design]:
+        """Of other patients: the root's design, then the one after each split."""
+        yield (design := self.root.basis.design(positions))
+        inside = [np.ones(len(positions), dtype=bool)]
+        values = design.times(self._corrections.directions) if growth.splits else design.dense
+        for part, split in growth.splits:
+            holds = self._candidates.holds_at(split.candidate, positions)
+            inside += [inside[part] & ~holds, inside[part] & holds]
+            yield (
+                design := design.extend(
+                    replace(self._corrections, values=values).columns(
+                        inside[part], holds, split.share
+                    )
+                )
+            )
+
+    def _node(self, growth: Growth, index: int, found: Floats) -> Node:
+        part = growth.parts[index]
         width, count = self._corrections.directions.shape
-        blocks = fit.coefficients[width:].reshape(-1, count)
-        coefficients = fit.coefficients[:width] + self.root.from_times
+        blocks = found[width:].reshape(-1, count)
+        coefficients = found[:width] + self.root.from_times
         for split, side in part.sides.items():
             coefficients += side * self._corrections.directions @ blocks[split]
         parent = part.path[-2] if index else None

@@ -130,7 +130,7 @@ def without_small_counts(sentences: Sequence[str], hiding: Hiding) -> list[str]:
 
 
 def columns_table(table: Table) -> Listing:
-    rows = [
+    rows: list[list[Cell]] = [
         [c.name, c.kind, c.missing, percent(c.missing / len(table.frame)), c.label, c.unit]
         for c in table.columns
     ]

@@ -11,7 +11,6 @@ from riskcore.report.content import (
     Text,
     in_people,
     percent,
-    sentence,
     with_interval,
 )
 from riskcore.report.sections.modular import row_order
@@ -46,7 +45,7 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
     )
     return [
         Text(
-            f"{sentence(in_people(risk))} patients like this have the event: {outcome}. In the whole cohort, {in_people(study.cohort.rates[0])} did.",
+            f"Risk of {outcome}: {in_people(risk)} patients like this. In the whole cohort it was {in_people(study.cohort.rates[0])}.",
             "lead",
         ),
         Text(

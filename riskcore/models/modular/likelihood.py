@@ -1,0 +1,27 @@
+"""The likelihood of a risk table whose rows each take their own event rate."""
+
+import numpy as np
+
+from riskcore.arrays import Bools, Floats
+
+
+def log_likelihood(events: Floats, patients: Floats) -> Floats:
+    events, without = np.maximum(events, 1e-9), np.maximum(patients - events, 1e-9)
+    rate = events / (events + without)
+    return events * np.log(rate) + without * np.log(1 - rate + 1e-300)
+
+
+def split_likelihood(
+    events: Floats, patients: Floats, all_events: Floats, all_patients: Floats
+) -> Floats:
+    """Of dividing each context in two. The last axis is the context."""
+    rest = log_likelihood(all_events - events, all_patients - patients)
+    return (log_likelihood(events, patients) + rest).sum(axis=-1)
+
+
+def cut_likelihoods(cuts: Bools, patients: Floats, events: Floats) -> Floats:
+    """Of each cut of a module's states. The last two axes are the state and the context."""
+    on = cuts.astype(float)
+    return split_likelihood(
+        on @ events, on @ patients, *(x.sum(axis=-2, keepdims=True) for x in (events, patients))
+    )

@@ -1,0 +1,178 @@
+"""A real server, and a Chromium tab that uses it as a person would."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+ROOT = Path(__file__).parents[2]
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+]
+expect.set_options(timeout=45_000)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for_port(port, process):
+    while process.poll() is None:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+            return
+        time.sleep(0.1)
+    raise RuntimeError("The server ended before it listened.")
+
+
+class Server:
+    def __init__(self, folder, *flags, command=None, port=None, cwd=ROOT):
+        self.port, self.workspace, self.log = (
+            port or free_port(),
+            folder / "workspace",
+            folder / "server.log",
+        )
+        self.url = f"http://127.0.0.1:{self.port}"
+        own = ["--no-browser", "--port", str(self.port), "--workspace", str(self.workspace), *flags]
+        self._command = command or [sys.executable, "-m", "riskcore", *own]
+        self._environment, self._cwd = os.environ | {"XDG_DATA_HOME": str(folder)}, cwd
+
+    def __enter__(self):
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                self._command, cwd=self._cwd, env=self._environment, stdout=log, stderr=log
+            )
+        wait_for_port(self.port, self.process)
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        self.__exit__()
+        self.__enter__()
+
+
+class Tab:
+    """Every request to another host is blocked, and listed in `foreign`."""
+
+    def __init__(self, browser, url, **options):
+        self.context = browser.new_context(
+            **({"viewport": {"width": 1400, "height": 1000}} | options)
+        )
+        self.url, self.foreign = url, []
+        self.context.route(lambda address: not _is_local(address), self._block)
+        self.page = self.context.new_page()
+        self.page.set_default_timeout(45_000)
+        self.page.on("console", self._note_refusal)
+        self.main = self.page.get_by_test_id("stMain")
+
+    def _block(self, route):
+        self.foreign.append(route.request.url)
+        route.abort()
+
+    def _note_refusal(self, message):
+        """The content security policy stops a request before it can be routed."""
+        if "Content Security Policy" in message.text and "http" in message.text:
+            self.foreign.append(message.text)
+
+    def settle(self):
+        idle = self.page.locator("[data-testid=stApp][data-test-script-state=notRunning]")
+        for _ in range(2):
+            self.page.wait_for_timeout(200)
+            idle.wait_for()
+        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
+        expect(self.page.get_by_test_id("stException")).to_have_count(0)
+        expect(self.page.get_by_text("a fault of its own")).to_have_count(0, timeout=500)
+
+    def open(self, path=""):
+        self.page.goto(f"{self.url}/{path}")
+        self.main.locator("h1").wait_for()
+        self.settle()
+
+    def go(self, title):
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link").filter(
+            has=self.page.get_by_text(title, exact=True)
+        ).click()
+        expect(self.main.locator("h1")).to_have_text("riskcore" if title == "Home" else title)
+        self.settle()
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+        self.settle()
+
+    def unfold(self, label):
+        self.main.locator("summary").filter(has_text=label).click()
+        self.settle()
+
+    def tick(self, label):
+        self.main.get_by_text(label, exact=True).first.click()
+        self.settle()
+
+    def field(self, label):
+        return self.main.locator("input, textarea").and_(self.page.get_by_label(label)).first
+
+    def choose(self, label, option):
+        self.field(label).click()
+        self.field(label).fill(option)
+        self.page.get_by_role("option", name=option, exact=True).or_(
+            self.page.get_by_role("option", name=f"Add: {option}")
+        ).first.click()
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def type(self, label, text):
+        self.field(label).fill(str(text))
+        self.field(label).press("Tab")
+        self.settle()
+
+    def upload(self, label, path):
+        self.main.get_by_test_id("stFileUploader").filter(has_text=label).locator(
+            "input[type=file]"
+        ).set_input_files(path)
+        self.page.wait_for_timeout(700)
+        self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as event:
+            self.main.get_by_role("button", name=name).click()
+        self.last_download = event.value.url
+        return Path(event.value.path()).read_bytes()
+
+    def sees(self, text, timeout=45_000):
+        expect(self.main.get_by_text(text).first).to_be_visible(timeout=timeout)
+
+    def train(self):
+        self.go("Train")
+        self.main.get_by_role("button", name="Train the models").click()
+        self.sees("Next: see the performance", timeout=600_000)
+        self.settle()
+
+    def text(self):
+        return self.main.inner_text()
+
+    def photograph(self, path):
+        """The whole page, which scrolls inside the window."""
+        size = self.page.viewport_size
+        height = self.page.get_by_test_id("stMainBlockContainer").bounding_box()["height"]
+        self.page.set_viewport_size({"width": size["width"], "height": max(int(height), 720)})
+        self.page.wait_for_timeout(600)
+        self.page.screenshot(path=path)
+        self.page.set_viewport_size(size)
+
+
+def _is_local(address):
+    return urlsplit(address).scheme not in ("http", "https") or urlsplit(address).hostname in (
+        "127.0.0.1",
+        "localhost",
+    )

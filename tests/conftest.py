@@ -1,0 +1,69 @@
+import json
+from dataclasses import dataclass, replace
+
+import pytest
+from threadpoolctl import threadpool_limits
+
+from riskcore.cli.main import main
+from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
+from riskcore.study.settings import Settings
+from riskcore.workspace.workspace import Workspace
+from tests.simulate import trained
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def icu():
+    """A yes/no study, whose tree has a split."""
+    question = replace(EXAMPLES["icu"].question, exclude=("Sex",), subgroups=("Sex", "Age"))
+    return trained(intensive_care(2000), Settings(question=question, folds=3))
+
+
+@pytest.fixture(scope="session")
+def heart():
+    """A time-to-event study."""
+    return trained(
+        heart_failure(900),
+        Settings(question=EXAMPLES["heart_failure"].question, folds=3, repeats=1),
+    )
+
+
+@pytest.fixture(params=["icu", "heart"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@dataclass
+class Ended:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    """Runs the riskcore command in a folder of its own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Ended(ended.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,86 @@
+"""Kills a server at a seeded moment, and checks what it left. benchmarks/kills.py runs many more."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from riskcore.cohort.examples import EXAMPLES, intensive_care
+from riskcore.jobs.launch import start_training
+from riskcore.reading.files import table_of
+from riskcore.study.settings import Settings
+from riskcore.study.training import Upload
+from riskcore.workspace.ledger import open_ledger
+from riskcore.workspace.recording import record_outcomes, record_patients
+from riskcore.workspace.runs import Runs
+from riskcore.workspace.workspace import Workspace
+from tests.simulate import as_csv
+
+BATCH = 10
+SETTINGS = Settings(
+    question=replace(EXAMPLES["icu"].question, site=None, date=None), folds=2, repeats=1
+)
+
+
+def serve(folder):
+    """Trains, uploads, imports, creates and deletes without pause, as a busy server might."""
+    workspace = Workspace(folder)
+    project = workspace.named("study")
+    study, frame = project.study(project.current()), intensive_care(200)
+    upload = Upload("cohort.csv", as_csv(frame))
+    print("ready", flush=True)
+    while True:
+        if not ((run := Runs(project).latest()) and run.active):
+            start_training(project, upload, SETTINGS)
+        table = table_of(
+            frame[:BATCH].assign(
+                **{"Patient ID": [os.urandom(8).hex() + "x" for _ in range(BATCH)]}
+            ),
+            study.reading,
+        )
+        record_patients(project, study, table)
+        record_outcomes(project, study, table)
+        project.set_data(Upload("cohort.csv", upload.data + b"\n" * (os.urandom(1)[0])), SETTINGS)
+        with workspace.creating("scratch") as scratch:
+            scratch.set_data(upload, SETTINGS)
+        workspace.delete(scratch.id)
+        time.sleep(0.02)
+
+
+def kill_and_check(folder, seed, longest):
+    """An odd seed kills the worker before the server. Returns the state that the run was left in."""
+    command = [sys.executable, "-m", "tests.jobs.crashing", str(folder)]
+    with subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE) as server:
+        assert server.stdout.readline() == b"ready\n"
+        time.sleep(np.random.default_rng(seed).uniform(0.2, longest))
+        assert server.poll() is None
+        workers = psutil.Process(server.pid).children()
+        for worker in workers if seed % 2 else ():
+            worker.kill()
+        server.kill()
+    deadline = time.monotonic() + 60
+    while any(
+        worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers
+    ):
+        assert time.monotonic() < deadline, "a worker outlived its server"
+        time.sleep(0.05)
+    workspace = Workspace(folder)
+    for info in workspace.projects():
+        project = workspace.project(info.id)
+        assert project.upload(info.data).digest == info.data
+        for version in project.versions():
+            assert project.study(version).key == version.key and project.held_out(version)
+    with open_ledger(workspace.named("study")) as ledger:
+        assert all(size % BATCH == 0 for size in ledger.size())
+        assert ledger.database.execute("PRAGMA integrity_check").fetchone()[0] == "ok"
+    run = Runs(workspace.named("study")).latest()
+    return run and run.state
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]))

@@ -1,0 +1,266 @@
+import re
+from collections import Counter
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from riskcore import Condition, InputError, ModularStratifier
+from riskcore.models.modular.conflicts import pair_weights
+from riskcore.models.modular.maxcut import max_cut
+from riskcore.models.modular.modules import Cells, bits
+from riskcore.models.modular.rules import shortest_rule
+
+
+def network(sizes, seed):
+    """Every input, its label under random module functions, and the modules."""
+    random, inputs = np.random.default_rng(seed), bits(sum(sizes)).astype(int)
+    modules = {f"m{m}": [f"m{m}_{i}" for i in range(size)] for m, size in enumerate(sizes)}
+    frame = pd.DataFrame(inputs, columns=[name for names in modules.values() for name in names])
+
+    def apply(columns):
+        table = random.permutation(np.arange(1 << columns.shape[1]) % 2)
+        return table[columns @ (1 << np.arange(columns.shape[1]))]
+
+    return (
+        frame,
+        apply(np.column_stack([apply(frame[names].to_numpy()) for names in modules.values()])),
+        modules,
+    )
+
+
+def literal_conflicts(frame, y, names):
+    own, others = (
+        frame[names].to_numpy() @ (1 << np.arange(len(names))),
+        map(tuple, frame.drop(columns=names).to_numpy()),
+    )
+    count, weights = Counter(zip(own, others, y, strict=True)), np.zeros((1 << len(names),) * 2)
+    for (a, context, label), patients in count.items():
+        for b in range(len(weights)):
+            weights[a, b] += (a != b) * patients * count[b, context, 1 - label]
+    return weights
+
+
+def cut_value(weights, side):
+    return weights[np.asarray(side, dtype=bool)][:, ~np.asarray(side, dtype=bool)].sum()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_published_equals_a_literal_transcription(seed):
+    frame, truth, modules = network([3, 2, 1], seed)
+    random = np.random.default_rng(seed)
+    rows = random.integers(len(frame), size=500)
+    frame, y = frame.iloc[rows], truth[rows] ^ (random.random(500) < 0.2)
+    fitted, row = ModularStratifier(modules, "published").fit(frame, y), 0
+    for m, names in enumerate(modules.values()):
+        weights = literal_conflicts(frame, y, names)
+        side = max(product([0, 1], repeat=len(weights)), key=lambda side: cut_value(weights, side))
+        row = row + np.array(side)[frame[names].to_numpy() @ (1 << np.arange(len(names)))] * 2**m
+    risk = pd.Series(y).groupby(row).transform("mean")
+    assert fitted.predict_proba(frame)[:, 1] == pytest.approx(risk.to_numpy())
+    assert (fitted.predict(frame) == (risk >= 0.5)).all()
+    assert (
+        fitted.risk_table_["patients"].sort_index().tolist()
+        == np.bincount(row, minlength=8).tolist()
+    )
+
+
+def test_sparse_conflict_weights_equal_the_literal_ones(monkeypatch):
+    monkeypatch.setattr("riskcore.models.modular.conflicts._DENSE_UP_TO", 0)
+    frame, y, modules = network([3, 3], 0)
+    states = np.column_stack([frame[names].to_numpy() @ [1, 2, 4] for names in modules.values()])
+    cells = Cells.of(states, [3, 3], y * 1.0, np.ones(len(y)))
+    assert pair_weights(cells, 1)[0] == pytest.approx(literal_conflicts(frame, y, modules["m1"]))
+
+
+@pytest.mark.parametrize("nodes", [2, 5, 16, 18])
+def test_the_cut_equals_brute_force(nodes):
+    weights = np.triu(np.random.default_rng(nodes).random((nodes, nodes)), 1)
+    weights, sides = weights + weights.T, bits(nodes).astype(float)
+    cut = max_cut(weights, seed=0)
+    assert cut_value(weights, cut.side) == pytest.approx(
+        ((sides @ weights) * (1 - sides)).sum(axis=1).max()
+    )
+    assert cut.exact == (nodes <= 16)
+
+
+def test_cost_follows_the_states_that_occur():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(2, size=(400, 150))).add_prefix("x")
+    modules = {f"m{m}": list(frame.columns[10 * m : 10 * m + 10]) for m in range(15)}
+    fitted = ModularStratifier(modules, "published").fit(frame, frame["x0"])
+    assert fitted.risk_table_["patients"].sum() == 400
+    assert fitted.predict_proba(frame).shape == (400, 2)
+
+
+def test_a_large_module_says_that_it_was_searched():
+    frame, _, modules = network([6, 2], 1)
+    y = frame.sum(axis=1) >= 4
+    assert ModularStratifier(modules, "published").fit(frame, y).solvers_ == {
+        "m0": "seeded search",
+        "m1": "exact cut",
+    }
+
+
+def test_refined_recovers_noisy_networks():
+    accuracies = []
+    for seed in range(5):
+        frame, y, modules = network([3, 3, 3, 3], seed)
+        train, flipped = np.random.default_rng(seed).random((2, len(y))) < [[0.3], [0.1]]
+        accuracies.append(
+            ModularStratifier(modules)
+            .fit(frame[train], (y ^ flipped)[train])
+            .score(frame[~train], y[~train])
+        )
+    assert np.mean(accuracies) >= 0.98
+
+
+def test_orientation_shrinkage_and_unseen_states():
+    counts = {
+        (0, 0, 0): (400, 20),
+        (1, 0, 0): (200, 80),
+        (0, 1, 0): (200, 80),
+        (0, 0, 1): (100, 1),
+        (1, 0, 1): (5, 0),
+    }
+    frame = pd.DataFrame(
+        [state for state, (n, _) in counts.items() for _ in range(n)], columns=["a", "b", "fit"]
+    )
+    y = np.concatenate([np.arange(n) < events for n, events in counts.values()])
+    fitted = ModularStratifier({"sick": ["a", "b"], "frail": ["fit"]}).fit(frame, y)
+    assert fitted.rules_ == {"sick": "a = 1 or b = 1", "frail": "not (fit = 1)"}
+    thin = fitted.risk_table_.query("patients == 5").iloc[0]
+    assert thin["note"] == "few patients"
+    assert 0 <= thin["low"] < thin["risk"] < thin["high"] and thin["risk"] > 0.02
+    assert "“sick”" in fitted.notes(pd.DataFrame({"a": [1], "b": [1], "fit": [0]}))[0]
+
+
+def test_an_empty_published_row_takes_the_cohort_rate():
+    frame, y = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 0, 1, 1]}), [0, 1, 1, 1]
+    table = ModularStratifier({"a": ["a"], "b": ["b"]}, "published").fit(frame, y).risk_table_
+    assert table.loc[1, ["risk", "note"]].tolist() == [0.75, "no patients"]
+    assert table.loc[0, "majority"] == 1
+
+
+def planted(seed):
+    random = np.random.default_rng(seed)
+    frame = (
+        pd.DataFrame(random.random((4000, 8)) < 0.35)
+        .add_prefix("f")
+        .assign(lab=random.normal(2, 1, 4000))
+    )
+    risk = 0.05 + 0.4 * (frame["f0"] | frame["f1"]) + 0.3 * (frame["f2"] & (frame["lab"] >= 2))
+    return frame, random.random(4000) < risk
+
+
+def test_discovery_finds_planted_modules_and_gives_them_back():
+    frame, y = planted(0)
+    fitted = ModularStratifier().fit(frame, y)
+    assert [{c.column for c in module} for module in fitted.modules_.values()] == [
+        {"f0", "f1"},
+        {"f2", "lab"},
+    ]
+    pd.testing.assert_frame_equal(
+        ModularStratifier(fitted.modules_).fit(frame, y).risk_table_, fitted.risk_table_
+    )
+
+
+def test_given_modules_stay_while_the_rest_is_found():
+    fitted = ModularStratifier({"mine": ["f0", "f1"]}, discover=True, max_modules=2).fit(
+        *planted(1)
+    )
+    mine, found = fitted.modules_.values()
+    assert mine == [Condition("f0", "==", 1), Condition("f1", "==", 1)]
+    assert {condition.column for condition in found} == {"f2", "lab"}
+
+
+def test_a_missing_value_meets_no_comparison():
+    frame = pd.DataFrame({"age": [80, 50, np.nan] * 30})
+    fitted = ModularStratifier({"old": [Condition("age", ">=", 65)]}, "published").fit(
+        frame, [1, 0, 0] * 30
+    )
+    assert fitted.predict(frame[:3]).tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("conditions", "message"),
+    [
+        ([], "empty"),
+        (["f0"], "like “first”"),
+        (["absent"], "“absent”"),
+        (["lab"], "not a 0/1"),
+        ([Condition("lab", ">", i) for i in range(11)], "limit is 10"),
+    ],
+)
+def test_a_faulty_module_is_named(conditions, message):
+    with pytest.raises(InputError, match=f"“second”.*{message}"):
+        ModularStratifier({"first": ["f0"], "second": conditions}).fit(*planted(0))
+
+
+def as_python(words):
+    """Reads a rule as a person would, knowing nothing of how it was made."""
+
+    def group(found):
+        parts = re.findall(r"X\[\d\] [=!]= 1", found[2])
+        needed = {"both": 2, "all of": len(parts), "either": 1, "any of": 1}.get(found[1]) or int(
+            found[1].split()[2]
+        )
+        return f"(sum([{', '.join(parts)}]) >= {needed})"
+
+    words = re.sub(
+        r"x(\d) (=|≠) 1", lambda m: f"X[{m[1]}] {'==' if m[2] == '=' else '!='} 1", words
+    )
+    one = r"X\[\d\] [=!]= 1"
+    words = re.sub(
+        rf"(both|all of|either|any of|at least \d of) ((?:{one}, )*{one} (?:and|or) {one})",
+        group,
+        words,
+    )
+    return (
+        re.sub(r"[,;] (and|or) ", r" \1 ", words)
+        .replace("always", "True")
+        .replace("never", "False")
+    )
+
+
+@pytest.mark.parametrize("inputs", [1, 2, 3, 4, 5, 7])
+def test_the_rule_in_words_equals_the_table(inputs):
+    random, conditions = (
+        np.random.default_rng(inputs),
+        tuple(Condition(f"x{i}", "==", 1) for i in range(inputs)),
+    )
+    tables = (
+        bits(1 << inputs)
+        if inputs <= 3
+        else random.random((25, 1 << inputs)) < random.random((25, 1))
+    )
+    for table in tables:
+        rule = as_python(shortest_rule(table).in_words(conditions, [c.column for c in conditions]))
+        assert [bool(eval(rule, {"X": state})) for state in bits(inputs)] == table.tolist()
+
+
+def test_no_shorter_list_of_alternatives_exists():
+    clauses = [c for c in product([None, True, False], repeat=3) if c != (None,) * 3]
+    holds = {
+        c: np.all([bits(3)[:, i] == met for i, met in enumerate(c) if met is not None], axis=0)
+        for c in clauses
+    }
+    for chosen in (chosen for count in (1, 2, 3) for chosen in combinations(clauses, count)):
+        if hash(tuple(map(clauses.index, chosen))) % 7 == 0:
+            assert shortest_rule(np.any([holds[c] for c in chosen], axis=0)).length <= sum(
+                3 - c.count(None) for c in chosen
+            )
+
+
+def test_a_rule_reads_naturally():
+    conditions = (
+        Condition("age", ">=", 75),
+        Condition("albumin", "<", 3),
+        Condition("ventilated", "==", "Yes"),
+    )
+    old, low, ventilated = bits(3).T
+    assert (
+        shortest_rule(ventilated | (old & low)).in_words(conditions)
+        == "ventilated = Yes, or both age ≥ 75 and albumin < 3"
+    )

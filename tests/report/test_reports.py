@@ -1,0 +1,164 @@
+import csv
+import io
+import re
+import zipfile
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+
+from riskcore.report.content import Listing
+from riskcore.report.documents import bedside_card, patient_page, report
+from riskcore.report.files import figures_file, pdf_file, report_file, unprintable_text
+from riskcore.report.hiding import HIDDEN, Hiding
+from riskcore.report.sections.methods import methods_paragraph
+from riskcore.report.spreadsheets import beside, risk_table_numbers, to_csv
+from riskcore.study.settings import Settings
+from riskcore.study.whatif import assess_patient
+from tests.simulate import HOSTILE, hostile_cohort, trained
+
+
+def pages(pdf):
+    return [
+        " ".join(page.extract_text().replace("\u200b", "").split())
+        for page in PdfReader(io.BytesIO(pdf)).pages
+    ]
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    frame, question = hostile_cohort()
+    return trained(frame, Settings(question=question, folds=2, repeats=1)).study
+
+
+def test_the_first_page_stands_alone(either):
+    first, *rest = pages(report_file(either.study, ".pdf"))
+    study = either.study
+    for expected in (
+        study.validation.verdict.text,
+        study.cohort.in_words,
+        "Risk table",
+        "Intended use",
+        "not a medical device",
+    ):
+        assert expected in first
+    assert rest[0].startswith("Patients")
+    assert "TRIPOD+AI checklist" in " ".join(rest) and "compliant" not in " ".join(rest)
+    assert study.provenance.data_digest in "".join(rest).replace(" ", "")
+
+
+def test_the_card_and_the_patient_page_are_one_page(either):
+    (card,) = pages(pdf_file(bedside_card(either.study)))
+    assert all(module.name in card for module in either.study.models.modular.modules)
+    patient = assess_patient(
+        either.study, either.frame.iloc[0][either.study.required_columns].dropna().to_dict()
+    )
+    (page,) = pages(pdf_file(patient_page(either.study, patient)))
+    assert f"{patient.risks['tops'][0]:.1%}" in page
+
+
+def test_users_text_stays_text_in_html(hostile):
+    class Reader(HTMLParser):
+        tags, text = set(), ""
+
+        def handle_starttag(self, tag, attributes):
+            self.tags.add(tag)
+            assert all(
+                value.startswith("data:") for name, value in attributes if name in ("src", "href")
+            )
+
+        def handle_data(self, data):
+            self.text += data
+
+    reader = Reader()
+    reader.feed(report_file(hostile, ".html").decode())
+    assert not reader.tags & {"script", "b", "a"}
+    assert all(text in reader.text for text in HOSTILE)
+
+
+def test_users_text_stays_text_in_pdf_and_figures(hostile):
+    text = "".join(pages(report_file(hostile, ".pdf"))).replace(" ", "")
+    assert all(each.replace(" ", "") in text for each in HOSTILE)
+    figures = zipfile.ZipFile(io.BytesIO(figures_file(hostile)))
+    assert {name[-3:] for name in figures.namelist()} == {"svg", "png"}
+    assert all(
+        re.fullmatch(r"[\w-]+\.\w+", name) and b"<img" not in figures.read(name)
+        for name in figures.namelist()
+    )
+
+
+def test_users_text_stays_text_in_spreadsheets(hostile):
+    cells = [
+        cell
+        for sheet in openpyxl.load_workbook(io.BytesIO(report_file(hostile, ".xlsx")))
+        for row in sheet
+        for cell in row
+    ]
+    assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
+    assert set(HOSTILE) <= {cell.value for cell in cells}
+    frame = pd.DataFrame(
+        {"=a": ["=1+1", "-2+3", "@x", "-1,5", "+", " =b", "\tc"], "decision": -1.5}
+    )
+    rows = list(
+        csv.reader(
+            io.StringIO(to_csv(beside(frame, pd.DataFrame({"decision": ["flag"] * 7}))).decode())
+        )
+    )
+    assert rows[:2] == [["'=a", "decision_input", "decision"], ["'=1+1", "-1.5", "flag"]]
+    assert [row[0] for row in rows[2:]] == ["'-2+3", "'@x", "-1,5", "+", "' =b", "'\tc"]
+
+
+def test_a_script_with_no_font_gets_a_warning(hostile):
+    assert unprintable_text(hostile) is None
+    chinese = replace(hostile, provenance=replace(hostile.provenance, file_name="患者.csv"))
+    assert (
+        "no font" in unprintable_text(chinese)
+        and "no font" in pages(pdf_file(bedside_card(chinese)))[0]
+    )
+
+
+def test_the_methods_paragraph_follows_the_settings(icu, heart):
+    assert (
+        "Cox" in methods_paragraph(heart.study).text
+        and "site" not in methods_paragraph(heart.study).text
+    )
+    assert all(
+        phrase in methods_paragraph(icu.study).text
+        for phrase in ("Ridge logistic", "3-fold", "Each site", "15%")
+    )
+
+
+def test_the_risk_table_as_numbers(heart):
+    table = risk_table_numbers(heart.study)
+    assert table["risk_365"].is_monotonic_increasing and table["patients"].sum() == 900
+
+
+def test_no_small_count_is_shown(either):
+    tables = [
+        block
+        for section in report(either.study, Hiding(12)).sections
+        for block in section.blocks
+        if isinstance(block, Listing)
+    ]
+    counts = [
+        cell
+        for t in tables
+        for row in t.rows
+        for name, cell in zip(t.columns, row, strict=True)
+        if isinstance(cell, int) and name != "Row"
+    ]
+    assert counts and not [count for count in counts if 0 < count < 12]
+    assert any(HIDDEN in row for table in tables for row in table.rows)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_hidden_counts_cannot_be_recovered_from_the_totals(seed):
+    counts = np.random.default_rng(seed).integers(0, 30, size=(8, 2))
+    hidden = np.array(Hiding(5).rows(counts))
+    assert not ((counts > 0) & (counts < 5))[~hidden].any()
+    for column in counts[hidden].T:
+        assert not column.any() or (column.sum() >= 5 and np.count_nonzero(column) > 1)

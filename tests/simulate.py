@@ -1,0 +1,99 @@
+"""Seeded cohorts for the tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from riskcore.cohort.question import Question
+from riskcore.reading.files import read_bytes, table_of
+from riskcore.reading.options import ReadOptions
+from riskcore.study.study import Study
+from riskcore.study.training import Upload, train
+
+
+def logistic_cohort(patients, predictors=10, seed=0, reversed_subgroup=False):
+    """With `reversed_subgroup`, the effects of x1 to x3 change sign where x0 is above 0.5."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(patients, predictors))
+    effect = x[:, 1:4] @ [0.8, -0.6, 0.5]
+    effect = np.where(x[:, 0] > 0.5, -effect, effect) if reversed_subgroup else effect
+    y = random.random(patients) < expit(effect + 0.3 * x[:, -1] - 1)
+    return pd.DataFrame(x).add_prefix("x"), y.astype(int)
+
+
+def survival(event, time):
+    return np.rec.fromarrays(
+        [np.asarray(event, dtype=bool), np.asarray(time, dtype=float)], names="event,time"
+    )
+
+
+def censored_cohort(patients, seed=0, ties=False):
+    """The predictors, the outcome, and the true risk by time 1."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(patients, 3))
+    hazard = 0.35 * np.exp(x @ [0.7, -0.4, 0])
+    death, leaving = random.exponential(1 / hazard), random.exponential(2.5, patients)
+    if ties:
+        death, leaving = np.ceil(death * 5) / 5, np.ceil(leaving * 5) / 5
+    return (
+        pd.DataFrame(x).add_prefix("x"),
+        survival(death <= leaving, np.minimum(death, leaving)),
+        1 - np.exp(-hazard),
+    )
+
+
+def as_csv(frame):
+    return frame.to_csv(index=False).encode()
+
+
+def read(text, **options):
+    return read_bytes(text.encode() if isinstance(text, str) else text, ReadOptions(**options))
+
+
+@dataclass(frozen=True)
+class Trained:
+    frame: pd.DataFrame
+    upload: Upload
+    study: Study
+    held_out: dict
+
+    def table(self, frame):
+        """New patients, read for this study."""
+        return table_of(frame, self.study.reading)
+
+    def project(self, workspace, name="study"):
+        workspace.keep_trained(name, self.upload, self.study, self.held_out)
+        return workspace.named(name)
+
+
+def trained(frame, settings):
+    upload = Upload("cohort.csv", as_csv(frame))
+    return Trained(frame, upload, *train(upload, settings))
+
+
+HOSTILE = (
+    "<img src=http://127.0.0.1:9/a><b>x</b>",
+    "![i](http://127.0.0.1:9/b) **y** $z$",
+    '#panic("t") _u_ @v',
+    "=SUM(1,2)",
+    "Größe Ελλάδα Возраст",
+)
+
+
+def hostile_cohort():
+    """Its names and levels hold HTML, Markdown, Typst markup and a formula."""
+    frame, y = logistic_cohort(700, 4, reversed_subgroup=True)
+    frame = frame.round(2).set_axis(HOSTILE[:4], axis=1)
+    level = np.where(
+        y + np.random.default_rng(1).random(700) > 0.7, HOSTILE[0], np.resize(HOSTILE[1:4], 700)
+    )
+    frame = frame.assign(
+        **{
+            HOSTILE[4]: level,
+            "site": np.resize(HOSTILE[:3], 700),
+            "y": np.where(y, HOSTILE[1], "no"),
+        }
+    )
+    return frame, Question("y", (HOSTILE[1],), site="site", subgroups=(HOSTILE[4],))

@@ -1,0 +1,177 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from riskcore import InputError, ToPsClassifier
+from riskcore.cohort.examples import heart_failure, intensive_care
+from riskcore.cohort.question import Question
+from riskcore.stats.splitting import assign_folds
+from riskcore.study import external
+from riskcore.study.cautions import EDITED, cautions
+from riskcore.study.effects import leaf_effects
+from riskcore.study.modelfile import study_to_bytes
+from riskcore.study.settings import Settings
+from riskcore.study.training import train, with_chosen
+from riskcore.study.whatif import assess_patient, sweep
+from tests.simulate import logistic_cohort, trained
+
+
+def test_held_out_risks_come_from_models_that_never_saw_the_patient(icu):
+    died = (icu.frame["Died in hospital"] == "Yes").to_numpy()
+    predictors = icu.frame[icu.study.required_columns]
+    test = assign_folds(died * 1.0, np.ones(len(died)), None, 3, 0) == 0
+    alone = (
+        ToPsClassifier().fit(predictors[~test], died[~test]).predict_proba(predictors[test])[:, 1]
+    )
+    assert icu.held_out["tops"][test, 0] == pytest.approx(alone)
+    assert icu.study.performance.models["tops"].auc.value == pytest.approx(
+        roc_auc_score(died, icu.held_out["tops"][:, 0])
+    )
+
+
+def test_sites_dates_and_subgroups_cover_their_patients(icu):
+    validation = icu.study.validation
+    assert {part.name: part.performance.patients for part in validation.sites.parts} == icu.frame[
+        "Hospital"
+    ].value_counts().to_dict()
+    assert validation.later_patients.patients == pytest.approx(600, abs=10)
+    assert [
+        sum(part.performance.patients for part in each.parts) for each in validation.subgroups
+    ] == [2000, 2000]
+
+
+def test_saved_settings_repeat_the_study_exactly(heart):
+    again, _ = train(heart.upload, Settings.from_json(heart.study.settings.to_json()))
+    assert study_to_bytes(replace(again, provenance=heart.study.provenance)) == study_to_bytes(
+        heart.study
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"sead": 1}', '{"question": {"threshold": 5}}', "nonsense", '{"tops": {"n_trees": 0}}'],
+)
+def test_faulty_settings_are_refused(text):
+    with pytest.raises(InputError, match="settings cannot be used"):
+        Settings.from_json(text)
+
+
+def test_informative_missingness_is_also_validated_without_it():
+    frame, y = logistic_cohort(500, 5)
+    gaps = np.random.default_rng(0).random(frame.shape) < 0.05 + 0.4 * y[:, None]
+    study = trained(
+        frame.mask(gaps).assign(y=y), Settings(question=Question("y", ("1",)), repeats=1, folds=2)
+    ).study
+    assert (
+        study.validation.without_missingness.models["regression"].auc.value
+        < study.performance.models["regression"].auc.value - 0.05
+    )
+    assert "optimistic" in cautions(study)[0]
+
+
+def test_edits_and_competing_events_are_warned_of(heart):
+    study = heart.study
+    assert EDITED in cautions(
+        replace(study, settings=replace(study.settings, edited_after_results=True))
+    )
+    assert "“Alive” and “Transplant” count as censored" in " ".join(
+        cautions(replace(study, cohort=replace(study.cohort, other_values=("Alive", "Transplant"))))
+    )
+
+
+def test_one_patient_gets_the_risk_that_they_get_among_many(either):
+    frame = either.frame[:40]
+    together = either.study.predict(frame)
+    shuffled = frame.iloc[[7], ::-1].rename(columns=lambda name: f" {name.upper()}").astype(str)
+    pd.testing.assert_frame_equal(either.study.predict(shuffled), together.iloc[[7]], atol=1e-12)
+    assert together.filter(like="risk_tops").to_numpy() == pytest.approx(
+        either.study.models.tops.predict(frame)
+    )
+
+
+def test_risk_never_falls_with_the_horizon_in_any_model(heart):
+    for risk in heart.study.risks(heart.frame).values():
+        assert (np.diff(risk[:, [1, 0, 2]]) >= 0).all()
+
+
+def test_surprises_are_counted_and_no_row_is_dropped(icu):
+    frame = icu.frame[:30].assign(
+        Creatinine=icu.frame["Creatinine"][:30] * 88, Admission="Obstetric"
+    )
+    result = icu.study.predict(frame)
+    assert result["risk_tops"].notna().sum() == 30
+    assert [
+        note
+        for note in result.attrs["notes"]
+        if "30 cells" in note and ("unit" in note or "unseen" in note)
+    ] == result.attrs["notes"][:2]
+    with pytest.raises(InputError, match="“Lactate”"):
+        icu.study.predict(frame.drop(columns="Lactate"))
+
+
+def test_contributions_add_up_and_not_entered_is_not_unmeasured(icu):
+    study = with_chosen(icu.study, "tops")
+    patient = assess_patient(
+        study, {"Age": 300.0, "Dialysis": "Yes", "Admission": "Surgical", "Temperature": 36.0}
+    )
+    assert patient.reference_risk + sum(patient.contributions.values()) == pytest.approx(
+        patient.risks["tops"][0]
+    )
+    assert patient.assumed == 6 and "outside the training range" in patient.warnings[0]
+    reference, unmeasured = assess_patient(study, {}), assess_patient(study, {"Albumin": None})
+    assert (
+        reference.risks["tops"][0]
+        == pytest.approx(patient.reference_risk)
+        != unmeasured.risks["tops"][0]
+    )
+    assert assess_patient(study, {}, paused=True).reason == "model_paused"
+
+
+def test_an_effect_curve_is_what_the_model_does(icu):
+    study = icu.study
+    (effect,) = [
+        e
+        for e in leaf_effects(study, 0, assess_patient(study, {}).leaf)
+        if e.predictor.name == "Age"
+    ]
+    ages, risks = sweep(study, {}, "Age")
+    risk, reference = (
+        np.interp(effect.values, ages, risks["tops"]),
+        assess_patient(study, {}).risks["tops"][0],
+    )
+    assert effect.odds_ratios == pytest.approx(risk / (1 - risk) * (1 - reference) / reference)
+
+
+@pytest.mark.parametrize("slope", [False, True])
+def test_recalibration_fits_the_new_patients_and_keeps_the_old_study(either, slope):
+    timed = bool(either.study.question.time)
+    frame = heart_failure(1500, 9) if timed else intensive_care(1500, 9)
+    cohort = external.new_cohort(either.study, either.table(frame.assign(Age=frame["Age"] - 20)))
+    before = external.validate(either.study, cohort, "other")
+    assert (
+        before.performances[0].models["tops"].oe_ratio.low > 1.1
+        and before.shifts[0].column == "Age"
+    )
+    new = external.recalibrate(
+        external.recalibrate(either.study, cohort, "first", False), cohort, "other", slope
+    )
+    scored = external.validate(new, cohort, "other").performances[0].models["tops"]
+    assert scored.oe_ratio.value == pytest.approx(1)
+    assert (scored.calibration_slope.value == pytest.approx(1, abs=1e-4)) == slope
+    assert new.key != either.study.key and not either.study.recalibration
+
+
+def test_new_patients_with_no_events_or_other_codes(either):
+    question = either.study.question
+    survivors = either.frame[either.frame[question.outcome] != question.events[0]]
+    result = external.validate(
+        either.study, external.new_cohort(either.study, either.table(survivors)), "x"
+    )
+    assert "not estimable: no patients had the event" in result.verdict.text
+    with pytest.raises(InputError, match="“Deceased”"):
+        external.new_cohort(
+            either.study, either.table(either.frame.replace({question.events[0]: "Deceased"}))
+        )

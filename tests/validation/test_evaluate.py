@@ -1,0 +1,202 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy.special import expit, logit
+from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
+from statsmodels.stats.meta_analysis import combine_effects
+
+from riskcore import InputError, evaluate
+from riskcore.stats.outcome import Outcome
+from riskcore.stats.survival import censoring_weights
+from riskcore.validation import curves, measures
+from riskcore.validation.calibration import calibration_curve
+from riskcore.validation.observed import Observed
+from riskcore.validation.performance import compare_with_score, score_models
+from riskcore.validation.subgroups import random_effects
+from tests.simulate import censored_cohort, survival
+
+NAMES = ("auc", "brier", "scaled_brier", "oe_ratio", "calibration_intercept", "calibration_slope")
+
+
+def binary(patients, seed=0):
+    """Outcomes, and miscalibrated risks with ties."""
+    random = np.random.default_rng(seed)
+    score = random.normal(-1.2, 1.2, patients).round(1)
+    return (random.random(patients) < expit(0.3 + 0.8 * score)).astype(int), expit(score)
+
+
+def test_yes_no_measures_equal_other_libraries():
+    y, risk = binary(500)
+    slope = sm.Logit(y, sm.add_constant(logit(risk))).fit(disp=0, cov_type="HC0")
+    intercept = sm.GLM(y, np.ones(500), sm.families.Binomial(), offset=logit(risk)).fit()
+    brier, result = brier_score_loss(y, risk), evaluate(y, risk)
+    expected = [
+        roc_auc_score(y, risk),
+        brier,
+        1 - brier / y.var(),
+        y.sum() / risk.sum(),
+        intercept.params[0],
+        slope.params[1],
+    ]
+    assert [getattr(result, name).value for name in NAMES] == pytest.approx(expected)
+    assert (result.calibration_slope.low, result.calibration_slope.high) == pytest.approx(
+        slope.conf_int()[1], abs=1e-3
+    )
+    flagged = risk >= 0.2
+    assert result.net_benefit(0.2).value == pytest.approx(
+        (y[flagged].sum() - (1 - y[flagged]).sum() / 4) / 500
+    )
+
+
+def test_the_paired_auc_interval_is_delongs():
+    y, first = binary(300)
+    second = expit(logit(first) + np.random.default_rng(1).normal(size=300))
+    kernels = [np.sign(risk[y == 1, None] - risk[y == 0]) / 2 for risk in (first, second)]
+    gap = kernels[0] - kernels[1]
+    error = np.sqrt(gap.mean(1).var(ddof=1) / y.sum() + gap.mean(0).var(ddof=1) / (1 - y).sum())
+    found = (
+        score_models(Observed(Outcome(y > 0), None), {"a": [first], "b": [second]}, 0.2)
+        .difference("a", "b")
+        .auc
+    )
+    assert (found.value, found.high - found.value) == pytest.approx(
+        (gap.mean(), 1.96 * error), rel=0.01
+    )
+
+
+def test_censored_measures_equal_other_libraries():
+    _, y, risk = censored_cohort(600, ties=True)
+    result, status = evaluate(y, risk, horizon=1), y.event & (y.time <= 1)
+    weight, z = censoring_weights(y.event, y.time, 1), np.log(-np.log(1 - risk))
+
+    def kaplan_meier(rows):
+        curve = sm.SurvfuncRight(y.time[rows], y.event[rows])
+        return 1 - curve.surv_prob[curve.surv_times <= 1][-1]
+
+    assert result.auc.value == pytest.approx(roc_auc_score(status, risk, sample_weight=weight))
+    assert result.brier.value == pytest.approx(brier_score_loss(status, risk, sample_weight=weight))
+    assert result.oe_ratio.value == pytest.approx(kaplan_meier(risk > 0) / risk.mean())
+    assert result.calibration_slope.value == pytest.approx(
+        sm.PHReg(y.time.clip(max=1), z[:, None], status * 1, ties="efron").fit().params[0]
+    )
+    assert np.mean(1 - np.exp(-np.exp(z + result.calibration_intercept.value))) == pytest.approx(
+        kaplan_meier(risk > 0)
+    )
+    among = kaplan_meier(risk >= 0.3)
+    assert result.net_benefit(0.3).value == pytest.approx(
+        np.mean(risk >= 0.3) * (among - (1 - among) * 3 / 7)
+    )
+
+
+def test_follow_up_that_ends_at_the_horizon_gives_the_yes_no_results():
+    y, risk = binary(400)
+    timed, plain = (
+        evaluate(survival(y, np.where(y, np.arange(400) % 30 + 1, 30)), risk, horizon=30),
+        evaluate(y, risk),
+    )
+    for name in NAMES[:4]:
+        assert vars(getattr(timed, name)) == pytest.approx(vars(getattr(plain, name)))
+
+
+@pytest.mark.parametrize("censored", [False, True])
+def test_intervals_cover_the_truth(censored):
+    def estimates(patients, seed):
+        result = (
+            evaluate(*censored_cohort(patients, seed)[1:], horizon=1)
+            if censored
+            else evaluate(*binary(patients, seed))
+        )
+        return [
+            *(getattr(result, name) for name in (*NAMES, *["concordance"] * censored)),
+            result.net_benefit(0.25),
+        ]
+
+    truth = [estimate.value for estimate in estimates(300_000, 10_000)]
+    covered = [
+        [e.low <= t <= e.high for e, t in zip(estimates(500, seed), truth, strict=True)]
+        for seed in range(400)
+    ]
+    assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.035)
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.02)
+
+
+def test_copies_of_a_patient_do_not_narrow_an_interval():
+    y, risk = binary(200)
+    rows = np.repeat(np.arange(200), 3)
+    once, thrice = evaluate(y, risk), evaluate(y[rows], risk[rows], groups=rows)
+    for name in NAMES:
+        assert vars(getattr(thrice, name)) == pytest.approx(vars(getattr(once, name)))
+
+
+def test_repeats_are_scored_alone_and_then_averaged():
+    y, risk = binary(300)
+    other = risk[::-1]
+    scored = score_models(Observed(Outcome(y > 0), None), {"a": [risk, other]}, 0.2).models["a"]
+    assert scored.auc.value == pytest.approx((roc_auc_score(y, risk) + roc_auc_score(y, other)) / 2)
+
+
+@pytest.mark.parametrize(
+    ("events", "reason"), [(0, "no patients had the event"), (2, "fewer than 5")]
+)
+def test_too_few_events_give_no_number(events, reason):
+    result = evaluate(np.arange(50) < events, np.linspace(0.1, 0.9, 50))
+    for estimate in [*(getattr(result, name) for name in NAMES), result.net_benefit(0.1)]:
+        assert np.isnan(estimate.value) and reason in estimate.text()
+
+
+def test_a_constant_risk_has_no_slope_and_extreme_risks_do_no_harm():
+    y, _ = binary(100)
+    assert "same risk" in evaluate(y, np.full(100, 0.3)).calibration_slope.reason
+    perfect = evaluate(y, y)
+    assert (perfect.auc.value, perfect.brier.value, perfect.calibration_slope.estimable) == (
+        1,
+        0,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("y", "risk"),
+    [([0, 2], [0.1, 0.2]), ([0, 1], [0.1]), ([0, 1], [0.1, 20]), ([0, 1], [0.1, np.nan])],
+)
+def test_bad_input(y, risk):
+    with pytest.raises(InputError):
+        evaluate(y, risk)
+
+
+@pytest.mark.parametrize("censored", [False, True])
+def test_curves_agree_with_the_measures(censored):
+    y, risk = censored_cohort(6000)[1:] if censored else binary(6000)
+    observed = Observed(Outcome.parse(y), 1.0 if censored else None)
+    decisions = curves.Decisions.of(observed, risk, 0.255)
+    assert decisions.net_benefit[::9] == pytest.approx(
+        [measures.net_benefit(observed, risk, p).value for p in decisions.thresholds[::9]]
+    )
+    false, caught, _ = roc_curve(observed.status, risk, sample_weight=observed.weight)
+    assert curves.roc_curve(observed, risk)[1:] == pytest.approx(
+        np.interp(curves.FALSE_ALARM_GRID, false, caught)[1:], abs=2e-3
+    )
+    curve = calibration_curve(observed, risk)
+    truth = curve.predicted if censored else expit(0.3 + 0.8 * logit(curve.predicted))
+    assert np.mean((curve.low <= truth) & (truth <= curve.high)) > 0.8
+    assert np.median(curve.high - curve.low) < 0.05
+    assert sum(band.patients for band in curves.risk_bands(observed, risk)) == 6000
+
+
+def test_an_existing_score_may_run_backward_and_have_gaps():
+    y, risk = binary(300)
+    score = np.where(np.arange(300) < 50, np.nan, -10 * risk)
+    found = compare_with_score(Observed(Outcome(y > 0), None), {"a": [risk]}, "score", score)
+    assert (found.patients, found.reversed, found.gains["a"].value) == (250, True, 0)
+
+
+def test_random_effects_equal_statsmodels():
+    values, errors = np.array([0.2, 0.9, 0.5, 1.4]), np.array([0.1, 0.2, 0.15, 0.3])
+    peer, pooled = (
+        combine_effects(values, errors**2, method_re="dl"),
+        random_effects(values, errors),
+    )
+    assert (pooled.mean.low, pooled.mean.high) == pytest.approx(peer.conf_int()[1])
+    assert pooled.new_site.high == pytest.approx(
+        peer.mean_effect_re + 4.302653 * np.hypot(peer.sd_eff_w_re, peer.tau2**0.5)
+    )

@@ -1,0 +1,144 @@
+import errno
+import os
+import sqlite3
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from riskcore import InputError
+from riskcore.study.settings import Settings
+from riskcore.study.training import Upload
+from riskcore.workspace.catalogue import NoSuchProject
+from riskcore.workspace.ledger import history
+from riskcore.workspace.project import Project
+from riskcore.workspace.recording import record_outcomes, record_patients
+from riskcore.workspace.runs import Runs
+from riskcore.workspace.transfer import export_project, import_project
+from riskcore.workspace.workspace import Workspace
+
+
+def files(workspace):
+    return [path for path in workspace.catalogue.folder.rglob("*") if path.is_file()]
+
+
+@pytest.fixture
+def project(icu, workspace):
+    project = icu.project(workspace)
+    record_patients(project, icu.study, icu.table(icu.frame[:30]))
+    record_outcomes(project, icu.study, icu.table(icu.frame[:20]))
+    return project
+
+
+def test_an_exported_project_arrives_whole(icu, project, tmp_path):
+    elsewhere, data = Workspace(tmp_path / "elsewhere"), export_project(project)
+    copy = import_project(elsewhere, data)
+    assert (copy.versions(), copy.info().settings, copy.upload(copy.info().data)) == (
+        project.versions(),
+        project.info().settings,
+        icu.upload,
+    )
+    assert (copy.held_out(copy.current())[1]["tops"] == icu.held_out["tops"]).all()
+    pd.testing.assert_frame_equal(history(copy), history(project))
+    with pytest.raises(InputError, match="not a whole"):
+        import_project(elsewhere, data[:-500])
+    assert len(elsewhere.projects()) == 1
+
+
+def test_deleting_removes_the_patients_from_the_disk(project, workspace):
+    assert any(b"SIM-0001" in path.read_bytes() for path in files(workspace))
+    workspace.delete(project.id)
+    assert [path.name for path in files(workspace)] == ["workspace.sqlite"]
+    assert b"Died in hospital" not in files(workspace)[0].read_bytes()
+    with pytest.raises(NoSuchProject):
+        project.info()
+
+
+def test_a_replaced_file_is_removed_unless_a_version_needs_it(icu, project, workspace):
+    for name in (b"first", b"second"):
+        project.set_data(Upload("new.csv", b"a\n" + name), Settings())
+    stored = [path.read_bytes() for path in files(workspace)]
+    assert (b"a\nfirst" in stored, b"a\nsecond" in stored, icu.upload.data in stored) == (
+        False,
+        True,
+        True,
+    )
+
+
+def test_only_the_owner_can_read_the_files(project, workspace):
+    folder = workspace.catalogue.folder
+    assert {stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.rglob("*"))} == {
+        0o600,
+        0o700,
+    }
+
+
+def test_a_project_is_for_its_owner_and_those_it_is_shared_with(icu, tmp_path):
+    ann, bob = (Workspace(tmp_path, user) for user in ("ann@example.org", "bob@example.org"))
+    project = icu.project(ann)
+    version, as_bob = project.current(), Project(bob.catalogue, project.id)
+    attempts = [
+        as_bob.info,
+        lambda: as_bob.study(version),
+        lambda: as_bob.held_out(version),
+        lambda: history(as_bob),
+        lambda: export_project(as_bob),
+        Runs(as_bob).cancel,
+    ]
+
+    def check_shut_out():
+        assert bob.projects() == []
+        for attempt in attempts:
+            with pytest.raises(NoSuchProject):
+                attempt()
+
+    check_shut_out()
+    project.share(["Bob@example.org "])
+    assert bob.project(project.id).study(version).key == icu.study.key
+    for owners_only in (lambda: bob.delete(project.id), lambda: as_bob.share([])):
+        with pytest.raises(InputError, match="owner"):
+            owners_only()
+    project.share([])
+    check_shut_out()
+    assert {(user, action) for _, user, action in project.audit_trail()} >= {
+        ("ann@example.org", "uploaded patients"),
+        ("ann@example.org", "made version 1: trained"),
+    }
+
+
+def test_writers_at_once_lose_nothing(icu, project):
+    def write(index):
+        project.change_settings(lambda settings: replace(settings, seed=settings.seed + 1))
+        record_patients(project, icu.study, icu.table(icu.frame[25 + index : 31 + index]))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(12)))
+    assert project.info().settings.seed == 12
+    assert (history(project)["entry"] == "record").sum() == 42
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
+def test_a_full_or_read_only_disk_keeps_what_was_there(icu, project, workspace, monkeypatch, code):
+    before = (workspace.projects(), set(files(workspace)))
+
+    def refuse(_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(os, "fsync", refuse)
+    for write in (
+        lambda: project.set_data(Upload("b.csv", b"b\n1"), Settings()),
+        lambda: icu.project(workspace, "another"),
+    ):
+        with pytest.raises(InputError, match=f"{os.strerror(code)}. Nothing was changed"):
+            write()
+    assert (workspace.projects(), set(files(workspace))) == before
+
+
+def test_a_newer_workspace_is_left_alone(project, workspace):
+    database = sqlite3.connect(workspace.catalogue.folder / "workspace.sqlite")
+    database.execute("PRAGMA user_version = 99")
+    database.close()
+    with pytest.raises(InputError, match="newer version"):
+        workspace.projects()
