@@ -8,7 +8,7 @@ from dataclasses import dataclass
 _FORM = re.compile(
     r"(?P<limit>[<>≤≥]=?)? ?(?P<currency>[$€£])? ?(?P<sign>[-+−–])?"
     r"(?P<digits>[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*)(?P<power>[eE][-+]?\d{1,3})?"
-    r"(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°$€£/])\S{0,11})?"
+    r"(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°$€£]|/(?!\d))\S{0,11})?"
 )
 _SHAPES = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+)([{mark}]\d*)?")
@@ -45,7 +45,7 @@ def parse_number(text: str) -> Written | None:
     (1234.5, True, None)
     """
     form = _FORM.fullmatch(text if text.isascii() else unicodedata.normalize("NFKC", text))
-    if form is None:
+    if form is None or (not form["gap"] and re.search(r"\d", form["unit"] or "")):
         return None
     values = []
     for mark, shape in _SHAPES.items():

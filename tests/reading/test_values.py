@@ -50,6 +50,7 @@ def test_numbers_as_people_write_them(cells, values, note):
         [*map(str, range(400, 430)), "V57", "E888"],
         ["5 mg", "2 g", "10 mg"],
         ["+", "-", "+"],
+        ["120/80", "130/80"],
         ["12345678901234567", "12345678901234568"],
     ],
 )
