@@ -1,6 +1,6 @@
 """Writes cohorts that are not in the main benchmark, in its layout, for cohorts.py to read.
 
-    python benchmarks/other_cohorts.py WILD_FOLDER SKSURV_DATA_FOLDER OUT
+    python -m benchmarks.other_cohorts WILD_FOLDER SKSURV_DATA_FOLDER OUT
 
 SKSURV_DATA_FOLDER is sksurv/datasets/data in an unpacked scikit-survival. OUT/development holds
 the cohorts that defaults were tried on, and OUT/untouched those that no choice was based on.

@@ -1,6 +1,6 @@
 """Reads real files as their owners saved them, and compares each with its known right reading.
 
-python benchmarks/wild_files.py FOLDER
+python -m benchmarks.wild_files FOLDER
 """
 
 import json

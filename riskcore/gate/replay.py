@@ -95,3 +95,14 @@ def run_stream(
             oldest = int(rows[0])
         parts.append((probability, passed, loss))
     return Trace(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def cut_for_error(loss: Floats, confidence: Floats, target: float) -> float:
+    """Confidence-based refusal: the lowest cut at which held-out predictions meet the target.
+
+    >>> cut_for_error(np.array([1.0, 1, 0, 0]), np.array([0.5, 0.6, 0.7, 0.9]), 0.4)
+    0.6
+    """
+    cuts, rank = np.unique(-confidence, return_inverse=True)
+    meeting = np.cumsum(np.bincount(rank, loss - target)) <= 0
+    return float(-cuts[meeting][-1]) if meeting.any() else np.inf

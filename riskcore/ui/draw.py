@@ -28,8 +28,8 @@ _MIME = {
 
 def literal(text: str) -> str:
     """For a widget's label. The joiners stop links, emoji and arrows, which escaping does not."""
-    joined = re.sub(r"([:@<>=~-]|www)", "\\1\u2060", text)
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
+    joined = re.sub(r"[:@<>]|www|-(?=[->])|^(?:[-+]|\d+[.)])(?= )", "\\g<0>\u2060", text)
+    return re.sub(r"[\\`*\[\]<>#|$~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", joined)
 
 
 def show(*blocks: Block, key: str = "", side_by_side: bool = True) -> None:

@@ -18,7 +18,8 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
     "--no-first-run",
 ]
-expect.set_options(timeout=45_000)
+READING_PAGES = ("Performance", "Risk table", "Tree", "Patient", "Gate", "New data", "Monitor", "Report")
+expect.set_options(timeout=30_000)
 
 
 def free_port():
@@ -100,10 +101,12 @@ class Tab:
         self.main.locator("h1").wait_for()
         self.settle()
 
+    def link(self, title):
+        links = self.page.get_by_test_id("stSidebarNav").get_by_role("link")
+        return links.filter(has=self.page.get_by_text(title, exact=True))
+
     def go(self, title):
-        self.page.get_by_test_id("stSidebarNav").get_by_role("link").filter(
-            has=self.page.get_by_text(title, exact=True)
-        ).click()
+        self.link(title).click()
         expect(self.main.locator("h1")).to_have_text("riskcore" if title == "Home" else title)
         self.settle()
 
@@ -114,6 +117,12 @@ class Tab:
     def unfold(self, label):
         self.main.locator("summary").filter(has_text=label).click()
         self.settle()
+
+    def unfold_all(self):
+        folded = self.main.locator("details:not([open]) > summary").filter(visible=True)
+        while folded.count():
+            folded.first.click()
+            self.settle()
 
     def tick(self, label):
         self.main.get_by_text(label, exact=True).first.click()
@@ -128,7 +137,7 @@ class Tab:
         self.page.get_by_role("option", name=option, exact=True).or_(
             self.page.get_by_role("option", name=f"Add: {option}")
         ).first.click()
-        self.page.keyboard.press("Escape")
+        self.page.evaluate("document.activeElement.blur()")
         self.settle()
 
     def type(self, label, text):
@@ -149,7 +158,7 @@ class Tab:
         self.last_download = event.value.url
         return Path(event.value.path()).read_bytes()
 
-    def sees(self, text, timeout=45_000):
+    def sees(self, text, timeout=30_000):
         expect(self.main.get_by_text(text).first).to_be_visible(timeout=timeout)
 
     def train(self):

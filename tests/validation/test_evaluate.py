@@ -98,24 +98,17 @@ def test_follow_up_that_ends_at_the_horizon_gives_the_yes_no_results():
         assert vars(getattr(timed, name)) == pytest.approx(vars(getattr(plain, name)))
 
 
+def estimates(patients, seed, censored):
+    result = evaluate(*censored_cohort(patients, seed)[1:], horizon=1) if censored else evaluate(*binary(patients, seed))
+    found = {name: getattr(result, name) for name in (*NAMES, *["concordance"] * censored)}
+    return found | {"net_benefit": result.net_benefit(0.25)}
+
+
 @pytest.mark.parametrize("censored", [False, True])
 def test_intervals_cover_the_truth(censored):
-    def estimates(patients, seed):
-        result = (
-            evaluate(*censored_cohort(patients, seed)[1:], horizon=1)
-            if censored
-            else evaluate(*binary(patients, seed))
-        )
-        return [
-            *(getattr(result, name) for name in (*NAMES, *["concordance"] * censored)),
-            result.net_benefit(0.25),
-        ]
-
-    truth = [estimate.value for estimate in estimates(300_000, 10_000)]
-    covered = [
-        [e.low <= t <= e.high for e, t in zip(estimates(500, seed), truth, strict=True)]
-        for seed in range(400)
-    ]
+    truth = estimates(300_000, 10_000, censored)
+    runs = [estimates(500, seed, censored) for seed in range(400)]
+    covered = [[e.low <= truth[name].value <= e.high for name, e in run.items()] for run in runs]
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.035)
     assert np.mean(covered) == pytest.approx(0.95, abs=0.02)
 

@@ -1,0 +1,44 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.browser.driver import CHROMIUM_FLAGS, Server, Tab
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        stop = pytest.fail if os.environ.get("RISKCORE_REQUIRE_BROWSER") else pytest.skip
+        stop("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def server(browser, tmp_path):
+    with Server(tmp_path) as running:
+        yield running
+    assert "Error" not in running.log.read_text()
+
+
+@pytest.fixture
+def new_tab(browser):
+    """Any request to another host fails the test."""
+    tabs = []
+
+    def make(server, **options):
+        tabs.append(Tab(browser, server.url, **options))
+        return tabs[-1]
+
+    yield make
+    for tab in tabs:
+        tab.context.close()
+    assert [request for tab in tabs for request in tab.foreign] == []
+
+
+@pytest.fixture
+def tab(server, new_tab):
+    return new_tab(server)

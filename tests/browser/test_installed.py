@@ -1,0 +1,18 @@
+import zipfile
+
+from hatchling.builders.wheel import WheelBuilder
+
+from tests.browser.driver import ROOT, Server
+
+
+def test_the_wheel_starts_and_trains_away_from_the_checkout(new_tab, tmp_path):
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    with Server(tmp_path, cwd=tmp_path / "site") as server:
+        tab = new_tab(server)
+        tab.open()
+        tab.click("Open intensive care")
+        tab.train()
+        tab.sees("Use ToPs")
+        tab.go("Report")
+        assert tab.download("Report as PDF").startswith(b"%PDF")

@@ -1,0 +1,126 @@
+import io
+from urllib.parse import parse_qs, urlsplit
+
+import pandas as pd
+from pypdf import PdfReader
+
+from riskcore import load_study
+from riskcore.cohort.examples import intensive_care
+from tests.browser.driver import READING_PAGES
+from tests.simulate import as_csv
+
+
+def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab, tmp_path):
+    frame = intensive_care(1200).drop(columns="Admitted")
+    frame.loc[:2, "Died in hospital"] = None
+    frame.to_excel(tmp_path / "ward.xlsx", index=False)
+    (tmp_path / "empty.csv").write_text("")
+    tab.open("tree")
+    tab.sees("It needs a trained model")
+    tab.click("Go to Data")
+    tab.upload("table of patients", tmp_path / "empty.csv")
+    tab.sees("The file is empty")
+    tab.upload("table of patients", tmp_path / "ward.xlsx")
+    tab.sees("1,200 rows and 14 columns")
+    tab.choose("Outcome column", "Died in hospital")
+    tab.sees(f"{(frame['Died in hospital'] == 'Yes').sum()} of 1,197 patients had the event")
+    tab.sees("no outcome (3 rows)")
+    tab.type("Decision threshold", 20)
+    tab.unfold("Paste a list")
+    tab.type("Column names", "Hospital, sex\nAlbumin")
+    tab.click("Exclude these")
+    tab.sees("9 of the columns are predictors")
+
+    tab.go("Train")
+    tab.click("Train the models")
+    tab.click("Cancel")
+    tab.sees("Training was cancelled")
+    tab.click("Train the models")
+    tab.go("Data")
+    tab.page.reload()
+    tab.go("Train")
+    tab.sees("Next: see the performance", timeout=300_000)
+
+    for title in READING_PAGES:
+        tab.go(title)
+        tab.unfold_all()
+    tab.go("Patient")
+    tab.type("Creatinine", 3.7)
+    tab.choose("Vasopressors", "Yes")
+    tab.sees("7 of 9 inputs were not entered")
+    tab.sees("Flag: the risk is at or above the threshold of 20%")
+    assert list(parse_qs(urlsplit(tab.page.url).query)) == ["project"]
+    assert len(PdfReader(io.BytesIO(tab.download("PDF for the record"))).pages) == 1
+    shown = tab.text()
+
+    tab.go("Report")
+    (tmp_path / "report.html").write_bytes(tab.download("Report as HTML"))
+    (tmp_path / "ward model.riskcore").write_bytes(tab.download("Model file"))
+    risks, study = pd.read_csv(io.BytesIO(tab.download("Risks as CSV"))), load_study(tmp_path / "ward model.riskcore")
+    assert risks["Patient ID"].tolist() == frame["Patient ID"].tolist() and risks["risk_tops"].isna().sum() == 3
+    patient = pd.DataFrame([study.cohort.profile.reference() | {"Creatinine": 3.7, "Vasopressors": "Yes"}])
+    assert f"{study.predict(patient)['risk_tops'][0]:.1%}" in shown
+    report = tab.context.new_page()
+    report.goto((tmp_path / "report.html").as_uri())
+    assert study.validation.verdict.text in report.inner_text("body")
+    assert report.evaluate("document.images.length > 5 && [...document.images].every(image => image.naturalWidth > 0)")
+
+    other = new_tab(server)
+    other.open()
+    other.upload("Open a model file", tmp_path / "ward model.riskcore")
+    other.sees(study.validation.verdict.text)
+    for title in READING_PAGES:
+        other.go(title)
+        other.unfold_all()
+    other.go("Patient")
+    other.sees("9 of 9 inputs were not entered")
+    tab.go("Patient")
+    tab.sees("7 of 9 inputs were not entered")
+
+
+def test_editing_modules_and_validating_with_follow_up(tab, server, heart, workspace, tmp_path):
+    tab.open(f"modules?project={heart.project(workspace).id}")
+    tab.type("Name of module 1", "Mine")
+    tab.sees("validation is optimistic")
+    tab.main.get_by_role("button", name="Remove module").nth(1).click()
+    tab.settle()
+    tab.choose("Column", "Sodium")
+    tab.type("Value", 141.5)
+    tab.choose("To the module", "Salt")
+    tab.click("Add")
+    tab.type("Cut-point of Sodium ≥ 141", 133.5)
+    tab.click("Train with these modules")
+    tab.sees("Compared with the previous table", timeout=300_000)
+    tab.go("Risk table")
+    for text in ("Mine", "Salt", "133.5", "validation is optimistic", "Numbers at risk"):
+        tab.sees(text)
+    assert {"Mine", "Salt", "risk_365"} <= set(pd.read_csv(io.BytesIO(tab.download("Table as CSV"))))
+
+    (tmp_path / "other.csv").write_bytes(as_csv(heart.frame.rename(columns={"Age": "Alter", "Sex": "SEX "})))
+    tab.go("New data")
+    tab.upload("same predictors", tmp_path / "other.csv")
+    tab.sees("The file lacks “Age”")
+    tab.choose("Age", "Alter")
+    tab.sees("900 patients scored")
+    tab.sees("On these patients")
+    tab.click("Recalibrate the intercept")
+    tab.sees("The recalibrated model is now in use")
+    assert [version.label for version in workspace.named("study").versions()] == ["trained", "trained", "recalibrated"]
+
+
+def test_a_pause_after_a_restart(tab, server, icu, workspace, tmp_path):
+    address, frame = f"monitor?project={icu.project(workspace).id}", intensive_care(200, seed=3)
+    (tmp_path / "patients.csv").write_bytes(as_csv(frame.drop(columns="Died in hospital")))
+    (tmp_path / "outcomes.csv").write_bytes(as_csv(frame[["Patient ID"]].assign(**{"Died in hospital": "Yes"})))
+    tab.open(address)
+    tab.upload("A file of patients", tmp_path / "patients.csv")
+    tab.click("Record these patients")
+    tab.sees("200 added")
+    server.restart()
+    tab.open(address)
+    tab.sees("200 patients recorded")
+    tab.upload("A file of outcomes", tmp_path / "outcomes.csv")
+    tab.click("Record these outcomes")
+    tab.sees("Paused. Recent errors are above the target")
+    tab.go("Patient")
+    tab.sees("the model is paused")
