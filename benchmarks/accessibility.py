@@ -23,14 +23,20 @@ from tests.simulate import trained
 def serious(page, axe, scope):
     page.evaluate(axe)
     found = page.evaluate("scope => axe.run(scope)", scope)["violations"]
-    return [(each["id"], each["nodes"][0]["html"][:120]) for each in found if each["impact"] in ("serious", "critical")]
+    return [
+        (each["id"], each["nodes"][0]["html"][:120])
+        for each in found
+        if each["impact"] in ("serious", "critical")
+    ]
 
 
 def main(axe, folder):
     icu = trained(EXAMPLES["icu"].simulate(), Settings(question=EXAMPLES["icu"].question))
     project, results = icu.project(Workspace(folder / "workspace")), {}
     with sync_playwright() as playwright, Server(folder) as server:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
+        )
         for scheme in ("light", "dark"):
             tab = Tab(browser, server.url, color_scheme=scheme)
             tab.open(f"?project={project.id}")
@@ -39,7 +45,10 @@ def main(axe, folder):
                 results[f"{title}, {scheme}"] = serious(tab.page, axe, ".rc")
         tab.page.set_content(report_file(icu.study, ".html").decode())
         results["HTML report"] = serious(tab.page, axe, "html")
-    print({name: found for name, found in results.items() if found} or f"Nothing serious on {len(results)} pages")
+    print(
+        {name: found for name, found in results.items() if found}
+        or f"Nothing serious on {len(results)} pages"
+    )
 
 
 if __name__ == "__main__":

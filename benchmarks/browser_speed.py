@@ -64,7 +64,18 @@ def visit(tab, title):
 
 def bare_time(browser, folder):
     port = free_port()
-    with Server(folder, port=port, command=[sys.executable, "-m", "streamlit", "run", str(ROOT / "benchmarks/bare_page.py"), f"--server.port={port}"]) as server:
+    with Server(
+        folder,
+        port=port,
+        command=[
+            sys.executable,
+            "-m",
+            "streamlit",
+            "run",
+            str(ROOT / "benchmarks/bare_page.py"),
+            f"--server.port={port}",
+        ],
+    ) as server:
         tab = Tab(browser, server.url)
         tab.page.goto(server.url)
         tab.page.locator(".js-plotly-plot").wait_for()
@@ -93,9 +104,15 @@ def under_load(browser, server, project, upload, settings):
 
 
 def main(cohorts, folder):
-    (entry,) = (entry for entry in json.loads((cohorts / "manifest.json").read_text()) if entry["name"] == "rhc")
+    (entry,) = (
+        entry
+        for entry in json.loads((cohorts / "manifest.json").read_text())
+        if entry["name"] == "rhc"
+    )
     upload = Upload("rhc", (cohorts / entry["file"]).read_bytes())
-    settings = Settings(question=Question(entry["outcome"], (entry["event"],), exclude=tuple(entry["exclude"])))
+    settings = Settings(
+        question=Question(entry["outcome"], (entry["event"],), exclude=tuple(entry["exclude"]))
+    )
     start = time.perf_counter()
     study, held_out = train(upload, settings)
     trained = time.perf_counter()
@@ -104,16 +121,26 @@ def main(cohorts, folder):
     Workspace(folder / "workspace").keep_trained("rhc", upload, study, held_out)
     project = Workspace(folder / "workspace").named("rhc")
     with sync_playwright() as playwright, Server(folder) as server:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
+        )
         bare, tab = bare_time(browser, folder), Tab(browser, server.url)
         tab.open(f"patient?project={project.id}")
         alone = median([change(tab, age) for age in range(30, 42)][1:])
         print(f"Bare page {bare:.0f} ms; a what-if change {alone:.0f} ms, {alone / bare:.1f} times")
         titles = ("Home", "Data", "Train", "Module editor", *READING_PAGES)
         rounds = [[visit(tab, title) for title in titles] for _ in range(4)]
-        print(", ".join(f"{title} {median(times) / bare:.1f}" for title, *times in zip(titles, *rounds[1:], strict=True)), flush=True)
+        print(
+            ", ".join(
+                f"{title} {median(times) / bare:.1f}"
+                for title, *times in zip(titles, *rounds[1:], strict=True)
+            ),
+            flush=True,
+        )
         times = under_load(browser, server, project, upload, settings)
-        print(f"Ten users at once, while training: median {median(times):.0f} ms, slowest {max(times):.0f} ms")
+        print(
+            f"Ten users at once, while training: median {median(times):.0f} ms, slowest {max(times):.0f} ms"
+        )
         assert "Error" not in server.log.read_text()
 
 

@@ -43,7 +43,11 @@ def stream(x, y, aside):
     train, test, rest = np.split(order, [aside * 3 // 4, aside])
     target = 1 - forest(x[train], y[train]).score(x[test], y[test])
     rows = random.choice(rest, STEPS, replace=len(rest) < STEPS)
-    return x[rows], np.where(np.arange(STEPS) < CHANGE, y[rows], (y[rows] + 1) % (y.max() + 1)), target
+    return (
+        x[rows],
+        np.where(np.arange(STEPS) < CHANGE, y[rows], (y[rows] + 1) % (y.max() + 1)),
+        target,
+    )
 
 
 def traces(x, y, target):
@@ -55,7 +59,9 @@ def traces(x, y, target):
 
         def scored(rows):
             votes = model.predict_proba(x[rows])
-            return (model.classes_[votes.argmax(axis=1)] != y[rows]).astype(float), votes.max(axis=1)
+            return (model.classes_[votes.argmax(axis=1)] != y[rows]).astype(float), votes.max(
+                axis=1
+            )
 
         loss, confidence = scored(np.arange(start, start + BLOCK))
         passed = confidence >= cut_for_error(*scored(past[past % 4 == 0]), target)
@@ -63,8 +69,12 @@ def traces(x, y, target):
 
     return {
         (alpha, name): run_stream(
-            np.arange(BLOCK, STEPS), lambda past: judge(past[0], past[-1] + 1),
-            SafePredict(target, STEPS, alpha / STEPS) if gated else None, BLOCK, cut, amnesic,
+            np.arange(BLOCK, STEPS),
+            lambda past: judge(past[0], past[-1] + 1),
+            SafePredict(target, STEPS, alpha / STEPS) if gated else None,
+            BLOCK,
+            cut,
+            amnesic,
         ).summary()
         for alpha in ALPHAS
         for name, (cut, gated, amnesic) in VARIANTS.items()
@@ -73,7 +83,9 @@ def traces(x, y, target):
 
 def draw(found, target, path):
     figure = Figure(figsize=(14, 6), layout="constrained")
-    for alpha, (above, below) in zip(ALPHAS, figure.subplots(2, 4, sharex=True, sharey="row").T, strict=True):
+    for alpha, (above, below) in zip(
+        ALPHAS, figure.subplots(2, 4, sharex=True, sharey="row").T, strict=True
+    ):
         for name in VARIANTS:
             replay = found[alpha, name]
             above.plot(replay.steps + BLOCK, replay.answered, label=name)
@@ -88,12 +100,20 @@ def draw(found, target, path):
 def main(gusto_file, out):
     gusto = pd.read_csv(gusto_file).drop(columns=["regl", "grpl", "grps", "tpa"])
     died = gusto.pop("day30").to_numpy()
-    data = {"digits": (*load_digits(return_X_y=True), 800), "gusto": (pd.get_dummies(gusto).to_numpy(float), died, 10_000)}
+    data = {
+        "digits": (*load_digits(return_X_y=True), 800),
+        "gusto": (pd.get_dummies(gusto).to_numpy(float), died, 10_000),
+    }
     for name, (x, y, aside) in data.items():
         x, y, target = stream(x, y, aside)
         found = traces(x, y, target)
         draw(found, target, out / f"change-point-{name}.png")
-        ends = pd.Series({key: f"{replay.answered[-1]:.2f} / {replay.error[-1]:.3f}" for key, replay in found.items()})
+        ends = pd.Series(
+            {
+                key: f"{replay.answered[-1]:.2f} / {replay.error[-1]:.3f}"
+                for key, replay in found.items()
+            }
+        )
         print(f"\n{name}: efficiency / error, target {target:.3f}\n{ends.unstack(0, sort=False)}")
 
 

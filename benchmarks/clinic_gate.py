@@ -25,12 +25,24 @@ for seed in range(RUNS):
     trace, _ = replay(plan, sound, risk)
     drifted, later_risk = clinic(5000, [seed, 2], odds=3.5)
     events = np.r_[sound.status[:SOUND], drifted.status]
-    during = replay(plan, Observed(Outcome(events), None), np.r_[risk[:SOUND], later_risk])[0].probability[SOUND:]
+    during = replay(plan, Observed(Outcome(events), None), np.r_[risk[:SOUND], later_risk])[
+        0
+    ].probability[SOUND:]
     silent = plan_gate(development[0], development[1] / 100, 0.05)
     watching = assess(plan, sound, risk).state == "watch"
-    results.append((trace.probability[trace.passed].mean(), trace.summary().pauses, np.argmax(during < PAUSED_BELOW), silent.approved, watching))
+    results.append(
+        (
+            trace.probability[trace.passed].mean(),
+            trace.summary().pauses,
+            np.argmax(during < PAUSED_BELOW),
+            silent.approved,
+            watching,
+        )
+    )
 answered, pauses, delay, approved, watching = np.array(results).T
-print(f"A sound model answers {answered.mean():.1%} of those who pass the cut, and is on watch {watching.mean():.1%} of the time")
+print(
+    f"A sound model answers {answered.mean():.1%} of those who pass the cut, and is on watch {watching.mean():.1%} of the time"
+)
 print(f"False pauses per 10,000 patients: {pauses.mean():.1f}")
 print(f"Median delay to the pause: {np.median(delay):.0f} patients")
 print(f"A model that flags nobody was approved in {approved.sum():.0f} of {RUNS} runs")

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 from benchmarks.peers import PEERS
 from benchmarks.protocol import read_cohorts, score
-
 from riskcore.models.modular.fitting import ModularOptions, fit_modular
 from riskcore.models.regression import fit_regression
 from riskcore.models.sample import Sample
@@ -42,28 +42,44 @@ MODELS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--models", default="regression,root,published,default,accuracy_first,modular,catboost")
+    parser.add_argument(
+        "--models", default="regression,root,published,default,accuracy_first,modular,catboost"
+    )
     parser.add_argument("--cohorts", default="")
-    parser.add_argument("--time-peers-once", action="store_true", help="fit peers on one fold, for their time alone")
+    parser.add_argument(
+        "--time-peers-once", action="store_true", help="fit peers on one fold, for their time alone"
+    )
     arguments, lines = parser.parse_args(), []
     for cohort in read_cohorts(arguments.folder, list(filter(None, arguments.cohorts.split(",")))):
         for name in arguments.models.split(","):
             timed_only = arguments.time_peers_once and name in PEERS
             result = score(replace(cohort, test_folds=[0]) if timed_only else cohort, MODELS[name])
             result = replace(result, auc=np.nan, scaled_brier=np.nan) if timed_only else result
-            lines.append({"cohort": cohort.name, "patients": len(cohort.outcome), "model": name} | asdict(result))
+            lines.append(
+                {"cohort": cohort.name, "patients": len(cohort.outcome), "model": name}
+                | asdict(result)
+            )
     results = pd.DataFrame(lines)
-    tables = {m: results.pivot_table(m, "cohort", "model", sort=False) for m in ("auc", "scaled_brier", "seconds")}
+    tables = {
+        m: results.pivot_table(m, "cohort", "model", sort=False)
+        for m in ("auc", "scaled_brier", "seconds")
+    }
     for measure, table in tables.items():
         summary = table.agg(["sum" if measure == "seconds" else "mean"])
         print(f"\n{measure}\n{pd.concat([table, summary]).round(4).to_string()}")
     large = results.query("patients >= 1500")["cohort"].unique()
     if (arguments.folder / "peers.csv").exists():
         best = pd.read_csv(arguments.folder / "peers.csv").groupby("cohort")["auc"].max()
-        print(f"\nFurthest behind the best peer, from 1,500 patients\n{tables['auc'].rsub(best, axis=0).loc[large].max().round(4).to_string()}")
+        print(
+            f"\nFurthest behind the best peer, from 1,500 patients\n{tables['auc'].rsub(best, axis=0).loc[large].max().round(4).to_string()}"
+        )
     if "catboost" in (seconds := tables["seconds"]):
         shares = seconds.div(seconds["catboost"], axis=0)
-        ratios = {"total": seconds.sum() / seconds["catboost"].sum(), "worst": shares.max(), "worst from 1,500": shares.loc[large].max()}
+        ratios = {
+            "total": seconds.sum() / seconds["catboost"].sum(),
+            "worst": shares.max(),
+            "worst from 1,500": shares.loc[large].max(),
+        }
         print(f"\nShare of CatBoost's time\n{pd.DataFrame(ratios).round(3).to_string()}")
     print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2:.2f} GB")
 

@@ -13,7 +13,9 @@ from riskcore.jobs.cluster import spread_over
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload, train
 
-SETTINGS = Settings(question=Question("day30", ("1",), exclude=("grpl", "grps", "tpa"), site="regl"))
+SETTINGS = Settings(
+    question=Question("day30", ("1",), exclude=("grpl", "grps", "tpa"), site="regl")
+)
 
 
 def timed(upload, jobs):
@@ -21,7 +23,10 @@ def timed(upload, jobs):
     marks, start = [], time.perf_counter()
     with spread_over(jobs, None):
         train(upload, SETTINGS, lambda _, doing: marks.append((doing, time.perf_counter())))
-    total, fits = time.perf_counter() - start, [moment for doing, moment in marks if "(fit " in doing]
+    total, fits = (
+        time.perf_counter() - start,
+        [moment for doing, moment in marks if "(fit " in doing],
+    )
     return total, total - (dict(marks)["Measuring performance"] - fits[0]), len(fits)
 
 
@@ -30,4 +35,6 @@ if __name__ == "__main__":
     (one, serial, count), (two, _, _) = timed(gusto, 1), timed(gusto, 2)
     many = serial + (one - serial) * math.ceil(count / 32) / count
     print(f"One job {one:.0f} s, two jobs {two:.0f} s: {one / two:.2f} times as fast")
-    print(f"The serial share is {serial / one:.1%}; with {count} fits, 32 cores would give at most {one / many:.0f} times")
+    print(
+        f"The serial share is {serial / one:.1%}; with {count} fits, 32 cores would give at most {one / many:.0f} times"
+    )

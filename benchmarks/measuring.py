@@ -30,12 +30,20 @@ except SystemExit as end:
 peak = next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1]
 print(time.perf_counter() - start, int(peak) / 1024**2)
 """
-    ended = subprocess.run([sys.executable, "-c", program], env=os.environ | environment, check=True, stdout=subprocess.PIPE, text=True)
+    ended = subprocess.run(
+        [sys.executable, "-c", program],
+        env=os.environ | environment,
+        check=True,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
     return Cost(*map(float, ended.stdout.splitlines()[-1].split()))
 
 
 def command(*arguments):
-    return cost(f"main({[str(argument) for argument in arguments]})", "from riskcore.cli.main import main")
+    return cost(
+        f"main({[str(argument) for argument in arguments]})", "from riskcore.cli.main import main"
+    )
 
 
 def simulated(patients, seed=0):
@@ -43,9 +51,15 @@ def simulated(patients, seed=0):
     random = np.random.default_rng(seed)
     x = random.normal(size=(patients, 30))
     flags, levels = random.random((patients, 15)) < 0.2, random.integers(5, size=(patients, 5))
-    score = x[:, :10] @ np.linspace(0.5, 0.05, 10) + 0.2 * x[:, 10] ** 2 + 0.6 * flags[:, :4].sum(axis=1)
+    score = (
+        x[:, :10] @ np.linspace(0.5, 0.05, 10)
+        + 0.2 * x[:, 10] ** 2
+        + 0.6 * flags[:, :4].sum(axis=1)
+    )
     score += 0.2 * levels[:, 0] - 0.8 * flags[:, 5] * x[:, 0] - 3.5
     x[:, :5][random.random((patients, 5)) < 0.05] = np.nan
     parts = {"x": x.round(3), "flag": flags.astype(int), "kind": np.array(list("abcde"))[levels]}
-    frame = pd.concat([pd.DataFrame(values).add_prefix(name) for name, values in parts.items()], axis=1)
+    frame = pd.concat(
+        [pd.DataFrame(values).add_prefix(name) for name, values in parts.items()], axis=1
+    )
     return frame.assign(y=(random.random(patients) < expit(score)).astype(int))

@@ -16,7 +16,14 @@ STEPS, TARGET, SEEDS = 50_000, 0.05, 30
 
 
 def cell(row):
-    rates = np.where(np.arange(STEPS) * (row.change_points + 1) // STEPS % 2, row.high_over_target, row.low_over_target) * TARGET
+    rates = (
+        np.where(
+            np.arange(STEPS) * (row.change_points + 1) // STEPS % 2,
+            row.high_over_target,
+            row.low_over_target,
+        )
+        * TARGET
+    )
     results = []
     for seed in range(SEEDS):
         gate = SafePredict(TARGET, STEPS, row.alpha_times_T / STEPS)
@@ -29,7 +36,11 @@ def cell(row):
 def bare(losses, eta=0.5, alpha=1e-4, beta=1 - 1e-4):
     w = 0.5
     for loss in losses:
-        u = w * math.exp(-eta * loss) / (w * math.exp(-eta * loss) + (1 - w) * math.exp(-eta * TARGET))
+        u = (
+            w
+            * math.exp(-eta * loss)
+            / (w * math.exp(-eta * loss) + (1 - w) * math.exp(-eta * TARGET))
+        )
         w = alpha + (beta - alpha) * u
 
 
@@ -51,10 +62,16 @@ def main(path):
     print(table.round(3).to_string(index=False))
     # Where the predictor is always bad, the paper scored a step with a weight that had seen its loss.
     matchable = table[table["low_over_target"] <= 1]
-    print(f"Mean gap in efficiency, {len(table)} cells: {(table['our_efficiency'] - table['efficiency']).abs().mean():.3f}")
-    print(f"Mean gap in error over target, {len(matchable)} cells: {(matchable['our_error'] - matchable['error_over_target']).abs().mean():.3f}")
+    print(
+        f"Mean gap in efficiency, {len(table)} cells: {(table['our_efficiency'] - table['efficiency']).abs().mean():.3f}"
+    )
+    print(
+        f"Mean gap in error over target, {len(matchable)} cells: {(matchable['our_error'] - matchable['error_over_target']).abs().mean():.3f}"
+    )
     losses = (np.random.default_rng(0).random(1_000_000) < TARGET).astype(float).tolist()
-    print(f"An update costs {seconds(ours, losses) / seconds(bare, losses):.1f} times a bare loop's step")
+    print(
+        f"An update costs {seconds(ours, losses) / seconds(bare, losses):.1f} times a bare loop's step"
+    )
 
 
 if __name__ == "__main__":

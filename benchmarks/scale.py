@@ -19,21 +19,47 @@ def main(parts, folder):
         for model in ("ToPsClassifier", "ModularStratifier"):
             seconds = [cost(f"{model}().fit(x, y)", SETUP.format(size)).seconds for size in SIZES]
             steps = f"{seconds[1] / seconds[0]:.1f} and {seconds[2] / seconds[1]:.1f}"
-            print(f"{model}: {', '.join(f'{s:.1f} s' for s in seconds)}; tenfold steps cost {steps} times", flush=True)
+            print(
+                f"{model}: {', '.join(f'{s:.1f} s' for s in seconds)}; tenfold steps cost {steps} times",
+                flush=True,
+            )
     if "catboost" in parts:
         setup = "from catboost import CatBoostClassifier; " + SETUP.format(SIZES[-1])
-        print(f"CatBoost on the million: {cost(f'{CATBOOST}.fit(x, y)', setup).seconds:.0f} s", flush=True)
-    big, small, model, out = (folder / name for name in ("big.csv", "small.csv", "model.riskcore", "out.csv"))
+        print(
+            f"CatBoost on the million: {cost(f'{CATBOOST}.fit(x, y)', setup).seconds:.0f} s",
+            flush=True,
+        )
+    big, small, model, out = (
+        folder / name for name in ("big.csv", "small.csv", "model.riskcore", "out.csv")
+    )
     if {"train", "predict"} & set(parts):
         simulated(SIZES[-1]).to_csv(big, index=False)
         simulated(SIZES[1]).to_csv(small, index=False)
-        trained = command("train", big if "train" in parts else small, "--outcome", "y", "--event", 1, "--out", model)
-        print(f"train, with validation: {trained.seconds:.0f} s, {trained.gigabytes:.1f} GB", flush=True)
+        trained = command(
+            "train",
+            big if "train" in parts else small,
+            "--outcome",
+            "y",
+            "--event",
+            1,
+            "--out",
+            model,
+        )
+        print(
+            f"train, with validation: {trained.seconds:.0f} s, {trained.gigabytes:.1f} GB",
+            flush=True,
+        )
     if "predict" in parts:
         few, many = (command("predict", model, file, "--out", out) for file in (small, big))
-        pandas = cost(f"pandas.read_csv({str(big)!r}).to_csv({str(out)!r}, index=False)", "import pandas")
-        print(f"predict: {many.seconds:.0f} s, {many.seconds / pandas.seconds:.2f} times pandas reading and writing")
-        print(f"Its memory: {few.gigabytes:.2f} GB for 100,000 rows, and {many.gigabytes:.2f} GB for a million")
+        pandas = cost(
+            f"pandas.read_csv({str(big)!r}).to_csv({str(out)!r}, index=False)", "import pandas"
+        )
+        print(
+            f"predict: {many.seconds:.0f} s, {many.seconds / pandas.seconds:.2f} times pandas reading and writing"
+        )
+        print(
+            f"Its memory: {few.gigabytes:.2f} GB for 100,000 rows, and {many.gigabytes:.2f} GB for a million"
+        )
 
 
 if __name__ == "__main__":

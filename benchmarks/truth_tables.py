@@ -1,6 +1,6 @@
 """The stratifier on NoiseCut's networks, beside NoiseCut, and on random networks.
 
-    python -m benchmarks.truth_tables FOLDER [PYTHON_WITH_NOISECUT]
+python -m benchmarks.truth_tables FOLDER [PYTHON_WITH_NOISECUT]
 """
 
 import json
@@ -37,7 +37,11 @@ def measure(folder, fit):
         for table in tables:
             x, train = table.filter(regex=r"^[abc]\d+$"), table["order"] < share * len(table)
             modules = {letter: list(x.filter(regex=f"^{letter}")) for letter in "abc"}
-            arguments = (x[train], (table["y"] ^ (table["flip"] < noise))[train].astype(int), modules)
+            arguments = (
+                x[train],
+                (table["y"] ^ (table["flip"] < noise))[train].astype(int),
+                modules,
+            )
             start = time.process_time()
             model = fit(*arguments)
             seconds = time.process_time() - start
@@ -53,7 +57,11 @@ def random_networks():
     for seed in range(50):
         x, y, modules = network([3, 3, 3, 3], seed)
         train, flipped = np.random.default_rng(seed).random((2, len(y))) < [[0.3], [0.1]]
-        scores.append(riskcore_fit("refined")(x[train], (y ^ flipped)[train], modules).score(x[~train], y[~train]))
+        scores.append(
+            riskcore_fit("refined")(x[train], (y ^ flipped)[train], modules).score(
+                x[~train], y[~train]
+            )
+        )
     return np.mean(scores)
 
 
@@ -67,12 +75,23 @@ def main(folder, peer=None):
     with threadpool_limits(1):
         results = {method: measure(Path(folder), fit) for method, fit in fits.items()}
     if peer:
-        output = subprocess.run([peer, __file__, folder, "--as-noisecut"], check=True, capture_output=True, text=True)
+        output = subprocess.run(
+            [peer, "-P", __file__, folder, "--as-noisecut"],
+            check=True,
+            capture_output=True,
+            text=True,
+        )
         results["noisecut"] = json.loads(output.stdout.splitlines()[-1])
     for name, rows in results.items():
         for index, (accuracy, seconds) in enumerate(rows):
-            speed = f", {results['noisecut'][index][1] / seconds:.0f} times NoiseCut's speed" if peer else ""
-            print(f"{name} {SETTINGS[index]}: accuracy {accuracy:.3f}, {1000 * seconds:.1f} ms{speed}")
+            speed = (
+                f", {results['noisecut'][index][1] / seconds:.0f} times NoiseCut's speed"
+                if peer
+                else ""
+            )
+            print(
+                f"{name} {SETTINGS[index]}: accuracy {accuracy:.3f}, {1000 * seconds:.1f} ms{speed}"
+            )
     print(f"50 random networks of four modules of three inputs: {random_networks():.3f}")
 
 

@@ -37,7 +37,8 @@ with left:
             plan.target,
             lambda value: f"{100 * value:.2f}" + " (suggested)" * (value == plan.suggested_target),
             key=f"target-{study.key}",
-            help="A stricter target refers more close calls, and pauses the model sooner.",
+            help="The suggested target lies three quarters of the way from the model's error to a simple rule's, so that chance seldom causes a pause. "
+            "A stricter one pauses sooner. One below the model's own error also refers more close calls.",
         )
         if target != plan.target and (patients := project.held_out(opened.version)):
             shown = with_target(

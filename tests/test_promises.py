@@ -47,11 +47,16 @@ FLAGS = {
     "monitor": f"patients outcomes patient correct workspace json {READING}",
     "report": "out hide-below",
 }
-ADDRESSES = "home data train performance risk_table modules tree patient gate new_data monitor report"
+ADDRESSES = (
+    "home data train performance risk_table modules tree patient gate new_data monitor report"
+)
 
 
 def test_public_names():
-    assert set(riskcore.__all__) == {name.split(".")[0] for name in SIGNATURES} | {"InputError", "__version__"}
+    assert set(riskcore.__all__) == {name.split(".")[0] for name in SIGNATURES} | {
+        "InputError",
+        "__version__",
+    }
 
 
 @pytest.mark.parametrize("name", SIGNATURES)
@@ -59,18 +64,26 @@ def test_arguments(name):
     owner, _, method = name.partition(".")
     found = getattr(riskcore, owner)
     parameters = inspect.signature(getattr(found, method) if method else found).parameters.values()
-    positional, named = ([p.name for p in parameters if (p.kind == p.KEYWORD_ONLY) == only] for only in (False, True))
+    positional, named = (
+        [p.name for p in parameters if (p.kind == p.KEYWORD_ONLY) == only] for only in (False, True)
+    )
     assert [*positional, *(["*", *named] if named else [])] == SIGNATURES[name].split()
 
 
 def test_flags():
-    found = {name: {flag for p in command.params for flag in p.opts if flag.startswith("--")} for name, command in get_command(commands).commands.items()}
+    found = {
+        name: {flag for p in command.params for flag in p.opts if flag.startswith("--")}
+        for name, command in get_command(commands).commands.items()
+    }
     assert found == {name: {f"--{flag}" for flag in flags.split()} for name, flags in FLAGS.items()}
 
 
 def test_page_addresses():
     root = Path(__file__).parents[1]
-    assert re.findall(r'\("(\w+)", "[\w ]+", "\w+"\)', (root / "app.py").read_text()) == ADDRESSES.split()
+    assert (
+        re.findall(r'\("(\w+)", "[\w ]+", "\w+"\)', (root / "app.py").read_text())
+        == ADDRESSES.split()
+    )
     assert {page.stem for page in (root / "pages").glob("*.py")} == set(ADDRESSES.split())
 
 
@@ -91,9 +104,15 @@ def test_a_stored_workspace_and_exported_project_open_whole(tmp_path):
     zipfile.ZipFile(STORED / "format-1-workspace.zip").extractall(tmp_path)
     workspace = Workspace(tmp_path)
     stored = workspace.named("Simulated")
-    for project in (stored, import_project(workspace, (STORED / "format-1-project.zip").read_bytes())):
+    for project in (
+        stored,
+        import_project(workspace, (STORED / "format-1-project.zip").read_bytes()),
+    ):
         study = project.study(project.current())
         assert_predicts_as_it_did(study, "format-1-yes-no")
         assert len(project.held_out(project.current())[0]) == 800
-        assert (monitor(project, study).counted, monitor(project, study).status.state) == (60, "paused")
+        assert (monitor(project, study).counted, monitor(project, study).status.state) == (
+            60,
+            "paused",
+        )
         assert Settings.from_json(project.info().settings.to_json()) == study.settings

@@ -75,6 +75,7 @@ def _traces(series: Series, hover: bool) -> list[dict[str, Any]]:
             trace
             | {
                 "type": "bar",
+                "width": 0.7,
                 "orientation": "h" if series.sideways else "v",
                 "marker": {"color": style.colour},
             }

@@ -107,7 +107,7 @@ def icon_array(risk: float, outcome: str, model: str) -> Chart:
             row[hit],
             "With the event",
             Style(MODEL_STYLES[model].colour),
-            size=15,
+            size=13,
         ),
         Series(
             "points", column[~hit], row[~hit], "Without", Style(GREY, marker="circle-open"), size=13

@@ -100,8 +100,7 @@ def _draw(axes: Axes, series: Series) -> None:
     }
     if series.kind == "bars":
         positions, lengths = (y, x) if series.sideways else (x, y)
-        breadth = 0.8 * (np.diff(np.sort(positions)).min() if len(positions) > 1 else 1)
-        (axes.barh if series.sideways else axes.bar)(positions, lengths, breadth, **shared)
+        (axes.barh if series.sideways else axes.bar)(positions, lengths, 0.7, **shared)
     elif series.kind == "points":
         if series.low is not None and series.high is not None:
             lines = axes.hlines if series.sideways else axes.vlines

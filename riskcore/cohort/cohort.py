@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Ints
+from riskcore.cohort.conditions import describe
 from riskcore.cohort.cutpoints import FEWEST_PATIENTS, roundest
 from riskcore.cohort.preparation import Preparation, dates_of, kept_by, with_follow_up
 from riskcore.cohort.question import Question, check_events, find_column, is_event
@@ -64,7 +65,8 @@ class Cohort:
 
     def in_words(self) -> str:
         unit = "patients" if self.groups is None or self.groups.max() + 1 == len(self) else "rows"
-        return f"{self.outcome.event.sum():,} of {len(self):,} {unit} had the event"
+        when = "" if self.outcome.time is None else " at some time"
+        return f"{self.outcome.event.sum():,} of {len(self):,} {unit} had the event{when}"
 
     @property
     def censored_values(self) -> list[str]:
@@ -109,7 +111,7 @@ def select_patients(table: Table, question: Question, preparation: Preparation) 
             keep[rows] = False
 
     for condition in preparation.keep:
-        leave_out(f"not {condition}", ~kept_by(table, condition))
+        leave_out(describe(condition, met=False, or_missing=True), ~kept_by(table, condition))
     leave_out("no outcome", table.frame[question.outcome].isna().to_numpy())
     time = None
     if question.time:

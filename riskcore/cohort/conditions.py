@@ -15,7 +15,7 @@ from riskcore.errors import InputError
 
 Operator = Literal[">=", ">", "<=", "<", "==", "!=", "missing"]
 
-MISSING_RULE = "A missing value never meets a condition, except the condition “is missing”."
+MISSING_RULE = "A missing value meets a condition only where the condition says “missing”."
 
 _COMPARE: dict[str, Any] = {
     ">=": np.greater_equal,

@@ -55,7 +55,11 @@ def with_follow_up(table: Table, preparation: Preparation) -> Table:
         Column(name, "number" if name == FOLLOW_UP else "binary", int(values.isna().sum()))
         for name, values in added.items()
     ]
-    return replace(table, frame=table.frame.assign(**added), columns=(*table.columns, *columns))
+    return replace(
+        table,
+        frame=pd.concat([table.frame, pd.DataFrame(added)], axis=1),
+        columns=(*table.columns, *columns),
+    )
 
 
 def dates_of(table: Table, name: str) -> pd.Series:

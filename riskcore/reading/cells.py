@@ -21,7 +21,7 @@ _FEW = 12  # distinct numbers; with no more, they may well be codes
 _COMMON_MARKERS = pa.array(["NA", "N/A", "NaN", ".", "?", "NULL", " "], pa.large_string())
 
 
-def plain_numbers(cells: pa.Array) -> tuple[Floats, int] | None:
+def plain_numbers(cells: pa.ChunkedArray) -> tuple[Floats, int] | None:
     """The values and the count of missing markers, if a direct cast reads every cell rightly."""
     marked = 0
     try:
@@ -33,12 +33,15 @@ def plain_numbers(cells: pa.Array) -> tuple[Floats, int] | None:
             numbers, marked = unmarked.cast(pa.float64()), unmarked.null_count - cells.null_count
     except pa.ArrowInvalid:
         return None
-    values = numbers.to_numpy(zero_copy_only=False, writable=True)
-    sizes = np.abs(values)
-    if (sizes >= 1e15).any() or (
-        np.asarray(pc.starts_with(cells, "0").fill_null(False)) & (sizes >= 1)
-    ).any():
+    values = np.concatenate([part.to_numpy(zero_copy_only=False) for part in numbers.chunks])
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if max(-low, high) >= 1e15:
         return None
+    if (
+        high >= 1
+        and pc.any(pc.and_(pc.starts_with(cells, "0"), pc.greater_equal(numbers, 1))).as_py()
+    ):
+        return None  # such as 007
     return values, marked + int(np.isnan(values).sum()) - numbers.null_count
 
 
@@ -53,9 +56,9 @@ class Distinct:
 
     @classmethod
     def of(
-        cls, name: str, cells: pa.Array, options: ColumnOptions, markers: Iterable[str]
+        cls, name: str, cells: pa.ChunkedArray, options: ColumnOptions, markers: Iterable[str]
     ) -> "Distinct":
-        encoded = cells.fill_null("").dictionary_encode()
+        encoded = cells.fill_null("").dictionary_encode().combine_chunks()
         raw_index = np.asarray(encoded.indices)
         raw_counts = np.bincount(raw_index, minlength=len(encoded.dictionary))
         marked, merge = {*map(_same, markers)}, {_same(a): b for a, b in options.merge.items()}

@@ -31,7 +31,7 @@ class Source:
     """One column on its way from text to values."""
 
     name: str
-    cells: pa.Array
+    cells: pa.ChunkedArray
     options: ColumnOptions
     markers: tuple[str, ...]
     exact: bool  # whether the file stores it as numbers, so that a point is a decimal point
@@ -44,12 +44,12 @@ class Source:
 
     def __post_init__(self) -> None:
         options = self.options
-        if self.codes and options.kind in (None, "category"):
-            if set(self.distinct.texts) <= set(self.codes):
-                merge = {code: options.merge.get(text, text) for code, text in self.codes.items()}
-                self.options = replace(options, kind="category", merge=merge)
-                self._distinct, self.notes = None, []
-                return
+        labelled = self.codes and options.kind in (None, "category")
+        if labelled and set(self.distinct.texts) <= {*self.codes, *options.merge.values()}:
+            merge = {code: options.merge.get(text, text) for code, text in self.codes.items()}
+            self.options = replace(options, kind="category", merge=merge)
+            self._distinct, self.notes = None, []
+            return
         untouched = not options.merge and options.blank_as is None
         if (
             untouched
@@ -58,9 +58,9 @@ class Source:
         ):
             self.plain, marked = read
             numbers = [n.with_point for n in map(parse_number, self.markers) if n]
-            chosen = np.isin(self.plain, numbers)
-            self.plain[chosen] = np.nan
-            marked += int(chosen.sum())
+            for number in set(numbers):
+                marked += int((chosen := self.plain == number).sum())
+                self.plain[chosen] = np.nan
             self.notes = [Note("markers were read as missing", self.name, marked)] if marked else []
 
     @property
@@ -72,7 +72,7 @@ class Source:
 
     def proven_marks(self) -> set[str]:
         if self.plain is not None:
-            head = self.cells[:2000]
+            head = self.cells[:500]
             proof = pc.and_not(
                 pc.match_substring_regex(head, r"\d\.\d"), pc.match_substring_regex(head, _GROUPED)
             )

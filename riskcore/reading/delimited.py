@@ -129,7 +129,7 @@ def split_whole(data: bytes, plan: TextPlan) -> Grid:
     """A regular file, of one full row a line, goes through Arrow, which is ten times as fast."""
     lines = data.count(b"\n") + (not data.endswith(b"\n"))
     check_shape(lines - plan.header.body, plan.width)
-    if not plan.padded and plan.encoding in ("utf-8", "cp1252") and data.count(b'"') % 2 == 0:
+    if not plan.padded and plan.encoding in ("utf-8", "cp1252") and _quotes_pair_up(data):
         names = [str(index) for index in range(plan.width)]
         try:
             table = arrow_csv.read_csv(
@@ -138,28 +138,36 @@ def split_whole(data: bytes, plan: TextPlan) -> Grid:
                     column_names=names,
                     skip_rows=plan.header.body,
                     encoding=plan.encoding,
-                    block_size=1 << 23,
+                    block_size=1 << 22,
                 ),
                 arrow_csv.ParseOptions(delimiter=plan.separator),
                 arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.large_string()),
+                    column_types=dict.fromkeys(names, pa.string()),
                     null_values=[""],
                     strings_can_be_null=True,
                 ),
             )
             if table.num_rows == lines - plan.header.body:
                 numbers = np.arange(plan.header.body, lines) + 1
-                columns = [column.combine_chunks() for column in table.columns]
-                return trim(Grid(plan.header, columns, numbers, plan.notes))
+                return trim(Grid(plan.header, table.columns, numbers, plan.notes))
         except (pa.ArrowInvalid, UnicodeError):
             pass
     parts = []
     for part in split_in_parts(io.BytesIO(data), plan):
         parts.append(part)
         check_shape(int(part.lines.max(initial=0)) - plan.header.body, plan.width)
-    columns = [pa.concat_arrays([part.columns[i] for part in parts]) for i in range(plan.width)]
+    columns = [
+        pa.chunked_array(
+            [chunk for part in parts for chunk in part.columns[i].chunks], pa.large_string()
+        )
+        for i in range(plan.width)
+    ]
     notes = [note for part in parts for note in part.notes]
     return Grid(plan.header, columns, np.concatenate([part.lines for part in parts]), notes)
+
+
+def _quotes_pair_up(data: bytes) -> bool:
+    return b'"' not in data or data.count(b'"') % 2 == 0
 
 
 def split_in_parts(stream: BinaryIO, plan: TextPlan, cells: int = 1_000_000) -> Iterator[Grid]:

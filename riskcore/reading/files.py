@@ -119,7 +119,7 @@ def _unpack(data: bytes) -> bytes:
 def table_of(frame: pd.DataFrame, options: ReadOptions) -> Table:
     """A data frame, read as the same values would be read from a file. No row is skipped."""
     texts = (frame.iloc[:, index].astype("str") for index in range(frame.shape[1]))
-    columns = [pa.chunked_array(text, pa.large_string()).combine_chunks() for text in texts]
+    columns = [pa.chunked_array(text, pa.large_string()) for text in texts]
     exact = frozenset(i for i, kind in enumerate(frame.dtypes) if kind.kind == "f")
     header = Header([tidy(str(name)) for name in frame.columns], [], 1, 1, [])
     grid = Grid(header, columns, np.arange(len(frame)) + 1, exact=exact)
@@ -152,13 +152,12 @@ def _table(grid: Grid, options: ReadOptions, names: dict[int, str], notes: list[
     values, columns = zip(*type_columns(sources, options), strict=True)
     suggestions = tuple(suggestion for source in sources for suggestion in source.suggestions)
     notes = [*grid.notes, *notes, *(note for source in sources for note in source.notes)]
-    cells = {name: pd.array(grid.columns[index], dtype="str") for index, name in names.items()}
     return Table(
         frame=pd.DataFrame(dict(zip(final, values, strict=True)), copy=False),
         notes=(*notes, *(suggestion.note for suggestion in suggestions)),
         columns=columns,
         suggestions=suggestions,
-        cells=pd.DataFrame(cells, copy=False),
+        texts={name: grid.columns[index] for index, name in names.items()},
         plan=replace(options, header_row=grid.header.row),
     )
 

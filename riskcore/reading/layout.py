@@ -35,7 +35,7 @@ class Grid:
     """The cells below a header, as text. Empty ones are null."""
 
     header: Header
-    columns: list[pa.Array]
+    columns: list[pa.ChunkedArray]
     lines: Ints  # where each row is in the file, from 1
     notes: list[Note] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
@@ -47,11 +47,13 @@ class Grid:
         return replace(self, columns=columns, lines=self.lines[keep], notes=[*self.notes, *notes])
 
 
-def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
+def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[pa.ChunkedArray]:
     """Every row has `width` cells."""
     flat = pa.array([cell for row in rows for cell in row], pa.large_string())
     flat = pc.if_else(pc.equal(flat, ""), None, flat)
-    return [flat.take(np.arange(index, len(flat), width)) for index in range(width)]
+    return [
+        pa.chunked_array([flat.take(np.arange(index, len(flat), width))]) for index in range(width)
+    ]
 
 
 def find_header(head: list[list[str]], header_row: int | None) -> Header:
@@ -181,11 +183,11 @@ def trim(grid: Grid, last: bool = True) -> Grid:
     return grid
 
 
-def _is_blank(column: pa.Array) -> pa.Array:
+def _is_blank(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.utf8_is_space(column).fill_null(True)
 
 
-def _rows_where(grid: Grid, test: Callable[[pa.Array, int], pa.Array]) -> Bools:
+def _rows_where(grid: Grid, test: Callable[[pa.ChunkedArray, int], pa.ChunkedArray]) -> Bools:
     """The rows in which every cell passes. Most rows fail in the first column."""
     rows = np.arange(len(grid.lines))
     for index, column in enumerate(grid.columns):
@@ -199,7 +201,10 @@ def _rows_where(grid: Grid, test: Callable[[pa.Array, int], pa.Array]) -> Bools:
 def _without_legend(grid: Grid) -> Grid:
     blank = _rows_where(grid, lambda column, _: _is_blank(column))
     filled = np.flatnonzero(~blank)[-2 * _TAIL_ROWS :]
-    cells = zip(*(column.take(filled).to_pylist() for column in grid.columns), strict=True)
+    top = filled.min(initial=len(blank))
+    cells = zip(
+        *(column[top:].take(filled - top).to_pylist() for column in grid.columns), strict=True
+    )
     rows = [[tidy(cell or "") for cell in row] for row in cells]
     if len(rows) < 2:
         return grid
@@ -258,6 +263,6 @@ def column_names(grid: Grid) -> tuple[dict[int, str], list[Note]]:
     return names, notes + ([Note(f"{counted(blank, 'blank column')}: skipped")] if blank else [])
 
 
-def _counts_rows(column: pa.Array) -> bool:
+def _counts_rows(column: pa.ChunkedArray) -> bool:
     cells = [(cell or "").strip() for cell in column[:50].to_pylist()]
     return all(cell.isdecimal() for cell in cells) and all(np.diff([float(c) for c in cells]) == 1)

@@ -75,7 +75,7 @@ def _labelled(data: bytes, package: str, encoding: str | None) -> Grid:
 
 
 def _grid(table: pa.Table, labels: dict[str, str], codes: dict[str, dict[str, str]]) -> Grid:
-    texts = [column.cast(pa.large_string()).combine_chunks() for column in table.columns]
+    texts = [column.cast(pa.large_string()) for column in table.columns]
     columns = [pc.if_else(pc.equal(text, ""), None, text) for text in texts]
     exact = frozenset(i for i, kind in enumerate(table.schema.types) if pa.types.is_floating(kind))
     header = Header([tidy(name) for name in table.column_names], [], 1, 1, [])

@@ -1,9 +1,11 @@
 """A table as it was read."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import pandas as pd
+import pyarrow as pa
 
 from riskcore.reading.options import ColumnOptions, ReadOptions
 
@@ -63,9 +65,15 @@ class Table:
     notes: tuple[Note, ...]  # the suggestions' questions included
     columns: tuple[Column, ...]
     suggestions: tuple[Suggestion, ...]
-    cells: pd.DataFrame  # as text, untouched, under the file's own column names
+    texts: dict[str, pa.ChunkedArray]  # the cells, untouched, under the file's own column names
     plan: ReadOptions  # the options, with what was worked out filled in
     sheets: tuple[str, ...] = ()
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {name: pd.array(text, dtype="str") for name, text in self.texts.items()}
+        )
 
     def column(self, name: str) -> Column:
         return self.columns[list(self.frame.columns).index(name)]

@@ -22,7 +22,7 @@ def _title(study: Study) -> str:
 
 
 def _subtitle(study: Study) -> str:
-    return f"From {study.provenance.file_name}, trained on {study.provenance.trained}. Model version {study.key}."
+    return f"From {study.provenance.file_name}, trained on {study.provenance.trained}. Model fingerprint {study.key}."
 
 
 def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
@@ -185,7 +185,7 @@ def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
     blocks = [
         Text("First decide whether each module is on. Then find the row that matches.", "lead"),
         modular.rules_table(study),
-        modular.risk_table(study, hiding),
+        modular.risk_table(study, hiding, card=True),
         Text(
             f"{study.cohort.in_words}. The table's cross-validated AUC is {auc}.{edited}", "small"
         ),

@@ -30,7 +30,8 @@ def stress(
 ) -> dict[str, Reaction]:
     change = more_events if drift == MORE_EVENTS else scrambled
     if drift == UNIT_CHANGE and column is not None:
-        changed = cohort.frame.assign(**{column: cohort.frame[column] * factor})
+        changed = cohort.frame.copy()
+        changed[column] *= factor
         change = misread(study.risk(study.chosen, changed)[:, 0])  # type: ignore[assignment]
     observed = Observed(cohort.outcome, study.question.axis[0])
     return stress_test(

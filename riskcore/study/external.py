@@ -19,6 +19,7 @@ from riskcore.validation.performance import score_models
 from riskcore.validation.verdict import IN_A_SENTENCE, MODELS, judge_chosen
 
 _FEW_EVENTS = 100
+_BEFORE = ", before recalibration"
 
 
 def has_outcomes(study: Study, table: Table) -> bool:
@@ -123,7 +124,17 @@ def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study
         steps[model] = tuple(fitted)
     said = f"{source} ({len(cohort):,} patients; {'intercept and slope' if slope else 'intercept'})"
     settings = replace(study.settings, gate_target=None)
-    new = replace(study, settings=settings, recalibration=steps, recalibrated_on=said, external=())
+    earlier = tuple(
+        replace(each, name=each.name.removesuffix(_BEFORE) + _BEFORE) for each in study.external
+    )
+    new = replace(
+        study,
+        key="",
+        settings=settings,
+        recalibration=steps,
+        recalibrated_on=said,
+        external=earlier,
+    )
     threshold, seed = study.performance.threshold, study.settings.seed
     gates = {
         m: build_gate(cohort, risk[:, 0], threshold, None, seed)

@@ -73,6 +73,15 @@ class Study:
     )  # one a horizon
     recalibrated_on: str = ""
     external: tuple[External, ...] = ()
+    # Equal for studies that give the same risks and decisions; each has a gate of its own. It is
+    # stored, so that a ledger still finds its model after an upgrade. Pass "" for a new one.
+    key: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.key:
+            source, settings = self.provenance, replace(self.settings, chosen=None).to_json()
+            parts = (source.data_digest, source.versions, settings, self.chosen, self.recalibration)
+            object.__setattr__(self, "key", hashlib.sha256(repr(parts).encode()).hexdigest()[:12])
 
     def __repr__(self) -> str:
         return f"<Study of {self.question.describe(self.question.axis[0])}: {self.cohort.in_words}>"
@@ -98,19 +107,6 @@ class Study:
     def suffixes(self) -> list[str]:
         """What each horizon adds to the name of a column of results."""
         return [f"_{number_text(horizon)}" for horizon in self.question.horizons] or [""]
-
-    @cached_property
-    def key(self) -> str:
-        """Equal for two studies that give the same risks and decisions. Each key has a gate of its own."""
-        settings = replace(self.settings, chosen=None).to_json()
-        parts = (
-            self.provenance.data_digest,
-            self.provenance.versions,
-            settings,
-            self.chosen,
-            self.recalibration,
-        )
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
     @cached_property
     def reading(self) -> ReadOptions:

@@ -37,7 +37,7 @@ def train(
     progress(0.0, "Reading the file")
     cohort = settings.cohort(read_bytes(upload.data, settings.reading))
     # Dropping the file's text halves the memory that a large cohort holds on to.
-    cohort = replace(cohort, table=replace(cohort.table, cells=cohort.table.cells[[]]))
+    cohort = replace(cohort, table=replace(cohort.table, texts={}))
     check_modules(settings.modular.modules, cohort.predictors)
     settings = _resolved(settings, cohort)
     progress(0.02, "Checking the cohort")
@@ -83,11 +83,11 @@ def with_chosen(study: Study, model: ModelName) -> Study:
     settings = replace(
         study.settings, chosen=model, gate_target=study.gates[model].plan.chosen_target
     )
-    return replace(study, settings=settings)
+    return replace(study, key="", settings=settings)
 
 
 def with_target(study: Study, cohort: Cohort, held_out: Risks, target: float | None) -> Study:
     risk = held_out[study.chosen][:, 0]
     gate = build_gate(cohort, risk, study.performance.threshold, target, study.settings.seed)
     settings = replace(study.settings, gate_target=target)
-    return replace(study, settings=settings, gates=study.gates | {study.chosen: gate})
+    return replace(study, key="", settings=settings, gates=study.gates | {study.chosen: gate})

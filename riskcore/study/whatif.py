@@ -88,6 +88,11 @@ def _unfamiliar(study: Study, entered: Mapping[str, Value]) -> list[str]:
                 warnings.append(
                     f"The models learnt nothing about “{label}” being unmeasured, so they take a typical value."
                 )
+            elif study.validation.without_missingness:
+                warnings.append(
+                    "Part of this risk comes from which tests were not done. That holds only where "
+                    "tests are skipped for the same reasons as in the training patients."
+                )
         elif isinstance(predictor, Category):
             if match_levels(pd.Series([value]), predictor.levels)[0] == len(predictor.levels):
                 warnings.append(
@@ -96,10 +101,10 @@ def _unfamiliar(study: Study, entered: Mapping[str, Value]) -> list[str]:
         elif not predictor.knots[0] <= float(value) <= predictor.knots[-1]:
             low, high = number_text(predictor.knots[0]), number_text(predictor.knots[-1])
             warnings.append(
-                f"“{label}” is outside the training range, {low} to {high}. Check the unit. "
-                "The regressions treat it as the nearest end of that range."
+                f"“{label}” is outside the training range, {low} to {high}, which held all but the "
+                "most extreme patients. ToPs and regression treat it as the nearest end of that range."
             )
-    return warnings
+    return list(dict.fromkeys(warnings))
 
 
 def _shapley(study: Study, entered: Mapping[str, Value]) -> tuple[float, dict[str, float]]:

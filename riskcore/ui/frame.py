@@ -23,7 +23,7 @@ _STYLE = """
 [data-testid=stSidebarHeader] { height: 2rem; margin-bottom: 0; }
 @media (max-width: 1100px) {
   [data-testid=stMainBlockContainer] { padding-inline: 1.2rem; }
-  [data-testid=stColumn] { min-width: 15rem; }
+  [data-testid=stColumn] { min-width: 17rem; }
 }
 """
 
@@ -34,6 +34,7 @@ def configure() -> None:
 
 
 def show(page: Page) -> None:
+    state.begin_run()
     st.set_page_config(f"{page.title} · riskcore")
     st.html(f"<style>{stylesheet()}{_STYLE}</style>")
     try:

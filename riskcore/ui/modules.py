@@ -31,6 +31,10 @@ class ModuleEditor:
         self._editor.change(None, modular=options, edited_after_results=edited)
 
     def show(self) -> None:
+        draw.say(
+            "A module may use a condition or its opposite, so “age < 60” here can read “age ≥ 60” in its rule.",
+            "small",
+        )
         for index, module in enumerate(self.modules):
             with st.container(border=True, key=f"module-{index}"):
                 self._module(index, module)
@@ -142,7 +146,7 @@ class ModuleEditor:
             condition = build()
             self._save(
                 editing.added(
-                    self.modules, tidy(name or "") or f"{condition.column} group", condition
+                    self.modules, tidy(name or "") or f"{condition.column} module", condition
                 )
             )
 

@@ -48,7 +48,7 @@ def upload(
             )
         return None
     table, wanted = cached[1], [*required, *optional]
-    mapped = {new: old for old, new in options.rename.items() if old in table.cells}
+    mapped = {new: old for old, new in options.rename.items() if old in table.texts}
     absent = [name for name in wanted if name not in table.frame]
     lacking = [name for name in absent if name in required]
     if lacking:
@@ -57,9 +57,7 @@ def upload(
             "warning",
         )
     spare = [
-        old
-        for old, new in zip(table.cells.columns, table.frame.columns, strict=True)
-        if new not in wanted
+        old for old, new in zip(table.texts, table.frame.columns, strict=True) if new not in wanted
     ]
     if (absent or mapped) and (spare or mapped):
         with st.expander("Match columns", bool(lacking)), st.container(horizontal=True):

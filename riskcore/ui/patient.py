@@ -48,6 +48,10 @@ class PatientForm:
 
     def show(self) -> None:
         self._starting_point()
+        draw.say(
+            "An empty field is assumed to be typical. It shows that value, and the usual range.",
+            "small",
+        )
         left = list(self.ranking)
         modules = sorted(
             self.study.models.modular.modules,

@@ -80,7 +80,9 @@ def version_picker(project: Project) -> None:
         st.selectbox(
             "Model version in use",
             list(versions),
-            format_func=lambda n: f"Version {n}: {versions[n].label}, {_when(versions[n].created)}",
+            format_func=lambda n: (
+                f"Version {n}: {versions[n].label}, {_when(versions[n].created)}, fingerprint {versions[n].key}"
+            ),
             help="Every version is kept. Each has its own gate.",
             **state.bound("version", project.info().current, lambda n: project.use(versions[n])),
         )

@@ -1,5 +1,6 @@
 """Widgets for how a file is read."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -202,6 +203,18 @@ def questions(table: Table, options: ReadOptions, save: Save, ignored: list[str]
                     width="stretch",
                 )
 
+    codes = Counter(
+        c.missing[-1]
+        for each in asked
+        for c in each.answers.values()
+        if c.missing and c.missing != options.column(str(each.note.column)).missing
+    )
+    for code in (code for code, columns in codes.items() if columns > 1 and code != "0"):
+        everywhere = replace(options, missing=(*options.missing, code))
+        st.button(
+            f"Read {draw.literal(code)} as missing in every column",
+            on_click=state.guarded(save, everywhere),
+        )
     ask(0, _MOST_QUESTIONS_IN_VIEW)
     if len(asked) > _MOST_QUESTIONS_IN_VIEW:
         for _ in draw.folded("More questions about the values"):

@@ -15,7 +15,12 @@ from riskcore.workspace.workspace import Workspace
 Value = TypeVar("Value")
 
 _PROJECT, _MESSAGES, _KEPT = "_project", "_messages", "_kept"
+_RUN, _DRAWN = "_run", "_drawn"
 _UNSET = object()
+
+
+def begin_run() -> None:
+    st.session_state[_RUN] = st.session_state.get(_RUN, 0) + 1
 
 
 def signed_in_as() -> str | None:
@@ -97,14 +102,12 @@ def guarded(action: Callable[..., object], *args: Any) -> Callable[[], None]:
 def bound(name: str, value: object, save: Callable[[Any], object]) -> dict[str, Any]:
     """Arguments for a widget that shows a stored value, and calls `save` with a new one."""
     key = f"{name}@{st.session_state.get(_PROJECT)}"
-    if st.session_state.get(key, _UNSET) != value:
+    drawn, run = st.session_state.setdefault(_DRAWN, {}), st.session_state.get(_RUN, 0)
+    # The browser forgets a widget that a run left out, even where the server remembers its value.
+    if st.session_state.get(key, _UNSET) != value or drawn.get(key, -2) < run - 1:
         st.session_state[key] = value
+    drawn[key] = run
     return {"key": key, "on_change": guarded(lambda: save(st.session_state[key]))}
-
-
-def remembered(name: str, default: Value) -> dict[str, Any]:
-    """Arguments for a widget whose value is `kept`."""
-    return bound(name, kept(name, default), lambda value: keep(name, value))
 
 
 def fresh_key(name: str) -> str:

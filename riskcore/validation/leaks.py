@@ -55,7 +55,7 @@ def find_leaks(cohort: Cohort) -> tuple[Finding, ...]:
     if strength >= _MISSINGNESS_PREDICTS:
         text = (
             f"Which values are missing predicts the outcome by itself (AUC {strength:.2f}), perhaps "
-            "because tests were skipped in patients who died early. Models that learn from that look "
+            "because tests were skipped in the sickest patients, or differ between sites. Models that learn from that look "
             "better than they will be where recording differs."
         )
         findings.append(Finding(text, "missingness"))
@@ -76,11 +76,28 @@ def _why_a_leak(column: pd.Series, event: Bools, time: Floats | None) -> str | N
         strength = 0.5 + abs(_auc(event, np.where(known, values, np.nanmedian(values))) - 0.5)
     else:
         strength = _level_auc(column, event)
+        if strength < _NEARLY_DECIDES and _settles_many(column, event):
+            return f"all but settles the outcome for many patients. {advice}"
     return (
         f"nearly decides the outcome alone (AUC {strength:.2f}). {advice}"
         if strength >= _NEARLY_DECIDES
         else None
     )
+
+
+def _settles_many(column: pd.Series, event: Bools) -> bool:
+    """Whether a level of a quarter of the patients or more has under a tenth of its share of a class."""
+    codes = as_levels(column)[0] + 1
+    patients = np.bincount(codes)
+    for side in (event, ~event):
+        expected = patients * side.mean()
+        if (
+            (patients >= len(event) / 4)
+            & (expected >= 50)
+            & (np.bincount(codes, side) < expected / 10)
+        ).any():
+            return True
+    return False
 
 
 def _auc(event: Bools, score: Floats) -> float:
@@ -158,7 +175,7 @@ def _repeats(cohort: Cohort) -> Iterator[Finding]:
             )
             yield Finding(text, "patient", name)
     rows = pd.util.hash_pandas_object(
-        cohort.frame.assign(**{"\0": cohort.outcome.event}), index=False
+        pd.concat([cohort.frame, pd.Series(cohort.outcome.event)], axis=1), index=False
     )
     copies = int(rows.duplicated().sum())
     # With few distinct values, different patients are often alike by chance.

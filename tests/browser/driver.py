@@ -18,7 +18,16 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
     "--no-first-run",
 ]
-READING_PAGES = ("Performance", "Risk table", "Tree", "Patient", "Gate", "New data", "Monitor", "Report")
+READING_PAGES = (
+    "Performance",
+    "Risk table",
+    "Tree",
+    "Patient",
+    "Gate",
+    "New data",
+    "Monitor",
+    "Report",
+)
 expect.set_options(timeout=30_000)
 
 

@@ -38,29 +38,53 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url, path = self.server.url, urlsplit(self.path).path
         if path == "/metadata":
-            endpoints = {"authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/keys"}
+            endpoints = {
+                "authorization_endpoint": "/authorize",
+                "token_endpoint": "/token",
+                "jwks_uri": "/keys",
+            }
             self._reply({"issuer": url} | {name: url + end for name, end in endpoints.items()})
         elif path == "/keys":
             self._reply({"keys": [self.server.key.as_dict(private=False)]})
         else:
-            self._reply("<form method=post><label>E-mail <input name=email></label><button>Continue</button></form>")
+            self._reply(
+                "<form method=post><label>E-mail <input name=email></label><button>Continue</button></form>"
+            )
 
     def do_POST(self):
         form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         if self.path == "/token":
-            claims = {"iss": self.server.url, "aud": "riskcore", "iat": int(time.time()), "exp": int(time.time()) + 3600}
-            token = jwt.encode({"alg": "RS256", "kid": "test"}, claims | self.server.grants.pop(form["code"]), self.server.key)
+            claims = {
+                "iss": self.server.url,
+                "aud": "riskcore",
+                "iat": int(time.time()),
+                "exp": int(time.time()) + 3600,
+            }
+            token = jwt.encode(
+                {"alg": "RS256", "kid": "test"},
+                claims | self.server.grants.pop(form["code"]),
+                self.server.key,
+            )
             self._reply({"access_token": "test", "token_type": "Bearer", "id_token": token})
             return
         asked = dict(parse_qsl(urlsplit(self.path).query))
-        self.server.grants[asked["nonce"]] = {"sub": form["email"], "email": form["email"], "nonce": asked["nonce"]}
+        self.server.grants[asked["nonce"]] = {
+            "sub": form["email"],
+            "email": form["email"],
+            "nonce": asked["nonce"],
+        }
         self.send_response(303)
-        self.send_header("Location", f"{asked['redirect_uri']}?{urlencode({'code': asked['nonce'], 'state': asked['state']})}")
+        self.send_header(
+            "Location",
+            f"{asked['redirect_uri']}?{urlencode({'code': asked['nonce'], 'state': asked['state']})}",
+        )
         self.end_headers()
 
     def _reply(self, content):
         self.send_response(200)
-        self.send_header("Content-Type", "text/html" if isinstance(content, str) else "application/json")
+        self.send_header(
+            "Content-Type", "text/html" if isinstance(content, str) else "application/json"
+        )
         self.end_headers()
         self.wfile.write((content if isinstance(content, str) else json.dumps(content)).encode())
 

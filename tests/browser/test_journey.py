@@ -30,6 +30,11 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
     tab.type("Column names", "Hospital, sex\nAlbumin")
     tab.click("Exclude these")
     tab.sees("9 of the columns are predictors")
+    tab.field("Outcome column").press("Escape")
+    tab.settle()
+    tab.choose("Outcome column", "Died in hospital")
+    tab.type("The event, in words", "death")
+    tab.sees("9 of the columns are predictors")
 
     tab.go("Train")
     tab.click("Train the models")
@@ -56,14 +61,24 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
     tab.go("Report")
     (tmp_path / "report.html").write_bytes(tab.download("Report as HTML"))
     (tmp_path / "ward model.riskcore").write_bytes(tab.download("Model file"))
-    risks, study = pd.read_csv(io.BytesIO(tab.download("Risks as CSV"))), load_study(tmp_path / "ward model.riskcore")
-    assert risks["Patient ID"].tolist() == frame["Patient ID"].tolist() and risks["risk_tops"].isna().sum() == 3
-    patient = pd.DataFrame([study.cohort.profile.reference() | {"Creatinine": 3.7, "Vasopressors": "Yes"}])
+    risks, study = (
+        pd.read_csv(io.BytesIO(tab.download("Risks as CSV"))),
+        load_study(tmp_path / "ward model.riskcore"),
+    )
+    assert (
+        risks["Patient ID"].tolist() == frame["Patient ID"].tolist()
+        and risks["risk_tops"].isna().sum() == 3
+    )
+    patient = pd.DataFrame(
+        [study.cohort.profile.reference() | {"Creatinine": 3.7, "Vasopressors": "Yes"}]
+    )
     assert f"{study.predict(patient)['risk_tops'][0]:.1%}" in shown
     report = tab.context.new_page()
     report.goto((tmp_path / "report.html").as_uri())
     assert study.validation.verdict.text in report.inner_text("body")
-    assert report.evaluate("document.images.length > 5 && [...document.images].every(image => image.naturalWidth > 0)")
+    assert report.evaluate(
+        "document.images.length > 5 && [...document.images].every(image => image.naturalWidth > 0)"
+    )
 
     other = new_tab(server)
     other.open()
@@ -94,9 +109,13 @@ def test_editing_modules_and_validating_with_follow_up(tab, server, heart, works
     tab.go("Risk table")
     for text in ("Mine", "Salt", "133.5", "validation is optimistic", "Numbers at risk"):
         tab.sees(text)
-    assert {"Mine", "Salt", "risk_365"} <= set(pd.read_csv(io.BytesIO(tab.download("Table as CSV"))))
+    assert {"Mine", "Salt", "risk_365"} <= set(
+        pd.read_csv(io.BytesIO(tab.download("Table as CSV")))
+    )
 
-    (tmp_path / "other.csv").write_bytes(as_csv(heart.frame.rename(columns={"Age": "Alter", "Sex": "SEX "})))
+    (tmp_path / "other.csv").write_bytes(
+        as_csv(heart.frame.rename(columns={"Age": "Alter", "Sex": "SEX "}))
+    )
     tab.go("New data")
     tab.upload("same predictors", tmp_path / "other.csv")
     tab.sees("The file lacks “Age”")
@@ -105,13 +124,19 @@ def test_editing_modules_and_validating_with_follow_up(tab, server, heart, works
     tab.sees("On these patients")
     tab.click("Recalibrate the intercept")
     tab.sees("The recalibrated model is now in use")
-    assert [version.label for version in workspace.named("study").versions()] == ["trained", "trained", "recalibrated"]
+    assert [version.label for version in workspace.named("study").versions()] == [
+        "trained",
+        "trained",
+        "recalibrated",
+    ]
 
 
 def test_a_pause_after_a_restart(tab, server, icu, workspace, tmp_path):
     address, frame = f"monitor?project={icu.project(workspace).id}", intensive_care(200, seed=3)
     (tmp_path / "patients.csv").write_bytes(as_csv(frame.drop(columns="Died in hospital")))
-    (tmp_path / "outcomes.csv").write_bytes(as_csv(frame[["Patient ID"]].assign(**{"Died in hospital": "Yes"})))
+    (tmp_path / "outcomes.csv").write_bytes(
+        as_csv(frame[["Patient ID"]].assign(**{"Died in hospital": "Yes"}))
+    )
     tab.open(address)
     tab.upload("A file of patients", tmp_path / "patients.csv")
     tab.click("Record these patients")

@@ -22,8 +22,16 @@ def test_users_text_stays_text_on_every_page(tab, workspace):
     for title in ("Home", "Data", "Train", "Module editor", *READING_PAGES):
         tab.go(title)
         tab.unfold_all()
-        assert tab.page.locator("img[src*='127.0.0.1:9'], a[href*='127.0.0.1:9'], .katex").count() == 0
-        assert tab.page.locator("b, strong").get_by_text("x", exact=True).or_(tab.page.locator("strong").get_by_text("y", exact=True)).count() == 0
+        assert (
+            tab.page.locator("img[src*='127.0.0.1:9'], a[href*='127.0.0.1:9'], .katex").count() == 0
+        )
+        assert (
+            tab.page.locator("b, strong")
+            .get_by_text("x", exact=True)
+            .or_(tab.page.locator("strong").get_by_text("y", exact=True))
+            .count()
+            == 0
+        )
     tab.go("Patient")
     assert all(text in tab.text().replace("\u2060", "") for text in HOSTILE)
 
@@ -38,26 +46,51 @@ def test_a_cold_checkout_serves_a_deep_link_to_this_machine_only(new_tab, tmp_pa
         tab.go("Home")
         tab.click("Open heart failure")
         tab.sees("375 of 1,200 patients had the event")
-        listening = [c.laddr.ip for c in psutil.Process(server.process.pid).net_connections() if c.status == "LISTEN"]
+        listening = [
+            c.laddr.ip
+            for c in psutil.Process(server.process.pid).net_connections()
+            if c.status == "LISTEN"
+        ]
         assert listening == ["127.0.0.1"]
         connection = HTTPConnection("127.0.0.1", port)
         connection.request("GET", "/", headers={"Host": "ward.example"})
         assert connection.getresponse().status == 400
 
 
-@pytest.mark.parametrize("start", [["riskcore", "--host-name", "ward.example"], ["streamlit", "run", "app.py", "--server.address=127.0.0.1"]])
+@pytest.mark.parametrize(
+    "start",
+    [
+        ["riskcore", "--host-name", "ward.example"],
+        ["streamlit", "run", "app.py", "--server.address=127.0.0.1"],
+    ],
+)
 def test_serving_a_network_without_sign_in_is_refused(start, tmp_path):
-    environment = os.environ | {"XDG_DATA_HOME": str(tmp_path), "STREAMLIT_SERVER_PORT": str(free_port())}
+    environment = os.environ | {
+        "XDG_DATA_HOME": str(tmp_path),
+        "STREAMLIT_SERVER_PORT": str(free_port()),
+    }
     environment["RISKCORE_DEPLOYMENT"] = '{"host_names": ["ward.example"]}'
-    ended = subprocess.run([sys.executable, "-m", *start], cwd=ROOT, env=environment, capture_output=True, text=True, timeout=120)
+    ended = subprocess.run(
+        [sys.executable, "-m", *start],
+        cwd=ROOT,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
     assert ended.returncode == 2 and "anyone on the network" in ended.stderr
 
 
 def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
-    project, port = icu.project(Workspace(tmp_path / "workspace", "ann@example.org"), "Private study"), free_port()
+    project, port = (
+        icu.project(Workspace(tmp_path / "workspace", "ann@example.org"), "Private study"),
+        free_port(),
+    )
     address = f"report?project={project.id}"
     with Provider() as provider:
-        (tmp_path / "sign-in.toml").write_text(provider.settings(port, ["ann@example.org", "@ward.example"]))
+        (tmp_path / "sign-in.toml").write_text(
+            provider.settings(port, ["ann@example.org", "@ward.example"])
+        )
         with Server(tmp_path, "--sign-in", str(tmp_path / "sign-in.toml"), port=port) as server:
 
             def visit(email):
@@ -72,11 +105,15 @@ def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
                     tab.open(address)
                 return tab
 
-            nobody, eve, bob, ann = map(visit, (None, "eve@example.org", "bob@ward.example", "ann@example.org"))
+            nobody, eve, bob, ann = map(
+                visit, (None, "eve@example.org", "bob@ward.example", "ann@example.org")
+            )
             eve.sees("not on the list")
             bob.sees("not shared with you")
             assert b"SIM-0001" in ann.download("Risks as CSV")
-            statuses = [tab.context.request.get(ann.last_download).status for tab in (nobody, eve, bob, ann)]
+            statuses = [
+                tab.context.request.get(ann.last_download).status for tab in (nobody, eve, bob, ann)
+            ]
             assert statuses == [403, 403, 403, 200]
             assert not any("Private study" in tab.page.content() for tab in (nobody, eve, bob))
 
@@ -86,4 +123,7 @@ def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
             bob.open(address)
             assert bob.download("Model file").startswith(b"PK")
     trail = {(user, action) for _, user, action in project.audit_trail()}
-    assert {("ann@example.org", "downloaded patient-risks.csv"), ("bob@ward.example", "downloaded model.riskcore")} <= trail
+    assert {
+        ("ann@example.org", "downloaded patient-risks.csv"),
+        ("bob@ward.example", "downloaded model.riskcore"),
+    } <= trail

@@ -87,7 +87,7 @@ def test_follow_up_from_dates_and_keeping_rows():
         (True, 10),
         (False, 60),
     }
-    assert (found.flow[1].text, found.flow[1].rows) == ("Left out: not days ≥ 20", 12)
+    assert (found.flow[1].text, found.flow[1].rows) == ("Left out: days < 20 or missing", 12)
 
 
 def test_identifiers_and_personal_details_start_out_excluded():

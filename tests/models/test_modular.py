@@ -129,7 +129,7 @@ def test_orientation_shrinkage_and_unseen_states():
     )
     y = np.concatenate([np.arange(n) < events for n, events in counts.values()])
     fitted = ModularStratifier({"sick": ["a", "b"], "frail": ["fit"]}).fit(frame, y)
-    assert fitted.rules_ == {"sick": "a = 1 or b = 1", "frail": "not (fit = 1)"}
+    assert fitted.rules_ == {"sick": "a = 1 or b = 1", "frail": "fit ≠ 1 (or missing)"}
     thin = fitted.risk_table_.query("patients == 5").iloc[0]
     assert thin["note"] == "few patients"
     assert 0 <= thin["low"] < thin["risk"] < thin["high"] and thin["risk"] > 0.02
@@ -236,7 +236,7 @@ def test_the_rule_in_words_equals_the_table(inputs):
         else random.random((25, 1 << inputs)) < random.random((25, 1))
     )
     for table in tables:
-        rule = as_python(shortest_rule(table).in_words(conditions, [c.column for c in conditions]))
+        rule = as_python(shortest_rule(table).in_words(conditions).replace(" (or missing)", ""))
         assert [bool(eval(rule, {"X": state})) for state in bits(inputs)] == table.tolist()
 
 

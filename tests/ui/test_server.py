@@ -23,4 +23,6 @@ def test_an_exception_is_logged_without_its_message(caplog):
         logging.getLogger().exception("Uncaught")
     finally:
         logging.setLogRecordFactory(before)
-    assert "ValueError" in caplog.text and "test_server.py" in caplog.text and value not in caplog.text
+    assert (
+        "ValueError" in caplog.text and "test_server.py" in caplog.text and value not in caplog.text
+    )

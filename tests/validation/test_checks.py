@@ -27,6 +27,7 @@ def described(frame):
     [
         ("cause", np.where(Y, RANDOM.integers(1, 8, 600), 0), "nearly decides"),
         ("marker", 5 * Y + RANDOM.normal(size=600), "nearly decides"),
+        ("disabled", Y | (RANDOM.random(600) < 0.4), "all but settles"),
         ("autopsy", np.where(Y, RANDOM.normal(size=600), np.nan), "whether it is missing"),
         (
             "time",

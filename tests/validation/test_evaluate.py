@@ -99,7 +99,11 @@ def test_follow_up_that_ends_at_the_horizon_gives_the_yes_no_results():
 
 
 def estimates(patients, seed, censored):
-    result = evaluate(*censored_cohort(patients, seed)[1:], horizon=1) if censored else evaluate(*binary(patients, seed))
+    result = (
+        evaluate(*censored_cohort(patients, seed)[1:], horizon=1)
+        if censored
+        else evaluate(*binary(patients, seed))
+    )
     found = {name: getattr(result, name) for name in (*NAMES, *["concordance"] * censored)}
     return found | {"net_benefit": result.net_benefit(0.25)}
 

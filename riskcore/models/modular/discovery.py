@@ -71,4 +71,4 @@ def discover(
 
 def _unused_name(columns: list[str], names: set[str]) -> str:
     options = [*columns, *(f"{columns[0]} {number}" for number in range(2, len(names) + 3))]
-    return next(name for name in (f"{option} group" for option in options) if name not in names)
+    return next(name for name in (f"{option} module" for option in options) if name not in names)

@@ -1,6 +1,6 @@
 """Boolean formulas, and the list of those that are simple enough to say in one breath."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
@@ -23,12 +23,11 @@ class Literal:
     def holds(self, answers: Bools) -> Bools:
         return answers[:, self.input] == self.met
 
-    def in_words(self, conditions: tuple[Condition, ...], complete: Container[str] = ()) -> str:
-        """A missing value meets neither a condition nor its opposite, so "not" may be needed."""
+    def in_words(self, conditions: tuple[Condition, ...]) -> str:
+        """A missing value meets no comparison, so it is among those who do not meet one."""
         condition = conditions[self.input]
-        if self.met or condition.column in complete or condition.operator == "missing":
-            return describe(condition, self.met)
-        return f"not ({condition})"
+        plain = self.met or condition.operator == "missing"
+        return describe(condition, self.met) + ("" if plain else " (or missing)")
 
 
 @dataclass(frozen=True)
@@ -46,22 +45,21 @@ class Formula:
     def holds(self, answers: Bools) -> Bools:
         return sum((p.holds(answers) for p in self.parts), np.zeros(len(answers))) >= self.needed
 
-    def in_words(self, conditions: tuple[Condition, ...], complete: Container[str] = ()) -> str:
-        """The `complete` columns are never missing."""
+    def in_words(self, conditions: tuple[Condition, ...]) -> str:
         if not self.length:
             return "always" if self.holds(bits(0))[0] else "never"
         if 1 < self.needed < len(self.parts):
-            return self._as_a_part(conditions, complete)
+            return self._as_a_part(conditions)
         parts = sorted(self.parts, key=lambda part: part.length)
         phrases = [
-            (part.in_words if isinstance(part, Literal) else part._as_a_part)(conditions, complete)
+            (part.in_words if isinstance(part, Literal) else part._as_a_part)(conditions)
             for part in parts
         ]
         pause = {1: "", 2: ","}.get(parts[-1].length, ";")
         return f"{pause} {'or' if self.needed == 1 else 'and'} ".join(phrases)
 
-    def _as_a_part(self, conditions: tuple[Condition, ...], complete: Container[str]) -> str:
-        *others, last = (part.in_words(conditions, complete) for part in self.parts)
+    def _as_a_part(self, conditions: tuple[Condition, ...]) -> str:
+        *others, last = (part.in_words(conditions) for part in self.parts)
         if not others:
             return last
         if self.needed == 1:

@@ -64,7 +64,7 @@ def approval_table(study: Study) -> Listing:
         "Flag nobody": plan.flag_nobody_error,
         "Flag everybody": plan.flag_everybody_error,
     }
-    note = f"{'Approved' if plan.approved else 'Not approved'}: a model must beat both simple rules by 1.645 standard errors."
+    note = f"{'Approved' if plan.approved else 'Not approved'}: a model must beat both simple rules by more than chance would explain (one-sided, at 5%)."
     return Listing(
         "Approval",
         ["Rule", "Error per 100 patients"],
@@ -80,6 +80,10 @@ def replayed(study: Study) -> list[Block]:
         ["Close calls", f"risks from {low:.1%} to {high:.1%}" if high > low + 1e-9 else "none"],
         ["Patients answered", percent(gate.replay.answered[-1])],
         ["Patients referred as close calls", percent(gate.replay.close_calls)],
+        [
+            "Referred at random, or in a pause",
+            percent(max(1 - gate.replay.answered[-1] - gate.replay.close_calls, 0)),
+        ],
         ["Flagged patients referred as close calls", percent(1 - plan.cut.answered_of_flagged)],
         [
             "Error per 100 answers",
@@ -149,6 +153,7 @@ def stress_results(reactions: Mapping[str, Reaction]) -> list[Block]:
     ]
     note = (
         f"Medians of seeded runs: {SOUND:,} patients drawn from the cohort, {DRIFTED:,} with the drift, then {DRIFTED:,} without. "
+        "“Never” means that the error stayed under the target. The confidence cut refers close calls. "
         "Outcomes arrive at once, which real ones do not. The amnesic variants forget old patients after a pause, "
         "and refit the level and spread of the risks."
     )

@@ -125,9 +125,9 @@ def _validation(study: Study) -> str:
             f" The final models were validated on {counted(len(study.external), 'further cohort')}."
         )
     return text + (
-        f" They were recalibrated on {study.recalibrated_on}."
+        f" The models were recalibrated on {study.recalibrated_on}."
         if study.recalibrated_on
-        else " They were not updated afterwards."
+        else " The models were not updated after training."
     )
 
 
@@ -170,7 +170,7 @@ def provenance_table(study: Study) -> Listing:
         ["File", source.file_name],
         ["SHA-256 of the file", source.data_digest],
         ["Trained on", source.trained],
-        ["Model version", study.key],
+        ["Model fingerprint", study.key],
         ["Seed", str(study.settings.seed)],
         ["Software", ", ".join(f"{name} {number}" for name, number in source.versions.items())],
     ]

@@ -14,7 +14,7 @@ from riskcore.models.modular.predictor import ModuleFunction
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.modular.rules import shortest_rule
 from riskcore.reading.table import counted
-from riskcore.report.content import Block, Cell, Listing, Text, in_people, percent, with_interval
+from riskcore.report.content import Block, Cell, Listing, Text, percent, with_interval
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
 from riskcore.study.study import Study
 from riskcore.study.summaries import CURVE_STEPS, curve_times
@@ -28,9 +28,8 @@ _SOLVERS = {
 _MOST_CURVES = 6
 
 
-def rule_of(study: Study, function: ModuleFunction) -> str:
-    complete = {name for name, column in study.cohort.columns.items() if not column.missing}
-    return shortest_rule(function.output).in_words(function.module.conditions, complete)
+def rule_of(function: ModuleFunction) -> str:
+    return shortest_rule(function.output).in_words(function.module.conditions)
 
 
 def row_order(study: Study) -> list[int]:
@@ -48,7 +47,7 @@ def conclusion(study: Study) -> Text:
     risk = study.adjust("modular", model.rows.risk)[model.rows.patients > 0, 0]
     return Text(
         f"With {counted(len(model.functions), 'module')} and {counted(len(model.rows.risk), 'row')}, the risk of "
-        f"{outcome} runs from {in_people(risk.min())} to {in_people(risk.max())}.",
+        f"{outcome} runs from {percent(risk.min())} to {percent(risk.max())}.",
         "lead",
     )
 
@@ -56,8 +55,7 @@ def conclusion(study: Study) -> Text:
 def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
     """With `outputs`, it shows one patient's modules too."""
     rows = [
-        [function.module.name, rule_of(study, function)]
-        for function in study.models.modular.functions
+        [function.module.name, rule_of(function)] for function in study.models.modular.functions
     ]
     if outputs is None:
         return Listing("Modules", ["Module", "It is on when"], rows, MISSING_RULE)
@@ -67,58 +65,59 @@ def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
     return Listing("Modules", ["Module", "This patient", "It is on when"], states)
 
 
-def risk_table(study: Study, hiding: Hiding = NOTHING_HIDDEN, marked: int | None = None) -> Listing:
+def risk_table(
+    study: Study, hiding: Hiding = NOTHING_HIDDEN, marked: int | None = None, card: bool = False
+) -> Listing:
+    """A `card` has each row's decision in place of its majority label."""
     model, question, order = study.models.modular, study.question, row_order(study)
-    table, notes, timed = model.rows, model.rows.notes, bool(question.horizons)
-    risk, low, high = (
-        study.adjust("modular", values) for values in (table.risk, table.low, table.high)
-    )
-    hidden, horizons = (
-        hiding.groups(table.patients, table.events[:, 0]),
-        np.argsort(question.horizons or [0]),
-    )
-    rows = []
-    for place, row in enumerate(order, start=1):
-        patients = int(table.patients[row])
-        risks = [
-            f"about {percent(round(risk[row, h] * 20) / 20 or 0.025)}"
-            if hidden[row]
-            else with_interval(risk[row, h], low[row, h], high[row, h])
-            for h in horizons
+    table, plan = model.rows, study.gates["modular"].plan
+    risk, low, high = (study.adjust("modular", x) for x in (table.risk, table.low, table.high))
+    hidden = hiding.groups(table.patients, table.events[:, 0])
+
+    def risks(horizon: int) -> list[Cell]:
+        """Only the primary horizon has room for its intervals."""
+        return [
+            f"about {percent(round(r * 20) / 20 or 0.025)}"
+            if hide
+            else percent(r)
+            if horizon
+            else with_interval(r, *ends)
+            for hide, r, *ends in zip(
+                hidden, *(x[:, horizon] for x in (risk, low, high)), strict=True
+            )
         ]
-        states = ["On" if on else "off" for on in table.outputs[row]]
-        counts = unless(hidden[row], patients, int(table.events[row, 0]))
-        majority = unless(hidden[row], "event" if table.majority[row] else "no event")
-        rows.append([place, *states, *counts, *risks, *majority, notes[row]])
-    risk_columns = (
-        [f"Risk by {question.span(question.horizons[h])}" for h in horizons]
-        if timed
-        else ["Risk (95% interval)"]
-    )
-    events = f"Events by {question.span(question.horizons[0])}" if timed else "Events"
-    columns = [
-        "Row",
-        *(module.name for module in model.modules),
-        "Patients",
-        events,
-        *risk_columns,
-        "Majority",
-        "Note",
+
+    def counts(values: Sequence[Cell]) -> list[Cell]:
+        return [unless(hide, value)[0] for hide, value in zip(hidden, values, strict=True)]
+
+    by = [f" by {question.span(horizon)}" if horizon else "" for horizon in question.axis]
+    columns: list[tuple[str, Sequence[Cell]]] = [
+        *(
+            (m.name, np.where(table.outputs[:, i], "On", "off").tolist())
+            for i, m in enumerate(model.modules)
+        ),
+        (f"Risk{by[0]} (95% interval)", risks(0)),
+        *((f"Risk{by[horizon]}", risks(horizon)) for horizon in range(1, len(by))),
+        ("Patients", counts(table.patients.astype(int).tolist())),
+        (f"Events{by[0]}", counts(table.events[:, 0].astype(int).tolist())),
+        (
+            f"Decision at {100 * plan.threshold:g}%",
+            [d.replace("_", " ") for d in plan.decide(risk[:, 0])[0]],
+        )
+        if card
+        else ("Majority had", counts(np.where(table.majority, "event", "no event").tolist())),
+        *([("Note", table.notes)] if any(table.notes) else []),
     ]
-    note = "Counts are of the training patients." + (
-        " Brackets hold 95% intervals." if timed else ""
-    )
+    note = "Counts are of the training patients."
     if study.settings.modular.method == "refined":
         note += " A row with few patients borrows from the pattern of the others."
     if study.recalibration:
         note += " The risks are recalibrated, so they differ from the counts."
-    return Listing(
-        "Risk table",
-        columns,
-        rows,
-        note,
-        None if marked is None or marked < 0 else order.index(marked),
-    )
+    rows = [
+        [place, *(cells[row] for _, cells in columns)] for place, row in enumerate(order, start=1)
+    ]
+    place = None if marked is None or marked < 0 else order.index(marked)
+    return Listing("Risk table", ["Row", *(name for name, _ in columns)], rows, note, place)
 
 
 def bands_table(
@@ -178,7 +177,7 @@ def survival_curves(
         np.arange(0, CURVE_STEPS + 1, CURVE_STEPS // 4),
         curve_times(study.question.horizons),
     )
-    columns = ["Row", *(f"At {number_text(round(times[tick], 2))}" for tick in ticks)]
+    columns = ["Row", *(f"At {number_text(float(f'{times[tick]:.4g}'))}" for tick in ticks)]
     rows = [[name, *curve.at_risk[ticks].tolist()] for name, curve in named.items()]
     return [
         row_curves_chart(study, named),
@@ -229,7 +228,7 @@ def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING
         "Patients",
         "Note",
     ]
-    note = f"On when: {rule_of(study, function)}. Found by {_SOLVERS[function.solver]}."
+    note = f"On when: {rule_of(function)}. Found by {_SOLVERS[function.solver]}."
     if not function.supported.all():
         note += " A combination with a note takes the side of the nearest ones."
     return Listing(f"Truth table of {function.module.name}", columns, rows, note)
@@ -274,7 +273,7 @@ def comparison(before: Study, after: Study) -> list[Block]:
         scored, model = study.performance.models["modular"], study.models.modular
         risk = model.rows.risk[model.rows.patients > 0, 0]
         thin = int((model.rows.patients < THIN_BELOW).sum())
-        rules = " • ".join(f"{f.module.name}: {rule_of(study, f)}" for f in model.functions)
+        rules = " • ".join(f"{f.module.name}: {rule_of(f)}" for f in model.functions)
         span = f"{percent(risk.min())} to {percent(risk.max())}"
         return [
             scored.auc.text(),

@@ -38,6 +38,8 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
         if patient.assumed
         else "Every input was entered."
     )
+    if unmeasured := sum(value is None for value in patient.entered.values()):
+        assumed += f" Marked as not measured: {unmeasured}."
     disagreement = (
         ["The models disagree about this patient, so treat the risk as uncertain."]
         if patient.disagreement
@@ -129,7 +131,13 @@ def inputs_in_words(study: Study, patient: Assessment) -> Text:
         f"{study.cohort.label(name)}: {value_text(value)}"
         for name, value in patient.entered.items()
     )
-    return Text(f"Entered: {entered or 'nothing'}.", "small")
+    typical = [
+        (n, v) for n, v in study.cohort.profile.reference().items() if n not in patient.entered
+    ]
+    assumed = "; ".join(
+        f"{study.cohort.label(name)}: {value_text(value)}" for name, value in typical
+    )
+    return Text(f"Entered: {entered or 'nothing'}. Assumed: {assumed or 'nothing'}.", "small")
 
 
 def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:

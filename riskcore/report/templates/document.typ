@@ -24,7 +24,7 @@
   table(
     columns: it.widths.map(width => if width == none { auto } else { width * 1fr }),
     align: (x, y) => (if it.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (x: 3.5pt, y: 2.8pt),
+    inset: (x, y) => (left: 3pt, right: if it.numeric.at(x) { 7pt } else { 3pt }, y: 2.8pt),
     stroke: (x, y) => (bottom: if y == 0 { 0.8pt + grey } else { 0.3pt + luma(205) }),
     table.header(..it.columns.map(strong)),
     ..it.rows.flatten().map(cell => if cell == "On" { table.cell(fill: rgb("#F8E5D6"), strong(cell)) } else { cell }),

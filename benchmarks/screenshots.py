@@ -1,0 +1,33 @@
+"""Takes the screenshots of the docs, from the simulated intensive care example.
+
+python -m benchmarks.screenshots
+"""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import sync_playwright
+
+from tests.browser.driver import CHROMIUM_FLAGS, ROOT, Server, Tab
+
+with (
+    TemporaryDirectory() as folder,
+    sync_playwright() as playwright,
+    Server(Path(folder)) as server,
+):
+    browser = playwright.chromium.launch(
+        executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
+    )
+    tab = Tab(browser, server.url, viewport={"width": 1280, "height": 860})
+    tab.open()
+    tab.click("Open intensive care")
+    tab.train()
+    for title in ("Data", "Performance", "Risk table", "Tree", "Patient"):
+        tab.go(title)
+        if title == "Patient":
+            for label, value in (("Age", 74), ("Creatinine", 2.6), ("Lactate", 1.2)):
+                tab.type(label, value)
+        tab.main.evaluate("main => main.scrollTo(0, 0)")
+        tab.page.mouse.move(0, 0)
+        tab.page.screenshot(path=ROOT / "docs/images" / f"{title.lower().replace(' ', '-')}.png")
