@@ -27,9 +27,11 @@ from tests.browser.driver import CHROMIUM_FLAGS, READING_PAGES, ROOT, Server, Ta
 WATCH = """() => {
     const app = document.querySelector('[data-testid=stApp]');
     let start, last;
-    for (const kind of ['keydown', 'click']) addEventListener(kind, () => start ??= performance.now(), {capture: true, once: true});
+    for (const kind of ['keydown', 'click'])
+        addEventListener(kind, () => start ??= performance.now(), {capture: true, once: true});
     const observer = new MutationObserver(() => last = performance.now());
-    observer.observe(app, {subtree: true, childList: true, characterData: true, attributeFilter: ['data-test-script-state', 'd']});
+    observer.observe(app, {subtree: true, childList: true, characterData: true,
+        attributeFilter: ['data-test-script-state', 'd']});
     window.redrawn = new Promise(done => {
         const timer = setInterval(() => {
             if (last > start && app.dataset.testScriptState == 'notRunning' && performance.now() - last > 700) {

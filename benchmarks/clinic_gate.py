@@ -41,7 +41,8 @@ for seed in range(RUNS):
     )
 answered, pauses, delay, approved, watching = np.array(results).T
 print(
-    f"A sound model answers {answered.mean():.1%} of those who pass the cut, and is on watch {watching.mean():.1%} of the time"
+    f"A sound model answers {answered.mean():.1%} of those who pass the cut, and is on watch "
+    f"{watching.mean():.1%} of the time"
 )
 print(f"False pauses per 10,000 patients: {pauses.mean():.1f}")
 print(f"Median delay to the pause: {np.median(delay):.0f} patients")

@@ -71,7 +71,8 @@ def main():
     if (arguments.folder / "peers.csv").exists():
         best = pd.read_csv(arguments.folder / "peers.csv").groupby("cohort")["auc"].max()
         print(
-            f"\nFurthest behind the best peer, from 1,500 patients\n{tables['auc'].rsub(best, axis=0).loc[large].max().round(4).to_string()}"
+            "\nFurthest behind the best peer, from 1,500 "
+            f"patients\n{tables['auc'].rsub(best, axis=0).loc[large].max().round(4).to_string()}"
         )
     if "catboost" in (seconds := tables["seconds"]):
         shares = seconds.div(seconds["catboost"], axis=0)

@@ -36,5 +36,6 @@ if __name__ == "__main__":
     many = serial + (one - serial) * math.ceil(count / 32) / count
     print(f"One job {one:.0f} s, two jobs {two:.0f} s: {one / two:.2f} times as fast")
     print(
-        f"The serial share is {serial / one:.1%}; with {count} fits, 32 cores would give at most {one / many:.0f} times"
+        f"The serial share is {serial / one:.1%}; with {count} fits, 32 cores would give at most "
+        f"{one / many:.0f} times"
     )

@@ -21,10 +21,12 @@ with TemporaryDirectory() as folder:
         )
         costs.append(ours)
         print(
-            f"{path.stat().st_size / 1e6:.0f} MB: {ours.seconds:.2f} s, {ours.seconds / theirs.seconds:.2f} times pandas, {ours.gigabytes:.2f} GB"
+            f"{path.stat().st_size / 1e6:.0f} MB: {ours.seconds:.2f} s, "
+            f"{ours.seconds / theirs.seconds:.2f} times pandas, {ours.gigabytes:.2f} GB"
         )
     idle = cost("pass", "import pandas, riskcore").gigabytes
     memory = (costs[1].gigabytes - idle) / (costs[0].gigabytes - idle)
     print(
-        f"Ten times the rows: {costs[1].seconds / costs[0].seconds:.1f} times the time, {memory:.1f} times the added memory"
+        f"Ten times the rows: {costs[1].seconds / costs[0].seconds:.1f} times the time, "
+        f"{memory:.1f} times the added memory"
     )

@@ -63,10 +63,12 @@ def main(path):
     # Where the predictor is always bad, the paper scored a step with a weight that had seen its loss.
     matchable = table[table["low_over_target"] <= 1]
     print(
-        f"Mean gap in efficiency, {len(table)} cells: {(table['our_efficiency'] - table['efficiency']).abs().mean():.3f}"
+        f"Mean gap in efficiency, {len(table)} cells: "
+        f"{(table['our_efficiency'] - table['efficiency']).abs().mean():.3f}"
     )
     print(
-        f"Mean gap in error over target, {len(matchable)} cells: {(matchable['our_error'] - matchable['error_over_target']).abs().mean():.3f}"
+        f"Mean gap in error over target, {len(matchable)} cells: "
+        f"{(matchable['our_error'] - matchable['error_over_target']).abs().mean():.3f}"
     )
     losses = (np.random.default_rng(0).random(1_000_000) < TARGET).astype(float).tolist()
     print(

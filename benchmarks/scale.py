@@ -10,8 +10,14 @@ from tempfile import TemporaryDirectory
 from benchmarks.measuring import command, cost, simulated
 
 SIZES = (10_000, 100_000, 1_000_000)
-SETUP = "from riskcore import *; from benchmarks.measuring import simulated; x = simulated({}); y = x.pop('y')"
-CATBOOST = "CatBoostClassifier(cat_features=list(x.filter(like='kind')), thread_count=1, verbose=0, allow_writing_files=False)"
+SETUP = (
+    "from riskcore import *; from benchmarks.measuring import simulated; x = simulated({}); y = "
+    "x.pop('y')"
+)
+CATBOOST = (
+    "CatBoostClassifier(cat_features=list(x.filter(like='kind')), thread_count=1, verbose=0, "
+    "allow_writing_files=False)"
+)
 
 
 def main(parts, folder):
@@ -55,7 +61,8 @@ def main(parts, folder):
             f"pandas.read_csv({str(big)!r}).to_csv({str(out)!r}, index=False)", "import pandas"
         )
         print(
-            f"predict: {many.seconds:.0f} s, {many.seconds / pandas.seconds:.2f} times pandas reading and writing"
+            f"predict: {many.seconds:.0f} s, {many.seconds / pandas.seconds:.2f} times pandas "
+            "reading and writing"
         )
         print(
             f"Its memory: {few.gigabytes:.2f} GB for 100,000 rows, and {many.gigabytes:.2f} GB for a million"

@@ -37,7 +37,8 @@ with left:
             plan.target,
             lambda value: f"{100 * value:.2f}" + " (suggested)" * (value == plan.suggested_target),
             key=f"target-{study.key}",
-            help="The suggested target lies three quarters of the way from the model's error to a simple rule's, so that chance seldom causes a pause. "
+            help="The suggested target lies three quarters of the way from the "
+            "model's error to a simple rule's, so that chance seldom causes a pause. "
             "A stricter one pauses sooner. One below the model's own error also refers more close calls.",
         )
         if target != plan.target and (patients := project.held_out(opened.version)):
@@ -60,7 +61,8 @@ draw.show(sections.GUARANTEE)
 for _ in draw.folded("Stress test: how soon would the gate notice a drift?"):
     if (patients := project.held_out(opened.version)) is None:
         draw.say(
-            "The stress test and the choice of a target need the training patients, which this model version does not have.",
+            "The stress test and the choice of a target need the training "
+            "patients, which this model version does not have.",
             "note",
         )
         continue

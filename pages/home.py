@@ -4,7 +4,8 @@ from riskcore.report.sections.methods import NOT_A_DEVICE
 from riskcore.ui import draw, opening, projects, state
 
 draw.say(
-    "Turn a table of patients into risk models that a clinician can read, with an honest account of how well they work.",
+    "Turn a table of patients into risk models that a clinician can read, with an honest account "
+    "of how well they work.",
     "lead",
 )
 opening.upload_patients(None, "Start here: upload a table of patients")

@@ -20,7 +20,8 @@ current = project.current()
 study = project.study(current) if current else None
 
 draw.say(
-    "You choose which conditions belong together. Training learns how each module combines them, and each row's risk.",
+    "You choose which conditions belong together. Training learns how each module combines them, "
+    "and each row's risk.",
     "lead",
 )
 draw.show(Items([EDITED] * info.settings.edited_after_results, "warning"))

@@ -14,7 +14,8 @@ opened = frame.need_study("This page applies the models to other patients.")
 project, study, question = opened.project, opened.study, opened.study.question
 
 draw.say(
-    "Upload other patients to get their risks. If the file has their outcomes too, it shows whether the models carry over.",
+    "Upload other patients to get their risks. If the file has their outcomes too, it shows "
+    "whether the models carry over.",
     "lead",
 )
 projects.version_picker(project)
@@ -32,7 +33,8 @@ predictors = study.predictors_of(table)
 results = study.results(study.risks(predictors), is_paused(project, study))
 counts = results["decision"].value_counts()
 draw.say(
-    f"{counted(len(results), 'patient')} scored: {counts.get('flag', 0):,} flagged, {counts.get('no_flag', 0):,} not flagged, {counts.get('refer', 0):,} referred.",
+    f"{counted(len(results), 'patient')} scored: {counts.get('flag', 0):,} flagged, "
+    f"{counts.get('no_flag', 0):,} not flagged, {counts.get('refer', 0):,} referred.",
     "note",
 )
 draw.download(
@@ -75,7 +77,8 @@ def add_to_report() -> None:
 st.button("Add this validation to the report", on_click=state.guarded(add_to_report))
 draw.heading("Recalibrate")
 draw.say(
-    "If the risks are too high or too low here, recalibration fits them to these patients. It makes a new version and keeps the old."
+    "If the risks are too high or too low here, recalibration fits them to these patients. It "
+    "makes a new version and keeps the old."
 )
 with st.container(horizontal=True):
     st.button(

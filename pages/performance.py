@@ -46,7 +46,8 @@ if drawn := result.models[study.chosen].curves:
     draw.show(*sections.in_people(result, study.chosen, threshold))
     if threshold != result.threshold:
         draw.say(
-            f"This only explores. Decisions use {100 * result.threshold:g}%; to change that, set it on the Data page and train again.",
+            f"This only explores. Decisions use {100 * result.threshold:g}%; to change that, set "
+            "it on the Data page and train again.",
             "small",
         )
 

@@ -15,7 +15,8 @@ opened = frame.need_study("This page has the report, the patients' risks and the
 project, study = opened.project, opened.study
 
 draw.say(
-    "The report gives the verdict, the models and their validation, ready for a reviewer. It lists no patient.",
+    "The report gives the verdict, the models and their validation, ready for a reviewer. It "
+    "lists no patient.",
     "lead",
 )
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -39,7 +40,8 @@ if warning := unprintable_text(study):
 
 draw.heading("The model file")
 draw.say(
-    "It holds the models and their results, and no patient. Open it from Home on another computer, or use it with the riskcore command."
+    "It holds the models and their results, and no patient. Open it from Home on another "
+    "computer, or use it with the riskcore command."
 )
 with st.container(horizontal=True):
     draw.download(project, "Model file", "model.riskcore", partial(study_to_bytes, study))
@@ -58,7 +60,8 @@ def patient_risks() -> bytes:
 
 if opened.version.held_out:
     draw.say(
-        "Your file with each patient's held-out risks added: every risk comes from models that never saw that patient. Guard it as you do the file itself."
+        "Your file with each patient's held-out risks added: every risk comes from models that "
+        "never saw that patient. Guard it as you do the file itself."
     )
     draw.download(project, "Risks as CSV", "patient-risks.csv", patient_risks)
 else:

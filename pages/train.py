@@ -18,7 +18,8 @@ except InputError as error:
     frame.missing(str(error), "Go to Data", "data")
 
 draw.say(
-    f"Predict {cohort.question.describe(cohort.question.axis[0])} from {len(cohort.predictors):,} predictors. {cohort.in_words()}.",
+    f"Predict {cohort.question.describe(cohort.question.axis[0])} from {len(cohort.predictors):,} "
+    f"predictors. {cohort.in_words()}.",
     "lead",
 )
 draw.show(
@@ -42,7 +43,8 @@ st.radio(
     format_func={False: "Readable", True: "Accuracy first"}.__getitem__,
     captions=[
         "One tree that you can read in full.",
-        "Ten trees and boosting. Slower and sometimes a little more accurate, but no tree or table explains its risks.",
+        "Ten trees and boosting. Slower and sometimes a little more accurate, but no tree or "
+        "table explains its risks.",
     ],
     **state.bound("style", settings.tops.boosting or settings.tops.n_trees > 1, choose_style),
 )

@@ -3,7 +3,10 @@
 import logging
 import traceback
 
-OUT_OF_MEMORY = "The computer ran out of memory. Nothing was lost. Close other programs, or use fewer predictors or patients."
+OUT_OF_MEMORY = (
+    "The computer ran out of memory. Nothing was lost. Close other programs, or use fewer "
+    "predictors or patients."
+)
 
 
 class InputError(ValueError):

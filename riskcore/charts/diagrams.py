@@ -109,7 +109,10 @@ def modules_diagram(functions: Sequence[ModuleFunction], outcome: str) -> Chart:
         marked=True,
     )
     lines += [_link(module, risk) for module in modules]
-    caption = "Conditions decide whether each module is on or off. Together, the modules pick one row of the risk table."
+    caption = (
+        "Conditions decide whether each module is on or off. Together, the modules pick one row "
+        "of the risk table."
+    )
     height = 16 + 16 * max(box.text.count("\n") + 1 for box in boxes)
     return _diagram("From conditions to risk", caption, [*boxes, *modules, risk], lines, height)
 
@@ -141,8 +144,10 @@ def conflict_diagram(function: ModuleFunction, weights: Floats, states: Sequence
             )
     cut = upper[function.output[:, None] != function.output].sum() / max(upper.sum(), 1e-12)
     caption = (
-        "Each box is a combination of the module's conditions, by their letters. A line is thicker when more pairs of "
-        f"otherwise alike patients had different outcomes. Solid lines cross the cut, and carry {cut:.0%} of the weight."
+        "Each box is a combination of the module's conditions, by their letters. A line is "
+        "thicker when more pairs of "
+        "otherwise alike patients had different outcomes. Solid lines cross the cut, and carry "
+        f"{cut:.0%} of the weight."
     )
     return _diagram(
         f"Conflict graph of {function.module.name}", caption, list(boxes.values()), lines, 42

@@ -149,7 +149,10 @@ def contributions_chart(parts: Mapping[str, float], reference: float, risk: floa
         )
         if side.any()
     ]
-    caption = f"These add up to the difference between the reference patient ({reference:.1%}) and this one ({risk:.1%})."
+    caption = (
+        f"These add up to the difference between the reference patient ({reference:.1%}) and this "
+        f"one ({risk:.1%})."
+    )
     return Chart(
         "What moves the risk",
         caption,
@@ -164,7 +167,10 @@ def sweep_chart(
     label: str, values: Sequence[Value], risks: Mapping[str, Floats], threshold: float
 ) -> Chart:
     title, risk_axis = f"Risk against {label}", Axis("Risk", percent=True)
-    caption = "All else is held as entered, and the dotted line is the threshold. This is association, not the effect of a treatment."
+    caption = (
+        "All else is held as entered, and the dotted line is the threshold. This is association, "
+        "not the effect of a treatment."
+    )
     if len(values) > 2 and isinstance(values[0], float):
         x = np.array(values, dtype=float)
         lines = [

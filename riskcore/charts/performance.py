@@ -121,7 +121,8 @@ def decision_chart(performance: Performance) -> Chart:
     ]
     return Chart(
         "Decision curves",
-        "At a threshold, the highest line gives the best decisions. The upright line is the study's threshold.",
+        "At a threshold, the highest line gives the best decisions. The upright line is the "
+        "study's threshold.",
         Axis("Threshold", percent=True, limits=(0, min(0.99, max(3 * rate, 2 * threshold)))),
         Axis("Net benefit", limits=(-0.1 * rate, 1.05 * rate)),
         (

@@ -56,7 +56,8 @@ def predict(
         monitored = _project(project, workspace)
         if all(version.key != study.key for version in monitored.versions()):
             raise InputError(
-                f"This model is not a version of the project “{project}”, so its ledger says nothing about it."
+                f"This model is not a version of the project “{project}”, so its ledger says "
+                "nothing about it."
             )
         paused = monitoring.is_paused(monitored, study)
     reading = study.reading.overridden_by(

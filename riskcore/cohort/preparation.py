@@ -40,7 +40,7 @@ def with_follow_up(table: Table, preparation: Preparation) -> Table:
     if step is None:
         return table
     start, end, *last_contact = (dates_of(table, name) for name in step.dates)
-    added = {}
+    added: dict[str, pd.Series] = {}
     if last_contact:
         unread = [n for n in table.notes if n.column == step.end and "among the dates" in n.text]
         if unread:  # as missing, these would turn events into survivors

@@ -99,6 +99,17 @@ class Basis:
         )
 
 
+def dense_width(encoding: Encoding) -> int:
+    """About how many dense columns the additive learner's design has."""
+    sizes = (
+        min(len(p.knots) - 1, _WAVES + 2)
+        if isinstance(p, Number)
+        else len(p.levels) * (len(p.levels) < _MANY_LEVELS)
+        for p in encoding.predictors
+    )
+    return 1 + sum(sizes)
+
+
 def _by_slot(position: Floats, values: Floats, slots: int) -> Floats:
     """Totals by slot. A patient between two knots is shared between them."""
     slot = position.astype(np.int64)

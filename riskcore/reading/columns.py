@@ -17,6 +17,7 @@ from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.reading.suggestions import (
     suggest_blank_as_no,
     suggest_date_order,
+    suggest_dates,
     suggest_labelled_codes,
     suggest_missing_codes,
 )
@@ -209,6 +210,7 @@ def _as_number(source: Source, values: Floats) -> tuple[pd.Series, Kind]:
     source.suggestions += labelled or suggest_missing_codes(source.name, known, source.options)
     if not len(known):
         return pd.Series(values), "empty"
+    source.suggestions += suggest_dates(source.name, known, source.options)
     low, high = known.min(), known.max()
     if low == high == 1:
         source.suggestions += suggest_blank_as_no(

@@ -83,3 +83,19 @@ def _missing_code(name: str, code: str, why: str, count: int, options: ColumnOpt
         Note(text, name, count),
         {f"Read {code} as missing": replace(options, missing=(*options.missing, code))},
     )
+
+
+def suggest_dates(name: str, known: Floats, options: ColumnOptions) -> list[Suggestion]:
+    """A spreadsheet's day numbers from 1968 to 2050, or dates such as 20240131."""
+    low, high = known.min(), known.max()
+    fits = (low >= 25_000 and high <= 55_000) or (low >= 19_000_101 and high <= 21_001_231)
+    if options.kind or not fits or low == high:
+        return []
+    text = (
+        "these could be dates that were saved as numbers; they are read as numbers until you say so"
+    )
+    answers = {
+        "Read as dates": replace(options, kind="date"),
+        "They are numbers": replace(options, kind="number"),
+    }
+    return [Suggestion(Note(text, name, len(known)), answers)]

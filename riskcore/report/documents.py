@@ -22,7 +22,10 @@ def _title(study: Study) -> str:
 
 
 def _subtitle(study: Study) -> str:
-    return f"From {study.provenance.file_name}, trained on {study.provenance.trained}. Model fingerprint {study.key}."
+    return (
+        f"From {study.provenance.file_name}, trained on {study.provenance.trained}. Model "
+        f"fingerprint {study.key}."
+    )
 
 
 def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
@@ -58,7 +61,10 @@ def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
 
 def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
     more = len(warnings) - _WARNINGS_IN_FRONT
-    summary = f"{study.cohort.in_words}. There were {len(study.cohort.characteristics):,} predictors. Decisions come from: {MODELS[study.chosen]}."
+    summary = (
+        f"{study.cohort.in_words}. There were {len(study.cohort.characteristics):,} predictors. "
+        f"Decisions come from: {MODELS[study.chosen]}."
+    )
     return [
         Text(study.validation.verdict.text, "lead"),
         Text(summary),

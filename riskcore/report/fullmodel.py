@@ -11,18 +11,27 @@ from riskcore.report.content import Cell, Listing
 from riskcore.study.study import Study
 
 _RECIPE = (
-    "Score of a regression: add up one Score for each predictor. For a number, interpolate linearly between the two nearest "
-    "'value' lines, and use the outermost line beyond them. For a category, use its 'level' line, or else 'other'. For a missing value, use 'missing'.",
-    "Risk from a score s: for the learners additive and logistic, 1/(1+exp(−s)); for cox, 1−exp(−exp(s)); each kept within 0.000001 of 0 and 1. "
+    "Score of a regression: add up one Score for each predictor. For a number, interpolate "
+    "linearly between the two nearest "
+    "'value' lines, and use the outermost line beyond them. For a category, use its 'level' "
+    "line, or else 'other'. For a missing value, use 'missing'.",
+    "Risk from a score s: for the learners additive and logistic, 1/(1+exp(−s)); for cox, "
+    "1−exp(−exp(s)); each kept within 0.000001 of 0 and 1. "
     "For linear, s itself, kept within 0.001 of 0 and 1.",
     "Regression: add the horizon's Shift to the score, then take the risk.",
     "A condition: a missing value meets only the operator 'missing'.",
-    "ToPs: start at node 0 of the horizon's tree, and go to the child whose Met (1 or 0) says whether the patient meets its condition. "
+    "ToPs: start at node 0 of the horizon's tree, and go to the child whose Met (1 or 0) says "
+    "whether the patient meets its condition. "
     "At a leaf, add up Weight × risk over the nodes that 'Path weights' lists for it.",
-    "Risk table: a module's State is the sum of Bit over the conditions that the patient meets. Look up its Output, "
-    "join the modules' outputs in order to get the Pattern, and look that up. An unlisted pattern takes the line 'other'.",
-    "Several horizons: the first is primary. Going outward from it, a later horizon's risk is raised to at least the one before, and an earlier one's lowered to at most the one after.",
-    "Recalibration, if listed: take Intercept + Slope × z, where z is logit(risk), or log(−log(1−risk)) with follow-up, and transform it back. Then apply the rule for horizons again.",
+    "Risk table: a module's State is the sum of Bit over the conditions that the patient meets. "
+    "Look up its Output, "
+    "join the modules' outputs in order to get the Pattern, and look that up. An unlisted "
+    "pattern takes the line 'other'.",
+    "Several horizons: the first is primary. Going outward from it, a later horizon's risk is "
+    "raised to at least the one before, and an earlier one's lowered to at most the one after.",
+    "Recalibration, if listed: take Intercept + Slope × z, where z is logit(risk), or "
+    "log(−log(1−risk)) with follow-up, and transform it back. Then apply the rule for horizons "
+    "again.",
 )
 
 

@@ -30,7 +30,8 @@ def font_warning(text: str) -> str | None:
         return None
     codes = ", ".join(f"U+{ord(character):04X}" for character in sorted(lacking)[:3])
     return (
-        f"Some text is in a script for which riskcore has no font (such as {codes}), so it may print as boxes in the PDF. "
+        f"Some text is in a script for which riskcore has no font (such as {codes}), so it may "
+        "print as boxes in the PDF. "
         "The HTML and XLSX reports show it properly."
     )
 

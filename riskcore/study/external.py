@@ -42,7 +42,8 @@ def with_outcomes(study: Study, table: Table) -> Table:
         level for level, match in zip(levels, matches, strict=True) if match == len(known)
     ]:
         raise InputError(
-            f"“{question.outcome}” holds {_quoted(strange[:5])}, but in training it held {_quoted(list(known))}. "
+            f"“{question.outcome}” holds {_quoted(strange[:5])}, but in training it held "
+            f"{_quoted(list(known))}. "
             "Recode it, so that no event is miscounted."
         )
     return table
@@ -80,7 +81,8 @@ def validate(study: Study, cohort: Cohort, name: str) -> External:
     first, warnings = performances[0], []
     if not first.problem and min(first.events, first.patients - first.events) < _FEW_EVENTS:
         warnings.append(
-            f"A validation needs about {_FEW_EVENTS} patients with the event and as many without, so these results are rough."
+            f"A validation needs about {_FEW_EVENTS} patients with the event and as many without, "
+            "so these results are rough."
         )
     warnings += [
         f"The models were built only on patients with {condition}, but this file lacks that column."

@@ -41,7 +41,8 @@ class Remarks:
     def sentences(self) -> list[str]:
         notes = [Note(text, column, count) for (column, text), count in self._reading.items()]
         outside = [
-            f"The models were built only on patients with {condition}. That is not true of {counted(count, 'row')} here."
+            f"The models were built only on patients with {condition}. That is not true of "
+            f"{counted(count, 'row')} here."
             for condition, count in (+self._outside).items()
         ]
         unsupported = [

@@ -59,7 +59,8 @@ class Settings:
             where = ".".join(map(str, first["loc"])) or "the file"
             problem = first["msg"].removeprefix("Value error, ").rstrip(".")
             raise InputError(
-                f"The settings cannot be used, at {where}: {problem}. Start from a settings file that riskcore saved."
+                f"The settings cannot be used, at {where}: {problem}. Start from a settings file "
+                "that riskcore saved."
             ) from None
 
 

@@ -86,7 +86,8 @@ def _unfamiliar(study: Study, entered: Mapping[str, Value]) -> list[str]:
         if value is None:
             if not predictor.has_missing:
                 warnings.append(
-                    f"The models learnt nothing about “{label}” being unmeasured, so they take a typical value."
+                    f"The models learnt nothing about “{label}” being unmeasured, so they take a "
+                    "typical value."
                 )
             elif study.validation.without_missingness:
                 warnings.append(

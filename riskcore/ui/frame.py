@@ -126,7 +126,8 @@ def need_study(purpose: str) -> Opened:
     project = state.project()
     if project is None or (project.info().data is None and project.current() is None):
         missing(
-            f"{purpose} It needs a trained model: start with a table of patients, or open a model file from Home.",
+            f"{purpose} It needs a trained model: start with a table of patients, or open a model "
+            "file from Home.",
             "Go to Data",
             "data",
         )

@@ -74,7 +74,8 @@ def outcome_form(opened: Opened) -> None:
     try:
         state.tell(
             Text(
-                f"Outcomes: {record_one_outcome(opened.project, opened.study, patient, value, time, correct)}",
+                "Outcomes: "
+                f"{record_one_outcome(opened.project, opened.study, patient, value, time, correct)}",
                 "note",
             )
         )

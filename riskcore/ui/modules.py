@@ -32,7 +32,8 @@ class ModuleEditor:
 
     def show(self) -> None:
         draw.say(
-            "A module may use a condition or its opposite, so “age < 60” here can read “age ≥ 60” in its rule.",
+            "A module may use a condition or its opposite, so “age < 60” here can read “age ≥ "
+            "60” in its rule.",
             "small",
         )
         for index, module in enumerate(self.modules):

@@ -53,7 +53,8 @@ def upload(
     lacking = [name for name in absent if name in required]
     if lacking:
         draw.say(
-            f"The file lacks {', '.join(f'“{name}”' for name in lacking)}. Say which of its columns to use, or add them.",
+            f"The file lacks {', '.join(f'“{name}”' for name in lacking)}. Say which of its "
+            "columns to use, or add them.",
             "warning",
         )
     spare = [

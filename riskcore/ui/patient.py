@@ -78,7 +78,10 @@ class PatientForm:
                 unmeasurable,
                 format_func=self.study.cohort.label,
                 placeholder="None",
-                help="“Not measured” is treated as a missing value was in training. An input that is merely left empty is assumed to be typical.",
+                help=(
+                    "“Not measured” is treated as a missing value was in training. An input that "
+                    "is merely left empty is assumed to be typical."
+                ),
                 **state.bound(
                     "unmeasured",
                     unmeasured,
@@ -91,7 +94,8 @@ class PatientForm:
 
     def record(self) -> None:
         draw.say(
-            "Trying values here never affects the gate. Recording does, once the patient's outcome is added on the Monitor page.",
+            "Trying values here never affects the gate. Recording does, once the patient's "
+            "outcome is added on the Monitor page.",
             "small",
         )
         with st.form("record", border=False):
@@ -165,7 +169,10 @@ class PatientForm:
             hint = (
                 "Not measured"
                 if unmeasured
-                else f"{number_text(predictor.typical)} ({number_text(predictor.knots[0])} to {number_text(predictor.knots[-1])})"
+                else (
+                    f"{number_text(predictor.typical)} ({number_text(predictor.knots[0])} to "
+                    f"{number_text(predictor.knots[-1])})"
+                )
             )
             st.number_input(
                 label,

@@ -27,7 +27,8 @@ def project_list(projects: list[ProjectInfo]) -> None:
                         state.workspace().project(info.id),
                     )
                 draw.say(
-                    f"{f'Model version {info.current}' if info.current else 'No model yet'} · changed {_when(info.updated)}",
+                    f"{f'Model version {info.current}' if info.current else 'No model yet'} · "
+                    f"changed {_when(info.updated)}",
                     "small",
                 )
 
@@ -81,7 +82,8 @@ def version_picker(project: Project) -> None:
             "Model version in use",
             list(versions),
             format_func=lambda n: (
-                f"Version {n}: {versions[n].label}, {_when(versions[n].created)}, fingerprint {versions[n].key}"
+                f"Version {n}: {versions[n].label}, {_when(versions[n].created)}, fingerprint "
+                f"{versions[n].key}"
             ),
             help="Every version is kept. Each has its own gate.",
             **state.bound("version", project.info().current, lambda n: project.use(versions[n])),

@@ -70,7 +70,10 @@ def outcome_form(editor: Editor, table: Table) -> None:
         times,
         None,
         placeholder="None: a yes/no outcome",
-        help="The time to the event, or to the last contact. With it, patients who were followed for a short time count properly.",
+        help=(
+            "The time to the event, or to the last contact. With it, patients who were followed "
+            "for a short time count properly."
+        ),
         **state.bound(
             "time",
             question.time,
@@ -83,7 +86,10 @@ def outcome_form(editor: Editor, table: Table) -> None:
         second.text_input(
             "Horizons",
             placeholder="such as: 365, 90",
-            help="The times by which risk is predicted. The first is primary: it fixes the modules, the threshold and the gate.",
+            help=(
+                "The times by which risk is predicted. The first is primary: it fixes the "
+                "modules, the threshold and the gate."
+            ),
             **editor.field(
                 "question", "horizons", lambda times: ", ".join(map(number_text, times)), _horizons
             ),
@@ -108,7 +114,8 @@ def _horizons(text: str) -> tuple[float, ...]:
         for number in numbers
     ):
         raise InputError(
-            "Type the horizons as plain numbers with a space between them, such as: 365, 90. Use a point for decimals."
+            "Type the horizons as plain numbers with a space between them, such as: 365, 90. Use "
+            "a point for decimals."
         )
     return tuple(number.with_point for number in numbers if number)
 
@@ -174,7 +181,8 @@ def predictors_form(editor: Editor, table: Table) -> None:
             )
 
     draw.say(
-        f"{len(names) - len(excluded):,} of the columns are predictors. Exclude any that would not be known when the prediction is made."
+        f"{len(names) - len(excluded):,} of the columns are predictors. Exclude any that would "
+        "not be known when the prediction is made."
     )
     st.multiselect(
         "Excluded columns", names, placeholder="None", **state.bound("excluded", excluded, choose)

@@ -90,7 +90,9 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     keep_values_out_of_logs()
     print(
-        f"riskcore is at http://{'localhost' if address in ('0.0.0.0', '::', '::1') else address}:{port}  (Ctrl+C stops it)",
+        "riskcore is at "
+        f"http://{'localhost' if address in ('0.0.0.0', '::', '::1') else address}:{port}  "
+        "(Ctrl+C stops it)",
         flush=True,
     )
     yield

@@ -55,7 +55,8 @@ def find_leaks(cohort: Cohort) -> tuple[Finding, ...]:
     if strength >= _MISSINGNESS_PREDICTS:
         text = (
             f"Which values are missing predicts the outcome by itself (AUC {strength:.2f}), perhaps "
-            "because tests were skipped in the sickest patients, or differ between sites. Models that learn from that look "
+            "because tests were skipped in the sickest patients, or differ between sites. Models "
+            "that learn from that look "
             "better than they will be where recording differs."
         )
         findings.append(Finding(text, "missingness"))

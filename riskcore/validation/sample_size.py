@@ -60,7 +60,8 @@ class SampleSize:
         short = " (short, but at least half of what is needed)" * (self.grade == "borderline")
         advice = "" if self.grade == "enough" else " Fewer predictors would need fewer patients."
         return (
-            f"The sample size is {self.grade}{short}: Riley's criteria ask for at least {self.needed:,} patients "
+            f"The sample size is {self.grade}{short}: Riley's criteria ask for at least "
+            f"{self.needed:,} patients "
             f"for {self.parameters:,} parameters, and there are {self.patients:,}.{advice}"
         )
 

@@ -173,7 +173,10 @@ class Project:
 
     def versions(self) -> list[Version]:
         with self.open() as database:
-            query = "SELECT number, key, label, created, model, data, held_out FROM versions WHERE project = ? ORDER BY 1"
+            query = (
+                "SELECT number, key, label, created, model, data, held_out FROM versions WHERE "
+                "project = ? ORDER BY 1"
+            )
             return [Version(*row) for row in database.execute(query, (self.id,))]
 
     def current(self) -> Version | None:

@@ -145,3 +145,11 @@ def test_chosen_kinds_and_merges():
     assert values(["45322"], kind="date") == [pd.Timestamp("2024-01-31")]
     with pytest.raises(InputError, match="must hold numbers"):
         values(list("abcdef"), kind="number")
+
+
+def test_dates_that_were_saved_as_numbers_are_pointed_out():
+    (suggestion,) = column(["45322", "45400"]).suggestions
+    assert (
+        column(["45322"], columns={"x": suggestion.answers["Read as dates"]}).column("x").kind
+        == "date"
+    )

@@ -75,10 +75,12 @@ def _simplified(cells: Cells, starts: Labels) -> Labels:
 def _best_formula(cells: Cells, labels: Labels, module: int) -> Bools:
     others = _rows(cells, [side[None] for side in labels])[0] & ~(1 << module)
     context = np.unique(others, return_inverse=True)[1]
-    counts = np.zeros((2, 1 << cells.inputs[module], context.max() + 1))
-    np.add.at(
-        counts, (slice(None), cells.states[:, module], context), (cells.patients, cells.events)
-    )
+    shape = (1 << cells.inputs[module], context.max() + 1)
+    cell = cells.states[:, module] * shape[1] + context
+    counts = [
+        np.bincount(cell, x, shape[0] * shape[1]).astype(float).reshape(shape)
+        for x in (cells.patients, cells.events)
+    ]
     tables, lengths = simple_cuts(cells.inputs[module])
     return tables[(cut_likelihoods(tables, *counts) - 1e-3 * lengths).round(8).argmax()]
 

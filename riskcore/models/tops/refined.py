@@ -10,6 +10,7 @@ from riskcore.cohort.candidates import Candidates
 from riskcore.cohort.conditions import Condition
 from riskcore.cohort.encoding import Encoding
 from riskcore.models.additive import fit_additive
+from riskcore.models.basis import dense_width
 from riskcore.models.links import to_risk
 from riskcore.models.sample import Sample
 from riskcore.models.tops.corrections import Corrections, Split, SplitSearch
@@ -19,7 +20,8 @@ from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.solver import Cholesky, Fit, fit_ridge
 
-_MOST_ROWS = 120_000  # that a tree is grown on; its coefficients then learn from all the others too
+# A tree is grown on no more than this. Its coefficients then learn from the other rows too.
+_MOST_ROWS, _MOST_CELLS = 120_000, 12_000_000
 _BLOCK_ROWS = 30_000
 FOLDS = 5
 _FEWEST_A_SIDE = 20
@@ -57,8 +59,9 @@ class RefinedGrower:
 
     def __init__(self, encoding: Encoding, positions: Floats, sample: Sample, seed: int) -> None:
         self._everyone = (positions, sample)
-        if len(sample) > _MOST_ROWS:
-            rows = sample.subsample(_MOST_ROWS, seed)
+        most_rows = min(_MOST_ROWS, max(_MOST_CELLS // dense_width(encoding), _BLOCK_ROWS))
+        if len(sample) > most_rows:
+            rows = sample.subsample(most_rows, seed)
             positions, sample = positions[rows], sample.take(rows)
         self.root = fit_additive(encoding, positions, sample)
         self._sample = sample

@@ -21,10 +21,14 @@ STATES = {
 }
 GUARANTEE = Items(
     [
-        "Over a long run of patients, the gate keeps the average error of its answers near the target, by falling silent when the model does worse.",
-        "It promises nothing about any one patient, nor about a short run. At the size of a clinic, its mathematical bound is too loose to quote.",
-        "It learns only from outcomes that you record. A drift goes unnoticed until those arrive, and then for some hundreds of patients more.",
-        "It withholds the decision, never the risk. A referred patient needs a clinician's judgement, and is not thereby at low risk.",
+        "Over a long run of patients, the gate keeps the average error of its answers near the "
+        "target, by falling silent when the model does worse.",
+        "It promises nothing about any one patient, nor about a short run. At the size of a "
+        "clinic, its mathematical bound is too loose to quote.",
+        "It learns only from outcomes that you record. A drift goes unnoticed until those "
+        "arrive, and then for some hundreds of patients more.",
+        "It withholds the decision, never the risk. A referred patient needs a clinician's "
+        "judgement, and is not thereby at low risk.",
     ]
 )
 
@@ -33,7 +37,8 @@ def conclusion(study: Study) -> Text:
     gate, model = study.gate, IN_A_SENTENCE[study.chosen]
     if not gate.plan.approved:
         return Text(
-            f"The gate does not approve {model}: it did not clearly beat flagging everybody or nobody. Risks are shown, but every patient is referred.",
+            f"The gate does not approve {model}: it did not clearly beat flagging everybody or "
+            "nobody. Risks are shown, but every patient is referred.",
             "lead",
         )
     answered = round(100 * gate.replay.answered[-1])
@@ -52,7 +57,8 @@ def error_in_words(study: Study) -> Text:
     threshold = study.gate.plan.threshold
     missed, false = (cost / max(threshold, 1 - threshold) for cost in (1 - threshold, threshold))
     return Text(
-        f"Error follows from your threshold of {100 * threshold:g}%: a missed event counts {missed:.2g}, and a false alarm {false:.2g}.",
+        f"Error follows from your threshold of {100 * threshold:g}%: a missed event counts "
+        f"{missed:.2g}, and a false alarm {false:.2g}.",
         "small",
     )
 
@@ -64,7 +70,10 @@ def approval_table(study: Study) -> Listing:
         "Flag nobody": plan.flag_nobody_error,
         "Flag everybody": plan.flag_everybody_error,
     }
-    note = f"{'Approved' if plan.approved else 'Not approved'}: a model must beat both simple rules by more than chance would explain (one-sided, at 5%)."
+    note = (
+        f"{'Approved' if plan.approved else 'Not approved'}: a model must beat both simple rules "
+        "by more than chance would explain (one-sided, at 5%)."
+    )
     return Listing(
         "Approval",
         ["Rule", "Error per 100 patients"],
@@ -99,7 +108,8 @@ def replayed(study: Study) -> list[Block]:
     if plan.cut.error > plan.target:
         blocks.append(
             Text(
-                "No band of close calls meets this target, so the gate will soon pause the model. Choose a higher target.",
+                "No band of close calls meets this target, so the gate will soon pause the "
+                "model. Choose a higher target.",
                 "warning",
             )
         )
@@ -152,9 +162,11 @@ def stress_results(reactions: Mapping[str, Reaction]) -> list[Block]:
         for name, r in reactions.items()
     ]
     note = (
-        f"Medians of seeded runs: {SOUND:,} patients drawn from the cohort, {DRIFTED:,} with the drift, then {DRIFTED:,} without. "
+        f"Medians of seeded runs: {SOUND:,} patients drawn from the cohort, {DRIFTED:,} with the "
+        f"drift, then {DRIFTED:,} without. "
         "“Never” means that the error stayed under the target. The confidence cut refers close calls. "
-        "Outcomes arrive at once, which real ones do not. The amnesic variants forget old patients after a pause, "
+        "Outcomes arrive at once, which real ones do not. The amnesic variants forget old "
+        "patients after a pause, "
         "and refit the level and spread of the risks."
     )
     columns = [
@@ -170,8 +182,10 @@ def stress_results(reactions: Mapping[str, Reaction]) -> list[Block]:
 def monitoring_summary(result: Monitoring) -> list[Block]:
     status, made = result.status, result.decisions
     counts = (
-        f"{counted(result.recorded, 'patient')} recorded under this version: {made['flag']:,} flagged, {made['no_flag']:,} not flagged "
-        f"and {made['refer']:,} referred. Outcomes counted: {result.counted:,}, with {counted(result.events, 'event')}."
+        f"{counted(result.recorded, 'patient')} recorded under this version: {made['flag']:,} "
+        f"flagged, {made['no_flag']:,} not flagged "
+        f"and {made['refer']:,} referred. Outcomes counted: {result.counted:,}, with "
+        f"{counted(result.events, 'event')}."
     )
     if result.waiting:
         counts += f" Another {result.waiting:,} will count once their horizon has passed."

@@ -5,8 +5,14 @@ from riskcore.reading.table import counted
 from riskcore.report.content import Items, Listing, Text
 from riskcore.study.study import Study
 
-NOT_A_DEVICE = "riskcore is a research tool, not a medical device. Its results support a clinician's judgement, and do not replace it."
-INTENDED_USE = "Intended use: research on patients like those in this cohort. Validate the models on your own patients before anyone acts on them."
+NOT_A_DEVICE = (
+    "riskcore is a research tool, not a medical device. Its results support a clinician's "
+    "judgement, and do not replace it."
+)
+INTENDED_USE = (
+    "Intended use: research on patients like those in this cohort. Validate the models on your "
+    "own patients before anyone acts on them."
+)
 
 # Each item's number and topic, and the section that answers it. The author answers the others.
 _TRIPOD = {
@@ -48,20 +54,26 @@ def methods_paragraph(study: Study) -> Text:
 def _data(study: Study) -> str:
     question, settings = study.question, study.settings
     text = (
-        f"We used riskcore {study.provenance.versions['riskcore']} to predict {question.describe(question.axis[0])} from "
+        f"We used riskcore {study.provenance.versions['riskcore']} to predict "
+        f"{question.describe(question.axis[0])} from "
         f"{counted(len(study.cohort.characteristics), 'predictor')} in {study.cohort.patients:,} rows. "
     )
     if settings.preparation.keep:
         text += f"Rows were kept if {' and '.join(map(str, settings.preparation.keep))}. "
     if question.horizons:
-        text += f"Risks were predicted at {', '.join(map(number_text, sorted(question.horizons)))} {question.time_unit or 'units of time'}, and censoring was handled by inverse probability weights. "
+        text += (
+            f"Risks were predicted at {', '.join(map(number_text, sorted(question.horizons)))} "
+            f"{question.time_unit or 'units of time'}, and censoring was handled by inverse "
+            "probability weights. "
+        )
     missing = (
         "were modelled with indicators"
         if settings.learn_missing
         else "were replaced by the median or the commonest level"
     )
     return (
-        f"{text}Rows with no outcome were left out. Missing predictor values {missing}, and measurements were limited to about their 1st and 99th "
+        f"{text}Rows with no outcome were left out. Missing predictor values {missing}, and "
+        "measurements were limited to about their 1st and 99th "
         "percentiles. Classes were not rebalanced."
     )
 
@@ -72,7 +84,10 @@ def _tops(study: Study) -> str:
         loss = "log loss" if options.loss == "log_loss" else "1 − AUC"
         how = f"as published, with splits chosen by {loss} on a validation set"
     else:
-        how = "with a penalised additive logistic model at the root, and splits only where the marginal likelihood favoured a subgroup's own corrections"
+        how = (
+            "with a penalised additive logistic model at the root, and splits only where the "
+            "marginal likelihood favoured a subgroup's own corrections"
+        )
     if options.n_trees > 1:
         how += f"; {options.n_trees} trees were averaged"
     if any(trees[0].booster for trees in study.models.tops.trees):
@@ -93,7 +108,10 @@ def _modular(study: Study) -> str:
     how = (
         "by maximum cut"
         if options.method == "published"
-        else "by maximum cut and likelihood refinement, and the rows' risks were shrunk toward a logistic model"
+        else (
+            "by maximum cut and likelihood refinement, and the rows' risks were shrunk toward a "
+            "logistic model"
+        )
     )
     edited = (
         " The modules were edited after results had been seen, so its validation is optimistic."
@@ -102,7 +120,8 @@ def _modular(study: Study) -> str:
     )
     baseline = "Cox" if study.question.horizons else "logistic"
     return (
-        f"We also fitted a modular risk stratifier (Samadi et al., 2024) with {counted(len(modules), 'module')}, {origin}; "
+        "We also fitted a modular risk stratifier (Samadi et al., 2024) with "
+        f"{counted(len(modules), 'module')}, {origin}; "
         f"their functions were learnt {how}.{edited} Ridge {baseline} regression was the baseline."
     )
 
@@ -113,7 +132,10 @@ def _validation(study: Study) -> str:
     text += f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
     text += ", with every modelling step inside the folds"
     text += " and each patient's rows kept together. " if question.patient else ". "
-    text += "The 95% intervals come from influence functions, are paired for differences, and leave out the variance of refitting."
+    text += (
+        "The 95% intervals come from influence functions, are paired for differences, and leave "
+        "out the variance of refitting."
+    )
     if validation.sites:
         text += (
             " Each site was also left out in turn, and the results were pooled by random effects."
@@ -134,23 +156,29 @@ def _validation(study: Study) -> str:
 def _gate(study: Study) -> str:
     plan = study.gate.plan
     return (
-        f"The output is a risk; patients are flagged at {100 * plan.threshold:g}% or more, and decisions are gated by a confidence cut and "
-        f"SafePredict (Kocak et al., arXiv:1708.06425) with a target error of {plan.target:.3g}. The seed was {study.settings.seed}."
+        f"The output is a risk; patients are flagged at {100 * plan.threshold:g}% or more, and "
+        "decisions are gated by a confidence cut and "
+        f"SafePredict (Kocak et al., arXiv:1708.06425) with a target error of {plan.target:.3g}. "
+        f"The seed was {study.settings.seed}."
     )
 
 
 def limitations(study: Study) -> Items:
     items = [
         "The models describe associations in one data set. They do not show what a treatment would do.",
-        "The intervals leave out the variation from refitting, and the risk table's leave out that from choosing its modules.",
-        "The recommended model and the gate's cut were chosen on the same held-out predictions that measure them, which flatters them slightly.",
-        "riskcore cannot know when a predictor was measured. One that is recorded after the moment of prediction inflates every figure.",
+        "The intervals leave out the variation from refitting, and the risk table's leave out "
+        "that from choosing its modules.",
+        "The recommended model and the gate's cut were chosen on the same held-out predictions "
+        "that measure them, which flatters them slightly.",
+        "riskcore cannot know when a predictor was measured. One that is recorded after the "
+        "moment of prediction inflates every figure.",
     ]
     if not study.external:
         items.append("The models have not been validated on a separate cohort.")
     if study.question.horizons:
         items.append(
-            "Censoring is taken to be unrelated to risk. Competing events count as censored, which overstates risk."
+            "Censoring is taken to be unrelated to risk. Competing events count as censored, "
+            "which overstates risk."
         )
     return Items(items)
 
@@ -160,7 +188,10 @@ def tripod_checklist() -> Listing:
         [number, topic, where or "Open: for the author to write"]
         for number, (topic, where) in _TRIPOD.items()
     ]
-    note = "This report supplies material for the items that name a section. Check every item against the full statement (doi:10.1136/bmj-2023-078378)."
+    note = (
+        "This report supplies material for the items that name a section. Check every item "
+        "against the full statement (doi:10.1136/bmj-2023-078378)."
+    )
     return Listing("TRIPOD+AI checklist", ["Item", "Topic", "Where"], rows, note)
 
 
@@ -174,5 +205,8 @@ def provenance_table(study: Study) -> Listing:
         ["Seed", str(study.settings.seed)],
         ["Software", ", ".join(f"{name} {number}" for name, number in source.versions.items())],
     ]
-    note = "Save the settings below as a file. With it, riskcore train --settings repeats the training's numbers exactly."
+    note = (
+        "Save the settings below as a file. With it, riskcore train --settings repeats the "
+        "training's numbers exactly."
+    )
     return Listing("Provenance", ["", "Value"], rows, note)

@@ -46,7 +46,8 @@ def conclusion(study: Study) -> Text:
         )
     risk = study.adjust("modular", model.rows.risk)[model.rows.patients > 0, 0]
     return Text(
-        f"With {counted(len(model.functions), 'module')} and {counted(len(model.rows.risk), 'row')}, the risk of "
+        f"With {counted(len(model.functions), 'module')} and "
+        f"{counted(len(model.rows.risk), 'row')}, the risk of "
         f"{outcome} runs from {percent(risk.min())} to {percent(risk.max())}.",
         "lead",
     )
@@ -148,7 +149,8 @@ def bands_table(
 def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     curves = study.performance.models["modular"].curves
     note = (
-        "These rates are the honest ones: each patient was scored by a table built without them. Each fold builds "
+        "These rates are the honest ones: each patient was scored by a table built without them. "
+        "Each fold builds "
         "its own table, so patients are grouped by predicted risk, not by the rows above."
     )
     return [bands_table("Held-out event rates", curves.bands, note, hiding)] if curves else []
@@ -258,7 +260,10 @@ def recurrence(study: Study) -> list[Block]:
         [module.name, str(condition), "fixed by you" if module.name in given else percent(share)]
         for (module, condition), share in zip(conditions, study.validation.recurrence, strict=True)
     ]
-    note = "The share of folds that chose a condition on the same column, at any cut-point. A low share means that another would do as well."
+    note = (
+        "The share of folds that chose a condition on the same column, at any cut-point. A low "
+        "share means that another would do as well."
+    )
     return (
         [Listing("How often each condition recurs", ["Module", "Condition", "Folds"], rows, note)]
         if rows

@@ -47,7 +47,8 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
     )
     return [
         Text(
-            f"Risk of {outcome}: {in_people(risk)} patients like this. In the whole cohort it was {in_people(study.cohort.rates[0])}.",
+            f"Risk of {outcome}: {in_people(risk)} patients like this. In the whole cohort it was "
+            f"{in_people(study.cohort.rates[0])}.",
             "lead",
         ),
         Text(
@@ -87,7 +88,8 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
             study.adjust("modular", ends)[patient.row, 0] for ends in (table.low, table.high)
         )
         where["modular"] = (
-            f"Row {row_order(study).index(patient.row) + 1}, whose 95% interval is {percent(low)} to {percent(high)}"
+            f"Row {row_order(study).index(patient.row) + 1}, whose 95% interval is {percent(low)} "
+            f"to {percent(high)}"
         )
     order = sorted(range(len(question.axis)), key=lambda index: question.axis[index] or 0)
     rows = [
@@ -104,7 +106,8 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
     note = ""
     if band := patient.similar:
         note = (
-            f"Among {band.patients:,} held-out patients who were given a risk from {percent(band.start)} to {percent(band.end)}, "
+            f"Among {band.patients:,} held-out patients who were given a risk from "
+            f"{percent(band.start)} to {percent(band.end)}, "
             f"{with_interval(band.observed, band.low, band.high)} had the event."
         )
     return Listing("Each model's risk", ["Model", *columns, "Where this patient falls"], rows, note)
@@ -113,7 +116,8 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
 def contributions(study: Study, patient: Assessment) -> Block:
     if not patient.contributions:
         return Text(
-            "This is the reference patient, with every median and every commonest level. Enter a value to see what it changes.",
+            "This is the reference patient, with every median and every commonest level. Enter a "
+            "value to see what it changes.",
             "small",
         )
     parts = [

@@ -57,7 +57,8 @@ def how_validated(study: Study) -> str:
     validation = study.validation
     repeats = f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
     return (
-        f"From {validation.folds}-fold cross-validation{repeats}, with every step inside the folds. Brackets hold 95% "
+        f"From {validation.folds}-fold cross-validation{repeats}, with every step inside the "
+        "folds. Brackets hold 95% "
         "intervals, which leave out the variation from refitting the models."
     )
 
@@ -82,7 +83,10 @@ def measures_table(
             ]
             rows.append([label, *texts, *([meaning] if explain else [])])
     if "net_benefit" in names:
-        note += f" Flagging everybody has a net benefit of {performance.flag_all:z.3f}, and flagging nobody 0."
+        note += (
+            f" Flagging everybody has a net benefit of {performance.flag_all:z.3f}, and flagging "
+            "nobody 0."
+        )
     return Listing(
         title,
         ["Measure", *MODELS.values(), *(["What it means"] if explain else [])],
@@ -130,8 +134,10 @@ def in_people(
     }
     flagged, caught = (round(1000 * x) for x in (results[model].flagged, results[model].caught))
     text = (
-        f"Of 1,000 patients, {MODELS[model]} flags {flagged:,} at a threshold of {100 * threshold:g}%. That catches "
-        f"{caught:,} events, misses {round(1000 * performance.rate) - caught:,}, and raises {flagged - caught:,} false alarms."
+        f"Of 1,000 patients, {MODELS[model]} flags {flagged:,} at a threshold of "
+        f"{100 * threshold:g}%. That catches "
+        f"{caught:,} events, misses {round(1000 * performance.rate) - caught:,}, and raises "
+        f"{flagged - caught:,} false alarms."
     )
     rows = [
         [label, *(HIDDEN if hidden[n] else percent(r.shares[label]) for n, r in results.items())]
@@ -266,7 +272,10 @@ def shifts_table(shifts: Sequence[Shift], most: int = 15) -> Listing:
         ]
         for s in shifts[:most]
     ]
-    note = f"The largest shifts first. The shift is the population stability index; from {NOTABLE_SHIFT} it is notable."
+    note = (
+        "The largest shifts first. The shift is the population stability index; from "
+        f"{NOTABLE_SHIFT} it is notable."
+    )
     return Listing(
         "How these patients differ",
         ["Predictor", "In training", "Here", "Missing", "Shift"],

@@ -53,7 +53,8 @@ def conclusion(study: Study, horizon: int) -> list[Block]:
         )
         blocks.append(
             Text(
-                f"The model averages {len(trees)} of these trees{boosted}. Only the first is shown, so it does not fully explain the risks.",
+                f"The model averages {len(trees)} of these trees{boosted}. Only the first is "
+                "shown, so it does not fully explain the risks.",
                 "warning",
             )
         )
@@ -132,9 +133,12 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
     tree, summary = _tree(study, horizon), study.summaries.nodes[horizon][leaf]
     whole = summary.whole
     text = (
-        f"This group is {'everyone' if not leaf else f'the patients with {leaf_in_words(study, horizon, leaf)}'}: "
+        "This group is "
+        f"{'everyone' if not leaf else f'the patients with {leaf_in_words(study, horizon, leaf)}'}: "
+        ""
         f"{whole.patients:,} patients, of whom {whole.events:,} had the event. The observed rate is "
-        f"{with_interval(whole.observed, whole.low, whole.high)}, against a mean held-out risk of {percent(whole.predicted)}."
+        f"{with_interval(whole.observed, whole.low, whole.high)}, against a mean held-out risk of "
+        f"{percent(whole.predicted)}."
     )
     rows = [
         [
@@ -153,7 +157,10 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
 
 
 def effects(study: Study, shown: list[Effect]) -> list[Block]:
-    note = "Odds ratios compare each value with the predictor's typical one, in an otherwise typical patient. They are associations, not causes."
+    note = (
+        "Odds ratios compare each value with the predictor's typical one, in an otherwise "
+        "typical patient. They are associations, not causes."
+    )
     return (
         [Text(note, "small"), *effect_charts(shown, study)]
         if shown
