@@ -1,15 +1,18 @@
 """From ten thousand patients to a million, with 50 predictors.
 
-python -m benchmarks.scale [fits] [catboost] [train] [predict]
+python -m benchmarks.scale [modular] [catboost] [train] [predict]
 """
 
+import signal
 import sys
 from pathlib import Path
+from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import command, cost, simulated
 
 SIZES = (10_000, 100_000, 1_000_000)
+PATIENCE = 3
 SETUP = (
     "from riskcore import *; from benchmarks.measuring import simulated; x = simulated({}); y = "
     "x.pop('y')"
@@ -20,21 +23,33 @@ CATBOOST = (
 )
 
 
+def steps(model):
+    seconds = [cost(f"{model}().fit(x, y)", SETUP.format(size)).seconds for size in SIZES]
+    ratios = f"{seconds[1] / seconds[0]:.1f} and {seconds[2] / seconds[1]:.1f}"
+    print(
+        f"{model}: {', '.join(f'{s:.1f} s' for s in seconds)}; tenfold steps cost {ratios} times",
+        flush=True,
+    )
+    return seconds[-1]
+
+
 def main(parts, folder):
-    if "fits" in parts:
-        for model in ("ToPsClassifier", "ModularStratifier"):
-            seconds = [cost(f"{model}().fit(x, y)", SETUP.format(size)).seconds for size in SIZES]
-            steps = f"{seconds[1] / seconds[0]:.1f} and {seconds[2] / seconds[1]:.1f}"
+    if "modular" in parts:
+        steps("ModularStratifier")
+    if "catboost" in parts:
+        ours = steps("ToPsClassifier")
+        setup = "from catboost import CatBoostClassifier; " + SETUP.format(SIZES[-1])
+        alarm = f"; import signal; signal.alarm({round(PATIENCE * ours)})"
+        try:
             print(
-                f"{model}: {', '.join(f'{s:.1f} s' for s in seconds)}; tenfold steps cost {steps} times",
+                f"CatBoost on the million: {cost(f'{CATBOOST}.fit(x, y)', setup + alarm).seconds:.0f} s"
+            )
+        except CalledProcessError as error:
+            assert error.returncode == -signal.SIGALRM
+            print(
+                f"CatBoost was stopped, unfinished, after {PATIENCE} times as long as ToPs",
                 flush=True,
             )
-    if "catboost" in parts:
-        setup = "from catboost import CatBoostClassifier; " + SETUP.format(SIZES[-1])
-        print(
-            f"CatBoost on the million: {cost(f'{CATBOOST}.fit(x, y)', setup).seconds:.0f} s",
-            flush=True,
-        )
     big, small, model, out = (
         folder / name for name in ("big.csv", "small.csv", "model.riskcore", "out.csv")
     )
@@ -71,4 +86,4 @@ def main(parts, folder):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(sys.argv[1:] or ["fits", "catboost", "train", "predict"], Path(scratch))
+        main(sys.argv[1:] or ["modular", "catboost", "train", "predict"], Path(scratch))

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from riskcore.reading.table import counted
 from riskcore.report.content import Items
 from riskcore.report.sections import performance as sections
 from riskcore.study.cautions import cautions
@@ -19,7 +20,7 @@ draw.say(validation.verdict.text, "lead")
 draw.show(Items(warnings[:3], "warning"))
 if warnings[3:]:
     draw.folded_blocks(
-        f"{len(warnings) - 3} more warnings", lambda: [Items(warnings[3:], "warning")]
+        counted(len(warnings) - 3, "more warning"), lambda: [Items(warnings[3:], "warning")]
     )
 result = validation.performances[frame.choose_horizon(study)]
 title = f"{study.question.describe(result.horizon)}: {result.events:,} events in {result.patients:,} patients"

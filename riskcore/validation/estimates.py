@@ -19,7 +19,7 @@ Scale = Literal["plain", "log", "logit"]
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval. All three are NaN, with a `reason`, if it is not estimable."""
+    """A value with its 95% interval. What is not estimable is NaN, with a `reason`."""
 
     value: float = math.nan
     low: float = math.nan

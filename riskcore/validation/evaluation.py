@@ -48,7 +48,7 @@ class Evaluation(Measures):
         if not 0 < threshold < 1:
             raise InputError(f"The threshold {threshold:g} is not a risk between 0 and 1.")
         statistic = averaged(net_benefit_at(threshold), self._observed, [self._risk])
-        return statistic.estimate(self._observed.groups)
+        return _guarded(statistic.estimate(self._observed.groups), self._observed)
 
 
 def net_benefit_at(threshold: float) -> Measure:
@@ -90,5 +90,14 @@ def evaluate(
     if not ((risks >= 0) & (risks <= 1)).all():
         raise InputError("Every risk must be a number from 0 to 1, and none may be missing.")
     outcome.check_horizon(horizon)
-    observed = Observed(outcome, horizon, group_codes(groups, len(outcome)))
-    return Evaluation(**estimate_all(observed, [risks]), _observed=observed, _risk=risks)
+    observed = Observed(outcome, horizon, group_codes(groups, len(outcome)), fewest=1)
+    estimates = {
+        name: _guarded(each, observed) for name, each in estimate_all(observed, [risks]).items()
+    }
+    return Evaluation(**estimates, _observed=observed, _risk=risks)
+
+
+def _guarded(estimate: Estimate, observed: Observed) -> Estimate:
+    """With very few patients of a class, the value is still arithmetic, but its interval would mislead."""
+    problem = Observed(observed.outcome, observed.horizon).problem
+    return Estimate(estimate.value, reason=estimate.reason or problem) if problem else estimate

@@ -13,7 +13,14 @@ FEWEST_OF_A_CLASS = 5
 
 
 class Observed:
-    def __init__(self, outcome: Outcome, horizon: Horizon, groups: Ints | None = None) -> None:
+    def __init__(
+        self,
+        outcome: Outcome,
+        horizon: Horizon,
+        groups: Ints | None = None,
+        fewest: int = FEWEST_OF_A_CLASS,
+    ) -> None:
+        self._fewest = fewest
         self.outcome, self.horizon, self.groups = outcome, horizon, groups
         self.status, self.weight = outcome.status(horizon), outcome.weights(horizon)
         self.events = int(self.status.sum())
@@ -37,8 +44,8 @@ class Observed:
             else "were followed to the horizon without the event"
         )
         for count, what in ((self.events, "had the event"), (free, followed)):
-            if count < FEWEST_OF_A_CLASS:
-                return f"{f'fewer than {FEWEST_OF_A_CLASS}' if count else 'no'} patients {what}"
+            if count < self._fewest:
+                return f"{f'fewer than {self._fewest}' if count else 'no'} patients {what}"
         return ""
 
     @cached_property

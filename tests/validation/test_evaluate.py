@@ -136,9 +136,19 @@ def test_repeats_are_scored_alone_and_then_averaged():
     ("events", "reason"), [(0, "no patients had the event"), (2, "fewer than 5")]
 )
 def test_too_few_events_give_no_number(events, reason):
-    result = evaluate(np.arange(50) < events, np.linspace(0.1, 0.9, 50))
-    for estimate in [*(getattr(result, name) for name in NAMES), result.net_benefit(0.1)]:
+    observed = Observed(Outcome(np.arange(50) < events), None)
+    scored = score_models(observed, {"a": [np.linspace(0.1, 0.9, 50)]}, 0.1).models["a"]
+    for estimate in (getattr(scored, name) for name in (*NAMES, "net_benefit")):
         assert np.isnan(estimate.value) and reason in estimate.text()
+
+
+def test_a_tiny_example_gets_values_but_no_intervals():
+    auc = evaluate([0, 1, 0, 1], [0.1, 0.35, 0.4, 0.8]).auc
+    assert auc.value == 0.75 and np.isnan(auc.low) and "fewer than 5" in auc.reason
+    assert evaluate(
+        survival([1, 0, 1, 0], [1, 1, 2, 3]), [0.8, 0.1, 0.3, 0.4], 3
+    ).auc.value == pytest.approx(0.4)
+    assert not evaluate([0, 0], [0.1, 0.2]).auc.estimable
 
 
 def test_a_constant_risk_has_no_slope_and_extreme_risks_do_no_harm():

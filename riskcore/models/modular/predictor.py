@@ -82,5 +82,5 @@ def outputs_of(states: Ints, tables: list[Bools]) -> Bools:
 def unsupported_note(module: str, patients: int) -> str:
     return (
         f"In the module “{module}”, training gave no evidence on the combination of conditions in "
-        f"{counted(patients, 'patient')}, so the nearest combinations stand in for it."
+        f"{counted(patients, 'patient')}, so it follows the other combinations."
     )

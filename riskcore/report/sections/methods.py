@@ -209,4 +209,4 @@ def provenance_table(study: Study) -> Listing:
         "Save the settings below as a file. With it, riskcore train --settings repeats the "
         "training's numbers exactly."
     )
-    return Listing("Provenance", ["", "Value"], rows, note)
+    return Listing("How this study was made", ["", "Value"], rows, note)

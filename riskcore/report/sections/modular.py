@@ -232,7 +232,7 @@ def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING
     ]
     note = f"On when: {rule_of(function)}. Found by {_SOLVERS[function.solver]}."
     if not function.supported.all():
-        note += " A combination with a note takes the side of the nearest ones."
+        note += " A combination with a note had no evidence of its own, and follows the others."
     return Listing(f"Truth table of {function.module.name}", columns, rows, note)
 
 

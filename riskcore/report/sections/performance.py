@@ -84,7 +84,7 @@ def measures_table(
             rows.append([label, *texts, *([meaning] if explain else [])])
     if "net_benefit" in names:
         note += (
-            f" Flagging everybody has a net benefit of {performance.flag_all:z.3f}, and flagging "
+            f" Flagging everybody has a net benefit of {Estimate(performance.flag_all).text()}, and flagging "
             "nobody 0."
         )
     return Listing(

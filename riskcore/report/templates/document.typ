@@ -20,7 +20,7 @@
 
 #let listing(it) = {
   titled(it.title)
-  set text(if it.columns.len() > 10 { 6.2pt } else { 7.4pt })
+  set text(if it.columns.len() > 10 { 6.2pt } else if it.columns.len() > 6 { 6.8pt } else { 7.4pt })
   table(
     columns: it.widths.map(width => if width == none { auto } else { width * 1fr }),
     align: (x, y) => (if it.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
@@ -48,7 +48,7 @@
   else if it.tone == "lead" { block(sticky: true, text(10pt, strong(it.text))) }
   else if it.tone == "note" { tinted(blue, strong(it.text)) }
   else if it.tone == "small" { block(sticky: true, small(it.text)) }
-  else { par(it.text) }
+  else { block(sticky: it.text.len() < 200, par(it.text)) }
 }
 
 // The front is shrunk, if need be, to stand alone on one page.
