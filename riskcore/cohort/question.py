@@ -68,7 +68,9 @@ class Question:
 
     def describe(self, horizon: Horizon) -> str:
         """Such as "death within 90 days"."""
-        name = self.event_name or f"{self.outcome} = {' or '.join(self.events)}"
+        plain = len(self.events) == 1 and self.events[0].lower() in ("1", "yes", "true")
+        coded = self.outcome if plain else f"{self.outcome} = {' or '.join(self.events)}"
+        name = self.event_name or coded
         if horizon is None:
             return name
         return f"{name} {'within' if self.time_unit else 'by time'} {self.span(horizon)}"

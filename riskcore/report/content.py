@@ -105,14 +105,16 @@ def with_interval(share: float, low: float, high: float) -> str:
     )
 
 
-def in_people(risk: float) -> str:
+def in_people(*risks: float) -> list[str]:
+    """Out of one number of people, so that they can be compared.
+
+    >>> in_people(0.12), in_people(0.004, 0.16), in_people(0.0001)
+    (['12 in 100'], ['4 in 1,000', '160 in 1,000'], ['fewer than 1 in 1,000'])
     """
-    >>> in_people(0.12), in_people(0.004), in_people(0.0001)
-    ('12 in 100', '4 in 1,000', 'fewer than 1 in 1,000')
-    """
-    if risk < 0.0005 or risk >= 0.995:
-        return "fewer than 1 in 1,000" if risk < 0.5 else "more than 99 in 100"
-    return f"{1000 * risk:.0f} in 1,000" if risk < 0.0195 else f"{100 * risk:.0f} in 100"
+    whole = 1000 if min(risks) < 0.0095 else 100
+    words = {0: "fewer than 1", whole: f"more than {whole - 1}"}
+    counts = (round(whole * risk) for risk in risks)
+    return [f"{words.get(count, count)} in {whole:,}" for count in counts]
 
 
 def sentence(text: str) -> str:

@@ -32,6 +32,7 @@ def decision_in_words(decision: str, reason: str, threshold: float) -> str:
 
 def headline(study: Study, patient: Assessment) -> list[Block]:
     outcome, risk = study.question.describe(study.question.axis[0]), patient.risks[study.chosen][0]
+    theirs, overall = in_people(risk, study.cohort.rates[0])
     inputs = patient.assumed + len(patient.entered)
     assumed = (
         f"{patient.assumed} of {inputs} inputs were not entered, and are assumed to be typical."
@@ -47,8 +48,8 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
     )
     return [
         Text(
-            f"Risk of {outcome}: {in_people(risk)} patients like this. In the whole cohort it was "
-            f"{in_people(study.cohort.rates[0])}.",
+            f"Risk of {outcome}: {theirs} patients like this. In the whole cohort it was "
+            f"{overall}.",
             "lead",
         ),
         Text(
