@@ -25,7 +25,7 @@ def noisecut_fit(x, y, modules):
     from noisecut.model.noisecut_model import NoiseCut
 
     model = NoiseCut(n_input_each_box=[len(names) for names in modules.values()])
-    model.fit(x, y)
+    model.fit(x.to_numpy(), y.to_numpy())
     return model
 
 

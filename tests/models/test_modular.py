@@ -66,6 +66,15 @@ def test_published_equals_a_literal_transcription(seed):
     )
 
 
+@pytest.mark.parametrize("sick", [(0, 2), (0, 3), (1, 2), (1, 3)])
+def test_of_equal_cuts_the_one_that_parts_the_event_rates_wins(sick):
+    state = np.arange(4).repeat(5)
+    frame = pd.DataFrame({"a": state % 2, "b": state // 2, "context": state // 2})
+    fitted = ModularStratifier({"m": ["a", "b"], "c": ["context"]}, "published")
+    table = fitted.fit(frame, np.isin(state, sick)).risk_table_
+    assert sorted(table.groupby("m")["events"].sum()) == [0, 10]
+
+
 def test_sparse_conflict_weights_equal_the_literal_ones(monkeypatch):
     monkeypatch.setattr("riskcore.models.modular.conflicts._DENSE_UP_TO", 0)
     frame, y, modules = network([3, 3], 0)

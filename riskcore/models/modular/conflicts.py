@@ -7,6 +7,7 @@ from riskcore.arrays import Floats
 from riskcore.models.modular.modules import Cells, joint_code
 
 _DENSE_UP_TO = 1_000_000  # states × contexts
+_TRACE = 1e-9  # of the heaviest edge, for all edges together
 
 
 def pair_weights(cells: Cells, module: int) -> tuple[Floats, Floats]:
@@ -25,3 +26,14 @@ def pair_weights(cells: Cells, module: int) -> tuple[Floats, Floats]:
     np.fill_diagonal(conflicts, 0)
     np.fill_diagonal(agreeing, 0)
     return conflicts, agreeing
+
+
+def with_ties_broken(conflicts: Floats, cells: Cells, module: int) -> Floats:
+    """Adds a trace of weight, so that of equal cuts the one that best parts the event rates wins."""
+    rate = cells.events.sum() / cells.patients.sum()
+    excess = cells.by_state(module, cells.events - rate * cells.patients) * conflicts.any(axis=1)
+    if not excess.any():
+        return conflicts
+    share = excess / np.abs(excess).sum()
+    trace = np.diag(share**2) - np.outer(share, share)
+    return conflicts + _TRACE * conflicts.max() * trace

@@ -10,7 +10,7 @@ from riskcore.arrays import Floats, Ints
 from riskcore.cohort.encoding import Encoding
 from riskcore.errors import InputError
 from riskcore.models.methods import Method, check_choice, check_count
-from riskcore.models.modular.conflicts import pair_weights
+from riskcore.models.modular.conflicts import pair_weights, with_ties_broken
 from riskcore.models.modular.discovery import discover
 from riskcore.models.modular.maxcut import max_cut
 from riskcore.models.modular.modules import Cells, Module, check_modules
@@ -98,7 +98,8 @@ def _fit(
             function = ModuleFunction(module, np.array([False, True]), patients, seen, "exact cut")
         else:
             conflicts, _ = pair_weights(cells, index)
-            cut, contrasted = max_cut(conflicts, seed), conflicts.sum(axis=1) > 0
+            cut = max_cut(with_ties_broken(conflicts, cells, index), seed)
+            contrasted = conflicts.any(axis=1)
             side = place_unseen(cut.side, contrasted) if contrasted.any() else cut.side
             function = ModuleFunction(
                 module, side, patients, contrasted, "exact cut" if cut.exact else "seeded search"
