@@ -2,7 +2,8 @@
 
 A search over thousands of conditions finds strata in pure noise when it is judged on the outcomes.
 Judged on the additive learner's risks, it inherits that model's shrinkage. A second search on the
-outcomes can find interactions that the additive learner cannot, and wins if it is clearly better.
+outcomes can find interactions that the additive learner cannot. It wins if it is clearly better
+than the first, or than that learner itself.
 """
 
 import numpy as np
@@ -56,7 +57,11 @@ def discover(
         candidates, allowed, given_row[rows], part.evidence, part.evidence * part.y, luck, 1
     )
     rival = max((direct.run(start, room, 0, seed) for start in ([], found)), key=direct.score)
-    if direct.fit(rival) - direct.fit(found) > luck * max(size(rival) - size(found) / 2, 1):
+    margin = luck * max(size(rival) - size(found) / 2, 1)
+    teacher_fit = part.evidence @ np.log(
+        np.where(part.y, teacher.risk[rows], 1 - teacher.risk[rows])
+    )
+    if direct.fit(rival) > direct.fit(found) + margin or direct.score(rival) > teacher_fit:
         search, found = direct, rival
     found.sort(key=lambda module: search.score([other for other in found if other is not module]))
     names, modules = {module.name for module in given}, []
