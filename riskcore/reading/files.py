@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -137,18 +138,19 @@ def _table(grid: Grid, options: ReadOptions, names: dict[int, str], notes: list[
     if len(set(final)) < len(final):
         raise InputError("Two columns would get the same name. Map each column only once.")
     units = [*grid.header.units, *[""] * len(grid.columns)]
-    sources = []
-    for (index, written), name in zip(names.items(), final, strict=True):
-        chosen = options.column(name)
+
+    def source(index: int, name: str) -> Source:
+        chosen, written = options.column(name), names[index]
         chosen = replace(
             chosen,
             label=chosen.label or grid.labels.get(written, ""),
             unit=chosen.unit or units[index],
         )
         markers, codes = options.missing + chosen.missing, grid.codes.get(written, {})
-        sources.append(
-            Source(name, grid.columns[index], chosen, markers, index in grid.exact, codes)
-        )
+        return Source(name, grid.columns[index], chosen, markers, index in grid.exact, codes)
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's casts run outside Python's lock
+        sources = list(pool.map(source, names, final))
     values, columns = zip(*type_columns(sources, options), strict=True)
     suggestions = tuple(suggestion for source in sources for suggestion in source.suggestions)
     notes = [*grid.notes, *notes, *(note for source in sources for note in source.notes)]

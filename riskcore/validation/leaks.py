@@ -56,8 +56,7 @@ def find_leaks(cohort: Cohort) -> tuple[Finding, ...]:
         text = (
             f"Which values are missing predicts the outcome by itself (AUC {strength:.2f}), perhaps "
             "because tests were skipped in the sickest patients, or differ between sites. Models "
-            "that learn from that look "
-            "better than they will be where recording differs."
+            "that learn from that look better than they will be where recording differs."
         )
         findings.append(Finding(text, "missingness"))
     return tuple(findings)
@@ -178,10 +177,10 @@ def _repeats(cohort: Cohort) -> Iterator[Finding]:
     rows = pd.util.hash_pandas_object(
         pd.concat([cohort.frame, pd.Series(cohort.outcome.event)], axis=1), index=False
     )
-    copies = int(rows.duplicated().sum())
-    # With few distinct values, different patients are often alike by chance.
-    detailed = sum(cohort.frame[name].iloc[:2000].nunique() > 20 for name in cohort.predictors) >= 3
-    if copies and detailed and not repeated_patients:
+    # With few measurements, different patients are often alike by chance.
+    measured = [name for name in cohort.predictors if cohort.frame[name].iloc[:2000].nunique() > 20]
+    copies = int((rows.duplicated().to_numpy() & (cohort.frame[measured].count(axis=1) >= 3)).sum())
+    if copies and not repeated_patients:
         text = f"{counted(copies, 'row')} exactly duplicate{'s' * (copies == 1)} another row."
         if copies > 0.02 * len(cohort):
             yield Finding(

@@ -44,7 +44,9 @@ class Monitoring:
 
 def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
     """The patients whose outcome counts, in the order in which it came to count."""
-    joined = records.assign(order=range(len(records))).join(outcomes, how="inner", rsuffix="_known")
+    joined = records.assign(order=range(len(records))).merge(
+        outcomes, left_index=True, right_index=True, suffixes=("", "_known")
+    )
     known, seen = (
         pd.to_datetime(joined[name], utc=True, format="ISO8601") for name in ("at_known", "seen")
     )

@@ -62,7 +62,10 @@ def regression(patients, sheets):
 
 def test_the_workbook_alone_gives_the_risks(either):
     book = pd.read_excel(
-        io.BytesIO(report_file(either.study, ".xlsx")), sheet_name=None, dtype={"Pattern": str}
+        io.BytesIO(report_file(either.study, ".xlsx")),
+        sheet_name=None,
+        engine="openpyxl",
+        dtype={"Pattern": str},
     )
     patients = either.frame[:400].copy()
     patients.loc[::7, "Age"], patients.loc[::5, ["Admission", "NYHA class"]] = np.nan, "unheard of"

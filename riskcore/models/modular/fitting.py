@@ -99,7 +99,7 @@ def _fit(
         else:
             conflicts, _ = pair_weights(cells, index)
             cut = max_cut(with_ties_broken(conflicts, cells, index), seed)
-            contrasted = conflicts.any(axis=1)
+            contrasted = conflicts.sum(axis=1) > 0
             side = place_unseen(cut.side, contrasted) if contrasted.any() else cut.side
             function = ModuleFunction(
                 module, side, patients, contrasted, "exact cut" if cut.exact else "seeded search"
