@@ -35,9 +35,8 @@ def main(arguments: list[str] | None = None) -> None:
     if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
         arguments = ["app", *arguments]
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="replace"
-        )  # a terminal that lacks a character must not end the command
+        # A terminal that lacks a character must not end the command.
+        sys.stdout.reconfigure(errors="replace")
     try:
         commands(arguments, prog_name="riskcore")
     except (InputError, MemoryError) as error:

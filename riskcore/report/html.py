@@ -12,9 +12,8 @@ from riskcore.report.content import Block, Document, in_rows, is_narrow
 
 
 def _svg_address(chart: Chart) -> str:
-    from riskcore.charts.static import (
-        to_image,  # Matplotlib is slow to import, and pages do without it
-    )
+    # Matplotlib is slow to import, and pages do without it.
+    from riskcore.charts.static import to_image
 
     return "data:image/svg+xml;base64," + base64.b64encode(to_image(chart, "svg")).decode()
 

@@ -50,9 +50,7 @@ class Validation:
     sites: Breakdown | None  # each scored by models that never saw it
     later_patients: Performance | None
     existing_score: ScoreComparison | None
-    recurrence: tuple[
-        float, ...
-    ]  # for each condition in turn, the share of folds that found its like
+    recurrence: tuple[float, ...]  # for each condition, the share of folds that found its like
     skipped: tuple[str, ...]  # analyses that could not be done, and why
 
 
@@ -230,9 +228,8 @@ def _recurrence(condition: Condition, folds: list[Models]) -> float:
     """A cut-point on the same column counts, wherever it is."""
 
     def identity(other: Condition) -> tuple[str, object]:
-        return other.column, other.value if isinstance(
-            other.value, str
-        ) else other.operator == "missing"
+        is_level = isinstance(other.value, str)
+        return other.column, other.value if is_level else other.operator == "missing"
 
     found = [
         {identity(c) for module in models.modular.modules for c in module.conditions}

@@ -31,9 +31,8 @@ def study_to_bytes(study: Study) -> bytes:
     manifest = {"format": FORMAT, "arrays": len(arrays), "sha256": _digest(list(entries.values()))}
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, content in ({"manifest.json": json.dumps(manifest).encode()} | entries).items():
-            archive.writestr(
-                zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED
-            )  # undated, so repeatable
+            undated = zipfile.ZipInfo(name)  # so that one study always gives the same bytes
+            archive.writestr(undated, content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 

@@ -68,9 +68,8 @@ class Study:
     validation: Validation
     summaries: Summaries
     gates: dict[str, Gate]
-    recalibration: dict[str, tuple[Recalibration, ...]] = field(
-        default_factory=dict
-    )  # one a horizon
+    # For each model, one a horizon.
+    recalibration: dict[str, tuple[Recalibration, ...]] = field(default_factory=dict)
     recalibrated_on: str = ""
     external: tuple[External, ...] = ()
     # Equal for studies that give the same risks and decisions; each has a gate of its own. It is

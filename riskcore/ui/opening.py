@@ -7,7 +7,7 @@ import streamlit as st
 
 from riskcore.cohort.examples import EXAMPLES, Example
 from riskcore.errors import InputError
-from riskcore.reading.files import read_bytes
+from riskcore.reading.files import match_names, read_bytes
 from riskcore.reading.options import ReadOptions
 from riskcore.report.content import Text
 from riskcore.study.modelfile import study_from_bytes
@@ -47,9 +47,9 @@ def upload_patients(project: Project | None, label: str = "Upload a table of pat
         settings = replace(
             old, reading=replace(options, columns=old.reading.columns, missing=old.reading.missing)
         )
-        asked = old.question
+        asked, names = old.question, list(table.frame.columns)
         present = {
-            part: tuple(n for n in getattr(asked, part) if n in table.frame)
+            part: tuple(n for n in match_names(list(getattr(asked, part)), names) if n in names)
             for part in ("exclude", "include", "subgroups")
         }
         settings = replace(settings, question=replace(asked, **present))  # type: ignore[arg-type]

@@ -167,7 +167,5 @@ def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Sett
         frame.to_csv(index=False).encode(),
         study.provenance.simulated,
     )
-    settings.cohort(
-        read_bytes(upload.data, settings.reading)
-    )  # so that too few events is said at once
+    settings.cohort(read_bytes(upload.data, settings.reading))  # refuses too few events at once
     return upload, settings

@@ -179,15 +179,6 @@ class Tab:
     def text(self):
         return self.main.inner_text()
 
-    def photograph(self, path):
-        """The whole page, which scrolls inside the window."""
-        size = self.page.viewport_size
-        height = self.page.get_by_test_id("stMainBlockContainer").bounding_box()["height"]
-        self.page.set_viewport_size({"width": size["width"], "height": max(int(height), 720)})
-        self.page.wait_for_timeout(600)
-        self.page.screenshot(path=path)
-        self.page.set_viewport_size(size)
-
 
 def _is_local(address):
     return urlsplit(address).scheme not in ("http", "https") or urlsplit(address).hostname in (

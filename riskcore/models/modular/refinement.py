@@ -50,9 +50,8 @@ def refine(cells: Cells, expected: Floats | None, seed: int) -> Labels:
     if scores[1] - scores[0] > needed + 1e-9:
         return [place_unseen(_orient(cells, m, side), seen[m]) for m, side in enumerate(free)]
     sides = [_orient(cells, m, side) for m, side in enumerate(chosen)]
-    whole = [
-        needed and inputs <= SIMPLE_UP_TO for inputs in cells.inputs
-    ]  # a formula needs no placing
+    # A formula needs no placing.
+    whole = [needed and inputs <= SIMPLE_UP_TO for inputs in cells.inputs]
     return [side if whole[m] else place_unseen(side, seen[m]) for m, side in enumerate(sides)]
 
 

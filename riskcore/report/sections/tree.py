@@ -135,7 +135,6 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
     text = (
         "This group is "
         f"{'everyone' if not leaf else f'the patients with {leaf_in_words(study, horizon, leaf)}'}: "
-        ""
         f"{whole.patients:,} patients, of whom {whole.events:,} had the event. The observed rate is "
         f"{with_interval(whole.observed, whole.low, whole.high)}, against a mean held-out risk of "
         f"{percent(whole.predicted)}."
