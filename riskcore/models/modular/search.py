@@ -132,11 +132,15 @@ class Search:
         bound[0] = np.inf
         shortlist = np.argsort(-bound.round(8), kind="stable")[:_SHORTLIST]
         cuts, lengths = simple_cuts(len(kept) + 1)
-        fits = (
-            cut_likelihoods(cuts, *(table[shortlist] for table in tables)) - self._penalty * lengths
-        )
-        place, cut = divmod(int(fits.round(8).argmax()), len(cuts))
-        if choice := shortlist[place]:
+        best, choice, cut = -np.inf, 0, 0
+        for option in shortlist:
+            if bound[option] - self._penalty < best:
+                break  # a simple formula seldom beats the free cut of the same states
+            fits = cut_likelihoods(cuts, *(table[option] for table in tables))
+            fits = (fits - self._penalty * lengths).round(8)
+            if fits.max() > best:
+                best, choice, cut = fits.max(), option, int(fits.argmax())
+        if choice:
             state += self._candidates.holds(options[choice - 1]) * shape[0]
             kept = (*kept, int(options[choice - 1]))
         states = np.arange(2 * shape[0])
