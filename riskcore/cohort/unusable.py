@@ -39,13 +39,15 @@ def unusable_columns(table: Table) -> dict[str, str]:
     """Each such column, with the reason."""
     reasons = {}
     for column in table.columns:
-        values = table.frame[column.name].iloc[:20_000].dropna()
-        if column.kind not in ("binary", "date", "empty") and _is_personal(column.name, values):
-            reasons[column.name] = PERSONAL
-        elif column.kind not in ("binary", "date", "empty") and _is_identifier(column.name, values):
-            reasons[column.name] = IDENTIFIER
-        elif column.kind in _BY_KIND:
+        if column.kind in _BY_KIND:
             reasons[column.name] = _BY_KIND[column.kind]
+        if column.kind in ("binary", "date", "empty"):
+            continue
+        values = table.frame[column.name].iloc[:20_000].dropna()
+        if _is_personal(column.name, values):
+            reasons[column.name] = PERSONAL
+        elif _is_identifier(column.name, values):
+            reasons[column.name] = IDENTIFIER
     return reasons
 
 
@@ -61,9 +63,10 @@ def is_identifier_name(name: str) -> bool:
 
 
 def _is_identifier(name: str, values: pd.Series) -> bool:
-    distinct, numeric = values.nunique(), values.dtype.kind == "f"
-    if numeric and not (values == values.round()).all():
+    numeric = values.dtype.kind == "f"
+    if numeric and (values.to_numpy() % 1).any():
         return False
+    distinct = values.nunique()
     if is_identifier_name(name):
         return distinct > 0.1 * len(values)
     if distinct < max(len(values), 20):

@@ -46,7 +46,7 @@ def as_numbers(column: pd.Series) -> Floats:
 
 def as_levels(column: pd.Series) -> tuple[Ints, list[str]]:
     """Each cell's position among the sorted levels, or −1 if it is missing."""
-    codes, values = pd.factorize(column)
+    codes, values = pd.factorize(column.array)
     texts = [level_text(value) for value in values.tolist()]
     levels = sorted(set(texts) - {""}, key=_natural_order)
     position = {level: index for index, level in enumerate(levels)}

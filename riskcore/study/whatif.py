@@ -62,6 +62,7 @@ def assess_patient(study: Study, entered: Mapping[str, Value], paused: bool = Fa
     guessed = [unsupported_note(f.module.name, 1) for f, state in pairs if not f.supported[state]]
     reference_risk, contributions = _shapley(study, entered)
     straddles = primary.min() < plan.threshold <= primary.max()
+    outputs = tuple(bool(f.output[state]) for f, state in pairs)
     return Assessment(
         entered=dict(entered),
         assumed=frame.shape[1] - len(entered),
@@ -69,8 +70,8 @@ def assess_patient(study: Study, entered: Mapping[str, Value], paused: bool = Fa
         reference_risk=reference_risk,
         decision=str(decision[0]),
         reason=str(reason[0]),
-        outputs=tuple(bool(f.output[state]) for f, state in pairs),
-        row=int(modular.row_of(frame)[0]),
+        outputs=outputs,
+        row=int(modular.rows.find(np.array([outputs], dtype=bool))[0]),
         leaf=int(tops.trees[0][0].leaf_of(frame, tops.encoding)[0]),
         similar=similar,
         disagreement=bool(straddles or np.ptp(primary) > max(0.05, 0.5 * primary.max())),
