@@ -48,11 +48,14 @@ draw.say(
 )
 if info.simulated:
     draw.say(SIMULATED, "small")
-draw.preview(table.frame)
+draw.show(sections.first_rows(table, 5))
 reading.questions(table, settings.reading, save_reading, list(settings.question.exclude))
 repairs = [note for note in table.notes if not note.is_question]
 with st.container(key="about-the-file"):
-    draw.folded_blocks("Column kinds and missing values", lambda: [sections.columns_table(table)])
+    draw.folded_blocks(
+        "Column kinds, missing values and more rows",
+        lambda: [sections.columns_table(table), sections.first_rows(table, 50)],
+    )
     if repairs:
         draw.folded_blocks(
             f"{counted(len(repairs), 'note')} on how the file was read",

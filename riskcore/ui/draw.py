@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-import pandas as pd
 import streamlit as st
 
 from riskcore.charts.chart import Chart
@@ -63,8 +62,8 @@ def _chart(chart: Chart, key: str) -> None:
     st.html(blocks_html([Text(chart.caption, "small")]))
 
 
-def say(text: str, tone: Tone = "plain") -> None:
-    show(Text(text, tone))
+def say(text: str, tone: Tone = "plain", width: int | None = None) -> None:
+    st.html(blocks_html([Text(text, tone)]), width=width or "stretch")
 
 
 def heading(text: str) -> None:
@@ -107,9 +106,3 @@ def download(
         icon=":material/download:",
         type="primary" if primary else "secondary",
     )
-
-
-def preview(frame: pd.DataFrame) -> None:
-    first = frame.iloc[:50, :200]
-    texts = {name: "str" for name, kind in first.dtypes.items() if kind.kind != "f"}
-    st.dataframe(first.astype(texts), height=180, hide_index=True, placeholder="")

@@ -82,51 +82,35 @@ class ModuleEditor:
                 self._condition(f"{index}-{position}", module, condition)
 
     def _condition(self, key: str, module: Module, condition: Condition) -> None:
-        label = draw.literal(str(condition))
-        with st.container(width=260):
-            is_cut = isinstance(condition.value, float) and condition.operator not in ("==", "!=")
-            draw.say(
-                f"{condition.column} {SYMBOLS[condition.operator]}" if is_cut else str(condition)
-            )
-        with st.container(width=150):
-            if is_cut:
-                st.number_input(
-                    f"Cut-point of {label}",
-                    format="%g",
-                    label_visibility="collapsed",
-                    **state.bound(
-                        f"cut-{key}",
-                        condition.value,
-                        lambda value: self._save(
-                            editing.replaced(
-                                self.modules, condition, replace(condition, value=value)
-                            )
-                        ),
+        if isinstance(condition.value, float) and condition.operator not in ("==", "!="):
+            draw.say(f"{condition.column} {SYMBOLS[condition.operator]}", width=260)
+            st.number_input(
+                f"Cut-point of {draw.literal(str(condition))}",
+                format="%g",
+                label_visibility="collapsed",
+                width=150,
+                **state.bound(
+                    f"cut-{key}",
+                    condition.value,
+                    lambda value: self._save(
+                        editing.replaced(self.modules, condition, replace(condition, value=value))
                     ),
-                )
-            else:
-                st.space()
-        st.selectbox(
-            f"Move {label} to",
-            [other.name for other in self.modules if other is not module],
-            None,
-            placeholder="Move to",
-            label_visibility="collapsed",
-            width=210,
-            **state.bound(
-                f"move-{key}",
-                None,
-                lambda name: self._save(
-                    editing.added(editing.replaced(self.modules, condition, None), name, condition)
                 ),
-            ),
-        )
-        st.button(
-            "Remove",
-            key=f"drop-{key}",
-            help=f"Remove {label}",
-            type="tertiary",
-            on_click=state.guarded(self._save, editing.replaced(self.modules, condition, None)),
+            )
+        else:
+            draw.say(str(condition), width=426)
+
+        def move() -> None:
+            rest, name = editing.replaced(self.modules, condition, None), state.value_of(menu)
+            self._save(editing.added(rest, name, condition) if name else rest)
+
+        menu = f"move-{key}"
+        st.menu_button(
+            "Move or remove",
+            [*(other.name for other in self.modules if other is not module), ""],
+            key=menu,
+            format_func=lambda name: f"Move to {draw.literal(name)}" if name else "Remove",
+            on_click=state.guarded(move),
         )
 
     def _add_form(self) -> None:

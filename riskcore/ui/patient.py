@@ -166,20 +166,15 @@ class PatientForm:
         unmeasured = name in self.entered and value is None
         if not _has_levels(predictor):
             assert not isinstance(predictor, Category)
-            hint = (
-                "Not measured"
-                if unmeasured
-                else (
-                    f"{number_text(predictor.typical)} ({number_text(predictor.knots[0])} to "
-                    f"{number_text(predictor.knots[-1])})"
-                )
+            typical, low, high = map(
+                _short, (predictor.typical, predictor.knots[0], predictor.knots[-1])
             )
             st.number_input(
                 label,
                 value=None,
                 step=1.0 if predictor.knots[-1] > 20 else 0.1,
                 format="%g",
-                placeholder=hint,
+                placeholder="Not measured" if unmeasured else f"{typical} ({low} to {high})",
                 width=190,
                 **state.bound(key, value, save),
             )
@@ -201,6 +196,15 @@ class PatientForm:
             width=190,
             **state.bound(key, shown, save),
         )
+
+
+def _short(value: float) -> str:
+    """Whole numbers stay whole, and the rest keep three digits.
+
+    >>> _short(1.00976562), _short(0.19998), _short(2014), _short(137.5)
+    ('1.01', '0.2', '2014', '138')
+    """
+    return number_text(round(value) if abs(value) >= 100 else float(f"{value:.3g}"))
 
 
 def _has_levels(predictor: Predictor) -> bool:

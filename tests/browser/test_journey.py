@@ -93,6 +93,23 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
     tab.sees("7 of 9 inputs were not entered")
 
 
+def test_moving_and_removing_a_condition(tab, icu, workspace):
+    project, (first, second, *_) = icu.project(workspace), icu.study.models.modular.modules
+
+    def pick(module, choice):
+        card = tab.main.locator(f".st-key-module-{module}")
+        card.get_by_role("button", name="Move or remove").last.click()
+        tab.page.get_by_role("menuitem", name=choice).click()
+        tab.settle()
+        return [module.conditions for module in project.info().settings.modular.modules[:2]]
+
+    tab.open(f"modules?project={project.id}")
+    tab.type("Name of module 2", "**Mine** <b>")
+    *kept, moved = first.conditions
+    assert pick(0, "Move to **Mine**") == [tuple(kept), (*second.conditions, moved)]
+    assert pick(1, "Remove") == [tuple(kept), second.conditions]
+
+
 def test_editing_modules_and_validating_with_follow_up(tab, server, heart, workspace, tmp_path):
     tab.open(f"modules?project={heart.project(workspace).id}")
     tab.type("Name of module 1", "Mine")

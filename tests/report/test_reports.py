@@ -11,10 +11,12 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
+from riskcore import read_table
 from riskcore.report.content import Listing
 from riskcore.report.documents import bedside_card, patient_page, report
 from riskcore.report.files import figures_file, pdf_file, report_file, unprintable_text
 from riskcore.report.hiding import HIDDEN, Hiding
+from riskcore.report.sections.cohort import first_rows
 from riskcore.report.sections.methods import methods_paragraph
 from riskcore.report.spreadsheets import beside, risk_table_numbers, to_csv
 from riskcore.study.settings import Settings
@@ -162,3 +164,14 @@ def test_hidden_counts_cannot_be_recovered_from_the_totals(seed):
     assert not ((counts > 0) & (counts < 5))[~hidden].any()
     for column in counts[hidden].T:
         assert not column.any() or (column.sum() >= 5 and np.count_nonzero(column) > 1)
+
+
+def test_the_first_rows_show_cells_as_they_were_read(tmp_path):
+    (path := tmp_path / "ward.csv").write_text(
+        "id;seen;age;pain\n007;25.03.2020;61,5;None\n008;;NA;\n009;04.03.2020;70;Mild\n010;;8;Mild\n"
+    )
+    assert first_rows(read_table(path), 3).texts == [
+        ["007", "2020-03-25", "61.5", "None"],
+        ["008", "", "", ""],
+        ["009", "2020-03-04", "70", "Mild"],
+    ]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from riskcore.cohort.cohort import Step
 from riskcore.cohort.question import Question
@@ -12,6 +13,8 @@ from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
 from riskcore.study.description import Description
 from riskcore.validation.characteristics import Characteristic
+
+_MOST_COLUMNS_SHOWN = 200
 
 
 def flow_table(flow: Sequence[Step], hiding: Hiding = NOTHING_HIDDEN) -> Listing:
@@ -135,6 +138,25 @@ def columns_table(table: Table) -> Listing:
         for c in table.columns
     ]
     return Listing("Columns", ["Name", "Kind", "Missing", "Share", "Label", "Unit"], rows)
+
+
+def first_rows(table: Table, count: int) -> Listing:
+    """As they were read. These are patients, so the listing is for the screen and no report."""
+    first = table.frame.iloc[:count, :_MOST_COLUMNS_SHOWN]
+    rows = [[_cell_text(value) for value in row] for row in first.to_numpy(object, na_value="")]
+    cut = len(table.columns) > _MOST_COLUMNS_SHOWN
+    return Listing(
+        f"The first {counted(len(first), 'row')}",
+        list(first.columns),
+        rows,
+        f"Only the first {_MOST_COLUMNS_SHOWN} columns are shown." * cut,
+    )
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return number_text(value) if isinstance(value, float) else str(value)
 
 
 def read_back(cohort: Description, question: Question) -> list[Block]:
