@@ -123,4 +123,4 @@ def _typical(predictor: Predictor, shares: Floats, column: pd.Series | None) -> 
     if predictor.is_flag:
         return f"{shares[1] / recorded:.0%} yes"
     median = predictor.typical if column is None else np.nanmedian(as_numbers(column))
-    return f"median {number_text(float(f'{median:.3g}'))}"
+    return f"median {number_text(median, 3)}"

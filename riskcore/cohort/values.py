@@ -13,8 +13,8 @@ from riskcore.reading.words import NO, YES, key
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")  # 007 is a code, not a number
 
 
-def number_text(value: float) -> str:
-    return np.format_float_positional(value + 0.0, precision=12, fractional=False, trim="-")
+def number_text(value: float, digits: int = 12) -> str:
+    return np.format_float_positional(value + 0.0, precision=digits, fractional=False, trim="-")
 
 
 def level_text(value: object) -> str:

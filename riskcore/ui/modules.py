@@ -99,12 +99,12 @@ class ModuleEditor:
             )
         else:
             draw.say(str(condition), width=426)
+        menu = f"move-{key}"
 
         def move() -> None:
             rest, name = editing.replaced(self.modules, condition, None), state.value_of(menu)
             self._save(editing.added(rest, name, condition) if name else rest)
 
-        menu = f"move-{key}"
         st.menu_button(
             "Move or remove",
             [*(other.name for other in self.modules if other is not module), ""],

@@ -199,12 +199,12 @@ class PatientForm:
 
 
 def _short(value: float) -> str:
-    """Whole numbers stay whole, and the rest keep three digits.
+    """Three digits, or the nearest whole number if that has more.
 
     >>> _short(1.00976562), _short(0.19998), _short(2014), _short(137.5)
     ('1.01', '0.2', '2014', '138')
     """
-    return number_text(round(value) if abs(value) >= 100 else float(f"{value:.3g}"))
+    return number_text(round(value)) if abs(value) >= 100 else number_text(value, 3)
 
 
 def _has_levels(predictor: Predictor) -> bool:

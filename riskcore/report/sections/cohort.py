@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from riskcore.cohort.cohort import Step
 from riskcore.cohort.question import Question
 from riskcore.cohort.values import number_text
 from riskcore.reading.table import Note, Table, counted
+from riskcore.reading.workbooks import cell_text
 from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
 from riskcore.study.description import Description
@@ -143,7 +143,10 @@ def columns_table(table: Table) -> Listing:
 def first_rows(table: Table, count: int) -> Listing:
     """As they were read. These are patients, so the listing is for the screen and no report."""
     first = table.frame.iloc[:count, :_MOST_COLUMNS_SHOWN]
-    rows = [[_cell_text(value) for value in row] for row in first.to_numpy(object, na_value="")]
+    rows = [
+        [number_text(value) if isinstance(value, float) else cell_text(value) for value in row]
+        for row in first.to_numpy(object, na_value="")
+    ]
     cut = len(table.columns) > _MOST_COLUMNS_SHOWN
     return Listing(
         f"The first {counted(len(first), 'row')}",
@@ -151,12 +154,6 @@ def first_rows(table: Table, count: int) -> Listing:
         rows,
         f"Only the first {_MOST_COLUMNS_SHOWN} columns are shown." * cut,
     )
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return number_text(value) if isinstance(value, float) else str(value)
 
 
 def read_back(cohort: Description, question: Question) -> list[Block]:

@@ -179,7 +179,7 @@ def survival_curves(
         np.arange(0, CURVE_STEPS + 1, CURVE_STEPS // 4),
         curve_times(study.question.horizons),
     )
-    columns = ["Row", *(f"At {number_text(float(f'{times[tick]:.4g}'))}" for tick in ticks)]
+    columns = ["Row", *(f"At {number_text(times[tick], 4)}" for tick in ticks)]
     rows = [[name, *curve.at_risk[ticks].tolist()] for name, curve in named.items()]
     return [
         row_curves_chart(study, named),
