@@ -32,7 +32,8 @@ def serious(page, axe, scope):
 
 def main(axe, folder):
     icu = trained(EXAMPLES["icu"].simulate(), Settings(question=EXAMPLES["icu"].question))
-    project, results = icu.project(Workspace(folder / "workspace")), {}
+    project = icu.project(Workspace(folder / "workspace"))
+    results = {}
     with sync_playwright() as playwright, Server(folder) as server:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS

@@ -126,7 +126,8 @@ def main(cohorts, folder):
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
         )
-        bare, tab = bare_time(browser, folder), Tab(browser, server.url)
+        bare = bare_time(browser, folder)
+        tab = Tab(browser, server.url)
         tab.open(f"patient?project={project.id}")
         alone = median([change(tab, age) for age in range(30, 42)][1:])
         print(f"Bare page {bare:.0f} ms; a what-if change {alone:.0f} ms, {alone / bare:.1f} times")

@@ -20,7 +20,9 @@ from sklearn.ensemble import RandomForestClassifier
 from riskcore import SafePredict
 from riskcore.gate.replay import cut_for_error, run_stream
 
-STEPS, CHANGE, BLOCK = 10_000, 5000, 100
+STEPS = 10_000
+CHANGE = 5000
+BLOCK = 100
 ALPHAS = (0, 1, 5, 10)
 # Whether each has the confidence cut, SafePredict, and amnesia.
 VARIANTS = {

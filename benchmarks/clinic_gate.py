@@ -13,7 +13,8 @@ from riskcore.stats.outcome import Outcome
 from riskcore.validation.observed import Observed
 from tests.gate.test_clinic import clinic
 
-RUNS, SOUND = 200, 2000
+RUNS = 200
+SOUND = 2000
 
 observed, risk = clinic(500_000, 0)
 print(f"Events {observed.status.mean():.3f}, AUC {evaluate(observed.status, risk).auc.value:.3f}")

@@ -49,7 +49,8 @@ def main():
     parser.add_argument(
         "--time-peers-once", action="store_true", help="fit peers on one fold, for their time alone"
     )
-    arguments, lines = parser.parse_args(), []
+    arguments = parser.parse_args()
+    lines = []
     for cohort in read_cohorts(arguments.folder, list(filter(None, arguments.cohorts.split(",")))):
         for name in arguments.models.split(","):
             timed_only = arguments.time_peers_once and name in PEERS

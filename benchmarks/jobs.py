@@ -20,19 +20,19 @@ SETTINGS = Settings(
 
 def timed(upload, jobs):
     """Seconds in all, seconds outside the fits, and the number of fits."""
-    marks, start = [], time.perf_counter()
+    marks = []
+    start = time.perf_counter()
     with spread_over(jobs, None):
         train(upload, SETTINGS, lambda _, doing: marks.append((doing, time.perf_counter())))
-    total, fits = (
-        time.perf_counter() - start,
-        [moment for doing, moment in marks if "(fit " in doing],
-    )
+    total = time.perf_counter() - start
+    fits = [moment for doing, moment in marks if "(fit " in doing]
     return total, total - (dict(marks)["Measuring performance"] - fits[0]), len(fits)
 
 
 if __name__ == "__main__":
     gusto = Upload("gusto", Path(sys.argv[1]).read_bytes())
-    (one, serial, count), (two, _, _) = timed(gusto, 1), timed(gusto, 2)
+    (one, serial, count) = timed(gusto, 1)
+    (two, _, _) = timed(gusto, 2)
     many = serial + (one - serial) * math.ceil(count / 32) / count
     print(f"One job {one:.0f} s, two jobs {two:.0f} s: {one / two:.2f} times as fast")
     print(

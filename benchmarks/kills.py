@@ -12,7 +12,8 @@ from riskcore.workspace.workspace import Workspace
 from tests.jobs.crashing import SETTINGS, kill_and_check
 from tests.simulate import trained
 
-study, states = trained(intensive_care(600), SETTINGS), Counter()
+study = trained(intensive_care(600), SETTINGS)
+states = Counter()
 for seed in range(100):
     with TemporaryDirectory() as folder:
         study.project(Workspace(Path(folder)))

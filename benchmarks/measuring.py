@@ -50,7 +50,8 @@ def simulated(patients, seed=0):
     """30 measurements, 15 flags and 5 categories, with gaps, a curve and a subgroup that differs."""
     random = np.random.default_rng(seed)
     x = random.normal(size=(patients, 30))
-    flags, levels = random.random((patients, 15)) < 0.2, random.integers(5, size=(patients, 5))
+    flags = random.random((patients, 15)) < 0.2
+    levels = random.integers(5, size=(patients, 5))
     score = (
         x[:, :10] @ np.linspace(0.5, 0.05, 10)
         + 0.2 * x[:, 10] ** 2

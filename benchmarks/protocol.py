@@ -50,7 +50,8 @@ def read_cohorts(folder, names=None):
 def score(cohort, fit):
     """`fit(predictors, outcome, horizon)` returns a function from predictors to risks."""
     fold = np.arange(len(cohort.outcome)) % 5
-    risk, seconds = np.zeros(len(fold)), []
+    risk = np.zeros(len(fold))
+    seconds = []
     for held_out in cohort.test_folds:
         train = fold != held_out
         with threadpool_limits(1):

@@ -84,7 +84,8 @@ def rotterdam_to_gbsg(folder):
         ("Rotterdam coefficient", text, value)
         for text, value in zip(printed, fit.coefficients, strict=True)
     )
-    y, score = survival(gbsg["status"], gbsg["rfstime"] / 365.25), terms(gbsg) @ fit.coefficients
+    y = survival(gbsg["status"], gbsg["rfstime"] / 365.25)
+    score = terms(gbsg) @ fit.coefficients
     at_5, before = (
         evaluate(y, 1 - np.exp(-np.exp(score + cox.log_cumulative_hazard(fit.score, h))), h)
         for h in (5, 4.99)

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.measuring import cost, simulated
 
 with TemporaryDirectory() as folder:
-    frame, costs = simulated(440_000), []
+    frame = simulated(440_000)
+    costs = []
     for rows in (44_000, 440_000):
         frame[:rows].to_csv(path := Path(folder) / "clean.csv", index=False)
         ours, theirs = (

@@ -12,7 +12,9 @@ import pandas as pd
 
 from riskcore import SafePredict
 
-STEPS, TARGET, SEEDS = 50_000, 0.05, 30
+STEPS = 50_000
+TARGET = 0.05
+SEEDS = 30
 
 
 def cell(row):

@@ -31,11 +31,13 @@ def noisecut_fit(x, y, modules):
 
 def measure(folder, fit):
     """For each setting, the mean accuracy and the mean CPU seconds of a fit."""
-    tables, results = [pd.read_csv(path) for path in sorted(folder.glob("*.csv.gz"))], []
+    tables = [pd.read_csv(path) for path in sorted(folder.glob("*.csv.gz"))]
+    results = []
     for share, noise in SETTINGS:
         scores = []
         for table in tables:
-            x, train = table.filter(regex=r"^[abc]\d+$"), table["order"] < share * len(table)
+            x = table.filter(regex=r"^[abc]\d+$")
+            train = table["order"] < share * len(table)
             modules = {letter: list(x.filter(regex=f"^{letter}")) for letter in "abc"}
             arguments = (
                 x[train],

@@ -26,7 +26,8 @@ def faults(entry, table):
         found = column(name)
         if table.frame[found.name].dtype.kind != "f" and not found.codes:
             yield f"{name} is {found.kind}"
-    outcome, values = column(entry["outcome"]["column"]), entry["outcome"]["event_value"]
+    outcome = column(entry["outcome"]["column"])
+    values = entry["outcome"]["event_value"]
     values = [str(value) for value in (values if isinstance(values, list) else [values])]
     events = is_event(table, outcome.name, values).sum()
     if events != entry["outcome"]["events"]:

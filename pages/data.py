@@ -24,7 +24,8 @@ if project is None or info is None or info.data is None:
     opening.examples()
     st.stop()
 
-settings, digest = info.settings, info.data
+settings = info.settings
+digest = info.data
 editor = Editor(project, settings)
 
 

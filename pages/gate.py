@@ -11,7 +11,9 @@ from riskcore.ui import draw, frame, state
 opened = frame.need_study(
     "This page shows when a model answers, and when it refers a patient to a clinician."
 )
-project, study, plan = opened.project, opened.study, opened.study.gate.plan
+project = opened.project
+study = opened.study
+plan = opened.study.gate.plan
 has_patients = opened.version.held_out is not None
 
 draw.show(sections.conclusion(study))
@@ -20,10 +22,8 @@ left, right = st.columns(2, gap="large")
 with left:
     draw.show(sections.approval_table(study), sections.error_in_words(study))
     if has_patients:
-        lowest, highest = (
-            min(cut.error for cut in plan.cuts),
-            max(plan.cuts[0].simple_rule_error, plan.target),
-        )
+        lowest = min(cut.error for cut in plan.cuts)
+        highest = max(plan.cuts[0].simple_rule_error, plan.target)
         options = sorted(
             {
                 plan.suggested_target,
@@ -67,7 +67,8 @@ for _ in draw.folded("Stress test: how soon would the gate notice a drift?"):
         )
         continue
     drift = st.radio("Drift", DRIFTS if measurements(study) else DRIFTS[:-1], horizontal=True)
-    column, factor = None, 1.0
+    column = None
+    factor = 1.0
     if drift == UNIT_CHANGE:
         first, second = st.columns(2)
         column = first.selectbox("Predictor", measurements(study), format_func=study.cohort.label)

@@ -12,7 +12,8 @@ from riskcore.workspace.ledger import history
 from riskcore.workspace.monitoring import monitor, recent_cohort, retraining
 
 opened = frame.need_study("This page watches a model's outcomes once it is in use.")
-project, study = opened.project, opened.study
+project = opened.project
+study = opened.study
 result = monitor(project, study)
 
 draw.show(*sections.monitoring_summary(result))

@@ -11,7 +11,9 @@ from riskcore.ui import draw, frame, newfiles, projects, state
 from riskcore.workspace.monitoring import is_paused
 
 opened = frame.need_study("This page applies the models to other patients.")
-project, study, question = opened.project, opened.study, opened.study.question
+project = opened.project
+study = opened.study
+question = opened.study.question
 
 draw.say(
     "Upload other patients to get their risks. If the file has their outcomes too, it shows "

@@ -13,7 +13,9 @@ from riskcore.ui.patient import PatientForm
 from riskcore.workspace.monitoring import is_paused
 
 opened = frame.need_study("This page gives one patient's risk.")
-project, study, form = opened.project, opened.study, PatientForm(opened)
+project = opened.project
+study = opened.study
+form = PatientForm(opened)
 
 
 @st.fragment

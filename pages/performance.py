@@ -13,8 +13,10 @@ from riskcore.ui import draw, frame, state
 from riskcore.validation.verdict import MODELS
 
 opened = frame.need_study("This page says how well the models work, and which to use.")
-project, study = opened.project, opened.study
-validation, warnings = study.validation, cautions(study)
+project = opened.project
+study = opened.study
+validation = study.validation
+warnings = cautions(study)
 
 draw.say(validation.verdict.text, "lead")
 draw.show(Items(warnings[:3], "warning"))

@@ -12,7 +12,8 @@ from riskcore.study.modelfile import study_to_bytes
 from riskcore.ui import draw, frame
 
 opened = frame.need_study("This page has the report, the patients' risks and the model file.")
-project, study = opened.project, opened.study
+project = opened.project
+study = opened.study
 
 draw.say(
     "The report gives the verdict, the models and their validation, ready for a reviewer. It "

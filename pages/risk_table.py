@@ -11,7 +11,8 @@ from riskcore.study.cautions import EDITED
 from riskcore.ui import draw, frame
 
 opened = frame.need_study("This page shows the risk table and its modules.")
-project, study = opened.project, opened.study
+project = opened.project
+study = opened.study
 functions = study.models.modular.functions
 
 draw.show(

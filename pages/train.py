@@ -11,7 +11,8 @@ from riskcore.ui.editing import Editor
 
 project = frame.need_data("This page fits the models.")
 info = project.info()
-settings, editor = info.settings, Editor(project, info.settings)
+settings = info.settings
+editor = Editor(project, info.settings)
 try:
     cohort = project.cohort(str(info.data), settings)
 except InputError as error:

@@ -34,9 +34,11 @@ def censored_cohort(patients, seed=0, ties=False):
     random = np.random.default_rng(seed)
     x = random.normal(size=(patients, 3))
     hazard = 0.35 * np.exp(x @ [0.7, -0.4, 0])
-    death, leaving = random.exponential(1 / hazard), random.exponential(2.5, patients)
+    death = random.exponential(1 / hazard)
+    leaving = random.exponential(2.5, patients)
     if ties:
-        death, leaving = np.ceil(death * 5) / 5, np.ceil(leaving * 5) / 5
+        death = np.ceil(death * 5) / 5
+        leaving = np.ceil(leaving * 5) / 5
     return (
         pd.DataFrame(x).add_prefix("x"),
         survival(death <= leaving, np.minimum(death, leaving)),

@@ -27,11 +27,10 @@ def _link(start: Box, end: Box, marked: bool = False) -> Series:
 def _diagram(
     title: str, caption: str, boxes: Sequence[Box], lines: Sequence[Series], row_height: int
 ) -> Chart:
-    right, bottom = max(box.x for box in boxes), max(box.y for box in boxes)
-    x, y = (
-        Axis(limits=(-0.5, right + 0.5), hidden=True),
-        Axis(limits=(bottom + 0.55, -0.55), hidden=True),
-    )
+    right = max(box.x for box in boxes)
+    bottom = max(box.y for box in boxes)
+    x = Axis(limits=(-0.5, right + 0.5), hidden=True)
+    y = Axis(limits=(bottom + 0.55, -0.55), hidden=True)
     return Chart(
         title,
         caption,
@@ -84,7 +83,9 @@ def tree_diagram(
 
 def modules_diagram(functions: Sequence[ModuleFunction], outcome: str) -> Chart:
     boxes: list[Box] = []
-    lines, modules, row = [], [], 0.0
+    lines = []
+    modules = []
+    row = 0.0
     for function in functions:
         inputs = [
             Box(0, row + i, wrapped(str(c), width=38))
@@ -124,7 +125,8 @@ def conflict_diagram(function: ModuleFunction, weights: Floats, states: Sequence
         for row, state in enumerate(seen.tolist()):
             text = f"{'On' if side else 'Off'}: {states[state]}"
             boxes[int(state)] = Box(int(side), row, text, VERMILION if side else GREY)
-    upper, lines = np.triu(weights), []
+    upper = np.triu(weights)
+    lines = []
     for flat in np.argsort(-upper, axis=None)[: min(_HEAVIEST_EDGES, np.count_nonzero(upper))]:
         a, b = (boxes[int(state)] for state in np.unravel_index(flat, upper.shape))
         size = 0.5 + 6 * float(upper.flat[flat] / upper.max())

@@ -26,7 +26,8 @@ def _over_time(
 
 
 def tradeoff_chart(plan: GatePlan) -> Chart:
-    answered, errors = [cut.answered for cut in plan.cuts], [100 * cut.error for cut in plan.cuts]
+    answered = [cut.answered for cut in plan.cuts]
+    errors = [100 * cut.error for cut in plan.cuts]
     return Chart(
         "Share answered against error",
         "Referring a wider band of close calls leaves fewer errors among the answers.",

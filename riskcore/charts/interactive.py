@@ -61,7 +61,9 @@ def _axis(axis: Axis) -> dict[str, Any]:
 
 
 def _traces(series: Series, hover: bool) -> list[dict[str, Any]]:
-    style, x, y = series.style, np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
+    style = series.style
+    x = np.asarray(series.x, dtype=float)
+    y = np.asarray(series.y, dtype=float)
     trace: dict[str, Any] = {
         "type": "scatter",
         "x": x,

@@ -39,7 +39,8 @@ def effect_charts(effects: Sequence[Effect], study: Study) -> list[Chart]:
 
 
 def _effect_chart(effect: Effect, label: str, ratio: Axis) -> Chart:
-    typical, style = effect.predictor.typical, MODEL_STYLES["tops"]
+    typical = effect.predictor.typical
+    style = MODEL_STYLES["tops"]
     caption = f"Against {number_text(typical) if isinstance(typical, float) else typical}, the typical value."
     if effect.when_missing is not None:
         caption += f" Not measured: {effect.when_missing:.2f}."
@@ -113,13 +114,15 @@ def icon_array(risk: float, outcome: str, model: str) -> Chart:
             "points", column[~hit], row[~hit], "Without", Style(GREY, marker="circle-open"), size=13
         ),
     )
-    x, y = Axis(limits=(-0.7, 19.7), hidden=True), Axis(limits=(4.7, -0.7), hidden=True)
+    x = Axis(limits=(-0.7, 19.7), hidden=True)
+    y = Axis(limits=(4.7, -0.7), hidden=True)
     return Chart("100 patients like this", f"Filled circles: {outcome}.", x, y, series, height=170)
 
 
 def horizons_chart(study: Study, risks: Mapping[str, Floats]) -> Chart:
     order = np.argsort(study.question.horizons)
-    times, series = np.array(study.question.horizons)[order], []
+    times = np.array(study.question.horizons)[order]
+    series = []
     for name, risk in risks.items():
         series.append(
             Series("line", np.r_[0, times], np.r_[0, risk[order]], style=MODEL_STYLES[name])
@@ -140,7 +143,8 @@ def horizons_chart(study: Study, risks: Mapping[str, Floats]) -> Chart:
 
 
 def contributions_chart(parts: Mapping[str, float], reference: float, risk: float) -> Chart:
-    points, rows = 100 * np.array(list(parts.values())), np.arange(len(parts))
+    points = 100 * np.array(list(parts.values()))
+    rows = np.arange(len(parts))
     series = [
         Series("bars", points[side], rows[side], name, Style(colour), sideways=True)
         for side, name, colour in (
@@ -166,7 +170,8 @@ def contributions_chart(parts: Mapping[str, float], reference: float, risk: floa
 def sweep_chart(
     label: str, values: Sequence[Value], risks: Mapping[str, Floats], threshold: float
 ) -> Chart:
-    title, risk_axis = f"Risk against {label}", Axis("Risk", percent=True)
+    title = f"Risk against {label}"
+    risk_axis = Axis("Risk", percent=True)
     caption = (
         "All else is held as entered, and the dotted line is the threshold. This is association, "
         "not the effect of a treatment."

@@ -59,7 +59,8 @@ def _calibration(title: str, caption: str, series: Sequence[Series], top: float)
 def calibration_chart(performance: Performance) -> Chart:
     series = []
     for name, curves in _curves(performance).items():
-        style, curve = MODEL_STYLES[name], curves.calibration
+        style = MODEL_STYLES[name]
+        curve = curves.calibration
         if name == "modular" or curve is None:
             series.append(_band_points(curves.bands, MODELS[name], style))
         else:
@@ -107,7 +108,9 @@ def distribution_chart(performance: Performance) -> Chart:
 
 
 def decision_chart(performance: Performance) -> Chart:
-    curves, rate, threshold = _curves(performance), performance.rate, performance.threshold
+    curves = _curves(performance)
+    rate = performance.rate
+    threshold = performance.threshold
     first = next(iter(curves.values())).decisions
     lines = [
         Series(
@@ -138,7 +141,8 @@ def forest_chart(
     title: str, caption: str, axis: Axis, rows: dict[str, dict[str, Estimate]], guide: float
 ) -> Chart:
     """One line for each of `rows`, with an estimate for each model."""
-    models, series = list(next(iter(rows.values()))), []
+    models = list(next(iter(rows.values())))
+    series = []
     for index, name in enumerate(models):
         x, low, high = np.array(
             [(row[name].value, row[name].low, row[name].high) for row in rows.values()]

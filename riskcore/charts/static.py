@@ -92,7 +92,9 @@ def _arrange(axes: Axes, along: Literal["x", "y"], axis: Axis) -> None:
 
 
 def _draw(axes: Axes, series: Series) -> None:
-    style, x, y = series.style, np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
+    style = series.style
+    x = np.asarray(series.x, dtype=float)
+    y = np.asarray(series.y, dtype=float)
     # A leading space keeps a name that starts with an underscore in the legend.
     shared: dict[str, Any] = {
         "color": style.colour,

@@ -125,10 +125,8 @@ def train(
     shared.check_output(out, file, settings)
     if settings is None and not (outcome and event):
         raise InputError("Give --outcome and --event, or --settings.")
-    chosen, upload = (
-        Settings.from_json(load(settings)) if settings else Settings(),
-        training.Upload(file.name, load(file)),
-    )
+    chosen = Settings.from_json(load(settings)) if settings else Settings()
+    upload = training.Upload(file.name, load(file))
     reading = chosen.reading.overridden_by(
         shared.read_options(encoding, separator, decimal, header_row, sheet, missing)
     )
@@ -171,7 +169,8 @@ def train(
     write_file(out, study_to_bytes(study))
     if store and project:
         store.keep_trained(project, upload, study, held_out)
-    verdict, warnings = study.validation.verdict, cautions(study)
+    verdict = study.validation.verdict
+    warnings = cautions(study)
     notes = [str(note) for note in study.cohort.notes if not note.is_question]
     if as_json:
         content = shared.results_json(

@@ -51,7 +51,8 @@ def predict(
 ) -> None:
     """Add each model's risks, and the gated decision, to a file of patients."""
     shared.check_output(out, model, file)
-    study, paused = load_study(model), False
+    study = load_study(model)
+    paused = False
     if project:
         monitored = _project(project, workspace)
         if all(version.key != study.key for version in monitored.versions()):
@@ -63,7 +64,8 @@ def predict(
     reading = study.reading.overridden_by(
         shared.read_options(encoding, separator, decimal, header_row, sheet, missing)
     )
-    remarks, rows = study.remarks(), 0
+    remarks = study.remarks()
+    rows = 0
     with replacing(out) as csv, shared.progress_bar() as progress:
         for table, done in read_in_parts(file, reading):
             predictors = study.predictors_of(table)
@@ -159,7 +161,8 @@ def monitor(
     monitored = _project(project, workspace)
     if (version := monitored.current()) is None:
         raise InputError(f"The project “{project}” has no model yet. Train one first.")
-    study, notes = monitored.study(version), []
+    study = monitored.study(version)
+    notes = []
     reading = study.reading.overridden_by(
         shared.read_options(encoding, separator, decimal, header_row, sheet, missing)
     )
@@ -207,7 +210,8 @@ def report(
 ) -> None:
     """Write the risk report, from the model file alone."""
     shared.check_output(out, model)
-    study, suffix = load_study(model), out.suffix.lower()
+    study = load_study(model)
+    suffix = out.suffix.lower()
     with shared.progress_bar() as progress:
         progress(0.3, "Building the report")
         write_file(out, report_file(study, suffix, Hiding(hide_below)))

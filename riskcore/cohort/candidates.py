@@ -15,11 +15,13 @@ class Candidates:
 
     def __init__(self, encoding: Encoding, positions: Floats, weight: Floats, fewest: float):
         """Keeps the conditions that at least `fewest` patients meet, and as many do not."""
-        self._starts, self._slots = encoding.starts, int(encoding.starts[-1])
+        self._starts = encoding.starts
+        self._slots = int(encoding.starts[-1])
         self._slot = np.ascontiguousarray(positions, dtype=np.int64) + encoding.starts[:-1]
         patients = self._by_slot(np.zeros(len(weight), dtype=np.int64), 1, weight)[:, 0]
         self.conditions: list[Condition] = []
-        columns, members = [], []
+        columns = []
+        members = []
         for index, predictor in enumerate(encoding.predictors):
             counts = patients[encoding.span(index)]
             total = counts.sum()
@@ -73,7 +75,8 @@ class Candidates:
 
 def _conditions(predictor: Predictor) -> Iterator[tuple[Condition, Ints]]:
     """Unless a missing value has a slot, it must fall on the typical value's side: "not met"."""
-    name, missing = predictor.name, predictor.slots - 1
+    name = predictor.name
+    missing = predictor.slots - 1
     if isinstance(predictor, Category):
         for slot, level in enumerate(predictor.levels):
             if level != predictor.typical or predictor.has_missing:

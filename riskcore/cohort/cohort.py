@@ -103,7 +103,8 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
 
 def select_patients(table: Table, question: Question, preparation: Preparation) -> Cohort:
     """The rows that can be scored against their outcome, with no predictors chosen yet."""
-    keep, flow = np.ones(len(table.frame), dtype=bool), [Step("Rows read", len(table.frame))]
+    keep = np.ones(len(table.frame), dtype=bool)
+    flow = [Step("Rows read", len(table.frame))]
 
     def leave_out(reason: str, rows: Bools) -> None:
         if count := int((keep & rows).sum()):
@@ -168,7 +169,8 @@ def _respelt(table: Table, question: Question) -> Question:
 
 def _check_classes(cohort: Cohort, horizon: Horizon) -> None:
     cohort.outcome.check_horizon(horizon)
-    status, known = cohort.outcome.status(horizon), cohort.outcome.weights(horizon) > 0
+    status = cohort.outcome.status(horizon)
+    known = cohort.outcome.weights(horizon) > 0
     patient = np.arange(len(cohort)) if cohort.groups is None else cohort.groups
     by = "" if horizon is None else f" by the horizon {horizon:g}"
     for rows, what in ((status, "had the event"), (known & ~status, "remained free of the event")):

@@ -64,7 +64,9 @@ class Condition:
 
 def describe(condition: Condition, met: bool = True, or_missing: bool = False) -> str:
     """The patients who meet a condition, or the others. `or_missing` spells out the missing rule."""
-    column, operator, value = condition.column, condition.operator, condition.value
+    column = condition.column
+    operator = condition.operator
+    value = condition.value
     if operator == "missing":
         return f"{column} is {'missing' if met else 'recorded'}"
     symbol = SYMBOLS[operator if met else _OPPOSITE[operator]]

@@ -52,10 +52,8 @@ class Profile:
         """The largest first."""
         found = []
         for index, predictor in enumerate(self.encoding.predictors):
-            before, now = (
-                self.shares[self.encoding.span(index)],
-                _shares(predictor, frame[predictor.name]),
-            )
+            before = self.shares[self.encoding.span(index)]
+            now = _shares(predictor, frame[predictor.name])
             # Slots are pooled into about five bins, and one for missing values.
             order = (
                 np.arange(len(before) - 1)
@@ -82,7 +80,8 @@ def find_surprises(encoding: Encoding, frame: pd.DataFrame) -> Counter[tuple[str
     """For each column and kind of surprise, the number of cells."""
     found: Counter[tuple[str, str]] = Counter()
     for predictor in encoding.predictors:
-        name, column = predictor.name, frame[predictor.name]
+        name = predictor.name
+        column = frame[predictor.name]
         if not predictor.has_missing:
             found[name, _NEVER_MISSING] = int(column.isna().sum())
         if isinstance(predictor, Category):
@@ -105,7 +104,8 @@ def _shares(predictor: Predictor, column: pd.Series) -> Floats:
 
 def _far_outside(number: Number, values: Floats) -> int:
     """Values that are extreme, or all that are out of range if that is most of them."""
-    low, high = number.knots[0], number.knots[-1]
+    low = number.knots[0]
+    high = number.knots[-1]
     known = values[~np.isnan(values)]
     outside = (known < low) | (known > high)
     if number.is_flag or (len(known) >= 5 and outside.mean() > 0.5):

@@ -130,7 +130,8 @@ def find_columns(table: Table, pasted: str) -> tuple[list[str], list[str]]:
 
     A piece is divided further only if it is no name as it stands, since names may hold commas.
     """
-    found, unknown = [], []
+    found = []
+    unknown = []
 
     def take(piece: str, separators: tuple[str, ...]) -> None:
         for name in (piece.strip(), piece.strip(" \"'`“”‘’[](),;")):

@@ -65,9 +65,12 @@ class RiskEstimator(BaseEstimator):
     ) -> tuple[pd.DataFrame, list[Sample]]:
         if len(outcome) != len(frame):
             raise InputError(f"X has {len(frame):,} rows but y has {len(outcome):,}.")
-        count, codes = _counts(sample_weight, len(frame)), group_codes(groups, len(frame))
+        count = _counts(sample_weight, len(frame))
+        codes = group_codes(groups, len(frame))
         if not (kept := count > 0).all():
-            frame, outcome, count = frame[kept], outcome.take(kept), count[kept]
+            frame = frame[kept]
+            outcome = outcome.take(kept)
+            count = count[kept]
             codes = None if codes is None else codes[kept]
         return frame, [Sample.of(outcome, horizon, count, codes) for horizon in horizons]
 

@@ -14,7 +14,8 @@ from riskcore.validation.observed import Observed
 
 PAUSED_BELOW = 0.5  # answer probability
 _APPROVAL_ERRORS = 1.645
-_ANSWERED_OF_ALL, _ANSWERED_OF_FLAGGED = 0.9, 0.8
+_ANSWERED_OF_ALL = 0.9
+_ANSWERED_OF_FLAGGED = 0.8
 _WAY_TO_THE_SIMPLE_RULE = 0.75
 _MOST_CENSORING_WEIGHT = 3.0
 _WIDER_BANDS = np.arange(0.88, 0.19, -0.02)  # shares answered

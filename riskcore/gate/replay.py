@@ -70,7 +70,8 @@ def replay(plan: GatePlan, observed: Observed, risk: Floats) -> tuple[Trace, Saf
     """The clinic's gate over patients in the order given, and that gate at the end."""
     weight, cap = capped_weights(observed)
     loss = weight * decision_loss(risk >= plan.threshold, observed.status, plan.threshold)
-    gate, passed = clinic_gate(plan.target / cap), plan.passes(risk)
+    gate = clinic_gate(plan.target / cap)
+    passed = plan.passes(risk)
     return Trace(follow(gate, loss / cap, passed), passed, loss), gate
 
 
@@ -86,7 +87,8 @@ def run_stream(
 
     An `amnesic` stream forgets all but the last block after a block that was mostly refused.
     """
-    parts, oldest = [], 0
+    parts = []
+    oldest = 0
     for rows in np.array_split(steps, range(block, len(steps), block)):
         loss, passed = fit(np.arange(oldest, rows[0]))(rows)
         passed = passed | (not confidence_cut)

@@ -53,9 +53,17 @@ class SafePredict:
             n_steps is None and alpha and not learning_rate
         ):
             raise InputError("n_steps, the number of steps planned, must be at least 1.")
-        self.target_error, self.n_steps, self.alpha, self.beta = target_error, n_steps, alpha, beta
-        self.learning_rate, self.initial, self.random_state = learning_rate, initial, random_state
-        self.steps, self._answered, self._lost, self._epoch = 0, 0.0, 0.0, 0
+        self.target_error = target_error
+        self.n_steps = n_steps
+        self.alpha = alpha
+        self.beta = beta
+        self.learning_rate = learning_rate
+        self.initial = initial
+        self.random_state = random_state
+        self.steps = 0
+        self._answered = 0.0
+        self._lost = 0.0
+        self._epoch = 0
         self._start_epoch()
 
     @property
@@ -80,10 +88,12 @@ class SafePredict:
         """Learn the predictor's loss, whether or not it answered. `alpha` and `beta` are for this step."""
         if not 0 <= loss <= 1:
             raise InputError(f"A loss must lie from 0 to 1, and this one is {loss}.")
-        least, most = self.alpha if alpha is None else alpha, self.beta if beta is None else beta
+        least = self.alpha if alpha is None else alpha
+        most = self.beta if beta is None else beta
         if alpha is not None or beta is not None:
             _check_shifting(least, most)
-        answer, refusal = self._answer, self._refusal
+        answer = self._answer
+        refusal = self._refusal
         self.steps += 1
         self._answered += answer
         self._lost += answer * float(loss)
@@ -97,7 +107,8 @@ class SafePredict:
                 self._start_epoch()
 
     def _start_epoch(self) -> None:
-        self._answer, self._refusal = self.initial, 1 - self.initial
+        self._answer = self.initial
+        self._refusal = 1 - self.initial
         self._epoch += 1
         self._variance = 0.0
         cost = -math.log1p(-self.initial) - ((self.n_steps or 1) - 1) * math.log1p(-self.alpha)

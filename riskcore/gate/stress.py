@@ -14,7 +14,8 @@ from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.solver import fit_ridge
 from riskcore.validation.observed import Observed
 
-SOUND, DRIFTED = 1000, 2500  # patients; the stream ends with as many sound ones as drifted
+SOUND = 1000
+DRIFTED = 2500  # patients; the stream ends with as many sound ones as drifted
 ODDS_RISE = 3.5
 _RUNS = 15
 _BLOCK = 250
@@ -95,10 +96,8 @@ def _refitting(plan: GatePlan, risk: Floats, event: Bools, refit: bool) -> Calla
     def fit(past: Ints) -> Judge:
         change = np.zeros(2)
         if refit and len(past) and past[0]:
-            seen, likelihood = (
-                design.take(past),
-                Logistic(event[past].astype(float), np.ones(len(past))),
-            )
+            seen = design.take(past)
+            likelihood = Logistic(event[past].astype(float), np.ones(len(past)))
             change = fit_ridge(
                 seen, likelihood, np.ones(2), offset=seen.dense[:, 0], tolerance=0.01
             ).coefficients

@@ -28,18 +28,15 @@ class Status:
 def assess(plan: GatePlan, observed: Observed, risk: Floats) -> Status:
     """The patients come in the order in which their outcomes became known."""
     trace, gate = replay(plan, observed, risk) if len(risk) else (None, clinic_gate(plan.target))
-    probability, events = gate.answer_probability, observed.status * observed.weight
+    probability = gate.answer_probability
+    events = observed.status * observed.weight
     state: State = "watch"
     if not plan.approved:
-        state, why = (
-            "not_approved",
-            "The model did not clearly beat flagging everybody or nobody, so every patient is referred.",
-        )
+        state = "not_approved"
+        why = "The model did not clearly beat flagging everybody or nobody, so every patient is referred."
     elif probability < PAUSED_BELOW:
-        state, why = (
-            "paused",
-            "Recent errors are above the target, so every patient is referred. Risks are still shown.",
-        )
+        state = "paused"
+        why = "Recent errors are above the target, so every patient is referred. Risks are still shown."
     elif _cusum(observed, risk, 2.0) > _CUSUM_LIMIT:
         why = "Recent patients had clearly more events than the model predicted."
     elif _cusum(observed, risk, 0.5) > _CUSUM_LIMIT:

@@ -17,7 +17,8 @@ def start_training(
     project: Project, data: str | Upload, settings: Settings, label: str = "trained"
 ) -> None:
     """`data` is the digest of a file in the project, or a new file."""
-    runs, catalogue = Runs(project), project.catalogue
+    runs = Runs(project)
+    catalogue = project.catalogue
     run = runs.enqueue(data, settings, label)
     # In a checkout riskcore may not be installed, so the worker is told where this copy is.
     paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]

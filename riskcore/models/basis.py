@@ -47,7 +47,8 @@ class Basis:
 
     @classmethod
     def fit(cls, encoding: Encoding, positions: Floats, sample: Sample, curves: bool) -> "Basis":
-        terms, strengths = [], []
+        terms = []
+        strengths = []
         residual = sample.weight * (sample.y - sample.rate)
         for index, predictor in enumerate(encoding.predictors):
             patients = _by_slot(positions[:, index], sample.count, predictor.slots)

@@ -28,7 +28,8 @@ class Prior:
 
 
 def fit_shrunken(design: Design, likelihood: Likelihood, prior: Prior, start: Floats) -> Fit:
-    variance, family_scale = prior.guess, np.ones(design.width)
+    variance = prior.guess
+    family_scale = np.ones(design.width)
     fit = fit_ridge(design, likelihood, 1 / variance, start, steps=2)
     for _ in range(_ROUNDS):
         # The loss is taken as quadratic here, so an update never touches the patients.

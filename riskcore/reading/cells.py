@@ -30,11 +30,13 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[Floats, int] | None:
             numbers = cells.cast(pa.float64())
         except pa.ArrowInvalid:
             unmarked = pc.if_else(pc.is_in(cells, _COMMON_MARKERS), None, cells)
-            numbers, marked = unmarked.cast(pa.float64()), unmarked.null_count - cells.null_count
+            numbers = unmarked.cast(pa.float64())
+            marked = unmarked.null_count - cells.null_count
     except pa.ArrowInvalid:
         return None
     values = np.concatenate([part.to_numpy(zero_copy_only=False) for part in numbers.chunks])
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    low = np.fmin.reduce(values)
+    high = np.fmax.reduce(values)
     if max(-low, high) >= 1e15:
         return None
     if (
@@ -61,7 +63,8 @@ class Distinct:
         encoded = cells.fill_null("").dictionary_encode().combine_chunks()
         raw_index = np.asarray(encoded.indices)
         raw_counts = np.bincount(raw_index, minlength=len(encoded.dictionary))
-        marked, merge = {*map(_same, markers)}, {_same(a): b for a, b in options.merge.items()}
+        marked = {*map(_same, markers)}
+        merge = {_same(a): b for a, b in options.merge.items()}
         position: dict[str, int] = {}
         positions = []
         changed: dict[str, list[int]] = {"missing": [], "blank": [], "merged": []}
@@ -136,10 +139,8 @@ class Distinct:
         probe = self.texts[:200]
         if len(probe) == 200 and not any(map(parse_number, probe)):
             return False
-        numbers, total = (
-            self.counts[self.is_number].sum(),
-            self.counts[self.where(t.strip("-–—") for t in self.texts)].sum(),
-        )
+        numbers = self.counts[self.is_number].sum()
+        total = self.counts[self.where(t.strip("-–—") for t in self.texts)].sum()
         strays = [text for text, known in zip(self.texts, self.is_number, strict=True) if not known]
         coded = any(map(_CODE.fullmatch, self.texts)) and not any(
             n and n.mark for n in self.written

@@ -49,7 +49,8 @@ class Source:
         if labelled and set(self.distinct.texts) <= {*self.codes, *options.merge.values()}:
             merge = {code: options.merge.get(text, text) for code, text in self.codes.items()}
             self.options = replace(options, kind="category", merge=merge)
-            self._distinct, self.notes = None, []
+            self._distinct = None
+            self.notes = []
             return
         untouched = not options.merge and options.blank_as is None
         if (
@@ -164,15 +165,19 @@ def _decimal_mark(source: Source, plan: ReadOptions, marks: set[str]) -> str | N
 
 
 def _numbers(source: Source, plan: ReadOptions, marks: set[str]) -> Floats:
-    distinct, name = source.distinct, source.name
-    mark, written, known = _decimal_mark(source, plan, marks), distinct.written, distinct.is_number
+    distinct = source.distinct
+    name = source.name
+    mark = _decimal_mark(source, plan, marks)
+    written = distinct.written
+    known = distinct.is_number
     values = np.array(
         [n.value(mark) if n and ok else np.nan for n, ok in zip(written, known, strict=True)]
     )
     if source.options.kind == "flag":
         values[distinct.where(key(text) in YES for text in distinct.texts)] = 1
         values[distinct.where(key(text) in NO for text in distinct.texts)] = 0
-    stray, source.unit = np.isnan(values), distinct.unit
+    stray = np.isnan(values)
+    source.unit = distinct.unit
     wrong = distinct.counts[stray & distinct.where(t.strip("-–—") for t in distinct.texts)].sum()
     if wrong >= 5 and wrong > distinct.counts.sum() / 2:
         raise InputError(
@@ -211,7 +216,8 @@ def _as_number(source: Source, values: Floats) -> tuple[pd.Series, Kind]:
     if not len(known):
         return pd.Series(values), "empty"
     source.suggestions += suggest_dates(source.name, known, source.options)
-    low, high = known.min(), known.max()
+    low = known.min()
+    high = known.max()
     if low == high == 1:
         source.suggestions += suggest_blank_as_no(
             source.name, "1", source.cells.null_count, source.options
@@ -221,7 +227,9 @@ def _as_number(source: Source, values: Floats) -> tuple[pd.Series, Kind]:
 
 
 def _dates(source: Source) -> tuple[pd.Series, Kind] | None:
-    distinct, name, forced = source.distinct, source.name, source.options.kind == "date"
+    distinct = source.distinct
+    name = source.name
+    forced = source.options.kind == "date"
     if not forced and not any(map(parse_date, distinct.texts[:20])):
         return None
     dates = [parse_date(text) or (from_number(text) if forced else None) for text in distinct.texts]

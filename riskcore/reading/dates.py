@@ -58,7 +58,8 @@ def from_number(text: str) -> WrittenDate | None:
 
 
 def _date(parts: dict[str, str], day: int, month: int) -> datetime | None:
-    year, hour = int(parts["year"]), int(parts["hour"] or 0)
+    year = int(parts["year"])
+    hour = int(parts["hour"] or 0)
     if len(parts["year"]) == 2:
         year = FIRST_YEAR_OF_TWO_DIGITS + (year - FIRST_YEAR_OF_TWO_DIGITS) % 100
     if parts["half"]:

@@ -43,7 +43,8 @@ class TextPlan:
 
 
 def plan_text(data: bytes, options: ReadOptions) -> TextPlan:
-    encoding, notes = options.encoding, []
+    encoding = options.encoding
+    notes = []
     if encoding is None:
         best = charset_normalizer.from_bytes(
             data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
@@ -68,10 +69,12 @@ def plan_text(data: bytes, options: ReadOptions) -> TextPlan:
     head = _split_head(lines, separator)
     header = find_header(head, options.header_row)
     lengths = Counter(len(row) for row in head[header.body :] if any(row))
-    width, usual = len(header.names), max(lengths, key=lengths.__getitem__, default=0)
+    width = len(header.names)
+    usual = max(lengths, key=lengths.__getitem__, default=0)
     firsts = [row[0] for row in head[header.body :] if row and len(row) == usual]
     if usual == width + 1 and _are_row_names(firsts, head[header.body :]):
-        header, width = replace(header, names=["", *header.names]), usual
+        header = replace(header, names=["", *header.names])
+        width = usual
     check_shape(0, width)
     padded = separator == WHITESPACE or f'{separator} "' in text
     return TextPlan(encoding, separator, header, width, padded, notes + header.notes)
@@ -172,7 +175,8 @@ def _quotes_pair_up(data: bytes) -> bool:
 
 def split_in_parts(stream: BinaryIO, plan: TextPlan, cells: int = 1_000_000) -> Iterator[Grid]:
     """Parts of about so many cells. A row of the wrong length is an error, unless it is a legend."""
-    size, notes = max(cells // plan.width, 2 * HEAD_ROWS), plan.notes
+    size = max(cells // plan.width, 2 * HEAD_ROWS)
+    notes = plan.notes
     reader = _reader(_lines(stream, plan.encoding), plan.separator, strict=False)
     rows: list[list[str]] = []
     lines: list[int] = []
@@ -192,7 +196,9 @@ def split_in_parts(stream: BinaryIO, plan: TextPlan, cells: int = 1_000_000) -> 
             line = reader.line_num + 1
             if len(rows) == size + HEAD_ROWS:  # the rest is held back, in case it is a legend
                 yield _part(plan, rows[:size], lines[:size], ragged, notes, last=False)
-                rows, lines, notes = rows[size:], lines[size:], []
+                rows = rows[size:]
+                lines = lines[size:]
+                notes = []
     except csv.Error:
         raise InputError(_UNCLOSED.format(line)) from None
     yield _part(plan, rows, lines, ragged, notes, last=True)

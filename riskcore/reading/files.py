@@ -91,7 +91,8 @@ def read_in_parts(path: FilePath, options: ReadOptions) -> Iterator[tuple[Table,
                 yield read_bytes(load(path), options), 1.0
                 return
             plan = plan_text(head[: max(head.rfind(b"\n"), head.rfind(b"\r"))] or head, options)
-            options, names = replace(options, separator=plan.separator), None
+            options = replace(options, separator=plan.separator)
+            names = None
             stream.seek(0)
             for grid in split_in_parts(stream, plan, _CELLS_A_PART):
                 if len(grid.lines):
@@ -140,13 +141,15 @@ def _table(grid: Grid, options: ReadOptions, names: dict[int, str], notes: list[
     units = [*grid.header.units, *[""] * len(grid.columns)]
 
     def source(index: int, name: str) -> Source:
-        chosen, written = options.column(name), names[index]
+        chosen = options.column(name)
+        written = names[index]
         chosen = replace(
             chosen,
             label=chosen.label or grid.labels.get(written, ""),
             unit=chosen.unit or units[index],
         )
-        markers, codes = options.missing + chosen.missing, grid.codes.get(written, {})
+        markers = options.missing + chosen.missing
+        codes = grid.codes.get(written, {})
         return Source(name, grid.columns[index], chosen, markers, index in grid.exact, codes)
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's casts run outside Python's lock
@@ -166,9 +169,11 @@ def _table(grid: Grid, options: ReadOptions, names: dict[int, str], notes: list[
 
 def match_names(names: list[str], wanted: Iterable[str]) -> list[str]:
     """`names`, each spelt as in `wanted` if it alone differs from that only in case or spaces."""
-    wanted, matched = list(wanted), list(names)
+    wanted = list(wanted)
+    matched = list(names)
     spare: dict[str, list[int]] = {}
-    exact, present = set(wanted), set(names)
+    exact = set(wanted)
+    present = set(names)
     for index, name in enumerate(names):
         if name not in exact:
             spare.setdefault(key(name).replace(" ", ""), []).append(index)

@@ -75,10 +75,8 @@ def _guess_header(rows: list[list[str]]) -> Header:
     filled = [index for index, row in enumerate(rows) if any(row)]
     plain = [index for index in filled if not rows[index][0].startswith("#")] or filled
     sizes = sorted(sum(map(bool, rows[index])) for index in plain)
-    usual, length = (
-        sizes[len(sizes) // 2],
-        Counter(len(rows[i]) for i in plain[::-1]).most_common()[0][0],
-    )
+    usual = sizes[len(sizes) // 2]
+    length = Counter(len(rows[i]) for i in plain[::-1]).most_common()[0][0]
 
     def is_wide(index: int) -> bool:
         """Names are rarely fewer than a patient's values. A title or a line of details has one or two."""
@@ -89,7 +87,8 @@ def _guess_header(rows: list[list[str]]) -> Header:
 
     first = next((index for index in plain if is_wide(index)), plain[0])
     below = [index for index in filled if index > first]
-    notes, units = [], []
+    notes = []
+    units = []
     if not _is_words(rows[first], [rows[index] for index in below]):
         above = [index for index in filled if index < first]
         if above and rows[above[-1]][0].startswith("#") and is_wide(above[-1]):
@@ -101,7 +100,8 @@ def _guess_header(rows: list[list[str]]) -> Header:
             return Header([""] * length, [], 0, first, _skipped(filled, first) + notes)
     body = first + 1
     if below and below[0] > first and _is_second_header(rows, below):
-        upper, lower = rows[first], rows[below[0]]
+        upper = rows[first]
+        lower = rows[below[0]]
         body = below[0] + 1
         if len(set(lower) - {""}) > len(set(upper) - {""}):
             first = below[0]
@@ -155,7 +155,8 @@ def _is_patient(row: list[str], body: list[list[str]]) -> bool:
 
 
 def _is_second_header(rows: list[list[str]], below: list[int]) -> bool:
-    row, body = rows[below[0]], [rows[index] for index in below[1:]]
+    row = rows[below[0]]
+    body = [rows[index] for index in below[1:]]
     looks_like_one = _is_words(row, body) and not any(map(_is_value, row))
     return looks_like_one and not _recurring(row, body) and len(_valued_columns(body)) > 1
 
@@ -209,7 +210,8 @@ def _without_legend(grid: Grid) -> Grid:
     if len(rows) < 2:
         return grid
     sizes = np.array([sum(map(bool, row)) for row in rows])
-    end, usual = len(rows), np.quantile(sizes, 0.75)
+    end = len(rows)
+    usual = np.quantile(sizes, 0.75)
     for start in np.flatnonzero(np.diff(filled) > 1) + 1:  # each row that follows a blank one
         sparse = (sizes[start:] <= usual / 2).all() and start >= len(rows) / 2
         if sparse and any(_is_words(row, rows[:start]) for row in rows[start:]):
@@ -238,7 +240,9 @@ def column_names(grid: Grid) -> tuple[dict[int, str], list[Note]]:
     """A distinct name for each column that is not wholly blank."""
     written = [*grid.header.names, *[""] * len(grid.columns)]
     names: dict[int, str] = {}
-    taken, notes, blank = set(written), [], 0
+    taken = set(written)
+    notes = []
+    blank = 0
     used: set[str] = set()
     for index, column in enumerate(grid.columns):
         name = written[index]

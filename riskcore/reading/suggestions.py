@@ -21,7 +21,9 @@ def suggest_missing_codes(name: str, known: Floats, options: ColumnOptions) -> l
     """Codes such as −9 and 999 that lie far from the other values, and a zero that does."""
     if len(known) < 10:
         return []
-    low, high, suspects = known.min(), known.max(), []
+    low = known.min()
+    high = known.max()
+    suspects = []
     if low in _LOW_CODES or high in _HIGH_CODES:
         real = known[~np.isin(known, _LOW_CODES + _HIGH_CODES[1:])]
         real = real[real != 9] if high == 9 else real
@@ -87,7 +89,8 @@ def _missing_code(name: str, code: str, why: str, count: int, options: ColumnOpt
 
 def suggest_dates(name: str, known: Floats, options: ColumnOptions) -> list[Suggestion]:
     """A spreadsheet's day numbers from 1968 to 2050, or dates such as 20240131."""
-    low, high = known.min(), known.max()
+    low = known.min()
+    high = known.max()
     fits = (low >= 25_000 and high <= 55_000) or (low >= 19_000_101 and high <= 21_001_231)
     if options.kind or not fits or low == high:
         return []

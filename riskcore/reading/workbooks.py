@@ -48,7 +48,8 @@ def read_workbook(data: bytes, options: ReadOptions) -> tuple[Grid, str, tuple[s
     notes = list(header.notes)
     if sum(other.height > 0 for other in sheets) > 1:
         notes.insert(0, Note(f"The largest of several sheets was read: “{sheet.name}”"))
-    body, width = values[header.body :], len(rows[0])
+    body = values[header.body :]
+    width = len(rows[0])
     exact = frozenset(i for i in range(width) if any(isinstance(row[i], float) for row in body))
     lines = np.arange(header.body, len(rows)) + 1
     grid = Grid(header, columns_of(rows[header.body :], width), lines, notes, exact=exact)

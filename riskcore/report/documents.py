@@ -13,7 +13,8 @@ from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
 from riskcore.validation.verdict import MODELS
 
-_EFFECTS_OF_ONE_LEAF, _EFFECTS_OF_EACH_LEAF = 6, 2
+_EFFECTS_OF_ONE_LEAF = 6
+_EFFECTS_OF_EACH_LEAF = 2
 _WARNINGS_IN_FRONT = 5
 
 

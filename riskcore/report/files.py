@@ -28,7 +28,8 @@ def unprintable_text(study: Study) -> str | None:
     """A warning, if the PDF has no font for some of the study's text."""
     from riskcore.report.pdf import font_warning
 
-    cohort, names = study.cohort, [each.name for each in study.external]
+    cohort = study.cohort
+    names = [each.name for each in study.external]
     return font_warning(
         repr(
             (

@@ -36,8 +36,11 @@ _RECIPE = (
 
 
 def full_model(study: Study) -> list[Listing]:
-    models, horizons = study.models, list[Cell](study.question.horizons) or [""]
-    regression, modular, encoding = models.regression, models.modular, models.tops.encoding
+    models = study.models
+    horizons = list[Cell](study.question.horizons) or [""]
+    regression = models.regression
+    modular = models.modular
+    encoding = models.tops.encoding
     trees = (
         list(zip(horizons, (each[0] for each in models.tops.trees), strict=True))
         if models.tops.readable
@@ -151,7 +154,8 @@ def _condition(condition: Condition | None) -> list[Cell]:
 
 def _scores(encoding: Encoding, table: Floats) -> Iterator[list[Cell]]:
     for index, predictor in enumerate(encoding.predictors):
-        name, scores = predictor.name, table[encoding.span(index)]
+        name = predictor.name
+        scores = table[encoding.span(index)]
         if isinstance(predictor, Category):
             for level, score in zip(predictor.levels, scores, strict=False):
                 yield [name, "level", level, float(score)]

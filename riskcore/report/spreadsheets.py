@@ -55,8 +55,10 @@ def held_out_risks(study: Study, cohort: Cohort, held_out: Risks) -> pd.DataFram
 
 def risk_table_numbers(study: Study) -> pd.DataFrame:
     """The risk table, with plain numbers."""
-    model, order = study.models.modular, row_order(study)
-    table, figures = model.rows, {"patients": model.rows.patients.astype(int)}
+    model = study.models.modular
+    order = row_order(study)
+    table = model.rows
+    figures = {"patients": model.rows.patients.astype(int)}
     for index, suffix in enumerate(study.suffixes):
         figures[f"events{suffix}"] = table.events[:, index].astype(int)
         for name in ("risk", "low", "high"):

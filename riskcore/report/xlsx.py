@@ -30,11 +30,10 @@ def to_xlsx(document: Document, tables: Sequence[Listing]) -> bytes:
 
 class _Sheet:
     def __init__(self, book: xlsxwriter.Workbook, name: str) -> None:
-        self._sheet, self._row = book.add_worksheet(name), 0
-        self._bold, self._header = (
-            book.add_format({"bold": True}),
-            book.add_format({"bold": True, "bottom": 1, "text_wrap": True}),
-        )
+        self._sheet = book.add_worksheet(name)
+        self._row = 0
+        self._bold = book.add_format({"bold": True})
+        self._header = book.add_format({"bold": True, "bottom": 1, "text_wrap": True})
         self._sheet.set_column(0, 0, 30)
         self._sheet.set_column(1, 30, 22)
 

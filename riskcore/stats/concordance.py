@@ -22,11 +22,15 @@ def concordant_pairs(event: Bools, time: Floats, risk: Floats) -> tuple[Floats, 
 def _among_later(moments: Ints, ranks: Ints, moment: Ints, rank: Ints) -> tuple[Floats, Ints]:
     """For each `moment`, how many later `moments` have a lower rank, and how many there are."""
     order = np.argsort(-moments)
-    values, later = ranks[order], np.searchsorted(-moments[order], -moment)
+    values = ranks[order]
+    later = np.searchsorted(-moments[order], -moment)
     # A wavelet matrix: each bit of the rank narrows every patient's range of equal ranks at once.
-    start, stop, lower = np.zeros_like(later), later, np.zeros(len(later))
+    start = np.zeros_like(later)
+    stop = later
+    lower = np.zeros(len(later))
     for bit in reversed(range(int(rank.max()).bit_length())):
-        clear, is_set = (values >> bit) & 1 == 0, (rank >> bit) & 1 == 1
+        clear = (values >> bit) & 1 == 0
+        is_set = (rank >> bit) & 1 == 1
         before = np.r_[0, np.cumsum(clear)]
         lower += is_set * (before[stop] - before[start])
         start, stop = (

@@ -74,8 +74,10 @@ def fit_ridge(
         for length in 0.5 ** np.arange(30):
             trial = objective(coefficients + length * step, score + length * shift)
             if trial <= value + 1e-12 * abs(value):
-                coefficients, score = coefficients + length * step, score + length * shift
-                gain, value = value - trial, trial
+                coefficients = coefficients + length * step
+                score = score + length * shift
+                gain = value - trial
+                value = trial
                 break
         if gain < tolerance:
             break

@@ -63,10 +63,8 @@ def _at_other_sites(study: Study) -> list[str]:
     """Cross-validation mixes the sites, and so can credit a model for merely telling them apart."""
     if study.validation.sites is None:
         return []
-    away, mixed = (
-        pool_sites(study.validation.sites, study.chosen, "auc").mean,
-        study.performance.models[study.chosen].auc,
-    )
+    away = pool_sites(study.validation.sites, study.chosen, "auc").mean
+    mixed = study.performance.models[study.chosen].auc
     if not mixed.value - away.value > _NOTABLE_LOSS:
         return []
     return [

@@ -65,7 +65,8 @@ class _Task:
 def _fit_and_predict(
     frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, task: _Task
 ) -> tuple[Models, Risks] | str:
-    train, test = task.split.train, task.split.test
+    train = task.split.train
+    test = task.split.test
     try:
         if not train.any():
             raise InputError("No patient is left to train on.")
@@ -84,7 +85,8 @@ def fit_and_validate(
     cohort: Cohort, settings: Settings, also_without_missingness: bool, progress: Progress
 ) -> tuple[Models, Validation, Risks]:
     """The final models, their validation, and the first repeat's held-out risks."""
-    question, everyone = cohort.question, np.ones(len(cohort), dtype=bool)
+    question = cohort.question
+    everyone = np.ones(len(cohort), dtype=bool)
     observed = Observed(cohort.outcome, question.axis[0], cohort.groups)
     repeats = settings.repeats or default_repeats(len(cohort))
     plan = {
@@ -115,7 +117,8 @@ def fit_and_validate(
     fitted, risks, skipped = _run(cohort, plan, progress)
 
     progress(0.95, "Measuring performance")
-    threshold, rounds = cohort.threshold, [risks[f"repeat {repeat}"] for repeat in range(repeats)]
+    threshold = cohort.threshold
+    rounds = [risks[f"repeat {repeat}"] for repeat in range(repeats)]
     in_folds = [models for repeat in range(repeats) for models in fitted[f"repeat {repeat}"]]
     flat = [
         name
@@ -188,7 +191,8 @@ def _run(
     shape = (len(cohort), len(cohort.question.axis))
     risks = {stage: {name: np.full(shape, np.nan) for name in MODELS} for stage in plan}
     fitted: dict[str, list[Models]] = {stage: [] for stage in plan}
-    fit, skipped = partial(_fit_and_predict, cohort.frame, cohort.outcome, cohort.groups), []
+    fit = partial(_fit_and_predict, cohort.frame, cohort.outcome, cohort.groups)
+    skipped = []
     results = run_all(fit, [task for _, task in queue])
     for done, (stage, task) in enumerate(queue):
         progress(0.05 + 0.9 * done / len(queue), f"{task.purpose} (fit {done + 1} of {len(queue)})")

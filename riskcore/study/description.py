@@ -34,7 +34,8 @@ class Description:
 
 
 def describe_cohort(cohort: Cohort, learn_missing: bool) -> Description:
-    profile, question = Profile.of(cohort.frame, learn_missing), cohort.question
+    profile = Profile.of(cohort.frame, learn_missing)
+    question = cohort.question
     used = {*cohort.predictors, question.outcome}
     read = {None, *used, *question.roles}
     return Description(

@@ -41,8 +41,10 @@ def leaf_in_words(study: Study, horizon: int, node: int) -> str:
 
 def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
     """The strongest first."""
-    profile, tree = study.cohort.profile, study.models.tops.trees[horizon][0]
-    encoding, path = profile.encoding, [tree.nodes[step] for step in tree.path(leaf)]
+    profile = study.cohort.profile
+    tree = study.models.tops.trees[horizon][0]
+    encoding = profile.encoding
+    path = [tree.nodes[step] for step in tree.path(leaf)]
     typical = np.array(
         [[predictor.typical_position for predictor in encoding.predictors]], dtype=float
     )
@@ -57,15 +59,11 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
     log_odds = logit(np.array(tree.nodes[leaf].weights) @ shifted)
     effects = []
     for index, predictor in enumerate(encoding.predictors):
-        change, shares = (
-            log_odds[encoding.span(index)] - log_odds[-1],
-            profile.shares[encoding.span(index)],
-        )
+        change = log_odds[encoding.span(index)] - log_odds[-1]
+        shares = profile.shares[encoding.span(index)]
         values = predictor.levels if isinstance(predictor, Category) else predictor.knots
-        frame, inside = (
-            pd.DataFrame({predictor.name: [*values, None]}),
-            np.ones(len(values) + 1, dtype=bool),
-        )
+        frame = pd.DataFrame({predictor.name: [*values, None]})
+        inside = np.ones(len(values) + 1, dtype=bool)
         for node in path:
             if node.condition and node.condition.column == predictor.name:
                 inside &= meets(frame, node.condition, encoding) == node.met
@@ -89,10 +87,8 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
 
 def by_influence(study: Study) -> list[str]:
     """The predictors, from the most to the least influential in ToPs at the primary horizon."""
-    tree, total = (
-        study.models.tops.trees[0][0],
-        dict.fromkeys(study.cohort.profile.encoding.names, 0.0),
-    )
+    tree = study.models.tops.trees[0][0]
+    total = dict.fromkeys(study.cohort.profile.encoding.names, 0.0)
     for leaf in tree.leaves:
         for effect in leaf_effects(study, 0, leaf):
             total[effect.predictor.name] += (

@@ -23,7 +23,8 @@ _BEFORE = ", before recalibration"
 
 
 def has_outcomes(study: Study, table: Table) -> bool:
-    outcome, step = study.question.outcome, study.settings.preparation.follow_up
+    outcome = study.question.outcome
+    step = study.settings.preparation.follow_up
     if outcome in table.frame:
         return bool(table.frame[outcome].notna().any())
     return outcome == HAD_EVENT and step is not None and step.end in table.frame
@@ -36,7 +37,8 @@ def with_outcomes(study: Study, table: Table) -> Table:
         table = with_follow_up(table, study.settings.preparation)
     for name in (question.outcome, question.time):
         find_column(table, name or question.outcome)
-    known, (_, levels) = study.cohort.outcome_values, as_levels(table.frame[question.outcome])
+    known = study.cohort.outcome_values
+    (_, levels) = as_levels(table.frame[question.outcome])
     matches = match_levels(pd.Series(levels, dtype="str"), known)
     if strange := [
         level for level, match in zip(levels, matches, strict=True) if match == len(known)
@@ -55,11 +57,9 @@ def _quoted(values: list[str]) -> str:
 
 def new_cohort(study: Study, table: Table) -> Cohort:
     """From a table that was read with the study's `reading`."""
-    table, question, preparation = (
-        with_outcomes(study, table),
-        study.question,
-        study.settings.preparation,
-    )
+    table = with_outcomes(study, table)
+    question = study.question
+    preparation = study.settings.preparation
     predictors = tuple(study.predictors_of(table).columns)
     patient = question.patient if question.patient in table.frame else None
     subgroups = tuple(name for name in question.subgroups if name in table.frame)
@@ -73,12 +73,14 @@ def new_cohort(study: Study, table: Table) -> Cohort:
 
 
 def validate(study: Study, cohort: Cohort, name: str) -> External:
-    risks, performances = study.risks(cohort.frame), []
+    risks = study.risks(cohort.frame)
+    performances = []
     for index, horizon in enumerate(study.question.axis):
         repeats = {model: [risk[:, index]] for model, risk in risks.items()}
         observed = Observed(cohort.outcome, horizon, cohort.groups)
         performances.append(score_models(observed, repeats, study.performance.threshold))
-    first, warnings = performances[0], []
+    first = performances[0]
+    warnings = []
     if not first.problem and min(first.events, first.patients - first.events) < _FEW_EVENTS:
         warnings.append(
             f"A validation needs about {_FEW_EVENTS} patients with the event and as many without, "
@@ -91,7 +93,8 @@ def validate(study: Study, cohort: Cohort, name: str) -> External:
     ]
     analysed = cohort.table.frame[list(cohort.predictors)].iloc[cohort.rows]
     warnings += study.remarks().add(cohort.table, analysed).sentences()
-    verdict, shifts = judge_chosen(first, study.chosen), study.cohort.profile.shifts(cohort.frame)
+    verdict = judge_chosen(first, study.chosen)
+    shifts = study.cohort.profile.shifts(cohort.frame)
     return External(name, cohort.flow, tuple(performances), verdict, shifts, tuple(warnings))
 
 
@@ -103,14 +106,13 @@ def with_external(study: Study, result: External) -> Study:
 
 def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study:
     """A new study whose risks match these patients' event rate and, with `slope`, their spread."""
-    risks, steps = study.risks(cohort.frame), {}
+    risks = study.risks(cohort.frame)
+    steps = {}
     for model in MODELS:
         fitted = []
         for index, horizon in enumerate(study.question.axis):
-            observed, risk = (
-                Observed(cohort.outcome, horizon, cohort.groups),
-                risks[model][:, index],
-            )
+            observed = Observed(cohort.outcome, horizon, cohort.groups)
+            risk = risks[model][:, index]
             if observed.problem:
                 raise InputError(f"The models cannot be recalibrated: {observed.problem}.")
             steepness = calibration_slope(observed, risk).value if slope and np.ptp(risk) else 1.0
@@ -137,7 +139,8 @@ def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study
         recalibrated_on=said,
         external=earlier,
     )
-    threshold, seed = study.performance.threshold, study.settings.seed
+    threshold = study.performance.threshold
+    seed = study.settings.seed
     gates = {
         m: build_gate(cohort, risk[:, 0], threshold, None, seed)
         for m, risk in new.risks(cohort.frame).items()

@@ -32,7 +32,8 @@ def fit_models(
     frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, settings: Settings
 ) -> Models:
     samples = [Sample.of(outcome, horizon, groups=groups) for horizon in settings.question.axis]
-    missing, seed = settings.learn_missing, settings.seed
+    missing = settings.learn_missing
+    seed = settings.seed
     return Models(
         fit_tops(frame, samples, settings.tops, missing, seed),
         fit_modular(frame, samples, settings.modular, missing, seed),

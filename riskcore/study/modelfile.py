@@ -98,8 +98,11 @@ def _digest(contents: list[bytes]) -> str:
 
 def _check(study: Study) -> None:
     """That the parts belong together, ending with a trial prediction."""
-    models, axis, validation = study.models, study.question.axis, study.validation
-    encoding, modules = study.cohort.profile.encoding, models.modular.modules
+    models = study.models
+    axis = study.question.axis
+    validation = study.validation
+    encoding = study.cohort.profile.encoding
+    modules = models.modular.modules
     by_model = [set(study.gates), *(set(each.models) for each in validation.performances)]
     by_horizon = [
         study.cohort.rates,

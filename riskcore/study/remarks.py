@@ -19,7 +19,9 @@ class Remarks:
     """Adds up over the parts of a file. Its sentences hold counts, never patients' values."""
 
     def __init__(self, cohort: Description, models: Models, settings: Settings) -> None:
-        self._cohort, self._modular, self._settings = cohort, models.modular, settings
+        self._cohort = cohort
+        self._modular = models.modular
+        self._settings = settings
         self._reading: Counter[tuple[str | None, str]] = Counter()
         self._surprises: Counter[tuple[str, str]] = Counter()
         self._outside: Counter[str] = Counter()

@@ -78,7 +78,8 @@ class Study:
 
     def __post_init__(self) -> None:
         if not self.key:
-            source, settings = self.provenance, replace(self.settings, chosen=None).to_json()
+            source = self.provenance
+            settings = replace(self.settings, chosen=None).to_json()
             parts = (source.data_digest, source.versions, settings, self.chosen, self.recalibration)
             object.__setattr__(self, "key", hashlib.sha256(repr(parts).encode()).hexdigest()[:12])
 

@@ -43,16 +43,17 @@ class Summaries:
 
 
 def summarise(cohort: Cohort, models: Models, held_out: Risks) -> Summaries:
-    frame, nodes = cohort.frame, []
+    frame = cohort.frame
+    nodes = []
     for index, horizon in enumerate(cohort.question.axis):
-        tree, observed = (
-            models.tops.trees[index][0],
-            Observed(cohort.outcome, horizon, cohort.groups),
-        )
-        leaf, summaries = tree.leaf_of(frame, models.tops.encoding), []
+        tree = models.tops.trees[index][0]
+        observed = Observed(cohort.outcome, horizon, cohort.groups)
+        leaf = tree.leaf_of(frame, models.tops.encoding)
+        summaries = []
         for node in range(len(tree.nodes)):
             rows = np.isin(leaf, [end for end in tree.leaves if node in tree.path(end)])
-            inside, risk = observed.take(rows), held_out["tops"][rows, index]
+            inside = observed.take(rows)
+            risk = held_out["tops"][rows, index]
             summaries.append(NodeSummary(one_band(inside, risk), risk_bands(inside, risk)))
         nodes.append(tuple(summaries))
     graphs = conflict_graphs(
@@ -67,14 +68,13 @@ def curve_times(horizons: tuple[float, ...]) -> Floats:
 
 
 def _row_curves(cohort: Cohort, models: Models) -> tuple[RowCurve, ...]:
-    event, time = cohort.outcome.event, cohort.outcome.time
+    event = cohort.outcome.event
+    time = cohort.outcome.time
     if time is None:
         return ()
-    row, times, curves = (
-        models.modular.row_of(cohort.frame),
-        curve_times(cohort.question.horizons),
-        [],
-    )
+    row = models.modular.row_of(cohort.frame)
+    times = curve_times(cohort.question.horizons)
+    curves = []
     for index in np.flatnonzero(models.modular.rows.patients >= THIN_BELOW):
         life = LifeTable.of(event[row == index], time[row == index])
         at_risk = life.still_followed(times).astype(np.int64)

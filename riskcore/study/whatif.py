@@ -50,9 +50,12 @@ def _varied(
 
 
 def assess_patient(study: Study, entered: Mapping[str, Value], paused: bool = False) -> Assessment:
-    frame, modular, tops = _varied(study, entered, {}, 1), study.models.modular, study.models.tops
+    frame = _varied(study, entered, {}, 1)
+    modular = study.models.modular
+    tops = study.models.tops
     risks = {name: risk[0] for name, risk in study.risks(frame).items()}
-    primary, plan = np.array([risk[0] for risk in risks.values()]), study.gate.plan
+    primary = np.array([risk[0] for risk in risks.values()])
+    plan = study.gate.plan
     risk = risks[study.chosen][:1]
     decision, reason = plan.decide(risk, paused)
     curves = None if study.recalibration else study.performance.models[study.chosen].curves
@@ -83,7 +86,8 @@ def assess_patient(study: Study, entered: Mapping[str, Value], paused: bool = Fa
 def _unfamiliar(study: Study, entered: Mapping[str, Value]) -> list[str]:
     warnings = []
     for name, value in entered.items():
-        predictor, label = study.cohort.profile.encoding[name], study.cohort.label(name)
+        predictor = study.cohort.profile.encoding[name]
+        label = study.cohort.label(name)
         if value is None:
             if not predictor.has_missing:
                 warnings.append(
@@ -101,7 +105,8 @@ def _unfamiliar(study: Study, entered: Mapping[str, Value]) -> list[str]:
                     f"This level of “{label}” was rare or unseen in training, so it has no effect of its own."
                 )
         elif not predictor.knots[0] <= float(value) <= predictor.knots[-1]:
-            low, high = number_text(predictor.knots[0]), number_text(predictor.knots[-1])
+            low = number_text(predictor.knots[0])
+            high = number_text(predictor.knots[-1])
             warnings.append(
                 f"“{label}” is outside the training range, {low} to {high}, which held all but the "
                 "most extreme patients. ToPs and regression treat it as the nearest end of that range."

@@ -67,10 +67,8 @@ class Deployment:
     def _sign_in_file(self) -> tuple[dict[str, str], list[str]]:
         try:
             content = tomllib.loads(Path(str(self.sign_in)).read_text("utf-8-sig"))
-            provider, allowed = (
-                {key: content["auth"][key] for key in _PROVIDER_KEYS},
-                content["riskcore"]["allowed"],
-            )
+            provider = {key: content["auth"][key] for key in _PROVIDER_KEYS}
+            allowed = content["riskcore"]["allowed"]
         except KeyError as error:
             raise InputError(f"The sign-in file lacks {error}. See docs/deployment.md.") from None
         except (OSError, ValueError, TypeError):

@@ -76,7 +76,8 @@ def _require_sign_in() -> None:
 def _sidebar(project: Project | None) -> None:
     with st.sidebar:
         if project:
-            info, run = project.info(), Runs(project).latest()
+            info = project.info()
+            run = Runs(project).latest()
             details = [f"Model version {info.current}" if info.current else "No model yet"]
             details += ["simulated patients"] * info.simulated + ["training"] * bool(
                 run and run.active

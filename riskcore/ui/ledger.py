@@ -20,7 +20,8 @@ CORRECTION = "This corrects an earlier entry"
 
 
 def import_form(opened: Opened, what: Literal["patients", "outcomes"]) -> None:
-    study, question = opened.study, opened.study.question
+    study = opened.study
+    question = opened.study.question
     if what == "patients":
         file = newfiles.upload(
             study,
@@ -35,7 +36,8 @@ def import_form(opened: Opened, what: Literal["patients", "outcomes"]) -> None:
         file = newfiles.upload(study, label, what, [], columns)
     if file is None:
         return
-    names, guess = list(file.table.frame.columns), None
+    names = list(file.table.frame.columns)
+    guess = None
     with suppress(InputError):
         guess = names.index(identifier_column(study, file.table))
     identifier = st.selectbox(

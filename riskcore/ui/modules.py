@@ -17,7 +17,9 @@ class ModuleEditor:
     """Until the user changes something, it shows the modules that were last found."""
 
     def __init__(self, editor: Editor, cohort: Cohort, found: tuple[Module, ...]) -> None:
-        self._editor, self._cohort, self._options = editor, cohort, editor.settings.modular
+        self._editor = editor
+        self._cohort = cohort
+        self._options = editor.settings.modular
         self._untouched = not self._options.modules
         self.modules = self._options.modules or found
 
@@ -102,7 +104,8 @@ class ModuleEditor:
         menu = f"move-{key}"
 
         def move() -> None:
-            rest, name = editing.replaced(self.modules, condition, None), state.value_of(menu)
+            rest = editing.replaced(self.modules, condition, None)
+            name = state.value_of(menu)
             self._save(editing.added(rest, name, condition) if name else rest)
 
         st.menu_button(

@@ -47,7 +47,8 @@ def upload(
                 args=(replace(options, rename=study.reading.rename),),
             )
         return None
-    table, wanted = cached[1], [*required, *optional]
+    table = cached[1]
+    wanted = [*required, *optional]
     mapped = {new: old for old, new in options.rename.items() if old in table.texts}
     absent = [name for name in wanted if name not in table.frame]
     lacking = [name for name in absent if name in required]

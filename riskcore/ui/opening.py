@@ -34,7 +34,8 @@ def upload_patients(project: Project | None, label: str = "Upload a table of pat
     file = st.file_uploader(label, key=state.fresh_key("patients"), help=help_text)
     if file is None:
         return
-    upload, options = Upload(file.name, file.getvalue()), state.kept(file.file_id, ReadOptions())
+    upload = Upload(file.name, file.getvalue())
+    options = state.kept(file.file_id, ReadOptions())
     try:
         with st.spinner("Reading the file"):
             table = read_bytes(upload.data, options)
@@ -47,7 +48,8 @@ def upload_patients(project: Project | None, label: str = "Upload a table of pat
         settings = replace(
             old, reading=replace(options, columns=old.reading.columns, missing=old.reading.missing)
         )
-        asked, names = old.question, list(table.frame.columns)
+        asked = old.question
+        names = list(table.frame.columns)
         present = {
             part: tuple(n for n in match_names(list(getattr(asked, part)), names) if n in names)
             for part in ("exclude", "include", "subgroups")

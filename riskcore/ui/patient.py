@@ -19,7 +19,8 @@ from riskcore.workspace.recording import record_one_patient
 
 _STRONGEST_IN_VIEW = 4
 _ALL_IN_VIEW_UP_TO = 16
-_OTHER, _NOT_MEASURED = "\0other", "\0not measured"
+_OTHER = "\0other"
+_NOT_MEASURED = "\0not measured"
 _SPECIAL = {_OTHER: "Another level", _NOT_MEASURED: "Not measured"}
 _OTHER_LEVEL = "(another level)"
 
@@ -155,8 +156,10 @@ class PatientForm:
                     self._input(self.study.cohort.profile.encoding[name])
 
     def _input(self, predictor: Predictor) -> None:
-        name, value = predictor.name, self.entered.get(predictor.name)
-        label, key = draw.literal(self.study.cohort.label(name)), f"input:{self.study.key}:{name}"
+        name = predictor.name
+        value = self.entered.get(predictor.name)
+        label = draw.literal(self.study.cohort.label(name))
+        key = f"input:{self.study.key}:{name}"
 
         def save(new: Value) -> None:
             others = {other: known for other, known in self.entered.items() if other != name}

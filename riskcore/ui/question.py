@@ -26,7 +26,8 @@ def _numbers(table: Table) -> list[str]:
 
 
 def outcome_form(editor: Editor, table: Table) -> None:
-    question, names = editor.settings.question, list(table.frame.columns)
+    question = editor.settings.question
+    names = list(table.frame.columns)
 
     def choose(name: str | None) -> None:
         levels = as_levels(table.frame[name])[1] if name else []
@@ -148,7 +149,8 @@ def exclude(editor: Editor, names: list[str]) -> None:
 
 
 def predictors_form(editor: Editor, table: Table) -> None:
-    question, automatic = editor.settings.question, unusable_columns(table)
+    question = editor.settings.question
+    automatic = unusable_columns(table)
     names = [column.name for column in table.columns if column.name not in question.roles]
     excluded = [
         name
@@ -203,7 +205,8 @@ def predictors_form(editor: Editor, table: Table) -> None:
 
 
 def roles_form(editor: Editor, table: Table) -> None:
-    names, numbers = list(table.frame.columns), _numbers(table)
+    names = list(table.frame.columns)
+    numbers = _numbers(table)
     first, second, third = st.columns(3)
     with first:
         editor.column(
@@ -248,10 +251,8 @@ def preparation_form(editor: Editor, table: Table) -> None:
         draw.say(f"“{FOLLOW_UP}” is worked out from {', '.join(step.dates)}.")
         st.button("Remove the follow-up time", on_click=state.guarded(_set_follow_up, editor, None))
     else:
-        dates, (first, second, third) = (
-            [c.name for c in table.columns if c.kind == "date"],
-            st.columns(3),
-        )
+        dates = [c.name for c in table.columns if c.kind == "date"]
+        (first, second, third) = st.columns(3)
         start = first.selectbox("Start date", dates, None)
         end = second.selectbox("End date, or date of the event", dates, None)
         last = third.selectbox(
@@ -310,20 +311,14 @@ def findings(editor: Editor, found: tuple[Finding, ...]) -> None:
         with text:
             draw.say(finding.text, "small" if finding.remedy == "none" else "warning")
         if finding.remedy == "missingness":
-            label, action = (
-                "Do not learn from it",
-                partial(editor.change, None, learn_missing=False),
-            )
+            label = "Do not learn from it"
+            action = partial(editor.change, None, learn_missing=False)
         elif finding.remedy == "patient" and finding.column:
-            label, action = (
-                "Use as the patient column",
-                partial(editor.change, "question", patient=finding.column),
-            )
+            label = "Use as the patient column"
+            action = partial(editor.change, "question", patient=finding.column)
         elif finding.column:
-            label, action = (
-                f"Exclude {draw.literal(finding.column)}",
-                partial(exclude, editor, [finding.column]),
-            )
+            label = f"Exclude {draw.literal(finding.column)}"
+            action = partial(exclude, editor, [finding.column])
         else:
             continue
         button.button(label, key=f"mend-{index}", on_click=state.guarded(action), width="stretch")

@@ -106,7 +106,8 @@ def column_form(table: Table, options: ReadOptions, save: Save) -> None:
     )
     if name is None:
         return
-    chosen, column = options.column(name), table.column(name)
+    chosen = options.column(name)
+    column = table.column(name)
 
     def field(
         part: str, value: object, stored: Callable[[Any], Any] = lambda x: x

@@ -45,7 +45,8 @@ class _Guard:
     """Adds the headers. With sign-in, it gives a download only to the person it was made for."""
 
     def __init__(self, app: ASGIApp, sign_in: bool) -> None:
-        self._app, self._sign_in = app, sign_in
+        self._app = app
+        self._sign_in = sign_in
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refused = False
@@ -80,7 +81,8 @@ def middleware() -> list[Middleware]:
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
-    address, port = st.get_option("server.address"), st.get_option("server.port")
+    address = st.get_option("server.address")
+    port = st.get_option("server.port")
     try:
         Deployment.current().check(address)
     except InputError as error:
@@ -111,11 +113,9 @@ def keep_values_out_of_logs() -> None:
         )
         if isinstance(error, BaseException):
             frames = "".join(traceback.format_tb(error.__traceback__))
-            record.msg, record.args, record.exc_info = (
-                "%s in:\n%s",
-                (type(error).__name__, frames),
-                None,
-            )
+            record.msg = "%s in:\n%s"
+            record.args = (type(error).__name__, frames)
+            record.exc_info = None
         return record
 
     logging.setLogRecordFactory(without_message)

@@ -14,8 +14,11 @@ from riskcore.workspace.workspace import Workspace
 
 Value = TypeVar("Value")
 
-_PROJECT, _MESSAGES, _KEPT = "_project", "_messages", "_kept"
-_RUN, _DRAWN = "_run", "_drawn"
+_PROJECT = "_project"
+_MESSAGES = "_messages"
+_KEPT = "_kept"
+_RUN = "_run"
+_DRAWN = "_drawn"
 _UNSET = object()
 
 
@@ -60,7 +63,8 @@ def project() -> Project | None:
 
 def open_project(identifier: str | None) -> None:
     if st.session_state.get(_PROJECT) != identifier:
-        st.session_state[_PROJECT], st.session_state[_KEPT] = identifier, {}
+        st.session_state[_PROJECT] = identifier
+        st.session_state[_KEPT] = {}
     if identifier is None:
         st.query_params.pop("project", None)
     elif st.query_params.get("project") != identifier:
@@ -102,7 +106,8 @@ def guarded(action: Callable[..., object], *args: Any) -> Callable[[], None]:
 def bound(name: str, value: object, save: Callable[[Any], object]) -> dict[str, Any]:
     """Arguments for a widget that shows a stored value, and calls `save` with a new one."""
     key = f"{name}@{st.session_state.get(_PROJECT)}"
-    drawn, run = st.session_state.setdefault(_DRAWN, {}), st.session_state.get(_RUN, 0)
+    drawn = st.session_state.setdefault(_DRAWN, {})
+    run = st.session_state.get(_RUN, 0)
     # The browser forgets a widget that a run left out, even where the server remembers its value.
     if st.session_state.get(key, _UNSET) != value or drawn.get(key, -2) < run - 1:
         st.session_state[key] = value

@@ -64,7 +64,8 @@ def settings_file(project: Project) -> None:
     def load() -> None:
         if file := state.value_of(key):
             state.discard("settings")
-            loaded, digest = Settings.from_json(file.getvalue()), str(project.info().data)
+            loaded = Settings.from_json(file.getvalue())
+            digest = str(project.info().data)
             check_modules(loaded.modular.modules, project.cohort(digest, loaded).predictors)
             project.change_settings(lambda _: loaded)
             state.tell(Text("The settings were loaded.", "note"))

@@ -38,7 +38,8 @@ def oe_ratio(observed: Observed, risk: Floats) -> Statistic:
 
 def calibration_intercept(observed: Observed, risk: Floats) -> Statistic:
     """The shift that makes the mean risk equal the event rate, which is also the logistic fit."""
-    timed, rate = observed.horizon is not None, observed.rate
+    timed = observed.horizon is not None
+    rate = observed.rate
     score = to_scale(risk, timed)
     shift = _matching_shift(score, rate.value, timed)
     moved = from_scale(score + shift, timed)
@@ -57,7 +58,8 @@ def calibration_slope(observed: Observed, risk: Floats) -> Statistic:
     score = to_scale(risk, observed.horizon is not None)
     if np.ptp(score) < 1e-9:
         return Statistic(reason=NO_SPREAD)
-    cases, others = score[observed.status], score[~observed.status]
+    cases = score[observed.status]
+    others = score[~observed.status]
     if observed.horizon is None and (cases.min() >= others.max() or cases.max() <= others.min()):
         return Statistic(reason="the risks separate the outcomes completely")
     fit = _Refit(observed, ((score - score.mean()) / score.std())[:, None], ridge=0)
@@ -103,9 +105,11 @@ def calibration_curve(observed: Observed, risk: Floats) -> CalibrationCurve | No
     if observed.problem or np.ptp(ends) < 1e-6:
         return None
     shares = [0.05, 0.35, 0.65, 0.95] if observed.events >= 100 else [0.1, 0.5, 0.9]
-    knots, grid = np.unique(np.quantile(score, shares)), np.linspace(ends[0], ends[1], 60)
+    knots = np.unique(np.quantile(score, shares))
+    grid = np.linspace(ends[0], ends[1], 60)
     terms = _spline(score, knots)
-    centre, spread = terms.mean(axis=0), terms.std(axis=0)
+    centre = terms.mean(axis=0)
+    spread = terms.std(axis=0)
     fit = _Refit(observed, (terms - centre) / spread, ridge=1e-3)
     at = np.c_[(_spline(grid, knots) - centre) / spread, np.ones(len(grid))]
     totals = fit.influence
@@ -129,7 +133,9 @@ class _Refit:
     """A logistic or Cox fit. The last coefficient is the intercept, or the log cumulative hazard."""
 
     def __init__(self, observed: Observed, terms: Floats, ridge: float) -> None:
-        self._observed, self._terms, self._ridge = observed, terms, ridge
+        self._observed = observed
+        self._terms = terms
+        self._ridge = ridge
         fit = self._logistic if observed.horizon is None else self._cox
         self.coefficients, self.influence = fit()
 
@@ -145,19 +151,21 @@ class _Refit:
 
     def _cox(self) -> tuple[Floats, Floats]:
         """Efron's fit. The influence uses Breslow's simpler residuals."""
-        terms, event, time = self._terms, self._observed.status, self._observed.time
-        size, cox = len(terms), Cox(event, time, np.ones(len(terms)))
+        terms = self._terms
+        event = self._observed.status
+        time = self._observed.time
+        size = len(terms)
+        cox = Cox(event, time, np.ones(len(terms)))
         fit = fit_ridge(
             Design.of(terms), cox, np.full(terms.shape[1], self._ridge), tolerance=1e-10
         )
-        hazard, life = (
-            np.exp(np.maximum(fit.score - fit.score.max(), -300)),
-            LifeTable.of(event, time),
-        )
+        hazard = np.exp(np.maximum(fit.score - fit.score.max(), -300))
+        life = LifeTable.of(event, time)
         weighted = np.c_[np.ones(size), terms] * hazard[:, None]
         sums = np.column_stack([np.bincount(life.index, column) for column in weighted.T])
         sums = np.cumsum(sums[::-1], axis=0)[::-1]
-        mean, jump = sums[:, 1:] / sums[:, :1], life.events / sums[:, 0]
+        mean = sums[:, 1:] / sums[:, :1]
+        jump = life.events / sums[:, 0]
         moment = np.cumsum(mean * jump[:, None], axis=0)
         expected = terms * np.cumsum(jump)[life.index, None] - moment[life.index]
         scores = event[:, None] * (terms - mean[life.index]) - hazard[:, None] * expected

@@ -33,7 +33,8 @@ def _describe(column: pd.Series, event: Bools) -> Characteristic:
     def pair(rows: Bools) -> tuple[int, int]:
         return int((rows & ~event).sum()), int((rows & event).sum())
 
-    name, absent = str(column.name), column.isna().to_numpy()
+    name = str(column.name)
+    absent = column.isna().to_numpy()
     if column.dtype.kind == "f" and column.nunique() > 2:
         sides = [as_numbers(column)[~absent & side] for side in (~event, event)]
         without, with_event = (

@@ -140,7 +140,8 @@ def one_band(observed: Observed, risk: Floats) -> Band:
 
 
 def _bands(observed: Observed, risk: Floats, edges: list[float]) -> tuple[Band, ...]:
-    band, size = np.searchsorted(edges, risk, side="right") - 1, len(edges)
+    band = np.searchsorted(edges, risk, side="right") - 1
+    size = len(edges)
     rate, known = rates_by_group(observed.outcome, observed.horizon, band, size, np.ones(len(risk)))
     independence = (
         1 if observed.groups is None else len(risk) / (np.bincount(observed.groups) ** 2).sum()

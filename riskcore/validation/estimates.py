@@ -74,7 +74,8 @@ class Statistic:
     def estimate(self, groups: Ints | None) -> Estimate:
         if self.reason:
             return Estimate(reason=self.reason)
-        value, (error, patients) = float(self.value), self.error(groups)
+        value = float(self.value)
+        (error, patients) = self.error(groups)
         reach = np.array([-1, 1]) * error * stdtrit(max(patients - 1, 1), 0.975)
         if self.scale == "logit" and 0 < value < 1:
             low, high = expit(logit(value) + reach / (value * (1 - value)))

@@ -81,7 +81,8 @@ def evaluate(
     >>> round(evaluate(y, np.linspace(0.05, 0.95, 10)).auc.value, 2)
     0.96
     """
-    outcome, risks = Outcome.parse(y), np.array(risk, dtype=float)
+    outcome = Outcome.parse(y)
+    risks = np.array(risk, dtype=float)
     risks = risks[:, 0] if risks.shape[1:] == (1,) else risks
     if risks.shape != (len(outcome),) or not len(outcome):
         raise InputError(

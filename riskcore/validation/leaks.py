@@ -38,7 +38,8 @@ class Finding:
 
 def find_leaks(cohort: Cohort) -> tuple[Finding, ...]:
     rows = np.sort(np.random.default_rng(0).permutation(len(cohort))[:_MOST_ROWS])
-    frame, outcome = cohort.frame.iloc[rows], cohort.outcome.take(rows)
+    frame = cohort.frame.iloc[rows]
+    outcome = cohort.outcome.take(rows)
     findings = list(_repeats(cohort))
     if outcome.event.all() or not outcome.event.any():
         return tuple(findings)
@@ -148,8 +149,10 @@ def _missingness_auc(frame: pd.DataFrame, event: Bools) -> float:
     ]
     if not used or min(event.sum(), (~event).sum()) < 10:
         return 0.5
-    design, y = Design.of(np.c_[missing[:, used], np.ones(len(frame))]), event.astype(float)
-    fold, score = assign_folds(y, np.ones(len(y)), None, 3, 0), np.zeros(len(y))
+    design = Design.of(np.c_[missing[:, used], np.ones(len(frame))])
+    y = event.astype(float)
+    fold = assign_folds(y, np.ones(len(y)), None, 3, 0)
+    score = np.zeros(len(y))
     for index in range(3):
         train = fold != index
         fit = fit_ridge(

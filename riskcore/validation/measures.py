@@ -12,7 +12,9 @@ from riskcore.validation.observed import Observed
 
 
 def auc(observed: Observed, risk: Floats) -> Statistic:
-    status, weight, rate = observed.status, observed.weight, observed.rate.value
+    status = observed.status
+    weight = observed.weight
+    rate = observed.rate.value
     placed = placements(status, risk, weight)
     value = float(np.average(placed, weights=weight * status))
     share = np.where(status, rate, 1 - rate)
@@ -33,7 +35,8 @@ def brier(observed: Observed, risk: Floats) -> Statistic:
 
 
 def scaled_brier(observed: Observed, risk: Floats) -> Statistic:
-    score, rate = brier(observed, risk), observed.rate
+    score = brier(observed, risk)
+    rate = observed.rate
     null = rate.value * (1 - rate.value)
     influence = (
         score.value * (1 - 2 * rate.value) * rate.influence / null**2 - score.influence / null
@@ -43,7 +46,8 @@ def scaled_brier(observed: Observed, risk: Floats) -> Statistic:
 
 def net_benefit(observed: Observed, risk: Floats, threshold: float) -> Statistic:
     """Of flagging the patients whose risk is at or above the threshold."""
-    flagged, odds = risk >= threshold, threshold / (1 - threshold)
+    flagged = risk >= threshold
+    odds = threshold / (1 - threshold)
     gain = np.zeros(len(observed))
     if flagged.any():
         rate = observed.take(flagged).rate

@@ -21,8 +21,11 @@ class Observed:
         fewest: int = FEWEST_OF_A_CLASS,
     ) -> None:
         self._fewest = fewest
-        self.outcome, self.horizon, self.groups = outcome, horizon, groups
-        self.status, self.weight = outcome.status(horizon), outcome.weights(horizon)
+        self.outcome = outcome
+        self.horizon = horizon
+        self.groups = groups
+        self.status = outcome.status(horizon)
+        self.weight = outcome.weights(horizon)
         self.events = int(self.status.sum())
 
     def __len__(self) -> int:

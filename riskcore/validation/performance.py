@@ -73,7 +73,9 @@ def score_models(
     curves: bool = True,
 ) -> Performance:
     """The `flat` models gave one risk to all patients of a fold, so they have no slope."""
-    models, aucs, benefits = {}, {}, {}
+    models = {}
+    aucs = {}
+    benefits = {}
     for name, repeats in risks.items():
         estimates = estimate_all(observed, repeats)
         if name in flat:
@@ -129,7 +131,8 @@ def compare_with_score(
     observed: Observed, risks: Repeats, column: str, score: Floats
 ) -> ScoreComparison:
     rows = ~np.isnan(score)
-    observed, score = observed.take(rows), score[rows]
+    observed = observed.take(rows)
+    score = score[rows]
     is_reversed = averaged(measures.auc, observed, [score]).value < 0.5
     theirs = averaged(measures.auc, observed, [-score if is_reversed else score])
     is_risk = not is_reversed and ((score >= 0) & (score <= 1)).all() and len(np.unique(score)) > 2

@@ -71,7 +71,8 @@ def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
         p.has_missing + (max(len(p.levels) - 1, 0) if isinstance(p, Category) else len(p.knots) > 1)
         for p in encoding.predictors
     )
-    outcome, horizon = cohort.outcome, cohort.question.axis[0]
+    outcome = cohort.outcome
+    horizon = cohort.question.axis[0]
     if outcome.time is None or horizon is None:
         sizes = binary_criteria(parameters, float(outcome.event.mean()))
     else:

@@ -105,13 +105,15 @@ def pool_sites(sites: Breakdown, model: str, measure: str) -> Pooled:
 
 def random_effects(values: Floats, errors: Floats) -> Pooled:
     """DerSimonian and Laird's estimate, with Higgins' prediction interval."""
-    count, weight = len(values), 1 / errors**2
+    count = len(values)
+    weight = 1 / errors**2
     if count < 2:
         return Pooled(*[Estimate(reason="fewer than 2 sites have an estimate")] * 2)
     spread = weight @ (values - np.average(values, weights=weight)) ** 2
     between = max((spread - count + 1) / (weight.sum() - weight @ weight / weight.sum()), 0)
     weight = 1 / (errors**2 + between)
-    mean, variance = float(np.average(values, weights=weight)), 1 / weight.sum()
+    mean = float(np.average(values, weights=weight))
+    variance = 1 / weight.sum()
 
     def within(reach: float) -> Estimate:
         return Estimate(mean, float(mean - reach), float(mean + reach))

@@ -50,7 +50,8 @@ def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.
     known, seen = (
         pd.to_datetime(joined[name], utc=True, format="ISO8601") for name in ("at_known", "seen")
     )
-    horizon, unit = study.question.axis[0], study.question.time_unit
+    horizon = study.question.axis[0]
+    unit = study.question.time_unit
     if horizon is not None and len(joined):
         # Deaths are known before survivals, so nobody counts until their horizon has passed. The
         # calendar shows that, and so does a patient seen no earlier who was followed that long.
@@ -90,8 +91,10 @@ def is_paused(project: Project, study: Study) -> bool:
 
 def monitor(project: Project, study: Study) -> Monitoring:
     with open_ledger(project) as ledger:
-        records, outcomes = _own_records(study, ledger), ledger.standing("outcomes")
-    settled, profile = _settled(study, records, outcomes), study.cohort.profile
+        records = _own_records(study, ledger)
+        outcomes = ledger.standing("outcomes")
+    settled = _settled(study, records, outcomes)
+    profile = study.cohort.profile
     ends = np.unique(
         np.linspace(0, len(records), min(len(records) // SHIFT_WINDOW, 20) + 2).astype(int)
     )
@@ -128,7 +131,8 @@ def recent_patients(project: Project, study: Study, count: int) -> pd.DataFrame:
         settled = _settled(study, ledger.standing("records"), ledger.standing("outcomes"))
     if settled.empty:
         raise InputError("No recorded patient has an outcome that counts yet. Add outcomes first.")
-    settled, question = settled.sort_values(["seen", "order"]).tail(count), study.question
+    settled = settled.sort_values(["seen", "order"]).tail(count)
+    question = study.question
     frame = _inputs(settled).reindex(columns=study.cohort.profile.encoding.names)
     frame[question.outcome] = np.where(
         settled["event"], question.events[0], study.cohort.other_values[0]
@@ -142,7 +146,8 @@ def recent_cohort(project: Project, study: Study, count: int) -> Cohort:
 
 def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Settings]:
     """The file and settings for training anew on recent patients alone."""
-    frame, asked = recent_patients(project, study, count), study.question
+    frame = recent_patients(project, study, count)
+    asked = study.question
     question = replace(
         asked,
         events=asked.events[:1],

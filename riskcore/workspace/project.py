@@ -221,7 +221,8 @@ class Project:
                 np.stack([held_out[name] for name in MODELS]),
                 allow_pickle=False,
             )
-            data, risks = study.provenance.data_digest, self.store(buffer.getvalue())
+            data = study.provenance.data_digest
+            risks = self.store(buffer.getvalue())
         query = "SELECT coalesce(max(number), 0) + 1 FROM versions WHERE project = ?"
         number = database.execute(query, (self.id,)).fetchone()[0]
         values = (
@@ -241,7 +242,8 @@ class Project:
     def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
         """Adds results to a version. Its risks and decisions must stay as they are."""
         with self.open(write=True) as database:
-            where, which = "WHERE project = ? AND number = ?", (self.id, version.number)
+            where = "WHERE project = ? AND number = ?"
+            which = (self.id, version.number)
             stored = database.execute(f"SELECT model FROM versions {where}", which).fetchone()[0]
             study = change(cache.study(self.catalogue.project_folder(self.id) / stored))
             assert study.key == version.key

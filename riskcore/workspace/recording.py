@@ -124,14 +124,13 @@ def record_patients(
             dtype=bool,
         )
         _refuse_conflicts(entries.index[before.notna().to_numpy() & ~same], correct)
-        new, status = entries[~same], status_in(study, ledger)
+        new = entries[~same]
+        status = status_in(study, ledger)
         decision, reason = study.gate.plan.decide(new["risk"].to_numpy(), status.state == "paused")
         draws = np.array([draw(study.settings.seed, study.key, patient) for patient in new.index])
         checked = (reason == "") & (draws >= status.answer_probability)
-        decision, reason = (
-            np.where(checked, "refer", decision),
-            np.where(checked, "random_check", reason),
-        )
+        decision = np.where(checked, "refer", decision)
+        reason = np.where(checked, "random_check", reason)
         ledger.append(
             "records",
             new.assign(at=now(), model=study.key, decision=decision, reason=reason).reset_index(),
@@ -148,13 +147,15 @@ def _agree(recorded: object, inputs: str) -> bool:
     """On the inputs that both have, since another version may use other predictors."""
     if not isinstance(recorded, str):
         return False
-    old, new = json.loads(recorded), json.loads(inputs)
+    old = json.loads(recorded)
+    new = json.loads(inputs)
     return all(old[name] == new[name] for name in old.keys() & new.keys())
 
 
 def _dates_seen(study: Study, table: Table) -> list[str]:
     """From the study's date column if the file has it, and else today."""
-    today, follow_up = now()[:10], study.settings.preparation.follow_up
+    today = now()[:10]
+    follow_up = study.settings.preparation.follow_up
     for name in (study.question.date, follow_up and follow_up.start):
         if isinstance(name, str) and name in table.frame and table.frame[name].dtype.kind != "f":
             return dates_of(table, name).dt.strftime("%Y-%m-%d").fillna(today).tolist()
@@ -169,7 +170,8 @@ def record_outcomes(
     correct: bool = False,
 ) -> Imported:
     """Rows with no outcome yet are passed over. Longer follow-up of a survivor is no conflict."""
-    patients, question = _identifiers(study, table, identifier), study.question
+    patients = _identifiers(study, table, identifier)
+    question = study.question
     table = with_outcomes(study, table)
     time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))
     entries = pd.DataFrame(

@@ -68,9 +68,11 @@ class Runs:
             if (row := database.execute(query, (self.project.id,)).fetchone()) is None:
                 return None
             living = _living(database)
-        state, message = row["state"], row["message"]
+        state = row["state"]
+        message = row["message"]
         if state in ("queued", "running") and all(other["id"] != row["id"] for other in living):
-            state, message = "interrupted", _INTERRUPTED
+            state = "interrupted"
+            message = _INTERRUPTED
         place = sum(other["state"] == "queued" and other["id"] <= row["id"] for other in living)
         settings = Settings.from_json(row["settings"])
         return Run(
@@ -87,7 +89,8 @@ class Runs:
 
     def enqueue(self, data: str | Upload, settings: Settings, label: str) -> int:
         """The run is this process's until it is handed over."""
-        catalogue, this = self.project.catalogue, psutil.Process()
+        catalogue = self.project.catalogue
+        this = psutil.Process()
         with self.project.open(write=True) as database:
             living = _living(database)
             if any(row["project"] == self.project.id for row in living):

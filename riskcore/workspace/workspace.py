@@ -56,7 +56,8 @@ class Workspace:
     @contextmanager
     def creating(self, name: str) -> Iterator[Project]:
         """A new project to fill. If that fails, even by a crash, it is removed again."""
-        identifier, catalogue = secrets.token_hex(8), self.catalogue
+        identifier = secrets.token_hex(8)
+        catalogue = self.catalogue
         with catalogue.open(write=True) as database:
             taken = {row["name"] for row in catalogue.visible(database)}
             stem = tidy(name)[:120] or "Untitled"

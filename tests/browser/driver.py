@@ -46,15 +46,14 @@ def wait_for_port(port, process):
 
 class Server:
     def __init__(self, folder, *flags, command=None, port=None, cwd=ROOT):
-        self.port, self.workspace, self.log = (
-            port or free_port(),
-            folder / "workspace",
-            folder / "server.log",
-        )
+        self.port = port or free_port()
+        self.workspace = folder / "workspace"
+        self.log = folder / "server.log"
         self.url = f"http://127.0.0.1:{self.port}"
         own = ["--no-browser", "--port", str(self.port), "--workspace", str(self.workspace), *flags]
         self._command = command or [sys.executable, "-m", "riskcore", *own]
-        self._environment, self._cwd = os.environ | {"XDG_DATA_HOME": str(folder)}, cwd
+        self._environment = os.environ | {"XDG_DATA_HOME": str(folder)}
+        self._cwd = cwd
 
     def __enter__(self):
         with self.log.open("ab") as log:
@@ -80,7 +79,8 @@ class Tab:
         self.context = browser.new_context(
             **({"viewport": {"width": 1400, "height": 1000}} | options)
         )
-        self.url, self.foreign = url, []
+        self.url = url
+        self.foreign = []
         self.context.route(lambda address: not _is_local(address), self._block)
         self.page = self.context.new_page()
         self.page.set_default_timeout(45_000)

@@ -13,7 +13,8 @@ from joserfc.jwk import RSAKey
 class Provider(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url, self.grants = f"http://127.0.0.1:{self.server_port}", {}
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.grants = {}
         self.key = RSAKey.generate_key(2048, {"kid": "test"})
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -36,7 +37,8 @@ class Provider(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        url, path = self.server.url, urlsplit(self.path).path
+        url = self.server.url
+        path = urlsplit(self.path).path
         if path == "/metadata":
             endpoints = {
                 "authorization_endpoint": "/authorize",

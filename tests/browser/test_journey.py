@@ -61,10 +61,8 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
     tab.go("Report")
     (tmp_path / "report.html").write_bytes(tab.download("Report as HTML"))
     (tmp_path / "ward model.riskcore").write_bytes(tab.download("Model file"))
-    risks, study = (
-        pd.read_csv(io.BytesIO(tab.download("Risks as CSV"))),
-        load_study(tmp_path / "ward model.riskcore"),
-    )
+    risks = pd.read_csv(io.BytesIO(tab.download("Risks as CSV")))
+    study = load_study(tmp_path / "ward model.riskcore")
     assert (
         risks["Patient ID"].tolist() == frame["Patient ID"].tolist()
         and risks["risk_tops"].isna().sum() == 3
@@ -94,7 +92,8 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
 
 
 def test_moving_and_removing_a_condition(tab, icu, workspace):
-    project, (first, second, *_) = icu.project(workspace), icu.study.models.modular.modules
+    project = icu.project(workspace)
+    (first, second, *_) = icu.study.models.modular.modules
 
     def pick(module, choice):
         card = tab.main.locator(f".st-key-module-{module}")
@@ -149,7 +148,8 @@ def test_editing_modules_and_validating_with_follow_up(tab, server, heart, works
 
 
 def test_a_pause_after_a_restart(tab, server, icu, workspace, tmp_path):
-    address, frame = f"monitor?project={icu.project(workspace).id}", intensive_care(200, seed=3)
+    address = f"monitor?project={icu.project(workspace).id}"
+    frame = intensive_care(200, seed=3)
     (tmp_path / "patients.csv").write_bytes(as_csv(frame.drop(columns="Died in hospital")))
     (tmp_path / "outcomes.csv").write_bytes(
         as_csv(frame[["Patient ID"]].assign(**{"Died in hospital": "Yes"}))

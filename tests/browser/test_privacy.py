@@ -82,10 +82,8 @@ def test_serving_a_network_without_sign_in_is_refused(start, tmp_path):
 
 
 def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
-    project, port = (
-        icu.project(Workspace(tmp_path / "workspace", "ann@example.org"), "Private study"),
-        free_port(),
-    )
+    project = icu.project(Workspace(tmp_path / "workspace", "ann@example.org"), "Private study")
+    port = free_port()
     address = f"report?project={project.id}"
     with Provider() as provider:
         (tmp_path / "sign-in.toml").write_text(

@@ -25,7 +25,8 @@ PLAN = plan_gate(*clinic(50_000, 0), 0.05)
 
 
 def test_the_loss_follows_the_threshold():
-    flagged, event = np.array([False, True, True, False]), np.array([True, False, True, False])
+    flagged = np.array([False, True, True, False])
+    event = np.array([True, False, True, False])
     assert decision_loss(flagged, event, 0.2) == pytest.approx([1, 0.25, 0, 0])
     assert decision_loss(flagged, event, 0.8) == pytest.approx([0.25, 1, 0, 0])
 

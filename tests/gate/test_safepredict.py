@@ -19,7 +19,11 @@ def probabilities(gate, losses):
 @pytest.mark.parametrize("alpha", [0, 0.001])
 def test_doubling_equals_a_literal_transcription(alpha):
     losses = (np.random.default_rng(0).random(2000) < np.repeat([0.03, 0.2, 0.08, 0.1], 500)) * 1.0
-    w, k, v, expected, c = 0.5, 1, 0, [], -math.log(0.5) - 1999 * math.log(1 - alpha)
+    w = 0.5
+    k = 1
+    v = 0
+    expected = []
+    c = -math.log(0.5) - 1999 * math.log(1 - alpha)
     for loss in losses:
         expected.append(w)
         eta = math.sqrt(c / 2**k) / 0.9
@@ -27,7 +31,9 @@ def test_doubling_equals_a_literal_transcription(alpha):
         w = alpha + (1 - alpha) * u
         v += w * (1 - w)
         if v > 2**k:
-            w, k, v = 0.5, k + 1, 0
+            w = 0.5
+            k = k + 1
+            v = 0
     gate = SafePredict(0.1, 2000, alpha)
     assert probabilities(gate, losses) == pytest.approx(expected, abs=1e-7)
     assert (gate.efficiency, gate.error_rate) == pytest.approx(
@@ -37,12 +43,11 @@ def test_doubling_equals_a_literal_transcription(alpha):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_it_equals_exponential_weights_over_all_sequences_of_answers(seed):
-    steps, random = 9, np.random.default_rng(seed)
-    losses, alphas, betas = (
-        random.random(steps),
-        random.uniform(0, 0.2, steps),
-        random.uniform(0.7, 1, steps),
-    )
+    steps = 9
+    random = np.random.default_rng(seed)
+    losses = random.random(steps)
+    alphas = random.uniform(0, 0.2, steps)
+    betas = random.uniform(0.7, 1, steps)
     experts = np.array(list(product([0, 1], repeat=steps)))
     answer_next = np.c_[np.full(len(experts), 0.3), np.where(experts, betas, alphas)[:, :-1]]
     weight = np.where(experts, answer_next, 1 - answer_next).prod(axis=1)
@@ -60,8 +65,11 @@ def test_it_equals_exponential_weights_over_all_sequences_of_answers(seed):
     "sequence", ["seeded", "always wrong", "wrong when trusted", "good then bad"]
 )
 def test_the_error_bound(alpha, sequence):
-    steps, target, random = 10_000, 0.05, np.random.default_rng(0)
-    gate, variance = SafePredict(target, steps, alpha), 0
+    steps = 10_000
+    target = 0.05
+    random = np.random.default_rng(0)
+    gate = SafePredict(target, steps, alpha)
+    variance = 0
     for step in range(steps):
         w = gate.answer_probability
         variance += w * (1 - w)
@@ -87,7 +95,8 @@ def test_it_still_reacts_after_a_million_good_steps():
 
 
 def test_a_saved_gate_resumes_exactly():
-    losses, gate = np.random.default_rng(0).random(600) ** 9, SafePredict(0.1, 600, 1 / 600)
+    losses = np.random.default_rng(0).random(600) ** 9
+    gate = SafePredict(0.1, 600, 1 / 600)
     probabilities(gate, losses[:300])
     resumed = SafePredict.from_dict(json.loads(json.dumps(gate.to_dict())))
     assert (probabilities(resumed, losses[300:]) == probabilities(gate, losses[300:])).all()
@@ -95,7 +104,8 @@ def test_a_saved_gate_resumes_exactly():
 
 
 def test_it_guards_any_prediction_as_often_as_it_says():
-    gate, answers = SafePredict(0.2, learning_rate=1, initial=0.7), []
+    gate = SafePredict(0.2, learning_rate=1, initial=0.7)
+    answers = []
     for _ in range(2000):
         answers.append(gate.guard("cat"))
         gate.update(0.2)

@@ -31,7 +31,8 @@ def serve(folder):
     """Trains, uploads, imports, creates and deletes without pause, as a busy server might."""
     workspace = Workspace(folder)
     project = workspace.named("study")
-    study, frame = project.study(project.current()), intensive_care(200)
+    study = project.study(project.current())
+    frame = intensive_care(200)
     upload = Upload("cohort.csv", as_csv(frame))
     print("ready", flush=True)
     while True:

@@ -41,10 +41,8 @@ def target(estimator, event):
 
 
 def risks(estimator, train, event, new=None):
-    fitted, new = (
-        clone(estimator).fit(train, target(estimator, event)),
-        train if new is None else new,
-    )
+    fitted = clone(estimator).fit(train, target(estimator, event))
+    new = train if new is None else new
     return (
         fitted.predict_risk(new)
         if isinstance(fitted, ToPsSurvival)

@@ -15,7 +15,8 @@ from riskcore.models.modular.rules import shortest_rule
 
 def network(sizes, seed):
     """Every input, its label under random module functions, and the modules."""
-    random, inputs = np.random.default_rng(seed), bits(sum(sizes)).astype(int)
+    random = np.random.default_rng(seed)
+    inputs = bits(sum(sizes)).astype(int)
     modules = {f"m{m}": [f"m{m}_{i}" for i in range(size)] for m, size in enumerate(sizes)}
     frame = pd.DataFrame(inputs, columns=[name for names in modules.values() for name in names])
 
@@ -31,11 +32,10 @@ def network(sizes, seed):
 
 
 def literal_conflicts(frame, y, names):
-    own, others = (
-        frame[names].to_numpy() @ (1 << np.arange(len(names))),
-        map(tuple, frame.drop(columns=names).to_numpy()),
-    )
-    count, weights = Counter(zip(own, others, y, strict=True)), np.zeros((1 << len(names),) * 2)
+    own = frame[names].to_numpy() @ (1 << np.arange(len(names)))
+    others = map(tuple, frame.drop(columns=names).to_numpy())
+    count = Counter(zip(own, others, y, strict=True))
+    weights = np.zeros((1 << len(names),) * 2)
     for (a, context, label), patients in count.items():
         for b in range(len(weights)):
             weights[a, b] += (a != b) * patients * count[b, context, 1 - label]
@@ -51,8 +51,10 @@ def test_published_equals_a_literal_transcription(seed):
     frame, truth, modules = network([3, 2, 1], seed)
     random = np.random.default_rng(seed)
     rows = random.integers(len(frame), size=500)
-    frame, y = frame.iloc[rows], truth[rows] ^ (random.random(500) < 0.2)
-    fitted, row = ModularStratifier(modules, "published").fit(frame, y), 0
+    frame = frame.iloc[rows]
+    y = truth[rows] ^ (random.random(500) < 0.2)
+    fitted = ModularStratifier(modules, "published").fit(frame, y)
+    row = 0
     for m, names in enumerate(modules.values()):
         weights = literal_conflicts(frame, y, names)
         side = max(product([0, 1], repeat=len(weights)), key=lambda side: cut_value(weights, side))
@@ -86,7 +88,8 @@ def test_sparse_conflict_weights_equal_the_literal_ones(monkeypatch):
 @pytest.mark.parametrize("nodes", [2, 5, 16, 18])
 def test_the_cut_equals_brute_force(nodes):
     weights = np.triu(np.random.default_rng(nodes).random((nodes, nodes)), 1)
-    weights, sides = weights + weights.T, bits(nodes).astype(float)
+    weights = weights + weights.T
+    sides = bits(nodes).astype(float)
     cut = max_cut(weights, seed=0)
     assert cut_value(weights, cut.side) == pytest.approx(
         ((sides @ weights) * (1 - sides)).sum(axis=1).max()
@@ -146,7 +149,8 @@ def test_orientation_shrinkage_and_unseen_states():
 
 
 def test_an_empty_published_row_takes_the_cohort_rate():
-    frame, y = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 0, 1, 1]}), [0, 1, 1, 1]
+    frame = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 0, 1, 1]})
+    y = [0, 1, 1, 1]
     table = ModularStratifier({"a": ["a"], "b": ["b"]}, "published").fit(frame, y).risk_table_
     assert table.loc[1, ["risk", "note"]].tolist() == [0.75, "no patients"]
     assert table.loc[0, "majority"] == 1
@@ -235,10 +239,8 @@ def as_python(words):
 
 @pytest.mark.parametrize("inputs", [1, 2, 3, 4, 5, 7])
 def test_the_rule_in_words_equals_the_table(inputs):
-    random, conditions = (
-        np.random.default_rng(inputs),
-        tuple(Condition(f"x{i}", "==", 1) for i in range(inputs)),
-    )
+    random = np.random.default_rng(inputs)
+    conditions = tuple(Condition(f"x{i}", "==", 1) for i in range(inputs))
     tables = (
         bits(1 << inputs)
         if inputs <= 3

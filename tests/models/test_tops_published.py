@@ -22,10 +22,15 @@ class Exhaustive:
     """On 0/1 predictors, so that there is no encoding to agree on."""
 
     def __init__(self, x, y, part, loss):
-        self.x, self.y, self.part, self.loss, self.leaves = x, y, part, loss, {}
+        self.x = x
+        self.y = y
+        self.part = part
+        self.loss = loss
+        self.leaves = {}
 
     def learners(self, rows):
-        x, y = self.x[rows & (self.part == S)], self.y[rows & (self.part == S)]
+        x = self.x[rows & (self.part == S)]
+        y = self.y[rows & (self.part == S)]
         logistic = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(x, y)
         return [
             Ridge().fit(x, y).predict(self.x).clip(1e-3, 1 - 1e-3),
@@ -33,14 +38,16 @@ class Exhaustive:
         ]
 
     def judge(self, risk, rows):
-        y, risk = self.y[rows], risk[rows]
+        y = self.y[rows]
+        risk = risk[rows]
         if self.loss == "log_loss":
             return log_loss(y, risk, labels=[0, 1])
         return 1 - roc_auc_score(y, risk.round(12)) if 0 < y.sum() < len(y) else np.inf
 
     def grow(self, rows, path, available, depth):
         validation = rows & (self.part == V1)
-        best, least = None, self.judge(path[-1], validation) - 1e-9
+        best = None
+        least = self.judge(path[-1], validation) - 1e-9
         for name in self.x if depth else ():
             sides = [rows & (self.x[name] == value).to_numpy() for value in (0, 1)]
             if all(
@@ -53,7 +60,8 @@ class Exhaustive:
                     if (
                         loss := self.judge(np.where(sides[1], pair[1], pair[0]), validation)
                     ) < least:
-                        best, least = (sides, pair, options), loss - 1e-9
+                        best = (sides, pair, options)
+                        least = loss - 1e-9
         if best is None:
             self.leaves[tuple(np.flatnonzero(rows))] = np.column_stack(path)
             return
@@ -80,7 +88,8 @@ def test_it_picks_the_splits_and_weights_of_an_exhaustive_search(seed, loss, dep
     )
 
     model = fit_tops(x, [sample], ToPsOptions("published", loss=loss, max_depth=depth), seed=seed)
-    tree, positions = model.trees[0][0], model.encoding.locate(x)
+    tree = model.trees[0][0]
+    positions = model.encoding.locate(x)
     leaf_of = tree.leaf_of(x, model.encoding)
     assert len(tree.leaves) == len(search.leaves) > 1
     for leaf in tree.leaves:

@@ -87,7 +87,8 @@ def test_a_password_is_named():
 
 def test_a_stray_cell_in_the_far_corner_is_refused_before_it_is_loaded():
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["CCC1000000"] = "a", 1
+    book.active["A1"] = "a"
+    book.active["CCC1000000"] = 1
     book.save(file := io.BytesIO())
     with pytest.raises(InputError, match="stray cell"):
         read(file.getvalue())
@@ -103,7 +104,9 @@ def test_limits_apply_after_decompression(monkeypatch):
 @pytest.mark.parametrize("suffix", ["csv", *WRITERS])
 def test_damaged_files_give_a_table_or_a_message(tmp_path, suffix):
     WRITERS.get(suffix, FRAME.to_csv)(path := tmp_path / f"table.{suffix}")
-    whole, random, refused = path.read_bytes(), np.random.default_rng(0), 0
+    whole = path.read_bytes()
+    random = np.random.default_rng(0)
+    refused = 0
     for _ in range(60):
         data = bytearray(whole[: random.choice([len(whole), random.integers(1, len(whole))])])
         for position in random.integers(len(data), size=3):

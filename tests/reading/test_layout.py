@@ -10,7 +10,8 @@ from riskcore.reading import files
 from riskcore.reading.options import ReadOptions
 from tests.simulate import read
 
-HEADER, ROWS = "age,sex,bmi,died\n", "61,m,27.5,yes\n70,f,31.2,no\n55,m,,no\n48,f,22.1,yes\n"
+HEADER = "age,sex,bmi,died\n"
+ROWS = "61,m,27.5,yes\n70,f,31.2,no\n55,m,,no\n48,f,22.1,yes\n"
 CLEAN = HEADER + ROWS
 
 
@@ -98,10 +99,8 @@ def test_random_tables_in_random_dialects_are_read_back_equal(seed):
     def pick(options):
         return options[random.integers(len(options))]
 
-    size, words = (
-        random.integers(8, 40),
-        ["left", "right, upper", 'the "odd" one', "naïve; très", "None", "two\nlines"],
-    )
+    size = random.integers(8, 40)
+    words = ["left", "right, upper", 'the "odd" one', "naïve; très", "None", "two\nlines"]
     frame = pd.DataFrame(
         {
             "Größe (cm)": random.normal(0, 900, size).round(2),

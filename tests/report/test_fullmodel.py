@@ -23,7 +23,8 @@ def meets(patients, line):
 def risk(patients, scores, learner, shift=0):
     total = shift
     for name, lines in scores.groupby("Predictor"):
-        values, of = patients[name], dict(list(lines.groupby("Line")))
+        values = patients[name]
+        of = dict(list(lines.groupby("Line")))
         if "value" in of:
             part = np.interp(values, of["value"]["Value"].astype(float), of["value"]["Score"])
         else:
@@ -48,7 +49,8 @@ def tops(patients, sheets):
 
 
 def modular(patients, sheets):
-    pattern, outputs = "", sheets["Module outputs"].set_index(["Module", "State"])["Output"]
+    pattern = ""
+    outputs = sheets["Module outputs"].set_index(["Module", "State"])["Output"]
     for name, conditions in sheets["Module conditions"].groupby("Module", sort=False):
         state = sum(meets(patients, line) * line["Bit"] for _, line in conditions.iterrows())
         pattern = pattern + state.map(outputs[name]).astype(str)
@@ -68,7 +70,8 @@ def test_the_workbook_alone_gives_the_risks(either):
         dtype={"Pattern": str},
     )
     patients = either.frame[:400].copy()
-    patients.loc[::7, "Age"], patients.loc[::5, ["Admission", "NYHA class"]] = np.nan, "unheard of"
+    patients.loc[::7, "Age"] = np.nan
+    patients.loc[::5, ["Admission", "NYHA class"]] = "unheard of"
     horizons = book["Regression shifts"]["Horizon"].tolist()
     at = [
         {name: s[s["Horizon"].isin([h])] if "Horizon" in s else s for name, s in book.items()}

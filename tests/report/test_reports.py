@@ -65,7 +65,8 @@ def test_the_card_and_the_patient_page_are_one_page(either):
 
 def test_users_text_stays_text_in_html(hostile):
     class Reader(HTMLParser):
-        tags, text = set(), ""
+        tags = set()
+        text = ""
 
         def handle_starttag(self, tag, attributes):
             self.tags.add(tag)

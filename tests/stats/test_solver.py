@@ -12,7 +12,8 @@ from tests.simulate import censored_cohort, logistic_cohort
 
 def test_weighted_ridge_logistic_with_sparse_columns_equals_scikit_learn():
     frame, y = logistic_cohort(300, 5)
-    flags, weight = (frame[["x0", "x1"]] > 1).to_numpy(float), np.linspace(0.5, 2, 300)
+    flags = (frame[["x0", "x1"]] > 1).to_numpy(float)
+    weight = np.linspace(0.5, 2, 300)
     design = Design(sparse.csr_array(flags), np.c_[frame, np.ones(300)])
     fit = fit_ridge(design, Logistic(y * 1.0, weight), np.r_[np.full(7, 2.0), 0])
     peer = LogisticRegression(C=0.5, tol=1e-10, solver="newton-cholesky").fit(
@@ -36,6 +37,7 @@ def test_cox_with_tied_times_equals_statsmodels():
 
 def test_weighted_cox_residuals_are_the_gradient():
     _, y, risk = censored_cohort(40, ties=True)
-    cox, steps = Cox(y.event, y.time, np.linspace(0.5, 2, 40)), 1e-6 * np.eye(40)
+    cox = Cox(y.event, y.time, np.linspace(0.5, 2, 40))
+    steps = 1e-6 * np.eye(40)
     numeric = [(cox.loss(risk - step) - cox.loss(risk + step)) / 2e-6 for step in steps]
     assert cox.residual(risk) == pytest.approx(numeric, abs=1e-6)

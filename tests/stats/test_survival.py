@@ -38,7 +38,8 @@ def test_follow_up_that_ends_at_the_horizon_needs_no_weights():
 @pytest.mark.parametrize("seed", range(3))
 def test_concordance_equals_a_count_of_all_pairs(seed):
     _, y, risk = censored_cohort(60, seed, ties=True)
-    risk, counts = risk.round(1), np.zeros((2, 60))
+    risk = risk.round(1)
+    counts = np.zeros((2, 60))
     for i, j in permutations(range(60), 2):
         if y.event[i] and (y.time[i] < y.time[j] or (y.time[i] == y.time[j] and not y.event[j])):
             counts[0, [i, j]] += (risk[i] > risk[j]) + (risk[i] == risk[j]) / 2
@@ -47,7 +48,8 @@ def test_concordance_equals_a_count_of_all_pairs(seed):
 
 
 def test_wilson_equals_statsmodels():
-    events, patients = np.array([0, 3, 50]), np.array([5.0, 20, 50])
+    events = np.array([0, 3, 50])
+    patients = np.array([5.0, 20, 50])
     assert np.array(wilson(events / patients, patients)) == pytest.approx(
         np.array(proportion_confint(events, patients, method="wilson"))
     )

@@ -115,7 +115,8 @@ def test_damage_is_refused(icu, monkeypatch):
 
 
 def test_a_changed_byte_is_refused_or_harmless(icu):
-    data, random = study_to_bytes(icu.study), np.random.default_rng(0)
+    data = study_to_bytes(icu.study)
+    random = np.random.default_rng(0)
     for position in random.integers(len(data), size=150):
         try:
             opened = study_from_bytes(
@@ -127,7 +128,8 @@ def test_a_changed_byte_is_refused_or_harmless(icu):
 
 
 def test_a_signed_edit_of_the_models_is_refused_or_still_gives_risks(heart):
-    contents, random = entries(study_to_bytes(heart.study)), np.random.default_rng(0)
+    contents = entries(study_to_bytes(heart.study))
+    random = np.random.default_rng(0)
     for _ in range(250):
         place = document = json.loads(contents["study.json"])
         key = random.choice(["models", "gates", "settings"])

@@ -121,7 +121,8 @@ def test_contributions_add_up_and_not_entered_is_not_unmeasured(icu):
         patient.risks["tops"][0]
     )
     assert patient.assumed == 6 and "outside the training range" in patient.warnings[0]
-    reference, unmeasured = assess_patient(study, {}), assess_patient(study, {"Albumin": None})
+    reference = assess_patient(study, {})
+    unmeasured = assess_patient(study, {"Albumin": None})
     assert (
         reference.risks["tops"][0]
         == pytest.approx(patient.reference_risk)
@@ -138,10 +139,8 @@ def test_an_effect_curve_is_what_the_model_does(icu):
         if e.predictor.name == "Age"
     ]
     ages, risks = sweep(study, {}, "Age")
-    risk, reference = (
-        np.interp(effect.values, ages, risks["tops"]),
-        assess_patient(study, {}).risks["tops"][0],
-    )
+    risk = np.interp(effect.values, ages, risks["tops"])
+    reference = assess_patient(study, {}).risks["tops"][0]
     assert effect.odds_ratios == pytest.approx(risk / (1 - risk) * (1 - reference) / reference)
 
 

@@ -15,7 +15,8 @@ def test_an_address_beyond_loopback_needs_sign_in_or_the_flag(address):
 
 
 def test_an_exception_is_logged_without_its_message(caplog):
-    before, value = logging.getLogRecordFactory(), "Ann Smith"
+    before = logging.getLogRecordFactory()
+    value = "Ann Smith"
     keep_values_out_of_logs()
     try:
         float(value)

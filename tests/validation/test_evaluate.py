@@ -29,7 +29,8 @@ def test_yes_no_measures_equal_other_libraries():
     y, risk = binary(500)
     slope = sm.Logit(y, sm.add_constant(logit(risk))).fit(disp=0, cov_type="HC0")
     intercept = sm.GLM(y, np.ones(500), sm.families.Binomial(), offset=logit(risk)).fit()
-    brier, result = brier_score_loss(y, risk), evaluate(y, risk)
+    brier = brier_score_loss(y, risk)
+    result = evaluate(y, risk)
     expected = [
         roc_auc_score(y, risk),
         brier,
@@ -66,8 +67,10 @@ def test_the_paired_auc_interval_is_delongs():
 
 def test_censored_measures_equal_other_libraries():
     _, y, risk = censored_cohort(600, ties=True)
-    result, status = evaluate(y, risk, horizon=1), y.event & (y.time <= 1)
-    weight, z = censoring_weights(y.event, y.time, 1), np.log(-np.log(1 - risk))
+    result = evaluate(y, risk, horizon=1)
+    status = y.event & (y.time <= 1)
+    weight = censoring_weights(y.event, y.time, 1)
+    z = np.log(-np.log(1 - risk))
 
     def kaplan_meier(rows):
         curve = sm.SurvfuncRight(y.time[rows], y.event[rows])
@@ -90,10 +93,8 @@ def test_censored_measures_equal_other_libraries():
 
 def test_follow_up_that_ends_at_the_horizon_gives_the_yes_no_results():
     y, risk = binary(400)
-    timed, plain = (
-        evaluate(survival(y, np.where(y, np.arange(400) % 30 + 1, 30)), risk, horizon=30),
-        evaluate(y, risk),
-    )
+    timed = evaluate(survival(y, np.where(y, np.arange(400) % 30 + 1, 30)), risk, horizon=30)
+    plain = evaluate(y, risk)
     for name in NAMES[:4]:
         assert vars(getattr(timed, name)) == pytest.approx(vars(getattr(plain, name)))
 
@@ -120,7 +121,8 @@ def test_intervals_cover_the_truth(censored):
 def test_copies_of_a_patient_do_not_narrow_an_interval():
     y, risk = binary(200)
     rows = np.repeat(np.arange(200), 3)
-    once, thrice = evaluate(y, risk), evaluate(y[rows], risk[rows], groups=rows)
+    once = evaluate(y, risk)
+    thrice = evaluate(y[rows], risk[rows], groups=rows)
     for name in NAMES:
         assert vars(getattr(thrice, name)) == pytest.approx(vars(getattr(once, name)))
 
@@ -198,11 +200,10 @@ def test_an_existing_score_may_run_backward_and_have_gaps():
 
 
 def test_random_effects_equal_statsmodels():
-    values, errors = np.array([0.2, 0.9, 0.5, 1.4]), np.array([0.1, 0.2, 0.15, 0.3])
-    peer, pooled = (
-        combine_effects(values, errors**2, method_re="dl"),
-        random_effects(values, errors),
-    )
+    values = np.array([0.2, 0.9, 0.5, 1.4])
+    errors = np.array([0.1, 0.2, 0.15, 0.3])
+    peer = combine_effects(values, errors**2, method_re="dl")
+    pooled = random_effects(values, errors)
     assert (pooled.mean.low, pooled.mean.high) == pytest.approx(peer.conf_int()[1])
     assert pooled.new_site.high == pytest.approx(
         peer.mean_effect_re + 4.302653 * np.hypot(peer.sd_eff_w_re, peer.tau2**0.5)

@@ -26,7 +26,9 @@ WORSE = NEW.assign(
 
 class Clinic:
     def __init__(self, trained, workspace):
-        self.trained, self.study, self.project = trained, trained.study, trained.project(workspace)
+        self.trained = trained
+        self.study = trained.study
+        self.project = trained.project(workspace)
 
     def patients(self, frame, **options):
         return record_patients(self.project, self.study, self.trained.table(frame), **options)
@@ -122,7 +124,8 @@ def test_outcomes_count_in_the_order_in_which_they_became_known(clinic):
 
 
 def test_early_deaths_wait_for_their_horizon(heart, workspace, monkeypatch):
-    clinic, frame = Clinic(heart, workspace), heart_failure(500, seed=7)
+    clinic = Clinic(heart, workspace)
+    frame = heart_failure(500, seed=7)
     deaths = frame[(frame["Status"] == "Died") & (frame["Days followed"] < 365)]
     clinic.patients(frame)
     clinic.outcomes(deaths)

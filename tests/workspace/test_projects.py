@@ -33,7 +33,8 @@ def project(icu, workspace):
 
 
 def test_an_exported_project_arrives_whole(icu, project, tmp_path):
-    elsewhere, data = Workspace(tmp_path / "elsewhere"), export_project(project)
+    elsewhere = Workspace(tmp_path / "elsewhere")
+    data = export_project(project)
     copy = import_project(elsewhere, data)
     assert (copy.versions(), copy.info().settings, copy.upload(copy.info().data)) == (
         project.versions(),
@@ -78,7 +79,8 @@ def test_only_the_owner_can_read_the_files(project, workspace):
 def test_a_project_is_for_its_owner_and_those_it_is_shared_with(icu, tmp_path):
     ann, bob = (Workspace(tmp_path, user) for user in ("ann@example.org", "bob@example.org"))
     project = icu.project(ann)
-    version, as_bob = project.current(), Project(bob.catalogue, project.id)
+    version = project.current()
+    as_bob = Project(bob.catalogue, project.id)
     attempts = [
         as_bob.info,
         lambda: as_bob.study(version),

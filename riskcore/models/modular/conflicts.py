@@ -17,11 +17,14 @@ def pair_weights(cells: Cells, module: int) -> tuple[Floats, Floats]:
     shape = (1 << cells.inputs[module], int(context.max()) + 1)
     if shape[0] * shape[1] <= _DENSE_UP_TO:
         t0, t1 = np.zeros((2, *shape))
-        t0[where], t1[where] = cells.without, cells.events
-        crossed, agreeing = t0 @ t1.T, t0 @ t0.T + t1 @ t1.T
+        t0[where] = cells.without
+        t1[where] = cells.events
+        crossed = t0 @ t1.T
+        agreeing = t0 @ t0.T + t1 @ t1.T
     else:
         s0, s1 = (sparse.csr_array((x, where), shape) for x in (cells.without, cells.events))
-        crossed, agreeing = (s0 @ s1.T).toarray(), (s0 @ s0.T + s1 @ s1.T).toarray()
+        crossed = (s0 @ s1.T).toarray()
+        agreeing = (s0 @ s0.T + s1 @ s1.T).toarray()
     conflicts = crossed + crossed.T
     np.fill_diagonal(conflicts, 0)
     np.fill_diagonal(agreeing, 0)

@@ -32,7 +32,8 @@ def discover(
     seed: int,
 ) -> tuple[Module, ...]:
     """Up to `room` modules to go with those `given`, the most telling first."""
-    teacher, rows = Teacher.fit(frame, sample, learn_missing), sample.subsample(_MOST_ROWS, seed)
+    teacher = Teacher.fit(frame, sample, learn_missing)
+    rows = sample.subsample(_MOST_ROWS, seed)
     part = sample.take(rows)
     trust = part.maturity(HALF_TRUST_AT)
     weight = (1 - trust) * part.count * sample.independence + trust * part.evidence
@@ -62,9 +63,11 @@ def discover(
         np.where(part.y, teacher.risk[rows], 1 - teacher.risk[rows])
     )
     if direct.fit(rival) > direct.fit(found) + margin or direct.score(rival) > teacher_fit:
-        search, found = direct, rival
+        search = direct
+        found = rival
     found.sort(key=lambda module: search.score([other for other in found if other is not module]))
-    names, modules = {module.name for module in given}, []
+    names = {module.name for module in given}
+    modules = []
     for module in found:
         order = sorted(module.conditions, key=lambda c: -search.agreement(c, module))
         conditions = tuple(candidates.conditions[c] for c in order)

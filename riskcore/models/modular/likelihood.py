@@ -6,7 +6,8 @@ from riskcore.arrays import Bools, Floats
 
 
 def log_likelihood(events: Floats, patients: Floats) -> Floats:
-    events, without = np.maximum(events, 1e-9), np.maximum(patients - events, 1e-9)
+    without = np.maximum(patients - events, 1e-9)
+    events = np.maximum(events, 1e-9)
     rate = events / (events + without)
     return events * np.log(rate) + without * np.log(1 - rate + 1e-300)
 

@@ -57,7 +57,8 @@ def _search(graph: Floats, random: np.random.Generator) -> Floats:
 
 def _descend(graph: Floats, signs: Floats) -> Floats:
     """Moves each start's most rewarding node until no move helps, and returns the best end."""
-    pull, starts = signs @ graph, np.arange(len(signs))
+    pull = signs @ graph
+    starts = np.arange(len(signs))
     least = 1e-12 * np.abs(graph).max()
     while True:
         gain = signs * pull

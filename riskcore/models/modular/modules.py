@@ -84,7 +84,9 @@ class Cells:
     @classmethod
     def of(cls, states: Ints, inputs: Sequence[int], y: Floats, weight: Floats) -> "Cells":
         known = weight > 0
-        states, y, weight = states[known], y[known], weight[known]
+        states = states[known]
+        y = y[known]
+        weight = weight[known]
         code = joint_code(states)
         distinct = np.empty((code.max() + 1, len(inputs)), dtype=np.int64, order="F")
         distinct[code] = states

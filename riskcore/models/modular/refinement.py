@@ -57,7 +57,8 @@ def refine(cells: Cells, expected: Floats | None, seed: int) -> Labels:
 
 def _simplified(cells: Cells, starts: Labels) -> Labels:
     """From the best starts, gives each small module in turn its best simple formula."""
-    scores, ends = _evidence(cells, starts).round(6), []
+    scores = _evidence(cells, starts).round(6)
+    ends = []
     for start in np.unique(-scores, return_index=True)[1][:_SIMPLIFIED_STARTS]:
         labels = [side[start] for side in starts]
         for _ in range(_MOST_SWEEPS):
@@ -104,13 +105,15 @@ def _table(cells: Cells, rows: Ints) -> tuple[Floats, Floats]:
 def _alternate(cells: Cells, labels: Labels) -> Labels:
     """Runs all starts at once, and drops each from the work when it has settled."""
     labels = [side.copy() for side in labels]
-    active, rows = np.arange(len(labels[0])), _rows(cells, labels)
+    active = np.arange(len(labels[0]))
+    rows = _rows(cells, labels)
     for _ in range(_MOST_SWEEPS):
         moved = np.zeros(len(active), dtype=bool)
         for module, side in enumerate(labels):
             without, events = _table(cells, rows)
             risk = (events + 0.5) / (without + events + 1)
-            on, state = np.arange(len(risk)) | 1 << module, cells.states[:, module]
+            on = np.arange(len(risk)) | 1 << module
+            state = cells.states[:, module]
             off = on - (1 << module)
             gain = np.log(risk[on] / risk[off])[rows] * cells.events
             gain += np.log((1 - risk[on]) / (1 - risk[off]))[rows] * cells.without
@@ -175,7 +178,8 @@ def _threshold_starts(cells: Cells, random: np.random.Generator) -> Labels:
 
 def _cut_starts(cells: Cells, seed: int) -> Labels:
     """The published cut, the cut with agreeing pairs subtracted, and each state's own event rate."""
-    starts, rate = [], cells.events.sum() / cells.patients.sum()
+    starts = []
+    rate = cells.events.sum() / cells.patients.sum()
     for module in range(len(cells.inputs)):
         conflicts, agreeing = pair_weights(cells, module)
         net = conflicts - agreeing * conflicts.sum() / max(agreeing.sum(), conflicts.sum(), 1e-12)

@@ -78,7 +78,8 @@ def fit_rows(outputs: Bools, samples: Sequence[Sample], shrink: bool) -> Rows:
     else:
         _, first, row = np.unique(joint_code(outputs), return_index=True, return_inverse=True)
         listed = outputs[first]
-    count, columns = samples[0].count, []
+    count = samples[0].count
+    columns = []
     for sample in samples:
         rate, known = rates_by_group(sample.outcome, sample.horizon, row, len(listed), count)
         known *= sample.independence
@@ -102,15 +103,18 @@ def _shrunken(listed: Bools, rate: Floats, known: Floats) -> tuple[Floats, Float
     design = Design.of(np.c_[listed, np.ones(len(listed))])
     penalty = np.r_[np.full(listed.shape[1], 0.5), 1 / FREE]
     expected = expit(fit_ridge(design, Logistic(rate, known), penalty).score).clip(1e-6, 1 - 1e-6)
-    events, without = rate * known, (1 - rate) * known
+    events = rate * known
+    without = (1 - rate) * known
 
     def plausibility(worth: float) -> float:
-        a, b = worth * expected, worth * (1 - expected)
+        a = worth * expected
+        b = worth * (1 - expected)
         fit = betaln(a + events, b + without) - betaln(a, b)
         return float(fit.sum() + np.log(_PRIOR_PATIENTS[worth]))
 
     worth = max(_PRIOR_PATIENTS, key=plausibility)
-    a, b = worth * expected + events, worth * (1 - expected) + without
+    a = worth * expected + events
+    b = worth * (1 - expected) + without
     risk = a / (a + b)
     # Half a patient each way keeps the interval honest in a row whose expected risk is near 0 or 1.
     low, high = (betaincinv(a + 0.5, b + 0.5, tail) for tail in (0.025, 0.975))

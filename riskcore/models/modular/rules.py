@@ -28,7 +28,8 @@ def shortest_rule(output: Bools) -> Formula:
 
 
 def _cover(output: Bools) -> tuple[Clause, ...]:
-    inputs, ones = len(output).bit_length() - 1, np.flatnonzero(output)
+    inputs = len(output).bit_length() - 1
+    ones = np.flatnonzero(output)
     if not len(ones):
         return ()
     primes = _prime_implicants(output, inputs)
@@ -39,7 +40,8 @@ def _cover(output: Bools) -> tuple[Clause, ...]:
         solved = milp(cost, constraints=cover, integrality=np.ones(len(cost), dtype=int))
         chosen = list(np.flatnonzero(np.asarray(solved.x) > 0.5))
     else:
-        chosen, left = [], np.ones(len(ones), dtype=bool)
+        chosen = []
+        left = np.ones(len(ones), dtype=bool)
         while left.any():
             chosen.append((covers[:, left].sum(axis=1) / cost).argmax())
             left &= ~covers[chosen[-1]]
@@ -51,7 +53,8 @@ def _cover(output: Bools) -> tuple[Clause, ...]:
 
 def _prime_implicants(output: Bools, inputs: int) -> list[tuple[int, int]]:
     """Each is the inputs that it fixes and their values, as bits. The shortest come first."""
-    states, primes = np.arange(len(output)), []
+    states = np.arange(len(output))
+    primes = []
     implied: set[tuple[int, int]] = set()
     for size in range(inputs + 1):
         for fixed in combinations([1 << i for i in range(inputs)], size):

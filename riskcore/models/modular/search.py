@@ -37,8 +37,12 @@ class Search:
         penalty: float,
         row_penalty: float,
     ) -> None:
-        self._candidates, self._allowed, self._given_row = candidates, allowed, given_row
-        self._weight, self._events, self._penalty = weight, events, penalty
+        self._candidates = candidates
+        self._allowed = allowed
+        self._given_row = given_row
+        self._weight = weight
+        self._events = events
+        self._penalty = penalty
         self._row_penalty = row_penalty
 
     def run(self, start: list[Found], room: int, rebuilds: int, seed: int) -> list[Found]:
@@ -132,14 +136,18 @@ class Search:
         bound[0] = np.inf
         shortlist = np.argsort(-bound.round(8), kind="stable")[:_SHORTLIST]
         cuts, lengths = simple_cuts(len(kept) + 1)
-        best, choice, cut = -np.inf, 0, 0
+        best = -np.inf
+        choice = 0
+        cut = 0
         for option in shortlist:
             if bound[option] - self._penalty < best:
                 break  # a simple formula seldom beats the free cut of the same states
             fits = cut_likelihoods(cuts, *(table[option] for table in tables))
             fits = (fits - self._penalty * lengths).round(8)
             if fits.max() > best:
-                best, choice, cut = fits.max(), option, int(fits.argmax())
+                best = fits.max()
+                choice = option
+                cut = int(fits.argmax())
         if choice:
             state += self._candidates.holds(options[choice - 1]) * shape[0]
             kept = (*kept, int(options[choice - 1]))
@@ -162,7 +170,8 @@ class Search:
 
 def _best_threshold(patients: Floats, events: Floats) -> Floats:
     """For each option × state × context, the best cut of the states in order of their effect."""
-    all_patients, all_events = patients[0].sum(axis=0), events[0].sum(axis=0)
+    all_patients = patients[0].sum(axis=0)
+    all_events = events[0].sum(axis=0)
     rate = ratio(all_events, all_patients)
     excess = events.sum(axis=2) - patients @ rate
     effect = excess / (patients @ (rate * (1 - rate)) + 1e-6)

@@ -77,7 +77,8 @@ def fit_booster(
         if isinstance(predictor, Number):
             table[encoding.span(index)] = np.r_[np.arange(len(predictor.knots)), -1]
     inputs = _inputs(encoding, table, positions)
-    train, stop = train & (sample.weight > 0), ~train & (sample.weight > 0)
+    stop = ~train & (sample.weight > 0)
+    train = train & (sample.weight > 0)
     fitted = HistGradientBoostingClassifier(
         **_SHAPES[seed % len(_SHAPES)],
         learning_rate=0.04,
@@ -102,7 +103,8 @@ def export(fitted: HistGradientBoostingClassifier, inputs: Floats) -> Booster:
     trees = [predictors[0].nodes for predictors in fitted._predictors]
     sizes = [len(tree) for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])
-    nodes, offset = np.concatenate(trees), np.repeat(roots, sizes)
+    nodes = np.concatenate(trees)
+    offset = np.repeat(roots, sizes)
     inner = nodes["is_leaf"] == 0
     return Booster(
         inputs=inputs,

@@ -45,7 +45,9 @@ class Corrections:
 
     @classmethod
     def of(cls, root: Additive, sample: Sample) -> "Corrections":
-        kinds, predictors, beta = root.basis.kinds, root.basis.predictors, root.fit.coefficients
+        kinds = root.basis.kinds
+        predictors = root.basis.predictors
+        beta = root.fit.coefficients
         is_effect = kinds != Kind.INTERCEPT
         many = np.bincount(predictors[is_effect], minlength=1) > 1
         effects = np.where(is_effect[:, None], predictors[:, None] == np.flatnonzero(many), 0)
@@ -96,7 +98,9 @@ class SplitSearch:
         design: Design,
         fit: Fit,
     ) -> None:
-        self._candidates, self._corrections, self._design = candidates, corrections, design
+        self._candidates = candidates
+        self._corrections = corrections
+        self._design = design
         likelihood = sample.logistic()
         self._residual = likelihood.residual(fit.score)
         self._curvature = likelihood.curvature(fit.score)
@@ -120,9 +124,11 @@ class SplitSearch:
 
     def _screen(self, rows: Ints) -> tuple[Floats, Floats]:
         """Every candidate's evidence, if its sides are alike in all but their outcomes."""
-        values, curvature = self._corrections.values[rows], self._curvature[rows]
+        values = self._corrections.values[rows]
+        curvature = self._curvature[rows]
         summed = np.c_[self._classes[rows], curvature, values * self._residual[rows, None]]
-        met, whole = self._candidates.totals(summed, rows), summed.sum(axis=0)
+        met = self._candidates.totals(summed, rows)
+        whole = summed.sum(axis=0)
         share = met[:, 2] / whole[2]
         contrast = met[:, 3:] - share[:, None] * whole[3:]
         gram = Design.of(values).gram(curvature)

@@ -20,7 +20,8 @@ from riskcore.models.tops.refined import FOLDS, RefinedGrower
 _MARGIN = 1.0
 # Averaging forgives a doubtful split, so the further trees split sooner, on half of the columns.
 _LAXITY = 4.0
-_LEAVES_OF_THE_FIRST, _LEAVES_OF_THE_OTHERS = 8, 4
+_LEAVES_OF_THE_FIRST = 8
+_LEAVES_OF_THE_OTHERS = 4
 _HALF_LAX_AT = 1000  # patients of the rarer class
 _DOUBT = 3.5  # over the root of the rarer class: about the standard error of the blend
 _FEWEST_TO_BOOST = 25  # patients with the event, and without it
@@ -66,11 +67,13 @@ def _refined(
     encoding: Encoding, positions: Floats, sample: Sample, options: ToPsOptions, seed: int
 ) -> list[Tree]:
     grower = RefinedGrower(encoding, positions, sample, seed)
-    count, random = len(encoding.predictors), np.random.default_rng(seed)
+    count = len(encoding.predictors)
+    random = np.random.default_rng(seed)
     first = grower.grow(
         options.max_depth, np.ones(count, dtype=bool), _MARGIN, _LEAVES_OF_THE_FIRST
     )
-    trees, margin = [grower.tree(first)], _MARGIN - _LAXITY * sample.maturity(_HALF_LAX_AT)
+    trees = [grower.tree(first)]
+    margin = _MARGIN - _LAXITY * sample.maturity(_HALF_LAX_AT)
     for _ in range(1, options.n_trees):
         half = random.permutation(count) < (count + 1) // 2
         growth = grower.grow(options.max_depth, half, margin, _LEAVES_OF_THE_OTHERS)

@@ -46,7 +46,9 @@ class PublishedGrower:
     def __init__(
         self, encoding: Encoding, positions: Floats, sample: Sample, division: Ints, loss: Loss
     ) -> None:
-        self._sample, self._division, self._loss = sample, division, loss
+        self._sample = sample
+        self._division = division
+        self._loss = loss
         training = division == S
         self.basis = Basis.fit(encoding, positions[training], sample.take(training), curves=False)
         self._design = self.basis.design(positions)
@@ -72,11 +74,13 @@ class PublishedGrower:
         max_depth: int,
     ) -> None:
         """`chosen` holds the predictor of each node on the path; `available`, all fitted on it."""
-        path, own = [*ancestors, len(self._nodes)], chosen[-1]
+        path = [*ancestors, len(self._nodes)]
+        own = chosen[-1]
         parent = ancestors[-1] if ancestors else None
         table = self.basis.table(own.coefficients)
         self._nodes.append(Node(parent, condition, met, own.learner, path[own.depth], table))
-        best, least = None, self._judge(own.risk, inside) - 1e-10
+        best = None
+        least = self._judge(own.risk, inside) - 1e-10
         for candidate in self._worth_trying(inside, own) if len(path) <= max_depth else ():
             holds = self._candidates.holds(candidate)
             sides = (inside & ~holds, inside & holds)
@@ -84,7 +88,8 @@ class PublishedGrower:
             for pair in self._pairs(options, sides):
                 loss = self._judge(np.where(holds, pair[1].risk, pair[0].risk), inside)
                 if loss < least:
-                    best, least = (candidate, sides, options, pair), loss - 1e-10
+                    best = (candidate, sides, options, pair)
+                    least = loss - 1e-10
         if best is None:
             rows = inside & (self._division == V2)
             risks = np.column_stack([predictor.risk[rows] for predictor in chosen])
@@ -114,7 +119,8 @@ class PublishedGrower:
 
     def _worth_trying(self, inside: Bools, own: _Predictor) -> list[int]:
         """Every split with sides large enough or, on a large input, the best by a score test."""
-        rows, sample = np.flatnonzero(inside), self._sample
+        rows = np.flatnonzero(inside)
+        sample = self._sample
         known = sample.count * (sample.weight > 0)
         sizes = np.column_stack([known * (self._division == part) for part in (S, V1)])[rows]
         met = self._candidates.totals(sizes, rows)
@@ -135,9 +141,11 @@ class PublishedGrower:
 
     def _fit(self, inside: Bools, depth: int) -> list[_Predictor]:
         rows = inside & (self._division == S)
-        sample, design = self._sample.take(rows), self._design.take(rows)
+        sample = self._sample.take(rows)
+        design = self._design.take(rows)
         fitted: dict[Learner, Floats] = {}
-        linear, logistic = Linear(sample.y, sample.weight), Logistic(sample.y, sample.weight)
+        linear = Linear(sample.y, sample.weight)
+        logistic = Logistic(sample.y, sample.weight)
         fitted["linear"] = fit_ridge(design, linear, self._penalty, steps=1).coefficients
         fitted["logistic"] = fit_ridge(design, logistic, self._penalty, tolerance=1e-5).coefficients
         if sample.horizon is not None and sample.y.any():

@@ -21,7 +21,8 @@ from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.solver import Cholesky, Fit, fit_ridge
 
 # A tree is grown on no more than this. Its coefficients then learn from the other rows too.
-_MOST_ROWS, _MOST_CELLS = 120_000, 12_000_000
+_MOST_ROWS = 120_000
+_MOST_CELLS = 12_000_000
 _BLOCK_ROWS = 30_000
 FOLDS = 5
 _FEWEST_A_SIDE = 20
@@ -62,7 +63,8 @@ class RefinedGrower:
         most_rows = min(_MOST_ROWS, max(_MOST_CELLS // dense_width(encoding), _BLOCK_ROWS))
         if len(sample) > most_rows:
             rows = sample.subsample(most_rows, seed)
-            positions, sample = positions[rows], sample.take(rows)
+            positions = positions[rows]
+            sample = sample.take(rows)
         self.root = fit_additive(encoding, positions, sample)
         self._sample = sample
         self._candidates = Candidates(encoding, positions, sample.count, _FEWEST_A_SIDE)
@@ -72,7 +74,9 @@ class RefinedGrower:
     def grow(self, max_depth: int, columns: Bools, margin: float, most_leaves: int) -> Growth:
         """Splits on `columns` while the log Bayes factor beats log(candidates) by `margin`."""
         parts = [_Part((0,), None, True, np.ones(len(self._sample), dtype=bool), {})]
-        leaves, design, fits = [0], self.root.design, [self.root.fit]
+        leaves = [0]
+        design = self.root.design
+        fits = [self.root.fit]
         splits = []
         allowed = columns[self._candidates.column]
         needed = np.log(max(allowed.sum(), 1)) + margin
@@ -86,7 +90,8 @@ class RefinedGrower:
             if not found:
                 break
             leaf = max(found, key=lambda leaf: found[leaf].evidence)
-            split, part = found.pop(leaf), parts[leaf]
+            split = found.pop(leaf)
+            part = parts[leaf]
             holds = self._candidates.holds(split.candidate)
             condition = self._candidates.conditions[split.candidate]
             children = [len(parts), len(parts) + 1]
@@ -116,7 +121,8 @@ class RefinedGrower:
             return Tree((replace(nodes[0], weights=(1.0,)),))
         stages = {growth.stage(index) for index in range(len(nodes))}
         held_out = {stage: self.held_out(growth, stage) for stage in stages}
-        y, evidence = self._sample.y, self._sample.evidence
+        y = self._sample.y
+        evidence = self._sample.evidence
         for leaf in growth.leaves:
             part = growth.parts[leaf]
             risks = np.column_stack([held_out[growth.stage(s)][part.inside] for s in part.path])
@@ -128,10 +134,12 @@ class RefinedGrower:
 
     def held_out(self, growth: Growth, stage: int = -1) -> Floats:
         """Each patient's risk after one Newton step away from their fold."""
-        fit, whole = growth.fits[stage], growth.design
+        fit = growth.fits[stage]
+        whole = growth.design
         design = Design(whole.rare, whole.dense[:, : len(fit.penalty) - whole.rare.shape[1]])
         likelihood = self._sample.logistic()
-        residual, curvature = likelihood.residual(fit.score), likelihood.curvature(fit.score)
+        residual = likelihood.residual(fit.score)
+        curvature = likelihood.curvature(fit.score)
         folds = [np.flatnonzero(self._fold == fold) for fold in range(FOLDS)]
         designs = [design.take(rows) for rows in folds]
         grams = [part.gram(curvature[rows]) for part, rows in zip(designs, folds, strict=True)]
@@ -151,7 +159,8 @@ class RefinedGrower:
     def _on_everyone(self, growth: Growth) -> list[Floats]:
         """Newton steps with all patients' gradient, and the subsample's curvature scaled up."""
         positions, sample = self._everyone
-        evidence, found = sample.evidence, [fit.coefficients for fit in growth.fits]
+        evidence = sample.evidence
+        found = [fit.coefficients for fit in growth.fits]
         scale = evidence.sum() / self._sample.evidence.sum()
         # The added term steadies a level so rare that the subsample misjudges its curvature.
         factors = [Cholesky.of(scale * fit.information, fit.penalty + scale) for fit in growth.fits]

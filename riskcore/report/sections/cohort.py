@@ -30,7 +30,8 @@ def characteristics_table(cohort: Description, hiding: Hiding = NOTHING_HIDDEN) 
     sizes = (cohort.patients - cohort.events, cohort.events)
     rows: list[Sequence[Cell]] = []
     for each in cohort.characteristics:
-        label, (*levels_hidden, missing_hidden) = cohort.label(each.column), _hidden(each, hiding)
+        label = cohort.label(each.column)
+        (*levels_hidden, missing_hidden) = _hidden(each, hiding)
         if not each.levels:
             few = any(
                 hiding.is_small(size - missing)
@@ -70,7 +71,8 @@ def _hidden(each: Characteristic, hiding: Hiding) -> list[bool]:
 
 
 def _measurement(each: Characteristic, side: int) -> str:
-    quartiles, mean = each.quartiles[side], each.means[side]
+    quartiles = each.quartiles[side]
+    mean = each.means[side]
     if quartiles is None or mean is None:
         return "too few measured"
     low, median, high = map(number_text, quartiles)

@@ -34,7 +34,8 @@ GUARANTEE = Items(
 
 
 def conclusion(study: Study) -> Text:
-    gate, model = study.gate, IN_A_SENTENCE[study.chosen]
+    gate = study.gate
+    model = IN_A_SENTENCE[study.chosen]
     if not gate.plan.approved:
         return Text(
             f"The gate does not approve {model}: it did not clearly beat flagging everybody or "
@@ -83,7 +84,8 @@ def approval_table(study: Study) -> Listing:
 
 
 def replayed(study: Study) -> list[Block]:
-    gate, plan = study.gate, study.gate.plan
+    gate = study.gate
+    plan = study.gate.plan
     low, high = plan.close_calls
     rows = [
         ["Close calls", f"risks from {low:.1%} to {high:.1%}" if high > low + 1e-9 else "none"],
@@ -180,7 +182,8 @@ def stress_results(reactions: Mapping[str, Reaction]) -> list[Block]:
 
 
 def monitoring_summary(result: Monitoring) -> list[Block]:
-    status, made = result.status, result.decisions
+    status = result.status
+    made = result.decisions
     counts = (
         f"{counted(result.recorded, 'patient')} recorded under this version: {made['flag']:,} "
         f"flagged, {made['no_flag']:,} not flagged "

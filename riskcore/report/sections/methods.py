@@ -52,7 +52,8 @@ def methods_paragraph(study: Study) -> Text:
 
 
 def _data(study: Study) -> str:
-    question, settings = study.question, study.settings
+    question = study.question
+    settings = study.settings
     text = (
         f"We used riskcore {study.provenance.versions['riskcore']} to predict "
         f"{question.describe(question.axis[0])} from "
@@ -96,7 +97,8 @@ def _tops(study: Study) -> str:
 
 
 def _modular(study: Study) -> str:
-    options, modules = study.settings.modular, study.models.modular.modules
+    options = study.settings.modular
+    modules = study.models.modular.modules
     given = len(options.modules)
     origin = (
         "found from the data"
@@ -127,7 +129,8 @@ def _modular(study: Study) -> str:
 
 
 def _validation(study: Study) -> str:
-    validation, question = study.validation, study.question
+    validation = study.validation
+    question = study.question
     text = f"Performance was estimated by stratified {validation.folds}-fold cross-validation"
     text += f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
     text += ", with every modelling step inside the folds"

@@ -38,7 +38,8 @@ def row_order(study: Study) -> list[int]:
 
 
 def conclusion(study: Study) -> Text:
-    model, outcome = study.models.modular, study.question.describe(study.question.axis[0])
+    model = study.models.modular
+    outcome = study.question.describe(study.question.axis[0])
     if not model.functions:
         return Text(
             "No condition divided these patients well enough to make a module, so the table has one row.",
@@ -70,8 +71,11 @@ def risk_table(
     study: Study, hiding: Hiding = NOTHING_HIDDEN, marked: int | None = None, card: bool = False
 ) -> Listing:
     """A `card` has each row's decision in place of its majority label."""
-    model, question, order = study.models.modular, study.question, row_order(study)
-    table, plan = model.rows, study.gates["modular"].plan
+    model = study.models.modular
+    question = study.question
+    order = row_order(study)
+    table = model.rows
+    plan = study.gates["modular"].plan
     risk, low, high = (study.adjust("modular", x) for x in (table.risk, table.low, table.high))
     hidden = hiding.groups(table.patients, table.events[:, 0])
 
@@ -169,16 +173,15 @@ def survival_curves(
                 "small",
             )
         ]
-    order, curves = row_order(study), study.summaries.row_curves
+    order = row_order(study)
+    curves = study.summaries.row_curves
     largest = sorted(curves, key=lambda curve: -curve.at_risk[0])[:_MOST_CURVES]
     shown = sorted(
         [c for c in curves if c.row in chosen] or largest, key=lambda curve: order.index(curve.row)
     )
     named = {f"Row {order.index(curve.row) + 1}": curve for curve in shown}
-    ticks, times = (
-        np.arange(0, CURVE_STEPS + 1, CURVE_STEPS // 4),
-        curve_times(study.question.horizons),
-    )
+    ticks = np.arange(0, CURVE_STEPS + 1, CURVE_STEPS // 4)
+    times = curve_times(study.question.horizons)
     columns = ["Row", *(f"At {number_text(times[tick], 4)}" for tick in ticks)]
     rows = [[name, *curve.at_risk[ticks].tolist()] for name, curve in named.items()]
     return [
@@ -202,7 +205,8 @@ def diagram(study: Study) -> list[Block]:
 
 
 def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
-    conditions, rows = function.module.conditions, []
+    conditions = function.module.conditions
+    rows = []
     for state, answers in enumerate(bits(len(conditions))):
         note = (
             ""
@@ -237,7 +241,8 @@ def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING
 
 
 def conflict_graph(study: Study, module: int) -> Block:
-    function, weights = study.models.modular.functions[module], study.summaries.conflicts[module]
+    function = study.models.modular.functions[module]
+    weights = study.summaries.conflicts[module]
     if weights is None:
         return Text(
             "This module has too many combinations for its conflict graph to be readable.", "small"
@@ -275,7 +280,8 @@ def comparison(before: Study, after: Study) -> list[Block]:
     """Two versions' risk tables, side by side."""
 
     def figures(study: Study) -> list[str]:
-        scored, model = study.performance.models["modular"], study.models.modular
+        scored = study.performance.models["modular"]
+        model = study.models.modular
         risk = model.rows.risk[model.rows.patients > 0, 0]
         thin = int((model.rows.patients < THIN_BELOW).sum())
         rules = " • ".join(f"{f.module.name}: {rule_of(f)}" for f in model.functions)

@@ -31,7 +31,8 @@ def decision_in_words(decision: str, reason: str, threshold: float) -> str:
 
 
 def headline(study: Study, patient: Assessment) -> list[Block]:
-    outcome, risk = study.question.describe(study.question.axis[0]), patient.risks[study.chosen][0]
+    outcome = study.question.describe(study.question.axis[0])
+    risk = patient.risks[study.chosen][0]
     theirs, overall = in_people(risk, study.cohort.rates[0])
     inputs = patient.assumed + len(patient.entered)
     assumed = (
@@ -74,7 +75,8 @@ def pictures(study: Study, patient: Assessment) -> list[Block]:
 
 
 def risks_table(study: Study, patient: Assessment) -> Listing:
-    table, question = study.models.modular.rows, study.question
+    table = study.models.modular.rows
+    question = study.question
     where = {
         "tops": "One regression for all patients",
         "modular": "No training patient had these modules on",
@@ -125,7 +127,8 @@ def contributions(study: Study, patient: Assessment) -> Block:
         (f"{name} = {value_text(patient.entered[name])}", share)
         for name, share in patient.contributions.items()
     ]
-    shown, rest = dict(parts[:_MOST_CONTRIBUTIONS]), parts[_MOST_CONTRIBUTIONS:]
+    shown = dict(parts[:_MOST_CONTRIBUTIONS])
+    rest = parts[_MOST_CONTRIBUTIONS:]
     if rest:
         shown[f"{len(rest)} more"] = sum(share for _, share in rest)
     return contributions_chart(shown, patient.reference_risk, patient.risks[study.chosen][0])

@@ -155,9 +155,11 @@ def breakdown_table(
     breakdown: Breakdown, model: str, title: str, hiding: Hiding = NOTHING_HIDDEN
 ) -> Listing:
     results = [part.performance for part in breakdown.parts]
-    hidden, rows = hiding.groups([r.patients for r in results], [r.events for r in results]), []
+    hidden = hiding.groups([r.patients for r in results], [r.events for r in results])
+    rows = []
     for part, hide in zip(breakdown.parts, hidden, strict=True):
-        result, scored = part.performance, part.performance.models[model]
+        result = part.performance
+        scored = part.performance.models[model]
         texts = [
             _short(estimate) for estimate in (scored.auc, scored.oe_ratio, scored.calibration_slope)
         ]
@@ -216,7 +218,8 @@ def sites(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
 
 
 def further_checks(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
-    validation, blocks = study.validation, []
+    validation = study.validation
+    blocks = []
     if later := validation.later_patients:
         counts = (
             ""

@@ -32,10 +32,8 @@ def leaf_name(study: Study, horizon: int, leaf: int) -> str:
 
 
 def conclusion(study: Study, horizon: int) -> list[Block]:
-    trees, outcome = (
-        study.models.tops.trees[horizon],
-        study.question.describe(study.question.axis[horizon]),
-    )
+    trees = study.models.tops.trees[horizon]
+    outcome = study.question.describe(study.question.axis[horizon])
     if len(trees[0].leaves) == 1:
         text = (
             f"No subgroup needed its own model for {outcome}: one regression serves all patients."
@@ -63,7 +61,8 @@ def conclusion(study: Study, horizon: int) -> list[Block]:
 
 def _hidden(study: Study, horizon: int, hiding: Hiding) -> dict[int, bool]:
     """If a leaf is hidden, so is every node but the root, or they could be subtracted."""
-    tree, nodes = _tree(study, horizon), study.summaries.nodes[horizon]
+    tree = _tree(study, horizon)
+    nodes = study.summaries.nodes[horizon]
     wholes = [nodes[leaf].whole for leaf in tree.leaves]
     any_small = any(
         hiding.groups([whole.patients for whole in wholes], [whole.events for whole in wholes])
@@ -74,7 +73,9 @@ def _hidden(study: Study, horizon: int, hiding: Hiding) -> dict[int, bool]:
 def diagram(
     study: Study, horizon: int, marked_leaf: int | None = None, hiding: Hiding = NOTHING_HIDDEN
 ) -> Chart:
-    tree, hidden, texts = _tree(study, horizon), _hidden(study, horizon, hiding), []
+    tree = _tree(study, horizon)
+    hidden = _hidden(study, horizon, hiding)
+    texts = []
     for index, node in enumerate(tree.nodes):
         who = "All patients"
         if node.condition:
@@ -99,7 +100,9 @@ def diagram(
 
 
 def leaves_table(study: Study, horizon: int, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
-    tree, hidden, rows = _tree(study, horizon), _hidden(study, horizon, hiding), []
+    tree = _tree(study, horizon)
+    hidden = _hidden(study, horizon, hiding)
+    rows = []
     for leaf in tree.leaves:
         whole = study.summaries.nodes[horizon][leaf].whole
         figures = (
@@ -130,7 +133,8 @@ def leaves_table(study: Study, horizon: int, hiding: Hiding = NOTHING_HIDDEN) ->
 
 
 def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
-    tree, summary = _tree(study, horizon), study.summaries.nodes[horizon][leaf]
+    tree = _tree(study, horizon)
+    summary = study.summaries.nodes[horizon][leaf]
     whole = summary.whole
     text = (
         "This group is "
