@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from riskcore.ui import frame, server
+from riskcore.ui import navigation, server
 
 PAGES = {
     "": [("home", "Home", "home")],
@@ -24,7 +24,7 @@ PAGES = {
 
 
 def main() -> None:
-    frame.configure()
+    navigation.configure()
     pages = {
         group: [
             st.Page(
@@ -38,12 +38,12 @@ def main() -> None:
         ]
         for group, entries in PAGES.items()
     }
-    frame.show(st.navigation(pages, expanded=True))
+    navigation.show(st.navigation(pages, expanded=True))
 
 
 app = st.App(
     main,
     middleware=server.middleware(),
     lifespan=server.lifespan,
-    on_script_error=frame.explain_fault,
+    on_script_error=navigation.explain_fault,
 )

@@ -9,7 +9,7 @@ from riskcore import evaluate
 from riskcore.gate.clinic import PAUSED_BELOW, plan_gate
 from riskcore.gate.replay import replay
 from riskcore.gate.watch import assess
-from riskcore.stats.outcome import Outcome
+from riskcore.stats.outcome import YesNo
 from riskcore.validation.observed import Observed
 from tests.gate.test_clinic import clinic
 
@@ -26,7 +26,7 @@ for seed in range(RUNS):
     trace, _ = replay(plan, sound, risk)
     drifted, later_risk = clinic(5000, [seed, 2], odds=3.5)
     events = np.r_[sound.status[:SOUND], drifted.status]
-    during = replay(plan, Observed(Outcome(events), None), np.r_[risk[:SOUND], later_risk])[
+    during = replay(plan, Observed(YesNo(events), None), np.r_[risk[:SOUND], later_risk])[
         0
     ].probability[SOUND:]
     silent = plan_gate(development[0], development[1] / 100, 0.05)

@@ -16,6 +16,7 @@ import pandas as pd
 from benchmarks.peers import PEERS
 from benchmarks.protocol import read_cohorts, score
 from riskcore.models.modular.fitting import ModularOptions, fit_modular
+from riskcore.models.protocol import NoOptions
 from riskcore.models.regression import fit_regression
 from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import ACCURACY_FIRST, ToPsOptions, fit_tops
@@ -30,7 +31,7 @@ def ours(fit, *options):
 
 
 MODELS = {
-    "regression": ours(fit_regression),
+    "regression": ours(fit_regression, NoOptions()),
     "root": ours(fit_tops, ToPsOptions(max_depth=0)),
     "published": ours(fit_tops, ToPsOptions("published")),
     "default": ours(fit_tops, ToPsOptions()),

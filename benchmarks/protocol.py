@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from riskcore.stats.outcome import Outcome
+from riskcore.stats.outcome import Outcome, outcome_of
 from riskcore.stats.ranking import auc
 
 
@@ -38,7 +38,7 @@ def read_cohorts(folder, names=None):
             Path(folder) / entry["file"], keep_default_na=False, na_values=[""], low_memory=False
         )
         follow_up = frame[entry["time"]].to_numpy(float) if entry.get("time") else None
-        outcome = Outcome((frame[entry["outcome"]] == entry["event"]).to_numpy(), follow_up)
+        outcome = outcome_of((frame[entry["outcome"]] == entry["event"]).to_numpy(), follow_up)
         unused = [entry["outcome"], entry.get("time"), entry.get("site"), *entry["exclude"]]
         predictors = frame.drop(columns=[name for name in unused if name])
         for name in entry["categorical"]:

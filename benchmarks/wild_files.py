@@ -7,29 +7,31 @@ import json
 import sys
 from pathlib import Path
 
-from riskcore.cohort.question import is_event
-from riskcore.reading.files import read_table
+from riskcore.cohort.question import Question, event_levels, is_event
+from riskcore.library import read_table
 from riskcore.reading.words import tidy
 
 
 def faults(entry, table):
-    dropped = sum(int(note.text.split()[0]) for note in table.notes if "blank column" in note.text)
+    dropped = sum(note.values["columns"] for note in table.notes if note.code == "blank_columns")
     if table.frame.shape != (entry["rows"], entry["columns"] - dropped):
         yield f"shape {table.frame.shape}"
 
     def column(name):
         if isinstance(name, int) or name.startswith("Unnamed: "):
-            return table.columns[int(str(name).split()[-1])]
-        return table.column(tidy(name))
+            return list(table.inputs.values())[int(str(name).split()[-1])]
+        return table.inputs[tidy(name)]
 
     for name in entry["numeric_columns"]:
         found = column(name)
         if table.frame[found.name].dtype.kind != "f" and not found.codes:
-            yield f"{name} is {found.kind}"
+            yield f"{name} is {table.kinds[found.name]}"
     outcome = column(entry["outcome"]["column"])
     values = entry["outcome"]["event_value"]
     values = [str(value) for value in (values if isinstance(values, list) else [values])]
-    events = is_event(table, outcome.name, values).sum()
+    events = is_event(
+        table, Question(outcome.name, event_levels(table, outcome.name, values))
+    ).sum()
     if events != entry["outcome"]["events"]:
         yield f"{events} events"
 

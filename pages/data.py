@@ -1,15 +1,17 @@
 """The file, the question, and the checks before training."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from riskcore.cohort.preparation import with_follow_up
 from riskcore.errors import InputError
 from riskcore.reading.options import ReadOptions
-from riskcore.reading.table import counted
+from riskcore.report.cautions import SIMULATED, competing_events
 from riskcore.report.content import Items
 from riskcore.report.sections import cohort as sections
-from riskcore.study.cautions import SIMULATED, competing_events
-from riskcore.ui import draw, frame, opening, question, reading, state
+from riskcore.report.wording import all_worded, worded
+from riskcore.text import counted
+from riskcore.ui import draw, navigation, opening, question, reading, state
 from riskcore.ui.editing import Editor
 
 project = state.project()
@@ -44,14 +46,14 @@ except InputError as error:
     st.stop()
 
 draw.say(
-    f"{info.file_name}: {counted(len(table.frame), 'row')} and {counted(len(table.columns), 'column')}.",
+    f"{info.file_name}: {counted(len(table.frame), 'row')} and {counted(len(table.inputs), 'column')}.",
     "lead",
 )
 if info.simulated:
     draw.say(SIMULATED, "small")
 draw.show(sections.first_rows(table, 5))
 reading.questions(table, settings.reading, save_reading, list(settings.question.exclude))
-repairs = [note for note in table.notes if not note.is_question]
+repairs = [note for note in table.notices if not note.is_question]
 with st.container(key="about-the-file"):
     draw.folded_blocks(
         "Column kinds, missing values and more rows",
@@ -62,14 +64,16 @@ with st.container(key="about-the-file"):
             f"{counted(len(repairs), 'note')} on how the file was read",
             lambda: [sections.reading_notes(repairs)],
         )
-    for _ in draw.folded("Change how the file is read, or upload another"):
-        reading.layout_form(settings.reading, save_reading, "reading", table)
-        reading.column_form(table, settings.reading, save_reading)
-        opening.upload_patients(project, "Replace the file")
-    for _ in draw.folded("Work out follow-up from dates, or keep only some rows"):
-        question.preparation_form(editor, table)
+    if fold := draw.opened_fold("Change how the file is read, or upload another"):
+        with fold:
+            reading.layout_form(settings.reading, save_reading, "reading", table.cells)
+            reading.column_form(table, settings.reading, save_reading)
+            opening.upload_patients(project, "Replace the file")
+    if fold := draw.opened_fold("Work out follow-up from dates, or keep only some rows"):
+        with fold:
+            question.preparation_form(editor, table)
 
-table = with_follow_up(table, settings.preparation)
+table = replace(settings.preparation, keep=()).apply(table)
 draw.heading("1. What to predict")
 question.outcome_form(editor, table)
 if not settings.question.outcome:
@@ -77,8 +81,9 @@ if not settings.question.outcome:
 answer = st.container()
 draw.heading("2. From what")
 question.predictors_form(editor, table)
-for _ in draw.folded("Patient, site, date, existing score and subgroups"):
-    question.roles_form(editor, table)
+if fold := draw.opened_fold("Patient, site, date, existing score and subgroups"):
+    with fold:
+        question.roles_form(editor, table)
 
 with answer:
     try:
@@ -89,21 +94,24 @@ with answer:
         st.stop()
     draw.show(
         *sections.read_back(described, cohort.question),
-        Items(competing_events(cohort.question, described.other_values), "warning"),
+        Items(all_worded(competing_events(cohort.question, described.other_values)), "warning"),
     )
     question.threshold_form(editor, cohort.threshold)
 
 draw.heading("3. Checks")
 draw.say(
-    str(described.sample_size), "plain" if described.sample_size.grade == "enough" else "warning"
+    worded(described.sample_size.notice),
+    "plain" if described.sample_size.grade == "enough" else "warning",
 )
 question.findings(editor, described.findings)
 draw.folded_blocks(
     "Patient flow, characteristics and missing values",
     lambda: [
         sections.flow_table(described.flow),
-        sections.characteristics_table(described),
-        *sections.missing_data(described, settings.learn_missing),
+        sections.characteristics_table(described, lambda name: cohort.table.inputs[name].title),
+        *sections.missing_data(
+            described, lambda name: cohort.table.inputs[name].title, settings.learn_missing
+        ),
     ],
 )
-frame.next_step("Next: train the models", "train")
+navigation.next_step("Next: train the models", "train")

@@ -6,9 +6,9 @@ from riskcore.charts.gate import tradeoff_chart
 from riskcore.report.sections import gate as sections
 from riskcore.study.drifts import DRIFTS, UNIT_CHANGE, measurements, stress
 from riskcore.study.training import with_target
-from riskcore.ui import draw, frame, state
+from riskcore.ui import draw, navigation, state
 
-opened = frame.need_study(
+opened = navigation.need_study(
     "This page shows when a model answers, and when it refers a patient to a clinician."
 )
 project = opened.project
@@ -49,7 +49,10 @@ with left:
             st.button(
                 "Use this target",
                 on_click=state.guarded(
-                    project.add_version, shown, "changed the gate's target", patients[1]
+                    project.add_version,
+                    shown,
+                    "changed the gate's target",
+                    project.stored_held_out(opened.version),
                 ),
             )
 with right:
@@ -58,20 +61,23 @@ draw.show(*sections.replayed(shown), *sections.referrals(shown))
 
 draw.heading("What is, and is not, guaranteed")
 draw.show(sections.GUARANTEE)
-for _ in draw.folded("Stress test: how soon would the gate notice a drift?"):
-    if (patients := project.held_out(opened.version)) is None:
-        draw.say(
-            "The stress test and the choice of a target need the training "
-            "patients, which this model version does not have.",
-            "note",
-        )
-        continue
-    drift = st.radio("Drift", DRIFTS if measurements(study) else DRIFTS[:-1], horizontal=True)
-    column = None
-    factor = 1.0
-    if drift == UNIT_CHANGE:
-        first, second = st.columns(2)
-        column = first.selectbox("Predictor", measurements(study), format_func=study.cohort.label)
-        factor = second.number_input("Multiplied by", 0.001, 1000.0, 10.0, format="%g")
-    draw.show(*sections.stress_results(stress(shown, *patients, drift, column, factor)))
-frame.next_step("Next: download the report", "report")
+if fold := draw.opened_fold("Stress test: how soon would the gate notice a drift?"):
+    with fold:
+        if (patients := project.held_out(opened.version)) is None:
+            draw.say(
+                "The stress test and the choice of a target need the training "
+                "patients, which this model version does not have.",
+                "note",
+            )
+        else:
+            drift = st.radio(
+                "Drift", DRIFTS if measurements(study) else DRIFTS[:-1], horizontal=True
+            )
+            column = None
+            factor = 1.0
+            if drift == UNIT_CHANGE:
+                first, second = st.columns(2)
+                column = first.selectbox("Predictor", measurements(study), format_func=study.label)
+                factor = second.number_input("Multiplied by", 0.001, 1000.0, 10.0, format="%g")
+            draw.show(*sections.stress_results(stress(shown, *patients, drift, column, factor)))
+navigation.next_step("Next: download the report", "report")

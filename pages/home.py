@@ -13,8 +13,9 @@ if recent := state.workspace().projects():
     draw.heading("Recent projects")
     projects.project_list(recent)
 if project := state.project():
-    for _ in draw.folded("Rename, export or delete the open project"):
-        projects.manage(project)
+    if fold := draw.opened_fold("Rename, export or delete the open project"):
+        with fold:
+            projects.manage(project)
 draw.heading("Or try an example")
 opening.examples()
 opening.open_saved()

@@ -3,19 +3,20 @@
 import streamlit as st
 
 from riskcore.errors import InputError
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.report.cautions import EDITED
 from riskcore.report.content import Items
 from riskcore.report.sections import modular as sections
-from riskcore.study.cautions import EDITED
-from riskcore.ui import draw, frame, state, training
+from riskcore.ui import draw, navigation, state, training
 from riskcore.ui.editing import Editor
 from riskcore.ui.modules import ModuleEditor
 
-project = frame.need_data("This page lets you build the risk table's modules yourself.")
+project = navigation.need_data("This page lets you build the risk table's modules yourself.")
 info = project.info()
 try:
     cohort = project.cohort(str(info.data), info.settings)
 except InputError as error:
-    frame.missing(str(error), "Go to Data", "data")
+    navigation.missing(str(error), "Go to Data", "data")
 current = project.current()
 study = project.study(current) if current else None
 
@@ -25,25 +26,27 @@ draw.say(
     "lead",
 )
 draw.show(Items([EDITED] * info.settings.edited_after_results, "warning"))
-found = study.models.modular.modules if study else ()
+found = study.model(MODULAR).modules if study else ()
 usable = tuple(
     module for module in found if all(c.column in cohort.predictors for c in module.conditions)
 )
 ModuleEditor(Editor(project, info.settings), cohort, usable).show()
-for _ in draw.folded("Save or load the modules, with the other settings"):
-    training.settings_file(project)
+if fold := draw.opened_fold("Save or load the modules, with the other settings"):
+    with fold:
+        training.settings_file(project)
 
 run = training.run_status(project)
 if not (run and run.active):
     st.button(
         "Train with these modules",
         type="primary",
-        disabled=not info.settings.modular.modules,
+        disabled=not info.settings.of(MODULAR).modules,
         on_click=state.guarded(training.train, project),
     )
 if current and study and (previous := project.previous_table(current)):
     draw.show(*sections.comparison(previous, study))
-    for _ in draw.folded("The previous risk table"):
-        draw.show(sections.risk_table(previous))
+    if fold := draw.opened_fold("The previous risk table"):
+        with fold:
+            draw.show(sections.risk_table(previous))
 if study:
-    frame.next_step("See the risk table", "risk_table", primary=False)
+    navigation.next_step("See the risk table", "risk_table", primary=False)

@@ -7,11 +7,10 @@ from riskcore.report.content import Text
 from riskcore.report.sections import gate as sections
 from riskcore.report.spreadsheets import for_excel, to_csv
 from riskcore.study.external import recalibrate
-from riskcore.ui import draw, frame, ledger, projects, state, training
-from riskcore.workspace.ledger import history
+from riskcore.ui import draw, ledger, navigation, projects, state, training
 from riskcore.workspace.monitoring import monitor, recent_cohort, retraining
 
-opened = frame.need_study("This page watches a model's outcomes once it is in use.")
+opened = navigation.need_study("This page watches a model's outcomes once it is in use.")
 project = opened.project
 study = opened.study
 result = monitor(project, study)
@@ -23,18 +22,23 @@ projects.version_picker(project)
 draw.heading("1. Record patients")
 draw.say("The ledger keeps the risk and the decision that each patient was given.")
 ledger.import_form(opened, "patients")
-frame.next_step("Record one patient by form", "patient", primary=False)
+navigation.next_step("Record one patient by form", "patient", primary=False)
 draw.heading("2. Add their outcomes, as they become known")
 ledger.import_form(opened, "outcomes")
-for _ in draw.folded("Add one outcome by form"):
-    ledger.outcome_form(opened)
+if fold := draw.opened_fold("Add one outcome by form"):
+    with fold:
+        ledger.outcome_form(opened)
 
-for _ in draw.folded("The ledger"):
-    entries = history(project)
-    st.dataframe(entries.tail(500), hide_index=True, placeholder="")
-    draw.download(
-        project, "Ledger as CSV", "ledger.csv", lambda: for_excel(to_csv(history(project)))
-    )
+if fold := draw.opened_fold("The ledger"):
+    with fold:
+        entries = sections.ledger_frame(project)
+        st.dataframe(entries.tail(500), hide_index=True, placeholder="")
+        draw.download(
+            project,
+            "Ledger as CSV",
+            "ledger.csv",
+            lambda: for_excel(to_csv(sections.ledger_frame(project))),
+        )
 
 draw.heading("3. Update the model, if it has drifted")
 count = st.number_input(

@@ -2,15 +2,16 @@
 
 import streamlit as st
 
-from riskcore.reading.table import counted
 from riskcore.report.content import Items, Text
+from riskcore.report.sections import patient
 from riskcore.report.sections import performance as sections
-from riskcore.report.spreadsheets import beside, for_excel, to_csv
+from riskcore.report.spreadsheets import beside, for_excel, results_frame, to_csv
+from riskcore.report.wording import all_worded
 from riskcore.study.external import has_outcomes, new_cohort, recalibrate, validate, with_external
-from riskcore.ui import draw, frame, newfiles, projects, state
+from riskcore.ui import draw, navigation, new_files, projects, state
 from riskcore.workspace.monitoring import is_paused
 
-opened = frame.need_study("This page applies the models to other patients.")
+opened = navigation.need_study("This page applies the models to other patients.")
 project = opened.project
 study = opened.study
 question = opened.study.question
@@ -22,41 +23,36 @@ draw.say(
 )
 projects.version_picker(project)
 outcome_columns = [name for name in (question.outcome, question.time) if name]
-file = newfiles.upload(
-    study, "A file with the same predictors", "new", study.required_columns, outcome_columns
+file = new_files.upload(
+    opened, "A file with the same predictors", "new", study.scorer.predictors, outcome_columns
 )
 if file is None:
     for saved in study.external:
-        draw.show(*sections.external(study, saved), key=saved.name)
+        draw.show(
+            *sections.external(study, saved), key=f"{saved.name}:{saved.before_recalibration}"
+        )
     st.stop()
 
-table = file.table
-predictors = study.predictors_of(table)
-results = study.results(study.risks(predictors), is_paused(project, study))
-counts = results["decision"].value_counts()
-draw.say(
-    f"{counted(len(results), 'patient')} scored: {counts.get('flag', 0):,} flagged, "
-    f"{counts.get('no_flag', 0):,} not flagged, {counts.get('refer', 0):,} referred.",
-    "note",
-)
+scores = study.scorer.score(file.cells, file.mapping, is_paused(project, study))
+results = results_frame(study, scores)
+draw.show(*patient.scored(scores, results))
 draw.download(
     project,
     "Risks as CSV",
     "new-patient-risks.csv",
-    lambda: for_excel(to_csv(beside(table.cells, results))),
+    lambda: for_excel(to_csv(beside(scores.table.cells.frame, results))),
     primary=True,
 )
-if not has_outcomes(study, table):
-    remarks = study.remarks().add(table, predictors).sentences()
+if not has_outcomes(study, scores.table):
     draw.show(
-        Items(remarks, "warning"),
-        sections.shifts_table(study.cohort.profile.shifts(predictors)),
+        Items(all_worded(scores.notices), "warning"),
+        sections.shifts_table(study.description.profile.shifts(scores.values)),
         Text("The file has no outcomes, so the models were not validated on it.", "small"),
     )
     st.stop()
 
-cohort = new_cohort(study, table)
-result = validate(study, cohort, file.name)
+cohort = new_cohort(study, scores, file.mapping.time_unit)
+result = validate(study, scores, cohort, file.name)
 draw.show(*sections.external(study, result))
 
 

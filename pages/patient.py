@@ -8,11 +8,11 @@ from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular, tree
 from riskcore.report.sections import patient as sections
 from riskcore.study.whatif import Assessment, assess_patient, sweep
-from riskcore.ui import draw, frame, state
+from riskcore.ui import draw, navigation, state
 from riskcore.ui.patient import PatientForm
 from riskcore.workspace.monitoring import is_paused
 
-opened = frame.need_study("This page gives one patient's risk.")
+opened = navigation.need_study("This page gives one patient's risk.")
 project = opened.project
 study = opened.study
 form = PatientForm(opened)
@@ -59,18 +59,20 @@ def what_if() -> None:
             tree.diagram(study, 0, patient.leaf),
         ],
     )
-    for _ in draw.folded("What if one input were different?"):
-        name = st.selectbox("Input to vary", form.ranking, format_func=study.cohort.label)
-        draw.show(
-            sweep_chart(
-                study.cohort.label(name),
-                *sweep(study, form.entered, name),
-                study.gate.plan.threshold,
+    if fold := draw.opened_fold("What if one input were different?"):
+        with fold:
+            name = st.selectbox("Input to vary", form.ranking, format_func=study.label)
+            draw.show(
+                sweep_chart(
+                    study.label(name),
+                    *sweep(study, form.entered, name),
+                    study.gate.plan.threshold,
+                )
             )
-        )
-    for _ in draw.folded("Record this patient, to monitor the model"):
-        form.record()
+    if fold := draw.opened_fold("Record this patient, to monitor the model"):
+        with fold:
+            form.record()
 
 
 what_if()
-frame.next_step("Next: see when the model declines to decide", "gate")
+navigation.next_step("Next: see when the model declines to decide", "gate")

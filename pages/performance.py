@@ -2,29 +2,29 @@
 
 import streamlit as st
 
-from riskcore.reading.table import counted
+from riskcore.models.registry import MODELS
+from riskcore.report.cautions import cautions
 from riskcore.report.content import Items
 from riskcore.report.sections import performance as sections
-from riskcore.study.cautions import cautions
+from riskcore.report.wording import paragraph
 from riskcore.study.crossvalidation import by_subgroup
-from riskcore.study.settings import ModelName
 from riskcore.study.training import with_chosen
-from riskcore.ui import draw, frame, state
-from riskcore.validation.verdict import MODELS
+from riskcore.text import counted
+from riskcore.ui import draw, navigation, state
 
-opened = frame.need_study("This page says how well the models work, and which to use.")
+opened = navigation.need_study("This page says how well the models work, and which to use.")
 project = opened.project
 study = opened.study
 validation = study.validation
 warnings = cautions(study)
 
-draw.say(validation.verdict.text, "lead")
+draw.say(paragraph(validation.verdict.notices), "lead")
 draw.show(Items(warnings[:3], "warning"))
 if warnings[3:]:
     draw.folded_blocks(
         counted(len(warnings) - 3, "more warning"), lambda: [Items(warnings[3:], "warning")]
     )
-result = validation.performances[frame.choose_horizon(study)]
+result = validation.performances[navigation.choose_horizon(study)]
 title = f"{study.question.describe(result.horizon)}: {result.events:,} events in {result.patients:,} patients"
 draw.show(
     sections.measures_table(
@@ -54,17 +54,25 @@ if drawn := result.models[study.chosen].curves:
             "small",
         )
 
-for _ in draw.folded("Results by subgroup"):
-    breakdowns = list(validation.subgroups)
-    if patients := project.held_out(opened.version):
-        columns = [
-            c.name for c in patients[0].table.columns if c.kind in ("number", "binary", "category")
-        ]
-        if column := st.selectbox("Another subgroup", columns, None, placeholder="Choose a column"):
-            breakdowns.insert(0, by_subgroup(*patients, column, study.performance.threshold))
-    draw.show(
-        *(sections.breakdown_table(each, study.chosen, f"By {each.column}") for each in breakdowns)
-    )
+if fold := draw.opened_fold("Results by subgroup"):
+    with fold:
+        breakdowns = list(validation.subgroups)
+        if patients := project.held_out(opened.version):
+            columns = [
+                name
+                for name, kind in patients[0].table.kinds.items()
+                if kind in ("number", "binary", "category")
+            ]
+            if column := st.selectbox(
+                "Another subgroup", columns, None, placeholder="Choose a column"
+            ):
+                breakdowns.insert(0, by_subgroup(*patients, column, study.performance.threshold))
+        draw.show(
+            *(
+                sections.breakdown_table(each, study.chosen, f"By {each.column}")
+                for each in breakdowns
+            )
+        )
 if validation.sites:
     draw.folded_blocks("Leaving out one site at a time", lambda: sections.sites(study))
 if checks := sections.further_checks(study):
@@ -73,22 +81,22 @@ if checks := sections.further_checks(study):
     )
 
 
-def choose(model: ModelName) -> None:
+def choose(model: str) -> None:
     project.add_version(
         with_chosen(study, model),
-        f"chose {MODELS[model]}",
-        opened.project.held_out_risks(opened.version),
+        f"chose {MODELS[model].title}",
+        opened.project.stored_held_out(opened.version),
     )
 
 
 st.radio(
     "The model that makes decisions",
-    list(MODELS),
+    list(study.models),
     horizontal=True,
     format_func=lambda name: (
-        MODELS[name] + " (recommended)" * (name == validation.verdict.recommended)
+        MODELS[name].title + " (recommended)" * (name == validation.verdict.recommended)
     ),
     help="Choosing another makes a new version, with a gate of its own.",
     **state.bound("chosen", study.chosen, choose),
 )
-frame.next_step("Next: read the risk table", "risk_table")
+navigation.next_step("Next: read the risk table", "risk_table")

@@ -4,14 +4,15 @@ from functools import partial
 
 import streamlit as st
 
+from riskcore.formats.modelfile import study_to_bytes
+from riskcore.formats.settings import settings_to_json
 from riskcore.report.files import figures_file, report_file, unprintable_text
 from riskcore.report.hiding import Hiding
 from riskcore.report.sections.methods import methods_paragraph
 from riskcore.report.spreadsheets import for_excel, held_out_risks, to_csv
-from riskcore.study.modelfile import study_to_bytes
-from riskcore.ui import draw, frame
+from riskcore.ui import draw, navigation
 
-opened = frame.need_study("This page has the report, the patients' risks and the model file.")
+opened = navigation.need_study("This page has the report, the patients' risks and the model file.")
 project = opened.project
 study = opened.study
 
@@ -47,7 +48,10 @@ draw.say(
 with st.container(horizontal=True):
     draw.download(project, "Model file", "model.riskcore", partial(study_to_bytes, study))
     draw.download(
-        project, "Settings", "riskcore-settings.json", lambda: study.settings.to_json().encode()
+        project,
+        "Settings",
+        "riskcore-settings.json",
+        lambda: settings_to_json(study.settings).encode(),
     )
 
 draw.heading("Each patient's risk")
@@ -70,4 +74,4 @@ else:
         "This model version came without its training patients. To score patients with it, use New data."
     )
 draw.folded_blocks("A methods paragraph for your paper", lambda: [methods_paragraph(study)])
-frame.next_step("Next: try the models on new patients", "new_data", primary=False)
+navigation.next_step("Next: try the models on new patients", "new_data", primary=False)

@@ -2,18 +2,19 @@
 
 import streamlit as st
 
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.report.cautions import EDITED
 from riskcore.report.content import Items
 from riskcore.report.documents import bedside_card
 from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular as sections
 from riskcore.report.spreadsheets import for_excel, risk_table_numbers, to_csv
-from riskcore.study.cautions import EDITED
-from riskcore.ui import draw, frame
+from riskcore.ui import draw, navigation
 
-opened = frame.need_study("This page shows the risk table and its modules.")
+opened = navigation.need_study("This page shows the risk table and its modules.")
 project = opened.project
 study = opened.study
-functions = study.models.modular.functions
+functions = study.model(MODULAR).functions
 
 draw.show(
     sections.conclusion(study), Items([EDITED] * study.settings.edited_after_results, "warning")
@@ -57,5 +58,5 @@ if functions:
         "How often each condition recurs across the folds", lambda: sections.recurrence(study)
     )
 with st.container(horizontal=True):
-    frame.next_step("Next: read the tree", "tree")
-    frame.next_step("Edit the modules", "modules", primary=False)
+    navigation.next_step("Next: read the tree", "tree")
+    navigation.next_step("Edit the modules", "modules", primary=False)

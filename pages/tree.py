@@ -2,17 +2,18 @@
 
 import streamlit as st
 
+from riskcore.models.tops.fitting import TOPS
 from riskcore.report.sections import tree as sections
 from riskcore.study.effects import leaf_effects, leaf_in_words
-from riskcore.ui import draw, frame
+from riskcore.ui import draw, navigation
 
-study = frame.need_study("This page draws the Tree of Predictors.").study
+study = navigation.need_study("This page draws the Tree of Predictors.").study
 conclusion = st.container()
-horizon = frame.choose_horizon(study)
+horizon = navigation.choose_horizon(study)
 with conclusion:
     draw.show(*sections.conclusion(study, horizon))
 
-leaves = study.models.tops.trees[horizon][0].leaves
+leaves = study.model(TOPS).trees[horizon][0].leaves
 leaf = leaves[0]
 if len(leaves) > 1:
     picture = st.container()
@@ -36,9 +37,9 @@ names = st.multiselect(
     "Predictors to draw, strongest first",
     list(effects),
     list(effects)[:4],
-    study.cohort.label,
+    study.label,
     max_selections=20,
 )
 if names or not effects:
     draw.show(*sections.effects(study, [effects[name] for name in names]))
-frame.next_step("Next: try a patient", "patient")
+navigation.next_step("Next: try a patient", "patient")

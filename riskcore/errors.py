@@ -2,6 +2,8 @@
 
 import logging
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 OUT_OF_MEMORY = (
     "The computer ran out of memory. Nothing was lost. Close other programs, or use fewer "
@@ -11,6 +13,17 @@ OUT_OF_MEMORY = (
 
 class InputError(ValueError):
     """Something the user supplied cannot be used. The message names the cause and the remedy."""
+
+
+@contextmanager
+def refusing(message: str) -> Iterator[None]:
+    """Turns any failure of a parser into `message`. Parsers raise many kinds."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception:
+        raise InputError(message) from None
 
 
 def log_failure(error: BaseException) -> str:

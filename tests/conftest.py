@@ -7,8 +7,10 @@ from threadpoolctl import threadpool_limits
 from riskcore.cli.main import main
 from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
 from riskcore.study.settings import Settings
+from riskcore.study.training import Upload, train
 from riskcore.workspace.workspace import Workspace
-from tests.simulate import trained
+from tests.scoring import ward
+from tests.simulate import as_loaded, trained
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -67,3 +69,10 @@ def command(capsys, monkeypatch, tmp_path):
         return Ended(ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def german():
+    """A study of awkward columns."""
+    data = ward.ward().to_csv(index=False, sep=";", decimal=",").encode()
+    return as_loaded(train(Upload("ward.csv", data), ward.SETTINGS)[0])

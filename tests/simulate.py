@@ -1,16 +1,18 @@
 """Seeded cohorts for the tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from riskcore.cohort.question import Question
-from riskcore.reading.files import read_bytes, table_of
+from riskcore.library import SavedStudy
+from riskcore.reading.files import cells_of
 from riskcore.reading.options import ReadOptions
+from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import Upload, train
+from riskcore.study.training import HeldOut, Upload, train
 
 
 def logistic_cohort(patients, predictors=10, seed=0, reversed_subgroup=False):
@@ -51,7 +53,7 @@ def as_csv(frame):
 
 
 def read(text, **options):
-    return read_bytes(text.encode() if isinstance(text, str) else text, ReadOptions(**options))
+    return Settings(ReadOptions(**options)).table(text.encode() if isinstance(text, str) else text)
 
 
 @dataclass(frozen=True)
@@ -59,11 +61,10 @@ class Trained:
     frame: pd.DataFrame
     upload: Upload
     study: Study
-    held_out: dict
+    held_out: HeldOut
 
-    def table(self, frame):
-        """New patients, read for this study."""
-        return table_of(frame, self.study.reading)
+    def scores(self, frame):
+        return self.study.scorer.score(cells_of(frame))
 
     def project(self, workspace, name="study"):
         workspace.keep_trained(name, self.upload, self.study, self.held_out)
@@ -72,7 +73,12 @@ class Trained:
 
 def trained(frame, settings):
     upload = Upload("cohort.csv", as_csv(frame))
-    return Trained(frame, upload, *train(upload, settings))
+    study, held_out = train(upload, settings)
+    return Trained(frame, upload, as_loaded(study), held_out)
+
+
+def as_loaded(study):
+    return SavedStudy(**{part.name: getattr(study, part.name) for part in fields(study)})
 
 
 HOSTILE = (

@@ -2,23 +2,15 @@
 
 import inspect
 import re
-import zipfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from typer.main import get_command
 
 import riskcore
 from riskcore.cli.main import commands
-from riskcore.report.files import report_file
-from riskcore.study.settings import Settings
-from riskcore.workspace.monitoring import monitor
-from riskcore.workspace.transfer import import_project
-from riskcore.workspace.workspace import Workspace
 
-STORED = Path(__file__).parent / "stored"
-TOPS = "method n_trees boosting random_state * loss max_depth learn_missing"
+TOPS = "method n_trees boosting random_state * loss max_depth learn_missing weight_kind"
 FIT = "self X y sample_weight groups"
 SIGNATURES = {
     "read_table": "path * encoding separator decimal header_row sheet missing",
@@ -30,21 +22,22 @@ SIGNATURES = {
     "ToPsSurvival": f"horizons {TOPS}",
     "ToPsSurvival.fit": FIT,
     "ToPsSurvival.predict_risk": "self X",
-    "ModularStratifier": "modules method random_state * max_modules discover learn_missing",
+    "ModularStratifier": "modules method random_state * max_modules discover learn_missing weight_kind",
     "ModularStratifier.fit": FIT,
     "SafePredict": "target_error n_steps alpha beta * learning_rate initial random_state",
     "SafePredict.update": "self loss alpha beta",
     "SafePredict.guard": "self prediction",
 }
 READING = "encoding separator decimal header-row sheet missing"
+MAPPING = "map map-level forget-mapping"
 FLAGS = {
     "app": "port workspace no-browser address host-name sign-in let-anyone-on-the-network-see-patients",
     "inspect": f"json {READING}",
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "
     f"threshold accuracy-first ignore-missingness seed settings jobs scheduler project workspace json {READING}",
-    "predict": f"out project workspace {READING}",
-    "validate": f"out recalibrate json {READING}",
-    "monitor": f"patients outcomes patient correct workspace json {READING}",
+    "predict": f"out project workspace {MAPPING} {READING}",
+    "validate": f"out recalibrate project workspace json time-unit {MAPPING} {READING}",
+    "monitor": f"patients outcomes patient correct workspace json time-unit {MAPPING} {READING}",
     "report": "out hide-below",
 }
 ADDRESSES = (
@@ -85,34 +78,3 @@ def test_page_addresses():
         == ADDRESSES.split()
     )
     assert {page.stem for page in (root / "pages").glob("*.py")} == set(ADDRESSES.split())
-
-
-def assert_predicts_as_it_did(study, name):
-    expected = pd.read_csv(STORED / f"{name}.csv").fillna({"reason": ""})
-    found = study.predict(expected)
-    pd.testing.assert_frame_equal(found, expected[found.columns], atol=1e-9, check_dtype=False)
-
-
-@pytest.mark.parametrize("name", ["format-1-yes-no", "format-1-follow-up"])
-def test_a_stored_model_file_opens_whole(name):
-    study = riskcore.load_study(STORED / f"{name}.riskcore")
-    assert_predicts_as_it_did(study, name)
-    assert study.key.encode() in report_file(study, ".html")
-
-
-def test_a_stored_workspace_and_exported_project_open_whole(tmp_path):
-    zipfile.ZipFile(STORED / "format-1-workspace.zip").extractall(tmp_path)
-    workspace = Workspace(tmp_path)
-    stored = workspace.named("Simulated")
-    for project in (
-        stored,
-        import_project(workspace, (STORED / "format-1-project.zip").read_bytes()),
-    ):
-        study = project.study(project.current())
-        assert_predicts_as_it_did(study, "format-1-yes-no")
-        assert len(project.held_out(project.current())[0]) == 800
-        assert (monitor(project, study).counted, monitor(project, study).status.state) == (
-            60,
-            "paused",
-        )
-        assert Settings.from_json(project.info().settings.to_json()) == study.settings

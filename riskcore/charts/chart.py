@@ -1,14 +1,17 @@
 """A chart's data, apart from any drawing library. All of its text is plain text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import wrap
 from typing import Any, Literal
 
 from numpy.typing import NDArray
 
+from riskcore.models.registry import MODELS
+
 Values = Sequence[float] | NDArray[Any]
 Dash = Literal["solid", "dash", "dot", "dashdot"]
+Marker = Literal["circle", "square", "diamond", "circle-open"]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE = "#0072B2"
@@ -26,20 +29,22 @@ class Style:
 
     colour: str = BLUE
     dash: Dash = "solid"
-    marker: Literal["circle", "square", "diamond", "circle-open"] = "circle"
+    marker: Marker = "circle"
 
 
-MODEL_STYLES = {
-    "tops": Style(BLUE),
-    "modular": Style(VERMILION, "dash", "square"),
-    "regression": Style(GREEN, "dashdot", "diamond"),
-}
+_MARKERS: tuple[Marker, ...] = ("circle", "square", "diamond", "circle-open")
 GUIDE = Style(GREY, "dot")
 _DASHES: tuple[Dash, ...] = ("solid", "dash", "dashdot", "dot")
 
 
 def nth_style(index: int) -> Style:
     return Style((BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)[index % 6], _DASHES[index % 4])
+
+
+def model_style(key: str) -> Style:
+    """Gives a model the same style everywhere, by its place in the registry."""
+    place = list(MODELS).index(key)
+    return replace(nth_style(place), marker=_MARKERS[place % 4])
 
 
 @dataclass(frozen=True)

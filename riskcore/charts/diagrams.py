@@ -6,8 +6,8 @@ import numpy as np
 
 from riskcore.arrays import Floats
 from riskcore.charts.chart import BLUE, GREY, VERMILION, Axis, Box, Chart, Series, Style, wrapped
-from riskcore.models.modular.predictor import ModuleFunction
-from riskcore.models.tops.predictor import Tree
+from riskcore.models.modular.model import ModuleFunction
+from riskcore.models.tops.model import Tree
 
 _HEAVIEST_EDGES = 40
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from riskcore.arrays import Floats
 from riskcore.charts.chart import BLUE, GREY, ORANGE, Axis, Chart, Series, Style, Values, nth_style
-from riskcore.cohort.profile import NOTABLE_SHIFT
-from riskcore.gate.clinic import PAUSED_BELOW, GatePlan
+from riskcore.gate.clinic import PAUSED_BELOW
+from riskcore.gate.plan import GatePlan
 from riskcore.gate.replay import Replay
 from riskcore.gate.stress import DRIFTED, SOUND, Reaction
+from riskcore.validation.profile import NOTABLE_SHIFT
 
 _PROBABILITY = Axis("Answer probability", percent=True, limits=(-0.02, 1.02))
 _ERROR = "Error per 100 answers"

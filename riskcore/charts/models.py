@@ -8,21 +8,22 @@ from riskcore.arrays import Floats
 from riskcore.charts.chart import (
     BLUE,
     GREY,
-    MODEL_STYLES,
     VERMILION,
     Axis,
     Chart,
     Series,
     Style,
+    model_style,
     nth_style,
     rows_axis,
 )
-from riskcore.cohort.values import number_text
+from riskcore.models.registry import MODELS
+from riskcore.models.tops.fitting import TOPS
 from riskcore.study.effects import Effect
 from riskcore.study.study import Study
 from riskcore.study.summaries import RowCurve, curve_times
 from riskcore.study.whatif import Value
-from riskcore.validation.verdict import MODELS
+from riskcore.text import number_text
 
 _MOST_LEVELS = 12
 
@@ -33,14 +34,12 @@ def effect_charts(effects: Sequence[Effect], study: Study) -> list[Chart]:
     axis = Axis(
         "Odds ratio", log=True, limits=(float(ratios.min() / 1.15), float(ratios.max() * 1.15))
     )
-    return [
-        _effect_chart(effect, study.cohort.label(effect.predictor.name), axis) for effect in effects
-    ]
+    return [_effect_chart(effect, study.label(effect.predictor.name), axis) for effect in effects]
 
 
 def _effect_chart(effect: Effect, label: str, ratio: Axis) -> Chart:
     typical = effect.predictor.typical
-    style = MODEL_STYLES["tops"]
+    style = model_style(TOPS.key)
     caption = f"Against {number_text(typical) if isinstance(typical, float) else typical}, the typical value."
     if effect.when_missing is not None:
         caption += f" Not measured: {effect.when_missing:.2f}."
@@ -107,7 +106,7 @@ def icon_array(risk: float, outcome: str, model: str) -> Chart:
             column[hit],
             row[hit],
             "With the event",
-            Style(MODEL_STYLES[model].colour),
+            Style(model_style(model).colour),
             size=13,
         ),
         Series(
@@ -125,11 +124,13 @@ def horizons_chart(study: Study, risks: Mapping[str, Floats]) -> Chart:
     series = []
     for name, risk in risks.items():
         series.append(
-            Series("line", np.r_[0, times], np.r_[0, risk[order]], style=MODEL_STYLES[name])
+            Series("line", np.r_[0, times], np.r_[0, risk[order]], style=model_style(name))
         )
-        series.append(Series("points", times, risk[order], MODELS[name], MODEL_STYLES[name]))
+        series.append(Series("points", times, risk[order], MODELS[name].title, model_style(name)))
     series.append(
-        Series("line", np.r_[0, times], np.r_[0, np.array(study.cohort.rates)[order]], "Cohort")
+        Series(
+            "line", np.r_[0, times], np.r_[0, np.array(study.description.rates)[order]], "Cohort"
+        )
     )
     caption = "Risks are predicted at the marked horizons. The lines only join them."
     return Chart(
@@ -179,7 +180,7 @@ def sweep_chart(
     if len(values) > 2 and isinstance(values[0], float):
         x = np.array(values, dtype=float)
         lines = [
-            Series("line", x, risk, MODELS[name], MODEL_STYLES[name])
+            Series("line", x, risk, MODELS[name].title, model_style(name))
             for name, risk in risks.items()
         ]
         return Chart(
@@ -190,13 +191,12 @@ def sweep_chart(
             (Series("line", x[[0, -1]], (threshold,) * 2, size=1), *lines),
             wide=True,
         )
+    first = next(iter(risks.values()))
     shown = np.sort(
-        np.argsort(-np.abs(risks["tops"] - np.median(risks["tops"])), kind="stable")[
-            : 2 * _MOST_LEVELS
-        ]
+        np.argsort(-np.abs(first - np.median(first)), kind="stable")[: 2 * _MOST_LEVELS]
     )
     points = [
-        Series("points", risk[shown], np.arange(len(shown)), MODELS[name], MODEL_STYLES[name])
+        Series("points", risk[shown], np.arange(len(shown)), MODELS[name].title, model_style(name))
         for name, risk in risks.items()
     ]
     guide = Series("line", (threshold,) * 2, (-1, len(shown)), size=1)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskcore.charts.chart import GREY, GUIDE, MODEL_STYLES, Axis, Chart, Series, Style, rows_axis
+from riskcore.charts.chart import GREY, GUIDE, Axis, Chart, Series, Style, model_style, rows_axis
+from riskcore.models.registry import MODELS
+from riskcore.models.tops.fitting import TOPS
 from riskcore.validation.curves import FALSE_ALARM_GRID, Band
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.performance import Curves, Performance
-from riskcore.validation.verdict import MODELS
 
 
 def _curves(performance: Performance) -> dict[str, Curves]:
@@ -26,8 +27,8 @@ def roc_chart(performance: Performance) -> Chart:
             "line",
             np.r_[0, FALSE_ALARM_GRID],
             np.r_[0, curves.roc],
-            MODELS[name],
-            MODEL_STYLES[name],
+            MODELS[name].title,
+            model_style(name),
         )
         for name, curves in _curves(performance).items()
     ]
@@ -59,17 +60,17 @@ def _calibration(title: str, caption: str, series: Sequence[Series], top: float)
 def calibration_chart(performance: Performance) -> Chart:
     series = []
     for name, curves in _curves(performance).items():
-        style = MODEL_STYLES[name]
+        style = model_style(name)
         curve = curves.calibration
-        if name == "modular" or curve is None:
-            series.append(_band_points(curves.bands, MODELS[name], style))
+        if MODELS[name].few_risks or curve is None:
+            series.append(_band_points(curves.bands, MODELS[name].title, style))
         else:
             series.append(
                 Series(
                     "line",
                     curve.predicted,
                     curve.observed,
-                    MODELS[name],
+                    MODELS[name].title,
                     style,
                     curve.low,
                     curve.high,
@@ -83,7 +84,7 @@ def leaf_calibration_chart(bands: Sequence[Band]) -> Chart:
     caption = "These patients, grouped by their held-out risk. On the diagonal, predicted risks come true."
     top = min(1.0, 1.3 * max(band.predicted for band in bands))
     return _calibration(
-        "Calibration in this group", caption, [_band_points(bands, "", MODEL_STYLES["tops"])], top
+        "Calibration in this group", caption, [_band_points(bands, "", model_style(TOPS.key))], top
     )
 
 
@@ -93,8 +94,8 @@ def distribution_chart(performance: Performance) -> Chart:
             "steps",
             np.linspace(0, 1, len(c.histogram) + 1),
             np.r_[c.histogram, 0],
-            MODELS[name],
-            MODEL_STYLES[name],
+            MODELS[name].title,
+            model_style(name),
         )
         for name, c in _curves(performance).items()
     ]
@@ -117,8 +118,8 @@ def decision_chart(performance: Performance) -> Chart:
             "line",
             c.decisions.thresholds,
             c.decisions.net_benefit,
-            MODELS[name],
-            MODEL_STYLES[name],
+            MODELS[name].title,
+            model_style(name),
         )
         for name, c in curves.items()
     ]
@@ -150,7 +151,15 @@ def forest_chart(
         y = np.arange(len(rows)) + 0.24 * (index - (len(models) - 1) / 2)
         series.append(
             Series(
-                "points", x, y, MODELS[name], MODEL_STYLES[name], low, high, sideways=True, size=7
+                "points",
+                x,
+                y,
+                MODELS[name].title,
+                model_style(name),
+                low,
+                high,
+                sideways=True,
+                size=7,
             )
         )
     upright = Series("line", (guide, guide), (-1, len(rows)), size=1)

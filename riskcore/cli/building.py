@@ -4,58 +4,45 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from riskcore.cli import options as shared
-from riskcore.cohort.question import find_column
-from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
+from riskcore.cli.options import File
 from riskcore.errors import InputError
-from riskcore.jobs.cluster import spread_over
-from riskcore.models.tops.fitting import ACCURACY_FIRST
-from riskcore.reading.files import load, read_bytes
-from riskcore.reading.table import counted
-from riskcore.report.content import Items, Text
-from riskcore.report.sections import cohort, performance
-from riskcore.study import training
-from riskcore.study.cautions import cautions
-from riskcore.study.modelfile import study_to_bytes
-from riskcore.study.settings import Settings
-from riskcore.workspace.storage import write_file
-from riskcore.workspace.workspace import Workspace
-
-File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
+from riskcore.reading.options import ReadOptions
 
 
 def inspect(
     file: File,
     as_json: shared.AsJson = False,
-    encoding: shared.Encoding = None,
-    separator: shared.Separator = None,
-    decimal: shared.Decimal = None,
-    header_row: shared.HeaderRow = None,
-    sheet: shared.Sheet = None,
-    missing: shared.Missing = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Show how a file is read: its rows, its columns, and every guess and repair."""
-    table = read_bytes(
-        load(file), shared.read_options(encoding, separator, decimal, header_row, sheet, missing)
-    )
-    notes = [str(note) for note in table.notes]
-    notes += [
-        f"“{name}” {why}, so it starts out excluded."
+    from riskcore.cli import printing
+    from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
+    from riskcore.reading.files import load
+    from riskcore.report.content import Items, Text
+    from riskcore.report.sections.cohort import columns_table
+    from riskcore.report.wording import LEFT_OUT, all_worded
+    from riskcore.study.settings import Settings
+    from riskcore.text import counted
+
+    table = Settings(reading).table(load(file))
+    notes = all_worded(table.notices) + [
+        f"“{name}” {LEFT_OUT[why]}, so it starts out excluded."
         for name, why in unusable_columns(table).items()
         if why in (IDENTIFIER, PERSONAL)
     ]
+    listing = columns_table(table)
     if as_json:
         columns = [
-            {"name": c.name, "kind": c.kind, "missing": c.missing, "label": c.label, "unit": c.unit}
-            for c in table.columns
+            {"name": name, "kind": kind, "missing": missing, "label": label, "unit": unit}
+            for name, kind, missing, _, label, unit in listing.rows
         ]
-        shared.print_json({"rows": len(table.frame), "notes": notes, "columns": columns})
+        printing.print_json({"rows": len(table.frame), "notes": notes, "columns": columns})
     else:
-        shared.print_blocks(
-            Text(counted(len(table.frame), "row")), cohort.columns_table(table), Items(notes)
-        )
+        printing.print_blocks(Text(counted(len(table.frame), "row")), listing, Items(notes))
 
 
 def train(
@@ -114,24 +101,32 @@ def train(
     project: shared.ProjectName = None,
     workspace: shared.Folder = None,
     as_json: shared.AsJson = False,
-    encoding: shared.Encoding = None,
-    separator: shared.Separator = None,
-    decimal: shared.Decimal = None,
-    header_row: shared.HeaderRow = None,
-    sheet: shared.Sheet = None,
-    missing: shared.Missing = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
-    """Fit and cross-validate the three models. Patients are stored only with --project."""
+    """Fit and cross-validate the models. Patients are stored only with --project."""
+    from riskcore.cli import printing
+    from riskcore.formats.modelfile import study_to_bytes
+    from riskcore.formats.settings import settings_from_json
+    from riskcore.formats.writing import write_file
+    from riskcore.inputs.table import find_column
+    from riskcore.jobs.cluster import spread_over
+    from riskcore.models.tops.fitting import ACCURACY_FIRST, TOPS
+    from riskcore.reading.files import load
+    from riskcore.study import training
+    from riskcore.study.settings import Settings
+    from riskcore.workspace.workspace import Workspace
+
     shared.check_output(out, file, settings)
     if settings is None and not (outcome and event):
         raise InputError("Give --outcome and --event, or --settings.")
-    chosen = Settings.from_json(load(settings)) if settings else Settings()
+    chosen = settings_from_json(load(settings)) if settings else Settings()
     upload = training.Upload(file.name, load(file))
-    reading = chosen.reading.overridden_by(
-        shared.read_options(encoding, separator, decimal, header_row, sheet, missing)
-    )
+    reading = chosen.reading.overridden_by(reading)
     if categorical:
-        table = read_bytes(upload.data, reading)
+        table = Settings(reading, question=replace(chosen.question, patient=patient)).table(
+            upload.data
+        )
         for name in categorical:
             reading = reading.with_column(find_column(table, name), kind="category")
         del table
@@ -156,47 +151,18 @@ def train(
         if value is not None
     }
     chosen = replace(
-        chosen,
+        chosen.with_options(TOPS, ACCURACY_FIRST) if accuracy_first else chosen,
         reading=reading,
         question=replace(chosen.question, **changes),
-        tops=ACCURACY_FIRST if accuracy_first else chosen.tops,
         learn_missing=chosen.learn_missing and not ignore_missingness,
         seed=chosen.seed if seed is None else seed,
     )
     store = Workspace(workspace) if project else None
-    with spread_over(jobs, scheduler), shared.progress_bar() as progress:
+    with spread_over(jobs, scheduler), printing.progress_bar() as progress:
         study, held_out = training.train(upload, chosen, progress)
     write_file(out, study_to_bytes(study))
     if store and project:
         store.keep_trained(project, upload, study, held_out)
-    verdict = study.validation.verdict
-    warnings = cautions(study)
-    notes = [str(note) for note in study.cohort.notes if not note.is_question]
-    if as_json:
-        content = shared.results_json(
-            study.performance, study.cohort.events, verdict.text, warnings
-        )
-        shared.print_json(
-            content
-            | {
-                "recommended": verdict.recommended,
-                "left_out": study.cohort.left_out,
-                "notes": notes,
-            }
-        )
-        return
-    shared.print_blocks(
-        *cohort.read_back(study.cohort, study.question),
-        Items(notes),
-        cohort.left_out_table(study.cohort.left_out),
-        *(
-            performance.measures_table(p, f"Predicting {study.question.describe(p.horizon)}", "")
-            for p in study.validation.performances
-        ),
-        Text(performance.how_validated(study)),
-        *performance.sites(study),
-        *performance.further_checks(study),
-        Items(warnings, "warning"),
-        Text(verdict.text),
-        Text(f"Saved {out}"),
-    )
+    printing.print_trained(study, as_json)
+    if not as_json:
+        print(f"Saved {out}")

@@ -13,7 +13,6 @@ from typer import Option
 from riskcore.cli import options as shared
 from riskcore.errors import InputError
 from riskcore.ui.deployment import UNPROTECTED_FLAG, Deployment
-from riskcore.workspace.workspace import Workspace
 
 _FIRST_PORT = 8501
 _TEAM = "Serving a team"
@@ -46,7 +45,9 @@ def app(
     ] = False,
 ) -> None:
     """Start the app and open it in a browser. This is what riskcore does with no command."""
-    from streamlit.web import cli  # slow to import, and no other command needs it
+    from streamlit.web import cli
+
+    from riskcore.workspace.workspace import Workspace
 
     folder = Workspace(workspace).catalogue.folder
     deployment = Deployment(

@@ -1,4 +1,7 @@
-"""The entry point. Bad input ends with status 2 and a message, never a traceback."""
+"""The entry point. Bad input ends with status 2 and a message, never a traceback.
+
+Each command imports what it needs when it runs, so that `--help` waits for no library.
+"""
 
 import io
 import sys
@@ -6,7 +9,7 @@ import sys
 import typer
 
 from riskcore.cli import building, launcher, using
-from riskcore.cli.options import remark
+from riskcore.cli.options import remark, with_groups
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.version import __version__
 
@@ -24,7 +27,7 @@ for command in (
     using.monitor,
     using.report,
 ):
-    commands.command()(command)
+    commands.command()(with_groups(command))
 
 
 def main(arguments: list[str] | None = None) -> None:

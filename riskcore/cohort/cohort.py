@@ -1,30 +1,25 @@
 """The patients that a question is asked of."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Bools, Ints
-from riskcore.cohort.conditions import describe
-from riskcore.cohort.cutpoints import FEWEST_PATIENTS, roundest
-from riskcore.cohort.preparation import Preparation, dates_of, kept_by, with_follow_up
-from riskcore.cohort.question import Question, check_events, find_column, is_event
+from riskcore.arrays import Ints
+from riskcore.cohort.question import ROLES, Question, event_levels, is_event
 from riskcore.cohort.unusable import unusable_columns
-from riskcore.cohort.values import as_levels, as_numbers
 from riskcore.errors import InputError
-from riskcore.reading.table import Table, counted
-from riskcore.stats.outcome import Horizon, Outcome
+from riskcore.inputs.conditions import describe, spelt_as_in
+from riskcore.inputs.table import Table, find_column
+from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.notices import Notice
+from riskcore.preparation.steps import Preparation, dates_of
+from riskcore.stats.outcome import Horizon, Outcome, outcome_of
+from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
 from riskcore.stats.splitting import group_codes
-
-
-@dataclass(frozen=True)
-class Step:
-    """A step in the flow from rows read to patients analysed."""
-
-    text: str
-    rows: int
+from riskcore.text import counted, quoted
 
 
 @dataclass(frozen=True)
@@ -33,9 +28,9 @@ class Cohort:
     question: Question  # in the table's own spelling
     rows: Ints  # of the table
     outcome: Outcome
-    flow: tuple[Step, ...]
-    predictors: tuple[str, ...]
-    left_out: dict[str, str]  # each column that is no predictor, with the reason
+    flow: tuple[Notice, ...]  # from the rows read to those analysed
+    predictors: tuple[str, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)  # the other columns, with a code for why
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -63,11 +58,6 @@ class Cohort:
         slack = 0.15 * min(rate, 1 - rate)
         return self.question.threshold or roundest(rate - slack, rate + slack)
 
-    def in_words(self) -> str:
-        unit = "patients" if self.groups is None or self.groups.max() + 1 == len(self) else "rows"
-        when = "" if self.outcome.time is None else " at some time"
-        return f"{self.outcome.event.sum():,} of {len(self):,} {unit} had the event{when}"
-
     @property
     def censored_values(self) -> list[str]:
         """The outcome's values that do not mean the event."""
@@ -76,11 +66,12 @@ class Cohort:
 
 def build_cohort(table: Table, question: Question, preparation: Preparation) -> Cohort:
     """A cohort to learn from."""
-    table = with_follow_up(table, preparation)
+    table = preparation.apply(table)
+    for condition in preparation.keep:
+        spelt_as_in(table.frame, replace(condition, column=find_column(table, condition.column)))
     if not question.outcome:
         raise InputError("Choose the column that holds the outcome.")
     question = _respelt(table, question)
-    check_events(table, question)
     if (question.time is None) != (not question.horizons):
         raise InputError("A follow-up time and a horizon go together. Give both, or neither.")
     if question.date and table.frame[question.date].dtype.kind != "f":  # a year will do
@@ -88,83 +79,89 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
     if question.score:
         as_numbers(table.frame[question.score])
     automatic = {n: why for n, why in unusable_columns(table).items() if n not in question.include}
-    left_out = automatic | dict.fromkeys(question.exclude, "was excluded")
-    left_out |= {name: f"is {role}" for name, role in question.roles.items()}
+    left_out = automatic | dict.fromkeys(question.exclude, "excluded")
+    left_out |= question.roles
     predictors = tuple(name for name in table.frame.columns if name not in left_out)
     if not predictors:
         raise InputError("No predictor is left. Include at least one column besides the outcome.")
-    cohort = replace(
-        select_patients(table, question, preparation), predictors=predictors, left_out=left_out
-    )
+    cohort = replace(select_patients(table, question), predictors=predictors, left_out=left_out)
     for horizon in question.axis:
         _check_classes(cohort, horizon)
     return cohort
 
 
-def select_patients(table: Table, question: Question, preparation: Preparation) -> Cohort:
-    """The rows that can be scored against their outcome, with no predictors chosen yet."""
-    keep = np.ones(len(table.frame), dtype=bool)
-    flow = [Step("Rows read", len(table.frame))]
-
-    def leave_out(reason: str, rows: Bools) -> None:
-        if count := int((keep & rows).sum()):
-            flow.append(Step(f"Left out: {reason}", count))
-            keep[rows] = False
-
-    for condition in preparation.keep:
-        leave_out(describe(condition, met=False, or_missing=True), ~kept_by(table, condition))
-    leave_out("no outcome", table.frame[question.outcome].isna().to_numpy())
-    time = None
-    if question.time:
-        time = as_numbers(table.frame[question.time])
-        leave_out("no follow-up time", np.isnan(time))
-        if (negative := time[keep & (time < 0)]).size:
-            raise InputError(
-                f"The follow-up time “{question.time}” is negative in {counted(len(negative), 'row')}"
-                f", such as {negative[0]:g}. Correct those rows, or leave them out."
-            )
-    if not keep.any():
-        raise InputError(
-            f"No patient is left ({flow[-1].text.lower()}). Check the file and the question."
+def select_patients(table: Table, question: Question) -> Cohort:
+    """Finds the rows of a prepared table that can be scored against their outcome."""
+    check_outcomes(table, question)
+    time = as_numbers(table.frame[question.time]) if question.time else None
+    reasons = [
+        (
+            Notice(
+                "fails_condition",
+                values={"condition": describe(condition, met=False, or_missing=True)},
+            ),
+            rows,
         )
-    event = is_event(table, question.outcome, question.events)
-    flow.append(Step("Analysed", int(keep.sum())))
-    return Cohort(
-        table, question, np.flatnonzero(keep), Outcome(event, time).take(keep), tuple(flow), (), {}
-    )
+        for condition, rows in table.outside.items()
+    ]
+    reasons.append((Notice("no_outcome"), table.frame[question.outcome].isna().to_numpy()))
+    reasons += [] if time is None else [(Notice("no_time"), np.isnan(time))]
+    keep = np.ones(len(table.frame), dtype=bool)
+    flow = [Notice("rows_read", count=len(keep))]
+    for reason, rows in reasons:
+        if count := int((keep & rows).sum()):
+            flow.append(replace(reason, count=count))
+            keep[rows] = False
+    if time is not None and (negative := time[keep & (time < 0)]).size:
+        raise InputError(
+            f"The follow-up time “{question.time}” is negative in {counted(len(negative), 'row')}"
+            f", such as {negative[0]:g}. Correct those rows, or leave them out."
+        )
+    if not keep.any():
+        lack = flow[-1].values.get("condition", "no outcome, or no follow-up time")
+        raise InputError(f"No patient is left (left out: {lack}). Check the file and the question.")
+    flow.append(Notice("analysed", count=int(keep.sum())))
+    outcome = outcome_of(is_event(table, question), time)
+    return Cohort(table, question, np.flatnonzero(keep), outcome.take(keep), tuple(flow))
+
+
+def check_outcomes(table: Table, question: Question) -> None:
+    """Refuses outcomes that would be miscounted. A footer is no patient's outcome."""
+    for mark in table.marks:
+        of_outcome = mark.input.name == question.outcome and mark.code in (
+            "unknown_level",
+            "unreadable_date",
+        )
+        of_time = mark.input.name == question.time and mark.code in (
+            "other_unit",
+            "ambiguous_date",
+            "other_date_order",
+        )
+        if (of_outcome or of_time) and not table.cells.in_footer[mark.rows].all():
+            held = quoted(text[:40] for text in mark.summary().examples)
+            if mark.code == "unknown_level":
+                raise InputError(
+                    f"“{question.outcome}” holds {held}, but in training it held {quoted(mark.input.levels)}. "
+                    "Map its values (--map-level), so that no event is miscounted."
+                )
+            raise InputError(
+                f"“{mark.input.name}” cannot be told for certain from {held}. Correct those dates or times."
+            )
 
 
 def _respelt(table: Table, question: Question) -> Question:
-    def one(name: str | None) -> str | None:
-        return find_column(table, name) if name else None
-
-    def many(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(find_column(table, name) for name in names)
-
-    respelt = replace(
-        question,
-        outcome=find_column(table, question.outcome),
-        time=one(question.time),
-        patient=one(question.patient),
-        site=one(question.site),
-        date=one(question.date),
-        score=one(question.score),
-        exclude=many(question.exclude),
-        include=many(question.include),
-        subgroups=many(question.subgroups),
-    )
-    roles = (
-        respelt.outcome,
-        respelt.time,
-        respelt.patient,
-        respelt.site,
-        respelt.date,
-        respelt.score,
-    )
-    named = [name for name in roles if name]
+    """Spells the question's columns and events as the table does."""
+    roles = {role: find_column(table, name) for role in ROLES if (name := getattr(question, role))}
+    named = list(roles.values())
     if twice := [name for name in named if named.count(name) > 1]:
         raise InputError(f"The column “{twice[0]}” is chosen for two purposes. Keep one of them.")
-    return respelt
+    changes: dict[str, Any] = {
+        **roles,
+        "events": event_levels(table, roles["outcome"], question.events),
+    }
+    for part in ("exclude", "include", "subgroups"):
+        changes[part] = tuple(find_column(table, name) for name in getattr(question, part))
+    return replace(question, **changes)
 
 
 def _check_classes(cohort: Cohort, horizon: Horizon) -> None:
@@ -172,7 +169,7 @@ def _check_classes(cohort: Cohort, horizon: Horizon) -> None:
     status = cohort.outcome.status(horizon)
     known = cohort.outcome.weights(horizon) > 0
     patient = np.arange(len(cohort)) if cohort.groups is None else cohort.groups
-    by = "" if horizon is None else f" by the horizon {horizon:g}"
+    by = f" by the horizon {horizon:g}" if horizon else ""
     for rows, what in ((status, "had the event"), (known & ~status, "remained free of the event")):
         count = len(np.unique(patient[rows]))
         if count < FEWEST_PATIENTS:

@@ -4,20 +4,18 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import get_close_matches
-
-import numpy as np
-import pandas as pd
 
 from riskcore.arrays import Bools
-from riskcore.cohort.values import as_levels, level_text, match_levels, number_text
 from riskcore.errors import InputError
-from riskcore.reading.files import match_names
-from riskcore.reading.table import Table
+from riskcore.inputs.levels import Levels, says_yes
+from riskcore.inputs.table import Table, find_column
+from riskcore.inputs.values import as_levels, level_positions
 from riskcore.stats.outcome import Horizon
+from riskcore.text import number_text, quoted
 
 MOST_OUTCOME_VALUES = 10
 MOST_HORIZONS = 6
+ROLES = ("outcome", "time", "patient", "site", "date", "score")  # fields that name one column
 
 
 @dataclass(frozen=True)
@@ -52,77 +50,44 @@ class Question:
 
     @property
     def roles(self) -> dict[str, str]:
-        """The columns that are no predictors, each with what it is instead."""
-        named = {
-            "the existing score": self.score,
-            "the date": self.date,
-            "the site": self.site,
-            "the patient identifier": self.patient,
-            "the follow-up time": self.time,
-            "the outcome": self.outcome,
-        }
-        return {column: role for role, column in named.items() if column}
+        """The columns that are no predictors, each with the field that names it."""
+        return {column: role for role in ROLES[::-1] if (column := getattr(self, role))}
 
     def span(self, horizon: Horizon) -> str:
-        return "" if horizon is None else f"{number_text(horizon)} {self.time_unit}".strip()
+        return f"{number_text(horizon)} {self.time_unit}".strip() if horizon else ""
 
     def describe(self, horizon: Horizon) -> str:
         """Such as "death within 90 days"."""
-        plain = len(self.events) == 1 and self.events[0].lower() in ("1", "yes", "true")
+        plain = len(self.events) == 1 and says_yes(self.events[0])
         coded = self.outcome if plain else f"{self.outcome} = {' or '.join(self.events)}"
         name = self.event_name or coded
-        if horizon is None:
-            return name
-        return f"{name} {'within' if self.time_unit else 'by time'} {self.span(horizon)}"
+        by = "within" if self.time_unit else "by time"
+        return f"{name} {by} {self.span(horizon)}" if horizon else name
 
 
-def find_column(table: Table, name: str) -> str:
-    """The table's own spelling of a name that may differ in letter case or spaces."""
-    names = list(table.frame.columns)
-    matched = match_names(names, [name])
-    if name in matched:
-        return names[matched.index(name)]
-    similar = get_close_matches(name, names, 3, 0.5) or names[:8]
-    listed = ", ".join(f"“{other}”" for other in similar)
-    raise InputError(f"There is no column “{name}”. Correct the name; the file has {listed}.")
+def is_event(table: Table, question: Question) -> Bools:
+    positions = level_positions(table.frame[question.outcome], question.events)
+    return (positions >= 0) & (positions < len(question.events))
 
 
-def event_levels(table: Table, column: str, events: Sequence[str]) -> list[str]:
-    """The events as the table spells them. A value label's code will do."""
-    codes = table.column(column).codes
-    return [level_text(codes.get(level_text(event), event)) for event in events]
-
-
-def is_event(table: Table, column: str, events: Sequence[str]) -> Bools:
-    wanted = event_levels(table, column, events)
-    codes, levels = as_levels(table.frame[column])
-    chosen = [index for event in wanted if (index := _position(event, levels)) is not None]
-    return np.isin(codes, chosen)
-
-
-def check_events(table: Table, question: Question) -> None:
-    """For a cohort to learn from. A cohort to validate on may well have no events."""
-    name = question.outcome
+def event_levels(table: Table, name: str, events: Sequence[str]) -> tuple[str, ...]:
+    """Finds the levels that the user means. A code stands for its label, so the meaning is stored."""
     _, levels = as_levels(table.frame[name])
     if len(levels) > MOST_OUTCOME_VALUES:
         raise InputError(
             f"The outcome “{name}” has {len(levels):,} different values, too many to be an event. "
             f"Choose a yes/no column, or one with at most {MOST_OUTCOME_VALUES} values."
         )
-    if not question.events:
+    if not events:
         raise InputError(f"Choose the value of “{name}” that means the event.")
-    for event in event_levels(table, name, question.events):
-        if _position(event, levels) is None:
-            listed = ", ".join(f"“{level}”" for level in levels) or "none"
-            raise InputError(
-                f"No patient has the value “{event}” in “{name}”, so the outcome has only one "
-                f"class. Choose among its values: {listed}."
-            )
-
-
-def _position(event: str, levels: list[str]) -> int | None:
-    found = int(match_levels(pd.Series([event]), levels)[0])
-    return found if 0 <= found < len(levels) else None
+    known = Levels(levels, table.inputs[name].codes)
+    found = [known.find(event) or event for event in events]
+    if absent := [event for event in found if event not in levels]:
+        raise InputError(
+            f"No patient has the value “{absent[0]}” in “{name}”, so the outcome has only one "
+            f"class. Choose among its values: {quoted(levels) or 'none'}."
+        )
+    return tuple(dict.fromkeys(found))
 
 
 def find_columns(table: Table, pasted: str) -> tuple[list[str], list[str]]:

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from riskcore.reading.table import Table
+from riskcore.inputs.table import Table
 
-IDENTIFIER = "looks like an identifier"
-PERSONAL = "looks like a name, a phone number or an address"
-_BY_KIND = {"text": "holds free text or codes", "date": "holds dates", "empty": "is empty"}
+IDENTIFIER = "identifier"
+PERSONAL = "personal"
+_BY_KIND = {"text": "free_text", "date": "dates", "empty": "empty"}
 
 _IDENTIFIER_NAME = re.compile(
     r"\b(id|identifier|mrn|uuid|ssn|(p|pt|pat|patient|u?subj|subject|study|case|record|rec)id)\b"
@@ -36,18 +36,18 @@ def words_of(name: str) -> str:
 
 
 def unusable_columns(table: Table) -> dict[str, str]:
-    """Each such column, with the reason."""
+    """Finds each such column, with a code for the reason."""
     reasons = {}
-    for column in table.columns:
-        if column.kind in _BY_KIND:
-            reasons[column.name] = _BY_KIND[column.kind]
-        if column.kind in ("binary", "date", "empty"):
+    for name, kind in table.kinds.items():
+        if kind in _BY_KIND:
+            reasons[name] = _BY_KIND[kind]
+        if kind in ("binary", "date", "empty"):
             continue
-        values = table.frame[column.name].iloc[:20_000].dropna()
-        if _is_personal(column.name, values):
-            reasons[column.name] = PERSONAL
-        elif _is_identifier(column.name, values):
-            reasons[column.name] = IDENTIFIER
+        values = table.frame[name].iloc[:20_000].dropna()
+        if _is_personal(name, values):
+            reasons[name] = PERSONAL
+        elif _is_identifier(name, values):
+            reasons[name] = IDENTIFIER
     return reasons
 
 
@@ -64,9 +64,9 @@ def is_identifier_name(name: str) -> bool:
 
 def _is_identifier(name: str, values: pd.Series) -> bool:
     numeric = values.dtype.kind == "f"
-    if numeric and (values.to_numpy() % 1).any():
-        return False
     distinct = values.nunique()
+    if numeric and (values.to_numpy() % 1).any():  # such as site 1, patient 10
+        return is_identifier_name(name) and distinct > 0.8 * len(values)
     if is_identifier_name(name):
         return distinct > 0.1 * len(values)
     if distinct < max(len(values), 20):

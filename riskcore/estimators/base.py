@@ -1,6 +1,6 @@
 """What the estimators share: turning scikit-learn's arguments into patients."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,20 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from riskcore.arrays import Floats
 from riskcore.errors import InputError
+from riskcore.inputs.levels import Levels
+from riskcore.inputs.values import as_levels, holds_numbers
+from riskcore.models.options import check_choice
 from riskcore.models.sample import Sample
-from riskcore.stats.outcome import Horizon, Outcome
+from riskcore.stats.outcome import Horizon, Outcome, YesNo
 from riskcore.stats.splitting import group_codes
 
 Data = pd.DataFrame | ArrayLike
+WeightKind = Literal["counts", "relative", "auto"]
 
 
 class RiskEstimator(BaseEstimator):
     random_state: Any
+    weight_kind: WeightKind
     _model: Any
 
     def __sklearn_tags__(self) -> Tags:
@@ -65,13 +70,18 @@ class RiskEstimator(BaseEstimator):
     ) -> tuple[pd.DataFrame, list[Sample]]:
         if len(outcome) != len(frame):
             raise InputError(f"X has {len(frame):,} rows but y has {len(outcome):,}.")
-        count = _counts(sample_weight, len(frame))
+        count = _counts(sample_weight, self.weight_kind, len(frame))
         codes = group_codes(groups, len(frame))
         if not (kept := count > 0).all():
             frame = frame[kept]
             outcome = outcome.take(kept)
             count = count[kept]
             codes = None if codes is None else codes[kept]
+        self._levels = {
+            name: as_levels(frame[name])[1]
+            for name in frame.columns
+            if not holds_numbers(frame[name])
+        }
         return frame, [Sample.of(outcome, horizon, count, codes) for horizon in horizons]
 
     def _seed(self) -> int:
@@ -79,9 +89,22 @@ class RiskEstimator(BaseEstimator):
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _risk(self, X: Data) -> Floats:
+    def _new_patients(self, X: Data) -> pd.DataFrame:
+        """Spells each level as training did."""
         check_is_fitted(self)
-        return self._model.predict(self._frame(X, fitting=False))
+        frame = self._frame(X, fitting=False).copy(deep=False)
+        for name in self._levels.keys() & set(frame.columns):
+            positions, found = as_levels(frame[name])
+            if not set(found) <= set(self._levels[name]):
+                known = Levels(self._levels[name])
+                frame[name] = np.array([*(known.find(text) or text for text in found), None])[
+                    positions
+                ]
+        return frame
+
+    def _risk(self, X: Data) -> Floats:
+        patients = self._new_patients(X)
+        return self._model.predict(patients)
 
 
 class RiskClassifier(ClassifierMixin, RiskEstimator):
@@ -103,7 +126,7 @@ class RiskClassifier(ClassifierMixin, RiskEstimator):
             raise InputError(
                 f"Only binary classification is supported, and y has {len(self.classes_)} values."
             )
-        return Outcome(codes == 1)
+        return YesNo(codes == 1)
 
     def predict_proba(self, X: Data) -> Floats:
         risk = self._risk(X)
@@ -115,8 +138,9 @@ class RiskClassifier(ClassifierMixin, RiskEstimator):
         return self.classes_[likelier.astype(int)]
 
 
-def _counts(sample_weight: ArrayLike | None, rows: int) -> Floats:
-    """Whole numbers count patients. Other weights are relative, so they are scaled to a mean of 1."""
+def _counts(sample_weight: ArrayLike | None, kind: WeightKind, rows: int) -> Floats:
+    """Says how many patients each row is. Relative weights are scaled to a mean of 1."""
+    check_choice("weight_kind", kind, WeightKind)
     if sample_weight is None:
         return np.ones(rows)
     weight = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
@@ -124,4 +148,5 @@ def _counts(sample_weight: ArrayLike | None, rows: int) -> Floats:
         raise InputError(f"sample_weight must hold {rows:,} numbers, none of them negative.")
     if not weight.any():
         raise InputError("Every sample weight is zero. At least some must be above zero.")
-    return weight if (weight == weight.round()).all() else weight / weight[weight > 0].mean()
+    counts = kind == "counts" or (kind == "auto" and (weight == weight.round()).all())
+    return weight if counts else weight / weight[weight > 0].mean()

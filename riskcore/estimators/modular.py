@@ -8,16 +8,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from riskcore.cohort.conditions import Condition
-from riskcore.cohort.values import as_levels
 from riskcore.errors import InputError
-from riskcore.estimators.base import Data, RiskClassifier
-from riskcore.models.methods import Method
+from riskcore.estimators.base import Data, RiskClassifier, WeightKind
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.levels import says_yes
+from riskcore.inputs.values import as_levels
 from riskcore.models.modular.fitting import ModularOptions, fit_modular
 from riskcore.models.modular.modules import Module
-from riskcore.models.modular.predictor import unsupported_note
 from riskcore.models.modular.rules import shortest_rule
-from riskcore.reading.words import NO, YES, key
+from riskcore.models.options import Method
+from riskcore.report.wording import all_worded
 
 
 class ModularStratifier(RiskClassifier):
@@ -41,6 +41,7 @@ class ModularStratifier(RiskClassifier):
         max_modules: int = 4,
         discover: bool = False,
         learn_missing: bool = True,
+        weight_kind: WeightKind = "auto",
     ) -> None:
         self.modules = modules
         self.method = method
@@ -48,6 +49,7 @@ class ModularStratifier(RiskClassifier):
         self.max_modules = max_modules
         self.discover = discover
         self.learn_missing = learn_missing
+        self.weight_kind = weight_kind
 
     def fit(
         self,
@@ -103,14 +105,9 @@ class ModularStratifier(RiskClassifier):
         return pd.concat([outputs, figures], axis=1).sort_values("risk", kind="stable")
 
     def notes(self, X: Data) -> list[str]:
-        """The modules that some of these patients put in a state that training gave no evidence on."""
-        check_is_fitted(self)
-        counts = self._model.unsupported(self._frame(X, fitting=False)).sum(axis=0)
-        return [
-            unsupported_note(name, count)
-            for name, count in zip(self.modules_, counts, strict=True)
-            if count
-        ]
+        """Names the modules that some of these patients put in a state that training gave no evidence on."""
+        patients = self._new_patients(X)
+        return all_worded(self._model.remarks(patients))
 
 
 def _module(name: str, items: Sequence[str | Condition], frame: pd.DataFrame) -> Module:
@@ -128,9 +125,9 @@ def _flag(module: str, name: str, frame: pd.DataFrame) -> Condition:
         values = column.to_numpy(dtype=float, na_value=np.nan)
         if ((values == 0) | (values == 1) | np.isnan(values)).all():
             return Condition(name, "==", 1)
-    elif all(key(level) in YES | NO for level in as_levels(column)[1]):
+    elif None not in (answers := [says_yes(level) for level in as_levels(column)[1]]):
         return Condition(
-            name, "==", next((x for x in as_levels(column)[1] if key(x) in YES), "yes")
+            name, "==", as_levels(column)[1][answers.index(True)] if True in answers else "yes"
         )
     raise InputError(
         f"The module “{module}” names “{name}”, which is not a 0/1 column. "

@@ -1,23 +1,26 @@
 """Trees of Predictors, for yes/no and for time-to-event outcomes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from riskcore.arrays import Floats
-from riskcore.cohort.encoding import require_columns
-from riskcore.cohort.profile import as_notes, find_surprises
 from riskcore.errors import InputError
-from riskcore.estimators.base import Data, RiskClassifier, RiskEstimator
-from riskcore.models.methods import Method
+from riskcore.estimators.base import Data, RiskClassifier, RiskEstimator, WeightKind
+from riskcore.inputs.marks import Mark, check_values, summarised
+from riskcore.inputs.schema import Input, plausible_range
+from riskcore.inputs.values import require_columns
+from riskcore.models.encoding import Encoder, Number
+from riskcore.models.options import Method
 from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import ToPsOptions, fit_tops
 from riskcore.models.tops.path_weights import Loss
-from riskcore.stats.outcome import Outcome
+from riskcore.report.wording import all_worded
+from riskcore.stats.outcome import parse_outcome
 from riskcore.stats.ranking import auc
 
 
@@ -32,6 +35,7 @@ class _ToPs(RiskEstimator):
         loss: Loss = "log_loss",
         max_depth: int = 3,
         learn_missing: bool = True,
+        weight_kind: WeightKind = "auto",
     ) -> None:
         self.method = method
         self.n_trees = n_trees
@@ -40,6 +44,7 @@ class _ToPs(RiskEstimator):
         self.loss = loss
         self.max_depth = max_depth
         self.learn_missing = learn_missing
+        self.weight_kind = weight_kind
 
     def _grow(self, frame: pd.DataFrame, samples: list[Sample]) -> Self:
         options = ToPsOptions(self.method, self.n_trees, self.boosting, self.loss, self.max_depth)
@@ -48,11 +53,15 @@ class _ToPs(RiskEstimator):
         return self
 
     def notes(self, X: Data) -> list[str]:
-        """What in these patients is unlike the training data: unseen levels, gaps, extreme values."""
-        check_is_fitted(self)
-        frame = self._frame(X, fitting=False)
-        require_columns(frame, self._model.encoding.names)
-        return [str(note) for note in as_notes(find_surprises(self._model.encoding, frame))]
+        """Says what in these patients is unlike the training data: unseen levels, gaps, extreme values."""
+        frame = self._new_patients(X)
+        require_columns(frame.columns, self._model.encoding.names)
+        marks = [
+            mark
+            for each in self._model.encoding.predictors
+            for mark in _marks(each, frame[each.name])
+        ]
+        return all_worded(summarised(marks, len(frame)))
 
 
 class ToPsClassifier(_ToPs, RiskClassifier):
@@ -90,6 +99,7 @@ class ToPsSurvival(_ToPs):
         loss: Loss = "log_loss",
         max_depth: int = 3,
         learn_missing: bool = True,
+        weight_kind: WeightKind = "auto",
     ) -> None:
         super().__init__(
             method,
@@ -99,6 +109,7 @@ class ToPsSurvival(_ToPs):
             loss=loss,
             max_depth=max_depth,
             learn_missing=learn_missing,
+            weight_kind=weight_kind,
         )
         self.horizons = horizons
 
@@ -113,7 +124,7 @@ class ToPsSurvival(_ToPs):
         if not horizons:
             raise InputError("Give at least one horizon, such as horizons=[365].")
         frame = self._frame(X, fitting=True)
-        return self._grow(*self._patients(frame, Outcome.parse(y), horizons, sample_weight, groups))
+        return self._grow(*self._patients(frame, parse_outcome(y), horizons, sample_weight, groups))
 
     def predict_risk(self, X: Data) -> Floats:
         """One line a patient, one column a horizon, in the order given."""
@@ -126,5 +137,22 @@ class ToPsSurvival(_ToPs):
     def score(self, X: Data, y: ArrayLike) -> float:
         """The censoring-weighted AUC at the first horizon."""
         risk = self.predict(X)
-        sample = Sample.of(Outcome.parse(y), self._model.horizons[0])
+        sample = Sample.of(parse_outcome(y), self._model.horizons[0])
         return auc(sample.y > 0, risk, sample.weight)
+
+
+def _marks(encoder: Encoder, values: pd.Series) -> list[Mark]:
+    input = Input(encoder.name, encoder.kind, learnt_missing=encoder.has_missing)
+    if isinstance(encoder, Number):
+        usual = (encoder.knots[0], encoder.knots[-1])
+        plausible = plausible_range(usual[0], encoder.typical, usual[1])
+        return check_values(
+            replace(
+                input, usual=usual, plausible=plausible, grades=usual if encoder.is_flag else ()
+            ),
+            values,
+        )
+    unseen = np.flatnonzero(encoder.locate(values) == len(encoder.levels))
+    return check_values(input, values) + [Mark("rare_level", input, unseen, None)] * bool(
+        len(unseen)
+    )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.gate.clinic import PAUSED_BELOW, GatePlan, capped_weights, clinic_gate, decision_loss
+from riskcore.gate.clinic import PAUSED_BELOW, capped_weights, clinic_gate, decision_loss
+from riskcore.gate.plan import GatePlan
 from riskcore.gate.safepredict import SafePredict
 from riskcore.stats.survival import ratio
 from riskcore.validation.observed import Observed

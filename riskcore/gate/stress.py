@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.gate.clinic import PAUSED_BELOW, GatePlan, capped_weights, clinic_gate, decision_loss
+from riskcore.gate.clinic import PAUSED_BELOW, capped_weights, clinic_gate, decision_loss
+from riskcore.gate.plan import GatePlan
 from riskcore.gate.replay import Judge, Trace, run_stream
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic

@@ -6,8 +6,10 @@ from typing import Literal
 import numpy as np
 
 from riskcore.arrays import Floats
-from riskcore.gate.clinic import PAUSED_BELOW, GatePlan, clinic_gate
+from riskcore.gate.clinic import PAUSED_BELOW, clinic_gate
+from riskcore.gate.plan import GatePlan
 from riskcore.gate.replay import Trace, replay
+from riskcore.notices import Notice
 from riskcore.validation.observed import Observed
 
 State = Literal["answering", "watch", "paused", "not_approved"]
@@ -19,7 +21,7 @@ _WATCH_BELOW = 0.75  # answer probability
 @dataclass(frozen=True)
 class Status:
     state: State
-    why: str
+    why: Notice
     answer_probability: float
     trace: Trace | None  # None until an outcome counts
     oe_ratio: Floats  # from the start, after each outcome
@@ -31,27 +33,26 @@ def assess(plan: GatePlan, observed: Observed, risk: Floats) -> Status:
     probability = gate.answer_probability
     events = observed.status * observed.weight
     state: State = "watch"
+    why: str
     if not plan.approved:
-        state = "not_approved"
-        why = "The model did not clearly beat flagging everybody or nobody, so every patient is referred."
+        state = why = "not_approved"
     elif probability < PAUSED_BELOW:
-        state = "paused"
-        why = "Recent errors are above the target, so every patient is referred. Risks are still shown."
+        state = why = "paused"
     elif _cusum(observed, risk, 2.0) > _CUSUM_LIMIT:
-        why = "Recent patients had clearly more events than the model predicted."
+        why = "more_events"
     elif _cusum(observed, risk, 0.5) > _CUSUM_LIMIT:
-        why = "Recent patients had clearly fewer events than the model predicted."
+        why = "fewer_events"
     elif probability < _WATCH_BELOW:
-        why = "Recent errors are close to causing a pause."
+        why = "nearly_paused"
     else:
         state = "answering"
-        why = (
-            "Outcomes so far give no reason to doubt the model."
-            if len(risk)
-            else "No outcome counts yet."
-        )
+        why = "sound" if len(risk) else "no_outcomes_yet"
     return Status(
-        state, why, probability, trace, np.cumsum(events) / np.maximum(np.cumsum(risk), 1e-9)
+        state,
+        Notice(why),
+        probability,
+        trace,
+        np.cumsum(events) / np.maximum(np.cumsum(risk), 1e-9),
     )
 
 

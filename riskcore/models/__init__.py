@@ -1,1 +1,1 @@
-"""The three models. Each fit ends in a frozen record of flat arrays that can predict."""
+"""The models, behind one protocol. Each fit ends in a frozen record of flat arrays that can predict."""

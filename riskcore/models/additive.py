@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import logit
 
 from riskcore.arrays import Floats
-from riskcore.cohort.encoding import Encoding
-from riskcore.models.basis import Basis, Kind
+from riskcore.models.basis import Basis, TermKind
+from riskcore.models.encoding import Encoding
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import FREE, Prior, fit_shrunken
 from riskcore.stats.design import Design
@@ -33,7 +33,7 @@ def fit_additive(encoding: Encoding, positions: Floats, sample: Sample) -> Addit
     basis = Basis.fit(encoding, positions, sample, curves=True)
     design = basis.design(positions)
     kinds = basis.kinds
-    families = 2 * basis.predictors + (kinds == Kind.MISSING)
+    families = 2 * basis.predictors + (kinds == TermKind.MISSING)
     families[-1] = families.max() + 1
     prior = Prior(first_guess(basis), kinds, families)
     fit = fit_shrunken(design, sample.logistic(), prior, flat_start(design, sample))
@@ -43,7 +43,7 @@ def fit_additive(encoding: Encoding, positions: Floats, sample: Sample) -> Addit
 def first_guess(basis: Basis) -> Floats:
     """Prior variances on the log-odds scale: an odds ratio of about 1.4, and gentle curves."""
     kinds = basis.kinds
-    return np.select([kinds == Kind.INTERCEPT, kinds == Kind.CURVE], [FREE, 0.01], 0.1)
+    return np.select([kinds == TermKind.INTERCEPT, kinds == TermKind.CURVE], [FREE, 0.01], 0.1)
 
 
 def flat_start(design: Design, sample: Sample) -> Floats:
@@ -55,9 +55,9 @@ def _borrow_from_times(design: Design, sample: Sample, prior: Prior, fit: Fit) -
 
     That steadies a small cohort. A large one can afford effects that are particular to the horizon.
     """
-    if sample.horizon is None:
+    if (likelihood := sample.cox(reach=2)) is None:
         return np.zeros(design.width)
-    cox = fit_shrunken(design, sample.cox(2 * sample.horizon), prior, 0.7 * fit.coefficients)
+    cox = fit_shrunken(design, likelihood, prior, 0.7 * fit.coefficients)
     spread, cox_spread = (np.cov(f.score, aweights=sample.count, ddof=0) for f in (fit, cox))
     if cox_spread < 1e-12:
         return np.zeros(design.width)

@@ -8,17 +8,17 @@ import numpy as np
 from scipy import sparse
 
 from riskcore.arrays import Floats, Ints
-from riskcore.cohort.cutpoints import FEWEST_PATIENTS
-from riskcore.cohort.encoding import Category, Encoding, Number, look_up
+from riskcore.models.encoding import Category, Encoding, Number, look_up
 from riskcore.models.sample import Sample
 from riskcore.stats.design import Design
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 MOST_TERMS = 2000  # the solver's cost is cubic in this; past it, the strongest terms are kept
 _WAVES = 7
 _MANY_LEVELS = 10  # from here a category's terms are kept sparse
 
 
-class Kind(IntEnum):
+class TermKind(IntEnum):
     """Terms of one kind share a penalty."""
 
     INTERCEPT = 0
@@ -33,7 +33,7 @@ class Kind(IntEnum):
 @dataclass(frozen=True)
 class Term:
     predictor: int
-    kind: Kind
+    kind: TermKind
     shape: Floats  # one value a slot
     rare: bool = False  # then the shape is 1 in a single slot
 
@@ -62,7 +62,7 @@ class Basis:
         kept = np.sort(np.argsort(-np.array(strengths), kind="stable")[:MOST_TERMS])
         ordered = sorted((terms[index] for index in kept), key=lambda term: not term.rare)
         # The intercept is a constant shape on the first predictor, so a table needs nothing else.
-        intercept = Term(0, Kind.INTERCEPT, np.ones(encoding.predictors[0].slots))
+        intercept = Term(0, TermKind.INTERCEPT, np.ones(encoding.predictors[0].slots))
         return cls(encoding, (*ordered, intercept))
 
     @property
@@ -80,11 +80,11 @@ class Basis:
             line[:] = look_up(term.shape, positions[:, term.predictor])
         return Design(self._rare(rare, positions), np.ascontiguousarray(dense.T))
 
-    def table(self, coefficients: Floats) -> Floats:
-        table = np.zeros(self.encoding.starts[-1])
+    def slot_scores(self, coefficients: Floats) -> Floats:
+        slot_scores = np.zeros(self.encoding.starts[-1])
         for term, coefficient in zip(self.terms, coefficients, strict=True):
-            table[self.encoding.span(term.predictor)] += coefficient * term.shape
-        return table
+            slot_scores[self.encoding.span(term.predictor)] += coefficient * term.shape
+        return slot_scores
 
     def _rare(self, terms: list[Term], positions: Floats) -> sparse.csr_array:
         starts = self.encoding.starts
@@ -129,7 +129,7 @@ def _number_terms(index: int, number: Number, patients: Floats, curves: bool) ->
     knots = np.array(number.knots)
     share = patients[:-1] / max(patients[:-1].sum(), 1e-12)
 
-    def term(kind: Kind, at_knots: Floats) -> Term:
+    def term(kind: TermKind, at_knots: Floats) -> Term:
         """Zero at the typical value, which is also what a missing value takes."""
         return Term(index, kind, np.r_[at_knots - np.interp(number.typical, knots, at_knots), 0.0])
 
@@ -138,29 +138,31 @@ def _number_terms(index: int, number: Number, patients: Floats, curves: bool) ->
         return at_knots / (2 * np.sqrt(share @ (at_knots - share @ at_knots) ** 2))
 
     if number.has_missing:
-        yield Term(index, Kind.MISSING, _indicator(number.slots, -1))
+        yield Term(index, TermKind.MISSING, _indicator(number.slots, -1))
     if np.count_nonzero(share) < 2:
         return
     if len(knots) == 2:
-        yield term(Kind.FLAG, np.array([0.0, 1.0]))
+        yield term(TermKind.FLAG, np.array([0.0, 1.0]))
         return
-    yield term(Kind.LINEAR, standard((knots - knots[0]) / np.ptp(knots)))
+    yield term(TermKind.LINEAR, standard((knots - knots[0]) / np.ptp(knots)))
     if curves:
         # Waves over the percentile scale bend where the patients are, and faster ones are damped.
         rank = np.cumsum(share) - share / 2
         rank = (rank - rank[0]) / (rank[-1] - rank[0])
-        yield term(Kind.RANK, standard(rank))
+        yield term(TermKind.RANK, standard(rank))
         for wave in range(2, min(_WAVES + 2, len(knots))):
-            yield term(Kind.CURVE, np.cos(np.pi * wave * rank) * 2 / wave)
+            yield term(TermKind.CURVE, np.cos(np.pi * wave * rank) * 2 / wave)
 
 
 def _category_terms(index: int, category: Category, patients: Floats) -> Iterator[Term]:
     present = [slot for slot in range(category.slots - 1) if patients[slot] >= FEWEST_PATIENTS]
     if category.has_missing:
-        yield Term(index, Kind.MISSING, _indicator(category.slots, -1))
+        yield Term(index, TermKind.MISSING, _indicator(category.slots, -1))
     if len(present) == 2:
         unusual = present[0] if present[1] == category.typical_position else present[1]
-        yield Term(index, Kind.FLAG, _indicator(category.slots, unusual))
+        yield Term(index, TermKind.FLAG, _indicator(category.slots, unusual))
     elif len(present) > 2:
         rare = len(present) >= _MANY_LEVELS
-        yield from (Term(index, Kind.LEVEL, _indicator(category.slots, s), rare) for s in present)
+        yield from (
+            Term(index, TermKind.LEVEL, _indicator(category.slots, s), rare) for s in present
+        )

@@ -7,7 +7,7 @@ import numpy as np
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import InputError
 from riskcore.stats.likelihoods import Cox, Logistic
-from riskcore.stats.outcome import Horizon, Outcome
+from riskcore.stats.outcome import Horizon, Outcome, TimeToEvent
 from riskcore.stats.splitting import assign_folds
 
 
@@ -34,7 +34,7 @@ class Sample:
         y = outcome.status(horizon).astype(float)
         weight = count * outcome.weights(horizon, count)
         if not (weight @ y > 0 and weight @ (1 - y) > 0):
-            by = "" if horizon is None else f" by the horizon {horizon:g}"
+            by = f" by the horizon {horizon:g}" if horizon else ""
             raise InputError(
                 f"The outcome has only one class{by}. "
                 "A model needs patients with the event and patients without it."
@@ -83,11 +83,11 @@ class Sample:
     def logistic(self) -> Logistic:
         return Logistic(self.y, self.evidence)
 
-    def cox(self, until: float) -> Cox:
-        """With follow-up cut at `until`."""
-        assert self.outcome.time is not None
-        time = np.minimum(self.outcome.time, until)
-        return Cox(self.outcome.status(until), time, self.count * self.independence)
+    def cox(self, reach: float = 1.0) -> Cox | None:
+        """Cox's likelihood, with follow-up cut at `reach` times the horizon. None without follow-up."""
+        if not (isinstance(self.outcome, TimeToEvent) and self.horizon):
+            return None
+        return self.outcome.cox(reach * self.horizon, self.count * self.independence)
 
     def folds(self, folds: int, seed: int) -> Ints:
         return assign_folds(self.y, self.weight, self.groups, folds, seed)

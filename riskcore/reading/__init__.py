@@ -1,1 +1,1 @@
-"""From the bytes of a file to a typed table, with a note for every guess and repair."""
+"""From the bytes of a file to its cells: text, with whatever the format declares about it."""

@@ -2,23 +2,31 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskcore.arrays import Bools, Ints
+from riskcore.arrays import Bools
 from riskcore.errors import InputError
+from riskcore.notices import Notice
+from riskcore.reading.cells import Cells
 from riskcore.reading.dates import parse_date
 from riskcore.reading.numbers import parse_number
-from riskcore.reading.table import Note, counted
-from riskcore.reading.words import is_missing, tidy
+from riskcore.reading.units import is_unit
+from riskcore.reading.words import is_missing, name_key, tidy
 
 HEAD_ROWS = 100  # the header is looked for among these
 _TAIL_ROWS = 60
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|summe|gesamt):?", re.IGNORECASE)
+
+
+# The columns that a model expects, by `name_key`, with the unit of each number and None for the
+# rest. They show where the header is, so that no patient's values have a say in that.
+Expected = Mapping[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -27,48 +35,54 @@ class Header:
     units: list[str]
     row: int  # from 1; 0 if there is none
     body: int  # rows before the first patient
-    notes: list[Note]
+    notices: list[Notice]
 
 
-@dataclass(frozen=True)
-class Grid:
-    """The cells below a header, as text. Empty ones are null."""
-
-    header: Header
-    columns: list[pa.ChunkedArray]
-    lines: Ints  # where each row is in the file, from 1
-    notes: list[Note] = field(default_factory=list)
-    labels: dict[str, str] = field(default_factory=dict)
-    codes: dict[str, dict[str, str]] = field(default_factory=dict)
-    exact: frozenset[int] = frozenset()  # columns that the file stores as numbers, not as text
-
-    def take(self, keep: Bools, *notes: Note) -> "Grid":
-        columns = [column.filter(keep) for column in self.columns]
-        return replace(self, columns=columns, lines=self.lines[keep], notes=[*self.notes, *notes])
-
-
-def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[pa.ChunkedArray]:
-    """Every row has `width` cells."""
-    flat = pa.array([cell for row in rows for cell in row], pa.large_string())
-    flat = pc.if_else(pc.equal(flat, ""), None, flat)
-    return [
-        pa.chunked_array([flat.take(np.arange(index, len(flat), width))]) for index in range(width)
-    ]
-
-
-def find_header(head: list[list[str]], header_row: int | None) -> Header:
-    """`head` holds the first rows, each as long as it was written."""
+def find_header(head: list[list[str]], header_row: int | None, expected: Expected | None) -> Header:
+    """Finds the names and any units among the first rows, each as long as it was written."""
     rows = [[tidy(cell) for cell in row] for row in head]
     if not any(any(row) for row in rows):
         raise InputError("The file is empty. Save the table again, and open the new file.")
     if header_row is None:
-        return _guess_header(rows)
+        return (expected and _expected_header(rows, expected)) or _guess_header(rows)
     if header_row == 0:
         first = next(index for index, row in enumerate(rows) if any(row))
         return Header([""] * len(rows[first]), [], 0, first, [])
     if header_row > len(rows) or not any(rows[header_row - 1]):
         raise InputError(f"Row {header_row} holds no column names. Choose another header row.")
     return Header(rows[header_row - 1], [], header_row, header_row, [])
+
+
+def names_found(row: list[str], expected: Expected) -> int:
+    return len(expected.keys() & map(name_key, row))
+
+
+def _expected_header(rows: list[list[str]], expected: Expected) -> Header | None:
+    """Takes the row with the most expected names, and the next as units only if it names a unit."""
+    filled = [index for index, row in enumerate(rows) if any(row)]
+    first = max(filled, key=lambda index: names_found(rows[index], expected))
+    if not names_found(rows[first], expected):
+        return None
+    header = Header(rows[first], [], first + 1, first + 1, _skipped(filled, first))
+    below = next((index for index in filled if index > first), first)
+    under_numbers = [
+        (cell, unit)
+        for name, cell in zip(rows[first], rows[below], strict=False)
+        if cell and (unit := expected.get(name_key(name))) is not None
+    ]
+    if below == first or any(_is_value(cell) for cell, _ in under_numbers):
+        return header
+    # A lone letter, such as the H of a high result, is no proof.
+    if any(
+        cell == unit or (cell[1:] and is_unit(cell.strip("()[]"))) for cell, unit in under_numbers
+    ):
+        return _with_units(header, rows[below], below + 1)
+    return header
+
+
+def _with_units(header: Header, row: list[str], line: int) -> Header:
+    notices = [*header.notices, Notice("units_row", values={"row": line})]
+    return replace(header, units=[cell.strip("()[]") for cell in row], body=line, notices=notices)
 
 
 def _guess_header(rows: list[list[str]]) -> Header:
@@ -87,39 +101,32 @@ def _guess_header(rows: list[list[str]]) -> Header:
 
     first = next((index for index in plain if is_wide(index)), plain[0])
     below = [index for index in filled if index > first]
-    notes = []
-    units = []
     if not _is_words(rows[first], [rows[index] for index in below]):
         above = [index for index in filled if index < first]
         if above and rows[above[-1]][0].startswith("#") and is_wide(above[-1]):
             first = above[-1]  # such as "#,age,sex"
         elif _is_patient(rows[first], [rows[index] for index in below]):
-            notes.append(
-                Note(f"Row {first + 1} looks like a patient, so the columns were numbered")
-            )
-            return Header([""] * length, [], 0, first, _skipped(filled, first) + notes)
-    body = first + 1
-    if below and below[0] > first and _is_second_header(rows, below):
-        upper = rows[first]
-        lower = rows[below[0]]
-        body = below[0] + 1
-        if len(set(lower) - {""}) > len(set(upper) - {""}):
-            first = below[0]
-        else:
-            units = [cell.strip("()[]") for cell in lower]
-            notes.append(Note(f"Row {body} was read as units, not as a patient"))
-    return Header(rows[first], units, first + 1, body, _skipped(filled, first) + notes)
+            numbered = Notice("no_header", values={"row": first + 1})
+            return Header([""] * length, [], 0, first, [*_skipped(filled, first), numbered])
+    two_rows = below and below[0] > first and _is_second_header(rows, below)
+    if two_rows and len(set(rows[below[0]]) - {""}) > len(set(rows[first]) - {""}):
+        first = below[0]  # the upper row only groups the names
+    header = Header(rows[first], [], first + 1, first + 1, _skipped(filled, first))
+    return (
+        _with_units(header, rows[below[0]], below[0] + 1)
+        if two_rows and first < below[0]
+        else header
+    )
 
 
-def _skipped(filled: list[int], first: int) -> list[Note]:
-    if filled[0] == first:
-        return []
-    return [Note(f"The table starts in row {first + 1}; the text above it was skipped")]
+def _skipped(filled: list[int], first: int) -> list[Notice]:
+    return [Notice("text_above", values={"row": first + 1})] if filled[0] < first else []
 
 
 def _is_value(cell: str) -> bool:
     number = parse_number(cell)
-    return (number is not None and not number.joined) or parse_date(cell) is not None
+    is_name = re.search(r"^\d+[^\W\d]", cell)  # such as 2hr or 30d
+    return (number is not None and not is_name) or parse_date(cell) is not None
 
 
 def _valued_columns(body: list[list[str]]) -> list[int]:
@@ -161,54 +168,48 @@ def _is_second_header(rows: list[list[str]], below: list[int]) -> bool:
     return looks_like_one and not _recurring(row, body) and len(_valued_columns(body)) > 1
 
 
-def trim(grid: Grid, last: bool = True) -> Grid:
-    """Without blank rows and repeated headers and, in the `last` part of a file, without a legend."""
-    if not len(grid.lines):
-        return grid
-    if last:
-        grid = _without_legend(grid)
-    blank = _rows_where(grid, lambda column, _: _is_blank(column))
+def trim(cells: Cells, header: Header, last: bool = True) -> Cells:
+    """Drops blank rows and repeated headers. In the `last` part of a file, it also finds the footer."""
+    blank = _rows_where(cells, lambda texts, _: _is_blank(texts))
+    if last and not blank.all():
+        cells = replace(cells, footer=_footer(cells, blank))
     if blank.any():
-        inner = int(blank[: np.flatnonzero(~blank).max(initial=0)].sum())
-        notes = [Note(f"{counted(inner, 'blank row')} between patients: skipped")] if inner else []
-        grid = grid.take(~blank, *notes)
-    names = [*grid.header.names, *[""] * len(grid.columns)]
-    if grid.header.row and len(grid.columns) > 1:
+        patients = np.flatnonzero(~blank & ~cells.in_footer)
+        inner = int(blank[: patients.max(initial=0)].sum())
+        cells = cells.take(~blank, *([Notice("blank_rows", count=inner)] if inner else []))
+    names = [*header.names, *[""] * len(cells.columns)]
+    if header.row and len(cells.columns) > 1:
         repeated = _rows_where(
-            grid,
-            lambda column, i: pc.equal(pc.utf8_trim_whitespace(column.fill_null("")), names[i]),
+            cells, lambda texts, i: pc.equal(pc.utf8_trim_whitespace(texts.fill_null("")), names[i])
         )
         if repeated.any():
-            note = Note(f"The header is repeated in {counted(repeated.sum(), 'row')}: skipped")
-            grid = grid.take(~repeated, note)
-    return grid
+            cells = cells.take(~repeated, Notice("repeated_header", count=int(repeated.sum())))
+    return cells
 
 
 def _is_blank(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.utf8_is_space(column).fill_null(True)
 
 
-def _rows_where(grid: Grid, test: Callable[[pa.ChunkedArray, int], pa.ChunkedArray]) -> Bools:
+def _rows_where(cells: Cells, test: Callable[[pa.ChunkedArray, int], pa.ChunkedArray]) -> Bools:
     """The rows in which every cell passes. Most rows fail in the first column."""
-    rows = np.arange(len(grid.lines))
-    for index, column in enumerate(grid.columns):
+    rows = np.arange(len(cells))
+    for index, column in enumerate(cells.columns):
         if len(rows):
-            rows = rows[np.asarray(test(column.take(rows) if index else column, index))]
-    passed = np.zeros(len(grid.lines), dtype=bool)
+            rows = rows[np.asarray(test(column.texts.take(rows) if index else column.texts, index))]
+    passed = np.zeros(len(cells), dtype=bool)
     passed[rows] = True
     return passed
 
 
-def _without_legend(grid: Grid) -> Grid:
-    blank = _rows_where(grid, lambda column, _: _is_blank(column))
+def _footer(cells: Cells, blank: Bools) -> int | None:
+    """Finds the line at which a legend, notes or totals seem to begin."""
     filled = np.flatnonzero(~blank)[-2 * _TAIL_ROWS :]
     top = filled.min(initial=len(blank))
-    cells = zip(
-        *(column[top:].take(filled - top).to_pylist() for column in grid.columns), strict=True
-    )
-    rows = [[tidy(cell or "") for cell in row] for row in cells]
+    tails = (column.texts[top:].take(filled - top).to_pylist() for column in cells.columns)
+    rows = [[tidy(cell or "") for cell in row] for row in zip(*tails, strict=True)]
     if len(rows) < 2:
-        return grid
+        return None
     sizes = np.array([sum(map(bool, row)) for row in rows])
     end = len(rows)
     usual = np.quantile(sizes, 0.75)
@@ -219,13 +220,7 @@ def _without_legend(grid: Grid) -> Grid:
             break
     while end > 1 and _is_footnote(rows[end - 1], rows[: end - 1], usual):
         end -= 1
-    if end == len(rows):
-        return grid
-    note = Note(
-        f"From row {grid.lines[filled[end]]} on, {counted(len(rows) - end, 'row')} of legend, "
-        "notes or totals under the table: skipped"
-    )
-    return grid.take(np.arange(len(grid.lines)) < filled[end], note)
+    return int(cells.lines[filled[end]]) if end < len(rows) else None
 
 
 def _is_footnote(row: list[str], above: list[list[str]], usual: float) -> bool:
@@ -236,37 +231,36 @@ def _is_footnote(row: list[str], above: list[list[str]], usual: float) -> bool:
     return alone or _SUMMARY.fullmatch(cells[0]) is not None
 
 
-def column_names(grid: Grid) -> tuple[dict[int, str], list[Note]]:
-    """A distinct name for each column that is not wholly blank."""
-    written = [*grid.header.names, *[""] * len(grid.columns)]
+def column_names(cells: Cells, header: Header) -> tuple[dict[int, str], list[Notice]]:
+    """Gives a distinct name to each column that is not wholly blank."""
+    written = [*header.names, *[""] * len(cells.columns)]
     names: dict[int, str] = {}
+    notices = []
     taken = set(written)
-    notes = []
-    blank = 0
     used: set[str] = set()
-    for index, column in enumerate(grid.columns):
+    for index, column in enumerate(cells.columns):
         name = written[index]
-        if not name and grid.header.row and pc.all(_is_blank(column)).as_py():
-            blank += 1
+        if not name and header.row and pc.all(_is_blank(column.texts)).as_py():
             continue
         if not name or name in used:
-            stem = name or (
-                "Row number" if index == 0 and _counts_rows(column) else f"Column {index + 1}"
-            )
-            options = (
-                f"{stem} ({copy})" if copy > 1 else stem for copy in range(1, len(taken) + 3)
-            )
+            numbers_rows = index == 0 and _counts_rows(column.texts)
+            stem = name or ("Row number" if numbers_rows else f"Column {index + 1}")
+            options = (f"{stem} ({n})" if n > 1 else stem for n in range(1, len(taken) + 3))
             new = next(option for option in options if option not in taken)
-            if grid.header.row:
-                problem = f"repeats the name “{name}”" if name else "has no name"
-                notes.append(Note(f"column {index + 1} {problem}, so it was given this one", new))
+            if header.row:
+                code = "repeated_name" if name else "no_name"
+                notices.append(Notice(code, new, values={"place": index + 1, "name": name}))
             name = new
         names[index] = name
         used.add(name)
         taken.add(name)
-    return names, notes + ([Note(f"{counted(blank, 'blank column')}: skipped")] if blank else [])
+    if blank := len(cells.columns) - len(names):
+        notices.append(Notice("blank_columns", values={"columns": blank}))
+    return names, notices
 
 
 def _counts_rows(column: pa.ChunkedArray) -> bool:
     cells = [(cell or "").strip() for cell in column[:50].to_pylist()]
-    return all(cell.isdecimal() for cell in cells) and all(np.diff([float(c) for c in cells]) == 1)
+    return all(cell.isdecimal() for cell in cells) and all(
+        float(b) - float(a) == 1 for a, b in pairwise(cells)
+    )

@@ -1,14 +1,17 @@
-"""Numbers as people write them: decimal commas, thousands, detection limits and units."""
+"""Numbers as people write them: decimal commas, thousands, detection limits, units and laboratory flags."""
 
 import math
 import re
 import unicodedata
 from dataclasses import dataclass
 
+import numpy as np
+
 _FORM = re.compile(
     r"(?P<limit>[<>≤≥]=?)? ?(?P<currency>[$€£])? ?(?P<sign>[-+−–])?"
     r"(?P<digits>[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*)(?P<power>[eE][-+]?\d{1,3})?"
-    r"(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°$€£]|/(?!\d))\S{0,11})?"
+    r"(?:(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°$€£]|/(?!\d))\S{0,11}?))??"
+    r"(?P<flag>(?:(?: |(?<=\d))(?i:hh?|ll?|hi|high|low?)| ?[(\[](?i:hh?|ll?|a|high|low)[)\]])?(?: ?[*!↑↓]+)?)"
 )
 _SHAPES = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+)([{mark}]\d*)?")
@@ -24,7 +27,8 @@ class Written:
     with_comma: float
     limit: bool  # as in <0.6
     unit: str
-    joined: bool  # whether the unit touches the digits, as in 70kg or the stage 3a
+    flag: str  # that a laboratory found it high or low; H and L may also be hours and litres
+    like_a_code: bool  # whether one letter touches a whole number, as in the stage 3a
 
     @property
     def mark(self) -> str | None:
@@ -40,7 +44,8 @@ class Written:
 
 
 def parse_number(text: str) -> Written | None:
-    """
+    """Reads one number with whatever is written around it.
+
     >>> parse_number("1.234,5").value(None), parse_number("1,234").ambiguous, parse_number("1, 2")
     (1234.5, True, None)
     """
@@ -57,5 +62,20 @@ def parse_number(text: str) -> Written | None:
     if not any(map(math.isfinite, values)):
         return None
     unit = form["unit"] or form["currency"] or ""
-    joined = unit[:1].isalpha() and not form["gap"]
-    return Written(values[0], values[1], bool(form["limit"]), unit, joined)
+    like_a_code = re.fullmatch(r"\d+[^\W\d]", text) is not None
+    return Written(
+        values[0], values[1], bool(form["limit"]), unit, form["flag"].strip(), like_a_code
+    )
+
+
+def denoised(value: float) -> float:
+    """Takes a number for the short one that it stands for, if only binary storage parts them.
+
+    >>> denoised(1.2999999523162842), denoised(0.1 + 0.2), denoised(1.2999)
+    (1.3, 0.3, 1.2999)
+    """
+    if value.is_integer() or not abs(value) < 1e6:
+        return value
+    short = float(f"{value:.6g}")
+    stored = (short, float(np.float32(short)))
+    return short if any(math.isclose(value, each, rel_tol=1e-12) for each in stored) else value

@@ -21,6 +21,9 @@ class ColumnOptions:
     blank_as: str | None = None
     day_first: bool | None = None
     merge: dict[str, str] = field(default_factory=dict)  # a level, and the level it becomes
+    codes: dict[str, str] = field(
+        default_factory=dict
+    )  # a code that other files use, and its level
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,7 @@
 
 import re
 import unicodedata
-
-YES = frozenset({"1", "yes", "true", "y", "t", "ja", "oui", "si", "sí", "sim"})
-NO = frozenset({"0", "no", "false", "n", "f", "nein", "nee", "non", "não"})
+from collections.abc import Iterable
 
 # Exactly these, so that the category "None" and the symbol "Na" survive.
 _MISSING = frozenset(
@@ -28,3 +26,24 @@ def key(text: str) -> str:
 
 def is_missing(text: str) -> bool:
     return text in _MISSING or (text[0] in "#?" and _ERROR.fullmatch(text) is not None)
+
+
+def name_key(name: str) -> str:
+    """Folds a column's name, so that case and spaces do not matter."""
+    return key(name).replace(" ", "")
+
+
+def match_names(names: list[str], wanted: Iterable[str]) -> list[str]:
+    """Spells each of `names` as in `wanted` if it alone differs from that only in case or spaces."""
+    wanted = list(wanted)
+    matched = list(names)
+    spare: dict[str, list[int]] = {}
+    exact = set(wanted)
+    present = set(names)
+    for index, name in enumerate(names):
+        if name not in exact:
+            spare.setdefault(name_key(name), []).append(index)
+    for name in wanted:
+        if name not in present and len(found := spare.pop(name_key(name), [])) == 1:
+            matched[found[0]] = name
+    return matched

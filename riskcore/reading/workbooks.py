@@ -3,30 +3,33 @@
 import io
 import re
 import zipfile
-from datetime import datetime
+from dataclasses import replace
 
 import numpy as np
 from python_calamine import CalamineWorkbook
 
 from riskcore.errors import InputError
-from riskcore.reading.layout import HEAD_ROWS, Grid, columns_of, find_header, trim
+from riskcore.notices import Notice
+from riskcore.reading.cells import Cells, cell_text, column_of_values
+from riskcore.reading.layout import HEAD_ROWS, Expected, Header, find_header, trim
 from riskcore.reading.limits import MOST_SHEET_CELLS, check_bytes, check_shape
 from riskcore.reading.options import ReadOptions
-from riskcore.reading.table import Note
+from riskcore.text import quoted
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"[^>/]*>')
 
 
-def read_workbook(data: bytes, options: ReadOptions) -> tuple[Grid, str, tuple[str, ...]]:
-    """The cells, the name of their sheet, and the names of all sheets."""
+def read_workbook(
+    data: bytes, options: ReadOptions, expected: Expected | None
+) -> tuple[Cells, Header]:
+    """Reads the chosen sheet, or else the largest."""
     try:
         if data.startswith(b"PK"):
             _check_size(zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = tuple(book.sheet_names)
         if options.sheet is not None and options.sheet not in names:
-            listed = ", ".join(f"“{name}”" for name in names)
-            raise InputError(f"There is no sheet “{options.sheet}”. Choose one of {listed}.")
+            raise InputError(f"There is no sheet “{options.sheet}”. Choose one of {quoted(names)}.")
         wanted = names if options.sheet is None else (options.sheet,)
         sheets = [book.get_sheet_by_name(name) for name in wanted]
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
@@ -43,25 +46,17 @@ def read_workbook(data: bytes, options: ReadOptions) -> tuple[Grid, str, tuple[s
             "The file is damaged, protected by a password, or not a workbook. "
             "Open it in a spreadsheet, and save it again without a password."
         ) from None
-    rows = [[cell_text(value) for value in row] for row in values]
-    header = find_header(rows[: HEAD_ROWS + (options.header_row or 0)], options.header_row)
-    notes = list(header.notes)
+    head = [
+        [cell_text(value) for value in row]
+        for row in values[: HEAD_ROWS + (options.header_row or 0)]
+    ]
+    header = find_header(head, options.header_row, expected)
     if sum(other.height > 0 for other in sheets) > 1:
-        notes.insert(0, Note(f"The largest of several sheets was read: “{sheet.name}”"))
-    body = values[header.body :]
-    width = len(rows[0])
-    exact = frozenset(i for i in range(width) if any(isinstance(row[i], float) for row in body))
-    lines = np.arange(header.body, len(rows)) + 1
-    grid = Grid(header, columns_of(rows[header.body :], width), lines, notes, exact=exact)
-    return trim(grid), sheet.name, names
-
-
-def cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else repr(value)
-    if isinstance(value, datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    return str(value)
+        header.notices.insert(0, Notice("largest_sheet", values={"sheet": sheet.name}))
+    columns = [column_of_values(column) for column in zip(*values[header.body :], strict=True)]
+    lines = np.arange(header.body, len(values)) + 1
+    cells = Cells(columns, lines, options=replace(options, sheet=sheet.name), sheets=names)
+    return trim(cells, header), header
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:

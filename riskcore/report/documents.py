@@ -4,14 +4,18 @@ import json
 from datetime import date
 
 from riskcore.charts.gate import tradeoff_chart
+from riskcore.formats.settings import settings_to_json
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.registry import MODELS
+from riskcore.models.tops.fitting import TOPS
+from riskcore.report.cautions import EDITED, SIMULATED, cautions
 from riskcore.report.content import Block, Document, Heading, Items, Section, Text
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.report.sections import cohort, gate, methods, modular, patient, performance, tree
-from riskcore.study.cautions import EDITED, SIMULATED, cautions
+from riskcore.report.wording import paragraph, worded
 from riskcore.study.effects import leaf_effects, leaf_in_words
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
-from riskcore.validation.verdict import MODELS
 
 _EFFECTS_OF_ONE_LEAF = 6
 _EFFECTS_OF_EACH_LEAF = 2
@@ -30,8 +34,8 @@ def _subtitle(study: Study) -> str:
 
 
 def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
-    warnings = cohort.without_small_counts(cautions(study), hiding)
-    settings = json.dumps(json.loads(study.settings.to_json()), ensure_ascii=False)
+    warnings = cautions(study, hiding)
+    settings = json.dumps(json.loads(settings_to_json(study.settings)), ensure_ascii=False)
     sections = [
         Section("", _first_page(study, warnings, hiding)),
         Section("Patients", _patients(study, warnings[_WARNINGS_IN_FRONT:], hiding), new_page=True),
@@ -63,16 +67,16 @@ def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
 def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
     more = len(warnings) - _WARNINGS_IN_FRONT
     summary = (
-        f"{study.cohort.in_words}. There were {len(study.cohort.characteristics):,} predictors. "
-        f"Decisions come from: {MODELS[study.chosen]}."
+        f"{cohort.events_in_words(study.description, study.question)}. There were {len(study.description.characteristics):,} predictors. "
+        f"Decisions come from: {MODELS[study.chosen].title}."
     )
     return [
-        Text(study.validation.verdict.text, "lead"),
+        Text(paragraph(study.validation.verdict.notices), "lead"),
         Text(summary),
         performance.measures_table(
             study.performance, "Performance", performance.how_validated(study), performance.HEADLINE
         ),
-        *([modular.rules_table(study)] if study.models.modular.functions else []),
+        *([modular.rules_table(study)] if study.model(MODULAR).functions else []),
         modular.risk_table(study, hiding),
         Items(
             [
@@ -91,16 +95,16 @@ def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block
 
 
 def _patients(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
-    described = study.cohort
+    described = study.description
     return [
         Items(warnings, "warning"),
         cohort.flow_table(described.flow, hiding),
-        Text(str(described.sample_size)),
-        cohort.characteristics_table(described, hiding),
-        *cohort.missing_data(described, study.settings.learn_missing, hiding),
+        Text(worded(described.sample_size.notice)),
+        cohort.characteristics_table(described, study.label, hiding),
+        *cohort.missing_data(described, study.label, study.settings.learn_missing, hiding),
         cohort.left_out_table(described.left_out),
         Heading("Reading notes"),
-        cohort.reading_notes(described.notes, hiding),
+        cohort.reading_notes(described.reading, hiding),
     ]
 
 
@@ -113,7 +117,7 @@ def _modules(study: Study, hiding: Hiding) -> list[Block]:
         *modular.diagram(study),
         *(
             modular.truth_table(study, function, hiding)
-            for function in study.models.modular.functions
+            for function in study.model(MODULAR).functions
         ),
         *modular.recurrence(study),
     ]
@@ -121,7 +125,7 @@ def _modules(study: Study, hiding: Hiding) -> list[Block]:
 
 def _trees(study: Study, hiding: Hiding) -> list[Block]:
     blocks: list[Block] = []
-    for horizon, trees in enumerate(study.models.tops.trees):
+    for horizon, trees in enumerate(study.model(TOPS).trees):
         leaves = trees[0].leaves
         blocks += tree.conclusion(study, horizon)
         if len(leaves) > 1:
@@ -187,14 +191,15 @@ def _footnotes(study: Study) -> list[Block]:
 
 
 def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
-    auc = study.performance.models["modular"].auc.text(2)
+    auc = study.performance.models[MODULAR.key].auc.text(2)
     edited = f" {EDITED}" if study.settings.edited_after_results else ""
     blocks = [
         Text("First decide whether each module is on. Then find the row that matches.", "lead"),
         modular.rules_table(study),
         modular.risk_table(study, hiding, card=True),
         Text(
-            f"{study.cohort.in_words}. The table's cross-validated AUC is {auc}.{edited}", "small"
+            f"{cohort.events_in_words(study.description, study.question)}. The table's cross-validated AUC is {auc}.{edited}",
+            "small",
         ),
         *_footnotes(study),
     ]

@@ -28,16 +28,14 @@ def unprintable_text(study: Study) -> str | None:
     """A warning, if the PDF has no font for some of the study's text."""
     from riskcore.report.pdf import font_warning
 
-    cohort = study.cohort
     names = [each.name for each in study.external]
     return font_warning(
         repr(
             (
                 study.settings,
                 study.provenance,
-                cohort.columns,
-                cohort.left_out,
-                cohort.profile.encoding,
+                study.schema,
+                study.description.left_out,
                 names,
             )
         )

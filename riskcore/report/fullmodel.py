@@ -5,8 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from riskcore.arrays import Floats
-from riskcore.cohort.conditions import Condition
-from riskcore.cohort.encoding import Category, Encoding, look_up
+from riskcore.inputs.conditions import Condition
+from riskcore.models.encoding import Category, Encoding, look_up
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.regression import REGRESSION
+from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Cell, Listing
 from riskcore.study.study import Study
 
@@ -36,15 +39,13 @@ _RECIPE = (
 
 
 def full_model(study: Study) -> list[Listing]:
-    models = study.models
+    tops = study.model(TOPS)
     horizons = list[Cell](study.question.horizons) or [""]
-    regression = models.regression
-    modular = models.modular
-    encoding = models.tops.encoding
+    regression = study.model(REGRESSION)
+    modular = study.model(MODULAR)
+    encoding = tops.encoding
     trees = (
-        list(zip(horizons, (each[0] for each in models.tops.trees), strict=True))
-        if models.tops.readable
-        else []
+        list(zip(horizons, (each[0] for each in tops.trees), strict=True)) if tops.readable else []
     )
     recipe = [
         *_RECIPE,
@@ -67,7 +68,7 @@ def full_model(study: Study) -> list[Listing]:
     condition = ["Column", "Operator", "Value"]
     return [
         Listing("How to compute", ["Step"], [[step] for step in recipe]),
-        Listing("Regression scores", scores, list(_scores(encoding, regression.table))),
+        Listing("Regression scores", scores, list(_scores(encoding, regression.slot_scores))),
         Listing(
             "Regression shifts",
             ["Horizon", "Learner", "Shift"],
@@ -101,7 +102,7 @@ def full_model(study: Study) -> list[Listing]:
         Listing(
             "Tree scores",
             ["Horizon", "Node", *scores],
-            [[h, i, *line] for h, i, n in nodes for line in _scores(encoding, n.table)],
+            [[h, i, *line] for h, i, n in nodes for line in _scores(encoding, n.slot_scores)],
         ),
         Listing(
             "Module conditions",
@@ -152,10 +153,10 @@ def _condition(condition: Condition | None) -> list[Cell]:
     ]
 
 
-def _scores(encoding: Encoding, table: Floats) -> Iterator[list[Cell]]:
+def _scores(encoding: Encoding, slot_scores: Floats) -> Iterator[list[Cell]]:
     for index, predictor in enumerate(encoding.predictors):
         name = predictor.name
-        scores = table[encoding.span(index)]
+        scores = slot_scores[encoding.span(index)]
         if isinstance(predictor, Category):
             for level, score in zip(predictor.levels, scores, strict=False):
                 yield [name, "level", level, float(score)]

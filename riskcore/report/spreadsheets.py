@@ -2,33 +2,44 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.protocol import Risks
 from riskcore.report.sections.modular import row_order
-from riskcore.study.fitted import Risks
+from riskcore.report.wording import worded
+from riskcore.scoring.scorer import Scores
 from riskcore.study.study import Study
 
-_FORMULA = r"\s*[=+\-@]|[\t\r]"
-_HARMLESS = r"\s*[-+]?[\d.,]*(?:\d[eE][-+]?\d+)?\s*"  # a signed number, or a lone sign
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_HARMLESS = r"^\s*[-+]?[\d.,]*(\d[eE][-+]?\d+)?\s*$"  # a signed number, or a lone sign
+_SPECIAL = r'[",\r\n\t=+@]|-.*[^\d.]'  # a column with none of these is written as it is
 
 
-def _escaped(texts: pd.Series) -> pd.Series:
-    risky = texts.str.match(_FORMULA, na=False)
-    if not risky.any():
+def _written(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Puts an apostrophe before what could be a formula, and quotation marks where CSV needs them."""
+    texts = texts.cast(pa.string()).fill_null("")
+    if not pc.any(pc.match_substring_regex(texts, _SPECIAL)).as_py():
         return texts
-    return texts.mask(risky & ~texts.str.fullmatch(_HARMLESS, na=False), "'" + texts)
+    risky = pc.and_not(
+        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _HARMLESS)
+    )
+    texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, r'[",\r\n]'), quoted, texts)
 
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
-    columns = (frame.iloc[:, index] for index in range(frame.shape[1]))
-    safe = pd.concat(
-        [c if c.dtype.kind in "fiub" else _escaped(c.astype("str")) for c in columns], axis=1
-    )
-    names = _escaped(pd.Series(frame.columns, dtype="str")).tolist()
-    return safe.to_csv(
-        index=False, header=names if header else False, lineterminator="\r\n"
-    ).encode()
+    """Writes through Arrow, which is several times as fast as pandas."""
+    columns = [_written(pa.table({"cells": values})[0]) for _, values in frame.items()]
+    names = _written(pa.chunked_array([list(frame.columns)])).to_pylist()
+    lines = [",".join(names)] * header + pc.binary_join_element_wise(*columns, ",").to_pylist()
+    return "\r\n".join([*lines, ""]).encode()
 
 
 def for_excel(csv: bytes) -> bytes:
@@ -47,27 +58,53 @@ def _unused(name: str, taken: Iterable[str]) -> str:
     return _unused(f"{name}_", taken) if name in taken else name
 
 
+def _results(
+    study: Study, risks: Risks, decision: NDArray[np.str_], reason: NDArray[np.str_]
+) -> pd.DataFrame:
+    columns = {
+        f"risk_{key}{suffix}": risk[:, index]
+        for key, risk in risks.items()
+        for index, suffix in enumerate(study.suffixes)
+    }
+    return pd.DataFrame(columns).assign(decision=decision, reason=reason)
+
+
+def results_frame(study: Study, scores: Scores) -> pd.DataFrame:
+    """Lays scores out as the columns that `predict` adds."""
+    notes = [""] * len(scores.decision)
+    sentences: dict[int, str] = {}  # rows with the same cell share one notice
+    for row, notices in scores.notes.items():
+        for notice in notices:
+            if id(notice) not in sentences:
+                sentences[id(notice)] = worded(notice)
+        notes[row] = " ".join(sentences[id(notice)] for notice in notices)
+    return _results(study, scores.risks, scores.decision, scores.reason).assign(decision_note=notes)
+
+
 def held_out_risks(study: Study, cohort: Cohort, held_out: Risks) -> pd.DataFrame:
-    """Every row of the file. One that was not analysed has no risks."""
-    results = study.results(held_out).set_axis(cohort.rows).reindex(range(len(cohort.table.cells)))
-    return beside(cohort.table.cells, results)
+    """Adds the held-out risks to every row of the file. One that was not analysed has none."""
+    cells = cohort.table.cells
+    results = _results(study, held_out, *study.gate.plan.decide(held_out[study.chosen][:, 0]))
+    return beside(cells.frame, results.set_axis(cohort.rows).reindex(range(len(cells))))
 
 
 def risk_table_numbers(study: Study) -> pd.DataFrame:
     """The risk table, with plain numbers."""
-    model = study.models.modular
+    model = study.model(MODULAR)
     order = row_order(study)
-    table = model.rows
+    rows = model.rows
     figures = {"patients": model.rows.patients.astype(int)}
     for index, suffix in enumerate(study.suffixes):
-        figures[f"events{suffix}"] = table.events[:, index].astype(int)
+        figures[f"events{suffix}"] = rows.events[:, index].astype(int)
         for name in ("risk", "low", "high"):
-            figures[f"{name}{suffix}"] = study.adjust("modular", getattr(table, name))[:, index]
+            figures[f"{name}{suffix}"] = study.scorer.recalibrated(
+                MODULAR.key, getattr(rows, name)
+            )[:, index]
     states = pd.DataFrame(
-        table.outputs.astype(int), columns=[module.name for module in model.modules]
+        rows.outputs.astype(int), columns=[module.name for module in model.modules]
     )
     numbers = beside(
         states,
-        pd.DataFrame(figures | {"majority": table.majority.astype(int), "note": table.notes}),
+        pd.DataFrame(figures | {"majority": rows.majority.astype(int), "note": rows.notes}),
     ).iloc[order]
     return beside(pd.DataFrame({"row": range(1, len(order) + 1)}), numbers.reset_index(drop=True))

@@ -19,8 +19,12 @@ class LifeTable:
 
     @classmethod
     def of(cls, event: Bools, time: Floats, weight: Floats | None = None) -> "LifeTable":
-        weight = np.ones(len(time)) if weight is None else weight
         times, index = np.unique(time, return_inverse=True)
+        return cls.counted(times, index, event, np.ones(len(time)) if weight is None else weight)
+
+    @classmethod
+    def counted(cls, times: Floats, index: Ints, event: Bools, weight: Floats) -> "LifeTable":
+        """Counts patients whose times are already sorted into `times` and `index`."""
         events = np.bincount(index, weight * event, len(times)).astype(float)
         censored = np.bincount(index, weight * ~event, len(times)).astype(float)
         return cls(times, index, np.cumsum((events + censored)[::-1])[::-1], events, censored)

@@ -1,20 +1,25 @@
 """Every fit of a training run, and what the held-out patients say about the models."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.conditions import Condition
 from riskcore.cohort.unusable import words_of
-from riskcore.cohort.values import as_numbers
 from riskcore.errors import InputError
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.values import as_numbers
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.protocol import ModelKind, Models, Risks
+from riskcore.models.registry import BASELINE, MODELS
+from riskcore.models.sample import Sample
+from riskcore.notices import Notice
 from riskcore.stats.outcome import Outcome
-from riskcore.study.fitted import Models, Risks, fit_models
 from riskcore.study.settings import Settings
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import (
@@ -24,14 +29,14 @@ from riskcore.validation.performance import (
     score_models,
 )
 from riskcore.validation.resampling import (
-    Split,
+    Division,
     cross_validation,
     default_repeats,
     earlier_and_later,
     run_all,
 )
 from riskcore.validation.subgroups import Breakdown, break_down, by_level, divide
-from riskcore.validation.verdict import MODELS, Verdict, reach_verdict
+from riskcore.validation.verdict import Verdict, reach_verdict
 
 Progress = Callable[[float, str], None]  # the share done, and what is being done
 
@@ -51,34 +56,48 @@ class Validation:
     later_patients: Performance | None
     existing_score: ScoreComparison | None
     recurrence: tuple[float, ...]  # for each condition, the share of folds that found its like
-    skipped: tuple[str, ...]  # analyses that could not be done, and why
+    skipped: tuple[Notice, ...]  # analyses that could not be done, and why
 
 
 @dataclass(frozen=True)
 class _Task:
     purpose: str
-    split: Split
+    split: Division
     settings: Settings
     required: bool = True
+    kinds: dict[str, ModelKind[Any, Any]] = field(
+        default_factory=MODELS.copy
+    )  # for other processes
 
 
 def _fit_and_predict(
     frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, task: _Task
-) -> tuple[Models, Risks] | str:
+) -> tuple[Models, Risks] | Notice:
+    settings = task.settings
     train = task.split.train
     test = task.split.test
     try:
         if not train.any():
             raise InputError("No patient is left to train on.")
         patients = frame if train.all() else frame[train]
-        models = fit_models(
-            patients, outcome.take(train), None if groups is None else groups[train], task.settings
-        )
+        samples = [
+            Sample.of(
+                outcome.take(train), horizon, groups=None if groups is None else groups[train]
+            )
+            for horizon in settings.question.axis
+        ]
+        models = {
+            key: kind.fit(
+                patients, samples, settings.options[key], settings.learn_missing, settings.seed
+            )
+            for key, kind in task.kinds.items()
+        }
     except InputError as error:
         if task.required:
             raise
-        return f"{task.purpose} was skipped. {error}"
-    return models, models.predict(frame[test]) if test.any() else {}
+        return Notice("skipped", values={"analysis": task.purpose, "error": str(error)})
+    tested = frame[test]
+    return models, {key: model.predict(tested) for key, model in models.items() if len(tested)}
 
 
 def fit_and_validate(
@@ -90,7 +109,9 @@ def fit_and_validate(
     observed = Observed(cohort.outcome, question.axis[0], cohort.groups)
     repeats = settings.repeats or default_repeats(len(cohort))
     plan = {
-        "final": [_Task("Fitting the models to all patients", Split(everyone, ~everyone), settings)]
+        "final": [
+            _Task("Fitting the models to all patients", Division(everyone, ~everyone), settings)
+        ]
     }
     for repeat in range(repeats):
         folds = cross_validation(observed, settings.folds, settings.seed + repeat)
@@ -104,7 +125,7 @@ def fit_and_validate(
     plan["sites"] = [
         _Task(
             f"Leaving out the site “{name}”",
-            Split.holding_out(rows, cohort.groups),
+            Division.holding_out(rows, cohort.groups),
             settings,
             False,
         )
@@ -132,7 +153,7 @@ def fit_and_validate(
         return {name: [each[name][rows, horizon] for each in held_out] for name in MODELS}
 
     def tested(stage: str) -> Bools:
-        return ~np.isnan(risks[stage]["tops"][:, 0])
+        return ~np.isnan(risks[stage][BASELINE][:, 0])
 
     performances = tuple(
         score_models(
@@ -152,13 +173,11 @@ def fit_and_validate(
             observed.take(rows), at(0, [risks["later"]], rows), threshold, curves=False
         )
     elif question.date and not by_date:
-        skipped.append(
-            f"Testing on the later patients was skipped: “{question.date}” has only one date."
-        )
+        skipped.append(Notice("one_date", question.date))
     if question.score:
         values = as_numbers(cohort.column(question.score))
         if np.isnan(values).all():
-            skipped.append(f"The score “{question.score}” is empty, so it was not compared.")
+            skipped.append(Notice("empty_score", question.score))
         else:
             score = compare_with_score(observed, at(0, rounds), question.score, values)
     final = fitted["final"][0]
@@ -175,9 +194,7 @@ def fit_and_validate(
         sites=site_result,
         later_patients=later,
         existing_score=score,
-        recurrence=tuple(
-            _recurrence(c, in_folds) for module in final.modular.modules for c in module.conditions
-        ),
+        recurrence=tuple(_recurrence(condition, in_folds) for condition in _conditions(final)),
         skipped=tuple(skipped),
     )
     return final, validation, rounds[0]
@@ -185,19 +202,19 @@ def fit_and_validate(
 
 def _run(
     cohort: Cohort, plan: dict[str, list[_Task]], progress: Progress
-) -> tuple[dict[str, list[Models]], dict[str, Risks], list[str]]:
+) -> tuple[dict[str, list[Models]], dict[str, Risks], list[Notice]]:
     """For each stage, its models and its risks. A patient whom a stage did not test has NaN."""
     queue = [(stage, task) for stage, tasks in plan.items() for task in tasks]
     shape = (len(cohort), len(cohort.question.axis))
     risks = {stage: {name: np.full(shape, np.nan) for name in MODELS} for stage in plan}
     fitted: dict[str, list[Models]] = {stage: [] for stage in plan}
     fit = partial(_fit_and_predict, cohort.frame, cohort.outcome, cohort.groups)
-    skipped = []
+    skipped: list[Notice] = []
     results = run_all(fit, [task for _, task in queue])
     for done, (stage, task) in enumerate(queue):
         progress(0.05 + 0.9 * done / len(queue), f"{task.purpose} (fit {done + 1} of {len(queue)})")
         result = next(results)
-        if isinstance(result, str):
+        if isinstance(result, Notice):
             skipped.append(result)
             continue
         fitted[stage].append(result[0])
@@ -228,6 +245,12 @@ def subgroup_columns(cohort: Cohort) -> list[str]:
     return list(cohort.question.subgroups or usual)
 
 
+def _conditions(models: Models) -> list[Condition]:
+    return [
+        condition for module in MODULAR.among(models).modules for condition in module.conditions
+    ]
+
+
 def _recurrence(condition: Condition, folds: list[Models]) -> float:
     """A cut-point on the same column counts, wherever it is."""
 
@@ -235,8 +258,5 @@ def _recurrence(condition: Condition, folds: list[Models]) -> float:
         is_level = isinstance(other.value, str)
         return other.column, other.value if is_level else other.operator == "missing"
 
-    found = [
-        {identity(c) for module in models.modular.modules for c in module.conditions}
-        for models in folds
-    ]
+    found = [set(map(identity, _conditions(models))) for models in folds]
     return float(np.mean([identity(condition) in conditions for conditions in found]))

@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from riskcore.cohort.cohort import Cohort, Step
-from riskcore.cohort.profile import Profile
-from riskcore.cohort.values import as_levels
-from riskcore.reading.table import Column, Note
+import pandas as pd
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.inputs.schema import InputSchema
+from riskcore.inputs.table import find_column
+from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.notices import Notice, added_up
+from riskcore.study.settings import Settings
 from riskcore.validation.characteristics import Characteristic, describe_patients
-from riskcore.validation.leaks import Finding, find_leaks
+from riskcore.validation.leaks import REMEDIES, find_leaks
+from riskcore.validation.profile import Profile
 from riskcore.validation.sample_size import SampleSize, check_sample_size
 
 
@@ -16,43 +21,63 @@ class Description:
     patients: int
     events: int  # at any time
     rates: tuple[float, ...]  # at each horizon
-    in_words: str
-    flow: tuple[Step, ...]
-    outcome_values: tuple[str, ...]
-    other_values: tuple[str, ...]  # those that do not mean the event
-    columns: dict[str, Column]  # the predictors and the outcome
+    flow: tuple[Notice, ...]
+    other_values: tuple[str, ...]  # the outcome's values that do not mean the event
     left_out: dict[str, str]
-    notes: tuple[Note, ...]
+    reading: tuple[Notice, ...]  # how the file was read
     profile: Profile
     characteristics: tuple[Characteristic, ...]
     sample_size: SampleSize
-    findings: tuple[Finding, ...]
+    findings: tuple[Notice, ...]
 
-    def label(self, name: str) -> str:
-        column = self.columns[name]
-        return (column.label or name) + (f" ({column.unit})" if column.unit else "")
+    def has_gaps(self, name: str) -> bool:
+        return any(any(each.missing) for each in self.characteristics if each.column == name)
 
 
 def describe_cohort(cohort: Cohort, learn_missing: bool) -> Description:
     profile = Profile.of(cohort.frame, learn_missing)
     question = cohort.question
-    used = {*cohort.predictors, question.outcome}
-    read = {None, *used, *question.roles}
+    read = {None, *cohort.predictors, *question.roles}
     return Description(
         patients=len(cohort),
         events=int(cohort.outcome.event.sum()),
         rates=tuple(map(cohort.rate, question.axis)),
-        in_words=cohort.in_words(),
         flow=cohort.flow,
-        outcome_values=tuple(as_levels(cohort.table.frame[question.outcome])[1]),
         other_values=tuple(cohort.censored_values),
-        columns={column.name: column for column in cohort.table.columns if column.name in used},
         left_out=cohort.left_out,
-        notes=tuple(
-            replace(note, examples=()) for note in cohort.table.notes if note.column in read
-        ),
+        reading=tuple(added_up(notice for notice in cohort.table.notices if notice.column in read)),
         profile=profile,
         characteristics=describe_patients(cohort),
         sample_size=check_sample_size(cohort, profile.encoding),
-        findings=tuple(f for f in find_leaks(cohort) if learn_missing or f.remedy != "missingness"),
+        findings=tuple(
+            f for f in find_leaks(cohort) if learn_missing or REMEDIES.get(f.code) != "missingness"
+        ),
     )
+
+
+def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
+    """Records what training guessed about each column that a new file may be asked for."""
+    table = cohort.table
+    question = cohort.question
+    kept_by = [condition.column for condition in settings.preparation.keep]
+    others = [
+        find_column(table, name)
+        for name in settings.preparation.sources([*cohort.predictors, *kept_by])
+    ]
+    inputs = {
+        name: table.inputs[name].settled(cohort.column(name), settings.learn_missing)
+        for name in cohort.predictors
+    }
+    inputs |= {
+        name: table.inputs[name].settled(table.frame[name]) for name in others if name not in inputs
+    }
+    if question.time:
+        time = table.inputs[question.time]
+        inputs[time.name] = replace(
+            time, kind="number", unit=time.unit or question.time_unit
+        ).settled(pd.Series(as_numbers(cohort.column(time.name))))
+    values = tuple(as_levels(table.frame[question.outcome])[1])
+    inputs[question.outcome] = replace(
+        table.inputs[question.outcome], kind="category", levels=values, grades=()
+    )
+    return InputSchema(inputs, settings.reading.rename)

@@ -1,10 +1,10 @@
 """The drifts that a study's gate can be tested against."""
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.encoding import Number
 from riskcore.gate.stress import ODDS_RISE, Reaction, misread, more_events, scrambled, stress_test
+from riskcore.models.encoding import Number
+from riskcore.models.protocol import Risks
 from riskcore.study.effects import by_influence
-from riskcore.study.fitted import Risks
 from riskcore.study.study import Study
 from riskcore.validation.observed import Observed
 
@@ -16,7 +16,7 @@ DRIFTS = (MORE_EVENTS, SCRAMBLED, UNIT_CHANGE)
 
 def measurements(study: Study) -> list[str]:
     """The predictors that have a unit to change, the most influential first."""
-    predictors = (study.cohort.profile.encoding[name] for name in by_influence(study))
+    predictors = (study.description.profile.encoding[name] for name in by_influence(study))
     return [p.name for p in predictors if isinstance(p, Number) and len(p.knots) > 2]
 
 
@@ -32,7 +32,7 @@ def stress(
     if drift == UNIT_CHANGE and column is not None:
         changed = cohort.frame.copy()
         changed[column] *= factor
-        change = misread(study.risk(study.chosen, changed)[:, 0])  # type: ignore[assignment]
+        change = misread(study.scorer.risk(study.chosen, changed)[:, 0])  # type: ignore[assignment]
     observed = Observed(cohort.outcome, study.question.axis[0])
     return stress_test(
         study.gate.plan, observed, held_out[study.chosen][:, 0], change, study.settings.seed

@@ -7,9 +7,10 @@ import pandas as pd
 from scipy.special import logit
 
 from riskcore.arrays import Floats
-from riskcore.cohort.conditions import describe, meets
-from riskcore.cohort.encoding import Category, Predictor
-from riskcore.models.links import to_risk
+from riskcore.inputs.conditions import describe, meets
+from riskcore.models.encoding import Category, Encoder
+from riskcore.models.tops.fitting import TOPS
+from riskcore.stats.links import to_risk
 from riskcore.study.study import Study
 
 
@@ -17,7 +18,7 @@ from riskcore.study.study import Study
 class Effect:
     """Odds ratios against the predictor's typical value, with all else typical."""
 
-    predictor: Predictor
+    predictor: Encoder
     values: tuple[float | str, ...]  # the knots or levels that occur in the leaf
     odds_ratios: Floats
     when_missing: float | None
@@ -25,13 +26,13 @@ class Effect:
 
 
 def leaf_in_words(study: Study, horizon: int, node: int) -> str:
-    tree = study.models.tops.trees[horizon][0]
+    tree = study.model(TOPS).trees[horizon][0]
     steps = [tree.nodes[step] for step in tree.path(node)]
     parts = [
         describe(
             step.condition,
             step.met,
-            or_missing=study.cohort.columns[step.condition.column].missing > 0,
+            or_missing=study.description.has_gaps(step.condition.column),
         )
         for step in steps
         if step.condition
@@ -41,8 +42,8 @@ def leaf_in_words(study: Study, horizon: int, node: int) -> str:
 
 def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
     """The strongest first."""
-    profile = study.cohort.profile
-    tree = study.models.tops.trees[horizon][0]
+    profile = study.description.profile
+    tree = study.model(TOPS).trees[horizon][0]
     encoding = profile.encoding
     path = [tree.nodes[step] for step in tree.path(leaf)]
     typical = np.array(
@@ -52,9 +53,9 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
     shifted = []
     for node in path:
         at_typical = [
-            encoding.effect(index, node.table, typical)[0] for index in range(typical.size)
+            encoding.effect(index, node.slot_scores, typical)[0] for index in range(typical.size)
         ]
-        score = node.table - np.repeat(at_typical, np.diff(encoding.starts)) + sum(at_typical)
+        score = node.slot_scores - np.repeat(at_typical, np.diff(encoding.starts)) + sum(at_typical)
         shifted.append(to_risk(node.learner, np.r_[score, sum(at_typical)]))
     log_odds = logit(np.array(tree.nodes[leaf].weights) @ shifted)
     effects = []
@@ -66,7 +67,7 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
         inside = np.ones(len(values) + 1, dtype=bool)
         for node in path:
             if node.condition and node.condition.column == predictor.name:
-                inside &= meets(frame, node.condition, encoding) == node.met
+                inside &= meets(frame, node.condition) == node.met
         slots = np.r_[np.arange(len(values)), predictor.slots - 1][inside]
         if len(slots) < 2 or not shares[slots].any():
             continue
@@ -87,8 +88,8 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
 
 def by_influence(study: Study) -> list[str]:
     """The predictors, from the most to the least influential in ToPs at the primary horizon."""
-    tree = study.models.tops.trees[0][0]
-    total = dict.fromkeys(study.cohort.profile.encoding.names, 0.0)
+    tree = study.model(TOPS).trees[0][0]
+    total = dict.fromkeys(study.description.profile.encoding.names, 0.0)
     for leaf in tree.leaves:
         for effect in leaf_effects(study, 0, leaf):
             total[effect.predictor.name] += (

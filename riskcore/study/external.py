@@ -1,139 +1,231 @@
 """A saved study on another cohort: validating it, and recalibrating it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from riskcore.cohort.cohort import Cohort, select_patients
-from riskcore.cohort.preparation import HAD_EVENT, with_follow_up
-from riskcore.cohort.question import find_column
-from riskcore.cohort.values import as_levels, match_levels
+from riskcore.arrays import Floats, Ints
+from riskcore.cohort.cohort import Cohort, check_outcomes, select_patients
 from riskcore.errors import InputError
-from riskcore.reading.table import Table
+from riskcore.inputs.conversion import CellReader
+from riskcore.inputs.guessing import with_guessed
+from riskcore.inputs.marks import UNRELIABLE
+from riskcore.inputs.schema import SAME_UNIT, Input
+from riskcore.inputs.table import Table, find_column
+from riskcore.models.registry import MODELS
+from riskcore.notices import Notice
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.units import in_unit
+from riskcore.reading.words import match_names
+from riskcore.scoring.scorer import Scores
+from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.study.gates import build_gate
 from riskcore.study.study import External, Study
-from riskcore.validation.calibration import Recalibration, calibration_slope
+from riskcore.text import number_text, quoted
+from riskcore.validation.calibration import calibration_slope, fit_recalibration
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
-from riskcore.validation.verdict import IN_A_SENTENCE, MODELS, judge_chosen
+from riskcore.validation.verdict import judge_chosen
 
 _FEW_EVENTS = 100
-_BEFORE = ", before recalibration"
+_OTHER_UNIT = 3.0  # times as long; the nearest two units, weeks and months, differ by 4.3
+_FAR_OFF = 2.0  # times as many events
+_TELLING_EVENTS = 10
 
 
 def has_outcomes(study: Study, table: Table) -> bool:
     outcome = study.question.outcome
-    step = study.settings.preparation.follow_up
     if outcome in table.frame:
         return bool(table.frame[outcome].notna().any())
-    return outcome == HAD_EVENT and step is not None and step.end in table.frame
+    needed = study.settings.preparation.sources([outcome])
+    return set(needed) <= set(match_names(list(table.sources), needed))
 
 
-def with_outcomes(study: Study, table: Table) -> Table:
-    """The table, once it is sure that its outcome is coded as the study's was."""
+def with_roles(study: Study, table: Table, names: Iterable[str | None]) -> Table:
+    """Reads further columns of a new file, such as dates. They describe a cohort, and change no risk."""
+    trained = study.settings.column_choices
+    options = ReadOptions(missing=trained.missing, columns=trained.columns).overridden_by(
+        table.cells.options
+    )
+    return with_guessed(table, options, [name for name in names if name])
+
+
+def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
+    """Adds the outcome and the follow-up to a new file's table, in the study's levels and unit."""
     question = study.question
-    if any(name and name not in table.frame for name in (question.outcome, question.time)):
-        table = with_follow_up(table, study.settings.preparation)
-    for name in (question.outcome, question.time):
-        find_column(table, name or question.outcome)
-    known = study.cohort.outcome_values
-    (_, levels) = as_levels(table.frame[question.outcome])
-    matches = match_levels(pd.Series(levels, dtype="str"), known)
-    if strange := [
-        level for level, match in zip(levels, matches, strict=True) if match == len(known)
-    ]:
-        raise InputError(
-            f"“{question.outcome}” holds {_quoted(strange[:5])}, but in training it held "
-            f"{_quoted(list(known))}. "
-            "Recode it, so that no event is miscounted."
-        )
-    return table
-
-
-def _quoted(values: list[str]) -> str:
-    return ", ".join(f"“{value[:40]}”" for value in values)
-
-
-def new_cohort(study: Study, table: Table) -> Cohort:
-    """From a table that was read with the study's `reading`."""
-    table = with_outcomes(study, table)
-    question = study.question
+    wanted = [name for name in (question.outcome, question.time) if name]
     preparation = study.settings.preparation
-    predictors = tuple(study.predictors_of(table).columns)
+    lacking = preparation.sources(name for name in wanted if name not in table.frame)
+    table = preparation.apply(with_roles(study, table, lacking), wanted)
+    for name in lacking:
+        find_column(table, name)
+    if time_unit not in ("", SAME_UNIT) and question.time in table.sources:
+        time = study.schema[question.time]
+        if in_unit(1, time_unit, time.unit) is None:
+            raise InputError(
+                f"Follow-up in “{time_unit}” cannot be converted to the model's unit ({time.unit or 'not stated'}). "
+                f"Convert “{time.name}” yourself, and give the unit as “{SAME_UNIT}”."
+            )
+        reader = CellReader(
+            time,
+            replace(table.sources[time.name], unit=time_unit),
+            decimal=table.cells.options.decimal,
+        )
+        table = table.with_values([(time, *reader.convert())])
+    check_outcomes(table, question)
+    # What is left in the outcome's column and is not one of its values can only be a total.
+    outcome = table.frame[question.outcome]
+    return table.with_values(
+        [
+            (
+                study.schema[question.outcome],
+                outcome.where(outcome.isin(study.schema[question.outcome].levels)),
+                [],
+            )
+        ]
+    )
+
+
+def check_time_unit(
+    study: Study, outcome: Outcome, risk: Floats, may_be_short: bool = False
+) -> None:
+    """Refuses follow-up that is far longer or shorter than in training, if the events say so too.
+
+    A longer study alone is no fault: its risk at the horizon is still about what was predicted.
+    """
+    question = study.question
+    if not (isinstance(outcome, TimeToEvent) and question.time and len(outcome)):
+        return
+    usual = study.schema[question.time].usual
+    longest = usual[1] if usual else max(question.horizons)
+    reach = float(np.quantile(outcome.time, 0.95))
+    until = min(question.horizons[0], reach)
+    expected = risk.sum() * until / question.horizons[0]
+    observed = len(outcome) * outcome.risk(until, np.ones(len(outcome)))
+    longer = reach > _OTHER_UNIT * longest and expected > _FAR_OFF * observed
+    shorter = _OTHER_UNIT * reach < longest and observed > _FAR_OFF * expected and not may_be_short
+    if (longer or shorter) and max(observed, expected) >= _TELLING_EVENTS:
+        raise InputError(
+            f"The follow-up “{question.time}” seems to be in another unit. It runs to about {number_text(reach, 2)} "
+            f"here, but {'training ran to about' if usual else 'the horizon is'} {question.span(longest)}, and there are far "
+            f"{'fewer' if longer else 'more'} events by then than predicted. Say which unit this file uses "
+            f"(--time-unit), or “{SAME_UNIT}” if it is the model's."
+        )
+
+
+def new_cohort(study: Study, scores: Scores, time_unit: str = "") -> Cohort:
+    """Finds the scored patients who have an outcome, and refuses a file that the models misread."""
+    question = study.question
+    table = with_roles(
+        study,
+        with_outcomes(study, scores.table, time_unit),
+        (question.patient, *question.subgroups),
+    )
     patient = question.patient if question.patient in table.frame else None
     subgroups = tuple(name for name in question.subgroups if name in table.frame)
     asked = replace(
         question, patient=patient, site=None, date=None, score=None, subgroups=subgroups
     )
-    keep = tuple(condition for condition in preparation.keep if condition.column in table.frame)
-    return replace(
-        select_patients(table, asked, replace(preparation, keep=keep)), predictors=predictors
-    )
+    cohort = replace(select_patients(table, asked), predictors=tuple(scores.values.columns))
+    for name in cohort.predictors:
+        _check_recognised(study.schema[name], scores, cohort.rows)
+    if not time_unit:
+        check_time_unit(study, cohort.outcome, scores.risks[study.chosen][cohort.rows, 0])
+    return cohort
 
 
-def validate(study: Study, cohort: Cohort, name: str) -> External:
-    risks = study.risks(cohort.frame)
+def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
+    """Refuses a column whose values are mostly doubtful, or all among the pooled levels."""
+    marks = [
+        mark
+        for mark in scores.marks
+        if mark.input.name == input.name and mark.code in (*UNRELIABLE, "rare_level")
+    ]
+    doubted = np.isin(rows, np.concatenate([[], *(mark.rows for mark in marks)]))
+    filled = doubted | scores.values[input.name].notna().to_numpy()[rows]
+    # Where training had hardly a value or a level in common, there is nothing to recognise.
+    if (
+        marks
+        and (len(input.levels) > 1 or (input.usual and input.usual[0] < input.usual[1]))
+        and doubted.sum()
+        > (filled.sum() - 1 if input.pooled and input.levels else filled.sum() / 2)
+        >= 0
+    ):
+        trained = (
+            quoted(input.levels[:8])
+            or " to ".join(map(number_text, input.usual or ())) + f" {input.unit}".rstrip()
+        )
+        such_as = quoted(text[:40] for text in marks[0].summary().examples)
+        raise InputError(
+            f"The models cannot be validated on this file: they do not recognise {doubted.sum():,} of the "
+            f"{filled.sum():,} values of “{input.name}”{f', such as {such_as}' * bool(such_as)}. In training it held {trained}. "
+            "Map its values (--map-level), correct its unit, or leave its cells empty."
+        )
+
+
+def validate(study: Study, scores: Scores, cohort: Cohort, name: str) -> External:
     performances = []
     for index, horizon in enumerate(study.question.axis):
-        repeats = {model: [risk[:, index]] for model, risk in risks.items()}
+        repeats = {model: [risk[cohort.rows, index]] for model, risk in scores.risks.items()}
         observed = Observed(cohort.outcome, horizon, cohort.groups)
         performances.append(score_models(observed, repeats, study.performance.threshold))
     first = performances[0]
     warnings = []
     if not first.problem and min(first.events, first.patients - first.events) < _FEW_EVENTS:
-        warnings.append(
-            f"A validation needs about {_FEW_EVENTS} patients with the event and as many without, "
-            "so these results are rough."
-        )
+        warnings.append(Notice("few_events", values={"needed": _FEW_EVENTS}))
+    if doubtful := int((scores.reason[cohort.rows] == "check_input").sum()):
+        warnings.append(Notice("doubtful_validated", count=doubtful))
     warnings += [
-        f"The models were built only on patients with {condition}, but this file lacks that column."
+        Notice("condition_unchecked", values={"condition": str(condition)})
         for condition in study.settings.preparation.keep
-        if condition.column not in cohort.table.frame
+        if condition not in cohort.table.outside
     ]
-    analysed = cohort.table.frame[list(cohort.predictors)].iloc[cohort.rows]
-    warnings += study.remarks().add(cohort.table, analysed).sentences()
+    warnings += [notice for notice in scores.notices if notice.code != "outside_cohort"]
     verdict = judge_chosen(first, study.chosen)
-    shifts = study.cohort.profile.shifts(cohort.frame)
+    shifts = study.description.profile.shifts(cohort.frame)
     return External(name, cohort.flow, tuple(performances), verdict, shifts, tuple(warnings))
 
 
 def with_external(study: Study, result: External) -> Study:
     return replace(
-        study, external=(*(old for old in study.external if old.name != result.name), result)
+        study,
+        external=(
+            *(old for old in study.external if old.name != result.name or old.before_recalibration),
+            result,
+        ),
     )
 
 
 def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study:
     """A new study whose risks match these patients' event rate and, with `slope`, their spread."""
-    risks = study.risks(cohort.frame)
     steps = {}
-    for model in MODELS:
+    for model in study.models:
+        risks = study.scorer.risk(model, cohort.frame)
         fitted = []
         for index, horizon in enumerate(study.question.axis):
             observed = Observed(cohort.outcome, horizon, cohort.groups)
-            risk = risks[model][:, index]
+            risk = risks[:, index]
             if observed.problem:
                 raise InputError(f"The models cannot be recalibrated: {observed.problem}.")
             steepness = calibration_slope(observed, risk).value if slope and np.ptp(risk) else 1.0
             if not steepness > 0:
                 raise InputError(
-                    f"No rising slope can be fitted for {IN_A_SENTENCE[model]} on these patients. "
+                    f"No rising slope can be fitted for {MODELS[model].in_a_sentence} on these patients. "
                     "Recalibrate the intercept alone, or train again."
                 )
-            step = Recalibration.fit(observed, risk, float(steepness))
+            step = fit_recalibration(observed, risk, float(steepness))
             fitted.append(
                 study.recalibration[model][index].then(step) if study.recalibration else step
             )
         steps[model] = tuple(fitted)
-    said = f"{source} ({len(cohort):,} patients; {'intercept and slope' if slope else 'intercept'})"
-    settings = replace(study.settings, gate_target=None)
-    earlier = tuple(
-        replace(each, name=each.name.removesuffix(_BEFORE) + _BEFORE) for each in study.external
+    said = Notice(
+        "with_slope" if slope else "with_intercept", count=len(cohort), values={"source": source}
     )
+    settings = replace(study.settings, gate_target=None)
+    earlier = tuple(replace(each, before_recalibration=True) for each in study.external)
     new = replace(
         study,
-        key="",
         settings=settings,
         recalibration=steps,
         recalibrated_on=said,
@@ -142,7 +234,7 @@ def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study
     threshold = study.performance.threshold
     seed = study.settings.seed
     gates = {
-        m: build_gate(cohort, risk[:, 0], threshold, None, seed)
-        for m, risk in new.risks(cohort.frame).items()
+        model: build_gate(cohort, new.scorer.risk(model, cohort.frame)[:, 0], threshold, None, seed)
+        for model in study.models
     }
-    return replace(new, gates=gates)
+    return replace(new, key="", gates=gates)

@@ -6,7 +6,8 @@ import numpy as np
 
 from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
-from riskcore.gate.clinic import GatePlan, plan_gate
+from riskcore.gate.clinic import plan_gate
+from riskcore.gate.plan import GatePlan
 from riskcore.gate.replay import Replay, replay
 from riskcore.study.crossvalidation import moments, subgroup_columns
 from riskcore.validation.observed import Observed

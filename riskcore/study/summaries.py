@@ -6,11 +6,13 @@ import numpy as np
 
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort
-from riskcore.models.modular.fitting import conflict_graphs
+from riskcore.models.modular.fitting import MODULAR, conflict_graphs
+from riskcore.models.modular.model import ModularModel
 from riskcore.models.modular.rows import THIN_BELOW
+from riskcore.models.protocol import Models, Risks
 from riskcore.models.sample import Sample
-from riskcore.stats.survival import LifeTable
-from riskcore.study.fitted import Models, Risks
+from riskcore.models.tops.fitting import TOPS
+from riskcore.stats.outcome import TimeToEvent
 from riskcore.validation.curves import Band, one_band, risk_bands
 from riskcore.validation.observed import Observed
 
@@ -44,39 +46,37 @@ class Summaries:
 
 def summarise(cohort: Cohort, models: Models, held_out: Risks) -> Summaries:
     frame = cohort.frame
+    tops = TOPS.among(models)
+    modular = MODULAR.among(models)
     nodes = []
     for index, horizon in enumerate(cohort.question.axis):
-        tree = models.tops.trees[index][0]
+        tree = tops.trees[index][0]
         observed = Observed(cohort.outcome, horizon, cohort.groups)
-        leaf = tree.leaf_of(frame, models.tops.encoding)
+        leaf = tree.leaf_of(frame)
         summaries = []
         for node in range(len(tree.nodes)):
             rows = np.isin(leaf, [end for end in tree.leaves if node in tree.path(end)])
             inside = observed.take(rows)
-            risk = held_out["tops"][rows, index]
+            risk = held_out[TOPS.key][rows, index]
             summaries.append(NodeSummary(one_band(inside, risk), risk_bands(inside, risk)))
         nodes.append(tuple(summaries))
-    graphs = conflict_graphs(
-        models.modular, frame, Sample.of(cohort.outcome, cohort.question.axis[0])
-    )
+    graphs = conflict_graphs(modular, frame, Sample.of(cohort.outcome, cohort.question.axis[0]))
     conflicts = tuple(graph if len(graph) <= DRAWN_STATES else None for graph in graphs)
-    return Summaries(tuple(nodes), conflicts, _row_curves(cohort, models))
+    return Summaries(tuple(nodes), conflicts, _row_curves(cohort, modular))
 
 
 def curve_times(horizons: tuple[float, ...]) -> Floats:
     return np.linspace(0, max(horizons), CURVE_STEPS + 1)
 
 
-def _row_curves(cohort: Cohort, models: Models) -> tuple[RowCurve, ...]:
-    event = cohort.outcome.event
-    time = cohort.outcome.time
-    if time is None:
+def _row_curves(cohort: Cohort, modular: ModularModel) -> tuple[RowCurve, ...]:
+    if not isinstance(cohort.outcome, TimeToEvent):
         return ()
-    row = models.modular.row_of(cohort.frame)
+    row = modular.row_of(cohort.frame)
     times = curve_times(cohort.question.horizons)
     curves = []
-    for index in np.flatnonzero(models.modular.rows.patients >= THIN_BELOW):
-        life = LifeTable.of(event[row == index], time[row == index])
+    for index in np.flatnonzero(modular.rows.patients >= THIN_BELOW):
+        life = cohort.outcome.take(row == index).life
         at_risk = life.still_followed(times).astype(np.int64)
         curves.append(
             RowCurve(int(index), life.risk(times)[: np.count_nonzero(at_risk) + 1], at_risk)

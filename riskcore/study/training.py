@@ -5,17 +5,25 @@ from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
 
-from riskcore.cohort.cohort import Cohort
+import numpy as np
+
+from riskcore.arrays import Ints
+from riskcore.cohort.cohort import Cohort, select_patients
+from riskcore.inputs.guessing import with_guessed
+from riskcore.inputs.table import Table, apply_schema
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import check_modules
-from riskcore.reading.files import read_bytes
+from riskcore.models.protocol import Risks
+from riskcore.models.registry import BASELINE, MODELS
+from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
+from riskcore.reading.files import read_cells
 from riskcore.study.crossvalidation import Progress, fit_and_validate
-from riskcore.study.description import describe_cohort
-from riskcore.study.fitted import Risks
+from riskcore.study.description import describe_cohort, input_schema
 from riskcore.study.gates import build_gate
-from riskcore.study.settings import ModelName, Settings
+from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
 from riskcore.study.summaries import summarise
-from riskcore.validation.verdict import MODELS
+from riskcore.validation.leaks import REMEDIES
 from riskcore.version import __version__
 
 
@@ -30,22 +38,32 @@ class Upload:
         return hashlib.sha256(self.data).hexdigest()
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """Each analysed patient's risks from models that never saw them, and which line of the file they are."""
+
+    lines: Ints
+    risks: Risks
+
+
 def train(
     upload: Upload, settings: Settings, progress: Progress = lambda *_: None
-) -> tuple[Study, Risks]:
-    """The study, and each analysed patient's held-out risks."""
+) -> tuple[Study, HeldOut]:
+    """Fits and validates every model."""
     progress(0.0, "Reading the file")
-    cohort = settings.cohort(read_bytes(upload.data, settings.reading))
-    # Dropping the file's text halves the memory that a large cohort holds on to.
-    cohort = replace(cohort, table=replace(cohort.table, texts={}))
-    check_modules(settings.modular.modules, cohort.predictors)
+    cohort = settings.cohort(settings.table(upload.data))
+    check_modules(settings.of(MODULAR).modules, cohort.predictors)
     settings = _resolved(settings, cohort)
     progress(0.02, "Checking the cohort")
     description = describe_cohort(cohort, settings.learn_missing)
-    informative = any(finding.remedy == "missingness" for finding in description.findings)
+    schema = input_schema(cohort, settings)
+    # Dropping the file's text halves the memory that a large cohort holds on to.
+    cells = replace(cohort.table.cells, columns=[])
+    cohort = replace(cohort, table=replace(cohort.table, cells=cells, sources={}))
+    informative = any(REMEDIES.get(each.code) == "missingness" for each in description.findings)
     models, validation, held_out = fit_and_validate(cohort, settings, informative, progress)
     progress(0.98, "Replaying the gate")
-    chosen = settings.chosen or validation.verdict.recommended or "regression"
+    chosen = settings.chosen or validation.verdict.recommended or BASELINE
     gates = {
         name: build_gate(
             cohort,
@@ -63,7 +81,27 @@ def train(
         upload.name, upload.digest, upload.simulated, date.today().isoformat(), versions
     )
     summaries = summarise(cohort, models, held_out)
-    return Study(settings, provenance, description, models, validation, summaries, gates), held_out
+    study = Study(settings, provenance, schema, description, models, validation, summaries, gates)
+    return study, HeldOut(cells.lines[cohort.rows], held_out)
+
+
+def training_table(study: Study, data: bytes) -> Table:
+    """Reads a study's training file again, with the columns in its schema read as they were."""
+    table = apply_schema(study.schema, read_cells(data, study.settings.reading))
+    return with_guessed(table, study.settings.column_choices)
+
+
+def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Cohort, Risks]:
+    """Finds the training patients by their lines, so that no risk can go to another patient."""
+    table = study.settings.preparation.apply(training_table(study, data), (FOLLOW_UP, HAD_EVENT))
+    analysed = np.isin(table.cells.lines, held_out.lines)
+    known = table.frame[study.question.outcome].where(analysed)
+    table = replace(table, frame=table.frame.assign(**{study.question.outcome: known}), outside={})
+    cohort = replace(
+        select_patients(table, study.question), predictors=tuple(study.scorer.predictors)
+    )
+    found = np.searchsorted(held_out.lines, table.cells.lines[cohort.rows])
+    return cohort, {key: risk[found] for key, risk in held_out.risks.items()}
 
 
 def _resolved(settings: Settings, cohort: Cohort) -> Settings:
@@ -79,7 +117,7 @@ def is_up_to_date(study: Study, digest: str | None, settings: Settings, cohort: 
     return study.provenance.data_digest == digest and trained == asked
 
 
-def with_chosen(study: Study, model: ModelName) -> Study:
+def with_chosen(study: Study, model: str) -> Study:
     settings = replace(
         study.settings, chosen=model, gate_target=study.gates[model].plan.chosen_target
     )

@@ -2,10 +2,11 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from riskcore.charts.chart import Chart
 from riskcore.charts.interactive import CONFIG, to_plotly
@@ -70,17 +71,16 @@ def heading(text: str) -> None:
     show(Heading(text))
 
 
-def folded(label: str, expanded: bool = False) -> Iterator[None]:
-    """`for _ in folded(label):` runs its body only while the section is open."""
-    section = st.expander(label, expanded, key=f"fold:{label}", on_change="rerun")
-    if section.open:
-        with section:
-            yield
+def opened_fold(label: str) -> DeltaGenerator | None:
+    """Draws a fold, and returns it only while it is open, so that a closed one costs nothing."""
+    fold = st.expander(label, key=f"fold:{label}", on_change="rerun")
+    return fold if fold.open else None
 
 
 def folded_blocks(label: str, blocks: Callable[[], Sequence[Block]]) -> None:
-    for _ in folded(label):
-        show(*blocks(), key=label)
+    if fold := opened_fold(label):
+        with fold:
+            show(*blocks(), key=label)
 
 
 def download(

@@ -6,13 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from riskcore.cohort.conditions import SYMBOLS, Condition
-from riskcore.cohort.values import as_levels
 from riskcore.errors import InputError
-from riskcore.reading.table import Table
+from riskcore.inputs.conditions import SYMBOLS, Condition
+from riskcore.inputs.table import Table
+from riskcore.inputs.values import as_levels
+from riskcore.models.registry import MODELS
 from riskcore.study.settings import Settings
 from riskcore.ui import state
 from riskcore.workspace.project import Project
+
+
+def _part(settings: Settings, part: str | None) -> Any:
+    return settings if part is None else settings.options.get(part) or getattr(settings, part)
 
 
 @dataclass(frozen=True)
@@ -21,12 +26,13 @@ class Editor:
     settings: Settings
 
     def change(self, part: str | None, **values: Any) -> None:
-        """`part` names a member of the settings, or is None for the settings themselves."""
+        """Saves values in `part`: a member of the settings, a model's key, or None for the settings themselves."""
 
         def changed(old: Settings) -> Settings:
-            return replace(
-                old, **({part: replace(getattr(old, part), **values)} if part else values)
-            )
+            new = replace(_part(old, part), **values)
+            if part in MODELS:
+                return old.with_options(MODELS[part], new)
+            return replace(old, **{part: new}) if part else new
 
         self.project.change_settings(changed)
 
@@ -38,7 +44,7 @@ class Editor:
         stored: Callable[[Any], Any] = lambda x: x,
     ) -> dict[str, Any]:
         """Arguments that tie a widget to one setting."""
-        value = getattr(getattr(self.settings, part) if part else self.settings, name)
+        value = getattr(_part(self.settings, part), name)
         return state.bound(
             f"{part}.{name}", shown(value), lambda new: self.change(part, **{name: stored(new)})
         )
@@ -59,7 +65,7 @@ def condition_form(table: Table, columns: Sequence[str], key: str) -> Callable[[
         "Column", columns, None, key=f"{key}-column", placeholder="Choose a column"
     )
     numeric = name is None or table.frame[name].dtype.kind == "f"
-    flag = name is not None and table.column(name).kind == "binary"
+    flag = name is not None and table.kinds[name] == "binary"
     operators = (
         [">=", "<", ">", "<=", "==", "!=", "missing"]
         if numeric and not flag

@@ -7,8 +7,9 @@ import streamlit as st
 
 from riskcore.errors import InputError
 from riskcore.report.content import Items, Text
-from riskcore.ui import draw, newfiles, state
-from riskcore.ui.frame import Opened
+from riskcore.report.wording import all_worded
+from riskcore.ui import draw, new_files, state
+from riskcore.ui.navigation import Opened
 from riskcore.workspace.recording import (
     identifier_column,
     record_one_outcome,
@@ -23,20 +24,20 @@ def import_form(opened: Opened, what: Literal["patients", "outcomes"]) -> None:
     study = opened.study
     question = opened.study.question
     if what == "patients":
-        file = newfiles.upload(
-            study,
+        file = new_files.upload(
+            opened,
             "A file of patients, with an identifier and the predictors",
             what,
-            study.required_columns,
+            study.scorer.predictors,
             [],
         )
     else:
         columns = [name for name in (question.outcome, question.time) if name]
         label = f"A file of outcomes, with the identifier and {draw.literal(' and '.join(columns))}"
-        file = newfiles.upload(study, label, what, [], columns)
+        file = new_files.upload(opened, label, what, [], columns)
     if file is None:
         return
-    names = list(file.table.frame.columns)
+    names = list(file.table.sources)
     guess = None
     with suppress(InputError):
         guess = names.index(identifier_column(study, file.table))
@@ -47,12 +48,15 @@ def import_form(opened: Opened, what: Literal["patients", "outcomes"]) -> None:
     if st.button(f"Record these {what}", type="primary", disabled=identifier is None):
         try:
             result = (record_patients if what == "patients" else record_outcomes)(
-                opened.project, study, file.table, identifier, correct
+                opened.project, study, file.cells, file.mapping, identifier, correct
             )
         except InputError as error:
             draw.say(str(error), "warning")
             return
-        state.tell(Text(f"{what.capitalize()}: {result}", "note"), Items(result.notes, "warning"))
+        state.tell(
+            Text(f"{what.capitalize()}: {result}", "note"),
+            Items(all_worded(result.notices), "warning"),
+        )
         state.discard(what)
         st.rerun()
 
@@ -63,7 +67,7 @@ def outcome_form(opened: Opened) -> None:
         first, second, third = st.columns(3)
         patient = first.text_input("Patient identifier")
         value = second.selectbox(
-            draw.literal(question.outcome), opened.study.cohort.outcome_values, None
+            draw.literal(question.outcome), opened.study.schema[question.outcome].levels, None
         )
         time = (
             third.number_input(draw.literal(question.time), 0.0, None, None, format="%g")

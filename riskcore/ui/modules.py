@@ -5,8 +5,9 @@ from dataclasses import replace
 import streamlit as st
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.conditions import SYMBOLS, Condition
+from riskcore.inputs.conditions import SYMBOLS, Condition
 from riskcore.models.modular import editing
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module, check_modules
 from riskcore.reading.words import tidy
 from riskcore.ui import draw, state
@@ -19,7 +20,7 @@ class ModuleEditor:
     def __init__(self, editor: Editor, cohort: Cohort, found: tuple[Module, ...]) -> None:
         self._editor = editor
         self._cohort = cohort
-        self._options = editor.settings.modular
+        self._options = editor.settings.of(MODULAR)
         self._untouched = not self._options.modules
         self.modules = self._options.modules or found
 
@@ -30,7 +31,9 @@ class ModuleEditor:
         options = replace(self._options, modules=modules, discover=discover or not modules)
         seen = self._editor.project.current() is not None
         edited = bool(modules) and (seen or self._editor.settings.edited_after_results)
-        self._editor.change(None, modular=options, edited_after_results=edited)
+        self._editor.project.change_settings(
+            lambda old: replace(old.with_options(MODULAR, options), edited_after_results=edited)
+        )
 
     def show(self) -> None:
         draw.say(
@@ -56,7 +59,7 @@ class ModuleEditor:
                 1,
                 6,
                 help="Each module doubles the number of rows.",
-                **self._editor.field("modular", "max_modules"),
+                **self._editor.field(MODULAR.key, "max_modules"),
             )
         if not self._untouched:
             st.button(

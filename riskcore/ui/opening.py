@@ -7,13 +7,13 @@ import streamlit as st
 
 from riskcore.cohort.examples import EXAMPLES, Example
 from riskcore.errors import InputError
-from riskcore.reading.files import match_names, read_bytes
+from riskcore.formats.modelfile import study_from_bytes
 from riskcore.reading.options import ReadOptions
+from riskcore.reading.words import match_names
 from riskcore.report.content import Text
-from riskcore.study.modelfile import study_from_bytes
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload
-from riskcore.ui import draw, frame, state
+from riskcore.ui import draw, navigation, state
 from riskcore.ui.reading import layout_form
 from riskcore.workspace.project import Project
 from riskcore.workspace.transfer import import_project
@@ -25,7 +25,7 @@ def _start(upload: Upload, settings: Settings, name: str, project: Project | Non
             project.set_data(upload, settings)
     else:
         project.set_data(upload, settings)
-    frame.go_to("data", project)
+    navigation.go_to("data", project)
 
 
 def upload_patients(project: Project | None, label: str = "Upload a table of patients") -> None:
@@ -38,7 +38,7 @@ def upload_patients(project: Project | None, label: str = "Upload a table of pat
     options = state.kept(file.file_id, ReadOptions())
     try:
         with st.spinner("Reading the file"):
-            table = read_bytes(upload.data, options)
+            table = Settings(options).table(upload.data)
     except InputError as error:
         draw.say(str(error), "warning")
         layout_form(options, lambda changed: state.keep(file.file_id, changed), file.file_id)
@@ -92,4 +92,4 @@ def open_saved() -> None:
         draw.say(str(error), "warning")
         return
     state.discard("saved")
-    frame.go_to("performance" if project.current() else "data", project)
+    navigation.go_to("performance" if project.current() else "data", project)

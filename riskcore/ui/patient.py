@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import streamlit as st
 
 from riskcore.charts.models import value_text
-from riskcore.cohort.encoding import Category, Predictor
-from riskcore.cohort.values import number_text
 from riskcore.errors import InputError
+from riskcore.models.encoding import Category, Encoder
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.report.sections.patient import decision_in_words
+from riskcore.report.wording import paragraph
 from riskcore.study.effects import by_influence
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value, values_in_row
+from riskcore.text import number_text
 from riskcore.ui import draw, state
-from riskcore.ui.frame import Opened
 from riskcore.ui.ledger import CORRECTION
+from riskcore.ui.navigation import Opened
+from riskcore.workspace.ledger import notes_from_json
 from riskcore.workspace.recording import record_one_patient
 
 _STRONGEST_IN_VIEW = 4
@@ -55,7 +58,7 @@ class PatientForm:
         )
         left = list(self.ranking)
         modules = sorted(
-            self.study.models.modular.modules,
+            self.study.model(MODULAR).modules,
             key=lambda m: min(left.index(c.column) for c in m.conditions),
         )
         groups = {
@@ -67,17 +70,18 @@ class PatientForm:
         in_view = len(left) if len(self.ranking) <= _ALL_IN_VIEW_UP_TO else _STRONGEST_IN_VIEW
         self._group("Other predictors", left[:in_view])
         if left[in_view:]:
-            for _ in draw.folded(f"{len(left) - in_view} less influential predictors"):
-                self._group("", left[in_view:])
+            if fold := draw.opened_fold(f"{len(left) - in_view} less influential predictors"):
+                with fold:
+                    self._group("", left[in_view:])
         unmeasurable = [
-            p.name for p in self.study.cohort.profile.encoding.predictors if not _has_levels(p)
+            p.name for p in self.study.description.profile.encoding.predictors if not _has_levels(p)
         ]
         if unmeasurable:
             unmeasured = [name for name in unmeasurable if self.entered.get(name, 0) is None]
             st.multiselect(
                 "Tests that were not done",
                 unmeasurable,
-                format_func=self.study.cohort.label,
+                format_func=self.study.label,
                 placeholder="None",
                 help=(
                     "“Not measured” is treated as a missing value was in training. An input that "
@@ -110,7 +114,10 @@ class PatientForm:
                     decision = decision_in_words(
                         entry["decision"], entry["reason"], self.study.gate.plan.threshold
                     )
-                    draw.say(f"Recorded with a risk of {entry['risk']:.1%}. {decision}", "note")
+                    draw.say(
+                        f"Recorded with a risk of {entry['risk']:.1%}. {decision} {paragraph(notes_from_json(entry['notes']))}",
+                        "note",
+                    )
                 except InputError as error:
                     draw.say(str(error), "warning")
 
@@ -124,20 +131,14 @@ class PatientForm:
             width="stretch",
         )
         version = self.opened.version
-        if version.data is None:
+        if version.held_out is None:
             return
 
         def load(row: int | None) -> None:
-            if row and version.data:
-                self._start_from(
-                    values_in_row(
-                        self.study,
-                        self.opened.project.cohort(version.data, self.study.settings),
-                        row - 1,
-                    )
-                )
+            if row and (patients := self.opened.project.held_out(version)):
+                self._start_from(values_in_row(self.study, patients[0].table, row - 1))
 
-        rows = self.study.cohort.flow[0].rows
+        rows = self.study.description.flow[0].count
         second.number_input(
             "Or a row of the file",
             1,
@@ -153,12 +154,12 @@ class PatientForm:
         if names:
             with st.container(horizontal=True):
                 for name in names:
-                    self._input(self.study.cohort.profile.encoding[name])
+                    self._input(self.study.description.profile.encoding[name])
 
-    def _input(self, predictor: Predictor) -> None:
+    def _input(self, predictor: Encoder) -> None:
         name = predictor.name
         value = self.entered.get(predictor.name)
-        label = draw.literal(self.study.cohort.label(name))
+        label = draw.literal(self.study.label(name))
         key = f"input:{self.study.key}:{name}"
 
         def save(new: Value) -> None:
@@ -210,5 +211,5 @@ def _short(value: float) -> str:
     return number_text(round(value)) if abs(value) >= 100 else number_text(value, 3)
 
 
-def _has_levels(predictor: Predictor) -> bool:
+def _has_levels(predictor: Encoder) -> bool:
     return isinstance(predictor, Category) or predictor.is_flag

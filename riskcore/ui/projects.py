@@ -3,7 +3,7 @@
 import streamlit as st
 
 from riskcore.report.content import Listing, Text
-from riskcore.ui import draw, frame, state
+from riskcore.ui import draw, navigation, state
 from riskcore.ui.deployment import Deployment
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.transfer import export_project
@@ -22,7 +22,7 @@ def project_list(projects: list[ProjectInfo]) -> None:
                 if st.button(
                     draw.literal(info.name), key=f"open-{info.id}", icon=":material/folder_open:"
                 ):
-                    frame.go_to(
+                    navigation.go_to(
                         "performance" if info.current else "data",
                         state.workspace().project(info.id),
                     )
@@ -34,8 +34,9 @@ def project_list(projects: list[ProjectInfo]) -> None:
 
     entries(projects[:_RECENT])
     if projects[_RECENT:]:
-        for _ in draw.folded("Older projects"):
-            entries(projects[_RECENT:])
+        if fold := draw.opened_fold("Older projects"):
+            with fold:
+                entries(projects[_RECENT:])
 
 
 def manage(project: Project) -> None:

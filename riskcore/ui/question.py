@@ -6,23 +6,31 @@ from functools import partial
 
 import streamlit as st
 
-from riskcore.cohort.preparation import FOLLOW_UP, HAD_EVENT, FollowUp
 from riskcore.cohort.question import MOST_OUTCOME_VALUES, find_columns
 from riskcore.cohort.unusable import unusable_columns
-from riskcore.cohort.values import as_levels, number_text
 from riskcore.errors import InputError
+from riskcore.inputs.levels import yes_or_no
+from riskcore.inputs.table import Table
+from riskcore.inputs.values import as_levels
+from riskcore.notices import Notice
+from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp
 from riskcore.reading.numbers import parse_number
-from riskcore.reading.table import Table, counted
-from riskcore.reading.words import YES, key, tidy
+from riskcore.reading.units import DAYS_IN
+from riskcore.reading.words import tidy
 from riskcore.report.content import Text
+from riskcore.report.wording import LEFT_OUT, worded
+from riskcore.text import counted, number_text
 from riskcore.ui import draw, state
 from riskcore.ui.editing import Editor, condition_form
-from riskcore.validation.leaks import Finding
-from riskcore.workspace.monitoring import DAYS_IN
+from riskcore.validation.leaks import REMEDIES
 
 
 def _numbers(table: Table) -> list[str]:
     return [name for name, kind in table.frame.dtypes.items() if kind.kind == "f"]  # type: ignore[misc]
+
+
+def _dates(table: Table) -> list[str]:
+    return [name for name, kind in table.kinds.items() if kind == "date"]
 
 
 def outcome_form(editor: Editor, table: Table) -> None:
@@ -32,7 +40,7 @@ def outcome_form(editor: Editor, table: Table) -> None:
     def choose(name: str | None) -> None:
         levels = as_levels(table.frame[name])[1] if name else []
         events = (
-            [level for level in levels if key(level) in YES]
+            [level for level, yes in yes_or_no(levels).items() if yes]
             if len(levels) == 2 and "2" not in levels
             else []
         )
@@ -151,7 +159,7 @@ def exclude(editor: Editor, names: list[str]) -> None:
 def predictors_form(editor: Editor, table: Table) -> None:
     question = editor.settings.question
     automatic = unusable_columns(table)
-    names = [column.name for column in table.columns if column.name not in question.roles]
+    names = [name for name in table.inputs if name not in question.roles]
     excluded = [
         name
         for name in names
@@ -160,7 +168,7 @@ def predictors_form(editor: Editor, table: Table) -> None:
 
     def choose(chosen: list[str]) -> None:
         included = [name for name in automatic if name in names and name not in chosen]
-        if dates := [name for name in included if table.column(name).kind == "date"]:
+        if dates := [name for name in included if table.kinds[name] == "date"]:
             raise InputError(
                 f"“{dates[0]}” holds dates, which cannot be predictors. Use a number, such as an age."
             )
@@ -189,7 +197,9 @@ def predictors_form(editor: Editor, table: Table) -> None:
     st.multiselect(
         "Excluded columns", names, placeholder="None", **state.bound("excluded", excluded, choose)
     )
-    if reasons := [f"“{name}” {why}" for name, why in automatic.items() if name in excluded]:
+    if reasons := [
+        f"“{name}” {LEFT_OUT[why]}" for name, why in automatic.items() if name in excluded
+    ]:
         draw.say(
             f"Excluded from the start: {'; '.join(reasons[:12])}{'; and more' * (len(reasons) > 12)}.",
             "small",
@@ -235,7 +245,7 @@ def roles_form(editor: Editor, table: Table) -> None:
             **editor.field("question", "subgroups", lambda x: [n for n in x if n in names], tuple),
         )
     with third:
-        dates = [column.name for column in table.columns if column.kind == "date"]
+        dates = _dates(table)
         editor.column(
             "Date or year",
             "date",
@@ -248,10 +258,10 @@ def preparation_form(editor: Editor, table: Table) -> None:
     preparation = editor.settings.preparation
     draw.show(Text("Follow-up time from dates", "title"))
     if step := preparation.follow_up:
-        draw.say(f"“{FOLLOW_UP}” is worked out from {', '.join(step.dates)}.")
+        draw.say(f"“{FOLLOW_UP}” is worked out from {', '.join(step.needs)}.")
         st.button("Remove the follow-up time", on_click=state.guarded(_set_follow_up, editor, None))
     else:
-        dates = [c.name for c in table.columns if c.kind == "date"]
+        dates = _dates(table)
         (first, second, third) = st.columns(3)
         start = first.selectbox("Start date", dates, None)
         end = second.selectbox("End date, or date of the event", dates, None)
@@ -275,7 +285,7 @@ def preparation_form(editor: Editor, table: Table) -> None:
             on_click=state.guarded(lambda keep: editor.change("preparation", keep=keep), others),
         )
     build = condition_form(
-        table, [column.name for column in table.columns if column.kind != "date"], "keep"
+        table, [name for name in table.inputs if name not in _dates(table)], "keep"
     )
     st.button(
         "Keep only these rows",
@@ -299,9 +309,13 @@ def _set_follow_up(editor: Editor, step: FollowUp | None) -> None:
     )
 
 
-def findings(editor: Editor, found: tuple[Finding, ...]) -> None:
+def findings(editor: Editor, found: tuple[Notice, ...]) -> None:
     """Each with a button that mends it."""
-    leaks = [finding.column for finding in found if finding.remedy == "exclude" and finding.column]
+    leaks = [
+        finding.column
+        for finding in found
+        if REMEDIES.get(finding.code) == "exclude" and finding.column
+    ]
     if not leaks:
         draw.say(
             "No column seems to give the outcome away. Only you can know whether each was recorded in time."
@@ -309,11 +323,11 @@ def findings(editor: Editor, found: tuple[Finding, ...]) -> None:
     for index, finding in enumerate(found):
         text, button = st.columns([3, 1], vertical_alignment="center")
         with text:
-            draw.say(finding.text, "small" if finding.remedy == "none" else "warning")
-        if finding.remedy == "missingness":
+            draw.say(worded(finding), "small" if finding.code == "few_copies" else "warning")
+        if REMEDIES.get(finding.code) == "missingness":
             label = "Do not learn from it"
             action = partial(editor.change, None, learn_missing=False)
-        elif finding.remedy == "patient" and finding.column:
+        elif REMEDIES.get(finding.code) == "patient" and finding.column:
             label = "Use as the patient column"
             action = partial(editor.change, "question", patient=finding.column)
         elif finding.column:

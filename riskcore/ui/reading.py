@@ -7,12 +7,14 @@ from typing import Any
 
 import streamlit as st
 
-from riskcore.cohort.values import as_levels
 from riskcore.errors import InputError
+from riskcore.inputs.table import Table
+from riskcore.inputs.values import as_levels
+from riskcore.reading.cells import Cells
 from riskcore.reading.delimited import SEPARATORS
 from riskcore.reading.options import ReadOptions
-from riskcore.reading.table import Table
 from riskcore.reading.words import tidy
+from riskcore.report.wording import worded
 from riskcore.ui import draw, state
 
 Save = Callable[[ReadOptions], object]
@@ -33,8 +35,8 @@ _KINDS = {"number": "Number", "category": "Category", "date": "Date", "text": "T
 _MOST_QUESTIONS_IN_VIEW = 3
 
 
-def layout_form(options: ReadOptions, save: Save, key: str, table: Table | None = None) -> None:
-    found = table.plan if table else ReadOptions()
+def layout_form(options: ReadOptions, save: Save, key: str, cells: Cells | None = None) -> None:
+    found = cells.options if cells else ReadOptions()
 
     def field(
         name: str, value: object, stored: Callable[[Any], Any] = lambda x: x
@@ -47,10 +49,10 @@ def layout_form(options: ReadOptions, save: Save, key: str, table: Table | None 
         return "Automatic" if value is None else f"Automatic: {value}"
 
     first, second, third = st.columns(3)
-    if table and table.sheets:
+    if cells and cells.sheets:
         first.selectbox(
             "Sheet",
-            table.sheets,
+            cells.sheets,
             None,
             placeholder=automatic(found.sheet),
             **field("sheet", options.sheet),
@@ -107,7 +109,7 @@ def column_form(table: Table, options: ReadOptions, save: Save) -> None:
     if name is None:
         return
     chosen = options.column(name)
-    column = table.column(name)
+    column = table.inputs[name]
 
     def field(
         part: str, value: object, stored: Callable[[Any], Any] = lambda x: x
@@ -125,7 +127,7 @@ def column_form(table: Table, options: ReadOptions, save: Save) -> None:
         list(_KINDS),
         None,
         _KINDS.__getitem__,
-        placeholder=f"Automatic: {column.kind}",
+        placeholder=f"Automatic: {table.kinds[name]}",
         **field("kind", kind),
     )
     second.text_input(
@@ -186,16 +188,16 @@ def _merge_form(name: str, levels: list[str], options: ReadOptions, save: Save) 
 
 def questions(table: Table, options: ReadOptions, save: Save, ignored: list[str]) -> None:
     """About every column but the `ignored` ones."""
-    asked = [each for each in table.suggestions if each.note.column not in ignored]
+    asked = [each for each in table.suggestions if each.notice.column not in ignored]
 
     def ask(start: int, stop: int) -> None:
         for index, suggestion in enumerate(asked[start:stop], start):
             text, buttons = st.columns([3, 1], vertical_alignment="center")
             with text:
-                draw.say(str(suggestion.note), "warning")
+                draw.say(worded(suggestion.notice), "warning")
             for answer, chosen in suggestion.answers.items():
                 changed = replace(
-                    options, columns=options.columns | {str(suggestion.note.column): chosen}
+                    options, columns=options.columns | {str(suggestion.notice.column): chosen}
                 )
                 buttons.button(
                     draw.literal(answer),
@@ -208,7 +210,7 @@ def questions(table: Table, options: ReadOptions, save: Save, ignored: list[str]
         c.missing[-1]
         for each in asked
         for c in each.answers.values()
-        if c.missing and c.missing != options.column(str(each.note.column)).missing
+        if c.missing and c.missing != options.column(str(each.notice.column)).missing
     )
     for code in (code for code, columns in codes.items() if columns > 1 and code != "0"):
         everywhere = replace(options, missing=(*options.missing, code))
@@ -218,5 +220,6 @@ def questions(table: Table, options: ReadOptions, save: Save, ignored: list[str]
         )
     ask(0, _MOST_QUESTIONS_IN_VIEW)
     if len(asked) > _MOST_QUESTIONS_IN_VIEW:
-        for _ in draw.folded("More questions about the values"):
-            ask(_MOST_QUESTIONS_IN_VIEW, len(asked))
+        if fold := draw.opened_fold("More questions about the values"):
+            with fold:
+                ask(_MOST_QUESTIONS_IN_VIEW, len(asked))

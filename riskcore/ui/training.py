@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.jobs.launch import start_training
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import check_modules
 from riskcore.report.content import Text
-from riskcore.study.settings import Settings
 from riskcore.ui import draw, state
 from riskcore.workspace.project import Project
 from riskcore.workspace.runs import Run, Runs
@@ -15,7 +16,7 @@ def train(project: Project) -> None:
     info = project.info()
     assert info.data is not None
     check_modules(
-        info.settings.modular.modules, project.cohort(info.data, info.settings).predictors
+        info.settings.of(MODULAR).modules, project.cohort(info.data, info.settings).predictors
     )
     start_training(project, info.data, info.settings)
 
@@ -57,16 +58,16 @@ def settings_file(project: Project) -> None:
         project,
         "Save the settings",
         "riskcore-settings.json",
-        lambda: project.info().settings.to_json().encode(),
+        lambda: settings_to_json(project.info().settings).encode(),
     )
     key = state.fresh_key("settings")
 
     def load() -> None:
         if file := state.value_of(key):
             state.discard("settings")
-            loaded = Settings.from_json(file.getvalue())
+            loaded = settings_from_json(file.getvalue())
             digest = str(project.info().data)
-            check_modules(loaded.modular.modules, project.cohort(digest, loaded).predictors)
+            check_modules(loaded.of(MODULAR).modules, project.cohort(digest, loaded).predictors)
             project.change_settings(lambda _: loaded)
             state.tell(Text("The settings were loaded.", "note"))
 

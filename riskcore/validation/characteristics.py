@@ -7,8 +7,8 @@ import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.cutpoints import FEWEST_PATIENTS
-from riskcore.cohort.values import as_levels, as_numbers
+from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _MOST_LEVELS = 8
 Quartiles = tuple[float, float, float]

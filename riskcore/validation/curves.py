@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcore.arrays import Floats
-from riskcore.cohort.cutpoints import roundest
+from riskcore.stats.percentiles import roundest
 from riskcore.stats.proportions import wilson
-from riskcore.stats.rates import rates_by_group
-from riskcore.stats.survival import LifeTable, ratio
 from riskcore.validation.observed import Observed
 
 FALSE_ALARM_GRID = np.linspace(0, 1, 101)
@@ -67,26 +65,11 @@ class Decisions:
     @classmethod
     def of(cls, observed: Observed, risk: Floats, threshold: float) -> "Decisions":
         thresholds = np.unique(np.r_[_PERCENTS, threshold])
-        passed = np.searchsorted(thresholds, risk, side="right")
-        size = len(thresholds) + 1
-
-        def from_top(values: Floats) -> Floats:
-            return np.cumsum(np.bincount(passed, values, size)[::-1])[::-1][1:] / len(risk)
-
-        flagged = from_top(np.ones(len(risk)))
-        if observed.horizon is None:
-            return cls(
-                thresholds, flagged, from_top(observed.status.astype(float)), observed.rate.value
-            )
-        index = LifeTable.of(observed.status, observed.time).index
-        leaving, events = np.zeros((2, index.max() + 1))
-        caught = np.zeros(len(thresholds))
-        for step in reversed(range(len(thresholds))):
-            joining = passed == step + 1
-            leaving += np.bincount(index[joining], minlength=len(leaving))
-            events += np.bincount(index[joining & observed.status], minlength=len(leaving))
-            survival = np.prod(1 - ratio(events, np.cumsum(leaving[::-1])[::-1]))
-            caught[step] = flagged[step] * (1 - survival)
+        flagged, caught = np.zeros((2, len(thresholds)))
+        for step in np.flatnonzero(thresholds <= risk.max()):
+            among = (risk >= thresholds[step]).astype(float)
+            flagged[step] = among.mean()
+            caught[step] = flagged[step] * observed.outcome.risk(observed.horizon, among)
         return cls(thresholds, flagged, caught, observed.rate.value)
 
     @property
@@ -142,7 +125,7 @@ def one_band(observed: Observed, risk: Floats) -> Band:
 def _bands(observed: Observed, risk: Floats, edges: list[float]) -> tuple[Band, ...]:
     band = np.searchsorted(edges, risk, side="right") - 1
     size = len(edges)
-    rate, known = rates_by_group(observed.outcome, observed.horizon, band, size, np.ones(len(risk)))
+    rate, known = observed.outcome.risk_by_group(observed.horizon, band, size, np.ones(len(risk)))
     independence = (
         1 if observed.groups is None else len(risk) / (np.bincount(observed.groups) ** 2).sum()
     )

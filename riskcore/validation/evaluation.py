@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from riskcore.arrays import Floats
 from riskcore.errors import InputError
-from riskcore.stats.outcome import Outcome
+from riskcore.stats.outcome import parse_outcome
 from riskcore.stats.splitting import group_codes
 from riskcore.validation import calibration, measures
 from riskcore.validation.estimates import Estimate, Statistic
@@ -81,7 +81,7 @@ def evaluate(
     >>> round(evaluate(y, np.linspace(0.05, 0.95, 10)).auc.value, 2)
     0.96
     """
-    outcome = Outcome.parse(y)
+    outcome = parse_outcome(y)
     risks = np.array(risk, dtype=float)
     risks = risks[:, 0] if risks.shape[1:] == (1,) else risks
     if risks.shape != (len(outcome),) or not len(outcome):

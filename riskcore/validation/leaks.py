@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from riskcore.arrays import Bools, Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns, words_of
-from riskcore.cohort.values import as_levels, as_numbers
-from riskcore.reading.table import counted
+from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.notices import Notice
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
+from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.stats.ranking import auc
 from riskcore.stats.solver import fit_ridge
 from riskcore.stats.splitting import assign_folds
@@ -29,14 +27,19 @@ _TIME_NAME = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Finding:
-    text: str
-    remedy: Literal["exclude", "patient", "missingness", "none"]  # "none" is a mere note
-    column: str | None = None
+# For each kind of finding that a setting can mend, which.
+REMEDIES = {
+    "included_identifier": "exclude",
+    "leak_by_missing": "exclude",
+    "leak_follow_up": "exclude",
+    "leak_settles": "exclude",
+    "leak_decides": "exclude",
+    "repeated_patients": "patient",
+    "informative_missingness": "missingness",
+}
 
 
-def find_leaks(cohort: Cohort) -> tuple[Finding, ...]:
+def find_leaks(cohort: Cohort) -> tuple[Notice, ...]:
     rows = np.sort(np.random.default_rng(0).permutation(len(cohort))[:_MOST_ROWS])
     frame = cohort.frame.iloc[rows]
     outcome = cohort.outcome.take(rows)
@@ -46,41 +49,33 @@ def find_leaks(cohort: Cohort) -> tuple[Finding, ...]:
     doubtful = unusable_columns(cohort.table) if cohort.question.include else {}
     for name in cohort.predictors:
         if doubtful.get(name) in (IDENTIFIER, PERSONAL):
-            why: str | None = f"{doubtful[name]}, which says nothing about a new patient"
-        else:
-            why = _why_a_leak(frame[name], outcome.event, outcome.time)
-        if why:
-            findings.append(Finding(f"“{name}” {why}.", "exclude", name))
-    named = [finding.column for finding in findings if finding.remedy == "exclude"]
+            findings.append(Notice("included_identifier", name, values={"reason": doubtful[name]}))
+        elif leak := _leak(frame[name], outcome):
+            findings.append(leak)
+    named = [each.column for each in findings if REMEDIES.get(each.code) == "exclude"]
     strength = _missingness_auc(frame.drop(columns=named), outcome.status(cohort.question.axis[0]))
     if strength >= _MISSINGNESS_PREDICTS:
-        text = (
-            f"Which values are missing predicts the outcome by itself (AUC {strength:.2f}), perhaps "
-            "because tests were skipped in the sickest patients, or differ between sites. Models "
-            "that learn from that look better than they will be where recording differs."
-        )
-        findings.append(Finding(text, "missingness"))
+        findings.append(Notice("informative_missingness", values={"auc": strength}))
     return tuple(findings)
 
 
-def _why_a_leak(column: pd.Series, event: Bools, time: Floats | None) -> str | None:
+def _leak(column: pd.Series, outcome: Outcome) -> Notice | None:
+    name = str(column.name)
+    event = outcome.event
     known = column.notna().to_numpy()
-    advice = "Exclude it unless it is known when the prediction is made"
     if abs(_auc(event, known.astype(float)) - 0.5) >= _MISSINGNESS_DECIDES - 0.5:
-        return f"gives the outcome away by whether it is missing. {advice}"
-    if column.dtype.kind == "f" and _is_follow_up(
-        column[known], event[known], None if time is None else time[known]
-    ):
-        return f"looks like the follow-up time, which is known only afterwards. {advice}"
+        return Notice("leak_by_missing", name)
+    if column.dtype.kind == "f" and _is_follow_up(column[known], outcome.take(known)):
+        return Notice("leak_follow_up", name)
     if column.dtype.kind == "f" and column.nunique() > 20:
         values = as_numbers(column)
         strength = 0.5 + abs(_auc(event, np.where(known, values, np.nanmedian(values))) - 0.5)
     else:
         strength = _level_auc(column, event)
         if strength < _NEARLY_DECIDES and _settles_many(column, event):
-            return f"all but settles the outcome for many patients. {advice}"
+            return Notice("leak_settles", name)
     return (
-        f"nearly decides the outcome alone (AUC {strength:.2f}). {advice}"
+        Notice("leak_decides", name, values={"auc": strength})
         if strength >= _NEARLY_DECIDES
         else None
     )
@@ -118,14 +113,15 @@ def _level_auc(column: pd.Series, event: Bools) -> float:
     return _auc(event, score)
 
 
-def _is_follow_up(column: pd.Series, event: Bools, time: Floats | None) -> bool:
+def _is_follow_up(column: pd.Series, outcome: Outcome) -> bool:
+    event = outcome.event
     values = as_numbers(column)
     if len(np.unique(values)) <= 10 or values.min() < 0:
         return False
     if (
-        time is not None
-        and np.ptp(time)
-        and np.corrcoef(rankdata(values), rankdata(time))[0, 1] > 0.8
+        isinstance(outcome, TimeToEvent)
+        and np.ptp(outcome.time)
+        and np.corrcoef(column.rank(), pd.Series(outcome.time).rank())[0, 1] > 0.8
     ):
         return True
     shorter = 1 - _auc(event, values)
@@ -165,18 +161,16 @@ def _missingness_auc(frame: pd.DataFrame, event: Bools) -> float:
     return _auc(event, score)
 
 
-def _repeats(cohort: Cohort) -> Iterator[Finding]:
+def _repeats(cohort: Cohort) -> Iterator[Notice]:
     if cohort.groups is not None:
         return
     repeated_patients = False
     for name, reason in cohort.left_out.items():
-        if reason == IDENTIFIER and (extra := int(cohort.column(name).dropna().duplicated().sum())):
+        if reason == IDENTIFIER and (
+            extra := int(cohort.table.texts(name).iloc[cohort.rows].dropna().duplicated().sum())
+        ):
             repeated_patients = True
-            text = (
-                f"“{name}” repeats in {counted(extra, 'row')}. If those are the same patients, choose "
-                "it as the patient column, or the validation will be optimistic."
-            )
-            yield Finding(text, "patient", name)
+            yield Notice("repeated_patients", name, extra)
     rows = pd.util.hash_pandas_object(
         pd.concat([cohort.frame, pd.Series(cohort.outcome.event)], axis=1), index=False
     )
@@ -184,11 +178,4 @@ def _repeats(cohort: Cohort) -> Iterator[Finding]:
     measured = [name for name in cohort.predictors if cohort.frame[name].iloc[:2000].nunique() > 20]
     copies = int((rows.duplicated().to_numpy() & (cohort.frame[measured].count(axis=1) >= 3)).sum())
     if copies and not repeated_patients:
-        text = f"{counted(copies, 'row')} exactly duplicate{'s' * (copies == 1)} another row."
-        if copies > 0.02 * len(cohort):
-            yield Finding(
-                f"{text} Remove the copies or add a patient column, or the validation will be optimistic.",
-                "patient",
-            )
-        else:
-            yield Finding(f"{text} That is too few to matter.", "none")
+        yield Notice("many_copies" if copies > 0.02 * len(cohort) else "few_copies", count=copies)

@@ -6,6 +6,7 @@ import numpy as np
 
 from riskcore.arrays import Floats
 from riskcore.stats.concordance import concordant_pairs
+from riskcore.stats.outcome import TimeToEvent
 from riskcore.stats.ranking import placements
 from riskcore.validation.estimates import Statistic
 from riskcore.validation.observed import Observed
@@ -23,9 +24,10 @@ def auc(observed: Observed, risk: Floats) -> Statistic:
 
 def concordance(observed: Observed, risk: Floats) -> Statistic:
     """Harrell's C, with follow-up cut at the horizon."""
-    if observed.horizon is None:
+    if not isinstance(observed.outcome, TimeToEvent):
         return Statistic(reason="there is no follow-up time")
-    concordant, comparable = concordant_pairs(observed.status, observed.time, risk)
+    cut = observed.outcome.until(observed.horizon)
+    concordant, comparable = concordant_pairs(cut.event, cut.time, risk)
     value = concordant.sum() / comparable.sum()
     return Statistic(value, 2 * (concordant - value * comparable) / comparable.mean(), "logit")
 

@@ -19,12 +19,12 @@ _EARLIER_SHARE = 0.7
 
 
 @dataclass(frozen=True)
-class Split:
+class Division:
     train: Bools
     test: Bools
 
     @classmethod
-    def holding_out(cls, test: Bools, groups: Ints | None) -> "Split":
+    def holding_out(cls, test: Bools, groups: Ints | None) -> "Division":
         """No row of a tested patient is trained on."""
         return cls(~test if groups is None else ~np.isin(groups, groups[test]), test)
 
@@ -34,22 +34,22 @@ def default_repeats(patients: int) -> int:
     return 5 if patients < 500 else 3 if patients < 1500 else 1
 
 
-def cross_validation(observed: Observed, folds: int, seed: int) -> list[Split]:
+def cross_validation(observed: Observed, folds: int, seed: int) -> list[Division]:
     fold = assign_folds(
         observed.status.astype(float), observed.weight, observed.groups, folds, seed
     )
-    return [Split(fold != index, fold == index) for index in np.unique(fold)]
+    return [Division(fold != index, fold == index) for index in np.unique(fold)]
 
 
-def earlier_and_later(moment: Floats, groups: Ints | None) -> Split | None:
+def earlier_and_later(moment: Floats, groups: Ints | None) -> Division | None:
     """About the first 70% train. Rows of one date stay together, and undated rows are not used."""
     dated = ~np.isnan(moment)
     values, counts = np.unique(moment[dated], return_counts=True)
     if len(values) < 2:
         return None
     last = np.abs(np.cumsum(counts)[:-1] / counts.sum() - _EARLIER_SHARE).argmin()
-    split = Split.holding_out(moment > values[last], groups)
-    return Split(split.train & dated, split.test)
+    split = Division.holding_out(moment > values[last], groups)
+    return Division(split.train & dated, split.test)
 
 
 def run_all(fit: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:

@@ -1,11 +1,13 @@
 """Riley's minimum sample size for developing a prediction model."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.encoding import Category, Encoding
+from riskcore.models.encoding import Category, Encoding
+from riskcore.notices import Notice
+from riskcore.stats.outcome import TimeToEvent
 
 _ASSUMED_SHARE_OF_R2 = 0.15
 _MARGIN = 0.05
@@ -51,19 +53,14 @@ class SampleSize:
     needed: int
 
     @property
-    def grade(self) -> Literal["enough", "borderline", "too small"]:
+    def grade(self) -> Literal["enough", "borderline", "too_small"]:
         if self.patients >= self.needed:
             return "enough"
-        return "borderline" if 2 * self.patients >= self.needed else "too small"
+        return "borderline" if 2 * self.patients >= self.needed else "too_small"
 
-    def __str__(self) -> str:
-        short = " (short, but at least half of what is needed)" * (self.grade == "borderline")
-        advice = "" if self.grade == "enough" else " Fewer predictors would need fewer patients."
-        return (
-            f"The sample size is {self.grade}{short}: Riley's criteria ask for at least "
-            f"{self.needed:,} patients "
-            f"for {self.parameters:,} parameters, and there are {self.patients:,}.{advice}"
-        )
+    @property
+    def notice(self) -> Notice:
+        return Notice(f"sample_{self.grade}", values=asdict(self))
 
 
 def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
@@ -72,11 +69,12 @@ def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
         for p in encoding.predictors
     )
     outcome = cohort.outcome
-    horizon = cohort.question.axis[0]
-    if outcome.time is None or horizon is None:
-        sizes = binary_criteria(parameters, float(outcome.event.mean()))
-    else:
+    if isinstance(outcome, TimeToEvent):
         hazard = outcome.event.sum() / outcome.time.sum()
-        sizes = survival_criteria(parameters, hazard, float(outcome.time.mean()), horizon)
+        sizes = survival_criteria(
+            parameters, hazard, float(outcome.time.mean()), cohort.question.horizons[0]
+        )
+    else:
+        sizes = binary_criteria(parameters, float(outcome.event.mean()))
     patients = len(cohort) if cohort.groups is None else int(cohort.groups.max()) + 1
     return SampleSize(patients, int(parameters), max(sizes))

@@ -9,9 +9,10 @@ import pandas as pd
 from scipy.special import expit, logit, stdtrit
 
 from riskcore.arrays import Bools, Floats
-from riskcore.cohort.cutpoints import Percentiles
-from riskcore.cohort.values import as_levels, as_numbers, number_text
+from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.stats.percentiles import Percentiles
 from riskcore.stats.proportions import Z
+from riskcore.text import number_text
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import Performance, Repeats, score_models

@@ -1,39 +1,39 @@
-"""Which model to use, if any, in plain words."""
+"""Which model to use, if any, and why."""
 
 from dataclasses import dataclass
 
+from riskcore.models.registry import BASELINE, MODELS
+from riskcore.notices import Notice
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.performance import Performance, Scored
 
-MODELS = {"tops": "ToPs", "modular": "Risk table", "regression": "Regression"}
-IN_A_SENTENCE = {"tops": "ToPs", "modular": "the risk table", "regression": "plain regression"}
-_SIMPLEST_FIRST = ("modular", "regression", "tops")
 _TOLERATED_LOSS = 0.01  # of AUC
 
 
 @dataclass(frozen=True)
 class Verdict:
     recommended: str | None
-    text: str
+    notices: tuple[Notice, ...]
 
 
 def reach_verdict(performance: Performance) -> Verdict:
     if performance.problem:
-        return Verdict(None, f"The models' performance is not estimable: {performance.problem}.")
+        return Verdict(None, (Notice("not_estimable", values={"problem": performance.problem}),))
     models = performance.models
-    useful = [name for name in _SIMPLEST_FIRST if _is_useful(performance, name)]
+    simplest_first = sorted(models, key=lambda name: MODELS[name].complexity)
+    useful = [name for name in simplest_first if _is_useful(performance, name)]
     if not useful:
-        if any(scored.auc.low > 0.5 for scored in models.values()):
-            why = (
-                f"at a threshold of {100 * performance.threshold:g}%, none gives better decisions "
-                "than flagging everybody or nobody"
-            )
-        else:
-            why = "none ranks patients clearly better than chance"
-        return Verdict(None, f"No model is useful here: {why}.")
-    name, why = _choose(performance, useful)
-    text = f"Use {IN_A_SENTENCE[name]}, with an AUC of {models[name].auc.text(2)}: {why}."
-    return Verdict(name, " ".join([text, *_calibration_warning(models[name])]))
+        code = (
+            "none_decides"
+            if any(scored.auc.low > 0.5 for scored in models.values())
+            else "none_ranks"
+        )
+        return Verdict(None, (Notice(code, values={"threshold": performance.threshold}),))
+    name, code, rivals = _choose(performance, useful)
+    notice = Notice(
+        code, values={"model": name, "auc": models[name].auc.text(2), "rivals": tuple(rivals)}
+    )
+    return Verdict(name, (notice, *_calibration_warning(models[name])))
 
 
 def _is_useful(performance: Performance, name: str) -> bool:
@@ -41,7 +41,9 @@ def _is_useful(performance: Performance, name: str) -> bool:
     return scored.auc.low > 0.5 and scored.net_benefit.value > max(performance.flag_all, 0) + 1e-12
 
 
-def _choose(performance: Performance, useful: list[str]) -> tuple[str, str]:
+def _choose(performance: Performance, useful: list[str]) -> tuple[str, str, list[str]]:
+    """Picks a model, with a code for the reason and the rivals that the reason names."""
+
     def beats(first: str, second: str) -> bool:
         difference = performance.difference(first, second)
         return difference.auc.low > 0 and difference.net_benefit.value >= 0
@@ -49,29 +51,24 @@ def _choose(performance: Performance, useful: list[str]) -> tuple[str, str]:
     def does_as_well(simpler: str, other: str) -> bool:
         return performance.difference(simpler, other).auc.low > -_TOLERATED_LOSS
 
-    def listed(names: list[str]) -> str:
-        return " and ".join(IN_A_SENTENCE[name] for name in names)
-
     if len(useful) == 1:
-        return useful[
-            0
-        ], "it alone beats chance and gives better decisions than flagging everybody or nobody"
+        return useful[0], "use_alone", []
     for index, name in enumerate(useful[:-1]):
         rivals = useful[index + 1 :]
         if any(beats(simpler, name) for simpler in useful[:index]):
             continue
         if all(beats(name, rival) for rival in rivals):
-            return name, f"it beats {listed(rivals)}, and is simpler"
+            return name, "use_better_and_simpler", rivals
         if all(does_as_well(name, rival) for rival in rivals):
-            return name, f"it does as well as {listed(rivals)}, and is simpler"
-    default = "regression" if "regression" in useful else useful[0]
+            return name, "use_simpler", rivals
+    default = BASELINE if BASELINE in useful else useful[0]
     if winners := [name for name in useful if name != default and beats(name, default)]:
         best = max(winners, key=lambda name: performance.models[name].auc.value)
-        return best, f"it beats {listed([default])}"
-    return default, "these data cannot tell whether another model is better"
+        return best, "use_better", [default]
+    return default, "use_for_want_of_evidence", []
 
 
-def _calibration_warning(scored: Scored) -> list[str]:
+def _calibration_warning(scored: Scored) -> list[Notice]:
     def off(estimate: Estimate) -> int:
         """Clearly by a fifth or more, or by a half however uncertain."""
         if estimate.value < 2 / 3 or (estimate.value < 0.8 and estimate.high < 1):
@@ -79,31 +76,27 @@ def _calibration_warning(scored: Scored) -> list[str]:
         return int(estimate.value > 1.5 or (estimate.value > 1.25 and estimate.low > 1))
 
     faults = []
-    if side := off(scored.oe_ratio):
-        faults.append(
-            f"too {'low' if side > 0 else 'high'} on average (O/E {scored.oe_ratio.value:.2f})"
-        )
-    if side := off(scored.calibration_slope):
-        faults.append(
-            f"too {'timid' if side > 0 else 'extreme'} (slope {scored.calibration_slope.value:.2f})"
-        )
-    return [f"It is poorly calibrated: its risks are {' and '.join(faults)}."] if faults else []
+    for estimate, codes in (
+        (scored.oe_ratio, {1: "risks_low", -1: "risks_high"}),
+        (scored.calibration_slope, {1: "risks_timid", -1: "risks_extreme"}),
+    ):
+        if side := off(estimate):
+            faults.append(Notice(codes[side], values={"value": estimate.value}))
+    return faults
 
 
 def judge_chosen(performance: Performance, name: str) -> Verdict:
-    """On new patients the question is whether the model that was chosen still holds."""
+    """Says whether the model that was chosen still holds on new patients."""
     if performance.problem:
         return reach_verdict(performance)
     scored = performance.models[name]
-    if _is_useful(performance, name):
-        finding = "is useful"
-    elif scored.auc.low > 0.5:
-        finding = "gives no better decisions than flagging everybody or nobody"
-    else:
-        finding = "is not useful: it does not rank patients clearly better than chance"
-    text = (
-        f"On these patients {IN_A_SENTENCE[name]} {finding}, with an AUC of {scored.auc.text(2)}."
+    useful = _is_useful(performance, name)
+    code = (
+        "holds"
+        if useful
+        else "no_better_decisions"
+        if scored.auc.low > 0.5
+        else "no_better_than_chance"
     )
-    return Verdict(
-        name if finding == "is useful" else None, " ".join([text, *_calibration_warning(scored)])
-    )
+    notice = Notice(code, values={"model": name, "auc": scored.auc.text(2)})
+    return Verdict(name if useful else None, (notice, *_calibration_warning(scored)))

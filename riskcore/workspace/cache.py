@@ -3,18 +3,20 @@
 from functools import lru_cache
 from pathlib import Path
 
-from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
-from riskcore.reading.files import load, read_bytes
-from riskcore.reading.table import Table
+from riskcore.formats.modelfile import held_out_from_bytes, study_from_bytes
+from riskcore.formats.settings import settings_from_json, settings_to_json
+from riskcore.inputs.table import Table
+from riskcore.models.protocol import Risks
+from riskcore.reading.files import load
 from riskcore.study.description import Description, describe_cohort
-from riskcore.study.modelfile import load_study, read_array
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
+from riskcore.study.training import held_out_patients
 
 
 def table(path: Path, settings: Settings) -> Table:
-    return _table(path, Settings(reading=settings.reading).to_json())
+    return _table(path, settings_to_json(Settings(reading=settings.column_choices)))
 
 
 def cohort(path: Path, settings: Settings) -> Cohort:
@@ -26,17 +28,17 @@ def description(path: Path, settings: Settings) -> Description:
 
 
 def _of_cohort(settings: Settings) -> str:
-    return Settings(settings.reading, settings.preparation, settings.question).to_json()
+    return settings_to_json(Settings(settings.reading, settings.preparation, settings.question))
 
 
 @lru_cache(4)
 def _table(path: Path, settings: str) -> Table:
-    return read_bytes(load(path), Settings.from_json(settings).reading)
+    return settings_from_json(settings).table(load(path))
 
 
 @lru_cache(4)
 def _cohort(path: Path, settings: str) -> Cohort:
-    parsed = Settings.from_json(settings)
+    parsed = settings_from_json(settings)
     return parsed.cohort(table(path, parsed))
 
 
@@ -47,14 +49,14 @@ def _description(path: Path, settings: str, learn_missing: bool) -> Description:
 
 @lru_cache(32)
 def study(path: Path) -> Study:
-    return load_study(path)
+    return study_from_bytes(load(path))
 
 
-@lru_cache(8)
-def held_out(path: Path) -> Floats:
-    return read_array(load(path))
+@lru_cache(4)
+def patients(model: Path, data: Path, held_out: Path) -> tuple[Cohort, Risks]:
+    return held_out_patients(study(model), load(data), held_out_from_bytes(load(held_out)))
 
 
 def forget() -> None:
-    for cached in (_table, _cohort, _description, study, held_out):
+    for cached in (_table, _cohort, _description, study, patients):
         cached.cache_clear()

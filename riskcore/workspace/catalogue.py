@@ -6,29 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from riskcore.errors import InputError
-from riskcore.workspace.storage import now, transaction
+from riskcore.formats.writing import now
+from riskcore.workspace.storage import transaction
 
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS projects (
-    id TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT, updated TEXT NOT NULL,
-    settings TEXT NOT NULL, data TEXT, current INTEGER);
-CREATE TABLE IF NOT EXISTS uploads (
-    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, digest TEXT NOT NULL,
-    name TEXT NOT NULL, simulated INTEGER NOT NULL, PRIMARY KEY (project, digest));
-CREATE TABLE IF NOT EXISTS versions (
-    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, number INTEGER NOT NULL,
-    key TEXT NOT NULL, label TEXT NOT NULL, created TEXT NOT NULL,
-    model TEXT NOT NULL, data TEXT, held_out TEXT, PRIMARY KEY (project, number));
-CREATE TABLE IF NOT EXISTS runs (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
-    user TEXT, label TEXT NOT NULL, settings TEXT NOT NULL, data TEXT NOT NULL, state TEXT NOT NULL,
-    progress REAL NOT NULL, message TEXT NOT NULL, pid INTEGER NOT NULL, born REAL NOT NULL);
-CREATE TABLE IF NOT EXISTS shares (
-    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, user TEXT NOT NULL,
-    PRIMARY KEY (project, user));
-CREATE TABLE IF NOT EXISTS audit (at TEXT NOT NULL, user TEXT, project TEXT NOT NULL, action TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS doomed (project TEXT PRIMARY KEY, due TEXT NOT NULL)
-"""
 _VISIBLE = """
 SELECT * FROM projects WHERE (:user IS NULL OR owner = :user
     OR id IN (SELECT project FROM shares WHERE user = :user))
@@ -50,7 +30,7 @@ class Catalogue:
     user: str | None  # None is whoever owns the folder, and so can read all of it anyway
 
     def open(self, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self.folder / "workspace.sqlite", _SCHEMA, write)
+        return transaction(self.folder / "workspace.sqlite", write)
 
     def visible(self, database: sqlite3.Connection) -> list[sqlite3.Row]:
         """Without projects that are still being created."""

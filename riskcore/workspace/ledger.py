@@ -1,5 +1,6 @@
 """The ledger: what each patient was told, and what became of them. Entries are never changed."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,24 +9,25 @@ from typing import Any
 
 import pandas as pd
 
+from riskcore.notices import Notice
 from riskcore.workspace.project import Project
 from riskcore.workspace.storage import transaction
 
 COLUMNS = {
-    "records": ("patient", "at", "seen", "model", "inputs", "risk", "decision", "reason"),
+    "records": (
+        "patient",
+        "at",
+        "seen",
+        "model",
+        "inputs",
+        "risk",
+        "decision",
+        "reason",
+        "notes",
+        "exact_id",
+    ),
     "outcomes": ("patient", "at", "event", "time"),
 }
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS records (
-    patient TEXT NOT NULL, at TEXT NOT NULL, seen TEXT NOT NULL, model TEXT NOT NULL,
-    inputs TEXT NOT NULL, risk REAL NOT NULL, decision TEXT NOT NULL, reason TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS outcomes (patient TEXT NOT NULL, at TEXT NOT NULL, event INTEGER NOT NULL, time REAL)
-""" + "".join(
-    f";CREATE TRIGGER IF NOT EXISTS no_{verb}_{table} BEFORE {verb} ON {table} "
-    "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
-    for table in COLUMNS
-    for verb in ("update", "delete")
-)
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,12 @@ class Ledger:
 
 @contextmanager
 def open_ledger(project: Project, write: bool = False) -> Iterator[Ledger]:
-    with transaction(project.path("ledger.sqlite"), _SCHEMA, write) as database:
+    with transaction(project.path("ledger.sqlite"), write) as database:
         yield Ledger(database)
 
 
 def history(project: Project) -> pd.DataFrame:
-    """Every entry of both kinds, oldest first."""
+    """Lists every entry of both kinds, oldest first. `notes` holds each record's notices."""
     with open_ledger(project) as ledger:
         entries = [ledger.entries(table).assign(entry=table.removesuffix("s")) for table in COLUMNS]
     columns = [
@@ -80,8 +82,16 @@ def history(project: Project) -> pd.DataFrame:
         "risk",
         "decision",
         "reason",
+        "notes",
         "event",
         "time",
         "inputs",
     ]
-    return pd.concat(entries).sort_values("at", kind="stable", ignore_index=True)[columns]
+    joined = pd.concat(entries).sort_values("at", kind="stable", ignore_index=True)[columns]
+    return joined.assign(
+        notes=pd.Series(list(map(notes_from_json, joined["notes"].fillna("[]"))), dtype=object)
+    )
+
+
+def notes_from_json(text: str) -> list[Notice]:
+    return [Notice(**note) for note in json.loads(text)]

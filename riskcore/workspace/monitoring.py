@@ -7,23 +7,24 @@ import numpy as np
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.preparation import Preparation
-from riskcore.cohort.profile import Shift
 from riskcore.errors import InputError
+from riskcore.formats.writing import now
 from riskcore.gate.watch import Status, assess
-from riskcore.reading.files import read_bytes, table_of
-from riskcore.reading.options import ReadOptions
-from riskcore.stats.outcome import Outcome
+from riskcore.inputs.schema import SAME_UNIT
+from riskcore.preparation.steps import Preparation
+from riskcore.reading.files import cells_of
+from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.reading.units import DAYS_IN
+from riskcore.stats.outcome import Outcome, outcome_of
 from riskcore.study.external import new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import Upload
 from riskcore.validation.observed import Observed
+from riskcore.validation.profile import Shift
 from riskcore.workspace.ledger import Ledger, open_ledger
 from riskcore.workspace.project import Project
-from riskcore.workspace.storage import now
 
-DAYS_IN = {"hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
 SHIFT_WINDOW = 200  # patients
 _FEWEST_FOR_A_SHIFT = 50
 
@@ -35,6 +36,7 @@ class Monitoring:
     status: Status
     recorded: int
     counted: int  # whose outcome the gate has seen
+    doubtful: int  # who were referred for their inputs, and so never count
     waiting: int  # who have an outcome, but whose horizon has not passed
     events: int
     decisions: dict[str, int]
@@ -43,16 +45,21 @@ class Monitoring:
 
 
 def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
-    """The patients whose outcome counts, in the order in which it came to count."""
-    joined = records.assign(order=range(len(records))).merge(
-        outcomes, left_index=True, right_index=True, suffixes=("", "_known")
+    """Lists the patients whose outcome counts, in the order in which it came to count.
+
+    A risk from doubtful inputs says nothing about the model, so such a patient never counts.
+    """
+    joined = (
+        records[records["reason"] != "check_input"]
+        .assign(order=lambda kept: range(len(kept)))
+        .merge(outcomes, left_index=True, right_index=True, suffixes=("", "_known"))
     )
     known, seen = (
         pd.to_datetime(joined[name], utc=True, format="ISO8601") for name in ("at_known", "seen")
     )
     horizon = study.question.axis[0]
     unit = study.question.time_unit
-    if horizon is not None and len(joined):
+    if horizon and len(joined):
         # Deaths are known before survivals, so nobody counts until their horizon has passed. The
         # calendar shows that, and so does a patient seen no earlier who was followed that long.
         proofs = known.where(joined["time"] >= horizon).groupby(seen).min().bfill()[::-1].cummin()
@@ -65,14 +72,19 @@ def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.
     return joined[known <= pd.Timestamp(now())].sort_values(["counts_from", "seen", "order"])
 
 
-def _status(study: Study, settled: pd.DataFrame) -> Status:
-    horizon = study.question.axis[0]
-    outcome = Outcome(
-        settled["event"].to_numpy(bool),
-        None if horizon is None else settled["time"].to_numpy(float),
+def outcome_in(study: Study, entries: pd.DataFrame) -> Outcome:
+    return outcome_of(
+        entries["event"].to_numpy(bool),
+        entries["time"].to_numpy(float) if study.question.time else None,
     )
-    observed = Observed(outcome, horizon if len(settled) else None)
-    return assess(study.gate.plan, observed, settled["risk"].to_numpy(float))
+
+
+def _observed(study: Study, settled: pd.DataFrame) -> Observed:
+    return Observed(outcome_in(study, settled), study.question.axis[0])
+
+
+def _status(study: Study, settled: pd.DataFrame) -> Status:
+    return assess(study.gate.plan, _observed(study, settled), settled["risk"].to_numpy(float))
 
 
 def _own_records(study: Study, ledger: Ledger) -> pd.DataFrame:
@@ -94,7 +106,7 @@ def monitor(project: Project, study: Study) -> Monitoring:
         records = _own_records(study, ledger)
         outcomes = ledger.standing("outcomes")
     settled = _settled(study, records, outcomes)
-    profile = study.cohort.profile
+    profile = study.description.profile
     ends = np.unique(
         np.linspace(0, len(records), min(len(records) // SHIFT_WINDOW, 20) + 2).astype(int)
     )
@@ -103,16 +115,14 @@ def monitor(project: Project, study: Study) -> Monitoring:
         for end in ends
         if end >= _FEWEST_FOR_A_SHIFT
     }
-    horizon = study.question.axis[0]
-    in_time = settled["event"].astype(bool) & (
-        True if horizon is None else settled["time"] <= horizon
-    )
+    doubtful = records["reason"] == "check_input"
     return Monitoring(
         status=_status(study, settled),
         recorded=len(records),
         counted=len(settled),
-        waiting=int(records.index.isin(outcomes.index).sum()) - len(settled),
-        events=int(in_time.sum()),
+        doubtful=int(doubtful.sum()),
+        waiting=int(records.index[~doubtful].isin(outcomes.index).sum()) - len(settled),
+        events=_observed(study, settled).events,
         decisions={
             name: int((records["decision"] == name).sum()) for name in ("flag", "no_flag", "refer")
         },
@@ -133,15 +143,19 @@ def recent_patients(project: Project, study: Study, count: int) -> pd.DataFrame:
         raise InputError("No recorded patient has an outcome that counts yet. Add outcomes first.")
     settled = settled.sort_values(["seen", "order"]).tail(count)
     question = study.question
-    frame = _inputs(settled).reindex(columns=study.cohort.profile.encoding.names)
+    frame = _inputs(settled).reindex(columns=study.description.profile.encoding.names)
     frame[question.outcome] = np.where(
-        settled["event"], question.events[0], study.cohort.other_values[0]
+        settled["event"], question.events[0], study.description.other_values[0]
     )
     return frame.assign(**{question.time: settled["time"].to_numpy()}) if question.time else frame
 
 
 def recent_cohort(project: Project, study: Study, count: int) -> Cohort:
-    return new_cohort(study, table_of(recent_patients(project, study, count), study.reading))
+    return new_cohort(
+        study,
+        study.scorer.score(cells_of(recent_patients(project, study, count), converted=True)),
+        SAME_UNIT,
+    )
 
 
 def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Settings]:
@@ -159,18 +173,33 @@ def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Sett
         include=tuple(name for name in asked.include if name in frame),
         subgroups=tuple(name for name in asked.subgroups if name in frame),
     )
-    columns = {name: study.reading.column(name) for name in frame.columns}
+    inputs = [study.schema[name] for name in frame.columns]
+    # The new model must read later files as this one does.
+    decimal = "," if any(input.decimal == "," for input in inputs) else "."
+    columns = {
+        each.name: ColumnOptions(
+            each.kind,
+            each.label,
+            each.unit,
+            each.missing,
+            each.blank_as,
+            None,
+            each.merge,
+            each.codes,
+        )
+        for each in inputs
+    }
     settings = replace(
         study.settings,
-        reading=ReadOptions("utf-8", ",", ".", 1, columns=columns),
+        reading=ReadOptions("utf-8", ";", decimal, 1, columns=columns, rename=study.schema.aliases),
         preparation=Preparation(),
         question=question,
         gate_target=None,
     )
     upload = Upload(
         "recent patients from the ledger",
-        frame.to_csv(index=False).encode(),
+        frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode(),
         study.provenance.simulated,
     )
-    settings.cohort(read_bytes(upload.data, settings.reading))  # refuses too few events at once
+    settings.cohort(settings.table(upload.data))  # refuses too few events at once
     return upload, settings

@@ -1,30 +1,33 @@
 """One project: its file of patients, its settings, and every version of its models."""
 
-import hashlib
-import io
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
+from riskcore.formats.modelfile import held_out_from_bytes, held_out_to_bytes, study_to_bytes
+from riskcore.formats.settings import (
+    mapping_from_json,
+    mapping_to_json,
+    settings_from_json,
+    settings_to_json,
+)
+from riskcore.formats.writing import now, store
+from riskcore.inputs.schema import FileMapping
+from riskcore.inputs.table import Table
+from riskcore.models.protocol import Risks
 from riskcore.reading.files import load
-from riskcore.reading.table import Table
 from riskcore.reading.words import tidy
+from riskcore.scoring.fingerprint import fingerprint
 from riskcore.study.description import Description
-from riskcore.study.fitted import Risks
-from riskcore.study.modelfile import study_to_bytes
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import Upload
-from riskcore.validation.verdict import MODELS
+from riskcore.study.training import HeldOut, Upload
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
-from riskcore.workspace.storage import now, write_file
 
 _IN_USE = """
 SELECT data FROM projects WHERE id = :id
@@ -46,6 +49,7 @@ class ProjectInfo:
     file_name: str
     simulated: bool
     current: int | None  # the version in use
+    mapping: FileMapping  # of new files
 
     @classmethod
     def of(cls, database: sqlite3.Connection, row: sqlite3.Row) -> "ProjectInfo":
@@ -54,7 +58,7 @@ class ProjectInfo:
             "",
             False,
         )
-        settings = Settings.from_json(row["settings"])
+        settings = settings_from_json(row["settings"])
         return cls(
             row["id"],
             row["name"],
@@ -65,6 +69,7 @@ class ProjectInfo:
             name,
             bool(simulated),
             row["current"],
+            mapping_from_json(row["mapping"]),
         )
 
 
@@ -97,12 +102,8 @@ class Project:
             return self.catalogue.project_folder(self.id) / name
 
     def store(self, content: bytes) -> str:
-        """Call this while writing, so that nobody tidies the file away before a row names it."""
-        digest = hashlib.sha256(content).hexdigest()
-        path = self.catalogue.project_folder(self.id) / digest
-        if not path.exists():
-            write_file(path, content)
-        return digest
+        """Keeps a file. Call this while writing, so that nobody tidies it away before a row names it."""
+        return store(self.catalogue.project_folder(self.id), content)
 
     def _tidy(self) -> None:
         """Removes replaced files, and any half-written one."""
@@ -134,10 +135,10 @@ class Project:
         """`change` gets the stored settings, so that two tabs do not undo each other's choices."""
         with self.catalogue.open(write=True) as database:
             changed = change(
-                Settings.from_json(self.catalogue.permit(database, self.id)["settings"])
+                settings_from_json(self.catalogue.permit(database, self.id)["settings"])
             )
             query = "UPDATE projects SET settings = ?, updated = ? WHERE id = ?"
-            database.execute(query, (changed.to_json(), now(), self.id))
+            database.execute(query, (settings_to_json(changed), now(), self.id))
 
     def keep_upload(self, database: sqlite3.Connection, upload: Upload) -> str:
         digest = self.store(upload.data)
@@ -146,10 +147,10 @@ class Project:
         return digest
 
     def set_data(
-        self, upload: Upload, settings: Settings, trained: tuple[Study, Risks] | None = None
+        self, upload: Upload, settings: Settings, trained: tuple[Study, HeldOut] | None = None
     ) -> None:
         with self.open(write=True) as database:
-            values = (self.keep_upload(database, upload), settings.to_json(), self.id)
+            values = (self.keep_upload(database, upload), settings_to_json(settings), self.id)
             database.execute("UPDATE projects SET data = ?, settings = ? WHERE id = ?", values)
             self.catalogue.record(database, self.id, "uploaded patients")
             if trained:
@@ -188,14 +189,38 @@ class Project:
 
     def held_out(self, version: Version) -> tuple[Cohort, Risks] | None:
         """The patients that a version was trained on, with their held-out risks."""
-        if version.data is None or (risks := self.held_out_risks(version)) is None:
+        if version.data is None or version.held_out is None:
             return None
-        return self.cohort(version.data, self.study(version).settings), risks
+        return cache.patients(*map(self.path, (version.model, version.data, version.held_out)))
 
-    def held_out_risks(self, version: Version) -> Risks | None:
-        if version.held_out is None:
-            return None
-        return dict(zip(MODELS, cache.held_out(self.path(version.held_out)), strict=True))
+    def stored_held_out(self, version: Version) -> HeldOut | None:
+        return held_out_from_bytes(load(self.path(version.held_out))) if version.held_out else None
+
+    def known_as(self, database: sqlite3.Connection, study: Study) -> Study | None:
+        """Gives the study the key of a version that behaves as it does, so that the same ledger holds."""
+        query = (
+            "SELECT key, model FROM versions JOIN projects ON id = project WHERE id = ? "
+            "ORDER BY key = ? DESC, number = current DESC, number DESC"
+        )
+        own = fingerprint(study.scorer)
+        for key, model in database.execute(query, (self.id, study.key)).fetchall():
+            with suppress(InputError):  # a damaged version matches nothing
+                if (
+                    key == study.key
+                    or fingerprint(
+                        cache.study(self.catalogue.project_folder(self.id) / model).scorer
+                    )
+                    == own
+                ):
+                    return replace(study, key=key)
+        return None
+
+    def remember(self, mapping: FileMapping) -> None:
+        """Keeps a mapping of names and levels for the project's later files."""
+        with self.open(write=True) as database:
+            query = "UPDATE projects SET mapping = :new WHERE id = :id AND mapping != :new"
+            if database.execute(query, {"new": mapping_to_json(mapping), "id": self.id}).rowcount:
+                self.catalogue.record(database, self.id, "changed the mapping of new files")
 
     def previous_table(self, version: Version) -> Study | None:
         """The latest earlier version that came from another training run."""
@@ -206,23 +231,17 @@ class Project:
         ]
         return self.study(earlier[-1]) if earlier else None
 
-    def add_version(self, study: Study, label: str, held_out: Risks | None = None) -> None:
+    def add_version(self, study: Study, label: str, held_out: HeldOut | None = None) -> None:
         with self.open(write=True) as database:
             self.insert_version(database, study, label, held_out)
 
     def insert_version(
-        self, database: sqlite3.Connection, study: Study, label: str, held_out: Risks | None
+        self, database: sqlite3.Connection, study: Study, label: str, held_out: HeldOut | None
     ) -> None:
         """It becomes the version in use. `held_out` needs the study's file to be in the project."""
-        data = risks = None
-        if held_out is not None:
-            np.save(
-                buffer := io.BytesIO(),
-                np.stack([held_out[name] for name in MODELS]),
-                allow_pickle=False,
-            )
-            data = study.provenance.data_digest
-            risks = self.store(buffer.getvalue())
+        study = self.known_as(database, study) or study
+        data = held_out and study.provenance.data_digest
+        risks = held_out and self.store(held_out_to_bytes(held_out))
         query = "SELECT coalesce(max(number), 0) + 1 FROM versions WHERE project = ?"
         number = database.execute(query, (self.id,)).fetchone()[0]
         values = (

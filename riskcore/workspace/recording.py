@@ -2,28 +2,32 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Bools
-from riskcore.cohort.preparation import dates_of
-from riskcore.cohort.question import find_column, is_event
+from riskcore.cohort.question import is_event
 from riskcore.cohort.unusable import IDENTIFIER, is_identifier_name
-from riskcore.cohort.values import as_numbers, level_text
 from riskcore.errors import InputError
+from riskcore.formats.v2 import upgrade
+from riskcore.formats.writing import now
 from riskcore.gate.safepredict import draw
-from riskcore.reading.files import table_of
-from riskcore.reading.table import Table, counted
-from riskcore.reading.words import is_missing, tidy
-from riskcore.study.external import with_outcomes
+from riskcore.inputs.schema import NO_MAPPING, FileMapping
+from riskcore.inputs.table import Table, apply_schema, find_column
+from riskcore.inputs.values import as_numbers
+from riskcore.notices import Notice, added_up
+from riskcore.preparation.steps import dates_of
+from riskcore.reading.cells import Cells
+from riskcore.reading.files import cells_of
+from riskcore.reading.words import name_key, tidy
+from riskcore.study.external import check_time_unit, with_outcomes, with_roles
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value
+from riskcore.text import counted, quoted
 from riskcore.workspace.ledger import open_ledger
-from riskcore.workspace.monitoring import status_in
+from riskcore.workspace.monitoring import outcome_in, status_in
 from riskcore.workspace.project import Project
-from riskcore.workspace.storage import now
 
 _BY_FORM = "Identifier on the form"
 _NOTHING = "Nothing was imported."
@@ -34,7 +38,7 @@ class Imported:
     added: int
     unchanged: int
     entries: pd.DataFrame  # the standing entry of each patient in the file
-    notes: list[str]
+    notices: list[Notice]
 
     def __str__(self) -> str:
         return f"{self.added:,} added; {self.unchanged:,} were already in the ledger."
@@ -43,43 +47,42 @@ class Imported:
 def identifier_column(study: Study, table: Table, chosen: str | None = None) -> str:
     if chosen:
         return find_column(table, chosen)
-    trained = [name for name, why in study.cohort.left_out.items() if why == IDENTIFIER]
+    trained = [name for name, why in study.description.left_out.items() if why == IDENTIFIER]
     named = [
         name
-        for name in table.frame.columns
-        if is_identifier_name(name) and name not in study.cohort.columns
+        for name in table.sources
+        if is_identifier_name(name) and name not in study.schema.inputs
     ]
-    for options in ([study.question.patient], trained, named):
-        if len(present := [name for name in options if name in table.frame]) == 1:
-            return str(present[0])
+    for options in (filter(None, [study.question.patient]), trained, named):
+        keys = set(map(name_key, options))
+        if len(present := [name for name in table.sources if name_key(name) in keys]) == 1:
+            return present[0]
     raise InputError(
         "Say which column identifies the patients (--patient). The ledger needs it to match outcomes."
     )
 
 
 def _identifiers(study: Study, table: Table, chosen: str | None) -> pd.Index:
-    """As they were written, so that 007 is not 7."""
+    """Reads the identifiers as they were written. Only a footer's row may lack one."""
     name = identifier_column(study, table, chosen)
-    cells = table.cells.iloc[:, list(table.frame.columns).index(name)].fillna("")
-    texts = [level_text(tidy(cell)) for cell in cells]
-    if blank := sum(map(is_missing, texts)):
+    texts = table.texts(name)
+    if blank := int((texts.isna() & ~table.cells.in_footer).sum()):
         raise InputError(
             f"“{name}” is empty in {counted(blank, 'row')}. Give every patient an identifier. {_NOTHING}"
         )
     return pd.Index(texts, name="patient")
 
 
-def _refuse(patients: pd.Index, problem: str, remedy: str) -> None:
-    if len(patients := patients.unique()):
-        listed = ", ".join(f"“{patient}”" for patient in patients[:20]) + (
-            " and more" if len(patients) > 20 else ""
+def _as_recorded(entries: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
+    """Finds the patients whom format 1 recorded under a shortened identifier, and refuses conflicts."""
+    shortened = set(records.index[records["exact_id"] == 0])
+    entries = entries[entries.index.notna()].rename(
+        lambda given: (
+            old
+            if given not in records.index and (old := upgrade.identifier(given)) in shortened
+            else given
         )
-        raise InputError(
-            f"{problem}, for {counted(len(patients), 'patient')}: {listed}. {remedy} {_NOTHING}"
-        )
-
-
-def _distinct(entries: pd.DataFrame) -> pd.DataFrame:
+    )
     entries = entries[~entries.reset_index().duplicated().to_numpy()]
     _refuse(
         entries.index[entries.index.duplicated()],
@@ -87,6 +90,14 @@ def _distinct(entries: pd.DataFrame) -> pd.DataFrame:
         "Keep one row each.",
     )
     return entries
+
+
+def _refuse(patients: pd.Index, problem: str, remedy: str) -> None:
+    if len(patients := patients.unique()):
+        listed = quoted(patients[:20]) + " and more" * (len(patients) > 20)
+        raise InputError(
+            f"{problem}, for {counted(len(patients), 'patient')}: {listed}. {remedy} {_NOTHING}"
+        )
 
 
 def _refuse_conflicts(patients: pd.Index, correct: bool) -> None:
@@ -101,46 +112,45 @@ def _refuse_conflicts(patients: pd.Index, correct: bool) -> None:
 def record_patients(
     project: Project,
     study: Study,
-    table: Table,
+    cells: Cells,
+    mapping: FileMapping = NO_MAPPING,
     identifier: str | None = None,
     correct: bool = False,
 ) -> Imported:
-    """From a table that was read with the study's `reading`. Only here does the gate draw."""
-    predictors = study.predictors_of(table)
-    values = predictors.astype(object).where(predictors.notna(), None).to_dict("records")
-    entries = pd.DataFrame(
-        {
-            "inputs": [json.dumps(patient, sort_keys=True) for patient in values],
-            "seen": _dates_seen(study, table),
-            "risk": study.risk(study.chosen, predictors)[:, 0],
-        },
-        index=_identifiers(study, table, identifier),
-    )
-    entries = _distinct(entries)
+    """Scores patients and enters them in the ledger. Only here does the gate draw."""
     with open_ledger(project, write=True) as ledger:
-        before = ledger.standing("records")["inputs"].reindex(entries.index)
-        same: Bools = np.array(
-            [_agree(old, new) for old, new in zip(before, entries["inputs"], strict=True)],
-            dtype=bool,
-        )
-        _refuse_conflicts(entries.index[before.notna().to_numpy() & ~same], correct)
-        new = entries[~same]
         status = status_in(study, ledger)
-        decision, reason = study.gate.plan.decide(new["risk"].to_numpy(), status.state == "paused")
-        draws = np.array([draw(study.settings.seed, study.key, patient) for patient in new.index])
-        checked = (reason == "") & (draws >= status.answer_probability)
-        decision = np.where(checked, "refer", decision)
-        reason = np.where(checked, "random_check", reason)
-        ledger.append(
-            "records",
-            new.assign(at=now(), model=study.key, decision=decision, reason=reason).reset_index(),
+        scores = study.scorer.score(cells, mapping, status.state == "paused")
+        values = scores.values.astype(object).where(scores.values.notna(), None).to_dict("records")
+        entries = pd.DataFrame(
+            {
+                "inputs": [json.dumps(patient, sort_keys=True) for patient in values],
+                "seen": _dates_seen(study, scores.table),
+                "risk": scores.risks[study.chosen][:, 0],
+                "decision": scores.decision,
+                "reason": scores.reason,
+                "notes": [
+                    json.dumps(list(map(asdict, scores.notes.get(row, ()))))
+                    for row in range(len(cells))
+                ],
+            },
+            index=_identifiers(study, scores.table, identifier),
         )
+        records = ledger.standing("records")
+        entries = _as_recorded(entries, records)
+        before = records["inputs"].reindex(entries.index)
+        same = np.array(list(map(_agree, before, entries["inputs"])), dtype=bool)
+        _refuse_conflicts(entries.index[before.notna().to_numpy() & ~same], correct)
+        new = entries[~same].assign(at=now(), model=study.key)
+        new["exact_id"] = records["exact_id"].reindex(new.index, fill_value=1)
+        draws = np.array([draw(study.settings.seed, study.key, patient) for patient in new.index])
+        checked = (new["reason"] == "") & (draws >= status.answer_probability)
+        new.loc[checked, ["decision", "reason"]] = ["refer", "random_check"]
+        ledger.append("records", new.reset_index())
         standing = ledger.standing("records").loc[entries.index]
     if len(new):
         project.record(f"recorded {counted(len(new), 'patient')}")
-    return Imported(
-        len(new), int(same.sum()), standing, study.remarks().add(table, predictors).sentences()
-    )
+    return Imported(len(new), int(same.sum()), standing, scores.referrals + scores.notices)
 
 
 def _agree(recorded: object, inputs: str) -> bool:
@@ -153,43 +163,51 @@ def _agree(recorded: object, inputs: str) -> bool:
 
 
 def _dates_seen(study: Study, table: Table) -> list[str]:
-    """From the study's date column if the file has it, and else today."""
+    """Takes each patient's date from the study's date column if the file has it, and else today's."""
     today = now()[:10]
     follow_up = study.settings.preparation.follow_up
-    for name in (study.question.date, follow_up and follow_up.start):
-        if isinstance(name, str) and name in table.frame and table.frame[name].dtype.kind != "f":
-            return dates_of(table, name).dt.strftime("%Y-%m-%d").fillna(today).tolist()
+    for name in filter(None, (study.question.date, follow_up.start if follow_up else None)):
+        dated = with_roles(study, table, [name])
+        if name in dated.frame and dated.inputs[name].kind != "number":
+            return dates_of(dated, name).dt.strftime("%Y-%m-%d").fillna(today).tolist()
     return [today] * len(table.frame)
 
 
 def record_outcomes(
     project: Project,
     study: Study,
-    table: Table,
+    cells: Cells,
+    mapping: FileMapping = NO_MAPPING,
     identifier: str | None = None,
     correct: bool = False,
 ) -> Imported:
-    """Rows with no outcome yet are passed over. Longer follow-up of a survivor is no conflict."""
-    patients = _identifiers(study, table, identifier)
+    """Enters outcomes, and passes over rows with none yet. Longer follow-up of a survivor is no conflict."""
     question = study.question
-    table = with_outcomes(study, table)
+    table = apply_schema(study.schema, cells, mapping)
+    patients = _identifiers(study, table, identifier)
+    table = with_outcomes(study, table, mapping.time_unit)
     time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))
-    entries = pd.DataFrame(
-        {"event": is_event(table, question.outcome, question.events) * 1, "time": time},
-        index=patients,
-    )
+    entries = pd.DataFrame({"event": is_event(table, question) * 1, "time": time}, index=patients)
     known = table.frame[question.outcome].notna().to_numpy()
     _refuse(
         patients[known & ~(time >= 0)], "The follow-up time is missing or negative", "Correct it."
     )
-    entries = _distinct(entries[known])
     with open_ledger(project, write=True) as ledger:
-        unknown = entries.index.difference(ledger.standing("records").index, sort=False)
+        records = ledger.standing("records")
+        entries = _as_recorded(entries[known], records)
+        unknown = entries.index.difference(records.index, sort=False)
         _refuse(
             unknown,
             "The identifier is unknown",
             "Record those patients first, or remove their rows.",
         )
+        if not mapping.time_unit:  # early outcomes are short, and mostly events
+            check_time_unit(
+                study,
+                outcome_in(study, entries),
+                records["risk"][entries.index].to_numpy(),
+                may_be_short=True,
+            )
         before = ledger.standing("outcomes").reindex(entries.index)
         same = (before["event"] == entries["event"]) & (before["time"].fillna(0) == entries["time"])
         extended = (before["event"] == 0) & (before["time"].astype(float) < entries["time"])
@@ -206,26 +224,27 @@ def record_outcomes(
         )
     if len(new):
         project.record(f"recorded {counted(len(new), 'outcome')}")
-    notes = (
-        [f"{counted((~known).sum(), 'row')} with no outcome yet: passed over."]
-        if not known.all()
-        else []
-    )
-    return Imported(len(new), int(same.sum()), entries, notes)
+    notices = [] if known.all() else [Notice("no_outcome_yet", count=int((~known).sum()))]
+    notices += [
+        each
+        for each in table.notices
+        if each.code in ("mapped", "mapped_column", "converted") and each.column in question.roles
+    ]
+    return Imported(len(new), int(same.sum()), entries, added_up(notices))
 
 
-def _one_row(study: Study, patient: str, values: Mapping[str, object]) -> Table:
+def _one_row(patient: str, values: Mapping[str, object]) -> Cells:
     if not tidy(patient):
         raise InputError("Give the patient's identifier.")
-    return table_of(pd.DataFrame([{_BY_FORM: patient, **values}]), study.reading)
+    return cells_of(pd.DataFrame([{_BY_FORM: patient, **values}]), converted=True)
 
 
 def record_one_patient(
     project: Project, study: Study, patient: str, entered: Mapping[str, Value], correct: bool
 ) -> pd.Series:
     """Inputs that were not entered are recorded as the typical values that stood in for them."""
-    table = _one_row(study, patient, {**study.cohort.profile.reference(), **entered})
-    return record_patients(project, study, table, _BY_FORM, correct).entries.iloc[0]
+    cells = _one_row(patient, {**study.description.profile.reference(), **entered})
+    return record_patients(project, study, cells, NO_MAPPING, _BY_FORM, correct).entries.iloc[0]
 
 
 def record_one_outcome(
@@ -241,4 +260,4 @@ def record_one_outcome(
     values = {study.question.outcome: value} | (
         {study.question.time: time} if study.question.time else {}
     )
-    return record_outcomes(project, study, _one_row(study, patient, values), _BY_FORM, correct)
+    return record_outcomes(project, study, _one_row(patient, values), NO_MAPPING, _BY_FORM, correct)

@@ -9,10 +9,10 @@ from typing import Literal
 import psutil
 
 from riskcore.errors import InputError
-from riskcore.study.fitted import Risks
+from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import Upload
+from riskcore.study.training import HeldOut, Upload
 from riskcore.workspace.project import Project
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
@@ -74,7 +74,7 @@ class Runs:
             state = "interrupted"
             message = _INTERRUPTED
         place = sum(other["state"] == "queued" and other["id"] <= row["id"] for other in living)
-        settings = Settings.from_json(row["settings"])
+        settings = settings_from_json(row["settings"])
         return Run(
             row["id"],
             row["label"],
@@ -104,7 +104,7 @@ class Runs:
                 self.project.id,
                 catalogue.user,
                 label,
-                settings.to_json(),
+                settings_to_json(settings),
                 digest,
                 this.pid,
                 this.create_time(),
@@ -135,7 +135,7 @@ class Runs:
     def fail(self, run: int, message: str) -> None:
         self._update(run, state="failed", message=message)
 
-    def finish(self, run: int, study: Study, held_out: Risks) -> None:
+    def finish(self, run: int, study: Study, held_out: HeldOut) -> None:
         """The new version and the end of the run are one step, so a kill leaves both or neither."""
         with self.project.open(write=True) as database:
             query = f"UPDATE runs SET state = 'done', progress = 1 WHERE id = ? AND {_ACTIVE}"

@@ -1,67 +1,25 @@
-"""Writing so that a crash or a full disk leaves what was there."""
+"""The workspace's databases: transactions, and upgrades that a kill cannot leave half done."""
 
-import os
+import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
-from riskcore.errors import InputError
+from riskcore.formats.v2 import upgrade_workspace
+from riskcore.formats.v2 import workspace as stored
+from riskcore.formats.versions import FORMAT, upgrades_from
+from riskcore.formats.writing import explained, make_folder, replacing
 
-FORMAT = 1
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
-
-
-@contextmanager
-def explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, sqlite3.DatabaseError) as error:
-        if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
-            raise
-        cause = getattr(error, "strerror", None) or str(error)
-        raise InputError(
-            f"“{path}” cannot be used: {cause}. Nothing was changed. "
-            "Check that the folder exists and can be written to, and that the disk has room."
-        ) from None
+_CATALOGUE = "workspace.sqlite"
+_LAYOUTS = {
+    _CATALOGUE: (stored.CATALOGUE, {1: upgrade_workspace.catalogue}),
+    "ledger.sqlite": (stored.LEDGER, {1: upgrade_workspace.ledger}),
+}
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole. Its owner alone can read it."""
-    with explained(path):
-        handle, partial = tempfile.mkstemp(
-            dir=path.parent, prefix=f".{path.name[:50]}.", suffix=".part"
-        )
-        try:
-            with os.fdopen(handle, "wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            Path(partial).replace(path)
-        finally:
-            Path(partial).unlink(missing_ok=True)
-
-
-def write_file(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
-        file.write(content)
-
-
-def make_folder(path: Path) -> None:
-    with explained(path):
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-
-@contextmanager
-def transaction(path: Path, schema: str, write: bool = False) -> Iterator[sqlite3.Connection]:
-    """All or nothing. A writer holds the lock from the start, so what it reads stays true."""
+def _connected(path: Path) -> Iterator[sqlite3.Connection]:
     with explained(path):
         if not path.exists():
             path.touch(mode=0o600)
@@ -69,15 +27,63 @@ def transaction(path: Path, schema: str, write: bool = False) -> Iterator[sqlite
             database.row_factory = sqlite3.Row
             database.execute("PRAGMA foreign_keys = ON")
             database.execute("PRAGMA secure_delete = ON")
-            found = database.execute("PRAGMA user_version").fetchone()[0]
-            if found > FORMAT:
-                raise InputError(
-                    f"“{path.parent}” was saved by a newer version of riskcore. Upgrade riskcore to open it."
-                )
-            if not found:
-                database.executescript(
-                    f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT"
-                )
-            database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield database
-            database.execute("COMMIT")
+
+
+@contextmanager
+def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """Does all or nothing. A writer holds the lock from the start, so what it reads stays true."""
+    with _connected(path) as database:
+        if not (found := _format(database)):
+            database.executescript(
+                f"BEGIN IMMEDIATE; {_LAYOUTS[path.name][0]}; PRAGMA user_version = {FORMAT}; COMMIT"
+            )
+        elif found != FORMAT:
+            _upgrade(path, database)
+        database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        yield database
+        database.execute("COMMIT")
+
+
+def _format(database: sqlite3.Connection) -> int:
+    return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _upgrade(path: Path, database: sqlite3.Connection) -> None:
+    """Runs every step in one transaction. A ledger is reached only through the upgraded catalogue."""
+    database.execute("BEGIN IMMEDIATE")
+    found = _format(database)  # another process may have got there first
+    steps = upgrades_from(found, _LAYOUTS[path.name][1], f"“{path.parent}”")
+    if steps and path.name == _CATALOGUE:
+        _back_up(path.parent, path.parent / f"backup-format-{found}")
+    for step in steps:
+        step(database, path.parent)
+    database.execute(f"PRAGMA user_version = {FORMAT}")
+    database.execute("COMMIT")
+
+
+def _back_up(folder: Path, backup: Path) -> None:
+    """Copies the workspace into one that the earlier release can open. It gets its name once whole."""
+    partial = backup.with_suffix(".part")
+    shutil.rmtree(partial, ignore_errors=True)
+    make_folder(partial)
+    make_folder(partial / "projects")
+    for path in (folder / _CATALOGUE, *folder.glob("projects/*/*")):
+        copy = partial / path.relative_to(folder)
+        make_folder(copy.parent)
+        if path.name in _LAYOUTS:
+            with _connected(path) as source, _connected(copy) as target:
+                source.backup(target)
+        elif not path.name.startswith("ledger"):  # a journal is part of its database
+            with path.open("rb") as original, replacing(copy) as file:
+                shutil.copyfileobj(original, file)
+    shutil.rmtree(backup, ignore_errors=True)
+    partial.rename(backup)
+
+
+def remove_from_backups(folder: Path, project: str) -> None:
+    for backup in folder.glob("backup-format-*"):
+        with explained(backup), suppress(FileNotFoundError):
+            shutil.rmtree(backup / "projects" / project)
+        with _connected(backup / _CATALOGUE) as database:
+            database.execute("DELETE FROM projects WHERE id = ?", (project,))

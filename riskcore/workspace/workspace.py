@@ -11,16 +11,17 @@ from pathlib import Path
 import platformdirs
 
 from riskcore.errors import InputError
+from riskcore.formats.settings import settings_to_json
+from riskcore.formats.writing import explained, make_folder, now
 from riskcore.reading.words import tidy
-from riskcore.study.fitted import Risks
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import Upload
+from riskcore.study.training import HeldOut, Upload
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import Runs
-from riskcore.workspace.storage import explained, make_folder, now
+from riskcore.workspace.storage import remove_from_backups
 
 
 def default_folder() -> Path:
@@ -66,8 +67,11 @@ class Workspace:
                 for n in (stem, *(f"{stem} ({i})" for i in range(2, len(taken) + 3)))
                 if n not in taken
             )
-            values = (identifier, name, catalogue.user, now(), Settings().to_json())
-            database.execute("INSERT INTO projects VALUES (?, ?, ?, ?, ?, NULL, NULL)", values)
+            values = (identifier, name, catalogue.user, now(), settings_to_json(Settings()))
+            database.execute(
+                "INSERT INTO projects (id, name, owner, updated, settings) VALUES (?, ?, ?, ?, ?)",
+                values,
+            )
             due = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
             database.execute("INSERT INTO doomed VALUES (?, ?)", (identifier, due))
         try:
@@ -82,7 +86,7 @@ class Workspace:
                 _doom(database, identifier)
             raise
 
-    def keep_trained(self, name: str, upload: Upload, study: Study, held_out: Risks) -> None:
+    def keep_trained(self, name: str, upload: Upload, study: Study, held_out: HeldOut) -> None:
         """As a new version of the project of that name, which is made if there is none."""
         found = self.named(name)
         with nullcontext(found) if found else self.creating(name) as project:
@@ -107,6 +111,7 @@ class Workspace:
             folder = self.catalogue.project_folder(identifier)
             with explained(folder), suppress(FileNotFoundError):
                 shutil.rmtree(folder)
+            remove_from_backups(self.catalogue.folder, identifier)
             with self.catalogue.open(write=True) as database:
                 database.execute("DELETE FROM projects WHERE id = ?", (identifier,))
                 database.execute("DELETE FROM doomed WHERE project = ?", (identifier,))

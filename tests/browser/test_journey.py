@@ -6,6 +6,8 @@ from pypdf import PdfReader
 
 from riskcore import load_study
 from riskcore.cohort.examples import intensive_care
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.report.wording import paragraph
 from tests.browser.driver import READING_PAGES
 from tests.simulate import as_csv
 
@@ -68,12 +70,12 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
         and risks["risk_tops"].isna().sum() == 3
     )
     patient = pd.DataFrame(
-        [study.cohort.profile.reference() | {"Creatinine": 3.7, "Vasopressors": "Yes"}]
+        [study.description.profile.reference() | {"Creatinine": 3.7, "Vasopressors": "Yes"}]
     )
     assert f"{study.predict(patient)['risk_tops'][0]:.1%}" in shown
     report = tab.context.new_page()
     report.goto((tmp_path / "report.html").as_uri())
-    assert study.validation.verdict.text in report.inner_text("body")
+    assert paragraph(study.validation.verdict.notices) in report.inner_text("body")
     assert report.evaluate(
         "document.images.length > 5 && [...document.images].every(image => image.naturalWidth > 0)"
     )
@@ -81,7 +83,7 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
     other = new_tab(server)
     other.open()
     other.upload("Open a model file", tmp_path / "ward model.riskcore")
-    other.sees(study.validation.verdict.text)
+    other.sees(paragraph(study.validation.verdict.notices))
     for title in READING_PAGES:
         other.go(title)
         other.unfold_all()
@@ -93,14 +95,14 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
 
 def test_moving_and_removing_a_condition(tab, icu, workspace):
     project = icu.project(workspace)
-    (first, second, *_) = icu.study.models.modular.modules
+    (first, second, *_) = icu.study.model(MODULAR).modules
 
     def pick(module, choice):
         card = tab.main.locator(f".st-key-module-{module}")
         card.get_by_role("button", name="Move or remove").last.click()
         tab.page.get_by_role("menuitem", name=choice).click()
         tab.settle()
-        return [module.conditions for module in project.info().settings.modular.modules[:2]]
+        return [module.conditions for module in project.info().settings.of(MODULAR).modules[:2]]
 
     tab.open(f"modules?project={project.id}")
     tab.type("Name of module 2", "**Mine** <b>")

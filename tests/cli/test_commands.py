@@ -5,7 +5,8 @@ import pytest
 
 from riskcore import load_study
 from riskcore.cohort.examples import heart_failure, intensive_care
-from riskcore.study.modelfile import study_to_bytes
+from riskcore.formats.modelfile import study_to_bytes
+from riskcore.formats.settings import settings_to_json
 
 QUESTION = ("--outcome", "Died in hospital", "--event", "Yes")
 FRAME = intensive_care(1500)[
@@ -59,7 +60,7 @@ def test_train_stores_no_patients_and_its_settings_repeat_it(command):
         for model in first["models"].values()
     )
     assert sorted(path.name for path in Path().iterdir()) == ["a.riskcore", "t.csv"]
-    Path("s.json").write_text(load_study("a.riskcore").settings.to_json())
+    Path("s.json").write_text(settings_to_json(load_study("a.riskcore").settings))
     assert (
         command("train", "t.csv", "--settings", "s.json", "--out", "b.riskcore", "--json").json
         == first
@@ -106,6 +107,7 @@ def test_predict_keeps_the_input(command, saved, icu):
         "risk_regression",
         "decision",
         "reason",
+        "decision_note",
     ]
     assert out.iloc[0][["decision_input", "code"]].tolist() == ["'=1+1", "007"]
     assert out["risk_tops"].to_numpy() == pytest.approx(icu.study.predict(frame)["risk_tops"])
@@ -169,7 +171,7 @@ def test_a_pause_reaches_predict_only_through_the_project(command):
         (("predict", "new.csv", "new.csv", "--out", "keep.csv"), "not a whole riskcore model"),
         (("predict", "m.riskcore", "keep.csv", "--out", "keep.csv"), "overwritten"),
         (("predict", "m.riskcore", "few.csv", "--out", "keep.csv"), "“Lactate”"),
-        (("validate", "m.riskcore", "few.csv"), "no column “Died in hospital”"),
+        (("validate", "m.riskcore", "few.csv"), "“Lactate”"),
         (("report", "m.riskcore", "--out", "keep.csv"), ".html, .pdf or .xlsx"),
         (("monitor", "absent"), "no project “absent”"),
         (("--host-name", "ward.example"), "anyone on the network"),

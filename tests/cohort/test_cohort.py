@@ -6,10 +6,11 @@ import pytest
 
 from riskcore import Condition, InputError
 from riskcore.cohort.cohort import build_cohort
-from riskcore.cohort.cutpoints import roundest
-from riskcore.cohort.preparation import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
 from riskcore.cohort.question import Question, find_columns
 from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
+from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
+from riskcore.report.wording import worded
+from riskcore.stats.percentiles import roundest
 from tests.simulate import as_csv, read
 
 FRAME = pd.DataFrame(
@@ -32,8 +33,8 @@ def cohort(frame=FRAME, preparation=None, **changes):
 
 def test_only_a_missing_outcome_leaves_a_patient_out():
     found = cohort()
-    assert found.in_words() == "10 of 50 patients had the event"
-    assert [(step.text, step.rows) for step in found.flow] == [
+    assert (found.outcome.event.sum(), len(found)) == (10, 50)
+    assert [(worded(step), step.count) for step in found.flow] == [
         ("Rows read", 60),
         ("Left out: no outcome", 10),
         ("Analysed", 50),
@@ -87,7 +88,7 @@ def test_follow_up_from_dates_and_keeping_rows():
         (True, 10),
         (False, 60),
     }
-    assert (found.flow[1].text, found.flow[1].rows) == ("Left out: days < 20 or missing", 12)
+    assert (worded(found.flow[1]), found.flow[1].count) == ("Left out: days < 20 or missing", 12)
 
 
 def test_identifiers_and_personal_details_start_out_excluded():

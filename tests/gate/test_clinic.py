@@ -7,7 +7,7 @@ from riskcore.gate.replay import replay, run_stream
 from riskcore.gate.safepredict import SafePredict
 from riskcore.gate.stress import more_events, scrambled, stress_test
 from riskcore.gate.watch import assess
-from riskcore.stats.outcome import Outcome
+from riskcore.stats.outcome import YesNo, parse_outcome
 from riskcore.validation.observed import Observed
 from tests.simulate import censored_cohort
 
@@ -16,7 +16,7 @@ def clinic(patients, seed, odds=1.0):
     """3% events and an AUC of 0.8."""
     random = np.random.default_rng(seed)
     score = random.normal(-4.15, 1.25, patients)
-    return Observed(Outcome(random.random(patients) < expit(score + np.log(odds))), None), expit(
+    return Observed(YesNo(random.random(patients) < expit(score + np.log(odds))), None), expit(
         score
     )
 
@@ -72,7 +72,7 @@ def test_the_status_goes_from_answering_through_watch_to_paused():
 
 def test_censoring_does_not_pause_a_sound_model():
     _, y, risk = censored_cohort(4000)
-    observed = Observed(Outcome.parse(y), 1.0)
+    observed = Observed(parse_outcome(y), 1.0)
     plan = plan_gate(observed, risk, 0.3)
     summary = replay(plan, observed, risk)[0].summary()
     assert plan.approved and summary.answered[-1] > 0.85

@@ -12,7 +12,7 @@ import psutil
 
 from riskcore.cohort.examples import EXAMPLES, intensive_care
 from riskcore.jobs.launch import start_training
-from riskcore.reading.files import table_of
+from riskcore.reading.files import cells_of
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload
 from riskcore.workspace.ledger import open_ledger
@@ -38,11 +38,10 @@ def serve(folder):
     while True:
         if not ((run := Runs(project).latest()) and run.active):
             start_training(project, upload, SETTINGS)
-        table = table_of(
+        table = cells_of(
             frame[:BATCH].assign(
                 **{"Patient ID": [os.urandom(8).hex() + "x" for _ in range(BATCH)]}
             ),
-            study.reading,
         )
         record_patients(project, study, table)
         record_outcomes(project, study, table)

@@ -10,7 +10,9 @@ from riskcore.study.training import train
 
 
 def assert_same(held_out, trained):
-    assert all((risk == trained.held_out[name]).all() for name, risk in held_out.items())
+    assert all(
+        (risk == trained.held_out.risks[name]).all() for name, risk in held_out.risks.items()
+    )
 
 
 def test_two_jobs_give_the_serial_results(heart):

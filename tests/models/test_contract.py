@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from riskcore import InputError, ModularStratifier, ToPsClassifier, ToPsSurvival
 from riskcore.cohort.examples import intensive_care
-from tests.simulate import survival
+from tests.simulate import logistic_cohort, survival
 
 ESTIMATORS = [
     ToPsClassifier(),
@@ -120,3 +120,32 @@ def test_a_pipeline_in_a_grid_search(estimator):
 @parametrize_with_checks([ToPsClassifier(), ModularStratifier()])
 def test_scikit_learn(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("estimator", [ToPsClassifier, ModularStratifier])
+def test_an_argument_says_whether_weights_count_patients(estimator):
+    frame, _ = logistic_cohort(300, 5)
+    noise = np.random.default_rng(1).random(300) < 0.3
+
+    def risk(weight, **kind):
+        return (
+            estimator(**kind)
+            .fit(frame, noise, weight and np.full(300, weight))
+            .predict_proba(frame)[:, 1]
+        )
+
+    plain = risk(None)
+    assert risk(100, weight_kind="relative") == pytest.approx(plain)
+    assert risk(100.001) == pytest.approx(plain)
+    assert risk(100) == pytest.approx(risk(100, weight_kind="counts"))
+    assert risk(100.001, weight_kind="counts").std() > 3 * plain.std()
+    with pytest.raises(InputError, match="weight_kind"):
+        risk(1, weight_kind="survey")
+
+
+def test_an_estimator_reads_another_spelling_of_a_level():
+    fitted = ToPsClassifier().fit(PATIENTS, DIED)
+    respelt = PATIENTS.assign(
+        Dialysis=PATIENTS["Dialysis"] == "Yes", Sex=PATIENTS["Sex"].str.upper()
+    )
+    assert (fitted.predict_proba(respelt) == fitted.predict_proba(PATIENTS)).all()

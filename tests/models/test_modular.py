@@ -9,7 +9,7 @@ import pytest
 from riskcore import Condition, InputError, ModularStratifier
 from riskcore.models.modular.conflicts import pair_weights
 from riskcore.models.modular.maxcut import max_cut
-from riskcore.models.modular.modules import Cells, bits
+from riskcore.models.modular.modules import StateCounts, bits
 from riskcore.models.modular.rules import shortest_rule
 
 
@@ -81,7 +81,7 @@ def test_sparse_conflict_weights_equal_the_literal_ones(monkeypatch):
     monkeypatch.setattr("riskcore.models.modular.conflicts._DENSE_UP_TO", 0)
     frame, y, modules = network([3, 3], 0)
     states = np.column_stack([frame[names].to_numpy() @ [1, 2, 4] for names in modules.values()])
-    cells = Cells.of(states, [3, 3], y * 1.0, np.ones(len(y)))
+    cells = StateCounts.of(states, [3, 3], y * 1.0, np.ones(len(y)))
     assert pair_weights(cells, 1)[0] == pytest.approx(literal_conflicts(frame, y, modules["m1"]))
 
 

@@ -5,7 +5,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from riskcore import InputError, ToPsClassifier, ToPsSurvival
-from riskcore.cohort.encoding import Encoding
+from riskcore.models.encoding import Encoding
 from riskcore.models.tops.booster import export
 from tests.simulate import censored_cohort, logistic_cohort, survival
 

@@ -14,7 +14,7 @@ from riskcore import ToPsSurvival
 from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import ToPsOptions, fit_tops
 from riskcore.models.tops.published import FEWEST_IN_S, FEWEST_IN_V1, V1, V2, S, divide
-from riskcore.stats.outcome import Outcome
+from riskcore.stats.outcome import YesNo
 from tests.simulate import censored_cohort
 
 
@@ -79,7 +79,7 @@ def test_it_picks_the_splits_and_weights_of_an_exhaustive_search(seed, loss, dep
     y = (
         random.random(900) < expit(np.where(x.a, 2 * x.b - x.c, x.c - 2 * x.b + x.c * x.d))
     ).astype(int)
-    sample = Sample.of(Outcome(y > 0))
+    sample = Sample.of(YesNo(y > 0))
     search = Exhaustive(x, y, divide(sample, seed), loss)
     everyone = np.ones(900, dtype=bool)
     roots = search.learners(everyone)
@@ -90,7 +90,7 @@ def test_it_picks_the_splits_and_weights_of_an_exhaustive_search(seed, loss, dep
     model = fit_tops(x, [sample], ToPsOptions("published", loss=loss, max_depth=depth), seed=seed)
     tree = model.trees[0][0]
     positions = model.encoding.locate(x)
-    leaf_of = tree.leaf_of(x, model.encoding)
+    leaf_of = tree.leaf_of(x)
     assert len(tree.leaves) == len(search.leaves) > 1
     for leaf in tree.leaves:
         rows = leaf_of == leaf

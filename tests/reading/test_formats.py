@@ -46,8 +46,8 @@ def test_value_and_variable_labels(tmp_path):
     )
     table = read_table(path)
     assert table.frame["status"].tolist() == ["alive", "dead", "alive"]
-    assert (table.column("status").label, table.column("age").kind) == ("Vital status", "number")
-    assert [(s.note.column, s.note.count) for s in table.suggestions] == [("age", 1)]
+    assert (table.inputs["status"].label, table.kinds["age"]) == ("Vital status", "number")
+    assert [(s.notice.column, s.notice.count) for s in table.suggestions] == [("age", 1)]
 
 
 def workbook(**sheets):

@@ -55,5 +55,5 @@ def test_any_bytes_give_a_consistent_table_or_a_message(data, header_row):
     except InputError as error:
         assert str(error).endswith(".")
     else:
-        assert table.frame.shape == table.cells.shape == (len(table.frame), len(table.columns))
+        assert table.frame.shape == table.cells.frame.shape == (len(table.frame), len(table.inputs))
         assert len(table.frame) and table.frame.columns.is_unique

@@ -8,6 +8,7 @@ import pytest
 from riskcore import InputError
 from riskcore.reading import files
 from riskcore.reading.options import ReadOptions
+from riskcore.report.wording import paragraph
 from tests.simulate import read
 
 HEADER = "age,sex,bmi,died\n"
@@ -39,7 +40,7 @@ CLEAN = HEADER + ROWS
 def test_clutter_changes_nothing_and_is_noted(text, note):
     table = read(text)
     pd.testing.assert_frame_equal(table.frame, read(CLEAN).frame)
-    assert note in " ".join(map(str, table.notes))
+    assert note in paragraph(table.notices)
 
 
 def test_no_header():
@@ -130,15 +131,18 @@ def test_random_tables_in_random_dialects_are_read_back_equal(seed):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_parts_add_up_to_the_whole(tmp_path, monkeypatch, pack):
-    monkeypatch.setattr(files, "_HEAD_BYTES", 4000)
-    monkeypatch.setattr(files, "_CELLS_A_PART", 900)
+    monkeypatch.setattr(files, "_PART_BYTES", 4000)
     rows = "".join(f"{i};{i},5;{'é' if i % 2 else 'NA'}\n" for i in range(1000))
     (path := tmp_path / "long").write_bytes(
         pack(f"Title\na;b;c\n{rows}\nKey: é is a letter\n".encode())
     )
-    parts = [table.frame for table, _ in files.read_in_parts(path, ReadOptions())]
+    parts = [cells for cells, _ in files.read_in_parts(path, ReadOptions(), {"a": ""})]
     assert len(parts) > 2
-    pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), files.read_table(path).frame)
+    whole = files.read_cells(path.read_bytes(), ReadOptions(), {"a": ""})
+    pd.testing.assert_frame_equal(
+        pd.concat([part.frame for part in parts], ignore_index=True), whole.frame
+    )
+    assert np.concatenate([part.lines for part in parts]).tolist() == [*range(3, 1003), 1004]
 
 
 def test_a_named_encoding_is_used():

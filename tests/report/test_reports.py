@@ -12,13 +12,15 @@ import pytest
 from pypdf import PdfReader
 
 from riskcore import read_table
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.report.content import Listing
 from riskcore.report.documents import bedside_card, patient_page, report
 from riskcore.report.files import figures_file, pdf_file, report_file, unprintable_text
 from riskcore.report.hiding import HIDDEN, Hiding
-from riskcore.report.sections.cohort import first_rows
+from riskcore.report.sections.cohort import events_in_words, first_rows
 from riskcore.report.sections.methods import methods_paragraph
 from riskcore.report.spreadsheets import beside, risk_table_numbers, to_csv
+from riskcore.report.wording import paragraph
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
 from tests.simulate import HOSTILE, hostile_cohort, trained
@@ -41,8 +43,8 @@ def test_the_first_page_stands_alone(either):
     first, *rest = pages(report_file(either.study, ".pdf"))
     study = either.study
     for expected in (
-        study.validation.verdict.text,
-        study.cohort.in_words,
+        paragraph(study.validation.verdict.notices),
+        events_in_words(study.description, study.question),
         "Risk table",
         "Intended use",
         "not a medical device",
@@ -55,7 +57,7 @@ def test_the_first_page_stands_alone(either):
 
 def test_the_card_and_the_patient_page_are_one_page(either):
     (card,) = pages(pdf_file(bedside_card(either.study)))
-    assert all(module.name in card for module in either.study.models.modular.modules)
+    assert all(module.name in card for module in either.study.model(MODULAR).modules)
     patient = assess_patient(
         either.study, either.frame.iloc[0][either.study.required_columns].dropna().to_dict()
     )

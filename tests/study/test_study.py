@@ -8,11 +8,15 @@ from sklearn.metrics import roc_auc_score
 from riskcore import InputError, ToPsClassifier
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.cohort.question import Question
+from riskcore.formats.modelfile import study_to_bytes
+from riskcore.formats.settings import settings_from_json, settings_to_json
+from riskcore.models.tops.fitting import TOPS
+from riskcore.reading.files import cells_of
+from riskcore.report.cautions import EDITED, cautions
+from riskcore.report.wording import paragraph, worded
 from riskcore.stats.splitting import assign_folds
 from riskcore.study import external
-from riskcore.study.cautions import EDITED, cautions
 from riskcore.study.effects import leaf_effects
-from riskcore.study.modelfile import study_to_bytes
 from riskcore.study.settings import Settings
 from riskcore.study.training import train, with_chosen
 from riskcore.study.whatif import assess_patient, sweep
@@ -26,9 +30,9 @@ def test_held_out_risks_come_from_models_that_never_saw_the_patient(icu):
     alone = (
         ToPsClassifier().fit(predictors[~test], died[~test]).predict_proba(predictors[test])[:, 1]
     )
-    assert icu.held_out["tops"][test, 0] == pytest.approx(alone)
+    assert icu.held_out.risks["tops"][test, 0] == pytest.approx(alone)
     assert icu.study.performance.models["tops"].auc.value == pytest.approx(
-        roc_auc_score(died, icu.held_out["tops"][:, 0])
+        roc_auc_score(died, icu.held_out.risks["tops"][:, 0])
     )
 
 
@@ -44,7 +48,7 @@ def test_sites_dates_and_subgroups_cover_their_patients(icu):
 
 
 def test_saved_settings_repeat_the_study_exactly(heart):
-    again, _ = train(heart.upload, Settings.from_json(heart.study.settings.to_json()))
+    again, _ = train(heart.upload, settings_from_json(settings_to_json(heart.study.settings)))
     assert study_to_bytes(replace(again, provenance=heart.study.provenance)) == study_to_bytes(
         heart.study
     )
@@ -56,7 +60,7 @@ def test_saved_settings_repeat_the_study_exactly(heart):
 )
 def test_faulty_settings_are_refused(text):
     with pytest.raises(InputError, match="settings cannot be used"):
-        Settings.from_json(text)
+        settings_from_json(text)
 
 
 def test_informative_missingness_is_also_validated_without_it():
@@ -78,7 +82,11 @@ def test_edits_and_competing_events_are_warned_of(heart):
         replace(study, settings=replace(study.settings, edited_after_results=True))
     )
     assert "“Alive” and “Transplant” count as censored" in " ".join(
-        cautions(replace(study, cohort=replace(study.cohort, other_values=("Alive", "Transplant"))))
+        cautions(
+            replace(
+                study, description=replace(study.description, other_values=("Alive", "Transplant"))
+            )
+        )
     )
 
 
@@ -88,12 +96,12 @@ def test_one_patient_gets_the_risk_that_they_get_among_many(either):
     shuffled = frame.iloc[[7], ::-1].rename(columns=lambda name: f" {name.upper()}").astype(str)
     pd.testing.assert_frame_equal(either.study.predict(shuffled), together.iloc[[7]], atol=1e-12)
     assert together.filter(like="risk_tops").to_numpy() == pytest.approx(
-        either.study.models.tops.predict(frame)
+        either.study.model(TOPS).predict(frame)
     )
 
 
 def test_risk_never_falls_with_the_horizon_in_any_model(heart):
-    for risk in heart.study.risks(heart.frame).values():
+    for risk in heart.scores(heart.frame).risks.values():
         assert (np.diff(risk[:, [1, 0, 2]]) >= 0).all()
 
 
@@ -120,7 +128,7 @@ def test_contributions_add_up_and_not_entered_is_not_unmeasured(icu):
     assert patient.reference_risk + sum(patient.contributions.values()) == pytest.approx(
         patient.risks["tops"][0]
     )
-    assert patient.assumed == 6 and "outside the training range" in patient.warnings[0]
+    assert patient.assumed == 6 and "outside the training range" in worded(patient.warnings[0])
     reference = assess_patient(study, {})
     unmeasured = assess_patient(study, {"Albumin": None})
     assert (
@@ -148,8 +156,9 @@ def test_an_effect_curve_is_what_the_model_does(icu):
 def test_recalibration_fits_the_new_patients_and_keeps_the_old_study(either, slope):
     timed = bool(either.study.question.time)
     frame = heart_failure(1500, 9) if timed else intensive_care(1500, 9)
-    cohort = external.new_cohort(either.study, either.table(frame.assign(Age=frame["Age"] - 20)))
-    before = external.validate(either.study, cohort, "other")
+    frame["Age"] -= 20
+    cohort = external.new_cohort(either.study, either.scores(frame))
+    before = external.validate(either.study, either.scores(frame), cohort, "other")
     assert (
         before.performances[0].models["tops"].oe_ratio.low > 1.1
         and before.shifts[0].column == "Age"
@@ -157,7 +166,11 @@ def test_recalibration_fits_the_new_patients_and_keeps_the_old_study(either, slo
     new = external.recalibrate(
         external.recalibrate(either.study, cohort, "first", False), cohort, "other", slope
     )
-    scored = external.validate(new, cohort, "other").performances[0].models["tops"]
+    scored = (
+        external.validate(new, new.scorer.score(cells_of(frame)), cohort, "other")
+        .performances[0]
+        .models["tops"]
+    )
     assert scored.oe_ratio.value == pytest.approx(1)
     assert (scored.calibration_slope.value == pytest.approx(1, abs=1e-4)) == slope
     assert new.key != either.study.key and not either.study.recalibration
@@ -167,10 +180,13 @@ def test_new_patients_with_no_events_or_other_codes(either):
     question = either.study.question
     survivors = either.frame[either.frame[question.outcome] != question.events[0]]
     result = external.validate(
-        either.study, external.new_cohort(either.study, either.table(survivors)), "x"
+        either.study,
+        either.scores(survivors),
+        external.new_cohort(either.study, either.scores(survivors)),
+        "x",
     )
-    assert "not estimable: no patients had the event" in result.verdict.text
+    assert "not estimable: no patients had the event" in paragraph(result.verdict.notices)
     with pytest.raises(InputError, match="“Deceased”"):
         external.new_cohort(
-            either.study, either.table(either.frame.replace({question.events[0]: "Deceased"}))
+            either.study, either.scores(either.frame.replace({question.events[0]: "Deceased"}))
         )

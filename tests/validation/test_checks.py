@@ -3,12 +3,14 @@ import pytest
 from scipy.special import expit
 
 from riskcore.cohort.question import Question
-from riskcore.stats.outcome import Outcome
+from riskcore.report.wording import paragraph, worded
+from riskcore.stats.outcome import YesNo
 from riskcore.study.description import describe_cohort
 from riskcore.study.settings import Settings
+from riskcore.validation.leaks import REMEDIES
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
-from riskcore.validation.resampling import Split, earlier_and_later
+from riskcore.validation.resampling import Division, earlier_and_later
 from riskcore.validation.sample_size import SampleSize
 from riskcore.validation.verdict import reach_verdict
 from tests.simulate import as_csv, logistic_cohort, read, trained
@@ -43,8 +45,8 @@ def described(frame):
 )
 def test_a_leak_is_named(name, values, reason):
     (finding,) = described(FRAME.assign(y=Y, **{name: values})).findings
-    assert (finding.column, finding.remedy) == (name, "exclude")
-    assert reason in finding.text
+    assert (finding.column, REMEDIES.get(finding.code)) == (name, "exclude")
+    assert reason in worded(finding)
 
 
 def test_honest_predictors_are_not_named():
@@ -58,16 +60,17 @@ def test_honest_predictors_are_not_named():
 
 def test_informative_missingness_duplicates_and_repeated_patients():
     gaps = FRAME.mask(RANDOM.random(FRAME.shape) < 0.05 + 0.3 * Y[:, None]).assign(y=Y)
-    assert [finding.remedy for finding in described(gaps).findings] == ["missingness"]
+    assert [REMEDIES.get(finding.code) for finding in described(gaps).findings] == ["missingness"]
     frame = FRAME.assign(y=Y)
-    assert [finding.remedy for finding in described(frame.iloc[[0, *range(600)]]).findings] == [
-        "none"
+    assert [finding.code for finding in described(frame.iloc[[0, *range(600)]]).findings] == [
+        "few_copies"
     ]
-    assert [finding.remedy for finding in described(frame.iloc[[*range(600)] * 2]).findings] == [
-        "patient"
+    assert [finding.code for finding in described(frame.iloc[[*range(600)] * 2]).findings] == [
+        "many_copies"
     ]
     assert [
-        (f.remedy, f.column) for f in described(frame.assign(mrn=np.arange(600) // 2)).findings
+        (REMEDIES.get(f.code), f.column)
+        for f in described(frame.assign(mrn=np.arange(600) // 2)).findings
     ] == [("patient", "mrn")]
 
 
@@ -82,14 +85,14 @@ def test_sample_size_grades():
     assert [SampleSize(patients, 10, 600).grade for patients in (600, 300, 299)] == [
         "enough",
         "borderline",
-        "too small",
+        "too_small",
     ]
 
 
 def verdict(patients, noise, threshold=0.25, shift=0.0):
     random = np.random.default_rng(0)
     score = random.normal(-1, 1.3, patients)
-    observed = Observed(Outcome(random.random(patients) < expit(score)), None)
+    observed = Observed(YesNo(random.random(patients) < expit(score)), None)
     blurs = {
         name: spread * random.normal(size=patients)
         for name, spread in zip(("tops", "modular", "regression"), noise, strict=True)
@@ -115,12 +118,14 @@ def verdict(patients, noise, threshold=0.25, shift=0.0):
 def test_the_verdict(patients, noise, recommended, why):
     found = verdict(patients, noise)
     assert found.recommended == recommended
-    assert why in found.text
+    assert why in paragraph(found.notices)
 
 
 def test_the_verdict_minds_calibration_and_net_benefit():
-    assert "poorly calibrated" in verdict(5000, (0, 1, 1), shift=-0.7).text
-    assert "flagging everybody or nobody" in verdict(5000, (1, 1, 1), threshold=0.99).text
+    assert "poorly calibrated" in paragraph(verdict(5000, (0, 1, 1), shift=-0.7).notices)
+    assert "flagging everybody or nobody" in paragraph(
+        verdict(5000, (1, 1, 1), threshold=0.99).notices
+    )
 
 
 def test_pure_noise_entered_three_times_fools_no_model():
@@ -135,7 +140,7 @@ def test_pure_noise_entered_three_times_fools_no_model():
 
 def test_a_tested_patient_is_never_trained_on():
     groups = np.array([0, 1, 2, 3, 4, 5, 6, 7, 8, 0])
-    assert Split.holding_out(np.arange(10) == 9, groups).train.tolist() == [
+    assert Division.holding_out(np.arange(10) == 9, groups).train.tolist() == [
         False,
         *[True] * 8,
         False,

@@ -6,7 +6,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
 from statsmodels.stats.meta_analysis import combine_effects
 
 from riskcore import InputError, evaluate
-from riskcore.stats.outcome import Outcome
+from riskcore.stats.outcome import YesNo, parse_outcome
 from riskcore.stats.survival import censoring_weights
 from riskcore.validation import curves, measures
 from riskcore.validation.calibration import calibration_curve
@@ -56,7 +56,7 @@ def test_the_paired_auc_interval_is_delongs():
     gap = kernels[0] - kernels[1]
     error = np.sqrt(gap.mean(1).var(ddof=1) / y.sum() + gap.mean(0).var(ddof=1) / (1 - y).sum())
     found = (
-        score_models(Observed(Outcome(y > 0), None), {"a": [first], "b": [second]}, 0.2)
+        score_models(Observed(YesNo(y > 0), None), {"a": [first], "b": [second]}, 0.2)
         .difference("a", "b")
         .auc
     )
@@ -130,7 +130,7 @@ def test_copies_of_a_patient_do_not_narrow_an_interval():
 def test_repeats_are_scored_alone_and_then_averaged():
     y, risk = binary(300)
     other = risk[::-1]
-    scored = score_models(Observed(Outcome(y > 0), None), {"a": [risk, other]}, 0.2).models["a"]
+    scored = score_models(Observed(YesNo(y > 0), None), {"a": [risk, other]}, 0.2).models["a"]
     assert scored.auc.value == pytest.approx((roc_auc_score(y, risk) + roc_auc_score(y, other)) / 2)
 
 
@@ -138,7 +138,7 @@ def test_repeats_are_scored_alone_and_then_averaged():
     ("events", "reason"), [(0, "no patients had the event"), (2, "fewer than 5")]
 )
 def test_too_few_events_give_no_number(events, reason):
-    observed = Observed(Outcome(np.arange(50) < events), None)
+    observed = Observed(YesNo(np.arange(50) < events), None)
     scored = score_models(observed, {"a": [np.linspace(0.1, 0.9, 50)]}, 0.1).models["a"]
     for estimate in (getattr(scored, name) for name in (*NAMES, "net_benefit")):
         assert np.isnan(estimate.value) and reason in estimate.text()
@@ -176,7 +176,7 @@ def test_bad_input(y, risk):
 @pytest.mark.parametrize("censored", [False, True])
 def test_curves_agree_with_the_measures(censored):
     y, risk = censored_cohort(6000)[1:] if censored else binary(6000)
-    observed = Observed(Outcome.parse(y), 1.0 if censored else None)
+    observed = Observed(parse_outcome(y), 1.0 if censored else None)
     decisions = curves.Decisions.of(observed, risk, 0.255)
     assert decisions.net_benefit[::9] == pytest.approx(
         [measures.net_benefit(observed, risk, p).value for p in decisions.thresholds[::9]]
@@ -195,7 +195,7 @@ def test_curves_agree_with_the_measures(censored):
 def test_an_existing_score_may_run_backward_and_have_gaps():
     y, risk = binary(300)
     score = np.where(np.arange(300) < 50, np.nan, -10 * risk)
-    found = compare_with_score(Observed(Outcome(y > 0), None), {"a": [risk]}, "score", score)
+    found = compare_with_score(Observed(YesNo(y > 0), None), {"a": [risk]}, "score", score)
     assert (found.patients, found.reversed, found.gains["a"].value) == (250, True, 0)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from riskcore import InputError
 from riskcore.cohort.examples import heart_failure, intensive_care
+from riskcore.reading.files import cells_of
 from riskcore.study.external import recalibrate
 from riskcore.study.training import train
 from riskcore.workspace import monitoring
@@ -17,6 +18,7 @@ from riskcore.workspace.recording import (
     record_outcomes,
     record_patients,
 )
+from tests.simulate import as_loaded
 
 NEW = intensive_care(600, seed=5)
 WORSE = NEW.assign(
@@ -31,10 +33,10 @@ class Clinic:
         self.project = trained.project(workspace)
 
     def patients(self, frame, **options):
-        return record_patients(self.project, self.study, self.trained.table(frame), **options)
+        return record_patients(self.project, self.study, cells_of(frame), **options)
 
     def outcomes(self, frame, **options):
-        return record_outcomes(self.project, self.study, self.trained.table(frame), **options)
+        return record_outcomes(self.project, self.study, cells_of(frame), **options)
 
     @property
     def state(self):
@@ -98,10 +100,10 @@ def test_bad_outcomes_pause_one_version_and_an_update_starts_afresh(clinic):
         clinic.study, recent_cohort(clinic.project, clinic.study, 400), "the ledger", slope=False
     )
     assert not is_paused(clinic.project, recalibrated)
-    assert recalibrated.predict(NEW)["risk_tops"].mean() == pytest.approx(0.56, abs=0.04)
+    assert as_loaded(recalibrated).predict(NEW)["risk_tops"].mean() == pytest.approx(0.56, abs=0.04)
     upload, settings = retraining(clinic.project, clinic.study, 300)
     retrained, _ = train(upload, replace(settings, repeats=1, folds=2))
-    assert (retrained.cohort.patients, retrained.required_columns) == (
+    assert (retrained.description.patients, retrained.required_columns) == (
         300,
         clinic.study.required_columns,
     )

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from riskcore import InputError
+from riskcore.reading.files import cells_of
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload
 from riskcore.workspace.catalogue import NoSuchProject
@@ -27,8 +28,8 @@ def files(workspace):
 @pytest.fixture
 def project(icu, workspace):
     project = icu.project(workspace)
-    record_patients(project, icu.study, icu.table(icu.frame[:30]))
-    record_outcomes(project, icu.study, icu.table(icu.frame[:20]))
+    record_patients(project, icu.study, cells_of(icu.frame[:30]))
+    record_outcomes(project, icu.study, cells_of(icu.frame[:20]))
     return project
 
 
@@ -41,7 +42,7 @@ def test_an_exported_project_arrives_whole(icu, project, tmp_path):
         project.info().settings,
         icu.upload,
     )
-    assert (copy.held_out(copy.current())[1]["tops"] == icu.held_out["tops"]).all()
+    assert (copy.held_out(copy.current())[1]["tops"] == icu.held_out.risks["tops"]).all()
     pd.testing.assert_frame_equal(history(copy), history(project))
     with pytest.raises(InputError, match="not a whole"):
         import_project(elsewhere, data[:-500])
@@ -113,7 +114,7 @@ def test_a_project_is_for_its_owner_and_those_it_is_shared_with(icu, tmp_path):
 def test_writers_at_once_lose_nothing(icu, project):
     def write(index):
         project.change_settings(lambda settings: replace(settings, seed=settings.seed + 1))
-        record_patients(project, icu.study, icu.table(icu.frame[25 + index : 31 + index]))
+        record_patients(project, icu.study, cells_of(icu.frame[25 + index : 31 + index]))
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(12)))

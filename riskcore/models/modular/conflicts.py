@@ -4,13 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from riskcore.arrays import Floats
-from riskcore.models.modular.modules import Cells, joint_code
+from riskcore.models.modular.modules import StateCounts, joint_code
 
 _DENSE_UP_TO = 1_000_000  # states × contexts
 _TRACE = 1e-9  # of the heaviest edge, for all edges together
 
 
-def pair_weights(cells: Cells, module: int) -> tuple[Floats, Floats]:
+def pair_weights(cells: StateCounts, module: int) -> tuple[Floats, Floats]:
     """For two states, the pairs of patients in one context who disagree, and who agree."""
     context = joint_code(np.delete(cells.states, module, axis=1))
     where = (cells.states[:, module], context)
@@ -31,7 +31,7 @@ def pair_weights(cells: Cells, module: int) -> tuple[Floats, Floats]:
     return conflicts, agreeing
 
 
-def with_ties_broken(conflicts: Floats, cells: Cells, module: int) -> Floats:
+def with_ties_broken(conflicts: Floats, cells: StateCounts, module: int) -> Floats:
     """Adds a trace of weight, so that of equal cuts the one that best parts the event rates wins."""
     rate = cells.events.sum() / cells.patients.sum()
     excess = cells.by_state(module, cells.events - rate * cells.patients) * conflicts.any(axis=1)

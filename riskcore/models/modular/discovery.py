@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Ints
-from riskcore.cohort.candidates import Candidates
+from riskcore.models.candidates import Candidates
 from riskcore.models.modular.modules import Module
 from riskcore.models.modular.search import Search, size
 from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from riskcore.cohort.conditions import Condition
+from riskcore.inputs.conditions import Condition
 from riskcore.models.modular.modules import Module
 
 Modules = tuple[Module, ...]

@@ -7,23 +7,24 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats, Ints
-from riskcore.cohort.encoding import Encoding
 from riskcore.errors import InputError
-from riskcore.models.methods import Method, check_choice, check_count
 from riskcore.models.modular.conflicts import pair_weights, with_ties_broken
 from riskcore.models.modular.discovery import discover
 from riskcore.models.modular.maxcut import max_cut
-from riskcore.models.modular.modules import Cells, Module, check_modules
-from riskcore.models.modular.predictor import (
+from riskcore.models.modular.model import (
     ModularModel,
     ModuleFunction,
     module_states,
     outputs_of,
 )
+from riskcore.models.modular.modules import Module, StateCounts, check_modules
 from riskcore.models.modular.refinement import MOST_MODULES, place_unseen, refine
 from riskcore.models.modular.rows import fit_rows
 from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher
+from riskcore.models.options import Method, check_choice, check_count
+from riskcore.models.protocol import ModelKind
 from riskcore.models.sample import Sample
+from riskcore.text import counted
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def fit_modular(
 ) -> ModularModel:
     """`samples` holds the same patients at each horizon. The first horizon fixes the modules."""
     check_modules(options.modules, list(frame.columns))
-    modules = options.modules
+    modules = tuple(module.spelt_as_in(frame) for module in options.modules)
     if options.discover and len(modules) < options.max_modules:
         given = _fit(frame, samples[:1], modules, options.method, learn_missing, seed)
         room = options.max_modules - len(modules)
@@ -67,7 +68,7 @@ def fit_modular(
 def conflict_graphs(model: ModularModel, frame: pd.DataFrame, sample: Sample) -> list[Floats]:
     """The published conflict weights of each of a fitted model's modules."""
     inputs = [len(module.conditions) for module in model.modules]
-    cells = Cells.of(model.states(frame), inputs, sample.y, sample.weight)
+    cells = StateCounts.of(model.states(frame), inputs, sample.y, sample.weight)
     return [pair_weights(cells, index)[0] for index in range(len(inputs))]
 
 
@@ -80,11 +81,9 @@ def _fit(
     seed: int,
 ) -> ModularModel:
     sample = samples[0]
-    named = {c.column for module in modules for c in module.conditions if isinstance(c.value, str)}
-    encoding = Encoding.fit(frame[sorted(named)], sample.count, False) if named else Encoding(())
-    states = module_states(frame, modules, encoding)
+    states = module_states(frame, modules)
     inputs = [len(module.conditions) for module in modules]
-    cells = Cells.of(states, inputs, sample.y, sample.evidence)
+    cells = StateCounts.of(states, inputs, sample.y, sample.evidence)
     refined = []
     if modules and method == "refined":
         refined = refine(cells, _expected(frame, sample, modules, states, learn_missing), seed)
@@ -107,7 +106,7 @@ def _fit(
         functions.append(function)
     outputs = outputs_of(states, [function.output for function in functions])
     rows = fit_rows(outputs, samples, shrink=method == "refined")
-    return ModularModel(encoding, tuple(each.horizon for each in samples), tuple(functions), rows)
+    return ModularModel(tuple(each.horizon for each in samples), tuple(functions), rows)
 
 
 def _expected(
@@ -124,5 +123,35 @@ def _expected(
     teacher = Teacher.fit(frame[sorted({c.column for c in conditions})], sample, learn_missing)
     trust = sample.maturity(HALF_TRUST_AT)
     blend = (1 - trust) * teacher.risk + trust * sample.y
-    cells = Cells.of(states, [len(module.conditions) for module in modules], blend, sample.evidence)
+    cells = StateCounts.of(
+        states, [len(module.conditions) for module in modules], blend, sample.evidence
+    )
     return cells.events / cells.patients
+
+
+def _describe(model: ModularModel, options: ModularOptions) -> str:
+    given = len(options.modules)
+    origin = f"{given} of them specified by us" if given else "found from the data"
+    if given and given == len(model.modules):
+        origin = "specified by us"
+    how = "by maximum cut"
+    if options.method == "refined":
+        how += " and likelihood refinement, and the rows' risks were shrunk toward a logistic model"
+    return (
+        "We also fitted a modular risk stratifier (Samadi et al., 2024) with "
+        f"{counted(len(model.modules), 'module')}, {origin}; their functions were learnt {how}."
+    )
+
+
+MODULAR = ModelKind(
+    key="modular",
+    title="Risk table",
+    in_a_sentence="the risk table",
+    summary="a few yes/no modules that pick one row of a table small enough for a card",
+    complexity=1,
+    fitted=ModularModel,
+    options=ModularOptions,
+    fit=fit_modular,
+    describe=_describe,
+    few_risks=True,
+)

@@ -8,7 +8,7 @@ from itertools import combinations, product
 import numpy as np
 
 from riskcore.arrays import Bools, Ints
-from riskcore.cohort.conditions import Condition, describe
+from riskcore.inputs.conditions import Condition, describe
 from riskcore.models.modular.modules import bits
 
 SIMPLE_UP_TO = 4  # inputs

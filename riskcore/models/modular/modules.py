@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.cohort.conditions import Condition, meets
-from riskcore.cohort.encoding import Encoding
 from riskcore.errors import InputError
+from riskcore.inputs.conditions import Condition, meets, spelt_as_in
 
 MOST_INPUTS = 10
 
@@ -19,15 +18,19 @@ class Module:
     name: str
     conditions: tuple[Condition, ...]
 
-    def state_of(self, frame: pd.DataFrame, encoding: Encoding) -> Ints:
-        """Bit k is set in the state of a patient who meets condition k."""
+    def state_of(self, frame: pd.DataFrame) -> Ints:
+        """Numbers each patient's state: bit k is set if they meet condition k."""
         state = np.zeros(len(frame), dtype=np.int64)
         for bit, condition in enumerate(self.conditions):
-            try:
-                state += meets(frame, condition, encoding) * (1 << bit)
-            except InputError as error:
-                raise InputError(f"In the module “{self.name}”: {error}") from None
+            state += meets(frame, condition) * (1 << bit)
         return state
+
+    def spelt_as_in(self, frame: pd.DataFrame) -> "Module":
+        """Checks the conditions against the patients, and spells their levels as these do."""
+        try:
+            return Module(self.name, tuple(spelt_as_in(frame, c) for c in self.conditions))
+        except InputError as error:
+            raise InputError(f"In the module “{self.name}”: {error}") from None
 
 
 def check_modules(modules: Sequence[Module], predictors: Sequence[str]) -> None:
@@ -73,7 +76,7 @@ def joint_code(columns: Ints | Bools) -> Ints:
 
 
 @dataclass(frozen=True)
-class Cells:
+class StateCounts:
     """Patients counted by the joint state of all modules. Only states that occur are listed."""
 
     states: Ints  # cells × modules
@@ -82,7 +85,7 @@ class Cells:
     events: Floats
 
     @classmethod
-    def of(cls, states: Ints, inputs: Sequence[int], y: Floats, weight: Floats) -> "Cells":
+    def of(cls, states: Ints, inputs: Sequence[int], y: Floats, weight: Floats) -> "StateCounts":
         known = weight > 0
         states = states[known]
         y = y[known]

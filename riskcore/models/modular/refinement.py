@@ -10,7 +10,7 @@ from riskcore.models.modular.conflicts import pair_weights
 from riskcore.models.modular.formulas import SIMPLE_UP_TO, simple_cuts
 from riskcore.models.modular.likelihood import cut_likelihoods, log_likelihood
 from riskcore.models.modular.maxcut import max_cut
-from riskcore.models.modular.modules import Cells, bits
+from riskcore.models.modular.modules import StateCounts, bits
 from riskcore.models.shrinkage import FREE
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
@@ -27,7 +27,7 @@ _COST_OF_A_STATE = 1.0  # in log-likelihood, of leaving one state free to go aga
 Labels = list[Bools]  # for each module, the output in each state; or one such line for each start
 
 
-def refine(cells: Cells, expected: Floats | None, seed: int) -> Labels:
+def refine(cells: StateCounts, expected: Floats | None, seed: int) -> Labels:
     """Outputs are oriented so that 1 is the higher risk, and unseen states are placed.
 
     Free functions chase noise in thin states. So they must clearly beat simple ones that were fitted
@@ -55,7 +55,7 @@ def refine(cells: Cells, expected: Floats | None, seed: int) -> Labels:
     return [side if whole[m] else place_unseen(side, seen[m]) for m, side in enumerate(sides)]
 
 
-def _simplified(cells: Cells, starts: Labels) -> Labels:
+def _simplified(cells: StateCounts, starts: Labels) -> Labels:
     """From the best starts, gives each small module in turn its best simple formula."""
     scores = _evidence(cells, starts).round(6)
     ends = []
@@ -72,7 +72,7 @@ def _simplified(cells: Cells, starts: Labels) -> Labels:
     return _best(cells, [np.array(sides) for sides in zip(*ends, strict=True)])
 
 
-def _best_formula(cells: Cells, labels: Labels, module: int) -> Bools:
+def _best_formula(cells: StateCounts, labels: Labels, module: int) -> Bools:
     others = _rows(cells, [side[None] for side in labels])[0] & ~(1 << module)
     context = np.unique(others, return_inverse=True)[1]
     shape = (1 << cells.inputs[module], context.max() + 1)
@@ -85,7 +85,7 @@ def _best_formula(cells: Cells, labels: Labels, module: int) -> Bools:
     return tables[(cut_likelihoods(tables, *counts) - 1e-3 * lengths).round(8).argmax()]
 
 
-def _rows(cells: Cells, labels: Labels) -> Ints:
+def _rows(cells: StateCounts, labels: Labels) -> Ints:
     """Each cell's row under each start. Every start has a block of rows to itself."""
     rows = np.arange(len(labels[0]))[:, None] << len(labels)
     for module, side in enumerate(labels):
@@ -93,7 +93,7 @@ def _rows(cells: Cells, labels: Labels) -> Ints:
     return rows
 
 
-def _table(cells: Cells, rows: Ints) -> tuple[Floats, Floats]:
+def _table(cells: StateCounts, rows: Ints) -> tuple[Floats, Floats]:
     size = len(rows) << len(cells.inputs)
     without, events = (
         np.bincount(rows.ravel(), np.tile(x, len(rows)), size).astype(float)
@@ -102,7 +102,7 @@ def _table(cells: Cells, rows: Ints) -> tuple[Floats, Floats]:
     return without, events
 
 
-def _alternate(cells: Cells, labels: Labels) -> Labels:
+def _alternate(cells: StateCounts, labels: Labels) -> Labels:
     """Runs all starts at once, and drops each from the work when it has settled."""
     labels = [side.copy() for side in labels]
     active = np.arange(len(labels[0]))
@@ -132,7 +132,7 @@ def _alternate(cells: Cells, labels: Labels) -> Labels:
     return labels
 
 
-def _evidence(cells: Cells, labels: Labels) -> Floats:
+def _evidence(cells: StateCounts, labels: Labels) -> Floats:
     """Each start's marginal likelihood, with Jeffreys' prior on every row's risk."""
     without, events = _table(cells, _rows(cells, labels))
     return (
@@ -140,18 +140,18 @@ def _evidence(cells: Cells, labels: Labels) -> Floats:
     )
 
 
-def _best(cells: Cells, labels: Labels) -> Labels:
+def _best(cells: StateCounts, labels: Labels) -> Labels:
     start = _evidence(cells, labels).round(8).argmax()
     return [side[start] for side in labels]
 
 
-def _explained(cells: Cells, labels: Labels) -> float:
+def _explained(cells: StateCounts, labels: Labels) -> float:
     without, events = _table(cells, _rows(cells, [side[None] for side in labels]))
     flat = log_likelihood(events.sum(keepdims=True), (without + events).sum(keepdims=True))
     return float(1 - log_likelihood(events, without + events).sum() / flat[0])
 
 
-def _regression_risk(cells: Cells) -> Floats:
+def _regression_risk(cells: StateCounts) -> Floats:
     columns = [bits(k)[cells.states[:, m]] for m, k in enumerate(cells.inputs)]
     design = Design.of(np.column_stack([*columns, np.ones(len(cells.states))]))
     patients = cells.patients
@@ -161,11 +161,11 @@ def _regression_risk(cells: Cells) -> Floats:
     return expit(fit_ridge(design, likelihood, penalty, start, tolerance=1e-3).score)
 
 
-def _state_rates(cells: Cells, module: int) -> Floats:
+def _state_rates(cells: StateCounts, module: int) -> Floats:
     return ratio(cells.by_state(module, cells.events), cells.by_state(module, cells.patients))
 
 
-def _threshold_starts(cells: Cells, random: np.random.Generator) -> Labels:
+def _threshold_starts(cells: StateCounts, random: np.random.Generator) -> Labels:
     """States above a random state's event rate, or above the cohort's, go to side 1."""
     starts = []
     for module in range(len(cells.inputs)):
@@ -176,7 +176,7 @@ def _threshold_starts(cells: Cells, random: np.random.Generator) -> Labels:
     return starts
 
 
-def _cut_starts(cells: Cells, seed: int) -> Labels:
+def _cut_starts(cells: StateCounts, seed: int) -> Labels:
     """The published cut, the cut with agreeing pairs subtracted, and each state's own event rate."""
     starts = []
     rate = cells.events.sum() / cells.patients.sum()
@@ -188,11 +188,11 @@ def _cut_starts(cells: Cells, seed: int) -> Labels:
     return starts
 
 
-def _random_starts(cells: Cells, random: np.random.Generator) -> Labels:
+def _random_starts(cells: StateCounts, random: np.random.Generator) -> Labels:
     return [random.random((_RANDOM_STARTS, 1 << inputs)) < 0.5 for inputs in cells.inputs]
 
 
-def _orient(cells: Cells, module: int, side: Bools) -> Bools:
+def _orient(cells: StateCounts, module: int, side: Bools) -> Bools:
     on = side[cells.states[:, module]]
     if on.all() or not on.any():
         return np.zeros_like(side)

@@ -7,15 +7,14 @@ import numpy as np
 from scipy.special import betaincinv, betaln, expit
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.models.links import never_falling
 from riskcore.models.modular.modules import bits, joint_code
 from riskcore.models.modular.refinement import MOST_MODULES
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import FREE
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
+from riskcore.stats.links import never_falling
 from riskcore.stats.proportions import wilson
-from riskcore.stats.rates import rates_by_group
 from riskcore.stats.solver import fit_ridge
 
 THIN_BELOW = 20  # patients
@@ -81,7 +80,7 @@ def fit_rows(outputs: Bools, samples: Sequence[Sample], shrink: bool) -> Rows:
     count = samples[0].count
     columns = []
     for sample in samples:
-        rate, known = rates_by_group(sample.outcome, sample.horizon, row, len(listed), count)
+        rate, known = sample.outcome.risk_by_group(sample.horizon, row, len(listed), count)
         known *= sample.independence
         if shrink:
             estimate = _shrunken(listed, rate, known)

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.cohort.candidates import Candidates
+from riskcore.models.candidates import Candidates
 from riskcore.models.modular.formulas import SIMPLE_UP_TO, simple_cuts
 from riskcore.models.modular.likelihood import cut_likelihoods, log_likelihood, split_likelihood
 from riskcore.stats.survival import ratio

@@ -6,8 +6,8 @@ import pandas as pd
 from scipy.special import expit
 
 from riskcore.arrays import Floats
-from riskcore.cohort.encoding import Encoding
 from riskcore.models.additive import fit_additive
+from riskcore.models.encoding import Encoding
 from riskcore.models.sample import Sample
 
 HALF_TRUST_AT = 3000  # patients of the rarer class, with whom the outcomes count as much as it does
@@ -26,5 +26,5 @@ class Teacher:
         positions = encoding.locate(frame)
         rows = sample.subsample(_MOST_ROWS, seed=0)
         additive = fit_additive(encoding, positions[rows], sample.take(rows))
-        table = additive.basis.table(additive.coefficients)
-        return cls(encoding, positions, expit(encoding.score(table, positions)))
+        slot_scores = additive.basis.slot_scores(additive.coefficients)
+        return cls(encoding, positions, expit(encoding.score(slot_scores, positions)))

@@ -1,14 +1,14 @@
 """The optional boosted-tree learner: fitted by scikit-learn, kept as flat arrays."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.cohort.encoding import Encoding, Number
-from riskcore.models.links import to_risk
+from riskcore.models.encoding import Encoding, Number
 from riskcore.models.sample import Sample
+from riskcore.stats.links import to_risk
 
 # Trees of several sizes err differently, so their average is better than the best of them.
 _SHAPES = (
@@ -30,7 +30,7 @@ class Booster:
     value: Floats
 
     def check(self, encoding: Encoding) -> None:
-        encoding.check_table(self.inputs)
+        encoding.check_slots(self.inputs)
         size = len(self.value)
         arrays = (self.feature, self.threshold, self.left, self.right, self.value)
         if self.roots.ndim != 1 or any(array.shape != (size,) for array in arrays):
@@ -72,11 +72,13 @@ def fit_booster(
 
     A category's levels are put in the order of their `effects`, a table from a regression.
     """
-    table = effects.copy()
+    from sklearn.ensemble import HistGradientBoostingClassifier  # slow, and scoring does without
+
+    slot_scores = effects.copy()
     for index, predictor in enumerate(encoding.predictors):
         if isinstance(predictor, Number):
-            table[encoding.span(index)] = np.r_[np.arange(len(predictor.knots)), -1]
-    inputs = _inputs(encoding, table, positions)
+            slot_scores[encoding.span(index)] = np.r_[np.arange(len(predictor.knots)), -1]
+    inputs = _inputs(encoding, slot_scores, positions)
     stop = ~train & (sample.weight > 0)
     train = train & (sample.weight > 0)
     fitted = HistGradientBoostingClassifier(
@@ -95,10 +97,10 @@ def fit_booster(
         y_val=sample.y[stop],
         sample_weight_val=sample.weight[stop],
     )
-    return export(fitted, table)
+    return export(fitted, slot_scores)
 
 
-def export(fitted: HistGradientBoostingClassifier, inputs: Floats) -> Booster:
+def export(fitted: Any, inputs: Floats) -> Booster:
     """Reads private attributes, which a test pins against `predict_proba`."""
     trees = [predictors[0].nodes for predictors in fitted._predictors]
     sizes = [len(tree) for tree in trees]
@@ -118,6 +120,6 @@ def export(fitted: HistGradientBoostingClassifier, inputs: Floats) -> Booster:
     )
 
 
-def _inputs(encoding: Encoding, table: Floats, positions: Floats) -> Floats:
+def _inputs(encoding: Encoding, slot_scores: Floats, positions: Floats) -> Floats:
     columns = range(len(encoding.predictors))
-    return np.column_stack([encoding.effect(index, table, positions) for index in columns])
+    return np.column_stack([encoding.effect(index, slot_scores, positions) for index in columns])

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.cohort.candidates import Candidates
 from riskcore.models.additive import Additive
-from riskcore.models.basis import Kind
+from riskcore.models.basis import TermKind
+from riskcore.models.candidates import Candidates
 from riskcore.models.sample import Sample
 from riskcore.stats.design import Design
 from riskcore.stats.solver import Cholesky, Fit
@@ -48,10 +48,10 @@ class Corrections:
         kinds = root.basis.kinds
         predictors = root.basis.predictors
         beta = root.fit.coefficients
-        is_effect = kinds != Kind.INTERCEPT
+        is_effect = kinds != TermKind.INTERCEPT
         many = np.bincount(predictors[is_effect], minlength=1) > 1
         effects = np.where(is_effect[:, None], predictors[:, None] == np.flatnonzero(many), 0)
-        straight = np.isin(kinds, (Kind.LINEAR, Kind.FLAG, Kind.LEVEL))
+        straight = np.isin(kinds, (TermKind.LINEAR, TermKind.FLAG, TermKind.LEVEL))
         slopes = np.eye(len(beta))[:, straight]
         groups = [
             (~is_effect)[:, None] * 1.0,

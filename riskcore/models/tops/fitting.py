@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats
-from riskcore.cohort.encoding import Encoding
 from riskcore.errors import InputError
-from riskcore.models.methods import Method, check_choice, check_count
+from riskcore.models.encoding import Encoding
+from riskcore.models.options import Method, check_choice, check_count
+from riskcore.models.protocol import ModelKind
 from riskcore.models.sample import Sample
 from riskcore.models.tops.booster import fit_booster
+from riskcore.models.tops.model import ToPsModel, Tree
 from riskcore.models.tops.path_weights import Loss, path_weights
-from riskcore.models.tops.predictor import ToPsModel, Tree
 from riskcore.models.tops.published import PublishedGrower, S, divide
 from riskcore.models.tops.refined import FOLDS, RefinedGrower
 
@@ -121,7 +122,7 @@ def _boost(
 ) -> list[Tree]:
     """Gives each tree a booster. The patients held out of the boosters decide their weight."""
     boosters = [
-        fit_booster(encoding, positions, sample, tree.nodes[0].table, ~out, seed + index)
+        fit_booster(encoding, positions, sample, tree.nodes[0].slot_scores, ~out, seed + index)
         for index, (tree, out) in enumerate(zip(trees, held_out, strict=True))
     ]
     rivals = [
@@ -138,3 +139,32 @@ def _boost(
         replace(tree, booster=booster, booster_weight=weight)
         for tree, booster in zip(trees, boosters, strict=True)
     ]
+
+
+def _describe(model: ToPsModel, options: ToPsOptions) -> str:
+    if options.method == "published":
+        loss = "log loss" if options.loss == "log_loss" else "1 − AUC"
+        how = f"as published, with splits chosen by {loss} on a validation set"
+    else:
+        how = (
+            "with a penalised additive logistic model at the root, and splits only where the "
+            "marginal likelihood favoured a subgroup's own corrections"
+        )
+    if options.n_trees > 1:
+        how += f"; {options.n_trees} trees were averaged"
+    if any(trees[0].booster for trees in model.trees):
+        how += "; gradient-boosted trees were blended in"
+    return f"We fitted a Tree of Predictors (Yoon et al., 2018), {how}."
+
+
+TOPS = ModelKind(
+    key="tops",
+    title="ToPs",
+    in_a_sentence="ToPs",
+    summary="a Tree of Predictors, with a smooth regression in each group that needs its own",
+    complexity=3,
+    fitted=ToPsModel,
+    options=ToPsOptions,
+    fit=fit_tops,
+    describe=_describe,
+)

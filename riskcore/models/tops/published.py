@@ -7,17 +7,17 @@ from itertools import product
 import numpy as np
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.cohort.candidates import Candidates
-from riskcore.cohort.conditions import Condition
-from riskcore.cohort.encoding import Encoding
+from riskcore.inputs.conditions import Condition
 from riskcore.models.basis import Basis
-from riskcore.models.links import Learner, to_risk
+from riskcore.models.candidates import Candidates
+from riskcore.models.encoding import Encoding
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import FREE
+from riskcore.models.tops.model import Node, Tree
 from riskcore.models.tops.path_weights import Loss, loss_of, path_weights
-from riskcore.models.tops.predictor import Node, Tree
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Linear, Logistic
+from riskcore.stats.links import Learner, to_risk
 from riskcore.stats.solver import fit_ridge
 
 S, V1, V2 = range(3)
@@ -35,7 +35,7 @@ def divide(sample: Sample, seed: int) -> Ints:
 
 
 @dataclass(frozen=True)
-class _Predictor:
+class _Fitted:
     learner: Learner
     depth: int  # of the node whose patients it was fitted to
     coefficients: Floats
@@ -69,16 +69,16 @@ class PublishedGrower:
         met: bool,
         inside: Bools,
         ancestors: list[int],
-        chosen: list[_Predictor],
-        available: list[_Predictor],
+        chosen: list[_Fitted],
+        available: list[_Fitted],
         max_depth: int,
     ) -> None:
         """`chosen` holds the predictor of each node on the path; `available`, all fitted on it."""
         path = [*ancestors, len(self._nodes)]
         own = chosen[-1]
         parent = ancestors[-1] if ancestors else None
-        table = self.basis.table(own.coefficients)
-        self._nodes.append(Node(parent, condition, met, own.learner, path[own.depth], table))
+        slot_scores = self.basis.slot_scores(own.coefficients)
+        self._nodes.append(Node(parent, condition, met, own.learner, path[own.depth], slot_scores))
         best = None
         least = self._judge(own.risk, inside) - 1e-10
         for candidate in self._worth_trying(inside, own) if len(path) <= max_depth else ():
@@ -103,21 +103,21 @@ class PublishedGrower:
             self._add(split, bool(side), sides[side], path, below, options[side], max_depth)
 
     def _pairs(
-        self, options: list[list[_Predictor]], sides: tuple[Bools, Bools]
-    ) -> Iterator[tuple[_Predictor, ...]]:
+        self, options: list[list[_Fitted]], sides: tuple[Bools, Bools]
+    ) -> Iterator[tuple[_Fitted, ...]]:
         if self._loss == "auc":
             yield from product(*options)
         else:  # log loss adds up over the sides, so each can choose alone
             yield tuple(map(self._best, options, sides))
 
-    def _best(self, predictors: list[_Predictor], inside: Bools) -> _Predictor:
+    def _best(self, predictors: list[_Fitted], inside: Bools) -> _Fitted:
         return min(predictors, key=lambda predictor: self._judge(predictor.risk, inside))
 
     def _judge(self, risk: Floats, inside: Bools) -> float:
         rows = inside & (self._division == V1)
         return loss_of(self._loss, self._sample.y[rows], risk[rows], self._sample.weight[rows])
 
-    def _worth_trying(self, inside: Bools, own: _Predictor) -> list[int]:
+    def _worth_trying(self, inside: Bools, own: _Fitted) -> list[int]:
         """Every split with sides large enough or, on a large input, the best by a score test."""
         rows = np.flatnonzero(inside)
         sample = self._sample
@@ -139,7 +139,7 @@ class PublishedGrower:
         _, first = np.unique(self._candidates.column[order], return_index=True)
         return sorted(map(int, order[np.sort(first)][:_SHORTLIST]))
 
-    def _fit(self, inside: Bools, depth: int) -> list[_Predictor]:
+    def _fit(self, inside: Bools, depth: int) -> list[_Fitted]:
         rows = inside & (self._division == S)
         sample = self._sample.take(rows)
         design = self._design.take(rows)
@@ -148,12 +148,11 @@ class PublishedGrower:
         logistic = Logistic(sample.y, sample.weight)
         fitted["linear"] = fit_ridge(design, linear, self._penalty, steps=1).coefficients
         fitted["logistic"] = fit_ridge(design, logistic, self._penalty, tolerance=1e-5).coefficients
-        if sample.horizon is not None and sample.y.any():
-            cox = sample.cox(sample.horizon)
+        if sample.horizon and sample.y.any() and (cox := sample.cox()):
             fit = fit_ridge(design, cox, self._penalty, tolerance=1e-5)
             fitted["cox"] = fit.coefficients
             fitted["cox"][-1] += cox.log_cumulative_hazard(fit.score, sample.horizon)
         return [
-            _Predictor(learner, depth, found, to_risk(learner, self._design.times(found)))
+            _Fitted(learner, depth, found, to_risk(learner, self._design.times(found)))
             for learner, found in fitted.items()
         ]

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from riskcore.arrays import Bools, Floats
-from riskcore.cohort.candidates import Candidates
-from riskcore.cohort.conditions import Condition
-from riskcore.cohort.encoding import Encoding
+from riskcore.inputs.conditions import Condition
 from riskcore.models.additive import fit_additive
 from riskcore.models.basis import dense_width
-from riskcore.models.links import to_risk
+from riskcore.models.candidates import Candidates
+from riskcore.models.encoding import Encoding
 from riskcore.models.sample import Sample
 from riskcore.models.tops.corrections import Corrections, Split, SplitSearch
+from riskcore.models.tops.model import Node, Tree
 from riskcore.models.tops.path_weights import path_weights
-from riskcore.models.tops.predictor import Node, Tree
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
+from riskcore.stats.links import to_risk
 from riskcore.stats.solver import Cholesky, Fit, fit_ridge
 
 # A tree is grown on no more than this. Its coefficients then learn from the other rows too.
@@ -200,5 +200,5 @@ class RefinedGrower:
         for split, side in part.sides.items():
             coefficients += side * self._corrections.directions @ blocks[split]
         parent = part.path[-2] if index else None
-        table = self.root.basis.table(coefficients)
-        return Node(parent, part.condition, part.met, "additive", index, table)
+        slot_scores = self.root.basis.slot_scores(coefficients)
+        return Node(parent, part.condition, part.met, "additive", index, slot_scores)

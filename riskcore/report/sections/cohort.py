@@ -1,36 +1,38 @@
 """The patients: their flow, their characteristics, and what was missing."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
-from riskcore.cohort.cohort import Step
 from riskcore.cohort.question import Question
-from riskcore.cohort.values import number_text
-from riskcore.reading.table import Note, Table, counted
-from riskcore.reading.workbooks import cell_text
+from riskcore.inputs.table import Table
+from riskcore.notices import Notice
+from riskcore.reading.cells import cell_text
 from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
-from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.wording import LEFT_OUT, all_worded, worded
 from riskcore.study.description import Description
+from riskcore.text import counted, number_text
 from riskcore.validation.characteristics import Characteristic
 
 _MOST_COLUMNS_SHOWN = 200
 
 
-def flow_table(flow: Sequence[Step], hiding: Hiding = NOTHING_HIDDEN) -> Listing:
-    small = [hiding.is_small(step.rows) for step in flow]
+def flow_table(flow: Sequence[Notice], hiding: Hiding = NOTHING_HIDDEN) -> Listing:
+    small = [hiding.is_small(step.count) for step in flow]
     small[0] = any(small)  # or the difference would tell
     rows = [
-        [step.text, *unless(hidden, step.rows)] for step, hidden in zip(flow, small, strict=True)
+        [worded(step), *unless(hidden, step.count)]
+        for step, hidden in zip(flow, small, strict=True)
     ]
     return Listing("From rows read to patients analysed", ["Step", "Rows"], rows)
 
 
-def characteristics_table(cohort: Description, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
+def characteristics_table(
+    cohort: Description, label: Callable[[str], str], hiding: Hiding = NOTHING_HIDDEN
+) -> Listing:
     sizes = (cohort.patients - cohort.events, cohort.events)
     rows: list[Sequence[Cell]] = []
     for each in cohort.characteristics:
-        label = cohort.label(each.column)
+        title = label(each.column)
         (*levels_hidden, missing_hidden) = _hidden(each, hiding)
         if not each.levels:
             few = any(
@@ -39,7 +41,7 @@ def characteristics_table(cohort: Description, hiding: Hiding = NOTHING_HIDDEN) 
             )
             rows.append(
                 [
-                    label,
+                    title,
                     "median (quartiles); mean",
                     *unless(few, *(_measurement(each, side) for side in (0, 1))),
                 ]
@@ -52,7 +54,7 @@ def characteristics_table(cohort: Description, hiding: Hiding = NOTHING_HIDDEN) 
                 f"{count:,} ({percent(count / size)})"
                 for count, size in zip(counts, sizes, strict=True)
             )
-            rows.append(["" if index else label, level, *unless(hidden, *shares)])
+            rows.append(["" if index else title, level, *unless(hidden, *shares)])
         if any(each.missing):
             shares = (
                 f"{count:,} ({percent(count / size)})"
@@ -80,7 +82,10 @@ def _measurement(each: Characteristic, side: int) -> str:
 
 
 def missing_data(
-    cohort: Description, learn_missing: bool, hiding: Hiding = NOTHING_HIDDEN
+    cohort: Description,
+    label: Callable[[str], str],
+    learn_missing: bool,
+    hiding: Hiding = NOTHING_HIDDEN,
 ) -> list[Block]:
     gaps = [each for each in cohort.characteristics if any(each.missing)]
     if not gaps:
@@ -92,7 +97,7 @@ def missing_data(
     )
     rows = [
         [
-            cohort.label(each.column),
+            label(each.column),
             *unless(
                 _hidden(each, hiding)[-1],
                 sum(each.missing),
@@ -111,8 +116,8 @@ def missing_data(
     ]
 
 
-def reading_notes(notes: Sequence[Note], hiding: Hiding = NOTHING_HIDDEN) -> Block:
-    shown = [str(replace(note, count=0) if hiding.is_small(note.count) else note) for note in notes]
+def reading_notes(notices: Sequence[Notice], hiding: Hiding = NOTHING_HIDDEN) -> Block:
+    shown = all_worded(notices, hiding)
     return (
         Items(shown) if shown else Text("The file was read as it stood, with no guess or repair.")
     )
@@ -121,24 +126,29 @@ def reading_notes(notes: Sequence[Note], hiding: Hiding = NOTHING_HIDDEN) -> Blo
 def left_out_table(left_out: dict[str, str]) -> Listing:
     reasons = dict.fromkeys(left_out.values())
     rows = [
-        [f"It {reason}", ", ".join(name for name, why in left_out.items() if why == reason)]
+        [
+            f"It {LEFT_OUT[reason]}",
+            ", ".join(name for name, why in left_out.items() if why == reason),
+        ]
         for reason in reasons
     ]
     return Listing("Columns that are not predictors", ["Reason", "Columns"], rows)
 
 
-def without_small_counts(sentences: Sequence[str], hiding: Hiding) -> list[str]:
-    def cover(found: re.Match[str]) -> str:
-        return f"a {HIDDEN} number of {found[2]}s" if hiding.is_small(int(found[1])) else found[0]
-
-    return [re.sub(r"(?<![\d,])(\d+) (cell|row|patient)s?\b", cover, text) for text in sentences]
-
-
 def columns_table(table: Table) -> Listing:
-    rows: list[list[Cell]] = [
-        [c.name, c.kind, c.missing, percent(c.missing / len(table.frame)), c.label, c.unit]
-        for c in table.columns
-    ]
+    rows: list[list[Cell]] = []
+    for name, input in table.inputs.items():
+        missing = int(table.frame[name].isna().sum())
+        rows.append(
+            [
+                name,
+                table.kinds[name],
+                missing,
+                percent(missing / len(table.frame)),
+                input.label,
+                input.unit,
+            ]
+        )
     return Listing("Columns", ["Name", "Kind", "Missing", "Share", "Label", "Unit"], rows)
 
 
@@ -146,10 +156,10 @@ def first_rows(table: Table, count: int) -> Listing:
     """As they were read. These are patients, so the listing is for the screen and no report."""
     first = table.frame.iloc[:count, :_MOST_COLUMNS_SHOWN]
     rows = [
-        [number_text(value) if isinstance(value, float) else cell_text(value) for value in row]
+        [number_text(value, 15) if isinstance(value, float) else cell_text(value) for value in row]
         for row in first.to_numpy(object, na_value="")
     ]
-    cut = len(table.columns) > _MOST_COLUMNS_SHOWN
+    cut = len(table.inputs) > _MOST_COLUMNS_SHOWN
     return Listing(
         f"The first {counted(len(first), 'row')}",
         list(first.columns),
@@ -160,7 +170,7 @@ def first_rows(table: Table, count: int) -> Listing:
 
 def read_back(cohort: Description, question: Question) -> list[Block]:
     """The question's answer in plain counts, so that a wrong choice shows at once."""
-    text = f"{cohort.in_words} ({question.outcome} = {' or '.join(question.events)})."
+    text = f"{events_in_words(cohort, question)} ({question.outcome} = {' or '.join(question.events)})."
     if question.horizons:
         risks = [
             f"{percent(rate)} by {question.span(horizon)}"
@@ -172,9 +182,18 @@ def read_back(cohort: Description, question: Question) -> list[Block]:
             " ".join(
                 [
                     text,
-                    *(f"{step.text} ({counted(step.rows, 'row')})." for step in cohort.flow[1:-1]),
+                    *(
+                        f"{worded(step)} ({counted(step.count, 'row')})."
+                        for step in cohort.flow[1:-1]
+                    ),
                 ]
             ),
             "note",
         )
     ]
+
+
+def events_in_words(description: Description, question: Question) -> str:
+    unit = "patients" if description.sample_size.patients == description.patients else "rows"
+    when = " at some time" if question.horizons else ""
+    return f"{description.events:,} of {description.patients:,} {unit} had the event{when}"

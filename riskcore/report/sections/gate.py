@@ -3,15 +3,20 @@
 import math
 from collections.abc import Mapping
 
+import pandas as pd
+
 from riskcore.charts import gate as charts
 from riskcore.gate.stress import DRIFTED, SOUND, Reaction
-from riskcore.reading.table import counted
+from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Items, Listing, Text, percent, sentence
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
 from riskcore.report.sections.performance import shifts_table
+from riskcore.report.wording import paragraph, worded
 from riskcore.study.study import Study
-from riskcore.validation.verdict import IN_A_SENTENCE
+from riskcore.text import counted
+from riskcore.workspace.ledger import history
 from riskcore.workspace.monitoring import Monitoring
+from riskcore.workspace.project import Project
 
 STATES = {
     "answering": "Answering",
@@ -35,7 +40,7 @@ GUARANTEE = Items(
 
 def conclusion(study: Study) -> Text:
     gate = study.gate
-    model = IN_A_SENTENCE[study.chosen]
+    model = MODELS[study.chosen].in_a_sentence
     if not gate.plan.approved:
         return Text(
             f"The gate does not approve {model}: it did not clearly beat flagging everybody or "
@@ -67,7 +72,7 @@ def error_in_words(study: Study) -> Text:
 def approval_table(study: Study) -> Listing:
     plan = study.gate.plan
     rules = {
-        sentence(IN_A_SENTENCE[study.chosen]): plan.error,
+        sentence(MODELS[study.chosen].in_a_sentence): plan.error,
         "Flag nobody": plan.flag_nobody_error,
         "Flag everybody": plan.flag_everybody_error,
     }
@@ -190,11 +195,13 @@ def monitoring_summary(result: Monitoring) -> list[Block]:
         f"and {made['refer']:,} referred. Outcomes counted: {result.counted:,}, with "
         f"{counted(result.events, 'event')}."
     )
+    if result.doubtful:
+        counts += f" Referred for their inputs, and so never counted: {result.doubtful:,}."
     if result.waiting:
         counts += f" Another {result.waiting:,} will count once their horizon has passed."
     return [
         Text(
-            f"{STATES[status.state]}. {status.why}",
+            f"{STATES[status.state]}. {worded(status.why)}",
             "lead" if status.state == "answering" else "warning",
         ),
         Text(counts),
@@ -211,3 +218,8 @@ def monitoring_charts(study: Study, result: Monitoring) -> list[Block]:
     if result.shifts:
         blocks += [charts.shift_chart(result.shift_over_time), shifts_table(result.shifts, 8)]
     return blocks
+
+
+def ledger_frame(project: Project) -> pd.DataFrame:
+    entries = history(project).rename(columns={"notes": "decision_note"})
+    return entries.assign(decision_note=list(map(paragraph, entries["decision_note"])))

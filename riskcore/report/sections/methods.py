@@ -1,9 +1,10 @@
 """What a reviewer asks for: methods, limitations, the TRIPOD+AI items and provenance."""
 
-from riskcore.cohort.values import number_text
-from riskcore.reading.table import counted
+from riskcore.models.registry import MODELS
 from riskcore.report.content import Items, Listing, Text
+from riskcore.report.wording import worded
 from riskcore.study.study import Study
+from riskcore.text import counted, number_text
 
 NOT_A_DEVICE = (
     "riskcore is a research tool, not a medical device. Its results support a clinician's "
@@ -47,7 +48,14 @@ _TRIPOD = {
 
 
 def methods_paragraph(study: Study) -> Text:
-    parts = [_data(study), _tops(study), _modular(study), _validation(study), _gate(study)]
+    parts = [_data(study)]
+    for key, model in study.models.items():
+        parts.append(MODELS[key].describe(model, study.settings.options[key]))
+    if study.settings.edited_after_results:
+        parts.append(
+            "The modules were edited after results had been seen, so the stratifier's validation is optimistic."
+        )
+    parts += [_validation(study), _gate(study)]
     return Text(" ".join(parts))
 
 
@@ -57,7 +65,7 @@ def _data(study: Study) -> str:
     text = (
         f"We used riskcore {study.provenance.versions['riskcore']} to predict "
         f"{question.describe(question.axis[0])} from "
-        f"{counted(len(study.cohort.characteristics), 'predictor')} in {study.cohort.patients:,} rows. "
+        f"{counted(len(study.description.characteristics), 'predictor')} in {study.description.patients:,} rows. "
     )
     if settings.preparation.keep:
         text += f"Rows were kept if {' and '.join(map(str, settings.preparation.keep))}. "
@@ -76,55 +84,6 @@ def _data(study: Study) -> str:
         f"{text}Rows with no outcome were left out. Missing predictor values {missing}, and "
         "measurements were limited to about their 1st and 99th "
         "percentiles. Classes were not rebalanced."
-    )
-
-
-def _tops(study: Study) -> str:
-    options = study.settings.tops
-    if options.method == "published":
-        loss = "log loss" if options.loss == "log_loss" else "1 − AUC"
-        how = f"as published, with splits chosen by {loss} on a validation set"
-    else:
-        how = (
-            "with a penalised additive logistic model at the root, and splits only where the "
-            "marginal likelihood favoured a subgroup's own corrections"
-        )
-    if options.n_trees > 1:
-        how += f"; {options.n_trees} trees were averaged"
-    if any(trees[0].booster for trees in study.models.tops.trees):
-        how += "; gradient-boosted trees were blended in"
-    return f"We fitted a Tree of Predictors (Yoon et al., 2018), {how}."
-
-
-def _modular(study: Study) -> str:
-    options = study.settings.modular
-    modules = study.models.modular.modules
-    given = len(options.modules)
-    origin = (
-        "found from the data"
-        if not given
-        else "specified by us"
-        if given == len(modules)
-        else f"{given} of them specified by us"
-    )
-    how = (
-        "by maximum cut"
-        if options.method == "published"
-        else (
-            "by maximum cut and likelihood refinement, and the rows' risks were shrunk toward a "
-            "logistic model"
-        )
-    )
-    edited = (
-        " The modules were edited after results had been seen, so its validation is optimistic."
-        if study.settings.edited_after_results
-        else ""
-    )
-    baseline = "Cox" if study.question.horizons else "logistic"
-    return (
-        "We also fitted a modular risk stratifier (Samadi et al., 2024) with "
-        f"{counted(len(modules), 'module')}, {origin}; "
-        f"their functions were learnt {how}.{edited} Ridge {baseline} regression was the baseline."
     )
 
 
@@ -150,7 +109,7 @@ def _validation(study: Study) -> str:
             f" The final models were validated on {counted(len(study.external), 'further cohort')}."
         )
     return text + (
-        f" The models were recalibrated on {study.recalibrated_on}."
+        f" The models were recalibrated on {worded(study.recalibrated_on)}."
         if study.recalibrated_on
         else " The models were not updated after training."
     )

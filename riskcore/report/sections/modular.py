@@ -7,17 +7,17 @@ import numpy as np
 
 from riskcore.charts.diagrams import conflict_diagram, modules_diagram
 from riskcore.charts.models import row_curves_chart
-from riskcore.cohort.conditions import MISSING_RULE
-from riskcore.cohort.values import number_text
+from riskcore.inputs.conditions import MISSING_RULE
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.model import ModuleFunction
 from riskcore.models.modular.modules import bits
-from riskcore.models.modular.predictor import ModuleFunction
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.modular.rules import shortest_rule
-from riskcore.reading.table import counted
 from riskcore.report.content import Block, Cell, Listing, Text, percent, with_interval
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
 from riskcore.study.study import Study
 from riskcore.study.summaries import CURVE_STEPS, curve_times
+from riskcore.text import counted, number_text
 from riskcore.validation.curves import Band
 
 _SOLVERS = {
@@ -34,18 +34,18 @@ def rule_of(function: ModuleFunction) -> str:
 
 def row_order(study: Study) -> list[int]:
     """The table's rows from the lowest risk to the highest. People know a row by its place here."""
-    return np.argsort(study.models.modular.rows.risk[:, 0], kind="stable").tolist()
+    return np.argsort(study.model(MODULAR).rows.risk[:, 0], kind="stable").tolist()
 
 
 def conclusion(study: Study) -> Text:
-    model = study.models.modular
+    model = study.model(MODULAR)
     outcome = study.question.describe(study.question.axis[0])
     if not model.functions:
         return Text(
             "No condition divided these patients well enough to make a module, so the table has one row.",
             "lead",
         )
-    risk = study.adjust("modular", model.rows.risk)[model.rows.patients > 0, 0]
+    risk = study.scorer.recalibrated(MODULAR.key, model.rows.risk)[model.rows.patients > 0, 0]
     return Text(
         f"With {counted(len(model.functions), 'module')} and "
         f"{counted(len(model.rows.risk), 'row')}, the risk of "
@@ -57,7 +57,7 @@ def conclusion(study: Study) -> Text:
 def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
     """With `outputs`, it shows one patient's modules too."""
     rows = [
-        [function.module.name, rule_of(function)] for function in study.models.modular.functions
+        [function.module.name, rule_of(function)] for function in study.model(MODULAR).functions
     ]
     if outputs is None:
         return Listing("Modules", ["Module", "It is on when"], rows, MISSING_RULE)
@@ -71,13 +71,15 @@ def risk_table(
     study: Study, hiding: Hiding = NOTHING_HIDDEN, marked: int | None = None, card: bool = False
 ) -> Listing:
     """A `card` has each row's decision in place of its majority label."""
-    model = study.models.modular
+    model = study.model(MODULAR)
     question = study.question
     order = row_order(study)
-    table = model.rows
-    plan = study.gates["modular"].plan
-    risk, low, high = (study.adjust("modular", x) for x in (table.risk, table.low, table.high))
-    hidden = hiding.groups(table.patients, table.events[:, 0])
+    fitted = model.rows
+    plan = study.gates[MODULAR.key].plan
+    risk, low, high = (
+        study.scorer.recalibrated(MODULAR.key, x) for x in (fitted.risk, fitted.low, fitted.high)
+    )
+    hidden = hiding.groups(fitted.patients, fitted.events[:, 0])
 
     def risks(horizon: int) -> list[Cell]:
         """Only the primary horizon has room for its intervals."""
@@ -98,23 +100,23 @@ def risk_table(
     by = [f" by {question.span(horizon)}" if horizon else "" for horizon in question.axis]
     columns: list[tuple[str, Sequence[Cell]]] = [
         *(
-            (m.name, np.where(table.outputs[:, i], "On", "off").tolist())
+            (m.name, np.where(fitted.outputs[:, i], "On", "off").tolist())
             for i, m in enumerate(model.modules)
         ),
         (f"Risk{by[0]} (95% interval)", risks(0)),
         *((f"Risk{by[horizon]}", risks(horizon)) for horizon in range(1, len(by))),
-        ("Patients", counts(table.patients.astype(int).tolist())),
-        (f"Events{by[0]}", counts(table.events[:, 0].astype(int).tolist())),
+        ("Patients", counts(fitted.patients.astype(int).tolist())),
+        (f"Events{by[0]}", counts(fitted.events[:, 0].astype(int).tolist())),
         (
             f"Decision at {100 * plan.threshold:g}%",
             [d.replace("_", " ") for d in plan.decide(risk[:, 0])[0]],
         )
         if card
-        else ("Majority had", counts(np.where(table.majority, "event", "no event").tolist())),
-        *([("Note", table.notes)] if any(table.notes) else []),
+        else ("Majority had", counts(np.where(fitted.majority, "event", "no event").tolist())),
+        *([("Note", fitted.notes)] if any(fitted.notes) else []),
     ]
     note = "Counts are of the training patients."
-    if study.settings.modular.method == "refined":
+    if study.settings.of(MODULAR).method == "refined":
         note += " A row with few patients borrows from the pattern of the others."
     if study.recalibration:
         note += " The risks are recalibrated, so they differ from the counts."
@@ -151,7 +153,7 @@ def bands_table(
 
 
 def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
-    curves = study.performance.models["modular"].curves
+    curves = study.performance.models[MODULAR.key].curves
     note = (
         "These rates are the honest ones: each patient was scored by a table built without them. "
         "Each fold builds "
@@ -196,7 +198,7 @@ def survival_curves(
 
 
 def diagram(study: Study) -> list[Block]:
-    functions = study.models.modular.functions
+    functions = study.model(MODULAR).functions
     return (
         [modules_diagram(functions, study.question.describe(study.question.axis[0]))]
         if functions
@@ -241,7 +243,7 @@ def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING
 
 
 def conflict_graph(study: Study, module: int) -> Block:
-    function = study.models.modular.functions[module]
+    function = study.model(MODULAR).functions[module]
     weights = study.summaries.conflicts[module]
     if weights is None:
         return Text(
@@ -255,10 +257,10 @@ def conflict_graph(study: Study, module: int) -> Block:
 
 
 def recurrence(study: Study) -> list[Block]:
-    given = {module.name for module in study.settings.modular.modules}
+    given = {module.name for module in study.settings.of(MODULAR).modules}
     conditions = [
         (module, condition)
-        for module in study.models.modular.modules
+        for module in study.model(MODULAR).modules
         for condition in module.conditions
     ]
     rows = [
@@ -280,8 +282,8 @@ def comparison(before: Study, after: Study) -> list[Block]:
     """Two versions' risk tables, side by side."""
 
     def figures(study: Study) -> list[str]:
-        scored = study.performance.models["modular"]
-        model = study.models.modular
+        scored = study.performance.models[MODULAR.key]
+        model = study.model(MODULAR)
         risk = model.rows.risk[model.rows.patients > 0, 0]
         thin = int((model.rows.patients < THIN_BELOW).sum())
         rules = " • ".join(f"{f.module.name}: {rule_of(f)}" for f in model.functions)

@@ -1,9 +1,15 @@
 """One patient: the risk, the decision, and why."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
 
 from riskcore.charts.models import contributions_chart, horizons_chart, icon_array, value_text
-from riskcore.gate.clinic import REASONS
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.registry import MODELS
+from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import (
     Block,
     Items,
@@ -15,12 +21,15 @@ from riskcore.report.content import (
 )
 from riskcore.report.sections.modular import row_order
 from riskcore.report.sections.tree import leaf_name
+from riskcore.report.wording import REASONS, paragraph, worded
+from riskcore.scoring.scorer import Scores
 from riskcore.study.effects import leaf_in_words
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
-from riskcore.validation.verdict import MODELS
+from riskcore.text import counted
 
 _MOST_CONTRIBUTIONS = 8
+_MOST_TO_CHECK = 10
 
 
 def decision_in_words(decision: str, reason: str, threshold: float) -> str:
@@ -33,7 +42,7 @@ def decision_in_words(decision: str, reason: str, threshold: float) -> str:
 def headline(study: Study, patient: Assessment) -> list[Block]:
     outcome = study.question.describe(study.question.axis[0])
     risk = patient.risks[study.chosen][0]
-    theirs, overall = in_people(risk, study.cohort.rates[0])
+    theirs, overall = in_people(risk, study.description.rates[0])
     inputs = patient.assumed + len(patient.entered)
     assumed = (
         f"{patient.assumed} of {inputs} inputs were not entered, and are assumed to be typical."
@@ -57,7 +66,22 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
             decision_in_words(patient.decision, patient.reason, study.gate.plan.threshold), "note"
         ),
         Text(assumed, "small"),
-        Items([*patient.warnings, *disagreement], "warning"),
+        Items(
+            [
+                *(
+                    worded(
+                        replace(
+                            n,
+                            column=n.column and study.label(n.column),
+                            count=n.count * (not n.column),
+                        )
+                    )
+                    for n in patient.warnings
+                ),
+                *disagreement,
+            ],
+            "warning",
+        ),
     ]
 
 
@@ -75,31 +99,31 @@ def pictures(study: Study, patient: Assessment) -> list[Block]:
 
 
 def risks_table(study: Study, patient: Assessment) -> Listing:
-    table = study.models.modular.rows
+    fitted = study.model(MODULAR).rows
     question = study.question
     where = {
-        "tops": "One regression for all patients",
-        "modular": "No training patient had these modules on",
-        "regression": "",
+        TOPS.key: "One regression for all patients",
+        MODULAR.key: "No training patient had these modules on",
     }
     if patient.leaf:
-        where["tops"] = (
+        where[TOPS.key] = (
             f"{leaf_name(study, 0, patient.leaf)}: {leaf_in_words(study, 0, patient.leaf)}"
         )
     if patient.row >= 0:
         low, high = (
-            study.adjust("modular", ends)[patient.row, 0] for ends in (table.low, table.high)
+            study.scorer.recalibrated(MODULAR.key, ends)[patient.row, 0]
+            for ends in (fitted.low, fitted.high)
         )
-        where["modular"] = (
+        where[MODULAR.key] = (
             f"Row {row_order(study).index(patient.row) + 1}, whose 95% interval is {percent(low)} "
             f"to {percent(high)}"
         )
     order = sorted(range(len(question.axis)), key=lambda index: question.axis[index] or 0)
     rows = [
         [
-            f"{MODELS[name]}{' (decides)' * (name == study.chosen)}",
+            f"{MODELS[name].title}{' (decides)' * (name == study.chosen)}",
             *(f"{risk[i]:.1%}" for i in order),
-            where[name],
+            where.get(name, ""),
         ]
         for name, risk in patient.risks.items()
     ]
@@ -136,15 +160,12 @@ def contributions(study: Study, patient: Assessment) -> Block:
 
 def inputs_in_words(study: Study, patient: Assessment) -> Text:
     entered = "; ".join(
-        f"{study.cohort.label(name)}: {value_text(value)}"
-        for name, value in patient.entered.items()
+        f"{study.label(name)}: {value_text(value)}" for name, value in patient.entered.items()
     )
     typical = [
-        (n, v) for n, v in study.cohort.profile.reference().items() if n not in patient.entered
+        (n, v) for n, v in study.description.profile.reference().items() if n not in patient.entered
     ]
-    assumed = "; ".join(
-        f"{study.cohort.label(name)}: {value_text(value)}" for name, value in typical
-    )
+    assumed = "; ".join(f"{study.label(name)}: {value_text(value)}" for name, value in typical)
     return Text(f"Entered: {entered or 'nothing'}. Assumed: {assumed or 'nothing'}.", "small")
 
 
@@ -153,12 +174,12 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
         return value_text(entered[name]) if name in entered else "not entered"
 
     inputs = [
-        [study.cohort.label(name), shown(pinned.entered, name), shown(now.entered, name)]
+        [study.label(name), shown(pinned.entered, name), shown(now.entered, name)]
         for name in pinned.entered | now.entered
     ]
     risks = [
-        [f"Risk: {label}", *(f"{each.risks[name][0]:.1%}" for each in (pinned, now))]
-        for name, label in MODELS.items()
+        [f"Risk: {MODELS[name].title}", *(f"{each.risks[name][0]:.1%}" for each in (pinned, now))]
+        for name in study.models
     ]
     decisions = ["Decision", *(each.decision.replace("_", " ") for each in (pinned, now))]
     note = "A difference is an association. It does not say what a treatment that changed the input would do."
@@ -168,3 +189,19 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
         [*(row for row in inputs if row[1] != row[2]), *risks, decisions],
         note,
     )
+
+
+def scored(scores: Scores, results: pd.DataFrame) -> list[Block]:
+    """Sums up a scored file. It lists patients, so it is for the screen and no report."""
+    counts = results["decision"].value_counts()
+    text = (
+        f"{counted(len(results), 'patient')} scored: {counts.get('flag', 0):,} flagged, "
+        f"{counts.get('no_flag', 0):,} not flagged, {counts.get('refer', 0):,} referred."
+    )
+    rows = np.flatnonzero(scores.reason == "check_input")[:_MOST_TO_CHECK].tolist()
+    listed = [[int(scores.table.cells.lines[row]), results["decision_note"][row]] for row in rows]
+    note = f"{paragraph(scores.referrals)} The CSV has them all, under decision_note."
+    return [
+        Text(text, "note"),
+        *([Listing("Inputs to check", ["Row of the file", "Why"], listed, note)] if rows else []),
+    ]

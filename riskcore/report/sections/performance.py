@@ -1,19 +1,20 @@
 """How well the models did: overall, in parts of the cohort, and on other patients."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from riskcore.charts import performance as charts
 from riskcore.charts.chart import Axis
-from riskcore.cohort.profile import NOTABLE_SHIFT, Shift
+from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Heading, Items, Listing, Text, percent
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
-from riskcore.report.sections.cohort import flow_table, without_small_counts
+from riskcore.report.sections.cohort import flow_table
+from riskcore.report.wording import all_worded, paragraph
 from riskcore.study.study import External, Study
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.performance import Performance, ScoreComparison
+from riskcore.validation.profile import NOTABLE_SHIFT, Shift
 from riskcore.validation.subgroups import Breakdown, pool_sites
-from riskcore.validation.verdict import MODELS
 
 # Each measure's name, its digits, and what it means.
 MEASURES = {
@@ -53,6 +54,10 @@ MEASURES = {
 HEADLINE = ("auc", "brier", "oe_ratio", "calibration_slope", "net_benefit")
 
 
+def titles(keys: Iterable[str]) -> list[str]:
+    return [MODELS[key].title for key in keys]
+
+
 def how_validated(study: Study) -> str:
     validation = study.validation
     repeats = f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
@@ -89,7 +94,7 @@ def measures_table(
         )
     return Listing(
         title,
-        ["Measure", *MODELS.values(), *(["What it means"] if explain else [])],
+        ["Measure", *titles(performance.models), *(["What it means"] if explain else [])],
         rows,
         note.strip(),
     )
@@ -107,9 +112,9 @@ def curves(performance: Performance, hiding: Hiding = NOTHING_HIDDEN) -> list[Bl
 
 
 def differences_table(performance: Performance) -> Listing:
-    pairs = [performance.difference(*pair) for pair in combinations(MODELS, 2)]
+    pairs = [performance.difference(*pair) for pair in combinations(performance.models, 2)]
     rows = [
-        [f"{MODELS[d.first]} − {MODELS[d.second]}", d.auc.text(), d.net_benefit.text()]
+        [f"{MODELS[d.first].title} − {MODELS[d.second].title}", d.auc.text(), d.net_benefit.text()]
         for d in pairs
     ]
     note = (
@@ -134,7 +139,7 @@ def in_people(
     }
     flagged, caught = (round(1000 * x) for x in (results[model].flagged, results[model].caught))
     text = (
-        f"Of 1,000 patients, {MODELS[model]} flags {flagged:,} at a threshold of "
+        f"Of 1,000 patients, {MODELS[model].title} flags {flagged:,} at a threshold of "
         f"{100 * threshold:g}%. That catches "
         f"{caught:,} events, misses {round(1000 * performance.rate) - caught:,}, and raises "
         f"{flagged - caught:,} false alarms."
@@ -143,7 +148,9 @@ def in_people(
         [label, *(HIDDEN if hidden[n] else percent(r.shares[label]) for n, r in results.items())]
         for label in results[model].shares
     ]
-    table = Listing(f"At a threshold of {100 * threshold:g}%", ["Measure", *MODELS.values()], rows)
+    table = Listing(
+        f"At a threshold of {100 * threshold:g}%", ["Measure", *titles(performance.models)], rows
+    )
     return [table] if hidden[model] else [Text(text), table]
 
 
@@ -165,7 +172,7 @@ def breakdown_table(
         ]
         rows.append([part.name, *unless(hide, result.patients, result.events, *texts)])
     problems = sorted({result.problem for result in results} - {""})
-    note = f"For {MODELS[model]}." + (
+    note = f"For {MODELS[model].title}." + (
         f" Not estimable where {', or '.join(problems)}." if problems else ""
     )
     return Listing(
@@ -189,7 +196,7 @@ def sites(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
             p.name: {n: getattr(s, measure) for n, s in p.performance.models.items()}
             for p in breakdown.parts
         }
-        pooled = {name: pool_sites(breakdown, name, measure) for name in MODELS}
+        pooled = {name: pool_sites(breakdown, name, measure) for name in study.models}
         rows["All sites, pooled"] = {name: each.mean for name, each in pooled.items()}
         rows["A further site"] = {name: each.new_site for name, each in pooled.items()}
         caption = "With 95% intervals. The last line is where a further site is likely to fall."
@@ -199,14 +206,14 @@ def sites(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     pooled_rows = [
         [
             f"{MEASURES[measure][0]}, {label}",
-            *(getattr(pool_sites(breakdown, name, measure), kind).text(2) for name in MODELS),
+            *(getattr(pool_sites(breakdown, name, measure), kind).text(2) for name in study.models),
         ]
         for measure in ("auc", "oe_ratio", "calibration_slope")
         for kind, label in (("mean", "pooled"), ("new_site", "in a further site"))
     ]
     pooled_table = Listing(
         "Pooled over sites",
-        ["Measure", *MODELS.values()],
+        ["Measure", *titles(study.models)],
         pooled_rows,
         "By random effects, with prediction intervals for a further site.",
     )
@@ -255,7 +262,7 @@ def _score_table(score: ScoreComparison) -> Listing:
             for m in HEADLINE[1:4]
         ]
     rows += [
-        [f"AUC of {MODELS[name]}, minus that of {score.column}", gain.text()]
+        [f"AUC of {MODELS[name].title}, minus that of {score.column}", gain.text()]
         for name, gain in score.gains.items()
     ]
     note = f"Paired, on the {score.patients:,} patients who have the score." + (
@@ -289,9 +296,9 @@ def shifts_table(shifts: Sequence[Shift], most: int = 15) -> Listing:
 
 def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     blocks: list[Block] = [
-        Heading(result.name),
-        Text(result.verdict.text, "lead"),
-        Items(without_small_counts(result.warnings, hiding), "warning"),
+        Heading(result.name + ", before recalibration" * result.before_recalibration),
+        Text(paragraph(result.verdict.notices), "lead"),
+        Items(all_worded(result.warnings, hiding), "warning"),
     ]
     for performance in result.performances:
         hidden = any(hiding.groups([performance.patients], [performance.events]))

@@ -4,8 +4,9 @@ from riskcore.charts.chart import Chart
 from riskcore.charts.diagrams import tree_diagram
 from riskcore.charts.models import effect_charts
 from riskcore.charts.performance import leaf_calibration_chart
-from riskcore.cohort.conditions import describe
-from riskcore.models.tops.predictor import Tree
+from riskcore.inputs.conditions import describe
+from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.model import Tree
 from riskcore.report.content import Block, Listing, Text, percent, with_interval
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
 from riskcore.study.effects import Effect, leaf_in_words
@@ -24,7 +25,7 @@ CAVEAT = (
 
 
 def _tree(study: Study, horizon: int) -> Tree:
-    return study.models.tops.trees[horizon][0]
+    return study.model(TOPS).trees[horizon][0]
 
 
 def leaf_name(study: Study, horizon: int, leaf: int) -> str:
@@ -32,7 +33,7 @@ def leaf_name(study: Study, horizon: int, leaf: int) -> str:
 
 
 def conclusion(study: Study, horizon: int) -> list[Block]:
-    trees = study.models.tops.trees[horizon]
+    trees = study.model(TOPS).trees[horizon]
     outcome = study.question.describe(study.question.axis[horizon])
     if len(trees[0].leaves) == 1:
         text = (
@@ -80,7 +81,7 @@ def diagram(
         who = "All patients"
         if node.condition:
             who = describe(
-                node.condition, node.met, study.cohort.columns[node.condition.column].missing > 0
+                node.condition, node.met, study.description.has_gaps(node.condition.column)
             )
         if index and index in tree.leaves:
             who = f"{leaf_name(study, horizon, index)}: {who}"

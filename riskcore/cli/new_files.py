@@ -1,0 +1,132 @@
+"""A command's new file, with the model and the mapping that it is read for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from riskcore.cli.options import TypedMapping
+from riskcore.errors import InputError
+from riskcore.formats.settings import mapping_to_json
+from riskcore.inputs.levels import Levels
+from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
+from riskcore.inputs.table import expected_columns
+from riskcore.reading.cells import Cells
+from riskcore.reading.files import load, read_cells, read_in_parts
+from riskcore.reading.numbers import parse_number
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.words import name_key
+from riskcore.study.study import Study
+from riskcore.text import quoted
+from riskcore.workspace.project import Project
+from riskcore.workspace.workspace import Workspace
+
+
+def open_project(name: str, folder: Path | None) -> Project:
+    workspace = Workspace(folder)
+    if (project := workspace.named(name)) is None:
+        known = quoted(info.name for info in workspace.projects()[:10]) or "none"
+        raise InputError(
+            f"There is no project “{name}”. The workspace has: {known}. Make one with train --project."
+        )
+    return project
+
+
+@dataclass(frozen=True)
+class Reader:
+    study: Study
+    reading: ReadOptions
+    mapping: FileMapping
+    project: Project | None
+    named: tuple[str, ...]  # the file's columns that were mapped just now
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        reading: ReadOptions,
+        typed: TypedMapping,
+        project: Project | None,
+        time_unit: str = "",
+    ) -> "Reader":
+        """Adds the mapping that was typed to the one that the project remembers."""
+        remembered = project.info().mapping if project and not typed.forget_mapping else NO_MAPPING
+        columns = dict(_column(study.schema, text) for text in typed.map or ())
+        levels: dict[str, dict[str, str]] = {}
+        for name, old, new in (_level(study.schema, text) for text in typed.map_level or ()):
+            levels.setdefault(name, {})[old] = new
+        return cls(
+            study,
+            reading,
+            remembered.updated(FileMapping(columns, levels, time_unit)),
+            project,
+            tuple(columns),
+        )
+
+    def whole(self, path: Path) -> Cells:
+        return read_cells(
+            load(path), self.reading, expected_columns(self.study.schema, self.mapping)
+        )
+
+    def in_parts(self, path: Path) -> Iterator[tuple[Cells, float]]:
+        for cells, done in read_in_parts(
+            path, self.reading, expected_columns(self.study.schema, self.mapping)
+        ):
+            self.check_named(cells)
+            yield cells, done
+
+    def check_named(self, *files: Cells) -> None:
+        """Refuses a mapping of a column that none of the files has, which can only be a slip."""
+        present = {name_key(column.name) for cells in files for column in cells.columns}
+        if files and (absent := [name for name in self.named if name_key(name) not in present]):
+            raise InputError(
+                f"There is no column {quoted(absent)} to map. In --map, the file's name comes first."
+            )
+
+    def remember(self) -> None:
+        """Call this once the command has worked, so that a refused mapping is not kept."""
+        if self.project and mapping_to_json(self.mapping) != mapping_to_json(
+            self.project.info().mapping
+        ):
+            self.project.remember(self.mapping)
+
+
+def _splits(text: str, mark: str) -> list[tuple[str, str]]:
+    return [
+        (text[:at].strip(), text[at + 1 :].strip()) for at, each in enumerate(text) if each == mark
+    ]
+
+
+def _input(schema: InputSchema, name: str) -> Input | None:
+    alike = [each for each in schema.inputs.values() if name_key(each.name) == name_key(name)]
+    return schema.inputs.get(name) or next(iter(alike), None)
+
+
+def _column(schema: InputSchema, text: str) -> tuple[str, str]:
+    for old, new in _splits(text, "="):
+        if input := _input(schema, new):
+            return old, input.name
+    raise InputError(
+        f"--map “{text}” must be the file's name, = and one of the model's: {quoted(list(schema.inputs)[:40])}."
+    )
+
+
+def _level(schema: InputSchema, text: str) -> tuple[str, str, str]:
+    for name, change in _splits(text, ":"):
+        if input := _input(schema, name):
+            for old, new in _splits(change, "="):
+                found = (
+                    Levels(input.levels).find(new)
+                    if input.kind == "category"
+                    else parse_number(new) and new
+                )
+                if found or not new:
+                    return input.name, old, found or ""
+            allowed = (
+                f"one of {quoted(input.levels[:40])}" if input.kind == "category" else "a number"
+            )
+            raise InputError(
+                f"In --map-level “{text}”, the value after = must be {allowed}, or nothing."
+            )
+    raise InputError(
+        f"--map-level “{text}” must be like Sex:F=Female, and start with one of the model's columns: {quoted(list(schema.inputs)[:40])}."
+    )

@@ -1,0 +1,63 @@
+"""An exported project: a zip of `project.json` and the files that it names."""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from riskcore.errors import InputError, refusing
+from riskcore.formats.modelfile import held_out_from_bytes, read_entry, study_from_bytes
+from riskcore.formats.v2 import upgrade_workspace
+from riskcore.formats.v2.workspace import Export
+from riskcore.formats.versions import FORMAT, upgrades_from
+from riskcore.reading.limits import MOST_BYTES
+
+_STORED = TypeAdapter(Export)
+_DAMAGED = "This is not a whole riskcore project file. Export the project again."
+
+
+def _digests(listing: Mapping[str, Any]) -> list[str]:
+    named = [listing["data"], *(upload[0] for upload in listing["uploads"])]
+    named += [
+        version[part] for version in listing["versions"] for part in ("model", "data", "held_out")
+    ]
+    return sorted(set(filter(None, named)))
+
+
+def export_to_bytes(listing: Mapping[str, Any], read: Callable[[str], bytes]) -> bytes:
+    with zipfile.ZipFile(
+        buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
+        archive.writestr(
+            "project.json",
+            _STORED.dump_json(_STORED.validate_python({"format": FORMAT, **listing})),
+        )
+        for digest in _digests(listing):
+            archive.writestr(f"files/{digest}", read(digest))
+    return buffer.getvalue()
+
+
+def export_from_bytes(data: bytes) -> tuple[Export, list[bytes]]:
+    """Opens an export of any format, and checks every file in it."""
+    with refusing(_DAMAGED), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > 2 * MOST_BYTES:
+            raise InputError(
+                f"The project file unzips to more than the limit of {2 * MOST_BYTES >> 30} GB."
+            )
+        listing = json.loads(read_entry(archive, "project.json"))
+        steps = upgrades_from(listing["format"], {1: upgrade_workspace.export}, "This project")
+        files = {digest: read_entry(archive, f"files/{digest}") for digest in _digests(listing)}
+        if any(hashlib.sha256(content).hexdigest() != digest for digest, content in files.items()):
+            raise InputError(_DAMAGED)
+        for step in steps:
+            listing = step(listing, files)
+        checked = _STORED.validate_python(listing)
+        for version in checked["versions"]:
+            study_from_bytes(files[version["model"]])
+            if version["held_out"]:
+                held_out_from_bytes(files[version["held_out"]])
+        return checked, [files[digest] for digest in _digests(checked)]

@@ -1,0 +1,156 @@
+"""The .riskcore file: a zip of JSON. Nothing in it is ever run."""
+
+import hashlib
+import io
+import json
+import zipfile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import ConfigDict, TypeAdapter
+
+from riskcore.errors import InputError, refusing
+from riskcore.formats.settings import settings_from_record, settings_to_record
+from riskcore.formats.v2 import study as stored
+from riskcore.formats.v2 import upgrade
+from riskcore.formats.versions import FORMAT, upgrades_from
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.registry import MODELS
+from riskcore.models.tops.fitting import TOPS
+from riskcore.reading.files import cells_of
+from riskcore.study.study import Study
+from riskcore.study.training import HeldOut
+from riskcore.text import quoted
+
+MOST_UNZIPPED_BYTES = 256 * 1024**2
+_STORED = TypeAdapter(stored.Study)
+_STUDY = TypeAdapter(
+    list[Study], config=ConfigDict(arbitrary_types_allowed=True)
+)  # models go apart
+_DAMAGED = "This is not a whole riskcore model file: {}. Download or copy it again, or train again."
+
+
+def study_to_bytes(study: Study) -> bytes:
+    (record,) = _STUDY.dump_python([study], exclude={0: {"settings", "models"}})
+    record["settings"] = settings_to_record(study.settings)
+    record["models"] = {
+        key: TypeAdapter(type(model)).dump_python(model) for key, model in study.models.items()
+    }
+    content = _STORED.dump_json(_STORED.validate_python(record))
+    manifest = json.dumps({"format": FORMAT, "sha256": _digest([content])})
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        # The entries have no date, so that one study always gives the same bytes.
+        archive.writestr(zipfile.ZipInfo("manifest.json"), manifest)
+        archive.writestr(zipfile.ZipInfo("study.json"), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def study_from_bytes(data: bytes) -> Study:
+    """Opens a model file of any format."""
+    with (
+        refusing(_DAMAGED.format("it is damaged, cut short, or another kind of file")),
+        zipfile.ZipFile(io.BytesIO(data)) as archive,
+    ):
+        if sum(entry.file_size for entry in archive.infolist()) > MOST_UNZIPPED_BYTES:
+            raise InputError(
+                _DAMAGED.format(f"it unzips to more than {MOST_UNZIPPED_BYTES >> 20} MB")
+            )
+        manifest = json.loads(read_entry(archive, "manifest.json"))
+        steps = upgrades_from(manifest["format"], {1: upgrade.study}, "This model file")
+        count = min(manifest.get("arrays", 0), len(archive.infolist()))  # format 1 has them
+        contents = [
+            read_entry(archive, name)
+            for name in ("study.json", *(f"arrays/{n}.npy" for n in range(count)))
+        ]
+        if manifest["sha256"] != _digest(contents):
+            raise InputError(_DAMAGED.format("it was edited or damaged after it was saved"))
+    with refusing(_DAMAGED.format("its parts are inconsistent")):
+        document = json.loads(contents[0])
+        for step in steps:
+            document = step(document, [read_array(content).tolist() for content in contents[1:]])
+        record: dict[str, Any] = {**_STORED.validate_python(document)}
+        if unknown := document["models"].keys() - MODELS.keys():
+            raise InputError(
+                f"This model file needs a model that this riskcore lacks: {quoted(unknown)}."
+            )
+        record["settings"] = settings_from_record(record["settings"])
+        record["models"] = {
+            key: TypeAdapter(MODELS[key].fitted).validate_python(model)
+            for key, model in record["models"].items()
+        }
+        (study,) = _STUDY.validate_python([record])
+        _check(study)
+    return study
+
+
+def held_out_to_bytes(held_out: HeldOut) -> bytes:
+    """Writes one `.npy` record a patient: their line, and each model's risk at each horizon."""
+    parts = {"line": held_out.lines} | held_out.risks
+    records = np.empty(
+        len(held_out.lines), [(name, part.dtype, part.shape[1:]) for name, part in parts.items()]
+    )
+    for name, part in parts.items():
+        records[name] = part
+    np.save(buffer := io.BytesIO(), records, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def held_out_from_bytes(content: bytes) -> HeldOut:
+    records = read_array(content)
+    return HeldOut(records["line"], {key: records[key] for key in (records.dtype.names or ())[1:]})
+
+
+def read_entry(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Never unpacks more than the entry says it holds."""
+    with archive.open(name) as entry:
+        return entry.read(archive.getinfo(name).file_size + 1)
+
+
+def read_array(content: bytes) -> NDArray[Any]:
+    """Unlike `np.load`, this allocates nothing on the word of the header."""
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
+    if by_column or dtype.hasobject:
+        raise ValueError("an array is not plain numbers")
+    return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape).copy()
+
+
+def _digest(contents: list[bytes]) -> str:
+    return hashlib.sha256(
+        b"".join(hashlib.sha256(content).digest() for content in contents)
+    ).hexdigest()
+
+
+def _check(study: Study) -> None:
+    """Checks that the parts belong together, and ends with a trial prediction."""
+    horizons = len(study.question.axis)
+    validation = study.validation
+    profile = study.description.profile
+    modular = study.model(MODULAR)
+    summaries = study.summaries
+    by_model = [study.gates, *(each.models for each in validation.performances)]
+    by_horizon = [study.description.rates, validation.performances, *study.recalibration.values()]
+    with np.errstate(all="raise", under="ignore"):
+        risks = study.scorer.score(
+            cells_of(pd.DataFrame([profile.reference()]), converted=True)
+        ).risks
+    if not (
+        all(each.keys() == study.models.keys() for each in by_model)
+        and all(len(each) == horizons for each in by_horizon)
+        and all(name == input.name for name, input in study.schema.inputs.items())
+        and study.question.outcome in study.schema.inputs
+        and study.model(TOPS).encoding == profile.encoding
+        and [len(nodes) for nodes in summaries.nodes]
+        == [len(trees[0].nodes) for trees in study.model(TOPS).trees]
+        and len(summaries.conflicts) == len(modular.modules)
+        and len(validation.recurrence) == sum(len(module.conditions) for module in modular.modules)
+        and all(0 <= curve.row < len(modular.rows.risk) for curve in summaries.row_curves)
+        and all(
+            risk.shape == (1, horizons) and ((risk >= 0) & (risk <= 1)).all()
+            for risk in risks.values()
+        )
+    ):
+        raise ValueError("inconsistent")

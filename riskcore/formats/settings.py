@@ -1,0 +1,64 @@
+"""Settings and mappings as JSON."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from riskcore.errors import InputError, refusing
+from riskcore.formats.v2 import settings as stored
+from riskcore.formats.v2 import upgrade
+from riskcore.formats.versions import FORMAT, upgrades_from
+from riskcore.inputs.schema import FileMapping
+from riskcore.models.registry import MODELS
+from riskcore.study.settings import Settings
+
+_STORED = TypeAdapter(stored.Settings)
+_SETTINGS = TypeAdapter(Settings)
+_STORED_MAPPING = TypeAdapter(stored.FileMapping)
+
+
+def settings_to_record(settings: Settings) -> stored.Settings:
+    return _STORED.validate_python({"format": FORMAT} | _SETTINGS.dump_python(settings))
+
+
+def settings_from_record(record: Mapping[str, Any]) -> Settings:
+    options = {
+        key: TypeAdapter(MODELS[key].options).validate_python(chosen) if key in MODELS else chosen
+        for key, chosen in record.get("options", {}).items()
+    }
+    return _SETTINGS.validate_python({**record, "options": options})
+
+
+def settings_to_json(settings: Settings) -> str:
+    return _STORED.dump_json(settings_to_record(settings), indent=1).decode()
+
+
+def settings_from_json(text: str | bytes) -> Settings:
+    """Reads settings of any format. Those with no number are of format 1."""
+    advice = "Start from a settings file that riskcore saved."
+    with refusing(f"The settings cannot be used: they are not a JSON object. {advice}"):
+        record = json.loads(text)
+        for step in upgrades_from(
+            record.get("format", 1), {1: upgrade.settings}, "The settings file"
+        ):
+            record = step(record)
+    try:
+        return settings_from_record(_STORED.validate_python(record))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "the file"
+        problem = first["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(f"The settings cannot be used, at {where}: {problem}. {advice}") from None
+
+
+def mapping_to_json(mapping: FileMapping) -> str:
+    """Leaves out the unit of time, which belongs to one file and cannot be seen in the next."""
+    return _STORED_MAPPING.dump_json(
+        {"columns": mapping.columns, "levels": mapping.levels}
+    ).decode()
+
+
+def mapping_from_json(text: str) -> FileMapping:
+    return FileMapping(**_STORED_MAPPING.validate_json(text))

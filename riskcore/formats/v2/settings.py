@@ -1,0 +1,113 @@
+"""The settings file, and a project's mapping. A field that is left out takes its default."""
+
+from typing import Literal, NotRequired
+
+from pydantic import ConfigDict, with_config
+from typing_extensions import TypedDict
+
+
+@with_config(ConfigDict(extra="forbid", allow_inf_nan=False, ser_json_inf_nan="strings"))
+class Record(TypedDict):
+    pass
+
+
+class ColumnOptions(Record, total=False):
+    kind: Literal["number", "flag", "category", "date", "text"] | None
+    label: str
+    unit: str
+    missing: list[str]
+    blank_as: str | None
+    day_first: bool | None
+    merge: dict[str, str]
+    codes: dict[str, str]
+
+
+class Reading(Record, total=False):
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    header_row: int | None
+    sheet: str | None
+    missing: list[str]
+    columns: dict[str, ColumnOptions]
+    rename: dict[str, str]
+
+
+class Condition(Record):
+    column: str
+    operator: Literal[">=", ">", "<=", "<", "==", "!=", "missing"]
+    value: NotRequired[float | str | None]
+
+
+class FollowUp(Record):
+    start: str
+    end: str
+    last_contact: NotRequired[str | None]
+
+
+class Preparation(Record, total=False):
+    follow_up: FollowUp | None
+    keep: list[Condition]
+
+
+class Question(Record, total=False):
+    outcome: str
+    events: list[str]
+    event_name: str
+    time: str | None
+    time_unit: str
+    horizons: list[float]
+    exclude: list[str]
+    include: list[str]
+    patient: str | None
+    site: str | None
+    date: str | None
+    score: str | None
+    subgroups: list[str]
+    threshold: float | None
+
+
+class ToPsOptions(Record, total=False):
+    method: Literal["refined", "published"]
+    n_trees: int
+    boosting: bool
+    loss: Literal["log_loss", "auc"]
+    max_depth: int
+
+
+class Module(Record):
+    name: str
+    conditions: list[Condition]
+
+
+class ModularOptions(Record, total=False):
+    method: Literal["refined", "published"]
+    modules: list[Module]
+    discover: bool
+    max_modules: int
+
+
+@with_config(ConfigDict(extra="allow"))  # a further model's options are checked by its own type
+class Options(TypedDict, total=False):
+    tops: ToPsOptions
+    modular: ModularOptions
+
+
+class Settings(Record, total=False):
+    format: Literal[2]
+    reading: Reading
+    preparation: Preparation
+    question: Question
+    options: Options
+    edited_after_results: bool
+    learn_missing: bool
+    folds: int
+    repeats: int | None
+    chosen: str | None
+    gate_target: float | None
+    seed: int
+
+
+class FileMapping(Record, total=False):
+    columns: dict[str, str]
+    levels: dict[str, dict[str, str]]

@@ -1,0 +1,106 @@
+"""From format 1 to format 2: the two databases and an exported project, with their held-out risks."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from riskcore.cohort.cohort import select_patients
+from riskcore.formats.modelfile import held_out_to_bytes, read_array, study_from_bytes
+from riskcore.formats.v2 import upgrade
+from riskcore.formats.writing import now, store
+from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
+from riskcore.reading.files import load
+from riskcore.study.training import HeldOut, training_table
+
+_UNPLACED = "the held-out risks of version {} no longer match the file, and are only in the backup"
+
+
+def ledger(database: sqlite3.Connection, folder: Path) -> None:
+    database.execute("ALTER TABLE records ADD COLUMN notes TEXT NOT NULL DEFAULT '[]'")
+    database.execute("ALTER TABLE records ADD COLUMN exact_id INTEGER NOT NULL DEFAULT 0")
+
+
+def catalogue(database: sqlite3.Connection, folder: Path) -> None:
+    """Adds the mapping, and gives held-out risks their lines. Files are only ever added."""
+    database.execute("ALTER TABLE projects ADD COLUMN mapping TEXT NOT NULL DEFAULT '{}'")
+    placed: dict[tuple[str, str], str | None] = {}
+    for version in database.execute("SELECT * FROM versions WHERE held_out IS NOT NULL").fetchall():
+        project = version["project"]
+        files = folder / "projects" / project
+        which = (project, version["held_out"])
+        if which not in placed:
+            try:
+                placed[which] = store(files, _with_lines(version, partial(_read, files)))
+            except _Unplaced:  # one damaged project must not lock the others
+                placed[which] = None
+        if placed[which] is None:
+            database.execute(
+                "INSERT INTO audit VALUES (?, NULL, ?, ?)",
+                (now(), project, _UNPLACED.format(version["number"])),
+            )
+        query = "UPDATE versions SET held_out = ? WHERE project = ? AND number = ?"
+        database.execute(query, (placed[which], project, version["number"]))
+
+
+def export(old: dict[str, Any], files: dict[str, bytes]) -> dict[str, Any]:
+    """Upgrades `project.json`, and adds the new held-out risks to `files`."""
+    for version in old["versions"]:
+        if version["held_out"]:
+            try:
+                content = _with_lines(version, files.__getitem__)
+                version["held_out"] = hashlib.sha256(content).hexdigest()
+                files[version["held_out"]] = content
+            except _Unplaced:
+                version["held_out"] = None
+    records = [[*record, "[]", 0] for record in old["records"]]
+    return old | {
+        "format": 2,
+        "settings": upgrade.settings(old["settings"]),
+        "mapping": {},
+        "records": records,
+    }
+
+
+def _read(folder: Path, name: str) -> bytes:
+    return load(folder / name)
+
+
+class _Unplaced(Exception):
+    pass
+
+
+def _with_lines(version: Any, read: Callable[[str], bytes]) -> bytes:
+    """Finds the rows that format 1 analysed, and trusts them only if patients and events add up."""
+    with suppress(ValueError):
+        study = study_from_bytes(read(version["model"]))
+        risks = dict(
+            zip(
+                ("tops", "modular", "regression"),
+                read_array(read(version["held_out"])),
+                strict=True,
+            )
+        )
+        table = training_table(study, read(version["data"]))
+        # Format 1 mostly could not read a value with a laboratory's flag, or in a second unit.
+        unread = table.frame.copy()
+        for mark in table.marks:
+            if mark.code in ("flag", "converted", "unstated_unit"):
+                unread.loc[mark.rows.tolist(), mark.input.name] = np.nan
+        for frame in (table.frame, unread):
+            prepared = study.settings.preparation.apply(
+                replace(table, frame=frame), (FOLLOW_UP, HAD_EVENT)
+            )
+            cohort = select_patients(prepared, study.question)
+            if (len(cohort), cohort.outcome.event.sum()) == (
+                study.description.patients,
+                study.description.events,
+            ):
+                return held_out_to_bytes(HeldOut(table.cells.lines[cohort.rows], risks))
+    raise _Unplaced

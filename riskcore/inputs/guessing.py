@@ -1,0 +1,244 @@
+"""Guessing what each column of a training file holds. This is the only place that guesses."""
+
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskcore.errors import InputError
+from riskcore.inputs.conversion import GROUPED, CellReader
+from riskcore.inputs.distinct import Distinct
+from riskcore.inputs.levels import same_word, says_yes, yes_or_no
+from riskcore.inputs.marks import Mark
+from riskcore.inputs.schema import Input
+from riskcore.inputs.suggestions import suggest, suggest_date_order
+from riskcore.inputs.table import Suggestion, Table
+from riskcore.inputs.values import level_text
+from riskcore.notices import Notice
+from riskcore.reading.cells import Cells, Column
+from riskcore.reading.dates import parse_date
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.units import unit_in_name
+from riskcore.reading.words import key, match_names
+
+
+def guess_table(cells: Cells, options: ReadOptions) -> Table:
+    return with_guessed(Table.of(cells, options.rename, ()), options)
+
+
+def with_guessed(table: Table, options: ReadOptions, names: Sequence[str] | None = None) -> Table:
+    """Guesses and converts the columns that are not yet converted: those of `names`, or else all."""
+    sources = dict(
+        zip(
+            match_names(list(table.sources), [*table.inputs, *(names or options.columns)]),
+            table.sources.values(),
+            strict=True,
+        )
+    )
+    names = [
+        name
+        for name in dict.fromkeys(sources if names is None else names)
+        if name in sources and name not in table.inputs
+    ]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's casts run outside Python's lock
+        guesses = list(pool.map(lambda name: _Guess(name, sources[name], options), names))
+        # What one column leaves open about the decimal mark, the others may settle.
+        marks = (
+            {options.decimal}
+            if options.decimal
+            else {mark for guess in guesses for mark in guess.marks}
+        )
+        inputs = [guess.input(marks, table.cells.options.separator) for guess in guesses]
+        converted = list(pool.map(_Guess.convert, guesses, inputs))
+    suggestions = table.suggestions + tuple(each for guess in guesses for each in guess.suggestions)
+    return replace(table, sources=sources, suggestions=suggestions).with_values(converted)
+
+
+class _Guess:
+    """One column of a training file, on its way to an `Input`."""
+
+    def __init__(self, name: str, column: Column, options: ReadOptions) -> None:
+        chosen = options.column(name)
+        self._column = replace(column, unit="") if chosen.unit else column
+        self._chosen = chosen
+        self._decimal = options.decimal
+        self._base = Input(
+            name,
+            "text",
+            chosen.label or column.label,
+            options.missing + chosen.missing,
+            chosen.blank_as,
+            chosen.merge,
+            unit=chosen.unit or column.unit,
+        )
+        self._labelled = self._is_labelled()
+        self._plain = not self._labelled and self._is_plain()
+        self.marks = self._proven_marks()
+        self.suggestions: list[Suggestion] = []
+
+    @cached_property
+    def _distinct(self) -> Distinct:
+        return Distinct.of(self._base, self._column)
+
+    def _is_labelled(self) -> bool:
+        codes, chosen = self._column.codes, self._chosen
+        if not codes or chosen.kind not in (None, "category"):
+            return False
+        return set(self._distinct.texts) <= {*codes, *chosen.merge.values()}
+
+    def _is_plain(self) -> bool:
+        """Whether every cell is a plain number or missing, which needs no closer look."""
+        column, chosen = self._column, self._chosen
+        if (
+            chosen.merge
+            or chosen.blank_as is not None
+            or chosen.kind not in (None, "number", "flag")
+        ):
+            return False
+        others = column.take(np.flatnonzero(~(np.abs(column.plain) < 1e15)))
+        if any(
+            Distinct.of(self._base, part).texts
+            for part in (others.take(np.arange(min(len(others.texts), 50))), others)
+        ):
+            return False
+        zero_first = pc.starts_with(column.texts, "0").fill_null(False).to_numpy()
+        return not (zero_first & (column.plain >= 1)).any()  # such as 007
+
+    def _proven_marks(self) -> set[str]:
+        if self._plain:
+            head = self._column.texts[:500]
+            proof = pc.and_not(
+                pc.match_substring_regex(head, r"\d\.\d"), pc.match_substring_regex(head, GROUPED)
+            )
+            return {"."} if self._column.exact is not None or pc.any(proof).as_py() else set()
+        kind = self._chosen.kind
+        numeric = kind in ("number", "flag") or (kind is None and self._distinct.looks_numeric)
+        return self._distinct.marks if numeric and not self._distinct.lists_answers else set()
+
+    def input(self, marks: set[str], separator: str | None) -> Input:
+        """Decides the column's kind. `marks` are the decimal marks that the whole file proves."""
+        kind = "category" if self._labelled else self._chosen.kind
+        if self._plain or kind in ("number", "flag") or (kind is None and self._is_numeric(marks)):
+            unit = (
+                self._base.unit
+                or ("" if self._plain else self._distinct.unit)
+                or unit_in_name(self._base.name)
+            )
+            grades = (0.0, 1.0) if kind == "flag" else ()
+            return replace(
+                self._base,
+                kind="number",
+                unit=unit,
+                decimal=self._decimal_mark(marks, separator),
+                grades=grades,
+            )
+        if kind in (None, "date") and (dates := self._dates()):
+            return dates
+        if kind == "text" or (
+            kind is None and len(self._distinct.texts) > max(20, self._distinct.counts.sum() / 2)
+        ):
+            return self._base
+        return self._levels()
+
+    def convert(self, input: Input) -> tuple[Input, pd.Series, list[Mark]]:
+        values, marks = CellReader(input, self._column, decimal=self._decimal).convert()
+        for mark in marks:
+            if mark.code == "unreadable" and len(mark.rows) >= max(5, values.count() + 1):
+                raise InputError(
+                    f"The column “{input.name}” must hold numbers, but mostly holds text, such as "
+                    f"“{mark.summary().examples[0][:40]}”. Correct it, or check that it is the right column."
+                )
+        self.suggestions += suggest(input, values, self._column, self._chosen)
+        return input, values, marks
+
+    def _is_numeric(self, marks: set[str]) -> bool:
+        distinct = self._distinct
+        if all(says_yes(text) is not None for text in distinct.texts[:100]):
+            return bool(distinct.is_number.all())
+        if distinct.lists_answers and not self._decimal:
+            listed = distinct.where("," in text for text in distinct.texts)
+            parts = {part for text in distinct.texts for part in re.split(", ?", text)}
+            rare = distinct.counts[listed].sum() < 0.3 * distinct.counts.sum()
+            if "," not in marks and rare and parts <= set(distinct.texts):
+                return False
+        return distinct.looks_numeric
+
+    def _decimal_mark(self, marks: set[str], separator: str | None) -> str:
+        """Takes the column's own mark, or else the file's, and refuses where 1,234 could be either."""
+        if self._decimal:
+            return self._decimal
+        if self._column.exact is not None and self._plain:
+            return "."
+        if len(self.marks or marks) == 1 and not (self._plain and marks != {"."}):
+            return min(self.marks or marks)
+        if self._plain and "," not in marks and separator != ";":
+            return "."
+        distinct = self._distinct
+        if len(proven := distinct.marks or marks) == 1:
+            return min(proven)
+        open_ = distinct.is_number & distinct.where(n and n.ambiguous for n in distinct.written)
+        if not open_.any() or self._column.exact is not None:
+            return "."
+        example = distinct.texts[int(open_.argmax())]
+        hundreds = any(re.fullmatch(r"\d{3}", text) for text in distinct.texts)
+        if "." in example and not marks and not (separator == ";" and hundreds):
+            return "."
+        raise InputError(
+            f"In the column “{self._base.name}”, {example} could have a decimal mark or a thousands "
+            "separator. Say whether the file's decimal mark is a point or a comma (--decimal)."
+        )
+
+    def _dates(self) -> Input | None:
+        distinct = self._distinct
+        forced = self._chosen.kind == "date"
+        if not forced and not any(map(parse_date, distinct.texts[:20])):
+            return None
+        dates = [parse_date(text) for text in distinct.texts]
+        if (
+            not forced
+            and distinct.counts[distinct.where(dates)].sum() < 0.6 * distinct.counts.sum()
+        ):
+            return None
+        proofs = {d.month_first is None for d in dates if d and not (d.day_first and d.month_first)}
+        day_first = min(proofs) if len(proofs) == 1 else self._chosen.day_first
+        open_ = distinct.where(
+            d and d.day_first and d.month_first and d.day_first != d.month_first for d in dates
+        )
+        if day_first is None and open_.any():
+            examples = tuple(distinct.texts[index] for index in np.flatnonzero(open_)[:3])
+            notice = Notice(
+                "date_order", self._base.name, int(distinct.counts[open_].sum()), examples=examples
+            )
+            self.suggestions.append(suggest_date_order(notice, self._chosen))
+            return self._base
+        return replace(self._base, kind="date", day_first=day_first)
+
+    def _levels(self) -> Input:
+        """Makes a category, in which the spellings of one level take the commonest one."""
+        base = replace(self._base, kind="category")
+        distinct = Distinct.of(base, self._column)
+        texts = [level_text(distinct.texts[i]) for i in np.argsort(-distinct.counts, kind="stable")]
+        answers = yes_or_no(texts)
+        letters = {key(text) for text in answers if len(text) == 1 and text.isalpha()}
+        one_question = len(answers) == len(set(texts)) and len(set(map(says_yes, letters))) == len(
+            letters
+        )
+        commonest: dict[object, str] = {}
+        level = {
+            text: commonest.setdefault(answers[text] if one_question else same_word(text), text)
+            for text in texts
+        }
+        codes = self._chosen.codes | {
+            text: found for text, found in level.items() if same_word(text) != same_word(found)
+        }
+        reader = CellReader(base, self._column)
+        for code in self._column.codes:
+            if label := reader.corrected(code)[0]:
+                codes[code] = level.get(label, label)
+        return replace(base, levels=tuple(sorted(commonest.values())), codes=codes)

@@ -1,0 +1,85 @@
+"""Marks on cells: what was repaired, and what is unlike the training data."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from riskcore.arrays import Ints
+from riskcore.inputs.schema import Input
+from riskcore.inputs.values import as_numbers
+from riskcore.notices import Notice
+from riskcore.reading.cells import Column
+from riskcore.reading.words import tidy
+
+# A cell that is marked with one of these may not be what the model takes it for.
+UNRELIABLE = frozenset(
+    {
+        "unreadable",
+        "other_unit",
+        "unstated_unit",
+        "unknown_level",
+        "far_outside",
+        "unreadable_date",
+        "ambiguous_date",
+        "other_date_order",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Cells of one column that were repaired in one way, or raise one doubt."""
+
+    code: str
+    input: Input
+    rows: Ints
+    texts: pa.ChunkedArray | None  # of those rows; None where the values were worked out
+
+    def notice(self, examples: Iterable[str | None] = (), count: int = 0) -> Notice:
+        low, high = self.input.usual or (0.0, 0.0)
+        facts: dict[str, Any] = {"unit": self.input.unit, "blank_as": self.input.blank_as}
+        values = {name: fact for name, fact in facts.items() if fact}
+        values |= {"low": low, "high": high} if self.input.usual else {}
+        shown = tuple(tidy(text) for text in examples if text)
+        return Notice(self.code, self.input.name, count, values, shown)
+
+    def summary(self) -> Notice:
+        examples = [] if self.texts is None else self.texts[:1000].unique()[:3].to_pylist()
+        return self.notice(examples, len(self.rows))
+
+    def by_row(self) -> Iterator[tuple[int, Notice]]:
+        """Gives each row a notice that quotes its own cell."""
+        texts = [None] * len(self.rows) if self.texts is None else self.texts.to_pylist()
+        notices = {text: self.notice([text]) for text in set(texts)}
+        return zip(self.rows.tolist(), (notices[text] for text in texts), strict=True)
+
+
+def check_values(input: Input, values: pd.Series, column: Column | None = None) -> list[Mark]:
+    """Marks the converted values that are unlike any in training."""
+    known = values.notna().to_numpy()
+    found = {"never_missing": ~known & (not input.learnt_missing)}
+    if input.usual:
+        numbers = as_numbers(values)
+        far = known & ~input.is_plausible(numbers)
+        new = known & ~np.isin(numbers, input.grades) & bool(input.grades)
+        is_code = len(input.grades) == 2 and not input.pooled  # two values have no order to go by
+        found["far_outside"] = far & ~(new & is_code)
+        found["unknown_level" if is_code else "new_grade"] = new & (is_code | ~far)
+        found["outside"] = ((numbers < input.usual[0]) | (numbers > input.usual[1])) & ~far & ~new
+    marked = {code: np.flatnonzero(rows) for code, rows in found.items() if rows.any()}
+    return [
+        Mark(code, input, rows, column and column.texts.take(rows)) for code, rows in marked.items()
+    ]
+
+
+def summarised(marks: Iterable[Mark], rows: int) -> list[Notice]:
+    """Counts the marked cells, doubts first. Some values are always outside the usual range."""
+    telling = [mark for mark in marks if mark.code != "outside" or 2 * len(mark.rows) > rows]
+    return [
+        mark.notice(count=len(mark.rows))
+        for mark in sorted(telling, key=lambda mark: mark.code not in UNRELIABLE)
+    ]

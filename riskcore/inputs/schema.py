@@ -1,0 +1,138 @@
+"""The input schema: all that is stored about how a model's columns are written and what they hold."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.inputs.values import as_levels
+from riskcore.reading.units import unit_in_name
+from riskcore.stats.percentiles import FEWEST_PATIENTS, Percentiles, roundest
+
+_MOST_GRADES = 10  # a number with no more values than this is a grade, a count or a code
+
+
+@dataclass(frozen=True)
+class Input:
+    """One column."""
+
+    name: str
+    kind: Literal["number", "category", "date", "text"]
+    label: str = ""
+    # The user's corrections.
+    missing: tuple[str, ...] = ()
+    blank_as: str | None = None
+    merge: dict[str, str] = field(default_factory=dict)
+    # Of a category.
+    levels: tuple[str, ...] = ()
+    codes: dict[str, str] = field(default_factory=dict)  # a code or a spelling, and its level
+    # Of a number.
+    unit: str = ""
+    decimal: str = "."
+    usual: tuple[float, float] | None = None  # about the 1st and 99th percentiles
+    plausible: tuple[float, float] | None = None
+    grades: tuple[float, ...] = ()
+    # Of a date.
+    day_first: bool | None = None
+    # What the models could learn from.
+    pooled: bool = False  # whether they know what rare levels or grades do
+    learnt_missing: bool = True
+
+    @property
+    def title(self) -> str:
+        title = self.label or self.name
+        return f"{title} ({self.unit})" if self.unit and not unit_in_name(title) else title
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether it is a number that says yes or no."""
+        return bool(self.grades) and set(self.grades) <= {0, 1}
+
+    def is_plausible(self, values: Floats | float) -> Any:
+        low, high = self.plausible or (-np.inf, np.inf)
+        return (low <= values) & (values <= high)
+
+    def settled(self, values: pd.Series, learn_missing: bool = True) -> "Input":
+        """Records what the training patients' values were like, and forgets levels that few had."""
+        counts = values.value_counts()
+        common = counts[counts >= FEWEST_PATIENTS]
+        gaps = int(values.isna().sum())
+        settled = replace(self, learnt_missing=learn_missing and gaps >= FEWEST_PATIENTS)
+        pooled = bool(counts.sum() - common.sum() >= FEWEST_PATIENTS)
+        if self.kind in ("category", "text"):
+            levels = tuple(as_levels(pd.Series(common.index))[1])
+            # The file's own labels say nothing about a patient, and still tell what its codes mean.
+            codes = {
+                code: level
+                for code, level in self.codes.items()
+                if level in levels or code.isdigit()
+            }
+            return replace(settled, kind="category", levels=levels, codes=codes, pooled=pooled)
+        if self.kind == "date" or counts.empty:
+            return settled
+        known = np.sort(values.dropna().to_numpy(float))
+        percentiles = Percentiles(known, np.ones(len(known)))
+        low, high = percentiles.grid()[[0, -1]].tolist()
+        floor, ceiling = plausible_range(low, percentiles.median(), high)
+        if (
+            len(known) >= 2 * FEWEST_PATIENTS
+        ):  # a long tail is plausible too, as far as several reach
+            least, most = known[[FEWEST_PATIENTS - 1, -FEWEST_PATIENTS]].tolist()
+            floor = min(floor, roundest(least - abs(least) / 4, least))
+            ceiling = max(ceiling, roundest(most, most + abs(most) / 4))
+        graded = len(counts) <= _MOST_GRADES and 2 * common.sum() > counts.sum()
+        grades = tuple(sorted(map(float, common.index))) if graded else ()
+        return replace(
+            settled,
+            usual=(low, high),
+            plausible=(floor, ceiling),
+            grades=grades,
+            pooled=graded and pooled,
+        )
+
+
+def plausible_range(low: float, median: float, high: float) -> tuple[float, float]:
+    """Widens the usual range to where another unit or a typing error is likelier than a patient.
+
+    >>> plausible_range(30, 65, 95), plausible_range(0, 0, 4)
+    ((10.0, 190.0), (0.0, 16.0))
+    """
+    floor = low - max(high - low, 3 * (median - low))
+    floor = max(floor, low / 3) if low >= 0 else floor
+    ceiling = high + max(high - low, 3 * (high - median))
+    return roundest(floor - abs(floor) / 10, floor), roundest(ceiling, ceiling + abs(ceiling) / 20)
+
+
+@dataclass(frozen=True)
+class InputSchema:
+    inputs: dict[str, Input]
+    aliases: dict[str, str] = field(
+        default_factory=dict
+    )  # a name in the training file, and its input
+
+    def __getitem__(self, name: str) -> Input:
+        return self.inputs[name]
+
+
+@dataclass(frozen=True)
+class FileMapping:
+    """How a new file's names, levels and unit of time correspond to a model's."""
+
+    columns: dict[str, str] = field(default_factory=dict)  # the file's name, and the model's
+    # For each of the model's columns: the file's value, and the model's. "" is missing.
+    levels: dict[str, dict[str, str]] = field(default_factory=dict)
+    time_unit: str = ""  # of the file's follow-up; SAME_UNIT vouches that it is the model's
+
+    def updated(self, other: "FileMapping") -> "FileMapping":
+        kept = {old: new for old, new in self.columns.items() if new not in other.columns.values()}
+        levels = {
+            name: self.levels.get(name, {}) | other.levels.get(name, {})
+            for name in self.levels | other.levels
+        }
+        return FileMapping(kept | other.columns, levels, other.time_unit or self.time_unit)
+
+
+NO_MAPPING = FileMapping()
+SAME_UNIT = "same"

@@ -1,0 +1,136 @@
+"""A table of converted values, and how an input schema makes one from cells."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Literal
+
+import pandas as pd
+
+from riskcore.arrays import Bools
+from riskcore.errors import InputError
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.conversion import CellReader
+from riskcore.inputs.marks import Mark
+from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
+from riskcore.notices import Notice
+from riskcore.reading.cells import Cells, Column
+from riskcore.reading.layout import Expected
+from riskcore.reading.options import ColumnOptions
+from riskcore.reading.words import match_names, name_key
+from riskcore.text import quoted
+
+Kind = Literal["number", "binary", "category", "date", "text", "empty"]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A question that only the user can answer. Nothing is changed until they do."""
+
+    notice: Notice
+    answers: dict[str, ColumnOptions]  # each answer in words, and the column's options after it
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: Cells
+    sources: dict[str, Column]  # every column of the file, under the name that it goes by
+    frame: pd.DataFrame  # the columns that have been converted or worked out
+    inputs: dict[str, Input] = field(default_factory=dict)
+    marks: tuple[Mark, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
+    outside: dict[Condition, Bools] = field(default_factory=dict)  # who fails each keep condition
+
+    @classmethod
+    def of(cls, cells: Cells, rename: Mapping[str, str], wanted: Iterable[str]) -> "Table":
+        """Names the columns as they are `wanted`, and converts none yet."""
+        written = match_names([column.name for column in cells.columns], rename)
+        claimed = [rename[name] for name in written if name in rename]
+        if len(set(claimed)) < len(claimed):
+            raise InputError("Two columns would get the same name. Map each column only once.")
+        names = [
+            rename.get(name, f"{name} (unused)" if name in claimed else name) for name in written
+        ]
+        sources = dict(zip(match_names(names, wanted), cells.columns, strict=True))
+        return cls(cells, sources, pd.DataFrame(index=range(len(cells))))
+
+    @property
+    def notices(self) -> list[Notice]:
+        """Every guess, repair and question."""
+        marks = (mark.summary() for mark in self.marks)
+        return [*self.cells.notices, *marks, *(each.notice for each in self.suggestions)]
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        return {name: _kind(input, self.frame[name]) for name, input in self.inputs.items()}
+
+    def texts(self, name: str) -> pd.Series:
+        """A column as it was written, for identifiers: 007 is not 7, and 1.10 is not 1.1."""
+        return CellReader(Input(name, "text"), self.sources[name]).convert()[0]
+
+    def with_values(self, added: Iterable[tuple[Input, pd.Series, list[Mark]]]) -> "Table":
+        values = {str(name): column for name, column in self.frame.items()}
+        inputs = dict(self.inputs)
+        marks = list(self.marks)
+        for input, column, found in added:
+            values[input.name] = column
+            inputs[input.name] = input
+            marks += found
+        frame = pd.DataFrame(values, self.frame.index, copy=False)
+        return replace(self, frame=frame, inputs=inputs, marks=tuple(marks))
+
+
+def _kind(input: Input, values: pd.Series) -> Kind:
+    if not values.notna().any():
+        return "empty"
+    may_be_two = input.kind in ("number", "category") and values[:1000].nunique() <= 2
+    return "binary" if may_be_two and values.nunique() == 2 else input.kind
+
+
+def expected_columns(schema: InputSchema, mapping: FileMapping) -> Expected:
+    """Tells the reader of a new file what to look for."""
+    names = {name: name for name in schema.inputs} | schema.aliases | mapping.columns
+    inputs = {name_key(old): schema.inputs.get(new) for old, new in names.items()}
+    return {
+        name: each.unit if each and each.kind == "number" else None for name, each in inputs.items()
+    }
+
+
+def apply_schema(schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MAPPING) -> Table:
+    """Converts those of the schema's columns that the cells have. Nothing is guessed."""
+    present = {name_key(column.name) for column in cells.columns}
+    mapped = {
+        old: new
+        for old, new in mapping.columns.items()
+        if name_key(old) in present and new in schema.inputs
+    }
+    aliases = {old: new for old, new in schema.aliases.items() if new not in mapped.values()}
+    told = tuple(Notice("mapped_column", new, values={"name": old}) for old, new in mapped.items())
+    cells = replace(cells, notices=cells.notices + told)
+    table = Table.of(cells, {} if cells.converted else aliases | mapped, schema.inputs)
+
+    def convert(input: Input) -> tuple[Input, pd.Series, list[Mark]]:
+        input = replace(input, missing=input.missing + cells.options.missing)
+        if cells.converted:
+            input = replace(input, missing=(), blank_as=None, merge={}, codes={})
+        reader = CellReader(
+            input, table.sources[input.name], mapping.levels.get(input.name), cells.options.decimal
+        )
+        return input, *reader.convert()
+
+    return table.with_values(
+        convert(input) for name, input in schema.inputs.items() if name in table.sources
+    )
+
+
+def find_column(table: Table, name: str) -> str:
+    """Finds the table's own spelling of a name that may differ in letter case or spaces."""
+    names = list({**table.sources, **table.inputs})
+    matched = match_names(names, [name])
+    if name in matched:
+        return names[matched.index(name)]
+    similar = get_close_matches(name, names, 3, 0.5) or names[:8]
+    raise InputError(
+        f"There is no column “{name}”. Correct the name; the file has {quoted(similar)}."
+    )

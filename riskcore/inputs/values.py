@@ -1,0 +1,73 @@
+"""A column of converted values, as an array of numbers or of positions among its levels."""
+
+import re
+from collections.abc import Container, Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats, Ints
+from riskcore.errors import InputError
+from riskcore.reading.cells import cell_text
+from riskcore.text import quoted
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")  # 007 is a code, not a number
+
+
+def level_text(value: object) -> str:
+    """Writes a level as it is shown and stored: 2, 2.0 and " 2" are one level, but 1.10 is not 1.1."""
+    text = cell_text(value).strip()
+    return re.sub(r"\.0+$", "", text) if _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    numeric = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
+    return pd.api.types.infer_dtype(column) in numeric
+
+
+def as_numbers(column: pd.Series, strict: bool = True) -> Floats:
+    """Reads a column as floats. Missing values become NaN, and so does text unless `strict` refuses it."""
+    if not (numeric := pd.api.types.is_numeric_dtype(column)):
+        column = column.astype(object)
+        numbers = pd.to_numeric(column, errors="coerce")
+        if strict and (text := numbers.isna() & column.notna()).any():
+            raise InputError(
+                f"The column “{column.name}” must hold numbers, but holds text in {text.sum():,} "
+                "of its cells. Correct those cells, or leave them empty."
+            )
+        column = numbers
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    if np.isinf(values).any() and (strict or numeric):
+        raise InputError(
+            f"The column “{column.name}” holds an infinite value. Correct it, or leave it empty."
+        )
+    return values
+
+
+def as_levels(column: pd.Series) -> tuple[Ints, list[str]]:
+    """Each cell's position among the sorted levels, or −1 if it is missing."""
+    codes, values = pd.factorize(column.array)
+    texts = [level_text(value) for value in values.tolist()]
+    levels = sorted(set(texts) - {""}, key=_natural_order)
+    position = {level: index for index, level in enumerate(levels)}
+    return np.array([*(position.get(text, -1) for text in texts), -1])[codes], levels
+
+
+def level_positions(column: pd.Series, known: Sequence[str]) -> Ints:
+    """Finds each value in `known`. Any other level gets len(known), and a missing value −1."""
+    position = {level: index for index, level in enumerate(known)}
+    codes, levels = as_levels(column)
+    return np.array([*(position.get(level, len(known)) for level in levels), -1])[codes]
+
+
+def require_columns(present: Container[str], names: Iterable[str]) -> None:
+    if absent := [name for name in names if name not in present]:
+        raise InputError(
+            f"The model needs columns that the data lacks: {quoted(absent)}. "
+            "Add them under those names; their cells may be empty."
+        )
+
+
+def _natural_order(text: str) -> tuple[bool, float, str]:
+    is_number = _PLAIN_NUMBER.fullmatch(text) is not None
+    return not is_number, float(text) if is_number else 0.0, text

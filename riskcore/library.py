@@ -1,0 +1,79 @@
+"""The library's way to read a table and to use a model file."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskcore.formats.modelfile import study_from_bytes
+from riskcore.inputs.guessing import guess_table
+from riskcore.inputs.table import Table
+from riskcore.notices import Notice
+from riskcore.reading.files import FilePath, cells_of, load, read_cells
+from riskcore.reading.options import ReadOptions
+from riskcore.report.spreadsheets import results_frame
+from riskcore.report.wording import all_worded, worded
+from riskcore.study.study import Study
+
+
+class Note(Notice):
+    """A guess, a repair or a question. `str` gives its sentence."""
+
+    def __str__(self) -> str:
+        return worded(self)
+
+
+class ReadTable(Table):
+    """A file as it was read: `frame` has its values, and `notes` every guess and repair."""
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return tuple(Note(**vars(notice)) for notice in self.notices)
+
+
+class SavedStudy(Study):
+    """A study from a model file. `predict` is its public interface."""
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Gives each model's risks, `decision`, `reason` and `decision_note`, with the index of `frame`.
+
+        The result's `attrs["notes"]` lists what was repaired or is unlike the training data.
+        Monitoring is not consulted, so no patient is referred because of a pause.
+        """
+        if frame.empty and len(frame.columns):
+            return self.predict(pd.DataFrame(np.nan, [0], self.required_columns))[:0]
+        scores = self.scorer.score(cells_of(frame))
+        results = results_frame(self, scores).set_axis(frame.index)
+        results.attrs["notes"] = all_worded(scores.notices)
+        return results
+
+
+def load_study(path: FilePath) -> SavedStudy:
+    """Open a `.riskcore` model file, of this release or any earlier one."""
+    return SavedStudy(**_parts(study_from_bytes(load(path))))
+
+
+def _parts(record: Study | Table) -> dict[str, Any]:
+    return {part.name: getattr(record, part.name) for part in fields(record)}
+
+
+def read_table(
+    path: FilePath,
+    *,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    sheet: str | None = None,
+    missing: Iterable[str | float] | str = (),
+) -> ReadTable:
+    """Read a text, spreadsheet, SPSS, Stata, SAS or Parquet file.
+
+    Whatever is not given is worked out, and reported in the table's `notes`. `header_row` counts
+    from 1, and is 0 for a file with no header. `missing` adds markers of a missing value.
+    """
+    markers = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
+    options = ReadOptions(encoding, separator, decimal, header_row, sheet, markers)
+    return ReadTable(**_parts(guess_table(read_cells(load(path), options), options)))

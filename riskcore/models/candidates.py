@@ -1,0 +1,97 @@
+"""Every condition worth trying on a cohort, with totals over all of them at once."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.inputs.conditions import Condition
+from riskcore.models.encoding import Category, Encoder, Encoding
+
+
+class Candidates:
+    """Each condition is a set of one predictor's slots, so totals by slot serve them all."""
+
+    def __init__(self, encoding: Encoding, positions: Floats, weight: Floats, fewest: float):
+        """Keeps the conditions that at least `fewest` patients meet, and as many do not."""
+        self._starts = encoding.starts
+        self._slots = int(encoding.starts[-1])
+        self._slot = np.ascontiguousarray(positions, dtype=np.int64) + encoding.starts[:-1]
+        patients = self._by_slot(np.zeros(len(weight), dtype=np.int64), 1, weight)[:, 0]
+        self.conditions: list[Condition] = []
+        columns = []
+        members = []
+        for index, predictor in enumerate(encoding.predictors):
+            counts = patients[encoding.span(index)]
+            total = counts.sum()
+            for condition, slots in _conditions(predictor):
+                if fewest <= counts[slots].sum() <= total - fewest:
+                    self.conditions.append(condition)
+                    columns.append(index)
+                    members.append(slots + encoding.starts[index])
+        self.column = np.array(columns, dtype=np.int64)  # each condition's predictor
+        slots = np.concatenate([np.zeros(0, dtype=np.int64), *members])
+        self._member = sparse.csr_array(
+            (np.ones(len(slots)), slots, np.cumsum([0, *map(len, members)])),
+            shape=(len(members), self._slots),
+        )
+
+    def __len__(self) -> int:
+        return len(self.conditions)
+
+    def holds(self, index: int) -> Bools:
+        return self._inside(index)[self._slot[:, self.column[index]]]
+
+    def holds_at(self, index: int, positions: Floats) -> Bools:
+        """For other patients."""
+        column = self.column[index]
+        return self._inside(index)[positions[:, column].astype(np.int64) + self._starts[column]]
+
+    def _inside(self, index: int) -> Bools:
+        start, end = self._member.indptr[index : index + 2]
+        inside = np.zeros(self._slots, dtype=bool)
+        inside[self._member.indices[start:end]] = True
+        return inside
+
+    def totals(self, values: Floats, rows: Ints) -> Floats:
+        """Each column of `values`, one line for each of `rows`, summed under each condition."""
+        slot = self._slot[rows]
+        pointers = np.arange(len(slot) + 1) * slot.shape[1]
+        occupied = sparse.csc_array(
+            (np.ones(slot.size), slot.ravel(), pointers), shape=(self._slots, len(slot))
+        )
+        return np.asarray(self._member @ (occupied @ values))
+
+    def totals_by(self, cell: Ints, cells: int, values: Floats) -> Floats:
+        """`values` summed under each condition, within each cell."""
+        return self._member @ self._by_slot(cell, cells, values)
+
+    def _by_slot(self, cell: Ints, cells: int, values: Floats) -> Floats:
+        index = (self._slot * cells + cell[:, None]).ravel()
+        totals = np.bincount(index, np.repeat(values, self._slot.shape[1]), self._slots * cells)
+        return totals.astype(float, copy=False).reshape(self._slots, cells)
+
+
+def _conditions(predictor: Encoder) -> Iterator[tuple[Condition, Ints]]:
+    """Unless a missing value has a slot, it must fall on the typical value's side: "not met"."""
+    name = predictor.name
+    missing = predictor.slots - 1
+    if isinstance(predictor, Category):
+        for slot, level in enumerate(predictor.levels):
+            if level != predictor.typical or predictor.has_missing:
+                yield Condition(name, "==", level), np.array([slot])
+            elif len(predictor.levels) > 2:
+                yield Condition(name, "!=", level), np.delete(np.arange(missing), slot)
+    elif predictor.is_flag:
+        for value in (1, 0):
+            if value != predictor.typical or predictor.has_missing:
+                yield Condition(name, "==", value), np.array([value])
+    else:
+        for slot, knot in enumerate(predictor.knots[1:], start=1):
+            if knot > predictor.typical or predictor.has_missing:
+                yield Condition(name, ">=", knot), np.arange(slot, missing)
+            if knot <= predictor.typical or predictor.has_missing:
+                yield Condition(name, "<", knot), np.arange(slot)
+    if predictor.has_missing:
+        yield Condition(name, "missing"), np.array([missing])

@@ -1,0 +1,61 @@
+"""What every model is: a fitted `Model`, and the `ModelKind` that makes and names it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar, cast
+
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.models.sample import Sample
+from riskcore.notices import Notice
+
+Risks = dict[str, Floats]  # for each model, one line a patient and one column a horizon
+
+
+class Model(ABC):
+    """A fitted model. It is a frozen dataclass of numbers, text and arrays, and is stored as those."""
+
+    @property
+    @abstractmethod
+    def inputs(self) -> set[str]:
+        """The columns that can change a risk."""
+
+    @abstractmethod
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        """Gives the risks of converted values: one line a patient, one column a horizon."""
+
+    def remarks(self, frame: pd.DataFrame) -> list[Notice]:
+        """Says what this model alone finds unfamiliar in these patients."""
+        return []
+
+
+Models = dict[str, Model]
+Fitted = TypeVar("Fitted", bound=Model)
+Options = TypeVar("Options")
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+@dataclass(frozen=True)
+class ModelKind(Generic[Fitted, Options]):
+    """An entry of the registry."""
+
+    key: str  # in settings, model files and the column risk_<key>
+    title: str
+    in_a_sentence: str
+    summary: str
+    complexity: int  # of two that do as well, the verdict recommends the lower
+    fitted: type[Fitted]
+    options: type[Options]  # a dataclass with a default for every field
+    # From the predictors, the same patients at each horizon, the options, learn_missing and a seed.
+    fit: Callable[[pd.DataFrame, Sequence[Sample], Options, bool, int], Fitted]
+    describe: Callable[[Fitted, Options], str]  # a sentence for a paper's methods
+    few_risks: bool = False  # then calibration is drawn as points, not as a curve
+
+    def among(self, models: Mapping[str, Model]) -> Fitted:
+        return cast(Fitted, models[self.key])

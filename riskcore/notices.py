@@ -1,0 +1,35 @@
+"""Notes and warnings as data. `report.wording` turns them into sentences."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from pydantic import Field
+
+# Notices that ask the user something. Nothing is changed until they answer.
+_QUESTIONS = ("far_code", "labelled_code", "blank_or_no", "date_order", "numbers_or_dates")
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that a user should know. Only `examples` holds patients' values, so it is never stored."""
+
+    code: str
+    column: str | None = None
+    count: int = 0  # of cells, rows or patients; a report can hide it
+    values: dict[str, str | int | float | tuple[str, ...]] = field(default_factory=dict)
+    examples: Annotated[tuple[str, ...], Field(exclude=True)] = ()
+
+    @property
+    def is_question(self) -> bool:
+        return self.code in (*_QUESTIONS, "worded_question")
+
+
+def added_up(notices: Iterable[Notice]) -> list[Notice]:
+    """Joins the notices that differ only in their counts, and drops their examples."""
+    totals: dict[object, Notice] = {}
+    for notice in notices:
+        key = (notice.code, notice.column, *notice.values.items())
+        before = totals[key].count if key in totals else 0
+        totals[key] = replace(notice, count=before + notice.count, examples=())
+    return list(totals.values())

@@ -1,0 +1,1 @@
+"""Steps between a file and a question. They are stored, and replayed on new files."""

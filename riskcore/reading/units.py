@@ -1,0 +1,95 @@
+"""Units of measurement in clinical data, and the conversions that need no knowledge of the substance."""
+
+import re
+import unicodedata
+
+DAYS_IN = {"hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
+
+# For each quantity, the spellings of each unit and its size.
+_SIZES: dict[str, dict[str, float]] = {
+    "mass": {
+        "kg kgs kilograms": 1e3,
+        "g grams": 1,
+        "mg": 1e-3,
+        "ug mcg": 1e-6,
+        "ng": 1e-9,
+        "pg": 1e-12,
+    }
+    | {"lb lbs pounds": 453.59237, "oz": 28.349523125, "st": 6350.29318},
+    "length": {"m": 1, "cm": 1e-2, "mm": 1e-3, "in inch inches": 0.0254, "ft": 0.3048},
+    "volume": {"l": 1, "dl": 0.1, "ml cc": 1e-3, "ul": 1e-6, "nl": 1e-9, "fl": 1e-15},
+    "amount": {"mol": 1, "mmol": 1e-3, "umol": 1e-6, "nmol": 1e-9, "pmol": 1e-12},
+    "pressure": {"mmhg torr": 1, "kpa": 7.50061683},
+    "time": {
+        "s sec seconds": 1 / 86_400,
+        "min mins minutes": 1 / 1440,
+        "h hr hrs hour hours": 1 / 24,
+    }
+    | {
+        "d day days": 1,
+        "wk wks week weeks": 7,
+        "mo month months": 30.4375,
+        "y yr yrs year years": 365.25,
+    },
+    "temperature": {"°c c celsius": 1, "°f f fahrenheit": 5 / 9},
+    "share": {"% percent": 1},
+    "activity": {"u iu": 1, "mu miu": 1e-3},
+    "charge": {"meq": 1},
+    "area": {"m2": 1},
+    "pulse": {"bpm": 1},
+}
+_UNITS = {
+    spelling: (quantity, size)
+    for quantity, units in _SIZES.items()
+    for spellings, size in units.items()
+    for spelling in spellings.split()
+}
+_IN_A_NAME = re.compile(
+    r".*[(\[](.+)[)\]]|.*[_ .](kg|lbs?|cm|mm|mmhg|kpa|days|weeks|months|years|[mun]?(?:g|mol)[_/][dm]?l)",
+    re.IGNORECASE,
+)
+
+
+def _folded(unit: str) -> str:
+    return (
+        unicodedata.normalize("NFKC", unit)
+        .casefold()
+        .replace("μ", "u")
+        .replace(" ", "")
+        .removesuffix(".")
+    )
+
+
+def is_unit(text: str) -> bool:
+    return all(part in _UNITS for part in _folded(text).split("/"))
+
+
+def unit_in_name(name: str) -> str:
+    """Finds the unit that a column's name ends with, if any.
+
+    >>> unit_in_name("Weight (kg)"), unit_in_name("creat_mg_dl"), unit_in_name("Sex (2)")
+    ('kg', 'mg/dl', '')
+    """
+    found = _IN_A_NAME.fullmatch(name)
+    unit = (found[1] or found[2].replace("_", "/")) if found else ""
+    return unit if unit[1:] and is_unit(unit) else ""  # the M of "Sex (M)" is no metre
+
+
+def in_unit(value: float, source: str, target: str) -> float | None:
+    """Converts a value, or gives None if the units are unknown or measure different things.
+
+    >>> in_unit(13, "mg/L", "mg/dL"), in_unit(98.6, "°F", "°C"), in_unit(88, "µmol/L", "mg/dL")
+    (1.3, 37.0, None)
+    """
+    if _folded(source) == _folded(target):
+        return value
+    if not (is_unit(source) and is_unit(target)):
+        return None
+    old, new = ([_UNITS[part] for part in _folded(unit).split("/")] for unit in (source, target))
+    if [quantity for quantity, _ in old] != [quantity for quantity, _ in new]:
+        return None
+    fahrenheit = [_UNITS["°f"]]
+    value -= 32 * (old == fahrenheit)
+    for place, ((_, before), (_, after)) in enumerate(zip(old, new, strict=True)):
+        value *= after / before if place else before / after
+    return float(f"{value + 32 * (new == fahrenheit):.12g}")

@@ -1,0 +1,74 @@
+"""The warnings that go with a study's results."""
+
+from riskcore.cohort.question import Question
+from riskcore.models.registry import MODELS
+from riskcore.notices import Notice
+from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
+from riskcore.report.wording import all_worded, worded
+from riskcore.study.description import Description
+from riskcore.study.study import Study
+from riskcore.validation.subgroups import pool_sites
+
+_NOTABLE_LOSS = 0.03  # of AUC
+EDITED = (
+    "The modules were edited after results had been seen, so the risk table's validation is "
+    "optimistic. Confirm it on new patients."
+)
+SIMULATED = "These patients are simulated. The results say nothing about real ones."
+
+
+def competing_events(question: Question, other_values: tuple[str, ...]) -> list[Notice]:
+    code = "several_censored" if question.time else "several_non_events"
+    return (
+        [Notice(code, question.outcome, values={"values": other_values})]
+        if other_values[1:]
+        else []
+    )
+
+
+def _of_the_cohort(description: Description, question: Question) -> list[Notice]:
+    return [
+        *(finding for finding in description.findings if finding.code != "few_copies"),
+        *([] if description.sample_size.grade == "enough" else [description.sample_size.notice]),
+        *competing_events(question, description.other_values),
+        *(notice for notice in description.reading if notice.is_question),
+    ]
+
+
+def cautions(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
+    found = [SIMULATED] if study.provenance.simulated else []
+    if study.recalibrated_on:
+        step = study.recalibration[study.chosen][0]
+        found.append(
+            f"The risks were recalibrated on {worded(study.recalibrated_on, hiding)}, for {MODELS[study.chosen].title} with "
+            f"intercept {step.intercept:z.2f} and slope {step.slope:.2f}. The cross-validated results "
+            "describe the models before that."
+        )
+    if study.settings.edited_after_results:
+        found.append(EDITED)
+    if blind := study.validation.without_missingness:
+        figures = ", ".join(
+            f"{MODELS[name].title} {scored.auc.value:.3f}" for name, scored in blind.models.items()
+        )
+        found.append(
+            "The AUCs are optimistic, because missing values alone predict the outcome. When the "
+            f"models do not learn from missingness, they are: {figures}."
+        )
+    found += _at_other_sites(study)
+    return found + all_worded(
+        [*_of_the_cohort(study.description, study.question), *study.validation.skipped], hiding
+    )
+
+
+def _at_other_sites(study: Study) -> list[str]:
+    """Cross-validation mixes the sites, and so can credit a model for merely telling them apart."""
+    if study.validation.sites is None:
+        return []
+    away = pool_sites(study.validation.sites, study.chosen, "auc").mean
+    mixed = study.performance.models[study.chosen].auc
+    if not mixed.value - away.value > _NOTABLE_LOSS:
+        return []
+    return [
+        f"{MODELS[study.chosen].title} does worse at a site that it has not seen: the AUC there is {away.text(2)}, "
+        f"against {mixed.value:.2f} in cross-validation. Expect the lower figure in another hospital."
+    ]

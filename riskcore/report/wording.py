@@ -1,0 +1,219 @@
+"""Every note and warning in words. Other code knows a notice by its code alone."""
+
+from collections.abc import Callable, Iterable
+from string import Formatter
+from typing import Any
+
+from riskcore.models.registry import MODELS
+from riskcore.notices import Notice
+from riskcore.reading.dates import FIRST_YEAR_OF_TWO_DIGITS
+from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding
+from riskcore.text import counted, number_text, quoted
+
+_EXCLUDE = "Exclude it unless it is known when the prediction is made."
+_USE = "Use {model:model}, with an AUC of {auc}:"
+_HERE = "On these patients {model:model}"
+_SIZE = "Riley's criteria ask for at least {needed:,} patients for {parameters:,} parameters, and there are {patients:,}."
+_RANGE = "({low:number} to {high:number})"
+
+LEFT_OUT = {
+    "outcome": "is the outcome",
+    "time": "is the follow-up time",
+    "patient": "is the patient identifier",
+    "site": "is the site",
+    "date": "is the date",
+    "score": "is the existing score",
+    "excluded": "was excluded",
+    "identifier": "looks like an identifier",
+    "personal": "looks like a name, a phone number or an address",
+    "free_text": "holds free text or codes",
+    "dates": "holds dates",
+    "empty": "is empty",
+}
+REASONS = {
+    "check_input": "the model cannot rely on this patient's inputs, so check them",
+    "close_call": "the risk is too close to the threshold to call",
+    "not_approved": "the model did not clearly beat flagging everybody or nobody, so it gives no decisions",
+    "model_paused": "recent outcomes show too many errors, so the model is paused",
+    "random_check": "the gate picked this patient at random for a clinician's check",
+}
+
+# About cells of one column. These follow its name. {it} is one patient's value, or "a value".
+_OF_CELLS = {
+    "marker": "markers were read as missing",
+    "blank": "blank cells were read as “{blank_as}”",
+    "merged": "values were merged into another level",
+    "mapped": "values were replaced as the mapping says",
+    "labelled": "codes were replaced by their labels",
+    "respelt": "other spellings of a level were merged with it",
+    "other_letter": "{it} was taken for yes or no; map it if it means something else",
+    "decimal_comma": "a comma was read as the decimal mark",
+    "thousands": "thousands separators were removed",
+    "limit": "a value beyond a limit was read as that limit",
+    "flag": "a laboratory's flag for high or low was removed",
+    "unit": "the unit was removed",
+    "converted": "values in another unit were converted to {unit}",
+    "day_first": "dates were read with the day first",
+    "month_first": "dates were read with the month first",
+    "short_year": f"two-digit years were read as {FIRST_YEAR_OF_TWO_DIGITS} to {FIRST_YEAR_OF_TWO_DIGITS + 99}",
+    "unreadable": "{it} is text among the numbers, and was read as missing",
+    "unreadable_date": "{it} is text among the dates, and was read as missing",
+    "ambiguous_date": "{it} could have the day or the month first, and was read as missing",
+    "other_date_order": "{it} has its day and month in the other order than usual",
+    "other_unit": "{it} is in a unit that cannot be converted to the column's own, and was read as missing",
+    "unstated_unit": "{it} has a unit, but the column's own unit is not known; the number was taken as it is",
+    "unknown_level": "{it} was unseen or rare in training, so the models know nothing about it",
+    "rare_level": "{it} was unseen or rare in training, and is pooled with the other rare levels",
+    "new_grade": "{it} is a grade that was unseen or rare in training",
+    "far_outside": f"{{it}} lies far outside the training range {_RANGE}; check its unit",
+    "outside": f"{{it}} is outside the training range {_RANGE}; regressions take the nearest end",
+    "never_missing": "a value is missing, which the models did not learn from; they assume a typical one",
+    "no_name": "column {place} has no name, so it was given this one",
+    "repeated_name": "column {place} repeats the name “{name}”, so it was given this one",
+    "mapped_column": "it was read from the column “{name}”, as the mapping says",
+    "far_code": "{code} lies far from the other values and may mean “missing”; it is read as a number until you say so",
+    "labelled_code": "{code} is labelled “{label}” and may mean “missing”; it is read as a number until you say so",
+    "blank_or_no": "cells hold “{yes}” or nothing, so a blank may mean “no”; it is read as missing until you say so",
+    "date_order": "the day or the month could come first; the dates are kept as text until you say which",
+    "numbers_or_dates": "these could be dates that were saved as numbers; they are read as numbers until you say so",
+    "worded_cells": "{text}",
+    "worded_question": "{text}",
+}
+_SENTENCES = {
+    # A file's layout.
+    "encoding": "The text was read as {encoding}; if letters look wrong, name another encoding.",
+    "separator": "Columns are separated by {separator}s.",
+    "largest_sheet": "The largest of several sheets was read: “{sheet}”.",
+    "text_above": "The table starts in row {row}; the text above it was skipped.",
+    "no_header": "Row {row} looks like a patient, so the columns were numbered.",
+    "units_row": "Row {row} was read as units, not as a patient.",
+    "blank_rows": "{count:blank row} between patients: skipped.",
+    "blank_columns": "{columns:blank column}: skipped.",
+    "repeated_header": "The header is repeated in {count:row}: skipped.",
+    "footer_skipped": "From row {row} on, {count:row} of legend, notes or totals under the table: skipped.",
+    "footer_kept": "From row {row} on, {count:row} may be a legend or totals. Any row may be a patient, so none was skipped.",
+    # The flow of patients.
+    "rows_read": "Rows read",
+    "fails_condition": "Left out: {condition}",
+    "no_outcome": "Left out: no outcome",
+    "no_time": "Left out: no follow-up time",
+    "analysed": "Analysed",
+    # Checks before training.
+    "included_identifier": "“{column}” {reason:reason}, which says nothing about a new patient.",
+    "leak_by_missing": f"“{{column}}” gives the outcome away by whether it is missing. {_EXCLUDE}",
+    "leak_follow_up": f"“{{column}}” looks like the follow-up time, which is known only afterwards. {_EXCLUDE}",
+    "leak_settles": f"“{{column}}” all but settles the outcome for many patients. {_EXCLUDE}",
+    "leak_decides": f"“{{column}}” nearly decides the outcome alone (AUC {{auc:.2f}}). {_EXCLUDE}",
+    "informative_missingness": "Which values are missing predicts the outcome by itself (AUC {auc:.2f}), perhaps "
+    "because tests were skipped in the sickest patients, or differ between sites. Models that learn "
+    "from that look better than they will be where recording differs.",
+    "repeated_patients": "“{column}” repeats in {count:row}. If those are the same patients, choose it as the "
+    "patient column, or the validation will be optimistic.",
+    "many_copies": "Exact copies of another row: {count:row}. Remove them or add a patient column, or the "
+    "validation will be optimistic.",
+    "few_copies": "Exact copies of another row: {count:row}. That is too few to matter.",
+    "sample_enough": f"The sample size is enough: {_SIZE}",
+    "sample_borderline": f"The sample size is borderline (short, but at least half of what is needed): {_SIZE} "
+    "Fewer predictors would need fewer patients.",
+    "sample_too_small": f"The sample size is too small: {_SIZE} Fewer predictors would need fewer patients.",
+    "several_non_events": "In “{column}”, {values:quoted} all count as no event.",
+    "several_censored": "In “{column}”, {values:quoted} count as censored. If one of them is an event that competes "
+    "with yours, such as a transplant or another cause of death, the risks are overstated.",
+    # The verdict.
+    "not_estimable": "The models' performance is not estimable: {problem}.",
+    "none_ranks": "No model is useful here: none ranks patients clearly better than chance.",
+    "none_decides": "No model is useful here: at a threshold of {threshold:percent}, none gives better decisions "
+    "than flagging everybody or nobody.",
+    "use_alone": f"{_USE} it alone beats chance and gives better decisions than flagging everybody or nobody.",
+    "use_better_and_simpler": f"{_USE} it beats {{rivals:model}}, and is simpler.",
+    "use_simpler": f"{_USE} it does as well as {{rivals:model}}, and is simpler.",
+    "use_better": f"{_USE} it beats {{rivals:model}}.",
+    "use_for_want_of_evidence": f"{_USE} these data cannot tell whether another model is better.",
+    "holds": f"{_HERE} is useful, with an AUC of {{auc}}.",
+    "no_better_decisions": f"{_HERE} gives no better decisions than flagging everybody or nobody, with an AUC of {{auc}}.",
+    "no_better_than_chance": f"{_HERE} is not useful: it does not rank patients clearly better than chance, with an "
+    "AUC of {auc}.",
+    "risks_low": "It is poorly calibrated: its risks are too low on average (O/E {value:.2f}).",
+    "risks_high": "It is poorly calibrated: its risks are too high on average (O/E {value:.2f}).",
+    "risks_timid": "Its risks are poorly calibrated in spread: too timid (slope {value:.2f}).",
+    "risks_extreme": "Its risks are poorly calibrated in spread: too extreme (slope {value:.2f}).",
+    # Validation.
+    "skipped": "{analysis} was skipped. {error}",
+    "one_date": "Testing on the later patients was skipped: “{column}” has only one date.",
+    "empty_score": "The score “{column}” is empty, so it was not compared.",
+    "few_events": "A validation needs about {needed} patients with the event and as many without, so these results "
+    "are rough.",
+    "doubtful_validated": "These results include {count:patient} whose inputs the deciding model cannot rely on.",
+    "condition_unchecked": "The models were built only on patients with {condition}, but this file lacks that column.",
+    "with_intercept": "{source} ({count:patient}; intercept)",
+    "with_slope": "{source} ({count:patient}; intercept and slope)",
+    # New patients.
+    "mostly_empty": "{empty} of the {inputs} inputs that the deciding model uses have no value.",
+    "outside_cohort": "The models were built only on patients with {condition}. That is not true of {count:row} here.",
+    "row_outside_cohort": "The models were built only on patients with {condition}.",
+    "unsupported_state": "In the module “{module}”, training gave no evidence on the combination of conditions in "
+    "{count:patient}, so it follows the other combinations.",
+    "risk_from_missingness": "Part of this risk comes from which tests were not done. That holds only where tests "
+    "are skipped for the same reasons as in the training patients.",
+    "doubtful_referred": "Referred because an input needs checking: {count:patient}. Each has a note that says which.",
+    "no_outcome_yet": "{count:row} with no outcome yet: passed over.",
+    # A model's status.
+    "not_approved": "The model did not clearly beat flagging everybody or nobody, so every patient is referred.",
+    "paused": "Recent errors are above the target, so every patient is referred. Risks are still shown.",
+    "more_events": "Recent patients had clearly more events than the model predicted.",
+    "fewer_events": "Recent patients had clearly fewer events than the model predicted.",
+    "nearly_paused": "Recent errors are close to causing a pause.",
+    "sound": "Outcomes so far give no reason to doubt the model.",
+    "no_outcomes_yet": "No outcome counts yet.",
+    # Sentences from a model file of format 1.
+    "worded": "{text}",
+    "worded_step": "{text}",
+    "worded_count": "{before}{count:{thing}}{after}",
+}
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "number": number_text,
+    "percent": lambda share: f"{100 * share:g}%",
+    "quoted": lambda texts: quoted(texts, " and "),
+    "reason": LEFT_OUT.__getitem__,
+    "model": lambda keys: " and ".join(
+        MODELS[key].in_a_sentence for key in ([keys] if isinstance(keys, str) else keys)
+    ),
+}
+
+
+class _Wording(Formatter):
+    """After a colon stands one of `_FORMATS`, the noun for a count, or one of Python's formats."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec in _FORMATS:
+            return _FORMATS[format_spec](value)
+        if format_spec[:1].isalpha():
+            return (
+                f"a {HIDDEN} number of {format_spec}s"
+                if value is None
+                else counted(value, format_spec)
+            )
+        return format(value, format_spec)
+
+
+def worded(notice: Notice, hiding: Hiding = NOTHING_HIDDEN) -> str:
+    count = None if hiding.is_small(notice.count) else notice.count
+    examples = quoted(text[:40] for text in notice.examples)
+    it = examples if examples and not notice.count else "a value"
+    template = _OF_CELLS.get(notice.code) or _SENTENCES[notice.code]
+    text = _Wording().format(template, **notice.values, column=notice.column, count=count, it=it)
+    if notice.code in _SENTENCES:
+        return text
+    details = (
+        [counted(count, "cell"), *([f"such as {examples}"] if examples else [])] if count else []
+    )
+    subject = "" if notice.column is None else f"“{notice.column}”: "
+    return f"{subject}{text}{' (' + ', '.join(details) + ')' if details else ''}."
+
+
+def all_worded(notices: Iterable[Notice], hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
+    return [worded(notice, hiding) for notice in notices]
+
+
+def paragraph(notices: Iterable[Notice]) -> str:
+    return " ".join(all_worded(notices))

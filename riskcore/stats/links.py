@@ -1,0 +1,59 @@
+"""Scales on which risks are fitted and recalibrated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, logit
+
+from riskcore.arrays import Floats
+
+Learner = Literal["linear", "logistic", "cox", "additive"]
+Link = Literal["logit", "cloglog"]
+
+_EDGE = 1e-9  # a risk of exactly 0 or 1 has no logit
+LEAST_RISK = 1e-6
+_LEAST_LINEAR_RISK = 1e-3
+
+
+def to_risk(learner: Learner, score: Floats) -> Floats:
+    if learner == "linear":
+        return np.clip(score, _LEAST_LINEAR_RISK, 1 - _LEAST_LINEAR_RISK)
+    risk = from_scale(score, "cloglog" if learner == "cox" else "logit")
+    return np.clip(risk, LEAST_RISK, 1 - LEAST_RISK)
+
+
+def never_falling(risk: Floats, horizons: Sequence[float | None]) -> Floats:
+    """Risks, one column a horizon, made to rise with time. The first horizon's are left as they are."""
+    order = np.argsort([horizon or 0 for horizon in horizons])
+    primary = int(np.argmin(order))
+    rising = risk.copy()
+    rising[:, order[primary:]] = np.maximum.accumulate(risk[:, order[primary:]], axis=1)
+    rising[:, order[primary::-1]] = np.minimum.accumulate(risk[:, order[primary::-1]], axis=1)
+    return rising
+
+
+def to_scale(risk: Floats, link: Link) -> Floats:
+    risk = np.clip(risk, _EDGE, 1 - _EDGE)
+    return logit(risk) if link == "logit" else np.log(-np.log1p(-risk))
+
+
+def from_scale(score: Floats, link: Link) -> Floats:
+    return expit(score) if link == "logit" else -np.expm1(-np.exp(np.minimum(score, 10)))
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    """A straight line on the scale of `link`, from a model's risk to the corrected one."""
+
+    intercept: float
+    slope: float
+    link: Link
+
+    def apply(self, risk: Floats) -> Floats:
+        return from_scale(self.intercept + self.slope * to_scale(risk, self.link), self.link)
+
+    def then(self, second: "Recalibration") -> "Recalibration":
+        intercept = second.intercept + second.slope * self.intercept
+        return Recalibration(intercept, self.slope * second.slope, self.link)

@@ -1,0 +1,211 @@
+"""Uploading new patients for a trained study, and matching their names and levels to the model's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
+
+import streamlit as st
+
+from riskcore.errors import InputError
+from riskcore.inputs.levels import same_word
+from riskcore.inputs.schema import NO_MAPPING, SAME_UNIT, FileMapping
+from riskcore.inputs.table import Table, apply_schema, expected_columns
+from riskcore.reading.cells import Cells
+from riskcore.reading.files import read_cells
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.units import DAYS_IN, in_unit
+from riskcore.reading.words import tidy
+from riskcore.study.external import with_roles
+from riskcore.study.study import Study
+from riskcore.text import number_text, quoted
+from riskcore.ui import draw, state
+from riskcore.ui.navigation import Opened
+from riskcore.ui.reading import layout_form, questions
+from riskcore.workspace.project import Project
+
+_MOST_MATCHES = 60
+_MISSING = "\0missing"
+_TO_MATCH = ("unknown_level", "rare_level", "other_letter", "unreadable")
+
+
+@dataclass(frozen=True)
+class NewFile:
+    name: str
+    cells: Cells
+    mapping: FileMapping
+    table: Table
+
+
+def upload(
+    opened: Opened, label: str, key: str, required: list[str], optional: list[str]
+) -> NewFile | None:
+    """Reads a file for the model. What the user matches is kept for the project's later files."""
+    file = st.file_uploader(label, key=state.fresh_key(key))
+    if file is None:
+        state.keep(f"cells:{key}", None)
+        return None
+    study = opened.study
+    mapping = opened.project.info().mapping
+    options = state.kept(file.file_id, ReadOptions())
+    save = partial(state.keep, file.file_id)
+    expected = expected_columns(study.schema, mapping)
+    asked = (file.file_id, options, expected)
+    try:
+        if (cached := state.kept(f"cells:{key}", cast(Any, None))) is None or cached[0] != asked:
+            state.keep(
+                f"cells:{key}", cached := (asked, read_cells(file.getvalue(), options, expected))
+            )
+        table = apply_schema(study.schema, cached[1], mapping)
+    except InputError as error:
+        draw.say(str(error), "warning")
+        layout_form(options, save, key)
+        _forget_button(opened.project, mapping, key)
+        return None
+    cells = cached[1]
+    preparation = study.settings.preparation
+    lacking = [
+        name
+        for name in preparation.sources(n for n in required if n not in table.sources)
+        if name not in table.sources
+    ]
+    if lacking:
+        draw.say(
+            f"The file lacks {quoted(lacking)}. Say which of its columns to use, or add them.",
+            "warning",
+        )
+    wanted = [
+        name
+        for name in dict.fromkeys([*preparation.sources(required), *optional])
+        if name in study.schema.inputs
+    ]
+    _match_columns(opened.project, table, wanted, key, bool(lacking))
+    _match_levels(opened.project, table, wanted, mapping, key)
+    _forget_button(opened.project, mapping, key)
+    if study.question.time in optional and study.question.time in table.frame:
+        mapping = replace(mapping, time_unit=_time_unit(study, file.file_id))
+    step = preparation.follow_up
+    questions(
+        with_roles(study, table, [study.question.date, *(step.needs if step else ())]),
+        options,
+        save,
+        [],
+    )
+    with st.expander("How the file was read"):
+        layout_form(options, save, key, cells)
+    return None if lacking else NewFile(file.name, cells, mapping, table)
+
+
+def _change(project: Project, change: Callable[[FileMapping], FileMapping]) -> None:
+    """Starts from what is stored now, so that two tabs do not undo each other's choices."""
+    project.remember(change(project.info().mapping))
+
+
+def _match_columns(
+    project: Project, table: Table, wanted: list[str], key: str, urgent: bool
+) -> None:
+    spare = [column.name for name, column in table.sources.items() if name not in table.inputs]
+    mapped = {
+        name: table.sources[name].name
+        for name in wanted
+        if name in table.sources
+        and any(n.column == name and n.code == "mapped_column" for n in table.cells.notices)
+    }
+    names = [name for name in wanted if name in mapped or (spare and name not in table.sources)]
+
+    def match(name: str, old: str | None) -> None:
+        def change(stored: FileMapping) -> FileMapping:
+            others = {source: new for source, new in stored.columns.items() if new != name}
+            return replace(stored, columns=others | ({old: name} if old else {}))
+
+        _change(project, change)
+
+    if names:
+        with st.expander("Match columns", urgent or bool(mapped)), st.container(horizontal=True):
+            for name in names[:_MOST_MATCHES]:
+                choices = [*spare, *filter(None, [mapped.get(name)])]
+                tied = state.bound(f"{key}:map:{name}", mapped.get(name), partial(match, name))
+                st.selectbox(
+                    draw.literal(name),
+                    choices,
+                    None,
+                    placeholder="Not in the file",
+                    width=220,
+                    **tied,
+                )
+
+
+def _match_levels(
+    project: Project, table: Table, wanted: list[str], mapping: FileMapping, key: str
+) -> None:
+    """Offers the model's levels for each value that it does not know, or that is already mapped."""
+    found = {
+        (mark.input.name, tidy(text)): mark.input
+        for mark in table.marks
+        if mark.input.name in wanted
+        and mark.code in (*_TO_MATCH, "mapped")
+        and mark.texts is not None
+        for text in mark.texts.unique()[:_MOST_MATCHES].to_pylist()
+        if text
+    }
+
+    def match(name: str, old: str, new: str | None) -> None:
+        def change(stored: FileMapping) -> FileMapping:
+            others = {
+                k: v
+                for k, v in stored.levels.get(name, {}).items()
+                if same_word(k) != same_word(old)
+            }
+            chosen = {} if new is None else {old: new.removesuffix(_MISSING)}
+            return replace(stored, levels=stored.levels | {name: others | chosen})
+
+        _change(project, change)
+
+    if not found:
+        return
+    with (
+        st.expander("Match values that the model does not know", expanded=True),
+        st.container(horizontal=True),
+    ):
+        for (name, old), input in sorted(found.items())[:_MOST_MATCHES]:
+            mapped = {
+                same_word(k): v or _MISSING for k, v in mapping.levels.get(name, {}).items()
+            }.get(same_word(old))
+            levels = input.levels or map(number_text, input.grades)
+            st.selectbox(
+                draw.literal(f"{name}: {old[:40]}"),
+                list(dict.fromkeys([*levels, _MISSING, *filter(None, [mapped])])),
+                None,
+                lambda level: "(missing)" if level == _MISSING else level,
+                placeholder="Leave as it is",
+                width=220,
+                **state.bound(f"{key}:level:{name}:{old}", mapped, partial(match, name, old)),
+            )
+
+
+def _forget_button(project: Project, mapping: FileMapping, key: str) -> None:
+    if mapping.columns or any(mapping.levels.values()):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                "Forget the mapping",
+                key=f"{key}:forget",
+                on_click=state.guarded(project.remember, NO_MAPPING),
+            )
+            draw.say(
+                "This project remembers what you match, and applies it to later files too.", "small"
+            )
+
+
+def _time_unit(study: Study, file_id: str) -> str:
+    own = study.schema[str(study.question.time)].unit
+    others = [unit for unit in DAYS_IN if unit != own and in_unit(1, unit, own)]
+    chosen = st.selectbox(
+        "Unit of follow-up in this file",
+        [SAME_UNIT, *others],
+        None,
+        lambda unit: f"Same as the model{f' ({own})' * bool(own)}" if unit == SAME_UNIT else unit,
+        placeholder=f"Assumed: {own or 'as in training'}",
+        key=f"unit:{file_id}",
+        width=340,
+    )
+    return chosen or ""

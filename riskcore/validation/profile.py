@@ -1,0 +1,87 @@
+"""How a cohort's predictors are spread, and how other patients differ from that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.inputs.values import as_numbers
+from riskcore.models.encoding import Category, Encoder, Encoding, Number
+from riskcore.text import number_text
+
+NOTABLE_SHIFT = 0.25  # of the population stability index, by the usual rule of thumb
+
+
+@dataclass(frozen=True)
+class Shift:
+    column: str
+    before: str
+    now: str
+    missing_before: float
+    missing_now: float
+    index: float  # the population stability index, less what chance alone would give
+
+
+@dataclass(frozen=True)
+class Profile:
+    encoding: Encoding
+    shares: Floats  # of the patients in each slot
+
+    def __post_init__(self) -> None:
+        self.encoding.check_slots(self.shares)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, learn_missing: bool) -> "Profile":
+        encoding = Encoding.fit(frame, np.ones(len(frame)), learn_missing)
+        return cls(
+            encoding, np.concatenate([_shares(p, frame[p.name]) for p in encoding.predictors])
+        )
+
+    def reference(self) -> dict[str, float | str | None]:
+        """The patient with every median, and every commonest level."""
+        return {predictor.name: predictor.typical for predictor in self.encoding.predictors}
+
+    def shifts(self, frame: pd.DataFrame) -> tuple[Shift, ...]:
+        """The largest first."""
+        found = []
+        for index, predictor in enumerate(self.encoding.predictors):
+            before = self.shares[self.encoding.span(index)]
+            now = _shares(predictor, frame[predictor.name])
+            # Slots are pooled into about five bins, and one for missing values.
+            order = (
+                np.arange(len(before) - 1)
+                if isinstance(predictor, Number)
+                else np.argsort(-before[:-1])
+            )
+            start = np.cumsum(before[order]) - before[order] / 2
+            bins = np.r_[
+                np.floor(5 * start / max(before[:-1].sum(), 1e-9)).clip(0, 4).astype(int), 5
+            ]
+            a, b = (np.bincount(bins, np.r_[x[order], x[-1]], 6) + 0.005 for x in (before, now))
+            stability = max(float((b - a) @ np.log(b / a)) - 5 / len(frame), 0.0)
+            typical = (
+                _typical(predictor, before, None),
+                _typical(predictor, now, frame[predictor.name]),
+            )
+            found.append(
+                Shift(predictor.name, *typical, float(before[-1]), float(now[-1]), stability)
+            )
+        return tuple(sorted(found, key=lambda shift: -shift.index))
+
+
+def _shares(predictor: Encoder, column: pd.Series) -> Floats:
+    slot = np.where(column.isna(), predictor.slots - 1, predictor.locate(column).round())
+    return np.bincount(slot.astype(np.int64), minlength=predictor.slots) / len(column)
+
+
+def _typical(predictor: Encoder, shares: Floats, column: pd.Series | None) -> str:
+    recorded = shares[:-1].sum()
+    if not recorded or predictor.typical is None:
+        return "not recorded" if not recorded else "rare levels"
+    if isinstance(predictor, Category):
+        return f"{shares[int(predictor.typical_position)] / recorded:.0%} {predictor.typical}"
+    if predictor.is_flag:
+        return f"{shares[1] / recorded:.0%} yes"
+    median = predictor.typical if column is None else np.nanmedian(as_numbers(column))
+    return f"median {number_text(median, 3)}"

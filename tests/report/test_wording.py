@@ -1,0 +1,41 @@
+import re
+from pathlib import Path
+
+from riskcore.inputs.marks import UNRELIABLE
+from riskcore.notices import Notice
+from riskcore.report import wording
+from riskcore.report.hiding import Hiding
+from riskcore.report.wording import all_worded, worded
+from riskcore.validation.leaks import REMEDIES
+
+
+def test_every_code_that_the_source_names_has_words():
+    source = "".join(
+        path.read_text()
+        for path in Path(wording.__file__).parents[1].rglob("*.py")
+        if path.name != "wording.py"
+    )
+    known = wording._OF_CELLS.keys() | wording._SENTENCES.keys()
+    assert set(re.findall(r'Notice\(\s*"(\w+)"', source)) | UNRELIABLE | REMEDIES.keys() <= known
+    assert [
+        code for code in known if f'"{code}"' not in source and not code.startswith("sample_")
+    ] == []
+
+
+def test_a_small_count_is_hidden_in_any_notice():
+    notices = [
+        Notice("marker", "hb", 3),
+        Notice("repeated_patients", "id", 3),
+        Notice("marker", "hb", 30),
+    ]
+    assert [text[:45] for text in all_worded(notices, Hiding(5))] == [
+        "“hb”: markers were read as missing.",
+        "“id” repeats in a hidden number of rows. If t",
+        "“hb”: markers were read as missing (30 cells)",
+    ]
+
+
+def test_users_text_is_no_template():
+    assert worded(Notice("largest_sheet", values={"sheet": "{count:row}"})).endswith(
+        "“{count:row}”."
+    )
