@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
+from string import ascii_lowercase
 
 from riskcore.reading.numbers import denoised
 from riskcore.reading.words import key
@@ -81,7 +82,8 @@ class Levels:
         if others and len(self._by_answer) < 2:
             self._by_answer = {}
         # Beside a third level, 1 could be any of them, and F could be short for Former.
-        self._vague = {key(level)[:1] for level in others}
+        initials = {key(level)[:1] for level in answers} - {key(level)[:1] for level in others}
+        self._vague = set(ascii_lowercase) - initials if others else set()
         if others or any(map(str.isdigit, codes or ())):
             self._vague |= {"0", "1"}
 

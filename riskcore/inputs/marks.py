@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from riskcore.arrays import Ints
 from riskcore.inputs.schema import Input
-from riskcore.inputs.values import as_numbers
+from riskcore.inputs.values import as_numbers, level_text
 from riskcore.notices import Notice
 from riskcore.reading.cells import Column
 from riskcore.reading.words import tidy
@@ -44,7 +44,7 @@ class Mark:
         facts: dict[str, Any] = {"unit": self.input.unit, "blank_as": self.input.blank_as}
         values = {name: fact for name, fact in facts.items() if fact}
         values |= {"low": low, "high": high} if self.input.usual else {}
-        shown = tuple(tidy(text) for text in examples if text)
+        shown = tuple(level_text(tidy(text)) for text in examples if text)
         return Notice(self.code, self.input.name, count, values, shown)
 
     def summary(self) -> Notice:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,13 @@ from riskcore.errors import InputError
 from riskcore.formats.v2 import upgrade
 from riskcore.formats.writing import now
 from riskcore.gate.safepredict import draw
+from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table, apply_schema, find_column
 from riskcore.inputs.values import as_numbers
 from riskcore.notices import Notice, added_up
 from riskcore.preparation.steps import dates_of
-from riskcore.reading.cells import Cells
+from riskcore.reading.cells import Cells, cell_text
 from riskcore.reading.files import cells_of
 from riskcore.reading.words import name_key, tidy
 from riskcore.study.external import check_time_unit, with_outcomes, with_roles
@@ -139,7 +141,12 @@ def record_patients(
         records = ledger.standing("records")
         entries = _as_recorded(entries, records)
         before = records["inputs"].reindex(entries.index)
-        same = np.array(list(map(_agree, before, entries["inputs"])), dtype=bool)
+        known = {
+            name: Levels(each.levels, each.codes)
+            for name, each in study.schema.inputs.items()
+            if each.levels
+        }
+        same = np.array(list(map(partial(_agree, known), before, entries["inputs"])), dtype=bool)
         _refuse_conflicts(entries.index[before.notna().to_numpy() & ~same], correct)
         new = entries[~same].assign(at=now(), model=study.key)
         new["exact_id"] = records["exact_id"].reindex(new.index, fill_value=1)
@@ -153,13 +160,21 @@ def record_patients(
     return Imported(len(new), int(same.sum()), standing, scores.referrals + scores.notices)
 
 
-def _agree(recorded: object, inputs: str) -> bool:
-    """On the inputs that both have, since another version may use other predictors."""
+def _agree(known: Mapping[str, Levels], recorded: object, inputs: str) -> bool:
+    """Compares the inputs that both have. Another version may have other predictors, or other spellings."""
     if not isinstance(recorded, str):
         return False
     old = json.loads(recorded)
     new = json.loads(inputs)
-    return all(old[name] == new[name] for name in old.keys() & new.keys())
+    return all(
+        old[name] == new[name]
+        or (
+            None not in (old[name], new[name])
+            and name in known
+            and known[name].find(cell_text(old[name])) == new[name]
+        )
+        for name in old.keys() & new.keys()
+    )
 
 
 def _dates_seen(study: Study, table: Table) -> list[str]:

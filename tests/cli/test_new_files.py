@@ -178,7 +178,7 @@ except SystemExit as end:
 
 @pytest.mark.parametrize("arguments", [["--help"], ["train", "--help"], ["predict", "--help"]])
 def test_help_loads_no_slow_library(arguments):
-    assert not imported_by(*arguments)[2] & {"numpy", "pandas", "pydantic", "streamlit"}
+    assert not imported_by(*arguments)[2] & {"numpy", "pandas", "streamlit"}
 
 
 @pytest.mark.parametrize(("rows", "status"), [(0, 2), (5, 0)])

@@ -100,7 +100,7 @@ def test_a_spelling_gives_the_risks_of_the_value_that_it_means(german, column, c
         ("creat", "1.1 mg/dL", "own unit is not known"),
         ("weight", "170 cm", "cannot be converted"),
         ("smoke", "U", "unseen"),
-        ("smoke", "no", "unseen"),
+        ("smoke", "T", "unseen"),
         ("box", "2", "unseen"),
         ("flag", "2", "unseen"),
         ("flag", "0,5", "unseen"),
@@ -291,7 +291,7 @@ def test_the_form_the_ledger_and_the_library_agree(german, workspace):
         entry = record_one_patient(project, german, str(name), entered, correct=False)
         assert form.risks["regression"][0] == entry["risk"] == expected["risk_regression"]
         assert form.reason == entry["reason"].replace("random_check", "") == expected["reason"]
-        assert ledger_frame(project)["decision_note"][name] == expected["decision_note"]
+        assert ledger_frame(project)["decision_note"].iloc[-1] == expected["decision_note"]
         record_one_outcome(project, german, str(name), "1", None, correct=False)
     assert (
         monitor(project, german).counted,

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
 
-@with_config(ConfigDict(extra="forbid", allow_inf_nan=False, ser_json_inf_nan="strings"))
+@with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
 class Record(TypedDict):
     pass
 

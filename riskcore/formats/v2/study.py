@@ -1,8 +1,10 @@
 """A model file's `study.json`: the scorer, and the evidence about it."""
 
+import json
+import math
 from typing import Annotated
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field, PlainSerializer, WithJsonSchema
 
 from riskcore.formats.v2.scorer import Encoding, GatePlan, InputSchema, Models, Recalibration
 from riskcore.formats.v2.settings import Record, Settings
@@ -11,6 +13,7 @@ from riskcore.formats.v2.settings import Record, Settings
 Figure = Annotated[
     float,
     Field(allow_inf_nan=True),
+    PlainSerializer(lambda number: number if math.isfinite(number) else json.dumps(number)),
     WithJsonSchema({"anyOf": [{"type": "number"}, {"enum": ["NaN", "Infinity", "-Infinity"]}]}),
 ]
 Quartiles = tuple[float, float, float] | None
