@@ -25,7 +25,7 @@ GREY = "#8A8F98"
 
 @dataclass(frozen=True)
 class Style:
-    """The dash and the marker say what the colour says."""
+    """How a series is drawn. The dash and the marker say what the colour says."""
 
     colour: str = BLUE
     dash: Dash = "solid"
@@ -49,7 +49,7 @@ def model_style(key: str) -> Style:
 
 @dataclass(frozen=True)
 class Series:
-    """`low` and `high` are a band around a line, or an interval on each point."""
+    """A line, points or bars. `low` and `high` give a band, or each point's interval."""
 
     kind: Literal["line", "steps", "points", "bars"]
     x: Values
@@ -82,7 +82,7 @@ class Axis:
 
     @property
     def ticks(self) -> dict[float, str] | None:
-        """None leaves them to the drawing library."""
+        """Each tick's position and label. None leaves them to the drawing library."""
         if self.log and self.limits:
             low, high = self.limits
             narrow = (0.25, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 4)
@@ -108,7 +108,7 @@ class Chart:
 
 
 def rows_axis(labels: Sequence[str]) -> Axis:
-    """The first label is at the top."""
+    """An axis with one labelled row for each label, the first at the top."""
     clipped = tuple(label if len(label) <= 34 else f"{label[:33]}…" for label in labels)
     return Axis(limits=(len(labels) - 0.4, -0.6), labels=clipped)
 

@@ -46,7 +46,7 @@ def _diagram(
 def tree_diagram(
     tree: Tree, texts: Sequence[Sequence[str]], marked_leaf: int | None, title: str
 ) -> Chart:
-    """The root is at the left. `texts` has a few lines for each node."""
+    """Draws a tree with its root at the left. `texts` has a few lines for each node."""
     marked = [] if marked_leaf is None else tree.path(marked_leaf)
     depth = max(len(tree.path(leaf)) for leaf in tree.leaves)
 

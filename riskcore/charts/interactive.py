@@ -12,7 +12,7 @@ CONFIG = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": Fals
 
 
 def _plain(text: str) -> str:
-    """Plotly reads tags and links in text, and formulas between dollar signs."""
+    """Escapes text, in which Plotly would read tags, links and formulas between dollar signs."""
     return escape(text, quote=False).replace("$", "&#36;").replace("\n", "<br>")
 
 

@@ -29,7 +29,7 @@ _MOST_LEVELS = 12
 
 
 def effect_charts(effects: Sequence[Effect], study: Study) -> list[Chart]:
-    """They share one scale, so that a weak effect looks weak."""
+    """A chart of odds ratios for each effect, all on one scale so that a weak one looks weak."""
     ratios = np.concatenate([[0.7, 1.4], *(effect.odds_ratios for effect in effects)])
     axis = Axis(
         "Odds ratio", log=True, limits=(float(ratios.min() / 1.15), float(ratios.max() * 1.15))

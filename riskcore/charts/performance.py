@@ -141,7 +141,7 @@ def decision_chart(performance: Performance) -> Chart:
 def forest_chart(
     title: str, caption: str, axis: Axis, rows: dict[str, dict[str, Estimate]], guide: float
 ) -> Chart:
-    """One line for each of `rows`, with an estimate for each model."""
+    """A forest plot: one line for each of `rows`, with an estimate for each model."""
     models = list(next(iter(rows.values())))
     series = []
     for index, name in enumerate(models):

@@ -37,7 +37,7 @@ class RiskEstimator(BaseEstimator):
         return hasattr(self, "_model")
 
     def _frame(self, X: Data, fitting: bool) -> pd.DataFrame:
-        """A data frame's columns are found by name, in any order. An array's go by position."""
+        """Turns X into a data frame. Named columns go by name, in any order; others by position."""
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
         if isinstance(X, pd.DataFrame) and X.columns.has_duplicates:
             raise InputError(
@@ -90,7 +90,7 @@ class RiskEstimator(BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _new_patients(self, X: Data) -> pd.DataFrame:
-        """Spells each level as training did."""
+        """Turns X into patients to predict for, with each level spelt as in training."""
         check_is_fitted(self)
         frame = self._frame(X, fitting=False).copy(deep=False)
         for name in self._levels.keys() & set(frame.columns):
@@ -114,7 +114,7 @@ class RiskClassifier(ClassifierMixin, RiskEstimator):
         return tags
 
     def _outcome(self, y: ArrayLike | None) -> Outcome:
-        """The event is the second of `classes_`."""
+        """Reads the labels and sets `classes_`, of which the second is the event."""
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
         labels = column_or_1d(y, warn=True)

@@ -21,15 +21,61 @@ from riskcore.report.wording import all_worded
 
 
 class ModularStratifier(RiskClassifier):
-    """Yes/no modules whose outputs pick a row of a risk table. `modules=None` finds them.
+    """A risk table for a yes/no outcome, whose row is picked by a few yes/no modules.
 
-    A condition is a `Condition`, or the name of a 0/1 column. With `discover=True`, found modules
-    join the given ones, up to `max_modules` in all.
+    Parameters
+    ----------
+    modules : mapping or None, default None
+        Each module's name and its conditions, up to 10. A condition is a `Condition`, or the name
+        of a 0/1 or yes/no column. None finds the modules from the data.
+    method : {"refined", "published"}, default "refined"
+        "refined" fits up to 12 modules by likelihood, and shrinks the rows' risks. "published"
+        uses the paper's maximum cut, and each row's own event rate.
+    random_state : int, RandomState or None, default 0
+        Seeds the searches.
+    max_modules : int, default 4
+        Modules are found until there are at most this many in all, from 1 to 6.
+    discover : bool, default False
+        Whether found modules join the given ones.
+    learn_missing : bool, default True
+        Whether being missing may count as evidence when modules are found and refined.
+    weight_kind : {"auto", "counts", "relative"}, default "auto"
+        What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
+        to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
+        constant 100 and a constant 100.001 give very different fits. It is best to say which.
 
-    >>> patients = pd.DataFrame({"ckd": [0, 0, 1, 1] * 25, "dialysis": [0, 1, 0, 1] * 25})
-    >>> died = patients.any(axis=1)
-    >>> ModularStratifier({"kidney": ["ckd", "dialysis"]}).fit(patients, died).rules_
-    {'kidney': 'ckd = 1 or dialysis = 1'}
+    Attributes
+    ----------
+    modules_ : dict
+        Each module's conditions.
+    rules_ : dict
+        For each module, when its output is 1, in words.
+    risk_table_ : DataFrame
+        Each row's outputs, patients, events, risk, 95% interval, majority outcome and note.
+    solvers_ : dict
+        How each module's rule was found: "likelihood", "exact cut" or "seeded search".
+    classes_ : ndarray
+        The two labels, sorted. The second is the event.
+    n_features_in_ : int
+        The number of columns in X.
+    feature_names_in_ : ndarray
+        Their names, if X was a data frame with text names.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from riskcore import Condition, ModularStratifier
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame(rng.random((1000, 2)) < 0.3, columns=["ckd", "dialysis"]).astype(int)
+    >>> X["age"] = rng.uniform(40, 90, 1000)
+    >>> died = rng.random(1000) < 0.1 + 0.4 * (X["ckd"] | X["dialysis"]) + 0.2 * (X["age"] >= 75)
+    >>> modules = {"kidney": ["ckd", "dialysis"], "old": [Condition("age", ">=", 75)]}
+    >>> model = ModularStratifier(modules).fit(X, died)
+    >>> model.rules_
+    {'kidney': 'ckd = 1 or dialysis = 1', 'old': 'age ≥ 75'}
+    >>> model.risk_table_["risk"].round(1).tolist()
+    [0.1, 0.4, 0.5, 0.7]
     """
 
     def __init__(
@@ -58,6 +104,19 @@ class ModularStratifier(RiskClassifier):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
+        """Learns the modules' rules and the risk table, and returns the estimator.
+
+        Parameters
+        ----------
+        X : DataFrame or 2-D array
+            The predictors. Values may be missing, and a data frame may hold text categories.
+        y : array-like
+            Two labels, of which the one that sorts last is the event.
+        sample_weight : array-like, default None
+            A weight for each row, read as `weight_kind` says. A row of weight 0 is left out.
+        groups : array-like, default None
+            Each row's patient. A patient's rows do not count as independent evidence.
+        """
         frame = self._frame(X, fitting=True)
         frame, samples = self._patients(frame, self._outcome(y), (None,), sample_weight, groups)
         if not isinstance(self.modules, Mapping | None):
@@ -86,7 +145,7 @@ class ModularStratifier(RiskClassifier):
 
     @property
     def risk_table_(self) -> pd.DataFrame:
-        """One line a row, from the lowest risk to the highest. The index is the row's number."""
+        """The risk table, from the lowest risk to the highest. The index is the row's number."""
         check_is_fitted(self)
         rows = self._model.rows
         figures = pd.DataFrame(

@@ -65,13 +65,56 @@ class _ToPs(RiskEstimator):
 
 
 class ToPsClassifier(_ToPs, RiskClassifier):
-    """A tree with a regression in every node. `n_leaves_` counts the first tree's leaves.
+    """A Tree of Predictors for a yes/no outcome: a tree with a regression in every node.
 
-    >>> from riskcore.cohort.examples import intensive_care
-    >>> patients = intensive_care()
-    >>> died = patients.pop("Died in hospital") == "Yes"
-    >>> ToPsClassifier().fit(patients[["Age", "Admission", "Temperature"]], died).n_leaves_
+    Parameters
+    ----------
+    method : {"refined", "published"}, default "refined"
+        "refined" corrects a smooth additive model in subgroups. "published" follows the paper.
+    n_trees : int, default 1
+        How many trees are averaged, from 1 to 200.
+    boosting : bool, default False
+        Whether to blend in boosted trees, as far as held-out patients support them.
+    random_state : int, RandomState or None, default 0
+        Seeds every random choice.
+    loss : {"log_loss", "auc"}, default "log_loss"
+        What chooses splits and path weights. "auc" needs `method="published"`.
+    max_depth : int, default 3
+        The most splits on a path, from 0 to 6.
+    learn_missing : bool, default True
+        Whether a missing value may have its own effect. If not, it takes the typical value.
+    weight_kind : {"auto", "counts", "relative"}, default "auto"
+        What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
+        to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
+        constant 100 and a constant 100.001 give very different fits. It is best to say which.
+
+    Attributes
+    ----------
+    n_leaves_ : int
+        The number of leaves in the first tree.
+    classes_ : ndarray
+        The two labels, sorted. The second is the event.
+    n_features_in_ : int
+        The number of columns in X.
+    feature_names_in_ : ndarray
+        Their names, if X was a data frame with text names.
+
+    Examples
+    --------
+    Age matters only after an emergency admission, so the tree splits once.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from riskcore import ToPsClassifier
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame({"age": rng.uniform(40, 90, 1000), "emergency": rng.integers(0, 2, 1000)})
+    >>> died = rng.logistic(size=1000) < -1 + 0.1 * (X["age"] - 65) * X["emergency"]
+    >>> model = ToPsClassifier().fit(X, died)
+    >>> model.n_leaves_
     2
+    >>> new = pd.DataFrame({"age": [80, 80], "emergency": [0, 1]})
+    >>> model.predict_proba(new)[:, 1].round(1)
+    array([0.3, 0.6])
     """
 
     def fit(
@@ -81,12 +124,75 @@ class ToPsClassifier(_ToPs, RiskClassifier):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
+        """Grows the trees, and returns the estimator.
+
+        Parameters
+        ----------
+        X : DataFrame or 2-D array
+            The predictors. Values may be missing, and a data frame may hold text categories.
+        y : array-like
+            Two labels, of which the one that sorts last is the event.
+        sample_weight : array-like, default None
+            A weight for each row, read as `weight_kind` says. A row of weight 0 is left out.
+        groups : array-like, default None
+            Each row's patient. A patient's rows are held out together, and the refined method
+            does not count them as independent evidence.
+        """
         frame = self._frame(X, fitting=True)
         return self._grow(*self._patients(frame, self._outcome(y), (None,), sample_weight, groups))
 
 
 class ToPsSurvival(_ToPs):
-    """One tree for each horizon. `y` is a structured array of event and time."""
+    """Trees of Predictors for a time-to-event outcome, grown separately for each horizon.
+
+    Parameters
+    ----------
+    horizons : sequence of float, default ()
+        The times by which risk is predicted, in the unit of follow-up. Give at least one. The first
+        is primary: other risks are adjusted to it, so that they never fall with time.
+    method : {"refined", "published"}, default "refined"
+        "refined" corrects a smooth additive model in subgroups. "published" follows the paper.
+    n_trees : int, default 1
+        How many trees are averaged, from 1 to 200.
+    boosting : bool, default False
+        Whether to blend in boosted trees, as far as held-out patients support them.
+    random_state : int, RandomState or None, default 0
+        Seeds every random choice.
+    loss : {"log_loss", "auc"}, default "log_loss"
+        What chooses splits and path weights. "auc" needs `method="published"`.
+    max_depth : int, default 3
+        The most splits on a path, from 0 to 6.
+    learn_missing : bool, default True
+        Whether a missing value may have its own effect. If not, it takes the typical value.
+    weight_kind : {"auto", "counts", "relative"}, default "auto"
+        What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
+        to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
+        constant 100 and a constant 100.001 give very different fits. It is best to say which.
+
+    Attributes
+    ----------
+    n_leaves_ : int
+        The number of leaves in the first tree of the first horizon.
+    n_features_in_ : int
+        The number of columns in X.
+    feature_names_in_ : ndarray
+        Their names, if X was a data frame with text names.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from riskcore import ToPsSurvival
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame({"age": rng.uniform(40, 90, 1000)})
+    >>> death = rng.exponential(5 * np.exp((65 - X["age"]) / 20))
+    >>> last_seen = rng.uniform(0, 10, 1000)
+    >>> y = np.rec.fromarrays([death <= last_seen, np.minimum(death, last_seen)])
+    >>> model = ToPsSurvival(horizons=[1, 5]).fit(X, y)
+    >>> model.predict_risk(pd.DataFrame({"age": [50, 80]})).round(1)
+    array([[0.1, 0.4],
+           [0.4, 0.9]])
+    """
 
     def __init__(
         self,
@@ -120,6 +226,20 @@ class ToPsSurvival(_ToPs):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
+        """Grows the trees of each horizon, and returns the estimator.
+
+        Parameters
+        ----------
+        X : DataFrame or 2-D array
+            The predictors. Values may be missing, and a data frame may hold text categories.
+        y : structured array
+            Two fields, of any names: whether the event was seen, then the follow-up time.
+        sample_weight : array-like, default None
+            A weight for each row, read as `weight_kind` says. A row of weight 0 is left out.
+        groups : array-like, default None
+            Each row's patient. A patient's rows are held out together, and the refined method
+            does not count them as independent evidence.
+        """
         horizons = tuple(np.array(self.horizons, dtype=float).ravel().tolist())
         if not horizons:
             raise InputError("Give at least one horizon, such as horizons=[365].")
@@ -127,7 +247,7 @@ class ToPsSurvival(_ToPs):
         return self._grow(*self._patients(frame, parse_outcome(y), horizons, sample_weight, groups))
 
     def predict_risk(self, X: Data) -> Floats:
-        """One line a patient, one column a horizon, in the order given."""
+        """The risks: one line a patient, one column a horizon, in the order given."""
         return self._risk(X)
 
     def predict(self, X: Data) -> Floats:

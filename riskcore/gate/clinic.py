@@ -17,7 +17,7 @@ _WIDER_BANDS = np.arange(0.88, 0.19, -0.02)  # shares answered
 
 
 def decision_loss(flagged: Bools, event: Bools, threshold: float) -> Floats:
-    """A missed event and a false alarm cost what the threshold implies, the dearer of them 1."""
+    """Each decision's cost. The threshold prices a miss and a false alarm, the dearer at 1."""
     cost = np.where(event, (1 - threshold) * ~flagged, threshold * flagged)
     return cost / max(threshold, 1 - threshold)
 
@@ -29,12 +29,12 @@ def capped_weights(observed: Observed) -> tuple[Floats, float]:
 
 
 def clinic_gate(target: float) -> SafePredict:
-    """A constant learning rate and no warm-up, so that the gate notices a drift soon."""
+    """Makes the clinic's gate. With a constant rate and no warm-up, it notices a drift soon."""
     return SafePredict(target, alpha=1e-4, beta=1 - 1e-4, learning_rate=0.5, initial=0.95)
 
 
 def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
-    """From held-out risks."""
+    """Plans a gate from held-out risks: its errors, its approval and its bands of close calls."""
     weight, _ = capped_weights(observed)
     flagged = risk >= threshold
     rules = (flagged, np.zeros_like(flagged), np.ones_like(flagged))

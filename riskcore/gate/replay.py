@@ -18,7 +18,7 @@ POINTS = 100
 
 @dataclass(frozen=True)
 class Trace:
-    """One entry a step."""
+    """What a gate did over a stream, with one entry a step."""
 
     probability: Floats  # SafePredict's, before the step's loss
     passed: Bools  # the confidence cut
@@ -58,7 +58,7 @@ class Replay:
 
 
 def follow(gate: SafePredict, loss: Floats, passed: Bools) -> Floats:
-    """The answer probability before each step. The gate sees only the steps that pass."""
+    """Updates the gate on the steps that pass, and gives its answer probability before each."""
     probability = []
     for lost, seen in zip(loss.tolist(), passed.tolist(), strict=True):
         probability.append(gate.answer_probability)
@@ -84,7 +84,7 @@ def run_stream(
     confidence_cut: bool = False,
     amnesic: bool = False,
 ) -> Trace:
-    """Refits before every block, on all earlier steps from 0.
+    """Runs a stream through the gate, refitting before every block on all earlier steps from 0.
 
     An `amnesic` stream forgets all but the last block after a block that was mostly refused.
     """

@@ -18,13 +18,48 @@ _RUNNING = ("_answer", "_refusal", "_rate", "_epoch", "_variance", "steps", "_an
 class SafePredict:
     """Lets any predictor answer only as often as keeps its error near `target_error`.
 
-    `alpha` and `1 - beta` are the least probabilities of answering and of refusing. With no
-    `learning_rate`, the doubling trick sets it for `n_steps` planned steps.
+    At each step, pass the prediction through `guard`, then give its loss to `update`.
 
+    Parameters
+    ----------
+    target_error : float
+        The mean loss of an answer to stay within in the long run, between 0 and 1.
+    n_steps : int or None, default None
+        The number of steps planned. Needed if `alpha` is above 0 with no `learning_rate`.
+    alpha : float, default 0.0
+        The least probability of answering after an update. Above 0, the gate recovers sooner.
+    beta : float, default 1.0
+        The greatest such probability. Below 1, the gate starts to refuse sooner.
+    learning_rate : float or None, default None
+        How far one loss moves the gate: above 0, and at most 100. None uses the doubling trick,
+        which now and then lowers the rate and restarts from `initial`.
+    initial : float, default 0.5
+        The first probability of answering, between 0 and 1.
+    random_state : int, default 0
+        Seeds the draws of `guard`.
+
+    Attributes
+    ----------
+    answer_probability : float
+        The probability of answering at this step.
+    efficiency : float
+        The expected share of steps answered so far. NaN before the first update.
+    error_rate : float
+        The expected loss of an answer so far. NaN before the first update.
+    steps : int
+        The number of updates so far.
+
+    Examples
+    --------
+    >>> from riskcore import SafePredict
     >>> gate = SafePredict(target_error=0.05, n_steps=1000, alpha=1 / 1000)
-    >>> for _ in range(20):
+    >>> for _ in range(200):  # the predictor is right
+    ...     gate.update(0.0)
+    >>> gate.guard("flag")
+    'flag'
+    >>> for _ in range(20):  # and then wrong
     ...     gate.update(1.0)
-    >>> gate.answer_probability < 0.01
+    >>> gate.guard("flag") is None
     True
     """
 
@@ -85,7 +120,10 @@ class SafePredict:
         return prediction if draw(self.random_state, self.steps) < self._answer else None
 
     def update(self, loss: float, alpha: float | None = None, beta: float | None = None) -> None:
-        """Learn the predictor's loss, whether or not it answered. `alpha` and `beta` are for this step."""
+        """Learns the predictor's loss, from 0 to 1, whether or not it answered.
+
+        `alpha` and `beta` replace the gate's own for this step.
+        """
         if not 0 <= loss <= 1:
             raise InputError(f"A loss must lie from 0 to 1, and this one is {loss}.")
         least = self.alpha if alpha is None else alpha

@@ -44,7 +44,7 @@ VARIANTS = {
 
 @dataclass(frozen=True)
 class Reaction:
-    """Medians over the runs. A delay is infinite if the median run never got there."""
+    """How a variant met the drift, as medians over the runs. An infinite delay means never."""
 
     to_pause: float  # patients after the drift began
     to_resume: float  # patients after the drift ended; negative if retraining got there sooner
@@ -63,14 +63,17 @@ def scrambled(risk: Floats, event: Bools, random: np.random.Generator) -> tuple[
 
 
 def misread(wrong_risk: Floats) -> Drift:
-    """The outcomes stay, but the model is fed a changed input and gives these risks."""
+    """A drift in which outcomes stay, but a changed input makes the model give these risks."""
     return lambda risk, event, random: (wrong_risk, event)
 
 
 def stress_test(
     plan: GatePlan, observed: Observed, risk: Floats, drift: Drift, seed: int = 0
 ) -> dict[str, Reaction]:
-    """Streams are drawn from the patients whose outcome is known, by their censoring weights."""
+    """Runs every variant through streams with a drift, and says how each reacted.
+
+    Streams are drawn from the patients whose outcome is known, by their censoring weights.
+    """
     weight, _ = capped_weights(observed)
     step = np.arange(SOUND + 2 * DRIFTED)
     drifting = (step >= SOUND) & (step < SOUND + DRIFTED)
@@ -91,7 +94,7 @@ def stress_test(
 
 
 def _refitting(plan: GatePlan, risk: Floats, event: Bools, refit: bool) -> Callable[[Ints], Judge]:
-    """Retraining here refits the level and the spread of the risks, once the gate has forgotten."""
+    """Stands in for retraining: refits the risks' level and spread, once the stream forgets."""
     design = Design.of(np.c_[logit(risk.clip(1e-6, 1 - 1e-6)), np.ones(len(risk))])
 
     def fit(past: Ints) -> Judge:

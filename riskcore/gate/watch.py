@@ -28,7 +28,7 @@ class Status:
 
 
 def assess(plan: GatePlan, observed: Observed, risk: Floats) -> Status:
-    """The patients come in the order in which their outcomes became known."""
+    """Gives a model's status, from patients in the order in which their outcomes became known."""
     trace, gate = replay(plan, observed, risk) if len(risk) else (None, clinic_gate(plan.target))
     probability = gate.answer_probability
     events = observed.status * observed.weight

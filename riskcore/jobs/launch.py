@@ -16,7 +16,7 @@ from riskcore.workspace.runs import Runs
 def start_training(
     project: Project, data: str | Upload, settings: Settings, label: str = "trained"
 ) -> None:
-    """`data` is the digest of a file in the project, or a new file."""
+    """Queues a run and starts its worker. `data` is a project file's digest, or a new file."""
     runs = Runs(project)
     catalogue = project.catalogue
     run = runs.enqueue(data, settings, label)
@@ -37,7 +37,7 @@ def start_training(
 
 
 def _reap(worker: "subprocess.Popen[bytes]") -> None:
-    """Holds the worker's standard input open for as long as it runs."""
+    """Waits for the worker to end, holding its standard input open until then."""
     worker.wait()
     assert worker.stdin is not None
     worker.stdin.close()

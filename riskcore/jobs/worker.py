@@ -35,7 +35,7 @@ def work(runs: Runs, number: int) -> None:
 
 
 def _end_with_the_server() -> None:
-    """Standard input closes when the server ends, however it ends."""
+    """Ends this process when standard input closes, as it does however the server ends."""
     os.read(0, 1)
     os._exit(1)
 

@@ -51,9 +51,10 @@ def flat_start(design: Design, sample: Sample) -> Floats:
 
 
 def _borrow_from_times(design: Design, sample: Sample, prior: Prior, fit: Fit) -> Floats:
-    """Move toward a Cox fit, which also knows who came close to an event by the horizon.
+    """The change in coefficients that moves the fit toward a Cox fit. Zero without follow-up.
 
-    That steadies a small cohort. A large one can afford effects that are particular to the horizon.
+    Cox also knows who came close to an event by the horizon, which steadies a small cohort. A large
+    one can afford effects that are particular to the horizon.
     """
     if (likelihood := sample.cox(reach=2)) is None:
         return np.zeros(design.width)

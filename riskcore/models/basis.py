@@ -40,7 +40,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Basis:
-    """Its terms are in the order of the design's columns, and the last is the intercept."""
+    """A regression's terms, in the order of the design's columns. The last is the intercept."""
 
     encoding: Encoding
     terms: tuple[Term, ...]
@@ -61,7 +61,7 @@ class Basis:
             strengths += [(t.shape @ excess) ** 2 / (t.shape**2 @ patients + 1e-9) for t in found]
         kept = np.sort(np.argsort(-np.array(strengths), kind="stable")[:MOST_TERMS])
         ordered = sorted((terms[index] for index in kept), key=lambda term: not term.rare)
-        # The intercept is a constant shape on the first predictor, so a table needs nothing else.
+        # The intercept is a constant shape on the first predictor, so the slot scores include it.
         intercept = Term(0, TermKind.INTERCEPT, np.ones(encoding.predictors[0].slots))
         return cls(encoding, (*ordered, intercept))
 
@@ -130,11 +130,11 @@ def _number_terms(index: int, number: Number, patients: Floats, curves: bool) ->
     share = patients[:-1] / max(patients[:-1].sum(), 1e-12)
 
     def term(kind: TermKind, at_knots: Floats) -> Term:
-        """Zero at the typical value, which is also what a missing value takes."""
+        """Makes a term that is zero at the typical value, and in the missing value's slot."""
         return Term(index, kind, np.r_[at_knots - np.interp(number.typical, knots, at_knots), 0.0])
 
     def standard(at_knots: Floats) -> Floats:
-        """Two standard deviations to the unit, which makes it comparable with a yes/no flag."""
+        """Scales a shape to two standard deviations a unit, to compare with a yes/no flag."""
         return at_knots / (2 * np.sqrt(share @ (at_knots - share @ at_knots) ** 2))
 
     if number.has_missing:

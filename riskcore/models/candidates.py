@@ -11,7 +11,7 @@ from riskcore.models.encoding import Category, Encoder, Encoding
 
 
 class Candidates:
-    """Each condition is a set of one predictor's slots, so totals by slot serve them all."""
+    """The conditions to try. Each is a set of one predictor's slots, so slot totals serve all."""
 
     def __init__(self, encoding: Encoding, positions: Floats, weight: Floats, fewest: float):
         """Keeps the conditions that at least `fewest` patients meet, and as many do not."""
@@ -44,7 +44,7 @@ class Candidates:
         return self._inside(index)[self._slot[:, self.column[index]]]
 
     def holds_at(self, index: int, positions: Floats) -> Bools:
-        """For other patients."""
+        """Whether other patients, given by their `positions`, meet the condition at `index`."""
         column = self.column[index]
         return self._inside(index)[positions[:, column].astype(np.int64) + self._starts[column]]
 
@@ -55,7 +55,7 @@ class Candidates:
         return inside
 
     def totals(self, values: Floats, rows: Ints) -> Floats:
-        """Each column of `values`, one line for each of `rows`, summed under each condition."""
+        """Sums each column of `values` under each condition. It has a line for each of `rows`."""
         slot = self._slot[rows]
         pointers = np.arange(len(slot) + 1) * slot.shape[1]
         occupied = sparse.csc_array(
@@ -74,7 +74,10 @@ class Candidates:
 
 
 def _conditions(predictor: Encoder) -> Iterator[tuple[Condition, Ints]]:
-    """Unless a missing value has a slot, it must fall on the typical value's side: "not met"."""
+    """Yields each condition on a predictor, with the slots that meet it.
+
+    Unless a missing value has its own effect, the typical value must fall on the side "not met".
+    """
     name = predictor.name
     missing = predictor.slots - 1
     if isinstance(predictor, Category):

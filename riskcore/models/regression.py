@@ -42,7 +42,7 @@ def fit_regression(
     learn_missing: bool = True,
     seed: int = 0,
 ) -> RegressionModel:
-    """`samples` holds the same patients at each horizon."""
+    """Fits the baseline regression. `samples` holds the same patients at each horizon."""
     sample = samples[0]
     encoding = Encoding.fit(frame, sample.count, learn_missing)
     positions = encoding.locate(frame)

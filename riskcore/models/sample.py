@@ -73,11 +73,11 @@ class Sample:
         return float(self.evidence.sum() * min(self.rate, 1 - self.rate))
 
     def maturity(self, half_at: float) -> float:
-        """Rises from 0 to 1 with the size of the rarer class."""
+        """How large the rarer class is, from 0 to 1. It is ½ at `half_at` effective patients."""
         return self.rarer / (self.rarer + half_at)
 
     def subsample(self, most: int, seed: int) -> Ints:
-        """About so many rows at most, with the cohort's event rate. A patient's rows stay together."""
+        """Draws about `most` rows at most, keeping the event rate and each patient's rows."""
         return np.flatnonzero(self.folds(-(-len(self) // most), seed) == 0)
 
     def logistic(self) -> Logistic:

@@ -6,7 +6,7 @@ from riskcore.arrays import Bools, Floats, Ints
 
 
 def concordant_pairs(event: Bools, time: Floats, risk: Floats) -> tuple[Floats, Floats]:
-    """For each patient, the concordant pairs that they are in, and the comparable ones.
+    """Counts, for each patient, the concordant pairs that they are in, and the comparable ones.
 
     A tie in risk counts a half. Two events at one time cannot be compared, but an event comes
     before a censoring at its time.

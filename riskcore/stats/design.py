@@ -12,7 +12,7 @@ _BLOCK_ROWS = 8192  # keeps the weighted copy in `gram` small, however many pati
 
 @dataclass(frozen=True)
 class Design:
-    """The columns are those of `rare`, then those of `dense`."""
+    """A design matrix: the sparse columns of `rare`, then those of `dense`."""
 
     rare: sparse.csr_array
     dense: Floats

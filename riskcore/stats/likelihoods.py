@@ -90,7 +90,7 @@ class Cox:
         return design.gram(self._expected(hazard, exposed)) - centre.T @ centre - rest.T @ rest
 
     def log_cumulative_hazard(self, score: Floats, horizon: float) -> float:
-        """Of a patient whose score is zero."""
+        """The log cumulative hazard by the horizon, for a patient whose score is zero."""
         _, exposed = self._exposure(score)
         reached = self.times[self._tie - 1] <= horizon
         cumulative = (self._mean_weight / exposed)[reached].sum()

@@ -24,7 +24,7 @@ def roundest(low: float, high: float) -> float:
 
 
 class Percentiles:
-    """Of values that count as often as their weights say."""
+    """Rounded percentiles of values that count as often as their weights say."""
 
     def __init__(self, values: Floats, weight: Floats) -> None:
         order = np.argsort(values)

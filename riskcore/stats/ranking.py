@@ -15,5 +15,5 @@ def placements(status: Bools, risk: Floats, weight: Floats) -> Floats:
 
 
 def auc(status: Bools, risk: Floats, weight: Floats) -> float:
-    """Needs some weight in each class."""
+    """The weighted area under the ROC curve. Each class must have some weight."""
     return float(np.average(placements(status, risk, weight), weights=weight * status))

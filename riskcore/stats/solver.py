@@ -57,7 +57,7 @@ def fit_ridge(
     steps: int = 50,
     tolerance: float = 1e-8,
 ) -> Fit:
-    """Minimise loss + ½·Σ penalty·coefficient², until a step gains less than `tolerance`."""
+    """Minimises loss + ½·Σ penalty·coefficient², until a step gains less than `tolerance`."""
 
     def objective(coefficients: Floats, score: Floats) -> float:
         return likelihood.loss(score) + float(penalty @ coefficients**2) / 2

@@ -24,7 +24,7 @@ def oe_ratio(observed: Observed, risk: Floats) -> Statistic:
 
 
 def calibration_intercept(observed: Observed, risk: Floats) -> Statistic:
-    """The shift that makes the mean risk equal the event rate, which is also the logistic fit."""
+    """The shift that makes the mean risk equal the event rate: for yes/no, the logistic fit."""
     link = observed.outcome.link
     rate = observed.rate
     score = to_scale(risk, link)

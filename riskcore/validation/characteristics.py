@@ -16,7 +16,7 @@ Quartiles = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Characteristic:
-    """Pairs are for the patients without the event, then for those with it."""
+    """One predictor's summary. Pairs are for patients without the event, then those with it."""
 
     column: str
     missing: tuple[int, int]

@@ -42,7 +42,7 @@ class Flagging:
 
     @property
     def shares(self) -> dict[str, float]:
-        """NaN where nobody is in the denominator."""
+        """Sensitivity, specificity and predictive values. NaN where the denominator is empty."""
         cleared = 1 - self.flagged - self.missed
         fractions = {
             "Sensitivity": (self.caught, self.rate),

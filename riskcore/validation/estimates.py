@@ -41,7 +41,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Statistic:
-    """Its error is about the mean of `influence`, which has one entry a row."""
+    """A value with each row's `influence` on it. Its error is about the mean of that influence."""
 
     value: float = math.nan
     influence: Floats = field(default_factory=lambda: np.zeros(1))

@@ -44,7 +44,7 @@ class Evaluation(Measures):
     _risk: Floats = field(repr=False, compare=False)
 
     def net_benefit(self, threshold: float) -> Estimate:
-        """Of flagging every patient whose risk is at or above the threshold."""
+        """The net benefit of flagging every patient whose risk is at or above the threshold."""
         if not 0 < threshold < 1:
             raise InputError(f"The threshold {threshold:g} is not a risk between 0 and 1.")
         statistic = averaged(net_benefit_at(threshold), self._observed, [self._risk])
@@ -56,7 +56,7 @@ def net_benefit_at(threshold: float) -> Measure:
 
 
 def averaged(measure: Measure, observed: Observed, repeats: Sequence[Floats]) -> Statistic:
-    """Each repeat of a cross-validation is scored alone, and the scores are averaged."""
+    """Averages a measure over the repeats of a cross-validation, each scored alone."""
     if observed.problem:
         return Statistic(reason=observed.problem)
     return Statistic.mean([measure(observed, risk) for risk in repeats])
@@ -72,14 +72,36 @@ def estimate_all(observed: Observed, repeats: Sequence[Floats]) -> dict[str, Est
 def evaluate(
     y: ArrayLike, risk: ArrayLike, horizon: float | None = None, groups: ArrayLike | None = None
 ) -> Evaluation:
-    """Score risks against outcomes, with 95% intervals.
+    """Scores risks against outcomes, with 95% intervals.
 
-    `y` holds 0/1 labels or, with a `horizon`, is a structured array of event and time. Rows with
-    the same value in `groups` are one patient.
+    Parameters
+    ----------
+    y : array-like
+        0/1 labels or, with a `horizon`, a structured array of event and time, in that order.
+    risk : array-like
+        Each row's predicted risk, from 0 to 1.
+    horizon : float or None, default None
+        The time by which the risks apply. Give it if, and only if, `y` has times.
+    groups : array-like or None, default None
+        Each row's patient. The intervals then allow for a patient having several rows.
 
-    >>> y = [0, 0, 0, 0, 1, 0, 1, 1, 1, 1]
-    >>> round(evaluate(y, np.linspace(0.05, 0.95, 10)).auc.value, 2)
-    0.96
+    Returns
+    -------
+    Evaluation
+        `auc`, `brier`, `scaled_brier`, `oe_ratio`, `calibration_intercept`, `calibration_slope`,
+        `concordance` (Harrell's C, with follow-up) and the method `net_benefit(threshold)`. Each
+        gives a `value`, `low` and `high`. What is not estimable is NaN, with a `reason`; so are the
+        intervals if a class has fewer than 5 rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from riskcore import evaluate
+    >>> rng = np.random.default_rng(0)
+    >>> risk = rng.uniform(0, 0.6, 500)
+    >>> died = rng.random(500) < risk
+    >>> evaluate(died, risk).auc.text(2)
+    '0.76 (0.72 to 0.80)'
     """
     outcome = parse_outcome(y)
     risks = np.array(risk, dtype=float)
@@ -99,6 +121,6 @@ def evaluate(
 
 
 def _guarded(estimate: Estimate, observed: Observed) -> Estimate:
-    """With very few patients of a class, the value is still arithmetic, but its interval would mislead."""
+    """Drops the interval, which would mislead, if a class has very few patients."""
     problem = Observed(observed.outcome, observed.horizon).problem
     return Estimate(estimate.value, reason=estimate.reason or problem) if problem else estimate

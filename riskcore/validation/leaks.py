@@ -101,7 +101,7 @@ def _auc(event: Bools, score: Floats) -> float:
 
 
 def _level_auc(column: pd.Series, event: Bools) -> float:
-    """Each half of the rows is scored by the other half's rates, so that rare levels earn nothing."""
+    """The AUC of a column's levels, with each half of the rows scored by the other's rates."""
     codes, levels = as_levels(column)
     half = assign_folds(event.astype(float), np.ones(len(event)), None, 2, 0) == 0
     score = np.zeros(len(event))

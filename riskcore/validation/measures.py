@@ -47,7 +47,7 @@ def scaled_brier(observed: Observed, risk: Floats) -> Statistic:
 
 
 def net_benefit(observed: Observed, risk: Floats, threshold: float) -> Statistic:
-    """Of flagging the patients whose risk is at or above the threshold."""
+    """The net benefit of flagging the patients whose risk is at or above the threshold."""
     flagged = risk >= threshold
     odds = threshold / (1 - threshold)
     gain = np.zeros(len(observed))

@@ -49,7 +49,7 @@ class Observed:
 
     @cached_property
     def rate(self) -> Statistic:
-        """With censoring, this equals one minus the Kaplan–Meier curve."""
+        """The event rate by the horizon. With censoring, it equals 1 − Kaplan–Meier."""
         return self.mean(self.status.astype(float))
 
     def mean(self, values: Floats) -> Statistic:

@@ -20,7 +20,7 @@ Repeats = Mapping[str, Sequence[Floats]]  # for each model, every patient's risk
 
 @dataclass(frozen=True)
 class Curves:
-    """From the first repeat."""
+    """One model's curves, from the first repeat."""
 
     roc: Floats
     calibration: CalibrationCurve | None
@@ -72,7 +72,10 @@ def score_models(
     flat: Sequence[str] = (),
     curves: bool = True,
 ) -> Performance:
-    """The `flat` models gave one risk to all patients of a fold, so they have no slope."""
+    """Scores each model's risks and, with `curves`, adds curves and paired differences.
+
+    The `flat` models gave one risk to all patients of a fold, so they have no slope.
+    """
     models = {}
     aucs = {}
     benefits = {}

@@ -43,7 +43,7 @@ class Profile:
         return {predictor.name: predictor.typical for predictor in self.encoding.predictors}
 
     def shifts(self, frame: pd.DataFrame) -> tuple[Shift, ...]:
-        """The largest first."""
+        """How far each predictor has shifted in these patients, the largest shift first."""
         found = []
         for index, predictor in enumerate(self.encoding.predictors):
             before = self.shares[self.encoding.span(index)]

@@ -25,12 +25,12 @@ class Division:
 
     @classmethod
     def holding_out(cls, test: Bools, groups: Ints | None) -> "Division":
-        """No row of a tested patient is trained on."""
+        """Tests on the `test` rows, and trains on the rows of all other patients."""
         return cls(~test if groups is None else ~np.isin(groups, groups[test]), test)
 
 
 def default_repeats(patients: int) -> int:
-    """In a small cohort, the luck of one division into folds is worth averaging out."""
+    """How often to repeat cross-validation: more in a small cohort, where luck counts for more."""
     return 5 if patients < 500 else 3 if patients < 1500 else 1
 
 
@@ -42,7 +42,10 @@ def cross_validation(observed: Observed, folds: int, seed: int) -> list[Division
 
 
 def earlier_and_later(moment: Floats, groups: Ints | None) -> Division | None:
-    """About the first 70% train. Rows of one date stay together, and undated rows are not used."""
+    """Divides the rows by date, so that about the first 70% train. None with under two dates.
+
+    Rows of one date stay together, and undated rows are not used.
+    """
     dated = ~np.isnan(moment)
     values, counts = np.unique(moment[dated], return_counts=True)
     if len(values) < 2:
@@ -53,13 +56,13 @@ def earlier_and_later(moment: Floats, groups: Ints | None) -> Division | None:
 
 
 def run_all(fit: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-    """In order, on whatever joblib is set to use."""
+    """Yields the result of each task in order, run on whatever joblib is set to use."""
     yield from Parallel(return_as="generator", batch_size=1)(
         delayed(_on_one_thread)(fit, task) for task in tasks
     )
 
 
 def _on_one_thread(fit: Callable[[Task], Result], task: Task) -> Result:
-    """Threads would change the order of sums, and so the last digits."""
+    """Runs a task on one thread. More would change the order of sums, and so the last digits."""
     with threadpool_limits(1):
         return fit(task)

@@ -32,7 +32,7 @@ def binary_criteria(parameters: int, rate: float, r2: float | None = None) -> li
 def survival_criteria(
     parameters: int, hazard: float, follow_up: float, horizon: float, r2: float | None = None
 ) -> list[int]:
-    """The same, from the events per unit of time and the mean follow-up.
+    """Patients needed by the same three criteria, from the hazard and the mean follow-up.
 
     >>> max(survival_criteria(25, 0.065, 2.07, 2, r2=0.051))
     4286

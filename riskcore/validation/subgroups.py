@@ -38,7 +38,7 @@ class Breakdown:
 
 
 def by_level(column: pd.Series, most: int) -> dict[str, Bools]:
-    """Small levels, and those past the `most` largest, are pooled."""
+    """The rows of each level. Small levels, and those past the `most` largest, are pooled."""
     codes, levels = as_levels(column)
     sizes = np.bincount(codes[codes >= 0], minlength=len(levels))
     kept = sorted(
@@ -50,7 +50,7 @@ def by_level(column: pd.Series, most: int) -> dict[str, Bools]:
 
 
 def divide(column: pd.Series) -> dict[str, Bools]:
-    """By level, or a measurement into about thirds."""
+    """Divides the rows into named parts: by level, or a measurement into about thirds."""
     if column.dtype.kind != "f" or column.nunique() <= 6:
         return by_level(column, 12)
     values = as_numbers(column)
@@ -86,7 +86,7 @@ class Pooled:
 
 
 def pool_sites(sites: Breakdown, model: str, measure: str) -> Pooled:
-    """On the logit scale for the AUC, and the log scale for O/E."""
+    """Pools a measure over sites by random effects: the AUC as a logit, and O/E as a log."""
     forward, back = _SCALES[measure]
     estimates: list[Estimate] = [getattr(p.performance.models[model], measure) for p in sites.parts]
     usable = [(e.value, e.low, e.high) for e in estimates if e.low < e.high]

@@ -70,7 +70,7 @@ def _choose(performance: Performance, useful: list[str]) -> tuple[str, str, list
 
 def _calibration_warning(scored: Scored) -> list[Notice]:
     def off(estimate: Estimate) -> int:
-        """Clearly by a fifth or more, or by a half however uncertain."""
+        """−1 or 1 if a ratio is clearly a fifth off, or a half however uncertain; else 0."""
         if estimate.value < 2 / 3 or (estimate.value < 0.8 and estimate.high < 1):
             return -1
         return int(estimate.value > 1.5 or (estimate.value > 1.25 and estimate.low > 1))

@@ -11,7 +11,7 @@ _TRACE = 1e-9  # of the heaviest edge, for all edges together
 
 
 def pair_weights(cells: StateCounts, module: int) -> tuple[Floats, Floats]:
-    """For two states, the pairs of patients in one context who disagree, and who agree."""
+    """Counts, for each two states, the pairs in one context whose outcomes differ, and agree."""
     context = joint_code(np.delete(cells.states, module, axis=1))
     where = (cells.states[:, module], context)
     shape = (1 << cells.inputs[module], int(context.max()) + 1)

@@ -13,7 +13,7 @@ def renamed(modules: Modules, index: int, name: str) -> Modules:
 
 
 def added(modules: Modules, name: str, condition: Condition) -> Modules:
-    """To the module of that name, which is made if there is none."""
+    """Adds a condition to the module of that name, which is made if there is none."""
     if all(module.name != name for module in modules):
         return (*modules, Module(name, (condition,)))
     return tuple(
@@ -22,7 +22,7 @@ def added(modules: Modules, name: str, condition: Condition) -> Modules:
 
 
 def replaced(modules: Modules, old: Condition, new: Condition | None) -> Modules:
-    """None removes the condition, and with it a module that has no other."""
+    """Replaces a condition. None removes it, and with it a module that has no other."""
     changed = [
         tuple(filter(None, (new if c == old else c for c in module.conditions)))
         for module in modules

@@ -53,7 +53,10 @@ def fit_modular(
     learn_missing: bool = True,
     seed: int = 0,
 ) -> ModularModel:
-    """`samples` holds the same patients at each horizon. The first horizon fixes the modules."""
+    """Fits the modules and their risk table.
+
+    `samples` holds the same patients at each horizon. The first horizon fixes the modules.
+    """
     check_modules(options.modules, list(frame.columns))
     modules = tuple(module.spelt_as_in(frame) for module in options.modules)
     if options.discover and len(modules) < options.max_modules:

@@ -24,7 +24,7 @@ class Literal:
         return answers[:, self.input] == self.met
 
     def in_words(self, conditions: tuple[Condition, ...]) -> str:
-        """A missing value meets no comparison, so it is among those who do not meet one."""
+        """Words the literal. An unmet comparison says "(or missing)", as a gap meets none."""
         condition = conditions[self.input]
         plain = self.met or condition.operator == "missing"
         return describe(condition, self.met) + ("" if plain else " (or missing)")
@@ -32,7 +32,7 @@ class Literal:
 
 @dataclass(frozen=True)
 class Formula:
-    """It holds if at least `needed` of its parts do. Its parts' parts are literals."""
+    """A rule that holds if at least `needed` of its parts do. Its parts' parts are literals."""
 
     needed: int
     parts: tuple["Literal | Formula", ...]
@@ -71,7 +71,7 @@ class Formula:
 
 @cache
 def simple_formulas(inputs: int) -> tuple[tuple[Formula, ...], Bools]:
-    """Those of two levels that mention no input twice, the shortest first, and their truth tables."""
+    """Two-level formulas that mention no input twice, shortest first, and their truth tables."""
     found: dict[bytes, Formula] = {}
     answers = bits(inputs)
     for size in range(1, inputs + 1):
@@ -87,7 +87,7 @@ def simple_formulas(inputs: int) -> tuple[tuple[Formula, ...], Bools]:
 
 @cache
 def simple_cuts(inputs: int) -> tuple[Bools, Ints]:
-    """The tables of the simple formulas, without their mirror images, and each one's length."""
+    """The truth tables of the simple formulas, without mirror images, and each one's length."""
     formulas, tables = simple_formulas(inputs)
     kept = ~tables[:, 0]
     return tables[kept], np.array([formula.length for formula in formulas])[kept]

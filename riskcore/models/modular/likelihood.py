@@ -15,13 +15,13 @@ def log_likelihood(events: Floats, patients: Floats) -> Floats:
 def split_likelihood(
     events: Floats, patients: Floats, all_events: Floats, all_patients: Floats
 ) -> Floats:
-    """Of dividing each context in two. The last axis is the context."""
+    """The log-likelihood of dividing each context in two. The last axis is the context."""
     rest = log_likelihood(all_events - events, all_patients - patients)
     return (log_likelihood(events, patients) + rest).sum(axis=-1)
 
 
 def cut_likelihoods(cuts: Bools, patients: Floats, events: Floats) -> Floats:
-    """Of each cut of a module's states. The last two axes are the state and the context."""
+    """The log-likelihood of each cut of a module's states. The last axes are state and context."""
     on = cuts.astype(float)
     return split_likelihood(
         on @ events, on @ patients, *(x.sum(axis=-2, keepdims=True) for x in (events, patients))

@@ -18,7 +18,10 @@ class Cut:
 
 
 def max_cut(weights: Floats, seed: int) -> Cut:
-    """`weights` is symmetric with a zero diagonal, and may be negative."""
+    """Finds the heaviest cut, or in a large graph a heavy one.
+
+    `weights` is symmetric with a zero diagonal, and may be negative.
+    """
     side = np.zeros(len(weights), dtype=bool)
     linked = np.flatnonzero(weights.any(axis=1))
     exact = len(linked) <= EXACT_UP_TO
@@ -30,12 +33,12 @@ def max_cut(weights: Floats, seed: int) -> Cut:
 
 
 def _energy(graph: Floats, signs: Floats) -> Floats:
-    """The cut is a constant minus a quarter of this."""
+    """sᵀ·graph·s for each line s of `signs`. The cut is a constant minus a quarter of this."""
     return ((signs @ graph) * signs).sum(axis=1)
 
 
 def _enumerate(graph: Floats) -> Floats:
-    """Every labelling, as each labelling of one half beside each labelling of the other."""
+    """Finds the best cut by pairing every labelling of one half with every one of the other."""
     half = len(graph) // 2
     first, second = (1.0 - 2 * bits(size) for size in (half, len(graph) - half))
     first = first[::2]  # a labelling and its mirror image are one cut
@@ -46,7 +49,7 @@ def _enumerate(graph: Floats) -> Floats:
 
 
 def _search(graph: Floats, random: np.random.Generator) -> Floats:
-    """Descents from the spectral cut and from random ones, then from near the best of those."""
+    """Seeks a good cut: descends from the spectral cut and random ones, then from near the best."""
     signs = random.choice([-1.0, 1.0], (_STARTS, len(graph)))
     scale = np.sqrt(np.abs(graph).sum(axis=1))
     signs[0] = np.where(np.linalg.eigh(graph / np.outer(scale, scale))[1][:, 0] > 0, 1, -1)

@@ -54,7 +54,7 @@ class ModularModel(Model):
         return {condition.column for module in self.modules for condition in module.conditions}
 
     def states(self, frame: pd.DataFrame) -> Ints:
-        """One line a patient, one column a module."""
+        """Each patient's state in each module: one line a patient, one column a module."""
         return module_states(frame, self.modules)
 
     def row_of(self, frame: pd.DataFrame) -> Ints:

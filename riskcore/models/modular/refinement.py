@@ -21,18 +21,18 @@ MOST_MODULES = 12
 _RANDOM_STARTS = 20
 _SIMPLIFIED_STARTS = 6
 _MOST_SWEEPS = 20
-_NEARLY_DETERMINED = 0.35  # share of the outcome's entropy that the table explains
+_NEARLY_DETERMINED = 0.35  # share of the outcome's entropy that the risk table explains
 _COST_OF_A_STATE = 1.0  # in log-likelihood, of leaving one state free to go against the trend
 
 Labels = list[Bools]  # for each module, the output in each state; or one such line for each start
 
 
 def refine(cells: StateCounts, expected: Floats | None, seed: int) -> Labels:
-    """Outputs are oriented so that 1 is the higher risk, and unseen states are placed.
+    """Finds each module's truth table, with 1 as the higher risk and unseen states placed.
 
-    Free functions chase noise in thin states. So they must clearly beat simple ones that were fitted
-    to a smooth model's risks: each cell's `expected`, or else a regression on the conditions. Among
-    flags that nearly determine the outcome there is little noise, and any gain will do.
+    Free functions chase noise in thin states. So they must clearly beat simple ones that were
+    fitted to a smooth model's risks: each cell's `expected`, or else a regression on the
+    conditions. Among flags that nearly determine the outcome, noise is slight and any gain will do.
     """
     random = np.random.default_rng(seed)
     risk = _regression_risk(cells) if expected is None else expected
@@ -56,7 +56,7 @@ def refine(cells: StateCounts, expected: Floats | None, seed: int) -> Labels:
 
 
 def _simplified(cells: StateCounts, starts: Labels) -> Labels:
-    """From the best starts, gives each small module in turn its best simple formula."""
+    """Gives each small module in turn its best simple formula, from each of the best starts."""
     scores = _evidence(cells, starts).round(6)
     ends = []
     for start in np.unique(-scores, return_index=True)[1][:_SIMPLIFIED_STARTS]:
@@ -103,7 +103,7 @@ def _table(cells: StateCounts, rows: Ints) -> tuple[Floats, Floats]:
 
 
 def _alternate(cells: StateCounts, labels: Labels) -> Labels:
-    """Runs all starts at once, and drops each from the work when it has settled."""
+    """Fits the risk table and moves states to their likelier side, until every start settles."""
     labels = [side.copy() for side in labels]
     active = np.arange(len(labels[0]))
     rows = _rows(cells, labels)
@@ -133,7 +133,7 @@ def _alternate(cells: StateCounts, labels: Labels) -> Labels:
 
 
 def _evidence(cells: StateCounts, labels: Labels) -> Floats:
-    """Each start's marginal likelihood, with Jeffreys' prior on every row's risk."""
+    """Each start's log marginal likelihood, with Jeffreys' prior on every row's risk."""
     without, events = _table(cells, _rows(cells, labels))
     return (
         (betaln(events + 0.5, without + 0.5) - betaln(0.5, 0.5)).reshape(len(labels[0]), -1).sum(1)
@@ -166,7 +166,7 @@ def _state_rates(cells: StateCounts, module: int) -> Floats:
 
 
 def _threshold_starts(cells: StateCounts, random: np.random.Generator) -> Labels:
-    """States above a random state's event rate, or above the cohort's, go to side 1."""
+    """Starts that put on side 1 the states above the cohort's event rate, or a random state's."""
     starts = []
     for module in range(len(cells.inputs)):
         rates = _state_rates(cells, module)
@@ -177,7 +177,7 @@ def _threshold_starts(cells: StateCounts, random: np.random.Generator) -> Labels
 
 
 def _cut_starts(cells: StateCounts, seed: int) -> Labels:
-    """The published cut, the cut with agreeing pairs subtracted, and each state's own event rate."""
+    """Three starts: the published cut, that cut net of agreeing pairs, and a cut by event rate."""
     starts = []
     rate = cells.events.sum() / cells.patients.sum()
     for module in range(len(cells.inputs)):
@@ -201,7 +201,7 @@ def _orient(cells: StateCounts, module: int, side: Bools) -> Bools:
 
 
 def place_unseen(side: Bools, seen: Bools) -> Bools:
-    """An unseen state goes with most of its nearest states, or else with their linear trend."""
+    """Gives each unseen state the side of most of its nearest states, or else of their trend."""
     if seen.all():
         return side
     inputs = bits(len(side).bit_length() - 1) - 0.5

@@ -24,7 +24,7 @@ _PRIOR_PATIENTS = {20.0: 0.9, 5.0: 0.07, 1.0: 0.03}
 
 @dataclass(frozen=True)
 class Rows:
-    """All 2^M rows in binary order or, past 12 modules, the rows that have patients."""
+    """The risk table: all 2^M rows in binary order or, past 12 modules, those with patients."""
 
     outputs: Bools  # rows × modules
     patients: Floats
@@ -47,7 +47,10 @@ class Rows:
 
     @property
     def majority(self) -> Bools:
-        """At the first horizon. A tie goes to the event; with censoring or no patients, the risk decides."""
+        """Whether most of each row had the event by the first horizon.
+
+        A tie goes to the event. With censoring or no patients, the risk decides.
+        """
         counted = (self.patients > 0) & (self.known == self.patients)
         return np.where(counted, 2 * self.events[:, 0] >= self.patients, self.risk[:, 0] >= 0.5)
 

@@ -52,7 +52,7 @@ def _cover(output: Bools) -> tuple[Clause, ...]:
 
 
 def _prime_implicants(output: Bools, inputs: int) -> list[tuple[int, int]]:
-    """Each is the inputs that it fixes and their values, as bits. The shortest come first."""
+    """The prime implicants, shortest first, each as bits: the inputs it fixes, and their values."""
     states = np.arange(len(output))
     primes = []
     implied: set[tuple[int, int]] = set()

@@ -1,4 +1,31 @@
-"""A local search for the modules whose risk table fits best."""
+"""A local search for the modules whose risk table fits best.
+
+The outputs of the given and the found modules put each patient in a row. With a weight n of
+patients and e of events in a row, and M found modules with K conditions in all, it maximises
+
+    score = fit − penalty·K − row_penalty·2^M,      fit = Σ rows e·log(e/n) + (n − e)·log(1 − e/n)
+
+Every move is made of one step, `_extend`: keep some of a module's conditions, add at most one
+unused condition, take the best simple formula of them, and drop any that it ignores. A move stands
+only if the score rises.
+
+- Add: extend a module of under 4 conditions or, if there is `room`, an empty one.
+- Swap or remove: extend a module without one of its conditions.
+- Merge: replace two modules of at most 4 conditions in all, by extending all but the last of those.
+- Rebuild: drop a module, bar the predictor of one of its conditions, and add while that helps. Then
+  lift the bar and try the other moves.
+
+Trying every formula on every condition would be slow, so `_extend` makes a shortlist. A *context*
+is a row of the other modules, with event rate p. For each further condition, the module's states
+are put in order of
+
+    effect = Σ contexts (e − n·p) / Σ contexts n·p·(1 − p)
+
+where n and e are the state's own. The *bound* is the best fit of any cut of that order into low and
+high. "No further condition" is tried first, then up to 29 conditions by falling bound, until
+bound − penalty is below the best fit − penalty·(formula's length) so far. With one context no
+formula can beat the bound. With several, one occasionally can.
+"""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -25,7 +52,7 @@ def size(modules: list[Found]) -> int:
 
 
 class Search:
-    """Adds, swaps and removes conditions while the table's penalised likelihood rises."""
+    """Adds, swaps and removes conditions while the risk table's penalised likelihood rises."""
 
     def __init__(
         self,
@@ -76,7 +103,7 @@ class Search:
         return float(abs(np.cov(holds, module.on)[0, 1]) / (holds.std() + 1e-12))
 
     def _fill(self, modules: list[Found], room: int) -> list[Found]:
-        """Takes the best single addition, again and again."""
+        """Takes the best single addition, again and again, while the score rises."""
         while True:
             options = [
                 self._extend(modules, index, module.conditions)
@@ -91,7 +118,7 @@ class Search:
             modules = best
 
     def _polish(self, modules: list[Found], room: int) -> list[Found]:
-        """Tries the best replacement for each condition, a new cut-point or none included."""
+        """Swaps or removes each condition in turn, then merges and adds, for up to 4 rounds."""
         for _ in range(4):
             before = self.score(modules)
             for index in range(len(modules)):
@@ -169,7 +196,10 @@ class Search:
 
 
 def _best_threshold(patients: Floats, events: Floats) -> Floats:
-    """For each option × state × context, the best cut of the states in order of their effect."""
+    """Each option's bound: the best cut of its states in order of their effect.
+
+    Both arrays are options × states × contexts.
+    """
     all_patients = patients[0].sum(axis=0)
     all_events = events[0].sum(axis=0)
     rate = ratio(all_events, all_patients)

@@ -20,7 +20,7 @@ _SHAPES = (
 
 @dataclass(frozen=True)
 class Booster:
-    inputs: Floats  # a table that turns each predictor's position into the number that trees test
+    inputs: Floats  # slot scores that turn each predictor's position into what the trees test
     baseline: float
     roots: Ints
     feature: Ints
@@ -68,9 +68,9 @@ class Booster:
 def fit_booster(
     encoding: Encoding, positions: Floats, sample: Sample, effects: Floats, train: Bools, seed: int
 ) -> Booster:
-    """Fitted to the `train` rows until the others stop gaining.
+    """Fits boosted trees to the `train` rows, until the other rows stop gaining.
 
-    A category's levels are put in the order of their `effects`, a table from a regression.
+    A category's levels are put in the order of their `effects`, the slot scores of a regression.
     """
     from sklearn.ensemble import HistGradientBoostingClassifier  # slow, and scoring does without
 
@@ -101,7 +101,7 @@ def fit_booster(
 
 
 def export(fitted: Any, inputs: Floats) -> Booster:
-    """Reads private attributes, which a test pins against `predict_proba`."""
+    """Copies scikit-learn's trees into a `Booster`. A test pins the private attributes it reads."""
     trees = [predictors[0].nodes for predictors in fitted._predictors]
     sizes = [len(tree) for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])

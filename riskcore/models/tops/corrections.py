@@ -1,4 +1,31 @@
-"""The ways in which a subgroup's model may differ from its parent's, and the evidence that it does."""
+"""The ways in which a subgroup's model may differ from its parent's, and the evidence that it does.
+
+A *correction* is a direction d among the root's coefficients. Its value for a patient with terms x
+is x·d. There is one for the intercept, one for the whole fitted score, and up to 40 each for the
+fitted effects of predictors with several terms and for single linear, flag or level terms. All but
+the first are centred.
+
+In a leaf, let v be a patient's values, m be 1 if they meet the condition and else 0, w their weight
+and p their present risk. A split adds z·θ to their log odds. Summing over the leaf:
+
+    r = w·(y − p)      c = w·p·(1 − p)      s = Σ c·m / Σ c      z = (m − s)·v      g = Σ r·z
+
+The prior is θ ~ N(0, V), where V is diagonal and comes from a line of `_PRIORS`. With information H
+about θ, Laplace's approximation to the log Bayes factor against θ = 0 is
+
+    evidence = ½·gᵀ(H + V⁻¹)⁻¹g − ½·log det(I + V·H),      at the V that makes it largest.
+
+*Screening* takes the two sides to be alike in v, so one matrix serves every candidate. *Judging*
+uses the true sides, net of what the model's present terms x could explain. With A the present
+fit's information plus its penalty:
+
+    screening:  H = s·(1 − s)·Σ c·v·vᵀ
+    judging:    H = Σ c·z·zᵀ − Bᵀ·A⁻¹·B,      B = Σ c·x·zᵀ
+
+A candidate needs a weight of 10 in each class on each side. Of each predictor's best candidate, the
+top 4 are judged if their screening evidence exceeds `needed` − 2. The best of them is *accepted* if
+its evidence exceeds `needed`, which the grower sets to log(allowed candidates) + a margin.
+"""
 
 from dataclasses import dataclass
 
@@ -37,7 +64,7 @@ class Split:
 
 @dataclass(frozen=True)
 class Corrections:
-    """Each correction is a direction in the space of the root's coefficients."""
+    """The corrections that a split may make, each a direction among the root's coefficients."""
 
     directions: Floats  # terms × corrections
     values: Floats  # patients × corrections
@@ -123,7 +150,7 @@ class SplitSearch:
         return best if best.evidence > needed else None
 
     def _screen(self, rows: Ints) -> tuple[Floats, Floats]:
-        """Every candidate's evidence, if its sides are alike in all but their outcomes."""
+        """Every candidate's screening evidence, and its share s. Too small a side gives −∞."""
         values = self._corrections.values[rows]
         curvature = self._curvature[rows]
         summed = np.c_[self._classes[rows], curvature, values * self._residual[rows, None]]
@@ -142,7 +169,7 @@ class SplitSearch:
         return np.where(fewest >= _FEWEST_OF_A_CLASS, evidence, -np.inf), share
 
     def _judge(self, candidate: int, share: float, rows: Ints, design: Design) -> Split:
-        """The Laplace approximation, net of what the model's present terms could explain."""
+        """A candidate's split with its Laplace log Bayes factor, under the best of the priors."""
         side = self._candidates.holds(candidate)[rows] - share
         columns = self._corrections.values[rows] * side[:, None]
         weighted = columns * self._curvature[rows, None]

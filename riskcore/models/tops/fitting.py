@@ -56,7 +56,7 @@ def fit_tops(
     learn_missing: bool = True,
     seed: int = 0,
 ) -> ToPsModel:
-    """`samples` holds the same patients at each horizon."""
+    """Fits the trees of each horizon. `samples` holds the same patients at each one."""
     encoding = Encoding.fit(frame, samples[0].count, learn_missing)
     positions = encoding.locate(frame)
     grow = _refined if options.method == "refined" else _published

@@ -54,7 +54,7 @@ class Tree:
 
     @property
     def leaves(self) -> list[int]:
-        """From left to right, where the left side is the one that does not meet the condition."""
+        """The leaves from left to right, where the left side does not meet the condition."""
         ends = [index for index in range(len(self.nodes)) if not self.children(index)]
         return sorted(ends, key=lambda leaf: [self.nodes[step].met for step in self.path(leaf)])
 

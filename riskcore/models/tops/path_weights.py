@@ -26,7 +26,7 @@ def loss_of(loss: Loss, y: Floats, risk: Floats, weight: Floats) -> float:
 def path_weights(
     risks: Floats, y: Floats, weight: Floats, loss: Loss = "log_loss", pull: float = 0.0
 ) -> Floats:
-    """`risks` has a column for each predictor. `pull` draws the weights toward being equal."""
+    """Finds the mix of the columns of `risks` with least loss. `pull` favours equal weights."""
     count = risks.shape[1]
     equal = np.full(count, 1 / count)
     if not _both_classes(y, weight) or not np.ptp(risks, axis=1).any():

@@ -30,7 +30,7 @@ _SHORTLIST = 8
 
 
 def divide(sample: Sample, seed: int) -> Ints:
-    """75% of the patients to S, 15% to V1 and 10% to V2."""
+    """Gives each row its set: 75% of the patients go to S, 15% to V1 and 10% to V2."""
     return _TWENTIETHS[sample.folds(len(_TWENTIETHS), seed)]
 
 
@@ -73,7 +73,10 @@ class PublishedGrower:
         available: list[_Fitted],
         max_depth: int,
     ) -> None:
-        """`chosen` holds the predictor of each node on the path; `available`, all fitted on it."""
+        """Adds a node and, if a split lowers the loss on V1, the nodes below it.
+
+        `chosen` holds the learner of each node on the path; `available`, all those fitted on it.
+        """
         path = [*ancestors, len(self._nodes)]
         own = chosen[-1]
         parent = ancestors[-1] if ancestors else None

@@ -49,14 +49,14 @@ class Growth:
     splits: list[tuple[int, Split]]  # each with the part that it divided
 
     def stage(self, index: int) -> int:
-        """An inner node keeps the fit that made it. Leaves take the last one."""
+        """Which of `fits` a node uses: the last for a leaf, else the one that made the node."""
         if index in self.leaves:
             return len(self.fits) - 1
         return max(self.parts[index].sides, default=-1) + 1
 
 
 class RefinedGrower:
-    """One regression holds the root and all corrections, and is refitted after every split."""
+    """Grows trees as one regression of the root and all corrections, refitted after each split."""
 
     def __init__(self, encoding: Encoding, positions: Floats, sample: Sample, seed: int) -> None:
         self._everyone = (positions, sample)
@@ -157,7 +157,10 @@ class RefinedGrower:
         return fit_ridge(design, self._sample.logistic(), penalty, start, tolerance=1.0)
 
     def _on_everyone(self, growth: Growth) -> list[Floats]:
-        """Newton steps with all patients' gradient, and the subsample's curvature scaled up."""
+        """Updates each fit's coefficients by two Newton steps on all rows.
+
+        The gradient is that of all patients, and the curvature is the subsample's, scaled up.
+        """
         positions, sample = self._everyone
         evidence = sample.evidence
         found = [fit.coefficients for fit in growth.fits]
@@ -177,7 +180,7 @@ class RefinedGrower:
         return found
 
     def _designs(self, growth: Growth, positions: Floats) -> Iterator[Design]:
-        """Of other patients: the root's design, then the one after each split."""
+        """Yields other patients' design for the root, then their design after each split."""
         yield (design := self.root.basis.design(positions))
         inside = [np.ones(len(positions), dtype=bool)]
         values = design.times(self._corrections.directions) if growth.splits else design.dense
