@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import cost, simulated
 
+SETUP = "import pandas, riskcore, riskcore.library"
+
 with TemporaryDirectory() as folder:
     frame = simulated(440_000)
     costs = []
@@ -15,7 +17,7 @@ with TemporaryDirectory() as folder:
         frame[:rows].to_csv(path := Path(folder) / "clean.csv", index=False)
         ours, theirs = (
             min(
-                (cost(f"{reader}({str(path)!r})", "import pandas, riskcore", {}) for _ in range(3)),
+                (cost(f"{reader}({str(path)!r})", SETUP, {}) for _ in range(3)),
                 key=lambda each: each.seconds,
             )
             for reader in ("riskcore.read_table", "pandas.read_csv")
@@ -25,7 +27,7 @@ with TemporaryDirectory() as folder:
             f"{path.stat().st_size / 1e6:.0f} MB: {ours.seconds:.2f} s, "
             f"{ours.seconds / theirs.seconds:.2f} times pandas, {ours.gigabytes:.2f} GB"
         )
-    idle = cost("pass", "import pandas, riskcore").gigabytes
+    idle = cost("pass", SETUP).gigabytes
     memory = (costs[1].gigabytes - idle) / (costs[0].gigabytes - idle)
     print(
         f"Ten times the rows: {costs[1].seconds / costs[0].seconds:.1f} times the time, "

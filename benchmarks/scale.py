@@ -73,11 +73,11 @@ def main(parts, folder):
     if "predict" in parts:
         few, many = (command("predict", model, file, "--out", out) for file in (small, big))
         pandas = cost(
-            f"pandas.read_csv({str(big)!r}).to_csv({str(out)!r}, index=False)", "import pandas"
+            f"pandas.read_csv({str(out)!r}).to_csv({str(big)!r}, index=False)", "import pandas"
         )
         print(
             f"predict: {many.seconds:.0f} s, {many.seconds / pandas.seconds:.2f} times pandas "
-            "reading and writing"
+            "reading and writing its output"
         )
         print(
             f"Its memory: {few.gigabytes:.2f} GB for 100,000 rows, and {many.gigabytes:.2f} GB for a million"

@@ -12,10 +12,10 @@ opening.upload_patients(None, "Start here: upload a table of patients")
 if recent := state.workspace().projects():
     draw.heading("Recent projects")
     projects.project_list(recent)
-if project := state.project():
-    if fold := draw.opened_fold("Rename, export or delete the open project"):
-        with fold:
-            projects.manage(project)
+project = state.project()
+if project and (fold := draw.opened_fold("Rename, export or delete the open project")):
+    with fold:
+        projects.manage(project)
 draw.heading("Or try an example")
 opening.examples()
 opening.open_saved()

@@ -7,7 +7,8 @@ from riskcore.report.sections import patient
 from riskcore.report.sections import performance as sections
 from riskcore.report.spreadsheets import beside, for_excel, results_frame, to_csv
 from riskcore.report.wording import all_worded
-from riskcore.study.external import has_outcomes, new_cohort, recalibrate, validate, with_external
+from riskcore.study.external import recalibrate, validate, with_external
+from riskcore.study.new_cohort import has_outcomes, new_cohort
 from riskcore.ui import draw, navigation, new_files, projects, state
 from riskcore.workspace.monitoring import is_paused
 

@@ -128,5 +128,6 @@ def _level(schema: InputSchema, text: str) -> tuple[str, str, str]:
                 f"In --map-level “{text}”, the value after = must be {allowed}, or nothing."
             )
     raise InputError(
-        f"--map-level “{text}” must be like Sex:F=Female, and start with one of the model's columns: {quoted(list(schema.inputs)[:40])}."
+        f"--map-level “{text}” must be like Sex:F=Female, and start with one of the model's "
+        f"columns: {quoted(list(schema.inputs)[:40])}."
     )

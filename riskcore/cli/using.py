@@ -91,6 +91,7 @@ def validate(
     from riskcore.formats.writing import write_file
     from riskcore.library import load_study
     from riskcore.study import external
+    from riskcore.study.new_cohort import new_cohort
 
     if recalibrate not in (None, "intercept", "slope") or (recalibrate and not out):
         raise InputError(
@@ -105,7 +106,7 @@ def validate(
     cells = reader.whole(file)
     reader.check_named(cells)
     scores = study.scorer.score(cells, reader.mapping)
-    cohort = external.new_cohort(study, scores, time_unit)
+    cohort = new_cohort(study, scores, time_unit)
     result = external.validate(study, scores, cohort, file.name)
     if out:
         saved = (

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ def study_from_bytes(data: bytes) -> Study:
         for step in steps:
             document = step(document, [read_array(content).tolist() for content in contents[1:]])
         record: dict[str, Any] = {**_STORED.validate_python(document)}
-        if unknown := document["models"].keys() - MODELS.keys():
+        if unknown := set(record["models"]) - set(MODELS):
             raise InputError(
                 f"This model file needs a model that this riskcore lacks: {quoted(unknown)}."
             )
@@ -131,7 +132,10 @@ def _check(study: Study) -> None:
     profile = study.description.profile
     modular = study.model(MODULAR)
     summaries = study.summaries
-    by_model = [study.gates, *(each.models for each in validation.performances)]
+    by_model: list[Mapping[str, object]] = [
+        study.gates,
+        *(each.models for each in validation.performances),
+    ]
     by_horizon = [study.description.rates, validation.performances, *study.recalibration.values()]
     with np.errstate(all="raise", under="ignore"):
         risks = study.scorer.score(

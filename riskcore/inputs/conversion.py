@@ -53,9 +53,7 @@ class CellReader:
         rows = self._irregular() if self._input.kind == "number" else np.arange(len(column.texts))
         part = column.take(rows) if len(rows) < len(column.texts) else column
         texts, index = part.distinct()
-        cases, index = np.unique(
-            2 * index + (False if part.exact is None else part.exact), return_inverse=True
-        )
+        index, cases = pd.factorize(2 * index + (False if part.exact is None else part.exact))
         read = [self.read(texts[case // 2], bool(case % 2)) for case in cases.tolist()]
         marks = []
         shown = part.texts

@@ -107,8 +107,9 @@ class _Guess:
             for part in (others.take(np.arange(min(len(others.texts), 50))), others)
         ):
             return False
-        zero_first = pc.starts_with(column.texts, "0").fill_null(False).to_numpy()
-        return not (zero_first & (column.plain >= 1)).any()  # such as 007
+        return not pc.any(
+            pc.and_(pc.starts_with(column.texts, "0"), column.plain >= 1)
+        ).as_py()  # 007
 
     def _proven_marks(self) -> set[str]:
         if self._plain:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "space"}
 _NO_TABLE = re.compile(r"\s*(%PDF|\{\\rtf|<[!?]|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
 _LONGEST_LINE = 4_000_000
+_THREADS_FROM = 1 << 25  # bytes; more than any part that `predict` reads
 NOT_A_TABLE = (
     "This file is not a table that can be read. Save it as CSV or as an Excel workbook; "
     "if it is text in an unusual encoding, name the encoding."
@@ -57,7 +58,6 @@ def plan_text(data: bytes, options: ReadOptions, expected: Expected | None) -> T
             notices.append(Notice("encoding", values={"encoding": encoding}))
     with _decoded(io.BytesIO(data), encoding) as file:
         lines = list(islice(iter(lambda: _line(file), ""), HEAD_ROWS + (options.header_row or 0)))
-    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
     text = "".join(lines)
     if _NO_TABLE.match(text) or 20 * len(re.findall(r"[\x00-\x08\x0e-\x1a]", text)) > len(text):
         raise InputError(NOT_A_TABLE)
@@ -88,8 +88,10 @@ def _are_row_names(firsts: list[str], body: list[list[str]]) -> bool:
 
 @contextmanager
 def _decoded(stream: BinaryIO, encoding: str) -> Iterator[TextIO]:
-    text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
+    text = io.TextIOWrapper(stream, encoding, newline="")
     try:
+        if text.read(1) != "\ufeff":
+            text.seek(0)
         yield text
     except UnicodeError:
         raise InputError(
@@ -149,7 +151,7 @@ def split(stream: BinaryIO, plan: TextPlan, size: int = -1) -> Iterator[Cells]:
             if len(following) < size:  # the file's end stays in one piece, since it may be a legend
                 block += following
                 following = ""
-            lines = max(block.count("\n"), block.count("\r")) + (block[-1] not in "\r\n")
+            lines = (block.count("\n") or block.count("\r")) + (block[-1] not in "\r\n")
             check_shape(lines, plan.width)
             if columns := _split_regular(block, lines, plan):
                 yield trim(Cells(columns, first + np.arange(lines)), plan.header, not following)
@@ -162,6 +164,8 @@ def split(stream: BinaryIO, plan: TextPlan, size: int = -1) -> Iterator[Cells]:
 def _block(text: TextIO, size: int) -> str:
     """Reads whole lines, and goes on for a while if that would end inside a quoted cell."""
     pieces = [text.read(size), _line(text)]
+    if not pieces[1]:
+        return pieces[0]
     quotes = sum(piece.count('"') for piece in pieces)
     while quotes % 2 and pieces[-1] and len(pieces) < 10 * HEAD_ROWS:
         pieces.append(_line(text))
@@ -171,7 +175,7 @@ def _block(text: TextIO, size: int) -> str:
 
 def _split_regular(block: str, lines: int, plan: TextPlan) -> list[Column] | None:
     """Splits text of one full row a line through Arrow, which is ten times as fast."""
-    if plan.padded or block.count('"') % 2:
+    if plan.padded or ('"' in block and block.count('"') % 2):
         return None
     # Arrow gets a copy of its own. If one of its threads let go of a Python object while the
     # interpreter was ending, the process would abort.
@@ -182,7 +186,9 @@ def _split_regular(block: str, lines: int, plan: TextPlan) -> list[Column] | Non
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=names, block_size=1 << 24, use_threads=False),
+            arrow_csv.ReadOptions(
+                column_names=names, block_size=1 << 22, use_threads=len(data) > _THREADS_FROM
+            ),
             arrow_csv.ParseOptions(delimiter=plan.separator),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),

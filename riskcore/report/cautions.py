@@ -40,7 +40,8 @@ def cautions(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
     if study.recalibrated_on:
         step = study.recalibration[study.chosen][0]
         found.append(
-            f"The risks were recalibrated on {worded(study.recalibrated_on, hiding)}, for {MODELS[study.chosen].title} with "
+            f"The risks were recalibrated on {worded(study.recalibrated_on, hiding)}, for "
+            f"{MODELS[study.chosen].title} with "
             f"intercept {step.intercept:z.2f} and slope {step.slope:.2f}. The cross-validated results "
             "describe the models before that."
         )

@@ -67,7 +67,8 @@ def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
 def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
     more = len(warnings) - _WARNINGS_IN_FRONT
     summary = (
-        f"{cohort.events_in_words(study.description, study.question)}. There were {len(study.description.characteristics):,} predictors. "
+        f"{cohort.events_in_words(study.description, study.question)}. "
+        f"There were {len(study.description.characteristics):,} predictors. "
         f"Decisions come from: {MODELS[study.chosen].title}."
     )
     return [
@@ -198,7 +199,8 @@ def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
         modular.rules_table(study),
         modular.risk_table(study, hiding, card=True),
         Text(
-            f"{cohort.events_in_words(study.description, study.question)}. The table's cross-validated AUC is {auc}.{edited}",
+            f"{cohort.events_in_words(study.description, study.question)}. "
+            f"The table's cross-validated AUC is {auc}.{edited}",
             "small",
         ),
         *_footnotes(study),

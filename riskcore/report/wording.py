@@ -13,7 +13,10 @@ from riskcore.text import counted, number_text, quoted
 _EXCLUDE = "Exclude it unless it is known when the prediction is made."
 _USE = "Use {model:model}, with an AUC of {auc}:"
 _HERE = "On these patients {model:model}"
-_SIZE = "Riley's criteria ask for at least {needed:,} patients for {parameters:,} parameters, and there are {patients:,}."
+_SIZE = (
+    "Riley's criteria ask for at least {needed:,} patients for {parameters:,} parameters, "
+    "and there are {patients:,}."
+)
 _RANGE = "({low:number} to {high:number})"
 
 LEFT_OUT = {
@@ -91,7 +94,8 @@ _SENTENCES = {
     "blank_columns": "{columns:blank column}: skipped.",
     "repeated_header": "The header is repeated in {count:row}: skipped.",
     "footer_skipped": "From row {row} on, {count:row} of legend, notes or totals under the table: skipped.",
-    "footer_kept": "From row {row} on, {count:row} may be a legend or totals. Any row may be a patient, so none was skipped.",
+    "footer_kept": "From row {row} on, {count:row} may be a legend or totals. "
+    "Any row may be a patient, so none was skipped.",
     # The flow of patients.
     "rows_read": "Rows read",
     "fails_condition": "Left out: {condition}",
@@ -130,7 +134,8 @@ _SENTENCES = {
     "use_better": f"{_USE} it beats {{rivals:model}}.",
     "use_for_want_of_evidence": f"{_USE} these data cannot tell whether another model is better.",
     "holds": f"{_HERE} is useful, with an AUC of {{auc}}.",
-    "no_better_decisions": f"{_HERE} gives no better decisions than flagging everybody or nobody, with an AUC of {{auc}}.",
+    "no_better_decisions": f"{_HERE} gives no better decisions than flagging everybody or nobody, "
+    "with an AUC of {auc}.",
     "no_better_than_chance": f"{_HERE} is not useful: it does not rank patients clearly better than chance, with an "
     "AUC of {auc}.",
     "risks_low": "It is poorly calibrated: its risks are too low on average (O/E {value:.2f}).",

@@ -1,167 +1,22 @@
 """A saved study on another cohort: validating it, and recalibrating it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from riskcore.arrays import Floats, Ints
-from riskcore.cohort.cohort import Cohort, check_outcomes, select_patients
+from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
-from riskcore.inputs.conversion import CellReader
-from riskcore.inputs.guessing import with_guessed
-from riskcore.inputs.marks import UNRELIABLE
-from riskcore.inputs.schema import SAME_UNIT, Input
-from riskcore.inputs.table import Table, find_column
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.units import in_unit
-from riskcore.reading.words import match_names
 from riskcore.scoring.scorer import Scores
-from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.study.gates import build_gate
 from riskcore.study.study import External, Study
-from riskcore.text import number_text, quoted
 from riskcore.validation.calibration import calibration_slope, fit_recalibration
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
 from riskcore.validation.verdict import judge_chosen
 
 _FEW_EVENTS = 100
-_OTHER_UNIT = 3.0  # times as long; the nearest two units, weeks and months, differ by 4.3
-_FAR_OFF = 2.0  # times as many events
-_TELLING_EVENTS = 10
-
-
-def has_outcomes(study: Study, table: Table) -> bool:
-    outcome = study.question.outcome
-    if outcome in table.frame:
-        return bool(table.frame[outcome].notna().any())
-    needed = study.settings.preparation.sources([outcome])
-    return set(needed) <= set(match_names(list(table.sources), needed))
-
-
-def with_roles(study: Study, table: Table, names: Iterable[str | None]) -> Table:
-    """Reads further columns of a new file, such as dates. They describe a cohort, and change no risk."""
-    trained = study.settings.column_choices
-    options = ReadOptions(missing=trained.missing, columns=trained.columns).overridden_by(
-        table.cells.options
-    )
-    return with_guessed(table, options, [name for name in names if name])
-
-
-def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
-    """Adds the outcome and the follow-up to a new file's table, in the study's levels and unit."""
-    question = study.question
-    wanted = [name for name in (question.outcome, question.time) if name]
-    preparation = study.settings.preparation
-    lacking = preparation.sources(name for name in wanted if name not in table.frame)
-    table = preparation.apply(with_roles(study, table, lacking), wanted)
-    for name in lacking:
-        find_column(table, name)
-    if time_unit not in ("", SAME_UNIT) and question.time in table.sources:
-        time = study.schema[question.time]
-        if in_unit(1, time_unit, time.unit) is None:
-            raise InputError(
-                f"Follow-up in “{time_unit}” cannot be converted to the model's unit ({time.unit or 'not stated'}). "
-                f"Convert “{time.name}” yourself, and give the unit as “{SAME_UNIT}”."
-            )
-        reader = CellReader(
-            time,
-            replace(table.sources[time.name], unit=time_unit),
-            decimal=table.cells.options.decimal,
-        )
-        table = table.with_values([(time, *reader.convert())])
-    check_outcomes(table, question)
-    # What is left in the outcome's column and is not one of its values can only be a total.
-    outcome = table.frame[question.outcome]
-    return table.with_values(
-        [
-            (
-                study.schema[question.outcome],
-                outcome.where(outcome.isin(study.schema[question.outcome].levels)),
-                [],
-            )
-        ]
-    )
-
-
-def check_time_unit(
-    study: Study, outcome: Outcome, risk: Floats, may_be_short: bool = False
-) -> None:
-    """Refuses follow-up that is far longer or shorter than in training, if the events say so too.
-
-    A longer study alone is no fault: its risk at the horizon is still about what was predicted.
-    """
-    question = study.question
-    if not (isinstance(outcome, TimeToEvent) and question.time and len(outcome)):
-        return
-    usual = study.schema[question.time].usual
-    longest = usual[1] if usual else max(question.horizons)
-    reach = float(np.quantile(outcome.time, 0.95))
-    until = min(question.horizons[0], reach)
-    expected = risk.sum() * until / question.horizons[0]
-    observed = len(outcome) * outcome.risk(until, np.ones(len(outcome)))
-    longer = reach > _OTHER_UNIT * longest and expected > _FAR_OFF * observed
-    shorter = _OTHER_UNIT * reach < longest and observed > _FAR_OFF * expected and not may_be_short
-    if (longer or shorter) and max(observed, expected) >= _TELLING_EVENTS:
-        raise InputError(
-            f"The follow-up “{question.time}” seems to be in another unit. It runs to about {number_text(reach, 2)} "
-            f"here, but {'training ran to about' if usual else 'the horizon is'} {question.span(longest)}, and there are far "
-            f"{'fewer' if longer else 'more'} events by then than predicted. Say which unit this file uses "
-            f"(--time-unit), or “{SAME_UNIT}” if it is the model's."
-        )
-
-
-def new_cohort(study: Study, scores: Scores, time_unit: str = "") -> Cohort:
-    """Finds the scored patients who have an outcome, and refuses a file that the models misread."""
-    question = study.question
-    table = with_roles(
-        study,
-        with_outcomes(study, scores.table, time_unit),
-        (question.patient, *question.subgroups),
-    )
-    patient = question.patient if question.patient in table.frame else None
-    subgroups = tuple(name for name in question.subgroups if name in table.frame)
-    asked = replace(
-        question, patient=patient, site=None, date=None, score=None, subgroups=subgroups
-    )
-    cohort = replace(select_patients(table, asked), predictors=tuple(scores.values.columns))
-    for name in cohort.predictors:
-        _check_recognised(study.schema[name], scores, cohort.rows)
-    if not time_unit:
-        check_time_unit(study, cohort.outcome, scores.risks[study.chosen][cohort.rows, 0])
-    return cohort
-
-
-def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
-    """Refuses a column whose values are mostly doubtful, or all among the pooled levels."""
-    marks = [
-        mark
-        for mark in scores.marks
-        if mark.input.name == input.name and mark.code in (*UNRELIABLE, "rare_level")
-    ]
-    doubted = np.isin(rows, np.concatenate([[], *(mark.rows for mark in marks)]))
-    filled = doubted | scores.values[input.name].notna().to_numpy()[rows]
-    # Where training had hardly a value or a level in common, there is nothing to recognise.
-    if (
-        marks
-        and (len(input.levels) > 1 or (input.usual and input.usual[0] < input.usual[1]))
-        and doubted.sum()
-        > (filled.sum() - 1 if input.pooled and input.levels else filled.sum() / 2)
-        >= 0
-    ):
-        trained = (
-            quoted(input.levels[:8])
-            or " to ".join(map(number_text, input.usual or ())) + f" {input.unit}".rstrip()
-        )
-        such_as = quoted(text[:40] for text in marks[0].summary().examples)
-        raise InputError(
-            f"The models cannot be validated on this file: they do not recognise {doubted.sum():,} of the "
-            f"{filled.sum():,} values of “{input.name}”{f', such as {such_as}' * bool(such_as)}. In training it held {trained}. "
-            "Map its values (--map-level), correct its unit, or leave its cells empty."
-        )
 
 
 def validate(study: Study, scores: Scores, cohort: Cohort, name: str) -> External:

@@ -16,7 +16,7 @@ from riskcore.reading.files import read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
 from riskcore.reading.words import tidy
-from riskcore.study.external import with_roles
+from riskcore.study.new_cohort import with_roles
 from riskcore.study.study import Study
 from riskcore.text import number_text, quoted
 from riskcore.ui import draw, state

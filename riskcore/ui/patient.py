@@ -69,10 +69,11 @@ class PatientForm:
             left = [name for name in left if name not in columns]
         in_view = len(left) if len(self.ranking) <= _ALL_IN_VIEW_UP_TO else _STRONGEST_IN_VIEW
         self._group("Other predictors", left[:in_view])
-        if left[in_view:]:
-            if fold := draw.opened_fold(f"{len(left) - in_view} less influential predictors"):
-                with fold:
-                    self._group("", left[in_view:])
+        if left[in_view:] and (
+            fold := draw.opened_fold(f"{len(left) - in_view} less influential predictors")
+        ):
+            with fold:
+                self._group("", left[in_view:])
         unmeasurable = [
             p.name for p in self.study.description.profile.encoding.predictors if not _has_levels(p)
         ]
@@ -114,9 +115,9 @@ class PatientForm:
                     decision = decision_in_words(
                         entry["decision"], entry["reason"], self.study.gate.plan.threshold
                     )
+                    notes = paragraph(notes_from_json(entry["notes"]))
                     draw.say(
-                        f"Recorded with a risk of {entry['risk']:.1%}. {decision} {paragraph(notes_from_json(entry['notes']))}",
-                        "note",
+                        f"Recorded with a risk of {entry['risk']:.1%}. {decision} {notes}", "note"
                     )
                 except InputError as error:
                     draw.say(str(error), "warning")

@@ -33,10 +33,9 @@ def project_list(projects: list[ProjectInfo]) -> None:
                 )
 
     entries(projects[:_RECENT])
-    if projects[_RECENT:]:
-        if fold := draw.opened_fold("Older projects"):
-            with fold:
-                entries(projects[_RECENT:])
+    if projects[_RECENT:] and (fold := draw.opened_fold("Older projects")):
+        with fold:
+            entries(projects[_RECENT:])
 
 
 def manage(project: Project) -> None:

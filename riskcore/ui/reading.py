@@ -219,7 +219,8 @@ def questions(table: Table, options: ReadOptions, save: Save, ignored: list[str]
             on_click=state.guarded(save, everywhere),
         )
     ask(0, _MOST_QUESTIONS_IN_VIEW)
-    if len(asked) > _MOST_QUESTIONS_IN_VIEW:
-        if fold := draw.opened_fold("More questions about the values"):
-            with fold:
-                ask(_MOST_QUESTIONS_IN_VIEW, len(asked))
+    if len(asked) > _MOST_QUESTIONS_IN_VIEW and (
+        fold := draw.opened_fold("More questions about the values")
+    ):
+        with fold:
+            ask(_MOST_QUESTIONS_IN_VIEW, len(asked))

@@ -16,7 +16,7 @@ from riskcore.reading.files import cells_of
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.reading.units import DAYS_IN
 from riskcore.stats.outcome import Outcome, outcome_of
-from riskcore.study.external import new_cohort
+from riskcore.study.new_cohort import new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import Upload

@@ -23,7 +23,7 @@ from riskcore.preparation.steps import dates_of
 from riskcore.reading.cells import Cells, cell_text
 from riskcore.reading.files import cells_of
 from riskcore.reading.words import name_key, tidy
-from riskcore.study.external import check_time_unit, with_outcomes, with_roles
+from riskcore.study.new_cohort import check_time_unit, with_outcomes, with_roles
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value
 from riskcore.text import counted, quoted

@@ -67,11 +67,11 @@ def test_the_card_and_the_patient_page_are_one_page(either):
 
 def test_users_text_stays_text_in_html(hostile):
     class Reader(HTMLParser):
-        tags = set()
         text = ""
+        tags = frozenset()
 
         def handle_starttag(self, tag, attributes):
-            self.tags.add(tag)
+            self.tags |= {tag}
             assert all(
                 value.startswith("data:") for name, value in attributes if name in ("src", "href")
             )

@@ -38,7 +38,7 @@ WRITTEN = {
     "code": [*CODES, f"{CODES[1]}.0", "1.23457E+13", "x", None],
     "grade": ["1", "2", "3,0", "4", "III", "1, 2", None],
     "flag": ["0", "1", "yes", "F", "2", "-1", None],
-    "unit": ["A", "b", "C", 'the "new", one', "=1+1", None],
+    "unit": ["A", "b", "C", 'the "new", one', "@x", None],
 }
 STORED = {
     "creat": [1.3, 0.7, 1.234, 3.4, 88.0, np.nan],

@@ -10,7 +10,7 @@ from riskcore.preparation.steps import FOLLOW_UP, FollowUp, Preparation
 from riskcore.reading.files import cells_of, read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.report.sections.gate import ledger_frame
-from riskcore.study.external import new_cohort
+from riskcore.study.new_cohort import new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload, train, with_chosen
 from riskcore.study.whatif import assess_patient

@@ -17,6 +17,7 @@ from riskcore.report.wording import paragraph, worded
 from riskcore.stats.splitting import assign_folds
 from riskcore.study import external
 from riskcore.study.effects import leaf_effects
+from riskcore.study.new_cohort import new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.training import train, with_chosen
 from riskcore.study.whatif import assess_patient, sweep
@@ -157,7 +158,7 @@ def test_recalibration_fits_the_new_patients_and_keeps_the_old_study(either, slo
     timed = bool(either.study.question.time)
     frame = heart_failure(1500, 9) if timed else intensive_care(1500, 9)
     frame["Age"] -= 20
-    cohort = external.new_cohort(either.study, either.scores(frame))
+    cohort = new_cohort(either.study, either.scores(frame))
     before = external.validate(either.study, either.scores(frame), cohort, "other")
     assert (
         before.performances[0].models["tops"].oe_ratio.low > 1.1
@@ -182,11 +183,11 @@ def test_new_patients_with_no_events_or_other_codes(either):
     result = external.validate(
         either.study,
         either.scores(survivors),
-        external.new_cohort(either.study, either.scores(survivors)),
+        new_cohort(either.study, either.scores(survivors)),
         "x",
     )
     assert "not estimable: no patients had the event" in paragraph(result.verdict.notices)
     with pytest.raises(InputError, match="“Deceased”"):
-        external.new_cohort(
+        new_cohort(
             either.study, either.scores(either.frame.replace({question.events[0]: "Deceased"}))
         )
