@@ -64,9 +64,7 @@ def what_if() -> None:
             name = st.selectbox("Input to vary", form.ranking, format_func=study.label)
             draw.show(
                 sweep_chart(
-                    study.label(name),
-                    *sweep(study, form.entered, name),
-                    study.gate.plan.threshold,
+                    study.label(name), *sweep(study, form.entered, name), study.gate.plan.threshold
                 )
             )
     if fold := draw.opened_fold("Record this patient, to monitor the model"):

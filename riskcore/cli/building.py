@@ -12,12 +12,7 @@ from riskcore.errors import InputError
 from riskcore.reading.options import ReadOptions
 
 
-def inspect(
-    file: File,
-    as_json: shared.AsJson = False,
-    *,
-    reading: ReadOptions,
-) -> None:
+def inspect(file: File, as_json: shared.AsJson = False, *, reading: ReadOptions) -> None:
     """Show how a file is read: its rows, its columns, and every guess and repair."""
     from riskcore.cli import printing
     from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns

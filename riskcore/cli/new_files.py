@@ -83,7 +83,7 @@ class Reader:
             )
 
     def remember(self) -> None:
-        """Call this once the command has worked, so that a refused mapping is not kept."""
+        """Stores the mapping in the project. Call it once the command has worked, so that a slip is not kept."""
         if self.project and mapping_to_json(self.mapping) != mapping_to_json(
             self.project.info().mapping
         ):

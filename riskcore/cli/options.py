@@ -90,7 +90,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def check_output(out: Path, *inputs: Path | None) -> None:
-    """Before the work, rather than after it."""
+    """Refuses an output that cannot be written, before any work is done."""
     if out.is_dir() or not out.absolute().parent.is_dir():
         raise InputError(f"“{out}” cannot be written: give a file's name in a folder that exists.")
     if any(path and path.resolve() == out.resolve() for path in inputs):
@@ -100,7 +100,7 @@ def check_output(out: Path, *inputs: Path | None) -> None:
 
 
 def printable(text: str) -> str:
-    """Without the control characters that a terminal would obey."""
+    """Removes the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 

@@ -41,7 +41,7 @@ def progress_bar() -> Iterator[Report]:
 
 
 def print_blocks(*blocks: Block) -> None:
-    """Charts are left out."""
+    """Prints content, without its charts."""
     console = Console(
         markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160
     )

@@ -65,7 +65,7 @@ class Cohort:
 
 
 def build_cohort(table: Table, question: Question, preparation: Preparation) -> Cohort:
-    """A cohort to learn from."""
+    """Prepares a table, and picks the patients and predictors to learn from."""
     table = preparation.apply(table)
     for condition in preparation.keep:
         spelt_as_in(table.frame, replace(condition, column=find_column(table, condition.column)))

@@ -24,7 +24,7 @@ def _yes_no(flag: Bools) -> list[str]:
 
 
 def intensive_care(patients: int = 3000, seed: int = 1) -> pd.DataFrame:
-    """Death depends on three organ modules and on age. After surgery, temperature acts in reverse."""
+    """Simulates deaths from age and three organ modules. After surgery, temperature acts in reverse."""
     random = np.random.default_rng(seed)
 
     def chance(share: float | Floats) -> Bools:
@@ -70,7 +70,7 @@ def intensive_care(patients: int = 3000, seed: int = 1) -> pd.DataFrame:
 
 
 def heart_failure(patients: int = 1200, seed: int = 2) -> pd.DataFrame:
-    """Proportional hazards, with follow-up that ends at random."""
+    """Simulates proportional hazards, with follow-up that ends at random."""
     random = np.random.default_rng(seed)
     age = random.normal(71, 11, patients).clip(30, 96).round()
     ejection = random.normal(38, 11, patients).clip(10, 70).round()

@@ -57,7 +57,7 @@ class Question:
         return f"{number_text(horizon)} {self.time_unit}".strip() if horizon else ""
 
     def describe(self, horizon: Horizon) -> str:
-        """Such as "death within 90 days"."""
+        """Names what is predicted, such as "death within 90 days"."""
         plain = len(self.events) == 1 and says_yes(self.events[0])
         coded = self.outcome if plain else f"{self.outcome} = {' or '.join(self.events)}"
         name = self.event_name or coded

@@ -28,7 +28,8 @@ _PERSONAL_VALUE = re.compile(
 
 
 def words_of(name: str) -> str:
-    """
+    """Splits a column's name into lower-case words.
+
     >>> words_of("PatientID_2")
     'patient id 2'
     """

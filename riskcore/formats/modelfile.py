@@ -104,13 +104,13 @@ def held_out_from_bytes(content: bytes) -> HeldOut:
 
 
 def read_entry(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Never unpacks more than the entry says it holds."""
+    """Reads an entry of a zip, and never unpacks more than it says it holds."""
     with archive.open(name) as entry:
         return entry.read(archive.getinfo(name).file_size + 1)
 
 
 def read_array(content: bytes) -> NDArray[Any]:
-    """Unlike `np.load`, this allocates nothing on the word of the header."""
+    """Reads a `.npy` array. Unlike `np.load`, it allocates nothing on the word of the header."""
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
     shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)

@@ -70,7 +70,7 @@ class Condition:
 
 
 def describe(condition: Condition, met: bool = True, or_missing: bool = False) -> str:
-    """The patients who meet a condition, or the others. `or_missing` spells out the missing rule."""
+    """Words who meets a condition, or who does not. `or_missing` spells out the missing rule."""
     column = condition.column
     operator = condition.operator
     value = condition.value

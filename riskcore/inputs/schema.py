@@ -16,7 +16,7 @@ _MOST_GRADES = 10  # a number with no more values than this is a grade, a count 
 
 @dataclass(frozen=True)
 class Input:
-    """One column."""
+    """How one column is read, and what its values were like in training."""
 
     name: str
     kind: Literal["number", "category", "date", "text"]

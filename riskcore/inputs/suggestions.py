@@ -102,7 +102,7 @@ def _missing_code(notice: Notice, options: ColumnOptions) -> Suggestion:
 
 
 def _saved_dates(name: str, known: Floats, options: ColumnOptions) -> list[Suggestion]:
-    """A spreadsheet's day numbers from 1968 to 2050, or dates such as 20240131."""
+    """Asks about numbers that could be a spreadsheet's days from 1968 to 2050, or dates such as 20240131."""
     low = known.min()
     high = known.max()
     fits = (low >= 25_000 and high <= 55_000) or (low >= 19_000_101 and high <= 21_001_231)

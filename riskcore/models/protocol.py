@@ -55,6 +55,9 @@ class ModelKind(Generic[Fitted, Options]):
     # From the predictors, the same patients at each horizon, the options, learn_missing and a seed.
     fit: Callable[[pd.DataFrame, Sequence[Sample], Options, bool, int], Fitted]
     describe: Callable[[Fitted, Options], str]  # a sentence for a paper's methods
+    check: Callable[[Options, Sequence[str]], None] | None = (
+        None  # that options suit the predictors
+    )
     few_risks: bool = False  # then calibration is drawn as points, not as a curve
 
     def among(self, models: Mapping[str, Model]) -> Fitted:

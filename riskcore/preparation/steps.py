@@ -135,7 +135,7 @@ def _is_due(step: Step, table: Table, wanted: Container[str]) -> bool:
 
 
 def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:
-    """A value that is worked out from a doubtful one is as doubtful."""
+    """Passes the doubts about some columns on to one that is worked out from them."""
     names = [find_column(table, name) for name in sources]
     return [
         replace(mark, input=made)

@@ -48,7 +48,7 @@ def parse_date(text: str) -> WrittenDate | None:
 
 
 def from_number(text: str) -> WrittenDate | None:
-    """A spreadsheet's serial number, or a date such as 20240131."""
+    """Reads a spreadsheet's serial number, or a date such as 20240131."""
     if re.fullmatch(r"\d{8}", text):
         return parse_date(f"{text[:4]}-{text[4:6]}-{text[6:]}")
     if re.fullmatch(r"\d{5}(\.\d+)?", text):

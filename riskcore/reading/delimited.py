@@ -81,7 +81,7 @@ def plan_text(data: bytes, options: ReadOptions, expected: Expected | None) -> T
 
 
 def _are_row_names(firsts: list[str], body: list[list[str]]) -> bool:
-    """R leaves the header of its row numbers out altogether."""
+    """Whether the first cells are R's row numbers, which have no name in the header."""
     counting = firsts == [str(number + 1) for number in range(len(firsts))]
     return counting and any(row[-1] for row in body if row)
 
@@ -239,7 +239,7 @@ _UNCLOSED = "A quotation mark in line {} is never closed. Remove it, or close it
 
 
 def _check_quotes(row: list[str], first: int, plan: TextPlan) -> None:
-    """A cell may span lines, but not swallow what look like whole rows."""
+    """Refuses a quoted cell that swallows what look like whole rows."""
     for cell in row:
         swallowed = cell.splitlines()[1:]
         if any(line.count(plan.separator) == plan.width - 1 >= 2 for line in swallowed):

@@ -14,12 +14,12 @@ _UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\u200b\ufeff]")
 
 
 def tidy(text: str) -> str:
-    """Without padding, doubled spaces and characters that do not print."""
+    """Removes padding, doubled spaces and characters that do not print."""
     return " ".join(unicodedata.normalize("NFC", _UNPRINTED.sub("", text)).split())
 
 
 def key(text: str) -> str:
-    """Equal for two spellings that differ only in case, spaces or a final full stop."""
+    """Folds a text, so that case, spaces and a final full stop do not matter."""
     folded = unicodedata.normalize("NFKC", tidy(text)).casefold()
     return folded.removesuffix(".") if folded[-2:-1].isalpha() else folded
 

@@ -60,7 +60,7 @@ def read_workbook(
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:
-    """One stray cell in a far corner would make the parser allocate the whole sheet."""
+    """Refuses a huge sheet before the parser allocates it. One stray cell can make it so."""
     check_bytes(sum(entry.file_size for entry in archive.infolist()))
     for name in archive.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):

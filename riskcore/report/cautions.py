@@ -62,7 +62,7 @@ def cautions(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
 
 
 def _at_other_sites(study: Study) -> list[str]:
-    """Cross-validation mixes the sites, and so can credit a model for merely telling them apart."""
+    """Warns if the model does worse at unseen sites. Cross-validation mixes sites, and hides that."""
     if study.validation.sites is None:
         return []
     away = pool_sites(study.validation.sites, study.chosen, "auc").mean

@@ -30,7 +30,7 @@ class Items:
 
 @dataclass(frozen=True)
 class Listing:
-    """A table."""
+    """Rows and columns to be shown. A table of patients is a `Table`."""
 
     title: str
     columns: Sequence[str]
@@ -71,7 +71,7 @@ class Document:
 
 
 def in_rows(blocks: Sequence[Block]) -> list[list[Block]]:
-    """Two narrow charts in succession share a row. An empty list is dropped."""
+    """Lays blocks out: two narrow charts in succession share a row, and an empty list is dropped."""
     rows: list[list[Block]] = []
     for block in blocks:
         if is_narrow(block) and rows and len(rows[-1]) == 1 and is_narrow(rows[-1][0]):
@@ -86,7 +86,8 @@ def is_narrow(block: Block) -> bool:
 
 
 def percent(share: float) -> str:
-    """
+    """Writes a share as a percentage, with a decimal only near 0 and 100.
+
     >>> percent(0.1234), percent(0.01234), percent(0.0001), percent(0)
     ('12%', '1.2%', '<0.1%', '0%')
     """
@@ -106,7 +107,7 @@ def with_interval(share: float, low: float, high: float) -> str:
 
 
 def in_people(*risks: float) -> list[str]:
-    """Out of one number of people, so that they can be compared.
+    """Writes risks out of one number of people, so that they can be compared.
 
     >>> in_people(0.12), in_people(0.004, 0.16), in_people(0.0001)
     (['12 in 100'], ['4 in 1,000', '160 in 1,000'], ['fewer than 1 in 1,000'])

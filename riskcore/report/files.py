@@ -30,15 +30,7 @@ def unprintable_text(study: Study) -> str | None:
 
     names = [each.name for each in study.external]
     return font_warning(
-        repr(
-            (
-                study.settings,
-                study.provenance,
-                study.schema,
-                study.description.left_out,
-                names,
-            )
-        )
+        repr((study.settings, study.provenance, study.schema, study.description.left_out, names))
     )
 
 

@@ -39,7 +39,7 @@ class Hiding:
         return hidden.tolist()
 
     def groups(self, patients: ArrayLike, events: ArrayLike) -> list[bool]:
-        """Few patients without the event are as telling as few with it."""
+        """Says which groups to hide. Few patients without the event are as telling as few with it."""
         everyone = np.asarray(patients, dtype=float)
         if not len(everyone):
             return []

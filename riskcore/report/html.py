@@ -43,7 +43,7 @@ def blocks_html(blocks: Sequence[Block]) -> str:
 
 
 def to_html(document: Document) -> bytes:
-    """One file, with no script and no request to anywhere."""
+    """Renders a document as one file, with no script and no request to anywhere."""
     return (
         _JINJA.get_template("document.html")
         .render(document=document, stylesheet=stylesheet())

@@ -60,7 +60,7 @@ def to_pdf(document: Document) -> bytes:
 
 
 def _breakable(text: str) -> str:
-    """A long name would otherwise run out of its cell."""
+    """Lets a long name break, so that it stays inside its cell."""
     return _UNBROKEN.sub("\\g<0>\u200b", text)
 
 

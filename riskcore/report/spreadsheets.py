@@ -43,12 +43,12 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
 
 
 def for_excel(csv: bytes) -> bytes:
-    """The byte-order mark tells Excel that accents are UTF-8."""
+    """Adds the byte-order mark that tells Excel that accents are UTF-8."""
     return csv if csv.isascii() else b"\xef\xbb\xbf" + csv
 
 
 def beside(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
-    """An input column that has a result's name is kept under a new one."""
+    """Puts results beside their inputs. An input that has a result's name gets a new one."""
     taken = {*cells.columns, *results.columns}
     renamed = {name: _unused(f"{name}_input", taken) for name in cells.columns if name in results}
     return pd.concat([cells.rename(columns=renamed).reset_index(drop=True), results], axis=1)
@@ -104,7 +104,6 @@ def risk_table_numbers(study: Study) -> pd.DataFrame:
         rows.outputs.astype(int), columns=[module.name for module in model.modules]
     )
     numbers = beside(
-        states,
-        pd.DataFrame(figures | {"majority": rows.majority.astype(int), "note": rows.notes}),
+        states, pd.DataFrame(figures | {"majority": rows.majority.astype(int), "note": rows.notes})
     ).iloc[order]
     return beside(pd.DataFrame({"row": range(1, len(order) + 1)}), numbers.reset_index(drop=True))

@@ -187,7 +187,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
 
 
 class _Wording(Formatter):
-    """After a colon stands one of `_FORMATS`, the noun for a count, or one of Python's formats."""
+    """Fills a template. After a colon stands one of `_FORMATS`, a count's noun, or a Python format."""
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec in _FORMATS:

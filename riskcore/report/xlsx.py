@@ -14,7 +14,7 @@ _ROW_PIXELS = 20
 
 
 def to_xlsx(document: Document, tables: Sequence[Listing]) -> bytes:
-    """Each of `tables` has a sheet to itself, with its column names in the first row."""
+    """Renders a document as a workbook. Each of `tables` has a sheet to itself, with its names in row 1."""
     # Without these options, text such as "=1+1" or an address would become a formula or a link.
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(file := io.BytesIO(), options) as book:

@@ -103,7 +103,7 @@ def _fit_and_predict(
 def fit_and_validate(
     cohort: Cohort, settings: Settings, also_without_missingness: bool, progress: Progress
 ) -> tuple[Models, Validation, Risks]:
-    """The final models, their validation, and the first repeat's held-out risks."""
+    """Fits the final models and validates them. It also returns the first repeat's held-out risks."""
     question = cohort.question
     everyone = np.ones(len(cohort), dtype=bool)
     observed = Observed(cohort.outcome, question.axis[0], cohort.groups)
@@ -203,7 +203,7 @@ def fit_and_validate(
 def _run(
     cohort: Cohort, plan: dict[str, list[_Task]], progress: Progress
 ) -> tuple[dict[str, list[Models]], dict[str, Risks], list[Notice]]:
-    """For each stage, its models and its risks. A patient whom a stage did not test has NaN."""
+    """Runs every fit, for each stage's models and risks. A patient whom a stage did not test has NaN."""
     queue = [(stage, task) for stage, tasks in plan.items() for task in tasks]
     shape = (len(cohort), len(cohort.question.axis))
     risks = {stage: {name: np.full(shape, np.nan) for name in MODELS} for stage in plan}
@@ -234,7 +234,7 @@ def moments(cohort: Cohort) -> Floats:
 
 
 def by_subgroup(cohort: Cohort, held_out: Risks, column: str, threshold: float) -> Breakdown:
-    """A further subgroup, after training, from the first repeat."""
+    """Breaks the first repeat's results down by a further column, after training."""
     observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
     risks = {name: [risk[:, 0]] for name, risk in held_out.items()}
     return break_down(column, divide(cohort.column(column)), observed, risks, threshold)
@@ -252,7 +252,7 @@ def _conditions(models: Models) -> list[Condition]:
 
 
 def _recurrence(condition: Condition, folds: list[Models]) -> float:
-    """A cut-point on the same column counts, wherever it is."""
+    """The share of folds that chose a condition on the same column, at any cut-point."""
 
     def identity(other: Condition) -> tuple[str, object]:
         is_level = isinstance(other.value, str)

@@ -30,9 +30,7 @@ def leaf_in_words(study: Study, horizon: int, node: int) -> str:
     steps = [tree.nodes[step] for step in tree.path(node)]
     parts = [
         describe(
-            step.condition,
-            step.met,
-            or_missing=study.description.has_gaps(step.condition.column),
+            step.condition, step.met, or_missing=study.description.has_gaps(step.condition.column)
         )
         for step in steps
         if step.condition
@@ -41,7 +39,7 @@ def leaf_in_words(study: Study, horizon: int, node: int) -> str:
 
 
 def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
-    """The strongest first."""
+    """Works out each predictor's effect within a leaf, the strongest first."""
     profile = study.description.profile
     tree = study.model(TOPS).trees[horizon][0]
     encoding = profile.encoding

@@ -53,7 +53,7 @@ def with_external(study: Study, result: External) -> Study:
 
 
 def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study:
-    """A new study whose risks match these patients' event rate and, with `slope`, their spread."""
+    """Makes a study whose risks match these patients' event rate and, with `slope`, their spread."""
     steps = {}
     for model in study.models:
         risks = study.scorer.risk(model, cohort.frame)
@@ -80,11 +80,7 @@ def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Study
     settings = replace(study.settings, gate_target=None)
     earlier = tuple(replace(each, before_recalibration=True) for each in study.external)
     new = replace(
-        study,
-        settings=settings,
-        recalibration=steps,
-        recalibrated_on=said,
-        external=earlier,
+        study, settings=settings, recalibration=steps, recalibrated_on=said, external=earlier
     )
     threshold = study.performance.threshold
     seed = study.settings.seed

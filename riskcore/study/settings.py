@@ -1,5 +1,6 @@
 """Everything that a training run depends on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -49,6 +50,11 @@ class Settings:
 
     def with_options(self, kind: ModelKind[Any, Options], options: Options) -> "Settings":
         return replace(self, options=self.options | {kind.key: options})
+
+    def check_options(self, predictors: Sequence[str]) -> None:
+        for key, kind in MODELS.items():
+            if kind.check:
+                kind.check(self.options[key], predictors)
 
     @property
     def column_choices(self) -> ReadOptions:

@@ -22,7 +22,7 @@ CURVE_STEPS = 40
 
 @dataclass(frozen=True)
 class NodeSummary:
-    """The risks here are held-out ones, from trees that may have split elsewhere."""
+    """A tree node's patients and their held-out risks, from trees that may have split elsewhere."""
 
     whole: Band
     bands: tuple[Band, ...]

@@ -11,8 +11,6 @@ from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort, select_patients
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.table import Table, apply_schema
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.modular.modules import check_modules
 from riskcore.models.protocol import Risks
 from riskcore.models.registry import BASELINE, MODELS
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
@@ -52,7 +50,7 @@ def train(
     """Fits and validates every model."""
     progress(0.0, "Reading the file")
     cohort = settings.cohort(settings.table(upload.data))
-    check_modules(settings.of(MODULAR).modules, cohort.predictors)
+    settings.check_options(cohort.predictors)
     settings = _resolved(settings, cohort)
     progress(0.02, "Checking the cohort")
     description = describe_cohort(cohort, settings.learn_missing)

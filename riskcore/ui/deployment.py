@@ -49,7 +49,7 @@ class Deployment:
         return [*_LOOPBACK, *self.host_names, *([public] if public else [])]
 
     def allows(self, email: str) -> bool:
-        """The file is read each time, so that removing someone takes effect at once."""
+        """Whether someone may use the server. The file is read each time, so a removal counts at once."""
         return any(
             email == entry or (entry.startswith("@") and email.endswith(entry))
             for entry in self._sign_in_file()[1]

@@ -27,13 +27,13 @@ _MIME = {
 
 
 def literal(text: str) -> str:
-    """For a widget's label. The joiners stop links, emoji and arrows, which escaping does not."""
+    """Escapes text for a widget's label. The joiners stop links, emoji and arrows."""
     joined = re.sub(r"[:@<>]|www|-(?=[->])|^(?:[-+]|\d+[.)])(?= )", "\\g<0>\u2060", text)
     return re.sub(r"[\\`*\[\]<>#|$~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", joined)
 
 
 def show(*blocks: Block, key: str = "", side_by_side: bool = True) -> None:
-    """`key` tells apart two charts that could be alike."""
+    """Draws blocks. `key` tells apart two charts that could be alike."""
     rows = in_rows(blocks) if side_by_side else [[block] for block in blocks]
     for are_charts, run in groupby(rows, lambda row: isinstance(row[0], Chart)):
         if not are_charts:
@@ -86,7 +86,7 @@ def folded_blocks(label: str, blocks: Callable[[], Sequence[Block]]) -> None:
 def download(
     project: Project, label: str, name: str, build: Callable[[], bytes], primary: bool = False
 ) -> None:
-    """The file is built when it is asked for, and that is entered in the audit trail."""
+    """Draws a button that builds a file when it is clicked, and enters that in the audit trail."""
     stem, suffix = name.rsplit(".", 1)
     tag = f"-{download_tag(st.context.cookies)}" if Deployment.current().sign_in else ""
 

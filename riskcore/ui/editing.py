@@ -50,7 +50,7 @@ class Editor:
         )
 
     def column(self, label: str, name: str, options: Sequence[str], help_text: str) -> None:
-        """An optional column of the question."""
+        """Draws the choice of an optional column of the question."""
         chosen = getattr(self.settings.question, name)
         choices = list(dict.fromkeys([*options, *filter(None, [chosen])]))
         st.selectbox(
@@ -59,7 +59,7 @@ class Editor:
 
 
 def condition_form(table: Table, columns: Sequence[str], key: str) -> Callable[[], Condition]:
-    """Three widgets in a row. The result builds the condition, or says what is lacking."""
+    """Draws three widgets in a row. The result builds their condition, or says what is lacking."""
     first, second, third = st.columns([3, 2, 2])
     name = first.selectbox(
         "Column", columns, None, key=f"{key}-column", placeholder="Choose a column"

@@ -15,7 +15,7 @@ from riskcore.ui.editing import Editor, condition_form
 
 
 class ModuleEditor:
-    """Until the user changes something, it shows the modules that were last found."""
+    """Edits the modules. Until the user changes something, it shows those that were last found."""
 
     def __init__(self, editor: Editor, cohort: Cohort, found: tuple[Module, ...]) -> None:
         self._editor = editor

@@ -29,7 +29,7 @@ def _start(upload: Upload, settings: Settings, name: str, project: Project | Non
 
 
 def upload_patients(project: Project | None, label: str = "Upload a table of patients") -> None:
-    """Into `project`, or into a new one. A file that cannot be read changes nothing."""
+    """Takes a file into `project`, or into a new one. One that cannot be read changes nothing."""
     help_text = "CSV or other text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet, with one row a patient."
     file = st.file_uploader(label, key=state.fresh_key("patients"), help=help_text)
     if file is None:

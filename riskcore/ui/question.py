@@ -310,7 +310,7 @@ def _set_follow_up(editor: Editor, step: FollowUp | None) -> None:
 
 
 def findings(editor: Editor, found: tuple[Notice, ...]) -> None:
-    """Each with a button that mends it."""
+    """Shows what the checks found, each with a button that mends it."""
     leaks = [
         finding.column
         for finding in found

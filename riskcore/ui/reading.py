@@ -187,7 +187,7 @@ def _merge_form(name: str, levels: list[str], options: ReadOptions, save: Save) 
 
 
 def questions(table: Table, options: ReadOptions, save: Save, ignored: list[str]) -> None:
-    """About every column but the `ignored` ones."""
+    """Asks the table's questions about every column but the `ignored` ones."""
     asked = [each for each in table.suggestions if each.notice.column not in ignored]
 
     def ask(start: int, stop: int) -> None:

@@ -101,7 +101,7 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
 
 
 def keep_values_out_of_logs() -> None:
-    """An exception's message may quote a patient's value, so only its type and place are logged."""
+    """Logs only an exception's type and place, because its message may quote a patient's value."""
     make_record = logging.getLogRecordFactory()
 
     def without_message(*args: Any, **kwargs: Any) -> logging.LogRecord:

@@ -92,7 +92,7 @@ def messages() -> list[Block]:
 
 
 def guarded(action: Callable[..., object], *args: Any) -> Callable[[], None]:
-    """A widget's callback, whose refusal becomes a message."""
+    """Makes a widget's callback, whose refusal becomes a message."""
 
     def run() -> None:
         try:
@@ -116,7 +116,7 @@ def bound(name: str, value: object, save: Callable[[Any], object]) -> dict[str, 
 
 
 def fresh_key(name: str) -> str:
-    """For an uploader. After `discard`, the next one starts empty and the file is let go."""
+    """Makes an uploader's key. After `discard`, the next one starts empty and the file is let go."""
     return f"{name}-{st.session_state.get(f'_{name}', 0)}"
 
 

@@ -4,8 +4,6 @@ import streamlit as st
 
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.jobs.launch import start_training
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.modular.modules import check_modules
 from riskcore.report.content import Text
 from riskcore.ui import draw, state
 from riskcore.workspace.project import Project
@@ -15,9 +13,7 @@ from riskcore.workspace.runs import Run, Runs
 def train(project: Project) -> None:
     info = project.info()
     assert info.data is not None
-    check_modules(
-        info.settings.of(MODULAR).modules, project.cohort(info.data, info.settings).predictors
-    )
+    info.settings.check_options(project.cohort(info.data, info.settings).predictors)
     start_training(project, info.data, info.settings)
 
 
@@ -53,7 +49,7 @@ def _progress(project: Project) -> None:
 
 
 def settings_file(project: Project) -> None:
-    """Saving and loading every choice, the modules included."""
+    """Offers to save and load every choice, the modules included."""
     draw.download(
         project,
         "Save the settings",
@@ -67,7 +63,7 @@ def settings_file(project: Project) -> None:
             state.discard("settings")
             loaded = settings_from_json(file.getvalue())
             digest = str(project.info().data)
-            check_modules(loaded.of(MODULAR).modules, project.cohort(digest, loaded).predictors)
+            loaded.check_options(project.cohort(digest, loaded).predictors)
             project.change_settings(lambda _: loaded)
             state.tell(Text("The settings were loaded.", "note"))
 

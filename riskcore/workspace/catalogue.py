@@ -16,7 +16,7 @@ SELECT * FROM projects WHERE (:user IS NULL OR owner = :user
 
 
 class NoSuchProject(InputError):
-    """It says the same whether the project is gone or is somebody else's."""
+    """The project is gone or is somebody else's. The message is the same for both."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -33,14 +33,14 @@ class Catalogue:
         return transaction(self.folder / "workspace.sqlite", write)
 
     def visible(self, database: sqlite3.Connection) -> list[sqlite3.Row]:
-        """Without projects that are still being created."""
+        """Lists the user's projects, without those that are still being created."""
         query = f"{_VISIBLE} AND id NOT IN (SELECT project FROM doomed) ORDER BY updated DESC"
         return database.execute(query, {"user": self.user}).fetchall()
 
     def permit(
         self, database: sqlite3.Connection, project: str, as_owner: bool = False
     ) -> sqlite3.Row:
-        """The project's row. Every use of a project goes through here."""
+        """Returns a project's row if the user may have it. Every use of a project goes through here."""
         row: sqlite3.Row | None = database.execute(
             f"{_VISIBLE} AND id = :id", {"user": self.user, "id": project}
         ).fetchone()

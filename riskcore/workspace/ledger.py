@@ -32,7 +32,7 @@ COLUMNS = {
 
 @dataclass(frozen=True)
 class Ledger:
-    """Inside one transaction."""
+    """A project's ledger, inside one transaction."""
 
     database: sqlite3.Connection
 
@@ -50,7 +50,7 @@ class Ledger:
         return self.entries(table).drop_duplicates("patient", keep="last").set_index("patient")
 
     def size(self) -> tuple[int, ...]:
-        """It changes with every entry."""
+        """Counts the entries of each kind."""
         return tuple(
             self.database.execute(f"SELECT coalesce(max(rowid), 0) FROM {table}").fetchone()[0]
             for table in COLUMNS

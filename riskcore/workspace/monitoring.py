@@ -31,7 +31,7 @@ _FEWEST_FOR_A_SHIFT = 50
 
 @dataclass(frozen=True)
 class Monitoring:
-    """Of the patients recorded under one model version."""
+    """The status of one model version, and the counts of the patients recorded under it."""
 
     status: Status
     recorded: int

@@ -75,7 +75,7 @@ class ProjectInfo:
 
 @dataclass(frozen=True)
 class Version:
-    """`model`, `data` and `held_out` are digests, which name files in the project's folder."""
+    """One stored study. `model`, `data` and `held_out` are digests, which name the project's files."""
 
     number: int
     key: str
@@ -132,7 +132,7 @@ class Project:
             )
 
     def change_settings(self, change: Callable[[Settings], Settings]) -> None:
-        """`change` gets the stored settings, so that two tabs do not undo each other's choices."""
+        """Applies `change` to the stored settings, so that two tabs do not undo each other's choices."""
         with self.catalogue.open(write=True) as database:
             changed = change(
                 settings_from_json(self.catalogue.permit(database, self.id)["settings"])
@@ -238,7 +238,7 @@ class Project:
     def insert_version(
         self, database: sqlite3.Connection, study: Study, label: str, held_out: HeldOut | None
     ) -> None:
-        """It becomes the version in use. `held_out` needs the study's file to be in the project."""
+        """Stores a study as the version in use. `held_out` needs the study's file to be in the project."""
         study = self.known_as(database, study) or study
         data = held_out and study.provenance.data_digest
         risks = held_out and self.store(held_out_to_bytes(held_out))
@@ -288,7 +288,7 @@ class Project:
             ]
 
     def share(self, users: list[str]) -> None:
-        """With these people, and no longer with any others."""
+        """Shares the project with these people, and no longer with any others."""
         users = sorted({user.strip().lower() for user in users} - {""})
         with self.open(write=True, as_owner=True) as database:
             database.execute("DELETE FROM shares WHERE project = ?", (self.id,))
@@ -302,7 +302,7 @@ class Project:
             self.catalogue.record(database, self.id, action)
 
     def audit_trail(self) -> list[tuple[str, str | None, str]]:
-        """When, who and what; the latest first."""
+        """Lists when, who and what, the latest first."""
         with self.open() as database:
             query = "SELECT at, user, action FROM audit WHERE project = ? ORDER BY rowid DESC"
             return [tuple(row) for row in database.execute(query, (self.id,))]

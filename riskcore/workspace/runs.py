@@ -44,7 +44,7 @@ class Run:
 
 
 def _process(pid: int, born: float) -> psutil.Process | None:
-    """The start time tells the process from a later one that was given its number."""
+    """Finds a living process. Its start time tells it from a later one with the same number."""
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         if abs(process.create_time() - born) < 2 and process.status() != psutil.STATUS_ZOMBIE:
@@ -88,7 +88,7 @@ class Runs:
         )
 
     def enqueue(self, data: str | Upload, settings: Settings, label: str) -> int:
-        """The run is this process's until it is handed over."""
+        """Queues a run, which is this process's until it is handed over."""
         catalogue = self.project.catalogue
         this = psutil.Process()
         with self.project.open(write=True) as database:
@@ -129,14 +129,14 @@ class Runs:
             return True
 
     def report(self, run: int, progress: float, message: str) -> bool:
-        """False if the run is no longer wanted."""
+        """Stores a run's progress, and returns False if the run is no longer wanted."""
         return self._update(run, progress=progress, message=message)
 
     def fail(self, run: int, message: str) -> None:
         self._update(run, state="failed", message=message)
 
     def finish(self, run: int, study: Study, held_out: HeldOut) -> None:
-        """The new version and the end of the run are one step, so a kill leaves both or neither."""
+        """Stores the new version and ends the run in one step, so that a kill leaves both or neither."""
         with self.project.open(write=True) as database:
             query = f"UPDATE runs SET state = 'done', progress = 1 WHERE id = ? AND {_ACTIVE}"
             if database.execute(query, (run,)).rowcount:

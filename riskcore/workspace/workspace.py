@@ -35,7 +35,7 @@ class Workspace:
         make_folder(self.catalogue.folder / "projects")
 
     def projects(self) -> list[ProjectInfo]:
-        """The most recently changed first."""
+        """Lists the projects, the most recently changed first."""
         with suppress(InputError):  # a read-only workspace can still be looked at
             self._sweep()
         with self.catalogue.open() as database:
@@ -56,7 +56,7 @@ class Workspace:
 
     @contextmanager
     def creating(self, name: str) -> Iterator[Project]:
-        """A new project to fill. If that fails, even by a crash, it is removed again."""
+        """Creates a project to fill. If filling it fails, even by a crash, it is removed again."""
         identifier = secrets.token_hex(8)
         catalogue = self.catalogue
         with catalogue.open(write=True) as database:
@@ -87,13 +87,13 @@ class Workspace:
             raise
 
     def keep_trained(self, name: str, upload: Upload, study: Study, held_out: HeldOut) -> None:
-        """As a new version of the project of that name, which is made if there is none."""
+        """Stores a study as a new version of the project of that name, which is made if there is none."""
         found = self.named(name)
         with nullcontext(found) if found else self.creating(name) as project:
             project.set_data(upload, study.settings, trained=(study, held_out))
 
     def delete(self, identifier: str) -> None:
-        """The audit trail keeps the project's identifier, and nothing else of it."""
+        """Deletes a project, also from any backup. The audit trail keeps its identifier alone."""
         with self.catalogue.open() as database:
             self.catalogue.permit(database, identifier, as_owner=True)
         Runs(self.project(identifier)).cancel()

@@ -1,7 +1,10 @@
 import io
+import zipfile
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
+import pytest
 from pypdf import PdfReader
 
 from riskcore import load_study
@@ -168,3 +171,42 @@ def test_a_pause_after_a_restart(tab, server, icu, workspace, tmp_path):
     tab.sees("Paused. Recent errors are above the target")
     tab.go("Patient")
     tab.sees("the model is paused")
+
+
+def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspace, tmp_path):
+    frame = intensive_care(60, seed=8).drop(columns="Died in hospital").astype({"Lactate": object})
+    frame.loc[4, "Lactate"] = "clotted"
+    other = frame.rename(columns={"Age": "Alter"}).replace({"Admission": {"Surgical": "OP"}})
+    (tmp_path / "other.csv").write_bytes(as_csv(other))
+    project = icu.project(workspace)
+    tab.open(f"new_data?project={project.id}")
+    tab.upload("same predictors", tmp_path / "other.csv")
+    tab.choose("Age", "Alter")
+    tab.sees("“Admission”: “OP” was unseen or rare in training")
+    tab.choose("Admission: OP", "Surgical")
+    tab.sees("an input needs checking: 1 patient.")
+    found = pd.read_csv(io.BytesIO(tab.download("Risks as CSV")))
+    assert found["risk_tops"].to_numpy() == pytest.approx(icu.study.predict(frame)["risk_tops"])
+    assert "“clotted”" in found["decision_note"][4]
+
+    tab.open(f"monitor?project={project.id}")
+    tab.upload("A file of patients", tmp_path / "other.csv")
+    tab.click("Record these patients")
+    tab.sees("60 added")
+    tab.sees("Referred for their inputs, and so never counted: 1.")
+    tab.go("Patient")
+    tab.type("Creatinine", 180)
+    tab.sees("the model cannot rely on this patient's inputs")
+    tab.sees("“180” lies far outside the training range")
+
+
+def test_a_workspace_of_format_1_opens_on_every_page(tab, server):
+    stored = Path(__file__).parents[1] / "stored" / "format-1-full-workspace.zip"
+    zipfile.ZipFile(stored).extractall(server.workspace)
+    tab.open()
+    tab.click("Ward")
+    for title in ("Data", "Train", "Module editor", *READING_PAGES):
+        tab.go(title)
+        tab.unfold_all()
+    tab.go("Monitor")
+    tab.sees("Paused. Recent errors are above the target")

@@ -11,12 +11,7 @@ from riskcore.errors import InputError
 from riskcore.models.modular.conflicts import pair_weights, with_ties_broken
 from riskcore.models.modular.discovery import discover
 from riskcore.models.modular.maxcut import max_cut
-from riskcore.models.modular.model import (
-    ModularModel,
-    ModuleFunction,
-    module_states,
-    outputs_of,
-)
+from riskcore.models.modular.model import ModularModel, ModuleFunction, module_states, outputs_of
 from riskcore.models.modular.modules import Module, StateCounts, check_modules
 from riskcore.models.modular.refinement import MOST_MODULES, place_unseen, refine
 from riskcore.models.modular.rows import fit_rows
@@ -156,5 +151,6 @@ MODULAR = ModelKind(
     options=ModularOptions,
     fit=fit_modular,
     describe=_describe,
+    check=lambda options, predictors: check_modules(options.modules, predictors),
     few_risks=True,
 )

@@ -68,7 +68,7 @@ def characteristics_table(
 
 
 def _hidden(each: Characteristic, hiding: Hiding) -> list[bool]:
-    """For each level, and lastly for the missing values."""
+    """Says whether to hide each level's counts, and lastly those of the missing values."""
     return hiding.rows([*each.levels.values(), each.missing])
 
 
@@ -153,7 +153,7 @@ def columns_table(table: Table) -> Listing:
 
 
 def first_rows(table: Table, count: int) -> Listing:
-    """As they were read. These are patients, so the listing is for the screen and no report."""
+    """Lists the first patients as they were read. It is for the screen, and for no report."""
     first = table.frame.iloc[:count, :_MOST_COLUMNS_SHOWN]
     rows = [
         [number_text(value, 15) if isinstance(value, float) else cell_text(value) for value in row]

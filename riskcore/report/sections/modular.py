@@ -55,7 +55,7 @@ def conclusion(study: Study) -> Text:
 
 
 def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
-    """With `outputs`, it shows one patient's modules too."""
+    """Lists each module's rule and, with `outputs`, whether it is on for one patient."""
     rows = [
         [function.module.name, rule_of(function)] for function in study.model(MODULAR).functions
     ]
@@ -70,7 +70,7 @@ def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
 def risk_table(
     study: Study, hiding: Hiding = NOTHING_HIDDEN, marked: int | None = None, card: bool = False
 ) -> Listing:
-    """A `card` has each row's decision in place of its majority label."""
+    """Lists the risk table's rows. A `card` has their decisions in place of majority labels."""
     model = study.model(MODULAR)
     question = study.question
     order = row_order(study)
@@ -82,7 +82,7 @@ def risk_table(
     hidden = hiding.groups(fitted.patients, fitted.events[:, 0])
 
     def risks(horizon: int) -> list[Cell]:
-        """Only the primary horizon has room for its intervals."""
+        """Writes the rows' risks. Only the primary horizon has room for intervals."""
         return [
             f"about {percent(round(r * 20) / 20 or 0.025)}"
             if hide
@@ -165,7 +165,7 @@ def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
 def survival_curves(
     study: Study, hiding: Hiding = NOTHING_HIDDEN, chosen: Sequence[int] = ()
 ) -> list[Block]:
-    """Of the `chosen` rows, or else of the largest."""
+    """Draws the Kaplan–Meier curves of the `chosen` rows, or else of the largest."""
     if not study.summaries.row_curves:
         return []
     if hiding:

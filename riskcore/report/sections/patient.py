@@ -10,15 +10,7 @@ from riskcore.charts.models import contributions_chart, horizons_chart, icon_arr
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.content import (
-    Block,
-    Items,
-    Listing,
-    Text,
-    in_people,
-    percent,
-    with_interval,
-)
+from riskcore.report.content import Block, Items, Listing, Text, in_people, percent, with_interval
 from riskcore.report.sections.modular import row_order
 from riskcore.report.sections.tree import leaf_name
 from riskcore.report.wording import REASONS, paragraph, worded

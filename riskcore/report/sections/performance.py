@@ -82,7 +82,7 @@ def measures_table(
         label, digits, meaning = MEASURES[measure]
         if measure == "net_benefit":
             label = f"{label} at {100 * performance.threshold:g}%"
-        if measure != "concordance" or performance.horizon is not None:
+        if measure != "concordance" or performance.horizon:
             texts = [
                 getattr(scored, measure).text(digits) for scored in performance.models.values()
             ]

@@ -61,7 +61,7 @@ def conclusion(study: Study, horizon: int) -> list[Block]:
 
 
 def _hidden(study: Study, horizon: int, hiding: Hiding) -> dict[int, bool]:
-    """If a leaf is hidden, so is every node but the root, or they could be subtracted."""
+    """Says which nodes' counts to hide: all but the root if any leaf is small, or they could be subtracted."""
     tree = _tree(study, horizon)
     nodes = study.summaries.nodes[horizon]
     wholes = [nodes[leaf].whole for leaf in tree.leaves]
