@@ -99,6 +99,8 @@ def plausible_range(low: float, median: float, high: float) -> tuple[float, floa
     >>> plausible_range(30, 65, 95), plausible_range(0, 0, 4)
     ((10.0, 190.0), (0.0, 16.0))
     """
+    if low == high in (0, 1):  # a flag, of which one side was too rare to show
+        return 0.0, 1.0
     floor = low - max(high - low, 3 * (median - low))
     floor = max(floor, low / 3) if low >= 0 else floor
     ceiling = high + max(high - low, 3 * (high - median))
