@@ -14,6 +14,7 @@ from riskcore.inputs.values import as_numbers, level_text
 from riskcore.notices import Notice
 from riskcore.reading.cells import Column
 from riskcore.reading.words import tidy
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 # A cell that is marked with one of these may not be what the model takes it for.
 UNRELIABLE = frozenset(
@@ -83,3 +84,13 @@ def summarised(marks: Iterable[Mark], rows: int) -> list[Notice]:
         mark.notice(count=len(mark.rows))
         for mark in sorted(telling, key=lambda mark: mark.code not in UNRELIABLE)
     ]
+
+
+def coded_otherwise(mark: Mark, values: pd.Series) -> bool:
+    """Whether a new value seems to have taken the place of a known one, as when 1/2 stands for 0/1.
+
+    The other rows are then misread too, and no one of them can show it.
+    """
+    known = mark.input.levels or mark.input.grades
+    many = len(mark.rows) >= max(FEWEST_PATIENTS, 0.05 * values.count())
+    return mark.code == "unknown_level" and many and not set(known) <= set(values.unique())

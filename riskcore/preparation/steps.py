@@ -13,6 +13,7 @@ from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels
+from riskcore.reading.words import name_key
 
 FOLLOW_UP = "Follow-up (days)"
 HAD_EVENT = "Had the event"
@@ -131,7 +132,9 @@ class Preparation:
 
 def _is_due(step: Step, table: Table, wanted: Container[str]) -> bool:
     lacking = any(name in wanted and name not in table.frame for name in step.makes)
-    return (lacking or not step.makes) and all(name in table.frame for name in step.needs)
+    return (lacking or not step.makes) and set(map(name_key, step.needs)) <= set(
+        map(name_key, table.inputs)
+    )
 
 
 def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:

@@ -153,6 +153,8 @@ _SENTENCES = {
     "with_intercept": "{source} ({count:patient}; intercept)",
     "with_slope": "{source} ({count:patient}; intercept and slope)",
     # New patients.
+    "coded_otherwise": "“{column}” may be coded otherwise than in training, since a new value has taken the place of "
+    "a known one. If so, every row is misread: map all of its values.",
     "mostly_empty": "{empty} of the {inputs} inputs that the deciding model uses have no value.",
     "outside_cohort": "The models were built only on patients with {condition}. That is not true of {count:row} here.",
     "row_outside_cohort": "The models were built only on patients with {condition}.",

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from riskcore.arrays import Bools, Floats
 from riskcore.gate.plan import GatePlan
-from riskcore.inputs.marks import UNRELIABLE, Mark, check_values, summarised
+from riskcore.inputs.marks import UNRELIABLE, Mark, check_values, coded_otherwise, summarised
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, InputSchema
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.inputs.values import require_columns
@@ -78,6 +78,11 @@ class Scorer:
                 if rows.any()
             ),
             *summarised(marks, len(values)),
+            *(
+                Notice("coded_otherwise", mark.input.name)
+                for mark in marks
+                if coded_otherwise(mark, values[mark.input.name])
+            ),
             *(notice for model in self.models.values() for notice in model.remarks(values)),
             *(notice for notice in table.cells.notices if notice.column in (None, *table.inputs)),
         ]

@@ -68,9 +68,9 @@ def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
         name: table.inputs[name].settled(cohort.column(name), settings.learn_missing)
         for name in cohort.predictors
     }
-    inputs |= {
-        name: table.inputs[name].settled(table.frame[name]) for name in others if name not in inputs
-    }
+    for name in (name for name in others if name not in inputs):
+        may_identify = table.inputs[name].kind == "text"  # so none of its values is stored
+        inputs[name] = table.inputs[name].settled(table.frame[name][: 0 if may_identify else None])
     if question.time:
         time = table.inputs[question.time]
         inputs[time.name] = replace(

@@ -10,7 +10,7 @@ from riskcore.cohort.cohort import Cohort, check_outcomes, select_patients
 from riskcore.errors import InputError
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.guessing import with_guessed
-from riskcore.inputs.marks import UNRELIABLE
+from riskcore.inputs.marks import UNRELIABLE, coded_otherwise
 from riskcore.inputs.schema import SAME_UNIT, Input
 from riskcore.inputs.table import Table, find_column
 from riskcore.reading.options import ReadOptions
@@ -135,7 +135,8 @@ def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
     doubted = np.isin(rows, np.concatenate([[], *(mark.rows for mark in marks)]))
     filled = int((doubted | scores.values[input.name].notna().to_numpy()[rows]).sum())
     tolerated = filled - 1 if input.pooled and input.levels else filled / 2
-    if doubted.any() and doubted.sum() > tolerated:
+    recoded = any(coded_otherwise(mark, scores.values[input.name]) for mark in marks)
+    if recoded or (doubted.any() and doubted.sum() > tolerated):
         usual = f"{' to '.join(map(number_text, input.usual or ()))} {input.unit}".strip()
         examples = quoted(text[:40] for text in marks[0].summary().examples)
         raise InputError(

@@ -9,13 +9,14 @@ import streamlit as st
 
 from riskcore.errors import InputError
 from riskcore.inputs.levels import same_word
+from riskcore.inputs.marks import check_values
 from riskcore.inputs.schema import NO_MAPPING, SAME_UNIT, FileMapping
 from riskcore.inputs.table import Table, apply_schema, expected_columns
 from riskcore.reading.cells import Cells
 from riskcore.reading.files import read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
-from riskcore.reading.words import tidy
+from riskcore.reading.words import is_missing, tidy
 from riskcore.study.new_cohort import with_roles
 from riskcore.study.study import Study
 from riskcore.text import number_text, quoted
@@ -26,7 +27,8 @@ from riskcore.workspace.project import Project
 
 _MOST_MATCHES = 60
 _MISSING = "\0missing"
-_TO_MATCH = ("unknown_level", "rare_level", "other_letter", "unreadable")
+_FEW_VALUES = 8
+_TO_MATCH = ("unknown_level", "rare_level", "new_grade", "other_letter", "unreadable", "mapped")
 
 
 @dataclass(frozen=True)
@@ -135,19 +137,31 @@ def _match_columns(
                 )
 
 
+def _values_to_match(table: Table, name: str) -> list[str]:
+    """Lists a column's doubtful values or, if it has few, all of them: its 1 may not be the model's."""
+    marks = [mark for mark in table.marks if mark.input.name == name]
+    if name in table.frame:
+        marks += check_values(table.inputs[name], table.frame[name], table.sources[name])
+    doubtful = [
+        text
+        for mark in marks
+        if mark.code in _TO_MATCH and mark.texts is not None
+        for text in mark.texts.unique()[:_MOST_MATCHES].to_pylist()
+    ]
+    if doubtful and (table.inputs[name].levels or table.inputs[name].grades):
+        column = table.sources[name]
+        if len(texts := column.distinct()[0]) <= _FEW_VALUES:
+            doubtful = [column.codes.get(text, text) for text in texts]
+    return sorted(
+        {same_word(text): tidy(text) for text in doubtful if text and not is_missing(text)}.values()
+    )
+
+
 def _match_levels(
     project: Project, table: Table, wanted: list[str], mapping: FileMapping, key: str
 ) -> None:
     """Offers the model's levels for each value that it does not know, or that is already mapped."""
-    found = {
-        (mark.input.name, tidy(text)): mark.input
-        for mark in table.marks
-        if mark.input.name in wanted
-        and mark.code in (*_TO_MATCH, "mapped")
-        and mark.texts is not None
-        for text in mark.texts.unique()[:_MOST_MATCHES].to_pylist()
-        if text
-    }
+    found = [(name, text) for name in wanted for text in _values_to_match(table, name)]
 
     def match(name: str, old: str, new: str | None) -> None:
         def change(stored: FileMapping) -> FileMapping:
@@ -164,16 +178,17 @@ def _match_levels(
     if not found:
         return
     with (
-        st.expander("Match values that the model does not know", expanded=True),
+        st.expander("Match values", expanded=True),
         st.container(horizontal=True),
     ):
-        for (name, old), input in sorted(found.items())[:_MOST_MATCHES]:
+        for name, old in found[:_MOST_MATCHES]:
+            input = table.inputs[name]
             mapped = {
                 same_word(k): v or _MISSING for k, v in mapping.levels.get(name, {}).items()
             }.get(same_word(old))
             levels = input.levels or map(number_text, input.grades)
             st.selectbox(
-                draw.literal(f"{name}: {old[:40]}"),
+                draw.literal(f"“{old[:40]}” in {name}"),
                 list(dict.fromkeys([*levels, _MISSING, *filter(None, [mapped])])),
                 None,
                 lambda level: "(missing)" if level == _MISSING else level,

@@ -183,7 +183,7 @@ def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspac
     tab.upload("same predictors", tmp_path / "other.csv")
     tab.choose("Age", "Alter")
     tab.sees("“Admission”: “OP” was unseen or rare in training")
-    tab.choose("Admission: OP", "Surgical")
+    tab.choose("“OP” in Admission", "Surgical")
     tab.sees("an input needs checking: 1 patient.")
     found = pd.read_csv(io.BytesIO(tab.download("Risks as CSV")))
     assert found["risk_tops"].to_numpy() == pytest.approx(icu.study.predict(frame)["risk_tops"])

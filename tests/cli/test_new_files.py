@@ -84,6 +84,8 @@ def test_a_faulty_mapping_is_refused(command, model, flags, message):
         ("unit", lambda x: "Elsewhere"),
         ("creat", lambda x: x * 88),
         ("wbc", lambda x: "low"),
+        ("flag", lambda x: x + 1),
+        ("box", lambda x: x.map({"Unchecked": 1, "Checked": 2})),
     ],
 )
 def test_a_validation_on_values_that_the_models_do_not_recognise_is_refused(
