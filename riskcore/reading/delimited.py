@@ -126,10 +126,10 @@ def _find_separator(lines: list[str], expected: Expected) -> str:
         return told[1]
     heads = {mark: [row for row in _split_head(lines, mark) if row] for mark in SEPARATORS}
     names = {
-        mark: max(((names_found(row, expected), len(row)) for row in rows), default=(0, 0))
+        mark: max((names_found(row, expected) for row in rows), default=0)
         for mark, rows in (heads.items() if expected else ())
     }
-    if any(found for found, _ in names.values()):
+    if any(names.values()):
         return max(names, key=names.__getitem__)
     steadiness = {}
     for mark, rows in heads.items():

@@ -150,3 +150,17 @@ def test_a_named_encoding_is_used():
     assert read(data, encoding="cp1254").frame["şehir"][0] == "Muğla"
     with pytest.raises(InputError, match="not utf-8 text"):
         read(data, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("Patient ID\thb\n7\t8,5\n", ["7", "8,5"]),
+        ("hb\n8,5\n", ["8,5"]),
+        ("Export; of today\nid hb\n7 8,5\n", ["7", "8,5"]),
+    ],
+)
+def test_a_models_names_settle_the_separator_and_the_header(text, row):
+    assert files.read_cells(text.encode(), ReadOptions(), {"hb": ""}).frame.to_numpy().tolist() == [
+        row
+    ]

@@ -86,7 +86,8 @@ def test_alone_among_others_in_any_order_in_parts_and_in_any_format(
     order = random.permutation(len(frame))
     shuffled = frame.iloc[order, random.permutation(frame.shape[1])]
     assert_same(
-        scored(german, shuffled.to_csv(index=False, sep=";").encode()), expected.iloc[order]
+        scored(german, shuffled.to_csv(index=False, sep=";\t|"[seed % 3]).encode()),
+        expected.iloc[order],
     )
     for suffix in ("xlsx", "parquet", "sav", "dta", "csv"):
         # These two have no missing text, only empty text.
