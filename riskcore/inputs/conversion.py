@@ -3,26 +3,27 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskcore.arrays import Ints
+from riskcore.arrays import Floats, Ints
 from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.values import level_text
 from riskcore.reading.cells import Column
 from riskcore.reading.dates import from_number, parse_date
-from riskcore.reading.numbers import Written, denoised, parse_number
-from riskcore.reading.units import in_unit, is_unit, unit_in_name
+from riskcore.reading.numbers import SHORT, Written, denoised, denoised_one, parse_number
+from riskcore.reading.units import in_unit, is_imperial, is_unit, unit_in_name
 from riskcore.reading.words import is_missing, key, name_key
 
 Converted = tuple[float | str | datetime | None, list[str]]  # with the code of each repair or doubt
 
-GROUPED = r"^-?[1-9]\d{0,2}\.\d{3}$"  # a decimal, or a thousand and more
+GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # a decimal, or a thousand and more
 
 
 class CellReader:
@@ -67,29 +68,33 @@ class CellReader:
             marks.append(Mark(code, self._input, rows[marked], shown.take(marked)))
         values = [value for value, _ in read]
         if self._input.kind == "number":
-            numbers = column.plain.copy() if len(rows) else column.plain
-            if len(rows):
-                numbers[rows] = np.array(values, dtype=float)[index]
+            numbers = self._plain.copy()
+            numbers[rows] = np.array(values, dtype=float)[index]
             return pd.Series(numbers, copy=False), marks
         dtype = {"date": "datetime64[s]", "text": "str", "category": "str"}[self._input.kind]
         distinct = pd.Series(values, dtype=dtype)
         distinct = distinct.astype("category") if self._input.kind == "category" else distinct
         return pd.Series(distinct.array.take(index)), marks
 
+    @cached_property
+    def _plain(self) -> Floats:
+        longest = pc.max(pc.binary_length(self._column.texts)).as_py() or 0
+        return denoised(self._column.plain) if longest > SHORT else self._column.plain
+
     def _irregular(self) -> Ints:
         """The rows in which a direct cast might not give what `read` gives."""
-        texts, plain = self._column.texts, self._column.plain
-        if self._unit and self._input.unit and in_unit(1, self._unit, self._input.unit) != 1:
+        texts = self._column.texts
+        plain = self._plain
+        if self._unit and in_unit(1, self._unit, self._input.unit) != 1:
             return np.arange(len(texts))
         regular = np.isfinite(plain) & self._input.is_plausible(plain)
         special = map(
             parse_number, (*self._mapped, *self._merge, *self._markers, *self._column.codes)
         )
         regular &= ~np.isin(plain, [number.with_point for number in special if number])
-        doubtful = pc.greater(pc.binary_length(texts), 12)  # long enough to need `denoised`
         if (self._decimal or self._input.decimal) == ",":
-            doubtful = pc.or_(doubtful, pc.match_substring_regex(texts, GROUPED))
-        return np.flatnonzero(~regular | doubtful.fill_null(True).to_numpy())
+            regular &= ~pc.match_substring_regex(texts, GROUPED).fill_null(True).to_numpy()
+        return np.flatnonzero(~regular)
 
     def corrected(self, text: str) -> tuple[str | None, list[str]]:
         """Applies the user's corrections and the file's value labels. None is a missing value."""
@@ -131,17 +136,13 @@ class CellReader:
     def _level(self, text: str) -> Converted:
         level = self._levels.find(text)
         if level is None or level not in self._input.levels:
-            return level or level_text(text), [
-                "rare_level" if self._input.pooled else "unknown_level"
-            ]
+            code = "rare_level" if self._input.pooled else "unknown_level"
+            return level or level_text(text), [code]
         if level == level_text(text):
             return level, []
-        other_letter = (
-            len(text) == len(level) == 1
-            and text.isalpha()
-            and level.isalpha()
-            and key(text) != key(level)
-        )
+        letters = len(text + level) == 2 and (text + level).isalpha()
+        other_letter = letters and key(text) != key(level)
+
         return level, ["other_letter" if other_letter else "respelt"]
 
     def _number(self, text: str, exact: bool) -> Converted:
@@ -167,23 +168,28 @@ class CellReader:
             "thousands": re.search(r"\d[. '’]\d" if mark == "," else r"\d[, '’]\d", text),
             "limit": number.limit,
         }
-        value, codes = self._in_own_unit(denoised(number.value(mark)), number)
+        value, codes = self._in_own_unit(denoised_one(number.value(mark)), number)
         return value, [*(code for code, made in repairs.items() if made), *codes]
 
     def _in_own_unit(self, value: float, number: Written) -> Converted:
         own = self._input.unit
-        flag_is_unit = bool(number.flag and own) and in_unit(1, number.flag, own) is not None
-        unit = number.unit or (number.flag if flag_is_unit else "")
-        codes = ["flag"] * bool(number.flag and number.flag != unit)
-        if unit and not (own or self._unit):
-            return (
-                (value, ["unstated_unit"])
-                if is_unit(unit) or not number.like_a_code
-                else (None, ["unreadable"])
-            )
-        if not (unit or (own and self._unit)):
+        unit = number.unit
+        codes = ["flag"] * bool(number.flag)
+        # An H or an L is hours or litres only where that gives a plausible value.
+        as_unit = in_unit(value, number.flag, own) if number.flag and not unit else None
+        if as_unit == value or (
+            as_unit and self._input.plausible and self._input.is_plausible(as_unit)
+        ):
+            unit = number.flag
+            codes = []
+        if not (unit or self._unit):
             return value, codes
-        converted = in_unit(value, unit or self._unit, own or self._unit)
+        if not own and number.like_a_code and unit and not is_unit(unit):
+            return None, ["unreadable"]
+        if not own:
+            # A whole column's unit, such as the years of age_years, is seldom a surprise.
+            return value, ["unstated_unit" if unit or is_imperial(self._unit) else "column_unit"]
+        converted = in_unit(value, unit or self._unit, own)
         if converted is None:
             return None, ["other_unit"]
         return converted, codes + (["converted"] if converted != value else ["unit"] * bool(unit))
@@ -200,7 +206,6 @@ class CellReader:
         if day_first is None:
             return only, codes if only else ["ambiguous_date"]
         value = date.day_first if day_first else date.month_first
-        order = "day_first" if day_first else "month_first"
-        return value or only, codes + (
-            ["other_date_order"] if not value else [] if only else [order]
-        )
+        if value is None:
+            return only, ["other_date_order"]
+        return value, codes + ([] if only else ["day_first" if day_first else "month_first"])

@@ -65,7 +65,7 @@ class _Guess:
 
     def __init__(self, name: str, column: Column, options: ReadOptions) -> None:
         chosen = options.column(name)
-        self._column = replace(column, unit="") if chosen.unit else column
+        self._column = replace(column, name=name, unit="") if chosen.unit else column
         self._chosen = chosen
         self._decimal = options.decimal
         self._base = Input(
@@ -87,14 +87,16 @@ class _Guess:
         return Distinct.of(self._base, self._column)
 
     def _is_labelled(self) -> bool:
-        codes, chosen = self._column.codes, self._chosen
+        codes = self._column.codes
+        chosen = self._chosen
         if not codes or chosen.kind not in (None, "category"):
             return False
         return set(self._distinct.texts) <= {*codes, *chosen.merge.values()}
 
     def _is_plain(self) -> bool:
         """Whether every cell is a plain number or missing, which needs no closer look."""
-        column, chosen = self._column, self._chosen
+        column = self._column
+        chosen = self._chosen
         if (
             chosen.merge
             or chosen.blank_as is not None
@@ -107,9 +109,8 @@ class _Guess:
             for part in (others.take(np.arange(min(len(others.texts), 50))), others)
         ):
             return False
-        return not pc.any(
-            pc.and_(pc.starts_with(column.texts, "0"), column.plain >= 1)
-        ).as_py()  # 007
+        padded = pc.and_(pc.starts_with(column.texts, "0"), column.plain >= 1)  # such as 007
+        return not pc.any(padded).as_py()
 
     def _proven_marks(self) -> set[str]:
         if self._plain:
@@ -130,6 +131,7 @@ class _Guess:
                 self._base.unit
                 or ("" if self._plain else self._distinct.unit)
                 or unit_in_name(self._base.name)
+                or unit_in_name(self._column.name)
             )
             grades = (0.0, 1.0) if kind == "flag" else ()
             return replace(
@@ -174,11 +176,8 @@ class _Guess:
         """Takes the column's own mark, or else the file's, and refuses where 1,234 could be either."""
         if self._decimal:
             return self._decimal
-        if self._column.exact is not None and self._plain:
-            return "."
-        if len(self.marks or marks) == 1 and not (self._plain and marks != {"."}):
-            return min(self.marks or marks)
-        if self._plain and "," not in marks and separator != ";":
+        may_have_commas = "," in marks or (not marks and separator == ";")
+        if self._plain and (self.marks or not may_have_commas):
             return "."
         distinct = self._distinct
         if len(proven := distinct.marks or marks) == 1:
@@ -227,9 +226,9 @@ class _Guess:
         texts = [level_text(distinct.texts[i]) for i in np.argsort(-distinct.counts, kind="stable")]
         answers = yes_or_no(texts)
         letters = {key(text) for text in answers if len(text) == 1 and text.isalpha()}
-        one_question = len(answers) == len(set(texts)) and len(set(map(says_yes, letters))) == len(
-            letters
-        )
+        one_letter_a_side = len(set(map(says_yes, letters))) == len(letters)
+        one_question = one_letter_a_side and len(answers) == len(set(texts))
+
         commonest: dict[object, str] = {}
         level = {
             text: commonest.setdefault(answers[text] if one_question else same_word(text), text)

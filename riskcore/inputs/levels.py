@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from string import ascii_lowercase
 
-from riskcore.reading.numbers import denoised
+from riskcore.reading.numbers import denoised_one
 from riskcore.reading.words import key
 
 # Words for yes and for no. Those of one line belong together.
@@ -64,7 +64,11 @@ def _same_number(text: str) -> Decimal | None:
     if not _NUMBER.fullmatch(word := key(text)):
         return None
     number = Decimal(word.replace(",", "."))
-    return number if number == number.to_integral_value() else Decimal(str(denoised(float(number))))
+    return (
+        number
+        if number == number.to_integral_value()
+        else Decimal(str(denoised_one(float(number))))
+    )
 
 
 class Levels:

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from riskcore.arrays import Floats
+
 _FORM = re.compile(
     r"(?P<limit>[<>≤≥]=?)? ?(?P<currency>[$€£])? ?(?P<sign>[-+−–])?"
     r"(?P<digits>[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*)(?P<power>[eE][-+]?\d{1,3})?"
     r"(?:(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°$€£]|/(?!\d))\S{0,11}?))??"
     r"(?P<flag>(?:(?: |(?<=\d))(?i:hh?|ll?|hi|high|low?)| ?[(\[](?i:hh?|ll?|a|high|low)[)\]])?(?: ?[*!↑↓]+)?)"
 )
+SHORT = 8  # characters; a number that is written in no more is free of noise
 _SHAPES = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+)([{mark}]\d*)?")
     for mark, other in (".,", ",.")
@@ -55,7 +58,10 @@ def parse_number(text: str) -> Written | None:
     values = []
     for mark, shape in _SHAPES.items():
         value = math.nan
-        if shape.fullmatch(form["digits"]):
+        grouped = form["power"] and re.search(
+            rf"[^\d{mark}]", form["digits"]
+        )  # 1.234e5 has no thousands
+        if shape.fullmatch(form["digits"]) and not grouped:
             digits = re.sub(rf"[^\d{mark}]", "", form["digits"]).replace(",", ".")
             value = float(digits + (form["power"] or ""))
         values.append(-value if form["sign"] not in (None, "+") else value)
@@ -68,14 +74,23 @@ def parse_number(text: str) -> Written | None:
     )
 
 
-def denoised(value: float) -> float:
-    """Takes a number for the short one that it stands for, if only binary storage parts them.
+def denoised(values: Floats) -> Floats:
+    """Takes each number for the one of 6 digits that it stands for, if only binary storage parts them.
 
-    >>> denoised(1.2999999523162842), denoised(0.1 + 0.2), denoised(1.2999)
-    (1.3, 0.3, 1.2999)
+    That covers the rounding of arithmetic, and a 4-byte float written out to 8 digits or more.
+
+    >>> denoised(np.array([1.2999999523162842, 1.29999995, 0.1 + 0.2, 1.2999999])).tolist()
+    [1.3, 1.3, 0.3, 1.2999999]
     """
-    if value.is_integer() or not abs(value) < 1e6:
-        return value
-    short = float(f"{value:.6g}")
-    stored = (short, float(np.float32(short)))
-    return short if any(math.isclose(value, each, rel_tol=1e-12) for each in stored) else value
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (5 - np.floor(np.log10(np.abs(values))))
+        short = np.round(values * scale) / scale
+        stored = short.astype(np.float32).astype(float)
+        same = np.minimum(np.abs(values - short), np.abs(values - stored)) <= 1e-12 * np.abs(values)
+        for finer in np.logspace(2, 6, 5):
+            same |= np.round(stored * scale * finer) / (scale * finer) == values
+    return np.where(same & (scale >= 1) & (scale < 1e16), short, values)
+
+
+def denoised_one(value: float) -> float:
+    return value if len(repr(value)) <= SHORT else float(denoised(np.array([value]))[0])

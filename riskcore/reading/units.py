@@ -64,6 +64,12 @@ def is_unit(text: str) -> bool:
     return all(part in _UNITS for part in _folded(text).split("/"))
 
 
+def is_imperial(unit: str) -> bool:
+    return _UNITS.get(_folded(unit)) in [
+        _UNITS[each] for each in ("lb", "oz", "st", "in", "ft", "°f")
+    ]
+
+
 def unit_in_name(name: str) -> str:
     """Finds the unit that a column's name ends with, if any.
 

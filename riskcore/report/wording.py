@@ -65,6 +65,7 @@ _OF_CELLS = {
     "other_date_order": "{it} has its day and month in the other order than usual",
     "other_unit": "{it} is in a unit that cannot be converted to the column's own, and was read as missing",
     "unstated_unit": "{it} has a unit, but the column's own unit is not known; the number was taken as it is",
+    "column_unit": "the file gives this column a unit, but training did not; check that they agree",
     "unknown_level": "{it} was unseen or rare in training, so the models know nothing about it",
     "rare_level": "{it} was unseen or rare in training, and is pooled with the other rare levels",
     "new_grade": "{it} is a grade that was unseen or rare in training",

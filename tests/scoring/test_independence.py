@@ -122,6 +122,14 @@ def test_the_quick_way_through_a_column_gives_what_each_cell_gives(decimal, plau
         "0.30000000000000004",
         "12.345",
     ]
+    texts += [
+        "+1.234",
+        "1.234e2",
+        "1.29999995",
+        "998.99999999999989",
+        "0.123456789012",
+        "1234567.5",
+    ]
     input = Input(
         "x",
         "number",

@@ -1,12 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
 
 from riskcore.cohort.question import Question
+from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.levels import Levels
-from riskcore.inputs.schema import FileMapping
+from riskcore.inputs.schema import FileMapping, Input
 from riskcore.preparation.steps import FOLLOW_UP, FollowUp, Preparation
+from riskcore.reading.cells import column_of_values
 from riskcore.reading.files import cells_of, read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.report.sections.gate import ledger_frame
@@ -53,6 +57,7 @@ def alone_and_among(study, changes):
         ("creat", "0.4 L", 0.4),
         ("creat", "1.2999999523162842", 1.3),
         ("creat", "1.29999995231628", 1.3),
+        ("creat", "1,29999995", 1.3),
         *(
             ("wbc", cell, 8500.0)
             for cell in ("8.500", "8,500", "8 500", "8500.0", "8.500,0", "8.5e3")
@@ -298,3 +303,23 @@ def test_the_form_the_ledger_and_the_library_agree(german, workspace):
         monitor(project, german).doubtful,
         monitor(project, german).waiting,
     ) == (1, 2, 0)
+
+
+@pytest.mark.parametrize(
+    ("unit", "plausible", "of_column", "cell", "expected"),
+    [
+        ("fL", (25, 160), "", "78 L", (78, ["flag"])),
+        ("mL", (0, 9000), "", "2 L", (2000, ["converted"])),
+        ("°C", (29, 46), "", "98.6 °F", (37, ["converted"])),
+        ("g/dL", (2, 25), "g/L", "125", (12.5, ["converted"])),
+        ("mg/dL", (0.1, 12), "µmol/L", "88", (None, ["other_unit"])),
+        ("", (10, 190), "years", "60", (60, ["column_unit"])),
+        ("", (15, 250), "lb", "154", (154, ["unstated_unit"])),
+    ],
+)
+def test_units_of_a_cell_and_of_a_column(unit, plausible, of_column, cell, expected):
+    column = replace(column_of_values([cell]), unit=of_column)
+    assert (
+        CellReader(Input("x", "number", unit=unit, plausible=plausible), column).read(cell)
+        == expected
+    )

@@ -172,6 +172,7 @@ def _inputs(cohort: Json, chosen: Json) -> Json:
         if not options.get("unit") and 2 * removed < cohort["patients"]:
             unit = ""
         merge = options.get("merge", {})
+        names = [name, *(old for old, new in reading["rename"].items() if new == name)]
         inputs[name] = {
             "name": name,
             "kind": kind,
@@ -183,7 +184,7 @@ def _inputs(cohort: Json, chosen: Json) -> Json:
             "codes": {
                 code: merge.get(label, label) for code, label in column.get("codes", {}).items()
             },
-            "unit": unit or unit_in_name(name) * (kind == "number"),
+            "unit": unit or next(filter(None, map(unit_in_name, names)), "") * (kind == "number"),
             "decimal": reading["decimal"] or ("," if comma in notes else "."),
             "usual": None,
             "plausible": None,
