@@ -1,15 +1,14 @@
 """A command's new file, with the model and the mapping that it is read for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from riskcore.cli.options import TypedMapping
 from riskcore.errors import InputError
-from riskcore.formats.settings import mapping_to_json
 from riskcore.inputs.levels import Levels
-from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
-from riskcore.inputs.table import expected_columns
+from riskcore.inputs.schema import NO_MAPPING, Input, InputSchema
+from riskcore.inputs.table import expected_columns, matched_columns
 from riskcore.reading.cells import Cells
 from riskcore.reading.files import load, read_cells, read_in_parts
 from riskcore.reading.numbers import parse_number
@@ -31,62 +30,56 @@ def open_project(name: str, folder: Path | None) -> Project:
     return project
 
 
-@dataclass(frozen=True)
 class Reader:
-    study: Study
-    reading: ReadOptions
-    mapping: FileMapping
-    project: Project | None
-    named: tuple[str, ...]  # the file's columns that were mapped just now
+    """Adds the mapping that was typed to the one that the project remembers, and reads files by it."""
 
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         study: Study,
         reading: ReadOptions,
         typed: TypedMapping,
         project: Project | None,
         time_unit: str = "",
-    ) -> "Reader":
-        """Adds the mapping that was typed to the one that the project remembers."""
+    ) -> None:
+        self.project = project
+        self._schema = study.schema
+        self._reading = reading
+        self._columns = [_column(study.schema, text) for text in typed.map or ()]
+        self._levels = [_level(study.schema, text) for text in typed.map_level or ()]
         remembered = project.info().mapping if project and not typed.forget_mapping else NO_MAPPING
-        columns = dict(_column(study.schema, text) for text in typed.map or ())
-        levels: dict[str, dict[str, str]] = {}
-        for name, old, new in (_level(study.schema, text) for text in typed.map_level or ()):
-            levels.setdefault(name, {})[old] = new
-        return cls(
-            study,
-            reading,
-            remembered.updated(FileMapping(columns, levels, time_unit)),
-            project,
-            tuple(columns),
-        )
+        self.mapping = replace(remembered, time_unit=time_unit)
+        for _, new in self._columns:
+            self.mapping = self.mapping.with_column(None, new)
+        self.mapping = replace(self.mapping, columns=self.mapping.columns | dict(self._columns))
+        self._expected = expected_columns(study.schema, self.mapping)
 
     def whole(self, path: Path) -> Cells:
-        return read_cells(
-            load(path), self.reading, expected_columns(self.study.schema, self.mapping)
-        )
+        return self._with_levels(read_cells(load(path), self._reading, self._expected))
 
     def in_parts(self, path: Path) -> Iterator[tuple[Cells, float]]:
-        for cells, done in read_in_parts(
-            path, self.reading, expected_columns(self.study.schema, self.mapping)
-        ):
+        for cells, done in read_in_parts(path, self._reading, self._expected):
             self.check_named(cells)
-            yield cells, done
+            yield self._with_levels(cells), done
+
+    def _with_levels(self, cells: Cells) -> Cells:
+        """Ties the levels that were typed to the columns of this file."""
+        sources = matched_columns(self._schema, cells, self.mapping).sources
+        for name, old, new in self._levels:
+            if name in sources:
+                self.mapping = self.mapping.with_level(sources[name], old, new)
+        return cells
 
     def check_named(self, *files: Cells) -> None:
         """Refuses a mapping of a column that none of the files has, which can only be a slip."""
         present = {name_key(column.name) for cells in files for column in cells.columns}
-        if files and (absent := [name for name in self.named if name_key(name) not in present]):
+        if files and (absent := [old for old, _ in self._columns if name_key(old) not in present]):
             raise InputError(
                 f"There is no column {quoted(absent)} to map. In --map, the file's name comes first."
             )
 
     def remember(self) -> None:
         """Stores the mapping in the project. Call it once the command has worked, so that a slip is not kept."""
-        if self.project and mapping_to_json(self.mapping) != mapping_to_json(
-            self.project.info().mapping
-        ):
+        if self.project and replace(self.mapping, time_unit="") != self.project.info().mapping:
             self.project.remember(self.mapping)
 
 

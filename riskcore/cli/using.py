@@ -36,7 +36,7 @@ def predict(
 
     shared.check_output(out, model, file)
     study = load_study(model)
-    reader = Reader.of(study, reading, typed, open_project(project, workspace) if project else None)
+    reader = Reader(study, reading, typed, open_project(project, workspace) if project else None)
     paused = False
     if reader.project:
         with reader.project.open() as database:
@@ -100,7 +100,7 @@ def validate(
     if out:
         shared.check_output(out, model, file)
     study = load_study(model)
-    reader = Reader.of(
+    reader = Reader(
         study, reading, typed, open_project(project, workspace) if project else None, time_unit
     )
     cells = reader.whole(file)
@@ -144,7 +144,7 @@ def monitor(
     if (version := monitored.current()) is None:
         raise InputError(f"The project “{project}” has no model yet. Train one first.")
     study = monitored.study(version)
-    reader = Reader.of(study, reading, typed, monitored, time_unit)
+    reader = Reader(study, reading, typed, monitored, time_unit)
     imports = (("Patients", patients, record_patients), ("Outcomes", outcomes, record_outcomes))
     notices = []
     files = [(what, reader.whole(path), record) for what, path, record in imports if path]

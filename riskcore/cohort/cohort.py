@@ -134,6 +134,7 @@ def check_outcomes(table: Table, question: Question) -> None:
         )
         of_time = mark.input.name == question.time and mark.code in (
             "other_unit",
+            "other_column_unit",
             "ambiguous_date",
             "other_date_order",
         )

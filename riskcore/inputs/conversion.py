@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskcore.arrays import Floats, Ints
+from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
@@ -43,10 +45,45 @@ class CellReader:
         self._merge = {same_word(old): new for old, new in input.merge.items()}
         self._markers = set(map(same_word, input.missing))
         self._levels = Levels(input.levels, input.codes)
-        # The unit of the whole column. One in the name counts only if the name is not the model's.
-        self._unit = column.unit or unit_in_name(
-            column.name if name_key(column.name) != name_key(input.name) else ""
+        self._unit = column.unit or self._named_unit()  # of the whole column
+        # A factor from R has the codes 1, 2 and 3 for the labels 0, 1 and 2.
+        self._numbers_in_labels = any(
+            re.fullmatch(r"-?\d+([.,]\d+)?", label) and same_word(label) != same_word(code)
+            for code, label in column.codes.items()
         )
+
+    def _named_unit(self) -> str:
+        """The unit in the column's name. It counts only if the name is not the model's."""
+        if name_key(self._column.name) == name_key(self._input.name):
+            return ""
+        unit = unit_in_name(self._column.name)
+        is_minimum = unit.lower() == "min" and not in_unit(1, unit, self._input.unit)
+        return "" if is_minimum else unit
+
+    def _known(self, text: str) -> str | float | None:
+        """The level or grade that the model would take a value for, if it were not mapped."""
+        if self._input.kind == "category":
+            return self._levels.find(text)
+        value = self._number(text, True)[0]
+        return value if isinstance(value, float) and value in self._input.grades else None
+
+    def check_mapping(self) -> None:
+        """Refuses a mapping that was made for another coding, such as 1/2 on a file that has 0/1."""
+        moved = {
+            self._known(new): old
+            for old, new in self._mapped.items()
+            if new and self._known(old) not in (None, self._known(new))
+        }
+        for text in self._column.distinct()[0] if moved else ():
+            value = cast(str | float | None, self.read(text)[0])
+            spellings = map(same_word, (text, self._column.codes.get(text, "")))
+            if value is not None and value in moved and not self._mapped.keys() & spellings:
+                old = moved[value]
+                raise InputError(
+                    f"In “{self._column.name}”, the mapping reads “{old}” as “{self._mapped[old]}”, but "
+                    f"the file has “{text}” too, so it may be coded as in training. Forget the mapping "
+                    f"(--forget-mapping), or map “{text}” as well."
+                )
 
     def convert(self) -> tuple[pd.Series, list[Mark]]:
         """Reads every cell. Only those that are not plainly right are looked at, each text once."""
@@ -65,7 +102,7 @@ class CellReader:
             ).take(index)
         for code in dict.fromkeys(code for _, codes in read for code in codes):
             marked = np.flatnonzero(np.array([code in codes for _, codes in read])[index])
-            marks.append(Mark(code, self._input, rows[marked], shown.take(marked)))
+            marks.append(Mark(code, self._input, rows[marked], shown.take(marked), self._unit))
         values = [value for value, _ in read]
         if self._input.kind == "number":
             numbers = self._plain.copy()
@@ -120,7 +157,9 @@ class CellReader:
                 and text in self._input.levels
             )
             return None if by_code else label
-        return label if self._input.is_flag and says_yes(label) is not None else None
+        is_answer = self._input.is_flag and says_yes(label) is not None
+        is_number = self._input.kind == "number" and self._numbers_in_labels
+        return label if is_answer or is_number else None
 
     def read(self, cell: str, exact: bool = False) -> Converted:
         """Reads one tidy cell. It is `exact` if the file stores it as a number."""
@@ -142,7 +181,6 @@ class CellReader:
             return level, []
         letters = len(text + level) == 2 and (text + level).isalpha()
         other_letter = letters and key(text) != key(level)
-
         return level, ["other_letter" if other_letter else "respelt"]
 
     def _number(self, text: str, exact: bool) -> Converted:
@@ -191,7 +229,7 @@ class CellReader:
             return value, ["unstated_unit" if unit or is_imperial(self._unit) else "column_unit"]
         converted = in_unit(value, unit or self._unit, own)
         if converted is None:
-            return None, ["other_unit"]
+            return None, ["other_unit" if unit else "other_column_unit"]
         return converted, codes + (["converted"] if converted != value else ["unit"] * bool(unit))
 
     def _date(self, text: str) -> Converted:

@@ -21,6 +21,7 @@ UNRELIABLE = frozenset(
     {
         "unreadable",
         "other_unit",
+        "other_column_unit",
         "unstated_unit",
         "unknown_level",
         "far_outside",
@@ -39,10 +40,15 @@ class Mark:
     input: Input
     rows: Ints
     texts: pa.ChunkedArray | None  # of those rows; None where the values were worked out
+    column_unit: str = ""  # as the file gives it
 
     def notice(self, examples: Iterable[str | None] = (), count: int = 0) -> Notice:
         low, high = self.input.usual or (0.0, 0.0)
-        facts: dict[str, Any] = {"unit": self.input.unit, "blank_as": self.input.blank_as}
+        facts: dict[str, Any] = {
+            "unit": self.input.unit,
+            "column_unit": self.column_unit,
+            "blank_as": self.input.blank_as,
+        }
         values = {name: fact for name, fact in facts.items() if fact}
         values |= {"low": low, "high": high} if self.input.usual else {}
         shown = tuple(level_text(tidy(text)) for text in examples if text)
@@ -93,4 +99,12 @@ def coded_otherwise(mark: Mark, values: pd.Series) -> bool:
     """
     known = mark.input.levels or mark.input.grades
     many = len(mark.rows) >= max(FEWEST_PATIENTS, 0.05 * values.count())
-    return mark.code == "unknown_level" and many and not set(known) <= set(values.unique())
+    if (
+        mark.code not in ("unknown_level", "mapped")
+        or not many
+        or set(known) <= set(values.unique())
+    ):
+        return False
+    # Mapping 2 to 1 alone mends nothing: it joins those rows to the ones that mean 0.
+    others = values.drop(values.index[mark.rows]).dropna()
+    return mark.code == "unknown_level" or bool(values.iloc[mark.rows].isin(others.unique()).any())

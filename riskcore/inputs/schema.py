@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
+from riskcore.inputs.levels import same_word
 from riskcore.inputs.values import as_levels
+from riskcore.reading.cells import Column
 from riskcore.reading.units import unit_in_name
+from riskcore.reading.words import name_key
 from riskcore.stats.percentiles import FEWEST_PATIENTS, Percentiles, roundest
 
 _MOST_GRADES = 10  # a number with no more values than this is a grade, a count or a code
@@ -76,14 +79,15 @@ class Input:
         percentiles = Percentiles(known, np.ones(len(known)))
         low, high = percentiles.grid()[[0, -1]].tolist()
         floor, ceiling = plausible_range(low, percentiles.median(), high)
-        if (
-            len(known) >= 2 * FEWEST_PATIENTS
-        ):  # a long tail is plausible too, as far as several reach
+        # A long tail is plausible too, as far as several reach.
+        if len(known) >= 2 * FEWEST_PATIENTS:
             least, most = known[[FEWEST_PATIENTS - 1, -FEWEST_PATIENTS]].tolist()
             floor = min(floor, roundest(least - abs(least) / 4, least))
             ceiling = max(ceiling, roundest(most, most + abs(most) / 4))
         graded = len(counts) <= _MOST_GRADES and 2 * common.sum() > counts.sum()
         grades = tuple(sorted(map(float, common.index))) if graded else ()
+        if not graded and not (known % 1).any():  # a count that starts at 1 may be 0
+            floor = float(np.floor(floor))
         return replace(
             settled,
             usual=(low, high),
@@ -110,9 +114,8 @@ def plausible_range(low: float, median: float, high: float) -> tuple[float, floa
 @dataclass(frozen=True)
 class InputSchema:
     inputs: dict[str, Input]
-    aliases: dict[str, str] = field(
-        default_factory=dict
-    )  # a name in the training file, and its input
+    # A name in the training file, and its input.
+    aliases: dict[str, str] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Input:
         return self.inputs[name]
@@ -123,17 +126,24 @@ class FileMapping:
     """How a new file's names, levels and unit of time correspond to a model's."""
 
     columns: dict[str, str] = field(default_factory=dict)  # the file's name, and the model's
-    # For each of the model's columns: the file's value, and the model's. "" is missing.
+    # For a column of the file, by `name_key`: its value, and the model's. "" is missing. What is true
+    # of "survived" must not be applied to a later file's "died".
     levels: dict[str, dict[str, str]] = field(default_factory=dict)
     time_unit: str = ""  # of the file's follow-up; SAME_UNIT vouches that it is the model's
 
-    def updated(self, other: "FileMapping") -> "FileMapping":
-        kept = {old: new for old, new in self.columns.items() if new not in other.columns.values()}
-        levels = {
-            name: self.levels.get(name, {}) | other.levels.get(name, {})
-            for name in self.levels | other.levels
-        }
-        return FileMapping(kept | other.columns, levels, other.time_unit or self.time_unit)
+    def levels_of(self, column: Column) -> dict[str, str]:
+        return self.levels.get(name_key(column.name), {})
+
+    def with_column(self, old: str | None, new: str) -> "FileMapping":
+        """Reads the model's column `new` from the file's `old`, or from no other name."""
+        others = {source: name for source, name in self.columns.items() if name != new}
+        return replace(self, columns=others | ({old: new} if old else {}))
+
+    def with_level(self, column: Column, old: str, new: str | None) -> "FileMapping":
+        """Reads the value `old` as `new`, or as itself."""
+        others = {k: v for k, v in self.levels_of(column).items() if same_word(k) != same_word(old)}
+        chosen = {} if new is None else {old: new}
+        return replace(self, levels=self.levels | {name_key(column.name): others | chosen})
 
 
 NO_MAPPING = FileMapping()

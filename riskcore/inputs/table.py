@@ -97,8 +97,8 @@ def expected_columns(schema: InputSchema, mapping: FileMapping) -> Expected:
     }
 
 
-def apply_schema(schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MAPPING) -> Table:
-    """Converts those of the schema's columns that the cells have. Nothing is guessed."""
+def matched_columns(schema: InputSchema, cells: Cells, mapping: FileMapping) -> Table:
+    """Finds the file's column for each of the schema's, and converts none yet."""
     present = {name_key(column.name) for column in cells.columns}
     mapped = {
         old: new
@@ -106,17 +106,30 @@ def apply_schema(schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MA
         if name_key(old) in present and new in schema.inputs
     }
     aliases = {old: new for old, new in schema.aliases.items() if new not in mapped.values()}
-    told = tuple(Notice("mapped_column", new, values={"name": old}) for old, new in mapped.items())
-    cells = replace(cells, notices=cells.notices + told)
     table = Table.of(cells, {} if cells.converted else aliases | mapped, schema.inputs)
+    told = [Notice("mapped_column", new, values={"name": old}) for old, new in mapped.items()]
+    read = {column.name: name for name, column in table.sources.items() if name in schema.inputs}
+    told += [
+        Notice("two_columns", read[first], values={"other": str(notice.column)})
+        for notice in cells.notices
+        if notice.code == "repeated_name"
+        and (first := str(notice.values["name"])) in read
+        and notice.column not in read
+    ]
+    return replace(table, cells=replace(cells, notices=(*cells.notices, *told)))
+
+
+def apply_schema(schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MAPPING) -> Table:
+    """Converts those of the schema's columns that the cells have. Nothing is guessed."""
+    table = matched_columns(schema, cells, mapping)
 
     def convert(input: Input) -> tuple[Input, pd.Series, list[Mark]]:
         input = replace(input, missing=input.missing + cells.options.missing)
         if cells.converted:
             input = replace(input, missing=(), blank_as=None, merge={}, codes={})
-        reader = CellReader(
-            input, table.sources[input.name], mapping.levels.get(input.name), cells.options.decimal
-        )
+        column = table.sources[input.name]
+        reader = CellReader(input, column, mapping.levels_of(column), cells.options.decimal)
+        reader.check_mapping()
         return input, *reader.convert()
 
     return table.with_values(

@@ -177,14 +177,40 @@ def trim(cells: Cells, header: Header, last: bool = True) -> Cells:
         patients = np.flatnonzero(~blank & ~cells.in_footer)
         inner = int(blank[: patients.max(initial=0)].sum())
         cells = cells.take(~blank, *([Notice("blank_rows", count=inner)] if inner else []))
-    names = [*header.names, *[""] * len(cells.columns)]
-    if header.row and len(cells.columns) > 1:
-        repeated = _rows_where(
-            cells, lambda texts, i: pc.equal(pc.utf8_trim_whitespace(texts.fill_null("")), names[i])
-        )
-        if repeated.any():
-            cells = cells.take(~repeated, Notice("repeated_header", count=int(repeated.sum())))
+    if header.row and len(cells.columns) > 1 and (repeated := _repeats(cells, header)).any():
+        cells = cells.take(~repeated, Notice("repeated_header", count=int(repeated.sum())))
     return cells
+
+
+def _repeats(cells: Cells, header: Header) -> Bools:
+    """Finds the names and units of further tables below the first, and refuses any that differ from its."""
+    width = len(cells.columns)
+    names, units = ([*row, *[""] * width][:width] for row in (header.names, header.units))
+    known = pa.array(names)
+    named = _rows_where(
+        cells, lambda texts, _: pc.is_in(pc.utf8_trim_whitespace(texts.fill_null("")), known)
+    )
+
+    def row(index: int) -> list[str]:
+        return [(column.texts[index].as_py() or "").strip() for column in cells.columns]
+
+    repeated = np.zeros(len(cells), dtype=bool)
+    for index in (
+        np.flatnonzero(named).tolist() if not all(map(_is_value, filter(None, names))) else ()
+    ):
+        repeated[index] = row(index) == names
+        differs = not repeated[index] and sorted(row(index)) == sorted(names)
+        if repeated[index] and index + 1 < len(cells):
+            below = [tidy(cell).strip("()[]") for cell in row(index + 1)]
+            repeated[index + 1] = any(units) and below == units
+            has_units = any(cell[1:] and is_unit(cell) for cell in below)
+            differs = has_units and below != units and not any(map(_is_value, below))
+        if differs:
+            raise InputError(
+                f"A second table starts in row {cells.lines[index]}, with its columns in another order or "
+                "other units. Save each table as a file of its own."
+            )
+    return repeated
 
 
 def _is_blank(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -44,8 +44,11 @@ _UNITS = {
     for spellings, size in units.items()
     for spelling in spellings.split()
 }
+# A unit stands in brackets, or at the end. Words that can be nothing else may stand anywhere.
 _IN_A_NAME = re.compile(
-    r".*[(\[](.+)[)\]]|.*[_ .](kg|lbs?|cm|mm|mmhg|kpa|days|weeks|months|years|[mun]?(?:g|mol)[_/][dm]?l)",
+    r"[(\[]([^(\[]+)[)\]]"
+    r"|[_ .](kg|cm|mm|mmhg|kpa|days|weeks|months|years|[mun]?(?:g|mol)[_/][dm]?l)$"
+    r"|(?:[_ .]|(?-i:(?<=[a-z])(?=[A-Z])))(lbs?|pounds|inches|kilograms|fahrenheit|celsius)(?-i:(?![a-z]))",
     re.IGNORECASE,
 )
 
@@ -71,14 +74,15 @@ def is_imperial(unit: str) -> bool:
 
 
 def unit_in_name(name: str) -> str:
-    """Finds the unit that a column's name ends with, if any.
+    """Finds the unit in a column's name, if any.
 
     >>> unit_in_name("Weight (kg)"), unit_in_name("creat_mg_dl"), unit_in_name("Sex (2)")
     ('kg', 'mg/dl', '')
     """
-    found = _IN_A_NAME.fullmatch(name)
-    unit = (found[1] or found[2].replace("_", "/")) if found else ""
-    return unit if unit[1:] and is_unit(unit) else ""  # the M of "Sex (M)" is no metre
+    found = ("".join(parts).replace("_", "/") for parts in reversed(_IN_A_NAME.findall(name)))
+    return next(
+        (unit for unit in found if unit[1:] and is_unit(unit)), ""
+    )  # "Sex (M)" has no metre
 
 
 def in_unit(value: float, source: str, target: str) -> float | None:

@@ -10,6 +10,7 @@ from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
 from riskcore.scoring.scorer import Scores
 from riskcore.study.gates import build_gate
+from riskcore.study.new_cohort import outcome_notices
 from riskcore.study.study import External, Study
 from riskcore.validation.calibration import calibration_slope, fit_recalibration
 from riskcore.validation.observed import Observed
@@ -37,6 +38,7 @@ def validate(study: Study, scores: Scores, cohort: Cohort, name: str) -> Externa
         if condition not in cohort.table.outside
     ]
     warnings += [notice for notice in scores.notices if notice.code != "outside_cohort"]
+    warnings += outcome_notices(study, cohort.table)
     verdict = judge_chosen(first, study.chosen)
     shifts = study.description.profile.shifts(cohort.frame)
     return External(name, cohort.flow, tuple(performances), verdict, shifts, tuple(warnings))

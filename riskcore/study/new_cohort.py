@@ -13,6 +13,7 @@ from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.marks import UNRELIABLE, coded_otherwise
 from riskcore.inputs.schema import SAME_UNIT, Input
 from riskcore.inputs.table import Table, find_column
+from riskcore.notices import Notice
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import in_unit
 from riskcore.reading.words import match_names
@@ -23,6 +24,7 @@ from riskcore.text import number_text, quoted
 
 _OTHER_UNIT = 3.0  # times as long; the nearest two units, weeks and months, differ by 4.3
 _FAR_OFF = 2.0  # times as many events
+_EARLY_SHARE = 0.25  # of the events that are predicted by the horizon, this many may come at once
 _TELLING_EVENTS = 10
 
 
@@ -79,12 +81,23 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
     )
 
 
+def outcome_notices(study: Study, table: Table) -> list[Notice]:
+    """Says where a mapping or a unit changed the outcome or the follow-up."""
+    return [
+        mark.notice(count=len(mark.rows))
+        for mark in table.marks
+        if mark.code in ("mapped", "converted", "column_unit")
+        and mark.input.name in (study.question.outcome, study.question.time)
+    ]
+
+
 def check_time_unit(
-    study: Study, outcome: Outcome, risk: Floats, may_be_short: bool = False
+    study: Study, outcome: Outcome, risk: Floats, awaited: Floats | None = None
 ) -> None:
     """Refuses follow-up that is far longer or shorter than in training, if the events say so too.
 
-    A longer study alone is no fault: its risk at the horizon is still about what was predicted.
+    A longer study alone is no fault: its risk at the horizon is still about what was predicted. A ledger's
+    early outcomes are short and mostly events, so they are set against the risks of all who are `awaited`.
     """
     question = study.question
     if not (isinstance(outcome, TimeToEvent) and question.time and len(outcome)):
@@ -96,14 +109,23 @@ def check_time_unit(
     expected = risk.sum() * until / question.horizons[0]
     observed = len(outcome) * outcome.risk(until, np.ones(len(outcome)))
     longer = reach > _OTHER_UNIT * longest and expected > _FAR_OFF * observed
-    shorter = _OTHER_UNIT * reach < longest and observed > _FAR_OFF * expected and not may_be_short
+    shorter = _OTHER_UNIT * reach < longest and observed > _FAR_OFF * expected
+    if awaited is not None:
+        share = max(until / question.horizons[0], _EARLY_SHARE)
+        shorter &= outcome.event.sum() > _FAR_OFF * share * awaited.sum()
     if (longer or shorter) and max(observed, expected) >= _TELLING_EVENTS:
+        remedy = (
+            "Say which unit this file uses (--time-unit)"
+            if study.schema[question.time].unit
+            else "The model was trained with no unit of time, so convert the column yourself, or state "
+            "the unit and train again. Then give this file's unit (--time-unit)"
+        )
         raise InputError(
             f"The follow-up “{question.time}” seems to be in another unit. It runs to about {number_text(reach, 2)} "
             f"here, but {'training ran to about' if usual else 'the horizon is'} "
             f"{question.span(longest)}, and there are far "
-            f"{'fewer' if longer else 'more'} events by then than predicted. Say which unit this file uses "
-            f"(--time-unit), or “{SAME_UNIT}” if it is the model's."
+            f"{'fewer' if longer else 'more'} events by then than predicted. {remedy}, "
+            f"or “{SAME_UNIT}” if it is the model's."
         )
 
 
@@ -130,8 +152,15 @@ def new_cohort(study: Study, scores: Scores, time_unit: str = "") -> Cohort:
 
 def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
     """Refuses a column whose values are mostly doubtful or, if rare levels were pooled, all unknown."""
-    codes = (*UNRELIABLE, "rare_level")
-    marks = [mark for mark in scores.marks if mark.input.name == input.name and mark.code in codes]
+    own = [mark for mark in scores.marks if mark.input.name == input.name]
+    if any(
+        mark.code == "mapped" and coded_otherwise(mark, scores.values[input.name]) for mark in own
+    ):
+        raise InputError(
+            f"The mapping joins two values of “{input.name}”, and leaves one of the model's with no "
+            "patient. Map all of its values (--map-level)."
+        )
+    marks = [mark for mark in own if mark.code in (*UNRELIABLE, "rare_level")]
     doubted = np.isin(rows, np.concatenate([[], *(mark.rows for mark in marks)]))
     filled = int((doubted | scores.values[input.name].notna().to_numpy()[rows]).sum())
     tolerated = filled - 1 if input.pooled and input.levels else filled / 2

@@ -12,7 +12,7 @@ from riskcore.inputs.levels import same_word
 from riskcore.inputs.marks import check_values
 from riskcore.inputs.schema import NO_MAPPING, SAME_UNIT, FileMapping
 from riskcore.inputs.table import Table, apply_schema, expected_columns
-from riskcore.reading.cells import Cells
+from riskcore.reading.cells import Cells, Column
 from riskcore.reading.files import read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
@@ -58,13 +58,15 @@ def upload(
             state.keep(
                 f"cells:{key}", cached := (asked, read_cells(file.getvalue(), options, expected))
             )
-        table = apply_schema(study.schema, cached[1], mapping)
+        table, misfit = _converted(study, cached[1], mapping)
     except InputError as error:
         draw.say(str(error), "warning")
         layout_form(options, save, key)
         _forget_button(opened.project, mapping, key)
         return None
     cells = cached[1]
+    if misfit:
+        draw.say(misfit, "warning")
     preparation = study.settings.preparation
     lacking = [
         name
@@ -85,7 +87,7 @@ def upload(
     _match_levels(opened.project, table, wanted, mapping, key)
     _forget_button(opened.project, mapping, key)
     if study.question.time in optional and study.question.time in table.frame:
-        mapping = replace(mapping, time_unit=_time_unit(study, file.file_id))
+        mapping = replace(mapping, time_unit=_time_unit(study, table, file.file_id))
     step = preparation.follow_up
     questions(
         with_roles(study, table, [study.question.date, *(step.needs if step else ())]),
@@ -95,7 +97,15 @@ def upload(
     )
     with st.expander("How the file was read"):
         layout_form(options, save, key, cells)
-    return None if lacking else NewFile(file.name, cells, mapping, table)
+    return None if lacking or misfit else NewFile(file.name, cells, mapping, table)
+
+
+def _converted(study: Study, cells: Cells, mapping: FileMapping) -> tuple[Table, str]:
+    """Where the mapped levels do not fit the file, gives the reason and a table without them."""
+    try:
+        return apply_schema(study.schema, cells, mapping), ""
+    except InputError as error:
+        return apply_schema(study.schema, cells, replace(mapping, levels={})), str(error)
 
 
 def _change(project: Project, change: Callable[[FileMapping], FileMapping]) -> None:
@@ -116,11 +126,7 @@ def _match_columns(
     names = [name for name in wanted if name in mapped or (spare and name not in table.sources)]
 
     def match(name: str, old: str | None) -> None:
-        def change(stored: FileMapping) -> FileMapping:
-            others = {source: new for source, new in stored.columns.items() if new != name}
-            return replace(stored, columns=others | ({old: name} if old else {}))
-
-        _change(project, change)
+        _change(project, lambda stored: stored.with_column(old, name))
 
     if names:
         with st.expander("Match columns", urgent or bool(mapped)), st.container(horizontal=True):
@@ -137,20 +143,20 @@ def _match_columns(
                 )
 
 
-def _values_to_match(table: Table, name: str) -> list[str]:
+def _values_to_match(table: Table, name: str, asked: bool) -> list[str]:
     """Lists a column's doubtful values or, if it has few, all of them: its 1 may not be the model's."""
+    column = table.sources[name]
+    input = table.inputs[name]
     marks = [mark for mark in table.marks if mark.input.name == name]
-    if name in table.frame:
-        marks += check_values(table.inputs[name], table.frame[name], table.sources[name])
     doubtful = [
         text
-        for mark in marks
+        for mark in marks + check_values(input, table.frame[name], column)
         if mark.code in _TO_MATCH and mark.texts is not None
         for text in mark.texts.unique()[:_MOST_MATCHES].to_pylist()
     ]
-    if doubtful and (table.inputs[name].levels or table.inputs[name].grades):
-        column = table.sources[name]
-        if len(texts := column.distinct()[0]) <= _FEW_VALUES:
+    if (doubtful or asked) and (input.levels or input.grades):
+        texts = column.distinct()[0]
+        if len(texts) <= _FEW_VALUES or not doubtful:
             doubtful = [column.codes.get(text, text) for text in texts]
     return sorted(
         {same_word(text): tidy(text) for text in doubtful if text and not is_missing(text)}.values()
@@ -160,33 +166,27 @@ def _values_to_match(table: Table, name: str) -> list[str]:
 def _match_levels(
     project: Project, table: Table, wanted: list[str], mapping: FileMapping, key: str
 ) -> None:
-    """Offers the model's levels for each value that it does not know, or that is already mapped."""
-    found = [(name, text) for name in wanted for text in _values_to_match(table, name)]
+    """Offers the model's levels for each value that is unknown, mapped, or in a column that the user picks."""
+    inputs = {name: table.inputs[name] for name in wanted if name in table.inputs}
+    picked = st.session_state.get(f"{key}:recode")
+    found = [
+        (name, text)
+        for name in inputs
+        for text in _values_to_match(
+            table, name, name == picked or bool(mapping.levels_of(table.sources[name]))
+        )
+    ]
 
-    def match(name: str, old: str, new: str | None) -> None:
-        def change(stored: FileMapping) -> FileMapping:
-            others = {
-                k: v
-                for k, v in stored.levels.get(name, {}).items()
-                if same_word(k) != same_word(old)
-            }
-            chosen = {} if new is None else {old: new.removesuffix(_MISSING)}
-            return replace(stored, levels=stored.levels | {name: others | chosen})
+    def match(column: Column, old: str, new: str | None) -> None:
+        level = new and new.removesuffix(_MISSING)
+        _change(project, lambda stored: stored.with_level(column, old, level))
 
-        _change(project, change)
-
-    if not found:
-        return
-    with (
-        st.expander("Match values", expanded=True),
-        st.container(horizontal=True),
-    ):
+    with st.expander("Match values", expanded=bool(found)), st.container(horizontal=True):
         for name, old in found[:_MOST_MATCHES]:
-            input = table.inputs[name]
-            mapped = {
-                same_word(k): v or _MISSING for k, v in mapping.levels.get(name, {}).items()
-            }.get(same_word(old))
-            levels = input.levels or map(number_text, input.grades)
+            column = table.sources[name]
+            chosen = {same_word(k): v or _MISSING for k, v in mapping.levels_of(column).items()}
+            mapped = chosen.get(same_word(old))
+            levels = inputs[name].levels or map(number_text, inputs[name].grades)
             st.selectbox(
                 draw.literal(f"“{old[:40]}” in {name}"),
                 list(dict.fromkeys([*levels, _MISSING, *filter(None, [mapped])])),
@@ -194,8 +194,17 @@ def _match_levels(
                 lambda level: "(missing)" if level == _MISSING else level,
                 placeholder="Leave as it is",
                 width=220,
-                **state.bound(f"{key}:level:{name}:{old}", mapped, partial(match, name, old)),
+                **state.bound(
+                    f"{key}:level:{column.name}:{old}", mapped, partial(match, column, old)
+                ),
             )
+        st.selectbox(
+            "A column that is coded otherwise",
+            [name for name, input in inputs.items() if input.levels or input.grades],
+            None,
+            key=f"{key}:recode",
+            width=260,
+        )
 
 
 def _forget_button(project: Project, mapping: FileMapping, key: str) -> None:
@@ -211,15 +220,17 @@ def _forget_button(project: Project, mapping: FileMapping, key: str) -> None:
             )
 
 
-def _time_unit(study: Study, file_id: str) -> str:
-    own = study.schema[str(study.question.time)].unit
+def _time_unit(study: Study, table: Table, file_id: str) -> str:
+    name = str(study.question.time)
+    own = study.schema[name].unit
+    stated = next((mark.column_unit for mark in table.marks if mark.input.name == name), "")
     others = [unit for unit in DAYS_IN if unit != own and in_unit(1, unit, own)]
     chosen = st.selectbox(
         "Unit of follow-up in this file",
         [SAME_UNIT, *others],
         None,
         lambda unit: f"Same as the model{f' ({own})' * bool(own)}" if unit == SAME_UNIT else unit,
-        placeholder=f"Assumed: {own or 'as in training'}",
+        placeholder=f"Assumed: {stated or own or 'as in training'}",
         key=f"unit:{file_id}",
         width=340,
     )

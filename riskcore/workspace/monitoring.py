@@ -45,14 +45,9 @@ class Monitoring:
 
 
 def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Lists the patients whose outcome counts, in the order in which it came to count.
-
-    A risk from doubtful inputs says nothing about the model, so such a patient never counts.
-    """
-    joined = (
-        records[records["reason"] != "check_input"]
-        .assign(order=lambda kept: range(len(kept)))
-        .merge(outcomes, left_index=True, right_index=True, suffixes=("", "_known"))
+    """Lists the patients whose outcome counts, in the order in which it came to count."""
+    joined = records.assign(order=range(len(records))).merge(
+        outcomes, left_index=True, right_index=True, suffixes=("", "_known")
     )
     known, seen = (
         pd.to_datetime(joined[name], utc=True, format="ISO8601") for name in ("at_known", "seen")
@@ -70,6 +65,11 @@ def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.
         known = known.where(known > passed, passed)
     joined = joined.assign(counts_from=known)
     return joined[known <= pd.Timestamp(now())].sort_values(["counts_from", "seen", "order"])
+
+
+def _reliable(records: pd.DataFrame) -> pd.DataFrame:
+    """Leaves out the patients with doubtful inputs, whose risks say nothing about the model."""
+    return records[records["reason"] != "check_input"]
 
 
 def outcome_in(study: Study, entries: pd.DataFrame) -> Outcome:
@@ -93,7 +93,9 @@ def _own_records(study: Study, ledger: Ledger) -> pd.DataFrame:
 
 
 def status_in(study: Study, ledger: Ledger) -> Status:
-    return _status(study, _settled(study, _own_records(study, ledger), ledger.standing("outcomes")))
+    return _status(
+        study, _settled(study, _reliable(_own_records(study, ledger)), ledger.standing("outcomes"))
+    )
 
 
 def is_paused(project: Project, study: Study) -> bool:
@@ -105,7 +107,7 @@ def monitor(project: Project, study: Study) -> Monitoring:
     with open_ledger(project) as ledger:
         records = _own_records(study, ledger)
         outcomes = ledger.standing("outcomes")
-    settled = _settled(study, records, outcomes)
+    settled = _settled(study, _reliable(records), outcomes)
     profile = study.description.profile
     ends = np.unique(
         np.linspace(0, len(records), min(len(records) // SHIFT_WINDOW, 20) + 2).astype(int)
@@ -135,10 +137,15 @@ def _inputs(records: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame([json.loads(text) for text in records["inputs"]])
 
 
-def recent_patients(project: Project, study: Study, count: int) -> pd.DataFrame:
+def recent_patients(
+    project: Project, study: Study, count: int, with_doubtful: bool = False
+) -> pd.DataFrame:
     """The latest patients whose outcome counts, under any version, in the training file's columns."""
     with open_ledger(project) as ledger:
-        settled = _settled(study, ledger.standing("records"), ledger.standing("outcomes"))
+        records = ledger.standing("records")
+        settled = _settled(
+            study, records if with_doubtful else _reliable(records), ledger.standing("outcomes")
+        )
     if settled.empty:
         raise InputError("No recorded patient has an outcome that counts yet. Add outcomes first.")
     settled = settled.sort_values(["seen", "order"]).tail(count)
@@ -160,7 +167,9 @@ def recent_cohort(project: Project, study: Study, count: int) -> Cohort:
 
 def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Settings]:
     """The file and settings for training anew on recent patients alone."""
-    frame = recent_patients(project, study, count)
+    frame = recent_patients(
+        project, study, count, with_doubtful=True
+    )  # a new level is to be learnt
     asked = study.question
     question = replace(
         asked,

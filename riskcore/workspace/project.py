@@ -21,7 +21,7 @@ from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
 from riskcore.reading.files import load
 from riskcore.reading.words import tidy
-from riskcore.scoring.fingerprint import fingerprint
+from riskcore.scoring.fingerprint import behave_alike
 from riskcore.study.description import Description
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
@@ -202,15 +202,11 @@ class Project:
             "SELECT key, model FROM versions JOIN projects ON id = project WHERE id = ? "
             "ORDER BY key = ? DESC, number = current DESC, number DESC"
         )
-        own = fingerprint(study.scorer)
+        folder = self.catalogue.project_folder(self.id)
         for key, model in database.execute(query, (self.id, study.key)).fetchall():
             with suppress(InputError):  # a damaged version matches nothing
-                if (
-                    key == study.key
-                    or fingerprint(
-                        cache.study(self.catalogue.project_folder(self.id) / model).scorer
-                    )
-                    == own
+                if key == study.key or behave_alike(
+                    study.scorer, cache.study(folder / model).scorer
                 ):
                     return replace(study, key=key)
         return None

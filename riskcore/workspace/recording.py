@@ -23,7 +23,7 @@ from riskcore.preparation.steps import dates_of
 from riskcore.reading.cells import Cells, cell_text
 from riskcore.reading.files import cells_of
 from riskcore.reading.words import name_key, tidy
-from riskcore.study.new_cohort import check_time_unit, with_outcomes, with_roles
+from riskcore.study.new_cohort import check_time_unit, outcome_notices, with_outcomes, with_roles
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value
 from riskcore.text import counted, quoted
@@ -216,14 +216,14 @@ def record_outcomes(
             "The identifier is unknown",
             "Record those patients first, or remove their rows.",
         )
-        if not mapping.time_unit:  # early outcomes are short, and mostly events
+        outcomes = ledger.standing("outcomes")
+        if not mapping.time_unit:
+            risk = records["risk"]
+            awaited = risk.drop(outcomes.index.difference(entries.index)).to_numpy()
             check_time_unit(
-                study,
-                outcome_in(study, entries),
-                records["risk"][entries.index].to_numpy(),
-                may_be_short=True,
+                study, outcome_in(study, entries), risk[entries.index].to_numpy(), awaited
             )
-        before = ledger.standing("outcomes").reindex(entries.index)
+        before = outcomes.reindex(entries.index)
         same = (before["event"] == entries["event"]) & (before["time"].fillna(0) == entries["time"])
         extended = (before["event"] == 0) & (before["time"].astype(float) < entries["time"])
         same |= (
@@ -240,11 +240,8 @@ def record_outcomes(
     if len(new):
         project.record(f"recorded {counted(len(new), 'outcome')}")
     notices = [] if known.all() else [Notice("no_outcome_yet", count=int((~known).sum()))]
-    notices += [
-        each
-        for each in table.notices
-        if each.code in ("mapped", "mapped_column", "converted") and each.column in question.roles
-    ]
+    notices += [each for each in table.cells.notices if each.column in question.roles]
+    notices += outcome_notices(study, table)
     return Imported(len(new), int(same.sum()), entries, added_up(notices))
 
 

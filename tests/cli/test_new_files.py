@@ -188,3 +188,48 @@ def test_predict_loads_no_scikit_learn_and_leaves_no_thread(command, model, rows
     ward(5)[:rows].to_csv("t.csv", index=False)
     found = imported_by("predict", "m.riskcore", "t.csv", "--out", "p.csv")
     assert found[:2] == (status, 1) and "sklearn" not in found[2]
+
+
+def test_levels_that_were_mapped_for_one_column_leave_another_alone(command, model):
+    frame = ward(300, seed=1)
+    frame.assign(survived=1 - frame["died"]).drop(columns="died").to_csv("s.csv", index=False)
+    frame.to_csv("t.csv", index=False)
+    validate = ("validate", "m.riskcore", "--project", "ward")
+    mapping = ("--map", "survived=died", "--map-level", "died:0=1", "--map-level", "died:1=0")
+    assert "“died”: values were replaced" in command(*validate, "s.csv", *mapping).out
+    for name in ("s.csv", "t.csv"):
+        assert command(*validate, name, "--json").json["events"] == frame["died"].sum()
+
+
+@pytest.mark.parametrize("column", ["flag", "died"])
+def test_a_mapping_of_one_coding_is_refused_for_a_file_in_the_other(command, model, column):
+    frame = ward(300, seed=1)
+    frame.assign(**{column: frame[column] + 1}).to_csv("s.csv", index=False)
+    frame.to_csv("t.csv", index=False)
+    validate = ("validate", "m.riskcore", "--project", "ward", "--json")
+    shifted = command(
+        *validate, "s.csv", "--map-level", f"{column}:1=0", "--map-level", f"{column}:2=1"
+    )
+    assert (
+        "the mapping reads “1” as “0”, but the file has “0” too" in command(*validate, "t.csv").err
+    )
+    assert command(*validate, "t.csv", "--forget-mapping").json["models"] == shifted.json["models"]
+
+
+def test_half_a_mapping_is_noticed(command, model):
+    frame = ward(300, seed=1)
+    frame.assign(flag=frame["flag"] + 1).to_csv("t.csv", index=False)
+    half = ("m.riskcore", "t.csv", "--map-level", "flag:2=1")
+    assert "joins two values of “flag”" in command("validate", *half).err
+    assert "may be coded otherwise" in command("predict", *half, "--out", "p.csv").err
+
+
+def test_the_ledger_tells_follow_up_in_a_larger_unit_from_early_deaths(heart, workspace):
+    project = heart.project(workspace)
+    frame = heart_failure(600, seed=5)
+    record_patients(project, heart.study, cells_of(frame))
+    months = cells_of(frame.assign(**{"Days followed": frame["Days followed"] / 30.4}))
+    with pytest.raises(InputError, match="another unit"):
+        record_outcomes(project, heart.study, months)
+    early = frame[(frame["Status"] == "Died") & (frame["Days followed"] < 120)]
+    assert record_outcomes(project, heart.study, cells_of(early)).added == len(early) > 10

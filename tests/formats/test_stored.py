@@ -173,6 +173,17 @@ def test_a_pause_outlasts_going_back_to_the_same_model_and_training_it_again(tmp
         assert is_paused(project, project.study(project.current()))
 
 
+def test_an_old_model_is_known_by_its_risks_whatever_its_schema_lacks(german, workspace):
+    inputs = {name: replace(each, grades=()) for name, each in german.schema.inputs.items()}
+    old = replace(german, schema=replace(german.schema, inputs=inputs), key="")
+    assert old.key != german.key
+    with workspace.creating("ward") as project:
+        project.add_version(old, "trained")
+    project.add_version(german, "again")
+    project.add_version(with_chosen(german, "tops"), "another")
+    assert [version.key == old.key for version in project.versions()] == [True, True, False]
+
+
 def contents(folder):
     """Of every file but the backup's. A database counts by its rows."""
     paths = (

@@ -6,6 +6,7 @@ import pyreadstat
 import pytest
 
 from riskcore.cohort.question import Question
+from riskcore.errors import InputError
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import FileMapping, Input
@@ -13,13 +14,20 @@ from riskcore.preparation.steps import FOLLOW_UP, FollowUp, Preparation
 from riskcore.reading.cells import column_of_values
 from riskcore.reading.files import cells_of, read_cells
 from riskcore.reading.options import ReadOptions
+from riskcore.reading.units import unit_in_name
 from riskcore.report.sections.gate import ledger_frame
+from riskcore.report.wording import paragraph
 from riskcore.study.new_cohort import new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload, train, with_chosen
 from riskcore.study.whatif import assess_patient
-from riskcore.workspace.monitoring import monitor
-from riskcore.workspace.recording import record_one_outcome, record_one_patient, record_patients
+from riskcore.workspace.monitoring import monitor, retraining
+from riskcore.workspace.recording import (
+    record_one_outcome,
+    record_one_patient,
+    record_outcomes,
+    record_patients,
+)
 from tests.scoring.ward import CODES, SETTINGS, TYPICAL, patients, saved, scored, ward
 from tests.simulate import as_csv, as_loaded, read, trained
 
@@ -312,7 +320,7 @@ def test_the_form_the_ledger_and_the_library_agree(german, workspace):
         ("mL", (0, 9000), "", "2 L", (2000, ["converted"])),
         ("°C", (29, 46), "", "98.6 °F", (37, ["converted"])),
         ("g/dL", (2, 25), "g/L", "125", (12.5, ["converted"])),
-        ("mg/dL", (0.1, 12), "µmol/L", "88", (None, ["other_unit"])),
+        ("mg/dL", (0.1, 12), "µmol/L", "88", (None, ["other_column_unit"])),
         ("", (10, 190), "years", "60", (60, ["column_unit"])),
         ("", (15, 250), "lb", "154", (154, ["unstated_unit"])),
     ],
@@ -323,3 +331,77 @@ def test_units_of_a_cell_and_of_a_column(unit, plausible, of_column, cell, expec
         CellReader(Input("x", "number", unit=unit, plausible=plausible), column).read(cell)
         == expected
     )
+
+
+def test_numbers_in_value_labels_count_before_their_codes(german, tmp_path):
+    frame = ward(30, seed=2)
+    labels = {"grade": {2: "1", 3: "2", 4: "3"}}
+    pyreadstat.write_sav(
+        frame.assign(grade=frame["grade"] + 1), tmp_path / "a.sav", variable_value_labels=labels
+    )
+    pd.testing.assert_frame_equal(
+        scored(german, (tmp_path / "a.sav").read_bytes()), german.predict(frame)
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [
+        ("Weight in pounds", "pounds"),
+        ("Weight (lb) at admission", "lb"),
+        ("weight_lb_adm", "lb"),
+        ("WeightLb", "Lb"),
+        ("Creatinine (mg/dL) (2)", "mg/dL"),
+        *((name, "") for name in ("ALB", "alb_adm", "ecg_lbbb", "EcgLbbb", "days_in_bed")),
+    ],
+)
+def test_a_unit_in_a_name(name, unit):
+    assert unit_in_name(name) == unit
+
+
+@pytest.mark.parametrize(("unit", "value"), [("mg/dL", 90), ("hours", 1.5)])
+def test_min_is_minutes_only_for_a_time(unit, value):
+    column = replace(column_of_values(["90"]), name="y (min)")
+    assert CellReader(Input("x", "number", unit=unit), column).read("90")[0] == value
+
+
+def test_a_file_is_told_of_a_doubled_name_and_of_a_unit_that_the_model_lacks(german):
+    frame = ward(30, seed=2)
+    frame = pd.concat([frame, frame[["wbc"]] * 2], axis=1).rename(columns={"creat": "cr (mg/L)"})
+    said = paragraph(
+        german.scorer.score(cells_of(frame), FileMapping({"cr (mg/L)": "creat"})).notices
+    )
+    assert (
+        "“wbc”: the file has two columns" in said and "“creat”: the file gives it in mg/L" in said
+    )
+
+
+def test_tables_below_one_another_are_read_alike_or_refused(german):
+    def table(unit, order=1):
+        frame = patients(dict.fromkeys(TYPICAL, "") | {"weight": unit}, {"weight": "120"})
+        return as_csv(frame[frame.columns[::order]])
+
+    both = scored(german, table("lb") + table("lb"))
+    assert (
+        both["risk_regression"].tolist()
+        == 2 * scored(german, table("lb"))["risk_regression"].tolist()
+    )
+    for other in (table("kg"), table("lb", -1)):
+        with pytest.raises(InputError, match="second table starts in row 4"):
+            scored(german, table("lb") + other)
+
+
+def test_a_count_that_began_at_one_may_be_none():
+    stays = pd.Series(np.random.default_rng(0).geometric(0.2, 500), dtype=float)
+    assert Input("stay", "number").settled(stays).is_plausible(0)
+
+
+def test_training_on_the_ledger_can_learn_a_level_that_was_referred(german, workspace):
+    with workspace.creating("ward") as project:
+        project.add_version(german, "trained")
+    cells = cells_of(ward(200, seed=3).replace({"smoke": {"F": "Pipe"}}))
+    record_patients(project, german, cells)
+    record_outcomes(project, german, cells)
+    upload, settings = retraining(project, german, 1000)
+    smoke = settings.table(upload.data).frame["smoke"]
+    assert (len(smoke), set(smoke)) == (200, {"N", "Y", "Pipe"})
