@@ -67,11 +67,11 @@ class CellReader:
         value = self._number(text, True)[0]
         return value if isinstance(value, float) and value in self._input.grades else None
 
-    def check_mapping(self) -> None:
+    def check_mapping(self, mapped: Mapping[str, str]) -> None:
         """Refuses a mapping that was made for another coding, such as 1/2 on a file that has 0/1."""
         moved = {
             self._known(new): old
-            for old, new in self._mapped.items()
+            for old, new in mapped.items()
             if new and self._known(old) not in (None, self._known(new))
         }
         for text in self._column.distinct()[0] if moved else ():
@@ -80,7 +80,7 @@ class CellReader:
             if value is not None and value in moved and not self._mapped.keys() & spellings:
                 old = moved[value]
                 raise InputError(
-                    f"In “{self._column.name}”, the mapping reads “{old}” as “{self._mapped[old]}”, but "
+                    f"In “{self._column.name}”, the mapping reads “{old}” as “{mapped[old]}”, but "
                     f"the file has “{text}” too, so it may be coded as in training. Forget the mapping "
                     f"(--forget-mapping), or map “{text}” as well."
                 )

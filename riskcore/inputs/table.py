@@ -128,8 +128,9 @@ def apply_schema(schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MA
         if cells.converted:
             input = replace(input, missing=(), blank_as=None, merge={}, codes={})
         column = table.sources[input.name]
-        reader = CellReader(input, column, mapping.levels_of(column), cells.options.decimal)
-        reader.check_mapping()
+        mapped = mapping.levels_of(column)
+        reader = CellReader(input, column, mapped, cells.options.decimal)
+        reader.check_mapping(mapped)
         return input, *reader.convert()
 
     return table.with_values(

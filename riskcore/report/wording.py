@@ -46,7 +46,7 @@ _OF_CELLS = {
     "marker": "markers were read as missing",
     "blank": "blank cells were read as “{blank_as}”",
     "merged": "values were merged into another level",
-    "mapped": "values were replaced as the mapping says; forget it if this file is coded as in training",
+    "mapped": "values were replaced as the mapping says; check that it fits this file",
     "labelled": "codes were replaced by their labels",
     "respelt": "other spellings of a level were merged with it",
     "other_letter": "{it} was taken for yes or no; map it if it means something else",

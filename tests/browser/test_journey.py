@@ -210,3 +210,31 @@ def test_a_workspace_of_format_1_opens_on_every_page(tab, server):
         tab.unfold_all()
     tab.go("Monitor")
     tab.sees("Paused. Recent errors are above the target")
+
+
+def test_a_reversed_outcome_is_matched_in_one_tab_and_forgotten_in_another(
+    tab, new_tab, server, icu, workspace, tmp_path
+):
+    frame = intensive_care(300, seed=8)
+    no, yes = icu.study.schema["Died in hospital"].levels
+    swapped = frame.replace({"Died in hospital": {no: yes, yes: no}})
+    (tmp_path / "other.csv").write_bytes(as_csv(swapped))
+    address = f"new_data?project={icu.project(workspace).id}"
+    tab.open(address)
+    tab.upload("same predictors", tmp_path / "other.csv")
+    tab.sees("is not useful")
+    tab.unfold("Match values")
+    tab.choose("A column that is coded otherwise", "Died in hospital")
+    tab.choose(f"“{no}” in Died in hospital", yes)
+    tab.sees("so it may be coded as in training")
+    tab.choose(f"“{yes}” in Died in hospital", no)
+    tab.sees("“Died in hospital”: values were replaced")
+    tab.sees("is useful")
+
+    second = new_tab(server)
+    second.open(address)
+    second.upload("same predictors", tmp_path / "other.csv")
+    second.click("Forget the mapping")
+    second.sees("is not useful")
+    tab.choose("A column that is coded otherwise", "Admission")
+    tab.sees("is not useful")
