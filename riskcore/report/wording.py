@@ -65,8 +65,10 @@ _OF_CELLS = {
     "other_date_order": "{it} has its day and month in the other order than usual",
     "other_unit": "{it} is in a unit that cannot be converted to the column's own, and was read as missing",
     "unstated_unit": "{it} has a unit, but the column's own unit is not known; the number was taken as it is",
-    "column_unit": "the file gives it in {column_unit}, but training gave no unit; the numbers were taken as they are, so check that they agree",
-    "other_column_unit": "the file gives it in {column_unit}, which cannot be converted to {unit}, so {it} was read as missing",
+    "column_unit": "the file gives it in {column_unit}, but training gave no unit; "
+    "the numbers were taken as they are, so check that they agree",
+    "other_column_unit": "the file gives it in {column_unit}, which cannot be converted to {unit}, "
+    "so {it} was read as missing",
     "two_columns": "the file has two columns of this name, and the first was used; to use the other, map “{other}”",
     "unknown_level": "{it} was unseen or rare in training, so the models know nothing about it",
     "rare_level": "{it} was unseen or rare in training, and is pooled with the other rare levels",
