@@ -7,6 +7,7 @@ import numpy as np
 from riskcore.arrays import Floats
 from riskcore.charts.chart import BLUE, GREY, VERMILION, Axis, Box, Chart, Series, Style, wrapped
 from riskcore.models.modular.model import ModuleFunction
+from riskcore.models.modular.modules import Module
 from riskcore.models.tops.model import Tree
 
 _HEAVIEST_EDGES = 40
@@ -81,21 +82,21 @@ def tree_diagram(
     )
 
 
-def modules_diagram(functions: Sequence[ModuleFunction], outcome: str) -> Chart:
+def modules_diagram(given: Sequence[Module], outcome: str) -> Chart:
     boxes: list[Box] = []
     lines = []
     modules = []
     row = 0.0
-    for function in functions:
+    for module in given:
         inputs = [
             Box(0, row + i, wrapped(str(c), width=38))
-            for i, c in enumerate(function.module.conditions)
+            for i, c in enumerate(module.conditions)
         ]
         modules.append(
             Box(
                 1,
                 (inputs[0].y + inputs[-1].y) / 2,
-                wrapped(function.module.name, width=30),
+                wrapped(module.name, width=30),
                 VERMILION,
             )
         )

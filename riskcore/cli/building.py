@@ -16,6 +16,7 @@ def inspect(file: File, as_json: shared.AsJson = False, *, reading: ReadOptions)
     """Show how a file is read: its rows, its columns, and every guess and repair."""
     from riskcore.cli import printing
     from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
+    from riskcore.inputs.doubts import doubt_notices, find_doubts
     from riskcore.reading.files import load
     from riskcore.report.content import Items, Text
     from riskcore.report.sections.cohort import columns_table
@@ -24,7 +25,8 @@ def inspect(file: File, as_json: shared.AsJson = False, *, reading: ReadOptions)
     from riskcore.text import counted
 
     table = Settings(reading).table(load(file))
-    notes = all_worded(table.notices) + [
+    doubts = doubt_notices(find_doubts(table, reading, table.inputs))
+    notes = all_worded([*table.notices, *doubts]) + [
         f"“{name}” {LEFT_OUT[why]}, so it starts out excluded."
         for name, why in unusable_columns(table).items()
         if why in (IDENTIFIER, PERSONAL)

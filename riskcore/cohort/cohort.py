@@ -54,14 +54,17 @@ class Cohort:
 
     @property
     def threshold(self) -> float:
-        rate = self.rate(self.question.axis[0])
-        slack = 0.15 * min(rate, 1 - rate)
-        return self.question.threshold or roundest(rate - slack, rate + slack)
+        return self.question.threshold or default_threshold(self.rate(self.question.axis[0]))
 
     @property
     def censored_values(self) -> list[str]:
         """The outcome's values that do not mean the event."""
         return as_levels(self.column(self.question.outcome)[~self.outcome.event])[1]
+
+
+def default_threshold(rate: float) -> float:
+    slack = 0.15 * min(rate, 1 - rate)
+    return roundest(rate - slack, rate + slack)
 
 
 def build_cohort(table: Table, question: Question, preparation: Preparation) -> Cohort:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from riskcore.arrays import Bools
 from riskcore.errors import InputError
+from riskcore.inputs.labels import Labels
 from riskcore.inputs.levels import Levels, says_yes
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, level_positions
@@ -52,6 +53,16 @@ class Question:
     def roles(self) -> dict[str, str]:
         """The columns that are no predictors, each with the field that names it."""
         return {column: role for role in ROLES[::-1] if (column := getattr(self, role))}
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.outcome and self.events and bool(self.time) == bool(self.horizons))
+
+    def labelled(self, labels: Labels) -> "Question":
+        """Words the event with the outcome's label, unless the user has named it."""
+        if self.event_name or labels(self.outcome) == self.outcome:
+            return self
+        return replace(self, event_name=replace(self, outcome=labels(self.outcome)).describe(None))
 
     def span(self, horizon: Horizon) -> str:
         return f"{number_text(horizon)} {self.time_unit}".strip() if horizon else ""

@@ -20,6 +20,7 @@ from riskcore.formats.versions import FORMAT, upgrades_from
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
+from riskcore.reading.archives import own_kind
 from riskcore.reading.files import cells_of
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut
@@ -33,9 +34,11 @@ _STUDY = TypeAdapter(
 _DAMAGED = "This is not a whole riskcore model file: {}. Download or copy it again, or train again."
 
 
-def study_to_bytes(study: Study) -> bytes:
+def study_to_bytes(study: Study, with_corrections: bool = False) -> bytes:
+    """Corrections quote patients' cells, so only a workspace, which has the patients, keeps them."""
+    settings = study.settings if with_corrections else study.settings.without_cells()
     (record,) = _STUDY.dump_python([study], exclude={0: {"settings", "models"}})
-    record["settings"] = settings_to_record(study.settings)
+    record["settings"] = settings_to_record(settings)
     record["models"] = {
         key: TypeAdapter(type(model)).dump_python(model) for key, model in study.models.items()
     }
@@ -50,6 +53,8 @@ def study_to_bytes(study: Study) -> bytes:
 
 def study_from_bytes(data: bytes) -> Study:
     """Opens a model file of any format."""
+    if own_kind(data) == "exported project":
+        raise InputError("This is an exported project, not a model file. Open it in the app.")
     with (
         refusing(_DAMAGED.format("it is damaged, cut short, or another kind of file")),
         zipfile.ZipFile(io.BytesIO(data)) as archive,

@@ -28,6 +28,18 @@ Converted = tuple[float | str | datetime | None, list[str]]  # with the code of 
 GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # a decimal, or a thousand and more
 
 
+def _by_value(input: Input) -> dict[object, str]:
+    """Finds the merges and markers that name a number, since 23.5 may be written as 23,50."""
+    replaced = dict.fromkeys(input.missing, "") | input.merge
+    return {
+        number.value("."): new
+        for old, new in replaced.items()
+        if (number := parse_number(old))
+        and not (number.unit or number.limit or number.flag)
+        and not (number.ambiguous and (input.decimal == "," or "," in old))
+    }
+
+
 class CellReader:
     """Reads the cells of one column. `mapped` and `decimal` are what the user said about this file."""
 
@@ -44,6 +56,7 @@ class CellReader:
         self._mapped = {same_word(old): new for old, new in (mapped or {}).items()}
         self._merge = {same_word(old): new for old, new in input.merge.items()}
         self._markers = set(map(same_word, input.missing))
+        self._by_value = _by_value(input) if input.kind == "number" else {}
         self._levels = Levels(input.levels, input.codes)
         self._unit = column.unit or self._named_unit()  # of the whole column
         # A factor from R has the codes 1, 2 and 3 for the labels 0, 1 and 2.
@@ -128,7 +141,7 @@ class CellReader:
         special = map(
             parse_number, (*self._mapped, *self._merge, *self._markers, *self._column.codes)
         )
-        regular &= ~np.isin(plain, [number.with_point for number in special if number])
+        regular &= ~np.isin(plain, [number.value(".") for number in special if number])
         if (self._decimal or self._input.decimal) == ",":
             regular &= ~pc.match_substring_regex(texts, GROUPED).fill_null(True).to_numpy()
         return np.flatnonzero(~regular)
@@ -168,6 +181,10 @@ class CellReader:
             return text, codes
         if self._input.kind == "number":
             value, more = self._number(text, exact or text != cell)
+            if value in self._by_value and text == cell and not {"limit", "converted"} & set(more):
+                new = self._by_value[value]
+                value, more = self._number(new, True) if new else (None, [])
+                more = [*more, "merged" if new else "marker"]
         else:
             value, more = self._date(text) if self._input.kind == "date" else self._level(text)
         return value, codes + more

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from riskcore.errors import InputError
 from riskcore.notices import Notice
+from riskcore.reading.archives import ZIP, unzipped
 from riskcore.reading.cells import Cells, Column, column_of_array, column_of_values
 from riskcore.reading.delimited import plan_text, split
 from riskcore.reading.layout import Expected, Header, column_names
@@ -26,7 +27,7 @@ from riskcore.reading.workbooks import read_workbook
 
 FilePath = str | PathLike[str]
 _GZIP = b"\x1f\x8b"
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 _DAMAGED_GZIP = "The compressed file is damaged or cut short. Fetch or compress it again."
 
 
@@ -47,6 +48,8 @@ def read_cells(data: bytes, options: ReadOptions, expected: Expected | None = No
     A file for a model comes with the columns that are `expected`, and keeps its footer: any row may
     be a patient.
     """
+    if data.startswith(ZIP):
+        data = unzipped(data)
     if data.startswith(_GZIP):
         data = _unpack(data)
     if kind := typed_format_of(data):

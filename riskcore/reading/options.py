@@ -9,6 +9,7 @@ from riskcore.errors import InputError
 # A flag is a number that may also be written as yes or no.
 ChosenKind = Literal["number", "flag", "category", "date", "text"]
 WHITESPACE = " "
+LAYOUT = ("sheet", "header_row", "encoding", "separator", "decimal")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE, "\\s+": WHITESPACE}
 
 
@@ -24,6 +25,9 @@ class ColumnOptions:
     codes: dict[str, str] = field(
         default_factory=dict
     )  # a code that other files use, and its level
+    # These two quote cells of the training file, so they stay out of model files and reports.
+    corrections: dict[str, str] = field(default_factory=dict)  # a cell, and what it should say
+    confirmed: tuple[str, ...] = ()  # cells that look wrong, and are right
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,21 @@ class ReadOptions:
         return self.columns.get(name, ColumnOptions())
 
     def with_column(self, name: str, **changes: Any) -> "ReadOptions":
-        return replace(self, columns=self.columns | {name: replace(self.column(name), **changes)})
+        columns = self.columns | {name: replace(self.column(name), **changes)}
+        return replace(
+            self, columns={name: each for name, each in columns.items() if each != ColumnOptions()}
+        )
+
+    def without_cells(self) -> "ReadOptions":
+        options = self
+        for name in self.columns:
+            options = options.with_column(name, corrections={}, confirmed=())
+        return options
 
     def overridden_by(self, other: "ReadOptions") -> "ReadOptions":
-        layout = ("encoding", "separator", "decimal", "header_row", "sheet")
         return replace(
             self,
-            **{name: getattr(other, name) for name in layout if getattr(other, name) is not None},
+            **{name: getattr(other, name) for name in LAYOUT if getattr(other, name) is not None},
             missing=tuple(dict.fromkeys(self.missing + other.missing)),
             columns=self.columns | other.columns,
             rename=self.rename | other.rename,

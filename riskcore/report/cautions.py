@@ -26,7 +26,7 @@ def competing_events(question: Question, other_values: tuple[str, ...]) -> list[
     )
 
 
-def _of_the_cohort(description: Description, question: Question) -> list[Notice]:
+def of_the_cohort(description: Description, question: Question) -> list[Notice]:
     return [
         *(finding for finding in description.findings if finding.code != "few_copies"),
         *([] if description.sample_size.grade == "enough" else [description.sample_size.notice]),
@@ -56,9 +56,8 @@ def cautions(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
             f"models do not learn from missingness, they are: {figures}."
         )
     found += _at_other_sites(study)
-    return found + all_worded(
-        [*_of_the_cohort(study.description, study.question), *study.validation.skipped], hiding
-    )
+    notices = [*of_the_cohort(study.description, study.question), *study.validation.skipped]
+    return found + all_worded(map(study.labels.notice, notices), hiding)
 
 
 def _at_other_sites(study: Study) -> list[str]:

@@ -35,7 +35,7 @@ def _subtitle(study: Study) -> str:
 
 def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
     warnings = cautions(study, hiding)
-    settings = json.dumps(json.loads(settings_to_json(study.settings)), ensure_ascii=False)
+    settings = json.dumps(json.loads(settings_to_json(study.settings.without_cells())), ensure_ascii=False)
     sections = [
         Section("", _first_page(study, warnings, hiding)),
         Section("Patients", _patients(study, warnings[_WARNINGS_IN_FRONT:], hiding), new_page=True),
@@ -104,6 +104,7 @@ def _patients(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
         cohort.characteristics_table(described, study.label, hiding),
         *cohort.missing_data(described, study.label, study.settings.learn_missing, hiding),
         cohort.left_out_table(described.left_out),
+        *cohort.labels_table(study.labels),
         Heading("Reading notes"),
         cohort.reading_notes(described.reading, hiding),
     ]
@@ -165,7 +166,7 @@ def _performance(study: Study, hiding: Hiding) -> list[Block]:
         performance.differences_table(primary),
         *performance.in_people(primary, study.chosen, primary.threshold, hiding),
         *(
-            performance.breakdown_table(each, study.chosen, f"By {each.column}", hiding)
+            performance.breakdown_table(study, each, hiding)
             for each in study.validation.subgroups
         ),
         *performance.further_checks(study, hiding),
@@ -208,7 +209,7 @@ def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
     return Document(_title(study), _subtitle(study), [Section("", blocks)])
 
 
-def patient_page(study: Study, assessment: Assessment) -> Document:
+def patient_page(study: Study, assessment: Assessment, pinned: Assessment | None = None) -> Document:
     blocks = [
         Text(
             "Patient: ______________________________      Clinician: ______________________________"
@@ -217,6 +218,7 @@ def patient_page(study: Study, assessment: Assessment) -> Document:
         *patient.pictures(study, assessment),
         patient.contributions(study, assessment),
         patient.risks_table(study, assessment),
+        *([patient.comparison(study, pinned, assessment)] if pinned else []),
         modular.rules_table(study, assessment.outputs),
         patient.inputs_in_words(study, assessment),
         *_footnotes(study),

@@ -45,7 +45,10 @@ REASONS = {
 _OF_CELLS = {
     "marker": "markers were read as missing",
     "blank": "blank cells were read as “{blank_as}”",
-    "merged": "values were merged into another level",
+    "merged": "values were given a label, or merged with another",
+    "corrected": "values were corrected by the user, or made missing",
+    "not_corrected": "a correction in the settings matches no cell of this file",
+    "implausible": "values lie far from all the others and may be typing errors; they are used as they stand",
     "mapped": "values were replaced as the mapping says; check that it fits this file",
     "labelled": "codes were replaced by their labels",
     "respelt": "other spellings of a level were merged with it",

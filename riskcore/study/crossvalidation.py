@@ -103,7 +103,7 @@ def _fit_and_predict(
 def fit_and_validate(
     cohort: Cohort, settings: Settings, also_without_missingness: bool, progress: Progress
 ) -> tuple[Models, Validation, Risks]:
-    """Fits the final models and validates them. It also returns the first repeat's held-out risks."""
+    """Fits the final models and validates them. It also returns the held-out risks."""
     question = cohort.question
     everyone = np.ones(len(cohort), dtype=bool)
     observed = Observed(cohort.outcome, question.axis[0], cohort.groups)
@@ -197,7 +197,22 @@ def fit_and_validate(
         recurrence=tuple(_recurrence(condition, in_folds) for condition in _conditions(final)),
         skipped=tuple(skipped),
     )
-    return final, validation, rounds[0]
+    held_out = {
+        _repeat_key(name, repeat): risk
+        for repeat, each in enumerate(rounds)
+        for name, risk in each.items()
+    }
+    return final, validation, held_out
+
+
+def _repeat_key(model: str, repeat: int) -> str:
+    return f"{model}_repeat{repeat + 1}" if repeat else model
+
+
+def repeats_of(held_out: Risks, model: str) -> list[Floats]:
+    """Lists a model's held-out risks from each repeat. Format 1 kept the first alone."""
+    keys = (_repeat_key(model, repeat) for repeat in range(len(held_out)))
+    return [held_out[key] for key in keys if key in held_out]
 
 
 def _run(
@@ -233,10 +248,12 @@ def moments(cohort: Cohort) -> Floats:
     )
 
 
-def by_subgroup(cohort: Cohort, held_out: Risks, column: str, threshold: float) -> Breakdown:
-    """Breaks the first repeat's results down by a further column, after training."""
-    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
-    risks = {name: [risk[:, 0]] for name, risk in held_out.items()}
+def by_subgroup(
+    cohort: Cohort, held_out: Risks, column: str, threshold: float, horizon: int = 0
+) -> Breakdown:
+    """Breaks the results down by any column and at any horizon, after training."""
+    observed = Observed(cohort.outcome, cohort.question.axis[horizon], cohort.groups)
+    risks = {name: [risk[:, horizon] for risk in repeats_of(held_out, name)] for name in MODELS}
     return break_down(column, divide(cohort.column(column)), observed, risks, threshold)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.inputs.doubts import doubt_notices, find_doubts
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import find_column
 from riskcore.inputs.values import as_levels, as_numbers
@@ -34,10 +35,13 @@ class Description:
         return any(any(each.missing) for each in self.characteristics if each.column == name)
 
 
-def describe_cohort(cohort: Cohort, learn_missing: bool) -> Description:
+def describe_cohort(cohort: Cohort, settings: Settings) -> Description:
+    learn_missing = settings.learn_missing
     profile = Profile.of(cohort.frame, learn_missing)
     question = cohort.question
     read = {None, *cohort.predictors, *question.roles}
+    notices = [notice for notice in cohort.table.notices if notice.column in read]
+    notices += doubt_notices(find_doubts(cohort.table, settings.reading, cohort.predictors))
     return Description(
         patients=len(cohort),
         events=int(cohort.outcome.event.sum()),
@@ -45,7 +49,7 @@ def describe_cohort(cohort: Cohort, learn_missing: bool) -> Description:
         flow=cohort.flow,
         other_values=tuple(cohort.censored_values),
         left_out=cohort.left_out,
-        reading=tuple(added_up(notice for notice in cohort.table.notices if notice.column in read)),
+        reading=tuple(added_up(notices)),
         profile=profile,
         characteristics=describe_patients(cohort),
         sample_size=check_sample_size(cohort, profile.encoding),

@@ -7,12 +7,14 @@ from typing import Any
 from riskcore.cohort.cohort import Cohort, build_cohort
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
+from riskcore.inputs.corrections import corrected
 from riskcore.inputs.guessing import guess_table
 from riskcore.inputs.table import Table
 from riskcore.models.options import check_count
 from riskcore.models.protocol import ModelKind, Options
 from riskcore.models.registry import MODELS
 from riskcore.preparation.steps import Preparation
+from riskcore.reading.cells import Cells
 from riskcore.reading.files import read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.text import quoted
@@ -62,8 +64,15 @@ class Settings:
         patient = self.question.patient
         return self.reading.with_column(patient, kind="text") if patient else self.reading
 
+    def without_cells(self) -> "Settings":
+        """Leaves out the choices that quote a patient's cell."""
+        return replace(self, reading=self.reading.without_cells())
+
+    def cells(self, data: bytes) -> Cells:
+        return corrected(read_cells(data, self.reading), self.reading)
+
     def table(self, data: bytes) -> Table:
-        return guess_table(read_cells(data, self.reading), self.column_choices)
+        return guess_table(self.cells(data), self.column_choices)
 
     def cohort(self, table: Table) -> Cohort:
         return build_cohort(table, self.question, self.preparation)

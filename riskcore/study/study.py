@@ -1,10 +1,11 @@
 """The study itself. It holds nothing about any one patient."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from riskcore.cohort.question import Question
+from riskcore.inputs.labels import Labels
 from riskcore.inputs.schema import InputSchema
 from riskcore.models.protocol import Fitted, Model, ModelKind
 from riskcore.models.registry import BASELINE
@@ -71,9 +72,13 @@ class Study:
     def __repr__(self) -> str:
         return f"<Study of {self.question.describe(self.question.axis[0])}, {self.key}>"
 
-    @property
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels.of(self.schema.inputs, self.settings.reading)
+
+    @cached_property
     def question(self) -> Question:
-        return self.settings.question
+        return self.settings.question.labelled(self.labels)
 
     @property
     def performance(self) -> Performance:
@@ -115,4 +120,5 @@ class Study:
         return kind.among(self.models)
 
     def label(self, name: str) -> str:
-        return self.schema[name].title
+        """An input's label, with its unit."""
+        return replace(self.schema[name], label=self.labels(name)).title

@@ -10,11 +10,13 @@ import numpy as np
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort, select_patients
 from riskcore.inputs.guessing import with_guessed
+from riskcore.inputs.labels import Labels
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.model import ModularModel
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.models.protocol import Risks
 from riskcore.models.registry import BASELINE, MODELS
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
-from riskcore.reading.files import read_cells
 from riskcore.study.crossvalidation import Progress, fit_and_validate
 from riskcore.study.description import describe_cohort, input_schema
 from riskcore.study.gates import build_gate
@@ -41,7 +43,7 @@ class HeldOut:
     """Each analysed patient's risks from models that never saw them, and which line of the file they are."""
 
     lines: Ints
-    risks: Risks
+    risks: Risks  # the first repeat under each model's key; see `repeats_of` for the others
 
 
 def train(
@@ -53,13 +55,18 @@ def train(
     settings.check_options(cohort.predictors)
     settings = _resolved(settings, cohort)
     progress(0.02, "Checking the cohort")
-    description = describe_cohort(cohort, settings.learn_missing)
+    description = describe_cohort(cohort, settings)
     schema = input_schema(cohort, settings)
     # Dropping the file's text halves the memory that a large cohort holds on to.
     cells = replace(cohort.table.cells, columns=[])
     cohort = replace(cohort, table=replace(cohort.table, cells=cells, sources={}))
     informative = any(REMEDIES.get(each.code) == "missingness" for each in description.findings)
     models, validation, held_out = fit_and_validate(cohort, settings, informative, progress)
+    models[MODULAR.key] = _with_labelled_modules(
+        MODULAR.among(models),
+        Labels.of(schema.inputs, settings.reading),
+        len(settings.of(MODULAR).modules),
+    )
     progress(0.98, "Replaying the gate")
     chosen = settings.chosen or validation.verdict.recommended or BASELINE
     gates = {
@@ -85,7 +92,7 @@ def train(
 
 def training_table(study: Study, data: bytes) -> Table:
     """Reads a study's training file again, with the columns in its schema read as they were."""
-    table = apply_schema(study.schema, read_cells(data, study.settings.reading))
+    table = apply_schema(study.schema, study.settings.cells(data))
     return with_guessed(table, study.settings.column_choices)
 
 
@@ -103,16 +110,25 @@ def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Coh
 
 
 def _resolved(settings: Settings, cohort: Cohort) -> Settings:
-    return replace(settings, question=replace(cohort.question, threshold=cohort.threshold))
-
-
-def is_up_to_date(study: Study, digest: str | None, settings: Settings, cohort: Cohort) -> bool:
-    """Whether training on this file with these settings would fit the study's models again."""
-    trained, asked = (
-        replace(s, chosen=None, gate_target=None)
-        for s in (study.settings, _resolved(settings, cohort))
+    return replace(
+        settings,
+        question=replace(cohort.question, threshold=cohort.threshold),
+        edited_after_results=settings.edited_after_results and bool(settings.of(MODULAR).modules),
     )
-    return study.provenance.data_digest == digest and trained == asked
+
+
+def _with_labelled_modules(model: ModularModel, labels: Labels, given: int) -> ModularModel:
+    """A found module is named after a column, and so takes that column's label."""
+    names = [module.name for module in model.modules]
+    for index, module in enumerate(model.modules[given:], given):
+        for column in (each.column for each in module.conditions):
+            if module.name == f"{column} module" and f"{labels(column)} module" not in names:
+                names[index] = f"{labels(column)} module"
+    functions = tuple(
+        replace(function, module=replace(function.module, name=name))
+        for function, name in zip(model.functions, names, strict=True)
+    )
+    return replace(model, functions=functions)
 
 
 def with_chosen(study: Study, model: str) -> Study:

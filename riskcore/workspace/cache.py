@@ -1,5 +1,6 @@
 """What was last read from the workspace, in memory only. A stored file never changes."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -44,7 +45,8 @@ def _cohort(path: Path, settings: str) -> Cohort:
 
 @lru_cache(16)
 def _description(path: Path, settings: str, learn_missing: bool) -> Description:
-    return describe_cohort(_cohort(path, settings), learn_missing)
+    parsed = replace(settings_from_json(settings), learn_missing=learn_missing)
+    return describe_cohort(_cohort(path, settings), parsed)
 
 
 @lru_cache(32)

@@ -18,6 +18,7 @@ from riskcore.reading.units import DAYS_IN
 from riskcore.stats.outcome import Outcome, outcome_of
 from riskcore.study.new_cohort import new_cohort
 from riskcore.study.settings import Settings
+from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 from riskcore.study.training import Upload
 from riskcore.validation.observed import Observed
@@ -170,7 +171,7 @@ def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Sett
     frame = recent_patients(
         project, study, count, with_doubtful=True
     )  # a new level is to be learnt
-    asked = study.question
+    asked = study.settings.question
     question = replace(
         asked,
         events=asked.events[:1],
@@ -206,7 +207,7 @@ def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Sett
         gate_target=None,
     )
     upload = Upload(
-        "recent patients from the ledger",
+        FROM_THE_LEDGER,
         frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode(),
         study.provenance.simulated,
     )

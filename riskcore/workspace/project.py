@@ -13,7 +13,6 @@ from riskcore.formats.settings import (
     mapping_from_json,
     mapping_to_json,
     settings_from_json,
-    settings_to_json,
 )
 from riskcore.formats.writing import now, store
 from riskcore.inputs.schema import FileMapping
@@ -28,9 +27,11 @@ from riskcore.study.study import Study
 from riskcore.study.training import HeldOut, Upload
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
+from riskcore.workspace.revisions import Revisions
 
 _IN_USE = """
 SELECT data FROM projects WHERE id = :id
+UNION SELECT data FROM revisions WHERE project = :id
 UNION SELECT data FROM versions WHERE project = :id
 UNION SELECT model FROM versions WHERE project = :id
 UNION SELECT held_out FROM versions WHERE project = :id
@@ -50,6 +51,7 @@ class ProjectInfo:
     simulated: bool
     current: int | None  # the version in use
     mapping: FileMapping  # of new files
+    revision: int  # of the file and the settings
 
     @classmethod
     def of(cls, database: sqlite3.Connection, row: sqlite3.Row) -> "ProjectInfo":
@@ -70,6 +72,7 @@ class ProjectInfo:
             bool(simulated),
             row["current"],
             mapping_from_json(row["mapping"]),
+            Revisions(database, row["id"]).number(),
         )
 
 
@@ -105,7 +108,7 @@ class Project:
         """Keeps a file. Call this while writing, so that nobody tidies it away before a row names it."""
         return store(self.catalogue.project_folder(self.id), content)
 
-    def _tidy(self) -> None:
+    def tidy(self) -> None:
         """Removes replaced files, and any half-written one."""
         with self.open(write=True) as database:
             used = {digest for (digest,) in database.execute(_IN_USE, {"id": self.id})}
@@ -131,31 +134,26 @@ class Project:
                 "UPDATE projects SET name = ? WHERE id = ?", (tidy(name)[:120], self.id)
             )
 
-    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
-        """Applies `change` to the stored settings, so that two tabs do not undo each other's choices."""
-        with self.catalogue.open(write=True) as database:
-            changed = change(
-                settings_from_json(self.catalogue.permit(database, self.id)["settings"])
-            )
-            query = "UPDATE projects SET settings = ?, updated = ? WHERE id = ?"
-            database.execute(query, (settings_to_json(changed), now(), self.id))
-
     def keep_upload(self, database: sqlite3.Connection, upload: Upload) -> str:
         digest = self.store(upload.data)
         values = (self.id, digest, upload.name, upload.simulated)
         database.execute("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", values)
         return digest
 
+    def put_data(self, database: sqlite3.Connection, upload: Upload, settings: Settings) -> None:
+        digest = self.keep_upload(database, upload)
+        label = f"Uploaded “{upload.name}”"
+        Revisions(database, self.id).add(self.catalogue.user, label, digest, settings)
+        self.catalogue.record(database, self.id, "uploaded patients")
+
     def set_data(
         self, upload: Upload, settings: Settings, trained: tuple[Study, HeldOut] | None = None
     ) -> None:
         with self.open(write=True) as database:
-            values = (self.keep_upload(database, upload), settings_to_json(settings), self.id)
-            database.execute("UPDATE projects SET data = ?, settings = ? WHERE id = ?", values)
-            self.catalogue.record(database, self.id, "uploaded patients")
+            self.put_data(database, upload, settings)
             if trained:
                 self.insert_version(database, trained[0], "trained", trained[1])
-        self._tidy()
+        self.tidy()
 
     def upload(self, digest: str) -> Upload:
         with self.open() as database:
@@ -246,7 +244,7 @@ class Project:
             study.key,
             label,
             now(),
-            self.store(study_to_bytes(study)),
+            self.store(study_to_bytes(study, with_corrections=True)),
             data,
             risks,
         )
@@ -264,7 +262,7 @@ class Project:
             assert study.key == version.key
             database.execute(
                 f"UPDATE versions SET model = ? {where}",
-                (self.store(study_to_bytes(study)), *which),
+                (self.store(study_to_bytes(study, with_corrections=True)), *which),
             )
 
     def use(self, version: Version) -> None:

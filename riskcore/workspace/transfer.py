@@ -18,11 +18,16 @@ from riskcore.workspace.project import Project, Version
 from riskcore.workspace.workspace import Workspace
 
 
-def export_project(project: Project) -> bytes:
-    info = project.info()
+def exported_uploads(project: Project) -> list[tuple[str, str, bool]]:
+    """The digest, name and origin of the present file, and of each that a version was trained on."""
+    needed = {project.info().data, *(version.data for version in project.versions())}
     with project.open() as database:
         query = "SELECT digest, name, simulated FROM uploads WHERE project = ?"
-        uploads = [tuple(row) for row in database.execute(query, (project.id,))]
+        return [tuple(row) for row in database.execute(query, (project.id,)) if row[0] in needed]
+
+
+def export_project(project: Project) -> bytes:
+    info = project.info()
     with open_ledger(project) as ledger:
         entries = {table: ledger.rows(table) for table in COLUMNS}
     listing = {
@@ -31,7 +36,7 @@ def export_project(project: Project) -> bytes:
         "mapping": json.loads(mapping_to_json(info.mapping)),
         "data": info.data,
         "current": info.current,
-        "uploads": uploads,
+        "uploads": exported_uploads(project),
         "versions": list(map(asdict, project.versions())),
     }
     return export_to_bytes(listing | entries, lambda digest: load(project.path(digest)))

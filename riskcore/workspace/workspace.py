@@ -55,7 +55,7 @@ class Workspace:
         return self.project(matches[0].id) if matches else None
 
     @contextmanager
-    def creating(self, name: str) -> Iterator[Project]:
+    def creating(self, name: str, settings: Settings | None = None) -> Iterator[Project]:
         """Creates a project to fill. If filling it fails, even by a crash, it is removed again."""
         identifier = secrets.token_hex(8)
         catalogue = self.catalogue
@@ -67,7 +67,7 @@ class Workspace:
                 for n in (stem, *(f"{stem} ({i})" for i in range(2, len(taken) + 3)))
                 if n not in taken
             )
-            values = (identifier, name, catalogue.user, now(), settings_to_json(Settings()))
+            values = (identifier, name, catalogue.user, now(), settings_to_json(settings or Settings()))
             database.execute(
                 "INSERT INTO projects (id, name, owner, updated, settings) VALUES (?, ?, ?, ?, ?)",
                 values,

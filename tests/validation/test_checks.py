@@ -21,7 +21,7 @@ QUESTION = Question("y", ("1",))
 
 
 def described(frame):
-    return describe_cohort(Settings(question=QUESTION).cohort(read(as_csv(frame))), True)
+    return describe_cohort(Settings(question=QUESTION).cohort(read(as_csv(frame))), Settings())
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,8 @@ class ColumnOptions(Record, total=False):
     day_first: bool | None
     merge: dict[str, str]
     codes: dict[str, str]
+    corrections: dict[str, str]
+    confirmed: list[str]
 
 
 class Reading(Record, total=False):

@@ -14,6 +14,7 @@ import numpy as np
 from riskcore.cohort.cohort import select_patients
 from riskcore.formats.modelfile import held_out_to_bytes, read_array, study_from_bytes
 from riskcore.formats.v2 import upgrade
+from riskcore.formats.v2.workspace import REVISIONS
 from riskcore.formats.writing import now, store
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
 from riskcore.reading.files import load
@@ -28,8 +29,9 @@ def ledger(database: sqlite3.Connection, folder: Path) -> None:
 
 
 def catalogue(database: sqlite3.Connection, folder: Path) -> None:
-    """Adds the mapping, and gives held-out risks their lines. Files are only ever added."""
+    """Adds the mapping and the history, and gives held-out risks their lines. Files are only ever added."""
     database.execute("ALTER TABLE projects ADD COLUMN mapping TEXT NOT NULL DEFAULT '{}'")
+    database.execute(REVISIONS)
     placed: dict[tuple[str, str], str | None] = {}
     for version in database.execute("SELECT * FROM versions WHERE held_out IS NOT NULL").fetchall():
         project = version["project"]

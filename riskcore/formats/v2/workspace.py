@@ -4,10 +4,16 @@ from typing import Literal
 
 from riskcore.formats.v2.settings import FileMapping, Record, Settings
 
-CATALOGUE = """
+REVISIONS = """
+CREATE TABLE IF NOT EXISTS revisions (
+    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, number INTEGER NOT NULL,
+    at TEXT NOT NULL, user TEXT, label TEXT NOT NULL, settings TEXT NOT NULL, data TEXT,
+    undone INTEGER NOT NULL, PRIMARY KEY (project, number))
+"""
+CATALOGUE = f"""
 CREATE TABLE IF NOT EXISTS projects (
     id TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT, updated TEXT NOT NULL,
-    settings TEXT NOT NULL, data TEXT, current INTEGER, mapping TEXT NOT NULL DEFAULT '{}');
+    settings TEXT NOT NULL, data TEXT, current INTEGER, mapping TEXT NOT NULL DEFAULT '{{}}');
 CREATE TABLE IF NOT EXISTS uploads (
     project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, digest TEXT NOT NULL,
     name TEXT NOT NULL, simulated INTEGER NOT NULL, PRIMARY KEY (project, digest));
@@ -23,7 +29,8 @@ CREATE TABLE IF NOT EXISTS shares (
     project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, user TEXT NOT NULL,
     PRIMARY KEY (project, user));
 CREATE TABLE IF NOT EXISTS audit (at TEXT NOT NULL, user TEXT, project TEXT NOT NULL, action TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS doomed (project TEXT PRIMARY KEY, due TEXT NOT NULL)
+CREATE TABLE IF NOT EXISTS doomed (project TEXT PRIMARY KEY, due TEXT NOT NULL);
+{REVISIONS}
 """
 LEDGER = """
 CREATE TABLE IF NOT EXISTS records (

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from riskcore.cohort.question import Question
+from riskcore.inputs.labels import Labels
 from riskcore.inputs.table import Table
 from riskcore.notices import Notice
 from riskcore.reading.cells import cell_text
@@ -133,6 +134,12 @@ def left_out_table(left_out: dict[str, str]) -> Listing:
         for reason in reasons
     ]
     return Listing("Columns that are not predictors", ["Reason", "Columns"], rows)
+
+
+def labels_table(labels: Labels) -> list[Block]:
+    rows = [[label, name] for name, label in labels.by_name.items()]
+    note = "Files, reading notes and the full model use the names."
+    return [Listing("Labels", ["Label", "Column's name"], rows, note)] if rows else []
 
 
 def columns_table(table: Table) -> Listing:

@@ -68,7 +68,8 @@ def _data(study: Study) -> str:
         f"{counted(len(study.description.characteristics), 'predictor')} in {study.description.patients:,} rows. "
     )
     if settings.preparation.keep:
-        text += f"Rows were kept if {' and '.join(map(str, settings.preparation.keep))}. "
+        kept = (str(study.labels.condition(each)) for each in settings.preparation.keep)
+        text += f"Rows were kept if {' and '.join(kept)}. "
     if question.horizons:
         text += (
             f"Risks were predicted at {', '.join(map(number_text, sorted(question.horizons)))} "
@@ -171,4 +172,9 @@ def provenance_table(study: Study) -> Listing:
         "Save the settings below as a file. With it, riskcore train --settings repeats the "
         "training's numbers exactly."
     )
+    if any(notice.code == "corrected" for notice in study.description.reading):
+        note = (
+            "The settings below leave out the corrections, which quote patients' values. To repeat "
+            "the training's numbers, use the settings from the project's Report page."
+        )
     return Listing("How this study was made", ["", "Value"], rows, note)

@@ -7,10 +7,10 @@ import numpy as np
 
 from riskcore.charts.diagrams import conflict_diagram, modules_diagram
 from riskcore.charts.models import row_curves_chart
-from riskcore.inputs.conditions import MISSING_RULE
+from riskcore.inputs.conditions import MISSING_RULE, Condition
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.model import ModuleFunction
-from riskcore.models.modular.modules import bits
+from riskcore.models.modular.modules import Module, bits
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.modular.rules import shortest_rule
 from riskcore.report.content import Block, Cell, Listing, Text, percent, with_interval
@@ -28,8 +28,12 @@ _SOLVERS = {
 _MOST_CURVES = 6
 
 
-def rule_of(function: ModuleFunction) -> str:
-    return shortest_rule(function.output).in_words(function.module.conditions)
+def _conditions(study: Study, function: ModuleFunction) -> tuple[Condition, ...]:
+    return tuple(map(study.labels.condition, function.module.conditions))
+
+
+def rule_of(study: Study, function: ModuleFunction) -> str:
+    return shortest_rule(function.output).in_words(_conditions(study, function))
 
 
 def row_order(study: Study) -> list[int]:
@@ -57,7 +61,7 @@ def conclusion(study: Study) -> Text:
 def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
     """Lists each module's rule and, with `outputs`, whether it is on for one patient."""
     rows = [
-        [function.module.name, rule_of(function)] for function in study.model(MODULAR).functions
+        [function.module.name, rule_of(study, function)] for function in study.model(MODULAR).functions
     ]
     if outputs is None:
         return Listing("Modules", ["Module", "It is on when"], rows, MISSING_RULE)
@@ -198,16 +202,19 @@ def survival_curves(
 
 
 def diagram(study: Study) -> list[Block]:
-    functions = study.model(MODULAR).functions
+    modules = [
+        Module(function.module.name, _conditions(study, function))
+        for function in study.model(MODULAR).functions
+    ]
     return (
-        [modules_diagram(functions, study.question.describe(study.question.axis[0]))]
-        if functions
+        [modules_diagram(modules, study.question.describe(study.question.axis[0]))]
+        if modules
         else []
     )
 
 
 def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
-    conditions = function.module.conditions
+    conditions = _conditions(study, function)
     rows = []
     for state, answers in enumerate(bits(len(conditions))):
         note = (
@@ -236,7 +243,7 @@ def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING
         "Patients",
         "Note",
     ]
-    note = f"On when: {rule_of(function)}. Found by {_SOLVERS[function.solver]}."
+    note = f"On when: {rule_of(study, function)}. Found by {_SOLVERS[function.solver]}."
     if not function.supported.all():
         note += " A combination with a note had no evidence of its own, and follows the others."
     return Listing(f"Truth table of {function.module.name}", columns, rows, note)
@@ -259,7 +266,7 @@ def conflict_graph(study: Study, module: int) -> Block:
 def recurrence(study: Study) -> list[Block]:
     given = {module.name for module in study.settings.of(MODULAR).modules}
     conditions = [
-        (module, condition)
+        (module, study.labels.condition(condition))
         for module in study.model(MODULAR).modules
         for condition in module.conditions
     ]
@@ -286,7 +293,7 @@ def comparison(before: Study, after: Study) -> list[Block]:
         model = study.model(MODULAR)
         risk = model.rows.risk[model.rows.patients > 0, 0]
         thin = int((model.rows.patients < THIN_BELOW).sum())
-        rules = " • ".join(f"{f.module.name}: {rule_of(f)}" for f in model.functions)
+        rules = " • ".join(f"{f.module.name}: {rule_of(study, f)}" for f in model.functions)
         span = f"{percent(risk.min())} to {percent(risk.max())}"
         return [
             scored.auc.text(),

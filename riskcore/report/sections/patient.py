@@ -1,5 +1,6 @@
 """One patient: the risk, the decision, and why."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from riskcore.charts.models import contributions_chart, horizons_chart, icon_arr
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.content import Block, Items, Listing, Text, in_people, percent, with_interval
+from riskcore.report.content import Block, Items, Listing, Text, in_people, percent, sentence, with_interval
 from riskcore.report.sections.modular import row_order
 from riskcore.report.sections.tree import leaf_name
 from riskcore.report.wording import REASONS, paragraph, worded
@@ -21,7 +22,6 @@ from riskcore.study.whatif import Assessment
 from riskcore.text import counted
 
 _MOST_CONTRIBUTIONS = 8
-_MOST_TO_CHECK = 10
 
 
 def decision_in_words(decision: str, reason: str, threshold: float) -> str:
@@ -140,7 +140,7 @@ def contributions(study: Study, patient: Assessment) -> Block:
             "small",
         )
     parts = [
-        (f"{name} = {value_text(patient.entered[name])}", share)
+        (f"{study.labels(name)} = {value_text(patient.entered[name])}", share)
         for name, share in patient.contributions.items()
     ]
     shown = dict(parts[:_MOST_CONTRIBUTIONS])
@@ -183,17 +183,32 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
     )
 
 
-def scored(scores: Scores, results: pd.DataFrame) -> list[Block]:
-    """Sums up a scored file. It lists patients, so it is for the screen and no report."""
-    counts = results["decision"].value_counts()
-    text = (
-        f"{counted(len(results), 'patient')} scored: {counts.get('flag', 0):,} flagged, "
-        f"{counts.get('no_flag', 0):,} not flagged, {counts.get('refer', 0):,} referred."
+def scored(scores: Scores) -> Text:
+    counts = Counter(scores.decision.tolist())
+    return Text(
+        f"{counted(len(scores.decision), 'patient')} scored: {counts['flag']:,} flagged, "
+        f"{counts['no_flag']:,} not flagged, {counts['refer']:,} referred. "
+        f"{paragraph(scores.referrals)}".strip(),
+        "note",
     )
-    rows = np.flatnonzero(scores.reason == "check_input")[:_MOST_TO_CHECK].tolist()
-    listed = [[int(scores.table.cells.lines[row]), results["decision_note"][row]] for row in rows]
-    note = f"{paragraph(scores.referrals)} The CSV has them all, under decision_note."
-    return [
-        Text(text, "note"),
-        *([Listing("Inputs to check", ["Row of the file", "Why"], listed, note)] if rows else []),
+
+
+def scored_patients(study: Study, scores: Scores, identifier: str | None, most: int) -> pd.DataFrame:
+    """Lists those with inputs to check, then the highest risks. It is for the screen alone."""
+    risks = scores.risks[study.chosen]
+    rows = np.lexsort((-risks[:, 0], scores.reason != "check_input"))[:most]
+    rows = rows[np.argsort(-risks[rows, 0], kind="stable")]
+    question = study.question
+    columns: dict[str, object] = {"Row of the file": scores.table.cells.lines[rows]}
+    if identifier:
+        columns["Patient"] = scores.table.texts(identifier).to_numpy()[rows]
+    for index, horizon in enumerate(question.axis):
+        columns[f"Risk by {question.span(horizon)}" if horizon else "Risk"] = 100 * risks[rows, index]
+    columns["Decision"] = [sentence(each.replace("_", " ")) for each in scores.decision[rows]]
+    columns["Reason"] = [
+        paragraph(map(study.labels.notice, scores.notes.get(row, ())))
+        if reason in ("", "check_input")
+        else f"{sentence(REASONS[reason])}."
+        for row, reason in zip(rows.tolist(), scores.reason[rows], strict=True)
     ]
+    return pd.DataFrame(columns)

@@ -1,6 +1,7 @@
 """How well the models did: overall, in parts of the cohort, and on other patients."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from riskcore.charts import performance as charts
@@ -159,8 +160,10 @@ def _short(estimate: Estimate, digits: int = 2) -> str:
 
 
 def breakdown_table(
-    breakdown: Breakdown, model: str, title: str, hiding: Hiding = NOTHING_HIDDEN
+    study: Study, breakdown: Breakdown, hiding: Hiding = NOTHING_HIDDEN, title: str = ""
 ) -> Listing:
+    model = study.chosen
+    column = study.labels(breakdown.column)
     results = [part.performance for part in breakdown.parts]
     hidden = hiding.groups([r.patients for r in results], [r.events for r in results])
     rows = []
@@ -172,21 +175,29 @@ def breakdown_table(
         ]
         rows.append([part.name, *unless(hide, result.patients, result.events, *texts)])
     problems = sorted({result.problem for result in results} - {""})
+    outcome = study.question.describe(results[0].horizon)
     note = f"For {MODELS[model].title}." + (
         f" Not estimable where {', or '.join(problems)}." if problems else ""
     )
     return Listing(
-        title,
-        [breakdown.column, "Patients", "Events", "AUC", "O/E", "Calibration slope"],
+        f"{title or f'By {column}'}: {outcome}",
+        [column, "Patients", "Events", "AUC", "O/E", "Calibration slope"],
         rows,
         note,
     )
 
 
+def _at_primary(study: Study) -> str:
+    question = study.question
+    return f" At {question.span(question.axis[0])}." * (len(question.horizons) > 1)
+
+
 def sites(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     if (breakdown := study.validation.sites) is None:
         return []
-    blocks: list[Block] = [Text("Each site was scored by models that were built without it.")]
+    blocks: list[Block] = [
+        Text(f"Each site was scored by models that were built without it.{_at_primary(study)}")
+    ]
     forests = (
         ("auc", Axis("AUC", limits=(0.4, 1)), 0.5),
         ("oe_ratio", Axis("Observed ÷ expected", log=True, limits=(0.3, 3.3)), 1),
@@ -219,7 +230,7 @@ def sites(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     )
     return [
         *blocks,
-        breakdown_table(breakdown, study.chosen, "Leaving out one site at a time", hiding),
+        breakdown_table(study, breakdown, hiding, "Leaving out one site at a time"),
         pooled_table,
     ]
 
@@ -233,14 +244,16 @@ def further_checks(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]
             if any(hiding.groups([later.patients], [later.events]))
             else f": {later.patients:,}, of whom {later.events:,} had the event"
         )
-        note = f"Trained on about the first 70% by “{study.question.date}”, and tested on the rest{counts}."
+        note = f"Trained on about the first 70% by “{study.labels(str(study.question.date))}”, and tested on the rest{counts}."
+        note += _at_primary(study)
         blocks.append(measures_table(later, "On the later patients", note, HEADLINE))
     if blind := validation.without_missingness:
         note = "Cross-validated again, with every missing value taken as the typical one."
+        note += _at_primary(study)
         blocks.append(measures_table(blind, "Without learning from missingness", note, HEADLINE))
     return [
         *blocks,
-        *([_score_table(validation.existing_score)] if validation.existing_score else []),
+        *([_score_table(study, validation.existing_score)] if validation.existing_score else []),
     ]
 
 
@@ -254,7 +267,8 @@ def names_of_checks(study: Study) -> list[str]:
     return [name for name, result in checks.items() if result]
 
 
-def _score_table(score: ScoreComparison) -> Listing:
+def _score_table(study: Study, score: ScoreComparison) -> Listing:
+    score = replace(score, column=study.labels(score.column))
     rows = [[f"AUC of {score.column}", score.auc.text()]]
     if score.as_risk:
         rows += [
@@ -265,16 +279,16 @@ def _score_table(score: ScoreComparison) -> Listing:
         [f"AUC of {MODELS[name].title}, minus that of {score.column}", gain.text()]
         for name, gain in score.gains.items()
     ]
-    note = f"Paired, on the {score.patients:,} patients who have the score." + (
+    note = f"Paired, on the {score.patients:,} patients who have the score.{_at_primary(study)}" + (
         " A lower score was taken to mean a higher risk." if score.reversed else ""
     )
     return Listing("Against the existing score", ["Measure", "Value (95% interval)"], rows, note)
 
 
-def shifts_table(shifts: Sequence[Shift], most: int = 15) -> Listing:
+def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listing:
     rows = [
         [
-            s.column,
+            study.labels(s.column),
             s.before,
             s.now,
             f"{s.missing_before:.0%} → {s.missing_now:.0%}",
@@ -298,7 +312,7 @@ def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) ->
     blocks: list[Block] = [
         Heading(result.name + ", before recalibration" * result.before_recalibration),
         Text(paragraph(result.verdict.notices), "lead"),
-        Items(all_worded(result.warnings, hiding), "warning"),
+        Items(all_worded(map(study.labels.notice, result.warnings), hiding), "warning"),
     ]
     for performance in result.performances:
         hidden = any(hiding.groups([performance.patients], [performance.events]))
@@ -309,7 +323,7 @@ def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) ->
         )
         title = f"Validation for {study.question.describe(performance.horizon)}"
         blocks.append(measures_table(performance, title, note))
-    shifts = [] if hiding else [shifts_table(result.shifts)]
+    shifts = [] if hiding else [shifts_table(study, result.shifts)]
     return [
         *blocks,
         *curves(result.performances[0], hiding),

@@ -1,0 +1,178 @@
+"""Edits to how a column is named and read, and corrections to its cells."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from riskcore.cohort.unusable import unusable_columns
+from riskcore.editing import typed
+from riskcore.editing.edit import Edit
+from riskcore.editing.references import with_names
+from riskcore.errors import InputError
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.corrections import MISSING
+from riskcore.inputs.levels import same_word
+from riskcore.inputs.table import Table
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.modules import Module
+from riskcore.reading.dates import parse_date
+from riskcore.reading.options import ColumnOptions
+from riskcore.reading.words import name_key, tidy
+from riskcore.study.settings import Settings
+from riskcore.text import number_text, quoted
+
+
+def of_reading(label: str, **values: Any) -> Edit:
+    return Edit(label, lambda old: replace(old, reading=replace(old.reading, **values)))
+
+
+def of_column(label: str, name: str, **values: Any) -> Edit:
+    return Edit(label, lambda old: replace(old, reading=old.reading.with_column(name, **values)))
+
+
+def rename(table: Table, name: str, new: str) -> Edit:
+    """Renames a column everywhere. New files may have either name."""
+    new = tidy(new)
+    others = {other: column for other, column in table.sources.items() if other != name}
+    taken = [*others, *(column.name for column in others.values()), *table.inputs.keys() - {name}]
+    if not new or name_key(new) in map(name_key, taken):
+        raise InputError("Give the column a name that no other column has, or had in the file.")
+    written = table.sources[name].name
+    # A name such as "MRN" is why a column starts out excluded, and another name must not change that.
+    alone = replace(table, frame=table.frame[[name]].set_axis([new], axis=1), inputs={new: table.inputs[name]})
+    was_out = name in unusable_columns(table)
+    is_out = new in unusable_columns(alone)
+
+    def change(old: Settings) -> Settings:
+        renamed = with_names(old, lambda other: new if other == name else other)[0]
+        question = renamed.question
+        if was_out != is_out and new not in (*question.exclude, *question.include):
+            question = (
+                replace(question, exclude=(*question.exclude, new))
+                if was_out
+                else replace(question, include=(*question.include, new))
+            )
+        names = {k: v for k, v in old.reading.rename.items() if name_key(k) != name_key(written)}
+        names |= {written: new} if new != written else {}
+        return replace(renamed, question=question, reading=replace(renamed.reading, rename=names))
+
+    return Edit(f"Renamed “{name}” to “{new}”", change)
+
+
+def label_value(table: Table, name: str, level: str, label: str) -> Edit:
+    """Shows a level under another name, in new files too. Two levels of one name are merged."""
+    label = tidy(label)
+    if not label:
+        raise InputError("Type what this value should be called.")
+
+    def follow(condition: Condition) -> Condition:
+        value = condition.value
+        written = number_text(value) if isinstance(value, float) else value
+        if condition.column != name or written is None:
+            return condition
+        if condition.operator not in ("==", "!="):
+            raise InputError(f"The condition {condition} needs numbers. Remove it first.")
+        return replace(condition, value=label if written == level else written)
+
+    def change(old: Settings) -> Settings:
+        merge = old.reading.column(name).merge
+        earlier = [code for code, new in merge.items() if same_word(new) == same_word(level)]
+        # A column may have other spellings of the level, which the guess would no longer join to it.
+        spellings = [code for code, new in table.inputs[name].codes.items() if new == level]
+        merge = dict.fromkeys([level, *spellings], label) | merge | dict.fromkeys(earlier, label)
+        question = old.question
+        if question.outcome == name:
+            events = (label if event == level else event for event in question.events)
+            question = replace(question, events=tuple(dict.fromkeys(events)))
+        modular = old.of(MODULAR)
+        modules = tuple(Module(m.name, tuple(map(follow, m.conditions))) for m in modular.modules)
+        return replace(
+            old.with_options(MODULAR, replace(modular, modules=modules)),
+            reading=old.reading.with_column(name, merge=merge, kind="category"),
+            preparation=replace(old.preparation, keep=tuple(map(follow, old.preparation.keep))),
+            question=question,
+        )
+
+    return Edit(f"Called “{level}” in “{name}” “{label}”", change)
+
+
+def cells_holding(table: Table, name: str, text: str) -> list[str]:
+    """Finds every spelling of a value in a column: 23.5 may be written as 23,50."""
+    column = table.sources[name]
+    texts, index = column.distinct()
+    found = [each for each in texts if each and each == tidy(text)]
+    if not found and table.inputs[name].kind == "number":
+        rows = table.frame[name].to_numpy() == typed.number(text)
+        found = [texts[each] for each in np.unique(index[rows]) if texts[each]]
+    elif table.inputs[name].kind == "number":
+        value = table.frame[name].iloc[int(np.argmax(index == texts.index(found[0])))]
+        found += [texts[each] for each in np.unique(index[table.frame[name].to_numpy() == value])]
+    if not found:
+        raise InputError(f"No cell of “{name}” holds “{tidy(text)}”.")
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def correct(table: Table, name: str, cells: Sequence[str], text: str | None) -> Edit:
+    """Rewrites every cell that reads as one of `cells`. None makes them missing."""
+    new = MISSING if text is None else _as_a_cell(table, name, text)
+
+    def change(old: Settings) -> Settings:
+        before = old.reading.column(name).corrections
+        again = {cell: new for cell, written in before.items() if written in cells}
+        corrections = dict.fromkeys(cells, new) | before | again
+        return replace(old, reading=old.reading.with_column(name, corrections=corrections))
+
+    what = f"{quoted(cells[:1])} in “{name}”"
+    return Edit(f"Made {what} missing" if text is None else f"Corrected {what} to {new}", change)
+
+
+def _as_a_cell(table: Table, name: str, text: str) -> str:
+    """Writes a typed value as the column writes its own, so that it can be read in one way only."""
+    input = table.inputs[name]
+    text = tidy(text)
+    if input.kind == "number":
+        digits = number_text(typed.number(text))
+        return re.sub(r"\.\d{3}$", r"\g<0>0", digits).replace(".", input.decimal)
+    if input.kind == "date" and not (re.match(r"\d{4}-", text) and parse_date(text)):
+        raise InputError("Type the date as in 2024-01-31.")
+    if not text:
+        raise InputError("Type the right value.")
+    return text
+
+
+def confirm(name: str, cell: str) -> Edit:
+    def change(old: Settings) -> Settings:
+        confirmed = (*old.reading.column(name).confirmed, cell)
+        return replace(old, reading=old.reading.with_column(name, confirmed=confirmed))
+
+    return Edit(f"Left “{cell}” in “{name}” as it is", change)
+
+
+def take_back(name: str, cell: str) -> Edit:
+    """Removes the correction or the confirmation of a cell."""
+
+    def change(old: Settings) -> Settings:
+        options = old.reading.column(name)
+        reading = old.reading.with_column(
+            name,
+            corrections={k: v for k, v in options.corrections.items() if k != cell},
+            confirmed=tuple(other for other in options.confirmed if other != cell),
+        )
+        return replace(old, reading=reading)
+
+    return Edit(f"Took back the choice about “{cell}” in “{name}”", change)
+
+
+def answer(name: str, said: str, options: ColumnOptions) -> Edit:
+    """Answers one of the table's questions about a column."""
+    return of_column(
+        f"{said} in “{name}”",
+        name,
+        missing=options.missing,
+        blank_as=options.blank_as,
+        day_first=options.day_first,
+        **({"kind": options.kind} if options.kind in ("date", "number") else {}),
+    )

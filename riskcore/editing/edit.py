@@ -1,0 +1,74 @@
+"""An edit, and the checks that it passes before it is saved."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.editing.references import fitted_to
+from riskcore.errors import InputError
+from riskcore.inputs.table import Table
+from riskcore.models.protocol import ModelKind
+from riskcore.study.settings import Settings
+
+
+@dataclass(frozen=True)
+class Edit:
+    label: str  # for the history, such as "Excluded “age”"
+    change: Callable[[Settings], Settings]
+    # A question is put together in steps, of which some leave nothing to train on yet.
+    may_leave_no_cohort: bool = False
+
+
+class NeedsConfirming(InputError):
+    """The edit can be made, but the user has not seen all that it would do."""
+
+
+class Source(Protocol):
+    """One file of patients, as any settings would read it."""
+
+    def table(self, settings: Settings) -> Table: ...
+
+    def cohort(self, settings: Settings) -> Cohort: ...
+
+
+def checked(edit: Edit, before: Settings, source: Source, confirmed: bool = False) -> Settings:
+    """Gives the settings after an edit, or refuses one that would break or drop what worked."""
+    asked = edit.change(before)
+    if asked == before:
+        return before
+    after, lost = fitted_to(source.table(asked), asked)
+    if lost and not confirmed:
+        raise NeedsConfirming(f"That would drop {listed(lost)}.")
+    if after.question.is_complete and not (edit.may_leave_no_cohort or lost):
+        problem = problem_with(after, source)
+        if problem and not problem_with(before, source):
+            raise InputError(problem)
+    return after
+
+
+def problem_with(settings: Settings, source: Source) -> str:
+    """Says why no cohort can be made, if that is so. A question that is half asked has no problem yet."""
+    try:
+        if settings.question.is_complete:
+            source.cohort(settings)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def listed(things: Sequence[str], most: int = 12) -> str:
+    more = len(things) - most
+    return "; ".join(things[:most]) + f"; and {more} more" * (more > 0)
+
+
+def of_settings(label: str, **values: Any) -> Edit:
+    return Edit(label, lambda old: replace(old, **values))
+
+
+def of_question(label: str, **values: Any) -> Edit:
+    return Edit(label, lambda old: replace(old, question=replace(old.question, **values)))
+
+
+def of_model(label: str, kind: ModelKind[Any, Any], **values: Any) -> Edit:
+    return Edit(label, lambda old: old.with_options(kind, replace(old.of(kind), **values)))

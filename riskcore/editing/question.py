@@ -1,0 +1,162 @@
+"""Edits to what is predicted, from which columns, and for which rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from riskcore.cohort.question import event_levels
+from riskcore.cohort.unusable import unusable_columns
+from riskcore.editing import typed
+from riskcore.editing.edit import Edit, of_question
+from riskcore.editing.references import ROLE_NAMES
+from riskcore.errors import InputError
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.levels import yes_or_no
+from riskcore.inputs.table import Table
+from riskcore.inputs.values import as_levels
+from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, dates_of
+from riskcore.study.settings import Settings
+from riskcore.text import counted, number_text, quoted
+
+
+def roles_in(table: Table, settings: Settings) -> dict[str, str]:
+    """Gives each column its role, or else "predictor" or "excluded"."""
+    question = settings.question
+    out = {*question.exclude, *(unusable_columns(table).keys() - set(question.include))}
+    return {
+        name: question.roles.get(name) or ("excluded" if name in out else "predictor")
+        for name in table.inputs
+    }
+
+
+def set_role(table: Table, name: str, role: str) -> Edit:
+    """Gives a column its one role. Its exclusion stays on record while it has another."""
+    numeric = table.frame[name].dtype.kind == "f"
+    if role in ("time", "score") and not numeric:
+        raise InputError(f"“{name}” does not hold numbers, so it cannot be the {ROLE_NAMES[role]}.")
+    if role == "date" and not numeric:
+        dates_of(table, name)
+    if role == "predictor" and table.kinds[name] in ("date", "empty"):
+        raise InputError(
+            f"“{name}” is empty."
+            if table.kinds[name] == "empty"
+            else f"“{name}” holds dates, which cannot be predictors. Use a number, such as an age."
+        )
+    events = _likely_events(table, name) if role == "outcome" else ()
+
+    def change(old: Settings) -> Settings:
+        question = old.question
+        held = question.roles.get(name)
+        if held == role:
+            return old
+        if held:
+            question = no_column_as(held).change(old).question
+        exclude, include = (
+            tuple(other for other in names if other != name)
+            for names in (question.exclude, question.include)
+        )
+        if role == "outcome":
+            question = replace(question, outcome=name, events=events, event_name="")
+        elif role == "excluded":
+            question = replace(question, exclude=(*exclude, name), include=include)
+        elif role == "predictor":
+            include += (name,) * (name in unusable_columns(table))
+            question = replace(question, exclude=exclude, include=include)
+        else:
+            question = of_question("", **{role: name}).change(replace(old, question=question)).question
+        return replace(old, question=question)
+
+    labels = {"excluded": f"Excluded “{name}”", "predictor": f"Made “{name}” a predictor"}
+    label = labels.get(role) or f"Made “{name}” the {ROLE_NAMES[role]}"
+    return Edit(label, change, may_leave_no_cohort=role == "outcome")
+
+
+def no_column_as(role: str) -> Edit:
+    label = f"Chose no {ROLE_NAMES[role]}"
+    if role == "outcome":
+        return of_question(label, outcome="", events=(), event_name="")
+    return of_question(label, **{role: None}, **({"horizons": ()} if role == "time" else {}))
+
+
+def _likely_events(table: Table, name: str) -> tuple[str, ...]:
+    levels = as_levels(table.frame[name])[1]
+    event_levels(table, name, levels)  # refuses a column with too many values
+    plain = len(levels) == 2 and "2" not in levels
+    return tuple(level for level, yes in yes_or_no(levels).items() if yes and plain)
+
+
+def set_events(events: Sequence[str]) -> Edit:
+    edit = of_question(f"Set the event to {quoted(events) or 'nothing'}", events=tuple(events))
+    return replace(edit, may_leave_no_cohort=True)
+
+
+def set_horizons(text: str) -> Edit:
+    horizons = typed.numbers(text)
+    if not horizons or min(horizons) <= 0:
+        raise InputError("Type one or more times above 0, such as: 365, 90.")
+    return of_question(
+        f"Set the horizons to {', '.join(map(number_text, horizons))}", horizons=horizons
+    )
+
+
+def set_threshold(text: str) -> Edit:
+    if not text.strip():
+        return of_question("Made the threshold automatic", threshold=None)
+    percent = typed.number(text.strip().removesuffix("%"))
+    if not 0.1 <= percent <= 99:
+        raise InputError("Type a percentage from 0.1 to 99.")
+    return of_question(f"Set the threshold to {percent:g}%", threshold=round(percent / 100, 8))
+
+
+def exclude(names: Sequence[str]) -> Edit:
+    def change(old: Settings) -> Settings:
+        question = old.question
+        return replace(
+            old,
+            question=replace(
+                question,
+                exclude=tuple(dict.fromkeys([*question.exclude, *names])),
+                include=tuple(name for name in question.include if name not in names),
+            ),
+        )
+
+    return Edit(f"Excluded {quoted(names) if len(names) < 4 else counted(len(names), 'column')}", change)
+
+
+def keep_only(condition: Condition) -> Edit:
+    def change(old: Settings) -> Settings:
+        if condition in old.preparation.keep:
+            raise InputError(f"Only rows with {condition} are kept already.")
+        keep = (*old.preparation.keep, condition)
+        return replace(old, preparation=replace(old.preparation, keep=keep))
+
+    return Edit(f"Kept only rows with {condition}", change)
+
+
+def stop_keeping(condition: Condition) -> Edit:
+    def change(old: Settings) -> Settings:
+        keep = tuple(other for other in old.preparation.keep if other != condition)
+        return replace(old, preparation=replace(old.preparation, keep=keep))
+
+    return Edit(f"Stopped keeping only rows with {condition}", change, may_leave_no_cohort=True)
+
+
+def follow_up_from(table: Table, step: FollowUp) -> Edit:
+    if len(set(step.needs)) < len(step.needs):
+        raise InputError("Choose a different column for each date.")
+
+    def change(old: Settings) -> Settings:
+        question = replace(old.question, time=FOLLOW_UP, time_unit="days")
+        if step.last_contact:
+            question = replace(question, outcome=HAD_EVENT, events=("Yes",))
+        preparation = replace(old.preparation, follow_up=step)
+        preparation.apply(table)
+        return replace(old, question=question, preparation=preparation)
+
+    return Edit(f"Worked out follow-up from {quoted(step.needs)}", change, may_leave_no_cohort=True)
+
+
+def no_follow_up() -> Edit:
+    return Edit(
+        "Removed the follow-up from dates",
+        lambda old: replace(old, preparation=replace(old.preparation, follow_up=None)),
+    )

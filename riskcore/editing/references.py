@@ -1,0 +1,89 @@
+"""Every place where settings name a column, so that all follow when a column is renamed or gone."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from riskcore.cohort.question import ROLES
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.table import Table
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.modules import Module
+from riskcore.preparation.steps import FollowUp
+from riskcore.reading.words import name_key
+from riskcore.study.settings import Settings
+
+ROLE_NAMES = {
+    "outcome": "outcome",
+    "time": "follow-up time",
+    "patient": "patient identifier",
+    "site": "site",
+    "date": "date",
+    "score": "existing score",
+}
+_LISTS = {"exclude": "the exclusion of", "include": "the inclusion of", "subgroups": "the subgroup"}
+
+
+def fitted_to(table: Table, settings: Settings) -> tuple[Settings, list[str]]:
+    """Spells the settings' columns as the table does, and drops and lists those that it lacks."""
+    names = list(table.inputs)
+    step = settings.preparation.follow_up
+    if step and set(map(name_key, step.needs)) <= set(map(name_key, names)):
+        names += step.makes
+    spellings = {name_key(name): name for name in names} | {name: name for name in names}
+    fitted, lost = with_names(settings, lambda n: spellings.get(n) or spellings.get(name_key(n)))
+    written = {name_key(column.name) for column in table.cells.columns}
+    rename = {old: new for old, new in settings.reading.rename.items() if name_key(old) in written}
+    lost += [f"the name “{new}” for “{old}”" for old, new in settings.reading.rename.items() if old not in rename]
+    return replace(fitted, reading=replace(fitted.reading, rename=rename)), lost
+
+
+def with_names(
+    settings: Settings, new_name: Callable[[str], str | None]
+) -> tuple[Settings, list[str]]:
+    """Renames every column. What names one that has no new name is dropped, and listed."""
+    lost: list[str] = []
+
+    def find(name: str, what: str) -> str | None:
+        if (found := new_name(name)) is None:
+            lost.append(what)
+        return found
+
+    def conditions(given: Iterable[Condition], where: str) -> tuple[Condition, ...]:
+        found = ((each, find(each.column, f"{each} {where}")) for each in given)
+        return tuple(replace(each, column=name) for each, name in found if name)
+
+    question = settings.question
+    asked: dict[str, Any] = {
+        role: find(name, f"the {ROLE_NAMES[role]} “{name}”")
+        for role in ROLES
+        if (name := getattr(question, role))
+    }
+    asked |= {} if asked.get("outcome", True) else {"outcome": "", "events": (), "event_name": ""}
+    asked |= {} if asked.get("time", True) else {"horizons": ()}
+    for part, what in _LISTS.items():
+        names = (find(name, f"{what} “{name}”") for name in getattr(question, part))
+        asked[part] = tuple(filter(None, names))
+    if step := settings.preparation.follow_up:
+        dates = [date for name in step.needs if (date := find(name, f"the follow-up from “{name}”"))]
+        step = FollowUp(*dates) if len(dates) == len(step.needs) else None
+    keep = conditions(settings.preparation.keep, "as a condition on rows")
+    columns = {
+        found: options
+        for name, options in settings.reading.columns.items()
+        if (found := find(name, f"the label, kind or corrections of “{name}”"))
+    }
+    modular = settings.of(MODULAR)
+    modules = tuple(
+        Module(module.name, kept)
+        for module in modular.modules
+        if (kept := conditions(module.conditions, f"in the module “{module.name}”"))
+    )
+    modular = replace(modular, modules=modules, discover=modular.discover or not modules)
+    renamed = replace(
+        settings.with_options(MODULAR, modular),
+        reading=replace(settings.reading, columns=columns),
+        preparation=replace(settings.preparation, follow_up=step, keep=keep),
+        question=replace(question, **asked),
+    )
+    return renamed, lost

@@ -1,0 +1,62 @@
+"""Numbers as people type them in a field."""
+
+import re
+
+from riskcore.errors import InputError
+from riskcore.reading.numbers import parse_number
+from riskcore.reading.words import tidy
+
+
+def refuse_if_ambiguous(text: str) -> None:
+    """A point is always the decimal mark, as it is on the page. A comma may be either."""
+    if (found := parse_number(text)) and found.ambiguous and "," in text:
+        raise InputError(
+            f"“{text}” could be {found.with_comma:g} or {found.with_point:g}. Type one of those."
+        )
+
+
+def number(text: str) -> float:
+    """Reads a plain number, with either decimal mark.
+
+    >>> number("1,5"), number(" 1.234 ")
+    (1.5, 1.234)
+    """
+    text = tidy(text)
+    found = parse_number(text)
+    if found is None or found.unit or found.flag or found.limit:
+        raise InputError(f"“{text}” is not a plain number." if text else "Type a number.")
+    refuse_if_ambiguous(text)
+    return found.value(".")
+
+
+def whole_number(text: str, least: int, most: int) -> int:
+    value = number(text)
+    if not (value.is_integer() and least <= value <= most):
+        raise InputError(f"Type a whole number from {least} to {most}.")
+    return int(value)
+
+
+def numbers(text: str) -> tuple[float, ...]:
+    """Reads a list, and refuses a comma that could as well be inside one number.
+
+    >>> numbers("730,1825"), numbers("0,5 1; 2.5"), numbers("1,3,5")
+    ((730.0, 1825.0), (0.5, 1.0, 2.5), (1.0, 3.0, 5.0))
+    """
+    found = []
+    for part in filter(None, re.split(r",?\s+|;", text.strip(" ,;"))):
+        if re.fullmatch(r"[1-9]\d*,(\d|0\d+)|[1-9],\d{3}", part):
+            raise InputError(
+                f"“{part}” could be one number or two. Put a space between numbers, write "
+                "decimals with a point, and leave thousands unmarked."
+            )
+        found += [part] if re.fullmatch(r"0,\d+", part) else part.split(",")
+    return tuple(map(number, found))
+
+
+def words(text: str) -> tuple[str, ...]:
+    """Reads a list of values. A comma between digits belongs to its number.
+
+    >>> words("999, not done; 9,9")
+    ('999', 'not done', '9,9')
+    """
+    return tuple(dict.fromkeys(filter(None, map(tidy, re.split(r";|,(?!\d)|(?<!\d),", text)))))

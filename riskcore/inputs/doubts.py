@@ -1,0 +1,108 @@
+"""Cells of a training file that are probably typing errors."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcore.arrays import Bools, Floats
+from riskcore.inputs.table import Table
+from riskcore.notices import Notice
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.words import tidy
+
+_FEWEST_TO_JUDGE = 20
+_CORE = (0.05, 0.95)
+_LEAST_RATIO = 2.0  # between neighbouring values, for the step to count as a gap
+
+
+@dataclass(frozen=True)
+class Doubt:
+    column: str
+    text: str  # as the file has it
+    count: int
+    line: int  # of the first such cell
+    unreadable: bool  # and so read as missing; any other is read as it stands
+
+
+def implausible(values: Floats) -> Bools:
+    """Finds the values that a wide gap parts from all the others.
+
+    Gaps are measured as ratios, so a laboratory value's long tail is no gap.
+
+    >>> potassium = np.r_[np.linspace(3, 6, 50), 37, 0.4, 7.1]
+    >>> potassium[implausible(potassium)].tolist()
+    [37.0, 0.4]
+    """
+    known = values[~np.isnan(values)]
+    if len(known) < _FEWEST_TO_JUDGE:
+        return np.zeros(len(values), dtype=bool)
+    if np.mean(known < 0) > 0.01:  # such as a change, or a base excess
+        low, high = _ends(known, 2.0, 0.0)
+        return (values < low) | (values > high)
+    logs = np.log(np.where(values > 0, values, np.nan))
+    positive = logs[~np.isnan(logs)]
+    if len(positive) < _FEWEST_TO_JUDGE:
+        return values < 0
+    low, high = _ends(positive, 0.75, np.log(_LEAST_RATIO) + 1e-9)
+    return (values < 0) | (logs < low) | (logs > high)
+
+
+def _ends(values: Floats, spans: float, least: float) -> tuple[float, float]:
+    """Walks outward from the middle nine tenths, as far as the first gap on each side."""
+    low, high = np.quantile(values, _CORE, method="nearest")
+    gap = max(spans * (high - low), least) or np.inf
+
+    def end(tail: Floats) -> float:
+        wide = np.flatnonzero(np.abs(np.diff(tail)) > gap)
+        return float(tail[wide[0] if len(wide) else -1])
+
+    return end(np.unique(values[values <= low])[::-1]), end(np.unique(values[values >= high]))
+
+
+def find_doubts(table: Table, options: ReadOptions, names: Iterable[str]) -> list[Doubt]:
+    """Lists what the user has neither corrected nor confirmed, nor been asked about as a code."""
+    doubts = []
+    for name in (name for name in names if name in table.sources):
+        unread = [
+            mark.rows
+            for mark in table.marks
+            if mark.input.name == name and mark.code in ("unreadable", "unreadable_date")
+        ]
+        far = np.zeros(0, dtype=np.int64)
+        if table.inputs[name].kind == "number":
+            values = table.frame[name].to_numpy()
+            asked = [
+                float(str(each.notice.values["code"]))
+                for each in table.suggestions
+                if each.notice.column == name and each.notice.code == "far_code"
+            ]
+            far = np.flatnonzero(implausible(np.where(np.isin(values, asked), np.nan, values)))
+        confirmed = options.column(name).confirmed
+        for rows, unreadable in ((far, False), *((rows, True) for rows in unread)):
+            texts = [tidy(text or "") for text in table.sources[name].texts.take(rows).to_pylist()]
+            lines = dict(zip(texts[::-1], table.cells.lines[rows[::-1]].tolist(), strict=True))
+            doubts += [
+                Doubt(name, text, count, lines[text], unreadable)
+                for text, count in Counter(texts).items()
+                if text and text not in confirmed
+            ]
+    return doubts
+
+
+def doubt_notices(doubts: Iterable[Doubt]) -> list[Notice]:
+    """Sums up the implausible values of each column. The unreadable ones have notes already."""
+    by_column: dict[str, list[Doubt]] = {}
+    for doubt in doubts:
+        if not doubt.unreadable:
+            by_column.setdefault(doubt.column, []).append(doubt)
+    return [
+        Notice(
+            "implausible",
+            name,
+            sum(doubt.count for doubt in found),
+            examples=tuple(doubt.text for doubt in found[:3]),
+        )
+        for name, found in by_column.items()
+    ]

@@ -1,0 +1,39 @@
+"""The words by which people know columns, in place of a file's codes."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.schema import Input
+from riskcore.notices import Notice
+from riskcore.reading.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Labels:
+    by_name: dict[str, str]
+
+    @classmethod
+    def of(cls, inputs: Mapping[str, Input], options: ReadOptions) -> "Labels":
+        """Where two columns would read alike, each keeps its name beside its label."""
+        given = {name: each.label or name for name, each in options.columns.items()}
+        given |= {name: each.label or name for name, each in inputs.items()}
+        uses = Counter(given.values())
+        return cls(
+            {
+                name: label if uses[label] == 1 else f"{label} [{name}]"
+                for name, label in given.items()
+                if label != name
+            }
+        )
+
+    def __call__(self, name: str) -> str:
+        return self.by_name.get(name, name)
+
+    def condition(self, condition: Condition) -> Condition:
+        """Gives a condition to be worded. It can no longer be applied to patients."""
+        return replace(condition, column=self(condition.column))
+
+    def notice(self, notice: Notice) -> Notice:
+        return replace(notice, column=notice.column and self(notice.column))

@@ -1,0 +1,83 @@
+"""Whether a study still answers what a project asks. No patient is read for this."""
+
+from dataclasses import replace
+
+from riskcore.cohort.cohort import default_threshold
+from riskcore.cohort.question import ROLES, Question
+from riskcore.inputs.levels import Levels
+from riskcore.models.registry import MODELS
+from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.reading.words import name_key
+from riskcore.study.settings import Settings
+from riskcore.study.study import Study
+
+FROM_THE_LEDGER = "recent patients from the ledger"
+
+
+def changes_since(study: Study, digest: str | None, settings: Settings) -> list[str]:
+    """Names what training now would do otherwise. A project with no file has nothing to train on."""
+    if digest is None:
+        return []
+    then = _aspects(study, study.settings)
+    now = _aspects(study, settings)
+    changed = [aspect for aspect in then if then[aspect] != now[aspect]]
+    if study.provenance.file_name == FROM_THE_LEDGER:  # its file and columns are its own
+        return [aspect for aspect in changed if aspect == "the question"]
+    return ["the file"] * (study.provenance.data_digest != digest) + changed
+
+
+def as_asked(study: Study) -> Settings:
+    """The study's settings, with a threshold that training worked out left to be worked out again."""
+    question = study.settings.question
+    automatic = question.threshold == default_threshold(study.description.rates[0])
+    return replace(
+        study.settings, question=replace(question, threshold=None) if automatic else question
+    )
+
+
+def _aspects(study: Study, settings: Settings) -> dict[str, object]:
+    question = settings.question
+    return {
+        "the question": _question(study, question),
+        "the threshold": question.threshold or default_threshold(study.description.rates[0]),
+        "the predictors": [
+            set(map(name_key, names)) for names in (question.exclude, question.include)
+        ],
+        "the roles of columns": (
+            [name_key(getattr(question, role) or "") for role in ROLES[2:]],
+            list(map(name_key, question.subgroups)),
+        ),
+        "the rows": settings.preparation,
+        "how values are read": _reading(settings.reading),
+        "the labels": (
+            question.event_name,
+            {name: each.label for name, each in settings.reading.columns.items() if each.label},
+        ),
+        **{f"the options of {MODELS[key].in_a_sentence}": settings.options[key] for key in MODELS},
+        "the training options": (
+            settings.learn_missing,
+            settings.folds,
+            settings.repeats,
+            settings.seed,
+        ),
+    }
+
+
+def _question(study: Study, question: Question) -> object:
+    outcome = study.schema[study.question.outcome]
+    levels = Levels(outcome.levels, outcome.codes)
+    return (
+        [name_key(name or "") for name in (question.outcome, question.time)],
+        {levels.find(event) or event for event in question.events},
+        question.horizons,
+        question.time and question.time_unit,
+    )
+
+
+def _reading(options: ReadOptions) -> ReadOptions:
+    columns = {
+        name: replace(each, label="", confirmed=()) for name, each in options.columns.items()
+    }
+    return replace(
+        options, columns={name: each for name, each in columns.items() if each != ColumnOptions()}
+    )

@@ -1,0 +1,118 @@
+"""The one way to change a project's file or settings: a checked edit, against a known revision."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.editing.edit import Edit, NeedsConfirming, checked
+from riskcore.errors import InputError
+from riskcore.inputs.table import Table
+from riskcore.study.settings import Settings
+from riskcore.study.staleness import FROM_THE_LEDGER, as_asked
+from riskcore.study.training import Upload, with_chosen
+from riskcore.models.registry import MODELS
+from riskcore.workspace import cache
+from riskcore.workspace.project import Project, Version
+from riskcore.workspace.revisions import Revisions, Step
+
+
+class Conflict(NeedsConfirming):
+    def __init__(self) -> None:
+        super().__init__(
+            "The settings were changed elsewhere since this page was drawn. It now shows them."
+        )
+
+
+@dataclass(frozen=True)
+class _Stored:
+    path: Path
+
+    def table(self, settings: Settings) -> Table:
+        return cache.table(self.path, settings)
+
+    def cohort(self, settings: Settings) -> Cohort:
+        return cache.cohort(self.path, settings)
+
+
+@dataclass
+class Editor:
+    """One person's view of a project. `seen` is the revision that they saw, or made themselves."""
+
+    project: Project
+    seen: int
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self.project.open(write=True) as database:
+            revisions = Revisions(database, self.project.id)
+            if revisions.number() != self.seen:
+                raise Conflict
+            yield database
+            number = revisions.number()
+        self.seen = number
+        self.project.tidy()
+
+    def _add(
+        self, database: sqlite3.Connection, label: str, data: str | None, settings: Settings
+    ) -> None:
+        Revisions(database, self.project.id).add(self.project.catalogue.user, label, data, settings)
+
+    def apply(self, edit: Edit, confirmed: bool = False) -> None:
+        """Checks outside the transaction, because that may have to read a large file."""
+        info = self.project.info()
+        if info.revision != self.seen:
+            raise Conflict
+        source = _Stored(self.project.path(str(info.data)))
+        if (after := checked(edit, info.settings, source, confirmed)) != info.settings:
+            with self._writing() as database:
+                self._add(database, edit.label, info.data, after)
+
+    def replace_file(self, upload: Upload, settings: Settings) -> None:
+        with self._writing() as database:
+            self.project.put_data(database, upload, settings)
+
+    def steps(self) -> list[Step]:
+        with self.project.open() as database:
+            return Revisions(database, self.project.id).steps()
+
+    def undo(self) -> None:
+        self._mark([step for step in self.steps() if not step.undone][-1:], undone=True)
+
+    def redo(self) -> None:
+        self._mark([step for step in self.steps() if step.undone][:1], undone=False)
+
+    def _mark(self, steps: list[Step], undone: bool) -> None:
+        with self._writing() as database:
+            if not steps:
+                raise InputError(f"There is nothing to {'undo' if undone else 'redo'}.")
+            Revisions(database, self.project.id).mark(steps[0], undone)
+
+    def forget_history(self) -> None:
+        with self._writing() as database:
+            Revisions(database, self.project.id).forget()
+
+    def can_return_to(self, version: Version) -> bool:
+        study = self.project.study(version)
+        return version.data is not None and study.provenance.file_name != FROM_THE_LEDGER
+
+    def return_to(self, version: Version) -> None:
+        """Takes back the file and the settings that a version was trained with."""
+        settings = replace(as_asked(self.project.study(version)), gate_target=None)
+        label = f"Went back to the file and settings of version {version.number}"
+        with self._writing() as database:
+            self._add(database, label, version.data, settings)
+
+    def choose_model(self, version: Version, model: str) -> None:
+        """Makes a version in which `model` decides, and keeps that choice for later training."""
+        project = self.project
+        info = project.info()
+        title = MODELS[model].title
+        study = with_chosen(project.study(version), model)
+        held_out = project.stored_held_out(version)
+        with self._writing() as database:
+            project.insert_version(database, study, f"chose {title}", held_out)
+            label = f"Chose {title} to decide after later training too"
+            self._add(database, label, info.data, replace(info.settings, chosen=model))
