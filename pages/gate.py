@@ -3,10 +3,13 @@
 import streamlit as st
 
 from riskcore.charts.gate import tradeoff_chart
+from riskcore.editing import typed
+from riskcore.errors import InputError
+from riskcore.report.content import Text
 from riskcore.report.sections import gate as sections
 from riskcore.study.drifts import DRIFTS, UNIT_CHANGE, measurements, stress
 from riskcore.study.training import with_target
-from riskcore.ui import draw, navigation, state
+from riskcore.ui import actions, draw, fields, navigation, state
 
 opened = navigation.need_study(
     "This page shows when a model answers, and when it refers a patient to a clinician."
@@ -16,6 +19,13 @@ study = opened.study
 plan = opened.study.gate.plan
 has_patients = opened.version.held_out is not None
 
+
+def use_target() -> None:
+    project.add_version(shown, "changed the gate's target", project.stored_held_out(opened.version))
+    state.clear(f"target:{opened.version.number}")
+    state.tell("target", Text("A new version with this target is now in use.", "note"))
+
+
 draw.show(sections.conclusion(study))
 shown = study
 left, right = st.columns(2, gap="large")
@@ -24,19 +34,17 @@ with left:
     if has_patients:
         lowest = min(cut.error for cut in plan.cuts)
         highest = max(plan.cuts[0].simple_rule_error, plan.target)
-        options = sorted(
-            {
-                plan.suggested_target,
-                plan.target,
-                *(max(lowest + (highest - lowest) * step / 40, 1e-6) for step in range(41)),
-            }
-        )
-        target = st.select_slider(
+        steps = [max(lowest + (highest - lowest) * step / 40, 1e-6) for step in range(41)]
+        # Two stops of a slider must not read alike.
+        stops = {f"{100 * x:.2f}": x for x in (*steps, plan.suggested_target, plan.target)}
+        options = sorted(stops.values())
+        target = fields.one_of(
             "Target error per 100 answers",
             options,
-            plan.target,
+            f"target:{opened.version.number}",
             lambda value: f"{100 * value:.2f}" + " (suggested)" * (value == plan.suggested_target),
-            key=f"target-{study.key}",
+            plan.target,
+            look="slider",
             help="The suggested target lies three quarters of the way from the "
             "model's error to a simple rule's, so that chance seldom causes a pause. "
             "A stricter one pauses sooner. One below the model's own error also refers more close calls.",
@@ -46,15 +54,8 @@ with left:
                 study, *patients, None if target == plan.suggested_target else target
             )
             draw.say(f"If you use this target: {sections.conclusion(shown).text}", "note")
-            st.button(
-                "Use this target",
-                on_click=state.guarded(
-                    project.add_version,
-                    shown,
-                    "changed the gate's target",
-                    project.stored_held_out(opened.version),
-                ),
-            )
+            actions.button("Use this target", use_target)
+        actions.answer("target")
 with right:
     draw.show(tradeoff_chart(shown.gate.plan), side_by_side=False)
 draw.show(*sections.replayed(shown), *sections.referrals(shown))
@@ -70,14 +71,19 @@ if fold := draw.opened_fold("Stress test: how soon would the gate notice a drift
                 "note",
             )
         else:
-            drift = st.radio(
-                "Drift", DRIFTS if measurements(study) else DRIFTS[:-1], horizontal=True
-            )
+            drifts = DRIFTS if measurements(study) else DRIFTS[:-1]
+            drift = fields.one_of("Drift", drifts, "drift", look="radio", horizontal=True)
             column = None
-            factor = 1.0
+            factor = "1"
             if drift == UNIT_CHANGE:
-                first, second = st.columns(2)
-                column = first.selectbox("Predictor", measurements(study), format_func=study.label)
-                factor = second.number_input("Multiplied by", 0.001, 1000.0, 10.0, format="%g")
-            draw.show(*sections.stress_results(stress(shown, *patients, drift, column, factor)))
+                with st.container(horizontal=True):
+                    column = fields.one_of(
+                        "Predictor", measurements(study), "drifting", study.label
+                    )
+                    factor = fields.text("Multiplied by", state.draft("factor", "10"))
+            try:
+                reactions = stress(shown, *patients, drift, column, typed.number(factor))
+                draw.show(*sections.stress_results(reactions))
+            except InputError as error:
+                actions.warn(error)
 navigation.next_step("Next: download the report", "report")

@@ -1,22 +1,22 @@
 """Start a project, or return to one."""
 
 from riskcore.report.sections.methods import NOT_A_DEVICE
-from riskcore.ui import draw, opening, projects, state
+from riskcore.ui import draw, navigation, opening, projects, state
 
 draw.say(
     "Turn a table of patients into risk models that a clinician can read, with an honest account "
     "of how well they work.",
     "lead",
 )
-opening.upload_patients(None, "Start here: upload a table of patients")
+opening.new_project("Start here: upload a table of patients")
 if recent := state.workspace().projects():
     draw.heading("Recent projects")
     projects.project_list(recent)
-project = state.project()
-if project and (fold := draw.opened_fold("Rename, export or delete the open project")):
+opened = navigation.opened()
+if opened and (fold := draw.opened_fold("Rename, export or delete the open project")):
     with fold:
-        projects.manage(project)
+        projects.manage(*opened)
 draw.heading("Or try an example")
 opening.examples()
-opening.open_saved()
+opening.new_project("Open a model file (.riskcore) or an exported project (.zip)", "saved")
 draw.say(f"Patients stay on the computer that runs riskcore. {NOT_A_DEVICE}", "small")

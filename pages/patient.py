@@ -3,70 +3,84 @@
 import streamlit as st
 
 from riskcore.charts.models import sweep_chart
+from riskcore.editing.patient import read_form
+from riskcore.report.content import Block, Text
 from riskcore.report.documents import patient_page
 from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular, tree
 from riskcore.report.sections import patient as sections
 from riskcore.study.whatif import Assessment, assess_patient, sweep
-from riskcore.ui import draw, navigation, state
-from riskcore.ui.patient import PatientForm
-from riskcore.workspace.monitoring import is_paused
+from riskcore.ui import actions, downloads, draw, fields, navigation, state
+from riskcore.ui.patient import PatientForm, typed_in
 
 opened = navigation.need_study("This page gives one patient's risk.")
-project = opened.project
 study = opened.study
-form = PatientForm(opened)
 
 
-@st.fragment
-def what_if() -> None:
-    inputs, results = st.columns([5, 6], gap="large")
-    patient = assess_patient(study, form.entered, is_paused(project, study))
-    with results:
-        draw.show(
-            *sections.headline(study, patient),
-            *sections.pictures(study, patient),
-            sections.risks_table(study, patient),
-            side_by_side=False,
-        )
-        draw.show(sections.contributions(study, patient), side_by_side=False)
-        pinned: Assessment | None = state.kept(f"pinned:{study.key}", None)
+def pinned_patient() -> Assessment | None:
+    """The pin keeps what was typed, so its risk is always that of the version in use."""
+    if (texts := state.drafts().get("pinned")) is None:
+        return None
+    entered, problems = read_form(study, texts)
+    return None if problems else assess_patient(study, entered, opened.paused)
+
+
+def buttons(form: PatientForm, pinned: Assessment | None) -> None:
+    def pin() -> None:
+        form.checked()
+        state.drafts()["pinned"] = typed_in()
+
+    def pdf() -> bytes:
+        patient = assess_patient(study, form.checked(), opened.paused)
+        return pdf_file(patient_page(study, patient, pinned))
+
+    with st.container(horizontal=True):
+        downloads.button(opened.project, "PDF for the record", "patient.pdf", pdf, "patient")
+        actions.button("Pin this scenario", pin, place="patient", icon=":material/push_pin:")
         if pinned:
-            draw.show(sections.comparison(study, pinned, patient))
-        with st.container(horizontal=True):
-            st.button(
-                "Pin this scenario",
-                on_click=state.keep,
-                args=(f"pinned:{study.key}", patient),
-                icon=":material/push_pin:",
-                help="Then change an input, to compare.",
-            )
-            if pinned:
-                st.button("Unpin", on_click=state.keep, args=(f"pinned:{study.key}", None))
-            draw.download(
-                project,
-                "PDF for the record",
-                "patient.pdf",
-                lambda: pdf_file(patient_page(study, patient)),
-            )
+            actions.button("Unpin", lambda: state.drafts().update(pinned=None), any_epoch=True)
+    actions.answer("patient")
+
+
+def result(form: PatientForm, patient: Assessment | None, pinned: Assessment | None) -> list[Block]:
+    if patient is None:
+        names = ", ".join(map(study.label, form.problems))
+        return [Text(f"No risk is shown until this can be read: {names}.", "warning")]
+    return [
+        *sections.headline(study, patient),
+        *([sections.comparison(study, pinned, patient)] if pinned else []),
+        *sections.pictures(study, patient),
+        sections.risks_table(study, patient),
+        sections.contributions(study, patient),
+    ]
+
+
+@navigation.fragment
+def what_if() -> None:
+    form = PatientForm.read(opened)
+    patient = None if form.problems else assess_patient(study, form.entered, opened.paused)
+    pinned = pinned_patient()
+    inputs, results = st.columns([5, 6], gap="large")
+    with results:
+        with st.container():
+            buttons(form, pinned)
+        draw.quickly(*result(form, patient, pinned))
     with inputs:
         form.show()
-    draw.folded_blocks(
-        "Why: this patient's modules, row and path",
-        lambda: [
-            modular.rules_table(study, patient.outputs),
-            modular.risk_table(study, marked=patient.row),
-            tree.diagram(study, 0, patient.leaf),
-        ],
-    )
-    if fold := draw.opened_fold("What if one input were different?"):
+    if patient:
+        draw.folded_blocks(
+            "Why: this patient's modules, row and path",
+            lambda: [
+                modular.rules_table(study, patient.outputs),
+                modular.risk_table(study, marked=patient.row),
+                tree.diagram(study, 0, patient.leaf),
+            ],
+        )
+    if patient and (fold := draw.opened_fold("What if one input were different?")):
         with fold:
-            name = st.selectbox("Input to vary", form.ranking, format_func=study.label)
-            draw.show(
-                sweep_chart(
-                    study.label(name), *sweep(study, form.entered, name), study.gate.plan.threshold
-                )
-            )
+            name = fields.one_of("Input to vary", form.ranking, "vary", study.label)
+            risks = sweep(study, form.entered, name)
+            draw.show(sweep_chart(study.label(name), *risks, study.gate.plan.threshold))
     if fold := draw.opened_fold("Record this patient, to monitor the model"):
         with fold:
             form.record()

@@ -1,16 +1,12 @@
 """The verdict, and the evidence for it."""
 
-import streamlit as st
-
 from riskcore.models.registry import MODELS
 from riskcore.report.cautions import cautions
-from riskcore.report.content import Items
+from riskcore.report.content import Items, Text
 from riskcore.report.sections import performance as sections
 from riskcore.report.wording import paragraph
-from riskcore.study.crossvalidation import by_subgroup
-from riskcore.study.training import with_chosen
 from riskcore.text import counted
-from riskcore.ui import draw, navigation, state
+from riskcore.ui import actions, draw, fields, navigation, state
 
 opened = navigation.need_study("This page says how well the models work, and which to use.")
 project = opened.project
@@ -24,7 +20,8 @@ if warnings[3:]:
     draw.folded_blocks(
         counted(len(warnings) - 3, "more warning"), lambda: [Items(warnings[3:], "warning")]
     )
-result = validation.performances[navigation.choose_horizon(study)]
+horizon = navigation.choose_horizon(study)
+result = validation.performances[horizon]
 title = f"{study.question.describe(result.horizon)}: {result.events:,} events in {result.patients:,} patients"
 draw.show(
     sections.measures_table(
@@ -40,11 +37,13 @@ draw.folded_blocks(
 
 draw.heading("What a threshold means in people")
 if drawn := result.models[study.chosen].curves:
-    threshold = st.select_slider(
+    threshold = fields.one_of(
         "Flag patients whose risk is at least",
         drawn.decisions.thresholds.tolist(),
-        result.threshold,
+        f"explored:{opened.version.number}",
         lambda p: f"{100 * p:.4g}%",
+        result.threshold,
+        look="slider",
     )
     draw.show(*sections.in_people(result, study.chosen, threshold))
     if threshold != result.threshold:
@@ -56,23 +55,18 @@ if drawn := result.models[study.chosen].curves:
 
 if fold := draw.opened_fold("Results by subgroup"):
     with fold:
-        breakdowns = list(validation.subgroups)
-        if patients := project.held_out(opened.version):
-            columns = [
-                name
-                for name, kind in patients[0].table.kinds.items()
-                if kind in ("number", "binary", "category")
-            ]
-            if column := st.selectbox(
-                "Another subgroup", columns, None, placeholder="Choose a column"
-            ):
-                breakdowns.insert(0, by_subgroup(*patients, column, study.performance.threshold))
-        draw.show(
-            *(
-                sections.breakdown_table(each, study.chosen, f"By {each.column}")
-                for each in breakdowns
+        patients = project.held_out(opened.version)
+        column = None
+        if patients:
+            kinds = patients[0].table.kinds
+            column = fields.choice(
+                "Another subgroup",
+                [name for name, kind in kinds.items() if kind in ("number", "binary", "category")],
+                state.draft("subgroup", None),
+                study.labels,
+                blank="None",
             )
-        )
+        draw.show(*sections.subgroups(study, patients, horizon, column))
 if validation.sites:
     draw.folded_blocks("Leaving out one site at a time", lambda: sections.sites(study))
 if checks := sections.further_checks(study):
@@ -81,22 +75,26 @@ if checks := sections.further_checks(study):
     )
 
 
-def choose(model: str) -> None:
-    project.add_version(
-        with_chosen(study, model),
-        f"chose {MODELS[model].title}",
-        opened.project.stored_held_out(opened.version),
-    )
+def choose() -> None:
+    state.editor().choose_model(opened.version, model)
+    state.clear(f"deciding:{opened.version.number}")
+    told = f"A new version is in use, with a gate of its own. {MODELS[model].title} decides."
+    state.tell("choose", Text(told, "note"))
 
 
-st.radio(
+model = fields.one_of(
     "The model that makes decisions",
     list(study.models),
+    f"deciding:{opened.version.number}",
+    lambda name: MODELS[name].title + " (recommended)" * (name == validation.verdict.recommended),
+    study.chosen,
+    look="radio",
     horizontal=True,
-    format_func=lambda name: (
-        MODELS[name].title + " (recommended)" * (name == validation.verdict.recommended)
-    ),
-    help="Choosing another makes a new version, with a gate of its own.",
-    **state.bound("chosen", study.chosen, choose),
 )
+if model != study.chosen:
+    draw.say(
+        f"Until you confirm, decisions come from {MODELS[study.chosen].in_a_sentence}.", "warning"
+    )
+    actions.button(f"Let {MODELS[model].in_a_sentence} decide", choose, place="choose")
+actions.answer("choose")
 navigation.next_step("Next: read the risk table", "risk_table")

@@ -4,13 +4,14 @@ from functools import partial
 
 import streamlit as st
 
+from riskcore.editing import typed
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
 from riskcore.report.files import figures_file, report_file, unprintable_text
 from riskcore.report.hiding import Hiding
 from riskcore.report.sections.methods import methods_paragraph
 from riskcore.report.spreadsheets import for_excel, held_out_risks, to_csv
-from riskcore.ui import draw, navigation
+from riskcore.ui import actions, downloads, draw, fields, navigation, state
 
 opened = navigation.need_study("This page has the report, the patients' risks and the model file.")
 project = opened.project
@@ -21,22 +22,36 @@ draw.say(
     "lists no patient.",
     "lead",
 )
-with st.container(horizontal=True, vertical_alignment="center"):
-    hide = st.checkbox("Hide small counts", help="Also hides the cells that would give them away.")
-    hiding = Hiding(st.number_input("Hide counts under", 2, 100, 5, width=160) if hide else 0)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    hide = fields.tick(
+        "Hide small counts",
+        state.draft("hide", False),
+        help="Also hides the cells that would give them away.",
+    )
+    below = fields.text("Hide counts under", state.draft("below", "5"), width=160) if hide else ""
+
+
+def hiding() -> Hiding:
+    return Hiding(typed.whole_number(below, 2, 100) if hide else 0)
+
+
+def report(suffix: str) -> bytes:
+    return report_file(study, f".{suffix}", hiding())
+
+
 with st.container(horizontal=True):
     for suffix in ("pdf", "html", "xlsx"):
-        build = partial(report_file, study, f".{suffix}", hiding)
-        draw.download(
-            project,
-            f"Report as {suffix.upper()}",
-            f"risk-report.{suffix}",
-            build,
-            primary=suffix == "pdf",
-        )
-    draw.download(
-        project, "Figures as SVG and PNG", "figures.zip", partial(figures_file, study, hiding)
+        label = f"Report as {suffix.upper()}"
+        name = f"risk-report.{suffix}"
+        downloads.button(project, label, name, partial(report, suffix), "report", suffix == "pdf")
+    downloads.button(
+        project,
+        "Figures as SVG and PNG",
+        "figures.zip",
+        lambda: figures_file(study, hiding()),
+        "report",
     )
+actions.answer("report")
 if warning := unprintable_text(study):
     draw.say(warning, "warning")
 
@@ -46,13 +61,15 @@ draw.say(
     "computer, or use it with the riskcore command."
 )
 with st.container(horizontal=True):
-    draw.download(project, "Model file", "model.riskcore", partial(study_to_bytes, study))
-    draw.download(
+    downloads.button(project, "Model file", "model.riskcore", partial(study_to_bytes, study))
+    downloads.button(
         project,
         "Settings",
         "riskcore-settings.json",
         lambda: settings_to_json(study.settings).encode(),
     )
+if study.settings != study.settings.without_cells():
+    draw.say("The settings quote the cells that you corrected. The model file does not.", "small")
 
 draw.heading("Each patient's risk")
 
@@ -64,11 +81,15 @@ def patient_risks() -> bytes:
 
 
 if opened.version.held_out:
+    repeats = study.validation.repeats
     draw.say(
         "Your file with each patient's held-out risks added: every risk comes from models that "
         "never saw that patient. Guard it as you do the file itself."
+        + f" Cross-validation was repeated {repeats} times, and the measures are means over the "
+        "repeats. The plain columns and the decisions are of the first; the others end in “repeat” and "
+        "its number." * (repeats > 1)
     )
-    draw.download(project, "Risks as CSV", "patient-risks.csv", patient_risks)
+    downloads.button(project, "Risks as CSV", "patient-risks.csv", patient_risks)
 else:
     draw.say(
         "This model version came without its training patients. To score patients with it, use New data."

@@ -9,7 +9,7 @@ from riskcore.report.documents import bedside_card
 from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular as sections
 from riskcore.report.spreadsheets import for_excel, risk_table_numbers, to_csv
-from riskcore.ui import draw, navigation
+from riskcore.ui import downloads, draw, fields, navigation, state
 
 opened = navigation.need_study("This page shows the risk table and its modules.")
 project = opened.project
@@ -21,13 +21,13 @@ draw.show(
 )
 draw.show(*([sections.rules_table(study)] if functions else []), sections.risk_table(study))
 with st.container(horizontal=True):
-    draw.download(
+    downloads.button(
         project,
         "Table as CSV",
         "risk-table.csv",
         lambda: for_excel(to_csv(risk_table_numbers(study))),
     )
-    draw.download(
+    downloads.button(
         project, "Bedside card (PDF)", "bedside-card.pdf", lambda: pdf_file(bedside_card(study))
     )
 draw.show(*sections.held_out(study))
@@ -35,10 +35,11 @@ draw.show(*sections.held_out(study))
 if curves := study.summaries.row_curves:
     order = sections.row_order(study)
     rows = sorted((curve.row for curve in curves), key=order.index)
-    chosen = st.multiselect(
+    chosen = fields.choices(
         "Rows to draw",
         rows,
-        format_func=lambda row: f"Row {order.index(row) + 1}",
+        state.draft(f"curves:{opened.version.number}", ()),
+        lambda row: f"Row {order.index(row) + 1}",
         placeholder="The six largest",
         max_selections=8,
     )
@@ -46,8 +47,8 @@ if curves := study.summaries.row_curves:
 
 if functions:
     draw.heading("Inside the modules")
-    index = st.selectbox(
-        "Module", range(len(functions)), format_func=lambda i: functions[i].module.name
+    index = fields.one_of(
+        "Module", range(len(functions)), "module", lambda i: functions[i].module.name
     )
     draw.show(sections.truth_table(study, functions[index]))
     draw.folded_blocks("Diagram: from conditions to risk", lambda: sections.diagram(study))

@@ -1,110 +1,94 @@
 """Fit and cross-validate the models."""
 
+from functools import partial
+
 import streamlit as st
 
 from riskcore.errors import InputError
-from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
-from riskcore.models.tops.fitting import ACCURACY_FIRST, TOPS
+from riskcore.report.cautions import of_the_cohort
 from riskcore.report.content import Items
+from riskcore.report.sections import standing as sections
 from riskcore.report.sections.cohort import events_in_words
-from riskcore.report.wording import paragraph
-from riskcore.study.training import is_up_to_date
-from riskcore.ui import draw, navigation, projects, state, training
-from riskcore.ui.editing import Editor
+from riskcore.report.wording import all_worded, paragraph
+from riskcore.ui import actions, banner, draw, navigation, options, projects, state, training
+from riskcore.ui.data import checks
+from riskcore.ui.data.sheet import Sheet
+from riskcore.workspace.standing import next_settings
 
-project = navigation.need_data("This page fits the models.")
-info = project.info()
+project, info = navigation.need_data("This page fits the models.")
 settings = info.settings
-editor = Editor(project, info.settings)
-try:
-    cohort = project.cohort(str(info.data), settings)
-except InputError as error:
-    navigation.missing(str(error), "Go to Data", "data")
+now = banner.of_settings(project, info)
+editor = state.editor()
 
+
+def version_in_use() -> None:
+    if now is None:
+        return
+    draw.heading("The version in use is out of date" if now.changes else "Result")
+    draw.say(sections.identity(now), "small")
+    draw.show(Items([each.text for each in sections.warnings(now)], "warning"))
+    draw.say(paragraph(now.study.validation.verdict.notices), "note")
+    with st.container(horizontal=True):
+        navigation.next_step("Next: see the performance", "performance", primary=not now.changes)
+        if now.changes and editor.can_return_to(now.version):
+            actions.button(
+                "Go back to this version's file and settings",
+                partial(editor.return_to, now.version),
+            )
+    projects.version_picker(project, info)
+
+
+try:
+    sheet = Sheet.of(project, info)
+    if sheet.cohort is None or sheet.description is None:
+        raise InputError(str(sheet.problem))
+except InputError as error:
+    draw.say(actions.in_page_words(error), "note")
+    navigation.next_step("Go to Data", "data")
+    training.run_status(project, info)
+    version_in_use()
+    navigation.stop()
+
+question = sheet.cohort.question.labelled(sheet.labels)
 draw.say(
-    f"Predict {cohort.question.describe(cohort.question.axis[0])} from {len(cohort.predictors):,} "
-    f"predictors. {events_in_words(project.description(str(info.data), settings), cohort.question)}.",
+    f"Predict {question.describe(question.axis[0])} from {len(sheet.cohort.predictors):,} "
+    f"predictors. {events_in_words(sheet.description, question)}.",
     "lead",
 )
+with st.container():
+    checks.findings(sheet)
+    others = [
+        n for n in of_the_cohort(sheet.description, question) if n not in sheet.description.findings
+    ]
+    if others:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw.show(Items(all_worded(map(sheet.labels.notice, others)), "warning"))
+            banner.link("See Data", "data")
+    if problem := actions.attempt(partial(settings.check_options, sheet.cohort.predictors)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            actions.warn(problem)
+            banner.link("See the module editor", "modules")
 draw.show(Items([f"{kind.title}: {kind.summary}." for kind in MODELS.values()]))
-
-
-def choose_style(accurate: bool) -> None:
-    editor.change(TOPS.key, n_trees=ACCURACY_FIRST.n_trees if accurate else 1, boosting=accurate)
-
-
-st.radio(
-    "How to build ToPs",
-    [False, True],
-    format_func={False: "Readable", True: "Accuracy first"}.__getitem__,
-    captions=[
-        "One tree that you can read in full.",
-        "Ten trees and boosting. Slower and sometimes a little more accurate, but no tree or "
-        "table explains its risks.",
-    ],
-    **state.bound(
-        "style", settings.of(TOPS).boosting or settings.of(TOPS).n_trees > 1, choose_style
-    ),
-)
+options.style(settings)
 if fold := draw.opened_fold("More options, and saved settings"):
     with fold:
-        first, second, third = st.columns(3)
-        first.selectbox(
-            "ToPs method",
-            ["refined", "published"],
-            **state.bound(
-                "method",
-                settings.of(TOPS).method,
-                lambda m: editor.change(TOPS.key, method=m, loss="log_loss"),
-            ),
-        )
-        second.selectbox(
-            "Risk table method", ["refined", "published"], **editor.field(MODULAR.key, "method")
-        )
-        third.number_input(
-            "Seed",
-            0,
-            2**31 - 1,
-            help="The same seed gives the same numbers.",
-            **editor.field(None, "seed"),
-        )
-        first.number_input("Folds", 2, 20, **editor.field(None, "folds"))
-        second.number_input(
-            "Repeats",
-            1,
-            50,
-            None,
-            placeholder="Automatic",
-            help="Small cohorts are cross-validated several times.",
-            **editor.field(None, "repeats"),
-        )
-        if settings.of(TOPS).method == "published":
-            third.selectbox(
-                "ToPs loss",
-                ["log_loss", "auc"],
-                format_func={"log_loss": "Log loss", "auc": "1 − AUC"}.__getitem__,
-                **editor.field(TOPS.key, "loss"),
-            )
-        st.checkbox(
-            "Do not learn from missingness",
-            help="A missing value is then taken as the typical one.",
-            **editor.field(None, "learn_missing", lambda x: not x, lambda x: not x),
-        )
-        training.settings_file(project)
+        options.others(settings)
+        training.settings_file(project, info)
 
-run = training.run_status(project)
+with st.container():
+    run = training.run_status(project, info)
 if not (run and run.active):
-    version = project.current()
-    study = project.study(version) if version else None
-    fresh = study is not None and is_up_to_date(study, info.data, settings, cohort)
-    st.button(
+    fresh = now is not None and not now.changes
+    planned = next_settings(project, info)
+    if planned.chosen or (now and now.study.settings.chosen):
+        model = MODELS[planned.chosen].in_a_sentence if planned.chosen else "the recommended model"
+        target = ", with the target that you chose" * bool(planned.gate_target)
+        draw.say(f"Decisions will come from {model}{target}. See More options.", "small")
+    actions.button(
         "Train again" if fresh else "Train the models",
+        partial(training.train, project, info),
+        "train",
         type="secondary" if fresh else "primary",
-        on_click=state.guarded(training.train, project),
     )
-    if study:
-        draw.heading("Result" if fresh else "The model in use, from other settings or patients")
-        draw.say(paragraph(study.validation.verdict.notices), "note")
-        navigation.next_step("Next: see the performance", "performance", primary=fresh)
-        projects.version_picker(project)
+    version_in_use()

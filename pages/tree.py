@@ -5,7 +5,7 @@ import streamlit as st
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.sections import tree as sections
 from riskcore.study.effects import leaf_effects, leaf_in_words
-from riskcore.ui import draw, navigation
+from riskcore.ui import draw, fields, navigation, state
 
 study = navigation.need_study("This page draws the Tree of Predictors.").study
 conclusion = st.container()
@@ -18,12 +18,11 @@ leaf = leaves[0]
 if len(leaves) > 1:
     picture = st.container()
     draw.show(sections.leaves_table(study, horizon))
-    leaf = st.selectbox(
+    leaf = fields.one_of(
         "Look at a group",
         leaves,
-        format_func=lambda x: (
-            f"{sections.leaf_name(study, horizon, x)}: {leaf_in_words(study, horizon, x)}"
-        ),
+        "leaf",
+        lambda x: f"{sections.leaf_name(study, horizon, x)}: {leaf_in_words(study, horizon, x)}",
     )
     with picture:
         draw.show(sections.diagram(study, horizon, leaf))
@@ -33,10 +32,10 @@ draw.folded_blocks("Weights along its path, and its calibration", lambda: detail
 
 draw.heading("Each predictor's effect")
 effects = {effect.predictor.name: effect for effect in leaf_effects(study, horizon, leaf)}
-names = st.multiselect(
+names = fields.choices(
     "Predictors to draw, strongest first",
     list(effects),
-    list(effects)[:4],
+    state.draft(f"effects:{study.key}", tuple(effects)[:4]),
     study.label,
     max_selections=20,
 )

@@ -7,7 +7,14 @@ from typing import Annotated
 from pydantic import Field
 
 # Notices that ask the user something. Nothing is changed until they answer.
-_QUESTIONS = ("far_code", "labelled_code", "blank_or_no", "date_order", "numbers_or_dates", "implausible")
+_QUESTIONS = (
+    "far_code",
+    "labelled_code",
+    "blank_or_no",
+    "date_order",
+    "numbers_or_dates",
+    "implausible",
+)
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,7 @@ def modules_diagram(given: Sequence[Module], outcome: str) -> Chart:
     row = 0.0
     for module in given:
         inputs = [
-            Box(0, row + i, wrapped(str(c), width=38))
-            for i, c in enumerate(module.conditions)
+            Box(0, row + i, wrapped(str(c), width=38)) for i, c in enumerate(module.conditions)
         ]
         modules.append(
             Box(

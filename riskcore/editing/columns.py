@@ -33,6 +33,10 @@ def of_column(label: str, name: str, **values: Any) -> Edit:
     return Edit(label, lambda old: replace(old, reading=old.reading.with_column(name, **values)))
 
 
+def set_kind(name: str, kind: str | None) -> Edit:
+    return of_column(f"Set the kind of “{name}” to {kind or 'automatic'}", name, kind=kind)
+
+
 def rename(table: Table, name: str, new: str) -> Edit:
     """Renames a column everywhere. New files may have either name."""
     new = tidy(new)
@@ -42,7 +46,9 @@ def rename(table: Table, name: str, new: str) -> Edit:
         raise InputError("Give the column a name that no other column has, or had in the file.")
     written = table.sources[name].name
     # A name such as "MRN" is why a column starts out excluded, and another name must not change that.
-    alone = replace(table, frame=table.frame[[name]].set_axis([new], axis=1), inputs={new: table.inputs[name]})
+    alone = replace(
+        table, frame=table.frame[[name]].set_axis([new], axis=1), inputs={new: table.inputs[name]}
+    )
     was_out = name in unusable_columns(table)
     is_out = new in unusable_columns(alone)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from riskcore.cohort.cohort import Cohort
 from riskcore.editing import typed
 from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
@@ -11,6 +12,7 @@ from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module, check_modules
 from riskcore.reading.words import tidy
 from riskcore.study.settings import Settings
+from riskcore.study.study import Study
 
 Modules = tuple[Module, ...]
 
@@ -20,6 +22,16 @@ class ModuleEdits:
     found: Modules  # by the version in use
     predictors: Sequence[str]
     results_seen: bool
+
+    @classmethod
+    def of(cls, study: Study | None, cohort: Cohort) -> "ModuleEdits":
+        """Starts from the study's modules, less any that use a column which is now no predictor."""
+        found = tuple(
+            module
+            for module in (study.model(MODULAR).modules if study else ())
+            if all(condition.column in cohort.predictors for condition in module.conditions)
+        )
+        return cls(found, cohort.predictors, study is not None)
 
     def shows_found(self, settings: Settings) -> bool:
         """Whether the user has yet to edit a module. Removing the last one is an edit too."""
@@ -52,7 +64,9 @@ class ModuleEdits:
         return Edit(label, apply)
 
     def add(self, name: str, condition: Condition) -> Edit:
-        return self._edit(f"Added {condition} to “{name}”", lambda old: _added(old, name, condition))
+        return self._edit(
+            f"Added {condition} to “{name}”", lambda old: _added(old, name, condition)
+        )
 
     def rename(self, name: str, new: str) -> Edit:
         return self._edit(
@@ -69,7 +83,9 @@ class ModuleEdits:
         if not text.strip():
             raise InputError("Type a cut-point, or remove the condition.")
         new = replace(condition, value=typed.number(text))
-        return self._edit(f"Changed {condition} to {new}", lambda old: _replaced(old, condition, new))
+        return self._edit(
+            f"Changed {condition} to {new}", lambda old: _replaced(old, condition, new)
+        )
 
     def move(self, condition: Condition, name: str) -> Edit:
         return self._edit(

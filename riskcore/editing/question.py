@@ -62,7 +62,9 @@ def set_role(table: Table, name: str, role: str) -> Edit:
             include += (name,) * (name in unusable_columns(table))
             question = replace(question, exclude=exclude, include=include)
         else:
-            question = of_question("", **{role: name}).change(replace(old, question=question)).question
+            question = (
+                of_question("", **{role: name}).change(replace(old, question=question)).question
+            )
         return replace(old, question=question)
 
     labels = {"excluded": f"Excluded “{name}”", "predictor": f"Made “{name}” a predictor"}
@@ -119,7 +121,9 @@ def exclude(names: Sequence[str]) -> Edit:
             ),
         )
 
-    return Edit(f"Excluded {quoted(names) if len(names) < 4 else counted(len(names), 'column')}", change)
+    return Edit(
+        f"Excluded {quoted(names) if len(names) < 4 else counted(len(names), 'column')}", change
+    )
 
 
 def keep_only(condition: Condition) -> Edit:

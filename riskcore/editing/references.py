@@ -34,7 +34,11 @@ def fitted_to(table: Table, settings: Settings) -> tuple[Settings, list[str]]:
     fitted, lost = with_names(settings, lambda n: spellings.get(n) or spellings.get(name_key(n)))
     written = {name_key(column.name) for column in table.cells.columns}
     rename = {old: new for old, new in settings.reading.rename.items() if name_key(old) in written}
-    lost += [f"the name “{new}” for “{old}”" for old, new in settings.reading.rename.items() if old not in rename]
+    lost += [
+        f"the name “{new}” for “{old}”"
+        for old, new in settings.reading.rename.items()
+        if old not in rename
+    ]
     return replace(fitted, reading=replace(fitted.reading, rename=rename)), lost
 
 
@@ -65,7 +69,9 @@ def with_names(
         names = (find(name, f"{what} “{name}”") for name in getattr(question, part))
         asked[part] = tuple(filter(None, names))
     if step := settings.preparation.follow_up:
-        dates = [date for name in step.needs if (date := find(name, f"the follow-up from “{name}”"))]
+        dates = [
+            date for name in step.needs if (date := find(name, f"the follow-up from “{name}”"))
+        ]
         step = FollowUp(*dates) if len(dates) == len(step.needs) else None
     keep = conditions(settings.preparation.keep, "as a condition on rows")
     columns = {

@@ -25,6 +25,7 @@ class Replacement:
     settings: Settings
     rows: int
     columns: int
+    layout: Cells  # without its rows
     kept: list[str]  # the choices about the file's layout
     lost: list[str]
     new_predictors: list[str]
@@ -59,7 +60,14 @@ def carry_over(
     ]
     kept = _in_words(reading, LAYOUT)
     return Replacement(
-        fitted, len(cells), len(cells.columns), kept, [*lost, *absent, *dropped], new, problem
+        fitted,
+        len(cells),
+        len(cells.columns),
+        replace(cells, columns=[]),
+        kept,
+        [*lost, *absent, *dropped],
+        new,
+        problem,
     )
 
 

@@ -42,7 +42,7 @@ def numbers(text: str) -> tuple[float, ...]:
     >>> numbers("730,1825"), numbers("0,5 1; 2.5"), numbers("1,3,5")
     ((730.0, 1825.0), (0.5, 1.0, 2.5), (1.0, 3.0, 5.0))
     """
-    found = []
+    found: list[str] = []
     for part in filter(None, re.split(r",?\s+|;", text.strip(" ,;"))):
         if re.fullmatch(r"[1-9]\d*,(\d|0\d+)|[1-9],\d{3}", part):
             raise InputError(

@@ -35,7 +35,9 @@ def _subtitle(study: Study) -> str:
 
 def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
     warnings = cautions(study, hiding)
-    settings = json.dumps(json.loads(settings_to_json(study.settings.without_cells())), ensure_ascii=False)
+    settings = json.dumps(
+        json.loads(settings_to_json(study.settings.without_cells())), ensure_ascii=False
+    )
     sections = [
         Section("", _first_page(study, warnings, hiding)),
         Section("Patients", _patients(study, warnings[_WARNINGS_IN_FRONT:], hiding), new_page=True),
@@ -165,10 +167,7 @@ def _performance(study: Study, hiding: Hiding) -> list[Block]:
         *performance.curves(primary, hiding),
         performance.differences_table(primary),
         *performance.in_people(primary, study.chosen, primary.threshold, hiding),
-        *(
-            performance.breakdown_table(study, each, hiding)
-            for each in study.validation.subgroups
-        ),
+        *(performance.breakdown_table(study, each, hiding) for each in study.validation.subgroups),
         *performance.further_checks(study, hiding),
     ]
 
@@ -209,7 +208,9 @@ def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
     return Document(_title(study), _subtitle(study), [Section("", blocks)])
 
 
-def patient_page(study: Study, assessment: Assessment, pinned: Assessment | None = None) -> Document:
+def patient_page(
+    study: Study, assessment: Assessment, pinned: Assessment | None = None
+) -> Document:
     blocks = [
         Text(
             "Patient: ______________________________      Clinician: ______________________________"

@@ -30,7 +30,9 @@ def leaf_in_words(study: Study, horizon: int, node: int) -> str:
     steps = [tree.nodes[step] for step in tree.path(node)]
     parts = [
         describe(
-            study.labels.condition(step.condition), step.met, or_missing=study.description.has_gaps(step.condition.column)
+            study.labels.condition(step.condition),
+            step.met,
+            or_missing=study.description.has_gaps(step.condition.column),
         )
         for step in steps
         if step.condition

@@ -11,9 +11,9 @@ from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort, select_patients
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.labels import Labels
+from riskcore.inputs.table import Table, apply_schema
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.model import ModularModel
-from riskcore.inputs.table import Table, apply_schema
 from riskcore.models.protocol import Risks
 from riskcore.models.registry import BASELINE, MODELS
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT

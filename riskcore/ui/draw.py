@@ -1,9 +1,10 @@
 """Showing content. Users' text never passes through Markdown unescaped."""
 
 import re
-import secrets
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from itertools import groupby
+from typing import Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -12,18 +13,7 @@ from riskcore.charts.chart import Chart
 from riskcore.charts.interactive import CONFIG, to_plotly
 from riskcore.report.content import Block, Heading, Text, Tone, in_rows
 from riskcore.report.html import blocks_html
-from riskcore.ui.deployment import Deployment
-from riskcore.ui.server import download_tag
-from riskcore.workspace.project import Project
-
-_MIME = {
-    "csv": "text/csv",
-    "html": "text/html",
-    "json": "application/json",
-    "pdf": "application/pdf",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "zip": "application/zip",
-}
+from riskcore.ui import browser
 
 
 def literal(text: str) -> str:
@@ -54,16 +44,48 @@ def show(*blocks: Block, key: str = "", side_by_side: bool = True) -> None:
 def _chart(chart: Chart, key: str) -> None:
     st.html(blocks_html([Text(chart.title, "title")]))
     figure = to_plotly(chart, dark=st.context.theme.type == "dark")
-    st.plotly_chart(
-        figure,
-        config=CONFIG,
-        alt=literal(chart.title),
-        key=f"chart:{key}:{chart.title}:{chart.x.title}",
-    )
+    name = f"{key}:{chart.title}:{chart.x.title}"
+    # Boxes keep their size, so on a narrow screen a diagram scrolls rather than shrinks.
+    with st.container(key=f"diagram:{name}") if chart.boxes else nullcontext():
+        st.plotly_chart(figure, config=CONFIG, alt=literal(chart.title), key=f"chart:{name}")
     st.html(blocks_html([Text(chart.caption, "small")]))
 
 
-def say(text: str, tone: Tone = "plain", width: int | None = None) -> None:
+def quickly(*blocks: Block) -> None:
+    """Draws blocks that change with every input. Plotly is slow, so simple charts are plain HTML."""
+    for needs_plotly, run in groupby(blocks, lambda b: isinstance(b, Chart) and not _is_simple(b)):
+        if needs_plotly:
+            show(*run, side_by_side=False)
+        else:
+            parts = (_picture(b) if isinstance(b, Chart) else blocks_html([b]) for b in run)
+            st.html(f'<div class="rc-stack">{"".join(parts)}</div>')
+
+
+def _is_simple(chart: Chart) -> bool:
+    """Whether it is an array of icons, or bars that run sideways."""
+    return all(
+        series.kind == "points" if chart.x.hidden else series.kind == "bars" and series.sideways
+        for series in chart.series
+    )
+
+
+def _picture(chart: Chart) -> str:
+    found = sorted(
+        (int(row), float(value), series.style.colour)
+        for series in chart.series
+        for value, row in zip(series.x, series.y, strict=True)
+        if series.kind == "bars"
+    )
+    ends = [0.0, *(value for _, value, _ in found)]
+    scale = 100 / (max(ends) - min(ends) or 1)
+    bars = [
+        (chart.y.labels[row], f"{x:+z.1f}", colour, (min(x, 0) - min(ends)) * scale, abs(x) * scale)
+        for row, x, colour in found
+    ]
+    return browser.render("picture.html", chart=chart, bars=bars)
+
+
+def say(text: str, tone: Tone = "plain", width: int | Literal["content"] | None = None) -> None:
     st.html(blocks_html([Text(text, tone)]), width=width or "stretch")
 
 
@@ -81,28 +103,3 @@ def folded_blocks(label: str, blocks: Callable[[], Sequence[Block]]) -> None:
     if fold := opened_fold(label):
         with fold:
             show(*blocks(), key=label)
-
-
-def download(
-    project: Project, label: str, name: str, build: Callable[[], bytes], primary: bool = False
-) -> None:
-    """Draws a button that builds a file when it is clicked, and enters that in the audit trail."""
-    stem, suffix = name.rsplit(".", 1)
-    tag = f"-{download_tag(st.context.cookies)}" if Deployment.current().sign_in else ""
-
-    def content() -> bytes:
-        project.record(f"downloaded {name}")
-        return build()
-
-    # Streamlit's addresses hash only samples of a large file, so the name must differ each time.
-    file_name = f"{stem}-{secrets.token_hex(3)}{tag}.{suffix}"
-    st.download_button(
-        label,
-        content,
-        file_name,
-        _MIME.get(suffix, "application/octet-stream"),
-        key=f"download:{name}",
-        on_click="ignore",
-        icon=":material/download:",
-        type="primary" if primary else "secondary",
-    )

@@ -1,144 +1,169 @@
-"""The module editor's widgets. They edit the modules in the project's settings."""
+"""The module editor's fields."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.editing import typed
+from riskcore.editing.edit import of_model
+from riskcore.editing.modules import ModuleEdits, discard
 from riskcore.inputs.conditions import SYMBOLS, Condition
-from riskcore.models.modular import editing
+from riskcore.inputs.labels import Labels
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.modular.modules import Module, check_modules
-from riskcore.reading.words import tidy
-from riskcore.ui import draw, state
-from riskcore.ui.editing import Editor, condition_form
+from riskcore.models.modular.modules import Module
+from riskcore.reading.words import key, tidy
+from riskcore.study.settings import Settings
+from riskcore.text import number_text
+from riskcore.ui import actions, conditions, draw, fields, state
+from riskcore.ui.state import Bound
 
 
+@dataclass(frozen=True)
 class ModuleEditor:
-    """Edits the modules. Until the user changes something, it shows those that were last found."""
+    settings: Settings
+    cohort: Cohort
+    labels: Labels
+    edits: ModuleEdits
 
-    def __init__(self, editor: Editor, cohort: Cohort, found: tuple[Module, ...]) -> None:
-        self._editor = editor
-        self._cohort = cohort
-        self._options = editor.settings.of(MODULAR)
-        self._untouched = not self._options.modules
-        self.modules = self._options.modules or found
-
-    def _save(self, modules: tuple[Module, ...], discover: bool | None = None) -> None:
-        check_modules(modules, self._cohort.predictors)
-        if discover is None:
-            discover = self._options.discover and not (self._untouched and self.modules)
-        options = replace(self._options, modules=modules, discover=discover or not modules)
-        seen = self._editor.project.current() is not None
-        edited = bool(modules) and (seen or self._editor.settings.edited_after_results)
-        self._editor.project.change_settings(
-            lambda old: replace(old.with_options(MODULAR, options), edited_after_results=edited)
-        )
+    @property
+    def modules(self) -> tuple[Module, ...]:
+        return self.edits.shown(self.settings)
 
     def show(self) -> None:
         draw.say(
             "A module may use a condition or its opposite, so “age < 60” here can read “age ≥ "
-            "60” in its rule.",
+            "60” in its rule."
+            if self.modules
+            else "There are no modules here. Add a condition, or training will find the modules.",
             "small",
         )
-        for index, module in enumerate(self.modules):
-            with st.container(border=True, key=f"module-{index}"):
-                self._module(index, module)
+        with st.container():
+            for index, module in enumerate(self.modules):
+                with st.container(border=True, key=f"module-{index}"):
+                    self._module(index, module)
         with st.container(border=True, key="add-condition"):
             self._add_form()
+        self._options()
+
+    def _options(self) -> None:
+        options = self.settings.of(MODULAR)
+        finding = options.discover and not self.edits.shows_found(self.settings)
         first, second = st.columns(2, vertical_alignment="bottom")
         if self.modules:
-            finding = self._options.discover and not self._untouched
-            first.checkbox(
-                "Keep these fixed, and find more modules",
-                **state.bound("discover", finding, lambda on: self._save(self.modules, on)),
-            )
-        if self._options.discover and not (self._untouched and self.modules):
-            second.number_input(
-                "Most modules in all",
-                1,
-                6,
-                help="Each module doubles the number of rows.",
-                **self._editor.field(MODULAR.key, "max_modules"),
-            )
-        if not self._untouched:
-            st.button(
-                "Discard my modules, and find them all again",
-                on_click=state.guarded(self._save, ()),
+            with first:
+                fields.tick(
+                    "Keep these fixed, and find more modules",
+                    state.setting("discover", finding, self.edits.find_more),
+                )
+        if finding:
+            with second:
+                fields.text(
+                    "Most modules in all",
+                    state.setting(
+                        "max_modules",
+                        str(options.max_modules),
+                        lambda text: of_model(
+                            "Changed the most modules",
+                            MODULAR,
+                            max_modules=typed.whole_number(text, 1, 6),
+                        ),
+                    ),
+                    help="Each module doubles the number of rows.",
+                )
+        if options.modules or self.settings.edited_after_results:
+            actions.button(
+                "Discard my modules, and find them all again", partial(state.edit, discard())
             )
 
     def _module(self, index: int, module: Module) -> None:
         name, remove = st.columns([3, 1], vertical_alignment="bottom")
-        rename = state.bound(
-            f"module-name-{index}",
-            module.name,
-            lambda new: self._save(editing.renamed(self.modules, index, tidy(new))),
-        )
-        name.text_input(f"Name of module {index + 1}", **rename)
-        others = self.modules[:index] + self.modules[index + 1 :]
-        remove.button(
-            "Remove module",
-            key=f"remove-{index}",
-            on_click=state.guarded(self._save, others),
-            width="stretch",
-        )
-        for position, condition in enumerate(module.conditions):
+        with name:
+            rename = partial(self.edits.rename, module.name)
+            fields.text(
+                f"Name of module {index + 1}",
+                state.setting(f"module:{module.name}", module.name, rename),
+            )
+        with remove:
+            actions.button(
+                "Remove module",
+                partial(state.edit, self.edits.remove(module.name)),
+                f"remove:{module.name}",
+                width="stretch",
+            )
+        for condition in module.conditions:
             with st.container(horizontal=True, vertical_alignment="center"):
-                self._condition(f"{index}-{position}", module, condition)
+                self._condition(module, condition)
 
-    def _condition(self, key: str, module: Module, condition: Condition) -> None:
+    def _condition(self, module: Module, condition: Condition) -> None:
+        shown = self.labels.condition(condition)
         if isinstance(condition.value, float) and condition.operator not in ("==", "!="):
-            draw.say(f"{condition.column} {SYMBOLS[condition.operator]}", width=260)
-            st.number_input(
-                f"Cut-point of {draw.literal(str(condition))}",
-                format="%g",
+            draw.say(f"{shown.column} {SYMBOLS[condition.operator]}", width=260)
+            cut = partial(self.edits.set_cut_point, condition)
+            fields.text(
+                f"Cut-point of {shown}",
+                state.setting(f"cut:{condition!r}", number_text(condition.value), cut),
                 label_visibility="collapsed",
                 width=150,
-                **state.bound(
-                    f"cut-{key}",
-                    condition.value,
-                    lambda value: self._save(
-                        editing.replaced(self.modules, condition, replace(condition, value=value))
-                    ),
-                ),
             )
         else:
-            draw.say(str(condition), width=426)
-        menu = f"move-{key}"
-
-        def move() -> None:
-            rest = editing.replaced(self.modules, condition, None)
-            name = state.value_of(menu)
-            self._save(editing.added(rest, name, condition) if name else rest)
-
-        st.menu_button(
-            "Move or remove",
-            [*(other.name for other in self.modules if other is not module), ""],
-            key=menu,
-            format_func=lambda name: f"Move to {draw.literal(name)}" if name else "Remove",
-            on_click=state.guarded(move),
+            draw.say(str(shown), width=426)
+        if others := [other.name for other in self.modules if other is not module]:
+            fields.choice(
+                f"Move {shown}",
+                others,
+                state.setting(f"move:{condition!r}", None, partial(self.edits.move, condition)),
+                placeholder="Move to",
+                label_visibility="collapsed",
+                width=190,
+            )
+        actions.button(
+            "Remove",
+            partial(state.edit, self.edits.drop(condition)),
+            f"drop:{condition!r}",
+            type="tertiary",
+            icon=":material/close:",
         )
+        if condition.column not in self.cohort.predictors:
+            draw.say(
+                f"“{shown.column}” is no longer a predictor. Remove this, or change its role on Data.",
+                "warning",
+            )
 
     def _add_form(self) -> None:
         draw.say("Add a condition", "title")
-        build = condition_form(self._cohort.table, self._cohort.predictors, "condition")
-        first, second = st.columns([3, 1], vertical_alignment="bottom")
+        table = self.cohort.table
+        build = conditions.condition_form(table, self.cohort.predictors, self.labels, "add")
+        first, second, third = st.columns([3, 2, 2], vertical_alignment="bottom")
         names = [module.name for module in self.modules]
-        name = first.selectbox(
-            "To the module",
-            names,
-            None,
-            accept_new_options=True,
-            placeholder="Choose one, or type a new module's name",
-            key="add-to",
-        )
+        target = state.draft("add:to", None)
+        new = state.draft("add:name", "")
+
+        def choose(name: str | None) -> None:
+            target.save(name)
+            new.save("")
+
+        def type_name(text: str) -> None:
+            new.save(text)
+            target.save(None)
+
+        with first:
+            bound = Bound(target.name, target.value, choose, is_draft=True)
+            chosen = fields.choice("To the module", names, bound, blank="A new module")
+        with second:
+            fields.text(
+                "Name of a new module", Bound(new.name, new.value, type_name, is_draft=True)
+            )
 
         def add() -> None:
             condition = build()
-            self._save(
-                editing.added(
-                    self.modules, tidy(name or "") or f"{condition.column} module", condition
-                )
-            )
+            name = chosen or tidy(new.value) or f"{self.labels(condition.column)} module"
+            name = next((known for known in names if key(known) == key(name)), name)
+            state.edit(self.edits.add(name, condition))
+            conditions.clear("add")
+            choose(name)
 
-        second.button("Add", on_click=state.guarded(add), width="stretch")
+        with third:
+            actions.button("Add", add, place="add", width="stretch")
+        actions.answer("add")

@@ -1,7 +1,7 @@
-"""What surrounds every page: sign-in, the project's name, messages, and what a page needs first."""
+"""What surrounds every page: sign-in, catching up with the project, and what a page needs first."""
 
-from dataclasses import dataclass
-from importlib.resources import files
+from collections.abc import Callable
+from functools import wraps
 from typing import NoReturn
 
 import streamlit as st
@@ -11,48 +11,127 @@ from riskcore.errors import OUT_OF_MEMORY, InputError, fault_message
 from riskcore.report.content import Text
 from riskcore.report.html import stylesheet
 from riskcore.study.study import Study
-from riskcore.ui import draw, state
+from riskcore.ui import actions, banner, browser, draw, fields, state
 from riskcore.ui.deployment import Deployment
-from riskcore.workspace.project import Project, Version
-from riskcore.workspace.runs import Runs
+from riskcore.workspace.editor import Editor
+from riskcore.workspace.project import Project, ProjectInfo
+from riskcore.workspace.standing import Standing, pulse, standing
 
-_ICON = files("riskcore.ui").joinpath("icon.svg").read_text()
-_STYLE = """
-[data-testid=stMainBlockContainer] { max-width: 76rem; padding: 3.2rem 2.5rem 4rem; }
-[data-testid=stMainBlockContainer] h1 { font-size: 2rem; padding: 0.3rem 0; }
-[data-testid=stSidebarHeader] { height: 2rem; margin-bottom: 0; }
-@media (max-width: 1100px) {
-  [data-testid=stMainBlockContainer] { padding-inline: 1.2rem; }
-  [data-testid=stColumn] { min-width: 17rem; }
-}
-"""
+_SECONDS_BETWEEN_LOOKS = 4
+
+
+class _PageEnds(Exception):
+    pass
 
 
 def configure() -> None:
     """Comes before navigation, or the browser would fetch the page's icon from Google."""
-    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=230)
+    st.set_page_config(
+        page_icon=browser.asset("icon.svg"), layout="wide", initial_sidebar_state=230
+    )
 
 
 def show(page: Page) -> None:
-    state.begin_run()
+    tab = state.attach()
     st.set_page_config(f"{page.title} · riskcore")
-    st.html(f"<style>{stylesheet()}{_STYLE}</style>")
+    st.html(f"<style>{stylesheet()}{browser.asset('app.css')}</style>")
+    _require_sign_in()
+    st.title("riskcore" if page.title == "Home" else page.title, anchor=False)
+    top = st.container(key="messages")
     try:
-        _require_sign_in()
-        project = state.project()
-        _sidebar(project)
-        st.title("riskcore" if page.title == "Home" else page.title, anchor=False)
-        with st.container(key="messages"):
-            if told := state.messages():
-                draw.show(*told)
+        _mount_script()
+        if tab.page != page.title:
+            tab.page = page.title
+            tab.held.pop("downloads", None)
+            state.drop_answers()
+        _sidebar(_catch_up())
         page.run()
     except InputError as error:
-        draw.say(str(error), "warning")
+        actions.warn(error)
+    except _PageEnds:
+        pass
+    if strays := [block for place in sorted(tab.unshown) for block in tab.answers.pop(place, [])]:
+        tab.answers[state.TOP] = strays
+    with top:
+        actions.answer(state.TOP)
+    tab.unshown.clear()
+    tab.presses.clear()
+    tab.runs += 1
+
+
+def stop() -> NoReturn:
+    """Ends the page. Unlike `st.stop`, it lets what surrounds the page finish."""
+    raise _PageEnds
+
+
+def _mount_script() -> None:
+    earlier = (st.session_state.get("page-script") or {}).get("earlier")
+    state.keep_drafts(earlier)
+    browser.mount(
+        "page", "page-script", {"token": state.tab().token, "earlier": earlier}, "earlier"
+    )
+
+
+def _catch_up() -> ProjectInfo | None:
+    """Notes what was changed elsewhere, and then saves this tab's changes against what it had seen."""
+    tab = state.tab()
+    if (project := state.project()) is None:
+        fields.take_changes()
+        return None
+    info = project.info()
+    before, tab.pulse = tab.pulse, pulse(project, info)
+    if before not in (None, tab.pulse):
+        tab.epoch += 1
+        if news := banner.news(before, tab.pulse):
+            state.tell(state.TOP, Text(news, "note"))
+    if fields.take_changes():
+        info = project.info()
+        tab.pulse = pulse(project, info)
+    tab.editor = Editor(project, info.revision)
+    state.hold("info", info)
+    return info
+
+
+def _has_moved_on() -> bool:
+    tab = state.tab()
+    try:
+        project = state.project()
+    except InputError:  # no longer allowed to sign in
+        return True
+    return (project and pulse(project, project.info())) != tab.pulse or bool(
+        tab.unshown & {state.TOP}
+    )
+
+
+@st.fragment(run_every=_SECONDS_BETWEEN_LOOKS)
+def _watch(drawn_in: int) -> None:
+    """Redraws a page that is left open when its project changes."""
+    if state.attach().runs > drawn_in and _has_moved_on():
+        st.rerun()
+
+
+def fragment(body: Callable[[], None]) -> Callable[[], None]:
+    """Lets a part of a page that edits only drafts be redrawn alone, while the project stands still."""
+    drawn_in = state.tab().runs
+
+    @st.fragment
+    @wraps(body)
+    def run() -> None:
+        tab = state.attach()
+        if alone := tab.runs > drawn_in:
+            if _has_moved_on():
+                st.rerun()
+            fields.take_changes()
+        body()
+        if alone:
+            tab.presses.clear()
+
+    return run
 
 
 def explain_fault(error: Exception) -> bool:
     text = OUT_OF_MEMORY if isinstance(error, MemoryError) else fault_message(error)
-    draw.say(str(error) if isinstance(error, InputError) else text, "warning")
+    draw.say(actions.in_page_words(error) if isinstance(error, InputError) else text, "warning")
     return True
 
 
@@ -73,16 +152,14 @@ def _require_sign_in() -> None:
     st.stop()
 
 
-def _sidebar(project: Project | None) -> None:
+def _sidebar(info: ProjectInfo | None) -> None:
     with st.sidebar:
-        if project:
-            info = project.info()
-            run = Runs(project).latest()
+        if info:
             details = [f"Model version {info.current}" if info.current else "No model yet"]
-            details += ["simulated patients"] * info.simulated + ["training"] * bool(
-                run and run.active
-            )
+            details += ["simulated patients"] * info.simulated
+            details += ["training"] * state.tab().pulse.training
             draw.show(Text(info.name, "title"), Text(" · ".join(details), "small"))
+            _watch(state.tab().runs)
         if Deployment.current().sign_in:
             draw.say(f"Signed in as {state.signed_in_as()}", "small")
             st.button("Sign out", on_click=st.logout)
@@ -94,58 +171,64 @@ def go_to(page: str, project: Project | None) -> NoReturn:
 
 
 def next_step(label: str, page: str, primary: bool = True) -> None:
-    if st.button(
+    def go() -> None:
+        fields.require_accepted()
+        go_to(page, state.project())
+
+    actions.button(
         label,
+        go,
+        any_epoch=True,
         type="primary" if primary else "secondary",
         icon=":material/arrow_forward:",
         icon_position="right",
-    ):
-        go_to(page, state.project())
+    )
 
 
 def missing(what: str, label: str, page: str) -> NoReturn:
     draw.say(what, "note")
     next_step(label, page)
-    st.stop()
+    stop()
 
 
-def need_data(purpose: str) -> Project:
-    project = state.project()
-    if project is None or project.info().data is None:
+def opened() -> tuple[Project, ProjectInfo] | None:
+    """The tab's project, as it was when this run began."""
+    editor = state.tab().editor
+    return (editor.project, state.tab().held["info"]) if editor else None
+
+
+def need_data(purpose: str) -> tuple[Project, ProjectInfo]:
+    if (found := opened()) is None or found[1].data is None:
         missing(f"{purpose} It needs a table of patients first.", "Go to Data", "data")
-    return project
+    return found
 
 
-@dataclass(frozen=True)
-class Opened:
-    project: Project
-    version: Version
-    study: Study
-
-
-def need_study(purpose: str) -> Opened:
-    project = state.project()
-    if project is None or (project.info().data is None and project.current() is None):
+def need_study(purpose: str) -> Standing:
+    """Gives the version in use, and says at the top of the page what it is."""
+    if (found := opened()) is None or (found[1].data is None and found[1].current is None):
         missing(
             f"{purpose} It needs a trained model: start with a table of patients, or open a model "
             "file from Home.",
             "Go to Data",
             "data",
         )
-    if (version := project.current()) is None:
+    if (now := standing(*found)) is None:
         missing(f"{purpose} It needs a trained model.", "Go to Train", "train")
-    return Opened(project, version, project.study(version))
+    banner.of_results(now)
+    return now
 
 
 def choose_horizon(study: Study) -> int:
     horizons = study.question.horizons
     if len(horizons) < 2:
         return 0
-    order = sorted(range(len(horizons)), key=horizons.__getitem__)
-    return st.radio(
+    chosen = fields.one_of(
         "Horizon",
-        order,
-        order.index(0),
-        lambda i: draw.literal(study.question.span(horizons[i])) + " (primary)" * (i == 0),
+        sorted(horizons),
+        "horizon",
+        lambda horizon: study.question.span(horizon) + " (primary)" * (horizon == horizons[0]),
+        horizons[0],
+        look="radio",
         horizontal=True,
     )
+    return horizons.index(chosen)

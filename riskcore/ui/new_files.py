@@ -1,6 +1,7 @@
 """Uploading new patients for a trained study, and matching their names and levels to the model's."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
@@ -14,16 +15,17 @@ from riskcore.inputs.schema import NO_MAPPING, SAME_UNIT, FileMapping
 from riskcore.inputs.table import Table, apply_schema, expected_columns
 from riskcore.reading.cells import Cells, Column
 from riskcore.reading.files import read_cells
-from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
 from riskcore.reading.words import is_missing, tidy
 from riskcore.study.new_cohort import with_roles
 from riskcore.study.study import Study
 from riskcore.text import number_text, quoted
-from riskcore.ui import draw, state
-from riskcore.ui.navigation import Opened
-from riskcore.ui.reading import layout_form, questions
+from riskcore.ui import actions, draw, fields, opening, state
+from riskcore.ui.reading import Loose, layout_form, open_questions, questions
+from riskcore.ui.state import Bound
 from riskcore.workspace.project import Project
+from riskcore.workspace.recording import identifier_column
+from riskcore.workspace.standing import Standing
 
 _MOST_MATCHES = 60
 _MISSING = "\0missing"
@@ -33,35 +35,34 @@ _TO_MATCH = ("unknown_level", "rare_level", "new_grade", "other_letter", "unread
 
 @dataclass(frozen=True)
 class NewFile:
+    id: str
     name: str
     cells: Cells
     mapping: FileMapping
     table: Table
+    identifier: str | None  # the column that seems to name the patients
 
 
 def upload(
-    opened: Opened, label: str, key: str, required: list[str], optional: list[str]
+    opened: Standing, label: str, key: str, required: list[str], optional: list[str]
 ) -> NewFile | None:
     """Reads a file for the model. What the user matches is kept for the project's later files."""
-    file = st.file_uploader(label, key=state.fresh_key(key))
-    if file is None:
-        state.keep(f"cells:{key}", None)
+    if (file := opening.uploader(label, key)) is None:
+        state.hold(f"cells:{key}", None)
         return None
     study = opened.study
-    mapping = opened.project.info().mapping
-    options = state.kept(file.file_id, ReadOptions())
-    save = partial(state.keep, file.file_id)
+    mapping = opened.info.mapping
+    loose = Loose(file.id)
+    options = loose.options
     expected = expected_columns(study.schema, mapping)
-    asked = (file.file_id, options, expected)
+    asked = (file.id, options, expected)
     try:
-        if (cached := state.kept(f"cells:{key}", cast(Any, None))) is None or cached[0] != asked:
-            state.keep(
-                f"cells:{key}", cached := (asked, read_cells(file.getvalue(), options, expected))
-            )
+        if (cached := state.held(f"cells:{key}", cast(Any, None))) is None or cached[0] != asked:
+            state.hold(f"cells:{key}", cached := (asked, read_cells(file.data, options, expected)))
         table, misfit = _converted(study, cached[1], mapping)
     except InputError as error:
-        draw.say(str(error), "warning")
-        layout_form(options, save, key)
+        actions.warn(error)
+        layout_form(options, loose.apply, file.id)
         _forget_button(opened.project, mapping, key)
         return None
     cells = cached[1]
@@ -87,17 +88,20 @@ def upload(
     _match_levels(opened.project, table, wanted, mapping, key)
     _forget_button(opened.project, mapping, key)
     if study.question.time in optional and study.question.time in table.frame:
-        mapping = replace(mapping, time_unit=_time_unit(study, table, file.file_id))
+        mapping = replace(mapping, time_unit=_time_unit(study, table, file.id))
     step = preparation.follow_up
-    questions(
-        with_roles(study, table, [study.question.date, *(step.needs if step else ())]),
-        options,
-        save,
-        [],
-    )
+    dated = with_roles(study, table, [study.question.date, *(step.needs if step else ())])
+    questions(open_questions(dated), options, loose.apply, key)
     with st.expander("How the file was read"):
-        layout_form(options, save, key, cells)
-    return None if lacking or misfit else NewFile(file.name, cells, mapping, table)
+        layout_form(options, loose.apply, file.id, cells)
+    identifier = None
+    with suppress(InputError):
+        identifier = identifier_column(study, table)
+    return (
+        None
+        if lacking or misfit
+        else NewFile(file.id, file.name, cells, mapping, table, identifier)
+    )
 
 
 def _converted(study: Study, cells: Cells, mapping: FileMapping) -> tuple[Table, str]:
@@ -105,7 +109,9 @@ def _converted(study: Study, cells: Cells, mapping: FileMapping) -> tuple[Table,
     try:
         return apply_schema(study.schema, cells, mapping), ""
     except InputError as error:
-        return apply_schema(study.schema, cells, replace(mapping, levels={})), str(error)
+        return apply_schema(
+            study.schema, cells, replace(mapping, levels={})
+        ), actions.in_page_words(error)
 
 
 def _change(project: Project, change: Callable[[FileMapping], FileMapping]) -> None:
@@ -132,15 +138,8 @@ def _match_columns(
         with st.expander("Match columns", urgent or bool(mapped)), st.container(horizontal=True):
             for name in names[:_MOST_MATCHES]:
                 choices = [*spare, *filter(None, [mapped.get(name)])]
-                tied = state.bound(f"{key}:map:{name}", mapped.get(name), partial(match, name))
-                st.selectbox(
-                    draw.literal(name),
-                    choices,
-                    None,
-                    placeholder="Not in the file",
-                    width=220,
-                    **tied,
-                )
+                tied = Bound(f"{key}:map:{name}", mapped.get(name), partial(match, name))
+                fields.choice(name, choices, tied, blank="Not in the file", width=220)
 
 
 def _values_to_match(table: Table, name: str, asked: bool) -> list[str]:
@@ -168,12 +167,12 @@ def _match_levels(
 ) -> None:
     """Offers the model's levels for each value that is unknown, mapped, or in a column that the user picks."""
     inputs = {name: table.inputs[name] for name in wanted if name in table.inputs}
-    picked = st.session_state.get(f"{key}:recode")
+    picked = state.draft(f"{key}:recode", None)
     found = [
         (name, text)
         for name in inputs
         for text in _values_to_match(
-            table, name, name == picked or bool(mapping.levels_of(table.sources[name]))
+            table, name, name == picked.value or bool(mapping.levels_of(table.sources[name]))
         )
     ]
 
@@ -187,22 +186,19 @@ def _match_levels(
             chosen = {same_word(k): v or _MISSING for k, v in mapping.levels_of(column).items()}
             mapped = chosen.get(same_word(old))
             levels = inputs[name].levels or map(number_text, inputs[name].grades)
-            st.selectbox(
-                draw.literal(f"“{old[:40]}” in {name}"),
+            fields.choice(
+                f"“{old[:40]}” in {name}",
                 list(dict.fromkeys([*levels, _MISSING, *filter(None, [mapped])])),
-                None,
+                Bound(f"{key}:level:{column.name}:{old}", mapped, partial(match, column, old)),
                 lambda level: "(missing)" if level == _MISSING else level,
-                placeholder="Leave as it is",
+                blank="Leave as it is",
                 width=220,
-                **state.bound(
-                    f"{key}:level:{column.name}:{old}", mapped, partial(match, column, old)
-                ),
             )
-        st.selectbox(
+        fields.choice(
             "A column that is coded otherwise",
             [name for name, input in inputs.items() if input.levels or input.grades],
-            None,
-            key=f"{key}:recode",
+            picked,
+            blank="None",
             width=260,
         )
 
@@ -210,11 +206,8 @@ def _match_levels(
 def _forget_button(project: Project, mapping: FileMapping, key: str) -> None:
     if mapping.columns or any(mapping.levels.values()):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(
-                "Forget the mapping",
-                key=f"{key}:forget",
-                on_click=state.guarded(project.remember, NO_MAPPING),
-            )
+            forget = partial(project.remember, NO_MAPPING)
+            actions.button("Forget the mapping", forget, f"{key}:forget")
             draw.say(
                 "This project remembers what you match, and applies it to later files too.", "small"
             )
@@ -225,13 +218,12 @@ def _time_unit(study: Study, table: Table, file_id: str) -> str:
     own = study.schema[name].unit
     stated = next((mark.column_unit for mark in table.marks if mark.input.name == name), "")
     others = [unit for unit in DAYS_IN if unit != own and in_unit(1, unit, own)]
-    chosen = st.selectbox(
+    chosen = fields.choice(
         "Unit of follow-up in this file",
         [SAME_UNIT, *others],
-        None,
+        state.draft(f"unit:{file_id}", None),
         lambda unit: f"Same as the model{f' ({own})' * bool(own)}" if unit == SAME_UNIT else unit,
-        placeholder=f"Assumed: {stated or own or 'as in training'}",
-        key=f"unit:{file_id}",
+        blank=f"Assumed: {stated or own or 'as in training'}",
         width=340,
     )
     return chosen or ""

@@ -1,6 +1,7 @@
 """Ways to start: a file of patients, an example, a model file or an exported project."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
@@ -8,88 +9,92 @@ import streamlit as st
 from riskcore.cohort.examples import EXAMPLES, Example
 from riskcore.errors import InputError
 from riskcore.formats.modelfile import study_from_bytes
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.words import match_names
+from riskcore.reading.archives import own_kind
 from riskcore.report.content import Text
 from riskcore.study.settings import Settings
+from riskcore.study.staleness import as_asked
 from riskcore.study.training import Upload
-from riskcore.ui import draw, navigation, state
-from riskcore.ui.reading import layout_form
-from riskcore.workspace.project import Project
+from riskcore.ui import actions, draw, navigation, state
+from riskcore.ui.reading import Loose, layout_form
 from riskcore.workspace.transfer import import_project
 
+FORMATS = (
+    "CSV or other text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet, with one row a patient."
+)
 
-def _start(upload: Upload, settings: Settings, name: str, project: Project | None) -> None:
-    if project is None:
-        with state.workspace().creating(name) as project:
-            project.set_data(upload, settings)
-    else:
+
+@dataclass(frozen=True)
+class File:
+    id: str
+    name: str
+    data: bytes
+
+
+def uploader(label: str, key: str, help_text: str | None = None) -> File | None:
+    """Takes a file. A model file or an exported project is opened, whichever uploader it lands in."""
+    given = st.file_uploader(label, key=state.fresh_key(key), help=help_text)
+    if given is None:
+        return None
+    file = File(given.file_id, given.name, given.getvalue())
+    if kind := own_kind(file.data):
+        _open_saved(file, kind, key)
+    return None if kind else file
+
+
+def _open_saved(file: File, kind: str, key: str) -> None:
+    try:
+        if kind == "exported project":
+            project = import_project(state.workspace(), file.data)
+        else:
+            study = study_from_bytes(file.data)
+            with state.workspace().creating(PurePath(file.name).stem, as_asked(study)) as project:
+                project.add_version(study, "opened from a model file")
+    except InputError as error:
+        actions.warn(error)
+        return
+    state.discard(key)
+    if state.tab().page != "Home":
+        told = f"“{file.name}” is a riskcore {kind}, so it was opened as a project of its own."
+        state.tell(state.TOP, Text(f"{told} Your other projects are on Home.", "note"))
+    navigation.go_to("performance" if project.current() else "data", project)
+
+
+def _start(upload: Upload, settings: Settings, name: str) -> None:
+    with state.workspace().creating(name) as project:
         project.set_data(upload, settings)
     navigation.go_to("data", project)
 
 
-def upload_patients(project: Project | None, label: str = "Upload a table of patients") -> None:
-    """Takes a file into `project`, or into a new one. One that cannot be read changes nothing."""
-    help_text = "CSV or other text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet, with one row a patient."
-    file = st.file_uploader(label, key=state.fresh_key("patients"), help=help_text)
-    if file is None:
+def new_project(label: str, key: str = "patients") -> None:
+    """Takes a file into a new project. One that cannot be read changes nothing."""
+    if (file := uploader(label, key, FORMATS if key == "patients" else None)) is None:
         return
-    upload = Upload(file.name, file.getvalue())
-    options = state.kept(file.file_id, ReadOptions())
+    loose = Loose(file.id)
+    settings = Settings(loose.options)
     try:
         with st.spinner("Reading the file"):
-            table = Settings(options).table(upload.data)
+            settings.table(file.data)
     except InputError as error:
-        draw.say(str(error), "warning")
-        layout_form(options, lambda changed: state.keep(file.file_id, changed), file.file_id)
+        actions.warn(error)
+        layout_form(loose.options, loose.apply, file.id)
         return
-    settings = Settings(reading=options)
-    if project and (old := project.info().settings).question.outcome in table.frame:
-        settings = replace(
-            old, reading=replace(options, columns=old.reading.columns, missing=old.reading.missing)
-        )
-        asked = old.question
-        names = list(table.frame.columns)
-        present = {
-            part: tuple(n for n in match_names(list(getattr(asked, part)), names) if n in names)
-            for part in ("exclude", "include", "subgroups")
-        }
-        settings = replace(settings, question=replace(asked, **present))  # type: ignore[arg-type]
-    state.discard("patients")
-    _start(upload, settings, PurePath(file.name).stem, project)
+    state.discard(key)
+    _start(Upload(file.name, file.data), settings, PurePath(file.name).stem)
 
 
 def examples() -> None:
     for place, example in zip(st.columns(len(EXAMPLES)), EXAMPLES.values(), strict=True):
         with place.container(border=True, height="stretch"):
             draw.show(Text(example.title, "title"), Text(example.summary, "small"))
-            if st.button(f"Open {example.title[0].lower()}{example.title[1:]}"):
-                _open_example(example)
+            actions.button(
+                f"Open {example.title[0].lower()}{example.title[1:]}",
+                partial(_open_example, example),
+                any_epoch=True,
+            )
 
 
 def _open_example(example: Example) -> None:
     upload = Upload(
         f"{example.title}.csv", example.simulate().to_csv(index=False).encode(), simulated=True
     )
-    _start(upload, Settings(question=example.question), example.title, None)
-
-
-def open_saved() -> None:
-    file = st.file_uploader(
-        "Open a model file (.riskcore) or an exported project (.zip)", key=state.fresh_key("saved")
-    )
-    if file is None:
-        return
-    try:
-        if file.name.lower().endswith(".zip"):
-            project = import_project(state.workspace(), file.getvalue())
-        else:
-            study = study_from_bytes(file.getvalue())
-            with state.workspace().creating(PurePath(file.name).stem) as project:
-                project.change_settings(lambda _: study.settings)
-                project.add_version(study, "opened from a model file")
-    except InputError as error:
-        draw.say(str(error), "warning")
-        return
-    state.discard("saved")
-    navigation.go_to("performance" if project.current() else "data", project)
+    _start(upload, Settings(question=example.question), example.title)

@@ -1,71 +1,85 @@
-"""The what-if form. Its values live in this tab's memory, and never in the address."""
+"""The what-if form. What is typed stays in the server's memory, and never enters the address."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import streamlit as st
 
 from riskcore.charts.models import value_text
+from riskcore.editing import typed
+from riskcore.editing.patient import NOT_MEASURED, OTHER_LEVEL, as_typed, read_form
 from riskcore.errors import InputError
 from riskcore.models.encoding import Category, Encoder
 from riskcore.models.modular.fitting import MODULAR
+from riskcore.report.content import Text
 from riskcore.report.sections.patient import decision_in_words
 from riskcore.report.wording import paragraph
 from riskcore.study.effects import by_influence
-from riskcore.study.study import Study
 from riskcore.study.whatif import Value, values_in_row
 from riskcore.text import number_text
-from riskcore.ui import draw, state
+from riskcore.ui import actions, draw, fields, state
 from riskcore.ui.ledger import CORRECTION
-from riskcore.ui.navigation import Opened
+from riskcore.ui.state import Bound
 from riskcore.workspace.ledger import notes_from_json
 from riskcore.workspace.recording import record_one_patient
+from riskcore.workspace.standing import Standing
 
 _STRONGEST_IN_VIEW = 4
 _ALL_IN_VIEW_UP_TO = 16
-_OTHER = "\0other"
-_NOT_MEASURED = "\0not measured"
-_SPECIAL = {_OTHER: "Another level", _NOT_MEASURED: "Not measured"}
-_OTHER_LEVEL = "(another level)"
+_SPECIAL = {OTHER_LEVEL: "Another level", NOT_MEASURED: "Not measured"}
+_INPUT = "input:"
+
+
+def typed_in() -> dict[str, str]:
+    """The form as it was typed. It belongs to the tab, so it outlives a change of version."""
+    return {
+        name.removeprefix(_INPUT): text
+        for name, text in state.drafts().items()
+        if name.startswith(_INPUT) and text
+    }
+
+
+def _fill(texts: Mapping[str, str]) -> None:
+    emptied = dict.fromkeys(typed_in(), "")
+    state.drafts().update({_INPUT + name: text for name, text in {**emptied, **texts}.items()})
 
 
 @dataclass(frozen=True)
 class PatientForm:
-    opened: Opened
+    opened: Standing
+    ranking: list[str]
+    entered: dict[str, Value]
+    problems: dict[str, str]
 
-    @property
-    def study(self) -> Study:
-        return self.opened.study
+    @classmethod
+    def read(cls, opened: Standing) -> "PatientForm":
+        name = f"ranking:{opened.version.number}"
+        if not state.held(name, list[str]()):
+            state.hold(name, by_influence(opened.study))
+        return cls(opened, state.held(name, []), *read_form(opened.study, typed_in()))
 
-    @property
-    def entered(self) -> dict[str, Value]:
-        return state.kept(f"patient:{self.study.key}", {})
-
-    @property
-    def ranking(self) -> list[str]:
-        name = f"ranking:{self.study.key}"
-        if not state.kept(name, list[str]()):
-            state.keep(name, by_influence(self.study))
-        return state.kept(name, list[str]())
-
-    def _start_from(self, values: dict[str, Value]) -> None:
-        state.keep(f"patient:{self.study.key}", values)
+    def checked(self) -> dict[str, Value]:
+        """The values to act on. There are none while a field cannot be read."""
+        for name, problem in self.problems.items():
+            raise InputError(f"{self.opened.study.label(name)}: {problem}")
+        return self.entered
 
     def show(self) -> None:
+        study = self.opened.study
         self._starting_point()
         draw.say(
-            "An empty field is assumed to be typical. It shows that value, and the usual range.",
+            "An empty field is assumed to be typical, and shows that value. In a file, an empty cell "
+            "means “not measured”, which can give another risk. To say that here, type NA.",
             "small",
         )
         left = list(self.ranking)
         modules = sorted(
-            self.study.model(MODULAR).modules,
+            study.model(MODULAR).modules,
             key=lambda m: min(left.index(c.column) for c in m.conditions),
         )
-        groups = {
-            module.name: {condition.column for condition in module.conditions} for module in modules
-        }
-        for title, columns in groups.items():
-            self._group(title, [name for name in left if name in columns])
+        for module in modules:
+            columns = {condition.column for condition in module.conditions}
+            self._group(module.name, [name for name in left if name in columns])
             left = [name for name in left if name not in columns]
         in_view = len(left) if len(self.ranking) <= _ALL_IN_VIEW_UP_TO else _STRONGEST_IN_VIEW
         self._group("Other predictors", left[:in_view])
@@ -74,29 +88,6 @@ class PatientForm:
         ):
             with fold:
                 self._group("", left[in_view:])
-        unmeasurable = [
-            p.name for p in self.study.description.profile.encoding.predictors if not _has_levels(p)
-        ]
-        if unmeasurable:
-            unmeasured = [name for name in unmeasurable if self.entered.get(name, 0) is None]
-            st.multiselect(
-                "Tests that were not done",
-                unmeasurable,
-                format_func=self.study.label,
-                placeholder="None",
-                help=(
-                    "“Not measured” is treated as a missing value was in training. An input that "
-                    "is merely left empty is assumed to be typical."
-                ),
-                **state.bound(
-                    "unmeasured",
-                    unmeasured,
-                    lambda names: self._start_from(
-                        {n: v for n, v in self.entered.items() if n not in unmeasured}
-                        | dict.fromkeys(names)
-                    ),
-                ),
-            )
 
     def record(self) -> None:
         draw.say(
@@ -104,50 +95,41 @@ class PatientForm:
             "outcome is added on the Monitor page.",
             "small",
         )
-        with st.form("record", border=False):
-            patient = st.text_input("Patient identifier", width=340)
-            correct = st.checkbox(CORRECTION)
-            if st.form_submit_button("Record in the ledger"):
-                try:
-                    entry = record_one_patient(
-                        self.opened.project, self.study, patient, self.entered, correct
-                    )
-                    decision = decision_in_words(
-                        entry["decision"], entry["reason"], self.study.gate.plan.threshold
-                    )
-                    notes = paragraph(notes_from_json(entry["notes"]))
-                    draw.say(
-                        f"Recorded with a risk of {entry['risk']:.1%}. {decision} {notes}", "note"
-                    )
-                except InputError as error:
-                    draw.say(str(error), "warning")
+        patient = fields.text("Patient identifier", state.draft("record:who", ""), width=340)
+        correct = fields.tick(CORRECTION, state.draft("record:correct", False))
+        study = self.opened.study
+
+        def record() -> None:
+            entry = record_one_patient(self.opened.project, study, patient, self.checked(), correct)
+            state.clear("record:who", "record:correct")
+            decision = decision_in_words(
+                entry["decision"], entry["reason"], study.gate.plan.threshold
+            )
+            notes = paragraph(notes_from_json(entry["notes"]))
+            told = f"Recorded “{patient}” with a risk of {entry['risk']:.1%}. {decision} {notes}"
+            state.tell("record", Text(told, "note"))
+
+        actions.button("Record in the ledger", record, "record")
 
     def _starting_point(self) -> None:
-        first, second = st.columns(2, vertical_alignment="bottom")
-        first.button(
-            "Reference patient",
-            on_click=self._start_from,
-            args=({},),
-            help="Clears the form.",
-            width="stretch",
-        )
-        version = self.opened.version
-        if version.held_out is None:
-            return
+        opened = self.opened
 
-        def load(row: int | None) -> None:
-            if row and (patients := self.opened.project.held_out(version)):
-                self._start_from(values_in_row(self.study, patients[0].table, row - 1))
+        def load(text: str) -> None:
+            patients = opened.project.held_out(opened.version)
+            if text.strip() and patients:
+                row = typed.whole_number(text, 1, len(patients[0].table.frame))
+                _fill(as_typed(values_in_row(opened.study, patients[0].table, row - 1)))
+                state.tell("row", Text(f"The form now holds patient {row:,} of the file.", "small"))
 
-        rows = self.study.description.flow[0].count
-        second.number_input(
-            "Or a row of the file",
-            1,
-            rows,
-            None,
-            placeholder=f"1 to {rows:,}",
-            **state.bound("row", None, load),
-        )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            actions.button("Clear the form", lambda: _fill({}), any_epoch=True)
+            if opened.version.held_out:
+                fields.text(
+                    "Or take a patient from the file",
+                    Bound("row", "", load, is_draft=True),
+                    placeholder=f"1 to {opened.study.description.flow[0].count:,}",
+                    width=220,
+                )
 
     def _group(self, title: str, names: list[str]) -> None:
         if names and title:
@@ -155,51 +137,33 @@ class PatientForm:
         if names:
             with st.container(horizontal=True):
                 for name in names:
-                    self._input(self.study.description.profile.encoding[name])
+                    self._input(self.opened.study.description.profile.encoding[name])
+                    if name in self.problems:
+                        draw.say(self.problems[name], "warning", width=190)
 
     def _input(self, predictor: Encoder) -> None:
-        name = predictor.name
-        value = self.entered.get(predictor.name)
-        label = draw.literal(self.study.label(name))
-        key = f"input:{self.study.key}:{name}"
-
-        def save(new: Value) -> None:
-            others = {other: known for other, known in self.entered.items() if other != name}
-            meant = None if new == _NOT_MEASURED else _OTHER_LEVEL if new == _OTHER else new
-            self._start_from(others if new is None else others | {name: meant})
-
-        unmeasured = name in self.entered and value is None
-        if not _has_levels(predictor):
-            assert not isinstance(predictor, Category)
+        label = self.opened.study.label(predictor.name)
+        bound = state.draft(_INPUT + predictor.name, "")
+        if not (isinstance(predictor, Category) or predictor.is_flag):
             typical, low, high = map(
                 _short, (predictor.typical, predictor.knots[0], predictor.knots[-1])
             )
-            st.number_input(
-                label,
-                value=None,
-                step=1.0 if predictor.knots[-1] > 20 else 0.1,
-                format="%g",
-                placeholder="Not measured" if unmeasured else f"{typical} ({low} to {high})",
-                width=190,
-                **state.bound(key, value, save),
-            )
+            fields.text(label, bound, placeholder=f"{typical} ({low} to {high})", width=190)
             return
-        options: list[Value] = (
-            [*predictor.levels, _OTHER]
+        levels = (
+            [*predictor.levels, OTHER_LEVEL]
             if isinstance(predictor, Category)
-            else list(predictor.knots)
+            else list(map(number_text, predictor.knots))
         )
-        shown = (
-            _NOT_MEASURED if unmeasured else value if value is None or value in options else _OTHER
-        )
-        st.selectbox(
+        # A value from the file, or from another version, is shown even if it is none of these.
+        options = list(dict.fromkeys([*levels, NOT_MEASURED, *filter(None, [bound.value])]))
+        fields.choice(
             label,
-            [*options, _NOT_MEASURED],
-            None,
-            lambda option: _SPECIAL.get(option) or value_text(option),
-            placeholder=f"Assumed: {value_text(predictor.typical)}",
+            options,
+            bound,
+            lambda option: _SPECIAL.get(option, option),
+            blank=f"Assumed: {value_text(predictor.typical)}",
             width=190,
-            **state.bound(key, shown, save),
         )
 
 
@@ -210,7 +174,3 @@ def _short(value: float) -> str:
     ('1.01', '0.2', '2014', '138')
     """
     return number_text(round(value)) if abs(value) >= 100 else number_text(value, 3)
-
-
-def _has_levels(predictor: Encoder) -> bool:
-    return isinstance(predictor, Category) or predictor.is_flag

@@ -1,34 +1,43 @@
-"""Widgets for listing and managing projects."""
+"""Listing and managing projects, and their versions."""
+
+import re
+from functools import partial
 
 import streamlit as st
 
+from riskcore.errors import InputError
 from riskcore.report.content import Listing, Text
-from riskcore.ui import draw, navigation, state
+from riskcore.report.sections.standing import question_of, version_in_words, when
+from riskcore.text import quoted
+from riskcore.ui import actions, downloads, draw, fields, navigation, state
 from riskcore.ui.deployment import Deployment
-from riskcore.workspace.project import Project, ProjectInfo
-from riskcore.workspace.transfer import export_project
+from riskcore.ui.state import Bound
+from riskcore.workspace.project import Project, ProjectInfo, Version
+from riskcore.workspace.transfer import export_project, exported_uploads
 
 _RECENT = 6
 
 
-def _when(moment: str) -> str:
-    return f"{moment[:10]} {moment[11:16]} UTC"
-
-
 def project_list(projects: list[ProjectInfo]) -> None:
+    def open_(info: ProjectInfo) -> None:
+        navigation.go_to(
+            "performance" if info.current else "data", state.workspace().project(info.id)
+        )
+
     def entries(infos: list[ProjectInfo]) -> None:
         for info in infos:
             with st.container(horizontal=True, vertical_alignment="center"):
-                if st.button(
-                    draw.literal(info.name), key=f"open-{info.id}", icon=":material/folder_open:"
-                ):
-                    navigation.go_to(
-                        "performance" if info.current else "data",
-                        state.workspace().project(info.id),
-                    )
+                actions.button(
+                    draw.literal(info.name),
+                    partial(open_, info),
+                    f"open-{info.id}",
+                    any_epoch=True,
+                    icon=":material/folder_open:",
+                )
                 draw.say(
-                    f"{f'Model version {info.current}' if info.current else 'No model yet'} · "
-                    f"changed {_when(info.updated)}",
+                    f"Set to predict {question_of(info.settings)} · "
+                    f"{f'model version {info.current}' if info.current else 'no model yet'} · "
+                    f"changed {when(info.updated)}",
                     "small",
                 )
 
@@ -38,53 +47,81 @@ def project_list(projects: list[ProjectInfo]) -> None:
             entries(projects[_RECENT:])
 
 
-def manage(project: Project) -> None:
-    info = project.info()
-    st.text_input("Project name", **state.bound("name", info.name, project.rename))
+def manage(project: Project, info: ProjectInfo) -> None:
+    fields.text("Project name", Bound("name", info.name, project.rename))
     if Deployment.current().sign_in:
-        shared = project.shared_with()
-        st.multiselect(
-            "Shared with",
-            shared,
-            accept_new_options=True,
-            placeholder="Type an e-mail address",
-            **state.bound("shared", shared, project.share),
+        _sharing(project)
+    _export(project, info)
+    with st.popover("Delete the project"):
+        draw.say(
+            "This removes its patients, models and ledger from this computer. It cannot be undone."
         )
-    with st.container(horizontal=True):
-        draw.download(
-            project,
-            "Export the project, with its patients",
-            "riskcore-project.zip",
-            lambda: export_project(project),
-        )
-        with st.popover("Delete the project"):
-            draw.say(
-                "This removes its patients, models and ledger from this computer. It cannot be undone."
-            )
-            st.button("Delete for good", type="primary", on_click=state.guarded(_delete, project))
+        actions.button("Delete for good", partial(_delete, project), type="primary")
     trail = [
-        [_when(at), user or "this computer's user", action]
+        [when(at), user or "this computer's user", action]
         for at, user, action in project.audit_trail()[:200]
     ]
     draw.show(Listing("Audit trail", ["When", "Who", "What"], trail))
 
 
+def _sharing(project: Project) -> None:
+    def share() -> None:
+        if not re.fullmatch(r"[^\s@,;]+@[^\s@,;]+", address.strip()):
+            raise InputError("Type one e-mail address.")
+        project.share([*project.shared_with(), address])
+        state.clear("share")
+
+    def stop_sharing(user: str) -> None:
+        project.share([other for other in project.shared_with() if other != user])
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        address = fields.text(
+            "Share with", state.draft("share", ""), placeholder="An e-mail address"
+        )
+        actions.button("Share", share, place="sharing")
+    for user in project.shared_with():
+        label = f"Stop sharing with {draw.literal(user)}"
+        actions.button(label, partial(stop_sharing, user), place="sharing")
+    actions.answer("sharing")
+
+
+def _export(project: Project, info: ProjectInfo) -> None:
+    replaced = [name for digest, name, _ in exported_uploads(project) if digest != info.data]
+    draw.say(
+        "An export holds the file of patients, the settings, every version and the ledger. It also "
+        f"holds the replaced files that versions were trained on: {quoted(replaced) or 'there are none'}. "
+        "It leaves out the audit trail, the history of changes and who the project is shared with.",
+        "warning" if replaced else "small",
+    )
+    downloads.button(
+        project,
+        "Export the project, with its patients",
+        "riskcore-project.zip",
+        partial(export_project, project),
+    )
+
+
 def _delete(project: Project) -> None:
     state.workspace().delete(project.id)
+    state.forget_drafts(project.id)
+    state.tell(state.TOP, Text("The project was deleted.", "note"))
     state.open_project(None)
-    state.tell(Text("The project was deleted.", "note"))
 
 
-def version_picker(project: Project) -> None:
-    versions = {version.number: version for version in reversed(project.versions())}
+def version_picker(project: Project, info: ProjectInfo) -> None:
+    def words(version: Version) -> str:
+        try:
+            return version_in_words(version, project.study(version))
+        except InputError:
+            return f"Version {version.number}: its file is damaged"
+
+    versions = project.versions()[::-1]
     if len(versions) > 1:
-        st.selectbox(
+        current = next(version for version in versions if version.number == info.current)
+        fields.choice(
             "Model version in use",
-            list(versions),
-            format_func=lambda n: (
-                f"Version {n}: {versions[n].label}, {_when(versions[n].created)}, fingerprint "
-                f"{versions[n].key}"
-            ),
+            versions,
+            Bound("version", current, project.use),
+            words,
             help="Every version is kept. Each has its own gate.",
-            **state.bound("version", project.info().current, lambda n: project.use(versions[n])),
         )

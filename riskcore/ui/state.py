@@ -1,29 +1,65 @@
 """The one owner of session state. Whatever must outlive a tab is in the workspace instead."""
 
+import secrets
+from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
+from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.report.content import Block, Text
 from riskcore.ui.deployment import Deployment
 from riskcore.workspace.catalogue import NoSuchProject
+from riskcore.workspace.editor import Editor
 from riskcore.workspace.project import Project
 from riskcore.workspace.workspace import Workspace
 
 Value = TypeVar("Value")
+Drafts = dict[str | None, dict[str, Any]]  # for each project
 
-_PROJECT = "_project"
-_MESSAGES = "_messages"
-_KEPT = "_kept"
-_RUN = "_run"
-_DRAWN = "_drawn"
-_UNSET = object()
+TOP = "top"  # the place for an answer whose control is gone
+_MOST_TABS = 500
+_DRAFTS: OrderedDict[tuple[str | None, str], Drafts] = OrderedDict()
 
 
-def begin_run() -> None:
-    st.session_state[_RUN] = st.session_state.get(_RUN, 0) + 1
+@dataclass
+class Tab:
+    token: str = field(default_factory=lambda: secrets.token_hex(16))
+    earlier: str | None = None  # the token that this tab had before a reload
+    page: str = ""
+    runs: int = 0  # that were drawn to the end
+    project: str | None = None
+    editor: Editor | None = None
+    pulse: Any = None  # of the project, as it was last drawn
+    epoch: int = 0  # counts the changes that were made elsewhere
+    confirming: bool = False  # while the user's "anyway" is being carried out
+    drafts: Drafts = field(default_factory=dict)
+    held: dict[str, Any] = field(default_factory=dict)  # until the tab leaves the project
+    fields: dict[str, Any] = field(default_factory=dict)
+    presses: dict[str, tuple[int, int]] = field(default_factory=dict)
+    carried_out: dict[str, int] = field(default_factory=dict)  # how often, for each button
+    unconfirmed: tuple[str, InputError] | None = None  # a button, and why it asks again
+    answers: dict[str, list[Block]] = field(default_factory=dict)
+    unshown: set[str] = field(default_factory=set)
+
+
+# Streamlit may break a run off wherever session state is touched, which must not happen half-way
+# through a change. So a run touches it once, and then works on this.
+_TAB: ContextVar[Tab] = ContextVar("tab")
+
+
+def attach() -> Tab:
+    """Starts a run of the app or of a fragment."""
+    _TAB.set(st.session_state.setdefault("tab", Tab()))
+    return tab()
+
+
+def tab() -> Tab:
+    return _TAB.get()
 
 
 def signed_in_as() -> str | None:
@@ -48,81 +84,116 @@ def workspace() -> Workspace:
 
 def project() -> Project | None:
     """This tab's project. Its identifier is kept in the address, so that a refresh finds it again."""
-    identifier = st.query_params.get("project") or st.session_state.get(_PROJECT)
+    identifier = st.query_params.get("project") or tab().project
     if not identifier:
         return None
     try:
         found = workspace().project(identifier)
     except NoSuchProject as error:
+        tell(TOP, Text(str(error), "warning"))
         open_project(None)
-        tell(Text(str(error), "warning"))
         return None
     open_project(found.id)
     return found
 
 
 def open_project(identifier: str | None) -> None:
-    if st.session_state.get(_PROJECT) != identifier:
-        st.session_state[_PROJECT] = identifier
-        st.session_state[_KEPT] = {}
+    this = tab()
+    if this.project != identifier:
+        this.project = identifier
+        this.editor = this.pulse = None
+        this.held = {}
+        this.fields = {}
     if identifier is None:
         st.query_params.pop("project", None)
     elif st.query_params.get("project") != identifier:
         st.query_params["project"] = identifier
 
 
-def kept(name: str, default: Value) -> Value:
-    """A value that lasts across pages, for as long as this tab stays on this project."""
-    value: Value = st.session_state.setdefault(_KEPT, {}).setdefault(name, default)
+def editor() -> Editor:
+    found = tab().editor
+    assert found is not None
+    return found
+
+
+def edit(change: Edit) -> None:
+    editor().apply(change, tab().confirming)
+
+
+@dataclass(frozen=True)
+class Bound(Generic[Value]):
+    """What a field shows, and what is done with a new value. `save` refuses with an `InputError`."""
+
+    name: str
+    value: Value
+    save: Callable[[Any], object]
+    is_draft: bool = False
+
+
+def setting(name: str, value: Value, make: Callable[[Any], Edit]) -> Bound[Value]:
+    return Bound(name, value, lambda new: edit(make(new)))
+
+
+def drafts() -> dict[str, Any]:
+    """What was entered in this tab and is no setting. It outlives a reload, in the server's memory."""
+    return tab().drafts.setdefault(tab().project, {})
+
+
+def draft(name: str, default: Value) -> Bound[Value]:
+    value: Value = drafts().get(name, default)
+    return Bound(name, value, lambda new: drafts().update({name: new}), is_draft=True)
+
+
+def clear(*names: str) -> None:
+    for name in names:
+        drafts().pop(name, None)
+
+
+def keep_drafts(earlier: str | None) -> None:
+    """Lets the tab find its drafts after a reload, and takes over those of its `earlier` token."""
+    this = tab()
+    user = signed_in_as()
+    if earlier and earlier != this.earlier:
+        this.earlier = earlier
+        for identifier, old in list(_DRAFTS.get((user, earlier), {}).items()):
+            this.drafts[identifier] = old | this.drafts.get(identifier, {})
+    _DRAFTS.pop((user, this.token), None)
+    _DRAFTS[user, this.token] = this.drafts
+    if len(_DRAFTS) > _MOST_TABS:
+        _DRAFTS.popitem(last=False)
+
+
+def forget_drafts(identifier: str) -> None:
+    for each in list(_DRAFTS.values()):
+        each.pop(identifier, None)
+
+
+def held(name: str, default: Value) -> Value:
+    value: Value = tab().held.setdefault(name, default)
     return value
 
 
-def keep(name: str, value: object) -> None:
-    st.session_state.setdefault(_KEPT, {})[name] = value
+def hold(name: str, value: object) -> None:
+    tab().held[name] = value
 
 
-def tell(*blocks: Block) -> None:
-    """Shows these at the top of the next page that is drawn."""
-    st.session_state.setdefault(_MESSAGES, []).extend(blocks)
+def tell(place: str, *blocks: Block) -> None:
+    """Shows these beside the control named `place`, until the user does something else."""
+    tab().answers[place] = list(blocks)
+    tab().unshown.add(place)
 
 
-def messages() -> list[Block]:
-    told: list[Block] = st.session_state.pop(_MESSAGES, [])
-    return told
-
-
-def guarded(action: Callable[..., object], *args: Any) -> Callable[[], None]:
-    """Makes a widget's callback, whose refusal becomes a message."""
-
-    def run() -> None:
-        try:
-            action(*args)
-        except InputError as error:
-            tell(Text(str(error), "warning"))
-
-    return run
-
-
-def bound(name: str, value: object, save: Callable[[Any], object]) -> dict[str, Any]:
-    """Arguments for a widget that shows a stored value, and calls `save` with a new one."""
-    key = f"{name}@{st.session_state.get(_PROJECT)}"
-    drawn = st.session_state.setdefault(_DRAWN, {})
-    run = st.session_state.get(_RUN, 0)
-    # The browser forgets a widget that a run left out, even where the server remembers its value.
-    if st.session_state.get(key, _UNSET) != value or drawn.get(key, -2) < run - 1:
-        st.session_state[key] = value
-    drawn[key] = run
-    return {"key": key, "on_change": guarded(lambda: save(st.session_state[key]))}
+def drop_answers() -> None:
+    """Drops the answers that have been seen."""
+    this = tab()
+    this.unconfirmed = None
+    this.answers = {place: told for place, told in this.answers.items() if place in this.unshown}
 
 
 def fresh_key(name: str) -> str:
     """Makes an uploader's key. After `discard`, the next one starts empty and the file is let go."""
-    return f"{name}-{st.session_state.get(f'_{name}', 0)}"
+    return f"{name}-{held(f'uploader:{name}', secrets.token_hex(4))}"
 
 
 def discard(name: str) -> None:
-    st.session_state[f"_{name}"] = st.session_state.get(f"_{name}", 0) + 1
-
-
-def value_of(key: str) -> Any:
-    return st.session_state.get(key)
+    tab().held.pop(f"uploader:{name}", None)

@@ -7,6 +7,8 @@ from pathlib import Path
 from riskcore.cohort.cohort import Cohort
 from riskcore.formats.modelfile import held_out_from_bytes, study_from_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
+from riskcore.inputs.doubts import Doubt, find_doubts
+from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
 from riskcore.reading.files import load
@@ -17,7 +19,15 @@ from riskcore.study.training import held_out_patients
 
 
 def table(path: Path, settings: Settings) -> Table:
-    return _table(path, settings_to_json(Settings(reading=settings.column_choices)))
+    return _table(path, _of_table(settings))
+
+
+def doubts(path: Path, settings: Settings) -> list[Doubt]:
+    return _doubts(path, _of_table(settings))
+
+
+def outlines(path: Path, settings: Settings) -> Outlines:
+    return _outlines(path, _of_table(settings))
 
 
 def cohort(path: Path, settings: Settings) -> Cohort:
@@ -28,6 +38,10 @@ def description(path: Path, settings: Settings) -> Description:
     return _description(path, _of_cohort(settings), settings.learn_missing)
 
 
+def _of_table(settings: Settings) -> str:
+    return settings_to_json(Settings(reading=settings.column_choices))
+
+
 def _of_cohort(settings: Settings) -> str:
     return settings_to_json(Settings(settings.reading, settings.preparation, settings.question))
 
@@ -35,6 +49,17 @@ def _of_cohort(settings: Settings) -> str:
 @lru_cache(4)
 def _table(path: Path, settings: str) -> Table:
     return settings_from_json(settings).table(load(path))
+
+
+@lru_cache(4)
+def _doubts(path: Path, settings: str) -> list[Doubt]:
+    read = _table(path, settings)
+    return find_doubts(read, settings_from_json(settings).reading, read.inputs)
+
+
+@lru_cache(4)
+def _outlines(path: Path, settings: str) -> Outlines:
+    return Outlines()
 
 
 @lru_cache(4)
@@ -60,5 +85,5 @@ def patients(model: Path, data: Path, held_out: Path) -> tuple[Cohort, Risks]:
 
 
 def forget() -> None:
-    for cached in (_table, _cohort, _description, study, patients):
+    for cached in (_table, _doubts, _outlines, _cohort, _description, study, patients):
         cached.cache_clear()

@@ -10,10 +10,10 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.editing.edit import Edit, NeedsConfirming, checked
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
+from riskcore.models.registry import MODELS
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import FROM_THE_LEDGER, as_asked
 from riskcore.study.training import Upload, with_chosen
-from riskcore.models.registry import MODELS
 from riskcore.workspace import cache
 from riskcore.workspace.project import Project, Version
 from riskcore.workspace.revisions import Revisions, Step

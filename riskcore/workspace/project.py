@@ -15,6 +15,8 @@ from riskcore.formats.settings import (
     settings_from_json,
 )
 from riskcore.formats.writing import now, store
+from riskcore.inputs.doubts import Doubt
+from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
@@ -163,6 +165,12 @@ class Project:
 
     def table(self, digest: str, settings: Settings) -> Table:
         return cache.table(self.path(digest), settings)
+
+    def doubts(self, digest: str, settings: Settings) -> list[Doubt]:
+        return cache.doubts(self.path(digest), settings)
+
+    def outlines(self, digest: str, settings: Settings) -> Outlines:
+        return cache.outlines(self.path(digest), settings)
 
     def cohort(self, digest: str, settings: Settings) -> Cohort:
         return cache.cohort(self.path(digest), settings)

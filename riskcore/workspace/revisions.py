@@ -39,7 +39,9 @@ class Revisions:
 
     def steps(self) -> list[Step]:
         """Lists the edits that can be undone or redone, the oldest first."""
-        query = "SELECT number, at, user, label, undone FROM revisions WHERE project = :id ORDER BY 1"
+        query = (
+            "SELECT number, at, user, label, undone FROM revisions WHERE project = :id ORDER BY 1"
+        )
         return [Step(*row) for row in self._run(query)][1:]
 
     def add(self, user: str | None, label: str, data: str | None, settings: Settings) -> int:

@@ -32,6 +32,7 @@ class Run:
     label: str
     settings: Settings
     data: str
+    file_name: str
     state: State
     progress: float
     message: str
@@ -68,6 +69,8 @@ class Runs:
             if (row := database.execute(query, (self.project.id,)).fetchone()) is None:
                 return None
             living = _living(database)
+            query = "SELECT name FROM uploads WHERE project = ? AND digest = ?"
+            (file_name,) = database.execute(query, (self.project.id, row["data"])).fetchone()
         state = row["state"]
         message = row["message"]
         if state in ("queued", "running") and all(other["id"] != row["id"] for other in living):
@@ -80,12 +83,17 @@ class Runs:
             row["label"],
             settings,
             row["data"],
+            file_name,
             state,
             row["progress"],
             message,
             place,
             sum(other["id"] < row["id"] for other in living) >= AT_ONCE,
         )
+
+    def is_training(self) -> bool:
+        with self.project.open() as database:
+            return any(row["project"] == self.project.id for row in _living(database))
 
     def enqueue(self, data: str | Upload, settings: Settings, label: str) -> int:
         """Queues a run, which is this process's until it is handed over."""

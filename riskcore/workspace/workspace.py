@@ -67,7 +67,13 @@ class Workspace:
                 for n in (stem, *(f"{stem} ({i})" for i in range(2, len(taken) + 3)))
                 if n not in taken
             )
-            values = (identifier, name, catalogue.user, now(), settings_to_json(settings or Settings()))
+            values = (
+                identifier,
+                name,
+                catalogue.user,
+                now(),
+                settings_to_json(settings or Settings()),
+            )
             database.execute(
                 "INSERT INTO projects (id, name, owner, updated, settings) VALUES (?, ?, ?, ?, ?)",
                 values,

@@ -141,12 +141,29 @@ class Tab:
         return self.main.locator("input, textarea").and_(self.page.get_by_label(label)).first
 
     def choose(self, label, option):
-        self.field(label).click()
-        self.field(label).fill(option)
-        self.page.get_by_role("option", name=option, exact=True).or_(
-            self.page.get_by_role("option", name=f"Add: {option}")
-        ).first.click()
+        field = self.field(label)
+        field.click()
+        if field.is_editable():
+            field.fill(option)
+        self.page.get_by_role("option", name=option, exact=True).first.click()
         self.page.evaluate("document.activeElement.blur()")
+        self.settle()
+
+    def step(self, name):
+        self.main.get_by_test_id("stButtonGroup").get_by_text(name).click()
+        self.settle()
+
+    def cell(self, part, column):
+        return self.main.get_by_label(f"{part} of {column}", exact=True)
+
+    def edit(self, part, column, value):
+        """Changes a cell of the table of columns."""
+        cell = self.cell(part, column)
+        if part in ("Kind", "Role"):
+            cell.select_option(label=value)
+        else:
+            cell.fill(value)
+            cell.press("Tab")
         self.settle()
 
     def type(self, label, text):

@@ -132,7 +132,12 @@ def referrals(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
         )
         # Sizes stay out when hiding, because the subgroup tables may be hiding them.
         rows += [
-            [study.labels(column), p.part, *unless(bool(hiding), p.patients), *unless(h, percent(p.share))]
+            [
+                study.labels(column),
+                p.part,
+                *unless(bool(hiding), p.patients),
+                *unless(h, percent(p.share)),
+            ]
             for p, h in zip(parts, hidden, strict=True)
         ]
     return (
@@ -216,7 +221,10 @@ def monitoring_charts(study: Study, result: Monitoring) -> list[Block]:
             charts.oe_chart(result.status.oe_ratio),
         ]
     if result.shifts:
-        blocks += [charts.shift_chart(result.shift_over_time), shifts_table(study, result.shifts, 8)]
+        blocks += [
+            charts.shift_chart(result.shift_over_time),
+            shifts_table(study, result.shifts, 8),
+        ]
     return blocks
 
 

@@ -61,7 +61,8 @@ def conclusion(study: Study) -> Text:
 def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
     """Lists each module's rule and, with `outputs`, whether it is on for one patient."""
     rows = [
-        [function.module.name, rule_of(study, function)] for function in study.model(MODULAR).functions
+        [function.module.name, rule_of(study, function)]
+        for function in study.model(MODULAR).functions
     ]
     if outputs is None:
         return Listing("Modules", ["Module", "It is on when"], rows, MISSING_RULE)

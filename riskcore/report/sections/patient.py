@@ -11,7 +11,16 @@ from riskcore.charts.models import contributions_chart, horizons_chart, icon_arr
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.content import Block, Items, Listing, Text, in_people, percent, sentence, with_interval
+from riskcore.report.content import (
+    Block,
+    Items,
+    Listing,
+    Text,
+    in_people,
+    percent,
+    sentence,
+    with_interval,
+)
 from riskcore.report.sections.modular import row_order
 from riskcore.report.sections.tree import leaf_name
 from riskcore.report.wording import REASONS, paragraph, worded
@@ -193,7 +202,9 @@ def scored(scores: Scores) -> Text:
     )
 
 
-def scored_patients(study: Study, scores: Scores, identifier: str | None, most: int) -> pd.DataFrame:
+def scored_patients(
+    study: Study, scores: Scores, identifier: str | None, most: int
+) -> pd.DataFrame:
     """Lists those with inputs to check, then the highest risks. It is for the screen alone."""
     risks = scores.risks[study.chosen]
     rows = np.lexsort((-risks[:, 0], scores.reason != "check_input"))[:most]
@@ -203,7 +214,9 @@ def scored_patients(study: Study, scores: Scores, identifier: str | None, most: 
     if identifier:
         columns["Patient"] = scores.table.texts(identifier).to_numpy()[rows]
     for index, horizon in enumerate(question.axis):
-        columns[f"Risk by {question.span(horizon)}" if horizon else "Risk"] = 100 * risks[rows, index]
+        columns[f"Risk by {question.span(horizon)}" if horizon else "Risk"] = (
+            100 * risks[rows, index]
+        )
     columns["Decision"] = [sentence(each.replace("_", " ")) for each in scores.decision[rows]]
     columns["Reason"] = [
         paragraph(map(study.labels.notice, scores.notes.get(row, ())))

@@ -6,11 +6,14 @@ from itertools import combinations
 
 from riskcore.charts import performance as charts
 from riskcore.charts.chart import Axis
+from riskcore.cohort.cohort import Cohort
+from riskcore.models.protocol import Risks
 from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Heading, Items, Listing, Text, percent
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
 from riskcore.report.sections.cohort import flow_table
 from riskcore.report.wording import all_worded, paragraph
+from riskcore.study.crossvalidation import by_subgroup, repeats_of
 from riskcore.study.study import External, Study
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.performance import Performance, ScoreComparison
@@ -187,6 +190,30 @@ def breakdown_table(
     )
 
 
+def subgroups(
+    study: Study, patients: tuple[Cohort, Risks] | None, horizon: int, another: str | None
+) -> list[Block]:
+    """Gives one table a column. Those of the primary horizon that the report has are the report's."""
+    stored = {each.column: each for each in study.validation.subgroups}
+    if patients is None:
+        lack = "This version has no training patients, so it has subgroups at the primary horizon only."
+        return [
+            Items([lack] * (horizon > 0), "warning"),
+            *(breakdown_table(study, each) for each in stored.values()),
+        ]
+    partial = len(repeats_of(patients[1], study.chosen)) < study.validation.repeats
+    blocks: list[Block] = []
+    for column in dict.fromkeys([*filter(None, [another]), *stored]):
+        if column in stored and not horizon:
+            blocks.append(breakdown_table(study, stored[column]))
+            continue
+        found = by_subgroup(*patients, column, study.performance.threshold, horizon)
+        table = breakdown_table(study, found)
+        note = " From the first repeat alone, which is all that this version kept." * partial
+        blocks.append(replace(table, note=table.note + note))
+    return blocks
+
+
 def _at_primary(study: Study) -> str:
     question = study.question
     return f" At {question.span(question.axis[0])}." * (len(question.horizons) > 1)
@@ -244,7 +271,8 @@ def further_checks(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]
             if any(hiding.groups([later.patients], [later.events]))
             else f": {later.patients:,}, of whom {later.events:,} had the event"
         )
-        note = f"Trained on about the first 70% by “{study.labels(str(study.question.date))}”, and tested on the rest{counts}."
+        date = study.labels(str(study.question.date))
+        note = f"Trained on about the first 70% by “{date}”, and tested on the rest{counts}."
         note += _at_primary(study)
         blocks.append(measures_table(later, "On the later patients", note, HEADLINE))
     if blind := validation.without_missingness:

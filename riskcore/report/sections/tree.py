@@ -81,7 +81,9 @@ def diagram(
         who = "All patients"
         if node.condition:
             who = describe(
-                study.labels.condition(node.condition), node.met, study.description.has_gaps(node.condition.column)
+                study.labels.condition(node.condition),
+                node.met,
+                study.description.has_gaps(node.condition.column),
             )
         if index and index in tree.leaves:
             who = f"{leaf_name(study, horizon, index)}: {who}"

@@ -1,0 +1,58 @@
+"""The what-if form's texts, as values. A number is read as the same cell of a file would be."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pyarrow as pa
+
+from riskcore.editing.typed import refuse_if_ambiguous
+from riskcore.errors import InputError
+from riskcore.inputs.conversion import CellReader
+from riskcore.inputs.levels import Levels
+from riskcore.inputs.marks import UNRELIABLE
+from riskcore.inputs.schema import Input
+from riskcore.reading.cells import Column
+from riskcore.reading.words import key, tidy
+from riskcore.study.study import Study
+from riskcore.study.whatif import Value
+from riskcore.text import number_text
+
+NOT_MEASURED = "NA"
+OTHER_LEVEL = "(another level)"
+
+
+def read_form(study: Study, texts: Mapping[str, str]) -> tuple[dict[str, Value], dict[str, str]]:
+    """Gives the values of the study's predictors that were entered, and why any cannot be read."""
+    entered: dict[str, Value] = {}
+    problems = {}
+    for name, text in texts.items():
+        if name in study.scorer.predictors and tidy(text):
+            try:
+                entered[name] = _value(study.schema[name], tidy(text))
+            except InputError as error:
+                problems[name] = str(error)
+    return entered, problems
+
+
+def _value(input: Input, text: str) -> Value:
+    if text == NOT_MEASURED:
+        return None
+    if input.kind != "number":  # it may have been chosen under a version with other labels
+        return Levels(input.levels, {**input.merge, **input.codes}).find(text) or text
+    if key(text) == "not measured":
+        return None
+    refuse_if_ambiguous(text)
+    plain = replace(input, missing=(), blank_as=None, merge={})
+    column = Column(pa.chunked_array([], pa.string()), input.name)
+    value, codes = CellReader(plain, column, decimal=".").read(text)
+    if UNRELIABLE.intersection(codes):
+        unit = f" in {input.unit}" * bool(input.unit)
+        raise InputError(f"“{text}” is not a number{unit}. Type one, or NA if it was not measured.")
+    return value if isinstance(value, float) else None
+
+
+def as_typed(values: Mapping[str, Value]) -> dict[str, str]:
+    return {
+        name: number_text(value, 15) if isinstance(value, float) else value or NOT_MEASURED
+        for name, value in values.items()
+    }

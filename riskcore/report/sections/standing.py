@@ -1,0 +1,77 @@
+"""What a version is, and why it may not be relied on."""
+
+from dataclasses import dataclass
+
+from riskcore.cohort.question import Question
+from riskcore.inputs.labels import Labels
+from riskcore.models.registry import MODELS
+from riskcore.study.settings import Settings
+from riskcore.study.study import Study
+from riskcore.text import counted
+from riskcore.workspace.project import ProjectInfo, Version
+from riskcore.workspace.standing import Standing
+
+
+@dataclass(frozen=True)
+class Caution:
+    state: str
+    text: str
+    remedy: str
+    page: str
+
+
+def when(moment: str) -> str:
+    return f"{moment[:10]} {moment[11:16]} UTC"
+
+
+def _predicting(question: Question) -> str:
+    return question.describe(question.axis[0]) if question.is_complete else "nothing yet"
+
+
+def question_of(settings: Settings) -> str:
+    return _predicting(settings.question.labelled(Labels.of({}, settings.reading)))
+
+
+def asked(info: ProjectInfo) -> str:
+    return f"Set to predict {question_of(info.settings)}, from {info.file_name}."
+
+
+def _summary(study: Study) -> str:
+    return f"{_predicting(study.question)}, from {study.provenance.file_name}"
+
+
+def version_in_words(version: Version, study: Study) -> str:
+    return f"Version {version.number}: {_summary(study)} ({version.label}, {when(version.created)})"
+
+
+def identity(now: Standing) -> str:
+    study = now.study
+    return (
+        f"Version {now.version.number} ({now.version.label}) predicts {_summary(study)} "
+        f"({counted(study.description.patients, 'patient')}). "
+        f"Decisions come from {MODELS[study.chosen].in_a_sentence}."
+    )
+
+
+def in_brief(now: Standing) -> str:
+    states = " and ".join(each.state for each in warnings(now)) or "up to date"
+    return f"Version {now.version.number}, which predicts {_summary(now.study)}, is {states}."
+
+
+def warnings(now: Standing) -> list[Caution]:
+    found = []
+    if now.changes:
+        text = f"Out of date. Changed since this version was trained: {', '.join(now.changes)}."
+        if {"the question", "the file"} & set(now.changes):
+            text += f" The project is now s{asked(now.info)[1:]}"
+        found.append(Caution("out of date", text, "Update on Train", "train"))
+    if now.ledger_problem:
+        text = "No decisions. The ledger cannot be read, so nobody can tell whether the model is paused."
+        found.append(Caution("without its ledger", text, "See Monitor", "monitor"))
+    if now.is_paused:
+        text = "Paused. Recent errors are above the target, so every patient is referred."
+        found.append(Caution("paused", text, "See Monitor", "monitor"))
+    if not now.study.gate.plan.approved:
+        text = "Not approved. The model did not clearly beat simple rules, so every patient is referred."
+        found.append(Caution("not approved", text, "See Gate", "gate"))
+    return found

@@ -1,0 +1,87 @@
+"""The top of a page: what it shows, whether that can be relied on, and the way to mend it."""
+
+from functools import partial
+
+import streamlit as st
+
+from riskcore.errors import InputError
+from riskcore.report.content import Listing
+from riskcore.report.sections import standing as sections
+from riskcore.ui import actions, draw, state
+from riskcore.workspace.project import Project, ProjectInfo
+from riskcore.workspace.standing import Pulse, Standing, standing
+
+
+def link(label: str, page: str) -> None:
+    st.page_link(
+        f"pages/{page}.py",
+        label=f"**{label}**",
+        icon=":material/arrow_forward:",
+        query_params={"project": state.tab().project or ""},
+    )
+
+
+def news(before: Pulse, now: Pulse) -> str:
+    if before.version != now.version and before.training and not now.training:
+        return f"Training has finished. Version {now.version} is now in use."
+    if before.version != now.version:
+        return f"Version {now.version} was put in use elsewhere, and this page now shows it."
+    if before.revision != now.revision:
+        return "The file or the settings were changed elsewhere."
+    return ""
+
+
+def of_results(now: Standing) -> None:
+    with st.container(key="standing", gap="xsmall"):
+        draw.say(sections.identity(now), "small")
+        for warning in sections.warnings(now):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                draw.say(warning.text, "warning")
+                if warning.page.title() != state.tab().page:
+                    link(warning.remedy, warning.page)
+
+
+def of_settings(project: Project, info: ProjectInfo) -> Standing | None:
+    """Heads a page that edits the settings, with the history of edits."""
+    now = None
+    with st.container(key="standing", gap="xsmall"):
+        draw.say(sections.asked(info), "small")
+        try:
+            now = standing(project, info)
+        except InputError as error:  # a damaged version must not bar the way to a new one
+            actions.warn(error)
+        if now:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                draw.say(sections.in_brief(now), "small", width="content")
+                for warning in sections.warnings(now):
+                    if warning.page.title() != state.tab().page:
+                        link(warning.remedy, warning.page)
+    _history()
+    return now
+
+
+def _history() -> None:
+    editor = state.editor()
+    steps = editor.steps()
+    done = [step for step in steps if not step.undone]
+    undone = [step for step in steps if step.undone]
+    with st.container(key="history", horizontal=True, vertical_alignment="center"):
+        button = partial(actions.button, place="history")
+        button("Undo", editor.undo, disabled=not done, icon=":material/undo:")
+        button("Redo", editor.redo, disabled=not undone, icon=":material/redo:")
+        with st.popover("History", disabled=not steps):
+            rows = [
+                [sections.when(step.at), step.user or "", step.label + " (undone)" * step.undone]
+                for step in reversed(steps)
+            ]
+            note = (
+                "The history keeps the file that was last replaced, so that Undo can bring it back."
+            )
+            draw.show(
+                Listing("Changes to the file and settings", ["When", "Who", "What"], rows, note)
+            )
+            button("Forget the history", editor.forget_history)
+        last = f"Last change: {done[-1].label}" if done else "Changes are saved as you make them."
+        draw.say(f"Undone: {undone[0].label}" if undone else last, "small")
+    with st.container():
+        actions.answer("history")

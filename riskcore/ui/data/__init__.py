@@ -1,0 +1,1 @@
+"""The steps of the Data page, and its table of columns."""

@@ -1,0 +1,196 @@
+"""The table of columns, which is edited in place."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from riskcore.cohort.question import find_columns
+from riskcore.cohort.unusable import unusable_columns
+from riskcore.editing import columns as edits
+from riskcore.editing.edit import NeedsConfirming
+from riskcore.editing.question import exclude
+from riskcore.editing.references import ROLE_NAMES
+from riskcore.errors import InputError
+from riskcore.reading.words import key, tidy
+from riskcore.report.content import Items, Text, percent
+from riskcore.report.wording import LEFT_OUT
+from riskcore.text import counted, quoted
+from riskcore.ui import actions, browser, draw, fields, state
+from riskcore.ui.data import checks, values
+from riskcore.ui.data.outcome import give_role
+from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.state import Bound
+from riskcore.workspace.editor import Conflict
+
+_A_PAGE = 80
+_KINDS = {"number": "Number", "category": "Category", "date": "Date", "text": "Text"}
+_ROLES = {"predictor": "Predictor", "excluded": "Excluded"} | {
+    role: words.capitalize() for role, words in ROLE_NAMES.items()
+}
+_FRAME = '<div class="rc"><table class="columns cards" aria-label="Columns"></table></div>'
+
+Cell = tuple[str, str]  # a column by its name in the file, which renaming leaves alone, and a part
+
+
+@dataclass(frozen=True)
+class _Refused:
+    value: str
+    error: InputError
+
+    @property
+    def reason(self) -> str:
+        return actions.in_page_words(self.error)
+
+    @property
+    def can_overrule(self) -> bool:
+        return isinstance(self.error, NeedsConfirming)
+
+
+def show(sheet: Sheet) -> None:
+    predictors = list(sheet.roles.values()).count("predictor")
+    draw.heading("Columns")
+    draw.say(
+        f"{predictors:,} of the columns are predictors. Exclude any that would not be known when "
+        "the prediction is made. A patient identifier keeps a patient's rows together. A site or a "
+        "date adds a test on other sites or later patients, and an existing score is compared.",
+        "small",
+    )
+    with st.container(horizontal=True):
+        names = _in_view(sheet)
+    # The browser sends each edit until it has been answered, so none is lost to a redraw.
+    answered = state.held("columns:answered", list[str]())
+    field = fields.register("Columns", Bound("columns", None, partial(_take, sheet)), keep=True)
+    refusals = _refusals(sheet)
+    html = browser.render("columns.html", rows=_rows(sheet, names), roles=_ROLES, refusals=refusals)
+    browser.mount("columns", field.key, {"html": html, "answered": answered[-50:]}, "edits", _FRAME)
+    if fold := draw.opened_fold("Paste a list of columns to exclude"):
+        with fold:
+            _paste(sheet)
+
+
+def _refusals(sheet: Sheet) -> dict[Cell, _Refused]:
+    return state.held(f"columns:refused:{sheet.info.data}", {})
+
+
+def _in_view(sheet: Sheet) -> list[str]:
+    names = list(sheet.table.inputs)
+    if len(names) <= _A_PAGE // 2:
+        return names
+    sought = key(fields.text("Find a column", state.draft("columns:find", ""), width=300))
+    names = [name for name in names if sought in key(f"{name} {sheet.labels(name)}")]
+    start = None
+    if len(names) > _A_PAGE:
+        start = fields.choice(
+            "Columns shown",
+            range(_A_PAGE, len(names), _A_PAGE),
+            state.draft("columns:start", None),
+            lambda first: f"{first + 1} to {min(first + _A_PAGE, len(names))}",
+            blank=f"1 to {_A_PAGE} of {len(names):,}",
+            width=200,
+        )
+    return names[start or 0 :][:_A_PAGE]
+
+
+def _source(sheet: Sheet, name: str) -> str:
+    return sheet.table.sources[name].name if name in sheet.table.sources else name
+
+
+def _rows(sheet: Sheet, names: list[str]) -> list[dict[str, Any]]:
+    doubts = defaultdict(list)
+    for doubt in sheet.doubts:
+        doubts[doubt.column].append(doubt.text[:20])
+    for asked in values.questions(sheet):
+        doubts[str(asked.notice.column)].append(str(asked.notice.values.get("code", "these")))
+    notes = {name: f"It {LEFT_OUT[why]}." for name, why in unusable_columns(sheet.table).items()}
+    notes = {name: note for name, note in notes.items() if sheet.roles[name] == "excluded"}
+    notes |= dict.fromkeys(checks.leaks(sheet), "⚠ May give the outcome away. See Checks.")
+    notes |= state.held("columns:told", dict[str, str]())
+    outlines = sheet.project.outlines(str(sheet.info.data), sheet.settings)
+    rows = []
+    for name in names:
+        input = sheet.table.inputs[name]
+        chosen = sheet.settings.reading.column(name)
+        outline = outlines.of(sheet.table, name)
+        kind = "number" if chosen.kind == "flag" else chosen.kind
+        rows.append(
+            {
+                "source": _source(sheet, name),
+                "name": name,
+                "made": name not in sheet.table.sources,
+                "outline": outline,
+                "missing": percent(outline.missing) if outline.missing else "",
+                "doubts": ", ".join(doubts[name][:3]) + "…" * (len(doubts[name]) > 3),
+                "kind": kind or "",
+                "kinds": {"": "Automatic" if kind else f"{_KINDS[input.kind]} (auto)"} | _KINDS,
+                "role": sheet.roles[name],
+                "notes": {"role": notes[name]} if name in notes else {},
+                "label": chosen.label,
+                "file_label": "" if chosen.label else input.label,
+                "unit": chosen.unit,
+                "file_unit": "" if chosen.unit else input.unit,
+            }
+        )
+    return rows
+
+
+def _take(drawn: Sheet, sent: Mapping[str, Any]) -> None:
+    answered = state.held("columns:answered", list[str]())
+    for edit in sent.get("edits") or ():
+        if edit["id"] in answered:
+            continue
+        answered.append(edit["id"])
+        state.hold("columns:told", {})
+        refusals = _refusals(drawn)
+        cell = (edit["column"], edit["part"])
+        earlier = refusals.pop(cell, None)
+        overruled = earlier.error if earlier and edit["anyway"] else None
+        if error := actions.attempt(partial(_save, drawn, cell, edit["value"]), overruled):
+            refusals[cell] = _Refused(edit["value"], error)
+            if state.tab().page != "Data":
+                told = f"The {cell[1]} of “{cell[0]}” was not saved. {refusals[cell].reason}"
+                state.tell(state.TOP, Text(told, "warning"))
+
+
+def _save(drawn: Sheet, cell: Cell, value: str) -> None:
+    info = drawn.project.info()
+    if info.revision != state.editor().seen:
+        raise Conflict
+    sheet = drawn if info.revision == drawn.info.revision else Sheet.of(drawn.project, info)
+    source, part = cell
+    name = next((each for each in sheet.table.inputs if _source(sheet, each) == source), None)
+    if name is None:
+        raise InputError("That column is no longer in the file.")
+    if part == "name":
+        state.edit(edits.rename(sheet.read, name, value))
+    elif part == "role":
+        if told := give_role(sheet, value, name):
+            state.hold("columns:told", {name: f"⚠ {told}"})
+    elif part == "kind":
+        state.edit(edits.set_kind(name, value or None))
+    else:
+        label = f"Set the {part} of “{name}” to “{tidy(value)}”"
+        state.edit(edits.of_column(label, name, **{part: tidy(value)}))
+
+
+def _paste(sheet: Sheet) -> None:
+    def paste() -> None:
+        found, unknown = find_columns(sheet.table, pasted)
+        state.edit(exclude(found))
+        state.drafts()["pasted"] = ", ".join(unknown)
+        state.tell(
+            "paste",
+            Text(f"{counted(len(found), 'column')} excluded.", "note"),
+            Items([f"These names match no column: {quoted(unknown)}."] * bool(unknown), "warning"),
+        )
+
+    pasted = fields.text(
+        "Column names",
+        state.draft("pasted", ""),
+        lines=True,
+        placeholder="Separated by commas, spaces or new lines",
+    )
+    actions.button("Exclude these", paste, "paste")

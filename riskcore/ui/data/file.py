@@ -1,0 +1,98 @@
+"""The step that shows how the file was read, and replaces it."""
+
+from functools import partial
+from typing import Any, cast
+
+import streamlit as st
+
+from riskcore.editing.edit import Edit, listed
+from riskcore.editing.replacing import Replacement, carry_over
+from riskcore.errors import InputError
+from riskcore.reading.options import ReadOptions
+from riskcore.report.content import Items, Text
+from riskcore.report.sections import cohort as sections
+from riskcore.study.training import Upload
+from riskcore.text import counted, quoted
+from riskcore.ui import actions, draw, opening, state
+from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.reading import Loose, layout_form
+from riskcore.workspace.project import Project, ProjectInfo
+
+
+def step(sheet: Sheet) -> None:
+    with st.container():
+        replace_file(sheet.project, sheet.info, "Replace the file")
+    layout_form(sheet.settings.reading, state.edit, "reading", sheet.read.cells)
+    draw.show(
+        sections.reading_notes([note for note in sheet.read.notices if not note.is_question]),
+        sections.first_rows(sheet.read, 20),
+    )
+
+
+def unreadable(project: Project, info: ProjectInfo, error: InputError) -> None:
+    """Offers ways out of settings under which the file cannot be read. No edit leads to such."""
+    actions.warn(error)
+    layout_form(info.settings.reading, state.edit, "reading")
+    try:
+        found = carry_over(info.settings, None, project.upload(str(info.data)).data, ReadOptions())
+    except InputError:
+        return
+    draw.say(f"The file can be read without {listed(found.lost)}. All else is kept.")
+    edit = Edit(f"Dropped {listed(found.lost, 3)}", lambda _: found.settings, True)
+    actions.button("Drop those choices", partial(state.edit, edit), type="primary")
+
+
+def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
+    """Takes a file at once if every setting fits it, and else asks first."""
+    file = opening.uploader(label, "replacement", opening.FORMATS)
+    actions.answer("replacement")
+    if file is None:
+        return
+    loose = Loose(file.id)
+    asked = (file.id, loose.options, info.revision)
+    try:
+        if (cached := state.held("replacement", cast(Any, None))) is None or cached[0] != asked:
+            old = project.table(info.data, info.settings).cells if info.data else None
+            with st.spinner("Reading the file"):
+                cached = (asked, carry_over(info.settings, old, file.data, loose.options))
+            state.hold("replacement", cached)
+    except InputError as error:
+        actions.warn(error)
+        layout_form(loose.options, loose.apply, file.id)
+        return
+    found: Replacement = cached[1]
+    size = f"{counted(found.rows, 'row')} and {counted(found.columns, 'column')}"
+    read = f", read with {listed(found.kept)}" * bool(found.kept)
+
+    def take() -> None:
+        state.editor().replace_file(Upload(file.name, file.data), found.settings)
+        state.discard("replacement")
+        rest = "Every setting was kept." if not found.lost else f"Dropped: {listed(found.lost)}."
+        state.tell("replacement", Text(f"“{file.name}” is in use: {size}{read}. {rest}", "note"))
+
+    if found.is_seamless:
+        actions.carry_out("replacement", take)
+        state.discard("replacement")
+        st.rerun()
+    draw.show(
+        Text(f"“{file.name}” has {size}{read}. It is not in use yet.", "note"),
+        Items(
+            [
+                *([f"No longer applies: {listed(found.lost, 40)}."] if found.lost else []),
+                *(
+                    [f"New columns, which become predictors: {quoted(found.new_predictors[:40])}."]
+                    * bool(found.new_predictors)
+                ),
+                *([found.problem] if found.problem else []),
+            ],
+            "warning",
+        ),
+    )
+    with st.container(horizontal=True):
+        actions.button(
+            "Use this file, and keep the rest", take, place="replacement", type="primary"
+        )
+        actions.button("Do not use it", partial(state.discard, "replacement"), any_epoch=True)
+    if fold := draw.opened_fold("Read the new file otherwise"):
+        with fold:
+            layout_form(loose.options, loose.apply, file.id, found.layout)

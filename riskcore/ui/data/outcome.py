@@ -1,0 +1,139 @@
+"""The step that says what to predict."""
+
+import streamlit as st
+
+from riskcore.cohort.question import MOST_OUTCOME_VALUES
+from riskcore.editing import question as edits
+from riskcore.editing.edit import of_question
+from riskcore.inputs.values import as_levels
+from riskcore.reading.units import DAYS_IN
+from riskcore.reading.words import tidy
+from riskcore.report.cautions import competing_events
+from riskcore.report.content import Items, Text
+from riskcore.report.sections.cohort import read_back
+from riskcore.report.wording import all_worded
+from riskcore.text import number_text, quoted
+from riskcore.ui import actions, draw, fields, state
+from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.state import Bound
+
+
+def give_role(sheet: Sheet, role: str, name: str | None) -> str:
+    """Saves a role. Gives a word on any column that this made a predictor, since it may be a leak."""
+    state.edit(edits.set_role(sheet.table, name, role) if name else edits.no_column_as(role))
+    roles = edits.roles_in(sheet.table, sheet.project.info().settings)
+    freed = [
+        other
+        for other, now in roles.items()
+        if other != name and now == "predictor" != sheet.roles[other]
+    ]
+    return f"{quoted(freed)} is now a predictor. Exclude it if it is known only afterwards." * bool(
+        freed
+    )
+
+
+def _role(sheet: Sheet, role: str) -> Bound[str | None]:
+    def save(name: str | None) -> None:
+        if told := give_role(sheet, role, name):
+            state.tell(role, Text(told, "warning"))
+
+    return Bound(role, getattr(sheet.settings.question, role) or None, save)
+
+
+def step(sheet: Sheet) -> None:
+    question = sheet.settings.question
+    table = sheet.table
+    levels = (
+        as_levels(table.frame[question.outcome].drop_duplicates().iloc[: 2 * MOST_OUTCOME_VALUES])[
+            1
+        ]
+        if question.outcome in table.frame
+        else []
+    )
+    first, second, third = st.columns(3)
+    with first:
+        fields.choice(
+            "Outcome column",
+            list(table.inputs),
+            _role(sheet, "outcome"),
+            sheet.labels,
+            placeholder="What should be predicted?",
+        )
+    if not question.outcome:
+        return
+    with second:
+        fields.choices(
+            "Value that means the event",
+            list(dict.fromkeys([*levels, *question.events])),
+            state.setting("events", question.events, edits.set_events),
+            placeholder="Choose one or more",
+        )
+    with third:
+        fields.text(
+            "The event, in words",
+            state.setting(
+                "event_name",
+                question.event_name,
+                lambda text: of_question(f"Called the event “{tidy(text)}”", event_name=tidy(text)),
+            ),
+            placeholder="such as: death",
+            help="Optional. It is used in sentences.",
+        )
+    _time_and_threshold(sheet)
+    if sheet.cohort and sheet.description:
+        draw.show(
+            *read_back(sheet.description, sheet.cohort.question),
+            Items(
+                all_worded(competing_events(question, sheet.description.other_values)), "warning"
+            ),
+        )
+    elif sheet.problem:
+        actions.warn(sheet.problem)
+
+
+def _time_and_threshold(sheet: Sheet) -> None:
+    question = sheet.settings.question
+    first, second, third = st.columns(3)
+    with first:
+        fields.choice(
+            "Follow-up time",
+            list(dict.fromkeys([*sheet.of_kind("number"), *filter(None, [question.time])])),
+            _role(sheet, "time"),
+            sheet.labels,
+            blank="None: a yes/no outcome",
+            help="The time to the event, or to the last contact. With it, patients who were followed "
+            "for a short time count properly. To work it out from dates, see Rows.",
+        )
+    if question.time:
+        with second, st.container(horizontal=True):
+            fields.text(
+                "Horizons",
+                state.setting(
+                    "horizons", ", ".join(map(number_text, question.horizons)), edits.set_horizons
+                ),
+                placeholder="such as: 365, 90",
+                help="The times by which risk is predicted. The first is primary: it fixes the "
+                "modules, the threshold and the gate.",
+            )
+            fields.choice(
+                "Unit of time",
+                list(dict.fromkeys([*DAYS_IN, *filter(None, [question.time_unit])])),
+                state.setting(
+                    "time_unit",
+                    question.time_unit,
+                    lambda unit: of_question("Changed the unit of time", time_unit=unit or ""),
+                ),
+                blank="Not stated",
+            )
+    with third:
+        automatic = sheet.cohort and f": {100 * sheet.cohort.threshold:g}, near the event rate"
+        fields.text(
+            "Decision threshold (%)",
+            state.setting(
+                "threshold",
+                number_text(100 * question.threshold, 8) if question.threshold else "",
+                edits.set_threshold,
+            ),
+            placeholder=f"Automatic{automatic or ''}",
+            help="The risk at which you would act. At 10%, you accept up to 9 false alarms to catch one event.",
+        )

@@ -1,0 +1,76 @@
+"""The step that picks the rows, and works out follow-up from dates."""
+
+from functools import partial
+
+import streamlit as st
+
+from riskcore.editing import question as edits
+from riskcore.errors import InputError
+from riskcore.preparation.steps import FOLLOW_UP, FollowUp
+from riskcore.report.sections.cohort import flow_table
+from riskcore.text import quoted
+from riskcore.ui import actions, conditions, draw, fields, state
+from riskcore.ui.data.sheet import Sheet
+
+
+def step(sheet: Sheet) -> None:
+    _keep(sheet)
+    if sheet.of_kind("date") or sheet.settings.preparation.follow_up:
+        _follow_up(sheet)
+    if sheet.description:
+        draw.show(flow_table(sheet.description.flow))
+
+
+def _keep(sheet: Sheet) -> None:
+    def keep() -> None:
+        state.edit(edits.keep_only(build()))
+        conditions.clear("keep")
+
+    draw.say("Keep only some rows", "title")
+    columns = sheet.of_kind("number", "category", "text")
+    build = conditions.condition_form(sheet.table, columns, sheet.labels, "keep")
+    with st.container(horizontal=True):
+        actions.button("Keep only these rows", keep, place="keep")
+        for condition in dict.fromkeys(sheet.settings.preparation.keep):
+            actions.button(
+                f"Stop keeping only {draw.literal(str(sheet.labels.condition(condition)))}",
+                partial(state.edit, edits.stop_keeping(condition)),
+                f"unkeep:{condition!r}",
+                "keep",
+                icon=":material/close:",
+            )
+    with st.container():
+        actions.answer("keep")
+
+
+def _follow_up(sheet: Sheet) -> None:
+    draw.say("Follow-up time from dates", "title")
+    if made := sheet.settings.preparation.follow_up:
+        draw.say(f"“{FOLLOW_UP}” is worked out from {quoted(made.needs)}.")
+        actions.button("Remove the follow-up time", partial(state.edit, edits.no_follow_up()))
+        return
+    dates = sheet.of_kind("date")
+    first, second, third = st.columns(3)
+    with first:
+        start = fields.choice("Start date", dates, state.draft("dates:start", None), sheet.labels)
+    with second:
+        end = fields.choice(
+            "End date, or date of the event", dates, state.draft("dates:end", None), sheet.labels
+        )
+    with third:
+        last = fields.choice(
+            "Date of last contact",
+            dates,
+            state.draft("dates:last", None),
+            sheet.labels,
+            blank="None",
+            help="Give this if the end date is blank for patients without the event. The outcome "
+            "is then whether there is an end date.",
+        )
+
+    def work_out() -> None:
+        if not (start and end):
+            raise InputError("Choose a start date and an end date.")
+        state.edit(edits.follow_up_from(sheet.read, FollowUp(start, end, last)))
+
+    actions.button("Work out the follow-up time", work_out)

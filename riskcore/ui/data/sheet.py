@@ -1,0 +1,54 @@
+"""A project's file as the Data page sees it."""
+
+from dataclasses import dataclass, replace
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.editing.question import roles_in
+from riskcore.errors import InputError
+from riskcore.inputs.doubts import Doubt
+from riskcore.inputs.labels import Labels
+from riskcore.inputs.table import Table
+from riskcore.study.description import Description
+from riskcore.study.settings import Settings
+from riskcore.workspace.project import Project, ProjectInfo
+
+
+@dataclass(frozen=True)
+class Sheet:
+    project: Project
+    info: ProjectInfo
+    read: Table
+    table: Table  # with the columns that are worked out
+    roles: dict[str, str]
+    labels: Labels
+    cohort: Cohort | None
+    description: Description | None
+    problem: InputError | None  # why there is no cohort
+
+    @classmethod
+    def of(cls, project: Project, info: ProjectInfo) -> "Sheet":
+        settings = info.settings
+        table = read = project.table(str(info.data), settings)
+        cohort = description = problem = None
+        try:
+            table = replace(settings.preparation, keep=()).apply(read)
+            cohort = project.cohort(str(info.data), settings)
+            description = project.description(str(info.data), settings)
+        except InputError as error:
+            problem = error
+        roles = roles_in(table, settings)
+        labels = Labels.of(table.inputs, settings.reading)
+        return cls(project, info, read, table, roles, labels, cohort, description, problem)
+
+    @property
+    def settings(self) -> Settings:
+        return self.info.settings
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        """Those in the columns that are used."""
+        found = self.project.doubts(str(self.info.data), self.settings)
+        return [each for each in found if self.roles[each.column] != "excluded"]
+
+    def of_kind(self, *kinds: str) -> list[str]:
+        return [name for name, input in self.table.inputs.items() if input.kind in kinds]

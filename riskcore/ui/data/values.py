@@ -1,0 +1,204 @@
+"""The step that points out doubtful values, and corrects, labels or drops any value."""
+
+from functools import partial
+
+import streamlit as st
+
+from riskcore.editing import columns as edits
+from riskcore.editing import typed
+from riskcore.inputs.corrections import MISSING
+from riskcore.inputs.doubts import Doubt
+from riskcore.inputs.table import Suggestion
+from riskcore.inputs.values import as_levels
+from riskcore.reading.words import tidy
+from riskcore.text import counted
+from riskcore.ui import actions, draw, fields, reading, state
+from riskcore.ui.data.sheet import Sheet
+
+_MOST_DOUBTS = 8
+_MOST_LEVELS = 30
+_MOST_CODES = 10
+_MOST_CHOICES_LISTED = 30
+
+
+def questions(sheet: Sheet) -> list[Suggestion]:
+    return reading.open_questions(sheet.read, sheet.settings.question.exclude)
+
+
+def step(sheet: Sheet) -> None:
+    asked = questions(sheet)
+    doubts = sheet.doubts
+    with st.container():
+        if not (asked or doubts):
+            draw.say("No value looks wrong. A wrong value that is plausible cannot be noticed.")
+        reading.questions(asked, sheet.settings.reading, state.edit, "question")
+    with st.container():
+        for doubt in doubts[:_MOST_DOUBTS]:
+            _doubt(sheet, doubt)
+        if doubts[_MOST_DOUBTS:]:
+            draw.say(f"{len(doubts) - _MOST_DOUBTS:,} more follow as you settle these.", "small")
+    with st.container():
+        _choices_made(sheet)
+    with st.container(border=True):
+        name = fields.choice(
+            "Label, correct or drop the values of a column",
+            list(sheet.read.inputs),
+            state.draft("values:column", None),
+            sheet.labels,
+            placeholder="Choose a column",
+            width=400,
+        )
+        if name:
+            _column(sheet, name)
+
+
+def _doubt(sheet: Sheet, doubt: Doubt) -> None:
+    name = doubt.column
+    key = f"doubt:{name}:{doubt.text}"
+    where = f"row {doubt.line:,}" + f" and {doubt.count - 1:,} more" * (doubt.count > 1)
+    why = (
+        "cannot be read, and counts as missing" if doubt.unreadable else "lies far from the others"
+    )
+
+    def correct(text: str | None) -> None:
+        state.edit(edits.correct(sheet.read, name, [doubt.text], text))
+        state.clear(key)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        draw.say(f"{sheet.labels(name)}: “{doubt.text[:40]}” in {where} {why}.", "warning")
+        right = fields.text(
+            f"Right value for {doubt.text[:40]} in {name}",
+            state.draft(key, ""),
+            placeholder="Right value",
+            label_visibility="collapsed",
+            width=120,
+        )
+        actions.button("Correct", partial(correct, right), f"{key}:correct", key)
+        if not doubt.unreadable:
+            actions.button("Make missing", partial(correct, None), f"{key}:missing", key)
+        actions.button(
+            "Leave missing" if doubt.unreadable else "It is real",
+            partial(state.edit, edits.confirm(name, doubt.text)),
+            f"{key}:confirm",
+            key,
+        )
+    with st.container():
+        actions.answer(key)
+
+
+def _choices_made(sheet: Sheet) -> None:
+    made = [
+        (name, cell, said)
+        for name, options in sheet.settings.reading.columns.items()
+        for cell, said in (
+            *((cell, "left as it is") for cell in options.confirmed),
+            *(
+                (cell, "made missing" if new == MISSING else f"corrected to {new}")
+                for cell, new in options.corrections.items()
+            ),
+        )
+    ]
+    if made:
+        draw.say(
+            f"{counted(len(made), 'value')} settled. This holds for this file, never for new patients.",
+            "small",
+        )
+    for name, cell, said in made[-_MOST_CHOICES_LISTED:]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw.say(f"{sheet.labels(name)}: “{cell[:40]}” was {said}.", width="content")
+            back = partial(state.edit, edits.take_back(name, cell))
+            actions.button("Take back", back, f"back:{name}:{cell}:{said}", type="tertiary")
+
+
+def _column(sheet: Sheet, name: str) -> None:
+    options = sheet.settings.reading.column(name)
+    kind = sheet.read.inputs[name].kind
+    first, second, third = st.columns(3)
+    with first:
+        fields.text(
+            "Values that mean missing",
+            state.setting(
+                f"missing:{name}",
+                "; ".join(options.missing),
+                lambda text: edits.of_column(
+                    f"Changed what means missing in “{name}”", name, missing=typed.words(text)
+                ),
+            ),
+            placeholder="such as: 999; not done",
+            help="In new files too.",
+        )
+    with second:
+        fields.text(
+            "Read blank cells as",
+            state.setting(
+                f"blank:{name}",
+                options.blank_as or "",
+                lambda text: edits.of_column(
+                    f"Changed what a blank means in “{name}”", name, blank_as=tidy(text) or None
+                ),
+            ),
+            placeholder="Missing",
+        )
+    if kind in ("date", "text"):
+        with third:
+            fields.choice(
+                "Order in dates",
+                [True, False],
+                state.setting(
+                    f"order:{name}",
+                    options.day_first,
+                    lambda first: edits.of_column(
+                        f"Changed the order of dates in “{name}”", name, day_first=first
+                    ),
+                ),
+                lambda first: "Day first" if first else "Month first",
+                blank="Automatic",
+            )
+    _any_value(sheet, name)
+    if kind in ("number", "category"):
+        _value_labels(sheet, name)
+
+
+def _any_value(sheet: Sheet, name: str) -> None:
+    def correct(text: str | None) -> None:
+        cells = edits.cells_holding(sheet.read, name, wrong)
+        state.edit(edits.correct(sheet.read, name, cells, text))
+        state.clear("wrong", "right")
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        wrong = fields.text("A wrong value", state.draft("wrong", ""), width=170)
+        right = fields.text("What it should be", state.draft("right", ""), width=170)
+        actions.button("Correct it", partial(correct, right), place="any value")
+        actions.button("Make it missing", partial(correct, None), place="any value")
+    with st.container():
+        actions.answer("any value")
+
+
+def _value_labels(sheet: Sheet, name: str) -> None:
+    values = sheet.read.frame[name]
+    most = _MOST_CODES if sheet.read.inputs[name].kind == "number" else _MOST_LEVELS
+    if sheet.read.inputs[name].kind == "number" and values.nunique() > most:
+        return
+    levels = as_levels(values)[1]
+    merge = sheet.settings.reading.column(name).merge
+    draw.say(
+        "Give a code a label, such as Male for 1, to see that everywhere. The column is then a "
+        "category. Two values with one label are merged.",
+        "small",
+    )
+    if len(levels) > most:
+        levels = fields.choices("Values to label", levels[:1000], state.draft(f"levels:{name}", ()))
+    with st.container(horizontal=True):
+        for level in levels:
+            codes = [code for code, label in merge.items() if label == level] or [level]
+            label = partial(edits.label_value, sheet.read, name, level)
+            fields.text(
+                f"Label of {', '.join(codes)[:60]}",
+                state.setting(f"level:{name}:{codes[0]}", level, label),
+                width=190,
+            )
+    if merge:
+        edit = edits.of_column(
+            f"Removed the labels of values in “{name}”", name, merge={}, kind=None
+        )
+        actions.button("Remove these labels", partial(state.edit, edit))

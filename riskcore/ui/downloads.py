@@ -1,0 +1,80 @@
+"""Downloads. A file is made after the click, from the page as it then is."""
+
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import streamlit as st
+
+from riskcore.errors import InputError
+from riskcore.ui import actions, fields, state
+from riskcore.ui.deployment import Deployment
+from riskcore.ui.server import download_tag
+from riskcore.workspace.project import Project
+
+_MIME = {
+    "csv": "text/csv",
+    "html": "text/html",
+    "json": "application/json",
+    "pdf": "application/pdf",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
+}
+_SECONDS_TO_FETCH = 120
+
+
+@dataclass(frozen=True)
+class _Made:
+    token: str
+    content: bytes
+    at: float
+
+
+def button(
+    project: Project,
+    label: str,
+    name: str,
+    build: Callable[[], bytes],
+    place: str = "",
+    primary: bool = False,
+) -> None:
+    """Only a file that could be made enters the audit trail."""
+    made = state.held("downloads", dict[str, _Made]())
+
+    def make() -> None:
+        fields.require_accepted()
+        content: list[bytes] = []
+        if refusal := actions.attempt(lambda: content.append(build())):
+            raise InputError(f"No file was made. {refusal}")
+        project.record(f"downloaded {name}")
+        made[name] = _Made(secrets.token_hex(3), content[0], time.monotonic())
+
+    actions.button(
+        label,
+        make,
+        f"download:{name}",
+        place,
+        "Making the file",
+        icon=":material/download:",
+        type="primary" if primary else "secondary",
+    )
+    if name in made and time.monotonic() - made[name].at > _SECONDS_TO_FETCH:
+        del made[name]
+    if name in made:
+        _hand_over(name, made[name])
+
+
+def _hand_over(name: str, made: _Made) -> None:
+    """Draws a hidden button, which the page's script clicks once."""
+    stem, suffix = name.rsplit(".", 1)
+    tag = f"-{download_tag(st.context.cookies)}" if Deployment.current().sign_in else ""
+    st.download_button(
+        "Save",
+        made.content,
+        # Streamlit's addresses hash only samples of a large file, so the name must differ each time.
+        f"{stem}-{made.token}{tag}.{suffix}",
+        _MIME.get(suffix, "application/octet-stream"),
+        key=f"made-{made.token}",
+        on_click="ignore",
+    )
