@@ -81,7 +81,7 @@ def bare_time(browser, folder):
         tab = Tab(browser, server.url)
         tab.page.goto(server.url)
         tab.page.locator(".js-plotly-plot").wait_for()
-        times = [change(tab, age) for age in range(60, 72)]
+        times = [change(tab, age) for age in range(60, 86)]
         tab.context.close()
         return median(times[1:])
 
@@ -129,7 +129,7 @@ def main(cohorts, folder):
         bare = bare_time(browser, folder)
         tab = Tab(browser, server.url)
         tab.open(f"patient?project={project.id}")
-        alone = median([change(tab, age) for age in range(30, 42)][1:])
+        alone = median([change(tab, age) for age in range(30, 56)][1:])
         print(f"Bare page {bare:.0f} ms; a what-if change {alone:.0f} ms, {alone / bare:.1f} times")
         titles = ("Home", "Data", "Train", "Module editor", *READING_PAGES)
         rounds = [[visit(tab, title) for title in titles] for _ in range(4)]

@@ -29,7 +29,7 @@ def of_reading(label: str, **values: Any) -> Edit:
     return Edit(label, lambda old: replace(old, reading=replace(old.reading, **values)))
 
 
-def of_column(label: str, name: str, **values: Any) -> Edit:
+def of_column(label: str, name: str, /, **values: Any) -> Edit:
     return Edit(label, lambda old: replace(old, reading=old.reading.with_column(name, **values)))
 
 

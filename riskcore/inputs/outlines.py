@@ -49,7 +49,7 @@ def outline(column: pd.Series) -> Outline:
         return Outline((), (), "empty", missing)
     if known.dtype.kind == "M":
         counts = np.histogram(known.astype("int64"), _BINS)[0]
-        ends = f"{known.min():%Y-%m-%d} to {known.max():%Y-%m-%d}"
+        ends = f"{known.min():%Y-%m-%d} to {known.max():%Y-%m-%d}".replace("-", "‑")
         return Outline(tuple((counts / counts.max()).tolist()), (), ends, missing)
     if known.dtype.kind == "f" and known.nunique() > _MOST_LEVELS:
         values = known.to_numpy()
@@ -60,6 +60,8 @@ def outline(column: pd.Series) -> Outline:
         return Outline(tuple((counts / counts.max()).tolist()), (), ends, missing)
     positions, levels = as_levels(known)
     counts = np.bincount(positions[positions >= 0], minlength=len(levels))
+    if len(levels) > max(_MOST_LEVELS, len(known) / 2):  # identifiers or free text
+        return Outline((), (), f"{len(levels):,} values", missing)
     shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
     names = tuple(levels[index][:24] for index in shown)
     if len(levels) <= _MOST_NAMED:

@@ -60,7 +60,7 @@ def require_accepted() -> None:
     tab = state.tab()
     for each in tab.fields.values():
         if each.refusal and each.drawn[0] == tab.page and each.drawn[1] >= tab.runs - 1:
-            raise InputError(f"“{each.label}” was not accepted. Correct it, or put it back.")
+            raise InputError(f"A value in “{each.label}” was not saved. Correct it, or put it back.")
 
 
 def _still_stands(found: Field, value: object) -> bool:
@@ -94,8 +94,7 @@ def _draw(
         actions.answer(bound.name)
         return
     tab = state.tab()
-    tab.unshown.discard(bound.name)
-    tab.answers.pop(bound.name, None)
+    state.take_answer(bound.name)
 
     def overrule() -> None:
         found.refusal = actions.attempt(partial(found.save, found.shown), found.refusal)

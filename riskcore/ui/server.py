@@ -24,7 +24,7 @@ from riskcore.ui.deployment import Deployment
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self' data: blob:; script-src 'self' 'unsafe-inline' 'wasm-unsafe-eval'; "
+        "default-src 'self' data: blob:; script-src 'self' blob: 'unsafe-inline' 'wasm-unsafe-eval'; "
         "style-src 'self' 'unsafe-inline'; frame-ancestors 'self'"
     ),
     "Referrer-Policy": "no-referrer",

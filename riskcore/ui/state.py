@@ -183,6 +183,12 @@ def tell(place: str, *blocks: Block) -> None:
     tab().unshown.add(place)
 
 
+def take_answer(place: str) -> None:
+    """Removes an answer that its control shows in a way of its own."""
+    tab().unshown.discard(place)
+    tab().answers.pop(place, None)
+
+
 def drop_answers() -> None:
     """Drops the answers that have been seen."""
     this = tab()

@@ -11,7 +11,8 @@ function edited(table, setStateValue, cell, anyway) {
 
 function isBeingTyped(cell) {
   const field = document.activeElement;
-  return cell.contains(field) && field.matches('input') && field.value !== (field.dataset.sent ?? field.defaultValue);
+  if (!cell.contains(field)) return false;
+  return field.changed || (field.matches('input') && field.value !== (field.dataset.sent ?? field.defaultValue));
 }
 
 function patch(table, fresh, answered) {
@@ -42,7 +43,22 @@ export default function ({data, parentElement, setStateValue}) {
   const fresh = document.createElement('table');
   fresh.innerHTML = data.html;
   patch(table, fresh, answered);
-  table.onchange = ({target}) => edited(table, setStateValue, target.closest('td'), false);
+  // An arrow key passes through a list's other options, so that choice counts once the list is left.
+  const send = ({target}) => {
+    if (target.changed) edited(table, setStateValue, target.closest('td'), false);
+    target.changed = false;
+  };
+  table.onpointerdown = () => table.byKey = false;
+  table.onkeydown = event => {
+    table.byKey = event.key !== 'Enter';
+    if (!table.byKey) send(event);
+  };
+  table.onchange = event => {
+    event.target.changed = true;
+    if (table.byKey && event.target.matches('select') && event.target === document.activeElement) {
+      event.target.onblur = send;
+    } else send(event);
+  };
   table.onclick = ({target}) => {
     if (target.matches('button')) edited(table, setStateValue, target.closest('td'), true);
   };

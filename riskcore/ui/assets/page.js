@@ -6,7 +6,7 @@ const TOKEN = 'riskcore-tab';
 
 function typingField() {
   const field = document.activeElement;
-  return field?.matches('input[type=text]:not([role=combobox]), textarea') ? field : null;
+  return field?.matches('input[type=text]:not([role=combobox]), textarea, select') ? field : null;
 }
 
 function swallow(event) {

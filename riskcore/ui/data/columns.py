@@ -40,6 +40,7 @@ Cell = tuple[str, str]  # a column by its name in the file, which renaming leave
 class _Refused:
     value: str
     error: InputError
+    revision: int
 
     @property
     def reason(self) -> str:
@@ -64,7 +65,9 @@ def show(sheet: Sheet) -> None:
     # The browser sends each edit until it has been answered, so none is lost to a redraw.
     answered = state.held("columns:answered", list[str]())
     field = fields.register("Columns", Bound("columns", None, partial(_take, sheet)), keep=True)
-    refusals = _refusals(sheet)
+    if not (refusals := _refusals()):
+        field.refusal = None
+    state.take_answer("columns")
     html = browser.render("columns.html", rows=_rows(sheet, names), roles=_ROLES, refusals=refusals)
     browser.mount("columns", field.key, {"html": html, "answered": answered[-50:]}, "edits", _FRAME)
     if fold := draw.opened_fold("Paste a list of columns to exclude"):
@@ -72,8 +75,13 @@ def show(sheet: Sheet) -> None:
             _paste(sheet)
 
 
-def _refusals(sheet: Sheet) -> dict[Cell, _Refused]:
-    return state.held(f"columns:refused:{sheet.info.data}", {})
+def _refusals() -> dict[Cell, _Refused]:
+    """The refused edits. They stay in their cells until the settings next change."""
+    seen = state.editor().seen
+    refusals = state.held("columns:refused", dict[Cell, _Refused]())
+    for cell in [cell for cell, refused in refusals.items() if refused.revision != seen]:
+        del refusals[cell]
+    return refusals
 
 
 def _in_view(sheet: Sheet) -> list[str]:
@@ -138,21 +146,21 @@ def _rows(sheet: Sheet, names: list[str]) -> list[dict[str, Any]]:
 
 
 def _take(drawn: Sheet, sent: Mapping[str, Any]) -> None:
+    """Saves the edits that are new, and raises the last refusal, so that it holds up training."""
     answered = state.held("columns:answered", list[str]())
-    for edit in sent.get("edits") or ():
-        if edit["id"] in answered:
-            continue
+    refused = {}
+    for edit in (each for each in sent.get("edits") or () if each["id"] not in answered):
         answered.append(edit["id"])
         state.hold("columns:told", {})
-        refusals = _refusals(drawn)
         cell = (edit["column"], edit["part"])
-        earlier = refusals.pop(cell, None)
+        earlier = _refusals().pop(cell, None)
         overruled = earlier.error if earlier and edit["anyway"] else None
         if error := actions.attempt(partial(_save, drawn, cell, edit["value"]), overruled):
-            refusals[cell] = _Refused(edit["value"], error)
-            if state.tab().page != "Data":
-                told = f"The {cell[1]} of “{cell[0]}” was not saved. {refusals[cell].reason}"
-                state.tell(state.TOP, Text(told, "warning"))
+            refused[cell] = (edit["value"], error)
+    revision = drawn.project.info().revision
+    _refusals().update({cell: _Refused(*each, revision) for cell, each in refused.items()})
+    for _, error in refused.values():
+        raise error
 
 
 def _save(drawn: Sheet, cell: Cell, value: str) -> None:
