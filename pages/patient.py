@@ -1,5 +1,7 @@
 """One patient's risk, and what would change it."""
 
+from functools import partial
+
 import streamlit as st
 
 from riskcore.charts.models import sweep_chart
@@ -9,12 +11,14 @@ from riskcore.report.documents import patient_page
 from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular, tree
 from riskcore.report.sections import patient as sections
-from riskcore.study.whatif import Assessment, assess_patient, sweep
+from riskcore.study.whatif import Assessment, Memory, assess_patient, sweep
 from riskcore.ui import actions, downloads, draw, fields, navigation, state
 from riskcore.ui.patient import PatientForm, typed_in
 
 opened = navigation.need_study("This page gives one patient's risk.")
 study = opened.study
+memory = state.held(f"converted:{opened.version.number}", Memory())
+assess = partial(assess_patient, study, paused=opened.paused, memory=memory)
 
 
 def pinned_patient() -> Assessment | None:
@@ -22,7 +26,7 @@ def pinned_patient() -> Assessment | None:
     if (texts := state.drafts().get("pinned")) is None:
         return None
     entered, problems = read_form(study, texts)
-    return None if problems else assess_patient(study, entered, opened.paused)
+    return None if problems else assess(entered)
 
 
 def buttons(form: PatientForm, pinned: Assessment | None) -> None:
@@ -31,8 +35,7 @@ def buttons(form: PatientForm, pinned: Assessment | None) -> None:
         state.drafts()["pinned"] = typed_in()
 
     def pdf() -> bytes:
-        patient = assess_patient(study, form.checked(), opened.paused)
-        return pdf_file(patient_page(study, patient, pinned))
+        return pdf_file(patient_page(study, assess(form.checked()), pinned))
 
     with st.container(horizontal=True):
         downloads.button(opened.project, "PDF for the record", "patient.pdf", pdf, "patient")
@@ -58,7 +61,7 @@ def result(form: PatientForm, patient: Assessment | None, pinned: Assessment | N
 @navigation.fragment
 def what_if() -> None:
     form = PatientForm.read(opened)
-    patient = None if form.problems else assess_patient(study, form.entered, opened.paused)
+    patient = None if form.problems else assess(form.entered)
     pinned = pinned_patient()
     inputs, results = st.columns([5, 6], gap="large")
     with results:

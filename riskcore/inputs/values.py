@@ -46,8 +46,7 @@ def as_numbers(column: pd.Series, strict: bool = True) -> Floats:
 
 def as_levels(column: pd.Series) -> tuple[Ints, list[str]]:
     """Each cell's position among the sorted levels, or −1 if it is missing."""
-    codes, values = pd.factorize(column.array)
-    texts = [level_text(value) for value in values.tolist()]
+    codes, texts = _distinct(column)
     levels = sorted(set(texts) - {""}, key=_natural_order)
     position = {level: index for index, level in enumerate(levels)}
     return np.array([*(position.get(text, -1) for text in texts), -1])[codes], levels
@@ -56,8 +55,21 @@ def as_levels(column: pd.Series) -> tuple[Ints, list[str]]:
 def level_positions(column: pd.Series, known: Sequence[str]) -> Ints:
     """Finds each value in `known`. Any other level gets len(known), and a missing value −1."""
     position = {level: index for index, level in enumerate(known)}
-    codes, levels = as_levels(column)
-    return np.array([*(position.get(level, len(known)) for level in levels), -1])[codes]
+    codes, texts = _distinct(column)
+    return np.array([*(position.get(text, len(known)) if text else -1 for text in texts), -1])[
+        codes
+    ]
+
+
+def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
+    """The values that occur, as texts, and each cell's place among them or −1."""
+    array = column.array
+    if isinstance(array, pd.Categorical):  # pandas' own way is slow for one patient
+        known = array.categories.tolist()
+        codes, used = pd.factorize(array.codes)
+        return codes, [level_text(known[code]) if code >= 0 else "" for code in used.tolist()]
+    codes, values = pd.factorize(array.to_numpy() if column.dtype == object else array)
+    return codes, [level_text(value) for value in values.tolist()]
 
 
 def require_columns(present: Container[str], names: Iterable[str]) -> None:

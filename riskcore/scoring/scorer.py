@@ -59,7 +59,11 @@ class Scorer:
         self, cells: Cells, mapping: FileMapping = NO_MAPPING, paused: bool = False
     ) -> Scores:
         """Gives every row its risks, and a decision where the deciding model can rely on the row."""
-        table = self.preparation.apply(apply_schema(self.schema, cells, mapping), self.predictors)
+        return self.score_converted(apply_schema(self.schema, cells, mapping), paused)
+
+    def score_converted(self, table: Table, paused: bool = False) -> Scores:
+        """Does the rest of `score`, for a table that `apply_schema` made."""
+        table = self.preparation.apply(table, self.predictors)
         if absent := [name for name in self.predictors if name not in table.frame]:
             require_columns(table.inputs, self.preparation.sources(absent))
         values = table.frame[self.predictors]

@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
-from riskcore.inputs.table import Table
+from riskcore.inputs.marks import Mark
+from riskcore.inputs.schema import Input
+from riskcore.inputs.table import Table, apply_schema
 from riskcore.models.encoding import Category, Number
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import Risks
 from riskcore.models.tops.fitting import TOPS
 from riskcore.notices import Notice
+from riskcore.reading.cells import Cells, Column
 from riskcore.reading.files import cells_of
 from riskcore.study.study import Study
 from riskcore.validation.curves import Band
 
 Value = float | str | None  # None is "not measured". An input that is absent was not entered.
+Memory = dict[tuple[str, Value], tuple[Column, tuple[Input, pd.Series, list[Mark]]]]
 
 _ORDERS = 8  # random orders of the inputs, each also taken backward
 
@@ -51,10 +55,33 @@ def _varied(
     return pd.DataFrame(columns, copy=False)
 
 
-def assess_patient(study: Study, entered: Mapping[str, Value], paused: bool = False) -> Assessment:
-    scores = study.scorer.score(
-        cells_of(_varied(study, entered, {}, 1), converted=True), paused=paused
-    )
+def _as_table(study: Study, entered: Mapping[str, Value], memory: Memory) -> Table:
+    """Converts a patient as a file's row would be, but only the values that are not in `memory`."""
+    wanted = {
+        predictor.name: (predictor.name, entered.get(predictor.name, predictor.typical))
+        for predictor in study.description.profile.encoding.predictors
+    }
+    if new := [name for name, cell in wanted.items() if cell not in memory]:
+        cells = cells_of(_varied(study, entered, {}, 1)[new], converted=True)
+        table = apply_schema(study.schema, cells)
+        for name in new:
+            marks = [mark for mark in table.marks if mark.input.name == name]
+            memory[wanted[name]] = (
+                table.sources[name],
+                (table.inputs[name], table.frame[name], marks),
+            )
+    sources = {name: memory[cell][0] for name, cell in wanted.items()}
+    cells = Cells(list(sources.values()), np.array([1]), converted=True)
+    empty = Table(cells, sources, pd.DataFrame(index=range(1)))
+    return empty.with_values(memory[cell][1] for cell in wanted.values())
+
+
+def assess_patient(
+    study: Study, entered: Mapping[str, Value], paused: bool = False, memory: Memory | None = None
+) -> Assessment:
+    """Scores one patient. A `memory` that is kept for one study makes the next patient quicker."""
+    table = _as_table(study, entered, {} if memory is None else memory)
+    scores = study.scorer.score_converted(table, paused)
     frame = scores.values
     modular = study.model(MODULAR)
     risks = {name: risk[0] for name, risk in scores.risks.items()}

@@ -60,7 +60,9 @@ def require_accepted() -> None:
     tab = state.tab()
     for each in tab.fields.values():
         if each.refusal and each.drawn[0] == tab.page and each.drawn[1] >= tab.runs - 1:
-            raise InputError(f"A value in “{each.label}” was not saved. Correct it, or put it back.")
+            raise InputError(
+                f"A value in “{each.label}” was not saved. Correct it, or put it back."
+            )
 
 
 def _still_stands(found: Field, value: object) -> bool:

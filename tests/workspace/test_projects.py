@@ -113,7 +113,7 @@ def test_a_project_is_for_its_owner_and_those_it_is_shared_with(icu, tmp_path):
 
 def test_writers_at_once_lose_nothing(icu, project):
     def write(index):
-        project.change_settings(lambda settings: replace(settings, seed=settings.seed + 1))
+        raise_the_seed(project)
         record_patients(project, icu.study, cells_of(icu.frame[25 + index : 31 + index]))
 
     with ThreadPoolExecutor(4) as pool:
