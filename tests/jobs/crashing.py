@@ -27,17 +27,18 @@ SETTINGS = Settings(
 )
 
 
-def serve(folder):
+def serve(folder, settings):
     """Trains, uploads, imports, creates and deletes without pause, as a busy server might."""
     workspace = Workspace(folder)
     project = workspace.named("study")
     study = project.study(project.current())
     frame = intensive_care(200)
     upload = Upload("cohort.csv", as_csv(frame))
+    start_training(project, upload, settings)
     print("ready", flush=True)
     while True:
-        if not ((run := Runs(project).latest()) and run.active):
-            start_training(project, upload, SETTINGS)
+        if not Runs(project).latest().active:
+            start_training(project, upload, settings)
         table = cells_of(
             frame[:BATCH].assign(
                 **{"Patient ID": [os.urandom(8).hex() + "x" for _ in range(BATCH)]}
@@ -52,9 +53,12 @@ def serve(folder):
         time.sleep(0.02)
 
 
-def kill_and_check(folder, seed, longest):
-    """An odd seed kills the worker before the server. Returns the state that the run was left in."""
-    command = [sys.executable, "-m", "tests.jobs.crashing", str(folder)]
+def kill_and_check(folder, seed, longest, endless=False):
+    """An odd seed kills the worker before the server. Returns the state that the run was left in.
+
+    An `endless` run is far too long to finish before the kill.
+    """
+    command = [sys.executable, "-m", "tests.jobs.crashing", str(folder), *["endless"] * endless]
     with subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE) as server:
         assert server.stdout.readline() == b"ready\n"
         time.sleep(np.random.default_rng(seed).uniform(0.2, longest))
@@ -83,4 +87,4 @@ def kill_and_check(folder, seed, longest):
 
 
 if __name__ == "__main__":
-    serve(Path(sys.argv[1]))
+    serve(Path(sys.argv[1]), replace(SETTINGS, folds=20, repeats=50) if sys.argv[2:] else SETTINGS)

@@ -79,9 +79,9 @@ def test_a_failure_is_explained_without_patient_values(
     assert len(runs.project.versions()) == 1
 
 
-def test_a_kill_loses_nothing_and_says_so(icu, workspace):
-    icu.project(workspace)
-    assert {kill_and_check(workspace.catalogue.folder, seed, longest=1.5) for seed in range(3)} <= {
-        "interrupted",
-        "done",
-    }
+@pytest.mark.parametrize("seed", range(3))
+def test_a_kill_loses_nothing_and_says_so(icu, workspace, seed):
+    project = icu.project(workspace)
+    assert kill_and_check(workspace.catalogue.folder, seed, 1.5, endless=True) == "interrupted"
+    assert "Nothing was lost" in Runs(project).latest().message
+    assert [version.key for version in project.versions()] == [icu.study.key]

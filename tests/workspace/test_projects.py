@@ -3,21 +3,24 @@ import os
 import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from riskcore import InputError
+from riskcore.editing.edit import Edit
 from riskcore.reading.files import cells_of
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload
 from riskcore.workspace.catalogue import NoSuchProject
+from riskcore.workspace.editor import Conflict, Editor
 from riskcore.workspace.ledger import history
 from riskcore.workspace.project import Project
 from riskcore.workspace.recording import record_outcomes, record_patients
 from riskcore.workspace.runs import Runs
-from riskcore.workspace.transfer import export_project, import_project
+from riskcore.workspace.transfer import export_project, exported_uploads, import_project
 from riskcore.workspace.workspace import Workspace
 
 
@@ -58,15 +61,18 @@ def test_deleting_removes_the_patients_from_the_disk(project, workspace):
         project.info()
 
 
-def test_a_replaced_file_is_removed_unless_a_version_needs_it(icu, project, workspace):
-    for name in (b"first", b"second"):
-        project.set_data(Upload("new.csv", b"a\n" + name), Settings())
-    stored = [path.read_bytes() for path in files(workspace)]
-    assert (b"a\nfirst" in stored, b"a\nsecond" in stored, icu.upload.data in stored) == (
-        False,
-        True,
-        True,
-    )
+def test_a_replaced_file_is_kept_only_for_a_version_or_the_next_undo(icu, project, workspace):
+    def kept():
+        stored = [path.read_bytes() for path in files(workspace)]
+        assert icu.upload.data in stored
+        return [name for name in (b"first", b"second", b"third") if b"a\n" + name in stored]
+
+    for name in (b"first", b"second", b"third"):
+        project.set_data(Upload(f"{name.decode()}.csv", b"a\n" + name), Settings())
+    assert kept() == [b"second", b"third"]
+    assert sorted(name for _, name, _ in exported_uploads(project)) == ["cohort.csv", "third.csv"]
+    Editor(project, project.info().revision).forget_history()
+    assert kept() == [b"third"]
 
 
 def test_only_the_owner_can_read_the_files(project, workspace):
@@ -109,6 +115,14 @@ def test_a_project_is_for_its_owner_and_those_it_is_shared_with(icu, tmp_path):
         ("ann@example.org", "uploaded patients"),
         ("ann@example.org", "made version 1: trained"),
     }
+
+
+def raise_the_seed(project):
+    """Tries again whenever another writer got there first."""
+    edit = Edit("Raised the seed", lambda old: replace(old, seed=old.seed + 1))
+    while True:
+        with suppress(Conflict):
+            return Editor(project, project.info().revision).apply(edit)
 
 
 def test_writers_at_once_lose_nothing(icu, project):
