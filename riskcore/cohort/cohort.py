@@ -101,6 +101,7 @@ def select_patients(table: Table, question: Question) -> Cohort:
         (
             Notice(
                 "fails_condition",
+                condition.column,
                 values={"condition": describe(condition, met=False, or_missing=True)},
             ),
             rows,

@@ -37,9 +37,10 @@ class Replacement:
 
 
 def carry_over(
-    settings: Settings, old: Cells | None, data: bytes, layout: ReadOptions
+    settings: Settings, before: bytes | None, data: bytes, layout: ReadOptions
 ) -> Replacement:
     """Fits settings to a new file. `layout` is what the user has said about that file alone."""
+    old = read_cells(before, settings.reading) if before else None
     known = {name_key(column.name) for column in old.columns} if old else set()
     reading, cells = _layout(settings.reading.overridden_by(layout), layout, data, known)
     lost = _in_words(settings.reading, (p for p in LAYOUT if getattr(reading, p) is None))

@@ -36,4 +36,10 @@ class Labels:
         return replace(condition, column=self(condition.column))
 
     def notice(self, notice: Notice) -> Notice:
-        return replace(notice, column=notice.column and self(notice.column))
+        if notice.column is None:
+            return notice
+        label = self(notice.column)
+        values = dict(notice.values)
+        if "condition" in values:  # it starts with its column
+            values["condition"] = label + str(values["condition"]).removeprefix(notice.column)
+        return replace(notice, column=label, values=values)

@@ -101,7 +101,7 @@ def _patients(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
     described = study.description
     return [
         Items(warnings, "warning"),
-        cohort.flow_table(described.flow, hiding),
+        cohort.flow_table(described.flow, study.labels, hiding),
         Text(worded(described.sample_size.notice)),
         cohort.characteristics_table(described, study.label, hiding),
         *cohort.missing_data(described, study.label, study.settings.learn_missing, hiding),

@@ -76,7 +76,10 @@ class Scorer:
         notices = [
             *(
                 Notice(
-                    "outside_cohort", count=int(rows.sum()), values={"condition": str(condition)}
+                    "outside_cohort",
+                    condition.column,
+                    count=int(rows.sum()),
+                    values={"condition": str(condition)},
                 )
                 for condition, rows in table.outside.items()
                 if rows.any()
@@ -126,7 +129,9 @@ class Scorer:
                 for row, notice in mark.by_row():
                     notes[row].append(notice)
         for condition, rows in table.outside.items():
-            notice = Notice("row_outside_cohort", values={"condition": str(condition)})
+            notice = Notice(
+                "row_outside_cohort", condition.column, values={"condition": str(condition)}
+            )
             for row in np.flatnonzero(rows).tolist():
                 notes[row].append(notice)
         return dict(notes), doubtful

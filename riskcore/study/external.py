@@ -33,7 +33,7 @@ def validate(study: Study, scores: Scores, cohort: Cohort, name: str) -> Externa
     if doubtful := int((scores.reason[cohort.rows] == "check_input").sum()):
         warnings.append(Notice("doubtful_validated", count=doubtful))
     warnings += [
-        Notice("condition_unchecked", values={"condition": str(condition)})
+        Notice("condition_unchecked", condition.column, values={"condition": str(condition)})
         for condition in study.settings.preparation.keep
         if condition not in cohort.table.outside
     ]

@@ -1,6 +1,7 @@
 """From a file and settings to a study."""
 
 import hashlib
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
@@ -122,8 +123,9 @@ def _with_labelled_modules(model: ModularModel, labels: Labels, given: int) -> M
     names = [module.name for module in model.modules]
     for index, module in enumerate(model.modules[given:], given):
         for column in (each.column for each in module.conditions):
-            if module.name == f"{column} module" and f"{labels(column)} module" not in names:
-                names[index] = f"{labels(column)} module"
+            named = re.fullmatch(rf"{re.escape(column)}(( \d+)? module)", module.name)
+            if named and labels(column) + named[1] not in names:
+                names[index] = labels(column) + named[1]
     functions = tuple(
         replace(function, module=replace(function.module, name=name))
         for function, name in zip(model.functions, names, strict=True)

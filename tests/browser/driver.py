@@ -81,6 +81,7 @@ class Tab:
         )
         self.url = url
         self.foreign = []
+        self._pressed = 0.0
         self.context.route(lambda address: not _is_local(address), self._block)
         self.page = self.context.new_page()
         self.page.set_default_timeout(45_000)
@@ -120,8 +121,28 @@ class Tab:
         self.settle()
 
     def click(self, name):
-        self.page.get_by_role("button", name=name).first.click()
+        self.press(self.page.get_by_role("button", name=name).first)
         self.settle()
+
+    def press(self, button):
+        """Clicks, but not so soon after the last click that the two would be a double click."""
+        self.page.wait_for_timeout(max(0, 1000 * (self._pressed + 0.55 - time.monotonic())))
+        button.click()
+        self._pressed = time.monotonic()
+
+    def stand_still(self):
+        """Stops this tab's look for changes, so that it is stale when it is next used."""
+        self.page.evaluate(
+            "() => { for (let id = setInterval(() => {}); id; id--) clearInterval(id); }"
+        )
+        self.settle()
+
+    def delay_scripts(self, milliseconds=300):
+        def late(route):
+            self.page.wait_for_timeout(milliseconds)
+            route.continue_()
+
+        self.page.route("**/static/js/**", late)
 
     def unfold(self, label):
         self.main.locator("summary").filter(has_text=label).click()
@@ -178,10 +199,14 @@ class Tab:
         self.page.wait_for_timeout(700)
         self.settle()
 
+    def button(self, name):
+        return self.main.get_by_role("button", name=name)
+
     def download(self, name):
         with self.page.expect_download() as event:
-            self.main.get_by_role("button", name=name).click()
+            self.press(self.button(name))
         self.last_download = event.value.url
+        self.settle()
         return Path(event.value.path()).read_bytes()
 
     def sees(self, text, timeout=30_000):
@@ -190,7 +215,7 @@ class Tab:
     def train(self):
         self.go("Train")
         self.main.get_by_role("button", name="Train the models").click()
-        self.sees("Next: see the performance", timeout=600_000)
+        self.sees("Training has finished", timeout=600_000)
         self.settle()
 
     def text(self):

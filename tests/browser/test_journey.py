@@ -37,7 +37,6 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
     tab.sees("9 of the columns are predictors")
     tab.field("Outcome column").press("Escape")
     tab.settle()
-    tab.choose("Outcome column", "Died in hospital")
     tab.type("The event, in words", "death")
     tab.sees("9 of the columns are predictors")
 
@@ -102,15 +101,18 @@ def test_moving_and_removing_a_condition(tab, icu, workspace):
 
     def pick(module, choice):
         card = tab.main.locator(f".st-key-module-{module}")
-        card.get_by_role("button", name="Move or remove").last.click()
-        tab.page.get_by_role("menuitem", name=choice).click()
+        if choice == "Remove":
+            card.get_by_role("button", name="Remove").last.click()
+        else:
+            card.get_by_role("combobox").last.click()
+            tab.page.get_by_role("option", name=choice).click()
         tab.settle()
         return [module.conditions for module in project.info().settings.of(MODULAR).modules[:2]]
 
     tab.open(f"modules?project={project.id}")
     tab.type("Name of module 2", "**Mine** <b>")
     *kept, moved = first.conditions
-    assert pick(0, "Move to **Mine**") == [tuple(kept), (*second.conditions, moved)]
+    assert pick(0, "**Mine**") == [tuple(kept), (*second.conditions, moved)]
     assert pick(1, "Remove") == [tuple(kept), second.conditions]
 
 
@@ -122,7 +124,7 @@ def test_editing_modules_and_validating_with_follow_up(tab, server, heart, works
     tab.settle()
     tab.choose("Column", "Sodium")
     tab.type("Value", 141.5)
-    tab.choose("To the module", "Salt")
+    tab.type("Name of a new module", "Salt")
     tab.click("Add")
     tab.type("Cut-point of Sodium ≥ 141", 133.5)
     tab.click("Train with these modules")

@@ -6,6 +6,7 @@ from http.client import HTTPConnection
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 
 from riskcore.study.settings import Settings
 from riskcore.workspace.workspace import Workspace
@@ -22,6 +23,13 @@ def test_users_text_stays_text_on_every_page(tab, workspace):
     for title in ("Home", "Data", "Train", "Module editor", *READING_PAGES):
         tab.go(title)
         tab.unfold_all()
+        if title == "Data":
+            tab.edit("Label", HOSTILE[1], HOSTILE[0] + '"')
+            tab.edit("Name", HOSTILE[0], HOSTILE[1])
+            tab.sees("Not saved")
+            tab.click("Undo")
+            tab.step("Values")
+            tab.choose("Label, correct or drop", HOSTILE[4])
         assert (
             tab.page.locator("img[src*='127.0.0.1:9'], a[href*='127.0.0.1:9'], .katex").count() == 0
         )
@@ -117,9 +125,26 @@ def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
 
             ann.go("Home")
             ann.unfold("export or delete")
-            ann.choose("Shared with", "bob@ward.example")
+            ann.field("Share with").fill("bob@ward.example")
+            ann.press(ann.main.get_by_role("button", name="Share", exact=True))
+            ann.sees("Stop sharing with bob")
             bob.open(address)
             assert bob.download("Model file").startswith(b"PK")
+            bob.go("Data")
+            bob.type("Decision threshold", 25)
+            bob.click("History")
+            expect(bob.page.get_by_role("row", name="Set the threshold")).to_contain_text(
+                "bob@ward"
+            )
+            bob.page.keyboard.press("Escape")
+            bob.go("Home")
+            bob.unfold("export or delete")
+            bob.type("Project name", "Bob's")
+            bob.sees("Only the project's owner can do that")
+
+            ann.click("Stop sharing with bob")
+            bob.sees("not shared with you")
+            assert "Private study" not in bob.page.content()
     trail = {(user, action) for _, user, action in project.audit_trail()}
     assert {
         ("ann@example.org", "downloaded patient-risks.csv"),

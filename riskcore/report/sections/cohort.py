@@ -17,11 +17,11 @@ from riskcore.validation.characteristics import Characteristic
 _MOST_COLUMNS_SHOWN = 200
 
 
-def flow_table(flow: Sequence[Notice], hiding: Hiding = NOTHING_HIDDEN) -> Listing:
+def flow_table(flow: Sequence[Notice], labels: Labels, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
     small = [hiding.is_small(step.count) for step in flow]
     small[0] = any(small)  # or the difference would tell
     rows = [
-        [worded(step), *unless(hidden, step.count)]
+        [worded(labels.notice(step)), *unless(hidden, step.count)]
         for step, hidden in zip(flow, small, strict=True)
     ]
     return Listing("From rows read to patients analysed", ["Step", "Rows"], rows)

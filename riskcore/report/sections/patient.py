@@ -72,8 +72,7 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
                 *(
                     worded(
                         replace(
-                            n,
-                            column=n.column and study.label(n.column),
+                            study.labels.notice(n),
                             count=n.count * (not n.column),
                         )
                     )

@@ -355,6 +355,6 @@ def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) ->
     return [
         *blocks,
         *curves(result.performances[0], hiding),
-        flow_table(result.flow, hiding),
+        flow_table(result.flow, study.labels, hiding),
         *shifts,
     ]

@@ -52,7 +52,7 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
     asked = (file.id, loose.options, info.revision)
     try:
         if (cached := state.held("replacement", cast(Any, None))) is None or cached[0] != asked:
-            old = project.table(info.data, info.settings).cells if info.data else None
+            old = project.upload(info.data).data if info.data else None
             with st.spinner("Reading the file"):
                 cached = (asked, carry_over(info.settings, old, file.data, loose.options))
             state.hold("replacement", cached)

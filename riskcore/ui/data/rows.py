@@ -18,7 +18,7 @@ def step(sheet: Sheet) -> None:
     if sheet.of_kind("date") or sheet.settings.preparation.follow_up:
         _follow_up(sheet)
     if sheet.description:
-        draw.show(flow_table(sheet.description.flow))
+        draw.show(flow_table(sheet.description.flow, sheet.labels))
 
 
 def _keep(sheet: Sheet) -> None:
