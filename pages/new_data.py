@@ -41,13 +41,14 @@ if file is None:
 scores = study.scorer.score(file.cells, file.mapping, opened.paused)
 draw.show(patient.scored(scores))
 listed = patient.scored_patients(study, scores, file.identifier, MOST_LISTED)
-risks = {
+looks = {
     str(name): st.column_config.NumberColumn(format="%.1f%%")
     for name in listed
     if str(name).startswith("Risk")
 }
+looks["Reason"] = st.column_config.TextColumn(width="large")
 st.dataframe(
-    listed, hide_index=True, column_config=risks, placeholder="", alt="The scored patients"
+    listed, hide_index=True, column_config=looks, placeholder="", alt="The scored patients"
 )
 cut = f" Only {MOST_LISTED:,} are listed: those with inputs to check, then the highest risks."
 draw.say(f"Click a heading to sort.{cut * (len(file.cells) > MOST_LISTED)}", "small")

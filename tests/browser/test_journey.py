@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from riskcore import load_study
@@ -184,7 +185,7 @@ def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspac
     tab.open(f"new_data?project={project.id}")
     tab.upload("same predictors", tmp_path / "other.csv")
     tab.choose("Age", "Alter")
-    tab.sees("“Admission”: “OP” was unseen or rare in training")
+    expect(tab.main.get_by_text("“Admission”: “OP” was unseen or rare").first).to_be_attached()
     tab.choose("“OP” in Admission", "Surgical")
     tab.sees("an input needs checking: 1 patient.")
     found = pd.read_csv(io.BytesIO(tab.download("Risks as CSV")))

@@ -36,7 +36,7 @@ def test_clicks_while_scripts_load_change_nothing(tab, icu, workspace, page):
     tab.page.goto(f"{tab.url}/{page}?project={project.id}", wait_until="commit")
     folds = tab.main.locator("summary")
     for fold in (folds.first, folds.last, folds.last):
-        fold.click(force=True)
+        fold.dispatch_event("click")
     tab.page.wait_for_load_state("networkidle")
     tab.settle()
     tab.unfold_all()

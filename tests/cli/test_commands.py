@@ -160,7 +160,7 @@ def test_a_pause_reaches_predict_only_through_the_project(command):
     ("arguments", "message"),
     [
         (("inspect", "absent.csv"), "cannot be opened"),
-        (("inspect", "m.riskcore"), "not a workbook"),
+        (("inspect", "m.riskcore"), "a riskcore model file, not a table"),
         (("inspect", "new.csv", "--encoding", "klingon"), "unknown"),
         (("train", "new.csv", "--out", "keep.csv"), "--outcome"),
         (

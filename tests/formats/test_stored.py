@@ -102,7 +102,8 @@ def test_settings_keep_every_choice(name):
         "modular": old.pop("modular"),
         "regression": {},
     }
-    assert all(column.pop("codes") == {} for column in new["reading"]["columns"].values())
+    for column in new["reading"]["columns"].values():
+        assert not any(column.pop(added) for added in ("codes", "corrections", "confirmed"))
     assert new == old | {"format": 2}
 
 
