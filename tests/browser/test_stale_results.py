@@ -58,7 +58,8 @@ def test_the_form_follows_the_version_and_outlives_a_reload(tab, new_tab, server
     tab.stand_still()
     other = new_tab(server)
     other.open(f"performance?project={project.id}")
-    other.tick("Risk table")
+    other.main.get_by_test_id("stRadio").get_by_text("Risk table").click()
+    other.sees("Until you confirm")
     assert len(project.versions()) == 1
     other.click("Let the risk table decide")
     other.go("Train")
