@@ -19,10 +19,16 @@ def changes_since(study: Study, digest: str | None, settings: Settings) -> list[
     if digest is None:
         return []
     then = _aspects(study, study.settings)
+    if study.provenance.file_name == FROM_THE_LEDGER:
+        # Its file and columns are its own, with one value for the event and the earlier threshold.
+        asked = settings.question
+        asked = replace(
+            asked, events=asked.events[:1], threshold=asked.threshold or study.question.threshold
+        )
+        now = _aspects(study, replace(settings, question=asked))
+        return [each for each in ("the question", "the threshold") if then[each] != now[each]]
     now = _aspects(study, settings)
     changed = [aspect for aspect in then if then[aspect] != now[aspect]]
-    if study.provenance.file_name == FROM_THE_LEDGER:  # its file and columns are its own
-        return [aspect for aspect in changed if aspect == "the question"]
     return ["the file"] * (study.provenance.data_digest != digest) + changed
 
 

@@ -244,6 +244,21 @@ def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
     pd.testing.assert_frame_equal(study.predict(ward()), study.predict(worded))
 
 
+def test_conditions_and_the_event_follow_labels_there_and_back(desk):
+    def counts():
+        cohort = desk.project.cohort(desk.project.info().data, desk.settings)
+        return len(cohort), cohort.outcome.event.sum()
+
+    desk.apply(question.keep_only(Condition("sex", "!=", 1)))
+    kept = ward().query("sex != 1")
+    for name, label in (("sex", "Male"), ("died", "Dead")):
+        desk.apply(columns.label_value(desk.table, name, "1", label))
+        assert counts() == (len(kept), kept["died"].sum())
+    for name in ("sex", "died"):
+        desk.apply(columns.unlabel_values(name))
+        assert counts() == (len(kept), kept["died"].sum())
+
+
 def test_modules_can_be_mended_when_several_lost_their_columns(desk):
     found = tuple(Module(name, (Condition(name, ">=", 2),)) for name in ("temp", "sex"))
     desk.apply(ModuleEdits(found, ["temp", "sex"], True).rename("temp", "Fever"))

@@ -198,7 +198,4 @@ def _value_labels(sheet: Sheet, name: str) -> None:
                 width=190,
             )
     if merge:
-        edit = edits.of_column(
-            f"Removed the labels of values in “{name}”", name, merge={}, kind=None
-        )
-        actions.button("Remove these labels", partial(state.edit, edit))
+        actions.button("Remove these labels", partial(state.edit, edits.unlabel_values(name)))
