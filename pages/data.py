@@ -55,6 +55,7 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
             + (f" ⚠ {to_check[name]}" if to_check.get(name) else "")
         ),
         look="steps",
+        wrap=True,
         label_visibility="collapsed",
     )
     navigation.next_step("Next: train the models", "train", primary=sheet.cohort is not None)

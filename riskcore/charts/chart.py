@@ -105,6 +105,7 @@ class Chart:
     boxes: tuple[Box, ...] = ()
     height: int = 340
     wide: bool = False  # whether it needs the whole width of a page
+    outline: tuple[Box, ...] = ()  # the boxes as an indented list, for a narrow screen
 
 
 def rows_axis(labels: Sequence[str]) -> Axis:

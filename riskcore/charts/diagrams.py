@@ -1,6 +1,7 @@
 """The tree, the modules and a module's conflict graph, as boxes and lines."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -77,9 +78,12 @@ def tree_diagram(
     caption = "Read from the left. Each box has a regression of its own." + (
         " The bold path is the one in view." if marked else ""
     )
-    return _diagram(
-        title, caption, boxes, lines, 20 + 17 * max(box.text.count("\n") + 1 for box in boxes)
+    row_height = 20 + 17 * max(box.text.count("\n") + 1 for box in boxes)
+    outline = tuple(
+        replace(boxes[i], text=" · ".join(texts[i]))
+        for i in sorted(range(len(boxes)), key=tree.path)
     )
+    return replace(_diagram(title, caption, boxes, lines, row_height), outline=outline)
 
 
 def modules_diagram(given: Sequence[Module], outcome: str) -> Chart:

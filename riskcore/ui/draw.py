@@ -45,10 +45,12 @@ def _chart(chart: Chart, key: str) -> None:
     st.html(blocks_html([Text(chart.title, "title")]))
     figure = to_plotly(chart, dark=st.context.theme.type == "dark")
     name = f"{key}:{chart.title}:{chart.x.title}"
-    # Boxes keep their size, so on a narrow screen a diagram scrolls rather than shrinks.
-    with st.container(key=f"diagram:{name}") if chart.boxes else nullcontext():
+    # Boxes keep their size, so on a narrow screen a diagram scrolls, or gives way to its outline.
+    kind = "outlined" if chart.outline else "diagram"
+    with st.container(key=f"{kind}:{name}") if chart.boxes else nullcontext():
         st.plotly_chart(figure, config=CONFIG, alt=literal(chart.title), key=f"chart:{name}")
-    st.html(blocks_html([Text(chart.caption, "small")]))
+    outline = browser.render("outline.html", boxes=chart.outline) if chart.outline else ""
+    st.html(outline + blocks_html([Text(chart.caption, "small")]))
 
 
 def quickly(*blocks: Block) -> None:

@@ -1,6 +1,7 @@
 """What is downloaded or recorded is what the page shows, and every page says what that is."""
 
 import io
+from itertools import pairwise
 
 import pandas as pd
 from playwright.sync_api import expect
@@ -8,6 +9,7 @@ from pypdf import PdfReader
 
 from riskcore.cohort.examples import intensive_care
 from riskcore.editing import question
+from riskcore.models.tops.fitting import TOPS
 from riskcore.study.training import Upload, with_chosen
 from riskcore.workspace.editor import Editor
 from riskcore.workspace.ledger import history
@@ -170,12 +172,8 @@ def test_a_phone_shows_whole_tables_and_a_tree_whose_boxes_are_apart(
             "all => all.map(x => x.getBoundingClientRect().right)"
         )
         assert max(edges) <= 390, page
-    phone.main.locator(".annotation").first.wait_for()
-    boxes = [box.bounding_box() for box in phone.main.locator(".annotation").all()]
-    assert len(boxes) >= 3
-    for index, a in enumerate(boxes):
-        for b in boxes[:index]:
-            assert any(
-                a[at] + a[size] <= b[at] or b[at] + b[size] <= a[at]
-                for at, size in (("x", "width"), ("y", "height"))
-            )
+    expect(phone.main.locator(".annotation").first).to_be_hidden()
+    boxes = [box.bounding_box() for box in phone.main.locator(".outline p").all()]
+    assert len(boxes) == len(icu.study.model(TOPS).trees[0][0].nodes) > 1
+    assert all(a["y"] + a["height"] <= b["y"] for a, b in pairwise(boxes))
+    assert all(box["x"] + box["width"] <= 390 for box in boxes)
