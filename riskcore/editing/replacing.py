@@ -59,6 +59,14 @@ def carry_over(
         for name, role in roles_in(table, fitted).items()
         if known and role == "predictor" and name_key(table.sources[name].name) not in known
     ]
+    if before:
+        present = {name_key(column.name) for column in cells.columns}
+        was = settings.table(before)
+        lost += [
+            f"the predictor “{name}”"
+            for name, role in roles_in(was, settings).items()
+            if role == "predictor" and name_key(was.sources[name].name) not in present
+        ]
     kept = _in_words(reading, LAYOUT)
     return Replacement(
         fitted,

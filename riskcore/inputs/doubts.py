@@ -1,18 +1,27 @@
 """Cells of a training file that are probably typing errors."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-from riskcore.arrays import Bools, Floats
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.notices import Notice
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.words import tidy
 
+Why = Literal["far", "unreadable", "misspelt"]
+
 _FEWEST_TO_JUDGE = 20
+_MOST_LEVELS = 50
+_GRADED = re.compile(r"\d|\b[IVX]+[a-c]?$|\b\w$")
 _CORE = (0.05, 0.95)
 _LEAST_RATIO = 2.0  # between neighbouring values, for the step to count as a gap
 
@@ -23,7 +32,7 @@ class Doubt:
     text: str  # as the file has it
     count: int
     line: int  # of the first such cell
-    unreadable: bool  # and so read as missing; any other is read as it stands
+    why: Why  # only an unreadable one is read as missing
 
 
 def implausible(values: Floats) -> Bools:
@@ -61,41 +70,54 @@ def _ends(values: Floats, spans: float, least: float) -> tuple[float, float]:
     return end(np.unique(values[values <= low])[::-1]), end(np.unique(values[values >= high]))
 
 
+def misspelt(values: pd.Series) -> Bools:
+    """Finds the rare levels that are nearly a common one. A grade or a code may well be."""
+    counts = values.value_counts()
+    words = [str(level) for level in counts.index if not _GRADED.search(str(level))]
+    common = [word for word in words[:_MOST_LEVELS] if counts[word] >= _FEWEST_TO_JUDGE]
+    rare = [word for word in words[-_MOST_LEVELS:] if counts[word] <= 2 and len(word) > 3]
+    return values.isin(
+        [word for word in rare if get_close_matches(word, common, 1, 0.82)]
+    ).to_numpy()
+
+
+def _doubtful_rows(table: Table, name: str) -> Iterator[tuple[Why, Ints]]:
+    if table.inputs[name].kind == "category":
+        yield "misspelt", np.flatnonzero(misspelt(table.frame[name]))
+    if table.inputs[name].kind == "number":
+        values = table.frame[name].to_numpy()
+        asked = [
+            float(str(each.notice.values["code"]))
+            for each in table.suggestions
+            if each.notice.column == name and each.notice.code == "far_code"
+        ]
+        yield "far", np.flatnonzero(implausible(np.where(np.isin(values, asked), np.nan, values)))
+    for mark in table.marks:
+        if mark.input.name == name and mark.code in ("unreadable", "unreadable_date"):
+            yield "unreadable", mark.rows
+
+
 def find_doubts(table: Table, options: ReadOptions, names: Iterable[str]) -> list[Doubt]:
     """Lists what the user has neither corrected nor confirmed, nor been asked about as a code."""
     doubts = []
     for name in (name for name in names if name in table.sources):
-        unread = [
-            mark.rows
-            for mark in table.marks
-            if mark.input.name == name and mark.code in ("unreadable", "unreadable_date")
-        ]
-        far = np.zeros(0, dtype=np.int64)
-        if table.inputs[name].kind == "number":
-            values = table.frame[name].to_numpy()
-            asked = [
-                float(str(each.notice.values["code"]))
-                for each in table.suggestions
-                if each.notice.column == name and each.notice.code == "far_code"
-            ]
-            far = np.flatnonzero(implausible(np.where(np.isin(values, asked), np.nan, values)))
-        confirmed = options.column(name).confirmed
-        for rows, unreadable in ((far, False), *((rows, True) for rows in unread)):
+        confirmed = set(map(same_word, options.column(name).confirmed))
+        for why, rows in _doubtful_rows(table, name):
             texts = [tidy(text or "") for text in table.sources[name].texts.take(rows).to_pylist()]
             lines = dict(zip(texts[::-1], table.cells.lines[rows[::-1]].tolist(), strict=True))
             doubts += [
-                Doubt(name, text, count, lines[text], unreadable)
+                Doubt(name, text, count, lines[text], why)
                 for text, count in Counter(texts).items()
-                if text and text not in confirmed
+                if text and same_word(text) not in confirmed
             ]
     return doubts
 
 
 def doubt_notices(doubts: Iterable[Doubt]) -> list[Notice]:
-    """Sums up the implausible values of each column. The unreadable ones have notes already."""
+    """Sums up the implausible values of each column. Rare levels are pooled, and do little harm."""
     by_column: dict[str, list[Doubt]] = {}
     for doubt in doubts:
-        if not doubt.unreadable:
+        if doubt.why == "far":
             by_column.setdefault(doubt.column, []).append(doubt)
     return [
         Notice(

@@ -34,6 +34,7 @@ def suggest(
     if input.kind != "number" or not len(known := values.dropna().to_numpy()):
         return []
     found = _labelled_codes(name, known, column.codes, options) or _far_codes(name, known, options)
+    found = [each for each in found if each.notice.values["code"] not in options.confirmed]
     ones = _blank_as_no(name, "1", blanks, options) if (known == 1).all() else []
     return [*found, *_saved_dates(name, known, options), *ones]
 

@@ -112,6 +112,9 @@ def questions(asked: list[Suggestion], options: ReadOptions, apply: Apply, key: 
                 for said, chosen in suggestion.answers.items():
                     edit = columns.answer(name, said, chosen)
                     actions.button(draw.literal(said), partial(apply, edit), f"{key}:{name}:{said}")
+                if code := suggestion.notice.values.get("code"):
+                    edit = columns.confirm(name, str(code))
+                    actions.button("It is real", partial(apply, edit), f"{key}:{name}:{code}:real")
 
     codes = Counter(each.notice.values.get("code") for each in asked)
     for code in (str(code) for code, uses in codes.items() if uses > 1 and code not in (None, "0")):

@@ -1,5 +1,6 @@
 """Curves on fixed grids, which tell nothing about any one patient."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,6 +72,11 @@ class Decisions:
             flagged[step] = among.mean()
             caught[step] = flagged[step] * observed.outcome.risk(observed.horizon, among)
         return cls(thresholds, flagged, caught, observed.rate.value)
+
+    @classmethod
+    def averaged(cls, repeats: Sequence["Decisions"]) -> "Decisions":
+        flagged, caught = np.mean([(each.flagged, each.caught) for each in repeats], axis=0)
+        return cls(repeats[0].thresholds, flagged, caught, repeats[0].rate)
 
     @property
     def net_benefit(self) -> Floats:

@@ -85,9 +85,7 @@ def score_models(
             estimates["calibration_slope"] = Estimate(reason=NO_SPREAD)
         aucs[name] = averaged(measures.auc, observed, repeats)
         benefits[name] = averaged(net_benefit_at(threshold), observed, repeats)
-        drawn = (
-            _curves(observed, repeats[0], threshold) if curves and not observed.problem else None
-        )
+        drawn = _curves(observed, repeats, threshold) if curves and not observed.problem else None
         models[name] = Scored(
             **estimates, net_benefit=benefits[name].estimate(observed.groups), curves=drawn
         )
@@ -108,13 +106,15 @@ def score_models(
     )
 
 
-def _curves(observed: Observed, risk: Floats, threshold: float) -> Curves:
+def _curves(observed: Observed, repeats: Sequence[Floats], threshold: float) -> Curves:
+    """Decisions are averaged over the repeats, so that they agree with the net benefit."""
+    risk = repeats[0]
     return Curves(
         roc_curve(observed, risk),
         calibration_curve(observed, risk),
         risk_bands(observed, risk),
         risk_histogram(risk),
-        Decisions.of(observed, risk, threshold),
+        Decisions.averaged([Decisions.of(observed, each, threshold) for each in repeats]),
     )
 
 

@@ -183,9 +183,16 @@ class Tab:
         if part in ("Kind", "Role"):
             cell.select_option(label=value)
         else:
-            cell.fill(value)
-            cell.press("Tab")
+            self.type_into(cell, value)
+            self.page.keyboard.press("Tab")
         self.settle()
+
+    def type_into(self, field, text):
+        """Uses the mouse and the keys, which `fill` passes by."""
+        field.click()
+        self.page.keyboard.press("Control+A")
+        self.page.keyboard.press("Delete")
+        self.page.keyboard.type(text, delay=20)
 
     def type(self, label, text):
         self.field(label).fill(str(text))

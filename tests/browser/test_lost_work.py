@@ -68,6 +68,11 @@ def test_escape_refusals_and_undo(tab, workspace):
     tab.click("Put it back")
     expect(tab.field("Decision threshold")).to_have_value("20")
 
+    tab.cell("Role", "Sex").focus()
+    for key in ("ArrowDown", "ArrowDown", "ArrowUp", "ArrowUp", "Tab"):  # past "Outcome", and back
+        tab.page.keyboard.press(key)
+        tab.settle()
+        assert project.info().settings == Settings(question=ASKED)
     tab.edit("Role", "Albumin", "Predictor")
     tab.field("Decision threshold").fill("12,5")
     tab.go("Train")
@@ -92,11 +97,11 @@ def test_the_table_of_columns_and_doubtful_values(tab, workspace):
     tab.sees("Check 3.95, 370.0, 11.0: see Values")
     for part, text in (("Name", "Years"), ("Label", "Age at entry"), ("Unit", "years")):
         row = tab.main.locator("tr[data-column=Age]")
-        row.locator(f"[data-part={part.lower()}] input").fill(text)
+        tab.type_into(row.locator(f"[data-part={part.lower()}] input"), text)
     tab.step("Values")
     expect(tab.cell("Unit", "Years")).to_have_value("years")
     for wrong, right in (("1..4", "1,4"), ("3.95", "39.5")):
-        tab.field(f"Right value for {wrong}").fill(right)
+        tab.type_into(tab.field(f"Right value for {wrong}"), right)
         tab.click("Correct")
     tab.button("Make missing").first.dblclick(delay=150)
     tab.sees("“370.0” was made missing")

@@ -209,6 +209,18 @@ def test_confirming_a_value_ends_the_doubt_and_outdates_no_model(workspace):
     assert changes_since(study, desk.project.info().data, desk.settings) == []
 
 
+def test_a_misspelt_level_and_a_far_code_can_be_settled(workspace):
+    frame = ward().assign(unit=np.resize(["General", "Stage II", "Cardiac"], 300))
+    frame.loc[:2, "unit"] = ["Genral", "Stage III", "Renal"]
+    frame.loc[5, "temp"] = 999
+    desk = Desk(workspace, as_csv(frame), Settings(question=ASKED))
+    assert desk.doubts == [("unit", "Genral", 2)] and len(desk.table.suggestions) == 1
+    desk.apply(columns.correct(desk.table, "unit", ["Genral"], "General"))
+    desk.apply(columns.confirm("temp", "999"))
+    assert (desk.doubts, desk.table.suggestions) == ([], ())
+    assert (desk.table.frame["unit"][0], desk.table.frame["temp"][5]) == ("General", 999)
+
+
 def test_sound_columns_raise_few_doubts_and_typing_errors_do():
     random = np.random.default_rng(1)
     shapes = [
@@ -322,7 +334,7 @@ def test_follow_up_from_dates_survives_headers_in_another_case():
 def test_what_no_longer_applies_is_listed_and_the_rest_is_kept():
     old = ward().assign(dose=1.5)
     old.loc[4, "temp"] = 3.95
-    new = old.drop(columns="flag").assign(dose="high", stay=range(0, 3000, 10))
+    new = old.drop(columns=["flag", "sex"]).assign(dose="high", stay=range(0, 3000, 10))
     new.loc[9, "temp"] = 3.95
     chosen = {
         "dose": ColumnOptions("number", "Dose"),
@@ -334,6 +346,7 @@ def test_what_no_longer_applies_is_listed_and_the_rest_is_kept():
     ).with_options(MODULAR, ModularOptions(modules=(module,)))
     found = replaced(settings, as_csv(old), as_csv(new))
     assert found.lost == [
+        "the predictor “sex”",
         "the exclusion of “flag”",
         "flag = 1 in the module “Mixed”",
         "reading “dose” as numbers",

@@ -30,6 +30,10 @@ def test_tables_and_the_risks_file_use_every_repeat(workspace):
         ]
         assert part.performance.models["tops"].auc.value == pytest.approx(np.mean(aucs))
         assert again.performance.models["tops"].auc == part.performance.models["tops"].auc
+    for scored in ward.study.performance.models.values():
+        decisions = scored.curves.decisions
+        drawn = decisions.net_benefit[decisions.thresholds == 0.15]
+        assert drawn == pytest.approx([scored.net_benefit.value])
     titles = [table.title for table in subgroups(ward.study, patients, 0, "Sex")]
     assert titles == ["By Sex: death in hospital", "By Age: death in hospital"]
 

@@ -69,6 +69,8 @@ def how_validated(study: Study) -> str:
         f"From {validation.folds}-fold cross-validation{repeats}, with every step inside the "
         "folds. Brackets hold 95% "
         "intervals, which leave out the variation from refitting the models."
+        + " Calibration and ROC curves, risk bands and the gate use the first repeat."
+        * bool(repeats)
     )
 
 

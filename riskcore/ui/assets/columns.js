@@ -48,7 +48,7 @@ export default function ({data, parentElement, setStateValue}) {
     if (target.changed) edited(table, setStateValue, target.closest('td'), false);
     target.changed = false;
   };
-  table.onpointerdown = () => table.byKey = false;
+  table.onpointerdown = () => { table.byKey = false; };
   table.onkeydown = event => {
     table.byKey = event.key !== 'Enter';
     if (!table.byKey) send(event);

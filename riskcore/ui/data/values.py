@@ -15,6 +15,11 @@ from riskcore.text import counted
 from riskcore.ui import actions, draw, fields, reading, state
 from riskcore.ui.data.sheet import Sheet
 
+_WHY = {
+    "far": "lies far from the others",
+    "unreadable": "cannot be read, and counts as missing",
+    "misspelt": "is rare, and spelt nearly as a common value",
+}
 _MOST_DOUBTS = 8
 _MOST_LEVELS = 30
 _MOST_CODES = 10
@@ -56,16 +61,16 @@ def _doubt(sheet: Sheet, doubt: Doubt) -> None:
     name = doubt.column
     key = f"doubt:{name}:{doubt.text}"
     where = f"row {doubt.line:,}" + f" and {doubt.count - 1:,} more" * (doubt.count > 1)
-    why = (
-        "cannot be read, and counts as missing" if doubt.unreadable else "lies far from the others"
-    )
+    unreadable = doubt.why == "unreadable"
 
     def correct(text: str | None) -> None:
         state.edit(edits.correct(sheet.read, name, [doubt.text], text))
         state.clear(key)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        draw.say(f"{sheet.labels(name)}: “{doubt.text[:40]}” in {where} {why}.", "warning")
+        draw.say(
+            f"{sheet.labels(name)}: “{doubt.text[:40]}” in {where} {_WHY[doubt.why]}.", "warning"
+        )
         right = fields.text(
             f"Right value for {doubt.text[:40]} in {name}",
             state.draft(key, ""),
@@ -74,10 +79,10 @@ def _doubt(sheet: Sheet, doubt: Doubt) -> None:
             width=120,
         )
         actions.button("Correct", partial(correct, right), f"{key}:correct", key)
-        if not doubt.unreadable:
+        if not unreadable:
             actions.button("Make missing", partial(correct, None), f"{key}:missing", key)
         actions.button(
-            "Leave missing" if doubt.unreadable else "It is real",
+            "Leave missing" if unreadable else "It is real",
             partial(state.edit, edits.confirm(name, doubt.text)),
             f"{key}:confirm",
             key,
