@@ -149,8 +149,8 @@ class Session:
         old = as_csv(FILES[tab.state["file"]])
         found = carry_over(tab.info.settings, old, as_csv(FILES[name]), ReadOptions())
         losses = 0
-        if name == "no albumin":
-            losses = ("albumin" in state["excluded"]) + bool(state["labels"].pop("albumin", ""))
+        if name == "no albumin" != tab.state["file"]:
+            losses = 1 + bool(state["labels"].pop("albumin", ""))  # its role, and any label
             state["excluded"].discard("albumin")
         assert len(found.lost) == losses
         upload = Upload(name, as_csv(FILES[name]))
