@@ -42,6 +42,7 @@ except InputError as error:
 size = f"{counted(len(sheet.read.frame), 'row')} and {counted(len(sheet.read.inputs), 'column')}"
 draw.say(f"{info.file_name}: {size}. {SIMULATED * info.simulated}".strip(), "title")
 to_check = {
+    "Outcome": int(bool(sheet.settings.question.outcome and sheet.problem)),
     "Values": len(sheet.doubts) + len(values.questions(sheet)),
     "Checks": checks.warnings(sheet),
 }

@@ -35,7 +35,7 @@ def buttons(form: PatientForm, pinned: Assessment | None) -> None:
         state.drafts()["pinned"] = typed_in()
 
     def pdf() -> bytes:
-        return pdf_file(patient_page(study, assess(form.checked()), pinned))
+        return pdf_file(patient_page(study, opened.version.number, assess(form.checked()), pinned))
 
     with st.container(horizontal=True):
         downloads.button(opened.project, "PDF for the record", "patient.pdf", pdf, "patient")

@@ -12,12 +12,8 @@ from riskcore.editing import typed
 from riskcore.editing.edit import Edit
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
-from riskcore.inputs.conditions import Condition
 from riskcore.inputs.corrections import MISSING
-from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.modular.modules import Module
 from riskcore.reading.dates import parse_date
 from riskcore.reading.options import ColumnOptions
 from riskcore.reading.words import name_key, tidy
@@ -66,67 +62,6 @@ def rename(table: Table, name: str, new: str) -> Edit:
         return replace(renamed, question=question, reading=replace(renamed.reading, rename=names))
 
     return Edit(f"Renamed “{name}” to “{new}”", change)
-
-
-def label_value(table: Table, name: str, level: str, label: str) -> Edit:
-    """Shows a level under another name, in new files too. Two levels of one name are merged."""
-    label = tidy(label)
-    if not label:
-        raise InputError("Type what this value should be called.")
-
-    def change(old: Settings) -> Settings:
-        merge = old.reading.column(name).merge
-        earlier = [code for code, new in merge.items() if same_word(new) == same_word(level)]
-        # A column may have other spellings of the level, which the guess would no longer join to it.
-        spellings = [code for code, new in table.inputs[name].codes.items() if new == level]
-        merge = dict.fromkeys([level, *spellings], label) | merge | dict.fromkeys(earlier, label)
-        return replace(
-            _with_levels(old, name, {level: [label]}),
-            reading=old.reading.with_column(name, merge=merge, kind="category"),
-        )
-
-    return Edit(f"Called “{level}” in “{name}” “{label}”", change)
-
-
-def unlabel_values(name: str) -> Edit:
-    def change(old: Settings) -> Settings:
-        codes: dict[str, list[str]] = {}
-        for code, label in old.reading.column(name).merge.items():
-            codes.setdefault(label, []).append(code)
-        return replace(
-            _with_levels(old, name, codes),
-            reading=old.reading.with_column(name, merge={}, kind=None),
-        )
-
-    return Edit(f"Removed the labels of values in “{name}”", change)
-
-
-def _with_levels(settings: Settings, name: str, becomes: dict[str, list[str]]) -> Settings:
-    """Makes the event and every condition follow levels that get other names."""
-
-    def follow(condition: Condition) -> Condition:
-        value = condition.value
-        written = number_text(value) if isinstance(value, float) else value
-        if condition.column != name or written is None:
-            return condition
-        new, *others = becomes.get(written, [written])
-        if others or condition.operator not in ("==", "!="):
-            raise InputError(f"The condition {condition} would lose its meaning. Remove it first.")
-        return replace(condition, value=new)
-
-    question = settings.question
-    if question.outcome == name:
-        events = (new for event in question.events for new in becomes.get(event, [event]))
-        question = replace(question, events=tuple(dict.fromkeys(events)))
-    modular = settings.of(MODULAR)
-    modules = tuple(Module(m.name, tuple(map(follow, m.conditions))) for m in modular.modules)
-    return replace(
-        settings.with_options(MODULAR, replace(modular, modules=modules)),
-        preparation=replace(
-            settings.preparation, keep=tuple(map(follow, settings.preparation.keep))
-        ),
-        question=question,
-    )
 
 
 def cells_holding(table: Table, name: str, text: str) -> list[str]:

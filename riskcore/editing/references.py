@@ -37,7 +37,7 @@ def fitted_to(table: Table, settings: Settings) -> tuple[Settings, list[str]]:
     lost += [
         f"the name “{new}” for “{old}”"
         for old, new in settings.reading.rename.items()
-        if old not in rename
+        if old not in rename and name_key(new) not in written
     ]
     return replace(fitted, reading=replace(fitted.reading, rename=rename)), lost
 
@@ -53,9 +53,9 @@ def with_names(
             lost.append(what)
         return found
 
-    def conditions(given: Iterable[Condition], where: str) -> tuple[Condition, ...]:
-        found = ((each, find(each.column, f"{each} {where}")) for each in given)
-        return tuple(replace(each, column=name) for each, name in found if name)
+    def follow(condition: Condition, words: str) -> Condition | None:
+        name = find(condition.column, words)
+        return replace(condition, column=name) if name else None
 
     question = settings.question
     asked: dict[str, Any] = {
@@ -73,23 +73,38 @@ def with_names(
             date for name in step.needs if (date := find(name, f"the follow-up from “{name}”"))
         ]
         step = FollowUp(*dates) if len(dates) == len(step.needs) else None
-    keep = conditions(settings.preparation.keep, "as a condition on rows")
+    settings = with_conditions(settings, follow)
     columns = {
         found: options
         for name, options in settings.reading.columns.items()
         if (found := find(name, f"the label, kind or corrections of “{name}”"))
     }
+    renamed = replace(
+        settings,
+        reading=replace(settings.reading, columns=columns),
+        preparation=replace(settings.preparation, follow_up=step),
+        question=replace(question, **asked),
+    )
+    return renamed, lost
+
+
+def with_conditions(
+    settings: Settings, change: Callable[[Condition, str], Condition | None]
+) -> Settings:
+    """Changes or drops each condition on rows or in a module. `change` also gets it in words."""
+
+    def changed(given: Iterable[Condition], where: str) -> tuple[Condition, ...]:
+        return tuple(new for each in given if (new := change(each, f"{each} {where}")))
+
+    keep = changed(settings.preparation.keep, "as a condition on rows")
     modular = settings.of(MODULAR)
     modules = tuple(
         Module(module.name, kept)
         for module in modular.modules
-        if (kept := conditions(module.conditions, f"in the module “{module.name}”"))
+        if (kept := changed(module.conditions, f"in the module “{module.name}”"))
     )
     modular = replace(modular, modules=modules, discover=modular.discover or not modules)
-    renamed = replace(
+    return replace(
         settings.with_options(MODULAR, modular),
-        reading=replace(settings.reading, columns=columns),
-        preparation=replace(settings.preparation, follow_up=step, keep=keep),
-        question=replace(question, **asked),
+        preparation=replace(settings.preparation, keep=keep),
     )
-    return renamed, lost

@@ -8,16 +8,23 @@ from typing import Any
 
 import numpy as np
 
+from riskcore.editing.levels import MOST_CODES
 from riskcore.editing.question import roles_in
-from riskcore.editing.references import fitted_to
+from riskcore.editing.references import fitted_to, with_conditions
 from riskcore.errors import InputError
+from riskcore.inputs.conditions import Condition
 from riskcore.inputs.guessing import with_guessed
+from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
+from riskcore.inputs.values import as_levels
 from riskcore.reading.cells import Cells
 from riskcore.reading.files import read_cells
 from riskcore.reading.options import LAYOUT, ReadOptions
 from riskcore.reading.words import name_key
 from riskcore.study.settings import Settings
+from riskcore.text import quoted
+
+_RARE = 0.05  # levels with less than this share of the rows come and go between extracts
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,12 @@ class Replacement:
     kept: list[str]  # the choices about the file's layout
     lost: list[str]
     new_predictors: list[str]
+    new_values: list[str]  # in words, for columns whose values a setting names
     problem: str  # why there would be no cohort
 
     @property
     def is_seamless(self) -> bool:
-        return not (self.lost or self.new_predictors or self.problem)
+        return not (self.lost or self.new_predictors or self.new_values or self.problem)
 
 
 def carry_over(
@@ -48,25 +56,21 @@ def carry_over(
     asked = replace(settings, reading=reading)
     table = asked.table(data)
     fitted, absent = fitted_to(table, asked)
+    new_predictors: list[str] = []
+    new_values: list[str] = []
+    if before:
+        was = settings.table(before)
+        lost += [f"the predictor “{name}”" for name in _predictors_only_in(was, settings, table)]
+        fitted, new_values, unfit = _values(was, table, fitted)
+        dropped += unfit
+        table = fitted.table(data) if unfit else table
+        new_predictors = _predictors_only_in(table, fitted, was)
     problem = ""
     try:
         if fitted.question.is_complete:
             fitted.cohort(table)
     except InputError as error:
         problem = str(error)
-    new = [
-        name
-        for name, role in roles_in(table, fitted).items()
-        if known and role == "predictor" and name_key(table.sources[name].name) not in known
-    ]
-    if before:
-        present = {name_key(column.name) for column in cells.columns}
-        was = settings.table(before)
-        lost += [
-            f"the predictor “{name}”"
-            for name, role in roles_in(was, settings).items()
-            if role == "predictor" and name_key(was.sources[name].name) not in present
-        ]
     kept = _in_words(reading, LAYOUT)
     return Replacement(
         fitted,
@@ -75,9 +79,75 @@ def carry_over(
         replace(cells, columns=[]),
         kept,
         [*lost, *absent, *dropped],
-        new,
+        new_predictors,
+        new_values,
         problem,
     )
+
+
+def _predictors_only_in(table: Table, settings: Settings, other: Table) -> list[str]:
+    there = set(map(name_key, other.inputs))
+    return [
+        name
+        for name, role in roles_in(table, settings).items()
+        if role == "predictor" and name_key(name) not in there
+    ]
+
+
+def _values(was: Table, table: Table, settings: Settings) -> tuple[Settings, list[str], list[str]]:
+    """Lists the new values where settings name values, and drops those settings if the codes changed.
+
+    Going from 0 and 1 to 1 and 2 leaves a 1 in the file, which now means the opposite.
+    """
+    earlier = {name_key(name): name for name in was.inputs}
+    news, lost = [], []
+    for name in table.inputs:
+        rest, named = _without_values_of(settings, name)
+        if not named or name_key(name) not in earlier:
+            continue
+        then, now = _shares(was, earlier[name_key(name)]), _shares(table, name)
+        new = [level for level in now if same_word(level) not in set(map(same_word, then))]
+        gone = [level for level in then if same_word(level) not in set(map(same_word, now))]
+        if not (then and new):
+            continue
+        news.append(
+            f"“{name}” now has {quoted(new[:8])}" + f", and no {quoted(gone[:8])}" * bool(gone)
+        )
+        if gone and max(sum(map(then.__getitem__, gone)), sum(map(now.__getitem__, new))) > _RARE:
+            settings = rest
+            lost += named
+    return settings, news, lost
+
+
+def _shares(table: Table, name: str) -> dict[str, float]:
+    """Gives each level's share of the rows, and nothing for measurements, dates or free text."""
+    kind, values = table.inputs[name].kind, table.frame[name]
+    if kind != "category" and not (kind == "number" and values.nunique() <= MOST_CODES):
+        return {}
+    rows, levels = as_levels(values)
+    counts = np.bincount(rows[rows >= 0], minlength=len(levels))
+    return dict(zip(levels, (counts / len(rows)).tolist(), strict=True))
+
+
+def _without_values_of(settings: Settings, name: str) -> tuple[Settings, list[str]]:
+    """Drops and lists the settings that name a value of this column."""
+    lost = []
+
+    def drop(condition: Condition, words: str) -> Condition | None:
+        if condition.column != name or condition.value is None:
+            return condition
+        lost.append(words)
+        return None
+
+    settings = with_conditions(settings, drop)
+    question = settings.question
+    if question.outcome == name and question.events:
+        lost.append(f"{quoted(question.events)} as the event")
+        settings = replace(settings, question=replace(question, events=()))
+    if settings.reading.column(name).merge:
+        lost.append(f"the labels of values in “{name}”")
+        settings = replace(settings, reading=settings.reading.with_column(name, merge={}))
+    return settings, lost
 
 
 def _in_words(reading: ReadOptions, parts: Iterable[str]) -> list[str]:

@@ -116,6 +116,11 @@ def matched_columns(schema: InputSchema, cells: Cells, mapping: FileMapping) -> 
         and (first := str(notice.values["name"])) in read
         and notice.column not in read
     ]
+    told += [
+        Notice("old_and_new_name", new, values={"name": table.sources[new].name})
+        for new in aliases.values()
+        if new in schema.inputs and f"{new} (unused)" in table.sources
+    ]
     return replace(table, cells=replace(cells, notices=(*cells.notices, *told)))
 
 

@@ -209,7 +209,7 @@ def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
 
 
 def patient_page(
-    study: Study, assessment: Assessment, pinned: Assessment | None = None
+    study: Study, version: int, assessment: Assessment, pinned: Assessment | None = None
 ) -> Document:
     blocks = [
         Text(
@@ -226,6 +226,6 @@ def patient_page(
     ]
     return Document(
         _title(study),
-        f"Assessed on {date.today().isoformat()}. {_subtitle(study)}",
+        f"Assessed on {date.today().isoformat()}, with version {version}. {_subtitle(study)}",
         [Section("", blocks)],
     )

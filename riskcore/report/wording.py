@@ -73,6 +73,7 @@ _OF_CELLS = {
     "other_column_unit": "the file gives it in {column_unit}, which cannot be converted to {unit}, "
     "so {it} was read as missing",
     "two_columns": "the file has two columns of this name, and the first was used; to use the other, map “{other}”",
+    "old_and_new_name": "the file also has “{name}”, its earlier name, and that was used; remove the wrong one",
     "unknown_level": "{it} was unseen or rare in training, so the models know nothing about it",
     "rare_level": "{it} was unseen or rare in training, and is pooled with the other rare levels",
     "new_grade": "{it} is a grade that was unseen or rare in training",

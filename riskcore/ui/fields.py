@@ -41,8 +41,9 @@ def take_changes() -> bool:
     """Saves what the user changed since the last run. Says whether that went beyond drafts."""
     tab = state.tab()
     saved = False
-    for name, each in list(tab.fields.items()):
-        value = st.session_state.get(each.key)
+    # All are read first, because a run can be broken off there, and must not be between two saves.
+    sent = [(name, each, st.session_state.get(each.key)) for name, each in tab.fields.items()]
+    for name, each, value in sent:
         if value is None or value == each.shown:
             continue
         each.shown = dict(value) if isinstance(value, Mapping) else value
@@ -63,6 +64,19 @@ def require_accepted() -> None:
             raise InputError(
                 f"A value in “{each.label}” was not saved. Correct it, or put it back."
             )
+
+
+def require_none_left_behind() -> None:
+    """Asks before training goes ahead without a value that was refused on another page or step."""
+    tab = state.tab()
+    left = {name: each for name, each in tab.fields.items() if each.refusal and not each.is_draft}
+    if left and not tab.confirming:
+        where = "; ".join(f"“{each.label}” on {each.drawn[0]}" for each in left.values())
+        raise NeedsConfirming(
+            f"A value was not saved, so training would use the one before it: {where}."
+        )
+    for name in left:
+        del tab.fields[name]
 
 
 def _still_stands(found: Field, value: object) -> bool:

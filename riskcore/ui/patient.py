@@ -117,9 +117,11 @@ class PatientForm:
         def load(text: str) -> None:
             patients = opened.project.held_out(opened.version)
             if text.strip() and patients:
-                row = typed.whole_number(text, 1, len(patients[0].table.frame))
-                _fill(as_typed(values_in_row(opened.study, patients[0].table, row - 1)))
-                state.tell("row", Text(f"The form now holds patient {row:,} of the file.", "small"))
+                table = patients[0].table
+                row = typed.whole_number(text, 1, len(table.frame))
+                _fill(as_typed(values_in_row(opened.study, table, row - 1)))
+                told = f"The form now holds patient {row:,}, from row {table.cells.lines[row - 1]:,} of the file."
+                state.tell("row", Text(told, "small"))
 
         with st.container(horizontal=True, vertical_alignment="bottom"):
             actions.button("Clear the form", lambda: _fill({}), any_epoch=True)

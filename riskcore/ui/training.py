@@ -22,6 +22,7 @@ from riskcore.workspace.standing import next_settings
 def train(project: Project, info: ProjectInfo) -> None:
     assert info.data is not None
     fields.require_accepted()
+    fields.require_none_left_behind()
     info.settings.check_options(project.cohort(info.data, info.settings).predictors)
     start_training(project, info.data, next_settings(project, info))
 

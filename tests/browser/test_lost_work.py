@@ -13,6 +13,7 @@ from riskcore.models.modular.fitting import MODULAR
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload
+from riskcore.workspace.runs import Runs
 from riskcore.workspace.transfer import export_project
 from tests.simulate import as_csv
 
@@ -57,8 +58,13 @@ def test_escape_refusals_and_undo(tab, workspace):
     expect(tab.main.get_by_role("row").filter(has_text="must hold numbers")).to_contain_text(
         "North"
     )
+    tab.edit("Unit", "Age", "years")
+    tab.click("Undo")
     expect(tab.cell("Kind", "Hospital")).to_have_value("number")
-    tab.edit("Kind", "Hospital", "Category (auto)")
+    tab.click("Next: train")
+    tab.sees("A value in “Columns” was not saved")
+    tab.click("Put it back")
+    expect(tab.cell("Kind", "Hospital")).to_have_value("")
 
     tab.field("Decision threshold").fill("150")
     tab.click("Next: train")
@@ -108,8 +114,13 @@ def test_the_table_of_columns_and_doubtful_values(tab, workspace):
     tab.click("It is real")
     tab.sees("No value looks wrong")
     tab.choose("Label, correct or drop", "Sex")
-    tab.type("Label of 1", "Male")
-    tab.sees("2, Male")
+    tab.field("Label of 1").click()
+    for word in ("Male", "Female"):
+        tab.page.keyboard.type(word)
+        tab.page.keyboard.press("Tab")
+    tab.sees("Female, Male")
+    tab.settle()
+    assert "elsewhere" not in tab.text()
     tab.step("Rows")
     for _ in range(2):
         tab.choose("Column", "Age at entry")
@@ -143,6 +154,14 @@ def test_horizons_and_a_second_tabs_edit(tab, new_tab, server, workspace):
     other.click("Save it anyway")
     assert project.info().settings.question.horizons == (180,)
     expect(tab.field("Horizons")).to_have_value("180")
+    tab.type("Horizons", "1 year")
+    tab.go("Train")
+    tab.click("Train the models")
+    tab.sees("training would use the one before it: “Horizons” on Data")
+    assert Runs(project).latest() is None
+    tab.click("Do it anyway")
+    assert Runs(project).latest().settings.question.horizons == (180,)
+    Runs(project).cancel()
 
 
 def test_replacing_the_file_lists_its_losses_first(tab, workspace, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 from riskcore import InputError
 from riskcore.cohort.question import Question
-from riskcore.editing import columns, question, typed
+from riskcore.editing import columns, levels, question, typed
 from riskcore.editing.edit import NeedsConfirming, of_question
 from riskcore.editing.modules import ModuleEdits
 from riskcore.editing.patient import read_form
@@ -20,8 +20,10 @@ from riskcore.inputs.doubts import implausible
 from riskcore.models.modular.fitting import MODULAR, ModularOptions
 from riskcore.models.modular.modules import Module
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
+from riskcore.reading.files import cells_of
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.report.files import report_file
+from riskcore.report.wording import paragraph
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import changes_since
 from riskcore.study.training import Upload, train
@@ -150,6 +152,8 @@ def test_a_new_name_reaches_every_setting_and_changes_no_role(desk):
     assert study.model(MODULAR).modules[0] == Module("Fever", (Condition("Body heat", ">=", 38),))
     renamed = ward().rename(columns={"temp": "Body heat", "flag": "name"})
     pd.testing.assert_frame_equal(study.predict(ward()), study.predict(renamed))
+    both = study.scorer.score(cells_of(ward().assign(**{"Body heat": 42})))
+    assert "“Body heat”: the file also has “temp”" in paragraph(both.notices)
 
 
 @pytest.mark.parametrize(
@@ -238,9 +242,9 @@ def test_sound_columns_raise_few_doubts_and_typing_errors_do():
 def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
     desk.apply(question.keep_only(Condition("temp", ">", 36)))
     desk.apply(ModuleEdits((), ["sex"], False).add("Who", Condition("sex", "==", 2)))
-    for name, level, label in (("sex", "1", "Male"), ("sex", "2", "F"), ("sex", "F", "Female")):
-        desk.apply(columns.label_value(desk.table, name, level, label))
-    desk.apply(columns.label_value(desk.table, "died", "1", "Yes"))
+    for name, level, label in (("sex", "1", "Male"), ("sex", "2", "F"), ("sex", "2", "Female")):
+        desk.apply(levels.label_value(desk.table, name, level, label))
+    desk.apply(levels.label_value(desk.table, "died", "1", "Yes"))
     for name, label in (("temp", "Body heat"), ("sex", "Gender"), ("died", "death on the ward")):
         desk.apply(columns.of_column("", name, label=label))
     study = desk.train()
@@ -264,11 +268,46 @@ def test_conditions_and_the_event_follow_labels_there_and_back(desk):
     desk.apply(question.keep_only(Condition("sex", "!=", 1)))
     kept = ward().query("sex != 1")
     for name, label in (("sex", "Male"), ("died", "Dead")):
-        desk.apply(columns.label_value(desk.table, name, "1", label))
+        desk.apply(levels.label_value(desk.table, name, "1", label))
         assert counts() == (len(kept), kept["died"].sum())
     for name in ("sex", "died"):
-        desk.apply(columns.unlabel_values(name))
+        desk.apply(levels.unlabel_values(desk.table, name))
         assert counts() == (len(kept), kept["died"].sum())
+
+
+def label(desk, name, *pairs):
+    for code, word in pairs:
+        desk.apply(levels.label_value(desk.table, name, code, word))
+
+
+@pytest.mark.parametrize("by_way_of", [[], [("1", "x")], [("1", "")]])
+def test_swapped_labels_follow_the_codes_in_new_files_too(desk, by_way_of):
+    label(desk, "sex", ("1", "Female"), ("2", "Male"), *by_way_of, ("2", "Female"), ("1", "Male"))
+    assert desk.settings.reading.column("sex").merge == {"1": "Male", "2": "Female"}
+    shown = levels.value_labels(desk.table, desk.settings.reading, "sex")
+    assert list(shown.items()) == [("1", "Male"), ("2", "Female")]
+    worded = ward().replace({"sex": {1: "Male", 2: "Female"}})
+    for frame in (ward(), worded):
+        table = desk.settings.table(as_csv(frame))
+        assert table.frame["sex"].tolist() == worded["sex"].tolist()
+
+
+def test_a_label_cannot_change_who_is_meant(desk):
+    label(desk, "died", ("0", "Dead"), ("1", "Alive"))
+    desk.apply(ModuleEdits((), ["flag"], False).add("Flag", Condition("flag", "==", 1)))
+    label(desk, "sex", ("1", "Male"))
+    before = desk.settings
+    for name, code, word, why in (
+        ("died", "1", "dead", "merge the event"),
+        ("flag", "0", "1", "lose its meaning"),
+        ("sex", "2", "1", "could mean either"),
+    ):
+        with pytest.raises(InputError, match=why):
+            label(desk, name, (code, word))
+    assert desk.settings == before
+    label(desk, "died", ("0", ""), ("1", "Dead"), ("0", "Alive"))
+    assert desk.settings.question.events == ("Dead",)
+    assert (desk.table.frame["died"] == "Dead").tolist() == (ward()["died"] == 1).tolist()
 
 
 def test_modules_can_be_mended_when_several_lost_their_columns(desk):
@@ -358,6 +397,36 @@ def test_what_no_longer_applies_is_listed_and_the_rest_is_kept():
         "dose": ColumnOptions(label="Dose"),
         "temp": ColumnOptions(unit="°C"),
     }
+
+
+def test_what_names_a_value_is_dropped_when_a_new_file_has_other_codes():
+    reading = ReadOptions(columns={"sex": ColumnOptions("category", merge={"1": "M", "2": "F"})})
+    settings = Settings(reading, Preparation(keep=(Condition("flag", "==", 1),)), ASKED)
+    old = ward()
+    shifted = old.assign(sex=old["sex"] - 1, flag=old["flag"] + 1, died=old["died"] + 1)
+    found = replaced(settings, as_csv(old), as_csv(shifted))
+    assert found.new_values[-1] == "“died” now has “2”, and no “0”"
+    assert found.lost == [
+        "the labels of values in “sex”",
+        "flag = 1 as a condition on rows",
+        "“1” as the event",
+    ]
+    assert found.settings.question.events == found.settings.preparation.keep == ()
+    assert found.settings.reading.column("sex").merge == {}
+
+    worded = old.replace({"sex": {1: "M", 2: "F"}})
+    assert replaced(settings, as_csv(old), as_csv(worded)).is_seamless
+    worded.loc[:40, "sex"] = "X"
+    found = replaced(settings, as_csv(old), as_csv(worded))
+    assert (found.new_values, found.settings) == (["“sex” now has “X”"], settings)
+    assert not found.is_seamless
+
+
+def test_a_new_file_may_have_a_columns_new_name():
+    reading = ReadOptions(columns={"heat": ColumnOptions(unit="°C")}, rename={"temp": "heat"})
+    new = ward().rename(columns={"temp": "heat"})
+    found = replaced(Settings(reading, question=ASKED), as_csv(ward()), as_csv(new))
+    assert found.is_seamless and found.settings.reading.columns == reading.columns
 
 
 @pytest.mark.parametrize(

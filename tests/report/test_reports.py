@@ -61,7 +61,8 @@ def test_the_card_and_the_patient_page_are_one_page(either):
     patient = assess_patient(
         either.study, either.frame.iloc[0][either.study.required_columns].dropna().to_dict()
     )
-    (page,) = pages(pdf_file(patient_page(either.study, patient)))
+    (page,) = pages(pdf_file(patient_page(either.study, 3, patient)))
+    assert "with version 3" in page
     assert f"{patient.risks['tops'][0]:.1%}" in page
 
 

@@ -1,9 +1,9 @@
 // The table of columns. The server draws every cell; this sends edits, and swaps the cells that changed.
 
-function edited(table, setStateValue, cell, anyway) {
+function edited(table, setStateValue, cell, button = '') {
   const {column, part} = cell.dataset;
   const field = cell.querySelector('input, select');
-  const edit = {id: `${Date.now()}-${Math.random()}`, column, part, value: field?.value ?? '', anyway};
+  const edit = {id: `${Date.now()}-${Math.random()}`, column, part, value: field?.value ?? '', button};
   table.waiting.push(edit);
   if (field) field.dataset.sent = field.value;
   setStateValue('edits', [...table.waiting]);
@@ -45,7 +45,7 @@ export default function ({data, parentElement, setStateValue}) {
   patch(table, fresh, answered);
   // An arrow key passes through a list's other options, so that choice counts once the list is left.
   const send = ({target}) => {
-    if (target.changed) edited(table, setStateValue, target.closest('td'), false);
+    if (target.changed) edited(table, setStateValue, target.closest('td'));
     target.changed = false;
   };
   table.onpointerdown = () => { table.byKey = false; };
@@ -60,6 +60,6 @@ export default function ({data, parentElement, setStateValue}) {
     } else send(event);
   };
   table.onclick = ({target}) => {
-    if (target.matches('button')) edited(table, setStateValue, target.closest('td'), true);
+    if (target.matches('button')) edited(table, setStateValue, target.closest('td'), target.value);
   };
 }

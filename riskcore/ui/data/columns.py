@@ -36,11 +36,11 @@ _FRAME = '<div class="rc"><table class="columns cards" aria-label="Columns"></ta
 Cell = tuple[str, str]  # a column by its name in the file, which renaming leaves alone, and a part
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Refused:
     value: str
     error: InputError
-    revision: int
+    stored: str | None = None  # the cell's setting, when the refusal was first shown
 
     @property
     def reason(self) -> str:
@@ -65,10 +65,11 @@ def show(sheet: Sheet) -> None:
     # The browser sends each edit until it has been answered, so none is lost to a redraw.
     answered = state.held("columns:answered", list[str]())
     field = fields.register("Columns", Bound("columns", None, partial(_take, sheet)), keep=True)
-    if not (refusals := _refusals()):
-        field.refusal = None
+    rows = _rows(sheet, names)
+    refusals = _still_refused(rows)
+    field.refusal = next((refused.error for refused in refusals.values()), None)
     state.take_answer("columns")
-    html = browser.render("columns.html", rows=_rows(sheet, names), roles=_ROLES, refusals=refusals)
+    html = browser.render("columns.html", rows=rows, roles=_ROLES, refusals=refusals)
     browser.mount("columns", field.key, {"html": html, "answered": answered[-50:]}, "edits", _FRAME)
     if fold := draw.opened_fold("Paste a list of columns to exclude"):
         with fold:
@@ -76,11 +77,19 @@ def show(sheet: Sheet) -> None:
 
 
 def _refusals() -> dict[Cell, _Refused]:
-    """The refused edits. They stay in their cells until the settings next change."""
-    seen = state.editor().seen
-    refusals = state.held("columns:refused", dict[Cell, _Refused]())
-    for cell in [cell for cell, refused in refusals.items() if refused.revision != seen]:
-        del refusals[cell]
+    return state.held("columns:refused", dict[Cell, _Refused]())
+
+
+def _still_refused(rows: list[dict[str, Any]]) -> dict[Cell, _Refused]:
+    """A refused edit stays in its cell until that cell's setting changes, or its row leaves the page."""
+    shown = {row["source"]: row for row in rows}
+    refusals = _refusals()
+    for (source, part), refused in list(refusals.items()):
+        stored = shown.get(source, {}).get(part)
+        if refused.stored is None:
+            refused.stored = stored
+        if stored in (None, refused.value) or stored != refused.stored:
+            del refusals[source, part]
     return refusals
 
 
@@ -146,21 +155,20 @@ def _rows(sheet: Sheet, names: list[str]) -> list[dict[str, Any]]:
 
 
 def _take(drawn: Sheet, sent: Mapping[str, Any]) -> None:
-    """Saves the edits that are new, and raises the last refusal, so that it holds up training."""
+    """Saves the edits that are new, and raises any refusal, so that it holds up training."""
     answered = state.held("columns:answered", list[str]())
-    refused = {}
     for edit in (each for each in sent.get("edits") or () if each["id"] not in answered):
         answered.append(edit["id"])
         state.hold("columns:told", {})
         cell = (edit["column"], edit["part"])
         earlier = _refusals().pop(cell, None)
-        overruled = earlier.error if earlier and edit["anyway"] else None
+        if edit["button"] == "back":
+            continue
+        overruled = earlier.error if earlier and edit["button"] == "anyway" else None
         if error := actions.attempt(partial(_save, drawn, cell, edit["value"]), overruled):
-            refused[cell] = (edit["value"], error)
-    revision = drawn.project.info().revision
-    _refusals().update({cell: _Refused(*each, revision) for cell, each in refused.items()})
-    for _, error in refused.values():
-        raise error
+            _refusals()[cell] = _Refused(edit["value"], error)
+    for refused in _refusals().values():
+        raise refused.error
 
 
 def _save(drawn: Sheet, cell: Cell, value: str) -> None:

@@ -78,6 +78,7 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
         Text(f"“{file.name}” has {size}{read}. It is not in use yet.", "note"),
         Items(
             [
+                *([f"The codes may differ: {listed(found.new_values)}."] * bool(found.new_values)),
                 *([f"No longer applies: {listed(found.lost, 40)}."] if found.lost else []),
                 *(
                     [f"New columns, which become predictors: {quoted(found.new_predictors[:40])}."]

@@ -47,6 +47,8 @@ def _follow_up(sheet: Sheet) -> None:
     draw.say("Follow-up time from dates", "title")
     if made := sheet.settings.preparation.follow_up:
         draw.say(f"“{FOLLOW_UP}” is worked out from {quoted(made.needs)}.")
+        if sheet.settings.question.time and not sheet.settings.question.horizons:
+            draw.say("Now give a horizon, such as 365 days, in the Outcome step.", "note")
         actions.button("Remove the follow-up time", partial(state.edit, edits.no_follow_up()))
         return
     dates = sheet.of_kind("date")

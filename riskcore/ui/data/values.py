@@ -6,10 +6,10 @@ import streamlit as st
 
 from riskcore.editing import columns as edits
 from riskcore.editing import typed
+from riskcore.editing.levels import MOST_CODES, label_value, unlabel_values, value_labels
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.doubts import Doubt
 from riskcore.inputs.table import Suggestion
-from riskcore.inputs.values import as_levels
 from riskcore.reading.words import tidy
 from riskcore.text import counted
 from riskcore.ui import actions, draw, fields, reading, state
@@ -22,7 +22,6 @@ _WHY = {
 }
 _MOST_DOUBTS = 8
 _MOST_LEVELS = 30
-_MOST_CODES = 10
 _MOST_CHOICES_LISTED = 30
 
 
@@ -180,27 +179,23 @@ def _any_value(sheet: Sheet, name: str) -> None:
 
 
 def _value_labels(sheet: Sheet, name: str) -> None:
-    values = sheet.read.frame[name]
-    most = _MOST_CODES if sheet.read.inputs[name].kind == "number" else _MOST_LEVELS
-    if sheet.read.inputs[name].kind == "number" and values.nunique() > most:
+    if sheet.read.inputs[name].kind == "number" and sheet.read.frame[name].nunique() > MOST_CODES:
         return
-    levels = as_levels(values)[1]
-    merge = sheet.settings.reading.column(name).merge
+    labels = value_labels(sheet.read, sheet.settings.reading, name)
+    codes = list(labels)
     draw.say(
         "Give a code a label, such as Male for 1, to see that everywhere. The column is then a "
         "category. Two values with one label are merged.",
         "small",
     )
-    if len(levels) > most:
-        levels = fields.choices("Values to label", levels[:1000], state.draft(f"levels:{name}", ()))
+    if len(codes) > _MOST_LEVELS:
+        codes = fields.choices("Values to label", codes[:1000], state.draft(f"levels:{name}", ()))
     with st.container(horizontal=True):
-        for level in levels:
-            codes = [code for code, label in merge.items() if label == level] or [level]
-            label = partial(edits.label_value, sheet.read, name, level)
-            fields.text(
-                f"Label of {', '.join(codes)[:60]}",
-                state.setting(f"level:{name}:{codes[0]}", level, label),
-                width=190,
-            )
-    if merge:
-        actions.button("Remove these labels", partial(state.edit, edits.unlabel_values(name)))
+        for code in codes:
+            label = partial(label_value, sheet.read, name, code)
+            bound = state.setting(f"level:{name}:{code}", labels[code], label)
+            with st.container(width=230):
+                fields.text(f"Label of {code[:60]}", bound, placeholder=code[:60])
+    if sheet.settings.reading.column(name).merge:
+        remove = partial(state.edit, unlabel_values(sheet.read, name))
+        actions.button("Remove these labels", remove)

@@ -1,0 +1,105 @@
+"""Labels for a column's values. A label belongs to a value of the file, never to another label."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from riskcore.editing.edit import Edit
+from riskcore.editing.references import with_conditions
+from riskcore.errors import InputError
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.guessing import with_guessed
+from riskcore.inputs.levels import same_word
+from riskcore.inputs.table import Table
+from riskcore.inputs.values import as_levels
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.words import tidy
+from riskcore.study.settings import Settings
+from riskcore.text import number_text, quoted
+
+MOST_CODES = 10  # a column with more numbers than this holds measurements
+
+
+def _read(table: Table, reading: ReadOptions, name: str) -> Table:
+    """Reads one column afresh, with the decimal mark that the whole file gave it."""
+    reading = replace(reading, decimal=reading.decimal or table.inputs[name].decimal)
+    return with_guessed(Table.of(table.cells, reading.rename, [name]), reading, [name])
+
+
+def _unlabelled(table: Table, reading: ReadOptions, name: str) -> Table:
+    return _read(table, reading.with_column(name, merge={}, kind="category"), name)
+
+
+def value_labels(table: Table, reading: ReadOptions, name: str) -> dict[str, str]:
+    """Lists the column's values as the file has them, each with its label if it has one."""
+    merge = {same_word(code): label for code, label in reading.column(name).merge.items()}
+    codes = as_levels(_unlabelled(table, reading, name).frame[name])[1]
+    return {code: merge.get(same_word(code), "") for code in codes}
+
+
+def label_value(table: Table, name: str, code: str, label: str) -> Edit:
+    """Labels a value of the file, in new files too. Values with one label are merged."""
+    label = tidy(label)
+
+    def change(old: Settings) -> Settings:
+        # The column may have other spellings of the value, which the guess would no longer join to it.
+        known = _unlabelled(table, old.reading, name).inputs[name].codes
+        spellings = [code, *(each for each, level in known.items() if level == code)]
+        words = set(map(same_word, spellings))
+        merge = {
+            k: v for k, v in old.reading.column(name).merge.items() if same_word(k) not in words
+        }
+        merge |= dict.fromkeys(spellings, label) if label else {}
+        means = {same_word(each): same_word(new) for each, new in merge.items()}
+        for new in merge.values():
+            if means.get(same_word(new), same_word(new)) != same_word(new):
+                raise InputError(
+                    f"“{new}” would be both a label and a value with another label, so in a new "
+                    "file it could mean either. Choose another word."
+                )
+        return _with_labels(table, old, name, merge)
+
+    what = f"“{code}” in “{name}”"
+    return Edit(f"Called {what} “{label}”" if label else f"Removed the label of {what}", change)
+
+
+def unlabel_values(table: Table, name: str) -> Edit:
+    return Edit(
+        f"Removed the labels of values in “{name}”", lambda old: _with_labels(table, old, name, {})
+    )
+
+
+def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) -> Settings:
+    """Changes the labels. The event and every condition must go on meaning the same patients."""
+    reading = old.reading.with_column(name, merge=merge, kind="category" if merge else None)
+    (rows_then, then), (rows_now, now) = (
+        as_levels(_read(table, each, name).frame[name]) for each in (old.reading, reading)
+    )
+
+    def same_patients(levels: Iterable[str]) -> list[str] | None:
+        rows = np.isin(rows_then, [then.index(level) for level in levels if level in then])
+        found = np.unique(rows_now[rows])
+        if (found < 0).any() or (np.isin(rows_now, found) != rows).any():
+            return None
+        return [now[each] for each in found] + [level for level in levels if level not in then]
+
+    def follow(condition: Condition, _: str) -> Condition:
+        value = condition.value
+        written = number_text(value) if isinstance(value, float) else value
+        if condition.column != name or written is None:
+            return condition
+        found = same_patients([written])
+        if found is None or len(found) > 1 or condition.operator not in ("==", "!="):
+            raise InputError(f"The condition {condition} would lose its meaning. Remove it first.")
+        return replace(condition, value=found[0])
+
+    question = old.question
+    if question.outcome == name:
+        if (events := same_patients(question.events)) is None:
+            raise InputError(
+                f"That would merge the event, {quoted(question.events)}, with another value. To "
+                "change the event, use the Outcome step. To swap two labels, clear one first."
+            )
+        question = replace(question, events=tuple(events))
+    return replace(with_conditions(old, follow), reading=reading, question=question)
