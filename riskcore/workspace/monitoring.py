@@ -1,7 +1,9 @@
 """A model's status, worked out from the ledger alone, so that it is the same after a restart."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from riskcore.errors import InputError
 from riskcore.formats.writing import now
 from riskcore.gate.watch import Status, assess
 from riskcore.inputs.schema import SAME_UNIT
+from riskcore.inputs.translation import Translation
 from riskcore.preparation.steps import Preparation
 from riskcore.reading.files import cells_of
 from riskcore.reading.options import ColumnOptions, ReadOptions
@@ -21,6 +24,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 from riskcore.study.training import Upload
+from riskcore.text import counted, quoted
 from riskcore.validation.observed import Observed
 from riskcore.validation.profile import Shift
 from riskcore.workspace.ledger import Ledger, open_ledger
@@ -138,6 +142,22 @@ def _inputs(records: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame([json.loads(text) for text in records["inputs"]])
 
 
+def inputs_for(project: Project, study: Study, records: pd.DataFrame) -> list[dict[str, Any]]:
+    """Gives what was recorded, under any version, in this version's names and labels."""
+    others = set(records["model"]) - {study.key}
+    translations = {}
+    for version in project.versions() if others else ():
+        if version.key in others:
+            with suppress(
+                InputError
+            ):  # a damaged version's patients are taken as they were recorded
+                translations[version.key] = Translation(project.study(version).schema, study.schema)
+    return [
+        translations[key](json.loads(text)) if key in translations else json.loads(text)
+        for key, text in zip(records["model"], records["inputs"], strict=True)
+    ]
+
+
 def recent_patients(
     project: Project, study: Study, count: int, with_doubtful: bool = False
 ) -> pd.DataFrame:
@@ -151,7 +171,21 @@ def recent_patients(
         raise InputError("No recorded patient has an outcome that counts yet. Add outcomes first.")
     settled = settled.sort_values(["seen", "order"]).tail(count)
     question = study.question
-    frame = _inputs(settled).reindex(columns=study.description.profile.encoding.names)
+    names = study.description.profile.encoding.names
+    patients = inputs_for(project, study, settled)
+    if lacking := [at for at, each in enumerate(patients) if not each.keys() >= set(names)]:
+        absent = [name for name in names if name not in patients[lacking[-1]]]
+        usable = len(patients) - lacking[-1] - 1
+        raise InputError(
+            f"{counted(len(lacking), 'patient')} came into the ledger under a version without "
+            f"{quoted(absent[:8])}. "
+            + (
+                f"Use the latest {usable:,}."
+                if usable
+                else "Record patients with this version first."
+            )
+        )
+    frame = pd.DataFrame(patients, columns=names)
     frame[question.outcome] = np.where(
         settled["event"], question.events[0], study.description.other_values[0]
     )

@@ -28,7 +28,7 @@ from riskcore.study.study import Study
 from riskcore.study.whatif import Value
 from riskcore.text import counted, quoted
 from riskcore.workspace.ledger import open_ledger
-from riskcore.workspace.monitoring import outcome_in, status_in
+from riskcore.workspace.monitoring import inputs_for, outcome_in, status_in
 from riskcore.workspace.project import Project
 
 _BY_FORM = "Identifier on the form"
@@ -140,7 +140,10 @@ def record_patients(
         )
         records = ledger.standing("records")
         entries = _as_recorded(entries, records)
-        before = records["inputs"].reindex(entries.index)
+        again = records[records.index.isin(entries.index)]
+        before = pd.Series(inputs_for(project, study, again), again.index, object).reindex(
+            entries.index
+        )
         known = {
             name: Levels(each.levels, each.codes)
             for name, each in study.schema.inputs.items()
@@ -160,11 +163,10 @@ def record_patients(
     return Imported(len(new), int(same.sum()), standing, scores.referrals + scores.notices)
 
 
-def _agree(known: Mapping[str, Levels], recorded: object, inputs: str) -> bool:
+def _agree(known: Mapping[str, Levels], old: object, inputs: str) -> bool:
     """Compares the inputs that both have. Another version may have other predictors, or other spellings."""
-    if not isinstance(recorded, str):
+    if not isinstance(old, dict):
         return False
-    old = json.loads(recorded)
     new = json.loads(inputs)
     return all(
         old[name] == new[name]

@@ -1,5 +1,4 @@
 import io
-import re
 import zipfile
 from dataclasses import replace
 
@@ -9,81 +8,25 @@ import pytest
 
 from riskcore import InputError
 from riskcore.cohort.question import Question
-from riskcore.editing import columns, levels, question, typed
+from riskcore.editing import columns, question, typed
 from riskcore.editing.edit import NeedsConfirming, of_question
 from riskcore.editing.modules import ModuleEdits
 from riskcore.editing.patient import read_form
-from riskcore.editing.replacing import carry_over
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.doubts import implausible
-from riskcore.models.modular.fitting import MODULAR, ModularOptions
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module
-from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
 from riskcore.reading.files import cells_of
-from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.reading.options import ColumnOptions
 from riskcore.report.files import report_file
 from riskcore.report.wording import paragraph
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import changes_since
-from riskcore.study.training import Upload, train
 from riskcore.study.whatif import assess_patient
 from riskcore.workspace.editor import Conflict, Editor
-from tests.simulate import as_csv, as_loaded, read
-
-ASKED = Question("died", ("1",))
-
-
-def ward(patients=300):
-    random = np.random.default_rng(0)
-    temperature = random.normal(37.5, 0.8, patients).round(2)
-    return pd.DataFrame(
-        {
-            "MRN": np.arange(patients) * 37 + 5000,
-            "temp": temperature,
-            "sex": random.integers(1, 3, patients),
-            "bp": [f"{a}/80" for a in random.integers(11, 15, patients) * 10],
-            "flag": random.integers(0, 2, patients),
-            "died": (random.random(patients) < 1 / (1 + np.exp(38 - temperature))).astype(int),
-        }
-    )
-
-
-class Desk:
-    """A project, and one person who edits it."""
-
-    def __init__(self, workspace, data, settings):
-        with workspace.creating("ward") as self.project:
-            self.project.set_data(Upload("ward.csv", data), settings)
-        self.editor = Editor(self.project, self.project.info().revision)
-        self.apply = self.editor.apply
-
-    @property
-    def settings(self):
-        return self.project.info().settings
-
-    @property
-    def table(self):
-        return self.project.table(self.project.info().data, self.settings)
-
-    @property
-    def doubts(self):
-        found = self.project.doubts(self.project.info().data, self.settings)
-        return [(each.column, each.text, each.line) for each in found]
-
-    def role(self, name, role):
-        self.apply(question.set_role(self.table, name, role))
-
-    def train(self):
-        upload = self.project.upload(self.project.info().data)
-        study, held_out = train(upload, replace(self.settings, folds=2, repeats=1))
-        self.project.add_version(study, "trained", held_out)
-        return as_loaded(study)
-
-
-@pytest.fixture
-def desk(workspace):
-    return Desk(workspace, as_csv(ward()), Settings(question=ASKED))
+from tests.editing.desk import ASKED, Desk, ward
+from tests.simulate import as_csv, read
 
 
 @pytest.mark.parametrize(
@@ -239,77 +182,6 @@ def test_sound_columns_raise_few_doubts_and_typing_errors_do():
     assert np.flatnonzero(implausible(potassium)).tolist() == list(range(500, 508))
 
 
-def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
-    desk.apply(question.keep_only(Condition("temp", ">", 36)))
-    desk.apply(ModuleEdits((), ["sex"], False).add("Who", Condition("sex", "==", 2)))
-    for name, level, label in (("sex", "1", "Male"), ("sex", "2", "F"), ("sex", "2", "Female")):
-        desk.apply(levels.label_value(desk.table, name, level, label))
-    desk.apply(levels.label_value(desk.table, "died", "1", "Yes"))
-    for name, label in (("temp", "Body heat"), ("sex", "Gender"), ("died", "death on the ward")):
-        desk.apply(columns.of_column("", name, label=label))
-    study = desk.train()
-    assert study.schema["sex"].levels == ("Female", "Male")
-    page = report_file(study, ".html").decode()
-    results = page[page.index("The risk table&#39;s modules") : page.index("Provenance")]
-    assert "Risk of death on the ward" in page and "By Gender" in results
-    assert "Gender = Female" in results or "Gender ≠ Female" in results
-    assert "Body heat module" in results
-    assert re.findall(r".{,30}\b(?:temp|sex|died)\b", re.sub(r'src="[^"]*"', "", results)) == []
-    assert "Left out: Body heat ≤ 36 or missing" in page
-    worded = ward().replace({"sex": {1: "Male", 2: "Female"}})
-    pd.testing.assert_frame_equal(study.predict(ward()), study.predict(worded))
-
-
-def test_conditions_and_the_event_follow_labels_there_and_back(desk):
-    def counts():
-        cohort = desk.project.cohort(desk.project.info().data, desk.settings)
-        return len(cohort), cohort.outcome.event.sum()
-
-    desk.apply(question.keep_only(Condition("sex", "!=", 1)))
-    kept = ward().query("sex != 1")
-    for name, label in (("sex", "Male"), ("died", "Dead")):
-        desk.apply(levels.label_value(desk.table, name, "1", label))
-        assert counts() == (len(kept), kept["died"].sum())
-    for name in ("sex", "died"):
-        desk.apply(levels.unlabel_values(desk.table, name))
-        assert counts() == (len(kept), kept["died"].sum())
-
-
-def label(desk, name, *pairs):
-    for code, word in pairs:
-        desk.apply(levels.label_value(desk.table, name, code, word))
-
-
-@pytest.mark.parametrize("by_way_of", [[], [("1", "x")], [("1", "")]])
-def test_swapped_labels_follow_the_codes_in_new_files_too(desk, by_way_of):
-    label(desk, "sex", ("1", "Female"), ("2", "Male"), *by_way_of, ("2", "Female"), ("1", "Male"))
-    assert desk.settings.reading.column("sex").merge == {"1": "Male", "2": "Female"}
-    shown = levels.value_labels(desk.table, desk.settings.reading, "sex")
-    assert list(shown.items()) == [("1", "Male"), ("2", "Female")]
-    worded = ward().replace({"sex": {1: "Male", 2: "Female"}})
-    for frame in (ward(), worded):
-        table = desk.settings.table(as_csv(frame))
-        assert table.frame["sex"].tolist() == worded["sex"].tolist()
-
-
-def test_a_label_cannot_change_who_is_meant(desk):
-    label(desk, "died", ("0", "Dead"), ("1", "Alive"))
-    desk.apply(ModuleEdits((), ["flag"], False).add("Flag", Condition("flag", "==", 1)))
-    label(desk, "sex", ("1", "Male"))
-    before = desk.settings
-    for name, code, word, why in (
-        ("died", "1", "dead", "merge the event"),
-        ("flag", "0", "1", "lose its meaning"),
-        ("sex", "2", "1", "could mean either"),
-    ):
-        with pytest.raises(InputError, match=why):
-            label(desk, name, (code, word))
-    assert desk.settings == before
-    label(desk, "died", ("0", ""), ("1", "Dead"), ("0", "Alive"))
-    assert desk.settings.question.events == ("Dead",)
-    assert (desk.table.frame["died"] == "Dead").tolist() == (ward()["died"] == 1).tolist()
-
-
 def test_modules_can_be_mended_when_several_lost_their_columns(desk):
     found = tuple(Module(name, (Condition(name, ">=", 2),)) for name in ("temp", "sex"))
     desk.apply(ModuleEdits(found, ["temp", "sex"], True).rename("temp", "Fever"))
@@ -330,103 +202,6 @@ def test_training_again_keeps_the_deciding_model(desk):
     desk.editor.choose_model(desk.project.current(), other)
     desk.apply(of_question("", threshold=0.3))
     assert desk.train().chosen == other
-
-
-def replaced(settings, old, new):
-    return carry_over(settings, old, new, ReadOptions())
-
-
-def workbook(**sheets):
-    with pd.ExcelWriter(file := io.BytesIO()) as book:
-        for name, frame in sheets.items():
-            frame.to_excel(book, sheet_name=name, index=False, startrow=2)
-    return file.getvalue()
-
-
-def test_a_new_file_is_read_with_the_chosen_sheet_and_header():
-    settings = Settings(ReadOptions(sheet="Small", header_row=3), question=ASKED)
-    old, new = (workbook(All=ward(920), Small=ward(rows)) for rows in (300, 400))
-    found = replaced(settings, old, new)
-    assert (found.rows, found.settings, found.is_seamless) == (400, settings, True)
-    found = replaced(settings, old, as_csv(ward(350)))
-    assert (found.rows, found.settings) == (350, Settings(question=ASKED))
-    assert found.lost == ["the sheet “Small”", "the header row “3”"]
-
-
-def test_a_new_file_keeps_the_encoding_and_mark_though_there_is_no_outcome_yet():
-    data = ("město;váha;x\n" + "Plzeň;1,250;1\n" * 30).encode("cp1250")
-    settings = Settings(ReadOptions("cp1250", decimal=","), question=Question(exclude=("x",)))
-    found = replaced(settings, data, data + data[-14:])
-    assert (found.rows, found.settings) == (31, settings)
-
-
-def test_follow_up_from_dates_survives_headers_in_another_case():
-    frame = ward().assign(start="2020-01-15", last="2022-03-20")
-    frame["end"] = np.where(frame.pop("died"), "2020-06-20", "")
-    asked = Question(HAD_EVENT, ("Yes",), time=FOLLOW_UP, horizons=(365.0,), exclude=("bp",))
-    settings = Settings(preparation=Preparation(FollowUp("start", "end", "last")), question=asked)
-    found = replaced(settings, as_csv(frame), as_csv(frame.rename(columns=str.upper)))
-    assert found.is_seamless and found.settings.question == replace(asked, exclude=("BP",))
-    assert found.settings.preparation.follow_up == FollowUp("START", "END", "LAST")
-
-
-def test_what_no_longer_applies_is_listed_and_the_rest_is_kept():
-    old = ward().assign(dose=1.5)
-    old.loc[4, "temp"] = 3.95
-    new = old.drop(columns=["flag", "sex"]).assign(dose="high", stay=range(0, 3000, 10))
-    new.loc[9, "temp"] = 3.95
-    chosen = {
-        "dose": ColumnOptions("number", "Dose"),
-        "temp": ColumnOptions(unit="°C", corrections={"3.95": "39.5"}),
-    }
-    module = Module("Mixed", (Condition("flag", "==", 1), Condition("temp", ">", 38)))
-    settings = Settings(
-        ReadOptions(columns=chosen), question=replace(ASKED, exclude=("flag", "bp"), threshold=0.2)
-    ).with_options(MODULAR, ModularOptions(modules=(module,)))
-    found = replaced(settings, as_csv(old), as_csv(new))
-    assert found.lost == [
-        "the predictor “sex”",
-        "the exclusion of “flag”",
-        "flag = 1 in the module “Mixed”",
-        "reading “dose” as numbers",
-        "the correction of “3.95” in “temp” (was in 1 of its cells, now in 2)",
-    ]
-    assert found.new_predictors == ["stay"]
-    assert found.settings.question == replace(ASKED, exclude=("bp",), threshold=0.2)
-    assert found.settings.reading.columns == {
-        "dose": ColumnOptions(label="Dose"),
-        "temp": ColumnOptions(unit="°C"),
-    }
-
-
-def test_what_names_a_value_is_dropped_when_a_new_file_has_other_codes():
-    reading = ReadOptions(columns={"sex": ColumnOptions("category", merge={"1": "M", "2": "F"})})
-    settings = Settings(reading, Preparation(keep=(Condition("flag", "==", 1),)), ASKED)
-    old = ward()
-    shifted = old.assign(sex=old["sex"] - 1, flag=old["flag"] + 1, died=old["died"] + 1)
-    found = replaced(settings, as_csv(old), as_csv(shifted))
-    assert found.new_values[-1] == "“died” now has “2”, and no “0”"
-    assert found.lost == [
-        "the labels of values in “sex”",
-        "flag = 1 as a condition on rows",
-        "“1” as the event",
-    ]
-    assert found.settings.question.events == found.settings.preparation.keep == ()
-    assert found.settings.reading.column("sex").merge == {}
-
-    worded = old.replace({"sex": {1: "M", 2: "F"}})
-    assert replaced(settings, as_csv(old), as_csv(worded)).is_seamless
-    worded.loc[:40, "sex"] = "X"
-    found = replaced(settings, as_csv(old), as_csv(worded))
-    assert (found.new_values, found.settings) == (["“sex” now has “X”"], settings)
-    assert not found.is_seamless
-
-
-def test_a_new_file_may_have_a_columns_new_name():
-    reading = ReadOptions(columns={"heat": ColumnOptions(unit="°C")}, rename={"temp": "heat"})
-    new = ward().rename(columns={"temp": "heat"})
-    found = replaced(Settings(reading, question=ASKED), as_csv(ward()), as_csv(new))
-    assert found.is_seamless and found.settings.reading.columns == reading.columns
 
 
 @pytest.mark.parametrize(
