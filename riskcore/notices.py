@@ -11,6 +11,7 @@ _QUESTIONS = (
     "far_code",
     "labelled_code",
     "blank_or_no",
+    "other_codes",
     "date_order",
     "numbers_or_dates",
     "implausible",

@@ -10,9 +10,11 @@ import numpy as np
 from riskcore.cohort.unusable import unusable_columns
 from riskcore.editing import typed
 from riskcore.editing.edit import Edit
+from riskcore.editing.levels import code_of, codes_of
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
 from riskcore.inputs.corrections import MISSING
+from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.reading.dates import parse_date
 from riskcore.reading.options import ColumnOptions
@@ -69,6 +71,7 @@ def cells_holding(table: Table, name: str, text: str) -> list[str]:
     column = table.sources[name]
     texts, index = column.distinct()
     found = [each for each in texts if each and each == tidy(text)]
+    found += codes_of(table, name, tidy(text))
     if not found and table.inputs[name].kind == "number":
         rows = table.frame[name].to_numpy() == typed.number(text)
         found = [texts[each] for each in np.unique(index[rows]) if texts[each]]
@@ -105,7 +108,28 @@ def _as_a_cell(table: Table, name: str, text: str) -> str:
         raise InputError("Type the date as in 2024-01-31.")
     if not text:
         raise InputError("Type the right value.")
-    return text
+    return code_of(table, name, text)
+
+
+def set_missing(table: Table, name: str, text: str) -> Edit:
+    """A value that means missing loses its label, which would otherwise come first."""
+    codes = [code for word in typed.words(text) for code in codes_of(table, name, word) or [word]]
+    own = table.sources[name].codes
+    words = {same_word(each) for code in codes for each in (code, own.get(code, code))}
+
+    def change(old: Settings) -> Settings:
+        merge = {
+            k: v for k, v in old.reading.column(name).merge.items() if same_word(k) not in words
+        }
+        reading = old.reading.with_column(name, missing=tuple(dict.fromkeys(codes)), merge=merge)
+        return replace(old, reading=reading)
+
+    return Edit(f"Changed what means missing in “{name}”", change)
+
+
+def set_blank(table: Table, name: str, text: str) -> Edit:
+    code = code_of(table, name, tidy(text)) if tidy(text) else None
+    return of_column(f"Changed what a blank means in “{name}”", name, blank_as=code)
 
 
 def confirm(name: str, cell: str) -> Edit:

@@ -19,6 +19,7 @@ from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
 
 MOST_CODES = 10  # a column with more numbers than this holds measurements
+_TO_SWAP = "To swap two labels, clear one first."
 
 
 def _read(table: Table, reading: ReadOptions, name: str) -> Table:
@@ -36,6 +37,30 @@ def value_labels(table: Table, reading: ReadOptions, name: str) -> dict[str, str
     merge = {same_word(code): label for code, label in reading.column(name).merge.items()}
     codes = as_levels(_unlabelled(table, reading, name).frame[name])[1]
     return {code: merge.get(same_word(code), "") for code in codes}
+
+
+def codes_of(table: Table, name: str, word: str) -> list[str]:
+    """Finds what the file writes for a value that is shown as `word`. Settings hold that, not a label."""
+    column = table.sources[name]
+    labels = {same_word(code): label for code, label in table.inputs[name].merge.items()}
+
+    def words_for(text: str) -> set[str]:
+        own = same_word(column.codes.get(text, text))
+        return {own, same_word(labels.get(same_word(text)) or labels.get(own) or own)}
+
+    if table.inputs[name].kind != "category" or not (labels or column.codes):
+        return []
+    return [text for text in column.distinct()[0] if text and same_word(word) in words_for(text)]
+
+
+def code_of(table: Table, name: str, word: str) -> str:
+    """Gives the one code that a typed value stands for."""
+    codes = {same_word(code): code for code in codes_of(table, name, word)}
+    if not codes or same_word(word) in codes:
+        return word
+    if len(codes) > 1:
+        raise InputError(f"“{word}” stands for {quoted(list(codes.values()))}. Type one of those.")
+    return codes.popitem()[1]
 
 
 def label_value(table: Table, name: str, code: str, label: str) -> Edit:
@@ -84,14 +109,14 @@ def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) 
             return None
         return [now[each] for each in found] + [level for level in levels if level not in then]
 
-    def follow(condition: Condition, _: str) -> Condition:
+    def follow(condition: Condition, words: str) -> Condition:
         value = condition.value
         written = number_text(value) if isinstance(value, float) else value
         if condition.column != name or written is None:
             return condition
         found = same_patients([written])
         if found is None or len(found) > 1 or condition.operator not in ("==", "!="):
-            raise InputError(f"The condition {condition} would lose its meaning. Remove it first.")
+            raise InputError(f"That would change who meets {words}. Remove that first. {_TO_SWAP}")
         return replace(condition, value=found[0])
 
     question = old.question
@@ -99,7 +124,7 @@ def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) 
         if (events := same_patients(question.events)) is None:
             raise InputError(
                 f"That would merge the event, {quoted(question.events)}, with another value. To "
-                "change the event, use the Outcome step. To swap two labels, clear one first."
+                f"change the event, use the Outcome step. {_TO_SWAP}"
             )
         question = replace(question, events=tuple(events))
     return replace(with_conditions(old, follow), reading=reading, question=question)

@@ -149,7 +149,7 @@ class CellReader:
     def corrected(self, text: str) -> tuple[str | None, list[str]]:
         """Applies the user's corrections and the file's value labels. None is a missing value."""
         if not text and self._input.blank_as is not None:
-            return self._input.blank_as, ["blank"]
+            return self._blank, ["blank"]
         label = self._label(text)
         spellings = [same_word(each) for each in (text, label) if each]
         for replacements, code in ((self._mapped, "mapped"), (self._merge, "merged")):
@@ -159,6 +159,16 @@ class CellReader:
         if is_missing(text) or self._markers.intersection(spellings):
             return None, ["marker"] * bool(text)
         return (label, ["labelled"]) if label else (text, [])
+
+    @cached_property
+    def _blank(self) -> str | None:
+        """A blank that stands for a code gets that code's label."""
+        text = self._input.blank_as
+        if not text or self._input.kind == "number" or text in self._input.levels:
+            return text
+        label = self._label(text)
+        merged = (self._merge.get(same_word(each)) for each in (text, label) if each)
+        return next(filter(None, merged), label or text)
 
     def _label(self, text: str) -> str | None:
         """The cell's value label, where the model knows meanings and not bare codes."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
-from riskcore.inputs.levels import says_yes
+from riskcore.inputs.levels import same_word, says_yes
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Suggestion
 from riskcore.notices import Notice
@@ -31,12 +31,31 @@ def suggest(
     blanks = column.texts.null_count
     if len(input.levels) == 1 and (says_yes(input.levels[0]) or key(input.levels[0]) == "x"):
         return _blank_as_no(name, input.levels[0], blanks, options)
+    if input.kind == "category" and input.merge:
+        return _other_codes(input, column)
     if input.kind != "number" or not len(known := values.dropna().to_numpy()):
         return []
     found = _labelled_codes(name, known, column.codes, options) or _far_codes(name, known, options)
     found = [each for each in found if each.notice.values["code"] not in options.confirmed]
     ones = _blank_as_no(name, "1", blanks, options) if (known == 1).all() else []
     return [*found, *_saved_dates(name, known, options), *ones]
+
+
+def _other_codes(input: Input, column: Column) -> list[Suggestion]:
+    """Labels that seem made for another coding: one of their codes is absent, and another has none."""
+    written = {same_word(text) for text in column.distinct()[0]}
+    absent = [
+        code
+        for code, label in input.merge.items()
+        if code.isdigit() and not written & {same_word(code), same_word(label)}
+    ]
+    bare = [
+        level for level in input.levels if level.isdigit() and level not in input.merge.values()
+    ]
+    if not (absent and bare):
+        return []
+    notice = Notice("other_codes", input.name, values={"labelled": absent[0], "bare": bare[0]})
+    return [Suggestion(notice, {})]
 
 
 def _far_codes(name: str, known: Floats, options: ColumnOptions) -> list[Suggestion]:

@@ -1,10 +1,11 @@
-"""A patient's converted values, in the names and labels of another version."""
+"""What was recorded, typed or matched for one version, in the names and labels of another."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from riskcore.inputs.levels import same_word
-from riskcore.inputs.schema import Input, InputSchema
+from riskcore.inputs.schema import FileMapping, Input, InputSchema
 from riskcore.inputs.values import level_text
 from riskcore.reading.words import name_key
 
@@ -16,6 +17,8 @@ class Translation:
         headings = {name: heading for heading, name in old.aliases.items()}
         known = {name_key(name): name for name in new.inputs}
         known |= {name_key(head): name for head, name in new.aliases.items() if name in new.inputs}
+        self._old = old
+        self._new = new
         self._names = {
             name: found
             for name in old.inputs
@@ -23,14 +26,45 @@ class Translation:
         }
         self._levels = {name: _levels(old[name], new[found]) for name, found in self._names.items()}
 
-    def __call__(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        translated = {}
-        for name, value in values.items():
-            if (levels := self._levels.get(name)) and value is not None:
-                value = levels.get(level_text(value), value)
-            if name in self._names:
-                translated[self._names[name]] = value
-        return translated
+    def _value(self, name: str, value: Any) -> Any:
+        levels = self._levels.get(name)
+        return levels.get(level_text(value), value) if levels and value is not None else value
+
+    def values(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Leaves out a value whose column is gone, or whose level has since been split."""
+        return {
+            self._names[name]: new
+            for name, value in values.items()
+            if name in self._names
+            and ((new := self._value(name, value)) is not None or value is None)
+        }
+
+    def _word(self, name: str, word: str) -> str | None:
+        """Follows a level that a person chose. None if it was split, or its word went to another code."""
+        if (new := self._value(name, word)) == word or new is None:
+            return new
+        return None if word in self._new[self._names[name]].levels else level_text(new)
+
+    def typed(self, texts: Mapping[str, str]) -> dict[str, str]:
+        """Where a level cannot be followed, the word that was chosen stands."""
+        gone = {name: text for name, text in texts.items() if name not in self._names}
+        return gone | {
+            self._names[name]: self._word(name, text) or text
+            for name, text in texts.items()
+            if name in self._names
+        }
+
+    def mapping(self, mapping: FileMapping) -> FileMapping:
+        """Forgets all the matches of a column's values if one of them cannot be followed."""
+        named = {name: name for name in self._old.inputs} | self._old.aliases | mapping.columns
+        inputs = {name_key(heading): name for heading, name in named.items()}
+        levels = {}
+        for heading, matches in mapping.levels.items():
+            words = {old: self._word(inputs.get(heading, ""), new) for old, new in matches.items()}
+            if None not in words.values():
+                levels[heading] = {old: str(new) for old, new in words.items()}
+        columns = {old: self._names.get(new, new) for old, new in mapping.columns.items()}
+        return replace(mapping, columns=columns, levels=levels)
 
 
 def _by_code(input: Input) -> dict[str, str | float]:
@@ -42,7 +76,7 @@ def _by_code(input: Input) -> dict[str, str | float]:
 
 
 def _levels(old: Input, new: Input) -> dict[str, str | float | None]:
-    """A merged level that has since been split is missing. If the codes changed, words are kept."""
+    """Gives None for a level that has since been split. If the codes changed, words are kept."""
     then, now = _by_code(old), _by_code(new)
     if old.merge == new.merge or not (then.keys() <= now.keys() or now.keys() <= then.keys()):
         return {}

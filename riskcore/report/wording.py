@@ -86,6 +86,8 @@ _OF_CELLS = {
     "far_code": "{code} lies far from the other values and may mean “missing”; it is read as a number until you say so",
     "labelled_code": "{code} is labelled “{label}” and may mean “missing”; it is read as a number until you say so",
     "blank_or_no": "cells hold “{yes}” or nothing, so a blank may mean “no”; it is read as missing until you say so",
+    "other_codes": "{labelled} has a label but is not in the file, and {bare} is but has none; "
+    "the labels may be for other codes, so check them",
     "date_order": "the day or the month could come first; the dates are kept as text until you say which",
     "numbers_or_dates": "these could be dates that were saved as numbers; they are read as numbers until you say so",
     "worded_cells": "{text}",

@@ -34,6 +34,7 @@ class Field:
     save: Callable[[Any], object] = field(init=False)
     is_draft: bool = False
     refusal: InputError | None = None
+    refused_at: int | None = None  # the revision, since a later edit may remove the reason
     drawn: tuple[str, int] = ("", 0)  # the page, and the run
 
 
@@ -50,6 +51,7 @@ def take_changes() -> bool:
         state.drop_answers()
         each.refusal = actions.attempt(partial(each.save, value))
         if each.refusal:
+            each.refused_at = state.revision()
             told = f"{each.label}: {actions.in_page_words(each.refusal)} Nothing was changed."
             state.tell(name, Text(told, "warning"))
         saved |= not each.is_draft
@@ -114,12 +116,15 @@ def _draw(
 
     def overrule() -> None:
         found.refusal = actions.attempt(partial(found.save, found.shown), found.refusal)
+        found.refused_at = state.revision()
 
     with st.container(gap="xxsmall"):
         draw.say(f"Not saved. {actions.in_page_words(found.refusal)}", "warning")
         with st.container(horizontal=True):
             if isinstance(found.refusal, NeedsConfirming):
                 actions.button("Save it anyway", overrule, f"{bound.name}:anyway")
+            elif found.refused_at != state.revision():
+                actions.button("Try it again", overrule, f"{bound.name}:again")
             actions.button(
                 "Put it back",
                 partial(tab.fields.pop, bound.name),

@@ -9,6 +9,8 @@ from riskcore.charts.models import value_text
 from riskcore.editing import typed
 from riskcore.editing.patient import NOT_MEASURED, OTHER_LEVEL, as_typed, read_form
 from riskcore.errors import InputError
+from riskcore.inputs.schema import InputSchema
+from riskcore.inputs.translation import Translation
 from riskcore.models.encoding import Category, Encoder
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.report.content import Text
@@ -44,6 +46,19 @@ def _fill(texts: Mapping[str, str]) -> None:
     state.drafts().update({_INPUT + name: text for name, text in {**emptied, **texts}.items()})
 
 
+def _follow(schema: InputSchema) -> None:
+    """Takes the form and its pin along to a version with other names or labels."""
+    drafts = state.drafts()
+    if (before := drafts.get("typed for", schema)) is not schema:
+        translation = Translation(before, schema)
+        _fill(translation.typed(typed_in()))
+        if drafts.get("pinned"):
+            drafts["pinned"] = translation.typed(drafts["pinned"])
+    # An empty form claims no version, since that of before a reload may be yet to arrive.
+    if typed_in() or drafts.get("pinned") or "typed for" in drafts:
+        drafts["typed for"] = schema
+
+
 @dataclass(frozen=True)
 class PatientForm:
     opened: Standing
@@ -53,6 +68,7 @@ class PatientForm:
 
     @classmethod
     def read(cls, opened: Standing) -> "PatientForm":
+        _follow(opened.study.schema)
         name = f"ranking:{opened.version.number}"
         if not state.held(name, list[str]()):
             state.hold(name, by_influence(opened.study))

@@ -116,6 +116,12 @@ def editor() -> Editor:
     return found
 
 
+def revision() -> int | None:
+    """The revision of the settings that this tab last saw or made."""
+    found = tab().editor
+    return found.seen if found else None
+
+
 def edit(change: Edit) -> None:
     editor().apply(change, tab().confirming)
 

@@ -153,7 +153,7 @@ def inputs_for(project: Project, study: Study, records: pd.DataFrame) -> list[di
             ):  # a damaged version's patients are taken as they were recorded
                 translations[version.key] = Translation(project.study(version).schema, study.schema)
     return [
-        translations[key](json.loads(text)) if key in translations else json.loads(text)
+        translations[key].values(json.loads(text)) if key in translations else json.loads(text)
         for key, text in zip(records["model"], records["inputs"], strict=True)
     ]
 
@@ -177,8 +177,8 @@ def recent_patients(
         absent = [name for name in names if name not in patients[lacking[-1]]]
         usable = len(patients) - lacking[-1] - 1
         raise InputError(
-            f"{counted(len(lacking), 'patient')} came into the ledger under a version without "
-            f"{quoted(absent[:8])}. "
+            f"{counted(len(lacking), 'patient')} came into the ledger under a version that lacked, or "
+            f"merged values of, {quoted(absent[:8])}. "
             + (
                 f"Use the latest {usable:,}."
                 if usable

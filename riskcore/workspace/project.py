@@ -19,6 +19,7 @@ from riskcore.inputs.doubts import Doubt
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
+from riskcore.inputs.translation import Translation
 from riskcore.models.protocol import Risks
 from riskcore.reading.files import load
 from riskcore.reading.words import tidy
@@ -257,8 +258,27 @@ class Project:
             risks,
         )
         database.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
-        database.execute("UPDATE projects SET current = ? WHERE id = ?", (number, self.id))
+        self._put_in_use(database, number)
         self.catalogue.record(database, self.id, f"made version {number}: {label}")
+
+    def _put_in_use(self, database: sqlite3.Connection, number: int) -> None:
+        """The mapping names the columns and levels of the version in use, so it goes along."""
+        query = "SELECT current, mapping FROM projects WHERE id = ?"
+        current, stored = database.execute(query, (self.id,)).fetchone()
+        before = mapping = mapping_from_json(stored)
+        if current and (mapping.columns or mapping.levels):
+            query = "SELECT number, model FROM versions WHERE project = ?"
+            models = dict(database.execute(query, (self.id,)).fetchall())
+            folder = self.catalogue.project_folder(self.id)
+            with suppress(InputError):  # a damaged version must not bar the way to another
+                old, new = (cache.study(folder / models[each]).schema for each in (current, number))
+                mapping = Translation(old, new).mapping(mapping)
+        if mapping.levels.keys() != before.levels.keys():
+            self.catalogue.record(
+                database, self.id, "forgot matches to values whose labels changed"
+            )
+        query = "UPDATE projects SET current = ?, mapping = ? WHERE id = ?"
+        database.execute(query, (number, mapping_to_json(mapping), self.id))
 
     def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
         """Adds results to a version. Its risks and decisions must stay as they are."""
@@ -275,9 +295,7 @@ class Project:
 
     def use(self, version: Version) -> None:
         with self.open(write=True) as database:
-            database.execute(
-                "UPDATE projects SET current = ? WHERE id = ?", (version.number, self.id)
-            )
+            self._put_in_use(database, version.number)
             self.catalogue.record(database, self.id, f"put version {version.number} in use")
 
     def shared_with(self) -> list[str]:

@@ -121,6 +121,12 @@ def test_the_table_of_columns_and_doubtful_values(tab, workspace):
     tab.sees("Female, Male")
     tab.settle()
     assert "elsewhere" not in tab.text()
+    tab.type("Label of 2", "1")
+    tab.sees("could mean either")
+    tab.type("Label of 1", "")
+    tab.click("Try it again")
+    expect(tab.main.get_by_text("Not saved")).to_have_count(0)
+    assert project.info().settings.reading.column("Sex").merge == {"2": "1"}
     tab.step("Rows")
     for _ in range(2):
         tab.choose("Column", "Age at entry")

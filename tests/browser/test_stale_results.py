@@ -8,13 +8,16 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from riskcore.cohort.examples import intensive_care
-from riskcore.editing import question
+from riskcore.editing import columns, levels, question
 from riskcore.models.tops.fitting import TOPS
+from riskcore.study.settings import Settings
 from riskcore.study.training import Upload, with_chosen
+from riskcore.study.whatif import assess_patient
 from riskcore.workspace.editor import Editor
 from riskcore.workspace.ledger import history
 from riskcore.workspace.runs import Runs
 from tests.browser.driver import READING_PAGES
+from tests.editing.desk import ASKED, Desk, ward
 from tests.simulate import as_csv
 
 
@@ -81,6 +84,24 @@ def test_the_form_follows_the_version_and_outlives_a_reload(tab, new_tab, server
     tab.sees("Risk table (decides)")
     expect(tab.field("Creatinine")).to_have_value("3")
     assert "Creatinine" not in tab.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
+
+
+def test_the_form_and_its_pin_follow_a_new_name_and_label(tab, workspace):
+    desk = Desk(workspace, as_csv(ward()), Settings(question=ASKED))
+    desk.apply(levels.label_value(desk.table, "sex", "1", "Male"))
+    desk.train()
+    tab.open(f"patient?project={desk.project.id}")
+    tab.type("temp", 36)
+    tab.choose("sex", "Male")
+    tab.click("Pin this scenario")
+    tab.type("temp", 39)
+    desk.apply(levels.label_value(desk.table, "sex", "1", "M"))
+    desk.apply(columns.rename(desk.table, "temp", "Heat"))
+    study = desk.train()
+    expect(tab.field("Heat")).to_have_value("39")
+    for heat in (36, 39):
+        tab.sees(f"{assess_patient(study, {'Heat': heat, 'sex': 'M'}).risks['tops'][0]:.1%}")
+    assert "unseen" not in tab.text()
 
 
 def test_reports_hide_what_the_page_says_and_failures_are_not_audited(tab, icu, workspace):

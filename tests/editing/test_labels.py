@@ -1,5 +1,7 @@
+import random
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -7,11 +9,18 @@ from riskcore import InputError
 from riskcore.editing import columns, levels, question
 from riskcore.editing.modules import ModuleEdits
 from riskcore.inputs.conditions import Condition
+from riskcore.inputs.schema import FileMapping, InputSchema
+from riskcore.inputs.table import apply_schema
+from riskcore.inputs.translation import Translation
+from riskcore.inputs.values import level_text
 from riskcore.reading.files import cells_of
+from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.report.files import report_file
+from riskcore.report.wording import paragraph
+from riskcore.study.settings import Settings
 from riskcore.workspace.monitoring import recent_patients, retraining
 from riskcore.workspace.recording import record_outcomes, record_patients
-from tests.editing.desk import ward
+from tests.editing.desk import ASKED, Desk, ward
 from tests.simulate import as_csv
 
 
@@ -75,7 +84,7 @@ def test_a_label_cannot_change_who_is_meant(desk):
     before = desk.settings
     for name, code, word, why in (
         ("died", "1", "dead", "merge the event"),
-        ("flag", "0", "1", "lose its meaning"),
+        ("flag", "0", "1", "who meets flag = 1 in the module “Flag”"),
         ("sex", "2", "1", "could mean either"),
     ):
         with pytest.raises(InputError, match=why):
@@ -121,8 +130,141 @@ def test_the_ledger_does_not_pass_off_an_unrecorded_predictor_as_missing(desk):
     study = desk.train()
     record_patients(desk.project, study, cells_of(ward()[180:]))
     record_outcomes(desk.project, study, cells_of(ward()))
-    with pytest.raises(InputError, match=r"180 patients .* without “flag”. Use the latest 120"):
+    with pytest.raises(InputError, match=r"180 patients .* lacked.* “flag”. Use the latest 120"):
         recent_patients(desk.project, study, 1000)
     assert (
         recent_patients(desk.project, study, 120)["flag"].tolist() == ward()["flag"][180:].tolist()
     )
+
+
+def graded():
+    grade = np.resize([1, 2, 3, 9, np.nan, 7], 300)
+    return ward().assign(grade=grade, died=np.where(np.arange(300) % 10, ward()["died"], 9))
+
+
+def counts(desk, name="grade"):
+    return desk.table.frame[name].value_counts().to_dict()
+
+
+@pytest.mark.parametrize(("lost", "low", "high"), [("9", "1", "3"), ("Lost", "Low", "High")])
+def test_markers_blanks_and_corrections_follow_labels(workspace, lost, low, high):
+    desk = Desk(workspace, as_csv(graded()), Settings(question=ASKED))
+    label(desk, "died", ("0", "Well"), ("1", "Dead"), ("9", "Lost"))
+    label(desk, "grade", ("1", "Low"), ("2", "Mid"), ("3", "High"), ("9", "Lost"))
+    for name in ("died", "grade"):
+        desk.apply(columns.set_missing(desk.table, name, lost))
+    desk.apply(columns.set_blank(desk.table, "grade", low))
+    desk.apply(columns.correct(desk.table, "grade", ["7.0"], high))
+    assert counts(desk) == {"Low": 100, "Mid": 50, "High": 100}
+    label(desk, "grade", ("1", "G1"), ("3", "G3"))
+    assert counts(desk) == {"G1": 100, "Mid": 50, "G3": 100}
+    study = desk.train()
+    assert study.description.patients == 270
+    new = ward()[:4].assign(grade=["9", "G3", "", "1"])
+    values = study.scorer.score(cells_of(new)).values["grade"].astype(object)
+    assert values.fillna("NA").tolist() == ["NA", "G3", "G1", "G1"]
+
+
+def test_a_value_is_corrected_by_the_label_that_its_file_gives_it(workspace, tmp_path):
+    frame = ward().assign(sex=np.resize([1, 2, 3, np.nan], 300))
+    words = {"sex": {1: "male", 2: "female", 3: "other"}}
+    frame.to_stata(path := tmp_path / "ward.dta", write_index=False, value_labels=words)
+    desk = Desk(workspace, path.read_bytes(), Settings(question=ASKED))
+    desk.apply(columns.set_blank(desk.table, "sex", "female"))
+    cells = columns.cells_holding(desk.table, "sex", "other")
+    desk.apply(columns.correct(desk.table, "sex", cells, "male"))
+    label(desk, "sex", ("male", "M"), ("female", "F"))
+    assert counts(desk, "sex") == {"M": 150, "F": 150}
+    desk.apply(columns.set_missing(desk.table, "sex", "M"))
+    assert counts(desk, "sex") == {"F": 150}
+
+
+def test_a_merged_label_is_no_one_code_and_its_patients_cannot_be_split_later(desk):
+    label(desk, "sex", ("1", "Any"), ("2", "Any"))
+    with pytest.raises(InputError, match="“Any” stands for"):
+        columns.set_blank(desk.table, "sex", "Any")
+    label(desk, "sex", ("2", ""))
+    label(desk, "bp", ("110/80", "Low"), ("120/80", "Low"))
+    for record in (record_patients, record_outcomes):
+        record(desk.project, desk.train(), cells_of(ward()))
+    label(desk, "bp", ("120/80", "Normal"))
+    with pytest.raises(InputError, match="merged values of, “bp”"):
+        retraining(desk.project, desk.train(), 1000)
+
+
+def test_a_mapping_and_a_form_follow_names_and_labels_where_that_is_sure(desk):
+    label(desk, "sex", ("1", "M"), ("2", "F"))
+    label(desk, "flag", ("0", "On"), ("1", "Off"))
+    before = desk.train()
+    matched = {"genre": {"h": "M", "f": "F", "?": ""}, "flag": {"oui": "On"}}
+    desk.project.remember(FileMapping({"Genre": "sex"}, matched))
+    label(desk, "sex", ("1", "Man"))
+    label(desk, "flag", ("0", "Off"), ("1", "On"))
+    desk.apply(columns.rename(desk.table, "sex", "Gender"))
+    after = desk.train()
+    assert desk.project.info().mapping == FileMapping(
+        {"Genre": "Gender"}, {"genre": {"h": "Man", "f": "F", "?": ""}}
+    )
+    typed = {"sex": "M", "flag": "On", "temp": "38,5", "gone": "1"}
+    assert Translation(before.schema, after.schema).typed(typed) == {
+        "Gender": "Man",
+        "flag": "On",
+        "temp": "38,5",
+        "gone": "1",
+    }
+    desk.project.use(desk.project.versions()[0])
+    assert desk.project.info().mapping == FileMapping({"Genre": "sex"}, {"genre": matched["genre"]})
+
+
+def test_saved_labels_on_a_file_with_other_codes_are_questioned():
+    reading = ReadOptions(columns={"sex": ColumnOptions("category", merge={"1": "M", "2": "F"})})
+    said = [
+        paragraph(Settings(reading).table(as_csv(frame)).notices)
+        for frame in (ward(), ward().query("sex == 1"), ward().assign(sex=ward()["sex"] - 1))
+    ]
+    assert ["labels may be for other codes" in each for each in said] == [False, False, True]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_order_of_edits_reads_a_cell_as_its_code_with_that_codes_label(seed):
+    pick = random.Random(seed).choice
+    codes = ["1", "2", "3", "9"]
+    written = [*codes, ""] * 6
+    data = as_csv(pd.DataFrame({"row": range(30), "grade": written}))
+    settings, words, missing, blank = Settings(), {}, [], ""
+
+    def read(table):
+        return ["" if pd.isna(value) else level_text(value) for value in table.frame["grade"]]
+
+    for _ in range(60):
+        table = settings.table(data)
+        code = pick(codes)
+        alone = list(words.values()).count(words.get(code)) == 1
+        typed = pick([code, words[code]]) if words.get(code) and alone else code
+        if (
+            kind := pick(["label", "label", "missing", "blank"])
+        ) == "label" and code not in missing:
+            words[code] = pick(["Low", "High", "Lost", "Other", ""])
+            edit = levels.label_value(table, "grade", code, words[code])
+        elif kind == "missing" and code != blank:
+            missing = [code]
+            words.pop(code, None)
+            edit = columns.set_missing(table, "grade", typed)
+        elif kind == "blank" and code not in missing:
+            blank = code
+            edit = columns.set_blank(table, "grade", typed)
+        else:
+            continue
+        settings = edit.change(settings)
+        table = settings.table(data)
+        expected = [
+            "" if cell in missing else words.get(cell or blank) or cell or blank for cell in written
+        ]
+        assert read(table) == expected
+        schema = InputSchema({"grade": table.inputs["grade"]})
+        assert read(apply_schema(schema, table.cells)) == expected
+        worded = [words.get(cell) or cell for cell in written if cell not in missing]
+        again = apply_schema(schema, cells_of(pd.DataFrame({"row": 1, "grade": worded})))
+        assert read(again) == [
+            e for e, cell in zip(expected, written, strict=True) if cell not in missing
+        ]

@@ -40,6 +40,7 @@ Cell = tuple[str, str]  # a column by its name in the file, which renaming leave
 class _Refused:
     value: str
     error: InputError
+    revision: int | None
     stored: str | None = None  # the cell's setting, when the refusal was first shown
 
     @property
@@ -49,6 +50,10 @@ class _Refused:
     @property
     def can_overrule(self) -> bool:
         return isinstance(self.error, NeedsConfirming)
+
+    @property
+    def may_fit_now(self) -> bool:
+        return self.revision != state.revision()
 
 
 def show(sheet: Sheet) -> None:
@@ -166,7 +171,7 @@ def _take(drawn: Sheet, sent: Mapping[str, Any]) -> None:
             continue
         overruled = earlier.error if earlier and edit["button"] == "anyway" else None
         if error := actions.attempt(partial(_save, drawn, cell, edit["value"]), overruled):
-            _refusals()[cell] = _Refused(edit["value"], error)
+            _refusals()[cell] = _Refused(edit["value"], error, state.revision())
     for refused in _refusals().values():
         raise refused.error
 

@@ -5,12 +5,10 @@ from functools import partial
 import streamlit as st
 
 from riskcore.editing import columns as edits
-from riskcore.editing import typed
 from riskcore.editing.levels import MOST_CODES, label_value, unlabel_values, value_labels
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.doubts import Doubt
 from riskcore.inputs.table import Suggestion
-from riskcore.reading.words import tidy
 from riskcore.text import counted
 from riskcore.ui import actions, draw, fields, reading, state
 from riskcore.ui.data.sheet import Sheet
@@ -124,9 +122,7 @@ def _column(sheet: Sheet, name: str) -> None:
             state.setting(
                 f"missing:{name}",
                 "; ".join(options.missing),
-                lambda text: edits.of_column(
-                    f"Changed what means missing in “{name}”", name, missing=typed.words(text)
-                ),
+                partial(edits.set_missing, sheet.read, name),
             ),
             placeholder="such as: 999; not done",
             help="In new files too.",
@@ -137,9 +133,7 @@ def _column(sheet: Sheet, name: str) -> None:
             state.setting(
                 f"blank:{name}",
                 options.blank_as or "",
-                lambda text: edits.of_column(
-                    f"Changed what a blank means in “{name}”", name, blank_as=tidy(text) or None
-                ),
+                partial(edits.set_blank, sheet.read, name),
             ),
             placeholder="Missing",
         )
