@@ -224,7 +224,7 @@ def test_the_module_editor_does_what_was_clicked(tab, new_tab, server, icu, work
         prepare(tab, "Albumin", value)
         tab.field("Name of a new module").fill(name)
         tab.click("Add")
-    other.button("Add").click()
+    other.press(other.button("Add"))
     other.sees("Nothing was done")
     other.click("Add")
     assert list(modules()) == [*found[1:], "Low", "Lower", "Theirs"]

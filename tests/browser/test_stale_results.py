@@ -69,7 +69,7 @@ def test_the_form_follows_the_version_and_outlives_a_reload(tab, new_tab, server
     other.click("Let the risk table decide")
     other.go("Train")
     other.sees("Decisions will come from the risk table")
-    tab.button("Record in the ledger").click()
+    tab.press(tab.button("Record in the ledger"))
     tab.sees("Nothing was done")
     tab.sees("Version 2 was put in use elsewhere")
     assert history(project).empty
