@@ -213,7 +213,7 @@ def test_the_module_editor_does_what_was_clicked(tab, new_tab, server, icu, work
 
     other = new_tab(server)
     tab.open(f"modules?project={project.id}")
-    tab.button("Remove module").first.dblclick(delay=200)
+    tab.button("Remove module").first.dblclick(delay=300)  # over half a second apart
     tab.settle()
     assert list(modules()) == found[1:]
     other.open(f"modules?project={project.id}")

@@ -21,7 +21,8 @@ function oneClickAtATime() {
     if (!event.isTrusted || !event.detail || !event.target.closest('[data-testid=stButton] button')) return;
     const again = last && event.timeStamp - last.timeStamp < DOUBLE_CLICK_MS &&
       Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < 6;
-    if (again) swallow(event); else last = event;
+    // The browser's own count follows the system's setting, which may allow a slower double click.
+    if (again || event.detail === 2) swallow(event); else last = event;
   }, true);
 }
 
