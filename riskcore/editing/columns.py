@@ -10,11 +10,10 @@ import numpy as np
 from riskcore.cohort.unusable import unusable_columns
 from riskcore.editing import typed
 from riskcore.editing.edit import Edit
-from riskcore.editing.levels import code_of, codes_of
+from riskcore.editing.levels import code_of, codes_of, labels_without
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
 from riskcore.inputs.corrections import MISSING
-from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.reading.dates import parse_date
 from riskcore.reading.options import ColumnOptions
@@ -115,12 +114,10 @@ def set_missing(table: Table, name: str, text: str) -> Edit:
     """A value that means missing loses its label, which would otherwise come first."""
     codes = [code for word in typed.words(text) for code in codes_of(table, name, word) or [word]]
     own = table.sources[name].codes
-    words = {same_word(each) for code in codes for each in (code, own.get(code, code))}
+    spellings = [*codes, *(own[code] for code in codes if code in own)]
 
     def change(old: Settings) -> Settings:
-        merge = {
-            k: v for k, v in old.reading.column(name).merge.items() if same_word(k) not in words
-        }
+        merge = labels_without(old.reading, name, spellings)
         reading = old.reading.with_column(name, missing=tuple(dict.fromkeys(codes)), merge=merge)
         return replace(old, reading=reading)
 

@@ -11,6 +11,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.levels import same_word
+from riskcore.inputs.schema import MOST_GRADES
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
 from riskcore.reading.options import ReadOptions
@@ -18,8 +19,18 @@ from riskcore.reading.words import tidy
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
 
-MOST_CODES = 10  # a column with more numbers than this holds measurements
 _TO_SWAP = "To swap two labels, clear one first."
+
+
+def has_levels(table: Table, name: str) -> bool:
+    """Whether a column is a category, or has so few numbers that they may be codes."""
+    kind = table.inputs[name].kind
+    return kind == "category" or (kind == "number" and table.frame[name].nunique() <= MOST_GRADES)
+
+
+def labels_without(reading: ReadOptions, name: str, codes: Iterable[str]) -> dict[str, str]:
+    words = set(map(same_word, codes))
+    return {k: v for k, v in reading.column(name).merge.items() if same_word(k) not in words}
 
 
 def _read(table: Table, reading: ReadOptions, name: str) -> Table:
@@ -71,10 +82,7 @@ def label_value(table: Table, name: str, code: str, label: str) -> Edit:
         # The column may have other spellings of the value, which the guess would no longer join to it.
         known = _unlabelled(table, old.reading, name).inputs[name].codes
         spellings = [code, *(each for each, level in known.items() if level == code)]
-        words = set(map(same_word, spellings))
-        merge = {
-            k: v for k, v in old.reading.column(name).merge.items() if same_word(k) not in words
-        }
+        merge = labels_without(old.reading, name, spellings)
         merge |= dict.fromkeys(spellings, label) if label else {}
         means = {same_word(each): same_word(new) for each, new in merge.items()}
         for new in merge.values():

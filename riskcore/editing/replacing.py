@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from riskcore.editing.levels import MOST_CODES
+from riskcore.editing.levels import has_levels
 from riskcore.editing.question import roles_in
 from riskcore.editing.references import fitted_to, with_conditions
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
-from riskcore.inputs.guessing import with_guessed
+from riskcore.inputs.corrections import corrected
+from riskcore.inputs.guessing import guess_table, with_guessed
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
@@ -58,8 +59,8 @@ def carry_over(
     fitted, absent = fitted_to(table, asked)
     new_predictors: list[str] = []
     new_values: list[str] = []
-    if before:
-        was = settings.table(before)
+    if old is not None:
+        was = guess_table(corrected(old, settings.reading), settings.column_choices)
         lost += [f"the predictor “{name}”" for name in _predictors_only_in(was, settings, table)]
         fitted, new_values, unfit = _values(was, table, fitted)
         dropped += unfit
@@ -106,25 +107,31 @@ def _values(was: Table, table: Table, settings: Settings) -> tuple[Settings, lis
         if not named or name_key(name) not in earlier:
             continue
         then, now = _shares(was, earlier[name_key(name)]), _shares(table, name)
-        new = [level for level in now if same_word(level) not in set(map(same_word, then))]
-        gone = [level for level in then if same_word(level) not in set(map(same_word, now))]
+        new, gone = _not_among(now, then), _not_among(then, now)
         if not (then and new):
             continue
         news.append(
             f"“{name}” now has {quoted(new[:8])}" + f", and no {quoted(gone[:8])}" * bool(gone)
         )
-        if gone and max(sum(map(then.__getitem__, gone)), sum(map(now.__getitem__, new))) > _RARE:
+        if (
+            gone
+            and max(sum(then[level] for level in gone), sum(now[level] for level in new)) > _RARE
+        ):
             settings = rest
             lost += named
     return settings, news, lost
 
 
+def _not_among(levels: Iterable[str], others: Iterable[str]) -> list[str]:
+    words = set(map(same_word, others))
+    return [level for level in levels if same_word(level) not in words]
+
+
 def _shares(table: Table, name: str) -> dict[str, float]:
     """Gives each level's share of the rows, and nothing for measurements, dates or free text."""
-    kind, values = table.inputs[name].kind, table.frame[name]
-    if kind != "category" and not (kind == "number" and values.nunique() <= MOST_CODES):
+    if not has_levels(table, name):
         return {}
-    rows, levels = as_levels(values)
+    rows, levels = as_levels(table.frame[name])
     counts = np.bincount(rows[rows >= 0], minlength=len(levels))
     return dict(zip(levels, (counts / len(rows)).tolist(), strict=True))
 

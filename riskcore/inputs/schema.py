@@ -14,7 +14,7 @@ from riskcore.reading.units import unit_in_name
 from riskcore.reading.words import name_key
 from riskcore.stats.percentiles import FEWEST_PATIENTS, Percentiles, roundest
 
-_MOST_GRADES = 10  # a number with no more values than this is a grade, a count or a code
+MOST_GRADES = 10  # a number with no more values than this is a grade, a count or a code
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Input:
             least, most = known[[FEWEST_PATIENTS - 1, -FEWEST_PATIENTS]].tolist()
             floor = min(floor, roundest(least - abs(least) / 4, least))
             ceiling = max(ceiling, roundest(most, most + abs(most) / 4))
-        graded = len(counts) <= _MOST_GRADES and 2 * common.sum() > counts.sum()
+        graded = len(counts) <= MOST_GRADES and 2 * common.sum() > counts.sum()
         grades = tuple(sorted(map(float, common.index))) if graded else ()
         if not graded and not (known % 1).any():  # a count that starts at 1 may be 0
             floor = float(np.floor(floor))
@@ -133,6 +133,11 @@ class FileMapping:
 
     def levels_of(self, column: Column) -> dict[str, str]:
         return self.levels.get(name_key(column.name), {})
+
+    def inputs_by_heading(self, schema: InputSchema) -> dict[str, str]:
+        """Gives, by `name_key`, each heading that a new file may have, and the input that it is read as."""
+        names = {name: name for name in schema.inputs} | schema.aliases | self.columns
+        return {name_key(heading): name for heading, name in names.items()}
 
     def with_column(self, old: str | None, new: str) -> "FileMapping":
         """Reads the model's column `new` from the file's `old`, or from no other name."""

@@ -90,8 +90,7 @@ def _kind(input: Input, values: pd.Series) -> Kind:
 
 def expected_columns(schema: InputSchema, mapping: FileMapping) -> Expected:
     """Tells the reader of a new file what to look for."""
-    names = {name: name for name in schema.inputs} | schema.aliases | mapping.columns
-    inputs = {name_key(old): schema.inputs.get(new) for old, new in names.items()}
+    inputs = {old: schema.inputs.get(new) for old, new in mapping.inputs_by_heading(schema).items()}
     return {
         name: each.unit if each and each.kind == "number" else None for name, each in inputs.items()
     }

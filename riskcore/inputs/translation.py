@@ -56,8 +56,7 @@ class Translation:
 
     def mapping(self, mapping: FileMapping) -> FileMapping:
         """Forgets all the matches of a column's values if one of them cannot be followed."""
-        named = {name: name for name in self._old.inputs} | self._old.aliases | mapping.columns
-        inputs = {name_key(heading): name for heading, name in named.items()}
+        inputs = mapping.inputs_by_heading(self._old)
         levels = {}
         for heading, matches in mapping.levels.items():
             words = {old: self._word(inputs.get(heading, ""), new) for old, new in matches.items()}

@@ -37,6 +37,10 @@ class Field:
     refused_at: int | None = None  # the revision, since a later edit may remove the reason
     drawn: tuple[str, int] = ("", 0)  # the page, and the run
 
+    def try_saving(self, after: InputError | None = None) -> None:
+        self.refusal = actions.attempt(partial(self.save, self.shown), after)
+        self.refused_at = state.revision()
+
 
 def take_changes() -> bool:
     """Saves what the user changed since the last run. Says whether that went beyond drafts."""
@@ -49,9 +53,8 @@ def take_changes() -> bool:
             continue
         each.shown = dict(value) if isinstance(value, Mapping) else value
         state.drop_answers()
-        each.refusal = actions.attempt(partial(each.save, value))
+        each.try_saving()
         if each.refusal:
-            each.refused_at = state.revision()
             told = f"{each.label}: {actions.in_page_words(each.refusal)} Nothing was changed."
             state.tell(name, Text(told, "warning"))
         saved |= not each.is_draft
@@ -113,11 +116,7 @@ def _draw(
         return
     tab = state.tab()
     state.take_answer(bound.name)
-
-    def overrule() -> None:
-        found.refusal = actions.attempt(partial(found.save, found.shown), found.refusal)
-        found.refused_at = state.revision()
-
+    overrule = partial(found.try_saving, found.refusal)
     with st.container(gap="xxsmall"):
         draw.say(f"Not saved. {actions.in_page_words(found.refusal)}", "warning")
         with st.container(horizontal=True):

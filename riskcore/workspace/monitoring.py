@@ -148,14 +148,25 @@ def inputs_for(project: Project, study: Study, records: pd.DataFrame) -> list[di
     translations = {}
     for version in project.versions() if others else ():
         if version.key in others:
-            with suppress(
-                InputError
-            ):  # a damaged version's patients are taken as they were recorded
+            with suppress(InputError):  # a damaged version's patients stay as recorded
                 translations[version.key] = Translation(project.study(version).schema, study.schema)
     return [
         translations[key].values(json.loads(text)) if key in translations else json.loads(text)
         for key, text in zip(records["model"], records["inputs"], strict=True)
     ]
+
+
+def _require_recorded(patients: list[dict[str, Any]], names: list[str]) -> None:
+    needed = set(names)
+    if not (lacking := [at for at, each in enumerate(patients) if not each.keys() >= needed]):
+        return
+    absent = [name for name in names if name not in patients[lacking[-1]]]
+    usable = len(patients) - lacking[-1] - 1
+    remedy = f"Use the latest {usable:,}." if usable else "Record patients with this version first."
+    raise InputError(
+        f"{counted(len(lacking), 'patient')} came into the ledger under a version that lacked, or "
+        f"merged values of, {quoted(absent[:8])}. {remedy}"
+    )
 
 
 def recent_patients(
@@ -173,18 +184,7 @@ def recent_patients(
     question = study.question
     names = study.description.profile.encoding.names
     patients = inputs_for(project, study, settled)
-    if lacking := [at for at, each in enumerate(patients) if not each.keys() >= set(names)]:
-        absent = [name for name in names if name not in patients[lacking[-1]]]
-        usable = len(patients) - lacking[-1] - 1
-        raise InputError(
-            f"{counted(len(lacking), 'patient')} came into the ledger under a version that lacked, or "
-            f"merged values of, {quoted(absent[:8])}. "
-            + (
-                f"Use the latest {usable:,}."
-                if usable
-                else "Record patients with this version first."
-            )
-        )
+    _require_recorded(patients, names)
     frame = pd.DataFrame(patients, columns=names)
     frame[question.outcome] = np.where(
         settled["event"], question.events[0], study.description.other_values[0]

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from riskcore.editing import columns as edits
-from riskcore.editing.levels import MOST_CODES, label_value, unlabel_values, value_labels
+from riskcore.editing.levels import has_levels, label_value, unlabel_values, value_labels
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.doubts import Doubt
 from riskcore.inputs.table import Suggestion
@@ -153,7 +153,7 @@ def _column(sheet: Sheet, name: str) -> None:
                 blank="Automatic",
             )
     _any_value(sheet, name)
-    if kind in ("number", "category"):
+    if has_levels(sheet.read, name):
         _value_labels(sheet, name)
 
 
@@ -173,8 +173,6 @@ def _any_value(sheet: Sheet, name: str) -> None:
 
 
 def _value_labels(sheet: Sheet, name: str) -> None:
-    if sheet.read.inputs[name].kind == "number" and sheet.read.frame[name].nunique() > MOST_CODES:
-        return
     labels = value_labels(sheet.read, sheet.settings.reading, name)
     codes = list(labels)
     draw.say(
