@@ -128,6 +128,7 @@ def _draw(
                 "Put it back",
                 partial(tab.fields.pop, bound.name),
                 f"{bound.name}:back",
+                any_epoch=True,
                 type="tertiary",
             )
 

@@ -78,10 +78,10 @@ def _sharing(project: Project) -> None:
         address = fields.text(
             "Share with", state.draft("share", ""), placeholder="An e-mail address"
         )
-        actions.button("Share", share, place="sharing")
+        actions.button("Share", share, place="sharing", any_epoch=True)
     for user in project.shared_with():
         label = f"Stop sharing with {draw.literal(user)}"
-        actions.button(label, partial(stop_sharing, user), place="sharing")
+        actions.button(label, partial(stop_sharing, user), place="sharing", any_epoch=True)
     actions.answer("sharing")
 
 

@@ -128,6 +128,7 @@ def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
             ann.field("Share with").fill("bob@ward.example")
             ann.press(ann.main.get_by_role("button", name="Share", exact=True))
             ann.sees("Stop sharing with bob")
+            ann.stand_still()  # so that Bob's edit is news to her page when she clicks
             bob.open(address)
             assert bob.download("Model file").startswith(b"PK")
             bob.go("Data")
@@ -143,6 +144,7 @@ def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
             bob.sees("Only the project's owner can do that")
 
             ann.click("Stop sharing with bob")
+            expect(ann.button("Stop sharing")).to_have_count(0)
             bob.sees("not shared with you")
             assert "Private study" not in bob.page.content()
     trail = {(user, action) for _, user, action in project.audit_trail()}
