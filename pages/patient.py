@@ -7,10 +7,11 @@ import streamlit as st
 from riskcore.charts.models import sweep_chart
 from riskcore.editing.patient import read_form
 from riskcore.report.content import Block, Text
-from riskcore.report.documents import patient_page
+from riskcore.report.documents import marked, patient_page
 from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular, tree
 from riskcore.report.sections import patient as sections
+from riskcore.report.sections.standing import marks
 from riskcore.study.whatif import Assessment, Memory, assess_patient, sweep
 from riskcore.ui import actions, downloads, draw, fields, navigation, state
 from riskcore.ui.patient import PatientForm, typed_in
@@ -35,7 +36,8 @@ def buttons(form: PatientForm, pinned: Assessment | None) -> None:
         state.drafts()["pinned"] = typed_in()
 
     def pdf() -> bytes:
-        return pdf_file(patient_page(study, opened.version.number, assess(form.checked()), pinned))
+        page = patient_page(study, opened.version.number, assess(form.checked()), pinned)
+        return pdf_file(marked(page, marks(opened)))
 
     with st.container(horizontal=True):
         downloads.button(opened.project, "PDF for the record", "patient.pdf", pdf, "patient")

@@ -10,6 +10,7 @@ from riskcore.formats.settings import settings_to_json
 from riskcore.report.files import figures_file, report_file, unprintable_text
 from riskcore.report.hiding import Hiding
 from riskcore.report.sections.methods import methods_paragraph
+from riskcore.report.sections.standing import marks
 from riskcore.report.spreadsheets import for_excel, held_out_risks, to_csv
 from riskcore.ui import actions, downloads, draw, fields, navigation, state
 
@@ -36,7 +37,7 @@ def hiding() -> Hiding:
 
 
 def report(suffix: str) -> bytes:
-    return report_file(study, f".{suffix}", hiding())
+    return report_file(study, f".{suffix}", hiding(), marks(opened))
 
 
 with st.container(horizontal=True):

@@ -5,9 +5,10 @@ import streamlit as st
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.report.cautions import EDITED
 from riskcore.report.content import Items
-from riskcore.report.documents import bedside_card
+from riskcore.report.documents import bedside_card, marked
 from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular as sections
+from riskcore.report.sections.standing import marks
 from riskcore.report.spreadsheets import for_excel, risk_table_numbers, to_csv
 from riskcore.ui import downloads, draw, fields, navigation, state
 
@@ -28,7 +29,10 @@ with st.container(horizontal=True):
         lambda: for_excel(to_csv(risk_table_numbers(study))),
     )
     downloads.button(
-        project, "Bedside card (PDF)", "bedside-card.pdf", lambda: pdf_file(bedside_card(study))
+        project,
+        "Bedside card (PDF)",
+        "bedside-card.pdf",
+        lambda: pdf_file(marked(bedside_card(study), marks(opened))),
     )
 draw.show(*sections.held_out(study))
 

@@ -1,6 +1,8 @@
 """The three documents: the report, the bedside card and a patient's page."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 from riskcore.charts.gate import tradeoff_chart
@@ -31,6 +33,13 @@ def _subtitle(study: Study) -> str:
         f"From {study.provenance.file_name}, trained on {study.provenance.trained}. Model "
         f"fingerprint {study.key}."
     )
+
+
+def marked(document: Document, marks: Sequence[str]) -> Document:
+    """Opens a document with the marks of the page that it was made from."""
+    first, *rest = document.sections
+    first = replace(first, blocks=[Items(marks, "warning"), *first.blocks])
+    return replace(document, sections=[first, *rest]) if marks else document
 
 
 def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:

@@ -6,12 +6,13 @@ Matplotlib and Typst are slow to import, so the renderers that need them are loa
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 
 from riskcore.charts.chart import Chart
 from riskcore.errors import InputError
 from riskcore.report.content import Document, Section, Text
-from riskcore.report.documents import report
+from riskcore.report.documents import marked, report
 from riskcore.report.fullmodel import full_model
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.report.html import to_html
@@ -34,10 +35,12 @@ def unprintable_text(study: Study) -> str | None:
     )
 
 
-def report_file(study: Study, suffix: str, hiding: Hiding = NOTHING_HIDDEN) -> bytes:
+def report_file(
+    study: Study, suffix: str, hiding: Hiding = NOTHING_HIDDEN, marks: Sequence[str] = ()
+) -> bytes:
     if suffix not in (".html", ".pdf", ".xlsx"):
         raise InputError("The report's name must end in .html, .pdf or .xlsx.")
-    document = report(study, hiding)
+    document = marked(report(study, hiding), marks)
     if suffix != ".xlsx":
         return to_html(document) if suffix == ".html" else pdf_file(document)
     from riskcore.report.xlsx import to_xlsx

@@ -55,6 +55,9 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
         ),
         "the rows": settings.preparation,
         "how values are read": _reading(settings.reading),
+        "the units": {
+            name: each.unit for name, each in settings.reading.columns.items() if each.unit
+        },
         "the labels": (
             question.event_name,
             {name: each.label for name, each in settings.reading.columns.items() if each.label},
@@ -82,7 +85,8 @@ def _question(study: Study, question: Question) -> object:
 
 def _reading(options: ReadOptions) -> ReadOptions:
     columns = {
-        name: replace(each, label="", confirmed=()) for name, each in options.columns.items()
+        name: replace(each, label="", unit="", confirmed=())
+        for name, each in options.columns.items()
     }
     return replace(
         options, columns={name: each for name, each in columns.items() if each != ColumnOptions()}

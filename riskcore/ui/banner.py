@@ -81,7 +81,10 @@ def _history() -> None:
                 Listing("Changes to the file and settings", ["When", "Who", "What"], rows, note)
             )
             button("Forget the history", editor.forget_history)
-        last = f"Last change: {done[-1].label}" if done else "Changes are saved as you make them."
+        by = f", by {done[-1].user}" if done and done[-1].user else ""
+        last = (
+            f"Last change{by}: {done[-1].label}" if done else "Changes are saved as you make them."
+        )
         draw.say(f"Undone: {undone[0].label}" if undone else last, "small")
     with st.container():
         actions.answer("history")

@@ -22,7 +22,7 @@ from riskcore.workspace.revisions import Revisions, Step
 class Conflict(NeedsConfirming):
     def __init__(self) -> None:
         super().__init__(
-            "The settings were changed elsewhere since this page was drawn. It now shows them."
+            "The settings were changed elsewhere since this page was drawn. Check them first."
         )
 
 

@@ -133,6 +133,7 @@ def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
             assert bob.download("Model file").startswith(b"PK")
             bob.go("Data")
             bob.type("Decision threshold", 25)
+            bob.sees("Last change, by bob@ward.example: Set the threshold")
             bob.click("History")
             expect(bob.page.get_by_role("row", name="Set the threshold")).to_contain_text(
                 "bob@ward"

@@ -153,6 +153,23 @@ def test_every_page_says_that_its_model_is_out_of_date(tab, icu, workspace):
     tab.sees("It leaves out the audit trail")
 
 
+def test_documents_carry_the_marks_of_their_page(tab, icu, workspace):
+    project = icu.project(workspace)
+    tab.open(f"patient?project={project.id}")
+    assert "Out of date" not in text_of(tab.download("PDF for the record"))
+    tab.go("Data")
+    tab.type("Decision threshold", 41)
+    tab.sees("is out of date. Changed: the threshold.")
+    for title, button in (
+        ("Patient", "PDF for the record"),
+        ("Risk table", "Bedside card"),
+        ("Report", "Report as PDF"),
+    ):
+        tab.go(title)
+        text = text_of(tab.download(button))
+        assert "Out of date. Changed since this version was trained: the threshold." in text
+
+
 def test_versions_are_listed_by_their_question(tab, icu, heart, workspace):
     project = icu.project(workspace)
     heart.project(workspace)

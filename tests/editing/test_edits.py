@@ -240,3 +240,10 @@ def test_remembered_conversions_give_the_scorers_risks(icu):
             expected["risk_tops"],
             expected["reason"],
         )
+
+
+def test_a_unit_is_named_as_the_change(workspace):
+    desk = Desk(workspace, as_csv(ward()), Settings(question=ASKED, folds=2, repeats=1))
+    study = desk.train()
+    desk.apply(columns.of_column("", "temp", unit="°C"))
+    assert changes_since(study, desk.project.info().data, desk.settings) == ["the units"]

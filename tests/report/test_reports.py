@@ -14,7 +14,7 @@ from pypdf import PdfReader
 from riskcore import read_table
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.report.content import Listing
-from riskcore.report.documents import bedside_card, patient_page, report
+from riskcore.report.documents import bedside_card, marked, patient_page, report
 from riskcore.report.files import figures_file, pdf_file, report_file, unprintable_text
 from riskcore.report.hiding import HIDDEN, Hiding
 from riskcore.report.sections.cohort import events_in_words, first_rows
@@ -61,8 +61,8 @@ def test_the_card_and_the_patient_page_are_one_page(either):
     patient = assess_patient(
         either.study, either.frame.iloc[0][either.study.required_columns].dropna().to_dict()
     )
-    (page,) = pages(pdf_file(patient_page(either.study, 3, patient)))
-    assert "with version 3" in page
+    (page,) = pages(pdf_file(marked(patient_page(either.study, 3, patient), ["Out of date."])))
+    assert "with version 3" in page and "Out of date." in page
     assert f"{patient.risks['tops'][0]:.1%}" in page
 
 

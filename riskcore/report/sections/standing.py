@@ -55,7 +55,14 @@ def identity(now: Standing) -> str:
 
 def in_brief(now: Standing) -> str:
     states = " and ".join(each.state for each in warnings(now)) or "up to date"
-    return f"Version {now.version.number}, which predicts {_summary(now.study)}, is {states}."
+    changed = f" Changed: {', '.join(now.changes)}." if now.changes else ""
+    return (
+        f"Version {now.version.number}, which predicts {_summary(now.study)}, is {states}.{changed}"
+    )
+
+
+def marks(now: Standing) -> list[str]:
+    return [each.text for each in warnings(now)]
 
 
 def warnings(now: Standing) -> list[Caution]:
