@@ -8,10 +8,10 @@ import numpy as np
 from riskcore import evaluate
 from riskcore.gate.clinic import PAUSED_BELOW, plan_gate
 from riskcore.gate.replay import replay
-from riskcore.gate.watch import assess
+from riskcore.gate.watch import watch
 from riskcore.stats.outcome import YesNo
 from riskcore.validation.observed import Observed
-from tests.gate.test_clinic import clinic
+from tests.gate.test_clinic import clinic, in_turn
 
 RUNS = 200
 SOUND = 2000
@@ -30,7 +30,7 @@ for seed in range(RUNS):
         0
     ].probability[SOUND:]
     silent = plan_gate(development[0], development[1] / 100, 0.05)
-    watching = assess(plan, sound, risk).state == "watch"
+    watching = watch(plan, in_turn(sound, risk)).state == "watch"
     results.append(
         (
             trace.probability[trace.passed].mean(),

@@ -7,9 +7,10 @@ from riskcore.editing import typed
 from riskcore.errors import InputError
 from riskcore.report.content import Text
 from riskcore.report.sections import gate as sections
+from riskcore.report.sections.standing import stopped
 from riskcore.study.drifts import DRIFTS, UNIT_CHANGE, measurements, stress
 from riskcore.study.training import with_target
-from riskcore.ui import actions, draw, fields, navigation, state
+from riskcore.ui import actions, draw, fields, navigation, state, updating
 
 opened = navigation.need_study(
     "This page shows when a model answers, and when it refers a patient to a clinician."
@@ -17,16 +18,23 @@ opened = navigation.need_study(
 project = opened.project
 study = opened.study
 plan = opened.study.gate.plan
-has_patients = opened.version.held_out is not None
+has_patients = project.has_gate_patients(opened.version)
 
 
 def use_target() -> None:
-    project.add_version(shown, "changed the gate's target", project.stored_held_out(opened.version))
+    updating.ask_if_it_stops_answers(opened, shown)
+    project.add_version(shown, "changed the gate's target", opened.version)
     state.clear(f"target:{opened.version.number}")
-    state.tell("target", Text("A new version with this target is now in use.", "note"))
+    state.tell(
+        "target",
+        Text(
+            "A new version with this target is now in use. It is judged on the same recorded patients.",
+            "note",
+        ),
+    )
 
 
-draw.show(sections.conclusion(study))
+draw.show(sections.conclusion(study, stopped(opened)))
 shown = study
 left, right = st.columns(2, gap="large")
 with left:
@@ -49,11 +57,12 @@ with left:
             "model's error to a simple rule's, so that chance seldom causes a pause. "
             "A stricter one pauses sooner. One below the model's own error also refers more close calls.",
         )
-        if target != plan.target and (patients := project.held_out(opened.version)):
+        if target != plan.target and (patients := project.gate_patients(opened.version)):
             shown = with_target(
                 study, *patients, None if target == plan.suggested_target else target
             )
-            draw.say(f"If you use this target: {sections.conclusion(shown).text}", "note")
+            result = sections.conclusion(shown, stopped(opened) and "A target cannot end a pause.")
+            draw.say(f"If you use this target: {result.text}", "note")
             actions.button("Use this target", use_target)
         actions.answer("target")
 with right:
@@ -64,10 +73,10 @@ draw.heading("What is, and is not, guaranteed")
 draw.show(sections.GUARANTEE)
 if fold := draw.opened_fold("Stress test: how soon would the gate notice a drift?"):
     with fold:
-        if (patients := project.held_out(opened.version)) is None:
+        if (patients := project.gate_patients(opened.version)) is None:
             draw.say(
-                "The stress test and the choice of a target need the training "
-                "patients, which this model version does not have.",
+                "The stress test and the choice of a target need the patients that this version "
+                "was trained or recalibrated on, and the project does not have them.",
                 "note",
             )
         else:
@@ -83,7 +92,7 @@ if fold := draw.opened_fold("Stress test: how soon would the gate notice a drift
                     factor = fields.text("Multiplied by", state.draft("factor", "10"))
             try:
                 reactions = stress(shown, *patients, drift, column, typed.number(factor))
-                draw.show(*sections.stress_results(reactions))
+                draw.show(*sections.stress_results(reactions, shown.gate.plan.target))
             except InputError as error:
                 actions.warn(error)
 navigation.next_step("Next: download the report", "report")

@@ -4,16 +4,15 @@ from functools import partial
 
 import streamlit as st
 
+from riskcore.charts.gate import shift_chart
 from riskcore.editing import typed
+from riskcore.editing.edit import NeedsConfirming
 from riskcore.jobs.launch import start_training
 from riskcore.report.content import Text
-from riskcore.report.sections import gate as sections
-from riskcore.report.spreadsheets import for_excel, to_csv
-from riskcore.study.external import recalibrate
+from riskcore.report.sections import monitoring as sections
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.ui import (
     actions,
-    downloads,
     draw,
     fields,
     ledger,
@@ -21,62 +20,103 @@ from riskcore.ui import (
     projects,
     state,
     training,
+    updating,
 )
-from riskcore.workspace.monitoring import monitor, recent_cohort, retraining
+from riskcore.workspace.life import check_override, override
+from riskcore.workspace.monitoring import monitor, shift_over_time
+from riskcore.workspace.recent import recent_cohort, retraining
+from riskcore.workspace.runs import RETRAINED
 
 opened = navigation.need_study("This page watches a model's outcomes once it is in use.")
 project = opened.project
 study = opened.study
-result = monitor(project, study)
+if opened.status is None:
+    ledger.restore_form(opened)
+    navigation.stop()
 
-draw.show(*sections.monitoring_summary(result))
-draw.show(*sections.monitoring_charts(study, result))
-projects.version_picker(project, opened.info)
+result = monitor(project, study)
+paused = result.status.paused
+ways = sections.ways(study, result)
+
+
+def update() -> None:
+    latest = fields.text(
+        "Use the latest so many patients with an outcome", state.draft("latest", "1000"), width=340
+    )
+    count = partial(typed.whole_number, latest, 20, 1_000_000)
+    recalibration = updating.Recalibration(
+        opened,
+        "update",
+        FROM_THE_LEDGER,
+        lambda: recent_cohort(project, study, count()),
+        (latest, result.status.holds, result.status.counted, result.status.events),
+    )
+    draw.show(Text("Recalibrate", "title"), Text(ways.recalibrate, "small"))
+    with st.container(horizontal=True):
+        recalibration.buttons()
+    with st.container():
+        recalibration.proposal()
+    draw.show(Text("Retrain", "title"), Text(ways.retrain, "small"))
+    with st.container():
+        run = training.run_status(project, opened.info)
+        updating.retrained(opened)
+    actions.button(
+        "Retrain on these patients",
+        lambda: start_training(project, *retraining(project, study, count()), RETRAINED),
+        disabled=bool(run and run.active),
+    )
+
+
+def override_form() -> None:
+    reason = fields.text("Why may the model answer again?", state.draft("override", ""))
+
+    def end_the_pause() -> None:
+        check_override(result.status, reason)
+        if not state.tab().confirming:
+            raise NeedsConfirming(
+                "The model will give decisions again, although its outcomes do not support that. "
+                "The audit trail will say who overrode the pause, and when."
+            )
+        override(project, study, reason)
+        state.clear("override")
+        state.tell(state.TOP, Text("The pause was overridden. The model answers again.", "note"))
+
+    actions.button("Override the pause", end_the_pause)
+
+
+draw.show(*sections.summary(result), *sections.what_changed(study, result))
+with st.container():
+    if paused:
+        draw.heading("Ways to resume")
+        draw.show(Text("Better outcomes", "title"), Text(ways.outcomes, "small"))
+        draw.jump("Add outcomes", "outcomes")
+        update()
+        draw.show(Text("Override", "title"), Text(ways.override, "small"))
+        override_form()
+with st.container():
+    draw.show(*sections.life(result), *sections.gate_charts(study, result))
+    if result.shifts:
+        draw.folded_blocks(
+            "How the recorded patients differ from those in training",
+            lambda: [shift_chart(shift_over_time(project, study)), *sections.shifts(study, result)],
+        )
+    projects.version_picker(project, opened.info)
 
 draw.heading("1. Record patients")
 draw.say("The ledger keeps the risk and the decision that each patient was given.")
-ledger.import_form(opened, "patients")
+with st.container():
+    ledger.import_form(opened, "patients")
 navigation.next_step("Record one patient by form", "patient", primary=False)
+draw.target("outcomes")
 draw.heading("2. Add their outcomes, as they become known")
-ledger.import_form(opened, "outcomes")
+with st.container():
+    ledger.import_form(opened, "outcomes")
 if fold := draw.opened_fold("Add one outcome by form"):
     with fold:
         ledger.outcome_form(opened)
-
-if fold := draw.opened_fold("The ledger"):
+if fold := draw.opened_fold("The ledger: patients, and whose outcome is due"):
     with fold:
-        entries = sections.ledger_frame(project)
-        st.dataframe(entries.tail(500), hide_index=True, placeholder="")
-        downloads.button(
-            project,
-            "Ledger as CSV",
-            "ledger.csv",
-            lambda: for_excel(to_csv(sections.ledger_frame(project))),
-        )
-
-draw.heading("3. Update the model, if it has drifted")
-latest = fields.text(
-    "Use the latest so many patients with an outcome", state.draft("latest", "1000"), width=340
-)
-count = partial(typed.whole_number, latest, 20, 1_000_000)
-
-
-def make_version(slope: bool) -> None:
-    cohort = recent_cohort(project, study, count())
-    project.add_version(recalibrate(study, cohort, FROM_THE_LEDGER, slope), "recalibrated")
-    told = "The recalibrated model is now in use, with a fresh gate. The old version is kept."
-    state.tell("update", Text(told, "note"))
-
-
-def retrain() -> None:
-    start_training(project, *retraining(project, study, count()), "retrained on recent patients")
-
-
-with st.container():
-    run = training.run_status(project, opened.info)
-with st.container(horizontal=True):
-    button = partial(actions.button, place="update")
-    button("Recalibrate the intercept", partial(make_version, False))
-    button("Recalibrate intercept and slope", partial(make_version, True))
-    button("Retrain on these patients", retrain, disabled=bool(run and run.active))
-actions.answer("update")
+        ledger.patients(opened)
+if not paused:
+    draw.heading("3. Update the model, if it has drifted")
+    update()

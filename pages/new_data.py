@@ -1,17 +1,27 @@
 """Score other patients, validate the models on them, and recalibrate."""
 
-from functools import partial
-
 import streamlit as st
 
+from riskcore.inputs.schema import SAME_UNIT
 from riskcore.report.content import Items, Text
 from riskcore.report.sections import patient
 from riskcore.report.sections import performance as sections
 from riskcore.report.spreadsheets import beside, for_excel, results_frame, to_csv
 from riskcore.report.wording import all_worded
-from riskcore.study.external import recalibrate, validate, with_external
-from riskcore.study.new_cohort import has_outcomes, new_cohort
-from riskcore.ui import actions, downloads, draw, navigation, new_files, projects, state
+from riskcore.scoring.scorer import Scores
+from riskcore.study.external import validate, with_external
+from riskcore.study.new_cohort import Selection, has_outcomes, new_cohort
+from riskcore.ui import (
+    actions,
+    downloads,
+    draw,
+    fields,
+    navigation,
+    new_files,
+    projects,
+    state,
+    updating,
+)
 
 MOST_LISTED = 20_000
 
@@ -30,12 +40,54 @@ outcome_columns = [name for name in (question.outcome, question.time) if name]
 file = new_files.upload(
     opened, "A file with the same predictors", "new", study.scorer.predictors, outcome_columns
 )
+keep = study.settings.preparation.keep
+
+
+def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis: object) -> None:
+    cohort = new_cohort(study, scores, time_unit, rows)
+    result = validate(study, scores, cohort, rows.named(name), *project.learnt_from(opened.version))
+    draw.show(*sections.external(study, result))
+
+    def add_to_report() -> None:
+        project.amend(opened.version, lambda stored: with_external(stored, result))
+        state.tell("add", Text("This validation is now in the report and the model file.", "note"))
+
+    def adopted() -> None:
+        state.discard("new")
+        state.clear("own rows")
+
+    actions.button("Add this validation to the report", add_to_report, "add")
+    draw.heading("Recalibrate")
+    draw.say(
+        "If the risks are too high or too low here, recalibration fits them to these patients. You "
+        "see the result before it is used, and the old version is kept."
+    )
+    recalibration = updating.Recalibration(
+        opened, "recalibrate", result.name, lambda: cohort, (basis, rows)
+    )
+    with st.container(horizontal=True):
+        recalibration.buttons()
+    recalibration.proposal(adopted)
+
+
 if file is None:
-    actions.answer("recalibrated")
-    for saved in study.external:
-        draw.show(
-            *sections.external(study, saved), key=f"{saved.name}:{saved.before_recalibration}"
+    left_out = sum(step.count for step in study.description.flow if step.code == "fails_condition")
+    if (
+        left_out
+        and (trained := project.held_out(opened.version))
+        and fields.tick(
+            f"Validate on the rows left out of training ({left_out:,})",
+            state.draft("own rows", False),
+            help=draw.literal(f"Training kept the patients with {' and '.join(map(str, keep))}."),
         )
+    ):
+        own = study.scorer.score(trained[0].table.cells)
+        validation(own, study.provenance.file_name, SAME_UNIT, Selection(left_out=True), "own")
+    else:
+        for saved in study.external:
+            draw.show(
+                *sections.external(study, saved), key=f"{saved.name}:{saved.before_recalibration}"
+            )
     navigation.stop()
 
 scores = study.scorer.score(file.cells, file.mapping, opened.paused)
@@ -67,40 +119,6 @@ if not has_outcomes(study, scores.table):
     )
     navigation.stop()
 
-cohort = new_cohort(study, scores, file.mapping.time_unit)
-result = validate(study, scores, cohort, file.name)
-draw.show(*sections.external(study, result))
-
-
-def make_version(slope: bool) -> None:
-    project.add_version(recalibrate(study, cohort, result.name, slope), "recalibrated")
-    state.discard("new")
-    told = "The recalibrated model is now in use. The old version is kept, and can be chosen above."
-    state.tell("recalibrated", Text(told, "note"))
-
-
-def add_to_report() -> None:
-    project.amend(opened.version, lambda stored: with_external(stored, result))
-    state.tell("add", Text("This validation is now in the report and the model file.", "note"))
-
-
-actions.button("Add this validation to the report", add_to_report, "add")
-draw.heading("Recalibrate")
-draw.say(
-    "If the risks are too high or too low here, recalibration fits them to these patients. It "
-    "makes a new version and keeps the old."
-)
-with st.container(horizontal=True):
-    actions.button(
-        "Recalibrate the intercept",
-        partial(make_version, False),
-        place="recalibrate",
-        help="Corrects the overall level of risk.",
-    )
-    actions.button(
-        "Recalibrate intercept and slope",
-        partial(make_version, True),
-        place="recalibrate",
-        help="Also corrects risks that are too extreme or too timid.",
-    )
-actions.answer("recalibrate")
+rows = new_files.selection(scores.table, file.id)
+basis = (file.id, file.cells.options, file.mapping)
+validation(scores, file.name, file.mapping.time_unit, rows, basis)

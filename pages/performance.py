@@ -4,9 +4,11 @@ from riskcore.models.registry import MODELS
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Items, Text
 from riskcore.report.sections import performance as sections
+from riskcore.report.sections import updates
 from riskcore.report.wording import paragraph
+from riskcore.study.training import with_chosen
 from riskcore.text import counted
-from riskcore.ui import actions, draw, fields, navigation, state
+from riskcore.ui import actions, draw, fields, navigation, state, updating
 
 opened = navigation.need_study("This page says how well the models work, and which to use.")
 project = opened.project
@@ -14,12 +16,15 @@ study = opened.study
 validation = study.validation
 warnings = cautions(study)
 
-draw.say(paragraph(validation.verdict.notices), "lead")
+draw.say(updates.verdict(study) if study.update else paragraph(validation.verdict.notices), "lead")
 draw.show(Items(warnings[:3], "warning"))
 if warnings[3:]:
     draw.folded_blocks(
         counted(len(warnings) - 3, "more warning"), lambda: [Items(warnings[3:], "warning")]
     )
+if study.update:
+    draw.show(updates.before_and_after(study, study.update, study.chosen))
+    draw.heading("The models as they were trained")
 horizon = navigation.choose_horizon(study)
 result = validation.performances[horizon]
 title = f"{study.question.describe(result.horizon)}: {result.events:,} events in {result.patients:,} patients"
@@ -76,9 +81,10 @@ if checks := sections.further_checks(study):
 
 
 def choose() -> None:
+    updating.ask_if_it_stops_answers(opened, with_chosen(study, model))
     state.editor().choose_model(opened.version, model)
     state.clear(f"deciding:{opened.version.number}")
-    told = f"A new version is in use, with a gate of its own. {MODELS[model].title} decides."
+    told = f"A new version is in use, and is judged on the same recorded patients. {MODELS[model].title} decides."
     state.tell("choose", Text(told, "note"))
 
 

@@ -76,12 +76,18 @@ draw.heading("Each patient's risk")
 
 
 def patient_risks() -> bytes:
-    patients = project.held_out(opened.version)
+    patients = project.gate_patients(opened.version)
     assert patients is not None
     return for_excel(to_csv(held_out_risks(study, *patients)))
 
 
-if opened.version.held_out:
+if opened.version.recalibrated_on:
+    draw.say(
+        "The patients that this version was recalibrated on, with held-out risks: each comes from a "
+        "recalibration that never saw that patient. Guard the file as you do your own."
+    )
+    downloads.button(project, "Risks as CSV", "patient-risks.csv", patient_risks)
+elif project.has_gate_patients(opened.version):
     repeats = study.validation.repeats
     draw.say(
         "Your file with each patient's held-out risks added: every risk comes from models that "

@@ -8,13 +8,14 @@ from riskcore.report.content import Items
 from riskcore.report.documents import bedside_card, marked
 from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular as sections
-from riskcore.report.sections.standing import marks
+from riskcore.report.sections.standing import marks, stopped
 from riskcore.report.spreadsheets import for_excel, risk_table_numbers, to_csv
 from riskcore.ui import downloads, draw, fields, navigation, state
 
 opened = navigation.need_study("This page shows the risk table and its modules.")
 project = opened.project
 study = opened.study
+stops = bool(stopped(opened)) or not study.gate.plan.approved
 functions = study.model(MODULAR).functions
 
 draw.show(
@@ -32,7 +33,7 @@ with st.container(horizontal=True):
         project,
         "Bedside card (PDF)",
         "bedside-card.pdf",
-        lambda: pdf_file(marked(bedside_card(study), marks(opened))),
+        lambda: pdf_file(marked(bedside_card(study, stopped=stops), marks(opened))),
     )
 draw.show(*sections.held_out(study))
 

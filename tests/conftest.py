@@ -1,11 +1,13 @@
 import json
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from threadpoolctl import threadpool_limits
 
 from riskcore.cli.main import main
 from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
+from riskcore.formats import writing
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload, train
 from riskcore.workspace.workspace import Workspace
@@ -76,3 +78,23 @@ def german():
     """A study of awkward columns."""
     data = ward.ward().to_csv(index=False, sep=";", decimal=",").encode()
     return as_loaded(train(Upload("ward.csv", data), ward.SETTINGS)[0])
+
+
+class Clock:
+    def __init__(self):
+        self.ahead = timedelta()
+
+    def wait(self, days):
+        self.ahead += timedelta(days)
+
+    def now(self, zone):
+        return datetime.now(zone) + self.ahead
+
+    def day(self, days=0):
+        return (self.now(UTC) + timedelta(days)).date().isoformat()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    monkeypatch.setattr(writing, "datetime", moved := Clock())
+    return moved

@@ -36,9 +36,12 @@ FLAGS = {
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "
     f"threshold accuracy-first ignore-missingness seed settings jobs scheduler project workspace json {READING}",
     "predict": f"out project workspace {MAPPING} {READING}",
-    "validate": f"out recalibrate project workspace json time-unit {MAPPING} {READING}",
-    "monitor": f"patients outcomes patient correct workspace json time-unit {MAPPING} {READING}",
-    "report": "out hide-below",
+    "validate": f"out recalibrate adopt ignore-condition left-out project workspace json time-unit {MAPPING} {READING}",
+    "monitor": f"patients outcomes patient date correct preview out workspace json time-unit {MAPPING} {READING}",
+    "update": "recalibrate retrain override latest yes out workspace json",
+    "report": "out hide-below project workspace",
+    "backup": "out workspace",
+    "restore": "from accept-loss workspace",
 }
 ADDRESSES = (
     "home data train performance risk_table modules tree patient gate new_data monitor report"

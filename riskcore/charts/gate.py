@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Floats, Ints
 from riskcore.charts.chart import BLUE, GREY, ORANGE, Axis, Chart, Series, Style, Values, nth_style
 from riskcore.gate.clinic import PAUSED_BELOW
 from riskcore.gate.plan import GatePlan
@@ -75,18 +75,17 @@ def replay_charts(replay: Replay, target: float, along: str) -> list[Chart]:
     ]
 
 
-def oe_chart(oe_ratio: Floats) -> Chart:
-    steps = np.unique(np.linspace(min(20, len(oe_ratio)), len(oe_ratio), 100).astype(int))
+def oe_chart(steps: Ints, oe_ratio: Floats) -> Chart:
     caption = "Among all outcomes so far. Above 1, there were more events than predicted."
     axis = Axis(
         "Observed ÷ expected",
-        limits=(0, max(2.0, 1.1 * float(oe_ratio[steps[len(steps) // 10] - 1 :].max()))),
+        limits=(0, max(2.0, 1.1 * float(oe_ratio[len(steps) // 10 :].max()))),
     )
     return _over_time(
         "Observed against expected events",
         caption,
         steps.tolist(),
-        oe_ratio[steps - 1],
+        oe_ratio,
         ("Outcomes counted", axis),
         ("As predicted", 1),
     )

@@ -102,10 +102,9 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""
-    from riskcore.cli import printing
+    from riskcore.cli import outputs, printing
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.formats.settings import settings_from_json
-    from riskcore.formats.writing import write_file
     from riskcore.inputs.table import find_column
     from riskcore.jobs.cluster import spread_over
     from riskcore.models.tops.fitting import ACCURACY_FIRST, TOPS
@@ -114,7 +113,7 @@ def train(
     from riskcore.study.settings import Settings
     from riskcore.workspace.workspace import Workspace
 
-    shared.check_output(out, file, settings)
+    outputs.check_output(out, file, settings, workspace=workspace, is_model=True)
     if settings is None and not (outcome and event):
         raise InputError("Give --outcome and --event, or --settings.")
     chosen = settings_from_json(load(settings)) if settings else Settings()
@@ -155,11 +154,16 @@ def train(
         seed=chosen.seed if seed is None else seed,
     )
     store = Workspace(workspace) if project else None
+    if store and project:
+        store.check_writable(project)
     with spread_over(jobs, scheduler), printing.progress_bar() as progress:
         study, held_out = training.train(upload, chosen, progress)
-    write_file(out, study_to_bytes(study))
-    if store and project:
-        store.keep_trained(project, upload, study, held_out)
+    with outputs.writing(out) as model:  # replaced last, so that a failure changes nothing
+        model.write(study_to_bytes(study))
+        if store and project:
+            store.keep_trained(project, upload, study, held_out)
     printing.print_trained(study, as_json)
+    if project:
+        printing.remark_on_state(project, workspace)
     if not as_json:
         print(f"Saved {out}")

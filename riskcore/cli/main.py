@@ -4,11 +4,12 @@ Each command imports what it needs when it runs, so that `--help` waits for no l
 """
 
 import io
+import signal
 import sys
 
 import typer
 
-from riskcore.cli import building, launcher, using
+from riskcore.cli import building, launcher, using, watching
 from riskcore.cli.options import remark, with_groups
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.version import __version__
@@ -24,8 +25,11 @@ for command in (
     building.train,
     using.predict,
     using.validate,
-    using.monitor,
+    watching.monitor,
+    watching.update,
     using.report,
+    watching.backup,
+    watching.restore,
 ):
     commands.command()(with_groups(command))
 
@@ -40,6 +44,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks a character must not end the command.
         sys.stdout.reconfigure(errors="replace")
+    # Ending by an exception lets a command remove a file that it has half written.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         commands(arguments, prog_name="riskcore")
     except (InputError, MemoryError) as error:
@@ -48,3 +54,5 @@ def main(arguments: list[str] | None = None) -> None:
     except Exception as error:
         remark(log_failure(error))
         sys.exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

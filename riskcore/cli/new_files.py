@@ -14,10 +14,20 @@ from riskcore.reading.files import load, read_cells, read_in_parts
 from riskcore.reading.numbers import parse_number
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.words import name_key
+from riskcore.study.new_cohort import Selection
 from riskcore.study.study import Study
 from riskcore.text import quoted
 from riskcore.workspace.project import Project
-from riskcore.workspace.workspace import Workspace
+from riskcore.workspace.scope import Scope
+from riskcore.workspace.storage import CATALOGUE
+from riskcore.workspace.workspace import Workspace, default_folder
+
+
+def open_workspace(folder: Path | None) -> Workspace:
+    """Refuses a folder that is no workspace, and does not make it one."""
+    if not ((found := folder or default_folder()) / CATALOGUE).is_file():
+        raise InputError(f"There is no workspace in “{found}”. Give its folder (--workspace).")
+    return Workspace(found)
 
 
 def open_project(name: str, folder: Path | None) -> Project:
@@ -28,6 +38,32 @@ def open_project(name: str, folder: Path | None) -> Project:
             f"There is no project “{name}”. The workspace has: {known}. Make one with train --project."
         )
     return project
+
+
+def in_use(name: str, folder: Path | None) -> Scope:
+    project = open_project(name, folder)
+    if (version := project.current()) is None:
+        raise InputError(f"The project “{name}” has no model yet. Train one first.")
+    return Scope.of(project, project.study(version))
+
+
+def selection(study: Study, ignored: list[str], left_out: bool) -> Selection:
+    """Finds the keep conditions that were named, each by its column or in full."""
+    keep = study.settings.preparation.keep
+    if (ignored or left_out) and not keep:
+        raise InputError(
+            "The model was trained with no condition on its rows, so none is left out."
+        )
+    off = []
+    for text in ignored:
+        if not (
+            found := [c for c in keep if name_key(text) == name_key(c.column) or text == str(c)]
+        ):
+            raise InputError(
+                f"There is no condition “{text}”. The model has {quoted(map(str, keep))}."
+            )
+        off += found
+    return Selection(tuple(each for each in keep if each in off), left_out)
 
 
 class Reader:

@@ -9,9 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, confirm
 
-from riskcore.errors import InputError
 from riskcore.reading.options import ReadOptions
 
 _reading = partial(Option, rich_help_panel="Reading the file")
@@ -89,16 +88,6 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def check_output(out: Path, *inputs: Path | None) -> None:
-    """Refuses an output that cannot be written, before any work is done."""
-    if out.is_dir() or not out.absolute().parent.is_dir():
-        raise InputError(f"“{out}” cannot be written: give a file's name in a folder that exists.")
-    if any(path and path.resolve() == out.resolve() for path in inputs):
-        raise InputError(
-            f"“{out}” is one of the inputs, and would be overwritten. Give another name."
-        )
-
-
 def printable(text: str) -> str:
     """Removes the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
@@ -106,3 +95,12 @@ def printable(text: str) -> str:
 
 def remark(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+def can_ask() -> bool:
+    """Whether a person is at the terminal. A script is never asked anything."""
+    return all(each and each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr))
+
+
+def agrees(question: str) -> bool:
+    return can_ask() and confirm(question, err=True)

@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -12,15 +13,19 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text as RichText
 
-from riskcore.cli.options import printable
+from riskcore.cli.new_files import in_use
+from riskcore.cli.options import printable, remark
+from riskcore.errors import InputError
 from riskcore.notices import Notice
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Block, Heading, Items, Listing, Text
-from riskcore.report.sections import cohort, gate, performance
+from riskcore.report.sections import cohort, gate, monitoring, performance, updates
+from riskcore.report.sections.standing import of_the_state
 from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.study.crossvalidation import Progress as Report
-from riskcore.study.study import External, Study
+from riskcore.study.study import External, Study, Update
 from riskcore.validation.performance import Performance
+from riskcore.workspace.life import status_of
 from riskcore.workspace.monitoring import Monitoring
 
 
@@ -66,12 +71,13 @@ def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, indent=2, allow_nan=False))
 
 
+def number(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
 def results_json(
     result: Performance, events: int, verdict: str, warnings: list[str]
 ) -> dict[str, Any]:
-    def number(value: float) -> float | None:
-        return value if math.isfinite(value) else None
-
     models: dict[str, dict[str, Any]] = {}
     for name, scored in result.models.items():
         estimates = {measure: getattr(scored, measure) for measure in performance.MEASURES}
@@ -101,7 +107,9 @@ def print_trained(study: Study, as_json: bool) -> None:
         left_out = {name: LEFT_OUT[why] for name, why in description.left_out.items()}
         content = results_json(study.performance, description.events, text, warnings)
         print_json(
-            content | {"recommended": verdict.recommended, "left_out": left_out, "notes": notes}
+            content
+            | {"recommended": verdict.recommended, "left_out": left_out, "notes": notes}
+            | _gate_json(study)
         )
         return
     print_blocks(
@@ -117,20 +125,72 @@ def print_trained(study: Study, as_json: bool) -> None:
         *performance.further_checks(study),
         Items(warnings, "warning"),
         Text(text),
+        gate.conclusion(study),
     )
 
 
-def print_validated(study: Study, result: External, events: int, as_json: bool) -> None:
-    if as_json:
-        content = results_json(
-            result.performances[0],
-            events,
-            paragraph(result.verdict.notices),
-            all_worded(result.warnings),
-        )
-        print_json(content | {"shifts": {shift.column: shift.index for shift in result.shifts}})
-    else:
+def _gate_json(study: Study) -> dict[str, Any]:
+    plan = study.gate.plan
+    return {
+        "deciding": study.chosen,
+        "approved": plan.approved,
+        "patients_to_approve": plan.patients_to_approve,
+        "referred": updates.referred(study),
+    }
+
+
+def remark_on_state(project: str, workspace: Path | None) -> None:
+    """Says if a version that was just stored has come into a pause, or has no ledger."""
+    try:
+        scope = in_use(project, workspace)
+        if (status := status_of(scope.project, scope.study)).state != "not_approved":
+            for caution in of_the_state(scope.study, status):
+                remark(caution.text)
+    except InputError as error:
+        remark(f"Warning: {error}")
+
+
+def update_json(
+    old: Study, new: Study, update: Update | None, pauses: tuple[bool, bool]
+) -> dict[str, Any]:
+    assert update is not None
+    before, after = (
+        {name: number(getattr(scored, name).value) for name in performance.MEASURES}
+        for scored in (update.before.models[old.chosen], update.after.models[new.chosen])
+    )
+    answering = update.answering_before[old.chosen]
+    before_gate = {
+        "deciding": old.chosen,
+        "approved": answering.approved,
+        "referred": answering.referred,
+    }
+    return {
+        "before": before | before_gate,
+        "after": after | _gate_json(new) | {"paused": any(pauses)},
+    }
+
+
+def print_validated(
+    study: Study,
+    result: External,
+    events: int,
+    recalibrated: Study | None,
+    pauses: tuple[bool, bool],
+    as_json: bool,
+) -> None:
+    if not as_json:
         print_blocks(*performance.external(study, result))
+        if recalibrated:
+            print_blocks(*updates.proposal(study, recalibrated, recalibrated.update, pauses))
+        return
+    warnings = all_worded(result.warnings)
+    more: dict[str, Any] = {"shifts": {shift.column: shift.index for shift in result.shifts}}
+    if recalibrated:
+        more["recalibration"] = update_json(study, recalibrated, recalibrated.update, pauses)
+        if not recalibrated.gate.plan.approved:
+            warnings.append(f"After recalibration: {gate.approval_in_words(recalibrated)}")
+    verdict = paragraph(result.verdict.notices)
+    print_json(results_json(result.performances[0], events, verdict, warnings) | more)
 
 
 def print_monitored(
@@ -138,26 +198,34 @@ def print_monitored(
 ) -> None:
     status = result.status
     if not as_json:
-        trust = Text(f"Answer probability: {status.answer_probability:.2f}")
         print_blocks(
             Items(all_worded(notices)),
-            *gate.monitoring_summary(result),
-            trust,
-            *gate.monitoring_charts(study, result),
+            *monitoring.summary(result),
+            Text(f"Version {version}. Answer probability: {status.answer_probability:.2f}"),
+            *monitoring.what_changed(study, result),
+            *monitoring.ways_by_command(study, result),
+            *monitoring.life(result),
+            *monitoring.shifts(study, result),
         )
         return
+    changed = monitoring.findings(study, status.drift) if status.drift else {}
+    pause = result.pause if status.paused else None
     print_json(
         {
             "status": status.state,
-            "why": worded(status.why),
+            "why": worded(Notice(status.why)),
             "answer_probability": status.answer_probability,
             "version": version,
             "patients": result.recorded,
-            "outcomes": result.counted,
-            "waiting": result.waiting,
-            "events": result.events,
+            "outcomes": status.counted,
+            "waiting": status.waiting,
+            "events": status.events,
             "decisions": result.decisions,
-            "oe_ratio": float(status.oe_ratio[-1]) if result.counted else None,
+            "oe_ratio": float(status.oe_ratios[-1]) if status.counted else None,
+            "paused_since": pause and pause.since,
+            "paused_by": pause and pause.cause,
+            "changed": [name for name, found in changed.items() if found],
+            "outcomes_to_resume": status.to_resume,
             "notes": all_worded(notices),
         }
     )

@@ -1,5 +1,7 @@
 """The commands that use a trained model."""
 
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -24,43 +26,37 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Add each model's risks, and the gated decision, to a file of patients."""
+    from riskcore.cli import outputs
     from riskcore.cli.new_files import Reader, open_project
     from riskcore.cli.printing import progress_bar
-    from riskcore.formats.writing import replacing
     from riskcore.library import load_study
     from riskcore.notices import added_up
+    from riskcore.report.sections.standing import of_the_state
     from riskcore.report.spreadsheets import beside, results_frame, to_csv
     from riskcore.report.wording import all_worded
     from riskcore.text import counted
-    from riskcore.workspace.monitoring import is_paused
+    from riskcore.workspace.life import status_of
 
-    shared.check_output(out, model, file)
+    outputs.check_output(out, model, file, workspace=workspace)
     study = load_study(model)
     reader = Reader(study, reading, typed, open_project(project, workspace) if project else None)
-    paused = False
-    if reader.project:
-        with reader.project.open() as database:
-            version = reader.project.known_as(database, study)
-        if version is None:
-            raise InputError(
-                f"This model is not a version of the project “{project}”, so its ledger says nothing about it."
-            )
-        paused = is_paused(reader.project, version)
+    status = status_of(reader.project, study) if reader.project else None
+    paused = bool(status and status.paused)
     notices = []
     rows = 0
-    with replacing(out) as csv, progress_bar() as progress:
+    with outputs.writing(out) as csv, progress_bar() as progress:
         for cells, done in reader.in_parts(file):
             scores = study.scorer.score(cells, reader.mapping, paused)
             csv.write(to_csv(beside(cells.frame, results_frame(study, scores)), header=not rows))
             notices += scores.referrals + scores.notices
             rows += len(cells)
             progress(done, f"{rows:,} patients scored")
-    reader.remember()
+        reader.remember()
     for sentence in all_worded(added_up(notices)):
         shared.remark(f"Note: {sentence}")
-    if paused:
-        shared.remark("The model is paused, so every patient is referred.")
-    elif not project:
+    for caution in of_the_state(study, status):
+        shared.remark(caution.text)
+    if not project:
         shared.remark("Monitoring was not consulted: without --project, a pause is not applied.")
     print(f"Saved {out}: {counted(rows, 'patient')}.")
 
@@ -72,10 +68,20 @@ def validate(
         Path | None, Option(help="A new model file that holds this validation, or is recalibrated.")
     ] = None,
     recalibrate: Annotated[
-        str | None, Option(help="intercept, or slope for both. Needs --out.")
+        str | None, Option(help="intercept, or slope for both. Shows the model before and after.")
     ] = None,
+    adopt: Annotated[
+        bool, Option("--adopt", help="Put the recalibrated model in use in the project.")
+    ] = False,
+    ignore_condition: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Switch off training's condition on a column. Repeatable."),
+    ] = None,
+    left_out: Annotated[
+        bool, Option("--left-out", help="Take the rows that training's conditions leave out.")
+    ] = False,
     project: Annotated[
-        str | None, Option(help="A project, for the mapping that it remembers.")
+        str | None, Option(help="A project, for its mapping and its training patients.")
     ] = None,
     workspace: shared.Folder = None,
     as_json: shared.AsJson = False,
@@ -85,76 +91,57 @@ def validate(
     reading: ReadOptions,
 ) -> None:
     """Measure a saved model on another cohort."""
-    from riskcore.cli.new_files import Reader, open_project
+    from riskcore.cli import outputs
+    from riskcore.cli.new_files import Reader, open_project, selection
     from riskcore.cli.printing import print_validated
     from riskcore.formats.modelfile import study_to_bytes
-    from riskcore.formats.writing import write_file
     from riskcore.library import load_study
-    from riskcore.study import external
+    from riskcore.study import external, updating
     from riskcore.study.new_cohort import new_cohort
+    from riskcore.workspace.life import state_if_adopted
+    from riskcore.workspace.scope import Scope
 
-    if recalibrate not in (None, "intercept", "slope") or (recalibrate and not out):
-        raise InputError(
-            "--recalibrate takes intercept or slope, and needs --out for the new version."
-        )
+    if recalibrate not in (None, "intercept", "slope"):
+        raise InputError("--recalibrate takes intercept or slope.")
+    if adopt and not (recalibrate and project):
+        raise InputError("--adopt needs --recalibrate and --project.")
     if out:
-        shared.check_output(out, model, file)
+        outputs.check_output(out, model, file, workspace=workspace, is_model=True)
     study = load_study(model)
-    reader = Reader(
-        study, reading, typed, open_project(project, workspace) if project else None, time_unit
-    )
+    kept = open_project(project, workspace) if project else None
+    version = kept and (Scope.of(kept, study).version if adopt else kept.version_of(study))
+    rows = selection(study, ignore_condition or [], left_out)
+    reader = Reader(study, reading, typed, kept, time_unit)
     cells = reader.whole(file)
     reader.check_named(cells)
     scores = study.scorer.score(cells, reader.mapping)
-    cohort = new_cohort(study, scores, time_unit)
-    result = external.validate(study, scores, cohort, file.name)
+    cohort = new_cohort(study, scores, time_unit, rows)
+    earlier = kept.learnt_from(version) if kept and version else ()
+    result = external.validate(study, scores, cohort, rows.named(file.name), *earlier)
+    saved = external.with_external(study, result)
+    made = None
+    pauses = (False, False)
+    if recalibrate:
+        made = updating.recalibrate(study, cohort, result.name, recalibrate == "slope")
+        saved = made.study
+        pauses = state_if_adopted(kept, version, saved) if kept and version else pauses
+    with outputs.writing(out) if out else nullcontext() as target:
+        if target:
+            target.write(study_to_bytes(saved))
+        reader.remember()
+        if adopt and kept and version and made:
+            # The project's own settings may hold corrections, which a model file leaves out.
+            own = replace(made.study, settings=kept.study(version).settings)
+            kept.add_version(own, "recalibrated", version, made.patients)
+    print_validated(
+        study, result, int(cohort.outcome.event.sum()), saved if made else None, pauses, as_json
+    )
+    if adopt:
+        shared.remark("The recalibrated model is now in use in the project.")
     if out:
-        saved = (
-            external.recalibrate(study, cohort, file.name, recalibrate == "slope")
-            if recalibrate
-            else external.with_external(study, result)
-        )
-        write_file(out, study_to_bytes(saved))
-    reader.remember()
-    print_validated(study, result, int(cohort.outcome.event.sum()), as_json)
-
-
-def monitor(
-    project: Annotated[str, Argument(metavar="PROJECT", help="A project's name.")],
-    patients: Annotated[Path | None, Option(help="A file of patients to record.")] = None,
-    outcomes: Annotated[Path | None, Option(help="A file of their outcomes.")] = None,
-    patient: Annotated[str | None, Option(help="The column that identifies patients.")] = None,
-    correct: Annotated[
-        bool, Option("--correct", help="Enter rows that conflict with the ledger as corrections.")
-    ] = False,
-    workspace: shared.Folder = None,
-    as_json: shared.AsJson = False,
-    time_unit: shared.TimeUnit = "",
-    *,
-    typed: TypedMapping,
-    reading: ReadOptions,
-) -> None:
-    """Record patients and outcomes, and show whether the model is still answering."""
-    from riskcore.cli.new_files import Reader, open_project
-    from riskcore.cli.printing import print_monitored
-    from riskcore.workspace import monitoring
-    from riskcore.workspace.recording import record_outcomes, record_patients
-
-    monitored = open_project(project, workspace)
-    if (version := monitored.current()) is None:
-        raise InputError(f"The project “{project}” has no model yet. Train one first.")
-    study = monitored.study(version)
-    reader = Reader(study, reading, typed, monitored, time_unit)
-    imports = (("Patients", patients, record_patients), ("Outcomes", outcomes, record_outcomes))
-    notices = []
-    files = [(what, reader.whole(path), record) for what, path, record in imports if path]
-    reader.check_named(*(cells for _, cells, _ in files))
-    for what, cells, record in files:
-        imported = record(monitored, study, cells, reader.mapping, patient, correct)
-        shared.remark(f"{what}: {imported}")
-        notices += imported.notices
-    reader.remember()
-    print_monitored(study, version.number, monitoring.monitor(monitored, study), notices, as_json)
+        shared.remark(f"Saved {out}")
+    elif made and not adopt:
+        shared.remark("Nothing was saved. Keep the recalibrated model with --out or --adopt.")
 
 
 def report(
@@ -163,20 +150,29 @@ def report(
     hide_below: Annotated[
         int, Option(min=0, help="Hide counts under this size, and cells that would give them away.")
     ] = 0,
+    project: Annotated[
+        str | None, Option(help="A project, so that the report opens with any pause.")
+    ] = None,
+    workspace: shared.Folder = None,
 ) -> None:
-    """Write the risk report, from the model file alone."""
+    """Write the risk report. It needs only the model file."""
+    from riskcore.cli import outputs
+    from riskcore.cli.new_files import open_project
     from riskcore.cli.printing import progress_bar
-    from riskcore.formats.writing import write_file
     from riskcore.library import load_study
     from riskcore.report.files import report_file, unprintable_text
     from riskcore.report.hiding import Hiding
+    from riskcore.report.sections.standing import of_the_state
+    from riskcore.workspace.life import status_of
 
-    shared.check_output(out, model)
+    outputs.check_output(out, model, workspace=workspace)
     study = load_study(model)
+    status = status_of(open_project(project, workspace), study) if project else None
+    marks = [each.text for each in of_the_state(study, status)]
     suffix = out.suffix.lower()
-    with progress_bar() as progress:
+    with progress_bar() as progress, outputs.writing(out) as file:
         progress(0.3, "Building the report")
-        write_file(out, report_file(study, suffix, Hiding(hide_below)))
+        file.write(report_file(study, suffix, Hiding(hide_below), marks))
     if suffix == ".pdf" and (warning := unprintable_text(study)):
         shared.remark(f"Warning: {warning}")
     print(f"Saved {out}")

@@ -122,3 +122,9 @@ def find_columns(table: Table, pasted: str) -> tuple[list[str], list[str]]:
 
     take(pasted, (r"[\r\n\t]+", r"[,;]", r"\s+"))
     return list(dict.fromkeys(found)), unknown
+
+
+def no_event_for(events: Sequence[str]) -> str:
+    """Makes up a value for the censored, where every training patient had the event."""
+    partner = {"1": "0", "Yes": "No", "yes": "no"}.get(events[0])
+    return partner if partner and len(events) == 1 else "No event"

@@ -10,7 +10,12 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from riskcore.errors import InputError, refusing
-from riskcore.formats.modelfile import held_out_from_bytes, read_entry, study_from_bytes
+from riskcore.formats.modelfile import (
+    held_out_from_bytes,
+    patients_from_bytes,
+    read_entry,
+    study_from_bytes,
+)
 from riskcore.formats.v2 import upgrade_workspace
 from riskcore.formats.v2.workspace import Export
 from riskcore.formats.versions import FORMAT, upgrades_from
@@ -23,7 +28,9 @@ _DAMAGED = "This is not a whole riskcore project file. Export the project again.
 def _digests(listing: Mapping[str, Any]) -> list[str]:
     named = [listing["data"], *(upload[0] for upload in listing["uploads"])]
     named += [
-        version[part] for version in listing["versions"] for part in ("model", "data", "held_out")
+        version.get(part)
+        for version in listing["versions"]
+        for part in ("model", "data", "held_out", "recalibrated_on")
     ]
     return sorted(set(filter(None, named)))
 
@@ -60,4 +67,6 @@ def export_from_bytes(data: bytes) -> tuple[Export, list[bytes]]:
             study_from_bytes(files[version["model"]])
             if version["held_out"]:
                 held_out_from_bytes(files[version["held_out"]])
+            if version["recalibrated_on"]:
+                patients_from_bytes(files[version["recalibrated_on"]])
         return checked, [files[digest] for digest in _digests(checked)]

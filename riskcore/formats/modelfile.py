@@ -24,6 +24,7 @@ from riskcore.reading.archives import own_kind
 from riskcore.reading.files import cells_of
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut
+from riskcore.study.updating import Patients
 from riskcore.text import quoted
 
 MOST_UNZIPPED_BYTES = 256 * 1024**2
@@ -108,6 +109,29 @@ def held_out_from_bytes(content: bytes) -> HeldOut:
     return HeldOut(records["line"], {key: records[key] for key in (records.dtype.names or ())[1:]})
 
 
+def patients_to_bytes(patients: Patients) -> bytes:
+    """Writes Parquet. A prefix tells a column of values from the outcome and the held-out risks."""
+    parts: dict[str, Any] = {"event": patients.event, "time": patients.time}
+    for key, risk in patients.held_out.items():
+        parts |= {f"risk:{key}:{index}": column for index, column in enumerate(risk.T)}
+    return patients.values.add_prefix("value:").assign(**parts).to_parquet(index=False)
+
+
+def patients_from_bytes(content: bytes) -> Patients:
+    frame = pd.read_parquet(io.BytesIO(content))
+
+    def part(prefix: str) -> pd.DataFrame:
+        names = {
+            name: name.removeprefix(prefix) for name in frame.columns if name.startswith(prefix)
+        }
+        return frame[list(names)].rename(columns=names)
+
+    time = frame["time"].to_numpy(float) if frame["time"].notna().any() else None
+    risks = {key: part(f"risk:{key}:").to_numpy(float) for key in MODELS}
+    held_out = {key: risk for key, risk in risks.items() if risk.size}
+    return Patients(part("value:"), frame["event"].to_numpy(bool), time, held_out)
+
+
 def read_entry(archive: zipfile.ZipFile, name: str) -> bytes:
     """Reads an entry of a zip, and never unpacks more than it says it holds."""
     with archive.open(name) as entry:
@@ -141,7 +165,10 @@ def _check(study: Study) -> None:
         study.gates,
         *(each.models for each in validation.performances),
     ]
-    by_horizon = [study.description.rates, validation.performances, *study.recalibration.values()]
+    if update := study.update:
+        by_model += [update.before.models, update.after.models, update.answering_before]
+    by_horizon = [study.description.rates, study.rates, validation.performances]
+    by_horizon += study.recalibration.values()
     with np.errstate(all="raise", under="ignore"):
         risks = study.scorer.score(
             cells_of(pd.DataFrame([profile.reference()]), converted=True)

@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
@@ -17,6 +18,10 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
+class DamagedDatabase(InputError):
+    """A database's content is unreadable, as opposed to out of reach."""
+
+
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     try:
@@ -24,6 +29,10 @@ def explained(path: Path) -> Iterator[None]:
     except (OSError, sqlite3.DatabaseError) as error:
         if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
             raise
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise DamagedDatabase(
+                f"“{path}” is damaged. Put back a copy from a backup (riskcore backup)."
+            ) from None
         cause = getattr(error, "strerror", None) or str(error)
         raise InputError(
             f"“{path}” cannot be used: {cause}. Nothing was changed. "
@@ -33,7 +42,10 @@ def explained(path: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole. Its owner alone can read it."""
+    """A file that takes the place of `path` only once it is whole.
+
+    It keeps the permissions of the file that it replaces. A new one is for its owner alone.
+    """
     with explained(path):
         handle, partial = tempfile.mkstemp(
             dir=path.parent, prefix=f".{path.name[:50]}.", suffix=".part"
@@ -43,9 +55,18 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            if path.exists():
+                _copy_permissions(path, partial)
             Path(partial).replace(path)
         finally:
             Path(partial).unlink(missing_ok=True)
+
+
+def _copy_permissions(source: Path, target: str) -> None:
+    with suppress(PermissionError):  # if the group cannot be kept, the file stays private
+        if Path(target).stat().st_gid != (group := source.stat().st_gid):
+            os.chown(target, -1, group)
+        shutil.copymode(source, target)
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -59,8 +80,22 @@ def make_folder(path: Path) -> None:
 
 
 def store(folder: Path, content: bytes) -> str:
-    """Keeps content in a file that is named by its digest, and so never changes."""
+    """Keeps content in a file that is named by its digest, and mends a damaged copy of it."""
     digest = hashlib.sha256(content).hexdigest()
-    if not (folder / digest).exists():
-        write_file(folder / digest, content)
+    path = folder / digest
+    with explained(path):
+        if not path.exists() or path.read_bytes() != content:
+            write_file(path, content)
     return digest
+
+
+def fetch(path: Path) -> bytes:
+    """Reads a file that `store` kept, and refuses one that has changed since."""
+    with explained(path):
+        content = path.read_bytes() if path.exists() else b""
+    if hashlib.sha256(content).hexdigest() != path.name:
+        raise InputError(
+            "One of this project's stored files is damaged or gone. Training again mends a model, "
+            "and uploading it again mends a file of patients. The ledger is not affected."
+        )
+    return content

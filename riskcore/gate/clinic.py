@@ -9,10 +9,11 @@ from riskcore.validation.estimates import Statistic
 from riskcore.validation.observed import Observed
 
 PAUSED_BELOW = 0.5  # answer probability
+LEAST_TRUST = 1e-4
 _APPROVAL_ERRORS = 1.645
 _ANSWERED_OF_ALL = 0.9
 _ANSWERED_OF_FLAGGED = 0.8
-_MOST_CENSORING_WEIGHT = 3.0
+MOST_CENSORING_WEIGHT = 3.0
 _WIDER_BANDS = np.arange(0.88, 0.19, -0.02)  # shares answered
 
 
@@ -24,13 +25,15 @@ def decision_loss(flagged: Bools, event: Bools, threshold: float) -> Floats:
 
 def capped_weights(observed: Observed) -> tuple[Floats, float]:
     """Censoring weights, and the most that one can be. SafePredict's losses are divided by that."""
-    weight = np.minimum(observed.weight, _MOST_CENSORING_WEIGHT)
+    weight = np.minimum(observed.weight, MOST_CENSORING_WEIGHT)
     return weight, float(weight.max(initial=1.0))
 
 
-def clinic_gate(target: float) -> SafePredict:
+def clinic_gate(target: float, trust: float = 0.95) -> SafePredict:
     """Makes the clinic's gate. With a constant rate and no warm-up, it notices a drift soon."""
-    return SafePredict(target, alpha=1e-4, beta=1 - 1e-4, learning_rate=0.5, initial=0.95)
+    return SafePredict(
+        target, alpha=LEAST_TRUST, beta=1 - LEAST_TRUST, learning_rate=0.5, initial=trust
+    )
 
 
 def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
@@ -43,9 +46,11 @@ def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
     )
     simple = min(nobody, everybody, key=np.mean)
     gain = Statistic(float(np.mean(simple - model)), simple - model - np.mean(simple - model))
-    approved = (
-        not observed.problem and gain.value > _APPROVAL_ERRORS * gain.error(observed.groups)[0]
-    )
+    error, patients = gain.error(observed.groups)
+    approved = not observed.problem and gain.value > _APPROVAL_ERRORS * error
+    # The standard error falls with the root of the number of patients.
+    short = not approved and not observed.problem and gain.value > 1e-12
+    needed = int(patients * (_APPROVAL_ERRORS * error / gain.value) ** 2) + 1 if short else None
     sure = confidence(risk, threshold)
     widest = _cut_answering(sure, _ANSWERED_OF_ALL)
     if flagged.any():
@@ -65,6 +70,7 @@ def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
         float(everybody.mean()),
         bool(approved),
         tuple(cuts),
+        patients_to_approve=needed,
     )
 
 

@@ -36,6 +36,7 @@ class GatePlan:
     approved: bool
     cuts: tuple[Cut, ...]  # the default, then ever wider ones
     chosen_target: float | None = None
+    patients_to_approve: int | None = None  # if it leads the simple rules, but not clearly
 
     def __post_init__(self) -> None:
         if self.chosen_target is not None and not 0 < self.chosen_target < 1:

@@ -1,67 +1,118 @@
-"""A model's status, from the outcomes of the patients that it has been used on."""
+"""The gate of a model in use, run over the outcomes of the patients that it has been used on."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import pairwise
 
 import numpy as np
 
-from riskcore.arrays import Floats
-from riskcore.gate.clinic import PAUSED_BELOW, clinic_gate
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.gate.clinic import MOST_CENSORING_WEIGHT, PAUSED_BELOW, clinic_gate, decision_loss
 from riskcore.gate.plan import GatePlan
-from riskcore.gate.replay import Trace, replay
-from riskcore.notices import Notice
-from riskcore.validation.observed import Observed
-
-State = Literal["answering", "watch", "paused", "not_approved"]
+from riskcore.gate.replay import Trace
+from riskcore.gate.states import State
 
 _CUSUM_LIMIT = 5.0  # log-likelihood ratio
 _WATCH_BELOW = 0.75  # answer probability
+_MOST_TO_RESUME = 100_000  # outcomes
+_ON_TRIAL = 100  # outcomes
 
 
 @dataclass(frozen=True)
-class Status:
+class Stream:
+    """Outcomes in the order in which they came to count. Those of one batch have no order."""
+
+    batch: Ints  # never falls
+    risk: Floats
+    event: Bools  # by the horizon
+    weight: Floats  # for censoring, and 0 where the status at the horizon is unknown
+    heaviest: Floats  # the most that a weight could be at the time
+
+    @classmethod
+    def in_turn(cls, risk: Floats, event: Bools) -> "Stream":
+        """Outcomes that are all known, and arrive one at a time."""
+        return cls(np.arange(len(risk)), risk, event, np.ones(len(risk)), np.ones(len(risk)))
+
+
+@dataclass(frozen=True)
+class Intervention:
+    position: int  # so many outcomes came before it
+    trust: float | None  # the most that the gate goes on from. None starts it afresh
+
+
+@dataclass(frozen=True)
+class Watched:
     state: State
-    why: Notice
-    answer_probability: float
-    trace: Trace | None  # None until an outcome counts
-    oe_ratio: Floats  # from the start, after each outcome
-
-
-def assess(plan: GatePlan, observed: Observed, risk: Floats) -> Status:
-    """Gives a model's status, from patients in the order in which their outcomes became known."""
-    trace, gate = replay(plan, observed, risk) if len(risk) else (None, clinic_gate(plan.target))
-    probability = gate.answer_probability
-    events = observed.status * observed.weight
-    state: State = "watch"
     why: str
+    trust: float  # the answer probability now
+    trace: Trace
+
+
+def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] = ()) -> Watched:
+    """Runs the gate. Each patient of a batch moves it by the batch's mean loss."""
+    weight = np.minimum(stream.weight, MOST_CENSORING_WEIGHT)
+    loss = decision_loss(stream.risk >= plan.threshold, stream.event, plan.threshold)
+    passed = plan.passes(stream.risk)
+    # A patient of weight 0 is given the target as their loss, which moves the gate neither way.
+    share = weight / np.minimum(stream.heaviest, MOST_CENSORING_WEIGHT)
+    felt = (plan.target + share * (loss - plan.target)).tolist()
+    seen = (passed & (weight > 0)).tolist()
+    evidence = [
+        (weight * (stream.event * np.log(odds) - np.log1p(stream.risk * (odds - 1)))).tolist()
+        for odds in (2.0, 0.5)
+    ]
+    starts = np.flatnonzero(np.diff(stream.batch, prepend=-1)).tolist()
+    edges = sorted({0, len(loss), *starts, *(each.position for each in interventions)})
+    waiting = list(interventions)
+    gate = clinic_gate(plan.target)
+    cusums = [0.0, 0.0]
+    overridden = False
+    probability: list[float] = []
+    for start, end in pairwise([*edges, len(loss)]):
+        while waiting and waiting[0].position <= start:
+            if (most := waiting.pop(0).trust) is None:
+                gate, cusums, overridden = clinic_gate(plan.target), [0.0, 0.0], True
+            elif most < gate.answer_probability:
+                gate = clinic_gate(plan.target, most)
+        losses = [felt[row] for row in range(start, end) if seen[row]]
+        mean = min(max(math.fsum(losses) / max(len(losses), 1), 0.0), 1.0)
+        for row in range(start, end):
+            probability.append(gate.answer_probability)
+            if seen[row]:
+                gate.update(mean)
+        # An override is remarked on until the outcomes since have been under the target.
+        overridden &= gate.steps < _ON_TRIAL or gate.answer_probability < gate.initial
+        # Risk-adjusted CUSUMs for doubled and halved odds, capped so that they can come down again.
+        cusums = [
+            min(max(total + math.fsum(steps[start:end]), 0.0), 2 * _CUSUM_LIMIT)
+            for total, steps in zip(cusums, evidence, strict=True)
+        ]
+    trust = gate.answer_probability
+    trace = Trace(np.array(probability), passed, weight * loss)
+    warnings = {
+        "overridden": overridden,
+        "more_events": cusums[0] > _CUSUM_LIMIT,
+        "fewer_events": cusums[1] > _CUSUM_LIMIT,
+        "nearly_paused": trust < _WATCH_BELOW,
+    }
     if not plan.approved:
-        state = why = "not_approved"
-    elif probability < PAUSED_BELOW:
-        state = why = "paused"
-    elif _cusum(observed, risk, 2.0) > _CUSUM_LIMIT:
-        why = "more_events"
-    elif _cusum(observed, risk, 0.5) > _CUSUM_LIMIT:
-        why = "fewer_events"
-    elif probability < _WATCH_BELOW:
-        why = "nearly_paused"
-    else:
-        state = "answering"
-        why = "sound" if len(risk) else "no_outcomes_yet"
-    return Status(
-        state,
-        Notice(why),
-        probability,
-        trace,
-        np.cumsum(events) / np.maximum(np.cumsum(risk), 1e-9),
-    )
+        return Watched("not_approved", "not_approved", trust, trace)
+    if trust < PAUSED_BELOW:
+        return Watched("paused", "paused", trust, trace)
+    if why := next((code for code, raised in warnings.items() if raised), None):
+        return Watched("watch", why, trust, trace)
+    return Watched("answering", "sound" if len(loss) else "no_outcomes_yet", trust, trace)
 
 
-def _cusum(observed: Observed, risk: Floats, odds_ratio: float) -> float:
-    """The risk-adjusted CUSUM for a change in the odds. It is capped, so that it can come down again."""
-    evidence = observed.weight * (
-        observed.status * np.log(odds_ratio) - np.log1p(risk * (odds_ratio - 1))
-    )
-    total = 0.0
-    for step in evidence.tolist():
-        total = min(max(total + step, 0.0), 2 * _CUSUM_LIMIT)
-    return total
+def outcomes_to_resume(plan: GatePlan, trust: float, error: float, pace: float) -> int | None:
+    """How many patients end a pause if their answers have this mean error. None if no number does.
+
+    `pace` is how far a patient moves the gate, against one in a stream with no censoring.
+    """
+    gate = clinic_gate(plan.target, trust)
+    while error < plan.target and gate.steps < _MOST_TO_RESUME:
+        if gate.answer_probability >= PAUSED_BELOW:
+            return math.ceil(gate.steps / max(plan.cut.answered * pace, 1e-9))
+        gate.update(error)
+    return None

@@ -13,8 +13,17 @@ from riskcore.models.tops.fitting import TOPS
 from riskcore.report.cautions import EDITED, SIMULATED, cautions
 from riskcore.report.content import Block, Document, Heading, Items, Section, Text
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
-from riskcore.report.sections import cohort, gate, methods, modular, patient, performance, tree
-from riskcore.report.wording import paragraph, worded
+from riskcore.report.sections import (
+    cohort,
+    gate,
+    methods,
+    modular,
+    patient,
+    performance,
+    tree,
+    updates,
+)
+from riskcore.report.wording import worded
 from riskcore.study.effects import leaf_effects, leaf_in_words
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
@@ -80,14 +89,26 @@ def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block
     summary = (
         f"{cohort.events_in_words(study.description, study.question)}. "
         f"There were {len(study.description.characteristics):,} predictors. "
-        f"Decisions come from: {MODELS[study.chosen].title}."
+        + (
+            f"Decisions come from: {MODELS[study.chosen].title}."
+            if study.gate.plan.approved
+            else "No decisions are given."
+        )
+    )
+    evidence = (
+        replace(
+            updates.before_and_after(study, study.update, study.chosen, hiding),
+            title="Before and after recalibration",
+        )
+        if study.update
+        else performance.measures_table(
+            study.performance, "Performance", performance.how_validated(study), performance.HEADLINE
+        )
     )
     return [
-        Text(paragraph(study.validation.verdict.notices), "lead"),
+        Text(updates.verdict(study), "lead"),
         Text(summary),
-        performance.measures_table(
-            study.performance, "Performance", performance.how_validated(study), performance.HEADLINE
-        ),
+        evidence,
         *([modular.rules_table(study)] if study.model(MODULAR).functions else []),
         modular.risk_table(study, hiding),
         Items(
@@ -200,13 +221,14 @@ def _footnotes(study: Study) -> list[Block]:
     ]
 
 
-def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
+def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN, stopped: bool = False) -> Document:
+    """A model that is `stopped` refers every row."""
     auc = study.performance.models[MODULAR.key].auc.text(2)
     edited = f" {EDITED}" if study.settings.edited_after_results else ""
     blocks = [
         Text("First decide whether each module is on. Then find the row that matches.", "lead"),
         modular.rules_table(study),
-        modular.risk_table(study, hiding, card=True),
+        modular.risk_table(study, hiding, card=True, stopped=stopped),
         Text(
             f"{cohort.events_in_words(study.description, study.question)}. "
             f"The table's cross-validated AUC is {auc}.{edited}",

@@ -110,6 +110,7 @@ _SENTENCES = {
     # The flow of patients.
     "rows_read": "Rows read",
     "fails_condition": "Left out: {condition}",
+    "meets_conditions": "Left out: meets training's conditions",
     "no_outcome": "Left out: no outcome",
     "no_time": "Left out: no follow-up time",
     "analysed": "Analysed",
@@ -161,6 +162,12 @@ _SENTENCES = {
     "are rough.",
     "doubtful_validated": "These results include {count:patient} whose inputs the deciding model cannot rely on.",
     "condition_unchecked": "The models were built only on patients with {condition}, but this file lacks that column.",
+    "condition_off": "The models were built only on patients with {condition}. These results include "
+    "{count:patient} of whom that is not true.",
+    "training_patients": "This is not an external validation: it includes {count:patient} that the models were "
+    "trained on, so its results are too good.",
+    "recalibration_patients": "This is not an external validation: it includes {count:patient} that the models were "
+    "recalibrated on, so its calibration is too good.",
     "with_intercept": "{source} ({count:patient}; intercept)",
     "with_slope": "{source} ({count:patient}; intercept and slope)",
     # New patients.
@@ -175,7 +182,13 @@ _SENTENCES = {
     "are skipped for the same reasons as in the training patients.",
     "doubtful_referred": "Referred because an input needs checking: {count:patient}. Each has a note that says which.",
     "no_outcome_yet": "{count:row} with no outcome yet: passed over.",
+    "assumed": "Not entered, so scored as typical and kept as not measured: {count:input}.",
+    "random_checks": "Referred at random, as a check on the model: {count:patient}.",
+    "seen_later": "The date seen is in the future for {count:patient}. Check the dates.",
+    "of_other_models": "Recorded under other fitted models, and so not counted by this version's gate: "
+    "{count:patient}. An update can still use them.",
     # A model's status.
+    "overridden": "A pause was overridden, and the outcomes since have not yet shown that the model is sound.",
     "not_approved": "The model did not clearly beat flagging everybody or nobody, so every patient is referred.",
     "paused": "Recent errors are above the target, so every patient is referred. Risks are still shown.",
     "more_events": "Recent patients had clearly more events than the model predicted.",

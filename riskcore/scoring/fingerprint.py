@@ -6,10 +6,13 @@ import json
 import numpy as np
 import pandas as pd
 
+from riskcore.inputs.translation import Translation
 from riskcore.reading.files import cells_of
 from riskcore.scoring.scorer import Scorer
+from riskcore.stats.links import to_scale
 
 _PATIENTS = 200
+_SAME_RISK = 0.05  # on the logit scale
 
 
 def _made_up_patients(scorer: Scorer) -> pd.DataFrame:
@@ -49,3 +52,23 @@ def behave_alike(one: Scorer, other: Scorer) -> bool:
     cells = cells_of(_made_up_patients(one), converted=True)
     first, second = (each.score(cells).risks for each in (one, other))
     return all(np.allclose(first[key], second[key], rtol=0, atol=1e-6) for key in first)
+
+
+def share_a_decider(one: Scorer, other: Scorer) -> bool:
+    """Whether the model that decides in either gives all but the same risks in both, under any names."""
+    if one.horizons[0] != other.horizons[0]:
+        return False
+    patients = _made_up_patients(one)
+    translation = Translation(one.schema, other.schema)
+    rows = patients.astype(object).where(patients.notna(), None)
+    translated = pd.DataFrame(
+        [translation.values({str(k): v for k, v in row.items()}) for row in rows.to_dict("records")]
+    )
+    theirs = _made_up_patients(other).assign(**{str(k): v for k, v in translated.items()})
+    first = one.score(cells_of(patients, converted=True)).risks
+    second = other.score(cells_of(theirs, converted=True)).risks
+    for key in {one.deciding, other.deciding} & first.keys() & second.keys():
+        a, b = (to_scale(risks[key][:, 0], "logit") for risks in (first, second))
+        if np.ptp(a) > _SAME_RISK > np.abs(a - b).max():
+            return True
+    return False

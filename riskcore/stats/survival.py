@@ -6,6 +6,8 @@ import numpy as np
 
 from riskcore.arrays import Bools, Floats, Ints
 
+_SPANS = 50
+
 
 @dataclass(frozen=True)
 class LifeTable:
@@ -58,3 +60,33 @@ def censoring_weights(
     known = event | (time >= horizon)
     followed = LifeTable.of(event, time, weight).uncensored_before(np.minimum(time, horizon))
     return ratio(known.astype(float), followed)
+
+
+def weights_as_known(
+    event: Bools, time: Floats, horizon: float, arrives: Ints, leaves: Ints
+) -> tuple[Floats, Floats]:
+    """Censoring weights that no later outcome changes, and the most that each could have been.
+
+    A row's weight comes from the rows present at the step in which it `arrives`. A row `leaves`
+    when longer follow-up replaces it. Time is cut into equal spans, so that all steps are one sum.
+    """
+    had_event = event & (time <= horizon)
+    followed = ~had_event & (time >= horizon)
+    span = np.minimum((_SPANS * time / horizon).astype(np.int64), _SPANS - 1)
+    span[followed] = _SPANS
+    steps = int(arrives.max(initial=0)) + 1
+
+    def present(rows: Bools) -> Floats:
+        counts = np.zeros((steps + 1, _SPANS + 1))
+        np.add.at(counts, (arrives[rows], span[rows]), 1)
+        np.add.at(counts, (np.minimum(leaves[rows], steps), span[rows]), -1)
+        return np.cumsum(counts, axis=0)
+
+    known = had_event | followed
+    ended = present(had_event)
+    censored = present(~known)
+    at_risk = np.cumsum((ended + censored + present(followed))[:, ::-1], axis=1)[:, ::-1]
+    staying = np.cumprod(1 - ratio(censored, at_risk - ended), axis=1)
+    before = np.c_[np.ones(steps + 1), staying[:, :-1]]
+    weight = ratio(known.astype(float), before[arrives, span])
+    return weight, 1 / np.maximum(before[arrives, _SPANS], 1e-9)

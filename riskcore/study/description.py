@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.question import no_event_for
 from riskcore.inputs.doubts import doubt_notices, find_doubts
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import find_column
@@ -81,6 +82,8 @@ def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
             time, kind="number", unit=time.unit or question.time_unit
         ).settled(pd.Series(as_numbers(cohort.column(time.name))))
     values = tuple(as_levels(table.frame[question.outcome])[1])
+    if set(values) <= set(question.events):  # later patients may yet be censored
+        values += (no_event_for(question.events),)
     inputs[question.outcome] = replace(
         table.inputs[question.outcome], kind="category", levels=values, grades=()
     )

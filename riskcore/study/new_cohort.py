@@ -1,13 +1,15 @@
 """A new file's outcomes, and the checks that it means what the training file meant."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort, check_outcomes, select_patients
+from riskcore.cohort.question import Question
 from riskcore.errors import InputError
+from riskcore.inputs.conditions import Condition
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.marks import UNRELIABLE, coded_otherwise
@@ -16,7 +18,7 @@ from riskcore.inputs.table import Table, find_column
 from riskcore.notices import Notice
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import in_unit
-from riskcore.reading.words import match_names
+from riskcore.reading.words import match_names, name_key
 from riskcore.scoring.scorer import Scores
 from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.study.study import Study
@@ -26,6 +28,21 @@ _OTHER_UNIT = 3.0  # times as long; the nearest two units, weeks and months, dif
 _FAR_OFF = 2.0  # times as many events
 _EARLY_SHARE = 0.25  # of the events that are predicted by the horizon, this many may come at once
 _TELLING_EVENTS = 10
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How a study's keep conditions apply to a validation."""
+
+    off: tuple[Condition, ...] = ()
+    left_out: bool = False  # takes the rows that fail a condition, in place of those that meet all
+
+    def named(self, file_name: str) -> str:
+        without = f", without the condition {' or '.join(map(str, self.off))}" * bool(self.off)
+        return file_name + ", the rows left out" * self.left_out + without
+
+
+AS_IN_TRAINING = Selection()
 
 
 def has_outcomes(study: Study, table: Table) -> bool:
@@ -129,7 +146,9 @@ def check_time_unit(
         )
 
 
-def new_cohort(study: Study, scores: Scores, time_unit: str = "") -> Cohort:
+def new_cohort(
+    study: Study, scores: Scores, time_unit: str = "", selection: Selection = AS_IN_TRAINING
+) -> Cohort:
     """Finds the scored patients who have an outcome, and refuses a file that the models misread."""
     question = study.question
     table = with_roles(
@@ -142,12 +161,43 @@ def new_cohort(study: Study, scores: Scores, time_unit: str = "") -> Cohort:
     asked = replace(
         question, patient=patient, site=None, date=None, score=None, subgroups=subgroups
     )
-    cohort = replace(select_patients(table, asked), predictors=tuple(scores.values.columns))
-    for name in sorted(set().union(*(model.inputs for model in study.models.values()))):
+    cohort = replace(_selected(table, asked, selection), predictors=tuple(scores.values.columns))
+    # Beyond a condition, its own column is bound to hold values that training did not see.
+    beyond = {
+        name_key(condition.column)
+        for condition, rows in table.outside.items()
+        if rows[cohort.rows].any()
+    }
+    used = set().union(*(model.inputs for model in study.models.values()))
+    for name in sorted(name for name in used if name_key(name) not in beyond):
         _check_recognised(study.schema[name], scores, cohort.rows)
     if not time_unit:
         check_time_unit(study, cohort.outcome, scores.risks[study.chosen][cohort.rows, 0])
     return cohort
+
+
+def _selected(table: Table, question: Question, selection: Selection) -> Cohort:
+    applied = {each: rows for each, rows in table.outside.items() if each not in selection.off}
+    failing = np.logical_or.reduce([np.zeros(len(table.frame), dtype=bool), *applied.values()])
+    if not selection.left_out:
+        if failing.all():
+            raise InputError(
+                f"No patient in this file meets the training conditions ({'; '.join(map(str, applied))}). "
+                "To validate on them all the same, switch the condition off (--ignore-condition)."
+            )
+        return select_patients(replace(table, outside=applied), question)
+    if not failing.any():
+        raise InputError("The conditions leave no row of this file out.")
+    outcome = table.frame[question.outcome].where(failing)
+    frame = table.frame.assign(**{question.outcome: outcome})
+    cohort = select_patients(replace(table, frame=frame, outside={}), question)
+    inside = int((~failing).sum())
+    read, *rest = (
+        replace(step, count=step.count - inside * (step.code == "no_outcome"))
+        for step in cohort.flow
+    )
+    flow = (read, Notice("meets_conditions", count=inside), *rest)
+    return replace(cohort, flow=tuple(step for step in flow if step.count))
 
 
 def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:

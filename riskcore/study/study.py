@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from riskcore.cohort.question import Question
+from riskcore.cohort.question import Question, no_event_for
+from riskcore.cohort.unusable import IDENTIFIER
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.schema import InputSchema
 from riskcore.models.protocol import Fitted, Model, ModelKind
@@ -45,6 +46,29 @@ class External:
     warnings: tuple[Notice, ...]
     before_recalibration: bool = False
 
+    @property
+    def overlaps(self) -> bool:
+        """Whether the models had learnt from some of these patients."""
+        return any(
+            each.code in ("training_patients", "recalibration_patients") for each in self.warnings
+        )
+
+
+@dataclass(frozen=True)
+class Answering:
+    approved: bool
+    referred: float  # the share of patients
+
+
+@dataclass(frozen=True)
+class Update:
+    """The models before and after an update, on the patients that it was fitted to."""
+
+    rates: tuple[float, ...]  # at each horizon
+    before: Performance
+    after: Performance  # held out
+    answering_before: dict[str, Answering]
+
 
 @dataclass(frozen=True)
 class Study:
@@ -61,6 +85,7 @@ class Study:
     # For each model, one a horizon.
     recalibration: dict[str, tuple[Recalibration, ...]] = field(default_factory=dict)
     recalibrated_on: Notice | None = None
+    update: Update | None = None  # of the latest recalibration; format 1 did not keep it
     external: tuple[External, ...] = ()
     # The name that a ledger knows it by. It is stored, so no upgrade changes it. "" takes the fingerprint.
     key: str = ""
@@ -83,6 +108,32 @@ class Study:
     @property
     def performance(self) -> Performance:
         return self.validation.performances[0]
+
+    @property
+    def rates(self) -> tuple[float, ...]:
+        """The event rates of the cohort that the risks are calibrated to."""
+        return self.update.rates if self.update else self.description.rates
+
+    @property
+    def present_performance(self) -> Performance | None:
+        """The held-out performance of the risks as they now are, if it is known."""
+        if self.recalibration:
+            return self.update.after if self.update else None
+        return self.performance
+
+    @property
+    def no_event(self) -> str:
+        """A value of the outcome that does not mean the event."""
+        events = self.question.events
+        others = (*self.description.other_values, *self.schema[self.question.outcome].levels)
+        return next((value for value in others if value not in events), no_event_for(events))
+
+    @property
+    def identifier(self) -> str:
+        """The name under which the patients' identifiers go in a table that riskcore makes."""
+        found = [name for name, why in self.description.left_out.items() if why == IDENTIFIER]
+        names = [self.question.patient, *found, "Patient identifier", "Identifier in the ledger"]
+        return next(name for name in names if name and name not in self.scorer.predictors)
 
     @property
     def chosen(self) -> str:

@@ -86,7 +86,8 @@ def assess_patient(
     modular = study.model(MODULAR)
     risks = {name: risk[0] for name, risk in scores.risks.items()}
     primary = np.array([risk[0] for risk in risks.values()])
-    curves = None if study.recalibration else study.performance.models[study.chosen].curves
+    present = study.present_performance
+    curves = present.models[study.chosen].curves if present else None
     bands = (
         [band for band in curves.bands if band.start <= risks[study.chosen][0]] if curves else []
     )

@@ -9,6 +9,7 @@ from riskcore.report.content import Listing
 from riskcore.report.sections import standing as sections
 from riskcore.ui import actions, draw, state
 from riskcore.workspace.project import Project, ProjectInfo
+from riskcore.workspace.runs import RETRAINED, Runs
 from riskcore.workspace.standing import Pulse, Standing, standing
 
 
@@ -21,13 +22,26 @@ def link(label: str, page: str) -> None:
     )
 
 
-def news(before: Pulse, now: Pulse) -> str:
+def news(project: Project, before: Pulse, now: Pulse) -> str:
+    if before.version == now.version and before.training and not now.training:
+        run = Runs(project).latest()
+        if run and run.state == "done" and run.label == RETRAINED:
+            return "Retraining has finished. Compare the new version on Monitor, and put it in use there."
     if before.version != now.version and before.training and not now.training:
         return f"Training has finished. Version {now.version} is now in use."
     if before.version != now.version:
         return f"Version {now.version} was put in use elsewhere, and this page now shows it."
     if before.revision != now.revision:
         return "The file or the settings were changed elsewhere."
+    if (
+        "paused" in (before.state, now.state)
+        and before.state != now.state
+        and before.state
+        and now.state
+    ):
+        return (
+            "The model has just paused." if now.state == "paused" else "The model has just resumed."
+        )
     return ""
 
 
@@ -35,6 +49,8 @@ def of_results(now: Standing) -> None:
     with st.container(key="standing", gap="xsmall"):
         draw.say(sections.identity(now), "small")
         for warning in sections.warnings(now):
+            if state.tab().page == "Monitor" and warning.page != "train":
+                continue  # that page leads with the state
             with st.container(horizontal=True, vertical_alignment="center"):
                 draw.say(warning.text, "warning")
                 if warning.page.title() != state.tab().page:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from html import escape
 from itertools import groupby
 from typing import Literal
 
@@ -89,6 +90,15 @@ def _picture(chart: Chart) -> str:
 
 def say(text: str, tone: Tone = "plain", width: int | Literal["content"] | None = None) -> None:
     st.html(blocks_html([Text(text, tone)]), width=width or "stretch")
+
+
+def target(name: str) -> None:
+    st.html(f'<div id="at-{name}" style="scroll-margin-top: 4rem"></div>')
+
+
+def jump(label: str, name: str) -> None:
+    """A button that scrolls to a `target` on the same page."""
+    st.html(f'<a class="rc-jump" href="#at-{name}">{escape(label)}</a>')
 
 
 def heading(text: str) -> None:

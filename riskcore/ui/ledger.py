@@ -1,53 +1,100 @@
-"""Fields for entering patients and outcomes in the ledger."""
+"""Entering patients and outcomes in the ledger, looking them up, and restoring it."""
 
-from typing import Literal
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal, cast
 
+import pandas as pd
 import streamlit as st
 
 from riskcore.editing import typed
-from riskcore.report.content import Items, Text
-from riskcore.report.wording import all_worded
-from riskcore.ui import actions, draw, fields, new_files, state
-from riskcore.workspace.recording import record_one_outcome, record_outcomes, record_patients
+from riskcore.editing.edit import NeedsConfirming
+from riskcore.errors import InputError
+from riskcore.report.content import Text
+from riskcore.report.sections import ledger as sections
+from riskcore.report.spreadsheets import for_excel, to_csv
+from riskcore.text import counted
+from riskcore.ui import actions, downloads, draw, fields, new_files, state
+from riskcore.workspace.backups import rescue, restore
+from riskcore.workspace.forms import CORRECTION, record_one_outcome
+from riskcore.workspace.importing import Imported
+from riskcore.workspace.patients import list_patients
+from riskcore.workspace.recording import date_column, record_outcomes, record_patients
 from riskcore.workspace.standing import Standing
 
-CORRECTION = "This corrects an earlier entry"
+_MOST_LISTED = 2000
 
 
 def import_form(opened: Standing, what: Literal["patients", "outcomes"]) -> None:
-    study = opened.study
     question = opened.study.question
     if what == "patients":
         label = "A file of patients, with an identifier and the predictors"
-        file = new_files.upload(opened, label, what, study.scorer.predictors, [])
+        file = new_files.upload(opened, label, what, opened.study.scorer.predictors, [])
     else:
         columns = [name for name in (question.outcome, question.time) if name]
         label = f"A file of outcomes, with the identifier and {draw.literal(' and '.join(columns))}"
         file = new_files.upload(opened, label, what, [], columns)
     if file:
+        _preview_and_record(opened, file, what)
+    actions.answer(what)
+
+
+def _preview_and_record(opened: Standing, file: new_files.NewFile, what: str) -> None:
+    study = opened.study
+    names = list(file.table.sources)
+    date = None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = state.draft(f"identifier:{file.id}", file.identifier)
-        identifier = fields.choice(
-            "Patient identifier", list(file.table.sources), chosen, width=340
-        )
+        identifier = fields.choice("Patient identifier", names, chosen, width=260)
+        if what == "patients":
+            own = date_column(study, file.table)
+            date = fields.choice(
+                "Date seen",
+                [name for name in names if name not in study.scorer.predictors],
+                state.draft(f"date:{file.id}", None),
+                blank=own or "Today",
+                width=260,
+                help="Outcomes count in the order of these dates, and a horizon runs from them.",
+            )
         correct = fields.tick(
             "The file corrects earlier entries", state.draft(f"correct:{file.id}", False)
         )
 
-        def record() -> None:
-            result = (record_patients if what == "patients" else record_outcomes)(
-                opened.project, study, file.cells, file.mapping, identifier, correct
-            )
-            state.discard(what)
-            state.tell(
-                what,
-                Text(f"{what.capitalize()}: {result}", "note"),
-                Items(all_worded(result.notices), "warning"),
-            )
+    def enter(preview: bool) -> Imported:
+        given = (opened.project, study, file.cells, file.mapping, identifier, correct)
+        if what == "patients":
+            return record_patients(*given, date, preview=preview)
+        return record_outcomes(*given, preview=preview)
 
-        actions.button(
-            f"Record these {what}", record, place=what, type="primary", disabled=identifier is None
-        )
-    actions.answer(what)
+    def record() -> None:
+        result = enter(preview=False)
+        state.discard(what)
+        state.tell(what, *sections.imported(what, study, result))
+
+    if identifier is None:
+        draw.say("Choose the column that identifies the patients.", "note")
+        return
+    basis = (
+        file.id,
+        file.cells.options,
+        file.mapping,
+        identifier,
+        date,
+        correct,
+        state.tab().pulse,
+    )
+    held = state.held(f"preview:{what}", cast(Any, None))
+    if held is None or held[0] != basis:
+        found: list[Imported] = []
+        with st.spinner("Checking the file"):
+            refusal = actions.attempt(lambda: found.append(enter(preview=True)))
+        state.hold(f"preview:{what}", held := (basis, refusal or found[0]))
+    if isinstance(held[1], InputError):
+        actions.warn(held[1])
+        return
+    draw.show(*sections.imported(what, study, held[1], preview=True))
+    if held[1].added:
+        actions.button(f"Record these {what}", record, place=what, type="primary")
 
 
 def outcome_form(opened: Standing) -> None:
@@ -69,9 +116,77 @@ def outcome_form(opened: Standing) -> None:
     correct = fields.tick(CORRECTION, state.draft("outcome:correct", False))
 
     def record() -> None:
-        follow_up = None if time is None else typed.number(time)
+        follow_up = typed.number(time) if time else None
         result = record_one_outcome(opened.project, study, patient, value, follow_up, correct)
         state.clear(*(f"outcome:{part}" for part in ("who", "value", "time", "correct")))
-        state.tell("outcome", Text(f"Outcome of “{patient}”: {result}", "note"))
+        state.tell("outcome", sections.one_outcome(result))
 
     actions.button("Add the outcome", record, "outcome")
+
+
+def patients(opened: Standing) -> None:
+    project, study = opened.project, opened.study
+    listed = list_patients(project, study)
+    found = listed.patients
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        search = fields.text("Find a patient", state.draft("ledger:search", ""), width=260).strip()
+        only_due = fields.tick("Only those whose outcome is due", state.draft("ledger:due", False))
+    found = found[found["due"]] if only_due else found
+    if search:
+        found = found[found["patient"].astype(str).str.contains(search, case=False, regex=False)]
+    said = f"{len(found):,} of {counted(len(listed.patients), 'patient')}."
+    said += f" Outcomes due: {listed.patients['due'].sum():,}."
+    if len(found) > _MOST_LISTED:
+        said += f" Only the latest {_MOST_LISTED:,} are shown: search, or download the list."
+    if listed.of_other_questions:
+        said += f" Another {listed.of_other_questions:,} were recorded for another outcome."
+    draw.say(said, "small")
+    st.dataframe(
+        sections.patients_frame(study, found.head(_MOST_LISTED)),
+        hide_index=True,
+        column_config={"Risk (%)": st.column_config.NumberColumn(format="%.1f")},
+        placeholder="",
+        alt="The patients in the ledger",
+    )
+    one = found[found["patient"] == search] if len(found) > 1 else found
+    if search and len(one):
+        draw.show(sections.one_history(project, study, one["patient"].iloc[0]))
+    with st.container(horizontal=True):
+        for label, name, frame in (
+            (
+                "This list as CSV",
+                "ledger-patients.csv",
+                lambda: sections.patients_frame(study, found),
+            ),
+            ("Ledger as CSV", "ledger.csv", lambda: sections.ledger_frame(project)),
+        ):
+            downloads.button(project, label, name, partial(_csv, frame), "ledger")
+    actions.answer("ledger")
+
+
+def _csv(frame: Callable[[], pd.DataFrame]) -> bytes:
+    return for_excel(to_csv(frame()))
+
+
+def restore_form(opened: Standing) -> None:
+    draw.say(opened.ledger_problem, "warning")
+    found = rescue(opened.project)
+    draw.say(f"riskcore keeps a copy of the ledger. {found}")
+    if found.lost:
+        draw.say(
+            "If the workspace was backed up with riskcore backup, restore from that first: "
+            "riskcore restore PROJECT --from FOLDER."
+        )
+
+    def mend() -> None:
+        if found.lost and not state.tab().confirming:
+            raise NeedsConfirming(
+                f"{found} The models will be paused, until better outcomes or an override."
+            )
+        restore(opened.project, accept_loss=bool(found.lost))
+        state.tell(
+            state.TOP, Text("The ledger was restored. The damaged file is set aside.", "note")
+        )
+
+    label = "Go on without the lost entries" if found.lost else "Restore the ledger"
+    actions.button(label, mend, "restore", type="secondary" if found.lost else "primary")

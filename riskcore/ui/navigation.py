@@ -81,8 +81,8 @@ def _catch_up() -> ProjectInfo | None:
     info = project.info()
     before, tab.pulse = tab.pulse, pulse(project, info)
     if before not in (None, tab.pulse):
-        tab.epoch += 1
-        if news := banner.news(before, tab.pulse):
+        tab.epoch += tab.pulse.bars_a_click_after(before)
+        if news := banner.news(project, before, tab.pulse):
             state.tell(state.TOP, Text(news, "note"))
     if fields.take_changes():
         info = project.info()

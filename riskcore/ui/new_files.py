@@ -17,14 +17,14 @@ from riskcore.reading.cells import Cells, Column
 from riskcore.reading.files import read_cells
 from riskcore.reading.units import DAYS_IN, in_unit
 from riskcore.reading.words import is_missing, tidy
-from riskcore.study.new_cohort import with_roles
+from riskcore.study.new_cohort import Selection, with_roles
 from riskcore.study.study import Study
-from riskcore.text import number_text, quoted
+from riskcore.text import counted, number_text, quoted
 from riskcore.ui import actions, draw, fields, opening, state
 from riskcore.ui.reading import Loose, layout_form, open_questions, questions
 from riskcore.ui.state import Bound
+from riskcore.workspace.importing import identifier_column
 from riskcore.workspace.project import Project
-from riskcore.workspace.recording import identifier_column
 from riskcore.workspace.standing import Standing
 
 _MOST_MATCHES = 60
@@ -102,6 +102,27 @@ def upload(
         if lacking or misfit
         else NewFile(file.id, file.name, cells, mapping, table, identifier)
     )
+
+
+def selection(table: Table, file_id: str) -> Selection:
+    """Offers to switch off each of training's conditions that leaves rows of this file out."""
+    failed = {each: int(rows.sum()) for each, rows in table.outside.items() if rows.any()}
+    if not failed:
+        return Selection()
+    draw.heading("Which rows to validate on")
+    left_out = fields.tick(
+        "Validate on the rows left out, and not on those kept",
+        state.draft(f"left:{file_id}", False),
+    )
+    off = [
+        condition
+        for condition, count in failed.items()
+        if not fields.tick(
+            f"Apply training's condition {condition}, which leaves out {counted(count, 'row')}",
+            state.draft(f"keep:{file_id}:{condition}", True),
+        )
+    ]
+    return Selection(tuple(off), left_out)
 
 
 def _converted(study: Study, cells: Cells, mapping: FileMapping) -> tuple[Table, str]:

@@ -14,16 +14,13 @@ from riskcore.inputs.translation import Translation
 from riskcore.models.encoding import Category, Encoder
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.report.content import Text
-from riskcore.report.sections.patient import decision_in_words
-from riskcore.report.wording import paragraph
+from riskcore.report.sections.ledger import one_patient
 from riskcore.study.effects import by_influence
 from riskcore.study.whatif import Value, values_in_row
 from riskcore.text import number_text
 from riskcore.ui import actions, draw, fields, state
-from riskcore.ui.ledger import CORRECTION
 from riskcore.ui.state import Bound
-from riskcore.workspace.ledger import notes_from_json
-from riskcore.workspace.recording import record_one_patient
+from riskcore.workspace.forms import CORRECTION, record_one_patient
 from riskcore.workspace.standing import Standing
 
 _STRONGEST_IN_VIEW = 4
@@ -111,19 +108,22 @@ class PatientForm:
             "outcome is added on the Monitor page.",
             "small",
         )
-        patient = fields.text("Patient identifier", state.draft("record:who", ""), width=340)
+        with st.container(horizontal=True):
+            patient = fields.text("Patient identifier", state.draft("record:who", ""), width=260)
+            seen = fields.text(
+                "Date seen",
+                state.draft("record:seen", ""),
+                placeholder="Today, or 2024-01-31",
+                width=200,
+            )
         correct = fields.tick(CORRECTION, state.draft("record:correct", False))
-        study = self.opened.study
+        project, study = self.opened.project, self.opened.study
 
         def record() -> None:
-            entry = record_one_patient(self.opened.project, study, patient, self.checked(), correct)
-            state.clear("record:who", "record:correct")
-            decision = decision_in_words(
-                entry["decision"], entry["reason"], study.gate.plan.threshold
-            )
-            notes = paragraph(notes_from_json(entry["notes"]))
-            told = f"Recorded “{patient}” with a risk of {entry['risk']:.1%}. {decision} {notes}"
-            state.tell("record", Text(told, "note"))
+            result = record_one_patient(project, study, patient, self.checked(), correct, seen)
+            if result.added:
+                state.clear("record:who", "record:seen", "record:correct")
+            state.tell("record", one_patient(study, result))
 
         actions.button("Record in the ledger", record, "record")
 

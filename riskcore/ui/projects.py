@@ -123,5 +123,5 @@ def version_picker(project: Project, info: ProjectInfo) -> None:
             versions,
             Bound("version", current, project.use),
             words,
-            help="Every version is kept. Each has its own gate.",
+            help="Every version is kept. Those with the same fitted models share their patients and any pause.",
         )

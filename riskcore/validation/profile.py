@@ -42,6 +42,11 @@ class Profile:
         """The patient with every median, and every commonest level."""
         return {predictor.name: predictor.typical for predictor in self.encoding.predictors}
 
+    def describes(self, frame: pd.DataFrame) -> bool:
+        """Whether these patients are spread exactly as the profile's were."""
+        shares = [_shares(each, frame[each.name]) for each in self.encoding.predictors]
+        return bool(np.allclose(np.concatenate(shares), self.shares, rtol=0, atol=1e-9))
+
     def shifts(self, frame: pd.DataFrame) -> tuple[Shift, ...]:
         """How far each predictor has shifted in these patients, the largest shift first."""
         found = []

@@ -5,13 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.formats.modelfile import held_out_from_bytes, study_from_bytes
+from riskcore.formats.modelfile import held_out_from_bytes, patients_from_bytes, study_from_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
+from riskcore.formats.writing import fetch
 from riskcore.inputs.doubts import Doubt, find_doubts
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
-from riskcore.reading.files import load
 from riskcore.study.description import Description, describe_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
@@ -48,7 +48,7 @@ def _of_cohort(settings: Settings) -> str:
 
 @lru_cache(4)
 def _table(path: Path, settings: str) -> Table:
-    return settings_from_json(settings).table(load(path))
+    return settings_from_json(settings).table(fetch(path))
 
 
 @lru_cache(4)
@@ -76,14 +76,29 @@ def _description(path: Path, settings: str, learn_missing: bool) -> Description:
 
 @lru_cache(32)
 def study(path: Path) -> Study:
-    return study_from_bytes(load(path))
+    return study_from_bytes(fetch(path))
 
 
 @lru_cache(4)
 def patients(model: Path, data: Path, held_out: Path) -> tuple[Cohort, Risks]:
-    return held_out_patients(study(model), load(data), held_out_from_bytes(load(held_out)))
+    return held_out_patients(study(model), fetch(data), held_out_from_bytes(fetch(held_out)))
+
+
+@lru_cache(4)
+def recalibration(model: Path, stored: Path) -> tuple[Cohort, Risks]:
+    found = patients_from_bytes(fetch(stored))
+    return found.cohort(study(model)), found.held_out
 
 
 def forget() -> None:
-    for cached in (_table, _doubts, _outlines, _cohort, _description, study, patients):
+    for cached in (
+        _table,
+        _doubts,
+        _outlines,
+        _cohort,
+        _description,
+        study,
+        patients,
+        recalibration,
+    ):
         cached.cache_clear()

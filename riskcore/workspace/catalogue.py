@@ -7,7 +7,7 @@ from pathlib import Path
 
 from riskcore.errors import InputError
 from riskcore.formats.writing import now
-from riskcore.workspace.storage import transaction
+from riskcore.workspace.storage import CATALOGUE, transaction
 
 _VISIBLE = """
 SELECT * FROM projects WHERE (:user IS NULL OR owner = :user
@@ -30,7 +30,7 @@ class Catalogue:
     user: str | None  # None is whoever owns the folder, and so can read all of it anyway
 
     def open(self, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self.folder / "workspace.sqlite", write)
+        return transaction(self.folder / CATALOGUE, write)
 
     def visible(self, database: sqlite3.Connection) -> list[sqlite3.Row]:
         """Lists the user's projects, without those that are still being created."""

@@ -111,8 +111,7 @@ class Editor:
         info = project.info()
         title = MODELS[model].title
         study = with_chosen(project.study(version), model)
-        held_out = project.stored_held_out(version)
         with self._writing() as database:
-            project.insert_version(database, study, f"chose {title}", held_out)
+            project.insert_version(database, study, f"chose {title}", version)
             label = f"Chose {title} to decide after later training too"
             self._add(database, label, info.data, replace(info.settings, chosen=model))

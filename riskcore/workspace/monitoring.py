@@ -1,249 +1,110 @@
-"""A model's status, worked out from the ledger alone, so that it is the same after a restart."""
+"""What Monitor says of a version. It costs the same however long the ledger is."""
 
 import json
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from riskcore.cohort.cohort import Cohort
-from riskcore.errors import InputError
-from riskcore.formats.writing import now
-from riskcore.gate.watch import Status, assess
-from riskcore.inputs.schema import SAME_UNIT
-from riskcore.inputs.translation import Translation
-from riskcore.preparation.steps import Preparation
-from riskcore.reading.files import cells_of
-from riskcore.reading.options import ColumnOptions, ReadOptions
-from riskcore.reading.units import DAYS_IN
-from riskcore.stats.outcome import Outcome, outcome_of
-from riskcore.study.new_cohort import new_cohort
-from riskcore.study.settings import Settings
-from riskcore.study.staleness import FROM_THE_LEDGER
+from riskcore.gate.states import Change
 from riskcore.study.study import Study
-from riskcore.study.training import Upload
-from riskcore.text import counted, quoted
-from riskcore.validation.observed import Observed
 from riskcore.validation.profile import Shift
-from riskcore.workspace.ledger import Ledger, open_ledger
+from riskcore.workspace.judging import Status
+from riskcore.workspace.ledger import BRIEF, Ledger, open_ledger, standing
+from riskcore.workspace.life import looking, pause_in, status_in, stored_status
 from riskcore.workspace.project import Project
+from riskcore.workspace.scope import Scope
 
 SHIFT_WINDOW = 200  # patients
 _FEWEST_FOR_A_SHIFT = 50
+_DECISIONS = ("flag", "no_flag", "refer")
 
 
 @dataclass(frozen=True)
 class Monitoring:
-    """The status of one model version, and the counts of the patients recorded under it."""
+    """The status of one version, and the patients recorded under its family."""
 
     status: Status
-    recorded: int
-    counted: int  # whose outcome the gate has seen
-    doubtful: int  # who were referred for their inputs, and so never count
-    waiting: int  # who have an outcome, but whose horizon has not passed
-    events: int
+    changes: list[Change]
     decisions: dict[str, int]
+    doubtful: int  # who were referred for their inputs, and so never count
+    random_checks: int
     shifts: tuple[Shift, ...]  # in the latest patients
-    shift_over_time: dict[int, float]  # after so many patients, the largest index
+
+    @property
+    def recorded(self) -> int:
+        return sum(self.decisions.values())
+
+    @property
+    def without_outcome(self) -> int:
+        return self.recorded - self.doubtful - self.status.counted - self.status.waiting
+
+    @property
+    def pause(self) -> Change | None:
+        return pause_in(self.changes)
 
 
-def _settled(study: Study, records: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Lists the patients whose outcome counts, in the order in which it came to count."""
-    joined = records.assign(order=range(len(records))).merge(
-        outcomes, left_index=True, right_index=True, suffixes=("", "_known")
-    )
-    known, seen = (
-        pd.to_datetime(joined[name], utc=True, format="ISO8601") for name in ("at_known", "seen")
-    )
-    horizon = study.question.axis[0]
-    unit = study.question.time_unit
-    if horizon and len(joined):
-        # Deaths are known before survivals, so nobody counts until their horizon has passed. The
-        # calendar shows that, and so does a patient seen no earlier who was followed that long.
-        proofs = known.where(joined["time"] >= horizon).groupby(seen).min().bfill()[::-1].cummin()
-        passed = seen.map(proofs).astype(known.dtype)
-        if unit in DAYS_IN:
-            due = seen + pd.Timedelta(days=min(horizon * DAYS_IN[unit], 36_500))
-            passed = passed.where(passed < due, due)
-        known = known.where(known > passed, passed)
-    joined = joined.assign(counts_from=known)
-    return joined[known <= pd.Timestamp(now())].sort_values(["counts_from", "seen", "order"])
+def tally_of(records: pd.DataFrame) -> Counter[str]:
+    return Counter(records["decision"].tolist()) + Counter(records["reason"].tolist())
 
 
-def _reliable(records: pd.DataFrame) -> pd.DataFrame:
-    """Leaves out the patients with doubtful inputs, whose risks say nothing about the model."""
-    return records[records["reason"] != "check_input"]
+def _stored_tally(ledger: Ledger, scope: Scope) -> Counter[str] | None:
+    text = ledger.recall(f"tally:{scope.version.family}")
+    return None if text is None else Counter(json.loads(text))
 
 
-def outcome_in(study: Study, entries: pd.DataFrame) -> Outcome:
-    return outcome_of(
-        entries["event"].to_numpy(bool),
-        entries["time"].to_numpy(float) if study.question.time else None,
-    )
+def tally_in(ledger: Ledger, scope: Scope) -> Counter[str]:
+    """Counts the family's patients by decision and by reason."""
+    if (tally := _stored_tally(ledger, scope)) is None:
+        tally = tally_of(standing(ledger.entries("records", BRIEF, model=scope.family_keys)))
+        keep_tally(ledger, scope, tally)
+    return tally
 
 
-def _observed(study: Study, settled: pd.DataFrame) -> Observed:
-    return Observed(outcome_in(study, settled), study.question.axis[0])
-
-
-def _status(study: Study, settled: pd.DataFrame) -> Status:
-    return assess(study.gate.plan, _observed(study, settled), settled["risk"].to_numpy(float))
-
-
-def _own_records(study: Study, ledger: Ledger) -> pd.DataFrame:
-    records = ledger.standing("records")
-    return records[records["model"] == study.key]
-
-
-def status_in(study: Study, ledger: Ledger) -> Status:
-    return _status(
-        study, _settled(study, _reliable(_own_records(study, ledger)), ledger.standing("outcomes"))
-    )
-
-
-def is_paused(project: Project, study: Study) -> bool:
-    with open_ledger(project) as ledger:
-        return ledger.size()[1] > 0 and status_in(study, ledger).state == "paused"
+def keep_tally(ledger: Ledger, scope: Scope, tally: Counter[str]) -> None:
+    ledger.remember(f"tally:{scope.version.family}", json.dumps(tally))
 
 
 def monitor(project: Project, study: Study) -> Monitoring:
-    with open_ledger(project) as ledger:
-        records = _own_records(study, ledger)
-        outcomes = ledger.standing("outcomes")
-    settled = _settled(study, _reliable(records), outcomes)
-    profile = study.description.profile
-    ends = np.unique(
-        np.linspace(0, len(records), min(len(records) // SHIFT_WINDOW, 20) + 2).astype(int)
-    )
-    windows = {
-        int(end): profile.shifts(_inputs(records.iloc[max(end - SHIFT_WINDOW, 0) : end]))
-        for end in ends
-        if end >= _FEWEST_FOR_A_SHIFT
-    }
-    doubtful = records["reason"] == "check_input"
+    scope = Scope.of(project, study)
+
+    def stored(ledger: Ledger) -> Monitoring | None:
+        known = stored_status(ledger, scope) and _stored_tally(ledger, scope) is not None
+        return monitoring_in(ledger, scope) if known else None
+
+    return looking(project, stored, lambda ledger: monitoring_in(ledger, scope))
+
+
+def monitoring_in(ledger: Ledger, scope: Scope) -> Monitoring:
+    status = status_in(ledger, scope)
+    tally = tally_in(ledger, scope)
     return Monitoring(
-        status=_status(study, settled),
-        recorded=len(records),
-        counted=len(settled),
-        doubtful=int(doubtful.sum()),
-        waiting=int(records.index[~doubtful].isin(outcomes.index).sum()) - len(settled),
-        events=_observed(study, settled).events,
-        decisions={
-            name: int((records["decision"] == name).sum()) for name in ("flag", "no_flag", "refer")
-        },
-        shifts=windows.get(len(records), ()),
-        shift_over_time={end: shifts[0].index for end, shifts in windows.items()},
+        status,
+        ledger.changes(scope.version.family),
+        {name: tally[name] for name in _DECISIONS},
+        tally["check_input"],
+        tally["random_check"],
+        _shifts(scope, standing(ledger.latest(scope.family_keys, SHIFT_WINDOW))),
     )
 
 
-def _inputs(records: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame([json.loads(text) for text in records["inputs"]])
+def _shifts(scope: Scope, records: pd.DataFrame) -> tuple[Shift, ...]:
+    if len(records) < _FEWEST_FOR_A_SHIFT:
+        return ()
+    inputs = pd.DataFrame(scope.inputs(records), columns=scope.study.scorer.predictors)
+    return scope.study.description.profile.shifts(inputs)
 
 
-def inputs_for(project: Project, study: Study, records: pd.DataFrame) -> list[dict[str, Any]]:
-    """Gives what was recorded, under any version, in this version's names and labels."""
-    others = set(records["model"]) - {study.key}
-    translations = {}
-    for version in project.versions() if others else ():
-        if version.key in others:
-            with suppress(InputError):  # a damaged version's patients stay as recorded
-                translations[version.key] = Translation(project.study(version).schema, study.schema)
-    return [
-        translations[key].values(json.loads(text)) if key in translations else json.loads(text)
-        for key, text in zip(records["model"], records["inputs"], strict=True)
-    ]
-
-
-def _require_recorded(patients: list[dict[str, Any]], names: list[str]) -> None:
-    needed = set(names)
-    if not (lacking := [at for at, each in enumerate(patients) if not each.keys() >= needed]):
-        return
-    absent = [name for name in names if name not in patients[lacking[-1]]]
-    usable = len(patients) - lacking[-1] - 1
-    remedy = f"Use the latest {usable:,}." if usable else "Record patients with this version first."
-    raise InputError(
-        f"{counted(len(lacking), 'patient')} came into the ledger under a version that lacked, or "
-        f"merged values of, {quoted(absent[:8])}. {remedy}"
-    )
-
-
-def recent_patients(
-    project: Project, study: Study, count: int, with_doubtful: bool = False
-) -> pd.DataFrame:
-    """The latest patients whose outcome counts, under any version, in the training file's columns."""
+def shift_over_time(project: Project, study: Study) -> dict[int, float]:
+    """After so many patients, the largest shift in the latest of them. This reads the whole ledger."""
+    scope = Scope.of(project, study)
+    found = {}
     with open_ledger(project) as ledger:
-        records = ledger.standing("records")
-        settled = _settled(
-            study, records if with_doubtful else _reliable(records), ledger.standing("outcomes")
-        )
-    if settled.empty:
-        raise InputError("No recorded patient has an outcome that counts yet. Add outcomes first.")
-    settled = settled.sort_values(["seen", "order"]).tail(count)
-    question = study.question
-    names = study.description.profile.encoding.names
-    patients = inputs_for(project, study, settled)
-    _require_recorded(patients, names)
-    frame = pd.DataFrame(patients, columns=names)
-    frame[question.outcome] = np.where(
-        settled["event"], question.events[0], study.description.other_values[0]
-    )
-    return frame.assign(**{question.time: settled["time"].to_numpy()}) if question.time else frame
-
-
-def recent_cohort(project: Project, study: Study, count: int) -> Cohort:
-    return new_cohort(
-        study,
-        study.scorer.score(cells_of(recent_patients(project, study, count), converted=True)),
-        SAME_UNIT,
-    )
-
-
-def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Settings]:
-    """The file and settings for training anew on recent patients alone."""
-    frame = recent_patients(
-        project, study, count, with_doubtful=True
-    )  # a new level is to be learnt
-    asked = study.settings.question
-    question = replace(
-        asked,
-        events=asked.events[:1],
-        exclude=(),
-        patient=None,
-        site=None,
-        date=None,
-        score=None,
-        include=tuple(name for name in asked.include if name in frame),
-        subgroups=tuple(name for name in asked.subgroups if name in frame),
-    )
-    inputs = [study.schema[name] for name in frame.columns]
-    # The new model must read later files as this one does.
-    decimal = "," if any(input.decimal == "," for input in inputs) else "."
-    columns = {
-        each.name: ColumnOptions(
-            each.kind,
-            each.label,
-            each.unit,
-            each.missing,
-            each.blank_as,
-            None,
-            each.merge,
-            each.codes,
-        )
-        for each in inputs
-    }
-    settings = replace(
-        study.settings,
-        reading=ReadOptions("utf-8", ";", decimal, 1, columns=columns, rename=study.schema.aliases),
-        preparation=Preparation(),
-        question=question,
-        gate_target=None,
-    )
-    upload = Upload(
-        FROM_THE_LEDGER,
-        frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode(),
-        study.provenance.simulated,
-    )
-    settings.cohort(settings.table(upload.data))  # refuses too few events at once
-    return upload, settings
+        numbers = standing(ledger.entries("records", BRIEF, model=scope.family_keys))["rowid"]
+        ends = np.linspace(0, len(numbers), min(len(numbers) // SHIFT_WINDOW, 20) + 2).astype(int)
+        for end in np.unique(ends).tolist():
+            window = numbers.iloc[max(end - SHIFT_WINDOW, 0) : end].tolist()
+            if shifts := _shifts(scope, ledger.entries("records", rowid=window)):
+                found[end] = shifts[0].index
+    return found

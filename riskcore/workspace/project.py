@@ -3,31 +3,32 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
-from riskcore.formats.modelfile import held_out_from_bytes, held_out_to_bytes, study_to_bytes
+from riskcore.formats.modelfile import held_out_to_bytes, patients_to_bytes, study_to_bytes
 from riskcore.formats.settings import (
     mapping_from_json,
     mapping_to_json,
     settings_from_json,
 )
-from riskcore.formats.writing import now, store
+from riskcore.formats.writing import fetch, now, store
 from riskcore.inputs.doubts import Doubt
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
 from riskcore.inputs.translation import Translation
 from riskcore.models.protocol import Risks
-from riskcore.reading.files import load
 from riskcore.reading.words import tidy
 from riskcore.scoring.fingerprint import behave_alike
 from riskcore.study.description import Description
+from riskcore.study.lineage import Lineage, Relative, lineage_of
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut, Upload
+from riskcore.study.updating import Patients
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
 from riskcore.workspace.revisions import Revisions
@@ -38,6 +39,7 @@ UNION SELECT data FROM revisions WHERE project = :id
 UNION SELECT data FROM versions WHERE project = :id
 UNION SELECT model FROM versions WHERE project = :id
 UNION SELECT held_out FROM versions WHERE project = :id
+UNION SELECT recalibrated_on FROM versions WHERE project = :id
 UNION SELECT data FROM runs WHERE id = (SELECT max(id) FROM runs WHERE project = :id)
 """
 
@@ -81,7 +83,7 @@ class ProjectInfo:
 
 @dataclass(frozen=True)
 class Version:
-    """One stored study. `model`, `data` and `held_out` are digests, which name the project's files."""
+    """One stored study. `model` to `recalibrated_on` are digests, which name the project's files."""
 
     number: int
     key: str
@@ -90,6 +92,9 @@ class Version:
     model: str
     data: str | None
     held_out: str | None
+    recalibrated_on: str | None  # the patients of its latest recalibration
+    family: str
+    question: str
 
 
 @dataclass(frozen=True)
@@ -111,10 +116,13 @@ class Project:
         """Keeps a file. Call this while writing, so that nobody tidies it away before a row names it."""
         return store(self.catalogue.project_folder(self.id), content)
 
+    def needed_files(self, database: sqlite3.Connection) -> set[str]:
+        return {digest for (digest,) in database.execute(_IN_USE, {"id": self.id}) if digest}
+
     def tidy(self) -> None:
         """Removes replaced files, and any half-written one."""
         with self.open(write=True) as database:
-            used = {digest for (digest,) in database.execute(_IN_USE, {"id": self.id})}
+            used = self.needed_files(database)
             for path in self.catalogue.project_folder(self.id).iterdir():
                 if path.name not in used and not path.name.startswith("ledger"):
                     path.unlink()
@@ -162,7 +170,7 @@ class Project:
         with self.open() as database:
             query = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
             name, simulated = database.execute(query, (self.id, digest)).fetchone()
-        return Upload(name, load(self.path(digest)), bool(simulated))
+        return Upload(name, fetch(self.path(digest)), bool(simulated))
 
     def table(self, digest: str, settings: Settings) -> Table:
         return cache.table(self.path(digest), settings)
@@ -181,11 +189,11 @@ class Project:
 
     def versions(self) -> list[Version]:
         with self.open() as database:
-            query = (
-                "SELECT number, key, label, created, model, data, held_out FROM versions WHERE "
-                "project = ? ORDER BY 1"
-            )
-            return [Version(*row) for row in database.execute(query, (self.id,))]
+            return self._versions(database)
+
+    def _versions(self, database: sqlite3.Connection) -> list[Version]:
+        query = "SELECT * FROM versions WHERE project = ? ORDER BY number"
+        return [Version(*row[1:]) for row in database.execute(query, (self.id,))]
 
     def current(self) -> Version | None:
         number = self.info().current
@@ -200,8 +208,36 @@ class Project:
             return None
         return cache.patients(*map(self.path, (version.model, version.data, version.held_out)))
 
-    def stored_held_out(self, version: Version) -> HeldOut | None:
-        return held_out_from_bytes(load(self.path(version.held_out))) if version.held_out else None
+    def recalibration_patients(self, version: Version) -> tuple[Cohort, Risks] | None:
+        if version.recalibrated_on is None:
+            return None
+        return cache.recalibration(self.path(version.model), self.path(version.recalibrated_on))
+
+    def gate_patients(self, version: Version) -> tuple[Cohort, Risks] | None:
+        """The patients that a version's gate was planned on, with their held-out risks."""
+        if self.study(version).recalibration:
+            return self.recalibration_patients(version)
+        return self.held_out(version)
+
+    def has_gate_patients(self, version: Version) -> bool:
+        recalibrated = self.study(version).recalibration
+        return bool(version.recalibrated_on if recalibrated else version.held_out)
+
+    def learnt_from(self, version: Version) -> tuple[Cohort | None, Cohort | None]:
+        """A version's training patients and recalibration patients, where the project has them."""
+        training, recalibration = self.held_out(version), self.recalibration_patients(version)
+        return training[0] if training else None, recalibration[0] if recalibration else None
+
+    def version_of(self, study: Study) -> Version | None:
+        """Finds the version that behaves as a study does. The one in use comes first."""
+        with self.open() as database:
+            known = self.known_as(database, study)
+            versions = self._nearest_first(database)
+        return next((each for each in versions if known and each.key == known.key), None)
+
+    def _nearest_first(self, database: sqlite3.Connection) -> list[Version]:
+        current = self.catalogue.permit(database, self.id)["current"]
+        return sorted(self._versions(database), key=lambda v: (v.number != current, -v.number))
 
     def known_as(self, database: sqlite3.Connection, study: Study) -> Study | None:
         """Gives the study the key of a version that behaves as it does, so that the same ledger holds."""
@@ -234,32 +270,63 @@ class Project:
         ]
         return self.study(earlier[-1]) if earlier else None
 
-    def add_version(self, study: Study, label: str, held_out: HeldOut | None = None) -> None:
+    def add_version(
+        self,
+        study: Study,
+        label: str,
+        source: HeldOut | Version | None = None,
+        recalibrated_on: Patients | None = None,
+    ) -> None:
         with self.open(write=True) as database:
-            self.insert_version(database, study, label, held_out)
+            self.insert_version(database, study, label, source, recalibrated_on)
 
     def insert_version(
-        self, database: sqlite3.Connection, study: Study, label: str, held_out: HeldOut | None
+        self,
+        database: sqlite3.Connection,
+        study: Study,
+        label: str,
+        source: HeldOut | Version | None,
+        recalibrated_on: Patients | None = None,
+        in_use: bool = True,
     ) -> None:
-        """Stores a study as the version in use. `held_out` needs the study's file to be in the project."""
+        """Stores a study. Its patients come from training, or from the version that it was made from."""
         study = self.known_as(database, study) or study
-        data = held_out and study.provenance.data_digest
-        risks = held_out and self.store(held_out_to_bytes(held_out))
-        query = "SELECT coalesce(max(number), 0) + 1 FROM versions WHERE project = ?"
-        number = database.execute(query, (self.id,)).fetchone()[0]
-        values = (
-            self.id,
-            number,
+        data = risks = patients = None
+        if isinstance(source, Version):
+            data, risks, patients = source.data, source.held_out, source.recalibrated_on
+        elif source:
+            data, risks = study.provenance.data_digest, self.store(held_out_to_bytes(source))
+        if recalibrated_on:
+            patients = self.store(patients_to_bytes(recalibrated_on))
+        earlier = self._nearest_first(database)
+        version = Version(
+            max((each.number for each in earlier), default=0) + 1,
             study.key,
             label,
             now(),
             self.store(study_to_bytes(study, with_corrections=True)),
             data,
             risks,
+            patients,
+            *astuple(lineage_of(study, list(map(self._relative, earlier)))),
         )
-        database.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
-        self._put_in_use(database, number)
-        self.catalogue.record(database, self.id, f"made version {number}: {label}")
+        values = (self.id, *astuple(version))
+        database.execute(f"INSERT INTO versions VALUES ({', '.join('?' * len(values))})", values)
+        if in_use:
+            self._put_in_use(database, version.number)
+        self.catalogue.record(database, self.id, f"made version {version.number}: {label}")
+
+    def lineage(self, study: Study) -> Lineage:
+        """The lineage that a study would have as a version."""
+        with self.open() as database:
+            known = self.known_as(database, study) or study
+            return lineage_of(known, list(map(self._relative, self._nearest_first(database))))
+
+    def _relative(self, version: Version) -> Relative:
+        study = None
+        with suppress(InputError):
+            study = cache.study(self.catalogue.project_folder(self.id) / version.model)
+        return Relative(Lineage(version.family, version.question), version.key, version.data, study)
 
     def _put_in_use(self, database: sqlite3.Connection, number: int) -> None:
         """The mapping names the columns and levels of the version in use, so it goes along."""

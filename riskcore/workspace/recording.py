@@ -2,18 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from riskcore.cohort.question import is_event
-from riskcore.cohort.unusable import IDENTIFIER, is_identifier_name
-from riskcore.errors import InputError
-from riskcore.formats.v2 import upgrade
 from riskcore.formats.writing import now
 from riskcore.gate.safepredict import draw
+from riskcore.gate.states import Cause
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table, apply_schema, find_column
@@ -21,94 +19,24 @@ from riskcore.inputs.values import as_numbers
 from riskcore.notices import Notice, added_up
 from riskcore.preparation.steps import dates_of
 from riskcore.reading.cells import Cells, cell_text
-from riskcore.reading.files import cells_of
-from riskcore.reading.words import name_key, tidy
+from riskcore.scoring.scorer import Scores
 from riskcore.study.new_cohort import check_time_unit, outcome_notices, with_outcomes, with_roles
 from riskcore.study.study import Study
-from riskcore.study.whatif import Value
-from riskcore.text import counted, quoted
-from riskcore.workspace.ledger import open_ledger
-from riskcore.workspace.monitoring import inputs_for, outcome_in, status_in
+from riskcore.text import counted
+from riskcore.workspace.counting import outcome_in, shuffled
+from riskcore.workspace.importing import (
+    Imported,
+    Unrecorded,
+    as_recorded,
+    identifiers,
+    refuse,
+    refuse_conflicts,
+)
+from riskcore.workspace.ledger import BRIEF, Ledger, open_ledger, standing
+from riskcore.workspace.life import status_after, status_in
+from riskcore.workspace.monitoring import keep_tally, tally_in, tally_of
 from riskcore.workspace.project import Project
-
-_BY_FORM = "Identifier on the form"
-_NOTHING = "Nothing was imported."
-
-
-@dataclass(frozen=True)
-class Imported:
-    added: int
-    unchanged: int
-    entries: pd.DataFrame  # the standing entry of each patient in the file
-    notices: list[Notice]
-
-    def __str__(self) -> str:
-        return f"{self.added:,} added; {self.unchanged:,} were already in the ledger."
-
-
-def identifier_column(study: Study, table: Table, chosen: str | None = None) -> str:
-    if chosen:
-        return find_column(table, chosen)
-    trained = [name for name, why in study.description.left_out.items() if why == IDENTIFIER]
-    named = [
-        name
-        for name in table.sources
-        if is_identifier_name(name) and name not in study.schema.inputs
-    ]
-    for options in (filter(None, [study.question.patient]), trained, named):
-        keys = set(map(name_key, options))
-        if len(present := [name for name in table.sources if name_key(name) in keys]) == 1:
-            return present[0]
-    raise InputError(
-        "Say which column identifies the patients (--patient). The ledger needs it to match outcomes."
-    )
-
-
-def _identifiers(study: Study, table: Table, chosen: str | None) -> pd.Index:
-    """Reads the identifiers as they were written. Only a footer's row may lack one."""
-    name = identifier_column(study, table, chosen)
-    texts = table.texts(name)
-    if blank := int((texts.isna() & ~table.cells.in_footer).sum()):
-        raise InputError(
-            f"“{name}” is empty in {counted(blank, 'row')}. Give every patient an identifier. {_NOTHING}"
-        )
-    return pd.Index(texts, name="patient")
-
-
-def _as_recorded(entries: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
-    """Finds the patients whom format 1 recorded under a shortened identifier, and refuses conflicts."""
-    shortened = set(records.index[records["exact_id"] == 0])
-    entries = entries[entries.index.notna()].rename(
-        lambda given: (
-            old
-            if given not in records.index and (old := upgrade.identifier(given)) in shortened
-            else given
-        )
-    )
-    entries = entries[~entries.reset_index().duplicated().to_numpy()]
-    _refuse(
-        entries.index[entries.index.duplicated()],
-        "The file has conflicting rows",
-        "Keep one row each.",
-    )
-    return entries
-
-
-def _refuse(patients: pd.Index, problem: str, remedy: str) -> None:
-    if len(patients := patients.unique()):
-        listed = quoted(patients[:20]) + " and more" * (len(patients) > 20)
-        raise InputError(
-            f"{problem}, for {counted(len(patients), 'patient')}: {listed}. {remedy} {_NOTHING}"
-        )
-
-
-def _refuse_conflicts(patients: pd.Index, correct: bool) -> None:
-    if not correct:
-        _refuse(
-            patients,
-            "The file conflicts with the ledger",
-            "If it is right, load it as a correction (--correct).",
-        )
+from riskcore.workspace.scope import Scope
 
 
 def record_patients(
@@ -118,49 +46,131 @@ def record_patients(
     mapping: FileMapping = NO_MAPPING,
     identifier: str | None = None,
     correct: bool = False,
+    date: str | None = None,
+    assumed: tuple[str, ...] = (),
+    preview: bool = False,
 ) -> Imported:
-    """Scores patients and enters them in the ledger. Only here does the gate draw."""
-    with open_ledger(project, write=True) as ledger:
-        status = status_in(study, ledger)
-        scores = study.scorer.score(cells, mapping, status.state == "paused")
-        values = scores.values.astype(object).where(scores.values.notna(), None).to_dict("records")
-        entries = pd.DataFrame(
-            {
-                "inputs": [json.dumps(patient, sort_keys=True) for patient in values],
-                "seen": _dates_seen(study, scores.table),
-                "risk": scores.risks[study.chosen][:, 0],
-                "decision": scores.decision,
-                "reason": scores.reason,
-                "notes": [
-                    json.dumps(list(map(asdict, scores.notes.get(row, ()))))
-                    for row in range(len(cells))
-                ],
-            },
-            index=_identifiers(study, scores.table, identifier),
-        )
-        records = ledger.standing("records")
-        entries = _as_recorded(entries, records)
-        again = records[records.index.isin(entries.index)]
-        before = pd.Series(inputs_for(project, study, again), again.index, object).reindex(
-            entries.index
-        )
-        known = {
-            name: Levels(each.levels, each.codes)
-            for name, each in study.schema.inputs.items()
-            if each.levels
-        }
-        same = np.array(list(map(partial(_agree, known), before, entries["inputs"])), dtype=bool)
-        _refuse_conflicts(entries.index[before.notna().to_numpy() & ~same], correct)
-        new = entries[~same].assign(at=now(), model=study.key)
-        new["exact_id"] = records["exact_id"].reindex(new.index, fill_value=1)
-        draws = np.array([draw(study.settings.seed, study.key, patient) for patient in new.index])
-        checked = (new["reason"] == "") & (draws >= status.answer_probability)
-        new.loc[checked, ["decision", "reason"]] = ["refer", "random_check"]
-        ledger.append("records", new.reset_index())
-        standing = ledger.standing("records").loc[entries.index]
+    scope = Scope.of(project, study)
+    with open_ledger(project, write=True, keep=not preview) as ledger:
+        return enter_patients(ledger, scope, cells, mapping, identifier, correct, date, assumed)
+
+
+def record_outcomes(
+    project: Project,
+    study: Study,
+    cells: Cells,
+    mapping: FileMapping = NO_MAPPING,
+    identifier: str | None = None,
+    correct: bool = False,
+    preview: bool = False,
+) -> Imported:
+    scope = Scope.of(project, study)
+    with open_ledger(project, write=True, keep=not preview) as ledger:
+        return enter_outcomes(ledger, scope, cells, mapping, identifier, correct)
+
+
+def enter_patients(
+    ledger: Ledger,
+    scope: Scope,
+    cells: Cells,
+    mapping: FileMapping,
+    identifier: str | None,
+    correct: bool,
+    date: str | None = None,
+    assumed: tuple[str, ...] = (),
+) -> Imported:
+    """Scores patients and enters them. Only here does the gate draw.
+
+    The `assumed` predictors were not measured: their cells hold values that stand in for them.
+    """
+    study = scope.study
+    before = status = status_in(ledger, scope)
+    scores = study.scorer.score(cells, mapping, status.paused)
+    entries = _scored(study, scores, date, assumed).set_axis(
+        identifiers(study, scores.table, identifier)
+    )
+    entries, records = as_recorded(ledger, scope, entries)
+    old = standing(records)
+    known = entries.index.isin(old.index)
+    old_inputs = pd.Series(scope.inputs(old), old.index, object).reindex(entries.index)
+    old = old.reindex(entries.index)
+    levels = {
+        name: Levels(each.levels, each.codes)
+        for name, each in study.schema.inputs.items()
+        if each.levels
+    }
+    agree = np.array(list(map(partial(_agree, levels), old_inputs, entries["inputs"])), dtype=bool)
+    redated = known & (entries["seen"] != "") & (entries["seen"] != old["seen"])
+    refuse_conflicts(entries.index[known & ~agree], "the inputs", correct)
+    refuse_conflicts(entries.index[redated], "the date", correct)
+    other_risk = known & ~np.isclose(entries["risk"], old["risk"].astype(float), rtol=0, atol=1e-9)
+    write = ~agree | redated | (other_risk & correct)
+    new = entries.assign(
+        at=ledger.clock(),
+        model=study.key,
+        seen=entries["seen"].where(entries["seen"] != "", old["seen"].fillna(now()[:10])),
+        exact_id=old["exact_id"].fillna(1).astype(int),
+    )[write]
+    draws = np.array([draw(study.settings.seed, study.key, patient) for patient in new.index])
+    checked = (new["reason"] == "") & (draws >= status.answer_probability)
+    new.loc[checked, ["decision", "reason"]] = ["refer", "random_check"]
+    corrected = entries.index[write & known]
     if len(new):
-        project.record(f"recorded {counted(len(new), 'patient')}")
-    return Imported(len(new), int(same.sum()), standing, scores.referrals + scores.notices)
+        tally = tally_in(ledger, scope)
+        replaced = records[
+            records["patient"].isin(corrected) & records["model"].isin(scope.family_keys)
+        ]
+        keep_tally(ledger, scope, tally + tally_of(new) - tally_of(standing(replaced)))
+        ordered = new.assign(order=shuffled(new.index)).sort_values(["seen", "order"])
+        ledger.append("records", ordered.reset_index())
+        ledger.audit.append(_audited(len(new), len(corrected), "patient"))
+        if not tally or len(ledger.entries("outcomes", ["patient"], patient=corrected)):
+            gives_new_risks = (other_risk & ~agree & (entries["reason"] != "check_input")).any()
+            cause: Cause = "new_risks" if gives_new_risks else "correction"
+            status = status_after(ledger, scope, cause, before)
+    notices = scores.referrals + scores.notices
+    for code, rows in (
+        ("random_checks", checked),
+        ("seen_later", new["seen"].str[:10] > _tomorrow()),
+    ):
+        notices += [Notice(code, count=int(rows.sum()))] if rows.any() else []
+    stands = pd.concat([old.loc[~write, new.columns], new]).loc[entries.index]
+    states = (before.state, status.state)
+    return Imported(len(new), len(corrected), int((~write).sum()), stands, notices, states)
+
+
+def _tomorrow() -> str:
+    """Somewhere it is already the next day."""
+    return (pd.Timestamp(now()) + pd.Timedelta(days=1)).strftime("%Y-%m-%d")
+
+
+def _audited(added: int, corrected: int, what: str) -> str:
+    return f"recorded {counted(added, what)}" + f" ({counted(corrected, 'correction')})" * bool(
+        corrected
+    )
+
+
+def _scored(
+    study: Study, scores: Scores, date: str | None, assumed: tuple[str, ...]
+) -> pd.DataFrame:
+    values = scores.values.astype(object).where(scores.values.notna(), None).to_dict("records")
+    said = [Notice("assumed", count=len(assumed))] * bool(assumed)
+    return pd.DataFrame(
+        {
+            "inputs": [
+                json.dumps(each | dict.fromkeys(assumed), sort_keys=True) for each in values
+            ],
+            "assumed": [json.dumps({name: each[name] for name in assumed}) for each in values],
+            "seen": _dates_seen(study, scores.table, date),
+            "risk": scores.risks[study.chosen][:, 0],
+            "decision": scores.decision,
+            "reason": scores.reason,
+            "notes": [
+                json.dumps(list(map(asdict, (*scores.notes.get(row, ()), *said))))
+                for row in range(len(values))
+            ],
+        }
+    )
 
 
 def _agree(known: Mapping[str, Levels], old: object, inputs: str) -> bool:
@@ -179,99 +189,76 @@ def _agree(known: Mapping[str, Levels], old: object, inputs: str) -> bool:
     )
 
 
-def _dates_seen(study: Study, table: Table) -> list[str]:
-    """Takes each patient's date from the study's date column if the file has it, and else today's."""
-    today = now()[:10]
+def date_column(study: Study, table: Table) -> str | None:
+    """The column that dates the patients, if the file has the one that the study was dated by."""
     follow_up = study.settings.preparation.follow_up
     for name in filter(None, (study.question.date, follow_up.start if follow_up else None)):
         dated = with_roles(study, table, [name])
         if name in dated.frame and dated.inputs[name].kind != "number":
-            return dates_of(dated, name).dt.strftime("%Y-%m-%d").fillna(today).tolist()
-    return [today] * len(table.frame)
+            return name
+    return None
 
 
-def record_outcomes(
-    project: Project,
-    study: Study,
+def _dates_seen(study: Study, table: Table, chosen: str | None) -> list[str]:
+    """Gives "" for a patient whose date is not stated."""
+    if (name := find_column(table, chosen) if chosen else date_column(study, table)) is None:
+        return [""] * len(table.frame)
+    dates = dates_of(with_roles(study, table, [name]), name)
+    return dates.dt.strftime("%Y-%m-%d").fillna("").tolist()
+
+
+def enter_outcomes(
+    ledger: Ledger,
+    scope: Scope,
     cells: Cells,
-    mapping: FileMapping = NO_MAPPING,
-    identifier: str | None = None,
-    correct: bool = False,
+    mapping: FileMapping,
+    identifier: str | None,
+    correct: bool,
 ) -> Imported:
     """Enters outcomes, and passes over rows with none yet. Longer follow-up of a survivor is no conflict."""
+    study = scope.study
     question = study.question
     table = apply_schema(study.schema, cells, mapping)
-    patients = _identifiers(study, table, identifier)
+    patients = identifiers(study, table, identifier)
     table = with_outcomes(study, table, mapping.time_unit)
     time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))
     entries = pd.DataFrame({"event": is_event(table, question) * 1, "time": time}, index=patients)
     known = table.frame[question.outcome].notna().to_numpy()
-    _refuse(
+    refuse(
         patients[known & ~(time >= 0)], "The follow-up time is missing or negative", "Correct it."
     )
-    with open_ledger(project, write=True) as ledger:
-        records = ledger.standing("records")
-        entries = _as_recorded(entries[known], records)
-        unknown = entries.index.difference(records.index, sort=False)
-        _refuse(
-            unknown,
-            "The identifier is unknown",
-            "Record those patients first, or remove their rows.",
-        )
-        outcomes = ledger.standing("outcomes")
-        if not mapping.time_unit:
-            risk = records["risk"]
-            awaited = risk.drop(outcomes.index.difference(entries.index)).to_numpy()
-            check_time_unit(
-                study, outcome_in(study, entries), risk[entries.index].to_numpy(), awaited
-            )
-        before = outcomes.reindex(entries.index)
-        same = (before["event"] == entries["event"]) & (before["time"].fillna(0) == entries["time"])
-        extended = (before["event"] == 0) & (before["time"].astype(float) < entries["time"])
-        same |= (
-            (entries["event"] == 0)
-            & (before["time"].astype(float) > entries["time"])
-            & (not correct)
-        )
-        _refuse_conflicts(entries.index[before["event"].notna() & ~same & ~extended], correct)
-        new = entries[~same]
-        ledger.append(
-            "outcomes",
-            new.assign(at=now(), time=new["time"] if question.time else None).reset_index(),
-        )
+    entries, records = as_recorded(ledger, scope, entries[known])
+    unknown = entries.index.difference(pd.Index(records["patient"]), sort=False)
+    elsewhere = len(ledger.entries("records", ["patient"], patient=unknown))
+    refuse(
+        unknown,
+        "The identifier is unknown"
+        + " to the versions that predict this outcome" * bool(elsewhere),
+        "Record those patients first, or remove their rows.",
+        Unrecorded,
+    )
+    outcomes = standing(ledger.entries("outcomes", model=scope.question_keys))
+    if question.time and not mapping.time_unit:
+        risk = standing(ledger.entries("records", BRIEF, model=scope.question_keys))["risk"]
+        awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore").to_numpy()
+        check_time_unit(study, outcome_in(study, entries), risk[entries.index].to_numpy(), awaited)
+    old = outcomes[["event", "time"]].astype(float).reindex(entries.index)
+    same = (old["event"] == entries["event"]) & (old["time"].fillna(0) == entries["time"])
+    same |= (entries["event"] == 0) & (old["time"] > entries["time"]) & (not correct)
+    extended = (old["event"] == 0) & (old["time"] < entries["time"])
+    corrected = entries.index[old["event"].notna() & ~same & ~extended]
+    refuse_conflicts(corrected, "the outcome", correct)
+    new = entries[~same].sort_index()
+    before = status = status_in(ledger, scope)
     if len(new):
-        project.record(f"recorded {counted(len(new), 'outcome')}")
+        new = new.assign(at=ledger.clock(), model=study.key)
+        ledger.append("outcomes", (new if question.time else new.assign(time=None)).reset_index())
+        ledger.audit.append(_audited(len(new), len(corrected), "outcome"))
+        status = status_after(ledger, scope, "outcomes", before)
     notices = [] if known.all() else [Notice("no_outcome_yet", count=int((~known).sum()))]
     notices += [each for each in table.cells.notices if each.column in question.roles]
     notices += outcome_notices(study, table)
-    return Imported(len(new), int(same.sum()), entries, added_up(notices))
-
-
-def _one_row(patient: str, values: Mapping[str, object]) -> Cells:
-    if not tidy(patient):
-        raise InputError("Give the patient's identifier.")
-    return cells_of(pd.DataFrame([{_BY_FORM: patient, **values}]), converted=True)
-
-
-def record_one_patient(
-    project: Project, study: Study, patient: str, entered: Mapping[str, Value], correct: bool
-) -> pd.Series:
-    """Inputs that were not entered are recorded as the typical values that stood in for them."""
-    cells = _one_row(patient, {**study.description.profile.reference(), **entered})
-    return record_patients(project, study, cells, NO_MAPPING, _BY_FORM, correct).entries.iloc[0]
-
-
-def record_one_outcome(
-    project: Project,
-    study: Study,
-    patient: str,
-    value: str | None,
-    time: float | None,
-    correct: bool,
-) -> Imported:
-    if value is None:
-        raise InputError("Choose the outcome.")
-    values = {study.question.outcome: value} | (
-        {study.question.time: time} if study.question.time else {}
-    )
-    return record_outcomes(project, study, _one_row(patient, values), NO_MAPPING, _BY_FORM, correct)
+    others = ~standing(records)["model"].reindex(new.index).isin(scope.family_keys)
+    notices += [Notice("of_other_models", count=int(others.sum()))] if others.any() else []
+    states = (before.state, status.state)
+    return Imported(len(new), len(corrected), int(same.sum()), entries, added_up(notices), states)

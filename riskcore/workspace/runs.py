@@ -19,6 +19,7 @@ State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted
 
 AT_ONCE = max((os.cpu_count() or 1) // 2, 1)  # the other cores keep the pages quick
 MOST_WAITING = 8
+RETRAINED = "retrained on recent patients"
 _ACTIVE = "state IN ('queued', 'running')"
 _INTERRUPTED = (
     "Training was interrupted: riskcore or the computer stopped, or memory ran out. "
@@ -44,11 +45,17 @@ class Run:
         return self.state in ("queued", "running")
 
 
+def _birth(process: psutil.Process) -> float:
+    """Linux counts a process's start from the boot, whose date moves whenever the clock is set."""
+    boot = psutil.boot_time() if psutil.LINUX else 0
+    return process.create_time() - boot
+
+
 def _process(pid: int, born: float) -> psutil.Process | None:
     """Finds a living process. Its start time tells it from a later one with the same number."""
     with suppress(psutil.Error):
         process = psutil.Process(pid)
-        if abs(process.create_time() - born) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+        if abs(_birth(process) - born) < 0.005 and process.status() != psutil.STATUS_ZOMBIE:
             return process
     return None
 
@@ -115,7 +122,7 @@ class Runs:
                 settings_to_json(settings),
                 digest,
                 this.pid,
-                this.create_time(),
+                _birth(this),
             )
             run = database.execute(
                 "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, 'queued', 0, '', ?, ?)", values
@@ -125,7 +132,7 @@ class Runs:
         return run
 
     def hand_over(self, run: int, pid: int) -> None:
-        self._update(run, pid=pid, born=psutil.Process(pid).create_time())
+        self._update(run, pid=pid, born=_birth(psutil.Process(pid)))
 
     def take_turn(self, run: int) -> bool:
         with self.project.open(write=True) as database:
@@ -151,7 +158,10 @@ class Runs:
                 label = database.execute("SELECT label FROM runs WHERE id = ?", (run,)).fetchone()[
                     0
                 ]
-                self.project.insert_version(database, study, label, held_out)
+                # The user sees a retrained version beside the present one before it is put in use.
+                self.project.insert_version(
+                    database, study, label, held_out, in_use=label != RETRAINED
+                )
 
     def cancel(self) -> None:
         with self.project.open(write=True) as database:

@@ -9,8 +9,9 @@ from riskcore.inputs.schema import FileMapping
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import changes_since
 from riskcore.study.study import Study
+from riskcore.workspace.judging import Status
 from riskcore.workspace.ledger import open_ledger
-from riskcore.workspace.monitoring import is_paused
+from riskcore.workspace.life import status_of
 from riskcore.workspace.project import Project, ProjectInfo, Version
 from riskcore.workspace.runs import Runs
 
@@ -22,15 +23,15 @@ class Standing:
     version: Version
     study: Study
     changes: list[str]  # to the file and the settings, since this version was trained
-    is_paused: bool
-    ledger_problem: str  # why the ledger cannot be read, if so
+    status: Status | None  # None if the ledger cannot be read
+    ledger_problem: str
 
     @property
     def paused(self) -> bool:
         """For making decisions. None is made while nobody can tell whether the model is paused."""
-        if self.ledger_problem:
+        if self.status is None:
             raise InputError(self.ledger_problem)
-        return self.is_paused
+        return self.status.paused
 
 
 def standing(project: Project, info: ProjectInfo) -> Standing | None:
@@ -40,9 +41,9 @@ def standing(project: Project, info: ProjectInfo) -> Standing | None:
     study = project.study(version)
     changes = changes_since(study, info.data, info.settings)
     try:
-        return Standing(project, info, version, study, changes, is_paused(project, study), "")
+        return Standing(project, info, version, study, changes, status_of(project, study), "")
     except InputError as error:
-        return Standing(project, info, version, study, changes, False, str(error))
+        return Standing(project, info, version, study, changes, None, str(error))
 
 
 def next_settings(project: Project, info: ProjectInfo) -> Settings:
@@ -70,13 +71,23 @@ class Pulse:
     version: int | None
     training: bool
     mapping: FileMapping
-    ledger: tuple[int, ...]
-    day: str  # outcomes come to count as days pass
+    state: str  # "" while it cannot be told
+    entries: tuple[int, ...]  # of the ledger
+    day: str  # outcomes fall due as days pass
+
+    def bars_a_click_after(self, before: "Pulse") -> bool:
+        """A colleague's entries do not, unless they change the model's state."""
+        return replace(before, entries=self.entries, day=self.day) != self
 
 
 def pulse(project: Project, info: ProjectInfo) -> Pulse:
+    state = ""
     size: tuple[int, ...] = ()
-    with suppress(InputError), open_ledger(project) as ledger:
-        size = ledger.size()
+    with suppress(InputError):
+        if version := project.current():
+            found = status_of(project, project.study(version)).state
+            state = "answering" if found == "watch" else found
+            with open_ledger(project) as ledger:
+                size = ledger.size()
     training = Runs(project).is_training()
-    return Pulse(info.revision, info.current, training, info.mapping, size, now()[:10])
+    return Pulse(info.revision, info.current, training, info.mapping, state, size, now()[:10])

@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -9,17 +10,18 @@ from pathlib import Path
 from riskcore.formats.v2 import upgrade_workspace
 from riskcore.formats.v2 import workspace as stored
 from riskcore.formats.versions import FORMAT, upgrades_from
-from riskcore.formats.writing import explained, make_folder, replacing
+from riskcore.formats.writing import DamagedDatabase, explained, make_folder, replacing
 
-_CATALOGUE = "workspace.sqlite"
+CATALOGUE = "workspace.sqlite"
+LEDGER = "ledger.sqlite"
 _LAYOUTS = {
-    _CATALOGUE: (stored.CATALOGUE, {1: upgrade_workspace.catalogue}),
-    "ledger.sqlite": (stored.LEDGER, {1: upgrade_workspace.ledger}),
+    CATALOGUE: (stored.CATALOGUE, {1: upgrade_workspace.catalogue}),
+    LEDGER: (";".join(stored.LEDGER), {1: upgrade_workspace.ledger}),
 }
 
 
 @contextmanager
-def _connected(path: Path) -> Iterator[sqlite3.Connection]:
+def connected(path: Path) -> Iterator[sqlite3.Connection]:
     with explained(path):
         if not path.exists():
             path.touch(mode=0o600)
@@ -33,7 +35,7 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
     """Does all or nothing. A writer holds the lock from the start, so what it reads stays true."""
-    with _connected(path) as database:
+    with connected(path) as database:
         if not (found := _format(database)):
             database.executescript(
                 f"BEGIN IMMEDIATE; {_LAYOUTS[path.name][0]}; PRAGMA user_version = {FORMAT}; COMMIT"
@@ -41,8 +43,17 @@ def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]
         elif found != FORMAT:
             _upgrade(path, database)
         database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        _check_length(path, database)
         yield database
-        database.execute("COMMIT")
+        if database.in_transaction:
+            database.execute("COMMIT")
+
+
+def _check_length(path: Path, database: sqlite3.Connection) -> None:
+    """SQLite would read the missing end of its last page as zeros. Asking for the pages takes the lock."""
+    pages, size = (database.execute(f"PRAGMA page_{x}").fetchone()[0] for x in ("count", "size"))
+    if path.stat().st_size < pages * size:
+        raise DamagedDatabase(f"“{path}” was cut short. Put back a copy from a backup.")
 
 
 def _format(database: sqlite3.Connection) -> int:
@@ -52,9 +63,10 @@ def _format(database: sqlite3.Connection) -> int:
 def _upgrade(path: Path, database: sqlite3.Connection) -> None:
     """Runs every step in one transaction. A ledger is reached only through the upgraded catalogue."""
     database.execute("BEGIN IMMEDIATE")
+    _check_length(path, database)
     found = _format(database)  # another process may have got there first
     steps = upgrades_from(found, _LAYOUTS[path.name][1], f"“{path.parent}”")
-    if steps and path.name == _CATALOGUE:
+    if steps and path.name == CATALOGUE:
         _back_up(path.parent, path.parent / f"backup-format-{found}")
     for step in steps:
         step(database, path.parent)
@@ -62,28 +74,57 @@ def _upgrade(path: Path, database: sqlite3.Connection) -> None:
     database.execute("COMMIT")
 
 
+def copy_database(source: sqlite3.Connection, target: Path) -> None:
+    """Copies a database as it is at one moment. The copy gets its name once whole."""
+    partial = target.with_suffix(".part")
+    with explained(target):
+        partial.unlink(missing_ok=True)
+        try:
+            with connected(partial) as copy:
+                source.backup(copy)
+            target.with_name(f"{target.name}-journal").unlink(missing_ok=True)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def assembling(folder: Path) -> Iterator[Path]:
+    """A new workspace folder, which gets its name once whole."""
+    with explained(folder):
+        prefix = f"{folder.name}-unfinished-"
+        partial = Path(tempfile.mkdtemp(prefix=prefix, dir=folder.parent))
+        try:
+            make_folder(partial / "projects")
+            yield partial
+            with suppress(FileNotFoundError):
+                folder.rmdir()
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+
 def _back_up(folder: Path, backup: Path) -> None:
-    """Copies the workspace into one that the earlier release can open. It gets its name once whole."""
-    partial = backup.with_suffix(".part")
-    shutil.rmtree(partial, ignore_errors=True)
-    make_folder(partial)
-    make_folder(partial / "projects")
-    for path in (folder / _CATALOGUE, *folder.glob("projects/*/*")):
-        copy = partial / path.relative_to(folder)
-        make_folder(copy.parent)
-        if path.name in _LAYOUTS:
-            with _connected(path) as source, _connected(copy) as target:
-                source.backup(target)
-        elif not path.name.startswith("ledger"):  # a journal is part of its database
-            with path.open("rb") as original, replacing(copy) as file:
-                shutil.copyfileobj(original, file)
-    shutil.rmtree(backup, ignore_errors=True)
-    partial.rename(backup)
+    """Copies the workspace into one that the earlier release can open."""
+    for earlier in folder.glob(f"{backup.name}*"):  # of an upgrade that was cut off
+        shutil.rmtree(earlier, ignore_errors=True)
+    with assembling(backup) as partial:
+        for path in (folder / CATALOGUE, *folder.glob("projects/*/*")):
+            copy = partial / path.relative_to(folder)
+            make_folder(copy.parent)
+            if path.name in _LAYOUTS:
+                # One damaged ledger must not lock the other projects, so it is copied as it is.
+                with suppress(DamagedDatabase), connected(path) as source:
+                    _check_length(path, source)
+                    copy_database(source, copy)
+            if not (copy.exists() or path.name.endswith("-journal")):
+                with path.open("rb") as original, replacing(copy) as file:
+                    shutil.copyfileobj(original, file)
 
 
 def remove_from_backups(folder: Path, project: str) -> None:
     for backup in folder.glob("backup-format-*"):
         with explained(backup), suppress(FileNotFoundError):
             shutil.rmtree(backup / "projects" / project)
-        with _connected(backup / _CATALOGUE) as database:
+        with connected(backup / CATALOGUE) as database:
             database.execute("DELETE FROM projects WHERE id = ?", (project,))

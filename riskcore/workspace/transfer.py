@@ -3,8 +3,6 @@
 import json
 from dataclasses import asdict, astuple
 
-import pandas as pd
-
 from riskcore.formats.export import export_from_bytes, export_to_bytes
 from riskcore.formats.settings import (
     mapping_to_json,
@@ -12,7 +10,7 @@ from riskcore.formats.settings import (
     settings_to_json,
     settings_to_record,
 )
-from riskcore.reading.files import load
+from riskcore.formats.writing import fetch
 from riskcore.workspace.ledger import COLUMNS, open_ledger
 from riskcore.workspace.project import Project, Version
 from riskcore.workspace.workspace import Workspace
@@ -39,7 +37,7 @@ def export_project(project: Project) -> bytes:
         "uploads": exported_uploads(project),
         "versions": list(map(asdict, project.versions())),
     }
-    return export_to_bytes(listing | entries, lambda digest: load(project.path(digest)))
+    return export_to_bytes(listing | entries, lambda digest: fetch(project.path(digest)))
 
 
 def import_project(workspace: Workspace, data: bytes) -> Project:
@@ -64,12 +62,11 @@ def import_project(workspace: Workspace, data: bytes) -> Project:
             database.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", uploads)
             versions = [(project.id, *astuple(Version(**each))) for each in listing["versions"]]
             database.executemany(
-                "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", versions
+                "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", versions
             )
             project.catalogue.record(database, project.id, "imported the project")
         with open_ledger(project, write=True) as ledger:
-            ledger.append("records", pd.DataFrame(listing["records"], columns=COLUMNS["records"]))
-            ledger.append(
-                "outcomes", pd.DataFrame(listing["outcomes"], columns=COLUMNS["outcomes"])
-            )
+            ledger.append_rows("records", listing["records"])
+            ledger.append_rows("outcomes", listing["outcomes"])
+            ledger.append_rows("changes", listing["changes"])
     return project

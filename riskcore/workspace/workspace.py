@@ -3,6 +3,7 @@
 import secrets
 import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
@@ -91,6 +92,16 @@ class Workspace:
             with suppress(InputError), catalogue.open(write=True) as database:
                 _doom(database, identifier)
             raise
+
+    def check_writable(self, name: str) -> None:
+        """Refuses now what `keep_trained` would refuse only after the work."""
+        found = self.named(name)
+        folder = self.catalogue.project_folder(found.id if found else "")
+        for each in (self.catalogue.folder, folder):
+            with explained(each):
+                tempfile.TemporaryFile(dir=each).close()
+        with self.catalogue.open(write=True) as database:
+            database.execute("DELETE FROM doomed WHERE 0")
 
     def keep_trained(self, name: str, upload: Upload, study: Study, held_out: HeldOut) -> None:
         """Stores a study as a new version of the project of that name, which is made if there is none."""

@@ -18,7 +18,7 @@ from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.report.files import report_file
 from riskcore.report.wording import paragraph
 from riskcore.study.settings import Settings
-from riskcore.workspace.monitoring import recent_patients, retraining
+from riskcore.workspace.recent import recent_cohort, retraining
 from riskcore.workspace.recording import record_outcomes, record_patients
 from tests.editing.desk import ASKED, Desk, ward
 from tests.simulate import as_csv
@@ -114,7 +114,8 @@ def test_the_ledger_follows_new_names_and_labels(desk, first, then, expected):
     desk.apply(columns.rename(desk.table, "Mark", "Sign"))
     study = desk.train()
     upload, settings = retraining(desk.project, study, 1000)
-    frame = settings.table(upload.data).frame
+    frame = settings.table(upload.data).frame.set_index(study.identifier)
+    frame = frame.loc[ward()[study.identifier].astype(str)]
     assert frame["sex"].tolist() == [expected[code - 1] for code in ward()["sex"]]
     assert (
         frame[["Heat", "Sign"]].to_numpy().tolist() == ward()[["temp", "flag"]].to_numpy().tolist()
@@ -131,9 +132,10 @@ def test_the_ledger_does_not_pass_off_an_unrecorded_predictor_as_missing(desk):
     record_patients(desk.project, study, cells_of(ward()[180:]))
     record_outcomes(desk.project, study, cells_of(ward()))
     with pytest.raises(InputError, match=r"180 patients .* lacked.* “flag”. Use the latest 120"):
-        recent_patients(desk.project, study, 1000)
-    assert (
-        recent_patients(desk.project, study, 120)["flag"].tolist() == ward()["flag"][180:].tolist()
+        recent_cohort(desk.project, study, 1000)
+    recent = recent_cohort(desk.project, study, 120).table.frame
+    assert dict(recent[[study.identifier, "flag"]].to_numpy().tolist()) == dict(
+        ward()[180:].astype({study.identifier: str})[[study.identifier, "flag"]].to_numpy().tolist()
     )
 
 

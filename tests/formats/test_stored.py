@@ -27,7 +27,8 @@ from riskcore.report.hiding import Hiding
 from riskcore.report.spreadsheets import held_out_risks, results_frame
 from riskcore.study.training import train, with_chosen
 from riskcore.workspace.ledger import history
-from riskcore.workspace.monitoring import is_paused, monitor
+from riskcore.workspace.life import is_paused
+from riskcore.workspace.monitoring import monitor
 from riskcore.workspace.recording import record_outcomes, record_patients
 from riskcore.workspace.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
@@ -113,7 +114,7 @@ def assert_whole(project, name, key):
     assert (project.current(), study.key) == (first, key)
     assert_predicts_as_it_did(study, f"format-1-{name}")
     assert_predicts_as_it_did(project.study(recalibrated), f"format-1-{name}-recalibrated")
-    assert (monitor(project, study).counted, monitor(project, study).status.state) == (
+    assert (monitor(project, study).status.counted, monitor(project, study).status.state) == (
         120,
         "paused",
     )
@@ -141,7 +142,7 @@ def test_the_small_workspace_and_export_open_whole(tmp_path):
         study = project.study(project.current())
         assert_predicts_as_it_did(study, "format-1-yes-no")
         assert len(project.held_out(project.current())[0]) == 800
-        assert (monitor(project, study).counted, monitor(project, study).status.state) == (
+        assert (monitor(project, study).status.counted, monitor(project, study).status.state) == (
             60,
             "paused",
         )

@@ -6,7 +6,7 @@ from riskcore.gate.clinic import decision_loss, plan_gate
 from riskcore.gate.replay import replay, run_stream
 from riskcore.gate.safepredict import SafePredict
 from riskcore.gate.stress import more_events, scrambled, stress_test
-from riskcore.gate.watch import assess
+from riskcore.gate.watch import Stream, watch
 from riskcore.stats.outcome import YesNo, parse_outcome
 from riskcore.validation.observed import Observed
 from tests.simulate import censored_cohort
@@ -19,6 +19,10 @@ def clinic(patients, seed, odds=1.0):
     return Observed(YesNo(random.random(patients) < expit(score + np.log(odds))), None), expit(
         score
     )
+
+
+def in_turn(observed, risk):
+    return Stream.in_turn(risk, observed.status)
 
 
 PLAN = plan_gate(*clinic(50_000, 0), 0.05)
@@ -65,9 +69,9 @@ def test_a_drift_pauses_it_and_it_recovers():
 
 
 def test_the_status_goes_from_answering_through_watch_to_paused():
-    assert assess(PLAN, *clinic(1000, 2)).state == "answering"
-    assert assess(PLAN, *clinic(3000, 2, odds=0.1)).state == "watch"
-    assert assess(PLAN, *clinic(1000, 2, odds=6)).state == "paused"
+    assert watch(PLAN, in_turn(*clinic(1000, 2))).state == "answering"
+    assert watch(PLAN, in_turn(*clinic(3000, 2, odds=0.1))).state == "watch"
+    assert watch(PLAN, in_turn(*clinic(1000, 2, odds=6))).state == "paused"
 
 
 def test_censoring_does_not_pause_a_sound_model():

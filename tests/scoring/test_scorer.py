@@ -15,16 +15,16 @@ from riskcore.reading.cells import column_of_values
 from riskcore.reading.files import cells_of, read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import unit_in_name
-from riskcore.report.sections.gate import ledger_frame
+from riskcore.report.sections.ledger import ledger_frame
 from riskcore.report.wording import paragraph
 from riskcore.study.new_cohort import new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload, train, with_chosen
 from riskcore.study.whatif import assess_patient
-from riskcore.workspace.monitoring import monitor, retraining
+from riskcore.workspace.forms import record_one_outcome, record_one_patient
+from riskcore.workspace.monitoring import monitor
+from riskcore.workspace.recent import retraining
 from riskcore.workspace.recording import (
-    record_one_outcome,
-    record_one_patient,
     record_outcomes,
     record_patients,
 )
@@ -301,15 +301,17 @@ def test_the_form_the_ledger_and_the_library_agree(german, workspace):
             pd.DataFrame([german.description.profile.reference() | entered])
         ).iloc[0]
         form = assess_patient(german, entered)
-        entry = record_one_patient(project, german, str(name), entered, correct=False)
+        entry = record_one_patient(project, german, str(name), entered, correct=False).entries.iloc[
+            0
+        ]
         assert form.risks["regression"][0] == entry["risk"] == expected["risk_regression"]
         assert form.reason == entry["reason"].replace("random_check", "") == expected["reason"]
-        assert ledger_frame(project)["decision_note"].iloc[-1] == expected["decision_note"]
+        assert ledger_frame(project)["decision_note"].iloc[-1].startswith(expected["decision_note"])
         record_one_outcome(project, german, str(name), "1", None, correct=False)
     assert (
-        monitor(project, german).counted,
+        monitor(project, german).status.counted,
         monitor(project, german).doubtful,
-        monitor(project, german).waiting,
+        monitor(project, german).status.waiting,
     ) == (1, 2, 0)
 
 

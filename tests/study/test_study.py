@@ -20,6 +20,7 @@ from riskcore.study.effects import leaf_effects
 from riskcore.study.new_cohort import new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.training import train, with_chosen
+from riskcore.study.updating import recalibrate
 from riskcore.study.whatif import assess_patient, sweep
 from tests.simulate import logistic_cohort, trained
 
@@ -164,9 +165,9 @@ def test_recalibration_fits_the_new_patients_and_keeps_the_old_study(either, slo
         before.performances[0].models["tops"].oe_ratio.low > 1.1
         and before.shifts[0].column == "Age"
     )
-    new = external.recalibrate(
-        external.recalibrate(either.study, cohort, "first", False), cohort, "other", slope
-    )
+    new = recalibrate(
+        recalibrate(either.study, cohort, "first", False).study, cohort, "other", slope
+    ).study
     scored = (
         external.validate(new, new.scorer.score(cells_of(frame)), cohort, "other")
         .performances[0]

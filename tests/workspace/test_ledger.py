@@ -5,47 +5,13 @@ import numpy as np
 import pytest
 
 from riskcore import InputError
-from riskcore.cohort.examples import heart_failure, intensive_care
-from riskcore.reading.files import cells_of
-from riskcore.study.external import recalibrate
 from riskcore.study.training import train
-from riskcore.workspace import monitoring
+from riskcore.study.updating import recalibrate
+from riskcore.workspace.forms import record_one_outcome, record_one_patient
 from riskcore.workspace.ledger import history, open_ledger
-from riskcore.workspace.monitoring import is_paused, monitor, recent_cohort, retraining
-from riskcore.workspace.recording import (
-    record_one_outcome,
-    record_one_patient,
-    record_outcomes,
-    record_patients,
-)
+from riskcore.workspace.recent import recent_cohort, retraining
 from tests.simulate import as_loaded
-
-NEW = intensive_care(600, seed=5)
-WORSE = NEW.assign(
-    **{"Died in hospital": np.where(np.arange(600) % 2, "Yes", NEW["Died in hospital"])}
-)
-
-
-class Clinic:
-    def __init__(self, trained, workspace):
-        self.trained = trained
-        self.study = trained.study
-        self.project = trained.project(workspace)
-
-    def patients(self, frame, **options):
-        return record_patients(self.project, self.study, cells_of(frame), **options)
-
-    def outcomes(self, frame, **options):
-        return record_outcomes(self.project, self.study, cells_of(frame), **options)
-
-    @property
-    def state(self):
-        return monitor(self.project, self.study)
-
-
-@pytest.fixture
-def clinic(icu, workspace):
-    return Clinic(icu, workspace)
+from tests.workspace.clinic import NEW, WORSE
 
 
 def test_loading_a_file_twice_changes_nothing(clinic):
@@ -60,7 +26,7 @@ def test_loading_a_file_twice_changes_nothing(clinic):
         clinic.study.predict(NEW)[f"risk_{clinic.study.chosen}"]
     )
     assert 0.02 < (first[0].entries["reason"] == "random_check").mean() < 0.08
-    assert clinic.state.status.state == "answering"
+    assert clinic.status.state == "answering"
 
 
 def test_unknown_and_conflicting_identifiers_are_listed_and_nothing_is_imported(clinic):
@@ -83,7 +49,7 @@ def test_a_correction_is_a_new_entry(clinic):
     record_one_outcome(clinic.project, clinic.study, "007", "Yes", None, correct=False)
     record_one_outcome(clinic.project, clinic.study, "007", "No", None, correct=True)
     assert history(clinic.project)["patient"].tolist() == ["007"] * 3
-    assert (clinic.state.counted, clinic.state.events) == (1, 0)
+    assert (clinic.status.counted, clinic.status.events) == (1, 0)
     with (
         pytest.raises(sqlite3.IntegrityError, match="append-only"),
         open_ledger(clinic.project, write=True) as ledger,
@@ -94,25 +60,27 @@ def test_a_correction_is_a_new_entry(clinic):
 def test_bad_outcomes_pause_one_version_and_an_update_starts_afresh(clinic):
     clinic.patients(WORSE[:500])
     clinic.outcomes(WORSE[:500])
-    assert is_paused(clinic.project, clinic.study) and clinic.state.status.oe_ratio[-1] > 3
+    assert clinic.status.paused and clinic.status.oe_ratios[-1] > 3
     assert set(clinic.patients(WORSE[500:]).entries["reason"]) == {"model_paused"}
     recalibrated = recalibrate(
         clinic.study, recent_cohort(clinic.project, clinic.study, 400), "the ledger", slope=False
-    )
-    assert not is_paused(clinic.project, recalibrated)
+    ).study
+    trained = clinic.study
+    clinic.project.add_version(recalibrated, "recalibrated")
+    assert not clinic.status.paused and clinic.monitoring.recorded == 0
     assert as_loaded(recalibrated).predict(NEW)["risk_tops"].mean() == pytest.approx(0.56, abs=0.04)
     upload, settings = retraining(clinic.project, clinic.study, 300)
     retrained, _ = train(upload, replace(settings, repeats=1, folds=2))
     assert (retrained.description.patients, retrained.required_columns) == (
         300,
-        clinic.study.required_columns,
+        trained.required_columns,
     )
 
 
 def test_outcomes_count_in_the_order_in_which_they_became_known(clinic):
     clinic.patients(NEW)
     clinic.outcomes(WORSE[500:])
-    assert clinic.state.status.state == "paused"
+    assert clinic.status.state == "paused"
     clinic.outcomes(
         NEW[:500].assign(
             **{
@@ -122,24 +90,4 @@ def test_outcomes_count_in_the_order_in_which_they_became_known(clinic):
             }
         )
     )
-    assert clinic.state.status.state != "paused"
-
-
-def test_early_deaths_wait_for_their_horizon(heart, workspace, monkeypatch):
-    clinic = Clinic(heart, workspace)
-    frame = heart_failure(500, seed=7)
-    deaths = frame[(frame["Status"] == "Died") & (frame["Days followed"] < 365)]
-    clinic.patients(frame)
-    clinic.outcomes(deaths)
-    assert (clinic.state.counted, clinic.state.waiting, clinic.state.status.state) == (
-        0,
-        len(deaths),
-        "answering",
-    )
-    with monkeypatch.context() as later:
-        later.setattr(monitoring, "now", lambda: "2200-01-01T00:00:00+00:00")
-        assert clinic.state.counted == len(deaths)
-    clinic.outcomes(frame)
-    assert (clinic.state.counted, clinic.state.status.state) == (500, "answering")
-    survivor = frame[frame["Status"] == "Alive"][:1]
-    assert clinic.outcomes(survivor.assign(**{"Days followed": 2000})).added == 1
+    assert clinic.status.state != "paused"

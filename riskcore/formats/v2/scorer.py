@@ -149,3 +149,4 @@ class GatePlan(Record):
     approved: bool
     cuts: list[Cut]
     chosen_target: float | None
+    patients_to_approve: int | None

@@ -237,6 +237,18 @@ class External(Record):
     before_recalibration: bool
 
 
+class Answering(Record):
+    approved: bool
+    referred: float
+
+
+class Update(Record):
+    rates: list[float]
+    before: Performance
+    after: Performance
+    answering_before: dict[str, Answering]
+
+
 class Study(Record):
     key: str
     settings: Settings
@@ -245,6 +257,7 @@ class Study(Record):
     models: Models
     recalibration: dict[str, list[Recalibration]]
     recalibrated_on: Notice | None
+    update: Update | None
     gates: dict[str, Gate]
     description: Description
     validation: Validation

@@ -84,6 +84,9 @@ def study(old: Json, arrays: list[Any]) -> Json:
     for step in (step for steps in new["recalibration"].values() for step in steps):
         step["link"] = "cloglog" if step.pop("timed") else "logit"
     new["recalibrated_on"] = _worded(old["recalibrated_on"]) if old["recalibrated_on"] else None
+    new["update"] = None
+    for gate in new["gates"].values():
+        gate["plan"]["patients_to_approve"] = None
     new["summaries"]["conflicts"] = [
         None if n is None else arrays[n] for n in old["summaries"]["conflicts"]
     ]

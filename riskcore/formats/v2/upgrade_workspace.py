@@ -2,9 +2,9 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, astuple, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ import numpy as np
 from riskcore.cohort.cohort import select_patients
 from riskcore.formats.modelfile import held_out_to_bytes, read_array, study_from_bytes
 from riskcore.formats.v2 import upgrade
-from riskcore.formats.v2.workspace import REVISIONS
+from riskcore.formats.v2.workspace import ENTRIES, LEDGER, LEDGERS, REVISIONS, checksum
 from riskcore.formats.writing import now, store
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
 from riskcore.reading.files import load
+from riskcore.study.lineage import Lineage, Relative, lineage_of
 from riskcore.study.training import HeldOut, training_table
 
 _UNPLACED = "the held-out risks of version {} no longer match the file, and are only in the backup"
@@ -26,12 +27,42 @@ _UNPLACED = "the held-out risks of version {} no longer match the file, and are 
 def ledger(database: sqlite3.Connection, folder: Path) -> None:
     database.execute("ALTER TABLE records ADD COLUMN notes TEXT NOT NULL DEFAULT '[]'")
     database.execute("ALTER TABLE records ADD COLUMN exact_id INTEGER NOT NULL DEFAULT 0")
+    database.execute("ALTER TABLE records ADD COLUMN assumed TEXT NOT NULL DEFAULT '{}'")
+    database.execute("ALTER TABLE outcomes ADD COLUMN model TEXT NOT NULL DEFAULT ''")
+    database.execute("DROP TRIGGER IF EXISTS no_update_outcomes")
+    database.execute("CREATE INDEX records_by_patient ON records (patient)")
+    # An outcome answers the question of the version that its patient was last recorded under.
+    database.execute(
+        "UPDATE outcomes SET model = coalesce((SELECT model FROM records "
+        "WHERE records.patient = outcomes.patient ORDER BY rowid DESC), '')"
+    )
+    for statement in LEDGER:
+        database.execute(statement)
+    seal = (folder.name, checksum(database, dict.fromkeys(ENTRIES, 0)))
+    database.execute("INSERT INTO seal VALUES (?, ?)", seal)
 
 
 def catalogue(database: sqlite3.Connection, folder: Path) -> None:
-    """Adds the mapping and the history, and gives held-out risks their lines. Files are only ever added."""
+    """Adds the new tables and lineages, and gives held-out risks their lines. Files are only ever added."""
     database.execute("ALTER TABLE projects ADD COLUMN mapping TEXT NOT NULL DEFAULT '{}'")
     database.execute(REVISIONS)
+    database.execute(LEDGERS)
+    database.execute("ALTER TABLE versions ADD COLUMN recalibrated_on TEXT")
+    for column in ("family", "question"):
+        database.execute(f"ALTER TABLE versions ADD COLUMN {column} TEXT NOT NULL DEFAULT ''")
+    for (project,) in database.execute("SELECT id FROM projects").fetchall():
+        # Format 1 did not count a ledger's entries, but the audit trail shows that it had some.
+        database.execute(
+            "INSERT INTO ledgers SELECT project, 1, '', '' FROM audit "
+            "WHERE project = ? AND action LIKE 'recorded %' LIMIT 1",
+            (project,),
+        )
+        query = "SELECT * FROM versions WHERE project = ? ORDER BY number"
+        versions = database.execute(query, (project,)).fetchall()
+        lineages = _lineages(versions, partial(_read, folder / "projects" / project))
+        for version, lineage in zip(versions, lineages, strict=True):
+            query = "UPDATE versions SET family = ?, question = ? WHERE project = ? AND number = ?"
+            database.execute(query, (*astuple(lineage), project, version["number"]))
     placed: dict[tuple[str, str], str | None] = {}
     for version in database.execute("SELECT * FROM versions WHERE held_out IS NOT NULL").fetchall():
         project = version["project"]
@@ -61,13 +92,31 @@ def export(old: dict[str, Any], files: dict[str, bytes]) -> dict[str, Any]:
                 files[version["held_out"]] = content
             except _Unplaced:
                 version["held_out"] = None
-    records = [[*record, "[]", 0] for record in old["records"]]
+    lineages = _lineages(old["versions"], files.__getitem__)
+    for version, lineage in zip(old["versions"], lineages, strict=True):
+        version |= asdict(lineage) | {"recalibrated_on": None}
+    records = [[*record, "[]", 0, "{}"] for record in old["records"]]
+    models = {record[0]: record[3] for record in records}
     return old | {
         "format": 2,
         "settings": upgrade.settings(old["settings"]),
         "mapping": {},
         "records": records,
+        "outcomes": [[*outcome, models.get(outcome[0], "")] for outcome in old["outcomes"]],
+        "changes": [],
     }
+
+
+def _lineages(versions: Iterable[Any], read: Callable[[str], bytes]) -> list[Lineage]:
+    earlier: list[Relative] = []
+    for version in versions:
+        study = None
+        with suppress(ValueError):
+            study = study_from_bytes(read(version["model"]))
+        unread = Lineage(version["key"], earlier[0].lineage.question if earlier else version["key"])
+        lineage = lineage_of(study, earlier) if study else unread
+        earlier.insert(0, Relative(lineage, version["key"], version["data"], study))
+    return [each.lineage for each in reversed(earlier)]
 
 
 def _read(folder: Path, name: str) -> bytes:

@@ -1,5 +1,9 @@
 """The workspace's two databases, and an exported project's `project.json`."""
 
+import hashlib
+import json
+import sqlite3
+from collections.abc import Mapping
 from typing import Literal
 
 from riskcore.formats.v2.settings import FileMapping, Record, Settings
@@ -9,6 +13,12 @@ CREATE TABLE IF NOT EXISTS revisions (
     project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, number INTEGER NOT NULL,
     at TEXT NOT NULL, user TEXT, label TEXT NOT NULL, settings TEXT NOT NULL, data TEXT,
     undone INTEGER NOT NULL, PRIMARY KEY (project, number))
+"""
+# How many entries each ledger has had, and how its file and its copy's were last left.
+LEDGERS = """
+CREATE TABLE IF NOT EXISTS ledgers (
+    project TEXT PRIMARY KEY REFERENCES projects ON DELETE CASCADE, entries INTEGER NOT NULL,
+    stamp TEXT NOT NULL, copy_stamp TEXT NOT NULL)
 """
 CATALOGUE = f"""
 CREATE TABLE IF NOT EXISTS projects (
@@ -20,7 +30,8 @@ CREATE TABLE IF NOT EXISTS uploads (
 CREATE TABLE IF NOT EXISTS versions (
     project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, number INTEGER NOT NULL,
     key TEXT NOT NULL, label TEXT NOT NULL, created TEXT NOT NULL,
-    model TEXT NOT NULL, data TEXT, held_out TEXT, PRIMARY KEY (project, number));
+    model TEXT NOT NULL, data TEXT, held_out TEXT, recalibrated_on TEXT,
+    family TEXT NOT NULL, question TEXT NOT NULL, PRIMARY KEY (project, number));
 CREATE TABLE IF NOT EXISTS runs (
     id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
     user TEXT, label TEXT NOT NULL, settings TEXT NOT NULL, data TEXT NOT NULL, state TEXT NOT NULL,
@@ -30,20 +41,45 @@ CREATE TABLE IF NOT EXISTS shares (
     PRIMARY KEY (project, user));
 CREATE TABLE IF NOT EXISTS audit (at TEXT NOT NULL, user TEXT, project TEXT NOT NULL, action TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS doomed (project TEXT PRIMARY KEY, due TEXT NOT NULL);
-{REVISIONS}
+{REVISIONS};
+{LEDGERS}
 """
-LEDGER = """
-CREATE TABLE IF NOT EXISTS records (
+ENTRIES = ("records", "outcomes", "changes")  # the ledger's tables that are never changed
+LEDGER = [
+    """CREATE TABLE IF NOT EXISTS records (
     patient TEXT NOT NULL, at TEXT NOT NULL, seen TEXT NOT NULL, model TEXT NOT NULL,
     inputs TEXT NOT NULL, risk REAL NOT NULL, decision TEXT NOT NULL, reason TEXT NOT NULL,
-    notes TEXT NOT NULL, exact_id INTEGER NOT NULL);
-CREATE TABLE IF NOT EXISTS outcomes (patient TEXT NOT NULL, at TEXT NOT NULL, event INTEGER NOT NULL, time REAL)
-""" + "".join(
-    f";CREATE TRIGGER IF NOT EXISTS no_{verb}_{table} BEFORE {verb} ON {table} "
-    "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
-    for table in ("records", "outcomes")
-    for verb in ("update", "delete")
-)
+    notes TEXT NOT NULL, exact_id INTEGER NOT NULL, assumed TEXT NOT NULL)""",
+    """CREATE TABLE IF NOT EXISTS outcomes (
+    patient TEXT NOT NULL, at TEXT NOT NULL, event INTEGER NOT NULL, time REAL, model TEXT NOT NULL)""",
+    """CREATE TABLE IF NOT EXISTS changes (
+    at TEXT NOT NULL, since TEXT NOT NULL, family TEXT NOT NULL, version INTEGER NOT NULL,
+    kind TEXT NOT NULL, cause TEXT NOT NULL, trust REAL NOT NULL, user TEXT, reason TEXT NOT NULL)""",
+    "CREATE TABLE IF NOT EXISTS seal (project TEXT NOT NULL, checksum TEXT NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS worked_out (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "CREATE INDEX IF NOT EXISTS records_by_patient ON records (patient)",
+    "CREATE INDEX IF NOT EXISTS records_by_model ON records (model)",
+    "CREATE INDEX IF NOT EXISTS outcomes_by_patient ON outcomes (patient)",
+    *(
+        f"CREATE TRIGGER IF NOT EXISTS no_{verb}_{table} BEFORE {verb} ON {table} "
+        "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
+        for table in ENTRIES
+        for verb in ("update", "delete")
+    ),
+]
+
+Kind = Literal["adopted", "paused", "held", "resumed"]
+Cause = Literal["outcomes", "new_risks", "override", "choices", "correction", "lost_entries"]
+
+
+def checksum(database: sqlite3.Connection, after: Mapping[str, int], start: str = "0") -> str:
+    """Adds up the hashes of the entries beyond these row numbers, so that it can be carried on."""
+    total = int(start, 16)
+    for table, rowid in after.items():
+        for row in database.execute(f"SELECT rowid, * FROM {table} WHERE rowid > ?", (rowid,)):
+            text = json.dumps([table, *row], default=repr)
+            total += int.from_bytes(hashlib.sha256(text.encode()).digest()[:16])
+    return f"{total % 2**128:x}"
 
 
 class Version(Record):
@@ -54,6 +90,9 @@ class Version(Record):
     model: str
     data: str | None
     held_out: str | None
+    recalibrated_on: str | None
+    family: str
+    question: str
 
 
 class Export(Record):
@@ -65,5 +104,6 @@ class Export(Record):
     current: int | None
     uploads: list[tuple[str, str, bool]]
     versions: list[Version]
-    records: list[tuple[str, str, str, str, str, float, str, str, str, int]]
-    outcomes: list[tuple[str, str, int, float | None]]
+    records: list[tuple[str, str, str, str, str, float, str, str, str, int, str]]
+    outcomes: list[tuple[str, str, int, float | None, str]]
+    changes: list[tuple[str, str, str, int, Kind, Cause, float, str | None, str]]

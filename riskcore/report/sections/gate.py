@@ -3,27 +3,13 @@
 import math
 from collections.abc import Mapping
 
-import pandas as pd
-
 from riskcore.charts import gate as charts
-from riskcore.gate.stress import DRIFTED, SOUND, Reaction
+from riskcore.gate.stress import DRIFTED, SOUND, VARIANTS, Reaction
 from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Items, Listing, Text, percent, sentence
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
-from riskcore.report.sections.performance import shifts_table
-from riskcore.report.wording import paragraph, worded
 from riskcore.study.study import Study
-from riskcore.text import counted
-from riskcore.workspace.ledger import history
-from riskcore.workspace.monitoring import Monitoring
-from riskcore.workspace.project import Project
 
-STATES = {
-    "answering": "Answering",
-    "watch": "Watch",
-    "paused": "Paused",
-    "not_approved": "Not approved",
-}
 GUARANTEE = Items(
     [
         "Over a long run of patients, the gate keeps the average error of its answers near the "
@@ -38,15 +24,28 @@ GUARANTEE = Items(
 )
 
 
-def conclusion(study: Study) -> Text:
+def approval_in_words(study: Study) -> str:
+    """Says why a model is not approved, and whether more patients could change that."""
+    text = (
+        f"The gate does not approve {MODELS[study.chosen].in_a_sentence}: it did not clearly beat flagging "
+        "everybody or nobody. Risks are shown, but every patient is referred."
+    )
+    plan = study.gate.plan
+    if needed := plan.patients_to_approve:
+        rounded = math.ceil(needed / (step := 10 ** max(len(str(needed)) - 2, 0))) * step
+        return f"{text} It did a little better than both: to show a lead of that size takes about {rounded:,} patients."
+    if plan.error >= min(plan.flag_nobody_error, plan.flag_everybody_error):
+        text += " It did no better than the simple rule, so more patients are unlikely to help."
+        text += " Another threshold may."
+    return text
+
+
+def conclusion(study: Study, stopped: str = "") -> Text:
+    """`stopped` is why an approved model now gives no decisions, if so."""
     gate = study.gate
     model = MODELS[study.chosen].in_a_sentence
     if not gate.plan.approved:
-        return Text(
-            f"The gate does not approve {model}: it did not clearly beat flagging everybody or "
-            "nobody. Risks are shown, but every patient is referred.",
-            "lead",
-        )
+        return Text(approval_in_words(study), "lead")
     answered = round(100 * gate.replay.answered[-1])
     mostly = (
         "mostly close calls"
@@ -54,7 +53,9 @@ def conclusion(study: Study) -> Text:
         else "mostly while it doubts the model"
     )
     return Text(
-        f"With {model}, the gate answers {answered} in 100 patients and refers {100 - answered}, {mostly}.",
+        f"{stopped} The gate now refers every patient. In validation, with {model}, it answered {answered} in 100."
+        if stopped
+        else f"With {model}, the gate answers {answered} in 100 patients and refers {100 - answered}, {mostly}.",
         "lead",
     )
 
@@ -105,13 +106,14 @@ def replayed(study: Study) -> list[Block]:
             "Error per 100 answers",
             f"{100 * gate.replay.error[-1]:.1f}, against a target of {100 * plan.target:.1f}",
         ],
-        ["Pauses", str(gate.replay.pauses)],
+        ["Pauses in this replay", str(gate.replay.pauses)],
     ]
     patients = "the recalibration patients" if study.recalibration else "the held-out predictions"
-    note = f"Over {patients}, in {'date' if gate.by_date else 'random'} order." + (
-        "" if plan.approved else " This is what would happen if the model were approved."
+    note = (
+        f"Over {patients}, in {'date' if gate.by_date else 'random'} order, and not the patients in the ledger."
+        + ("" if plan.approved else " This is what would happen if the model were approved.")
     )
-    blocks: list[Block] = [Listing("Replay", ["", "Result"], rows, note)]
+    blocks: list[Block] = [Listing("Replay in validation", ["", "Result"], rows, note)]
     if plan.cut.error > plan.target:
         blocks.append(
             Text(
@@ -153,7 +155,15 @@ def referrals(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     )
 
 
-def stress_results(reactions: Mapping[str, Reaction]) -> list[Block]:
+def stress_results(reactions: Mapping[str, Reaction], target: float) -> list[Block]:
+    def pauses(name: str, reaction: Reaction) -> str:
+        if not VARIANTS[name].safepredict:
+            return "cannot pause"
+        if math.isinf(reaction.to_pause):
+            above = reaction.error > target
+            return f"not within {DRIFTED:,} patients" if above else "no need: under the target"
+        return f"after {reaction.to_pause:,.0f} patients"
+
     def resumes(reaction: Reaction) -> str:
         if math.isinf(reaction.to_resume):
             return "" if math.isinf(reaction.to_pause) else f"not within {DRIFTED:,} patients"
@@ -166,17 +176,18 @@ def stress_results(reactions: Mapping[str, Reaction]) -> list[Block]:
     rows = [
         [
             name,
-            "never" if math.isinf(r.to_pause) else f"after {r.to_pause:,.0f} patients",
+            pauses(name, r),
             resumes(r),
             percent(r.answered),
-            f"{100 * r.error:.1f}",
+            f"{100 * r.error:.1f}" + " (above the target)" * (r.error > target),
         ]
         for name, r in reactions.items()
     ]
     note = (
         f"Medians of seeded runs: {SOUND:,} patients drawn from the cohort, {DRIFTED:,} with the "
         f"drift, then {DRIFTED:,} without. "
-        "“Never” means that the error stayed under the target. The confidence cut refers close calls. "
+        f"The target is {100 * target:.1f}. An error just above it takes long to cause a pause. "
+        "The confidence cut refers close calls. "
         "Outcomes arrive at once, which real ones do not. The amnesic variants forget old "
         "patients after a pause, "
         "and refit the level and spread of the risks."
@@ -189,45 +200,3 @@ def stress_results(reactions: Mapping[str, Reaction]) -> list[Block]:
         "Error per 100 answers",
     ]
     return [Listing("Reaction to the drift", columns, rows, note), charts.stress_chart(reactions)]
-
-
-def monitoring_summary(result: Monitoring) -> list[Block]:
-    status = result.status
-    made = result.decisions
-    counts = (
-        f"{counted(result.recorded, 'patient')} recorded under this version: {made['flag']:,} "
-        f"flagged, {made['no_flag']:,} not flagged "
-        f"and {made['refer']:,} referred. Outcomes counted: {result.counted:,}, with "
-        f"{counted(result.events, 'event')}."
-    )
-    if result.doubtful:
-        counts += f" Referred for their inputs, and so never counted: {result.doubtful:,}."
-    if result.waiting:
-        counts += f" Another {result.waiting:,} will count once their horizon has passed."
-    return [
-        Text(
-            f"{STATES[status.state]}. {worded(status.why)}",
-            "lead" if status.state == "answering" else "warning",
-        ),
-        Text(counts),
-    ]
-
-
-def monitoring_charts(study: Study, result: Monitoring) -> list[Block]:
-    blocks: list[Block] = []
-    if trace := result.status.trace:
-        blocks += [
-            *charts.replay_charts(trace.summary(), study.gate.plan.target, "Outcomes counted"),
-            charts.oe_chart(result.status.oe_ratio),
-        ]
-    if result.shifts:
-        blocks += [
-            charts.shift_chart(result.shift_over_time),
-            shifts_table(study, result.shifts, 8),
-        ]
-    return blocks
-
-
-def ledger_frame(project: Project) -> pd.DataFrame:
-    entries = history(project).rename(columns={"notes": "decision_note"})
-    return entries.assign(decision_note=list(map(paragraph, entries["decision_note"])))

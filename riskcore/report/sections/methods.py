@@ -105,10 +105,8 @@ def _validation(study: Study) -> str:
         )
     if validation.later_patients:
         text += " Models trained on the earlier patients were also tested on the later ones."
-    if study.external:
-        text += (
-            f" The final models were validated on {counted(len(study.external), 'further cohort')}."
-        )
+    if further := sum(not each.overlaps for each in study.external):
+        text += f" The final models were validated on {counted(further, 'further cohort')}."
     return text + (
         f" The models were recalibrated on {worded(study.recalibrated_on)}."
         if study.recalibrated_on
@@ -136,7 +134,7 @@ def limitations(study: Study) -> Items:
         "riskcore cannot know when a predictor was measured. One that is recorded after the "
         "moment of prediction inflates every figure.",
     ]
-    if not study.external:
+    if all(each.overlaps for each in study.external):
         items.append("The models have not been validated on a separate cohort.")
     if study.question.horizons:
         items.append(

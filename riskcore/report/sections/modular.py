@@ -73,7 +73,11 @@ def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
 
 
 def risk_table(
-    study: Study, hiding: Hiding = NOTHING_HIDDEN, marked: int | None = None, card: bool = False
+    study: Study,
+    hiding: Hiding = NOTHING_HIDDEN,
+    marked: int | None = None,
+    card: bool = False,
+    stopped: bool = False,
 ) -> Listing:
     """Lists the risk table's rows. A `card` has their decisions in place of majority labels."""
     model = study.model(MODULAR)
@@ -114,7 +118,7 @@ def risk_table(
         (f"Events{by[0]}", counts(fitted.events[:, 0].astype(int).tolist())),
         (
             f"Decision at {100 * plan.threshold:g}%",
-            [d.replace("_", " ") for d in plan.decide(risk[:, 0])[0]],
+            [d.replace("_", " ") for d in plan.decide(risk[:, 0], stopped)[0]],
         )
         if card
         else ("Majority had", counts(np.where(fitted.majority, "event", "no event").tolist())),

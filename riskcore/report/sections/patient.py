@@ -43,7 +43,10 @@ def decision_in_words(decision: str, reason: str, threshold: float) -> str:
 def headline(study: Study, patient: Assessment) -> list[Block]:
     outcome = study.question.describe(study.question.axis[0])
     risk = patient.risks[study.chosen][0]
-    theirs, overall = in_people(risk, study.description.rates[0])
+    theirs, overall = in_people(risk, study.rates[0])
+    cohort = "the whole cohort"
+    if study.recalibration:
+        cohort = "the cohort that it was recalibrated on" if study.update else "the training cohort"
     inputs = patient.assumed + len(patient.entered)
     assumed = (
         f"{patient.assumed} of {inputs} inputs were not entered, and are assumed to be typical."
@@ -59,8 +62,7 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
     )
     return [
         Text(
-            f"Risk of {outcome}: {theirs} patients like this. In the whole cohort it was "
-            f"{overall}.",
+            f"Risk of {outcome}: {theirs} patients like this. In {cohort} it was {overall}.",
             "lead",
         ),
         Text(
@@ -193,10 +195,16 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
 
 def scored(scores: Scores) -> Text:
     counts = Counter(scores.decision.tolist())
+    reasons = Counter(scores.reason.tolist())
+    why = "".join(
+        f"For {reasons[code]:,}, {words}. "
+        for code, words in REASONS.items()
+        if reasons[code] and code != "check_input"
+    )
     return Text(
         f"{counted(len(scores.decision), 'patient')} scored: {counts['flag']:,} flagged, "
         f"{counts['no_flag']:,} not flagged, {counts['refer']:,} referred. "
-        f"{paragraph(scores.referrals)}".strip(),
+        f"{why}{paragraph(scores.referrals)}".strip(),
         "note",
     )
 

@@ -341,7 +341,10 @@ def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listi
 def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     blocks: list[Block] = [
         Heading(result.name + ", before recalibration" * result.before_recalibration),
-        Text(paragraph(result.verdict.notices), "lead"),
+        Text(
+            "Not an external validation. " * result.overlaps + paragraph(result.verdict.notices),
+            "lead",
+        ),
         Items(all_worded(map(study.labels.notice, result.warnings), hiding), "warning"),
     ]
     for performance in result.performances:

@@ -5,11 +5,21 @@ from dataclasses import dataclass
 from riskcore.cohort.question import Question
 from riskcore.inputs.labels import Labels
 from riskcore.models.registry import MODELS
+from riskcore.notices import Notice
+from riskcore.report.wording import worded
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.text import counted
+from riskcore.workspace.judging import Status
 from riskcore.workspace.project import ProjectInfo, Version
 from riskcore.workspace.standing import Standing
+
+STATES = {
+    "answering": "Answering",
+    "watch": "Watch",
+    "paused": "Paused",
+    "not_approved": "Not approved",
+}
 
 
 @dataclass(frozen=True)
@@ -46,15 +56,17 @@ def version_in_words(version: Version, study: Study) -> str:
 
 def identity(now: Standing) -> str:
     study = now.study
+    answers = study.gate.plan.approved and not stopped(now)
     return (
         f"Version {now.version.number} ({now.version.label}) predicts {_summary(study)} "
         f"({counted(study.description.patients, 'patient')}). "
-        f"Decisions come from {MODELS[study.chosen].in_a_sentence}."
+        f"Decisions {'come' if answers else 'would come'} from {MODELS[study.chosen].in_a_sentence}. "
+        f"State: {STATES[now.status.state].lower() if now.status else 'unknown'}."
     )
 
 
 def in_brief(now: Standing) -> str:
-    states = " and ".join(each.state for each in warnings(now)) or "up to date"
+    states = " and ".join(each.state for each in warnings(now)) or "up to date and answering"
     changed = f" Changed: {', '.join(now.changes)}." if now.changes else ""
     return (
         f"Version {now.version.number}, which predicts {_summary(now.study)}, is {states}.{changed}"
@@ -72,13 +84,25 @@ def warnings(now: Standing) -> list[Caution]:
         if {"the question", "the file"} & set(now.changes):
             text += f" The project is now s{asked(now.info)[1:]}"
         found.append(Caution("out of date", text, "Update on Train", "train"))
-    if now.ledger_problem:
+    if now.status is None:
         text = "No decisions. The ledger cannot be read, so nobody can tell whether the model is paused."
         found.append(Caution("without its ledger", text, "See Monitor", "monitor"))
-    if now.is_paused:
-        text = "Paused. Recent errors are above the target, so every patient is referred."
-        found.append(Caution("paused", text, "See Monitor", "monitor"))
-    if not now.study.gate.plan.approved:
+    return found + of_the_state(now.study, now.status)
+
+
+def of_the_state(study: Study, status: Status | None) -> list[Caution]:
+    """With no status, only what the study itself shows."""
+    if not study.gate.plan.approved:
         text = "Not approved. The model did not clearly beat simple rules, so every patient is referred."
-        found.append(Caution("not approved", text, "See Gate", "gate"))
-    return found
+        return [Caution("not approved", text, "See Gate", "gate")]
+    if status is None or status.state == "answering":
+        return []
+    text = f"{STATES[status.state]}. {worded(Notice(status.why))}"
+    return [Caution("paused" if status.paused else "on watch", text, "See Monitor", "monitor")]
+
+
+def stopped(now: Standing) -> str:
+    """Why an approved model gives no decisions, if so."""
+    if now.status is None:
+        return "The ledger cannot be read."
+    return "The model is paused." if now.status.paused else ""

@@ -1,0 +1,63 @@
+"""Updating a project's model by command: show it, ask, and only then adopt it."""
+
+from riskcore.cli import options as shared
+from riskcore.cli import printing
+from riskcore.errors import InputError
+from riskcore.report.sections import updates
+from riskcore.study.staleness import FROM_THE_LEDGER
+from riskcore.study.study import Study, Update
+from riskcore.study.training import held_out_patients, train
+from riskcore.study.updating import compare, recalibrate
+from riskcore.workspace import life
+from riskcore.workspace.recent import recent_cohort, retraining
+from riskcore.workspace.runs import RETRAINED
+from riskcore.workspace.scope import Scope
+
+
+def _adopts(
+    scope: Scope, new: Study, update: Update | None, yes: bool, as_json: bool
+) -> dict[str, object]:
+    pauses = life.state_if_adopted(scope.project, scope.version, new)
+    if not as_json:
+        printing.print_blocks(*updates.proposal(scope.study, new, update, pauses))
+    adopted = yes or shared.agrees("Put this version in use?")
+    if adopted and scope.project.info().current != scope.current:
+        raise InputError("Another version was put in use meanwhile. Nothing was changed.")
+    return printing.update_json(scope.study, new, update, pauses) | {"adopted": adopted}
+
+
+def recalibrate_on_the_ledger(
+    scope: Scope, latest: int, slope: bool, yes: bool, as_json: bool
+) -> dict[str, object]:
+    cohort = recent_cohort(scope.project, scope.study, latest)
+    made = recalibrate(scope.study, cohort, FROM_THE_LEDGER, slope)
+    result = _adopts(scope, made.study, made.study.update, yes, as_json)
+    if result["adopted"]:
+        scope.project.add_version(made.study, "recalibrated", scope.version, made.patients)
+    return result
+
+
+def retrain_on_the_ledger(scope: Scope, latest: int, yes: bool, as_json: bool) -> dict[str, object]:
+    project = scope.project
+    upload, settings = retraining(project, scope.study, latest)
+    with printing.progress_bar() as progress:
+        study, held_out = train(upload, settings, progress)
+    shared.remark("Retraining has finished.")
+    update = compare(scope.study, *held_out_patients(study, upload.data, held_out))
+    result = _adopts(scope, study, update, yes, as_json)
+    if result["adopted"]:
+        with project.open(write=True) as database:
+            project.keep_upload(database, upload)
+            project.insert_version(database, study, RETRAINED, held_out)
+    return result
+
+
+def override_pause(scope: Scope, reason: str, yes: bool) -> dict[str, object]:
+    life.check_override(life.status_of(scope.project, scope.study), reason)
+    shared.remark(
+        "An override lets the model give decisions again, although its outcomes do not support that. "
+        "It enters the audit trail."
+    )
+    if adopted := yes or shared.agrees("Override the pause?"):
+        life.override(scope.project, scope.study, reason)
+    return {"adopted": adopted}

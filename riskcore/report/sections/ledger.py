@@ -1,0 +1,123 @@
+"""The ledger in words: what an import does, and the list of patients."""
+
+import numpy as np
+import pandas as pd
+
+from riskcore.report.content import Block, Items, Listing, Text, sentence
+from riskcore.report.sections.patient import decision_in_words
+from riskcore.report.sections.standing import STATES, when
+from riskcore.report.wording import all_worded, paragraph
+from riskcore.study.study import Study
+from riskcore.text import counted, number_text
+from riskcore.workspace.importing import Imported
+from riskcore.workspace.ledger import history, notes_from_json
+from riskcore.workspace.project import Project
+
+
+def counts(result: Imported, preview: bool = False) -> str:
+    corrections = f" ({counted(result.corrected, 'correction')})" * bool(result.corrected)
+    added, already = ("would be added", "are") if preview else ("added", "were")
+    return f"{result.added:,} {added}{corrections}; {result.unchanged:,} {already} already in the ledger."
+
+
+def consequence(result: Imported, preview: bool = False) -> str:
+    before, after = (STATES[each].lower() for each in result.states)
+    goes = "would go" if preview else "went"
+    return "" if before == after else f"The model's state {goes} from “{before}” to “{after}”."
+
+
+def imported(what: str, study: Study, result: Imported, preview: bool = False) -> list[Block]:
+    lasting = " An entry can be corrected, but never removed." * bool(preview and result.added)
+    notes = all_worded(map(study.labels.notice, result.notices))
+    return [
+        Text(f"{sentence(what)}: {counts(result, preview)}{lasting}", "note"),
+        Items([*notes, *filter(None, [consequence(result, preview)])], "warning"),
+    ]
+
+
+def one_patient(study: Study, result: Imported) -> Text:
+    entry = result.entries.iloc[0]
+    patient = f"“{result.entries.index[0]}”"
+    decision = decision_in_words(entry["decision"], entry["reason"], study.gate.plan.threshold)
+    risk = f"a risk of {entry['risk']:.1%}"
+    if not result.added:
+        return Text(
+            f"Nothing was recorded: {patient} has been in the ledger since {when(entry['at'])}, with these "
+            f"values and {risk}. If that is not the risk shown here, it came from another version: "
+            "record it as a correction to replace it.",
+            "warning",
+        )
+    verb = "Corrected" if result.corrected else "Recorded"
+    notes = paragraph(notes_from_json(entry["notes"]))
+    return Text(
+        f"{verb} {patient} with {risk}. {decision} {notes} {consequence(result)}".strip(), "note"
+    )
+
+
+def one_outcome(result: Imported) -> Text:
+    patient = f"“{result.entries.index[0]}”"
+    if not result.added:
+        said = f"Nothing was recorded: the ledger already has this outcome for {patient}, or longer follow-up."
+        return Text(said, "warning")
+    verb = "Corrected" if result.corrected else "Recorded"
+    return Text(f"{verb} the outcome of {patient}. {consequence(result)}".strip(), "note")
+
+
+def _outcomes(study: Study, entries: pd.DataFrame) -> list[str]:
+    span = study.question.span
+    return [
+        ""
+        if np.isnan(event)
+        else ("Event" if event else "No event")
+        + (
+            ""
+            if np.isnan(time)
+            else f" {'at' if event else 'by'} {span(time) or number_text(time)}"
+        )
+        for event, time in entries[["event", "time"]].to_numpy(float).tolist()
+    ]
+
+
+def _decisions(entries: pd.DataFrame) -> list[str]:
+    return [
+        sentence(f"{decision}{f': {reason}' if reason else ''}".replace("_", " "))
+        for decision, reason in entries[["decision", "reason"]].fillna("").to_numpy().tolist()
+    ]
+
+
+def patients_frame(study: Study, patients: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Patient": patients["patient"],
+            "Seen": patients["seen"],
+            "Version": patients["version"],
+            "Risk (%)": 100 * patients["risk"].astype(float),
+            "Decision": _decisions(patients),
+            "Outcome": _outcomes(study, patients),
+            "Outcome due": np.where(patients["due"], "Due", ""),
+            "Corrections": patients["corrections"],
+        }
+    )
+
+
+def one_history(project: Project, study: Study, patient: str) -> Listing:
+    entries = history(project, [patient])
+    rows = [
+        [
+            when(at),
+            outcome or f"Seen on {seen}, with a risk of {risk:.1%}. {decision}. {paragraph(notes)}",
+        ]
+        for (at, seen, risk, notes), decision, outcome in zip(
+            entries[["at", "seen", "risk", "notes"]].to_numpy().tolist(),
+            _decisions(entries),
+            _outcomes(study, entries),
+            strict=True,
+        )
+    ]
+    note = "The latest entry of each kind stands."
+    return Listing(f"Every entry for “{patient}”", ["Entered", "Entry"], rows, note)
+
+
+def ledger_frame(project: Project) -> pd.DataFrame:
+    entries = history(project).rename(columns={"notes": "decision_note"})
+    return entries.assign(decision_note=list(map(paragraph, entries["decision_note"])))

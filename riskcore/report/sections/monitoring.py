@@ -1,0 +1,225 @@
+"""A model in use: its state, why it paused, what changed, and the ways to resume."""
+
+from dataclasses import dataclass
+
+from riskcore.charts import gate as charts
+from riskcore.gate.states import Cause, Change
+from riskcore.notices import Notice
+from riskcore.report.content import Block, Items, Listing, Text, percent
+from riskcore.report.sections.performance import shifts_table
+from riskcore.report.sections.standing import STATES, when
+from riskcore.report.wording import worded
+from riskcore.stats.percentiles import FEWEST_PATIENTS
+from riskcore.study.external import FEW_EVENTS
+from riskcore.study.study import Study
+from riskcore.text import counted
+from riskcore.validation.profile import NOTABLE_SHIFT
+from riskcore.workspace.judging import Drift
+from riskcore.workspace.monitoring import Monitoring
+
+_PAUSED_BY: dict[Cause, str] = {
+    "outcomes": "the recorded outcomes showed more errors than the target allows",
+    "new_risks": "patients were corrected, and their new risks made more errors than the target allows",
+    "correction": "patients were corrected, and the outcomes then showed more errors than the target allows",
+    "choices": "this version was judged on the patients already recorded, and made more errors than its target allows",
+    "lost_entries": "the ledger had lost entries, which may have held a pause",
+}
+_HELD_AFTER: dict[Cause, str] = {
+    "choices": "another target, threshold or deciding model",
+    "correction": "a correction that gave no new risk",
+    "lost_entries": "restoring part of the ledger",
+}
+_RESUMED_BY: dict[Cause, str] = {
+    "outcomes": "Resumed after better outcomes",
+    "new_risks": "Resumed after patients' inputs were corrected",
+    "override": "Resumed by an override",
+}
+_NOTABLE_LOSS = 0.03  # of AUC
+
+
+def summary(result: Monitoring) -> list[Block]:
+    status = result.status
+    made = result.decisions
+    counts = (
+        f"{counted(result.recorded, 'patient')} recorded with these fitted models: {made['flag']:,} "
+        f"flagged, {made['no_flag']:,} not flagged and {made['refer']:,} referred"
+        + f", {result.random_checks:,} of those for a random check" * bool(result.random_checks)
+        + f". Outcomes counted: {status.counted:,}, with {counted(status.events, 'event')}."
+    )
+    if result.doubtful:
+        counts += f" Referred for their inputs, and so never counted: {result.doubtful:,}."
+    if status.waiting:
+        counts += f" Another {status.waiting:,} will count once their horizon has passed."
+    if result.without_outcome:
+        counts += f" With no outcome yet: {result.without_outcome:,}."
+    return [
+        Text(
+            f"{STATES[status.state]}. {worded(Notice(status.why))}",
+            "lead" if status.state == "answering" else "warning",
+        ),
+        *([Text(why_paused(result))] if status.paused else []),
+        Text(counts),
+    ]
+
+
+def why_paused(result: Monitoring) -> str:
+    if (pause := result.pause) is None:
+        return "This version is not in use. Judged on the recorded patients, it would be paused."
+    cause = _PAUSED_BY[pause.cause].replace("this version", f"version {pause.version}")
+    text = f"It paused on {when(pause.since)}, because {cause}."
+    later = result.changes[result.changes.index(pause) :]
+    if held := [each for each in later if each.kind == "held" and each.cause != pause.cause]:
+        text += f" The pause was held after {_HELD_AFTER[held[-1].cause]}, which cannot end one."
+    elif any(each.kind == "adopted" for each in later):
+        text += " It holds for every version that has these fitted models."
+    return text
+
+
+def findings(study: Study, drift: Drift) -> dict[str, bool]:
+    """Whether each thing has clearly changed."""
+    expected = study.present_performance or study.performance
+    auc = expected.models[study.chosen].auc.value
+    return {
+        "case mix": drift.shifts[0].index >= NOTABLE_SHIFT,
+        "event rate": drift.oe_ratio.low > 1
+        or drift.oe_ratio.high < 1
+        or (
+            not drift.oe_ratio.estimable and drift.patients * abs(drift.rate - drift.predicted) > 10
+        ),
+        "discrimination": drift.auc.high < auc and drift.auc.value < auc - _NOTABLE_LOSS,
+    }
+
+
+def what_changed(study: Study, result: Monitoring) -> list[Block]:
+    if (drift := result.status.drift) is None:
+        return []
+    changed = findings(study, drift)
+    expected = (study.present_performance or study.performance).models[study.chosen]
+    shift = drift.shifts[0]
+    name = study.labels(shift.column)
+    missing = abs(shift.missing_now - shift.missing_before) >= 0.1
+    then, now = (
+        f"{name}: {typical}" + f", {share:.0%} missing" * missing
+        for typical, share in ((shift.before, shift.missing_before), (shift.now, shift.missing_now))
+    )
+    oe = f" (O/E {drift.oe_ratio.text(2)})" * drift.oe_ratio.estimable
+    rows = [
+        ["Case mix", f"{then} in training", f"{now} (shift {shift.index:.2f}, the largest)"],
+        ["Event rate", f"{percent(drift.predicted)} predicted", f"{percent(drift.rate)}{oe}"],
+        ["Discrimination", f"AUC {expected.auc.text(2)}", f"AUC {drift.auc.text(2)}"],
+    ]
+    first, last = drift.seen
+    note = (
+        f"Among the latest {counted(drift.patients, 'patient')} whose outcome counts, seen "
+        f"{f'on {first}' if first == last else f'from {first} to {last}'}. Their error was "
+        f"{100 * drift.error:.1f} per 100 answers, against a target of {100 * study.gate.plan.target:.1f}."
+    )
+    table = Listing(
+        "What changed",
+        ["", "Expected", "Recent patients", "Changed"],
+        [
+            [*row, "Yes" if each else "Not clearly"]
+            for row, each in zip(rows, changed.values(), strict=True)
+        ],
+        note,
+    )
+    return [table, Text(_advice(changed))]
+
+
+def _advice(changed: dict[str, bool]) -> str:
+    if changed["discrimination"]:
+        return (
+            "The model ranks patients worse than it did, and recalibration cannot mend that. Check the "
+            "coding and units of the inputs and the outcome, and else retrain."
+        )
+    if changed["event rate"]:
+        return "The event rate is not what the model predicts. Recalibration can mend that."
+    if changed["case mix"]:
+        return "The patients differ from those in training. If no unit or coding has changed, recalibrate or retrain."
+    return "No one cause stands out. The errors may be chance, or the target may be too strict."
+
+
+@dataclass(frozen=True)
+class Ways:
+    """What each way to resume needs."""
+
+    outcomes: str
+    recalibrate: str
+    retrain: str
+    override: str = (
+        "Needs no outcome, but a reason and a confirmation, and enters the audit trail. The gate "
+        "starts afresh, and later outcomes can pause the model again."
+    )
+
+
+def ways(study: Study, result: Monitoring) -> Ways:
+    status = result.status
+    fewest = f"at least {status.fewest_to_resume or 0:,} even if every answer is right"
+    if status.to_resume:
+        outcomes = f"About {counted(status.to_resume, 'more outcome')} if the model does as well "
+        outcomes += f"as in validation, and {fewest}."
+    else:
+        outcomes = "The target is below the model's error in validation, so it would have to do better than that"
+        outcomes += f", and needs {fewest}." if status.fewest_to_resume else "."
+    if result.without_outcome:
+        outcomes += (
+            f" No outcome is entered for {counted(result.without_outcome, 'patient')}: if events were "
+            "entered first, add the others."
+        )
+    have = f"{status.counted:,} count now, with {counted(status.events, 'event')}."
+    return Ways(
+        outcomes,
+        f"Needs {FEWEST_PATIENTS} outcomes with the event and {FEWEST_PATIENTS} without, and about "
+        f"{FEW_EVENTS} of each to be reliable. {have}",
+        f"Needs about {study.description.sample_size.needed:,} outcomes, by Riley's criteria for these "
+        f"predictors. {have}",
+    )
+
+
+def ways_by_command(study: Study, result: Monitoring) -> list[Block]:
+    if not result.status.paused:
+        return []
+    each = ways(study, result)
+    return [
+        Text("Ways to resume:"),
+        Items(
+            [
+                f"Better outcomes (riskcore monitor --outcomes). {each.outcomes}",
+                f"Recalibrate (riskcore update --recalibrate intercept). {each.recalibrate}",
+                f"Retrain (riskcore update --retrain). {each.retrain}",
+                f"Override (riskcore update --override REASON). {each.override}",
+            ]
+        ),
+    ]
+
+
+def change_in_words(change: Change) -> str:
+    if change.kind == "paused":
+        return f"Paused, because {_PAUSED_BY[change.cause]}."
+    if change.kind == "held":
+        return f"The pause was held after {_HELD_AFTER[change.cause]}."
+    if change.kind == "adopted":
+        return "The gate took this version's target and deciding model."
+    by = f" from {change.user}" if change.user else ""
+    return f"{_RESUMED_BY[change.cause]}{by}{f': “{change.reason}”' if change.reason else '.'}"
+
+
+def life(result: Monitoring) -> list[Block]:
+    if all(each.kind == "adopted" for each in result.changes):
+        return []
+    rows = [[when(each.since), str(each.version), change_in_words(each)] for each in result.changes]
+    return [Listing("Pauses and resumptions", ["When", "Version", "What"], rows[:0:-1] or rows)]
+
+
+def gate_charts(study: Study, result: Monitoring) -> list[Block]:
+    status = result.status
+    if status.replay is None:
+        return []
+    return [
+        *charts.replay_charts(status.replay, study.gate.plan.target, "Outcomes counted"),
+        charts.oe_chart(status.oe_steps, status.oe_ratios),
+    ]
+
+
+def shifts(study: Study, result: Monitoring) -> list[Block]:
+    return [shifts_table(study, result.shifts, 8)] if result.shifts else []

@@ -1,0 +1,103 @@
+"""A study before and after recalibration or retraining."""
+
+from riskcore.models.registry import MODELS
+from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
+from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.sections.gate import approval_in_words
+from riskcore.report.sections.performance import MEASURES
+from riskcore.report.wording import paragraph
+from riskcore.study.external import FEW_EVENTS
+from riskcore.study.study import Study, Update
+from riskcore.text import counted
+from riskcore.validation.verdict import judge_chosen
+
+_SHOWN = ("oe_ratio", "calibration_slope", "auc", "brier")
+
+
+def referred(study: Study) -> float:
+    """The share of held-out patients that the gate refers, with no pause and no random check."""
+    return study.gate.replay.close_calls if study.gate.plan.approved else 1.0
+
+
+def verdict(study: Study) -> str:
+    """Says which model to use or, after a recalibration, how the deciding one does now."""
+    if study.update is None:
+        text = paragraph(study.validation.verdict.notices)
+    else:
+        said = paragraph(judge_chosen(study.update.after, study.chosen).notices)
+        text = said.replace("On these patients", "On the patients that it was recalibrated on,", 1)
+    return text if study.gate.plan.approved else f"{approval_in_words(study)} {text}"
+
+
+def before_and_after(
+    study: Study, update: Update, was: str, hiding: Hiding = NOTHING_HIDDEN
+) -> Listing:
+    """`was` is the model that decided before, and `study` the study after."""
+    before, after = update.before.models[was], update.after.models[study.chosen]
+    answering = update.answering_before[was]
+    patients, events = update.after.patients, update.after.events
+
+    def share(value: float) -> Cell:
+        few = any(hiding.is_small(round(patients * each)) for each in (value, 1 - value))
+        return unless(few, percent(value))[0]
+
+    rows: list[list[Cell]] = [
+        ["Deciding model", MODELS[was].title, MODELS[study.chosen].title],
+        *(
+            [
+                MEASURES[name][0],
+                *(getattr(each, name).text(MEASURES[name][1]) for each in (before, after)),
+            ]
+            for name in _SHOWN
+        ),
+        [
+            "Approved",
+            *("Yes" if each else "No" for each in (answering.approved, study.gate.plan.approved)),
+        ],
+        ["Patients referred", share(answering.referred), share(referred(study))],
+    ]
+    hidden = any(hiding.groups([patients], [events]))
+    note = (
+        ("" if hidden else f"On {counted(patients, 'patient')}, of whom {events:,} had the event. ")
+        + "O/E and slope are ideal at 1. “After” is held out: no patient's risk comes from a fit that saw "
+        "them. Approval before is from the earlier patients, and after from these. The share referred "
+        "leaves out pauses, doubtful inputs and random checks."
+    )
+    return Listing("Before and after", ["", "Before", "After"], rows, note)
+
+
+def proposal(
+    old: Study, new: Study, update: Update | None, pauses: tuple[bool, bool]
+) -> list[Block]:
+    """What adopting `new` would mean. `pauses` says whether it would inherit a pause, or begin one."""
+    plan = new.gate.plan
+    warnings = [] if plan.approved else [approval_in_words(new)]
+    if (
+        update
+        and min(update.after.events, update.after.patients - update.after.events) < FEW_EVENTS
+    ):
+        warnings.append(
+            f"An update needs about {FEW_EVENTS} patients with the event and as many without, so this one is rough."
+        )
+    if plan.approved and plan.cut.error > plan.target:
+        warnings.append(
+            f"The target that you chose, {100 * plan.target:.1f} errors per 100 answers, cannot be met on these "
+            "patients, so the model would soon pause. Choose a higher one on Gate."
+        )
+    warnings += pause_warning(*pauses)
+    blocks: list[Block] = (
+        [before_and_after(new, update, old.chosen)] if update else [Text(verdict(new))]
+    )
+    return [*blocks, Items(warnings, "warning")]
+
+
+def pause_warning(inherits: bool, begins: bool) -> list[str]:
+    if inherits:
+        return [
+            "The model would stay paused: the pause belongs to the fitted models, and their risks are "
+            "all but the same."
+        ]
+    return [
+        "Judged on the patients already recorded, this version would be paused at once. Going back to "
+        "the present one would not end that pause."
+    ] * begins

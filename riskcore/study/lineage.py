@@ -1,0 +1,75 @@
+"""Which versions of a project share a question, and which a pause."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from riskcore.inputs.levels import Levels, same_word
+from riskcore.inputs.translation import Translation
+from riskcore.inputs.values import level_text
+from riskcore.reading.words import name_key
+from riskcore.scoring.fingerprint import share_a_decider
+from riskcore.study.staleness import FROM_THE_LEDGER
+from riskcore.study.study import Study
+
+
+@dataclass(frozen=True)
+class Lineage:
+    family: str  # versions of one family are judged on the same patients, and share any pause
+    question: str  # versions of one question share the patients' outcomes
+
+
+@dataclass(frozen=True)
+class Relative:
+    lineage: Lineage
+    key: str
+    data: str | None  # the digest of its training file
+    study: Study | None  # None if its file is damaged
+
+
+def lineage_of(study: Study, earlier: Sequence[Relative]) -> Lineage:
+    """Places a new version among the earlier ones, of which the first that fits is taken."""
+    own = Lineage(study.key, _asked(study))
+
+    def is_kin(other: Relative) -> bool:
+        if other.study:
+            return share_a_decider(other.study.scorer, study.scorer)
+        # Damage to a model's file must not be a way out of its pause.
+        same_task = (
+            other.data == study.provenance.data_digest and other.lineage.question == own.question
+        )
+        return same_task and not study.recalibration
+
+    same = (other for other in earlier if other.key == study.key)
+    if kin := next(same, None) or next(filter(is_kin, earlier), None):
+        return kin.lineage
+    for other in earlier:
+        if other.study and _ask_alike(other.study, study):
+            return Lineage(own.family, other.lineage.question)
+    return own
+
+
+def _asked(study: Study) -> str:
+    question = study.question
+    timing = question.time and study.schema[question.time].unit
+    parts = [name_key(question.outcome), sorted(map(same_word, question.events)), timing]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
+
+
+def _ask_alike(old: Study, new: Study) -> bool:
+    """Whether an outcome that was entered for one means the same for the other, at any horizon."""
+    then, now = old.question, new.question
+    if bool(then.time) != bool(now.time):
+        return False
+    units = {each.schema[each.question.time].unit for each in (old, new) if each.question.time}
+    if len(units - {""}) > 1:
+        return False
+    translation = Translation(old.schema, new.schema)
+    levels = Levels(new.schema[now.outcome].levels, new.schema[now.outcome].codes)
+    found = [translation.values({then.outcome: event}).get(now.outcome) for event in then.events]
+    events = {None if each is None else levels.find(level_text(each)) for each in found}
+    # A version that was retrained from the ledger has one value for all the events.
+    if new.provenance.file_name == FROM_THE_LEDGER:
+        return bool(events & set(now.events))
+    return old.provenance.file_name != FROM_THE_LEDGER and events == set(now.events)

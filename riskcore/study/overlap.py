@@ -1,0 +1,61 @@
+"""Noticing that a validation's patients are ones that the models have learnt from."""
+
+import numpy as np
+import pandas as pd
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.notices import Notice
+from riskcore.study.study import Study
+
+_CHANCE_ERRORS = 3.0
+
+
+def overlap(
+    study: Study, cohort: Cohort, training: Cohort | None, recalibration: Cohort | None
+) -> list[Notice]:
+    """Compares rows with the earlier patients where they are at hand, and else totals."""
+    trained = _shared(cohort, training) if training else 0
+    recalibrated = _shared(cohort, recalibration) if recalibration else 0
+    counts = {
+        "training_patients": trained or _as_in_training(study, cohort),
+        "recalibration_patients": recalibrated or _as_in_recalibration(study, cohort),
+    }
+    return [Notice(code, count=count) for code, count in counts.items() if count]
+
+
+def _rows(cohort: Cohort) -> pd.Series:
+    values = cohort.frame.astype(object).where(cohort.frame.notna(), None).astype(str)
+    hashed = pd.util.hash_pandas_object(values, index=False)
+    return hashed * 2 + cohort.outcome.event.astype(np.uint64)
+
+
+def _shared(cohort: Cohort, earlier: Cohort) -> int:
+    """Counts the rows that both have, less those that would be alike by chance."""
+    known = _rows(earlier)
+    chance = (known.duplicated(keep=False).sum() + 1) / (len(known) + 2)
+    expected = chance * len(cohort)
+    found = int(_rows(cohort).isin(known).sum())
+    if found <= expected + _CHANCE_ERRORS * np.sqrt(expected * (1 - chance)):
+        return 0
+    return found if chance < 0.05 else round((found - expected) / (1 - chance))
+
+
+def _as_in_training(study: Study, cohort: Cohort) -> int:
+    """Finds the whole training cohort, in any order, among the rows that meet the keep conditions."""
+    described = study.description
+    table = study.settings.preparation.apply(cohort.table, ())
+    inside = np.ones(len(cohort), dtype=bool)
+    for failing in table.outside.values():
+        inside &= ~failing[cohort.rows]
+    counts = (int(inside.sum()), int(cohort.outcome.event[inside].sum()))
+    same = counts == (described.patients, described.events)
+    return counts[0] * (same and described.profile.describes(cohort.frame[inside]))
+
+
+def _as_in_recalibration(study: Study, cohort: Cohort) -> int:
+    if (update := study.update) is None or len(cohort) != update.after.patients:
+        return 0
+    same = np.allclose([cohort.rate(each) for each in study.question.axis], update.rates)
+    mean = study.scorer.risk(study.chosen, cohort.frame)[:, 0].mean()
+    # Recalibration made these patients' mean risk equal to their event rate.
+    return len(cohort) * bool(same and np.isclose(mean, update.rates[0], rtol=1e-6))

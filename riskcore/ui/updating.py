@@ -1,0 +1,122 @@
+"""Updating a model. The user sees it before and after, and only then is anything adopted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+import streamlit as st
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.editing.edit import NeedsConfirming
+from riskcore.report.content import Block, Text
+from riskcore.report.sections import updates as sections
+from riskcore.report.sections.gate import approval_in_words
+from riskcore.study.study import Study
+from riskcore.study.updating import Recalibrated, recalibrate
+from riskcore.ui import actions, draw, state
+from riskcore.workspace.life import state_if_adopted
+from riskcore.workspace.project import Version
+from riskcore.workspace.recent import offered, retrained_against
+from riskcore.workspace.standing import Standing
+
+
+def ask_if_it_stops_answers(opened: Standing, study: Study) -> None:
+    """Asks before a model that answers is replaced by one that would refer everybody."""
+    if state.tab().confirming or not (
+        opened.status and opened.status.state in ("answering", "watch")
+    ):
+        return
+    if not study.gate.plan.approved:
+        raise NeedsConfirming(approval_in_words(study))
+    if warning := sections.pause_warning(*state_if_adopted(opened.project, opened.version, study)):
+        raise NeedsConfirming(warning[0])
+
+
+@dataclass(frozen=True)
+class _Proposal:
+    basis: object
+    title: str
+    made: Recalibrated
+    shown: list[Block]
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    """A proposal stands for as long as its `basis` does: the version, and whatever picks the patients."""
+
+    opened: Standing
+    place: str
+    source: str
+    cohort: Callable[[], Cohort]
+    basis: object
+
+    def buttons(self) -> None:
+        for label, slope, meaning in (
+            ("Recalibrate the intercept", False, "Corrects the overall level of risk."),
+            (
+                "Recalibrate intercept and slope",
+                True,
+                "Also corrects risks that are too extreme or too timid.",
+            ),
+        ):
+            propose = partial(self._propose, label, slope)
+            actions.button(label, propose, place=self.place, busy="Recalibrating", help=meaning)
+
+    def _propose(self, title: str, slope: bool) -> None:
+        opened = self.opened
+        state.hold(self.place, None)
+        made = recalibrate(opened.study, self.cohort(), self.source, slope)
+        pauses = state_if_adopted(opened.project, opened.version, made.study)
+        shown = sections.proposal(opened.study, made.study, made.study.update, pauses)
+        state.hold(self.place, _Proposal((opened.version.number, self.basis), title, made, shown))
+
+    def proposal(self, adopted: Callable[[], object] = lambda: None) -> None:
+        opened = self.opened
+        actions.answer(self.place)
+        found = state.held(self.place, cast(_Proposal | None, None))
+        if found is None or found.basis != (opened.version.number, self.basis):
+            return
+
+        def adopt() -> None:
+            made = found.made
+            ask_if_it_stops_answers(opened, made.study)
+            opened.project.add_version(made.study, "recalibrated", opened.version, made.patients)
+            state.hold(self.place, None)
+            adopted()
+            told = "The recalibrated model is now in use. The old version is kept, and can be chosen again."
+            state.tell(state.TOP, Text(told, "note"))
+
+        with st.container(border=True):
+            draw.show(Text(f"{found.title}: nothing has changed yet", "title"), *found.shown)
+            approved = found.made.study.gate.plan.approved
+            with st.container(horizontal=True):
+                look = "primary" if approved else "secondary"
+                actions.button("Use the recalibrated version", adopt, place="adopt", type=look)
+                drop = partial(state.hold, self.place, None)
+                actions.button("Keep the present version", drop, any_epoch=True)
+            actions.answer("adopt")
+
+
+def retrained(opened: Standing) -> None:
+    """Offers a version that retraining has made."""
+    project = opened.project
+    if (version := offered(project, opened.version)) is None:
+        return
+    study = project.study(version)
+
+    def adopt(version: Version) -> None:
+        ask_if_it_stops_answers(opened, study)
+        project.use(version)
+        told = f"Version {version.number} is now in use. The old version is kept, and can be chosen again."
+        state.tell(state.TOP, Text(told, "note"))
+
+    name = f"retrained:{version.number}:{opened.version.number}"
+    if not state.held(name, list[Block]()):
+        update = retrained_against(project, opened.study, version)
+        pauses = state_if_adopted(project, opened.version, study)
+        state.hold(name, sections.proposal(opened.study, study, update, pauses))
+    with st.container(border=True):
+        title = f"Retraining has finished. Version {version.number} is ready, and is not in use."
+        draw.show(Text(title, "title"), *state.held(name, list[Block]()), key="retrained")
+        actions.button(f"Use version {version.number}", partial(adopt, version), type="primary")

@@ -1,0 +1,90 @@
+"""Entering one patient, or one outcome, by form. A refusal speaks of the form, not of a file."""
+
+from collections.abc import Mapping
+from datetime import date
+
+import pandas as pd
+
+from riskcore.errors import InputError
+from riskcore.inputs.schema import SAME_UNIT, FileMapping
+from riskcore.reading.cells import Cells
+from riskcore.reading.files import cells_of
+from riskcore.reading.words import tidy
+from riskcore.study.study import Study
+from riskcore.study.whatif import Value
+from riskcore.workspace.importing import Conflicting, Imported, Unrecorded
+from riskcore.workspace.project import Project
+from riskcore.workspace.recording import record_outcomes, record_patients
+
+CORRECTION = "This corrects an earlier entry"
+_PATIENT = "Identifier on the form"
+_SEEN = "Date on the form"
+_AS_TYPED = FileMapping(time_unit=SAME_UNIT)
+
+
+def _one_row(patient: str, values: Mapping[str, object]) -> Cells:
+    if not tidy(patient):
+        raise InputError("Give the patient's identifier.")
+    return cells_of(pd.DataFrame([{_PATIENT: patient, **values}]), converted=True)
+
+
+def _day(text: str) -> str:
+    try:
+        return date.fromisoformat(text.strip()).isoformat()
+    except ValueError:
+        raise InputError("Write the date with the year first, as in 2024-01-31.") from None
+
+
+def _conflict(patient: str, what: str) -> InputError:
+    return InputError(
+        f"Nothing was recorded: the ledger has {what} for “{tidy(patient)}”. Check the identifier. "
+        f"If it is right, tick “{CORRECTION}”."
+    )
+
+
+def record_one_patient(
+    project: Project,
+    study: Study,
+    patient: str,
+    entered: Mapping[str, Value],
+    correct: bool,
+    seen: str = "",
+) -> Imported:
+    """Typical values stand in for the inputs that were not entered, and are kept apart from the others."""
+    typical = study.description.profile.reference()
+    dated = {_SEEN: _day(seen)} if seen.strip() else {}
+    cells = _one_row(patient, {**typical, **entered, **dated})
+    assumed = tuple(name for name in typical if name not in entered)
+    try:
+        return record_patients(
+            project, study, cells, _AS_TYPED, _PATIENT, correct, _SEEN if dated else None, assumed
+        )
+    except Conflicting:
+        raise _conflict(patient, "other values or another date") from None
+
+
+def record_one_outcome(
+    project: Project,
+    study: Study,
+    patient: str,
+    value: str | None,
+    time: float | None,
+    correct: bool,
+) -> Imported:
+    question = study.question
+    if value is None:
+        raise InputError("Choose the outcome.")
+    if question.time and not (time is not None and time >= 0):
+        raise InputError("Give a follow-up time of zero or more.")
+    cells = _one_row(
+        patient, {question.outcome: value} | ({question.time: time} if question.time else {})
+    )
+    try:
+        return record_outcomes(project, study, cells, _AS_TYPED, _PATIENT, correct)
+    except Conflicting:
+        raise _conflict(patient, "another outcome") from None
+    except Unrecorded:
+        raise InputError(
+            f"Nothing was recorded: the ledger has no patient “{tidy(patient)}” for this outcome. "
+            "Check the identifier, or record the patient first."
+        ) from None

@@ -1,0 +1,122 @@
+"""The ledger's latest patients, as a cohort to recalibrate or retrain on."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.errors import InputError
+from riskcore.preparation.steps import Preparation
+from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.study.settings import Settings
+from riskcore.study.staleness import FROM_THE_LEDGER
+from riskcore.study.study import Study, Update
+from riskcore.study.training import Upload
+from riskcore.study.updating import cohort_of, compare
+from riskcore.text import counted, quoted
+from riskcore.workspace import counting
+from riskcore.workspace.ledger import open_ledger
+from riskcore.workspace.project import Project, Version
+from riskcore.workspace.runs import RETRAINED
+from riskcore.workspace.scope import Scope
+
+
+def _require_recorded(patients: list[dict[str, Any]], names: list[str]) -> None:
+    needed = set(names)
+    if not (lacking := [at for at, each in enumerate(patients) if not each.keys() >= needed]):
+        return
+    absent = [name for name in names if name not in patients[lacking[-1]]]
+    usable = len(patients) - lacking[-1] - 1
+    remedy = f"Use the latest {usable:,}." if usable else "Record patients with this version first."
+    raise InputError(
+        f"{counted(len(lacking), 'patient')} came into the ledger under a version that lacked, or "
+        f"merged values of, {quoted(absent[:8])}. {remedy}"
+    )
+
+
+def recent_cohort(project: Project, study: Study, count: int, to_train: bool = False) -> Cohort:
+    """The latest patients whose outcome counts, under any version that asks the same question.
+
+    Recalibration corrects the risks as they were given. Training learns from what was measured,
+    and also from the patients with doubtful inputs, since a new level is to be learnt.
+    """
+    scope = Scope.of(project, study)
+    with open_ledger(project) as ledger:
+        settled = counting.count(ledger, scope, scope.question_keys, to_train).patients
+        if settled.empty:
+            raise InputError(
+                "No recorded patient has an outcome that counts yet. Add outcomes first."
+            )
+        settled = settled.sort_values(["seen", "entered", "order"]).tail(count)
+        records = ledger.entries("records", rowid=settled["rowid"].tolist()).loc[settled["rowid"]]
+    patients = scope.inputs(records, as_scored=not to_train)
+    names = study.scorer.predictors
+    _require_recorded(patients, names)
+    values = pd.DataFrame(patients, columns=names) if to_train else scope.scores(patients).values
+    identifiers = pd.DataFrame({study.identifier: settled["patient"].tolist()})
+    time = settled["time"].to_numpy(float) if study.question.time else None
+    return cohort_of(study, identifiers.join(values), settled["event"].to_numpy(bool), time)
+
+
+def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Settings]:
+    """The file and settings for training anew on recent patients alone."""
+    frame = recent_cohort(project, study, count, to_train=True).table.frame
+    asked = study.settings.question
+    question = replace(
+        asked,
+        events=asked.events[:1],
+        exclude=(),
+        patient=study.identifier,
+        site=None,
+        date=None,
+        score=None,
+        include=tuple(name for name in asked.include if name in frame),
+        subgroups=tuple(name for name in asked.subgroups if name in frame),
+    )
+    inputs = [study.schema[name] for name in frame.columns if name != study.identifier]
+    # The new model must read later files as this one does.
+    decimal = "," if any(input.decimal == "," for input in inputs) else "."
+    columns = {
+        each.name: ColumnOptions(
+            each.kind,
+            each.label,
+            each.unit,
+            each.missing,
+            each.blank_as,
+            None,
+            each.merge,
+            each.codes,
+        )
+        for each in inputs
+    }
+    settings = replace(
+        study.settings,
+        reading=ReadOptions("utf-8", ";", decimal, 1, columns=columns, rename=study.schema.aliases),
+        preparation=Preparation(),
+        question=question,
+        chosen=study.chosen if study.settings.gate_target else study.settings.chosen,
+    )
+    upload = Upload(
+        FROM_THE_LEDGER,
+        frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode(),
+        study.provenance.simulated,
+    )
+    settings.cohort(settings.table(upload.data))  # refuses too few events at once
+    return upload, settings
+
+
+def offered(project: Project, in_use: Version) -> Version | None:
+    """The newest version, if it was retrained from the ledger and is not in use."""
+    newest = project.versions()[-1]
+    fits = newest.label == RETRAINED and newest.question == in_use.question
+    return newest if fits and newest != in_use else None
+
+
+def retrained_against(project: Project, old: Study, version: Version) -> Update | None:
+    """Sets a retrained version against the study in use, if both take the same inputs."""
+    patients = project.held_out(version)
+    alike = patients and project.study(version).question.axis == old.question.axis
+    if not (patients and alike and set(old.scorer.predictors) <= set(patients[0].predictors)):
+        return None
+    return compare(old, *patients)

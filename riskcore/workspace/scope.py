@@ -1,0 +1,72 @@
+"""The part of a ledger that concerns one version, and its records in that version's terms."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from riskcore.errors import InputError
+from riskcore.inputs.translation import Translation
+from riskcore.reading.files import cells_of
+from riskcore.scoring.scorer import Scores
+from riskcore.study.study import Study
+from riskcore.workspace.project import Project, Version
+
+
+@dataclass(frozen=True)
+class Scope:
+    project: Project
+    version: Version
+    study: Study
+    versions: list[Version]
+    current: int | None
+
+    @classmethod
+    def of(cls, project: Project, study: Study) -> "Scope":
+        info = project.info()
+        if (version := project.version_of(study)) is None:
+            raise InputError(
+                f"This model is not a version of the project “{info.name}”, so its ledger says "
+                "nothing about it."
+            )
+        known = study if study.key == version.key else replace(study, key=version.key)
+        return cls(project, version, known, project.versions(), info.current)
+
+    def at(self, version: Version) -> "Scope":
+        return replace(self, version=version, study=self.project.study(version))
+
+    @property
+    def in_use(self) -> bool:
+        return self.version.number == self.current
+
+    @property
+    def family_keys(self) -> set[str]:
+        return {each.key for each in self.versions if each.family == self.version.family}
+
+    @property
+    def question_keys(self) -> set[str]:
+        return {each.key for each in self.versions if each.question == self.version.question}
+
+    def inputs(self, records: pd.DataFrame, as_scored: bool = False) -> list[dict[str, Any]]:
+        """Gives what was recorded, under any version, in this version's names and labels.
+
+        An input that was not entered is missing or, `as_scored`, the value that stood in for it.
+        """
+        others = set(records["model"]) - {self.study.key}
+        translations = {}
+        for version in self.versions:
+            if version.key in others:
+                with suppress(InputError):  # a damaged version's patients stay as recorded
+                    old = self.project.study(version).schema
+                    translations[version.key] = Translation(old, self.study.schema)
+        found = []
+        for key, text, assumed in records[["model", "inputs", "assumed"]].to_numpy().tolist():
+            values = json.loads(text) | (json.loads(assumed) if as_scored else {})
+            found.append(translations[key].values(values) if key in translations else values)
+        return found
+
+    def scores(self, patients: list[dict[str, Any]]) -> Scores:
+        frame = pd.DataFrame(patients, columns=self.study.scorer.predictors)
+        return self.study.scorer.score(cells_of(frame, converted=True))
