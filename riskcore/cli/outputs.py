@@ -49,21 +49,19 @@ def check_output(
             raise InputError(f"“{out}” is read-only, so it was left alone. Give another name.")
         with place.open("r+b") as file:
             start = file.read(100)
-    if found := _other_kind(start, place.suffix, is_model):
+    if found := _other_kind(start, is_model):
         raise InputError(
             f"“{out}” is {found}, and would be destroyed. Give another name, or delete it first."
         )
 
 
-def _other_kind(start: bytes, suffix: str, is_model: bool) -> str:
+def _other_kind(start: bytes, is_model: bool) -> str:
     kind = own_kind(start)
     if kind == "exported project":
         return "an exported project"
     if start.startswith(_DATABASE):
         return "a database"
-    if kind or (start and suffix == ".riskcore"):
-        return "" if is_model else "a model file"
-    return "not a model file" if is_model and start else ""
+    return "a model file" if kind and not is_model else ""
 
 
 @contextmanager

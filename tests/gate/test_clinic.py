@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -7,7 +9,9 @@ from riskcore.gate.replay import replay, run_stream
 from riskcore.gate.safepredict import SafePredict
 from riskcore.gate.stress import more_events, scrambled, stress_test
 from riskcore.gate.watch import Stream, watch
+from riskcore.report.sections.gate import stress_results
 from riskcore.stats.outcome import YesNo, parse_outcome
+from riskcore.stats.survival import censoring_weights, weights_as_known
 from riskcore.validation.observed import Observed
 from tests.simulate import censored_cohort
 
@@ -98,3 +102,46 @@ def test_only_an_amnesic_stream_gets_over_a_change(amnesic):
         amnesic=amnesic,
     )
     assert (trace.answered[-100:].mean() > 0.9) == amnesic
+
+
+def test_outcomes_that_arrive_in_turn_move_the_gate_as_the_paper_says():
+    observed, risk = clinic(1500, 3, odds=2.5)
+    trust = 0.95
+    for flagged, event in zip(
+        (risk >= 0.05)[PLAN.passes(risk)], observed.status[PLAN.passes(risk)], strict=True
+    ):
+        loss = 1.0 if event and not flagged else 0.05 / 0.95 if flagged and not event else 0.0
+        kept = trust * np.exp(-0.5 * loss)
+        trust = 1e-4 + (1 - 2e-4) * kept / (kept + (1 - trust) * np.exp(-0.5 * PLAN.target))
+    assert watch(PLAN, in_turn(observed, risk)).trust == pytest.approx(trust)
+
+
+def test_the_patients_that_approval_would_take_do_give_it():
+    plans = [(seed, plan_gate(*clinic(400, seed), 0.05)) for seed in range(20)]
+    short = [(seed, plan) for seed, plan in plans if 400 < (plan.patients_to_approve or 0) < 10_000]
+    assert len(short) > 3 and PLAN.patients_to_approve is None
+    for seed, plan in short:
+        observed, risk = clinic(400, seed)
+        copies = plan.patients_to_approve / 400
+        for times, approved in ((int(copies), False), (int(copies) + 1, True)):
+            rows = np.tile(np.arange(400), times)
+            assert plan_gate(observed.take(rows), risk[rows], 0.05).approved == approved
+
+
+def test_the_stress_test_never_hides_an_error_above_the_target():
+    reactions = stress_test(PLAN, *clinic(50_000, 0), more_events)
+    rows = {row[0]: row for row in stress_results(reactions, PLAN.target)[0].rows}
+    assert rows["Model alone"][1] == "cannot pause" and "above the target" in rows["Model alone"][4]
+    slow = {"SafePredict": replace(reactions["Model alone"], error=1.01 * PLAN.target)}
+    assert stress_results(slow, PLAN.target)[0].rows[0][1] == "not within 2,500 patients"
+
+
+def test_weights_as_known_are_kaplan_meier_weights_of_the_rows_then_present():
+    _, y, _ = censored_cohort(900, ties=True)
+    arrives = np.arange(900) // 300
+    leaves = np.where((arrives == 0) & ~y["event"] & (y["time"] < 0.5), 2, 3)
+    weight, _ = weights_as_known(y["event"], y["time"], 1.01, arrives, leaves)
+    for step in range(3):
+        present = (arrives <= step) & (leaves > step)
+        expected = censoring_weights(y["event"][present], y["time"][present], 1.01)
+        assert weight[arrives == step] == pytest.approx(expected[arrives[present] == step])

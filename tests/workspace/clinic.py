@@ -3,6 +3,7 @@
 import numpy as np
 
 from riskcore.cohort.examples import intensive_care
+from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.reading.files import cells_of
 from riskcore.study.training import with_chosen, with_target
 from riskcore.study.updating import recalibrate
@@ -45,7 +46,7 @@ class Clinic:
 
     def both(self, frame, **options):
         self.patients(frame, **options)
-        return self.outcomes(frame)
+        return self.outcomes(frame, mapping=FileMapping(time_unit=SAME_UNIT))
 
     def retarget(self, target):
         version = self.project.current()

@@ -5,13 +5,17 @@ import numpy as np
 import pytest
 
 from riskcore import InputError
+from riskcore.cohort.examples import EXAMPLES, heart_failure
+from riskcore.report.sections import ledger as sections
+from riskcore.study.settings import Settings
 from riskcore.study.training import train
 from riskcore.study.updating import recalibrate
 from riskcore.workspace.forms import record_one_outcome, record_one_patient
 from riskcore.workspace.ledger import history, open_ledger
+from riskcore.workspace.patients import list_patients
 from riskcore.workspace.recent import recent_cohort, retraining
-from tests.simulate import as_loaded
-from tests.workspace.clinic import NEW, WORSE
+from tests.simulate import as_loaded, trained
+from tests.workspace.clinic import NEW, WORSE, Clinic
 
 
 def test_loading_a_file_twice_changes_nothing(clinic):
@@ -23,7 +27,7 @@ def test_loading_a_file_twice_changes_nothing(clinic):
     ] * 2
     assert history(clinic.project).equals(before)
     assert first[0].entries["risk"].to_numpy() == pytest.approx(
-        clinic.study.predict(NEW)[f"risk_{clinic.study.chosen}"]
+        clinic.trained.study.predict(NEW)[f"risk_{clinic.study.chosen}"]
     )
     assert 0.02 < (first[0].entries["reason"] == "random_check").mean() < 0.08
     assert clinic.status.state == "answering"
@@ -85,9 +89,125 @@ def test_outcomes_count_in_the_order_in_which_they_became_known(clinic):
         NEW[:500].assign(
             **{
                 "Died in hospital": np.where(
-                    clinic.study.predict(NEW[:500])["decision"] == "flag", "Yes", "No"
+                    clinic.trained.study.predict(NEW[:500])["decision"] == "flag", "Yes", "No"
                 )
             }
         )
     )
     assert clinic.status.state != "paused"
+
+
+def test_a_known_patient_is_not_recorded_again_except_as_a_correction(clinic):
+    def record(correct, **entered):
+        return record_one_patient(
+            clinic.project, clinic.study, "A", {"Age": 80.0} | entered, correct
+        )
+
+    first = record(False)
+    again = record(False)
+    assert (again.added, sections.one_patient(clinic.study, again).text[:20]) == (
+        0,
+        "Nothing was recorded",
+    )
+    with pytest.raises(InputError, match="tick “This corrects") as refusal:
+        record(False, Age=50.0)
+    assert "file" not in str(refusal.value) and "--" not in str(refusal.value)
+    clinic.choose("modular")
+    assert record(False).added == 0
+    corrected = record(True)
+    assert corrected.corrected == 1
+    assert corrected.entries["risk"].iloc[0] != first.entries["risk"].iloc[0]
+    assert clinic.monitoring.recorded == 1
+
+
+def test_a_date_alone_can_be_corrected_and_a_file_with_no_dates_keeps_it(clinic):
+    frame = NEW[:3].assign(Seen="2025-03-01")
+    clinic.patients(frame, date="Seen")
+    later = frame.assign(Seen=["2025-03-01", "2025-04-02", "2025-03-01"])
+    with pytest.raises(InputError, match=r"in the date.*“SIM-0002”"):
+        clinic.patients(later, date="Seen")
+    assert clinic.patients(later, date="Seen", correct=True).corrected == 1
+    corrected = clinic.patients(
+        NEW[:3].drop(columns=clinic.study.question.date).assign(Age=50), correct=True
+    )
+    assert corrected.entries["seen"].tolist() == later["Seen"].tolist()
+
+
+def test_a_blank_field_is_kept_as_not_measured(clinic):
+    clinic.both(NEW[:200])
+    entry = record_one_patient(
+        clinic.project, clinic.study, "A", {"Age": 80.0}, False, "2200-01-01"
+    )
+    record_one_outcome(clinic.project, clinic.study, "A", "No", None, False)
+    risk = entry.entries["risk"].iloc[0]
+    measured = recent_cohort(clinic.project, clinic.study, 1000, to_train=True).frame.iloc[-1]
+    assert measured.dropna().to_dict() == {"Age": 80.0}
+    scored = recent_cohort(clinic.project, clinic.study, 1000).frame
+    assert clinic.study.scorer.risk(clinic.study.chosen, scored)[-1, 0] == pytest.approx(risk)
+
+
+def test_a_preview_gives_the_warnings_and_the_state_and_writes_nothing(clinic):
+    result = clinic.patients(NEW.assign(Creatinine=NEW["Creatinine"] * 88), preview=True)
+    assert ("far_outside", "Creatinine") in {(each.code, each.column) for each in result.notices}
+    assert history(clinic.project).empty and clinic.monitoring.recorded == 0
+    clinic.patients(WORSE)
+    trail = clinic.project.audit_trail()
+    assert clinic.outcomes(WORSE, preview=True).states == ("answering", "paused")
+    assert (clinic.status.counted, clinic.project.audit_trail()) == (0, trail)
+
+
+def test_outcomes_belong_to_their_question(clinic, icu):
+    clinic.both(NEW)
+    question = replace(icu.study.settings.question, events=("No",), event_name="")
+    other = trained(
+        icu.frame[:600], replace(icu.study.settings, question=question, repeats=1, folds=2)
+    )
+    clinic.project.add_version(other.study, "trained")
+    with pytest.raises(InputError, match="No recorded patient has an outcome"):
+        recent_cohort(clinic.project, clinic.study, 1000)
+    assert (clinic.patients(NEW).added, clinic.outcomes(NEW).added) == (600, 600)
+    assert clinic.status.events > 400
+    clinic.project.use(clinic.project.versions()[0])
+    assert clinic.status.events < 200
+
+
+def test_patients_are_listed_with_their_corrections_and_who_is_due(heart, workspace, clock):
+    clinic = Clinic(heart, workspace)
+    assert list_patients(clinic.project, clinic.study).patients.empty
+    frame = heart_failure(40, seed=2)[:4].assign(Status="Alive")
+    clinic.patients(frame)
+    clinic.outcomes(frame[:3].assign(**{"Days followed": 30}))
+    clinic.outcomes(frame[:1].assign(**{"Days followed": 400}))
+    clinic.outcomes(frame[1:2].assign(**{"Days followed": 20, "Status": "Died"}), correct=True)
+
+    def listed():
+        found = list_patients(clinic.project, clinic.study).patients
+        return sections.patients_frame(clinic.study, found)
+
+    assert listed()["Outcome"].tolist() == [
+        "No event by 400 days",
+        "Event at 20 days",
+        "No event by 30 days",
+        "",
+    ]
+    assert listed()["Corrections"].tolist() == [0, 1, 0, 0]
+    assert set(listed()["Outcome due"]) == {""}
+    clock.wait(366)
+    assert listed()["Outcome due"].tolist() == ["", "", "Due", "Due"]
+
+
+def test_a_cohort_with_no_censoring_can_be_updated_from_its_ledger(workspace):
+    def all_die(seed):
+        frame = heart_failure(900, seed)
+        return frame[frame["Status"] == "Died"]
+
+    settings = Settings(question=EXAMPLES["heart_failure"].question, folds=2, repeats=1)
+    clinic = Clinic(trained(all_die(1), settings), workspace)
+    clinic.both(all_die(2))
+    record_one_patient(clinic.project, clinic.study, "A", {}, False)
+    record_one_outcome(clinic.project, clinic.study, "A", "No event", 500, False)
+    upload, settings = retraining(clinic.project, clinic.study, 1000)
+    cohort = settings.cohort(settings.table(upload.data))
+    assert (~cohort.outcome.event).sum() == 1
+    clinic.recalibrate()
+    assert clinic.study.update.after.patients > 100

@@ -1,0 +1,215 @@
+"""A seeded walk through a model's life, which holds it to two rules at every step.
+
+A pause ends only on better outcomes, new risks or an override; and what is stored equals a full replay.
+"""
+
+import random
+from collections import Counter
+from contextlib import suppress
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+from riskcore import InputError
+from riskcore.cohort.examples import heart_failure, intensive_care
+from riskcore.inputs.schema import SAME_UNIT, FileMapping
+from riskcore.reading.files import cells_of
+from riskcore.workspace import cache
+from riskcore.workspace.backups import restore
+from riskcore.workspace.judging import judge
+from riskcore.workspace.ledger import BRIEF, open_ledger, standing
+from riskcore.workspace.life import override
+from riskcore.workspace.safekeeping import COPY, LedgerLost
+from riskcore.workspace.scope import Scope
+from riskcore.workspace.workspace import Workspace
+from tests.workspace.clinic import Clinic, named
+from tests.workspace.damage import DAMAGE
+
+STEPS = 50
+WEIGHTS = {
+    "record": 3,
+    "bad_outcomes": 4,
+    "good_outcomes": 2,
+    "correct_outcomes": 1,
+    "correct_dates": 2,
+    "correct_inputs": 1,
+    "spoil_inputs": 1,
+    "record_again": 1,
+    "follow_longer": 1,
+    "retarget": 3,
+    "choose": 2,
+    "recalibrate": 1,
+    "use": 2,
+    "restart": 1,
+    "damage": 2,
+    "wait": 2,
+    "override": 1,
+}
+
+
+class Walk:
+    """Each step says whether it may end a pause, from what it did and not from what riskcore says."""
+
+    def __init__(self, trained, workspace, clock, seed):
+        self.clinic = Clinic(trained, workspace)
+        self.clock = clock
+        self.random = random.Random(seed)
+        self.question = trained.study.question
+        self.simulate = heart_failure if self.question.time else intensive_care
+        self.batches = []
+        self.ended = {}  # for each batch that has outcomes, whether they were bad
+        self.fitted = {1: 0}  # which fitted models each version has
+
+    @property
+    def models(self):
+        return self.fitted[self.clinic.project.info().current]
+
+    def some(self):
+        number = self.random.choice(sorted(self.ended))
+        return number, self.batches[number]
+
+    def record(self):
+        number = len(self.batches)
+        frame = named(self.simulate(150, self.random.randrange(1000)), f"b{number}")
+        self.batches.append(frame.assign(Seen=self.clock.day(-self.random.choice([0, 300, 500]))))
+        self.clinic.patients(self.batches[-1], date="Seen")
+
+    def with_outcomes(self, frame, bad):
+        """Every decision is wrong, or every one right."""
+        study = self.clinic.study
+        risk = study.scorer.score(cells_of(frame)).risks[study.chosen][:, 0]
+        event = (risk >= study.gate.plan.threshold) != bad
+        outcomes = {self.question.outcome: np.where(event, self.question.events[0], study.no_event)}
+        if self.question.time:
+            lost = np.arange(len(frame)) % 7 == 0
+            outcomes[self.question.time] = np.where(event, 200, np.where(lost, 100, 360))
+        return frame.assign(**outcomes)
+
+    def outcomes(self, bad):
+        self.record()
+        self.batches[-1] = self.with_outcomes(self.batches[-1], bad)
+        self.ended[len(self.batches) - 1] = bad
+        self.enter(self.batches[-1])
+        return not bad
+
+    def enter(self, frame, **options):
+        self.clinic.outcomes(frame, mapping=FileMapping(time_unit=SAME_UNIT), **options)
+
+    def bad_outcomes(self):
+        return self.outcomes(bad=True)
+
+    def good_outcomes(self):
+        return self.outcomes(bad=False)
+
+    def correct_outcomes(self):
+        number, frame = self.some()
+        self.batches[number] = self.with_outcomes(frame, bad=False)
+        self.ended[number] = False
+        self.enter(self.batches[number], correct=True)
+        return True
+
+    def correct(self, number, **changes):
+        self.batches[number] = self.batches[number].assign(**changes)
+        self.clinic.patients(self.batches[number], date="Seen", correct=True)
+
+    def correct_dates(self):
+        self.correct(self.some()[0], Seen=self.clock.day(self.random.choice([0, -2000])))
+
+    def correct_inputs(self):
+        self.correct(self.some()[0], Age=self.random.randrange(40, 90))
+        return True
+
+    def spoil_inputs(self):
+        self.correct(self.some()[0], Age=7000)
+
+    def record_again(self):
+        self.correct(self.some()[0])
+
+    def follow_longer(self):
+        """Settles patients who were censored, which is an outcome like any other."""
+        number, frame = self.some()
+        if time := self.question.time:
+            alive = frame[self.question.outcome] != self.question.events[0]
+            self.batches[number] = frame.assign(**{time: frame[time] + 300 * alive})
+            self.enter(self.batches[number])
+            return bool((frame[time][alive] < 365).any())
+        return False
+
+    def derive(self, make, new_risks=False):
+        models = self.models
+        make()
+        self.fitted[self.clinic.project.info().current] = len(self.fitted) if new_risks else models
+
+    def retarget(self):
+        self.derive(lambda: self.clinic.retarget(self.random.choice([None, 0.01, 0.08, 0.5, 0.95])))
+
+    def choose(self):
+        self.derive(lambda: self.clinic.choose(self.random.choice(list(self.clinic.study.models))))
+
+    def recalibrate(self):
+        with suppress(InputError):  # too few outcomes count
+            self.derive(self.clinic.recalibrate, new_risks=True)
+
+    def use(self):
+        self.clinic.project.use(self.random.choice(self.clinic.project.versions()))
+
+    def restart(self):
+        cache.forget()
+        self.clinic.project = Workspace(self.clinic.project.catalogue.folder).named("study")
+
+    def damage(self):
+        project = self.clinic.project
+        path = project.path("ledger.sqlite")
+        DAMAGE[self.random.choice(list(DAMAGE))](path)
+        with pytest.raises(LedgerLost):
+            self.clinic.patients(self.batches[0])
+        restore(project)
+        if self.random.random() < 0.3:
+            project.path(COPY).unlink()
+            self.record()
+
+    def wait(self):
+        self.clock.wait(days := self.random.choice([-40, 1, 70, 400]))
+        return days > 0 and bool(self.question.time) and not all(self.ended.values())
+
+    def override(self):
+        if self.clinic.status.paused:
+            override(self.clinic.project, self.clinic.study, "Agreed by the ward")
+        return True
+
+
+def check_against_a_replay(clinic):
+    stored = clinic.monitoring
+    scope = Scope.of(clinic.project, clinic.study)
+    with open_ledger(clinic.project) as ledger:
+        replayed = judge(ledger, scope)
+        records = standing(ledger.entries("records", BRIEF, model=scope.family_keys))
+    assert +Counter(stored.decisions) == Counter(records["decision"])
+    found, expected = asdict(stored.status), asdict(replayed)
+    if replayed.state == "not_approved":  # it shows the leading version's answer probability
+        del found["answer_probability"], expected["answer_probability"]
+    np.testing.assert_equal(found, expected)
+    return stored
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_pause_ends_only_for_a_cause_and_the_stored_state_is_a_replay(
+    either, workspace, clock, seed
+):
+    walk = Walk(either, workspace, clock, seed)
+    walk.bad_outcomes()
+    paused = {}  # for each set of fitted models, unless a step has since given it cause to resume
+    seen = Counter()
+    for _ in range(STEPS):
+        (step,) = walk.random.choices(list(WEIGHTS), list(WEIGHTS.values()))
+        if getattr(walk, step)():
+            paused = {}
+        state = check_against_a_replay(walk.clinic).status.state
+        if paused.get(walk.models):
+            assert state in ("paused", "not_approved"), step
+            seen["held"] += 1
+        elif state == "paused":
+            paused[walk.models] = True
+        seen[state] += 1
+    assert seen["held"] >= 5 and seen["answering"] + seen["watch"] >= 3, seen
