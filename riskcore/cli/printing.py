@@ -135,7 +135,6 @@ def _gate_json(study: Study) -> dict[str, Any]:
         "deciding": study.chosen,
         "approved": plan.approved,
         "patients_to_approve": plan.patients_to_approve,
-        "referred": updates.referred(study),
     }
 
 
@@ -166,7 +165,9 @@ def update_json(
     }
     return {
         "before": before | before_gate,
-        "after": after | _gate_json(new) | {"paused": any(pauses)},
+        "after": after
+        | _gate_json(new)
+        | {"referred": update.answering_after[new.chosen].referred, "paused": any(pauses)},
     }
 
 

@@ -43,7 +43,7 @@ def retrain_on_the_ledger(scope: Scope, latest: int, yes: bool, as_json: bool) -
     with printing.progress_bar() as progress:
         study, held_out = train(upload, settings, progress)
     shared.remark("Retraining has finished.")
-    update = compare(scope.study, *held_out_patients(study, upload.data, held_out))
+    update = compare(scope.study, study, *held_out_patients(study, upload.data, held_out))
     result = _adopts(scope, study, update, yes, as_json)
     if result["adopted"]:
         with project.open(write=True) as database:

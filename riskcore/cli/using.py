@@ -136,6 +136,11 @@ def validate(
     print_validated(
         study, result, int(cohort.outcome.event.sum()), saved if made else None, pauses, as_json
     )
+    if not (version or result.overlaps):
+        shared.remark(
+            "A model file lists no patient, so only the whole training cohort would have been "
+            "recognised here. With its --project, every row is checked."
+        )
     if adopt:
         shared.remark("The recalibrated model is now in use in the project.")
     if out:

@@ -166,7 +166,8 @@ def _check(study: Study) -> None:
         *(each.models for each in validation.performances),
     ]
     if update := study.update:
-        by_model += [update.before.models, update.after.models, update.answering_before]
+        by_model += [update.before.models, update.after.models]
+        by_model += [update.answering_before, update.answering_after]
     by_horizon = [study.description.rates, study.rates, validation.performances]
     by_horizon += study.recalibration.values()
     with np.errstate(all="raise", under="ignore"):

@@ -164,10 +164,10 @@ _SENTENCES = {
     "condition_unchecked": "The models were built only on patients with {condition}, but this file lacks that column.",
     "condition_off": "The models were built only on patients with {condition}. These results include "
     "{count:patient} of whom that is not true.",
-    "training_patients": "This is not an external validation: it includes {count:patient} that the models were "
-    "trained on, so its results are too good.",
-    "recalibration_patients": "This is not an external validation: it includes {count:patient} that the models were "
-    "recalibrated on, so its calibration is too good.",
+    "training_patients": "These results include {count:training patient}. The models have learnt from them, "
+    "so the results are too good.",
+    "recalibration_patients": "These results include {count:patient} that the models were recalibrated on, so "
+    "the calibration is too good.",
     "with_intercept": "{source} ({count:patient}; intercept)",
     "with_slope": "{source} ({count:patient}; intercept and slope)",
     # New patients.

@@ -42,7 +42,13 @@ def validate(
             warnings.append(said)
         elif outside := int(scores.table.outside[condition][cohort.rows].sum()):
             warnings.append(replace(said, code="condition_off", count=outside))
-    warnings += [notice for notice in scores.notices if notice.code != "outside_cohort"]
+    beyond = {each.column for each in warnings if each.code == "condition_off"}
+    warnings += [
+        notice
+        for notice in scores.notices
+        if notice.code != "outside_cohort"
+        and not (notice.code == "coded_otherwise" and notice.column in beyond)
+    ]
     warnings += outcome_notices(study, cohort.table)
     verdict = judge_chosen(first, study.chosen)
     shifts = study.description.profile.shifts(cohort.frame)

@@ -68,6 +68,7 @@ class Update:
     before: Performance
     after: Performance  # held out
     answering_before: dict[str, Answering]
+    answering_after: dict[str, Answering]
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from riskcore.study.gates import build_gate
 from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
 from riskcore.study.summaries import summarise
+from riskcore.study.updating import answering
 from riskcore.validation.leaks import REMEDIES
 from riskcore.version import __version__
 
@@ -144,4 +145,9 @@ def with_target(study: Study, cohort: Cohort, held_out: Risks, target: float | N
     risk = held_out[study.chosen][:, 0]
     gate = build_gate(cohort, risk, study.performance.threshold, target, study.settings.seed)
     settings = replace(study.settings, gate_target=target)
-    return replace(study, key="", settings=settings, gates=study.gates | {study.chosen: gate})
+    model = study.chosen
+    study = replace(study, key="", settings=settings, gates=study.gates | {model: gate})
+    if (update := study.update) is None:
+        return study
+    after = update.answering_after | {model: answering(study, model, cohort.frame, held_out[model])}
+    return replace(study, update=replace(update, answering_after=after))

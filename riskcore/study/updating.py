@@ -123,9 +123,9 @@ def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Recal
             count=len(cohort),
             values={"source": source},
         ),
-        update=compare(study, cohort, held_out),
         external=tuple(replace(each, before_recalibration=True) for each in study.external),
     )
+    new = replace(new, update=compare(study, new, cohort, held_out))
     return Recalibrated(new, _patients(study, cohort, held_out))
 
 
@@ -159,20 +159,28 @@ def _patients(study: Study, cohort: Cohort, held_out: Risks) -> Patients:
     return Patients(pd.DataFrame(values), outcome.event, time, held_out)
 
 
-def compare(old: Study, cohort: Cohort, held_out: Risks) -> Update:
+def answering(study: Study, model: str, values: pd.DataFrame, risk: Floats) -> Answering:
+    """Whom a model's gate refers, with no pause and no random check."""
+    plan = study.gates[model].plan
+    scorer = replace(study.scorer, deciding=model)
+    doubtful = scorer.score(cells_of(values, converted=True)).reason == "check_input"
+    decision, _ = plan.decide(risk[:, 0], doubtful=doubtful)
+    return Answering(plan.approved, float((decision == "refer").mean()))
+
+
+def compare(old: Study, new: Study, cohort: Cohort, held_out: Risks) -> Update:
     """Sets an earlier study's risks for these patients beside their held-out risks under a new one."""
     before = old.scorer.score(cells_of(cohort.frame, converted=True)).risks
     observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
+    sides = ((old, before), (new, held_out))
     was, now = (
         score_models(
-            observed, {key: [risks[key][:, 0]] for key in old.models}, old.gate.plan.threshold
+            observed, {key: [risks[key][:, 0]] for key in each.models}, each.gate.plan.threshold
         )
-        for risks in (before, held_out)
+        for each, risks in sides
     )
-    answering = {
-        key: Answering(
-            gate.plan.approved, float((gate.plan.decide(before[key][:, 0])[0] == "refer").mean())
-        )
-        for key, gate in old.gates.items()
-    }
-    return Update(tuple(map(cohort.rate, cohort.question.axis)), was, now, answering)
+    answered, answers = (
+        {key: answering(each, key, cohort.frame, risks[key]) for key in each.models}
+        for each, risks in sides
+    )
+    return Update(tuple(map(cohort.rate, cohort.question.axis)), was, now, answered, answers)

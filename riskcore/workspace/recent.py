@@ -119,4 +119,4 @@ def retrained_against(project: Project, old: Study, version: Version) -> Update 
     alike = patients and project.study(version).question.axis == old.question.axis
     if not (patients and alike and set(old.scorer.predictors) <= set(patients[0].predictors)):
         return None
-    return compare(old, *patients)
+    return compare(old, project.study(version), *patients)

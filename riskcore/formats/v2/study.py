@@ -247,6 +247,7 @@ class Update(Record):
     before: Performance
     after: Performance
     answering_before: dict[str, Answering]
+    answering_after: dict[str, Answering]
 
 
 class Study(Record):

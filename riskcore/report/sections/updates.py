@@ -14,11 +14,6 @@ from riskcore.validation.verdict import judge_chosen
 _SHOWN = ("oe_ratio", "calibration_slope", "auc", "brier")
 
 
-def referred(study: Study) -> float:
-    """The share of held-out patients that the gate refers, with no pause and no random check."""
-    return study.gate.replay.close_calls if study.gate.plan.approved else 1.0
-
-
 def verdict(study: Study) -> str:
     """Says which model to use or, after a recalibration, how the deciding one does now."""
     if study.update is None:
@@ -54,14 +49,18 @@ def before_and_after(
             "Approved",
             *("Yes" if each else "No" for each in (answering.approved, study.gate.plan.approved)),
         ],
-        ["Patients referred", share(answering.referred), share(referred(study))],
+        [
+            "Patients referred",
+            share(answering.referred),
+            share(update.answering_after[study.chosen].referred),
+        ],
     ]
     hidden = any(hiding.groups([patients], [events]))
     note = (
         ("" if hidden else f"On {counted(patients, 'patient')}, of whom {events:,} had the event. ")
         + "O/E and slope are ideal at 1. “After” is held out: no patient's risk comes from a fit that saw "
         "them. Approval before is from the earlier patients, and after from these. The share referred "
-        "leaves out pauses, doubtful inputs and random checks."
+        "leaves out pauses and random checks."
     )
     return Listing("Before and after", ["", "Before", "After"], rows, note)
 
