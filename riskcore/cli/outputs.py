@@ -34,7 +34,7 @@ def check_output(
     place = Path(os.path.realpath(out))
     check_outside_workspaces(out, workspace)
     with explained(out):
-        if not place.parent.is_dir() or (place.exists() and not place.is_file()):
+        if not place.parent.is_dir() or (os.path.lexists(place) and not place.is_file()):
             raise InputError(
                 f"“{out}” cannot be written: give a file's name in a folder that exists."
             )
