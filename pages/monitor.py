@@ -40,29 +40,38 @@ ways = sections.ways(study, result)
 
 
 def update() -> None:
-    latest = fields.text(
-        "Use the latest so many patients with an outcome", state.draft("latest", "1000"), width=340
-    )
+    with st.container(horizontal=True):
+        latest = fields.text(
+            "Use the latest so many patients with an outcome",
+            state.draft("latest", "1000"),
+            width=340,
+        )
+        threshold = updating.threshold_field(opened)
     count = partial(typed.whole_number, latest, 20, 1_000_000)
     recalibration = updating.Recalibration(
         opened,
         "update",
         FROM_THE_LEDGER,
         lambda: recent_cohort(project, study, count()),
+        threshold,
         (latest, result.status.holds, result.status.counted, result.status.events),
     )
-    draw.show(Text("Recalibrate", "title"), Text(ways.recalibrate, "small"))
+    draw.show(Text(f"Recalibrating: {ways.recalibrate}", "small"))
     with st.container(horizontal=True):
         recalibration.buttons()
     with st.container():
         recalibration.proposal()
-    draw.show(Text("Retrain", "title"), Text(ways.retrain, "small"))
+    draw.show(Text(f"Retraining: {ways.retrain}", "small"))
     with st.container():
         run = training.run_status(project, opened.info)
         updating.retrained(opened)
     actions.button(
         "Retrain on these patients",
-        lambda: start_training(project, *retraining(project, study, count()), RETRAINED),
+        lambda: start_training(
+            project,
+            *retraining(project, study, count(), updating.typed_threshold(threshold)),
+            RETRAINED,
+        ),
         disabled=bool(run and run.active),
     )
 
@@ -90,6 +99,7 @@ with st.container():
         draw.heading("Ways to resume")
         draw.show(Text("Better outcomes", "title"), Text(ways.outcomes, "small"))
         draw.jump("Add outcomes", "outcomes")
+        draw.say("New risks", "title")
         update()
         draw.show(Text("Override", "title"), Text(ways.override, "small"))
         override_form()

@@ -63,7 +63,12 @@ def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis
         "see the result before it is used, and the old version is kept."
     )
     recalibration = updating.Recalibration(
-        opened, "recalibrate", result.name, lambda: cohort, (basis, rows)
+        opened,
+        "recalibrate",
+        result.name,
+        lambda: cohort,
+        updating.threshold_field(opened),
+        (basis, rows),
     )
     with st.container(horizontal=True):
         recalibration.buttons()

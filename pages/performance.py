@@ -51,9 +51,9 @@ if drawn := result.models[study.chosen].curves:
         look="slider",
     )
     draw.show(*sections.in_people(result, study.chosen, threshold))
-    if threshold != result.threshold:
+    if threshold != study.gate.plan.threshold:
         draw.say(
-            f"This only explores. Decisions use {100 * result.threshold:g}%; to change that, set "
+            f"This only explores. Decisions use {100 * study.gate.plan.threshold:g}%; to change that, set "
             "it on the Data page and train again.",
             "small",
         )

@@ -22,6 +22,9 @@ Folder = Annotated[
     Path | None, Option("--workspace", help="The folder of projects. Default: your data folder.")
 ]
 ProjectName = Annotated[str | None, Option("--project", help="A project in the workspace.")]
+NewThreshold = Annotated[
+    float | None, Option(help="The risk at which to flag after the update. Default: as now.")
+]
 TimeUnit = Annotated[
     str,
     _mapping(

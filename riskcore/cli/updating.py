@@ -9,8 +9,8 @@ from riskcore.study.study import Study, Update
 from riskcore.study.training import held_out_patients, train
 from riskcore.study.updating import compare, recalibrate
 from riskcore.workspace import life
+from riskcore.workspace.adopting import adopt_recalibrated, adopt_retrained
 from riskcore.workspace.recent import recent_cohort, retraining
-from riskcore.workspace.runs import RETRAINED
 from riskcore.workspace.scope import Scope
 
 
@@ -27,28 +27,28 @@ def _adopts(
 
 
 def recalibrate_on_the_ledger(
-    scope: Scope, latest: int, slope: bool, yes: bool, as_json: bool
+    scope: Scope, latest: int, threshold: float | None, slope: bool, yes: bool, as_json: bool
 ) -> dict[str, object]:
     cohort = recent_cohort(scope.project, scope.study, latest)
-    made = recalibrate(scope.study, cohort, FROM_THE_LEDGER, slope)
+    made = recalibrate(scope.study, cohort, FROM_THE_LEDGER, slope, threshold)
     result = _adopts(scope, made.study, made.study.update, yes, as_json)
     if result["adopted"]:
-        scope.project.add_version(made.study, "recalibrated", scope.version, made.patients)
+        adopt_recalibrated(scope.project, scope.version, made)
     return result
 
 
-def retrain_on_the_ledger(scope: Scope, latest: int, yes: bool, as_json: bool) -> dict[str, object]:
+def retrain_on_the_ledger(
+    scope: Scope, latest: int, threshold: float | None, yes: bool, as_json: bool
+) -> dict[str, object]:
     project = scope.project
-    upload, settings = retraining(project, scope.study, latest)
+    upload, settings = retraining(project, scope.study, latest, threshold)
     with printing.progress_bar() as progress:
         study, held_out = train(upload, settings, progress)
     shared.remark("Retraining has finished.")
     update = compare(scope.study, study, *held_out_patients(study, upload.data, held_out))
     result = _adopts(scope, study, update, yes, as_json)
     if result["adopted"]:
-        with project.open(write=True) as database:
-            project.keep_upload(database, upload)
-            project.insert_version(database, study, RETRAINED, held_out)
+        adopt_retrained(project, scope.study, upload, study, held_out)
     return result
 
 

@@ -1,7 +1,6 @@
 """The commands that use a trained model."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -70,6 +69,7 @@ def validate(
     recalibrate: Annotated[
         str | None, Option(help="intercept, or slope for both. Shows the model before and after.")
     ] = None,
+    threshold: shared.NewThreshold = None,
     adopt: Annotated[
         bool, Option("--adopt", help="Put the recalibrated model in use in the project.")
     ] = False,
@@ -98,11 +98,14 @@ def validate(
     from riskcore.library import load_study
     from riskcore.study import external, updating
     from riskcore.study.new_cohort import new_cohort
+    from riskcore.workspace.adopting import adopt_recalibrated
     from riskcore.workspace.life import state_if_adopted
     from riskcore.workspace.scope import Scope
 
     if recalibrate not in (None, "intercept", "slope"):
         raise InputError("--recalibrate takes intercept or slope.")
+    if threshold is not None and not recalibrate:
+        raise InputError("--threshold needs --recalibrate.")
     if adopt and not (recalibrate and project):
         raise InputError("--adopt needs --recalibrate and --project.")
     if out:
@@ -122,7 +125,7 @@ def validate(
     made = None
     pauses = (False, False)
     if recalibrate:
-        made = updating.recalibrate(study, cohort, result.name, recalibrate == "slope")
+        made = updating.recalibrate(study, cohort, result.name, recalibrate == "slope", threshold)
         saved = made.study
         pauses = state_if_adopted(kept, version, saved) if kept and version else pauses
     with outputs.writing(out) if out else nullcontext() as target:
@@ -130,9 +133,7 @@ def validate(
             target.write(study_to_bytes(saved))
         reader.remember()
         if adopt and kept and version and made:
-            # The project's own settings may hold corrections, which a model file leaves out.
-            own = replace(made.study, settings=kept.study(version).settings)
-            kept.add_version(own, "recalibrated", version, made.patients)
+            adopt_recalibrated(kept, version, made)
     print_validated(
         study, result, int(cohort.outcome.event.sum()), saved if made else None, pauses, as_json
     )

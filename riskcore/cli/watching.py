@@ -111,6 +111,7 @@ def update(
     latest: Annotated[
         int, Option(min=20, help="Use the latest so many patients with an outcome.")
     ] = 1000,
+    threshold: shared.NewThreshold = None,
     yes: Annotated[
         bool, Option("--yes", help="Carry it out. Without this, it is only shown.")
     ] = False,
@@ -136,6 +137,8 @@ def update(
         raise InputError(
             "Give one of --recalibrate intercept, --recalibrate slope, --retrain and --override REASON."
         )
+    if threshold is not None and not (recalibrate or retrain):
+        raise InputError("--threshold needs --recalibrate or --retrain.")
     if out:
         outputs.check_output(out, workspace=workspace, is_model=True)
     scope = in_use(project, workspace)
@@ -143,9 +146,11 @@ def update(
     if override is not None:
         content = override_pause(scope, override, yes)
     elif retrain:
-        content = retrain_on_the_ledger(scope, latest, yes, as_json)
+        content = retrain_on_the_ledger(scope, latest, threshold, yes, as_json)
     elif recalibrate:
-        content = recalibrate_on_the_ledger(scope, latest, recalibrate == "slope", yes, as_json)
+        content = recalibrate_on_the_ledger(
+            scope, latest, threshold, recalibrate == "slope", yes, as_json
+        )
     scope = in_use(project, workspace)
     state = status_of(scope.project, scope.study).state
     if any(asked) and not content["adopted"]:

@@ -103,10 +103,8 @@ def set_horizons(text: str) -> Edit:
 def set_threshold(text: str) -> Edit:
     if not text.strip():
         return of_question("Made the threshold automatic", threshold=None)
-    percent = typed.number(text.strip().removesuffix("%"))
-    if not 0.1 <= percent <= 99:
-        raise InputError("Type a percentage from 0.1 to 99.")
-    return of_question(f"Set the threshold to {percent:g}%", threshold=round(percent / 100, 8))
+    threshold = typed.threshold(text)
+    return of_question(f"Set the threshold to {100 * threshold:g}%", threshold=threshold)
 
 
 def exclude(names: Sequence[str]) -> Edit:

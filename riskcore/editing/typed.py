@@ -60,3 +60,10 @@ def words(text: str) -> tuple[str, ...]:
     ('999', 'not done', '9,9')
     """
     return tuple(dict.fromkeys(filter(None, map(tidy, re.split(r";|,(?!\d)|(?<!\d),", text)))))
+
+
+def threshold(text: str) -> float:
+    percent = number(text.strip().removesuffix("%"))
+    if not 0.1 <= percent <= 99:
+        raise InputError("Type a percentage from 0.1 to 99.")
+    return round(percent / 100, 8)

@@ -146,6 +146,7 @@ _SENTENCES = {
     "use_better": f"{_USE} it beats {{rivals:model}}.",
     "use_for_want_of_evidence": f"{_USE} these data cannot tell whether another model is better.",
     "holds": f"{_HERE} is useful, with an AUC of {{auc}}.",
+    "ranks": f"{_HERE} has an AUC of {{auc}}.",
     "no_better_decisions": f"{_HERE} gives no better decisions than flagging everybody or nobody, "
     "with an AUC of {auc}.",
     "no_better_than_chance": f"{_HERE} is not useful: it does not rank patients clearly better than chance, with an "

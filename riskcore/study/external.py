@@ -28,7 +28,7 @@ def validate(
     for index, horizon in enumerate(study.question.axis):
         repeats = {model: [risk[cohort.rows, index]] for model, risk in scores.risks.items()}
         observed = Observed(cohort.outcome, horizon, cohort.groups)
-        performances.append(score_models(observed, repeats, study.performance.threshold))
+        performances.append(score_models(observed, repeats, study.gate.plan.threshold))
     first = performances[0]
     warnings = overlap(study, cohort, training, recalibration)
     warnings += [] if study.gate.plan.approved else [Notice("not_approved")]
@@ -50,7 +50,7 @@ def validate(
         and not (notice.code == "coded_otherwise" and notice.column in beyond)
     ]
     warnings += outcome_notices(study, cohort.table)
-    verdict = judge_chosen(first, study.chosen)
+    verdict = judge_chosen(first, study.chosen, study.gate.plan.approved)
     shifts = study.description.profile.shifts(cohort.frame)
     return External(name, cohort.flow, tuple(performances), verdict, shifts, tuple(warnings))
 

@@ -143,7 +143,7 @@ def with_chosen(study: Study, model: str) -> Study:
 
 def with_target(study: Study, cohort: Cohort, held_out: Risks, target: float | None) -> Study:
     risk = held_out[study.chosen][:, 0]
-    gate = build_gate(cohort, risk, study.performance.threshold, target, study.settings.seed)
+    gate = build_gate(cohort, risk, study.gate.plan.threshold, target, study.settings.seed)
     settings = replace(study.settings, gate_target=target)
     model = study.chosen
     study = replace(study, key="", settings=settings, gates=study.gates | {model: gate})

@@ -77,7 +77,17 @@ def cohort_of(study: Study, values: pd.DataFrame, event: Bools, time: Floats | N
     )
 
 
-def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Recalibrated:
+def at_threshold(study: Study, threshold: float | None) -> Study:
+    """Changes the settings alone. A chosen target goes, because the threshold sets the scale of errors."""
+    if threshold in (None, study.gate.plan.threshold):
+        return study
+    question = replace(study.settings.question, threshold=threshold)
+    return replace(study, settings=replace(study.settings, question=question, gate_target=None))
+
+
+def recalibrate(
+    study: Study, cohort: Cohort, source: str, slope: bool, threshold: float | None = None
+) -> Recalibrated:
     """Makes a study whose risks match these patients' event rate and, with `slope`, their spread.
 
     Its gates and its evidence come from risks whose recalibration never saw the patient.
@@ -86,6 +96,7 @@ def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Recal
     for each in observed:
         if each.problem:
             raise InputError(f"The models cannot be recalibrated: {each.problem}.")
+    asked = at_threshold(study, threshold)
     steps = {}
     held_out = {}
     for model in study.models:
@@ -107,14 +118,14 @@ def recalibrate(study: Study, cohort: Cohort, source: str, slope: bool) -> Recal
         model: build_gate(
             cohort,
             held_out[model][:, 0],
-            gate.plan.threshold,
-            gate.plan.chosen_target,
+            threshold or gate.plan.threshold,
+            gate.plan.chosen_target if asked is study else None,
             study.settings.seed,
         )
         for model, gate in study.gates.items()
     }
     new = replace(
-        study,
+        asked,
         key="",
         gates=gates,
         recalibration=steps,

@@ -8,16 +8,22 @@ from typing import cast
 import streamlit as st
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.editing import typed
 from riskcore.editing.edit import NeedsConfirming
 from riskcore.report.content import Block, Text
 from riskcore.report.sections import updates as sections
 from riskcore.report.sections.gate import approval_in_words
 from riskcore.study.study import Study
 from riskcore.study.updating import Recalibrated, recalibrate
-from riskcore.ui import actions, draw, state
+from riskcore.ui import actions, draw, fields, state
+from riskcore.workspace.adopting import (
+    adopt_offered,
+    adopt_recalibrated,
+    offered,
+    retrained_against,
+)
 from riskcore.workspace.life import state_if_adopted
 from riskcore.workspace.project import Version
-from riskcore.workspace.recent import offered, retrained_against
 from riskcore.workspace.standing import Standing
 
 
@@ -31,6 +37,20 @@ def ask_if_it_stops_answers(opened: Standing, study: Study) -> None:
         raise NeedsConfirming(approval_in_words(study))
     if warning := sections.pause_warning(*state_if_adopted(opened.project, opened.version, study)):
         raise NeedsConfirming(warning[0])
+
+
+def threshold_field(opened: Standing) -> str:
+    return fields.text(
+        "Threshold after the update (%)",
+        state.draft(f"new threshold:{opened.version.number}", ""),
+        placeholder=f"As now: {100 * opened.study.gate.plan.threshold:g}",
+        help="The risk at which you would act. A new one drops a target that you chose.",
+        width=260,
+    )
+
+
+def typed_threshold(text: str) -> float | None:
+    return typed.threshold(text) if text.strip() else None
 
 
 @dataclass(frozen=True)
@@ -49,7 +69,12 @@ class Recalibration:
     place: str
     source: str
     cohort: Callable[[], Cohort]
+    threshold: str
     basis: object
+
+    @property
+    def _stands_on(self) -> object:
+        return self.opened.version.number, self.threshold, self.basis
 
     def buttons(self) -> None:
         for label, slope, meaning in (
@@ -66,22 +91,24 @@ class Recalibration:
     def _propose(self, title: str, slope: bool) -> None:
         opened = self.opened
         state.hold(self.place, None)
-        made = recalibrate(opened.study, self.cohort(), self.source, slope)
+        made = recalibrate(
+            opened.study, self.cohort(), self.source, slope, typed_threshold(self.threshold)
+        )
         pauses = state_if_adopted(opened.project, opened.version, made.study)
         shown = sections.proposal(opened.study, made.study, made.study.update, pauses)
-        state.hold(self.place, _Proposal((opened.version.number, self.basis), title, made, shown))
+        state.hold(self.place, _Proposal(self._stands_on, title, made, shown))
 
     def proposal(self, adopted: Callable[[], object] = lambda: None) -> None:
         opened = self.opened
         actions.answer(self.place)
         found = state.held(self.place, cast(_Proposal | None, None))
-        if found is None or found.basis != (opened.version.number, self.basis):
+        if found is None or found.basis != self._stands_on:
             return
 
         def adopt() -> None:
             made = found.made
             ask_if_it_stops_answers(opened, made.study)
-            opened.project.add_version(made.study, "recalibrated", opened.version, made.patients)
+            adopt_recalibrated(opened.project, opened.version, made)
             state.hold(self.place, None)
             adopted()
             told = "The recalibrated model is now in use. The old version is kept, and can be chosen again."
@@ -107,7 +134,7 @@ def retrained(opened: Standing) -> None:
 
     def adopt(version: Version) -> None:
         ask_if_it_stops_answers(opened, study)
-        project.use(version)
+        adopt_offered(project, opened.study, version)
         told = f"Version {version.number} is now in use. The old version is kept, and can be chosen again."
         state.tell(state.TOP, Text(told, "note"))
 

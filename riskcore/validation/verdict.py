@@ -85,14 +85,14 @@ def _calibration_warning(scored: Scored) -> list[Notice]:
     return faults
 
 
-def judge_chosen(performance: Performance, name: str) -> Verdict:
-    """Says whether the model that was chosen still holds on new patients."""
+def judge_chosen(performance: Performance, name: str, approved: bool = True) -> Verdict:
+    """Says whether the model that was chosen still holds on new patients. Unapproved, it decides nothing."""
     if performance.problem:
         return reach_verdict(performance)
     scored = performance.models[name]
     useful = _is_useful(performance, name)
     code = (
-        "holds"
+        ("holds" if approved else "ranks")
         if useful
         else "no_better_decisions"
         if scored.auc.low > 0.5

@@ -11,14 +11,13 @@ from riskcore.preparation.steps import Preparation
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import FROM_THE_LEDGER
-from riskcore.study.study import Study, Update
+from riskcore.study.study import Study
 from riskcore.study.training import Upload
-from riskcore.study.updating import cohort_of, compare
+from riskcore.study.updating import at_threshold, cohort_of
 from riskcore.text import counted, quoted
 from riskcore.workspace import counting
 from riskcore.workspace.ledger import open_ledger
-from riskcore.workspace.project import Project, Version
-from riskcore.workspace.runs import RETRAINED
+from riskcore.workspace.project import Project
 from riskcore.workspace.scope import Scope
 
 
@@ -59,9 +58,12 @@ def recent_cohort(project: Project, study: Study, count: int, to_train: bool = F
     return cohort_of(study, identifiers.join(values), settled["event"].to_numpy(bool), time)
 
 
-def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Settings]:
+def retraining(
+    project: Project, study: Study, count: int, threshold: float | None = None
+) -> tuple[Upload, Settings]:
     """The file and settings for training anew on recent patients alone."""
     frame = recent_cohort(project, study, count, to_train=True).table.frame
+    study = at_threshold(study, threshold)
     asked = study.settings.question
     question = replace(
         asked,
@@ -104,19 +106,3 @@ def retraining(project: Project, study: Study, count: int) -> tuple[Upload, Sett
     )
     settings.cohort(settings.table(upload.data))  # refuses too few events at once
     return upload, settings
-
-
-def offered(project: Project, in_use: Version) -> Version | None:
-    """The newest version, if it was retrained from the ledger and is not in use."""
-    newest = project.versions()[-1]
-    fits = newest.label == RETRAINED and newest.question == in_use.question
-    return newest if fits and newest != in_use else None
-
-
-def retrained_against(project: Project, old: Study, version: Version) -> Update | None:
-    """Sets a retrained version against the study in use, if both take the same inputs."""
-    patients = project.held_out(version)
-    alike = patients and project.study(version).question.axis == old.question.axis
-    if not (patients and alike and set(old.scorer.predictors) <= set(patients[0].predictors)):
-        return None
-    return compare(old, project.study(version), *patients)

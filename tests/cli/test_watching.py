@@ -14,6 +14,7 @@ from riskcore.formats.modelfile import study_to_bytes
 from riskcore.preparation.steps import Preparation
 from riskcore.report.sections.patient import headline
 from riskcore.study.whatif import assess_patient
+from riskcore.workspace.standing import standing
 from tests.simulate import as_csv, trained
 from tests.workspace.clinic import DIED, NEW, WORSE, Clinic
 
@@ -85,7 +86,7 @@ def test_a_recalibration_that_loses_approval_says_so_everywhere(command, clinic)
     command("report", "new.riskcore", "--out", "r.html")
     page = Path("r.html").read_text().split("From rows read")[0]
     assert "No decisions are given" in page and "Before and after recalibration" in page
-    assert "Decisions come from" not in page
+    assert "Decisions come from" not in page and "is useful" not in page
 
 
 def test_a_recalibrated_version_keeps_its_target_and_compares_with_its_own_cohort(command, clinic):
@@ -155,3 +156,21 @@ def test_validating_beyond_a_keep_condition_and_on_training_patients(command, ic
     assert validated(NEW, *PROJECT)[1] == 0
     Path("rows.csv").write_bytes(as_csv(frame[frame["Admission"] == "Surgical"]))
     assert "--ignore-condition" in command("validate", "m.riskcore", "rows.csv").err
+
+
+@pytest.mark.parametrize("way", [("--recalibrate", "intercept"), ("--retrain",)])
+def test_an_update_can_take_a_threshold_that_suits_the_new_event_rate(command, clinic, icu, way):
+    frame = intensive_care(1000, seed=6)
+    risk = icu.study.predict(frame)["risk_tops"]
+    died = np.random.default_rng(0).random(1000) < 8 * risk / (1 + 7 * risk)
+    clinic.retarget(0.07)
+    clinic.both(frame.assign(**{DIED: np.where(died, "Yes", "No")}))
+    update = ("update", "study", *HERE, *way)
+    assert "is far from the threshold" in command(*update).out
+    assert command(*update, "--threshold", 40).status == 2
+    assert command(*update, "--threshold", 0.4, "--yes", "--json").json["status"] == "answering"
+    plan = clinic.study.gate.plan
+    assert (plan.threshold, plan.chosen_target) == (0.4, None)
+    assert standing(clinic.project, clinic.project.info()).changes == []
+    clinic.retarget(0.3)
+    assert clinic.study.gate.plan.threshold == 0.4

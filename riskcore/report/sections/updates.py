@@ -19,7 +19,9 @@ def verdict(study: Study) -> str:
     if study.update is None:
         text = paragraph(study.validation.verdict.notices)
     else:
-        said = paragraph(judge_chosen(study.update.after, study.chosen).notices)
+        said = paragraph(
+            judge_chosen(study.update.after, study.chosen, study.gate.plan.approved).notices
+        )
         text = said.replace("On these patients", "On the patients that it was recalibrated on,", 1)
     return text if study.gate.plan.approved else f"{approval_in_words(study)} {text}"
 
@@ -38,6 +40,7 @@ def before_and_after(
 
     rows: list[list[Cell]] = [
         ["Deciding model", MODELS[was].title, MODELS[study.chosen].title],
+        ["Threshold", *(f"{100 * each.threshold:g}%" for each in (update.before, update.after))],
         *(
             [
                 MEASURES[name][0],
@@ -77,6 +80,12 @@ def proposal(
     ):
         warnings.append(
             f"An update needs about {FEW_EVENTS} patients with the event and as many without, so this one is rough."
+        )
+    if update and not plan.approved and not 2 / 3 < update.after.rate / plan.threshold < 1.5:
+        warnings.append(
+            f"The event rate here, {percent(update.after.rate)}, is far from the threshold of "
+            f"{100 * plan.threshold:g}%, so a simple rule is hard to beat. If you would act at another "
+            "risk in these patients, give that as the threshold."
         )
     if plan.approved and plan.cut.error > plan.target:
         warnings.append(
