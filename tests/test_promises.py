@@ -36,7 +36,8 @@ FLAGS = {
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "
     f"threshold accuracy-first ignore-missingness seed settings jobs scheduler project workspace json {READING}",
     "predict": f"out project workspace {MAPPING} {READING}",
-    "validate": f"out recalibrate threshold adopt ignore-condition left-out project workspace json time-unit {MAPPING} {READING}",
+    "validate": f"out recalibrate threshold adopt ignore-condition left-out "
+    f"project workspace json time-unit {MAPPING} {READING}",
     "monitor": f"patients outcomes patient date correct preview out workspace json time-unit {MAPPING} {READING}",
     "update": "recalibrate retrain override latest threshold yes out workspace json",
     "report": "out hide-below project workspace",

@@ -12,8 +12,9 @@ from riskcore.text import quoted
 from riskcore.ui import actions, downloads, draw, fields, navigation, state
 from riskcore.ui.deployment import Deployment
 from riskcore.ui.state import Bound
-from riskcore.workspace.project import Project, ProjectInfo, Version
+from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.transfer import export_project, exported_uploads
+from riskcore.workspace.versions import Version
 
 _RECENT = 6
 

@@ -23,8 +23,8 @@ from riskcore.workspace.adopting import (
     retrained_against,
 )
 from riskcore.workspace.life import state_if_adopted
-from riskcore.workspace.project import Version
 from riskcore.workspace.standing import Standing
+from riskcore.workspace.versions import Version
 
 
 def ask_if_it_stops_answers(opened: Standing, study: Study) -> None:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from riskcore.study.study import Study, Update
 from riskcore.study.training import HeldOut, Upload
 from riskcore.study.updating import Recalibrated, compare
-from riskcore.workspace.project import Project, ProjectInfo, Version
+from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.revisions import Revisions
 from riskcore.workspace.runs import RETRAINED
+from riskcore.workspace.versions import Version
 
 
 def _follow_threshold(
@@ -28,7 +29,7 @@ def adopt_recalibrated(project: Project, source: Version, made: Recalibrated) ->
     # A study from a model file lacks the corrections that the project's own copy has.
     study = replace(made.study, settings=replace(made.study.settings, reading=old.settings.reading))
     with project.open(write=True) as database:
-        project.insert_version(database, study, "recalibrated", source, made.patients)
+        project.versions_in(database).insert(study, "recalibrated", source, made.patients)
         _follow_threshold(project, database, old, study)
 
 
@@ -37,14 +38,15 @@ def adopt_retrained(
 ) -> None:
     with project.open(write=True) as database:
         project.keep_upload(database, upload)
-        project.insert_version(database, study, RETRAINED, held_out)
+        project.versions_in(database).insert(study, RETRAINED, held_out)
         _follow_threshold(project, database, old, study)
 
 
 def adopt_offered(project: Project, old: Study, version: Version) -> None:
     study = project.study(version)
-    project.use(version)
     with project.open(write=True) as database:
+        project.versions_in(database).put_in_use(version.number)
+        project.catalogue.record(database, project.id, f"put version {version.number} in use")
         _follow_threshold(project, database, old, study)
 
 

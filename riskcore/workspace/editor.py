@@ -15,8 +15,9 @@ from riskcore.study.settings import Settings
 from riskcore.study.staleness import FROM_THE_LEDGER, as_asked
 from riskcore.study.training import Upload, with_chosen
 from riskcore.workspace import cache
-from riskcore.workspace.project import Project, Version
+from riskcore.workspace.project import Project
 from riskcore.workspace.revisions import Revisions, Step
+from riskcore.workspace.versions import Version
 
 
 class Conflict(NeedsConfirming):
@@ -112,6 +113,6 @@ class Editor:
         title = MODELS[model].title
         study = with_chosen(project.study(version), model)
         with self._writing() as database:
-            project.insert_version(database, study, f"chose {title}", version)
+            project.versions_in(database).insert(study, f"chose {title}", version)
             label = f"Chose {title} to decide after later training too"
             self._add(database, label, info.data, replace(info.settings, chosen=model))

@@ -18,9 +18,10 @@ from riskcore.study.study import Study
 from riskcore.workspace.counting import moment
 from riskcore.workspace.judging import Status, judge
 from riskcore.workspace.ledger import Ledger, open_ledger
-from riskcore.workspace.project import Project, Version
+from riskcore.workspace.project import Project
 from riskcore.workspace.safekeeping import LedgerLost
 from riskcore.workspace.scope import Scope
+from riskcore.workspace.versions import Version
 
 Found = TypeVar("Found")
 

@@ -2,29 +2,27 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import astuple, dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
-from riskcore.formats.modelfile import held_out_to_bytes, patients_to_bytes, study_to_bytes
+from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import (
     mapping_from_json,
     mapping_to_json,
     settings_from_json,
 )
-from riskcore.formats.writing import fetch, now, store
+from riskcore.formats.writing import fetch, store
 from riskcore.inputs.doubts import Doubt
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
-from riskcore.inputs.translation import Translation
 from riskcore.models.protocol import Risks
 from riskcore.reading.words import tidy
-from riskcore.scoring.fingerprint import behave_alike
 from riskcore.study.description import Description
-from riskcore.study.lineage import Lineage, Relative, lineage_of
+from riskcore.study.lineage import Lineage
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut, Upload
@@ -32,6 +30,7 @@ from riskcore.study.updating import Patients
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
 from riskcore.workspace.revisions import Revisions
+from riskcore.workspace.versions import Version, Versions
 
 _IN_USE = """
 SELECT data FROM projects WHERE id = :id
@@ -79,22 +78,6 @@ class ProjectInfo:
             mapping_from_json(row["mapping"]),
             Revisions(database, row["id"]).number(),
         )
-
-
-@dataclass(frozen=True)
-class Version:
-    """One stored study. `model` to `recalibrated_on` are digests, which name the project's files."""
-
-    number: int
-    key: str
-    label: str
-    created: str
-    model: str
-    data: str | None
-    held_out: str | None
-    recalibrated_on: str | None  # the patients of its latest recalibration
-    family: str
-    question: str
 
 
 @dataclass(frozen=True)
@@ -163,7 +146,7 @@ class Project:
         with self.open(write=True) as database:
             self.put_data(database, upload, settings)
             if trained:
-                self.insert_version(database, trained[0], "trained", trained[1])
+                self.versions_in(database).insert(trained[0], "trained", trained[1])
         self.tidy()
 
     def upload(self, digest: str) -> Upload:
@@ -189,11 +172,10 @@ class Project:
 
     def versions(self) -> list[Version]:
         with self.open() as database:
-            return self._versions(database)
+            return self.versions_in(database).all()
 
-    def _versions(self, database: sqlite3.Connection) -> list[Version]:
-        query = "SELECT * FROM versions WHERE project = ? ORDER BY number"
-        return [Version(*row[1:]) for row in database.execute(query, (self.id,))]
+    def versions_in(self, database: sqlite3.Connection) -> Versions:
+        return Versions(self.catalogue, database, self.id)
 
     def current(self) -> Version | None:
         number = self.info().current
@@ -231,28 +213,9 @@ class Project:
     def version_of(self, study: Study) -> Version | None:
         """Finds the version that behaves as a study does. The one in use comes first."""
         with self.open() as database:
-            known = self.known_as(database, study)
-            versions = self._nearest_first(database)
+            known = self.versions_in(database).known_as(study)
+            versions = self.versions_in(database).nearest_first()
         return next((each for each in versions if known and each.key == known.key), None)
-
-    def _nearest_first(self, database: sqlite3.Connection) -> list[Version]:
-        current = self.catalogue.permit(database, self.id)["current"]
-        return sorted(self._versions(database), key=lambda v: (v.number != current, -v.number))
-
-    def known_as(self, database: sqlite3.Connection, study: Study) -> Study | None:
-        """Gives the study the key of a version that behaves as it does, so that the same ledger holds."""
-        query = (
-            "SELECT key, model FROM versions JOIN projects ON id = project WHERE id = ? "
-            "ORDER BY key = ? DESC, number = current DESC, number DESC"
-        )
-        folder = self.catalogue.project_folder(self.id)
-        for key, model in database.execute(query, (self.id, study.key)).fetchall():
-            with suppress(InputError):  # a damaged version matches nothing
-                if key == study.key or behave_alike(
-                    study.scorer, cache.study(folder / model).scorer
-                ):
-                    return replace(study, key=key)
-        return None
 
     def remember(self, mapping: FileMapping) -> None:
         """Keeps a mapping of names and levels for the project's later files."""
@@ -278,74 +241,13 @@ class Project:
         recalibrated_on: Patients | None = None,
     ) -> None:
         with self.open(write=True) as database:
-            self.insert_version(database, study, label, source, recalibrated_on)
-
-    def insert_version(
-        self,
-        database: sqlite3.Connection,
-        study: Study,
-        label: str,
-        source: HeldOut | Version | None,
-        recalibrated_on: Patients | None = None,
-        in_use: bool = True,
-    ) -> None:
-        """Stores a study. Its patients come from training, or from the version that it was made from."""
-        study = self.known_as(database, study) or study
-        data = risks = patients = None
-        if isinstance(source, Version):
-            data, risks, patients = source.data, source.held_out, source.recalibrated_on
-        elif source:
-            data, risks = study.provenance.data_digest, self.store(held_out_to_bytes(source))
-        if recalibrated_on:
-            patients = self.store(patients_to_bytes(recalibrated_on))
-        earlier = self._nearest_first(database)
-        version = Version(
-            max((each.number for each in earlier), default=0) + 1,
-            study.key,
-            label,
-            now(),
-            self.store(study_to_bytes(study, with_corrections=True)),
-            data,
-            risks,
-            patients,
-            *astuple(lineage_of(study, list(map(self._relative, earlier)))),
-        )
-        values = (self.id, *astuple(version))
-        database.execute(f"INSERT INTO versions VALUES ({', '.join('?' * len(values))})", values)
-        if in_use:
-            self._put_in_use(database, version.number)
-        self.catalogue.record(database, self.id, f"made version {version.number}: {label}")
+            self.versions_in(database).insert(study, label, source, recalibrated_on)
 
     def lineage(self, study: Study) -> Lineage:
         """The lineage that a study would have as a version."""
         with self.open() as database:
-            known = self.known_as(database, study) or study
-            return lineage_of(known, list(map(self._relative, self._nearest_first(database))))
-
-    def _relative(self, version: Version) -> Relative:
-        study = None
-        with suppress(InputError):
-            study = cache.study(self.catalogue.project_folder(self.id) / version.model)
-        return Relative(Lineage(version.family, version.question), version.key, version.data, study)
-
-    def _put_in_use(self, database: sqlite3.Connection, number: int) -> None:
-        """The mapping names the columns and levels of the version in use, so it goes along."""
-        query = "SELECT current, mapping FROM projects WHERE id = ?"
-        current, stored = database.execute(query, (self.id,)).fetchone()
-        before = mapping = mapping_from_json(stored)
-        if current and (mapping.columns or mapping.levels):
-            query = "SELECT number, model FROM versions WHERE project = ?"
-            models = dict(database.execute(query, (self.id,)).fetchall())
-            folder = self.catalogue.project_folder(self.id)
-            with suppress(InputError):  # a damaged version must not bar the way to another
-                old, new = (cache.study(folder / models[each]).schema for each in (current, number))
-                mapping = Translation(old, new).mapping(mapping)
-        if mapping.levels.keys() != before.levels.keys():
-            self.catalogue.record(
-                database, self.id, "forgot matches to values whose labels changed"
-            )
-        query = "UPDATE projects SET current = ?, mapping = ? WHERE id = ?"
-        database.execute(query, (number, mapping_to_json(mapping), self.id))
+            versions = self.versions_in(database)
+            return versions.lineage(versions.known_as(study) or study)
 
     def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
         """Adds results to a version. Its risks and decisions must stay as they are."""
@@ -362,7 +264,7 @@ class Project:
 
     def use(self, version: Version) -> None:
         with self.open(write=True) as database:
-            self._put_in_use(database, version.number)
+            self.versions_in(database).put_in_use(version.number)
             self.catalogue.record(database, self.id, f"put version {version.number} in use")
 
     def shared_with(self) -> list[str]:

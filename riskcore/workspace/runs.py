@@ -159,8 +159,8 @@ class Runs:
                     0
                 ]
                 # The user sees a retrained version beside the present one before it is put in use.
-                self.project.insert_version(
-                    database, study, label, held_out, in_use=label != RETRAINED
+                self.project.versions_in(database).insert(
+                    study, label, held_out, in_use=label != RETRAINED
                 )
 
     def cancel(self) -> None:

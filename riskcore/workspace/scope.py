@@ -12,7 +12,8 @@ from riskcore.inputs.translation import Translation
 from riskcore.reading.files import cells_of
 from riskcore.scoring.scorer import Scores
 from riskcore.study.study import Study
-from riskcore.workspace.project import Project, Version
+from riskcore.workspace.project import Project
+from riskcore.workspace.versions import Version
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from riskcore.study.study import Study
 from riskcore.workspace.judging import Status
 from riskcore.workspace.ledger import open_ledger
 from riskcore.workspace.life import status_of
-from riskcore.workspace.project import Project, ProjectInfo, Version
+from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import Runs
+from riskcore.workspace.versions import Version
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from riskcore.formats.settings import (
 )
 from riskcore.formats.writing import fetch
 from riskcore.workspace.ledger import COLUMNS, open_ledger
-from riskcore.workspace.project import Project, Version
+from riskcore.workspace.project import Project
+from riskcore.workspace.versions import Version
 from riskcore.workspace.workspace import Workspace
 
 

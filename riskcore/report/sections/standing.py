@@ -11,8 +11,9 @@ from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.text import counted
 from riskcore.workspace.judging import Status
-from riskcore.workspace.project import ProjectInfo, Version
+from riskcore.workspace.project import ProjectInfo
 from riskcore.workspace.standing import Standing
+from riskcore.workspace.versions import Version
 
 STATES = {
     "answering": "Answering",

@@ -1,0 +1,138 @@
+"""A project's versions: storing one, knowing it again, and putting it in use."""
+
+import sqlite3
+from contextlib import suppress
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+
+from riskcore.errors import InputError
+from riskcore.formats.modelfile import held_out_to_bytes, patients_to_bytes, study_to_bytes
+from riskcore.formats.settings import mapping_from_json, mapping_to_json
+from riskcore.formats.writing import now, store
+from riskcore.inputs.translation import Translation
+from riskcore.scoring.fingerprint import behave_alike
+from riskcore.study.lineage import Lineage, Relative, lineage_of
+from riskcore.study.study import Study
+from riskcore.study.training import HeldOut
+from riskcore.study.updating import Patients
+from riskcore.workspace import cache
+from riskcore.workspace.catalogue import Catalogue
+
+
+@dataclass(frozen=True)
+class Version:
+    """One stored study. `model` to `recalibrated_on` are digests, which name the project's files."""
+
+    number: int
+    key: str
+    label: str
+    created: str
+    model: str
+    data: str | None
+    held_out: str | None
+    recalibrated_on: str | None  # the patients of its latest recalibration
+    family: str
+    question: str
+
+
+@dataclass(frozen=True)
+class Versions:
+    """The versions of the project `id`, inside one transaction of the catalogue."""
+
+    catalogue: Catalogue
+    database: sqlite3.Connection
+    id: str
+
+    @property
+    def _folder(self) -> Path:
+        return self.catalogue.project_folder(self.id)
+
+    def all(self) -> list[Version]:
+        query = "SELECT * FROM versions WHERE project = ? ORDER BY number"
+        return [Version(*row[1:]) for row in self.database.execute(query, (self.id,))]
+
+    def nearest_first(self) -> list[Version]:
+        current = self.catalogue.permit(self.database, self.id)["current"]
+        return sorted(self.all(), key=lambda v: (v.number != current, -v.number))
+
+    def known_as(self, study: Study) -> Study | None:
+        """Gives the study the key of a version that behaves as it does, so that the same ledger holds."""
+        query = (
+            "SELECT key, model FROM versions JOIN projects ON id = project WHERE id = ? "
+            "ORDER BY key = ? DESC, number = current DESC, number DESC"
+        )
+        for key, model in self.database.execute(query, (self.id, study.key)).fetchall():
+            with suppress(InputError):  # a damaged version matches nothing
+                if key == study.key or behave_alike(
+                    study.scorer, cache.study(self._folder / model).scorer
+                ):
+                    return replace(study, key=key)
+        return None
+
+    def insert(
+        self,
+        study: Study,
+        label: str,
+        source: HeldOut | Version | None,
+        recalibrated_on: Patients | None = None,
+        in_use: bool = True,
+    ) -> None:
+        """Stores a study. Its patients come from training, or from the version that it was made from."""
+        study = self.known_as(study) or study
+        data = risks = patients = None
+        if isinstance(source, Version):
+            data, risks, patients = source.data, source.held_out, source.recalibrated_on
+        elif source:
+            data, risks = (
+                study.provenance.data_digest,
+                store(self._folder, held_out_to_bytes(source)),
+            )
+        if recalibrated_on:
+            patients = store(self._folder, patients_to_bytes(recalibrated_on))
+        version = Version(
+            max((each.number for each in self.all()), default=0) + 1,
+            study.key,
+            label,
+            now(),
+            store(self._folder, study_to_bytes(study, with_corrections=True)),
+            data,
+            risks,
+            patients,
+            *astuple(self.lineage(study)),
+        )
+        values = (self.id, *astuple(version))
+        self.database.execute(
+            f"INSERT INTO versions VALUES ({', '.join('?' * len(values))})", values
+        )
+        if in_use:
+            self.put_in_use(version.number)
+        self.catalogue.record(self.database, self.id, f"made version {version.number}: {label}")
+
+    def lineage(self, study: Study) -> Lineage:
+        return lineage_of(study, list(map(self._relative, self.nearest_first())))
+
+    def _relative(self, version: Version) -> Relative:
+        study = None
+        with suppress(InputError):
+            study = cache.study(self._folder / version.model)
+        return Relative(Lineage(version.family, version.question), version.key, version.data, study)
+
+    def put_in_use(self, number: int) -> None:
+        """The mapping names the columns and levels of the version in use, so it goes along."""
+        query = "SELECT current, mapping FROM projects WHERE id = ?"
+        current, stored = self.database.execute(query, (self.id,)).fetchone()
+        before = mapping = mapping_from_json(stored)
+        if current and (mapping.columns or mapping.levels):
+            query = "SELECT number, model FROM versions WHERE project = ?"
+            models = dict(self.database.execute(query, (self.id,)).fetchall())
+            with suppress(InputError):  # a damaged version must not bar the way to another
+                old, new = (
+                    cache.study(self._folder / models[each]).schema for each in (current, number)
+                )
+                mapping = Translation(old, new).mapping(mapping)
+        if mapping.levels.keys() != before.levels.keys():
+            self.catalogue.record(
+                self.database, self.id, "forgot matches to values whose labels changed"
+            )
+        query = "UPDATE projects SET current = ?, mapping = ? WHERE id = ?"
+        self.database.execute(query, (number, mapping_to_json(mapping), self.id))
