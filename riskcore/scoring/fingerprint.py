@@ -12,7 +12,7 @@ from riskcore.scoring.scorer import Scorer
 from riskcore.stats.links import to_scale
 
 _PATIENTS = 200
-_SAME_RISK = 0.05  # on the logit scale
+_SAME_RISK = 0.05  # mean difference, on the logit scale
 
 
 def _made_up_patients(scorer: Scorer) -> pd.DataFrame:
@@ -69,6 +69,6 @@ def share_a_decider(one: Scorer, other: Scorer) -> bool:
     second = other.score(cells_of(theirs, converted=True)).risks
     for key in {one.deciding, other.deciding} & first.keys() & second.keys():
         a, b = (to_scale(risks[key][:, 0], "logit") for risks in (first, second))
-        if np.ptp(a) > _SAME_RISK > np.abs(a - b).max():
+        if np.ptp(a) > _SAME_RISK > np.abs(a - b).mean():
             return True
     return False

@@ -156,6 +156,9 @@ def _sidebar(info: ProjectInfo | None) -> None:
     with st.sidebar:
         if info:
             details = [f"Model version {info.current}" if info.current else "No model yet"]
+            details += [state.tab().pulse.state.replace("_", " ") or "no decisions"] * bool(
+                info.current
+            )
             details += ["simulated patients"] * info.simulated
             details += ["training"] * state.tab().pulse.training
             draw.show(Text(info.name, "title"), Text(" · ".join(details), "small"))

@@ -77,8 +77,9 @@ class Pulse:
     day: str  # outcomes fall due as days pass
 
     def bars_a_click_after(self, before: "Pulse") -> bool:
-        """A colleague's entries do not, unless they change the model's state."""
-        return replace(before, entries=self.entries, day=self.day) != self
+        """A colleague's entries do not, unless they stop or start the model's answers."""
+        state = self.state if {before.state, self.state} <= {"answering", "watch"} else before.state
+        return replace(before, state=state, entries=self.entries, day=self.day) != self
 
 
 def pulse(project: Project, info: ProjectInfo) -> Pulse:
@@ -86,8 +87,7 @@ def pulse(project: Project, info: ProjectInfo) -> Pulse:
     size: tuple[int, ...] = ()
     with suppress(InputError):
         if version := project.current():
-            found = status_of(project, project.study(version)).state
-            state = "answering" if found == "watch" else found
+            state = status_of(project, project.study(version)).state
             with open_ledger(project) as ledger:
                 size = ledger.size()
     training = Runs(project).is_training()

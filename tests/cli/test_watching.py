@@ -80,7 +80,8 @@ def test_a_recalibration_that_loses_approval_says_so_everywhere(command, clinic)
     assert (after["approved"], after["referred"]) == (False, 1)
     assert "does not approve" in shown.json["warnings"][-1]
     adopt = ("--recalibrate", "intercept", "--out", "new.riskcore", "--adopt", *PROJECT)
-    assert "does not approve" in command("validate", "m.riskcore", "worse.csv", *adopt).out
+    said = command("validate", "m.riskcore", "worse.csv", *adopt).out
+    assert "does not approve" in said and "is far from the threshold" in said
     assert clinic.status.state == "not_approved"
     assert "Not approved" in command("predict", "new.riskcore", "worse.csv", "--out", "r.csv").err
     command("report", "new.riskcore", "--out", "r.html")
@@ -166,7 +167,6 @@ def test_an_update_can_take_a_threshold_that_suits_the_new_event_rate(command, c
     clinic.retarget(0.07)
     clinic.both(frame.assign(**{DIED: np.where(died, "Yes", "No")}))
     update = ("update", "study", *HERE, *way)
-    print(command(*update).out)
     assert command(*update, "--threshold", 40).status == 2
     assert command(*update, "--threshold", 0.4, "--yes", "--json").json["status"] == "answering"
     plan = clinic.study.gate.plan
