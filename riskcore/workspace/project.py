@@ -178,8 +178,10 @@ class Project:
         return Versions(self.catalogue, database, self.id)
 
     def current(self) -> Version | None:
-        number = self.info().current
-        return next((version for version in self.versions() if version.number == number), None)
+        with self.open() as database:
+            number = self.catalogue.permit(database, self.id)["current"]
+            versions = self.versions_in(database).all()
+        return next((version for version in versions if version.number == number), None)
 
     def study(self, version: Version) -> Study:
         return cache.study(self.path(version.model))

@@ -26,14 +26,14 @@ class Scope:
 
     @classmethod
     def of(cls, project: Project, study: Study) -> "Scope":
-        info = project.info()
         if (version := project.version_of(study)) is None:
             raise InputError(
-                f"This model is not a version of the project “{info.name}”, so its ledger says "
+                f"This model is not a version of the project “{project.info().name}”, so its ledger says "
                 "nothing about it."
             )
         known = study if study.key == version.key else replace(study, key=version.key)
-        return cls(project, version, known, project.versions(), info.current)
+        current = project.current()
+        return cls(project, version, known, project.versions(), current.number if current else None)
 
     def at(self, version: Version) -> "Scope":
         return replace(self, version=version, study=self.project.study(version))
