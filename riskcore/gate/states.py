@@ -35,6 +35,7 @@ class Change:
     kind: Kind
     cause: Cause
     trust: float  # the answer probability. Where a pause is held, the gate goes on from this
+    target: float  # in force then or, where a pause is held, when the pause began
     user: str | None = None
     reason: str = ""
 

@@ -39,6 +39,7 @@ class Stream:
 class Intervention:
     position: int  # so many outcomes came before it
     trust: float | None  # the most that the gate goes on from. None starts it afresh
+    target: float = 1.0  # under which the pause began
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,13 @@ class Watched:
     state: State
     why: str
     trust: float  # the answer probability now
+    target: float  # that outcomes are now held to
     trace: Trace
+
+
+def target_in_a_pause(plan: GatePlan, began_under: float) -> float:
+    """A target that was raised beyond the suggested one during a pause applies only once that has ended."""
+    return min(plan.target, max(began_under, plan.suggested_target))
 
 
 def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] = ()) -> Watched:
@@ -54,9 +61,8 @@ def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] 
     weight = np.minimum(stream.weight, MOST_CENSORING_WEIGHT)
     loss = decision_loss(stream.risk >= plan.threshold, stream.event, plan.threshold)
     passed = plan.passes(stream.risk)
-    # A patient of weight 0 is given the target as their loss, which moves the gate neither way.
-    share = weight / np.minimum(stream.heaviest, MOST_CENSORING_WEIGHT)
-    felt = (plan.target + share * (loss - plan.target)).tolist()
+    share = (weight / np.minimum(stream.heaviest, MOST_CENSORING_WEIGHT)).tolist()
+    lost = loss.tolist()
     seen = (passed & (weight > 0)).tolist()
     evidence = [
         (weight * (stream.event * np.log(odds) - np.log1p(stream.risk * (odds - 1)))).tolist()
@@ -71,16 +77,21 @@ def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] 
     probability: list[float] = []
     for start, end in pairwise([*edges, len(loss)]):
         while waiting and waiting[0].position <= start:
-            if (most := waiting.pop(0).trust) is None:
+            if (done := waiting.pop(0)).trust is None:
                 gate, cusums, overridden = clinic_gate(plan.target), [0.0, 0.0], True
-            elif most < gate.answer_probability:
-                gate = clinic_gate(plan.target, most)
-        losses = [felt[row] for row in range(start, end) if seen[row]]
-        mean = min(max(math.fsum(losses) / max(len(losses), 1), 0.0), 1.0)
+            else:
+                trust = min(done.trust, gate.answer_probability)
+                gate = clinic_gate(target_in_a_pause(plan, done.target), trust)
+        # Weights scale the excess over the target, so a patient who was lost early moves nothing.
+        target = gate.target_error
+        excess = [share[row] * (lost[row] - target) for row in range(start, end) if seen[row]]
+        mean = min(max(target + math.fsum(excess) / max(len(excess), 1), 0.0), 1.0)
         for row in range(start, end):
             probability.append(gate.answer_probability)
             if seen[row]:
                 gate.update(mean)
+        if target != plan.target and gate.answer_probability >= PAUSED_BELOW:
+            gate = clinic_gate(plan.target, gate.answer_probability)
         # An override is remarked on until the outcomes since have been under the target.
         overridden &= gate.steps < _ON_TRIAL or gate.answer_probability < gate.initial
         # Risk-adjusted CUSUMs for doubled and halved odds, capped so that they can come down again.
@@ -96,22 +107,24 @@ def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] 
         "fewer_events": cusums[1] > _CUSUM_LIMIT,
         "nearly_paused": trust < _WATCH_BELOW,
     }
+    state: State = "answering"
+    why = "sound" if len(loss) else "no_outcomes_yet"
     if not plan.approved:
-        return Watched("not_approved", "not_approved", trust, trace)
-    if trust < PAUSED_BELOW:
-        return Watched("paused", "paused", trust, trace)
-    if why := next((code for code, raised in warnings.items() if raised), None):
-        return Watched("watch", why, trust, trace)
-    return Watched("answering", "sound" if len(loss) else "no_outcomes_yet", trust, trace)
+        state = why = "not_approved"
+    elif trust < PAUSED_BELOW:
+        state = why = "paused"
+    elif raised := [code for code, found in warnings.items() if found]:
+        state, why = "watch", raised[0]
+    return Watched(state, why, trust, gate.target_error, trace)
 
 
-def outcomes_to_resume(plan: GatePlan, trust: float, error: float, pace: float) -> int | None:
+def outcomes_to_resume(plan: GatePlan, watched: Watched, error: float, pace: float) -> int | None:
     """How many patients end a pause if their answers have this mean error. None if no number does.
 
     `pace` is how far a patient moves the gate, against one in a stream with no censoring.
     """
-    gate = clinic_gate(plan.target, trust)
-    while error < plan.target and gate.steps < _MOST_TO_RESUME:
+    gate = clinic_gate(watched.target, watched.trust)
+    while error < watched.target and gate.steps < _MOST_TO_RESUME:
         if gate.answer_probability >= PAUSED_BELOW:
             return math.ceil(gate.steps / max(plan.cut.answered * pace, 1e-9))
         gate.update(error)

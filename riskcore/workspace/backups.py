@@ -142,7 +142,7 @@ def restore(project: Project, backup: Path | None = None, accept_loss: bool = Fa
             for kind in ("paused", "held"):
                 at = ledger.clock()
                 ledger.append_change(
-                    Change(at, at, family, number, kind, "lost_entries", LEAST_TRUST)
+                    Change(at, at, family, number, kind, "lost_entries", LEAST_TRUST, 0.0)
                 )
         safekeeping.seal(database, project, before)
         with explained(path):

@@ -43,6 +43,7 @@ class Status:
     state: State
     why: str  # a notice's code
     answer_probability: float
+    target: float  # which in a pause may be stricter than the version's own
     counted: int  # patients whose outcome the gate has seen
     waiting: int  # who have an outcome, but whose horizon has not passed
     events: int
@@ -78,6 +79,7 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
         Intervention(
             int(np.searchsorted(counts_from, moment(change.at), side="right")),
             change.trust if change.kind == "held" else None,
+            change.target,
         )
         for change in ledger.changes(scope.version.family)
         if change.kind == "held" or change.cause == "override"
@@ -88,7 +90,7 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
     paused = watched.state == "paused"
     pace = float(np.mean(stream.weight / stream.heaviest)) if stream.weight.any() else 1.0
     to_resume, fewest = (
-        outcomes_to_resume(plan, watched.trust, error, pace) if paused else None
+        outcomes_to_resume(plan, watched, error, pace) if paused else None
         for error in (plan.cut.error, 0.0)
     )
     drift = None
@@ -103,6 +105,7 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
         state=watched.state,
         why=watched.why,
         answer_probability=watched.trust,
+        target=watched.target,
         counted=len(patients),
         waiting=counted.waiting,
         events=int(stream.event.sum()),

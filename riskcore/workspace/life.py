@@ -13,6 +13,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from riskcore.errors import InputError
 from riskcore.gate.states import ENDS_A_PAUSE, Cause, Change, Kind, transition
+from riskcore.gate.watch import target_in_a_pause
 from riskcore.reading.words import tidy
 from riskcore.study.study import Study
 from riskcore.workspace.counting import moment
@@ -124,14 +125,15 @@ def pause_in(changes: list[Change]) -> Change | None:
 
 def _settle(ledger: Ledger, lead: Scope, cause: Cause, before: float | None) -> Status:
     """`before` is the answer probability before the cause, and None if only time has passed."""
-    was_paused = pause_in(ledger.changes(lead.version.family)) is not None
+    pause = pause_in(ledger.changes(lead.version.family))
     status = judge(ledger, lead)
     trust = status.answer_probability
-    kind = transition(was_paused, status.paused, cause)
-    eased = was_paused and cause not in ENDS_A_PAUSE and before and trust > _MOST_GAIN * before
-    if kind == "held" or eased:
-        _enter(ledger, lead, "held", cause, min(before or trust, trust))
-        return judge(ledger, lead)
+    kind = transition(pause is not None, status.paused, cause)
+    if pause and cause not in ENDS_A_PAUSE and before is not None:
+        looser = status.target > target_in_a_pause(lead.study.gate.plan, pause.target)
+        if kind == "held" or looser or trust > _MOST_GAIN * before:
+            _enter(ledger, lead, "held", cause, min(before, trust), target=pause.target)
+            return judge(ledger, lead)
     if kind:
         _enter(ledger, lead, kind, cause, trust, since=status.fell if before is None else None)
         ledger.audit.append(f"the model {kind} (version {lead.version.number})")
@@ -146,12 +148,25 @@ def _enter(
     trust: float,
     since: str | None = None,
     reason: str = "",
+    target: float | None = None,
 ) -> None:
     at = ledger.clock()
     version = scope.version
+    target = scope.study.gate.plan.target if target is None else target
     user = scope.project.catalogue.user if cause == "override" else None
     ledger.append_change(
-        Change(at, since or at, version.family, version.number, kind, cause, trust, user, reason)
+        Change(
+            at,
+            since or at,
+            version.family,
+            version.number,
+            kind,
+            cause,
+            trust,
+            target,
+            user,
+            reason,
+        )
     )
 
 

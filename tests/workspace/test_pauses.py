@@ -36,6 +36,14 @@ def test_no_target_ends_a_pause(paused, factor):
     assert (paused.status.state, paused.status.counted) == ("paused", counted + 1)
 
 
+def test_outcomes_that_are_no_better_do_not_resume_under_a_raised_target(paused):
+    paused.retarget(0.9)
+    paused.both(named(WORSE, "as bad"))
+    assert paused.status.paused
+    paused.both(named(intensive_care(2000, seed=2), "sound"))
+    assert (paused.status.paused, paused.status.target) == (False, 0.9)
+
+
 def test_another_deciding_model_is_judged_by_its_own_risks_on_all_the_patients(
     paused, icu, workspace
 ):

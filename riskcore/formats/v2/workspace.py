@@ -54,7 +54,8 @@ LEDGER = [
     patient TEXT NOT NULL, at TEXT NOT NULL, event INTEGER NOT NULL, time REAL, model TEXT NOT NULL)""",
     """CREATE TABLE IF NOT EXISTS changes (
     at TEXT NOT NULL, since TEXT NOT NULL, family TEXT NOT NULL, version INTEGER NOT NULL,
-    kind TEXT NOT NULL, cause TEXT NOT NULL, trust REAL NOT NULL, user TEXT, reason TEXT NOT NULL)""",
+    kind TEXT NOT NULL, cause TEXT NOT NULL, trust REAL NOT NULL, target REAL NOT NULL,
+    user TEXT, reason TEXT NOT NULL)""",
     "CREATE TABLE IF NOT EXISTS seal (project TEXT NOT NULL, checksum TEXT NOT NULL)",
     "CREATE TABLE IF NOT EXISTS worked_out (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "CREATE INDEX IF NOT EXISTS records_by_patient ON records (patient)",
@@ -106,4 +107,4 @@ class Export(Record):
     versions: list[Version]
     records: list[tuple[str, str, str, str, str, float, str, str, str, int, str]]
     outcomes: list[tuple[str, str, int, float | None, str]]
-    changes: list[tuple[str, str, str, int, Kind, Cause, float, str | None, str]]
+    changes: list[tuple[str, str, str, int, Kind, Cause, float, float, str | None, str]]

@@ -112,7 +112,7 @@ def what_changed(study: Study, result: Monitoring) -> list[Block]:
     note = (
         f"Among the latest {counted(drift.patients, 'patient')} whose outcome counts, seen "
         f"{f'on {first}' if first == last else f'from {first} to {last}'}. Their error was "
-        f"{100 * drift.error:.1f} per 100 answers, against a target of {100 * study.gate.plan.target:.1f}."
+        f"{100 * drift.error:.1f} per 100 answers, against a target of {100 * result.status.target:.1f}."
     )
     table = Listing(
         "What changed",
@@ -161,6 +161,11 @@ def ways(study: Study, result: Monitoring) -> Ways:
     else:
         outcomes = "The target is below the model's error in validation, so it would have to do better than that"
         outcomes += f", and needs {fewest}." if status.fewest_to_resume else "."
+    if status.target < study.gate.plan.target:
+        outcomes += (
+            f" They are held to a target of {100 * status.target:.1f}: the higher one that was chosen "
+            "since applies once the pause has ended."
+        )
     if result.without_outcome:
         outcomes += (
             f" No outcome is entered for {counted(result.without_outcome, 'patient')}: if events were "
