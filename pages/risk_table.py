@@ -35,6 +35,8 @@ with st.container(horizontal=True):
         "bedside-card.pdf",
         lambda: pdf_file(marked(bedside_card(study, stopped=stops), marks(opened))),
     )
+if study.recalibration:
+    draw.say("The results below are from training, before the recalibration.", "small")
 draw.show(*sections.held_out(study))
 
 if curves := study.summaries.row_curves:

@@ -85,6 +85,12 @@ if not (run and run.active):
         model = MODELS[planned.chosen].in_a_sentence if planned.chosen else "the recommended model"
         target = ", with the target that you chose" * bool(planned.gate_target)
         draw.say(f"Decisions will come from {model}{target}. See More options.", "small")
+    if now and now.status and now.status.paused:
+        draw.say(
+            "The model is paused. Training that gives the same risks stays paused. Training that gives new "
+            "ones starts afresh, though this file may not show what changed: Monitor can retrain on recent patients.",
+            "warning",
+        )
     actions.button(
         "Train again" if fresh else "Train the models",
         partial(training.train, project, info),

@@ -52,7 +52,9 @@ def tradeoff_chart(plan: GatePlan) -> Chart:
     )
 
 
-def replay_charts(replay: Replay, target: float, along: str) -> list[Chart]:
+def replay_charts(
+    replay: Replay, target: float, along: str, among: str = "the patients answered so far"
+) -> list[Chart]:
     steps = replay.steps.tolist()
     top = 115 * max(float(replay.error[len(steps) // 10 :].max()), target)
     return [
@@ -66,7 +68,7 @@ def replay_charts(replay: Replay, target: float, along: str) -> list[Chart]:
         ),
         _over_time(
             "Error against the target",
-            "Among the patients answered so far.",
+            f"Among {among}.",
             steps,
             100 * replay.error,
             (along, Axis(_ERROR, limits=(0, top))),

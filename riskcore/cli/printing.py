@@ -25,8 +25,7 @@ from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.study.crossvalidation import Progress as Report
 from riskcore.study.study import External, Study, Update
 from riskcore.validation.performance import Performance
-from riskcore.workspace.life import status_of
-from riskcore.workspace.monitoring import Monitoring
+from riskcore.workspace.monitoring import Monitoring, monitor
 
 
 @contextmanager
@@ -139,12 +138,15 @@ def _gate_json(study: Study) -> dict[str, Any]:
 
 
 def remark_on_state(project: str, workspace: Path | None) -> None:
-    """Says if a version that was just stored has come into a pause, or has no ledger."""
+    """Says if a version that was just stored has come into a pause, has left one behind, or has no ledger."""
     try:
         scope = in_use(project, workspace)
-        if (status := status_of(scope.project, scope.study)).state != "not_approved":
-            for caution in of_the_state(scope.study, status):
+        result = monitor(scope.project, scope.study)
+        if result.status.state != "not_approved":
+            for caution in of_the_state(scope.study, result.status):
                 remark(caution.text)
+        for text in monitoring.left_behind(result):
+            remark(f"Warning: {text}")
     except InputError as error:
         remark(f"Warning: {error}")
 

@@ -10,6 +10,7 @@ from riskcore.study.training import held_out_patients, train
 from riskcore.study.updating import compare, recalibrate
 from riskcore.workspace import life
 from riskcore.workspace.adopting import adopt_recalibrated, adopt_retrained
+from riskcore.workspace.patients import count_due
 from riskcore.workspace.recent import recent_cohort, retraining
 from riskcore.workspace.scope import Scope
 
@@ -20,6 +21,8 @@ def _adopts(
     pauses = life.state_if_adopted(scope.project, scope.version, new)
     if not as_json:
         printing.print_blocks(*updates.proposal(scope.study, new, update, pauses))
+    for warning in updates.outcomes_due(count_due(scope.project, scope.study)).items:
+        shared.remark(f"Warning: {warning}")
     adopted = yes or shared.agrees("Put this version in use?")
     if adopted and scope.project.info().current != scope.current:
         raise InputError("Another version was put in use meanwhile. Nothing was changed.")

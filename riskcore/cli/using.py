@@ -93,7 +93,7 @@ def validate(
     """Measure a saved model on another cohort."""
     from riskcore.cli import outputs
     from riskcore.cli.new_files import Reader, open_project, selection
-    from riskcore.cli.printing import print_validated
+    from riskcore.cli.printing import print_validated, remark_on_state
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.library import load_study
     from riskcore.study import external, updating
@@ -142,8 +142,9 @@ def validate(
             "A model file lists no patient, so only the whole training cohort would have been "
             "recognised here. With its --project, every row is checked."
         )
-    if adopt:
+    if adopt and project:
         shared.remark("The recalibrated model is now in use in the project.")
+        remark_on_state(project, workspace)
     if out:
         shared.remark(f"Saved {out}")
     elif made and not adopt:

@@ -75,7 +75,10 @@ def monitor(
 
     if (seen or ended) and not preview and shared.can_ask():
         found = [notice for each in enter(keep=False)[0].values() for notice in each.notices]
-        if any(notice.column for notice in found):
+        if any(
+            each.column or each.code in ("other_case", "recorded_training", "seen_later")
+            for each in found
+        ):
             shared.remark("\n".join(f"Note: {each}" for each in all_worded(found)))
             preview = not shared.agrees("An entry can never be removed. Record these files?")
     done, result = (

@@ -17,7 +17,7 @@ Cause = Literal[
     "new_risks",  # patients' inputs were corrected
     "override",
     "choices",  # another target, threshold or deciding model
-    "correction",  # of a date, or one that takes a patient out of the count
+    "correction",  # of a date or an input, or follow-up that settles nobody's outcome
     "lost_entries",
 ]
 
@@ -49,3 +49,9 @@ def transition(was_paused: bool, would_pause: bool, cause: Cause) -> Kind | None
     if was_paused == would_pause:
         return None
     return "paused" if would_pause else "resumed" if cause in ENDS_A_PAUSE else "held"
+
+
+def pause_in(changes: list[Change]) -> Change | None:
+    """The change that began the present pause, if there is one."""
+    turns = [each for each in changes if each.kind in ("paused", "resumed")]
+    return turns[-1] if turns and turns[-1].kind == "paused" else None

@@ -21,7 +21,7 @@ _ON_TRIAL = 100  # outcomes
 
 @dataclass(frozen=True)
 class Stream:
-    """Outcomes in the order in which they came to count. Those of one batch have no order."""
+    """Patients whose outcome counts, in order. Those of one batch have no order."""
 
     batch: Ints  # never falls
     risk: Floats

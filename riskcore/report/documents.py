@@ -225,7 +225,15 @@ def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN, stopped: bool = 
     """A model that is `stopped` refers every row."""
     auc = study.performance.models[MODULAR.key].auc.text(2)
     edited = f" {EDITED}" if study.settings.edited_after_results else ""
+    remarks = []
+    if not study.gates[MODULAR.key].plan.approved:
+        remarks.append(
+            "The risk table did not clearly beat flagging everybody or nobody, so every row is referred."
+        )
+    if study.recalibrated_on:
+        edited += f" That is from training. The risks were recalibrated on {worded(study.recalibrated_on, hiding)}."
     blocks = [
+        Items(remarks, "warning"),
         Text("First decide whether each module is on. Then find the row that matches.", "lead"),
         modular.rules_table(study),
         modular.risk_table(study, hiding, card=True, stopped=stopped),

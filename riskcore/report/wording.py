@@ -185,6 +185,11 @@ _SENTENCES = {
     "no_outcome_yet": "{count:row} with no outcome yet: passed over.",
     "assumed": "Not entered, so scored as typical and kept as not measured: {count:input}.",
     "random_checks": "Referred at random, as a check on the model: {count:patient}.",
+    "other_case": "The ledger has {count:identifier} that differ from new ones only in capital letters. If they are "
+    "the same patients, write them as the ledger does, or they will count twice.",
+    "recorded_training": "The file holds {count:training patient}. Their outcomes would flatter the model, and could "
+    "hide a drift or end a pause. Record only patients whom the model has not seen.",
+    "paused_by_loss": "The ledger lost entries, which may have held a pause, so every patient is referred.",
     "seen_later": "The date seen is in the future for {count:patient}. Check the dates.",
     "of_other_models": "Recorded under other fitted models, and so not counted by this version's gate: "
     "{count:patient}. An update can still use them.",

@@ -62,24 +62,23 @@ def censoring_weights(
     return ratio(known.astype(float), followed)
 
 
-def weights_as_known(
-    event: Bools, time: Floats, horizon: float, arrives: Ints, leaves: Ints
+def running_weights(
+    event: Bools, time: Floats, horizon: float, step: Ints
 ) -> tuple[Floats, Floats]:
-    """Censoring weights that no later outcome changes, and the most that each could have been.
+    """Censoring weights that no later step changes, and the most that each could have been.
 
-    A row's weight comes from the rows present at the step in which it `arrives`. A row `leaves`
-    when longer follow-up replaces it. Time is cut into equal spans, so that all steps are one sum.
+    A row's weight comes from the rows up to its own `step`. Time is cut into equal spans, so that
+    all the steps take one running sum.
     """
     had_event = event & (time <= horizon)
     followed = ~had_event & (time >= horizon)
     span = np.minimum((_SPANS * time / horizon).astype(np.int64), _SPANS - 1)
     span[followed] = _SPANS
-    steps = int(arrives.max(initial=0)) + 1
+    steps = int(step.max(initial=0)) + 1
 
     def present(rows: Bools) -> Floats:
-        counts = np.zeros((steps + 1, _SPANS + 1))
-        np.add.at(counts, (arrives[rows], span[rows]), 1)
-        np.add.at(counts, (np.minimum(leaves[rows], steps), span[rows]), -1)
+        counts = np.zeros((steps, _SPANS + 1))
+        np.add.at(counts, (step[rows], span[rows]), 1)
         return np.cumsum(counts, axis=0)
 
     known = had_event | followed
@@ -87,6 +86,6 @@ def weights_as_known(
     censored = present(~known)
     at_risk = np.cumsum((ended + censored + present(followed))[:, ::-1], axis=1)[:, ::-1]
     staying = np.cumprod(1 - ratio(censored, at_risk - ended), axis=1)
-    before = np.c_[np.ones(steps + 1), staying[:, :-1]]
-    weight = ratio(known.astype(float), before[arrives, span])
-    return weight, 1 / np.maximum(before[arrives, _SPANS], 1e-9)
+    before = np.c_[np.ones(steps), staying[:, :-1]]
+    weight = ratio(known.astype(float), before[step, span])
+    return weight, 1 / np.maximum(before[step, _SPANS], 1e-9)

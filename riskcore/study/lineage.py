@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,7 +35,9 @@ def lineage_of(study: Study, earlier: Sequence[Relative]) -> Lineage:
 
     def is_kin(other: Relative) -> bool:
         if other.study:
-            return share_a_decider(other.study.scorer, study.scorer)
+            return _fitted_alike(other.study, study) or share_a_decider(
+                other.study.scorer, study.scorer
+            )
         # Damage to a model's file must not be a way out of its pause.
         same_task = (
             other.data == study.provenance.data_digest and other.lineage.question == own.question
@@ -48,6 +51,21 @@ def lineage_of(study: Study, earlier: Sequence[Relative]) -> Lineage:
         if other.study and _ask_alike(other.study, study):
             return Lineage(own.family, other.lineage.question)
     return own
+
+
+def _fitted_alike(one: Study, other: Study) -> bool:
+    """Knows the same fit by its results, where the file itself has other headings or spellings."""
+    counts = {(each.performance.patients, each.performance.events) for each in (one, other)}
+    if len(counts) > 1 or one.recalibration or other.recalibration:
+        return False
+    for key in {one.chosen, other.chosen} & one.models.keys() & other.models.keys():
+        first, second = (each.performance.models[key] for each in (one, other))
+        pairs = ((first.auc, second.auc), (first.brier, second.brier))
+        if first.auc.low > 0.5 and all(
+            math.isclose(a.value, b.value, rel_tol=1e-5) for a, b in pairs
+        ):
+            return True
+    return False
 
 
 def _asked(study: Study) -> str:

@@ -23,18 +23,24 @@ def overlap(
     return [Notice(code, count=count) for code, count in counts.items() if count]
 
 
-def _rows(cohort: Cohort) -> pd.Series:
-    values = cohort.frame.astype(object).where(cohort.frame.notna(), None).astype(str)
-    hashed = pd.util.hash_pandas_object(values, index=False)
-    return hashed * 2 + cohort.outcome.event.astype(np.uint64)
+def _rows(frame: pd.DataFrame) -> pd.Series:
+    values = frame.astype(object).where(frame.notna(), None).astype(str)
+    return pd.util.hash_pandas_object(values, index=False)
 
 
 def _shared(cohort: Cohort, earlier: Cohort) -> int:
+    rows, known = (
+        pd.concat([each.frame, pd.Series(each.outcome.event)], axis=1) for each in (cohort, earlier)
+    )
+    return shared_rows(rows, known)
+
+
+def shared_rows(frame: pd.DataFrame, earlier: pd.DataFrame) -> int:
     """Counts the rows that both have, less those that would be alike by chance."""
     known = _rows(earlier)
     chance = (known.duplicated(keep=False).sum() + 1) / (len(known) + 2)
-    expected = chance * len(cohort)
-    found = int(_rows(cohort).isin(known).sum())
+    expected = chance * len(frame)
+    found = int(_rows(frame).isin(known).sum())
     if found <= expected + _CHANCE_ERRORS * np.sqrt(expected * (1 - chance)):
         return 0
     return found if chance < 0.05 else round((found - expected) / (1 - chance))

@@ -1,6 +1,7 @@
 """Listing and managing projects, and their versions."""
 
 import re
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -9,10 +10,11 @@ from riskcore.errors import InputError
 from riskcore.report.content import Listing, Text
 from riskcore.report.sections.standing import question_of, version_in_words, when
 from riskcore.text import quoted
-from riskcore.ui import actions, downloads, draw, fields, navigation, state
+from riskcore.ui import actions, downloads, draw, fields, navigation, state, updating
 from riskcore.ui.deployment import Deployment
 from riskcore.ui.state import Bound
 from riskcore.workspace.project import Project, ProjectInfo
+from riskcore.workspace.standing import standing
 from riskcore.workspace.transfer import export_project, exported_uploads
 from riskcore.workspace.versions import Version
 
@@ -116,13 +118,21 @@ def version_picker(project: Project, info: ProjectInfo) -> None:
         except InputError:
             return f"Version {version.number}: its file is damaged"
 
+    def use(version: Version) -> None:
+        now = None
+        with suppress(InputError):  # a damaged version must not bar the way to another
+            now = standing(project, info)
+        if now:
+            updating.ask_if_it_stops_answers(now, project.study(version))
+        project.use(version)
+
     versions = project.versions()[::-1]
     if len(versions) > 1:
         current = next(version for version in versions if version.number == info.current)
         fields.choice(
             "Model version in use",
             versions,
-            Bound("version", current, project.use),
+            Bound("version", current, use),
             words,
             help="Every version is kept. Those with the same fitted models share their patients and any pause.",
         )

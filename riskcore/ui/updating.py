@@ -13,6 +13,7 @@ from riskcore.editing.edit import NeedsConfirming
 from riskcore.report.content import Block, Text
 from riskcore.report.sections import updates as sections
 from riskcore.report.sections.gate import approval_in_words
+from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 from riskcore.study.updating import Recalibrated, recalibrate
 from riskcore.ui import actions, draw, fields, state
@@ -23,6 +24,7 @@ from riskcore.workspace.adopting import (
     retrained_against,
 )
 from riskcore.workspace.life import state_if_adopted
+from riskcore.workspace.patients import count_due
 from riskcore.workspace.standing import Standing
 from riskcore.workspace.versions import Version
 
@@ -96,13 +98,21 @@ class Recalibration:
         )
         pauses = state_if_adopted(opened.project, opened.version, made.study)
         shown = sections.proposal(opened.study, made.study, made.study.update, pauses)
+        if self.source == FROM_THE_LEDGER:
+            shown.append(sections.outcomes_due(count_due(opened.project, opened.study)))
         state.hold(self.place, _Proposal(self._stands_on, title, made, shown))
 
     def proposal(self, adopted: Callable[[], object] = lambda: None) -> None:
         opened = self.opened
         actions.answer(self.place)
         found = state.held(self.place, cast(_Proposal | None, None))
-        if found is None or found.basis != self._stands_on:
+        if found is None:
+            return
+        if found.basis != self._stands_on:
+            draw.say(
+                "The recalibration that was shown was not adopted, and no longer fits. Ask for it again.",
+                "note",
+            )
             return
 
         def adopt() -> None:
@@ -142,7 +152,8 @@ def retrained(opened: Standing) -> None:
     if not state.held(name, list[Block]()):
         update = retrained_against(project, opened.study, version)
         pauses = state_if_adopted(project, opened.version, study)
-        state.hold(name, sections.proposal(opened.study, study, update, pauses))
+        due = sections.outcomes_due(count_due(project, opened.study))
+        state.hold(name, [*sections.proposal(opened.study, study, update, pauses), due])
     with st.container(border=True):
         title = f"Retraining has finished. Version {version.number} is ready, and is not in use."
         draw.show(Text(title, "title"), *state.held(name, list[Block]()), key="retrained")

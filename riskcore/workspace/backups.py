@@ -114,9 +114,23 @@ def rescue(project: Project, backup: Path | None = None) -> Rescue:
             whole = safekeeping.is_whole(ledger.database, project)
     except LedgerLost:
         whole = False
-    if whole:
-        raise InputError("The ledger is whole, so there is nothing to restore.")
-    return _best(project, backup)
+    found = _best(project, backup)
+    if whole and not _goes_further(found.path, project):
+        raise InputError(
+            "The ledger is whole, and no copy has all of its patients and more, so there is nothing to restore."
+        )
+    return found
+
+
+def _goes_further(path: Path | None, project: Project) -> bool:
+    """A full backup may turn up after a loss was accepted. It must hold whatever was entered since."""
+    with open_ledger(project) as ledger, _read(path) as database:
+        pairs = [
+            (ledger.rows(each), Ledger(database).rows(each)) for each in ("records", "outcomes")
+        ]
+    return all(own == other[: len(own)] for own, other in pairs) and any(
+        own != other for own, other in pairs
+    )
 
 
 def restore(project: Project, backup: Path | None = None, accept_loss: bool = False) -> Rescue:

@@ -1,4 +1,4 @@
-"""Which of a ledger's outcomes count, and from when. Nothing here depends on the order of a file's rows."""
+"""Which of a ledger's outcomes count, and from when."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,13 +11,14 @@ from riskcore.arrays import Floats
 from riskcore.gate.safepredict import draw
 from riskcore.reading.units import DAYS_IN
 from riskcore.stats.outcome import Outcome, outcome_of
-from riskcore.stats.survival import weights_as_known
 from riskcore.study.study import Study
 from riskcore.workspace.ledger import BRIEF, Ledger, standing
 from riskcore.workspace.scope import Scope
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
+# Patients go by when they were seen and recorded. Going by when outcomes arrive would put deaths first.
+PLACE = ["day", "entered"]
 
 
 def moment(text: str) -> float:
@@ -64,7 +65,7 @@ def outcome_in(study: Study, entries: pd.DataFrame) -> Outcome:
 
 @dataclass(frozen=True)
 class Counted:
-    patients: pd.DataFrame  # with their record, outcome and weight, in the order of `counts_from`
+    patients: pd.DataFrame  # with their record and outcome, in the order of `PLACE`
     waiting: int  # who have an outcome, but whose horizon has not passed
     since: float  # all this holds from one moment until another
     until: float
@@ -85,38 +86,32 @@ def count(
     records = (
         records[records["reliable"].astype(bool)].drop(columns="at").join(first.rename("entered"))
     )
-    rows = _arrivals(study, ledger.entries("outcomes", model=scope.question_keys))
-    rows = rows[rows["patient"].isin(records.index)].join(records, on="patient")
-    rows = rows.assign(counts_from=_counts_from(study, rows))
-    clock = moment(ledger.clock())
-    until = rows["counts_from"].where(rows["counts_from"] > clock, np.inf).to_numpy(float)
-    with_outcome = rows["patient"].nunique()
-    rows = _weighted(study, rows[rows["counts_from"] <= clock])
-    patients = rows.drop_duplicates("patient", keep="last")
-    patients = patients.assign(order=shuffled(patients["patient"]))
+    rows = _outcomes(study, ledger.entries("outcomes", model=scope.question_keys))
+    rows = rows.join(records, how="inner").rename_axis("patient").reset_index()
+    counts_from = _counts_from(study, rows)
+    passed = counts_from <= moment(ledger.clock())
+    patients = rows.assign(
+        counts_from=counts_from,
+        # A date in the future is a slip, and must not keep a patient at the end for good.
+        day=np.minimum(moments(rows["seen"]), moments(rows["entered"].astype(str).str[:10])),
+        order=shuffled(rows["patient"]),
+    )[passed]
     return Counted(
-        patients.sort_values(["counts_from", "seen", "order"], ignore_index=True),
-        with_outcome - len(patients),
-        float(rows["counts_from"].to_numpy(float).max(initial=0)),
-        float(until.min(initial=np.inf)),
+        patients.sort_values([*PLACE, "order"], ignore_index=True),
+        int((~passed).sum()),
+        float(counts_from[passed].max(initial=0)),
+        float(counts_from[~passed].min(initial=np.inf)),
     )
 
 
-def _arrivals(study: Study, outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Keeps a patient's entries up to the first that settled their status, and corrects the last of those.
+def _outcomes(study: Study, entries: pd.DataFrame) -> pd.DataFrame:
+    """Each patient's standing outcome, dated by the first entry that settled their status, if any did.
 
-    So longer follow-up of a survivor does not move them to the end of the queue, to count anew.
+    So longer follow-up of a survivor does not make them count anew after an override.
     """
-    final = is_final(study, outcomes).astype(int)
-    rows = outcomes[final.groupby(outcomes["patient"]).cumsum() == final]
-    latest = standing(outcomes).reindex(rows["patient"])
-    is_last = ~rows["patient"].duplicated(keep="last").to_numpy()
-    return rows[["patient", "at"]].assign(
-        **{
-            name: np.where(is_last, latest[name].to_numpy(float), rows[name].to_numpy(float))
-            for name in ("event", "time")
-        }
-    )
+    final = is_final(study, entries).astype(int)
+    settling = standing(entries[final.groupby(entries["patient"]).cumsum() == final])
+    return standing(entries)[["event", "time"]].astype(float).join(settling["at"])
 
 
 def _counts_from(study: Study, rows: pd.DataFrame) -> Floats:
@@ -130,18 +125,3 @@ def _counts_from(study: Study, rows: pd.DataFrame) -> Floats:
     np.minimum.at(proof, day, np.where(rows["time"] >= horizon, known, np.inf))
     proof = np.minimum.accumulate(proof[::-1])[::-1]
     return np.maximum(known, np.minimum(proof[day], due(study, rows["seen"])))
-
-
-def _weighted(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
-    if not (horizon := study.question.axis[0]):
-        return rows.assign(weight=1.0, heaviest=1.0)
-    arrives = np.unique(rows["counts_from"].to_numpy(float), return_inverse=True)[1]
-    leaves = pd.Series(arrives).groupby(rows["patient"].to_numpy()).shift(-1, fill_value=len(rows))
-    weight, heaviest = weights_as_known(
-        rows["event"].to_numpy(bool),
-        rows["time"].to_numpy(float),
-        horizon,
-        arrives,
-        leaves.to_numpy(np.int64),
-    )
-    return rows.assign(weight=weight, heaviest=heaviest)

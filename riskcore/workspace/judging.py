@@ -1,26 +1,29 @@
 """A version's status, by a full replay of the ledger."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats, Ints
-from riskcore.gate.clinic import PAUSED_BELOW, clinic_gate, decision_loss
-from riskcore.gate.replay import POINTS, Replay
-from riskcore.gate.states import State
+from riskcore.gate.clinic import MOST_CENSORING_WEIGHT, PAUSED_BELOW, clinic_gate, decision_loss
+from riskcore.gate.replay import POINTS, Replay, Trace
+from riskcore.gate.states import Change, State, pause_in
 from riskcore.gate.watch import Intervention, Stream, outcomes_to_resume, watch
+from riskcore.stats.outcome import TimeToEvent
+from riskcore.stats.survival import ratio, running_weights
+from riskcore.study.study import Study
 from riskcore.validation import measures
 from riskcore.validation.calibration import oe_ratio
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.evaluation import averaged
 from riskcore.validation.observed import Observed
 from riskcore.validation.profile import Shift
-from riskcore.workspace.counting import count, moment, moment_text, outcome_in
+from riskcore.workspace.counting import PLACE, count, moment, moment_text, outcome_in
 from riskcore.workspace.ledger import Ledger
 from riskcore.workspace.scope import Scope
 
-_FEWEST_TO_EXPLAIN = 200  # patients
+RECENT = 200  # patients
 _MOST_FOR_A_SHIFT = 2000
 
 
@@ -51,7 +54,7 @@ class Status:
     to_resume: int | None  # outcomes, if the error were again what validation found
     fewest_to_resume: int | None  # if every answer were right
     drift: Drift | None
-    replay: Replay | None
+    replay: Replay | None  # its errors are of the `RECENT` patients before each point
     oe_steps: Ints
     oe_ratios: Floats  # from the start
     holds: tuple[float, float]  # between these moments, unless something is entered
@@ -66,24 +69,12 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
     study = scope.study
     plan = study.gate.plan
     counted = count(ledger, scope, scope.family_keys)
-    patients = counted.patients.assign(risk=_own_risks(ledger, scope, counted.patients))
+    changes = ledger.changes(scope.version.family)
+    patients = _in_batches(counted.patients, changes)
+    patients = patients.assign(risk=_own_risks(ledger, scope, patients))
     counts_from = patients["counts_from"].to_numpy(float)
-    stream = Stream(
-        np.asarray(patients.groupby(["counts_from", "seen"]).ngroup(), np.int64),
-        patients["risk"].to_numpy(float),
-        outcome_in(study, patients).status(study.question.axis[0]),
-        patients["weight"].to_numpy(float),
-        patients["heaviest"].to_numpy(float),
-    )
-    interventions = [
-        Intervention(
-            int(np.searchsorted(counts_from, moment(change.at), side="right")),
-            change.trust if change.kind == "held" else None,
-            change.target,
-        )
-        for change in ledger.changes(scope.version.family)
-        if change.kind == "held" or change.cause == "override"
-    ]
+    stream = _stream(study, patients)
+    interventions = _interventions(patients, changes)
     watched = watch(plan, stream, interventions)
     probability = watched.trace.probability
     above = np.flatnonzero(probability >= PAUSED_BELOW)
@@ -93,31 +84,85 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
         outcomes_to_resume(plan, watched, error, pace) if paused else None
         for error in (plan.cut.error, 0.0)
     )
+    pause = pause_in(changes)
+    why = "paused_by_loss" if paused and pause and pause.cause == "lost_entries" else watched.why
+    replay = watched.trace.summary() if len(patients) else None
+    if replay:
+        capped = np.minimum(stream.weight, MOST_CENSORING_WEIGHT)
+        replay = replace(replay, error=_recent_error(watched.trace, capped, replay.steps))
     drift = None
-    if len(patients) and watched.state in ("paused", "watch") and watched.why != "overridden":
+    if (
+        len(patients)
+        and watched.state in ("paused", "watch")
+        and why not in ("overridden", "paused_by_loss")
+    ):
         trusted = np.flatnonzero(probability >= clinic_gate(plan.target).initial)
-        start = max(min(trusted.max(initial=0), len(patients) - _FEWEST_TO_EXPLAIN), 0)
+        start = max(min(trusted.max(initial=0), len(patients) - RECENT), 0)
         drift = _drift(ledger, scope, patients[stream.batch >= stream.batch[start]])
     steps = np.unique(np.linspace(min(20, len(patients)), len(patients), POINTS).astype(np.int64))
     steps = steps[steps > 0]
     ratios = np.cumsum(stream.event * stream.weight) / np.maximum(np.cumsum(stream.risk), 1e-9)
     return Status(
         state=watched.state,
-        why=watched.why,
+        why=why,
         answer_probability=watched.trust,
         target=watched.target,
         counted=len(patients),
         waiting=counted.waiting,
         events=int(stream.event.sum()),
-        fell=moment_text(counts_from[above[-1]]) if paused and len(above) else None,
+        fell=moment_text(counts_from[: above[-1] + 1].max()) if paused and len(above) else None,
         to_resume=to_resume,
         fewest_to_resume=fewest,
         drift=drift,
-        replay=watched.trace.summary() if len(patients) else None,
+        replay=replay,
         oe_steps=steps,
         oe_ratios=ratios[steps - 1],
         holds=(counted.since, counted.until),
     )
+
+
+def _in_batches(patients: pd.DataFrame, changes: list[Change]) -> pd.DataFrame:
+    """Whatever comes to count after an override goes after it, so that it can pause the model again."""
+    overrides = [moment(each.at) for each in changes if each.cause == "override"]
+    patients = patients.assign(era=np.searchsorted(overrides, patients["counts_from"]))
+    patients = patients.sort_values("era", kind="stable", ignore_index=True)
+    return patients.assign(batch=patients.groupby(["era", *PLACE]).ngroup())
+
+
+def _stream(study: Study, patients: pd.DataFrame) -> Stream:
+    batch = np.asarray(patients["batch"], np.int64)
+    outcome = outcome_in(study, patients)
+    horizon = study.question.axis[0]
+    weight = heaviest = np.ones(len(patients))
+    if horizon and isinstance(outcome, TimeToEvent):
+        weight, heaviest = running_weights(outcome.event, outcome.time, horizon, batch)
+    return Stream(
+        batch, np.asarray(patients["risk"], np.float64), outcome.status(horizon), weight, heaviest
+    )
+
+
+def _interventions(patients: pd.DataFrame, changes: list[Change]) -> list[Intervention]:
+    """A hold stands after the last batch that then counted, so only later patients can lift it."""
+    batch, era, counts_from = (
+        patients[name].to_numpy(float) for name in ("batch", "era", "counts_from")
+    )
+    found = []
+    overrides = 0
+    for change in changes:
+        if change.cause == "override":
+            overrides += 1
+            found.append(Intervention(int((era < overrides).sum()), None))
+        elif change.kind == "held":
+            last = batch[counts_from <= moment(change.at)].max(initial=-1)
+            found.append(Intervention(int((batch <= last).sum()), change.trust, change.target))
+    return found
+
+
+def _recent_error(trace: Trace, weight: Floats, steps: Ints) -> Floats:
+    """The error of the latest patients who pass the cut, whether or not the model was answering."""
+    lost, seen = (np.r_[0, np.cumsum(x * trace.passed)] for x in (trace.loss, weight))
+    starts = np.maximum(steps - RECENT, 0)
+    return ratio(lost[steps] - lost[starts], seen[steps] - seen[starts])
 
 
 def _own_risks(ledger: Ledger, scope: Scope, patients: pd.DataFrame) -> Floats:
@@ -126,8 +171,13 @@ def _own_risks(ledger: Ledger, scope: Scope, patients: pd.DataFrame) -> Floats:
     others = patients["rowid"][patients["model"] != scope.study.key]
     if len(others):
         records = ledger.entries("records", rowid=others.tolist())
-        scores = scope.scores(scope.inputs(records, as_scored=True))
-        risk.loc[records.index] = scores.risks[scope.study.chosen][:, 0]
+        inputs = scope.inputs(records, as_scored=True)
+        needed = set(scope.study.models[scope.study.chosen].inputs)
+        scores = scope.scores(inputs)
+        # Where a column or a level cannot be followed to this version, the recorded risk stands.
+        followed = np.array([each.keys() >= needed for each in inputs])
+        followed &= scores.reason != "check_input"
+        risk.loc[records.index[followed]] = scores.risks[scope.study.chosen][followed, 0]
     return np.asarray(risk, np.float64)
 
 

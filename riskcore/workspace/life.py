@@ -12,7 +12,7 @@ from typing import TypeVar
 from pydantic import ConfigDict, TypeAdapter
 
 from riskcore.errors import InputError
-from riskcore.gate.states import ENDS_A_PAUSE, Cause, Change, Kind, transition
+from riskcore.gate.states import ENDS_A_PAUSE, Cause, Change, Kind, pause_in, transition
 from riskcore.gate.watch import target_in_a_pause
 from riskcore.reading.words import tidy
 from riskcore.study.study import Study
@@ -115,12 +115,6 @@ def _lead(ledger: Ledger, scope: Scope, changes: list[Change]) -> Scope | None:
                 _enter(ledger, lead, "adopted", "choices", 1.0)
             return lead
     return None
-
-
-def pause_in(changes: list[Change]) -> Change | None:
-    """The change that began the present pause, if there is one."""
-    turns = [each for each in changes if each.kind in ("paused", "resumed")]
-    return turns[-1] if turns and turns[-1].kind == "paused" else None
 
 
 def _settle(ledger: Ledger, lead: Scope, cause: Cause, before: float | None) -> Status:

@@ -47,7 +47,7 @@ def recent_cohort(project: Project, study: Study, count: int, to_train: bool = F
             raise InputError(
                 "No recorded patient has an outcome that counts yet. Add outcomes first."
             )
-        settled = settled.sort_values(["seen", "entered", "order"]).tail(count)
+        settled = settled.tail(count)
         records = ledger.entries("records", rowid=settled["rowid"].tolist()).loc[settled["rowid"]]
     patients = scope.inputs(records, as_scored=not to_train)
     names = study.scorer.predictors

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.cohort.question import is_event
+from riskcore.errors import InputError
 from riskcore.formats.writing import now
 from riskcore.gate.safepredict import draw
 from riskcore.gate.states import Cause
@@ -21,9 +23,10 @@ from riskcore.preparation.steps import dates_of
 from riskcore.reading.cells import Cells, cell_text
 from riskcore.scoring.scorer import Scores
 from riskcore.study.new_cohort import check_time_unit, outcome_notices, with_outcomes, with_roles
+from riskcore.study.overlap import shared_rows
 from riskcore.study.study import Study
 from riskcore.text import counted
-from riskcore.workspace.counting import outcome_in, shuffled
+from riskcore.workspace.counting import is_final, outcome_in, shuffled
 from riskcore.workspace.importing import (
     Imported,
     Unrecorded,
@@ -37,6 +40,8 @@ from riskcore.workspace.life import status_after, status_in
 from riskcore.workspace.monitoring import keep_tally, tally_in, tally_of
 from riskcore.workspace.project import Project
 from riskcore.workspace.scope import Scope
+
+_FEWEST_TO_COMPARE = 20  # patients; fewer are not worth reading the training file for
 
 
 def record_patients(
@@ -128,7 +133,9 @@ def enter_patients(
             gives_new_risks = (other_risk & ~agree & (entries["reason"] != "check_input")).any()
             cause: Cause = "new_risks" if gives_new_risks else "correction"
             status = status_after(ledger, scope, cause, before)
-    notices = scores.referrals + scores.notices
+    notices = (
+        scores.referrals + scores.notices + _doubts(ledger, scope, scores, entries.index[~known])
+    )
     for code, rows in (
         ("random_checks", checked),
         ("seen_later", new["seen"].str[:10] > _tomorrow()),
@@ -137,6 +144,17 @@ def enter_patients(
     stands = pd.concat([old.loc[~write, new.columns], new]).loc[entries.index]
     states = (before.state, status.state)
     return Imported(len(new), len(corrected), int((~write).sum()), stands, notices, states)
+
+
+def _doubts(ledger: Ledger, scope: Scope, scores: Scores, new: pd.Index) -> list[Notice]:
+    """Notices patients who may not be new: known under another spelling, or trained on."""
+    spellings = {each for patient in new for each in (patient.upper(), patient.lower())} - set(new)
+    found = ledger.entries("records", ["patient"], patient=spellings, model=scope.question_keys)
+    counts = {"other_case": found["patient"].nunique(), "recorded_training": 0}
+    with suppress(InputError):  # a damaged training file must not stop the recording
+        if len(new) >= _FEWEST_TO_COMPARE and (trained := scope.project.held_out(scope.version)):
+            counts["recorded_training"] = shared_rows(scores.values, trained[0].frame)
+    return [Notice(code, count=count) for code, count in counts.items() if count]
 
 
 def _tomorrow() -> str:
@@ -254,7 +272,8 @@ def enter_outcomes(
         new = new.assign(at=ledger.clock(), model=study.key)
         ledger.append("outcomes", (new if question.time else new.assign(time=None)).reset_index())
         ledger.audit.append(_audited(len(new), len(corrected), "outcome"))
-        status = status_after(ledger, scope, "outcomes", before)
+        tells = len(corrected) or is_final(study, new).any()
+        status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
     notices = [] if known.all() else [Notice("no_outcome_yet", count=int((~known).sum()))]
     notices += [each for each in table.cells.notices if each.column in question.roles]
     notices += outcome_notices(study, table)

@@ -11,7 +11,7 @@ from riskcore.gate.stress import more_events, scrambled, stress_test
 from riskcore.gate.watch import Stream, watch
 from riskcore.report.sections.gate import stress_results
 from riskcore.stats.outcome import YesNo, parse_outcome
-from riskcore.stats.survival import censoring_weights, weights_as_known
+from riskcore.stats.survival import censoring_weights, running_weights
 from riskcore.validation.observed import Observed
 from tests.simulate import censored_cohort
 
@@ -136,12 +136,9 @@ def test_the_stress_test_never_hides_an_error_above_the_target():
     assert stress_results(slow, PLAN.target)[0].rows[0][1] == "not within 2,500 patients"
 
 
-def test_weights_as_known_are_kaplan_meier_weights_of_the_rows_then_present():
+def test_running_weights_are_kaplan_meier_weights_of_the_rows_so_far():
     _, y, _ = censored_cohort(900, ties=True)
-    arrives = np.arange(900) // 300
-    leaves = np.where((arrives == 0) & ~y["event"] & (y["time"] < 0.5), 2, 3)
-    weight, _ = weights_as_known(y["event"], y["time"], 1.01, arrives, leaves)
-    for step in range(3):
-        present = (arrives <= step) & (leaves > step)
-        expected = censoring_weights(y["event"][present], y["time"][present], 1.01)
-        assert weight[arrives == step] == pytest.approx(expected[arrives[present] == step])
+    weight, _ = running_weights(y["event"], y["time"], 1.01, np.arange(900) // 300)
+    for end in (300, 600, 900):
+        expected = censoring_weights(y["event"][:end], y["time"][:end], 1.01)
+        assert weight[end - 300 : end] == pytest.approx(expected[-300:])

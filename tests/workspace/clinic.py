@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from riskcore.cohort.examples import intensive_care
+from riskcore.cohort.examples import EXAMPLES, intensive_care
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.reading.files import cells_of
 from riskcore.study.training import with_chosen, with_target
@@ -18,7 +18,10 @@ WORSE = NEW.assign(**{DIED: np.where(np.arange(600) % 2, "Yes", NEW[DIED])})
 
 
 def named(frame, prefix):
-    return frame.assign(**{"Patient ID": [f"{prefix}-{number}" for number in range(len(frame))]})
+    """Other patients, seen today."""
+    return frame.drop(columns=EXAMPLES["icu"].question.date, errors="ignore").assign(
+        **{"Patient ID": [f"{prefix}-{number}" for number in range(len(frame))]}
+    )
 
 
 class Clinic:

@@ -1,7 +1,6 @@
 import sqlite3
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from riskcore import InputError
@@ -81,20 +80,33 @@ def test_bad_outcomes_pause_one_version_and_an_update_starts_afresh(clinic):
     )
 
 
-def test_outcomes_count_in_the_order_in_which_they_became_known(clinic):
-    clinic.patients(NEW)
-    clinic.outcomes(WORSE[500:])
-    assert clinic.status.state == "paused"
-    clinic.outcomes(
-        NEW[:500].assign(
-            **{
-                "Died in hospital": np.where(
-                    clinic.trained.study.predict(NEW[:500])["decision"] == "flag", "Yes", "No"
-                )
-            }
-        )
-    )
-    assert clinic.status.state != "paused"
+@pytest.mark.parametrize("dated", [False, True])
+@pytest.mark.parametrize(("frame", "state"), [(NEW, "answering"), (WORSE, "paused")])
+def test_it_makes_no_difference_whether_deaths_or_survivors_come_first(
+    icu, workspace, frame, state, dated
+):
+    frame = frame if dated else frame.drop(columns=icu.study.question.date)
+    died = frame["Died in hospital"] == "Yes"
+    found = set()
+    for name, parts in enumerate(
+        ([frame], [frame[died], frame[~died]], [frame[~died], frame[died]])
+    ):
+        clinic = Clinic(icu, workspace, str(name))
+        clinic.patients(frame)
+        for part in parts:
+            clinic.outcomes(part)
+        found.add((clinic.status.state, clinic.status.answer_probability))
+    assert [each for each, _ in found] == [state]
+
+
+def test_patients_who_may_not_be_new_are_pointed_out(clinic, icu):
+    def doubts(frame):
+        return {each.code: each.count for each in clinic.patients(frame, preview=True).notices}
+
+    assert doubts(icu.frame[:50])["recorded_training"] == 50
+    assert not {"recorded_training", "other_case"} & set(doubts(NEW))
+    clinic.patients(NEW[:30])
+    assert doubts(NEW.assign(**{"Patient ID": NEW["Patient ID"].str.lower()}))["other_case"] == 30
 
 
 def test_a_known_patient_is_not_recorded_again_except_as_a_correction(clinic):

@@ -16,6 +16,7 @@ from riskcore.study.updating import recalibrate
 from riskcore.workspace import cache, life, safekeeping
 from riskcore.workspace.life import override, state_if_adopted, status_of
 from riskcore.workspace.transfer import export_project, import_project
+from tests.simulate import trained
 from tests.workspace.clinic import DIED, NEW, WORSE, Clinic, named
 
 DAYS = "Days followed"
@@ -77,8 +78,33 @@ def test_new_names_do_not_make_new_risks(paused, icu):
     assert (paused.status.state, paused.monitoring.recorded) == ("paused", 600)
 
 
+def test_other_headings_and_spellings_in_the_file_do_not_make_new_risks(paused, icu):
+    before = paused.status.oe_ratios[-1]
+    frame = icu.frame.rename(columns={"Lactate": "Lac"}).replace(
+        {"Admission": {"Surgical": "Surgery"}}
+    )
+    paused.project.add_version(trained(frame, icu.study.settings).study, "trained")
+    assert paused.status.paused and paused.status.oe_ratios[-1] == pytest.approx(before)
+
+
+def test_new_risks_from_old_patients_say_that_they_left_a_pause_behind(paused, icu):
+    other = trained(icu.frame[:700], replace(icu.study.settings, folds=2, repeats=1))
+    paused.project.add_version(other.study, "trained")
+    assert not paused.status.paused
+    assert sections.left_behind(paused.monitoring)[0].startswith("Version 1 is paused")
+
+
+@pytest.mark.parametrize("held", [False, True])
+def test_patients_from_before_the_drift_do_not_end_a_pause(paused, held):
+    if held:
+        paused.retarget(0.9)
+    paused.both(named(intensive_care(2000, seed=2), "old").assign(Seen="2019-01-01"), date="Seen")
+    assert paused.status.paused
+    assert paused.status.replay.error[-1] > paused.status.target
+
+
 def test_the_order_of_rows_changes_nothing(icu, workspace):
-    frame = intensive_care(900, seed=11)
+    frame = intensive_care(900, seed=11).drop(columns=icu.study.question.date)
     by_outcome = frame.sort_values(DIED)
     found = []
     for name, rows in enumerate((frame, by_outcome, by_outcome[::-1], named(by_outcome, "new"))):

@@ -60,6 +60,9 @@ def test_an_older_copy_is_refused_and_going_on_from_it_pauses_the_model(
     assert (clinic.status.state, clinic.status.counted) == ("paused", 0)
     assert clinic.monitoring.pause.cause == "lost_entries"
     assert any("accepted the loss" in action for _, _, action in project.audit_trail())
+    assert clinic.status.why == "paused_by_loss"
+    restore(project, tmp_path / "late")
+    assert (clinic.status.why, clinic.status.counted > 500) == ("paused", True)
 
 
 def test_a_project_can_go_on_when_every_copy_is_gone(paused):

@@ -14,7 +14,7 @@ from riskcore.study.external import FEW_EVENTS
 from riskcore.study.study import Study
 from riskcore.text import counted
 from riskcore.validation.profile import NOTABLE_SHIFT
-from riskcore.workspace.judging import Drift
+from riskcore.workspace.judging import RECENT, Drift
 from riskcore.workspace.monitoring import Monitoring
 
 _PAUSED_BY: dict[Cause, str] = {
@@ -26,7 +26,7 @@ _PAUSED_BY: dict[Cause, str] = {
 }
 _HELD_AFTER: dict[Cause, str] = {
     "choices": "another target, threshold or deciding model",
-    "correction": "a correction that gave no new risk",
+    "correction": "entries that gave no new risk and no better outcome",
     "lost_entries": "restoring part of the ledger",
 }
 _RESUMED_BY: dict[Cause, str] = {
@@ -59,6 +59,16 @@ def summary(result: Monitoring) -> list[Block]:
         ),
         *([Text(why_paused(result))] if status.paused else []),
         Text(counts),
+        Items(left_behind(result), "warning"),
+    ]
+
+
+def left_behind(result: Monitoring) -> list[str]:
+    if result.left_paused is None or result.status.counted >= RECENT:
+        return []
+    return [
+        f"Version {result.left_paused} is paused. This version gives new risks, so it starts afresh, but it "
+        "has not been judged on the patients who caused that pause. Validate it on recent patients."
     ]
 
 
@@ -123,7 +133,13 @@ def what_changed(study: Study, result: Monitoring) -> list[Block]:
         ],
         note,
     )
-    return [table, Text(_advice(changed))]
+    advice = _advice(changed)
+    if changed["event rate"] and result.without_outcome:
+        advice = (
+            f"No outcome is entered for {counted(result.without_outcome, 'patient')}. If only events, or only "
+            f"survivors, have been entered, add the others first. If not: {advice[0].lower()}{advice[1:]}"
+        )
+    return [table, Text(advice)]
 
 
 def _advice(changed: dict[str, bool]) -> str:
@@ -161,6 +177,8 @@ def ways(study: Study, result: Monitoring) -> Ways:
     else:
         outcomes = "The target is below the model's error in validation, so it would have to do better than that"
         outcomes += f", and needs {fewest}." if status.fewest_to_resume else "."
+    if status.drift:
+        outcomes += f" They must be of patients seen from {status.drift.seen[1]} on."
     if status.target < study.gate.plan.target:
         outcomes += (
             f" They are held to a target of {100 * status.target:.1f}: the higher one that was chosen "
@@ -221,7 +239,12 @@ def gate_charts(study: Study, result: Monitoring) -> list[Block]:
     if status.replay is None:
         return []
     return [
-        *charts.replay_charts(status.replay, study.gate.plan.target, "Outcomes counted"),
+        *charts.replay_charts(
+            status.replay,
+            status.target,
+            "Outcomes counted",
+            f"the latest {RECENT} patients at each point, without close calls",
+        ),
         charts.oe_chart(status.oe_steps, status.oe_ratios),
     ]
 

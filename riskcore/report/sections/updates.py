@@ -99,6 +99,14 @@ def proposal(
     return [*blocks, Items(warnings, "warning")]
 
 
+def outcomes_due(count: int) -> Items:
+    text = (
+        f"The outcome is due for {counted(count, 'patient')}, whom this leaves out. If events were entered "
+        "before survivors, the new risks would be too high: add the others first."
+    )
+    return Items([text] * bool(count), "warning")
+
+
 def pause_warning(inherits: bool, begins: bool) -> list[str]:
     if inherits:
         return [
