@@ -178,7 +178,7 @@ def ways(study: Study, result: Monitoring) -> Ways:
         outcomes = "The target is below the model's error in validation, so it would have to do better than that"
         outcomes += f", and needs {fewest}." if status.fewest_to_resume else "."
     if status.drift:
-        outcomes += f" They must be of patients seen from {status.drift.seen[1]} on."
+        outcomes += f" That is for patients who come after those counted, the last seen on {status.drift.seen[1]}."
     if status.target < study.gate.plan.target:
         outcomes += (
             f" They are held to a target of {100 * status.target:.1f}: the higher one that was chosen "
