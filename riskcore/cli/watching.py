@@ -12,6 +12,8 @@ from riskcore.reading.options import ReadOptions
 
 Named = Annotated[str, Argument(metavar="PROJECT", help="A project's name.")]
 
+_DOUBTS = ("other_case", "recorded_training", "recorded_recalibration", "seen_later", "past_today")
+
 
 def monitor(
     project: Named,
@@ -45,10 +47,11 @@ def monitor(
     from riskcore.report.spreadsheets import for_excel, to_csv
     from riskcore.report.wording import all_worded
     from riskcore.workspace import monitoring
+    from riskcore.workspace.entering_outcomes import enter_outcomes
+    from riskcore.workspace.entering_patients import enter_patients
     from riskcore.workspace.importing import Imported
     from riskcore.workspace.ledger import open_ledger
     from riskcore.workspace.patients import list_patients
-    from riskcore.workspace.recording import enter_outcomes, enter_patients
 
     if out and (patients or outcomes):
         raise InputError("--out lists the ledger as it stands. Record the files first, without it.")
@@ -75,10 +78,7 @@ def monitor(
 
     if (seen or ended) and not preview and shared.can_ask():
         found = [notice for each in enter(keep=False)[0].values() for notice in each.notices]
-        if any(
-            each.column or each.code in ("other_case", "recorded_training", "seen_later")
-            for each in found
-        ):
+        if any(each.column or each.code in _DOUBTS for each in found):
             shared.remark("\n".join(f"Note: {each}" for each in all_worded(found)))
             preview = not shared.agrees("An entry can never be removed. Record these files?")
     done, result = (

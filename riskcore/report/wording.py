@@ -189,6 +189,10 @@ _SENTENCES = {
     "the same patients, write them as the ledger does, or they will count twice.",
     "recorded_training": "The file holds {count:training patient}. Their outcomes would flatter the model, and could "
     "hide a drift or end a pause. Record only patients whom the model has not seen.",
+    "recorded_recalibration": "The file holds {count:patient} whom the model was recalibrated on. Their outcomes "
+    "would flatter it, and could hide a drift or end a pause. Record only patients whom it has not seen.",
+    "past_today": "Counted from the date seen, follow-up runs past today for {count:patient}. Check the time, its "
+    "unit and the date.",
     "paused_by_loss": "The ledger lost entries, which may have held a pause, so every patient is referred.",
     "seen_later": "The date seen is in the future for {count:patient}. Check the dates.",
     "of_other_models": "Recorded under other fitted models, and so not counted by this version's gate: "

@@ -16,10 +16,11 @@ from riskcore.report.spreadsheets import for_excel, to_csv
 from riskcore.text import counted
 from riskcore.ui import actions, downloads, draw, fields, new_files, state
 from riskcore.workspace.backups import rescue, restore
+from riskcore.workspace.entering_patients import date_column
 from riskcore.workspace.forms import CORRECTION, record_one_outcome
 from riskcore.workspace.importing import Imported
 from riskcore.workspace.patients import list_patients
-from riskcore.workspace.recording import date_column, record_outcomes, record_patients
+from riskcore.workspace.recording import record_outcomes, record_patients
 from riskcore.workspace.standing import Standing
 
 _MOST_LISTED = 2000
@@ -184,9 +185,12 @@ def restore_form(opened: Standing) -> None:
                 f"{found} The models will be paused, until better outcomes or an override."
             )
         restore(opened.project, accept_loss=bool(found.lost))
-        state.tell(
-            state.TOP, Text("The ledger was restored. The damaged file is set aside.", "note")
+        done = (
+            "goes on without its lost entries, and the models are paused"
+            if found.lost
+            else "was restored"
         )
+        state.tell(state.TOP, Text(f"The ledger {done}. The damaged file is set aside.", "note"))
 
     label = "Go on without the lost entries" if found.lost else "Restore the ledger"
     actions.button(label, mend, "restore", type="secondary" if found.lost else "primary")

@@ -7,6 +7,7 @@ import streamlit as st
 
 from riskcore.charts.models import value_text
 from riskcore.editing import typed
+from riskcore.editing.edit import NeedsConfirming
 from riskcore.editing.patient import NOT_MEASURED, OTHER_LEVEL, as_typed, read_form
 from riskcore.errors import InputError
 from riskcore.inputs.schema import InputSchema
@@ -17,10 +18,10 @@ from riskcore.report.content import Text
 from riskcore.report.sections.ledger import one_patient
 from riskcore.study.effects import by_influence
 from riskcore.study.whatif import Value, values_in_row
-from riskcore.text import number_text
+from riskcore.text import counted, number_text, quoted
 from riskcore.ui import actions, draw, fields, state
 from riskcore.ui.state import Bound
-from riskcore.workspace.forms import CORRECTION, record_one_patient
+from riskcore.workspace.forms import CORRECTION, record_one_patient, recorded_form
 from riskcore.workspace.standing import Standing
 
 _STRONGEST_IN_VIEW = 4
@@ -119,13 +120,35 @@ class PatientForm:
         correct = fields.tick(CORRECTION, state.draft("record:correct", False))
         project, study = self.opened.project, self.opened.study
 
+        def load() -> None:
+            if (values := recorded_form(project, study, patient)) is None:
+                raise InputError("Give the identifier of a patient who is in the ledger.")
+            _fill(as_typed(values))
+            state.tell("record", Text("The form now holds what the ledger has.", "small"))
+
         def record() -> None:
+            if correct and not state.tab().confirming:
+                self._ask_if_values_would_go(recorded_form(project, study, patient) or {})
             result = record_one_patient(project, study, patient, self.checked(), correct, seen)
             if result.added:
                 state.clear("record:who", "record:seen", "record:correct")
             state.tell("record", one_patient(study, result))
 
-        actions.button("Record in the ledger", record, "record")
+        with st.container(horizontal=True):
+            actions.button("Record in the ledger", record, "record", place="record")
+            if correct:
+                actions.button("Load from the ledger", load, place="record")
+        actions.answer("record")
+
+    def _ask_if_values_would_go(self, recorded: Mapping[str, Value]) -> None:
+        entered = self.checked()
+        lost = [name for name in recorded if recorded[name] is not None and name not in entered]
+        if lost:
+            raise NeedsConfirming(
+                f"A correction replaces the whole entry, and the form leaves out {counted(len(lost), 'value')} "
+                f"that the ledger has: {quoted(list(map(self.opened.study.label, lost[:8])))}. To keep them, "
+                "choose “Load from the ledger”, and then change what was wrong."
+            )
 
     def _starting_point(self) -> None:
         opened = self.opened

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Bools, Floats
 from riskcore.gate.safepredict import draw
 from riskcore.reading.units import DAYS_IN
 from riskcore.stats.outcome import Outcome, outcome_of
@@ -46,6 +46,22 @@ def due(study: Study, seen: pd.Series) -> Floats:
     days = DAYS_IN.get(study.question.time_unit) if horizon else 1
     wait = np.inf if days is None else timedelta(days=min(horizon * days, 36_500)) / _TICK
     return moments(seen) + wait
+
+
+def _on_the_calendar(study: Study, rows: pd.DataFrame) -> Bools:
+    """Whether the calendar tells how long a patient can have been followed.
+
+    One who was “seen” on the day of the entry may be an old patient, from a file with no dates.
+    """
+    dated = moments(rows["seen"]) < moments(rows["entered"].astype(str).str[:10])
+    return dated & (study.question.time_unit in DAYS_IN)
+
+
+def followed_until(study: Study, rows: pd.DataFrame) -> Floats:
+    """When each patient's follow-up ended, or NaN where the calendar cannot tell."""
+    days = rows["time"].to_numpy(float) * DAYS_IN.get(study.question.time_unit, np.nan)
+    ends = moments(rows["seen"]) + days * (timedelta(days=1) / _TICK)
+    return np.where(_on_the_calendar(study, rows), ends, np.nan)
 
 
 def is_final(study: Study, outcomes: pd.DataFrame) -> pd.Series:
@@ -119,9 +135,11 @@ def _counts_from(study: Study, rows: pd.DataFrame) -> Floats:
     if not (horizon := study.question.axis[0]):
         return known
     # Deaths are known before survivals, so nobody counts until their horizon has passed. The
-    # calendar shows that, and so does a patient seen no earlier who was followed that long.
+    # calendar shows that. Where it cannot, a patient seen no earlier who was followed that long does.
+    undated = ~_on_the_calendar(study, rows)
     days, day = np.unique(moments(rows["seen"]), return_inverse=True)
     proof = np.full(len(days), np.inf)
-    np.minimum.at(proof, day, np.where(rows["time"] >= horizon, known, np.inf))
+    np.minimum.at(proof, day, np.where(undated & (rows["time"] >= horizon), known, np.inf))
     proof = np.minimum.accumulate(proof[::-1])[::-1]
-    return np.maximum(known, np.minimum(proof[day], due(study, rows["seen"])))
+    passed = np.minimum(np.where(undated, proof[day], np.inf), due(study, rows["seen"]))
+    return np.maximum(known, passed)

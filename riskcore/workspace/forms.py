@@ -13,8 +13,10 @@ from riskcore.reading.words import tidy
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value
 from riskcore.workspace.importing import Conflicting, Imported, Unrecorded
+from riskcore.workspace.ledger import open_ledger
 from riskcore.workspace.project import Project
 from riskcore.workspace.recording import record_outcomes, record_patients
+from riskcore.workspace.scope import Scope
 
 CORRECTION = "This corrects an earlier entry"
 _PATIENT = "Identifier on the form"
@@ -40,6 +42,21 @@ def _conflict(patient: str, what: str) -> InputError:
         f"Nothing was recorded: the ledger has {what} for “{tidy(patient)}”. Check the identifier. "
         f"If it is right, tick “{CORRECTION}”."
     )
+
+
+def recorded_form(project: Project, study: Study, patient: str) -> dict[str, Value] | None:
+    """What the ledger has of a patient, without the inputs that were assumed. None if it has nothing."""
+    scope = Scope.of(project, study)
+    with open_ledger(project) as ledger:
+        record = ledger.entries("records", patient=[tidy(patient)], model=scope.question_keys)[-1:]
+    if record.empty:
+        return None
+    (measured,), (scored,) = scope.inputs(record), scope.inputs(record, as_scored=True)
+    return {
+        name: measured[name]
+        for name in study.scorer.predictors
+        if name in measured and measured[name] == scored[name]
+    }
 
 
 def record_one_patient(

@@ -7,6 +7,7 @@ import pandas as pd
 from riskcore.cohort.unusable import IDENTIFIER, is_identifier_name
 from riskcore.errors import InputError
 from riskcore.formats.v2 import upgrade
+from riskcore.formats.writing import now
 from riskcore.gate.states import State
 from riskcore.inputs.table import Table, find_column
 from riskcore.notices import Notice
@@ -105,3 +106,14 @@ def refuse_conflicts(patients: pd.Index, what: str, correct: bool) -> None:
     if not correct:
         remedy = "If the file is right, enter it as a correction (--correct)."
         refuse(patients, f"The file conflicts with the ledger in {what}", remedy, Conflicting)
+
+
+def tomorrow() -> str:
+    """Somewhere it is already the next day."""
+    return (pd.Timestamp(now()) + pd.Timedelta(days=1)).strftime("%Y-%m-%d")
+
+
+def audited(added: int, corrected: int, what: str) -> str:
+    return f"recorded {counted(added, what)}" + f" ({counted(corrected, 'correction')})" * bool(
+        corrected
+    )

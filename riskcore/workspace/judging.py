@@ -19,7 +19,7 @@ from riskcore.validation.estimates import Estimate
 from riskcore.validation.evaluation import averaged
 from riskcore.validation.observed import Observed
 from riskcore.validation.profile import Shift
-from riskcore.workspace.counting import PLACE, count, moment, moment_text, outcome_in
+from riskcore.workspace.counting import PLACE, count, is_final, moment, moment_text, outcome_in
 from riskcore.workspace.ledger import Ledger
 from riskcore.workspace.scope import Scope
 
@@ -34,6 +34,7 @@ class Drift:
     patients: int
     seen: tuple[str, str]  # the first and last dates
     error: float  # among those who pass the confidence cut
+    cut_short: int  # whose follow-up stops before the horizon, with no event
     rate: float
     predicted: float
     oe_ratio: Estimate
@@ -194,6 +195,7 @@ def _drift(ledger: Ledger, scope: Scope, patients: pd.DataFrame) -> Drift:
         patients=len(patients),
         seen=(patients["seen"].min(), patients["seen"].max()),
         error=float(weight @ loss / max(weight.sum(), 1e-12)),
+        cut_short=int((~is_final(study, patients)).sum()),
         rate=observed.rate.value,
         predicted=float(risk.mean()),
         oe_ratio=averaged(oe_ratio, observed, [risk]).estimate(None),

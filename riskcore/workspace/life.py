@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from riskcore.errors import InputError
 from riskcore.gate.states import ENDS_A_PAUSE, Cause, Change, Kind, pause_in, transition
@@ -68,7 +68,10 @@ def _name(scope: Scope) -> str:
 def stored_status(ledger: Ledger, scope: Scope) -> Status | None:
     if (text := ledger.recall(_name(scope))) is None:
         return None
-    (status,) = _STORED.validate_json(text)
+    try:
+        (status,) = _STORED.validate_json(text)
+    except ValidationError:  # another release worked it out
+        return None
     return status if status.holds[0] <= moment(ledger.clock()) < status.holds[1] else None
 
 

@@ -1,5 +1,6 @@
 """A model's life, in the app."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -99,6 +100,23 @@ def test_a_colleagues_entries_do_not_refuse_a_click(tab, icu, workspace):
     tab.press(tab.button("Record in the ledger"))
     tab.sees("Recorded “A”")
     assert len(history(clinic.project)) == 4
+
+
+def test_a_correction_by_form_drops_no_value_unasked(tab, icu, workspace):
+    clinic = Clinic(icu, workspace)
+    clinic.patients(NEW[:1])
+    tab.open(f"patient?project={clinic.project.id}")
+    tab.unfold("Record this patient")
+    tab.type("Patient identifier", "SIM-0001")
+    tab.tick("This corrects an earlier entry")
+    tab.click("Record in the ledger")
+    tab.sees("A correction replaces the whole entry")
+    tab.click("Load from the ledger")
+    tab.type("Age", 41)
+    tab.click("Record in the ledger")
+    tab.sees("Corrected “SIM-0001”")
+    first, second = map(json.loads, history(clinic.project)["inputs"])
+    assert second == first | {"Age": 41}
 
 
 def test_the_rows_left_out_can_be_validated_on(tab, icu, workspace, tmp_path):

@@ -1,10 +1,11 @@
 import sqlite3
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from riskcore import InputError
-from riskcore.cohort.examples import EXAMPLES, heart_failure
+from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
 from riskcore.report.sections import ledger as sections
 from riskcore.study.settings import Settings
 from riskcore.study.training import train
@@ -14,7 +15,7 @@ from riskcore.workspace.ledger import history, open_ledger
 from riskcore.workspace.patients import list_patients
 from riskcore.workspace.recent import recent_cohort, retraining
 from tests.simulate import as_loaded, trained
-from tests.workspace.clinic import NEW, WORSE, Clinic
+from tests.workspace.clinic import NEW, WORSE, Clinic, named
 
 
 def test_loading_a_file_twice_changes_nothing(clinic):
@@ -107,6 +108,18 @@ def test_patients_who_may_not_be_new_are_pointed_out(clinic, icu):
     assert not {"recorded_training", "other_case"} & set(doubts(NEW))
     clinic.patients(NEW[:30])
     assert doubts(NEW.assign(**{"Patient ID": NEW["Patient ID"].str.lower()}))["other_case"] == 30
+
+
+def test_recalibration_patients_are_pointed_out_only_if_they_would_be_recorded_again(paused):
+    paused.recalibrate()
+    grown = pd.concat([WORSE, named(intensive_care(40, seed=9), "new")])
+
+    def doubts(correct):
+        found = paused.patients(grown, correct=correct, preview=True).notices
+        return {each.code: each.count for each in found}
+
+    assert "recorded_recalibration" not in doubts(False)
+    assert doubts(True)["recorded_recalibration"] > 550
 
 
 def test_a_known_patient_is_not_recorded_again_except_as_a_correction(clinic):

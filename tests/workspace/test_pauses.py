@@ -8,12 +8,14 @@ import pytest
 
 from riskcore import InputError
 from riskcore.cohort.examples import heart_failure, intensive_care
+from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.models.registry import MODELS
 from riskcore.reading.options import ReadOptions
 from riskcore.report.sections import monitoring as sections
 from riskcore.study.training import train, with_chosen
 from riskcore.study.updating import recalibrate
 from riskcore.workspace import cache, life, safekeeping
+from riskcore.workspace.ledger import open_ledger
 from riskcore.workspace.life import override, state_if_adopted, status_of
 from riskcore.workspace.transfer import export_project, import_project
 from tests.simulate import trained
@@ -244,3 +246,66 @@ def test_reading_a_status_or_recording_a_patient_replays_nothing(paused, monkeyp
     monkeypatch.setattr(safekeeping, "is_whole", None)
     paused.patients(named(NEW[:1], "one"))
     assert (paused.status.state, paused.monitoring.recorded) == ("paused", before + 1)
+
+
+@pytest.mark.parametrize("column", ["Seen", "Creatinine"])
+def test_one_corrected_input_does_not_let_dates_or_doubts_end_a_pause(clinic, column):
+    good = named(intensive_care(2500, seed=2), "good").assign(Seen="2025-01-01")
+    worse = WORSE.assign(Seen="2025-02-01")
+    clinic.both(pd.concat([good, worse]), date="Seen")
+    changed = worse.assign(**{column: {"Seen": "2024-01-01", "Creatinine": 9000.0}[column]})
+    clinic.patients(pd.concat([good[:1].assign(Age=33), changed]), date="Seen", correct=True)
+    assert clinic.status.paused and kinds(clinic)[-1] == ("held", "correction")
+
+
+def test_a_corrected_date_keeps_what_was_said_and_the_pause_of_the_version_that_said_it(clinic):
+    good = named(intensive_care(2500, seed=2), "good").assign(Seen="2025-01-01")
+    said = ["risk", "decision", "reason", "model"]
+    frame = pd.concat([good, WORSE.assign(Seen="2025-02-01")])
+    given = clinic.patients(frame, date="Seen").entries[said][-600:]
+    clinic.outcomes(frame)
+    first = clinic.project.current()
+    clinic.recalibrate(600)
+    moved = clinic.patients(WORSE.assign(Seen="2024-01-01"), date="Seen", correct=True)
+    assert moved.corrected == 600 and moved.entries[said].equals(given)
+    assert clinic.monitoring.recorded == 0
+    clinic.project.use(first)
+    assert (clinic.status.state, clinic.monitoring.recorded) == ("paused", 3100)
+
+
+def test_calling_the_patients_lost_does_not_end_a_pause(heart, workspace):
+    clinic = Clinic(heart, workspace)
+    frame = heart_failure(300, seed=7).assign(Status="Died", Seen="2020-01-01", **{DAYS: 100})
+    clinic.both(frame, date="Seen")
+    clinic.outcomes(frame.assign(Status="Alive"), correct=True)
+    assert clinic.status.paused and kinds(clinic)[-1] == ("held", "correction")
+
+
+def test_one_mistyped_follow_up_does_not_make_early_deaths_count(heart, workspace, clock):
+    clinic = Clinic(heart, workspace)
+    frame = heart_failure(300, seed=7).assign(Status="Died", Seen=clock.day(-120), **{DAYS: 100})
+    clinic.patients(frame, date="Seen")
+    clinic.outcomes(frame[1:], mapping=FileMapping(time_unit=SAME_UNIT))
+    slip = clinic.outcomes(frame[:1].assign(Status="Alive", **{DAYS: 1000}))
+    assert {each.code: each.count for each in slip.notices}["past_today"] == 1
+    assert (clinic.status.counted, clinic.status.state) == (0, "answering")
+    clock.wait(246)
+    assert clinic.status.paused
+
+
+def test_a_pause_points_to_survivors_whose_follow_up_was_not_kept_up(heart, workspace):
+    clinic = Clinic(heart, workspace)
+    frame = heart_failure(1500, seed=7).assign(Seen="2020-01-01")
+    stale = (frame["Status"] == "Alive") | (frame[DAYS] > 365)
+    stale &= np.arange(1500) % 10 > 0
+    frame.loc[stale, ["Status", DAYS]] = ["Alive", 30]
+    clinic.both(frame, date="Seen")
+    advice = sections.what_changed(clinic.study, clinic.monitoring)[-1].text
+    assert advice.startswith("Follow-up stops before the horizon")
+
+
+def test_a_status_that_another_release_stored_is_worked_out_again(paused):
+    with open_ledger(paused.project, write=True) as ledger:
+        assert ledger.recall("status:1:True")
+        ledger.remember("status:1:True", '[{"state": "answering"}]')
+    assert paused.status.paused

@@ -186,7 +186,8 @@ def stress_results(reactions: Mapping[str, Reaction], target: float) -> list[Blo
     note = (
         f"Medians of seeded runs: {SOUND:,} patients drawn from the cohort, {DRIFTED:,} with the "
         f"drift, then {DRIFTED:,} without. "
-        f"The target is {100 * target:.1f}. An error just above it takes long to cause a pause. "
+        f"The target is {100 * target:.1f}. An error just above it takes long to cause a pause, "
+        "and one just under it can cause a brief pause by chance. "
         "The confidence cut refers close calls. "
         "Outcomes arrive at once, which real ones do not. The amnesic variants forget old "
         "patients after a pause, "

@@ -60,7 +60,11 @@ def one_outcome(result: Imported) -> Text:
         said = f"Nothing was recorded: the ledger already has this outcome for {patient}, or longer follow-up."
         return Text(said, "warning")
     verb = "Corrected" if result.corrected else "Recorded"
-    return Text(f"{verb} the outcome of {patient}. {consequence(result)}".strip(), "note")
+    doubts = paragraph([each for each in result.notices if each.code == "past_today"])
+    said = " ".join(
+        filter(None, [f"{verb} the outcome of {patient}.", doubts, consequence(result)])
+    )
+    return Text(said, "warning" if doubts else "note")
 
 
 def _outcomes(study: Study, entries: pd.DataFrame) -> list[str]:

@@ -26,7 +26,7 @@ _PAUSED_BY: dict[Cause, str] = {
 }
 _HELD_AFTER: dict[Cause, str] = {
     "choices": "another target, threshold or deciding model",
-    "correction": "entries that gave no new risk and no better outcome",
+    "correction": "corrected dates, doubtful inputs or follow-up that settles no outcome",
     "lost_entries": "restoring part of the ledger",
 }
 _RESUMED_BY: dict[Cause, str] = {
@@ -35,6 +35,7 @@ _RESUMED_BY: dict[Cause, str] = {
     "override": "Resumed by an override",
 }
 _NOTABLE_LOSS = 0.03  # of AUC
+_MANY_CUT_SHORT = 0.2  # of the patients
 
 
 def summary(result: Monitoring) -> list[Block]:
@@ -138,6 +139,11 @@ def what_changed(study: Study, result: Monitoring) -> list[Block]:
         advice = (
             f"No outcome is entered for {counted(result.without_outcome, 'patient')}. If only events, or only "
             f"survivors, have been entered, add the others first. If not: {advice[0].lower()}{advice[1:]}"
+        )
+    elif changed["event rate"] and drift.cut_short >= _MANY_CUT_SHORT * drift.patients:
+        advice = (
+            f"Follow-up stops before the horizon for {drift.cut_short:,} of these patients. If events were kept up "
+            f"to date and survivors were not, add their follow-up first. If not: {advice[0].lower()}{advice[1:]}"
         )
     return [table, Text(advice)]
 

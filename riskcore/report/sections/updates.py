@@ -101,8 +101,9 @@ def proposal(
 
 def outcomes_due(count: int) -> Items:
     text = (
-        f"The outcome is due for {counted(count, 'patient')}, whom this leaves out. If events were entered "
-        "before survivors, the new risks would be too high: add the others first."
+        f"The outcome is due for {counted(count, 'patient')}: none is entered, or follow-up stops "
+        "before the horizon. If events were entered and survivors were not, the new risks would be too "
+        "high. Unless those patients were lost, add their outcomes first."
     )
     return Items([text] * bool(count), "warning")
 
@@ -110,8 +111,8 @@ def outcomes_due(count: int) -> Items:
 def pause_warning(inherits: bool, begins: bool) -> list[str]:
     if inherits:
         return [
-            "The model would stay paused: the pause belongs to the fitted models, and their risks are "
-            "all but the same."
+            "This version would be paused, and refer every patient. Its fitted models have a pause, which "
+            "holds for every version that gives all but the same risks."
         ]
     return [
         "Judged on the patients already recorded, this version would be paused at once. Going back to "

@@ -1,0 +1,91 @@
+"""Entering a file of outcomes, longer follow-up or corrections in the ledger."""
+
+import numpy as np
+import pandas as pd
+
+from riskcore.cohort.question import is_event
+from riskcore.inputs.schema import FileMapping
+from riskcore.inputs.table import apply_schema
+from riskcore.inputs.values import as_numbers
+from riskcore.notices import Notice, added_up
+from riskcore.reading.cells import Cells
+from riskcore.study.new_cohort import check_time_unit, outcome_notices, with_outcomes
+from riskcore.workspace.counting import followed_until, is_final, moment, outcome_in
+from riskcore.workspace.importing import (
+    Imported,
+    Unrecorded,
+    as_recorded,
+    audited,
+    identifiers,
+    refuse,
+    refuse_conflicts,
+    tomorrow,
+)
+from riskcore.workspace.ledger import BRIEF, Ledger, standing
+from riskcore.workspace.life import status_after, status_in
+from riskcore.workspace.scope import Scope
+
+
+def enter_outcomes(
+    ledger: Ledger,
+    scope: Scope,
+    cells: Cells,
+    mapping: FileMapping,
+    identifier: str | None,
+    correct: bool,
+) -> Imported:
+    """Enters outcomes, and passes over rows with none yet. Longer follow-up of a survivor is no conflict."""
+    study = scope.study
+    question = study.question
+    table = apply_schema(study.schema, cells, mapping)
+    patients = identifiers(study, table, identifier)
+    table = with_outcomes(study, table, mapping.time_unit)
+    time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))
+    entries = pd.DataFrame({"event": is_event(table, question) * 1, "time": time}, index=patients)
+    known = table.frame[question.outcome].notna().to_numpy()
+    refuse(
+        patients[known & ~(time >= 0)], "The follow-up time is missing or negative", "Correct it."
+    )
+    entries, records = as_recorded(ledger, scope, entries[known])
+    unknown = entries.index.difference(pd.Index(records["patient"]), sort=False)
+    elsewhere = len(ledger.entries("records", ["patient"], patient=unknown))
+    refuse(
+        unknown,
+        "The identifier is unknown"
+        + " to the versions that predict this outcome" * bool(elsewhere),
+        "Record those patients first, or remove their rows.",
+        Unrecorded,
+    )
+    outcomes = standing(ledger.entries("outcomes", model=scope.question_keys))
+    if question.time and not mapping.time_unit:
+        risk = standing(ledger.entries("records", BRIEF, model=scope.question_keys))["risk"]
+        awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore").to_numpy()
+        check_time_unit(study, outcome_in(study, entries), risk[entries.index].to_numpy(), awaited)
+    old = outcomes[["event", "time"]].astype(float).reindex(entries.index)
+    same = (old["event"] == entries["event"]) & (old["time"].fillna(0) == entries["time"])
+    same |= (entries["event"] == 0) & (old["time"] > entries["time"]) & (not correct)
+    extended = (old["event"] == 0) & (old["time"] < entries["time"])
+    corrected = entries.index[old["event"].notna() & ~same & ~extended]
+    refuse_conflicts(corrected, "the outcome", correct)
+    new = entries[~same].sort_index()
+    before = status = status_in(ledger, scope)
+    if len(new):
+        new = new.assign(at=ledger.clock(), model=study.key)
+        ledger.append("outcomes", (new if question.time else new.assign(time=None)).reset_index())
+        ledger.audit.append(audited(len(new), len(corrected), "outcome"))
+        # To say that patients were lost takes their errors away, and is no better outcome.
+        tells = is_final(study, new).any()
+        status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
+    notices = [] if known.all() else [Notice("no_outcome_yet", count=int((~known).sum()))]
+    notices += [each for each in table.cells.notices if each.column in question.roles]
+    notices += outcome_notices(study, table)
+    recorded = standing(records).reindex(new.index)
+    first = records.drop_duplicates("patient").set_index("patient")["at"]
+    ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
+    for code, rows in (
+        ("of_other_models", ~recorded["model"].isin(scope.family_keys)),
+        ("past_today", ends > moment(tomorrow())),
+    ):
+        notices += [Notice(code, count=int(rows.sum()))] if rows.any() else []
+    states = (before.state, status.state)
+    return Imported(len(new), len(corrected), int(same.sum()), entries, added_up(notices), states)
