@@ -80,7 +80,7 @@ def enter_outcomes(
     notices += [each for each in table.cells.notices if each.column in question.roles]
     notices += outcome_notices(study, table)
     recorded = standing(records).reindex(new.index)
-    first = records.drop_duplicates("patient").set_index("patient")["at"]
+    first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
     ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
     for code, rows in (
         ("of_other_models", ~recorded["model"].isin(scope.family_keys)),

@@ -267,7 +267,7 @@ def test_a_corrected_date_keeps_what_was_said_and_the_pause_of_the_version_that_
     first = clinic.project.current()
     clinic.recalibrate(600)
     moved = clinic.patients(WORSE.assign(Seen="2024-01-01"), date="Seen", correct=True)
-    assert moved.corrected == 600 and moved.entries[said].equals(given)
+    assert moved.corrected == 600 and moved.entries[said].to_dict() == given.to_dict()
     assert clinic.monitoring.recorded == 0
     clinic.project.use(first)
     assert (clinic.status.state, clinic.monitoring.recorded) == ("paused", 3100)
