@@ -147,6 +147,7 @@ def test_editing_modules_and_validating_with_follow_up(tab, server, heart, works
     tab.sees("900 patients scored")
     tab.sees("On these patients")
     tab.click("Recalibrate the intercept")
+    tab.click("Use the recalibrated version")
     tab.sees("The recalibrated model is now in use")
     assert [version.label for version in workspace.named("study").versions()] == [
         "trained",

@@ -118,7 +118,7 @@ def test_reports_hide_what_the_page_says_and_failures_are_not_audited(tab, icu, 
     tab.sees("No file was made. “few” is not a plain number")
     project.path(project.current().held_out).unlink()
     tab.click("Risks as CSV")
-    tab.sees("cannot be opened")
+    tab.sees("stored files is damaged or gone")
     downloads = [action for *_, action in project.audit_trail() if "downloaded" in action]
     assert downloads == ["downloaded risk-report.html"]
 
