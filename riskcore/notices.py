@@ -1,8 +1,8 @@
 """Notes and warnings as data. `report.wording` turns them into sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from typing import Annotated, SupportsInt
 
 from pydantic import Field
 
@@ -31,6 +31,11 @@ class Notice:
     @property
     def is_question(self) -> bool:
         return self.code in (*_QUESTIONS, "worded_question")
+
+
+def of_counts(counts: Mapping[str, SupportsInt]) -> list[Notice]:
+    """One notice for each code whose count is not zero."""
+    return [Notice(code, count=int(count)) for code, count in counts.items() if count]
 
 
 def added_up(notices: Iterable[Notice]) -> list[Notice]:

@@ -15,7 +15,7 @@ from riskcore.inputs.schema import NO_MAPPING, FileMapping, InputSchema
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.inputs.values import require_columns
 from riskcore.models.protocol import Model, Risks
-from riskcore.notices import Notice
+from riskcore.notices import Notice, of_counts
 from riskcore.preparation.steps import Preparation
 from riskcore.reading.cells import Cells
 from riskcore.stats.links import Recalibration, never_falling
@@ -38,8 +38,7 @@ class Scores:
 
     @property
     def referrals(self) -> list[Notice]:
-        count = int((self.reason == "check_input").sum())
-        return [Notice("doubtful_referred", count=count)] if count else []
+        return of_counts({"doubtful_referred": (self.reason == "check_input").sum()})
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.notices import Notice
+from riskcore.notices import Notice, of_counts
 from riskcore.study.study import Study
 
 _CHANCE_ERRORS = 3.0
@@ -20,7 +20,7 @@ def overlap(
         "training_patients": trained or _as_in_training(study, cohort),
         "recalibration_patients": recalibrated or _as_in_recalibration(study, cohort),
     }
-    return [Notice(code, count=count) for code, count in counts.items() if count]
+    return of_counts(counts)
 
 
 def _rows(frame: pd.DataFrame) -> pd.Series:

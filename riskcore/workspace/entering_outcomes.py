@@ -7,7 +7,7 @@ from riskcore.cohort.question import is_event
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import apply_schema
 from riskcore.inputs.values import as_numbers
-from riskcore.notices import Notice, added_up
+from riskcore.notices import added_up, of_counts
 from riskcore.reading.cells import Cells
 from riskcore.study.new_cohort import check_time_unit, outcome_notices, with_outcomes
 from riskcore.workspace.counting import followed_until, is_final, moment, outcome_in
@@ -76,16 +76,16 @@ def enter_outcomes(
         # To say that patients were lost takes their errors away, and is no better outcome.
         tells = is_final(study, new).any()
         status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
-    notices = [] if known.all() else [Notice("no_outcome_yet", count=int((~known).sum()))]
+    notices = of_counts({"no_outcome_yet": (~known).sum()})
     notices += [each for each in table.cells.notices if each.column in question.roles]
     notices += outcome_notices(study, table)
     recorded = standing(records).reindex(new.index)
     first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
     ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
-    for code, rows in (
-        ("of_other_models", ~recorded["model"].isin(scope.family_keys)),
-        ("past_today", ends > moment(tomorrow())),
-    ):
-        notices += [Notice(code, count=int(rows.sum()))] if rows.any() else []
+    counts = {
+        "of_other_models": (~recorded["model"].isin(scope.family_keys)).sum(),
+        "past_today": (ends > moment(tomorrow())).sum(),
+    }
+    notices += of_counts(counts)
     states = (before.state, status.state)
     return Imported(len(new), len(corrected), int(same.sum()), entries, added_up(notices), states)

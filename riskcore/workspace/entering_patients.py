@@ -16,7 +16,7 @@ from riskcore.gate.safepredict import draw
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table, find_column
-from riskcore.notices import Notice
+from riskcore.notices import of_counts
 from riskcore.preparation.steps import dates_of
 from riskcore.reading.cells import Cells, cell_text
 from riskcore.scoring.scorer import Scores
@@ -61,8 +61,9 @@ def enter_patients(
     scored = _scored(study, scores, date, assumed).set_axis(patients)
     entries, records = as_recorded(ledger, scope, scored)
     known = entries.index.isin(records["patient"])
-    agree = _same_inputs(scope, standing(records), entries)
-    old = standing(records).reindex(entries.index)
+    latest = standing(records)
+    agree = _same_inputs(scope, latest, entries)
+    old = latest.reindex(entries.index)
     redated = known & (entries["seen"] != "") & (entries["seen"] != old["seen"])
     refuse_conflicts(entries.index[known & ~agree], "the inputs", correct)
     refuse_conflicts(entries.index[redated], "the date", correct)
@@ -102,8 +103,7 @@ def enter_patients(
         "random_checks": checked.sum(),
         "seen_later": (new["seen"].str[:10] > tomorrow()).sum(),
     }
-    notices = scores.referrals + scores.notices
-    notices += [Notice(code, count=int(count)) for code, count in counts.items() if count]
+    notices = scores.referrals + scores.notices + of_counts(counts)
     unchanged = old.drop(new.index)
     stands = pd.concat([unchanged[[*entries.columns, "at"]], new]).loc[entries.index]
     states = (before.state, status.state)
@@ -147,7 +147,7 @@ def _scored(
     study: Study, scores: Scores, date: str | None, assumed: tuple[str, ...]
 ) -> pd.DataFrame:
     values = scores.values.astype(object).where(scores.values.notna(), None).to_dict("records")
-    said = [Notice("assumed", count=len(assumed))] * bool(assumed)
+    said = of_counts({"assumed": len(assumed)})
     return pd.DataFrame(
         {
             "inputs": [

@@ -5,9 +5,7 @@ from riskcore.reading.cells import Cells
 from riskcore.study.study import Study
 from riskcore.workspace.entering_outcomes import enter_outcomes
 from riskcore.workspace.entering_patients import enter_patients
-from riskcore.workspace.importing import (
-    Imported,
-)
+from riskcore.workspace.importing import Imported
 from riskcore.workspace.ledger import open_ledger
 from riskcore.workspace.project import Project
 from riskcore.workspace.scope import Scope
