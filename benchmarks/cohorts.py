@@ -56,7 +56,8 @@ def main():
         for name in arguments.models.split(","):
             timed_only = arguments.time_peers_once and name in PEERS
             result = score(replace(cohort, test_folds=[0]) if timed_only else cohort, MODELS[name])
-            result = replace(result, auc=np.nan, scaled_brier=np.nan) if timed_only else result
+            if timed_only:
+                result = replace(result, auc=np.nan, scaled_brier=np.nan, slope=np.nan)
             lines.append(
                 {"cohort": cohort.name, "patients": len(cohort.outcome), "model": name}
                 | asdict(result)
@@ -64,7 +65,7 @@ def main():
     results = pd.DataFrame(lines)
     tables = {
         m: results.pivot_table(m, "cohort", "model", sort=False)
-        for m in ("auc", "scaled_brier", "seconds")
+        for m in ("auc", "scaled_brier", "slope", "seconds")
     }
     for measure, table in tables.items():
         summary = table.agg(["sum" if measure == "seconds" else "mean"])

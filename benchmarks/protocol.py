@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from riskcore.stats.links import to_scale
 from riskcore.stats.outcome import Outcome, outcome_of
 from riskcore.stats.ranking import auc
 
@@ -26,6 +27,7 @@ class BenchmarkCohort:
 class Score:
     auc: float
     scaled_brier: float
+    slope: float  # of calibration
     seconds: float  # CPU time of one fit, on one thread
 
 
@@ -64,6 +66,11 @@ def score(cohort, fit):
     weight = cohort.outcome.weights(cohort.horizon)[tested]
     rate = np.average(status, weights=weight)
     brier = np.average((status - risk[tested]) ** 2, weights=weight)
+    outcome = cohort.outcome.take(tested)
+    scale = to_scale(risk[tested], outcome.link)
     return Score(
-        auc(status, risk[tested], weight), 1 - brier / (rate * (1 - rate)), float(np.mean(seconds))
+        auc(status, risk[tested], weight),
+        1 - brier / (rate * (1 - rate)),
+        float(outcome.regress(cohort.horizon, scale[:, None], 0.0)[0][0]),
+        float(np.mean(seconds)),
     )

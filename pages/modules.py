@@ -1,7 +1,5 @@
 """Edit the risk table's modules, and train again."""
 
-from functools import partial
-
 import streamlit as st
 
 from riskcore.editing.modules import ModuleEdits
@@ -27,8 +25,14 @@ draw.say(
     "and each row's risk.",
     "lead",
 )
-edits = ModuleEdits.of(now.study if now else None, cohort)
-ModuleEditor(settings, cohort, Labels.of(cohort.table.inputs, settings.reading), edits).show()
+labels = Labels.of(cohort.table.inputs, settings.reading)
+ModuleEditor(
+    settings,
+    project.previewer(str(info.data), settings),
+    labels,
+    ModuleEdits.of(now.study if now else None, cohort, labels),
+    now.study.model(MODULAR).functions if now else (),
+).show()
 if fold := draw.opened_fold("Save or load the modules, with the other settings"):
     with fold:
         training.settings_file(project, info)
@@ -38,11 +42,7 @@ with st.container():
     draw.show(Items([EDITED] * (settings.edited_after_results and bool(own)), "warning"))
     run = training.run_status(project, info)
 if not (run and run.active):
-    actions.button(
-        "Train with these modules",
-        partial(training.train_with_modules, project, info),
-        type="primary",
-    )
+    training.start(project, info, "Train with these modules", needs_modules=True)
 if now and (previous := project.previous_table(now.version)):
     draw.show(*sections.comparison(previous, now.study))
     if fold := draw.opened_fold("The previous risk table"):

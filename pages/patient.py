@@ -9,7 +9,7 @@ from riskcore.editing.patient import read_form
 from riskcore.report.content import Block, Text
 from riskcore.report.documents import marked, patient_page
 from riskcore.report.files import pdf_file
-from riskcore.report.sections import modular, tree
+from riskcore.report.sections import modular, risk_chart, rules, tree
 from riskcore.report.sections import patient as sections
 from riskcore.report.sections.standing import marks
 from riskcore.study.whatif import Assessment, Memory, assess_patient, sweep
@@ -73,10 +73,16 @@ def what_if() -> None:
     with inputs:
         form.show()
     if patient:
+        if risk_chart.is_drawn(study):
+            draw.heading("This patient on the risk table")
+            draw.show(
+                *risk_chart.picture(study, met=patient.met, stopped=opened.paused),
+                risk_chart.who_decides(study, opened.paused),
+            )
         draw.folded_blocks(
             "Why: this patient's modules, row and path",
             lambda: [
-                modular.rules_table(study, patient.outputs),
+                rules.rules_table(study, patient.outputs),
                 modular.risk_table(study, marked=patient.row),
                 tree.diagram(study, 0, patient.leaf),
             ],

@@ -3,37 +3,48 @@
 import streamlit as st
 
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.report.cautions import EDITED
+from riskcore.report.cautions import in_brief
 from riskcore.report.content import Items
 from riskcore.report.documents import bedside_card, marked
 from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular as sections
+from riskcore.report.sections import risk_chart, rules
 from riskcore.report.sections.standing import marks, stopped
 from riskcore.report.spreadsheets import for_excel, risk_table_numbers, to_csv
-from riskcore.ui import downloads, draw, fields, navigation, state
+from riskcore.ui import downloads, draw, fields, navigation, state, ticking
 
 opened = navigation.need_study("This page shows the risk table and its modules.")
 project = opened.project
 study = opened.study
-stops = bool(stopped(opened)) or not study.gate.plan.approved
+stops = bool(stopped(opened))
 functions = study.model(MODULAR).functions
 
-draw.show(
-    sections.conclusion(study), Items([EDITED] * study.settings.edited_after_results, "warning")
-)
-draw.show(*([sections.rules_table(study)] if functions else []), sections.risk_table(study))
+draw.show(sections.conclusion(study))
+horizon = 0
+if risk_chart.is_drawn(study):
+    horizon = navigation.choose_horizon(study)
+    navigation.fragment(lambda: ticking.chart(study, horizon, stops))()
+else:
+    draw.show(*risk_chart.picture(study))
+draw.show(risk_chart.who_decides(study, stops), Items(in_brief(study), "warning"))
 with st.container(horizontal=True):
+    downloads.button(
+        project,
+        "Bedside card (PDF)",
+        "bedside-card.pdf",
+        lambda: pdf_file(marked(bedside_card(study, stops, horizon), marks(opened))),
+    )
     downloads.button(
         project,
         "Table as CSV",
         "risk-table.csv",
         lambda: for_excel(to_csv(risk_table_numbers(study))),
     )
-    downloads.button(
-        project,
-        "Bedside card (PDF)",
-        "bedside-card.pdf",
-        lambda: pdf_file(marked(bedside_card(study, stopped=stops), marks(opened))),
+if risk_chart.is_drawn(study):
+    draw.folded_blocks("The rows as a list, with counts", lambda: [sections.risk_table(study)])
+if functions:
+    draw.folded_blocks(
+        "Each module's truth table", lambda: [rules.truth_table(study, each) for each in functions]
     )
 if study.recalibration:
     draw.say("The results below are from training, before the recalibration.", "small")
@@ -54,17 +65,18 @@ if curves := study.summaries.row_curves:
 
 if functions:
     draw.heading("Inside the modules")
-    index = fields.one_of(
-        "Module", range(len(functions)), "module", lambda i: functions[i].module.name
-    )
-    draw.show(sections.truth_table(study, functions[index]))
-    draw.folded_blocks("Diagram: from conditions to risk", lambda: sections.diagram(study))
+    draw.folded_blocks("Diagram: from conditions to risk", lambda: rules.diagram(study))
+    if fold := draw.opened_fold("A module's conflict graph and its cut"):
+        with fold:
+            index = fields.one_of(
+                "Module", range(len(functions)), "module", lambda i: functions[i].module.name
+            )
+            draw.show(
+                rules.conflict_graph(study, index), rules.truth_table(study, functions[index])
+            )
     draw.folded_blocks(
-        "This module's conflict graph and its cut", lambda: [sections.conflict_graph(study, index)]
-    )
-    draw.folded_blocks(
-        "How often each condition recurs across the folds", lambda: sections.recurrence(study)
+        "How often each condition recurs across the folds", lambda: rules.recurrence(study)
     )
 with st.container(horizontal=True):
     navigation.next_step("Next: read the tree", "tree")
-    navigation.next_step("Edit the modules", "modules", primary=False)
+    navigation.next_step("Edit or rename the modules", "modules", primary=False)

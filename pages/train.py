@@ -91,10 +91,5 @@ if not (run and run.active):
             "ones starts afresh, though this file may not show what changed: Monitor can retrain on recent patients.",
             "warning",
         )
-    actions.button(
-        "Train again" if fresh else "Train the models",
-        partial(training.train, project, info),
-        "train",
-        type="secondary" if fresh else "primary",
-    )
+    training.start(project, info, "Train again" if fresh else "Train the models", primary=not fresh)
     version_in_use()

@@ -1,6 +1,6 @@
 """The tree, the modules and a module's conflict graph, as boxes and lines."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from riskcore.arrays import Floats
 from riskcore.charts.chart import BLUE, GREY, VERMILION, Axis, Box, Chart, Series, Style, wrapped
 from riskcore.models.modular.model import ModuleFunction
-from riskcore.models.modular.modules import Module
 from riskcore.models.tops.model import Tree
 
 _HEAVIEST_EDGES = 40
@@ -86,20 +85,19 @@ def tree_diagram(
     return replace(_diagram(title, caption, boxes, lines, row_height), outline=outline)
 
 
-def modules_diagram(given: Sequence[Module], outcome: str) -> Chart:
+def modules_diagram(given: Mapping[str, Sequence[str]], outcome: str) -> Chart:
+    """`given` has each module's name, and its conditions in words."""
     boxes: list[Box] = []
     lines = []
     modules = []
     row = 0.0
-    for module in given:
-        inputs = [
-            Box(0, row + i, wrapped(str(c), width=38)) for i, c in enumerate(module.conditions)
-        ]
+    for name, conditions in given.items():
+        inputs = [Box(0, row + i, wrapped(c, width=38)) for i, c in enumerate(conditions)]
         modules.append(
             Box(
                 1,
                 (inputs[0].y + inputs[-1].y) / 2,
-                wrapped(module.name, width=30),
+                wrapped(name, width=30),
                 VERMILION,
             )
         )
@@ -150,7 +148,7 @@ def conflict_diagram(function: ModuleFunction, weights: Floats, states: Sequence
             )
     cut = upper[function.output[:, None] != function.output].sum() / max(upper.sum(), 1e-12)
     caption = (
-        "Each box is a combination of the module's conditions, by their letters. A line is "
+        "Each box is a combination of the module's conditions, by their numbers in the truth table. A line is "
         "thicker when more pairs of "
         "otherwise alike patients had different outcomes. Solid lines cross the cut, and carry "
         f"{cut:.0%} of the weight."

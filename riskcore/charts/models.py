@@ -30,7 +30,12 @@ _MOST_LEVELS = 12
 
 def effect_charts(effects: Sequence[Effect], study: Study) -> list[Chart]:
     """A chart of odds ratios for each effect, all on one scale so that a weak one looks weak."""
-    ratios = np.concatenate([[0.7, 1.4], *(effect.odds_ratios for effect in effects)])
+    ratios = np.concatenate(
+        [
+            [0.7, 1.4],
+            *(end for effect in effects for end in effect.interval or [effect.odds_ratios]),
+        ]
+    )
     axis = Axis(
         "Odds ratio", log=True, limits=(float(ratios.min() / 1.15), float(ratios.max() * 1.15))
     )
@@ -38,16 +43,18 @@ def effect_charts(effects: Sequence[Effect], study: Study) -> list[Chart]:
 
 
 def _effect_chart(effect: Effect, label: str, ratio: Axis) -> Chart:
-    typical = effect.predictor.typical
+    low, high = effect.interval or (None, None)
     style = model_style(TOPS.key)
-    caption = f"Against {number_text(typical) if isinstance(typical, float) else typical}, the typical value."
+    caption = (
+        f"Against {value_text(effect.reference)}{', with 95% intervals' * bool(effect.interval)}."
+    )
     if effect.when_missing is not None:
         caption += f" Not measured: {effect.when_missing:.2f}."
-    if len(effect.values) > 2 and isinstance(typical, float):
+    if len(effect.values) > 2 and isinstance(effect.reference, float):
         x = np.array(effect.values, dtype=float)
         series = (
             Series("line", x[[0, -1]], (1, 1), size=1),
-            Series("line", x, effect.odds_ratios, style=style),
+            Series("line", x, effect.odds_ratios, style=style, low=low, high=high),
         )
         return Chart(label, caption, Axis(label), ratio, series, height=250)
     shown = np.sort(np.argsort(-np.abs(np.log(effect.odds_ratios)), kind="stable")[:_MOST_LEVELS])
@@ -55,7 +62,15 @@ def _effect_chart(effect: Effect, label: str, ratio: Axis) -> Chart:
         caption += f" The {len(shown)} strongest of {len(effect.values)} levels."
     series = (
         Series("line", (1, 1), (-1, len(shown)), size=1),
-        Series("points", effect.odds_ratios[shown], np.arange(len(shown)), style=style),
+        Series(
+            "points",
+            effect.odds_ratios[shown],
+            np.arange(len(shown)),
+            style=style,
+            low=None if low is None else low[shown],
+            high=None if high is None else high[shown],
+            sideways=True,
+        ),
     )
     return Chart(
         label,

@@ -109,6 +109,7 @@ def train(
     from riskcore.jobs.cluster import spread_over
     from riskcore.models.tops.fitting import ACCURACY_FIRST, TOPS
     from riskcore.reading.files import load
+    from riskcore.report.wording import worded
     from riskcore.study import training
     from riskcore.study.settings import Settings
     from riskcore.workspace.workspace import Workspace
@@ -157,7 +158,9 @@ def train(
     if store and project:
         store.check_writable(project)
     with spread_over(jobs, scheduler), printing.progress_bar() as progress:
-        study, held_out = training.train(upload, chosen, progress)
+        study, held_out = training.train(
+            upload, chosen, progress, lambda notice: shared.remark(worded(notice))
+        )
     with outputs.writing(out) as model:  # replaced last, so that a failure changes nothing
         model.write(study_to_bytes(study))
         if store and project:

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,10 +17,11 @@ from rich.text import Text as RichText
 from riskcore.cli.new_files import in_use
 from riskcore.cli.options import printable, remark
 from riskcore.errors import InputError
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.notices import Notice
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Block, Heading, Items, Listing, Text
-from riskcore.report.sections import cohort, gate, monitoring, performance, updates
+from riskcore.report.sections import cohort, gate, monitoring, performance, rules, updates
 from riskcore.report.sections.standing import of_the_state
 from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.study.crossvalidation import Progress as Report
@@ -27,21 +29,37 @@ from riskcore.study.study import External, Study, Update
 from riskcore.validation.performance import Performance
 from riskcore.workspace.monitoring import Monitoring, monitor
 
+_SECONDS_BETWEEN_LINES = 30
+
 
 @contextmanager
 def progress_bar() -> Iterator[Report]:
     console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _progress_lines()
+        return
     columns = (
         BarColumn(),
         TaskProgressColumn(),
         TimeElapsedColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=1)
         yield lambda done, doing: bar.update(task, completed=done, description=printable(doing))
+
+
+def _progress_lines() -> Report:
+    """Writes a line now and then, so that a long run in a log is seen to be alive."""
+    start = last = time.monotonic()
+
+    def report(done: float, doing: str) -> None:
+        nonlocal last
+        if (now := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES:
+            last = now
+            remark(f"{done:.0%} done after {now - start:.0f} s. {doing}")
+
+    return report
 
 
 def print_blocks(*blocks: Block) -> None:
@@ -120,6 +138,7 @@ def print_trained(study: Study, as_json: bool) -> None:
             for p in study.validation.performances
         ),
         Text(performance.how_validated(study)),
+        *([rules.rules_table(study)] if study.model(MODULAR).functions else []),
         *performance.sites(study),
         *performance.further_checks(study),
         Items(warnings, "warning"),

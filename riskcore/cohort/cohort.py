@@ -11,7 +11,7 @@ from riskcore.arrays import Ints
 from riskcore.cohort.question import ROLES, Question, event_levels, is_event
 from riskcore.cohort.unusable import unusable_columns
 from riskcore.errors import InputError
-from riskcore.inputs.conditions import describe, spelt_as_in
+from riskcore.inputs.conditions import opposite, spelt_as_in
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
@@ -102,7 +102,7 @@ def select_patients(table: Table, question: Question) -> Cohort:
             Notice(
                 "fails_condition",
                 condition.column,
-                values={"condition": describe(condition, met=False, or_missing=True)},
+                values={"condition": str(opposite(condition))},
             ),
             rows,
         )

@@ -123,7 +123,7 @@ def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) 
         if condition.column != name or written is None:
             return condition
         found = same_patients([written])
-        if found is None or len(found) > 1 or condition.operator not in ("==", "!="):
+        if found is None or len(found) > 1 or condition.comparison not in ("==", "!="):
             raise InputError(f"That would change who meets {words}. Remove that first. {_TO_SWAP}")
         return replace(condition, value=found[0])
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.editing import typed
 from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
+from riskcore.inputs.labels import Labels
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module, check_modules
+from riskcore.models.modular.naming import name_after
 from riskcore.reading.words import tidy
+from riskcore.study.module_names import is_unnamed
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 
@@ -19,19 +23,23 @@ Modules = tuple[Module, ...]
 
 @dataclass(frozen=True)
 class ModuleEdits:
-    found: Modules  # by the version in use
+    found: Modules  # by the version in use, if it was given none
+    also_found: Modules  # beside those that it was given
     predictors: Sequence[str]
+    labels: Labels
     results_seen: bool
 
     @classmethod
-    def of(cls, study: Study | None, cohort: Cohort) -> "ModuleEdits":
+    def of(cls, study: Study | None, cohort: Cohort, labels: Labels) -> "ModuleEdits":
         """Starts from the study's modules, less any that use a column which is now no predictor."""
+        given = len(study.settings.of(MODULAR).modules) if study else 0
         found = tuple(
             module
-            for module in (study.model(MODULAR).modules if study else ())
+            for module in (study.model(MODULAR).modules[given:] if study else ())
             if all(condition.column in cohort.predictors for condition in module.conditions)
         )
-        return cls(found, cohort.predictors, study is not None)
+        alone, beside = ((), found) if given else (found, ())
+        return cls(alone, beside, cohort.predictors, labels, study is not None)
 
     def shows_found(self, settings: Settings) -> bool:
         """Whether the user has yet to edit a module. Removing the last one is an edit too."""
@@ -41,12 +49,25 @@ class ModuleEdits:
     def shown(self, settings: Settings) -> Modules:
         return self.found if self.shows_found(settings) else settings.of(MODULAR).modules
 
+    def beside(self, settings: Settings) -> Modules:
+        """The modules that were found beside the user's own, for as long as they still fit with those."""
+        own = settings.of(MODULAR).modules
+        taken = {each for module in own for each in (module.name, *module.conditions)}
+        fitting = (m for m in self.also_found if taken.isdisjoint((m.name, *m.conditions)))
+        return tuple(fitting) if own and settings.of(MODULAR).discover else ()
+
     def _edit(
-        self, label: str, change: Callable[[Modules], Modules], discover: bool | None = None
+        self,
+        label: str,
+        change: Callable[[Modules], Modules],
+        discover: bool | None = None,
+        after_rates: bool = True,
     ) -> Edit:
+        """`after_rates` says that the event rates in the editor may have prompted the edit."""
+
         def apply(old: Settings) -> Settings:
             before = self.shown(old)
-            after = change(before)
+            after = self._named_anew(before, change(before))
             # A column that has since been excluded stops training, but must not stop its removal.
             used = [condition.column for module in before for condition in module.conditions]
             check_modules(after, [*self.predictors, *used])
@@ -58,31 +79,50 @@ class ModuleEdits:
                 old.with_options(
                     MODULAR, replace(options, modules=after, discover=finding or not after)
                 ),
-                edited_after_results=old.edited_after_results or self.results_seen,
+                edited_after_results=old.edited_after_results or self.results_seen or after_rates,
             )
 
         return Edit(label, apply)
 
     def add(self, name: str, condition: Condition) -> Edit:
         return self._edit(
-            f"Added {condition} to “{name}”", lambda old: _added(old, name, condition)
+            f"Added {condition} to “{name}”",
+            lambda old: _added(old, name, condition),
+            after_rates=False,
         )
 
     def rename(self, name: str, new: str) -> Edit:
-        return self._edit(
-            f"Renamed the module “{name}” to “{tidy(new)}”",
-            lambda old: tuple(replace(m, name=tidy(new)) if m.name == name else m for m in old),
-        )
+        """A found module stays a found one: were it fixed, validation would leave out finding it."""
+
+        def apply(old: Settings) -> Settings:
+            options = old.of(MODULAR)
+            shown = self.shown(old)
+            both = (*shown, *self.beside(old))
+            after = tuple(replace(m, name=tidy(new)) if m.name == name else m for m in both)
+            check_modules(after, [c.column for module in after for c in module.conditions])
+            if any(module.name == name for module in options.modules):
+                return old.with_options(MODULAR, replace(options, modules=after[: len(shown)]))
+            renamed = [module for module in after if module not in both]
+            others = (
+                each
+                for each in old.module_names
+                if all(each.conditions != m.conditions and each.name != m.name for m in renamed)
+            )
+            return replace(old, module_names=(*others, *renamed))
+
+        return Edit(f"Renamed the module “{name}” to “{tidy(new)}”", apply)
 
     def remove(self, name: str) -> Edit:
         return self._edit(
             f"Removed the module “{name}”", lambda old: tuple(m for m in old if m.name != name)
         )
 
-    def set_cut_point(self, condition: Condition, text: str) -> Edit:
+    def set_cut_point(self, condition: Condition, text: str, or_missing: bool = True) -> Edit:
+        """Without `or_missing`, missing values stop meeting it: the user could not see that they did."""
         if not text.strip():
             raise InputError("Type a cut-point, or remove the condition.")
-        new = replace(condition, value=typed.number(text))
+        operator: Any = condition.operator if or_missing else condition.comparison
+        new = Condition(condition.column, operator, typed.number(text))
         return self._edit(
             f"Changed {condition} to {new}", lambda old: _replaced(old, condition, new)
         )
@@ -98,7 +138,29 @@ class ModuleEdits:
 
     def find_more(self, wanted: bool) -> Edit:
         label = "Asked for more modules to be found" if wanted else "Asked for no more modules"
-        return self._edit(label, lambda old: old, wanted)
+        return self._edit(label, lambda old: old, wanted, after_rates=False)
+
+    def start_blank(self) -> Edit:
+        return self._edit("Removed all the modules", lambda _: (), after_rates=False)
+
+    def start_from(self, found: Modules) -> Edit:
+        names: list[str] = []
+        for module in found:
+            names.append(self._name_of(module, names))
+        modules = tuple(replace(m, name=name) for m, name in zip(found, names, strict=True))
+        return self._edit("Started from found modules", lambda _: modules, discover=False)
+
+    def _name_of(self, module: Module, taken: Sequence[str]) -> str:
+        return name_after((self.labels(each.column) for each in module.conditions), taken)
+
+    def _named_anew(self, before: Modules, after: Modules) -> Modules:
+        """Lets a name that only lists a module's predictors follow them."""
+        unnamed = {module.name for module in before if is_unnamed(module, self.labels)}
+        names = [module.name for module in after]
+        for index, module in enumerate(after):
+            if module.name in unnamed and not is_unnamed(module, self.labels):
+                names[index] = self._name_of(module, names[:index] + names[index + 1 :])
+        return tuple(replace(m, name=name) for m, name in zip(after, names, strict=True))
 
 
 def discard() -> Edit:

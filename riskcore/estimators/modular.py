@@ -12,10 +12,12 @@ from riskcore.errors import InputError
 from riskcore.estimators.base import Data, RiskClassifier, WeightKind
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.levels import says_yes
+from riskcore.inputs.phrases import Domain, Phrasing
 from riskcore.inputs.values import as_levels
+from riskcore.models.modular.checklist import checklist
 from riskcore.models.modular.fitting import ModularOptions, fit_modular
 from riskcore.models.modular.modules import Module
-from riskcore.models.modular.rules import shortest_rule
+from riskcore.models.modular.possible import possible_rows
 from riskcore.models.options import Method
 from riskcore.report.wording import all_worded
 
@@ -29,7 +31,8 @@ class ModularStratifier(RiskClassifier):
         Each module's name and its conditions, up to 10. A condition is a `Condition`, or the name
         of a 0/1 or yes/no column. None finds the modules from the data.
     method : {"refined", "published"}, default "refined"
-        "refined" fits up to 12 modules by likelihood, and shrinks the rows' risks. "published"
+        "refined" fits up to 12 modules by likelihood, keeps each one the way round it was given,
+        and shrinks the rows' risks toward an additive model of all columns. "published"
         uses the paper's maximum cut, and each row's own event rate.
     random_state : int, RandomState or None, default 0
         Seeds the searches.
@@ -49,9 +52,11 @@ class ModularStratifier(RiskClassifier):
     modules_ : dict
         Each module's conditions.
     rules_ : dict
-        For each module, when its output is 1, in words.
+        For each module, when its output is 1, as a checklist.
     risk_table_ : DataFrame
-        Each row's outputs, patients, events, risk, 95% interval, majority outcome and note.
+        Each row's outputs, patients, events, risk, 95% interval and note. `majority` is 1 if at
+        least half of its training patients had the event or, with none, if its risk is at least a half.
+        `possible` is False for a row that no patient can be in, whose note is "cannot occur".
     solvers_ : dict
         How each module's rule was found: "likelihood", "exact cut" or "seeded search".
     classes_ : ndarray
@@ -73,7 +78,7 @@ class ModularStratifier(RiskClassifier):
     >>> modules = {"kidney": ["ckd", "dialysis"], "old": [Condition("age", ">=", 75)]}
     >>> model = ModularStratifier(modules).fit(X, died)
     >>> model.rules_
-    {'kidney': 'ckd = 1 or dialysis = 1', 'old': 'age ≥ 75'}
+    {'kidney': 'any of: ckd = 1; dialysis = 1', 'old': 'age ≥ 75'}
     >>> model.risk_table_["risk"].round(1).tolist()
     [0.1, 0.4, 0.5, 0.7]
     """
@@ -129,6 +134,7 @@ class ModularStratifier(RiskClassifier):
         )
         self._model = fit_modular(frame, samples, options, self.learn_missing, self._seed())
         self.modules_ = {module.name: list(module.conditions) for module in self._model.modules}
+        self._domains = {name: Domain.of(frame[name]) for name in self._model.inputs}
         self.solvers_ = {
             function.module.name: function.solver for function in self._model.functions
         }
@@ -138,16 +144,15 @@ class ModularStratifier(RiskClassifier):
     def rules_(self) -> dict[str, str]:
         """For each module, when its output is 1."""
         check_is_fitted(self)
-        functions = self._model.functions
-        return {
-            f.module.name: shortest_rule(f.output).in_words(f.module.conditions) for f in functions
-        }
+        phrasing = Phrasing(str, self._domains.__getitem__)
+        return {f.module.name: str(checklist(f, phrasing)) for f in self._model.functions}
 
     @property
     def risk_table_(self) -> pd.DataFrame:
         """The risk table, from the lowest risk to the highest. The index is the row's number."""
         check_is_fitted(self)
         rows = self._model.rows
+        possible = possible_rows(self._model, self._domains.__getitem__)
         figures = pd.DataFrame(
             {
                 "patients": rows.patients,
@@ -156,7 +161,8 @@ class ModularStratifier(RiskClassifier):
                 "low": rows.low[:, 0],
                 "high": rows.high[:, 0],
                 "majority": rows.majority.astype(int),
-                "note": rows.notes,
+                "note": np.where(possible, rows.notes, "cannot occur"),
+                "possible": possible,
             }
         )
         names = [f"{name} (module)" if name in figures else name for name in self.modules_]

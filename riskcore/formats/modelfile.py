@@ -182,6 +182,11 @@ def _check(study: Study) -> None:
         and study.model(TOPS).encoding == profile.encoding
         and [len(nodes) for nodes in summaries.nodes]
         == [len(trees[0].nodes) for trees in study.model(TOPS).trees]
+        and all(
+            node.errors is None or node.errors.shape == profile.shares.shape
+            for nodes in summaries.nodes
+            for node in nodes
+        )
         and len(summaries.conflicts) == len(modular.modules)
         and len(validation.recurrence) == sum(len(module.conditions) for module in modular.modules)
         and all(0 <= curve.row < len(modular.rows.risk) for curve in summaries.row_curves)

@@ -20,9 +20,23 @@ from riskcore.inputs.values import (
 )
 from riskcore.text import number_text
 
-Operator = Literal[">=", ">", "<=", "<", "==", "!=", "missing"]
-
-MISSING_RULE = "A missing value meets a condition only where the condition says “missing”."
+Operator = Literal[
+    ">=",
+    ">",
+    "<=",
+    "<",
+    "==",
+    "!=",
+    "missing",
+    "recorded",
+    ">= or missing",
+    "> or missing",
+    "<= or missing",
+    "< or missing",
+    "== or missing",
+    "!= or missing",
+]
+_OR_MISSING = " or missing"
 
 _COMPARE: dict[str, Any] = {
     ">=": np.greater_equal,
@@ -32,13 +46,15 @@ _COMPARE: dict[str, Any] = {
     "==": np.equal,
     "!=": np.not_equal,
 }
-SYMBOLS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "=", "!=": "≠", "missing": "is missing"}
+SYMBOLS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "=", "!=": "≠"}
+SYMBOLS |= {"missing": "is missing", "recorded": "is recorded"}
 _OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">=", "==": "!=", "!=": "=="}
+_OPPOSITE |= {"missing": "recorded", "recorded": "missing"}
 
 
 @dataclass(frozen=True)
 class Condition:
-    """A yes/no question about one column. A missing value meets only the operator "missing".
+    """A yes/no question about one column. A missing value meets it only if the operator says so.
 
     >>> str(Condition("age", ">=", 65))
     'age ≥ 65'
@@ -55,30 +71,42 @@ class Condition:
                 f"Use one of: {', '.join(get_args(Operator))}."
             )
         value: float | str | None
-        if self.operator == "missing":
+        if self.operator in ("missing", "recorded"):
             value = None
         elif isinstance(self.value, Real | np.bool_) and math.isfinite(self.value):
             value = float(self.value)
-        elif isinstance(self.value, str) and self.operator in ("==", "!="):
+        elif isinstance(self.value, str) and self.comparison in ("==", "!="):
             value = level_text(self.value)
         else:
             raise InputError(f"The condition on “{self.column}” needs a number to compare with.")
         object.__setattr__(self, "value", value)
 
+    @property
+    def comparison(self) -> str:
+        """The operator, without what it says of missing values."""
+        return self.operator.removesuffix(_OR_MISSING)
+
+    @property
+    def or_missing(self) -> bool:
+        return self.operator.endswith(_OR_MISSING)
+
     def __str__(self) -> str:
-        return describe(self)
+        if self.value is None:
+            return f"{self.column} {SYMBOLS[self.operator]}"
+        shown = number_text(self.value) if isinstance(self.value, float) else self.value
+        return f"{self.column} {SYMBOLS[self.comparison]} {shown}{_OR_MISSING * self.or_missing}"
 
 
-def describe(condition: Condition, met: bool = True, or_missing: bool = False) -> str:
-    """Words who meets a condition, or who does not. `or_missing` spells out the missing rule."""
-    column = condition.column
-    operator = condition.operator
-    value = condition.value
-    if operator == "missing":
-        return f"{column} is {'missing' if met else 'recorded'}"
-    symbol = SYMBOLS[operator if met else _OPPOSITE[operator]]
-    shown = number_text(value) if isinstance(value, float) else value
-    return f"{column} {symbol} {shown}{' or missing' if or_missing and not met else ''}"
+def opposite(condition: Condition) -> Condition:
+    """The condition that exactly the other patients meet.
+
+    >>> str(opposite(Condition("age", "<", 50)))
+    'age ≥ 50 or missing'
+    """
+    operator: Any = _OPPOSITE[condition.comparison]
+    if condition.value is not None and not condition.or_missing:
+        operator += _OR_MISSING
+    return replace(condition, operator=operator)
 
 
 def meets(frame: pd.DataFrame, condition: Condition) -> Bools:
@@ -87,11 +115,13 @@ def meets(frame: pd.DataFrame, condition: Condition) -> Bools:
     column = frame[condition.column]
     if isinstance(condition.value, float):
         values = as_numbers(column, strict=False)
-        return _COMPARE[condition.operator](values, condition.value) & ~np.isnan(values)
+        met = _COMPARE[condition.comparison](values, condition.value)
+        return np.where(np.isnan(values), condition.or_missing, met)
     if condition.value is None:
-        return as_levels(column)[0] < 0
+        return (as_levels(column)[0] < 0) == (condition.operator == "missing")
     positions = level_positions(column, [condition.value])
-    return positions > 0 if condition.operator == "!=" else np.equal(positions, 0)
+    met = (positions == 0) == (condition.comparison == "==")
+    return np.where(positions < 0, condition.or_missing, met)
 
 
 def spelt_as_in(frame: pd.DataFrame, condition: Condition) -> Condition:

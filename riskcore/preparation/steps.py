@@ -81,7 +81,7 @@ class Keep:
     def apply(self, table: Table) -> Table:
         condition = replace(self.condition, column=find_column(table, self.condition.column))
         input = table.inputs[condition.column]
-        if input.kind == "date" and condition.operator != "missing":
+        if input.kind == "date" and condition.value is not None:
             raise InputError(
                 f"Rows cannot be kept by the dates in “{input.name}”. Use another column."
             )

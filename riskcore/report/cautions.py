@@ -4,12 +4,15 @@ from riskcore.cohort.question import Question
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
+from riskcore.report.sections.rules import without_effect
 from riskcore.report.wording import all_worded, worded
 from riskcore.study.description import Description
 from riskcore.study.study import Study
 from riskcore.validation.subgroups import pool_sites
 
 _NOTABLE_LOSS = 0.03  # of AUC
+_FLATTERY = 0.005
+_MOST_IN_BRIEF = 5
 EDITED = (
     "The modules were edited after results had been seen, so the risk table's validation is "
     "optimistic. Confirm it on new patients."
@@ -47,17 +50,34 @@ def cautions(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
         )
     if study.settings.edited_after_results:
         found.append(EDITED)
-    if blind := study.validation.without_missingness:
-        figures = ", ".join(
-            f"{MODELS[name].title} {scored.auc.value:.3f}" for name, scored in blind.models.items()
-        )
-        found.append(
-            "The AUCs are optimistic, because missing values alone predict the outcome. When the "
-            f"models do not learn from missingness, they are: {figures}."
-        )
+    found += without_effect(study) + _flattered_by_missingness(study)
     found += _at_other_sites(study)
     notices = [*of_the_cohort(study.description, study.question), *study.validation.skipped]
     return found + all_worded(map(study.labels.notice, notices), hiding)
+
+
+def in_brief(study: Study) -> list[str]:
+    """The first warnings, for the risk table's page and its card."""
+    found = cautions(study)
+    more = len(found) - _MOST_IN_BRIEF
+    return found if more <= 1 else [*found[:_MOST_IN_BRIEF], f"{more} more are in the report."]
+
+
+def _flattered_by_missingness(study: Study) -> list[str]:
+    """Names the models that do worse when they may not learn from which values are missing."""
+    if (blind := study.validation.without_missingness) is None:
+        return []
+    flattered = [
+        f"{MODELS[name].in_a_sentence} ({full:.3f}, against {scored.auc.value:.3f} without)"
+        for name, scored in blind.models.items()
+        if (full := study.performance.models[name].auc.value) - scored.auc.value >= _FLATTERY
+    ]
+    if not flattered:
+        return []
+    return [
+        f"Learning from which values are missing raises the AUC of {' and of '.join(flattered)}. "
+        "That gain is optimistic wherever tests are recorded differently."
+    ]
 
 
 def _at_other_sites(study: Study) -> list[str]:

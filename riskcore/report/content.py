@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from riskcore.charts.chart import Chart
+from riskcore.report.grid import Grid
 
 Tone = Literal["plain", "lead", "title", "small", "note", "warning"]
 Cell = str | int | float
@@ -53,7 +54,7 @@ class Listing:
         ]
 
 
-Block = Text | Heading | Items | Listing | Chart
+Block = Text | Heading | Items | Listing | Chart | Grid
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from riskcore.formats.settings import settings_to_json
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.cautions import EDITED, SIMULATED, cautions
+from riskcore.report.cautions import EDITED, SIMULATED, cautions, in_brief
 from riskcore.report.content import Block, Document, Heading, Items, Section, Text
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.report.sections import (
@@ -20,6 +20,8 @@ from riskcore.report.sections import (
     modular,
     patient,
     performance,
+    risk_chart,
+    rules,
     tree,
     updates,
 )
@@ -33,8 +35,8 @@ _EFFECTS_OF_EACH_LEAF = 2
 _WARNINGS_IN_FRONT = 5
 
 
-def _title(study: Study) -> str:
-    return f"Risk of {study.question.describe(study.question.axis[0])}"
+def _title(study: Study, horizon: int = 0) -> str:
+    return f"Risk of {study.question.describe(study.question.axis[horizon])}"
 
 
 def _subtitle(study: Study) -> str:
@@ -109,8 +111,7 @@ def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block
         Text(updates.verdict(study), "lead"),
         Text(summary),
         evidence,
-        *([modular.rules_table(study)] if study.model(MODULAR).functions else []),
-        modular.risk_table(study, hiding),
+        *risk_chart.picture(study, hiding),
         Items(
             [
                 *warnings[:_WARNINGS_IN_FRONT],
@@ -146,14 +147,15 @@ def _modules(study: Study, hiding: Hiding) -> list[Block]:
     return [
         modular.conclusion(study),
         *([Text(EDITED, "warning")] if study.settings.edited_after_results else []),
+        *([modular.risk_table(study, hiding)] if risk_chart.is_drawn(study) else []),
         *modular.held_out(study, hiding),
         *modular.survival_curves(study, hiding),
-        *modular.diagram(study),
+        *rules.diagram(study),
         *(
-            modular.truth_table(study, function, hiding)
+            rules.truth_table(study, function, hiding)
             for function in study.model(MODULAR).functions
         ),
-        *modular.recurrence(study),
+        *rules.recurrence(study),
     ]
 
 
@@ -221,30 +223,21 @@ def _footnotes(study: Study) -> list[Block]:
     ]
 
 
-def bedside_card(study: Study, hiding: Hiding = NOTHING_HIDDEN, stopped: bool = False) -> Document:
-    """A model that is `stopped` refers every row."""
-    auc = study.performance.models[MODULAR.key].auc.text(2)
-    edited = f" {EDITED}" if study.settings.edited_after_results else ""
-    remarks = []
-    if not study.gates[MODULAR.key].plan.approved:
-        remarks.append(
-            "The risk table did not clearly beat flagging everybody or nobody, so every row is referred."
-        )
-    if study.recalibrated_on:
-        edited += f" That is from training. The risks were recalibrated on {worded(study.recalibrated_on, hiding)}."
+def bedside_card(study: Study, stopped: bool = False, horizon: int = 0) -> Document:
+    """The risk table's page on one sheet. A model that is `stopped` gives no decisions."""
+    auc = study.validation.performances[horizon].models[MODULAR.key].auc.text(2)
     blocks = [
-        Items(remarks, "warning"),
-        Text("First decide whether each module is on. Then find the row that matches.", "lead"),
-        modular.rules_table(study),
-        modular.risk_table(study, hiding, card=True, stopped=stopped),
+        Text("Tick what applies, to see which modules are on. Then find their risk.", "lead"),
+        *risk_chart.picture(study, horizon=horizon, stopped=stopped),
+        risk_chart.who_decides(study, stopped),
+        Items(in_brief(study), "warning"),
         Text(
             f"{cohort.events_in_words(study.description, study.question)}. "
-            f"The table's cross-validated AUC is {auc}.{edited}",
+            f"The table's cross-validated AUC is {auc}. {methods.NOT_A_DEVICE}",
             "small",
         ),
-        *_footnotes(study),
     ]
-    return Document(_title(study), _subtitle(study), [Section("", blocks)])
+    return Document(_title(study, horizon), _subtitle(study), [Section("", blocks)])
 
 
 def patient_page(
@@ -259,7 +252,7 @@ def patient_page(
         patient.contributions(study, assessment),
         patient.risks_table(study, assessment),
         *([patient.comparison(study, pinned, assessment)] if pinned else []),
-        modular.rules_table(study, assessment.outputs),
+        rules.rules_table(study, assessment.outputs),
         patient.inputs_in_words(study, assessment),
         *_footnotes(study),
     ]

@@ -22,7 +22,7 @@ _RECIPE = (
     "1−exp(−exp(s)); each kept within 0.000001 of 0 and 1. "
     "For linear, s itself, kept within 0.001 of 0 and 1.",
     "Regression: add the horizon's Shift to the score, then take the risk.",
-    "A condition: a missing value meets only the operator 'missing'.",
+    "A condition: a missing value meets it only if its operator ends in 'missing'.",
     "ToPs: start at node 0 of the horizon's tree, and go to the child whose Met (1 or 0) says "
     "whether the patient meets its condition. "
     "At a leaf, add up Weight × risk over the nodes that 'Path weights' lists for it.",

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader
 
 from riskcore.charts.chart import Chart
 from riskcore.report.content import Block, Document, in_rows, is_narrow
+from riskcore.report.grid import SHADES
 
 
 def _svg_address(chart: Chart) -> str:
@@ -28,6 +29,7 @@ _JINJA = Environment(
 _JINJA.globals |= {
     "in_rows": in_rows,
     "is_narrow": is_narrow,
+    "shades": SHADES,
     "svg_address": _svg_address,
     "kind": lambda block: type(block).__name__,
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import asdict
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -14,6 +15,7 @@ from matplotlib.ft2font import FT2Font
 from riskcore.charts.chart import Chart
 from riskcore.charts.static import to_image
 from riskcore.report.content import Block, Document, Heading, Items, Listing, Text, in_rows
+from riskcore.report.grid import SHADES, Grid
 
 _FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _UNBROKEN = re.compile(r"[^\s\u200b]{18}(?=[^\s\u200b]{4})")
@@ -80,6 +82,17 @@ def _block(block: Block) -> dict[str, Any]:
                 "tall": block.height > (1000 if block.wide else 1100),
             }
             return kind | drawn | {"title": block.title, "caption": block.caption}
+        case Grid():
+            lists = [
+                asdict(each)
+                | {
+                    "title": _breakable(each.title),
+                    "items": [asdict(i) | {"text": _breakable(i.text)} for i in each.items],
+                }
+                for each in block.checklists
+            ]
+            laid_out = {"width": block.width, "shades": SHADES, "checklists": lists}
+            return kind | asdict(block) | laid_out
         case Listing():
             rows = [[_breakable(cell) for cell in row] for row in block.texts]
             cells = {

@@ -103,7 +103,7 @@ def risk_table_numbers(study: Study) -> pd.DataFrame:
     states = pd.DataFrame(
         rows.outputs.astype(int), columns=[module.name for module in model.modules]
     )
-    numbers = beside(
-        states, pd.DataFrame(figures | {"majority": rows.majority.astype(int), "note": rows.notes})
-    ).iloc[order]
+    threshold = study.gates[MODULAR.key].plan.threshold
+    figures["at_or_above_threshold"] = (figures[f"risk{study.suffixes[0]}"] >= threshold) * 1
+    numbers = beside(states, pd.DataFrame(figures).assign(note=rows.notes)).iloc[order]
     return beside(pd.DataFrame({"row": range(1, len(order) + 1)}), numbers.reset_index(drop=True))

@@ -121,8 +121,13 @@ _SENTENCES = {
     "leak_settles": f"“{{column}}” all but settles the outcome for many patients. {_EXCLUDE}",
     "leak_decides": f"“{{column}}” nearly decides the outcome alone (AUC {{auc:.2f}}). {_EXCLUDE}",
     "informative_missingness": "Which values are missing predicts the outcome by itself (AUC {auc:.2f}), perhaps "
-    "because tests were skipped in the sickest patients, or differ between sites. Models that learn "
-    "from that look better than they will be where recording differs.",
+    "because tests were skipped in the sickest patients, or differ between sites. What models learn "
+    "from that may not hold where recording differs, and “is missing” makes a poor bedside rule.",
+    "advise_ignoring_missingness": "Which values are missing predicts the outcome by itself (AUC {auc:.2f}), and the "
+    "models will learn from that. We recommend --ignore-missingness, unless tests will be recorded alike "
+    "wherever the models are used.",
+    "long_run": "This is a long run: {fits} fits of each model, on {count:patient} and {predictors:,} predictors. "
+    "On one core, expect roughly {least} to {most} minutes. Fewer predictors, folds or repeats shorten it.",
     "repeated_patients": "“{column}” repeats in {count:row}. If those are the same patients, choose it as the "
     "patient column, or the validation will be optimistic.",
     "many_copies": "Exact copies of another row: {count:row}. Remove them or add a patient column, or the "

@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Sequence
+from itertools import product
 
 import xlsxwriter
 
 from riskcore.charts.chart import Chart
 from riskcore.charts.static import to_image
 from riskcore.report.content import Block, Document, Heading, Items, Listing, Text
+from riskcore.report.grid import SHADES, Grid, Label
 
 _LONGEST_CELL = 32_000
 _ROW_PIXELS = 20
@@ -31,6 +33,7 @@ def to_xlsx(document: Document, tables: Sequence[Listing]) -> bytes:
 class _Sheet:
     def __init__(self, book: xlsxwriter.Workbook, name: str) -> None:
         self._sheet = book.add_worksheet(name)
+        self._book = book
         self._row = 0
         self._bold = book.add_format({"bold": True})
         self._header = book.add_format({"bold": True, "bottom": 1, "text_wrap": True})
@@ -56,6 +59,26 @@ class _Sheet:
                     write(self._row, column, cell, None if index else self._header)
             self._row += 1
 
+    def _grid(self, grid: Grid) -> None:
+        for each in grid.checklists:
+            self._line(f"{each.title}. {each.lead}", bold=True)
+            for item in each.items:
+                self._line("    " * item.depth + "☐ " * (not item.is_heading) + item.text)
+        self._line(grid.title, bold=True)
+        for cell in (cell for line in grid.lines for cell in line):
+            top = self._row + cell.y
+            if isinstance(cell, Label):
+                for down, along in product(range(cell.rows), range(cell.columns)):
+                    self._sheet.write_string(top + down, cell.x + along, cell.text, self._bold)
+                continue
+            fill, ink = SHADES[cell.shade] if cell.risk else ("#FFFFFF", "#000000")
+            look = {"bg_color": fill, "font_color": ink, "border": 1, "text_wrap": True}
+            stripes = {"pattern": 14, "fg_color": "#8A8F98"} if cell.is_thin else {}
+            text = "\n".join(["▲" * cell.reaches_threshold + (cell.risk or "–"), *cell.details])
+            self._sheet.write_string(top, cell.x, text, self._book.add_format(look | stripes))
+        self._row += len(grid.lines)
+        self._line(" ".join(grid.notes))
+
     def add(self, block: Block) -> None:
         match block:
             case Text(text, tone):
@@ -69,6 +92,8 @@ class _Sheet:
                 self._line(block.title, bold=True)
                 self.add_cells(block)
                 self._line(block.note)
+            case Grid():
+                self._grid(block)
             case Chart():
                 self._line(block.title, bold=True)
                 image = {

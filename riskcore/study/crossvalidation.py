@@ -118,9 +118,11 @@ def fit_and_validate(
         plan[f"repeat {repeat}"] = [_Task("Cross-validating", split, settings) for split in folds]
     if also_without_missingness:
         blind = replace(settings, learn_missing=False)
-        plan["blind"] = [
-            _Task("Cross-validating without missingness", t.split, blind) for t in plan["repeat 0"]
-        ]
+        for repeat in range(repeats):  # the same folds, so that the two are like for like
+            plan[f"blind {repeat}"] = [
+                _Task("Cross-validating without missingness", task.split, blind)
+                for task in plan[f"repeat {repeat}"]
+            ]
     sites = by_level(cohort.column(question.site), MOST_SITES) if question.site else {}
     plan["sites"] = [
         _Task(
@@ -163,7 +165,8 @@ def fit_and_validate(
     )
     blind_result = site_result = later = score = None
     if also_without_missingness:
-        blind_result = score_models(observed, at(0, [risks["blind"]]), threshold, curves=False)
+        blind_rounds = [risks[f"blind {repeat}"] for repeat in range(repeats)]
+        blind_result = score_models(observed, at(0, blind_rounds), threshold, curves=False)
     if question.site and (
         sites := {name: rows for name, rows in sites.items() if tested("sites")[rows].all()}
     ):
@@ -273,7 +276,7 @@ def _recurrence(condition: Condition, folds: list[Models]) -> float:
 
     def identity(other: Condition) -> tuple[str, object]:
         is_level = isinstance(other.value, str)
-        return other.column, other.value if is_level else other.operator == "missing"
+        return other.column, other.value if is_level else other.value is None
 
     found = [set(map(identity, _conditions(models))) for models in folds]
     return float(np.mean([identity(condition) in conditions for conditions in found]))

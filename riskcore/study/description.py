@@ -7,9 +7,11 @@ import pandas as pd
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import no_event_for
 from riskcore.inputs.doubts import doubt_notices, find_doubts
+from riskcore.inputs.phrases import Domain
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import find_column
 from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.models.encoding import Category
 from riskcore.notices import Notice, added_up
 from riskcore.study.settings import Settings
 from riskcore.validation.characteristics import Characteristic, describe_patients
@@ -32,8 +34,19 @@ class Description:
     sample_size: SampleSize
     findings: tuple[Notice, ...]
 
-    def has_gaps(self, name: str) -> bool:
-        return any(any(each.missing) for each in self.characteristics if each.column == name)
+    @property
+    def missingness(self) -> Notice | None:
+        """The finding that the models could learn from which values are missing."""
+        return next((f for f in self.findings if REMEDIES.get(f.code) == "missingness"), None)
+
+    def domain(self, name: str) -> Domain:
+        encoding = self.profile.encoding
+        index = encoding.names.index(name)
+        predictor = encoding.predictors[index]
+        *_, rare, missing = self.profile.shares[encoding.span(index)]
+        if isinstance(predictor, Category):
+            return Domain(None if rare else predictor.levels, bool(missing))
+        return Domain((0.0, 1.0) if predictor.is_flag else None, bool(missing))
 
 
 def describe_cohort(cohort: Cohort, settings: Settings) -> Description:

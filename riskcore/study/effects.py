@@ -3,40 +3,41 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import logit
 
 from riskcore.arrays import Floats
-from riskcore.inputs.conditions import describe, meets
-from riskcore.models.encoding import Category, Encoder
+from riskcore.inputs.conditions import opposite
+from riskcore.models.encoding import Category, Encoder, look_up
 from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.model import Node
 from riskcore.stats.links import to_risk
+from riskcore.stats.proportions import Z
+from riskcore.study.groups import group_values
 from riskcore.study.study import Study
 
 
 @dataclass(frozen=True)
 class Effect:
-    """Odds ratios against the predictor's typical value, with all else typical."""
+    """Odds ratios against a value inside the leaf, in a patient who is otherwise typical of it."""
 
     predictor: Encoder
+    reference: float | str
     values: tuple[float | str, ...]  # the knots or levels that occur in the leaf
     odds_ratios: Floats
+    interval: tuple[Floats, Floats] | None  # 95%
     when_missing: float | None
     strength: float  # the standard deviation of the log odds ratio over the cohort
 
 
+def node_in_words(study: Study, node: Node) -> str:
+    if node.condition is None:
+        return ""
+    return study.phrasing.words(node.condition if node.met else opposite(node.condition))
+
+
 def leaf_in_words(study: Study, horizon: int, node: int) -> str:
     tree = study.model(TOPS).trees[horizon][0]
-    steps = [tree.nodes[step] for step in tree.path(node)]
-    parts = [
-        describe(
-            study.labels.condition(step.condition),
-            step.met,
-            or_missing=study.description.has_gaps(step.condition.column),
-        )
-        for step in steps
-        if step.condition
-    ]
+    parts = [node_in_words(study, tree.nodes[step]) for step in tree.path(node)[1:]]
     return ", and ".join(parts) or "all patients"
 
 
@@ -45,42 +46,39 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
     profile = study.description.profile
     tree = study.model(TOPS).trees[horizon][0]
     encoding = profile.encoding
-    path = [tree.nodes[step] for step in tree.path(leaf)]
-    typical = np.array(
-        [[predictor.typical_position for predictor in encoding.predictors]], dtype=float
-    )
+    inside, reference = group_values(profile, tree, leaf)
+    errors = study.summaries.nodes[horizon][leaf].errors
     # Changing one input changes each regression's score by that input's own table.
     shifted = []
-    for node in path:
-        at_typical = [
-            encoding.effect(index, node.slot_scores, typical)[0] for index in range(typical.size)
-        ]
-        score = node.slot_scores - np.repeat(at_typical, np.diff(encoding.starts)) + sum(at_typical)
-        shifted.append(to_risk(node.learner, np.r_[score, sum(at_typical)]))
+    for node in (tree.nodes[step] for step in tree.path(leaf)):
+        usual = look_up(node.slot_scores, reference + encoding.starts[:-1])
+        score = node.slot_scores - np.repeat(usual, np.diff(encoding.starts)) + usual.sum()
+        shifted.append(to_risk(node.learner, np.r_[score, usual.sum()]))
     log_odds = logit(np.array(tree.nodes[leaf].weights) @ shifted)
     effects = []
     for index, predictor in enumerate(encoding.predictors):
-        change = log_odds[encoding.span(index)] - log_odds[-1]
-        shares = profile.shares[encoding.span(index)]
+        span = encoding.span(index)
+        change = log_odds[span] - log_odds[-1]
+        shares = profile.shares[span]
         values = predictor.levels if isinstance(predictor, Category) else predictor.knots
-        frame = pd.DataFrame({predictor.name: [*values, None]})
-        inside = np.ones(len(values) + 1, dtype=bool)
-        for node in path:
-            if node.condition and node.condition.column == predictor.name:
-                inside &= meets(frame, node.condition) == node.met
-        slots = np.r_[np.arange(len(values)), predictor.slots - 1][inside]
+        shown = np.flatnonzero(inside[span][: len(values)])
+        with_missing = predictor.has_missing and inside[span][-1]
+        slots = np.r_[shown, [predictor.slots - 1] * int(with_missing)].astype(int)
         if len(slots) < 2 or not shares[slots].any():
             continue
-        shown = np.flatnonzero(inside[:-1])
-        when_missing = float(np.exp(change[-1])) if predictor.has_missing and inside[-1] else None
-        strength = float(np.sqrt(np.cov(change[slots], aweights=shares[slots], ddof=0)))
+        at = reference[index]
+        margin = None if errors is None else Z * errors[span][shown]
         effects.append(
             Effect(
                 predictor,
+                values[int(at)] if at.is_integer() else predictor.typical or 0.0,
                 tuple(values[i] for i in shown),
                 np.exp(change[shown]),
-                when_missing,
-                strength,
+                None
+                if margin is None
+                else (np.exp(change[shown] - margin), np.exp(change[shown] + margin)),
+                float(np.exp(change[-1])) if with_missing else None,
+                float(np.sqrt(np.cov(change[slots], aweights=shares[slots], ddof=0))),
             )
         )
     return sorted(effects, key=lambda effect: -effect.strength)

@@ -10,6 +10,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.corrections import corrected
 from riskcore.inputs.guessing import guess_table
 from riskcore.inputs.table import Table
+from riskcore.models.modular.modules import Module
 from riskcore.models.options import check_count
 from riskcore.models.protocol import ModelKind, Options
 from riskcore.models.registry import MODELS
@@ -28,8 +29,10 @@ class Settings:
     options: dict[str, Any] = field(
         default_factory=dict
     )  # of each model; those left out are filled in
+    module_names: tuple[Module, ...] = ()  # found modules that the user has named
     edited_after_results: bool = False  # then cross-validation flatters the risk table
     learn_missing: bool = True
+    missingness_confirmed: bool = False  # that the user was asked, and chose to learn from it
     folds: int = 5
     repeats: int | None = None  # None repeats more often in a smaller cohort
     chosen: str | None = None  # None follows the verdict

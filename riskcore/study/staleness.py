@@ -5,6 +5,7 @@ from dataclasses import replace
 from riskcore.cohort.cohort import default_threshold
 from riskcore.cohort.question import ROLES, Question
 from riskcore.inputs.levels import Levels
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.reading.words import name_key
@@ -43,6 +44,9 @@ def as_asked(study: Study) -> Settings:
 
 def _aspects(study: Study, settings: Settings) -> dict[str, object]:
     question = settings.question
+    modular = settings.of(MODULAR)
+    nameless = tuple(replace(module, name="") for module in modular.modules)
+    options = settings.options | {MODULAR.key: replace(modular, modules=nameless)}
     return {
         "the question": _question(study, question),
         "the threshold": question.threshold or default_threshold(study.description.rates[0]),
@@ -62,7 +66,7 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
             question.event_name,
             {name: each.label for name, each in settings.reading.columns.items() if each.label},
         ),
-        **{f"the options of {MODELS[key].in_a_sentence}": settings.options[key] for key in MODELS},
+        **{f"the options of {MODELS[key].in_a_sentence}": options[key] for key in MODELS},
         "the training options": (
             settings.learn_missing,
             settings.folds,

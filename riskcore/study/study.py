@@ -4,10 +4,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from riskcore.arrays import Bools
 from riskcore.cohort.question import Question, no_event_for
 from riskcore.cohort.unusable import IDENTIFIER
 from riskcore.inputs.labels import Labels
+from riskcore.inputs.phrases import Phrasing
 from riskcore.inputs.schema import InputSchema
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.possible import possible_rows
 from riskcore.models.protocol import Fitted, Model, ModelKind
 from riskcore.models.registry import BASELINE
 from riskcore.notices import Notice
@@ -101,6 +105,15 @@ class Study:
     @cached_property
     def labels(self) -> Labels:
         return Labels.of(self.schema.inputs, self.settings.reading)
+
+    @cached_property
+    def phrasing(self) -> Phrasing:
+        return Phrasing(self.labels, self.description.domain)
+
+    @cached_property
+    def possible_rows(self) -> Bools:
+        """Which rows of the risk table can occur."""
+        return possible_rows(self.model(MODULAR), self.description.domain)
 
     @cached_property
     def question(self) -> Question:

@@ -12,9 +12,12 @@ from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.protocol import Models, Risks
 from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.uncertainty import effect_errors
 from riskcore.stats.outcome import TimeToEvent
+from riskcore.study.groups import group_values
 from riskcore.validation.curves import Band, one_band, risk_bands
 from riskcore.validation.observed import Observed
+from riskcore.validation.profile import Profile
 
 DRAWN_STATES = 32  # a larger conflict graph is unreadable
 CURVE_STEPS = 40
@@ -26,6 +29,7 @@ class NodeSummary:
 
     whole: Band
     bands: tuple[Band, ...]
+    errors: Floats | None = None  # in a leaf, of each slot's log odds ratio; format 1 has none
 
 
 @dataclass(frozen=True)
@@ -44,21 +48,27 @@ class Summaries:
     row_curves: tuple[RowCurve, ...]
 
 
-def summarise(cohort: Cohort, models: Models, held_out: Risks) -> Summaries:
+def summarise(cohort: Cohort, profile: Profile, models: Models, held_out: Risks) -> Summaries:
     frame = cohort.frame
     tops = TOPS.among(models)
     modular = MODULAR.among(models)
+    positions = tops.encoding.locate(frame)
     nodes = []
     for index, horizon in enumerate(cohort.question.axis):
         tree = tops.trees[index][0]
         observed = Observed(cohort.outcome, horizon, cohort.groups)
         leaf = tree.leaf_of(frame)
+        sample = Sample.of(cohort.outcome, horizon, groups=cohort.groups)
+        references = {end: group_values(profile, tree, end)[1] for end in tree.leaves}
+        errors = effect_errors(tree, tops.encoding, positions, leaf, sample, references)
         summaries = []
         for node in range(len(tree.nodes)):
             rows = np.isin(leaf, [end for end in tree.leaves if node in tree.path(end)])
             inside = observed.take(rows)
             risk = held_out[TOPS.key][rows, index]
-            summaries.append(NodeSummary(one_band(inside, risk), risk_bands(inside, risk)))
+            summaries.append(
+                NodeSummary(one_band(inside, risk), risk_bands(inside, risk), errors.get(node))
+            )
         nodes.append(tuple(summaries))
     graphs = conflict_graphs(modular, frame, Sample.of(cohort.outcome, cohort.question.axis[0]))
     conflicts = tuple(graph if len(graph) <= DRAWN_STATES else None for graph in graphs)

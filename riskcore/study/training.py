@@ -1,7 +1,7 @@
 """From a file and settings to a study."""
 
 import hashlib
-import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
@@ -11,21 +11,21 @@ import numpy as np
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort, select_patients
 from riskcore.inputs.guessing import with_guessed
-from riskcore.inputs.labels import Labels
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.modular.model import ModularModel
 from riskcore.models.protocol import Risks
 from riskcore.models.registry import BASELINE, MODELS
+from riskcore.notices import Notice
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
 from riskcore.study.crossvalidation import Progress, fit_and_validate
 from riskcore.study.description import describe_cohort, input_schema
+from riskcore.study.duration import duration_notice
 from riskcore.study.gates import build_gate
+from riskcore.study.module_names import chosen_names, with_module_names
 from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
 from riskcore.study.summaries import summarise
 from riskcore.study.updating import answering
-from riskcore.validation.leaks import REMEDIES
 from riskcore.version import __version__
 
 
@@ -49,9 +49,12 @@ class HeldOut:
 
 
 def train(
-    upload: Upload, settings: Settings, progress: Progress = lambda *_: None
+    upload: Upload,
+    settings: Settings,
+    progress: Progress = lambda *_: None,
+    forewarn: Callable[[Notice], object] = lambda _: None,
 ) -> tuple[Study, HeldOut]:
-    """Fits and validates every model."""
+    """Fits and validates every model. `forewarn` hears what is worth knowing before the fits begin."""
     progress(0.0, "Reading the file")
     cohort = settings.cohort(settings.table(upload.data))
     settings.check_options(cohort.predictors)
@@ -62,13 +65,12 @@ def train(
     # Dropping the file's text halves the memory that a large cohort holds on to.
     cells = replace(cohort.table.cells, columns=[])
     cohort = replace(cohort, table=replace(cohort.table, cells=cells, sources={}))
-    informative = any(REMEDIES.get(each.code) == "missingness" for each in description.findings)
+    informative = description.missingness is not None
+    if description.missingness and not settings.missingness_confirmed:
+        forewarn(replace(description.missingness, code="advise_ignoring_missingness"))
+    if expected := duration_notice(cohort, settings, description):
+        forewarn(expected)
     models, validation, held_out = fit_and_validate(cohort, settings, informative, progress)
-    models[MODULAR.key] = _with_labelled_modules(
-        MODULAR.among(models),
-        Labels.of(schema.inputs, settings.reading),
-        len(settings.of(MODULAR).modules),
-    )
     progress(0.98, "Replaying the gate")
     chosen = settings.chosen or validation.verdict.recommended or BASELINE
     gates = {
@@ -87,8 +89,9 @@ def train(
     provenance = Provenance(
         upload.name, upload.digest, upload.simulated, date.today().isoformat(), versions
     )
-    summaries = summarise(cohort, models, held_out)
+    summaries = summarise(cohort, description.profile, models, held_out)
     study = Study(settings, provenance, schema, description, models, validation, summaries, gates)
+    study = with_module_names(study, chosen_names(settings, study.labels))
     return study, HeldOut(cells.lines[cohort.rows], held_out)
 
 
@@ -117,21 +120,6 @@ def _resolved(settings: Settings, cohort: Cohort) -> Settings:
         question=replace(cohort.question, threshold=cohort.threshold),
         edited_after_results=settings.edited_after_results and bool(settings.of(MODULAR).modules),
     )
-
-
-def _with_labelled_modules(model: ModularModel, labels: Labels, given: int) -> ModularModel:
-    """A found module is named after a column, and so takes that column's label."""
-    names = [module.name for module in model.modules]
-    for index, module in enumerate(model.modules[given:], given):
-        for column in (each.column for each in module.conditions):
-            named = re.fullmatch(rf"{re.escape(column)}(( \d+)? module)", module.name)
-            if named and labels(column) + named[1] not in names:
-                names[index] = labels(column) + named[1]
-    functions = tuple(
-        replace(function, module=replace(function.module, name=name))
-        for function, name in zip(model.functions, names, strict=True)
-    )
-    return replace(model, functions=functions)
 
 
 def with_chosen(study: Study, model: str) -> Study:

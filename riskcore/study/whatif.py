@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
+from riskcore.inputs.conditions import Condition, meets
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, apply_schema
@@ -34,6 +35,7 @@ class Assessment:
     reference_risk: float
     decision: str
     reason: str
+    met: frozenset[Condition]  # the modules' conditions that the patient meets
     outputs: tuple[bool, ...]  # of the modules
     row: int  # −1 if no training patient had these outputs
     leaf: int
@@ -93,10 +95,7 @@ def assess_patient(
     )
     reference_risk, contributions = _shapley(study, entered)
     straddles = primary.min() < study.gate.plan.threshold <= primary.max()
-    outputs = tuple(
-        bool(f.output[state])
-        for f, state in zip(modular.functions, modular.states(frame)[0], strict=True)
-    )
+    met = frozenset(c for m in modular.modules for c in m.conditions if meets(frame, c)[0])
     notes = scores.notes.get(0, [])
     others = [
         notice
@@ -112,8 +111,9 @@ def assess_patient(
         reference_risk=reference_risk,
         decision=str(scores.decision[0]),
         reason=str(scores.reason[0]),
-        outputs=outputs,
-        row=int(modular.rows.find(np.array([outputs], dtype=bool))[0]),
+        met=met,
+        outputs=tuple(function.is_on(met) for function in modular.functions),
+        row=modular.row_with(met),
         leaf=int(study.model(TOPS).trees[0][0].leaf_of(frame)[0]),
         similar=bands[-1] if bands else None,
         disagreement=bool(straddles or np.ptp(primary) > max(0.05, 0.5 * primary.max())),

@@ -105,6 +105,7 @@ def others(settings: Settings) -> None:
             lambda off: of_settings(
                 f"{'Stopped' if off else 'Started'} learning from missingness",
                 learn_missing=not off,
+                missingness_confirmed=not off,
             ),
         ),
         help="A missing value is then taken as the typical one.",

@@ -13,6 +13,7 @@ from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
 from riskcore.study.description import Description, describe_cohort
+from riskcore.study.preview import Previewer
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import held_out_patients
@@ -36,6 +37,10 @@ def cohort(path: Path, settings: Settings) -> Cohort:
 
 def description(path: Path, settings: Settings) -> Description:
     return _description(path, _of_cohort(settings), settings.learn_missing)
+
+
+def previewer(path: Path, settings: Settings) -> Previewer:
+    return _previewer(path, _of_cohort(settings), settings.learn_missing)
 
 
 def _of_table(settings: Settings) -> str:
@@ -74,6 +79,11 @@ def _description(path: Path, settings: str, learn_missing: bool) -> Description:
     return describe_cohort(_cohort(path, settings), parsed)
 
 
+@lru_cache(2)
+def _previewer(path: Path, settings: str, learn_missing: bool) -> Previewer:
+    return Previewer(_cohort(path, settings), learn_missing)
+
+
 @lru_cache(32)
 def study(path: Path) -> Study:
     return study_from_bytes(fetch(path))
@@ -97,6 +107,7 @@ def forget() -> None:
         _outlines,
         _cohort,
         _description,
+        _previewer,
         study,
         patients,
         recalibration,

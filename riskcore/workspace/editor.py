@@ -51,7 +51,10 @@ class Editor:
             revisions = Revisions(database, self.project.id)
             if revisions.number() != self.seen:
                 raise Conflict
+            versions = self.project.versions_in(database)
+            before = versions.settings()
             yield database
+            versions.name_modules(before)
             number = revisions.number()
         self.seen = number
         self.project.tidy()

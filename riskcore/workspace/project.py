@@ -23,6 +23,7 @@ from riskcore.models.protocol import Risks
 from riskcore.reading.words import tidy
 from riskcore.study.description import Description
 from riskcore.study.lineage import Lineage
+from riskcore.study.preview import Previewer
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut, Upload
@@ -169,6 +170,9 @@ class Project:
 
     def description(self, digest: str, settings: Settings) -> Description:
         return cache.description(self.path(digest), settings)
+
+    def previewer(self, digest: str, settings: Settings) -> Previewer:
+        return cache.previewer(self.path(digest), settings)
 
     def versions(self) -> list[Version]:
         with self.open() as database:

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from riskcore.errors import InputError
 from riskcore.formats.modelfile import held_out_to_bytes, patients_to_bytes, study_to_bytes
-from riskcore.formats.settings import mapping_from_json, mapping_to_json
+from riskcore.formats.settings import mapping_from_json, mapping_to_json, settings_from_json
 from riskcore.formats.writing import now, store
 from riskcore.inputs.translation import Translation
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.scoring.fingerprint import behave_alike
 from riskcore.study.lineage import Lineage, Relative, lineage_of
+from riskcore.study.module_names import chosen_names, with_module_names
+from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut
 from riskcore.study.updating import Patients
@@ -136,3 +139,26 @@ class Versions:
             )
         query = "UPDATE projects SET current = ?, mapping = ? WHERE id = ?"
         self.database.execute(query, (number, mapping_to_json(mapping), self.id))
+        self.name_modules()
+
+    def settings(self) -> Settings:
+        return settings_from_json(self.catalogue.permit(self.database, self.id)["settings"])
+
+    def name_modules(self, before: Settings | None = None) -> None:
+        """Gives the version in use the modules' names in the settings, which were last `before`."""
+        query = (
+            "SELECT number, model FROM versions JOIN projects ON id = project "
+            "WHERE id = ? AND number = current"
+        )
+        for number, model in self.database.execute(query, (self.id,)).fetchall():
+            with suppress(InputError):  # a damaged version has no names to change
+                study = cache.study(self._folder / model)
+                chosen = chosen_names(self.settings(), study.labels)
+                withdrawn = chosen_names(before, study.labels) if before else {}
+                named = with_module_names(study, chosen, withdrawn)
+                if named.model(MODULAR).modules != study.model(MODULAR).modules:
+                    content = study_to_bytes(named, with_corrections=True)
+                    self.database.execute(
+                        "UPDATE versions SET model = ? WHERE project = ? AND number = ?",
+                        (store(self._folder, content), self.id, number),
+                    )

@@ -37,7 +37,22 @@ class Reading(Record, total=False):
 
 class Condition(Record):
     column: str
-    operator: Literal[">=", ">", "<=", "<", "==", "!=", "missing"]
+    operator: Literal[
+        ">=",
+        ">",
+        "<=",
+        "<",
+        "==",
+        "!=",
+        "missing",
+        "recorded",
+        ">= or missing",
+        "> or missing",
+        "<= or missing",
+        "< or missing",
+        "== or missing",
+        "!= or missing",
+    ]
     value: NotRequired[float | str | None]
 
 
@@ -101,8 +116,10 @@ class Settings(Record, total=False):
     preparation: Preparation
     question: Question
     options: Options
+    module_names: list[Module]
     edited_after_results: bool
     learn_missing: bool
+    missingness_confirmed: bool
     folds: int
     repeats: int | None
     chosen: str | None

@@ -181,6 +181,7 @@ class Validation(Record):
 class NodeSummary(Record):
     whole: Band
     bands: list[Band]
+    errors: list[float] | None
 
 
 class RowCurve(Record):

@@ -90,6 +90,8 @@ def study(old: Json, arrays: list[Any]) -> Json:
     new["summaries"]["conflicts"] = [
         None if n is None else arrays[n] for n in old["summaries"]["conflicts"]
     ]
+    for node in (node for nodes in new["summaries"]["nodes"] for node in nodes):
+        node["errors"] = None
     new["validation"]["skipped"] = list(map(_worded, new["validation"]["skipped"]))
     for result in (new["validation"], *new["external"]):
         result["verdict"]["notices"] = [_worded(result["verdict"].pop("text"))]

@@ -1,19 +1,31 @@
 """Fitting the stratifier: the modules, then their functions, then the risk table."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats, Ints
+from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
 from riskcore.models.modular.conflicts import pair_weights, with_ties_broken
 from riskcore.models.modular.discovery import discover
 from riskcore.models.modular.maxcut import max_cut
-from riskcore.models.modular.model import ModularModel, ModuleFunction, module_states, outputs_of
-from riskcore.models.modular.modules import Module, StateCounts, check_modules
-from riskcore.models.modular.refinement import MOST_MODULES, place_unseen, refine
+from riskcore.models.modular.model import (
+    ModularModel,
+    ModuleFunction,
+    Solver,
+    module_states,
+    outputs_of,
+)
+from riskcore.models.modular.modules import Module, StateCounts, check_modules, joint_code
+from riskcore.models.modular.refinement import (
+    MOST_MODULES,
+    is_nearly_determined,
+    place_unseen,
+    refine,
+)
 from riskcore.models.modular.rows import fit_rows
 from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher
 from riskcore.models.options import Method, check_choice, check_count
@@ -53,14 +65,23 @@ def fit_modular(
     `samples` holds the same patients at each horizon. The first horizon fixes the modules.
     """
     check_modules(options.modules, list(frame.columns))
+    sample = samples[0]
     modules = tuple(module.spelt_as_in(frame) for module in options.modules)
-    if options.discover and len(modules) < options.max_modules:
-        given = _fit(frame, samples[:1], modules, options.method, learn_missing, seed)
-        room = options.max_modules - len(modules)
-        modules += discover(
-            frame, samples[0], modules, given.row_of(frame), room, learn_missing, seed
-        )
-    return _fit(frame, samples, modules, options.method, learn_missing, seed)
+    teacher = cache(partial(Teacher.fit, frame, sample, learn_missing))
+    functions = fit_functions(frame, sample, modules, options.method, teacher, seed)
+    if options.discover and (room := options.max_modules - len(modules)) > 0:
+        given_row = joint_code(_outputs(frame, functions))
+        found = discover(teacher(), modules, given_row, room, seed)
+        modules += tuple(found)
+        if options.method == "refined":
+            functions += tuple(_function(frame, sample, *each) for each in found.items())
+        else:
+            functions = fit_functions(frame, sample, modules, options.method, teacher, seed)
+    teachers = []
+    if options.method == "refined" and not _says_it_all(frame, sample, functions):
+        teachers = [teacher(), *map(teacher().at_horizon_of, samples[1:])]
+    rows = fit_rows(_outputs(frame, functions), samples, options.method == "refined", teachers)
+    return ModularModel(tuple(each.horizon for each in samples), functions, rows)
 
 
 def conflict_graphs(model: ModularModel, frame: pd.DataFrame, sample: Sample) -> list[Floats]:
@@ -70,61 +91,82 @@ def conflict_graphs(model: ModularModel, frame: pd.DataFrame, sample: Sample) ->
     return [pair_weights(cells, index)[0] for index in range(len(inputs))]
 
 
-def _fit(
-    frame: pd.DataFrame,
-    samples: Sequence[Sample],
-    modules: tuple[Module, ...],
-    method: Method,
-    learn_missing: bool,
-    seed: int,
-) -> ModularModel:
-    sample = samples[0]
-    states = module_states(frame, modules)
-    inputs = [len(module.conditions) for module in modules]
-    cells = StateCounts.of(states, inputs, sample.y, sample.evidence)
-    refined = []
-    if modules and method == "refined":
-        refined = refine(cells, _expected(frame, sample, modules, states, learn_missing), seed)
-    functions = []
-    for index, module in enumerate(modules):
-        patients = np.bincount(states[:, index], sample.count, 1 << inputs[index]).astype(float)
-        seen = cells.by_state(index, cells.patients) > 0
-        if refined:
-            function = ModuleFunction(module, refined[index], patients, seen, "likelihood")
-        elif inputs[index] == 1:
-            function = ModuleFunction(module, np.array([False, True]), patients, seen, "exact cut")
-        else:
-            conflicts, _ = pair_weights(cells, index)
-            cut = max_cut(with_ties_broken(conflicts, cells, index), seed)
-            contrasted = conflicts.sum(axis=1) > 0
-            side = place_unseen(cut.side, contrasted) if contrasted.any() else cut.side
-            function = ModuleFunction(
-                module, side, patients, contrasted, "exact cut" if cut.exact else "seeded search"
-            )
-        functions.append(function)
-    outputs = outputs_of(states, [function.output for function in functions])
-    rows = fit_rows(outputs, samples, shrink=method == "refined")
-    return ModularModel(tuple(each.horizon for each in samples), tuple(functions), rows)
-
-
-def _expected(
+def fit_functions(
     frame: pd.DataFrame,
     sample: Sample,
     modules: tuple[Module, ...],
-    states: Ints,
-    learn_missing: bool,
-) -> Floats | None:
-    """Each cell's smooth risk, if the modules' columns say more than the conditions on them do."""
-    conditions = [condition for module in modules for condition in module.conditions]
-    if all(c.operator in ("==", "!=", "missing") for c in conditions):
-        return None
-    teacher = Teacher.fit(frame[sorted({c.column for c in conditions})], sample, learn_missing)
-    trust = sample.maturity(HALF_TRUST_AT)
-    blend = (1 - trust) * teacher.risk + trust * sample.y
-    cells = StateCounts.of(
-        states, [len(module.conditions) for module in modules], blend, sample.evidence
+    method: Method,
+    teacher: Callable[[], Teacher],
+    seed: int,
+) -> tuple[ModuleFunction, ...]:
+    """Learns how each module combines its conditions."""
+    if not modules:
+        return ()
+    states = module_states(frame, modules)
+    inputs = [len(module.conditions) for module in modules]
+    cells = StateCounts.of(states, inputs, sample.y, sample.evidence)
+
+    def expected() -> Floats:
+        trust = sample.maturity(HALF_TRUST_AT)
+        blend = (1 - trust) * teacher().risk + trust * sample.y
+        smooth = StateCounts.of(states, inputs, blend, sample.evidence)
+        return smooth.events / smooth.patients
+
+    if method == "refined":
+        tables = refine(cells, expected, _only_flags(modules), seed)
+        return tuple(_function(frame, sample, *each) for each in zip(modules, tables, strict=True))
+    functions = []
+    for index, module in enumerate(modules):
+        function = _function(frame, sample, module, np.arange(1 << inputs[index]) > 0, "exact cut")
+        if inputs[index] > 1:
+            conflicts, _ = pair_weights(cells, index)
+            cut = max_cut(with_ties_broken(conflicts, cells, index), seed)
+            contrasted = conflicts.sum(axis=1) > 0
+            function = replace(
+                function,
+                output=place_unseen(cut.side, contrasted) if contrasted.any() else cut.side,
+                supported=contrasted,
+                solver="exact cut" if cut.exact else "seeded search",
+            )
+        functions.append(function)
+    return tuple(functions)
+
+
+def _function(
+    frame: pd.DataFrame, sample: Sample, module: Module, table: Bools, solver: Solver = "likelihood"
+) -> ModuleFunction:
+    state = module.state_of(frame)
+    patients, known = (
+        np.bincount(state, x, len(table)).astype(float) for x in (sample.count, sample.weight)
     )
-    return cells.events / cells.patients
+    return ModuleFunction(module, table, patients, known > 0, solver)
+
+
+def _outputs(frame: pd.DataFrame, functions: Sequence[ModuleFunction]) -> Bools:
+    states = module_states(frame, tuple(function.module for function in functions))
+    return outputs_of(states, [function.output for function in functions])
+
+
+def _only_flags(modules: Sequence[Module]) -> bool:
+    return all(
+        condition.comparison in ("==", "!=") or condition.value is None
+        for module in modules
+        for condition in module.conditions
+    )
+
+
+def _says_it_all(frame: pd.DataFrame, sample: Sample, functions: Sequence[ModuleFunction]) -> bool:
+    """Whether the modules hold every predictor, as flags that nearly determine the outcome.
+
+    An additive model then has nothing to teach, and would take longer to fit than all the rest.
+    """
+    modules = [function.module for function in functions]
+    used = {condition.column for module in modules for condition in module.conditions}
+    if used != set(frame.columns) or not _only_flags(modules):
+        return False
+    outputs = _outputs(frame, functions).astype(np.int64)
+    cells = StateCounts.of(outputs, [1] * len(modules), sample.y, sample.evidence)
+    return is_nearly_determined(cells, [np.array([False, True])] * len(modules))
 
 
 def _describe(model: ModularModel, options: ModularOptions) -> str:
@@ -134,7 +176,10 @@ def _describe(model: ModularModel, options: ModularOptions) -> str:
         origin = "specified by us"
     how = "by maximum cut"
     if options.method == "refined":
-        how += " and likelihood refinement, and the rows' risks were shrunk toward a logistic model"
+        how = (
+            "by likelihood, and each row's event rate was shrunk toward its patients' mean risk "
+            "under a penalised additive model"
+        )
     return (
         "We also fitted a modular risk stratifier (Samadi et al., 2024) with "
         f"{counted(len(model.modules), 'module')}, {origin}; their functions were learnt {how}."

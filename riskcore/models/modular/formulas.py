@@ -8,7 +8,6 @@ from itertools import combinations, product
 import numpy as np
 
 from riskcore.arrays import Bools, Ints
-from riskcore.inputs.conditions import Condition, describe
 from riskcore.models.modular.modules import bits
 
 SIMPLE_UP_TO = 4  # inputs
@@ -22,12 +21,6 @@ class Literal:
 
     def holds(self, answers: Bools) -> Bools:
         return answers[:, self.input] == self.met
-
-    def in_words(self, conditions: tuple[Condition, ...]) -> str:
-        """Words the literal. An unmet comparison says "(or missing)", as a gap meets none."""
-        condition = conditions[self.input]
-        plain = self.met or condition.operator == "missing"
-        return describe(condition, self.met) + ("" if plain else " (or missing)")
 
 
 @dataclass(frozen=True)
@@ -43,30 +36,10 @@ class Formula:
         return sum(part.length for part in self.parts)
 
     def holds(self, answers: Bools) -> Bools:
-        return sum((p.holds(answers) for p in self.parts), np.zeros(len(answers))) >= self.needed
-
-    def in_words(self, conditions: tuple[Condition, ...]) -> str:
-        if not self.length:
-            return "always" if self.holds(bits(0))[0] else "never"
-        if 1 < self.needed < len(self.parts):
-            return self._as_a_part(conditions)
-        parts = sorted(self.parts, key=lambda part: part.length)
-        phrases = [
-            (part.in_words if isinstance(part, Literal) else part._as_a_part)(conditions)
-            for part in parts
-        ]
-        pause = {1: "", 2: ","}.get(parts[-1].length, ";")
-        return f"{pause} {'or' if self.needed == 1 else 'and'} ".join(phrases)
-
-    def _as_a_part(self, conditions: tuple[Condition, ...]) -> str:
-        *others, last = (part.in_words(conditions) for part in self.parts)
-        if not others:
-            return last
-        if self.needed == 1:
-            return f"{'either' if len(others) == 1 else 'any of'} {', '.join(others)} or {last}"
-        lead = "both" if len(others) == 1 else "all of"
-        lead = lead if self.needed == len(self.parts) else f"at least {self.needed} of"
-        return f"{lead} {', '.join(others)} and {last}"
+        met = np.zeros(len(answers))
+        for part in self.parts:
+            met += part.holds(answers)
+        return met >= self.needed
 
 
 @cache
@@ -85,12 +58,43 @@ def simple_formulas(inputs: int) -> tuple[tuple[Formula, ...], Bools]:
     return tuple(found.values()), np.array([np.frombuffer(table, dtype=bool) for table in found])
 
 
+@dataclass(frozen=True)
+class Cuts:
+    """Truth tables, of which none is the mirror image of another."""
+
+    tables: Bools  # cuts × states
+    directions: Ints  # cuts × inputs
+
+
 @cache
-def simple_cuts(inputs: int) -> tuple[Bools, Ints]:
-    """The truth tables of the simple formulas, without mirror images, and each one's length."""
-    formulas, tables = simple_formulas(inputs)
-    kept = ~tables[:, 0]
-    return tables[kept], np.array([formula.length for formula in formulas])[kept]
+def simple_cuts(inputs: int) -> Cuts:
+    """The simple formulas or, for more inputs than those have, every "at least k of" some of them."""
+    if inputs <= SIMPLE_UP_TO:
+        tables = simple_formulas(inputs)[1]
+        tables = tables[~tables[:, 0]]
+    else:
+        answers = bits(inputs).astype(np.int64)
+        met = answers[1:] @ answers.T
+        tables = np.vstack([(met >= k)[met[:, -1] >= k] for k in range(1, inputs + 1)])
+    return Cuts(tables, directions(tables))
+
+
+def directions(tables: Bools) -> Ints:
+    """For each input, 1 if meeting it turns more states on than off, −1 if fewer, and else 0."""
+    signs = 2.0 * bits(tables.shape[-1].bit_length() - 1) - 1
+    return np.sign(tables @ signs).astype(np.int64)
+
+
+def inputs_used(table: Bools) -> list[int]:
+    """The inputs that can change the output."""
+    states = np.arange(len(table))
+    inputs = range(len(table).bit_length() - 1)
+    return [bit for bit in inputs if (table != table[states ^ 1 << bit]).any()]
+
+
+def on_inputs(table: Bools, inputs: list[int]) -> Bools:
+    """The truth table of these inputs in this order, with any others unmet."""
+    return table[bits(len(inputs)) @ (1 << np.array(inputs, dtype=np.int64))]
 
 
 def _arrangements(literals: list[Literal]) -> Iterator[Formula]:

@@ -1,5 +1,6 @@
 """A fitted modular stratifier, and how it predicts."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
+from riskcore.inputs.conditions import Condition
 from riskcore.models.modular.modules import MOST_INPUTS, Module
 from riskcore.models.modular.rows import Rows
 from riskcore.models.protocol import Model
@@ -31,6 +33,11 @@ class ModuleFunction:
         arrays = (self.output, self.patients, self.supported)
         if inputs > MOST_INPUTS or any(array.shape != (1 << inputs,) for array in arrays):
             raise ValueError("a truth table does not fit its module")
+
+    def is_on(self, met: Collection[Condition]) -> bool:
+        """The output for one patient, who meets these conditions."""
+        conditions = self.module.conditions
+        return bool(self.output[sum(1 << bit for bit, c in enumerate(conditions) if c in met)])
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,11 @@ class ModularModel(Model):
 
     def row_of(self, frame: pd.DataFrame) -> Ints:
         return self.rows.find(outputs_of(self.states(frame), [f.output for f in self.functions]))
+
+    def row_with(self, met: Collection[Condition]) -> int:
+        """The row of one patient, who meets these conditions, or −1 if it is not listed."""
+        outputs = np.array([[function.is_on(met) for function in self.functions]], dtype=bool)
+        return int(self.rows.find(outputs)[0])
 
     def remarks(self, frame: pd.DataFrame) -> list[Notice]:
         """Counts the patients in states that training gave no evidence on."""

@@ -1,5 +1,6 @@
 """Module functions by likelihood: fit the risk table, move each state to its better side, repeat."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.special import betaln, expit, logit
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.models.modular.conflicts import pair_weights
-from riskcore.models.modular.formulas import SIMPLE_UP_TO, simple_cuts
+from riskcore.models.modular.formulas import directions, simple_cuts
 from riskcore.models.modular.likelihood import cut_likelihoods, log_likelihood
 from riskcore.models.modular.maxcut import max_cut
 from riskcore.models.modular.modules import StateCounts, bits
@@ -23,53 +24,83 @@ _SIMPLIFIED_STARTS = 6
 _MOST_SWEEPS = 20
 _NEARLY_DETERMINED = 0.35  # share of the outcome's entropy that the risk table explains
 _COST_OF_A_STATE = 1.0  # in log-likelihood, of leaving one state free to go against the trend
+_COST_OF_A_MENTION = 0.05  # of a condition in a formula
+_COST_OF_A_NEGATION = 1.0  # of reading a condition the other way round from the rest of its module
 
 Labels = list[Bools]  # for each module, the output in each state; or one such line for each start
 
 
-def refine(cells: StateCounts, expected: Floats | None, seed: int) -> Labels:
-    """Finds each module's truth table, with 1 as the higher risk and unseen states placed.
+def refine(
+    cells: StateCounts, expected: Callable[[], Floats], only_flags: bool, seed: int
+) -> Labels:
+    """Finds each module's truth table. None is constant, and each keeps its conditions' meaning.
 
-    Free functions chase noise in thin states. So they must clearly beat simple ones that were
-    fitted to a smooth model's risks: each cell's `expected`, or else a regression on the
-    conditions. Among flags that nearly determine the outcome, noise is slight and any gain will do.
+    Free functions chase noise in thin states. So they must clearly beat simple formulas that were
+    fitted to each cell's `expected` risk under a smooth model, as must formulas fitted to the
+    outcomes. Among flags that nearly determine the outcome, noise is slight and any gain will do.
     """
     random = np.random.default_rng(seed)
-    risk = _regression_risk(cells) if expected is None else expected
-    smooth = replace(cells, without=cells.patients * (1 - risk), events=cells.patients * risk)
+    smooth = _with_risk(cells, _regression_risk(cells) if only_flags else expected())
     trends = _alternate(smooth, _threshold_starts(smooth, random))
-    chosen = _best(smooth, trends)
-    starts = zip(chosen, _cut_starts(cells, seed), _random_starts(cells, random), strict=True)
+    trend = _best(smooth, trends)
+    starts = zip(trend, _cut_starts(cells, seed), _random_starts(cells, random), strict=True)
     free = _best(cells, _alternate(cells, [np.vstack(lines) for lines in starts]))
     seen = [cells.by_state(m, cells.patients) > 0 for m in range(len(free))]
-    needed = 0.0
-    if expected is not None or _explained(cells, free) < _NEARLY_DETERMINED:
-        chosen = _simplified(smooth, trends)
-        needed = _COST_OF_A_STATE * sum(max(states.sum() - 2, 0) for states in seen)
-    scores = _evidence(cells, [np.vstack(pair) for pair in zip(chosen, free, strict=True)])
-    if scores[1] - scores[0] > needed + 1e-9:
-        return [place_unseen(_orient(cells, m, side), seen[m]) for m, side in enumerate(free)]
-    sides = [_orient(cells, m, side) for m, side in enumerate(chosen)]
-    # A formula needs no placing.
-    whole = [needed and inputs <= SIMPLE_UP_TO for inputs in cells.inputs]
-    return [side if whole[m] else place_unseen(side, seen[m]) for m, side in enumerate(sides)]
+    if only_flags and is_nearly_determined(cells, free):
+        rivals = [_completed(cells, labels, seen) for labels in (trend, free)]
+        costs = [0.0, 1e-9]
+    else:
+        smooth = _with_risk(cells, expected())
+        any_of = [np.arange(1 << inputs) > 0 for inputs in cells.inputs]
+        simple = _simplified(smooth, _stacked(trends, any_of))
+        rivals = [simple, _simplified(cells, _stacked(simple, free)), _completed(cells, free, seen)]
+        states = sum(max(each.sum() - 2, 0) for each in seen)
+        changes = sum(cells.inputs) - len(cells.inputs)
+        costs = [0.0, _COST_OF_A_STATE * changes, _COST_OF_A_STATE * max(states, changes)]
+    best = (_evidence(cells, _stacked(*rivals)) - costs).round(10).argmax()
+    return [_oriented(side) for side in rivals[best]]
+
+
+def _with_risk(cells: StateCounts, risk: Floats) -> StateCounts:
+    return replace(cells, without=cells.patients * (1 - risk), events=cells.patients * risk)
+
+
+def _stacked(*starts: Labels) -> Labels:
+    return [np.vstack(sides) for sides in zip(*starts, strict=True)]
+
+
+def _completed(cells: StateCounts, labels: Labels, seen: list[Bools]) -> Labels:
+    """Places the unseen states. A function that is the same for every patient gives way to a formula."""
+    labels = list(labels)
+    for module, side in enumerate(labels):
+        varies = 0 < side[seen[module]].sum() < seen[module].sum()
+        labels[module] = (
+            place_unseen(side, seen[module]) if varies else _best_formula(cells, labels, module)
+        )
+    return labels
 
 
 def _simplified(cells: StateCounts, starts: Labels) -> Labels:
-    """Gives each small module in turn its best simple formula, from each of the best starts."""
+    """Gives each module in turn its best simple formula, from each of the best starts."""
     scores = _evidence(cells, starts).round(6)
     ends = []
     for start in np.unique(-scores, return_index=True)[1][:_SIMPLIFIED_STARTS]:
         labels = [side[start] for side in starts]
         for _ in range(_MOST_SWEEPS):
             before = list(labels)
-            for module, inputs in enumerate(cells.inputs):
-                if inputs <= SIMPLE_UP_TO:
-                    labels[module] = _best_formula(cells, labels, module)
+            for module in range(len(labels)):
+                labels[module] = _best_formula(cells, labels, module)
             if all(map(np.array_equal, before, labels)):
                 break
         ends.append(labels)
-    return _best(cells, [np.array(sides) for sides in zip(*ends, strict=True)])
+    costs = np.sum([[_reading_cost(directions(side)) for side in each] for each in ends], axis=1)
+    return ends[(_evidence(cells, _stacked(*ends)) - costs).round(8).argmax()]
+
+
+def _reading_cost(signs: Ints) -> Floats:
+    raising, lowering = ((signs == sign).sum(axis=-1) for sign in (1, -1))
+    negated = np.minimum(raising, lowering)
+    return _COST_OF_A_MENTION * (raising + lowering) + _COST_OF_A_NEGATION * negated
 
 
 def _best_formula(cells: StateCounts, labels: Labels, module: int) -> Bools:
@@ -81,8 +112,13 @@ def _best_formula(cells: StateCounts, labels: Labels, module: int) -> Bools:
         np.bincount(cell, x, shape[0] * shape[1]).astype(float).reshape(shape)
         for x in (cells.patients, cells.events)
     ]
-    tables, lengths = simple_cuts(cells.inputs[module])
-    return tables[(cut_likelihoods(tables, *counts) - 1e-3 * lengths).round(8).argmax()]
+    cuts = simple_cuts(cells.inputs[module])
+    seen = counts[0].any(axis=1)
+    tables = cuts.tables[:, seen]
+    fits = cut_likelihoods(tables, *(x[seen] for x in counts)) - _reading_cost(cuts.directions)
+    if (varies := tables.any(axis=1) & ~tables.all(axis=1)).any():
+        fits[~varies] = -np.inf
+    return cuts.tables[fits.round(8).argmax()]
 
 
 def _rows(cells: StateCounts, labels: Labels) -> Ints:
@@ -145,10 +181,10 @@ def _best(cells: StateCounts, labels: Labels) -> Labels:
     return [side[start] for side in labels]
 
 
-def _explained(cells: StateCounts, labels: Labels) -> float:
+def is_nearly_determined(cells: StateCounts, labels: Labels) -> bool:
     without, events = _table(cells, _rows(cells, [side[None] for side in labels]))
     flat = log_likelihood(events.sum(keepdims=True), (without + events).sum(keepdims=True))
-    return float(1 - log_likelihood(events, without + events).sum() / flat[0])
+    return bool(1 - log_likelihood(events, without + events).sum() / flat[0] >= _NEARLY_DETERMINED)
 
 
 def _regression_risk(cells: StateCounts) -> Floats:
@@ -192,12 +228,11 @@ def _random_starts(cells: StateCounts, random: np.random.Generator) -> Labels:
     return [random.random((_RANDOM_STARTS, 1 << inputs)) < 0.5 for inputs in cells.inputs]
 
 
-def _orient(cells: StateCounts, module: int, side: Bools) -> Bools:
-    on = side[cells.states[:, module]]
-    if on.all() or not on.any():
-        return np.zeros_like(side)
-    higher = cells.events[on].sum() / cells.patients[on].sum()
-    return side if higher >= cells.events.sum() / cells.patients.sum() else ~side
+def _oriented(side: Bools) -> Bools:
+    """Calls that side "on" which meeting the conditions leads to, whatever it does to the risk."""
+    signs = directions(side)
+    leaning = next((lean for lean in (signs.sum(), *signs) if lean), 1 - 2 * side[0])
+    return side if leaning > 0 else ~side
 
 
 def place_unseen(side: Bools, seen: Bools) -> Bools:

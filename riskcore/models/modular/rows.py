@@ -1,25 +1,22 @@
 """The risk table: one row for each combination of the modules' outputs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 import numpy as np
-from scipy.special import betaincinv, betaln, expit
+from scipy.special import logit
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.models.modular.modules import bits, joint_code
 from riskcore.models.modular.refinement import MOST_MODULES
+from riskcore.models.modular.risks import shrunken_risks
+from riskcore.models.modular.teacher import Teacher
 from riskcore.models.sample import Sample
-from riskcore.models.shrinkage import FREE
-from riskcore.stats.design import Design
-from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.links import never_falling
 from riskcore.stats.proportions import wilson
-from riskcore.stats.solver import fit_ridge
 
 THIN_BELOW = 20  # patients
-# What the logistic model of the outputs is worth, in patients, and how likely that is beforehand.
-_PRIOR_PATIENTS = {20.0: 0.9, 5.0: 0.07, 1.0: 0.03}
 
 
 @dataclass(frozen=True)
@@ -61,6 +58,20 @@ class Rows:
             for n in self.patients
         ]
 
+    def effect_of(self, module: int) -> float:
+        """The mean log odds ratio between rows that differ in this module alone. NaN if none do."""
+        on = np.flatnonzero(self.outputs[:, module])
+        off = self.find(self.outputs[on] & (np.arange(self.outputs.shape[1]) != module))
+        a, b = self.patients[on], np.where(off < 0, 0, self.patients[off])
+        # Half a patient each way keeps a published row's rate of 0 or 1 finite.
+        log_odds = logit((self.risk[:, 0] * self.patients + 0.5) / (self.patients + 1))
+        weight = a * b / (a + b + 1e-9)
+        return (
+            float(weight @ (log_odds[on] - log_odds[off]) / weight.sum())
+            if weight.any()
+            else np.nan
+        )
+
     def find(self, outputs: Bools) -> Ints:
         """Each patient's row, or −1 if it is not listed."""
         return _find(self.outputs, outputs)
@@ -73,7 +84,10 @@ def _find(listed: Bools, outputs: Bools) -> Ints:
     return position[code[len(listed) :]]
 
 
-def fit_rows(outputs: Bools, samples: Sequence[Sample], shrink: bool) -> Rows:
+def fit_rows(
+    outputs: Bools, samples: Sequence[Sample], shrink: bool, teachers: Iterable[Teacher] = ()
+) -> Rows:
+    """Without `shrink`, a row's risk is its event rate. `teachers` has one a horizon, or none."""
     if outputs.shape[1] <= MOST_MODULES:
         listed = bits(outputs.shape[1])
         row = outputs @ (1 << np.arange(outputs.shape[1]))
@@ -82,11 +96,12 @@ def fit_rows(outputs: Bools, samples: Sequence[Sample], shrink: bool) -> Rows:
         listed = outputs[first]
     count = samples[0].count
     columns = []
-    for sample in samples:
+    for sample, teacher in zip(samples, chain(teachers, repeat(None)), strict=False):
         rate, known = sample.outcome.risk_by_group(sample.horizon, row, len(listed), count)
         known *= sample.independence
         if shrink:
-            estimate = _shrunken(listed, rate, known)
+            expected = teacher.of_rows(row, listed) if teacher else None
+            estimate = shrunken_risks(listed, rate, known, expected)
         else:
             estimate = (np.where(known > 0, rate, sample.rate), *wilson(rate, known))
         columns.append([np.bincount(row, count * sample.y, len(listed)), *estimate])
@@ -98,26 +113,3 @@ def fit_rows(outputs: Bools, samples: Sequence[Sample], shrink: bool) -> Rows:
     return Rows(
         listed, patients, known, events, risk, low, high, np.array([s.rate for s in samples])
     )
-
-
-def _shrunken(listed: Bools, rate: Floats, known: Floats) -> tuple[Floats, Floats, Floats]:
-    """The mean and 95% interval of a beta posterior, centred on a logistic model of the outputs."""
-    design = Design.of(np.c_[listed, np.ones(len(listed))])
-    penalty = np.r_[np.full(listed.shape[1], 0.5), 1 / FREE]
-    expected = expit(fit_ridge(design, Logistic(rate, known), penalty).score).clip(1e-6, 1 - 1e-6)
-    events = rate * known
-    without = (1 - rate) * known
-
-    def plausibility(worth: float) -> float:
-        a = worth * expected
-        b = worth * (1 - expected)
-        fit = betaln(a + events, b + without) - betaln(a, b)
-        return float(fit.sum() + np.log(_PRIOR_PATIENTS[worth]))
-
-    worth = max(_PRIOR_PATIENTS, key=plausibility)
-    a = worth * expected + events
-    b = worth * (1 - expected) + without
-    risk = a / (a + b)
-    # Half a patient each way keeps the interval honest in a row whose expected risk is near 0 or 1.
-    low, high = (betaincinv(a + 0.5, b + 0.5, tail) for tail in (0.025, 0.975))
-    return risk, np.minimum(low, risk), np.maximum(high, risk)

@@ -6,7 +6,16 @@ import numpy as np
 from scipy.optimize import LinearConstraint, milp
 
 from riskcore.arrays import Bools
-from riskcore.models.modular.formulas import SIMPLE_UP_TO, Formula, Literal, simple_formulas
+from riskcore.models.modular.formulas import (
+    SIMPLE_UP_TO,
+    Formula,
+    Literal,
+    directions,
+    inputs_used,
+    on_inputs,
+    simple_formulas,
+)
+from riskcore.models.modular.modules import bits
 
 Clause = tuple[tuple[int, bool], ...]  # each part is an input, and whether it must be met
 
@@ -15,16 +24,32 @@ _EXACT_UP_TO = 200  # prime implicants; past that, the cover is greedy and may n
 
 def shortest_rule(output: Bools) -> Formula:
     """The formula of at most two levels with the fewest mentions of conditions."""
-    inputs = len(output).bit_length() - 1
-    if inputs <= SIMPLE_UP_TO:
-        formulas, tables = simple_formulas(inputs)
-        if (same := (tables == output).all(axis=1)).any():
-            return formulas[int(same.argmax())]
+    used = inputs_used(output)
+    table = on_inputs(output, used)
+    if 0 < len(used) <= SIMPLE_UP_TO:
+        formulas, tables = simple_formulas(len(used))
+        if (same := (tables == table).all(axis=1)).any():
+            return _renumbered(formulas[int(same.argmax())], used)
+    literals = tuple(Literal(i, bool(directions(output)[i] > 0)) for i in used)
+    answers = bits(len(output).bit_length() - 1)
+    for needed in range(1, len(used) + 1):
+        if (Formula(needed, literals).holds(answers) == output).all():
+            return Formula(needed, literals)
     ways_on = [Formula(len(c), tuple(Literal(i, met) for i, met in c)) for c in _cover(output)]
     musts = [Formula(1, tuple(Literal(i, not met) for i, met in c)) for c in _cover(~output)]
     return min(
         Formula(1, tuple(ways_on)), Formula(len(musts), tuple(musts)), key=lambda f: f.length
     )
+
+
+def _renumbered(formula: Formula, inputs: list[int]) -> Formula:
+    parts = (
+        Literal(inputs[part.input], part.met)
+        if isinstance(part, Literal)
+        else _renumbered(part, inputs)
+        for part in formula.parts
+    )
+    return Formula(formula.needed, tuple(parts))
 
 
 def _cover(output: Bools) -> tuple[Clause, ...]:

@@ -1,9 +1,11 @@
 """A local search for the modules whose risk table fits best.
 
 The outputs of the given and the found modules put each patient in a row. With a weight n of
-patients and e of events in a row, and M found modules with K conditions in all, it maximises
+patients and e of events in a row, and M found modules, it maximises
 
-    score = fit − penalty·K − row_penalty·2^M,      fit = Σ rows e·log(e/n) + (n − e)·log(1 − e/n)
+    score = fit − costs − row cost·2^M,      fit = Σ rows e·log(e/n) + (n − e)·log(1 − e/n)
+
+where each condition has a cost, and a predictor costs again for each further module that uses it.
 
 Every move is made of one step, `_extend`: keep some of a module's conditions, add at most one
 unused condition, take the best simple formula of them, and drop any that it ignores. A move stands
@@ -13,38 +15,59 @@ only if the score rises.
 - Swap or remove: extend a module without one of its conditions.
 - Merge: replace two modules of at most 4 conditions in all, by extending all but the last of those.
 - Rebuild: drop a module, bar the predictor of one of its conditions, and add while that helps. Then
-  lift the bar and try the other moves.
+  lift the bar, swap in the new module and, if that comes near the best table, try all the moves.
 
-Trying every formula on every condition would be slow, so `_extend` makes a shortlist. A *context*
-is a row of the other modules, with event rate p. For each further condition, the module's states
-are put in order of
+Trying every formula on every condition would be slow, so `_extend` screens them. A *context* is a row
+of the other modules, with event rate p. A set of patients has
 
-    effect = Σ contexts (e − n·p) / Σ contexts n·p·(1 − p)
+    excess = Σ (e − n·p)      variance = Σ n·p·(1 − p)
 
-where n and e are the state's own. The *bound* is the best fit of any cut of that order into low and
-high. "No further condition" is tried first, then up to 29 conditions by falling bound, until
-bound − penalty is below the best fit − penalty·(formula's length) so far. With one context no
-formula can beat the bound. With several, one occasionally can.
+and switching the module on for it gains about ½·excess² / (variance·(1 − variance / total variance)).
+Each further condition is rated by the best cut of the module's states in order of excess / variance.
+The best few get every simple formula by the same rough gain, and their best few the true fit.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.models.candidates import Candidates
-from riskcore.models.modular.formulas import SIMPLE_UP_TO, simple_cuts
-from riskcore.models.modular.likelihood import cut_likelihoods, log_likelihood, split_likelihood
+from riskcore.models.modular.formulas import SIMPLE_UP_TO, on_inputs, simple_cuts
+from riskcore.models.modular.likelihood import cut_likelihoods, log_likelihood
 from riskcore.stats.survival import ratio
 
-_SHORTLIST = 30  # conditions, for which every simple formula is tried
+_NEAR = 0.015  # of the best table's gain: a rebuilt one that is further behind is not polished
+_CONDITIONS_TRIED = 8
+_FORMULAS_TRIED = 6  # for each of them
 
 
 @dataclass(frozen=True)
 class Found:
     conditions: tuple[int, ...]  # positions among the candidates
-    on: Bools  # each patient's output
+    table: tuple[bool, ...]  # the output in each state
+    on: Bools = field(compare=False)  # each patient's output
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What makes a table harder to read or likelier to be luck, in units of log-likelihood."""
+
+    conditions: Floats  # of each candidate; infinite for one that is not allowed
+    shared_column: float
+    row: float
+
+
+@dataclass(frozen=True)
+class _Contexts:
+    """What the other modules leave for one more to explain. All but `costs` are for each patient."""
+
+    context: Ints
+    excess: Floats
+    variance: Floats
+    costs: Floats  # of each candidate, beside those modules
 
 
 def size(modules: list[Found]) -> int:
@@ -55,22 +78,18 @@ class Search:
     """Adds, swaps and removes conditions while the risk table's penalised likelihood rises."""
 
     def __init__(
-        self,
-        candidates: Candidates,
-        allowed: Bools,
-        given_row: Ints,
-        weight: Floats,
-        events: Floats,
-        penalty: float,
-        row_penalty: float,
+        self, candidates: Candidates, given_row: Ints, weight: Floats, events: Floats, costs: Costs
     ) -> None:
         self._candidates = candidates
-        self._allowed = allowed
         self._given_row = given_row
         self._weight = weight
         self._events = events
-        self._penalty = penalty
-        self._row_penalty = row_penalty
+        self._costs = costs
+        self._barred = -1  # a predictor
+        self._extended: dict[object, Found] = {}
+        self._contexts: dict[frozenset[Found], _Contexts] = {}
+        self._holds = cache(candidates.holds)
+        self._scores: dict[frozenset[Found], float] = {}
 
     def run(self, start: list[Found], room: int, rebuilds: int, seed: int) -> list[Found]:
         random = np.random.default_rng(seed)
@@ -78,25 +97,38 @@ class Search:
         for kick in range(rebuilds if best else 0):
             # Rebuilding a whole module escapes what moves of one condition cannot.
             dropped = best[kick % len(best)]
-            allowed = self._allowed.copy()
-            column = self._candidates.column[random.choice(dropped.conditions)]
-            self._allowed = allowed & (self._candidates.column != column)
+            self._barred = int(self._candidates.column[random.choice(dropped.conditions)])
             rebuilt = self._fill([module for module in best if module is not dropped], room)
-            self._allowed = allowed
-            best = max(best, self._polish(rebuilt, room), key=self.score)
+            self._barred = -1
+            for index in range(len(best) - 1, len(rebuilt)):
+                rebuilt = self._swap(rebuilt, index)
+            rebuilt = [module for module in rebuilt if module.conditions]
+            lost = self.score(best) - self.score(rebuilt)
+            if lost < _NEAR * (self.score(best) - self.score([])) and set(rebuilt) != set(best):
+                best = max(best, self._polish(rebuilt, room), key=self.score)
         return best
 
     def score(self, modules: list[Found]) -> float:
-        return (
-            self.fit(modules)
-            - self._penalty * size(modules)
-            - self._row_penalty * 2 ** len(modules)
-        )
+        if (key := frozenset(modules)) not in self._scores:
+            columns = [set(self._candidates.column[list(m.conditions)]) for m in modules]
+            shared = sum(map(len, columns)) - len(set().union(*columns))
+            self._scores[key] = (
+                self.fit(modules)
+                - sum(self._costs.conditions[c] for module in modules for c in module.conditions)
+                - self._costs.shared_column * shared
+                - self._costs.row * 2 ** len(modules)
+            )
+        return self._scores[key]
 
     def fit(self, modules: list[Found]) -> float:
         row = self._row(modules)
         fit = log_likelihood(self._total(row, self._events), self._total(row, self._weight)).sum()
         return float(fit)
+
+    def effect(self, module: Found, modules: list[Found]) -> float:
+        """The events with the module on, less those that the other modules' rows lead one to expect."""
+        others = [other for other in modules if other is not module]
+        return float(self._beside(others).excess @ module.on)
 
     def agreement(self, condition: int, module: Found) -> float:
         holds = self._candidates.holds(condition)
@@ -122,12 +154,16 @@ class Search:
         for _ in range(4):
             before = self.score(modules)
             for index in range(len(modules)):
-                for condition in modules[index].conditions:
-                    kept = tuple(c for c in modules[index].conditions if c != condition)
-                    modules = max(modules, self._extend(modules, index, kept), key=self.score)
+                modules = self._swap(modules, index)
             modules = self._fill(self._merge([m for m in modules if m.conditions]), room)
-            if self.score(modules) < before + 0.1 * self._penalty:
+            if self.score(modules) < before + 0.1 * self._costs.conditions.min():
                 break
+        return modules
+
+    def _swap(self, modules: list[Found], index: int) -> list[Found]:
+        for condition in modules[index].conditions:
+            kept = tuple(c for c in modules[index].conditions if c != condition)
+            modules = max(modules, self._extend(modules, index, kept), key=self.score)
         return modules
 
     def _merge(self, modules: list[Found]) -> list[Found]:
@@ -144,45 +180,73 @@ class Search:
     def _extend(self, modules: list[Found], index: int, kept: tuple[int, ...]) -> list[Found]:
         """The modules, with the one at `index` made of `kept` and the best further condition."""
         others = [*modules[:index], *modules[index + 1 :]]
-        context = np.unique(self._row(others), return_inverse=True)[1]
-        state = np.zeros(len(context), dtype=np.int64)
+        if (key := (frozenset(others), frozenset(kept), self._barred)) not in self._extended:
+            self._extended[key] = self._best_module(others, kept)
+        return [*others[:index], self._extended[key], *others[index:]]
+
+    def _beside(self, others: list[Found]) -> _Contexts:
+        if (key := frozenset(others)) not in self._contexts:
+            row = self._row(others)
+            patients = self._total(row, self._weight)
+            rate = ratio(self._total(row, self._events), patients)[row]
+            used = [c for module in others for c in module.conditions]
+            column = self._candidates.column
+            shared = np.bincount(column[used], minlength=column[-1] + 1)[column] > 0
+            costs = self._costs.conditions + self._costs.shared_column * shared
+            costs[used] = np.inf
+            self._contexts[key] = _Contexts(
+                (np.cumsum(np.bincount(row) > 0) - 1)[row],
+                self._events - self._weight * rate,
+                self._weight * rate * (1 - rate),
+                costs,
+            )
+        return self._contexts[key]
+
+    def _best_module(self, others: list[Found], kept: tuple[int, ...]) -> Found:
+        beside = self._beside(others)
+        states = 1 << len(kept)
+        state = np.zeros(len(self._weight), dtype=np.int64)
         for bit, condition in enumerate(kept):
-            state += self._candidates.holds(condition) * (1 << bit)
-        shape = (1 << len(kept), int(context.max()) + 1)
-        cell = state * shape[1] + context
-        allowed = self._allowed.copy()
-        allowed[[*kept, *(c for module in others for c in module.conditions)]] = False
-        options = np.flatnonzero(allowed)
-        tables = []
-        for values in (self._weight, self._events):
-            whole = np.bincount(cell, values, shape[0] * shape[1]).reshape(shape)
-            met = self._candidates.totals_by(cell, whole.size, values)[options].reshape(-1, *shape)
-            met = np.concatenate([np.zeros((1, *shape)), met])  # first comes "no further condition"
-            tables.append(np.concatenate([whole - met, met], axis=1))
-        bound = _best_threshold(*tables)
-        bound[0] = np.inf
-        shortlist = np.argsort(-bound.round(8), kind="stable")[:_SHORTLIST]
-        cuts, lengths = simple_cuts(len(kept) + 1)
-        best = -np.inf
-        choice = 0
-        cut = 0
-        for option in shortlist:
-            if bound[option] - self._penalty < best:
-                break  # a simple formula seldom beats the free cut of the same states
-            fits = cut_likelihoods(cuts, *(table[option] for table in tables))
-            fits = (fits - self._penalty * lengths).round(8)
-            if fits.max() > best:
-                best = fits.max()
-                choice = option
-                cut = int(fits.argmax())
-        if choice:
-            state += self._candidates.holds(options[choice - 1]) * shape[0]
-            kept = (*kept, int(options[choice - 1]))
-        states = np.arange(2 * shape[0])
-        kept = tuple(
-            c for bit, c in enumerate(kept) if (cuts[cut] != cuts[cut][states ^ 1 << bit]).any()
+            state += self._holds(condition) * (1 << bit)
+        excess, variance = (
+            np.hstack([np.bincount(state, x, states) - met, met])
+            for x in (beside.excess, beside.variance)
+            for met in [self._candidates.totals_by(state, states, x)]
         )
-        return [*others[:index], Found(kept, cuts[cut][state]), *others[index:]]
+        further = np.where(self._candidates.column == self._barred, np.inf, beside.costs)
+        further[list(kept)] = np.inf
+        promise = (_best_threshold(excess, variance) - further).round(8)
+        options = np.argsort(-promise, kind="stable")[:_CONDITIONS_TRIED]
+        cuts = simple_cuts(len(kept) + 1)
+        uses = cuts.directions != 0
+        costs = uses[:, :-1] @ beside.costs[list(kept)] + np.where(
+            uses[:, -1], further[options, None], 0
+        )
+        on_excess, on_variance = (x[options] @ cuts.tables.T for x in (excess, variance))
+        rough = _gain(on_excess, on_variance, variance[0].sum())
+        tried = np.argsort((costs - rough).round(8), kind="stable")[:, :_FORMULAS_TRIED]
+        contexts = int(beside.context.max()) + 1
+        cell = state * contexts + beside.context
+        cells = [cell + self._holds(option) * (states * contexts) for option in options]
+        counts = (
+            np.array([np.bincount(each, x, 2 * states * contexts) for each in cells], dtype=float)
+            for x in (self._weight, self._events)
+        )
+        fits = cut_likelihoods(
+            cuts.tables[tried], *(x.reshape(len(options), -1, contexts) for x in counts)
+        )
+        fits -= np.take_along_axis(costs, tried, axis=1)
+        place, rank = np.unravel_index(fits.round(8).argmax(), fits.shape)
+        if np.isinf(fits[place, rank]):  # no condition is left
+            return Found((), (False,), np.zeros(len(state), dtype=bool))
+        table = cuts.tables[tried[place, rank]]
+        kept = (*kept, int(options[place]))
+        inputs = sorted(np.flatnonzero(uses[tried[place, rank]]).tolist(), key=kept.__getitem__)
+        return Found(
+            tuple(kept[bit] for bit in inputs),
+            tuple(on_inputs(table, inputs).tolist()),
+            table[state + self._holds(kept[-1]) * states],
+        )
 
     def _row(self, modules: list[Found]) -> Ints:
         row = self._given_row
@@ -195,17 +259,13 @@ class Search:
         return np.bincount(row, values).astype(float)
 
 
-def _best_threshold(patients: Floats, events: Floats) -> Floats:
-    """Each option's bound: the best cut of its states in order of their effect.
+def _gain(excess: Floats, variance: Floats, total: float) -> Floats:
+    return excess**2 / (2 * variance * (total - variance).clip(0) / (total + 1e-9) + 1e-3)
 
-    Both arrays are options × states × contexts.
-    """
-    all_patients = patients[0].sum(axis=0)
-    all_events = events[0].sum(axis=0)
-    rate = ratio(all_events, all_patients)
-    excess = events.sum(axis=2) - patients @ rate
-    effect = excess / (patients @ (rate * (1 - rate)) + 1e-6)
-    order = np.argsort(effect, axis=1, kind="stable")
-    option = np.arange(len(order))[:, None]
-    low_patients, low_events = (x[option, order[:, :-1]].cumsum(axis=1) for x in (patients, events))
-    return split_likelihood(low_events, low_patients, all_events, all_patients).max(axis=1)
+
+def _best_threshold(excess: Floats, variance: Floats) -> Floats:
+    """Each condition's best rough gain from a cut of the states in order. Both are conditions × states."""
+    order = np.argsort(excess / (variance + 1e-6), axis=1, kind="stable")[:, :-1].T
+    flat = order + np.arange(len(excess)) * excess.shape[1]
+    low_excess, low_variance = (x.ravel()[flat].cumsum(axis=0) for x in (excess, variance))
+    return _gain(low_excess, low_variance, variance[0].sum()).max(axis=0)

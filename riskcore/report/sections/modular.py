@@ -1,44 +1,53 @@
 """The risk table, and the modules behind it."""
 
+import math
 from collections.abc import Sequence
-from string import ascii_uppercase
 
 import numpy as np
 
-from riskcore.charts.diagrams import conflict_diagram, modules_diagram
+from riskcore.arrays import Floats
 from riskcore.charts.models import row_curves_chart
-from riskcore.inputs.conditions import MISSING_RULE, Condition
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.modular.model import ModuleFunction
-from riskcore.models.modular.modules import Module, bits
 from riskcore.models.modular.rows import THIN_BELOW
-from riskcore.models.modular.rules import shortest_rule
 from riskcore.report.content import Block, Cell, Listing, Text, percent, with_interval
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.sections.rules import rules_of
 from riskcore.study.study import Study
 from riskcore.study.summaries import CURVE_STEPS, curve_times
 from riskcore.text import counted, number_text
 from riskcore.validation.curves import Band
 
-_SOLVERS = {
-    "exact cut": "the exact maximum cut",
-    "seeded search": "a seeded search for the maximum cut",
-    "likelihood": "likelihood refinement",
-}
 _MOST_CURVES = 6
 
 
-def _conditions(study: Study, function: ModuleFunction) -> tuple[Condition, ...]:
-    return tuple(map(study.labels.condition, function.module.conditions))
-
-
-def rule_of(study: Study, function: ModuleFunction) -> str:
-    return shortest_rule(function.output).in_words(_conditions(study, function))
+def estimates(study: Study) -> list[Floats]:
+    """The rows' risks as they now are, then the low and the high ends of their intervals."""
+    rows = study.model(MODULAR).rows
+    return [study.scorer.recalibrated(MODULAR.key, x) for x in (rows.risk, rows.low, rows.high)]
 
 
 def row_order(study: Study) -> list[int]:
-    """The table's rows from the lowest risk to the highest. People know a row by its place here."""
-    return np.argsort(study.model(MODULAR).rows.risk[:, 0], kind="stable").tolist()
+    """The rows that can occur, from the lowest risk to the highest. People know a row by its place here."""
+    rows = study.model(MODULAR).rows
+    order = np.argsort(rows.risk[:, 0], kind="stable")
+    return order[study.possible_rows[order]].tolist()
+
+
+def risk_in_words(risk: float, threshold: float) -> str:
+    """Adds a digit where rounding would put a risk on the other side of the threshold.
+
+    >>> risk_in_words(0.148, 0.15), risk_in_words(0.14996, 0.15), risk_in_words(0.152, 0.15)
+    ('14.8%', '14.9%', '15%')
+    """
+    usual = percent(risk)
+    if usual[0] in "<>" or (float(usual[:-1]) >= round(100 * threshold, 9)) == (risk >= threshold):
+        return usual
+    return f"{(math.ceil if risk >= threshold else math.floor)(1000 * risk) / 10:.1f}%"
+
+
+def rounded_risk(risk: float) -> str:
+    """A risk that is too rough to give a hidden count away."""
+    return percent(round(risk * 20) / 20 or 0.025)
 
 
 def conclusion(study: Study) -> Text:
@@ -49,51 +58,35 @@ def conclusion(study: Study) -> Text:
             "No condition divided these patients well enough to make a module, so the table has one row.",
             "lead",
         )
-    risk = study.scorer.recalibrated(MODULAR.key, model.rows.risk)[model.rows.patients > 0, 0]
+    risk = estimates(study)[0][model.rows.patients > 0, 0]
     return Text(
         f"With {counted(len(model.functions), 'module')} and "
-        f"{counted(len(model.rows.risk), 'row')}, the risk of "
+        f"{counted(len(row_order(study)), 'row')}, the risk of "
         f"{outcome} runs from {percent(risk.min())} to {percent(risk.max())}.",
         "lead",
     )
-
-
-def rules_table(study: Study, outputs: Sequence[bool] | None = None) -> Listing:
-    """Lists each module's rule and, with `outputs`, whether it is on for one patient."""
-    rows = [
-        [function.module.name, rule_of(study, function)]
-        for function in study.model(MODULAR).functions
-    ]
-    if outputs is None:
-        return Listing("Modules", ["Module", "It is on when"], rows, MISSING_RULE)
-    states = [
-        [name, "On" if on else "off", rule] for (name, rule), on in zip(rows, outputs, strict=True)
-    ]
-    return Listing("Modules", ["Module", "This patient", "It is on when"], states)
 
 
 def risk_table(
     study: Study,
     hiding: Hiding = NOTHING_HIDDEN,
     marked: int | None = None,
-    card: bool = False,
-    stopped: bool = False,
 ) -> Listing:
-    """Lists the risk table's rows. A `card` has their decisions in place of majority labels."""
+    """Lists the risk table's rows."""
     model = study.model(MODULAR)
     question = study.question
     order = row_order(study)
+    if marked is not None and marked >= 0 and marked not in order:  # reached by an unforeseen gap
+        order.append(marked)
     fitted = model.rows
     plan = study.gates[MODULAR.key].plan
-    risk, low, high = (
-        study.scorer.recalibrated(MODULAR.key, x) for x in (fitted.risk, fitted.low, fitted.high)
-    )
+    risk, low, high = estimates(study)
     hidden = hiding.groups(fitted.patients, fitted.events[:, 0])
 
     def risks(horizon: int) -> list[Cell]:
         """Writes the rows' risks. Only the primary horizon has room for intervals."""
         return [
-            f"about {percent(round(r * 20) / 20 or 0.025)}"
+            f"about {rounded_risk(r)}"
             if hide
             else percent(r)
             if horizon
@@ -117,16 +110,25 @@ def risk_table(
         ("Patients", counts(fitted.patients.astype(int).tolist())),
         (f"Events{by[0]}", counts(fitted.events[:, 0].astype(int).tolist())),
         (
-            f"Decision at {100 * plan.threshold:g}%",
-            [d.replace("_", " ") for d in plan.decide(risk[:, 0], stopped)[0]],
-        )
-        if card
-        else ("Majority had", counts(np.where(fitted.majority, "event", "no event").tolist())),
-        *([("Note", fitted.notes)] if any(fitted.notes) else []),
+            f"Against the threshold of {100 * plan.threshold:g}%",
+            np.where(risk[:, 0] >= plan.threshold, "at or above", "below").tolist(),
+        ),
+        *([("Note", fitted.notes)] if any(fitted.notes[row] for row in order) else []),
     ]
     note = "Counts are of the training patients."
+    if study.settings.of(MODULAR).method == "published":
+        labels = np.where(fitted.known > 0, np.where(fitted.majority, "event", "no event"), "")
+        columns.append(("Published label", counts(labels.tolist())))
+        note += (
+            " The published label is “event” where a row's observed risk is 50% or more"
+            f"{', allowing for those who were lost to follow-up' * bool(question.time)}."
+        )
     if study.settings.of(MODULAR).method == "refined":
-        note += " A row with few patients borrows from the pattern of the others."
+        note += (
+            " A row's risk is steadied by a regression, so it can differ from its share of events."
+        )
+    if not study.possible_rows.all():
+        note += " Rows that cannot occur are left out."
     if study.recalibration:
         note += " The risks are recalibrated, so they differ from the counts."
     rows = [
@@ -206,90 +208,6 @@ def survival_curves(
     ]
 
 
-def diagram(study: Study) -> list[Block]:
-    modules = [
-        Module(function.module.name, _conditions(study, function))
-        for function in study.model(MODULAR).functions
-    ]
-    return (
-        [modules_diagram(modules, study.question.describe(study.question.axis[0]))]
-        if modules
-        else []
-    )
-
-
-def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
-    conditions = _conditions(study, function)
-    rows = []
-    for state, answers in enumerate(bits(len(conditions))):
-        note = (
-            ""
-            if function.supported[state]
-            else "never contrasted"
-            if function.patients[state]
-            else "not seen"
-        )
-        # With the risk table beside it, any count here could give a hidden one away.
-        patients: Sequence[Cell] = unless(bool(hiding), int(function.patients[state]))
-        rows.append(
-            [
-                *("yes" if met else "no" for met in answers),
-                "On" if function.output[state] else "off",
-                *patients,
-                note,
-            ]
-        )
-    columns = [
-        *(
-            f"{letter}: {condition}"
-            for letter, condition in zip(ascii_uppercase, conditions, strict=False)
-        ),
-        "Module",
-        "Patients",
-        "Note",
-    ]
-    note = f"On when: {rule_of(study, function)}. Found by {_SOLVERS[function.solver]}."
-    if not function.supported.all():
-        note += " A combination with a note had no evidence of its own, and follows the others."
-    return Listing(f"Truth table of {function.module.name}", columns, rows, note)
-
-
-def conflict_graph(study: Study, module: int) -> Block:
-    function = study.model(MODULAR).functions[module]
-    weights = study.summaries.conflicts[module]
-    if weights is None:
-        return Text(
-            "This module has too many combinations for its conflict graph to be readable.", "small"
-        )
-    answers = bits(len(function.module.conditions))
-    states = [
-        " + ".join(ascii_uppercase[i] for i in np.flatnonzero(met)) or "none" for met in answers
-    ]
-    return conflict_diagram(function, weights, states)
-
-
-def recurrence(study: Study) -> list[Block]:
-    given = {module.name for module in study.settings.of(MODULAR).modules}
-    conditions = [
-        (module, study.labels.condition(condition))
-        for module in study.model(MODULAR).modules
-        for condition in module.conditions
-    ]
-    rows = [
-        [module.name, str(condition), "fixed by you" if module.name in given else percent(share)]
-        for (module, condition), share in zip(conditions, study.validation.recurrence, strict=True)
-    ]
-    note = (
-        "The share of folds that chose a condition on the same column, at any cut-point. A low "
-        "share means that another would do as well."
-    )
-    return (
-        [Listing("How often each condition recurs", ["Module", "Condition", "Folds"], rows, note)]
-        if rows
-        else []
-    )
-
-
 def comparison(before: Study, after: Study) -> list[Block]:
     """Two versions' risk tables, side by side."""
 
@@ -297,13 +215,17 @@ def comparison(before: Study, after: Study) -> list[Block]:
         scored = study.performance.models[MODULAR.key]
         model = study.model(MODULAR)
         risk = model.rows.risk[model.rows.patients > 0, 0]
-        thin = int((model.rows.patients < THIN_BELOW).sum())
-        rules = " • ".join(f"{f.module.name}: {rule_of(study, f)}" for f in model.functions)
+        order = row_order(study)
+        thin = int((model.rows.patients[order] < THIN_BELOW).sum())
+        rules = " • ".join(
+            f"{module.name}: {rule}"
+            for module, rule in zip(model.modules, rules_of(study), strict=True)
+        )
         span = f"{percent(risk.min())} to {percent(risk.max())}"
         return [
             scored.auc.text(),
             scored.scaled_brier.text(),
-            f"{len(model.rows.risk)} ({thin} thin or empty)",
+            f"{len(order)} ({thin} thin or empty)",
             span,
             rules,
         ]

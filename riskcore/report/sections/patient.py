@@ -116,10 +116,13 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
             study.scorer.recalibrated(MODULAR.key, ends)[patient.row, 0]
             for ends in (fitted.low, fitted.high)
         )
-        where[MODULAR.key] = (
-            f"Row {row_order(study).index(patient.row) + 1}, whose 95% interval is {percent(low)} "
-            f"to {percent(high)}"
+        rows_shown = row_order(study)
+        row = (
+            f"Row {rows_shown.index(patient.row) + 1}"
+            if patient.row in rows_shown
+            else "A row that no training patient could be in"
         )
+        where[MODULAR.key] = f"{row}, whose 95% interval is {percent(low)} to {percent(high)}"
     order = sorted(range(len(question.axis)), key=lambda index: question.axis[index] or 0)
     rows = [
         [

@@ -4,12 +4,11 @@ from riskcore.charts.chart import Chart
 from riskcore.charts.diagrams import tree_diagram
 from riskcore.charts.models import effect_charts
 from riskcore.charts.performance import leaf_calibration_chart
-from riskcore.inputs.conditions import describe
 from riskcore.models.tops.fitting import TOPS
 from riskcore.models.tops.model import Tree
 from riskcore.report.content import Block, Listing, Text, percent, with_interval
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
-from riskcore.study.effects import Effect, leaf_in_words
+from riskcore.study.effects import Effect, leaf_in_words, node_in_words
 from riskcore.study.study import Study
 
 _LEARNERS = {
@@ -78,13 +77,7 @@ def diagram(
     hidden = _hidden(study, horizon, hiding)
     texts = []
     for index, node in enumerate(tree.nodes):
-        who = "All patients"
-        if node.condition:
-            who = describe(
-                study.labels.condition(node.condition),
-                node.met,
-                study.description.has_gaps(node.condition.column),
-            )
+        who = node_in_words(study, node) or "All patients"
         if index and index in tree.leaves:
             who = f"{leaf_name(study, horizon, index)}: {who}"
         patients = (
@@ -164,8 +157,13 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
 
 def effects(study: Study, shown: list[Effect]) -> list[Block]:
     note = (
-        "Odds ratios compare each value with the predictor's typical one, in an otherwise "
-        "typical patient. They are associations, not causes."
+        "Odds ratios compare each value with one that is typical of this group, in an otherwise "
+        "typical patient of the group. They are associations, not causes. "
+    )
+    note += (
+        "The intervals are approximate, and take the groups as given."
+        if all(effect.interval for effect in shown)
+        else "This version was stored without intervals. Train again to get them."
     )
     return (
         [Text(note, "small"), *effect_charts(shown, study)]

@@ -38,10 +38,61 @@
   block(above: 0.3em, small(it.caption))
 })
 
+#let checklist(it) = block(width: 100%, inset: 5pt, radius: 3pt, stroke: 0.5pt + grey, breakable: false, {
+  set par(spacing: 0.55em, leading: 0.45em)
+  par(strong(it.title) + if it.state != "" [: #it.state])
+  par(it.lead)
+  for item in it.items {
+    pad(left: item.depth * 1.1em, if item.is_heading { emph(item.text) } else {
+      grid(columns: (1.3em, 1fr), if item.is_ticked [☑] else [☐], item.text)
+    })
+  }
+})
+
+#let stripes(fill) = tiling(size: (5pt, 5pt), {
+  place(rect(width: 5pt, height: 5pt, fill: fill))
+  place(line(start: (0pt, 5pt), end: (5pt, 0pt), stroke: 0.8pt + color.mix((fill, 55%), (if fill == rgb("#B2182B") { black } else { grey }, 45%))))
+})
+
+#let risk-chart(it) = {
+  let dense = it.width > 6
+  let cell(c) = if "text" in c {
+    grid.cell(x: c.x, y: c.y, colspan: c.columns, rowspan: c.rows,
+      fill: if c.text == "" { none } else if c.is_on { rgb("#454B57") } else { luma(228) },
+      text(8pt, if c.is_on { white } else { black }, strong(c.text)))
+  } else if c.risk == "" { grid.cell(x: c.x, y: c.y, [–]) } else {
+    let (fill, ink) = it.shades.at(c.shade).map(rgb)
+    grid.cell(x: c.x, y: c.y, fill: if c.is_thin { stripes(fill) } else { fill }, stroke: if c.reaches_threshold { 1pt + black }, {
+      set text(ink)
+      set par(leading: 0.4em)
+      if c.reaches_threshold { text(7.5pt)[▲] }
+      text(if dense { 10pt } else { 13pt }, if c.is_thin { emph(c.risk) } else { strong(c.risk) })
+      for detail in c.details { linebreak(); text(7.5pt, detail) }
+    })
+  }
+  let side = it.lines.last().find(c => "risk" in c).x
+  let picture = {
+    block(below: 0.6em, strong(it.title))
+    grid(columns: (auto,) * side + (1fr,) * (it.width - side), gutter: 2.5pt, inset: (x: 2pt, y: 4pt), align: center + horizon, ..it.lines.flatten().map(cell))
+    block(above: 0.6em, grid(columns: (1fr,) * it.legend.len(), gutter: 2.5pt, inset: 3pt, align: center, ..it.legend.map(((shade, words)) => {
+      let (fill, ink) = it.shades.at(shade).map(rgb)
+      grid.cell(fill: fill, text(7.5pt, ink, words))
+    })))
+    block(above: 0.6em, text(7.5pt, it.notes.join(" ")))
+  }
+  block(breakable: false, above: 1.3em, if dense {
+    grid(columns: (1fr,) * 3, gutter: 5pt, ..it.checklists.map(checklist))
+    picture
+  } else {
+    grid(columns: (5fr, 9fr), gutter: 10pt, stack(spacing: 4pt, ..it.checklists.map(checklist)), picture)
+  })
+}
+
 #let row(blocks) = {
   let it = blocks.first()
   if it.kind == "Heading" { heading(level: 2, it.text) }
   else if it.kind == "Listing" { if it.rows.len() <= 20 { block(breakable: false, above: 1.3em, listing(it)) } else { listing(it) } }
+  else if it.kind == "Grid" { risk-chart(it) }
   else if it.kind == "Chart" { if it.wide { chart(it) } else { block(above: 1.3em, grid(columns: (1fr, 1fr), gutter: 10pt, ..blocks.map(chart))) } }
   else if it.tone == "warning" { tinted(amber, it.items.map(item => par[*Warning.* #item]).join()) }
   else if it.kind == "Items" { list(..it.items) }

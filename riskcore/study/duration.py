@@ -1,0 +1,51 @@
+"""How long training will take, roughly, from the size of the cohort alone."""
+
+import math
+from typing import Any
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.models.basis import MOST_TERMS, dense_width
+from riskcore.models.tops.fitting import TOPS
+from riskcore.notices import Notice
+from riskcore.study.crossvalidation import MOST_SITES
+from riskcore.study.description import Description
+from riskcore.study.settings import Settings
+from riskcore.validation.resampling import default_repeats
+
+_LONG = 60  # seconds
+
+
+def duration_notice(cohort: Cohort, settings: Settings, description: Description) -> Notice | None:
+    """Says what to expect of a long run. The range allows for faster and slower machines."""
+    question = cohort.question
+    rounds = (settings.repeats or default_repeats(len(cohort))) * (
+        1 + bool(description.missingness)
+    )
+    sites = min(cohort.column(question.site).nunique(), MOST_SITES) if question.site else 0
+    fits = 1 + rounds * settings.folds + sites + bool(question.date)
+    seconds = fits * _seconds_a_fit(cohort, settings, description)
+    if seconds < _LONG:
+        return None
+    values: dict[str, Any] = {
+        "fits": fits,
+        "predictors": len(cohort.predictors),
+        "least": max(round(seconds / 120), 1),
+        "most": math.ceil(seconds / 30),
+    }
+    return Notice("long_run", count=len(cohort), values=values)
+
+
+def _seconds_a_fit(cohort: Cohort, settings: Settings, description: Description) -> float:
+    """For all three models. The constants are from timing the benchmarks' cohorts on one core."""
+    patients = len(cohort)
+    predictors = len(cohort.predictors)
+    terms = min(dense_width(description.profile.encoding), MOST_TERMS)
+    regression = 1e-9 * min(patients, 60_000) * terms * (terms + 400) + 2.5e-10 * terms**3
+    regression *= 2 if cohort.question.time else 1
+    tops = settings.of(TOPS)
+    tree = 2 * (
+        1 + 0.5 * (tops.n_trees - 1) + 20 * tops.boosting + 4 * (tops.method == "published")
+    )
+    reading = predictors * (5e-3 + 8e-7 * patients)
+    search = 0.3 + 8e-6 * min(patients, 12_000) * min(predictors, 32)
+    return reading + search + regression * (1 + (1 + tree) * len(cohort.question.axis))

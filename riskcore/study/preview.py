@@ -1,0 +1,91 @@
+"""What modules would do among the training patients, worked out at once and not validated."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools
+from riskcore.cohort.cohort import Cohort
+from riskcore.inputs.conditions import meets
+from riskcore.inputs.labels import Labels
+from riskcore.inputs.phrases import Domain, Phrasing
+from riskcore.models.modular.discovery import discover
+from riskcore.models.modular.fitting import fit_functions
+from riskcore.models.modular.model import ModuleFunction
+from riskcore.models.modular.modules import Module
+from riskcore.models.modular.teacher import Teacher
+from riskcore.models.options import Method
+from riskcore.models.sample import Sample
+
+_MOST_ROWS = 60_000  # to learn rules from; the counts are of everyone
+
+
+@dataclass(frozen=True)
+class Count:
+    patients: int
+    events: int
+    rate: float  # allows for censoring; NaN if no outcome is known
+
+
+@dataclass(frozen=True)
+class ModulePreview:
+    function: ModuleFunction
+    on: Count
+    off: Count
+    conditions: tuple[Count, ...]  # those who meet each
+
+
+@dataclass(frozen=True)
+class Previewer:
+    """Keeps the smooth model that rules are fitted to, which no edit of the modules changes."""
+
+    cohort: Cohort
+    learn_missing: bool
+    _fitted: dict[object, tuple[ModuleFunction, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def _everyone(self) -> Sample:
+        cohort = self.cohort
+        return Sample.of(cohort.outcome, cohort.question.axis[0], groups=cohort.groups)
+
+    @cached_property
+    def _part(self) -> tuple[pd.DataFrame, Sample]:
+        rows = self._everyone.subsample(_MOST_ROWS, seed=0)
+        return self.cohort.frame.iloc[rows], self._everyone.take(rows)
+
+    @cached_property
+    def _teacher(self) -> Teacher:
+        return Teacher.fit(*self._part, self.learn_missing)
+
+    def phrasing(self, labels: Labels) -> Phrasing:
+        frame = self.cohort.frame
+        return Phrasing(
+            labels, lambda name: Domain.of(frame[name]) if name in frame else Domain(None, True)
+        )
+
+    def find(self, most: int, seed: int) -> tuple[Module, ...]:
+        no_rows = np.zeros(len(self._part[0]), dtype=np.int64)
+        return tuple(discover(self._teacher, (), no_rows, most, seed))
+
+    def rules(
+        self, modules: tuple[Module, ...], method: Method, seed: int
+    ) -> tuple[ModuleFunction, ...]:
+        if (key := (modules, method, seed)) not in self._fitted:
+            spelt = tuple(module.spelt_as_in(self.cohort.frame) for module in modules)
+            self._fitted[key] = fit_functions(
+                *self._part, spelt, method, lambda: self._teacher, seed
+            )
+        return self._fitted[key]
+
+    def of(self, function: ModuleFunction) -> ModulePreview:
+        frame = self.cohort.frame
+        on = function.output[function.module.state_of(frame)]
+        each = (self._count(meets(frame, condition)) for condition in function.module.conditions)
+        return ModulePreview(function, self._count(on), self._count(~on), tuple(each))
+
+    def _count(self, rows: Bools) -> Count:
+        sample = self._everyone
+        rate, known = sample.outcome.risk_by_group(sample.horizon, rows * 1, 2, sample.count)
+        return Count(int(rows.sum()), int(sample.y @ rows), float(rate[1]) if known[1] else np.nan)
