@@ -75,7 +75,7 @@ def _flattered_by_missingness(study: Study) -> list[str]:
     if not flattered:
         return []
     return [
-        f"Learning from which values are missing raises the AUC of {' and of '.join(flattered)}. "
+        f"Learning from which values are missing raises the AUC of {', '.join(flattered)}. "
         "That gain is optimistic wherever tests are recorded differently."
     ]
 

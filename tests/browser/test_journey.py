@@ -120,9 +120,8 @@ def test_moving_and_removing_a_condition(tab, icu, workspace):
 def test_editing_modules_and_validating_with_follow_up(tab, server, heart, workspace, tmp_path):
     tab.open(f"modules?project={heart.project(workspace).id}")
     tab.type("Name of module 1", "Mine")
-    tab.sees("validation is optimistic")
     tab.main.get_by_role("button", name="Remove module").nth(1).click()
-    tab.settle()
+    tab.sees("validation is optimistic")
     tab.choose("Column", "Sodium")
     tab.type("Value", 141.5)
     tab.type("Name of a new module", "Salt")

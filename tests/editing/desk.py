@@ -5,6 +5,8 @@ import pandas as pd
 
 from riskcore.cohort.question import Question
 from riskcore.editing import question
+from riskcore.editing.modules import ModuleEdits
+from riskcore.inputs.labels import Labels
 from riskcore.study.training import Upload, train
 from riskcore.workspace.editor import Editor
 from tests.simulate import as_loaded
@@ -25,6 +27,10 @@ def ward(patients=300):
             "died": (random.random(patients) < 1 / (1 + np.exp(38 - temperature))).astype(int),
         }
     )
+
+
+def blank_editor(predictors):
+    return ModuleEdits((), (), predictors, Labels({}), False)
 
 
 class Desk:

@@ -15,6 +15,7 @@ from riskcore.editing.patient import read_form
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.doubts import implausible
+from riskcore.inputs.labels import Labels
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.reading.files import cells_of
@@ -25,7 +26,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.staleness import changes_since
 from riskcore.study.whatif import assess_patient
 from riskcore.workspace.editor import Conflict, Editor
-from tests.editing.desk import ASKED, Desk, ward
+from tests.editing.desk import ASKED, Desk, blank_editor, ward
 from tests.simulate import as_csv, read
 
 
@@ -85,7 +86,7 @@ def test_a_condition_is_kept_once(desk):
 
 def test_a_new_name_reaches_every_setting_and_changes_no_role(desk):
     desk.apply(question.keep_only(Condition("temp", ">", 36)))
-    desk.apply(ModuleEdits((), ["temp"], False).add("Fever", Condition("temp", ">=", 38)))
+    desk.apply(blank_editor(["temp"]).add("Fever", Condition("temp", ">=", 38)))
     desk.apply(columns.of_column("", "temp", unit="°C"))
     for old, new in (("temp", "Body heat"), ("MRN", "Code"), ("flag", "name"), ("died", "Dead")):
         desk.apply(columns.rename(desk.table, old, new))
@@ -184,13 +185,13 @@ def test_sound_columns_raise_few_doubts_and_typing_errors_do():
 
 def test_modules_can_be_mended_when_several_lost_their_columns(desk):
     found = tuple(Module(name, (Condition(name, ">=", 2),)) for name in ("temp", "sex"))
-    desk.apply(ModuleEdits(found, ["temp", "sex"], True).rename("temp", "Fever"))
+    desk.apply(ModuleEdits(found, (), ["temp", "sex"], Labels({}), True).find_more(False))
     desk.apply(question.exclude(["temp", "sex"]))
-    edits = ModuleEdits(found, ["flag"], True)
+    edits = ModuleEdits(found, (), ["flag"], Labels({}), True)
     with pytest.raises(InputError, match="Type a cut-point"):
         edits.set_cut_point(found[0].conditions[0], " ")
     for _ in range(2):
-        desk.apply(edits.remove("Fever"))
+        desk.apply(edits.remove("temp"))
     assert edits.shown(desk.settings) == found[1:]
     desk.apply(edits.remove("sex"))
     assert edits.shown(desk.settings) == ()

@@ -7,7 +7,6 @@ import pytest
 
 from riskcore import InputError
 from riskcore.editing import columns, levels, question
-from riskcore.editing.modules import ModuleEdits
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.schema import FileMapping, InputSchema
 from riskcore.inputs.table import apply_schema
@@ -20,13 +19,13 @@ from riskcore.report.wording import paragraph
 from riskcore.study.settings import Settings
 from riskcore.workspace.recent import recent_cohort, retraining
 from riskcore.workspace.recording import record_outcomes, record_patients
-from tests.editing.desk import ASKED, Desk, ward
+from tests.editing.desk import ASKED, Desk, blank_editor, ward
 from tests.simulate import as_csv
 
 
 def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
     desk.apply(question.keep_only(Condition("temp", ">", 36)))
-    desk.apply(ModuleEdits((), ["sex"], False).add("Who", Condition("sex", "==", 2)))
+    desk.apply(blank_editor(["sex"]).add("Who", Condition("sex", "==", 2)))
     for name, level, label in (("sex", "1", "Male"), ("sex", "2", "F"), ("sex", "2", "Female")):
         desk.apply(levels.label_value(desk.table, name, level, label))
     desk.apply(levels.label_value(desk.table, "died", "1", "Yes"))
@@ -38,7 +37,7 @@ def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
     results = page[page.index("The risk table&#39;s modules") : page.index("Provenance")]
     assert "Risk of death on the ward" in page and "By Gender" in results
     assert "Gender = Female" in results or "Gender ≠ Female" in results
-    assert "Body heat module" in results
+    assert "Body heat" in results
     assert re.findall(r".{,30}\b(?:temp|sex|died)\b", re.sub(r'src="[^"]*"', "", results)) == []
     assert "Left out: Body heat ≤ 36 or missing" in page
     worded = ward().replace({"sex": {1: "Male", 2: "Female"}})
@@ -79,7 +78,7 @@ def test_swapped_labels_follow_the_codes_in_new_files_too(desk, by_way_of):
 
 def test_a_label_cannot_change_who_is_meant(desk):
     label(desk, "died", ("0", "Dead"), ("1", "Alive"))
-    desk.apply(ModuleEdits((), ["flag"], False).add("Flag", Condition("flag", "==", 1)))
+    desk.apply(blank_editor(["flag"]).add("Flag", Condition("flag", "==", 1)))
     label(desk, "sex", ("1", "Male"))
     before = desk.settings
     for name, code, word, why in (

@@ -1,16 +1,23 @@
 import re
 from collections import Counter
 from itertools import combinations, product
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from riskcore import Condition, InputError, ModularStratifier
+from riskcore.inputs.conditions import Operator, meets, opposite
+from riskcore.inputs.phrases import Domain, Phrasing
+from riskcore.models.modular.checklist import checklist
 from riskcore.models.modular.conflicts import pair_weights
 from riskcore.models.modular.maxcut import max_cut
-from riskcore.models.modular.modules import StateCounts, bits
+from riskcore.models.modular.model import ModuleFunction
+from riskcore.models.modular.modules import Module, StateCounts, bits
 from riskcore.models.modular.rules import shortest_rule
+
+NO_GAPS = Domain(None, False)
 
 
 def network(sizes, seed):
@@ -128,7 +135,7 @@ def test_refined_recovers_noisy_networks():
     assert np.mean(accuracies) >= 0.98
 
 
-def test_orientation_shrinkage_and_unseen_states():
+def test_a_protective_module_shrinkage_and_unseen_states():
     counts = {
         (0, 0, 0): (400, 20),
         (1, 0, 0): (200, 80),
@@ -141,7 +148,7 @@ def test_orientation_shrinkage_and_unseen_states():
     )
     y = np.concatenate([np.arange(n) < events for n, events in counts.values()])
     fitted = ModularStratifier({"sick": ["a", "b"], "frail": ["fit"]}).fit(frame, y)
-    assert fitted.rules_ == {"sick": "a = 1 or b = 1", "frail": "fit ≠ 1 (or missing)"}
+    assert fitted.rules_ == {"sick": "any of: a = 1; b = 1", "frail": "fit = 1"}
     thin = fitted.risk_table_.query("patients == 5").iloc[0]
     assert thin["note"] == "few patients"
     assert 0 <= thin["low"] < thin["risk"] < thin["high"] and thin["risk"] > 0.02
@@ -211,30 +218,23 @@ def test_a_faulty_module_is_named(conditions, message):
         ModularStratifier({"first": ["f0"], "second": conditions}).fit(*planted(0))
 
 
+def in_words(table, conditions, domain=NO_GAPS):
+    function = ModuleFunction(Module("m", conditions), table, table * 1.0, table, "likelihood")
+    return str(checklist(function, Phrasing(str, lambda _: domain)))
+
+
 def as_python(words):
     """Reads a rule as a person would, knowing nothing of how it was made."""
 
-    def group(found):
-        parts = re.findall(r"X\[\d\] [=!]= 1", found[2])
-        needed = {"both": 2, "all of": len(parts), "either": 1, "any of": 1}.get(found[1]) or int(
-            found[1].split()[2]
-        )
-        return f"(sum([{', '.join(parts)}]) >= {needed})"
+    def group(text):
+        heading, _, listed = text.rpartition(": ")
+        parts = listed.split("; ")
+        usual = {"": 1, "any of": 1, "all of": len(parts)}
+        return f"(sum(({', '.join(parts)},)) >= {usual.get(heading) or heading.split()[2]})"
 
-    words = re.sub(
-        r"x(\d) (=|≠) 1", lambda m: f"X[{m[1]}] {'==' if m[2] == '=' else '!='} 1", words
-    )
-    one = r"X\[\d\] [=!]= 1"
-    words = re.sub(
-        rf"(both|all of|either|any of|at least \d of) ((?:{one}, )*{one} (?:and|or) {one})",
-        group,
-        words,
-    )
-    return (
-        re.sub(r"[,;] (and|or) ", r" \1 ", words)
-        .replace("always", "True")
-        .replace("never", "False")
-    )
+    words = re.sub(r"x(\d) = 1", r"X.item(\1)", words)
+    words = re.sub(r"\[(.*?)\]", lambda found: group(found[1]), words)
+    return {"always": "True", "never": "False"}.get(words) or group(words)
 
 
 @pytest.mark.parametrize("inputs", [1, 2, 3, 4, 5, 7])
@@ -247,7 +247,7 @@ def test_the_rule_in_words_equals_the_table(inputs):
         else random.random((25, 1 << inputs)) < random.random((25, 1))
     )
     for table in tables:
-        rule = as_python(shortest_rule(table).in_words(conditions).replace(" (or missing)", ""))
+        rule = as_python(in_words(table, conditions))
         assert [bool(eval(rule, {"X": state})) for state in bits(inputs)] == table.tolist()
 
 
@@ -272,6 +272,38 @@ def test_a_rule_reads_naturally():
     )
     old, low, ventilated = bits(3).T
     assert (
-        shortest_rule(ventilated | (old & low)).in_words(conditions)
-        == "ventilated = Yes, or both age ≥ 75 and albumin < 3"
+        in_words(ventilated | (old & low), conditions)
+        == "any of: ventilated = Yes; [all of: age ≥ 75; albumin < 3]"
     )
+    assert in_words(old & ~low, conditions) == "all of: age ≥ 75; not (albumin < 3)"
+    six = tuple(Condition(name, "==", 1) for name in "abcdef")
+    assert in_words(bits(6)[:, 1:].sum(axis=1) >= 2, six).startswith("at least 2 of: b = 1; c = 1")
+
+
+@pytest.mark.parametrize(
+    ("condition", "domain", "words"),
+    [
+        (("size", "!=", "<=20"), (("<=20", "20-50", ">50"), False), "size is 20 to 50 or over 50"),
+        (("size", "!=", "<=20"), (None, False), "size is not at most 20"),
+        (("sex", "!= or missing", "F"), (("F", "M"), False), "sex is M"),
+        (("age", ">= or missing", 50), (None, False), "age ≥ 50"),
+        (("age", ">= or missing", 50), (None, True), "age ≥ 50 (or missing)"),
+    ],
+)
+def test_levels_are_in_words_and_missing_is_named_only_where_it_occurs(condition, domain, words):
+    assert in_words(np.array([False, True]), (Condition(*condition),), Domain(*domain)) == words
+
+
+def test_two_bounds_read_as_a_range():
+    bounds = (Condition("age", "<", 70), Condition("age", ">=", 50))
+    assert in_words(np.arange(4) == 3, bounds) == "age is 50 to under 70"
+
+
+@pytest.mark.parametrize("operator", get_args(Operator))
+def test_everyone_meets_a_condition_or_its_opposite(operator):
+    frame = pd.DataFrame({"x": [1, 2, 3, np.nan], "level": ["a", "b", "c", None]})
+    conditions = [Condition("x", operator, 2)]
+    conditions += [Condition("level", operator, "b")] if operator[0] in "=!" else []
+    for condition in conditions:
+        assert (meets(frame, condition) != meets(frame, opposite(condition))).all()
+        assert meets(frame, condition)[-1] == operator.endswith("missing")

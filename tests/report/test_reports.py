@@ -45,7 +45,7 @@ def test_the_first_page_stands_alone(either):
     for expected in (
         paragraph(study.validation.verdict.notices),
         events_in_words(study.description, study.question),
-        "Risk table",
+        "At or above the threshold",
         "Intended use",
         "not a medical device",
     ):

@@ -72,8 +72,9 @@ def missing_rule(study: Study) -> str:
         if not study.phrasing.domain(line.conditions[0].column).has_gaps
         and line.holds([each for each in line.conditions if each.or_missing])
     ]
-    also = f", or is {quoted(dict.fromkeys(assumed), ' or ')}" * bool(assumed)
-    return f"If a value is not known, leave its line empty, unless the line says “missing”{also}."
+    also = f" But tick {quoted(dict.fromkeys(assumed), ' and ')}, as for a typical patient."
+    usual = "If a value is not known, leave its line empty, unless the line says “missing”."
+    return usual + also * bool(assumed)
 
 
 def rules_table(study: Study, outputs: Collection[bool] | None = None) -> Listing:

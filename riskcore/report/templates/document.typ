@@ -49,10 +49,7 @@
   }
 })
 
-#let stripes(fill) = tiling(size: (5pt, 5pt), {
-  place(rect(width: 5pt, height: 5pt, fill: fill))
-  place(line(start: (0pt, 5pt), end: (5pt, 0pt), stroke: 0.8pt + color.mix((fill, 55%), (if fill == rgb("#B2182B") { black } else { grey }, 45%))))
-})
+#let stripes(fill) = gradient.linear(fill, fill, color.mix((fill, 80%), (luma(60), 20%)), angle: 45deg, space: rgb).sharp(3).repeat(9)
 
 #let risk-chart(it) = {
   let dense = it.width > 6
@@ -102,7 +99,7 @@
   else { block(sticky: it.text.len() < 200, par(it.text)) }
 }
 
-// The front is shrunk, if need be, to stand alone on one page.
+// The front is shrunk, if need be, to stand alone on one page. A small risk chart is enlarged.
 #let front = {
   block(text(16pt, strong(doc.title)))
   block(small(doc.subtitle))
@@ -110,7 +107,8 @@
 }
 #context {
   let fits(factor) = measure(block(width: room.width / factor, front)).height * factor < room.height - 2mm
-  let factor = (1, 0.94, 0.88, 0.82, 0.76, 0.7, 0.62, 0.55).find(fits)
+  let is-card = doc.sections.len() == 1 and doc.sections.first().rows.any(row => row.first().kind == "Grid" and row.first().width <= 6)
+  let factor = (..if is-card { (1.2, 1.1) }, 1, 0.94, 0.88, 0.82, 0.76, 0.7, 0.62, 0.55).find(fits)
   if factor in (1, none) { front } else {
     place(scale(factor * 100%, origin: top + left, block(width: room.width / factor, height: room.height / factor, front)))
   }
