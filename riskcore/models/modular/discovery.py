@@ -20,8 +20,10 @@ from riskcore.models.modular.likelihood import log_likelihood
 from riskcore.models.modular.modules import Module
 from riskcore.models.modular.naming import name_after
 from riskcore.models.modular.screening import worth_searching
-from riskcore.models.modular.search import Costs, Search, size
+from riskcore.models.modular.search import Costs, Found, Search, size
 from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher
+from riskcore.models.sample import Sample
+from riskcore.stats.links import LEAST_RISK
 
 _MOST_ROWS = 12_000
 _LEAST_GAIN = 0.15  # in log-likelihood, for which a condition is worth reading
@@ -71,12 +73,13 @@ def discover(
     direct = search_of(part.evidence, part.evidence * part.y, luck, 1)
     rival = max((direct.run(start, room, 0, seed) for start in ([], found)), key=direct.score)
     margin = luck * max(size(rival) - size(found) / 2, 1)
-    teacher_fit = part.evidence @ np.log(np.where(part.y, risk, 1 - risk))
-    if direct.fit(rival) > direct.fit(found) + margin or direct.score(rival) > teacher_fit:
+    if direct.fit(rival) > direct.fit(found) + margin or direct.score(rival) > _fit(risk, part):
         search = direct
         found = rival
     found = [module for module in found if module.on.any() and not module.on.all()]
     found = sorted(found, key=lambda module: search.score([m for m in found if m is not module]))
+    if search is not direct:
+        found = _borne_out(found, search, part)
     names = {module.name for module in given}
     taken = {condition for module in given for condition in module.conditions}
     modules = {}
@@ -94,6 +97,22 @@ def discover(
         taken |= set(conditions)
         modules[Module(name, conditions)] = table
     return modules
+
+
+def _borne_out(found: list[Found], search: Search, sample: Sample) -> list[Found]:
+    """Drops each module whose rows' smooth risks fit the outcomes no better than those without it.
+
+    Such a module describes the smoothing, as when the additive learner makes a ramp of a step.
+    """
+    for module in found[::-1]:
+        others = [other for other in found if other is not module]
+        if _fit(search.risk(others), sample) >= _fit(search.risk(found), sample):
+            found = others
+    return found
+
+
+def _fit(risk: Floats, sample: Sample) -> float:
+    return float(sample.evidence @ np.log(np.where(sample.y, risk, 1 - risk).clip(LEAST_RISK)))
 
 
 def _as_risk_factors(

@@ -125,6 +125,11 @@ class Search:
         fit = log_likelihood(self._total(row, self._events), self._total(row, self._weight)).sum()
         return float(fit)
 
+    def risk(self, modules: list[Found]) -> Floats:
+        """The event rate of each patient's row."""
+        row = self._row(modules)
+        return ratio(self._total(row, self._events), self._total(row, self._weight))[row]
+
     def effect(self, module: Found, modules: list[Found]) -> float:
         """The events with the module on, less those that the other modules' rows lead one to expect."""
         others = [other for other in modules if other is not module]
@@ -187,8 +192,7 @@ class Search:
     def _beside(self, others: list[Found]) -> _Contexts:
         if (key := frozenset(others)) not in self._contexts:
             row = self._row(others)
-            patients = self._total(row, self._weight)
-            rate = ratio(self._total(row, self._events), patients)[row]
+            rate = self.risk(others)
             used = [c for module in others for c in module.conditions]
             column = self._candidates.column
             shared = np.bincount(column[used], minlength=column[-1] + 1)[column] > 0
