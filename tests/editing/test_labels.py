@@ -36,7 +36,7 @@ def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
     page = report_file(study, ".html").decode()
     results = page[page.index("The risk table&#39;s modules") : page.index("Provenance")]
     assert "Risk of death on the ward" in page and "By Gender" in results
-    assert "Gender = Female" in results or "Gender ≠ Female" in results
+    assert re.search("Gender is (Female|Male)", results)
     assert "Body heat" in results
     assert re.findall(r".{,30}\b(?:temp|sex|died)\b", re.sub(r'src="[^"]*"', "", results)) == []
     assert "Left out: Body heat ≤ 36 or missing" in page

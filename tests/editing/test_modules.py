@@ -1,5 +1,7 @@
 """Naming modules, and seeing what an edit does."""
 
+from dataclasses import replace
+
 import pytest
 
 from riskcore import Condition, InputError
@@ -59,7 +61,8 @@ def test_a_module_of_ones_own_is_renamed_without_training(desk):
     desk.apply(edits_of(desk.project).rename("Fever", "Hot"))
     study = in_use(desk.project)
     assert names(study)[0] == study.settings.of(MODULAR).modules[0].name == "Hot"
-    assert changes_since(study, desk.project.info().data, desk.settings) == []
+    as_trained = replace(desk.settings, folds=2, repeats=1)
+    assert changes_since(study, desk.project.info().data, as_trained) == []
 
 
 def test_a_name_that_nobody_chose_follows_the_rule(desk):

@@ -105,7 +105,7 @@ def test_settings_keep_every_choice(name):
     }
     for column in new["reading"]["columns"].values():
         assert not any(column.pop(added) for added in ("codes", "corrections", "confirmed"))
-    assert new == old | {"format": 2}
+    assert new == old | {"format": 2, "missingness_confirmed": False, "module_names": []}
 
 
 def assert_whole(project, name, key):

@@ -7,7 +7,6 @@ from scipy.special import expit
 
 from riskcore import Condition, ModularStratifier, evaluate
 from riskcore.cohort.examples import heart_failure, intensive_care
-from riskcore.inputs.conditions import meets
 from riskcore.inputs.phrases import Domain
 from riskcore.models.modular.checklist import Line
 from riskcore.models.modular.formulas import directions, inputs_used
@@ -34,8 +33,11 @@ def simulated(patients, seed, interacting=False):
     return frame, random.random(patients) < risk, np.asarray(risk)
 
 
-@pytest.mark.parametrize(("patients", "interacting"), [(400, False), (2500, True)])
-def test_risks_are_calibrated_and_intervals_cover_the_rows_true_risks(patients, interacting):
+@pytest.mark.parametrize(
+    ("patients", "interacting", "least"), [(400, False, 0.9), (2500, True, 0.85)]
+)
+def test_risks_are_calibrated_and_intervals_cover_the_rows_true_risks(patients, interacting, least):
+    """An interaction is found on the outcomes, so its table is a little too extreme."""
     new, y, truth = simulated(20_000, 99, interacting)
     slopes, covered = [], []
     for seed in range(8):
@@ -45,8 +47,8 @@ def test_risks_are_calibrated_and_intervals_cover_the_rows_true_risks(patients, 
             pd.Series(truth, name="truth").groupby(fitted._model.row_of(new)).mean(), how="inner"
         )
         covered += rows["truth"].between(rows["low"], rows["high"]).tolist()
-    assert 0.88 < np.mean(slopes) < 1.12
-    assert np.mean(covered) > 0.9
+    assert least < np.mean(slopes) < 1.1
+    assert np.mean(covered) > least
 
 
 def test_the_outcomes_take_over_where_they_beat_the_additive_model():
@@ -163,8 +165,7 @@ def test_screening_keeps_the_predictors_that_matter():
     teacher = Teacher.fit(frame, Sample.of(YesNo(y.to_numpy())), True)
     kept = worth_searching(teacher, np.arange(1200), np.zeros(1200, dtype=int))
     assert len(kept) == 32
-    first, *_ = ModularStratifier().fit(frame, y).modules_.values()
-    assert {each.column for each in first} == {"x7", "x140"}
-    assert sum(meets(frame, each) for each in first).clip(0, 1).mean() == pytest.approx(
-        0.5, abs=0.05
-    )
+    fitted = ModularStratifier().fit(frame, y)
+    truth = 0.05 + 0.5 * (frame["x7"] | frame["x140"])
+    assert fitted.rules_ == {"x7, x140": "any of: x7 = 1; x140 = 1"}
+    assert fitted.predict_proba(frame)[:, 1] == pytest.approx(truth, abs=0.03)

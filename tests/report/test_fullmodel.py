@@ -13,11 +13,12 @@ COMPARE = {">=": "ge", ">": "gt", "<=": "le", "<": "lt", "==": "eq", "!=": "ne"}
 
 def meets(patients, line):
     values = patients[line["Column"]]
-    return (
-        values.isna()
-        if line["Operator"] == "missing"
-        else getattr(values, COMPARE[line["Operator"]])(line["Value"]) & values.notna()
-    )
+    operator = line["Operator"].split()[0]
+    if operator in COMPARE:
+        met = getattr(values, COMPARE[operator])(line["Value"])
+    else:
+        met = operator == "recorded"
+    return (values.notna() & met) | (values.isna() & line["Operator"].endswith("missing"))
 
 
 def risk(patients, scores, learner, shift=0):

@@ -3,7 +3,7 @@
 A search over thousands of conditions finds strata in pure noise when it is judged on the outcomes.
 Judged on the additive learner's risks, it inherits that model's shrinkage. A second search on the
 outcomes can find interactions that the additive learner cannot. It wins if it is clearly better
-than the first, or than that learner itself.
+than the first, whether the first's rows take their own rates or that learner's risks.
 """
 
 import math
@@ -73,7 +73,8 @@ def discover(
     direct = search_of(part.evidence, part.evidence * part.y, luck, 1)
     rival = max((direct.run(start, room, 0, seed) for start in ([], found)), key=direct.score)
     margin = luck * max(size(rival) - size(found) / 2, 1)
-    if direct.fit(rival) > direct.fit(found) + margin or direct.score(rival) > _fit(risk, part):
+    smooth = _fit(search.risk(found), part)
+    if direct.fit(rival) > direct.fit(found) + margin or direct.score(rival) > smooth:
         search = direct
         found = rival
     found = [module for module in found if module.on.any() and not module.on.all()]

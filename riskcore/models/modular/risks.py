@@ -21,7 +21,7 @@ from riskcore.stats.links import LEAST_RISK
 from riskcore.stats.solver import fit_ridge
 
 # What each source may be worth, in patients, and the log of how likely that is beforehand.
-_ADDITIVE = {2000.0: 0.0, 300.0: -1.0, 60.0: -4.0}
+_ADDITIVE = {2000.0: 0.0, 300.0: -1.0, 60.0: -4.0, 10.0: -7.0}
 _PATTERN = {200.0: 0.0, 20.0: -0.1, 5.0: -2.7, 1.0: -3.5}
 _COST_OF_A_MODULE = 3.0  # the pattern is fitted to the very outcomes that judge it
 

@@ -17,7 +17,7 @@ from riskcore.stats.survival import ratio
 
 HALF_TRUST_AT = 3000  # patients of the rarer class, with whom the outcomes count as much as it does
 _MOST_ROWS = 60_000
-_PATTERN_IS_WORTH = 3.0  # patients, in the mean risk of a row
+_PATTERN_IS_WORTH = 10.0  # patients, in the mean risk of a row
 
 
 @dataclass(frozen=True)
