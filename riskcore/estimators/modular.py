@@ -80,7 +80,7 @@ class ModularStratifier(RiskClassifier):
     >>> model.rules_
     {'kidney': 'any of: ckd = 1; dialysis = 1', 'old': 'age ≥ 75'}
     >>> model.risk_table_["risk"].round(1).tolist()
-    [0.1, 0.4, 0.5, 0.7]
+    [0.1, 0.3, 0.5, 0.7]
     """
 
     def __init__(

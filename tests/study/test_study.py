@@ -143,14 +143,14 @@ def test_contributions_add_up_and_not_entered_is_not_unmeasured(icu):
 
 def test_an_effect_curve_is_what_the_model_does(icu):
     study = icu.study
-    (effect,) = [
-        e
-        for e in leaf_effects(study, 0, assess_patient(study, {}).leaf)
-        if e.predictor.name == "Age"
-    ]
-    ages, risks = sweep(study, {}, "Age")
+    leaf = assess_patient(study, {}).leaf
+    effects = {e.predictor.name: e for e in leaf_effects(study, 0, leaf)}
+    effect = effects["Age"]
+    typical = {name: each.reference for name, each in effects.items()}
+    assert assess_patient(study, typical).leaf == leaf
+    ages, risks = sweep(study, typical, "Age")
     risk = np.interp(effect.values, ages, risks["tops"])
-    reference = assess_patient(study, {}).risks["tops"][0]
+    reference = assess_patient(study, typical).risks["tops"][0]
     assert effect.odds_ratios == pytest.approx(risk / (1 - risk) * (1 - reference) / reference)
 
 
