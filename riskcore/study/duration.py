@@ -30,22 +30,17 @@ def duration_notice(cohort: Cohort, settings: Settings, description: Description
         "fits": fits,
         "predictors": len(cohort.predictors),
         "least": max(round(seconds / 120), 1),
-        "most": math.ceil(seconds / 30),
+        "most": math.ceil(seconds / 20),
     }
     return Notice("long_run", count=len(cohort), values=values)
 
 
 def _seconds_a_fit(cohort: Cohort, settings: Settings, description: Description) -> float:
-    """For all three models. The constants are from timing the benchmarks' cohorts on one core."""
+    """For all three models. The constants were fitted to one core's times on 17 tables."""
     patients = len(cohort)
-    predictors = len(cohort.predictors)
     terms = min(dense_width(description.profile.encoding), MOST_TERMS)
-    regression = 1e-9 * min(patients, 60_000) * terms * (terms + 400) + 2.5e-10 * terms**3
-    regression *= 2 if cohort.question.time else 1
+    reading = len(cohort.predictors) * (4.7e-3 + 2.2e-7 * patients)
+    solving = 6.6e-7 * min(patients, 60_000) * terms + 5.7e-10 * terms**3
     tops = settings.of(TOPS)
-    tree = 2 * (
-        1 + 0.5 * (tops.n_trees - 1) + 20 * tops.boosting + 4 * (tops.method == "published")
-    )
-    reading = predictors * (5e-3 + 8e-7 * patients)
-    search = 0.3 + 8e-6 * min(patients, 12_000) * min(predictors, 32)
-    return reading + search + regression * (1 + (1 + tree) * len(cohort.question.axis))
+    trees = 1 + 0.5 * (tops.n_trees - 1) + 15 * tops.boosting + 3 * (tops.method == "published")
+    return (0.16 + reading + solving * len(cohort.question.axis)) * (0.55 + 0.45 * trees)

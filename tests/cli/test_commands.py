@@ -1,9 +1,10 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from riskcore import load_study
+from riskcore import InputError, load_study
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
@@ -184,3 +185,20 @@ def test_bad_input_ends_with_status_2_and_leaves_files_alone(command, saved, arg
     assert (ended.status, ended.out, Path("keep.csv").read_text()) == (2, "", "kept")
     assert message in ended.err and "Traceback" not in ended.err
     assert not list(Path().glob(".*.part"))
+
+
+def test_a_long_run_says_what_to_expect_before_it_starts(command, monkeypatch):
+    def stop(*_):
+        raise InputError("Stopped before the first fit.")
+
+    monkeypatch.setattr("riskcore.study.training.fit_and_validate", stop)
+    random = np.random.default_rng(0)
+    wide = pd.DataFrame(random.normal(size=(200, 400)).round(2)).add_prefix("x")
+    wide.assign(y=np.arange(200) % 2).to_csv("wide.csv", index=False)
+    wide.iloc[:, :5].assign(y=np.arange(200) % 2).to_csv("narrow.csv", index=False)
+    wide_run, narrow_run = (
+        command("train", file, "--outcome", "y", "--event", 1, "--out", "m.riskcore")
+        for file in ("wide.csv", "narrow.csv")
+    )
+    assert "This is a long run: 26 fits" in wide_run.err and "400 predictors" in wide_run.err
+    assert "Stopped" in narrow_run.err and "long run" not in narrow_run.err
