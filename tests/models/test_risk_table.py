@@ -33,20 +33,25 @@ def simulated(patients, seed, interacting=False):
     return frame, random.random(patients) < risk, np.asarray(risk)
 
 
-@pytest.mark.parametrize(
-    ("patients", "interacting", "least"), [(400, False, 0.9), (2500, True, 0.85)]
-)
-def test_risks_are_calibrated_and_intervals_cover_the_rows_true_risks(patients, interacting, least):
-    """An interaction is found on the outcomes, so its table is a little too extreme."""
-    new, y, truth = simulated(20_000, 99, interacting)
+def slopes_and_coverage(patients, interacting, runs):
+    new, y, truth = simulated(20_000, 999, interacting)
     slopes, covered = [], []
-    for seed in range(8):
+    for seed in range(runs):
         fitted = ModularStratifier().fit(*simulated(patients, seed, interacting)[:2])
         slopes.append(evaluate(y, fitted.predict_proba(new)[:, 1]).calibration_slope.value)
         rows = fitted.risk_table_.join(
             pd.Series(truth, name="truth").groupby(fitted._model.row_of(new)).mean(), how="inner"
         )
         covered += rows["truth"].between(rows["low"], rows["high"]).tolist()
+    return slopes, covered
+
+
+@pytest.mark.parametrize(
+    ("patients", "interacting", "least"), [(400, False, 0.9), (2500, True, 0.85)]
+)
+def test_risks_are_calibrated_and_intervals_cover_the_rows_true_risks(patients, interacting, least):
+    """An interaction is found on the outcomes, so its table is a little too extreme."""
+    slopes, covered = slopes_and_coverage(patients, interacting, 8)
     assert least < np.mean(slopes) < 1.1
     assert np.mean(covered) > least
 

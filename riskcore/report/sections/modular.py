@@ -168,7 +168,7 @@ def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     note = (
         "These rates are the honest ones: each patient was scored by a table built without them. "
         "Each fold builds "
-        "its own table, so patients are grouped by predicted risk, not by the rows above."
+        "its own table, so patients are grouped by predicted risk, not by this table's rows."
     )
     return [bands_table("Held-out event rates", curves.bands, note, hiding)] if curves else []
 
