@@ -14,10 +14,9 @@ COMPARE = {">=": "ge", ">": "gt", "<=": "le", "<": "lt", "==": "eq", "!=": "ne"}
 def meets(patients, line):
     values = patients[line["Column"]]
     operator = line["Operator"].split()[0]
+    met = operator == "recorded"
     if operator in COMPARE:
         met = getattr(values, COMPARE[operator])(line["Value"])
-    else:
-        met = operator == "recorded"
     return (values.notna() & met) | (values.isna() & line["Operator"].endswith("missing"))
 
 
