@@ -19,7 +19,7 @@ def test_ticks_light_up_a_square_and_a_name_needs_no_training(tab, icu, workspac
     tab.open(f"risk_table?project={project.id}")
     expect(here).to_contain_text(f"n = {rows.patients[0]:,.0f}")
     for line in rules_of(icu.study)[0].lines:
-        tab.tick(line.text)
+        tab.tick(line.text.replace("<", "<\u2060"))  # as `draw.literal` joins it
     expect(here).to_contain_text(f"n = {rows.patients[1]:,.0f}")
     tab.click("Clear the ticks")
     expect(here).to_contain_text(f"n = {rows.patients[0]:,.0f}")
