@@ -34,10 +34,11 @@ def simulated(patients, seed, interacting=False):
 
 
 def slopes_and_coverage(patients, interacting, runs):
-    new, y, truth = simulated(20_000, 999, interacting)
+    new, _, truth = simulated(20_000, 999, interacting)
     slopes, covered = [], []
     for seed in range(runs):
         fitted = ModularStratifier().fit(*simulated(patients, seed, interacting)[:2])
+        y = np.random.default_rng([1, seed]).random(len(truth)) < truth
         slopes.append(evaluate(y, fitted.predict_proba(new)[:, 1]).calibration_slope.value)
         rows = fitted.risk_table_.join(
             pd.Series(truth, name="truth").groupby(fitted._model.row_of(new)).mean(), how="inner"
@@ -47,13 +48,13 @@ def slopes_and_coverage(patients, interacting, runs):
 
 
 @pytest.mark.parametrize(
-    ("patients", "interacting", "least"), [(400, False, 0.9), (2500, True, 0.85)]
+    ("patients", "interacting", "least"), [(400, False, 0.88), (2500, True, 0.85)]
 )
 def test_risks_are_calibrated_and_intervals_cover_the_rows_true_risks(patients, interacting, least):
     """An interaction is found on the outcomes, so its table is a little too extreme."""
     slopes, covered = slopes_and_coverage(patients, interacting, 8)
     assert least < np.mean(slopes) < 1.1
-    assert np.mean(covered) > least
+    assert np.mean(covered) > 0.92
 
 
 def test_the_outcomes_take_over_where_they_beat_the_additive_model():

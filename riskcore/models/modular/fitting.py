@@ -80,7 +80,9 @@ def fit_modular(
     teachers = []
     if options.method == "refined" and not _says_it_all(frame, sample, functions):
         teachers = [teacher(), *map(teacher().at_horizon_of, samples[1:])]
-    rows = fit_rows(_outputs(frame, functions), samples, options.method == "refined", teachers)
+    searched = len(modules) > len(options.modules)
+    outputs = _outputs(frame, functions)
+    rows = fit_rows(outputs, samples, options.method == "refined", teachers, searched)
     return ModularModel(tuple(each.horizon for each in samples), functions, rows)
 
 

@@ -24,6 +24,7 @@ from riskcore.stats.solver import fit_ridge
 _ADDITIVE = {2000.0: 0.0, 300.0: -1.0, 60.0: -4.0, 10.0: -7.0}
 _PATTERN = {200.0: 0.0, 20.0: -0.1, 5.0: -2.7, 1.0: -3.5}
 _COST_OF_A_MODULE = 3.0  # the pattern is fitted to the very outcomes that judge it
+_AFTER_A_SEARCH = 2.0  # times the pattern's variance, if the outcomes also chose the conditions
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def _pattern(listed: Bools, rate: Floats, patients: Floats) -> Expectation:
 
 
 def shrunken_risks(
-    listed: Bools, rate: Floats, known: Floats, additive: Expectation | None
+    listed: Bools, rate: Floats, known: Floats, additive: Expectation | None, searched: bool
 ) -> tuple[Floats, Floats, Floats]:
     """Each row's risk, and the ends of its 95% interval."""
     sources = [(_pattern(listed, rate, known), _PATTERN, _COST_OF_A_MODULE * listed.shape[1])]
@@ -66,6 +67,8 @@ def shrunken_risks(
             variances.append(
                 mean * (1 - mean) / (worth + known + 1) + (1 - own**2) * expected.variance
             )
+    if searched:
+        variances[: len(_PATTERN)] = [_AFTER_A_SEARCH * each for each in variances[: len(_PATTERN)]]
     share = softmax(plausibility)
     risk = (share @ np.array(means)).clip(LEAST_RISK, 1 - LEAST_RISK)
     variance = share @ (np.array(variances) + (np.array(means) - risk) ** 2)

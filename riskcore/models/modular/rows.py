@@ -85,9 +85,16 @@ def _find(listed: Bools, outputs: Bools) -> Ints:
 
 
 def fit_rows(
-    outputs: Bools, samples: Sequence[Sample], shrink: bool, teachers: Iterable[Teacher] = ()
+    outputs: Bools,
+    samples: Sequence[Sample],
+    shrink: bool,
+    teachers: Iterable[Teacher] = (),
+    searched: bool = False,
 ) -> Rows:
-    """Without `shrink`, a row's risk is its event rate. `teachers` has one a horizon, or none."""
+    """Without `shrink`, a row's risk is its event rate. `teachers` has one a horizon, or none.
+
+    `searched` says that these outcomes also helped to choose conditions.
+    """
     if outputs.shape[1] <= MOST_MODULES:
         listed = bits(outputs.shape[1])
         row = outputs @ (1 << np.arange(outputs.shape[1]))
@@ -101,7 +108,7 @@ def fit_rows(
         known *= sample.independence
         if shrink:
             expected = teacher.of_rows(row, listed) if teacher else None
-            estimate = shrunken_risks(listed, rate, known, expected)
+            estimate = shrunken_risks(listed, rate, known, expected, searched)
         else:
             estimate = (np.where(known > 0, rate, sample.rate), *wilson(rate, known))
         columns.append([np.bincount(row, count * sample.y, len(listed)), *estimate])
