@@ -19,13 +19,15 @@ study = opened.study
 stops = bool(stopped(opened))
 functions = study.model(MODULAR).functions
 
-draw.show(sections.conclusion(study))
+conclusion = st.container()
 horizon = 0
 if risk_chart.is_drawn(study):
     horizon = navigation.choose_horizon(study)
     navigation.fragment(lambda: ticking.chart(study, horizon, stops))()
 else:
     draw.show(*risk_chart.picture(study))
+with conclusion:
+    draw.show(sections.conclusion(study, horizon))
 draw.show(risk_chart.who_decides(study, stops), Items(in_brief(study), "warning"))
 with st.container(horizontal=True):
     downloads.button(
@@ -48,7 +50,7 @@ if functions:
     )
 if study.recalibration:
     draw.say("The results below are from training, before the recalibration.", "small")
-draw.show(*sections.held_out(study))
+draw.show(*sections.held_out(study, horizon=horizon))
 
 if curves := study.summaries.row_curves:
     order = sections.row_order(study)

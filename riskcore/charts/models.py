@@ -30,12 +30,10 @@ _MOST_LEVELS = 12
 
 def effect_charts(effects: Sequence[Effect], study: Study) -> list[Chart]:
     """A chart of odds ratios for each effect, all on one scale so that a weak one looks weak."""
-    ratios = np.concatenate(
-        [
-            [0.7, 1.4],
-            *(end for effect in effects for end in effect.interval or [effect.odds_ratios]),
-        ]
-    )
+    estimates = np.concatenate([[0.7, 1.4], *(effect.odds_ratios for effect in effects)])
+    ends = np.concatenate([estimates, *(end for each in effects for end in each.interval or [])])
+    # One very wide interval runs off its chart, so that it does not flatten the others.
+    ratios = ends.clip(estimates.min() / 3, estimates.max() * 3)
     axis = Axis(
         "Odds ratio", log=True, limits=(float(ratios.min() / 1.15), float(ratios.max() * 1.15))
     )
@@ -50,6 +48,8 @@ def _effect_chart(effect: Effect, label: str, ratio: Axis) -> Chart:
     )
     if effect.when_missing is not None:
         caption += f" Not measured: {effect.when_missing:.2f}."
+    if effect.recorded < 0.5:
+        caption += f" Only {100 * effect.recorded:.2g}% of the cohort have a value."
     if len(effect.values) > 2 and isinstance(effect.reference, float):
         x = np.array(effect.values, dtype=float)
         series = (

@@ -18,7 +18,7 @@ from riskcore.study.study import Study
 
 @dataclass(frozen=True)
 class Effect:
-    """Odds ratios against a value inside the leaf, in a patient who is otherwise typical of it."""
+    """Odds ratios against a value inside the leaf, in a patient of the leaf who is otherwise typical."""
 
     predictor: Encoder
     reference: float | str
@@ -27,6 +27,7 @@ class Effect:
     interval: tuple[Floats, Floats] | None  # 95%
     when_missing: float | None
     strength: float  # the standard deviation of the log odds ratio over the cohort
+    recorded: float  # the share of the cohort that has a value
 
 
 def node_in_words(study: Study, node: Node) -> str:
@@ -67,6 +68,9 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
         if len(slots) < 2 or not shares[slots].any():
             continue
         at = reference[index]
+        # A gap with no effect of its own counts as typical, so a predictor that few have is weak.
+        spread = np.r_[change[slots], look_up(change, np.array([predictor.typical_position]))]
+        weights = np.r_[shares[slots], shares[-1] * (not predictor.has_missing)]
         margin = None if errors is None else Z * errors[span][shown]
         effects.append(
             Effect(
@@ -78,7 +82,8 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
                 if margin is None
                 else (np.exp(change[shown] - margin), np.exp(change[shown] + margin)),
                 float(np.exp(change[-1])) if with_missing else None,
-                float(np.sqrt(np.cov(change[slots], aweights=shares[slots], ddof=0))),
+                float(np.sqrt(np.cov(spread, aweights=weights, ddof=0))),
+                float(1 - shares[-1]),
             )
         )
     return sorted(effects, key=lambda effect: -effect.strength)

@@ -1,4 +1,4 @@
-"""The values that the patients of a tree's leaf can have, and a typical patient among them."""
+"""The values that the patients of a tree's leaf can have, and a reference patient among them."""
 
 import numpy as np
 import pandas as pd

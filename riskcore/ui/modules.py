@@ -71,8 +71,8 @@ class ModuleEditor:
         with st.container(horizontal=True, vertical_alignment="center"):
             if self.modules:
                 text = (
-                    "A new name needs no training. Any other change does, and one that follows "
-                    "from the results or the rates below makes validation optimistic."
+                    "A new name needs no training. Any other change does. If you choose conditions "
+                    "by their results or their rates below, validation will be optimistic."
                 )
             else:
                 text = (

@@ -33,7 +33,7 @@ def chart(study: Study, horizon: int, stopped: bool) -> None:
         for index, (title, group) in enumerate(zip(rules.titles(study), groups, strict=True)):
             side = "on" if model.functions[index].is_on(met) else "off"
             with st.container(border=True, gap="xxsmall", key=f"checklist-{index}"):
-                draw.show(Text(f"{title}: {side}", "title"), Text(rules.lead_of(group), "small"))
+                draw.show(Text(f"{title} · {side}", "title"), Text(rules.lead_of(group), "small"))
                 for place, (depth, part) in enumerate(group.outline()):
                     with st.container(key=f"depth{depth}-{index}-{place}"):
                         if isinstance(part, Line):
@@ -41,7 +41,7 @@ def chart(study: Study, horizon: int, stopped: bool) -> None:
                             bound = Bound(field, part.holds(met), partial(tick, part), True)
                             fields.tick(part.text, bound)
                         else:
-                            draw.say(f"{part.heading}:", "small")
+                            draw.say(part, "small")
     with picture, st.container(key="risk-chart"):
         draw.show(
             risk_chart.grid(study, met=met, horizon=horizon, stopped=stopped),

@@ -181,9 +181,11 @@ def test_discovery_finds_planted_modules_and_gives_them_back():
         {"f0", "f1"},
         {"f2", "lab"},
     ]
-    pd.testing.assert_frame_equal(
-        ModularStratifier(fitted.modules_).fit(frame, y).risk_table_, fitted.risk_table_
+    found, given = (
+        each.risk_table_.drop(columns=["low", "high"])  # which allow for the search
+        for each in (fitted, ModularStratifier(fitted.modules_).fit(frame, y))
     )
+    pd.testing.assert_frame_equal(given, found)
 
 
 def test_given_modules_stay_while_the_rest_is_found():

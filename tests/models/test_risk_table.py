@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from riskcore import Condition, ModularStratifier, evaluate
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.inputs.phrases import Domain
-from riskcore.models.modular.checklist import Line
+from riskcore.models.modular.checklist import Group, Line
 from riskcore.models.modular.formulas import directions, inputs_used
 from riskcore.models.modular.possible import ways_to_answer, with_tick
 from riskcore.models.modular.screening import worth_searching
@@ -175,3 +175,17 @@ def test_screening_keeps_the_predictors_that_matter():
     truth = 0.05 + 0.5 * (frame["x7"] | frame["x140"])
     assert fitted.rules_ == {"x7, x140": "any of: x7 = 1; x140 = 1"}
     assert fitted.predict_proba(frame)[:, 1] == pytest.approx(truth, abs=0.03)
+
+
+def test_a_module_that_nobody_meets_changes_no_risk_and_its_rows_are_uncertain():
+    modules = ORGANS | {"Nobody": [Condition("Age", ">", 200)]}
+    table = ModularStratifier(modules).fit(ICU, DIED).risk_table_.sort_index()
+    off, on = (table[table["Nobody"] == side] for side in (0, 1))
+    assert on["risk"].tolist() == off["risk"].tolist()
+    assert (logit(on["high"]) - logit(on["low"]) > 2).all()
+
+
+def test_a_group_within_a_checklist_says_how_it_joins():
+    a, b, c = (Line(text, ()) for text in "abc")
+    headings = [[*Group(k, (a, Group(3 - k, (b, c)))).outline()][1] for k in (1, 2)]
+    assert headings == [(0, "or all of:"), (0, "and any of:")]

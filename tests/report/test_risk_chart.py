@@ -109,3 +109,31 @@ def test_only_an_auc_that_missingness_raised_is_called_optimistic(icu):
     assert warned(scored) == []
     (warning,) = warned(scored | {"tops": lower})
     assert "ToPs" in warning and "risk table" not in warning
+
+
+def test_a_risk_is_not_rounded_into_another_colour(either):
+    edges = risk_chart._edges(either.study)
+    for risk in (edge + step for edge in edges for step in (-0.001, 0.001)):
+        shown = float(risk_chart._in_words(risk, edges).removesuffix("%")) / 100
+        assert sum(shown >= edge - 1e-9 for edge in edges) == sum(risk >= edge for edge in edges)
+
+
+def test_the_list_refers_the_rows_that_the_grid_does(icu):
+    study = with_chosen(icu.study, MODULAR.key)
+    gate = study.gates[MODULAR.key]
+    risk = study.model(MODULAR).rows.risk[:, 0]
+    referred = int((gate.plan.decide(risk, False)[0] == "refer").sum())
+    squares = cells(risk_chart.grid(study), Square)
+    assert referred and sum("refer" in square.details for square in squares) == referred
+    assert sum("close call: refer" in row for row in modular.risk_table(study).rows) == referred
+
+
+def test_the_headline_and_the_held_out_rates_follow_the_horizon(heart):
+    study = heart.study
+    for index, horizon in enumerate(study.question.axis):
+        (rates,) = modular.held_out(study, horizon=index)
+        outcome = study.question.describe(horizon)
+        assert outcome in rates.title and outcome in modular.conclusion(study, index).text
+        bands = study.validation.performances[index].models[MODULAR.key].curves.bands
+        assert [row[1] for row in rates.rows] == [band.patients for band in bands]
+    assert index

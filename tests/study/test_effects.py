@@ -1,5 +1,7 @@
 """Effects within the tree's groups."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,3 +39,14 @@ def test_the_interval_of_a_lone_flag_is_woolfs():
     error = np.sqrt((1 / pd.crosstab(flag, y).to_numpy()).sum())
     low, high = (end[1] for end in effect.interval)
     assert np.log(high / low) / 2 == pytest.approx(1.96 * error, rel=0.05)
+
+
+def test_a_predictor_that_few_patients_have_is_not_the_strongest():
+    random = np.random.default_rng(0)
+    common, rare = random.normal(size=(2, 3000))
+    has = random.random(3000) < 0.03
+    y = random.random(3000) < expit(0.7 * common + 3 * rare * has)
+    frame = pd.DataFrame({"rare": np.where(has, rare, np.nan), "common": common, "y": y * 1})
+    study = trained(frame.round(2), replace(SETTINGS, learn_missing=False)).study
+    first, second = leaf_effects(study, 0, study.models["tops"].trees[0][0].leaves[0])
+    assert first.predictor.name == "common" and second.recorded == pytest.approx(has.mean())

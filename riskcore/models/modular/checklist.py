@@ -40,11 +40,14 @@ class Group:
     def lines(self) -> list[Line]:
         return [part for _, part in self.outline() if isinstance(part, Line)]
 
-    def outline(self, depth: int = 0) -> Iterator[tuple[int, "Line | Group"]]:
-        """Yields the parts, and theirs, each with its depth."""
-        for part in self.parts:
-            yield depth, part
-            if isinstance(part, Group):
+    def outline(self, depth: int = 0) -> Iterator[tuple[int, Line | str]]:
+        """Yields the lines, and the headings of the groups within, each with its depth."""
+        joint = {1: "or ", len(self.parts): "and "}.get(self.needed, "and, counting as one, ")
+        for place, part in enumerate(self.parts):
+            if isinstance(part, Line):
+                yield depth, part
+            else:
+                yield depth, f"{joint * bool(place)}{part.heading}:"
                 yield from part.outline(depth + 1)
 
     def __str__(self) -> str:

@@ -33,12 +33,8 @@ class Expectation:
     variance: Floats
 
 
-def pattern_of(listed: Bools, rate: Floats, patients: Floats) -> Floats:
+def pattern_of(listed: Bools, rate: Floats, patients: Floats) -> Expectation:
     """Each row's risk under a logistic model of the outputs."""
-    return _pattern(listed, rate, patients).risk
-
-
-def _pattern(listed: Bools, rate: Floats, patients: Floats) -> Expectation:
     terms = np.c_[listed, np.ones(len(listed))]
     penalty = np.r_[np.full(listed.shape[1], 0.5), 1 / FREE]
     fit = fit_ridge(Design.of(terms), Logistic(rate, patients), penalty)
@@ -51,7 +47,7 @@ def shrunken_risks(
     listed: Bools, rate: Floats, known: Floats, additive: Expectation | None, searched: bool
 ) -> tuple[Floats, Floats, Floats]:
     """Each row's risk, and the ends of its 95% interval."""
-    sources = [(_pattern(listed, rate, known), _PATTERN, _COST_OF_A_MODULE * listed.shape[1])]
+    sources = [(pattern_of(listed, rate, known), _PATTERN, _COST_OF_A_MODULE * listed.shape[1])]
     sources += [(additive, _ADDITIVE, 0.0)] if additive else []
     plausibility, means, variances = [], [], []
     for expected, worths, cost in sources:

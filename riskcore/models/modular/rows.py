@@ -102,13 +102,17 @@ def fit_rows(
         _, first, row = np.unique(joint_code(outputs), return_index=True, return_inverse=True)
         listed = outputs[first]
     count = samples[0].count
+    # A module that is the same for every patient changes no risk.
+    twin = _find(listed, np.where((outputs == outputs[0]).all(axis=0), outputs[0], listed))
     columns = []
     for sample, teacher in zip(samples, chain(teachers, repeat(None)), strict=False):
         rate, known = sample.outcome.risk_by_group(sample.horizon, row, len(listed), count)
         known *= sample.independence
         if shrink:
             expected = teacher.of_rows(row, listed) if teacher else None
-            estimate = shrunken_risks(listed, rate, known, expected, searched)
+            risk, low, high = shrunken_risks(listed, rate, known, expected, searched)
+            risk = risk[twin]
+            estimate = (risk, np.minimum(low, low[twin]), np.maximum(high, high[twin]))
         else:
             estimate = (np.where(known > 0, rate, sample.rate), *wilson(rate, known))
         columns.append([np.bincount(row, count * sample.y, len(listed)), *estimate])

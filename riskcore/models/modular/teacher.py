@@ -49,16 +49,18 @@ class Teacher:
     def of_rows(self, row: Ints, listed: Bools) -> Expectation:
         """Each row's mean risk, which in a row of very few patients follows the other rows' pattern.
 
-        Its variance comes from the coefficients, and from which patients happen to be in the row.
+        Its variance comes from the coefficients, the pattern, and which patients happen to be in the row.
         """
         count = self.sample.count * self.sample.independence
         patients = np.bincount(row, count, len(listed)).astype(float)
         mean = ratio(np.bincount(row, count * self.risk, len(listed)).astype(float), patients)
         worth = patients + _PATTERN_IS_WORTH
-        risk = (patients * mean + _PATTERN_IS_WORTH * pattern_of(listed, mean, patients)) / worth
+        pattern = pattern_of(listed, mean, patients)
+        risk = (patients * mean + _PATTERN_IS_WORTH * pattern.risk) / worth
         spread = np.average((logit(self.risk) - logit(risk)[row]) ** 2, weights=count)
         on_log_odds = self._variance_of_log_odds(row, len(listed)) + spread / worth
-        return Expectation(risk, on_log_odds * (risk * (1 - risk)) ** 2)
+        borrowed = (_PATTERN_IS_WORTH / worth) ** 2 * pattern.variance
+        return Expectation(risk, on_log_odds * (risk * (1 - risk)) ** 2 + borrowed)
 
     def _variance_of_log_odds(self, row: Ints, rows: int) -> Floats:
         """By Laplace's approximation. A row with no patients takes the largest of the others."""

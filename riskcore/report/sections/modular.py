@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Bools, Floats
 from riskcore.charts.models import row_curves_chart
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
@@ -45,20 +45,27 @@ def risk_in_words(risk: float, threshold: float) -> str:
     return f"{(math.ceil if risk >= threshold else math.floor)(1000 * risk) / 10:.1f}%"
 
 
+def close_calls(study: Study) -> Bools:
+    """The rows that are referred because the table decides, and their risk is too near the threshold."""
+    plan = study.gates[MODULAR.key].plan
+    decides = study.chosen == MODULAR.key and plan.approved
+    return np.asarray(decides & (plan.decide(estimates(study)[0][:, 0], False)[0] == "refer"))
+
+
 def rounded_risk(risk: float) -> str:
     """A risk that is too rough to give a hidden count away."""
     return percent(round(risk * 20) / 20 or 0.025)
 
 
-def conclusion(study: Study) -> Text:
+def conclusion(study: Study, horizon: int = 0) -> Text:
     model = study.model(MODULAR)
-    outcome = study.question.describe(study.question.axis[0])
+    outcome = study.question.describe(study.question.axis[horizon])
     if not model.functions:
         return Text(
             "No condition divided these patients well enough to make a module, so the table has one row.",
             "lead",
         )
-    risk = estimates(study)[0][model.rows.patients > 0, 0]
+    risk = estimates(study)[0][row_order(study), horizon]
     return Text(
         f"With {counted(len(model.functions), 'module')} and "
         f"{counted(len(row_order(study)), 'row')}, the risk of "
@@ -99,6 +106,7 @@ def risk_table(
     def counts(values: Sequence[Cell]) -> list[Cell]:
         return [unless(hide, value)[0] for hide, value in zip(hidden, values, strict=True)]
 
+    side = np.where(risk[:, 0] >= plan.threshold, "at or above", "below")
     by = [f" by {question.span(horizon)}" if horizon else "" for horizon in question.axis]
     columns: list[tuple[str, Sequence[Cell]]] = [
         *(
@@ -111,7 +119,7 @@ def risk_table(
         (f"Events{by[0]}", counts(fitted.events[:, 0].astype(int).tolist())),
         (
             f"Against the threshold of {100 * plan.threshold:g}%",
-            np.where(risk[:, 0] >= plan.threshold, "at or above", "below").tolist(),
+            np.where(close_calls(study), "close call: refer", side).tolist(),
         ),
         *([("Note", fitted.notes)] if any(fitted.notes[row] for row in order) else []),
     ]
@@ -163,14 +171,14 @@ def bands_table(
     )
 
 
-def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
-    curves = study.performance.models[MODULAR.key].curves
+def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN, horizon: int = 0) -> list[Block]:
+    curves = study.validation.performances[horizon].models[MODULAR.key].curves
+    title = f"Held-out rates of {study.question.describe(study.question.axis[horizon])}"
     note = (
         "These rates are the honest ones: each patient was scored by a table built without them. "
-        "Each fold builds "
-        "its own table, so patients are grouped by predicted risk, not by this table's rows."
+        "Those tables differ a little, so patients are grouped by predicted risk, not by this table's rows."
     )
-    return [bands_table("Held-out event rates", curves.bands, note, hiding)] if curves else []
+    return [bands_table(title, curves.bands, note, hiding)] if curves else []
 
 
 def survival_curves(
@@ -214,8 +222,8 @@ def comparison(before: Study, after: Study) -> list[Block]:
     def figures(study: Study) -> list[str]:
         scored = study.performance.models[MODULAR.key]
         model = study.model(MODULAR)
-        risk = model.rows.risk[model.rows.patients > 0, 0]
         order = row_order(study)
+        risk = model.rows.risk[order, 0]
         thin = int((model.rows.patients[order] < THIN_BELOW).sum())
         rules = " • ".join(
             f"{module.name}: {rule}"

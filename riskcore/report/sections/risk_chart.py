@@ -105,6 +105,11 @@ def _edges(study: Study) -> list[float]:
     return edges
 
 
+def _in_words(risk: float, edges: list[float]) -> str:
+    """Rounds a risk without taking it into another colour."""
+    return modular.risk_in_words(risk, min(edges, key=lambda edge: abs(edge - risk)))
+
+
 def _legend(study: Study) -> list[tuple[int, str]]:
     edges = [f"{100 * edge:g}" for edge in _edges(study)]
     between = (f"{low} to {high}%" for low, high in pairwise(edges))
@@ -115,17 +120,16 @@ def _squares(
     study: Study, hiding: Hiding, marked: int | None, horizon: int, stopped: bool
 ) -> list[Square]:
     fitted = study.model(MODULAR).rows
-    plan = study.gates[MODULAR.key].plan
     risk, low, high = (each[:, horizon] for each in modular.estimates(study))
     hidden = hiding.groups(fitted.patients, fitted.events[:, 0])
-    decides = study.chosen == MODULAR.key and plan.approved and not (stopped or horizon)
-    referred = decides & (plan.decide(risk, False)[0] == "refer")
-    shades = np.searchsorted(_edges(study), risk, side="right")
+    referred = modular.close_calls(study) & (not (stopped or horizon))
+    edges = _edges(study)
+    shades = np.searchsorted(edges, risk, side="right")
     order = modular.row_order(study)
     squares = [Square(0, 0, summary="Cannot occur")] * len(risk)
     for row in {*order, *([] if marked is None else [marked])}:
         count = f"n = {fitted.patients[row]:,.0f}"
-        shown = modular.risk_in_words(risk[row], plan.threshold)
+        shown = _in_words(risk[row], edges)
         interval = f"{percent(low[row]).removesuffix('%')}–{percent(high[row])}"
         summary = (
             f"Row {order.index(row) + 1}. " if row in order else ""
@@ -149,11 +153,11 @@ def _squares(
 
 def _notes(study: Study, squares: list[Square], horizon: int) -> list[str]:
     threshold = f"{100 * study.gates[MODULAR.key].plan.threshold:g}%"
-    primary = study.question.span(study.question.axis[0])
+    primary = study.question.describe(study.question.axis[0])
     intervals = "its 95% interval and " * (len(squares) <= 16)
     notes = {
         f"▲ At or above the threshold of {threshold}.": not horizon,
-        f"The threshold applies to {primary} alone, so it is not marked here.": horizon,
+        f"The threshold is not marked here: it is for {primary}.": horizon,
         f"Under each risk: {intervals}n, its training patients.": True,
         f"Striped: fewer than {THIN_BELOW} patients, so treat the risk as a guess.": any(
             square.is_thin for square in squares
@@ -192,7 +196,7 @@ def where(study: Study, met: Collection[Condition], horizon: int = 0) -> Text:
     model = study.model(MODULAR)
     row = model.row_with(met)
     risk, low, high = (each[row, horizon] for each in modular.estimates(study))
-    shown = modular.risk_in_words(risk, study.gates[MODULAR.key].plan.threshold)
+    shown = _in_words(risk, _edges(study))
     thin = " That is too few to rely on." * bool(model.rows.patients[row] < THIN_BELOW)
     return Text(
         f"As ticked: {shown} (95% interval {percent(low)} to {percent(high)}), from "

@@ -55,7 +55,7 @@ def checklists(study: Study, met: Collection[Condition] | None = None) -> list[C
         items = [
             Item(depth, part.text, is_ticked=met is not None and part.holds(met))
             if isinstance(part, Line)
-            else Item(depth, f"{part.heading}:", is_heading=True)
+            else Item(depth, part, is_heading=True)
             for depth, part in rule.outline()
         ]
         state = "" if met is None else "on" if function.is_on(met) else "off"
@@ -72,9 +72,11 @@ def missing_rule(study: Study) -> str:
         if not study.phrasing.domain(line.conditions[0].column).has_gaps
         and line.holds([each for each in line.conditions if each.or_missing])
     ]
-    also = f" But tick {quoted(dict.fromkeys(assumed), ' and ')}, as for a typical patient."
-    usual = "If a value is not known, leave its line empty, unless the line says “missing”."
-    return usual + also * bool(assumed)
+    also = f", or is {quoted(dict.fromkeys(assumed), ' or ')}, which a typical patient meets"
+    rule = f"An unknown value meets a line only if that says “missing”{also * bool(assumed)}."
+    marked = any("or missing)" in line.text for each in rules_of(study) for line in each.lines)
+    why = " Nothing was learnt from gaps: “or missing” marks what a typical patient meets."
+    return rule + why * (marked and not study.settings.learn_missing)
 
 
 def rules_table(study: Study, outputs: Collection[bool] | None = None) -> Listing:
@@ -145,7 +147,9 @@ def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING
         for state in np.flatnonzero(possible)
     ]
     columns = [f"{n}. {study.phrasing.words(each)}" for n, each in enumerate(conditions, start=1)]
-    note = f"On if {checklist(function, study.phrasing)}. Found by {_SOLVERS[function.solver]}."
+    note = f"On if {checklist(function, study.phrasing)}."
+    if len(conditions) > 1:
+        note += f" Found by {_SOLVERS[function.solver]}."
     if not function.supported[possible].all():
         note += " A combination with a note had no evidence of its own, and follows the others."
     if not possible.all():

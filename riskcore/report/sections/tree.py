@@ -157,8 +157,8 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
 
 def effects(study: Study, shown: list[Effect]) -> list[Block]:
     note = (
-        "Odds ratios compare each value with one that is typical of this group, in an otherwise "
-        "typical patient of the group. They are associations, not causes. "
+        "Odds ratios compare each value with the cohort's typical one or, for a predictor that "
+        "defines this group, with one inside the group. They are associations, not causes. "
     )
     note += (
         "The intervals are approximate, and take the groups as given."

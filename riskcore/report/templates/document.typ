@@ -40,7 +40,7 @@
 
 #let checklist(it) = block(width: 100%, inset: 5pt, radius: 3pt, stroke: 0.5pt + grey, breakable: false, {
   set par(spacing: 0.55em, leading: 0.45em)
-  par(strong(it.title) + if it.state != "" [: #it.state])
+  par(strong(it.title) + if it.state != "" [ · #it.state])
   par(it.lead)
   for item in it.items {
     pad(left: item.depth * 1.1em, if item.is_heading { emph(item.text) } else {
@@ -49,7 +49,7 @@
   }
 })
 
-#let stripes(fill) = gradient.linear(fill, fill, color.mix((fill, 80%), (luma(60), 20%)), angle: 45deg, space: rgb).sharp(3).repeat(9)
+#let stripes(fill) = gradient.linear(fill, color.mix((fill, 85%), (black, 15%), space: rgb), white, angle: 45deg, space: rgb).sharp(3).repeat(9)
 
 #let risk-chart(it) = {
   let dense = it.width > 6
@@ -59,13 +59,13 @@
       text(8pt, if c.is_on { white } else { black }, strong(c.text)))
   } else if c.risk == "" { grid.cell(x: c.x, y: c.y, [–]) } else {
     let (fill, ink) = it.shades.at(c.shade).map(rgb)
-    grid.cell(x: c.x, y: c.y, fill: if c.is_thin { stripes(fill) } else { fill }, stroke: if c.reaches_threshold { 1pt + black }, {
+    grid.cell(x: c.x, y: c.y, fill: if c.is_thin { stripes(fill) } else { fill }, stroke: if c.reaches_threshold { 1pt + black }, box(fill: fill, outset: 1.5pt, {
       set text(ink)
       set par(leading: 0.4em)
       if c.reaches_threshold { text(7.5pt)[▲] }
       text(if dense { 10pt } else { 13pt }, if c.is_thin { emph(c.risk) } else { strong(c.risk) })
       for detail in c.details { linebreak(); text(7.5pt, detail) }
-    })
+    }))
   }
   let side = it.lines.last().find(c => "risk" in c).x
   let picture = {
