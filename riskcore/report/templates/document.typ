@@ -49,7 +49,7 @@
   }
 })
 
-#let stripes(fill) = gradient.linear(fill, color.mix((fill, 85%), (black, 15%), space: rgb), white, angle: 45deg, space: rgb).sharp(3).repeat(9)
+#let stripes(fill) = gradient.linear(fill, color.mix((fill, 85%), (black, 15%), space: rgb), color.mix((fill, 35%), (white, 65%), space: rgb), angle: 45deg, space: rgb).sharp(3).repeat(9)
 
 #let risk-chart(it) = {
   let dense = it.width > 6
@@ -59,7 +59,7 @@
       text(8pt, if c.is_on { white } else { black }, strong(c.text)))
   } else if c.risk == "" { grid.cell(x: c.x, y: c.y, [–]) } else {
     let (fill, ink) = it.shades.at(c.shade).map(rgb)
-    grid.cell(x: c.x, y: c.y, fill: if c.is_thin { stripes(fill) } else { fill }, stroke: if c.reaches_threshold { 1pt + black }, box(fill: fill, outset: 1.5pt, {
+    grid.cell(x: c.x, y: c.y, fill: if c.is_thin { stripes(fill) } else { fill }, stroke: if c.reaches_threshold { 1pt + black }, box(fill: fill, outset: (x: 3pt, y: 1.5pt), {
       set text(ink)
       set par(leading: 0.4em)
       if c.reaches_threshold { text(7.5pt)[▲] }
