@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from riskcore.inputs.conditions import SYMBOLS, Condition
@@ -35,9 +36,10 @@ class Domain:
         if not holds_numbers(column):
             codes, levels = as_levels(column)
             return cls(tuple(levels), bool((codes < 0).any()))
-        numbers = pd.Series(as_numbers(column))
-        is_flag = numbers.dropna().isin((0, 1)).all()
-        return cls((0.0, 1.0) if is_flag else None, bool(numbers.isna().any()))
+        numbers = as_numbers(column)
+        gaps = np.isnan(numbers)
+        is_flag = (gaps | (numbers == 0) | (numbers == 1)).all()
+        return cls((0.0, 1.0) if is_flag else None, bool(gaps.any()))
 
 
 Domains = Callable[[str], Domain]  # by a column's name

@@ -93,7 +93,7 @@ class Input:
             usual=(low, high),
             plausible=(floor, ceiling),
             grades=grades,
-            pooled=graded and pooled,
+            pooled=bool(graded and pooled),
         )
 
 

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Bools, Floats
+from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import InputError
 from riskcore.models.modular.conflicts import pair_weights, with_ties_broken
 from riskcore.models.modular.discovery import discover
@@ -74,14 +74,17 @@ def fit_modular(
         found = discover(teacher(), modules, given_row, room, seed)
         modules += tuple(found)
         if options.method == "refined":
-            functions += tuple(_function(frame, sample, *each) for each in found.items())
+            functions += tuple(
+                _function(module.state_of(frame), sample, module, table)
+                for module, table in found.items()
+            )
         else:
             functions = fit_functions(frame, sample, modules, options.method, teacher, seed)
+    outputs = _outputs(frame, functions)
     teachers = []
-    if options.method == "refined" and not _says_it_all(frame, sample, functions):
+    if options.method == "refined" and not _says_it_all(frame, sample, modules, outputs):
         teachers = [teacher(), *map(teacher().at_horizon_of, samples[1:])]
     searched = len(modules) > len(options.modules)
-    outputs = _outputs(frame, functions)
     rows = fit_rows(outputs, samples, options.method == "refined", teachers, searched)
     return ModularModel(tuple(each.horizon for each in samples), functions, rows)
 
@@ -116,10 +119,14 @@ def fit_functions(
 
     if method == "refined":
         tables = refine(cells, expected, _only_flags(modules), seed)
-        return tuple(_function(frame, sample, *each) for each in zip(modules, tables, strict=True))
+        return tuple(
+            _function(state, sample, module, table)
+            for state, module, table in zip(states.T, modules, tables, strict=True)
+        )
     functions = []
     for index, module in enumerate(modules):
-        function = _function(frame, sample, module, np.arange(1 << inputs[index]) > 0, "exact cut")
+        any_of = np.arange(1 << inputs[index]) > 0
+        function = _function(states[:, index], sample, module, any_of, "exact cut")
         if inputs[index] > 1:
             conflicts, _ = pair_weights(cells, index)
             cut = max_cut(with_ties_broken(conflicts, cells, index), seed)
@@ -135,9 +142,8 @@ def fit_functions(
 
 
 def _function(
-    frame: pd.DataFrame, sample: Sample, module: Module, table: Bools, solver: Solver = "likelihood"
+    state: Ints, sample: Sample, module: Module, table: Bools, solver: Solver = "likelihood"
 ) -> ModuleFunction:
-    state = module.state_of(frame)
     patients, known = (
         np.bincount(state, x, len(table)).astype(float) for x in (sample.count, sample.weight)
     )
@@ -157,17 +163,17 @@ def _only_flags(modules: Sequence[Module]) -> bool:
     )
 
 
-def _says_it_all(frame: pd.DataFrame, sample: Sample, functions: Sequence[ModuleFunction]) -> bool:
+def _says_it_all(
+    frame: pd.DataFrame, sample: Sample, modules: Sequence[Module], outputs: Bools
+) -> bool:
     """Whether the modules hold every predictor, as flags that nearly determine the outcome.
 
     An additive model then has nothing to teach, and would take longer to fit than all the rest.
     """
-    modules = [function.module for function in functions]
     used = {condition.column for module in modules for condition in module.conditions}
     if used != set(frame.columns) or not _only_flags(modules):
         return False
-    outputs = _outputs(frame, functions).astype(np.int64)
-    cells = StateCounts.of(outputs, [1] * len(modules), sample.y, sample.evidence)
+    cells = StateCounts.of(outputs.astype(np.int64), [1] * len(modules), sample.y, sample.evidence)
     return is_nearly_determined(cells, [np.array([False, True])] * len(modules))
 
 
