@@ -67,12 +67,12 @@ class _Guess:
         chosen = options.column(name)
         self._column = replace(column, name=name, unit="") if chosen.unit else column
         self._chosen = chosen
-        self._decimal = options.decimal
+        self._decimal = "." if column.computed else options.decimal
         self._base = Input(
             name,
             "text",
             chosen.label or column.label,
-            options.missing + chosen.missing,
+            (() if column.computed else options.missing) + chosen.missing,
             chosen.blank_as,
             chosen.merge,
             unit=chosen.unit or column.unit,
@@ -113,6 +113,8 @@ class _Guess:
         return not pc.any(padded).as_py()
 
     def _proven_marks(self) -> set[str]:
+        if self._column.computed:
+            return set()
         if self._plain:
             head = self._column.texts[:500]
             proof = pc.and_not(
@@ -127,9 +129,8 @@ class _Guess:
         """Decides the column's kind. `marks` are the decimal marks that the whole file proves."""
         kind = "category" if self._labelled else self._chosen.kind
         if self._plain or kind in ("number", "flag") or (kind is None and self._is_numeric(marks)):
-            unit = (
-                self._base.unit
-                or ("" if self._plain else self._distinct.unit)
+            unit = self._base.unit or (not self._column.computed) * (
+                ("" if self._plain else self._distinct.unit)
                 or unit_in_name(self._base.name)
                 or unit_in_name(self._column.name)
             )
@@ -157,7 +158,8 @@ class _Guess:
                     f"The column “{input.name}” must hold numbers, but mostly holds text, such as "
                     f"“{mark.summary().examples[0][:40]}”. Correct it, or check that it is the right column."
                 )
-        self.suggestions += suggest(input, values, self._column, self._chosen)
+        if not self._column.computed:
+            self.suggestions += suggest(input, values, self._column, self._chosen)
         return input, values, marks
 
     def _is_numeric(self, marks: set[str]) -> bool:

@@ -29,6 +29,7 @@ class Column:
     unit: str = ""
     codes: dict[str, str] = field(default_factory=dict)  # a stored code, and its value label
     exact: Bools | None = None  # the cells that the file stores as numbers, not as text
+    computed: bool = False  # a summary of records, which no marker of the file's applies to
 
     @cached_property
     def plain(self) -> Floats:
@@ -54,6 +55,15 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Joined:
+    """The columns that one further table added."""
+
+    headings: tuple[str, ...] = ()
+    items: tuple[str, ...] = ()  # the tests or codes that they stand for
+    worded: tuple[str, ...] = ()  # the tests whose results are words
+
+
+@dataclass(frozen=True)
 class Cells:
     """The rows below a header."""
 
@@ -64,6 +74,7 @@ class Cells:
     options: ReadOptions = field(default_factory=ReadOptions)  # with what was worked out filled in
     sheets: tuple[str, ...] = ()
     converted: bool = False  # whether these are a model's own values, which need no correcting
+    joined: tuple[Joined, ...] = ()  # one for each step that reads a further table
 
     def __len__(self) -> int:
         return len(self.lines)

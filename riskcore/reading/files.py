@@ -61,27 +61,38 @@ def read_cells(data: bytes, options: ReadOptions, expected: Expected | None = No
 
 
 def read_in_parts(
-    path: FilePath, options: ReadOptions, expected: Expected
+    path: FilePath | bytes, options: ReadOptions, expected: Expected | None
 ) -> Iterator[tuple[Cells, float]]:
     """Reads a long text file in parts, so that memory does not grow with it, and any other in one.
 
     Each part comes with the share of the file that has been read.
     """
     try:
-        with Path(path).open("rb") as file:
-            stream = cast(BinaryIO, gzip.open(file) if file.peek(2).startswith(_GZIP) else file)  # noqa: SIM115
+        with opened(path) as file:
+            size = file.seek(0, io.SEEK_END)
+            file.seek(0)
+            packed = file.read(2) == _GZIP
+            file.seek(0)
+            stream = cast(BinaryIO, gzip.open(file) if packed else file)  # noqa: SIM115
             head = stream.read(_PART_BYTES)
             if len(head) < _PART_BYTES or head.startswith(_WORKBOOK) or typed_format_of(head):
-                yield read_cells(load(path), options, expected), 1.0
+                data = path if isinstance(path, bytes) else load(path)
+                yield read_cells(data, options, expected), 1.0
                 return
             head = head[: max(head.rfind(b"\n"), head.rfind(b"\r"))] or head
             stream.seek(0)
             for cells in _read_text(stream, head, options, expected, _PART_BYTES):
-                yield cells, file.tell() / Path(path).stat().st_size
+                yield cells, file.tell() / size
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(_DAMAGED_GZIP) from None
     except OSError as error:
-        raise InputError(f"The file “{path}” cannot be opened: {error.strerror}.") from None
+        raise InputError(
+            f"The file “{error.filename}” cannot be opened: {error.strerror}."
+        ) from None
+
+
+def opened(path: FilePath | bytes) -> BinaryIO:
+    return io.BytesIO(path) if isinstance(path, bytes) else Path(path).open("rb")
 
 
 def _read_text(

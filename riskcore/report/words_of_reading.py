@@ -1,0 +1,72 @@
+"""The words for notices about how a file was read."""
+
+from riskcore.reading.dates import FIRST_YEAR_OF_TWO_DIGITS
+
+_RANGE = "({low:number} to {high:number})"
+
+# About cells of one column. These follow its name. {it} is one patient's value, or "a value".
+OF_CELLS = {
+    "marker": "markers were read as missing",
+    "blank": "blank cells were read as “{blank_as}”",
+    "merged": "values were given a label, or merged with another",
+    "corrected": "values were corrected by the user, or made missing",
+    "not_corrected": "a correction in the settings matches no cell of this file",
+    "implausible": "values lie far from all the others and may be typing errors; they are used as they stand",
+    "mapped": "values were replaced as the mapping says; check that it fits this file",
+    "labelled": "codes were replaced by their labels",
+    "respelt": "other spellings of a level were merged with it",
+    "other_letter": "{it} was taken for yes or no; map it if it means something else",
+    "decimal_comma": "a comma was read as the decimal mark",
+    "thousands": "thousands separators were removed",
+    "limit": "a value beyond a limit was read as that limit",
+    "flag": "a laboratory's flag for high or low was removed",
+    "unit": "the unit was removed",
+    "converted": "values in another unit were converted to {unit}",
+    "day_first": "dates were read with the day first",
+    "month_first": "dates were read with the month first",
+    "short_year": f"two-digit years were read as {FIRST_YEAR_OF_TWO_DIGITS} to {FIRST_YEAR_OF_TWO_DIGITS + 99}",
+    "unreadable": "{it} is text among the numbers, and was read as missing",
+    "unreadable_date": "{it} is text among the dates, and was read as missing",
+    "ambiguous_date": "{it} could have the day or the month first, and was read as missing",
+    "other_date_order": "{it} has its day and month in the other order than usual",
+    "other_unit": "{it} is in a unit that cannot be converted to the column's own, and was read as missing",
+    "unstated_unit": "{it} has a unit, but the column's own unit is not known; the number was taken as it is",
+    "column_unit": "the file gives it in {column_unit}, but training gave no unit; "
+    "the numbers were taken as they are, so check that they agree",
+    "other_column_unit": "the file gives it in {column_unit}, which cannot be converted to {unit}, "
+    "so {it} was read as missing",
+    "two_columns": "the file has two columns of this name, and the first was used; to use the other, map “{other}”",
+    "old_and_new_name": "the file also has “{name}”, its earlier name, and that was used; remove the wrong one",
+    "unknown_level": "{it} was unseen or rare in training, so the models know nothing about it",
+    "rare_level": "{it} was unseen or rare in training, and is pooled with the other rare levels",
+    "new_grade": "{it} is a grade that was unseen or rare in training",
+    "far_outside": f"{{it}} lies far outside the training range {_RANGE}; check its unit",
+    "outside": f"{{it}} is outside the training range {_RANGE}; regressions take the nearest end",
+    "never_missing": "a value is missing, which the models did not learn from; they assume a typical one",
+    "no_name": "column {place} has no name, so it was given this one",
+    "repeated_name": "column {place} repeats the name “{name}”, so it was given this one",
+    "mapped_column": "it was read from the column “{name}”, as the mapping says",
+    "far_code": "{code} lies far from the other values and may mean “missing”; it is read as a number until you say so",
+    "labelled_code": "{code} is labelled “{label}” and may mean “missing”; it is read as a number until you say so",
+    "blank_or_no": "cells hold “{yes}” or nothing, so a blank may mean “no”; it is read as missing until you say so",
+    "other_codes": "{labelled} has a label but is not in the file, and {bare} is but has none; "
+    "the labels may be for other codes, so check them",
+    "date_order": "the day or the month could come first; the dates are kept as text until you say which",
+    "numbers_or_dates": "these could be dates that were saved as numbers; they are read as numbers until you say so",
+    "worded_cells": "{text}",
+    "worded_question": "{text}",
+}
+SENTENCES = {
+    "encoding": "The text was read as {encoding}; if letters look wrong, name another encoding.",
+    "separator": "Columns are separated by {separator}s.",
+    "largest_sheet": "The largest of several sheets was read: “{sheet}”.",
+    "text_above": "The table starts in row {row}; the text above it was skipped.",
+    "no_header": "Row {row} looks like a patient, so the columns were numbered.",
+    "units_row": "Row {row} was read as units, not as a patient.",
+    "blank_rows": "{count:blank row} between patients: skipped.",
+    "blank_columns": "{columns:blank column}: skipped.",
+    "repeated_header": "The header is repeated in {count:row}: skipped.",
+    "footer_skipped": "From row {row} on, {count:row} of legend, notes or totals under the table: skipped.",
+    "footer_kept": "From row {row} on, {count:row} may be a legend or totals. "
+    "Any row may be a patient, so none was skipped.",
+}
