@@ -6,12 +6,12 @@ from riskcore.errors import InputError
 from riskcore.report.sections import updates
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study, Update
-from riskcore.study.training import held_out_patients, train
+from riskcore.study.training import held_out_patients
 from riskcore.study.updating import compare, recalibrate
 from riskcore.workspace import life
 from riskcore.workspace.adopting import adopt_recalibrated, adopt_retrained
 from riskcore.workspace.patients import count_due
-from riskcore.workspace.recent import recent_cohort, retraining
+from riskcore.workspace.recent import recent_cohort, retrain, retraining
 from riskcore.workspace.scope import Scope
 
 
@@ -46,7 +46,7 @@ def retrain_on_the_ledger(
     project = scope.project
     upload, settings = retraining(project, scope.study, latest, threshold)
     with printing.progress_bar() as progress:
-        study, held_out = train(upload, settings, progress)
+        study, held_out = retrain(project, upload, settings, progress)
     shared.remark("Retraining has finished.")
     update = compare(scope.study, study, *held_out_patients(study, upload.data, held_out))
     result = _adopts(scope, study, update, yes, as_json)

@@ -7,19 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Ints
+from riskcore.arrays import Bools, Ints
 from riskcore.cohort.question import ROLES, Question, event_levels, is_event
-from riskcore.cohort.unusable import unusable_columns
+from riskcore.cohort.unusable import check_may_predict, unusable_columns
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import opposite, spelt_as_in
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, as_numbers
-from riskcore.notices import Notice
-from riskcore.preparation.steps import Preparation, dates_of
+from riskcore.notices import Notice, of_counts
+from riskcore.preparation.recipe import Recipe
+from riskcore.preparation.steps import dates_of
 from riskcore.stats.outcome import Horizon, Outcome, outcome_of
 from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
 from riskcore.stats.splitting import group_codes
-from riskcore.text import counted, quoted
+from riskcore.text import counted, number_text, quoted
+
+_LACKS = {"no_visit": "no visit by the landmark", "ended_early": "follow-up ends by the landmark"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Cohort:
     flow: tuple[Notice, ...]  # from the rows read to those analysed
     predictors: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)  # the other columns, with a code for why
+    losses: tuple[Notice, ...] = ()  # steps of the flow that remove most of one class
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -67,10 +71,10 @@ def default_threshold(rate: float) -> float:
     return roundest(rate - slack, rate + slack)
 
 
-def build_cohort(table: Table, question: Question, preparation: Preparation) -> Cohort:
+def build_cohort(table: Table, question: Question, recipe: Recipe) -> Cohort:
     """Prepares a table, and picks the patients and predictors to learn from."""
-    table = preparation.apply(table)
-    for condition in preparation.keep:
+    table = recipe.apply(table)
+    for condition in recipe.preparation.keep:
         spelt_as_in(table.frame, replace(condition, column=find_column(table, condition.column)))
     if not question.outcome:
         raise InputError("Choose the column that holds the outcome.")
@@ -81,6 +85,8 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
         dates_of(table, question.date)
     if question.score:
         as_numbers(table.frame[question.score])
+    for name in set(question.include) - set(question.roles):
+        check_may_predict(table, name)
     automatic = {n: why for n, why in unusable_columns(table).items() if n not in question.include}
     left_out = automatic | dict.fromkeys(question.exclude, "excluded")
     left_out |= question.roles
@@ -97,7 +103,8 @@ def select_patients(table: Table, question: Question) -> Cohort:
     """Finds the rows of a prepared table that can be scored against their outcome."""
     check_outcomes(table, question)
     time = as_numbers(table.frame[question.time]) if question.time else None
-    reasons = [
+    reasons = [(Notice(code), rows) for code, rows in table.gone.items()]
+    reasons += [
         (
             Notice(
                 "fails_condition",
@@ -111,10 +118,15 @@ def select_patients(table: Table, question: Question) -> Cohort:
     reasons.append((Notice("no_outcome"), table.frame[question.outcome].isna().to_numpy()))
     reasons += [] if time is None else [(Notice("no_time"), np.isnan(time))]
     keep = np.ones(len(table.frame), dtype=bool)
-    flow = [Notice("rows_read", count=len(keep))]
+    flow = [Notice("rows_read", count=table.rows_read or len(keep))]
+    flow += of_counts({"further_visits": flow[0].count - len(keep)})
+    event = is_event(table, question)
+    known = table.frame[question.outcome].notna().to_numpy()
+    losses = []
     for reason, rows in reasons:
         if count := int((keep & rows).sum()):
             flow.append(replace(reason, count=count))
+            losses += _lost_class(reason, question, event[keep & known], rows[keep & known])
             keep[rows] = False
     if time is not None and (negative := time[keep & (time < 0)]).size:
         raise InputError(
@@ -122,21 +134,49 @@ def select_patients(table: Table, question: Question) -> Cohort:
             f", such as {negative[0]:g}. Correct those rows, or leave them out."
         )
     if not keep.any():
-        lack = flow[-1].values.get("condition", "no outcome, or no follow-up time")
+        lack = flow[-1].values.get(
+            "condition", _LACKS.get(flow[-1].code, "no outcome, or no follow-up time")
+        )
         raise InputError(f"No patient is left (left out: {lack}). Check the file and the question.")
     flow.append(Notice("analysed", count=int(keep.sum())))
-    outcome = outcome_of(is_event(table, question), time)
-    return Cohort(table, question, np.flatnonzero(keep), outcome.take(keep), tuple(flow))
+    outcome = outcome_of(event, time).take(keep)
+    return Cohort(table, question, np.flatnonzero(keep), outcome, tuple(flow), losses=tuple(losses))
+
+
+def _lost_class(step: Notice, question: Question, event: Bools, lost: Bools) -> list[Notice]:
+    """Warns if a step takes most of one class, and leaves the other at least twice as much."""
+    if step.code == "ended_early" or min(event.sum(), (~event).sum()) < FEWEST_PATIENTS:
+        return []
+    other, share = sorted(shares := [float(lost[event].mean()), float(lost[~event].mean())])
+    if share <= 0.5 or 1 - other < 2 * (1 - share) or other == 1:
+        return []
+    untimed = step.code == "no_time"
+    of_events = share == shares[0]
+    values: dict[str, Any] = {
+        "why": f"no “{question.time}”"
+        if untimed
+        else step.values.get("condition", "no usable visit"),
+        "share": share,
+        "other": other,
+        "side": "with" if of_events else "without",
+        "way": "low" if of_events else "high",
+        "remedy": " Every patient needs a follow-up time: to the event, or to the last contact. If those "
+        "are two columns, join them with a formula: earliest(a, b)." * untimed,
+    }
+    return [Notice("class_left_out", values=values)]
 
 
 def check_outcomes(table: Table, question: Question) -> None:
     """Refuses outcomes that would be miscounted. A footer is no patient's outcome."""
+    outcomes, times = (
+        (name, *table.made_from.get(name or "", ())) for name in (question.outcome, question.time)
+    )
     for mark in table.marks:
-        of_outcome = mark.input.name == question.outcome and mark.code in (
+        of_outcome = mark.input.name in outcomes and mark.code in (
             "unknown_level",
             "unreadable_date",
         )
-        of_time = mark.input.name == question.time and mark.code in (
+        of_time = mark.input.name in times and mark.code in (
             "other_unit",
             "other_column_unit",
             "ambiguous_date",
@@ -146,7 +186,8 @@ def check_outcomes(table: Table, question: Question) -> None:
             held = quoted(text[:40] for text in mark.summary().examples)
             if mark.code == "unknown_level":
                 raise InputError(
-                    f"“{question.outcome}” holds {held}, but in training it held {quoted(mark.input.levels)}. "
+                    f"“{mark.input.name}” holds {held}, but in training it held "
+                    f"{quoted(mark.input.levels or map(number_text, mark.input.grades))}. "
                     "Map its values (--map-level), so that no event is miscounted."
                 )
             raise InputError(
@@ -187,4 +228,7 @@ def _check_classes(cohort: Cohort, horizon: Horizon) -> None:
                 f"{who} {what}{by}. A model needs at least {FEWEST_PATIENTS} with the event and "
                 f"{FEWEST_PATIENTS} without. Check the event's value{' and the horizon' * bool(by)}, "
                 "or use a larger cohort."
+                + "".join(
+                    f" Most of them were left out, for {n.values['why']}." for n in cohort.losses
+                )
             )

@@ -5,7 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from riskcore.errors import InputError
 from riskcore.inputs.table import Table
+from riskcore.preparation.barring import FROM_OUTCOME
 
 IDENTIFIER = "identifier"
 PERSONAL = "personal"
@@ -42,14 +44,23 @@ def unusable_columns(table: Table) -> dict[str, str]:
     for name, kind in table.kinds.items():
         if kind in _BY_KIND:
             reasons[name] = _BY_KIND[kind]
-        if kind in ("binary", "date", "empty"):
+        worked_out = name not in table.sources or table.sources[name].computed
+        if kind in ("binary", "date", "empty") or (worked_out and table.sources):
             continue
         values = table.frame[name].iloc[:20_000].dropna()
         if _is_personal(name, values):
             reasons[name] = PERSONAL
         elif _is_identifier(name, values):
             reasons[name] = IDENTIFIER
-    return reasons
+    overruling = {n: why for n, why in table.barred.items() if why in (FROM_OUTCOME, IDENTIFIER)}
+    return table.barred | reasons | overruling
+
+
+def check_may_predict(table: Table, name: str) -> None:
+    if table.barred.get(name) == FROM_OUTCOME:
+        raise InputError(
+            f"“{name}” is worked out from the outcome or the follow-up, so it cannot be a predictor."
+        )
 
 
 def _is_personal(name: str, values: pd.Series) -> bool:

@@ -1,7 +1,9 @@
 """Yes/no questions about a patient: the inputs of modules and the splits of trees."""
 
 import math
+import re
 from dataclasses import dataclass, replace
+from datetime import datetime
 from numbers import Real
 from typing import Any, Literal, get_args
 
@@ -18,6 +20,7 @@ from riskcore.inputs.values import (
     level_text,
     require_columns,
 )
+from riskcore.reading.dates import parse_date
 from riskcore.text import number_text
 
 Operator = Literal[
@@ -77,8 +80,12 @@ class Condition:
             value = float(self.value)
         elif isinstance(self.value, str) and self.comparison in ("==", "!="):
             value = level_text(self.value)
+        elif isinstance(self.value, str) and iso_date(self.value):
+            value = self.value.strip()
         else:
-            raise InputError(f"The condition on “{self.column}” needs a number to compare with.")
+            raise InputError(
+                f"The condition on “{self.column}” needs a number to compare with, or a date as in 2024-01-31."
+            )
         object.__setattr__(self, "value", value)
 
     @property
@@ -90,11 +97,21 @@ class Condition:
     def or_missing(self) -> bool:
         return self.operator.endswith(_OR_MISSING)
 
+    @property
+    def orders_dates(self) -> bool:
+        return isinstance(self.value, str) and self.comparison not in ("==", "!=")
+
     def __str__(self) -> str:
         if self.value is None:
             return f"{self.column} {SYMBOLS[self.operator]}"
         shown = number_text(self.value) if isinstance(self.value, float) else self.value
         return f"{self.column} {SYMBOLS[self.comparison]} {shown}{_OR_MISSING * self.or_missing}"
+
+
+def iso_date(text: str) -> datetime | None:
+    """Reads a date that has its year first, and so can be read in one way only."""
+    date = parse_date(text.strip()) if re.match(r"\s*\d{4}-", text) else None
+    return date.day_first if date else None
 
 
 def opposite(condition: Condition) -> Condition:
@@ -113,6 +130,8 @@ def meets(frame: pd.DataFrame, condition: Condition) -> Bools:
     """Says which patients meet the condition. A level that is no number meets no comparison with one."""
     require_columns(frame.columns, [condition.column])
     column = frame[condition.column]
+    if condition.orders_dates or (column.dtype.kind == "M" and condition.value is not None):
+        return _meets_by_date(column, condition)
     if isinstance(condition.value, float):
         values = as_numbers(column, strict=False)
         met = _COMPARE[condition.comparison](values, condition.value)
@@ -124,9 +143,24 @@ def meets(frame: pd.DataFrame, condition: Condition) -> Bools:
     return np.where(positions < 0, condition.or_missing, met)
 
 
+def _meets_by_date(column: pd.Series, condition: Condition) -> Bools:
+    """A day stands for all its hours, so "up to the 31st" includes that evening."""
+    date = iso_date(str(condition.value))
+    if column.dtype.kind != "M" or date is None:
+        raise InputError(
+            f"The condition {condition} needs a column of dates, and a date as in 2024-01-31."
+        )
+    dates = column if ":" in str(condition.value) else column.dt.floor("D")
+    met = _COMPARE[condition.comparison](dates.to_numpy(), np.datetime64(date))
+    return np.where(column.isna(), condition.or_missing, met)
+
+
 def spelt_as_in(frame: pd.DataFrame, condition: Condition) -> Condition:
     """Spells a user's level as the column does, and refuses to compare text with a number."""
     column = frame[condition.column]
+    if condition.orders_dates or column.dtype.kind == "M":
+        meets(frame, condition)
+        return condition
     if isinstance(condition.value, str):
         level = Levels(as_levels(column)[1]).find(condition.value)
         return replace(condition, value=level or condition.value)

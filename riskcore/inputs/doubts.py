@@ -100,7 +100,7 @@ def _doubtful_rows(table: Table, name: str) -> Iterator[tuple[Why, Ints]]:
 def find_doubts(table: Table, options: ReadOptions, names: Iterable[str]) -> list[Doubt]:
     """Lists what the user has neither corrected nor confirmed, nor been asked about as a code."""
     doubts = []
-    for name in (name for name in names if name in table.sources):
+    for name in (n for n in names if n in table.sources and not table.sources[n].computed):
         confirmed = set(map(same_word, options.column(name).confirmed))
         for why, rows in _doubtful_rows(table, name):
             texts = [tidy(text or "") for text in table.sources[name].texts.take(rows).to_pylist()]

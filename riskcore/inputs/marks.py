@@ -69,6 +69,9 @@ def check_values(input: Input, values: pd.Series, column: Column | None = None) 
     """Marks the converted values that are unlike any in training."""
     known = values.notna().to_numpy()
     found = {"never_missing": ~known & (not input.learnt_missing)}
+    if input.kind == "category" and column is None:  # worked out, so no reader has seen it
+        new = known & ~values.isin(input.levels).to_numpy()
+        found["rare_level" if input.pooled else "unknown_level"] = new
     if input.usual:
         numbers = as_numbers(values)
         far = known & ~input.is_plausible(numbers)

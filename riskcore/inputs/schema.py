@@ -9,7 +9,7 @@ import pandas as pd
 from riskcore.arrays import Floats
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.values import as_levels
-from riskcore.reading.cells import Column
+from riskcore.reading.cells import Column, Joined
 from riskcore.reading.units import unit_in_name
 from riskcore.reading.words import name_key
 from riskcore.stats.percentiles import FEWEST_PATIENTS, Percentiles, roundest
@@ -42,6 +42,7 @@ class Input:
     # What the models could learn from.
     pooled: bool = False  # whether they know what rare levels or grades do
     learnt_missing: bool = True
+    typical: float | str | None = None  # of a formula's source, for a form that leaves it empty
 
     @property
     def title(self) -> str:
@@ -116,6 +117,7 @@ class InputSchema:
     inputs: dict[str, Input]
     # A name in the training file, and its input.
     aliases: dict[str, str] = field(default_factory=dict)
+    joined: tuple[Joined, ...] = ()  # what each step took from its further table
 
     def __getitem__(self, name: str) -> Input:
         return self.inputs[name]

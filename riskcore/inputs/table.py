@@ -8,16 +8,17 @@ from typing import Literal
 
 import pandas as pd
 
-from riskcore.arrays import Bools
+from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
+from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.reading.cells import Cells, Column
 from riskcore.reading.layout import Expected
-from riskcore.reading.options import ColumnOptions
+from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.reading.words import match_names, name_key
 from riskcore.text import quoted
 
@@ -41,6 +42,12 @@ class Table:
     marks: tuple[Mark, ...] = ()
     suggestions: tuple[Suggestion, ...] = ()
     outside: dict[Condition, Bools] = field(default_factory=dict)  # who fails each keep condition
+    made_from: dict[str, tuple[str, ...]] = field(default_factory=dict)  # all behind each formula
+    barred: dict[str, str] = field(default_factory=dict)  # no predictors, each with a code for why
+    # Once several rows a patient have become one:
+    rows_read: int | None = None
+    start: Floats | None = None  # each patient's moment of prediction, in the file's own time
+    gone: dict[str, Bools] = field(default_factory=dict)  # who has no such moment, by the reason
 
     @classmethod
     def of(cls, cells: Cells, rename: Mapping[str, str], wanted: Iterable[str]) -> "Table":
@@ -67,7 +74,12 @@ class Table:
 
     def texts(self, name: str) -> pd.Series:
         """A column as it was written, for identifiers: 007 is not 7, and 1.10 is not 1.1."""
+        if name not in self.sources:
+            return self.frame[name].map(level_text, na_action="ignore")
         return CellReader(Input(name, "text"), self.sources[name]).convert()[0]
+
+    def with_notices(self, notices: Iterable[Notice]) -> "Table":
+        return replace(self, cells=replace(self.cells, notices=(*self.cells.notices, *notices)))
 
     def with_values(self, added: Iterable[tuple[Input, pd.Series, list[Mark]]]) -> "Table":
         values = {str(name): column for name, column in self.frame.items()}
@@ -120,7 +132,7 @@ def matched_columns(schema: InputSchema, cells: Cells, mapping: FileMapping) -> 
         for new in aliases.values()
         if new in schema.inputs and f"{new} (unused)" in table.sources
     ]
-    return replace(table, cells=replace(cells, notices=(*cells.notices, *told)))
+    return table.with_notices(told)
 
 
 def apply_schema(schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MAPPING) -> Table:
@@ -128,18 +140,23 @@ def apply_schema(schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MA
     table = matched_columns(schema, cells, mapping)
 
     def convert(input: Input) -> tuple[Input, pd.Series, list[Mark]]:
-        input = replace(input, missing=input.missing + cells.options.missing)
+        column = table.sources[input.name]
+        said = ReadOptions(decimal=".") if column.computed else cells.options
+        input = replace(input, missing=input.missing + said.missing)
         if cells.converted:
             input = replace(input, missing=(), blank_as=None, merge={}, codes={})
-        column = table.sources[input.name]
         mapped = mapping.levels_of(column)
-        reader = CellReader(input, column, mapped, cells.options.decimal)
+        reader = CellReader(input, column, mapped, said.decimal)
         reader.check_mapping(mapped)
         return input, *reader.convert()
 
     return table.with_values(
         convert(input) for name, input in schema.inputs.items() if name in table.sources
     )
+
+
+def has_column(table: Table, name: str) -> bool:
+    return name in match_names(list({**table.sources, **table.inputs}), [name])
 
 
 def find_column(table: Table, name: str) -> str:

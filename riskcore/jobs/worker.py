@@ -6,11 +6,13 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.study.training import train
-from riskcore.workspace.runs import Runs
+from riskcore.workspace.recent import retrain
+from riskcore.workspace.runs import RETRAINED, Runs
 from riskcore.workspace.workspace import Workspace
 
 
@@ -25,7 +27,8 @@ def work(runs: Runs, number: int) -> None:
             time.sleep(0.5)
         run = runs.latest()
         if run is not None and run.id == number:
-            runs.finish(number, *train(runs.project.upload(run.data), run.settings, report))
+            trains = partial(retrain, runs.project) if run.label == RETRAINED else train
+            runs.finish(number, *trains(runs.project.upload(run.data), run.settings, report))
     except InputError as error:
         runs.fail(number, str(error))
     except MemoryError:

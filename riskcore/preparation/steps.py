@@ -1,9 +1,11 @@
-"""The steps of preparation, and the one function that applies them."""
+"""The steps that work on a row at a time, and the settings of all preparation."""
 
-from collections.abc import Container, Iterable
-from dataclasses import dataclass, replace
-from typing import Protocol
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from graphlib import CycleError, TopologicalSorter
+from typing import Protocol, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from riskcore.errors import InputError
@@ -13,10 +15,19 @@ from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels
-from riskcore.reading.words import name_key
+from riskcore.preparation.evaluation import evaluate
+from riskcore.preparation.formula import names_in, parse, with_names
+from riskcore.preparation.further import Codes, Join, Records, Timed
+from riskcore.preparation.visits import Visits
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.words import name_key, tidy
+from riskcore.text import quoted
 
 FOLLOW_UP = "Follow-up (days)"
 HAD_EVENT = "Had the event"
+MOST_FORMULAS = 200
+
+Further = TypeVar("Further", bound=Join)
 
 
 class Step(Protocol):
@@ -30,6 +41,51 @@ class Step(Protocol):
 
     def apply(self, table: Table) -> Table:
         """Adds columns or marks rows, each row from its own values. No row is dropped."""
+
+
+@dataclass(frozen=True)
+class Derive:
+    """A column that a formula works out."""
+
+    name: str
+    formula: str
+    unit: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.name or self.name != tidy(self.name):
+            raise InputError("Give the new column a name, with no spaces around it.")
+        try:
+            parse(self.formula)
+        except InputError as error:
+            raise InputError(f"“{self.name}”: {error}") from None
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return names_in(self.formula)
+
+    @property
+    def makes(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def apply(self, table: Table) -> Table:
+        try:
+            result = evaluate(self.formula, table)
+        except InputError as error:
+            raise InputError(f"“{self.name}”: {error}") from None
+        levels = tuple(as_levels(result.values)[1]) if result.kind == "category" else ()
+        input = Input(self.name, result.kind, levels=levels, unit=self.unit)
+        marks = [
+            Mark(code, input, np.flatnonzero(rows), None)
+            for code, rows in result.marked.items()
+            if rows.any()
+        ]
+        table = table.with_notices(replace(each, column=self.name) for each in result.notices)
+        read = [find_column(table, name) for name in self.needs]
+        origins = tuple(each for name in read for each in (name, *table.made_from.get(name, ())))
+        table = replace(
+            table, made_from=table.made_from | {self.name: tuple(dict.fromkeys(origins))}
+        )
+        return table.with_values([(input, result.values, marks)])
 
 
 @dataclass(frozen=True)
@@ -81,11 +137,9 @@ class Keep:
     def apply(self, table: Table) -> Table:
         condition = replace(self.condition, column=find_column(table, self.condition.column))
         input = table.inputs[condition.column]
-        if input.kind == "date" and condition.value is not None:
-            raise InputError(
-                f"Rows cannot be kept by the dates in “{input.name}”. Use another column."
-            )
-        if isinstance(condition.value, str):
+        if condition.orders_dates:
+            dates_of(table, input.name)
+        elif isinstance(condition.value, str) and input.kind != "date":
             level = Levels(input.levels or as_levels(table.frame[input.name])[1], input.codes).find(
                 condition.value
             )
@@ -99,42 +153,93 @@ class Keep:
 class Preparation:
     follow_up: FollowUp | None = None
     keep: tuple[Condition, ...] = ()
+    derive: tuple[Derive, ...] = ()
+    visits: Visits | None = None
+    joins: tuple[Join, ...] = ()
+    records: tuple[Records, ...] = ()
+    codes: tuple[Codes, ...] = ()
+    tables: dict[str, ReadOptions] = field(default_factory=dict)  # how a further table is read
+
+    def __post_init__(self) -> None:
+        if len(self.derive) > MOST_FORMULAS:
+            raise InputError(f"There are more formulas than the limit of {MOST_FORMULAS}.")
+        self.makers()
 
     @property
-    def steps(self) -> list[Step]:
-        return [*filter(None, [self.follow_up]), *map(Keep, self.keep)]
+    def further(self) -> list[Join]:
+        return [*self.joins, *self.records, *self.codes]
 
-    def sources(self, names: Iterable[str]) -> list[str]:
+    def makers(self) -> list[Step]:
+        """The steps that add columns, each after those whose columns it reads."""
+        steps: list[Step] = [*filter(None, [self.follow_up]), *self.derive]
+        made: dict[str, Step] = {}
+        for step in steps:
+            for name in step.makes:
+                if made.setdefault(name_key(name), step) is not step:
+                    raise InputError(f"Two formulas make “{name}”. Give one another name.")
+        ordered: list[Step] = []
+
+        def place(step: Step) -> None:
+            if step not in ordered:
+                for earlier in before[step]:
+                    place(earlier)
+                ordered.append(step)
+
+        before = {s: [made[k] for k in map(name_key, s.needs) if k in made] for s in steps}
+        try:
+            TopologicalSorter(before).prepare()
+        except CycleError as error:
+            names = quoted(dict.fromkeys(step.makes[0] for step in error.args[1]))
+            raise InputError(
+                f"{names} would be worked out from itself. Give the new column another name."
+            ) from None
+        for step in steps:
+            place(step)
+        return ordered
+
+    def leading_to(self, names: Iterable[str], given: Iterable[str] = ()) -> list[Step]:
+        """The steps that make these columns, and those before them, short of the columns `given`."""
+        stop = set(map(name_key, given))
+        wanted = set(map(name_key, names)) - stop
+        found = []
+        for step in reversed(self.makers()):
+            if wanted.intersection(map(name_key, step.makes)):
+                wanted |= set(map(name_key, step.needs)) - stop
+                found.append(step)
+        return found[::-1]
+
+    def sources(self, names: Iterable[str], given: Iterable[str] = ()) -> list[str]:
         """Lists the columns of a file that these columns are, or are worked out from."""
-        found = list(names)
-        for step in reversed(self.steps):
-            if any(name in step.makes for name in found):
-                found = [*(name for name in found if name not in step.makes), *step.needs]
-        return list(dict.fromkeys(found))
+        names, given = list(names), list(given)
+        steps = self.leading_to(names, given)
+        made = {name_key(name) for step in steps for name in step.makes}
+        made -= set(map(name_key, given))
+        found = dict.fromkeys([*names, *(name for step in steps for name in step.needs)])
+        return [name for name in found if name_key(name) not in made]
 
-    def apply(self, table: Table, wanted: Container[str] | None = None) -> Table:
-        """Applies the steps in order.
+    def with_names(self, new_name: Callable[[str], str]) -> "Preparation":
+        """Renames the main table's columns in the formulas, the visits and the further tables' steps."""
 
-        A new file comes with the columns that are `wanted`. It may already have one that a step
-        makes, and a step is passed over if the file lacks its columns.
-        """
-        for step in self.steps:
-            if wanted is None:
-                if taken := [name for name in step.makes if name in table.frame]:
-                    raise InputError(
-                        f"The file already has a column “{taken[0]}”. Use it, or rename it."
-                    )
-            elif not _is_due(step, table, wanted):
-                continue
-            table = step.apply(table)
-        return table
+        def maybe(name: str | None) -> str | None:
+            return name and new_name(name)
 
+        def follow(step: Further) -> Further:
+            key = new_name(step.needs[0])
+            step = replace(step, main_key=None if key == step.key else key)
+            return replace(step, origin=maybe(step.origin)) if isinstance(step, Timed) else step
 
-def _is_due(step: Step, table: Table, wanted: Container[str]) -> bool:
-    lacking = any(name in wanted and name not in table.frame for name in step.makes)
-    return (lacking or not step.makes) and set(map(name_key, step.needs)) <= set(
-        map(name_key, table.inputs)
-    )
+        visits = self.visits
+        return replace(
+            self,
+            derive=tuple(
+                replace(each, name=new_name(each.name), formula=with_names(each.formula, new_name))
+                for each in self.derive
+            ),
+            visits=visits and replace(visits, time=maybe(visits.time), origin=maybe(visits.origin)),
+            joins=tuple(map(follow, self.joins)),
+            records=tuple(map(follow, self.records)),
+            codes=tuple(map(follow, self.codes)),
+        )
 
 
 def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:

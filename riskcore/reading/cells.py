@@ -61,6 +61,8 @@ class Joined:
     headings: tuple[str, ...] = ()
     items: tuple[str, ...] = ()  # the tests or codes that they stand for
     worded: tuple[str, ...] = ()  # the tests whose results are words
+    missing: tuple[str, ...] = ()  # the markers that it was read with
+    time_unit: str = ""  # of its window, if that is known
 
 
 @dataclass(frozen=True)

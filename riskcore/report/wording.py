@@ -6,7 +6,7 @@ from typing import Any
 
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
-from riskcore.report import words_of_reading
+from riskcore.report import words_of_preparation, words_of_reading
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding
 from riskcore.text import counted, number_text, quoted
 
@@ -31,6 +31,7 @@ LEFT_OUT = {
     "free_text": "holds free text or codes",
     "dates": "holds dates",
     "empty": "is empty",
+    **words_of_preparation.LEFT_OUT,
 }
 REASONS = {
     "check_input": "the model cannot rely on this patient's inputs, so check them",
@@ -40,9 +41,10 @@ REASONS = {
     "random_check": "the gate picked this patient at random for a clinician's check",
 }
 
-_OF_CELLS = words_of_reading.OF_CELLS
+_OF_CELLS = words_of_reading.OF_CELLS | words_of_preparation.OF_CELLS
 _SENTENCES = {
     **words_of_reading.SENTENCES,
+    **words_of_preparation.SENTENCES,
     # The flow of patients.
     "rows_read": "Rows read",
     "fails_condition": "Left out: {condition}",

@@ -1,14 +1,16 @@
 """The one way from a new patient to a risk. A result depends on that patient and the model alone."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from riskcore.arrays import Bools, Floats
+from riskcore.errors import InputError
 from riskcore.gate.plan import GatePlan
 from riskcore.inputs.marks import UNRELIABLE, Mark, check_values, coded_otherwise, summarised
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, InputSchema
@@ -16,13 +18,22 @@ from riskcore.inputs.table import Table, apply_schema
 from riskcore.inputs.values import require_columns
 from riskcore.models.protocol import Model, Risks
 from riskcore.notices import Notice, of_counts
-from riskcore.preparation.steps import Preparation
+from riskcore.preparation.joining import joined
+from riskcore.preparation.recipe import Recipe
+from riskcore.reading.bundles import Tables
 from riskcore.reading.cells import Cells
 from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Horizon
 
 # These earn a patient a note, but are no reason to withhold the decision.
-_NOTEWORTHY = ("rare_level", "new_grade", "other_letter")
+_NOTEWORTHY = (
+    "rare_level",
+    "new_grade",
+    "other_letter",
+    "undefined",
+    "no_such_part",
+    "negative_span",
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,7 @@ class Scores:
     decision: NDArray[np.str_]
     reason: NDArray[np.str_]
     notes: dict[int, list[Notice]]  # for the rows that have any; the reasons for a referral first
-    marks: list[Mark]  # of the predictors
+    marks: list[Mark]  # of the predictors, and of the columns behind them
     notices: list[Notice]  # about the rows as a whole, with counts and no patient's value
 
     @property
@@ -46,13 +57,50 @@ class Scorer:
     """All that using a model needs."""
 
     schema: InputSchema
-    preparation: Preparation
+    recipe: Recipe
     predictors: list[str]
     horizons: tuple[Horizon, ...]
     models: Mapping[str, Model]
     recalibration: Mapping[str, tuple[Recalibration, ...]]  # for each model, one a horizon
     deciding: str
     plan: GatePlan
+
+    def with_tables(self, cells: Cells, tables: Tables, mapping: FileMapping = NO_MAPPING) -> Cells:
+        """Adds the columns that training took from further tables, for those tables that are given."""
+
+        def convert(cells: Cells, names: Sequence[str]) -> Table:
+            inputs = {name: self.schema[name] for name in names}
+            return apply_schema(replace(self.schema, inputs=inputs), cells, mapping)
+
+        preparation = self.recipe.preparation
+        return joined(
+            cells, preparation, tables, convert, cells.options.missing, self.schema.joined
+        )
+
+    def table_of(self, name: str) -> str | None:
+        """The further table that an input came from, if any."""
+        headings = {name, *(old for old, new in self.schema.aliases.items() if new == name)}
+        steps = zip(self.recipe.preparation.further, self.schema.joined, strict=True)
+        return next(
+            (step.table for step, made in steps if headings.intersection(made.headings)), None
+        )
+
+    @cached_property
+    def behind(self) -> dict[str, list[str]]:
+        """For each predictor that a formula gives, the columns of a file that go into it."""
+        preparation = self.recipe.preparation
+        made = [step.name for step in preparation.derive if step.name in self.predictors]
+        return {name: preparation.sources([name]) for name in made}
+
+    def _require(self, table: Table, absent: list[str]) -> None:
+        sources = self.recipe.preparation.sources(absent, table.inputs)
+        lacking = [name for name in sources if name not in table.inputs]
+        if further := next(filter(None, map(self.table_of, lacking)), None):
+            raise InputError(
+                f"The model needs the table “{further}” (--table {further}=FILE), or a file that has "
+                f"its columns, such as “{next(n for n in lacking if self.table_of(n))}”."
+            )
+        require_columns(table.inputs, sources)
 
     def score(
         self, cells: Cells, mapping: FileMapping = NO_MAPPING, paused: bool = False
@@ -62,13 +110,16 @@ class Scorer:
 
     def score_converted(self, table: Table, paused: bool = False) -> Scores:
         """Does the rest of `score`, for a table that `apply_schema` made."""
-        table = self.preparation.apply(table, self.predictors)
+        table = self.recipe.apply(table, self.predictors)
         if absent := [name for name in self.predictors if name not in table.frame]:
-            require_columns(table.inputs, self.preparation.sources(absent))
+            self._require(table, absent)
         values = table.frame[self.predictors]
-        marks = [mark for mark in table.marks if mark.input.name in self.predictors]
-        for name in self.predictors:
-            marks += check_values(self.schema[name], values[name], table.sources.get(name))
+        sources = [name for names in self.behind.values() for name in names if name in table.frame]
+        read = dict.fromkeys([*self.predictors, *sources])
+        marks = [mark for mark in table.marks if mark.input.name in read]
+        for name in read:
+            checks = check_values(self.schema[name], table.frame[name], table.sources.get(name))
+            marks += [m for m in checks if m.code in UNRELIABLE or name in values]
         notes, doubtful = self._notes(table, marks)
         risks = {key: self.risk(key, values) for key in self.models}
         decision, reason = self.plan.decide(risks[self.deciding][:, 0], paused, doubtful)
@@ -83,11 +134,16 @@ class Scorer:
                 for condition, rows in table.outside.items()
                 if rows.any()
             ),
+            *(
+                [Notice("rows_joined", count=len(values), values={"rows": table.rows_read})]
+                if table.rows_read and table.rows_read > len(values)
+                else []
+            ),
             *summarised(marks, len(values)),
             *(
                 Notice("coded_otherwise", mark.input.name)
                 for mark in marks
-                if coded_otherwise(mark, values[mark.input.name])
+                if coded_otherwise(mark, table.frame[mark.input.name])
             ),
             *(notice for model in self.models.values() for notice in model.remarks(values)),
             *(notice for notice in table.cells.notices if notice.column in (None, *table.inputs)),
@@ -119,8 +175,15 @@ class Scorer:
                 Notice("mostly_empty", values={"empty": int(empty[row]), "inputs": len(telling)})
             )
 
+        for code, rows in table.gone.items():
+            doubtful |= rows
+            notice = Notice("row_no_visit" if code == "no_visit" else "row_ended_early")
+            for row in np.flatnonzero(rows).tolist():
+                notes[row].insert(0, notice)
+        relied_on = {*used, *(source for name in used for source in self.behind.get(name, ()))}
+
         def refers(mark: Mark) -> bool:
-            return mark.code in UNRELIABLE and mark.input.name in used
+            return mark.code in UNRELIABLE and mark.input.name in relied_on
 
         for mark in sorted(marks, key=lambda mark: (not refers(mark), mark.input.name, mark.code)):
             if mark.code in UNRELIABLE or mark.code in _NOTEWORTHY:

@@ -1,22 +1,17 @@
 """What can be said about a cohort before any model is fitted."""
 
-from dataclasses import dataclass, replace
-
-import pandas as pd
+from dataclasses import dataclass
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.question import no_event_for
 from riskcore.inputs.doubts import doubt_notices, find_doubts
 from riskcore.inputs.phrases import Domain
-from riskcore.inputs.schema import InputSchema
-from riskcore.inputs.table import find_column
-from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.models.encoding import Category
 from riskcore.notices import Notice, added_up
 from riskcore.study.settings import Settings
 from riskcore.validation.characteristics import Characteristic, describe_patients
 from riskcore.validation.leaks import REMEDIES, find_leaks
 from riskcore.validation.profile import Profile
+from riskcore.validation.rows import check_rows
 from riskcore.validation.sample_size import SampleSize, check_sample_size
 
 
@@ -53,9 +48,13 @@ def describe_cohort(cohort: Cohort, settings: Settings) -> Description:
     learn_missing = settings.learn_missing
     profile = Profile.of(cohort.frame, learn_missing)
     question = cohort.question
-    read = {None, *cohort.predictors, *question.roles}
+    used = [*cohort.predictors, *question.roles]
+    behind = {source for name in used for source in cohort.table.made_from.get(name, ())}
+    read = {None, *used, *behind}
     notices = [notice for notice in cohort.table.notices if notice.column in read]
-    notices += doubt_notices(find_doubts(cohort.table, settings.reading, cohort.predictors))
+    notices += doubt_notices(
+        find_doubts(cohort.table, settings.reading, [*cohort.predictors, *sorted(behind - {*used})])
+    )
     return Description(
         patients=len(cohort),
         events=int(cohort.outcome.event.sum()),
@@ -68,36 +67,8 @@ def describe_cohort(cohort: Cohort, settings: Settings) -> Description:
         characteristics=describe_patients(cohort),
         sample_size=check_sample_size(cohort, profile.encoding),
         findings=tuple(
-            f for f in find_leaks(cohort) if learn_missing or REMEDIES.get(f.code) != "missingness"
+            f
+            for f in (*check_rows(cohort, settings.preparation), *find_leaks(cohort))
+            if learn_missing or REMEDIES.get(f.code) != "missingness"
         ),
     )
-
-
-def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
-    """Records what training guessed about each column that a new file may be asked for."""
-    table = cohort.table
-    question = cohort.question
-    kept_by = [condition.column for condition in settings.preparation.keep]
-    others = [
-        find_column(table, name)
-        for name in settings.preparation.sources([*cohort.predictors, *kept_by])
-    ]
-    inputs = {
-        name: table.inputs[name].settled(cohort.column(name), settings.learn_missing)
-        for name in cohort.predictors
-    }
-    for name in (name for name in others if name not in inputs):
-        may_identify = table.inputs[name].kind == "text"  # so none of its values is stored
-        inputs[name] = table.inputs[name].settled(table.frame[name][: 0 if may_identify else None])
-    if question.time:
-        time = table.inputs[question.time]
-        inputs[time.name] = replace(
-            time, kind="number", unit=time.unit or question.time_unit
-        ).settled(pd.Series(as_numbers(cohort.column(time.name))))
-    values = tuple(as_levels(table.frame[question.outcome])[1])
-    if set(values) <= set(question.events):  # later patients may yet be censored
-        values += (no_event_for(question.events),)
-    inputs[question.outcome] = replace(
-        table.inputs[question.outcome], kind="category", levels=values, grades=()
-    )
-    return InputSchema(inputs, settings.reading.rename)

@@ -31,6 +31,7 @@ def validate(
         performances.append(score_models(observed, repeats, study.gate.plan.threshold))
     first = performances[0]
     warnings = overlap(study, cohort, training, recalibration)
+    warnings += cohort.losses
     warnings += [] if study.gate.plan.approved else [Notice("not_approved")]
     if not first.problem and min(first.events, first.patients - first.events) < FEW_EVENTS:
         warnings.append(Notice("few_events", values={"needed": FEW_EVENTS}))

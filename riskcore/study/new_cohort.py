@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort, check_outcomes, select_patients
@@ -12,10 +13,12 @@ from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.guessing import with_guessed
-from riskcore.inputs.marks import UNRELIABLE, coded_otherwise
+from riskcore.inputs.marks import UNRELIABLE, check_values, coded_otherwise
 from riskcore.inputs.schema import SAME_UNIT, Input
 from riskcore.inputs.table import Table, find_column
+from riskcore.inputs.values import level_positions
 from riskcore.notices import Notice
+from riskcore.preparation.visits import COUNTED_FROM
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import in_unit
 from riskcore.reading.words import match_names, name_key
@@ -66,11 +69,26 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
     """Adds the outcome and the follow-up to a new file's table, in the study's levels and unit."""
     question = study.question
     wanted = [name for name in (question.outcome, question.time) if name]
-    preparation = study.settings.preparation
-    lacking = preparation.sources(name for name in wanted if name not in table.frame)
-    table = preparation.apply(with_roles(study, table, lacking), wanted)
+    recipe = study.settings.recipe
+    lacking = recipe.preparation.sources(wanted, table.inputs)
+    table = recipe.apply(with_roles(study, table, lacking), wanted)
     for name in lacking:
         find_column(table, name)
+    recoded = [
+        mark
+        for name in table.made_from.get(question.outcome, ())
+        if name in study.schema.inputs and name in table.sources
+        for mark in check_values(study.schema[name], table.frame[name], table.sources[name])
+        if mark.code == "unknown_level"
+    ]
+    table = replace(table, marks=(*table.marks, *recoded))
+    if time_unit not in ("", SAME_UNIT) and (
+        table.start is not None or question.time in table.made_from
+    ):
+        raise InputError(
+            f"The model works “{question.time}” out from the file's times, so those must be in its unit "
+            f"({question.time_unit or 'as in training'}). Convert them yourself."
+        )
     if time_unit not in ("", SAME_UNIT) and question.time in table.sources:
         time = study.schema[question.time]
         if in_unit(1, time_unit, time.unit) is None:
@@ -86,21 +104,19 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
         table = table.with_values([(time, *reader.convert())])
     check_outcomes(table, question)
     # What is left in the outcome's column and is not one of its values can only be a total.
-    outcome = table.frame[question.outcome]
-    return table.with_values(
-        [
-            (
-                study.schema[question.outcome],
-                outcome.where(outcome.isin(study.schema[question.outcome].levels)),
-                [],
-            )
-        ]
+    input = study.schema[question.outcome]
+    positions = level_positions(table.frame[question.outcome], input.levels)
+    outcome = pd.Categorical.from_codes(
+        np.where(positions < len(input.levels), positions, -1), pd.Index(input.levels)
     )
+    return table.with_values([(input, pd.Series(outcome), [])])
 
 
 def outcome_notices(study: Study, table: Table) -> list[Notice]:
     """Says where a mapping or a unit changed the outcome or the follow-up."""
-    return [
+    restarted = study.question.time and table.start is not None and table.start.any()
+    said = [Notice("follow_up_restarted", study.question.time)]
+    return said * bool(restarted and COUNTED_FROM not in table.sources) + [
         mark.notice(count=len(mark.rows))
         for mark in table.marks
         if mark.code in ("mapped", "converted", "column_unit")
@@ -169,7 +185,8 @@ def new_cohort(
         if rows[cohort.rows].any()
     }
     used = set().union(*(model.inputs for model in study.models.values()))
-    for name in sorted(name for name in used if name_key(name) not in beyond):
+    used |= {source for name in used for source in study.scorer.behind.get(name, ())}
+    for name in sorted(n for n in used if n in table.frame and name_key(n) not in beyond):
         _check_recognised(study.schema[name], scores, cohort.rows)
     if not time_unit:
         check_time_unit(study, cohort.outcome, scores.risks[study.chosen][cohort.rows, 0])
@@ -191,7 +208,7 @@ def _selected(table: Table, question: Question, selection: Selection) -> Cohort:
     outcome = table.frame[question.outcome].where(failing)
     frame = table.frame.assign(**{question.outcome: outcome})
     cohort = select_patients(replace(table, frame=frame, outside={}), question)
-    inside = int((~failing).sum())
+    inside = int((~np.logical_or.reduce([failing, *table.gone.values()])).sum())
     read, *rest = (
         replace(step, count=step.count - inside * (step.code == "no_outcome"))
         for step in cohort.flow
@@ -202,19 +219,18 @@ def _selected(table: Table, question: Question, selection: Selection) -> Cohort:
 
 def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
     """Refuses a column whose values are mostly doubtful or, if rare levels were pooled, all unknown."""
+    values = scores.table.frame[input.name]
     own = [mark for mark in scores.marks if mark.input.name == input.name]
-    if any(
-        mark.code == "mapped" and coded_otherwise(mark, scores.values[input.name]) for mark in own
-    ):
+    if any(mark.code == "mapped" and coded_otherwise(mark, values) for mark in own):
         raise InputError(
             f"The mapping joins two values of “{input.name}”, and leaves one of the model's with no "
             "patient. Map all of its values (--map-level)."
         )
     marks = [mark for mark in own if mark.code in (*UNRELIABLE, "rare_level")]
     doubted = np.isin(rows, np.concatenate([[], *(mark.rows for mark in marks)]))
-    filled = int((doubted | scores.values[input.name].notna().to_numpy()[rows]).sum())
+    filled = int((doubted | values.notna().to_numpy()[rows]).sum())
     tolerated = filled - 1 if input.pooled and input.levels else filled / 2
-    recoded = any(coded_otherwise(mark, scores.values[input.name]) for mark in marks)
+    recoded = any(coded_otherwise(mark, values) for mark in marks)
     if recoded or (doubted.any() and doubted.sum() > tolerated):
         usual = f"{' to '.join(map(number_text, input.usual or ()))} {input.unit}".strip()
         examples = quoted(text[:40] for text in marks[0].summary().examples)

@@ -49,7 +49,7 @@ def shared_rows(frame: pd.DataFrame, earlier: pd.DataFrame) -> int:
 def _as_in_training(study: Study, cohort: Cohort) -> int:
     """Finds the whole training cohort, in any order, among the rows that meet the keep conditions."""
     described = study.description
-    table = study.settings.preparation.apply(cohort.table, ())
+    table = study.settings.recipe.apply(cohort.table, ())
     inside = np.ones(len(cohort), dtype=bool)
     for failing in table.outside.values():
         inside &= ~failing[cohort.rows]

@@ -8,16 +8,19 @@ from riskcore.cohort.cohort import Cohort, build_cohort
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.inputs.corrections import corrected
-from riskcore.inputs.guessing import guess_table
+from riskcore.inputs.guessing import guess_table, with_guessed
 from riskcore.inputs.table import Table
 from riskcore.models.modular.modules import Module
 from riskcore.models.options import check_count
 from riskcore.models.protocol import ModelKind, Options
 from riskcore.models.registry import MODELS
+from riskcore.preparation.joining import joined
+from riskcore.preparation.recipe import Recipe
 from riskcore.preparation.steps import Preparation
-from riskcore.reading.cells import Cells
-from riskcore.reading.files import read_cells
+from riskcore.reading.bundles import Tables, unbundled
+from riskcore.reading.cells import Cells, Joined
 from riskcore.reading.options import ReadOptions
+from riskcore.reading.tables import read_main, with_sheets
 from riskcore.text import quoted
 
 
@@ -71,11 +74,45 @@ class Settings:
         """Leaves out the choices that quote a patient's cell."""
         return replace(self, reading=self.reading.without_cells())
 
-    def cells(self, data: bytes) -> Cells:
-        return corrected(read_cells(data, self.reading), self.reading)
+    @property
+    def recipe(self) -> Recipe:
+        asked = self.question
+        return Recipe(
+            self.preparation,
+            asked.patient,
+            asked.outcome,
+            asked.events,
+            asked.time,
+            asked.time_unit,
+        )
 
-    def table(self, data: bytes) -> Table:
-        return guess_table(self.cells(data), self.column_choices)
+    def own_cells(self, data: bytes, tables: Tables | None = None) -> tuple[Cells, Tables]:
+        """Reads the main table of a file, or of a stored bundle, and finds the further tables."""
+        data, stored = unbundled(data)
+        further = [step.table for step in self.preparation.further]
+        cells = read_main(data, self.reading, further)
+        return cells, with_sheets(data, cells, {**stored, **(tables or {})}) if further else {}
+
+    def cells(
+        self, data: bytes, tables: Tables | None = None, learnt: Sequence[Joined] | None = None
+    ) -> Cells:
+        """Gives the main table's corrected cells, with the columns from further tables."""
+
+        def convert(cells: Cells, names: Sequence[str]) -> Table:
+            return with_guessed(Table.of(cells, reading.rename, names), reading, names[1:])
+
+        reading = self.reading
+        cells, tables = self.own_cells(data, tables)
+        cells = corrected(cells, reading)
+        if not self.preparation.further:
+            return cells
+        own = len(cells.columns)
+        cells = joined(cells, self.preparation, tables, convert, reading.missing, learnt)
+        added = corrected(replace(cells, columns=cells.columns[own:]), reading)
+        return replace(added, columns=[*cells.columns[:own], *added.columns])
+
+    def table(self, data: bytes, tables: Tables | None = None) -> Table:
+        return guess_table(self.cells(data, tables), self.column_choices)
 
     def cohort(self, table: Table) -> Cohort:
-        return build_cohort(table, self.question, self.preparation)
+        return build_cohort(table, self.question, self.recipe)

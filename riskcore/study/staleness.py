@@ -44,6 +44,7 @@ def as_asked(study: Study) -> Settings:
 
 def _aspects(study: Study, settings: Settings) -> dict[str, object]:
     question = settings.question
+    preparation = settings.preparation
     modular = settings.of(MODULAR)
     nameless = tuple(replace(module, name="") for module in modular.modules)
     options = settings.options | {MODULAR.key: replace(modular, modules=nameless)}
@@ -57,7 +58,9 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
             [name_key(getattr(question, role) or "") for role in ROLES[2:]],
             list(map(name_key, question.subgroups)),
         ),
-        "the rows": settings.preparation,
+        "the rows": (preparation.follow_up, preparation.keep, preparation.visits),
+        "the formulas": preparation.derive,
+        "the further tables": (preparation.further, preparation.tables),
         "how values are read": _reading(settings.reading),
         "the units": {
             name: each.unit for name, each in settings.reading.columns.items() if each.unit

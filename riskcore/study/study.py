@@ -172,7 +172,7 @@ class Study:
     def scorer(self) -> Scorer:
         return Scorer(
             self.schema,
-            self.settings.preparation,
+            self.settings.recipe,
             self.description.profile.encoding.names,
             self.question.axis,
             self.models,

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import partial
 from importlib.metadata import version
 
 import numpy as np
@@ -11,17 +12,18 @@ import numpy as np
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort, select_patients
 from riskcore.inputs.guessing import with_guessed
-from riskcore.inputs.table import Table, apply_schema
+from riskcore.inputs.table import Table, apply_schema, find_column
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import Risks
 from riskcore.models.registry import BASELINE, MODELS
 from riskcore.notices import Notice
-from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
+from riskcore.reading.bundles import Tables, bundle, unbundled
 from riskcore.study.crossvalidation import Progress, fit_and_validate
-from riskcore.study.description import describe_cohort, input_schema
+from riskcore.study.description import describe_cohort
 from riskcore.study.duration import duration_notice
 from riskcore.study.gates import build_gate
 from riskcore.study.module_names import chosen_names, with_module_names
+from riskcore.study.schema import input_schema
 from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
 from riskcore.study.summaries import summarise
@@ -34,10 +36,23 @@ class Upload:
     name: str
     data: bytes
     simulated: bool = False
+    tables: Tables = field(default_factory=dict)
+
+    @classmethod
+    def of_stored(cls, name: str, stored: bytes, simulated: bool) -> "Upload":
+        data, tables = unbundled(stored)
+        return cls(name, data, simulated, tables)
+
+    @property
+    def stored(self) -> bytes:
+        return b"".join(bundle(self.data, self.tables))
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
+        digest = hashlib.sha256()
+        for piece in bundle(self.data, self.tables):
+            digest.update(piece)
+        return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -56,7 +71,7 @@ def train(
 ) -> tuple[Study, HeldOut]:
     """Fits and validates every model. `forewarn` hears what is worth knowing before the fits begin."""
     progress(0.0, "Reading the file")
-    cohort = settings.cohort(settings.table(upload.data))
+    cohort = settings.cohort(settings.table(upload.data, upload.tables))
     settings.check_options(cohort.predictors)
     settings = _resolved(settings, cohort)
     progress(0.02, "Checking the cohort")
@@ -97,13 +112,16 @@ def train(
 
 def training_table(study: Study, data: bytes) -> Table:
     """Reads a study's training file again, with the columns in its schema read as they were."""
-    table = apply_schema(study.schema, study.settings.cells(data))
+    table = apply_schema(study.schema, study.settings.cells(data, learnt=study.schema.joined))
     return with_guessed(table, study.settings.column_choices)
 
 
 def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Cohort, Risks]:
     """Finds the training patients by their lines, so that no risk can go to another patient."""
-    table = study.settings.preparation.apply(training_table(study, data), (FOLLOW_UP, HAD_EVENT))
+    made = [name for step in study.settings.preparation.makers() for name in step.makes]
+    table = study.settings.recipe.apply(
+        training_table(study, data), [*made, *study.scorer.predictors]
+    )
     analysed = np.isin(table.cells.lines, held_out.lines)
     known = table.frame[study.question.outcome].where(analysed)
     table = replace(table, frame=table.frame.assign(**{study.question.outcome: known}), outside={})
@@ -117,6 +135,7 @@ def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Coh
 def _resolved(settings: Settings, cohort: Cohort) -> Settings:
     return replace(
         settings,
+        preparation=settings.preparation.with_names(partial(find_column, cohort.table)),
         question=replace(cohort.question, threshold=cohort.threshold),
         edited_after_results=settings.edited_after_results and bool(settings.of(MODULAR).modules),
     )

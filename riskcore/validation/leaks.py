@@ -1,7 +1,6 @@
-"""Signs that a column gives the outcome away, or that rows are not separate patients."""
+"""Signs that a column gives the outcome away."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns, words_of
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
+from riskcore.reading.units import in_unit
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.outcome import Outcome, TimeToEvent
@@ -22,6 +22,7 @@ _MOST_ROWS = 20_000
 _NEARLY_DECIDES = 0.95  # AUC of one column alone
 _MISSINGNESS_DECIDES = 0.85  # AUC of whether one column is missing
 _MISSINGNESS_PREDICTS = 0.65  # cross-validated AUC of which values are missing
+_STUDY_END = 2.3  # times the median follow-up; with steady recruitment it is 2
 _TIME_NAME = re.compile(
     r"time\b|follow|\b(fu|fup|os|pfs|dfs|rfs|los|days?|months?|lenfol|tte)\b|surv|stay"
 )
@@ -35,6 +36,8 @@ REMEDIES = {
     "leak_settles": "exclude",
     "leak_decides": "exclude",
     "repeated_patients": "patient",
+    "repeated_visits": "visits",
+    "ends_in_window": "landmark",
     "informative_missingness": "missingness",
 }
 
@@ -43,14 +46,14 @@ def find_leaks(cohort: Cohort) -> tuple[Notice, ...]:
     rows = np.sort(np.random.default_rng(0).permutation(len(cohort))[:_MOST_ROWS])
     frame = cohort.frame.iloc[rows]
     outcome = cohort.outcome.take(rows)
-    findings = list(_repeats(cohort))
+    findings: list[Notice] = []
     if outcome.event.all() or not outcome.event.any():
         return tuple(findings)
     doubtful = unusable_columns(cohort.table) if cohort.question.include else {}
     for name in cohort.predictors:
         if doubtful.get(name) in (IDENTIFIER, PERSONAL):
             findings.append(Notice("included_identifier", name, values={"reason": doubtful[name]}))
-        elif leak := _leak(frame[name], outcome):
+        elif leak := _leak(frame[name], outcome, cohort.table.inputs[name].unit):
             findings.append(leak)
     named = [each.column for each in findings if REMEDIES.get(each.code) == "exclude"]
     strength = _missingness_auc(frame.drop(columns=named), outcome.status(cohort.question.axis[0]))
@@ -59,13 +62,13 @@ def find_leaks(cohort: Cohort) -> tuple[Notice, ...]:
     return tuple(findings)
 
 
-def _leak(column: pd.Series, outcome: Outcome) -> Notice | None:
+def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
     name = str(column.name)
     event = outcome.event
     known = column.notna().to_numpy()
     if abs(_auc(event, known.astype(float)) - 0.5) >= _MISSINGNESS_DECIDES - 0.5:
         return Notice("leak_by_missing", name)
-    if column.dtype.kind == "f" and _is_follow_up(column[known], outcome.take(known)):
+    if column.dtype.kind == "f" and _is_follow_up(column[known], outcome.take(known), unit):
         return Notice("leak_follow_up", name)
     if column.dtype.kind == "f" and column.nunique() > 20:
         values = as_numbers(column)
@@ -113,7 +116,10 @@ def _level_auc(column: pd.Series, event: Bools) -> float:
     return _auc(event, score)
 
 
-def _is_follow_up(column: pd.Series, outcome: Outcome) -> bool:
+def _is_follow_up(column: pd.Series, outcome: Outcome, unit: str) -> bool:
+    unit = unit or "%" * ("%" in str(column.name))
+    if unit and in_unit(1, unit, "days") is None:
+        return False
     event = outcome.event
     values = as_numbers(column)
     if len(np.unique(values)) <= 10 or values.min() < 0:
@@ -128,8 +134,11 @@ def _is_follow_up(column: pd.Series, outcome: Outcome) -> bool:
     if _TIME_NAME.search(words_of(str(column.name))):
         return shorter >= 0.68
     # Whatever it is called, follow-up starts near zero, and nearly all who leave first have the event.
+    # So it is with many a blood count, but those have a long upper tail, where a study has an end.
     first = values <= np.quantile(values, 0.1)
     starts_at_zero = values.min() < 0.03 * values.max() and len(np.unique(values)) > 30
+    middle, top = np.quantile(values[~event], [0.5, 0.99]) if (~event).any() else (0, 1)
+    starts_at_zero &= top < _STUDY_END * middle
     return bool(
         starts_at_zero and shorter >= 0.8 and event[first].mean() >= 0.8 > 1.5 * event.mean()
     )
@@ -159,23 +168,3 @@ def _missingness_auc(frame: pd.DataFrame, event: Bools) -> float:
         )
         score[~train] = design.take(~train).times(fit.coefficients)
     return _auc(event, score)
-
-
-def _repeats(cohort: Cohort) -> Iterator[Notice]:
-    if cohort.groups is not None:
-        return
-    repeated_patients = False
-    for name, reason in cohort.left_out.items():
-        if reason == IDENTIFIER and (
-            extra := int(cohort.table.texts(name).iloc[cohort.rows].dropna().duplicated().sum())
-        ):
-            repeated_patients = True
-            yield Notice("repeated_patients", name, extra)
-    rows = pd.util.hash_pandas_object(
-        pd.concat([cohort.frame, pd.Series(cohort.outcome.event)], axis=1), index=False
-    )
-    # With few measurements, different patients are often alike by chance.
-    measured = [name for name in cohort.predictors if cohort.frame[name].iloc[:2000].nunique() > 20]
-    copies = int((rows.duplicated().to_numpy() & (cohort.frame[measured].count(axis=1) >= 3)).sum())
-    if copies and not repeated_patients:
-        yield Notice("many_copies" if copies > 0.02 * len(cohort) else "few_copies", count=copies)

@@ -5,13 +5,17 @@ from functools import lru_cache
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.question import Question
 from riskcore.formats.modelfile import held_out_from_bytes, patients_from_bytes, study_from_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.formats.writing import fetch
 from riskcore.inputs.doubts import Doubt, find_doubts
+from riskcore.inputs.guessing import guess_table
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
+from riskcore.reading.cells import Cells
+from riskcore.reading.words import name_key
 from riskcore.study.description import Description, describe_cohort
 from riskcore.study.preview import Previewer
 from riskcore.study.settings import Settings
@@ -21,6 +25,16 @@ from riskcore.study.training import held_out_patients
 
 def table(path: Path, settings: Settings) -> Table:
     return _table(path, _of_table(settings))
+
+
+def prepared(path: Path, settings: Settings) -> Table:
+    """The table with its worked-out columns and one row a patient, whatever the conditions on rows."""
+    recipe = settings.recipe
+    question = Question(
+        recipe.outcome, recipe.events, "", recipe.time, recipe.time_unit, patient=recipe.patient
+    )
+    preparation = replace(settings.preparation, keep=())
+    return _prepared(path, settings_to_json(Settings(settings.reading, preparation, question)))
 
 
 def doubts(path: Path, settings: Settings) -> list[Doubt]:
@@ -44,7 +58,8 @@ def previewer(path: Path, settings: Settings) -> Previewer:
 
 
 def _of_table(settings: Settings) -> str:
-    return settings_to_json(Settings(reading=settings.column_choices))
+    further = replace(settings.preparation, follow_up=None, keep=(), derive=(), visits=None)
+    return settings_to_json(Settings(settings.column_choices, further))
 
 
 def _of_cohort(settings: Settings) -> str:
@@ -53,7 +68,29 @@ def _of_cohort(settings: Settings) -> str:
 
 @lru_cache(4)
 def _table(path: Path, settings: str) -> Table:
-    return settings_from_json(settings).table(fetch(path))
+    parsed = settings_from_json(settings)
+    if not parsed.preparation.further:
+        return parsed.table(fetch(path))
+    # Summarising is slow, so a choice about another column must not repeat it.
+    needed = {name_key(name) for step in parsed.preparation.further for name in step.needs[1:]}
+    columns = {
+        name: each
+        for name, each in parsed.reading.columns.items()
+        if each.corrections or name_key(name) in needed
+    }
+    bare = replace(parsed, reading=replace(parsed.reading, columns=columns))
+    return guess_table(_cells(path, settings_to_json(bare)), parsed.reading)
+
+
+@lru_cache(2)
+def _cells(path: Path, settings: str) -> Cells:
+    return settings_from_json(settings).cells(fetch(path))
+
+
+@lru_cache(4)
+def _prepared(path: Path, settings: str) -> Table:
+    parsed = settings_from_json(settings)
+    return parsed.recipe.apply(table(path, parsed))
 
 
 @lru_cache(4)
@@ -103,6 +140,8 @@ def recalibration(model: Path, stored: Path) -> tuple[Cohort, Risks]:
 def forget() -> None:
     for cached in (
         _table,
+        _cells,
+        _prepared,
         _doubts,
         _outlines,
         _cohort,

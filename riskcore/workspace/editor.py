@@ -34,6 +34,9 @@ class _Stored:
     def table(self, settings: Settings) -> Table:
         return cache.table(self.path, settings)
 
+    def prepared(self, settings: Settings) -> Table:
+        return cache.prepared(self.path, settings)
+
     def cohort(self, settings: Settings) -> Cohort:
         return cache.cohort(self.path, settings)
 
@@ -77,6 +80,12 @@ class Editor:
     def replace_file(self, upload: Upload, settings: Settings) -> None:
         with self._writing() as database:
             self.project.put_data(database, upload, settings)
+
+    def change_tables(self, upload: Upload, settings: Settings, label: str) -> None:
+        """Takes other further tables, which are stored with the file."""
+        with self._writing() as database:
+            self._add(database, label, self.project.keep_upload(database, upload), settings)
+            self.project.catalogue.record(database, self.project.id, "changed the further tables")
 
     def steps(self) -> list[Step]:
         with self.project.open() as database:

@@ -38,11 +38,13 @@ def enter_outcomes(
     study = scope.study
     question = study.question
     table = apply_schema(study.schema, cells, mapping)
-    patients = identifiers(study, table, identifier)
+    identifiers(study, table, identifier)  # their lack is the first thing to mend
     table = with_outcomes(study, table, mapping.time_unit)
+    patients = identifiers(study, table, identifier)
+    ended = table.gone.get("ended_early", np.zeros(len(patients), dtype=bool))
     time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))
     entries = pd.DataFrame({"event": is_event(table, question) * 1, "time": time}, index=patients)
-    known = table.frame[question.outcome].notna().to_numpy()
+    known = table.frame[question.outcome].notna().to_numpy() & ~ended
     refuse(
         patients[known & ~(time >= 0)], "The follow-up time is missing or negative", "Correct it."
     )
@@ -76,7 +78,7 @@ def enter_outcomes(
         # To say that patients were lost takes their errors away, and is no better outcome.
         tells = is_final(study, new).any()
         status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
-    notices = of_counts({"no_outcome_yet": (~known).sum()})
+    notices = of_counts({"no_outcome_yet": (~known & ~ended).sum(), "not_at_risk": ended.sum()})
     notices += [each for each in table.cells.notices if each.column in question.roles]
     notices += outcome_notices(study, table)
     recorded = standing(records).reindex(new.index)

@@ -58,6 +58,8 @@ def enter_patients(
     before = status = status_in(ledger, scope)
     scores = study.scorer.score(cells, mapping, status.paused)
     patients = identifiers(study, scores.table, identifier)
+    ended = scores.table.gone.get("ended_early", np.zeros(len(patients), dtype=bool))
+    patients = patients.where(~ended)
     scored = _scored(study, scores, date, assumed).set_axis(patients)
     entries, records = as_recorded(ledger, scope, scored)
     known = entries.index.isin(records["patient"])
@@ -100,6 +102,7 @@ def enter_patients(
     counts = {
         "other_case": _in_another_case(ledger, scope, entries.index[~known]),
         **_learnt_from(scope, scores.values[patients.isin(fresh.index)]),
+        "not_at_risk": ended.sum(),
         "random_checks": checked.sum(),
         "seen_later": (new["seen"].str[:10] > tomorrow()).sum(),
     }

@@ -45,7 +45,7 @@ def identifier_column(study: Study, table: Table, chosen: str | None = None) -> 
     named = [
         name
         for name in table.sources
-        if is_identifier_name(name) and name not in study.schema.inputs
+        if is_identifier_name(name) and name not in study.required_columns
     ]
     for options in (filter(None, [study.question.patient]), trained, named):
         keys = set(map(name_key, options))

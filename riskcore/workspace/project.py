@@ -130,7 +130,7 @@ class Project:
             )
 
     def keep_upload(self, database: sqlite3.Connection, upload: Upload) -> str:
-        digest = self.store(upload.data)
+        digest = self.store(upload.stored)
         values = (self.id, digest, upload.name, upload.simulated)
         database.execute("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", values)
         return digest
@@ -154,10 +154,13 @@ class Project:
         with self.open() as database:
             query = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
             name, simulated = database.execute(query, (self.id, digest)).fetchone()
-        return Upload(name, fetch(self.path(digest)), bool(simulated))
+        return Upload.of_stored(name, fetch(self.path(digest)), bool(simulated))
 
     def table(self, digest: str, settings: Settings) -> Table:
         return cache.table(self.path(digest), settings)
+
+    def prepared(self, digest: str, settings: Settings) -> Table:
+        return cache.prepared(self.path(digest), settings)
 
     def doubts(self, digest: str, settings: Settings) -> list[Doubt]:
         return cache.doubts(self.path(digest), settings)

@@ -8,11 +8,13 @@ import pandas as pd
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Preparation
+from riskcore.preparation.visits import COUNTED_FROM
 from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.study.crossvalidation import Progress
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
-from riskcore.study.training import Upload
+from riskcore.study.training import HeldOut, Upload, train
 from riskcore.study.updating import at_threshold, cohort_of
 from riskcore.text import counted, quoted
 from riskcore.workspace import counting
@@ -99,10 +101,33 @@ def retraining(
         question=question,
         chosen=study.chosen if study.settings.gate_target else study.settings.chosen,
     )
+    if visits := study.settings.preparation.visits:
+        frame = frame.assign(**{COUNTED_FROM: visits.landmark or 0})
     upload = Upload(
         FROM_THE_LEDGER,
         frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode(),
         study.provenance.simulated,
     )
     settings.cohort(settings.table(upload.data))  # refuses too few events at once
-    return upload, settings
+    return upload, replace(settings, preparation=study.settings.preparation)
+
+
+def retrain(
+    project: Project, upload: Upload, settings: Settings, progress: Progress
+) -> tuple[Study, HeldOut]:
+    """Trains on what `retraining` gave. The ledger's values are prepared already, but later files are not."""
+    study, held_out = train(upload, replace(settings, preparation=Preparation()), progress)
+    if replace(settings.preparation, follow_up=None, keep=()) != Preparation():
+        earlier = (project.study(version) for version in reversed(project.versions()))
+        old = next(
+            each
+            for each in earlier
+            if each.settings.preparation == settings.preparation
+            and set(each.scorer.predictors) >= set(study.scorer.predictors)
+        )
+        preparation = replace(settings.preparation, keep=())
+        schema = replace(old.schema, inputs=old.schema.inputs | study.schema.inputs)
+        study = replace(
+            study, schema=schema, settings=replace(study.settings, preparation=preparation)
+        )
+    return study, held_out

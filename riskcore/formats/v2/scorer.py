@@ -1,6 +1,6 @@
 """The parts of a model file that give risks: the input schema and the fitted models."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
@@ -12,7 +12,7 @@ Learner = Literal["linear", "logistic", "cox", "additive"]
 
 class Input(Record):
     name: str
-    kind: Literal["number", "category", "date"]
+    kind: Literal["number", "category", "date", "text"]
     label: str
     missing: list[str]
     blank_as: str | None
@@ -27,11 +27,21 @@ class Input(Record):
     day_first: bool | None
     pooled: bool
     learnt_missing: bool
+    typical: NotRequired[float | str | None]
+
+
+class Joined(Record):
+    headings: list[str]
+    items: list[str]
+    worded: list[str]
+    missing: list[str]
+    time_unit: str
 
 
 class InputSchema(Record):
     inputs: dict[str, Input]
     aliases: dict[str, str]
+    joined: NotRequired[list[Joined]]
 
 
 class Number(Record):

@@ -62,9 +62,57 @@ class FollowUp(Record):
     last_contact: NotRequired[str | None]
 
 
+class Derive(Record):
+    name: str
+    formula: str
+    unit: NotRequired[str]
+
+
+class Visits(Record):
+    time: NotRequired[str | None]
+    at: float | Literal["first", "last"]
+    origin: NotRequired[str | None]
+
+
+class Join(Record):
+    table: str
+    key: str
+    main_key: NotRequired[str | None]
+
+
+class Timed(Join, total=False):
+    time: str | None
+    origin: str | None
+    since: float | None
+    until: float | None
+    time_unit: str
+    prefix: str
+
+
+class Records(Timed, total=False):
+    name: str | None
+    value: str | list[str]
+    unit: str | None
+    summaries: list[Literal["first", "last", "min", "max", "mean", "count"]]
+    names: list[str]
+    limits: dict[str, tuple[float, float]]
+
+
+class Codes(Timed):
+    code: str
+    groups: NotRequired[dict[str, list[str]]]
+    characters: NotRequired[int | None]
+
+
 class Preparation(Record, total=False):
     follow_up: FollowUp | None
     keep: list[Condition]
+    derive: list[Derive]
+    visits: Visits | None
+    joins: list[Join]
+    records: list[Records]
+    codes: list[Codes]
+    tables: dict[str, Reading]
 
 
 class Question(Record, total=False):

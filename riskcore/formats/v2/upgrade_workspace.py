@@ -145,7 +145,7 @@ def _with_lines(version: Any, read: Callable[[str], bytes]) -> bytes:
             if mark.code in ("flag", "converted", "unstated_unit"):
                 unread.loc[mark.rows.tolist(), mark.input.name] = np.nan
         for frame in (table.frame, unread):
-            prepared = study.settings.preparation.apply(
+            prepared = study.settings.recipe.apply(
                 replace(table, frame=frame), (FOLLOW_UP, HAD_EVENT)
             )
             cohort = select_patients(prepared, study.question)

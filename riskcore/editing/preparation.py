@@ -1,0 +1,122 @@
+"""Edits to the formulas, the visits and the steps that read further tables."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from riskcore.editing.edit import Edit
+from riskcore.editing.question import exclude
+from riskcore.editing.references import with_names
+from riskcore.errors import InputError
+from riskcore.preparation.further import Codes, Join, Records
+from riskcore.preparation.steps import Derive
+from riskcore.preparation.visits import Visits
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.words import name_key
+from riskcore.study.settings import Settings
+from riskcore.text import quoted
+
+
+def _with(old: Settings, **parts: Any) -> Settings:
+    return replace(old, preparation=replace(old.preparation, **parts))
+
+
+def add_formulas(steps: Sequence[Derive], replaced: Sequence[str] = ()) -> Edit:
+    """The columns that are `replaced` by the new ones stop being predictors."""
+
+    def change(old: Settings) -> Settings:
+        added = _with(old, derive=(*old.preparation.derive, *steps))
+        return exclude(replaced).change(added)
+
+    return Edit(f"Added {quoted(step.name for step in steps)}", change)
+
+
+def add_outcome(steps: Sequence[Derive], unit: str) -> Edit:
+    """Adds a composite outcome, and makes it the one to predict."""
+    outcome, *time = steps
+
+    def change(old: Settings) -> Settings:
+        asked = old.question
+        # What was the outcome until now is known only afterwards.
+        earlier = [name for name in (asked.outcome, asked.time) if name]
+        same_unit = not time or asked.time_unit in ("", time[0].unit or unit or asked.time_unit)
+        question = replace(
+            asked,
+            outcome=outcome.name,
+            events=("1",),
+            event_name="",
+            time=time[0].name if time else None,
+            time_unit=(time[0].unit or unit or asked.time_unit) if time else asked.time_unit,
+            horizons=asked.horizons if time and same_unit else (),
+        )
+        return add_formulas(steps, earlier).change(replace(old, question=question))
+
+    return Edit(f"Made the composite outcome “{outcome.name}”", change, may_leave_no_cohort=True)
+
+
+def change_formula(name: str, new: Derive) -> Edit:
+    def change(old: Settings) -> Settings:
+        if name not in (step.name for step in old.preparation.derive):
+            raise InputError(f"The formula for “{name}” was removed meanwhile.")
+        renamed = with_names(old, lambda other: new.name if other == name else other)[0]
+        steps = (new if step.name == new.name else step for step in renamed.preparation.derive)
+        return _with(renamed, derive=tuple(steps))
+
+    return Edit(f"Changed the formula for “{new.name}”", change)
+
+
+def remove_formula(name: str) -> Edit:
+    return Edit(
+        f"Removed “{name}”",
+        lambda old: _with(old, derive=tuple(s for s in old.preparation.derive if s.name != name)),
+    )
+
+
+def set_visits(visits: Visits | None, patient: str | None = None) -> Edit:
+    def change(old: Settings) -> Settings:
+        question = replace(old.question, patient=patient or old.question.patient)
+        return _with(replace(old, question=question), visits=visits)
+
+    label = f"Took {visits.in_words('')}" if visits else "Went back to every row"
+    return Edit(label, change, may_leave_no_cohort=visits is None)
+
+
+def _with_steps(old: Settings, steps: Sequence[Join]) -> Settings:
+    parts = {"joins": Join, "records": Records, "codes": Codes}
+    return _with(
+        old, **{part: tuple(s for s in steps if type(s) is kind) for part, kind in parts.items()}
+    )
+
+
+def put_step(new: Join | None, was: Join | None = None) -> Edit:
+    """Adds, changes or removes a step that reads a further table."""
+
+    def change(old: Settings) -> Settings:
+        steps = old.preparation.further
+        if was and was not in steps:
+            raise InputError("That use of the table was changed meanwhile. Look at it again.")
+        if new in steps and new != was:
+            raise InputError("The table is used in just that way already.")
+        changed = [new if step == was else step for step in steps] if was else [*steps, new]
+        return _with_steps(old, [step for step in changed if step])
+
+    table = (new or was or Join(table="", key="")).table
+    done = "Stopped using" if new is None else "Changed the use of" if was else "Took columns from"
+    return Edit(f"{done} the table “{table}”", change)
+
+
+def without_table(old: Settings, name: str) -> Settings:
+    steps = [step for step in old.preparation.further if name_key(step.table) != name_key(name)]
+    tables = {key: each for key, each in old.preparation.tables.items() if key != name}
+    return _with(_with_steps(old, steps), tables=tables)
+
+
+def of_table(name: str, label: str, change: Callable[[ReadOptions], ReadOptions]) -> Edit:
+    """Changes how one further table is read."""
+
+    def changed(old: Settings) -> Settings:
+        tables = old.preparation.tables
+        tables = tables | {name: change(tables.get(name, ReadOptions()))}
+        return _with(old, tables={k: v for k, v in tables.items() if v != ReadOptions()})
+
+    return Edit(f"{label} of the table “{name}”", changed)

@@ -1,0 +1,135 @@
+"""First guesses for the forms about further tables and visits. The user sees and confirms each."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskcore.cohort.unusable import is_identifier_name, words_of
+from riskcore.inputs.table import Table
+from riskcore.preparation.windows import elapsed_hours
+from riskcore.reading.cells import Cells, Column
+from riskcore.reading.dates import parse_date
+from riskcore.reading.words import name_key
+
+_SAMPLE = 5000
+_TIME = r"time|date|\b(days?|hours?|minutes?|months?|weeks?|visit|when|taken|at|offset)\b"
+_NAME = r"test|name|item|param|variable|label|analyte|\blab\b|type"
+_VALUE = r"value|result|\bval\b"
+_CODE = r"code|icd|atc|diagnos|drug|medic|\bdx\b|proced"
+_START = r"admi|start|entry|index|intime|accept|baseline|enrol"
+
+
+@dataclass(frozen=True)
+class Guess:
+    use: str  # records, codes or join
+    key: str | None
+    main_key: str | None
+    time: str | None
+    is_dated: bool
+    origin: str | None
+    name: str | None
+    values: tuple[str, ...]
+    unit: str | None
+    code: str | None
+
+
+def first_named(names: Iterable[str], pattern: str) -> str | None:
+    return next((name for name in names if re.search(pattern, words_of(name))), None)
+
+
+def visit_time(names: Iterable[str]) -> str | None:
+    return first_named(names, _TIME)
+
+
+def _cells(column: Column) -> list[str]:
+    return [text.strip() for text in column.texts[:_SAMPLE].to_pylist() if text]
+
+
+def _mostly(column: Column, test: object) -> bool:
+    cells = _cells(column)[:100]
+    return 2 * sum(test(cell) is not None for cell in cells) > len(cells)  # type: ignore[operator]
+
+
+def is_dated(column: Column) -> bool:
+    return _mostly(column, parse_date)
+
+
+def _keys(further: Cells, main: Table) -> tuple[str | None, str | None]:
+    """The two columns that share most values. One name for both, or an identifier's, counts double."""
+    own = {
+        name: set(column.distinct()[0])
+        for name, column in list(main.sources.items())[:200]
+        if not column.computed and len(set(_cells(column))) > 0.1 * min(len(main.frame), _SAMPLE)
+    }
+    scores: dict[tuple[str | None, str | None], float] = {(None, None): 0.3}
+    for place, column in enumerate(further.columns[:50]):
+        values = set(_cells(column))
+        for name, known in own.items():
+            alike = name_key(name) == name_key(column.name)
+            weight = (
+                1
+                + 2 * alike
+                + is_identifier_name(name)
+                + (place == 0)
+                + len(known) / len(main.frame)
+            )
+            scores[column.name, name] = weight * len(values & known) / max(len(values), 1)
+    return max(scores, key=scores.__getitem__)
+
+
+def guess_use(further: Cells, main: Table) -> Guess:
+    key, main_key = _keys(further, main)
+    columns = {each.name: each for each in further.columns if each.name != key}
+    dated = [name for name, column in columns.items() if is_dated(column)]
+    clocks = [name for name, column in columns.items() if _mostly(column, elapsed_hours)]
+    time = next(iter([*clocks, *dated]), None) or first_named(columns, _TIME)
+    rest = [
+        name
+        for name in columns
+        if name != time and name not in dated and not is_identifier_name(name)
+    ]
+    numeric = [
+        n
+        for n in rest
+        if np.isfinite(columns[n].plain).sum() > len(columns[n].texts.drop_null()) / 2
+    ]
+    unit = first_named(rest, r"\b(units?|uom)\b|valueuom")
+    code = first_named(rest, _CODE)
+    value = first_named([*numeric, *(n for n in rest if n != unit)], _VALUE)
+    words = [name for name in rest if name not in (*numeric, unit, value)]
+    name = first_named([*words, *(n for n in rest if n != value)], _NAME) or next(iter(words), None)
+    keys = next((_cells(each) for each in further.columns if each.name == key), [])
+    use = (
+        "join"
+        if len(set(keys)) == len(keys)
+        else "codes"
+        if not value and (code or not numeric)
+        else "records"
+    )
+    long = value or (name and len(numeric) == 1)
+    dates = [name for name, input in main.inputs.items() if input.kind == "date"]
+    return Guess(
+        use,
+        key,
+        main_key,
+        time,
+        time in dated,
+        first_named(dates, _START) if time in dated else None,
+        name if long else None,
+        (value,) if value else tuple(numeric),
+        unit,
+        code or name,
+    )
+
+
+def likely_main(tables: Mapping[str, Cells]) -> str:
+    """Among several tables, that of the patients has a column that never repeats, and is the widest."""
+
+    def fitness(name: str) -> tuple[bool, int]:
+        columns = tables[name].columns
+        keys = [each for each in columns if is_identifier_name(each.name)] or columns[:1]
+        return any(len(set(cells := _cells(each))) == len(cells) for each in keys), len(columns)
+
+    return max(tables, key=fitness)

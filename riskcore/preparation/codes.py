@@ -1,0 +1,88 @@
+"""Yes/no columns from a table of codes, such as diagnoses or drugs."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from riskcore.errors import InputError
+from riskcore.preparation.further import Codes
+from riskcore.preparation.grouping import Batch, grouped
+from riskcore.preparation.records import Made, column_of_numbers, labels_of, named
+from riskcore.preparation.windows import Window
+from riskcore.reading.cells import Joined
+from riskcore.reading.limits import check_shape
+from riskcore.reading.tables import FurtherTable
+from riskcore.reading.words import key
+from riskcore.stats.percentiles import FEWEST_PATIENTS
+
+MOST_CODES = 100
+
+
+def plain_code(text: str) -> str:
+    """Folds a code, so that i50.9 is I509."""
+    return re.sub(r"(?<=\w)\.", "", key(text)).upper()
+
+
+def flag_codes(
+    step: Codes, table: FurtherTable, window: Window, rows: int, learnt: Joined | None
+) -> Made:
+    numbers: dict[str, int] = {}
+    markers = {"", *map(plain_code, table.options.missing)}
+    length = None if step.groups else step.characters
+
+    def batches() -> Iterator[Batch]:
+        for inside in window.records([step.code]):
+            coded = inside.columns[step.code]
+            codes = list(map(plain_code, labels_of(coded)))
+            known = [
+                -1 if c in markers else numbers.setdefault(c[:length], len(numbers)) for c in codes
+            ]
+            items = np.array(known, dtype=np.int64)[coded.index]
+            used = items >= 0
+            yield inside.rows[used], items[used], inside.times[used], inside.times[used]
+
+    found = grouped(batches(), ["count"])
+    notices = []
+    if step.groups:
+        items = tuple(step.groups)
+        members = {
+            name: [
+                number for code, number in numbers.items() if any(_fits(code, p) for p in patterns)
+            ]
+            for name, patterns in step.groups.items()
+        }
+        patterns = list(dict.fromkeys(p for each in step.groups.values() for p in each))
+        longer = [
+            pattern
+            for pattern in patterns
+            if any(_fits(code, f"{pattern}*") and not _fits(code, pattern) for code in numbers)
+        ]
+        unused = [p for p in patterns if p not in longer and not any(_fits(c, p) for c in numbers)]
+        notices += named(step.table, "codes_longer", longer)
+        notices += named(step.table, "codes_unused", unused)
+    else:
+        patients = np.bincount(found["item"], minlength=len(numbers))
+        common = [code for code, number in numbers.items() if patients[number] >= FEWEST_PATIENTS]
+        common.sort(key=lambda code: (-patients[numbers[code]], code))
+        items = learnt.items if learnt else tuple(sorted(common[:MOST_CODES]))
+        if not items and numbers:
+            raise InputError(
+                f"No code in the table “{step.table}” is shared by {FEWEST_PATIENTS} patients. "
+                "Use fewer of its characters, or name groups of codes."
+            )
+        members = {f"{step.code} {code}": [numbers.get(code, -1)] for code in items}
+        notices += named(step.table, "codes_unused", [c for c in items if c not in numbers])
+    check_shape(rows, len(members))
+    columns = []
+    for name, own in members.items():
+        has = np.zeros(rows)
+        has[found["row"][np.isin(found["item"], own)]] = 1
+        has[window.unplaced] = np.nan
+        columns.append(column_of_numbers(step.prefix + name, has))
+    return Made(columns, Joined((), items), np.bincount(found["row"], minlength=rows) > 0, notices)
+
+
+def _fits(code: str, pattern: str) -> bool:
+    stem = plain_code(pattern.strip().rstrip("*"))
+    return code.startswith(stem) if pattern.strip().endswith("*") else code == stem

@@ -1,0 +1,240 @@
+"""The language of formulas: parsing one, and writing its names and texts. Nothing is run as code."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from riskcore.errors import InputError
+
+if TYPE_CHECKING:
+    from lark import Lark
+
+MOST_CHARACTERS = 4000
+MOST_DEPTH = 40
+_MANY = MOST_CHARACTERS
+
+# For each function: the fewest and most arguments, and an example.
+FUNCTIONS = {
+    "ln": (1, 1, "ln(x)"),
+    "log10": (1, 1, "log10(x)"),
+    "exp": (1, 1, "exp(x)"),
+    "sqrt": (1, 1, "sqrt(x)"),
+    "abs": (1, 1, "abs(x)"),
+    "round": (1, 2, "round(x, 1)"),
+    "min": (2, _MANY, "min(x, y)"),
+    "max": (2, _MANY, "max(x, y)"),
+    "earliest": (1, _MANY, "earliest(x, y)"),
+    "if": (2, _MANY, "if(x > 1, 'high', 'low')"),
+    "missing": (1, 1, "missing(x)"),
+    "days": (2, 2, "days(from, to)"),
+    "years": (2, 2, "years(from, to)"),
+    "part": (3, 3, "part(x, '/', 1)"),
+}
+_BARE = r"[^\W\d][\w.]*"
+_WORDS = ("and", "or", "not")
+_GRAMMAR = rf"""
+?either: both (OR both)*
+?both: denial (AND denial)*
+?denial: NOT denial | comparison
+?comparison: sum (COMPARE sum)*
+?sum: product (SIGN product)*
+?product: signed (TIMES signed)*
+?signed: SIGN signed | power
+?power: atom (POWER signed)?
+?atom: NUMBER | TEXT | NAME | BRACKETED | call | group
+call: NAME "(" (either ("," either)*)? ")"
+group: "(" either ")"
+OR.2: /or(?![\w.])/i
+AND.2: /and(?![\w.])/i
+NOT.2: /not(?![\w.])/i
+COMPARE: /<=|>=|!=|<>|==|[=<>≤≥≠]/
+SIGN: /[-+−]/
+TIMES: /[*\/×÷]/
+POWER: "^"
+NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?/i
+TEXT: /'([^']|'')*'|"[^"]*"|‘[^’]*’|“[^”]*”/
+NAME: /{_BARE}/
+BRACKETED: /\[([^\]]|\]\])+\]/
+%ignore /\s+/
+"""
+_SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "×": "*", "÷": "/"}
+
+
+@dataclass(frozen=True)
+class Node:
+    """A `number`, `text`, `name`, `call`, `prefix`, or `chain` of parts with `signs` between them."""
+
+    kind: str
+    word: str
+    start: int
+    end: int
+    parts: tuple["Node", ...] = ()
+    signs: tuple[str, ...] = ()
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+
+class FormulaError(InputError):
+    def __init__(self, formula: str, at: int, problem: str) -> None:
+        before = "…" * (at > 30) + formula[max(at - 30, 0) : at]
+        after = formula[at : at + 30] + "…" * (len(formula) > at + 30)
+        super().__init__(f"{problem} See character {at + 1} of the formula: {before}▶{after}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputError, self.args
+
+
+@cache
+def _parser() -> "Lark":
+    from lark import Lark  # slow to load, and most models have no formula
+
+    return Lark(_GRAMMAR, start="either", parser="lalr", lexer="basic", propagate_positions=True)
+
+
+@lru_cache(512)
+def parse(formula: str) -> Node:
+    from lark import UnexpectedInput
+
+    if not formula.strip():
+        raise InputError("The formula is empty. Type one, such as weight / height ^ 2.")
+    if len(formula) > MOST_CHARACTERS:
+        raise InputError(
+            f"The formula is longer than the limit of {MOST_CHARACTERS:,} characters. "
+            "Split it over several columns."
+        )
+    try:
+        return _node(formula, _parser().parse(formula), 0)
+    except UnexpectedInput as error:
+        token = getattr(error, "token", None)
+        ended = token is not None and token.type == "$END"
+        at = len(formula) if ended else error.pos_in_stream or 0
+        raise FormulaError(formula, at, _misplaced(formula, at)) from None
+
+
+def _misplaced(formula: str, at: int) -> str:
+    found = formula[at : at + 1]
+    if not found:
+        return "The formula ends too early: a value or a closing bracket is lacking."
+    if found in "'\"‘“[":
+        closed = re.match(r"""'.*'|".*"|‘.*’|“.*”|\[.+\]""", formula[at:])
+        return "An operator is lacking here." if closed else f"This {found} is never closed."
+    if found == ",":
+        return "A comma only parts a function's values. Write decimals with a point."
+    if found.isalnum():
+        return "This does not follow from what is before it. A name with spaces goes in [brackets]."
+    return f"“{found}” cannot stand here. A name with such a sign goes in [brackets]."
+
+
+def _node(formula: str, tree: Any, depth: int) -> Node:
+    if isinstance(tree, str):
+        return _leaf(tree)
+    start, end = tree.meta.start_pos, tree.meta.end_pos
+    if depth >= MOST_DEPTH:
+        problem = f"The formula is nested deeper than the limit of {MOST_DEPTH}. Split it."
+        raise FormulaError(formula, start, problem)
+    first, *rest = tree.children
+    if tree.data == "group":
+        return _node(formula, first, depth + 1)
+    if tree.data in ("call", "denial", "signed"):
+        parts = tuple(_node(formula, each, depth + 1) for each in rest)
+        node = Node("call" if tree.data == "call" else "prefix", _sign(first), start, end, parts)
+        return _checked_call(formula, node) if tree.data == "call" else node
+    if tree.data == "comparison" and len(rest) > 2:
+        problem = "Compare two things at a time, as in 1 < x and x < 5."
+        raise FormulaError(formula, rest[2].start_pos, problem)
+    parts = tuple(_node(formula, each, depth + 1) for each in tree.children[::2])
+    return Node("chain", str(tree.data), start, end, parts, tuple(map(_sign, rest[::2])))
+
+
+def _sign(token: str) -> str:
+    return _SPELLINGS.get(token, token.lower())
+
+
+def _leaf(token: Any) -> Node:
+    text = str(token)
+    kind, word = {
+        "NUMBER": ("number", text),
+        "NAME": ("name", text),
+        "BRACKETED": ("name", text[1:-1].replace("]]", "]").strip()),
+        "TEXT": ("text", text[1:-1].replace("''", "'") if text[0] == "'" else text[1:-1]),
+    }[token.type]
+    return Node(kind, word, token.start_pos, token.end_pos)
+
+
+def _checked_call(formula: str, node: Node) -> Node:
+    problem = ""
+    if node.word == "log":
+        problem = "Which logarithm is meant? Write ln for the natural one, or log10 for base 10."
+    elif node.word not in FUNCTIONS:
+        known = get_close_matches(node.word, FUNCTIONS, 1) or FUNCTIONS
+        problem = f"There is no function “{node.word}”. Try: {', '.join(known)}."
+    elif not FUNCTIONS[node.word][0] <= len(node.parts) <= FUNCTIONS[node.word][1]:
+        problem = f"“{node.word}” has the wrong number of values. Write {FUNCTIONS[node.word][2]}."
+    elif _has_decimal_comma(node):
+        problem = "A comma seems to stand inside a number. Write decimals with a point."
+    if problem:
+        raise FormulaError(formula, node.start, problem)
+    return node
+
+
+def _has_decimal_comma(node: Node) -> bool:
+    """Whether 1,5 was read as two values where two fixed numbers would be pointless."""
+    parts = node.parts
+    if node.word == "if":
+        return any(condition.kind == "number" for condition in parts[2:-1:2])
+    touching = any(
+        one.kind == other.kind == "number" and one.end + 1 == other.start
+        for one, other in zip(parts, parts[1:], strict=False)  # noqa: RUF007
+    )
+    varies = any(part.kind != "number" for part in parts)
+    return node.word in ("min", "max") and touching and varies
+
+
+def names_in(formula: str) -> tuple[str, ...]:
+    """Lists the columns that a formula reads.
+
+    >>> names_in("weight / ([height cm] / 100) ^ 2")
+    ('weight', 'height cm')
+    """
+    return tuple(dict.fromkeys(node.word for node in parse(formula).walk() if node.kind == "name"))
+
+
+def starts_in(formula: str) -> set[str]:
+    """Lists the columns that a formula uses only to measure a span of time from."""
+    nodes = list(parse(formula).walk())
+    starts = {n.parts[0] for n in nodes if n.kind == "call" and n.word in ("days", "years")}
+    elsewhere = {node.word for node in nodes if node.kind == "name" and node not in starts}
+    return set(names_in(formula)) - elsewhere
+
+
+def texts_split_in(formula: str) -> list[str]:
+    calls = (node for node in parse(formula).walk() if node.kind == "call" and node.word == "part")
+    return [call.parts[0].word for call in calls if call.parts[0].kind == "name"]
+
+
+def as_name(name: str) -> str:
+    """Writes a column's name as a formula needs it.
+
+    >>> as_name("alk.phos"), as_name("size [mm]"), as_name("OR")
+    ('alk.phos', '[size [mm]]]', '[OR]')
+    """
+    bare = re.fullmatch(_BARE, name) and name.lower() not in _WORDS
+    return name if bare else f"[{name.replace(']', ']]')}]"
+
+
+def as_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def with_names(formula: str, new_name: Callable[[str], str]) -> str:
+    """Renames columns, and leaves all else as it was typed."""
+    for node in reversed([node for node in parse(formula).walk() if node.kind == "name"]):
+        if (new := new_name(node.word)) != node.word:
+            formula = formula[: node.start] + as_name(new) + formula[node.end :]
+    return formula

@@ -1,0 +1,150 @@
+"""Adding the further tables' columns to the main table's cells, before any of them is converted."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Ints
+from riskcore.errors import InputError
+from riskcore.inputs.levels import same_word
+from riskcore.inputs.table import Table, find_column
+from riskcore.notices import Notice
+from riskcore.preparation.codes import flag_codes
+from riskcore.preparation.further import Codes, Join, Records, Timed
+from riskcore.preparation.keys import Keys
+from riskcore.preparation.records import Made, summarise
+from riskcore.preparation.steps import Preparation, dates_of
+from riskcore.preparation.windows import Window
+from riskcore.reading.bundles import Tables
+from riskcore.reading.cells import Cells, Column, Joined
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.tables import Coded, FurtherTable, find_table, taken_or_blank
+from riskcore.reading.words import name_key
+from riskcore.text import counted, quoted
+
+Convert = Callable[
+    [Cells, Sequence[str]], Table
+]  # names a key and an origin, and converts the origin
+
+
+def lacking_table(name: str) -> str:
+    return f"The table “{name}” is needed, and was not given. Add it (--table {name}=FILE)."
+
+
+def joined(
+    cells: Cells,
+    preparation: Preparation,
+    tables: Tables,
+    convert: Convert,
+    missing: tuple[str, ...],
+    learnt: Sequence[Joined] | None = None,
+) -> Cells:
+    """Runs each step that reads a table.
+
+    A new file comes with what training `learnt`. It may have a table's columns in place of the table.
+    """
+    for index, step in enumerate(preparation.further):
+        known = learnt[index] if learnt else None
+        if (file := find_table(tables, step.table)) is None:
+            if known is None:
+                raise InputError(lacking_table(step.table))
+            cells = replace(cells, joined=(*cells.joined, Joined()))
+            continue
+        options = preparation.tables.get(step.table, ReadOptions())
+        markers = (*missing, *options.missing, *(known.missing if known else ()))
+        options = replace(options, missing=tuple(dict.fromkeys(markers)))
+        made = _made(step, FurtherTable(step.table, file, options), cells, convert, known)
+        cells = _added(cells, step, made, options.missing, known is None)
+    return cells
+
+
+def _made(
+    step: Join, table: FurtherTable, cells: Cells, convert: Convert, known: Joined | None
+) -> Made:
+    main = convert(cells, step.needs)
+    try:
+        key, *origin = (find_column(main, name) for name in step.needs)
+    except InputError as error:
+        raise InputError(
+            f"The table “{step.table}” cannot be matched to the main one. {error}"
+        ) from None
+    keys = Keys(step.table, main.sources[key])
+    training = known is None
+    if not isinstance(step, Timed):
+        made = _one_to_one(step, table, keys, cells, known)
+        return replace(made, notices=keys.notices(made.has_any, training))
+    window = Window(step, table, keys, _origin(main, origin[0]) if origin else None)
+    if isinstance(step, Records):
+        made = summarise(step, table, window, len(cells), known)
+    else:
+        assert isinstance(step, Codes)
+        made = flag_codes(step, table, window, len(cells), known)
+    of_keys = keys.notices(made.has_any, training)
+    notices = [*window.notices(training), *of_keys, *made.notices]
+    return replace(made, learnt=replace(made.learnt, time_unit=window.unit), notices=notices)
+
+
+def _origin(main: Table, name: str) -> pd.Series:
+    return main.frame[name] if main.inputs[name].kind == "number" else dates_of(main, name)
+
+
+def _one_to_one(
+    step: Join, table: FurtherTable, keys: Keys, cells: Cells, known: Joined | None
+) -> Made:
+    key, others = table.whole(step.key)
+    records, rows = keys.pairs(Coded.of(key))
+    source = np.full(len(cells), -1)
+    source[rows] = records
+    again = records != source[rows]
+    differs = np.zeros(int(again.sum()), dtype=bool)
+    for column in others if again.any() else ():
+        index = column.distinct()[1]
+        differs |= index[records[again]] != index[source[rows[again]]]
+    if differs.any():
+        repeated = key.take(records[again][differs]).distinct()[0]
+        raise InputError(
+            f"The table “{step.table}” has several different rows for {counted(len(repeated), 'key')}, such as "
+            f"{quoted(repeated[:3])}. Keep one row each, or summarise it as records."
+        )
+    taken = set(map(name_key, known.headings if known else (c.name for c in cells.columns)))
+    # The main table's markers reach these columns when they are converted.
+    own_markers = [each for each in table.options.missing if each not in cells.options.missing]
+    columns = []
+    for column in others:
+        apart = f"{column.name} ({step.table})"
+        clashes = name_key(apart if known else column.name) in taken
+        columns.append(_of_rows(column, source, apart if clashes else column.name, own_markers))
+    if known:
+        columns = [column for column in columns if name_key(column.name) in taken]
+    return Made(columns, Joined(), source >= 0, [])
+
+
+def _of_rows(column: Column, source: Ints, name: str, missing: Sequence[str]) -> Column:
+    if markers := set(map(same_word, missing)):
+        texts, index = column.distinct()
+        source = np.where(
+            np.array([same_word(t) in markers for t in texts])[index[source]], -1, source
+        )
+    return replace(taken_or_blank(column, source), name=name)
+
+
+def _added(cells: Cells, step: Join, made: Made, missing: tuple[str, ...], training: bool) -> Cells:
+    new = {name_key(column.name) for column in made.columns}
+    again = [column.name for column in cells.columns if name_key(column.name) in new]
+    if again and training:
+        raise InputError(
+            f"The table “{step.table}” would make {quoted(again[:3])} a second time. "
+            "Give its columns a prefix."
+        )
+    notices = made.notices + [
+        Notice("columns_replaced", None, len(again), {"table": step.table})
+    ] * bool(again)
+    learnt = replace(made.learnt, headings=tuple(c.name for c in made.columns), missing=missing)
+    return replace(
+        cells,
+        columns=[*(c for c in cells.columns if name_key(c.name) not in new), *made.columns],
+        notices=(*cells.notices, *notices),
+        joined=(*cells.joined, learnt),
+    )

@@ -1,0 +1,220 @@
+"""Applying the preparation to a table, in training and to a new file alike."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats, Ints
+from riskcore.errors import InputError
+from riskcore.inputs.levels import Levels
+from riskcore.inputs.table import Table, find_column, has_column
+from riskcore.inputs.values import as_levels, as_numbers, level_positions
+from riskcore.notices import Notice
+from riskcore.preparation.barring import barred
+from riskcore.preparation.evaluation import days_since_1970
+from riskcore.preparation.steps import Derive, Keep, Preparation, Step, dates_of
+from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits, one_row_each
+from riskcore.reading.units import DAYS_IN
+from riskcore.reading.words import name_key
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The preparation, with the parts of the question that it goes by."""
+
+    preparation: Preparation
+    patient: str | None = None
+    outcome: str = ""
+    events: tuple[str, ...] = ()
+    time: str | None = None
+    time_unit: str = ""
+
+    def apply(self, table: Table, wanted: Collection[str] | None = None) -> Table:
+        """Works out columns, brings each patient to one row, and marks the rows not to be kept.
+
+        A new file comes with the columns that are `wanted`, and a step is passed over if the file
+        lacks its columns. A table that was prepared before only gains what it lacks.
+        """
+        preparation = self.preparation
+        keep: list[Step] = [*map(Keep, preparation.keep)]
+        steps = preparation.makers()
+        if wanted is None:
+            present = set(map(name_key, table.sources))
+            if taken := [
+                name for step in steps for name in step.makes if name_key(name) in present
+            ]:
+                raise InputError(
+                    f"The file already has a column “{taken[0]}”. Use it, or rename it."
+                )
+        else:
+            steps = preparation.leading_to([*wanted, *(step.needs[0] for step in keep)])
+        if (visits := preparation.visits) and table.rows_read is None and not table.cells.converted:
+            early = preparation.leading_to([*self._afterwards, *visits.needs, self.patient or ""])
+            table = self._one_row_each(_applied(table, early, wanted is None), visits, wanted)
+        table = _applied(table, [*steps, *keep], wanted is None)
+        if wanted is None:
+            table = replace(table, barred=barred(table, preparation, self._afterwards))
+        return table
+
+    @property
+    def _afterwards(self) -> list[str]:
+        return [name for name in (self.outcome, self.time) if name]
+
+    @property
+    def placing(self) -> list[str]:
+        """The columns that say whose visit a row is, and when."""
+        visits = self.preparation.visits
+        if visits is None:
+            return []
+        return [*filter(None, [self.patient]), *visits.needs, *filter(None, [self._origin(visits)])]
+
+    def _origin(self, visits: Visits) -> str | None:
+        follow_up = self.preparation.follow_up
+        return visits.origin or (follow_up.start if follow_up and visits.time else None)
+
+    def _one_row_each(self, table: Table, visits: Visits, wanted: Collection[str] | None) -> Table:
+        def found(name: str | None) -> str | None:
+            return (
+                find_column(table, name)
+                if name and (wanted is None or has_column(table, name))
+                else None
+            )
+
+        patient, when, outcome, time = map(
+            found, (self.patient, visits.time, self.outcome, self.time)
+        )
+        patients = _numbered(table, patient)
+        repeats = patients.max() + 1 < len(patients)
+        predicts = wanted is None or any(name not in self._afterwards for name in wanted)
+        if wanted is None and not patient and (visits.time or visits.landmark is None):
+            raise InputError(
+                "To take one row a patient, say which column identifies them (--patient)."
+            )
+        if predicts and when and self.patient and not patient:
+            raise InputError(
+                f"The file has “{when}”, so it may have several rows a patient, but it lacks “{self.patient}”. Add it."
+            )
+        if predicts and repeats and not when and (visits.time or visits.landmark is not None):
+            needed = f"“{visits.time}”, which tells" if visits.time else "a column that tells"
+            raise InputError(
+                f"Patients have several rows, but {needed} when each visit was is lacking."
+            )
+        known = event = np.zeros(len(patients), dtype=bool)
+        if outcome in table.frame:
+            values = table.frame[outcome]
+            levels = Levels(as_levels(values)[1], table.inputs[outcome].codes)
+            positions = level_positions(values, [levels.find(each) or each for each in self.events])
+            known, event = positions >= 0, (positions >= 0) & (positions < len(self.events))
+        follow_up = as_numbers(table.frame[time]) if time in table.frame else None
+        times = (
+            self._visit_times(table, when, patients, visits)
+            if when and (predicts or when in table.frame)
+            else None
+        )
+        whole = [*self._afterwards, *self.preparation.sources(self._afterwards), patient or ""]
+        keys = set(map(name_key, whole)) - {name_key(when or "")}
+        # What both the outcome and a predictor are worked out from must still stop at the landmark.
+        keys -= {name_key(name) for name in self._shared()}
+        afterwards = [name for name in (*table.sources, *table.inputs) if name_key(name) in keys]
+        table = one_row_each(
+            table, visits, Rows(patients, times, known, event, follow_up), afterwards
+        )
+        if predicts and visits.time and not when:
+            table = table.with_notices([Notice("no_visit_times", values={"name": visits.time})])
+        if visits.at == "first":
+            return replace(table, start=None)
+        if time is None or follow_up is None:
+            return table
+        if (
+            visits.at == "last"
+            and when
+            and pd.Series(follow_up).groupby(patients).nunique().max() > 1
+        ):
+            raise InputError(
+                f"“{time}” differs between a patient's rows, so it cannot be counted anew from the "
+                "last visit. Use a landmark, or the first row."
+            )
+        return _restarted(table, time, visits, times is not None)
+
+    def _shared(self) -> list[str]:
+        formulas = [
+            s for s in self.preparation.leading_to(self._afterwards) if isinstance(s, Derive)
+        ]
+        return [name for step in formulas for name in step.needs if name not in self._afterwards]
+
+    def _visit_times(self, table: Table, when: str, patients: Ints, visits: Visits) -> Floats:
+        if table.inputs[when].kind == "number":
+            return table.frame[when].to_numpy(float)
+        days = days_since_1970(dates_of(table, when))
+        if origin := self._origin(visits):
+            starts = days_since_1970(dates_of(table, origin))
+        else:
+            starts = days
+        first = pd.Series(starts).groupby(patients).transform("min").to_numpy()
+        if self.time and not self.time_unit and visits.at != "first":
+            raise InputError(
+                f"The visits have dates, so state the unit of “{self.time}” (--time-unit)."
+            )
+        return (days - first) / DAYS_IN.get(self.time_unit, 1.0)
+
+
+def _numbered(table: Table, patient: str | None) -> Ints:
+    """Numbers the patients. A row with no identifier is a patient of its own."""
+    if patient is None:
+        return np.arange(len(table.frame))
+    numbers = pd.factorize(
+        table.texts(patient) if patient in table.sources else table.frame[patient]
+    )[0]
+    numbers[numbers < 0] = numbers.max() + 1 + np.arange((numbers < 0).sum())
+    return numbers
+
+
+def _restarted(table: Table, time: str, visits: Visits, timed: bool) -> Table:
+    """Counts the follow-up from the moment of prediction. A prepared file says where it starts."""
+    assert table.start is not None
+    counted_from = np.zeros(len(table.frame))
+    if COUNTED_FROM in table.sources and time in table.sources:
+        counted_from = np.nan_to_num(table.sources[COUNTED_FROM].plain)
+    elif visits.at == "last" and visits.time and not timed and table.frame[time].notna().any():
+        raise InputError(
+            f"Follow-up is counted from each patient's last visit, so the file needs “{visits.time}”."
+        )
+    start = table.start if timed or visits.landmark is not None else counted_from
+    left = np.round(as_numbers(table.frame[time]) - (start - counted_from), 9)
+    ended = left < 0 if visits.landmark is None else left <= 0
+    frame = table.frame.assign(**{time: left})
+    return replace(table, frame=frame, start=start, gone=table.gone | {"ended_early": ended})
+
+
+def _applied(table: Table, steps: Iterable[Step], training: bool) -> Table:
+    for step in steps:
+        has = [name for name in step.makes if name in table.frame]
+        lacks = not set(map(name_key, step.needs)) <= set(map(name_key, table.inputs))
+        if lacks and not training:
+            continue
+        prepared = table.cells.converted or COUNTED_FROM in table.sources
+        if isinstance(step, Derive) and has and step.name in table.sources and not prepared:
+            table = _worked_out_again(table, step)
+        elif len(has) < len(step.makes) or not step.makes:
+            table = step.apply(table)
+    return table
+
+
+def _worked_out_again(table: Table, step: Derive) -> Table:
+    """Prefers the model's formula to a new file's column of the same name, which may mean otherwise."""
+    own = table.frame[step.name]
+    bare = replace(
+        table,
+        sources={name: each for name, each in table.sources.items() if name != step.name},
+        marks=tuple(mark for mark in table.marks if mark.input.name != step.name),
+    )
+    table = step.apply(bare)
+    new = table.frame[step.name]
+    if own.dtype.kind == new.dtype.kind == "f":
+        same = np.isclose(own, new, rtol=1e-3)
+    else:
+        same = own.astype("str").to_numpy() == new.astype("str").to_numpy()
+    differing = int((own.notna() & ~same).sum())
+    return table.with_notices([Notice("formula_preferred", step.name, differing)] * bool(differing))

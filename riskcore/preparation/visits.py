@@ -1,0 +1,154 @@
+"""From several rows a patient to one: the first, the last, or what was known at a landmark."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.errors import InputError
+from riskcore.inputs.marks import UNRELIABLE, Mark
+from riskcore.inputs.table import Table
+from riskcore.notices import of_counts
+from riskcore.reading.tables import taken_or_blank
+from riskcore.text import number_text
+
+COUNTED_FROM = "Follow-up counted from"  # the column by which a prepared file says so
+
+
+@dataclass(frozen=True, kw_only=True)
+class Visits:
+    time: str | None = None  # in the follow-up's unit and from its start, or a date
+    at: float | Literal["first", "last"]
+    origin: str | None = None  # the date that dates are measured from; else the first visit
+
+    def __post_init__(self) -> None:
+        if self.landmark is not None and not 0 <= self.landmark < np.inf:
+            raise InputError("The landmark must be a time of 0 or more.")
+
+    @property
+    def landmark(self) -> float | None:
+        return None if isinstance(self.at, str) else self.at
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.time, self.origin)))
+
+    def in_words(self, unit: str) -> str:
+        if self.landmark is None:
+            return f"each patient's {self.at} row"
+        return f"what was known at {f'{number_text(self.landmark)} {unit}'.strip()}"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What is known of each row of a table with several rows a patient."""
+
+    patient: Ints  # numbered from 0
+    time: Floats | None
+    known: Bools  # whether it has an outcome
+    event: Bools
+    follow_up: Floats | None
+
+
+def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collection[str]) -> Table:
+    """Gives each patient one row. The columns that tell what came `afterwards` ignore the landmark."""
+    count = int(rows.patient.max()) + 1
+    time = np.zeros(len(rows.patient)) if rows.time is None else rows.time
+    order = np.lexsort((time, rows.patient))
+
+    def pick(among: Bools, last: bool) -> Ints:
+        """Each patient's first or last row among these, or −1."""
+        turn = order[among[order]][:: 1 if last else -1]
+        picked = np.full(count, -1)
+        picked[rows.patient[turn]] = turn
+        return picked
+
+    def either(first: Ints, second: Ints) -> Ints:
+        return np.where(first >= 0, first, second)
+
+    landmark = visits.landmark
+    usable = ~np.isnan(time) if landmark is None else time <= landmark
+    own = pick(usable, visits.at != "first")
+    shown = either(own, pick(np.ones(len(time), dtype=bool), False))
+    ending = either(pick(rows.event, False), either(pick(rows.known, True), shown))
+    changing = np.bincount(rows.patient, rows.event) * np.bincount(
+        rows.patient, rows.known & ~rows.event
+    )
+    if landmark is None:
+        ending = np.where(rows.known[shown], shown, ending)
+    elif (
+        rows.follow_up is not None
+    ):  # whether it grows with each visit or shrinks, the longest is whole
+        longest = pd.Series(rows.follow_up).groupby(rows.patient).transform("max").to_numpy()
+        ending = np.where(changing, ending, either(pick(rows.follow_up == longest, True), ending))
+    turn = np.argsort(shown)
+
+    def rows_for(name: str, filled: Bools) -> Ints:
+        if name in afterwards:
+            return np.where(filled[ending], ending, either(pick(filled, True), ending))[turn]
+        if landmark is None:
+            return own[turn]
+        # A cell that cannot be read is kept where there is no other, so that it is still reported.
+        return either(pick(usable & filled, True), either(pick(usable & doubted(name), True), own))[
+            turn
+        ]
+
+    def doubted(name: str) -> Bools:
+        marked = np.zeros(len(time), dtype=bool)
+        for mark in table.marks:
+            marked[mark.rows] |= mark.input.name == name and mark.code in UNRELIABLE
+        return marked
+
+    picks = {
+        str(name): rows_for(str(name), values.notna().to_numpy())
+        for name, values in table.frame.items()
+    }
+    for name, column in table.sources.items():
+        if name not in picks:
+            picks[name] = rows_for(name, column.texts.is_valid().to_numpy())
+    sources = {name: taken_or_blank(column, picks[name]) for name, column in table.sources.items()}
+    frame = pd.DataFrame(
+        {
+            name: values.array.take(picks[str(name)], allow_fill=True)
+            for name, values in table.frame.items()
+        },
+        range(count),
+    )
+    marks = (_moved(mark, picks[mark.input.name], len(time)) for mark in table.marks)
+    gone = {"no_visit": own[turn] < 0}
+    if landmark is not None and rows.follow_up is None:
+        gone["ended_early"] = ((changing > 0) & (time[ending] <= landmark))[turn]
+    counts = {
+        "visits_untimed": np.isnan(time).sum(),
+        "outcome_of_own_row" if landmark is None else "outcome_of_first_event": (
+            changing > 0
+        ).sum(),
+    }
+    cells = replace(
+        table.cells,
+        columns=list(sources.values()),
+        lines=table.cells.lines[shown[turn]],
+        notices=(*table.cells.notices, *of_counts(counts)),
+    )
+    start = time[shown[turn]] if visits.at == "last" else np.full(count, landmark or 0.0)
+    return replace(
+        table,
+        cells=cells,
+        sources=sources,
+        frame=frame,
+        marks=tuple(mark for mark in marks if len(mark.rows)),
+        rows_read=len(time),
+        start=start,
+        gone=gone,
+    )
+
+
+def _moved(mark: Mark, picks: Ints, size: int) -> Mark:
+    place = np.full(size + 1, -1)
+    place[mark.rows] = np.arange(len(mark.rows))
+    rows = np.flatnonzero(place[picks] >= 0)
+    texts = None if mark.texts is None else mark.texts.take(place[picks][rows])
+    return replace(mark, rows=rows, texts=texts)

@@ -1,0 +1,209 @@
+"""Further tables: finding them among files and sheets, and reading a long one part by part."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from riskcore.arrays import Ints
+from riskcore.errors import InputError, refusing
+from riskcore.reading.bundles import TableFile, Tables
+from riskcore.reading.cells import Cells, Column, column_of_array
+from riskcore.reading.files import opened, read_cells, read_in_parts
+from riskcore.reading.layout import Expected
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.words import match_names, name_key, tidy
+from riskcore.text import quoted
+
+_PARQUET_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column as its different cells, so that each is looked at once."""
+
+    distinct: Column
+    index: Ints  # of each row, among them
+
+    @classmethod
+    def of(cls, column: Column) -> "Coded":
+        texts, index = _encoded(column.texts)
+        if column.exact is None:
+            return cls(replace(column, texts=texts), index)
+        index, cases = pd.factorize(2 * index + column.exact)
+        return cls(replace(column, texts=texts.take(cases // 2), exact=cases % 2 == 1), index)
+
+    def of_rows(self, rows: Ints) -> "Coded":
+        """Also drops the cells that only other rows hold, so that those can have no effect."""
+        index = self.index[rows]
+        used = np.zeros(len(self.distinct.texts), dtype=bool)
+        used[index] = True
+        return Coded(self.distinct.take(np.flatnonzero(used)), (np.cumsum(used) - 1)[index])
+
+
+Part = dict[str, Coded]
+
+
+def _encoded(array: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Ints]:
+    if pa.types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    chunks = array.dictionary_encode(null_encoding="encode").chunks
+    index = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=np.int64)
+    return pa.chunked_array([chunks[-1].dictionary]), index
+
+
+def taken_or_blank(column: Column, rows: Ints) -> Column:
+    """Takes rows, of which −1 stands for an empty cell."""
+    exact = None if column.exact is None else column.exact[rows]
+    return replace(column, texts=column.texts.take(pa.array(rows, mask=rows < 0)), exact=exact)
+
+
+def sheet_names(content: bytes | Path) -> list[str]:
+    """Lists a workbook's visible sheets, and nothing for any other file."""
+    with refusing(f"The file “{content if isinstance(content, Path) else ''}” cannot be opened."):
+        with opened(content) as file:
+            start = file.read(4)
+        if start not in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            return []
+    try:
+        with opened(content) as file:
+            sheets = CalamineWorkbook.from_filelike(file).sheets_metadata
+    except Exception:  # a zipped table, or a damaged file, which reading it will report
+        return []
+    return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+
+
+def tables_in(file: TableFile) -> dict[str, TableFile]:
+    """Names the tables of a further file: each sheet, if it has several, or else the file."""
+    sheets = sheet_names(file.content)
+    stem = PurePath(file.file_name.removesuffix(".gz")).stem
+    return dict.fromkeys(sheets if len(sheets) > 1 else [tidy(stem) or "table"], file)
+
+
+def with_sheets(data: bytes, cells: Cells, tables: Tables) -> dict[str, TableFile]:
+    """Adds the other sheets of the workbook that the `cells` are from."""
+    others = [name for name in sheet_names(data) if name != cells.options.sheet]
+    return dict.fromkeys(others, TableFile("", data)) | dict(tables)
+
+
+def find_table(tables: Tables, name: str) -> TableFile | None:
+    return tables.get(name) or {name_key(key): file for key, file in tables.items()}.get(
+        name_key(name)
+    )
+
+
+def read_main(
+    data: bytes, options: ReadOptions, further: Iterable[str], expected: Expected | None = None
+) -> Cells:
+    """Reads the table of patients. A sheet that is known as a further table is never the default."""
+    taken = set(map(name_key, further))
+    sheets = sheet_names(data) if taken and options.sheet is None else []
+    free = [name for name in sheets if name_key(name) not in taken]
+    if len(free) in (0, len(sheets)):
+        return read_cells(data, options, expected)
+    found, errors = [], []
+    for name in free:
+        try:
+            found.append(read_cells(data, replace(options, sheet=name), expected))
+        except InputError as error:
+            errors.append(error)
+    if not found:
+        raise errors[0]
+    return max(found, key=lambda cells: len(cells) * len(cells.columns))
+
+
+@dataclass(frozen=True)
+class FurtherTable:
+    name: str
+    file: TableFile
+    options: ReadOptions
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"In the table “{self.name}”: {error}") from None
+
+    def _cells(self, names: Sequence[str]) -> Iterator[Cells]:
+        sheets = {name_key(name): name for name in sheet_names(self.file.content)}
+        sheet = sheets.get(name_key(self.options.sheet or self.name))
+        expected = dict.fromkeys(map(name_key, names)) or None
+        options = replace(self.options, sheet=sheet)
+        return (cells for cells, _ in read_in_parts(self.file.content, options, expected))
+
+    def _parquet(self, names: Sequence[str]) -> Iterator[list[Coded]]:
+        damaged = "The Parquet file is damaged, or has columns that cannot be read."
+        with refusing(damaged), opened(self.file.content) as stream:
+            file = parquet.ParquetFile(stream, pre_buffer=False)
+            own = [name for name in file.schema_arrow.names if not name.startswith("__index_")]
+            wanted = [own[at] for at in _places(list(map(tidy, own)), names)] or own
+            for batch in file.iter_batches(_PARQUET_ROWS, columns=wanted, use_threads=False):
+                encoded = {name: _encoded(pa.chunked_array([batch[name]])) for name in wanted}
+                yield [
+                    Coded(replace(column_of_array(values), name=tidy(name)), index)
+                    for name, (values, index) in encoded.items()
+                ]
+
+    def _is_parquet(self) -> bool:
+        with opened(self.file.content) as file:
+            return file.read(4) == b"PAR1"
+
+    def parts(self, names: Sequence[str]) -> Iterator[Part]:
+        """Reads these columns. The next part is read while the caller works on this one."""
+        names = list(dict.fromkeys(names))
+
+        def of_text() -> Iterator[list[Coded]]:
+            for cells in self._cells(names):
+                places = _places([column.name for column in cells.columns], names)
+                yield [Coded.of(cells.columns[at]) for at in places]
+
+        sheet_names(self.file.content)  # refuses a file that cannot be opened
+        parts = self._parquet(names) if self._is_parquet() else of_text()
+        with self._blamed(), ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(next, parts, None)
+            while (columns := coming.result()) is not None:
+                coming = pool.submit(next, parts, None)
+                yield dict(zip(names, columns, strict=True))
+
+    def start(self) -> Cells:
+        """Reads the first part, to show it and to guess what its columns are for."""
+        with self._blamed():
+            if not self._is_parquet():
+                return next(self._cells(()))
+            if not (columns := next(self._parquet(()), None)):
+                raise InputError("The file has column names but no rows.")
+            lines = np.arange(len(columns[0].index)) + 1
+            return Cells([each.distinct.take(each.index) for each in columns], lines)
+
+    def whole(self, key: str) -> tuple[Column, list[Column]]:
+        """Reads all of a table with one row a patient: its key, and its other columns."""
+        with self._blamed():
+            first, *rest = self._cells([key])
+            columns = [
+                replace(
+                    column,
+                    texts=pa.chunked_array(
+                        chunk
+                        for cells in (first, *rest)
+                        for chunk in cells.columns[at].texts.cast(pa.large_string()).chunks
+                    ),
+                )
+                for at, column in enumerate(first.columns)
+            ]
+            (at,) = _places([column.name for column in columns], [key])
+        return columns.pop(at), columns
+
+
+def _places(present: list[str], names: Sequence[str]) -> list[int]:
+    matched = match_names(present, names)
+    if absent := [name for name in names if name not in matched]:
+        raise InputError(f"There is no column {quoted(absent)}. It has {quoted(present[:12])}.")
+    return list(map(matched.index, names))

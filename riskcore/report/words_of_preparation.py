@@ -1,0 +1,82 @@
+"""The words for notices about formulas, visits and further tables."""
+
+_TABLE = "In the table “{table}”"
+
+LEFT_OUT = {
+    "from_outcome": "is worked out from the outcome or the follow-up",
+    "for_outcome": "goes into the outcome or the follow-up",
+    "beside_outcome": "is worked out from a column that goes into the outcome or the follow-up",
+    "visit_time": "is the time of a visit",
+}
+OF_CELLS = {
+    "undefined": "the formula has no value, as with ln(0) or a division by zero, so it is missing",
+    "no_such_part": "the text has no such part, or that is no number, so it is missing",
+    "negative_span": "the second date comes before the first",
+    "earlier_century": "a two-digit year that would lie in the future was read as a century earlier",
+    "no_such_level": "no row of “{source}” holds “{text}”; check the formula",
+    "formula_preferred": "the file's own column differs from the model's formula, and the formula was used",
+}
+SENTENCES = {
+    # Further tables.
+    "records_used": f"{_TABLE}, {{count:record}} with {{window}}: used.",
+    "records_outside": f"{_TABLE}, {{count:record}} outside the window: not used.",
+    "records_untimed": f"{_TABLE}, {{count:record}} with no time that can be read: not used.",
+    "records_by_day": f"{_TABLE}, dates have no time of day, but “{{origin}}” has. So a day counts only if all of it "
+    "is inside the window.",
+    "no_window": "The table “{table}” has no times, so all of it is used. Codes that are written at discharge give "
+    "the outcome away: use it only if it is known when the prediction is made.",
+    "no_origin": "No record of the table “{table}” can be placed for {count:row} in which “{origin}” is missing.",
+    "no_records": "Nothing from the table “{table}”: {count:row}. They stay.",
+    "keys_unmatched": f"{_TABLE}, {{count:row}} with a key that matches no “{{key}}”: not used.",
+    "keys_respelt": f"{_TABLE}, {{count:key}} matched “{{key}}” only without leading zeros or capitals.",
+    "keys_repeated": "“{key}” repeats, in {count:row}. Each gets all of that key's rows in the table “{table}”.",
+    "keys_blank": "“{key}” is blank in {count:row}, which get nothing from the table “{table}”.",
+    "columns_replaced": "The file already had {count:column} that the table “{table}” gives. The table was used.",
+    "tests_too_many": f"{_TABLE}, only the {{count:commonest test}} were taken, and not {{names}}. Name the tests "
+    "to choose others.",
+    "tests_absent": "The table “{table}” has no result of {names}, so nobody counts as having had them. If they "
+    "are there under other names, rename them.",
+    "tests_new": f"{_TABLE}, the models do not know {{names}}: not used.",
+    "tests_worded": f"{_TABLE}, {{names}} mostly hold words, so they have no lowest, highest or mean.",
+    "results_worded": f"{_TABLE}, {{count:result}} with text among the numbers: not used. See {{names}}.",
+    "results_marker": f"{_TABLE}, {{count:result}} marked as missing: not used.",
+    "results_limit": f"{_TABLE}, {{count:result}} beyond a limit, such as <0.6: read as that limit.",
+    "results_unstated_unit": f"{_TABLE}, {{count:result}} with a unit: the number was taken as it is. Check that "
+    "each test has one unit.",
+    "results_beyond": f"{_TABLE}, {{count:result}} outside the limits that you set: not used.",
+    "results_far_code": f"{_TABLE}, {{code}} lies far from the other results of {{names}}, and may mean “missing”. "
+    "It is read as a number until you say so.",
+    "results_implausible": f"{_TABLE}, some results of {{names}} lie far from all the others, and may be typing "
+    "errors. They are used as they stand, unless you set limits.",
+    "codes_longer": f"{_TABLE}, longer codes start with {{names}}, and were not counted. To count them, add a *.",
+    "codes_unused": f"{_TABLE}, no patient has {{names}}. Check how the codes are written.",
+    "ends_in_window": "For {count:patient}, follow-up ends before the window on “{table}” does. If both start at "
+    "the same moment, their records give the outcome away. Predict from the window's end, with a landmark.",
+    "window_past_landmark": "The window on “{table}” ends after the landmark. If both start at the same moment, "
+    "its records come from after the prediction. Shorten the window, or move the landmark.",
+    # Visits.
+    "further_visits": "Further rows of the same patients",
+    "no_visit": "Left out: no visit to take the values from",
+    "ended_early": "Left out: no longer at risk at the landmark",
+    "row_no_visit": "This patient has no visit to take the values from.",
+    "row_ended_early": "This patient was no longer at risk at the landmark, so the risk does not apply.",
+    "not_at_risk": "No longer at risk at the landmark, and so passed over: {count:patient}.",
+    "rows_joined": "The file has {rows:,} rows of {count:patient}. Each patient has one result.",
+    "visits_untimed": "{count:row} with no time of visit: their values were not used.",
+    "no_visit_times": "The file lacks “{name}”, so each row was taken as what was known at the moment of prediction.",
+    "follow_up_restarted": "“{column}” was counted anew from the moment of prediction. The file must give it from "
+    "the same start as the training file did.",
+    "outcome_of_own_row": "The outcome differs between the rows of {count:patient}. That of the chosen row was used.",
+    "outcome_of_first_event": "The outcome differs between the rows of {count:patient}. The first event was used.",
+    "last_visit": "Each patient's last row was used. A visit is known to be the last only afterwards, and often "
+    "comes just before the event, so the results are too good. A landmark avoids that.",
+    "landmark_untimed": "With no follow-up time, patients who had the event before the landmark cannot be told "
+    "from the others, and their values may give it away.",
+    "repeated_visits": "The rows of one “{column}” repeat one {what}, so they look like visits of the same "
+    "patient, and each is taken as a new start. The risk is then {by_row:.1%}, against {by_patient:.1%} with "
+    "one row a patient. Take each patient's first row, last row, or a landmark (“visits” in the settings).",
+    "blank_patients": "“{column}” is blank in {count:row}, each of which counts as a patient of its own. If they "
+    "belong to the patient above, fill them in, or the validation will be optimistic.",
+    "class_left_out": "Leaving out the rows with {why} removes {share:.0%} of the patients {side} the event, but "
+    "{other:.0%} of the others. The risks will be far too {way}, unless that is the cohort that you mean.{remedy}",
+}

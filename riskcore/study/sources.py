@@ -1,0 +1,71 @@
+"""A form asks for what a formula reads, and the formula gives the predictor."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+import pandas as pd
+
+from riskcore.inputs.table import apply_schema
+from riskcore.reading.cells import cell_text
+from riskcore.reading.files import cells_of
+from riskcore.study.study import Study
+
+Value = float | str | None  # None is "not measured". An input that is absent was not entered.
+
+
+def form_inputs(study: Study) -> list[str]:
+    behind = study.scorer.behind
+    return list(
+        dict.fromkeys(n for name in study.scorer.predictors for n in behind.get(name, [name]))
+    )
+
+
+def typical_values(study: Study) -> dict[str, Value]:
+    """What stands in for an input that was not entered. Nothing can stand in for a date or a text."""
+    sources = (study.schema[name] for names in study.scorer.behind.values() for name in names)
+    typical = {input.name: input.typical for input in sources if input.typical is not None}
+    return {**typical, **study.description.profile.reference()}
+
+
+def as_value(cell: object) -> Value:
+    if pd.isna(cell):  # type: ignore[call-overload]
+        return None
+    return cell_text(cell) if isinstance(cell, str | datetime) else float(cell)  # type: ignore[arg-type]
+
+
+def formulas_of(study: Study, names: list[str], patients: pd.DataFrame) -> dict[str, list[Value]]:
+    """Works these predictors out from the patients' source values."""
+    sources = list(dict.fromkeys(source for name in names for source in study.scorer.behind[name]))
+    table = apply_schema(study.schema, cells_of(patients[sources], converted=True))
+    frame = study.scorer.recipe.apply(table, names).frame
+    return {name: list(map(as_value, frame[name])) for name in names}
+
+
+def worked_out(
+    study: Study, entered: Mapping[str, Value], partly: bool = False
+) -> dict[str, Value]:
+    """The predictors whose sources were all entered or, `partly`, those with typical values for some."""
+    if not (behind := study.scorer.behind):
+        return {}
+    known = {**(typical_values(study) if partly else {}), **entered}
+    names = [
+        name
+        for name, sources in behind.items()
+        if entered.keys() & sources
+        and known.keys() >= set(sources)
+        and not (partly and name in entered)
+    ]
+    found = formulas_of(study, names, pd.DataFrame([known])) if names else {}
+    return {name: values[0] for name, values in found.items()}
+
+
+def still_needed(study: Study, entered: Mapping[str, Value]) -> dict[str, str]:
+    """Each source without which what was entered would be ignored, and the predictor that needs it."""
+    known = {*typical_values(study), *entered} if study.scorer.behind else set()
+    return {
+        source: name
+        for name, sources in study.scorer.behind.items()
+        if name not in entered and entered.keys() & sources
+        for source in sources
+        if source not in known
+    }
