@@ -89,7 +89,7 @@ def what_if() -> None:
         )
     if patient and (fold := draw.opened_fold("What if one input were different?")):
         with fold:
-            name = fields.one_of("Input to vary", form.ranking, "vary", study.label)
+            name = fields.one_of("Input to vary", form.variable, "vary", study.label)
             risks = sweep(study, form.entered, name)
             draw.show(sweep_chart(study.label(name), *risks, study.gate.plan.threshold))
     if fold := draw.opened_fold("Record this patient, to monitor the model"):

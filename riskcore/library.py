@@ -1,7 +1,8 @@
 """The library's way to read a table and to use a model file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from riskcore.formats.modelfile import study_from_bytes
 from riskcore.inputs.guessing import guess_table
 from riskcore.inputs.table import Table
 from riskcore.notices import Notice
+from riskcore.reading.bundles import TableFile
 from riskcore.reading.files import FilePath, cells_of, load, read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.report.spreadsheets import results_frame
@@ -40,18 +42,31 @@ class ReadTable(Table):
 class SavedStudy(Study):
     """A study from a model file. `predict` is its public interface."""
 
-    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def predict(
+        self, frame: pd.DataFrame, *, tables: Mapping[str, pd.DataFrame | FilePath] | None = None
+    ) -> pd.DataFrame:
         """Gives each model's risks, `decision`, `reason` and `decision_note`, with the index of `frame`.
+
+        `tables` holds the further tables that the model was trained with, as frames or paths. A model
+        that takes several rows a patient gives one row each, with the index of one of them.
 
         The result's `attrs["notes"]` lists what was repaired or is unlike the training data.
         Monitoring is not consulted, so no patient is referred because of a pause.
         """
         if frame.empty and len(frame.columns):
             return self.predict(pd.DataFrame(np.nan, [0], self.required_columns))[:0]
-        scores = self.scorer.score(cells_of(frame))
-        results = results_frame(self, scores).set_axis(frame.index)
+        files = {name: _as_file(table) for name, table in (tables or {}).items()}
+        scores = self.scorer.score(self.scorer.with_tables(cells_of(frame), files))
+        results = results_frame(self, scores).set_axis(frame.index[scores.table.cells.lines - 1])
         results.attrs["notes"] = all_worded(scores.notices)
         return results
+
+
+def _as_file(table: pd.DataFrame | FilePath) -> TableFile:
+    if isinstance(table, pd.DataFrame):
+        mixed = {name: "str" for name, kind in table.dtypes.items() if kind == np.dtype(object)}
+        return TableFile("", table.astype(mixed).rename(columns=str).to_parquet(index=False))
+    return TableFile("", Path(table))
 
 
 def load_study(path: FilePath) -> SavedStudy:

@@ -32,13 +32,16 @@ READING = "encoding separator decimal header-row sheet missing"
 MAPPING = "map map-level forget-mapping"
 FLAGS = {
     "app": "port workspace no-browser address host-name sign-in let-anyone-on-the-network-see-patients",
-    "inspect": f"json {READING}",
+    "inspect": f"settings table json {READING}",
+    "prepare": f"settings out table {READING}",
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "
-    f"threshold accuracy-first ignore-missingness seed settings jobs scheduler project workspace json {READING}",
-    "predict": f"out project workspace {MAPPING} {READING}",
+    f"threshold accuracy-first ignore-missingness seed settings table jobs scheduler project workspace "
+    f"json {READING}",
+    "predict": f"out table project workspace {MAPPING} {READING}",
     "validate": f"out recalibrate threshold adopt ignore-condition left-out "
-    f"project workspace json time-unit {MAPPING} {READING}",
-    "monitor": f"patients outcomes patient date correct preview out workspace json time-unit {MAPPING} {READING}",
+    f"project workspace json table time-unit {MAPPING} {READING}",
+    "monitor": f"patients outcomes patient date correct preview out workspace json table "
+    f"time-unit {MAPPING} {READING}",
     "update": "recalibrate retrain override latest threshold yes out workspace json",
     "report": "out hide-below project workspace",
     "backup": "out workspace",

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -11,35 +11,96 @@ from riskcore.cli.options import File
 from riskcore.errors import InputError
 from riskcore.reading.options import ReadOptions
 
+if TYPE_CHECKING:
+    from riskcore.study.settings import Settings
 
-def inspect(file: File, as_json: shared.AsJson = False, *, reading: ReadOptions) -> None:
+_ROWS_AT_ONCE = 20_000
+
+
+def inspect(
+    file: File,
+    settings: Annotated[
+        Path | None, Option(help="Saved settings, to show the prepared table.")
+    ] = None,
+    table: shared.FurtherTables = None,
+    as_json: shared.AsJson = False,
+    *,
+    reading: ReadOptions,
+) -> None:
     """Show how a file is read: its rows, its columns, and every guess and repair."""
     from riskcore.cli import printing
+    from riskcore.cli.tables import tables_of
     from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
     from riskcore.inputs.doubts import doubt_notices, find_doubts
     from riskcore.reading.files import load
+    from riskcore.reading.tables import FurtherTable
     from riskcore.report.content import Items, Text
     from riskcore.report.sections.cohort import columns_table
     from riskcore.report.wording import LEFT_OUT, all_worded
-    from riskcore.study.settings import Settings
-    from riskcore.text import counted
+    from riskcore.text import counted, quoted
 
-    table = Settings(reading).table(load(file))
-    doubts = doubt_notices(find_doubts(table, reading, table.inputs))
-    notes = all_worded([*table.notices, *doubts]) + [
+    chosen = _settings(settings, reading)
+    tables = tables_of(table, chosen.preparation if settings else None)
+    read = chosen.recipe.apply(chosen.table(load(file), tables))
+    doubts = doubt_notices(find_doubts(read, chosen.reading, read.inputs))
+    notes = all_worded([*read.notices, *doubts]) + [
         f"“{name}” {LEFT_OUT[why]}, so it starts out excluded."
-        for name, why in unusable_columns(table).items()
+        for name, why in unusable_columns(read).items()
         if why in (IDENTIFIER, PERSONAL)
     ]
-    listing = columns_table(table)
+    for name, further in () if settings else tables.items():
+        start = FurtherTable(name, further, ReadOptions()).start()
+        names = quoted(column.name for column in start.columns)
+        notes.append(f"The table “{name}” has {names}. Settings say how to use it (--settings).")
+    listing = columns_table(read)
     if as_json:
         columns = [
             {"name": name, "kind": kind, "missing": missing, "label": label, "unit": unit}
             for name, kind, missing, _, label, unit in listing.rows
         ]
-        printing.print_json({"rows": len(table.frame), "notes": notes, "columns": columns})
+        printing.print_json({"rows": len(read.frame), "notes": notes, "columns": columns})
     else:
-        printing.print_blocks(Text(counted(len(table.frame), "row")), listing, Items(notes))
+        printing.print_blocks(Text(counted(len(read.frame), "row")), listing, Items(notes))
+
+
+def _settings(path: Path | None, reading: ReadOptions) -> "Settings":
+    from riskcore.formats.settings import settings_from_json
+    from riskcore.reading.files import load
+    from riskcore.study.settings import Settings
+
+    chosen = settings_from_json(load(path)) if path else Settings()
+    return replace(chosen, reading=chosen.reading.overridden_by(reading))
+
+
+def prepare(
+    file: File,
+    settings: Annotated[Path, Option(help="Saved settings, with the preparation.")],
+    out: Annotated[Path, Option(help="The CSV file to write.")],
+    table: shared.FurtherTables = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Write the table as training would take it: joined, worked out, and with only the rows kept."""
+    from riskcore.cli import outputs
+    from riskcore.cli.tables import paths_of, tables_of
+    from riskcore.reading.files import load
+    from riskcore.report.spreadsheets import to_csv
+    from riskcore.report.wording import all_worded, worded
+    from riskcore.study.prepared import prepared_frame
+    from riskcore.text import counted
+
+    outputs.check_output(out, file, settings, *paths_of(table))
+    chosen = _settings(settings, reading)
+    read = chosen.recipe.apply(chosen.table(load(file), tables_of(table, chosen.preparation)))
+    frame, flow = prepared_frame(read)
+    with outputs.writing(out) as csv:
+        for start in range(0, max(len(frame), 1), _ROWS_AT_ONCE):
+            csv.write(to_csv(frame[start : start + _ROWS_AT_ONCE], header=not start))
+    for sentence in all_worded(read.notices):
+        shared.remark(f"Note: {sentence}")
+    for step in flow[1:]:
+        shared.remark(f"{worded(step)} ({counted(step.count, 'row')}).")
+    print(f"Saved {out}: {counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}.")
 
 
 def train(
@@ -91,6 +152,7 @@ def train(
     settings: Annotated[
         Path | None, Option(help="Saved settings. Other options override them.")
     ] = None,
+    table: shared.FurtherTables = None,
     jobs: Annotated[int | None, Option(help="Cores to use; -1 for all.")] = None,
     scheduler: Annotated[
         str | None, Option(help="A Dask scheduler's address. The patients are sent to it.")
@@ -103,30 +165,29 @@ def train(
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""
     from riskcore.cli import outputs, printing
+    from riskcore.cli.tables import paths_of, tables_of
     from riskcore.formats.modelfile import study_to_bytes
-    from riskcore.formats.settings import settings_from_json
     from riskcore.inputs.table import find_column
     from riskcore.jobs.cluster import spread_over
     from riskcore.models.tops.fitting import ACCURACY_FIRST, TOPS
     from riskcore.reading.files import load
     from riskcore.report.wording import worded
     from riskcore.study import training
-    from riskcore.study.settings import Settings
     from riskcore.workspace.workspace import Workspace
 
-    outputs.check_output(out, file, settings, workspace=workspace, is_model=True)
+    outputs.check_output(out, file, settings, *paths_of(table), workspace=workspace, is_model=True)
     if settings is None and not (outcome and event):
         raise InputError("Give --outcome and --event, or --settings.")
-    chosen = settings_from_json(load(settings)) if settings else Settings()
-    upload = training.Upload(file.name, load(file))
-    reading = chosen.reading.overridden_by(reading)
+    chosen = _settings(settings, reading)
+    upload = training.Upload(file.name, load(file), tables=tables_of(table, chosen.preparation))
+    reading = chosen.reading
     if categorical:
-        table = Settings(reading, question=replace(chosen.question, patient=patient)).table(
-            upload.data
+        read = replace(chosen, question=replace(chosen.question, patient=patient)).table(
+            upload.data, upload.tables
         )
         for name in categorical:
-            reading = reading.with_column(find_column(table, name), kind="category")
-        del table
+            reading = reading.with_column(find_column(read, name), kind="category")
+        del read
     given = {
         "outcome": outcome,
         "events": event,

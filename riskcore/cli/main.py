@@ -22,6 +22,7 @@ commands = typer.Typer(
 for command in (
     launcher.app,
     building.inspect,
+    building.prepare,
     building.train,
     using.predict,
     using.validate,

@@ -5,16 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from riskcore.cli.options import TypedMapping
+from riskcore.cli.tables import tables_of
 from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import NO_MAPPING, Input, InputSchema
 from riskcore.inputs.table import expected_columns, matched_columns
 from riskcore.reading.cells import Cells
-from riskcore.reading.files import load, read_cells, read_in_parts
+from riskcore.reading.files import load, read_in_parts
 from riskcore.reading.numbers import parse_number
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.words import name_key
 from riskcore.study.new_cohort import Selection
+from riskcore.study.new_file import read_new
 from riskcore.study.study import Study
 from riskcore.text import quoted
 from riskcore.workspace.project import Project
@@ -76,7 +78,10 @@ class Reader:
         typed: TypedMapping,
         project: Project | None,
         time_unit: str = "",
+        tables: list[str] | None = None,
     ) -> None:
+        self._study = study
+        self._tables = tables_of(tables, study.settings.preparation)
         self.project = project
         self._schema = study.schema
         self._reading = reading
@@ -89,11 +94,22 @@ class Reader:
         self.mapping = replace(self.mapping, columns=self.mapping.columns | dict(self._columns))
         self._expected = expected_columns(study.schema, self.mapping)
 
-    def whole(self, path: Path) -> Cells:
-        return self._with_levels(read_cells(load(path), self._reading, self._expected))
+    def whole(self, path: Path, joined: bool = True) -> Cells:
+        tables = self._tables if joined else None
+        return self._with_levels(
+            read_new(self._study, load(path), tables, self._reading, self.mapping)
+        )
 
     def in_parts(self, path: Path) -> Iterator[tuple[Cells, float]]:
-        for cells, done in read_in_parts(path, self._reading, self._expected):
+        """Reads a file whole only if a patient's rows must be brought together."""
+        preparation = self._study.settings.preparation
+        together = preparation.visits or preparation.further
+        parts = (
+            [(self.whole(path), 1.0)]
+            if together
+            else read_in_parts(path, self._reading, self._expected)
+        )
+        for cells, done in parts:
             self.check_named(cells)
             yield self._with_levels(cells), done
 

@@ -25,6 +25,12 @@ ProjectName = Annotated[str | None, Option("--project", help="A project in the w
 NewThreshold = Annotated[
     float | None, Option(help="The risk at which to flag after the update. Default: as now.")
 ]
+FurtherTables = Annotated[
+    list[str] | None,
+    _reading(
+        "--table", metavar="NAME=FILE", help="A further table that the settings name. Repeatable."
+    ),
+]
 TimeUnit = Annotated[
     str,
     _mapping(

@@ -18,6 +18,7 @@ def predict(
     model: ModelFile,
     file: File,
     out: Annotated[Path, Option(help="The CSV file to write.")],
+    table: shared.FurtherTables = None,
     project: shared.ProjectName = None,
     workspace: shared.Folder = None,
     *,
@@ -28,6 +29,7 @@ def predict(
     from riskcore.cli import outputs
     from riskcore.cli.new_files import Reader, open_project
     from riskcore.cli.printing import progress_bar
+    from riskcore.cli.tables import paths_of
     from riskcore.library import load_study
     from riskcore.notices import added_up
     from riskcore.report.sections.standing import of_the_state
@@ -36,9 +38,11 @@ def predict(
     from riskcore.text import counted
     from riskcore.workspace.life import status_of
 
-    outputs.check_output(out, model, file, workspace=workspace)
+    outputs.check_output(out, model, file, *paths_of(table), workspace=workspace)
     study = load_study(model)
-    reader = Reader(study, reading, typed, open_project(project, workspace) if project else None)
+    reader = Reader(
+        study, reading, typed, open_project(project, workspace) if project else None, tables=table
+    )
     status = status_of(reader.project, study) if reader.project else None
     paused = bool(status and status.paused)
     notices = []
@@ -46,9 +50,10 @@ def predict(
     with outputs.writing(out) as csv, progress_bar() as progress:
         for cells, done in reader.in_parts(file):
             scores = study.scorer.score(cells, reader.mapping, paused)
-            csv.write(to_csv(beside(cells.frame, results_frame(study, scores)), header=not rows))
+            results = beside(scores.table.cells.frame, results_frame(study, scores))
+            csv.write(to_csv(results, header=not rows))
             notices += scores.referrals + scores.notices
-            rows += len(cells)
+            rows += len(results)
             progress(done, f"{rows:,} patients scored")
         reader.remember()
     for sentence in all_worded(added_up(notices)):
@@ -85,6 +90,7 @@ def validate(
     ] = None,
     workspace: shared.Folder = None,
     as_json: shared.AsJson = False,
+    table: shared.FurtherTables = None,
     time_unit: shared.TimeUnit = "",
     *,
     typed: TypedMapping,
@@ -94,6 +100,7 @@ def validate(
     from riskcore.cli import outputs
     from riskcore.cli.new_files import Reader, open_project, selection
     from riskcore.cli.printing import print_validated, remark_on_state
+    from riskcore.cli.tables import paths_of
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.library import load_study
     from riskcore.study import external, updating
@@ -109,12 +116,12 @@ def validate(
     if adopt and not (recalibrate and project):
         raise InputError("--adopt needs --recalibrate and --project.")
     if out:
-        outputs.check_output(out, model, file, workspace=workspace, is_model=True)
+        outputs.check_output(out, model, file, *paths_of(table), workspace=workspace, is_model=True)
     study = load_study(model)
     kept = open_project(project, workspace) if project else None
     version = kept and (Scope.of(kept, study).version if adopt else kept.version_of(study))
     rows = selection(study, ignore_condition or [], left_out)
-    reader = Reader(study, reading, typed, kept, time_unit)
+    reader = Reader(study, reading, typed, kept, time_unit, table)
     cells = reader.whole(file)
     reader.check_named(cells)
     scores = study.scorer.score(cells, reader.mapping)

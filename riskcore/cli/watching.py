@@ -34,6 +34,7 @@ def monitor(
     ] = None,
     workspace: shared.Folder = None,
     as_json: shared.AsJson = False,
+    table: shared.FurtherTables = None,
     time_unit: shared.TimeUnit = "",
     *,
     typed: TypedMapping,
@@ -58,8 +59,9 @@ def monitor(
     if out:
         outputs.check_output(out, workspace=workspace)
     scope = in_use(project, workspace)
-    reader = Reader(scope.study, reading, typed, scope.project, time_unit)
-    seen, ended = (reader.whole(path) if path else None for path in (patients, outcomes))
+    reader = Reader(scope.study, reading, typed, scope.project, time_unit, table)
+    seen = reader.whole(patients) if patients else None
+    ended = reader.whole(outcomes, joined=bool(table) and not patients) if outcomes else None
     reader.check_named(*filter(None, (seen, ended)))
 
     def enter(keep: bool) -> tuple[dict[str, Imported], monitoring.Monitoring]:

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Bools, Ints
+from riskcore.arrays import Ints
+from riskcore.cohort.flow import lost_class, rows_kept
 from riskcore.cohort.question import ROLES, Question, event_levels, is_event
 from riskcore.cohort.unusable import check_may_predict, unusable_columns
 from riskcore.errors import InputError
-from riskcore.inputs.conditions import opposite, spelt_as_in
+from riskcore.inputs.conditions import spelt_as_in
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, as_numbers
-from riskcore.notices import Notice, of_counts
+from riskcore.notices import Notice
 from riskcore.preparation.recipe import Recipe
 from riskcore.preparation.steps import dates_of
 from riskcore.stats.outcome import Horizon, Outcome, outcome_of
@@ -103,31 +104,16 @@ def select_patients(table: Table, question: Question) -> Cohort:
     """Finds the rows of a prepared table that can be scored against their outcome."""
     check_outcomes(table, question)
     time = as_numbers(table.frame[question.time]) if question.time else None
-    reasons = [(Notice(code), rows) for code, rows in table.gone.items()]
-    reasons += [
-        (
-            Notice(
-                "fails_condition",
-                condition.column,
-                values={"condition": str(opposite(condition))},
-            ),
-            rows,
-        )
-        for condition, rows in table.outside.items()
-    ]
-    reasons.append((Notice("no_outcome"), table.frame[question.outcome].isna().to_numpy()))
-    reasons += [] if time is None else [(Notice("no_time"), np.isnan(time))]
-    keep = np.ones(len(table.frame), dtype=bool)
-    flow = [Notice("rows_read", count=table.rows_read or len(keep))]
-    flow += of_counts({"further_visits": flow[0].count - len(keep)})
     event = is_event(table, question)
     known = table.frame[question.outcome].notna().to_numpy()
-    losses = []
-    for reason, rows in reasons:
-        if count := int((keep & rows).sum()):
-            flow.append(replace(reason, count=count))
-            losses += _lost_class(reason, question, event[keep & known], rows[keep & known])
-            keep[rows] = False
+    reasons = [(Notice("no_outcome"), ~known)]
+    reasons += [] if time is None else [(Notice("no_time"), np.isnan(time))]
+    keep, flow, steps = rows_kept(table, reasons)
+    losses = [
+        notice
+        for step, before, lost in steps
+        for notice in lost_class(step, question.time, event[before & known], lost[before & known])
+    ]
     if time is not None and (negative := time[keep & (time < 0)]).size:
         raise InputError(
             f"The follow-up time “{question.time}” is negative in {counted(len(negative), 'row')}"
@@ -141,29 +127,6 @@ def select_patients(table: Table, question: Question) -> Cohort:
     flow.append(Notice("analysed", count=int(keep.sum())))
     outcome = outcome_of(event, time).take(keep)
     return Cohort(table, question, np.flatnonzero(keep), outcome, tuple(flow), losses=tuple(losses))
-
-
-def _lost_class(step: Notice, question: Question, event: Bools, lost: Bools) -> list[Notice]:
-    """Warns if a step takes most of one class, and leaves the other at least twice as much."""
-    if step.code == "ended_early" or min(event.sum(), (~event).sum()) < FEWEST_PATIENTS:
-        return []
-    other, share = sorted(shares := [float(lost[event].mean()), float(lost[~event].mean())])
-    if share <= 0.5 or 1 - other < 2 * (1 - share) or other == 1:
-        return []
-    untimed = step.code == "no_time"
-    of_events = share == shares[0]
-    values: dict[str, Any] = {
-        "why": f"no “{question.time}”"
-        if untimed
-        else step.values.get("condition", "no usable visit"),
-        "share": share,
-        "other": other,
-        "side": "with" if of_events else "without",
-        "way": "low" if of_events else "high",
-        "remedy": " Every patient needs a follow-up time: to the event, or to the last contact. If those "
-        "are two columns, join them with a formula: earliest(a, b)." * untimed,
-    }
-    return [Notice("class_left_out", values=values)]
 
 
 def check_outcomes(table: Table, question: Question) -> None:

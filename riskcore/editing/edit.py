@@ -29,6 +29,8 @@ class Source(Protocol):
 
     def table(self, settings: Settings) -> Table: ...
 
+    def prepared(self, settings: Settings) -> Table: ...
+
     def cohort(self, settings: Settings) -> Cohort: ...
 
 
@@ -38,13 +40,26 @@ def checked(edit: Edit, before: Settings, source: Source, confirmed: bool = Fals
     if asked == before:
         return before
     after, lost = fitted_to(source.table(asked), asked)
+    dropped = len(after.preparation.derive) < len(asked.preparation.derive)
+    if dropped and not set(asked.preparation.derive) <= set(before.preparation.derive):
+        source.prepared(asked)  # a new formula that names no column is a slip, and this says where
     if lost and not confirmed:
         raise NeedsConfirming(f"That would drop {listed(lost)}.")
+    if (problem := _unprepared(after, source)) and not _unprepared(before, source):
+        raise InputError(problem)
     if after.question.is_complete and not (edit.may_leave_no_cohort or lost):
         problem = problem_with(after, source)
         if problem and not problem_with(before, source):
             raise InputError(problem)
     return after
+
+
+def _unprepared(settings: Settings, source: Source) -> str:
+    try:
+        source.prepared(settings)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def problem_with(settings: Settings, source: Source) -> str:

@@ -10,7 +10,7 @@ from riskcore.preparation.steps import Derive
 from riskcore.text import number_text
 
 
-def age(name: str, born: str, on: str, whole: bool = False) -> Derive:
+def age(name: str, born: str, on: str) -> Derive:
     if born == on:
         raise InputError("Choose two different dates.")
     return Derive(name, f"years({as_name(born)}, {as_name(on)})", "years")

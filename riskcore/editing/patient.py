@@ -11,8 +11,10 @@ from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import UNRELIABLE
 from riskcore.inputs.schema import Input
-from riskcore.reading.cells import Column
+from riskcore.reading.cells import Column, cell_text
+from riskcore.reading.dates import parse_date
 from riskcore.reading.words import key, tidy
+from riskcore.study.sources import form_inputs, still_needed, worked_out
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value
 from riskcore.text import number_text
@@ -22,21 +24,33 @@ OTHER_LEVEL = "(another level)"
 
 
 def read_form(study: Study, texts: Mapping[str, str]) -> tuple[dict[str, Value], dict[str, str]]:
-    """Gives the values of the study's predictors that were entered, and why any cannot be read."""
+    """Gives the values that were entered, with the predictors that they give, and why any cannot be read."""
     entered: dict[str, Value] = {}
     problems = {}
+    names = {*study.scorer.predictors, *form_inputs(study)}
     for name, text in texts.items():
-        if name in study.scorer.predictors and tidy(text):
+        if name in names and tidy(text):
             try:
                 entered[name] = _value(study.schema[name], tidy(text))
             except InputError as error:
                 problems[name] = str(error)
-    return entered, problems
+    needed = {
+        source: f"It is needed to work out {study.labels(name)}. Enter it, or NA."
+        for source, name in still_needed(study, entered).items()
+    }
+    return entered | worked_out(study, entered), needed | problems
 
 
 def _value(input: Input, text: str) -> Value:
     if text == NOT_MEASURED:
         return None
+    if input.kind == "date":
+        date = parse_date(text)
+        if not (
+            date and date.day_first and (date.day_first == date.month_first) and not date.short_year
+        ):
+            raise InputError("Write the date with the year first, as in 1950-01-31.")
+        return cell_text(date.day_first)
     if input.kind != "number":  # it may have been chosen under a version with other labels
         return Levels(input.levels, {**input.merge, **input.codes}).find(text) or text
     if key(text) == "not measured":

@@ -81,7 +81,7 @@ def set_visits(visits: Visits | None, patient: str | None = None) -> Edit:
     return Edit(label, change, may_leave_no_cohort=visits is None)
 
 
-def _with_steps(old: Settings, steps: Sequence[Join]) -> Settings:
+def with_steps(old: Settings, steps: Sequence[Join]) -> Settings:
     parts = {"joins": Join, "records": Records, "codes": Codes}
     return _with(
         old, **{part: tuple(s for s in steps if type(s) is kind) for part, kind in parts.items()}
@@ -98,7 +98,7 @@ def put_step(new: Join | None, was: Join | None = None) -> Edit:
         if new in steps and new != was:
             raise InputError("The table is used in just that way already.")
         changed = [new if step == was else step for step in steps] if was else [*steps, new]
-        return _with_steps(old, [step for step in changed if step])
+        return with_steps(old, [step for step in changed if step])
 
     table = (new or was or Join(table="", key="")).table
     done = "Stopped using" if new is None else "Changed the use of" if was else "Took columns from"
@@ -108,7 +108,7 @@ def put_step(new: Join | None, was: Join | None = None) -> Edit:
 def without_table(old: Settings, name: str) -> Settings:
     steps = [step for step in old.preparation.further if name_key(step.table) != name_key(name)]
     tables = {key: each for key, each in old.preparation.tables.items() if key != name}
-    return _with(_with_steps(old, steps), tables=tables)
+    return _with(with_steps(old, steps), tables=tables)
 
 
 def of_table(name: str, label: str, change: Callable[[ReadOptions], ReadOptions]) -> Edit:

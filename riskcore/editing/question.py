@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from riskcore.cohort.question import event_levels
-from riskcore.cohort.unusable import unusable_columns
+from riskcore.cohort.unusable import check_may_predict, unusable_columns
 from riskcore.editing import typed
 from riskcore.editing.edit import Edit, of_question
 from riskcore.editing.references import ROLE_NAMES
@@ -35,6 +35,8 @@ def set_role(table: Table, name: str, role: str) -> Edit:
         raise InputError(f"“{name}” does not hold numbers, so it cannot be the {ROLE_NAMES[role]}.")
     if role == "date" and not numeric:
         dates_of(table, name)
+    if role == "predictor":
+        check_may_predict(table, name)
     if role == "predictor" and table.kinds[name] in ("date", "empty"):
         raise InputError(
             f"“{name}” is empty."
@@ -145,14 +147,13 @@ def stop_keeping(condition: Condition) -> Edit:
 def follow_up_from(table: Table, step: FollowUp) -> Edit:
     if len(set(step.needs)) < len(step.needs):
         raise InputError("Choose a different column for each date.")
+    step.apply(table)
 
     def change(old: Settings) -> Settings:
         question = replace(old.question, time=FOLLOW_UP, time_unit="days")
         if step.last_contact:
             question = replace(question, outcome=HAD_EVENT, events=("Yes",))
-        preparation = replace(old.preparation, follow_up=step)
-        preparation.apply(table)
-        return replace(old, question=question, preparation=preparation)
+        return replace(old, question=question, preparation=replace(old.preparation, follow_up=step))
 
     return Edit(f"Worked out follow-up from {quoted(step.needs)}", change, may_leave_no_cohort=True)
 

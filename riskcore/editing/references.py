@@ -27,9 +27,9 @@ _LISTS = {"exclude": "the exclusion of", "include": "the inclusion of", "subgrou
 def fitted_to(table: Table, settings: Settings) -> tuple[Settings, list[str]]:
     """Spells the settings' columns as the table does, and drops and lists those that it lacks."""
     names = list(table.inputs)
-    step = settings.preparation.follow_up
-    if step and set(map(name_key, step.needs)) <= set(map(name_key, names)):
-        names += step.makes
+    for step in settings.preparation.makers():
+        if set(map(name_key, step.needs)) <= set(map(name_key, names)):
+            names += step.makes
     spellings = {name_key(name): name for name in names} | {name: name for name in names}
     fitted, lost = with_names(settings, lambda n: spellings.get(n) or spellings.get(name_key(n)))
     written = {name_key(column.name) for column in table.cells.columns}
@@ -74,6 +74,16 @@ def with_names(
         ]
         step = FollowUp(*dates) if len(dates) == len(step.needs) else None
     settings = with_conditions(settings, follow)
+    preparation = settings.preparation
+    derive = tuple(
+        each for each in preparation.derive if find(each.name, f"the formula for “{each.name}”")
+    )
+    visits = preparation.visits
+    placing = (*visits.needs, *filter(None, [question.patient])) if visits else ()
+    if not all(find(name, "taking one row a patient") for name in placing):
+        visits = None
+    preparation = replace(preparation, derive=derive, visits=visits, follow_up=None)
+    preparation = preparation.with_names(lambda name: new_name(name) or name)
     columns = {
         found: options
         for name, options in settings.reading.columns.items()
@@ -82,7 +92,7 @@ def with_names(
     renamed = replace(
         settings,
         reading=replace(settings.reading, columns=columns),
-        preparation=replace(settings.preparation, follow_up=step),
+        preparation=replace(preparation, follow_up=step),
         question=replace(question, **asked),
     )
     return renamed, lost

@@ -1,26 +1,29 @@
 """Carrying settings over to another file: all that still applies, and a list of the rest."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from riskcore.editing.levels import has_levels
+from riskcore.editing.preparation import with_steps
 from riskcore.editing.question import roles_in
 from riskcore.editing.references import fitted_to, with_conditions
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
-from riskcore.inputs.corrections import corrected
-from riskcore.inputs.guessing import guess_table, with_guessed
+from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
+from riskcore.preparation.further import Join
+from riskcore.reading.bundles import unbundled
 from riskcore.reading.cells import Cells
-from riskcore.reading.files import read_cells
 from riskcore.reading.options import LAYOUT, ReadOptions
+from riskcore.reading.tables import read_main
 from riskcore.reading.words import name_key
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
@@ -49,18 +52,22 @@ def carry_over(
     settings: Settings, before: bytes | None, data: bytes, layout: ReadOptions
 ) -> Replacement:
     """Fits settings to a new file. `layout` is what the user has said about that file alone."""
-    old = read_cells(before, settings.reading) if before else None
+    old = settings.own_cells(before)[0] if before else None
     known = {name_key(column.name) for column in old.columns} if old else set()
-    reading, cells = _layout(settings.reading.overridden_by(layout), layout, data, known)
+    read = partial(
+        read_main, unbundled(data)[0], further=[s.table for s in settings.preparation.further]
+    )
+    reading, cells = _layout(settings.reading.overridden_by(layout), layout, read, known)
     lost = _in_words(settings.reading, (p for p in LAYOUT if getattr(reading, p) is None))
     reading, dropped = _columns(reading, old, cells)
-    asked = replace(settings, reading=reading)
+    asked, unjoined = _with_fitting_tables(replace(settings, reading=reading), data)
+    lost += unjoined
     table = asked.table(data)
     fitted, absent = fitted_to(table, asked)
     new_predictors: list[str] = []
     new_values: list[str] = []
-    if old is not None:
-        was = guess_table(corrected(old, settings.reading), settings.column_choices)
+    if before:
+        was = settings.table(before)
         lost += [f"the predictor “{name}”" for name in _predictors_only_in(was, settings, table)]
         fitted, new_values, unfit = _values(was, table, fitted)
         dropped += unfit
@@ -70,6 +77,8 @@ def carry_over(
     try:
         if fitted.question.is_complete:
             fitted.cohort(table)
+        else:
+            fitted.recipe.apply(table)
     except InputError as error:
         problem = str(error)
     kept = _in_words(reading, LAYOUT)
@@ -84,6 +93,21 @@ def carry_over(
         new_values,
         problem,
     )
+
+
+def _with_fitting_tables(settings: Settings, data: bytes) -> tuple[Settings, list[str]]:
+    """Drops, with the reason, each use of a further table that does not fit this file."""
+    lost = []
+    fitting: list[Join] = []
+    for step in settings.preparation.further:
+        try:
+            with_steps(settings, [*fitting, step]).cells(data)
+            fitting.append(step)
+        except InputError as error:
+            lost.append(
+                f"the columns from “{step.table}” ({str(error).split(' (--')[0].rstrip('.')})"
+            )
+    return with_steps(settings, fitting), lost
 
 
 def _predictors_only_in(table: Table, settings: Settings, other: Table) -> list[str]:
@@ -104,7 +128,8 @@ def _values(was: Table, table: Table, settings: Settings) -> tuple[Settings, lis
     news, lost = [], []
     for name in table.inputs:
         rest, named = _without_values_of(settings, name)
-        if not named or name_key(name) not in earlier:
+        in_formula = any(name in step.needs for step in settings.preparation.derive)
+        if not (named or in_formula) or name_key(name) not in earlier:
             continue
         then, now = _shares(was, earlier[name_key(name)]), _shares(table, name)
         new, gone = _not_among(now, then), _not_among(then, now)
@@ -166,13 +191,13 @@ def _in_words(reading: ReadOptions, parts: Iterable[str]) -> list[str]:
 
 
 def _layout(
-    reading: ReadOptions, said: ReadOptions, data: bytes, known: set[str]
+    reading: ReadOptions, said: ReadOptions, read: Callable[[ReadOptions], Cells], known: set[str]
 ) -> tuple[ReadOptions, Cells]:
     """Keeps every choice, unless the file reads, or shows more of the old columns, only without it."""
 
     def attempt(options: ReadOptions) -> tuple[int, Cells | None]:
         with suppress(InputError):
-            cells = read_cells(data, options)
+            cells = read(options)
             if options.sheet is None or cells.sheets:
                 return len(known & {name_key(column.name) for column in cells.columns}), cells
         return -1, None
@@ -189,7 +214,7 @@ def _layout(
                 if (found := attempt(more))[0] >= score:
                     bare, (score, cells) = more, found
             reading = bare
-    return reading, cells or read_cells(data, reading)
+    return reading, cells or read(reading)
 
 
 def _columns(reading: ReadOptions, old: Cells | None, new: Cells) -> tuple[ReadOptions, list[str]]:

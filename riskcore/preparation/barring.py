@@ -49,6 +49,6 @@ def barred(table: Table, preparation: Preparation, afterwards: list[str]) -> dic
             reasons.setdefault(key, "beside_outcome")
             parts.add(key)
     visits = preparation.visits
-    for name in filter(None, (visits and visits.time, COUNTED_FROM)):
+    for name in filter(None, (visits.time if visits else None, COUNTED_FROM)):
         reasons.setdefault(name_key(name), "visit_time")
     return {name: reasons[name_key(name)] for name in table.inputs if name_key(name) in reasons}

@@ -69,6 +69,7 @@ def evaluate(formula: str, table: Table) -> Result:
     run = _Run(formula, table)
     with np.errstate(all="ignore"):
         value = run.of(parse(formula))
+    values: pd.Series
     if value.kind == "number":
         values = pd.Series(denoised(value.data) + 0.0)
     elif value.kind == "date":
@@ -165,7 +166,12 @@ class _Run:
             return _Value("number", values.to_numpy(float), node, input)
         if input.kind == "date":
             return _Value("date", days_since_1970(values), node, input)
-        return _Value("category", values.astype("str").to_numpy(object, na_value=None), node, input)
+        return _Value(
+            "category",
+            np.where(values.isna(), np.array(None), values.to_numpy(object)),
+            node,
+            input,
+        )
 
     def _number(self, value: _Value) -> Floats:
         """Also takes a category whose levels are all numbers, or yes and no."""

@@ -26,7 +26,6 @@ _SCHEMA = pa.schema({"slot": pa.int64(), "time": pa.float64(), "value": pa.float
 _CONFIG: dict[str, Any] = {
     "threads": 1,
     "temp_directory": "",
-    "enable_external_access": False,
     "autoinstall_known_extensions": False,
 }
 
@@ -47,7 +46,7 @@ def grouped(batches: Iterable[Batch], measures: Iterable[str]) -> dict[str, Any]
     wanted = ", ".join(f'{_MEASURES[name]} AS "{name}"' for name in dict.fromkeys(measures))
     try:
         with duckdb.connect(config=_CONFIG) as database:
-            database.execute("SET enable_progress_bar = false")
+            database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
             records = database.from_arrow(pa.RecordBatchReader.from_batches(_SCHEMA, stream()))
             found: dict[str, Any] = records.aggregate(f"slot, {wanted}", "slot").fetchnumpy()
     except duckdb.OutOfMemoryException:

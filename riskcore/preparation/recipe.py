@@ -102,7 +102,7 @@ class Recipe:
                 f"Patients have several rows, but {needed} when each visit was is lacking."
             )
         known = event = np.zeros(len(patients), dtype=bool)
-        if outcome in table.frame:
+        if outcome and outcome in table.frame:
             values = table.frame[outcome]
             levels = Levels(as_levels(values)[1], table.inputs[outcome].codes)
             positions = level_positions(values, [levels.find(each) or each for each in self.events])
@@ -148,10 +148,8 @@ class Recipe:
         if table.inputs[when].kind == "number":
             return table.frame[when].to_numpy(float)
         days = days_since_1970(dates_of(table, when))
-        if origin := self._origin(visits):
-            starts = days_since_1970(dates_of(table, origin))
-        else:
-            starts = days
+        origin = self._origin(visits)
+        starts = days_since_1970(dates_of(table, origin)) if origin else days
         first = pd.Series(starts).groupby(patients).transform("min").to_numpy()
         if self.time and not self.time_unit and visits.at != "first":
             raise InputError(

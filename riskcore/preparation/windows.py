@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -143,7 +144,7 @@ class Window:
         self._numbers = Numbers(table, self._unit)
         self._elapsed = Memo(elapsed_hours)
         self._dates = None
-        self._origin = np.zeros(len(keys))
+        self._origin: Any = np.zeros(len(keys))
         if origin is not None and origin.dtype.kind == "M":
             self._dates = _Dates(table, str(step.time))
             self._origin = (origin - _EPOCH).dt.total_seconds().to_numpy(float)

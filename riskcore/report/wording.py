@@ -56,6 +56,8 @@ _SENTENCES = {
     "included_identifier": "“{column}” {reason:reason}, which says nothing about a new patient.",
     "leak_by_missing": f"“{{column}}” gives the outcome away by whether it is missing. {_EXCLUDE}",
     "leak_follow_up": f"“{{column}}” looks like the follow-up time, which is known only afterwards. {_EXCLUDE}",
+    "low_with_the_event": "Nearly all patients with the lowest “{column}” had the event. That is fine if it is "
+    "measured before the prediction.",
     "leak_settles": f"“{{column}}” all but settles the outcome for many patients. {_EXCLUDE}",
     "leak_decides": f"“{{column}}” nearly decides the outcome alone (AUC {{auc:.2f}}). {_EXCLUDE}",
     "informative_missingness": "Which values are missing predicts the outcome by itself (AUC {auc:.2f}), perhaps "

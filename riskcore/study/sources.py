@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 
 import pandas as pd
 
@@ -27,10 +28,10 @@ def typical_values(study: Study) -> dict[str, Value]:
     return {**typical, **study.description.profile.reference()}
 
 
-def as_value(cell: object) -> Value:
-    if pd.isna(cell):  # type: ignore[call-overload]
+def as_value(cell: Any) -> Value:
+    if pd.isna(cell):
         return None
-    return cell_text(cell) if isinstance(cell, str | datetime) else float(cell)  # type: ignore[arg-type]
+    return cell_text(cell) if isinstance(cell, str | datetime) else float(cell)
 
 
 def formulas_of(study: Study, names: list[str], patients: pd.DataFrame) -> dict[str, list[Value]]:

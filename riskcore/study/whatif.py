@@ -18,10 +18,11 @@ from riskcore.models.tops.fitting import TOPS
 from riskcore.notices import Notice
 from riskcore.reading.cells import Cells, Column
 from riskcore.reading.files import cells_of
+from riskcore.study.sources import Value as Value
+from riskcore.study.sources import as_value, form_inputs, formulas_of, typical_values, worked_out
 from riskcore.study.study import Study
 from riskcore.validation.curves import Band
 
-Value = float | str | None  # None is "not measured". An input that is absent was not entered.
 Memory = dict[tuple[str, Value], tuple[Column, tuple[Input, pd.Series, list[Mark]]]]
 
 _ORDERS = 8  # random orders of the inputs, each also taken backward
@@ -30,6 +31,8 @@ _ORDERS = 8  # random orders of the inputs, each also taken backward
 @dataclass(frozen=True)
 class Assessment:
     entered: dict[str, Value]
+    stand_ins: dict[str, Value]  # for the predictors that were not entered
+    inputs: int  # of the form
     assumed: int  # inputs that were not entered, and so took the reference patient's value
     risks: Risks  # for each model, one risk a horizon
     reference_risk: float
@@ -59,12 +62,14 @@ def _varied(
 
 def _as_table(study: Study, entered: Mapping[str, Value], memory: Memory) -> Table:
     """Converts a patient as a file's row would be, but only the values that are not in `memory`."""
-    wanted = {
-        predictor.name: (predictor.name, entered.get(predictor.name, predictor.typical))
-        for predictor in study.description.profile.encoding.predictors
-    }
+    values = {**study.description.profile.reference(), **entered}
+    # Where the formula can run, it runs again here, for what it has to say about this patient.
+    again = [
+        name for name, sources in study.scorer.behind.items() if entered.keys() >= set(sources)
+    ]
+    wanted = {name: (name, value) for name, value in values.items() if name not in again}
     if new := [name for name, cell in wanted.items() if cell not in memory]:
-        cells = cells_of(_varied(study, entered, {}, 1)[new], converted=True)
+        cells = cells_of(pd.DataFrame({name: [values[name]] for name in new}), converted=True)
         table = apply_schema(study.schema, cells)
         for name in new:
             marks = [mark for mark in table.marks if mark.input.name == name]
@@ -82,7 +87,8 @@ def assess_patient(
     study: Study, entered: Mapping[str, Value], paused: bool = False, memory: Memory | None = None
 ) -> Assessment:
     """Scores one patient. A `memory` that is kept for one study makes the next patient quicker."""
-    table = _as_table(study, entered, {} if memory is None else memory)
+    partly = worked_out(study, entered, partly=True)
+    table = _as_table(study, {**partly, **entered}, {} if memory is None else memory)
     scores = study.scorer.score_converted(table, paused)
     frame = scores.values
     modular = study.model(MODULAR)
@@ -93,7 +99,7 @@ def assess_patient(
     bands = (
         [band for band in curves.bands if band.start <= risks[study.chosen][0]] if curves else []
     )
-    reference_risk, contributions = _shapley(study, entered)
+    reference_risk, contributions = _shapley(study, {**partly, **entered})
     straddles = primary.min() < study.gate.plan.threshold <= primary.max()
     met = frozenset(c for m in modular.modules for c in m.conditions if meets(frame, c)[0])
     notes = scores.notes.get(0, [])
@@ -104,9 +110,13 @@ def assess_patient(
     ]
     if study.validation.without_missingness and None in entered.values():
         others.append(Notice("risk_from_missingness"))
+    inputs = form_inputs(study)
+    reference = {**study.description.profile.reference(), **partly}
     return Assessment(
         entered=dict(entered),
-        assumed=frame.shape[1] - len(entered),
+        stand_ins={name: value for name, value in reference.items() if name not in entered},
+        inputs=len(inputs),
+        assumed=sum(name not in entered for name in inputs),
         risks=risks,
         reference_risk=reference_risk,
         decision=str(scores.decision[0]),
@@ -125,7 +135,7 @@ def assess_patient(
 def _shapley(study: Study, entered: Mapping[str, Value]) -> tuple[float, dict[str, float]]:
     """Moves from the reference patient to this one, an input at a time, in seeded orders."""
     reference = study.description.profile.reference()
-    changed = sorted(name for name, value in entered.items() if value != reference[name])
+    changed = sorted(name for name, value in entered.items() if value != reference.get(name, value))
     random = np.random.default_rng(study.settings.seed)
     turn = np.array([random.permutation(len(changed)) for _ in range(_ORDERS)])
     turn = np.vstack([turn, len(changed) - 1 - turn])
@@ -149,9 +159,12 @@ def sweep(
     study: Study, entered: Mapping[str, Value], name: str
 ) -> tuple[list[Value], dict[str, Floats]]:
     """Each model's risk at the primary horizon, as one input runs over its range or its levels."""
-    predictor = study.description.profile.encoding[name]
     values: list[Value]
-    if isinstance(predictor, Category):
+    if name not in study.scorer.predictors:
+        input = study.schema[name]
+        low, high = input.usual or (0, 0)
+        values = [*(input.levels or input.grades or np.linspace(low, high, 120).tolist())]
+    elif isinstance(predictor := study.description.profile.encoding[name], Category):
         values = list(predictor.levels)
     elif len(predictor.knots) <= 2:
         values = list(predictor.knots)
@@ -159,14 +172,23 @@ def sweep(
         values = np.union1d(
             np.linspace(predictor.knots[0], predictor.knots[-1], 120), predictor.knots
         ).tolist()
-    patients = _varied(study, entered, {name: values}, len(values))
+    entered = {**worked_out(study, entered, partly=True), **entered}
+    known = {**typical_values(study), **entered}
+    behind = study.scorer.behind
+    moving = [
+        n for n, sources in behind.items() if name in sources and known.keys() >= set(sources)
+    ]
+    varied = {name: values}
+    if moving:
+        varied |= formulas_of(
+            study, moving, pd.DataFrame([{**known, name: each} for each in values])
+        )
+    patients = _varied(study, entered, varied, len(values))
     return values, {model: study.scorer.risk(model, patients)[:, 0] for model in study.models}
 
 
 def values_in_row(study: Study, table: Table, row: int) -> dict[str, Value]:
-    """Gives the predictors in a row of a table, counted from 0."""
-    cells = table.frame[study.scorer.predictors].iloc[row]
-    return {
-        str(name): None if pd.isna(cell) else cell if isinstance(cell, str) else float(cell)
-        for name, cell in cells.items()
-    }
+    """Gives the form's inputs in a row of a table, counted from 0."""
+    names = form_inputs(study)
+    names = names if set(names) <= set(table.frame) else study.scorer.predictors
+    return {name: as_value(table.frame[name].iloc[row]) for name in names}

@@ -1,7 +1,7 @@
 """The what-if form. What is typed stays in the server's memory, and never enters the address."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -12,11 +12,13 @@ from riskcore.editing.patient import NOT_MEASURED, OTHER_LEVEL, as_typed, read_f
 from riskcore.errors import InputError
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.translation import Translation
-from riskcore.models.encoding import Category, Encoder
+from riskcore.models.encoding import Category
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.report.content import Text
 from riskcore.report.sections.ledger import one_patient
 from riskcore.study.effects import by_influence
+from riskcore.study.sources import typical_values, worked_out
+from riskcore.study.study import Study
 from riskcore.study.whatif import Value, values_in_row
 from riskcore.text import counted, number_text, quoted
 from riskcore.ui import actions, draw, fields, state
@@ -63,6 +65,7 @@ class PatientForm:
     ranking: list[str]
     entered: dict[str, Value]
     problems: dict[str, str]
+    drawn: set[str] = field(default_factory=set)
 
     @classmethod
     def read(cls, opened: Standing) -> "PatientForm":
@@ -71,6 +74,16 @@ class PatientForm:
         if not state.held(name, list[str]()):
             state.hold(name, by_influence(opened.study))
         return cls(opened, state.held(name, []), *read_form(opened.study, typed_in()))
+
+    @property
+    def variable(self) -> list[str]:
+        """The predictors, and those of their sources that have a range or levels."""
+        study = self.opened.study
+        names = (
+            each for name in self.ranking for each in (*study.scorer.behind.get(name, ()), name)
+        )
+        known = typical_values(study)
+        return [name for name in dict.fromkeys(names) if name in known]
 
     def checked(self) -> dict[str, Value]:
         """The values to act on. There are none while a field cannot be read."""
@@ -165,10 +178,15 @@ class PatientForm:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             actions.button("Clear the form", lambda: _fill({}), any_epoch=True)
             if opened.version.held_out:
+                flow = opened.study.description.flow
+                read = [
+                    flow[0].count,
+                    *(step.count for step in flow if step.code == "further_visits"),
+                ]
                 fields.text(
                     "Or take a patient from the file",
                     Bound("row", "", load, is_draft=True),
-                    placeholder=f"1 to {opened.study.description.flow[0].count:,}",
+                    placeholder=f"1 to {read[0] - sum(read[1:]):,}",
                     width=220,
                 )
 
@@ -176,26 +194,51 @@ class PatientForm:
         if names and title:
             draw.say(title, "title")
         if names:
+            behind = self.opened.study.scorer.behind
             with st.container(horizontal=True):
-                for name in names:
-                    self._input(self.opened.study.description.profile.encoding[name])
+                for name in [each for predictor in names for each in self._asked_for(predictor)]:
+                    self._input(name)
                     if name in self.problems:
                         draw.say(self.problems[name], "warning", width=190)
+            if made := [name for name in names if name in behind]:
+                draw.say(self._worked_out(made), "small")
 
-    def _input(self, predictor: Encoder) -> None:
-        label = self.opened.study.label(predictor.name)
-        bound = state.draft(_INPUT + predictor.name, "")
-        if not (isinstance(predictor, Category) or predictor.is_flag):
-            typical, low, high = map(
-                _short, (predictor.typical, predictor.knots[0], predictor.knots[-1])
-            )
-            fields.text(label, bound, placeholder=f"{typical} ({low} to {high})", width=190)
-            return
-        levels = (
-            [*predictor.levels, OTHER_LEVEL]
-            if isinstance(predictor, Category)
-            else list(map(number_text, predictor.knots))
+    def _asked_for(self, name: str) -> list[str]:
+        """A formula's sources, each once. Its own value has a field only if that came from the ledger."""
+        sources = self.opened.study.scorer.behind.get(name)
+        given = sources and name in typed_in() and not self.entered.keys() >= set(sources)
+        names = [
+            each
+            for each in (*(sources or ()), *[name] * bool(given or not sources))
+            if each not in self.drawn
+        ]
+        self.drawn.update(names)
+        return names
+
+    def _worked_out(self, names: list[str]) -> str:
+        study = self.opened.study
+        values = {
+            **typical_values(study),
+            **worked_out(study, self.entered, partly=True),
+            **self.entered,
+        }
+        return " ".join(
+            f"{study.label(name)}: {_brief(values[name])}, "
+            + ("from" if name in self.entered else "assumed until you enter")
+            + f" {' and '.join(map(study.labels, study.scorer.behind[name]))}."
+            for name in names
         )
+
+    def _input(self, name: str) -> None:
+        study = self.opened.study
+        label = study.label(name)
+        bound = state.draft(_INPUT + name, "")
+        typical, ends, levels = _offered(study, name)
+        if not levels:
+            usual = ends and f"{_brief(typical)} ({_short(ends[0])} to {_short(ends[-1])})"
+            dated = study.schema[name].kind == "date"
+            fields.text(label, bound, placeholder=usual or "Year-month-day" * dated, width=190)
+            return
         # A value from the file, or from another version, is shown even if it is none of these.
         options = list(dict.fromkeys([*levels, NOT_MEASURED, *filter(None, [bound.value])]))
         fields.choice(
@@ -203,9 +246,30 @@ class PatientForm:
             options,
             bound,
             lambda option: _SPECIAL.get(option, option),
-            blank=f"Assumed: {value_text(predictor.typical)}",
+            blank=f"Assumed: {value_text(typical)}",
             width=190,
         )
+
+
+def _offered(study: Study, name: str) -> tuple[Value, tuple[float, ...], list[str]]:
+    """An input's typical value, and its usual range or its levels."""
+    if name not in study.scorer.predictors:
+        input = study.schema[name]
+        if input.kind == "category" and input.levels:
+            return input.typical, (), [*input.levels, OTHER_LEVEL]
+        return input.typical, input.usual or (), [*map(number_text, input.grades)] * input.is_flag
+    predictor = study.description.profile.encoding[name]
+    if isinstance(predictor, Category):
+        return predictor.typical, (), [*predictor.levels, OTHER_LEVEL]
+    return (
+        predictor.typical,
+        tuple(predictor.knots),
+        [*map(number_text, predictor.knots)] * predictor.is_flag,
+    )
+
+
+def _brief(value: Value) -> str:
+    return _short(value) if isinstance(value, float) else value_text(value)
 
 
 def _short(value: float) -> str:

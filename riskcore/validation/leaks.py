@@ -68,8 +68,10 @@ def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
     known = column.notna().to_numpy()
     if abs(_auc(event, known.astype(float)) - 0.5) >= _MISSINGNESS_DECIDES - 0.5:
         return Notice("leak_by_missing", name)
-    if column.dtype.kind == "f" and _is_follow_up(column[known], outcome.take(known), unit):
-        return Notice("leak_follow_up", name)
+    if column.dtype.kind == "f" and (
+        code := _like_a_time(column[known], outcome.take(known), unit)
+    ):
+        return Notice(code, name)
     if column.dtype.kind == "f" and column.nunique() > 20:
         values = as_numbers(column)
         strength = 0.5 + abs(_auc(event, np.where(known, values, np.nanmedian(values))) - 0.5)
@@ -116,32 +118,31 @@ def _level_auc(column: pd.Series, event: Bools) -> float:
     return _auc(event, score)
 
 
-def _is_follow_up(column: pd.Series, outcome: Outcome, unit: str) -> bool:
-    unit = unit or "%" * ("%" in str(column.name))
-    if unit and in_unit(1, unit, "days") is None:
-        return False
+def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
+    """Gives the code of a finding, if the column seems to be the follow-up time or could be."""
     event = outcome.event
     values = as_numbers(column)
-    if len(np.unique(values)) <= 10 or values.min() < 0:
-        return False
+    unit = unit or "%" * ("%" in str(column.name))
+    distinct = len(np.unique(values))
+    if distinct <= 10 or values.min() < 0 or (unit and in_unit(1, unit, "days") is None):
+        return ""
     if (
         isinstance(outcome, TimeToEvent)
         and np.ptp(outcome.time)
         and np.corrcoef(column.rank(), pd.Series(outcome.time).rank())[0, 1] > 0.8
     ):
-        return True
+        return "leak_follow_up"
     shorter = 1 - _auc(event, values)
     if _TIME_NAME.search(words_of(str(column.name))):
-        return shorter >= 0.68
+        return "leak_follow_up" if shorter >= 0.68 else ""
     # Whatever it is called, follow-up starts near zero, and nearly all who leave first have the event.
-    # So it is with many a blood count, but those have a long upper tail, where a study has an end.
     first = values <= np.quantile(values, 0.1)
-    starts_at_zero = values.min() < 0.03 * values.max() and len(np.unique(values)) > 30
-    middle, top = np.quantile(values[~event], [0.5, 0.99]) if (~event).any() else (0, 1)
-    starts_at_zero &= top < _STUDY_END * middle
-    return bool(
-        starts_at_zero and shorter >= 0.8 and event[first].mean() >= 0.8 > 1.5 * event.mean()
-    )
+    starts_at_zero = values.min() < 0.03 * values.max() and distinct > 30
+    if not (starts_at_zero and shorter >= 0.8 and event[first].mean() >= 0.8 > 1.5 * event.mean()):
+        return ""
+    # So it is with many a blood count. Those have a long upper tail, where a study has an end.
+    middle, top = np.quantile(values[~event], [0.5, 0.99])
+    return "leak_follow_up" if top < _STUDY_END * middle else "low_with_the_event"
 
 
 def _missingness_auc(frame: pd.DataFrame, event: Bools) -> float:

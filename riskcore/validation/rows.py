@@ -42,7 +42,8 @@ def _visits(cohort: Cohort) -> Iterator[Notice]:
     for name in cohort.table.sources:
         if cohort.left_out.get(name) == IDENTIFIER or is_identifier_name(name):
             texts = cohort.table.texts(name).iloc[cohort.rows]
-            if found := _repeated_outcome(cohort, name, group_codes(texts, len(texts))):
+            patients = group_codes(texts, len(texts))
+            if patients is not None and (found := _repeated_outcome(cohort, name, patients)):
                 yield from found
                 return
 

@@ -10,6 +10,7 @@ from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.reading.cells import Cells
 from riskcore.reading.files import cells_of
 from riskcore.reading.words import tidy
+from riskcore.study.sources import worked_out
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value
 from riskcore.workspace.importing import Conflicting, Imported, Unrecorded
@@ -68,7 +69,7 @@ def record_one_patient(
     seen: str = "",
 ) -> Imported:
     """Typical values stand in for the inputs that were not entered, and are kept apart from the others."""
-    typical = study.description.profile.reference()
+    typical = {**study.description.profile.reference(), **worked_out(study, entered, partly=True)}
     dated = {_SEEN: _day(seen)} if seen.strip() else {}
     cells = _one_row(patient, {**typical, **entered, **dated})
     assumed = tuple(name for name in typical if name not in entered)

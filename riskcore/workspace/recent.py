@@ -109,7 +109,9 @@ def retraining(
         study.provenance.simulated,
     )
     settings.cohort(settings.table(upload.data))  # refuses too few events at once
-    return upload, replace(settings, preparation=study.settings.preparation)
+    own = study.settings.preparation
+    makes_inputs = own.derive or own.visits or own.further
+    return upload, replace(settings, preparation=own) if makes_inputs else settings
 
 
 def retrain(
@@ -117,7 +119,7 @@ def retrain(
 ) -> tuple[Study, HeldOut]:
     """Trains on what `retraining` gave. The ledger's values are prepared already, but later files are not."""
     study, held_out = train(upload, replace(settings, preparation=Preparation()), progress)
-    if replace(settings.preparation, follow_up=None, keep=()) != Preparation():
+    if settings.preparation != Preparation():
         earlier = (project.study(version) for version in reversed(project.versions()))
         old = next(
             each

@@ -26,6 +26,7 @@ from riskcore.report.sections.tree import leaf_name
 from riskcore.report.wording import REASONS, paragraph, worded
 from riskcore.scoring.scorer import Scores
 from riskcore.study.effects import leaf_in_words
+from riskcore.study.sources import form_inputs
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
 from riskcore.text import counted
@@ -47,13 +48,12 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
     cohort = "the whole cohort"
     if study.recalibration:
         cohort = "the cohort that it was recalibrated on" if study.update else "the training cohort"
-    inputs = patient.assumed + len(patient.entered)
     assumed = (
-        f"{patient.assumed} of {inputs} inputs were not entered, and are assumed to be typical."
+        f"{patient.assumed} of {patient.inputs} inputs were not entered, and are assumed to be typical."
         if patient.assumed
         else "Every input was entered."
     )
-    if unmeasured := sum(value is None for value in patient.entered.values()):
+    if unmeasured := sum(patient.entered.get(name, 0) is None for name in form_inputs(study)):
         assumed += f" Marked as not measured: {unmeasured}."
     disagreement = (
         ["The models disagree about this patient, so treat the risk as uncertain."]
@@ -153,7 +153,7 @@ def contributions(study: Study, patient: Assessment) -> Block:
             "small",
         )
     parts = [
-        (f"{study.labels(name)} = {value_text(patient.entered[name])}", share)
+        (f"{study.labels(name)} = {value_text((patient.stand_ins | patient.entered)[name])}", share)
         for name, share in patient.contributions.items()
     ]
     shown = dict(parts[:_MOST_CONTRIBUTIONS])
@@ -167,9 +167,7 @@ def inputs_in_words(study: Study, patient: Assessment) -> Text:
     entered = "; ".join(
         f"{study.label(name)}: {value_text(value)}" for name, value in patient.entered.items()
     )
-    typical = [
-        (n, v) for n, v in study.description.profile.reference().items() if n not in patient.entered
-    ]
+    typical = patient.stand_ins.items()
     assumed = "; ".join(f"{study.label(name)}: {value_text(value)}" for name, value in typical)
     return Text(f"Entered: {entered or 'nothing'}. Assumed: {assumed or 'nothing'}.", "small")
 

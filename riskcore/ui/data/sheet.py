@@ -1,6 +1,6 @@
 """A project's file as the Data page sees it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.editing.question import roles_in
@@ -31,7 +31,7 @@ class Sheet:
         table = read = project.table(str(info.data), settings)
         cohort = description = problem = None
         try:
-            table = replace(settings.preparation, keep=()).apply(read)
+            table = project.prepared(str(info.data), settings)
             cohort = project.cohort(str(info.data), settings)
             description = project.description(str(info.data), settings)
         except InputError as error:

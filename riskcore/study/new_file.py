@@ -1,0 +1,20 @@
+"""Reading a new file for a study, with its further tables."""
+
+from riskcore.inputs.schema import FileMapping
+from riskcore.inputs.table import expected_columns
+from riskcore.reading.bundles import Tables
+from riskcore.reading.cells import Cells
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.tables import read_main, with_sheets
+from riskcore.study.study import Study
+
+
+def read_new(
+    study: Study, data: bytes, tables: Tables | None, options: ReadOptions, mapping: FileMapping
+) -> Cells:
+    """A workbook's sheets are further tables too. With None for `tables`, nothing is joined."""
+    further = [step.table for step in study.settings.preparation.further]
+    cells = read_main(data, options, further, expected_columns(study.schema, mapping))
+    if tables is None or not further:
+        return cells
+    return study.scorer.with_tables(cells, with_sheets(data, cells, tables), mapping)
