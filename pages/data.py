@@ -6,13 +6,15 @@ from riskcore.errors import InputError
 from riskcore.report.cautions import SIMULATED
 from riskcore.text import counted
 from riskcore.ui import banner, draw, fields, navigation, opening, state
-from riskcore.ui.data import checks, columns, file, outcome, rows, values
+from riskcore.ui.data import checks, columns, file, formulas, outcome, rows, tables, values
 from riskcore.ui.data.sheet import Sheet
 
 STEPS = {
     "File": file.step,
+    "Tables": tables.step,
     "Outcome": outcome.step,
     "Values": values.step,
+    "Formulas": formulas.step,
     "Rows": rows.step,
     "Checks": checks.step,
 }
@@ -20,7 +22,7 @@ STEPS = {
 opened = navigation.opened()
 if opened is None or opened[1].data is None:
     draw.say(
-        "Start with a table that has one row for each patient, and a column that says what happened.",
+        "Start with a table of patients, with a column that says what happened.",
         "lead",
     )
     if opened:
@@ -41,7 +43,13 @@ except InputError as error:
 
 size = f"{counted(len(sheet.read.frame), 'row')} and {counted(len(sheet.read.inputs), 'column')}"
 draw.say(f"{info.file_name}: {size}. {SIMULATED * info.simulated}".strip(), "title")
+steps = [name for name in STEPS if name != "Tables" or sheet.tables]
+if tables.unused(sheet):
+    state.drafts().setdefault("step", "Tables")
+if state.drafts().get("step", "Outcome") not in steps:
+    state.drafts()["step"] = "File"
 to_check = {
+    "Tables": len(tables.unused(sheet)) + len(tables.questions(sheet)),
     "Outcome": int(bool(sheet.settings.question.outcome and sheet.problem)),
     "Values": len(sheet.doubts) + len(values.questions(sheet)),
     "Checks": checks.warnings(sheet),
@@ -49,10 +57,10 @@ to_check = {
 with st.container(horizontal=True, horizontal_alignment="distribute"):
     step = fields.choice(
         "Step",
-        list(STEPS),
+        steps,
         state.draft("step", "Outcome"),
         lambda name: (
-            f"{list(STEPS).index(name) + 1}  {name}"
+            f"{steps.index(name) + 1}  {name}"
             + (f" ⚠ {to_check[name]}" if to_check.get(name) else "")
         ),
         look="steps",

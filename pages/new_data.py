@@ -86,7 +86,11 @@ if file is None:
             help=draw.literal(f"Training kept the patients with {' and '.join(map(str, keep))}."),
         )
     ):
-        own = study.scorer.score(trained[0].table.cells)
+        stored = project.upload(str(opened.version.data))
+        cells = trained[0].table.cells  # of a file of visits, these are no longer all its rows
+        own = study.scorer.score(
+            study.settings.cells(stored.stored) if trained[0].table.rows_read else cells
+        )
         validation(own, study.provenance.file_name, SAME_UNIT, Selection(left_out=True), "own")
     else:
         for saved in study.external:
@@ -108,7 +112,7 @@ st.dataframe(
     listed, hide_index=True, column_config=looks, placeholder="", alt="The scored patients"
 )
 cut = f" Only {MOST_LISTED:,} are listed: those with inputs to check, then the highest risks."
-draw.say(f"Click a heading to sort.{cut * (len(file.cells) > MOST_LISTED)}", "small")
+draw.say(f"Click a heading to sort.{cut * (len(scores.values) > MOST_LISTED)}", "small")
 downloads.button(
     project,
     "Risks as CSV",

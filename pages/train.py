@@ -11,8 +11,9 @@ from riskcore.report.content import Items
 from riskcore.report.sections import standing as sections
 from riskcore.report.sections.cohort import events_in_words
 from riskcore.report.wording import all_worded, paragraph
+from riskcore.text import quoted
 from riskcore.ui import actions, banner, draw, navigation, options, projects, state, training
-from riskcore.ui.data import checks
+from riskcore.ui.data import checks, tables
 from riskcore.ui.data.sheet import Sheet
 from riskcore.workspace.standing import next_settings
 
@@ -58,6 +59,13 @@ draw.say(
 )
 with st.container():
     checks.findings(sheet)
+    if idle := tables.unused(sheet):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw.say(
+                f"Nothing is taken from {quoted(idle)} yet. See Tables, on the Data page.",
+                "warning",
+            )
+            banner.link("See Data", "data")
     others = [
         n for n in of_the_cohort(sheet.description, question) if n not in sheet.description.findings
     ]

@@ -1,7 +1,7 @@
 """Example cohorts. Every patient in them is simulated."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from riskcore.arrays import Bools, Floats
 from riskcore.cohort.question import Question
+from riskcore.preparation.steps import Preparation
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Example:
     summary: str
     simulate: Callable[[], pd.DataFrame]
     question: Question
+    tables: dict[str, Callable[[], pd.DataFrame]] = field(default_factory=dict)
+    preparation: Preparation = field(default_factory=Preparation)
 
 
 def _yes_no(flag: Bools) -> list[str]:

@@ -1,7 +1,7 @@
 """First guesses for the forms about further tables and visits. The user sees and confirms each."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,17 +39,26 @@ def first_named(names: Iterable[str], pattern: str) -> str | None:
     return next((name for name in names if re.search(pattern, words_of(name))), None)
 
 
-def visit_time(names: Iterable[str]) -> str | None:
-    return first_named(names, _TIME)
+def visit_time(table: Table, names: Iterable[str], patient: str | None) -> str | None:
+    """A column of dates, or with the name of a time, that tells each patient's rows apart."""
+    if patient not in table.frame:
+        return None
+    rows = table.frame.iloc[:_SAMPLE]
+    timely = [n for n in names if table.inputs[n].kind == "date" or first_named([n], _TIME)]
+    alike = {
+        name: rows.duplicated([str(patient), name]).sum() for name in timely if name != patient
+    }
+    best = min(alike, key=alike.__getitem__, default=None)
+    return best if best and 2 * alike[best] < rows.duplicated([str(patient)]).sum() else None
 
 
 def _cells(column: Column) -> list[str]:
     return [text.strip() for text in column.texts[:_SAMPLE].to_pylist() if text]
 
 
-def _mostly(column: Column, test: object) -> bool:
+def _mostly(column: Column, test: Callable[[str], object]) -> bool:
     cells = _cells(column)[:100]
-    return 2 * sum(test(cell) is not None for cell in cells) > len(cells)  # type: ignore[operator]
+    return 2 * sum(test(cell) is not None for cell in cells) > len(cells)
 
 
 def is_dated(column: Column) -> bool:

@@ -1,10 +1,13 @@
 """Numbers as people type them in a field."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from riskcore.errors import InputError
+from riskcore.preparation.windows import elapsed_hours
 from riskcore.reading.numbers import parse_number
 from riskcore.reading.words import tidy
+from riskcore.text import number_text
 
 
 def refuse_if_ambiguous(text: str) -> None:
@@ -67,3 +70,52 @@ def threshold(text: str) -> float:
     if not 0.1 <= percent <= 99:
         raise InputError("Type a percentage from 0.1 to 99.")
     return round(percent / 100, 8)
+
+
+def time(text: str) -> float:
+    """Reads a number, or hours and minutes as in 47:30."""
+    hours = elapsed_hours(tidy(text))
+    return number(text) if hours is None else hours
+
+
+def _named_lines(text: str, example: str) -> dict[str, str]:
+    lines = [tidy(line).rpartition(":") for line in text.splitlines() if tidy(line)]
+    found = {tidy(name): rest for name, _, rest in lines}
+    if "" in found or len(found) < len(lines):
+        raise InputError(f"Write each line as in “{example}”, and each name only once.")
+    return found
+
+
+def groups(text: str) -> dict[str, tuple[str, ...]]:
+    """Reads a name and its codes from each line.
+
+    >>> groups("Diabetes: E10*, E11*")
+    {'Diabetes': ('E10*', 'E11*')}
+    """
+    lines = _named_lines(text, "Diabetes: E10*, E11*")
+    return {
+        name: tuple(filter(None, map(tidy, re.split("[,;]", codes))))
+        for name, codes in lines.items()
+    }
+
+
+def groups_as_text(groups: Mapping[str, Sequence[str]]) -> str:
+    return "\n".join(f"{name}: {', '.join(codes)}" for name, codes in groups.items())
+
+
+def limits(text: str) -> dict[str, tuple[float, float]]:
+    """Reads a test and its limits from each line.
+
+    >>> limits("pH: 6,5 to 8")
+    {'pH': (6.5, 8.0)}
+    """
+    ends = {name: rest.split(" to ") for name, rest in _named_lines(text, "pH: 6.5 to 8").items()}
+    if any(len(pair) != 2 for pair in ends.values()):
+        raise InputError("Write each line as in “pH: 6.5 to 8”.")
+    return {name: (number(low), number(high)) for name, (low, high) in ends.items()}
+
+
+def limits_as_text(limits: Mapping[str, tuple[float, float]]) -> str:
+    return "\n".join(
+        f"{name}: {' to '.join(map(number_text, ends))}" for name, ends in limits.items()
+    )

@@ -24,6 +24,12 @@ class Join:
         """The columns of the main table that it reads."""
         return (self.main_key or self.key,)
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """The columns of its own table that it names."""
+        named = (getattr(self, part, None) for part in ("key", "time", "name", "unit", "code"))
+        return (*filter(None, named), *getattr(self, "values", ()))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Timed(Join):
@@ -51,18 +57,17 @@ class Timed(Join):
     def needs(self) -> tuple[str, ...]:
         return (*super().needs, *filter(None, [self.origin]))
 
-    @property
-    def window(self) -> str:
+    def window_in(self, unit: str) -> str:
         """Says which records count.
 
-        >>> Timed(table="labs", key="id", time="at", until=2, time_unit="days").window
+        >>> Timed(table="labs", key="id", time="at", until=2).window_in("days")
         '“at” up to 2 days'
         """
         if self.until is None:
             return "any time"
         since = "up" if self.since is None else f"from {number_text(self.since)}"
         after = f" after “{self.origin}”" * bool(self.origin)
-        unit = f" {self.time_unit}" * bool(self.time_unit)
+        unit = f" {unit}" * bool(unit)
         return f"“{self.time}” {since} to {number_text(self.until)}{unit}{after}"
 
 

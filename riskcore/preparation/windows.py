@@ -221,14 +221,15 @@ class Window:
         return self._step.time_unit or "hours" * self._in_hours
 
     def notices(self, training: bool) -> list[Notice]:
-        step = replace(self._step, time_unit=self.unit)
+        step = self._step
+        window = step.window_in(self.unit)
         if training and not self._counts["records_used"]:
             raise InputError(
-                f"No record in the table “{step.table}” has {step.window}. Check the window and its unit."
+                f"No record in the table “{step.table}” has {window}. Check the window and its unit."
             )
         counts = {code: self._counts[code] for code in _COUNTED}
         counts["no_origin"] = int(np.isnan(self._origin).sum())
-        values = {"table": step.table, "window": step.window, "origin": step.origin or ""}
+        values = {"table": step.table, "window": window, "origin": step.origin or ""}
         found = [Notice(code, None, count, {**values}) for code, count in counts.items() if count]
         return found + [Notice("no_window", values={"table": step.table})] * (step.until is None)
 

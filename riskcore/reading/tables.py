@@ -87,9 +87,9 @@ def tables_in(file: TableFile) -> dict[str, TableFile]:
     return dict.fromkeys(sheets if len(sheets) > 1 else [tidy(stem) or "table"], file)
 
 
-def with_sheets(data: bytes, cells: Cells, tables: Tables) -> dict[str, TableFile]:
-    """Adds the other sheets of the workbook that the `cells` are from."""
-    others = [name for name in sheet_names(data) if name != cells.options.sheet]
+def with_sheets(data: bytes, sheet: str | None, tables: Tables) -> dict[str, TableFile]:
+    """Adds the other sheets of the workbook whose `sheet` has the patients."""
+    others = [name for name in sheet_names(data) if name != sheet]
     return dict.fromkeys(others, TableFile("", data)) | dict(tables)
 
 

@@ -20,6 +20,7 @@ from riskcore.report.sections import (
     modular,
     patient,
     performance,
+    preparation,
     risk_chart,
     rules,
     tree,
@@ -132,6 +133,7 @@ def _patients(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
     described = study.description
     return [
         Items(warnings, "warning"),
+        *preparation.steps_table(study),
         cohort.flow_table(described.flow, study.labels, hiding),
         Text(worded(described.sample_size.notice)),
         cohort.characteristics_table(described, study.label, hiding),
@@ -230,6 +232,8 @@ def bedside_card(study: Study, stopped: bool = False, horizon: int = 0) -> Docum
         Text("Tick what applies, to see which modules are on. Then find their risk.", "lead"),
         *risk_chart.picture(study, horizon=horizon, stopped=stopped),
         risk_chart.who_decides(study, stopped),
+        *preparation.when_it_applies(study),
+        *preparation.formulas_in_words(study, list(study.model(MODULAR).inputs)),
         Items(in_brief(study), "warning"),
         Text(
             f"{cohort.events_in_words(study.description, study.question)}. "
@@ -254,6 +258,7 @@ def patient_page(
         *([patient.comparison(study, pinned, assessment)] if pinned else []),
         rules.rules_table(study, assessment.outputs),
         patient.inputs_in_words(study, assessment),
+        *preparation.when_it_applies(study),
         *_footnotes(study),
     ]
     return Document(

@@ -11,6 +11,7 @@ from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Cell, Listing
+from riskcore.report.sections.preparation import steps_table
 from riskcore.study.study import Study
 
 _RECIPE = (
@@ -68,6 +69,7 @@ def full_model(study: Study) -> list[Listing]:
     condition = ["Column", "Operator", "Value"]
     return [
         Listing("How to compute", ["Step"], [[step] for step in recipe]),
+        *steps_table(study),
         Listing("Regression scores", scores, list(_scores(encoding, regression.slot_scores))),
         Listing(
             "Regression shifts",

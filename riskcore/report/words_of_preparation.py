@@ -74,7 +74,7 @@ SENTENCES = {
     "from the others, and their values may give it away.",
     "repeated_visits": "The rows of one “{column}” repeat one {what}, so they look like visits of the same "
     "patient, and each is taken as a new start. The risk is then {by_row:.1%}, against {by_patient:.1%} with "
-    "one row a patient. Take each patient's first row, last row, or a landmark (“visits” in the settings).",
+    "one row a patient. Take each patient's first row, last row, or a landmark: “visits” in a settings file.",
     "blank_patients": "“{column}” is blank in {count:row}, each of which counts as a patient of its own. If they "
     "belong to the patient above, fill them in, or the validation will be optimistic.",
     "class_left_out": "Leaving out the rows with {why} removes {share:.0%} of the patients {side} the event, but "

@@ -17,4 +17,4 @@ def read_new(
     cells = read_main(data, options, further, expected_columns(study.schema, mapping))
     if tables is None or not further:
         return cells
-    return study.scorer.with_tables(cells, with_sheets(data, cells, tables), mapping)
+    return study.scorer.with_tables(cells, with_sheets(data, cells.options.sheet, tables), mapping)

@@ -91,7 +91,9 @@ class Settings:
         data, stored = unbundled(data)
         further = [step.table for step in self.preparation.further]
         cells = read_main(data, self.reading, further)
-        return cells, with_sheets(data, cells, {**stored, **(tables or {})}) if further else {}
+        return cells, with_sheets(
+            data, cells.options.sheet, {**stored, **(tables or {})}
+        ) if further else {}
 
     def cells(
         self, data: bytes, tables: Tables | None = None, learnt: Sequence[Joined] | None = None

@@ -6,7 +6,7 @@ import streamlit as st
 
 from riskcore.editing import typed
 from riskcore.errors import InputError
-from riskcore.inputs.conditions import SYMBOLS, Condition, Operator
+from riskcore.inputs.conditions import SYMBOLS, Condition, Operator, iso_date
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
 from riskcore.ui import fields, state
@@ -23,7 +23,8 @@ def condition_form(
         bound = state.draft(f"{key}:column", None)
         name = fields.choice("Column", columns, bound, label, placeholder="Choose a column")
     numeric = name is None or table.frame[name].dtype.kind == "f"
-    measured = numeric and (name is None or table.kinds[name] != "binary")
+    dated = name is not None and table.inputs[name].kind == "date"
+    measured = dated or (numeric and (name is None or table.kinds[name] != "binary"))
     operators: list[Operator] = ["==", "!=", "missing"]
     operators = [">=", "<", ">", "<=", *operators] if measured else operators
     with second:
@@ -32,7 +33,10 @@ def condition_form(
         unused = test == "missing"
         if name is None or measured:
             text: str | None = fields.text(
-                "Value", state.draft(f"{key}:value", ""), disabled=unused
+                "Value",
+                state.draft(f"{key}:value", ""),
+                disabled=unused,
+                placeholder="2024-01-31" * dated,
             )
         else:
             levels = as_levels(table.frame[name])[1][:_MOST_LEVELS]
@@ -43,6 +47,8 @@ def condition_form(
     def build() -> Condition:
         if name is None or not (text or unused):
             raise InputError("Choose a column, a test and a value.")
+        if dated and not (unused or iso_date(text or "")):
+            raise InputError("Write the date with the year first, as in 2024-01-31.")
         value = None if unused or not text else typed.number(text) if numeric else text
         return Condition(name, test, value)
 

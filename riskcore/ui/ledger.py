@@ -111,8 +111,12 @@ def outcome_form(opened: Standing) -> None:
             state.draft("outcome:value", None),
         )
     with third:
+        visits = study.settings.preparation.visits
+        anew = ", counted from the moment of prediction" * bool(
+            visits and visits.at not in (0, "first")
+        )
         time = question.time and fields.text(
-            study.label(question.time), state.draft("outcome:time", "")
+            study.label(question.time) + anew, state.draft("outcome:time", "")
         )
     correct = fields.tick(CORRECTION, state.draft("outcome:correct", False))
 

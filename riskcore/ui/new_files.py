@@ -8,16 +8,18 @@ from typing import Any, cast
 
 import streamlit as st
 
+from riskcore.editing.files import sorted_out
 from riskcore.errors import InputError
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.marks import check_values
 from riskcore.inputs.schema import NO_MAPPING, SAME_UNIT, FileMapping
 from riskcore.inputs.table import Table, apply_schema, expected_columns
 from riskcore.reading.cells import Cells, Column
-from riskcore.reading.files import read_cells
+from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
 from riskcore.reading.words import is_missing, tidy
 from riskcore.study.new_cohort import Selection, with_roles
+from riskcore.study.new_file import read_new
 from riskcore.study.study import Study
 from riskcore.text import counted, number_text, quoted
 from riskcore.ui import actions, draw, fields, opening, state
@@ -47,61 +49,105 @@ def upload(
     opened: Standing, label: str, key: str, required: list[str], optional: list[str]
 ) -> NewFile | None:
     """Reads a file for the model. What the user matches is kept for the project's later files."""
-    if (file := opening.uploader(label, key)) is None:
+    study = opened.study
+    preparation = study.settings.preparation
+    further = preparation.further if required else []
+    if further:
+        names = quoted(dict.fromkeys(step.table for step in further), " and ")
+        files = opening.uploader_of_several(
+            f"{label}. Add the table {draw.literal(names)} too", key, adding=True
+        )
+    else:
+        files = list(filter(None, [opening.uploader(label, key)]))
+    if not files:
         state.hold(f"cells:{key}", None)
         return None
-    study = opened.study
     mapping = opened.info.mapping
-    loose = Loose(file.id)
+    file_id = opening.id_of(files)
+    loose = Loose(file_id)
     options = loose.options
-    expected = expected_columns(study.schema, mapping)
-    asked = (file.id, options, expected)
+    asked = (
+        file_id,
+        options,
+        expected_columns(study.schema, mapping),
+        bool(further) and (study.key, study.schema, preparation, mapping),
+    )
     try:
         if (cached := state.held(f"cells:{key}", cast(Any, None))) is None or cached[0] != asked:
-            state.hold(f"cells:{key}", cached := (asked, read_cells(file.data, options, expected)))
+            given = sorted_out([each.as_table for each in files], further)
+            if spare := [
+                name for name in given.tables if name not in (step.table for step in further)
+            ]:
+                raise InputError(
+                    f"The model has no use for {quoted(spare)}. Remove it, or name its file "
+                    "after one of the model's tables."
+                )
+            cells = read_new(study, given.data, given.tables if further else None, options, mapping)
+            state.hold(f"cells:{key}", cached := (asked, cells, given.name))
         table, misfit = _converted(study, cached[1], mapping)
     except InputError as error:
         actions.warn(error)
-        layout_form(options, loose.apply, file.id)
+        layout_form(options, loose.apply, file_id)
+        _match_keys(opened, files, options, key)
         _forget_button(opened.project, mapping, key)
         return None
-    cells = cached[1]
+    _, cells, file_name = cached
     if misfit:
         draw.say(misfit, "warning")
-    preparation = study.settings.preparation
     lacking = [
-        name
-        for name in preparation.sources(n for n in required if n not in table.sources)
-        if name not in table.sources
+        name for name in preparation.sources(required, table.inputs) if name not in table.sources
     ]
-    if lacking:
+    if tables := list(dict.fromkeys(filter(None, map(study.scorer.table_of, lacking)))):
         draw.say(
-            f"The file lacks {quoted(lacking)}. Say which of its columns to use, or add them.",
+            f"Add the table {quoted(tables)} above, or use a file that already has its columns.",
             "warning",
         )
+    if own := [name for name in lacking if not study.scorer.table_of(name)]:
+        draw.say(
+            f"The file lacks {quoted(own)}. Say which of its columns to use, or add them.",
+            "warning",
+        )
+    placing = [*study.settings.recipe.placing, *(name for step in further for name in step.needs)]
     wanted = [
         name
-        for name in dict.fromkeys([*preparation.sources(required), *optional])
-        if name in study.schema.inputs
+        for name in dict.fromkeys(
+            [*preparation.sources([*required, *optional], table.inputs), *optional, *placing]
+        )
+        if name in study.schema.inputs and study.scorer.table_of(name) not in tables
     ]
-    _match_columns(opened.project, table, wanted, key, bool(lacking))
+    _match_columns(opened.project, table, wanted, key, bool(own))
     _match_levels(opened.project, table, wanted, mapping, key)
     _forget_button(opened.project, mapping, key)
     if study.question.time in optional and study.question.time in table.frame:
-        mapping = replace(mapping, time_unit=_time_unit(study, table, file.id))
+        mapping = replace(mapping, time_unit=_time_unit(study, table, file_id))
     step = preparation.follow_up
     dated = with_roles(study, table, [study.question.date, *(step.needs if step else ())])
     questions(open_questions(dated), options, loose.apply, key)
     with st.expander("How the file was read"):
-        layout_form(options, loose.apply, file.id, cells)
+        layout_form(options, loose.apply, file_id, cells)
     identifier = None
     with suppress(InputError):
         identifier = identifier_column(study, table)
     return (
         None
         if lacking or misfit
-        else NewFile(file.id, file.name, cells, mapping, table, identifier)
+        else NewFile(file_id, file_name, cells, mapping, table, identifier)
     )
+
+
+def _match_keys(
+    opened: Standing, files: list[opening.File], options: ReadOptions, key: str
+) -> None:
+    """Lets a key or an origin be matched, since no table can be joined without them."""
+    study, mapping = opened.study, opened.info.mapping
+    if further := study.settings.preparation.further:
+        with suppress(InputError):
+            main = sorted_out([each.as_table for each in files], further)
+            table = apply_schema(
+                study.schema, read_new(study, main.data, None, options, mapping), mapping
+            )
+            needed = list(dict.fromkeys(name for step in further for name in step.needs))
+            _match_columns(opened.project, table, needed, key, urgent=True)
 
 
 def selection(table: Table, file_id: str) -> Selection:

@@ -7,9 +7,12 @@ from pathlib import PurePath
 import streamlit as st
 
 from riskcore.cohort.examples import EXAMPLES, Example
+from riskcore.cohort.extract import EXTRACT
+from riskcore.editing.files import sorted_out, with_likely_sheet
 from riskcore.errors import InputError
 from riskcore.formats.modelfile import study_from_bytes
 from riskcore.reading.archives import own_kind
+from riskcore.reading.bundles import TableFile
 from riskcore.report.content import Text
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import as_asked
@@ -18,9 +21,7 @@ from riskcore.ui import actions, draw, navigation, state
 from riskcore.ui.reading import Loose, layout_form
 from riskcore.workspace.transfer import import_project
 
-FORMATS = (
-    "CSV or other text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet, with one row a patient."
-)
+FORMATS = "CSV or other text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet. Several tables can go in together."
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,14 @@ class File:
     id: str
     name: str
     data: bytes
+
+    @property
+    def as_table(self) -> TableFile:
+        return TableFile(self.name, self.data)
+
+
+def id_of(files: list[File]) -> str:
+    return "+".join(file.id for file in files)
 
 
 def uploader(label: str, key: str, help_text: str | None = None) -> File | None:
@@ -39,6 +48,31 @@ def uploader(label: str, key: str, help_text: str | None = None) -> File | None:
     if kind := own_kind(file.data):
         _open_saved(file, kind, key)
     return None if kind else file
+
+
+def uploader_of_several(
+    label: str, key: str, help_text: str | None = None, adding: bool = False
+) -> list[File]:
+    """Takes files. Unless one is `adding`, those that came last take the place of the earlier ones."""
+    given = st.file_uploader(
+        label, accept_multiple_files=True, key=state.fresh_key(key), help=help_text
+    )
+    present = [each.file_id for each in given]
+    seen, latest = state.held(f"batch:{key}", (list[str](), list[str]()))
+    latest = [each for each in present if each not in seen] or [
+        each for each in latest if each in present
+    ]
+    state.hold(f"batch:{key}", (present, latest))
+    files = [
+        File(each.file_id, each.name, each.getvalue())
+        for each in given
+        if adding or each.file_id in (latest or present)
+    ]
+    for file in files:
+        if kind := own_kind(file.data):
+            _open_saved(file, kind, key)
+            return []
+    return files
 
 
 def _open_saved(file: File, kind: str, key: str) -> None:
@@ -67,23 +101,25 @@ def _start(upload: Upload, settings: Settings, name: str) -> None:
 
 def new_project(label: str, key: str = "patients") -> None:
     """Takes a file into a new project. One that cannot be read changes nothing."""
-    if (file := uploader(label, key, FORMATS if key == "patients" else None)) is None:
+    if not (files := uploader_of_several(label, key, FORMATS if key == "patients" else None)):
         return
-    loose = Loose(file.id)
-    settings = Settings(loose.options)
+    loose = Loose(id_of(files))
     try:
         with st.spinner("Reading the file"):
-            settings.table(file.data)
+            upload = sorted_out([file.as_table for file in files])
+            settings = Settings(with_likely_sheet(upload.data, loose.options))
+            settings.table(upload.data)
     except InputError as error:
         actions.warn(error)
-        layout_form(loose.options, loose.apply, file.id)
+        layout_form(loose.options, loose.apply, loose.file_id)
         return
     state.discard(key)
-    _start(Upload(file.name, file.data), settings, PurePath(file.name).stem)
+    _start(upload, settings, PurePath(upload.name).stem)
 
 
 def examples() -> None:
-    for place, example in zip(st.columns(len(EXAMPLES)), EXAMPLES.values(), strict=True):
+    offered = [*EXAMPLES.values(), EXTRACT]
+    for place, example in zip(st.columns(len(offered)), offered, strict=True):
         with place.container(border=True, height="stretch"):
             draw.show(Text(example.title, "title"), Text(example.summary, "small"))
             actions.button(
@@ -94,7 +130,13 @@ def examples() -> None:
 
 
 def _open_example(example: Example) -> None:
+    tables = {
+        name: TableFile(f"{name}.csv", simulate().to_csv(index=False).encode())
+        for name, simulate in example.tables.items()
+    }
     upload = Upload(
-        f"{example.title}.csv", example.simulate().to_csv(index=False).encode(), simulated=True
+        f"{example.title}.csv", example.simulate().to_csv(index=False).encode(), True, tables
     )
-    _start(upload, Settings(question=example.question), example.title)
+    _start(
+        upload, Settings(preparation=example.preparation, question=example.question), example.title
+    )

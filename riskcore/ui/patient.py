@@ -16,6 +16,7 @@ from riskcore.models.encoding import Category
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.report.content import Text
 from riskcore.report.sections.ledger import one_patient
+from riskcore.report.sections.preparation import when_it_applies
 from riskcore.study.effects import by_influence
 from riskcore.study.sources import typical_values, worked_out
 from riskcore.study.study import Study
@@ -99,6 +100,7 @@ class PatientForm:
             "means “not measured”, which can give another risk. To say that here, type NA.",
             "small",
         )
+        draw.show(*when_it_applies(study))
         left = list(self.ranking)
         modules = sorted(
             study.model(MODULAR).modules,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import Question
+from riskcore.editing.suggesting import Guess, guess_use
 from riskcore.formats.modelfile import held_out_from_bytes, patients_from_bytes, study_from_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.formats.writing import fetch
@@ -14,7 +15,10 @@ from riskcore.inputs.guessing import guess_table
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
+from riskcore.reading.bundles import unbundled
 from riskcore.reading.cells import Cells
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.tables import FurtherTable, with_sheets
 from riskcore.reading.words import name_key
 from riskcore.study.description import Description, describe_cohort
 from riskcore.study.preview import Previewer
@@ -35,6 +39,15 @@ def prepared(path: Path, settings: Settings) -> Table:
     )
     preparation = replace(settings.preparation, keep=())
     return _prepared(path, settings_to_json(Settings(settings.reading, preparation, question)))
+
+
+def table_names(path: Path, settings: Settings) -> dict[str, str]:
+    """Each further table, with its file's name. A sheet of the main workbook has none."""
+    return _table_names(path, table(path, settings).cells.options.sheet)
+
+
+def further_table(path: Path, settings: Settings, name: str) -> tuple[Cells, Guess]:
+    return _further_table(path, _of_table(settings), name)
 
 
 def doubts(path: Path, settings: Settings) -> list[Doubt]:
@@ -80,6 +93,23 @@ def _table(path: Path, settings: str) -> Table:
     }
     bare = replace(parsed, reading=replace(parsed.reading, columns=columns))
     return guess_table(_cells(path, settings_to_json(bare)), parsed.reading)
+
+
+@lru_cache(16)
+def _table_names(path: Path, sheet: str | None) -> dict[str, str]:
+    data, tables = unbundled(fetch(path))
+    return {name: file.file_name for name, file in with_sheets(data, sheet, tables).items()}
+
+
+@lru_cache(4)
+def _further_table(path: Path, settings: str, name: str) -> tuple[Cells, Guess]:
+    main = _table(path, settings)
+    data, tables = unbundled(fetch(path))
+    options = settings_from_json(settings).preparation.tables.get(name, ReadOptions())
+    start = FurtherTable(
+        name, with_sheets(data, main.cells.options.sheet, tables)[name], options
+    ).start()
+    return start, guess_use(start, main)
 
 
 @lru_cache(2)
@@ -141,6 +171,8 @@ def forget() -> None:
     for cached in (
         _table,
         _cells,
+        _table_names,
+        _further_table,
         _prepared,
         _doubts,
         _outlines,

@@ -1,16 +1,20 @@
 """The one way to change a project's file or settings: a checked edit, against a known revision."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.editing.edit import Edit, NeedsConfirming, checked
+from riskcore.editing.edit import Edit, NeedsConfirming, checked, listed
+from riskcore.editing.files import with_main
+from riskcore.editing.references import fitted_to
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.models.registry import MODELS
+from riskcore.reading.bundles import TableFile, Tables
+from riskcore.reading.options import ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import FROM_THE_LEDGER, as_asked
 from riskcore.study.training import Upload, with_chosen
@@ -81,8 +85,37 @@ class Editor:
         with self._writing() as database:
             self.project.put_data(database, upload, settings)
 
-    def change_tables(self, upload: Upload, settings: Settings, label: str) -> None:
+    def change_tables(
+        self,
+        label: str,
+        change: Callable[[dict[str, TableFile]], Tables],
+        also: Callable[[Settings], Settings] = lambda settings: settings,
+        confirmed: bool = False,
+    ) -> None:
         """Takes other further tables, which are stored with the file."""
+        info = self.project.info()
+        old = self.project.upload(str(info.data))
+        self._take(
+            label, replace(old, tables=change(dict(old.tables))), also(info.settings), confirmed
+        )
+
+    def make_main(self, name: str, confirmed: bool = False) -> None:
+        """Lets a further table and the table of patients change places."""
+        info = self.project.info()
+        upload, sheet = with_main(self.project.upload(str(info.data)), name)
+        reading = ReadOptions(sheet=sheet, missing=info.settings.reading.missing)
+        bare = Settings(reading, question=info.settings.question, options=info.settings.options)
+        if info.settings.preparation != bare.preparation and not confirmed:
+            raise NeedsConfirming(
+                "That would drop all formulas, conditions on rows and uses of tables."
+            )
+        self._take(f"Made “{name}” the table of patients", upload, bare, confirmed)
+
+    def _take(self, label: str, upload: Upload, settings: Settings, confirmed: bool) -> None:
+        table = settings.table(upload.data, upload.tables)
+        settings, lost = fitted_to(table, settings)
+        if lost and not confirmed:
+            raise NeedsConfirming(f"That would drop {listed(lost)}.")
         with self._writing() as database:
             self._add(database, label, self.project.keep_upload(database, upload), settings)
             self.project.catalogue.record(database, self.project.id, "changed the further tables")

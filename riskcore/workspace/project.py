@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.editing.suggesting import Guess
 from riskcore.errors import InputError
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import (
@@ -20,6 +21,7 @@ from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
+from riskcore.reading.cells import Cells
 from riskcore.reading.words import tidy
 from riskcore.study.description import Description
 from riskcore.study.lineage import Lineage
@@ -161,6 +163,12 @@ class Project:
 
     def prepared(self, digest: str, settings: Settings) -> Table:
         return cache.prepared(self.path(digest), settings)
+
+    def table_names(self, digest: str, settings: Settings) -> dict[str, str]:
+        return cache.table_names(self.path(digest), settings)
+
+    def further_table(self, digest: str, settings: Settings, name: str) -> tuple[Cells, Guess]:
+        return cache.further_table(self.path(digest), settings, name)
 
     def doubts(self, digest: str, settings: Settings) -> list[Doubt]:
         return cache.doubts(self.path(digest), settings)

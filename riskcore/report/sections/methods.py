@@ -2,6 +2,7 @@
 
 from riskcore.models.registry import MODELS
 from riskcore.report.content import Items, Listing, Text
+from riskcore.report.sections.preparation import in_methods
 from riskcore.report.wording import worded
 from riskcore.study.study import Study
 from riskcore.text import counted, number_text
@@ -67,6 +68,7 @@ def _data(study: Study) -> str:
         f"{question.describe(question.axis[0])} from "
         f"{counted(len(study.description.characteristics), 'predictor')} in {study.description.patients:,} rows. "
     )
+    text += in_methods(study)
     if settings.preparation.keep:
         kept = (str(study.labels.condition(each)) for each in settings.preparation.keep)
         text += f"Rows were kept if {' and '.join(kept)}. "
@@ -160,7 +162,10 @@ def provenance_table(study: Study) -> Listing:
     source = study.provenance
     rows = [
         ["File", source.file_name],
-        ["SHA-256 of the file", source.data_digest],
+        [
+            "SHA-256 of the file" + ", with its further tables" * bool(study.schema.joined),
+            source.data_digest,
+        ],
         ["Trained on", source.trained],
         ["Model fingerprint", study.key],
         ["Seed", str(study.settings.seed)],

@@ -10,7 +10,7 @@ from riskcore.notices import Notice
 from riskcore.report.sections import cohort as sections
 from riskcore.report.wording import worded
 from riskcore.text import quoted
-from riskcore.ui import actions, draw, fields, state
+from riskcore.ui import actions, draw, fields, navigation, state
 from riskcore.ui.data.sheet import Sheet
 from riskcore.validation.leaks import REMEDIES
 
@@ -72,6 +72,12 @@ def findings(sheet: Sheet) -> None:
         actions.button(f"Exclude all {len(names)}", partial(state.edit, edits.exclude(names)))
 
 
+def _to_rows() -> None:
+    state.drafts()["step"] = "Rows"
+    if state.tab().page != "Data":
+        navigation.go_to("data", state.project())
+
+
 def _remedy(sheet: Sheet, finding: Notice) -> None:
     remedy = REMEDIES.get(finding.code)
     if remedy == "missingness":
@@ -80,7 +86,15 @@ def _remedy(sheet: Sheet, finding: Notice) -> None:
     elif remedy == "patient" and finding.column:
         label = "Use as the patient column"
         edit = edits.set_role(sheet.table, finding.column, "patient")
-    elif finding.column:
+    elif remedy in ("visits", "landmark"):
+        actions.button(
+            "Choose first row, last row or landmark",
+            _to_rows,
+            f"mend:{finding.code}",
+            any_epoch=True,
+        )
+        return
+    elif remedy == "exclude" and finding.column:
         label = f"Exclude {draw.literal(sheet.labels(finding.column))}"
         edit = edits.exclude([finding.column])
     else:

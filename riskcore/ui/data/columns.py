@@ -136,7 +136,7 @@ def _rows(sheet: Sheet, names: list[str]) -> list[dict[str, Any]]:
     for name in names:
         input = sheet.table.inputs[name]
         chosen = sheet.settings.reading.column(name)
-        outline = outlines.of(sheet.table, name)
+        outline = outlines.of(sheet.read if name in sheet.read.inputs else sheet.table, name)
         kind = "number" if chosen.kind == "flag" else chosen.kind
         rows.append(
             {
@@ -186,7 +186,7 @@ def _save(drawn: Sheet, cell: Cell, value: str) -> None:
     if name is None:
         raise InputError("That column is no longer in the file.")
     if part == "name":
-        state.edit(edits.rename(sheet.read, name, value))
+        state.edit(edits.rename(sheet.table, name, value))
     elif part == "role":
         if told := give_role(sheet, value, name):
             state.hold("columns:told", {name: f"⚠ {told}"})

@@ -1,11 +1,13 @@
 """The step that shows how the file was read, and replaces it."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
 import streamlit as st
 
 from riskcore.editing.edit import Edit, listed
+from riskcore.editing.files import sorted_out
 from riskcore.editing.replacing import Replacement, carry_over
 from riskcore.errors import InputError
 from riskcore.reading.options import ReadOptions
@@ -14,6 +16,7 @@ from riskcore.report.sections import cohort as sections
 from riskcore.study.training import Upload
 from riskcore.text import counted, quoted
 from riskcore.ui import actions, draw, opening, state
+from riskcore.ui.data import tables
 from riskcore.ui.data.sheet import Sheet
 from riskcore.ui.reading import Loose, layout_form
 from riskcore.workspace.project import Project, ProjectInfo
@@ -23,6 +26,8 @@ def step(sheet: Sheet) -> None:
     with st.container():
         replace_file(sheet.project, sheet.info, "Replace the file")
     layout_form(sheet.settings.reading, state.edit, "reading", sheet.read.cells)
+    with st.container():
+        tables.add(sheet)
     draw.show(
         sections.reading_notes([note for note in sheet.read.notices if not note.is_question]),
         sections.first_rows(sheet.read, 20),
@@ -34,7 +39,9 @@ def unreadable(project: Project, info: ProjectInfo, error: InputError) -> None:
     actions.warn(error)
     layout_form(info.settings.reading, state.edit, "reading")
     try:
-        found = carry_over(info.settings, None, project.upload(str(info.data)).data, ReadOptions())
+        found = carry_over(
+            info.settings, None, project.upload(str(info.data)).stored, ReadOptions()
+        )
     except InputError:
         return
     draw.say(f"The file can be read without {listed(found.lost)}. All else is kept.")
@@ -44,38 +51,45 @@ def unreadable(project: Project, info: ProjectInfo, error: InputError) -> None:
 
 def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
     """Takes a file at once if every setting fits it, and else asks first."""
-    file = opening.uploader(label, "replacement", opening.FORMATS)
+    files = opening.uploader_of_several(label, "replacement", opening.FORMATS)
     actions.answer("replacement")
-    if file is None:
+    if not files:
         return
-    loose = Loose(file.id)
-    asked = (file.id, loose.options, info.revision)
+    file_id = opening.id_of(files)
+    loose = Loose(file_id)
+    asked = (file_id, loose.options, info.revision)
     try:
         if (cached := state.held("replacement", cast(Any, None))) is None or cached[0] != asked:
-            old = project.upload(info.data).data if info.data else None
+            old = project.upload(info.data) if info.data else None
             with st.spinner("Reading the file"):
-                cached = (asked, carry_over(info.settings, old, file.data, loose.options))
+                new = sorted_out(
+                    [each.as_table for each in files], info.settings.preparation.further
+                )
+                new = replace(new, tables={**(old.tables if old else {}), **new.tables})
+                before = old.stored if old else None
+                cached = (asked, carry_over(info.settings, before, new.stored, loose.options), new)
             state.hold("replacement", cached)
     except InputError as error:
         actions.warn(error)
-        layout_form(loose.options, loose.apply, file.id)
+        layout_form(loose.options, loose.apply, file_id)
         return
     found: Replacement = cached[1]
+    upload: Upload = cached[2]
     size = f"{counted(found.rows, 'row')} and {counted(found.columns, 'column')}"
     read = f", read with {listed(found.kept)}" * bool(found.kept)
 
     def take() -> None:
-        state.editor().replace_file(Upload(file.name, file.data), found.settings)
+        state.editor().replace_file(upload, found.settings)
         state.discard("replacement")
         rest = "Every setting was kept." if not found.lost else f"Dropped: {listed(found.lost)}."
-        state.tell("replacement", Text(f"“{file.name}” is in use: {size}{read}. {rest}", "note"))
+        state.tell("replacement", Text(f"“{upload.name}” is in use: {size}{read}. {rest}", "note"))
 
     if found.is_seamless:
         actions.carry_out("replacement", take)
         state.discard("replacement")
         st.rerun()
     draw.show(
-        Text(f"“{file.name}” has {size}{read}. It is not in use yet.", "note"),
+        Text(f"“{upload.name}” has {size}{read}. It is not in use yet.", "note"),
         Items(
             [
                 *([f"The codes may differ: {listed(found.new_values)}."] * bool(found.new_values)),
@@ -96,4 +110,4 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
         actions.button("Do not use it", partial(state.discard, "replacement"), any_epoch=True)
     if fold := draw.opened_fold("Read the new file otherwise"):
         with fold:
-            layout_form(loose.options, loose.apply, file.id, found.layout)
+            layout_form(loose.options, loose.apply, file_id, found.layout)

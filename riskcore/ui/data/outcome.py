@@ -11,9 +11,10 @@ from riskcore.reading.words import tidy
 from riskcore.report.cautions import competing_events
 from riskcore.report.content import Items, Text
 from riskcore.report.sections.cohort import read_back
-from riskcore.report.wording import all_worded
+from riskcore.report.wording import all_worded, worded
 from riskcore.text import number_text, quoted
 from riskcore.ui import actions, draw, fields, state
+from riskcore.ui.data import visits
 from riskcore.ui.data.sheet import Sheet
 from riskcore.ui.state import Bound
 
@@ -87,6 +88,12 @@ def step(sheet: Sheet) -> None:
                 all_worded(competing_events(question, sheet.description.other_values)), "warning"
             ),
         )
+        draw.show(Items(all_worded(filter(None, [sheet.finding("class_left_out")])), "warning"))
+        if repeated := sheet.finding("repeated_visits"):
+            draw.say(worded(repeated), "warning")
+        if repeated or sheet.settings.preparation.visits:
+            with st.container():
+                visits.form(sheet)
     elif sheet.problem:
         actions.warn(sheet.problem)
 

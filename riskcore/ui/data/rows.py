@@ -10,13 +10,24 @@ from riskcore.preparation.steps import FOLLOW_UP, FollowUp
 from riskcore.report.sections.cohort import flow_table
 from riskcore.text import quoted
 from riskcore.ui import actions, conditions, draw, fields, state
+from riskcore.ui.data import visits
 from riskcore.ui.data.sheet import Sheet
 
 
 def step(sheet: Sheet) -> None:
+    repeats = any(map(sheet.finding, ("repeated_visits", "repeated_patients", "ends_in_window")))
+    if repeats or sheet.settings.preparation.visits:
+        draw.say("One row a patient", "title")
+        with st.container():
+            visits.form(sheet)
     _keep(sheet)
     if sheet.of_kind("date") or sheet.settings.preparation.follow_up:
         _follow_up(sheet)
+    if not (repeats or sheet.settings.preparation.visits) and (
+        fold := draw.opened_fold("Several rows a patient, or a landmark")
+    ):
+        with fold:
+            visits.form(sheet)
     if sheet.description:
         draw.show(flow_table(sheet.description.flow, sheet.labels))
 
@@ -27,7 +38,7 @@ def _keep(sheet: Sheet) -> None:
         conditions.clear("keep")
 
     draw.say("Keep only some rows", "title")
-    columns = sheet.of_kind("number", "category", "text")
+    columns = sheet.of_kind("number", "category", "text", "date")
     build = conditions.condition_form(sheet.table, columns, sheet.labels, "keep")
     with st.container(horizontal=True):
         actions.button("Keep only these rows", keep, place="keep")
@@ -73,6 +84,6 @@ def _follow_up(sheet: Sheet) -> None:
     def work_out() -> None:
         if not (start and end):
             raise InputError("Choose a start date and an end date.")
-        state.edit(edits.follow_up_from(sheet.read, FollowUp(start, end, last)))
+        state.edit(edits.follow_up_from(sheet.table, FollowUp(start, end, last)))
 
     actions.button("Work out the follow-up time", work_out)

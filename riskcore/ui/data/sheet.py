@@ -8,6 +8,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.doubts import Doubt
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.table import Table
+from riskcore.notices import Notice
 from riskcore.study.description import Description
 from riskcore.study.settings import Settings
 from riskcore.workspace.project import Project, ProjectInfo
@@ -49,6 +50,14 @@ class Sheet:
         """Those in the columns that are used."""
         found = self.project.doubts(str(self.info.data), self.settings)
         return [each for each in found if self.roles[each.column] != "excluded"]
+
+    @property
+    def tables(self) -> dict[str, str]:
+        return self.project.table_names(str(self.info.data), self.settings)
+
+    def finding(self, code: str) -> Notice | None:
+        found = self.description.findings if self.description else ()
+        return next((each for each in found if each.code == code), None)
 
     def of_kind(self, *kinds: str) -> list[str]:
         return [name for name, input in self.table.inputs.items() if input.kind in kinds]

@@ -1,0 +1,75 @@
+"""The step that works out new columns."""
+
+from functools import partial
+
+import streamlit as st
+
+from riskcore.editing import preparation as edits
+from riskcore.errors import InputError
+from riskcore.report.content import Text
+from riskcore.report.sections.preparation import preview
+from riskcore.ui import actions, draw, fields, state
+from riskcore.ui.data import ready_forms
+from riskcore.ui.data.ready_forms import Plan
+from riskcore.ui.data.sheet import Sheet
+
+_CHANGING = "formula:changing"
+
+
+def step(sheet: Sheet) -> None:
+    with st.container():
+        _made(sheet)
+    changing = state.drafts().get(_CHANGING)
+    if changing not in [each.name for each in sheet.settings.preparation.derive]:
+        changing = None
+    if changing:
+        draw.say(f"Change “{changing}”", "title")
+        form = ready_forms.FORMS["By formula"]
+    else:
+        forms = ready_forms.FORMS
+        form = forms[fields.one_of("Add a column", list(forms), "form", look="steps", wrap=True)]
+    with st.container():
+        plan = form(sheet)
+
+    def save() -> None:
+        made = plan()
+        preview(sheet.table, made.steps, changing or "")
+        state.edit(edits.change_formula(changing, made.steps[0]) if changing else made.edit)
+        _empty()
+        if not changing:
+            state.tell("formula", Text(made.said, "note"))
+
+    with st.container(horizontal=True):
+        label = "Save the formula" if changing else "Add"
+        actions.button(label, save, "formula:save", "formula", type="primary")
+        if changing:
+            actions.button("Leave it as it is", _empty, any_epoch=True)
+    with st.container():
+        actions.answer("formula")
+    with st.container():
+        _preview(sheet, plan, changing or "")
+
+
+def _preview(sheet: Sheet, plan: Plan, changing: str) -> None:
+    try:
+        draw.show(*preview(sheet.table, plan().steps, changing))
+    except ready_forms.Unfinished:
+        draw.say("A preview appears here as you fill this in.", "small")
+    except InputError as error:
+        if "formula" not in state.tab().answers:
+            actions.warn(error)
+
+
+def _empty() -> None:
+    state.clear(*(name for name in list(state.drafts()) if name.startswith("formula:")))
+
+
+def _made(sheet: Sheet) -> None:
+    for made in sheet.settings.preparation.derive:
+        typed = {"changing": made.name, "name": made.name, "text": made.formula, "unit": made.unit}
+        drafts = {f"formula:{part}": value for part, value in typed.items()}
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw.say(f"{made.name} = {made.formula}")
+            actions.button("Change", partial(state.drafts().update, drafts), f"change:{made.name}")
+            remove = partial(state.edit, edits.remove_formula(made.name))
+            actions.button("Remove", remove, f"remove:{made.name}")

@@ -1,0 +1,270 @@
+"""The forms for a new column. Each draws its fields, and gives a function that reads them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from riskcore.editing import forms, typed
+from riskcore.editing import preparation as edits
+from riskcore.editing.edit import Edit
+from riskcore.editing.levels import has_levels
+from riskcore.errors import InputError
+from riskcore.inputs.levels import yes_or_no
+from riskcore.inputs.values import as_levels
+from riskcore.preparation.formula import as_name
+from riskcore.preparation.steps import Derive
+from riskcore.reading.words import tidy
+from riskcore.text import quoted
+from riskcore.ui import draw, fields, state
+from riskcore.ui.data.sheet import Sheet
+
+_MOST_LEVELS = 40
+_MOST_EVENTS = 6
+_HELP = (
+    "Use numbers, 'text', names (in [brackets] if they have spaces or signs), + - * / ^, = != < <= > >=, "
+    "and, or, not, and ln, log10, exp, sqrt, abs, round, min, max, earliest, if(test, then, else), "
+    "missing, days(from, to), years(from, to) and part(text, '/', 1)."
+)
+
+
+class Unfinished(InputError):
+    """A field is still empty."""
+
+
+@dataclass(frozen=True)
+class Planned:
+    steps: Sequence[Derive]
+    edit: Edit
+    said: str = ""  # once it is done
+
+
+Plan = Callable[[], Planned]
+
+
+def _added(steps: Sequence[Derive], replaced: str | None = None) -> Planned:
+    said = f"Added {quoted(step.name for step in steps)}."
+    said += f" “{replaced}” is now excluded." * bool(replaced)
+    return Planned(steps, edits.add_formulas(steps, [replaced] if replaced else []), said)
+
+
+def _need(value: Any, what: str) -> Any:
+    if not value:
+        raise Unfinished(f"{what}.")
+    return value
+
+
+def _text(label: str, part: str, placeholder: str = "", **style: Any) -> str:
+    bound = state.draft(f"formula:{part}", "")
+    style.setdefault("width", 220)
+    return fields.text(label, bound, placeholder=placeholder, **style)
+
+
+def _name(
+    sheet: Sheet, default: str, part: str = "name", label: str = "Name of the new column"
+) -> str:
+    default = (
+        f"{default} (worked out)"
+        if default.casefold() in map(str.casefold, sheet.table.inputs)
+        else default
+    )
+    return tidy(_text(label, part, default)) or default
+
+
+def _column(
+    sheet: Sheet, label: str, part: str, names: list[str], blank: str | None = None
+) -> str | None:
+    bound = state.draft(f"formula:{part}", None)
+    return fields.choice(label, names, bound, sheet.labels, blank, width=260)
+
+
+def _instead(sheet: Sheet, column: str | None) -> str | None:
+    """Two columns that say the same make a model harder to read."""
+    if sheet.roles.get(column or "") != "predictor":
+        return None
+    return (
+        column
+        if fields.tick("Use it in place of the old column", state.draft("formula:instead", True))
+        else None
+    )
+
+
+def formula(sheet: Sheet) -> Plan:
+    with st.container(horizontal=True):
+        name = tidy(_text("Name of the new column", "name", "such as: bmi"))
+        text = _text(
+            "Formula",
+            "text",
+            "such as: weight / ([height cm] / 100) ^ 2",
+            width="stretch",
+            live="500ms",
+        )
+        unit = _text("Unit", "unit", "Optional", width=120)
+    draw.say(_HELP, "small")
+
+    def append(column: str | None) -> None:
+        state.drafts()["formula:text"] = (
+            f"{state.drafts().get('formula:text', '')} {as_name(str(column))}".strip()
+        )
+
+    fields.choice(
+        "Put a column's name at the end",
+        list(sheet.table.inputs),
+        state.Bound("formula:insert", None, append, is_draft=True),
+        sheet.labels,
+        width=300,
+    )
+    return lambda: _added(
+        [Derive(name or "New column", _need(text.strip(), "Type a formula"), tidy(unit))]
+    )
+
+
+def _age(sheet: Sheet) -> Plan:
+    if len(dates := sheet.of_kind("date")) < 2:
+        draw.say(
+            "This needs two columns of dates. If one was not read as dates, see Values, or set its kind below.",
+            "note",
+        )
+    with st.container(horizontal=True):
+        born = _column(sheet, "Date of birth", "born", dates)
+        on = _column(sheet, "Date of the prediction, such as admission", "on", dates)
+        name = _name(sheet, "Age")
+    return lambda: _added(
+        [forms.age(name, _need(born, "Choose both dates"), _need(on, "Choose both dates"))]
+    )
+
+
+def _groups(sheet: Sheet) -> Plan:
+    with st.container(horizontal=True):
+        column = _column(sheet, "Number to group", "number", sheet.of_kind("number"))
+        cuts = _text("Cut-points", "cuts", "such as: 65, 75", live="500ms")
+        name = _name(sheet, f"{column or 'Number'} group")
+    old = _instead(sheet, column)
+    return lambda: _added(
+        [
+            forms.groups(
+                name,
+                _need(column, "Choose a column"),
+                typed.numbers(_need(cuts, "Type the cut-points")),
+            )
+        ],
+        old,
+    )
+
+
+def _recode(sheet: Sheet) -> Plan:
+    table = sheet.table
+    with st.container(horizontal=True):
+        column = _column(
+            sheet, "Column to recode", "coded", [n for n in table.inputs if has_levels(table, n)]
+        )
+        name = _name(sheet, f"{column or 'Column'} recoded")
+        others = tidy(_text("Values left empty become", "others", "What they were"))
+    levels = as_levels(table.frame[column])[1] if column else []
+    if len(levels) > _MOST_LEVELS:
+        levels = fields.choices(
+            "Values to recode", levels[:1000], state.draft(f"formula:levels:{column}", ())
+        )
+    with st.container(horizontal=True):
+        new = {
+            level: tidy(_text(f"{level[:60]} becomes", f"new:{column}:{level}", width=190))
+            for level in levels
+        }
+    old = _instead(sheet, column)
+
+    def plan() -> Planned:
+        _need(column and any(new.values()), "Choose a column, and give a value a new one")
+        return _added(
+            [forms.recoded(name, str(column), new, others, column in sheet.of_kind("number"))], old
+        )
+
+    return plan
+
+
+def _split(sheet: Sheet) -> Plan:
+    with st.container(horizontal=True):
+        column = _column(sheet, "Column to split", "whole", sheet.of_kind("category", "text"))
+        mark = _text("Sign between the numbers", "mark", "/", width=180).strip() or "/"
+        names = [
+            _name(
+                sheet,
+                f"{column or 'Column'} {place}",
+                f"part{place}",
+                f"Name of the {which} number",
+            )
+            for place, which in enumerate(("first", "second"), 1)
+        ]
+    old = column if sheet.roles.get(column or "") == "predictor" else None
+    return lambda: _added(forms.split(names, _need(column, "Choose a column"), mark), old)
+
+
+def _event(sheet: Sheet, place: int) -> forms.Event | None:
+    table = sheet.table
+    with st.container(horizontal=True):
+        column = _column(sheet, f"Event {place}", f"event{place}", list(table.inputs), "None")
+        if column is None:
+            return None
+        if not has_levels(table, column):
+            draw.say("It happened if this is filled in, and this says when.", "small")
+            return forms.Event(column)
+        levels = as_levels(table.frame[column])[1][:1000]
+        likely = next(
+            (level for level, yes in yes_or_no(levels).items() if yes and "2" not in levels), None
+        )
+        bound = state.draft(f"formula:value{place}:{column}", likely)
+        value = fields.choice(f"Value that means event {place}", levels, bound, width=220)
+        time = _column(
+            sheet,
+            f"When event {place} happened",
+            f"time{place}",
+            sheet.of_kind("number", "date"),
+            "Not known",
+        )
+    return forms.Event(column, value or "", time)
+
+
+def _composite(sheet: Sheet) -> Plan:
+    draw.say(
+        "The outcome is whether any of these happened, and its time is that of the first.", "small"
+    )
+    events: list[forms.Event] = []
+    for place in range(1, _MOST_EVENTS + 1):
+        if event := _event(sheet, place):
+            events.append(event)
+        elif place >= 2:
+            break
+    dates = sheet.of_kind("date")
+    with st.container(horizontal=True):
+        end = _column(
+            sheet,
+            "End of follow-up, if none happened",
+            "end",
+            sheet.of_kind("number", "date"),
+            "None: a yes/no outcome",
+        )
+        start = _column(sheet, "Start of follow-up", "start", dates) if end in dates else None
+        name = _name(sheet, "Any event")
+
+    def plan() -> Planned:
+        _need(
+            events[1:] and all(each.value != "" for each in events),
+            "Choose two events, and their values",
+        )
+        _need(start or end not in dates, "Choose the start of follow-up")
+        steps = forms.composite(name, events, end, start)
+        said = f"“{name}” is now the outcome, and its parts are no predictors."
+        edit = edits.add_outcome(steps, sheet.table.inputs[end].unit if end else "")
+        return Planned(steps, edit, said + " Check its horizon in the Outcome step." * bool(end))
+
+    return plan
+
+
+FORMS: dict[str, Callable[[Sheet], Plan]] = {
+    "By formula": formula,
+    "Age from dates": _age,
+    "Group a number": _groups,
+    "Recode levels": _recode,
+    "Split 120/80": _split,
+    "Composite outcome": _composite,
+}

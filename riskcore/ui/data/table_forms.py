@@ -1,0 +1,277 @@
+"""The form that says what to take from a further table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+
+from riskcore.editing import preparation as edits
+from riskcore.editing import typed
+from riskcore.editing.suggesting import Guess, is_dated
+from riskcore.errors import InputError
+from riskcore.preparation.further import SUMMARIES, Codes, Join, Records
+from riskcore.reading.cells import Cells
+from riskcore.reading.units import DAYS_IN
+from riskcore.reading.words import tidy
+from riskcore.text import number_text
+from riskcore.ui import actions, draw, fields, state
+from riskcore.ui.data.sheet import Sheet
+
+_USES = {
+    "records": "Results over time",
+    "codes": "Codes, such as diagnoses",
+    "join": "One row a patient",
+}
+_MOST_OFFERED = 1000
+
+
+def open_on(table: str, step: Join | str | None) -> None:
+    """Opens the form on a step or, with "", for a new one. None closes it."""
+    state.clear(*(name for name in list(state.drafts()) if name.startswith(f"use:{table}:")))
+    state.drafts()[f"use:{table}:editing"] = step
+
+
+@dataclass(frozen=True)
+class _Form:
+    """Each field starts from the step that is being changed, or else from the guess."""
+
+    sheet: Sheet
+    table: str
+    start: Cells
+    guess: Guess
+    was: Join | None
+
+    def _bound(
+        self, part: str, default: Any, shown: Callable[[Any], Any] = lambda value: value
+    ) -> Any:
+        value = shown(getattr(self.was, part)) if hasattr(self.was, part) else default
+        return state.draft(f"use:{self.table}:{part}", value)
+
+    @property
+    def columns(self) -> list[str]:
+        return [column.name for column in self.start.columns]
+
+    def column(
+        self,
+        label: str,
+        part: str,
+        blank: str | None = None,
+        among: Sequence[str] | None = None,
+        **style: Any,
+    ) -> Any:
+        bound = self._bound(part, getattr(self.guess, part))
+        names = self.columns if among is None else among
+        return fields.choice(label, names, bound, blank=blank, width=210, **style)
+
+    def text(self, label: str, part: str, shown: Callable[[Any], str] = str, **style: Any) -> str:
+        bound = self._bound(part, "", lambda value: "" if value is None else shown(value))
+        return fields.text(label, bound, **style).strip()
+
+    def keys(self) -> Callable[[], dict[str, Any]]:
+        key = self.column("Key in this table", "key", help="The column that says whose row it is.")
+        own = [name for name, column in self.sheet.read.sources.items() if not column.computed]
+        bound = state.draft(
+            f"use:{self.table}:main", self.was.needs[0] if self.was else self.guess.main_key
+        )
+        main = fields.choice("Key in the table of patients", own, bound, width=210)
+
+        def read() -> dict[str, Any]:
+            if not (key and main):
+                raise InputError("Choose the key in each table.")
+            return {"table": self.table, "key": key, "main_key": None if main == key else main}
+
+        return read
+
+    def window(self, required: bool) -> Callable[[], dict[str, Any]]:
+        with st.container(horizontal=True):
+            time = self.column(
+                "Time of each record", "time", None if required else "None: use them all"
+            )
+            if time is None:
+                return dict
+            dated = is_dated(self.start.columns[self.columns.index(time)])
+            starts = [n for n, input in self.sheet.read.inputs.items() if input.kind == "date"]
+            origin = (
+                self.column("Measured from", "origin", among=starts)
+                if dated
+                else getattr(self.was, "origin", None)
+            )
+            since = self.text(
+                "From", "since", number_text, placeholder="Any earlier time", width=150
+            )
+            until = self.text("Until", "until", number_text, placeholder="such as: 48", width=150)
+            units = ["minutes", *DAYS_IN]
+            bound = self._bound("time_unit", "hours" * dated)
+            unit = fields.choice(
+                "Unit of the window",
+                units,
+                bound,
+                blank=None if dated else "As in the table",
+                width=170,
+            )
+        draw.say(
+            "“Until” is the moment of prediction. No later record is used. 47:30 is 47.5 hours.",
+            "small",
+        )
+        if dated:
+            self._date_order(time)
+
+        def read() -> dict[str, Any]:
+            if not until:
+                raise InputError("Fill in “Until”: the moment at which the prediction is made.")
+            if dated and not origin:
+                raise InputError(
+                    "Choose the date in the table of patients that times are measured from."
+                )
+            return {
+                "time": time,
+                "origin": origin,
+                "since": typed.time(since) if since else None,
+                "until": typed.time(until),
+                "time_unit": unit or "",
+            }
+
+        return read
+
+    def _date_order(self, time: str) -> None:
+        first = self.start.columns[self.columns.index(time)].texts.drop_null()[0].as_py().strip()
+        if not first[:4].isdigit():
+            options = self.sheet.settings.preparation.tables.get(self.table)
+            fields.choice(
+                "Order in this table's dates",
+                [True, False],
+                state.setting(
+                    f"order:{self.table}",
+                    options.column(time).day_first if options else None,
+                    lambda day_first: edits.of_table(
+                        self.table,
+                        "Changed the order in dates",
+                        lambda old: old.with_column(time, day_first=day_first),
+                    ),
+                ),
+                lambda day_first: "Day first" if day_first else "Month first",
+                blank="Automatic",
+                width=240,
+            )
+
+    def records(self) -> Callable[[], Join]:
+        with st.container(horizontal=True):
+            keys = self.keys()
+            name = self.column("Name of the test", "name", "None: a column a test")
+            bound = state.draft(
+                f"use:{self.table}:values", getattr(self.was, "values", self.guess.values)
+            )
+            values = fields.choices("Result", self.columns, bound, width=260)
+            unit = self.column("Unit of the result", "unit", "None")
+        window = self.window(required=True)
+        summaries = fields.choices("Summaries", SUMMARIES, self._bound("summaries", SUMMARIES))
+        with st.expander("Only some tests, limits, or a prefix"):
+            known = self.start.columns[self.columns.index(name)].distinct()[0] if name else values
+            offered = sorted({*known[:_MOST_OFFERED], *getattr(self.was, "names", ())} - {""})
+            names = fields.choices(
+                "Tests to take", offered, self._bound("names", ()), placeholder="All"
+            )
+            limits = self.text(
+                "Limits of real values, one test a line",
+                "limits",
+                typed.limits_as_text,
+                lines=True,
+                placeholder="pH: 6.5 to 8",
+                help="A result outside them is taken for a typing error, and not used.",
+            )
+            prefix = self.prefix()
+        return lambda: Records(
+            **keys(),
+            **window(),
+            prefix=prefix,
+            name=name,
+            value=values[0] if len(values) == 1 else tuple(values),
+            unit=unit,
+            summaries=tuple(each for each in SUMMARIES if each in summaries),
+            names=tuple(names),
+            limits=typed.limits(limits),
+        )
+
+    def prefix(self) -> str:
+        prefix = tidy(
+            self.text("Prefix of the new columns' names", "prefix", placeholder="None", width=260)
+        )
+        return prefix + " " * prefix[-1:].isalnum()
+
+    def codes(self) -> Callable[[], Join]:
+        with st.container(horizontal=True):
+            keys = self.keys()
+            code = self.column("Code", "code")
+        window = self.window(required=False)
+        groups = self.text(
+            "Columns to make, one a line",
+            "groups",
+            typed.groups_as_text,
+            lines=True,
+            placeholder="Heart failure: I50*, I11.0\nDiabetes: E10*, E11*",
+            help="A * stands for any ending. Leave this empty for one column for each common code.",
+        )
+        with st.container(horizontal=True):
+            length = not groups and self.text(
+                "Characters of each code to keep", "characters", placeholder="All", width=260
+            )
+            prefix = self.prefix()
+
+        def read() -> Join:
+            if not code:
+                raise InputError("Choose the column of codes.")
+            characters = typed.whole_number(length, 1, 50) if length else None
+            return Codes(
+                **keys(),
+                **window(),
+                prefix=prefix,
+                code=code,
+                groups=typed.groups(groups),
+                characters=characters,
+            )
+
+        return read
+
+    def join(self) -> Callable[[], Join]:
+        with st.container(horizontal=True):
+            keys = self.keys()
+        return lambda: Join(**keys())
+
+
+def form(
+    sheet: Sheet, table: str, start: Cells, guess: Guess, was: Join | None, may_close: bool
+) -> None:
+    own = {Records: "records", Codes: "codes", Join: "join"}[type(was)] if was else guess.use
+    use = fields.one_of(
+        "This table holds",
+        list(_USES),
+        f"use:{table}:kind",
+        _USES.__getitem__,
+        own,
+        look="steps",
+        wrap=True,
+    )
+    with st.container():
+        read = getattr(_Form(sheet, table, start, guess, was), use)()
+
+    def save() -> None:
+        step = read()
+        if (
+            may_close
+            and not was
+            and isinstance(step, Records | Codes)
+            and not step.prefix
+            and step.until is not None
+        ):
+            step = replace(step, prefix=f"to {number_text(step.until)} ")
+        state.edit(edits.put_step(step, was))
+        open_on(table, None)
+
+    with st.container(horizontal=True):
+        label = "Save the change" if was else "Take these columns"
+        actions.button(label, save, f"take:{table}", "take", "Reading the table", type="primary")
+        if may_close:
+            actions.button("Cancel", lambda: open_on(table, None), f"close:{table}", any_epoch=True)
+    with st.container():
+        actions.answer("take")

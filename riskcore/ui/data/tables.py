@@ -1,0 +1,159 @@
+"""The step that lists the further tables, and what is taken from each."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from riskcore.editing import preparation as edits
+from riskcore.editing.edit import Edit
+from riskcore.editing.files import named_tables
+from riskcore.errors import InputError
+from riskcore.notices import Notice
+from riskcore.reading.options import ReadOptions
+from riskcore.report.content import Items, Text
+from riskcore.report.sections.preparation import first_records, step_in_words
+from riskcore.report.wording import all_worded, worded
+from riskcore.study.settings import Settings
+from riskcore.text import quoted
+from riskcore.ui import actions, draw, fields, opening, state
+from riskcore.ui.data import table_forms
+from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.reading import layout_form
+
+
+def add(sheet: Sheet) -> None:
+    """Takes further files. One with a table's name replaces that table."""
+    files = opening.uploader_of_several(
+        "Add further tables, such as results or diagnoses", "further", opening.FORMATS
+    )
+    actions.answer("further")
+    if files:
+        tables = named_tables([file.as_table for file in files])
+
+        def take() -> None:
+            label = f"Added {quoted(tables)}"
+            state.editor().change_tables(label, lambda old: old | tables)
+            state.drafts().update({"step": "Tables", "table": next(iter(tables))})
+
+        if isinstance(refusal := actions.carry_out("further", take), InputError):
+            state.tell(
+                "further", Text(f"{actions.in_page_words(refusal)} Nothing was changed.", "warning")
+            )
+        state.discard("further")
+        st.rerun()
+
+
+def questions(sheet: Sheet) -> list[Notice]:
+    return [each for each in sheet.read.cells.notices if each.code == "results_far_code"]
+
+
+def unused(sheet: Sheet) -> list[str]:
+    """The uploaded tables that nothing is taken from. A workbook's other sheets may be anything."""
+    used = {step.table for step in sheet.settings.preparation.further}
+    return [name for name, file_name in sheet.tables.items() if file_name and name not in used]
+
+
+def step(sheet: Sheet) -> None:
+    names = list(sheet.tables)
+    name = (
+        fields.one_of("Table", names, "table", look="steps", wrap=True) if names[1:] else names[0]
+    )
+    with st.container():
+        _table(sheet, name)
+    add(sheet)
+
+
+def _table(sheet: Sheet, name: str) -> None:
+    preparation = sheet.settings.preparation
+    source = f"the file “{sheet.tables[name]}”" if sheet.tables[name] else "a sheet of the workbook"
+    draw.say(f"“{name}” is {source}.", "title")
+    options = preparation.tables.get(name, ReadOptions())
+
+    def apply(edit: Edit) -> None:
+        state.edit(edits.of_table(name, edit.label, lambda old: edit.change(Settings(old)).reading))
+
+    try:
+        start, guess = sheet.project.further_table(str(sheet.info.data), sheet.settings, name)
+    except InputError as error:
+        actions.warn(error)
+        layout_form(options, apply, f"table:{name}")
+        _buttons(sheet, name)
+        return
+    draw.show(first_records(start))
+    uses = [
+        pair
+        for pair in zip(preparation.further, sheet.read.cells.joined, strict=True)
+        if pair[0].table == name
+    ]
+    editing = state.draft(f"use:{name}:editing", None).value
+    with st.container():
+        for index, (use, made) in enumerate(uses):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                draw.say(step_in_words(use, made), "note")
+                actions.button(
+                    "Change", partial(table_forms.open_on, name, use), f"use:{name}:{index}"
+                )
+                actions.button(
+                    "Remove",
+                    partial(state.edit, edits.put_step(None, use)),
+                    f"unuse:{name}:{index}",
+                )
+        _notes(sheet, name)
+    with st.container():
+        if editing is not None or not uses:
+            table_forms.form(
+                sheet,
+                name,
+                start,
+                guess,
+                editing if editing in preparation.further else None,
+                bool(uses),
+            )
+        else:
+            actions.button("Take more from this table", partial(table_forms.open_on, name, ""))
+    if fold := draw.opened_fold("How this table is read, or remove it"):
+        with fold:
+            layout_form(options, apply, f"table:{name}", replace(start, sheets=()))
+            _buttons(sheet, name)
+
+
+def _notes(sheet: Sheet, name: str) -> None:
+    own = [each for each in sheet.read.cells.notices if each.values.get("table") == name]
+    for notice in (each for each in own if each.code == "results_far_code"):
+        code = str(notice.values["code"])
+        edit = edits.of_table(
+            name, f"Read {code} as missing in the results", partial(_with_marker, code)
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw.say(worded(notice), "warning")
+            actions.button(
+                draw.literal(f"Read {code} as missing in this table"), partial(state.edit, edit)
+            )
+    rest = [each for each in own if each.code != "results_far_code"]
+    draw.show(
+        Items(all_worded(each for each in rest if each.is_question), "warning"),
+        Items(all_worded(each for each in rest if not each.is_question)),
+    )
+
+
+def _with_marker(code: str, options: ReadOptions) -> ReadOptions:
+    return replace(options, missing=(*options.missing, code))
+
+
+def _buttons(sheet: Sheet, name: str) -> None:
+    editor = state.editor()
+
+    def remove() -> None:
+        editor.change_tables(
+            f"Removed the table “{name}”",
+            lambda old: {key: file for key, file in old.items() if key != name},
+            partial(edits.without_table, name=name),
+            state.tab().confirming,
+        )
+
+    with st.container(horizontal=True):
+        swap = partial(editor.make_main, name)
+        actions.button("Make this the table of patients", lambda: swap(state.tab().confirming))
+        if sheet.tables[name]:
+            actions.button("Remove this table", remove)

@@ -1,0 +1,81 @@
+"""The form that takes one row a patient."""
+
+from functools import partial
+
+import streamlit as st
+
+from riskcore.editing import preparation as edits
+from riskcore.editing import typed
+from riskcore.editing.suggesting import visit_time
+from riskcore.errors import InputError
+from riskcore.preparation.visits import Visits
+from riskcore.report.sections.preparation import visits_in_words
+from riskcore.ui import actions, draw, fields, state
+from riskcore.ui.data.sheet import Sheet
+
+_WAYS = {"first": "First row", "landmark": "A landmark", "last": "Last row"}
+_EXPLAINED = {
+    "first": "Predicts from what was known at each patient's first visit.",
+    "landmark": "Predicts from a later moment, for the patients still at risk then. Each column takes "
+    "its last known value, and follow-up starts again there.",
+    "last": "Predicts from each patient's last visit. That flatters the models, since nobody knows "
+    "at a visit that it is the last.",
+}
+
+
+def form(sheet: Sheet) -> None:
+    settings = sheet.settings
+    if settings.preparation.visits:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw.say(visits_in_words(settings), "note")
+            actions.button("Use every row again", partial(state.edit, edits.set_visits(None)))
+        return
+    question = settings.question
+    repeating = sheet.finding("repeated_visits") or sheet.finding("repeated_patients")
+    times = [name for name in sheet.of_kind("number", "date") if name not in question.roles]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        way = fields.one_of("Take", list(_WAYS), "visits:way", _WAYS.__getitem__, look="steps")
+        known = question.patient or (repeating.column if repeating else None)
+        patient = question.patient or fields.choice(
+            "Patient identifier",
+            list(sheet.read.inputs),
+            state.draft("visits:who", known),
+            sheet.labels,
+            width=220,
+        )
+        time = fields.choice(
+            "Time of the visit",
+            times,
+            state.draft("visits:time", visit_time(sheet.table, times, patient)),
+            sheet.labels,
+            blank="None: the file's order",
+            width=240,
+            help="A date, or a number in the follow-up's unit and counted from the same start.",
+        )
+        origin = None
+        if time in sheet.of_kind("date") and way != "first":
+            follow_up = settings.preparation.follow_up
+            origin = fields.choice(
+                "Follow-up starts at",
+                [name for name in sheet.of_kind("date") if name != time],
+                state.draft("visits:origin", None),
+                sheet.labels,
+                blank=follow_up.start if follow_up else "The first visit",
+                width=220,
+            )
+        unit = question.time_unit or "days" * (time in sheet.of_kind("date"))
+        label = "Landmark" + f" ({unit})" * bool(unit)
+        at = way == "landmark" and fields.text(
+            label, state.draft("visits:at", ""), placeholder="such as: 365", width=160
+        )
+    draw.say(_EXPLAINED[way], "small")
+
+    def take() -> None:
+        if not patient and (time or way != "landmark"):
+            raise InputError("Choose the column that identifies the patients.")
+        moment = (
+            typed.number(at or "") if way == "landmark" else "first" if way == "first" else "last"
+        )
+        state.edit(edits.set_visits(Visits(time=time, at=moment, origin=origin), patient))  # type: ignore[arg-type]
+
+    actions.button("Take one row a patient", take, type="primary" if repeating else "secondary")
