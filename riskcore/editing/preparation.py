@@ -111,6 +111,12 @@ def without_table(old: Settings, name: str) -> Settings:
     return _with(with_steps(old, steps), tables=tables)
 
 
+def with_table_name(old: Settings, name: str, new: str) -> Settings:
+    steps = [replace(s, table=new) if s.table == name else s for s in old.preparation.further]
+    tables = {new if key == name else key: each for key, each in old.preparation.tables.items()}
+    return _with(with_steps(old, steps), tables=tables)
+
+
 def of_table(name: str, label: str, change: Callable[[ReadOptions], ReadOptions]) -> Edit:
     """Changes how one further table is read."""
 

@@ -29,8 +29,11 @@ Convert = Callable[
 ]  # names a key and an origin, and converts the origin
 
 
-def lacking_table(name: str) -> str:
-    return f"The table “{name}” is needed, and was not given. Add it (--table {name}=FILE)."
+def _lacking(name: str, tables: Tables) -> InputError:
+    others = f", or give one of {quoted(tables)} that name" * bool(tables)
+    return InputError(
+        f"The table “{name}” is needed, and was not given. Add it (--table {name}=FILE){others}."
+    )
 
 
 def joined(
@@ -49,7 +52,7 @@ def joined(
         known = learnt[index] if learnt else None
         if (file := find_table(tables, step.table)) is None:
             if known is None:
-                raise InputError(lacking_table(step.table))
+                raise _lacking(step.table, tables)
             cells = replace(cells, joined=(*cells.joined, Joined()))
             continue
         options = preparation.tables.get(step.table, ReadOptions())

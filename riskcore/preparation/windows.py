@@ -25,7 +25,7 @@ from riskcore.preparation.keys import Keys, Memo
 from riskcore.reading.cells import Column
 from riskcore.reading.dates import parse_date
 from riskcore.reading.numbers import parse_number
-from riskcore.reading.tables import FurtherTable, Part
+from riskcore.reading.tables import FurtherTable, Part, sheet_names
 from riskcore.reading.units import in_unit
 from riskcore.reading.words import tidy
 
@@ -151,6 +151,7 @@ class Window:
         elif origin is not None:
             self._origin = origin.to_numpy(float)
         self.unplaced = keys.blank | np.isnan(self._origin)  # the rows that no record can reach
+        self._is_workbook = bool(sheet_names(table.file.content))
         self._counts: Counter[str] = Counter()
         self._in_hours = self._dates is not None
 
@@ -184,11 +185,14 @@ class Window:
         times = made - origin
         if self._dates is None:
             return times, times
-        latest = times
-        if not np.nansum(read % _DAY):  # a date with no clock may be any hour of that day
-            timed = origin % _DAY > 0
-            latest = times + timed * (_DAY - 1)
-            self._counts["records_by_day"] += int(timed.sum())
+        # A date with no clock may be any hour of that day. A workbook writes midnight like that too.
+        bare = read % _DAY == 0
+        if np.nansum(read % _DAY):
+            clocks = pc.match_substring(coded.distinct.texts, ":").fill_null(True).to_numpy()
+            bare &= ~clocks & (not self._is_workbook)
+        vague = bare[coded.index[records]] & (origin % _DAY > 0)
+        latest = times + vague * (_DAY - 1)
+        self._counts["records_by_day"] += int(vague.sum())
         unit = in_unit(1, self._unit, "seconds") or 1
         return times / unit, latest / unit
 

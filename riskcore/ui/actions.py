@@ -115,7 +115,7 @@ def in_page_words(error: Exception) -> str:
     >>> in_page_words(InputError("Say which unit it is (--time-unit), or “same”."))
     'Say which unit it is, or “same”.'
     """
-    return re.sub(r" \(--[a-z-]+\)", "", str(error))
+    return re.sub(r" \(--[a-z-]+( [^()]+=FILE)?\)", "", str(error))
 
 
 def warn(error: InputError) -> None:

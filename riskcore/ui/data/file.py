@@ -10,12 +10,15 @@ from riskcore.editing.edit import Edit, listed
 from riskcore.editing.files import sorted_out
 from riskcore.editing.replacing import Replacement, carry_over
 from riskcore.errors import InputError
+from riskcore.preparation.steps import Preparation
 from riskcore.reading.options import ReadOptions
 from riskcore.report.content import Items, Text
 from riskcore.report.sections import cohort as sections
+from riskcore.report.spreadsheets import for_excel, to_csv
+from riskcore.study.prepared import prepared_frame
 from riskcore.study.training import Upload
 from riskcore.text import counted, quoted
-from riskcore.ui import actions, draw, opening, state
+from riskcore.ui import actions, downloads, draw, opening, state
 from riskcore.ui.data import tables
 from riskcore.ui.data.sheet import Sheet
 from riskcore.ui.reading import Loose, layout_form
@@ -28,10 +31,18 @@ def step(sheet: Sheet) -> None:
     layout_form(sheet.settings.reading, state.edit, "reading", sheet.read.cells)
     with st.container():
         tables.add(sheet)
+    if sheet.settings.preparation != Preparation():
+        downloads.button(
+            sheet.project, "The prepared table as CSV", "prepared.csv", partial(_prepared, sheet)
+        )
     draw.show(
         sections.reading_notes([note for note in sheet.read.notices if not note.is_question]),
         sections.first_rows(sheet.read, 20),
     )
+
+
+def _prepared(sheet: Sheet) -> bytes:
+    return for_excel(to_csv(prepared_frame(sheet.settings.recipe.apply(sheet.read))[0]))
 
 
 def unreadable(project: Project, info: ProjectInfo, error: InputError) -> None:

@@ -49,7 +49,13 @@ class Sheet:
     def doubts(self) -> list[Doubt]:
         """Those in the columns that are used."""
         found = self.project.doubts(str(self.info.data), self.settings)
-        return [each for each in found if self.roles[each.column] != "excluded"]
+        return [each for each in found if each.column not in self.unused]
+
+    @property
+    def unused(self) -> set[str]:
+        """The excluded columns that no formula reads either."""
+        read = {name for sources in self.table.made_from.values() for name in sources}
+        return {name for name, role in self.roles.items() if role == "excluded"} - read
 
     @property
     def tables(self) -> dict[str, str]:

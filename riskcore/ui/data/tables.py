@@ -11,6 +11,7 @@ from riskcore.editing.files import named_tables
 from riskcore.errors import InputError
 from riskcore.notices import Notice
 from riskcore.reading.options import ReadOptions
+from riskcore.reading.words import name_key, tidy
 from riskcore.report.content import Items, Text
 from riskcore.report.sections.preparation import first_records, step_in_words
 from riskcore.report.wording import all_worded, worded
@@ -112,7 +113,7 @@ def _table(sheet: Sheet, name: str) -> None:
             )
         else:
             actions.button("Take more from this table", partial(table_forms.open_on, name, ""))
-    if fold := draw.opened_fold("How this table is read, or remove it"):
+    if fold := draw.opened_fold("How this table is read and named, or remove it"):
         with fold:
             layout_form(options, apply, f"table:{name}", replace(start, sheets=()))
             _buttons(sheet, name)
@@ -152,7 +153,27 @@ def _buttons(sheet: Sheet, name: str) -> None:
             state.tab().confirming,
         )
 
-    with st.container(horizontal=True):
+    def rename(text: str) -> None:
+        if (
+            not (new := tidy(text))
+            or "=" in new
+            or name_key(new) in map(name_key, sheet.tables.keys() - {name})
+        ):
+            raise InputError("Give the table a name that no other has, and with no = in it.")
+        editor.change_tables(
+            f"Renamed the table “{name}” to “{new}”",
+            lambda old: {new if key == name else key: file for key, file in old.items()},
+            partial(edits.with_table_name, name=name, new=new),
+            state.tab().confirming,
+        )
+        state.drafts()["table"] = new
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if sheet.tables[name] and list(sheet.tables.values()).count(sheet.tables[name]) == 1:
+            bound = state.Bound(f"table name:{name}", name, rename)
+            fields.text(
+                "Name of the table", bound, width=220, help="Settings and commands know it by this."
+            )
         swap = partial(editor.make_main, name)
         actions.button("Make this the table of patients", lambda: swap(state.tab().confirming))
         if sheet.tables[name]:

@@ -24,7 +24,9 @@ _MOST_CHOICES_LISTED = 30
 
 
 def questions(sheet: Sheet) -> list[Suggestion]:
-    return reading.open_questions(sheet.read, sheet.settings.question.exclude)
+    return reading.open_questions(
+        sheet.read, sheet.unused.intersection(sheet.settings.question.exclude)
+    )
 
 
 def step(sheet: Sheet) -> None:

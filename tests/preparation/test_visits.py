@@ -1,0 +1,135 @@
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.duration.survfunc import SurvfuncRight
+
+from riskcore.errors import InputError
+from riskcore.report.wording import all_worded
+from riskcore.study.description import describe_cohort
+from tests.preparation.extracts import VISITS_ASKED, clinic_visits, prepared, settings_of, values
+from tests.simulate import as_csv, logistic_cohort
+
+VISITS = clinic_visits()
+
+
+def cohort_of(frame, visits, asked=VISITS_ASKED, **more):
+    settings = settings_of({"visits": visits, **more}, asked)
+    cohort = settings.cohort(settings.table(as_csv(frame)))
+    return cohort, " ".join(all_worded(describe_cohort(cohort, settings).findings))
+
+
+def by_hand(at):
+    known = VISITS[(VISITS.day <= at) & (VISITS.futime > at)]
+    return known.sort_values("day").groupby("id").last().assign(futime=lambda f: f.futime - at)
+
+
+def as_found(cohort):
+    return cohort.table.frame.iloc[cohort.rows].set_index("id").sort_index()
+
+
+@pytest.mark.parametrize("at", [0, 340, 365])
+def test_a_landmark_is_as_pandas_and_statsmodels_give_it(at):
+    cohort, findings = cohort_of(VISITS.sample(frac=1, random_state=1), {"time": "day", "at": at})
+    right = by_hand(at)
+    pd.testing.assert_frame_equal(
+        as_found(cohort), right, check_dtype=False, check_index_type=False
+    )
+    curve = SurvfuncRight(right.futime, right.died)
+    assert cohort.rate(1000) == pytest.approx(1 - curve.surv_prob[curve.surv_times <= 1000][-1])
+    assert cohort.predictors == ("marker", "weight", "height")
+    assert "visits" not in findings
+    counts = [step.count for step in cohort.flow]
+    assert counts[0] - sum(counts[1:-1]) == counts[-1] == len(right)
+
+
+def test_dates_give_the_same_landmark_and_a_formula_uses_what_was_last_known():
+    entry = pd.Timestamp("2010-01-01") + pd.to_timedelta(pd.factorize(VISITS.id)[0], "D")
+    dated = VISITS.assign(
+        entry=entry,
+        day=entry + pd.to_timedelta(VISITS.day, "D"),
+        end=entry + pd.to_timedelta(VISITS.futime, "D"),
+    ).drop(columns="futime")
+    cohort, _ = cohort_of(
+        dated,
+        {"time": "day", "at": 365},
+        VISITS_ASKED | {"time": "Follow-up (days)"},
+        follow_up={"start": "entry", "end": "end"},
+        derive=[{"name": "ratio", "formula": "weight / height"}],
+    )
+    right, found = by_hand(365), as_found(cohort)
+    assert found["Follow-up (days)"].tolist() == right.futime.tolist()
+    np.testing.assert_allclose(found.ratio, right.weight / right.height)
+
+
+def test_start_and_stop_rows_give_the_same_landmark():
+    stop = VISITS.groupby("id").day.shift(-1)
+    intervals = VISITS.assign(futime=stop.fillna(VISITS.futime), died=VISITS.died * stop.isna())
+    found = as_found(cohort_of(intervals, {"time": "day", "at": 365})[0])
+    assert (
+        found[["futime", "died"]].values.tolist()
+        == by_hand(365)[["futime", "died"]].values.tolist()
+    )
+
+
+def test_first_and_last_rows():
+    first, _ = cohort_of(VISITS[::-1], {"time": "day", "at": "first"})
+    np.testing.assert_array_equal(as_found(first).weight, by_hand(0).weight)
+    last, findings = cohort_of(
+        VISITS, {"time": "day", "at": "last"}, VISITS_ASKED | {"horizons": [90]}
+    )
+    right = VISITS.drop_duplicates("id", keep="last").set_index("id").sort_index()
+    np.testing.assert_array_equal(as_found(last).weight, right.weight)
+    assert as_found(last).futime.tolist() == (right.futime - right.day).tolist()
+    assert "results are too good" in findings
+
+
+def test_markers_are_not_known_values_and_a_late_first_visit_gives_none():
+    table = "id,day,hb,fu,y\na,0,11,900,1\na,100,-1,900,1\na,400,5,900,1\nb,500,7,900,0\n"
+    asked = {"outcome": "y", "events": ["1"], "time": "fu", "horizons": [9], "patient": "id"}
+    read = prepared(table, {"visits": {"time": "day", "at": 365}}, asked, {"missing": ["-1"]})
+    assert (values(read, "hb"), read.gone["no_visit"].tolist()) == ([11, None], [False, True])
+
+
+@pytest.mark.parametrize("patient", ["id", None])
+def test_repeated_rows_are_pointed_out_with_both_risks(patient):
+    cohort, findings = cohort_of(VISITS, None, VISITS_ASKED | {"patient": patient})
+    truth = cohort_of(VISITS, {"time": "day", "at": 0})[0].rate(1000)
+    assert f"{cohort.rate(1000):.1%}, against {truth:.1%}" in findings
+    assert "first row, last row, or a landmark" in findings
+
+
+def test_new_admissions_are_no_visits_and_blank_identifiers_are_counted():
+    frame, y = logistic_cohort(400, 4)
+    frame = frame.assign(y=y, id=np.r_[np.arange(390) // 3, [np.nan] * 10])
+    _, findings = cohort_of(frame, None, {"outcome": "y", "events": ["1"], "patient": "id"})
+    assert "visits" not in findings
+    assert "“id” is blank in 10 rows" in findings
+
+
+def test_a_landmark_needs_to_know_whose_rows_and_when():
+    with pytest.raises(InputError, match="which column identifies"):
+        cohort_of(VISITS, {"time": "day", "at": 1}, VISITS_ASKED | {"patient": None})
+    with pytest.raises(InputError, match="when each visit was"):
+        cohort_of(VISITS, {"at": 1})
+    with pytest.raises(InputError, match="follow-up ends by the landmark"):
+        cohort_of(VISITS, {"time": "day", "at": 9000})
+
+
+def test_losing_most_of_one_class_is_warned_of():
+    once = VISITS.drop_duplicates("id")
+    _, findings = cohort_of(once.assign(futime=once.futime.where(once.died == 1)), None)
+    assert "no “futime” removes 100% of the patients without the event" in findings
+    keep = [{"column": "futime", "operator": ">", "value": 1100}]
+    asked = {"outcome": "died", "events": ["1"]}
+    assert "with the event" in cohort_of(once, None, asked, keep=keep)[1]
+    keep = [{"column": "height", "operator": ">", "value": 173}]
+    assert "Leaving out" not in cohort_of(once, None, keep=keep)[1]
+
+
+@pytest.mark.parametrize("name", ["lymphocytes (%)", "CD4", "platelets"])
+def test_a_count_that_is_low_in_the_dying_is_not_called_the_follow_up(name):
+    random = np.random.default_rng(1)
+    share = np.round(random.gamma(1.6, 10, 300) + 0.3, 1)
+    died = random.random(300) < 1 / (1 + np.exp(1.9 * np.log(share) - 3.5))
+    frame = pd.DataFrame({name: share, "died": died * 1})
+    assert "follow-up" not in cohort_of(frame, None, {"outcome": "died", "events": ["1"]})[1]
