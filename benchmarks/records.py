@@ -68,7 +68,7 @@ def repeated(source, target, copies):
 if __name__ == "__main__":
     extracts = Path(sys.argv[1])
     stays, labs = extracts / "icu_stays.csv", extracts / "icu_measurements.csv.gz"
-    records = duckdb.sql(f"SELECT count(*) FROM '{labs}'").fetchone()[0]
+    records = duckdb.sql(f"SELECT count(*) FROM '{labs}'").fetchall()[0][0]
     copies = -(-int(sys.argv[2] if sys.argv[2:] else 50) * 10**6 // records)
     duckdb.sql("SET enable_progress_bar = false")
     with TemporaryDirectory() as name:

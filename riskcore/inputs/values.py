@@ -17,7 +17,7 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")  # 007 is a code, not
 def level_text(value: object) -> str:
     """Writes a level as it is shown and stored: 2, 2.0 and " 2" are one level, but 1.10 is not 1.1."""
     text = cell_text(value).strip()
-    return re.sub(r"\.0+$", "", text) if _PLAIN_NUMBER.fullmatch(text) else text
+    return re.sub(r"\.0+$", "", text) if "." in text and _PLAIN_NUMBER.fullmatch(text) else text
 
 
 def holds_numbers(column: pd.Series) -> bool:

@@ -10,18 +10,20 @@ from riskcore.arrays import Floats, Ints
 
 Batch = tuple[Ints, Ints, Floats, Floats]  # each record's row, item, time and value
 
-# Of records made at one moment the lowest is first, so the order of a file's rows is of no account.
+# `turn` sorts by time and then by value. So of records made at one moment the lowest is first, and
+# the order of a file's rows is of no account. One 128-bit number does that four times as fast as a pair.
 _MEASURES = {
-    "first": "arg_min(value, (time, value))",
-    "last": "arg_max(value, (time, value))",
+    "first": "min(turn)",
+    "last": "max(turn)",
     "min": "min(value)",
     "max": "max(value)",
     "mean": "favg(value)",
     "count": "count(*)",
-    "start": "min(time)",
-    "end": "max(time)",
 }
-_SCHEMA = pa.schema({"slot": pa.int64(), "time": pa.float64(), "value": pa.float64()})
+_TIMES = {"first": "start", "last": "end"}
+_TURN = pa.decimal128(38, 0)
+_SCHEMA = pa.schema({"slot": pa.int64(), "turn": _TURN, "value": pa.float64()})
+_SIGN = np.int64(-(2**63))
 # One thread adds up in one order. No patient is written to the disk, and nothing is fetched.
 _CONFIG: dict[str, Any] = {
     "threads": 1,
@@ -30,8 +32,29 @@ _CONFIG: dict[str, Any] = {
 }
 
 
+def _sortable(bits: Ints) -> Ints:
+    """Turns floats' bits into whole numbers of the same order, and back."""
+    return bits ^ ((bits >> 63) & ~_SIGN)
+
+
+def _turns(times: Floats, values: Floats) -> pa.Array:
+    words = np.empty((len(times), 2), dtype=np.int64)
+    words[:, 0] = _sortable(values.view(np.int64)) ^ _SIGN
+    words[:, 1] = _sortable((times + 0.0).view(np.int64))
+    return pa.Array.from_buffers(_TURN, len(times), [None, pa.py_buffer(words)])
+
+
+def _times_and_values(turns: pa.ChunkedArray) -> tuple[Floats, Floats]:
+    buffer = turns.combine_chunks().buffers()[1] or b""
+    words = np.frombuffer(buffer, np.int64, 2 * len(turns)).reshape(-1, 2)
+    return _sortable(words[:, 1]).view(float), _sortable(words[:, 0] ^ _SIGN).view(float)
+
+
 def grouped(batches: Iterable[Batch], measures: Iterable[str]) -> dict[str, Any]:
-    """Gives `row`, `item` and each measure, for every item that a row has."""
+    """Gives `row`, `item` and each measure, for every item that a row has.
+
+    With `first` comes its time, `start`, and with `last` comes `end`.
+    """
     import duckdb  # slow to load, and most studies have one table
 
     failures: list[BaseException] = []
@@ -39,7 +62,7 @@ def grouped(batches: Iterable[Batch], measures: Iterable[str]) -> dict[str, Any]
     def stream() -> Iterator[pa.RecordBatch]:
         try:
             for rows, items, times, values in batches:
-                yield pa.record_batch([rows << 32 | items, times, values], _SCHEMA)
+                yield pa.record_batch([rows << 32 | items, _turns(times, values), values], _SCHEMA)
         except BaseException as error:  # DuckDB would turn it into text
             failures.append(error)
 
@@ -48,10 +71,16 @@ def grouped(batches: Iterable[Batch], measures: Iterable[str]) -> dict[str, Any]
         with duckdb.connect(config=_CONFIG) as database:
             database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
             records = database.from_arrow(pa.RecordBatchReader.from_batches(_SCHEMA, stream()))
-            found: dict[str, Any] = records.aggregate(f"slot, {wanted}", "slot").fetchnumpy()
+            result = records.aggregate(f"slot, {wanted}", "slot").to_arrow_table()
     except duckdb.OutOfMemoryException:
         raise MemoryError from None
     if failures:
         raise failures[0]
-    slots = np.asarray(found.pop("slot"))
-    return found | {"row": slots >> 32, "item": slots & 0xFFFFFFFF}
+    slots = result["slot"].to_numpy()
+    found = {"row": slots >> 32, "item": slots & 0xFFFFFFFF}
+    for name in result.column_names[1:]:
+        if name in _TIMES:
+            found[_TIMES[name]], found[name] = _times_and_values(result[name])
+        else:
+            found[name] = result[name].to_numpy()
+    return found

@@ -58,7 +58,12 @@ def joined(
         options = preparation.tables.get(step.table, ReadOptions())
         markers = (*missing, *options.missing, *(known.missing if known else ()))
         options = replace(options, missing=tuple(dict.fromkeys(markers)))
-        made = _made(step, FurtherTable(step.table, file, options), cells, convert, known)
+        table = FurtherTable(step.table, file, options)
+        made = _made(step, table, cells, convert, known)
+        made = replace(
+            made,
+            notices=[*(each for each in table.notices if each not in cells.notices), *made.notices],
+        )
         cells = _added(cells, step, made, options.missing, known is None)
     return cells
 
@@ -98,6 +103,7 @@ def _one_to_one(
 ) -> Made:
     key, others = table.whole(step.key)
     records, rows = keys.pairs(Coded.of(key))
+    records = np.arange(len(key.texts))[records]
     source = np.full(len(cells), -1)
     source[rows] = records
     again = records != source[rows]

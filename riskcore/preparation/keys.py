@@ -30,7 +30,8 @@ class Memo(dict[str | None, Any]):
         return found
 
     def of(self, column: Column, dtype: type = float) -> Any:
-        return np.array(list(map(self.__getitem__, column.texts.to_pylist())), dtype=dtype)
+        texts = column.texts.to_numpy().tolist()
+        return np.array(list(map(self.__getitem__, texts)), dtype=dtype)
 
 
 def _loosely(key: str) -> str:
@@ -71,9 +72,12 @@ class Keys:
         (self._strangers if number == _NONE else self._spellings.setdefault(number, set())).add(key)
         return number
 
-    def pairs(self, keys: Coded) -> tuple[Ints, Ints]:
+    def pairs(self, keys: Coded) -> tuple[Ints | slice, Ints]:
         """Gives each record that matches, and its row. A key that several rows have goes to each."""
-        numbers = self._memo.of(keys.distinct, np.int64)[keys.index]
+        known = self._memo.of(keys.distinct, np.int64)
+        if len(self._rows) == len(self._sizes) and (known >= 0).all():
+            return slice(None), self._rows[known][keys.index]
+        numbers = known[keys.index]
         records = np.flatnonzero(numbers >= 0)
         self._unmatched += len(numbers) - len(records)
         numbers = numbers[records]

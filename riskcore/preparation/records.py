@@ -141,9 +141,7 @@ def summarise(
 ) -> Made:
     """Makes the columns of the tests that were `learnt` or, in training, of the commonest."""
     results = _Results(step, table)
-    found = grouped(
-        results.batches(window), [*step.summaries, "count", "min", "max", "start", "end"]
-    )
+    found = grouped(results.batches(window), [*step.summaries, "count", "min", "max"])
     tests = results.tests
     order = np.argsort(found["item"], kind="stable")
     edges = np.searchsorted(found["item"], np.arange(2 * len(tests.names) + 1), sorter=order)

@@ -165,14 +165,16 @@ class Window:
                 slack = 1e-9 * max(abs(step.until), 1)
                 inside = latest <= step.until + slack
                 inside &= step.since is None or times >= step.since - slack
-                self._counts["records_outside"] += int((~inside & ~np.isnan(times)).sum())
                 if not inside.all():
-                    records, rows, times = records[inside], rows[inside], times[inside]
+                    self._counts["records_outside"] += int((~inside & ~np.isnan(times)).sum())
+                    at = np.flatnonzero(inside)
+                    records = at if isinstance(records, slice) else records[at]
+                    rows, times = rows[at], times[at]
             self._counts["records_used"] += len(rows)
             if len(rows):
                 yield Inside({name: part[name].of_rows(records) for name in names}, rows, times)
 
-    def _times(self, part: Part, records: Ints, rows: Ints) -> tuple[Floats, Floats]:
+    def _times(self, part: Part, records: Ints | slice, rows: Ints) -> tuple[Floats, Floats]:
         """Gives each record's time from its patient's origin, and the latest that it can have been."""
         coded = part[str(self._step.time)]
         read = self._dates.of(coded.distinct) if self._dates else self._passed(coded.distinct)
@@ -180,7 +182,7 @@ class Window:
         self._counts["seen"] += len(made)
         self._counts["records_untimed"] += int(np.isnan(made).sum())
         if 2 * self._counts["records_untimed"] > self._counts["seen"]:
-            raise self._unreadable(coded.distinct.take(coded.index[records[np.isnan(made)]][:1]))
+            raise self._unreadable(coded.distinct.take(coded.index[records][np.isnan(made)][:1]))
         origin = self._origin[rows]
         times = made - origin
         if self._dates is None:

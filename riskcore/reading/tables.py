@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -14,6 +14,7 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from riskcore.arrays import Ints
 from riskcore.errors import InputError, refusing
+from riskcore.notices import Notice, added_up
 from riskcore.reading.bundles import TableFile, Tables
 from riskcore.reading.cells import Cells, Column, column_of_array
 from riskcore.reading.files import opened, read_cells, read_in_parts
@@ -40,7 +41,7 @@ class Coded:
         index, cases = pd.factorize(2 * index + column.exact)
         return cls(replace(column, texts=texts.take(cases // 2), exact=cases % 2 == 1), index)
 
-    def of_rows(self, rows: Ints) -> "Coded":
+    def of_rows(self, rows: Ints | slice) -> "Coded":
         """Also drops the cells that only other rows hold, so that those can have no effect."""
         index = self.index[rows]
         used = np.zeros(len(self.distinct.texts), dtype=bool)
@@ -53,7 +54,9 @@ Part = dict[str, Coded]
 
 def _encoded(array: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Ints]:
     if pa.types.is_dictionary(array.type):
-        array = array.cast(array.type.value_type)
+        (coded,) = array.chunks
+        distinct = pa.chunked_array([coded.dictionary, pa.nulls(1, coded.dictionary.type)])
+        return distinct, coded.indices.cast(pa.int64()).fill_null(len(distinct) - 1).to_numpy()
     chunks = array.dictionary_encode(null_encoding="encode").chunks
     index = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=np.int64)
     return pa.chunked_array([chunks[-1].dictionary]), index
@@ -124,6 +127,20 @@ class FurtherTable:
     name: str
     file: TableFile
     options: ReadOptions
+    told: dict[int, tuple[Notice, ...]] = field(default_factory=dict, compare=False)  # of each part
+
+    @property
+    def notices(self) -> list[Notice]:
+        """How the table was read. A footer's rows match no key, and are counted as that."""
+        found = (each for part in self.told.values() for each in part if each.code != "footer_kept")
+        return [
+            replace(
+                each,
+                column=None,
+                values=each.values | {"table": self.name, "of": each.column or ""},
+            )
+            for each in added_up(found)
+        ]
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:
@@ -137,13 +154,15 @@ class FurtherTable:
         sheet = sheets.get(name_key(self.options.sheet or self.name))
         expected = dict.fromkeys(map(name_key, names)) or None
         options = replace(self.options, sheet=sheet)
-        return (cells for cells, _ in read_in_parts(self.file.content, options, expected))
+        for number, (cells, _) in enumerate(read_in_parts(self.file.content, options, expected)):
+            self.told[number] = cells.notices
+            yield cells
 
     def _parquet(self, names: Sequence[str]) -> Iterator[list[Coded]]:
         damaged = "The Parquet file is damaged, or has columns that cannot be read."
         with refusing(damaged), opened(self.file.content) as stream:
-            file = parquet.ParquetFile(stream, pre_buffer=False)
-            own = [name for name in file.schema_arrow.names if not name.startswith("__index_")]
+            own = [n for n in parquet.read_schema(stream).names if not n.startswith("__index_")]
+            file = parquet.ParquetFile(stream, read_dictionary=own, pre_buffer=False)
             wanted = [own[at] for at in _places(list(map(tidy, own)), names)] or own
             for batch in file.iter_batches(_PARQUET_ROWS, columns=wanted, use_threads=False):
                 encoded = {name: _encoded(pa.chunked_array([batch[name]])) for name in wanted}

@@ -1,6 +1,7 @@
 """Every note and warning in words. Other code knows a notice by its code alone."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from string import Formatter
 from typing import Any
 
@@ -183,6 +184,10 @@ class _Wording(Formatter):
 
 
 def worded(notice: Notice, hiding: Hiding = NOTHING_HIDDEN) -> str:
+    if "of" in notice.values:  # about how a further table, or one of its columns, was read
+        values = dict(notice.values)
+        own = replace(notice, column=str(values.pop("of")) or None, values=values)
+        return f"The table “{values['table']}”: {worded(own, hiding)}"
     count = None if hiding.is_small(notice.count) else notice.count
     examples = quoted(text[:40] for text in notice.examples)
     it = examples if examples and not notice.count else "a value"

@@ -22,7 +22,9 @@ from riskcore.study.sources import form_inputs
 from riskcore.study.training import Upload, train
 from riskcore.study.whatif import assess_patient, sweep, values_in_row
 from riskcore.workspace.forms import record_one_patient, recorded_form
+from riskcore.workspace.ledger import open_ledger
 from riskcore.workspace.transfer import export_project, import_project
+from riskcore.workspace.workspace import Workspace
 from tests.preparation.extracts import VISITS_ASKED, clinic_visits, files_of, settings_of
 from tests.simulate import Trained, as_csv, as_loaded
 
@@ -245,12 +247,9 @@ def test_the_ledger_counts_follow_up_from_the_landmark(landmark, clock):
     assert run("monitor p --patients new.csv --json").json["patients"] == len(at_risk)
     clock.wait(4000)
     assert run("monitor p --outcomes ends.csv").status == 0
-    run("monitor p --out ledger.csv")
-    listed = pd.read_csv("ledger.csv", index_col=0)
-    assert (
-        listed.filter(regex="futime|ollow").iloc[:, 0][at_risk.index].tolist()
-        == (at_risk.futime - 365).tolist()
-    )
+    with open_ledger(Workspace().named("p")) as ledger:
+        entered = ledger.entries("outcomes").set_index("patient").time
+    assert entered[at_risk.index].tolist() == (at_risk.futime - 365).tolist()
     assert run("update p --retrain --yes --out new.riskcore").status == 0
     again = run("validate new.riskcore new.csv --json").json
     assert (again["patients"], again["events_by_horizon"]) == (
