@@ -10,6 +10,7 @@ from pydantic import Field
 _QUESTIONS = (
     "far_code",
     "labelled_code",
+    "no_value_level",
     "blank_or_no",
     "other_codes",
     "date_order",

@@ -17,8 +17,9 @@ from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.values import level_text
-from riskcore.reading.cells import Column
-from riskcore.reading.dates import from_number, parse_date
+from riskcore.reading.absence import FAILED, is_placeholder, marker_key, no_answers, says_no_value
+from riskcore.reading.cells import HOURS, Column
+from riskcore.reading.dates import from_number, hours_of, parse_date
 from riskcore.reading.numbers import SHORT, Written, denoised, denoised_one, parse_number
 from riskcore.reading.units import in_unit, is_imperial, is_unit, unit_in_name
 from riskcore.reading.words import is_missing, key, name_key
@@ -26,11 +27,16 @@ from riskcore.reading.words import is_missing, key, name_key
 Converted = tuple[float | str | datetime | None, list[str]]  # with the code of each repair or doubt
 
 GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # a decimal, or a thousand and more
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def _unless_grouped(marker: str) -> str:
+    return marker if _THOUSANDS.fullmatch(marker) else marker_key(marker)
 
 
 def _by_value(input: Input) -> dict[object, str]:
     """Finds the merges and markers that name a number, since 23.5 may be written as 23,50."""
-    replaced = dict.fromkeys(input.missing, "") | input.merge
+    replaced = dict.fromkeys(map(_unless_grouped, input.missing), "") | input.merge
     return {
         number.value("."): new
         for old, new in replaced.items()
@@ -55,10 +61,11 @@ class CellReader:
         self._decimal = decimal
         self._mapped = {same_word(old): new for old, new in (mapped or {}).items()}
         self._merge = {same_word(old): new for old, new in input.merge.items()}
-        self._markers = set(map(same_word, input.missing))
+        self._markers = set(map(marker_key, input.missing))
         self._by_value = _by_value(input) if input.kind == "number" else {}
         self._levels = Levels(input.levels, input.codes)
         self._unit = column.unit or self._named_unit()  # of the whole column
+        self._no_answers = no_answers(column.codes) if input.kind in ("number", "date") else []
         # A factor from R has the codes 1, 2 and 3 for the labels 0, 1 and 2.
         self._numbers_in_labels = any(
             re.fullmatch(r"-?\d+([.,]\d+)?", label) and same_word(label) != same_word(code)
@@ -156,9 +163,18 @@ class CellReader:
             for word in spellings:
                 if word in replacements:
                     return replacements[word] or None, [code] * (replacements[word] != text)
-        if is_missing(text) or self._markers.intersection(spellings):
-            return None, ["marker"] * bool(text)
+        if text in self._no_answers:
+            return None, ["no_answer"]
+        if is_missing(text) or self._is_marker(text) or (label and self._is_marker(label)):
+            return None, ["marker"] * (text not in ("", FAILED))
         return (label, ["labelled"]) if label else (text, [])
+
+    def _is_marker(self, text: str) -> bool:
+        if is_placeholder(text):  # unless the model learnt it as a level
+            return text in self._input.missing or not self._levels.find(text)
+        if self._input.kind == "number" and _THOUSANDS.fullmatch(text):
+            return text in self._input.missing  # 9,000 may not be 9, so its value decides
+        return bool(self._markers) and marker_key(text) in self._markers
 
     @cached_property
     def _blank(self) -> str | None:
@@ -217,7 +233,10 @@ class CellReader:
         if not text.strip("-–—"):
             return None, ["marker"]
         if (number := parse_number(text)) is None:
-            return None, ["unreadable"]
+            hours = hours_of(text) if HOURS in (input.unit, self._unit) else None
+            if hours is not None and (span := in_unit(hours, HOURS, input.unit)) is not None:
+                return denoised_one(span), []
+            return None, ["no_value" if says_no_value(text) else "unreadable"]
         mark = number.mark or ("." if exact else self._decimal or input.decimal)
         other = "," if mark == "." else "."
         # 1.234 is read as training wrote its numbers, unless only the other reading can be true.
@@ -234,7 +253,19 @@ class CellReader:
             "limit": number.limit,
         }
         value, codes = self._in_own_unit(denoised_one(number.value(mark)), number)
+        if number.unit == "%" and not input.unit and input.plausible and isinstance(value, float):
+            value, codes = self._share(value, exact)
         return value, [*(code for code, made in repairs.items() if made), *codes]
+
+    def _share(self, percent: float, exact: bool) -> Converted:
+        """Reads 15% for a model that has no unit, and may have learnt it as the 0.15 that a workbook stores."""
+        fraction = float(f"{percent / 100:.15g}")
+        as_fraction, as_percent = map(self._input.is_plausible, (fraction, percent))
+        if as_fraction and not (as_percent and percent):
+            return fraction, ["as_fraction"]
+        if as_fraction and exact:
+            return fraction, ["as_fraction", "unstated_unit"]
+        return percent, ["unstated_unit"]
 
     def _in_own_unit(self, value: float, number: Written) -> Converted:
         own = self._input.unit
@@ -262,7 +293,7 @@ class CellReader:
     def _date(self, text: str) -> Converted:
         date = parse_date(text) or from_number(text)
         if date is None:
-            return None, ["unreadable_date"]
+            return None, ["no_value" if says_no_value(text) else "unreadable_date"]
         codes = ["short_year"] * date.short_year
         day_first = self._input.day_first
         if date.day_first == date.month_first:

@@ -5,19 +5,22 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from riskcore.arrays import Bools, Ints
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.schema import Input
+from riskcore.reading.absence import says_no_value
 from riskcore.reading.cells import Column
 from riskcore.reading.numbers import Written, parse_number
 from riskcore.reading.units import is_unit
 from riskcore.reading.words import key
 
-_CODE = re.compile(r"0\d+|\d{16,}")  # 007, or more digits than a number can hold
+_CODE = re.compile(r"0\d+|-?\d{16,}")  # 007, or more digits than a number can hold
 _ANSWERS = re.compile(r"\d{1,2}(, ?\d{1,2})+")
+_FEW_WORDS = 5  # among many different numbers, they say why there is none
 _FEW = 12  # distinct numbers; with no more, they may well be codes
 
 
@@ -37,6 +40,11 @@ class Distinct:
             if corrected := reader.corrected(text)[0]:
                 counts[corrected] += count
         return cls(list(counts), np.array(list(counts.values()), dtype=np.int64))
+
+    def valued(self) -> "Distinct":
+        """Leaves out words such as "Not done", which say nothing about the kind of the other cells."""
+        kept = ~self.where(map(says_no_value, self.texts))
+        return Distinct(list(compress(self.texts, kept)), self.counts[kept]) if kept.any() else self
 
     def where(self, marks: Iterable[object]) -> Bools:
         return np.array([bool(mark) for mark in marks], dtype=bool)
@@ -90,9 +98,10 @@ class Distinct:
         coded = any(map(_CODE.fullmatch, self.texts)) and not any(
             n and n.mark for n in self.written
         )
-        if coded or not numbers or numbers < 0.6 * total:
-            return False
         mixed = [text for text in strays if re.search(r"\d", text)]
+        measured = self.is_number.sum() > _FEW and len(strays) <= _FEW_WORDS and not mixed
+        if coded or not numbers or (numbers < 0.6 * total and not measured):
+            return False
         limits = self.where(n and n.limit for n in self.written)
         if limits.sum() == self.is_number.sum():  # bands such as <12 and >=12
             return False

@@ -21,10 +21,11 @@ from riskcore.inputs.suggestions import suggest, suggest_date_order
 from riskcore.inputs.table import Suggestion, Table
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
-from riskcore.reading.cells import Cells, Column
+from riskcore.reading.absence import no_answers
+from riskcore.reading.cells import HOURS, Cells, Column
 from riskcore.reading.dates import parse_date
 from riskcore.reading.options import ReadOptions
-from riskcore.reading.units import unit_in_name
+from riskcore.reading.units import in_unit, unit_in_name
 from riskcore.reading.words import key, match_names
 
 
@@ -65,7 +66,11 @@ class _Guess:
 
     def __init__(self, name: str, column: Column, options: ReadOptions) -> None:
         chosen = options.column(name)
-        self._column = replace(column, name=name, unit="") if chosen.unit else column
+        # The user's unit corrects a heading. A stored duration is converted to it.
+        converts = column.unit == HOURS and in_unit(1, HOURS, chosen.unit)
+        self._column = (
+            replace(column, name=name, unit=HOURS if converts else "") if chosen.unit else column
+        )
         self._chosen = chosen
         self._decimal = "." if column.computed else options.decimal
         self._base = Input(
@@ -83,15 +88,19 @@ class _Guess:
         self.suggestions: list[Suggestion] = []
 
     @cached_property
-    def _distinct(self) -> Distinct:
+    def _written(self) -> Distinct:
         return Distinct.of(self._base, self._column)
+
+    @cached_property
+    def _distinct(self) -> Distinct:
+        return self._written.valued()
 
     def _is_labelled(self) -> bool:
         codes = self._column.codes
         chosen = self._chosen
         if not codes or chosen.kind not in (None, "category"):
             return False
-        return set(self._distinct.texts) <= {*codes, *chosen.merge.values()}
+        return set(self._written.texts) <= {*codes, *chosen.merge.values()}
 
     def _is_plain(self) -> bool:
         """Whether every cell is a plain number or missing, which needs no closer look."""
@@ -135,9 +144,12 @@ class _Guess:
                 or unit_in_name(self._column.name)
             )
             grades = (0.0, 1.0) if kind == "flag" else ()
+            # A later file may have these codes without their labels.
+            markers = (*self._base.missing, *no_answers(self._column.codes))
             return replace(
                 self._base,
                 kind="number",
+                missing=tuple(dict.fromkeys(markers)),
                 unit=unit,
                 decimal=self._decimal_mark(marks, separator),
                 grades=grades,
@@ -145,7 +157,7 @@ class _Guess:
         if kind in (None, "date") and (dates := self._dates()):
             return dates
         if kind == "text" or (
-            kind is None and len(self._distinct.texts) > max(20, self._distinct.counts.sum() / 2)
+            kind is None and len(self._written.texts) > max(20, self._written.counts.sum() / 2)
         ):
             return self._base
         return self._levels()
@@ -153,7 +165,8 @@ class _Guess:
     def convert(self, input: Input) -> tuple[Input, pd.Series, list[Mark]]:
         values, marks = CellReader(input, self._column, decimal=self._decimal).convert()
         for mark in marks:
-            if mark.code == "unreadable" and len(mark.rows) >= max(5, values.count() + 1):
+            mostly = len(mark.rows) >= max(5, values.count() + 1)
+            if mark.code == "unreadable" and mostly and not self._distinct.looks_numeric:
                 raise InputError(
                     f"The column “{input.name}” must hold numbers, but mostly holds text, such as "
                     f"“{mark.summary().examples[0][:40]}”. Correct it, or check that it is the right column."

@@ -11,10 +11,12 @@ from riskcore.inputs.levels import same_word, says_yes
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Suggestion
 from riskcore.notices import Notice
+from riskcore.reading.absence import says_no_value
 from riskcore.reading.cells import Column
 from riskcore.reading.numbers import parse_number
 from riskcore.reading.options import ColumnOptions
 from riskcore.reading.words import key
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _UNKNOWN = re.compile(
     r"unknown|missing|refused|know|not (done|measured|recorded|applicable)|n/a", re.IGNORECASE
@@ -31,14 +33,28 @@ def suggest(
     blanks = column.texts.null_count
     if len(input.levels) == 1 and (says_yes(input.levels[0]) or key(input.levels[0]) == "x"):
         return _blank_as_no(name, input.levels[0], blanks, options)
-    if input.kind == "category" and input.merge:
-        return _other_codes(input, column)
+    if input.kind == "category":
+        other_codes = _other_codes(input, column) if input.merge else []
+        return other_codes + _levels_of_no_value(input, values, options)
     if input.kind != "number" or not len(known := values.dropna().to_numpy()):
         return []
     found = _labelled_codes(name, known, column.codes, options) or _far_codes(name, known, options)
     found = [each for each in found if each.notice.values["code"] not in options.confirmed]
     ones = _blank_as_no(name, "1", blanks, options) if (known == 1).all() else []
     return [*found, *_saved_dates(name, known, options), *ones]
+
+
+def _levels_of_no_value(
+    input: Input, values: pd.Series, options: ColumnOptions
+) -> list[Suggestion]:
+    """Levels such as "Not done". They may say something about a patient, so they are only asked about."""
+    return [
+        _missing_code(Notice("no_value_level", input.name, count, {"code": level}), options)
+        for level in input.levels
+        if says_no_value(level)
+        and level not in (*options.confirmed, *options.merge.values(), options.blank_as)
+        and (count := int((values == level).sum())) >= FEWEST_PATIENTS  # a notice is stored
+    ]
 
 
 def _other_codes(input: Input, column: Column) -> list[Suggestion]:
@@ -104,7 +120,7 @@ def suggest_date_order(notice: Notice, options: ColumnOptions) -> Suggestion:
 def _labelled_codes(
     name: str, known: Floats, codes: dict[str, str], options: ColumnOptions
 ) -> list[Suggestion]:
-    """Numbers among measurements that the file itself labels as unknown."""
+    """Numbers among measurements whose labels may mean "unknown", but say something else too."""
     return [
         _missing_code(Notice("labelled_code", name, count, {"code": code, "label": label}), options)
         for code, label in codes.items()

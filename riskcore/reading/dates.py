@@ -57,6 +57,18 @@ def from_number(text: str) -> WrittenDate | None:
     return None
 
 
+def hours_of(text: str) -> float | None:
+    """Reads a duration as a spreadsheet shows it.
+
+    >>> hours_of("36:30"), hours_of("-0:00:36"), hours_of("1:75")
+    (36.5, -0.01, None)
+    """
+    if not (found := re.fullmatch(r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", text)):
+        return None
+    seconds = 3600 * int(found[2]) + 60 * int(found[3]) + float(found[4] or 0)
+    return (-seconds if found[1] else seconds) / 3600
+
+
 def _date(parts: dict[str, str], day: int, month: int) -> datetime | None:
     year = int(parts["year"])
     hour = int(parts["hour"] or 0)

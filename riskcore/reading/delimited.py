@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "space"}
-_NO_TABLE = re.compile(r"\s*(%PDF|\{\\rtf|<[!?]|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
 _LONGEST_LINE = 4_000_000
 _THREADS_FROM = 1 << 25  # bytes; more than any part that `predict` reads
 NOT_A_TABLE = (
@@ -59,7 +58,7 @@ def plan_text(data: bytes, options: ReadOptions, expected: Expected | None) -> T
     with _decoded(io.BytesIO(data), encoding) as file:
         lines = list(islice(iter(lambda: _line(file), ""), HEAD_ROWS + (options.header_row or 0)))
     text = "".join(lines)
-    if _NO_TABLE.match(text) or 20 * len(re.findall(r"[\x00-\x08\x0e-\x1a]", text)) > len(text):
+    if 20 * len(re.findall(r"[\x00-\x08\x0e-\x1a]", text)) > len(text):
         raise InputError(NOT_A_TABLE)
     check_shape(0, max((line.count(mark) for line in lines[:1] for mark in "\t;,"), default=0))
     separator = options.separator or _find_separator(lines, expected or {})

@@ -18,6 +18,7 @@ from riskcore.notices import Notice
 from riskcore.reading.archives import ZIP, unzipped
 from riskcore.reading.cells import Cells, Column, column_of_array, column_of_values
 from riskcore.reading.delimited import plan_text, split
+from riskcore.reading.foreign import refuse_foreign
 from riskcore.reading.layout import Expected, Header, column_names
 from riskcore.reading.limits import check_bytes
 from riskcore.reading.options import ReadOptions
@@ -98,6 +99,7 @@ def opened(path: FilePath | bytes) -> BinaryIO:
 def _read_text(
     stream: BinaryIO, head: bytes, options: ReadOptions, expected: Expected | None, size: int
 ) -> Iterator[Cells]:
+    refuse_foreign(head)
     plan = plan_text(head, options, expected)
     options = replace(options, encoding=plan.encoding, separator=plan.separator)
     return _named(split(stream, plan, size), plan.header, options, expected)
@@ -118,7 +120,9 @@ def cells_of(frame: pd.DataFrame, converted: bool = False) -> Cells:
     """Reads a data frame as the same values would be read from a file. No row is skipped."""
     columns = []
     for name, values in frame.items():
-        if values.dtype.kind in "fiu" or isinstance(values.dtype, pd.StringDtype):
+        if isinstance(values.dtype, pd.CategoricalDtype):  # a gap must not make floats of integers
+            values = values.cat.set_categories(values.cat.categories.astype(object), rename=True)
+        if values.dtype.kind in "fium" or isinstance(values.dtype, pd.StringDtype):
             column = column_of_array(pa.table({"values": values})[0])
         else:
             column = column_of_values(values.astype(object).where(values.notna(), "").tolist())
@@ -147,9 +151,16 @@ def _named(
             continue
         if not names:
             names, notices = column_names(cells, header)
+            notices += [
+                replace(notice, column=name)
+                for i, name in names.items()
+                for notice in cells.columns[i].notices
+            ]
             cells = replace(cells, notices=(*header.notices, *cells.notices, *notices))
         columns = [
-            replace(cells.columns[i], name=name, unit=units.get(i, "")) for i, name in names.items()
+            replace(column, name=names[i], unit=column.unit or units.get(i, ""), notices=())
+            for i, column in enumerate(cells.columns)
+            if i in names
         ]
         if columns:
             yield replace(cells, columns=columns, options=replace(options, header_row=header.row))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import dropwhile, islice, pairwise, takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from riskcore.arrays import Bools
 from riskcore.errors import InputError
 from riskcore.notices import Notice
+from riskcore.reading.absence import is_placeholder, says_no_value
 from riskcore.reading.cells import Cells
 from riskcore.reading.dates import parse_date
 from riskcore.reading.numbers import parse_number
@@ -21,6 +22,7 @@ from riskcore.reading.words import is_missing, name_key, tidy
 
 HEAD_ROWS = 100  # the header is looked for among these
 _TAIL_ROWS = 60
+_LIKE_A_UNIT = re.compile(r"\S{0,8}/(?i:[mµμud]?l|mm\S?|min|hpf|m\S|\d\S+)|°\w?|‰")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -58,31 +60,56 @@ def names_found(row: list[str], expected: Expected) -> int:
 
 
 def _expected_header(rows: list[list[str]], expected: Expected) -> Header | None:
-    """Takes the row with the most expected names, and the next as units only if it names a unit."""
+    """Takes the row with the most expected names, and skips only rows that cannot be patients."""
     filled = [index for index, row in enumerate(rows) if any(row)]
     first = max(filled, key=lambda index: names_found(rows[index], expected))
     if not names_found(rows[first], expected):
         return None
     header = Header(rows[first], [], first + 1, first + 1, _skipped(filled, first))
-    below = next((index for index in filled if index > first), first)
-    under_numbers = [
-        (cell, unit)
-        for name, cell in zip(rows[first], rows[below], strict=False)
-        if cell and (unit := expected.get(name_key(name))) is not None
-    ]
-    if below == first or any(_is_value(cell) for cell, _ in under_numbers):
-        return header
-    # A lone letter, such as the H of a high result, is no proof.
-    if any(
-        cell == unit or (cell[1:] and is_unit(cell.strip("()[]"))) for cell, unit in under_numbers
-    ):
-        return _with_units(header, rows[below], below + 1)
-    return header
+    units = {
+        index: unit
+        for index, name in enumerate(rows[first])
+        if (unit := expected.get(name_key(name))) is not None
+    }
+
+    def under_numbers(index: int) -> list[tuple[str, str]]:
+        return [(cell, units[at]) for at, cell in enumerate(rows[index]) if cell and at in units]
+
+    def names_units(index: int) -> bool:
+        """A lone letter, such as the H of a high result, is no proof."""
+        return any(
+            cell == unit or (cell[1:] and is_unit(cell.strip("()[]")))
+            for cell, unit in under_numbers(index)
+        )
+
+    below = [index for index in filled if index > first]
+    worded = list(takewhile(lambda i: not any(_is_value(c) for c, _ in under_numbers(i)), below))
+    body = [rows[index] for index in below[len(worded) :]]
+    numbers = sorted({*units, *_valued_columns(body)})
+
+    def describes(index: int) -> bool:
+        """Any row may be a patient, so this takes words under most numbers, and two signs in all."""
+        words = sum(_is_word(rows[index][at]) for at in numbers if at < len(rows[index]))
+        signs = words + _new_levels(rows[index], body)
+        return 2 * words >= max(len(numbers), 1) and signs > 1 and _is_unlike(rows[index], body)
+
+    extra = list(takewhile(lambda i: names_units(i) or (body and describes(i)), worded))
+    return _with_extra_rows(header, rows, extra, next(filter(names_units, extra), None))
 
 
-def _with_units(header: Header, row: list[str], line: int) -> Header:
-    notices = [*header.notices, Notice("units_row", values={"row": line})]
-    return replace(header, units=[cell.strip("()[]") for cell in row], body=line, notices=notices)
+def _with_extra_rows(
+    header: Header, rows: list[list[str]], extra: list[int], units: int | None
+) -> Header:
+    """Moves the first patient below the `extra` rows, of which one may hold the `units`."""
+    notices = list(header.notices)
+    if units is not None:
+        notices.append(Notice("units_row", values={"row": units + 1}))
+        header = replace(header, units=[cell.strip("()[]") for cell in rows[units]])
+    if len(others := [index + 1 for index in extra if index != units]) == 1:
+        notices.append(Notice("described_row", values={"row": others[0]}))
+    elif others:
+        notices.append(Notice("described_rows", values={"row": others[0], "last": others[-1]}))
+    return replace(header, body=extra[-1] + 1, notices=notices) if extra else header
 
 
 def _guess_header(rows: list[list[str]]) -> Header:
@@ -108,15 +135,24 @@ def _guess_header(rows: list[list[str]]) -> Header:
         elif _is_patient(rows[first], [rows[index] for index in below]):
             numbered = Notice("no_header", values={"row": first + 1})
             return Header([""] * length, [], 0, first, [*_skipped(filled, first), numbered])
-    two_rows = below and below[0] > first and _is_second_header(rows, below)
-    if two_rows and len(set(rows[below[0]]) - {""}) > len(set(rows[first]) - {""}):
-        first = below[0]  # the upper row only groups the names
+    extra = _describing_rows(rows, below) if below and below[0] > first else []
+    while extra and _groups(rows[first], rows[extra[0]]):
+        first = extra.pop(0)
     header = Header(rows[first], [], first + 1, first + 1, _skipped(filled, first))
-    return (
-        _with_units(header, rows[below[0]], below[0] + 1)
-        if two_rows and first < below[0]
-        else header
-    )
+    shares = {index: _share_of_units(rows[index]) for index in extra}
+    units = max(extra, key=shares.__getitem__, default=None)
+    return _with_extra_rows(header, rows, extra, units if any(shares.values()) else None)
+
+
+def _groups(upper: list[str], lower: list[str]) -> bool:
+    """Whether the upper row only groups the names in the lower one."""
+    return len(set(lower) - {""}) > len(set(upper) - {""})
+
+
+def _share_of_units(row: list[str]) -> float:
+    """The share of a row's cells that are written as units."""
+    cells = [cell.strip("()[]") for cell in row if cell]
+    return sum(is_unit(c) or bool(_LIKE_A_UNIT.fullmatch(c)) for c in cells) / len(cells)
 
 
 def _skipped(filled: list[int], first: int) -> list[Notice]:
@@ -129,19 +165,27 @@ def _is_value(cell: str) -> bool:
     return (number is not None and not is_name) or parse_date(cell) is not None
 
 
+def _is_gap(cell: str) -> bool:
+    return is_missing(cell) or is_placeholder(cell) or says_no_value(cell)
+
+
+def _is_word(cell: str) -> bool:
+    return not (_is_gap(cell) or _is_value(cell))
+
+
 def _valued_columns(body: list[list[str]]) -> list[int]:
-    """The columns that mostly hold numbers or dates."""
+    """The columns that mostly hold numbers or dates, from the first row that has any."""
     votes: Counter[int] = Counter()
-    for row in body[:20]:
+    for row in islice(dropwhile(lambda row: not any(map(_is_value, row)), body), 20):
         for index, cell in enumerate(row):
-            if not is_missing(cell):
+            if not _is_gap(cell):
                 votes[index] += 1 if _is_value(cell) else -1
     return [index for index, vote in votes.items() if vote > 0]
 
 
 def _is_words(row: list[str], body: list[list[str]]) -> bool:
     """Whether the row mostly has words where the rows below have values."""
-    cells = [row[i] for i in _valued_columns(body) if i < len(row) and not is_missing(row[i])]
+    cells = [row[i] for i in _valued_columns(body) if i < len(row) and not _is_gap(row[i])]
     return 2 * sum(not _is_value(cell) for cell in cells) >= max(len(cells), 1)
 
 
@@ -155,17 +199,38 @@ def _recurring(row: list[str], body: list[list[str]]) -> int:
 
 def _is_patient(row: list[str], body: list[list[str]]) -> bool:
     valued = [index for index in _valued_columns(body) if index < len(row)]
-    words = sum(not is_missing(row[index]) and not _is_value(row[index]) for index in valued)
+    words = sum(_is_word(row[index]) for index in valued)
     if words:  # names such as 2019 and 2020 may stand beside worded ones; so may a stray word
         return 2 * _recurring(row, body) > len(row)
     return bool(valued) or all(map(_is_value, row)) or 2 * _recurring(row, body) > len(row)
 
 
-def _is_second_header(rows: list[list[str]], below: list[int]) -> bool:
-    row = rows[below[0]]
-    body = [rows[index] for index in below[1:]]
-    looks_like_one = _is_words(row, body) and not any(map(_is_value, row))
-    return looks_like_one and not _recurring(row, body) and len(_valued_columns(body)) > 1
+def _describing_rows(rows: list[list[str]], below: list[int]) -> list[int]:
+    """The rows between the names and the first patient: more names, descriptions, codes or units."""
+    worded = list(takewhile(lambda index: not any(map(_is_value, rows[index])), below))
+    body = [rows[index] for index in below[len(worded) :]]
+    extra = list(takewhile(lambda index: _is_unlike(rows[index], body), worded))
+    several = len(_valued_columns(body)) > 1
+    while extra and not (
+        _is_words(rows[extra[-1]], body) and (several or _new_levels(rows[extra[-1]], body))
+    ):
+        extra.pop()
+    return extra
+
+
+def _is_unlike(row: list[str], body: list[list[str]]) -> bool:
+    """Whether no cell is a value, or like one below it. The identifier P7 is like P12."""
+    shapes = [[re.sub(r"\d+", "0", cell) for cell in each] for each in (row, *body)]
+    return not any(map(_is_value, row)) and not _recurring(shapes[0], shapes[1:])
+
+
+def _new_levels(row: list[str], body: list[list[str]]) -> int:
+    """Counts the row's words above columns that keep repeating a few other words."""
+    count = 0
+    for index, cell in enumerate(row):
+        words = [each[index] for each in body[:20] if index < len(each) and _is_word(each[index])]
+        count += _is_word(cell) and cell not in words and 0 < 3 * len(set(words)) <= len(words)
+    return count
 
 
 def trim(cells: Cells, header: Header, last: bool = True) -> Cells:

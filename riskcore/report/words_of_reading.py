@@ -7,6 +7,17 @@ _RANGE = "({low:number} to {high:number})"
 # About cells of one column. These follow its name. {it} is one patient's value, or "a value".
 OF_CELLS = {
     "marker": "markers were read as missing",
+    "no_value": "words that say there is no value were read as missing",
+    "no_answer": "codes that the file labels as no answer were read as missing",
+    "declared_missing": "values that the file declares as missing were read as empty cells",
+    "error_cells": "the workbook shows an error, which was read as missing",
+    "uncomputed_cells": "formulas have no stored result, and were read as missing; "
+    "open the workbook in a spreadsheet and save it again",
+    "bare_among_percentages": "plain numbers stand among percentages, and were taken as they are, "
+    "so 0.15 is not 15%; give the whole column one format",
+    "bare_among_durations": "plain numbers stand among durations, and were taken as hours; "
+    "give the whole column one format",
+    "as_fraction": "percentages were read as fractions, such as 0.15 for 15%, to match the training values",
     "blank": "blank cells were read as “{blank_as}”",
     "merged": "values were given a label, or merged with another",
     "corrected": "values were corrected by the user, or made missing",
@@ -48,6 +59,7 @@ OF_CELLS = {
     "mapped_column": "it was read from the column “{name}”, as the mapping says",
     "far_code": "{code} lies far from the other values and may mean “missing”; it is read as a number until you say so",
     "labelled_code": "{code} is labelled “{label}” and may mean “missing”; it is read as a number until you say so",
+    "no_value_level": "“{code}” may mean “missing”; it is read as a level until you say so",
     "blank_or_no": "cells hold “{yes}” or nothing, so a blank may mean “no”; it is read as missing until you say so",
     "other_codes": "{labelled} has a label but is not in the file, and {bare} is but has none; "
     "the labels may be for other codes, so check them",
@@ -60,6 +72,14 @@ SENTENCES = {
     "encoding": "The text was read as {encoding}; if letters look wrong, name another encoding.",
     "separator": "Columns are separated by {separator}s.",
     "largest_sheet": "The largest of several sheets was read: “{sheet}”.",
+    "hidden_sheets": "Hidden sheets were passed over: {sheets:quoted}. To read one, choose it.",
+    "hidden_rows": "Hidden or filtered out in the sheet, and read all the same: {count:row}.",
+    "failed_rows": "Nothing but errors, or formulas with no stored result, in {count:row}: skipped.",
+    "merged_cells": "Merged cells were repeated over their ranges, which filled {count:cell}.",
+    "heading_rows": "Headings merged across the table, in {count:row}: skipped.",
+    "stray_cells": "Far from the table, starting at {cell}, {count:stray cell}: skipped.",
+    "described_row": "Row {row} describes the columns, and was not read as a patient.",
+    "described_rows": "Rows {row} to {last} describe the columns, and were not read as patients.",
     "text_above": "The table starts in row {row}; the text above it was skipped.",
     "no_header": "Row {row} looks like a patient, so the columns were numbered.",
     "units_row": "Row {row} was read as units, not as a patient.",

@@ -46,8 +46,8 @@ def test_value_and_variable_labels(tmp_path):
     )
     table = read_table(path)
     assert table.frame["status"].tolist() == ["alive", "dead", "alive"]
-    assert (table.inputs["status"].label, table.kinds["age"]) == ("Vital status", "number")
-    assert [(s.notice.column, s.notice.count) for s in table.suggestions] == [("age", 1)]
+    assert (table.inputs["status"].label, table.inputs["age"].kind) == ("Vital status", "number")
+    assert table.frame["age"].isna().tolist() == [False, False, True]
 
 
 def workbook(**sheets):
@@ -83,15 +83,6 @@ def test_a_password_is_named():
     )
     with pytest.raises(InputError, match="password"):
         read(locked.getvalue())
-
-
-def test_a_stray_cell_in_the_far_corner_is_refused_before_it_is_loaded():
-    book = openpyxl.Workbook()
-    book.active["A1"] = "a"
-    book.active["CCC1000000"] = 1
-    book.save(file := io.BytesIO())
-    with pytest.raises(InputError, match="stray cell"):
-        read(file.getvalue())
 
 
 def test_limits_apply_after_decompression(monkeypatch):

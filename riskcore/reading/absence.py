@@ -1,0 +1,75 @@
+"""The ways in which a file says that it has no value."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+
+from riskcore.reading.words import key
+
+FAILED = "#NO_VALUE!"  # stands in a cell that its reader found no value in, and has noted
+
+_DIGIT = re.compile(r"\d")
+_PHRASE = re.compile(
+    r"(?:data |value |result |test )?"
+    r"(?:not|non|never)[ -]?(?:yet )?(?:available|applicable|done|measured|recorded|reported|known"
+    r"|tested|assessed|assessable|evaluated|evaluable|examined|performed|collected|obtained|stated"
+    r"|specified|given|provided|documented|determined|ascertained|answered|asked|sure|entered)"
+    r"|no[ -]?(?:answer|response|reply|data|value|result|sample|record|information|info)"
+    r"|un(?:known|available|measured|recorded|reported|specified|answered|determined|sure)"
+    r"|(?:patient |respondent )?(?:refused|refusal|declined)(?: to (?:answer|say|state))?"
+    r"|prefer(?:s|red)? not to (?:answer|say)|(?:do not|don'?t|does not|doesn'?t|did not) (?:know|answer)"
+    r"|(?:can ?not|can't|unable to) (?:say|answer|assess|be (?:assessed|determined))"
+    r"|does not apply|inapplicable|(?:system |user )?missing(?: data| value)?|skipped|unk|dk"
+    r"|n/a|n\.a|unbekannt|keine angaben?|k\. ?a|weiss nicht|verweigert|fehlend"
+    r"|nicht (?:bestimmt|erhoben|gemessen|bekannt|zutreffend|durchgeführt)"
+    r"|inconnue?|manquante?|ne sait pas|refus|non (?:fait|renseignée?|disponible)"
+    r"|desconocid[oa]|sin datos?|no (?:sabe|contesta|disponible|realizado|aplica)|onbekend"
+)
+_BETWEEN_PHRASES = re.compile(r"(?<!\bn)/|[,;:()\[\]]| - | or ")
+_CODE_BEFORE_A_LABEL = re.compile(r"^[(\[]?-?\d+ ?[-=.:)\]]? ?")
+_DASHES = str.maketrans(dict.fromkeys("−–—‐‑‒", "-"))
+_NUMBER = re.compile(r"[-+]? ?(?!0\d)(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?")  # 007 is a code
+
+
+def says_no_value(text: str) -> bool:
+    """Whether the words say only that nothing is known. A finding, such as "Not detected", is a value.
+
+    >>> [says_no_value(text) for text in ("Not done", "Don't know/Refused", "None/not applicable")]
+    [True, True, False]
+    """
+    if _DIGIT.search(text) or len(text) > 60:
+        return False
+    parts = _BETWEEN_PHRASES.split(key(text).replace("’", "'").replace("_", " "))
+    phrases = [phrase for part in parts if (phrase := part.strip(" '*-"))]
+    return bool(phrases) and all(map(_PHRASE.fullmatch, phrases))
+
+
+def no_answers(labels: Mapping[str, str]) -> list[str]:
+    """Picks the codes whose labels say that there is no value. A label may repeat its code.
+
+    >>> no_answers({"0": "No pain", "99": "99 = Refused"})
+    ['99']
+    """
+    return [
+        code
+        for code, label in labels.items()
+        if label == "NA" or says_no_value(_CODE_BEFORE_A_LABEL.sub("", label))
+    ]
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether a database wrote this for an empty field, so that it is no level in any column."""
+    return text == "'--" or (text[:1] + text[-1:] == "[]" and says_no_value(text))
+
+
+def marker_key(text: str) -> str:
+    """Folds a missing marker, so that its case, dash, decimal mark and final zeros do not matter.
+
+    >>> {marker_key(text) for text in ("-990", "−990.0", "–990,00", "-9.9E+02")}
+    {'-990'}
+    """
+    word = key(text).translate(_DASHES).replace(", ", ",")
+    if not _NUMBER.fullmatch(word):
+        return word
+    digits = f"{Decimal(word.replace(',', '.').replace(' ', '')):f}"
+    return digits.rstrip("0").removesuffix(".") if "." in digits else digits
