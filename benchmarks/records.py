@@ -23,12 +23,10 @@ STEP = {
     "until": 48,
 }
 SETTINGS = {"format": 2, "reading": {"missing": ["-1"]}, "preparation": {"records": [STEP]}}
+ELAPSED = "split_part(time, ':', 1)::INT + split_part(time, ':', 2)::INT / 60"
 BARE = """
 SELECT stay, test, arg_min(value, hours), arg_max(value, hours), min(value), max(value), avg(value), count(*)
-FROM (
-    SELECT *, split_part(time, ':', 1)::INT + split_part(time, ':', 2)::INT / 60 AS hours
-    FROM read_csv('{}', types={{'time': 'VARCHAR', 'value': 'DOUBLE'}})
-) WHERE hours <= 48 AND value != -1 GROUP BY ALL
+FROM (SELECT *, {hours} AS hours FROM {source}) WHERE hours <= 48 AND value != -1 GROUP BY ALL
 """
 SETUP = """
 import duckdb
@@ -40,11 +38,13 @@ settings = settings_from_json({!r})
 """
 
 
-def compare(stays, labs, folder, runs):
+def compare(stays, labs, folder, runs, hours="time"):
+    typed = f"read_csv('{labs}', types={{'time': 'VARCHAR', 'value': 'DOUBLE'}})"
+    bare = BARE.format(hours=hours, source=typed if hours == ELAPSED else f"'{labs}'")
     setup = SETUP.format(json.dumps(SETTINGS))
     statements = (
         f"settings.cells(Path({str(stays)!r}).read_bytes(), {{'labs': TableFile('', Path({str(labs)!r}))}})",
-        f"duckdb.sql({BARE.format(labs)!r}).fetchnumpy()",
+        f"duckdb.sql({bare!r}).fetchnumpy()",
     )
     turns = [[cost(each, setup, {}).seconds for each in statements] for _ in range(runs)]
     ours, bare = map(min, zip(*turns, strict=True))
@@ -73,7 +73,14 @@ if __name__ == "__main__":
     duckdb.sql("SET enable_progress_bar = false")
     with TemporaryDirectory() as name:
         folder = Path(name)
-        compare(stays, labs, folder, 5)
-        compare(stays, repeated(labs, folder / "plain.csv", 1), folder, 5)
-        long = repeated(labs, folder / f"{copies * records:,} records.csv", copies)
-        compare(repeated(stays, folder / "stays.csv", copies), long, folder, 2)
+        compare(stays, labs, folder, 5, ELAPSED)
+        print(f"{copies * records:,} records:")
+        stays = repeated(stays, folder / "stays.csv", copies)
+        long = repeated(labs, folder / "elapsed.csv", copies)
+        compare(stays, long, folder, 2, ELAPSED)
+        source = f"read_csv('{long}', types={{'time': 'VARCHAR', 'value': 'DOUBLE'}})"
+        for target in (folder / "hours.csv", folder / "hours.parquet"):
+            duckdb.sql(
+                f"COPY (SELECT * REPLACE (round({ELAPSED}, 2) AS time) FROM {source}) TO '{target}'"
+            )
+            compare(stays, target, folder, 2)

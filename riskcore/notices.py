@@ -16,6 +16,14 @@ _QUESTIONS = (
     "date_order",
     "numbers_or_dates",
     "implausible",
+    "results_far_code",
+    "results_implausible",
+    "results_unstated_unit",
+    "no_window",
+    "codes_longer",
+    "codes_unused",
+    "no_such_level",
+    "negative_span",
 )
 
 

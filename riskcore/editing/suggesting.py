@@ -8,9 +8,8 @@ import numpy as np
 
 from riskcore.cohort.unusable import is_identifier_name, words_of
 from riskcore.inputs.table import Table
-from riskcore.preparation.windows import elapsed_hours
 from riskcore.reading.cells import Cells, Column
-from riskcore.reading.dates import parse_date
+from riskcore.reading.dates import hours_of, parse_date
 from riskcore.reading.words import name_key
 
 _SAMPLE = 5000
@@ -92,7 +91,7 @@ def guess_use(further: Cells, main: Table) -> Guess:
     key, main_key = _keys(further, main)
     columns = {each.name: each for each in further.columns if each.name != key}
     dated = [name for name, column in columns.items() if is_dated(column)]
-    clocks = [name for name, column in columns.items() if _mostly(column, elapsed_hours)]
+    clocks = [name for name, column in columns.items() if _mostly(column, hours_of)]
     time = next(iter([*clocks, *dated]), None) or first_named(columns, _TIME)
     rest = [
         name

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from riskcore.errors import InputError
-from riskcore.preparation.windows import elapsed_hours
+from riskcore.reading.dates import hours_of
 from riskcore.reading.numbers import parse_number
 from riskcore.reading.words import tidy
 from riskcore.text import number_text
@@ -74,7 +74,7 @@ def threshold(text: str) -> float:
 
 def time(text: str) -> float:
     """Reads a number, or hours and minutes as in 47:30."""
-    hours = elapsed_hours(tidy(text))
+    hours = hours_of(tidy(text))
     return number(text) if hours is None else hours
 
 

@@ -207,6 +207,10 @@ class CellReader:
             return text, codes
         if self._input.kind == "number":
             value, more = self._number(text, exact or text != cell)
+            if exact and cell.endswith("00%") and isinstance(value, float) and abs(value) > 100:
+                value = (
+                    value / 100 if value / 100 in self._by_value else value
+                )  # −99 in a cell that shows percent
             if value in self._by_value and text == cell and not {"limit", "converted"} & set(more):
                 new = self._by_value[value]
                 value, more = self._number(new, True) if new else (None, [])

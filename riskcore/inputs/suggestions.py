@@ -74,7 +74,7 @@ def _other_codes(input: Input, column: Column) -> list[Suggestion]:
     return [Suggestion(notice, {})]
 
 
-def _far_codes(name: str, known: Floats, options: ColumnOptions) -> list[Suggestion]:
+def far_codes(known: Floats) -> list[int]:
     """Codes such as −9 and 999 that lie far from the other values, and a zero that does."""
     if len(known) < 10:
         return []
@@ -95,10 +95,15 @@ def _far_codes(name: str, known: Floats, options: ColumnOptions) -> list[Suggest
             5 * np.median(steps), 0.1 * np.median(positive[:5000])
         ):
             suspects.append(0)
+    return [code for code in suspects if code in known]
+
+
+def _far_codes(name: str, known: Floats, options: ColumnOptions) -> list[Suggestion]:
     return [
-        _missing_code(Notice("far_code", name, count, {"code": str(code)}), options)
-        for code in suspects
-        if (count := int((known == code).sum()))
+        _missing_code(
+            Notice("far_code", name, int((known == code).sum()), {"code": str(code)}), options
+        )
+        for code in far_codes(known)
     ]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from riskcore.errors import InputError
 from riskcore.preparation.further import Codes
 from riskcore.preparation.grouping import Batch, grouped
-from riskcore.preparation.records import Made, column_of_numbers, labels_of, named
+from riskcore.preparation.made import Made, column_of_numbers, labels_of, named
 from riskcore.preparation.windows import Window
 from riskcore.reading.cells import Joined
 from riskcore.reading.limits import check_shape
@@ -28,7 +28,7 @@ def flag_codes(
     step: Codes, table: FurtherTable, window: Window, rows: int, learnt: Joined | None
 ) -> Made:
     numbers: dict[str, int] = {}
-    markers = {"", *map(plain_code, table.options.missing)}
+    markers = {"", "NA", *map(plain_code, table.options.missing)}
     length = None if step.groups else step.characters
 
     def batches() -> Iterator[Batch]:

@@ -8,15 +8,16 @@ import pandas as pd
 
 from riskcore.arrays import Ints
 from riskcore.errors import InputError
-from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table, find_column
 from riskcore.notices import Notice
 from riskcore.preparation.codes import flag_codes
 from riskcore.preparation.further import Codes, Join, Records, Timed
 from riskcore.preparation.keys import Keys
-from riskcore.preparation.records import Made, summarise
+from riskcore.preparation.made import Made
+from riskcore.preparation.records import summarise
 from riskcore.preparation.steps import Preparation, dates_of
 from riskcore.preparation.windows import Window
+from riskcore.reading.absence import marker_key
 from riskcore.reading.bundles import Tables
 from riskcore.reading.cells import Cells, Column, Joined
 from riskcore.reading.options import ReadOptions
@@ -131,10 +132,10 @@ def _one_to_one(
 
 
 def _of_rows(column: Column, source: Ints, name: str, missing: Sequence[str]) -> Column:
-    if markers := set(map(same_word, missing)):
+    if markers := set(map(marker_key, missing)):
         texts, index = column.distinct()
         source = np.where(
-            np.array([same_word(t) in markers for t in texts])[index[source]], -1, source
+            np.array([marker_key(t) in markers for t in texts])[index[source]], -1, source
         )
     return replace(taken_or_blank(column, source), name=name)
 

@@ -1,146 +1,36 @@
 """Summaries of each patient's results, as columns."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from riskcore.arrays import Bools, Floats, Ints
+from riskcore.arrays import Bools, Ints
 from riskcore.errors import InputError
 from riskcore.inputs.doubts import implausible
 from riskcore.inputs.levels import same_word
-from riskcore.inputs.suggestions import _far_codes
+from riskcore.inputs.suggestions import far_codes
 from riskcore.notices import Notice
 from riskcore.preparation.further import Records
-from riskcore.preparation.grouping import Batch, grouped
-from riskcore.preparation.windows import Inside, Numbers, Window
+from riskcore.preparation.grouping import grouped
+from riskcore.preparation.made import Made, column_of_numbers, named
+from riskcore.preparation.results import Results
+from riskcore.preparation.windows import Window
 from riskcore.reading.cells import Column, Joined
 from riskcore.reading.limits import check_shape
-from riskcore.reading.options import ColumnOptions
-from riskcore.reading.tables import Coded, FurtherTable
-from riskcore.reading.words import is_missing, tidy
+from riskcore.reading.tables import FurtherTable
 from riskcore.text import number_text, quoted
 
 MOST_TESTS = 200
-_MOST_NAMED = 8
 _OF_WORDS = ("first", "last", "count")
-
-
-@dataclass(frozen=True)
-class Made:
-    columns: list[Column]
-    learnt: Joined
-    has_any: Bools  # for each row of the main table
-    notices: list[Notice]
-
-
-class Items:
-    """Numbers the different names, whatever their case and spaces."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
-        self.names: list[str] = []
-
-    def add(self, name: str) -> int:
-        number = self.numbers.setdefault(same_word(name), len(self.names))
-        self.names[number : number + 1] = [min(self.names[number : number + 1] + [name])]  # noqa: RUF005
-        return number
-
-    def find(self, name: str) -> int:
-        return self.numbers.get(same_word(name), -1)
-
-
-def labels_of(coded: Coded) -> list[str]:
-    """Gives each different cell as people know it, and "" for a missing one."""
-    texts = (tidy(text or "") for text in coded.distinct.texts.to_pylist())
-    return ["" if is_missing(text) else coded.distinct.codes.get(text, text) for text in texts]
-
-
-def column_of_numbers(name: str, values: Floats) -> Column:
-    texts = pa.array(values, from_pandas=True).cast(pa.string())
-    return Column(pa.chunked_array([texts]), name, computed=True)
-
-
-def named(table: str, code: str, names: list[str], count: int = 0) -> list[Notice]:
-    shown = quoted(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (
-        len(names) > _MOST_NAMED
-    )
-    return [Notice(code, None, count, {"table": table, "names": shown})] if names else []
-
-
-class _Results:
-    """Turns records into numbers. A result in words is an odd item, whose value is the word's number."""
-
-    def __init__(self, step: Records, table: FurtherTable) -> None:
-        self._step = step
-        self._numbers = {name: Numbers(table) for name in step.values}
-        self._only = set(map(same_word, step.names))
-        self._limits = {same_word(name): ends for name, ends in step.limits.items()}
-        self.tests = Items()
-        self.words: dict[str, int] = {}
-        self.counts: Counter[str] = Counter()
-
-    def batches(self, window: Window) -> Iterator[Batch]:
-        step = self._step
-        for inside in window.records([*filter(None, (step.name, step.unit)), *step.values]):
-            for column in step.values or [""]:
-                tests = self._tests(inside, column or step.table)
-                values, worded = self._values(inside, column)
-                used = (tests >= 0) & ~np.isnan(values)
-                if self._limits:
-                    ends = [self._limits.get(key, (-np.inf, np.inf)) for key in self.tests.numbers]
-                    low, high = np.array([*ends, (0, 0)]).T
-                    beyond = used & ~worded & ((values < low[tests]) | (values > high[tests]))
-                    self.counts["results_beyond"] += int(beyond.sum())
-                    used &= ~beyond
-                batch = (inside.rows, 2 * tests + worded, inside.times, values)
-                yield batch if used.all() else tuple(each[used] for each in batch)  # type: ignore[misc]
-
-    def _tests(self, inside: Inside, default: str) -> Ints:
-        step = self._step
-        names, index = [default], np.zeros(len(inside.rows), dtype=np.int64)
-        if step.name:
-            names, index = labels_of(inside.columns[step.name]), inside.columns[step.name].index
-        units = [""]
-        cases = np.arange(len(names))
-        if step.unit:
-            units = labels_of(inside.columns[step.unit])
-            index, cases = pd.factorize(index * len(units) + inside.columns[step.unit].index)
-
-        def number(name: str, unit: str) -> int:
-            full = f"{name} ({unit})" if unit else name
-            taken = not self._only or self._only & {same_word(name), same_word(full)}
-            return self.tests.add(full) if name and taken else -1
-
-        found = [number(names[case // len(units)], units[case % len(units)]) for case in cases]
-        return np.array(found, dtype=np.int64)[index]
-
-    def _values(self, inside: Inside, column: str) -> tuple[Floats, Bools]:
-        if not column:
-            return np.zeros(len(inside.rows)), np.zeros(len(inside.rows), dtype=bool)
-        coded = inside.columns[column]
-        values, marks = self._numbers[column].of(replace(coded.distinct, name="", unit=""))
-        worded = np.zeros(len(values), dtype=bool)
-        for mark in marks:
-            if mark.code == "unreadable" and mark.texts is not None:
-                words = (tidy(text) for text in mark.texts.to_pylist())
-                values[mark.rows] = [self.words.setdefault(w, len(self.words)) for w in words]
-                worded[mark.rows] = True
-            elif mark.code in ("marker", "limit", "unstated_unit"):
-                uses = np.bincount(coded.index, minlength=len(values))
-                self.counts[f"results_{mark.code}"] += int(uses[mark.rows].sum())
-        return values[coded.index], worded[coded.index]
 
 
 def summarise(
     step: Records, table: FurtherTable, window: Window, rows: int, learnt: Joined | None
 ) -> Made:
     """Makes the columns of the tests that were `learnt` or, in training, of the commonest."""
-    results = _Results(step, table)
+    results = Results(step, table)
     found = grouped(results.batches(window), [*step.summaries, "count", "min", "max"])
     tests = results.tests
     order = np.argsort(found["item"], kind="stable")
@@ -155,18 +45,10 @@ def summarise(
 
     patients = {name: len(groups(name, False)) + len(groups(name, True)) for name in tests.names}
     present = sorted((name for name in patients if patients[name]), key=lambda n: (-patients[n], n))
-    notices = []
+    respelt = [" = ".join(sorted(each)) for each in tests.spellings if len(each) > 1]
+    notices = named(step.table, "tests_respelt", respelt)
     if learnt is None:
-        if absent := [n for n in step.limits if tests.find(n) < 0] + [
-            n
-            for n in step.names
-            if not any(
-                same_word(n) in (same_word(t), same_word(t.rpartition(" (")[0])) for t in present
-            )
-        ]:
-            raise InputError(
-                f"The table “{step.table}” has no result of {quoted(absent[:8])} inside the window."
-            )
+        _check_named(step, present)
         chosen = tuple(sorted(present[:MOST_TESTS], key=str.casefold))
         learnt = Joined(
             (), chosen, tuple(n for n in chosen if records(n, True) > records(n, False))
@@ -196,11 +78,23 @@ def summarise(
     notices += named(step.table, "results_worded", stray, sum(records(n, True) for n in stray))
     notices += named(step.table, "tests_worded", list(learnt.worded))
     notices += [
-        Notice(code, None, results.counts[code], {"table": step.table})
-        for code in ("results_marker", "results_limit", "results_unstated_unit", "results_beyond")
-        if results.counts[code]
+        Notice(code, None, count, {"table": step.table})
+        for code, count in sorted(results.counts.items())
+        if count
     ]
     return Made(columns, learnt, np.bincount(found["row"], minlength=rows) > 0, notices)
+
+
+def _check_named(step: Records, present: list[str]) -> None:
+    """Refuses a test that the settings name and the window lacks, which can only be a slip."""
+    full = set(map(same_word, present))
+    without_units = {same_word(name.rpartition(" (")[0]) for name in present}
+    absent = [name for name in step.limits if same_word(name) not in full]
+    absent += [name for name in step.names if same_word(name) not in full | without_units]
+    if absent:
+        raise InputError(
+            f"The table “{step.table}” has no result of {quoted(absent[:8])} inside the window."
+        )
 
 
 def _of_numbers(
@@ -250,11 +144,7 @@ def _doubts(table: str, found: dict[str, Any], tests: dict[str, Ints]) -> list[N
     for name, at in tests.items():
         at = at[np.argsort(found["row"][at])][:20_000]
         ends = np.r_[found["min"][at], found["max"][at]]
-        codes = [
-            c
-            for each in _far_codes(name, ends, ColumnOptions())
-            if (c := int(str(each.notice.values["code"])))
-        ]
+        codes = list(filter(None, far_codes(ends)))
         for code in codes:
             coded.setdefault(code, []).append(name)
         far += [name] * bool(implausible(ends[~np.isin(ends, codes)]).any())

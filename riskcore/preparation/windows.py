@@ -1,6 +1,5 @@
 """When each record was made, and whether that is inside the window. No other record goes further."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -23,27 +22,15 @@ from riskcore.notices import Notice
 from riskcore.preparation.further import Timed
 from riskcore.preparation.keys import Keys, Memo
 from riskcore.reading.cells import Column
-from riskcore.reading.dates import parse_date
+from riskcore.reading.dates import hours_of, parse_date
 from riskcore.reading.numbers import parse_number
-from riskcore.reading.tables import FurtherTable, Part, sheet_names
+from riskcore.reading.tables import FurtherTable, Part
 from riskcore.reading.units import in_unit
 from riskcore.reading.words import tidy
 
-_ELAPSED = re.compile(r"(-)?(?:(\d+) ?(?:d|days?),? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _EPOCH = datetime(1970, 1, 1)
 _DAY = 86_400.0
-
-
-def elapsed_hours(text: str) -> float | None:
-    """Reads a time that has passed.
-
-    >>> elapsed_hours("47:30"), elapsed_hours("-0:15"), elapsed_hours("1 day 02:00:00")
-    (47.5, -0.25, 26.0)
-    """
-    if (found := _ELAPSED.fullmatch(text.replace("−", "-"))) is None or (found[1] and found[2]):
-        return None
-    days, hours, minutes, seconds = (float(each or 0) for each in found.groups()[1:])
-    return (24 * days + hours + minutes / 60 + seconds / 3600) * (-1 if found[1] else 1)
+_COUNTED = ("records_used", "records_outside", "records_untimed", "records_by_day")
 
 
 class Numbers:
@@ -142,7 +129,7 @@ class Window:
         self._keys = keys
         self._unit = step.time_unit or "hours"
         self._numbers = Numbers(table, self._unit)
-        self._elapsed = Memo(elapsed_hours)
+        self._elapsed = Memo(hours_of)
         self._dates = None
         self._origin: Any = np.zeros(len(keys))
         if origin is not None and origin.dtype.kind == "M":
@@ -151,7 +138,6 @@ class Window:
         elif origin is not None:
             self._origin = origin.to_numpy(float)
         self.unplaced = keys.blank | np.isnan(self._origin)  # the rows that no record can reach
-        self._is_workbook = bool(sheet_names(table.file.content))
         self._counts: Counter[str] = Counter()
         self._in_hours = self._dates is not None
 
@@ -191,7 +177,7 @@ class Window:
         bare = read % _DAY == 0
         if np.nansum(read % _DAY):
             clocks = pc.match_substring(coded.distinct.texts, ":").fill_null(True).to_numpy()
-            bare &= ~clocks & (not self._is_workbook)
+            bare &= ~clocks & (not self._table.sheets)
         vague = bare[coded.index[records]] & (origin % _DAY > 0)
         latest = times + vague * (_DAY - 1)
         self._counts["records_by_day"] += int(vague.sum())
@@ -238,6 +224,3 @@ class Window:
         values = {"table": step.table, "window": window, "origin": step.origin or ""}
         found = [Notice(code, None, count, {**values}) for code, count in counts.items() if count]
         return found + [Notice("no_window", values={"table": step.table})] * (step.until is None)
-
-
-_COUNTED = ("records_used", "records_outside", "records_untimed", "records_by_day")

@@ -20,6 +20,9 @@ _FORMS = [
         rf"{_NAME}[- ](?P<day>\d\d?)(?:st|nd|rd|th)?[-, ]+{_YEAR}",
     )
 ]
+_ELAPSED = re.compile(
+    r"(?:([-−])|(\d+) ?(?:d|days?),? )?(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?"
+)
 FIRST_YEAR_OF_TWO_DIGITS = 1950
 
 
@@ -58,15 +61,15 @@ def from_number(text: str) -> WrittenDate | None:
 
 
 def hours_of(text: str) -> float | None:
-    """Reads a duration as a spreadsheet shows it.
+    """Reads a time that has passed.
 
-    >>> hours_of("36:30"), hours_of("-0:00:36"), hours_of("1:75")
-    (36.5, -0.01, None)
+    >>> hours_of("47:30"), hours_of("-0:00:36"), hours_of("1 day 02:00:00"), hours_of("1:75")
+    (47.5, -0.01, 26.0, None)
     """
-    if not (found := re.fullmatch(r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", text)):
+    if not (found := _ELAPSED.fullmatch(text)):
         return None
-    seconds = 3600 * int(found[2]) + 60 * int(found[3]) + float(found[4] or 0)
-    return (-seconds if found[1] else seconds) / 3600
+    days, hours, minutes, seconds = (float(each or 0) for each in found.groups()[1:])
+    return (86_400 * days + 3600 * hours + 60 * minutes + seconds) / (-3600 if found[1] else 3600)
 
 
 def _date(parts: dict[str, str], day: int, month: int) -> datetime | None:

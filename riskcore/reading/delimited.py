@@ -47,9 +47,11 @@ def plan_text(data: bytes, options: ReadOptions, expected: Expected | None) -> T
     encoding = options.encoding
     notices = []
     if encoding is None:
-        best = charset_normalizer.from_bytes(
+        matches = charset_normalizer.from_bytes(
             data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-        ).best()
+        )
+        # Any bytes are cp1252, where a lone “−” ranks well as three letters. So it comes last.
+        best = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
         if best is None:
             raise InputError(NOT_A_TABLE)
         encoding = best.encoding.replace("_", "-")

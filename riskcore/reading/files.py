@@ -28,7 +28,7 @@ from riskcore.reading.workbooks import read_workbook
 
 FilePath = str | PathLike[str]
 _GZIP = b"\x1f\x8b"
-_WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
+WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 _DAMAGED_GZIP = "The compressed file is damaged or cut short. Fetch or compress it again."
 
 
@@ -55,7 +55,7 @@ def read_cells(data: bytes, options: ReadOptions, expected: Expected | None = No
         data = _unpack(data)
     if kind := typed_format_of(data):
         return _of_columns(read_typed(data, kind, options.encoding), options)
-    if data.startswith(_WORKBOOK):
+    if data.startswith(WORKBOOK):
         cells, header = read_workbook(data, options, expected)
         return next(_named([cells], header, cells.options, expected))
     return next(_read_text(io.BytesIO(data), data, options, expected, -1))
@@ -76,7 +76,7 @@ def read_in_parts(
             file.seek(0)
             stream = cast(BinaryIO, gzip.open(file) if packed else file)  # noqa: SIM115
             head = stream.read(_PART_BYTES)
-            if len(head) < _PART_BYTES or head.startswith(_WORKBOOK) or typed_format_of(head):
+            if len(head) < _PART_BYTES or head.startswith(WORKBOOK) or typed_format_of(head):
                 data = path if isinstance(path, bytes) else load(path)
                 yield read_cells(data, options, expected), 1.0
                 return

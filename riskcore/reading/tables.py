@@ -2,28 +2,32 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePath
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from riskcore.arrays import Ints
 from riskcore.errors import InputError, refusing
 from riskcore.notices import Notice, added_up
 from riskcore.reading.bundles import TableFile, Tables
 from riskcore.reading.cells import Cells, Column, column_of_array
-from riskcore.reading.files import opened, read_cells, read_in_parts
+from riskcore.reading.files import WORKBOOK, load, opened, read_cells, read_in_parts
 from riskcore.reading.layout import Expected
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.words import match_names, name_key, tidy
+from riskcore.reading.workbooks import visible_sheets
 from riskcore.text import quoted
 
 _PARQUET_ROWS = 500_000
+
+Piece = TypeVar("Piece")
 
 
 @dataclass(frozen=True)
@@ -70,17 +74,17 @@ def taken_or_blank(column: Column, rows: Ints) -> Column:
 
 def sheet_names(content: bytes | Path) -> list[str]:
     """Lists a workbook's visible sheets, and nothing for any other file."""
-    with refusing(f"The file “{content if isinstance(content, Path) else ''}” cannot be opened."):
-        with opened(content) as file:
-            start = file.read(4)
-        if start not in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            return []
-    try:
-        with opened(content) as file:
-            sheets = CalamineWorkbook.from_filelike(file).sheets_metadata
-    except Exception:  # a zipped table, or a damaged file, which reading it will report
-        return []
-    return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    with (
+        refusing(f"The file “{content if isinstance(content, Path) else ''}” cannot be opened."),
+        opened(content) as file,
+    ):
+        start = file.read(4)
+    if start in WORKBOOK:
+        with suppress(
+            InputError
+        ):  # a zipped table, or a damaged file, which reading it will report
+            return visible_sheets(content if isinstance(content, bytes) else load(content))
+    return []
 
 
 def tables_in(file: TableFile) -> dict[str, TableFile]:
@@ -129,6 +133,10 @@ class FurtherTable:
     options: ReadOptions
     told: dict[int, tuple[Notice, ...]] = field(default_factory=dict, compare=False)  # of each part
 
+    @cached_property
+    def sheets(self) -> list[str]:
+        return sheet_names(self.file.content)
+
     @property
     def notices(self) -> list[Notice]:
         """How the table was read. A footer's rows match no key, and are counted as that."""
@@ -150,7 +158,7 @@ class FurtherTable:
             raise InputError(f"In the table “{self.name}”: {error}") from None
 
     def _cells(self, names: Sequence[str]) -> Iterator[Cells]:
-        sheets = {name_key(name): name for name in sheet_names(self.file.content)}
+        sheets = {name_key(name): name for name in self.sheets}
         sheet = sheets.get(name_key(self.options.sheet or self.name))
         expected = dict.fromkeys(map(name_key, names)) or None
         options = replace(self.options, sheet=sheet)
@@ -172,25 +180,26 @@ class FurtherTable:
                 ]
 
     def _is_parquet(self) -> bool:
+        if self.sheets:
+            return False
         with opened(self.file.content) as file:
             return file.read(4) == b"PAR1"
 
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
-        """Reads these columns. The next part is read while the caller works on this one."""
         names = list(dict.fromkeys(names))
 
-        def of_text() -> Iterator[list[Coded]]:
-            for cells in self._cells(names):
+        with self._blamed():
+            if self._is_parquet():
+                yield from (
+                    dict(zip(names, part, strict=True)) for part in _ahead(self._parquet(names))
+                )
+                return
+            for cells in _ahead(self._cells(names)):
                 places = _places([column.name for column in cells.columns], names)
-                yield [Coded.of(cells.columns[at]) for at in places]
-
-        sheet_names(self.file.content)  # refuses a file that cannot be opened
-        parts = self._parquet(names) if self._is_parquet() else of_text()
-        with self._blamed(), ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(next, parts, None)
-            while (columns := coming.result()) is not None:
-                coming = pool.submit(next, parts, None)
-                yield dict(zip(names, columns, strict=True))
+                yield {
+                    name: Coded.of(cells.columns[at])
+                    for name, at in zip(names, places, strict=True)
+                }
 
     def start(self) -> Cells:
         """Reads the first part, to show it and to guess what its columns are for."""
@@ -219,6 +228,15 @@ class FurtherTable:
             ]
             (at,) = _places([column.name for column in columns], [key])
         return columns.pop(at), columns
+
+
+def _ahead(parts: Iterator[Piece]) -> Iterator[Piece]:
+    """Reads the next part while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, parts, None)
+        while (part := coming.result()) is not None:
+            coming = pool.submit(next, parts, None)
+            yield part
 
 
 def _places(present: list[str], names: Sequence[str]) -> list[int]:

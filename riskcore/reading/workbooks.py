@@ -67,6 +67,11 @@ def read_workbook(
     ), header
 
 
+def visible_sheets(data: bytes) -> list[str]:
+    with _refusing(data):
+        return [name for name, visible in _open(data).visible.items() if visible]
+
+
 @contextmanager
 def _refusing(data: bytes) -> Iterator[None]:
     try:

@@ -183,6 +183,12 @@ def test_words_units_limits_and_wide_tables():
     check(summarised(wide, name=None, value=["Na", "pH", "Urine output"]))
 
 
+def test_a_test_called_na_is_sodium():
+    table = summarised("stay,time,test,value\n1,1,NA,140\n1,2,,5\n", "stay,age\n1,1\n2,5\n")
+    assert values(table, "NA_max") == [140, None]
+    assert "1 record with no name" in said(table)
+
+
 def test_a_join_takes_one_row_each():
     more = "id,age,ward\n2,50,b\n1,99,a\n1,99,a\n7,1,c\n7,2,c\n"
     step = {

@@ -306,3 +306,12 @@ def test_long_identifiers_keep_every_digit():
     )
     for each in (data, ods(Data=one_column(*long))):
         assert read(each).frame["x"].tolist() == list(map(str, long))
+
+
+def test_a_marker_in_a_percent_cell_is_still_a_marker():
+    book = openpyxl.Workbook()
+    for row in [("age", "share"), (50, 0.15), (60, -99), (70, 0.2)]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 2).number_format = "0%"
+    book.save(buffer := io.BytesIO())
+    assert read(buffer.getvalue(), missing=("-99",)).frame.share.fillna(-1).tolist() == [15, -1, 20]

@@ -1,0 +1,41 @@
+"""What every step that reads a further table gives back."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from riskcore.arrays import Bools, Floats
+from riskcore.notices import Notice
+from riskcore.reading.cells import Column, Joined
+from riskcore.reading.tables import Coded
+from riskcore.reading.words import is_missing, tidy
+from riskcore.text import quoted
+
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Made:
+    columns: list[Column]
+    learnt: Joined
+    has_any: Bools  # for each row of the main table
+    notices: list[Notice]
+
+
+def column_of_numbers(name: str, values: Floats) -> Column:
+    texts = pa.array(values, from_pandas=True).cast(pa.string())
+    return Column(pa.chunked_array([texts]), name, computed=True)
+
+
+def named(table: str, code: str, names: list[str], count: int = 0) -> list[Notice]:
+    """Gives a notice about some tests or codes, if there are any."""
+    more = len(names) - _MOST_NAMED
+    shown = quoted(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+    return [Notice(code, None, count, {"table": table, "names": shown})] if names else []
+
+
+def labels_of(coded: Coded) -> list[str]:
+    """Gives each different name as people know it, and "" for a missing one. NA is sodium."""
+    texts = (tidy(text or "") for text in coded.distinct.texts.to_pylist())
+    labels = coded.distinct.codes
+    return ["" if is_missing(t) and t.upper() != "NA" else labels.get(t, t) for t in texts]

@@ -1,0 +1,109 @@
+"""Reading the records inside a window as tests and their results."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.inputs.levels import same_word
+from riskcore.preparation.further import Records
+from riskcore.preparation.grouping import Batch
+from riskcore.preparation.made import labels_of
+from riskcore.preparation.windows import Inside, Numbers, Window
+from riskcore.reading.tables import FurtherTable
+from riskcore.reading.words import is_missing, tidy
+
+_UNNAMED = -2
+COUNTED = dict.fromkeys(("marker", "no_value", "no_answer"), "results_marker") | {
+    "limit": "results_limit",
+    "unstated_unit": "results_unstated_unit",
+}
+
+
+class Tests:
+    """Numbers the different names, whatever their case and spaces."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self.spellings: list[set[str]] = []
+
+    def add(self, name: str) -> int:
+        number = self.numbers.setdefault(same_word(name), len(self.numbers))
+        self.spellings += [set()] * (number == len(self.spellings))
+        self.spellings[number].add(name)
+        return number
+
+    def find(self, name: str) -> int:
+        return self.numbers.get(same_word(name), -1)
+
+    @property
+    def names(self) -> list[str]:
+        return list(map(min, self.spellings))
+
+
+class Results:
+    """Turns records into numbers. A result in words is an odd item, whose value is the word's number."""
+
+    def __init__(self, step: Records, table: FurtherTable) -> None:
+        self._step = step
+        self._numbers = {name: Numbers(table) for name in step.values}
+        self._only = set(map(same_word, step.names))
+        self._limits = {same_word(name): ends for name, ends in step.limits.items()}
+        self.tests = Tests()
+        self.words: dict[str, int] = {}
+        self.counts: Counter[str] = Counter()
+
+    def batches(self, window: Window) -> Iterator[Batch]:
+        step = self._step
+        for inside in window.records([*filter(None, (step.name, step.unit)), *step.values]):
+            for column in step.values or [""]:
+                tests = self._tests(inside, column or step.table)
+                values, worded = self._values(inside, column)
+                self.counts["results_unnamed"] += int((tests == _UNNAMED).sum())
+                used = (tests >= 0) & ~np.isnan(values)
+                if self._limits:
+                    ends = [self._limits.get(key, (-np.inf, np.inf)) for key in self.tests.numbers]
+                    low, high = np.array([*ends, (0, 0), (0, 0)]).T
+                    beyond = used & ~worded & ((values < low[tests]) | (values > high[tests]))
+                    self.counts["results_beyond"] += int(beyond.sum())
+                    used &= ~beyond
+                batch = (inside.rows, 2 * tests + worded, inside.times, values)
+                yield batch if used.all() else tuple(each[used] for each in batch)  # type: ignore[misc]
+
+    def _tests(self, inside: Inside, default: str) -> Ints:
+        step = self._step
+        names, index = [default], np.zeros(len(inside.rows), dtype=np.int64)
+        if step.name:
+            names, index = labels_of(inside.columns[step.name]), inside.columns[step.name].index
+        units = [""]
+        cases = np.arange(len(names))
+        if step.unit:
+            units = ["" if is_missing(u) else u for u in labels_of(inside.columns[step.unit])]
+            index, cases = pd.factorize(index * len(units) + inside.columns[step.unit].index)
+
+        def number(name: str, unit: str) -> int:
+            full = f"{name} ({unit})" if unit else name
+            taken = not self._only or self._only & {same_word(name), same_word(full)}
+            return _UNNAMED if not name else self.tests.add(full) if taken else -1
+
+        found = [number(names[case // len(units)], units[case % len(units)]) for case in cases]
+        return np.array(found, dtype=np.int64)[index]
+
+    def _values(self, inside: Inside, column: str) -> tuple[Floats, Bools]:
+        if not column:
+            return np.zeros(len(inside.rows)), np.zeros(len(inside.rows), dtype=bool)
+        coded = inside.columns[column]
+        values, marks = self._numbers[column].of(replace(coded.distinct, name="", unit=""))
+        worded = np.zeros(len(values), dtype=bool)
+        for mark in marks:
+            if mark.code == "unreadable" and mark.texts is not None:
+                words = (tidy(text) for text in mark.texts.to_pylist())
+                values[mark.rows] = [self.words.setdefault(w, len(self.words)) for w in words]
+                worded[mark.rows] = True
+            elif mark.code in COUNTED:
+                uses = np.bincount(coded.index, minlength=len(values))
+                self.counts[COUNTED[mark.code]] += int(uses[mark.rows].sum())
+        return values[coded.index], worded[coded.index]
