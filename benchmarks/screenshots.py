@@ -1,4 +1,4 @@
-"""Takes the screenshots of the docs, from the simulated intensive care example.
+"""Takes the screenshots of the docs, from the simulated examples.
 
 python -m benchmarks.screenshots
 """
@@ -31,3 +31,8 @@ with (
         tab.main.evaluate("main => main.scrollTo(0, 0)")
         tab.page.mouse.move(0, 0)
         tab.page.screenshot(path=ROOT / "docs/images" / f"{title.lower().replace(' ', '-')}.png")
+    tab.go("Home")
+    tab.click("Open stays and results")
+    tab.step("Tables")
+    tab.page.mouse.move(0, 0)
+    tab.page.screenshot(path=ROOT / "docs/images/tables.png")

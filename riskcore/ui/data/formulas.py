@@ -40,7 +40,7 @@ def step(sheet: Sheet) -> None:
             state.tell("formula", Text(made.said, "note"))
 
     with st.container(horizontal=True):
-        label = "Save the formula" if changing else "Add"
+        label = "Save the formula" if changing else "Add this column"
         actions.button(label, save, "formula:save", "formula", type="primary")
         if changing:
             actions.button("Leave it as it is", _empty, any_epoch=True)
