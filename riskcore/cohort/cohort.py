@@ -17,7 +17,7 @@ from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
 from riskcore.preparation.recipe import Recipe
-from riskcore.preparation.steps import dates_of
+from riskcore.preparation.steps import Preparation, dates_of
 from riskcore.stats.outcome import Horizon, Outcome, outcome_of
 from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
 from riskcore.stats.splitting import group_codes
@@ -72,10 +72,16 @@ def default_threshold(rate: float) -> float:
     return roundest(rate - slack, rate + slack)
 
 
-def build_cohort(table: Table, question: Question, recipe: Recipe) -> Cohort:
+def recipe_for(asked: Question, preparation: Preparation) -> Recipe:
+    return Recipe(
+        preparation, asked.patient, asked.outcome, asked.events, asked.time, asked.time_unit
+    )
+
+
+def build_cohort(table: Table, question: Question, preparation: Preparation) -> Cohort:
     """Prepares a table, and picks the patients and predictors to learn from."""
-    table = recipe.apply(table)
-    for condition in recipe.preparation.keep:
+    table = recipe_for(question, preparation).apply(table)
+    for condition in preparation.keep:
         spelt_as_in(table.frame, replace(condition, column=find_column(table, condition.column)))
     if not question.outcome:
         raise InputError("Choose the column that holds the outcome.")

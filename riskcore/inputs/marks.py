@@ -69,9 +69,6 @@ def check_values(input: Input, values: pd.Series, column: Column | None = None) 
     """Marks the converted values that are unlike any in training."""
     known = values.notna().to_numpy()
     found = {"never_missing": ~known & (not input.learnt_missing)}
-    if input.kind == "category" and column is None:  # worked out, so no reader has seen it
-        new = known & ~values.isin(input.levels).to_numpy()
-        found["rare_level" if input.pooled else "unknown_level"] = new
     if input.usual:
         numbers = as_numbers(values)
         far = known & ~input.is_plausible(numbers)
@@ -84,6 +81,13 @@ def check_values(input: Input, values: pd.Series, column: Column | None = None) 
     return [
         Mark(code, input, rows, column and column.texts.take(rows)) for code, rows in marked.items()
     ]
+
+
+def check_levels(input: Input, values: pd.Series) -> list[Mark]:
+    """Marks the new levels of a column that was worked out, and so has passed no reader."""
+    rows = np.flatnonzero(values.notna() & ~values.isin(input.levels))
+    code = "rare_level" if input.pooled else "unknown_level"
+    return [Mark(code, input, rows, None)] if input.kind == "category" and len(rows) else []
 
 
 def summarised(marks: Iterable[Mark], rows: int) -> list[Notice]:

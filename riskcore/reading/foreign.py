@@ -46,7 +46,7 @@ _BINARY = {
 _TEXT = {
     rb"(%[^\n]*+\n\s*+)*+@relation\s": ("an ARFF file", "In Weka, open it and save it as CSV."),
     rb"<(!doctype html|html|table|head|body|meta)\b": ("a web page (HTML)", _COPY),
-    rb"<[!?]|<[\w:]+( [^<>]*)?>\s*<": ("an XML file", _EXPORT),
+    rb'<[!?]|<[\w:]+(\s+[\w:.-]+="[^"<]*")*\s*>\s*<': ("an XML file", _EXPORT),
     rb'\{\s*"[^"]*"\s*:|\[\s*[\[{]|\[\s*"[^"]*"\s*,': ("a JSON file", _EXPORT),
 }
 # An office document lists its parts by name.

@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
 from riskcore.gate.plan import GatePlan
-from riskcore.inputs.marks import UNRELIABLE, Mark, check_values, coded_otherwise, summarised
+from riskcore.inputs.marks import (
+    UNRELIABLE,
+    Mark,
+    check_levels,
+    check_values,
+    coded_otherwise,
+    summarised,
+)
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, InputSchema
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.inputs.values import require_columns
@@ -119,6 +126,8 @@ class Scorer:
         marks = [mark for mark in table.marks if mark.input.name in read]
         for name in read:
             checks = check_values(self.schema[name], table.frame[name], table.sources.get(name))
+            if name not in table.sources:
+                checks += check_levels(self.schema[name], table.frame[name])
             marks += [m for m in checks if m.code in UNRELIABLE or name in values]
         notes, doubtful = self._notes(table, marks)
         risks = {key: self.risk(key, values) for key in self.models}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from riskcore.cohort.cohort import Cohort, build_cohort
+from riskcore.cohort.cohort import Cohort, build_cohort, recipe_for
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.inputs.corrections import corrected
@@ -76,15 +76,7 @@ class Settings:
 
     @property
     def recipe(self) -> Recipe:
-        asked = self.question
-        return Recipe(
-            self.preparation,
-            asked.patient,
-            asked.outcome,
-            asked.events,
-            asked.time,
-            asked.time_unit,
-        )
+        return recipe_for(self.question, self.preparation)
 
     def own_cells(self, data: bytes, tables: Tables | None = None) -> tuple[Cells, Tables]:
         """Reads the main table of a file, or of a stored bundle, and finds the further tables."""
@@ -117,4 +109,4 @@ class Settings:
         return guess_table(self.cells(data, tables), self.column_choices)
 
     def cohort(self, table: Table) -> Cohort:
-        return build_cohort(table, self.question, self.recipe)
+        return build_cohort(table, self.question, self.preparation)
