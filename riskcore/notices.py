@@ -20,6 +20,7 @@ _QUESTIONS = (
     "results_implausible",
     "results_unstated_unit",
     "no_window",
+    "mostly_no_records",
     "codes_longer",
     "codes_unused",
     "no_such_level",

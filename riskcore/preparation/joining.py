@@ -79,7 +79,7 @@ def _made(
         raise InputError(
             f"The table “{step.table}” cannot be matched to the main one. {error}"
         ) from None
-    keys = Keys(step.table, main.sources[key])
+    keys = Keys(step.table, main.sources[key], not isinstance(step, Codes))
     training = known is None
     if not isinstance(step, Timed):
         made = _one_to_one(step, table, keys, cells, known)

@@ -39,7 +39,9 @@ def _loosely(key: str) -> str:
 
 
 class Keys:
-    def __init__(self, table: str, column: Column) -> None:
+    def __init__(self, table: str, column: Column, expected: bool) -> None:
+        """`expected` says that most patients should be in the table, which is not so with codes."""
+        self._expected = expected
         self._table = table
         self._name = column.name
         texts, index = column.distinct()
@@ -105,7 +107,9 @@ class Keys:
             "keys_respelt": sum(min(each) not in self._known for each in self._spellings.values()),
             "keys_repeated": int(self._sizes[self._sizes > 1].sum()),
             "keys_blank": int(self.blank.sum()),
-            "no_records": int((~has_any).sum()),
+            "mostly_no_records" if self._expected and has_any.mean() < 0.5 else "no_records": int(
+                (~has_any).sum()
+            ),
         }
         values: dict[str, Any] = {"table": self._table, "key": self._name}
         return [Notice(code, None, count, values) for code, count in counts.items() if count]

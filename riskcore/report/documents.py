@@ -111,6 +111,7 @@ def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block
     return [
         Text(updates.verdict(study), "lead"),
         Text(summary),
+        *preparation.when_it_applies(study),
         evidence,
         *risk_chart.picture(study, hiding),
         Items(

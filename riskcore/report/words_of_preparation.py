@@ -27,6 +27,8 @@ SENTENCES = {
     "the outcome away: use it only if it is known when the prediction is made.",
     "no_origin": "No record of the table “{table}” can be placed for {count:row} in which “{origin}” is missing.",
     "no_records": "Nothing from the table “{table}”: {count:row}. They stay.",
+    "mostly_no_records": "Most patients get nothing from the table “{table}” ({count:row}). They stay, but check its "
+    "key, its window, and that it is of the same patients.",
     "keys_unmatched": f"{_TABLE}, {{count:row}} with a key that matches no “{{key}}”: not used.",
     "keys_respelt": f"{_TABLE}, {{count:key}} matched “{{key}}” only without leading zeros or capitals.",
     "keys_repeated": "“{key}” repeats, in {count:row}. Each gets all of that key's rows in the table “{table}”.",

@@ -19,6 +19,7 @@ from riskcore.inputs.table import Table, find_column
 from riskcore.notices import of_counts
 from riskcore.preparation.steps import dates_of
 from riskcore.reading.cells import Cells, cell_text
+from riskcore.reading.units import DAYS_IN
 from riskcore.scoring.scorer import Scores
 from riskcore.study.new_cohort import with_roles
 from riskcore.study.overlap import shared_rows
@@ -200,4 +201,9 @@ def _dates_seen(study: Study, table: Table, chosen: str | None) -> list[str]:
     if (name := find_column(table, chosen) if chosen else date_column(study, table)) is None:
         return [""] * len(table.frame)
     dates = dates_of(with_roles(study, table, [name]), name)
+    follow_up = study.settings.preparation.follow_up
+    if (
+        table.start is not None and follow_up and name == follow_up.start
+    ):  # the horizon runs from the landmark
+        dates = dates + pd.to_timedelta(table.start * DAYS_IN.get(study.question.time_unit, 1), "D")
     return dates.dt.strftime("%Y-%m-%d").fillna("").tolist()

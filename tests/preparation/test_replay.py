@@ -14,19 +14,26 @@ from riskcore.editing import forms
 from riskcore.editing.patient import as_typed, read_form
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
+from riskcore.inputs.schema import InputSchema
+from riskcore.inputs.table import apply_schema
 from riskcore.preparation.steps import Derive
+from riskcore.reading.files import cells_of, read_cells
+from riskcore.reading.options import ReadOptions
 from riskcore.report.documents import bedside_card, report
 from riskcore.report.html import to_html
+from riskcore.report.spreadsheets import to_csv
+from riskcore.study.prepared import prepared_frame
 from riskcore.study.settings import Settings
 from riskcore.study.sources import form_inputs
 from riskcore.study.training import Upload, train
 from riskcore.study.whatif import assess_patient, sweep, values_in_row
 from riskcore.workspace.forms import record_one_patient, recorded_form
 from riskcore.workspace.ledger import open_ledger
+from riskcore.workspace.recording import record_patients
 from riskcore.workspace.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
-from tests.preparation.extracts import VISITS_ASKED, clinic_visits, files_of, settings_of
-from tests.simulate import Trained, as_csv, as_loaded
+from tests.preparation.extracts import VISITS_ASKED, clinic_visits, files_of, prepared, settings_of
+from tests.simulate import Trained, as_csv, as_loaded, trained
 
 STAYS, RESULTS = ward(400)
 FORMULAS = (
@@ -284,3 +291,26 @@ def test_an_outcome_by_formula_is_validated_and_other_codes_are_refused(command)
         found = command("validate", "m.riskcore", file, *more, "--json").json
         assert found["events_by_horizon"] == trained["events_by_horizon"]
     assert "“status” holds “Deceased”" in command("validate", "m.riskcore", "b.csv").err
+
+
+def test_a_prepared_table_reads_back_as_it_was():
+    text = "dose;big;smokes;y\n1,234;123456789012;Yes;1\n2,5;123456789019;;0\n1.500,5;3;refused;0\n"
+    columns = {"smokes": {"blank_as": "No", "missing": ["refused"]}}
+    table = prepared(text, {}, reading={"columns": columns})
+    written = to_csv(prepared_frame(table)[0])
+    again = apply_schema(InputSchema(table.inputs), read_cells(written, ReadOptions()))
+    pd.testing.assert_frame_equal(again.frame, table.frame)
+    assert b"123456789012" in written
+
+
+def test_a_patient_is_seen_at_the_landmark(workspace):
+    visits = clinic_visits().assign(entry=pd.Timestamp("2010-01-01"))
+    visits = visits.assign(end=visits.entry + pd.to_timedelta(visits.pop("futime"), "D"))
+    preparation = {
+        "visits": {"time": "day", "at": 365},
+        "follow_up": {"start": "entry", "end": "end"},
+    }
+    made = trained(visits, settings_of(preparation, VISITS_ASKED | {"time": "Follow-up (days)"}))
+    cells = cells_of(visits[:30].drop(columns=["end", "died"]))
+    entered = record_patients(made.project(workspace), made.study, cells)
+    assert set(entered.entries.seen) == {"2011-01-01"}
