@@ -6,7 +6,7 @@ from riskcore.inputs.schema import SAME_UNIT
 from riskcore.report.content import Items, Text
 from riskcore.report.sections import patient
 from riskcore.report.sections import performance as sections
-from riskcore.report.spreadsheets import beside, for_excel, results_frame, to_csv
+from riskcore.report.spreadsheets import beside, cells_frame, for_excel, results_frame, to_csv
 from riskcore.report.wording import all_worded
 from riskcore.scoring.scorer import Scores
 from riskcore.study.external import validate, with_external
@@ -117,7 +117,7 @@ downloads.button(
     project,
     "Risks as CSV",
     "new-patient-risks.csv",
-    lambda: for_excel(to_csv(beside(scores.table.cells.frame, results_frame(study, scores)))),
+    lambda: for_excel(to_csv(beside(cells_frame(scores.table), results_frame(study, scores)))),
     primary=True,
 )
 if not has_outcomes(study, scores.table):

@@ -18,5 +18,14 @@ def counted(count: float, thing: str) -> str:
     return f"{count:,.0f} {thing}{'' if count == 1 else 's'}"
 
 
+def span_text(time: float, unit: str) -> str:
+    """Writes a time with its unit, if it has one.
+
+    >>> span_text(1, "years"), span_text(36.5, "")
+    ('1 year', '36.5')
+    """
+    return f"{number_text(time)} {unit.removesuffix('s') if time == 1 else unit}".strip()
+
+
 def quoted(texts: Iterable[str], joiner: str = ", ") -> str:
     return joiner.join(f"“{text}”" for text in texts)

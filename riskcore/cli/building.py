@@ -93,8 +93,10 @@ def prepare(
     chosen = _settings(settings, reading)
     read = chosen.recipe.apply(chosen.table(load(file), tables_of(table, chosen.preparation)))
     frame, flow = prepared_frame(read)
+    if frame.empty:
+        raise InputError(f"No row is left. {worded(flow[-1])} ({counted(flow[-1].count, 'row')}).")
     with outputs.writing(out) as csv:
-        for start in range(0, max(len(frame), 1), _ROWS_AT_ONCE):
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
             csv.write(to_csv(frame[start : start + _ROWS_AT_ONCE], header=not start))
     for sentence in all_worded(read.notices):
         shared.remark(f"Note: {sentence}")

@@ -8,8 +8,9 @@ from riskcore.cli.options import TypedMapping
 from riskcore.cli.tables import tables_of
 from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
-from riskcore.inputs.schema import NO_MAPPING, Input, InputSchema
+from riskcore.inputs.schema import NO_MAPPING, Input, InputSchema, tests_in
 from riskcore.inputs.table import expected_columns, matched_columns
+from riskcore.preparation.further import Records
 from riskcore.reading.cells import Cells
 from riskcore.reading.files import load, read_in_parts
 from riskcore.reading.numbers import parse_number
@@ -86,12 +87,15 @@ class Reader:
         self._schema = study.schema
         self._reading = reading
         self._columns = [_column(study.schema, text) for text in typed.map or ()]
-        self._levels = [_level(study.schema, text) for text in typed.map_level or ()]
+        tests = {text: _test(study, text) for text in typed.map_level or ()}
+        self._levels = [_level(study.schema, text) for text, test in tests.items() if not test]
         remembered = project.info().mapping if project and not typed.forget_mapping else NO_MAPPING
         self.mapping = replace(remembered, time_unit=time_unit)
         for _, new in self._columns:
             self.mapping = self.mapping.with_column(None, new)
         self.mapping = replace(self.mapping, columns=self.mapping.columns | dict(self._columns))
+        for table, old, new in filter(None, tests.values()):
+            self.mapping = self.mapping.with_level(tests_in(table), old, new)
         self._expected = expected_columns(study.schema, self.mapping)
 
     def whole(self, path: Path, joined: bool = True) -> Cells:
@@ -153,6 +157,26 @@ def _column(schema: InputSchema, text: str) -> tuple[str, str]:
     raise InputError(
         f"--map “{text}” must be the file's name, = and one of the model's: {quoted(list(schema.inputs)[:40])}."
     )
+
+
+def _test(study: Study, text: str) -> tuple[str, str, str] | None:
+    """Reads TABLE:OLD=NEW, which gives a test in a further table the model's name for it."""
+    for name, change in _splits(text, ":"):
+        steps = zip(study.settings.preparation.further, study.schema.joined, strict=True)
+        own = [
+            (s.table, made)
+            for s, made in steps
+            if isinstance(s, Records) and name_key(s.table) == name_key(name)
+        ]
+        if own and not _input(study.schema, name):
+            known = [item for _, made in own for item in made.items]
+            for old, new in _splits(change, "="):
+                if found := Levels(known).find(new):
+                    return own[0][0], old, found
+            raise InputError(
+                f"In --map-level “{text}”, the name after = must be one of {quoted(known[:40])}."
+            )
+    return None
 
 
 def _level(schema: InputSchema, text: str) -> tuple[str, str, str]:

@@ -30,6 +30,10 @@ from riskcore.validation.performance import Performance
 from riskcore.workspace.monitoring import Monitoring, monitor
 
 _SECONDS_BETWEEN_LINES = 30
+_VISITS = (
+    'To take one row a patient, give --settings a file with {"preparation": {"visits": {"time": "COLUMN", "at": 0}}}. '
+    'There, "at" is a landmark, "first" or "last".'
+)
 
 
 @contextmanager
@@ -119,6 +123,8 @@ def print_trained(study: Study, as_json: bool) -> None:
     verdict = study.validation.verdict
     text = paragraph(verdict.notices)
     warnings = cautions(study)
+    if any(finding.code == "repeated_visits" for finding in description.findings):
+        warnings.append(_VISITS)
     notes = all_worded(notice for notice in description.reading if not notice.is_question)
     if as_json:
         left_out = {name: LEFT_OUT[why] for name, why in description.left_out.items()}

@@ -33,7 +33,7 @@ def predict(
     from riskcore.library import load_study
     from riskcore.notices import added_up
     from riskcore.report.sections.standing import of_the_state
-    from riskcore.report.spreadsheets import beside, results_frame, to_csv
+    from riskcore.report.spreadsheets import beside, cells_frame, results_frame, to_csv
     from riskcore.report.wording import all_worded
     from riskcore.text import counted
     from riskcore.workspace.life import status_of
@@ -50,7 +50,7 @@ def predict(
     with outputs.writing(out) as csv, progress_bar() as progress:
         for cells, done in reader.in_parts(file):
             scores = study.scorer.score(cells, reader.mapping, paused)
-            results = beside(scores.table.cells.frame, results_frame(study, scores))
+            results = beside(cells_frame(scores.table), results_frame(study, scores))
             csv.write(to_csv(results, header=not rows))
             notices += scores.referrals + scores.notices
             rows += len(results)

@@ -14,6 +14,7 @@ from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, dates_of
+from riskcore.reading.units import DAYS_IN
 from riskcore.study.settings import Settings
 from riskcore.text import counted, number_text, quoted
 
@@ -67,11 +68,14 @@ def set_role(table: Table, name: str, role: str) -> Edit:
             question = (
                 of_question("", **{role: name}).change(replace(old, question=question)).question
             )
+        if role == "time" and (unit := table.inputs[name].unit) in DAYS_IN:
+            question = replace(question, time_unit=unit)
         return replace(old, question=question)
 
     labels = {"excluded": f"Excluded “{name}”", "predictor": f"Made “{name}” a predictor"}
     label = labels.get(role) or f"Made “{name}” the {ROLE_NAMES[role]}"
-    return Edit(label, change, may_leave_no_cohort=role == "outcome")
+    # Follow-up in another unit fits no horizon until that is changed too.
+    return Edit(label, change, may_leave_no_cohort=role in ("outcome", "time"))
 
 
 def no_column_as(role: str) -> Edit:

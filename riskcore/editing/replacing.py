@@ -68,7 +68,11 @@ def carry_over(
     new_values: list[str] = []
     if before:
         was = settings.table(before)
-        lost += [f"the predictor “{name}”" for name in _predictors_only_in(was, settings, table)]
+        lost += [
+            f"the predictor “{name}”"
+            for name in _predictors_only_in(was, settings, table)
+            if not (unjoined and was.sources[name].computed)
+        ]
         fitted, new_values, unfit = _values(was, table, fitted)
         dropped += unfit
         table = fitted.table(data) if unfit else table

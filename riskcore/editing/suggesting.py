@@ -4,18 +4,17 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from riskcore.cohort.unusable import is_identifier_name, words_of
 from riskcore.inputs.table import Table
 from riskcore.reading.cells import Cells, Column
 from riskcore.reading.dates import hours_of, parse_date
+from riskcore.reading.numbers import parse_number
 from riskcore.reading.words import name_key
 
 _SAMPLE = 5000
 _TIME = r"time|date|\b(days?|hours?|minutes?|months?|weeks?|visit|when|taken|at|offset)\b"
 _NAME = r"test|name|item|param|variable|label|analyte|\blab\b|type"
-_VALUE = r"value|result|\bval\b"
+_VALUE = r"value|result|\b(val|v)\b"
 _CODE = r"code|icd|atc|diagnos|drug|medic|\bdx\b|proced"
 _START = r"admi|start|entry|index|intime|accept|baseline|enrol"
 
@@ -49,6 +48,12 @@ def visit_time(table: Table, names: Iterable[str], patient: str | None) -> str |
     }
     best = min(alike, key=alike.__getitem__, default=None)
     return best if best and 2 * alike[best] < rows.duplicated([str(patient)]).sum() else None
+
+
+def differs_within(table: Table, patient: str, names: list[str]) -> bool:
+    return bool(
+        names and (table.frame[names].groupby(table.frame[patient]).nunique() > 1).any(axis=None)
+    )
 
 
 def _cells(column: Column) -> list[str]:
@@ -98,11 +103,7 @@ def guess_use(further: Cells, main: Table) -> Guess:
         for name in columns
         if name != time and name not in dated and not is_identifier_name(name)
     ]
-    numeric = [
-        n
-        for n in rest
-        if np.isfinite(columns[n].plain).sum() > len(columns[n].texts.drop_null()) / 2
-    ]
+    numeric = [name for name in rest if _mostly(columns[name], parse_number)]
     unit = first_named(rest, r"\b(units?|uom)\b|valueuom")
     code = first_named(rest, _CODE)
     value = first_named([*numeric, *(n for n in rest if n != unit)], _VALUE)
@@ -117,14 +118,20 @@ def guess_use(further: Cells, main: Table) -> Guess:
         else "records"
     )
     long = value or (name and len(numeric) == 1)
-    dates = [name for name, input in main.inputs.items() if input.kind == "date"]
+    dates = [
+        name
+        for name, input in main.inputs.items()
+        if input.kind == "date" and not first_named([name], r"birth|born|\bdob\b")
+    ]
     return Guess(
         use,
         key,
         main_key,
         time,
         time in dated,
-        first_named(dates, _START) if time in dated else None,
+        (first_named(dates, _START) or next(iter(dates[:1] * (len(dates) == 1)), None))
+        if time in dated
+        else None,
         name if long else None,
         (value,) if value else tuple(numeric),
         unit,

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from riskcore.arrays import Floats
 from riskcore.inputs.levels import same_word
@@ -136,6 +137,10 @@ class FileMapping:
     def levels_of(self, column: Column) -> dict[str, str]:
         return self.levels.get(name_key(column.name), {})
 
+    def tests_of(self, table: str) -> dict[str, str]:
+        """A further table's names of tests, and the model's."""
+        return self.levels_of(tests_in(table))
+
     def inputs_by_heading(self, schema: InputSchema) -> dict[str, str]:
         """Gives, by `name_key`, each heading that a new file may have, and the input that it is read as."""
         names = {name: name for name in schema.inputs} | schema.aliases | self.columns
@@ -151,6 +156,11 @@ class FileMapping:
         others = {k: v for k, v in self.levels_of(column).items() if same_word(k) != same_word(old)}
         chosen = {} if new is None else {old: new}
         return replace(self, levels=self.levels | {name_key(column.name): others | chosen})
+
+
+def tests_in(table: str) -> Column:
+    """Stands for a further table's names of tests, which are mapped as a column's values are."""
+    return Column(pa.chunked_array([], pa.string()), f"tests in the table {table}")
 
 
 NO_MAPPING = FileMapping()

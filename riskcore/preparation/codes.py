@@ -8,7 +8,7 @@ import numpy as np
 from riskcore.errors import InputError
 from riskcore.preparation.further import Codes
 from riskcore.preparation.grouping import Batch, grouped
-from riskcore.preparation.made import Made, column_of_numbers, labels_of, named
+from riskcore.preparation.made import Made, column_of_numbers, is_common, labels_of, named
 from riskcore.preparation.windows import Window
 from riskcore.reading.cells import Joined
 from riskcore.reading.limits import check_shape
@@ -63,9 +63,9 @@ def flag_codes(
         notices += named(step.table, "codes_unused", unused)
     else:
         patients = np.bincount(found["item"], minlength=len(numbers))
-        common = [code for code, number in numbers.items() if patients[number] >= FEWEST_PATIENTS]
-        common.sort(key=lambda code: (-patients[numbers[code]], code))
-        items = learnt.items if learnt else tuple(sorted(common[:MOST_CODES]))
+        shared = [code for code, number in numbers.items() if patients[number] >= FEWEST_PATIENTS]
+        shared.sort(key=lambda code: (-patients[numbers[code]], code))
+        items = learnt.items if learnt else tuple(sorted(shared[:MOST_CODES]))
         if not items and numbers:
             raise InputError(
                 f"No code in the table “{step.table}” is shared by {FEWEST_PATIENTS} patients. "
@@ -80,7 +80,11 @@ def flag_codes(
         has[found["row"][np.isin(found["item"], own)]] = 1
         has[window.unplaced] = np.nan
         columns.append(column_of_numbers(step.prefix + name, has))
-    return Made(columns, Joined((), items), np.bincount(found["row"], minlength=rows) > 0, notices)
+    has_any = np.bincount(found["row"], minlength=rows) > 0
+    known = np.isin(found["item"], [number for own in members.values() for number in own])
+    common = is_common(len(np.unique(found["row"][known])), int(has_any.sum()), learnt is None)
+    headings = tuple(column.name for column in columns if common)
+    return Made(columns, Joined((), items, common=headings), has_any, notices)
 
 
 def _fits(code: str, pattern: str) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from riskcore.arrays import Ints
 from riskcore.errors import InputError
+from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table, find_column
 from riskcore.notices import Notice
 from riskcore.preparation.codes import flag_codes
@@ -25,9 +26,8 @@ from riskcore.reading.tables import Coded, FurtherTable, find_table, taken_or_bl
 from riskcore.reading.words import name_key
 from riskcore.text import counted, quoted
 
-Convert = Callable[
-    [Cells, Sequence[str]], Table
-]  # names a key and an origin, and converts the origin
+# Finds a key and an origin among the cells, and converts the origin.
+Convert = Callable[[Cells, Sequence[str]], Table]
 
 
 def _lacking(name: str, tables: Tables) -> InputError:
@@ -44,6 +44,7 @@ def joined(
     convert: Convert,
     missing: tuple[str, ...],
     learnt: Sequence[Joined] | None = None,
+    mapping: FileMapping = NO_MAPPING,
 ) -> Cells:
     """Runs each step that reads a table.
 
@@ -59,7 +60,7 @@ def joined(
         options = preparation.tables.get(step.table, ReadOptions())
         markers = (*missing, *options.missing, *(known.missing if known else ()))
         options = replace(options, missing=tuple(dict.fromkeys(markers)))
-        table = FurtherTable(step.table, file, options)
+        table = FurtherTable(step.table, file, options, mapping.tests_of(step.table))
         made = _made(step, table, cells, convert, known)
         made = replace(
             made,

@@ -12,6 +12,9 @@ from riskcore.reading.words import is_missing, tidy
 from riskcore.text import quoted
 
 _MOST_NAMED = 8
+_MOST_LISTED = 200
+_COMMON = 0.3
+_ENOUGH_TO_MISS_IT = 20  # patients; by chance, none of them has it less than once in 1,000 times
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,11 @@ class Made:
     learnt: Joined
     has_any: Bools  # for each row of the main table
     notices: list[Notice]
+
+
+def is_common(has: int, patients: int, training: bool) -> bool:
+    """Whether many patients have something or, in a new table, whether they still may."""
+    return has >= _COMMON * patients if training else has > 0 or patients < _ENOUGH_TO_MISS_IT
 
 
 def column_of_numbers(name: str, values: Floats) -> Column:
@@ -31,7 +39,18 @@ def named(table: str, code: str, names: list[str], count: int = 0) -> list[Notic
     """Gives a notice about some tests or codes, if there are any."""
     more = len(names) - _MOST_NAMED
     shown = quoted(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
-    return [Notice(code, None, count, {"table": table, "names": shown})] if names else []
+    return (
+        [
+            Notice(
+                code,
+                None,
+                count,
+                {"table": table, "names": shown, "all": tuple(names[:_MOST_LISTED])},
+            )
+        ]
+        if names
+        else []
+    )
 
 
 def labels_of(coded: Coded) -> list[str]:

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats, Ints
+from riskcore.arrays import Ints
 from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import as_levels, as_numbers, level_positions
 from riskcore.notices import Notice
 from riskcore.preparation.barring import barred
-from riskcore.preparation.evaluation import days_since_1970
-from riskcore.preparation.steps import Derive, Keep, Preparation, Step, dates_of
+from riskcore.preparation.steps import Derive, Keep, Preparation, Step
+from riskcore.preparation.timing import check_outcomes_agree, check_times, restarted, visit_times
 from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits, one_row_each
-from riskcore.reading.units import DAYS_IN
 from riskcore.reading.words import name_key
+from riskcore.text import span_text
 
 
 @dataclass(frozen=True)
@@ -108,54 +108,45 @@ class Recipe:
             positions = level_positions(values, [levels.find(each) or each for each in self.events])
             known, event = positions >= 0, (positions >= 0) & (positions < len(self.events))
         follow_up = as_numbers(table.frame[time]) if time in table.frame else None
-        times = (
-            self._visit_times(table, when, patients, visits)
-            if when and (predicts or when in table.frame)
-            else None
-        )
+        times = None
+        if when and (predicts or when in table.frame):
+            if (
+                table.inputs[when].kind != "number"
+                and self.time
+                and not self.time_unit
+                and visits.at != "first"
+            ):
+                raise InputError(
+                    f"The visits have dates, so state the unit of “{self.time}” (--time-unit)."
+                )
+            times = visit_times(table, when, self._origin(visits), patients, self.time_unit)
+        rows = Rows(patients, times, known, event, follow_up)
+        notices = [] if COUNTED_FROM in table.sources else check_times(visits, rows, time)
+        if wanted is None:
+            check_outcomes_agree(visits, rows)
+        elif predicts:
+            notices += [Notice("no_visit_times", values={"name": str(visits.time)})] * bool(
+                visits.time and not when
+            )
+            span = span_text(visits.landmark or 0, self.time_unit)
+            notices += [Notice("at_landmark", values={"span": span})] * bool(visits.landmark)
         whole = [*self._afterwards, *self.preparation.sources(self._afterwards), patient or ""]
         keys = set(map(name_key, whole)) - {name_key(when or "")}
         # What both the outcome and a predictor are worked out from must still stop at the landmark.
         keys -= {name_key(name) for name in self._shared()}
         afterwards = [name for name in (*table.sources, *table.inputs) if name_key(name) in keys]
-        table = one_row_each(
-            table, visits, Rows(patients, times, known, event, follow_up), afterwards
-        )
-        if predicts and visits.time and not when:
-            table = table.with_notices([Notice("no_visit_times", values={"name": visits.time})])
-        if visits.at == "first":
+        table = one_row_each(table, visits, rows, afterwards).with_notices(notices)
+        if not visits.restarts:
             return replace(table, start=None)
         if time is None or follow_up is None:
             return table
-        if (
-            visits.at == "last"
-            and when
-            and pd.Series(follow_up).groupby(patients).nunique().max() > 1
-        ):
-            raise InputError(
-                f"“{time}” differs between a patient's rows, so it cannot be counted anew from the "
-                "last visit. Use a landmark, or the first row."
-            )
-        return _restarted(table, time, visits, times is not None)
+        return restarted(table, time, visits, times is not None)
 
     def _shared(self) -> list[str]:
         formulas = [
             s for s in self.preparation.leading_to(self._afterwards) if isinstance(s, Derive)
         ]
         return [name for step in formulas for name in step.needs if name not in self._afterwards]
-
-    def _visit_times(self, table: Table, when: str, patients: Ints, visits: Visits) -> Floats:
-        if table.inputs[when].kind == "number":
-            return table.frame[when].to_numpy(float)
-        days = days_since_1970(dates_of(table, when))
-        origin = self._origin(visits)
-        starts = days_since_1970(dates_of(table, origin)) if origin else days
-        first = pd.Series(starts).groupby(patients).transform("min").to_numpy()
-        if self.time and not self.time_unit and visits.at != "first":
-            raise InputError(
-                f"The visits have dates, so state the unit of “{self.time}” (--time-unit)."
-            )
-        return (days - first) / DAYS_IN.get(self.time_unit, 1.0)
 
 
 def _numbered(table: Table, patient: str | None) -> Ints:
@@ -167,23 +158,6 @@ def _numbered(table: Table, patient: str | None) -> Ints:
     )[0]
     numbers[numbers < 0] = numbers.max() + 1 + np.arange((numbers < 0).sum())
     return numbers
-
-
-def _restarted(table: Table, time: str, visits: Visits, timed: bool) -> Table:
-    """Counts the follow-up from the moment of prediction. A prepared file says where it starts."""
-    assert table.start is not None
-    counted_from = np.zeros(len(table.frame))
-    if COUNTED_FROM in table.sources and time in table.sources:
-        counted_from = np.nan_to_num(table.sources[COUNTED_FROM].plain)
-    elif visits.at == "last" and visits.time and not timed and table.frame[time].notna().any():
-        raise InputError(
-            f"Follow-up is counted from each patient's last visit, so the file needs “{visits.time}”."
-        )
-    start = table.start if timed or visits.landmark is not None else counted_from
-    left = np.round(as_numbers(table.frame[time]) - (start - counted_from), 9)
-    ended = left < 0 if visits.landmark is None else left <= 0
-    frame = table.frame.assign(**{time: left})
-    return replace(table, frame=frame, start=start, gone=table.gone | {"ended_early": ended})
 
 
 def _applied(table: Table, steps: Iterable[Step], training: bool) -> Table:

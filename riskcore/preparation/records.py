@@ -14,7 +14,7 @@ from riskcore.inputs.suggestions import far_codes
 from riskcore.notices import Notice
 from riskcore.preparation.further import Records
 from riskcore.preparation.grouping import grouped
-from riskcore.preparation.made import Made, column_of_numbers, named
+from riskcore.preparation.made import Made, column_of_numbers, is_common, named
 from riskcore.preparation.results import Results
 from riskcore.preparation.windows import Window
 from riskcore.reading.cells import Column, Joined
@@ -30,6 +30,7 @@ def summarise(
     step: Records, table: FurtherTable, window: Window, rows: int, learnt: Joined | None
 ) -> Made:
     """Makes the columns of the tests that were `learnt` or, in training, of the commonest."""
+    training = learnt is None
     results = Results(step, table)
     found = grouped(results.batches(window), [*step.summaries, "count", "min", "max"])
     tests = results.tests
@@ -62,11 +63,16 @@ def summarise(
         notices += named(step.table, "tests_new", [n for n in present if same_word(n) not in known])
     check_shape(rows, len(learnt.items) * len(step.summaries))
     words = np.array(list(results.words), dtype=object)
+    has_any = np.bincount(found["row"], minlength=rows) > 0
     columns = []
+    common: list[str] = []
     for name in learnt.items:
         numbers, worded = groups(name, False), groups(name, True)
         for summary in step.summaries:
             heading = f"{step.prefix}{name}_{summary}"
+            common += [heading] * is_common(
+                len(numbers) + len(worded), int(has_any.sum()), training
+            )
             if name not in learnt.worded:
                 columns.append(_of_numbers(heading, summary, found, numbers, window.unplaced))
             elif summary in _OF_WORDS:
@@ -82,7 +88,15 @@ def summarise(
         for code, count in sorted(results.counts.items())
         if count
     ]
-    return Made(columns, learnt, np.bincount(found["row"], minlength=rows) > 0, notices)
+    notices += [Notice("records_twice", values={"table": step.table})] * _is_doubled(found)
+    return Made(columns, replace(learnt, common=tuple(common)), has_any, notices)
+
+
+def _is_doubled(found: dict[str, Any]) -> bool:
+    """Whether every patient has each test an even number of times, and any two results agree."""
+    counts = found["count"]
+    unlike = (counts == 2) & (found["min"] != found["max"])
+    return len(counts) >= 30 and float(np.mean((counts % 2 == 1) | unlike)) < 0.01
 
 
 def _check_named(step: Records, present: list[str]) -> None:

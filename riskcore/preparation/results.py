@@ -52,6 +52,7 @@ class Results:
         self._numbers = {name: Numbers(table) for name in step.values}
         self._only = set(map(same_word, step.names))
         self._limits = {same_word(name): ends for name, ends in step.limits.items()}
+        self._renamed = {same_word(old): new for old, new in table.renamed.items()}
         self.tests = Tests()
         self.words: dict[str, int] = {}
         self.counts: Counter[str] = Counter()
@@ -86,7 +87,9 @@ class Results:
 
         def number(name: str, unit: str) -> int:
             full = f"{name} ({unit})" if unit else name
-            taken = not self._only or self._only & {same_word(name), same_word(full)}
+            full = self._renamed.get(same_word(full), full)
+            spellings = {same_word(each) for each in (name, full, full.rpartition(" (")[0])}
+            taken = full and (not self._only or self._only & spellings)
             return _UNNAMED if not name else self.tests.add(full) if taken else -1
 
         found = [number(names[case // len(units)], units[case % len(units)]) for case in cases]

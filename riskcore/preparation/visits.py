@@ -13,7 +13,7 @@ from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.table import Table
 from riskcore.notices import of_counts
 from riskcore.reading.tables import taken_or_blank
-from riskcore.text import number_text
+from riskcore.text import span_text
 
 COUNTED_FROM = "Follow-up counted from"  # the column by which a prepared file says so
 
@@ -23,6 +23,8 @@ class Visits:
     time: str | None = None  # in the follow-up's unit and from its start, or a date
     at: float | Literal["first", "last"]
     origin: str | None = None  # the date that dates are measured from; else the first visit
+    # For a first or last row: the patient's first event in any row, or that row's own outcome.
+    outcome: Literal["patient", "row"] | None = None
 
     def __post_init__(self) -> None:
         if self.landmark is not None and not 0 <= self.landmark < np.inf:
@@ -33,13 +35,18 @@ class Visits:
         return None if isinstance(self.at, str) else self.at
 
     @property
+    def restarts(self) -> bool:
+        """Whether follow-up is counted anew from the moment of prediction."""
+        return self.landmark is not None or (self.at == "last" and self.outcome != "row")
+
+    @property
     def needs(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.time, self.origin)))
 
     def in_words(self, unit: str) -> str:
         if self.landmark is None:
             return f"each patient's {self.at} row"
-        return f"what was known at {f'{number_text(self.landmark)} {unit}'.strip()}"
+        return f"what was known at {span_text(self.landmark, unit)}"
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,14 @@ class Rows:
     known: Bools  # whether it has an outcome
     event: Bools
     follow_up: Floats | None
+
+    @property
+    def changing(self) -> Bools:
+        """The patients who have the event in some rows and not in others."""
+        sides = (
+            np.bincount(self.patient, rows) > 0 for rows in (self.event, self.known & ~self.event)
+        )
+        return np.logical_and(*sides)
 
 
 def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collection[str]) -> Table:
@@ -74,14 +89,12 @@ def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collectio
     own = pick(usable, visits.at != "first")
     shown = either(own, pick(np.ones(len(time), dtype=bool), False))
     ending = either(pick(rows.event, False), either(pick(rows.known, True), shown))
-    changing = np.bincount(rows.patient, rows.event) * np.bincount(
-        rows.patient, rows.known & ~rows.event
-    )
-    if landmark is None:
+    changing = rows.changing
+    of_own_row = landmark is None and visits.outcome == "row"
+    if of_own_row:
         ending = np.where(rows.known[shown], shown, ending)
-    elif (
-        rows.follow_up is not None
-    ):  # whether it grows with each visit or shrinks, the longest is whole
+    elif rows.follow_up is not None:
+        # Whether it grows with each visit or shrinks, the longest is the whole.
         longest = pd.Series(rows.follow_up).groupby(rows.patient).transform("max").to_numpy()
         ending = np.where(changing, ending, either(pick(rows.follow_up == longest, True), ending))
     turn = np.argsort(shown)
@@ -92,9 +105,8 @@ def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collectio
         if landmark is None:
             return own[turn]
         # A cell that cannot be read is kept where there is no other, so that it is still reported.
-        return either(pick(usable & filled, True), either(pick(usable & doubted(name), True), own))[
-            turn
-        ]
+        unread = either(pick(usable & doubted(name), True), own)
+        return either(pick(usable & filled, True), unread)[turn]
 
     def doubted(name: str) -> Bools:
         marked = np.zeros(len(time), dtype=bool)
@@ -120,12 +132,10 @@ def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collectio
     marks = (_moved(mark, picks[mark.input.name], len(time)) for mark in table.marks)
     gone = {"no_visit": own[turn] < 0}
     if landmark is not None and rows.follow_up is None:
-        gone["ended_early"] = ((changing > 0) & (time[ending] <= landmark))[turn]
+        gone["ended_early"] = (changing & (time[ending] <= landmark))[turn]
     counts = {
         "visits_untimed": np.isnan(time).sum(),
-        "outcome_of_own_row" if landmark is None else "outcome_of_first_event": (
-            changing > 0
-        ).sum(),
+        "outcome_of_own_row" if of_own_row else "outcome_of_first_event": changing.sum(),
     }
     cells = replace(
         table.cells,

@@ -30,7 +30,7 @@ from riskcore.reading.words import tidy
 
 _EPOCH = datetime(1970, 1, 1)
 _DAY = 86_400.0
-_COUNTED = ("records_used", "records_outside", "records_untimed", "records_by_day")
+_COUNTED = ("records_used", "records_outside", "records_untimed", "records_by_day", "origin_by_day")
 
 
 class Numbers:
@@ -179,6 +179,8 @@ class Window:
             clocks = pc.match_substring(coded.distinct.texts, ":").fill_null(True).to_numpy()
             bare &= ~clocks & (not self._table.sheets)
         vague = bare[coded.index[records]] & (origin % _DAY > 0)
+        if np.nansum(read % _DAY) and not np.nansum(self._origin % _DAY):
+            self._counts["origin_by_day"] = len(self._origin)
         latest = times + vague * (_DAY - 1)
         self._counts["records_by_day"] += int(vague.sum())
         unit = in_unit(1, self._unit, "seconds") or 1

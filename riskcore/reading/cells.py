@@ -72,6 +72,7 @@ class Joined:
     headings: tuple[str, ...] = ()
     items: tuple[str, ...] = ()  # the tests or codes that they stand for
     worded: tuple[str, ...] = ()  # the tests whose results are words
+    common: tuple[str, ...] = ()  # the headings that a table of many patients cannot lack
     missing: tuple[str, ...] = ()  # the markers that it was read with
     time_unit: str = ""  # of its window, if that is known
 

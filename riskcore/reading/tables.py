@@ -1,6 +1,6 @@
 """Further tables: finding them among files and sheets, and reading a long one part by part."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -131,6 +131,7 @@ class FurtherTable:
     name: str
     file: TableFile
     options: ReadOptions
+    renamed: Mapping[str, str] = field(default_factory=dict)  # a new file's test, and the model's
     told: dict[int, tuple[Notice, ...]] = field(default_factory=dict, compare=False)  # of each part
 
     @cached_property

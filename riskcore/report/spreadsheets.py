@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.inputs.table import Table
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import Risks
 from riskcore.report.sections.modular import row_order
@@ -54,6 +55,13 @@ def beside(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([cells.rename(columns=renamed).reset_index(drop=True), results], axis=1)
 
 
+def cells_frame(table: Table) -> pd.DataFrame:
+    """The cells that results go beside. Their follow-up is the file's, so a later start is shown too."""
+    frame = table.cells.frame
+    later = table.start is not None and table.start.any()
+    return frame.assign(predicted_at=table.start) if later else frame
+
+
 def _unused(name: str, taken: Iterable[str]) -> str:
     return _unused(f"{name}_", taken) if name in taken else name
 
@@ -83,9 +91,9 @@ def results_frame(study: Study, scores: Scores) -> pd.DataFrame:
 
 def held_out_risks(study: Study, cohort: Cohort, held_out: Risks) -> pd.DataFrame:
     """Adds the held-out risks to every row of the file. One that was not analysed has none."""
-    cells = cohort.table.cells
+    cells = cells_frame(cohort.table)
     results = _results(study, held_out, *study.gate.plan.decide(held_out[study.chosen][:, 0]))
-    return beside(cells.frame, results.set_axis(cohort.rows).reindex(range(len(cells))))
+    return beside(cells, results.set_axis(cohort.rows).reindex(range(len(cells))))
 
 
 def risk_table_numbers(study: Study) -> pd.DataFrame:

@@ -23,10 +23,15 @@ SENTENCES = {
     "records_untimed": f"{_TABLE}, {{count:record}} with no time that can be read: not used.",
     "records_by_day": f"{_TABLE}, dates have no time of day, but “{{origin}}” has. So a day counts only if all of it "
     "is inside the window.",
+    "origin_by_day": "“{origin}” has no time of day, but the records in the table “{table}” have. So the window is "
+    "measured from the midnight at which that day began.",
+    "records_twice": f"{_TABLE}, every record seems to be there twice, which doubles the counts. Remove the copies.",
+    "table_lacks": "Nobody in the table “{table}” has what “{name}” is made from, though many did in training. It "
+    "may be there under another name or code.",
     "no_window": "The table “{table}” has no times, so all of it is used. Codes that are written at discharge give "
     "the outcome away: use it only if it is known when the prediction is made.",
     "no_origin": "No record of the table “{table}” can be placed for {count:row} in which “{origin}” is missing.",
-    "no_records": "Nothing from the table “{table}”: {count:row}. They stay.",
+    "no_records": "The table “{table}” has nothing for {count:row} of the main table, which stay in.",
     "mostly_no_records": "Most patients get nothing from the table “{table}” ({count:row}). They stay, but check its "
     "key, its window, and that it is of the same patients.",
     "keys_unmatched": f"{_TABLE}, {{count:row}} with a key that matches no “{{key}}”: not used.",
@@ -37,7 +42,7 @@ SENTENCES = {
     "tests_too_many": f"{_TABLE}, only the {{count:commonest test}} were taken, and not {{names}}. Name the tests "
     "to choose others.",
     "tests_absent": "The table “{table}” has no result of {names}, so nobody counts as having had them. If they "
-    "are there under other names, rename them.",
+    "are there under other names, match them to the model's.",
     "tests_new": f"{_TABLE}, the models do not know {{names}}: not used.",
     "tests_respelt": f"{_TABLE}, names that differ only in capitals or spaces are one test: {{names}}.",
     "results_unnamed": f"{_TABLE}, {{count:record}} with no name of a test: not used.",
@@ -59,13 +64,17 @@ SENTENCES = {
     "window_past_landmark": "The window on “{table}” ends after the landmark. If both start at the same moment, "
     "its records come from after the prediction. Shorten the window, or move the landmark.",
     # Visits.
-    "further_visits": "Further rows of the same patients",
+    "further_visits": "Joined with another row of the same patient",
     "no_visit": "Left out: no visit to take the values from",
-    "ended_early": "Left out: no longer at risk at the landmark",
+    "ended_early": "Left out: no longer at risk at the moment of prediction",
     "row_no_visit": "This patient has no visit to take the values from.",
-    "row_ended_early": "This patient was no longer at risk at the landmark, so the risk does not apply.",
-    "not_at_risk": "No longer at risk at the landmark, and so passed over: {count:patient}.",
+    "row_ended_early": "This patient was no longer at risk at the moment of prediction, so the risk does not apply.",
+    "not_at_risk": "No longer at risk at the moment of prediction, and so passed over: {count:patient}.",
     "rows_joined": "The file has {rows:,} rows of {count:patient}. Each patient has one result.",
+    "at_landmark": "The risks hold at {span}, with each patient's last known values. They do not apply to a patient "
+    "who has not reached that time, and any horizon is counted from it.",
+    "landmark_past_visits": "The landmark is far later than any “{name}”, so every visit is used. Check that both are "
+    "in one unit, or later visits will give the outcome away.",
     "visits_untimed": "{count:row} with no time of visit: their values were not used.",
     "no_visit_times": "The file lacks “{name}”, so each row was taken as what was known at the moment of prediction.",
     "follow_up_restarted": "“{column}” was counted anew from the moment of prediction. The file must give it from "
@@ -76,9 +85,9 @@ SENTENCES = {
     "comes just before the event, so the results are too good. A landmark avoids that.",
     "landmark_untimed": "With no follow-up time, patients who had the event before the landmark cannot be told "
     "from the others, and their values may give it away.",
-    "repeated_visits": "The rows of one “{column}” repeat one {what}, so they look like visits of the same "
+    "repeated_visits": "The rows of one “{column}” share one {what}, so they look like visits of the same "
     "patient, and each is taken as a new start. The risk is then {by_row:.1%}, against {by_patient:.1%} with "
-    "one row a patient. Take each patient's first row, last row, or a landmark: “visits” in a settings file.",
+    "one row a patient. Take each patient's first row, last row, or a landmark.",
     "blank_patients": "“{column}” is blank in {count:row}, each of which counts as a patient of its own. If they "
     "belong to the patient above, fill them in, or the validation will be optimistic.",
     "class_left_out": "Leaving out the rows with {why} removes {share:.0%} of the patients {side} the event, but "

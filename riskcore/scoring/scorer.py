@@ -1,7 +1,7 @@
 """The one way from a new patient to a risk. A result depends on that patient and the model alone."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -81,7 +81,7 @@ class Scorer:
 
         preparation = self.recipe.preparation
         return joined(
-            cells, preparation, tables, convert, cells.options.missing, self.schema.joined
+            cells, preparation, tables, convert, cells.options.missing, self.schema.joined, mapping
         )
 
     def table_of(self, name: str) -> str | None:
@@ -148,6 +148,7 @@ class Scorer:
                 if table.rows_read and table.rows_read > len(values)
                 else []
             ),
+            *(notice for notice, _ in self._lacking(table)),
             *summarised(marks, len(values)),
             *(
                 Notice("coded_otherwise", mark.input.name)
@@ -171,6 +172,18 @@ class Scorer:
             np.column_stack([step.apply(column) for step, column in steps]), self.horizons
         )
 
+    def _lacking(self, table: Table) -> Iterator[tuple[Notice, set[str]]]:
+        """Finds each table in which nobody has what many had in training, and the inputs that go by it."""
+        steps = self.recipe.preparation.further
+        for step, then, now in zip(steps, self.schema.joined, table.cells.joined, strict=False):
+            if now.headings and (lacking := set(then.common) - set(now.common)):
+                names = {self.schema.aliases.get(heading, heading) for heading in lacking}
+                if names := names & self.schema.inputs.keys():
+                    yield (
+                        Notice("table_lacks", values={"table": step.table, "name": min(names)}),
+                        names,
+                    )
+
     def _notes(self, table: Table, marks: list[Mark]) -> tuple[dict[int, list[Notice]], Bools]:
         """Collects each row's notes, and finds the rows that the deciding model cannot rely on."""
         used = self.models[self.deciding].inputs
@@ -190,6 +203,10 @@ class Scorer:
             for row in np.flatnonzero(rows).tolist():
                 notes[row].insert(0, notice)
         relied_on = {*used, *(source for name in used for source in self.behind.get(name, ()))}
+        for notice, names in self._lacking(table):
+            doubtful |= bool(relied_on & names)
+            for row in range(len(doubtful)):
+                notes[row].append(notice)
 
         def refers(mark: Mark) -> bool:
             return mark.code in UNRELIABLE and mark.input.name in relied_on

@@ -24,6 +24,13 @@ def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
         name: table.inputs[name].settled(cohort.column(name), settings.learn_missing)
         for name in cohort.predictors
     }
+    for name in inputs:  # a count is no code, and any number of results may follow
+        if (
+            name in table.sources
+            and table.sources[name].computed
+            and table.sources[name].name.endswith("_count")
+        ):
+            inputs[name] = replace(inputs[name], grades=(), pooled=False)
 
     def lacking(names: list[str]) -> list[str]:
         found = (find_column(table, name) for name in preparation.sources(names))

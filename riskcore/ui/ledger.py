@@ -113,7 +113,7 @@ def outcome_form(opened: Standing) -> None:
     with third:
         visits = study.settings.preparation.visits
         anew = ", counted from the moment of prediction" * bool(
-            visits and visits.at not in (0, "first")
+            visits and visits.restarts and visits.at != 0
         )
         time = question.time and fields.text(
             study.label(question.time) + anew, state.draft("outcome:time", "")

@@ -12,8 +12,9 @@ from riskcore.editing.files import sorted_out
 from riskcore.errors import InputError
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.marks import check_values
-from riskcore.inputs.schema import NO_MAPPING, SAME_UNIT, FileMapping
+from riskcore.inputs.schema import NO_MAPPING, SAME_UNIT, FileMapping, tests_in
 from riskcore.inputs.table import Table, apply_schema, expected_columns
+from riskcore.preparation.further import Join
 from riskcore.reading.cells import Cells, Column
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
@@ -117,6 +118,7 @@ def upload(
     ]
     _match_columns(opened.project, table, wanted, key, bool(own))
     _match_levels(opened.project, table, wanted, mapping, key)
+    _match_tests(opened.project, cells, further, mapping, key)
     _forget_button(opened.project, mapping, key)
     if study.question.time in optional and study.question.time in table.frame:
         mapping = replace(mapping, time_unit=_time_unit(study, table, file_id))
@@ -268,6 +270,46 @@ def _match_levels(
             blank="None",
             width=260,
         )
+
+
+def _match_tests(
+    project: Project, cells: Cells, steps: list[Join], mapping: FileMapping, key: str
+) -> None:
+    """Offers a table's unknown tests for each of the model's that it lacks."""
+
+    def listed(code: str, table: str) -> list[str]:
+        found = (
+            n.values["all"] for n in cells.notices if n.code == code and n.values["table"] == table
+        )
+        return [name for names in found if isinstance(names, tuple) for name in names]
+
+    def match(table: str, was: str | None, test: str, old: str | None) -> None:
+        def change(stored: FileMapping) -> FileMapping:
+            stored = stored.with_level(tests_in(table), was, None) if was else stored
+            return stored.with_level(tests_in(table), old, test) if old else stored
+
+        _change(project, change)
+
+    for table in dict.fromkeys(step.table for step in steps):
+        mapped = {new: old for old, new in mapping.tests_of(table).items()}
+        spare, absent = listed("tests_new", table), listed("tests_absent", table)
+        if mapped or (spare and absent):
+            with (
+                st.expander(draw.literal(f"Match the tests in {table}"), True),
+                st.container(horizontal=True),
+            ):
+                for test in sorted({*mapped, *absent})[:_MOST_MATCHES]:
+                    was = mapped.get(test)
+                    tied = Bound(
+                        f"{key}:test:{table}:{test}", was, partial(match, table, was, test)
+                    )
+                    fields.choice(
+                        test,
+                        [*spare, *filter(None, [was])],
+                        tied,
+                        blank="Not in the table",
+                        width=220,
+                    )
 
 
 def _forget_button(project: Project, mapping: FileMapping, key: str) -> None:

@@ -54,18 +54,28 @@ def _repeated_outcome(cohort: Cohort, name: str, patients: Ints) -> list[Notice]
     sizes = np.bincount(patients)
     if (several := sizes > 1).sum() < FEWEST_PATIENTS:
         return []
+    time = outcome.time if isinstance(outcome, TimeToEvent) else np.zeros(len(patients))
     timed = isinstance(outcome, TimeToEvent)
-    ends = pd.DataFrame({"event": outcome.event, "time": getattr(outcome, "time", 0)})
-    alike = np.bincount(patients[~ends.assign(patient=patients).duplicated()]) == 1
-    first = np.unique(patients, return_index=True)[1]
+    rows = pd.DataFrame({"patient": patients, "event": outcome.event, "time": time})
+    own = rows.groupby("patient")
+    if timed:  # one follow-up in every row, or one that grows as in start and stop times
+        steps = own.time.diff().groupby(patients)
+        alike = (steps.min() >= 0).to_numpy() & (
+            (steps.max() == 0) | (own.event.sum() <= 1)
+        ).to_numpy()
+    else:
+        alike = (own.event.nunique() == 1).to_numpy()
     # Two rows without a rare event are alike by chance, so only patients with the event can tell.
-    telling = several & (np.bincount(patients, outcome.event) > 0)
+    telling = several & own.event.any().to_numpy()
     if telling.sum() < FEWEST_PATIENTS or alike[telling].mean() < _ALIKE:
         return []
+    first = (
+        rows.sort_values(["event", "time"]).drop_duplicates("patient", keep="last").index.to_numpy()
+    )
     horizon = cohort.question.axis[0]
     once = outcome.take(first)
     values: dict[str, str | int | float | tuple[str, ...]] = {
-        "what": "outcome and follow-up time" if timed else "outcome",
+        "what": "outcome and follow-up" if timed else "outcome",
         "by_row": cohort.rate(horizon),
         "by_patient": float(np.mean(once.status(horizon) * once.weights(horizon))),
     }

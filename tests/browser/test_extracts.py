@@ -60,12 +60,15 @@ def test_two_tables_and_formulas_reach_the_form_and_new_data(tab, tmp_path):
     tab.sees("Age (years): 70, from")
 
     stays, results = ward(120, seed=5)
-    later = saved(tmp_path, later=stays, labs=results)
+    later = saved(tmp_path, later=stays, labs=results.replace("Lactate", "LACT"))
     tab.go("New data")
     tab.upload("same predictors", later[0])
     tab.sees("Add the table “results”")
     tab.upload("same predictors", later[1])
-    tab.sees("120 patients scored")
+    tab.sees("120 patients scored: 0 flagged, 0 not flagged, 120 referred")
+    tab.choose("Lactate", "LACT")
+    assert "120 patients scored" in tab.text()
+    assert "Nobody in the table" not in tab.text()
 
 
 def test_visits_are_noticed_and_a_landmark_mends_them(tab, tmp_path):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from riskcore.cohort.extract import EXTRACT, ward
+from riskcore.cohort.question import Question
 from riskcore.editing import columns, forms, question
 from riskcore.editing import preparation as edits
 from riskcore.editing.edit import NeedsConfirming
@@ -17,7 +18,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.staleness import changes_since
 from riskcore.study.training import Upload
 from tests.editing.desk import Desk
-from tests.preparation.extracts import files_of
+from tests.preparation.extracts import clinic_visits, files_of
 from tests.simulate import as_csv, read
 
 STAYS, RESULTS = ward(200)
@@ -110,3 +111,15 @@ def test_the_form_starts_from_a_good_guess():
         "Test",
         ("Result",),
     )
+
+
+def test_follow_up_can_be_changed_to_another_unit(workspace):
+    asked = Question("died", ("1",), time="futime", time_unit="days", horizons=(1000,))
+    desk = Desk(workspace, as_csv(clinic_visits().drop_duplicates("id")), Settings(question=asked))
+    rate = desk.project.cohort(desk.project.info().data, desk.settings).rate(1000)
+    desk.apply(edits.add_formulas([Derive("fu", "futime / 1000", "years")]))
+    desk.apply(question.set_role(prepared(desk), "fu", "time"))
+    desk.apply(question.set_horizons("1"))
+    cohort = desk.project.cohort(desk.project.info().data, desk.settings)
+    assert (cohort.rate(1), cohort.question.time_unit) == (pytest.approx(rate), "years")
+    assert "futime" not in cohort.predictors

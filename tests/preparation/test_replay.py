@@ -140,6 +140,16 @@ def test_a_doubtful_source_refers_and_a_files_own_column_gives_way(extract):
     assert any("no result of “Sodium”" in note for note in scored.attrs["notes"])
 
 
+def test_a_test_under_another_name_refers_until_it_is_matched(run, extract):
+    RESULTS.replace("Lactate", "Lactic acid").to_csv("results.csv", index=False)
+    line = "predict m.riskcore stays.csv --table Results=results.csv --out a.csv"
+    assert "Nobody in the table “Results”" in run(line).err
+    assert set(pd.read_csv("a.csv").reason) == {"check_input"}
+    RESULTS.replace("Lactate", "LACT").to_csv("results.csv", index=False)
+    assert run(f"{line} --map-level results:lact=lactate").status == 0
+    np.testing.assert_allclose(pd.read_csv("a.csv")[RISKS], risks(extract))
+
+
 def test_the_model_and_the_report_hold_the_steps_and_no_patient(extract):
     html = to_html(report(extract.study)).decode()
     for part in ("years(Born, Admitted)", "up to 48 hours after “Admitted”", "Formulas gave"):

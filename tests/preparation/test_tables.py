@@ -95,7 +95,7 @@ def test_summaries_are_those_of_pandas_however_the_table_was_saved(how):
     labs, step = SAVED[how]
     table = summarised(labs, **step)
     check(table)
-    assert "Nothing from the table “labs”: 2 rows. They stay." in said(table)
+    assert "The table “labs” has nothing for 2 rows" in said(table)
 
 
 def test_parts_and_the_order_of_rows_change_nothing(monkeypatch):
@@ -181,6 +181,13 @@ def test_words_units_limits_and_wide_tables():
     )
     wide = LABS.pivot_table("value", ["stay", "time"], "test").reset_index()
     check(summarised(wide, name=None, value=["Na", "pH", "Urine output"]))
+
+
+def test_a_table_that_is_there_twice_and_an_origin_with_no_clock_get_a_note():
+    assert "there twice" in said(summarised(pd.concat([LABS, LABS])))
+    assert "there twice" not in said(summarised(LABS))
+    days = STAYS.assign(admitted=STAYS.admitted.dt.date)
+    assert "from the midnight" in said(summarised(LABS.assign(time=TAKEN), days, **DATED))
 
 
 def test_a_test_called_na_is_sodium():

@@ -6,7 +6,14 @@ from statsmodels.duration.survfunc import SurvfuncRight
 from riskcore.errors import InputError
 from riskcore.report.wording import all_worded
 from riskcore.study.description import describe_cohort
-from tests.preparation.extracts import VISITS_ASKED, clinic_visits, prepared, settings_of, values
+from tests.preparation.extracts import (
+    VISITS_ASKED,
+    clinic_visits,
+    prepared,
+    said,
+    settings_of,
+    values,
+)
 from tests.simulate import as_csv, logistic_cohort
 
 VISITS = clinic_visits()
@@ -69,6 +76,37 @@ def test_start_and_stop_rows_give_the_same_landmark():
         found[["futime", "died"]].values.tolist()
         == by_hand(365)[["futime", "died"]].values.tolist()
     )
+
+
+@pytest.mark.parametrize("growing", [False, True])
+def test_an_event_in_the_last_row_alone_is_noticed_and_kept_by_the_first_row(growing):
+    stop = VISITS.groupby("id").day.shift(-1)
+    rows = VISITS.assign(died=VISITS.died * stop.isna())
+    rows = rows.assign(futime=stop.fillna(VISITS.futime)) if growing else rows
+    cohort, _ = cohort_of(rows, {"time": "day", "at": "first"})
+    assert as_found(cohort)[["futime", "died"]].equals(by_hand(0)[["futime", "died"]].astype(float))
+    assert f"against {cohort.rate(1000):.1%}" in cohort_of(rows, None)[1]
+
+
+def test_with_no_follow_up_the_user_says_whose_outcome_is_meant():
+    table = "id,age,y\na,1,0\na,2,1\nb,3,0\n"
+    asked = {"outcome": "y", "events": ["1"], "patient": "id"}
+    with pytest.raises(InputError, match="Say which is meant"):
+        prepared(table, {"visits": {"at": "first"}}, asked)
+    for whose, right in (("patient", [1, 0]), ("row", [0, 0])):
+        read = prepared(table, {"visits": {"at": "first", "outcome": whose}}, asked)
+        assert (values(read, "age"), values(read, "y")) == ([1, 3], right)
+
+
+def test_visits_in_another_unit_are_converted_refused_or_warned_of():
+    years = VISITS.assign(futime=VISITS.futime / 365.25)
+    asked = VISITS_ASKED | {"time_unit": "years", "horizons": [3]}
+    cohort, _ = cohort_of(years, {"time": "day", "at": 1}, asked)
+    assert as_found(cohort).marker.equals(by_hand(365.25).marker)
+    with pytest.raises(InputError, match="visits come after the end of their follow-up"):
+        cohort_of(years.rename(columns={"day": "when"}), {"time": "when", "at": 1}, asked)
+    cohort, _ = cohort_of(VISITS.assign(when=VISITS.day / 365), {"time": "when", "at": 365})
+    assert "far later than any “when”" in said(cohort.table)
 
 
 def test_first_and_last_rows():

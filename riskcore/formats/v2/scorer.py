@@ -34,6 +34,7 @@ class Joined(Record):
     headings: list[str]
     items: list[str]
     worded: list[str]
+    common: list[str]
     missing: list[str]
     time_unit: str
 

@@ -72,6 +72,7 @@ class Visits(Record):
     time: NotRequired[str | None]
     at: float | Literal["first", "last"]
     origin: NotRequired[str | None]
+    outcome: NotRequired[Literal["patient", "row"] | None]
 
 
 class Join(Record):

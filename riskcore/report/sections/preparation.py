@@ -13,7 +13,7 @@ from riskcore.report.wording import all_worded
 from riskcore.study.settings import Settings
 from riskcore.study.sources import as_value
 from riskcore.study.study import Study
-from riskcore.text import counted, number_text, quoted
+from riskcore.text import counted, number_text, quoted, span_text
 
 _PREVIEWED = 5
 _MOST_SOURCES = 8
@@ -34,7 +34,7 @@ def step_in_words(step: Join, made: Joined) -> str:
     if isinstance(step, Codes):
         groups = "".join(f" {name}: {', '.join(codes)}." for name, codes in step.groups.items())
         window = step.window_in(made.time_unit)
-        return f"{columns} that say who has a “{step.code}”, from records with {window}, {key}.{groups}"
+        return f"{columns} of yes or no for the codes in “{step.code}”, from records with {window}, {key}.{groups}"
     return f"{columns}, {key}."
 
 
@@ -47,10 +47,15 @@ def visits_in_words(settings: Settings) -> str:
     if visits.landmark is not None:
         text += " Each column has its last known value up to then." * bool(visits.time)
         text += " Only patients still at risk after it were kept." * bool(question.time)
-    restarts = visits.landmark or (visits.at == "last" and visits.time)
-    return text + " Follow-up and horizons are counted from then." * bool(
-        question.time and restarts
+    text += " The outcome is that row's own." * (
+        visits.outcome == "row" and visits.landmark is None
     )
+    anew = (
+        question.time
+        and visits.restarts
+        and (visits.landmark or (visits.at == "last" and visits.time))
+    )
+    return text + " Follow-up and horizons are counted from then." * bool(anew)
 
 
 def steps_table(study: Study) -> list[Listing]:
@@ -87,10 +92,11 @@ def when_it_applies(study: Study) -> list[Block]:
         if isinstance(step, Records | Codes) and step.until is not None
     ]
     if (visits := preparation.visits) and visits.landmark:
-        said.append(
-            f"This is for patients still at risk at {study.question.span(visits.landmark)}, with "
-            "their last known values. Horizons are counted from then."
-        )
+        at = span_text(visits.landmark, study.question.time_unit)
+        said.append(f"The prediction is made at {at}, from the last known values.")
+        said += [
+            "It is for patients still at risk then, and horizons are counted from then."
+        ] * bool(study.question.time)
     return [Text(" ".join(said), "small")] if said else []
 
 

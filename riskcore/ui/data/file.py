@@ -24,6 +24,8 @@ from riskcore.ui.data.sheet import Sheet
 from riskcore.ui.reading import Loose, layout_form
 from riskcore.workspace.project import Project, ProjectInfo
 
+_TABLES_TOO = "If the further tables have changed too, add the new ones in the same box."
+
 
 def step(sheet: Sheet) -> None:
     with st.container():
@@ -62,7 +64,9 @@ def unreadable(project: Project, info: ProjectInfo, error: InputError) -> None:
 
 def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
     """Takes a file at once if every setting fits it, and else asks first."""
-    files = opening.uploader_of_several(label, "replacement", opening.FORMATS)
+    files = opening.uploader_of_several(
+        label, "replacement", opening.FORMATS, bool(info.settings.preparation.further)
+    )
     actions.answer("replacement")
     if not files:
         return
@@ -108,6 +112,11 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
                 *(
                     [f"New columns, which become predictors: {quoted(found.new_predictors[:40])}."]
                     * bool(found.new_predictors)
+                ),
+                *[_TABLES_TOO]
+                * (
+                    len(files) == 1
+                    and found.settings.preparation.further != info.settings.preparation.further
                 ),
                 *([found.problem] if found.problem else []),
             ],

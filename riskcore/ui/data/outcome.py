@@ -51,6 +51,13 @@ def step(sheet: Sheet) -> None:
         if question.outcome in table.frame
         else []
     )
+    if not sheet.settings.preparation.further and (
+        sheets := [n for n, file in sheet.tables.items() if not file]
+    ):
+        draw.say(
+            f"Nothing is taken from the other sheets, {quoted(sheets[:8])}. To use them, see Tables.",
+            "note",
+        )
     first, second, third = st.columns(3)
     with first:
         fields.choice(

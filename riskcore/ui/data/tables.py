@@ -88,6 +88,12 @@ def _table(sheet: Sheet, name: str) -> None:
         if pair[0].table == name
     ]
     editing = state.draft(f"use:{name}:editing", None).value
+    if editing and editing not in preparation.further:
+        table_forms.open_on(name, editing := None)
+        draw.say(
+            "What you were changing was changed or removed meanwhile, so the form was closed.",
+            "warning",
+        )
     with st.container():
         for index, (use, made) in enumerate(uses):
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -108,7 +114,7 @@ def _table(sheet: Sheet, name: str) -> None:
                 name,
                 start,
                 guess,
-                editing if editing in preparation.further else None,
+                editing or None,
                 bool(uses),
             )
         else:

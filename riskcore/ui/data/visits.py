@@ -1,26 +1,37 @@
 """The form that takes one row a patient."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from riskcore.editing import preparation as edits
 from riskcore.editing import typed
-from riskcore.editing.suggesting import visit_time
+from riskcore.editing.suggesting import differs_within, visit_time
 from riskcore.errors import InputError
 from riskcore.preparation.visits import Visits
+from riskcore.report.content import Items
 from riskcore.report.sections.preparation import visits_in_words
+from riskcore.report.wording import all_worded
 from riskcore.ui import actions, draw, fields, state
 from riskcore.ui.data.sheet import Sheet
 
 _WAYS = {"first": "First row", "landmark": "A landmark", "last": "Last row"}
 _EXPLAINED = {
     "first": "Predicts from what was known at each patient's first visit.",
-    "landmark": "Predicts from a later moment, for the patients still at risk then. Each column takes "
-    "its last known value, and follow-up starts again there.",
+    "landmark": "Predicts from a later moment. Each column takes its last known value.",
     "last": "Predicts from each patient's last visit. That flatters the models, since nobody knows "
     "at a visit that it is the last.",
 }
+_AT_RISK = {
+    True: " Only patients who are still at risk then are kept, and follow-up starts again there.",
+    False: " With no follow-up time, patients who had the event before it may stay in.",
+}
+_WHOSE = {
+    "patient": "The patient's: their first event in any row, and their whole follow-up",
+    "row": "That row's own, as when each row is an admission",
+}
+_WARNINGS = ("last_visit", "landmark_untimed", "window_past_landmark")
 
 
 def form(sheet: Sheet) -> None:
@@ -29,6 +40,10 @@ def form(sheet: Sheet) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(visits_in_words(settings), "note")
             actions.button("Use every row again", partial(state.edit, edits.set_visits(None)))
+        doubts = [each for each in sheet.table.cells.notices if each.code == "landmark_past_visits"]
+        draw.show(
+            Items(all_worded([*doubts, *filter(None, map(sheet.finding, _WARNINGS))]), "warning")
+        )
         return
     question = settings.question
     repeating = sheet.finding("repeated_visits") or sheet.finding("repeated_patients")
@@ -68,14 +83,33 @@ def form(sheet: Sheet) -> None:
         at = way == "landmark" and fields.text(
             label, state.draft("visits:at", ""), placeholder="such as: 365", width=160
         )
-    draw.say(_EXPLAINED[way], "small")
+    draw.say(_EXPLAINED[way] + _AT_RISK[bool(question.time)] * (way == "landmark"), "small")
+    whose: Any = None
+    ending = [
+        name for name in (question.outcome, question.time) if name and name in sheet.table.frame
+    ]
+    if way != "landmark" and patient and differs_within(sheet.table, patient, ending):
+        whose = (
+            fields.choice(
+                "A patient's rows differ in their outcome or follow-up. Which is meant?",
+                list(_WHOSE),
+                state.draft("visits:whose", None),
+                _WHOSE.__getitem__,
+                look="radio",
+            )
+            or ""
+        )
 
     def take() -> None:
         if not patient and (time or way != "landmark"):
             raise InputError("Choose the column that identifies the patients.")
-        moment = (
+        if whose == "":
+            raise InputError("Say which outcome is meant.")
+        moment: Any = (
             typed.number(at or "") if way == "landmark" else "first" if way == "first" else "last"
         )
-        state.edit(edits.set_visits(Visits(time=time, at=moment, origin=origin), patient))  # type: ignore[arg-type]
+        state.edit(
+            edits.set_visits(Visits(time=time, at=moment, origin=origin, outcome=whose), patient)
+        )
 
     actions.button("Take one row a patient", take, type="primary" if repeating else "secondary")

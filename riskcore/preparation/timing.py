@@ -1,0 +1,86 @@
+"""When each visit was, and the follow-up from the one that a prediction is made at."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats, Ints
+from riskcore.errors import InputError
+from riskcore.inputs.table import Table
+from riskcore.inputs.values import as_numbers
+from riskcore.notices import Notice
+from riskcore.preparation.evaluation import days_since_1970
+from riskcore.preparation.steps import dates_of
+from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits
+from riskcore.reading.units import DAYS_IN, in_unit
+from riskcore.text import number_text
+
+_MOST_AFTER_THE_END = 0.5  # of the censored patients' visits after the start
+_FAR_PAST = 4  # times the latest visit; the nearest two units, weeks and months, differ by more
+
+
+def visit_times(table: Table, name: str, origin: str | None, patients: Ints, unit: str) -> Floats:
+    """Gives the times in the follow-up's `unit`. A column called "day" is in days."""
+    input = table.inputs[name]
+    if input.kind == "number":
+        factor = in_unit(1, input.unit or name * (len(name) > 2), unit) if unit else None
+        return np.round(table.frame[name].to_numpy(float) * (factor or 1), 8)
+    days = days_since_1970(dates_of(table, name))
+    starts = days_since_1970(dates_of(table, origin)) if origin else days
+    first = pd.Series(starts).groupby(patients).transform("min").to_numpy()
+    return np.round((days - first) / DAYS_IN.get(unit, 1.0), 8)
+
+
+def check_times(visits: Visits, rows: Rows, follow_up: str | None) -> list[Notice]:
+    """Refuses visits that come after their follow-up has ended, as they do in a smaller unit."""
+    if rows.time is None or visits.at == "first" or not (later := rows.time > 0).any():
+        return []
+    latest = float(rows.time[later].max())
+    if rows.follow_up is not None:
+        ends = pd.Series(rows.follow_up).groupby(rows.patient).transform("max").to_numpy()
+        # Visits may well go on after an event that is not death.
+        later &= rows.known & (np.bincount(rows.patient, rows.event) == 0)[rows.patient]
+        after = int((rows.time[later] > ends[later]).sum())
+        if after > max(_MOST_AFTER_THE_END * later.sum(), 4):
+            raise InputError(
+                f"{after:,} visits come after the end of their follow-up: “{visits.time}” runs to "
+                f"{number_text(latest, 4)}, and “{follow_up}” to {number_text(np.nanmax(ends), 4)}. "
+                "Give both in one unit, and from the same start."
+            )
+    far = (visits.landmark or 0) > _FAR_PAST * latest
+    return [Notice("landmark_past_visits", values={"name": str(visits.time)})] * far
+
+
+def check_outcomes_agree(visits: Visits, rows: Rows) -> None:
+    """Asks whose outcome is meant, unless the follow-up shows that the rows are parts of one history."""
+    if visits.landmark is not None or visits.outcome:
+        return
+    order = np.lexsort((rows.patient * 0 if rows.time is None else rows.time, rows.patient))
+    same = np.diff(rows.patient[order]) == 0
+    unclear = rows.changing
+    if rows.follow_up is not None:
+        unclear = same & (np.diff(rows.follow_up[order]) < 0)
+    if unclear.any():
+        raise InputError(
+            "A patient's rows differ in their outcome or follow-up. Say which is meant: the patient's "
+            "first event in any row, or the chosen row's own. In a settings file, that is “outcome”: "
+            "“patient” or “row”, under “visits”."
+        )
+
+
+def restarted(table: Table, time: str, visits: Visits, timed: bool) -> Table:
+    """Counts the follow-up from the moment of prediction. A prepared file says where it starts."""
+    assert table.start is not None
+    counted_from = np.zeros(len(table.frame))
+    if COUNTED_FROM in table.sources and time in table.sources:
+        counted_from = np.nan_to_num(table.sources[COUNTED_FROM].plain)
+    elif visits.at == "last" and visits.time and not timed and table.frame[time].notna().any():
+        raise InputError(
+            f"Follow-up is counted from each patient's last visit, so the file needs “{visits.time}”."
+        )
+    start = table.start if timed or visits.landmark is not None else counted_from
+    left = np.round(as_numbers(table.frame[time]) - (start - counted_from), 7)
+    ended = left < 0 if visits.landmark is None else left <= 0
+    frame = table.frame.assign(**{time: left})
+    return replace(table, frame=frame, start=start, gone=table.gone | {"ended_early": ended})
