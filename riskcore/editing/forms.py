@@ -20,17 +20,17 @@ def groups(name: str, column: str, cuts: Sequence[float]) -> Derive:
     """A cut-point belongs to the group above it.
 
     >>> groups("band", "age", [75, 65]).formula
-    "if(age < 65, 'under 65', age < 75, '65 to under 75', '75 or more')"
+    "if(age < 65, '<65', age < 75, '65 to <75', '≥75')"
     """
     if not cuts:
         raise InputError("Type one or more cut-points, such as: 65, 75.")
     ends = [number_text(cut) for cut in sorted(set(cuts))]
-    labels = [f"under {ends[0]}", *(f"{low} to under {high}" for low, high in pairwise(ends))]
+    labels = [f"<{ends[0]}", *(f"{low} to <{high}" for low, high in pairwise(ends))]
     tests = [
         f"{as_name(column)} < {end}, {as_text(label)}"
         for end, label in zip(ends, labels, strict=True)
     ]
-    return Derive(name, f"if({', '.join(tests)}, {as_text(f'{ends[-1]} or more')})")
+    return Derive(name, f"if({', '.join(tests)}, {as_text(f'≥{ends[-1]}')})")
 
 
 def recoded(name: str, column: str, new: Mapping[str, str], others: str, numeric: bool) -> Derive:

@@ -12,6 +12,7 @@ from riskcore.reading.cells import cell_text
 from riskcore.text import quoted
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")  # 007 is a code, not a number
+_BAND = re.compile(r"<-?[\d.]+|(-?\d+(?:\.\d+)?) to <-?[\d.]+|≥(-?\d+(?:\.\d+)?)")
 
 
 def level_text(value: object) -> str:
@@ -81,5 +82,7 @@ def require_columns(present: Container[str], names: Iterable[str]) -> None:
 
 
 def _natural_order(text: str) -> tuple[bool, float, str]:
+    if band := _BAND.fullmatch(text):
+        return False, float(band[1] or band[2] or "-inf"), text
     is_number = _PLAIN_NUMBER.fullmatch(text) is not None
     return not is_number, float(text) if is_number else 0.0, text

@@ -131,8 +131,8 @@ def test_a_birth_in_45_is_in_1945():
 
 def test_ready_forms():
     assert column(forms.groups("new", "weight", [81, 60]).formula) == [
-        "81 or more",
-        "under 60",
+        "≥81",
+        "<60",
         None,
     ]
     assert column(forms.recoded("new", "sex", {"F": "it's", "m": ""}, "", False).formula) == [
@@ -145,6 +145,12 @@ def test_ready_forms():
     ) == ["a", "a", "100"]
     assert column(forms.split(["a", "b"], "bp", "/")[1].formula) == [80, 85, None]
     assert column(forms.age("new", "born", "seen").formula)[1] == pytest.approx(21914 / 365.25)
+
+
+def test_groups_are_listed_from_low_to_high():
+    step = vars(forms.groups("new", "x.y", [-1, 5, 50]))
+    table = prepared("x.y,b\n100,1\n0,1\n7,1\n-4,1\n", {"derive": [step]})
+    assert table.inputs["new"].levels == ("<-1", "-1 to <5", "5 to <50", "≥50")
 
 
 def test_a_composite_outcome_is_the_first_event():
