@@ -96,8 +96,8 @@ def _table(sheet: Sheet, name: str) -> None:
         )
     with st.container():
         for index, (use, made) in enumerate(uses):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                draw.say(step_in_words(use, made), "note")
+            draw.say(step_in_words(use, made), "note")
+            with st.container(horizontal=True):
                 actions.button(
                     "Change", partial(table_forms.open_on, name, use), f"use:{name}:{index}"
                 )
