@@ -5,7 +5,6 @@
 Only riskcore's own markup is judged. Streamlit's widgets are not ours to mend.
 """
 
-import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +15,7 @@ from riskcore.cohort.examples import EXAMPLES
 from riskcore.report.files import report_file
 from riskcore.study.settings import Settings
 from riskcore.workspace.workspace import Workspace
-from tests.browser.driver import CHROMIUM_FLAGS, READING_PAGES, Server, Tab
+from tests.browser.driver import READING_PAGES, Server, Tab, launch
 from tests.simulate import trained
 
 
@@ -35,9 +34,7 @@ def main(axe, folder):
     project = icu.project(Workspace(folder / "workspace"))
     results = {}
     with sync_playwright() as playwright, Server(folder) as server:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
-        )
+        browser = launch(playwright)
         for scheme in ("light", "dark"):
             tab = Tab(browser, server.url, color_scheme=scheme)
             tab.open(f"?project={project.id}")

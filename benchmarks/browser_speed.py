@@ -4,7 +4,6 @@ python -m benchmarks.browser_speed COHORTS_FOLDER
 """
 
 import json
-import shutil
 import sys
 import time
 from dataclasses import replace
@@ -21,7 +20,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.training import Upload, train
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.workspace import Workspace
-from tests.browser.driver import CHROMIUM_FLAGS, READING_PAGES, ROOT, Server, Tab, free_port
+from tests.browser.driver import READING_PAGES, ROOT, Server, Tab, free_port, launch
 
 # From the key press or click to the last change on the page, charts included.
 WATCH = """() => {
@@ -123,9 +122,7 @@ def main(cohorts, folder):
     Workspace(folder / "workspace").keep_trained("rhc", upload, study, held_out)
     project = Workspace(folder / "workspace").named("rhc")
     with sync_playwright() as playwright, Server(folder) as server:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
-        )
+        browser = launch(playwright)
         bare = bare_time(browser, folder)
         tab = Tab(browser, server.url)
         tab.open(f"patient?project={project.id}")

@@ -3,7 +3,6 @@
 python -m benchmarks.extract_in_the_browser EXTRACTS
 """
 
-import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +10,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import sync_playwright
 
 from riskcore.workspace.workspace import Workspace
-from tests.browser.driver import CHROMIUM_FLAGS, Server, Tab
+from tests.browser.driver import Server, Tab, launch
 
 extracts = Path(sys.argv[1])
 with (
@@ -19,9 +18,7 @@ with (
     sync_playwright() as playwright,
     Server(Path(folder)) as server,
 ):
-    browser = playwright.chromium.launch(
-        executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
-    )
+    browser = launch(playwright)
     tab = Tab(browser, server.url)
     tab.open()
     tab.upload("Start here", [extracts / "icu_stays.csv", extracts / "icu_measurements.csv.gz"])

@@ -3,22 +3,19 @@
 python -m benchmarks.screenshots
 """
 
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driver import CHROMIUM_FLAGS, ROOT, Server, Tab
+from tests.browser.driver import ROOT, Server, Tab, launch
 
 with (
     TemporaryDirectory() as folder,
     sync_playwright() as playwright,
     Server(Path(folder)) as server,
 ):
-    browser = playwright.chromium.launch(
-        executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
-    )
+    browser = launch(playwright)
     tab = Tab(browser, server.url, viewport={"width": 1280, "height": 860})
     tab.open()
     tab.click("Open intensive care")

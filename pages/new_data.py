@@ -86,11 +86,10 @@ if file is None:
             help=draw.literal(f"Training kept the patients with {' and '.join(map(str, keep))}."),
         )
     ):
-        stored = project.upload(str(opened.version.data))
-        cells = trained[0].table.cells  # of a file of visits, these are no longer all its rows
-        own = study.scorer.score(
-            study.settings.cells(stored.stored) if trained[0].table.rows_read else cells
-        )
+        cells = trained[0].table.cells
+        if trained[0].table.rows_read:  # of a file of visits, these are no longer all its rows
+            cells = study.settings.cells(project.upload(str(opened.version.data)).stored)
+        own = study.scorer.score(cells)
         validation(own, study.provenance.file_name, SAME_UNIT, Selection(left_out=True), "own")
     else:
         for saved in study.external:

@@ -13,9 +13,9 @@ from riskcore.editing.edit import Edit
 from riskcore.editing.levels import code_of, codes_of, labels_without
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
+from riskcore.inputs.conditions import iso_date
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.table import Table
-from riskcore.reading.dates import parse_date
 from riskcore.reading.options import ColumnOptions
 from riskcore.reading.words import name_key, tidy
 from riskcore.study.settings import Settings
@@ -103,7 +103,7 @@ def _as_a_cell(table: Table, name: str, text: str) -> str:
     if input.kind == "number":
         digits = number_text(typed.number(text))
         return re.sub(r"\.\d{3}$", r"\g<0>0", digits).replace(".", input.decimal)
-    if input.kind == "date" and not (re.match(r"\d{4}-", text) and parse_date(text)):
+    if input.kind == "date" and not iso_date(text):
         raise InputError("Type the date as in 2024-01-31.")
     if not text:
         raise InputError("Type the right value.")

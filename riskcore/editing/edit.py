@@ -45,7 +45,7 @@ def checked(edit: Edit, before: Settings, source: Source, confirmed: bool = Fals
         source.prepared(asked)  # a new formula that names no column is a slip, and this says where
     if lost and not confirmed:
         raise NeedsConfirming(f"That would drop {listed(lost)}.")
-    if (problem := _unprepared(after, source)) and not _unprepared(before, source):
+    if (problem := _refusal(source.prepared, after)) and not _refusal(source.prepared, before):
         raise InputError(problem)
     if after.question.is_complete and not (edit.may_leave_no_cohort or lost):
         problem = problem_with(after, source)
@@ -54,9 +54,9 @@ def checked(edit: Edit, before: Settings, source: Source, confirmed: bool = Fals
     return after
 
 
-def _unprepared(settings: Settings, source: Source) -> str:
+def _refusal(work: Callable[[Settings], object], settings: Settings) -> str:
     try:
-        source.prepared(settings)
+        work(settings)
     except InputError as error:
         return str(error)
     return ""
@@ -64,12 +64,7 @@ def _unprepared(settings: Settings, source: Source) -> str:
 
 def problem_with(settings: Settings, source: Source) -> str:
     """Says why no cohort can be made, if that is so. A question that is half asked has no problem yet."""
-    try:
-        if settings.question.is_complete:
-            source.cohort(settings)
-    except InputError as error:
-        return str(error)
-    return ""
+    return _refusal(source.cohort, settings) if settings.question.is_complete else ""
 
 
 def listed(things: Sequence[str], most: int = 12) -> str:

@@ -25,7 +25,6 @@ class Guess:
     key: str | None
     main_key: str | None
     time: str | None
-    is_dated: bool
     origin: str | None
     name: str | None
     values: tuple[str, ...]
@@ -128,7 +127,6 @@ def guess_use(further: Cells, main: Table) -> Guess:
         key,
         main_key,
         time,
-        time in dated,
         (first_named(dates, _START) or next(iter(dates[:1] * (len(dates) == 1)), None))
         if time in dated
         else None,

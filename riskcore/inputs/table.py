@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats
@@ -67,6 +68,11 @@ class Table:
         """Every guess, repair and question."""
         marks = (mark.summary() for mark in self.marks)
         return [*self.cells.notices, *marks, *(each.notice for each in self.suggestions)]
+
+    @property
+    def ended_early(self) -> Bools:
+        """Who was no longer at risk at the moment of prediction."""
+        return self.gone.get("ended_early", np.zeros(len(self.frame), dtype=bool))
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:

@@ -11,7 +11,7 @@ from riskcore.arrays import Floats, Ints
 Batch = tuple[Ints, Ints, Floats, Floats]  # each record's row, item, time and value
 
 # `turn` sorts by time and then by value. So of records made at one moment the lowest is first, and
-# the order of a file's rows is of no account. One 128-bit number does that four times as fast as a pair.
+# the order of a file's rows is of no account. One 128-bit number does that faster than a pair.
 _MEASURES = {
     "first": "min(turn)",
     "last": "max(turn)",

@@ -53,10 +53,9 @@ class Keys:
         uses = Counter(map(_loosely, self._known))
         self._alike = {_loosely(k): n for k, n in self._known.items() if uses[_loosely(k)] == 1}
         self._spellings: dict[int, set[str]] = {}
-        self._strangers: set[str] = set()
         self._memo = Memo(self._find)
         self._sizes = np.bincount(self._of_row[self._of_row >= 0], minlength=len(keys))
-        self._rows = np.argsort(self._of_row, kind="stable")[int((self._of_row < 0).sum()) :]
+        self._rows = np.argsort(self._of_row, kind="stable")[int(self.blank.sum()) :]
         self._unmatched = 0
 
     def __len__(self) -> int:
@@ -71,7 +70,8 @@ class Keys:
             return _NONE
         key = level_text(text)
         number = self._known.get(key, self._alike.get(_loosely(key), _NONE))
-        (self._strangers if number == _NONE else self._spellings.setdefault(number, set())).add(key)
+        if number != _NONE:
+            self._spellings.setdefault(number, set()).add(key)
         return number
 
     def pairs(self, keys: Coded) -> tuple[Ints | slice, Ints]:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from riskcore.arrays import Ints
 from riskcore.errors import InputError
@@ -17,6 +16,7 @@ from riskcore.preparation.steps import Derive, Keep, Preparation, Step
 from riskcore.preparation.timing import check_outcomes_agree, check_times, restarted, visit_times
 from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits, one_row_each
 from riskcore.reading.words import name_key
+from riskcore.stats.splitting import group_codes
 from riskcore.text import span_text
 
 
@@ -151,13 +151,9 @@ class Recipe:
 
 def _numbered(table: Table, patient: str | None) -> Ints:
     """Numbers the patients. A row with no identifier is a patient of its own."""
-    if patient is None:
-        return np.arange(len(table.frame))
-    numbers = pd.factorize(
-        table.texts(patient) if patient in table.sources else table.frame[patient]
-    )[0]
-    numbers[numbers < 0] = numbers.max() + 1 + np.arange((numbers < 0).sum())
-    return numbers
+    rows = len(table.frame)
+    numbers = group_codes(None if patient is None else table.texts(patient), rows)
+    return np.arange(rows) if numbers is None else numbers
 
 
 def _applied(table: Table, steps: Iterable[Step], training: bool) -> Table:

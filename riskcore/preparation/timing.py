@@ -38,7 +38,7 @@ def check_times(visits: Visits, rows: Rows, follow_up: str | None) -> list[Notic
         return []
     latest = float(rows.time[later].max())
     if rows.follow_up is not None:
-        ends = pd.Series(rows.follow_up).groupby(rows.patient).transform("max").to_numpy()
+        ends = rows.longest
         # Visits may well go on after an event that is not death.
         later &= rows.known & (np.bincount(rows.patient, rows.event) == 0)[rows.patient]
         after = int((rows.time[later] > ends[later]).sum())
@@ -56,11 +56,10 @@ def check_outcomes_agree(visits: Visits, rows: Rows) -> None:
     """Asks whose outcome is meant, unless the follow-up shows that the rows are parts of one history."""
     if visits.landmark is not None or visits.outcome:
         return
-    order = np.lexsort((rows.patient * 0 if rows.time is None else rows.time, rows.patient))
-    same = np.diff(rows.patient[order]) == 0
     unclear = rows.changing
     if rows.follow_up is not None:
-        unclear = same & (np.diff(rows.follow_up[order]) < 0)
+        same = np.diff(rows.patient[rows.order]) == 0
+        unclear = same & (np.diff(rows.follow_up[rows.order]) < 0)
     if unclear.any():
         raise InputError(
             "A patient's rows differ in their outcome or follow-up. Say which is meant: the patient's "

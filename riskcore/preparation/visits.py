@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -59,6 +60,17 @@ class Rows:
     event: Bools
     follow_up: Floats | None
 
+    @cached_property
+    def order(self) -> Ints:
+        """By patient and then by time. Without times, a patient's rows keep the file's order."""
+        time = np.zeros(len(self.patient)) if self.time is None else self.time
+        return np.lexsort((time, self.patient))
+
+    @cached_property
+    def longest(self) -> Floats:
+        """For each row, the longest follow-up among its patient's rows."""
+        return pd.Series(self.follow_up).groupby(self.patient).transform("max").to_numpy()
+
     @property
     def changing(self) -> Bools:
         """The patients who have the event in some rows and not in others."""
@@ -72,11 +84,10 @@ def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collectio
     """Gives each patient one row. The columns that tell what came `afterwards` ignore the landmark."""
     count = int(rows.patient.max()) + 1
     time = np.zeros(len(rows.patient)) if rows.time is None else rows.time
-    order = np.lexsort((time, rows.patient))
 
     def pick(among: Bools, last: bool) -> Ints:
         """Each patient's first or last row among these, or −1."""
-        turn = order[among[order]][:: 1 if last else -1]
+        turn = rows.order[among[rows.order]][:: 1 if last else -1]
         picked = np.full(count, -1)
         picked[rows.patient[turn]] = turn
         return picked
@@ -95,8 +106,8 @@ def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collectio
         ending = np.where(rows.known[shown], shown, ending)
     elif rows.follow_up is not None:
         # Whether it grows with each visit or shrinks, the longest is the whole.
-        longest = pd.Series(rows.follow_up).groupby(rows.patient).transform("max").to_numpy()
-        ending = np.where(changing, ending, either(pick(rows.follow_up == longest, True), ending))
+        whole = pick(rows.follow_up == rows.longest, True)
+        ending = np.where(changing, ending, either(whole, ending))
     turn = np.argsort(shown)
 
     def rows_for(name: str, filled: Bools) -> Ints:
@@ -111,7 +122,8 @@ def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collectio
     def doubted(name: str) -> Bools:
         marked = np.zeros(len(time), dtype=bool)
         for mark in table.marks:
-            marked[mark.rows] |= mark.input.name == name and mark.code in UNRELIABLE
+            if mark.input.name == name and mark.code in UNRELIABLE:
+                marked[mark.rows] = True
         return marked
 
     picks = {

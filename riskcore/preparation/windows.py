@@ -174,12 +174,13 @@ class Window:
         if self._dates is None:
             return times, times
         # A date with no clock may be any hour of that day. A workbook writes midnight like that too.
-        bare = read % _DAY == 0
-        if np.nansum(read % _DAY):
+        of_day = read % _DAY
+        bare, has_clocks = of_day == 0, bool(np.nansum(of_day))
+        if has_clocks:
             clocks = pc.match_substring(coded.distinct.texts, ":").fill_null(True).to_numpy()
             bare &= ~clocks & (not self._table.sheets)
         vague = bare[coded.index[records]] & (origin % _DAY > 0)
-        if np.nansum(read % _DAY) and not np.nansum(self._origin % _DAY):
+        if has_clocks and not np.nansum(self._origin % _DAY):
             self._counts["origin_by_day"] = len(self._origin)
         latest = times + vague * (_DAY - 1)
         self._counts["records_by_day"] += int(vague.sum())

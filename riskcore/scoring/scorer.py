@@ -99,6 +99,10 @@ class Scorer:
         made = [step.name for step in preparation.derive if step.name in self.predictors]
         return {name: preparation.sources([name]) for name in made}
 
+    def with_sources(self, names: set[str]) -> set[str]:
+        """These predictors, and the columns that they are worked out from."""
+        return names.union(*(self.behind.get(name, ()) for name in names))
+
     def _require(self, table: Table, absent: list[str]) -> None:
         sources = self.recipe.preparation.sources(absent, table.inputs)
         lacking = [name for name in sources if name not in table.inputs]
@@ -202,7 +206,7 @@ class Scorer:
             notice = Notice("row_no_visit" if code == "no_visit" else "row_ended_early")
             for row in np.flatnonzero(rows).tolist():
                 notes[row].insert(0, notice)
-        relied_on = {*used, *(source for name in used for source in self.behind.get(name, ()))}
+        relied_on = self.with_sources(used)
         for notice, names in self._lacking(table):
             doubtful |= bool(relied_on & names)
             for row in range(len(doubtful)):

@@ -185,7 +185,7 @@ def new_cohort(
         if rows[cohort.rows].any()
     }
     used = set().union(*(model.inputs for model in study.models.values()))
-    used |= {source for name in used for source in study.scorer.behind.get(name, ())}
+    used = study.scorer.with_sources(used)
     for name in sorted(n for n in used if n in table.frame and name_key(n) not in beyond):
         _check_recognised(study.schema[name], scores, cohort.rows)
     if not time_unit:

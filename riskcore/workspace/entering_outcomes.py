@@ -41,7 +41,7 @@ def enter_outcomes(
     identifiers(study, table, identifier)  # their lack is the first thing to mend
     table = with_outcomes(study, table, mapping.time_unit)
     patients = identifiers(study, table, identifier)
-    ended = table.gone.get("ended_early", np.zeros(len(patients), dtype=bool))
+    ended = table.ended_early
     time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))
     entries = pd.DataFrame({"event": is_event(table, question) * 1, "time": time}, index=patients)
     known = table.frame[question.outcome].notna().to_numpy() & ~ended

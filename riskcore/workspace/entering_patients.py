@@ -59,7 +59,7 @@ def enter_patients(
     before = status = status_in(ledger, scope)
     scores = study.scorer.score(cells, mapping, status.paused)
     patients = identifiers(study, scores.table, identifier)
-    ended = scores.table.gone.get("ended_early", np.zeros(len(patients), dtype=bool))
+    ended = scores.table.ended_early
     patients = patients.where(~ended)
     scored = _scored(study, scores, date, assumed).set_axis(patients)
     entries, records = as_recorded(ledger, scope, scored)

@@ -1,20 +1,18 @@
 import os
-import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driver import CHROMIUM_FLAGS, Server, Tab
+from tests.browser.driver import CHROMIUM, Server, Tab, launch
 
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
+    if CHROMIUM is None:
         stop = pytest.fail if os.environ.get("RISKCORE_REQUIRE_BROWSER") else pytest.skip
         stop("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        yield launch(playwright)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A real server, and a Chromium tab that uses it as a person would."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -29,6 +31,10 @@ READING_PAGES = (
     "Report",
 )
 expect.set_options(timeout=30_000)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS)
 
 
 def free_port():
