@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from riskcore.arrays import Floats, Ints
+from riskcore.reading.tables import ahead
 
 Batch = tuple[Ints, Ints, Floats, Floats]  # each record's row, item, time and value
 
@@ -61,8 +62,10 @@ def grouped(batches: Iterable[Batch], measures: Iterable[str]) -> dict[str, Any]
 
     def stream() -> Iterator[pa.RecordBatch]:
         try:
-            for rows, items, times, values in batches:
-                yield pa.record_batch([rows << 32 | items, _turns(times, values), values], _SCHEMA)
+            yield from ahead(
+                pa.record_batch([rows << 32 | items, _turns(times, values), values], _SCHEMA)
+                for rows, items, times, values in batches
+            )
         except BaseException as error:  # DuckDB would turn it into text
             failures.append(error)
 

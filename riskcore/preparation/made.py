@@ -31,7 +31,8 @@ def is_common(has: int, patients: int, training: bool) -> bool:
 
 
 def column_of_numbers(name: str, values: Floats) -> Column:
-    texts = pa.array(values, from_pandas=True).cast(pa.string())
+    coded = pa.array(values, from_pandas=True).dictionary_encode()  # results repeat; casts are slow
+    texts = coded.dictionary.cast(pa.string()).take(coded.indices)
     return Column(pa.chunked_array([texts]), name, computed=True)
 
 

@@ -192,10 +192,10 @@ class FurtherTable:
         with self._blamed():
             if self._is_parquet():
                 yield from (
-                    dict(zip(names, part, strict=True)) for part in _ahead(self._parquet(names))
+                    dict(zip(names, part, strict=True)) for part in ahead(self._parquet(names))
                 )
                 return
-            for cells in _ahead(self._cells(names)):
+            for cells in ahead(self._cells(names)):
                 places = _places([column.name for column in cells.columns], names)
                 yield {
                     name: Coded.of(cells.columns[at])
@@ -231,7 +231,7 @@ class FurtherTable:
         return columns.pop(at), columns
 
 
-def _ahead(parts: Iterator[Piece]) -> Iterator[Piece]:
+def ahead(parts: Iterator[Piece]) -> Iterator[Piece]:
     """Reads the next part while the caller works on this one."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, parts, None)
