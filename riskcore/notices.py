@@ -23,6 +23,7 @@ _QUESTIONS = (
     "records_twice",
     "origin_by_day",
     "landmark_past_visits",
+    "from_first_visit",
     "mostly_no_records",
     "codes_longer",
     "codes_unused",

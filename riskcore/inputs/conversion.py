@@ -1,4 +1,7 @@
-"""Converting cells to values. A value depends on its own cell and its `Input`, and on nothing else."""
+"""Converting cells to values. A value depends on its own cell and its `Input`.
+
+The one exception is a date that could have the day or the month first, for which its column is asked.
+"""
 
 import re
 from collections.abc import Mapping
@@ -19,7 +22,7 @@ from riskcore.inputs.schema import Input
 from riskcore.inputs.values import level_text
 from riskcore.reading.absence import FAILED, is_placeholder, marker_key, no_answers, says_no_value
 from riskcore.reading.cells import HOURS, Column
-from riskcore.reading.dates import from_number, hours_of, parse_date
+from riskcore.reading.dates import from_number, hours_of, orders_shown, parse_date
 from riskcore.reading.numbers import SHORT, Written, denoised, denoised_one, parse_number
 from riskcore.reading.units import in_unit, is_imperial, is_unit, unit_in_name
 from riskcore.reading.words import is_missing, key, name_key
@@ -294,6 +297,10 @@ class CellReader:
             return None, ["other_unit" if unit else "other_column_unit"]
         return converted, codes + (["converted"] if converted != value else ["unit"] * bool(unit))
 
+    @cached_property
+    def _orders(self) -> set[bool]:
+        return orders_shown(self._column.distinct()[0])
+
     def _date(self, text: str) -> Converted:
         date = parse_date(text) or from_number(text)
         if date is None:
@@ -303,6 +310,9 @@ class CellReader:
         if date.day_first == date.month_first:
             return date.day_first, codes
         only = None if date.day_first and date.month_first else date.day_first or date.month_first
+        if not only and len(self._orders) == 1 and day_first not in self._orders:
+            # The column settles what training left open. Where the two disagree, neither is trusted.
+            day_first = min(self._orders) if day_first is None else None
         if day_first is None:
             return only, codes if only else ["ambiguous_date"]
         value = date.day_first if day_first else date.month_first

@@ -23,7 +23,7 @@ from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.reading.absence import no_answers
 from riskcore.reading.cells import HOURS, Cells, Column
-from riskcore.reading.dates import parse_date
+from riskcore.reading.dates import orders_shown, parse_date
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import in_unit, unit_in_name
 from riskcore.reading.words import key, match_names
@@ -220,7 +220,7 @@ class _Guess:
             and distinct.counts[distinct.where(dates)].sum() < 0.6 * distinct.counts.sum()
         ):
             return None
-        proofs = {d.month_first is None for d in dates if d and not (d.day_first and d.month_first)}
+        proofs = orders_shown(distinct.texts)
         day_first = min(proofs) if len(proofs) == 1 else self._chosen.day_first
         open_ = distinct.where(
             d and d.day_first and d.month_first and d.day_first != d.month_first for d in dates

@@ -1,6 +1,6 @@
 """What was recorded, typed or matched for one version, in the names and labels of another."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,10 @@ from riskcore.reading.words import name_key
 class Translation:
     """Goes by the training files' own headings and codes, which names and labels only stand for."""
 
-    def __init__(self, old: InputSchema, new: InputSchema) -> None:
+    def __init__(
+        self, old: InputSchema, new: InputSchema, same: Callable[[str, str], bool] | None = None
+    ) -> None:
+        """`same` can say that an old name and a new one stand for different things."""
         headings = {name: heading for heading, name in old.aliases.items()}
         known = {name_key(name): name for name in new.inputs}
         known |= {name_key(head): name for head, name in new.aliases.items() if name in new.inputs}
@@ -23,6 +26,7 @@ class Translation:
             name: found
             for name in old.inputs
             if (found := known.get(name_key(headings.get(name, name))) or known.get(name_key(name)))
+            and (same is None or same(name, found))
         }
         self._levels = {name: _levels(old[name], new[found]) for name, found in self._names.items()}
 

@@ -205,10 +205,19 @@ def names_in(formula: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(node.word for node in parse(formula).walk() if node.kind == "name"))
 
 
+def _starts(formula: str) -> list[Node]:
+    calls = (node for node in parse(formula).walk() if node.kind == "call")
+    return [call.parts[0] for call in calls if call.word in ("days", "years")]
+
+
+def measured_from(formula: str) -> list[str]:
+    """Gives the column that each span of time starts at, or "" where that is no plain column."""
+    return [node.word if node.kind == "name" else "" for node in _starts(formula)]
+
+
 def starts_in(formula: str) -> set[str]:
     """Lists the columns that a formula uses only to measure a span of time from."""
-    nodes = list(parse(formula).walk())
-    starts = {n.parts[0] for n in nodes if n.kind == "call" and n.word in ("days", "years")}
+    nodes, starts = parse(formula).walk(), set(_starts(formula))
     elsewhere = {node.word for node in nodes if node.kind == "name" and node not in starts}
     return set(names_in(formula)) - elsewhere
 

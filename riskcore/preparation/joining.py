@@ -85,7 +85,7 @@ def _made(
     if not isinstance(step, Timed):
         made = _one_to_one(step, table, keys, cells, known)
         return replace(made, notices=keys.notices(made.has_any, training))
-    window = Window(step, table, keys, _origin(main, origin[0]) if origin else None)
+    window = Window(step, table, keys, _origin(main, origin[0]) if origin else None, known)
     if isinstance(step, Records):
         made = summarise(step, table, window, len(cells), known)
     else:
@@ -93,7 +93,8 @@ def _made(
         made = flag_codes(step, table, window, len(cells), known)
     of_keys = keys.notices(made.has_any, training)
     notices = [*window.notices(training), *of_keys, *made.notices]
-    return replace(made, learnt=replace(made.learnt, time_unit=window.unit), notices=notices)
+    learnt = replace(made.learnt, time_unit=window.unit, day_first=window.day_first)
+    return replace(made, learnt=learnt, notices=notices)
 
 
 def _origin(main: Table, name: str) -> pd.Series:

@@ -12,8 +12,15 @@ from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import as_levels, as_numbers, level_positions
 from riskcore.notices import Notice
 from riskcore.preparation.barring import barred
-from riskcore.preparation.steps import Derive, Keep, Preparation, Step
-from riskcore.preparation.timing import check_outcomes_agree, check_times, restarted, visit_times
+from riskcore.preparation.formula import measured_from
+from riskcore.preparation.steps import Derive, Keep, Preparation, Step, dates_of
+from riskcore.preparation.timing import (
+    check_outcomes_agree,
+    check_prepared_for,
+    check_times,
+    restarted,
+    visit_times,
+)
 from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits, one_row_each
 from riskcore.reading.words import name_key
 from riskcore.stats.splitting import group_codes
@@ -68,11 +75,47 @@ class Recipe:
         visits = self.preparation.visits
         if visits is None:
             return []
-        return [*filter(None, [self.patient]), *visits.needs, *filter(None, [self._origin(visits)])]
+        origin = self.origin if visits.time else None
+        return [*filter(None, [self.patient]), *visits.needs, *filter(None, [origin])]
 
-    def _origin(self, visits: Visits) -> str | None:
-        follow_up = self.preparation.follow_up
-        return visits.origin or (follow_up.start if follow_up and visits.time else None)
+    @property
+    def _starts(self) -> list[str]:
+        """The dates that the follow-up is worked out from, each once."""
+        preparation = self.preparation
+        found = [
+            name
+            for step in preparation.leading_to(filter(None, [self.time]))
+            for name in (
+                measured_from(step.formula) if isinstance(step, Derive) else step.needs[:1]
+            )
+        ]
+        found = found or [step.start for step in filter(None, [preparation.follow_up])]
+        return list({name_key(name): name for name in found}.values())
+
+    @property
+    def origin(self) -> str | None:
+        """The column with the date at which follow-up starts, if that is known."""
+        visits, starts = self.preparation.visits, self._starts
+        return (visits and visits.origin) or (starts[0] if len(starts) == 1 else "") or None
+
+    def _check_origin(self, table: Table) -> list[Notice]:
+        """Dated visits and the follow-up must start together, or later visits would count as known."""
+        starts = self._starts
+        if (origin := self.origin) is None:
+            if starts:
+                raise InputError(
+                    f"Say which date “{self.time}” starts at (“origin”), so that the visits are "
+                    "measured from it too."
+                )
+            return [Notice("from_first_visit", self.time)] * bool(self.time)
+        if len(starts) == 1 and starts[0] and has_column(table, starts[0]):
+            one, other = (dates_of(table, name) for name in (origin, starts[0]))
+            if ((one - other).abs().dt.days > 0).any():
+                raise InputError(
+                    f"The visits are measured from “{origin}”, but the follow-up from “{starts[0]}”. "
+                    "Measure both from one date."
+                )
+        return []
 
     def _one_row_each(self, table: Table, visits: Visits, wanted: Collection[str] | None) -> Table:
         def found(name: str | None) -> str | None:
@@ -109,6 +152,7 @@ class Recipe:
             known, event = positions >= 0, (positions >= 0) & (positions < len(self.events))
         follow_up = as_numbers(table.frame[time]) if time in table.frame else None
         times = None
+        notices = []
         if when and (predicts or when in table.frame):
             if (
                 table.inputs[when].kind != "number"
@@ -119,9 +163,14 @@ class Recipe:
                 raise InputError(
                     f"The visits have dates, so state the unit of “{self.time}” (--time-unit)."
                 )
-            times = visit_times(table, when, self._origin(visits), patients, self.time_unit)
+            times = visit_times(table, when, self.origin, patients, self.time_unit)
+            if wanted is None and visits.restarts and table.inputs[when].kind != "number":
+                notices = self._check_origin(table)
         rows = Rows(patients, times, known, event, follow_up)
-        notices = [] if COUNTED_FROM in table.sources else check_times(visits, rows, time)
+        if COUNTED_FROM not in table.sources:
+            notices += check_times(visits, rows, time)
+        elif predicts:
+            check_prepared_for(table, visits, self.time_unit)
         if wanted is None:
             check_outcomes_agree(visits, rows)
         elif predicts:

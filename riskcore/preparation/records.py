@@ -9,13 +9,12 @@ import pyarrow as pa
 from riskcore.arrays import Bools, Ints
 from riskcore.errors import InputError
 from riskcore.inputs.doubts import implausible
-from riskcore.inputs.levels import same_word
 from riskcore.inputs.suggestions import far_codes
 from riskcore.notices import Notice
 from riskcore.preparation.further import Records
 from riskcore.preparation.grouping import grouped
 from riskcore.preparation.made import Made, column_of_numbers, is_common, named
-from riskcore.preparation.results import Results
+from riskcore.preparation.results import Results, folded
 from riskcore.preparation.windows import Window
 from riskcore.reading.cells import Column, Joined
 from riskcore.reading.limits import check_shape
@@ -50,17 +49,22 @@ def summarise(
     notices = named(step.table, "tests_respelt", respelt)
     if learnt is None:
         _check_named(step, present)
-        chosen = tuple(sorted(present[:MOST_TESTS], key=str.casefold))
+        taken, rest = present[:MOST_TESTS], present[MOST_TESTS:]
+        if step.unit:
+            taken += {each for name in taken for each in tests.in_other_units(name, rest)}
+        chosen = tuple(sorted(taken, key=str.casefold))
+        unknown = [name for name in rest if name not in chosen]
         learnt = Joined(
             (), chosen, tuple(n for n in chosen if records(n, True) > records(n, False))
         )
-        notices += named(step.table, "tests_too_many", present[MOST_TESTS:], MOST_TESTS)
+        notices += named(step.table, "tests_too_many", unknown, MOST_TESTS)
         notices += _doubts(step.table, found, {n: groups(n, False) for n in chosen})
     else:
-        known = set(map(same_word, learnt.items))
+        known = set(map(folded, learnt.items))
         lacking = [name for name in learnt.items if not records(name, False) + records(name, True)]
         notices += named(step.table, "tests_absent", lacking)
-        notices += named(step.table, "tests_new", [n for n in present if same_word(n) not in known])
+        unknown = [name for name in present if folded(name) not in known]
+        notices += named(step.table, "tests_new", unknown)
     check_shape(rows, len(learnt.items) * len(step.summaries))
     words = np.array(list(results.words), dtype=object)
     has_any = np.bincount(found["row"], minlength=rows) > 0
@@ -68,17 +72,24 @@ def summarise(
     common: list[str] = []
     for name in learnt.items:
         numbers, worded = groups(name, False), groups(name, True)
+        # What stands in place of the summaries is no number, so it refers the patient.
+        lost = {
+            row: f"a result in {tests.unit(other) or 'no unit'}"
+            for other in (tests.in_other_units(name, unknown) if step.unit else ())
+            for row in found["row"][np.r_[groups(other, False), groups(other, True)]].tolist()
+        }
         for summary in step.summaries:
             heading = f"{step.prefix}{name}_{summary}"
             common += [heading] * is_common(
                 len(numbers) + len(worded), int(has_any.sum()), training
             )
             if name not in learnt.worded:
-                columns.append(_of_numbers(heading, summary, found, numbers, window.unplaced))
+                column = _of_numbers(heading, summary, found, numbers, window.unplaced)
             elif summary in _OF_WORDS:
-                columns.append(
-                    _of_words(heading, summary, found, numbers, worded, words, window.unplaced)
-                )
+                column = _of_words(heading, summary, found, numbers, worded, words, window.unplaced)
+            else:
+                continue
+            columns.append(_with_cells(column, lost) if lost else column)
     numeric = [name for name in learnt.items if name not in learnt.worded]
     stray = [name for name in numeric if records(name, True)]
     notices += named(step.table, "results_worded", stray, sum(records(n, True) for n in stray))
@@ -92,6 +103,11 @@ def summarise(
     return Made(columns, replace(learnt, common=tuple(common)), has_any, notices)
 
 
+def _with_cells(column: Column, cells: dict[int, str]) -> Column:
+    texts = [cells.get(row, text) for row, text in enumerate(column.texts.to_pylist())]
+    return replace(column, texts=pa.chunked_array([texts], pa.string()))
+
+
 def _is_doubled(found: dict[str, Any]) -> bool:
     """Whether every patient has each test an even number of times, and any two results agree."""
     counts = found["count"]
@@ -101,10 +117,10 @@ def _is_doubled(found: dict[str, Any]) -> bool:
 
 def _check_named(step: Records, present: list[str]) -> None:
     """Refuses a test that the settings name and the window lacks, which can only be a slip."""
-    full = set(map(same_word, present))
-    without_units = {same_word(name.rpartition(" (")[0]) for name in present}
-    absent = [name for name in step.limits if same_word(name) not in full]
-    absent += [name for name in step.names if same_word(name) not in full | without_units]
+    full = set(map(folded, present))
+    without_units = {folded(name.rpartition(" (")[0]) for name in present}
+    absent = [name for name in step.limits if folded(name) not in full]
+    absent += [name for name in step.names if folded(name) not in full | without_units]
     if absent:
         raise InputError(
             f"The table “{step.table}” has no result of {quoted(absent[:8])} inside the window."

@@ -1,7 +1,7 @@
 """Reading the records inside a window as tests and their results."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -23,21 +23,37 @@ COUNTED = dict.fromkeys(("marker", "no_value", "no_answer"), "results_marker") |
 }
 
 
+def folded(test: str) -> str:
+    """Folds a test's name and unit, so that µmol/L is umol/l."""
+    return same_word(test).replace("μ", "u")
+
+
 class Tests:
     """Numbers the different names, whatever their case and spaces."""
 
     def __init__(self) -> None:
         self.numbers: dict[str, int] = {}
         self.spellings: list[set[str]] = []
+        self._parts: dict[int, tuple[str, str]] = {}
 
-    def add(self, name: str) -> int:
-        number = self.numbers.setdefault(same_word(name), len(self.numbers))
+    def add(self, name: str, parts: tuple[str, str]) -> int:
+        """`parts` are the record's own name and unit."""
+        number = self.numbers.setdefault(folded(name), len(self.numbers))
         self.spellings += [set()] * (number == len(self.spellings))
         self.spellings[number].add(name)
+        self._parts.setdefault(number, parts)
         return number
 
+    def unit(self, name: str) -> str:
+        return self._parts[self.find(name)][1]
+
+    def in_other_units(self, name: str, others: Iterable[str]) -> list[str]:
+        """Picks out those of these tests that are `name` but for its unit."""
+        own = {folded(name), folded(name.rpartition(" (")[0])}
+        return [each for each in others if folded(self._parts[self.find(each)][0]) in own]
+
     def find(self, name: str) -> int:
-        return self.numbers.get(same_word(name), -1)
+        return self.numbers.get(folded(name), -1)
 
     @property
     def names(self) -> list[str]:
@@ -50,9 +66,9 @@ class Results:
     def __init__(self, step: Records, table: FurtherTable) -> None:
         self._step = step
         self._numbers = {name: Numbers(table) for name in step.values}
-        self._only = set(map(same_word, step.names))
-        self._limits = {same_word(name): ends for name, ends in step.limits.items()}
-        self._renamed = {same_word(old): new for old, new in table.renamed.items()}
+        self._only = set(map(folded, step.names))
+        self._limits = {folded(name): ends for name, ends in step.limits.items()}
+        self._renamed = {folded(old): new for old, new in table.renamed.items()}
         self.tests = Tests()
         self.words: dict[str, int] = {}
         self.counts: Counter[str] = Counter()
@@ -87,10 +103,10 @@ class Results:
 
         def number(name: str, unit: str) -> int:
             full = f"{name} ({unit})" if unit else name
-            full = self._renamed.get(same_word(full), full)
-            spellings = {same_word(each) for each in (name, full, full.rpartition(" (")[0])}
+            full = self._renamed.get(folded(full), full)
+            spellings = {folded(each) for each in (name, full, full.rpartition(" (")[0])}
             taken = full and (not self._only or self._only & spellings)
-            return _UNNAMED if not name else self.tests.add(full) if taken else -1
+            return _UNNAMED if not name else self.tests.add(full, (name, unit)) if taken else -1
 
         found = [number(names[case // len(units)], units[case % len(units)]) for case in cases]
         return np.array(found, dtype=np.int64)[index]

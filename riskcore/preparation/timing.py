@@ -14,7 +14,7 @@ from riskcore.preparation.evaluation import days_since_1970
 from riskcore.preparation.steps import dates_of
 from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits
 from riskcore.reading.units import DAYS_IN, in_unit
-from riskcore.text import number_text
+from riskcore.text import number_text, span_text
 
 _MOST_AFTER_THE_END = 0.5  # of the censored patients' visits after the start
 _FAR_PAST = 4  # times the latest visit; the nearest two units, weeks and months, differ by more
@@ -50,6 +50,17 @@ def check_times(visits: Visits, rows: Rows, follow_up: str | None) -> list[Notic
             )
     far = (visits.landmark or 0) > _FAR_PAST * latest
     return [Notice("landmark_past_visits", values={"name": str(visits.time)})] * far
+
+
+def check_prepared_for(table: Table, visits: Visits, unit: str) -> None:
+    """Refuses a prepared file whose values are those of another moment."""
+    moments = table.sources[COUNTED_FROM].plain
+    others = moments[np.abs(moments - (visits.landmark or 0)) > 1e-6]
+    if visits.at != "last" and len(others):
+        raise InputError(
+            f"This file was prepared at {span_text(others[0], unit)} (“{COUNTED_FROM}”), but the study "
+            f"takes {visits.in_words(unit)}. Use the file that has all the visits."
+        )
 
 
 def check_outcomes_agree(visits: Visits, rows: Rows) -> None:

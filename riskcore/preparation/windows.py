@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,8 +20,8 @@ from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
 from riskcore.preparation.further import Timed
 from riskcore.preparation.keys import Keys, Memo
-from riskcore.reading.cells import Column
-from riskcore.reading.dates import hours_of, parse_date
+from riskcore.reading.cells import Column, Joined
+from riskcore.reading.dates import hours_of, orders_shown, parse_date
 from riskcore.reading.numbers import parse_number
 from riskcore.reading.tables import FurtherTable, Part
 from riskcore.reading.units import in_unit
@@ -66,23 +65,30 @@ class Numbers:
 class _Dates:
     """Reads dates as seconds. A day and a clock are read apart, since each has few values."""
 
-    def __init__(self, table: FurtherTable, name: str) -> None:
+    def __init__(self, table: FurtherTable, name: str, learnt: Joined | None) -> None:
         self._table = table
         self._name = name
+        self._learnt = learnt
+        self.day_first: bool | None = None  # once a date has needed it
         self._whole = Memo(self._seconds)
         self._clock = Memo(lambda text: self._seconds(f"1970-01-01 {text}"))
 
-    @cached_property
-    def _day_first(self) -> bool:
-        if (told := self._table.options.column(self._name).day_first) is not None:
-            return told
-        for part in self._table.parts([self._name]):
-            for text in part[self._name].distinct.distinct()[0]:
-                if (date := parse_date(text)) and not (date.day_first and date.month_first):
-                    return date.month_first is None
+    def _order(self) -> bool:
+        """Goes by the table's own dates, or else by what the user said or training found."""
+        columns = (part[self._name].distinct for part in self._table.parts([self._name]))
+        shown = next(filter(None, (orders_shown(each.distinct()[0]) for each in columns)), set())
+        told = self._table.options.column(self._name).day_first
+        for order in (
+            shown.pop() if len(shown) == 1 else None,
+            told,
+            self._learnt.day_first if self._learnt else None,
+        ):
+            if order is not None:
+                return order
+        remedy = "Write" if self._learnt else "Say which, or write"
         raise InputError(
             f"In “{self._name}” of the table “{self._table.name}”, the day or the month could come "
-            "first. Say which, or write the dates as 2024-01-31."
+            f"first. {remedy} the dates as 2024-01-31."
         )
 
     def _seconds(self, text: str) -> float | None:
@@ -90,7 +96,8 @@ class _Dates:
         column = Column(pa.chunked_array([], pa.string()))
         date, codes = CellReader(input, column).read(text)
         if "ambiguous_date" in codes:
-            date, _ = CellReader(replace(input, day_first=self._day_first), column).read(text)
+            self.day_first = self._order() if self.day_first is None else self.day_first
+            date, _ = CellReader(replace(input, day_first=self.day_first), column).read(text)
         return (date - _EPOCH).total_seconds() if isinstance(date, datetime) else None
 
     def of(self, column: Column) -> Floats:
@@ -122,7 +129,12 @@ class Inside:
 
 class Window:
     def __init__(
-        self, step: Timed, table: FurtherTable, keys: Keys, origin: pd.Series | None
+        self,
+        step: Timed,
+        table: FurtherTable,
+        keys: Keys,
+        origin: pd.Series | None,
+        learnt: Joined | None,
     ) -> None:
         self._step = step
         self._table = table
@@ -133,7 +145,7 @@ class Window:
         self._dates = None
         self._origin: Any = np.zeros(len(keys))
         if origin is not None and origin.dtype.kind == "M":
-            self._dates = _Dates(table, str(step.time))
+            self._dates = _Dates(table, str(step.time), learnt)
             self._origin = (origin - _EPOCH).dt.total_seconds().to_numpy(float)
         elif origin is not None:
             self._origin = origin.to_numpy(float)
@@ -214,6 +226,10 @@ class Window:
     def unit(self) -> str:
         """The window's unit, where it is known."""
         return self._step.time_unit or "hours" * self._in_hours
+
+    @property
+    def day_first(self) -> bool | None:
+        return self._dates.day_first if self._dates else None
 
     def notices(self, training: bool) -> list[Notice]:
         step = self._step

@@ -75,6 +75,7 @@ class Joined:
     common: tuple[str, ...] = ()  # the headings that a table of many patients cannot lack
     missing: tuple[str, ...] = ()  # the markers that it was read with
     time_unit: str = ""  # of its window, if that is known
+    day_first: bool | None = None  # in its dates, if they have such an order
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Dates in their usual spellings."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -48,6 +49,12 @@ def parse_date(text: str) -> WrittenDate | None:
     if day_first or month_first:
         return WrittenDate(day_first, month_first, len(parts["year"]) == 2)
     return None
+
+
+def orders_shown(texts: Iterable[str]) -> set[bool]:
+    """Holds True if one of these dates must have the day first, and False if one must have the month."""
+    dates = filter(None, map(parse_date, texts))
+    return {each.month_first is None for each in dates if not (each.day_first and each.month_first)}
 
 
 def from_number(text: str) -> WrittenDate | None:

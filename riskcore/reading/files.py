@@ -32,6 +32,10 @@ WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 _DAMAGED_GZIP = "The compressed file is damaged or cut short. Fetch or compress it again."
 
 
+class NoRows(InputError):
+    """A table has its header alone."""
+
+
 _PART_BYTES = 1 << 23
 
 
@@ -165,6 +169,6 @@ def _named(
         if columns:
             yield replace(cells, columns=columns, options=replace(options, header_row=header.row))
     if not names:
-        raise InputError(
+        raise NoRows(
             "The file has column names but no rows. Save it again with the patients in it."
         )

@@ -18,7 +18,7 @@ from riskcore.errors import InputError, refusing
 from riskcore.notices import Notice, added_up
 from riskcore.reading.bundles import TableFile, Tables
 from riskcore.reading.cells import Cells, Column, column_of_array
-from riskcore.reading.files import WORKBOOK, load, opened, read_cells, read_in_parts
+from riskcore.reading.files import WORKBOOK, NoRows, load, opened, read_cells, read_in_parts
 from riskcore.reading.layout import Expected
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.words import match_names, name_key, tidy
@@ -187,9 +187,9 @@ class FurtherTable:
             return file.read(4) == b"PAR1"
 
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
+        """Gives none for a header alone, as a patient with no diagnoses has."""
         names = list(dict.fromkeys(names))
-
-        with self._blamed():
+        with self._blamed(), suppress(NoRows):
             if self._is_parquet():
                 yield from (
                     dict(zip(names, part, strict=True)) for part in ahead(self._parquet(names))

@@ -75,6 +75,8 @@ SENTENCES = {
     "who has not reached that time, and any horizon is counted from it.",
     "landmark_past_visits": "The landmark is far later than any “{name}”, so every visit is used. Check that both are "
     "in one unit, or later visits will give the outcome away.",
+    "from_first_visit": "Visits were measured from each patient's first one. If “{column}” starts at another date, "
+    "name that date (“origin”), or later visits will give the outcome away.",
     "visits_untimed": "{count:row} with no time of visit: their values were not used.",
     "no_visit_times": "The file lacks “{name}”, so each row was taken as what was known at the moment of prediction.",
     "follow_up_restarted": "“{column}” was counted anew from the moment of prediction. The file must give it from "

@@ -29,6 +29,7 @@ from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
 from riskcore.reading.bundles import Tables
 from riskcore.reading.cells import Cells
+from riskcore.reading.words import match_names
 from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Horizon
 
@@ -100,8 +101,16 @@ class Scorer:
         return {name: preparation.sources([name]) for name in made}
 
     def with_sources(self, names: set[str]) -> set[str]:
-        """These predictors, and the columns that they are worked out from."""
-        return names.union(*(self.behind.get(name, ()) for name in names))
+        """These predictors, the columns that they are worked out from, and the dates that start their windows."""
+        names = names.union(*(self.behind.get(name, ()) for name in names))
+        steps = zip(self.recipe.preparation.further, self.schema.joined, strict=True)
+        return names | {
+            origin
+            for step, made in steps
+            if any(self.schema.aliases.get(each, each) in names for each in made.headings)
+            for origin in match_names(list(step.needs[1:]), self.schema.inputs)
+            if self.schema[origin].kind == "date"
+        }
 
     def _require(self, table: Table, absent: list[str]) -> None:
         sources = self.recipe.preparation.sources(absent, table.inputs)
@@ -125,7 +134,7 @@ class Scorer:
         if absent := [name for name in self.predictors if name not in table.frame]:
             self._require(table, absent)
         values = table.frame[self.predictors]
-        sources = [name for names in self.behind.values() for name in names if name in table.frame]
+        sources = sorted(self.with_sources(set(self.predictors)).intersection(table.frame))
         read = dict.fromkeys([*self.predictors, *sources])
         marks = [mark for mark in table.marks if mark.input.name in read]
         for name in read:

@@ -13,6 +13,7 @@ from riskcore.validation.performance import score_models
 from riskcore.validation.verdict import judge_chosen
 
 FEW_EVENTS = 100
+_ROUTINE = ("outside_cohort", "records_used", "records_outside", "rows_joined")
 
 
 def validate(
@@ -47,7 +48,7 @@ def validate(
     warnings += [
         notice
         for notice in scores.notices
-        if notice.code != "outside_cohort"
+        if notice.code not in _ROUTINE
         and not (notice.code == "coded_otherwise" and notice.column in beyond)
     ]
     warnings += outcome_notices(study, cohort.table)

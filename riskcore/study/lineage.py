@@ -11,6 +11,7 @@ from riskcore.inputs.translation import Translation
 from riskcore.inputs.values import level_text
 from riskcore.reading.words import name_key
 from riskcore.scoring.fingerprint import share_a_decider
+from riskcore.study.definitions import Definitions, moment_of
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 
@@ -72,13 +73,28 @@ def _asked(study: Study) -> str:
     question = study.question
     timing = question.time and study.schema[question.time].unit
     parts = [name_key(question.outcome), sorted(map(same_word, question.events)), timing]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
+    definitions = Definitions(study)
+    made = [definitions.of(name)[0] for name in (question.outcome, question.time or "")]
+    how = filter(None, [*made, moment_of(study)])
+    return hashlib.sha256(json.dumps([*parts, *how]).encode()).hexdigest()[:12]
+
+
+def _made_alike(old: Study, new: Study) -> bool:
+    """Whether both work the outcome and the follow-up out in one way, and from one moment."""
+    if moment_of(old) != moment_of(new):
+        return False
+    # The ledger gives both as plain columns.
+    if new.provenance.file_name == FROM_THE_LEDGER and not new.settings.preparation.makers():
+        return True
+    then, now = Definitions(old), Definitions(new)
+    names = ((each.question.outcome, each.question.time or "") for each in (old, new))
+    return all(then.agree(one, now, other) for one, other in zip(*names, strict=True))
 
 
 def _ask_alike(old: Study, new: Study) -> bool:
     """Whether an outcome that was entered for one means the same for the other, at any horizon."""
     then, now = old.question, new.question
-    if bool(then.time) != bool(now.time):
+    if bool(then.time) != bool(now.time) or not _made_alike(old, new):
         return False
     units = {each.schema[each.question.time].unit for each in (old, new) if each.question.time}
     if len(units - {""}) > 1:

@@ -15,7 +15,7 @@ from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.marks import UNRELIABLE, check_values, coded_otherwise
 from riskcore.inputs.schema import SAME_UNIT, Input
-from riskcore.inputs.table import Table, find_column
+from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import level_positions
 from riskcore.notices import Notice
 from riskcore.preparation.visits import COUNTED_FROM
@@ -72,8 +72,14 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
     recipe = study.settings.recipe
     lacking = recipe.preparation.sources(wanted, table.inputs)
     table = recipe.apply(with_roles(study, table, lacking), wanted)
-    for name in lacking:
-        find_column(table, name)
+    for name in wanted:
+        for source in recipe.preparation.sources([name], table.inputs):
+            if source != name and not has_column(table, source):
+                raise InputError(
+                    f"There is no column “{source}”, which “{name}” is worked out from. "
+                    f"Add it, or “{name}” itself."
+                )
+            find_column(table, source)
     recoded = [
         mark
         for name in table.made_from.get(question.outcome, ())

@@ -224,11 +224,16 @@ class PatientForm:
             **worked_out(study, self.entered, partly=True),
             **self.entered,
         }
+
+        def whence(name: str) -> str:
+            sources = study.scorer.behind[name]
+            if name in self.entered:
+                return f"from {' and '.join(map(study.labels, sources))}"
+            empty = [each for each in sources if each not in self.entered]
+            return f"assumed until you enter {' and '.join(map(study.labels, empty))}"
+
         return " ".join(
-            f"{study.label(name)}: {_brief(values[name])}, "
-            + ("from" if name in self.entered else "assumed until you enter")
-            + f" {' and '.join(map(study.labels, study.scorer.behind[name]))}."
-            for name in names
+            f"{study.label(name)}: {_brief(values[name])}, {whence(name)}." for name in names
         )
 
     def _input(self, name: str) -> None:

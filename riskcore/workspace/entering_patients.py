@@ -20,6 +20,7 @@ from riskcore.notices import of_counts
 from riskcore.preparation.steps import dates_of
 from riskcore.reading.cells import Cells, cell_text
 from riskcore.reading.units import DAYS_IN
+from riskcore.reading.words import name_key
 from riskcore.scoring.scorer import Scores
 from riskcore.study.new_cohort import with_roles
 from riskcore.study.overlap import shared_rows
@@ -188,8 +189,7 @@ def _agree(known: Mapping[str, Levels], old: object, inputs: str) -> bool:
 
 def date_column(study: Study, table: Table) -> str | None:
     """The column that dates the patients, if the file has the one that the study was dated by."""
-    follow_up = study.settings.preparation.follow_up
-    for name in filter(None, (study.question.date, follow_up.start if follow_up else None)):
+    for name in filter(None, (study.question.date, study.settings.recipe.origin)):
         dated = with_roles(study, table, [name])
         if name in dated.frame and dated.inputs[name].kind != "number":
             return name
@@ -201,9 +201,7 @@ def _dates_seen(study: Study, table: Table, chosen: str | None) -> list[str]:
     if (name := find_column(table, chosen) if chosen else date_column(study, table)) is None:
         return [""] * len(table.frame)
     dates = dates_of(with_roles(study, table, [name]), name)
-    follow_up = study.settings.preparation.follow_up
-    if (
-        table.start is not None and follow_up and name == follow_up.start
-    ):  # the horizon runs from the landmark
+    # The horizon runs from the landmark.
+    if table.start is not None and name_key(name) == name_key(study.settings.recipe.origin or ""):
         dates = dates + pd.to_timedelta(table.start * DAYS_IN.get(study.question.time_unit, 1), "D")
     return dates.dt.strftime("%Y-%m-%d").fillna("").tolist()

@@ -32,7 +32,7 @@ def _require_recorded(patients: list[dict[str, Any]], names: list[str]) -> None:
     remedy = f"Use the latest {usable:,}." if usable else "Record patients with this version first."
     raise InputError(
         f"{counted(len(lacking), 'patient')} came into the ledger under a version that lacked, or "
-        f"merged values of, {quoted(absent[:8])}. {remedy}"
+        f"merged values of, {quoted(absent[:8])}, or worked it out in another way. {remedy}"
     )
 
 

@@ -11,6 +11,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.translation import Translation
 from riskcore.reading.files import cells_of
 from riskcore.scoring.scorer import Scores
+from riskcore.study.definitions import Definitions
 from riskcore.study.study import Study
 from riskcore.workspace.project import Project
 from riskcore.workspace.versions import Version
@@ -50,6 +51,14 @@ class Scope:
     def question_keys(self) -> set[str]:
         return {each.key for each in self.versions if each.question == self.version.question}
 
+    def _translation(self, version: Version) -> Translation:
+        """Leaves out what another formula or window gave, unless the risks show that it is the same."""
+        old = self.project.study(version)
+        if version.family == self.version.family:
+            return Translation(old.schema, self.study.schema)
+        then, now = Definitions(old), Definitions(self.study)
+        return Translation(old.schema, self.study.schema, lambda a, b: then.agree(a, now, b))
+
     def inputs(self, records: pd.DataFrame, as_scored: bool = False) -> list[dict[str, Any]]:
         """Gives what was recorded, under any version, in this version's names and labels.
 
@@ -60,8 +69,7 @@ class Scope:
         for version in self.versions:
             if version.key in others:
                 with suppress(InputError):  # a damaged version's patients stay as recorded
-                    old = self.project.study(version).schema
-                    translations[version.key] = Translation(old, self.study.schema)
+                    translations[version.key] = self._translation(version)
         found = []
         for key, text, assumed in records[["model", "inputs", "assumed"]].to_numpy().tolist():
             values = json.loads(text) | (json.loads(assumed) if as_scored else {})

@@ -37,6 +37,7 @@ class Joined(Record):
     common: list[str]
     missing: list[str]
     time_unit: str
+    day_first: bool | None
 
 
 class InputSchema(Record):

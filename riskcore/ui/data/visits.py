@@ -31,6 +31,7 @@ _WHOSE = {
     "patient": "The patient's: their first event in any row, and their whole follow-up",
     "row": "That row's own, as when each row is an admission",
 }
+_DOUBTS = ("landmark_past_visits", "from_first_visit")
 _WARNINGS = ("last_visit", "landmark_untimed", "window_past_landmark")
 
 
@@ -40,7 +41,7 @@ def form(sheet: Sheet) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(visits_in_words(settings), "note")
             actions.button("Use every row again", partial(state.edit, edits.set_visits(None)))
-        doubts = [each for each in sheet.table.cells.notices if each.code == "landmark_past_visits"]
+        doubts = [each for each in sheet.table.cells.notices if each.code in _DOUBTS]
         draw.show(
             Items(all_worded([*doubts, *filter(None, map(sheet.finding, _WARNINGS))]), "warning")
         )
@@ -69,13 +70,12 @@ def form(sheet: Sheet) -> None:
         )
         origin = None
         if time in sheet.of_kind("date") and way != "first":
-            follow_up = settings.preparation.follow_up
             origin = fields.choice(
                 "Follow-up starts at",
                 [name for name in sheet.of_kind("date") if name != time],
                 state.draft("visits:origin", None),
                 sheet.labels,
-                blank=follow_up.start if follow_up else "The first visit",
+                blank=settings.recipe.origin or "The first visit",
                 width=220,
             )
         unit = question.time_unit or "days" * (time in sheet.of_kind("date"))
