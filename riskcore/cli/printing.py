@@ -123,8 +123,9 @@ def print_trained(study: Study, as_json: bool) -> None:
     verdict = study.validation.verdict
     text = paragraph(verdict.notices)
     warnings = cautions(study)
-    if any(finding.code == "repeated_visits" for finding in description.findings):
-        warnings.append(_VISITS)
+    repeats = [each for each in description.findings if each.code == "repeated_visits"]
+    causes = all_worded(map(study.labels.notice, repeats))
+    warnings = [f"{text} {_VISITS}" if text in causes else text for text in warnings]
     notes = all_worded(notice for notice in description.reading if not notice.is_question)
     if as_json:
         left_out = {name: LEFT_OUT[why] for name, why in description.left_out.items()}

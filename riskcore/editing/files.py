@@ -41,7 +41,7 @@ def sorted_out(files: Sequence[TableFile], steps: Sequence[Join] = ()) -> Upload
     if len(files) > 1:
         tables = named_tables(files)
         starts = _starts(tables)
-        used = _used(starts, steps)
+        used = _used(tables, starts, steps)
         spare = {name: cells for name, cells in starts.items() if name not in used}
         if not spare:
             raise InputError(
@@ -53,17 +53,24 @@ def sorted_out(files: Sequence[TableFile], steps: Sequence[Join] = ()) -> Upload
     return Upload(main.file_name, main.content, tables=tables)
 
 
-def _used(starts: dict[str, Cells], steps: Sequence[Join]) -> dict[str, str]:
-    used = {name: s.table for s in steps for name in starts if name_key(name) == name_key(s.table)}
+def _used(
+    tables: dict[str, TableFile], starts: dict[str, Cells], steps: Sequence[Join]
+) -> dict[str, str]:
+    headings = {name: [column.name for column in cells.columns] for name, cells in starts.items()}
+    for name in tables.keys() - starts.keys():  # perhaps a header alone
+        with suppress(InputError):
+            headings[name] = FurtherTable(name, tables[name], ReadOptions()).headings()
+    used = {n: s.table for s in steps for n in headings if name_key(n) == name_key(s.table)}
     for step in sorted(steps, key=lambda step: -len(step.reads)):
         wanted = set(map(name_key, step.reads))
         fitting = [
             name
-            for name, cells in starts.items()
-            if name not in used and wanted <= {name_key(column.name) for column in cells.columns}
+            for name, own in headings.items()
+            if name not in used and wanted <= set(map(name_key, own))
         ]
-        if len(wanted) == 1 and len(fitting) == 2:  # a key alone is in the main table too
-            fitting.remove(likely_main({name: starts[name] for name in fitting}))
+        # A key alone is in the main table too.
+        if len(wanted) == 1 and len(fitting) == 2 and starts.keys() & fitting:
+            fitting.remove(likely_main({name: starts[name] for name in fitting if name in starts}))
         if len(fitting) == 1 and step.table not in used.values():
             used[fitting[0]] = step.table
     return used

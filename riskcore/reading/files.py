@@ -35,6 +35,12 @@ _DAMAGED_GZIP = "The compressed file is damaged or cut short. Fetch or compress 
 class NoRows(InputError):
     """A table has its header alone."""
 
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(
+            "The file has column names but no rows. Save it again with the patients in it."
+        )
+        self.names = names
+
 
 _PART_BYTES = 1 << 23
 
@@ -169,6 +175,4 @@ def _named(
         if columns:
             yield replace(cells, columns=columns, options=replace(options, header_row=header.row))
     if not names:
-        raise NoRows(
-            "The file has column names but no rows. Save it again with the patients in it."
-        )
+        raise NoRows(header.names)

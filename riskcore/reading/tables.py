@@ -26,6 +26,7 @@ from riskcore.reading.workbooks import visible_sheets
 from riskcore.text import quoted
 
 _PARQUET_ROWS = 500_000
+_DAMAGED_PARQUET = "The Parquet file is damaged, or has columns that cannot be read."
 
 Piece = TypeVar("Piece")
 
@@ -168,8 +169,7 @@ class FurtherTable:
             yield cells
 
     def _parquet(self, names: Sequence[str]) -> Iterator[list[Coded]]:
-        damaged = "The Parquet file is damaged, or has columns that cannot be read."
-        with refusing(damaged), opened(self.file.content) as stream:
+        with refusing(_DAMAGED_PARQUET), opened(self.file.content) as stream:
             own = [n for n in parquet.read_schema(stream).names if not n.startswith("__index_")]
             file = parquet.ParquetFile(stream, read_dictionary=own, pre_buffer=False)
             wanted = [own[at] for at in _places(list(map(tidy, own)), names)] or own
@@ -189,18 +189,31 @@ class FurtherTable:
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
         """Gives none for a header alone, as a patient with no diagnoses has."""
         names = list(dict.fromkeys(names))
-        with self._blamed(), suppress(NoRows):
+        with self._blamed():
             if self._is_parquet():
                 yield from (
                     dict(zip(names, part, strict=True)) for part in ahead(self._parquet(names))
                 )
                 return
-            for cells in ahead(self._cells(names)):
-                places = _places([column.name for column in cells.columns], names)
-                yield {
-                    name: Coded.of(cells.columns[at])
-                    for name, at in zip(names, places, strict=True)
-                }
+            try:
+                for cells in ahead(self._cells(names)):
+                    places = _places([column.name for column in cells.columns], names)
+                    yield {
+                        name: Coded.of(cells.columns[at])
+                        for name, at in zip(names, places, strict=True)
+                    }
+            except NoRows as header:
+                _places(header.names, names)
+
+    def headings(self) -> list[str]:
+        with self._blamed():
+            if self._is_parquet():
+                with refusing(_DAMAGED_PARQUET), opened(self.file.content) as stream:
+                    return list(map(tidy, parquet.read_schema(stream).names))
+            try:
+                return [column.name for column in next(self._cells(())).columns]
+            except NoRows as header:
+                return header.names
 
     def start(self) -> Cells:
         """Reads the first part, to show it and to guess what its columns are for."""

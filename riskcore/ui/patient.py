@@ -193,17 +193,17 @@ class PatientForm:
                 )
 
     def _group(self, title: str, names: list[str]) -> None:
-        if names and title:
+        asked = [each for predictor in names for each in self._asked_for(predictor)]
+        if asked and title:
             draw.say(title, "title")
-        if names:
-            behind = self.opened.study.scorer.behind
+        if asked:
             with st.container(horizontal=True):
-                for name in [each for predictor in names for each in self._asked_for(predictor)]:
+                for name in asked:
                     self._input(name)
                     if name in self.problems:
                         draw.say(self.problems[name], "warning", width=190)
-            if made := [name for name in names if name in behind]:
-                draw.say(self._worked_out(made), "small")
+        if made := [name for name in names if name in self.opened.study.scorer.behind]:
+            draw.say(self._worked_out(made), "small")
 
     def _asked_for(self, name: str) -> list[str]:
         """A formula's sources, each once. Its own value has a field only if that came from the ledger."""

@@ -183,6 +183,12 @@ def test_words_units_limits_and_wide_tables():
     check(summarised(wide, name=None, value=["Na", "pH", "Urine output"]))
 
 
+def test_a_unit_is_one_in_any_spelling():
+    labs = "stay,time,test,value,unit\n1,1,cr,70,µmol/L\n1,2,cr,90,umol/l\n"
+    table = summarised(labs, "stay,age\n1,1\n2,5\n", unit="unit", summaries=["mean"])
+    assert [values(table, name) for name in table.frame.columns[2:]] == [[80, None]]
+
+
 def test_a_table_that_is_there_twice_and_an_origin_with_no_clock_get_a_note():
     assert "there twice" in said(summarised(pd.concat([LABS, LABS])))
     assert "there twice" not in said(summarised(LABS))

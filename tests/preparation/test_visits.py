@@ -68,6 +68,44 @@ def test_dates_give_the_same_landmark_and_a_formula_uses_what_was_last_known():
     np.testing.assert_allclose(found.ratio, right.weight / right.height)
 
 
+ENTRY = pd.Timestamp("2010-01-01")
+LATE_FIRST_VISIT = VISITS.assign(
+    entry=ENTRY,
+    listed=ENTRY - pd.Timedelta(days=90),
+    day=ENTRY + pd.to_timedelta(VISITS.day, "D"),
+    end=ENTRY + pd.to_timedelta(VISITS.futime, "D"),
+)[VISITS.day > 0]
+
+
+def with_follow_up(formula, **visits):
+    return cohort_of(
+        LATE_FIRST_VISIT.drop(columns="futime"),
+        {"time": "day", "at": 365, **visits},
+        derive=[{"name": "futime", "formula": formula}],
+    )[0]
+
+
+@pytest.mark.parametrize("formula", ["days(entry, end)", "min(days(entry, end), days(ENTRY, end))"])
+def test_dated_visits_start_where_the_follow_ups_formula_does(formula):
+    columns = ["marker", "futime"]
+    assert as_found(with_follow_up(formula))[columns].equals(by_hand(365)[columns])
+
+
+def test_visits_and_follow_up_from_different_dates_are_refused():
+    with pytest.raises(InputError, match="measured from “listed”, but the follow-up from “entry”"):
+        with_follow_up("days(entry, end)", origin="listed")
+    either = "if(died, days(entry, end), days(listed, end) - 90)"
+    with pytest.raises(InputError, match="Say which date “futime” starts at"):
+        with_follow_up(either)
+    assert as_found(with_follow_up(either, origin="entry")).marker.equals(by_hand(365).marker)
+
+
+def test_dated_visits_with_no_known_start_get_a_warning():
+    for origin, warned in ((None, True), ("entry", False)):
+        cohort, _ = cohort_of(LATE_FIRST_VISIT, {"time": "day", "at": 365, "origin": origin})
+        assert ("from each patient's first one" in said(cohort.table)) == warned
+
+
 def test_start_and_stop_rows_give_the_same_landmark():
     stop = VISITS.groupby("id").day.shift(-1)
     intervals = VISITS.assign(futime=stop.fillna(VISITS.futime), died=VISITS.died * stop.isna())
