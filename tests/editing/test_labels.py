@@ -130,7 +130,7 @@ def test_the_ledger_does_not_pass_off_an_unrecorded_predictor_as_missing(desk):
     study = desk.train()
     record_patients(desk.project, study, cells_of(ward()[180:]))
     record_outcomes(desk.project, study, cells_of(ward()))
-    with pytest.raises(InputError, match=r"180 patients .* lacked.* “flag”. Use the latest 120"):
+    with pytest.raises(InputError, match=r"180 patients .* lacked.* “flag”.* Use the latest 120"):
         recent_cohort(desk.project, study, 1000)
     recent = recent_cohort(desk.project, study, 120).table.frame
     assert dict(recent[[study.identifier, "flag"]].to_numpy().tolist()) == dict(

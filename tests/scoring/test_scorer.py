@@ -275,11 +275,17 @@ def test_dates_that_feed_a_predictor_are_read_in_trainings_order():
         chosen="regression",
     )
     study = trained(frame, settings).study
-    scores = study.scorer.score(
-        cells_of(frame[:3].assign(born=["01/02/1970", "1970-02-01", "02/13/1970"]))
+    agreeing, opposed = (
+        study.scorer.score(cells_of(frame[:3].assign(born=["01/02/1970", "1970-02-01", proof])))
+        for proof in ("13/02/1970", "02/13/1970")
     )
-    assert scores.values[FOLLOW_UP].tolist() == [18407, 18407, 18395]
-    assert (scores.reason == "check_input").tolist() == [False, False, True]
+    assert agreeing.values[FOLLOW_UP].tolist() == [18407, 18407, 18395]
+    assert not (agreeing.reason == "check_input").any()
+    # Beside a date with the month first, 01/02 could be either.
+    np.testing.assert_array_equal(opposed.values[FOLLOW_UP], [np.nan, 18407, 18395])
+    assert (opposed.reason == "check_input").tolist() == [True, False, True]
+    notes = study.predict(frame[:2].assign(born=["01/02/1970", "02/13/1970"])).decision_note
+    assert "could have the day or the month first" in notes[0]
 
 
 def test_identifiers_are_text_in_training_and_in_the_ledger(german, workspace):
