@@ -6,18 +6,16 @@ python -m benchmarks.coverage
 import numpy as np
 import pandas as pd
 
-from tests.validation.test_evaluate import estimates
+from tests.validation.test_evaluate import DESIGNS, estimates
 
 RUNS = 3000
 
 coverage = {}
-for censored in (False, True):
-    truth = {
-        name: estimate.value for name, estimate in estimates(3_000_000, RUNS, censored).items()
-    }
+for design in DESIGNS:
+    truth = {name: estimate.value for name, estimate in estimates(3_000_000, RUNS, design).items()}
     runs = [
-        {n: e.low <= truth[n] <= e.high for n, e in estimates(500, seed, censored).items()}
+        {n: e.low <= truth[n] <= e.high for n, e in estimates(500, seed, design).items()}
         for seed in range(RUNS)
     ]
-    coverage["censored" if censored else "yes/no"] = pd.DataFrame(runs).mean()
-print(np.round(100 * pd.DataFrame(coverage), 1))
+    coverage[design] = pd.DataFrame(runs).mean()
+print(np.round(100 * pd.DataFrame(coverage), 1).to_string())

@@ -51,6 +51,18 @@ def reference(folder):
     )
 
 
+def competing(folder):
+    """Van Geloven et al., BMJ 2022;377:e069249."""
+    frame = pd.read_csv(folder / "competing_validation.csv")
+    y = survival(frame["status"] == "recurrence", frame["years"])
+    result = evaluate(y, frame["risk"], 5, competing=frame["status"] == "died")
+    printed = {"oe_ratio": "0.81", "calibration_intercept": "-0.15", "calibration_slope": "1.22"}
+    printed |= {"auc": "0.71", "brier": "0.09", "scaled_brier": "0.06"}
+    for name, text in printed.items():
+        yield f"competing {name}", text, getattr(result, name).value
+    yield "competing net benefit", "0.014", result.net_benefit(0.2).value
+
+
 def terms(frame):
     nodes = frame["nodes"].clip(upper=19)
     bend = (nodes**3 - (nodes - 1).clip(0) ** 3 * 9 / 8 + (nodes - 9).clip(0) ** 3 / 8) / 81
@@ -101,6 +113,7 @@ def rotterdam_to_gbsg(folder):
 
 def main(folder):
     checks = [*reference(folder / "reference"), *rotterdam_to_gbsg(folder / "cohorts")]
+    checks += competing(folder / "reference")
     matched = 0
     for name, text, ours in checks:
         value, _, slack = text.partition("±")

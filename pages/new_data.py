@@ -90,7 +90,8 @@ if file is None:
         if trained[0].table.rows_read:  # of a file of visits, these are no longer all its rows
             cells = study.settings.cells(project.upload(str(opened.version.data)).stored)
         own = study.scorer.score(cells)
-        validation(own, study.provenance.file_name, SAME_UNIT, Selection(left_out=True), "own")
+        rows = new_files.sampling(study, own.table, "own", Selection(left_out=True))
+        validation(own, study.provenance.file_name, SAME_UNIT, rows, "own")
     else:
         for saved in study.external:
             draw.show(
@@ -127,6 +128,6 @@ if not has_outcomes(study, scores.table):
     )
     navigation.stop()
 
-rows = new_files.selection(scores.table, file.id)
+rows = new_files.sampling(study, file.table, file.id, new_files.selection(scores.table, file.id))
 basis = (file.id, file.cells.options, file.mapping)
 validation(scores, file.name, file.mapping.time_unit, rows, basis)

@@ -3,8 +3,8 @@
 from riskcore.models.registry import MODELS
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Items, Text
+from riskcore.report.sections import design, updates
 from riskcore.report.sections import performance as sections
-from riskcore.report.sections import updates
 from riskcore.report.wording import paragraph
 from riskcore.study.training import with_chosen
 from riskcore.text import counted
@@ -18,6 +18,8 @@ warnings = cautions(study)
 
 draw.say(updates.verdict(study) if study.update else paragraph(validation.verdict.notices), "lead")
 draw.show(Items(warnings[:3], "warning"))
+if meaning := design.what_risks_mean(study):
+    draw.say(meaning, "small")
 if warnings[3:]:
     draw.folded_blocks(
         counted(len(warnings) - 3, "more warning"), lambda: [Items(warnings[3:], "warning")]

@@ -10,10 +10,11 @@ from riskcore.report.cautions import of_the_cohort
 from riskcore.report.content import Items
 from riskcore.report.sections import standing as sections
 from riskcore.report.sections.cohort import events_in_words
+from riskcore.report.sections.design import risks_in_words
 from riskcore.report.wording import all_worded, paragraph
 from riskcore.text import quoted
 from riskcore.ui import actions, banner, draw, navigation, options, projects, state, training
-from riskcore.ui.data import checks, tables
+from riskcore.ui.data import checks, design, tables
 from riskcore.ui.data.sheet import Sheet
 from riskcore.workspace.standing import next_settings
 
@@ -57,6 +58,8 @@ draw.say(
     f"predictors. {events_in_words(sheet.description, question)}.",
     "lead",
 )
+if question.competing or question.is_sampled:
+    draw.say(" ".join(risks_in_words(sheet.description, question)))
 with st.container():
     checks.findings(sheet)
     if idle := tables.unused(sheet):
@@ -69,9 +72,10 @@ with st.container():
     others = [
         n for n in of_the_cohort(sheet.description, question) if n not in sheet.description.findings
     ]
-    if others:
+    if others or design.hints(sheet):
         with st.container(horizontal=True, vertical_alignment="center"):
-            draw.show(Items(all_worded(map(sheet.labels.notice, others)), "warning"))
+            said = all_worded(map(sheet.labels.notice, others))
+            draw.show(Items([*said, *design.hints(sheet)], "warning"))
             banner.link("See Data", "data")
     if problem := actions.attempt(partial(settings.check_options, sheet.cohort.predictors)):
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -11,6 +11,7 @@ from riskcore.formats import writing
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload, train
 from riskcore.workspace.workspace import Workspace
+from tests import designs
 from tests.scoring import ward
 from tests.simulate import as_loaded, trained
 
@@ -35,6 +36,29 @@ def heart():
         heart_failure(900),
         Settings(question=EXAMPLES["heart_failure"].question, folds=3, repeats=1),
     )
+
+
+@pytest.fixture(scope="session")
+def relapse():
+    """A study with a competing event."""
+    return trained(designs.relapse(1200), Settings(question=designs.RELAPSE, folds=3, repeats=1))
+
+
+@pytest.fixture(scope="session")
+def matched():
+    """A case-control study."""
+    return trained(designs.matched(400), Settings(question=designs.MATCHED, folds=3, repeats=1))
+
+
+@pytest.fixture(scope="session")
+def survey():
+    """A study with a competing event and sampling weights."""
+    return trained(designs.survey(2500), Settings(question=designs.SURVEY, folds=3, repeats=1))
+
+
+@pytest.fixture(params=["relapse", "matched", "survey"])
+def designed(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(params=["icu", "heart"])

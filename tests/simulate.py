@@ -48,6 +48,40 @@ def censored_cohort(patients, seed=0, ties=False):
     )
 
 
+def competing_cohort(patients, seed=0, ties=False, leaving=1.25):
+    """The predictors, the outcome, who had the competing event, and the true risk by time 1.
+
+    About 40% are censored before time 1. x0 raises both hazards, and x2 only the competing one.
+    """
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(patients, 3))
+    own, other = 0.35 * np.exp(x @ [0.7, -0.4, 0]), 0.4 * np.exp(x @ [0.5, 0, 0.8])
+    first = random.exponential(1 / (own + other))
+    is_event = random.random(patients) < own / (own + other)
+    left = random.exponential(leaving, patients)
+    if ties:
+        first, left = np.ceil(first * 5) / 5, np.ceil(left * 5) / 5
+    return (
+        pd.DataFrame(x).add_prefix("x"),
+        survival(is_event & (first <= left), np.minimum(first, left)),
+        ~is_event & (first <= left),
+        own / (own + other) * -np.expm1(-own - other),
+    )
+
+
+def case_control(cases, controls, seed=0):
+    """A sample of a population in which 5% have the event: predictors, outcome and true risk.
+
+    Each class is normal with its own mean, so the true risk is logistic.
+    """
+    random = np.random.default_rng(seed)
+    y = np.repeat([1, 0], [cases, controls])
+    effect = np.array([0.9, -0.5, 0])
+    x = random.normal(size=(len(y), 3)) + np.outer(y, effect)
+    risk = expit(np.log(0.05 / 0.95) + x @ effect - effect @ effect / 2)
+    return pd.DataFrame(x).add_prefix("x"), y, risk
+
+
 def as_csv(frame):
     return frame.to_csv(index=False).encode()
 

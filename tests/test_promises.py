@@ -15,12 +15,13 @@ FIT = "self X y sample_weight groups"
 SIGNATURES = {
     "read_table": "path * encoding separator decimal header_row sheet missing",
     "load_study": "path",
-    "evaluate": "y risk horizon groups",
+    "evaluate": "y risk horizon groups * competing prevalence sample_weight",
     "Condition": "column operator value",
     "ToPsClassifier": TOPS,
     "ToPsClassifier.fit": FIT,
     "ToPsSurvival": f"horizons {TOPS}",
-    "ToPsSurvival.fit": FIT,
+    "ToPsSurvival.fit": f"{FIT} * competing",
+    "ToPsSurvival.score": "self X y * competing",
     "ToPsSurvival.predict_risk": "self X",
     "ModularStratifier": "modules method random_state * max_modules discover learn_missing weight_kind",
     "ModularStratifier.fit": FIT,
@@ -36,9 +37,10 @@ FLAGS = {
     "prepare": f"settings out table {READING}",
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "
     f"threshold accuracy-first ignore-missingness seed settings table jobs scheduler project workspace "
+    f"competing competing-column competing-time competing-origin no-competing prevalence weight "
     f"json {READING}",
     "predict": f"out table project workspace {MAPPING} {READING}",
-    "validate": f"out recalibrate threshold adopt ignore-condition left-out "
+    "validate": f"out recalibrate threshold adopt ignore-condition left-out prevalence weight "
     f"project workspace json table time-unit {MAPPING} {READING}",
     "monitor": f"patients outcomes patient date correct preview out workspace json table "
     f"time-unit {MAPPING} {READING}",

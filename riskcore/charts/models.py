@@ -95,6 +95,10 @@ def _time_axis(study: Study) -> Axis:
     )
 
 
+def curves_name(study: Study) -> str:
+    return "Aalen–Johansen curves" if study.description.competition else "Kaplan–Meier curves"
+
+
 def row_curves_chart(study: Study, curves: Mapping[str, RowCurve]) -> Chart:
     times = curve_times(study.question.horizons)
     lines = [
@@ -103,8 +107,8 @@ def row_curves_chart(study: Study, curves: Mapping[str, RowCurve]) -> Chart:
     ]
     caption = "The observed share who have had the event, among the training patients of each row."
     return Chart(
-        "Kaplan–Meier curves",
-        caption,
+        curves_name(study),
+        caption + " It is weighted to the population." * study.question.is_sampled,
         _time_axis(study),
         Axis("Had the event", percent=True),
         tuple(lines),
@@ -112,25 +116,34 @@ def row_curves_chart(study: Study, curves: Mapping[str, RowCurve]) -> Chart:
     )
 
 
-def icon_array(risk: float, outcome: str, model: str) -> Chart:
+def in_hundred(risk: float, competing: float) -> tuple[int, int, int]:
+    """How many of 100 have the event, the competing event, and neither.
+
+    >>> in_hundred(0.125, 0.336), in_hundred(0.506, 0.494), in_hundred(0.996, 0.004)
+    ((12, 34, 54), (51, 49, 0), (100, 0, 0))
+    """
+    events = round(100 * risk)
+    others = min(round(100 * competing), 100 - events)
+    return events, others, 100 - events - others
+
+
+def icon_array(risk: float, caption: str, model: str, competing: float | None = None) -> Chart:
     row, column = np.divmod(np.arange(100), 20)
-    hit = np.arange(100) < round(100 * risk)
-    series = (
-        Series(
-            "points",
-            column[hit],
-            row[hit],
-            "With the event",
-            Style(model_style(model).colour),
-            size=13,
-        ),
-        Series(
-            "points", column[~hit], row[~hit], "Without", Style(GREY, marker="circle-open"), size=13
-        ),
+    counts = in_hundred(risk, competing or 0.0)
+    group = np.repeat(np.arange(3), counts)
+    names = ["With the event", "", "Without"]
+    if competing is not None:
+        kinds = ("The event", "The competing event", "Neither")
+        names = [f"{kind}: {count}" for kind, count in zip(kinds, counts, strict=True)]
+    styles = (Style(model_style(model).colour), Style(GREY), Style(GREY, marker="circle-open"))
+    series = tuple(
+        Series("points", column[group == index], row[group == index], name, style, size=13)
+        for index, (name, style) in enumerate(zip(names, styles, strict=True))
+        if name
     )
     x = Axis(limits=(-0.7, 19.7), hidden=True)
     y = Axis(limits=(4.7, -0.7), hidden=True)
-    return Chart("100 patients like this", f"Filled circles: {outcome}.", x, y, series, height=170)
+    return Chart("100 patients like this", caption, x, y, series, height=170)
 
 
 def horizons_chart(study: Study, risks: Mapping[str, Floats]) -> Chart:

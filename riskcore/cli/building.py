@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from riskcore.cli import options as shared
-from riskcore.cli.options import File
+from riskcore.cli.options import Competing, File
 from riskcore.errors import InputError
 from riskcore.reading.options import ReadOptions
 
@@ -162,11 +162,15 @@ def train(
     project: shared.ProjectName = None,
     workspace: shared.Folder = None,
     as_json: shared.AsJson = False,
+    prevalence: shared.Prevalence = None,
+    weight: shared.Weight = None,
     *,
+    rival: Competing,
     reading: ReadOptions,
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""
     from riskcore.cli import outputs, printing
+    from riskcore.cli.competing import with_competing
     from riskcore.cli.tables import paths_of, tables_of
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.inputs.table import find_column
@@ -202,6 +206,8 @@ def train(
         "score": score,
         "subgroups": subgroup,
         "threshold": threshold,
+        "prevalence": prevalence,
+        "weight": weight,
         "exclude": [*chosen.question.exclude, *(exclude or ())],
         "include": [*chosen.question.include, *(include or ())],
     }
@@ -217,6 +223,7 @@ def train(
         learn_missing=chosen.learn_missing and not ignore_missingness,
         seed=chosen.seed if seed is None else seed,
     )
+    chosen = with_competing(chosen, rival, upload)
     store = Workspace(workspace) if project else None
     if store and project:
         store.check_writable(project)

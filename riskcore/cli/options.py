@@ -15,6 +15,7 @@ from riskcore.reading.options import ReadOptions
 
 _reading = partial(Option, rich_help_panel="Reading the file")
 _mapping = partial(Option, rich_help_panel="Matching the file to the model")
+_design = partial(Option, rich_help_panel="Competing events, and sampled patients")
 
 File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -29,6 +30,19 @@ FurtherTables = Annotated[
     list[str] | None,
     _reading(
         "--table", metavar="NAME=FILE", help="A further table that the settings name. Repeatable."
+    ),
+]
+Prevalence = Annotated[
+    float | None,
+    _design(
+        help="For a case-control file: the share of its population with the event, such as 0.05."
+    ),
+]
+Weight = Annotated[
+    str | None,
+    _design(
+        metavar="COLUMN",
+        help="Sampling weights: how many of the population each patient stands for.",
     ),
 ]
 TimeUnit = Annotated[
@@ -72,7 +86,42 @@ class TypedMapping:
     ] = False
 
 
-_GROUPS: dict[str, Callable[..., object]] = {"reading": _read_options, "typed": TypedMapping}
+@dataclass(frozen=True)
+class Competing:
+    competing: Annotated[
+        list[str] | None,
+        _design(
+            metavar="VALUE...",
+            help="Values that mean something that prevents the event. Repeatable.",
+        ),
+    ] = None
+    competing_column: Annotated[
+        str | None,
+        _design(
+            metavar="COLUMN",
+            help="The column with those values, if it is not the outcome. A column of times or dates needs none.",
+        ),
+    ] = None
+    competing_time: Annotated[
+        str | None,
+        _design(metavar="COLUMN", help="When it happened. Default: at the end of follow-up."),
+    ] = None
+    competing_origin: Annotated[
+        str | None,
+        _design(
+            metavar="COLUMN", help="The date at which follow-up starts, if that time is a date."
+        ),
+    ] = None
+    no_competing: Annotated[
+        bool, _design("--no-competing", help="State that nothing can prevent the event.")
+    ] = False
+
+
+_GROUPS: dict[str, Callable[..., object]] = {
+    "reading": _read_options,
+    "typed": TypedMapping,
+    "rival": Competing,
+}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

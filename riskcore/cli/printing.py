@@ -25,6 +25,7 @@ from riskcore.report.sections import cohort, gate, monitoring, performance, rule
 from riskcore.report.sections.standing import of_the_state
 from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.study.crossvalidation import Progress as Report
+from riskcore.study.description import Description
 from riskcore.study.study import External, Study, Update
 from riskcore.validation.performance import Performance
 from riskcore.workspace.monitoring import Monitoring, monitor
@@ -111,6 +112,8 @@ def results_json(
         "events": events,
         "horizon": result.horizon,
         "events_by_horizon": result.events,
+        "observed_risk": number(result.rate),
+        "weighted": result.weighted,
         "threshold": result.threshold,
         "verdict": verdict,
         "warnings": warnings,
@@ -133,6 +136,7 @@ def print_trained(study: Study, as_json: bool) -> None:
         print_json(
             content
             | {"recommended": verdict.recommended, "left_out": left_out, "notes": notes}
+            | _competing_json(description)
             | _gate_json(study)
         )
         return
@@ -152,6 +156,12 @@ def print_trained(study: Study, as_json: bool) -> None:
         Text(text),
         gate.conclusion(study),
     )
+
+
+def _competing_json(description: Description) -> dict[str, Any]:
+    if (found := description.competition) is None:
+        return {}
+    return {"competing_events": found.events, "risk_if_censored": found.if_censored[0]}
 
 
 def _gate_json(study: Study) -> dict[str, Any]:
@@ -214,6 +224,7 @@ def print_validated(
         return
     warnings = all_worded(result.warnings)
     more: dict[str, Any] = {"shifts": {shift.column: shift.index for shift in result.shifts}}
+    more["notes"] = all_worded(result.notes)
     if recalibrated:
         more["recalibration"] = update_json(study, recalibrated, recalibrated.update, pauses)
         if not recalibrated.gate.plan.approved:

@@ -1,6 +1,7 @@
 """The commands that use a trained model."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -92,6 +93,8 @@ def validate(
     as_json: shared.AsJson = False,
     table: shared.FurtherTables = None,
     time_unit: shared.TimeUnit = "",
+    prevalence: shared.Prevalence = None,
+    weight: shared.Weight = None,
     *,
     typed: TypedMapping,
     reading: ReadOptions,
@@ -120,7 +123,9 @@ def validate(
     study = load_study(model)
     kept = open_project(project, workspace) if project else None
     version = kept and (Scope.of(kept, study).version if adopt else kept.version_of(study))
-    rows = selection(study, ignore_condition or [], left_out)
+    rows = replace(
+        selection(study, ignore_condition or [], left_out), prevalence=prevalence, weight=weight
+    )
     reader = Reader(study, reading, typed, kept, time_unit, table)
     cells = reader.whole(file)
     reader.check_named(cells)

@@ -7,9 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Ints
+from riskcore.arrays import Floats, Ints
 from riskcore.cohort.flow import lost_class, rows_kept
-from riskcore.cohort.question import ROLES, Question, event_levels, is_event
+from riskcore.cohort.question import (
+    ROLES,
+    Question,
+    competing_levels,
+    event_levels,
+    is_competing,
+    is_event,
+)
 from riskcore.cohort.unusable import check_may_predict, unusable_columns
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import spelt_as_in
@@ -20,10 +27,15 @@ from riskcore.preparation.recipe import Recipe
 from riskcore.preparation.steps import Preparation, dates_of
 from riskcore.stats.outcome import Horizon, Outcome, outcome_of
 from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
+from riskcore.stats.sampling import Sampling
 from riskcore.stats.splitting import group_codes
 from riskcore.text import counted, number_text, quoted
 
-_LACKS = {"no_visit": "no visit by the landmark", "ended_early": "follow-up ends by the landmark"}
+_LACKS = {
+    "zero_weight": "a sampling weight of 0",
+    "no_visit": "no visit by the landmark",
+    "ended_early": "follow-up ends by the landmark",
+}
 
 
 @dataclass(frozen=True)
@@ -55,7 +67,7 @@ class Cohort:
         return group_codes(self.column(patient), len(self)) if patient else None
 
     def rate(self, horizon: Horizon) -> float:
-        return float(np.mean(self.outcome.status(horizon) * self.outcome.weights(horizon)))
+        return self.outcome.rate(horizon)
 
     @property
     def threshold(self) -> float:
@@ -63,8 +75,8 @@ class Cohort:
 
     @property
     def censored_values(self) -> list[str]:
-        """The outcome's values that do not mean the event."""
-        return as_levels(self.column(self.question.outcome)[~self.outcome.event])[1]
+        """The outcome's values that mean neither the event nor a competing one."""
+        return as_levels(self.column(self.question.outcome)[~self.outcome.ended])[1]
 
 
 def default_threshold(rate: float) -> float:
@@ -74,7 +86,13 @@ def default_threshold(rate: float) -> float:
 
 def recipe_for(asked: Question, preparation: Preparation) -> Recipe:
     return Recipe(
-        preparation, asked.patient, asked.outcome, asked.events, asked.time, asked.time_unit
+        preparation,
+        asked.patient,
+        asked.outcome,
+        asked.events,
+        asked.time,
+        asked.time_unit,
+        asked.competing,
     )
 
 
@@ -86,8 +104,7 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
     if not question.outcome:
         raise InputError("Choose the column that holds the outcome.")
     question = _respelt(table, question)
-    if (question.time is None) != (not question.horizons):
-        raise InputError("A follow-up time and a horizon go together. Give both, or neither.")
+    question.check()
     if question.date and table.frame[question.date].dtype.kind != "f":  # a year will do
         dates_of(table, question.date)
     if question.score:
@@ -113,7 +130,18 @@ def select_patients(table: Table, question: Question) -> Cohort:
     event = is_event(table, question)
     known = table.frame[question.outcome].notna().to_numpy()
     reasons = [(Notice("no_outcome"), ~known)]
-    reasons += [] if time is None else [(Notice("no_time"), np.isnan(time))]
+    competing = is_competing(table, question)
+    weight = _weights(table, question.weight) if question.weight else None
+    reasons += [] if weight is None else [(Notice("zero_weight"), weight == 0)]
+    if time is not None:
+        # Leaving out the competing events that have no time would overstate every risk.
+        if untimed := int((rows_kept(table, reasons)[0] & competing & np.isnan(time)).sum()):
+            raise InputError(
+                f"The competing event has no follow-up time in {counted(untimed, 'row')}: “{question.time}” "
+                "is empty there. Fill in when it happened. To leave those patients out all the same, "
+                "keep only the rows in which it is recorded."
+            )
+        reasons.append((Notice("no_time"), np.isnan(time)))
     keep, flow, steps = rows_kept(table, reasons)
     losses = [
         notice
@@ -131,8 +159,31 @@ def select_patients(table: Table, question: Question) -> Cohort:
         )
         raise InputError(f"No patient is left (left out: {lack}). Check the file and the question.")
     flow.append(Notice("analysed", count=int(keep.sum())))
-    outcome = outcome_of(event, time).take(keep)
+    sampling = None
+    if weight is not None:
+        sampling = _sampling(weight[keep], str(question.weight))
+    elif question.prevalence:
+        sampling = Sampling.to_prevalence(event[keep], question.prevalence)
+    outcome = outcome_of(
+        event[keep], None if time is None else time[keep], competing[keep], sampling
+    )
     return Cohort(table, question, np.flatnonzero(keep), outcome, tuple(flow), losses=tuple(losses))
+
+
+def _weights(table: Table, name: str) -> Floats:
+    if table.frame[name].dtype.kind != "f":
+        raise InputError(f"“{name}” does not hold numbers, so it cannot be the sampling weight.")
+    return as_numbers(table.frame[name])
+
+
+def _sampling(weight: Floats, name: str) -> Sampling:
+    for fault, rows in (("missing", ~np.isfinite(weight)), ("negative", weight < 0)):
+        if rows.any():
+            raise InputError(
+                f"The sampling weight “{name}” is {fault} in {counted(rows.sum(), 'row')}. A weight says "
+                "how many of the population a patient stands for. Correct those rows, or leave them out."
+            )
+    return Sampling(weight)
 
 
 def check_outcomes(table: Table, question: Question) -> None:
@@ -176,7 +227,8 @@ def _respelt(table: Table, question: Question) -> Question:
     }
     for part in ("exclude", "include", "subgroups"):
         changes[part] = tuple(find_column(table, name) for name in getattr(question, part))
-    return replace(question, **changes)
+    respelt = replace(question, **changes)
+    return replace(respelt, competing=competing_levels(table, respelt))
 
 
 def _check_classes(cohort: Cohort, horizon: Horizon) -> None:

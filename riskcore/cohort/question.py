@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from riskcore.arrays import Bools
 from riskcore.errors import InputError
 from riskcore.inputs.labels import Labels
@@ -12,11 +14,20 @@ from riskcore.inputs.levels import Levels, says_yes
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, level_positions
 from riskcore.stats.outcome import Horizon
+from riskcore.stats.sampling import check_prevalence
 from riskcore.text import number_text, quoted
 
 MOST_OUTCOME_VALUES = 10
 MOST_HORIZONS = 6
-ROLES = ("outcome", "time", "patient", "site", "date", "score")  # fields that name one column
+ROLES = (
+    "outcome",
+    "time",
+    "patient",
+    "site",
+    "date",
+    "score",
+    "weight",
+)  # fields that name one column
 
 
 @dataclass(frozen=True)
@@ -35,8 +46,15 @@ class Question:
     score: str | None = None  # an existing score, to compare with
     subgroups: tuple[str, ...] = ()
     threshold: float | None = None  # None takes the cohort's event rate, rounded
+    competing: tuple[str, ...] = ()  # the outcome's values that mean a competing event
+    competing_name: str = ""
+    preventable: bool | None = None  # the answer to whether something can prevent the event
+    prevalence: float | None = None  # in the population that a case-control sample is from
+    weight: str | None = None  # the column of sampling weights
 
     def __post_init__(self) -> None:
+        if self.prevalence is not None:
+            check_prevalence(self.prevalence)
         if self.threshold is not None and not 0 < self.threshold < 1:
             raise InputError(
                 f"The threshold {self.threshold:g} is not a risk between 0 and 1. For 10%, give 0.1."
@@ -58,6 +76,35 @@ class Question:
     def is_complete(self) -> bool:
         return bool(self.outcome and self.events and bool(self.time) == bool(self.horizons))
 
+    @property
+    def is_sampled(self) -> bool:
+        return bool(self.prevalence or self.weight)
+
+    def check(self) -> None:
+        """Refuses parts that do not go together. While a question is put together, they may not."""
+        if self.competing and not self.time:
+            raise InputError(
+                "A competing event needs a follow-up time. Give that and a horizon (--time), or name no "
+                "competing event: in a yes/no outcome, every other value counts as no event."
+            )
+        if self.competing and self.preventable is False:
+            raise InputError(
+                "A competing event is named, but nothing is said to prevent the event. Keep one answer."
+            )
+        if self.prevalence and self.weight:
+            raise InputError("Give a prevalence or a column of sampling weights, but not both.")
+        if self.prevalence and self.time:
+            raise InputError(
+                "A prevalence is for a yes/no outcome. With follow-up, remove it, and give a column "
+                "of sampling weights (--weight)."
+            )
+        if (self.time is None) != (not self.horizons):
+            raise InputError("A follow-up time and a horizon go together. Give both, or neither.")
+
+    @property
+    def competing_in_words(self) -> str:
+        return self.competing_name or f"{self.outcome} = {' or '.join(self.competing)}"
+
     def labelled(self, labels: Labels) -> "Question":
         """Words the event with the outcome's label, unless the user has named it."""
         if self.event_name or labels(self.outcome) == self.outcome:
@@ -77,8 +124,34 @@ class Question:
 
 
 def is_event(table: Table, question: Question) -> Bools:
-    positions = level_positions(table.frame[question.outcome], question.events)
-    return (positions >= 0) & (positions < len(question.events))
+    return _is_among(table.frame[question.outcome], question.events)
+
+
+def is_competing(table: Table, question: Question) -> Bools:
+    return _is_among(table.frame[question.outcome], question.competing)
+
+
+def _is_among(values: pd.Series, levels: Sequence[str]) -> Bools:
+    positions = level_positions(values, levels)
+    return (positions >= 0) & (positions < len(levels))
+
+
+def competing_levels(table: Table, question: Question) -> tuple[str, ...]:
+    """Finds the competing levels, for a question whose outcome and events are in the table's spelling."""
+    _, levels = as_levels(table.frame[question.outcome])
+    known = Levels(levels, table.inputs[question.outcome].codes)
+    found = [known.find(value) or value for value in question.competing]
+    if both := [value for value in found if value in question.events]:
+        raise InputError(
+            f"The value “{both[0]}” of “{question.outcome}” is both the event and a competing event. "
+            "It can be only one of them."
+        )
+    if absent := [value for value in found if value not in levels]:
+        raise InputError(
+            f"No patient has the competing value “{absent[0]}” in “{question.outcome}”. "
+            f"Choose among its values: {quoted(levels)}."
+        )
+    return tuple(dict.fromkeys(found))
 
 
 def event_levels(table: Table, name: str, events: Sequence[str]) -> tuple[str, ...]:

@@ -134,5 +134,10 @@ def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) 
                 f"That would merge the event, {quoted(question.events)}, with another value. To "
                 f"change the event, use the Outcome step. {_TO_SWAP}"
             )
-        question = replace(question, events=tuple(events))
+        if (competing := same_patients(question.competing)) is None:
+            raise InputError(
+                f"That would merge the competing event, {quoted(question.competing)}, with another "
+                f"value. To change it, use the Outcome step. {_TO_SWAP}"
+            )
+        question = replace(question, events=tuple(events), competing=tuple(competing))
     return replace(with_conditions(old, follow), reading=reading, question=question)

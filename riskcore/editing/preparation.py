@@ -6,7 +6,7 @@ from typing import Any
 
 from riskcore.editing.edit import Edit
 from riskcore.editing.question import exclude
-from riskcore.editing.references import with_names
+from riskcore.editing.references import NO_OUTCOME, with_names
 from riskcore.errors import InputError
 from riskcore.preparation.further import Codes, Join, Records
 from riskcore.preparation.steps import Derive
@@ -41,10 +41,9 @@ def add_outcome(steps: Sequence[Derive], unit: str) -> Edit:
         earlier = [name for name in (asked.outcome, asked.time) if name]
         same_unit = not time or asked.time_unit in ("", time[0].unit or unit or asked.time_unit)
         question = replace(
-            asked,
+            replace(asked, **NO_OUTCOME),
             outcome=outcome.name,
             events=("1",),
-            event_name="",
             time=time[0].name if time else None,
             time_unit=(time[0].unit or unit or asked.time_unit) if time else asked.time_unit,
             horizons=asked.horizons if time and same_unit else (),

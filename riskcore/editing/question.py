@@ -6,8 +6,9 @@ from dataclasses import replace
 from riskcore.cohort.question import event_levels
 from riskcore.cohort.unusable import check_may_predict, unusable_columns
 from riskcore.editing import typed
+from riskcore.editing.competing import without_second_column
 from riskcore.editing.edit import Edit, of_question
-from riskcore.editing.references import ROLE_NAMES
+from riskcore.editing.references import NO_OUTCOME, NO_TIME, ROLE_NAMES
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.levels import yes_or_no
@@ -32,7 +33,7 @@ def roles_in(table: Table, settings: Settings) -> dict[str, str]:
 def set_role(table: Table, name: str, role: str) -> Edit:
     """Gives a column its one role. Its exclusion stays on record while it has another."""
     numeric = table.frame[name].dtype.kind == "f"
-    if role in ("time", "score") and not numeric:
+    if role in ("time", "score", "weight") and not numeric:
         raise InputError(f"“{name}” does not hold numbers, so it cannot be the {ROLE_NAMES[role]}.")
     if role == "date" and not numeric:
         dates_of(table, name)
@@ -47,6 +48,12 @@ def set_role(table: Table, name: str, role: str) -> Edit:
     events = _likely_events(table, name) if role == "outcome" else ()
 
     def change(old: Settings) -> Settings:
+        if old.question.roles.get(name) == role:
+            return old
+        if (
+            role == "outcome"
+        ):  # the time to the first event belongs to the outcome that it was made for
+            old = without_second_column(old)
         question = old.question
         held = question.roles.get(name)
         if held == role:
@@ -58,7 +65,7 @@ def set_role(table: Table, name: str, role: str) -> Edit:
             for names in (question.exclude, question.include)
         )
         if role == "outcome":
-            question = replace(question, outcome=name, events=events, event_name="")
+            question = replace(replace(question, **NO_OUTCOME), outcome=name, events=events)
         elif role == "excluded":
             question = replace(question, exclude=(*exclude, name), include=include)
         elif role == "predictor":
@@ -81,8 +88,8 @@ def set_role(table: Table, name: str, role: str) -> Edit:
 def no_column_as(role: str) -> Edit:
     label = f"Chose no {ROLE_NAMES[role]}"
     if role == "outcome":
-        return of_question(label, outcome="", events=(), event_name="")
-    return of_question(label, **{role: None}, **({"horizons": ()} if role == "time" else {}))
+        return of_question(label, **NO_OUTCOME)
+    return of_question(label, **{role: None}, **(NO_TIME if role == "time" else {}))
 
 
 def _likely_events(table: Table, name: str) -> tuple[str, ...]:
@@ -93,8 +100,21 @@ def _likely_events(table: Table, name: str) -> tuple[str, ...]:
 
 
 def set_events(events: Sequence[str]) -> Edit:
-    edit = of_question(f"Set the event to {quoted(events) or 'nothing'}", events=tuple(events))
-    return replace(edit, may_leave_no_cohort=True)
+    def change(old: Settings) -> Settings:
+        competing = tuple(value for value in old.question.competing if value not in events)
+        return replace(
+            old, question=replace(old.question, events=tuple(events), competing=competing)
+        )
+
+    return Edit(f"Set the event to {quoted(events) or 'nothing'}", change, may_leave_no_cohort=True)
+
+
+def set_prevalence(text: str) -> Edit:
+    prevalence = typed.prevalence(text)
+    label = (
+        f"Set the prevalence to {100 * prevalence:g}%" if prevalence else "Removed the prevalence"
+    )
+    return replace(of_question(label, prevalence=prevalence), may_leave_no_cohort=not prevalence)
 
 
 def set_horizons(text: str) -> Edit:
@@ -154,9 +174,10 @@ def follow_up_from(table: Table, step: FollowUp) -> Edit:
     step.apply(table)
 
     def change(old: Settings) -> Settings:
+        old = without_second_column(old)
         question = replace(old.question, time=FOLLOW_UP, time_unit="days")
         if step.last_contact:
-            question = replace(question, outcome=HAD_EVENT, events=("Yes",))
+            question = replace(question, outcome=HAD_EVENT, events=("Yes",), competing=())
         return replace(old, question=question, preparation=replace(old.preparation, follow_up=step))
 
     return Edit(f"Worked out follow-up from {quoted(step.needs)}", change, may_leave_no_cohort=True)

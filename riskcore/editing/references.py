@@ -20,7 +20,12 @@ ROLE_NAMES = {
     "site": "site",
     "date": "date",
     "score": "existing score",
+    "weight": "sampling weight",
 }
+# What goes when the column of the outcome does, or that of the follow-up time.
+NO_TIME: dict[str, Any] = {"horizons": (), "competing": (), "competing_name": ""}
+NO_OUTCOME: dict[str, Any] = {"outcome": "", "events": (), "event_name": "", "prevalence": None}
+NO_OUTCOME |= {"competing": (), "competing_name": "", "preventable": None}
 _LISTS = {"exclude": "the exclusion of", "include": "the inclusion of", "subgroups": "the subgroup"}
 
 
@@ -63,8 +68,8 @@ def with_names(
         for role in ROLES
         if (name := getattr(question, role))
     }
-    asked |= {} if asked.get("outcome", True) else {"outcome": "", "events": (), "event_name": ""}
-    asked |= {} if asked.get("time", True) else {"horizons": ()}
+    asked |= {} if asked.get("outcome", True) else NO_OUTCOME
+    asked |= {} if asked.get("time", True) else NO_TIME
     for part, what in _LISTS.items():
         names = (find(name, f"{what} “{name}”") for name in getattr(question, part))
         asked[part] = tuple(filter(None, names))

@@ -180,6 +180,9 @@ def _without_values_of(settings: Settings, name: str) -> tuple[Settings, list[st
     if question.outcome == name and question.events:
         lost.append(f"{quoted(question.events)} as the event")
         settings = replace(settings, question=replace(question, events=()))
+    if question.outcome == name and question.competing:
+        lost.append(f"{quoted(question.competing)} as the competing event")
+        settings = replace(settings, question=replace(settings.question, competing=()))
     if settings.reading.column(name).merge:
         lost.append(f"the labels of values in “{name}”")
         settings = replace(settings, reading=settings.reading.with_column(name, merge={}))

@@ -72,6 +72,21 @@ def threshold(text: str) -> float:
     return round(percent / 100, 8)
 
 
+def prevalence(text: str) -> float | None:
+    """Reads a percentage, or a count in a number of people.
+
+    >>> prevalence("5%"), prevalence("3 in 1000"), prevalence("2 per 100 000"), prevalence("")
+    (0.05, 0.003, 2e-05, None)
+    """
+    if not text.strip():
+        return None
+    cases, *people = re.split(r"\bin\b|\bper\b|/", text.strip().removesuffix("%"), maxsplit=1)
+    whole = number(re.sub(r"[\s,.](?=\d{3}\b)", "", people[0].strip())) if people else 100
+    if not 0 < number(cases) < whole:
+        raise InputError("Type a percentage above 0 and below 100, such as 5, or: 3 in 1000.")
+    return float(f"{number(cases) / whole:.10g}")
+
+
 def time(text: str) -> float:
     """Reads a number, or hours and minutes as in 47:30."""
     hours = hours_of(tidy(text))

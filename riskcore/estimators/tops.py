@@ -1,5 +1,6 @@
 """Trees of Predictors, for yes/no and for time-to-event outcomes."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -20,7 +21,7 @@ from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import ToPsOptions, fit_tops
 from riskcore.models.tops.path_weights import Loss
 from riskcore.report.wording import all_worded
-from riskcore.stats.outcome import parse_outcome
+from riskcore.stats.arguments import parse_outcome
 from riskcore.stats.ranking import auc
 
 
@@ -225,6 +226,8 @@ class ToPsSurvival(_ToPs):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        *,
+        competing: ArrayLike | None = None,
     ) -> Self:
         """Grows the trees of each horizon, and returns the estimator.
 
@@ -239,12 +242,17 @@ class ToPsSurvival(_ToPs):
         groups : array-like, default None
             Each row's patient. A patient's rows are held out together, and the refined method
             does not count them as independent evidence.
+        competing : Boolean array-like, default None
+            True where follow-up ended in a competing event; `y` has no event there. The risks are
+            then cumulative incidences.
         """
         horizons = tuple(np.array(self.horizons, dtype=float).ravel().tolist())
         if not horizons:
             raise InputError("Give at least one horizon, such as horizons=[365].")
         frame = self._frame(X, fitting=True)
-        return self._grow(*self._patients(frame, parse_outcome(y), horizons, sample_weight, groups))
+        outcome = parse_outcome(y, competing)
+        self._had_competing = bool(outcome.prevented.any())
+        return self._grow(*self._patients(frame, outcome, horizons, sample_weight, groups))
 
     def predict_risk(self, X: Data) -> Floats:
         """The risks: one line a patient, one column a horizon, in the order given."""
@@ -254,10 +262,16 @@ class ToPsSurvival(_ToPs):
         """The risk at the first horizon."""
         return self._risk(X)[:, 0]
 
-    def score(self, X: Data, y: ArrayLike) -> float:
-        """The censoring-weighted AUC at the first horizon."""
+    def score(self, X: Data, y: ArrayLike, *, competing: ArrayLike | None = None) -> float:
+        """The censoring-weighted AUC at the first horizon. `competing` is as in `fit`."""
         risk = self.predict(X)
-        sample = Sample.of(parse_outcome(y), self._model.horizons[0])
+        if self._had_competing and competing is None:
+            warnings.warn(
+                "The model was fitted with competing events, but is scored as if they were "
+                "censoring. Pass competing to score too.",
+                stacklevel=2,
+            )
+        sample = Sample.of(parse_outcome(y, competing), self._model.horizons[0])
         return auc(sample.y > 0, risk, sample.weight)
 
 

@@ -22,6 +22,8 @@ from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
 from riskcore.reading.archives import own_kind
 from riskcore.reading.files import cells_of
+from riskcore.stats.outcome import TimeToEvent, outcome_of
+from riskcore.stats.sampling import Sampling
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut
 from riskcore.study.updating import Patients
@@ -111,7 +113,11 @@ def held_out_from_bytes(content: bytes) -> HeldOut:
 
 def patients_to_bytes(patients: Patients) -> bytes:
     """Writes Parquet. A prefix tells a column of values from the outcome and the held-out risks."""
-    parts: dict[str, Any] = {"event": patients.event, "time": patients.time}
+    outcome = patients.outcome
+    time = outcome.time if isinstance(outcome, TimeToEvent) else None
+    parts: dict[str, Any] = {"event": outcome.event, "time": time, "competing": outcome.prevented}
+    if sampling := outcome.sampling:
+        parts |= {"weight": sampling.weight, "by_prevalence": sampling.drawn is not None}
     for key, risk in patients.held_out.items():
         parts |= {f"risk:{key}:{index}": column for index, column in enumerate(risk.T)}
     return patients.values.add_prefix("value:").assign(**parts).to_parquet(index=False)
@@ -129,7 +135,13 @@ def patients_from_bytes(content: bytes) -> Patients:
     time = frame["time"].to_numpy(float) if frame["time"].notna().any() else None
     risks = {key: part(f"risk:{key}:").to_numpy(float) for key in MODELS}
     held_out = {key: risk for key, risk in risks.items() if risk.size}
-    return Patients(part("value:"), frame["event"].to_numpy(bool), time, held_out)
+    event = frame["event"].to_numpy(bool)
+    competing = frame["competing"].to_numpy(bool) if "competing" in frame else None
+    sampling = None
+    if "weight" in frame:
+        drawn = (int((~event).sum()), int(event.sum())) if frame["by_prevalence"].all() else None
+        sampling = Sampling(frame["weight"].to_numpy(float), drawn)
+    return Patients(part("value:"), outcome_of(event, time, competing, sampling), held_out)
 
 
 def read_entry(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -170,6 +182,9 @@ def _check(study: Study) -> None:
         by_model += [update.answering_before, update.answering_after]
     by_horizon = [study.description.rates, study.rates, validation.performances]
     by_horizon += study.recalibration.values()
+    by_horizon += filter(None, [study.description.unweighted])
+    if competition := study.description.competition:
+        by_horizon += [competition.rates, competition.if_censored]
     with np.errstate(all="raise", under="ignore"):
         risks = study.scorer.score(
             cells_of(pd.DataFrame([profile.reference()]), converted=True)

@@ -25,7 +25,7 @@ def decision_loss(flagged: Bools, event: Bools, threshold: float) -> Floats:
 
 def capped_weights(observed: Observed) -> tuple[Floats, float]:
     """Censoring weights, and the most that one can be. SafePredict's losses are divided by that."""
-    weight = np.minimum(observed.weight, MOST_CENSORING_WEIGHT)
+    weight = np.minimum(observed.censoring, MOST_CENSORING_WEIGHT)
     return weight, float(weight.max(initial=1.0))
 
 
@@ -44,37 +44,46 @@ def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
     model, nobody, everybody = (
         weight * decision_loss(rule, observed.status, threshold) for rule in rules
     )
-    simple = min(nobody, everybody, key=np.mean)
-    gain = Statistic(float(np.mean(simple - model)), simple - model - np.mean(simple - model))
+    simple = min(nobody, everybody, key=observed.average)
+    lead = observed.average(simple - model)
+    gain = observed.as_sampled(Statistic(lead, simple - model - lead))
     error, patients = gain.error(observed.groups)
     approved = not observed.problem and gain.value > _APPROVAL_ERRORS * error
     # The standard error falls with the root of the number of patients.
     short = not approved and not observed.problem and gain.value > 1e-12
     needed = int(patients * (_APPROVAL_ERRORS * error / gain.value) ** 2) + 1 if short else None
     sure = confidence(risk, threshold)
-    widest = _cut_answering(sure, _ANSWERED_OF_ALL)
+    share = observed.share
+    widest, *wider = _cuts_answering(sure, share, [_ANSWERED_OF_ALL, *_WIDER_BANDS])
     if flagged.any():
-        widest = min(widest, _cut_answering(sure[flagged], _ANSWERED_OF_FLAGGED))
+        widest = min(
+            widest, *_cuts_answering(sure[flagged], share[flagged], [_ANSWERED_OF_FLAGGED])
+        )
+
+    def among(rows: Bools, values: Floats | Bools) -> float:
+        return float(np.average(values[rows], weights=share[rows]))
+
     cuts = []
-    for cut in sorted(
-        {widest, *(max(widest, _cut_answering(sure, share)) for share in _WIDER_BANDS)}
-    ):
+    for cut in sorted({widest, *(max(widest, each) for each in wider)}):
         passed = sure >= cut
-        of_flagged = float(passed[flagged].mean()) if flagged.any() else 1.0
-        errors = (float(loss[passed].mean()) for loss in (model, simple))
-        cuts.append(Cut(cut, float(passed.mean()), of_flagged, *errors))
+        of_flagged = among(flagged, passed) if flagged.any() else 1.0
+        errors = (among(passed, loss) for loss in (model, simple))
+        cuts.append(Cut(cut, observed.average(passed), of_flagged, *errors))
     return GatePlan(
         threshold,
-        float(model.mean()),
-        float(nobody.mean()),
-        float(everybody.mean()),
+        observed.average(model),
+        observed.average(nobody),
+        observed.average(everybody),
         bool(approved),
         tuple(cuts),
         patients_to_approve=needed,
     )
 
 
-def _cut_answering(sure: Floats, share: float) -> float:
-    """The widest cut that answers at least this share, placed between two patients."""
-    first = np.partition(sure, rank := int(len(sure) * (1 - share) + 1e-9))[rank]
-    return float((first + sure[sure < first].max()) / 2) if (sure < first).any() else 0.0
+def _cuts_answering(sure: Floats, weight: Floats, shares: list[float]) -> list[float]:
+    """The widest cut that answers at least each share, placed between two patients."""
+    order = np.argsort(sure)
+    ranked, below = sure[order], np.cumsum(weight[order])
+    firsts = ranked[np.searchsorted(below, below[-1] * (1 - np.array(shares)) + 1e-9, side="right")]
+    places = np.searchsorted(ranked, firsts)
+    return np.where(places > 0, (firsts + ranked[places - 1]) / 2, 0.0).tolist()

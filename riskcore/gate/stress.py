@@ -72,9 +72,9 @@ def stress_test(
 ) -> dict[str, Reaction]:
     """Runs every variant through streams with a drift, and says how each reacted.
 
-    Streams are drawn from the patients whose outcome is known, by their censoring weights.
+    Streams are drawn from the patients whose outcome is known, by their censoring and sampling weights.
     """
-    weight, _ = capped_weights(observed)
+    weight = observed.share * capped_weights(observed)[0]
     step = np.arange(SOUND + 2 * DRIFTED)
     drifting = (step >= SOUND) & (step < SOUND + DRIFTED)
     traces: dict[str, list[Trace]] = {name: [] for name in VARIANTS}

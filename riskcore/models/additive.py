@@ -7,10 +7,14 @@ from scipy.special import logit
 
 from riskcore.arrays import Floats
 from riskcore.models.basis import Basis, TermKind
+from riskcore.models.cause_specific import fit_cause_specific
 from riskcore.models.encoding import Encoding
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import FREE, Prior, fit_shrunken
 from riskcore.stats.design import Design
+from riskcore.stats.likelihoods import Logistic
+from riskcore.stats.links import shifted
+from riskcore.stats.outcome import CompetingRisks
 from riskcore.stats.solver import Fit, fit_ridge
 
 _COX_SHARE = 0.7  # at most; it halves when the rarer class has _COX_FADES_AT patients
@@ -58,7 +62,10 @@ def _borrow_from_times(design: Design, sample: Sample, prior: Prior, fit: Fit) -
     """
     if (likelihood := sample.cox(reach=2)) is None:
         return np.zeros(design.width)
-    cox = fit_shrunken(design, likelihood, prior, 0.7 * fit.coefficients)
+    if isinstance(sample.outcome, CompetingRisks):
+        cox = _like_cause_specific(design, sample, prior, fit)
+    else:
+        cox = fit_shrunken(design, likelihood, prior, 0.7 * fit.coefficients)
     spread, cox_spread = (np.cov(f.score, aweights=sample.count, ddof=0) for f in (fit, cox))
     if cox_spread < 1e-12:
         return np.zeros(design.width)
@@ -69,3 +76,13 @@ def _borrow_from_times(design: Design, sample: Sample, prior: Prior, fit: Fit) -
     offset = fit.score + design.times(shift)
     shift[-1] = fit_ridge(intercept, sample.logistic(), np.zeros(1), offset=offset).coefficients[0]
     return shift
+
+
+def _like_cause_specific(design: Design, sample: Sample, prior: Prior, fit: Fit) -> Fit:
+    """The logistic model that comes closest to the risks from a Cox fit of each kind of event."""
+    assert sample.horizon is not None
+    own, rival, baseline = fit_cause_specific(design, sample, prior, [sample.horizon], reach=2)
+    risk = baseline.incidences(design.times(own), design.times(rival))[0][:, 0]
+    smooth = Logistic(shifted(risk, -sample.tilt), sample.presence)
+    # These risks are shrunk already, so the penalty only has to keep the fit well defined.
+    return fit_ridge(design, smooth, fit.penalty / 100, fit.coefficients, tolerance=0.01)

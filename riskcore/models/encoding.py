@@ -38,7 +38,7 @@ class Number:
             raise ValueError("knots must rise")
 
     @classmethod
-    def fit(cls, column: pd.Series, weight: Floats, learn_missing: bool) -> "Number":
+    def fit(cls, column: pd.Series, weight: Floats, learn_missing: bool, share: Floats) -> "Number":
         values = as_numbers(column)
         known = ~np.isnan(values)
         if not known.any():
@@ -47,6 +47,8 @@ class Number:
         knots = tuple(percentiles.grid().tolist())
         has_missing = learn_missing and bool(weight[~known].sum() >= FEWEST_PATIENTS)
         is_flag = knots == (0, 1) and bool(((values == 0) | (values == 1))[known].all())
+        if np.ptp(share):
+            percentiles = Percentiles(values[known], (weight * share)[known])
         typical = min(max(percentiles.median(), knots[0]), knots[-1])
         return cls(str(column.name), knots, typical, has_missing, is_flag)
 
@@ -78,12 +80,15 @@ class Category:
             raise ValueError("the typical level is not a level")
 
     @classmethod
-    def fit(cls, column: pd.Series, weight: Floats, learn_missing: bool) -> "Category":
+    def fit(
+        cls, column: pd.Series, weight: Floats, learn_missing: bool, share: Floats
+    ) -> "Category":
         codes, levels = as_levels(column)
         missing, *counts = np.bincount(codes + 1, weight, len(levels) + 1)
+        sizes = np.bincount(codes + 1, weight * share, len(levels) + 1)[1:]
         common = {
-            level: count
-            for level, count in zip(levels, counts, strict=True)
+            level: size
+            for level, count, size in zip(levels, counts, sizes, strict=True)
             if count >= FEWEST_PATIENTS
         }
         typical = max(common, key=common.__getitem__, default=None)
@@ -112,10 +117,14 @@ class Encoding:
     predictors: tuple[Encoder, ...]  # by name, so that the order of columns never matters
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, weight: Floats, learn_missing: bool) -> "Encoding":
+    def fit(
+        cls, frame: pd.DataFrame, weight: Floats, learn_missing: bool, share: Floats | None = None
+    ) -> "Encoding":
+        """Knots and levels follow the patients. With sampling weights in `share`, typical is the population's."""
+        share = np.ones(len(frame)) if share is None else share
         return cls(
             tuple(
-                _kind(frame[name]).fit(frame[name], weight, learn_missing)
+                _kind(frame[name]).fit(frame[name], weight, learn_missing, share)
                 for name in sorted(frame.columns)
             )
         )

@@ -1,4 +1,4 @@
-"""The baseline: ridge logistic regression, or ridge Cox regression when there is follow-up."""
+"""The baseline: ridge logistic regression or, with follow-up, a ridge Cox regression for each kind of event."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,11 +9,19 @@ import pandas as pd
 from riskcore.arrays import Floats
 from riskcore.models.additive import first_guess, flat_start
 from riskcore.models.basis import Basis
+from riskcore.models.cause_specific import Baseline, fit_cause_specific
 from riskcore.models.encoding import Encoding
 from riskcore.models.protocol import Model, ModelKind, NoOptions
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import Prior, fit_shrunken
-from riskcore.stats.links import Learner, to_risk
+from riskcore.stats.links import LEAST_RISK, Learner, to_risk
+from riskcore.stats.outcome import CompetingRisks
+
+
+@dataclass(frozen=True)
+class CompetingModel:
+    slot_scores: Floats
+    baseline: Baseline
 
 
 @dataclass(frozen=True)
@@ -21,18 +29,36 @@ class RegressionModel(Model):
     encoding: Encoding
     learner: Learner
     slot_scores: Floats
-    shifts: tuple[float, ...]  # added to the score, one a horizon
+    shifts: tuple[float, ...]  # added to the score, one a horizon; none with a competing event
+    competing: CompetingModel | None = None
 
     def __post_init__(self) -> None:
         self.encoding.check_slots(self.slot_scores)
+        if self.competing:
+            self.encoding.check_slots(self.competing.slot_scores)
 
     @property
     def inputs(self) -> set[str]:
-        return self.encoding.varying(self.slot_scores)
+        rival = self.encoding.varying(self.competing.slot_scores) if self.competing else set()
+        return self.encoding.varying(self.slot_scores) | rival
 
     def predict(self, frame: pd.DataFrame) -> Floats:
+        if self.competing:
+            return self._incidences(self.competing, frame)[0].clip(LEAST_RISK, 1 - LEAST_RISK)
         score = self.encoding.score(self.slot_scores, self.encoding.locate(frame))
         return to_risk(self.learner, score[:, None] + np.array(self.shifts))
+
+    def competing_share(self, frame: pd.DataFrame) -> Floats | None:
+        """Of the patients like these who do not have the event, the share who have the competing one."""
+        if self.competing is None:
+            return None
+        risk, other = self._incidences(self.competing, frame)
+        return (other / np.maximum(1 - risk, LEAST_RISK)).clip(0, 1)
+
+    def _incidences(self, competing: CompetingModel, frame: pd.DataFrame) -> tuple[Floats, Floats]:
+        positions = self.encoding.locate(frame)
+        scores = (self.encoding.score(each.slot_scores, positions) for each in (self, competing))
+        return competing.baseline.incidences(*scores)
 
 
 def fit_regression(
@@ -44,21 +70,31 @@ def fit_regression(
 ) -> RegressionModel:
     """Fits the baseline regression. `samples` holds the same patients at each horizon."""
     sample = samples[0]
-    encoding = Encoding.fit(frame, sample.count, learn_missing)
+    encoding = Encoding.fit(frame, sample.count, learn_missing, sample.outcome.share)
     positions = encoding.locate(frame)
     basis = Basis.fit(encoding, positions, sample, curves=False)
     design = basis.design(positions)
     prior = Prior(first_guess(basis), basis.kinds)
-    cox = max(samples, key=lambda each: each.horizon or 0).cox()
+    longest = max(samples, key=lambda each: each.horizon or 0)
+    if isinstance(sample.outcome, CompetingRisks):
+        horizons = [each.horizon for each in samples if each.horizon]
+        own, rival, baseline = fit_cause_specific(design, longest, prior, horizons)
+        competing = CompetingModel(basis.slot_scores(rival), baseline)
+        return RegressionModel(encoding, "cox", basis.slot_scores(own), (), competing)
+    cox = longest.cox()
     if cox is None:
         fit = fit_shrunken(design, sample.logistic(), prior, flat_start(design, sample))
-        return RegressionModel(encoding, "logistic", basis.slot_scores(fit.coefficients), (0.0,))
+        return RegressionModel(
+            encoding, "logistic", basis.slot_scores(fit.coefficients), (sample.tilt,)
+        )
     fit = fit_shrunken(design, cox, prior, np.zeros(design.width))
     shifts = tuple(cox.log_cumulative_hazard(fit.score, s.horizon) for s in samples if s.horizon)
     return RegressionModel(encoding, "cox", basis.slot_scores(fit.coefficients), shifts)
 
 
 def _describe(model: RegressionModel, options: NoOptions) -> str:
+    if model.competing:
+        return "The baseline combined two ridge Cox regressions of the cause-specific hazards."
     return f"Ridge {'Cox' if model.learner == 'cox' else 'logistic'} regression was the baseline."
 
 

@@ -37,6 +37,7 @@ class Recipe:
     events: tuple[str, ...] = ()
     time: str | None = None
     time_unit: str = ""
+    competing: tuple[str, ...] = ()
 
     def apply(self, table: Table, wanted: Collection[str] | None = None) -> Table:
         """Works out columns, brings each patient to one row, and marks the rows not to be kept.
@@ -144,12 +145,17 @@ class Recipe:
             raise InputError(
                 f"Patients have several rows, but {needed} when each visit was is lacking."
             )
-        known = event = np.zeros(len(patients), dtype=bool)
+        known = event = competing = np.zeros(len(patients), dtype=bool)
         if outcome and outcome in table.frame:
             values = table.frame[outcome]
             levels = Levels(as_levels(values)[1], table.inputs[outcome].codes)
-            positions = level_positions(values, [levels.find(each) or each for each in self.events])
-            known, event = positions >= 0, (positions >= 0) & (positions < len(self.events))
+            ends = [
+                [levels.find(each) or each for each in of] for of in (self.events, self.competing)
+            ]
+            known = values.notna().to_numpy()
+            event, competing = (
+                known & (level_positions(values, each) < len(each)) for each in ends
+            )
         follow_up = as_numbers(table.frame[time]) if time in table.frame else None
         times = None
         notices = []
@@ -166,7 +172,7 @@ class Recipe:
             times = visit_times(table, when, self.origin, patients, self.time_unit)
             if wanted is None and visits.restarts and table.inputs[when].kind != "number":
                 notices = self._check_origin(table)
-        rows = Rows(patients, times, known, event, follow_up)
+        rows = Rows(patients, times, known, event, competing, follow_up)
         if COUNTED_FROM not in table.sources:
             notices += check_times(visits, rows, time)
         elif predicts:

@@ -58,6 +58,7 @@ class Rows:
     time: Floats | None
     known: Bools  # whether it has an outcome
     event: Bools
+    competing: Bools
     follow_up: Floats | None
 
     @cached_property
@@ -72,12 +73,14 @@ class Rows:
         return pd.Series(self.follow_up).groupby(self.patient).transform("max").to_numpy()
 
     @property
+    def ended(self) -> Bools:
+        return self.event | self.competing
+
+    @property
     def changing(self) -> Bools:
-        """The patients who have the event in some rows and not in others."""
-        sides = (
-            np.bincount(self.patient, rows) > 0 for rows in (self.event, self.known & ~self.event)
-        )
-        return np.logical_and(*sides)
+        """The patients whose rows differ in having the event, a competing one, or neither."""
+        kinds = (self.event, self.competing, self.known & ~self.ended)
+        return np.sum([np.bincount(self.patient, rows) > 0 for rows in kinds], axis=0) > 1
 
 
 def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collection[str]) -> Table:
@@ -99,7 +102,7 @@ def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collectio
     usable = ~np.isnan(time) if landmark is None else time <= landmark
     own = pick(usable, visits.at != "first")
     shown = either(own, pick(np.ones(len(time), dtype=bool), False))
-    ending = either(pick(rows.event, False), either(pick(rows.known, True), shown))
+    ending = either(pick(rows.ended, False), either(pick(rows.known, True), shown))
     changing = rows.changing
     of_own_row = landmark is None and visits.outcome == "row"
     if of_own_row:

@@ -21,6 +21,10 @@ SIMULATED = "These patients are simulated. The results say nothing about real on
 
 
 def competing_events(question: Question, other_values: tuple[str, ...]) -> list[Notice]:
+    if question.competing or (question.time and question.preventable is not None):
+        return [Notice("competing_unrecorded")] * bool(
+            question.preventable and not question.competing
+        )
     code = "several_censored" if question.time else "several_non_events"
     return (
         [Notice(code, question.outcome, values={"values": other_values})]

@@ -15,6 +15,7 @@ from riskcore.report.content import Block, Document, Heading, Items, Section, Te
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.report.sections import (
     cohort,
+    design,
     gate,
     methods,
     modular,
@@ -111,6 +112,7 @@ def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block
     return [
         Text(updates.verdict(study), "lead"),
         Text(summary),
+        *design.summary(study, hiding),
         *preparation.when_it_applies(study),
         evidence,
         *risk_chart.picture(study, hiding),

@@ -8,7 +8,7 @@ from riskcore.arrays import Floats
 from riskcore.inputs.conditions import Condition
 from riskcore.models.encoding import Category, Encoding, look_up
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.regression import REGRESSION
+from riskcore.models.regression import REGRESSION, RegressionModel
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Cell, Listing
 from riskcore.report.sections.preparation import steps_table
@@ -37,6 +37,14 @@ _RECIPE = (
     "log(−log(1−risk)) with follow-up, and transform it back. Then apply the rule for horizons "
     "again.",
 )
+_WITH_COMPETING = (
+    "Regression: let s be the score from 'Regression scores', and c that from 'Competing scores'. Start with "
+    "risk = 0 and free = 1. For each of the horizon's lines in 'Baseline hazards', in order, take "
+    "a = exp(s + Event) and b = exp(c + Competing); add free × (1 − exp(−a − b)) × a/(a + b) to the risk; and "
+    "multiply free by exp(−a − b)."
+)
+_TILT = "ToPs, for the population: add the horizon's Shift in 'Tree shifts' to logit(risk), and transform it back."
+_SCORES = ["Predictor", "Line", "Value", "Score"]
 
 
 def full_model(study: Study) -> list[Listing]:
@@ -49,7 +57,13 @@ def full_model(study: Study) -> list[Listing]:
         list(zip(horizons, (each[0] for each in tops.trees), strict=True)) if tops.readable else []
     )
     recipe = [
-        *_RECIPE,
+        *(
+            step
+            for step in _RECIPE
+            if not (regression.competing and step.startswith("Regression:"))
+        ),
+        *[_WITH_COMPETING] * bool(regression.competing),
+        *[_TILT] * bool(tops.tilts),
         *(
             []
             if trees
@@ -65,17 +79,18 @@ def full_model(study: Study) -> list[Listing]:
     row_risks = zip(
         [*patterns, "other"], [*modular.rows.risk, modular.rows.cohort_risk], strict=True
     )
-    scores = ["Predictor", "Line", "Value", "Score"]
     condition = ["Column", "Operator", "Value"]
     return [
         Listing("How to compute", ["Step"], [[step] for step in recipe]),
         *steps_table(study),
-        Listing("Regression scores", scores, list(_scores(encoding, regression.slot_scores))),
-        Listing(
-            "Regression shifts",
-            ["Horizon", "Learner", "Shift"],
-            [[h, regression.learner, s] for h, s in zip(horizons, regression.shifts, strict=True)],
-        ),
+        Listing("Regression scores", _SCORES, list(_scores(encoding, regression.slot_scores))),
+        *_baseline(regression, horizons),
+        *[
+            Listing(
+                "Tree shifts", ["Horizon", "Shift"], list(zip(horizons, tops.tilts, strict=False))
+            )
+        ]
+        * bool(tops.tilts),
         Listing(
             "Tree nodes",
             ["Horizon", "Node", "Parent", *condition, "Met", "Learner"],
@@ -103,7 +118,7 @@ def full_model(study: Study) -> list[Listing]:
         ),
         Listing(
             "Tree scores",
-            ["Horizon", "Node", *scores],
+            ["Horizon", "Node", *_SCORES],
             [[h, i, *line] for h, i, n in nodes for line in _scores(encoding, n.slot_scores)],
         ),
         Listing(
@@ -142,6 +157,24 @@ def full_model(study: Study) -> list[Listing]:
                 for h, step in zip(horizons, steps, strict=True)
             ],
         ),
+    ]
+
+
+def _baseline(regression: RegressionModel, horizons: list[Cell]) -> list[Listing]:
+    if (competing := regression.competing) is None:
+        shifts = zip(horizons, regression.shifts, strict=True)
+        rows: list[list[Cell]] = [[h, regression.learner, s] for h, s in shifts]
+        return [Listing("Regression shifts", ["Horizon", "Learner", "Shift"], rows)]
+    spans = [
+        [horizon, span + 1, *competing.baseline.log_hazards[span].tolist()]
+        for horizon, end in zip(horizons, competing.baseline.ends, strict=True)
+        for span in range(end)
+    ]
+    return [
+        Listing(
+            "Competing scores", _SCORES, list(_scores(regression.encoding, competing.slot_scores))
+        ),
+        Listing("Baseline hazards", ["Horizon", "Span", "Event", "Competing"], spans),
     ]
 
 

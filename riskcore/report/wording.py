@@ -26,6 +26,7 @@ LEFT_OUT = {
     "site": "is the site",
     "date": "is the date",
     "score": "is the existing score",
+    "weight": "is the sampling weight",
     "excluded": "was excluded",
     "identifier": "looks like an identifier",
     "personal": "looks like a name, a phone number or an address",
@@ -52,6 +53,7 @@ _SENTENCES = {
     "meets_conditions": "Left out: meets training's conditions",
     "no_outcome": "Left out: no outcome",
     "no_time": "Left out: no follow-up time",
+    "zero_weight": "Left out: a sampling weight of 0",
     "analysed": "Analysed",
     # Checks before training.
     "included_identifier": "“{column}” {reason:reason}, which says nothing about a new patient.",
@@ -60,6 +62,7 @@ _SENTENCES = {
     "low_with_the_event": "Nearly all patients with the lowest “{column}” had the event. That is fine if it is "
     "measured before the prediction.",
     "leak_settles": f"“{{column}}” all but settles the outcome for many patients. {_EXCLUDE}",
+    "leak_competing": f"“{{column}}” gives away who had the competing event. {_EXCLUDE}",
     "leak_decides": f"“{{column}}” nearly decides the outcome alone (AUC {{auc:.2f}}). {_EXCLUDE}",
     "informative_missingness": "Which values are missing predicts the outcome by itself (AUC {auc:.2f}), perhaps "
     "because tests were skipped in the sickest patients, or differ between sites. What models learn "
@@ -81,6 +84,27 @@ _SENTENCES = {
     "several_non_events": "In “{column}”, {values:quoted} all count as no event.",
     "several_censored": "In “{column}”, {values:quoted} count as censored. If one of them is an event that competes "
     "with yours, such as a transplant or another cause of death, the risks are overstated.",
+    # Competing events, and sampling.
+    "ask_competing": "Can something prevent the event, such as death from another cause? If so, name it "
+    "(--competing), or the risks are overstated. If not, say so (--no-competing). The report states the answer.",
+    "competing_unrecorded": "Something can prevent the event, but no competing event is named. It counts as "
+    "censoring, so the risks are overstated, most of all in older patients and at long horizons.",
+    "competing_came_first": "The competing event came before the event in {count:patient}, who count as not having "
+    "the event. If that cannot be, check that both times have one unit and one start.",
+    "competing_came_late": "The competing event came after follow-up for the event had ended in {count:patient}. "
+    "They count as free of the event until then.",
+    "with_competing": "The competing event is allowed for: {count:patient} had it.",
+    "no_competing_here": "No patient here has the competing event, though many had in training. If this file counts "
+    "it as censoring, its observed risk is too high: do not recalibrate on it.",
+    "looks_sampled": "This may be a case-control sample. If patients were chosen by their outcome, give the event's "
+    "prevalence in the population (--prevalence), or risks will average {share:.0%}.",
+    "weighted_to": "These patients are weighted to a prevalence of {prevalence:percent}.",
+    "weighted_by": "These patients are weighted by “{column}”.",
+    "sampled_like_training": "{share:.0%} of these patients had the event, but the risks are for a population in which "
+    "{rate:.1%} do. The file was taken as it stands. If it is a case-control sample, as training's was, give its "
+    "population's prevalence (--prevalence), or calibration, net benefit and any recalibration are wrong.",
+    "weights_lacking": "Training was weighted by “{column}”, but these patients are not weighted. That is right "
+    "only if they are all of their population, or a random sample. Otherwise name their weights (--weight).",
     # The verdict.
     "not_estimable": "The models' performance is not estimable: {problem}.",
     "none_ranks": "No model is useful here: none ranks patients clearly better than chance.",

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from riskcore.arrays import Bools, Floats
 from riskcore.stats.design import Design
+from riskcore.stats.links import from_scale
 
 
 class Likelihood(Protocol):
@@ -53,6 +54,31 @@ class Logistic:
         return design.gram(self.curvature(score))
 
 
+@dataclass(frozen=True)
+class PseudoValues:
+    """Least squares, for a risk of 1 − exp(−exp(score))."""
+
+    y: Floats  # may lie outside 0 to 1
+    weight: Floats
+
+    def loss(self, score: Floats) -> float:
+        return float(self.weight @ (self.y - from_scale(score, "cloglog")) ** 2) / 2
+
+    def parts(self, score: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each patient's error, and the first and second derivatives of their risk."""
+        hazard = np.exp(np.minimum(score, 10))
+        free = np.exp(-hazard)
+        return self.y - 1 + free, hazard * free, hazard * free * (1 - hazard)
+
+    def residual(self, score: Floats) -> Floats:
+        error, steepness, _ = self.parts(score)
+        return self.weight * error * steepness
+
+    def information(self, design: Design, score: Floats) -> Floats:
+        """Gauss and Newton's approximation, which is never negative."""
+        return design.gram(self.weight * self.parts(score)[1] ** 2)
+
+
 class Cox:
     """Cox's partial likelihood, with Efron's rule for tied events."""
 
@@ -95,6 +121,11 @@ class Cox:
         reached = self.times[self._tie - 1] <= horizon
         cumulative = (self._mean_weight / exposed)[reached].sum()
         return float(np.log(max(cumulative, 1e-12)) - score.max())
+
+    def log_hazard_steps(self, score: Floats) -> Floats:
+        """The log of the cumulative hazard's step at each of `times`, for a score of zero."""
+        _, exposed = self._exposure(score)
+        return np.log(self._by_tie(self._mean_weight / exposed)[1:]) - score.max()
 
     def _exposure(self, score: Floats) -> tuple[Floats, Floats]:
         """Each patient's relative hazard, and the total at risk at each event."""

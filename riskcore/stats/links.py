@@ -24,6 +24,11 @@ def to_risk(learner: Learner, score: Floats) -> Floats:
     return np.clip(risk, LEAST_RISK, 1 - LEAST_RISK)
 
 
+def shifted(risk: Floats, log_odds: float) -> Floats:
+    """Risks with their log odds moved. With no shift they stay exactly as they are."""
+    return expit(logit(risk.clip(0, 1)) + log_odds) if log_odds else risk
+
+
 def never_falling(risk: Floats, horizons: Sequence[float | None]) -> Floats:
     """Risks, one column a horizon, made to rise with time. The first horizon's are left as they are."""
     order = np.argsort([horizon or 0 for horizon in horizons])

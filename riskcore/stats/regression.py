@@ -1,37 +1,45 @@
-"""Logistic and Cox regression, with each patient's influence on the coefficients."""
+"""Weighted regressions, with each patient's influence on the coefficients.
+
+The influence is that of a patient in the population, so it is not yet multiplied by their weight.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
+from scipy.special import expit
 
 from riskcore.arrays import Bools, Floats
 from riskcore.stats.design import Design
-from riskcore.stats.likelihoods import Cox, Logistic
+from riskcore.stats.likelihoods import Cox, Logistic, PseudoValues
 from riskcore.stats.solver import fit_ridge
 from riskcore.stats.survival import LifeTable
 
 
-def logistic_with_influence(event: Bools, terms: Floats, ridge: float) -> tuple[Floats, Floats]:
+def logistic_with_influence(
+    event: Bools, terms: Floats, ridge: float, weight: Floats
+) -> tuple[Floats, Floats]:
     """Fits a logistic regression. The last coefficient is the intercept."""
     size = len(terms)
     design = Design.of(np.c_[terms, np.ones(size)])
-    likelihood = Logistic(event.astype(float), np.ones(size))
+    likelihood = Logistic(event.astype(float), weight)
     fit = fit_ridge(design, likelihood, np.full(design.width, ridge), tolerance=1e-10)
-    scores = design.dense * likelihood.residual(fit.score)[:, None]
+    scores = design.dense * (event - expit(fit.score))[:, None]
     return fit.coefficients, size * scores @ np.linalg.pinv(fit.information + np.diag(fit.penalty))
 
 
 def cox_with_influence(
-    event: Bools, time: Floats, terms: Floats, ridge: float
+    event: Bools, time: Floats, terms: Floats, ridge: float, weight: Floats
 ) -> tuple[Floats, Floats]:
     """Fits a Cox regression. The last coefficient is the log cumulative hazard at the last time.
 
     The fit handles ties by Efron's rule. The influence uses Breslow's simpler residuals.
     """
     size = len(terms)
-    cox = Cox(event, time, np.ones(len(terms)))
+    cox = Cox(event, time, weight)
     fit = fit_ridge(Design.of(terms), cox, np.full(terms.shape[1], ridge), tolerance=1e-10)
     hazard = np.exp(np.maximum(fit.score - fit.score.max(), -300))
-    life = LifeTable.of(event, time)
-    weighted = np.c_[np.ones(size), terms] * hazard[:, None]
+    life = LifeTable.of(event, time, weight)
+    weighted = np.c_[np.ones(size), terms] * (weight * hazard)[:, None]
     sums = np.column_stack([np.bincount(life.index, column) for column in weighted.T])
     sums = np.cumsum(sums[::-1], axis=0)[::-1]
     mean = sums[:, 1:] / sums[:, :1]
@@ -44,3 +52,28 @@ def cox_with_influence(
     level = (size * own - slopes @ moment[-1]) / jump.sum()
     intercept = cox.log_cumulative_hazard(fit.score, float(time.max()))
     return np.r_[fit.coefficients, intercept], np.c_[slopes, level]
+
+
+def pseudo_values_with_influence(
+    pseudo: Floats,
+    terms: Floats,
+    ridge: float,
+    weight: Floats,
+    offset: Floats,
+    level: float,
+    dependence: Callable[[Floats], Floats],
+) -> tuple[Floats, Floats]:
+    """Fits by least squares, from the intercept `level`. The last coefficient is the intercept.
+
+    `dependence` gives each patient's influence, through the others' pseudo-values, on the mean of
+    some values times those pseudo-values.
+    """
+    design = Design.of(np.c_[terms, np.ones(len(terms))])
+    likelihood = PseudoValues(pseudo, weight)
+    start = np.r_[np.zeros(terms.shape[1]), level]
+    penalty = np.full(design.width, ridge)
+    fit = fit_ridge(design, likelihood, penalty, start, offset, steps=200, tolerance=1e-10)
+    error, steepness, bend = likelihood.parts(fit.score)
+    scores = np.column_stack([x * error + dependence(x) for x in design.dense.T * steepness])
+    curvature = (design.dense.T * (weight * (steepness**2 - error * bend))) @ design.dense
+    return fit.coefficients, len(terms) * scores @ np.linalg.pinv(curvature + np.diag(penalty))

@@ -1,4 +1,4 @@
-"""Kaplan–Meier curves and censoring weights."""
+"""Kaplan–Meier and Aalen–Johansen curves, and censoring weights."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class LifeTable:
     times: Floats
     index: Ints  # each patient's position in `times`
     at_risk: Floats
-    events: Floats
+    events: Floats  # of any kind
     censored: Floats
 
     @classmethod
@@ -40,12 +40,29 @@ class LifeTable:
         survival = np.r_[1.0, np.cumprod(1 - ratio(self.events, self.at_risk))]
         return 1 - survival[np.searchsorted(self.times, horizons, side="right")]
 
+    def incidence(self, horizons: Floats, of_the_kind: Floats) -> Floats:
+        """Aalen and Johansen's curve for one kind of event. `of_the_kind` is 0, or the patient's weight."""
+        free = np.r_[1.0, np.cumprod(1 - ratio(self.events, self.at_risk))[:-1]]
+        events = np.bincount(self.index, of_the_kind, len(self.times)).astype(float)
+        curve = np.r_[0.0, np.cumsum(free * ratio(events, self.at_risk))].clip(0, 1)
+        return curve[np.searchsorted(self.times, horizons, side="right")]
+
     def still_followed(self, horizons: Floats) -> Floats:
         return np.r_[self.at_risk, 0.0][np.searchsorted(self.times, horizons)]
 
     def uncensored_before(self, times: Floats) -> Floats:
         curve = np.r_[1.0, np.cumprod(1 - self.censoring_hazard)]
         return curve[np.searchsorted(self.times, times)]
+
+    def mean_later(self, weighted: Floats) -> Floats:
+        """At each time, the mean over the patients who stay at risk, of values times their weights."""
+        later = weighted.sum() - np.cumsum(np.bincount(self.index, weighted))
+        return ratio(later, self.at_risk - self.events - self.censored)
+
+    def censoring_integral(self, jump: Floats, event: Bools) -> Floats:
+        """Integrates a function of time over each patient's censoring martingale."""
+        exposure = jump * self.censoring_hazard
+        return ~event * (jump - exposure)[self.index] - (np.cumsum(exposure) - exposure)[self.index]
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.design import looks_sampled, prevention
+from riskcore.cohort.question import Question
 from riskcore.inputs.doubts import doubt_notices, find_doubts
 from riskcore.inputs.phrases import Domain
 from riskcore.models.encoding import Category
 from riskcore.notices import Notice, added_up
+from riskcore.stats.outcome import CompetingRisks, Horizon, Outcome
 from riskcore.study.settings import Settings
 from riskcore.validation.characteristics import Characteristic, describe_patients
 from riskcore.validation.leaks import REMEDIES, find_leaks
@@ -16,23 +19,47 @@ from riskcore.validation.sample_size import SampleSize, check_sample_size
 
 
 @dataclass(frozen=True)
+class Competition:
+    events: int  # competing ones, at any time
+    rates: tuple[float, ...]  # their risk at each horizon
+    if_censored: tuple[float, ...]  # the event's risk, if they counted as censoring
+
+    @classmethod
+    def of(cls, outcome: Outcome, horizons: tuple[Horizon, ...]) -> "Competition | None":
+        if not isinstance(outcome, CompetingRisks):
+            return None
+        rates = (
+            tuple(map(each.rate, horizons)) for each in (outcome.swapped, outcome.as_censoring)
+        )
+        return cls(int(outcome.competing.sum()), *rates)
+
+
+@dataclass(frozen=True)
 class Description:
     patients: int
     events: int  # at any time
     rates: tuple[float, ...]  # at each horizon
     flow: tuple[Notice, ...]
-    other_values: tuple[str, ...]  # the outcome's values that do not mean the event
+    other_values: tuple[str, ...]  # the outcome's values that mean no event of any kind
     left_out: dict[str, str]
     reading: tuple[Notice, ...]  # how the file was read
     profile: Profile
     characteristics: tuple[Characteristic, ...]
     sample_size: SampleSize
     findings: tuple[Notice, ...]
+    competition: Competition | None = None
+    unweighted: tuple[float, ...] = ()  # in a sampled cohort, its own rates
 
     @property
     def missingness(self) -> Notice | None:
         """The finding that the models could learn from which values are missing."""
         return next((f for f in self.findings if REMEDIES.get(f.code) == "missingness"), None)
+
+    def hints(self, question: Question) -> list[Notice]:
+        """Asks what the user has not yet said about competing events or sampling, where it may matter."""
+        unanswered = question.time and prevention(question, self.other_values) == "unanswered"
+        sampled = looks_sampled(question, self.patients, self.events, self.other_values)
+        return [Notice("ask_competing")] * bool(unanswered) + sampled
 
     def domain(self, name: str) -> Domain:
         encoding = self.profile.encoding
@@ -46,7 +73,7 @@ class Description:
 
 def describe_cohort(cohort: Cohort, settings: Settings) -> Description:
     learn_missing = settings.learn_missing
-    profile = Profile.of(cohort.frame, learn_missing)
+    profile = Profile.of(cohort.frame, learn_missing, cohort.outcome.share)
     question = cohort.question
     used = [*cohort.predictors, *question.roles]
     behind = {source for name in used for source in cohort.table.made_from.get(name, ())}
@@ -71,4 +98,6 @@ def describe_cohort(cohort: Cohort, settings: Settings) -> Description:
             for f in (*check_rows(cohort, settings.preparation), *find_leaks(cohort))
             if learn_missing or REMEDIES.get(f.code) != "missingness"
         ),
+        competition=Competition.of(cohort.outcome, question.axis),
+        unweighted=tuple(map(cohort.outcome.unweighted.rate, question.axis * question.is_sampled)),
     )

@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from riskcore.cohort.cohort import Cohort
-from riskcore.notices import Notice
+from riskcore.notices import Notice, of_counts
 from riskcore.scoring.scorer import Scores
+from riskcore.stats.links import to_scale
 from riskcore.study.new_cohort import outcome_notices
 from riskcore.study.overlap import overlap
 from riskcore.study.study import External, Study
@@ -13,6 +16,7 @@ from riskcore.validation.performance import score_models
 from riskcore.validation.verdict import judge_chosen
 
 FEW_EVENTS = 100
+_TELLING_COMPETING = 10
 _ROUTINE = ("outside_cohort", "records_used", "records_outside", "rows_joined")
 
 
@@ -33,6 +37,7 @@ def validate(
     first = performances[0]
     warnings = overlap(study, cohort, training, recalibration)
     warnings += cohort.losses
+    warnings += _unlike_training(study, cohort)
     warnings += [] if study.gate.plan.approved else [Notice("not_approved")]
     if not first.problem and min(first.events, first.patients - first.events) < FEW_EVENTS:
         warnings.append(Notice("few_events", values={"needed": FEW_EVENTS}))
@@ -53,8 +58,45 @@ def validate(
     ]
     warnings += outcome_notices(study, cohort.table)
     verdict = judge_chosen(first, study.chosen, study.gate.plan.approved)
-    shifts = study.description.profile.shifts(cohort.frame)
-    return External(name, cohort.flow, tuple(performances), verdict, shifts, tuple(warnings))
+    shifts = study.description.profile.shifts(cohort.frame, cohort.outcome.share)
+    return External(
+        name,
+        cohort.flow,
+        tuple(performances),
+        verdict,
+        shifts,
+        tuple(warnings),
+        notes=_notes(cohort),
+    )
+
+
+def _notes(cohort: Cohort) -> tuple[Notice, ...]:
+    question = cohort.question
+    notes = of_counts({"with_competing": cohort.outcome.prevented.sum()})
+    if question.prevalence:
+        notes.append(Notice("weighted_to", values={"prevalence": question.prevalence}))
+    return (*notes, *[Notice("weighted_by", question.weight)] * bool(question.weight))
+
+
+def _unlike_training(study: Study, cohort: Cohort) -> list[Notice]:
+    """Finds a file that lacks the competing events, or that seems to be sampled and is not weighted."""
+    described, outcome = study.description, cohort.outcome
+    found = []
+    if (competition := described.competition) and not outcome.prevented.any():
+        expected = len(cohort) * competition.rates[0]
+        found += [Notice("no_competing_here")] * (expected >= _TELLING_COMPETING)
+    if outcome.sampling:
+        return found
+    rate = cohort.rate(study.question.axis[0])
+    if described.unweighted:
+        to_sample, to_population = np.abs(
+            np.diff(to_scale(np.array([described.unweighted[0], rate, study.rates[0]]), "logit"))
+        )
+        if study.question.weight or to_sample < to_population:
+            code = "weights_lacking" if study.question.weight else "sampled_like_training"
+            values = {"share": rate, "rate": study.rates[0]}
+            return [*found, Notice(code, study.question.weight, values={**values})]
+    return found
 
 
 def with_external(study: Study, result: External) -> Study:

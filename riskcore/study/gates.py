@@ -36,13 +36,24 @@ def build_gate(
     observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
     plan = plan_gate(observed, risk, threshold).aiming_at(target)
     # Files are often sorted by age or by outcome, which would look like a drift.
-    order = np.random.default_rng(seed).permutation(len(cohort))
+    random = np.random.default_rng(seed)
+    order = random.permutation(len(cohort))
+    if (
+        cohort.outcome.sampling
+    ):  # the gate will meet the population, so the stream must look like it
+        order = random.choice(len(cohort), len(cohort), p=observed.share / observed.share.sum())
     if cohort.question.date:
         order = order[np.argsort(moments(cohort)[order], kind="stable")]
-    trace, _ = replay(plan, observed.take(order), risk[order])
+    stream = Observed(cohort.outcome.unweighted.take(order), observed.horizon)
+    trace, _ = replay(plan, stream, risk[order])
     close = ~plan.passes(risk)
     referred = tuple(
-        Referred(column, part, int(rows.sum()), float(close[rows].mean()))
+        Referred(
+            column,
+            part,
+            int(rows.sum()),
+            float(np.average(close[rows], weights=observed.share[rows])),
+        )
         for column in subgroup_columns(cohort)
         for part, rows in divide(cohort.column(column)).items()
     )

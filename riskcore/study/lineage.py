@@ -75,7 +75,7 @@ def _asked(study: Study) -> str:
     parts = [name_key(question.outcome), sorted(map(same_word, question.events)), timing]
     definitions = Definitions(study)
     made = [definitions.of(name)[0] for name in (question.outcome, question.time or "")]
-    how = filter(None, [*made, moment_of(study)])
+    how = filter(None, [*made, moment_of(study), sorted(map(same_word, question.competing))])
     return hashlib.sha256(json.dumps([*parts, *how]).encode()).hexdigest()[:12]
 
 
@@ -101,9 +101,15 @@ def _ask_alike(old: Study, new: Study) -> bool:
         return False
     translation = Translation(old.schema, new.schema)
     levels = Levels(new.schema[now.outcome].levels, new.schema[now.outcome].codes)
-    found = [translation.values({then.outcome: event}).get(now.outcome) for event in then.events]
-    events = {None if each is None else levels.find(level_text(each)) for each in found}
+
+    def followed(values: Sequence[str]) -> set[str | None]:
+        found = (translation.values({then.outcome: value}).get(now.outcome) for value in values)
+        return {None if each is None else levels.find(level_text(each)) for each in found}
+
+    events, competing = followed(then.events), followed(then.competing)
     # A version that was retrained from the ledger has one value for all the events.
     if new.provenance.file_name == FROM_THE_LEDGER:
-        return bool(events & set(now.events))
-    return old.provenance.file_name != FROM_THE_LEDGER and events == set(now.events)
+        competes_alike = competing & set(now.competing) or not (competing or now.competing)
+        return bool(events & set(now.events) and competes_alike)
+    same = (events, competing) == (set(now.events), set(now.competing))
+    return old.provenance.file_name != FROM_THE_LEDGER and same

@@ -35,10 +35,12 @@ _TELLING_EVENTS = 10
 
 @dataclass(frozen=True)
 class Selection:
-    """How a study's keep conditions apply to a validation."""
+    """Which of a file's rows a validation takes, and how they were sampled."""
 
     off: tuple[Condition, ...] = ()
     left_out: bool = False  # takes the rows that fail a condition, in place of those that meet all
+    prevalence: float | None = None
+    weight: str | None = None  # None takes training's column if the file has it, and "" takes none
 
     def named(self, file_name: str) -> str:
         without = f", without the condition {' or '.join(map(str, self.off))}" * bool(self.off)
@@ -145,7 +147,7 @@ def check_time_unit(
     longest = usual[1] if usual else max(question.horizons)
     reach = float(np.quantile(outcome.time, 0.95))
     until = min(question.horizons[0], reach)
-    expected = risk.sum() * until / question.horizons[0]
+    expected = (outcome.share * risk).sum() * until / question.horizons[0]
     observed = len(outcome) * outcome.risk(until, np.ones(len(outcome)))
     longer = reach > _OTHER_UNIT * longest and expected > _FAR_OFF * observed
     shorter = _OTHER_UNIT * reach < longest and observed > _FAR_OFF * expected
@@ -180,9 +182,12 @@ def new_cohort(
     )
     patient = question.patient if question.patient in table.frame else None
     subgroups = tuple(name for name in question.subgroups if name in table.frame)
+    table, weight = _with_weights(study, table, selection)
     asked = replace(
         question, patient=patient, site=None, date=None, score=None, subgroups=subgroups
     )
+    asked = replace(asked, prevalence=selection.prevalence, weight=weight)
+    asked.check()
     cohort = replace(_selected(table, asked, selection), predictors=tuple(scores.values.columns))
     # Beyond a condition, its own column is bound to hold values that training did not see.
     beyond = {
@@ -197,6 +202,25 @@ def new_cohort(
     if not time_unit:
         check_time_unit(study, cohort.outcome, scores.risks[study.chosen][cohort.rows, 0])
     return cohort
+
+
+def own_weight(study: Study, table: Table) -> str | None:
+    """Training's column of sampling weights, if this file has it or what it is worked out from."""
+    weight = study.question.weight
+    needed = study.settings.preparation.sources(filter(None, [weight]), table.sources)
+    return weight if all(has_column(table, name) for name in needed) else None
+
+
+def _with_weights(study: Study, table: Table, selection: Selection) -> tuple[Table, str | None]:
+    name = selection.weight
+    if name is None and selection.prevalence is None:
+        name = own_weight(study, table)
+    if not name:
+        return table, None
+    recipe = study.settings.recipe
+    table = with_roles(study, table, recipe.preparation.sources([name], table.sources))
+    table = table if has_column(table, name) else recipe.apply(table, [name])
+    return table, find_column(table, name)
 
 
 def _selected(table: Table, question: Question, selection: Selection) -> Cohort:

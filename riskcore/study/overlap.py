@@ -1,10 +1,13 @@
 """Noticing that a validation's patients are ones that the models have learnt from."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.notices import Notice, of_counts
+from riskcore.stats.sampling import Sampling
 from riskcore.study.study import Study
 
 _CHANCE_ERRORS = 3.0
@@ -54,14 +57,19 @@ def _as_in_training(study: Study, cohort: Cohort) -> int:
     for failing in table.outside.values():
         inside &= ~failing[cohort.rows]
     counts = (int(inside.sum()), int(cohort.outcome.event[inside].sum()))
-    same = counts == (described.patients, described.events)
-    return counts[0] * (same and described.profile.describes(cohort.frame[inside]))
+    if counts != (described.patients, described.events):
+        return 0
+    outcome = cohort.outcome.take(inside)
+    if prevalence := study.question.prevalence:
+        outcome = replace(outcome, sampling=Sampling.to_prevalence(outcome.event, prevalence))
+    weight = outcome.share if study.question.is_sampled else outcome.unweighted.share
+    return counts[0] * described.profile.describes(cohort.frame[inside], weight)
 
 
 def _as_in_recalibration(study: Study, cohort: Cohort) -> int:
     if (update := study.update) is None or len(cohort) != update.after.patients:
         return 0
     same = np.allclose([cohort.rate(each) for each in study.question.axis], update.rates)
-    mean = study.scorer.risk(study.chosen, cohort.frame)[:, 0].mean()
+    mean = (cohort.outcome.share * study.scorer.risk(study.chosen, cohort.frame)[:, 0]).mean()
     # Recalibration made these patients' mean risk equal to their event rate.
     return len(cohort) * bool(same and np.isclose(mean, update.rates[0], rtol=1e-6))

@@ -27,6 +27,7 @@ class Count:
     patients: int
     events: int
     rate: float  # allows for censoring; NaN if no outcome is known
+    weighted: bool = False  # then the rate is the population's
 
 
 @dataclass(frozen=True)
@@ -88,4 +89,5 @@ class Previewer:
     def _count(self, rows: Bools) -> Count:
         sample = self._everyone
         rate, known = sample.outcome.risk_by_group(sample.horizon, rows * 1, 2, sample.count)
-        return Count(int(rows.sum()), int(sample.y @ rows), float(rate[1]) if known[1] else np.nan)
+        found = float(rate[1]) if known[1] else np.nan
+        return Count(int(rows.sum()), int(sample.y @ rows), found, bool(sample.outcome.sampling))

@@ -24,7 +24,10 @@ def changes_since(study: Study, digest: str | None, settings: Settings) -> list[
         # Its file and columns are its own, with one value for the event and the earlier threshold.
         asked = settings.question
         asked = replace(
-            asked, events=asked.events[:1], threshold=asked.threshold or study.question.threshold
+            asked,
+            events=asked.events[:1],
+            competing=asked.competing[:1],
+            threshold=asked.threshold or study.question.threshold,
         )
         now = _aspects(study, replace(settings, question=asked))
         return [each for each in ("the question", "the threshold") if then[each] != now[each]]
@@ -51,6 +54,8 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
     return {
         "the question": _question(study, question),
         "the threshold": question.threshold or default_threshold(study.description.rates[0]),
+        "the answer on competing events": None if question.competing else question.preventable,
+        "the prevalence": question.prevalence,
         "the predictors": [
             set(map(name_key, names)) for names in (question.exclude, question.include)
         ],
@@ -67,6 +72,7 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
         },
         "the labels": (
             question.event_name,
+            question.competing and question.competing_name,
             {name: each.label for name, each in settings.reading.columns.items() if each.label},
         ),
         **{f"the options of {MODELS[key].in_a_sentence}": options[key] for key in MODELS},
@@ -84,7 +90,7 @@ def _question(study: Study, question: Question) -> object:
     levels = Levels(outcome.levels, outcome.codes)
     return (
         [name_key(name or "") for name in (question.outcome, question.time)],
-        {levels.find(event) or event for event in question.events},
+        [{levels.find(v) or v for v in values} for values in (question.events, question.competing)],
         question.horizons,
         question.time and question.time_unit,
     )

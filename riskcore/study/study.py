@@ -49,6 +49,7 @@ class External:
     shifts: tuple[Shift, ...]
     warnings: tuple[Notice, ...]
     before_recalibration: bool = False
+    notes: tuple[Notice, ...] = ()  # on competing events and sampling
 
     @property
     def overlaps(self) -> bool:
@@ -137,8 +138,8 @@ class Study:
 
     @property
     def no_event(self) -> str:
-        """A value of the outcome that does not mean the event."""
-        events = self.question.events
+        """A value of the outcome that means neither the event nor a competing one."""
+        events = (*self.question.events, *self.question.competing)
         others = (*self.description.other_values, *self.schema[self.question.outcome].levels)
         return next((value for value in others if value not in events), no_event_for(events))
 

@@ -34,7 +34,7 @@ class NodeSummary:
 
 @dataclass(frozen=True)
 class RowCurve:
-    """A row's Kaplan–Meier curve, from time 0 to the last horizon in equal steps."""
+    """A row's observed risk, from time 0 to the last horizon in equal steps."""
 
     row: int
     risk: Floats  # ends where nobody is still followed
@@ -86,9 +86,9 @@ def _row_curves(cohort: Cohort, modular: ModularModel) -> tuple[RowCurve, ...]:
     times = curve_times(cohort.question.horizons)
     curves = []
     for index in np.flatnonzero(modular.rows.patients >= THIN_BELOW):
-        life = cohort.outcome.take(row == index).life
-        at_risk = life.still_followed(times).astype(np.int64)
+        outcome = cohort.outcome.take(row == index)
+        at_risk = outcome.unweighted.life.still_followed(times).astype(np.int64)
         curves.append(
-            RowCurve(int(index), life.risk(times)[: np.count_nonzero(at_risk) + 1], at_risk)
+            RowCurve(int(index), outcome.curve(times)[: np.count_nonzero(at_risk) + 1], at_risk)
         )
     return tuple(curves)

@@ -83,6 +83,8 @@ def train(
     informative = description.missingness is not None
     if description.missingness and not settings.missingness_confirmed:
         forewarn(replace(description.missingness, code="advise_ignoring_missingness"))
+    for hint in description.hints(cohort.question):
+        forewarn(hint)
     if expected := duration_notice(cohort, settings, description):
         forewarn(expected)
     models, validation, held_out = fit_and_validate(cohort, settings, informative, progress)
@@ -156,5 +158,5 @@ def with_target(study: Study, cohort: Cohort, held_out: Risks, target: float | N
     study = replace(study, key="", settings=settings, gates=study.gates | {model: gate})
     if (update := study.update) is None:
         return study
-    after = update.answering_after | {model: answering(study, model, cohort.frame, held_out[model])}
+    after = update.answering_after | {model: answering(study, model, cohort, held_out[model])}
     return replace(study, update=replace(update, answering_after=after))

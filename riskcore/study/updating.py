@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Bools, Floats
+from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
@@ -15,7 +15,7 @@ from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
 from riskcore.reading.files import cells_of
 from riskcore.stats.links import Recalibration, never_falling
-from riskcore.stats.outcome import TimeToEvent, outcome_of
+from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.study.gates import build_gate
 from riskcore.study.study import Answering, Study, Update
 from riskcore.validation.calibration import calibration_slope, fit_recalibration
@@ -31,12 +31,11 @@ class Patients:
     """The patients that a recalibrated study's gate was planned on, as converted values."""
 
     values: pd.DataFrame  # the predictors, and any identifier and subgroups
-    event: Bools
-    time: Floats | None
+    outcome: Outcome
     held_out: Risks
 
     def cohort(self, study: Study) -> Cohort:
-        return cohort_of(study, self.values, self.event, self.time)
+        return cohort_of(study, self.values, self.outcome)
 
 
 @dataclass(frozen=True)
@@ -45,33 +44,34 @@ class Recalibrated:
     patients: Patients
 
 
-def with_outcome_columns(
-    study: Study, values: pd.DataFrame, event: Bools, time: Floats | None
-) -> pd.DataFrame:
-    """Writes outcomes in the training file's columns, with one value for the event and one for none."""
+def with_outcome_columns(study: Study, values: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    """Writes outcomes in the training file's columns, with one value for each kind of outcome."""
     question = study.question
-    outcomes: dict[str, Any] = {
-        question.outcome: np.where(event, question.events[0], study.no_event)
-    }
-    return values.assign(**outcomes, **({question.time: time} if question.time else {}))
+    words = np.array([study.no_event, question.events[0], *question.competing[:1]])
+    columns: dict[str, Any] = {question.outcome: words[outcome.event + 2 * outcome.prevented]}
+    if question.time and isinstance(outcome, TimeToEvent):
+        columns[question.time] = outcome.time
+    return values.assign(**columns)
 
 
-def cohort_of(study: Study, values: pd.DataFrame, event: Bools, time: Floats | None) -> Cohort:
+def cohort_of(study: Study, values: pd.DataFrame, outcome: Outcome) -> Cohort:
     question = study.question
-    frame = with_outcome_columns(study, values, event, time)
+    frame = with_outcome_columns(study, values, outcome)
     asked = replace(
         question,
         patient=question.patient if question.patient in frame else None,
         site=None,
         date=None,
         score=None,
+        prevalence=None,
+        weight=None,
         subgroups=tuple(name for name in question.subgroups if name in frame),
     )
     return Cohort(
         Table(cells_of(frame, converted=True), {}, frame),
         asked,
         np.arange(len(frame)),
-        outcome_of(event, time),
+        outcome,
         (Notice("analysed", count=len(frame)),),
         tuple(study.scorer.predictors),
     )
@@ -165,18 +165,16 @@ def _patients(study: Study, cohort: Cohort, held_out: Risks) -> Patients:
             values = {name: table.texts(name).iloc[cohort.rows].reset_index(drop=True)} | values
         elif name and name in table.frame:
             values = {name: cohort.column(name)} | values
-    outcome = cohort.outcome
-    time = outcome.time if isinstance(outcome, TimeToEvent) else None
-    return Patients(pd.DataFrame(values), outcome.event, time, held_out)
+    return Patients(pd.DataFrame(values), cohort.outcome, held_out)
 
 
-def answering(study: Study, model: str, values: pd.DataFrame, risk: Floats) -> Answering:
+def answering(study: Study, model: str, cohort: Cohort, risk: Floats) -> Answering:
     """Whom a model's gate refers, with no pause and no random check."""
     plan = study.gates[model].plan
     scorer = replace(study.scorer, deciding=model)
-    doubtful = scorer.score(cells_of(values, converted=True)).reason == "check_input"
+    doubtful = scorer.score(cells_of(cohort.frame, converted=True)).reason == "check_input"
     decision, _ = plan.decide(risk[:, 0], doubtful=doubtful)
-    return Answering(plan.approved, float((decision == "refer").mean()))
+    return Answering(plan.approved, float((cohort.outcome.share * (decision == "refer")).mean()))
 
 
 def compare(old: Study, new: Study, cohort: Cohort, held_out: Risks) -> Update:
@@ -191,7 +189,7 @@ def compare(old: Study, new: Study, cohort: Cohort, held_out: Risks) -> Update:
         for each, risks in sides
     )
     answered, answers = (
-        {key: answering(each, key, cohort.frame, risks[key]) for key in each.models}
+        {key: answering(each, key, cohort, risks[key]) for key in each.models}
         for each, risks in sides
     )
     return Update(tuple(map(cohort.rate, cohort.question.axis)), was, now, answered, answers)

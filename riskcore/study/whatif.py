@@ -14,6 +14,7 @@ from riskcore.inputs.table import Table, apply_schema
 from riskcore.models.encoding import Category, Number
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import Risks
+from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
 from riskcore.notices import Notice
 from riskcore.reading.cells import Cells, Column
@@ -46,6 +47,7 @@ class Assessment:
     disagreement: bool
     contributions: dict[str, float]  # to the chosen model's risk; the largest first
     warnings: tuple[Notice, ...]
+    competing: float | None  # the risk of a competing event by the primary horizon
 
 
 def _varied(
@@ -110,6 +112,9 @@ def assess_patient(
     ]
     if study.validation.without_missingness and None in entered.values():
         others.append(Notice("risk_from_missingness"))
+    # Taking it as a share of those without the event keeps the two risks within 100%.
+    share = study.model(REGRESSION).competing_share(frame)
+    competing = None if share is None else float(share[0, 0] * (1 - risks[study.chosen][0]))
     inputs = form_inputs(study)
     reference = {**study.description.profile.reference(), **partly}
     return Assessment(
@@ -129,6 +134,7 @@ def assess_patient(
         disagreement=bool(straddles or np.ptp(primary) > max(0.05, 0.5 * primary.max())),
         contributions=contributions,
         warnings=(*notes, *others),
+        competing=competing,
     )
 
 

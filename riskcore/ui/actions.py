@@ -109,7 +109,7 @@ def answer(place: str) -> None:
         tab.unshown.discard(place)
 
 
-def in_page_words(error: Exception) -> str:
+def in_page_words(error: Exception | str) -> str:
     """Leaves out the command's option, which a message names after its remedy.
 
     >>> in_page_words(InputError("Say which unit it is (--time-unit), or “same”."))

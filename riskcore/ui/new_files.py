@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import streamlit as st
 
+from riskcore.editing import typed
 from riskcore.editing.files import sorted_out
 from riskcore.errors import InputError
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
@@ -13,7 +14,8 @@ from riskcore.inputs.table import Table, apply_schema, expected_columns
 from riskcore.reading.cells import Cells
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
-from riskcore.study.new_cohort import Selection, with_roles
+from riskcore.reading.words import name_key
+from riskcore.study.new_cohort import Selection, own_weight, with_roles
 from riskcore.study.new_file import read_new
 from riskcore.study.study import Study
 from riskcore.text import counted, quoted
@@ -158,6 +160,32 @@ def selection(table: Table, file_id: str) -> Selection:
         )
     ]
     return Selection(tuple(off), left_out)
+
+
+def sampling(study: Study, table: Table, file_id: str, rows: Selection) -> Selection:
+    """Asks how this file was sampled. It need not have been as training's was."""
+    own = own_weight(study, table)
+    label = "Were these patients sampled, as in a case-control study or a survey?"
+    with st.expander(label, expanded=study.question.is_sampled), st.container(horizontal=True):
+        prevalence = not study.question.time and fields.text(
+            "Prevalence in their population (%)",
+            state.draft(f"prevalence:{file_id}", ""),
+            placeholder="such as: 5, or 3 in 1000",
+            width=300,
+        )
+        names = [
+            n
+            for n in table.sources
+            if n not in study.schema.inputs and name_key(n) != name_key(own or "")
+        ]
+        weight = fields.choice(
+            "Column of sampling weights",
+            [*filter(None, [own]), *names],
+            state.draft(f"weight:{file_id}", own),
+            blank="None",
+            width=300,
+        )
+    return replace(rows, prevalence=typed.prevalence(prevalence or ""), weight=weight or "")
 
 
 def _converted(study: Study, cells: Cells, mapping: FileMapping) -> tuple[Table, str]:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import brentq
 
 from riskcore.arrays import Floats
-from riskcore.stats.links import Link, Recalibration, from_scale, to_scale
-from riskcore.stats.outcome import YesNo
+from riskcore.stats.links import Recalibration, from_scale, to_scale
+from riskcore.stats.outcome import CompetingRisks, YesNo
 from riskcore.stats.proportions import Z
 from riskcore.validation.estimates import Statistic
 from riskcore.validation.observed import Observed
@@ -16,7 +16,7 @@ NO_SPREAD = "every patient has the same risk"
 
 
 def oe_ratio(observed: Observed, risk: Floats) -> Statistic:
-    expected = risk.mean()
+    expected = observed.average(risk)
     if not expected > 0:
         return Statistic(reason="every risk is zero")
     value = observed.rate.value / expected
@@ -24,19 +24,32 @@ def oe_ratio(observed: Observed, risk: Floats) -> Statistic:
 
 
 def calibration_intercept(observed: Observed, risk: Floats) -> Statistic:
-    """The shift that makes the mean risk equal the event rate: for yes/no, the logistic fit."""
-    link = observed.outcome.link
+    """The shift that makes the mean risk equal the event rate: for yes/no, the logistic fit.
+
+    With competing events it is the shift that best fits the pseudo-values.
+    """
+    outcome = observed.outcome
+    link = outcome.link
     rate = observed.rate
     score = to_scale(risk, link)
-    shift = _matching_shift(score, rate.value, link)
+    if isinstance(outcome, CompetingRisks):
+        found, influence = outcome.regress(observed.horizon, np.zeros((len(risk), 0)), 0, score)
+        return Statistic(float(found[0]), influence[:, 0])
+    shift = _matching_shift(observed, score)
     moved = from_scale(score + shift, link)
     steepness = (1 - moved) * (moved if link == "logit" else np.exp(np.minimum(score + shift, 10)))
-    return Statistic(shift, (rate.influence - moved + rate.value) / max(steepness.mean(), 1e-12))
+    return Statistic(
+        shift, (rate.influence - moved + rate.value) / max(observed.average(steepness), 1e-12)
+    )
 
 
-def _matching_shift(score: Floats, rate: float, link: Link) -> float:
+def _matching_shift(observed: Observed, score: Floats) -> float:
+    def excess(shift: float) -> float:
+        moved = from_scale(score + shift, observed.outcome.link)
+        return observed.average(moved) - observed.rate.value
+
     reach = 40 + np.abs(score).max()
-    return float(brentq(lambda shift: from_scale(score + shift, link).mean() - rate, -reach, reach))
+    return float(brentq(excess, -reach, reach))
 
 
 def calibration_slope(observed: Observed, risk: Floats) -> Statistic:
@@ -44,9 +57,10 @@ def calibration_slope(observed: Observed, risk: Floats) -> Statistic:
     if np.ptp(score) < 1e-9:
         return Statistic(reason=NO_SPREAD)
     cases = score[observed.status]
-    others = score[~observed.status]
+    others = score[~observed.status & (observed.weight > 0)]
     separated = cases.min() >= others.max() or cases.max() <= others.min()
-    if separated and isinstance(observed.outcome, YesNo):  # times can still tell the cases apart
+    # In a Cox fit, times can still tell the cases apart.
+    if separated and isinstance(observed.outcome, YesNo | CompetingRisks):
         return Statistic(reason="the risks separate the outcomes completely")
     terms = ((score - score.mean()) / score.std())[:, None]
     coefficients, influence = observed.outcome.regress(observed.horizon, terms, ridge=0)
@@ -58,9 +72,7 @@ def calibration_slope(observed: Observed, risk: Floats) -> Statistic:
 def fit_recalibration(observed: Observed, risk: Floats, slope: float) -> Recalibration:
     """Finds the intercept that, with this slope, makes the mean risk equal the event rate."""
     link = observed.outcome.link
-    return Recalibration(
-        _matching_shift(slope * to_scale(risk, link), observed.rate.value, link), slope, link
-    )
+    return Recalibration(_matching_shift(observed, slope * to_scale(risk, link)), slope, link)
 
 
 @dataclass(frozen=True)
@@ -84,14 +96,15 @@ def calibration_curve(observed: Observed, risk: Floats) -> CalibrationCurve | No
     terms = _spline(score, knots)
     centre = terms.mean(axis=0)
     spread = terms.std(axis=0)
-    coefficients, totals = observed.outcome.regress(
+    coefficients, influence, scale = observed.outcome.smooth(
         observed.horizon, (terms - centre) / spread, ridge=1e-3
     )
+    totals = observed.outcome.in_sample(influence)
     at = np.c_[(_spline(grid, knots) - centre) / spread, np.ones(len(grid))]
     if observed.groups is not None:
         totals = np.column_stack([np.bincount(observed.groups, column) for column in totals.T])
     error = np.sqrt(((at @ (totals.T @ totals)) * at).sum(axis=1).clip(0)) / len(observed)
-    curves = (from_scale(at @ coefficients + side * Z * error, link) for side in (0, -1, 1))
+    curves = (from_scale(at @ coefficients + side * Z * error, scale) for side in (0, -1, 1))
     return CalibrationCurve(from_scale(grid, link), *curves)
 
 

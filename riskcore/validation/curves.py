@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcore.arrays import Floats
+from riskcore.stats.links import shifted
 from riskcore.stats.percentiles import roundest
 from riskcore.stats.proportions import wilson
 from riskcore.validation.observed import Observed
@@ -69,7 +70,7 @@ class Decisions:
         flagged, caught = np.zeros((2, len(thresholds)))
         for step in np.flatnonzero(thresholds <= risk.max()):
             among = (risk >= thresholds[step]).astype(float)
-            flagged[step] = among.mean()
+            flagged[step] = observed.average(among)
             caught[step] = flagged[step] * observed.outcome.risk(observed.horizon, among)
         return cls(thresholds, flagged, caught, observed.rate.value)
 
@@ -89,7 +90,7 @@ class Decisions:
     def at(self, threshold: float) -> Flagging:
         step = int(np.abs(self.thresholds - threshold).argmin())
         flagged = float(self.flagged[step])
-        # Kaplan–Meier estimates within two groups need not add up to the cohort's.
+        # With censoring, estimates within two groups need not add up to the cohort's.
         caught = min(max(float(self.caught[step]), self.rate + flagged - 1), self.rate)
         return Flagging(flagged, caught, self.rate)
 
@@ -135,15 +136,19 @@ def _bands(observed: Observed, risk: Floats, edges: list[float]) -> tuple[Band, 
     independence = (
         1 if observed.groups is None else len(risk) / (np.bincount(observed.groups) ** 2).sum()
     )
-    low, high = wilson(rate, known * independence)
-    patients, events, total = (np.bincount(band, x, size) for x in (None, observed.status, risk))
+    _, tilt = observed.outcome.balanced(observed.horizon)
+    low, high = (shifted(end, tilt) for end in wilson(shifted(rate, -tilt), known * independence))
+    patients, events, share, total = (
+        np.bincount(band, x, size)
+        for x in (None, observed.status, observed.share, observed.share * risk)
+    )
     return tuple(
         Band(
             edges[i],
             [*edges, 1.0][i + 1],
             int(patients[i]),
             int(events[i]),
-            float(total[i] / patients[i]),
+            float(total[i] / share[i]),
             float(rate[i]) if known[i] else np.nan,
             float(low[i]),
             float(high[i]),
@@ -152,6 +157,6 @@ def _bands(observed: Observed, risk: Floats, edges: list[float]) -> tuple[Band, 
     )
 
 
-def risk_histogram(risk: Floats) -> Floats:
+def risk_histogram(observed: Observed, risk: Floats) -> Floats:
     """The share of patients in each two-point step of risk."""
-    return np.histogram(risk, bins=50, range=(0, 1))[0] / len(risk)
+    return np.histogram(risk, bins=50, range=(0, 1), weights=observed.share)[0] / len(risk)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from riskcore.arrays import Floats
 from riskcore.errors import InputError
-from riskcore.stats.outcome import parse_outcome
+from riskcore.stats.arguments import parse_outcome, with_sampling
 from riskcore.stats.splitting import group_codes
 from riskcore.validation import calibration, measures
 from riskcore.validation.estimates import Estimate, Statistic
@@ -59,7 +59,7 @@ def averaged(measure: Measure, observed: Observed, repeats: Sequence[Floats]) ->
     """Averages a measure over the repeats of a cross-validation, each scored alone."""
     if observed.problem:
         return Statistic(reason=observed.problem)
-    return Statistic.mean([measure(observed, risk) for risk in repeats])
+    return observed.as_sampled(Statistic.mean([measure(observed, risk) for risk in repeats]))
 
 
 def estimate_all(observed: Observed, repeats: Sequence[Floats]) -> dict[str, Estimate]:
@@ -70,7 +70,14 @@ def estimate_all(observed: Observed, repeats: Sequence[Floats]) -> dict[str, Est
 
 
 def evaluate(
-    y: ArrayLike, risk: ArrayLike, horizon: float | None = None, groups: ArrayLike | None = None
+    y: ArrayLike,
+    risk: ArrayLike,
+    horizon: float | None = None,
+    groups: ArrayLike | None = None,
+    *,
+    competing: ArrayLike | None = None,
+    prevalence: float | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> Evaluation:
     """Scores risks against outcomes, with 95% intervals.
 
@@ -84,6 +91,14 @@ def evaluate(
         The time by which the risks apply. Give it if, and only if, `y` has times.
     groups : array-like or None, default None
         Each row's patient. The intervals then allow for a patient having several rows.
+    competing : Boolean array-like or None, default None
+        True where follow-up ended in a competing event. `y` has no event there, and `risk` is
+        scored as a cumulative incidence.
+    prevalence : float or None, default None
+        For a case-control sample with 0/1 labels: the share of the population that has the event.
+    sample_weight : array-like or None, default None
+        How many of the population each row stands for, in any unit. With this or `prevalence`, the
+        measures describe the population, and the intervals reflect the rows given.
 
     Returns
     -------
@@ -103,7 +118,7 @@ def evaluate(
     >>> evaluate(died, risk).auc.text(2)
     '0.76 (0.72 to 0.80)'
     """
-    outcome = parse_outcome(y)
+    outcome = with_sampling(parse_outcome(y, competing), prevalence, sample_weight)
     risks = np.array(risk, dtype=float)
     risks = risks[:, 0] if risks.shape[1:] == (1,) else risks
     if risks.shape != (len(outcome),) or not len(outcome):

@@ -13,7 +13,7 @@ from riskcore.notices import Notice
 from riskcore.reading.units import in_unit
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
-from riskcore.stats.outcome import Outcome, TimeToEvent
+from riskcore.stats.outcome import Outcome, TimeToEvent, YesNo
 from riskcore.stats.ranking import auc
 from riskcore.stats.solver import fit_ridge
 from riskcore.stats.splitting import assign_folds
@@ -22,6 +22,7 @@ _MOST_ROWS = 20_000
 _NEARLY_DECIDES = 0.95  # AUC of one column alone
 _MISSINGNESS_DECIDES = 0.85  # AUC of whether one column is missing
 _MISSINGNESS_PREDICTS = 0.65  # cross-validated AUC of which values are missing
+_FEWEST_COMPETING = 20
 _STUDY_END = 2.3  # times the median follow-up; with steady recruitment it is 2
 _TIME_NAME = re.compile(
     r"time\b|follow|\b(fu|fup|os|pfs|dfs|rfs|los|days?|months?|lenfol|tte)\b|surv|stay"
@@ -35,6 +36,7 @@ REMEDIES = {
     "leak_follow_up": "exclude",
     "leak_settles": "exclude",
     "leak_decides": "exclude",
+    "leak_competing": "exclude",
     "repeated_patients": "patient",
     "repeated_visits": "visits",
     "ends_in_window": "landmark",
@@ -55,6 +57,8 @@ def find_leaks(cohort: Cohort) -> tuple[Notice, ...]:
             findings.append(Notice("included_identifier", name, values={"reason": doubtful[name]}))
         elif leak := _leak(frame[name], outcome, cohort.table.inputs[name].unit):
             findings.append(leak)
+        elif _tells_the_competing_event(frame[name], outcome):
+            findings.append(Notice("leak_competing", name))
     named = [each.column for each in findings if REMEDIES.get(each.code) == "exclude"]
     strength = _missingness_auc(frame.drop(columns=named), outcome.status(cohort.question.axis[0]))
     if strength >= _MISSINGNESS_PREDICTS:
@@ -84,6 +88,15 @@ def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
         if strength >= _NEARLY_DECIDES
         else None
     )
+
+
+def _tells_the_competing_event(column: pd.Series, outcome: Outcome) -> bool:
+    """Who had a competing event cannot have the event, so knowing that is a leak as well."""
+    if outcome.prevented.sum() < _FEWEST_COMPETING:
+        return False
+    rest = ~outcome.event
+    leak = _leak(column[rest], YesNo(outcome.prevented[rest]), "")
+    return leak is not None and leak.code in ("leak_by_missing", "leak_decides")
 
 
 def _settles_many(column: pd.Series, event: Bools) -> bool:

@@ -26,10 +26,11 @@ def concordance(observed: Observed, risk: Floats) -> Statistic:
     """Harrell's C, with follow-up cut at the horizon."""
     if not isinstance(observed.outcome, TimeToEvent):
         return Statistic(reason="there is no follow-up time")
-    cut = observed.outcome.until(observed.horizon)
-    concordant, comparable = concordant_pairs(cut.event, cut.time, risk)
-    value = concordant.sum() / comparable.sum()
-    return Statistic(value, 2 * (concordant - value * comparable) / comparable.mean(), "logit")
+    cut = observed.outcome.ranked(observed.horizon)
+    concordant, comparable = concordant_pairs(cut.event, cut.time, risk, observed.share)
+    pairs = observed.average(comparable)
+    value = observed.average(concordant) / pairs
+    return Statistic(value, 2 * (concordant - value * comparable) / pairs, "logit")
 
 
 def brier(observed: Observed, risk: Floats) -> Statistic:
@@ -54,4 +55,5 @@ def net_benefit(observed: Observed, risk: Floats, threshold: float) -> Statistic
     if flagged.any():
         rate = observed.take(flagged).rate
         gain[flagged] = (rate.value + rate.influence) * (1 + odds) - odds
-    return Statistic(float(gain.mean()), gain - gain.mean())
+    value = observed.average(gain)
+    return Statistic(value, gain - value)

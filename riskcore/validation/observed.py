@@ -1,5 +1,6 @@
 """The outcomes that risks are scored against, at one horizon."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from riskcore.arrays import Bools, Floats, Ints
@@ -22,7 +23,9 @@ class Observed:
         self.horizon = horizon
         self.groups = groups
         self.status = outcome.status(horizon)
-        self.weight = outcome.weights(horizon)
+        self.share = outcome.share  # for sampling
+        self.censoring = outcome.weights(horizon)
+        self.weight = self.share * self.censoring
         self.events = int(self.status.sum())
 
     def __len__(self) -> int:
@@ -49,13 +52,22 @@ class Observed:
 
     @cached_property
     def rate(self) -> Statistic:
-        """The event rate by the horizon. With censoring, it equals 1 − Kaplan–Meier."""
+        """The event rate by the horizon. With censoring, it equals 1 − Kaplan–Meier, or Aalen–Johansen."""
         return self.mean(self.status.astype(float))
 
     def mean(self, values: Floats) -> Statistic:
         """The censoring-weighted mean. Its influence allows for the weights being estimated."""
-        weighted = self.weight * values
-        influence = (
-            weighted - weighted.mean() + self.outcome.weights_influence(self.horizon, weighted)
-        )
-        return Statistic(float(weighted.mean()), influence)
+        weighted = self.censoring * values
+        value = self.average(weighted)
+        influence = weighted - value + self.outcome.weights_influence(self.horizon, weighted)
+        return Statistic(value, influence)
+
+    def average(self, values: Floats | Bools) -> float:
+        """The population's mean of something that is known for every patient."""
+        return float((self.share * values).mean())
+
+    def as_sampled(self, statistic: Statistic) -> Statistic:
+        """Gives a statistic of the population the influence of the rows that were drawn."""
+        if statistic.reason:
+            return statistic
+        return replace(statistic, influence=self.outcome.in_sample(statistic.influence))

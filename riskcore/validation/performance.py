@@ -55,6 +55,7 @@ class Performance:
     problem: str  # why nothing is estimable, if that is so
     models: dict[str, Scored]
     differences: tuple[Difference, ...]
+    weighted: bool = False  # then all but the counts describe the population that was sampled
 
     @property
     def flag_all(self) -> float:
@@ -103,6 +104,7 @@ def score_models(
         observed.problem,
         models,
         differences,
+        observed.outcome.sampling is not None,
     )
 
 
@@ -113,7 +115,7 @@ def _curves(observed: Observed, repeats: Sequence[Floats], threshold: float) -> 
         roc_curve(observed, risk),
         calibration_curve(observed, risk),
         risk_bands(observed, risk),
-        risk_histogram(risk),
+        risk_histogram(observed, risk),
         Decisions.averaged([Decisions.of(observed, each, threshold) for each in repeats]),
     )
 

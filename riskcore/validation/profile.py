@@ -8,6 +8,8 @@ import pandas as pd
 from riskcore.arrays import Floats
 from riskcore.inputs.values import as_numbers
 from riskcore.models.encoding import Category, Encoder, Encoding, Number
+from riskcore.stats.percentiles import Percentiles
+from riskcore.stats.sampling import effective_size
 from riskcore.text import number_text
 
 NOTABLE_SHIFT = 0.25  # of the population stability index, by the usual rule of thumb
@@ -32,27 +34,28 @@ class Profile:
         self.encoding.check_slots(self.shares)
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, learn_missing: bool) -> "Profile":
-        encoding = Encoding.fit(frame, np.ones(len(frame)), learn_missing)
-        return cls(
-            encoding, np.concatenate([_shares(p, frame[p.name]) for p in encoding.predictors])
-        )
+    def of(cls, frame: pd.DataFrame, learn_missing: bool, weight: Floats) -> "Profile":
+        """With sampling weights, it is the population that new patients are compared with."""
+        encoding = Encoding.fit(frame, np.ones(len(frame)), learn_missing, weight)
+        shares = [_shares(each, frame[each.name], weight) for each in encoding.predictors]
+        return cls(encoding, np.concatenate(shares))
 
     def reference(self) -> dict[str, float | str | None]:
         """The patient with every median, and every commonest level."""
         return {predictor.name: predictor.typical for predictor in self.encoding.predictors}
 
-    def describes(self, frame: pd.DataFrame) -> bool:
+    def describes(self, frame: pd.DataFrame, weight: Floats) -> bool:
         """Whether these patients are spread exactly as the profile's were."""
-        shares = [_shares(each, frame[each.name]) for each in self.encoding.predictors]
+        shares = [_shares(each, frame[each.name], weight) for each in self.encoding.predictors]
         return bool(np.allclose(np.concatenate(shares), self.shares, rtol=0, atol=1e-9))
 
-    def shifts(self, frame: pd.DataFrame) -> tuple[Shift, ...]:
+    def shifts(self, frame: pd.DataFrame, weight: Floats | None = None) -> tuple[Shift, ...]:
         """How far each predictor has shifted in these patients, the largest shift first."""
         found = []
+        patients = len(frame) if weight is None else effective_size(weight)
         for index, predictor in enumerate(self.encoding.predictors):
             before = self.shares[self.encoding.span(index)]
-            now = _shares(predictor, frame[predictor.name])
+            now = _shares(predictor, frame[predictor.name], weight)
             # Slots are pooled into about five bins, and one for missing values.
             order = (
                 np.arange(len(before) - 1)
@@ -64,10 +67,10 @@ class Profile:
                 np.floor(5 * start / max(before[:-1].sum(), 1e-9)).clip(0, 4).astype(int), 5
             ]
             a, b = (np.bincount(bins, np.r_[x[order], x[-1]], 6) + 0.005 for x in (before, now))
-            stability = max(float((b - a) @ np.log(b / a)) - 5 / len(frame), 0.0)
+            stability = max(float((b - a) @ np.log(b / a)) - 5 / patients, 0.0)
             typical = (
-                _typical(predictor, before, None),
-                _typical(predictor, now, frame[predictor.name]),
+                _typical(predictor, before, None, None),
+                _typical(predictor, now, frame[predictor.name], weight),
             )
             found.append(
                 Shift(predictor.name, *typical, float(before[-1]), float(now[-1]), stability)
@@ -75,12 +78,15 @@ class Profile:
         return tuple(sorted(found, key=lambda shift: -shift.index))
 
 
-def _shares(predictor: Encoder, column: pd.Series) -> Floats:
+def _shares(predictor: Encoder, column: pd.Series, weight: Floats | None) -> Floats:
     slot = np.where(column.isna(), predictor.slots - 1, predictor.locate(column).round())
-    return np.bincount(slot.astype(np.int64), minlength=predictor.slots) / len(column)
+    totals = np.bincount(slot.astype(np.int64), weight, predictor.slots)
+    return totals / totals.sum()
 
 
-def _typical(predictor: Encoder, shares: Floats, column: pd.Series | None) -> str:
+def _typical(
+    predictor: Encoder, shares: Floats, column: pd.Series | None, weight: Floats | None
+) -> str:
     recorded = shares[:-1].sum()
     if not recorded or predictor.typical is None:
         return "not recorded" if not recorded else "rare levels"
@@ -88,5 +94,14 @@ def _typical(predictor: Encoder, shares: Floats, column: pd.Series | None) -> st
         return f"{shares[int(predictor.typical_position)] / recorded:.0%} {predictor.typical}"
     if predictor.is_flag:
         return f"{shares[1] / recorded:.0%} yes"
-    median = predictor.typical if column is None else np.nanmedian(as_numbers(column))
+    median = predictor.typical
+    if column is not None:
+        values = as_numbers(column)
+        known = ~np.isnan(values)
+        equal = weight is None or not np.ptp(weight)
+        median = (
+            float(np.median(values[known]))
+            if equal
+            else Percentiles(values[known], np.asarray(weight)[known]).median()
+        )
     return f"median {number_text(median, 3)}"

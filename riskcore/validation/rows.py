@@ -56,7 +56,7 @@ def _repeated_outcome(cohort: Cohort, name: str, patients: Ints) -> list[Notice]
         return []
     time = outcome.time if isinstance(outcome, TimeToEvent) else np.zeros(len(patients))
     timed = isinstance(outcome, TimeToEvent)
-    rows = pd.DataFrame({"patient": patients, "event": outcome.event, "time": time})
+    rows = pd.DataFrame({"patient": patients, "event": outcome.ended, "time": time})
     own = rows.groupby("patient")
     if timed:  # one follow-up in every row, or one that grows as in start and stop times
         steps = own.time.diff().groupby(patients)
@@ -77,7 +77,7 @@ def _repeated_outcome(cohort: Cohort, name: str, patients: Ints) -> list[Notice]
     values: dict[str, str | int | float | tuple[str, ...]] = {
         "what": "outcome and follow-up" if timed else "outcome",
         "by_row": cohort.rate(horizon),
-        "by_patient": float(np.mean(once.status(horizon) * once.weights(horizon))),
+        "by_patient": once.rate(horizon),
     }
     return [Notice("repeated_visits", name, len(patients) - len(first), values)]
 

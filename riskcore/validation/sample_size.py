@@ -4,10 +4,14 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+import numpy as np
+
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.encoding import Category, Encoding
 from riskcore.notices import Notice
-from riskcore.stats.outcome import TimeToEvent
+from riskcore.stats.outcome import CompetingRisks, TimeToEvent
+from riskcore.stats.sampling import effective_size
+from riskcore.validation.observed import Observed
 
 _ASSUMED_SHARE_OF_R2 = 0.15
 _MARGIN = 0.05
@@ -63,6 +67,15 @@ class SampleSize:
         return Notice(f"sample_{self.grade}", values=asdict(self))
 
 
+def _allowing_for_the_design(sizes: list[int], observed: Observed) -> list[int]:
+    """Unequal weights within a class cost information, and the overall risk has its own variance."""
+    known = observed.outcome.balanced(observed.horizon)[0][observed.weight > 0]
+    inflation = len(known) / effective_size(known)
+    variance = float(np.mean(observed.as_sampled(observed.rate).influence ** 2))
+    needed = (*(inflation * size for size in sizes[:2]), (1.96 / _MARGIN) ** 2 * variance)
+    return [math.ceil(round(size, 6)) for size in needed]
+
+
 def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
     parameters = sum(
         p.has_missing + (max(len(p.levels) - 1, 0) if isinstance(p, Category) else len(p.knots) > 1)
@@ -76,5 +89,7 @@ def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
         )
     else:
         sizes = binary_criteria(parameters, float(outcome.event.mean()))
+    if outcome.sampling or isinstance(outcome, CompetingRisks):
+        sizes = _allowing_for_the_design(sizes, Observed(outcome, cohort.question.axis[0]))
     patients = len(cohort) if cohort.groups is None else int(cohort.groups.max()) + 1
     return SampleSize(patients, int(parameters), max(sizes))

@@ -35,7 +35,13 @@ def prepared(path: Path, settings: Settings) -> Table:
     """The table with its worked-out columns and one row a patient, whatever the conditions on rows."""
     recipe = settings.recipe
     question = Question(
-        recipe.outcome, recipe.events, "", recipe.time, recipe.time_unit, patient=recipe.patient
+        recipe.outcome,
+        recipe.events,
+        "",
+        recipe.time,
+        recipe.time_unit,
+        patient=recipe.patient,
+        competing=recipe.competing,
     )
     preparation = replace(settings.preparation, keep=())
     return _prepared(path, settings_to_json(Settings(settings.reading, preparation, question)))

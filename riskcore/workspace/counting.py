@@ -19,6 +19,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 # Patients go by when they were seen and recorded. Going by when outcomes arrive would put deaths first.
 PLACE = ["day", "entered"]
+COMPETING = 2  # in an outcome's `event`, beside 1 for the event and 0 for none
 
 
 def moment(text: str) -> float:
@@ -64,19 +65,23 @@ def followed_until(study: Study, rows: pd.DataFrame) -> Floats:
     return np.where(_on_the_calendar(study, rows), ends, np.nan)
 
 
+def as_asked(study: Study, codes: pd.Series) -> pd.Series:
+    """To a version that names no competing event, one that a sister version entered is censoring."""
+    return codes if study.question.competing else codes.mask(codes == COMPETING, 0)
+
+
 def is_final(study: Study, outcomes: pd.DataFrame) -> pd.Series:
     """Whether an outcome settles the patient's status at the horizon."""
     horizon = study.question.axis[0]
-    return (outcomes["event"] == 1) | (
+    return (as_asked(study, outcomes["event"]) > 0) | (
         outcomes["time"].astype(float) >= horizon if horizon else True
     )
 
 
 def outcome_in(study: Study, entries: pd.DataFrame) -> Outcome:
-    return outcome_of(
-        entries["event"].to_numpy(bool),
-        entries["time"].to_numpy(float) if study.question.time else None,
-    )
+    codes = as_asked(study, entries["event"]).to_numpy(float)
+    time = entries["time"].to_numpy(float) if study.question.time else None
+    return outcome_of(codes == 1, time, codes == COMPETING)
 
 
 @dataclass(frozen=True)

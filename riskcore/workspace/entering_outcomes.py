@@ -3,14 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from riskcore.cohort.question import is_event
+from riskcore.cohort.question import is_competing, is_event
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import apply_schema
 from riskcore.inputs.values import as_numbers
 from riskcore.notices import added_up, of_counts
 from riskcore.reading.cells import Cells
 from riskcore.study.new_cohort import check_time_unit, outcome_notices, with_outcomes
-from riskcore.workspace.counting import followed_until, is_final, moment, outcome_in
+from riskcore.workspace.counting import (
+    COMPETING,
+    as_asked,
+    followed_until,
+    is_final,
+    moment,
+    outcome_in,
+)
 from riskcore.workspace.importing import (
     Imported,
     Unrecorded,
@@ -43,7 +50,8 @@ def enter_outcomes(
     patients = identifiers(study, table, identifier)
     ended = table.ended_early
     time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))
-    entries = pd.DataFrame({"event": is_event(table, question) * 1, "time": time}, index=patients)
+    codes = is_event(table, question) + COMPETING * is_competing(table, question)
+    entries = pd.DataFrame({"event": codes, "time": time}, index=patients)
     known = table.frame[question.outcome].notna().to_numpy() & ~ended
     refuse(
         patients[known & ~(time >= 0)], "The follow-up time is missing or negative", "Correct it."
@@ -64,6 +72,7 @@ def enter_outcomes(
         awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore").to_numpy()
         check_time_unit(study, outcome_in(study, entries), risk[entries.index].to_numpy(), awaited)
     old = outcomes[["event", "time"]].astype(float).reindex(entries.index)
+    old["event"] = as_asked(study, old["event"])
     same = (old["event"] == entries["event"]) & (old["time"].fillna(0) == entries["time"])
     same |= (entries["event"] == 0) & (old["time"] > entries["time"]) & (not correct)
     extended = (old["event"] == 0) & (old["time"] < entries["time"])

@@ -136,7 +136,7 @@ def _stream(study: Study, patients: pd.DataFrame) -> Stream:
     horizon = study.question.axis[0]
     weight = heaviest = np.ones(len(patients))
     if horizon and isinstance(outcome, TimeToEvent):
-        weight, heaviest = running_weights(outcome.event, outcome.time, horizon, batch)
+        weight, heaviest = running_weights(outcome.ended, outcome.time, horizon, batch)
     return Stream(
         batch, np.asarray(patients["risk"], np.float64), outcome.status(horizon), weight, heaviest
     )

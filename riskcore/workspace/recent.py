@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.question import is_competing
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Preparation
 from riskcore.preparation.visits import COUNTED_FROM
@@ -56,8 +57,7 @@ def recent_cohort(project: Project, study: Study, count: int, to_train: bool = F
     _require_recorded(patients, names)
     values = pd.DataFrame(patients, columns=names) if to_train else scope.scores(patients).values
     identifiers = pd.DataFrame({study.identifier: settled["patient"].tolist()})
-    time = settled["time"].to_numpy(float) if study.question.time else None
-    return cohort_of(study, identifiers.join(values), settled["event"].to_numpy(bool), time)
+    return cohort_of(study, identifiers.join(values), counting.outcome_in(study, settled))
 
 
 def retraining(
@@ -70,6 +70,9 @@ def retraining(
     question = replace(
         asked,
         events=asked.events[:1],
+        competing=asked.competing[:1],
+        prevalence=None,  # the ledger has the patients as they came
+        weight=None,
         exclude=(),
         patient=study.identifier,
         site=None,
@@ -108,17 +111,38 @@ def retraining(
         frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode(),
         study.provenance.simulated,
     )
-    settings.cohort(settings.table(upload.data))  # refuses too few events at once
+    _as_present(settings, upload).cohort(
+        settings.table(upload.data)
+    )  # refuses too few events at once
     own = study.settings.preparation
     makes_inputs = own.derive or own.visits or own.further
     return upload, replace(settings, preparation=own) if makes_inputs else settings
+
+
+def _as_present(settings: Settings, upload: Upload) -> Settings:
+    """Leaves out the competing value if none of these patients has it."""
+    settings = replace(settings, preparation=Preparation())
+    question = settings.question
+    if not question.competing or is_competing(settings.table(upload.data), question).any():
+        return settings
+    return replace(settings, question=replace(question, competing=()))
 
 
 def retrain(
     project: Project, upload: Upload, settings: Settings, progress: Progress
 ) -> tuple[Study, HeldOut]:
     """Trains on what `retraining` gave. The ledger's values are prepared already, but later files are not."""
-    study, held_out = train(upload, replace(settings, preparation=Preparation()), progress)
+    study, held_out = train(upload, _as_present(settings, upload), progress)
+    if (competing := settings.question.competing) and not study.question.competing:
+        outcome = study.schema[study.question.outcome]  # later patients may yet have it
+        inputs = {outcome.name: replace(outcome, levels=(*outcome.levels, *competing))}
+        study = replace(
+            study,
+            schema=replace(study.schema, inputs=study.schema.inputs | inputs),
+            settings=replace(
+                study.settings, question=replace(study.settings.question, competing=competing)
+            ),
+        )
     if settings.preparation != Preparation():
         earlier = (project.study(version) for version in reversed(project.versions()))
         old = next(

@@ -10,7 +10,8 @@ from riskcore.gate.safepredict import SafePredict
 from riskcore.gate.stress import more_events, scrambled, stress_test
 from riskcore.gate.watch import Stream, watch
 from riskcore.report.sections.gate import stress_results
-from riskcore.stats.outcome import YesNo, parse_outcome
+from riskcore.stats.arguments import parse_outcome
+from riskcore.stats.outcome import YesNo
 from riskcore.stats.survival import censoring_weights, running_weights
 from riskcore.validation.observed import Observed
 from tests.simulate import censored_cohort

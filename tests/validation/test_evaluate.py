@@ -6,14 +6,15 @@ from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
 from statsmodels.stats.meta_analysis import combine_effects
 
 from riskcore import InputError, evaluate
-from riskcore.stats.outcome import YesNo, parse_outcome
+from riskcore.stats.arguments import parse_outcome
+from riskcore.stats.outcome import YesNo
 from riskcore.stats.survival import censoring_weights
 from riskcore.validation import curves, measures
 from riskcore.validation.calibration import calibration_curve
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import compare_with_score, score_models
 from riskcore.validation.subgroups import random_effects
-from tests.simulate import censored_cohort, survival
+from tests.simulate import case_control, censored_cohort, competing_cohort, survival
 
 NAMES = ("auc", "brier", "scaled_brier", "oe_ratio", "calibration_intercept", "calibration_slope")
 
@@ -99,20 +100,37 @@ def test_follow_up_that_ends_at_the_horizon_gives_the_yes_no_results():
         assert vars(getattr(timed, name)) == pytest.approx(vars(getattr(plain, name)))
 
 
-def estimates(patients, seed, censored):
-    result = (
-        evaluate(*censored_cohort(patients, seed)[1:], horizon=1)
-        if censored
-        else evaluate(*binary(patients, seed))
-    )
-    found = {name: getattr(result, name) for name in (*NAMES, *["concordance"] * censored)}
-    return found | {"net_benefit": result.net_benefit(0.25)}
+DESIGNS = ("yes/no", "censored", "competing", "case-control", "weighted", "weighted, competing")
 
 
-@pytest.mark.parametrize("censored", [False, True])
-def test_intervals_cover_the_truth(censored):
-    truth = estimates(300_000, 10_000, censored)
-    runs = [estimates(500, seed, censored) for seed in range(400)]
+def evaluated(patients, seed, design):
+    if design == "yes/no":
+        return evaluate(*binary(patients, seed))
+    if design == "censored":
+        return evaluate(*censored_cohort(patients, seed)[1:], horizon=1)
+    if design == "case-control":
+        return evaluate(*case_control(patients // 2, patients // 2, seed)[1:], prevalence=0.05)
+    if design == "competing":
+        _, y, competing, risk = competing_cohort(patients, seed)
+        return evaluate(y, risk, 1, competing=competing)
+    frame, y, competing, risk = competing_cohort(2 * patients, seed)
+    weight = np.where(y.event, 1, np.where(frame.x0 > 0, 2, 4))
+    drawn = np.random.default_rng([seed, 1]).random(len(y)) < 1 / weight
+    mask = competing[drawn] if design == "weighted, competing" else None
+    return evaluate(y[drawn], risk[drawn], 1, competing=mask, sample_weight=weight[drawn])
+
+
+def estimates(patients, seed, design):
+    result = evaluated(patients, seed, design)
+    names = (*NAMES, *["concordance"] * result.concordance.estimable)
+    found = {name: getattr(result, name) for name in names}
+    return found | {"net_benefit": result.net_benefit(0.05 if design == "case-control" else 0.25)}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_intervals_cover_the_truth(design):
+    truth = estimates(300_000, 10_000, design)
+    runs = [estimates(500, seed, design) for seed in range(400)]
     covered = [[e.low <= truth[name].value <= e.high for name, e in run.items()] for run in runs]
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.035)
     assert np.mean(covered) == pytest.approx(0.95, abs=0.02)

@@ -98,6 +98,7 @@ class ToPs(Record):
     encoding: Encoding
     horizons: list[float | None]
     trees: list[list[Tree]]
+    tilts: NotRequired[list[float]]
 
 
 class ModuleFunction(Record):
@@ -125,11 +126,22 @@ class Modular(Record):
     rows: Rows
 
 
+class Baseline(Record):
+    log_hazards: list[tuple[float, float]]
+    ends: list[int]
+
+
+class CompetingModel(Record):
+    slot_scores: list[float]
+    baseline: Baseline
+
+
 class Regression(Record):
     encoding: Encoding
     learner: Learner
     slot_scores: list[float]
     shifts: list[float]
+    competing: NotRequired[CompetingModel | None]
 
 
 @with_config(ConfigDict(extra="allow"))  # a further model is checked by its own type

@@ -131,6 +131,11 @@ class Question(Record, total=False):
     score: str | None
     subgroups: list[str]
     threshold: float | None
+    competing: list[str]
+    competing_name: str
+    preventable: bool | None
+    prevalence: float | None
+    weight: str | None
 
 
 class ToPsOptions(Record, total=False):

@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Annotated
+from typing import Annotated, NotRequired
 
 from pydantic import Field, PlainSerializer, WithJsonSchema
 
@@ -53,6 +53,12 @@ class SampleSize(Record):
     needed: int
 
 
+class Competition(Record):
+    events: int
+    rates: list[float]
+    if_censored: list[float]
+
+
 class Description(Record):
     patients: int
     events: int
@@ -65,6 +71,8 @@ class Description(Record):
     characteristics: list[Characteristic]
     sample_size: SampleSize
     findings: list[Notice]
+    competition: NotRequired[Competition | None]
+    unweighted: NotRequired[list[float]]
 
 
 class Estimate(Record):
@@ -138,6 +146,7 @@ class Performance(Record):
     problem: str
     models: dict[str, Scored]
     differences: list[Difference]
+    weighted: NotRequired[bool]
 
 
 class Verdict(Record):
@@ -236,6 +245,7 @@ class External(Record):
     shifts: list[Shift]
     warnings: list[Notice]
     before_recalibration: bool
+    notes: NotRequired[list[Notice]]
 
 
 class Answering(Record):

@@ -46,7 +46,7 @@ def discover(
     given_row = given_row[rows]
     trust = part.maturity(HALF_TRUST_AT)
     risk = teacher.risk[rows]
-    weight = (1 - trust) * part.count * sample.independence + trust * part.evidence
+    weight = (1 - trust) * part.presence + trust * part.evidence
     events = (weight - trust * part.evidence) * risk + trust * part.evidence * part.y
     columns = worth_searching(teacher, rows, given_row)
     encoding = Encoding(tuple(teacher.encoding.predictors[index] for index in columns))

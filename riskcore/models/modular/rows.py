@@ -13,7 +13,7 @@ from riskcore.models.modular.refinement import MOST_MODULES
 from riskcore.models.modular.risks import shrunken_risks
 from riskcore.models.modular.teacher import Teacher
 from riskcore.models.sample import Sample
-from riskcore.stats.links import never_falling
+from riskcore.stats.links import never_falling, shifted
 from riskcore.stats.proportions import wilson
 
 THIN_BELOW = 20  # patients
@@ -107,6 +107,7 @@ def fit_rows(
     columns = []
     for sample, teacher in zip(samples, chain(teachers, repeat(None)), strict=False):
         rate, known = sample.outcome.risk_by_group(sample.horizon, row, len(listed), count)
+        rate = shifted(rate, -sample.tilt)
         known *= sample.independence
         if shrink:
             expected = teacher.of_rows(row, listed) if teacher else None
@@ -115,12 +116,12 @@ def fit_rows(
             estimate = (risk, np.minimum(low, low[twin]), np.maximum(high, high[twin]))
         else:
             estimate = (np.where(known > 0, rate, sample.rate), *wilson(rate, known))
-        columns.append([np.bincount(row, count * sample.y, len(listed)), *estimate])
+        in_population = (shifted(each, sample.tilt) for each in estimate)
+        columns.append([np.bincount(row, count * sample.y, len(listed)), *in_population])
     events, *estimates = np.array(columns).transpose(1, 2, 0)
     horizons = [sample.horizon for sample in samples]
     risk, low, high = (never_falling(estimate, horizons) for estimate in estimates)
     patients = np.bincount(row, count, len(listed)).astype(float)
     known = np.bincount(row, count * (samples[0].weight > 0), len(listed)).astype(float)
-    return Rows(
-        listed, patients, known, events, risk, low, high, np.array([s.rate for s in samples])
-    )
+    overall = np.array([shifted(np.array(each.rate), each.tilt) for each in samples])
+    return Rows(listed, patients, known, events, risk, low, high, overall)

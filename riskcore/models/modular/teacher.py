@@ -32,7 +32,7 @@ class Teacher:
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, sample: Sample, learn_missing: bool) -> "Teacher":
-        encoding = Encoding.fit(frame, sample.count, learn_missing)
+        encoding = Encoding.fit(frame, sample.count, learn_missing, sample.outcome.share)
         return cls._fit(encoding, encoding.locate(frame), sample)
 
     @classmethod
@@ -51,7 +51,7 @@ class Teacher:
 
         Its variance comes from the coefficients, the pattern, and which patients happen to be in the row.
         """
-        count = self.sample.count * self.sample.independence
+        count = self.sample.presence
         patients = np.bincount(row, count, len(listed)).astype(float)
         mean = ratio(np.bincount(row, count * self.risk, len(listed)).astype(float), patients)
         worth = patients + _PATTERN_IS_WORTH

@@ -57,11 +57,12 @@ def fit_tops(
     seed: int = 0,
 ) -> ToPsModel:
     """Fits the trees of each horizon. `samples` holds the same patients at each one."""
-    encoding = Encoding.fit(frame, samples[0].count, learn_missing)
+    encoding = Encoding.fit(frame, samples[0].count, learn_missing, samples[0].outcome.share)
     positions = encoding.locate(frame)
     grow = _refined if options.method == "refined" else _published
     trees = tuple(tuple(grow(encoding, positions, sample, options, seed)) for sample in samples)
-    return ToPsModel(encoding, tuple(sample.horizon for sample in samples), trees)
+    tilts = tuple(sample.tilt for sample in samples if sample.outcome.sampling)
+    return ToPsModel(encoding, tuple(sample.horizon for sample in samples), trees, tilts)
 
 
 def _refined(

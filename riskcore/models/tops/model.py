@@ -12,7 +12,7 @@ from riskcore.inputs.conditions import Condition, meets
 from riskcore.models.encoding import Encoding
 from riskcore.models.protocol import Model
 from riskcore.models.tops.booster import Booster
-from riskcore.stats.links import Learner, never_falling, to_risk
+from riskcore.stats.links import Learner, never_falling, shifted, to_risk
 from riskcore.stats.outcome import Horizon
 
 
@@ -102,10 +102,15 @@ class ToPsModel(Model):
     encoding: Encoding
     horizons: tuple[Horizon, ...]
     trees: tuple[tuple[Tree, ...], ...]  # for each horizon, the trees that are averaged
+    tilts: tuple[
+        float, ...
+    ] = ()  # for each horizon, the log odds that take a sample's risks to its population
 
     def __post_init__(self) -> None:
         if len(self.trees) != len(self.horizons) or not all(self.trees):
             raise ValueError("a horizon has no tree")
+        if len(self.tilts) not in (0, len(self.horizons)):
+            raise ValueError("the tilts do not fit the horizons")
         for tree in chain.from_iterable(self.trees):
             for node in tree.nodes:
                 self.encoding.check_slots(node.slot_scores)
@@ -133,4 +138,5 @@ class ToPsModel(Model):
             np.mean([tree.predict(frame, self.encoding, positions) for tree in averaged], axis=0)
             for averaged in self.trees
         ]
+        risks = list(map(shifted, risks, self.tilts)) or risks
         return never_falling(np.column_stack(risks), self.horizons)

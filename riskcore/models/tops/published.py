@@ -151,7 +151,7 @@ class PublishedGrower:
         logistic = Logistic(sample.y, sample.weight)
         fitted["linear"] = fit_ridge(design, linear, self._penalty, steps=1).coefficients
         fitted["logistic"] = fit_ridge(design, logistic, self._penalty, tolerance=1e-5).coefficients
-        if sample.horizon and sample.y.any() and (cox := sample.cox()):
+        if sample.horizon and sample.is_plain and sample.y.any() and (cox := sample.cox()):
             fit = fit_ridge(design, cox, self._penalty, tolerance=1e-5)
             fitted["cox"] = fit.coefficients
             fitted["cox"][-1] += cox.log_cumulative_hazard(fit.score, sample.horizon)

@@ -9,6 +9,7 @@ from riskcore.notices import Notice
 from riskcore.reading.cells import cell_text
 from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.sections import design
 from riskcore.report.wording import LEFT_OUT, all_worded, worded
 from riskcore.study.description import Description
 from riskcore.text import counted, number_text
@@ -63,9 +64,10 @@ def characteristics_table(
             )
             rows.append(["", "missing", *unless(missing_hidden, *shares)])
     columns = ["Predictor", "Value", f"No event ({sizes[0]:,})", f"Event ({sizes[1]:,})"]
-    return Listing(
-        "Patient characteristics", columns, rows, "By whether the event happened at any time."
-    )
+    note = "By whether the event happened at any time."
+    note += " “No event” includes the competing event." * bool(cohort.competition)
+    note += " These are the sampled patients, with no weights." * bool(cohort.unweighted)
+    return Listing("Patient characteristics", columns, rows, note)
 
 
 def _hidden(each: Characteristic, hiding: Hiding) -> list[bool]:
@@ -178,25 +180,10 @@ def first_rows(table: Table, count: int) -> Listing:
 def read_back(cohort: Description, question: Question) -> list[Block]:
     """The question's answer in plain counts, so that a wrong choice shows at once."""
     text = f"{events_in_words(cohort, question)} ({question.outcome} = {' or '.join(question.events)})."
-    if question.horizons:
-        risks = [
-            f"{percent(rate)} by {question.span(horizon)}"
-            for horizon, rate in sorted(zip(question.horizons, cohort.rates, strict=True))
-        ]
-        text += f" Allowing for censoring, the risk is {', '.join(risks)}."
+    left_out = (f"{worded(step)} ({counted(step.count, 'row')})." for step in cohort.flow[1:-1])
+    risks = design.risks_in_words(cohort, question)
     return [
-        Text(
-            " ".join(
-                [
-                    text,
-                    *(
-                        f"{worded(step)} ({counted(step.count, 'row')})."
-                        for step in cohort.flow[1:-1]
-                    ),
-                ]
-            ),
-            "note",
-        )
+        Text(" ".join([text, *risks, *design.no_event_yet(cohort, question), *left_out]), "note")
     ]
 
 

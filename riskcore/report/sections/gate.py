@@ -108,9 +108,12 @@ def replayed(study: Study) -> list[Block]:
         ],
         ["Pauses in this replay", str(gate.replay.pauses)],
     ]
+    present = study.present_performance
     patients = "the recalibration patients" if study.recalibration else "the held-out predictions"
     note = (
         f"Over {patients}, in {'date' if gate.by_date else 'random'} order, and not the patients in the ledger."
+        + " They were drawn by their weights, to stand for the population."
+        * bool(present and present.weighted)
         + ("" if plan.approved else " This is what would happen if the model were approved.")
     )
     blocks: list[Block] = [Listing("Replay in validation", ["", "Result"], rows, note)]

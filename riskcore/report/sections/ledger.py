@@ -72,7 +72,7 @@ def _outcomes(study: Study, entries: pd.DataFrame) -> list[str]:
     return [
         ""
         if np.isnan(event)
-        else ("Event" if event else "No event")
+        else ("No event", "Event", "Competing event")[int(event)]
         + (
             ""
             if np.isnan(time)

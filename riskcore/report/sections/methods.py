@@ -2,6 +2,7 @@
 
 from riskcore.models.registry import MODELS
 from riskcore.report.content import Items, Listing, Text
+from riskcore.report.sections import design
 from riskcore.report.sections.preparation import in_methods
 from riskcore.report.wording import worded
 from riskcore.study.study import Study
@@ -78,6 +79,7 @@ def _data(study: Study) -> str:
             f"{question.time_unit or 'units of time'}, and censoring was handled by inverse "
             "probability weights. "
         )
+    text += design.in_methods(study)
     missing = (
         "were modelled with indicators"
         if settings.learn_missing
@@ -138,12 +140,7 @@ def limitations(study: Study) -> Items:
     ]
     if all(each.overlaps for each in study.external):
         items.append("The models have not been validated on a separate cohort.")
-    if study.question.horizons:
-        items.append(
-            "Censoring is taken to be unrelated to risk. Competing events count as censored, "
-            "which overstates risk."
-        )
-    return Items(items)
+    return Items([*items, *design.limitations(study)])
 
 
 def tripod_checklist() -> Listing:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from riskcore.arrays import Bools, Floats
-from riskcore.charts.models import row_curves_chart
+from riskcore.charts.models import curves_name, row_curves_chart
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.report.content import Block, Cell, Listing, Text, percent, with_interval
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.sections import design
 from riskcore.report.sections.rules import rules_of
 from riskcore.study.study import Study
 from riskcore.study.summaries import CURVE_STEPS, curve_times
@@ -123,9 +124,10 @@ def risk_table(
         ),
         *([("Note", fitted.notes)] if any(fitted.notes[row] for row in order) else []),
     ]
-    note = "Counts are of the training patients."
+    note = f"Counts are of the training patients. {design.what_risks_mean(study)}".strip()
     if study.settings.of(MODULAR).method == "published":
-        labels = np.where(fitted.known > 0, np.where(fitted.majority, "event", "no event"), "")
+        majority = fitted.risk[:, 0] >= 0.5 if question.is_sampled else fitted.majority
+        labels = np.where(fitted.known > 0, np.where(majority, "event", "no event"), "")
         columns.append(("Published label", counts(labels.tolist())))
         note += (
             " The published label is “event” where a row's observed risk is 50% or more"
@@ -177,20 +179,20 @@ def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN, horizon: int = 0) ->
     note = (
         "These rates are the honest ones: each patient was scored by a table built without them. "
         "Those tables differ a little, so patients are grouped by predicted risk, not by this table's rows."
-    )
+    ) + " Rates are weighted to the population, and counts are not." * study.question.is_sampled
     return [bands_table(title, curves.bands, note, hiding)] if curves else []
 
 
 def survival_curves(
     study: Study, hiding: Hiding = NOTHING_HIDDEN, chosen: Sequence[int] = ()
 ) -> list[Block]:
-    """Draws the Kaplan–Meier curves of the `chosen` rows, or else of the largest."""
+    """Draws the observed risk over time of the `chosen` rows, or else of the largest."""
     if not study.summaries.row_curves:
         return []
     if hiding:
         return [
             Text(
-                "Kaplan–Meier curves are left out, because their steps would give away small counts.",
+                f"{curves_name(study)} are left out, because their steps would give away small counts.",
                 "small",
             )
         ]

@@ -7,7 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from riskcore.charts.models import contributions_chart, horizons_chart, icon_array, value_text
+from riskcore.charts.models import (
+    contributions_chart,
+    horizons_chart,
+    icon_array,
+    in_hundred,
+    value_text,
+)
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
@@ -45,9 +51,13 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
     outcome = study.question.describe(study.question.axis[0])
     risk = patient.risks[study.chosen][0]
     theirs, overall = in_people(risk, study.rates[0])
-    cohort = "the whole cohort"
+    present = study.present_performance
+    cohort = "the whole population" if study.question.is_sampled else "the whole cohort"
     if study.recalibration:
         cohort = "the cohort that it was recalibrated on" if study.update else "the training cohort"
+        cohort = (
+            "the population that it was recalibrated to" if present and present.weighted else cohort
+        )
     assumed = (
         f"{patient.assumed} of {patient.inputs} inputs were not entered, and are assumed to be typical."
         if patient.assumed
@@ -88,11 +98,18 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
 
 
 def pictures(study: Study, patient: Assessment) -> list[Block]:
-    icons = icon_array(
-        patient.risks[study.chosen][0],
-        study.question.describe(study.question.axis[0]),
-        study.chosen,
-    )
+    question = study.question
+    risk = patient.risks[study.chosen][0]
+    outcome = question.describe(question.axis[0])
+    caption = f"Filled circles: {outcome}."
+    if patient.competing is not None:
+        events, others, neither = in_hundred(risk, patient.competing)
+        caption = (
+            f"Of 100, {events} have the event ({outcome}), {others} have the competing event first "
+            f"({question.competing_in_words}), and {neither} have neither. The last two are divided by a "
+            "regression that was fitted in training, and not validated."
+        )
+    icons = icon_array(risk, caption, study.chosen, patient.competing)
     return (
         [icons, horizons_chart(study, patient.risks)]
         if len(study.question.horizons) > 1
@@ -140,8 +157,10 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
         note = (
             f"Among {band.patients:,} held-out patients who were given a risk from "
             f"{percent(band.start)} to {percent(band.end)}, "
-            f"{with_interval(band.observed, band.low, band.high)} had the event."
+            f"{with_interval(band.observed, band.low, band.high)} had the event"
         )
+        present = study.present_performance
+        note += ", when weighted to the population." if present and present.weighted else "."
     return Listing("Each model's risk", ["Model", *columns, "Where this patient falls"], rows, note)
 
 

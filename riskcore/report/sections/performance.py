@@ -98,6 +98,7 @@ def measures_table(
             f" Flagging everybody has a net benefit of {Estimate(performance.flag_all).text()}, and flagging "
             "nobody 0."
         )
+    note += " Measures are weighted to the population; counts are not." * performance.weighted
     return Listing(
         title,
         ["Measure", *titles(performance.models), *(["What it means"] if explain else [])],
@@ -136,16 +137,27 @@ def in_people(
     if not drawn:
         return []
     results = {name: each.decisions.at(threshold) for name, each in drawn.items()}
+    # The patients behind a share of the population, in each class.
+    cases = others = float(performance.patients)
+    if performance.weighted:
+        cases = performance.events / performance.rate
+        others = (performance.patients - performance.events) / (1 - performance.rate)
     hidden = {
         name: any(
-            hiding.is_small(round(performance.patients * x))
-            for x in (r.caught, r.missed, r.false_alarms, 1 - r.flagged - r.missed)
+            hiding.is_small(round(x))
+            for x in (
+                cases * r.caught,
+                cases * r.missed,
+                others * r.false_alarms,
+                others * (1 - r.flagged - r.missed),
+            )
         )
         for name, r in results.items()
     }
     flagged, caught = (round(1000 * x) for x in (results[model].flagged, results[model].caught))
     text = (
-        f"Of 1,000 patients, {MODELS[model].title} flags {flagged:,} at a threshold of "
+        f"Of 1,000 patients{' in the population' * performance.weighted}, "
+        f"{MODELS[model].title} flags {flagged:,} at a threshold of "
         f"{100 * threshold:g}%. That catches "
         f"{caught:,} events, misses {round(1000 * performance.rate) - caught:,}, and raises "
         f"{flagged - caught:,} false alarms."
@@ -184,6 +196,7 @@ def breakdown_table(
     note = f"For {MODELS[model].title}." + (
         f" Not estimable where {', or '.join(problems)}." if problems else ""
     )
+    note += " Measures are weighted to the population." * results[0].weighted
     return Listing(
         f"{title or f'By {column}'}: {outcome}",
         [column, "Patients", "Events", "AUC", "O/E", "Calibration slope"],
@@ -346,6 +359,7 @@ def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) ->
             "lead",
         ),
         Items(all_worded(map(study.labels.notice, result.warnings), hiding), "warning"),
+        *(Text(text) for text in all_worded(result.notes, hiding)),
     ]
     for performance in result.performances:
         hidden = any(hiding.groups([performance.patients], [performance.events]))

@@ -10,11 +10,17 @@ from riskcore.study.preview import Count, ModulePreview
 from riskcore.text import counted
 
 
+def _risk(count: Count, lead: str) -> str:
+    if count.weighted:
+        return f"; in the population, {percent(count.rate)} of such patients have the event"
+    return f"{lead} {percent(count.rate)} had the event"
+
+
 def module_preview(
     now: ModulePreview, before: ModulePreview | None, phrasing: Phrasing, outcome: str
 ) -> list[Block]:
     def cell(count: Count) -> str:
-        rate = f", of whom {percent(count.rate)} had the event" * bool(count.patients)
+        rate = _risk(count, ", of whom") * bool(count.patients)
         return counted(count.patients, "patient") + rate
 
     shown = {"Now": now}
@@ -36,7 +42,7 @@ def condition_preview(module: ModulePreview, bit: int) -> Text:
     count = module.conditions[bit]
     if not count.patients:
         return Text("No patient meets this, so it has no effect.", "warning")
-    met = f"Met by {counted(count.patients, 'patient')}; {percent(count.rate)} had the event."
+    met = f"Met by {counted(count.patients, 'patient')}{_risk(count, ';')}."
     if bit in inputs_used(module.function.output):
         return Text(met, "small")
     return Text(f"{met} It has no effect: the module predicts as well without it.", "warning")

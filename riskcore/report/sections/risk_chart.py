@@ -15,7 +15,7 @@ from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Text, percent, sentence
 from riskcore.report.grid import Grid, Label, Square
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
-from riskcore.report.sections import modular, rules
+from riskcore.report.sections import design, modular, rules
 from riskcore.stats.percentiles import roundest
 from riskcore.study.study import Study
 from riskcore.text import counted
@@ -165,9 +165,10 @@ def _notes(study: Study, squares: list[Square], horizon: int) -> list[str]:
         "Refer: too close to the threshold to call.": any("refer" in s.details for s in squares),
         "A dash: that combination cannot occur.": any(not square.risk for square in squares),
         "The risks are recalibrated.": study.recalibration,
+        design.what_risks_mean(study): True,
         rules.missing_rule(study): True,
     }
-    return [note for note, applies in notes.items() if applies]
+    return [note for note, applies in notes.items() if applies and note]
 
 
 def who_decides(study: Study, stopped: bool) -> Text:

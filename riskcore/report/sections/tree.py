@@ -8,6 +8,7 @@ from riskcore.models.tops.fitting import TOPS
 from riskcore.models.tops.model import Tree
 from riskcore.report.content import Block, Listing, Text, percent, with_interval
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.sections import design
 from riskcore.study.effects import Effect, leaf_in_words, node_in_words
 from riskcore.study.study import Study
 
@@ -125,7 +126,7 @@ def leaves_table(study: Study, horizon: int, hiding: Hiding = NOTHING_HIDDEN) ->
         "Mean held-out risk",
         "Path weights, root first",
     ]
-    return Listing("Leaves", columns, rows, CAVEAT)
+    return Listing("Leaves", columns, rows, f"{CAVEAT} {design.what_risks_mean(study)}".strip())
 
 
 def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
@@ -135,7 +136,8 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
     text = (
         "This group is "
         f"{'everyone' if not leaf else f'the patients with {leaf_in_words(study, horizon, leaf)}'}: "
-        f"{whole.patients:,} patients, of whom {whole.events:,} had the event. The observed rate is "
+        f"{whole.patients:,} patients, of whom {whole.events:,} had the event. The observed rate"
+        f"{', weighted to the population,' * study.question.is_sampled} is "
         f"{with_interval(whole.observed, whole.low, whole.high)}, against a mean held-out risk of "
         f"{percent(whole.predicted)}."
     )
@@ -149,6 +151,9 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
         for step, weight in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)
     ]
     note = "A patient's risk is the weighted sum of these regressions' risks."
+    note += (
+        " It is then moved from the sample's level to the population's." * study.question.is_sampled
+    )
     weights = Listing(
         "Weights along the path", ["Node", "Learner", "Fitted to", "Weight"], rows, note
     )

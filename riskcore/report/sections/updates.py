@@ -64,6 +64,8 @@ def before_and_after(
         + "O/E and slope are ideal at 1. “After” is held out: no patient's risk comes from a fit that saw "
         "them. Approval before is from the earlier patients, and after from these. The share referred "
         "leaves out pauses and random checks."
+        + " All but the counts are weighted to the population."
+        * update.after.weighted
     )
     return Listing("Before and after", ["", "Before", "After"], rows, note)
 

@@ -14,7 +14,7 @@ from riskcore.report.sections.cohort import read_back
 from riskcore.report.wording import all_worded, worded
 from riskcore.text import number_text, quoted
 from riskcore.ui import actions, draw, fields, state
-from riskcore.ui.data import visits
+from riskcore.ui.data import design, visits
 from riskcore.ui.data.sheet import Sheet
 from riskcore.ui.state import Bound
 
@@ -22,15 +22,21 @@ from riskcore.ui.state import Bound
 def give_role(sheet: Sheet, role: str, name: str | None) -> str:
     """Saves a role. Gives a word on any column that this made a predictor, since it may be a leak."""
     state.edit(edits.set_role(sheet.table, name, role) if name else edits.no_column_as(role))
-    roles = edits.roles_in(sheet.table, sheet.project.info().settings)
+    settings = sheet.project.info().settings
+    roles = edits.roles_in(sheet.table, settings)
     freed = [
         other
         for other, now in roles.items()
         if other != name and now == "predictor" != sheet.roles[other]
     ]
-    return f"{quoted(freed)} is now a predictor. Exclude it if it is known only afterwards." * bool(
-        freed
-    )
+    before, after = sheet.settings.question, settings.question
+    changes = {
+        f"{quoted(freed)} is now a predictor. Exclude it if it is known only afterwards.": freed,
+        "The prevalence was the earlier outcome's, so it was removed.": before.prevalence
+        and not after.prevalence,
+        "The competing event was removed with it.": before.competing and not after.competing,
+    }
+    return " ".join(text for text, happened in changes.items() if happened)
 
 
 def _role(sheet: Sheet, role: str) -> Bound[str | None]:
@@ -88,6 +94,9 @@ def step(sheet: Sheet) -> None:
             help="Optional. It is used in sentences.",
         )
     _time_and_threshold(sheet)
+    with st.container():
+        design.competing(sheet, levels)
+    design.sampling(sheet, _role(sheet, "weight"))
     if sheet.cohort and sheet.description:
         draw.show(
             *read_back(sheet.description, sheet.cohort.question),

@@ -1,0 +1,113 @@
+"""Competing events beside R's riskRegression and cmprsk, and the time that validation takes.
+
+python -m benchmarks.competing FOLDER    (which holds reference/ and cohorts/)
+
+It needs Rscript, with Debian's r-cran-riskregression and r-cran-cmprsk. The folds are those of the
+cohort benchmark. Both sides get the same predictors; R's are imputed by the training median.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.cohorts import MODELS
+from riskcore import evaluate
+from riskcore.stats.outcome import outcome_of
+from riskcore.validation.observed import Observed
+from riskcore.validation.performance import score_models
+from tests.simulate import competing_cohort, survival
+
+SCRIPT = Path(__file__).with_suffix(".R")
+
+
+def cohorts(folder):
+    """Each has a name, predictors, a status (1 the event, 2 competing), times and horizons."""
+    pbc = pd.read_csv(folder / "cohorts/pbc.csv")
+    predictors = pbc.drop(columns=["id", "time", "status"])
+    yield "pbc", predictors, pbc.status.map({0: 0, 2: 1, 1: 2}), pbc.time, (1826, 730, 3652)
+    frame = pd.read_csv(folder / "cohorts/rotterdam.csv")
+    status = np.where(frame.recur == 1, 1, 2 * frame.death)
+    predictors = frame[["age", "meno", "size_group", "grade", "nodes", "pgr", "er", "hormon"]]
+    days = np.where(status == 2, frame.dtime, frame.rtime)
+    yield "rotterdam", predictors, status, days, (1096, 1826, 3652)
+    frame = pd.read_csv(folder / "reference/competing_breast.csv")
+    status = frame.status.map({"censored": 0, "recurrence": 1, "died": 2})
+    yield "breast", frame[["age", "size", "ncat", "hr_status"]], status, frame.years, (5, 3)
+
+
+def in_r(task, frame, horizon):
+    with tempfile.TemporaryDirectory() as folder:
+        given, found = Path(folder) / "given.csv", Path(folder) / "found.csv"
+        frame.to_csv(given, index=False)
+        command = ["Rscript", SCRIPT, task, given, found, str(horizon)]
+        subprocess.run(command, check=True, capture_output=True)
+        return pd.read_csv(found)
+
+
+def accuracy(folder):
+    lines = []
+    for name, predictors, status, times, horizons in cohorts(folder):
+        status, times = np.asarray(status), np.asarray(times, dtype=float)
+        outcome = outcome_of(status == 1, times, status == 2)
+        fold = np.arange(len(status)) % 5
+        coded = pd.get_dummies(predictors, drop_first=True, dtype=float)
+        for horizon in horizons:
+            given = coded.assign(status=status, time=times, fold=fold)
+            risks = dict(in_r("fit", given, horizon).items())
+            for model in ("default", "regression", "modular"):
+                risks[model] = np.zeros(len(fold))
+                for rows in (fold == each for each in range(5)):
+                    predict = MODELS[model](predictors[~rows], outcome.take(~rows), horizon)
+                    risks[model][rows] = predict(predictors[rows])
+            y = survival(status == 1, times)
+            lines.append(
+                {"cohort": name, "horizon": horizon, "first": horizon == horizons[0]}
+                | {
+                    model: evaluate(y, risk, horizon, competing=status == 2).scaled_brier.value
+                    for model, risk in risks.items()
+                }
+            )
+    table = pd.DataFrame(lines).set_index(["cohort", "horizon"])
+    first = table.pop("first")
+    print(f"Scaled Brier\n{table.round(4)}")
+    means = {"first horizons": table[first].mean(), "all": table.mean()}
+    print(pd.DataFrame(means).T.round(4))
+
+
+def measures():
+    """Under heavy censoring, with follow-up in steps of 0.2."""
+    _, y, competing, risk = competing_cohort(1500, ties=True)
+    status = y.event + 2 * competing
+    horizon = 1.1  # between two steps: programs differ on those who are censored at the horizon
+    theirs = in_r("score", pd.DataFrame({"time": y.time, "status": status, "risk": risk}), horizon)
+    ours = evaluate(y, risk, horizon, competing=competing)
+    found = {name: getattr(ours, name).value for name in ("auc", "brier", "scaled_brier")}
+    found["incidence"] = ours.oe_ratio.value * risk.mean()
+    table = pd.DataFrame({"R": theirs.iloc[0], "ours": pd.Series(found)})
+    print(f"\n{table.assign(difference=table.ours - table.R)}")
+
+
+def speed():
+    _, y, competing, risk = competing_cohort(100_000)
+    risks = dict.fromkeys("abc", (risk,))
+    seconds = {"without": [], "with": []}
+    for _ in range(3):
+        for name, mask in (("without", None), ("with", competing)):
+            start = time.process_time()
+            score_models(Observed(outcome_of(y.event, y.time, mask), 1), risks, 0.2)
+            seconds[name].append(time.process_time() - start)
+    without, with_them = (min(each) for each in seconds.values())
+    print(f"\nValidating 100,000: {with_them:.1f} s, {with_them / without:.2f} times as long")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        accuracy(Path(sys.argv[1]))
+        measures()
+        speed()

@@ -1,0 +1,212 @@
+"""Edits that say what can prevent the event. One from a second column becomes two formulas."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from riskcore.cohort.question import Question, event_levels
+from riskcore.editing.edit import Edit, of_question
+from riskcore.errors import InputError
+from riskcore.inputs.levels import Levels
+from riskcore.inputs.schema import MOST_GRADES
+from riskcore.inputs.table import Table, find_column, has_column
+from riskcore.inputs.values import as_levels
+from riskcore.notices import Notice, of_counts
+from riskcore.preparation.evaluation import evaluate
+from riskcore.preparation.formula import Node, as_name, as_text, parse
+from riskcore.preparation.steps import HAD_EVENT, Derive
+from riskcore.reading.units import DAYS_IN, in_unit
+from riskcore.study.settings import Settings
+from riskcore.text import number_text, quoted
+
+_FIRST, _TIME = "First event", "Time to first event"
+_EVENT, _COMPETING, _NEITHER = "Event", "Competing event", "No event"
+
+
+def set_competing(values: Sequence[str]) -> Edit:
+    label = f"Set the competing event to {quoted(values) or 'nothing'}"
+    return of_question(label, competing=tuple(values), preventable=True)
+
+
+def set_preventable(answer: bool | None) -> Edit:
+    def change(old: Settings) -> Settings:
+        if not answer:
+            old = without_second_column(old)
+        competing = old.question.competing if answer else ()
+        return replace(old, question=replace(old.question, preventable=answer, competing=competing))
+
+    return Edit(f"Said that {'something' if answer else 'nothing'} can prevent the event", change)
+
+
+@dataclass(frozen=True)
+class SecondColumn:
+    """Where a competing event is recorded. With no `values`, it happened if the column is filled in."""
+
+    column: str
+    values: tuple[str, ...] = ()
+    time: str | None = (
+        None  # None: the column itself if it has no values, or else the follow-up time
+    )
+    origin: str | None = None  # the date at which follow-up starts, if the time is a date
+
+
+def holds_times(table: Table, name: str) -> bool:
+    kind = table.inputs[name].kind
+    return kind == "date" or (kind == "number" and table.frame[name].nunique() > MOST_GRADES)
+
+
+def from_second_column(
+    table: Table, settings: Settings, second: SecondColumn
+) -> tuple[Edit, list[Notice]]:
+    """Makes the outcome whichever event came first. It also counts the patients for whom that is a choice."""
+    asked = settings.question
+    if not (asked.outcome and asked.events and asked.time):
+        raise InputError(
+            "A competing event needs a follow-up time (--time). Choose the outcome, its event and that first."
+        )
+    column = find_column(table, second.column)
+    outcome, own = find_column(table, asked.outcome), as_name(find_column(table, asked.time))
+    if column in (outcome, find_column(table, asked.time)):
+        raise InputError(f"“{column}” is the outcome or its time. Choose another column.")
+    happened = _happened(table, column, second.values)
+    timing = second.time or (None if second.values else column)
+    when = _when(table, settings, timing, second.origin) if timing else own
+    events = event_levels(table, outcome, asked.events)
+    ended = _is_any(outcome, [*events, *asked.competing])
+    # A date of the event that is blank means no event, even with no date of last contact.
+    free = f"missing({as_name(outcome)}) or " * (outcome == HAD_EVENT) + f"not ({ended})"
+    earlier = f"not missing({when}) and {when} < {own}"
+    first = f"{happened} and ({free}{f' or {earlier}' * (when != own)})"
+    branches = [(first, _COMPETING), (_is_any(outcome, events), _EVENT)]
+    branches += [(_is_any(outcome, asked.competing), _COMPETING)] * bool(asked.competing)
+    suffixes = ("" if number == 1 else f" {number}" for number in count(1))
+    suffix = next(s for s in suffixes if not any(has_column(table, n + s) for n in (_FIRST, _TIME)))
+    tests = "".join(f"{test}, {as_text(value)}, " for test, value in branches)
+    steps = (
+        Derive(_FIRST + suffix, f"if({tests}{as_text(_NEITHER)})"),
+        Derive(_TIME + suffix, f"if({first}, {when}, {own})"),
+    )
+
+    def rows(formula: str) -> int:
+        return int((evaluate(formula, table).values == 1).sum())
+
+    if not rows(first):
+        raise InputError(
+            f"“{column}” comes first in no patient, so it cannot be a competing event."
+        )
+    notices = of_counts(
+        {
+            "competing_came_first": rows(
+                f"{happened} and ({_is_any(outcome, events)}) and {earlier}"
+            ),
+            "competing_came_late": rows(f"{happened} and not ({ended}) and {when} > {own}"),
+        }
+    )
+    named = f"{column} = {' or '.join(second.values)}" if second.values else column
+    question = replace(
+        asked,
+        outcome=steps[0].name,
+        time=steps[1].name,
+        events=(_EVENT,),
+        event_name=asked.describe(None),
+        competing=(_COMPETING,),
+        competing_name=f"{asked.competing_in_words} or {named}" if asked.competing else named,
+        preventable=True,
+    )
+
+    def change(old: Settings) -> Settings:
+        preparation = replace(old.preparation, derive=(*old.preparation.derive, *steps))
+        return replace(old, question=question, preparation=preparation)
+
+    return Edit(f"Took the competing event from “{column}”", change), notices
+
+
+def _is_any(column: str, values: Sequence[str]) -> str:
+    return " or ".join(f"{as_name(column)} = {as_text(value)}" for value in values)
+
+
+def _happened(table: Table, column: str, values: Sequence[str]) -> str:
+    filled = f"not missing({as_name(column)})"
+    if not values:
+        if not holds_times(table, column) or table.frame[column].notna().all():
+            raise InputError(
+                f"Say which value of “{column}” means the competing event (--competing). Only a time "
+                "or a date that is blank for the other patients needs none."
+            )
+        return filled
+    levels = as_levels(table.frame[column])[1]
+    known = Levels(levels, table.inputs[column].codes)
+    found = [known.find(value) or value for value in values]
+    if absent := [value for value in found if value not in levels]:
+        raise InputError(
+            f"No patient has the value “{absent[0]}” in “{column}”. Choose among {quoted(levels[:10])}."
+        )
+    return f"{filled} and ({_is_any(column, found)})"
+
+
+def _when(table: Table, settings: Settings, name: str, origin: str | None) -> str:
+    """Gives a formula for the competing event's time, in the follow-up's unit."""
+    question = settings.question
+    input = table.inputs[find_column(table, name)]
+    unit = question.time_unit or table.inputs[find_column(table, str(question.time))].unit
+    if input.kind == "number":
+        factor = in_unit(1, input.unit, unit) or 1
+        return as_name(input.name) + f" * {number_text(factor)}" * (factor != 1)
+    if input.kind != "date":
+        raise InputError(f"“{input.name}” was read as neither times nor dates. Check its values.")
+    if not (origin := origin or settings.recipe.origin):
+        raise InputError(
+            f"“{input.name}” holds dates, so say at which date follow-up starts (--competing-origin)."
+        )
+    if unit not in DAYS_IN:
+        raise InputError(
+            f"“{input.name}” holds dates, so state the unit of “{question.time}” (--time-unit)."
+        )
+    span = f"days({as_name(find_column(table, origin))}, {as_name(input.name)})"
+    return span + f" / {number_text(DAYS_IN[unit])}" * (unit != "days")
+
+
+def _before(settings: Settings) -> Question | None:
+    """Reads the question back from the two formulas, if they still are as `from_second_column` made them."""
+    asked = settings.question
+    formulas = {step.name: parse(step.formula) for step in settings.preparation.derive}
+    first, time = formulas.get(asked.outcome), formulas.get(asked.time or "")
+    if not (first and time and asked.outcome.startswith(_FIRST) and len(time.parts) == 3):
+        return None
+
+    def words(nodes: Sequence[Node], kind: str) -> tuple[str, ...]:
+        return tuple(each.word for node in nodes for each in node.walk() if each.kind == kind)
+
+    event, competing = first.parts[2:3], first.parts[4:-1:2]
+    if len(outcomes := set(words(event, "name"))) != 1 or time.parts[2].kind != "name":
+        return None
+    earlier = replace(
+        asked,
+        outcome=outcomes.pop(),
+        time=time.parts[2].word,
+        events=words(event, "text"),
+        competing=words(competing, "text"),
+        competing_name="",
+    )
+    unnamed = replace(earlier, event_name="")
+    return unnamed if unnamed.describe(None) == asked.event_name else earlier
+
+
+def has_second_column(settings: Settings) -> bool:
+    return _before(settings) is not None
+
+
+def without_second_column(settings: Settings) -> Settings:
+    """Goes back to the outcome and the follow-up time that the first events were worked out from."""
+    while earlier := _before(settings):
+        made = (settings.question.outcome, settings.question.time)
+        derive = tuple(step for step in settings.preparation.derive if step.name not in made)
+        settings = replace(
+            settings, question=earlier, preparation=replace(settings.preparation, derive=derive)
+        )
+    return settings
+
+
+NO_SECOND_COLUMN = Edit(
+    "Stopped taking the competing event from another column", without_second_column
+)

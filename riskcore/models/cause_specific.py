@@ -1,0 +1,103 @@
+"""Cumulative incidence from two Cox models: one of the event's hazard, and one of the competing event's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from riskcore.arrays import Floats
+from riskcore.models.sample import Sample
+from riskcore.models.shrinkage import Prior, fit_shrunken
+from riskcore.stats.design import Design
+from riskcore.stats.likelihoods import Cox
+from riskcore.stats.outcome import CompetingRisks
+from riskcore.stats.percentiles import FEWEST_PATIENTS
+
+_MOST_SPANS = 20  # up to each horizon from the one before
+_NO_HAZARD = -50.0  # on the log scale
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Both baseline hazards, summed over spans of time. No time is kept, so it shows no patient's."""
+
+    log_hazards: Floats  # one line a span; the event's, then the competing event's
+    ends: tuple[int, ...]  # for each horizon, how many spans lie before it
+
+    def __post_init__(self) -> None:
+        spans = len(self.log_hazards)
+        if self.log_hazards.shape != (spans, 2) or not all(0 < end <= spans for end in self.ends):
+            raise ValueError("the baseline hazards are malformed")
+
+    def incidences(self, score: Floats, competing_score: Floats) -> tuple[Floats, Floats]:
+        """The risks of the event and of the competing event: one line a patient, one column a horizon.
+
+        Within a span, the two hazards are taken to keep their ratio.
+        """
+        found = np.zeros((2, len(score), len(self.ends)))
+        risk, other = np.zeros((2, len(score)))
+        for passed, (own, rival) in enumerate(self.log_hazards, start=1):
+            logs = (score + own, competing_score + rival)
+            hazard = np.exp(np.minimum(logs[0], 10)) + np.exp(np.minimum(logs[1], 10))
+            leaving = (1 - risk - other).clip(0) * -np.expm1(-hazard)
+            by_the_event = leaving * expit(logs[0] - logs[1])
+            risk, other = risk + by_the_event, other + (leaving - by_the_event)
+            for horizon in np.flatnonzero(np.array(self.ends) == passed):
+                found[:, :, horizon] = risk, other
+        return found[0], found[1]
+
+
+def fit_cause_specific(
+    design: Design, sample: Sample, prior: Prior, horizons: Sequence[float], reach: float = 1.0
+) -> tuple[Floats, Floats, Baseline]:
+    """Gives both models' coefficients, and their baseline. Follow-up is cut as in `Sample.cox`."""
+    fits = []
+    for competing in (False, True):
+        cox = sample.cox(reach, competing)
+        assert cox is not None
+        flat = np.zeros(design.width)
+        fits.append(
+            fit_shrunken(design, cox, prior, flat).coefficients if cox.event.any() else flat
+        )
+    own, rival = fits
+    return own, rival, _baseline(sample, [design.times(each) for each in fits], horizons)
+
+
+def _baseline(sample: Sample, scores: list[Floats], horizons: Sequence[float]) -> Baseline:
+    assert isinstance(sample.outcome, CompetingRisks)
+    cut = sample.outcome.until(max(horizons))
+    weight = sample.count * cut.share
+    # Events of both kinds that are tied thin one risk set, so Efron's rule takes them together.
+    either = Cox(cut.ended, cut.time, weight)
+    step = np.searchsorted(either.times, cut.time[either.event])
+
+    def by_step(values: Floats) -> Floats:
+        return np.bincount(step, values[either.event], len(either.times)).astype(float)
+
+    span, ends = _spans(either.times, by_step(sample.count), horizons)
+    log_hazards = np.full((max(ends), 2), _NO_HAZARD)
+    for index, (kind, score) in enumerate(zip((cut.event, cut.competing), scores, strict=True)):
+        steps = either.log_hazard_steps(score)
+        part = by_step(weight * kind) / by_step(weight)
+        totals = np.bincount(span, part * np.exp(steps - steps.max()), max(ends))
+        log_hazards[totals > 0, index] = np.log(totals[totals > 0]) + steps.max()
+    return Baseline(log_hazards, ends)
+
+
+def _spans(
+    times: Floats, events: Floats, horizons: Sequence[float]
+) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Puts the event times into spans with about as many events each. Every horizon ends a span."""
+    period = np.searchsorted(sorted(horizons), times)
+    span = np.zeros(len(times), dtype=np.int64)
+    ends = {}
+    used = 0
+    for index, horizon in enumerate(sorted(horizons)):
+        inside = events[period == index]
+        count = int(np.clip(inside.sum() // (2 * FEWEST_PATIENTS), 1, _MOST_SPANS))
+        before = (np.cumsum(inside) - inside) / max(inside.sum(), 1e-12)
+        found, span[period == index] = np.unique((count * before).astype(int), return_inverse=True)
+        span[period == index] += used
+        ends[horizon] = used = used + max(len(found), 1)
+    return span, tuple(ends[horizon] for horizon in horizons)

@@ -1,0 +1,203 @@
+"""The parts of the Outcome step that ask about competing events, and about sampling."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from riskcore.cohort.design import prevention
+from riskcore.editing import competing as edits
+from riskcore.editing.edit import of_question
+from riskcore.editing.question import set_prevalence
+from riskcore.errors import InputError
+from riskcore.inputs.levels import yes_or_no
+from riskcore.inputs.values import as_levels
+from riskcore.reading.words import tidy
+from riskcore.report.content import Items
+from riskcore.report.wording import all_worded
+from riskcore.text import number_text
+from riskcore.ui import actions, draw, fields, state
+from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.state import Bound
+
+_ANSWERS = {True: "Yes", False: "No: nothing can, or the event includes death from any cause"}
+_MOST_LEVELS = 200
+
+
+def hints(sheet: Sheet) -> list[str]:
+    """Words what has not been said about competing events or sampling."""
+    if not (sheet.description and sheet.cohort):
+        return []
+    return list(
+        map(actions.in_page_words, all_worded(sheet.description.hints(sheet.cohort.question)))
+    )
+
+
+def competing(sheet: Sheet, levels: list[str]) -> None:
+    question = sheet.settings.question
+    if not (question.time and question.events) and not question.competing:
+        return
+    others = [level for level in levels if level not in question.events]
+    assumed = prevention(question, others) == "any_death"
+    fold = (
+        draw.opened_fold("The event is taken to be death from any cause. Is it not?")
+        if assumed
+        else st.container()
+    )
+    if fold is None:
+        return
+    with fold:
+        answer = fields.choice(
+            "Can something prevent the event, such as death from another cause?",
+            list(_ANSWERS),
+            state.setting(
+                "preventable",
+                True if question.competing else question.preventable,
+                edits.set_preventable,
+            ),
+            _ANSWERS.__getitem__,
+            look="radio",
+            horizontal=True,
+            help="A patient who dies of something else can no longer have the event. Counting them as "
+            "lost to follow-up overstates every risk.",
+        )
+        if answer or (answer is None and others[1:]):
+            _values(sheet, others)
+        if (
+            answer
+            and not edits.has_second_column(sheet.settings)
+            and (more := draw.opened_fold("The competing event is in another column, or is a date"))
+        ):
+            with more:
+                _second_column(sheet)
+        actions.answer("second column")
+
+
+def _values(sheet: Sheet, others: list[str]) -> None:
+    question = sheet.settings.question
+    first, second, third = st.columns(3, vertical_alignment="bottom")
+    with first:
+        fields.choices(
+            "Value that means a competing event",
+            list(dict.fromkeys([*others, *question.competing])),
+            state.setting("competing", question.competing, edits.set_competing),
+            placeholder="Choose one or more",
+            help="Every value that is neither this nor the event means no event yet.",
+        )
+    if question.competing:
+        with second:
+            fields.text(
+                "The competing event, in words",
+                state.setting(
+                    "competing_name",
+                    question.competing_name,
+                    lambda text: of_question(
+                        f"Called the competing event “{tidy(text)}”", competing_name=tidy(text)
+                    ),
+                ),
+                placeholder="such as: death from another cause",
+            )
+    if edits.has_second_column(sheet.settings):
+        with third:
+            actions.button(
+                "Stop using the other column", partial(state.edit, edits.NO_SECOND_COLUMN)
+            )
+
+
+def _second_column(sheet: Sheet) -> None:
+    table, settings = sheet.table, sheet.settings
+    free = [
+        name
+        for name in table.inputs
+        if name not in (settings.question.outcome, settings.question.time)
+    ]
+    values: list[str] = []
+    origin = None
+    with st.container(horizontal=True):
+        column = timing = fields.choice(
+            "Column of the competing event",
+            [name for name in free if table.inputs[name].kind != "text"],
+            state.draft("rival:column", None),
+            sheet.labels,
+            width=260,
+            help="A column of values, or a time or a date that is blank for the other patients.",
+        )
+        if column and not edits.holds_times(table, column):
+            levels = as_levels(table.frame[column])[1][:_MOST_LEVELS]
+            likely = tuple(
+                level for level, yes in yes_or_no(levels).items() if yes and "2" not in levels
+            )
+            bound: Bound[Sequence[str]] = state.draft(f"rival:values:{column}", likely)
+            values = fields.choices("Value that means it happened", levels, bound, width=240)
+            timing = fields.choice(
+                "When it happened",
+                [
+                    name
+                    for name in sheet.of_kind("number", "date")
+                    if name in free and name != column
+                ],
+                state.draft("rival:time", None),
+                sheet.labels,
+                blank="At the end of follow-up",
+                width=260,
+            )
+        if timing in (dates := sheet.of_kind("date")):
+            origin = fields.choice(
+                "Date at which follow-up starts",
+                [name for name in dates if name != timing],
+                state.draft("rival:origin", settings.recipe.origin),
+                sheet.labels,
+                width=260,
+            )
+
+    def take() -> None:
+        if not column:
+            raise InputError("Choose the column of the competing event.")
+        # One row a patient is taken afterwards, from the first event in each row.
+        every_row = replace(settings, preparation=replace(settings.preparation, visits=None))
+        rows = sheet.project.prepared(str(sheet.info.data), every_row)
+        second = edits.SecondColumn(column, tuple(values), timing, origin)
+        edit, notices = edits.from_second_column(rows, settings, second)
+        state.edit(edit)
+        state.tell("second column", Items(all_worded(notices), "warning"))
+
+    actions.button("Use whichever came first", take, place="second column")
+
+
+def sampling(sheet: Sheet, weight: Bound[str | None]) -> None:
+    question = sheet.settings.question
+    suspected = (
+        sheet.description
+        and sheet.cohort
+        and any(
+            each.code == "looks_sampled" for each in sheet.description.hints(sheet.cohort.question)
+        )
+    )
+    label = "Were the patients sampled, as in a case-control study or a survey?"
+    with st.expander(label, expanded=bool(question.is_sampled or suspected)):
+        if suspected:
+            draw.show(Items(hints(sheet), "warning"))
+        first, second = st.columns(2)
+        if question.prevalence or not question.time:
+            with first:
+                fields.text(
+                    "Prevalence in the population (%)",
+                    state.setting(
+                        "prevalence",
+                        number_text(100 * question.prevalence, 8) if question.prevalence else "",
+                        set_prevalence,
+                    ),
+                    placeholder="such as: 5, or 3 in 1000",
+                    help="For patients who were chosen by their outcome: how many of the patients that the "
+                    "models will be used on have the event.",
+                )
+        with second if question.prevalence or not question.time else first:
+            fields.choice(
+                "Column of sampling weights",
+                list(dict.fromkeys([*sheet.of_kind("number"), *filter(None, [question.weight])])),
+                weight,
+                sheet.labels,
+                blank="None",
+                help="How many of the population each patient stands for: 1 ÷ their chance of being sampled.",
+            )
