@@ -44,7 +44,10 @@ def test_the_records_are_as_pinned(name):
     assert generated(name) == pinned(name)
 
 
-def test_what_is_written_meets_its_schema(either, workspace):
+@pytest.mark.parametrize("name", ["icu", "heart", "survey"])
+def test_what_is_written_meets_its_schema(name, request, workspace):
+    either = request.getfixturevalue(name)
+
     def entry(data, name):
         return json.loads(zipfile.ZipFile(io.BytesIO(data)).read(name), parse_constant=pytest.fail)
 

@@ -107,6 +107,8 @@ def test_settings_keep_every_choice(name):
         assert not any(column.pop(added) for added in ("codes", "corrections", "confirmed"))
     added = ("derive", "visits", "joins", "records", "codes", "tables")
     assert not any(map(new["preparation"].pop, added))
+    added = ("competing", "competing_name", "preventable", "prevalence", "weight")
+    assert not any(map(new["question"].pop, added))
     assert new == old | {"format": 2, "missingness_confirmed": False, "module_names": []}
 
 

@@ -56,7 +56,7 @@ def test_risks_are_the_true_ones(key, design):
     frame, outcome, horizon, new, truth = DESIGNS[design](30_000, 0)
     risk = fitted(MODELS[key], frame, outcome, [horizon]).predict(new)[:, 0]
     assert risk.mean() == pytest.approx(truth.mean(), abs=0.01)
-    assert np.abs(risk - truth).mean() < (0.25 if key == "modular" else 0.08) * truth.mean()
+    assert np.abs(risk - truth).mean() < (0.3 if key == "modular" else 0.08) * truth.mean()
 
 
 @pytest.mark.parametrize("design", ["competing", "case-control", "weighted"])

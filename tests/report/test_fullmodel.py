@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, logit
 
 from riskcore.report.files import report_file
 
@@ -20,8 +21,8 @@ def meets(patients, line):
     return (values.notna() & met) | (values.isna() & line["Operator"].endswith("missing"))
 
 
-def risk(patients, scores, learner, shift=0):
-    total = shift
+def score(patients, scores):
+    total = 0
     for name, lines in scores.groupby("Predictor"):
         values = patients[name]
         of = dict(list(lines.groupby("Line")))
@@ -32,6 +33,11 @@ def risk(patients, scores, learner, shift=0):
                 of["other"]["Score"].item()
             )
         total = total + np.where(values.isna(), of["missing"]["Score"].item(), part)
+    return total
+
+
+def risk(patients, scores, learner, shift=0):
+    total = score(patients, scores) + shift
     return (1 - np.exp(-np.exp(total)) if learner == "cox" else 1 / (1 + np.exp(-total))).clip(
         1e-6, 1 - 1e-6
     )
@@ -42,10 +48,12 @@ def tops(patients, sheets):
     for _, node in sheets["Tree nodes"][1:].iterrows():
         inside[node["Node"]] = inside[node["Parent"]] & (meets(patients, node) == node["Met"])
     scores = sheets["Tree scores"]
-    return sum(
+    mixed = sum(
         inside[x.Leaf] * x.Weight * risk(patients, scores[scores["Node"] == x.Node], "additive")
         for x in sheets["Path weights"].itertuples()
     )
+    shift = sheets["Tree shifts"]["Shift"].item() if "Tree shifts" in sheets else 0
+    return expit(logit(mixed) + shift)
 
 
 def modular(patients, sheets):
@@ -58,11 +66,21 @@ def modular(patients, sheets):
 
 
 def regression(patients, sheets):
+    if "Baseline hazards" in sheets:
+        s, c = (score(patients, sheets[f"{name} scores"]) for name in ("Regression", "Competing"))
+        total, free = 0, 1
+        for line in sheets["Baseline hazards"].itertuples():
+            a, b = np.exp(s + line.Event), np.exp(c + line.Competing)
+            total = total + free * (1 - np.exp(-a - b)) * a / (a + b)
+            free = free * np.exp(-a - b)
+        return total
     line = sheets["Regression shifts"].iloc[0]
     return risk(patients, sheets["Regression scores"], line["Learner"], line["Shift"])
 
 
-def test_the_workbook_alone_gives_the_risks(either):
+@pytest.mark.parametrize("name", ["icu", "heart", "matched", "survey"])
+def test_the_workbook_alone_gives_the_risks(name, request):
+    either = request.getfixturevalue(name)
     book = pd.read_excel(
         io.BytesIO(report_file(either.study, ".xlsx")),
         sheet_name=None,
@@ -72,7 +90,7 @@ def test_the_workbook_alone_gives_the_risks(either):
     patients = either.frame[:400].copy()
     patients.loc[::7, "Age"] = np.nan
     patients.loc[::5, ["Admission", "NYHA class"]] = "unheard of"
-    horizons = book["Regression shifts"]["Horizon"].tolist()
+    horizons = book["Row risks"]["Horizon"].unique().tolist()
     at = [
         {name: s[s["Horizon"].isin([h])] if "Horizon" in s else s for name, s in book.items()}
         for h in horizons

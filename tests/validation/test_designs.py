@@ -17,7 +17,7 @@ from riskcore.validation.performance import score_models
 from tests.simulate import case_control, censored_cohort, competing_cohort, survival
 
 NAMES = ("auc", "brier", "scaled_brier", "oe_ratio", "calibration_intercept", "calibration_slope")
-_, Y, COMPETING, RISK = competing_cohort(400, ties=True, leaving=0.9)
+_, Y, COMPETING, RISK = competing_cohort(400, ties=True, leaving=0.7)
 STATUS = Y.event + 2 * COMPETING
 
 
@@ -41,7 +41,8 @@ def literal_weights():
 
 
 def test_the_observed_risk_is_aalen_johansen():
-    theirs = CumIncidenceRight(Y.time, STATUS)
+    with np.errstate(all="ignore"):  # its last standard error divides by zero
+        theirs = CumIncidenceRight(Y.time, STATUS)
     outcome = outcome_of(Y.event, Y.time, COMPETING)
     assert ((STATUS == 0) & (Y.time < 1)).mean() > 0.4
     assert outcome.curve(theirs.times) == pytest.approx(theirs.cinc[0])

@@ -68,7 +68,7 @@ def risks_in_words(
 
 
 def no_event_yet(cohort: Description, question: Question) -> list[str]:
-    named = question.competing and cohort.other_values
+    named = question.competing and set(cohort.other_values) - {"No event"}
     return [f"No event yet: {quoted(cohort.other_values)}."] * bool(named)
 
 

@@ -1,0 +1,258 @@
+"""Competing events and sampled cohorts, by command and through to the report."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from riskcore import evaluate, load_study
+from riskcore.formats.modelfile import study_to_bytes
+from riskcore.formats.settings import settings_to_json
+from tests import designs
+from tests.simulate import survival
+
+TIMED = ("--outcome", "status", "--event", "relapse", "--time", "years", "--horizon", "1")
+CASES = ("--outcome", "group", "--event", "case")
+RELAPSE = designs.relapse(400)
+
+
+@pytest.fixture
+def train(command):
+    Path("quick.json").write_text('{"format": 2, "folds": 2, "repeats": 1}')
+
+    def run(frame, *flags):
+        frame.to_csv("t.csv", index=False)
+        return command("train", "t.csv", "--out", "m.riskcore", "--settings", "quick.json", *flags)
+
+    return run
+
+
+def observed(frame, competing=True):
+    y = survival(frame.status == "relapse", frame.years)
+    mask = (frame.status == "died") & competing
+    weight = frame.get("w")
+    return evaluate(y, np.ones(len(frame)), 1, competing=mask, sample_weight=weight).oe_ratio.value
+
+
+def report(command):
+    assert command("report", "m.riskcore", "--out", "r.html").status == 0
+    return Path("r.html").read_text()
+
+
+def test_both_estimates_are_read_back_and_reported(train, command):
+    ended = train(RELAPSE, *TIMED, "--competing", "DIED")
+    right, naive = observed(RELAPSE), observed(RELAPSE, competing=False)
+    assert f"the risk is {right:.0%} by 1. Counting the competing event as censoring" in ended.out
+    assert f"would give {naive:.0%}" in ended.out and "overstated" not in ended.out + ended.err
+    text = report(command)
+    assert "Aalen–Johansen curves" in text and "cumulative incidence" in text
+    assert "Kaplan" not in text and "overstates" not in text
+
+
+def test_several_values_may_follow_the_flag(train):
+    frame = RELAPSE.assign(
+        status=RELAPSE.status.mask((RELAPSE.status == "died") & (RELAPSE.x1 > 0), "graft")
+    )
+    found = train(frame, *TIMED, "--competing", "died", "graft", "--json").json
+    assert found["competing_events"] == (RELAPSE.status == "died").sum()
+    assert found["observed_risk"] == pytest.approx(observed(RELAPSE))
+
+
+@pytest.mark.parametrize(
+    ("event", "flags", "asks", "stated"),
+    [
+        ("relapse", (), True, "was not answered"),
+        ("relapse", ("--no-competing",), False, "stated that nothing can prevent"),
+        ("Dead", (), False, "taken to be death from any cause"),
+        ("cancer death", (), True, "was not answered"),
+    ],
+)
+def test_the_question_is_asked_and_its_answer_reported(train, command, event, flags, asks, stated):
+    frame = RELAPSE.assign(status=np.where(RELAPSE.status == "relapse", event, "alive"))
+    ended = train(frame, *TIMED[:3], event, *TIMED[4:], *flags)
+    assert ("Can something prevent the event" in ended.err) == asks
+    assert stated in report(command)
+
+
+def in_two_columns(frame):
+    """Those who relapse may die later, and the others are followed for relapse until they die."""
+    later = np.where(np.arange(len(frame)) % 2, frame.years + 0.5, np.nan)
+    died = np.select(
+        [frame.status == "died", frame.status == "relapse"], [frame.years, later], np.nan
+    )
+    return frame.assign(status=frame.status.replace("died", "well"), death=died)
+
+
+def as_flag(frame):
+    return frame.assign(dead=frame.death.notna() * 1, death=frame.death.fillna(frame.years))
+
+
+def as_dates(frame):
+    start = pd.Timestamp("2015-03-01") + pd.to_timedelta(np.arange(len(frame)), "D")
+    death = start + pd.to_timedelta(frame.death * 365.25, "D")
+    return frame.assign(entry=start, death=death.dt.round("s"))
+
+
+@pytest.mark.parametrize(
+    ("shape", "flags"),
+    [
+        (lambda frame: frame, "death"),
+        (as_flag, "dead --competing 1 --competing-time death"),
+        (lambda frame: as_flag(frame).drop(columns="death"), "dead --competing 1"),
+        (as_dates, "death --competing-origin entry --time-unit years"),
+    ],
+)
+def test_a_second_column_gives_what_one_column_does(train, command, shape, flags):
+    frame = shape(in_two_columns(RELAPSE))
+    found = train(frame, *TIMED, "--competing-column", *flags.split(), "--json").json
+    assert found["observed_risk"] == pytest.approx(observed(RELAPSE), abs=1e-4)
+    assert load_study("m.riskcore").required_columns == ["x0", "x1", "x2"]
+    shape(in_two_columns(new := designs.relapse(500, 3))).to_csv("new.csv", index=False)
+    found = command("validate", "m.riskcore", "new.csv", "--json").json
+    assert found["observed_risk"] == pytest.approx(observed(new), abs=1e-4)
+    Path("quick.json").write_text(settings_to_json(load_study("m.riskcore").settings))
+    assert train(frame, "--json").json["observed_risk"] == pytest.approx(
+        observed(RELAPSE), abs=1e-4
+    )
+
+
+def test_times_that_disagree_are_counted(train):
+    frame = in_two_columns(RELAPSE)
+    frame.loc[frame.index[frame.status == "relapse"][:3], "death"] = 0.00001
+    frame.loc[RELAPSE.index[RELAPSE.status == "died"][:7], "years"] /= 2
+    ended = train(frame, *TIMED, "--competing-column", "death", "--json")
+    assert "before the event in 3 patients" in ended.err and "had ended in 7 patients" in ended.err
+    assert ended.json["events"] == (RELAPSE.status == "relapse").sum() - 3
+
+
+def test_visits_end_at_the_first_event_of_either_kind(train):
+    died = RELAPSE[RELAPSE.status == "died"]
+    rows = pd.concat(
+        [
+            RELAPSE.assign(day=0),
+            died.assign(day=died.years, years=died.years + 0.1, status="relapse"),
+        ]
+    )
+    Path("quick.json").write_text(
+        '{"format": 2, "folds": 2, "repeats": 1, "preparation": {"visits": {"time": "day", "at": 0.2}}}'
+    )
+    found = train(rows, *TIMED, "--patient", "id", "--competing", "died", "--json").json
+    at_risk = RELAPSE[RELAPSE.years > 0.2]
+    assert found["observed_risk"] == pytest.approx(
+        observed(at_risk.assign(years=at_risk.years - 0.2))
+    )
+
+
+def test_a_column_that_gives_the_competing_event_away_is_named(train):
+    frame = RELAPSE.assign(autopsy=(RELAPSE.status == "died") * 1)
+    found = train(frame, *TIMED, "--competing", "died", "--json").json
+    assert any("“autopsy” gives away who had the competing" in each for each in found["warnings"])
+
+
+def test_a_case_control_study_describes_its_population(train, command):
+    frame = designs.matched(500)
+    assert "may be a case-control sample" in train(frame, *CASES).err
+    found = train(frame, *CASES, "--prevalence", 0.05, "--json").json
+    assert (found["patients"], found["events"], found["threshold"]) == (1000, 500, 0.05)
+    study = load_study("m.riskcore")
+    population = designs.matched(500, 1, controls=9500)
+    risks = study.predict(population)
+    assert risks.filter(like="risk_").mean().tolist() == pytest.approx([0.05] * 3, abs=0.005)
+    assert (risks.reason == "close_call").mean() == pytest.approx(
+        1 - study.gate.plan.cut.answered, abs=0.04
+    )
+    assert max(shift.index for shift in study.description.profile.shifts(population)) < 0.05
+    assert "weighted to a prevalence of 5%" in report(command)
+
+
+def test_a_new_file_says_for_itself_how_it_was_sampled(command, matched):
+    Path("m.riskcore").write_bytes(study_to_bytes(matched.study))
+
+    def validate(frame, *flags):
+        frame.to_csv("new.csv", index=False)
+        found = command("validate", "m.riskcore", "new.csv", "--json", *flags).json
+        return found["models"]["tops"]["oe_ratio"], " ".join(found["warnings"])
+
+    assert validate(designs.matched(300, 1, controls=5700)) == (pytest.approx(1, abs=0.1), "")
+    sample = designs.matched(600, 2)
+    assert "If it is a case-control sample" in validate(sample)[1]
+    assert validate(sample, "--prevalence", 0.05) == (pytest.approx(1, abs=0.1), "")
+    weights = sample.assign(Stands_for=np.where(sample.group == "case", 1, 19))
+    assert validate(weights, "--weight", "stands_for")[0] == pytest.approx(
+        validate(sample, "--prevalence", 0.05)[0]
+    )
+    assert (
+        "400 training" not in validate(sample)[1] and "800 training" in validate(matched.frame)[1]
+    )
+    validate(sample, "--prevalence", 0.15, "--recalibrate", "intercept", "--out", "new.riskcore")
+    risks = load_study("new.riskcore").predict(designs.matched(1500, 3, controls=8500))
+    assert risks.risk_tops.mean() == pytest.approx(0.15, abs=0.01)
+
+
+def test_weights_in_training_and_in_a_new_file(train, command):
+    frame = designs.survey(1500)
+    frame.loc[:4, "w"] = 0
+    found = train(frame, *TIMED, "--competing", "died", "--weight", "W", "--json").json
+    assert (
+        found["patients"] == len(frame) - 5 and found["left_out"]["w"] == "is the sampling weight"
+    )
+    assert found["observed_risk"] == pytest.approx(observed(frame[5:]))
+    (new := designs.survey(1500, 1)).to_csv("new.csv", index=False)
+    found = command("validate", "m.riskcore", "new.csv", "--json").json
+    assert found["weighted"] and found["observed_risk"] == pytest.approx(observed(new))
+    assert not command("validate", "m.riskcore", "new.csv", "--weight", "", "--json").json[
+        "weighted"
+    ]
+    new.drop(columns="w").replace("died", "well").to_csv("new.csv", index=False)
+    warnings = " ".join(command("validate", "m.riskcore", "new.csv", "--json").json["warnings"])
+    assert (
+        "these patients are not weighted" in warnings
+        and "No patient here has the competing" in warnings
+    )
+
+
+WEIGHTS = RELAPSE.assign(w=2.5)
+
+
+@pytest.mark.parametrize(
+    ("frame", "flags", "message"),
+    [
+        (RELAPSE, (*TIMED, "--competing", "relapse"), "both the event and a competing event"),
+        (RELAPSE, (*TIMED, "--competing", "dead"), "No patient has the competing value “dead”"),
+        (RELAPSE, (*TIMED[:4], "--competing", "died"), "needs a follow-up time"),
+        (
+            RELAPSE.assign(years=RELAPSE.years.mask(RELAPSE.status == "died")),
+            (*TIMED, "--competing", "died"),
+            "competing event has no follow-up time in",
+        ),
+        (RELAPSE, (*TIMED, "--competing", "died", "--no-competing"), "not both"),
+        (as_flag(in_two_columns(RELAPSE)), (*TIMED, "--competing-column", "dead"), "which value"),
+        (as_flag(in_two_columns(RELAPSE)), (*TIMED, "--competing-column", "death"), "which value"),
+        (
+            as_dates(in_two_columns(RELAPSE)),
+            (*TIMED, "--competing-column", "death"),
+            "at which date",
+        ),
+        *(
+            (RELAPSE, (*TIMED[:4], "--prevalence", p), "between 0 and 1")
+            for p in (0, 1, 5, -0.1, "nan")
+        ),
+        (RELAPSE, (*TIMED, "--prevalence", 0.1), "for a yes/no outcome"),
+        (WEIGHTS, (*TIMED[:4], "--prevalence", 0.1, "--weight", "w"), "not both"),
+        (
+            WEIGHTS.assign(w=WEIGHTS.w.mask(WEIGHTS.index < 2, -1)),
+            (*TIMED, "--weight", "w"),
+            "negative in 2 rows",
+        ),
+        (
+            WEIGHTS.assign(w=WEIGHTS.w.mask(WEIGHTS.index < 1)),
+            (*TIMED, "--weight", "w"),
+            "missing in 1 row",
+        ),
+        (RELAPSE, (*TIMED, "--weight", "id"), "does not hold numbers"),
+    ],
+)
+def test_bad_input(train, frame, flags, message):
+    ended = train(frame, *flags)
+    assert ended.status == 2 and message in ended.err and not Path("m.riskcore").exists()
