@@ -11,7 +11,7 @@ from tests.validation.test_evaluate import DESIGNS, estimates
 RUNS = 3000
 
 coverage = {}
-for design in DESIGNS:
+for design in (*DESIGNS, "case-control, rare"):
     truth = {name: estimate.value for name, estimate in estimates(3_000_000, RUNS, design).items()}
     runs = [
         {n: e.low <= truth[n] <= e.high for n, e in estimates(500, seed, design).items()}

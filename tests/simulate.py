@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from riskcore.cohort.question import Question
 from riskcore.library import SavedStudy
@@ -48,7 +48,7 @@ def censored_cohort(patients, seed=0, ties=False):
     )
 
 
-def competing_cohort(patients, seed=0, ties=False, leaving=1.25):
+def competing_cohort(patients, seed=0, ties=False, leaving=1.15):
     """The predictors, the outcome, who had the competing event, and the true risk by time 1.
 
     About 40% are censored before time 1. x0 raises both hazards, and x2 only the competing one.
@@ -69,16 +69,16 @@ def competing_cohort(patients, seed=0, ties=False, leaving=1.25):
     )
 
 
-def case_control(cases, controls, seed=0):
-    """A sample of a population in which 5% have the event: predictors, outcome and true risk.
+def case_control(cases, controls, seed=0, prevalence=0.05, strength=1):
+    """A sample by outcome: predictors, outcome and true risk.
 
     Each class is normal with its own mean, so the true risk is logistic.
     """
     random = np.random.default_rng(seed)
     y = np.repeat([1, 0], [cases, controls])
-    effect = np.array([0.9, -0.5, 0])
+    effect = strength * np.array([0.9, -0.5, 0])
     x = random.normal(size=(len(y), 3)) + np.outer(y, effect)
-    risk = expit(np.log(0.05 / 0.95) + x @ effect - effect @ effect / 2)
+    risk = expit(logit(prevalence) + x @ effect - effect @ effect / 2)
     return pd.DataFrame(x).add_prefix("x"), y, risk
 
 

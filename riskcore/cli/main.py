@@ -35,22 +35,6 @@ for command in (
     commands.command()(with_groups(command))
 
 
-def _one_value_a_flag(arguments: list[str]) -> list[str]:
-    """Lets several values follow one --competing, once they cannot be mistaken for the file.
-
-    >>> _one_value_a_flag(["train", "a.csv", "--competing", "1", "3", "--json"])
-    ['train', 'a.csv', '--competing', '1', '--competing', '3', '--json']
-    """
-    if arguments[0] != "train" or "".join(arguments[1:2]).startswith("-"):
-        return arguments
-    spread: list[str] = []
-    for argument in arguments:
-        if spread[-2:-1] == ["--competing"] and not argument.startswith("-"):
-            spread.append("--competing")
-        spread.append(argument)
-    return spread
-
-
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments == ["--version"]:
@@ -64,7 +48,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Ending by an exception lets a command remove a file that it has half written.
     earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        commands(_one_value_a_flag(arguments), prog_name="riskcore")
+        commands(arguments, prog_name="riskcore")
     except (InputError, MemoryError) as error:
         remark(f"Error: {error if isinstance(error, InputError) else OUT_OF_MEMORY}")
         sys.exit(2)

@@ -91,8 +91,8 @@ class Competing:
     competing: Annotated[
         list[str] | None,
         _design(
-            metavar="VALUE...",
-            help="Values that mean something that prevents the event. Repeatable.",
+            metavar="VALUE",
+            help="A value that means something that prevents the event. Repeatable.",
         ),
     ] = None
     competing_column: Annotated[

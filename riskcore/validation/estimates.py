@@ -6,7 +6,7 @@ rule gives grouped, repeated and paired intervals. For the AUC it is DeLong's me
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -47,23 +47,46 @@ class Statistic:
     influence: Floats = field(default_factory=lambda: np.zeros(1))
     scale: Scale = "plain"  # on which its interval is symmetric
     reason: str = ""
+    weighted: bool = False  # then a few rows can hold most of the influence
+    skewed: bool = False  # a mean of squared errors, whose largest a weighted sample often lacks
 
     def __sub__(self, other: "Statistic") -> "Statistic":
         reason = self.reason or other.reason
-        return Statistic(self.value - other.value, self.influence - other.influence, reason=reason)
+        influence = self.influence - other.influence
+        return Statistic(self.value - other.value, influence, reason=reason, weighted=self.weighted)
 
     @classmethod
     def mean(cls, repeats: Sequence["Statistic"]) -> "Statistic":
         if failed := [repeat for repeat in repeats if repeat.reason]:
             return failed[0]
         value = float(np.mean([repeat.value for repeat in repeats]))
-        return cls(value, np.mean([r.influence for r in repeats], axis=0), repeats[0].scale)
+        influence = np.mean([r.influence for r in repeats], axis=0)
+        return replace(repeats[0], value=value, influence=influence)
+
+    def _by_patient(self, groups: Ints | None) -> Floats:
+        if groups is None:
+            return self.influence
+        return np.bincount(np.unique(groups, return_inverse=True)[1], self.influence).astype(float)
+
+    def _reach(self, groups: Ints | None) -> Floats:
+        """How many standard errors the interval runs below and above the value.
+
+        With weights, the degrees of freedom are Satterthwaite's, from how few patients hold the
+        influence. A skewed statistic is also lengthened on its long side, by Cornish and Fisher's term.
+        """
+        totals = self._by_patient(groups)
+        freedom, skew = max(len(totals) - 1.0, 1.0), 0.0
+        if self.weighted and (size := np.linalg.norm(totals)):
+            spread = float(((totals / size) ** 4).sum()) - 1 / len(totals)
+            freedom = min(freedom, 2 / max(spread, 1e-12))
+            skew = self.skewed * float(((totals / size) ** 3).sum())
+        reach = stdtrit(freedom, 0.975)
+        extra = skew * (2 * reach**2 + 1) / 6
+        return np.array([min(extra, 0) - reach, max(extra, 0) + reach])
 
     def error(self, groups: Ints | None) -> tuple[float, int]:
         """The standard error, and the number of patients behind it."""
-        totals = self.influence
-        if groups is not None:
-            totals = np.bincount(np.unique(groups, return_inverse=True)[1], totals).astype(float)
+        totals = self._by_patient(groups)
         patients = len(totals)
         if patients < 2:
             return math.nan, patients
@@ -75,8 +98,7 @@ class Statistic:
         if self.reason:
             return Estimate(reason=self.reason)
         value = float(self.value)
-        (error, patients) = self.error(groups)
-        reach = np.array([-1, 1]) * error * stdtrit(max(patients - 1, 1), 0.975)
+        reach = self.error(groups)[0] * self._reach(groups)
         if self.scale == "logit" and 0 < value < 1:
             low, high = expit(logit(value) + reach / (value * (1 - value)))
         elif self.scale == "log":

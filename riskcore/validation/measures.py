@@ -34,7 +34,7 @@ def concordance(observed: Observed, risk: Floats) -> Statistic:
 
 
 def brier(observed: Observed, risk: Floats) -> Statistic:
-    return replace(observed.mean((observed.status - risk) ** 2), scale="logit")
+    return replace(observed.mean((observed.status - risk) ** 2), scale="logit", skewed=True)
 
 
 def scaled_brier(observed: Observed, risk: Floats) -> Statistic:
@@ -44,7 +44,7 @@ def scaled_brier(observed: Observed, risk: Floats) -> Statistic:
     influence = (
         score.value * (1 - 2 * rate.value) * rate.influence / null**2 - score.influence / null
     )
-    return Statistic(1 - score.value / null, influence)
+    return Statistic(1 - score.value / null, influence, skewed=True)
 
 
 def net_benefit(observed: Observed, risk: Floats, threshold: float) -> Statistic:

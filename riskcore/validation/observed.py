@@ -68,6 +68,8 @@ class Observed:
 
     def as_sampled(self, statistic: Statistic) -> Statistic:
         """Gives a statistic of the population the influence of the rows that were drawn."""
-        if statistic.reason:
+        if statistic.reason or not self.outcome.sampling:
             return statistic
-        return replace(statistic, influence=self.outcome.in_sample(statistic.influence))
+        return replace(
+            statistic, influence=self.outcome.in_sample(statistic.influence), weighted=True
+        )

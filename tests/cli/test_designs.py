@@ -50,11 +50,11 @@ def test_both_estimates_are_read_back_and_reported(train, command):
     assert "Kaplan" not in text and "overstates" not in text
 
 
-def test_several_values_may_follow_the_flag(train):
+def test_several_values_may_compete(train):
     frame = RELAPSE.assign(
         status=RELAPSE.status.mask((RELAPSE.status == "died") & (RELAPSE.x1 > 0), "graft")
     )
-    found = train(frame, *TIMED, "--competing", "died", "graft", "--json").json
+    found = train(frame, *TIMED, "--competing", "died", "--competing", "graft", "--json").json
     assert found["competing_events"] == (RELAPSE.status == "died").sum()
     assert found["observed_risk"] == pytest.approx(observed(RELAPSE))
 

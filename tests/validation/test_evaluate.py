@@ -110,6 +110,9 @@ def evaluated(patients, seed, design):
         return evaluate(*censored_cohort(patients, seed)[1:], horizon=1)
     if design == "case-control":
         return evaluate(*case_control(patients // 2, patients // 2, seed)[1:], prevalence=0.05)
+    if design == "case-control, rare":  # the hardest for the Brier score
+        _, y, risk = case_control(patients // 2, patients // 2, seed, 0.02, strength=1.5)
+        return evaluate(y, risk, prevalence=0.02)
     if design == "competing":
         _, y, competing, risk = competing_cohort(patients, seed)
         return evaluate(y, risk, 1, competing=competing)
@@ -124,7 +127,7 @@ def estimates(patients, seed, design):
     result = evaluated(patients, seed, design)
     names = (*NAMES, *["concordance"] * result.concordance.estimable)
     found = {name: getattr(result, name) for name in names}
-    return found | {"net_benefit": result.net_benefit(0.05 if design == "case-control" else 0.25)}
+    return found | {"net_benefit": result.net_benefit(0.05 if "case-control" in design else 0.25)}
 
 
 @pytest.mark.parametrize("design", DESIGNS)
