@@ -114,6 +114,11 @@ with st.container():
 
 draw.heading("1. Record patients")
 draw.say("The ledger keeps the risk and the decision that each patient was given.")
+if opened.study.question.is_sampled:
+    draw.say(
+        "Record every patient, or a random sample: unlike training, the ledger takes no weights.",
+        "note",
+    )
 with st.container():
     ledger.import_form(opened, "patients")
 navigation.next_step("Record one patient by form", "patient", primary=False)

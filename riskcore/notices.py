@@ -29,6 +29,9 @@ _QUESTIONS = (
     "codes_unused",
     "no_such_level",
     "negative_span",
+    "competing_came_first",
+    "competing_came_late",
+    "competing_blank",
 )
 
 

@@ -133,8 +133,7 @@ def icon_array(risk: float, caption: str, model: str, competing: float | None = 
     group = np.repeat(np.arange(3), counts)
     names = ["With the event", "", "Without"]
     if competing is not None:
-        kinds = ("The event", "The competing event", "Neither")
-        names = [f"{kind}: {count}" for kind, count in zip(kinds, counts, strict=True)]
+        names = ["The event", "The competing event", "Neither"]
     styles = (Style(model_style(model).colour), Style(GREY), Style(GREY, marker="circle-open"))
     series = tuple(
         Series("points", column[group == index], row[group == index], name, style, size=13)

@@ -172,6 +172,7 @@ def train(
     from riskcore.cli import outputs, printing
     from riskcore.cli.competing import with_competing
     from riskcore.cli.tables import paths_of, tables_of
+    from riskcore.editing.competing import check_unit
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.inputs.table import find_column
     from riskcore.jobs.cluster import spread_over
@@ -194,6 +195,8 @@ def train(
         for name in categorical:
             reading = reading.with_column(find_column(read, name), kind="category")
         del read
+    if time_unit and not rival.competing_column:
+        check_unit(chosen, time_unit)
     given = {
         "outcome": outcome,
         "events": event,

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from riskcore.cli.options import Competing, remark
+from riskcore.cli.options import Competing
 from riskcore.editing import competing as edits
 from riskcore.errors import InputError
-from riskcore.report.wording import all_worded
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload
 
@@ -26,7 +25,4 @@ def with_competing(settings: Settings, given: Competing, upload: Upload) -> Sett
     recipe = replace(settings.recipe, preparation=replace(settings.preparation, visits=None))
     table = recipe.apply(settings.table(upload.data, upload.tables))
     second = edits.SecondColumn(column, values, given.competing_time, given.competing_origin)
-    edit, notices = edits.from_second_column(table, settings, second)
-    for sentence in all_worded(notices):
-        remark(f"Note: {sentence}")
-    return edit.change(settings)
+    return edits.from_second_column(table, settings, second).change(settings)

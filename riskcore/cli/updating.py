@@ -4,6 +4,7 @@ from riskcore.cli import options as shared
 from riskcore.cli import printing
 from riskcore.errors import InputError
 from riskcore.report.sections import updates
+from riskcore.report.wording import worded
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study, Update
 from riskcore.study.training import held_out_patients
@@ -21,6 +22,9 @@ def _adopts(
     pauses = life.state_if_adopted(scope.project, scope.version, new)
     if not as_json:
         printing.print_blocks(*updates.proposal(scope.study, new, update, pauses))
+    elif update:
+        for notice in scope.study.if_sampled_again(update.after.rate):
+            shared.remark(f"Warning: {worded(notice)}")
     for warning in updates.outcomes_due(count_due(scope.project, scope.study)).items:
         shared.remark(f"Warning: {warning}")
     adopted = yes or shared.agrees("Put this version in use?")

@@ -12,7 +12,14 @@ from riskcore.reading.options import ReadOptions
 
 Named = Annotated[str, Argument(metavar="PROJECT", help="A project's name.")]
 
-_DOUBTS = ("other_case", "recorded_training", "recorded_recalibration", "seen_later", "past_today")
+_DOUBTS = (
+    "other_case",
+    "recorded_training",
+    "recorded_recalibration",
+    "seen_later",
+    "past_today",
+    "taken_as_unsampled",
+)
 
 
 def monitor(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats, Ints
-from riskcore.cohort.flow import lost_class, rows_kept
+from riskcore.cohort.flow import lost_class, prevalence_of_kept, rows_kept
 from riskcore.cohort.question import (
     ROLES,
     Question,
@@ -148,6 +148,8 @@ def select_patients(table: Table, question: Question) -> Cohort:
         for step, before, lost in steps
         for notice in lost_class(step, question.time, event[before & known], lost[before & known])
     ]
+    if question.prevalence:  # it overrules the mix of the classes, whichever way that was moved
+        losses = prevalence_of_kept(question.prevalence, event[known], keep[known])
     if time is not None and (negative := time[keep & (time < 0)]).size:
         raise InputError(
             f"The follow-up time “{question.time}” is negative in {counted(len(negative), 'row')}"
@@ -196,6 +198,18 @@ def check_outcomes(table: Table, question: Question) -> None:
             "unknown_level",
             "unreadable_date",
         )
+        # To a formula, a cell that cannot be read is blank, and so no competing event.
+        if (
+            question.competing
+            and mark.code == "unreadable"
+            and mark.input.name in outcomes
+            and not table.cells.in_footer[mark.rows].all()
+        ):
+            raise InputError(
+                f"“{mark.input.name}” holds {quoted(text[:40] for text in mark.summary().examples)}, which "
+                "cannot be read as a number. Correct or map those values (--map-level), so that no "
+                "competing event is missed."
+            )
         of_time = mark.input.name in times and mark.code in (
             "other_unit",
             "other_column_unit",
@@ -250,6 +264,8 @@ def _check_classes(cohort: Cohort, horizon: Horizon) -> None:
                 f"{FEWEST_PATIENTS} without. Check the event's value{' and the horizon' * bool(by)}, "
                 "or use a larger cohort."
                 + "".join(
-                    f" Most of them were left out, for {n.values['why']}." for n in cohort.losses
+                    f" Most of them were left out, for {n.values['why']}."
+                    for n in cohort.losses
+                    if "why" in n.values
                 )
             )

@@ -9,7 +9,10 @@ from riskcore.arrays import Bools
 from riskcore.inputs.conditions import opposite
 from riskcore.inputs.table import Table
 from riskcore.notices import Notice, of_counts
+from riskcore.stats.links import shifted
 from riskcore.stats.percentiles import FEWEST_PATIENTS
+
+_TELLING_LOG_ODDS = 0.1
 
 
 def rows_kept(
@@ -34,6 +37,20 @@ def rows_kept(
             steps.append((reason, keep, rows))
             keep = keep & ~rows
     return keep, flow, steps
+
+
+def prevalence_of_kept(prevalence: float, event: Bools, kept: Bools) -> list[Notice]:
+    """Warns if the rows that are kept hold another mix of cases and controls than the file."""
+    if not (kept[event].any() and kept[~event].any()):
+        return []
+    moved = float(np.log(kept[event].mean() / kept[~event].mean()))
+    values: dict[str, Any] = {
+        "before": float(event.mean()),
+        "after": float(event[kept].mean()),
+        "prevalence": prevalence,
+        "implied": 100 * float(shifted(np.array(prevalence), moved)),
+    }
+    return [Notice("prevalence_of_kept", values=values)] * (abs(moved) > _TELLING_LOG_ODDS)
 
 
 def lost_class(step: Notice, time: str | None, event: Bools, lost: Bools) -> list[Notice]:

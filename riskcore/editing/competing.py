@@ -7,20 +7,26 @@ from itertools import count
 from riskcore.cohort.question import Question, event_levels
 from riskcore.editing.edit import Edit, of_question
 from riskcore.errors import InputError
+from riskcore.inputs.labels import Labels
 from riskcore.inputs.levels import Levels
-from riskcore.inputs.schema import MOST_GRADES
 from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import as_levels
-from riskcore.notices import Notice, of_counts
 from riskcore.preparation.evaluation import evaluate
-from riskcore.preparation.formula import Node, as_name, as_text, parse
+from riskcore.preparation.first_event import (
+    COMPETING,
+    EVENT,
+    FIRST,
+    FIRST_TIME,
+    NEITHER,
+    FirstEvent,
+    holds_times,
+    is_any,
+)
+from riskcore.preparation.formula import as_name, as_text
 from riskcore.preparation.steps import HAD_EVENT, Derive
 from riskcore.reading.units import DAYS_IN, in_unit
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
-
-_FIRST, _TIME = "First event", "Time to first event"
-_EVENT, _COMPETING, _NEITHER = "Event", "Competing event", "No event"
 
 
 def set_competing(values: Sequence[str]) -> Edit:
@@ -50,15 +56,8 @@ class SecondColumn:
     origin: str | None = None  # the date at which follow-up starts, if the time is a date
 
 
-def holds_times(table: Table, name: str) -> bool:
-    kind = table.inputs[name].kind
-    return kind == "date" or (kind == "number" and table.frame[name].nunique() > MOST_GRADES)
-
-
-def from_second_column(
-    table: Table, settings: Settings, second: SecondColumn
-) -> tuple[Edit, list[Notice]]:
-    """Makes the outcome whichever event came first. It also counts the patients for whom that is a choice."""
+def from_second_column(table: Table, settings: Settings, second: SecondColumn) -> Edit:
+    """Makes the outcome whichever event came first."""
     asked = settings.question
     if not (asked.outcome and asked.events and asked.time):
         raise InputError(
@@ -68,48 +67,44 @@ def from_second_column(
     outcome, own = find_column(table, asked.outcome), as_name(find_column(table, asked.time))
     if column in (outcome, find_column(table, asked.time)):
         raise InputError(f"“{column}” is the outcome or its time. Choose another column.")
+    if table.inputs[find_column(table, asked.time)].kind != "number":
+        raise InputError(
+            f"“{asked.time}” does not hold numbers, so it cannot be the follow-up time. If it holds "
+            "dates, work the follow-up out from them first."
+        )
     happened = _happened(table, column, second.values)
     timing = second.time or (None if second.values else column)
     when = _when(table, settings, timing, second.origin) if timing else own
     events = event_levels(table, outcome, asked.events)
-    ended = _is_any(outcome, [*events, *asked.competing])
+    ended = is_any(outcome, [*events, *asked.competing])
     # A date of the event that is blank means no event, even with no date of last contact.
     free = f"missing({as_name(outcome)}) or " * (outcome == HAD_EVENT) + f"not ({ended})"
     earlier = f"not missing({when}) and {when} < {own}"
     first = f"{happened} and ({free}{f' or {earlier}' * (when != own)})"
-    branches = [(first, _COMPETING), (_is_any(outcome, events), _EVENT)]
-    branches += [(_is_any(outcome, asked.competing), _COMPETING)] * bool(asked.competing)
+    branches = [(first, COMPETING), (is_any(outcome, events), EVENT)]
+    branches += [(is_any(outcome, asked.competing), COMPETING)] * bool(asked.competing)
     suffixes = ("" if number == 1 else f" {number}" for number in count(1))
-    suffix = next(s for s in suffixes if not any(has_column(table, n + s) for n in (_FIRST, _TIME)))
+    suffix = next(
+        s for s in suffixes if not any(has_column(table, n + s) for n in (FIRST, FIRST_TIME))
+    )
     tests = "".join(f"{test}, {as_text(value)}, " for test, value in branches)
     steps = (
-        Derive(_FIRST + suffix, f"if({tests}{as_text(_NEITHER)})"),
-        Derive(_TIME + suffix, f"if({first}, {when}, {own})"),
+        Derive(FIRST + suffix, f"if({tests}{as_text(NEITHER)})"),
+        Derive(FIRST_TIME + suffix, f"if({first}, {when}, {own})"),
     )
 
-    def rows(formula: str) -> int:
-        return int((evaluate(formula, table).values == 1).sum())
-
-    if not rows(first):
+    if not (evaluate(first, table).values == 1).any():
         raise InputError(
             f"“{column}” comes first in no patient, so it cannot be a competing event."
         )
-    notices = of_counts(
-        {
-            "competing_came_first": rows(
-                f"{happened} and ({_is_any(outcome, events)}) and {earlier}"
-            ),
-            "competing_came_late": rows(f"{happened} and not ({ended}) and {when} > {own}"),
-        }
-    )
     named = f"{column} = {' or '.join(second.values)}" if second.values else column
     question = replace(
         asked,
         outcome=steps[0].name,
         time=steps[1].name,
-        events=(_EVENT,),
-        event_name=asked.describe(None),
-        competing=(_COMPETING,),
+        events=(EVENT,),
+        event_name=asked.labelled(Labels.of(table.inputs, settings.reading)).describe(None),
+        competing=(COMPETING,),
         competing_name=f"{asked.competing_in_words} or {named}" if asked.competing else named,
         preventable=True,
     )
@@ -118,11 +113,7 @@ def from_second_column(
         preparation = replace(old.preparation, derive=(*old.preparation.derive, *steps))
         return replace(old, question=question, preparation=preparation)
 
-    return Edit(f"Took the competing event from “{column}”", change), notices
-
-
-def _is_any(column: str, values: Sequence[str]) -> str:
-    return " or ".join(f"{as_name(column)} = {as_text(value)}" for value in values)
+    return Edit(f"Took the competing event from “{column}”", change)
 
 
 def _happened(table: Table, column: str, values: Sequence[str]) -> str:
@@ -141,7 +132,7 @@ def _happened(table: Table, column: str, values: Sequence[str]) -> str:
         raise InputError(
             f"No patient has the value “{absent[0]}” in “{column}”. Choose among {quoted(levels[:10])}."
         )
-    return f"{filled} and ({_is_any(column, found)})"
+    return f"{filled} and ({is_any(column, found)})"
 
 
 def _when(table: Table, settings: Settings, name: str, origin: str | None) -> str:
@@ -166,30 +157,37 @@ def _when(table: Table, settings: Settings, name: str, origin: str | None) -> st
     return span + f" / {number_text(DAYS_IN[unit])}" * (unit != "days")
 
 
+def _behind(settings: Settings) -> FirstEvent | None:
+    return FirstEvent.behind(
+        settings.preparation, settings.question.outcome, settings.question.time
+    )
+
+
 def _before(settings: Settings) -> Question | None:
-    """Reads the question back from the two formulas, if they still are as `from_second_column` made them."""
+    if (made := _behind(settings)) is None:
+        return None
     asked = settings.question
-    formulas = {step.name: parse(step.formula) for step in settings.preparation.derive}
-    first, time = formulas.get(asked.outcome), formulas.get(asked.time or "")
-    if not (first and time and asked.outcome.startswith(_FIRST) and len(time.parts) == 3):
-        return None
-
-    def words(nodes: Sequence[Node], kind: str) -> tuple[str, ...]:
-        return tuple(each.word for node in nodes for each in node.walk() if each.kind == kind)
-
-    event, competing = first.parts[2:3], first.parts[4:-1:2]
-    if len(outcomes := set(words(event, "name"))) != 1 or time.parts[2].kind != "name":
-        return None
     earlier = replace(
         asked,
-        outcome=outcomes.pop(),
-        time=time.parts[2].word,
-        events=words(event, "text"),
-        competing=words(competing, "text"),
+        outcome=made.outcome,
+        time=made.time,
+        events=made.events,
+        competing=made.competing,
         competing_name="",
     )
     unnamed = replace(earlier, event_name="")
     return unnamed if unnamed.describe(None) == asked.event_name else earlier
+
+
+def check_unit(settings: Settings, unit: str) -> None:
+    """Refuses another unit of time than the one that the competing event's time was converted to."""
+    made = _behind(settings)
+    if made and made.converts and unit != settings.question.time_unit:
+        present = settings.question.time_unit or "the unit of follow-up"
+        raise InputError(
+            f"The time of the competing event was converted to {present}. "
+            "Stop using the other column, change the unit, and then use it again."
+        )
 
 
 def has_second_column(settings: Settings) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from riskcore.cohort.question import event_levels
+from riskcore.cohort.question import Question, event_levels
 from riskcore.cohort.unusable import check_may_predict, unusable_columns
 from riskcore.editing import typed
-from riskcore.editing.competing import without_second_column
+from riskcore.editing.competing import check_unit, without_second_column
 from riskcore.editing.edit import Edit, of_question
 from riskcore.editing.references import NO_OUTCOME, NO_TIME, ROLE_NAMES
 from riskcore.errors import InputError
@@ -50,16 +50,13 @@ def set_role(table: Table, name: str, role: str) -> Edit:
     def change(old: Settings) -> Settings:
         if old.question.roles.get(name) == role:
             return old
-        if (
-            role == "outcome"
-        ):  # the time to the first event belongs to the outcome that it was made for
-            old = without_second_column(old)
+        old = _parted(old, role)
         question = old.question
         held = question.roles.get(name)
         if held == role:
             return old
         if held:
-            question = no_column_as(held).change(old).question
+            question = _without(question, held)
         exclude, include = (
             tuple(other for other in names if other != name)
             for names in (question.exclude, question.include)
@@ -85,11 +82,24 @@ def set_role(table: Table, name: str, role: str) -> Edit:
     return Edit(label, change, may_leave_no_cohort=role in ("outcome", "time"))
 
 
+def _without(question: Question, role: str) -> Question:
+    return replace(
+        question,
+        **{"outcome": NO_OUTCOME, "time": {"time": None} | NO_TIME}.get(role, {role: None}),
+    )
+
+
+def _parted(settings: Settings, role: str) -> Settings:
+    """The first event and its time go together, so a change of either takes both back."""
+    return without_second_column(settings) if role in ("outcome", "time") else settings
+
+
 def no_column_as(role: str) -> Edit:
-    label = f"Chose no {ROLE_NAMES[role]}"
-    if role == "outcome":
-        return of_question(label, **NO_OUTCOME)
-    return of_question(label, **{role: None}, **(NO_TIME if role == "time" else {}))
+    def change(old: Settings) -> Settings:
+        old = _parted(old, role)
+        return replace(old, question=_without(old.question, role))
+
+    return Edit(f"Chose no {ROLE_NAMES[role]}", change)
 
 
 def _likely_events(table: Table, name: str) -> tuple[str, ...]:
@@ -102,11 +112,21 @@ def _likely_events(table: Table, name: str) -> tuple[str, ...]:
 def set_events(events: Sequence[str]) -> Edit:
     def change(old: Settings) -> Settings:
         competing = tuple(value for value in old.question.competing if value not in events)
-        return replace(
-            old, question=replace(old.question, events=tuple(events), competing=competing)
+        prevalence = old.question.prevalence if set(events) == set(old.question.events) else None
+        question = replace(
+            old.question, events=tuple(events), competing=competing, prevalence=prevalence
         )
+        return replace(old, question=question)
 
     return Edit(f"Set the event to {quoted(events) or 'nothing'}", change, may_leave_no_cohort=True)
+
+
+def set_time_unit(unit: str | None) -> Edit:
+    def change(old: Settings) -> Settings:
+        check_unit(old, unit or "")
+        return replace(old, question=replace(old.question, time_unit=unit or ""))
+
+    return Edit("Changed the unit of time", change)
 
 
 def set_prevalence(text: str) -> Edit:

@@ -82,6 +82,8 @@ def prevalence(text: str) -> float | None:
         return None
     cases, *people = re.split(r"\bin\b|\bper\b|/", text.strip().removesuffix("%"), maxsplit=1)
     whole = number(re.sub(r"[\s,.](?=\d{3}\b)", "", people[0].strip())) if people else 100
+    if not people and "%" not in text and 0 < (small := number(cases)) < 1:
+        raise InputError(f"That could mean {small:g}% or {100 * small:g}%. Type one of those.")
     if not 0 < number(cases) < whole:
         raise InputError("Type a percentage above 0 and below 100, such as 5, or: 3 in 1000.")
     return float(f"{number(cases) / whole:.10g}")

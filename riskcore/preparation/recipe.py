@@ -12,6 +12,7 @@ from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import as_levels, as_numbers, level_positions
 from riskcore.notices import Notice
 from riskcore.preparation.barring import barred
+from riskcore.preparation.first_event import FirstEvent
 from riskcore.preparation.formula import measured_from
 from riskcore.preparation.steps import Derive, Keep, Preparation, Step, dates_of
 from riskcore.preparation.timing import (
@@ -60,11 +61,18 @@ class Recipe:
             steps = preparation.leading_to([*wanted, *(step.needs[0] for step in keep)])
         if (visits := preparation.visits) and table.rows_read is None and not table.cells.converted:
             early = preparation.leading_to([*self._afterwards, *visits.needs, self.patient or ""])
-            table = self._one_row_each(_applied(table, early, wanted is None), visits, wanted)
-        table = _applied(table, [*steps, *keep], wanted is None)
+            table = self._one_row_each(self._after(table, early, wanted is None), visits, wanted)
+        table = self._after(table, [*steps, *keep], wanted is None)
         if wanted is None:
             table = replace(table, barred=barred(table, preparation, self._afterwards))
         return table
+
+    def _after(self, table: Table, steps: list[Step], training: bool) -> Table:
+        done = _applied(table, steps, training)
+        first = FirstEvent.behind(self.preparation, self.outcome, self.time)
+        if first is None or self.outcome in table.frame:
+            return done
+        return done.with_notices(first.doubts(done, self.outcome, str(self.time)))
 
     @property
     def _afterwards(self) -> list[str]:

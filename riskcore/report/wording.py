@@ -89,15 +89,30 @@ _SENTENCES = {
     "(--competing), or the risks are overstated. If not, say so (--no-competing). The report states the answer.",
     "competing_unrecorded": "Something can prevent the event, but no competing event is named. It counts as "
     "censoring, so the risks are overstated, most of all in older patients and at long horizons.",
-    "competing_came_first": "The competing event came before the event in {count:patient}, who count as not having "
+    "competing_came_first": "The competing event came before the event in {count:row}. They count as not having "
     "the event. If that cannot be, check that both times have one unit and one start.",
-    "competing_came_late": "The competing event came after follow-up for the event had ended in {count:patient}. "
+    "competing_came_late": "The competing event came after follow-up for the event had ended in {count:row}. "
     "They count as free of the event until then.",
+    "competing_blank": "The column of the competing event is blank in {count:row} with no event, though it has a "
+    "value for “no”. They count as not having had it, which overstates risk if some did.",
     "with_competing": "The competing event is allowed for: {count:patient} had it.",
     "no_competing_here": "No patient here has the competing event, though many had in training. If this file counts "
     "it as censoring, its observed risk is too high: do not recalibrate on it.",
     "looks_sampled": "This may be a case-control sample. If patients were chosen by their outcome, give the event's "
     "prevalence in the population (--prevalence), or risks will average {share:.0%}.",
+    "prevalence_of_kept": "Leaving rows out takes the share of cases from {before:.0%} to {after:.0%}. The prevalence "
+    "of {prevalence:percent} is taken as that of patients like those who are kept. If it is that of the whole "
+    "file's population, give {implied:.3g}% in its place.",
+    "weights_below_one": "No weight in “{column}” is above 1. If they are chances of being sampled, the weight is "
+    "1 ÷ that: work it out with a formula.",
+    "heavy_weight": "One patient has {share:.0%} of all the weight in “{column}”, so the results rest on them. "
+    "Check that weight.",
+    "taken_as_unsampled": "{share:.0%} of these patients had the event. That is nearer the sample that the models "
+    "were trained on than the population that their risks are for ({rate:.1%}). The patients are taken as they come, "
+    "with no weights. If they too were sampled, a pause or an update from them is wrong: validate them "
+    "as new data, with a prevalence or weights.",
+    "ledger_ignores_weights": "The file has the sampling weight “{column}”, but the ledger takes no weights. Record "
+    "only patients who are all of their population, or a random sample.",
     "weighted_to": "These patients are weighted to a prevalence of {prevalence:percent}.",
     "weighted_by": "These patients are weighted by “{column}”.",
     "sampled_like_training": "{share:.0%} of these patients had the event, but the risks are for a population in which "

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.design import odd_weights
 from riskcore.notices import Notice, of_counts
 from riskcore.scoring.scorer import Scores
-from riskcore.stats.links import to_scale
 from riskcore.study.new_cohort import outcome_notices
 from riskcore.study.overlap import overlap
 from riskcore.study.study import External, Study
@@ -37,6 +35,7 @@ def validate(
     first = performances[0]
     warnings = overlap(study, cohort, training, recalibration)
     warnings += cohort.losses
+    warnings += odd_weights(cohort.question.weight, cohort.outcome.sampling)
     warnings += _unlike_training(study, cohort)
     warnings += [] if study.gate.plan.approved else [Notice("not_approved")]
     if not first.problem and min(first.events, first.patients - first.events) < FEW_EVENTS:
@@ -88,14 +87,12 @@ def _unlike_training(study: Study, cohort: Cohort) -> list[Notice]:
     if outcome.sampling:
         return found
     rate = cohort.rate(study.question.axis[0])
-    if described.unweighted:
-        to_sample, to_population = np.abs(
-            np.diff(to_scale(np.array([described.unweighted[0], rate, study.rates[0]]), "logit"))
+    if study.question.weight:
+        found.append(Notice("weights_lacking", study.question.weight))
+    elif study.resembles_the_sample(rate):
+        found.append(
+            Notice("sampled_like_training", values={"share": rate, "rate": study.rates[0]})
         )
-        if study.question.weight or to_sample < to_population:
-            code = "weights_lacking" if study.question.weight else "sampled_like_training"
-            values = {"share": rate, "rate": study.rates[0]}
-            return [*found, Notice(code, study.question.weight, values={**values})]
     return found
 
 

@@ -41,7 +41,8 @@ def build_gate(
     if (
         cohort.outcome.sampling
     ):  # the gate will meet the population, so the stream must look like it
-        order = random.choice(len(cohort), len(cohort), p=observed.share / observed.share.sum())
+        evenly = np.searchsorted(np.cumsum(observed.share[order]), np.arange(len(order)) + 0.5)
+        order = random.permutation(order[evenly])
     if cohort.question.date:
         order = order[np.argsort(moments(cohort)[order], kind="stable")]
     stream = Observed(cohort.outcome.unweighted.take(order), observed.horizon)

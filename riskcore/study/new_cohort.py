@@ -18,6 +18,7 @@ from riskcore.inputs.schema import SAME_UNIT, Input
 from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import level_positions
 from riskcore.notices import Notice
+from riskcore.preparation.first_event import DOUBTS
 from riskcore.preparation.visits import COUNTED_FROM
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import in_unit
@@ -124,7 +125,9 @@ def outcome_notices(study: Study, table: Table) -> list[Notice]:
     """Says where a mapping or a unit changed the outcome or the follow-up."""
     restarted = study.question.time and table.start is not None and table.start.any()
     said = [Notice("follow_up_restarted", study.question.time)]
-    return said * bool(restarted and COUNTED_FROM not in table.sources) + [
+    said *= bool(restarted and COUNTED_FROM not in table.sources)
+    said += [each for each in table.cells.notices if each.code in DOUBTS]
+    return said + [
         mark.notice(count=len(mark.rows))
         for mark in table.marks
         if mark.code in ("mapped", "converted", "column_unit")

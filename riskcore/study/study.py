@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from riskcore.arrays import Bools
 from riskcore.cohort.question import Question, no_event_for
 from riskcore.cohort.unusable import IDENTIFIER
@@ -17,7 +19,7 @@ from riskcore.models.registry import BASELINE
 from riskcore.notices import Notice
 from riskcore.scoring.fingerprint import fingerprint
 from riskcore.scoring.scorer import Scorer
-from riskcore.stats.links import Recalibration
+from riskcore.stats.links import Recalibration, to_scale
 from riskcore.study.crossvalidation import Validation
 from riskcore.study.description import Description
 from riskcore.study.gates import Gate
@@ -27,6 +29,8 @@ from riskcore.text import number_text
 from riskcore.validation.performance import Performance
 from riskcore.validation.profile import Shift
 from riskcore.validation.verdict import Verdict
+
+_TELLING_LOG_ODDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -135,6 +139,18 @@ class Study:
         if self.recalibration:
             return self.update.after if self.update else None
         return self.performance
+
+    def resembles_the_sample(self, rate: float) -> bool:
+        """Whether an event rate is nearer that of a sampled training cohort than its population's."""
+        if not self.description.unweighted:
+            return False
+        rates = np.array([self.description.unweighted[0], rate, self.rates[0]])
+        to_sample, to_population = np.abs(np.diff(to_scale(rates, "logit")))
+        return bool(to_sample + _TELLING_LOG_ODDS < to_population)
+
+    def if_sampled_again(self, rate: float) -> list[Notice]:
+        values = {"share": rate, "rate": self.rates[0]}
+        return [Notice("taken_as_unsampled", values={**values})] * self.resembles_the_sample(rate)
 
     @property
     def no_event(self) -> str:

@@ -33,7 +33,8 @@ def import_form(opened: Standing, what: Literal["patients", "outcomes"]) -> None
         file = new_files.upload(opened, label, what, opened.study.scorer.predictors, [])
     else:
         columns = [name for name in (question.outcome, question.time) if name]
-        label = f"A file of outcomes, with the identifier and {draw.literal(' and '.join(columns))}"
+        needed = ", ".join(opened.study.settings.preparation.sources(columns))
+        label = f"A file of outcomes, with the identifier and {draw.literal(' and '.join(needed.rsplit(', ', 1)))}"
         file = new_files.upload(opened, label, what, [], columns)
     if file:
         _preview_and_record(opened, file, what)

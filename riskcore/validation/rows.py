@@ -7,6 +7,7 @@ import pandas as pd
 
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.design import odd_weights
 from riskcore.cohort.unusable import IDENTIFIER, is_identifier_name
 from riskcore.notices import Notice
 from riskcore.preparation.further import Timed
@@ -21,6 +22,7 @@ _ALIKE = 0.95  # of the patients with several rows, this share repeats one outco
 
 def check_rows(cohort: Cohort, preparation: Preparation) -> Iterator[Notice]:
     yield from cohort.losses
+    yield from odd_weights(cohort.question.weight, cohort.outcome.sampling)
     patient = cohort.question.patient
     if visits := preparation.visits:
         if visits.at == "last":

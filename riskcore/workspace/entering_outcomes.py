@@ -8,6 +8,7 @@ from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import apply_schema
 from riskcore.inputs.values import as_numbers
 from riskcore.notices import added_up, of_counts
+from riskcore.preparation.first_event import DOUBTS
 from riskcore.reading.cells import Cells
 from riskcore.study.new_cohort import check_time_unit, outcome_notices, with_outcomes
 from riskcore.workspace.counting import (
@@ -31,6 +32,8 @@ from riskcore.workspace.importing import (
 from riskcore.workspace.ledger import BRIEF, Ledger, standing
 from riskcore.workspace.life import status_after, status_in
 from riskcore.workspace.scope import Scope
+
+_TELLING_A_RATE = 30  # outcomes
 
 
 def enter_outcomes(
@@ -88,8 +91,14 @@ def enter_outcomes(
         tells = is_final(study, new).any()
         status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
     notices = of_counts({"no_outcome_yet": (~known & ~ended).sum(), "not_at_risk": ended.sum()})
-    notices += [each for each in table.cells.notices if each.column in question.roles]
+    notices += [
+        each
+        for each in table.cells.notices
+        if each.column in question.roles and each.code not in DOUBTS
+    ]
     notices += outcome_notices(study, table)
+    if len(new) >= _TELLING_A_RATE:
+        notices += study.if_sampled_again(outcome_in(study, new).rate(question.axis[0]))
     recorded = standing(records).reindex(new.index)
     first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
     ends = followed_until(study, recorded.assign(time=new["time"], entered=first))

@@ -16,13 +16,13 @@ from riskcore.gate.safepredict import draw
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table, find_column
-from riskcore.notices import of_counts
+from riskcore.notices import Notice, of_counts
 from riskcore.preparation.steps import dates_of
 from riskcore.reading.cells import Cells, cell_text
 from riskcore.reading.units import DAYS_IN
 from riskcore.reading.words import name_key
 from riskcore.scoring.scorer import Scores
-from riskcore.study.new_cohort import with_roles
+from riskcore.study.new_cohort import own_weight, with_roles
 from riskcore.study.overlap import shared_rows
 from riskcore.study.study import Study
 from riskcore.workspace.counting import shuffled
@@ -109,6 +109,8 @@ def enter_patients(
         "seen_later": (new["seen"].str[:10] > tomorrow()).sum(),
     }
     notices = scores.referrals + scores.notices + of_counts(counts)
+    if weight := own_weight(study, scores.table):
+        notices.append(Notice("ledger_ignores_weights", weight))
     unchanged = old.drop(new.index)
     stands = pd.concat([unchanged[[*entries.columns, "at"]], new]).loc[entries.index]
     states = (before.state, status.state)

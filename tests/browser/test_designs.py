@@ -1,6 +1,7 @@
 """Competing events and a case-control sample, with the mouse and the keys alone."""
 
 import re
+from collections import Counter
 
 from tests import designs
 from tests.cli.test_designs import in_two_columns, observed
@@ -34,9 +35,16 @@ def test_a_competing_event_from_a_second_column_reaches_the_patient(tab, tmp_pat
     tab.click("Undo")
     tab.train()
     tab.go("Patient")
-    tab.sees("have the competing event first")
-    counts = re.search(r"Of 100, (\d+) have .*?, (\d+) have .*?and (\d+) have neither", tab.text())
-    assert sum(map(int, counts.groups())) == 100 and min(map(int, counts.groups())) > 10
+    tab.sees("with the competing event first")
+    said = re.search(r"In 100: (\d+) with .*?, (\d+) with .*?and (\d+) with neither", tab.text())
+    circles = tab.main.locator(".icons i").evaluate_all(
+        "circles => circles.map(each => getComputedStyle(each).backgroundColor)"
+    )
+    counts = list(Counter(circles).values())
+    assert counts == list(map(int, said.groups())) and sum(counts) == 100
+    tab.go("Data")
+    tab.choose("Follow-up time", "None: a yes/no outcome")
+    tab.sees("The competing event was removed with it")
 
 
 def test_a_case_control_sample_is_asked_for_its_prevalence(tab, tmp_path):
@@ -58,3 +66,6 @@ def test_a_case_control_sample_is_asked_for_its_prevalence(tab, tmp_path):
     tab.type("Prevalence in their population (%)", 5)
     tab.sees("These patients are weighted to a prevalence of 5%")
     assert "If it is a case-control sample" not in tab.text()
+    tab.go("Data")
+    tab.choose("Value that means the event", "control")
+    tab.sees("The prevalence was that of the earlier event")

@@ -122,8 +122,68 @@ def test_times_that_disagree_are_counted(train):
     frame.loc[frame.index[frame.status == "relapse"][:3], "death"] = 0.00001
     frame.loc[RELAPSE.index[RELAPSE.status == "died"][:7], "years"] /= 2
     ended = train(frame, *TIMED, "--competing-column", "death", "--json")
-    assert "before the event in 3 patients" in ended.err and "had ended in 7 patients" in ended.err
+    warnings = " ".join(ended.json["warnings"])
+    assert "before the event in 3 rows" in warnings and "had ended in 7 rows" in warnings
     assert ended.json["events"] == (RELAPSE.status == "relapse").sum() - 3
+
+
+def test_cells_that_could_hide_a_competing_event_are_named_or_refused(train, command):
+    frame = as_flag(in_two_columns(RELAPSE)).drop(columns="death")
+    frame["dead"] = frame.dead.mask(
+        (RELAPSE.status == "well").cumsum().le(9) & (RELAPSE.status == "well")
+    )
+    found = train(
+        frame, *TIMED, "--competing-column", "dead", "--competing", 1, "--project", "p", "--json"
+    ).json
+    assert any("is blank in 9 rows" in each for each in found["warnings"])
+    new = as_flag(in_two_columns(later := designs.relapse(200, 1)))
+    new.assign(dead=new.dead.map({0: "alive", 1: "deceased"})).to_csv("new.csv", index=False)
+    entering = ("monitor", "p", "--patients", "new.csv", "--outcomes", "new.csv")
+    for ended in (command(*entering), command("validate", "m.riskcore", "new.csv")):
+        assert ended.status == 2 and "--map-level" in ended.err
+    mapping = ("--map-level", "dead:alive=0", "--map-level", "dead:deceased=1")
+    assert (
+        command(*entering, *mapping).status == command("monitor", "p", "--out", "l.csv").status == 0
+    )
+    assert Path("l.csv").read_text().count("Competing event") == (later.status == "died").sum()
+
+
+def test_a_condition_that_changes_the_mix_asks_whose_prevalence_it_is(train):
+    keep = '{"keep": [{"column": "x0", "operator": ">", "value": 1}]}'
+    Path("quick.json").write_text(
+        f'{{"format": 2, "folds": 2, "repeats": 1, "preparation": {keep}}}'
+    )
+    frame = designs.matched(600)
+    warnings = " ".join(train(frame, *CASES, "--prevalence", 0.05, "--json").json["warnings"])
+    kept = (frame.x0 > 1).groupby(frame.group).mean()
+    right = 5 * kept["case"] / (0.05 * kept["case"] + 0.95 * kept["control"])
+    assert f"give {right:.3g}% in its place" in warnings and "far too" not in warnings
+
+
+@pytest.mark.parametrize(
+    ("weights", "warning"),
+    [
+        (np.resize([0.1, 1], 400), "chances of being sampled"),
+        (np.r_[5000, np.ones(399)], "One patient has 93%"),
+    ],
+)
+def test_doubtful_weights(train, weights, warning):
+    found = train(RELAPSE.assign(w=weights), *TIMED, "--weight", "w", "--json").json
+    assert warning in " ".join(found["warnings"])
+
+
+def test_the_ledger_says_that_it_takes_no_weights(train, command):
+    frame = designs.matched(300)
+    weighted = frame.assign(w=np.where(frame.group == "case", 1, 19))
+    assert train(weighted, *CASES, "--weight", "w", "--project", "p").status == 0
+    entering = ("monitor", "p", "--patients", "new.csv", "--outcomes", "new.csv", "--json")
+    designs.matched(15, 2, controls=285).to_csv("new.csv", index=False)
+    assert "weights" not in " ".join(command(*entering, "--preview").json["notes"])
+    designs.matched(300, 1).assign(w=weighted.w).to_csv("new.csv", index=False)
+    notes = " ".join(command(*entering).json["notes"])
+    assert "the ledger takes no weights" in notes and "If they too were sampled" in notes
+    assert "If they too were sampled" in command("update", "p", "--recalibrate", "intercept").out
+    assert "If they too were sampled" in command("update", "p", "--retrain", "--json").err
 
 
 def test_visits_end_at_the_first_event_of_either_kind(train):
@@ -188,6 +248,8 @@ def test_a_new_file_says_for_itself_how_it_was_sampled(command, matched):
     validate(sample, "--prevalence", 0.15, "--recalibrate", "intercept", "--out", "new.riskcore")
     risks = load_study("new.riskcore").predict(designs.matched(1500, 3, controls=8500))
     assert risks.risk_tops.mean() == pytest.approx(0.15, abs=0.01)
+    Path("new.riskcore").replace("m.riskcore")
+    assert "population of another cohort, whose risk is 15%" in report(command)
 
 
 def test_weights_in_training_and_in_a_new_file(train, command):

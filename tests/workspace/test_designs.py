@@ -26,7 +26,7 @@ from riskcore.workspace.forms import record_one_outcome
 from riskcore.workspace.patients import list_patients
 from riskcore.workspace.recent import recent_cohort, retrain, retraining
 from tests import designs
-from tests.cli.test_designs import in_two_columns, observed
+from tests.cli.test_designs import as_dates, in_two_columns, observed
 from tests.editing.desk import Desk
 from tests.simulate import as_csv, as_loaded, trained
 from tests.workspace.clinic import Clinic
@@ -150,9 +150,7 @@ def test_a_second_column_can_be_taken_back(workspace):
 
     def take():
         desk.apply(
-            competing.from_second_column(
-                desk.table, desk.settings, competing.SecondColumn("death")
-            )[0]
+            competing.from_second_column(desk.table, desk.settings, competing.SecondColumn("death"))
         )
 
     take()
@@ -160,9 +158,28 @@ def test_a_second_column_can_be_taken_back(workspace):
     desk.apply(competing.NO_SECOND_COLUMN)
     assert desk.settings == before
     take()
+    desk.role("years", "time")
+    assert desk.settings == before
+    take()
     desk.apply(rename(desk.table, "years", "followed"))
     desk.role("other", "outcome")
     assert (desk.settings.question.time, desk.settings.preparation.derive) == ("followed", ())
+
+
+def test_the_unit_cannot_change_under_a_converted_date(workspace):
+    desk = desk_of(workspace, as_dates(in_two_columns(NEW)), competing=())
+    second = competing.SecondColumn("death", origin="entry")
+    desk.apply(competing.from_second_column(desk.table, desk.settings, second))
+    with pytest.raises(InputError, match="was converted to years"):
+        desk.apply(question.set_time_unit("days"))
+
+
+def test_a_prevalence_belongs_to_its_event(workspace):
+    desk = Desk(workspace, as_csv(designs.matched(50)), Settings(question=designs.MATCHED))
+    with pytest.raises(InputError, match=r"could mean 0\.07% or 7%"):
+        question.set_prevalence("0.07")
+    desk.apply(question.set_events(["control"]))
+    assert desk.settings.question.prevalence is None
 
 
 def test_a_weight_that_cannot_be_used_is_not_saved(workspace):

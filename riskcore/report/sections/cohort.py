@@ -6,6 +6,7 @@ from riskcore.cohort.question import Question
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.table import Table
 from riskcore.notices import Notice
+from riskcore.preparation.first_event import FIRST
 from riskcore.reading.cells import cell_text
 from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
@@ -179,7 +180,9 @@ def first_rows(table: Table, count: int) -> Listing:
 
 def read_back(cohort: Description, question: Question) -> list[Block]:
     """The question's answer in plain counts, so that a wrong choice shows at once."""
-    text = f"{events_in_words(cohort, question)} ({question.outcome} = {' or '.join(question.events)})."
+    coded = f"{question.outcome} = {' or '.join(question.events)}"
+    named = question.outcome.startswith(FIRST) and question.event_name
+    text = f"{events_in_words(cohort, question)} ({named or coded})."
     left_out = (f"{worded(step)} ({counted(step.count, 'row')})." for step in cohort.flow[1:-1])
     risks = design.risks_in_words(cohort, question)
     return [

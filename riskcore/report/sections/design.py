@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from riskcore.cohort.design import prevention
 from riskcore.cohort.question import Question
+from riskcore.preparation.first_event import NEITHER
 from riskcore.report.content import Block, Text, percent
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.study.description import Description
@@ -68,7 +69,7 @@ def risks_in_words(
 
 
 def no_event_yet(cohort: Description, question: Question) -> list[str]:
-    named = question.competing and set(cohort.other_values) - {"No event"}
+    named = question.competing and set(cohort.other_values) - {NEITHER}
     return [f"No event yet: {quoted(cohort.other_values)}."] * bool(named)
 
 
@@ -82,7 +83,12 @@ def _answer(study: Study) -> str:
 def summary(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     question = study.question
     said = risks_in_words(study.description, question, hiding)
-    said = said * bool(question.competing or question.is_sampled) + [_answer(study)]
+    said *= bool(question.competing or question.is_sampled)
+    if study.update and (said or study.update.after.weighted):
+        whose = "the population" if study.update.after.weighted else "the patients"
+        now = f"Now: recalibrated to {whose} of another cohort, whose risk is {by_horizon(question, study.rates)}."
+        said = [*["As trained:"] * bool(said), *said, now]
+    said.append(_answer(study))
     return [Text(text)] if (text := " ".join(said).strip()) else []
 
 

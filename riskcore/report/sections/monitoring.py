@@ -8,7 +8,7 @@ from riskcore.notices import Notice
 from riskcore.report.content import Block, Items, Listing, Text, percent
 from riskcore.report.sections.performance import shifts_table
 from riskcore.report.sections.standing import STATES, when
-from riskcore.report.wording import worded
+from riskcore.report.wording import all_worded, worded
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.external import FEW_EVENTS
 from riskcore.study.study import Study
@@ -145,7 +145,8 @@ def what_changed(study: Study, result: Monitoring) -> list[Block]:
             f"Follow-up stops before the horizon for {drift.cut_short:,} of these patients. If events were kept up "
             f"to date and survivors were not, add their follow-up first. If not: {advice[0].lower()}{advice[1:]}"
         )
-    return [table, Text(advice)]
+    sampled = all_worded(study.if_sampled_again(drift.rate))
+    return [table, *[Items(sampled, "warning")] * bool(sampled), Text(advice)]
 
 
 def _advice(changed: dict[str, bool]) -> str:

@@ -105,9 +105,9 @@ def pictures(study: Study, patient: Assessment) -> list[Block]:
     if patient.competing is not None:
         events, others, neither = in_hundred(risk, patient.competing)
         caption = (
-            f"Of 100, {events} have the event ({outcome}), {others} have the competing event first "
-            f"({question.competing_in_words}), and {neither} have neither. The last two are divided by a "
-            "regression that was fitted in training, and not validated."
+            f"In 100: {events} with {outcome}, {others} with the competing event first "
+            f"({question.competing_in_words}), and {neither} with neither. The last two figures come from a "
+            "regression that was fitted in training, and are not validated."
         )
     icons = icon_array(risk, caption, study.chosen, patient.competing)
     return (

@@ -5,7 +5,7 @@ from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
 from riskcore.report.sections.gate import approval_in_words
 from riskcore.report.sections.performance import MEASURES
-from riskcore.report.wording import paragraph
+from riskcore.report.wording import all_worded, paragraph
 from riskcore.study.external import FEW_EVENTS
 from riskcore.study.study import Study, Update
 from riskcore.text import counted
@@ -75,7 +75,10 @@ def proposal(
 ) -> list[Block]:
     """What adopting `new` would mean. `pauses` says whether it would inherit a pause, or begin one."""
     plan = new.gate.plan
-    warnings = [] if plan.approved else [approval_in_words(new)]
+    sampled = (
+        old.if_sampled_again(update.after.rate) if update and not update.after.weighted else []
+    )
+    warnings = all_worded(sampled) + ([] if plan.approved else [approval_in_words(new)])
     if (
         update
         and min(update.after.events, update.after.patients - update.after.events) < FEW_EVENTS
@@ -83,7 +86,11 @@ def proposal(
         warnings.append(
             f"An update needs about {FEW_EVENTS} patients with the event and as many without, so this one is rough."
         )
-    if update and not plan.approved and not 2 / 3 < update.after.rate / plan.threshold < 1.5:
+    if (
+        update
+        and not (plan.approved or sampled)
+        and not 2 / 3 < update.after.rate / plan.threshold < 1.5
+    ):
         warnings.append(
             f"The event rate here, {percent(update.after.rate)}, is far from the threshold of "
             f"{100 * plan.threshold:g}%, so a simple rule is hard to beat. If you would act at another "

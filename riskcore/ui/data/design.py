@@ -13,6 +13,7 @@ from riskcore.editing.question import set_prevalence
 from riskcore.errors import InputError
 from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.values import as_levels
+from riskcore.preparation.first_event import holds_times
 from riskcore.reading.words import tidy
 from riskcore.report.content import Items
 from riskcore.report.wording import all_worded
@@ -71,7 +72,6 @@ def competing(sheet: Sheet, levels: list[str]) -> None:
         ):
             with more:
                 _second_column(sheet)
-        actions.answer("second column")
 
 
 def _values(sheet: Sheet, others: list[str]) -> None:
@@ -123,7 +123,7 @@ def _second_column(sheet: Sheet) -> None:
             width=260,
             help="A column of values, or a time or a date that is blank for the other patients.",
         )
-        if column and not edits.holds_times(table, column):
+        if column and not holds_times(table, column):
             levels = as_levels(table.frame[column])[1][:_MOST_LEVELS]
             likely = tuple(
                 level for level, yes in yes_or_no(levels).items() if yes and "2" not in levels
@@ -158,11 +158,9 @@ def _second_column(sheet: Sheet) -> None:
         every_row = replace(settings, preparation=replace(settings.preparation, visits=None))
         rows = sheet.project.prepared(str(sheet.info.data), every_row)
         second = edits.SecondColumn(column, tuple(values), timing, origin)
-        edit, notices = edits.from_second_column(rows, settings, second)
-        state.edit(edit)
-        state.tell("second column", Items(all_worded(notices), "warning"))
+        state.edit(edits.from_second_column(rows, settings, second))
 
-    actions.button("Use whichever came first", take, place="second column")
+    actions.button("Use whichever came first", take)
 
 
 def sampling(sheet: Sheet, weight: Bound[str | None]) -> None:
@@ -185,7 +183,9 @@ def sampling(sheet: Sheet, weight: Bound[str | None]) -> None:
                     "Prevalence in the population (%)",
                     state.setting(
                         "prevalence",
-                        number_text(100 * question.prevalence, 8) if question.prevalence else "",
+                        f"{number_text(100 * question.prevalence, 8)}%"
+                        if question.prevalence
+                        else "",
                         set_prevalence,
                     ),
                     placeholder="such as: 5, or 3 in 1000",

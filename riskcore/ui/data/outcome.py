@@ -1,11 +1,14 @@
 """The step that says what to predict."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from riskcore.cohort.question import MOST_OUTCOME_VALUES
 from riskcore.editing import question as edits
 from riskcore.editing.edit import of_question
 from riskcore.inputs.values import as_levels
+from riskcore.preparation.first_event import DOUBTS
 from riskcore.reading.units import DAYS_IN
 from riskcore.reading.words import tidy
 from riskcore.report.cautions import competing_events
@@ -18,6 +21,14 @@ from riskcore.ui.data import design, visits
 from riskcore.ui.data.sheet import Sheet
 from riskcore.ui.state import Bound
 
+_OF_THE_OUTCOME = (
+    "class_left_out",
+    "prevalence_of_kept",
+    "weights_below_one",
+    "heavy_weight",
+    *DOUBTS,
+)
+
 
 def give_role(sheet: Sheet, role: str, name: str | None) -> str:
     """Saves a role. Gives a word on any column that this made a predictor, since it may be a leak."""
@@ -29,14 +40,27 @@ def give_role(sheet: Sheet, role: str, name: str | None) -> str:
         for other, now in roles.items()
         if other != name and now == "predictor" != sheet.roles[other]
     ]
-    before, after = sheet.settings.question, settings.question
+    told = f"{quoted(freed)} is now a predictor. Exclude it if it is known only afterwards."
+    return " ".join([told] * bool(freed) + _dropped(sheet))
+
+
+def _dropped(sheet: Sheet) -> list[str]:
+    """Says what an edit has just taken with it."""
+    before, after = sheet.settings.question, sheet.project.info().settings.question
     changes = {
-        f"{quoted(freed)} is now a predictor. Exclude it if it is known only afterwards.": freed,
-        "The prevalence was the earlier outcome's, so it was removed.": before.prevalence
+        "The prevalence was that of the earlier event, so it was removed. Give it again.": before.prevalence
         and not after.prevalence,
         "The competing event was removed with it.": before.competing and not after.competing,
     }
-    return " ".join(text for text, happened in changes.items() if happened)
+    return [text for text, happened in changes.items() if happened]
+
+
+def _events(sheet: Sheet) -> Bound[Sequence[str]]:
+    def save(events: Sequence[str]) -> None:
+        state.edit(edits.set_events(events))
+        state.tell("events", Items(_dropped(sheet), "warning"))
+
+    return Bound("events", sheet.settings.question.events, save)
 
 
 def _role(sheet: Sheet, role: str) -> Bound[str | None]:
@@ -79,7 +103,7 @@ def step(sheet: Sheet) -> None:
         fields.choices(
             "Value that means the event",
             list(dict.fromkeys([*levels, *question.events])),
-            state.setting("events", question.events, edits.set_events),
+            _events(sheet),
             placeholder="Choose one or more",
         )
     with third:
@@ -104,7 +128,10 @@ def step(sheet: Sheet) -> None:
                 all_worded(competing_events(question, sheet.description.other_values)), "warning"
             ),
         )
-        draw.show(Items(all_worded(filter(None, [sheet.finding("class_left_out")])), "warning"))
+        found = (*sheet.description.findings, *sheet.description.reading)
+        draw.show(
+            Items(all_worded(each for each in found if each.code in _OF_THE_OUTCOME), "warning")
+        )
         if repeated := sheet.finding("repeated_visits"):
             draw.say(worded(repeated), "warning")
         if repeated or sheet.settings.preparation.visits:
@@ -144,7 +171,7 @@ def _time_and_threshold(sheet: Sheet) -> None:
                 state.setting(
                     "time_unit",
                     question.time_unit,
-                    lambda unit: of_question("Changed the unit of time", time_unit=unit or ""),
+                    edits.set_time_unit,
                 ),
                 blank="Not stated",
             )

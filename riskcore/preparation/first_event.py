@@ -1,0 +1,79 @@
+"""The two formulas that give the first of an event and a competing one from another column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from riskcore.inputs.schema import MOST_GRADES
+from riskcore.inputs.table import Table, find_column, has_column
+from riskcore.notices import Notice
+from riskcore.preparation.evaluation import evaluate
+from riskcore.preparation.formula import Node, as_name, as_text, parse
+from riskcore.preparation.steps import Preparation
+
+FIRST, FIRST_TIME = "First event", "Time to first event"
+EVENT, COMPETING, NEITHER = "Event", "Competing event", "No event"
+DOUBTS = ("competing_came_first", "competing_came_late", "competing_blank")
+
+
+def is_any(column: str, values: Sequence[str]) -> str:
+    return " or ".join(f"{as_name(column)} = {as_text(value)}" for value in values)
+
+
+def holds_times(table: Table, name: str) -> bool:
+    kind = table.inputs[name].kind
+    return kind == "date" or (kind == "number" and table.frame[name].nunique() > MOST_GRADES)
+
+
+@dataclass(frozen=True)
+class FirstEvent:
+    """What the formulas were made from."""
+
+    outcome: str
+    events: tuple[str, ...]
+    competing: tuple[str, ...]  # among the outcome's own values
+    time: str
+    column: str  # of the competing event
+    converts: bool  # whether its time is brought to the follow-up's unit
+
+    @classmethod
+    def behind(
+        cls, preparation: Preparation, outcome: str, time: str | None
+    ) -> "FirstEvent | None":
+        """Reads the formulas of an outcome and its time, if they still have the shape that they were given."""
+        formulas = {step.name: step.formula for step in preparation.derive}
+        if not (outcome.startswith(FIRST) and time and formulas.keys() >= {outcome, time}):
+            return None
+        first, timing = parse(formulas[outcome]).parts, parse(formulas[time]).parts
+
+        def words(nodes: Sequence[Node], kind: str) -> tuple[str, ...]:
+            return tuple(each.word for node in nodes for each in node.walk() if each.kind == kind)
+
+        own, tested = words(first[2:3], "name"), words(first[:1], "name")
+        if len(set(own)) != 1 or not tested or len(timing) != 3 or timing[2].kind != "name":
+            return None
+        values = (words(nodes, "text") for nodes in (first[2:3], first[4:-1:2]))
+        return cls(
+            own[0], next(values), next(values), timing[2].word, tested[0], timing[1].kind != "name"
+        )
+
+    def doubts(self, table: Table, outcome: str, time: str) -> list[Notice]:
+        """Counts the rows in which the formulas made a choice that the user may not expect."""
+        needed = (outcome, time, self.outcome, self.time, self.column)
+        if not all(
+            has_column(table, name) and find_column(table, name) in table.frame for name in needed
+        ):
+            return []
+        column = find_column(table, self.column)
+        competing = is_any(outcome, [COMPETING])
+        tests = [
+            f"{competing} and ({is_any(self.outcome, self.events)})",
+            f"{competing} and {as_name(time)} > {as_name(self.time)}",
+        ]
+        if not holds_times(table, column) and table.frame[column].nunique() > 1:
+            tests.append(f"{is_any(outcome, [NEITHER])} and missing({as_name(column)})")
+        counts = (int((evaluate(test, table).values == 1).sum()) for test in tests)
+        return [
+            Notice(code, outcome, count)
+            for code, count in zip(DOUBTS, counts, strict=False)
+            if count
+        ]
