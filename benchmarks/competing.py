@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.cohorts import MODELS
 from riskcore import evaluate
+from riskcore.reading.files import cells_of
 from riskcore.stats.outcome import outcome_of
-from riskcore.validation.observed import Observed
-from riskcore.validation.performance import score_models
-from tests.simulate import competing_cohort, survival
+from riskcore.study.external import validate
+from riskcore.study.new_cohort import new_cohort
+from riskcore.study.settings import Settings
+from riskcore.study.training import Upload, train
+from tests.designs import RELAPSE, relapse
+from tests.simulate import as_csv, competing_cohort, survival
 
 SCRIPT = Path(__file__).with_suffix(".R")
 
@@ -94,16 +99,28 @@ def measures():
 
 
 def speed():
-    _, y, competing, risk = competing_cohort(100_000)
-    risks = dict.fromkeys("abc", (risk,))
-    seconds = {"without": [], "with": []}
-    for _ in range(3):
-        for name, mask in (("without", None), ("with", competing)):
-            start = time.process_time()
-            score_models(Observed(outcome_of(y.event, y.time, mask), 1), risks, 0.2)
-            seconds[name].append(time.process_time() - start)
-    without, with_them = (min(each) for each in seconds.values())
-    print(f"\nValidating 100,000: {with_them:.1f} s, {with_them / without:.2f} times as long")
+    """The whole of an external validation, and of cross-validation with its fits."""
+    frame = relapse(100_000)
+    upload = Upload("cohort.csv", as_csv(frame))
+    asked = replace(RELAPSE, horizons=(1.0,))
+    questions = {"without": replace(asked, competing=()), "with": asked}
+    seconds = {}
+    for name, question in [*questions.items()] * 2:
+        moments = [time.process_time()]
+        study, _ = train(upload, Settings(question=question))
+        moments.append(time.process_time())
+        scores = study.scorer.score(cells_of(frame))
+        validate(study, scores, new_cohort(study, scores), "new")
+        moments.append(time.process_time())
+        y, mask = (
+            survival(frame.status == "relapse", frame.years),
+            frame.status.isin(question.competing),
+        )
+        evaluate(y, scores.risks["tops"], 1, competing=mask)
+        moments.append(time.process_time())
+        seconds[name] = np.minimum(np.diff(moments), seconds.get(name, np.inf))
+    table = pd.DataFrame(seconds, ["train", "validate", "evaluate"])
+    print(f"\nSeconds for 100,000\n{table.assign(ratio=table['with'] / table['without']).round(2)}")
 
 
 if __name__ == "__main__":

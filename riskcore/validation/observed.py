@@ -4,10 +4,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.stats.outcome import Horizon, Outcome, TimeToEvent
+from riskcore.stats.outcome import CompetingRisks, Horizon, Outcome, TimeToEvent
 from riskcore.validation.estimates import Statistic
 
 FEWEST_OF_A_CLASS = 5
+_MOST_UNSETTLED = 0.02  # the chance of being free of both events when follow-up runs out
 
 
 class Observed:
@@ -39,11 +40,16 @@ class Observed:
     def problem(self) -> str:
         """Why nothing can be estimated, if that is so."""
         timed = isinstance(self.outcome, TimeToEvent)
-        if timed and not self.outcome.followed(self.horizon).any():
+        competes = isinstance(self.outcome, CompetingRisks)
+        # Among the very old, nobody may reach the horizon because nearly everyone's outcome is known.
+        settled = competes and self.weight.sum() > (1 - _MOST_UNSETTLED) * len(self)
+        if timed and not (settled or self.outcome.followed(self.horizon).any()):
             return f"the horizon {self.horizon:g} is beyond the follow-up"
         free = int((~self.status & (self.weight > 0)).sum())
         followed = (
-            "were followed to the horizon without the event" if timed else "were free of the event"
+            "were followed to the horizon without the event"
+            if timed and not competes
+            else "were free of the event"
         )
         for count, what in ((self.events, "had the event"), (free, followed)):
             if count < self._fewest:

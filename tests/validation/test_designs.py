@@ -91,6 +91,16 @@ def test_risks_that_ignore_the_competing_event_are_found_too_high():
     assert curve.observed == pytest.approx(curve.predicted, abs=0.025)
 
 
+def test_a_subgroup_whose_patients_all_died_before_the_horizon_is_still_measured():
+    _, y, competing, _ = competing_cohort(300, leaving=1e9)
+    late = y.time.max() + 1
+    everyone = Observed(outcome_of(y.event, y.time, competing), late)
+    assert not everyone.problem and everyone.rate.value == pytest.approx(y.event.mean())
+    cut = y.time < 1
+    lost = Observed(outcome_of(y.event & cut, y.time.clip(max=1), competing & cut), late)
+    assert "beyond the follow-up" in lost.problem
+
+
 def test_no_competing_event_and_equal_weights_change_nothing():
     _, y, risk = censored_cohort(400, ties=True)
     plain = evaluate(y, risk, 1)
