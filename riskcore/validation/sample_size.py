@@ -1,7 +1,7 @@
 """Riley's minimum sample size for developing a prediction model."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.encoding import Category, Encoding
 from riskcore.notices import Notice
-from riskcore.stats.outcome import CompetingRisks, TimeToEvent
+from riskcore.stats.outcome import CompetingRisks, Outcome, TimeToEvent
 from riskcore.stats.sampling import effective_size
 from riskcore.validation.observed import Observed
 
@@ -55,6 +55,7 @@ class SampleSize:
     patients: int
     parameters: int
     needed: int
+    unsampled: int | None = None  # of a sampled cohort: those needed if taken as they come
 
     @property
     def grade(self) -> Literal["enough", "borderline", "too_small"]:
@@ -64,7 +65,31 @@ class SampleSize:
 
     @property
     def notice(self) -> Notice:
-        return Notice(f"sample_{self.grade}", values=asdict(self))
+        return Notice(
+            f"sample_{self.grade}",
+            values={
+                "patients": self.patients,
+                "parameters": self.parameters,
+                "needed": self.needed,
+            },
+        )
+
+
+def _for_precision(variance: float) -> int:
+    return math.ceil(round((1.96 / _MARGIN) ** 2 * variance, 6))
+
+
+def _criteria(parameters: int, outcome: Outcome, horizons: tuple[float, ...]) -> list[int]:
+    """For patients drawn at random from the population that the outcome stands for."""
+    rate = float(np.mean(outcome.share * outcome.event))
+    if not isinstance(outcome, TimeToEvent):
+        return binary_criteria(parameters, rate)
+    follow_up = float(np.mean(outcome.share * outcome.time))
+    sizes = survival_criteria(parameters, rate / follow_up, follow_up, horizons[0])
+    if isinstance(outcome, CompetingRisks):
+        observed = Observed(outcome, horizons[0])
+        sizes[2] = _for_precision(observed.average(observed.rate.influence**2))
+    return sizes
 
 
 def _allowing_for_the_design(sizes: list[int], observed: Observed) -> list[int]:
@@ -72,8 +97,10 @@ def _allowing_for_the_design(sizes: list[int], observed: Observed) -> list[int]:
     known = observed.outcome.balanced(observed.horizon)[0][observed.weight > 0]
     inflation = len(known) / effective_size(known)
     variance = float(np.mean(observed.as_sampled(observed.rate).influence ** 2))
-    needed = (*(inflation * size for size in sizes[:2]), (1.96 / _MARGIN) ** 2 * variance)
-    return [math.ceil(round(size, 6)) for size in needed]
+    return [
+        *(math.ceil(round(inflation * size, 6)) for size in sizes[:2]),
+        _for_precision(variance),
+    ]
 
 
 def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
@@ -81,15 +108,11 @@ def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
         p.has_missing + (max(len(p.levels) - 1, 0) if isinstance(p, Category) else len(p.knots) > 1)
         for p in encoding.predictors
     )
-    outcome = cohort.outcome
-    if isinstance(outcome, TimeToEvent):
-        hazard = outcome.event.sum() / outcome.time.sum()
-        sizes = survival_criteria(
-            parameters, hazard, float(outcome.time.mean()), cohort.question.horizons[0]
-        )
-    else:
-        sizes = binary_criteria(parameters, float(outcome.event.mean()))
-    if outcome.sampling or isinstance(outcome, CompetingRisks):
+    outcome, horizons = cohort.outcome, cohort.question.horizons
+    sizes = _criteria(parameters, outcome.unweighted, horizons)
+    unsampled = None
+    if outcome.sampling:
         sizes = _allowing_for_the_design(sizes, Observed(outcome, cohort.question.axis[0]))
+        unsampled = max(_criteria(parameters, outcome, horizons))
     patients = len(cohort) if cohort.groups is None else int(cohort.groups.max()) + 1
-    return SampleSize(patients, int(parameters), max(sizes))
+    return SampleSize(patients, int(parameters), max(sizes), unsampled)

@@ -186,6 +186,22 @@ def test_the_ledger_says_that_it_takes_no_weights(train, command):
     assert "If they too were sampled" in command("update", "p", "--retrain", "--json").err
 
 
+def test_retraining_needs_as_many_patients_as_the_population_would(train):
+    def size(frame, *flags):
+        assert train(frame, *flags).status == 0
+        return load_study("m.riskcore").description.sample_size
+
+    sample = size(designs.matched(100), *CASES, "--prevalence", 0.05)
+    population = size(designs.matched(100, controls=1900), *CASES)
+    assert sample.unsampled == population.needed > 2 * sample.needed
+    frame = designs.survey(600).drop(columns="id")
+    copies = frame.loc[frame.index.repeat(frame.w)].drop(columns="w")
+    sample = size(frame, *TIMED, "--competing", "died", "--weight", "w")
+    population = size(copies, *TIMED, "--competing", "died")
+    assert sample.unsampled == population.needed != sample.needed
+    assert population.unsampled is None
+
+
 def test_visits_end_at_the_first_event_of_either_kind(train):
     died = RELAPSE[RELAPSE.status == "died"]
     rows = pd.concat(

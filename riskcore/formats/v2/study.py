@@ -51,6 +51,7 @@ class SampleSize(Record):
     patients: int
     parameters: int
     needed: int
+    unsampled: NotRequired[int | None]
 
 
 class Competition(Record):

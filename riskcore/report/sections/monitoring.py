@@ -197,11 +197,12 @@ def ways(study: Study, result: Monitoring) -> Ways:
             "entered first, add the others."
         )
     have = f"{status.counted:,} count now, with {counted(status.events, 'event')}."
+    size = study.description.sample_size
     return Ways(
         outcomes,
         f"Needs {FEWEST_PATIENTS} outcomes with the event and {FEWEST_PATIENTS} without, and about "
         f"{FEW_EVENTS} of each to be reliable. {have}",
-        f"Needs about {study.description.sample_size.needed:,} outcomes, by Riley's criteria for these "
+        f"Needs about {size.unsampled or size.needed:,} outcomes, by Riley's criteria for these "
         f"predictors. {have}",
     )
 
