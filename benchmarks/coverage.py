@@ -6,12 +6,12 @@ python -m benchmarks.coverage
 import numpy as np
 import pandas as pd
 
-from tests.validation.test_evaluate import DESIGNS, estimates
+from tests.validation.test_evaluate import DESIGNS, RARE, estimates
 
 RUNS = 3000
 
 coverage = {}
-for design in (*DESIGNS, "case-control, rare"):
+for design in (*DESIGNS, *RARE):
     truth = {name: estimate.value for name, estimate in estimates(3_000_000, RUNS, design).items()}
     runs = [
         {n: e.low <= truth[n] <= e.high for n, e in estimates(500, seed, design).items()}

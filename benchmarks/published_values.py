@@ -123,7 +123,7 @@ def main(folder):
         matched += agrees
         print(f"{'ok   ' if agrees else 'WRONG'} {name}: published {text}, ours {ours:.7g}")
     print(f"{matched} of {len(checks)} reproduced")
-    return matched < len(checks)
+    return int(matched < len(checks))
 
 
 if __name__ == "__main__":

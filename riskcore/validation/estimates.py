@@ -48,7 +48,7 @@ class Statistic:
     scale: Scale = "plain"  # on which its interval is symmetric
     reason: str = ""
     weighted: bool = False  # then a few rows can hold most of the influence
-    skewed: bool = False  # a mean of squared errors, whose largest a weighted sample often lacks
+    pooled: Floats | None = None  # a second, independent part of the error, by row
 
     def __sub__(self, other: "Statistic") -> "Statistic":
         reason = self.reason or other.reason
@@ -61,28 +61,30 @@ class Statistic:
             return failed[0]
         value = float(np.mean([repeat.value for repeat in repeats]))
         influence = np.mean([r.influence for r in repeats], axis=0)
-        return replace(repeats[0], value=value, influence=influence)
+        parts = [r.pooled for r in repeats if r.pooled is not None]
+        pooled = np.mean(parts, axis=0) if parts else None
+        return replace(repeats[0], value=value, influence=influence, pooled=pooled)
 
     def _by_patient(self, groups: Ints | None) -> Floats:
-        if groups is None:
-            return self.influence
-        return np.bincount(np.unique(groups, return_inverse=True)[1], self.influence).astype(float)
+        def added(rows: Floats) -> Floats:
+            if groups is None:
+                return rows
+            return np.bincount(np.unique(groups, return_inverse=True)[1], rows).astype(float)
 
-    def _reach(self, groups: Ints | None) -> Floats:
-        """How many standard errors the interval runs below and above the value.
+        totals = added(self.influence)
+        return totals if self.pooled is None else np.hypot(totals, added(self.pooled))
 
-        With weights, the degrees of freedom are Satterthwaite's, from how few patients hold the
-        influence. A skewed statistic is also lengthened on its long side, by Cornish and Fisher's term.
+    def _reach(self, groups: Ints | None) -> float:
+        """How many standard errors the interval runs on each side of the value.
+
+        With weights, the degrees of freedom are Satterthwaite's, from how few patients hold the influence.
         """
         totals = self._by_patient(groups)
-        freedom, skew = max(len(totals) - 1.0, 1.0), 0.0
+        freedom = max(len(totals) - 1.0, 1.0)
         if self.weighted and (size := np.linalg.norm(totals)):
             spread = float(((totals / size) ** 4).sum()) - 1 / len(totals)
             freedom = min(freedom, 2 / max(spread, 1e-12))
-            skew = self.skewed * float(((totals / size) ** 3).sum())
-        reach = stdtrit(freedom, 0.975)
-        extra = skew * (2 * reach**2 + 1) / 6
-        return np.array([min(extra, 0) - reach, max(extra, 0) + reach])
+        return float(stdtrit(freedom, 0.975))
 
     def error(self, groups: Ints | None) -> tuple[float, int]:
         """The standard error, and the number of patients behind it."""
@@ -98,9 +100,11 @@ class Statistic:
         if self.reason:
             return Estimate(reason=self.reason)
         value = float(self.value)
-        reach = self.error(groups)[0] * self._reach(groups)
+        reach = self.error(groups)[0] * self._reach(groups) * np.array([-1, 1])
         if self.scale == "logit" and 0 < value < 1:
             low, high = expit(logit(value) + reach / (value * (1 - value)))
+        elif self.scale == "logit":
+            low, high = np.clip(value + reach, 0, 1)
         elif self.scale == "log":
             low, high = value * np.exp(np.minimum(reach / value, 50))
         else:

@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 from riskcore.arrays import Floats
 from riskcore.stats.concordance import concordant_pairs
+from riskcore.stats.links import to_scale
 from riskcore.stats.outcome import TimeToEvent
 from riskcore.stats.ranking import placements
+from riskcore.stats.regression import logistic_with_influence
 from riskcore.validation.estimates import Statistic
 from riskcore.validation.observed import Observed
 
@@ -33,8 +36,30 @@ def concordance(observed: Observed, risk: Floats) -> Statistic:
     return Statistic(value, 2 * (concordant - value * comparable) / pairs, "logit")
 
 
+def _as_non_cases(observed: Observed, risk: Floats) -> Floats:
+    """Spreads the non-cases' squared weights over all rows, by how their risks compare with the cases'."""
+    others = ~observed.status
+    squares = observed.weight**2
+    scale = squares[others & (squares > 0)].mean()
+    weight = np.where(others, squares / scale, squares > 0)
+    score = to_scale(risk, "logit")
+    terms = ((score - score.mean()) / max(score.std(), 1e-9))[:, None]
+    (slope, intercept), _ = logistic_with_influence(others, terms, 1e-3, weight)
+    return np.asarray(scale * weight * expit(intercept + slope * terms[:, 0]))
+
+
 def brier(observed: Observed, risk: Floats) -> Statistic:
-    return replace(observed.mean((observed.status - risk) ** 2), scale="logit", skewed=True)
+    """In a sample, most of the error can come from non-cases of high risk who are too rare to be drawn.
+
+    The cases reach those risks. So the spread of the non-cases' losses is pooled from all rows.
+    """
+    score = replace(observed.mean((observed.status - risk) ** 2), scale="logit")
+    if not observed.outcome.sampling:
+        return score
+    mass = _as_non_cases(observed, risk)
+    excess = risk**2 - np.average(risk**2, weights=mass)
+    rest = score.influence - observed.censoring * ~observed.status * excess
+    return replace(score, influence=rest, pooled=np.sqrt(mass) * excess)
 
 
 def scaled_brier(observed: Observed, risk: Floats) -> Statistic:
@@ -44,7 +69,8 @@ def scaled_brier(observed: Observed, risk: Floats) -> Statistic:
     influence = (
         score.value * (1 - 2 * rate.value) * rate.influence / null**2 - score.influence / null
     )
-    return Statistic(1 - score.value / null, influence, skewed=True)
+    pooled = None if score.pooled is None else score.pooled / null
+    return Statistic(1 - score.value / null, influence, pooled=pooled)
 
 
 def net_benefit(observed: Observed, risk: Floats, threshold: float) -> Statistic:

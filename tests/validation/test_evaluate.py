@@ -101,6 +101,7 @@ def test_follow_up_that_ends_at_the_horizon_gives_the_yes_no_results():
 
 
 DESIGNS = ("yes/no", "censored", "competing", "case-control", "weighted", "weighted, competing")
+RARE = {"case-control, 2%": 0.02, "case-control, 0.2%": 0.002}
 
 
 def evaluated(patients, seed, design):
@@ -110,9 +111,9 @@ def evaluated(patients, seed, design):
         return evaluate(*censored_cohort(patients, seed)[1:], horizon=1)
     if design == "case-control":
         return evaluate(*case_control(patients // 2, patients // 2, seed)[1:], prevalence=0.05)
-    if design == "case-control, rare":  # the hardest for the Brier score
-        _, y, risk = case_control(patients // 2, patients // 2, seed, 0.02, strength=1.5)
-        return evaluate(y, risk, prevalence=0.02)
+    if prevalence := RARE.get(design):
+        _, y, risk = case_control(patients // 2, patients // 2, seed, prevalence, strength=1.5)
+        return evaluate(y, risk, prevalence=prevalence)
     if design == "competing":
         _, y, competing, risk = competing_cohort(patients, seed)
         return evaluate(y, risk, 1, competing=competing)
@@ -127,7 +128,8 @@ def estimates(patients, seed, design):
     result = evaluated(patients, seed, design)
     names = (*NAMES, *["concordance"] * result.concordance.estimable)
     found = {name: getattr(result, name) for name in names}
-    return found | {"net_benefit": result.net_benefit(0.05 if "case-control" in design else 0.25)}
+    threshold = RARE.get(design, 0.05) if "case-control" in design else 0.25
+    return found | {"net_benefit": result.net_benefit(threshold)}
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -137,6 +139,23 @@ def test_intervals_cover_the_truth(design):
     covered = [[e.low <= truth[name].value <= e.high for name, e in run.items()] for run in runs]
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.035)
     assert np.mean(covered) == pytest.approx(0.95, abs=0.02)
+
+
+def test_brier_intervals_cover_when_high_risk_controls_are_too_rare_to_be_drawn():
+    truth = evaluated(1_000_000, 10_000, "case-control, 0.2%")
+    runs = [evaluated(500, seed, "case-control, 0.2%") for seed in range(400)]
+    for name in ("brier", "scaled_brier"):
+        found, value = [getattr(run, name) for run in runs], getattr(truth, name).value
+        assert np.mean([e.low <= value <= e.high for e in found]) == pytest.approx(0.95, abs=0.03)
+
+
+@pytest.mark.parametrize("risk", [[0.0, 0.0], [0.3, 0.3], [0.0, 1.0], [0.1, 0.9], [1.0, 0.0]])
+def test_a_samples_brier_score_keeps_a_sound_interval_if_each_class_has_one_risk(risk):
+    y = np.repeat([0, 1], 20)
+    found = evaluate(y, np.repeat(risk, 20), prevalence=0.1).brier
+    expected = 0.9 * risk[0] ** 2 + 0.1 * (1 - risk[1]) ** 2
+    assert found.value == pytest.approx(expected)
+    assert 0 <= found.low <= found.high <= min(found.low + 0.02, 1)
 
 
 def test_copies_of_a_patient_do_not_narrow_an_interval():
