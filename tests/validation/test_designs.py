@@ -126,9 +126,9 @@ def test_case_control_measures_are_the_weighted_ones():
 
 @pytest.mark.parametrize("competing", [False, True])
 def test_a_weight_counts_like_copies_but_does_not_narrow_an_interval(competing):
-    _, y, mask, risk = competing_cohort(600)
-    copies = np.random.default_rng(0).integers(1, 5, 600)
-    rows = np.repeat(np.arange(600), copies)
+    _, y, mask, risk = competing_cohort(20_000)
+    copies = np.random.default_rng(0).integers(1, 5, len(y))
+    rows = np.repeat(np.arange(len(y)), copies)
     once = evaluate(y, risk, 1, competing=mask & competing, sample_weight=1000 * copies)
     copied = evaluate(y[rows], risk[rows], 1, rows, competing=(mask & competing)[rows])
     for name in (*NAMES, "concordance"):
@@ -137,8 +137,7 @@ def test_a_weight_counts_like_copies_but_does_not_narrow_an_interval(competing):
             0.005 if name == "calibration_slope" else 1e-6
         )  # copies tie, and Efron's rule sees that
         assert a.value == pytest.approx(b.value, abs=slack)
-        least = 0.98 if "brier" in name else 1  # their variance is estimated in another way
-        assert least <= (a.high - a.low) / (b.high - b.low) < 1.1
+        assert a.high - a.low == pytest.approx(b.high - b.low, rel=0.02)
 
 
 def test_curves_and_the_gate_of_a_sample_are_those_of_its_population():
