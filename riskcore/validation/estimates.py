@@ -66,41 +66,42 @@ class Statistic:
         return replace(repeats[0], value=value, influence=influence, pooled=pooled)
 
     def _by_patient(self, groups: Ints | None) -> Floats:
+        codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
+
         def added(rows: Floats) -> Floats:
-            if groups is None:
-                return rows
-            return np.bincount(np.unique(groups, return_inverse=True)[1], rows).astype(float)
+            return rows if codes is None else np.bincount(codes, rows).astype(float)
 
         totals = added(self.influence)
         return totals if self.pooled is None else np.hypot(totals, added(self.pooled))
 
-    def _reach(self, groups: Ints | None) -> float:
+    def _reach(self, totals: Floats) -> float:
         """How many standard errors the interval runs on each side of the value.
 
         With weights, the degrees of freedom are Satterthwaite's, from how few patients hold the influence.
         """
-        totals = self._by_patient(groups)
         freedom = max(len(totals) - 1.0, 1.0)
         if self.weighted and (size := np.linalg.norm(totals)):
             spread = float(((totals / size) ** 4).sum()) - 1 / len(totals)
             freedom = min(freedom, 2 / max(spread, 1e-12))
         return float(stdtrit(freedom, 0.975))
 
+    def _error(self, totals: Floats) -> float:
+        patients = len(totals)
+        if patients < 2:
+            return math.nan
+        return math.sqrt(totals @ totals * patients / (patients - 1)) / len(self.influence)
+
     def error(self, groups: Ints | None) -> tuple[float, int]:
         """The standard error, and the number of patients behind it."""
         totals = self._by_patient(groups)
-        patients = len(totals)
-        if patients < 2:
-            return math.nan, patients
-        return math.sqrt(totals @ totals * patients / (patients - 1)) / len(
-            self.influence
-        ), patients
+        return self._error(totals), len(totals)
 
     def estimate(self, groups: Ints | None) -> Estimate:
         if self.reason:
             return Estimate(reason=self.reason)
         value = float(self.value)
-        reach = self.error(groups)[0] * self._reach(groups) * np.array([-1, 1])
+        totals = self._by_patient(groups)
+        reach = self._error(totals) * self._reach(totals) * np.array([-1, 1])
         if self.scale == "logit" and 0 < value < 1:
             low, high = expit(logit(value) + reach / (value * (1 - value)))
         elif self.scale == "logit":
