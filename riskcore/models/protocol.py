@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import Generic, Self, TypeVar, cast
 
 import pandas as pd
 
@@ -24,7 +24,10 @@ class Model(ABC):
 
     @abstractmethod
     def predict(self, frame: pd.DataFrame) -> Floats:
-        """Gives the risks of converted values: one line a patient, one column a horizon."""
+        """Gives the risks of converted values: one line a patient, one column a horizon.
+
+        A patient for whom the model has no risk gets NaN.
+        """
 
     def remarks(self, frame: pd.DataFrame) -> list[Notice]:
         """Says what this model alone finds unfamiliar in these patients."""
@@ -39,6 +42,17 @@ Options = TypeVar("Options")
 @dataclass(frozen=True)
 class NoOptions:
     pass
+
+
+class NamesColumns(ABC):
+    """Options that say which columns their model takes. Choosing few predictors leaves it alone."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def with_names(self, new_name: Callable[[str], str]) -> Self: ...
 
 
 @dataclass(frozen=True)
@@ -59,6 +73,7 @@ class ModelKind(Generic[Fitted, Options]):
         None  # that options suit the predictors
     )
     few_risks: bool = False  # then calibration is drawn as points, not as a curve
+    asked: Callable[[Options], bool] | None = None  # whether a run has it; None means every run
 
     def among(self, models: Mapping[str, Model]) -> Fitted:
         return cast(Fitted, models[self.key])
