@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats, Ints
+from riskcore.arrays import Bools, Floats, Ints
 from riskcore.cohort.flow import lost_class, prevalence_of_kept, rows_kept
 from riskcore.cohort.question import (
     ROLES,
@@ -51,6 +51,9 @@ class Cohort:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def take(self, rows: Bools) -> "Cohort":
+        return replace(self, rows=self.rows[rows], outcome=self.outcome.take(rows))
 
     def column(self, name: str) -> pd.Series:
         return self.table.frame[name].iloc[self.rows].reset_index(drop=True)

@@ -14,13 +14,14 @@ from riskcore.inputs.schema import Input
 from riskcore.reading.cells import Column, cell_text
 from riskcore.reading.dates import parse_date
 from riskcore.reading.words import key, tidy
-from riskcore.study.sources import form_inputs, still_needed, worked_out
+from riskcore.study.sources import form_inputs, never_assumed, still_needed, worked_out
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value
 from riskcore.text import number_text
 
 NOT_MEASURED = "NA"
 OTHER_LEVEL = "(another level)"
+TO_ENTER = "Enter it: the published model assumes no value."
 
 
 def read_form(study: Study, texts: Mapping[str, str]) -> tuple[dict[str, Value], dict[str, str]]:
@@ -38,7 +39,16 @@ def read_form(study: Study, texts: Mapping[str, str]) -> tuple[dict[str, Value],
         source: f"It is needed to work out {study.labels(name)}. Enter it, or NA."
         for source, name in still_needed(study, entered).items()
     }
-    return entered | worked_out(study, entered), needed | problems
+    entered |= worked_out(study, entered)
+    behind = study.scorer.behind
+    awaited = {
+        source: TO_ENTER
+        for name in never_assumed(study)
+        if name not in entered
+        for source in behind.get(name, [name])
+        if source not in entered
+    }
+    return entered, awaited | needed | problems
 
 
 def _value(input: Input, text: str) -> Value:

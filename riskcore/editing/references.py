@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
+from riskcore.models.protocol import NamesColumns
 from riskcore.cohort.question import ROLES
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.table import Table
@@ -100,7 +101,21 @@ def with_names(
         preparation=replace(preparation, follow_up=step),
         question=replace(question, **asked),
     )
-    return renamed, lost
+    return _with_own_columns(renamed, find), lost
+
+
+def _with_own_columns(settings: Settings, find: Callable[[str, str], str | None]) -> Settings:
+    """A model that names its columns is dropped whole with any of them."""
+    names = {name: find(name, f"forcing “{name}” in") for name in settings.forced}
+    settings = replace(settings, forced=tuple(name for name in settings.forced if names[name]))
+    for kind in settings.kinds.values():
+        if isinstance(options := settings.of(kind), NamesColumns):
+            for name in options.columns:
+                names[name] = find(name, f"{kind.in_a_sentence}, which needs “{name}”")
+                if not names[name]:
+                    settings = settings.without(kind)
+                    break
+    return settings.with_own_columns(lambda name: names.get(name) or name)
 
 
 def with_conditions(

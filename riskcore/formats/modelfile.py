@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,8 @@ from riskcore.formats.v2 import study as stored
 from riskcore.formats.v2 import upgrade
 from riskcore.formats.versions import FORMAT, upgrades_from
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.registry import MODELS
+from riskcore.models.registry import BASELINE, MODELS
+from riskcore.models.published.model import PUBLISHED
 from riskcore.models.tops.fitting import TOPS
 from riskcore.reading.archives import own_kind
 from riskcore.reading.files import cells_of
@@ -170,9 +171,6 @@ def _check(study: Study) -> None:
     """Checks that the parts belong together, and ends with a trial prediction."""
     horizons = len(study.question.axis)
     validation = study.validation
-    profile = study.description.profile
-    modular = study.model(MODULAR)
-    summaries = study.summaries
     by_model: list[Mapping[str, object]] = [
         study.gates,
         *(each.models for each in validation.performances),
@@ -180,20 +178,36 @@ def _check(study: Study) -> None:
     if update := study.update:
         by_model += [update.before.models, update.after.models]
         by_model += [update.answering_before, update.answering_after]
-    by_horizon = [study.description.rates, study.rates, validation.performances]
-    by_horizon += study.recalibration.values()
-    by_horizon += filter(None, [study.description.unweighted])
+    by_horizon: list[Sized] = [*study.recalibration.values()]
+    if study.is_trained or study.update:
+        by_horizon += [study.description.rates, study.rates]
+    by_horizon += filter(None, [validation.performances, study.description.unweighted])
     if competition := study.description.competition:
         by_horizon += [competition.rates, competition.if_censored]
+    reference = pd.DataFrame([study.description.profile.reference()])
     with np.errstate(all="raise", under="ignore"):
-        risks = study.scorer.score(
-            cells_of(pd.DataFrame([profile.reference()]), converted=True)
-        ).risks
+        risks = study.scorer.score(cells_of(reference, converted=True)).risks
     if not (
         all(each.keys() == study.models.keys() for each in by_model)
         and all(len(each) == horizons for each in by_horizon)
         and all(name == input.name for name, input in study.schema.inputs.items())
         and study.question.outcome in study.schema.inputs
+        and (_fits_its_training(study) if study.is_trained else [*study.models] == [PUBLISHED.key])
+        and all(
+            risk.shape == (1, horizons)
+            and (key == PUBLISHED.key or ((risk >= 0) & (risk <= 1)).all())
+            for key, risk in risks.items()
+        )
+    ):
+        raise ValueError("inconsistent")
+
+
+def _fits_its_training(study: Study) -> bool:
+    profile = study.tree_profile
+    modular = study.model(MODULAR)
+    summaries = study.summaries
+    return (
+        BASELINE in study.models
         and study.model(TOPS).encoding == profile.encoding
         and [len(nodes) for nodes in summaries.nodes]
         == [len(trees[0].nodes) for trees in study.model(TOPS).trees]
@@ -203,11 +217,6 @@ def _check(study: Study) -> None:
             for node in nodes
         )
         and len(summaries.conflicts) == len(modular.modules)
-        and len(validation.recurrence) == sum(len(module.conditions) for module in modular.modules)
+        and len(study.validation.recurrence) == sum(len(m.conditions) for m in modular.modules)
         and all(0 <= curve.row < len(modular.rows.risk) for curve in summaries.row_curves)
-        and all(
-            risk.shape == (1, horizons) and ((risk >= 0) & (risk <= 1)).all()
-            for risk in risks.values()
-        )
-    ):
-        raise ValueError("inconsistent")
+    )

@@ -226,7 +226,7 @@ class CellReader:
         level = self._levels.find(text)
         if level is None or level not in self._input.levels:
             code = "rare_level" if self._input.pooled else "unknown_level"
-            return level or level_text(text), [code]
+            return level or level_text(text), ["unnamed_level" if self._input.open else code]
         if level == level_text(text):
             return level, []
         letters = len(text + level) == 2 and (text + level).isalpha()
@@ -235,7 +235,9 @@ class CellReader:
 
     def _number(self, text: str, exact: bool) -> Converted:
         input = self._input
-        if input.is_flag and (answer := says_yes(text)) is not None:
+        # F may be female, so only a known flag takes it for false.
+        answers = input.is_flag or (input.open and key(text) not in ("f", "t", "j"))
+        if answers and (answer := says_yes(text)) is not None:
             return float(answer), []
         if not text.strip("-–—"):
             return None, ["marker"]

@@ -44,6 +44,7 @@ class Input:
     pooled: bool = False  # whether they know what rare levels or grades do
     learnt_missing: bool = True
     typical: float | str | None = None  # of a formula's source, for a form that leaves it empty
+    open: bool = False  # known from a paper alone, so that any level, and yes or no, may turn up
 
     @property
     def title(self) -> str:

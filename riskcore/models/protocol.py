@@ -29,6 +29,11 @@ class Model(ABC):
         A patient for whom the model has no risk gets NaN.
         """
 
+    @property
+    def signature(self) -> str:
+        """What tells it from others of its kind, where its risks for made-up patients might not."""
+        return ""
+
     def remarks(self, frame: pd.DataFrame) -> list[Notice]:
         """Says what this model alone finds unfamiliar in these patients."""
         return []

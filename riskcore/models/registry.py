@@ -2,10 +2,21 @@
 
 from typing import Any
 
+from riskcore.models.published.model import PUBLISHED
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import ModelKind
 from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
 
-MODELS: dict[str, ModelKind[Any, Any]] = {kind.key: kind for kind in (TOPS, MODULAR, REGRESSION)}
+MODELS: dict[str, ModelKind[Any, Any]] = {
+    kind.key: kind for kind in (TOPS, MODULAR, REGRESSION, PUBLISHED)
+}
 BASELINE = REGRESSION.key  # the model that the others must beat
+RECALIBRATED = "_recalibrated"  # ends the key of an existing score or model that was, for a comparison
+
+
+def title_of(key: str) -> str:
+    """Names a model, or a form of the existing score that the models are compared with."""
+    bare = key.removesuffix(RECALIBRATED)
+    title = "Existing score" if bare == "score" else MODELS[bare].title
+    return title if bare == key else f"{title}, recalibrated"

@@ -20,7 +20,7 @@ def _made_up_patients(scorer: Scorer) -> pd.DataFrame:
     patients = {}
     for name in scorer.predictors:
         input = scorer.schema[name]
-        low, high = input.usual or (0, 0)
+        low, high = input.usual or (1 * input.open, 100 * input.open)
         numbers = input.grades or np.linspace(low, high, 41).tolist()
         options = [*input.levels, None] if input.kind == "category" else [*numbers, np.nan]
         patients[name] = pd.Series(options).array.take(
@@ -31,7 +31,12 @@ def _made_up_patients(scorer: Scorer) -> pd.DataFrame:
 
 def _choices(scorer: Scorer) -> list[object]:
     """What turns risks into decisions."""
-    return [scorer.deciding, scorer.plan.threshold, scorer.plan.chosen_target]
+    plan = scorer.plan
+    choices: list[object] = [scorer.deciding, plan.threshold, plan.chosen_target]
+    # A model that learns nothing has the same risks before and after patients approve it.
+    if len(scorer.models) == 1:
+        choices.append(plan.approved)
+    return choices + [model.signature for model in scorer.models.values() if model.signature]
 
 
 def fingerprint(scorer: Scorer) -> str:
@@ -51,7 +56,7 @@ def behave_alike(one: Scorer, other: Scorer) -> bool:
         return False
     cells = cells_of(_made_up_patients(one), converted=True)
     first, second = (each.score(cells).risks for each in (one, other))
-    return all(np.allclose(first[key], second[key], rtol=0, atol=1e-6) for key in first)
+    return all(np.allclose(first[key], second[key], rtol=0, atol=1e-6, equal_nan=True) for key in first)
 
 
 def share_a_decider(one: Scorer, other: Scorer) -> bool:
@@ -69,6 +74,7 @@ def share_a_decider(one: Scorer, other: Scorer) -> bool:
     second = other.score(cells_of(theirs, converted=True)).risks
     for key in {one.deciding, other.deciding} & first.keys() & second.keys():
         a, b = (to_scale(risks[key][:, 0], "logit") for risks in (first, second))
-        if np.ptp(a) > _SAME_RISK > np.abs(a - b).mean():
+        a, b = (each[~np.isnan(a + b)] for each in (a, b))
+        if len(a) and np.ptp(a) > _SAME_RISK > np.abs(a - b).mean():
             return True
     return False

@@ -24,7 +24,7 @@ from riskcore.inputs.schema import NO_MAPPING, FileMapping, InputSchema
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.inputs.values import require_columns
 from riskcore.models.protocol import Model, Risks
-from riskcore.notices import Notice, of_counts
+from riskcore.notices import Notice, added_up, of_counts
 from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
 from riskcore.reading.bundles import Tables
@@ -144,6 +144,9 @@ class Scorer:
             marks += [m for m in checks if m.code in UNRELIABLE or name in values]
         notes, doubtful = self._notes(table, marks)
         risks = {key: self.risk(key, values) for key in self.models}
+        unscored = self._unscored(values, risks)
+        for row, notice in unscored:
+            notes[row] = [notice, *notes.get(row, ())]
         decision, reason = self.plan.decide(risks[self.deciding][:, 0], paused, doubtful)
         notices = [
             *(
@@ -162,6 +165,10 @@ class Scorer:
                 else []
             ),
             *(notice for notice, _ in self._lacking(table)),
+            *added_up(
+                Notice("no_risk", count=1, values={"model": notice.values["model"]})
+                for _, notice in unscored
+            ),
             *summarised(marks, len(values)),
             *(
                 Notice("coded_otherwise", mark.input.name)
@@ -184,6 +191,18 @@ class Scorer:
         return never_falling(
             np.column_stack([step.apply(column) for step, column in steps]), self.horizons
         )
+
+    def _unscored(self, values: pd.DataFrame, risks: Risks) -> list[tuple[int, Notice]]:
+        """Says why, for each row to which a model gives no risk."""
+        found = []
+        for key, risk in risks.items():
+            if len(rows := np.flatnonzero(np.isnan(risk[:, 0]))):
+                names = np.array(sorted(self.models[key].inputs), dtype=object)
+                gaps = values[names].iloc[rows].isna().to_numpy()
+                for row, gap in zip(rows.tolist(), gaps, strict=True):
+                    code = "row_lacks_input" if gap.any() else "row_undefined"
+                    found.append((row, Notice(code, values={"model": key, "names": (*names[gap],)})))
+        return found
 
     def _lacking(self, table: Table) -> Iterator[tuple[Notice, set[str]]]:
         """Finds each table in which nobody has what many had in training, and the inputs that go by it."""

@@ -15,19 +15,17 @@ from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.values import as_numbers
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.protocol import ModelKind, Models, Risks
+from riskcore.models.protocol import ModelKind, Models, NamesColumns, Risks
 from riskcore.models.registry import BASELINE, MODELS
 from riskcore.models.sample import Sample
 from riskcore.notices import Notice
 from riskcore.stats.outcome import Outcome
 from riskcore.study.settings import Settings
 from riskcore.validation.observed import Observed
-from riskcore.validation.performance import (
-    Performance,
-    ScoreComparison,
-    compare_with_score,
-    score_models,
-)
+from riskcore.validation.performance import Performance, score_models
+from riskcore.validation.existing import ScoreComparison
+from riskcore.study.comparing import compare_existing
+from riskcore.study.choosing import Selection, chosen_for, risks_by_size, summarise_choice
 from riskcore.validation.resampling import (
     Division,
     cross_validation,
@@ -57,6 +55,12 @@ class Validation:
     existing_score: ScoreComparison | None
     recurrence: tuple[float, ...]  # for each condition, the share of folds that found its like
     skipped: tuple[Notice, ...]  # analyses that could not be done, and why
+    published: ScoreComparison | None = None
+    selection: Selection | None = None
+
+    @property
+    def existing(self) -> list[ScoreComparison]:
+        return [each for each in (self.published, self.existing_score) if each]
 
 
 @dataclass(frozen=True)
@@ -65,14 +69,24 @@ class _Task:
     split: Division
     settings: Settings
     required: bool = True
-    kinds: dict[str, ModelKind[Any, Any]] = field(
-        default_factory=MODELS.copy
-    )  # for other processes
+    by_size: bool = False  # whether to try other numbers of predictors too
+    kinds: dict[str, ModelKind[Any, Any]] = field(init=False)  # for other processes
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kinds", self.settings.kinds)
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    models: Models
+    risks: Risks  # of the test patients
+    chosen: list[str]
+    by_size: Floats | None
 
 
 def _fit_and_predict(
     frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, task: _Task
-) -> tuple[Models, Risks] | Notice:
+) -> _Fitted | Notice:
     settings = task.settings
     train = task.split.train
     test = task.split.test
@@ -86,18 +100,21 @@ def _fit_and_predict(
             )
             for horizon in settings.question.axis
         ]
-        models = {
-            key: kind.fit(
-                patients, samples, settings.options[key], settings.learn_missing, settings.seed
-            )
-            for key, kind in task.kinds.items()
-        }
+        chosen = chosen_for(patients, samples[0], settings)
+        few = patients[chosen] if settings.max_predictors else patients
+        models = {}
+        for key, kind in task.kinds.items():
+            options = settings.options[key]
+            own = patients if isinstance(options, NamesColumns) else few
+            models[key] = kind.fit(own, samples, options, settings.learn_missing, settings.seed)
     except InputError as error:
         if task.required:
             raise
         return Notice("skipped", values={"analysis": task.purpose, "error": str(error)})
     tested = frame[test]
-    return models, {key: model.predict(tested) for key, model in models.items() if len(tested)}
+    risks = {key: model.predict(tested) for key, model in models.items() if len(tested)}
+    curve = risks_by_size(patients, samples[0], tested, chosen, settings) if task.by_size else None
+    return _Fitted(models, risks, chosen, curve)
 
 
 def fit_and_validate(
@@ -113,9 +130,15 @@ def fit_and_validate(
             _Task("Fitting the models to all patients", Division(everyone, ~everyone), settings)
         ]
     }
-    for repeat in range(repeats):
-        folds = cross_validation(observed, settings.folds, settings.seed + repeat)
-        plan[f"repeat {repeat}"] = [_Task("Cross-validating", split, settings) for split in folds]
+    splits = [
+        cross_validation(observed, settings.folds, settings.seed + repeat)
+        for repeat in range(repeats)
+    ]
+    for repeat, folds in enumerate(splits):
+        by_size = bool(settings.max_predictors) and not repeat
+        plan[f"repeat {repeat}"] = [
+            _Task("Cross-validating", split, settings, by_size=by_size) for split in folds
+        ]
     if also_without_missingness:
         blind = replace(settings, learn_missing=False)
         for repeat in range(repeats):  # the same folds, so that the two are like for like
@@ -143,16 +166,17 @@ def fit_and_validate(
     threshold = cohort.threshold
     rounds = [risks[f"repeat {repeat}"] for repeat in range(repeats)]
     in_folds = [models for repeat in range(repeats) for models in fitted[f"repeat {repeat}"]]
+    kinds = settings.kinds
     flat = [
         name
-        for name in MODELS
+        for name in kinds
         if all(np.ptp(rounds[0][name][t.split.test, 0]) < 1e-12 for t in plan["repeat 0"])
     ]
 
     def at(
         horizon: int, held_out: list[Risks], rows: Bools | slice = slice(None)
     ) -> dict[str, list[Floats]]:
-        return {name: [each[name][rows, horizon] for each in held_out] for name in MODELS}
+        return {name: [each[name][rows, horizon] for each in held_out] for name in kinds}
 
     def tested(stage: str) -> Bools:
         return ~np.isnan(risks[stage][BASELINE][:, 0])
@@ -163,7 +187,7 @@ def fit_and_validate(
         )
         for index, horizon in enumerate(question.axis)
     )
-    blind_result = site_result = later = score = None
+    blind_result = site_result = later = selection = None
     if also_without_missingness:
         blind_rounds = [risks[f"blind {repeat}"] for repeat in range(repeats)]
         blind_result = score_models(observed, at(0, blind_rounds), threshold, curves=False)
@@ -177,18 +201,24 @@ def fit_and_validate(
         )
     elif question.date and not by_date:
         skipped.append(Notice("one_date", question.date))
-    if question.score:
-        values = as_numbers(cohort.column(question.score))
-        if np.isnan(values).all():
-            skipped.append(Notice("empty_score", question.score))
-        else:
-            score = compare_with_score(observed, at(0, rounds), question.score, values)
-    final = fitted["final"][0]
+    final = fitted["final"][0].models
+    published, score, unscored = compare_existing(cohort, final, at(0, rounds), threshold, splits)
+    skipped += unscored
+    if settings.max_predictors:
+        first = zip(splits[0], fitted["repeat 0"], strict=True)
+        selection = summarise_choice(
+            observed,
+            settings,
+            len(cohort.predictors),
+            fitted["final"][0].chosen,
+            [each.chosen for each in in_folds],
+            [(split.test, each.by_size) for split, each in first if each.by_size is not None],
+        )
     validation = Validation(
         folds=settings.folds,
         repeats=repeats,
         performances=performances,
-        verdict=reach_verdict(performances[0]),
+        verdict=reach_verdict(performances[0], [each for each in (published, score) if each]),
         without_missingness=blind_result,
         subgroups=tuple(
             break_down(name, divide(cohort.column(name)), observed, at(0, rounds), threshold)
@@ -197,8 +227,13 @@ def fit_and_validate(
         sites=site_result,
         later_patients=later,
         existing_score=score,
-        recurrence=tuple(_recurrence(condition, in_folds) for condition in _conditions(final)),
+        recurrence=tuple(
+            _recurrence(condition, [each.models for each in in_folds])
+            for condition in _conditions(final)
+        ),
         skipped=tuple(skipped),
+        published=published,
+        selection=selection,
     )
     held_out = {
         _repeat_key(name, repeat): risk
@@ -220,12 +255,12 @@ def repeats_of(held_out: Risks, model: str) -> list[Floats]:
 
 def _run(
     cohort: Cohort, plan: dict[str, list[_Task]], progress: Progress
-) -> tuple[dict[str, list[Models]], dict[str, Risks], list[Notice]]:
+) -> tuple[dict[str, list[_Fitted]], dict[str, Risks], list[Notice]]:
     """Runs every fit, for each stage's models and risks. A patient whom a stage did not test has NaN."""
     queue = [(stage, task) for stage, tasks in plan.items() for task in tasks]
     shape = (len(cohort), len(cohort.question.axis))
-    risks = {stage: {name: np.full(shape, np.nan) for name in MODELS} for stage in plan}
-    fitted: dict[str, list[Models]] = {stage: [] for stage in plan}
+    risks = {stage: {name: np.full(shape, np.nan) for name in queue[0][1].kinds} for stage in plan}
+    fitted: dict[str, list[_Fitted]] = {stage: [] for stage in plan}
     fit = partial(_fit_and_predict, cohort.frame, cohort.outcome, cohort.groups)
     skipped: list[Notice] = []
     results = run_all(fit, [task for _, task in queue])
@@ -235,8 +270,8 @@ def _run(
         if isinstance(result, Notice):
             skipped.append(result)
             continue
-        fitted[stage].append(result[0])
-        for name, risk in result[1].items():
+        fitted[stage].append(result)
+        for name, risk in result.risks.items():
             risks[stage][name][task.split.test] = risk
     next(results, None)  # lets joblib finish
     return fitted, risks, skipped
@@ -256,7 +291,8 @@ def by_subgroup(
 ) -> Breakdown:
     """Breaks the results down by any column and at any horizon, after training."""
     observed = Observed(cohort.outcome, cohort.question.axis[horizon], cohort.groups)
-    risks = {name: [risk[:, horizon] for risk in repeats_of(held_out, name)] for name in MODELS}
+    names = (name for name in MODELS if name in held_out)
+    risks = {name: [risk[:, horizon] for risk in repeats_of(held_out, name)] for name in names}
     return break_down(column, divide(cohort.column(column)), observed, risks, threshold)
 
 

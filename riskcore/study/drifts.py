@@ -1,5 +1,7 @@
 """The drifts that a study's gate can be tested against."""
 
+import numpy as np
+
 from riskcore.cohort.cohort import Cohort
 from riskcore.gate.stress import ODDS_RISE, Reaction, misread, more_events, scrambled, stress_test
 from riskcore.models.encoding import Number
@@ -28,12 +30,13 @@ def stress(
     column: str | None = None,
     factor: float = 1.0,
 ) -> dict[str, Reaction]:
+    scored = ~np.isnan(held_out[study.chosen][:, 0])
+    cohort, risk = cohort.take(scored), held_out[study.chosen][scored, 0]
     change = more_events if drift == MORE_EVENTS else scrambled
     if drift == UNIT_CHANGE and column is not None:
         changed = cohort.frame.copy()
         changed[column] *= factor
-        change = misread(study.scorer.risk(study.chosen, changed)[:, 0])  # type: ignore[assignment]
+        misled = study.scorer.risk(study.chosen, changed)[:, 0]
+        change = misread(np.where(np.isnan(misled), risk, misled))  # type: ignore[assignment]
     observed = Observed(cohort.outcome, study.question.axis[0])
-    return stress_test(
-        study.gate.plan, observed, held_out[study.chosen][:, 0], change, study.settings.seed
-    )
+    return stress_test(study.gate.plan, observed, risk, change, study.settings.seed)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
+from riskcore.models.published.model import PUBLISHED
 from riskcore.arrays import Floats
 from riskcore.inputs.conditions import opposite
 from riskcore.models.encoding import Category, Encoder, look_up
@@ -44,7 +45,7 @@ def leaf_in_words(study: Study, horizon: int, node: int) -> str:
 
 def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
     """Works out each predictor's effect within a leaf, the strongest first."""
-    profile = study.description.profile
+    profile = study.tree_profile
     tree = study.model(TOPS).trees[horizon][0]
     encoding = profile.encoding
     inside, reference = group_values(profile, tree, leaf)
@@ -91,6 +92,8 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
 
 def by_influence(study: Study) -> list[str]:
     """The predictors, from the most to the least influential in ToPs at the primary horizon."""
+    if not study.is_trained:
+        return list(study.model(PUBLISHED).definition.columns)
     tree = study.model(TOPS).trees[0][0]
     total = dict.fromkeys(study.description.profile.encoding.names, 0.0)
     for leaf in tree.leaves:

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from riskcore.study.defining import with_local_threshold
+from riskcore.study.comparing import compare_existing
+from riskcore.validation.resampling import cross_validation
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import odd_weights
 from riskcore.notices import Notice, of_counts
@@ -14,6 +17,7 @@ from riskcore.validation.performance import score_models
 from riskcore.validation.verdict import judge_chosen
 
 FEW_EVENTS = 100
+_FOLDS = 5
 _TELLING_COMPETING = 10
 _ROUTINE = ("outside_cohort", "records_used", "records_outside", "rows_joined")
 
@@ -27,17 +31,20 @@ def validate(
     recalibration: Cohort | None = None,
 ) -> External:
     """`training` and `recalibration` are the patients that the study has learnt from, if at hand."""
+    study = with_local_threshold(study, cohort)
+    threshold = study.gate.plan.threshold
     performances = []
     for index, horizon in enumerate(study.question.axis):
         repeats = {model: [risk[cohort.rows, index]] for model, risk in scores.risks.items()}
         observed = Observed(cohort.outcome, horizon, cohort.groups)
-        performances.append(score_models(observed, repeats, study.gate.plan.threshold))
+        performances.append(score_models(observed, repeats, threshold))
     first = performances[0]
     warnings = overlap(study, cohort, training, recalibration)
     warnings += cohort.losses
     warnings += odd_weights(cohort.question.weight, cohort.outcome.sampling)
     warnings += _unlike_training(study, cohort)
-    warnings += [] if study.gate.plan.approved else [Notice("not_approved")]
+    warnings += [Notice("not_approved")] * (study.is_trained and not study.gate.plan.approved)
+    warnings += [replace(s, code="without_risk") for s in cohort.flow if s.code == "lacks_input"]
     if not first.problem and min(first.events, first.patients - first.events) < FEW_EVENTS:
         warnings.append(Notice("few_events", values={"needed": FEW_EVENTS}))
     if doubtful := int((scores.reason[cohort.rows] == "check_input").sum()):
@@ -53,10 +60,21 @@ def validate(
         notice
         for notice in scores.notices
         if notice.code not in _ROUTINE
+        and (study.is_trained or notice.code != "no_risk")
         and not (notice.code == "coded_otherwise" and notice.column in beyond)
     ]
     warnings += outcome_notices(study, cohort.table)
-    verdict = judge_chosen(first, study.chosen, study.gate.plan.approved)
+    observed = Observed(cohort.outcome, study.question.axis[0], cohort.groups)
+    *compared, unscored = compare_existing(
+        cohort,
+        study.models,
+        {model: [risk[cohort.rows, 0]] for model, risk in scores.risks.items()},
+        threshold,
+        [cross_validation(observed, _FOLDS, study.settings.seed)],
+    )
+    existing = tuple(filter(None, compared))
+    warnings += unscored
+    verdict = judge_chosen(first, study.chosen, study.gate.plan.approved, existing)
     shifts = study.description.profile.shifts(cohort.frame, cohort.outcome.share)
     return External(
         name,
@@ -66,6 +84,7 @@ def validate(
         shifts,
         tuple(warnings),
         notes=_notes(cohort),
+        existing=existing,
     )
 
 

@@ -33,6 +33,8 @@ class Gate:
 def build_gate(
     cohort: Cohort, risk: Floats, threshold: float, target: float | None, seed: int
 ) -> Gate:
+    if (lacking := np.isnan(risk)).any():  # those patients are referred whatever the plan is
+        cohort, risk = cohort.take(~lacking), risk[~lacking]
     observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
     plan = plan_gate(observed, risk, threshold).aiming_at(target)
     # Files are often sorted by age or by outcome, which would look like a drift.

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from riskcore.study.local_fit import check_levels_named
+from riskcore.models.published.model import PUBLISHED
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort, check_outcomes, select_patients
 from riskcore.cohort.question import Question
@@ -16,8 +18,8 @@ from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.marks import UNRELIABLE, check_values, coded_otherwise
 from riskcore.inputs.schema import SAME_UNIT, Input
 from riskcore.inputs.table import Table, find_column, has_column
-from riskcore.inputs.values import level_positions
-from riskcore.notices import Notice
+from riskcore.inputs.values import as_levels, level_positions
+from riskcore.notices import Notice, of_counts
 from riskcore.preparation.first_event import DOUBTS
 from riskcore.preparation.visits import COUNTED_FROM
 from riskcore.reading.options import ReadOptions
@@ -42,6 +44,7 @@ class Selection:
     left_out: bool = False  # takes the rows that fail a condition, in place of those that meet all
     prevalence: float | None = None
     weight: str | None = None  # None takes training's column if the file has it, and "" takes none
+    score: str | None = None  # likewise, for an existing score
 
     def named(self, file_name: str) -> str:
         without = f", without the condition {' or '.join(map(str, self.off))}" * bool(self.off)
@@ -114,6 +117,10 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
     check_outcomes(table, question)
     # What is left in the outcome's column and is not one of its values can only be a total.
     input = study.schema[question.outcome]
+    if input.open:  # then every value but the events means no event
+        values = table.frame[input.name].mask(table.cells.in_footer)
+        input = replace(input, levels=tuple({*input.levels, *as_levels(values)[1]}))
+        return table.with_values([(input, values, [])])
     positions = level_positions(table.frame[question.outcome], input.levels)
     outcome = pd.Categorical.from_codes(
         np.where(positions < len(input.levels), positions, -1), pd.Index(input.levels)
@@ -127,6 +134,11 @@ def outcome_notices(study: Study, table: Table) -> list[Notice]:
     said = [Notice("follow_up_restarted", study.question.time)]
     said *= bool(restarted and COUNTED_FROM not in table.sources)
     said += [each for each in table.cells.notices if each.code in DOUBTS]
+    if study.schema[name := study.question.outcome].open:
+        ends = (*study.question.events, *study.question.competing)
+        others = tuple(each for each in as_levels(table.frame[name])[1] if each not in ends)
+        code = "several_censored" if study.question.time else "several_non_events"
+        said += [Notice(code, name, values={"values": others[:8]})] * (len(others) > 1)
     return said + [
         mark.notice(count=len(mark.rows))
         for mark in table.marks
@@ -150,13 +162,13 @@ def check_time_unit(
     longest = usual[1] if usual else max(question.horizons)
     reach = float(np.quantile(outcome.time, 0.95))
     until = min(question.horizons[0], reach)
-    expected = (outcome.share * risk).sum() * until / question.horizons[0]
+    expected = np.nansum(outcome.share * risk) * until / question.horizons[0]
     observed = len(outcome) * outcome.risk(until, np.ones(len(outcome)))
     longer = reach > _OTHER_UNIT * longest and expected > _FAR_OFF * observed
     shorter = _OTHER_UNIT * reach < longest and observed > _FAR_OFF * expected
     if awaited is not None:
         share = max(until / question.horizons[0], _EARLY_SHARE)
-        shorter &= outcome.event.sum() > _FAR_OFF * share * awaited.sum()
+        shorter &= outcome.event.sum() > _FAR_OFF * share * np.nansum(awaited)
     if (longer or shorter) and max(observed, expected) >= _TELLING_EVENTS:
         remedy = (
             "Say which unit this file uses (--time-unit)"
@@ -186,8 +198,9 @@ def new_cohort(
     patient = question.patient if question.patient in table.frame else None
     subgroups = tuple(name for name in question.subgroups if name in table.frame)
     table, weight = _with_weights(study, table, selection)
+    table, score = _with_score(study, table, selection.score)
     asked = replace(
-        question, patient=patient, site=None, date=None, score=None, subgroups=subgroups
+        question, patient=patient, site=None, date=None, score=score, subgroups=subgroups
     )
     asked = replace(asked, prevalence=selection.prevalence, weight=weight)
     asked.check()
@@ -202,22 +215,66 @@ def new_cohort(
     used = study.scorer.with_sources(used)
     for name in sorted(n for n in used if n in table.frame and name_key(n) not in beyond):
         _check_recognised(study.schema[name], scores, cohort.rows)
+    if not study.is_trained:
+        cohort = _with_a_risk(study, cohort, scores)
     if not time_unit:
         check_time_unit(study, cohort.outcome, scores.risks[study.chosen][cohort.rows, 0])
     return cohort
 
 
+def _with_a_risk(study: Study, cohort: Cohort, scores: Scores) -> Cohort:
+    """Leaves out, and counts, the patients to whom a published model alone gives no risk."""
+    check_levels_named(study.model(PUBLISHED), cohort.frame, "Map its values (--map-level).")
+    question = cohort.question
+    if study.schema[question.outcome].open and not cohort.outcome.event.any():
+        raise InputError(
+            f"No patient has {quoted(question.events, ' or ')} in “{question.outcome}”, which holds "
+            f"{quoted(text[:40] for text in cohort.censored_values[:8])}. Map its values (--map-level)."
+        )
+    scored = ~np.isnan(scores.risks[study.chosen][cohort.rows, 0])
+    if not scored.any():
+        raise InputError(
+            "The published model gives no patient a risk: each lacks one of its inputs, or has a "
+            "value that the equation cannot take."
+        )
+    steps = of_counts({"lacks_input": (~scored).sum(), "analysed": scored.sum()})
+    return replace(cohort.take(scored), flow=(*cohort.flow[:-1], *steps))
+
+
+def own_score(study: Study, table: Table) -> str | None:
+    """Training's existing score, if this file has it or what it is worked out from."""
+    return _if_present(study, table, study.question.score)
+
+
+def _with_score(study: Study, table: Table, name: str | None) -> tuple[Table, str | None]:
+    table, found = _with_column(study, table, own_score(study, table) if name is None else name)
+    if found in (study.question.outcome, study.question.time) and found:
+        raise InputError(f"“{found}” is the outcome or its time, and no existing score.")
+    if found and table.frame[found].dtype.kind != "f" and table.frame[found].notna().any():
+        if name is None:
+            return table, None
+        raise InputError(f"“{found}” does not hold numbers, so it cannot be an existing score.")
+    return table, found
+
+
 def own_weight(study: Study, table: Table) -> str | None:
     """Training's column of sampling weights, if this file has it or what it is worked out from."""
-    weight = study.question.weight
-    needed = study.settings.preparation.sources(filter(None, [weight]), table.sources)
-    return weight if all(has_column(table, name) for name in needed) else None
+    return _if_present(study, table, study.question.weight)
+
+
+def _if_present(study: Study, table: Table, column: str | None) -> str | None:
+    needed = study.settings.preparation.sources(filter(None, [column]), table.sources)
+    return column if all(has_column(table, name) for name in needed) else None
 
 
 def _with_weights(study: Study, table: Table, selection: Selection) -> tuple[Table, str | None]:
     name = selection.weight
     if name is None and selection.prevalence is None:
         name = own_weight(study, table)
+    return _with_column(study, table, name)
+
+
+def _with_column(study: Study, table: Table, name: str | None) -> tuple[Table, str | None]:
     if not name:
         return table, None
     recipe = study.settings.recipe
@@ -266,10 +323,11 @@ def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
     recoded = any(coded_otherwise(mark, values) for mark in marks)
     if recoded or (doubted.any() and doubted.sum() > tolerated):
         usual = f"{' to '.join(map(number_text, input.usual or ()))} {input.unit}".strip()
+        held = quoted(input.levels[:8]) or usual
         examples = quoted(text[:40] for text in marks[0].summary().examples)
         raise InputError(
             f"The models cannot be validated on this file: they do not recognise {doubted.sum():,} of "
             f"the {filled:,} values of “{input.name}”{f', such as {examples}' * bool(examples)}. "
-            f"In training it held {quoted(input.levels[:8]) or usual}. "
+            f"{'It must hold numbers' if input.open else f'In training it held {held}'}. "
             "Map its values (--map-level), correct its unit, or leave its cells empty."
         )

@@ -18,7 +18,8 @@ def overlap(
 ) -> list[Notice]:
     """Compares rows with the earlier patients where they are at hand, and else totals."""
     trained = _shared(cohort, training) if training else 0
-    recalibrated = _shared(cohort, recalibration) if recalibration else 0
+    # Patients who only approved a published model left its risks as they were.
+    recalibrated = _shared(cohort, recalibration) if recalibration and study.recalibration else 0
     counts = {
         "training_patients": trained or _as_in_training(study, cohort),
         "recalibration_patients": recalibrated or _as_in_recalibration(study, cohort),
@@ -51,6 +52,8 @@ def shared_rows(frame: pd.DataFrame, earlier: pd.DataFrame) -> int:
 
 def _as_in_training(study: Study, cohort: Cohort) -> int:
     """Finds the whole training cohort, in any order, among the rows that meet the keep conditions."""
+    if not study.is_trained:
+        return 0
     described = study.description
     table = study.settings.recipe.apply(cohort.table, ())
     inside = np.ones(len(cohort), dtype=bool)

@@ -1,9 +1,11 @@
 """Everything that a training run depends on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from riskcore.reading.words import match_names
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.cohort.cohort import Cohort, build_cohort, recipe_for
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
@@ -12,7 +14,7 @@ from riskcore.inputs.guessing import guess_table, with_guessed
 from riskcore.inputs.table import Table
 from riskcore.models.modular.modules import Module
 from riskcore.models.options import check_count
-from riskcore.models.protocol import ModelKind, Options
+from riskcore.models.protocol import ModelKind, NamesColumns, Options
 from riskcore.models.registry import MODELS
 from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
@@ -21,7 +23,9 @@ from riskcore.reading.bundles import Tables, unbundled
 from riskcore.reading.cells import Cells, Joined
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.tables import read_main, with_sheets
-from riskcore.text import quoted
+from riskcore.text import counted, quoted
+
+MOST_TO_CHOOSE = 100
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Settings:
     chosen: str | None = None  # None follows the verdict
     gate_target: float | None = None  # None takes the suggested one
     seed: int = 0
+    max_predictors: int | None = None  # None uses them all
+    forced: tuple[str, ...] = ()  # among those, whatever they add
 
     def __post_init__(self) -> None:
         if unknown := [key for key in (*self.options, self.chosen) if key and key not in MODELS]:
@@ -50,6 +56,8 @@ class Settings:
         check_count("folds", self.folds, 2, 20)
         check_count("repeats", 1 if self.repeats is None else self.repeats, 1, 50)
         check_count("The seed", self.seed, 0, 2**31 - 1)
+        if self.max_predictors is not None:
+            check_count("The number of predictors", self.max_predictors, 1, MOST_TO_CHOOSE)
         if self.gate_target is not None and not 0 < self.gate_target < 1:
             raise InputError("The gate's target error must lie between 0 and 1.")
 
@@ -59,10 +67,54 @@ class Settings:
     def with_options(self, kind: ModelKind[Any, Options], options: Options) -> "Settings":
         return replace(self, options=self.options | {kind.key: options})
 
+    def without(self, kind: ModelKind[Any, Any]) -> "Settings":
+        """Leaves out a model that a run has only when it is asked for."""
+        bare = self.with_options(kind, kind.options())
+        return replace(bare, chosen=None, gate_target=None) if self.chosen == kind.key else bare
+
+    @property
+    def kinds(self) -> dict[str, ModelKind[Any, Any]]:
+        """The models that a run has."""
+        return {
+            key: kind
+            for key, kind in MODELS.items()
+            if kind.asked is None or kind.asked(self.options[key])
+        }
+
+    def with_own_columns(self, new_name: Callable[[str], str]) -> "Settings":
+        """Renames the columns that are forced in, and those of the models that name their own."""
+        options = {
+            key: each.with_names(new_name) if isinstance(each, NamesColumns) else each
+            for key, each in self.options.items()
+        }
+        forced = tuple(dict.fromkeys(map(new_name, self.forced)))
+        return replace(self, options=options, forced=forced)
+
+    @property
+    def forced_in(self) -> list[str]:
+        """The predictors that the user asked for, or built a module on."""
+        built_on = (each.column for m in self.of(MODULAR).modules for each in m.conditions)
+        return list(dict.fromkeys([*self.forced, *built_on]))
+
     def check_options(self, predictors: Sequence[str]) -> None:
-        for key, kind in MODELS.items():
+        for key, kind in self.kinds.items():
             if kind.check:
                 kind.check(self.options[key], predictors)
+        if self.chosen and self.chosen not in self.kinds:
+            raise InputError(
+                f"Decisions are set to come from {MODELS[self.chosen].in_a_sentence}, which this run "
+                "does not have. Add it, or choose another deciding model."
+            )
+        if self.max_predictors is None:
+            return
+        present = match_names(list(predictors), self.forced)
+        if absent := [name for name in self.forced if name not in present]:
+            raise InputError(f"“{absent[0]}” is no predictor, so it cannot be forced in.")
+        if len(self.forced_in) > self.max_predictors:
+            raise InputError(
+                f"{quoted(self.forced_in)} are forced in or used by your modules, which is more than "
+                f"{counted(self.max_predictors, 'predictor')}. Allow more, or force fewer."
+            )
 
     @property
     def column_choices(self) -> ReadOptions:

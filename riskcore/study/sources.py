@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from riskcore.models.published.model import PUBLISHED
 from riskcore.inputs.table import apply_schema
 from riskcore.reading.cells import cell_text
 from riskcore.reading.files import cells_of
@@ -58,6 +59,13 @@ def worked_out(
     ]
     found = formulas_of(study, names, pd.DataFrame([known])) if names else {}
     return {name: values[0] for name, values in found.items()}
+
+
+def never_assumed(study: Study) -> list[str]:
+    """The inputs of a published model that decides. It gives no risk from a value that stands in."""
+    if study.chosen != PUBLISHED.key:
+        return []
+    return list(study.model(PUBLISHED).definition.columns)
 
 
 def still_needed(study: Study, entered: Mapping[str, Value]) -> dict[str, str]:

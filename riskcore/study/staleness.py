@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from riskcore.models.published.model import PUBLISHED
 from riskcore.cohort.cohort import default_threshold
 from riskcore.cohort.question import ROLES, Question
 from riskcore.inputs.levels import Levels
@@ -17,6 +18,8 @@ FROM_THE_LEDGER = "recent patients from the ledger"
 
 def changes_since(study: Study, digest: str | None, settings: Settings) -> list[str]:
     """Names what training now would do otherwise. A project with no file has nothing to train on."""
+    if not study.is_trained:
+        return ["the published model"] * (settings.of(PUBLISHED) != study.settings.of(PUBLISHED))
     if digest is None:
         return []
     then = _aspects(study, study.settings)
@@ -39,7 +42,7 @@ def changes_since(study: Study, digest: str | None, settings: Settings) -> list[
 def as_asked(study: Study) -> Settings:
     """The study's settings, with a threshold that training worked out left to be worked out again."""
     question = study.settings.question
-    automatic = question.threshold == default_threshold(study.description.rates[0])
+    automatic = study.is_trained and question.threshold == default_threshold(study.description.rates[0])
     return replace(
         study.settings, question=replace(question, threshold=None) if automatic else question
     )
@@ -75,7 +78,14 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
             question.competing and question.competing_name,
             {name: each.label for name, each in settings.reading.columns.items() if each.label},
         ),
-        **{f"the options of {MODELS[key].in_a_sentence}": options[key] for key in MODELS},
+        **{
+            "the options of " * (kind.asked is None) + kind.in_a_sentence: (
+                key in settings.kinds and options[key]
+            )
+            for key, kind in MODELS.items()
+        },
+        "the number of predictors": settings.max_predictors
+        and (settings.max_predictors, set(map(name_key, settings.forced))),
         "the training options": (
             settings.learn_missing,
             settings.folds,

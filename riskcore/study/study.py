@@ -15,7 +15,8 @@ from riskcore.inputs.schema import InputSchema
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.possible import possible_rows
 from riskcore.models.protocol import Fitted, Model, ModelKind
-from riskcore.models.registry import BASELINE
+from riskcore.models.tops.fitting import TOPS
+from riskcore.validation.existing import ScoreComparison
 from riskcore.notices import Notice
 from riskcore.scoring.fingerprint import fingerprint
 from riskcore.scoring.scorer import Scorer
@@ -27,7 +28,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.summaries import Summaries
 from riskcore.text import number_text
 from riskcore.validation.performance import Performance
-from riskcore.validation.profile import Shift
+from riskcore.validation.profile import Profile, Shift
 from riskcore.validation.verdict import Verdict
 
 _TELLING_LOG_ODDS = 0.2
@@ -54,6 +55,7 @@ class External:
     warnings: tuple[Notice, ...]
     before_recalibration: bool = False
     notes: tuple[Notice, ...] = ()  # on competing events and sampling
+    existing: tuple[ScoreComparison, ...] = ()
 
     @property
     def overlaps(self) -> bool:
@@ -125,6 +127,21 @@ class Study:
         return self.settings.question.labelled(self.labels)
 
     @property
+    def is_trained(self) -> bool:
+        """False for a published model alone, which has no evidence but that of local patients."""
+        return bool(self.validation.performances)
+
+    @property
+    def awaits_approval(self) -> bool:
+        """Whether it is a published model that local patients may yet approve as it stands."""
+        return not (self.is_trained or self.recalibration or self.gate.plan.approved)
+
+    @cached_property
+    def tree_profile(self) -> Profile:
+        """The profile of the predictors that ToPs was given."""
+        return self.description.profile.only(self.model(TOPS).encoding.names)
+
+    @property
     def performance(self) -> Performance:
         return self.validation.performances[0]
 
@@ -136,7 +153,7 @@ class Study:
     @property
     def present_performance(self) -> Performance | None:
         """The held-out performance of the risks as they now are, if it is known."""
-        if self.recalibration:
+        if self.recalibration or not self.is_trained:
             return self.update.after if self.update else None
         return self.performance
 
@@ -149,8 +166,9 @@ class Study:
         return bool(to_sample + _TELLING_LOG_ODDS < to_population)
 
     def if_sampled_again(self, rate: float) -> list[Notice]:
-        values = {"share": rate, "rate": self.rates[0]}
-        return [Notice("taken_as_unsampled", values={**values})] * self.resembles_the_sample(rate)
+        if not self.resembles_the_sample(rate):
+            return []
+        return [Notice("taken_as_unsampled", values={"share": rate, "rate": self.rates[0]})]
 
     @property
     def no_event(self) -> str:
@@ -169,7 +187,7 @@ class Study:
     @property
     def chosen(self) -> str:
         """The model whose risks are turned into decisions."""
-        return self.settings.chosen or self.validation.verdict.recommended or BASELINE
+        return self.settings.chosen or self.validation.verdict.deciding
 
     @property
     def gate(self) -> Gate:

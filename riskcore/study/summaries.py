@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from riskcore.study.settings import Settings
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.modular.fitting import MODULAR, conflict_graphs
@@ -48,10 +49,13 @@ class Summaries:
     row_curves: tuple[RowCurve, ...]
 
 
-def summarise(cohort: Cohort, profile: Profile, models: Models, held_out: Risks) -> Summaries:
+def summarise(
+    cohort: Cohort, profile: Profile, models: Models, held_out: Risks, settings: Settings
+) -> Summaries:
     frame = cohort.frame
     tops = TOPS.among(models)
     modular = MODULAR.among(models)
+    profile = profile.only(tops.encoding.names)
     positions = tops.encoding.locate(frame)
     nodes = []
     for index, horizon in enumerate(cohort.question.axis):

@@ -14,8 +14,11 @@ from riskcore.cohort.cohort import Cohort, select_patients
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.table import Table, apply_schema, find_column
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.protocol import Risks
-from riskcore.models.registry import BASELINE, MODELS
+from riskcore.models.protocol import NamesColumns, Risks
+from riskcore.models.published.model import PUBLISHED, PublishedOptions
+from riskcore.study.local_fit import check_beside_training
+from riskcore.inputs.schema import InputSchema
+from riskcore.validation.profile import Profile
 from riskcore.notices import Notice
 from riskcore.reading.bundles import Tables, bundle, unbundled
 from riskcore.study.crossvalidation import Progress, fit_and_validate
@@ -72,7 +75,7 @@ def train(
     """Fits and validates every model. `forewarn` hears what is worth knowing before the fits begin."""
     progress(0.0, "Reading the file")
     cohort = settings.cohort(settings.table(upload.data, upload.tables))
-    settings.check_options(cohort.predictors)
+    asked = settings_to_fit(settings, cohort)
     settings = _resolved(settings, cohort)
     progress(0.02, "Checking the cohort")
     description = describe_cohort(cohort, settings)
@@ -87,9 +90,9 @@ def train(
         forewarn(hint)
     if expected := duration_notice(cohort, settings, description):
         forewarn(expected)
-    models, validation, held_out = fit_and_validate(cohort, settings, informative, progress)
+    models, validation, held_out = fit_and_validate(cohort, asked, informative, progress)
     progress(0.98, "Replaying the gate")
-    chosen = settings.chosen or validation.verdict.recommended or BASELINE
+    chosen = settings.chosen or validation.verdict.deciding
     gates = {
         name: build_gate(
             cohort,
@@ -98,7 +101,7 @@ def train(
             settings.gate_target if name == chosen else None,
             settings.seed,
         )
-        for name in MODELS
+        for name in models
     }
     versions = {"riskcore": __version__} | {
         n: version(n) for n in ("numpy", "pandas", "scikit-learn", "scipy")
@@ -106,7 +109,14 @@ def train(
     provenance = Provenance(
         upload.name, upload.digest, upload.simulated, date.today().isoformat(), versions
     )
-    summaries = summarise(cohort, description.profile, models, held_out)
+    summaries = summarise(cohort, description.profile, models, held_out, asked)
+    remarks = models[PUBLISHED.key].remarks(cohort.frame) if PUBLISHED.key in models else []
+    validation = replace(validation, skipped=(*validation.skipped, *remarks))
+    if validation.selection:
+        named = (each.columns for each in settings.options.values() if isinstance(each, NamesColumns))
+        needed = set(validation.selection.chosen).union(*named)
+        schema = _with_typical(schema, description.profile, needed)
+        description = replace(description, profile=description.profile.only(needed))
     study = Study(settings, provenance, schema, description, models, validation, summaries, gates)
     study = with_module_names(study, chosen_names(settings, study.labels))
     return study, HeldOut(cells.lines[cohort.rows], held_out)
@@ -134,9 +144,32 @@ def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Coh
     return cohort, {key: risk[found] for key, risk in held_out.risks.items()}
 
 
+def _with_typical(schema: InputSchema, profile: Profile, needed: set[str]) -> InputSchema:
+    """A predictor that was not chosen may still go into a formula, and a form may leave it empty."""
+    spare = {
+        name: replace(schema[name], typical=typical)
+        for name, typical in profile.reference().items()
+        if name not in needed
+    }
+    return replace(schema, inputs=schema.inputs | spare)
+
+
+def settings_to_fit(settings: Settings, cohort: Cohort) -> Settings:
+    """Gives the settings in the cohort's spelling and unit of time, or refuses what does not suit it."""
+    settings.check_options(cohort.predictors)
+    settings = _resolved(settings, cohort)
+    if definition := settings.of(PUBLISHED).definition:
+        definition = definition.in_unit(cohort.question.time_unit)
+        check_beside_training(definition, cohort)
+        return settings.with_options(PUBLISHED, PublishedOptions(definition))
+    return settings
+
+
 def _resolved(settings: Settings, cohort: Cohort) -> Settings:
+    if settings.max_predictors is None:
+        settings = replace(settings, forced=())
     return replace(
-        settings,
+        settings.with_own_columns(partial(find_column, cohort.table)),
         preparation=settings.preparation.with_names(partial(find_column, cohort.table)),
         question=replace(cohort.question, threshold=cohort.threshold),
         edited_after_results=settings.edited_after_results and bool(settings.of(MODULAR).modules),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from riskcore.study.defining import with_local_patients, with_local_threshold
 from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
@@ -18,12 +19,13 @@ from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.study.gates import build_gate
 from riskcore.study.study import Answering, Study, Update
-from riskcore.validation.calibration import calibration_slope, fit_recalibration
+from riskcore.validation.calibration import cross_fitted, recalibration_for
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
 from riskcore.validation.resampling import cross_validation
 
 _FOLDS = 5
+_HOW = {None: "as_published", False: "with_intercept", True: "with_slope"}
 
 
 @dataclass(frozen=True)
@@ -86,74 +88,80 @@ def at_threshold(study: Study, threshold: float | None) -> Study:
 
 
 def recalibrate(
-    study: Study, cohort: Cohort, source: str, slope: bool, threshold: float | None = None
+    study: Study, cohort: Cohort, source: str, slope: bool | None, threshold: float | None = None
 ) -> Recalibrated:
     """Makes a study whose risks match these patients' event rate and, with `slope`, their spread.
 
-    Its gates and its evidence come from risks whose recalibration never saw the patient.
+    Its gates and its evidence come from risks whose recalibration never saw the patient. With None,
+    a published model keeps its risks, and the patients only say whether it may give decisions.
     """
-    observed = [Observed(cohort.outcome, each, cohort.groups) for each in study.question.axis]
-    for each in observed:
-        if each.problem:
-            raise InputError(f"The models cannot be recalibrated: {each.problem}.")
+    if slope is None and not study.awaits_approval:
+        raise InputError(
+            "Only a published model that has been neither approved nor recalibrated can be approved "
+            "as it stands. Recalibrate the intercept, or the slope too."
+        )
+    study = with_local_threshold(study, cohort)
     asked = at_threshold(study, threshold)
     steps = {}
     held_out = {}
-    for model in study.models:
-        risks = study.scorer.risk(model, cohort.frame).T
-        fitted = [_fit(each, risk, slope) for each, risk in zip(observed, risks, strict=True)]
-        if not (found := [step for step in fitted if step]) or len(found) < len(fitted):
-            raise InputError(
-                f"No rising slope can be fitted for {MODELS[model].in_a_sentence} on these patients. "
-                "Recalibrate the intercept alone, or train again."
+    gates = {}
+    for model, gate in study.gates.items():
+        found, held_out[model] = _recalibrated(study, model, cohort, slope)
+        if earlier := study.recalibration.get(model):
+            found = tuple(map(Recalibration.then, earlier, found)) or earlier
+        if found:
+            steps[model] = found
+        gates[model] = (
+            replace(gate, plan=replace(gate.plan, approved=False))
+            if np.isnan(held_out[model]).all()
+            else build_gate(
+                cohort,
+                held_out[model][:, 0],
+                threshold or gate.plan.threshold,
+                gate.plan.chosen_target if asked is study else None,
+                study.settings.seed,
             )
-        earlier = study.recalibration.get(model)
-        steps[model] = tuple(map(Recalibration.then, earlier, found) if earlier else found)
-        crossed = [
-            _cross_fitted(each, risk, slope, study.settings.seed)
-            for each, risk in zip(observed, risks, strict=True)
-        ]
-        held_out[model] = never_falling(np.column_stack(crossed), study.question.axis)
-    gates = {
-        model: build_gate(
-            cohort,
-            held_out[model][:, 0],
-            threshold or gate.plan.threshold,
-            gate.plan.chosen_target if asked is study else None,
-            study.settings.seed,
         )
-        for model, gate in study.gates.items()
-    }
     new = replace(
-        asked,
+        with_local_patients(asked, cohort),
         key="",
         gates=gates,
         recalibration=steps,
-        recalibrated_on=Notice(
-            "with_slope" if slope else "with_intercept",
-            count=len(cohort),
-            values={"source": source},
+        recalibrated_on=Notice(_HOW[slope], count=len(cohort), values={"source": source}),
+        external=tuple(
+            replace(each, before_recalibration=slope is not None) for each in study.external
         ),
-        external=tuple(replace(each, before_recalibration=True) for each in study.external),
     )
     new = replace(new, update=compare(study, new, cohort, held_out))
     return Recalibrated(new, _patients(study, cohort, held_out))
 
 
-def _fit(observed: Observed, risk: Floats, slope: bool) -> Recalibration | None:
-    steepness = calibration_slope(observed, risk).value if slope and np.ptp(risk) else 1.0
-    return fit_recalibration(observed, risk, float(steepness)) if steepness > 0 else None
-
-
-def _cross_fitted(observed: Observed, risk: Floats, slope: bool, seed: int) -> Floats:
-    """Where the other folds give no slope they give the intercept, and where not even that, nothing."""
-    crossed = risk.copy()
-    for fold in cross_validation(observed, _FOLDS, seed):
-        rest = Observed(observed.outcome.take(fold.train), observed.horizon, fewest=1)
-        known = risk[fold.train]
-        if not rest.problem and (step := _fit(rest, known, slope) or _fit(rest, known, False)):
-            crossed[fold.test] = step.apply(risk[fold.test])
-    return crossed
+def _recalibrated(
+    study: Study, model: str, cohort: Cohort, slope: bool | None
+) -> tuple[tuple[Recalibration, ...], Floats]:
+    """One model's further step at each horizon, and its held-out risks. Those with no risk keep none."""
+    risks = study.scorer.risk(model, cohort.frame).copy()
+    scored = ~np.isnan(risks[:, 0])
+    inside = cohort if scored.all() else cohort.take(scored)
+    observed = [Observed(inside.outcome, each, inside.groups) for each in study.question.axis]
+    problem = next(filter(None, (each.problem for each in observed)), "")
+    if problem and (scored.all() or model == study.chosen):
+        raise InputError(f"The models cannot be {'approved' if slope is None else 'recalibrated'}: {problem}.")
+    if problem or slope is None:
+        return (), risks
+    pairs = list(zip(observed, risks[scored].T, strict=True))
+    found = tuple(filter(None, (recalibration_for(*pair, slope) for pair in pairs)))
+    if len(found) < len(pairs):
+        raise InputError(
+            f"No rising slope can be fitted for {MODELS[model].in_a_sentence} on these patients. "
+            "Recalibrate the intercept alone, or train again."
+        )
+    crossed = [
+        cross_fitted(each, risk, slope, cross_validation(each, _FOLDS, study.settings.seed))
+        for each, risk in pairs
+    ]
+    risks[scored] = never_falling(np.column_stack(crossed), study.question.axis)
+    return found, risks
 
 
 def _patients(study: Study, cohort: Cohort, held_out: Risks) -> Patients:
@@ -179,6 +187,7 @@ def answering(study: Study, model: str, cohort: Cohort, risk: Floats) -> Answeri
 
 def compare(old: Study, new: Study, cohort: Cohort, held_out: Risks) -> Update:
     """Sets an earlier study's risks for these patients beside their held-out risks under a new one."""
+    old = with_local_threshold(old, cohort)
     before = old.scorer.score(cells_of(cohort.frame, converted=True)).risks
     observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
     sides = ((old, before), (new, held_out))

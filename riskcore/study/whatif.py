@@ -1,7 +1,7 @@
 """One patient's risks, and why. Nothing here is stored, and nothing changes the gate."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -48,6 +48,7 @@ class Assessment:
     contributions: dict[str, float]  # to the chosen model's risk; the largest first
     warnings: tuple[Notice, ...]
     competing: float | None  # the risk of a competing event by the primary horizon
+    values: pd.DataFrame = field(compare=False)  # one row of the predictors, as the models took them
 
 
 def _varied(
@@ -93,17 +94,21 @@ def assess_patient(
     table = _as_table(study, {**partly, **entered}, {} if memory is None else memory)
     scores = study.scorer.score_converted(table, paused)
     frame = scores.values
-    modular = study.model(MODULAR)
+    modular = study.model(MODULAR) if study.is_trained else None
     risks = {name: risk[0] for name, risk in scores.risks.items()}
-    primary = np.array([risk[0] for risk in risks.values()])
+    primary = np.array([risk[0] for risk in risks.values() if not np.isnan(risk[0])] or [0.0])
     present = study.present_performance
     curves = present.models[study.chosen].curves if present else None
     bands = (
         [band for band in curves.bands if band.start <= risks[study.chosen][0]] if curves else []
     )
-    reference_risk, contributions = _shapley(study, {**partly, **entered})
+    explained = study.is_trained and not np.isnan(risks[study.chosen][0])
+    reference_risk, contributions = (
+        _shapley(study, {**partly, **entered}) if explained else (np.nan, {})
+    )
     straddles = primary.min() < study.gate.plan.threshold <= primary.max()
-    met = frozenset(c for m in modular.modules for c in m.conditions if meets(frame, c)[0])
+    modules = modular.modules if modular else ()
+    met = frozenset(c for m in modules for c in m.conditions if meets(frame, c)[0])
     notes = scores.notes.get(0, [])
     others = [
         notice
@@ -113,7 +118,7 @@ def assess_patient(
     if study.validation.without_missingness and None in entered.values():
         others.append(Notice("risk_from_missingness"))
     # Taking it as a share of those without the event keeps the two risks within 100%.
-    share = study.model(REGRESSION).competing_share(frame)
+    share = study.model(REGRESSION).competing_share(frame) if explained else None
     competing = None if share is None else float(share[0, 0] * (1 - risks[study.chosen][0]))
     inputs = form_inputs(study)
     reference = {**study.description.profile.reference(), **partly}
@@ -127,14 +132,15 @@ def assess_patient(
         decision=str(scores.decision[0]),
         reason=str(scores.reason[0]),
         met=met,
-        outputs=tuple(function.is_on(met) for function in modular.functions),
-        row=modular.row_with(met),
-        leaf=int(study.model(TOPS).trees[0][0].leaf_of(frame)[0]),
+        outputs=tuple(function.is_on(met) for function in modular.functions) if modular else (),
+        row=modular.row_with(met) if modular else -1,
+        leaf=int(study.model(TOPS).trees[0][0].leaf_of(frame)[0]) if modular else 0,
         similar=bands[-1] if bands else None,
         disagreement=bool(straddles or np.ptp(primary) > max(0.05, 0.5 * primary.max())),
         contributions=contributions,
         warnings=(*notes, *others),
         competing=competing,
+        values=frame,
     )
 
 

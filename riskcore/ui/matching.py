@@ -20,7 +20,8 @@ from riskcore.workspace.project import Project
 _MOST_MATCHES = 60
 _MISSING = "\0missing"
 _FEW_VALUES = 8
-_TO_MATCH = ("unknown_level", "rare_level", "new_grade", "other_letter", "unreadable", "mapped")
+_TO_MATCH: tuple[str, ...] = ("unknown_level", "rare_level", "new_grade", "other_letter", "unreadable", "mapped")
+_TO_MATCH += ("unnamed_level",)
 
 
 def _change(project: Project, change: Callable[[FileMapping], FileMapping]) -> None:

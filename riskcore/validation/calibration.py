@@ -1,10 +1,12 @@
 """Whether risks are right in level and in spread: on the logit scale, or log(−log) with follow-up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
 
+from riskcore.validation.resampling import Division
 from riskcore.arrays import Floats
 from riskcore.stats.links import Recalibration, from_scale, to_scale
 from riskcore.stats.outcome import CompetingRisks, YesNo
@@ -73,6 +75,25 @@ def fit_recalibration(observed: Observed, risk: Floats, slope: float) -> Recalib
     """Finds the intercept that, with this slope, makes the mean risk equal the event rate."""
     link = observed.outcome.link
     return Recalibration(_matching_shift(observed, slope * to_scale(risk, link)), slope, link)
+
+
+def recalibration_for(observed: Observed, risk: Floats, slope: bool) -> Recalibration | None:
+    """None if a slope is asked for, and none that rises can be fitted."""
+    steepness = calibration_slope(observed, risk).value if slope and np.ptp(risk) else 1.0
+    return fit_recalibration(observed, risk, float(steepness)) if steepness > 0 else None
+
+
+def cross_fitted(
+    observed: Observed, risk: Floats, slope: bool, folds: Sequence[Division]
+) -> Floats:
+    """Recalibrates each fold on the others. With no slope they give the intercept, or else nothing."""
+    crossed = risk.copy()
+    for fold in folds:
+        rest = Observed(observed.outcome.take(fold.train), observed.horizon, fewest=1)
+        if fold.train.any() and not rest.problem:
+            fitted = (recalibration_for(rest, risk[fold.train], each) for each in (slope, False))
+            crossed[fold.test] = next(filter(None, fitted)).apply(risk[fold.test])
+    return crossed
 
 
 @dataclass(frozen=True)

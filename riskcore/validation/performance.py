@@ -1,7 +1,8 @@
 """Several models' risks, scored on the same patients."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import permutations
 
 import numpy as np
@@ -11,7 +12,7 @@ from riskcore.stats.outcome import Horizon
 from riskcore.validation import measures
 from riskcore.validation.calibration import NO_SPREAD, CalibrationCurve, calibration_curve
 from riskcore.validation.curves import Band, Decisions, risk_bands, risk_histogram, roc_curve
-from riskcore.validation.estimates import Estimate
+from riskcore.validation.estimates import Estimate, Statistic
 from riskcore.validation.evaluation import Measures, averaged, estimate_all, net_benefit_at
 from riskcore.validation.observed import Observed
 
@@ -33,6 +34,8 @@ class Curves:
 class Scored(Measures):
     net_benefit: Estimate  # at the threshold
     curves: Curves | None
+    lacking: int = 0  # patients to whom it gives no risk, and who are left out of its measures
+    rate: float | None = None  # among the others, if there are any such
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,15 @@ class Performance:
     @property
     def flag_all(self) -> float:
         """The net benefit of flagging everybody."""
-        return self.rate - (1 - self.rate) * self.threshold / (1 - self.threshold)
+        return self._flagging_all(self.rate)
+
+    def _flagging_all(self, rate: float) -> float:
+        return rate - (1 - rate) * self.threshold / (1 - self.threshold)
+
+    def beats_simple_rules(self, name: str) -> bool:
+        scored = self.models[name]
+        simple = max(self._flagging_all(scored.rate or self.rate), 0)
+        return scored.net_benefit.value > simple + 1e-12
 
     def difference(self, first: str, second: str) -> Difference:
         return next(d for d in self.differences if (d.first, d.second) == (first, second))
@@ -72,27 +83,30 @@ def score_models(
     threshold: float,
     flat: Sequence[str] = (),
     curves: bool = True,
+    against: Collection[str] = (),
 ) -> Performance:
     """Scores each model's risks and, with `curves`, adds curves and paired differences.
 
-    The `flat` models gave one risk to all patients of a fold, so they have no slope.
+    The `flat` models gave one risk to all patients of a fold, so they have no slope. If some models
+    are `against`, only the differences from those are kept.
     """
     models = {}
-    aucs = {}
-    benefits = {}
     for name, repeats in risks.items():
-        estimates = estimate_all(observed, repeats)
+        inside, (own,) = _with_risks(observed, repeats)
+        estimates = estimate_all(inside, own)
         if name in flat:
             estimates["calibration_slope"] = Estimate(reason=NO_SPREAD)
-        aucs[name] = averaged(measures.auc, observed, repeats)
-        benefits[name] = averaged(net_benefit_at(threshold), observed, repeats)
-        drawn = _curves(observed, repeats, threshold) if curves and not observed.problem else None
+        lacking = len(observed) - len(inside)
         models[name] = Scored(
-            **estimates, net_benefit=benefits[name].estimate(observed.groups), curves=drawn
+            **estimates,
+            net_benefit=averaged(net_benefit_at(threshold), inside, own).estimate(inside.groups),
+            curves=_curves(inside, own, threshold) if curves and not inside.problem else None,
+            lacking=lacking,
+            rate=inside.rate.value if lacking and len(inside) else None,
         )
-    differences = tuple(
-        Difference(a, b, *((x[a] - x[b]).estimate(observed.groups) for x in (aucs, benefits)))
-        for a, b in (permutations(risks, 2) if curves else ())
+    pairs = permutations(risks, 2) if curves else ()
+    differences = _differences(
+        observed, risks, threshold, [pair for pair in pairs if not against or pair[1] in against]
     )
     rate = observed.rate.value if len(observed) else np.nan
     return Performance(
@@ -120,34 +134,27 @@ def _curves(observed: Observed, repeats: Sequence[Floats], threshold: float) -> 
     )
 
 
-@dataclass(frozen=True)
-class ScoreComparison:
-    """An existing score against each model, on the patients who have that score."""
-
-    column: str
-    patients: int
-    reversed: bool  # whether a lower score means a higher risk
-    auc: Estimate
-    as_risk: Measures | None  # if the score is itself a risk
-    gains: dict[str, Estimate]  # each model's AUC minus the score's
+def _with_risks(
+    observed: Observed, *models: Sequence[Floats]
+) -> tuple[Observed, Sequence[Sequence[Floats]]]:
+    """Keeps the patients to whom each of these models gives a risk."""
+    rows = ~np.isnan([repeats[0] for repeats in models]).any(axis=0)
+    if rows.all():
+        return observed, models
+    return observed.take(rows), [[risk[rows] for risk in repeats] for repeats in models]
 
 
-def compare_with_score(
-    observed: Observed, risks: Repeats, column: str, score: Floats
-) -> ScoreComparison:
-    rows = ~np.isnan(score)
-    observed = observed.take(rows)
-    score = score[rows]
-    is_reversed = averaged(measures.auc, observed, [score]).value < 0.5
-    theirs = averaged(measures.auc, observed, [-score if is_reversed else score])
-    is_risk = not is_reversed and ((score >= 0) & (score <= 1)).all() and len(np.unique(score)) > 2
-    gains = {
-        name: (averaged(measures.auc, observed, [r[rows] for r in repeats]) - theirs).estimate(
-            observed.groups
-        )
-        for name, repeats in risks.items()
-    }
-    as_risk = Measures(**estimate_all(observed, [score])) if is_risk else None
-    return ScoreComparison(
-        column, len(score), is_reversed, theirs.estimate(observed.groups), as_risk, gains
-    )
+def _differences(
+    observed: Observed, risks: Repeats, threshold: float, pairs: Sequence[tuple[str, str]]
+) -> tuple[Difference, ...]:
+    def both(inside: Observed, repeats: Sequence[Floats]) -> list[Statistic]:
+        return [averaged(m, inside, repeats) for m in (measures.auc, net_benefit_at(threshold))]
+
+    on_everyone = cache(lambda name: both(observed, risks[name]))
+    found = []
+    for pair in pairs:
+        inside, kept = _with_risks(observed, *(risks[name] for name in pair))
+        sides = map(on_everyone, pair) if inside is observed else (both(inside, r) for r in kept)
+        auc, benefit = ((a - b).estimate(inside.groups) for a, b in zip(*sides, strict=True))
+        found.append(Difference(*pair, auc, benefit))
+    return tuple(found)

@@ -1,5 +1,6 @@
 """How a cohort's predictors are spread, and how other patients differ from that."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +41,13 @@ class Profile:
         shares = [_shares(each, frame[each.name], weight) for each in encoding.predictors]
         return cls(encoding, np.concatenate(shares))
 
+    def only(self, names: Collection[str]) -> "Profile":
+        kept = [at for at, name in enumerate(self.encoding.names) if name in names]
+        return Profile(
+            Encoding(tuple(self.encoding.predictors[at] for at in kept)),
+            np.concatenate([self.shares[self.encoding.span(at)] for at in kept]),
+        )
+
     def reference(self) -> dict[str, float | str | None]:
         """The patient with every median, and every commonest level."""
         return {predictor.name: predictor.typical for predictor in self.encoding.predictors}
@@ -51,6 +59,8 @@ class Profile:
 
     def shifts(self, frame: pd.DataFrame, weight: Floats | None = None) -> tuple[Shift, ...]:
         """How far each predictor has shifted in these patients, the largest shift first."""
+        if not self.shares.any():  # a published model that has met no patients
+            return ()
         found = []
         patients = len(frame) if weight is None else effective_size(weight)
         for index, predictor in enumerate(self.encoding.predictors):

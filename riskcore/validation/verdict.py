@@ -1,8 +1,10 @@
 """Which model to use, if any, and why."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from riskcore.models.registry import BASELINE, MODELS
+from riskcore.validation.existing import ScoreComparison
+from riskcore.models.registry import BASELINE, MODELS, RECALIBRATED
 from riskcore.notices import Notice
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.performance import Performance, Scored
@@ -14,9 +16,98 @@ _TOLERATED_LOSS = 0.01  # of AUC
 class Verdict:
     recommended: str | None
     notices: tuple[Notice, ...]
+    fallback: str | None = None  # decides, where what is recommended cannot
+
+    @property
+    def deciding(self) -> str:
+        return self.fallback or self.recommended or BASELINE
 
 
-def reach_verdict(performance: Performance) -> Verdict:
+def reach_verdict(performance: Performance, existing: Sequence[ScoreComparison] = ()) -> Verdict:
+    """Chooses among the fitted models, and then asks whether that is worth leaving an existing one for."""
+    theirs = {each.key for each in existing}
+    ours = {name: scored for name, scored in performance.models.items() if name not in theirs}
+    performance = replace(performance, models=ours)
+    useful = [name for name in ours if _is_useful(performance, name)]
+    return _against_existing(_among_ours(performance), performance, useful, existing)
+
+
+def _against_existing(
+    own: Verdict, performance: Performance, useful: list[str], existing: Sequence[ScoreComparison]
+) -> Verdict:
+    found = [(each, _standing(each, own.recommended, useful)) for each in existing]
+    if kept := [(each, code) for each, code in found if code.startswith("keep")]:
+        return _keeping(own, *max(kept, key=lambda pair: pair[0].auc.value))
+    beaten = [each for each, code in found if code == "beaten"]
+    winners = [name for name in useful if all(_beats(name, each) for each in beaten)]
+    if winners and own.recommended not in winners:
+        best = max(winners, key=lambda name: performance.models[name].auc.value)
+        scored = performance.models[best]
+        use = Notice("use_over_existing", values={"model": best, "auc": scored.auc.text(2)})
+        own = Verdict(best, (use, *_calibration_warning(scored)))
+    said = (_about(each, f"existing_{code}", own.recommended) for each, code in found)
+    return replace(own, notices=(*own.notices, *said))
+
+
+def _best_form(existing: ScoreComparison) -> str:
+    """Whether it gives the better decisions as it stands, or recalibrated."""
+    assert existing.performance is not None
+    models = existing.performance.models
+    forms = [key for key in (existing.key, existing.key + RECALIBRATED) if key in models]
+    return max(forms, key=lambda key: models[key].net_benefit.value)
+
+
+def _beats(name: str, existing: ScoreComparison) -> bool:
+    assert existing.performance is not None
+    benefit = existing.performance.difference(name, _best_form(existing)).net_benefit
+    return existing.gains[name].low > 0 and benefit.value >= 0
+
+
+def _standing(existing: ScoreComparison, rival: str | None, useful: list[str]) -> str:
+    """A new model has to earn its place, so the existing one stays while the data cannot tell."""
+    assert existing.performance is not None
+    if existing.performance.problem:
+        return "too_few"
+    ranks = existing.auc.low > 0.5
+    if rival is None:
+        decides = existing.performance.beats_simple_rules(_best_form(existing))
+        return "keep_alone" if ranks and decides else "useless"
+    if ranks and existing.gains[rival].high < 0:
+        return "keep_better"
+    if ranks and all(existing.gains[name].high < _TOLERATED_LOSS for name in useful):
+        return "keep_as_good"
+    if any(_beats(name, existing) for name in useful):
+        return "beaten"
+    return "keep_for_want_of_evidence" if ranks else "useless"
+
+
+def _about(existing: ScoreComparison, code: str, rival: str | None) -> Notice:
+    values = {"kind": existing.key, "name": existing.column, "auc": existing.auc.text(2)}
+    if rival:
+        values |= {"model": rival, "gain": existing.gains[rival].text(3)}
+    return Notice(code, count=existing.patients, values={**values})
+
+
+def _keeping(own: Verdict, existing: ScoreComparison, code: str) -> Verdict:
+    assert existing.performance is not None
+    key = existing.key
+    said = [_about(existing, code, own.recommended)]
+    said += [Notice("existing_lacking", count=existing.lacking)] * bool(existing.lacking)
+    faults = []
+    if given := existing.performance.models.get(key):
+        faults = _calibration_warning(given)
+        if faults or not existing.performance.beats_simple_rules(key):
+            faults.append(Notice("recalibrate_first"))
+    if key in MODELS and not faults:
+        return Verdict(key, tuple(said))
+    until = Notice(
+        "decides_meanwhile" if key in MODELS else "score_cannot_decide",
+        values={"model": own.deciding},
+    )
+    return Verdict(key if key in MODELS else None, (*said, *faults, until), own.deciding)
+
+
+def _among_ours(performance: Performance) -> Verdict:
     if performance.problem:
         return Verdict(None, (Notice("not_estimable", values={"problem": performance.problem}),))
     models = performance.models
@@ -37,8 +128,7 @@ def reach_verdict(performance: Performance) -> Verdict:
 
 
 def _is_useful(performance: Performance, name: str) -> bool:
-    scored = performance.models[name]
-    return scored.auc.low > 0.5 and scored.net_benefit.value > max(performance.flag_all, 0) + 1e-12
+    return performance.models[name].auc.low > 0.5 and performance.beats_simple_rules(name)
 
 
 def _choose(performance: Performance, useful: list[str]) -> tuple[str, str, list[str]]:
@@ -85,7 +175,12 @@ def _calibration_warning(scored: Scored) -> list[Notice]:
     return faults
 
 
-def judge_chosen(performance: Performance, name: str, approved: bool = True) -> Verdict:
+def judge_chosen(
+    performance: Performance,
+    name: str,
+    approved: bool = True,
+    existing: Sequence[ScoreComparison] = (),
+) -> Verdict:
     """Says whether the model that was chosen still holds on new patients. Unapproved, it decides nothing."""
     if performance.problem:
         return reach_verdict(performance)
@@ -99,4 +194,8 @@ def judge_chosen(performance: Performance, name: str, approved: bool = True) -> 
         else "no_better_than_chance"
     )
     notice = Notice(code, values={"model": name, "auc": scored.auc.text(2)})
-    return Verdict(name if useful else None, (notice, *_calibration_warning(scored)))
+    said = [notice, *_calibration_warning(scored)]
+    for each in (each for each in existing if name in each.gains):
+        code = _standing(each, name, [name])
+        said.append(_about(each, code if code.startswith("keep") else f"existing_{code}", name))
+    return Verdict(name if useful else None, tuple(said))

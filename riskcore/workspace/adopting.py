@@ -29,7 +29,8 @@ def adopt_recalibrated(project: Project, source: Version, made: Recalibrated) ->
     # A study from a model file lacks the corrections that the project's own copy has.
     study = replace(made.study, settings=replace(made.study.settings, reading=old.settings.reading))
     with project.open(write=True) as database:
-        project.versions_in(database).insert(study, "recalibrated", source, made.patients)
+        label = "recalibrated" if study.recalibration else "checked on local patients"
+        project.versions_in(database).insert(study, label, source, made.patients)
         _follow_threshold(project, database, old, study)
 
 

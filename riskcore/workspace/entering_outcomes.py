@@ -72,6 +72,7 @@ def enter_outcomes(
     outcomes = standing(ledger.entries("outcomes", model=scope.question_keys))
     if question.time and not mapping.time_unit:
         risk = standing(ledger.entries("records", BRIEF, model=scope.question_keys))["risk"]
+        risk = risk.astype(float)
         awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore").to_numpy()
         check_time_unit(study, outcome_in(study, entries), risk[entries.index].to_numpy(), awaited)
     old = outcomes[["event", "time"]].astype(float).reindex(entries.index)

@@ -71,7 +71,9 @@ def enter_patients(
     redated = known & (entries["seen"] != "") & (entries["seen"] != old["seen"])
     refuse_conflicts(entries.index[known & ~agree], "the inputs", correct)
     refuse_conflicts(entries.index[redated], "the date", correct)
-    other_risk = known & ~np.isclose(entries["risk"], old["risk"].astype(float), rtol=0, atol=1e-9)
+    other_risk = known & ~np.isclose(
+        entries["risk"], old["risk"].astype(float), rtol=0, atol=1e-9, equal_nan=True
+    )
     entries = entries.assign(
         model=study.key,
         seen=entries["seen"].where(entries["seen"] != "", old["seen"].fillna(now()[:10])),

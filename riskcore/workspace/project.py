@@ -214,12 +214,12 @@ class Project:
 
     def gate_patients(self, version: Version) -> tuple[Cohort, Risks] | None:
         """The patients that a version's gate was planned on, with their held-out risks."""
-        if self.study(version).recalibration:
+        if self.study(version).recalibrated_on:
             return self.recalibration_patients(version)
         return self.held_out(version)
 
     def has_gate_patients(self, version: Version) -> bool:
-        recalibrated = self.study(version).recalibration
+        recalibrated = self.study(version).recalibrated_on
         return bool(version.recalibrated_on if recalibrated else version.held_out)
 
     def learnt_from(self, version: Version) -> tuple[Cohort | None, Cohort | None]:

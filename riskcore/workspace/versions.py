@@ -153,6 +153,8 @@ class Versions:
         for number, model in self.database.execute(query, (self.id,)).fetchall():
             with suppress(InputError):  # a damaged version has no names to change
                 study = cache.study(self._folder / model)
+                if not study.is_trained:
+                    continue
                 chosen = chosen_names(self.settings(), study.labels)
                 withdrawn = chosen_names(before, study.labels) if before else {}
                 named = with_module_names(study, chosen, withdrawn)

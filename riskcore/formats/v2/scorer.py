@@ -5,6 +5,7 @@ from typing import Literal, NotRequired
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
+from riskcore.formats.v2.published import Published
 from riskcore.formats.v2.settings import Condition, Module, Record
 
 Learner = Literal["linear", "logistic", "cox", "additive"]
@@ -28,6 +29,7 @@ class Input(Record):
     pooled: bool
     learnt_missing: bool
     typical: NotRequired[float | str | None]
+    open: NotRequired[bool]
 
 
 class Joined(Record):
@@ -145,10 +147,11 @@ class Regression(Record):
 
 
 @with_config(ConfigDict(extra="allow"))  # a further model is checked by its own type
-class Models(TypedDict):
+class Models(TypedDict, total=False):
     tops: ToPs
     modular: Modular
     regression: Regression
+    published: Published
 
 
 class Recalibration(Record):

@@ -6,9 +6,8 @@ from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
 
-@with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
-class Record(TypedDict):
-    pass
+from riskcore.formats.v2.published import PublishedOptions
+from riskcore.formats.v2.record import Record as Record
 
 
 class ColumnOptions(Record, total=False):
@@ -162,6 +161,7 @@ class ModularOptions(Record, total=False):
 class Options(TypedDict, total=False):
     tops: ToPsOptions
     modular: ModularOptions
+    published: PublishedOptions
 
 
 class Settings(Record, total=False):
@@ -179,6 +179,8 @@ class Settings(Record, total=False):
     chosen: str | None
     gate_target: float | None
     seed: int
+    max_predictors: int | None
+    forced: list[str]
 
 
 class FileMapping(Record, total=False):

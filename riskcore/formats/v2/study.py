@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Annotated, NotRequired
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field, PlainSerializer, WithJsonSchema
 
@@ -129,6 +129,8 @@ class Curves(Record):
 class Scored(Measures):
     net_benefit: Estimate
     curves: Curves | None
+    lacking: NotRequired[int]
+    rate: NotRequired[float | None]
 
 
 class Difference(Record):
@@ -153,6 +155,7 @@ class Performance(Record):
 class Verdict(Record):
     recommended: str | None
     notices: list[Notice]
+    fallback: NotRequired[str | None]
 
 
 class Part(Record):
@@ -172,6 +175,23 @@ class ScoreComparison(Record):
     auc: Estimate
     as_risk: Measures | None
     gains: dict[str, Estimate]
+    key: NotRequired[Literal["score", "published"]]
+    lacking: NotRequired[int]
+    performance: NotRequired[Performance | None]
+
+
+class Size(Record):
+    predictors: int
+    auc: Estimate
+    loss: Estimate
+
+
+class Selection(Record):
+    chosen: list[str]
+    forced: list[str]
+    candidates: int
+    shares: dict[str, float]
+    sizes: list[Size]
 
 
 class Validation(Record):
@@ -186,6 +206,8 @@ class Validation(Record):
     existing_score: ScoreComparison | None
     recurrence: list[float]
     skipped: list[Notice]
+    published: NotRequired[ScoreComparison | None]
+    selection: NotRequired[Selection | None]
 
 
 class NodeSummary(Record):
@@ -247,6 +269,7 @@ class External(Record):
     warnings: list[Notice]
     before_recalibration: bool
     notes: NotRequired[list[Notice]]
+    existing: NotRequired[list[ScoreComparison]]
 
 
 class Answering(Record):

@@ -25,9 +25,11 @@ _UNPLACED = "the held-out risks of version {} no longer match the file, and are 
 
 
 def ledger(database: sqlite3.Connection, folder: Path) -> None:
-    database.execute("ALTER TABLE records ADD COLUMN notes TEXT NOT NULL DEFAULT '[]'")
-    database.execute("ALTER TABLE records ADD COLUMN exact_id INTEGER NOT NULL DEFAULT 0")
-    database.execute("ALTER TABLE records ADD COLUMN assumed TEXT NOT NULL DEFAULT '{}'")
+    # The table is made anew, because a record may now have no risk.
+    database.execute("ALTER TABLE records RENAME TO old_records")
+    database.execute(LEDGER[0])
+    database.execute("INSERT INTO records SELECT *, '[]', 0, '{}' FROM old_records ORDER BY rowid")
+    database.execute("DROP TABLE old_records")
     database.execute("ALTER TABLE outcomes ADD COLUMN model TEXT NOT NULL DEFAULT ''")
     database.execute("DROP TRIGGER IF EXISTS no_update_outcomes")
     database.execute("CREATE INDEX records_by_patient ON records (patient)")

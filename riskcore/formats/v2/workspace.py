@@ -48,7 +48,7 @@ ENTRIES = ("records", "outcomes", "changes")  # the ledger's tables that are nev
 LEDGER = [
     """CREATE TABLE IF NOT EXISTS records (
     patient TEXT NOT NULL, at TEXT NOT NULL, seen TEXT NOT NULL, model TEXT NOT NULL,
-    inputs TEXT NOT NULL, risk REAL NOT NULL, decision TEXT NOT NULL, reason TEXT NOT NULL,
+    inputs TEXT NOT NULL, risk REAL, decision TEXT NOT NULL, reason TEXT NOT NULL,
     notes TEXT NOT NULL, exact_id INTEGER NOT NULL, assumed TEXT NOT NULL)""",
     """CREATE TABLE IF NOT EXISTS outcomes (
     patient TEXT NOT NULL, at TEXT NOT NULL, event INTEGER NOT NULL, time REAL, model TEXT NOT NULL)""",
@@ -105,6 +105,6 @@ class Export(Record):
     current: int | None
     uploads: list[tuple[str, str, bool]]
     versions: list[Version]
-    records: list[tuple[str, str, str, str, str, float, str, str, str, int, str]]
+    records: list[tuple[str, str, str, str, str, float | None, str, str, str, int, str]]
     outcomes: list[tuple[str, str, int, float | None, str]]
     changes: list[tuple[str, str, str, int, Kind, Cause, float, float, str | None, str]]

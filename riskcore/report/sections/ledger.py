@@ -35,11 +35,15 @@ def imported(what: str, study: Study, result: Imported, preview: bool = False) -
     ]
 
 
+def _a_risk(risk: float) -> str:
+    return "no risk" if pd.isna(risk) else f"a risk of {risk:.1%}"
+
+
 def one_patient(study: Study, result: Imported) -> Text:
     entry = result.entries.iloc[0]
     patient = f"“{result.entries.index[0]}”"
     decision = decision_in_words(entry["decision"], entry["reason"], study.gate.plan.threshold)
-    risk = f"a risk of {entry['risk']:.1%}"
+    risk = _a_risk(entry["risk"])
     if not result.added:
         return Text(
             f"Nothing was recorded: {patient} has been in the ledger since {when(entry['at'])}, with these "
@@ -109,7 +113,7 @@ def one_history(project: Project, study: Study, patient: str) -> Listing:
     rows = [
         [
             when(at),
-            outcome or f"Seen on {seen}, with a risk of {risk:.1%}. {decision}. {paragraph(notes)}",
+            outcome or f"Seen on {seen}, with {_a_risk(risk)}. {decision}. {paragraph(notes)}",
         ]
         for (at, seen, risk, notes), decision, outcome in zip(
             entries[["at", "seen", "risk", "notes"]].to_numpy().tolist(),

@@ -1,0 +1,1 @@
+"""A model from a paper: its definition, and the risks that it gives."""

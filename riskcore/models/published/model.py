@@ -1,0 +1,164 @@
+"""A published model at work. It learns nothing, and assumes nothing about a value that is lacking."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.errors import InputError
+from riskcore.inputs.levels import Levels
+from riskcore.inputs.values import as_levels
+from riskcore.models.formulas import Source, sources_in, work_out
+from riskcore.models.protocol import Model, ModelKind, NamesColumns
+from riskcore.models.published.definition import Definition
+from riskcore.models.sample import Sample
+from riskcore.notices import Notice
+from riskcore.preparation.formula import Node, parse
+from riskcore.reading.words import match_names
+from riskcore.stats.outcome import Horizon
+from riskcore.text import quoted
+
+_KINDS = {"logistic": "logistic model", "cox": "Cox model", "points": "points score"}
+_TELLING = 20  # patients, among whom a level is expected
+
+
+@dataclass(frozen=True)
+class PublishedOptions(NamesColumns):
+    definition: Definition | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.definition.columns if self.definition else ()
+
+    def with_names(self, new_name: Callable[[str], str]) -> "PublishedOptions":
+        return replace(self, definition=self.definition and self.definition.with_names(new_name))
+
+
+@dataclass(frozen=True)
+class PublishedModel(Model):
+    definition: Definition
+    sources: tuple[Source, ...]
+    places: tuple[int, ...]  # of each of the study's horizons among the definition's
+
+    def __post_init__(self) -> None:
+        own = max(len(self.definition.horizons), 1)
+        named = tuple(source.name for source in self.sources)
+        if named != self.definition.columns or not all(0 <= at < own for at in self.places):
+            raise ValueError("the published model is malformed")
+
+    @classmethod
+    def alone(cls, definition: Definition) -> "PublishedModel":
+        return cls(definition, definition.sources, tuple(range(max(len(definition.horizons), 1))))
+
+    @property
+    def inputs(self) -> set[str]:
+        return set(self.definition.columns)
+
+    @property
+    def signature(self) -> str:
+        given = self.definition
+        return repr(("".join(given.equation.split()), given.baseline_survival, given.risks))
+
+    def value(self, frame: pd.DataFrame, formula: str = "") -> Floats:
+        """Works out the equation, or a part of it."""
+        found = work_out(formula or self.definition.equation, frame, self.sources)
+        return found.values.to_numpy(float)
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        return self.definition.risks_of(self.value(frame))[:, list(self.places)]
+
+    def parts(self, patient: pd.DataFrame) -> list[tuple[str, float]]:
+        """What each of the equation's added terms comes to for one patient."""
+        equation = self.definition.equation
+        texts = _terms(equation, parse(equation))
+        return [(text, float(self.value(patient, text)[0])) for text in texts]
+
+    def absent_levels(self, frame: pd.DataFrame) -> dict[str, list[str]]:
+        """For each column, the levels that the equation names and none of these patients has."""
+        found = {}
+        for source in self.sources:
+            if source.levels is not None:
+                present = as_levels(frame[source.name])[1]
+                known = Levels([*source.levels, *present])
+                named = self.definition.named_levels.get(source.name, ())
+                found[source.name] = [each for each in named if known.find(each) not in present]
+        return {name: levels for name, levels in found.items() if levels}
+
+    def remarks(self, frame: pd.DataFrame) -> list[Notice]:
+        return [
+            Notice("level_absent", name, values={"levels": tuple(levels)})
+            for name, levels in self.absent_levels(frame).items()
+            if frame[name].count() >= _TELLING
+        ]
+
+
+def _terms(equation: str, whole: Node) -> list[str]:
+    """Cuts at the outermost signs. A node's own span would leave out the brackets around it."""
+    if whole.word != "sum" or whole.kind != "chain":
+        return [equation.strip()]
+    cuts = [
+        max(equation.rfind(sign, before.end, after.start) for sign in "+-−")
+        for before, after in zip(whole.parts, whole.parts[1:], strict=False)
+    ]
+    if equation[: whole.start].strip():  # the whole sum stands in brackets
+        return [equation.strip()]
+    spans = zip([0, *cuts], [*cuts, len(equation)], strict=True)
+    return [equation[start:end].strip() for start, end in spans]
+
+
+def bound_to(
+    definition: Definition, frame: pd.DataFrame, horizons: tuple[Horizon, ...]
+) -> PublishedModel:
+    """Lets a definition read a cohort's columns, and answer its horizons."""
+    sources = sources_in(frame, definition.columns)
+    return PublishedModel(definition, sources, definition.places_of(horizons))
+
+
+def _fit(
+    frame: pd.DataFrame,
+    samples: Sequence[Sample],
+    options: PublishedOptions,
+    learn_missing: bool,
+    seed: int,
+) -> PublishedModel:
+    assert options.definition is not None
+    horizons = tuple(sample.horizon for sample in samples)
+    return bound_to(options.definition, frame, horizons)
+
+
+def _check(options: PublishedOptions, predictors: Sequence[str]) -> None:
+    present = match_names(list(predictors), options.columns)
+    if absent := [name for name in options.columns if name not in present]:
+        raise InputError(
+            f"The published model needs {quoted(absent)} among the predictors. Use the file's names "
+            "in its equation, or rename, include or work out those columns."
+        )
+
+
+def _describe(model: PublishedModel, options: PublishedOptions) -> str:
+    given = model.definition
+    source = f" ({given.source})" * bool(given.source)
+    return (
+        f"The {_KINDS[given.kind]} “{given.name}”{source} was applied as published. A patient who "
+        "lacked one of its inputs was given no risk by it."
+    )
+
+
+def _asked(options: PublishedOptions) -> bool:
+    return options.definition is not None
+
+
+PUBLISHED = ModelKind(
+    key="published",
+    title="Published model",
+    in_a_sentence="the published model",
+    summary="someone else's equation, as it stands and recalibrated",
+    complexity=0,
+    fitted=PublishedModel,
+    options=PublishedOptions,
+    fit=_fit,
+    describe=_describe,
+    check=_check,
+    asked=_asked,
+)

@@ -1,0 +1,221 @@
+"""A paper's tables and worked example, as people paste or type them."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+import pandas as pd
+
+from riskcore.errors import InputError
+from riskcore.inputs.levels import Levels, says_yes
+from riskcore.models.published.definition import Definition, Example, Totals
+from riskcore.models.published.model import PublishedModel
+from riskcore.preparation.formula import as_name, as_text, parse
+from riskcore.reading.numbers import parse_number
+from riskcore.reading.words import match_names, tidy
+from riskcore.text import number_text, quoted
+
+Scale = Literal["coefficients", "ratios"]
+
+_NUMBER = r"[-+−–]?\s?(?:\d+(?:[.,·]\d+)?|[.·]\d+)(?:[eE][-+−]?\d+)?"
+_INTERCEPT = re.compile(r"\(?(intercept|constant|_cons)\)?", re.IGNORECASE)
+_REFERENCE = re.compile(r"\bref(erence|erent)?\b", re.IGNORECASE)
+_INTERVAL = r"\s*(?:[(\[].*)?"
+_RATIO_WORDS = re.compile(r"\b(a?[OH]R|(?i:odds|hazard|ratio|exp))\b")
+_COEFFICIENT_WORDS = re.compile(r"(?i)\b(coef\w*|beta|β|estimate|log|ln|points?)\b")
+_ROUNDED_COEFFICIENTS = 0.02  # the share by which they may move a printed risk
+
+
+def number(text: str) -> float:
+    """Reads a number as journals print it.
+
+    >>> number("−0·42"), number("0,5"), number("12%")
+    (-0.42, 0.5, 0.12)
+    """
+    bare = tidy(text).removesuffix("%").strip()
+    if not re.fullmatch(_NUMBER, bare):
+        raise InputError(f"“{text[:40]}” is not a number.")
+    plain = Decimal(re.sub("[−–]", "-", re.sub("[,·]", ".", bare)).replace(" ", ""))
+    return float(plain / 100 if text.strip().endswith("%") else plain)
+
+
+def _cells(line: str) -> list[str]:
+    """A line's label and numbers. With no tabs, bars or semicolons, it is parted at its last number."""
+    if re.search(r"[\t|;]", line):
+        return [tidy(cell) for cell in re.split(r"[\t|;]", line.strip("| "))]
+    found = re.fullmatch(rf"(.+?)(?::\s*|,\s+|(?<=\D),|\s+)({_NUMBER}%?{_INTERVAL})", tidy(line))
+    return [found[1], found[2]] if found else [tidy(line)]
+
+
+def equation_of(table: str, scale: Scale) -> str:
+    """Turns a table with a term and its number on each line into an equation.
+
+    >>> equation_of("Term\\tOR\\nage per 10\\t2 (1.5–2.7)\\nsex = F\\t1.0 (ref)\\nsex = M\\t0.5", "ratios")
+    "ln(2) * (age / 10) + ln(0.5) * (sex = 'M')"
+    >>> equation_of("Intercept −6\\nln(urea) 0.9\\nheart rate -0,01", "coefficients")
+    '-6 + 0.9 * ln(urea) - 0.01 * [heart rate]'
+    """
+    lines = [cells for line in table.splitlines() if any(cells := _cells(line))]
+    parts = []
+    for place, (label, *rest) in enumerate(lines):
+        found = re.fullmatch(rf"({_NUMBER}){_INTERVAL}", rest[0]) if rest else None
+        if rest and _REFERENCE.search(rest[0]):
+            continue
+        if not found and not place:
+            _check_heading(rest[0] if rest else label, scale)
+            continue
+        if not (found and label):
+            raise InputError(
+                f"The line “{' '.join([label, *rest])[:60]}” needs a term and then a number. Write each "
+                "level with its column, as in: smoke = F"
+            )
+        parts.append(_weighted(label, number(found[1]), scale))
+    if not parts:
+        raise InputError("Paste a table with a term and its number on each line.")
+    return " + ".join(parts).replace(" + -", " - ")
+
+
+def _check_heading(heading: str, scale: Scale) -> None:
+    logs = bool(_COEFFICIENT_WORDS.search(heading)) and "exp" not in heading.lower()
+    ratios = bool(_RATIO_WORDS.search(heading)) and not logs
+    if logs if scale == "ratios" else ratios:
+        raise InputError(
+            f"The heading “{heading[:40]}” says that these are not {scale}. Choose what the numbers "
+            "are, or paste the other column."
+        )
+
+
+def _weighted(label: str, value: float, scale: Scale) -> str:
+    is_intercept = _INTERCEPT.fullmatch(label)
+    if scale == "coefficients" or (is_intercept and value < 0):
+        weight = number_text(value)
+    elif value > 0:
+        weight = f"ln({number_text(value)})"
+    else:
+        raise InputError(f"“{label}” has {value:g}, but a ratio is above 0. Are these coefficients?")
+    return weight if is_intercept else f"{weight} * {_term(label)}"
+
+
+def _term(label: str) -> str:
+    if found := re.fullmatch(rf"(.+?),? \(?per ({_NUMBER})?[^()]*\)?", label):
+        inner = _term(found[1])
+        return f"({inner} / {number_text(number(found[2]))})" if found[2] else inner
+    if found := re.fullmatch(r"([^=<>!≤≥()']+?) ?(=|[<>]=?|[≤≥]) ?([^=()']+)", label):
+        name, sign, value = found.groups()
+        is_number = re.fullmatch(_NUMBER, value)
+        if is_number or (sign == "=" and not re.search(r" (and|or) ", value)):
+            compared = number_text(number(value)) if is_number else as_text(value.strip('"“”'))
+            return f"({_term(name)} {sign} {compared})"
+    try:
+        node = parse(label)
+    except InputError:
+        if re.match(r"\w+\(", label):
+            raise
+        return as_name(label)
+    return label if node.kind in ("name", "call") else f"({label})"
+
+
+def has_intercept(equation: str) -> bool:
+    whole = parse(equation)
+    terms = whole.parts if whole.word == "sum" else (whole,)
+    return any(all(node.kind != "name" for node in term.walk()) for term in terms)
+
+
+def totals(text: str, risks: tuple[float, ...]) -> Totals:
+    """Reads which totals a line of a score's table is for.
+
+    >>> [str(totals(text, ())) for text in ("3", "1–2", "5+", "≥ 5", "<2", "-3 to -1")]
+    ['3', '1 to 2', '5 or more', '5 or more', '1 or less', '-3 to -1']
+    """
+    text = tidy(text).lower().removesuffix("points").removesuffix("point").strip()
+    forms = {
+        "one": rf"({_NUMBER})",
+        "span": rf"({_NUMBER}) ?(?:-|–|to) ?({_NUMBER})",
+        "from": rf"(?:>=|≥) ?({_NUMBER})|({_NUMBER}) ?(?:\+|or more)",
+        "to": rf"(?:<=|≤) ?({_NUMBER})|({_NUMBER}) or (?:less|fewer)",
+        "above": r"> ?(-?\d+)",
+        "below": r"< ?(-?\d+)",
+    }
+    for form, pattern in forms.items():
+        if found := re.fullmatch(pattern, text):
+            ends = [number(each) for each in found.groups() if each]
+            least = None if form in ("to", "below") else ends[0] + (form == "above")
+            most = None if form in ("from", "above") else ends[-1] - (form == "below")
+            return Totals(least, most, risks)
+    raise InputError(f"“{text[:40]}” is no total. Write one as in 3, 3-5 or 6+.")
+
+
+def number_lines(table: str) -> dict[str, tuple[float, ...]]:
+    """Reads a label and its numbers from each line, after any heading. A % in that holds for all.
+
+    >>> number_lines("Total\\tRisk (%)\\n0-1\\t1.5\\n2+\\t9")
+    {'0-1': (0.015,), '2+': (0.09,)}
+    """
+    lines = [cells for line in table.splitlines() if any(cells := _cells(line))]
+    sign = ""
+    if lines and not re.search(r"\d", lines[0][0]):
+        sign = "%" * ("%" in "".join(lines.pop(0)))
+    found = {
+        label: tuple(
+            number(bare + sign * ("%" not in bare))
+            for cell in cells
+            if (bare := re.sub(r"\s*[(\[].*", "", cell))
+        )
+        for label, *cells in lines
+    }
+    if len(found) < len(lines):
+        raise InputError("Two lines of the table start alike. Give each only once.")
+    return found
+
+
+@dataclass(frozen=True)
+class Worked:
+    """A worked example, as riskcore works it out."""
+
+    parts: list[tuple[str, float]]
+    risk: float
+    printed: float
+    agrees: bool
+
+
+def example_values(definition: Definition, texts: Mapping[str, float | str]) -> pd.DataFrame:
+    given = dict(zip(match_names(list(texts), definition.columns), texts.values(), strict=True))
+    if absent := [name for name in definition.columns if given.get(name, "") == ""]:
+        raise InputError(f"The worked example needs a value for {quoted(absent)}.")
+    values: dict[str, float | str] = {}
+    for source in definition.sources:
+        text = str(given[source.name])
+        if source.levels is not None:
+            values[source.name] = Levels(source.levels).find(text) or text
+        elif (found := parse_number(text)) and not found.unit:
+            values[source.name] = found.value(".")
+        elif (answer := says_yes(text)) is not None and len(text) > 1:
+            values[source.name] = float(answer)
+        else:
+            raise InputError(f"In the worked example, “{source.name}” must be a plain number.")
+    return pd.DataFrame([values])
+
+
+def work_through(definition: Definition, example: Example) -> Worked:
+    """The risks agree within the printed one's last digit, or what rounded coefficients explain."""
+    patient = example_values(definition, example.values)
+    model = PublishedModel.alone(definition)
+    printed = number(example.risk)
+    if not 0 <= printed <= 1:
+        raise InputError("The worked example's risk must be like 0.12 or 12%.")
+    decimals = len(re.sub(r"^[^.,·]*[.,·]?|\D", "", example.risk)) + 2 * ("%" in example.risk)
+    slack = max(0.5 * 10.0**-decimals, _ROUNDED_COEFFICIENTS * min(printed, 1 - printed))
+    risk = float(model.predict(patient)[0, 0])
+    return Worked(model.parts(patient), risk, printed, abs(risk - printed) <= slack + 1e-12)
+
+
+def check_example(definition: Definition) -> None:
+    if definition.example and not (found := work_through(definition, definition.example)).agrees:
+        ours = "no risk" if math.isnan(found.risk) else f"{found.risk:.1%}"
+        raise InputError(
+            f"The worked example does not agree: the equation gives {ours}, and the paper "
+            f"{100 * found.printed:g}%. Check the signs, the units, the centring and the intercept."
+        )
