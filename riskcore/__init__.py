@@ -8,6 +8,7 @@ from riskcore.version import __version__
 
 if TYPE_CHECKING:
     from riskcore.estimators.modular import ModularStratifier
+    from riskcore.estimators.points import PointsScore
     from riskcore.estimators.tops import ToPsClassifier, ToPsSurvival
     from riskcore.gate.safepredict import SafePredict
     from riskcore.inputs.conditions import Condition
@@ -18,6 +19,7 @@ __all__ = [
     "Condition",
     "InputError",
     "ModularStratifier",
+    "PointsScore",
     "SafePredict",
     "ToPsClassifier",
     "ToPsSurvival",
@@ -31,6 +33,7 @@ __all__ = [
 _HOMES = {
     "Condition": "inputs.conditions",
     "ModularStratifier": "estimators.modular",
+    "PointsScore": "estimators.points",
     "SafePredict": "gate.safepredict",
     "ToPsClassifier": "estimators.tops",
     "ToPsSurvival": "estimators.tops",

@@ -10,7 +10,8 @@ from typer.main import get_command
 import riskcore
 from riskcore.cli.main import commands
 
-TOPS = "method n_trees boosting random_state * loss max_depth learn_missing weight_kind"
+SHARED = "learn_missing weight_kind max_predictors forced_predictors"
+TOPS = f"method n_trees boosting random_state * loss max_depth {SHARED}"
 FIT = "self X y sample_weight groups"
 SIGNATURES = {
     "read_table": "path * encoding separator decimal header_row sheet missing",
@@ -23,8 +24,11 @@ SIGNATURES = {
     "ToPsSurvival.fit": f"{FIT} * competing",
     "ToPsSurvival.score": "self X y * competing",
     "ToPsSurvival.predict_risk": "self X",
-    "ModularStratifier": "modules method random_state * max_modules discover learn_missing weight_kind",
+    "ModularStratifier": f"modules method random_state * max_modules discover {SHARED}",
     "ModularStratifier.fit": FIT,
+    "PointsScore": f"max_items * {SHARED}",
+    "PointsScore.fit": FIT,
+    "PointsScore.total": "self X",
     "SafePredict": "target_error n_steps alpha beta * learning_rate initial random_state",
     "SafePredict.update": "self loss alpha beta",
     "SafePredict.guard": "self prediction",

@@ -1,5 +1,6 @@
 """What the estimators share: turning scikit-learn's arguments into patients."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from riskcore.inputs.levels import Levels
 from riskcore.inputs.values import as_levels, holds_numbers
 from riskcore.models.options import check_choice
 from riskcore.models.sample import Sample
+from riskcore.models.selection import check_selection, choose_predictors
 from riskcore.stats.outcome import Horizon, Outcome, YesNo
 from riskcore.stats.splitting import group_codes
 
@@ -25,7 +27,10 @@ WeightKind = Literal["counts", "relative", "auto"]
 
 class RiskEstimator(BaseEstimator):
     random_state: Any
+    learn_missing: bool
     weight_kind: WeightKind
+    max_predictors: int | None
+    forced_predictors: Sequence[str]
     _model: Any
 
     def __sklearn_tags__(self) -> Tags:
@@ -83,6 +88,20 @@ class RiskEstimator(BaseEstimator):
             if not holds_numbers(frame[name])
         }
         return frame, [Sample.of(outcome, horizon, count, codes) for horizon in horizons]
+
+    def _choose(
+        self, frame: pd.DataFrame, sample: Sample, kept: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        """Sets `predictors_`, and gives those columns. `kept` are forced in, after the user's own."""
+        most = self.max_predictors
+        forced = check_selection(most, self.forced_predictors, list(frame.columns))
+        if most is None:
+            self.predictors_ = list(frame.columns)
+            return frame
+        self.predictors_ = choose_predictors(
+            frame, sample, most, [*forced, *kept], self.learn_missing
+        )
+        return frame[self.predictors_]
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):

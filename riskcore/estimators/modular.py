@@ -16,7 +16,7 @@ from riskcore.inputs.phrases import Domain, Phrasing
 from riskcore.inputs.values import as_levels
 from riskcore.models.modular.checklist import checklist
 from riskcore.models.modular.fitting import ModularOptions, fit_modular
-from riskcore.models.modular.modules import Module
+from riskcore.models.modular.modules import Module, check_modules
 from riskcore.models.modular.possible import possible_rows
 from riskcore.models.options import Method
 from riskcore.report.wording import all_worded
@@ -46,6 +46,11 @@ class ModularStratifier(RiskClassifier):
         What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
         to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
         constant 100 and a constant 100.001 give very different fits. It is best to say which.
+    max_predictors : int or None, default None
+        The most columns to use, chosen from the training patients. None uses them all.
+    forced_predictors : sequence of str, default ()
+        Columns that are always among those chosen. They count toward `max_predictors`.
+        So do the columns of the given modules, which are always kept.
 
     Attributes
     ----------
@@ -59,6 +64,8 @@ class ModularStratifier(RiskClassifier):
         `possible` is False for a row that no patient can be in, whose note is "cannot occur".
     solvers_ : dict
         How each module's rule was found: "likelihood", "exact cut" or "seeded search".
+    predictors_ : list of str
+        The columns in use, in the order of choice. A data frame to predict for needs only these.
     classes_ : ndarray
         The two labels, sorted. The second is the event.
     n_features_in_ : int
@@ -93,6 +100,8 @@ class ModularStratifier(RiskClassifier):
         discover: bool = False,
         learn_missing: bool = True,
         weight_kind: WeightKind = "auto",
+        max_predictors: int | None = None,
+        forced_predictors: Sequence[str] = (),
     ) -> None:
         self.modules = modules
         self.method = method
@@ -101,6 +110,8 @@ class ModularStratifier(RiskClassifier):
         self.discover = discover
         self.learn_missing = learn_missing
         self.weight_kind = weight_kind
+        self.max_predictors = max_predictors
+        self.forced_predictors = forced_predictors
 
     def fit(
         self,
@@ -132,6 +143,9 @@ class ModularStratifier(RiskClassifier):
         options = ModularOptions(
             self.method, given, self.discover or self.modules is None, self.max_modules
         )
+        check_modules(given, list(frame.columns))
+        named = [condition.column for module in given for condition in module.conditions]
+        frame = self._choose(frame, samples[0], named)
         self._model = fit_modular(frame, samples, options, self.learn_missing, self._seed())
         self.modules_ = {module.name: list(module.conditions) for module in self._model.modules}
         self._domains = {name: Domain.of(frame[name]) for name in self._model.inputs}

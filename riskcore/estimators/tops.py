@@ -37,6 +37,8 @@ class _ToPs(RiskEstimator):
         max_depth: int = 3,
         learn_missing: bool = True,
         weight_kind: WeightKind = "auto",
+        max_predictors: int | None = None,
+        forced_predictors: Sequence[str] = (),
     ) -> None:
         self.method = method
         self.n_trees = n_trees
@@ -46,9 +48,12 @@ class _ToPs(RiskEstimator):
         self.max_depth = max_depth
         self.learn_missing = learn_missing
         self.weight_kind = weight_kind
+        self.max_predictors = max_predictors
+        self.forced_predictors = forced_predictors
 
     def _grow(self, frame: pd.DataFrame, samples: list[Sample]) -> Self:
         options = ToPsOptions(self.method, self.n_trees, self.boosting, self.loss, self.max_depth)
+        frame = self._choose(frame, samples[0])
         self._model = fit_tops(frame, samples, options, self.learn_missing, self._seed())
         self.n_leaves_ = len(self._model.trees[0][0].leaves)
         return self
@@ -88,9 +93,15 @@ class ToPsClassifier(_ToPs, RiskClassifier):
         What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
         to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
         constant 100 and a constant 100.001 give very different fits. It is best to say which.
+    max_predictors : int or None, default None
+        The most columns to use, chosen from the training patients. None uses them all.
+    forced_predictors : sequence of str, default ()
+        Columns that are always among those chosen. They count toward `max_predictors`.
 
     Attributes
     ----------
+    predictors_ : list of str
+        The columns in use, in the order of choice. A data frame to predict for needs only these.
     n_leaves_ : int
         The number of leaves in the first tree.
     classes_ : ndarray
@@ -169,9 +180,15 @@ class ToPsSurvival(_ToPs):
         What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
         to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
         constant 100 and a constant 100.001 give very different fits. It is best to say which.
+    max_predictors : int or None, default None
+        The most columns to use, chosen from the training patients. None uses them all.
+    forced_predictors : sequence of str, default ()
+        Columns that are always among those chosen. They count toward `max_predictors`.
 
     Attributes
     ----------
+    predictors_ : list of str
+        The columns in use, in the order of choice. A data frame to predict for needs only these.
     n_leaves_ : int
         The number of leaves in the first tree of the first horizon.
     n_features_in_ : int
@@ -207,6 +224,8 @@ class ToPsSurvival(_ToPs):
         max_depth: int = 3,
         learn_missing: bool = True,
         weight_kind: WeightKind = "auto",
+        max_predictors: int | None = None,
+        forced_predictors: Sequence[str] = (),
     ) -> None:
         super().__init__(
             method,
@@ -217,6 +236,8 @@ class ToPsSurvival(_ToPs):
             max_depth=max_depth,
             learn_missing=learn_missing,
             weight_kind=weight_kind,
+            max_predictors=max_predictors,
+            forced_predictors=forced_predictors,
         )
         self.horizons = horizons
 

@@ -1,6 +1,7 @@
 """Every condition worth trying on a cohort, with totals over all of them at once."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -56,12 +57,21 @@ class Candidates:
 
     def totals(self, values: Floats, rows: Ints) -> Floats:
         """Sums each column of `values` under each condition. It has a line for each of `rows`."""
-        slot = self._slot[rows]
+        return np.asarray(self._member @ (self._occupied_by(self._slot[rows]) @ values))
+
+    def sums(self, values: Floats) -> Floats:
+        """`values`, one a patient, summed under each condition. It is quick when called again and again."""
+        return np.asarray(self._member @ (self._occupied @ values))
+
+    @cached_property
+    def _occupied(self) -> sparse.csc_array:
+        return self._occupied_by(self._slot)
+
+    def _occupied_by(self, slot: Ints) -> sparse.csc_array:
         pointers = np.arange(len(slot) + 1) * slot.shape[1]
-        occupied = sparse.csc_array(
+        return sparse.csc_array(
             (np.ones(slot.size), slot.ravel(), pointers), shape=(self._slots, len(slot))
         )
-        return np.asarray(self._member @ (occupied @ values))
 
     def totals_by(self, cell: Ints, cells: int, values: Floats) -> Floats:
         """`values` summed under each condition, within each cell."""

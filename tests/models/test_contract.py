@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from riskcore import InputError, ModularStratifier, ToPsClassifier, ToPsSurvival
+from riskcore import InputError, ModularStratifier, PointsScore, ToPsClassifier, ToPsSurvival
 from riskcore.cohort.examples import intensive_care
 from tests.simulate import logistic_cohort, survival
 
@@ -21,6 +21,9 @@ ESTIMATORS = [
     ToPsSurvival([5.0], "published", max_depth=1),
     ModularStratifier(max_modules=2),
     ModularStratifier(method="published", max_modules=2),
+    PointsScore(),
+    PointsScore(max_predictors=3),
+    ToPsSurvival([5.0], max_predictors=3),
 ]
 every = pytest.mark.parametrize(
     "estimator", ESTIMATORS, ids=lambda each: " ".join(repr(each).split())
@@ -107,7 +110,7 @@ def test_bad_input_is_named(estimator):
 
 
 @pytest.mark.parametrize(
-    "estimator", [ESTIMATORS[0], ESTIMATORS[3], ESTIMATORS[5]], ids=lambda each: type(each).__name__
+    "estimator", [ESTIMATORS[i] for i in (0, 3, 5, 8)], ids=lambda each: type(each).__name__
 )
 def test_a_pipeline_in_a_grid_search(estimator):
     grid = {f"{type(estimator).__name__.lower()}__learn_missing": [True, False]}
@@ -117,7 +120,9 @@ def test_a_pipeline_in_a_grid_search(estimator):
     assert search.fit(PATIENTS, target(estimator, DIED)).best_score_ > 0.5
 
 
-@parametrize_with_checks([ToPsClassifier(), ModularStratifier()])
+@parametrize_with_checks(
+    [ToPsClassifier(), ModularStratifier(), PointsScore(), PointsScore(max_predictors=2)]
+)
 def test_scikit_learn(estimator, check):
     check(estimator)
 

@@ -1,0 +1,132 @@
+"""The points score."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from riskcore.arrays import Ints
+from riskcore.estimators.base import Data, RiskClassifier, WeightKind
+from riskcore.models.points.fitting import PointsOptions, fit_points
+
+
+class PointsScore(RiskClassifier):
+    """A few conditions, each worth 1 to 5 points, and a table from their total to the risk.
+
+    Parameters
+    ----------
+    max_items : int, default 10
+        The most conditions on the card, from 1 to 20. There are fewer if the data support no more.
+    learn_missing : bool, default True
+        Whether being missing may count as evidence. If not, a gap scores as the typical value does.
+    weight_kind : {"auto", "counts", "relative"}, default "auto"
+        What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
+        to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
+        constant 100 and a constant 100.001 give very different fits. It is best to say which.
+    max_predictors : int or None, default None
+        The most columns to use, chosen from the training patients. None uses them all.
+    forced_predictors : sequence of str, default ()
+        Columns that are always among those chosen. They count toward `max_predictors`.
+        A forced column may still earn no points.
+
+    Attributes
+    ----------
+    card_ : DataFrame
+        One row an item: its `condition` and its `points`. A patient gets the points of every
+        condition that they meet, so several cut-points of one column add up.
+    risks_ : DataFrame
+        The `risk` at each `total`, from 0 to the sum of all points.
+    predictors_ : list of str
+        The columns in use, in the order of choice. A data frame to predict for needs only these.
+    classes_ : ndarray
+        The two labels, sorted. The second is the event.
+    n_features_in_ : int
+        The number of columns in X.
+    feature_names_in_ : ndarray
+        Their names, if X was a data frame with text names.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from riskcore import PointsScore
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame(rng.random((5000, 3)) < 0.3, columns=["shock", "ckd", "smoker"]).astype(int)
+    >>> died = rng.logistic(size=5000) < -2 + 2 * X["shock"] + X["ckd"]
+    >>> model = PointsScore().fit(X, died)
+    >>> print(model.card_)
+       condition  points
+    0  shock = 1       2
+    1    ckd = 1       1
+    >>> model.risks_["risk"].round(1).tolist()
+    [0.1, 0.3, 0.5, 0.7]
+    """
+
+    def __init__(
+        self,
+        max_items: int = 10,
+        *,
+        learn_missing: bool = True,
+        weight_kind: WeightKind = "auto",
+        max_predictors: int | None = None,
+        forced_predictors: Sequence[str] = (),
+    ) -> None:
+        self.max_items = max_items
+        self.learn_missing = learn_missing
+        self.weight_kind = weight_kind
+        self.max_predictors = max_predictors
+        self.forced_predictors = forced_predictors
+
+    def fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Finds the card and its table, and returns the estimator.
+
+        Parameters
+        ----------
+        X : DataFrame or 2-D array
+            The predictors. Values may be missing, and a data frame may hold text categories.
+        y : array-like
+            Two labels, of which the one that sorts last is the event.
+        sample_weight : array-like, default None
+            A weight for each row, read as `weight_kind` says. A row of weight 0 is left out.
+        groups : array-like, default None
+            Each row's patient. A patient's rows do not count as independent evidence.
+        """
+        options = PointsOptions(True, self.max_items)
+        frame = self._frame(X, fitting=True)
+        frame, samples = self._patients(frame, self._outcome(y), (None,), sample_weight, groups)
+        frame = self._choose(frame, samples[0])
+        self._model = fit_points(frame, samples, options, self.learn_missing)
+        return self
+
+    @property
+    def card_(self) -> pd.DataFrame:
+        """Each item's condition and points."""
+        check_is_fitted(self)
+        items = self._model.items
+        return pd.DataFrame(
+            {
+                "condition": pd.Series([item.condition for item in items], dtype=object),
+                "points": pd.Series([item.points for item in items], dtype=np.int64),
+            }
+        )
+
+    @property
+    def risks_(self) -> pd.DataFrame:
+        """The risk at each total."""
+        check_is_fitted(self)
+        risk = self._model.risk[:, 0]
+        return pd.DataFrame({"total": np.arange(len(risk)), "risk": risk})
+
+    def total(self, X: Data) -> Ints:
+        """Each patient's points."""
+        patients = self._new_patients(X)
+        return self._model.total(patients)
