@@ -6,7 +6,11 @@ from riskcore.ui import navigation, server
 
 PAGES = {
     "": [("home", "Home", "home")],
-    "Build": [("data", "Data", "table"), ("train", "Train", "play_circle")],
+    "Build": [
+        ("data", "Data", "table"),
+        ("train", "Train", "play_circle"),
+        ("published", "Published model", "article"),
+    ],
     "Read": [
         ("performance", "Performance", "verified"),
         ("risk_table", "Risk table", "table_rows"),

@@ -18,5 +18,6 @@ if opened and (fold := draw.opened_fold("Rename, export or delete the open proje
         projects.manage(*opened)
 draw.heading("Or try an example")
 opening.examples()
+navigation.next_step("Check a model from a paper", "published", primary=False)
 opening.new_project("Open a model file (.riskcore) or an exported project (.zip)", "saved")
 draw.say(f"Patients stay on the computer that runs riskcore. {NOT_A_DEVICE}", "small")

@@ -57,7 +57,7 @@ def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis
         state.clear("own rows")
 
     actions.button("Add this validation to the report", add_to_report, "add")
-    draw.heading("Recalibrate")
+    draw.heading("Approve or recalibrate" if study.awaits_approval else "Recalibrate")
     draw.say(
         "If the risks are too high or too low here, recalibration fits them to these patients. You "
         "see the result before it is used, and the old version is kept."
@@ -69,6 +69,7 @@ def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis
         lambda: cohort,
         updating.threshold_field(opened),
         (basis, rows),
+        result,
     )
     with st.container(horizontal=True):
         recalibration.buttons()
@@ -121,13 +122,15 @@ downloads.button(
     primary=True,
 )
 if not has_outcomes(study, scores.table):
+    shifts = study.description.profile.shifts(scores.values)
     draw.show(
         Items(all_worded(map(study.labels.notice, scores.notices)), "warning"),
-        sections.shifts_table(study, study.description.profile.shifts(scores.values)),
+        *([sections.shifts_table(study, shifts)] if shifts else []),
         Text("The file has no outcomes, so the models were not validated on it.", "small"),
     )
     navigation.stop()
 
 rows = new_files.sampling(study, file.table, file.id, new_files.selection(scores.table, file.id))
+rows = new_files.existing_score(study, file.table, file.id, rows)
 basis = (file.id, file.cells.options, file.mapping)
 validation(scores, file.name, file.mapping.time_unit, rows, basis)

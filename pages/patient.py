@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from riskcore.charts.models import sweep_chart
-from riskcore.editing.patient import read_form
+from riskcore.editing.patient import TO_ENTER, read_form
 from riskcore.report.content import Block, Text
 from riskcore.report.documents import marked, patient_page
 from riskcore.report.files import pdf_file
@@ -49,14 +49,17 @@ def buttons(form: PatientForm, pinned: Assessment | None) -> None:
 
 def result(form: PatientForm, patient: Assessment | None, pinned: Assessment | None) -> list[Block]:
     if patient is None:
+        if unread := [name for name, problem in form.problems.items() if problem != TO_ENTER]:
+            names = ", ".join(map(study.label, unread))
+            return [Text(f"No risk is shown until this can be read: {names}.", "warning")]
         names = ", ".join(map(study.label, form.problems))
-        return [Text(f"No risk is shown until this can be read: {names}.", "warning")]
+        return [Text(f"The published model assumes no value. For a risk, enter: {names}.", "note")]
     return [
         *sections.headline(study, patient),
         *([sections.comparison(study, pinned, patient)] if pinned else []),
         *sections.pictures(study, patient),
         sections.risks_table(study, patient),
-        sections.contributions(study, patient),
+        *sections.why(study, patient),
     ]
 
 
@@ -72,7 +75,7 @@ def what_if() -> None:
         draw.quickly(*result(form, patient, pinned))
     with inputs:
         form.show()
-    if patient:
+    if patient and study.is_trained:
         if risk_chart.is_drawn(study):
             draw.heading("This patient on the risk table")
             draw.show(
@@ -87,7 +90,11 @@ def what_if() -> None:
                 tree.diagram(study, 0, patient.leaf),
             ],
         )
-    if patient and (fold := draw.opened_fold("What if one input were different?")):
+    if (
+        patient
+        and form.variable
+        and (fold := draw.opened_fold("What if one input were different?"))
+    ):
         with fold:
             name = fields.one_of("Input to vary", form.variable, "vary", study.label)
             risks = sweep(study, form.entered, name)

@@ -3,8 +3,11 @@
 from riskcore.models.registry import MODELS
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Items, Text
-from riskcore.report.sections import design, updates
+from riskcore.report.hiding import NOTHING_HIDDEN
+from riskcore.report.published_report import evidence
+from riskcore.report.sections import design, existing, selection, updates
 from riskcore.report.sections import performance as sections
+from riskcore.report.sections.measures import measures_table
 from riskcore.report.wording import paragraph
 from riskcore.study.training import with_chosen
 from riskcore.text import counted
@@ -15,6 +18,16 @@ project = opened.project
 study = opened.study
 validation = study.validation
 warnings = cautions(study)
+
+if not study.is_trained:
+    draw.show(Text(updates.verdict(study), "lead"), Items(warnings, "warning"))
+    draw.show(*evidence(study, NOTHING_HIDDEN))
+    for saved in study.external:
+        draw.show(
+            *sections.external(study, saved), key=f"{saved.name}:{saved.before_recalibration}"
+        )
+    navigation.next_step("Validate it on local patients", "new_data")
+    navigation.stop()
 
 draw.say(updates.verdict(study) if study.update else paragraph(validation.verdict.notices), "lead")
 draw.show(Items(warnings[:3], "warning"))
@@ -31,9 +44,7 @@ horizon = navigation.choose_horizon(study)
 result = validation.performances[horizon]
 title = f"{study.question.describe(result.horizon)}: {result.events:,} events in {result.patients:,} patients"
 draw.show(
-    sections.measures_table(
-        result, f"Predicting {title}", sections.how_validated(study), explain=True
-    )
+    measures_table(result, f"Predicting {title}", sections.how_validated(study), explain=True)
 )
 curves = sections.curves(result)
 draw.show(*curves[:2])
@@ -41,6 +52,13 @@ draw.folded_blocks(
     "ROC curve, distribution of risks, and differences between models",
     lambda: [*curves[2:], sections.differences_table(result)],
 )
+
+if validation.existing:
+    draw.show(*existing.in_training(study), key="existing")
+if validation.selection:
+    draw.heading("The choice of predictors")
+    draw.show(*selection.conclusion(study), *selection.charts(study))
+    draw.folded_blocks("The choice in figures", lambda: selection.tables(study))
 
 draw.heading("What a threshold means in people")
 if drawn := result.models[study.chosen].curves:

@@ -82,10 +82,12 @@ def patient_risks() -> bytes:
 
 
 if opened.version.recalibrated_on:
-    draw.say(
-        "The patients that this version was recalibrated on, with held-out risks: each comes from a "
-        "recalibration that never saw that patient. Guard the file as you do your own."
+    whose = (
+        "recalibrated on, with held-out risks: each comes from a recalibration that never saw that patient"
+        if study.recalibration
+        else "checked on, with their risks"
     )
+    draw.say(f"The patients that this version was {whose}. Guard the file as you do your own.")
     downloads.button(project, "Risks as CSV", "patient-risks.csv", patient_risks)
 elif project.has_gate_patients(opened.version):
     repeats = study.validation.repeats

@@ -13,7 +13,7 @@ from riskcore.report.sections.standing import marks, stopped
 from riskcore.report.spreadsheets import for_excel, risk_table_numbers, to_csv
 from riskcore.ui import downloads, draw, fields, navigation, state, ticking
 
-opened = navigation.need_study("This page shows the risk table and its modules.")
+opened = navigation.need_model("This page shows the risk table and its modules.", MODULAR)
 project = opened.project
 study = opened.study
 stops = bool(stopped(opened))

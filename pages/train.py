@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from riskcore.errors import InputError
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.report.cautions import of_the_cohort
 from riskcore.report.content import Items
@@ -12,8 +13,19 @@ from riskcore.report.sections import standing as sections
 from riskcore.report.sections.cohort import events_in_words
 from riskcore.report.sections.design import risks_in_words
 from riskcore.report.wording import all_worded, paragraph
+from riskcore.study.training import settings_to_fit
 from riskcore.text import quoted
-from riskcore.ui import actions, banner, draw, navigation, options, projects, state, training
+from riskcore.ui import (
+    actions,
+    banner,
+    draw,
+    further_models,
+    navigation,
+    options,
+    projects,
+    state,
+    training,
+)
 from riskcore.ui.data import checks, design, tables
 from riskcore.ui.data.sheet import Sheet
 from riskcore.workspace.standing import next_settings
@@ -25,7 +37,7 @@ editor = state.editor()
 
 
 def version_in_use() -> None:
-    if now is None:
+    if now is None or not now.study.is_trained:
         return
     draw.heading("The version in use is out of date" if now.changes else "Result")
     draw.say(sections.identity(now), "small")
@@ -52,9 +64,10 @@ except InputError as error:
     version_in_use()
     navigation.stop()
 
+few = f"at most {settings.max_predictors} of " * bool(settings.max_predictors)
 question = sheet.cohort.question.labelled(sheet.labels)
 draw.say(
-    f"Predict {question.describe(question.axis[0])} from {len(sheet.cohort.predictors):,} "
+    f"Predict {question.describe(question.axis[0])} from {few}{len(sheet.cohort.predictors):,} "
     f"predictors. {events_in_words(sheet.description, question)}.",
     "lead",
 )
@@ -77,12 +90,16 @@ with st.container():
             said = all_worded(map(sheet.labels.notice, others))
             draw.show(Items([*said, *design.hints(sheet)], "warning"))
             banner.link("See Data", "data")
-    if problem := actions.attempt(partial(settings.check_options, sheet.cohort.predictors)):
+    if problem := actions.attempt(partial(settings_to_fit, settings, sheet.cohort)):
         with st.container(horizontal=True, vertical_alignment="center"):
             actions.warn(problem)
-            banner.link("See the module editor", "modules")
-draw.show(Items([f"{kind.title}: {kind.summary}." for kind in MODELS.values()]))
+            if actions.attempt(partial(settings.check_model, MODULAR, sheet.cohort.predictors)):
+                banner.link("See the module editor", "modules")
+draw.show(Items([f"{kind.title}: {kind.summary}." for kind in settings.kinds.values()]))
 options.style(settings)
+if fold := draw.opened_fold("Add a model, or use fewer predictors"):
+    with fold:
+        further_models.show(settings, sheet.cohort, sheet.labels)
 if fold := draw.opened_fold("More options, and saved settings"):
     with fold:
         options.others(settings)
@@ -91,7 +108,7 @@ if fold := draw.opened_fold("More options, and saved settings"):
 with st.container():
     run = training.run_status(project, info)
 if not (run and run.active):
-    fresh = now is not None and not now.changes
+    fresh = now is not None and now.study.is_trained and not now.changes
     planned = next_settings(project, info)
     if planned.chosen or (now and now.study.settings.chosen):
         model = MODELS[planned.chosen].in_a_sentence if planned.chosen else "the recommended model"

@@ -7,7 +7,7 @@ from riskcore.report.sections import tree as sections
 from riskcore.study.effects import leaf_effects, leaf_in_words
 from riskcore.ui import draw, fields, navigation, state
 
-study = navigation.need_study("This page draws the Tree of Predictors.").study
+study = navigation.need_model("This page draws the Tree of Predictors.", TOPS).study
 conclusion = st.container()
 horizon = navigation.choose_horizon(study)
 with conclusion:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from riskcore.models.registry import MODELS
+from riskcore.models.registry import MODELS, RECALIBRATED
 
 Values = Sequence[float] | NDArray[Any]
 Dash = Literal["solid", "dash", "dot", "dashdot"]
@@ -21,6 +21,7 @@ ORANGE = "#E69F00"
 PURPLE = "#CC79A7"
 SKY = "#56B4E9"
 GREY = "#8A8F98"
+_BROWN = "#A6761D"
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ def nth_style(index: int) -> Style:
 
 def model_style(key: str) -> Style:
     """Gives a model the same style everywhere, by its place in the registry."""
-    place = list(MODELS).index(key)
+    if key.endswith(RECALIBRATED):
+        return Style(_BROWN, "dash", "square")
+    place = list(MODELS).index(key if key in MODELS else "published")  # or the existing score
     return replace(nth_style(place), marker=_MARKERS[place % 4])
 
 

@@ -154,11 +154,8 @@ def horizons_chart(study: Study, risks: Mapping[str, Floats]) -> Chart:
             Series("line", np.r_[0, times], np.r_[0, risk[order]], style=model_style(name))
         )
         series.append(Series("points", times, risk[order], MODELS[name].title, model_style(name)))
-    series.append(
-        Series(
-            "line", np.r_[0, times], np.r_[0, np.array(study.description.rates)[order]], "Cohort"
-        )
-    )
+    if rates := study.description.rates:
+        series.append(Series("line", np.r_[0, times], np.r_[0, np.array(rates)[order]], "Cohort"))
     caption = "Risks are predicted at the marked horizons. The lines only join them."
     return Chart(
         "Risk over time",

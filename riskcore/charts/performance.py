@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from riskcore.charts.chart import GREY, GUIDE, Axis, Chart, Series, Style, model_style, rows_axis
-from riskcore.models.registry import MODELS
+from riskcore.models.registry import MODELS, title_of
 from riskcore.models.tops.fitting import TOPS
 from riskcore.validation.curves import FALSE_ALARM_GRID, Band
 from riskcore.validation.estimates import Estimate
@@ -27,7 +27,7 @@ def roc_chart(performance: Performance) -> Chart:
             "line",
             np.r_[0, FALSE_ALARM_GRID],
             np.r_[0, curves.roc],
-            MODELS[name].title,
+            title_of(name),
             model_style(name),
         )
         for name, curves in _curves(performance).items()
@@ -62,15 +62,15 @@ def calibration_chart(performance: Performance) -> Chart:
     for name, curves in _curves(performance).items():
         style = model_style(name)
         curve = curves.calibration
-        if MODELS[name].few_risks or curve is None:
-            series.append(_band_points(curves.bands, MODELS[name].title, style))
+        if (name in MODELS and MODELS[name].few_risks) or curve is None:
+            series.append(_band_points(curves.bands, title_of(name), style))
         else:
             series.append(
                 Series(
                     "line",
                     curve.predicted,
                     curve.observed,
-                    MODELS[name].title,
+                    title_of(name),
                     style,
                     curve.low,
                     curve.high,
@@ -94,7 +94,7 @@ def distribution_chart(performance: Performance) -> Chart:
             "steps",
             np.linspace(0, 1, len(c.histogram) + 1),
             np.r_[c.histogram, 0],
-            MODELS[name].title,
+            title_of(name),
             model_style(name),
         )
         for name, c in _curves(performance).items()
@@ -118,7 +118,7 @@ def decision_chart(performance: Performance) -> Chart:
             "line",
             c.decisions.thresholds,
             c.decisions.net_benefit,
-            MODELS[name].title,
+            title_of(name),
             model_style(name),
         )
         for name, c in curves.items()
@@ -148,13 +148,13 @@ def forest_chart(
         x, low, high = np.array(
             [(row[name].value, row[name].low, row[name].high) for row in rows.values()]
         ).T
-        y = np.arange(len(rows)) + 0.24 * (index - (len(models) - 1) / 2)
+        y = np.arange(len(rows)) + 0.72 / max(len(models), 3) * (index - (len(models) - 1) / 2)
         series.append(
             Series(
                 "points",
                 x,
                 y,
-                MODELS[name].title,
+                title_of(name),
                 model_style(name),
                 low,
                 high,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from riskcore.cli import options as shared
-from riskcore.cli.options import Competing, File
+from riskcore.cli.options import Competing, File, FurtherModels
 from riskcore.errors import InputError
 from riskcore.reading.options import ReadOptions
 
@@ -166,11 +166,13 @@ def train(
     weight: shared.Weight = None,
     *,
     rival: Competing,
+    further: FurtherModels,
     reading: ReadOptions,
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""
     from riskcore.cli import outputs, printing
     from riskcore.cli.competing import with_competing
+    from riskcore.cli.models import with_models, with_published
     from riskcore.cli.tables import paths_of, tables_of
     from riskcore.editing.competing import check_unit
     from riskcore.formats.modelfile import study_to_bytes
@@ -182,10 +184,12 @@ def train(
     from riskcore.study import training
     from riskcore.workspace.workspace import Workspace
 
-    outputs.check_output(out, file, settings, *paths_of(table), workspace=workspace, is_model=True)
-    if settings is None and not (outcome and event):
+    read_from = (file, settings, further.published, *paths_of(table))
+    outputs.check_output(out, *read_from, workspace=workspace, is_model=True)
+    chosen = with_published(_settings(settings, reading), further.published, bool(outcome))
+    if settings is None and not ((outcome and event) or chosen.question.outcome):
         raise InputError("Give --outcome and --event, or --settings.")
-    chosen = _settings(settings, reading)
+    chosen = with_models(chosen, further)
     upload = training.Upload(file.name, load(file), tables=tables_of(table, chosen.preparation))
     reading = chosen.reading
     if categorical:

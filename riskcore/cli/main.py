@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from riskcore.cli import building, launcher, using, watching
+from riskcore.cli import building, defining, launcher, using, watching
 from riskcore.cli.options import remark, with_groups
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.version import __version__
@@ -24,6 +24,7 @@ for command in (
     building.inspect,
     building.prepare,
     building.train,
+    defining.define,
     using.predict,
     using.validate,
     watching.monitor,

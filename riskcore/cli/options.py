@@ -16,6 +16,7 @@ from riskcore.reading.options import ReadOptions
 _reading = partial(Option, rich_help_panel="Reading the file")
 _mapping = partial(Option, rich_help_panel="Matching the file to the model")
 _design = partial(Option, rich_help_panel="Competing events, and sampled patients")
+_models = partial(Option, rich_help_panel="Further models, and fewer predictors")
 
 File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -117,10 +118,40 @@ class Competing:
     ] = False
 
 
+@dataclass(frozen=True)
+class FurtherModels:
+    published: Annotated[
+        Path | None,
+        _models(
+            metavar="FILE", help="A published model to compare with: its JSON or its model file."
+        ),
+    ] = None
+    terms: Annotated[
+        str | None,
+        _models(help='Your own regression, such as "age + ln(urea) + spline(sodium) + sex".'),
+    ] = None
+    reference: Annotated[
+        list[str] | None,
+        _models(metavar="COLUMN=LEVEL", help="A reference level in those terms. Repeatable."),
+    ] = None
+    points: Annotated[bool, _models("--points", help="Also fit a points score.")] = False
+    max_items: Annotated[
+        int | None, _models(help="The most conditions in the points score. Default: 10.")
+    ] = None
+    max_predictors: Annotated[
+        int | None, _models(help="Choose at most so many predictors, inside every fold.")
+    ] = None
+    force: Annotated[
+        list[str] | None,
+        _models(metavar="COLUMN", help="A predictor that must be among those. Repeatable."),
+    ] = None
+
+
 _GROUPS: dict[str, Callable[..., object]] = {
     "reading": _read_options,
     "typed": TypedMapping,
     "rival": Competing,
+    "further": FurtherModels,
 }
 
 

@@ -4,7 +4,7 @@ import json
 import math
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,15 +18,28 @@ from riskcore.cli.new_files import in_use
 from riskcore.cli.options import printable, remark
 from riskcore.errors import InputError
 from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.points.fitting import POINTS
 from riskcore.notices import Notice
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Block, Heading, Items, Listing, Text
-from riskcore.report.sections import cohort, gate, monitoring, performance, rules, updates
+from riskcore.report.sections import (
+    cohort,
+    existing,
+    gate,
+    measures,
+    monitoring,
+    performance,
+    rules,
+    selection,
+    updates,
+)
 from riskcore.report.sections.standing import of_the_state
 from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.study.crossvalidation import Progress as Report
 from riskcore.study.description import Description
 from riskcore.study.study import External, Study, Update
+from riskcore.validation.estimates import Estimate
+from riskcore.validation.existing import ScoreComparison
 from riskcore.validation.performance import Performance
 from riskcore.workspace.monitoring import Monitoring, monitor
 
@@ -100,13 +113,6 @@ def number(value: float) -> float | None:
 def results_json(
     result: Performance, events: int, verdict: str, warnings: list[str]
 ) -> dict[str, Any]:
-    models: dict[str, dict[str, Any]] = {}
-    for name, scored in result.models.items():
-        estimates = {measure: getattr(scored, measure) for measure in performance.MEASURES}
-        models[name] = {measure: number(estimate.value) for measure, estimate in estimates.items()}
-        models[name]["intervals"] = {
-            measure: [number(e.low), number(e.high)] for measure, e in estimates.items()
-        }
     return {
         "patients": result.patients,
         "events": events,
@@ -117,8 +123,57 @@ def results_json(
         "threshold": result.threshold,
         "verdict": verdict,
         "warnings": warnings,
-        "models": models,
+        "models": _models_json(result),
     }
+
+
+def _models_json(result: Performance) -> dict[str, dict[str, Any]]:
+    models: dict[str, dict[str, Any]] = {}
+    for name, scored in result.models.items():
+        estimates = {measure: getattr(scored, measure) for measure in measures.MEASURES}
+        models[name] = {measure: number(estimate.value) for measure, estimate in estimates.items()}
+        models[name]["intervals"] = {
+            measure: [number(e.low), number(e.high)] for measure, e in estimates.items()
+        }
+        models[name]["without_risk"] = scored.lacking
+    return models
+
+
+def _estimate_json(estimate: Estimate) -> dict[str, float | None]:
+    return {part: number(getattr(estimate, part)) for part in ("value", "low", "high")}
+
+
+def _existing_json(comparisons: Sequence[ScoreComparison]) -> dict[str, Any]:
+    found = {
+        each.key: {
+            "name": each.column,
+            "patients": each.patients,
+            "without_risk": each.lacking,
+            "reversed": each.reversed,
+            "auc": _estimate_json(each.auc),
+            "auc_gains": {name: _estimate_json(gain) for name, gain in each.gains.items()},
+            "models": _models_json(each.performance) if each.performance else {},
+        }
+        for each in comparisons
+    }
+    return {"existing": found} if found else {}
+
+
+def _further_json(study: Study) -> dict[str, Any]:
+    content: dict[str, Any] = {"predictors": study.scorer.predictors}
+    if found := study.validation.selection:
+        content["selection"] = {
+            "chosen": found.chosen,
+            "shares": found.shares,
+            "auc_by_size": {each.predictors: _estimate_json(each.auc) for each in found.sizes},
+        }
+    if POINTS.key in study.models:
+        score = study.model(POINTS)
+        content["card"] = {
+            "items": [{"condition": str(i.condition), "points": i.points} for i in score.items],
+            "risks": score.risk[:, 0].tolist(),
+        }
+    return content | _existing_json(study.validation.existing)
 
 
 def print_trained(study: Study, as_json: bool) -> None:
@@ -138,6 +193,7 @@ def print_trained(study: Study, as_json: bool) -> None:
             | {"recommended": verdict.recommended, "left_out": left_out, "notes": notes}
             | _competing_json(description)
             | _gate_json(study)
+            | _further_json(study)
         )
         return
     print_blocks(
@@ -145,13 +201,16 @@ def print_trained(study: Study, as_json: bool) -> None:
         Items(notes),
         cohort.left_out_table(description.left_out),
         *(
-            performance.measures_table(p, f"Predicting {study.question.describe(p.horizon)}", "")
+            measures.measures_table(p, f"Predicting {study.question.describe(p.horizon)}", "")
             for p in study.validation.performances
         ),
         Text(performance.how_validated(study)),
         *([rules.rules_table(study)] if study.model(MODULAR).functions else []),
         *performance.sites(study),
         *performance.further_checks(study),
+        *existing.in_training(study),
+        *selection.conclusion(study),
+        *selection.tables(study),
         Items(warnings, "warning"),
         Text(text),
         gate.conclusion(study),
@@ -192,7 +251,7 @@ def update_json(
 ) -> dict[str, Any]:
     assert update is not None
     before, after = (
-        {name: number(getattr(scored, name).value) for name in performance.MEASURES}
+        {name: number(getattr(scored, name).value) for name in measures.MEASURES}
         for scored in (update.before.models[old.chosen], update.after.models[new.chosen])
     )
     answering = update.answering_before[old.chosen]
@@ -225,7 +284,13 @@ def print_validated(
     warnings = all_worded(result.warnings)
     more: dict[str, Any] = {"shifts": {shift.column: shift.index for shift in result.shifts}}
     more["notes"] = all_worded(result.notes)
-    if recalibrated:
+    more["without_risk"] = sum(step.count for step in result.flow if step.code == "lacks_input")
+    more |= _existing_json(result.existing)
+    if recalibrated and not recalibrated.recalibration:
+        more |= _gate_json(recalibrated)
+        if not recalibrated.gate.plan.approved:
+            warnings.append(gate.approval_in_words(recalibrated))
+    elif recalibrated:
         more["recalibration"] = update_json(study, recalibrated, recalibrated.update, pauses)
         if not recalibrated.gate.plan.approved:
             warnings.append(f"After recalibration: {gate.approval_in_words(recalibrated)}")

@@ -34,7 +34,7 @@ def _adopts(
 
 
 def recalibrate_on_the_ledger(
-    scope: Scope, latest: int, threshold: float | None, slope: bool, yes: bool, as_json: bool
+    scope: Scope, latest: int, threshold: float | None, slope: bool | None, yes: bool, as_json: bool
 ) -> dict[str, object]:
     cohort = recent_cohort(scope.project, scope.study, latest)
     made = recalibrate(scope.study, cohort, FROM_THE_LEDGER, slope, threshold)

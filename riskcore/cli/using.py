@@ -75,6 +75,10 @@ def validate(
     recalibrate: Annotated[
         str | None, Option(help="intercept, or slope for both. Shows the model before and after.")
     ] = None,
+    score: Annotated[
+        str | None,
+        Option(help="The column of an existing score to compare with. Default: training's."),
+    ] = None,
     threshold: shared.NewThreshold = None,
     adopt: Annotated[
         bool, Option("--adopt", help="Put the recalibrated model in use in the project.")
@@ -108,36 +112,41 @@ def validate(
     from riskcore.library import load_study
     from riskcore.study import external, updating
     from riskcore.study.new_cohort import new_cohort
+    from riskcore.study.study import Study
     from riskcore.workspace.adopting import adopt_recalibrated
     from riskcore.workspace.life import state_if_adopted
     from riskcore.workspace.scope import Scope
 
     if recalibrate not in (None, "intercept", "slope"):
         raise InputError("--recalibrate takes intercept or slope.")
-    if threshold is not None and not recalibrate:
-        raise InputError("--threshold needs --recalibrate.")
-    if adopt and not (recalibrate and project):
-        raise InputError("--adopt needs --recalibrate and --project.")
     if out:
         outputs.check_output(out, model, file, *paths_of(table), workspace=workspace, is_model=True)
-    study = load_study(model)
+    study: Study = load_study(model)
+    # These patients decide whether a published model may give decisions as it stands.
+    updates = bool(recalibrate) or study.awaits_approval
+    if threshold is not None and not updates:
+        raise InputError("--threshold needs --recalibrate.")
+    if adopt and not (updates and project):
+        raise InputError("--adopt needs --recalibrate and --project.")
     kept = open_project(project, workspace) if project else None
     version = kept and (Scope.of(kept, study).version if adopt else kept.version_of(study))
-    rows = replace(
-        selection(study, ignore_condition or [], left_out), prevalence=prevalence, weight=weight
-    )
+    rows = selection(study, ignore_condition or [], left_out)
+    rows = replace(rows, prevalence=prevalence, weight=weight, score=score)
     reader = Reader(study, reading, typed, kept, time_unit, table)
     cells = reader.whole(file)
     reader.check_named(cells)
     scores = study.scorer.score(cells, reader.mapping)
     cohort = new_cohort(study, scores, time_unit, rows)
     earlier = kept.learnt_from(version) if kept and version else ()
+    study = study if recalibrate else updating.at_first_threshold(study, threshold)
     result = external.validate(study, scores, cohort, rows.named(file.name), *earlier)
     saved = external.with_external(study, result)
     made = None
     pauses = (False, False)
-    if recalibrate:
-        made = updating.recalibrate(study, cohort, result.name, recalibrate == "slope", threshold)
+    if recalibrate or (updates and not result.performances[0].problem):
+        slope = recalibrate == "slope" if recalibrate else None
+        source = study if study.is_trained else saved
+        made = updating.recalibrate(source, cohort, result.name, slope, threshold)
         saved = made.study
         pauses = state_if_adopted(kept, version, saved) if kept and version else pauses
     with outputs.writing(out) if out else nullcontext() as target:
@@ -149,18 +158,19 @@ def validate(
     print_validated(
         study, result, int(cohort.outcome.event.sum()), saved if made else None, pauses, as_json
     )
-    if not (version or result.overlaps):
+    if study.is_trained and not (version or result.overlaps):
         shared.remark(
             "A model file lists no patient, so only the whole training cohort would have been "
             "recognised here. With its --project, every row is checked."
         )
-    if adopt and project:
-        shared.remark("The recalibrated model is now in use in the project.")
+    which = "recalibrated" if recalibrate else "checked"
+    if adopt and project and made:
+        shared.remark(f"The {which} model is now in use in the project.")
         remark_on_state(project, workspace)
     if out:
         shared.remark(f"Saved {out}")
     elif made and not adopt:
-        shared.remark("Nothing was saved. Keep the recalibrated model with --out or --adopt.")
+        shared.remark(f"Nothing was saved. Keep the {which} model with --out or --adopt.")
 
 
 def report(

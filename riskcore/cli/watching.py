@@ -21,6 +21,8 @@ _DOUBTS = (
     "taken_as_unsampled",
 )
 
+_SLOPE = {"none": None, "intercept": False, "slope": True}
+
 
 def monitor(
     project: Named,
@@ -113,7 +115,10 @@ def monitor(
 
 def update(
     project: Named,
-    recalibrate: Annotated[str | None, Option(help="intercept, or slope for both.")] = None,
+    recalibrate: Annotated[
+        str | None,
+        Option(help="intercept, or slope for both. none approves a published model as it stands."),
+    ] = None,
     retrain: Annotated[
         bool, Option("--retrain", help="Train anew on the ledger's patients.")
     ] = False,
@@ -145,7 +150,7 @@ def update(
     from riskcore.workspace.life import status_of
 
     asked = [recalibrate is not None, retrain, override is not None]
-    if sum(asked) > 1 or not (any(asked) or out) or recalibrate not in (None, "intercept", "slope"):
+    if sum(asked) > 1 or not (any(asked) or out) or recalibrate not in (None, *_SLOPE):
         raise InputError(
             "Give one of --recalibrate intercept, --recalibrate slope, --retrain and --override REASON."
         )
@@ -161,7 +166,7 @@ def update(
         content = retrain_on_the_ledger(scope, latest, threshold, yes, as_json)
     elif recalibrate:
         content = recalibrate_on_the_ledger(
-            scope, latest, threshold, recalibrate == "slope", yes, as_json
+            scope, latest, threshold, _SLOPE[recalibrate], yes, as_json
         )
     scope = in_use(project, workspace)
     state = status_of(scope.project, scope.study).state

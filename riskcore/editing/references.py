@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from riskcore.models.protocol import NamesColumns
 from riskcore.cohort.question import ROLES
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.table import Table
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module
+from riskcore.models.protocol import NamesColumns
 from riskcore.preparation.steps import FollowUp
 from riskcore.reading.words import name_key
 from riskcore.study.settings import Settings

@@ -105,7 +105,7 @@ def definition_from_json(text: bytes) -> tuple[Definition, Question]:
         _shares(baseline),
         tuple(totals(text, _shares(risks)) for text, risks in file.risks.items()),
         {n: Described(**dict(each)) for n, each in zip(names, file.inputs.values(), strict=True)},
-        file.example and Example(file.example.values, file.example.risk),
+        Example(file.example.values, file.example.risk) if file.example else None,
         file.source,
     )
     check_example(definition)

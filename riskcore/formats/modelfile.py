@@ -18,8 +18,8 @@ from riskcore.formats.v2 import study as stored
 from riskcore.formats.v2 import upgrade
 from riskcore.formats.versions import FORMAT, upgrades_from
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.registry import BASELINE, MODELS
 from riskcore.models.published.model import PUBLISHED
+from riskcore.models.registry import BASELINE, MODELS
 from riskcore.models.tops.fitting import TOPS
 from riskcore.reading.archives import own_kind
 from riskcore.reading.files import cells_of

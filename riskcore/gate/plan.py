@@ -78,7 +78,9 @@ class GatePlan:
         """Gives each patient's decision, and the reason for a referral. Nothing is drawn."""
         stopped = "not_approved" if not self.approved else "model_paused" if paused else ""
         reason = np.where(
-            doubtful | np.isnan(risk), "check_input", np.where(self.passes(risk), stopped, stopped or "close_call")
+            doubtful | np.isnan(risk),
+            "check_input",
+            np.where(self.passes(risk), stopped, stopped or "close_call"),
         )
         return np.where(
             reason != "", "refer", np.where(risk >= self.threshold, "flag", "no_flag")

@@ -2,17 +2,20 @@
 
 from typing import Any
 
-from riskcore.models.published.model import PUBLISHED
 from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.points.fitting import POINTS
 from riskcore.models.protocol import ModelKind
+from riskcore.models.published.model import PUBLISHED
 from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
 
 MODELS: dict[str, ModelKind[Any, Any]] = {
-    kind.key: kind for kind in (TOPS, MODULAR, REGRESSION, PUBLISHED)
+    kind.key: kind for kind in (TOPS, MODULAR, REGRESSION, POINTS, PUBLISHED)
 }
 BASELINE = REGRESSION.key  # the model that the others must beat
-RECALIBRATED = "_recalibrated"  # ends the key of an existing score or model that was, for a comparison
+RECALIBRATED = (
+    "_recalibrated"  # ends the key of an existing score or model that was, for a comparison
+)
 
 
 def title_of(key: str) -> str:

@@ -44,14 +44,17 @@ def of_the_cohort(description: Description, question: Question) -> list[Notice]:
 
 def cautions(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
     found = [SIMULATED] if study.provenance.simulated else []
-    if study.recalibrated_on:
+    if study.recalibrated_on and study.chosen in study.recalibration:
         step = study.recalibration[study.chosen][0]
         found.append(
             f"The risks were recalibrated on {worded(study.recalibrated_on, hiding)}, for "
             f"{MODELS[study.chosen].title} with "
-            f"intercept {step.intercept:z.2f} and slope {step.slope:.2f}. The cross-validated results "
-            "describe the models before that."
+            f"intercept {step.intercept:z.2f} and slope {step.slope:.2f}."
+            + " The cross-validated results describe the models before that."
+            * study.is_trained
         )
+    if not study.is_trained:
+        return found + all_worded(competing_events(study.question, ()))
     if study.settings.edited_after_results:
         found.append(EDITED)
     found += without_effect(study) + _flattered_by_missingness(study)

@@ -5,25 +5,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from riskcore.charts.gate import tradeoff_chart
 from riskcore.formats.settings import settings_to_json
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
+from riskcore.report import published_report
 from riskcore.report.cautions import EDITED, SIMULATED, cautions, in_brief
 from riskcore.report.content import Block, Document, Heading, Items, Section, Text
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.report.sections import (
     cohort,
     design,
+    existing,
     gate,
+    measures,
     methods,
     modular,
     patient,
     performance,
     preparation,
+    published,
     risk_chart,
     rules,
+    selection,
     tree,
     updates,
 )
@@ -42,10 +46,9 @@ def _title(study: Study, horizon: int = 0) -> str:
 
 
 def _subtitle(study: Study) -> str:
-    return (
-        f"From {study.provenance.file_name}, trained on {study.provenance.trained}. Model "
-        f"fingerprint {study.key}."
-    )
+    source = study.provenance
+    how = "trained" if study.is_trained else "a published model that was entered"
+    return f"From {source.file_name}, {how} on {source.trained}. Model fingerprint {study.key}."
 
 
 def marked(document: Document, marks: Sequence[str]) -> Document:
@@ -56,15 +59,28 @@ def marked(document: Document, marks: Sequence[str]) -> Document:
 
 
 def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
+    sections = (_sections if study.is_trained else published_report.sections)(study, hiding)
+    return Document(
+        _title(study), _subtitle(study), [section for section in sections if section.blocks]
+    )
+
+
+def _sections(study: Study, hiding: Hiding) -> list[Section]:
     warnings = cautions(study, hiding)
+    definition = published.definition_of(study)
     settings = json.dumps(
         json.loads(settings_to_json(study.settings.without_cells())), ensure_ascii=False
     )
-    sections = [
+    return [
         Section("", _first_page(study, warnings, hiding)),
         Section("Patients", _patients(study, warnings[_WARNINGS_IN_FRONT:], hiding), new_page=True),
+        Section(
+            "The choice of predictors",
+            [*selection.conclusion(study), *selection.charts(study), *selection.tables(study)],
+        ),
         Section("The risk table's modules", _modules(study, hiding)),
         Section("The Tree of Predictors", _trees(study, hiding)),
+        Section("The published model", published.blocks(definition) if definition else []),
         Section("Performance", _performance(study, hiding)),
         Section("Sites", performance.sites(study, hiding)),
         Section(
@@ -75,7 +91,7 @@ def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
                 for block in performance.external(study, each, hiding)
             ],
         ),
-        Section("The gate", _gate(study, hiding)),
+        Section("The gate", gate.in_full(study, hiding)),
         Section("Limitations", [methods.limitations(study)]),
         Section("Methods", [methods.methods_paragraph(study), methods.tripod_checklist()]),
         Section(
@@ -83,9 +99,6 @@ def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
             [methods.provenance_table(study), Heading("Settings"), Text(settings, "small")],
         ),
     ]
-    return Document(
-        _title(study), _subtitle(study), [section for section in sections if section.blocks]
-    )
 
 
 def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block]:
@@ -105,13 +118,14 @@ def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block
             title="Before and after recalibration",
         )
         if study.update
-        else performance.measures_table(
-            study.performance, "Performance", performance.how_validated(study), performance.HEADLINE
+        else measures.measures_table(
+            study.performance, "Performance", performance.how_validated(study), measures.HEADLINE
         )
     )
     return [
         Text(updates.verdict(study), "lead"),
         Text(summary),
+        *selection.conclusion(study),
         *design.summary(study, hiding),
         *preparation.when_it_applies(study),
         evidence,
@@ -194,7 +208,7 @@ def _performance(study: Study, hiding: Hiding) -> list[Block]:
             else f"{result.events:,} of {result.patients:,} had the event."
         )
         blocks.append(
-            performance.measures_table(
+            measures.measures_table(
                 result, f"For {study.question.describe(result.horizon)}", counts
             )
         )
@@ -206,18 +220,7 @@ def _performance(study: Study, hiding: Hiding) -> list[Block]:
         *performance.in_people(primary, study.chosen, primary.threshold, hiding),
         *(performance.breakdown_table(study, each, hiding) for each in study.validation.subgroups),
         *performance.further_checks(study, hiding),
-    ]
-
-
-def _gate(study: Study, hiding: Hiding) -> list[Block]:
-    return [
-        gate.conclusion(study),
-        gate.approval_table(study),
-        gate.error_in_words(study),
-        *gate.replayed(study),
-        tradeoff_chart(study.gate.plan),
-        *gate.referrals(study, hiding),
-        gate.GUARANTEE,
+        *existing.in_training(study, hiding),
     ]
 
 
@@ -256,10 +259,10 @@ def patient_page(
         ),
         *patient.headline(study, assessment),
         *patient.pictures(study, assessment),
-        patient.contributions(study, assessment),
+        *patient.why(study, assessment),
         patient.risks_table(study, assessment),
         *([patient.comparison(study, pinned, assessment)] if pinned else []),
-        rules.rules_table(study, assessment.outputs),
+        *([rules.rules_table(study, assessment.outputs)] if study.is_trained else []),
         patient.inputs_in_words(study, assessment),
         *preparation.when_it_applies(study),
         *_footnotes(study),

@@ -11,6 +11,7 @@ from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.regression import REGRESSION, RegressionModel
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Cell, Listing
+from riskcore.report.sections import published
 from riskcore.report.sections.preparation import steps_table
 from riskcore.study.study import Study
 
@@ -48,6 +49,22 @@ _SCORES = ["Predictor", "Line", "Value", "Score"]
 
 
 def full_model(study: Study) -> list[Listing]:
+    horizons = list[Cell](study.question.horizons) or [""]
+    definition = published.definition_of(study)
+    steps = [
+        [name, h, step.intercept, step.slope]
+        for name, steps in study.recalibration.items()
+        for h, step in zip(horizons, steps, strict=True)
+    ]
+    how = Listing("How to compute", ["Step"], [[_RECIPE[-1]]])
+    return [
+        *(_trained(study) if study.is_trained else [how]),
+        *(published.tables(definition) if definition else []),
+        Listing("Recalibration", ["Model", "Horizon", "Intercept", "Slope"], steps),
+    ]
+
+
+def _trained(study: Study) -> list[Listing]:
     tops = study.model(TOPS)
     horizons = list[Cell](study.question.horizons) or [""]
     regression = study.model(REGRESSION)
@@ -146,15 +163,6 @@ def full_model(study: Study) -> list[Listing]:
                 [p, h, float(r)]
                 for p, risks in row_risks
                 for h, r in zip(horizons, risks, strict=True)
-            ],
-        ),
-        Listing(
-            "Recalibration",
-            ["Model", "Horizon", "Intercept", "Slope"],
-            [
-                [name, h, step.intercept, step.slope]
-                for name, steps in study.recalibration.items()
-                for h, step in zip(horizons, steps, strict=True)
             ],
         ),
     ]

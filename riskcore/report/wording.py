@@ -7,7 +7,7 @@ from typing import Any
 
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
-from riskcore.report import words_of_preparation, words_of_reading
+from riskcore.report import words_of_existing, words_of_preparation, words_of_reading
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding
 from riskcore.text import counted, number_text, quoted
 
@@ -43,10 +43,11 @@ REASONS = {
     "random_check": "the gate picked this patient at random for a clinician's check",
 }
 
-_OF_CELLS = words_of_reading.OF_CELLS | words_of_preparation.OF_CELLS
+_OF_CELLS = words_of_reading.OF_CELLS | words_of_preparation.OF_CELLS | words_of_existing.OF_CELLS
 _SENTENCES = {
     **words_of_reading.SENTENCES,
     **words_of_preparation.SENTENCES,
+    **words_of_existing.SENTENCES,
     # The flow of patients.
     "rows_read": "Rows read",
     "fails_condition": "Left out: {condition}",
@@ -201,6 +202,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "percent": lambda share: f"{100 * share:g}%",
     "quoted": lambda texts: quoted(texts, " and "),
     "reason": LEFT_OUT.__getitem__,
+    "existing": lambda key: MODELS[key].in_a_sentence if key in MODELS else "the existing score",
     "model": lambda keys: " and ".join(
         MODELS[key].in_a_sentence for key in ([keys] if isinstance(keys, str) else keys)
     ),

@@ -56,7 +56,9 @@ def behave_alike(one: Scorer, other: Scorer) -> bool:
         return False
     cells = cells_of(_made_up_patients(one), converted=True)
     first, second = (each.score(cells).risks for each in (one, other))
-    return all(np.allclose(first[key], second[key], rtol=0, atol=1e-6, equal_nan=True) for key in first)
+    return all(
+        np.allclose(first[key], second[key], rtol=0, atol=1e-6, equal_nan=True) for key in first
+    )
 
 
 def share_a_decider(one: Scorer, other: Scorer) -> bool:

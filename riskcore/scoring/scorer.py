@@ -201,7 +201,9 @@ class Scorer:
                 gaps = values[names].iloc[rows].isna().to_numpy()
                 for row, gap in zip(rows.tolist(), gaps, strict=True):
                     code = "row_lacks_input" if gap.any() else "row_undefined"
-                    found.append((row, Notice(code, values={"model": key, "names": (*names[gap],)})))
+                    found.append(
+                        (row, Notice(code, values={"model": key, "names": (*names[gap],)}))
+                    )
         return found
 
     def _lacking(self, table: Table) -> Iterator[tuple[Notice, set[str]]]:

@@ -20,12 +20,12 @@ from riskcore.models.registry import BASELINE, MODELS
 from riskcore.models.sample import Sample
 from riskcore.notices import Notice
 from riskcore.stats.outcome import Outcome
+from riskcore.study.choosing import Selection, chosen_for, risks_by_size, summarise_choice
+from riskcore.study.comparing import compare_existing
 from riskcore.study.settings import Settings
+from riskcore.validation.existing import ScoreComparison
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import Performance, score_models
-from riskcore.validation.existing import ScoreComparison
-from riskcore.study.comparing import compare_existing
-from riskcore.study.choosing import Selection, chosen_for, risks_by_size, summarise_choice
 from riskcore.validation.resampling import (
     Division,
     cross_validation,

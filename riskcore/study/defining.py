@@ -88,7 +88,10 @@ def _asked(definition: Definition, question: Question) -> Question:
     question.check()
     if set(question.events) & set(question.competing):
         raise InputError("A value cannot be both the event and a competing event.")
-    names = [*definition.columns, *filter(None, (question.outcome, question.time, question.patient))]
+    names = [
+        *definition.columns,
+        *filter(None, (question.outcome, question.time, question.patient)),
+    ]
     keys = list(map(name_key, names))
     if twice := [name for name in names if keys.count(name_key(name)) > 1]:
         raise InputError(f"The column “{twice[0]}” is named for two purposes. Keep one of them.")
@@ -107,16 +110,20 @@ def _input(source: Source, said: Described) -> Input:
 def _encoder(input: Input) -> Encoder:
     if input.kind == "category":
         return Category(input.name, input.levels, None, False)
-    knots = input.grades or tuple(np.unique(np.linspace(*(input.usual or (0, 0)), 5)).tolist())
+    low, high = input.usual or (0, 0)
+    knots = input.grades or tuple(np.unique(np.linspace(low, high, 5)).tolist())
     return Number(input.name, knots, knots[0], False, input.is_flag)
 
 
 def with_local_threshold(study: Study, cohort: Cohort) -> Study:
     """A definition that states no threshold takes these patients' event rate, as training would."""
-    if study.question.threshold:
-        return study
-    gate = replace(study.gate, plan=replace(study.gate.plan, threshold=cohort.threshold))
-    question = replace(study.settings.question, threshold=cohort.threshold)
+    return study if study.question.threshold else with_threshold(study, cohort.threshold)
+
+
+def with_threshold(study: Study, threshold: float) -> Study:
+    """For a gate that gives no decisions, and so has nothing else to plan anew."""
+    question = replace(study.settings.question, threshold=threshold)
+    gate = replace(study.gate, plan=replace(study.gate.plan, threshold=threshold))
     settings = replace(study.settings, question=question)
     return replace(study, settings=settings, gates={study.chosen: gate})
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from riskcore.models.published.model import PUBLISHED
 from riskcore.arrays import Floats
 from riskcore.inputs.conditions import opposite
 from riskcore.models.encoding import Category, Encoder, look_up
+from riskcore.models.published.model import PUBLISHED
 from riskcore.models.tops.fitting import TOPS
 from riskcore.models.tops.model import Node
 from riskcore.stats.links import to_risk

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from riskcore.study.defining import with_local_threshold
-from riskcore.study.comparing import compare_existing
-from riskcore.validation.resampling import cross_validation
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import odd_weights
 from riskcore.notices import Notice, of_counts
 from riskcore.scoring.scorer import Scores
+from riskcore.study.comparing import compare_existing
+from riskcore.study.defining import with_local_threshold
 from riskcore.study.new_cohort import outcome_notices
 from riskcore.study.overlap import overlap
 from riskcore.study.study import External, Study
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
+from riskcore.validation.resampling import cross_validation
 from riskcore.validation.verdict import judge_chosen
 
 FEW_EVENTS = 100

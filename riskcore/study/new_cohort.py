@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from riskcore.study.local_fit import check_levels_named
-from riskcore.models.published.model import PUBLISHED
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort, check_outcomes, select_patients
 from riskcore.cohort.question import Question
@@ -19,6 +17,7 @@ from riskcore.inputs.marks import UNRELIABLE, check_values, coded_otherwise
 from riskcore.inputs.schema import SAME_UNIT, Input
 from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import as_levels, level_positions
+from riskcore.models.published.model import PUBLISHED
 from riskcore.notices import Notice, of_counts
 from riskcore.preparation.first_event import DOUBTS
 from riskcore.preparation.visits import COUNTED_FROM
@@ -27,6 +26,7 @@ from riskcore.reading.units import in_unit
 from riskcore.reading.words import match_names, name_key
 from riskcore.scoring.scorer import Scores
 from riskcore.stats.outcome import Outcome, TimeToEvent
+from riskcore.study.local_fit import check_levels_named
 from riskcore.study.study import Study
 from riskcore.text import number_text, quoted
 

@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from riskcore.reading.words import match_names
-from riskcore.models.modular.fitting import MODULAR
 from riskcore.cohort.cohort import Cohort, build_cohort, recipe_for
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.inputs.corrections import corrected
 from riskcore.inputs.guessing import guess_table, with_guessed
 from riskcore.inputs.table import Table
+from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.models.options import check_count
 from riskcore.models.protocol import ModelKind, NamesColumns, Options
@@ -23,6 +22,7 @@ from riskcore.reading.bundles import Tables, unbundled
 from riskcore.reading.cells import Cells, Joined
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.tables import read_main, with_sheets
+from riskcore.reading.words import match_names
 from riskcore.text import counted, quoted
 
 MOST_TO_CHOOSE = 100
@@ -96,10 +96,13 @@ class Settings:
         built_on = (each.column for m in self.of(MODULAR).modules for each in m.conditions)
         return list(dict.fromkeys([*self.forced, *built_on]))
 
+    def check_model(self, kind: ModelKind[Any, Any], predictors: Sequence[str]) -> None:
+        if kind.check:
+            kind.check(self.of(kind), predictors)
+
     def check_options(self, predictors: Sequence[str]) -> None:
-        for key, kind in self.kinds.items():
-            if kind.check:
-                kind.check(self.options[key], predictors)
+        for kind in self.kinds.values():
+            self.check_model(kind, predictors)
         if self.chosen and self.chosen not in self.kinds:
             raise InputError(
                 f"Decisions are set to come from {MODELS[self.chosen].in_a_sentence}, which this run "

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from riskcore.models.published.model import PUBLISHED
 from riskcore.inputs.table import apply_schema
+from riskcore.models.published.model import PUBLISHED
 from riskcore.reading.cells import cell_text
 from riskcore.reading.files import cells_of
 from riskcore.study.study import Study

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from riskcore.models.published.model import PUBLISHED
 from riskcore.cohort.cohort import default_threshold
 from riskcore.cohort.question import ROLES, Question
 from riskcore.inputs.levels import Levels
 from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.published.model import PUBLISHED
 from riskcore.models.registry import MODELS
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.reading.words import name_key
@@ -42,7 +42,9 @@ def changes_since(study: Study, digest: str | None, settings: Settings) -> list[
 def as_asked(study: Study) -> Settings:
     """The study's settings, with a threshold that training worked out left to be worked out again."""
     question = study.settings.question
-    automatic = study.is_trained and question.threshold == default_threshold(study.description.rates[0])
+    automatic = study.is_trained and question.threshold == default_threshold(
+        study.description.rates[0]
+    )
     return replace(
         study.settings, question=replace(question, threshold=None) if automatic else question
     )

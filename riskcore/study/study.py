@@ -16,7 +16,6 @@ from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.possible import possible_rows
 from riskcore.models.protocol import Fitted, Model, ModelKind
 from riskcore.models.tops.fitting import TOPS
-from riskcore.validation.existing import ScoreComparison
 from riskcore.notices import Notice
 from riskcore.scoring.fingerprint import fingerprint
 from riskcore.scoring.scorer import Scorer
@@ -27,6 +26,7 @@ from riskcore.study.gates import Gate
 from riskcore.study.settings import Settings
 from riskcore.study.summaries import Summaries
 from riskcore.text import number_text
+from riskcore.validation.existing import ScoreComparison
 from riskcore.validation.performance import Performance
 from riskcore.validation.profile import Profile, Shift
 from riskcore.validation.verdict import Verdict

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskcore.study.settings import Settings
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.modular.fitting import MODULAR, conflict_graphs
@@ -16,6 +15,7 @@ from riskcore.models.tops.fitting import TOPS
 from riskcore.models.tops.uncertainty import effect_errors
 from riskcore.stats.outcome import TimeToEvent
 from riskcore.study.groups import group_values
+from riskcore.study.settings import Settings
 from riskcore.validation.curves import Band, one_band, risk_bands
 from riskcore.validation.observed import Observed
 from riskcore.validation.profile import Profile

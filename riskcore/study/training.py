@@ -12,25 +12,25 @@ import numpy as np
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort, select_patients
 from riskcore.inputs.guessing import with_guessed
+from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import Table, apply_schema, find_column
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import NamesColumns, Risks
 from riskcore.models.published.model import PUBLISHED, PublishedOptions
-from riskcore.study.local_fit import check_beside_training
-from riskcore.inputs.schema import InputSchema
-from riskcore.validation.profile import Profile
 from riskcore.notices import Notice
 from riskcore.reading.bundles import Tables, bundle, unbundled
 from riskcore.study.crossvalidation import Progress, fit_and_validate
 from riskcore.study.description import describe_cohort
 from riskcore.study.duration import duration_notice
 from riskcore.study.gates import build_gate
+from riskcore.study.local_fit import check_beside_training
 from riskcore.study.module_names import chosen_names, with_module_names
 from riskcore.study.schema import input_schema
 from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
 from riskcore.study.summaries import summarise
 from riskcore.study.updating import answering
+from riskcore.validation.profile import Profile
 from riskcore.version import __version__
 
 
@@ -113,7 +113,9 @@ def train(
     remarks = models[PUBLISHED.key].remarks(cohort.frame) if PUBLISHED.key in models else []
     validation = replace(validation, skipped=(*validation.skipped, *remarks))
     if validation.selection:
-        named = (each.columns for each in settings.options.values() if isinstance(each, NamesColumns))
+        named = (
+            each.columns for each in settings.options.values() if isinstance(each, NamesColumns)
+        )
         needed = set(validation.selection.chosen).union(*named)
         schema = _with_typical(schema, description.profile, needed)
         description = replace(description, profile=description.profile.only(needed))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskcore.study.defining import with_local_patients, with_local_threshold
 from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
@@ -17,6 +16,7 @@ from riskcore.notices import Notice
 from riskcore.reading.files import cells_of
 from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Outcome, TimeToEvent
+from riskcore.study.defining import with_local_patients, with_local_threshold, with_threshold
 from riskcore.study.gates import build_gate
 from riskcore.study.study import Answering, Study, Update
 from riskcore.validation.calibration import cross_fitted, recalibration_for
@@ -87,6 +87,13 @@ def at_threshold(study: Study, threshold: float | None) -> Study:
     return replace(study, settings=replace(study.settings, question=question, gate_target=None))
 
 
+def at_first_threshold(study: Study, threshold: float | None) -> Study:
+    """A published model that awaits approval is judged at any threshold that is given."""
+    if threshold is None or not study.awaits_approval:
+        return study
+    return with_threshold(study, threshold)
+
+
 def recalibrate(
     study: Study, cohort: Cohort, source: str, slope: bool | None, threshold: float | None = None
 ) -> Recalibrated:
@@ -146,7 +153,9 @@ def _recalibrated(
     observed = [Observed(inside.outcome, each, inside.groups) for each in study.question.axis]
     problem = next(filter(None, (each.problem for each in observed)), "")
     if problem and (scored.all() or model == study.chosen):
-        raise InputError(f"The models cannot be {'approved' if slope is None else 'recalibrated'}: {problem}.")
+        raise InputError(
+            f"The models cannot be {'approved' if slope is None else 'recalibrated'}: {problem}."
+        )
     if problem or slope is None:
         return (), risks
     pairs = list(zip(observed, risks[scored].T, strict=True))

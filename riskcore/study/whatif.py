@@ -14,6 +14,7 @@ from riskcore.inputs.table import Table, apply_schema
 from riskcore.models.encoding import Category, Number
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import Risks
+from riskcore.models.published.model import PUBLISHED
 from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
 from riskcore.notices import Notice
@@ -48,7 +49,9 @@ class Assessment:
     contributions: dict[str, float]  # to the chosen model's risk; the largest first
     warnings: tuple[Notice, ...]
     competing: float | None  # the risk of a competing event by the primary horizon
-    values: pd.DataFrame = field(compare=False)  # one row of the predictors, as the models took them
+    values: pd.DataFrame = field(
+        compare=False
+    )  # one row of the predictors, as the models took them
 
 
 def _varied(
@@ -102,7 +105,7 @@ def assess_patient(
     bands = (
         [band for band in curves.bands if band.start <= risks[study.chosen][0]] if curves else []
     )
-    explained = study.is_trained and not np.isnan(risks[study.chosen][0])
+    explained = study.chosen != PUBLISHED.key
     reference_risk, contributions = (
         _shapley(study, {**partly, **entered}) if explained else (np.nan, {})
     )
@@ -118,7 +121,8 @@ def assess_patient(
     if study.validation.without_missingness and None in entered.values():
         others.append(Notice("risk_from_missingness"))
     # Taking it as a share of those without the event keeps the two risks within 100%.
-    share = study.model(REGRESSION).competing_share(frame) if explained else None
+    regressed = study.is_trained and not np.isnan(risks[study.chosen][0])
+    share = study.model(REGRESSION).competing_share(frame) if regressed else None
     competing = None if share is None else float(share[0, 0] * (1 - risks[study.chosen][0]))
     inputs = form_inputs(study)
     reference = {**study.description.profile.reference(), **partly}

@@ -22,6 +22,10 @@ def link(label: str, page: str) -> None:
     )
 
 
+def _is_here(page: str) -> bool:
+    return state.tab().page.lower().startswith(page.replace("_", " "))
+
+
 def news(project: Project, before: Pulse, now: Pulse) -> str:
     if before.version == now.version and before.training and not now.training:
         run = Runs(project).latest()
@@ -53,7 +57,7 @@ def of_results(now: Standing) -> None:
                 continue  # that page leads with the state
             with st.container(horizontal=True, vertical_alignment="center"):
                 draw.say(warning.text, "warning")
-                if warning.page.title() != state.tab().page:
+                if not _is_here(warning.page):
                     link(warning.remedy, warning.page)
 
 
@@ -70,7 +74,7 @@ def of_settings(project: Project, info: ProjectInfo) -> Standing | None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 draw.say(sections.in_brief(now), "small", width="content")
                 for warning in sections.warnings(now):
-                    if warning.page.title() != state.tab().page:
+                    if not _is_here(warning.page):
                         link(warning.remedy, warning.page)
     _history()
     return now

@@ -20,7 +20,14 @@ from riskcore.workspace.project import Project
 _MOST_MATCHES = 60
 _MISSING = "\0missing"
 _FEW_VALUES = 8
-_TO_MATCH: tuple[str, ...] = ("unknown_level", "rare_level", "new_grade", "other_letter", "unreadable", "mapped")
+_TO_MATCH: tuple[str, ...] = (
+    "unknown_level",
+    "rare_level",
+    "new_grade",
+    "other_letter",
+    "unreadable",
+    "mapped",
+)
 _TO_MATCH += ("unnamed_level",)
 
 

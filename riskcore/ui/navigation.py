@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import streamlit as st
 from streamlit.navigation.page import Page
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, fault_message
+from riskcore.models.protocol import ModelKind
 from riskcore.report.content import Text
 from riskcore.report.html import stylesheet
 from riskcore.study.study import Study
@@ -218,6 +219,19 @@ def need_study(purpose: str) -> Standing:
     if (now := standing(*found)) is None:
         missing(f"{purpose} It needs a trained model.", "Go to Train", "train")
     banner.of_results(now)
+    return now
+
+
+def need_model(purpose: str, kind: ModelKind[Any, Any]) -> Standing:
+    now = need_study(purpose)
+    if kind.key not in now.study.models:
+        how = "Ask for one on Train, under “Add a model”." if now.study.is_trained else ""
+        page = "train" if now.info.data else "data"
+        missing(
+            f"{purpose} The version in use has none. {how or 'It takes training on a table of patients.'}",
+            f"Go to {page.title()}",
+            page,
+        )
     return now
 
 

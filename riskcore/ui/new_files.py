@@ -15,7 +15,7 @@ from riskcore.reading.cells import Cells
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
 from riskcore.reading.words import name_key
-from riskcore.study.new_cohort import Selection, own_weight, with_roles
+from riskcore.study.new_cohort import Selection, own_score, own_weight, with_roles
 from riskcore.study.new_file import read_new
 from riskcore.study.study import Study
 from riskcore.text import counted, quoted
@@ -186,6 +186,22 @@ def sampling(study: Study, table: Table, file_id: str, rows: Selection) -> Selec
             width=300,
         )
     return replace(rows, prevalence=typed.prevalence(prevalence or ""), weight=weight or "")
+
+
+def existing_score(study: Study, table: Table, file_id: str, rows: Selection) -> Selection:
+    own = own_score(study, table)
+    spare = [
+        n
+        for n in table.sources
+        if n not in study.schema.inputs and name_key(n) != name_key(own or "")
+    ]
+    names = [*filter(None, [own]), *spare]
+    if not names:
+        return rows
+    with st.expander("Compare with an existing score", expanded=bool(own)):
+        bound = state.draft(f"score:{file_id}", own)
+        score = fields.choice("Column of the existing score", names, bound, blank="None", width=300)
+    return replace(rows, score=score or "")
 
 
 def _converted(study: Study, cells: Cells, mapping: FileMapping) -> tuple[Table, str]:

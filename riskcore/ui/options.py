@@ -87,7 +87,7 @@ def others(settings: Settings) -> None:
     with third:
         fields.choice(
             "Deciding model after training",
-            list(MODELS),
+            list(dict.fromkeys([*settings.kinds, *filter(None, [settings.chosen])])),
             state.setting(
                 "chosen",
                 settings.chosen,

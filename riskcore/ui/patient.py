@@ -8,7 +8,7 @@ import streamlit as st
 from riskcore.charts.models import value_text
 from riskcore.editing import typed
 from riskcore.editing.edit import NeedsConfirming
-from riskcore.editing.patient import NOT_MEASURED, OTHER_LEVEL, as_typed, read_form
+from riskcore.editing.patient import NOT_MEASURED, OTHER_LEVEL, TO_ENTER, as_typed, read_form
 from riskcore.errors import InputError
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.translation import Translation
@@ -18,7 +18,7 @@ from riskcore.report.content import Text
 from riskcore.report.sections.ledger import one_patient
 from riskcore.report.sections.preparation import when_it_applies
 from riskcore.study.effects import by_influence
-from riskcore.study.sources import typical_values, worked_out
+from riskcore.study.sources import never_assumed, typical_values, worked_out
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value, values_in_row
 from riskcore.text import counted, number_text, quoted
@@ -84,7 +84,8 @@ class PatientForm:
             each for name in self.ranking for each in (*study.scorer.behind.get(name, ()), name)
         )
         known = typical_values(study)
-        return [name for name in dict.fromkeys(names) if name in known]
+        ranged = (name for name in dict.fromkeys(names) if name in known)
+        return [name for name in ranged if study.schema[name].levels or not study.schema[name].open]
 
     def checked(self) -> dict[str, Value]:
         """The values to act on. There are none while a field cannot be read."""
@@ -95,13 +96,19 @@ class PatientForm:
     def show(self) -> None:
         study = self.opened.study
         self._starting_point()
-        draw.say(
-            "An empty field is assumed to be typical, and shows that value. In a file, an empty cell "
-            "means “not measured”, which can give another risk. To say that here, type NA.",
-            "small",
-        )
+        if study.is_trained:
+            draw.say(
+                "An empty field is assumed to be typical, and shows that value. In a file, an empty "
+                "cell means “not measured”, which can give another risk. To say that here, type NA.",
+                "small",
+            )
         draw.show(*when_it_applies(study))
         left = list(self.ranking)
+        if not study.is_trained:
+            self._group("", left)
+            return
+        if needed := never_assumed(study):
+            self._group("The published model's inputs, of which none is assumed", needed)
         modules = sorted(
             study.model(MODULAR).modules,
             key=lambda m: min(left.index(c.column) for c in m.conditions),
@@ -200,7 +207,7 @@ class PatientForm:
             with st.container(horizontal=True):
                 for name in asked:
                     self._input(name)
-                    if name in self.problems:
+                    if self.problems.get(name, TO_ENTER) != TO_ENTER:
                         draw.say(self.problems[name], "warning", width=190)
         if made := [name for name in names if name in self.opened.study.scorer.behind]:
             draw.say(self._worked_out(made), "small")
@@ -241,8 +248,10 @@ class PatientForm:
         label = study.label(name)
         bound = state.draft(_INPUT + name, "")
         typical, ends, levels = _offered(study, name)
+        needed = name in study.scorer.with_sources(set(never_assumed(study)))
         if not levels:
-            usual = ends and f"{_brief(typical)} ({_short(ends[0])} to {_short(ends[-1])})"
+            span = f"{_short(ends[0])} to {_short(ends[-1])}" if ends else ""
+            usual = span * (len(ends) > 1) if needed else span and f"{_brief(typical)} ({span})"
             dated = study.schema[name].kind == "date"
             fields.text(label, bound, placeholder=usual or "Year-month-day" * dated, width=190)
             return
@@ -253,7 +262,7 @@ class PatientForm:
             options,
             bound,
             lambda option: _SPECIAL.get(option, option),
-            blank=f"Assumed: {value_text(typical)}",
+            blank="Not entered" if needed else f"Assumed: {value_text(typical)}",
             width=190,
         )
 

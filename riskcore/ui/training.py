@@ -17,6 +17,7 @@ from riskcore.report.sections.standing import question_of
 from riskcore.report.wording import worded
 from riskcore.study.duration import duration_notice
 from riskcore.study.staleness import FROM_THE_LEDGER
+from riskcore.study.training import settings_to_fit
 from riskcore.ui import actions, downloads, draw, fields, opening, state
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import Run, Runs
@@ -43,7 +44,7 @@ def start(
                 "To train, first edit or add a module, or use the Train page."
             )
         fields.require_none_left_behind()
-        settings.check_options(cohort.predictors)
+        settings_to_fit(settings, cohort)
         if _open_question(project, info):
             asking.save(True)
         else:
@@ -69,7 +70,7 @@ def _ask_about_missingness(project: Project, finding: Notice, close: Callable[[]
         state.edit(edit)
         close()
         info = project.info()
-        info.settings.check_options(project.cohort(str(info.data), info.settings).predictors)
+        settings_to_fit(info.settings, project.cohort(str(info.data), info.settings))
         start_training(project, str(info.data), next_settings(project, info))
 
     ignore = of_settings("Stopped learning from missingness", learn_missing=False)

@@ -13,8 +13,9 @@ from riskcore.editing.edit import NeedsConfirming
 from riskcore.report.content import Block, Text
 from riskcore.report.sections import updates as sections
 from riskcore.report.sections.gate import approval_in_words
+from riskcore.study.external import with_external
 from riskcore.study.staleness import FROM_THE_LEDGER
-from riskcore.study.study import Study
+from riskcore.study.study import External, Study
 from riskcore.study.updating import Recalibrated, recalibrate
 from riskcore.ui import actions, draw, fields, state
 from riskcore.workspace.adopting import (
@@ -42,10 +43,11 @@ def ask_if_it_stops_answers(opened: Standing, study: Study) -> None:
 
 
 def threshold_field(opened: Standing) -> str:
+    now = opened.study.question.threshold
     return fields.text(
         "Threshold after the update (%)",
         state.draft(f"new threshold:{opened.version.number}", ""),
-        placeholder=f"As now: {100 * opened.study.gate.plan.threshold:g}",
+        placeholder=f"As now: {100 * now:g}" if now else "These patients' event rate",
         help="The risk at which you would act. A new one drops a target that you chose.",
         width=260,
     )
@@ -73,12 +75,18 @@ class Recalibration:
     cohort: Callable[[], Cohort]
     threshold: str
     basis: object
+    validation: External | None = None  # on the same patients; a published model's report keeps it
 
     @property
     def _stands_on(self) -> object:
         return self.opened.version.number, self.threshold, self.basis
 
     def buttons(self) -> None:
+        if self.opened.study.awaits_approval:
+            label = "Approve it as published"
+            meaning = "Keeps its risks. It gives decisions only if it beats simple rules here."
+            propose = partial(self._propose, label, None)
+            actions.button(label, propose, place=self.place, busy="Checking", help=meaning)
         for label, slope, meaning in (
             ("Recalibrate the intercept", False, "Corrects the overall level of risk."),
             (
@@ -90,11 +98,14 @@ class Recalibration:
             propose = partial(self._propose, label, slope)
             actions.button(label, propose, place=self.place, busy="Recalibrating", help=meaning)
 
-    def _propose(self, title: str, slope: bool) -> None:
+    def _propose(self, title: str, slope: bool | None) -> None:
         opened = self.opened
         state.hold(self.place, None)
+        study = opened.study
+        if self.validation and not study.is_trained:
+            study = with_external(study, self.validation)
         made = recalibrate(
-            opened.study, self.cohort(), self.source, slope, typed_threshold(self.threshold)
+            study, self.cohort(), self.source, slope, typed_threshold(self.threshold)
         )
         pauses = state_if_adopted(opened.project, opened.version, made.study)
         shown = sections.proposal(opened.study, made.study, made.study.update, pauses)
@@ -115,13 +126,15 @@ class Recalibration:
             )
             return
 
+        which = "recalibrated" if found.made.study.recalibration else "checked"
+
         def adopt() -> None:
             made = found.made
             ask_if_it_stops_answers(opened, made.study)
             adopt_recalibrated(opened.project, opened.version, made)
             state.hold(self.place, None)
             adopted()
-            told = "The recalibrated model is now in use. The old version is kept, and can be chosen again."
+            told = f"The {which} model is now in use. The old version is kept, and can be chosen again."
             state.tell(state.TOP, Text(told, "note"))
 
         with st.container(border=True):
@@ -129,7 +142,7 @@ class Recalibration:
             approved = found.made.study.gate.plan.approved
             with st.container(horizontal=True):
                 look = "primary" if approved else "secondary"
-                actions.button("Use the recalibrated version", adopt, place="adopt", type=look)
+                actions.button(f"Use the {which} version", adopt, place="adopt", type=look)
                 drop = partial(state.hold, self.place, None)
                 actions.button("Keep the present version", drop, any_epoch=True)
             actions.answer("adopt")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
-from riskcore.validation.resampling import Division
 from riskcore.arrays import Floats
 from riskcore.stats.links import Recalibration, from_scale, to_scale
 from riskcore.stats.outcome import CompetingRisks, YesNo
 from riskcore.stats.proportions import Z
 from riskcore.validation.estimates import Statistic
 from riskcore.validation.observed import Observed
+from riskcore.validation.resampling import Division
 
 NO_SPREAD = "every patient has the same risk"
 

@@ -138,7 +138,7 @@ def _with_risks(
     observed: Observed, *models: Sequence[Floats]
 ) -> tuple[Observed, Sequence[Sequence[Floats]]]:
     """Keeps the patients to whom each of these models gives a risk."""
-    rows = ~np.isnan([repeats[0] for repeats in models]).any(axis=0)
+    rows = ~np.isnan(sum((repeats[0] for repeats in models), np.zeros(len(observed))))
     if rows.all():
         return observed, models
     return observed.take(rows), [[risk[rows] for risk in repeats] for repeats in models]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from riskcore.validation.existing import ScoreComparison
 from riskcore.models.registry import BASELINE, MODELS, RECALIBRATED
 from riskcore.notices import Notice
 from riskcore.validation.estimates import Estimate
+from riskcore.validation.existing import ScoreComparison
 from riskcore.validation.performance import Performance, Scored
 
 _TOLERATED_LOSS = 0.01  # of AUC

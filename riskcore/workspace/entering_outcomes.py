@@ -72,9 +72,12 @@ def enter_outcomes(
     outcomes = standing(ledger.entries("outcomes", model=scope.question_keys))
     if question.time and not mapping.time_unit:
         risk = standing(ledger.entries("records", BRIEF, model=scope.question_keys))["risk"]
-        risk = risk.astype(float)
-        awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore").to_numpy()
-        check_time_unit(study, outcome_in(study, entries), risk[entries.index].to_numpy(), awaited)
+        awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore").to_numpy(
+            np.float64
+        )
+        check_time_unit(
+            study, outcome_in(study, entries), risk[entries.index].to_numpy(np.float64), awaited
+        )
     old = outcomes[["event", "time"]].astype(float).reindex(entries.index)
     old["event"] = as_asked(study, old["event"])
     same = (old["event"] == entries["event"]) & (old["time"].fillna(0) == entries["time"])

@@ -21,6 +21,7 @@ from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
+from riskcore.models.published.model import PUBLISHED
 from riskcore.reading.cells import Cells
 from riskcore.reading.words import tidy
 from riskcore.study.description import Description
@@ -248,7 +249,7 @@ class Project:
             for v in self.versions()
             if v.number < version.number and v.held_out not in (None, version.held_out)
         ]
-        return self.study(earlier[-1]) if earlier else None
+        return self.study(earlier[-1]) if earlier and self.study(version).is_trained else None
 
     def add_version(
         self,
@@ -259,6 +260,16 @@ class Project:
     ) -> None:
         with self.open(write=True) as database:
             self.versions_in(database).insert(study, label, source, recalibrated_on)
+
+    def add_defined(self, study: Study) -> None:
+        """Puts a published model in use. Later training will be compared with it."""
+        with self.open(write=True) as database:
+            info = ProjectInfo.of(database, self.catalogue.permit(database, self.id))
+            kept = info.settings.with_options(PUBLISHED, study.settings.of(PUBLISHED))
+            if (settings := kept if info.data else study.settings) != info.settings:
+                label = f"Entered the published model “{study.provenance.file_name}”"
+                Revisions(database, self.id).add(self.catalogue.user, label, info.data, settings)
+            self.versions_in(database).insert(study, "published", None)
 
     def lineage(self, study: Study) -> Lineage:
         """The lineage that a study would have as a version."""

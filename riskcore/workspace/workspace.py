@@ -109,6 +109,12 @@ class Workspace:
         with nullcontext(found) if found else self.creating(name) as project:
             project.set_data(upload, study.settings, trained=(study, held_out))
 
+    def keep_defined(self, name: str, study: Study) -> None:
+        """Stores a published model as a new version of the project of that name, or of a new one."""
+        found = self.named(name)
+        with nullcontext(found) if found else self.creating(name, study.settings) as project:
+            project.add_defined(study)
+
     def delete(self, identifier: str) -> None:
         """Deletes a project, also from any backup. The audit trail keeps its identifier alone."""
         with self.catalogue.open() as database:

@@ -146,11 +146,24 @@ class Regression(Record):
     competing: NotRequired[CompetingModel | None]
 
 
+class Item(Record):
+    condition: Condition
+    points: int
+
+
+class Points(Record):
+    horizons: list[float | None]
+    items: list[Item]
+    risk: list[list[float]]
+    patients: list[float]
+
+
 @with_config(ConfigDict(extra="allow"))  # a further model is checked by its own type
 class Models(TypedDict, total=False):
     tops: ToPs
     modular: Modular
     regression: Regression
+    points: Points
     published: Published
 
 

@@ -5,7 +5,6 @@ from typing import Literal, NotRequired
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
-
 from riskcore.formats.v2.published import PublishedOptions
 from riskcore.formats.v2.record import Record as Record
 
@@ -157,10 +156,16 @@ class ModularOptions(Record, total=False):
     max_modules: int
 
 
+class PointsOptions(Record, total=False):
+    wanted: bool
+    max_items: int
+
+
 @with_config(ConfigDict(extra="allow"))  # a further model's options are checked by its own type
 class Options(TypedDict, total=False):
     tops: ToPsOptions
     modular: ModularOptions
+    points: PointsOptions
     published: PublishedOptions
 
 

@@ -95,7 +95,9 @@ def _weighted(label: str, value: float, scale: Scale) -> str:
     elif value > 0:
         weight = f"ln({number_text(value)})"
     else:
-        raise InputError(f"“{label}” has {value:g}, but a ratio is above 0. Are these coefficients?")
+        raise InputError(
+            f"“{label}” has {value:g}, but a ratio is above 0. Are these coefficients?"
+        )
     return weight if is_intercept else f"{weight} * {_term(label)}"
 
 
@@ -199,6 +201,19 @@ def example_values(definition: Definition, texts: Mapping[str, float | str]) -> 
     return pd.DataFrame([values])
 
 
+def as_percent(risk: str) -> str:
+    """Keeps the digits that were printed, since they say how closely the risk must agree.
+
+    >>> as_percent("0.230"), as_percent("23%")
+    ('23.0', '23')
+    """
+    return f"{100 * number(risk):.{max(_decimals(risk) - 2, 0)}f}"
+
+
+def _decimals(risk: str) -> int:
+    return len(re.sub(r"^[^.,·]*[.,·]?|\D", "", risk)) + 2 * ("%" in risk)
+
+
 def work_through(definition: Definition, example: Example) -> Worked:
     """The risks agree within the printed one's last digit, or what rounded coefficients explain."""
     patient = example_values(definition, example.values)
@@ -206,7 +221,7 @@ def work_through(definition: Definition, example: Example) -> Worked:
     printed = number(example.risk)
     if not 0 <= printed <= 1:
         raise InputError("The worked example's risk must be like 0.12 or 12%.")
-    decimals = len(re.sub(r"^[^.,·]*[.,·]?|\D", "", example.risk)) + 2 * ("%" in example.risk)
+    decimals = max(_decimals(example.risk), 2)  # JSON writes 0.30 as 0.3
     slack = max(0.5 * 10.0**-decimals, _ROUNDED_COEFFICIENTS * min(printed, 1 - printed))
     risk = float(model.predict(patient)[0, 0])
     return Worked(model.parts(patient), risk, printed, abs(risk - printed) <= slack + 1e-12)

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from riskcore.charts import gate as charts
 from riskcore.gate.stress import DRIFTED, SOUND, VARIANTS, Reaction
 from riskcore.models.registry import MODELS
+from riskcore.notices import Notice
 from riskcore.report.content import Block, Items, Listing, Text, percent, sentence
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.wording import worded
 from riskcore.study.study import Study
 
 GUARANTEE = Items(
@@ -26,6 +28,8 @@ GUARANTEE = Items(
 
 def approval_in_words(study: Study) -> str:
     """Says why a model is not approved, and whether more patients could change that."""
+    if not (study.is_trained or study.update):
+        return worded(Notice("awaiting_patients"))
     text = (
         f"The gate does not approve {MODELS[study.chosen].in_a_sentence}: it did not clearly beat flagging "
         "everybody or nobody. Risks are shown, but every patient is referred."
@@ -110,6 +114,7 @@ def replayed(study: Study) -> list[Block]:
     ]
     present = study.present_performance
     patients = "the recalibration patients" if study.recalibration else "the held-out predictions"
+    patients = patients if study.is_trained else "the local patients"
     note = (
         f"Over {patients}, in {'date' if gate.by_date else 'random'} order, and not the patients in the ledger."
         + " They were drawn by their weights, to stand for the population."
@@ -156,6 +161,18 @@ def referrals(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
         if rows
         else []
     )
+
+
+def in_full(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+    return [
+        conclusion(study),
+        approval_table(study),
+        error_in_words(study),
+        *replayed(study),
+        charts.tradeoff_chart(study.gate.plan),
+        *referrals(study, hiding),
+        GUARANTEE,
+    ]
 
 
 def stress_results(reactions: Mapping[str, Reaction], target: float) -> list[Block]:

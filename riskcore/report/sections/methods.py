@@ -1,8 +1,9 @@
 """What a reviewer asks for: methods, limitations, the TRIPOD+AI items and provenance."""
 
+from riskcore.models.protocol import NamesColumns
 from riskcore.models.registry import MODELS
 from riskcore.report.content import Items, Listing, Text
-from riskcore.report.sections import design
+from riskcore.report.sections import design, selection
 from riskcore.report.sections.preparation import in_methods
 from riskcore.report.wording import worded
 from riskcore.study.study import Study
@@ -50,15 +51,37 @@ _TRIPOD = {
 
 
 def methods_paragraph(study: Study) -> Text:
-    parts = [_data(study)]
+    parts = [_data(study) if study.is_trained else _without_training(study)]
     for key, model in study.models.items():
         parts.append(MODELS[key].describe(model, study.settings.options[key]))
     if study.settings.edited_after_results:
         parts.append(
             "The modules were edited after results had been seen, so the stratifier's validation is optimistic."
         )
-    parts += [_validation(study), _gate(study)]
-    return Text(" ".join(parts))
+    if not study.is_trained:
+        return Text(" ".join([*parts, _local(study), *[_gate(study)] * bool(study.update)]))
+    return Text(" ".join([*parts, _validation(study), _gate(study)]))
+
+
+def _without_training(study: Study) -> str:
+    question = study.question
+    return (
+        f"We used riskcore {study.provenance.versions['riskcore']} to predict "
+        f"{question.describe(question.axis[0])}, with no training."
+    )
+
+
+def _local(study: Study) -> str:
+    cohorts = len({each.name for each in study.external if not each.overlaps})
+    said = [f"It was validated on {counted(cohorts, 'cohort')}."] * bool(cohorts)
+    if study.recalibrated_on:
+        verb = "recalibrated" if study.recalibration else "checked"
+        said.append(f"It was {verb} on {worded(study.recalibrated_on)}.")
+    if not said:
+        return "It has not been validated on local patients."
+    if study.question.horizons:
+        said.append("Censoring was handled by inverse probability weights.")
+    return " ".join([*said, "The 95% intervals come from influence functions."])
 
 
 def _data(study: Study) -> str:
@@ -79,14 +102,16 @@ def _data(study: Study) -> str:
             f"{question.time_unit or 'units of time'}, and censoring was handled by inverse "
             "probability weights. "
         )
-    text += design.in_methods(study)
+    text += design.in_methods(study) + selection.in_methods(study)
+    own = any(isinstance(settings.of(kind), NamesColumns) for kind in settings.kinds.values())
+    unless = "Unless stated otherwise below, m" if own else "M"
     missing = (
         "were modelled with indicators"
         if settings.learn_missing
         else "were replaced by the median or the commonest level"
     )
     return (
-        f"{text}Rows with no outcome were left out. Missing predictor values {missing}, and "
+        f"{text}Rows with no outcome were left out. {unless}issing predictor values {missing}, and "
         "measurements were limited to about their 1st and 99th "
         "percentiles. Classes were not rebalanced."
     )
@@ -103,6 +128,11 @@ def _validation(study: Study) -> str:
         "The 95% intervals come from influence functions, are paired for differences, and leave "
         "out the variance of refitting."
     )
+    if any(each.performance for each in validation.existing):
+        text += (
+            " The existing model was compared on the patients whom it could score, as it stood and "
+            "with its intercept and slope recalibrated within the folds."
+        )
     if validation.sites:
         text += (
             " Each site was also left out in turn, and the results were pooled by random effects."

@@ -198,12 +198,14 @@ def ways(study: Study, result: Monitoring) -> Ways:
         )
     have = f"{status.counted:,} count now, with {counted(status.events, 'event')}."
     size = study.description.sample_size
+    needed = size.unsampled or size.needed
     return Ways(
         outcomes,
         f"Needs {FEWEST_PATIENTS} outcomes with the event and {FEWEST_PATIENTS} without, and about "
         f"{FEW_EVENTS} of each to be reliable. {have}",
-        f"Needs about {size.unsampled or size.needed:,} outcomes, by Riley's criteria for these "
-        f"predictors. {have}",
+        f"Needs about {needed:,} outcomes, by Riley's criteria for these predictors. {have}"
+        if needed
+        else f"Fits new models to the published model's inputs, and compares them with it. {have}",
     )
 
 

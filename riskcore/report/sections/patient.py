@@ -15,6 +15,8 @@ from riskcore.charts.models import (
     value_text,
 )
 from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.points.fitting import POINTS
+from riskcore.models.published.model import PUBLISHED
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import (
@@ -28,6 +30,7 @@ from riskcore.report.content import (
     with_interval,
 )
 from riskcore.report.sections.modular import row_order
+from riskcore.report.sections.published import terms_table
 from riskcore.report.sections.tree import leaf_name
 from riskcore.report.wording import REASONS, paragraph, worded
 from riskcore.scoring.scorer import Scores
@@ -50,13 +53,32 @@ def decision_in_words(decision: str, reason: str, threshold: float) -> str:
 def headline(study: Study, patient: Assessment) -> list[Block]:
     outcome = study.question.describe(study.question.axis[0])
     risk = patient.risks[study.chosen][0]
-    theirs, overall = in_people(risk, study.rates[0])
+    warnings = [
+        worded(replace(study.labels.notice(n), count=n.count * (not n.column)))
+        for n in patient.warnings
+    ]
+    decision = Text(
+        decision_in_words(patient.decision, patient.reason, study.gate.plan.threshold), "note"
+    )
+    if np.isnan(risk):
+        return [
+            Text(f"No risk of {outcome} can be given.", "lead"),
+            decision,
+            Items(warnings, "warning"),
+        ]
+    theirs, *overall = in_people(risk, *study.rates[:1])
     present = study.present_performance
     cohort = "the whole population" if study.question.is_sampled else "the whole cohort"
     if study.recalibration:
         cohort = "the cohort that it was recalibrated on" if study.update else "the training cohort"
         cohort = (
             "the population that it was recalibrated to" if present and present.weighted else cohort
+        )
+    cohort = cohort if study.is_trained else "the local patients"
+    beside = "".join(f" In {cohort} it was {each}." for each in overall)
+    if patient.reason == "not_approved" and not (study.is_trained or study.update):
+        decision = Text(
+            "Refer to a clinician: no local patients have approved this model yet.", "note"
         )
     assumed = (
         f"{patient.assumed} of {patient.inputs} inputs were not entered, and are assumed to be typical."
@@ -71,35 +93,18 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
         else []
     )
     return [
-        Text(
-            f"Risk of {outcome}: {theirs} patients like this. In {cohort} it was {overall}.",
-            "lead",
-        ),
-        Text(
-            decision_in_words(patient.decision, patient.reason, study.gate.plan.threshold), "note"
-        ),
+        Text(f"Risk of {outcome}: {theirs} patients like this.{beside}", "lead"),
+        decision,
         Text(assumed, "small"),
-        Items(
-            [
-                *(
-                    worded(
-                        replace(
-                            study.labels.notice(n),
-                            count=n.count * (not n.column),
-                        )
-                    )
-                    for n in patient.warnings
-                ),
-                *disagreement,
-            ],
-            "warning",
-        ),
+        Items([*warnings, *disagreement], "warning"),
     ]
 
 
 def pictures(study: Study, patient: Assessment) -> list[Block]:
     question = study.question
     risk = patient.risks[study.chosen][0]
+    if np.isnan(risk):
+        return []
     outcome = question.describe(question.axis[0])
     caption = f"Filled circles: {outcome}."
     if patient.competing is not None:
@@ -117,9 +122,10 @@ def pictures(study: Study, patient: Assessment) -> list[Block]:
     )
 
 
-def risks_table(study: Study, patient: Assessment) -> Listing:
+def _where(study: Study, patient: Assessment) -> dict[str, str]:
+    if not study.is_trained:
+        return {}
     fitted = study.model(MODULAR).rows
-    question = study.question
     where = {
         TOPS.key: "One regression for all patients",
         MODULAR.key: "No training patient had these modules on",
@@ -140,11 +146,23 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
             else "A row that no training patient could be in"
         )
         where[MODULAR.key] = f"{row}, whose 95% interval is {percent(low)} to {percent(high)}"
+    if POINTS.key in study.models:
+        where[POINTS.key] = counted(study.model(POINTS).total(patient.values)[0], "point")
+    return where
+
+
+def _risk_text(risk: float) -> str:
+    return "no risk" if np.isnan(risk) else f"{risk:.1%}"
+
+
+def risks_table(study: Study, patient: Assessment) -> Listing:
+    question = study.question
+    where = _where(study, patient)
     order = sorted(range(len(question.axis)), key=lambda index: question.axis[index] or 0)
     rows = [
         [
             f"{MODELS[name].title}{' (decides)' * (name == study.chosen)}",
-            *(f"{risk[i]:.1%}" for i in order),
+            *(_risk_text(risk[i]) for i in order),
             where.get(name, ""),
         ]
         for name, risk in patient.risks.items()
@@ -162,6 +180,15 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
         present = study.present_performance
         note += ", when weighted to the population." if present and present.weighted else "."
     return Listing("Each model's risk", ["Model", *columns, "Where this patient falls"], rows, note)
+
+
+def why(study: Study, patient: Assessment) -> list[Block]:
+    """A published model that decides is explained by its own terms, and any other by its inputs."""
+    if study.chosen != PUBLISHED.key:
+        return [contributions(study, patient)]
+    note = "The risk is then recalibrated." * bool(study.recalibration)
+    parts = study.model(PUBLISHED).parts(patient.values)
+    return [terms_table("The published equation, term by term", parts, note)]
 
 
 def contributions(study: Study, patient: Assessment) -> Block:
@@ -200,7 +227,10 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
         for name in pinned.entered | now.entered
     ]
     risks = [
-        [f"Risk: {MODELS[name].title}", *(f"{each.risks[name][0]:.1%}" for each in (pinned, now))]
+        [
+            f"Risk: {MODELS[name].title}",
+            *(_risk_text(each.risks[name][0]) for each in (pinned, now)),
+        ]
         for name in study.models
     ]
     decisions = ["Decision", *(each.decision.replace("_", " ") for each in (pinned, now))]

@@ -1,6 +1,6 @@
 """How well the models did: overall, in parts of the cohort, and on other patients."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -11,55 +11,16 @@ from riskcore.models.protocol import Risks
 from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Heading, Items, Listing, Text, percent
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.sections import existing
 from riskcore.report.sections.cohort import flow_table
+from riskcore.report.sections.measures import HEADLINE, MEASURES, at_primary, measures_table, titles
 from riskcore.report.wording import all_worded, paragraph
 from riskcore.study.crossvalidation import by_subgroup, repeats_of
 from riskcore.study.study import External, Study
 from riskcore.validation.estimates import Estimate
-from riskcore.validation.performance import Performance, ScoreComparison
+from riskcore.validation.performance import Performance
 from riskcore.validation.profile import NOTABLE_SHIFT, Shift
 from riskcore.validation.subgroups import Breakdown, pool_sites
-
-# Each measure's name, its digits, and what it means.
-MEASURES = {
-    "auc": (
-        "AUC",
-        3,
-        "Chance that a patient with the event is ranked above one without. 0.5 is a coin; 1 is perfect.",
-    ),
-    "concordance": (
-        "Harrell's C",
-        3,
-        "Like the AUC, but for who has the event first, up to the horizon.",
-    ),
-    "brier": ("Brier score", 3, "Mean squared error of the risks. Lower is better."),
-    "scaled_brier": (
-        "Scaled Brier",
-        3,
-        "Share of that error removed, against giving everyone the mean risk.",
-    ),
-    "oe_ratio": ("O/E", 2, "Events observed ÷ events expected. 1 is ideal."),
-    "calibration_intercept": (
-        "Calibration intercept",
-        2,
-        "0 is ideal. Above 0, the risks are too low.",
-    ),
-    "calibration_slope": (
-        "Calibration slope",
-        2,
-        "1 is ideal. Below 1, the risks are too extreme.",
-    ),
-    "net_benefit": (
-        "Net benefit",
-        3,
-        "Events caught per patient, less the false alarms as the threshold weighs them.",
-    ),
-}
-HEADLINE = ("auc", "brier", "oe_ratio", "calibration_slope", "net_benefit")
-
-
-def titles(keys: Iterable[str]) -> list[str]:
-    return [MODELS[key].title for key in keys]
 
 
 def how_validated(study: Study) -> str:
@@ -71,39 +32,6 @@ def how_validated(study: Study) -> str:
         "intervals, which leave out the variation from refitting the models."
         + " Calibration and ROC curves, risk bands and the gate use the first repeat."
         * bool(repeats)
-    )
-
-
-def measures_table(
-    performance: Performance,
-    title: str,
-    note: str,
-    names: Sequence[str] = tuple(MEASURES),
-    explain: bool = False,
-) -> Block:
-    if performance.problem:
-        return Text(f"{title}: not estimable, because {performance.problem}.", "warning")
-    rows = []
-    for measure in names:
-        label, digits, meaning = MEASURES[measure]
-        if measure == "net_benefit":
-            label = f"{label} at {100 * performance.threshold:g}%"
-        if measure != "concordance" or performance.horizon:
-            texts = [
-                getattr(scored, measure).text(digits) for scored in performance.models.values()
-            ]
-            rows.append([label, *texts, *([meaning] if explain else [])])
-    if "net_benefit" in names:
-        note += (
-            f" Flagging everybody has a net benefit of {Estimate(performance.flag_all).text()}, and flagging "
-            "nobody 0."
-        )
-    note += " Measures are weighted to the population; counts are not." * performance.weighted
-    return Listing(
-        title,
-        ["Measure", *titles(performance.models), *(["What it means"] if explain else [])],
-        rows,
-        note.strip(),
     )
 
 
@@ -134,7 +62,7 @@ def in_people(
     performance: Performance, model: str, threshold: float, hiding: Hiding = NOTHING_HIDDEN
 ) -> list[Block]:
     drawn = {name: scored.curves for name, scored in performance.models.items() if scored.curves}
-    if not drawn:
+    if model not in drawn:
         return []
     results = {name: each.decisions.at(threshold) for name, each in drawn.items()}
     # The patients behind a share of the population, in each class.
@@ -159,16 +87,14 @@ def in_people(
         f"Of 1,000 patients{' in the population' * performance.weighted}, "
         f"{MODELS[model].title} flags {flagged:,} at a threshold of "
         f"{100 * threshold:g}%. That catches "
-        f"{caught:,} events, misses {round(1000 * performance.rate) - caught:,}, and raises "
+        f"{caught:,} events, misses {round(1000 * results[model].rate) - caught:,}, and raises "
         f"{flagged - caught:,} false alarms."
     )
     rows = [
         [label, *(HIDDEN if hidden[n] else percent(r.shares[label]) for n, r in results.items())]
         for label in results[model].shares
     ]
-    table = Listing(
-        f"At a threshold of {100 * threshold:g}%", ["Measure", *titles(performance.models)], rows
-    )
+    table = Listing(f"At a threshold of {100 * threshold:g}%", ["Measure", *titles(drawn)], rows)
     return [table] if hidden[model] else [Text(text), table]
 
 
@@ -229,16 +155,11 @@ def subgroups(
     return blocks
 
 
-def _at_primary(study: Study) -> str:
-    question = study.question
-    return f" At {question.span(question.axis[0])}." * (len(question.horizons) > 1)
-
-
 def sites(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     if (breakdown := study.validation.sites) is None:
         return []
     blocks: list[Block] = [
-        Text(f"Each site was scored by models that were built without it.{_at_primary(study)}")
+        Text(f"Each site was scored by models that were built without it.{at_primary(study)}")
     ]
     forests = (
         ("auc", Axis("AUC", limits=(0.4, 1)), 0.5),
@@ -288,16 +209,13 @@ def further_checks(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]
         )
         date = study.labels(str(study.question.date))
         note = f"Trained on about the first 70% by “{date}”, and tested on the rest{counts}."
-        note += _at_primary(study)
+        note += at_primary(study)
         blocks.append(measures_table(later, "On the later patients", note, HEADLINE))
     if blind := validation.without_missingness:
         note = "Cross-validated again, with every missing value taken as the typical one."
-        note += _at_primary(study)
+        note += at_primary(study)
         blocks.append(measures_table(blind, "Without learning from missingness", note, HEADLINE))
-    return [
-        *blocks,
-        *([_score_table(study, validation.existing_score)] if validation.existing_score else []),
-    ]
+    return blocks
 
 
 def names_of_checks(study: Study) -> list[str]:
@@ -305,27 +223,8 @@ def names_of_checks(study: Study) -> list[str]:
     checks = {
         "later patients": validation.later_patients,
         "no missingness": validation.without_missingness,
-        "the existing score": validation.existing_score,
     }
     return [name for name, result in checks.items() if result]
-
-
-def _score_table(study: Study, score: ScoreComparison) -> Listing:
-    score = replace(score, column=study.labels(score.column))
-    rows = [[f"AUC of {score.column}", score.auc.text()]]
-    if score.as_risk:
-        rows += [
-            [f"{MEASURES[m][0]} of {score.column}", getattr(score.as_risk, m).text(MEASURES[m][1])]
-            for m in HEADLINE[1:4]
-        ]
-    rows += [
-        [f"AUC of {MODELS[name].title}, minus that of {score.column}", gain.text()]
-        for name, gain in score.gains.items()
-    ]
-    note = f"Paired, on the {score.patients:,} patients who have the score.{_at_primary(study)}" + (
-        " A lower score was taken to mean a higher risk." if score.reversed else ""
-    )
-    return Listing("Against the existing score", ["Measure", "Value (95% interval)"], rows, note)
 
 
 def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listing:
@@ -345,7 +244,13 @@ def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listi
     )
     return Listing(
         "How these patients differ",
-        ["Predictor", "In training", "Here", "Missing", "Shift"],
+        [
+            "Predictor",
+            "In training" if study.is_trained else "Earlier here",
+            "Here",
+            "Missing",
+            "Shift",
+        ],
         rows,
         note,
     )
@@ -370,10 +275,11 @@ def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) ->
         )
         title = f"Validation for {study.question.describe(performance.horizon)}"
         blocks.append(measures_table(performance, title, note))
-    shifts = [] if hiding else [shifts_table(study, result.shifts)]
+    shifts = [shifts_table(study, result.shifts)] if result.shifts and not hiding else []
     return [
         *blocks,
         *curves(result.performances[0], hiding),
+        *(block for each in result.existing for block in existing.comparison(study, each, hiding)),
         flow_table(result.flow, study.labels, hiding),
         *shifts,
     ]

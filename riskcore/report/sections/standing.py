@@ -48,7 +48,9 @@ def asked(info: ProjectInfo) -> str:
 
 
 def _summary(study: Study) -> str:
-    return f"{_predicting(study.question)}, from {study.provenance.file_name}"
+    name = study.provenance.file_name
+    source = name if study.is_trained else f"the published model “{name}”"
+    return f"{_predicting(study.question)}, from {source}"
 
 
 def version_in_words(version: Version, study: Study) -> str:
@@ -57,10 +59,10 @@ def version_in_words(version: Version, study: Study) -> str:
 
 def identity(now: Standing) -> str:
     study = now.study
+    size = f" ({counted(study.description.patients, 'patient')})" * study.is_trained
     answers = study.gate.plan.approved and not stopped(now)
     return (
-        f"Version {now.version.number} ({now.version.label}) predicts {_summary(study)} "
-        f"({counted(study.description.patients, 'patient')}). "
+        f"Version {now.version.number} ({now.version.label}) predicts {_summary(study)}{size}. "
         f"Decisions {'come' if answers else 'would come'} from {MODELS[study.chosen].in_a_sentence}. "
         f"State: {STATES[now.status.state].lower() if now.status else 'unknown'}."
     )
@@ -84,7 +86,11 @@ def warnings(now: Standing) -> list[Caution]:
         text = f"Out of date. Changed since this version was trained: {', '.join(now.changes)}."
         if {"the question", "the file"} & set(now.changes):
             text += f" The project is now s{asked(now.info)[1:]}"
-        found.append(Caution("out of date", text, "Update on Train", "train"))
+        remedy = ("Update on Train", "train")
+        if not now.study.is_trained:
+            text = "The published model in the settings is no longer the one in use."
+            remedy = ("See Published model", "published")
+        found.append(Caution("out of date", text, *remedy))
     if now.status is None:
         text = "No decisions. The ledger cannot be read, so nobody can tell whether the model is paused."
         found.append(Caution("without its ledger", text, "See Monitor", "monitor"))
@@ -93,6 +99,9 @@ def warnings(now: Standing) -> list[Caution]:
 
 def of_the_state(study: Study, status: Status | None) -> list[Caution]:
     """With no status, only what the study itself shows."""
+    if not (study.is_trained or study.update):
+        text = worded(Notice("awaiting_patients"))
+        return [Caution("not approved", text, "See New data", "new_data")]
     if not study.gate.plan.approved:
         text = "Not approved. The model did not clearly beat simple rules, so every patient is referred."
         return [Caution("not approved", text, "See Gate", "gate")]

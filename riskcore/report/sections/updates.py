@@ -3,8 +3,8 @@
 from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
-from riskcore.report.sections.gate import approval_in_words
-from riskcore.report.sections.performance import MEASURES
+from riskcore.report.sections.gate import approval_in_words, conclusion
+from riskcore.report.sections.measures import MEASURES
 from riskcore.report.wording import all_worded, paragraph
 from riskcore.study.external import FEW_EVENTS
 from riskcore.study.study import Study, Update
@@ -22,8 +22,9 @@ def verdict(study: Study) -> str:
         said = paragraph(
             judge_chosen(study.update.after, study.chosen, study.gate.plan.approved).notices
         )
-        text = said.replace("On these patients", "On the patients that it was recalibrated on,", 1)
-    return text if study.gate.plan.approved else f"{approval_in_words(study)} {text}"
+        which = "recalibrated" if study.recalibration else "checked"
+        text = said.replace("On these patients", f"On the patients that it was {which} on,", 1)
+    return text if study.gate.plan.approved else f"{approval_in_words(study)} {text}".strip()
 
 
 def before_and_after(
@@ -105,6 +106,11 @@ def proposal(
     blocks: list[Block] = (
         [before_and_after(new, update, old.chosen)] if update else [Text(verdict(new))]
     )
+    if new.update and not (new.is_trained or new.recalibration):
+        said = "These patients approve the published model as it stands."
+        blocks = [Text(f"{said} {conclusion(new).text}", "note")] * plan.approved
+        faults = judge_chosen(new.update.after, new.chosen).notices[1:]
+        warnings += [f"{paragraph(faults)} Recalibration would mend that."] * bool(faults)
     return [*blocks, Items(warnings, "warning")]
 
 

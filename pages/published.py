@@ -1,0 +1,107 @@
+"""Enter a model from a paper: to use on its own, or to compare with a training run."""
+
+import streamlit as st
+
+from riskcore.editing import published as editing
+from riskcore.editing.edit import Edit
+from riskcore.errors import InputError
+from riskcore.formats.definition import definition_to_json
+from riskcore.models.published.definition import Definition
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.pasting import check_example
+from riskcore.report.content import Text
+from riskcore.report.sections import published as sections
+from riskcore.study.defining import define
+from riskcore.study.settings import Settings
+from riskcore.study.training import settings_to_fit
+from riskcore.ui import actions, banner, downloads, draw, fields, navigation, state
+from riskcore.ui.published import PublishedForm
+
+project, info = navigation.opened() or (None, None)
+settings = info.settings if info else Settings()
+stored = settings.of(PUBLISHED).definition
+has_data = bool(info and info.data)
+if project and info and has_data:
+    banner.of_settings(project, info)
+form = PublishedForm(editing.texts_of(stored, settings.question))
+
+
+def entered() -> Definition:
+    fields.require_accepted()
+    definition = editing.definition_in(form.texts)
+    check_example(definition)
+    return definition
+
+
+def compare() -> None:
+    assert project and info
+    edit = editing.compared(entered())
+    if not settings.question.is_complete:
+        raise InputError("Choose the outcome on the Data page first. What you typed here is kept.")
+    settings_to_fit(edit.change(settings), project.cohort(str(info.data), settings))
+    state.edit(edit)
+    form.forget()
+    navigation.go_to("train", project)
+
+
+def use_alone() -> None:
+    definition = entered()
+    study = define(definition, editing.question_in(form.texts, definition))
+    form.forget()
+    with state.workspace().creating(definition.name, study.settings) as made:
+        made.add_defined(study)
+    said = f"“{definition.name}” is now a project of its own. Upload patients to validate it."
+    state.tell(state.TOP, Text(said, "note"))
+    navigation.go_to("new_data", made)
+
+
+def remove() -> None:
+    state.edit(Edit("Removed the published model", lambda old: old.without(PUBLISHED)))
+    form.forget()
+
+
+draw.say(
+    "Check a model from a paper on your own patients. Copy its equation or its table here. It "
+    "needs no training data.",
+    "lead",
+)
+if project and stored:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        draw.say(
+            f"This project has “{stored.name}”, and the form starts from it.", "note", "content"
+        )
+        downloads.button(
+            project,
+            "Save its definition",
+            "published-model.json",
+            lambda: definition_to_json(stored, settings.question).encode(),
+        )
+        if has_data:
+            actions.button("Leave it out of training", remove)
+if fold := draw.opened_fold("Start from a saved definition"):
+    with fold:
+        form.load()
+
+draw.heading("1. The model")
+with st.container():
+    bare = form.model()
+with st.container():
+    if bare:
+        draw.show(*sections.equation(bare))
+        if fold := draw.opened_fold("Units and allowed values of its inputs"):
+            with fold:
+                form.inputs(bare)
+        draw.heading("2. A worked example from the paper")
+        form.example(bare)
+
+draw.heading(f"{3 if bare else 2}. Use it")
+with st.container():
+    if has_data and info:
+        draw.say(f"Beside your own models, on the patients in {info.file_name}:")
+        actions.button("Compare it in the next training", compare, type="primary")
+draw.say("On its own, in a new project. Say how your files record what it predicts:")
+with st.container():
+    form.question(bare)
+actions.button(
+    "Use it on its own", use_alone, any_epoch=True, type="secondary" if has_data else "primary"
+)

@@ -1,0 +1,44 @@
+"""The command that makes a model from a paper."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from riskcore.cli import options as shared
+
+
+def define(
+    definition: Annotated[
+        Path, Argument(metavar="MODEL.json", help="The model's name, kind, equation and question.")
+    ],
+    out: Annotated[Path, Option(help="The model file to write.")],
+    project: shared.ProjectName = None,
+    workspace: shared.Folder = None,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Make a model file from a published equation or score, with no training data."""
+    from riskcore.cli import outputs, printing
+    from riskcore.formats.definition import definition_from_json
+    from riskcore.formats.modelfile import study_to_bytes
+    from riskcore.reading.files import load
+    from riskcore.report.sections import gate, published
+    from riskcore.study import defining
+    from riskcore.workspace.workspace import Workspace
+
+    outputs.check_output(out, definition, workspace=workspace, is_model=True)
+    given, question = definition_from_json(load(definition))
+    study = defining.define(given, question)
+    with outputs.writing(out) as model:
+        model.write(study_to_bytes(study))
+        if project:
+            Workspace(workspace).keep_defined(project, study)
+    if as_json:
+        inputs = list(given.columns)
+        checked = given.example is not None
+        printing.print_json(
+            {"name": given.name, "kind": given.kind, "inputs": inputs, "example_checked": checked}
+        )
+    else:
+        printing.print_blocks(*published.blocks(given), gate.conclusion(study))
+        print(f"Saved {out}")

@@ -1,0 +1,55 @@
+"""The options of `train` that add a model, or limit the predictors."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from riskcore.cli.options import FurtherModels
+from riskcore.cohort.question import Question
+from riskcore.errors import InputError
+from riskcore.formats.definition import definition_from_json
+from riskcore.formats.modelfile import study_from_bytes
+from riskcore.models.points.fitting import POINTS
+from riskcore.models.published.definition import Definition
+from riskcore.models.published.model import PUBLISHED, PublishedOptions
+from riskcore.reading.archives import own_kind
+from riskcore.reading.files import load
+from riskcore.study.settings import Settings
+
+
+def _published_in(path: Path) -> tuple[Definition, Question]:
+    data = load(path)
+    if not own_kind(data):
+        return definition_from_json(data)
+    study = study_from_bytes(data)
+    if (definition := study.settings.of(PUBLISHED).definition) is None:
+        raise InputError(
+            f"“{path.name}” holds no published model. To compare with a trained one, add its risks to "
+            "the file with riskcore predict, and name that column (--score)."
+        )
+    return definition, study.settings.question
+
+
+def with_published(settings: Settings, path: Path | None, own_outcome: bool) -> Settings:
+    """Where nothing else says what to predict, the definition's question does."""
+    if path is None:
+        return settings
+    definition, question = _published_in(path)
+    if not (own_outcome or settings.question.outcome):
+        horizons = definition.horizons if question.time else ()
+        settings = replace(settings, question=replace(question, horizons=horizons))
+    elif settings.question.threshold is None:
+        asked = replace(settings.question, threshold=question.threshold)
+        settings = replace(settings, question=asked)
+    return settings.with_options(PUBLISHED, PublishedOptions(definition))
+
+
+def with_models(settings: Settings, asked: FurtherModels) -> Settings:
+    if asked.points or asked.max_items is not None:
+        options = replace(settings.of(POINTS), wanted=True)
+        most = options.max_items if asked.max_items is None else asked.max_items
+        settings = settings.with_options(POINTS, replace(options, max_items=most))
+    if asked.max_predictors is not None:
+        settings = replace(settings, max_predictors=asked.max_predictors)
+    if asked.force and settings.max_predictors is None:
+        raise InputError("--force needs --max-predictors. Without that, every predictor is used.")
+    return replace(settings, forced=tuple(dict.fromkeys([*settings.forced, *(asked.force or ())])))

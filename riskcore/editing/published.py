@@ -1,0 +1,138 @@
+"""The texts of the form for a published model, as a definition and its question; and back."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from riskcore.cohort.question import Question
+from riskcore.editing import typed
+from riskcore.editing.edit import Edit
+from riskcore.errors import InputError
+from riskcore.models.published import pasting
+from riskcore.models.published.definition import Definition, Described, Example, Kind
+from riskcore.models.published.model import PUBLISHED, PublishedOptions
+from riskcore.reading.words import tidy
+from riskcore.study.settings import Settings
+from riskcore.text import number_text
+
+KINDS: dict[Kind, str] = {"logistic": "Logistic", "cox": "Cox", "points": "Points score"}
+Texts = Mapping[str, str]
+
+
+def _equation(texts: Texts, kind: Kind) -> str:
+    way, text = texts.get("way", "equation"), texts.get("terms", "").strip()
+    if way == "equation":
+        if not text:
+            raise InputError("Type the equation, as in: -6 + 0.05 * age + 1.5 * (smoke = 'F')")
+        return text
+    equation = pasting.equation_of(text, "ratios" if way == "ratios" else "coefficients")
+    intercept = texts.get("intercept", "").strip() if kind == "logistic" else ""
+    if intercept and pasting.has_intercept(equation):
+        raise InputError("The table has an intercept, and another is typed below it. Keep one.")
+    if intercept:
+        return f"{number_text(pasting.number(intercept))} + {equation}".replace(" + -", " - ")
+    if kind == "logistic" and not pasting.has_intercept(equation):
+        raise InputError("A logistic model gives no risk without its intercept. Type that too.")
+    return equation
+
+
+def bare_definition(texts: Texts) -> Definition:
+    """Without what is said about each input, which the form can only ask once it knows them."""
+    kind = next(each for each in KINDS if each == texts.get("kind", "logistic"))
+    equation = _equation(texts, kind)
+    horizons = typed.numbers(texts.get("horizons", ""))
+    survival = texts.get("survival", "").replace(";", " ").replace(", ", " ").split()
+    table = pasting.number_lines(texts.get("risks", "")) if kind == "points" else {}
+    return Definition(
+        tidy(texts.get("name", "")) or "Published model",
+        kind,
+        equation,
+        horizons,
+        texts.get("time_unit", "") * bool(horizons),
+        tuple(map(pasting.number, survival)) if kind == "cox" else (),
+        tuple(pasting.totals(text, risks) for text, risks in table.items()),
+        source=tidy(texts.get("source", "")),
+    )
+
+
+def _described(texts: Texts, name: str, is_category: bool) -> Described:
+    values = texts.get(f"values:{name}", "").strip()
+    said = Described(tidy(texts.get(f"label:{name}", "")), tidy(texts.get(f"unit:{name}", "")))
+    if not is_category and len(ends := values.split(" to ")) == 2:
+        return replace(said, range=(typed.number(ends[0]), typed.number(ends[1])))
+    return replace(said, levels=typed.words(values))
+
+
+def definition_in(texts: Texts) -> Definition:
+    """A worked example counts once its risk is typed."""
+    bare = bare_definition(texts)
+    inputs = {name: _described(texts, name, name in bare.named_levels) for name in bare.columns}
+    example = None
+    if risk := texts.get("example risk", "").strip():
+        given = {name: tidy(texts.get(f"example:{name}", "")) for name in bare.columns}
+        for text in given.values():
+            typed.refuse_if_ambiguous(text)
+        example = Example({**given}, risk.removesuffix("%").strip() + "%")
+    described = {name: each for name, each in inputs.items() if each != Described()}
+    return replace(bare, inputs=described, example=example)
+
+
+def question_in(texts: Texts, definition: Definition) -> Question:
+    outcome, events = tidy(texts.get("outcome", "")), typed.words(texts.get("events", ""))
+    time = tidy(texts.get("time", "")) if definition.horizons else ""
+    if not (outcome and events):
+        raise InputError(
+            "Say which column of your files holds the outcome, and which value means the event."
+        )
+    threshold = texts.get("threshold", "").strip()
+    return Question(
+        outcome,
+        events,
+        tidy(texts.get("event_name", "")),
+        time or None,
+        threshold=typed.threshold(threshold) if threshold else None,
+        competing=typed.words(texts.get("competing", "")) if time else (),
+    )
+
+
+def texts_of(definition: Definition | None, question: Question) -> dict[str, str]:
+    texts = {
+        "outcome": question.outcome,
+        "events": "; ".join(question.events),
+        "event_name": question.event_name,
+        "time": question.time or "",
+        "competing": "; ".join(question.competing),
+        "threshold": number_text(100 * question.threshold) if question.threshold else "",
+    }
+    if definition is None:
+        horizons = " ".join(map(number_text, question.horizons))
+        return texts | {"horizons": horizons, "time_unit": question.time_unit}
+    lines = ("; ".join([str(line), *map(number_text, line.risks)]) for line in definition.risks)
+    texts |= {
+        "name": definition.name,
+        "source": definition.source,
+        "kind": definition.kind,
+        "way": "equation",
+        "terms": definition.equation,
+        "horizons": " ".join(map(number_text, definition.horizons)),
+        "time_unit": definition.time_unit,
+        "survival": " ".join(map(number_text, definition.baseline_survival)),
+        "risks": "\n".join(lines),
+    }
+    for name, said in definition.inputs.items():
+        values = "; ".join(said.levels) or " to ".join(map(number_text, said.range or ()))
+        texts |= {f"label:{name}": said.label, f"unit:{name}": said.unit, f"values:{name}": values}
+    if example := definition.example:
+        patient = pasting.example_values(definition, example.values).iloc[0]
+        texts |= {
+            f"example:{name}": each if isinstance(each, str) else number_text(each)
+            for name, each in zip(definition.columns, patient, strict=True)
+        }
+        texts["example risk"] = pasting.as_percent(example.risk)
+    return texts
+
+
+def compared(definition: Definition) -> Edit:
+    def change(old: Settings) -> Settings:
+        return old.with_options(PUBLISHED, PublishedOptions(definition))
+
+    return Edit(f"Added the published model “{definition.name}”", change)

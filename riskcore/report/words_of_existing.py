@@ -1,0 +1,41 @@
+"""The words for notices about a published model or an existing score."""
+
+_IT = "{kind:existing} “{name}”"
+_KEEP = f"Keep {_IT}, with an AUC of {{auc}}"
+_GAIN = "On the same patients, the AUC of {model:model} minus its own is {gain}."
+
+OF_CELLS = {
+    "unnamed_level": "values that the equation does not name count as none of its levels; map any that "
+    "is another spelling of one",
+}
+SENTENCES = {
+    # The verdict.
+    "keep_better": f"{_KEEP}: it beats {{model:model}}. {_GAIN}",
+    "keep_as_good": f"{_KEEP}: it does as well as {{model:model}}. {_GAIN}",
+    "keep_for_want_of_evidence": f"{_KEEP}, for now: these data cannot tell whether {{model:model}} "
+    f"is better. {_GAIN}",
+    "keep_alone": f"{_KEEP}: it is useful here, and no new model is.",
+    "use_over_existing": "Use {model:model}, with an AUC of {auc}: the other new models do not clearly "
+    "beat the existing one.",
+    "existing_beaten": f"It beats {_IT}, whose AUC is {{auc}}.",
+    "existing_useless": f"As for {_IT}, it is not clearly useful here, with an AUC of {{auc}}.",
+    "existing_too_few": f"Too few patients can be scored by {_IT} to compare with it.",
+    "existing_lacking": "It scores no patient who lacks its values: {count:patient} here.",
+    "recalibrate_first": "Recalibrate it before its risks are used.",
+    "decides_meanwhile": "Until then, decisions come from {model:model}.",
+    "score_cannot_decide": "riskcore cannot work that score out, so its own decisions come from "
+    "{model:model}. To let the score decide, enter it as a published model.",
+    # Patients with no risk.
+    "no_risk": "No risk from {model:model} for {count:patient}, who lack one of its inputs or have a "
+    "value that it cannot take.",
+    "row_lacks_input": "No risk from {model:model}: there is no value for {names:quoted}.",
+    "row_undefined": "No risk from {model:model}: its equation or its table has none for these values.",
+    "lacks_input": "Left out: no risk from the published model",
+    "without_risk": "These results leave out {count:patient} who got no risk: they lack an input, or "
+    "have a value that the equation cannot take. If they differ from the others, so may the results.",
+    "level_absent": "The published equation asks whether “{column}” is {levels:quoted}, and no patient "
+    "here is. If the file spells that otherwise, those patients' risks are wrong.",
+    "as_published": "{source} ({count:patient}; as published)",
+    "awaiting_patients": "No local patients have approved this published model yet, so every patient is "
+    "referred. Validate it on patients with outcomes.",
+}
