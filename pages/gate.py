@@ -18,7 +18,7 @@ opened = navigation.need_study(
 project = opened.project
 study = opened.study
 plan = opened.study.gate.plan
-if not (study.is_trained or study.update):
+if not study.has_met_patients:
     navigation.missing(sections.approval_in_words(study), "Go to New data", "new_data")
 has_patients = project.has_gate_patients(opened.version)
 

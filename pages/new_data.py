@@ -122,7 +122,7 @@ downloads.button(
     primary=True,
 )
 if not has_outcomes(study, scores.table):
-    shifts = study.description.profile.shifts(scores.values)
+    shifts = study.shifts(scores.values)
     draw.show(
         Items(all_worded(map(study.labels.notice, scores.notices)), "warning"),
         *([sections.shifts_table(study, shifts)] if shifts else []),

@@ -74,7 +74,7 @@ if project and stored:
             project,
             "Save its definition",
             "published-model.json",
-            lambda: definition_to_json(stored, settings.question).encode(),
+            definition_to_json(stored, settings.question).encode,
         )
         if has_data:
             actions.button("Leave it out of training", remove)

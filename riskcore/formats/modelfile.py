@@ -179,7 +179,7 @@ def _check(study: Study) -> None:
         by_model += [update.before.models, update.after.models]
         by_model += [update.answering_before, update.answering_after]
     by_horizon: list[Sized] = [*study.recalibration.values()]
-    if study.is_trained or study.update:
+    if study.has_met_patients:
         by_horizon += [study.description.rates, study.rates]
     by_horizon += filter(None, [validation.performances, study.description.unweighted])
     if competition := study.description.competition:

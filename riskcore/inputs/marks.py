@@ -48,6 +48,7 @@ class Mark:
             "unit": self.input.unit,
             "column_unit": self.column_unit,
             "blank_as": self.input.blank_as,
+            "untrained": int(self.input.untrained),
         }
         values = {name: fact for name, fact in facts.items() if fact}
         values |= {"low": low, "high": high} if self.input.usual else {}

@@ -44,7 +44,9 @@ class Input:
     pooled: bool = False  # whether they know what rare levels or grades do
     learnt_missing: bool = True
     typical: float | str | None = None  # of a formula's source, for a form that leaves it empty
-    open: bool = False  # known from a paper alone, so that any level, and yes or no, may turn up
+    # Of a published model alone.
+    untrained: bool = False
+    open: bool = False  # while nothing says what it holds, so that any level, or yes and no, may
 
     @property
     def title(self) -> str:

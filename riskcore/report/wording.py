@@ -38,7 +38,7 @@ LEFT_OUT = {
 REASONS = {
     "check_input": "the model cannot rely on this patient's inputs, so check them",
     "close_call": "the risk is too close to the threshold to call",
-    "not_approved": "the model did not clearly beat flagging everybody or nobody, so it gives no decisions",
+    "not_approved": "the model has not clearly beaten flagging everybody or nobody, so it gives no decisions",
     "model_paused": "recent outcomes show too many errors, so the model is paused",
     "random_check": "the gate picked this patient at random for a clinician's check",
 }
@@ -233,6 +233,8 @@ def worded(notice: Notice, hiding: Hiding = NOTHING_HIDDEN) -> str:
     examples = quoted(text[:40] for text in notice.examples)
     it = examples if examples and not notice.count else "a value"
     template = _OF_CELLS.get(notice.code) or _SENTENCES[notice.code]
+    if "untrained" in notice.values:
+        template = words_of_existing.WITHOUT_TRAINING.get(notice.code, template)
     text = _Wording().format(template, **notice.values, column=notice.column, count=count, it=it)
     if notice.code in _SENTENCES:
         return text

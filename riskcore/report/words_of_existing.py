@@ -8,6 +8,15 @@ OF_CELLS = {
     "unnamed_level": "values that the equation does not name count as none of its levels; map any that "
     "is another spelling of one",
 }
+_RANGE = "({low:number} to {high:number})"
+WITHOUT_TRAINING = {
+    "unknown_level": "{it} is not among the values that are expected, so it may be coded otherwise",
+    "new_grade": "{it} is not among the grades that are expected",
+    "far_outside": f"{{it}} lies well outside the expected range {_RANGE}; check its unit",
+    "outside": f"{{it}} is outside the usual range {_RANGE}",
+    "column_unit": "the file gives it in {column_unit}, but the definition states no unit; the numbers "
+    "were taken as they are, so check that they agree",
+}
 SENTENCES = {
     # The verdict.
     "keep_better": f"{_KEEP}: it beats {{model:model}}. {_GAIN}",

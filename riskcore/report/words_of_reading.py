@@ -52,7 +52,8 @@ OF_CELLS = {
     "rare_level": "{it} was unseen or rare in training, and is pooled with the other rare levels",
     "new_grade": "{it} is a grade that was unseen or rare in training",
     "far_outside": f"{{it}} lies far outside the training range {_RANGE}; check its unit",
-    "outside": f"{{it}} is outside the training range {_RANGE}; regressions take the nearest end",
+    "outside": f"{{it}} is outside the training range {_RANGE}; regressions take the nearest end, "
+    "but an equation extrapolates",
     "never_missing": "a value is missing, which the models did not learn from; they assume a typical one",
     "no_name": "column {place} has no name, so it was given this one",
     "repeated_name": "column {place} repeats the name “{name}”, so it was given this one",

@@ -99,7 +99,7 @@ def _asked(definition: Definition, question: Question) -> Question:
 
 
 def _input(source: Source, said: Described) -> Input:
-    known = Input(source.name, "number", said.label, unit=said.unit)
+    known = Input(source.name, "number", said.label, unit=said.unit, untrained=True)
     if source.levels is not None:
         return replace(known, kind="category", levels=source.levels, open=not said.levels)
     grades = tuple(sorted(map(float, said.levels)))

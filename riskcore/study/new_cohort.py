@@ -323,11 +323,11 @@ def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
     recoded = any(coded_otherwise(mark, values) for mark in marks)
     if recoded or (doubted.any() and doubted.sum() > tolerated):
         usual = f"{' to '.join(map(number_text, input.usual or ()))} {input.unit}".strip()
-        held = quoted(input.levels[:8]) or usual
+        held = quoted(input.levels[:8]) or usual or "numbers"
         examples = quoted(text[:40] for text in marks[0].summary().examples)
         raise InputError(
             f"The models cannot be validated on this file: they do not recognise {doubted.sum():,} of "
             f"the {filled:,} values of “{input.name}”{f', such as {examples}' * bool(examples)}. "
-            f"{'It must hold numbers' if input.open else f'In training it held {held}'}. "
+            f"{'It should hold' if input.untrained else 'In training it held'} {held}. "
             "Map its values (--map-level), correct its unit, or leave its cells empty."
         )

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.question import Question, no_event_for
@@ -132,6 +133,10 @@ class Study:
         return bool(self.validation.performances)
 
     @property
+    def has_met_patients(self) -> bool:
+        return self.is_trained or self.update is not None
+
+    @property
     def awaits_approval(self) -> bool:
         """Whether it is a published model that local patients may yet approve as it stands."""
         return not (self.is_trained or self.recalibration or self.gate.plan.approved)
@@ -156,6 +161,11 @@ class Study:
         if self.recalibration or not self.is_trained:
             return self.update.after if self.update else None
         return self.performance
+
+    def shifts(self, values: pd.DataFrame) -> tuple[Shift, ...]:
+        """A published model alone knows only patients who had its inputs, so only such are compared."""
+        known = values if self.is_trained else values.dropna()
+        return self.description.profile.shifts(known) if len(known) else ()
 
     def resembles_the_sample(self, rate: float) -> bool:
         """Whether an event rate is nearer that of a sampled training cohort than its population's."""
@@ -187,7 +197,9 @@ class Study:
     @property
     def chosen(self) -> str:
         """The model whose risks are turned into decisions."""
-        return self.settings.chosen or self.validation.verdict.deciding
+        verdict = self.validation.verdict
+        ready = verdict.recommended if verdict.recommended in self.recalibration else None
+        return self.settings.chosen or ready or verdict.deciding
 
     @property
     def gate(self) -> Gate:

@@ -139,6 +139,10 @@ def recalibrate(
             replace(each, before_recalibration=slope is not None) for each in study.external
         ),
     )
+    if (
+        new.chosen != study.chosen
+    ):  # a published model that waited for this; the target was another's
+        new = replace(new, settings=replace(new.settings, gate_target=None))
     new = replace(new, update=compare(study, new, cohort, held_out))
     return Recalibrated(new, _patients(study, cohort, held_out))
 

@@ -87,6 +87,7 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
     )
     pause = pause_in(changes)
     why = "paused_by_loss" if paused and pause and pause.cause == "lost_entries" else watched.why
+    why = why if study.has_met_patients else "awaiting_patients"
     replay = watched.trace.summary() if len(patients) else None
     if replay:
         capped = np.minimum(stream.weight, MOST_CENSORING_WEIGHT)

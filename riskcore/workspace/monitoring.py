@@ -109,7 +109,7 @@ def _shifts(scope: Scope, records: pd.DataFrame) -> tuple[Shift, ...]:
     if len(records) < _FEWEST_FOR_A_SHIFT:
         return ()
     inputs = pd.DataFrame(scope.inputs(records), columns=scope.study.scorer.predictors)
-    return scope.study.description.profile.shifts(inputs)
+    return scope.study.shifts(inputs)
 
 
 def shift_over_time(project: Project, study: Study) -> dict[int, float]:

@@ -29,6 +29,7 @@ class Input(Record):
     pooled: bool
     learnt_missing: bool
     typical: NotRequired[float | str | None]
+    untrained: NotRequired[bool]
     open: NotRequired[bool]
 
 

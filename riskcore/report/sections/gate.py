@@ -28,7 +28,7 @@ GUARANTEE = Items(
 
 def approval_in_words(study: Study) -> str:
     """Says why a model is not approved, and whether more patients could change that."""
-    if not (study.is_trained or study.update):
+    if not study.has_met_patients:
         return worded(Notice("awaiting_patients"))
     text = (
         f"The gate does not approve {MODELS[study.chosen].in_a_sentence}: it did not clearly beat flagging "

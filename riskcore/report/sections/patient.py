@@ -76,7 +76,7 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
         )
     cohort = cohort if study.is_trained else "the local patients"
     beside = "".join(f" In {cohort} it was {each}." for each in overall)
-    if patient.reason == "not_approved" and not (study.is_trained or study.update):
+    if patient.reason == "not_approved" and not study.has_met_patients:
         decision = Text(
             "Refer to a clinician: no local patients have approved this model yet.", "note"
         )

@@ -99,7 +99,7 @@ def warnings(now: Standing) -> list[Caution]:
 
 def of_the_state(study: Study, status: Status | None) -> list[Caution]:
     """With no status, only what the study itself shows."""
-    if not (study.is_trained or study.update):
+    if not study.has_met_patients:
         text = worded(Notice("awaiting_patients"))
         return [Caution("not approved", text, "See New data", "new_data")]
     if not study.gate.plan.approved:

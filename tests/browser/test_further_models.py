@@ -1,0 +1,56 @@
+"""A published model, an own regression, a points score and few predictors, with the mouse and the keys."""
+
+from tests.browser.driver import READING_PAGES
+from tests.published import papers
+
+TABLE = "Term\tOR (95% CI)\nage\t1.0513 (1.04–1.06)\nln(urea)\t2.4596\nsmoke = F\t4.4817\nsmoke = N\t1 (ref)"
+
+
+def test_a_pasted_table_is_checked_approved_and_used(tab, tmp_path):
+    tab.open()
+    tab.click("Check a model from a paper")
+    tab.type("Name", "Ward score")
+    tab.tick("A table of odds or hazard ratios")
+    tab.type("Table, with a term", TABLE)
+    tab.sees("no risk without its intercept")
+    tab.type("Intercept", "−6")
+    for name, value in {"age": 70, "urea": 10, "smoke": "F", "The paper's risk": 47}.items():
+        tab.type_into(tab.main.get_by_role("textbox", name=name, exact=name.islower()), str(value))
+        tab.page.keyboard.press("Tab")
+        tab.settle()
+    tab.sees("does not agree: the equation gives 74.5")
+    tab.type("Outcome column", "died")
+    tab.type("Value that means the event", "1")
+    tab.click("Use it on its own")
+    tab.sees("The worked example does not agree: the equation gives 74.5%")
+    tab.type("The paper's risk", "74.5")
+    tab.sees("The worked example agrees")
+    tab.click("Use it on its own")
+    tab.sees("is now a project of its own")
+    for page in READING_PAGES:
+        tab.go(page)
+        tab.unfold_all()
+        tab.sees("No local patients have approved")
+    tab.go("Patient")
+    tab.sees("For a risk, enter: age, urea, smoke")
+
+    frame = papers.ward(900)
+    frame.to_csv(tmp_path / "local.csv", index=False)
+    tab.go("New data")
+    tab.upload("A file with the same predictors", tmp_path / "local.csv")
+    tab.sees(f"These results leave out {frame['urea'].isna().sum()} patients")
+    tab.click("Approve it as published")
+    tab.click("Use the checked version")
+    tab.go("Patient")
+    tab.type("age", 70)
+    tab.type("urea", 10)
+    tab.choose("smoke", "F")
+    tab.sees("75 in 100 patients like this")
+    tab.sees("Flag: the risk is at or above")
+    assert tab.download("PDF for the record").startswith(b"%PDF")
+    tab.type("urea", "NA")
+    tab.sees("No risk from the published model")
+    for page in READING_PAGES:
+        tab.go(page)
+        tab.unfold_all()
+    assert tab.download("Report as PDF").startswith(b"%PDF")
