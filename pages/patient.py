@@ -1,5 +1,6 @@
 """One patient's risk, and what would change it."""
 
+import math
 from functools import partial
 
 import streamlit as st
@@ -92,6 +93,7 @@ def what_if() -> None:
         )
     if (
         patient
+        and not math.isnan(patient.risks[study.chosen][0])
         and form.variable
         and (fold := draw.opened_fold("What if one input were different?"))
     ):

@@ -1,7 +1,7 @@
 """The JSON file that defines a published model. People write it by hand, so it takes several spellings."""
 
 import json
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
@@ -86,7 +86,10 @@ def _read(text: bytes) -> _File:
 def definition_from_json(text: bytes) -> tuple[Definition, Question]:
     """Refuses a definition whose worked example does not agree."""
     file = _read(text)
-    question = TypeAdapter(Question).validate_python(file.question)
+    asked: dict[str, Any] = {
+        name: tuple(part) if isinstance(part, list) else part for name, part in file.question.items()
+    }
+    question = Question(**asked)
     horizons, baseline = question.horizons, file.baseline_survival
     if isinstance(baseline, dict):
         by_horizon = {number(horizon): share for horizon, share in baseline.items()}

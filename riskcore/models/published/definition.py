@@ -175,6 +175,7 @@ class Definition:
                 f"A published equation takes numbers and categories, so it cannot use {min(refused)}(). "
                 "Name a column that holds the number itself."
             )
+        self._check_categories()
         if spare := [name for name in self.inputs if name not in self.columns]:
             raise InputError(f"The equation has no input “{spare[0]}”: {quoted(self.columns)}.")
         for name, each in self.inputs.items():
@@ -182,6 +183,17 @@ class Definition:
         nobody = pd.DataFrame(np.nan, [0], list(self.columns))
         if work_out(self.equation, nobody, self.sources).kind != "number":
             raise InputError("The equation must give a number.")
+
+    def _check_categories(self) -> None:
+        """A lone level such as F would otherwise pass for a yes or a no."""
+        for node in parse(self.equation).walk():
+            compares = node.word == "comparison" and any(p.kind == "text" for p in node.parts)
+            names = {part.word for part in node.parts if part.kind == "name"}
+            if (both := names & self.named_levels.keys()) and not (compares or node.word == "missing"):
+                raise InputError(
+                    f"The equation compares “{min(both)}” with a text, so it is not a number. "
+                    "Compare it with a text everywhere."
+                )
 
     def _check_described(self, name: str, each: Described) -> None:
         if each.range and not each.range[0] < each.range[1]:

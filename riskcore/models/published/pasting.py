@@ -25,7 +25,8 @@ _INTERCEPT = re.compile(r"\(?(intercept|constant|_cons)\)?", re.IGNORECASE)
 _REFERENCE = re.compile(r"\bref(erence|erent)?\b", re.IGNORECASE)
 _INTERVAL = r"\s*(?:[(\[].*)?"
 _RATIO_WORDS = re.compile(r"\b(a?[OH]R|(?i:odds|hazard|ratio|exp))\b")
-_COEFFICIENT_WORDS = re.compile(r"(?i)\b(coef\w*|beta|β|estimate|log|ln|points?)\b")
+_COEFFICIENT_WORDS = re.compile(r"(?i)\b(coef\w*|beta|β|b|estimate|log|ln|points?)\b")
+_NO_EFFECT = re.compile(r"(?i)^(se\b|std|standard|p\b|z\b|n\b|95|lower|upper)")
 _ROUNDED_COEFFICIENTS = 0.02  # the share by which they may move a printed risk
 
 
@@ -43,9 +44,10 @@ def number(text: str) -> float:
 
 
 def _cells(line: str) -> list[str]:
-    """A line's label and numbers. With no tabs, bars or semicolons, it is parted at its last number."""
-    if re.search(r"[\t|;]", line):
-        return [tidy(cell) for cell in re.split(r"[\t|;]", line.strip("| "))]
+    """A line's label and numbers. With only single spaces, it is parted at its last number."""
+    for between in (r"[\t|;]", r" {2,}"):
+        if re.search(between, line.strip("| ")):
+            return [tidy(cell) for cell in re.split(between, line.strip("| "))]
     found = re.fullmatch(rf"(.+?)(?::\s*|,\s+|(?<=\D),|\s+)({_NUMBER}%?{_INTERVAL})", tidy(line))
     return [found[1], found[2]] if found else [tidy(line)]
 
@@ -60,17 +62,19 @@ def equation_of(table: str, scale: Scale) -> str:
     """
     lines = [cells for line in table.splitlines() if any(cells := _cells(line))]
     parts = []
+    column = 0
     for place, (label, *rest) in enumerate(lines):
-        found = re.fullmatch(rf"({_NUMBER}){_INTERVAL}", rest[0]) if rest else None
-        if rest and _REFERENCE.search(rest[0]):
+        if any(map(_REFERENCE.search, rest)):
             continue
+        found = re.fullmatch(rf"({_NUMBER}){_INTERVAL}", "".join(rest[column : column + 1]))
         if not found and not place:
-            _check_heading(rest[0] if rest else label, scale)
+            # R prints no heading over the terms.
+            column = _column_of([label, *rest] if _scale_in(label) else rest, scale)
             continue
-        if not (found and label):
+        if not (found and label) or re.search(r"[\w)] -?\d+[.,]\d+$", label.replace(" per ", "=")):
             raise InputError(
-                f"The line “{' '.join([label, *rest])[:60]}” needs a term and then a number. Write each "
-                "level with its column, as in: smoke = F"
+                f"The line “{' '.join([label, *rest])[:60]}” needs a term and then its number, with a "
+                "tab or a semicolon between columns. Write each level with its column, as in: smoke = F"
             )
         parts.append(_weighted(label, number(found[1]), scale))
     if not parts:
@@ -78,14 +82,25 @@ def equation_of(table: str, scale: Scale) -> str:
     return " + ".join(parts).replace(" + -", " - ")
 
 
-def _check_heading(heading: str, scale: Scale) -> None:
-    logs = bool(_COEFFICIENT_WORDS.search(heading)) and "exp" not in heading.lower()
-    ratios = bool(_RATIO_WORDS.search(heading)) and not logs
-    if logs if scale == "ratios" else ratios:
-        raise InputError(
-            f"The heading “{heading[:40]}” says that these are not {scale}. Choose what the numbers "
-            "are, or paste the other column."
-        )
+def _scale_in(heading: str) -> Scale | None:
+    if _COEFFICIENT_WORDS.search(heading) and "exp" not in heading.lower():
+        return "coefficients"
+    return "ratios" if _RATIO_WORDS.search(heading) else None
+
+
+def _column_of(headings: list[str], scale: Scale) -> int:
+    """Finds the one column that is headed as the numbers were said to be."""
+    scales = [
+        None if _NO_EFFECT.search(heading) else _scale_in(heading) or "" for heading in headings
+    ]
+    if scales.count(scale) == 1:
+        return scales.index(scale)
+    if scales in ([], [""]):
+        return 0
+    raise InputError(
+        f"The headings {quoted(each[:30] for each in headings[:6])} do not show one column of {scale}. "
+        "Choose what the numbers are, or paste only the terms and that column."
+    )
 
 
 def _weighted(label: str, value: float, scale: Scale) -> str:
