@@ -61,10 +61,11 @@ def fit_cause_specific(
             fit_shrunken(design, cox, prior, flat).coefficients if cox.event.any() else flat
         )
     own, rival = fits
-    return own, rival, _baseline(sample, [design.times(each) for each in fits], horizons)
+    return own, rival, baseline_of(sample, [design.times(each) for each in fits], horizons)
 
 
-def _baseline(sample: Sample, scores: list[Floats], horizons: Sequence[float]) -> Baseline:
+def baseline_of(sample: Sample, scores: list[Floats], horizons: Sequence[float]) -> Baseline:
+    """Takes the patients' scores for the event and for the competing event."""
     assert isinstance(sample.outcome, CompetingRisks)
     cut = sample.outcome.until(max(horizons))
     weight = sample.count * cut.share

@@ -63,7 +63,7 @@ class ModelKind(Generic[Fitted, Options]):
     title: str
     in_a_sentence: str
     summary: str
-    complexity: int  # of two that do as well, the verdict recommends the lower
+    complexity: float  # of two that do as well, the verdict recommends the lower
     fitted: type[Fitted]
     options: type[Options]  # a dataclass with a default for every field
     # From the predictors, the same patients at each horizon, the options, learn_missing and a seed.

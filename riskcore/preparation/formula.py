@@ -35,6 +35,11 @@ FUNCTIONS = {
 }
 _BARE = r"[^\W\d][\w.]*"
 _WORDS = ("and", "or", "not")
+_NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_TEXT = r"""'([^']|'')*'|"[^"]*"|‘[^’]*’|“[^”]*”"""
+_BRACKETED = r"\[([^\]]|\]\])+\]"
+# For a text that has formulas among other signs. Any other character is a token by itself.
+TOKEN = re.compile("|".join((_NUMBER, _TEXT, _BARE, _BRACKETED, r"\S")))
 _GRAMMAR = rf"""
 ?either: both (OR both)*
 ?both: denial (AND denial)*
@@ -54,10 +59,10 @@ COMPARE: /<=|>=|!=|<>|==|[=<>≤≥≠]/
 SIGN: /[-+−]/
 TIMES: /[*\/×÷]/
 POWER: "^"
-NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?/i
-TEXT: /'([^']|'')*'|"[^"]*"|‘[^’]*’|“[^”]*”/
+NUMBER: /{_NUMBER}/
+TEXT: /{_TEXT}/
 NAME: /{_BARE}/
-BRACKETED: /\[([^\]]|\]\])+\]/
+BRACKETED: /{_BRACKETED}/
 %ignore /\s+/
 """
 _SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "×": "*", "÷": "/"}
@@ -81,10 +86,11 @@ class Node:
 
 
 class FormulaError(InputError):
-    def __init__(self, formula: str, at: int, problem: str) -> None:
+    def __init__(self, formula: str, at: int, problem: str, whole: str = "the formula") -> None:
+        self.at, self.problem = at, problem
         before = "…" * (at > 30) + formula[max(at - 30, 0) : at]
         after = formula[at : at + 30] + "…" * (len(formula) > at + 30)
-        super().__init__(f"{problem} See character {at + 1} of the formula: {before}▶{after}")
+        super().__init__(f"{problem} See character {at + 1} of {whole}: {before}▶{after}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return InputError, self.args

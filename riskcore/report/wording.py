@@ -7,7 +7,7 @@ from typing import Any
 
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
-from riskcore.report import words_of_preparation, words_of_reading
+from riskcore.report import words_of_preparation, words_of_reading, words_of_regression
 from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding
 from riskcore.text import counted, number_text, quoted
 
@@ -47,6 +47,7 @@ _OF_CELLS = words_of_reading.OF_CELLS | words_of_preparation.OF_CELLS
 _SENTENCES = {
     **words_of_reading.SENTENCES,
     **words_of_preparation.SENTENCES,
+    **words_of_regression.SENTENCES,
     # The flow of patients.
     "rows_read": "Rows read",
     "fails_condition": "Left out: {condition}",

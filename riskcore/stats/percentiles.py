@@ -35,6 +35,12 @@ class Percentiles:
     def median(self) -> float:
         return self._near(self._total / 2, 0.01)
 
+    def at(self, share: float) -> float:
+        """A round value within a percentile of `share`, and clear of the extreme patients."""
+        safe = min(FEWEST_PATIENTS, self._total / 2)
+        rank = min(max(share * self._total, safe), self._total + 1 - safe)
+        return self._near(rank, max(0.01, 1 / self._total))
+
     def grid(self) -> Floats:
         """The 1st, 5th, 10th, … 95th and 99th percentiles, without repeats."""
         safe = min(FEWEST_PATIENTS - 1.0, 0.05 * self._total)  # keeps clear of the extreme patients

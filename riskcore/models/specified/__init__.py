@@ -1,0 +1,1 @@
+"""The regression whose terms the user gives."""

@@ -1,0 +1,237 @@
+"""The user's own regression: logistic or Cox, by maximum likelihood, on the terms that they give."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools, Floats
+from riskcore.errors import InputError
+from riskcore.inputs.levels import Levels
+from riskcore.models.cause_specific import Baseline, baseline_of
+from riskcore.models.protocol import ModelKind, NamesColumns
+from riskcore.models.sample import Sample
+from riskcore.models.specified import terms as typed
+from riskcore.models.specified.blueprint import Blueprint, is_for
+from riskcore.models.specified.estimation import Fits, Target, aliases_where_known, fit_all
+from riskcore.models.specified.imputation import imputations
+from riskcore.models.specified.model import Competing, Equation, SpecifiedModel
+from riskcore.models.specified.variables import column_of
+from riskcore.stats.likelihoods import Cox
+from riskcore.stats.outcome import CompetingRisks
+from riskcore.stats.percentiles import FEWEST_PATIENTS
+from riskcore.text import number_text, quoted
+
+
+@dataclass(frozen=True)
+class SpecifiedOptions(NamesColumns):
+    terms: str = ""  # with none, the model is not fitted
+    references: dict[str, str] = field(
+        default_factory=dict
+    )  # a category's reference level, by column
+
+    def __post_init__(self) -> None:
+        typed.parse_terms(self.terms)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return typed.columns_in(self.terms)
+
+    @property
+    def formulas(self) -> list[str]:
+        return [factor.formula for term in typed.parse_terms(self.terms) for factor in term]
+
+    def with_names(self, new_name: Callable[[str], str]) -> Self:
+        def new_key(key: str) -> str:
+            found = [formula for formula in self.formulas if is_for(key, formula)]
+            if not found:
+                return key
+            name = key if key in self.columns else column_of(found[0])
+            return new_name(name) if name else typed.with_names(found[0], new_name)
+
+        references = {new_key(key): level for key, level in self.references.items()}
+        return replace(self, terms=typed.with_names(self.terms, new_name), references=references)
+
+    def spelt_as(self, predictors: Sequence[str]) -> Self:
+        """Spells each column as the predictors do, and refuses one that is not among them."""
+        typed.check_columns(self.terms, predictors)
+        return self.with_names(lambda name: typed.spelt_as(name, predictors) or name)
+
+
+def is_asked(options: SpecifiedOptions) -> bool:
+    return bool(options.terms.strip())
+
+
+def check_options(options: SpecifiedOptions, predictors: Sequence[str]) -> None:
+    options = options.spelt_as(list(predictors))
+    for key in options.references:
+        if not any(is_for(key, formula) for formula in options.formulas):
+            raise InputError(
+                f"A reference level is given for “{key}”, which is no term of your regression. "
+                "Add the term, or remove the reference level."
+            )
+
+
+def check_values(frame: pd.DataFrame, samples: Sequence[Sample], options: SpecifiedOptions) -> None:
+    """Refuses what does not suit the whole cohort. A fit cannot, since a fold may lack a reference level."""
+    check_options(options, list(frame.columns))
+    blueprint = _blueprint(frame, samples, options)
+    for key, level in options.references.items():
+        found = [v for v in blueprint.variables if v.kind == "levels" and is_for(key, v.formula)]
+        if not found:
+            raise InputError(
+                f"“{key}” is a number, so it has no reference level. To take its values as levels, "
+                "put it inside category(…)."
+            )
+        if Levels(found[0].levels).find(level) is None:
+            raise InputError(
+                f"“{level}” cannot be the reference level of “{key}”. Choose one that {FEWEST_PATIENTS} "
+                f"or more patients have: {quoted(found[0].levels[:20])}."
+            )
+
+
+def _blueprint(
+    frame: pd.DataFrame, samples: Sequence[Sample], options: SpecifiedOptions
+) -> Blueprint:
+    if not is_asked(options):
+        raise InputError("Your regression has no terms. Give some, such as age + ln(urea) + sex.")
+    options = options.spelt_as(list(frame.columns))
+    return Blueprint.fit(options.terms, options.references, frame, samples[0])
+
+
+@dataclass(frozen=True)
+class Completed:
+    """The training patients' variables: as they were given, and once for each imputation."""
+
+    blueprint: Blueprint
+    sample: Sample  # at the longest horizon
+    given: Floats
+    copies: list[Floats]
+
+    @classmethod
+    def of(
+        cls, blueprint: Blueprint, frame: pd.DataFrame, samples: Sequence[Sample], seed: int
+    ) -> "Completed":
+        sample = max(samples, key=lambda each: each.horizon or 0)
+        given = blueprint.values(frame)
+        completed = cls(
+            blueprint, sample, given, imputations(blueprint, frame, given, sample, seed)
+        )
+        if (vast := np.abs(completed.design) > 1e200).any():
+            name = blueprint.column_name(int(vast.any(axis=0).argmax()))
+            raise InputError(
+                f"The term “{name}” has values that are too large. Divide it, or take its logarithm."
+            )
+        return completed
+
+    @cached_property
+    def design(self) -> Floats:
+        """With NaN where a value is missing."""
+        return self.blueprint.design(self.given)
+
+    @property
+    def complete(self) -> Bools:
+        return np.asarray(~np.isnan(self.given).any(axis=1))
+
+    @property
+    def imputations(self) -> int:
+        return len(self.copies) if len(self.copies) > 1 else 0
+
+    def designs(self) -> Iterator[Floats]:
+        return map(self.blueprint.design, self.copies) if self.imputations else iter([self.design])
+
+    def fit(self, target: Target, errors: bool = False) -> Fits:
+        return fit_all(self.designs, target, aliases_where_known(self.design), errors)
+
+
+def fit_specified(
+    frame: pd.DataFrame,
+    samples: Sequence[Sample],
+    options: SpecifiedOptions,
+    learn_missing: bool = True,
+    seed: int = 0,
+) -> SpecifiedModel:
+    """Fits the terms. Being missing has no effect unless a term says so, so `learn_missing` plays no part."""
+    blueprint = _blueprint(frame, samples, options)
+    completed = Completed.of(blueprint, frame, samples, seed)
+    sample, imputed = completed.sample, completed.imputations
+    target = Target.of(sample)
+    equation = _pooled(completed.fit(target))
+    if not isinstance(cox := target.likelihood, Cox):
+        return SpecifiedModel(blueprint, "logistic", equation, imputations=imputed)
+    # Each imputation gives a baseline for the pooled coefficients, and those are averaged.
+    horizons = [each.horizon for each in samples if each.horizon]
+    if isinstance(sample.outcome, CompetingRisks):
+        rival = _pooled(completed.fit(Target.of(sample, competing=True)))
+        found = [
+            baseline_of(sample, [equation.score(x), rival.score(x)], horizons)
+            for x in completed.designs()
+        ]
+        baseline = Baseline(np.mean([each.log_hazards for each in found], axis=0), found[0].ends)
+        return SpecifiedModel(blueprint, "cox", equation, (), Competing(rival, baseline), imputed)
+    scores = map(equation.score, completed.designs())
+    hazards = np.mean(
+        [[cox.log_cumulative_hazard(score, h) for h in horizons] for score in scores], axis=0
+    )
+    return SpecifiedModel(blueprint, "cox", equation, tuple(hazards.tolist()), None, imputed)
+
+
+def _pooled(fits: Fits) -> Equation:
+    return Equation(float(fits.intercepts.mean()), fits.coefficients.mean(axis=0))
+
+
+def stand_ins_text(model: SpecifiedModel, label: Callable[[str], str] = str) -> str:
+    blueprint = model.blueprint
+    return "; ".join(
+        f"{label(name)}: {value if isinstance(value, str) else number_text(value)}"
+        for name, value in zip(blueprint.names, blueprint.stand_ins, strict=True)
+        if value is not None
+    )
+
+
+def _describe(model: SpecifiedModel, options: SpecifiedOptions) -> str:
+    method = "A logistic regression was"
+    if model.learner == "cox":
+        which = (
+            "Cox regressions of both cause-specific hazards"
+            if model.competing
+            else "A Cox regression"
+        )
+        method = (
+            f"{which}, with Efron's rule for ties and follow-up cut at the longest horizon, "
+            f"{'were' if model.competing else 'was'}"
+        )
+    sentences = [f"{method} fitted by maximum likelihood to the terms {options.terms.strip()}."]
+    sentences += [
+        f"The restricted cubic spline of {each.formula} had knots at {', '.join(map(number_text, each.knots))}."
+        for each in model.blueprint.variables
+        if each.knots
+    ]
+    if model.imputations:
+        sentences.append(
+            f"Missing values were imputed {model.imputations} times by chained equations that included "
+            "the outcome, within each training set, and the fits were pooled by Rubin's rules."
+        )
+    sentences.append(
+        "In prediction, a missing input takes the rounded median or the commonest level "
+        f"({stand_ins_text(model)})."
+    )
+    return " ".join(sentences)
+
+
+SPECIFIED = ModelKind(
+    key="specified",
+    title="Your regression",
+    in_a_sentence="your regression",
+    summary="the terms that you chose, fitted by maximum likelihood",
+    complexity=1.5,
+    fitted=SpecifiedModel,
+    options=SpecifiedOptions,
+    fit=fit_specified,
+    describe=_describe,
+    check=check_options,
+    asked=is_asked,
+)

@@ -1,0 +1,106 @@
+"""The fitted regression: one coefficient for each column of its blueprint."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.models.cause_specific import Baseline
+from riskcore.models.protocol import Model
+from riskcore.models.specified.blueprint import Blueprint
+from riskcore.models.specified.variables import worked_out
+from riskcore.notices import Notice
+from riskcore.stats.links import LEAST_RISK, to_risk
+from riskcore.text import number_text
+
+_FURTHEST_SCORE = 1e6
+
+
+@dataclass(frozen=True)
+class Equation:
+    intercept: float
+    coefficients: Floats
+
+    def score(self, design: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            score = self.intercept + np.nan_to_num(design) @ self.coefficients
+        return np.nan_to_num(score).clip(-_FURTHEST_SCORE, _FURTHEST_SCORE)
+
+    def lines(self, blueprint: Blueprint, digits: int = 12) -> list[str]:
+        """Writes the score in the formula language. Joined by spaces, the lines are one formula."""
+        return [
+            number_text(self.intercept, digits),
+            *(
+                f"{'-' if value < 0 else '+'} {number_text(abs(value), digits)} * {blueprint.column_formula(index)}"
+                for index, value in enumerate(self.coefficients)
+                if value
+            ),
+        ]
+
+
+@dataclass(frozen=True)
+class Competing:
+    equation: Equation
+    baseline: Baseline
+
+
+@dataclass(frozen=True)
+class SpecifiedModel(Model):
+    blueprint: Blueprint
+    learner: Literal["logistic", "cox"]
+    equation: Equation
+    # At each horizon, the log cumulative hazard at a score of zero. Only a lone Cox model has them.
+    log_hazards: tuple[float, ...] = ()
+    competing: Competing | None = None
+    imputations: int = 0  # none if no value was missing
+
+    def __post_init__(self) -> None:
+        for equation in (self.equation, *([self.competing.equation] if self.competing else [])):
+            if equation.coefficients.shape != (self.blueprint.width,):
+                raise ValueError("the coefficients do not fit the terms")
+            if not np.isfinite(
+                [equation.intercept, *equation.coefficients, *self.log_hazards]
+            ).all():
+                raise ValueError("a coefficient is not finite")
+        if bool(self.log_hazards) + bool(self.competing) != (self.learner == "cox"):
+            raise ValueError("a Cox model, and no other, has one baseline")
+
+    @property
+    def inputs(self) -> set[str]:
+        return set(self.blueprint.names)
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        blueprint = self.blueprint
+        values = blueprint.values(frame)
+        if np.isnan(values).any():
+            values = blueprint.completed(values, blueprint.stood_in(frame))
+        design = blueprint.design(values)
+        score = self.equation.score(design)
+        if self.competing:
+            risk = self.competing.baseline.incidences(score, self.competing.equation.score(design))[
+                0
+            ]
+            return risk.clip(LEAST_RISK, 1 - LEAST_RISK)
+        return to_risk(self.learner, score[:, None] + np.array(self.log_hazards or [0.0]))
+
+    def remarks(self, frame: pd.DataFrame) -> list[Notice]:
+        """Counts the patients whose value a term cannot take, or whose level has no coefficient."""
+        notices = []
+        for variable in self.blueprint.variables:
+            column, undefined = worked_out(variable.formula, frame, self.blueprint.sources)
+            typical = variable.typical
+            taken = (
+                variable.level(typical) if variable.kind == "levels" else number_text(typical, 4)
+            )
+            if count := int(undefined.sum()):
+                values = {"term": variable.text, "value": taken}
+                notices.append(Notice("term_undefined", count=count, values={**values}))
+            if count := int(variable.unlisted(column).sum()):
+                values = {
+                    "term": variable.name,
+                    "value": variable.level(-1) if variable.has_other else taken,
+                }
+                notices.append(Notice("term_level_unlisted", count=count, values={**values}))
+        return notices
