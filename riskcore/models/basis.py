@@ -15,6 +15,7 @@ from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 MOST_TERMS = 2000  # the solver's cost is cubic in this; past it, the strongest terms are kept
 _WAVES = 7
+_SKEWED = 1.0  # the usual bound for calling a distribution highly skewed
 _MANY_LEVELS = 10  # from here a category's terms are kept sparse
 
 
@@ -46,7 +47,10 @@ class Basis:
     terms: tuple[Term, ...]
 
     @classmethod
-    def fit(cls, encoding: Encoding, positions: Floats, sample: Sample, curves: bool) -> "Basis":
+    def fit(
+        cls, encoding: Encoding, positions: Floats, sample: Sample, curves: bool, logs: bool = False
+    ) -> "Basis":
+        """With `logs`, a skewed number's line is straight in its logarithm."""
         terms = []
         strengths = []
         residual = sample.weight * (sample.y - sample.rate)
@@ -54,7 +58,7 @@ class Basis:
             patients = _by_slot(positions[:, index], sample.count, predictor.slots)
             excess = _by_slot(positions[:, index], residual, predictor.slots)
             if isinstance(predictor, Number):
-                found = list(_number_terms(index, predictor, patients, curves))
+                found = list(_number_terms(index, predictor, patients, curves, logs))
             else:
                 found = list(_category_terms(index, predictor, patients))
             terms += found
@@ -125,7 +129,25 @@ def _indicator(slots: int, slot: int) -> Floats:
     return shape
 
 
-def _number_terms(index: int, number: Number, patients: Floats, curves: bool) -> Iterator[Term]:
+def _skewness(at_knots: Floats, share: Floats) -> float:
+    centred = (at_knots - share @ at_knots) / np.ptp(at_knots)
+    return float(share @ centred**3 / (share @ centred**2) ** 1.5)
+
+
+def _unskewed(knots: Floats, share: Floats) -> Floats:
+    """The knots' logarithms, if that evens out a long upper tail. The outcome plays no part.
+
+    Where zero occurs, the smallest knot above it is added first, so the unit does not matter.
+    """
+    if knots[0] < 0 or (skewness := _skewness(knots, share)) <= _SKEWED:
+        return knots
+    logs = np.log(knots if knots[0] else knots + knots[1])
+    return logs if np.ptp(logs) and abs(_skewness(logs, share)) < skewness else knots
+
+
+def _number_terms(
+    index: int, number: Number, patients: Floats, curves: bool, logs: bool
+) -> Iterator[Term]:
     knots = np.array(number.knots)
     share = patients[:-1] / max(patients[:-1].sum(), 1e-12)
 
@@ -144,7 +166,8 @@ def _number_terms(index: int, number: Number, patients: Floats, curves: bool) ->
     if len(knots) == 2:
         yield term(TermKind.FLAG, np.array([0.0, 1.0]))
         return
-    yield term(TermKind.LINEAR, standard((knots - knots[0]) / np.ptp(knots)))
+    line = _unskewed(knots, share) if logs else knots
+    yield term(TermKind.LINEAR, standard((line - line[0]) / np.ptp(line)))
     if curves:
         # Waves over the percentile scale bend where the patients are, and faster ones are damped.
         rank = np.cumsum(share) - share / 2

@@ -10,12 +10,15 @@ from riskcore.arrays import Floats
 from riskcore.models.additive import first_guess, flat_start
 from riskcore.models.basis import Basis
 from riskcore.models.cause_specific import Baseline, fit_cause_specific
-from riskcore.models.encoding import Encoding
+from riskcore.models.encoding import Encoding, Number
 from riskcore.models.protocol import Model, ModelKind, NoOptions
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import Prior, fit_shrunken
 from riskcore.stats.links import LEAST_RISK, Learner, to_risk
 from riskcore.stats.outcome import CompetingRisks
+from riskcore.text import quoted
+
+_MOST_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,18 @@ class RegressionModel(Model):
     def inputs(self) -> set[str]:
         rival = self.encoding.varying(self.competing.slot_scores) if self.competing else set()
         return self.encoding.varying(self.slot_scores) | rival
+
+    @property
+    def logged(self) -> list[str]:
+        """The numbers that entered as logarithms, which are those whose scores are no straight line."""
+        found = []
+        for index, number in enumerate(self.encoding.predictors):
+            if isinstance(number, Number) and len(knots := number.knots) > 2:
+                scores = self.slot_scores[self.encoding.span(index)][:-1]
+                line = np.interp(knots, [knots[0], knots[-1]], scores[[0, -1]])
+                if np.abs(scores - line).max() > 1e-6 * np.ptp(scores) + 1e-12:
+                    found.append(number.name)
+        return found
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         if self.competing:
@@ -72,7 +87,7 @@ def fit_regression(
     sample = samples[0]
     encoding = Encoding.fit(frame, sample.count, learn_missing, sample.outcome.share)
     positions = encoding.locate(frame)
-    basis = Basis.fit(encoding, positions, sample, curves=False)
+    basis = Basis.fit(encoding, positions, sample, curves=False, logs=True)
     design = basis.design(positions)
     prior = Prior(first_guess(basis), basis.kinds)
     longest = max(samples, key=lambda each: each.horizon or 0)
@@ -93,9 +108,16 @@ def fit_regression(
 
 
 def _describe(model: RegressionModel, options: NoOptions) -> str:
+    text = f"Ridge {'Cox' if model.learner == 'cox' else 'logistic'} regression was the baseline."
     if model.competing:
-        return "The baseline combined two ridge Cox regressions of the cause-specific hazards."
-    return f"Ridge {'Cox' if model.learner == 'cox' else 'logistic'} regression was the baseline."
+        text = "The baseline combined two ridge Cox regressions of the cause-specific hazards."
+    if logged := model.logged:
+        more = f" and {len(logged) - _MOST_NAMED} more" if len(logged) > _MOST_NAMED else ""
+        text += (
+            " In it, skewed measurements were transformed to a log scale, by a rule that does not look at "
+            f"the outcome: {quoted(logged[:_MOST_NAMED])}{more}."
+        )
+    return text
 
 
 REGRESSION = ModelKind(
