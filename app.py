@@ -16,6 +16,8 @@ PAGES = {
         ("risk_table", "Risk table", "table_rows"),
         ("modules", "Module editor", "edit"),
         ("tree", "Tree", "account_tree"),
+        ("equation", "Your regression", "function"),
+        ("points", "Points score", "checklist"),
     ],
     "Use": [
         ("patient", "Patient", "person"),

@@ -42,9 +42,10 @@ FLAGS = {
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "
     f"threshold accuracy-first ignore-missingness seed settings table jobs scheduler project workspace "
     f"competing competing-column competing-time competing-origin no-competing prevalence weight "
-    f"json {READING}",
+    f"published terms reference points max-items max-predictors force json {READING}",
+    "define": "out project workspace json",
     "predict": f"out table project workspace {MAPPING} {READING}",
-    "validate": f"out recalibrate threshold adopt ignore-condition left-out prevalence weight "
+    "validate": f"out recalibrate score threshold adopt ignore-condition left-out prevalence weight "
     f"project workspace json table time-unit {MAPPING} {READING}",
     "monitor": f"patients outcomes patient date correct preview out workspace json table "
     f"time-unit {MAPPING} {READING}",
@@ -54,7 +55,8 @@ FLAGS = {
     "restore": "from accept-loss workspace",
 }
 ADDRESSES = (
-    "home data train performance risk_table modules tree patient gate new_data monitor report"
+    "home data train published performance risk_table modules tree equation points patient "
+    "gate new_data monitor report"
 )
 
 

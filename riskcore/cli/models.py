@@ -11,6 +11,8 @@ from riskcore.formats.modelfile import study_from_bytes
 from riskcore.models.points.fitting import POINTS
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.model import PUBLISHED, PublishedOptions
+from riskcore.models.specified.fitting import SPECIFIED, SpecifiedOptions
+from riskcore.models.specified.terms import spelt_as
 from riskcore.reading.archives import own_kind
 from riskcore.reading.files import load
 from riskcore.study.settings import Settings
@@ -43,7 +45,28 @@ def with_published(settings: Settings, path: Path | None, own_outcome: bool) -> 
     return settings.with_options(PUBLISHED, PublishedOptions(definition))
 
 
+def _with_terms(settings: Settings, terms: str | None, references: list[str]) -> Settings:
+    options = settings.of(SPECIFIED) if terms is None else SpecifiedOptions(terms)
+    if references and not options.terms.strip():
+        raise InputError("--reference needs --terms.")
+    levels = dict(options.references)
+    for text in references:
+        # A name and a level may both hold =, so the terms' own columns say where it parts them.
+        splits = [
+            (text[:at].strip(), text[at + 1 :].strip()) for at, c in enumerate(text) if c == "="
+        ]
+        if not splits:
+            raise InputError(f"--reference “{text}” must be like sex=Male.")
+        known = (pair for pair in splits if spelt_as(pair[0], options.columns))
+        name, level = next(known, splits[0])
+        levels[spelt_as(name, options.columns) or name] = level
+    if not options.terms.strip():
+        return settings.without(SPECIFIED)
+    return settings.with_options(SPECIFIED, replace(options, references=levels))
+
+
 def with_models(settings: Settings, asked: FurtherModels) -> Settings:
+    settings = _with_terms(settings, asked.terms, asked.reference or [])
     if asked.points or asked.max_items is not None:
         options = replace(settings.of(POINTS), wanted=True)
         most = options.max_items if asked.max_items is None else asked.max_items

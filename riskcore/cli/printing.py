@@ -31,6 +31,7 @@ from riskcore.report.sections import (
     performance,
     rules,
     selection,
+    specified,
     updates,
 )
 from riskcore.report.sections.standing import of_the_state
@@ -167,6 +168,9 @@ def _further_json(study: Study) -> dict[str, Any]:
             "shares": found.shares,
             "auc_by_size": {each.predictors: _estimate_json(each.auc) for each in found.sizes},
         }
+    if inference := study.summaries.inference:
+        content["coefficients"] = specified.coefficients_json(inference)
+        content["equation"] = specified.equation_text(study, inference)
     if POINTS.key in study.models:
         score = study.model(POINTS)
         content["card"] = {
@@ -185,7 +189,9 @@ def print_trained(study: Study, as_json: bool) -> None:
     causes = all_worded(map(study.labels.notice, repeats))
     warnings = [f"{text} {_VISITS}" if text in causes else text for text in warnings]
     notes = all_worded(notice for notice in description.reading if not notice.is_question)
+    inference = study.summaries.inference
     if as_json:
+        warnings += all_worded(inference.notices if inference else ())
         left_out = {name: LEFT_OUT[why] for name, why in description.left_out.items()}
         content = results_json(study.performance, description.events, text, warnings)
         print_json(
@@ -206,6 +212,7 @@ def print_trained(study: Study, as_json: bool) -> None:
         ),
         Text(performance.how_validated(study)),
         *([rules.rules_table(study)] if study.model(MODULAR).functions else []),
+        *(specified.blocks(study, inference) if inference else []),
         *performance.sites(study),
         *performance.further_checks(study),
         *existing.in_training(study),

@@ -87,7 +87,8 @@ def definition_from_json(text: bytes) -> tuple[Definition, Question]:
     """Refuses a definition whose worked example does not agree."""
     file = _read(text)
     asked: dict[str, Any] = {
-        name: tuple(part) if isinstance(part, list) else part for name, part in file.question.items()
+        name: tuple(part) if isinstance(part, list) else part
+        for name, part in file.question.items()
     }
     question = Question(**asked)
     horizons, baseline = question.horizons, file.baseline_survival

@@ -20,6 +20,7 @@ from riskcore.formats.versions import FORMAT, upgrades_from
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.published.model import PUBLISHED
 from riskcore.models.registry import BASELINE, MODELS
+from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.tops.fitting import TOPS
 from riskcore.reading.archives import own_kind
 from riskcore.reading.files import cells_of
@@ -208,6 +209,7 @@ def _fits_its_training(study: Study) -> bool:
     summaries = study.summaries
     return (
         BASELINE in study.models
+        and (SPECIFIED.key in study.models) == (summaries.inference is not None)
         and study.model(TOPS).encoding == profile.encoding
         and [len(nodes) for nodes in summaries.nodes]
         == [len(trees[0].nodes) for trees in study.model(TOPS).trees]

@@ -7,10 +7,11 @@ from riskcore.models.points.fitting import POINTS
 from riskcore.models.protocol import ModelKind
 from riskcore.models.published.model import PUBLISHED
 from riskcore.models.regression import REGRESSION
+from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.tops.fitting import TOPS
 
 MODELS: dict[str, ModelKind[Any, Any]] = {
-    kind.key: kind for kind in (TOPS, MODULAR, REGRESSION, POINTS, PUBLISHED)
+    kind.key: kind for kind in (TOPS, MODULAR, REGRESSION, SPECIFIED, POINTS, PUBLISHED)
 }
 BASELINE = REGRESSION.key  # the model that the others must beat
 RECALIBRATED = (

@@ -28,6 +28,7 @@ from riskcore.report.sections import (
     risk_chart,
     rules,
     selection,
+    specified,
     tree,
     updates,
 )
@@ -68,6 +69,7 @@ def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
 def _sections(study: Study, hiding: Hiding) -> list[Section]:
     warnings = cautions(study, hiding)
     definition = published.definition_of(study)
+    inference = study.summaries.inference
     settings = json.dumps(
         json.loads(settings_to_json(study.settings.without_cells())), ensure_ascii=False
     )
@@ -80,6 +82,7 @@ def _sections(study: Study, hiding: Hiding) -> list[Section]:
         ),
         Section("The risk table's modules", _modules(study, hiding)),
         Section("The Tree of Predictors", _trees(study, hiding)),
+        Section("Your regression", specified.blocks(study, inference, hiding) if inference else []),
         Section("The published model", published.blocks(definition) if definition else []),
         Section("Performance", _performance(study, hiding)),
         Section("Sites", performance.sites(study, hiding)),

@@ -11,7 +11,7 @@ from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.regression import REGRESSION, RegressionModel
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Cell, Listing
-from riskcore.report.sections import published
+from riskcore.report.sections import published, specified
 from riskcore.report.sections.preparation import steps_table
 from riskcore.study.study import Study
 
@@ -59,6 +59,7 @@ def full_model(study: Study) -> list[Listing]:
     how = Listing("How to compute", ["Step"], [[_RECIPE[-1]]])
     return [
         *(_trained(study) if study.is_trained else [how]),
+        *(specified.tables(study) if study.summaries.inference else []),
         *(published.tables(definition) if definition else []),
         Listing("Recalibration", ["Model", "Horizon", "Intercept", "Slope"], steps),
     ]

@@ -11,6 +11,8 @@ from riskcore.models.modular.model import ModularModel
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.protocol import Models, Risks
 from riskcore.models.sample import Sample
+from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.models.specified.inference import Inference, infer
 from riskcore.models.tops.fitting import TOPS
 from riskcore.models.tops.uncertainty import effect_errors
 from riskcore.stats.outcome import TimeToEvent
@@ -47,6 +49,7 @@ class Summaries:
     nodes: tuple[tuple[NodeSummary, ...], ...]  # at each horizon, of its first tree
     conflicts: tuple[Floats | None, ...]  # of each module
     row_curves: tuple[RowCurve, ...]
+    inference: Inference | None = None  # of the user's own regression
 
 
 def summarise(
@@ -76,7 +79,15 @@ def summarise(
         nodes.append(tuple(summaries))
     graphs = conflict_graphs(modular, frame, Sample.of(cohort.outcome, cohort.question.axis[0]))
     conflicts = tuple(graph if len(graph) <= DRAWN_STATES else None for graph in graphs)
-    return Summaries(tuple(nodes), conflicts, _row_curves(cohort, modular))
+    inference = None
+    if SPECIFIED.key in models:
+        own = (settings.of(SPECIFIED), SPECIFIED.among(models), settings.seed)
+        inference = infer(frame, samples_of(cohort), *own)
+    return Summaries(tuple(nodes), conflicts, _row_curves(cohort, modular), inference)
+
+
+def samples_of(cohort: Cohort) -> list[Sample]:
+    return [Sample.of(cohort.outcome, each, groups=cohort.groups) for each in cohort.question.axis]
 
 
 def curve_times(horizons: tuple[float, ...]) -> Floats:

@@ -17,6 +17,7 @@ from riskcore.inputs.table import Table, apply_schema, find_column
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import NamesColumns, Risks
 from riskcore.models.published.model import PUBLISHED, PublishedOptions
+from riskcore.models.specified.fitting import SPECIFIED, check_values
 from riskcore.notices import Notice
 from riskcore.reading.bundles import Tables, bundle, unbundled
 from riskcore.study.crossvalidation import Progress, fit_and_validate
@@ -28,7 +29,7 @@ from riskcore.study.module_names import chosen_names, with_module_names
 from riskcore.study.schema import input_schema
 from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
-from riskcore.study.summaries import summarise
+from riskcore.study.summaries import samples_of, summarise
 from riskcore.study.updating import answering
 from riskcore.validation.profile import Profile
 from riskcore.version import __version__
@@ -160,6 +161,8 @@ def settings_to_fit(settings: Settings, cohort: Cohort) -> Settings:
     """Gives the settings in the cohort's spelling and unit of time, or refuses what does not suit it."""
     settings.check_options(cohort.predictors)
     settings = _resolved(settings, cohort)
+    if SPECIFIED.key in settings.kinds:
+        check_values(cohort.frame, samples_of(cohort), settings.of(SPECIFIED))
     if definition := settings.of(PUBLISHED).definition:
         definition = definition.in_unit(cohort.question.time_unit)
         check_beside_training(definition, cohort)

@@ -1,17 +1,21 @@
 """Fields for the models that a run has only when they are asked for, and for fewer predictors."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.editing import typed
+from riskcore.editing import terms, typed
 from riskcore.editing.edit import Edit, of_model, of_settings
-from riskcore.models.points.fitting import POINTS
+from riskcore.inputs.levels import Levels
+from riskcore.models.points.fitting import MOST_ITEMS, POINTS
 from riskcore.models.published.model import PUBLISHED
+from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.models.specified.terms import join_terms, split_terms
+from riskcore.preparation.formula import as_name
 from riskcore.study.settings import MOST_TO_CHOOSE, Settings
-from riskcore.ui import banner, draw, fields, state
+from riskcore.ui import actions, banner, draw, fields, state
 
 Label = Callable[[str], str]
 
@@ -52,7 +56,7 @@ def _points(settings: Settings) -> None:
         return Edit("Removed the points score", lambda old: old.without(POINTS))
 
     def limit(text: str) -> Edit:
-        most = replace(options, max_items=typed.whole_number(text, 1, 1000)).max_items
+        most = typed.whole_number(text, 1, MOST_ITEMS)
         return of_model(f"Limited the points score to {most} items", POINTS, max_items=most)
 
     options = settings.of(POINTS)
@@ -63,9 +67,48 @@ def _points(settings: Settings) -> None:
             fields.text("With at most so many items", bound, width=220)
 
 
+def _terms(settings: Settings, cohort: Cohort, label: Label) -> None:
+    options = settings.of(SPECIFIED)
+    change = partial(terms.with_terms, cohort=cohort)
+    chosen = split_terms(options.terms)
+    plain = {as_name(name): label(name) for name in cohort.predictors}
+    fields.choices(
+        "Your own regression: pick its terms",
+        list(dict.fromkeys([*plain, *chosen])),
+        state.setting("picked terms", chosen, lambda texts: change(join_terms(texts))),
+        lambda text: plain.get(text, text),
+        placeholder="None",
+    )
+    fields.text(
+        "Or type them",
+        state.setting("terms", options.terms, change),
+        placeholder="such as: age + ln(urea) + spline(sodium) + age*sex",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        pick = partial(
+            fields.choice, options=cohort.predictors, words=label, blank="Choose", width=200
+        )
+        names = [pick("Give a column a shape", bound=state.draft("shaped", None))]
+        shape = fields.one_of("Shape", list(terms.SHAPES), "shape", width=200)
+        if terms.SHAPES[shape].count("{}") > 1:
+            names.append(pick("Second column", bound=state.draft("shaped with", None)))
+        actions.button(
+            "Add this term",
+            lambda: state.edit(change(terms.with_shape(options.terms, shape, names))),
+            place="term",
+        )
+    actions.answer("term")
+    with st.container(horizontal=True):
+        for name, levels in terms.categories_in(options.terms, cohort).items():
+            now = Levels(levels).find(options.references.get(name, levels[0]))
+            bound = state.setting(f"reference:{name}", now, partial(terms.with_reference, name))
+            fields.choice(f"Reference level of {label(name)}", levels, bound, width=240)
+
+
 def show(settings: Settings, cohort: Cohort, label: Label) -> None:
     _few(settings, cohort, label)
     _points(settings)
+    _terms(settings, cohort, label)
     definition = settings.of(PUBLISHED).definition
     with st.container(horizontal=True, vertical_alignment="center"):
         if definition:

@@ -123,10 +123,10 @@ def test_competing_events_and_a_prevalence_are_allowed_for(command):
         "competing": asked.competing,
         "time": asked.time,
     }
-    changes = {"equation": "0.01 * age", "baseline_survival": {"1": 0.8}, "question": question}
+    changes = {"equation": "0.3 * x0", "baseline_survival": {"1": 0.8}, "question": question}
     command("define", written(TIMED, **changes), "--out", "m.riskcore")
     ends = [frame[asked.outcome].isin(each) for each in (asked.events, asked.competing)]
-    risk = 1 - 0.8 ** np.exp(0.01 * frame["age"])
+    risk = 1 - 0.8 ** np.exp(0.3 * frame["x0"])
     expected = evaluate(np.rec.fromarrays([ends[0], frame[asked.time]]), risk, 1, competing=ends[1])
     result = command("validate", "m.riskcore", "a.csv", "--json").json["models"]["published"]
     assert result["brier"] == pytest.approx(expected.brier.value)

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from riskcore.formats.v2.published import Published
 from riskcore.formats.v2.settings import Condition, Module, Record
+from riskcore.formats.v2.specified import Specified
 
 Learner = Literal["linear", "logistic", "cox", "additive"]
 
@@ -164,6 +165,7 @@ class Models(TypedDict, total=False):
     tops: ToPs
     modular: Modular
     regression: Regression
+    specified: Specified
     points: Points
     published: Published
 

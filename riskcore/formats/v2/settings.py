@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from riskcore.formats.v2.published import PublishedOptions
 from riskcore.formats.v2.record import Record as Record
+from riskcore.formats.v2.specified import SpecifiedOptions
 
 
 class ColumnOptions(Record, total=False):
@@ -165,6 +166,7 @@ class PointsOptions(Record, total=False):
 class Options(TypedDict, total=False):
     tops: ToPsOptions
     modular: ModularOptions
+    specified: SpecifiedOptions
     points: PointsOptions
     published: PublishedOptions
 

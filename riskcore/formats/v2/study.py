@@ -8,6 +8,7 @@ from pydantic import Field, PlainSerializer, WithJsonSchema
 
 from riskcore.formats.v2.scorer import Encoding, GatePlan, InputSchema, Models, Recalibration
 from riskcore.formats.v2.settings import Record, Settings
+from riskcore.formats.v2.specified import Inference
 
 # A number that may not be estimable.
 Figure = Annotated[
@@ -226,6 +227,7 @@ class Summaries(Record):
     nodes: list[list[NodeSummary]]
     conflicts: list[list[list[float]] | None]
     row_curves: list[RowCurve]
+    inference: NotRequired[Inference | None]
 
 
 class Replay(Record):

@@ -189,7 +189,9 @@ class Definition:
         for node in parse(self.equation).walk():
             compares = node.word == "comparison" and any(p.kind == "text" for p in node.parts)
             names = {part.word for part in node.parts if part.kind == "name"}
-            if (both := names & self.named_levels.keys()) and not (compares or node.word == "missing"):
+            if (both := names & self.named_levels.keys()) and not (
+                compares or node.word == "missing"
+            ):
                 raise InputError(
                     f"The equation compares “{min(both)}” with a text, so it is not a number. "
                     "Compare it with a text everywhere."

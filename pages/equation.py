@@ -1,0 +1,12 @@
+"""The user's own regression: its ratios, its equation and its checks."""
+
+from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.report.sections import specified as sections
+from riskcore.ui import draw, navigation
+
+purpose = "This page shows a regression on terms that you choose."
+study = navigation.need_model(purpose, SPECIFIED).study
+inference = study.summaries.inference
+assert inference is not None
+draw.show(*sections.blocks(study, inference))
+navigation.next_step("Next: try a patient", "patient")
