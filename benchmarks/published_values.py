@@ -3,18 +3,40 @@
 python -m benchmarks.published_values FOLDER    (which holds reference/ and cohorts/)
 """
 
+import json
+import math
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from riskcore import evaluate
-from riskcore.stats.design import Design
-from riskcore.stats.likelihoods import Cox
-from riskcore.stats.solver import fit_ridge
 from riskcore.validation.sample_size import binary_criteria, survival_criteria
 from tests.simulate import survival
+
+TERMS = (
+    *("--terms", "size_group + spline(min(nodes, 19), 0, 1, 9) + (grade = 3)"),
+    *("--reference", "size_group=<=20"),
+)
+ROTTERDAM = {
+    "preparation": {
+        "derive": [
+            {"name": "event", "formula": "recur or death"},
+            {"name": "years", "formula": "if(death and not recur, dtime, rtime) / 365.25"},
+        ]
+    },
+    "question": {
+        "outcome": "event",
+        "events": ["1"],
+        "time": "years",
+        "time_unit": "years",
+        "horizons": [5, 4.99],
+        "exclude": ["status", "rfstime"],
+    },
+}
 
 
 def reference(folder):
@@ -63,56 +85,46 @@ def competing(folder):
     yield "competing net benefit", "0.014", result.net_benefit(0.2).value
 
 
-def terms(frame):
-    nodes = frame["nodes"].clip(upper=19)
-    bend = (nodes**3 - (nodes - 1).clip(0) ** 3 * 9 / 8 + (nodes - 9).clip(0) ** 3 / 8) / 81
-    return np.column_stack(
-        [
-            frame["size_group"] == "20-50",
-            frame["size_group"] == ">50",
-            nodes,
-            bend,
-            frame["grade"] == 3,
-        ]
-    ).astype(float)
+def command(*arguments):
+    run = [sys.executable, "-m", "riskcore", *map(str, arguments), "--json"]
+    return json.loads(subprocess.run(run, check=True, capture_output=True).stdout)
 
 
-def rotterdam_to_gbsg(folder):
-    rotterdam, gbsg = (pd.read_csv(folder / f"{name}.csv") for name in ("rotterdam", "gbsg"))
-    years = (
-        np.where(
-            (rotterdam["recur"] == 0) & (rotterdam["death"] == 1),
-            rotterdam["dtime"],
-            rotterdam["rtime"],
-        )
-        / 365.25
+def rotterdam_to_gbsg(folder, scratch):
+    """Uses the commands alone: it fits the paper's terms, enters the equation, and validates that."""
+    settings, paper, model = (scratch / name for name in ("s.json", "m.json", "m.riskcore"))
+    settings.write_text(json.dumps({"format": 2} | ROTTERDAM))
+    fitted = command(
+        "train", folder / "rotterdam.csv", "--settings", settings, *TERMS, "--out", model
     )
-    event = ((rotterdam["recur"] + rotterdam["death"] > 0) & (years <= 5)).to_numpy()
-    cox = Cox(event, years.clip(max=5), np.ones(len(years)))
-    fit = fit_ridge(Design.of(terms(rotterdam)), cox, np.zeros(5), tolerance=1e-12)
-    yield "Rotterdam events", "1275", event.sum()
+    yield "Rotterdam events", "1275", fitted["events_by_horizon"]
     printed = ("0.34184", "0.57355", "0.30397", "-0.81117", "0.36171")
-    yield from (
-        ("Rotterdam coefficient", text, value)
-        for text, value in zip(printed, fit.coefficients, strict=True)
-    )
-    y = survival(gbsg["status"], gbsg["rfstime"] / 365.25)
-    score = terms(gbsg) @ fit.coefficients
-    at_5, before = (
-        evaluate(y, 1 - np.exp(-np.exp(score + cox.log_cumulative_hazard(fit.score, h))), h)
-        for h in (5, 4.99)
-    )
-    yield "GBSG Harrell's C", "0.652", at_5.concordance.value
-    yield "GBSG O/E", "1.017±0.001", at_5.oe_ratio.value
-    yield "GBSG slope", "1.056204", at_5.calibration_slope.value
-    yield from (
-        (f"GBSG {name}", text, getattr(before, name).value)
-        for name, text in (("auc", "0.677"), ("brier", "0.225"), ("scaled_brier", "0.101"))
-    )
+    for text, found in zip(printed, fitted["coefficients"], strict=True):
+        yield f"Rotterdam {found['term']}", text, math.log(found["ratio"])
+    wanted = {
+        5: {"concordance": "0.652", "oe_ratio": "1.017±0.001", "calibration_slope": "1.056204"},
+        4.99: {"auc": "0.677", "brier": "0.225", "scaled_brier": "0.101"},
+    }
+    for horizon, values in wanted.items():
+        question = {"outcome": "status", "events": ["1"], "time": "rfstime", "time_unit": "years"}
+        definition = {
+            "name": "Rotterdam",
+            "kind": "cox",
+            "equation": fitted["equation"],
+            "baseline_survival": fitted["baseline_survival"],
+            "question": question | {"horizons": [horizon]},
+        }
+        paper.write_text(json.dumps(definition))
+        command("define", paper, "--out", model)
+        found = command("validate", model, folder / "gbsg.csv", "--time-unit", "days")
+        for name, text in values.items():
+            yield f"GBSG {name}", text, found["models"]["published"][name]
 
 
 def main(folder):
-    checks = [*reference(folder / "reference"), *rotterdam_to_gbsg(folder / "cohorts")]
+    checks = [*reference(folder / "reference")]
+    with tempfile.TemporaryDirectory() as scratch:
+        checks += rotterdam_to_gbsg(folder / "cohorts", Path(scratch))
     checks += competing(folder / "reference")
     matched = 0
     for name, text, ours in checks:

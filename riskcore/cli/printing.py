@@ -19,6 +19,7 @@ from riskcore.cli.options import printable, remark
 from riskcore.errors import InputError
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.points.fitting import POINTS
+from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.notices import Notice
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Block, Heading, Items, Listing, Text
@@ -39,6 +40,7 @@ from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.study.crossvalidation import Progress as Report
 from riskcore.study.description import Description
 from riskcore.study.study import External, Study, Update
+from riskcore.text import number_text
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.existing import ScoreComparison
 from riskcore.validation.performance import Performance
@@ -170,7 +172,13 @@ def _further_json(study: Study) -> dict[str, Any]:
         }
     if inference := study.summaries.inference:
         content["coefficients"] = specified.coefficients_json(inference)
-        content["equation"] = specified.equation_text(study, inference)
+        model = study.model(SPECIFIED)
+        content["equation"] = " ".join(model.equation.lines(model.blueprint))
+        if hazards := model.log_hazards:
+            content["baseline_survival"] = {
+                number_text(horizon): math.exp(-math.exp(hazard))
+                for horizon, hazard in zip(study.question.horizons, hazards, strict=True)
+            }
     if POINTS.key in study.models:
         score = study.model(POINTS)
         content["card"] = {

@@ -23,6 +23,7 @@ _SIZE = (
     "Riley's criteria ask for at least {needed:,} patients for {parameters:,} parameters, "
     "and there are {patients:,}."
 )
+_FEWER = "Fewer predictors would need fewer patients, if they are left out before training."
 
 LEFT_OUT = {
     "outcome": "is the outcome",
@@ -86,8 +87,8 @@ _SENTENCES = {
     "few_copies": "Exact copies of another row: {count:row}. That is too few to matter.",
     "sample_enough": f"The sample size is enough: {_SIZE}",
     "sample_borderline": f"The sample size is borderline (short, but at least half of what is needed): {_SIZE} "
-    "Fewer predictors would need fewer patients.",
-    "sample_too_small": f"The sample size is too small: {_SIZE} Fewer predictors would need fewer patients.",
+    f"{_FEWER}",
+    "sample_too_small": f"The sample size is too small: {_SIZE} {_FEWER}",
     "several_non_events": "In “{column}”, {values:quoted} all count as no event.",
     "several_censored": "In “{column}”, {values:quoted} count as censored. If one of them is an event that competes "
     "with yours, such as a transplant or another cause of death, the risks are overstated.",
