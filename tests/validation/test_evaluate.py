@@ -11,8 +11,10 @@ from riskcore.stats.outcome import YesNo
 from riskcore.stats.survival import censoring_weights
 from riskcore.validation import curves, measures
 from riskcore.validation.calibration import calibration_curve
+from riskcore.validation.existing import compare_with_score
 from riskcore.validation.observed import Observed
-from riskcore.validation.performance import compare_with_score, score_models
+from riskcore.validation.performance import score_models
+from riskcore.validation.resampling import cross_validation
 from riskcore.validation.subgroups import random_effects
 from tests.simulate import case_control, censored_cohort, competing_cohort, survival
 
@@ -235,7 +237,9 @@ def test_curves_agree_with_the_measures(censored):
 def test_an_existing_score_may_run_backward_and_have_gaps():
     y, risk = binary(300)
     score = np.where(np.arange(300) < 50, np.nan, -10 * risk)
-    found = compare_with_score(Observed(YesNo(y > 0), None), {"a": [risk]}, "score", score)
+    observed = Observed(YesNo(y > 0), None)
+    folds = cross_validation(observed, 5, 0)
+    found = compare_with_score(observed, {"a": [risk]}, "score", score, 0.3, [folds])
     assert (found.patients, found.reversed, found.gains["a"].value) == (250, True, 0)
 
 
