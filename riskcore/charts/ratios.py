@@ -28,7 +28,7 @@ def ratios_chart(
     ends = [end for each in ratios.values() for r in each if r for end in (r.low, r.high) if end]
     low, high = limits = _limits([1.0, *ends])
     series = [Series("line", (1, 1), (-1, len(labels)), size=1)]
-    styles = (style, Style(GREY, marker="square" if style.marker != "square" else "circle"))
+    styles = (replace(style, marker="square"), Style(GREY, marker="circle-open"))
     for index, (name, each) in enumerate(ratios.items()):
         shown = [
             (row, r.value, r.low, r.high)

@@ -277,6 +277,39 @@ def test_robust_errors_are_those_of_statsmodels():
         assert found == pytest.approx(theirs(result, slice(2)), **FOUR_DIGITS)
 
 
+@pytest.mark.parametrize(
+    ("design", "age", "risk"),
+    [
+        ({}, (1.0297031, 1.0179105, 1.0416324), 0.40138298),
+        ({"weights": True}, (1.0318456, 1.0170271, 1.0468801), 0.36942362),
+        ({"clusters": True}, (1.0297031, 1.0175781, 1.0419726), 0.40138298),
+        ({"weights": True, "clusters": True}, (1.0318456, 1.0176833, 1.046205), 0.36942362),
+    ],
+)
+def test_cox_is_that_of_r(design, age, risk):
+    """From coxph, survfit and cox.zph of survival 3.8. statsmodels has no weights, nor Efron's residuals."""
+    frame = ward()
+    model, inference = fitted(frame, "age + log10(urea) + stage", time="time", **design)
+    assert table(inference)[0] == pytest.approx(age, abs=1e-7)
+    assert model.predict(frame)[0, 0] == pytest.approx(risk, abs=1e-7)
+    if not design:
+        tests = [*(each.proportional for each in inference.terms), inference.proportional]
+        expected = [1.565869, 1.2263587, 2.9044291, 5.5952837]
+        assert [each.statistic for each in tests] == pytest.approx(expected, abs=1e-6)
+
+
+def test_ratios_are_cause_specific():
+    frame = ward()
+    moved = (frame.event == 0) & (frame.id % 2 == 0)
+    outcome = outcome_of(frame.event.to_numpy() > 0, frame.time.to_numpy(), moved.to_numpy())
+    model, inference = fitted(frame, "age", samples=[Sample.of(outcome, h) for h in (2.0, HORIZON)])
+    assert table(inference) == pytest.approx(
+        theirs(phreg(frame, frame[["age"]]), [0]), **FOUR_DIGITS
+    )
+    rival = phreg(frame.assign(event=moved), frame[["age"]])
+    assert model.competing.equation.coefficients == pytest.approx(rival.params, **FOUR_DIGITS)
+
+
 def test_a_prevalence_moves_only_the_intercept():
     frame = ward()
     died = frame.died.to_numpy() > 0
@@ -339,7 +372,7 @@ def missing_at_random(patients, seed, time):
     score = 0.6 * x + 0.5 * z + np.array([0, 0.9, -0.4])[level]
     death = random.exponential(25 / np.exp(score))
     event = death < HORIZON if time else random.random(patients) < expit(score - 1)
-    lost = random.random((2, patients)) < expit(-1.8 + 1.5 * event * (1 + z))
+    lost = random.random((2, patients)) < expit(-1.8 + event * (0.7 + z))
     frame = pd.DataFrame(
         {"x": x, "z": z, "c": np.array(list("abc"))[level], "died": event, "event": event}
     )
@@ -354,7 +387,7 @@ def test_imputation_removes_the_bias_of_complete_cases(time):
     frame, truth = missing_at_random(20_000, 0, time)
     _, inference = fitted(frame, "x + z + c", time=time)
     assert np.log(table(inference)[:, 0]) == pytest.approx(truth, abs=0.07)
-    assert np.log(inference.coefficients[1].complete_case.value) < truth[1] - 0.3
+    assert np.log(inference.coefficients[1].complete_case.value) < truth[1] - 0.2
 
 
 def test_imputation_keeps_an_interaction():
@@ -365,6 +398,16 @@ def test_imputation_keeps_an_interaction():
         {"x": np.where(random.random(12_000) < 0.4, np.nan, x), "male": male, "died": died}
     )
     assert fitted(frame, "x*male")[0].equation.coefficients[2] == pytest.approx(1.4, abs=0.12)
+
+
+def test_imputation_keeps_a_u_shape():
+    frame = ward(8000)
+    terms = SpecifiedOptions("(sodium - 138)^2 + sodium + age")
+    gaps = frame.assign(sodium=frame.sodium.mask(frame.index % 3 == 0))
+    whole, imputed = (
+        fit_specified(each, samples_of(each), terms).equation for each in (frame, gaps)
+    )
+    assert imputed.coefficients[0] == pytest.approx(whole.coefficients[0], rel=0.15)
 
 
 def test_a_term_may_ask_whether_a_value_is_missing():

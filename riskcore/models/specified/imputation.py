@@ -7,14 +7,12 @@ nobody had.
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import solve_triangular
-from scipy.special import expit
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.inputs.values import as_levels, as_numbers
@@ -24,7 +22,7 @@ from riskcore.models.specified.variables import column_of, gaps
 from riskcore.preparation.formula import names_in
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Cox, Logistic
-from riskcore.stats.outcome import CompetingRisks, TimeToEvent
+from riskcore.stats.outcome import TimeToEvent
 from riskcore.stats.solver import Cholesky, fit_ridge
 
 _IMPUTATIONS = 20
@@ -32,9 +30,14 @@ _IMPUTATIONS_OF_MANY = 10
 _MANY_ROWS = 10_000
 _ROUNDS = 5
 _DONORS = 5  # the nearest patients, of whom one is drawn
+_FEWEST_DONORS = 20  # with one outcome; short of that, all patients are donors
+_EVENTS_A_PERIOD = 100
+_MOST_PERIODS = 5
 _MOST_CLASSES = 30  # a category's rarer levels are drawn together
 _MOST_PRODUCTS = 40  # for one interaction
-_RIDGE = 0.1  # on standardised columns: enough to keep collinear and separated ones finite
+_MOST_EXPECTED = 5.0  # events, for one patient; more would be an outlier
+_HAZARD_RIDGE = 5.0
+_RIDGE = 0.5  # on standardised columns: enough to keep collinear and separated ones finite
 
 
 def imputations(
@@ -48,6 +51,8 @@ def imputations(
     missing = np.column_stack([gaps(frame[source.name], source) for source in blueprint.sources])
     missing &= ~missing.all(axis=0)  # such a column has no donor, and stays empty
     chain = _Chain.of(blueprint, frame, values, missing, sample, seed)
+    if causes := _causes(sample):
+        chain = chain.with_hazards(causes, next(_donors(chain, missing, 1)))
     count = _IMPUTATIONS if len(frame) <= _MANY_ROWS else _IMPUTATIONS_OF_MANY
     completed = []
     for donors in _donors(chain, missing, count):
@@ -84,6 +89,14 @@ def _donors(chain: "_Chain", missing: Bools, count: int) -> Iterator[Ints]:
 
 
 @dataclass(frozen=True)
+class _Hazard:
+    """A rough Cox model, by row."""
+
+    baseline: Floats  # cumulative, at the end of the row's follow-up
+    effects: list[Floats]  # each column's part of the score
+
+
+@dataclass(frozen=True)
 class _Chain:
     """What the imputation models know of each column, by row."""
 
@@ -91,8 +104,10 @@ class _Chain:
     targets: list[Floats | Ints]  # a number on the scale of the terms, or a class
     outcome: Floats
     interactions: list[tuple[int, int]]
-    worth: float  # of a row, where 1 is an unrelated patient
+    stratum: Ints  # donors come from the same one
+    patient: Ints
     random: np.random.Generator
+    hazards: tuple["_Hazard", ...] = ()  # one for each kind of event
 
     @classmethod
     def of(
@@ -119,6 +134,7 @@ class _Chain:
                 shapes = [target[:, None] == np.arange(1, target.max() + 1)]
             else:
                 scales = [x for v, x in own if v.kind != "levels" and len(np.unique(x[known])) > 2]
+                scales.sort(key=lambda x: -len(np.unique(x[known])))  # ln(x) before min(x, 5)
                 shapes = [variable.pieces(found) for variable, found in own]
                 target = _standard((scales or [as_numbers(column)])[0][:, None], known)[:, 0]
                 shapes = shapes if scales else [target[:, None], *shapes]
@@ -134,9 +150,32 @@ class _Chain:
             )
         }
         random = np.random.default_rng(seed)
+        patient = np.arange(len(sample)) if sample.groups is None else sample.groups
         return cls(
-            features, targets, _of_outcome(sample), sorted(pairs), sample.independence, random
+            features, targets, _of_outcome(sample), sorted(pairs), _strata(sample), patient, random
         )
+
+    def with_hazards(self, causes: list[tuple[Cox, Floats]], donors: Ints) -> "_Chain":
+        """Learns from a trial imputation how much hazard the other columns explain.
+
+        A long survival says more about a patient who is otherwise at high risk. With the Nelson–Aalen
+        hazard alone, which is the same for all, strong hazard ratios would be drawn toward 1.
+        """
+        design = Design.of(
+            np.hstack([x[rows] for x, rows in zip(self.features, donors.T, strict=True)])
+        )
+        if not design.width:
+            return self
+        ends = np.cumsum([x.shape[1] for x in self.features])[:-1]
+        hazards = []
+        for cox, time in causes:
+            fit = fit_ridge(design, cox, np.full(design.width, _HAZARD_RIDGE), tolerance=0.01)
+            effects = [
+                x @ part
+                for x, part in zip(self.features, np.split(fit.coefficients, ends), strict=True)
+            ]
+            hazards.append(_Hazard(_cumulative(cox, fit.score, time), effects))
+        return replace(self, hazards=tuple(hazards))
 
     def predictors(self, target: int, cells: Floats) -> Floats:
         """Takes the imputer's cells, which lack the target's column."""
@@ -152,52 +191,76 @@ class _Chain:
             ]
             for one, other in self.interactions
         ]
+        for hazard in self.hazards:
+            score = sum(hazard.effects[index][donors[:, at]] for at, index in enumerate(others))
+            expected = hazard.baseline[donors[:, -1]] * np.exp(np.minimum(score, 50))
+            products.append(np.minimum(expected, _MOST_EXPECTED)[:, None])
         return np.hstack([*parts.values(), *products, np.ones((len(cells), 1))])
 
-    def matched(self, known: Floats, target: Floats, wanted: Floats) -> Ints:
-        """Predictive mean matching, with coefficients drawn from their posterior."""
-        factor = Cholesky.of(known.T @ known, np.full(known.shape[1], _RIDGE))
-        best = factor.solve(known.T @ target)
-        fitted = known @ best
-        freedom = max(self.worth * (len(known) - known.shape[1]), 1.0)
-        variance = np.sum((target - fitted) ** 2) / self.random.chisquare(freedom)
-        means = wanted @ (best + np.sqrt(variance) * self._noise(factor))
-        # Patients who are alike tie. Each gap draws among all of them, not among the same few.
-        order = np.argsort(fitted := fitted.round(9), kind="stable")
-        ranked = fitted[order]
-        reach = min(_DONORS, len(known))
-        first = (np.searchsorted(ranked, means) - reach).clip(0, max(len(known) - 2 * reach, 0))
-        near = first[:, None] + np.arange(min(2 * reach, len(known)))
-        nearest = np.abs(ranked[near] - means[:, None]).argsort(axis=1, kind="stable")
-        lines = np.arange(len(wanted))
-        chosen = ranked[near[lines, nearest[lines, self.random.integers(reach, size=len(wanted))]]]
-        return order[
-            self.random.integers(
-                np.searchsorted(ranked, chosen), np.searchsorted(ranked, chosen, "right")
-            )
-        ]
+    def donors(self, column: int, known: Floats, rows: Ints, wanted: Floats, gaps: Ints) -> Ints:
+        """For each of the rows `gaps`, draws a place among `rows`. `known` and `wanted` are their predictors.
 
-    def classified(self, known: Floats, target: Ints, wanted: Floats) -> Ints:
-        """Draws a class by a logistic regression of each against all later ones, and then one of its patients."""
-        donors = np.full(len(wanted), -1)
-        penalty = np.r_[np.full(known.shape[1] - 1, _RIDGE), 1e-6]
-        *classes, last = np.unique(target)
-        for each in (*classes, last):
-            taken = donors < 0
-            if each != last:
-                left = target >= each
-                likelihood = Logistic(
-                    (target[left] == each).astype(float), np.full(left.sum(), self.worth)
-                )
-                fit = fit_ridge(Design.of(known[left]), likelihood, penalty, tolerance=0.01)
-                drawn = fit.coefficients + self._noise(Cholesky.of(fit.information, penalty))
-                taken &= self.random.random(len(wanted)) < expit(wanted @ drawn)
-            donors[taken] = self.random.choice(np.flatnonzero(target == each), taken.sum())
+        A Bayesian bootstrap of the patients carries the uncertainty of the model into the draws.
+        """
+        weight = self.random.exponential(size=self.patient.max() + 1)[self.patient[rows]]
+        target: Any = self.targets[column][rows]
+        if target.dtype.kind == "i":
+            return self._classified(known, target, weight, wanted)
+        penalty = np.full(known.shape[1], _RIDGE)
+        best, drawn = (
+            Cholesky.of((known.T * each) @ known, penalty).solve(known.T @ (each * target))
+            for each in (np.ones(len(rows)), weight)
+        )
+        fitted, means = known @ best, wanted @ drawn
+        donors = np.zeros(len(gaps), dtype=np.int64)
+        # Donors with the same outcome keep a U-shaped effect, which no straight line would carry.
+        for stratum in np.unique(self.stratum[gaps]):
+            pool = np.flatnonzero(self.stratum[rows] == stratum)
+            pool = pool if len(pool) >= _FEWEST_DONORS else np.arange(len(rows))
+            takers = self.stratum[gaps] == stratum
+            donors[takers] = pool[self._matched(fitted[pool], weight[pool], means[takers])]
         return donors
 
-    def _noise(self, precision: Cholesky) -> Floats:
-        normal = self.random.standard_normal(len(precision.lower))
-        return solve_triangular(precision.lower, normal, lower=True, trans="T", check_finite=False)
+    def _matched(self, fitted: Floats, weight: Floats, means: Floats) -> Ints:
+        """Predictive mean matching: draws one of the patients whose fitted values are nearest each mean."""
+        order = np.argsort(fitted := fitted.round(9), kind="stable")
+        ranked = fitted[order]
+        reach = min(_DONORS, len(ranked))
+        first = (np.searchsorted(ranked, means) - reach).clip(0, max(len(ranked) - 2 * reach, 0))
+        near = ranked[first[:, None] + np.arange(min(2 * reach, len(ranked)))]
+        nearest = np.take_along_axis(
+            near, np.abs(near - means[:, None]).argsort(axis=1)[:, :reach], 1
+        )
+        # Patients who are alike tie. Each gap draws among all of them, not among the same few.
+        low = np.searchsorted(ranked, nearest.min(axis=1))
+        high = np.searchsorted(ranked, nearest.max(axis=1), "right")
+        totals = np.r_[0, np.cumsum(weight[order])]
+        drawn = np.searchsorted(totals, self.random.uniform(totals[low], totals[high]), "right") - 1
+        return order[drawn.clip(low, high - 1)]
+
+    def _classified(self, known: Floats, target: Ints, weight: Floats, wanted: Floats) -> Ints:
+        """Draws a class from a multinomial model, and then one of its patients.
+
+        The model is a logistic regression of each class against the commonest.
+        """
+        penalty = np.r_[np.full(known.shape[1] - 1, _RIDGE), 1e-6]
+        classes = np.unique(target)
+        scores = self.random.gumbel(size=(len(classes), len(wanted)))
+        for score, each in zip(scores[1:], classes[1:], strict=True):
+            pair = (target == each) | (target == classes[0])
+            likelihood = Logistic((target[pair] == each).astype(float), weight[pair])
+            score += (
+                wanted
+                @ fit_ridge(Design.of(known[pair]), likelihood, penalty, tolerance=0.1).coefficients
+            )
+        drawn = classes[scores.argmax(axis=0)]
+        order = np.argsort(target, kind="stable")
+        ranked = target[order]
+        return order[
+            self.random.integers(
+                np.searchsorted(ranked, drawn), np.searchsorted(ranked, drawn, "right")
+            )
+        ]
 
 
 class _Step:
@@ -220,17 +283,15 @@ class _Step:
 
     def predict(self, others: Floats) -> Floats:
         chain = self._chain
-        columns, rows = np.divmod(self._cells.astype(np.int64), len(chain.outcome))
+        size = len(chain.outcome)
+        columns, rows = np.divmod(self._cells.astype(np.int64), size)
         column = int(columns[0])
         known, wanted = (chain.predictors(column, each) for each in (self._others, others))
-        target: Any = chain.targets[column][rows]
-        draw = chain.classified if target.dtype.kind == "i" else chain.matched
-        cells, self._others, self._cells = (
-            self._cells,
-            others[:0],
-            self._cells[:0],
-        )  # the imputer keeps every step
-        return cells[draw(known, target, wanted)]
+        donors = self._cells[
+            chain.donors(column, known, rows, wanted, others[:, -1].astype(np.int64) % size)
+        ]
+        del self._others, self._cells  # the imputer keeps every step
+        return donors
 
 
 def _classes(column: pd.Series) -> Ints:
@@ -248,17 +309,43 @@ def _standard(columns: Floats, known: Bools) -> Floats:
     return (columns - columns[known].mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
 
 
+def _strata(sample: Sample) -> Ints:
+    """0 with no event. With follow-up, events are parted into early and late ones, if there are enough."""
+    stratum = sample.y.astype(np.int64)
+    if isinstance(sample.outcome, TimeToEvent):
+        times = sample.outcome.time[stratum > 0]
+        count = min(max(len(times) // _EVENTS_A_PERIOD, 1), _MOST_PERIODS)
+        stratum[stratum > 0] += np.searchsorted(
+            np.quantile(times, np.arange(1, count) / count), times
+        )
+    return stratum
+
+
+def _causes(sample: Sample) -> list[tuple[Cox, Floats]]:
+    """For each kind of event that occurs, its likelihood and the follow-up times. None for a yes/no outcome."""
+    if not isinstance(sample.outcome, TimeToEvent):
+        return []
+    cut = sample.outcome.until(sample.horizon)
+    return [
+        (Cox(event, cut.time, sample.count * cut.share), cut.time)
+        for event in (cut.event, cut.prevented)
+        if event.any()
+    ]
+
+
+def _cumulative(cox: Cox, score: Floats, time: Floats) -> Floats:
+    hazard = np.r_[0, np.cumsum(np.exp(cox.log_hazard_steps(score)))]
+    return hazard[np.searchsorted(cox.times, time, "right")]
+
+
 def _of_outcome(sample: Sample) -> Floats:
-    """Each kind of event with its Nelson–Aalen hazard (White and Royston, 2009), and any sampling weight."""
+    """Each kind of event with its Nelson–Aalen hazard, and any sampling weight."""
     outcome = sample.outcome
-    columns = [sample.y]
-    if isinstance(outcome, TimeToEvent):
-        cut = outcome.until(sample.horizon)
-        columns = []
-        for event in (cut.event, *([cut.competing] if isinstance(cut, CompetingRisks) else [])):
-            cox = Cox(event, cut.time, sample.count * cut.share)
-            hazard = np.r_[0, np.cumsum(np.exp(cox.log_hazard_steps(np.zeros(len(cut)))))]
-            columns += [event.astype(float), hazard[np.searchsorted(cox.times, cut.time, "right")]]
+    columns = [
+        column
+        for cox, time in _causes(sample)
+        for column in (cox.event.astype(float), _cumulative(cox, np.zeros(len(time)), time))
+    ] or [sample.y]
     if outcome.sampling and outcome.sampling.drawn is None:
         columns.append(np.log(outcome.share))
     return _standard(np.column_stack(columns), np.ones(len(sample), dtype=bool))
