@@ -1,5 +1,6 @@
 """What the estimators share: turning scikit-learn's arguments into patients."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -18,7 +19,9 @@ from riskcore.inputs.values import as_levels, holds_numbers
 from riskcore.models.options import check_choice
 from riskcore.models.sample import Sample
 from riskcore.models.selection import check_selection, choose_predictors
+from riskcore.stats.arguments import parse_outcome
 from riskcore.stats.outcome import Horizon, Outcome, YesNo
+from riskcore.stats.ranking import auc
 from riskcore.stats.splitting import group_codes
 
 Data = pd.DataFrame | ArrayLike
@@ -32,6 +35,7 @@ class RiskEstimator(BaseEstimator):
     max_predictors: int | None
     forced_predictors: Sequence[str]
     _model: Any
+    _had_competing: bool
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -124,6 +128,21 @@ class RiskEstimator(BaseEstimator):
     def _risk(self, X: Data) -> Floats:
         patients = self._new_patients(X)
         return self._model.predict(patients)
+
+    def _auc(
+        self, X: Data, y: ArrayLike, competing: ArrayLike | None, weight: ArrayLike | None = None
+    ) -> float:
+        """The censoring-weighted AUC at the first horizon."""
+        risk = self._risk(X)[:, 0]
+        if self._had_competing and competing is None:
+            warnings.warn(
+                "The model was fitted with competing events, but is scored as if they were "
+                "censoring. Pass competing to score too.",
+                stacklevel=3,
+            )
+        count = _counts(weight, self.weight_kind, len(risk))
+        sample = Sample.of(parse_outcome(y, competing), self._model.horizons[0], count)
+        return auc(sample.y > 0, risk, sample.weight)
 
 
 class RiskClassifier(ClassifierMixin, RiskEstimator):

@@ -1,6 +1,5 @@
 """Trees of Predictors, for yes/no and for time-to-event outcomes."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -22,7 +21,6 @@ from riskcore.models.tops.fitting import ToPsOptions, fit_tops
 from riskcore.models.tops.path_weights import Loss
 from riskcore.report.wording import all_worded
 from riskcore.stats.arguments import parse_outcome
-from riskcore.stats.ranking import auc
 
 
 class _ToPs(RiskEstimator):
@@ -285,15 +283,7 @@ class ToPsSurvival(_ToPs):
 
     def score(self, X: Data, y: ArrayLike, *, competing: ArrayLike | None = None) -> float:
         """The censoring-weighted AUC at the first horizon. `competing` is as in `fit`."""
-        risk = self.predict(X)
-        if self._had_competing and competing is None:
-            warnings.warn(
-                "The model was fitted with competing events, but is scored as if they were "
-                "censoring. Pass competing to score too.",
-                stacklevel=2,
-            )
-        sample = Sample.of(parse_outcome(y, competing), self._model.horizons[0])
-        return auc(sample.y > 0, risk, sample.weight)
+        return self._auc(X, y, competing)
 
 
 def _marks(encoder: Encoder, values: pd.Series) -> list[Mark]:

@@ -14,8 +14,18 @@ from riskcore.models.encoding import Category, Encoder, Encoding
 class Candidates:
     """The conditions to try. Each is a set of one predictor's slots, so slot totals serve all."""
 
-    def __init__(self, encoding: Encoding, positions: Floats, weight: Floats, fewest: float):
-        """Keeps the conditions that at least `fewest` patients meet, and as many do not."""
+    def __init__(
+        self,
+        encoding: Encoding,
+        positions: Floats,
+        weight: Floats,
+        fewest: float,
+        with_gaps: bool = False,
+    ):
+        """Keeps the conditions that at least `fewest` patients meet, and as many do not.
+
+        `with_gaps` adds "this level or missing", for a model that cannot join two conditions itself.
+        """
         self._starts = encoding.starts
         self._slots = int(encoding.starts[-1])
         self._slot = np.ascontiguousarray(positions, dtype=np.int64) + encoding.starts[:-1]
@@ -26,7 +36,7 @@ class Candidates:
         for index, predictor in enumerate(encoding.predictors):
             counts = patients[encoding.span(index)]
             total = counts.sum()
-            for condition, slots in _conditions(predictor):
+            for condition, slots in _conditions(predictor, with_gaps):
                 if fewest <= counts[slots].sum() <= total - fewest:
                     self.conditions.append(condition)
                     columns.append(index)
@@ -83,7 +93,7 @@ class Candidates:
         return totals.astype(float, copy=False).reshape(self._slots, cells)
 
 
-def _conditions(predictor: Encoder) -> Iterator[tuple[Condition, Ints]]:
+def _conditions(predictor: Encoder, with_gaps: bool) -> Iterator[tuple[Condition, Ints]]:
     """Yields each condition on a predictor, with the slots that meet it.
 
     Unless a missing value has its own effect, the typical value must fall on the side "not met".
@@ -96,6 +106,8 @@ def _conditions(predictor: Encoder) -> Iterator[tuple[Condition, Ints]]:
                 yield Condition(name, "==", level), np.array([slot])
             elif len(predictor.levels) > 2:
                 yield Condition(name, "!=", level), np.delete(np.arange(missing), slot)
+            if with_gaps and predictor.has_missing and len(predictor.levels) > 2:
+                yield Condition(name, "== or missing", level), np.array([slot, missing])
     elif predictor.is_flag:
         for value in (1, 0):
             if value != predictor.typical or predictor.has_missing:

@@ -41,9 +41,10 @@ def choose_predictors(
     rows = sample.subsample(_MOST_ROWS, seed=0)
     encoding = Encoding.fit(frame[listed], sample.count, learn_missing, sample.outcome.share)
     additive = fit_additive(encoding, encoding.locate(frame[listed].iloc[rows]), sample.take(rows))
-    information = additive.fit.information
-    pull = information @ additive.coefficients
-    return [*_forward(additive.basis, information, pull, forced, most), *others][:most]
+    fit = additive.fit
+    pull = fit.information @ additive.coefficients
+    ranked = _forward(additive.basis, fit.information, fit.penalty, pull, forced, most)
+    return [*ranked, *others][:most]
 
 
 def check_selection(
@@ -94,7 +95,8 @@ def shortlist(
         design = basis.design(positions[block])
         information += design.gram(weight[block] * sample.rate * (1 - sample.rate))
         pull += design.total(weight[block] * (sample.y[block] - sample.rate))
-    ranked = _forward(basis, information, pull, forced, frame.shape[1], noisy=True)
+    penalty = 1 / first_guess(basis)
+    ranked = _forward(basis, information, penalty, pull, forced, frame.shape[1], noisy=True)
     return ranked[: _SHORTLIST + len(forced)], ranked[_SHORTLIST + len(forced) :]
 
 
@@ -113,6 +115,7 @@ def _plainer(basis: Basis) -> Basis:
 def _forward(
     basis: Basis,
     information: Floats,
+    penalty: Floats,
     pull: Floats,
     forced: Sequence[str],
     most: int,
@@ -123,7 +126,6 @@ def _forward(
     `noisy` says that `pull` comes from outcomes, so that many terms would gain more by chance alone.
     """
     names = basis.encoding.names
-    penalty = 1 / first_guess(basis)
     owners = basis.predictors[:-1]
     waiting = {name: np.flatnonzero(owners == index) for index, name in enumerate(names)}
     # What is left of each predictor's terms, and of their pull, once those chosen are accounted for.

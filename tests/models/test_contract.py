@@ -24,6 +24,7 @@ ESTIMATORS = [
     PointsScore(),
     PointsScore(max_predictors=3),
     ToPsSurvival([5.0], max_predictors=3),
+    PointsScore(horizon=5),
 ]
 every = pytest.mark.parametrize(
     "estimator", ESTIMATORS, ids=lambda each: " ".join(repr(each).split())
@@ -33,7 +34,7 @@ DIED = (PATIENTS.pop("Died in hospital") == "Yes").to_numpy()
 
 
 def target(estimator, event):
-    timed = isinstance(estimator, ToPsSurvival)
+    timed = isinstance(estimator, ToPsSurvival) or getattr(estimator, "horizon", None)
     return (
         survival(
             event, np.where(event, 1 + np.arange(len(event)) % 4, 3 + np.arange(len(event)) % 9)
@@ -110,7 +111,7 @@ def test_bad_input_is_named(estimator):
 
 
 @pytest.mark.parametrize(
-    "estimator", [ESTIMATORS[i] for i in (0, 3, 5, 8)], ids=lambda each: type(each).__name__
+    "estimator", [ESTIMATORS[i] for i in (0, 3, 5, 8, 10)], ids=lambda each: type(each).__name__
 )
 def test_a_pipeline_in_a_grid_search(estimator):
     grid = {f"{type(estimator).__name__.lower()}__learn_missing": [True, False]}

@@ -6,12 +6,14 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from riskcore.models.candidates import Candidates
 from riskcore.models.modular.teacher import Teacher
 from riskcore.models.options import check_count
 from riskcore.models.points.items import items_of
 from riskcore.models.points.model import MOST_POINTS, PointsModel, total_of
+from riskcore.models.points.ranking import rerank
 from riskcore.models.points.search import find_card
 from riskcore.models.points.table import risk_table
 from riskcore.models.points.target import Target
@@ -19,10 +21,12 @@ from riskcore.models.protocol import ModelKind
 from riskcore.models.sample import Sample
 from riskcore.models.selection import shortlist
 from riskcore.stats.percentiles import FEWEST_PATIENTS
+from riskcore.stats.solver import Cholesky
 from riskcore.text import counted
 
 MOST_ITEMS = 20
-_COST_OF_AN_ITEM = 0.5  # in log-likelihood
+_LEAST_COST = 0.1  # of an item, in log-likelihood
+_HALF_TRUST_AT = 400  # patients of the rarer class, with whom the outcomes count for half
 
 
 @dataclass(frozen=True)
@@ -48,24 +52,42 @@ def fit_points(
     sample = samples[0]
     listed, _ = shortlist(frame, sample, (), learn_missing)
     teacher = Teacher.fit(frame[listed], sample, learn_missing)
-    target = Target.of(teacher)
-    candidates = Candidates(teacher.encoding, teacher.positions, sample.count, FEWEST_PATIENTS)
-    card = find_card(candidates, target, options.max_items, _cost(target, len(candidates)))
-    items = items_of({candidates.conditions[i]: card[i] for i in card}, teacher.encoding)
+    target = Target.of(teacher, _HALF_TRUST_AT)
+    candidates = Candidates(
+        teacher.encoding, teacher.positions, sample.count, FEWEST_PATIENTS, with_gaps=True
+    )
+    cost = _cost(teacher, target, len(candidates))
+    card = rerank(candidates, target, find_card(candidates, target, options.max_items, cost), cost)
+    items = items_of(card, candidates, teacher.encoding)
     total = total_of(frame, items)
     highest = sum(item.points for item in items)
-    later = (Target.of(teacher.at_horizon_of(each)) for each in samples[1:])
     return PointsModel(
         tuple(each.horizon for each in samples),
         items,
-        risk_table(total, highest, samples, chain([target], later)),
+        risk_table(total, highest, chain([teacher], map(teacher.at_horizon_of, samples[1:]))),
         np.bincount(total, sample.count, highest + 1).astype(float),
     )
 
 
-def _cost(target: Target, candidates: int) -> float:
-    """What an item must gain. On outcomes alone, the best of k useless ones gains about log k."""
-    return _COST_OF_AN_ITEM + target.trust * float(np.log(max(candidates, 1)))
+def _cost(teacher: Teacher, target: Target, candidates: int) -> float:
+    """What an item must add to the log-likelihood.
+
+    On the outcomes alone, the best of k useless candidates adds about log k. The target holds the
+    share `trust` of their noise, and is all noise if the additive model has found nothing.
+    """
+    noise = target.trust + (1 - target.trust) * float(expit(-_log_bayes_factor(teacher)))
+    return _LEAST_COST + noise**2 * float(np.log(max(candidates, 1)))
+
+
+def _log_bayes_factor(teacher: Teacher) -> float:
+    """The evidence for the additive model against one risk for all, by Laplace's approximation."""
+    fit = teacher.additive.fit
+    sample = teacher.sample.take(teacher.fitted_on)
+    likelihood = sample.logistic()
+    gain = likelihood.loss(np.full(len(sample), logit(sample.rate))) - likelihood.loss(fit.score)
+    volume = Cholesky.of(fit.information, fit.penalty).log_determinant()
+    volume -= np.log(fit.penalty[:-1]).sum() + np.log(fit.information[-1, -1] + fit.penalty[-1])
+    return float(gain - (fit.penalty @ fit.coefficients**2 + volume) / 2)
 
 
 def _is_wanted(options: PointsOptions) -> bool:

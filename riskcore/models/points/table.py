@@ -1,26 +1,28 @@
 """The table from total to risk."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.special import expit
 
 from riskcore.arrays import Floats, Ints
+from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher
 from riskcore.models.points.target import Target
-from riskcore.models.sample import Sample
 from riskcore.stats.links import LEAST_RISK, never_falling
 
 
-def risk_table(
-    total: Ints, highest: int, samples: Sequence[Sample], targets: Iterable[Target]
-) -> Floats:
-    """The population's risk at every total from 0 to `highest`, one column a horizon."""
-    log_odds = [
-        _log_odds(total, highest, target) + sample.tilt
-        for sample, target in zip(samples, targets, strict=True)
-    ]
+def risk_table(total: Ints, highest: int, teachers: Iterable[Teacher]) -> Floats:
+    """The population's risk at every total from 0 to `highest`. `teachers` has one a horizon.
+
+    The outcomes helped to choose the items, and flatter them. So they count for less here than there.
+    """
+    log_odds, horizons = [], []
+    for teacher in teachers:
+        target = Target.of(teacher, HALF_TRUST_AT)
+        log_odds.append(_log_odds(total, highest, target) + teacher.sample.tilt)
+        horizons.append(teacher.sample.horizon)
     risk = expit(np.column_stack(log_odds)).clip(LEAST_RISK, 1 - LEAST_RISK)
-    return never_falling(np.maximum.accumulate(risk), [sample.horizon for sample in samples])
+    return never_falling(np.maximum.accumulate(risk), horizons)
 
 
 def _log_odds(total: Ints, highest: int, target: Target) -> Floats:

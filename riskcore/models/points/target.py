@@ -13,8 +13,6 @@ from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.solver import Fit, fit_ridge
 from riskcore.stats.survival import ratio
 
-_HALF_TRUST_AT = 1000  # patients of the rarer class, with whom the outcomes count for half
-
 
 @dataclass(frozen=True)
 class Target:
@@ -22,9 +20,10 @@ class Target:
     trust: float  # the outcomes' part in it, from 0 to 1
 
     @classmethod
-    def of(cls, teacher: Teacher) -> "Target":
+    def of(cls, teacher: Teacher, half_trust_at: float) -> "Target":
+        """The outcomes count for half when the rarer class has `half_trust_at` patients."""
         sample = teacher.sample
-        trust = sample.maturity(_HALF_TRUST_AT)
+        trust = sample.maturity(half_trust_at)
         taught, seen = (1 - trust) * sample.presence, trust * sample.evidence
         blend = ratio(taught * teacher.risk + seen * sample.y, taught + seen)
         return cls(Logistic(blend, taught + seen), trust)
