@@ -7,10 +7,11 @@ import streamlit as st
 
 from riskcore.charts.models import sweep_chart
 from riskcore.editing.patient import TO_ENTER, read_form
+from riskcore.models.points.fitting import POINTS
 from riskcore.report.content import Block, Text
 from riskcore.report.documents import marked, patient_page
 from riskcore.report.files import pdf_file
-from riskcore.report.sections import modular, risk_chart, rules, tree
+from riskcore.report.sections import modular, points, risk_chart, rules, tree
 from riskcore.report.sections import patient as sections
 from riskcore.report.sections.standing import marks
 from riskcore.study.whatif import Assessment, Memory, assess_patient, sweep
@@ -76,6 +77,8 @@ def what_if() -> None:
         draw.quickly(*result(form, patient, pinned))
     with inputs:
         form.show()
+    if patient and POINTS.key in study.models:
+        draw.folded_blocks("This patient's points", lambda: points.card(study, patient.values))
     if patient and study.is_trained:
         if risk_chart.is_drawn(study):
             draw.heading("This patient on the risk table")

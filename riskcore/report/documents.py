@@ -7,6 +7,7 @@ from datetime import date
 
 from riskcore.formats.settings import settings_to_json
 from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.points.fitting import POINTS
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report import published_report
@@ -23,6 +24,7 @@ from riskcore.report.sections import (
     modular,
     patient,
     performance,
+    points,
     preparation,
     published,
     risk_chart,
@@ -70,6 +72,7 @@ def _sections(study: Study, hiding: Hiding) -> list[Section]:
     warnings = cautions(study, hiding)
     definition = published.definition_of(study)
     inference = study.summaries.inference
+    has_points = POINTS.key in study.models
     settings = json.dumps(
         json.loads(settings_to_json(study.settings.without_cells())), ensure_ascii=False
     )
@@ -83,6 +86,7 @@ def _sections(study: Study, hiding: Hiding) -> list[Section]:
         Section("The risk table's modules", _modules(study, hiding)),
         Section("The Tree of Predictors", _trees(study, hiding)),
         Section("Your regression", specified.blocks(study, inference, hiding) if inference else []),
+        Section("The points score", points.card(study, hiding=hiding) if has_points else [], True),
         Section("The published model", published.blocks(definition) if definition else []),
         Section("Performance", _performance(study, hiding)),
         Section("Sites", performance.sites(study, hiding)),
@@ -251,6 +255,21 @@ def bedside_card(study: Study, stopped: bool = False, horizon: int = 0) -> Docum
         ),
     ]
     return Document(_title(study, horizon), _subtitle(study), [Section("", blocks)])
+
+
+def points_card(study: Study, stopped: bool = False) -> Document:
+    blocks = [
+        *points.card(study),
+        points.standing(study, stopped),
+        *preparation.when_it_applies(study),
+        *preparation.formulas_in_words(study, list(study.model(POINTS).inputs)),
+        Items(in_brief(study), "warning"),
+        Text(
+            f"{cohort.events_in_words(study.description, study.question)}. {methods.NOT_A_DEVICE}",
+            "small",
+        ),
+    ]
+    return Document(_title(study), _subtitle(study), [Section("", blocks)])
 
 
 def patient_page(

@@ -8,10 +8,11 @@ from riskcore.arrays import Floats
 from riskcore.inputs.conditions import Condition
 from riskcore.models.encoding import Category, Encoding, look_up
 from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.points.fitting import POINTS
 from riskcore.models.regression import REGRESSION, RegressionModel
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Cell, Listing
-from riskcore.report.sections import published, specified
+from riskcore.report.sections import points, published, specified
 from riskcore.report.sections.preparation import steps_table
 from riskcore.study.study import Study
 
@@ -60,6 +61,7 @@ def full_model(study: Study) -> list[Listing]:
     return [
         *(_trained(study) if study.is_trained else [how]),
         *(specified.tables(study) if study.summaries.inference else []),
+        *(points.tables(study) if POINTS.key in study.models else []),
         *(published.tables(definition) if definition else []),
         Listing("Recalibration", ["Model", "Horizon", "Intercept", "Slope"], steps),
     ]
@@ -81,6 +83,7 @@ def _trained(study: Study) -> list[Listing]:
             if not (regression.competing and step.startswith("Regression:"))
         ),
         *[_WITH_COMPETING] * bool(regression.competing),
+        *[points.RECIPE] * (POINTS.key in study.models),
         *[_TILT] * bool(tops.tilts),
         *(
             []

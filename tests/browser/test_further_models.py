@@ -1,5 +1,9 @@
 """A published model, an own regression, a points score and few predictors, with the mouse and the keys."""
 
+import io
+
+import pypdf
+
 from tests.browser.driver import READING_PAGES
 from tests.published import papers
 
@@ -54,3 +58,49 @@ def test_a_pasted_table_is_checked_approved_and_used(tab, tmp_path):
         tab.go(page)
         tab.unfold_all()
     assert tab.download("Report as PDF").startswith(b"%PDF")
+
+
+def test_every_further_model_is_chosen_on_train_and_read_on_its_page(tab, tmp_path):
+    frame = papers.ward(1600)
+    frame.to_csv(tmp_path / "ward.csv", index=False)
+    tab.open()
+    tab.upload("Start here", tmp_path / "ward.csv")
+    tab.choose("Outcome column", "died")
+    tab.choose("Value that means the event", "1")
+    tab.go("Published model")
+    tab.type("Equation", "-6 + 0.05 * AGE + 1.5 * (smoke = 'Former')")
+    tab.click("Compare it in the next training")
+    tab.sees("but no patient is")
+    tab.type("Equation", "-6 + 0.05 * AGE + 1.5 * (smoke = 'F')")
+    tab.click("Compare it in the next training")
+    tab.sees("Published model: someone else")
+    tab.unfold("Add a model, or use fewer predictors")
+    tab.type("Use at most so many predictors", 3)
+    tab.choose("Always among them", "age")
+    tab.tick("Also fit a points score")
+    tab.type("Or type them", "age + creatinine")
+    tab.sees("Not saved")
+    tab.type("Or type them", "age + urea")
+    tab.choose("Your own regression: pick its terms", "smoke")
+    tab.choose("Give a column a shape", "urea")
+    tab.click("Add this term")
+    tab.choose("Reference level of smoke", "N")
+    assert tab.field("Or type them").input_value() == "age + smoke + ln(urea)"
+    tab.train()
+    assert "Out of date" not in tab.text()
+    tab.go("Performance")
+    tab.sees("It beats the published model")
+    tab.sees("3 of 5 predictors were chosen")
+    tab.go("Your regression")
+    tab.sees("smoke: F")
+    tab.go("Points score")
+    card = pypdf.PdfReader(io.BytesIO(tab.download("One-page card")))
+    assert len(card.pages) == 1 and "smoke" in card.pages[0].extract_text()
+    tab.go("Patient")
+    assert "sodium" not in tab.text()
+    for page in READING_PAGES:
+        tab.go(page)
+        tab.unfold_all()
+    tab.go("Published model")
+    tab.click("Leave it out of training")
+    tab.sees("Changed: the published model")

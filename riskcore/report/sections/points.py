@@ -9,6 +9,7 @@ from riskcore.arrays import Floats
 from riskcore.inputs.conditions import Condition, meets
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.points.fitting import POINTS
+from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Cell, Listing, Text, percent
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
 from riskcore.report.sections import design
@@ -44,6 +45,18 @@ def card(
     if total is not None:
         lead = f"This patient has {counted(total, 'point')}. Risk: {_risks_in_words(study, total)}."
     return [Text(lead, "lead"), _items(study, patient), _totals(study, total, hiding)]
+
+
+def standing(study: Study, stopped: bool = False) -> Text:
+    """How good the score is, and whether its risks are the ones that decide."""
+    auc = study.performance.models[POINTS.key].auc.text(2)
+    if stopped or not study.gate.plan.approved:
+        who = "No decisions are given now, so refer every patient."
+    elif study.chosen == POINTS.key:
+        who = "It makes the decisions."
+    else:
+        who = f"Decisions come from {MODELS[study.chosen].in_a_sentence}, whose risk may differ."
+    return Text(f"The score's cross-validated AUC is {auc}. {who}", "note")
 
 
 def tables(study: Study) -> list[Listing]:
