@@ -73,7 +73,7 @@ def _terms(settings: Settings, cohort: Cohort, label: Label) -> None:
     chosen = split_terms(options.terms)
     plain = {as_name(name): label(name) for name in cohort.predictors}
     fields.choices(
-        "Your own regression: pick its terms",
+        "Terms of your own regression",
         list(dict.fromkeys([*plain, *chosen])),
         state.setting("picked terms", chosen, lambda texts: change(join_terms(texts))),
         lambda text: plain.get(text, text),

@@ -75,7 +75,9 @@ class PublishedForm:
             "What you have", list(_WAYS), self._bound("way", "equation"), _WAYS.__getitem__, **radio
         )
         self._text(
-            "Equation" if way == "equation" else "Table, with a term and its number on each line",
+            "The equation"
+            if way == "equation"
+            else "Table, with a term and its number on each line",
             "terms",
             True,
             placeholder=_SAMPLES[str(way)],
