@@ -21,7 +21,6 @@ ORANGE = "#E69F00"
 PURPLE = "#CC79A7"
 SKY = "#56B4E9"
 GREY = "#8A8F98"
-_BROWN = "#A6761D"
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def nth_style(index: int) -> Style:
 def model_style(key: str) -> Style:
     """Gives a model the same style everywhere, by its place in the registry."""
     if key.endswith(RECALIBRATED):
-        return Style(_BROWN, "dash", "square")
+        return replace(model_style(key.removesuffix(RECALIBRATED)), dash="solid", marker="diamond")
     place = list(MODELS).index(key if key in MODELS else "published")  # or the existing score
     return replace(nth_style(place), marker=_MARKERS[place % 4])
 

@@ -25,6 +25,7 @@ _SETTINGS: Any = {
 }
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
 _MARKERS = {"circle": "o", "circle-open": "o", "square": "s", "diamond": "D"}
+_LEGEND_WIDTH = 42  # characters of names that fit across a narrow chart
 _DRAWING = threading.Lock()  # Matplotlib's settings are shared by all threads
 
 
@@ -56,11 +57,11 @@ def to_image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
         _arrange(axes, "y", chart.y)
         if chart.x.hidden:
             axes.set_axis_off()
-        if any(series.name for series in chart.series):
+        if longest := max((len(series.name) for series in chart.series), default=0):
             axes.legend(
                 frameon=False,
                 fontsize=7,
-                ncols=4 if chart.wide else 3,
+                ncols=4 if chart.wide else max(1, min(3, _LEGEND_WIDTH // longest)),
                 loc="lower left",
                 bbox_to_anchor=(0, 1),
                 borderaxespad=0,

@@ -43,7 +43,7 @@ def bare_definition(texts: Texts) -> Definition:
     survival = texts.get("survival", "").replace(";", " ").replace(", ", " ").split()
     table = pasting.number_lines(texts.get("risks", "")) if kind == "points" else {}
     return Definition(
-        tidy(texts.get("name", "")) or "Published model",
+        tidy(texts.get("name", "")) or "unnamed",
         kind,
         equation,
         horizons,

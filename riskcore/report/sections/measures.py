@@ -43,6 +43,7 @@ MEASURES = {
         "Events caught per patient, less the false alarms as the threshold weighs them.",
     ),
 }
+_MOST_SIDE_BY_SIDE = 4  # models; past that, a table sheds its explanations or is turned
 HEADLINE = ("auc", "brier", "oe_ratio", "calibration_slope", "net_benefit")
 
 
@@ -59,6 +60,8 @@ def measures_table(
 ) -> Block:
     if performance.problem:
         return Text(f"{title}: not estimable, because {performance.problem}.", "warning")
+    crowded = len(performance.models) > _MOST_SIDE_BY_SIDE
+    explain &= not crowded
     rows = []
     for measure in names:
         label, digits, meaning = MEASURES[measure]
@@ -77,16 +80,14 @@ def measures_table(
     for key, scored in performance.models.items():
         if scored.lacking:
             note += (
-                f" {title_of(key)} leaves out the patients to whom it gives no risk, so its column is "
+                f" {title_of(key)} leaves out the patients to whom it gives no risk, so its figures are "
                 "not comparable with the others."
             )
     note += " Measures are weighted to the population; counts are not." * performance.weighted
-    return Listing(
-        title,
-        ["Measure", *titles(performance.models), *(["What it means"] if explain else [])],
-        rows,
-        note.strip(),
-    )
+    columns = ["Measure", *titles(performance.models), *(["What it means"] if explain else [])]
+    if crowded and len(rows) < len(performance.models):
+        columns, *rows = map(list, zip(["Model", *columns[1:]], *rows, strict=True))
+    return Listing(title, columns, rows, note.strip())
 
 
 def at_primary(study: Study) -> str:
