@@ -13,7 +13,8 @@ SENTENCES = {
     "and its effect is in their ratios. Remove a term, or merge levels.",
     "nearly_collinear": "Collinearity in your regression: other terms nearly determine {terms:quoted}, with a variance "
     "inflation factor of up to {inflation:,}. Such ratios are unstable, though the risks may be sound.",
-    "term_constant": f"{_YOURS} there is no coefficient for {{terms:quoted}}, in which the patients do not differ.",
+    "term_constant": f"{_YOURS} there is no coefficient for {{terms:quoted}}, in which fewer than 5 "
+    "patients differ from the rest.",
     "few_events_a_coefficient": "Your regression has {coefficients:coefficient} for {count:patient} {side} the event, "
     "which is fewer than 10 for each. Its ratios are likely to be too extreme. Use fewer terms.",
     "hazards_not_proportional": f"{_YOURS} the hazards are not proportional for {{terms:quoted}}. Such a hazard ratio "

@@ -433,6 +433,7 @@ def test_separation_is_named(time, gaps):
     frame = gappy() if gaps else ward()
     spared = frame.index[(frame.died == 0) & (frame.event == 0)][:12]
     frame = frame.assign(unit=np.where(frame.index.isin(spared), "day", np.resize(["a", "b"], 600)))
+    frame["unit"] = frame.unit.mask(gaps & (frame.index % 5 == 0) & (frame.unit != "day"))
     model, inference = fitted(frame, "urea + unit", time=time)
     assert notices(inference)["separation"] == {"terms": ("unit = day",)}
     assert [each.adjusted.reason for each in inference.coefficients] == ["", "", "separated"]
@@ -539,6 +540,13 @@ def test_a_rare_level_is_pooled_and_never_stored(rare, counted_as):
     assert "secret" not in repr((model, inference))
     with pytest.raises(InputError, match="cannot be the reference"):
         fitted(frame, "stage", {"stage": "secret"})
+
+
+def test_a_flag_that_few_patients_have_gets_no_coefficient():
+    model, inference = fitted(ward().assign(rare=lambda f: 1.0 * (f.index < 4)), "age + rare")
+    assert notices(inference) == {"term_constant": {"terms": ("rare",)}}
+    assert model.equation.coefficients[1] == 0
+    assert inference.coefficients[1].unadjusted.value is None
 
 
 def test_rows_of_few_patients_are_a_rare_level():

@@ -13,6 +13,7 @@ from riskcore.stats.design import Design
 from riskcore.stats.hazards import CoxScores
 from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.outcome import CompetingRisks, TimeToEvent
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.stats.solver import Cholesky, fit_ridge
 
 _ALIASED = 1e-7  # the share of a column's spread that the earlier columns must leave unexplained
@@ -79,6 +80,11 @@ class Target:
         return bool(np.ptp(self.share) > 1e-12)
 
     @property
+    def has_both(self) -> bool:
+        """Whether there is an event, and someone to compare it with."""
+        return bool(self.event.any() and (self.time is not None or not self.event.all()))
+
+    @property
     def robust(self) -> bool:
         return self.weighted or self.groups is not None
 
@@ -124,7 +130,11 @@ class Fits:
 
 
 def fit_all(
-    designs: Designs, target: Target, known: Aliases | None = None, errors: bool = False
+    designs: Designs,
+    target: Target,
+    known: Aliases | None = None,
+    errors: bool = False,
+    unbounded: Sequence[int] = (),
 ) -> Fits:
     """Fits every design with the same columns. A separated coefficient has no maximum, so it is held back."""
     aliases = dict(known or {})
@@ -132,7 +142,7 @@ def fit_all(
         aliases |= aliases_in(design[target.informative], list(aliases))
     width = design.shape[1]
     kept = ~np.isin(np.arange(width), list(aliases))
-    held = np.zeros(kept.sum(), dtype=bool)
+    held = np.isin(np.flatnonzero(kept), unbounded)
     while True:
         found: list[_Fit] = []
         for design in designs():
@@ -195,14 +205,36 @@ def aliases_in(design: Floats, skipped: Sequence[int] = ()) -> Aliases:
     return aliases
 
 
-def aliases_where_known(design: Floats) -> Aliases:
+def separated_where_known(columns: Floats, target: Target) -> Bools:
+    """Which of one term's columns are separated before imputing. Imputed values would hide that."""
+    known = np.asarray(~np.isnan(columns).any(axis=1))
+    part = target.take(known)
+    if known.all() or not part.has_both:
+        return np.full(columns.shape[1], not known.all())
+    return fit_all(lambda: iter([columns[known]]), part).separated
+
+
+def nearly_constant(design: Floats, target: Target) -> Aliases:
+    """Finds the columns in which few patients differ from the rest. A coefficient would tell their outcomes."""
+    found: Aliases = {}
+    for index, column in enumerate(design.T):
+        known = ~np.isnan(column)
+        if (
+            not known.any()
+            or target.patients(known & (column != np.median(column[known]))) < FEWEST_PATIENTS
+        ):
+            found[index] = ()
+    return found
+
+
+def aliases_where_known(design: Floats, skipped: Sequence[int]) -> Aliases:
     """Finds the aliases of a design with gaps. Imputing would blur them, and seem to tell the columns apart."""
     known = ~np.isnan(design)
     complete = known.all(axis=1)
     if complete.all() or complete.sum() <= design.shape[1] + 1:
         return {}
     aliases = {}
-    for index, partners in aliases_in(design[complete]).items():
+    for index, partners in aliases_in(design[complete], skipped).items():
         columns = [*partners, index]
         if len(partners) in aliases_in(design[known[:, columns].all(axis=1)][:, columns]):
             aliases[index] = partners

@@ -16,7 +16,14 @@ from riskcore.models.protocol import ModelKind, NamesColumns
 from riskcore.models.sample import Sample
 from riskcore.models.specified import terms as typed
 from riskcore.models.specified.blueprint import Blueprint, is_for
-from riskcore.models.specified.estimation import Fits, Target, aliases_where_known, fit_all
+from riskcore.models.specified.estimation import (
+    Fits,
+    Target,
+    aliases_where_known,
+    fit_all,
+    nearly_constant,
+    separated_where_known,
+)
 from riskcore.models.specified.imputation import imputations
 from riskcore.models.specified.model import Competing, Equation, SpecifiedModel
 from riskcore.models.specified.variables import column_of
@@ -144,7 +151,15 @@ class Completed:
         return map(self.blueprint.design, self.copies) if self.imputations else iter([self.design])
 
     def fit(self, target: Target, errors: bool = False) -> Fits:
-        return fit_all(self.designs, target, aliases_where_known(self.design), errors)
+        left_out = nearly_constant(self.design, target)
+        left_out |= aliases_where_known(self.design, list(left_out))
+        unbounded = []
+        for term in self.blueprint.terms:
+            if kept := [index for index in self.blueprint.positions(term) if index not in left_out]:
+                unbounded += np.array(kept)[
+                    separated_where_known(self.design[:, kept], target)
+                ].tolist()
+        return fit_all(self.designs, target, left_out, errors, unbounded)
 
 
 def fit_specified(

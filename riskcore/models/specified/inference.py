@@ -173,8 +173,7 @@ def _unadjusted(completed: Completed, target: Target) -> Iterator[Ratio]:
 def _complete_case(completed: Completed, target: Target, whole: Fits) -> list[Ratio]:
     rows = completed.complete
     part = target.take(rows)
-    one_class = not part.event.any() or (part.time is None and part.event.all())
-    if one_class or part.patients() < FEWEST_PATIENTS:
+    if not part.has_both or part.patients() < FEWEST_PATIENTS:
         return [Ratio(reason="too_few")] * completed.blueprint.width
     fits = fit_all(lambda: iter([completed.design[rows]]), part, whole.aliases, errors=True)
     ratios = _ratios(fits, part)

@@ -24,7 +24,7 @@ from riskcore.text import counted, number_text, quoted, span_text
 _WHY_NOT = {
     "separated": "separation",
     "collinear": "collinear",
-    "constant": "does not vary",
+    "constant": "too few patients differ",
     "too_few": "too few complete cases",
     "scale": "rescale the term",
 }
