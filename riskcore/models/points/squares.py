@@ -13,6 +13,7 @@ Card = dict[int, int]  # each chosen candidate's points, which are negative if i
 
 STEPS = np.array([sign * size for size in range(1, MOST_POINTS + 1) for sign in (1, -1)])
 LEAST_GAIN = 1e-6  # in log-likelihood; it keeps rounding error from deciding anything
+_FEW = 0.15  # up to this share of the patients, it is quicker to pick them out than to sum over all
 
 
 class Squares:
@@ -67,7 +68,14 @@ class Squares:
 
 
 def _covariance(candidates: Candidates, weight: Floats, size: Floats, index: int) -> Floats:
-    return candidates.sums(weight * candidates.holds(index)) - size * size[index] / weight.sum()
+    held = candidates.holds(index)
+    if held.mean() < _FEW:
+        both = candidates.totals(weight[held], np.flatnonzero(held))
+    elif held.mean() > 1 - _FEW:
+        both = size - candidates.totals(weight[~held], np.flatnonzero(~held))
+    else:
+        both = candidates.sums(weight * held)
+    return both - size * size[index] / weight.sum()
 
 
 def first_best(values: Floats) -> int:

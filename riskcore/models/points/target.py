@@ -1,8 +1,9 @@
 """What a points score is fitted to: the additive model's risks, blended with the outcomes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import logit
 
 from riskcore.arrays import Bools, Ints
@@ -29,10 +30,22 @@ class Target:
         return cls(Logistic(blend, taught + seen), trust)
 
     def fit(self, *terms: Bools | Ints) -> Fit:
-        """A logistic regression on these columns, with the intercept last."""
-        design = Design.of(np.column_stack([*terms, np.ones(len(self.likelihood.y))]))
-        rate = np.average(self.likelihood.y, weights=self.likelihood.weight)
-        start = np.r_[np.zeros(design.width - 1), logit(rate)]
-        return fit_ridge(
-            design, self.likelihood, np.full(design.width, 1 / FREE), start, tolerance=1e-4
+        """A logistic regression on these columns, with the intercept last.
+
+        They have few patterns, so the patients of each are fitted as one row.
+        """
+        y, weight = self.likelihood.y, self.likelihood.weight
+        code = np.zeros(len(y), dtype=np.int64)
+        for term in terms:
+            code = code * (int(term.max()) - int(term.min()) + 1) + term - int(term.min())
+        pattern, found = pd.factorize(code)
+        example = np.empty(len(found), dtype=np.int64)
+        example[pattern] = np.arange(len(y))
+        design = Design.of(
+            np.column_stack([*(term[example] for term in terms), np.ones(len(found))])
         )
+        events, patients = (np.bincount(pattern, x).astype(float) for x in (weight * y, weight))
+        start = np.r_[np.zeros(len(terms)), logit(events.sum() / patients.sum())]
+        pooled = Logistic(ratio(events, patients), patients)
+        fit = fit_ridge(design, pooled, np.full(design.width, 1 / FREE), start, tolerance=1e-4)
+        return replace(fit, score=fit.score[pattern])

@@ -99,7 +99,9 @@ def _items(study: Study, patient: pd.DataFrame | None) -> Listing:
 
 
 def _goes_further(condition: Condition, other: Condition) -> bool:
-    """Whether every recorded value that meets a cut-point also meets the `other`."""
+    """Whether every patient who meets a cut-point also meets the `other`."""
+    if condition.or_missing and not other.or_missing:
+        return False
     if (condition.column, condition.comparison) != (other.column, other.comparison):
         return False
     if not (isinstance(condition.value, float) and isinstance(other.value, float)):
