@@ -49,7 +49,10 @@ def few(fit):
 
 
 def indicators(train):
-    """FasterRisk's candidates: each level, being missing, and the 5th, 15th … 95th percentiles."""
+    """FasterRisk's candidates: each level, being missing, and the 5th, 15th … 95th percentiles.
+
+    Those that under 1% or over 99% of the patients meet are left out, which only makes it quicker.
+    """
     tests = []
     for name, column in train.items():
         if column.isna().any():
@@ -117,7 +120,7 @@ def main():
     table = pd.DataFrame({each.name: measure(each, arguments, recorded) for each in cohorts}).T
     print(pd.concat([table, table.agg(["mean"])]).round(4).to_string())
     print(f"\nfew_auc is ToPs on {PREDICTORS} chosen predictors, and regression_auc is on all.")
-    if "peer_auc" in table:
+    if "peer_auc" in table and (table["patients"] >= 1500).any():
         behind = (table["peer_auc"] - table["auc"])[table["patients"] >= 1500]
         print(f"Furthest behind FasterRisk, from 1,500 patients: {behind.max():.4f}")
     if "time_ratio" in table:
