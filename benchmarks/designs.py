@@ -9,8 +9,8 @@ table's rows cover those rows' true risks. About 40% of the timed cohorts are ce
 import numpy as np
 import pandas as pd
 
-from riskcore.models.registry import MODELS
 from riskcore.models.sample import Sample
+from riskcore.study.settings import Settings
 from tests.models.test_designs import DESIGNS
 
 RUNS = 100
@@ -22,7 +22,8 @@ for name, design in DESIGNS.items():
         frame, outcome, horizon, new, truth = design(PATIENTS, seed)
         samples = [Sample.of(outcome, horizon)]
         models = {
-            k: kind.fit(frame, samples, kind.options(), True, 0) for k, kind in MODELS.items()
+            k: kind.fit(frame, samples, kind.options(), True, 0)
+            for k, kind in Settings().kinds.items()
         }
         line = {key: model.predict(new).mean() - truth.mean() for key, model in models.items()}
         rows = models["modular"].rows

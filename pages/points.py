@@ -1,6 +1,5 @@
 """The points score, and its card."""
 
-from riskcore.models.points.fitting import POINTS
 from riskcore.report.cautions import in_brief
 from riskcore.report.content import Items
 from riskcore.report.documents import marked, points_card
@@ -9,11 +8,13 @@ from riskcore.report.sections import points as sections
 from riskcore.report.sections.standing import marks, stopped
 from riskcore.ui import downloads, draw, navigation
 
-opened = navigation.need_model("This page shows a points score.", POINTS)
+purpose = "This page shows a points score."
+opened = navigation.need_study(purpose)
 study = opened.study
+navigation.require_model(purpose, opened, sections.key_in(study))
 stops = bool(stopped(opened))
 
-draw.show(*sections.card(study), sections.standing(study, stops), Items(in_brief(study), "warning"))
+draw.show(*sections.in_use(study, stops), Items(in_brief(study), "warning"))
 downloads.button(
     opened.project,
     "One-page card (PDF)",

@@ -40,5 +40,5 @@ def define(
             {"name": given.name, "kind": given.kind, "inputs": inputs, "example_checked": checked}
         )
     else:
-        printing.print_blocks(*published.blocks(given), gate.conclusion(study))
+        printing.print_blocks(*published.blocks(study), gate.conclusion(study))
         print(f"Saved {out}")

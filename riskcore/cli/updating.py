@@ -3,6 +3,7 @@
 from riskcore.cli import options as shared
 from riskcore.cli import printing
 from riskcore.errors import InputError
+from riskcore.report.content import Text
 from riskcore.report.sections import updates
 from riskcore.report.wording import worded
 from riskcore.study.staleness import FROM_THE_LEDGER
@@ -52,6 +53,8 @@ def retrain_on_the_ledger(
     with printing.progress_bar() as progress:
         study, held_out = retrain(project, upload, settings, progress)
     shared.remark("Retraining has finished.")
+    if not as_json:
+        printing.print_blocks(Text(updates.verdict(study)))
     update = compare(scope.study, study, *held_out_patients(study, upload.data, held_out))
     result = _adopts(scope, study, update, yes, as_json)
     if result["adopted"]:

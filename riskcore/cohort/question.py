@@ -15,7 +15,7 @@ from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, level_positions
 from riskcore.stats.outcome import Horizon
 from riskcore.stats.sampling import check_prevalence
-from riskcore.text import number_text, quoted
+from riskcore.text import quoted, span_text
 
 MOST_OUTCOME_VALUES = 10
 MOST_HORIZONS = 6
@@ -112,7 +112,7 @@ class Question:
         return replace(self, event_name=replace(self, outcome=labels(self.outcome)).describe(None))
 
     def span(self, horizon: Horizon) -> str:
-        return f"{number_text(horizon)} {self.time_unit}".strip() if horizon else ""
+        return span_text(horizon, self.time_unit) if horizon else ""
 
     def describe(self, horizon: Horizon) -> str:
         """Names what is predicted, such as "death within 90 days"."""

@@ -50,6 +50,11 @@ class Mark:
             "blank_as": self.input.blank_as,
             "untrained": int(self.input.untrained),
         }
+        if self.code == "unnamed_level" and self.texts is not None:
+            counts = self.texts.to_pandas().value_counts()
+            common = sorted(text[:40] for text in counts.index[counts >= FEWEST_PATIENTS][:8])
+            rare = ["some rare values"] * (len(common) < len(counts))
+            facts["which"] = " or ".join([*(f"“{text}”" for text in common), *rare])
         values = {name: fact for name, fact in facts.items() if fact}
         values |= {"low": low, "high": high} if self.input.usual else {}
         shown = tuple(level_text(tidy(text)) for text in examples if text)

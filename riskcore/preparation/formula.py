@@ -155,6 +155,9 @@ def _node(formula: str, tree: Any, depth: int) -> Node:
         problem = "Compare two things at a time, as in 1 < x and x < 5."
         raise FormulaError(formula, rest[2].start_pos, problem)
     parts = tuple(_node(formula, each, depth + 1) for each in tree.children[::2])
+    if tree.data in ("either", "both") and (bare := [p for p in parts if p.kind == "number"]):
+        problem = "A bare number is no condition. Repeat the column, as in grade = 2 or grade = 3."
+        raise FormulaError(formula, bare[0].start, problem)
     return Node("chain", str(tree.data), start, end, parts, tuple(map(_sign, rest[::2])))
 
 

@@ -70,7 +70,6 @@ def report(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> Document:
 
 def _sections(study: Study, hiding: Hiding) -> list[Section]:
     warnings = cautions(study, hiding)
-    definition = published.definition_of(study)
     inference = study.summaries.inference
     has_points = POINTS.key in study.models
     settings = json.dumps(
@@ -87,7 +86,7 @@ def _sections(study: Study, hiding: Hiding) -> list[Section]:
         Section("The Tree of Predictors", _trees(study, hiding)),
         Section("Your regression", specified.blocks(study, inference, hiding) if inference else []),
         Section("The points score", points.card(study, hiding=hiding) if has_points else [], True),
-        Section("The published model", published.blocks(definition) if definition else []),
+        Section("The published model", published.blocks(study)),
         Section("Performance", _performance(study, hiding)),
         Section("Sites", performance.sites(study, hiding)),
         Section(
@@ -130,7 +129,7 @@ def _first_page(study: Study, warnings: list[str], hiding: Hiding) -> list[Block
         )
     )
     return [
-        Text(updates.verdict(study), "lead"),
+        Text(updates.verdict(study, hiding), "lead"),
         Text(summary),
         *selection.conclusion(study),
         *design.summary(study, hiding),
@@ -258,16 +257,13 @@ def bedside_card(study: Study, stopped: bool = False, horizon: int = 0) -> Docum
 
 
 def points_card(study: Study, stopped: bool = False) -> Document:
+    events = f"{cohort.events_in_words(study.description, study.question)}. "
     blocks = [
-        *points.card(study),
-        points.standing(study, stopped),
+        *points.in_use(study, stopped),
         *preparation.when_it_applies(study),
-        *preparation.formulas_in_words(study, list(study.model(POINTS).inputs)),
+        *preparation.formulas_in_words(study, list(study.models[points.key_in(study)].inputs)),
         Items(in_brief(study), "warning"),
-        Text(
-            f"{cohort.events_in_words(study.description, study.question)}. {methods.NOT_A_DEVICE}",
-            "small",
-        ),
+        Text(events * study.has_met_patients + methods.NOT_A_DEVICE, "small"),
     ]
     return Document(_title(study), _subtitle(study), [Section("", blocks)])
 

@@ -1,6 +1,5 @@
 """The sections of a report on a published model alone. Its only evidence is from local patients."""
 
-from riskcore.models.published.model import PUBLISHED
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Block, Items, Section, Text
 from riskcore.report.hiding import Hiding
@@ -32,12 +31,11 @@ def evidence(study: Study, hiding: Hiding) -> list[Block]:
 
 
 def sections(study: Study, hiding: Hiding) -> list[Section]:
-    definition = study.model(PUBLISHED).definition
     described = study.description
     first: list[Block] = [
         Text(updates.verdict(study), "lead"),
         Items(cautions(study, hiding), "warning"),
-        *published.blocks(definition),
+        *published.blocks(study),
         Text(" ".join([methods.NOT_A_DEVICE, *([hiding.note] if hiding else [])]), "small"),
     ]
     patients: list[Block] = []

@@ -44,7 +44,8 @@ LEFT_OUT = {
 REASONS = {
     "check_input": "the model cannot rely on this patient's inputs, so check them",
     "close_call": "the risk is too close to the threshold to call",
-    "not_approved": "the model has not clearly beaten flagging everybody or nobody, so it gives no decisions",
+    "not_approved": "outcomes have not shown that the model beats flagging everybody or nobody, so it "
+    "gives no decisions",
     "model_paused": "recent outcomes show too many errors, so the model is paused",
     "random_check": "the gate picked this patient at random for a clinician's check",
 }
@@ -256,5 +257,5 @@ def all_worded(notices: Iterable[Notice], hiding: Hiding = NOTHING_HIDDEN) -> li
     return [worded(notice, hiding) for notice in notices]
 
 
-def paragraph(notices: Iterable[Notice]) -> str:
-    return " ".join(all_worded(notices))
+def paragraph(notices: Iterable[Notice], hiding: Hiding = NOTHING_HIDDEN) -> str:
+    return " ".join(all_worded(notices, hiding))

@@ -5,8 +5,8 @@ _KEEP = f"Keep {_IT}, with an AUC of {{auc}}"
 _GAIN = "On the same patients, the AUC of {model:model} minus its own is {gain}."
 
 OF_CELLS = {
-    "unnamed_level": "values that the equation does not name count as none of its levels; map any that "
-    "is another spelling of one",
+    "unnamed_level": "the equation does not name {which}, and takes that as its reference; map any value "
+    "that is another spelling of one that it names",
 }
 _RANGE = "({low:number} to {high:number})"
 WITHOUT_TRAINING = {
@@ -23,6 +23,8 @@ SENTENCES = {
     "keep_as_good": f"{_KEEP}: it does as well as {{model:model}}. {_GAIN}",
     "keep_for_want_of_evidence": f"{_KEEP}, for now: these data cannot tell whether {{model:model}} "
     f"is better. {_GAIN}",
+    "keep_for_its_decisions": f"{_KEEP}, for now: {{model:model}} ranks patients better, but has the "
+    f"lower net benefit at this threshold. {_GAIN}",
     "keep_alone": f"{_KEEP}: it is useful here, and no new model is.",
     "use_over_existing": "Use {model:model}, with an AUC of {auc}: the other new models do not clearly "
     "beat the existing one.",
@@ -35,13 +37,13 @@ SENTENCES = {
     "score_cannot_decide": "riskcore cannot work that score out, so its own decisions come from "
     "{model:model}. To let the score decide, enter it as a published model.",
     # Patients with no risk.
-    "no_risk": "No risk from {model:model} for {count:patient}, who lack one of its inputs or have a "
-    "value that it cannot take.",
+    "no_risk": "No risk from {model:model} for {count:patient}: an input is lacking, or is "
+    "a value that it cannot take.",
     "row_lacks_input": "No risk from {model:model}: there is no value for {names:quoted}.",
     "row_undefined": "No risk from {model:model}: its equation or its table has none for these values.",
     "lacks_input": "Left out: no risk from the published model",
-    "without_risk": "These results leave out {count:patient} who got no risk: they lack an input, or "
-    "have a value that the equation cannot take. If they differ from the others, so may the results.",
+    "without_risk": "These results leave out {count:patient} with no risk: an input is lacking, or "
+    "is a value that the equation cannot take. If they differ from the others, so may the results.",
     "level_absent": "The published equation asks whether “{column}” is {levels:quoted}, and no patient "
     "here is. If the file spells that otherwise, those patients' risks are wrong.",
     "as_published": "{source} ({count:patient}; as published)",

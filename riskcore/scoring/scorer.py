@@ -32,6 +32,7 @@ from riskcore.reading.cells import Cells
 from riskcore.reading.words import match_names
 from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Horizon
+from riskcore.text import quoted
 
 # These earn a patient a note, but are no reason to withhold the decision.
 _NOTEWORTHY = (
@@ -119,6 +120,11 @@ class Scorer:
             raise InputError(
                 f"The model needs the table “{further}” (--table {further}=FILE), or a file that has "
                 f"its columns, such as “{next(n for n in lacking if self.table_of(n))}”."
+            )
+        if lacking and all(self.schema[name].untrained for name in self.predictors):
+            raise InputError(
+                f"The model needs columns that the data lacks: {quoted(lacking)}. Add them, or say "
+                "which of the file's columns they are (--map)."
             )
         require_columns(table.inputs, sources)
 

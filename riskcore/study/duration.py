@@ -5,6 +5,8 @@ from typing import Any
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.basis import MOST_TERMS, dense_width
+from riskcore.models.points.fitting import POINTS
+from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.tops.fitting import TOPS
 from riskcore.notices import Notice
 from riskcore.study.crossvalidation import MOST_SITES
@@ -36,11 +38,16 @@ def duration_notice(cohort: Cohort, settings: Settings, description: Description
 
 
 def _seconds_a_fit(cohort: Cohort, settings: Settings, description: Description) -> float:
-    """For all three models. The constants were fitted to one core's times on 17 tables."""
+    """For all the models. The usual three's constants were fitted to one core's times on 17 tables."""
     patients = len(cohort)
     terms = min(dense_width(description.profile.encoding), MOST_TERMS)
     reading = len(cohort.predictors) * (4.7e-3 + 2.2e-7 * patients)
     solving = 6.6e-7 * min(patients, 60_000) * terms + 5.7e-10 * terms**3
     tops = settings.of(TOPS)
     trees = 1 + 0.5 * (tops.n_trees - 1) + 15 * tops.boosting + 3 * (tops.method == "published")
-    return (0.16 + reading + solving * len(cohort.question.axis)) * (0.55 + 0.45 * trees)
+    usual = 0.16 + reading + solving * len(cohort.question.axis)
+    # A points score and the choice of predictors each fit one more additive model, and search on it.
+    further = 0.5 * (POINTS.key in settings.kinds) + 0.5 * bool(settings.max_predictors)
+    named = set(settings.of(SPECIFIED).columns)
+    gaps = sum(any(each.missing) for each in description.characteristics if each.column in named)
+    return usual * (0.55 + 0.45 * trees + further) + gaps * (0.2 + 4.3e-5 * patients)

@@ -329,5 +329,10 @@ def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
             f"The models cannot be validated on this file: they do not recognise {doubted.sum():,} of "
             f"the {filled:,} values of “{input.name}”{f', such as {examples}' * bool(examples)}. "
             f"{'It should hold' if input.untrained else 'In training it held'} {held}. "
-            "Map its values (--map-level), correct its unit, or leave its cells empty."
+            "Map its values (--map-level), "
+            + (
+                "or correct its unit."
+                if input.untrained
+                else "correct its unit, or leave its cells empty."
+            )
         )

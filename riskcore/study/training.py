@@ -80,7 +80,7 @@ def train(
     settings = _resolved(settings, cohort)
     progress(0.02, "Checking the cohort")
     description = describe_cohort(cohort, settings)
-    schema = input_schema(cohort, settings)
+    schema = _as_the_paper_says(input_schema(cohort, settings), settings)
     # Dropping the file's text halves the memory that a large cohort holds on to.
     cells = replace(cohort.table.cells, columns=[])
     cohort = replace(cohort, table=replace(cohort.table, cells=cells, sources={}))
@@ -145,6 +145,17 @@ def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Coh
     )
     found = np.searchsorted(held_out.lines, table.cells.lines[cohort.rows])
     return cohort, {key: risk[found] for key, risk in held_out.risks.items()}
+
+
+def _as_the_paper_says(schema: InputSchema, settings: Settings) -> InputSchema:
+    """A column that states no unit or label was taken to be as a published model describes it."""
+    definition = settings.of(PUBLISHED).definition
+    filled = {
+        name: replace(own, unit=own.unit or said.unit, label=own.label or said.label)
+        for name, said in (definition.inputs if definition else {}).items()
+        for own in [schema[name]]
+    }
+    return replace(schema, inputs=schema.inputs | filled)
 
 
 def _with_typical(schema: InputSchema, profile: Profile, needed: set[str]) -> InputSchema:

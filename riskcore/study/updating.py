@@ -21,7 +21,7 @@ from riskcore.study.gates import build_gate
 from riskcore.study.study import Answering, Study, Update
 from riskcore.validation.calibration import cross_fitted, recalibration_for
 from riskcore.validation.observed import Observed
-from riskcore.validation.performance import score_models
+from riskcore.validation.performance import ranked_as, score_models
 from riskcore.validation.resampling import cross_validation
 
 _FOLDS = 5
@@ -143,7 +143,9 @@ def recalibrate(
         new.chosen != study.chosen
     ):  # a published model that waited for this; the target was another's
         new = replace(new, settings=replace(new.settings, gate_target=None))
-    new = replace(new, update=compare(study, new, cohort, held_out))
+    update = compare(study, new, cohort, held_out)
+    after = {key: ranked_as(x, update.before.models[key]) for key, x in update.after.models.items()}
+    new = replace(new, update=replace(update, after=replace(update.after, models=after)))
     return Recalibrated(new, _patients(study, cohort, held_out))
 
 

@@ -224,7 +224,12 @@ def need_study(purpose: str) -> Standing:
 
 def need_model(purpose: str, kind: ModelKind[Any, Any]) -> Standing:
     now = need_study(purpose)
-    if kind.key not in now.study.models:
+    require_model(purpose, now, kind.key)
+    return now
+
+
+def require_model(purpose: str, now: Standing, key: str) -> None:
+    if key not in now.study.models:
         how = "Ask for one on Train, under “Add a model”." if now.study.is_trained else ""
         page = "train" if now.info.data else "data"
         missing(
@@ -232,7 +237,6 @@ def need_model(purpose: str, kind: ModelKind[Any, Any]) -> Standing:
             f"Go to {page.title()}",
             page,
         )
-    return now
 
 
 def choose_horizon(study: Study) -> int:

@@ -1,7 +1,7 @@
 """An existing score or a published model, beside the models on the same patients."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from riskcore.validation.calibration import cross_fitted
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.evaluation import Measures, averaged, estimate_all
 from riskcore.validation.observed import Observed
-from riskcore.validation.performance import Performance, Repeats, score_models
+from riskcore.validation.performance import Performance, Repeats, ranked_as, score_models
 from riskcore.validation.resampling import Division
 
-_SPREAD_OF_A_SCORE = 0.3  # small enough that no score is taken for a risk of 0 or 1
+_SPAN_OF_A_SCORE = 3.0  # on the scale of the link, so that none is taken for a risk of 0 or 1
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,7 @@ def compare_with_score(
     rounds: Sequence[Sequence[Division]],
     key: str = "score",
 ) -> ScoreComparison:
-    """Recalibrates the score within each round's folds. Only a column's direction is worked out.
-
-    The AUC is that of the score as it stands, because pooling folds would break its ties by chance.
-    """
+    """Recalibrates the score within each round's folds. Only a column's direction is worked out."""
     rows = ~np.isnan(score)
     inside = observed.take(rows)
     known = score[rows]
@@ -62,21 +59,24 @@ def compare_with_score(
         name: (averaged(measures.auc, inside, repeats) - theirs).estimate(inside.groups)
         for name, repeats in ours.items()
     }
-    standard = _SPREAD_OF_A_SCORE * (rising - rising.mean()) / (rising.std() or 1)
-    start = known if is_risk else from_scale(standard - 2, observed.outcome.link)
+    standard = (rising - rising.min()) / (np.ptp(rising) or 1)
+    start = known if is_risk else from_scale(_SPAN_OF_A_SCORE * (standard - 1), inside.outcome.link)
     recalibrated = [
         cross_fitted(inside, start, True, [Division(f.train[rows], f.test[rows]) for f in folds])
         for folds in rounds
     ]
     forms = ({key: [known]} if is_risk else {}) | {key + RECALIBRATED: recalibrated}
+    result = score_models(inside, ours | forms, threshold, against=forms)
+    as_given = Measures(**estimate_all(inside, [start]))
+    mended = {key + RECALIBRATED: ranked_as(result.models[key + RECALIBRATED], as_given)}
     return ScoreComparison(
         column,
         len(known),
         bool(is_reversed),
         theirs.estimate(inside.groups),
-        Measures(**estimate_all(inside, [known])) if is_risk else None,
+        as_given if is_risk else None,
         gains,
         key,
         int((~rows).sum()),
-        score_models(inside, ours | forms, threshold, against=forms),
+        replace(result, models=result.models | mended),
     )

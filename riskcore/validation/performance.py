@@ -1,7 +1,7 @@
 """Several models' risks, scored on the same patients."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import permutations
 
@@ -120,6 +120,11 @@ def score_models(
         differences,
         observed.outcome.sampling is not None,
     )
+
+
+def ranked_as(scored: Scored, before: Measures) -> Scored:
+    """Recalibration changes no ranking, but pooling its folds breaks a score's ties by chance."""
+    return replace(scored, auc=before.auc, concordance=before.concordance)
 
 
 def _curves(observed: Observed, repeats: Sequence[Floats], threshold: float) -> Curves:

@@ -36,8 +36,8 @@ def _against_existing(
     own: Verdict, performance: Performance, useful: list[str], existing: Sequence[ScoreComparison]
 ) -> Verdict:
     found = [(each, _standing(each, own.recommended, useful)) for each in existing]
-    if kept := [(each, code) for each, code in found if code.startswith("keep")]:
-        return _keeping(own, *max(kept, key=lambda pair: pair[0].auc.value))
+    if kept := _best_kept(found):
+        return _keeping(own, *kept)
     beaten = [each for each, code in found if code == "beaten"]
     winners = [name for name in useful if all(_beats(name, each) for each in beaten)]
     if winners and own.recommended not in winners:
@@ -47,6 +47,11 @@ def _against_existing(
         own = Verdict(best, (use, *_calibration_warning(scored)))
     said = (_about(each, f"existing_{code}", own.recommended) for each, code in found)
     return replace(own, notices=(*own.notices, *said))
+
+
+def _best_kept(found: list[tuple[ScoreComparison, str]]) -> tuple[ScoreComparison, str] | None:
+    kept = (pair for pair in found if pair[1].startswith("keep"))
+    return max(kept, key=lambda pair: pair[0].auc.value, default=None)
 
 
 def _best_form(existing: ScoreComparison) -> str:
@@ -78,7 +83,11 @@ def _standing(existing: ScoreComparison, rival: str | None, useful: list[str]) -
         return "keep_as_good"
     if any(_beats(name, existing) for name in useful):
         return "beaten"
-    return "keep_for_want_of_evidence" if ranks else "useless"
+    if not ranks:
+        return "useless"
+    return (
+        "keep_for_its_decisions" if existing.gains[rival].low > 0 else "keep_for_want_of_evidence"
+    )
 
 
 def _about(existing: ScoreComparison, code: str, rival: str | None) -> Notice:
@@ -195,7 +204,9 @@ def judge_chosen(
     )
     notice = Notice(code, values={"model": name, "auc": scored.auc.text(2)})
     said = [notice, *_calibration_warning(scored)]
-    for each in (each for each in existing if name in each.gains):
-        code = _standing(each, name, [name])
-        said.append(_about(each, code if code.startswith("keep") else f"existing_{code}", name))
+    found = [(each, _standing(each, name, [name])) for each in existing if name in each.gains]
+    if kept := _best_kept(found):
+        said.append(_about(*kept, name))
+    else:
+        said += (_about(each, f"existing_{code}", name) for each, code in found)
     return Verdict(name if useful else None, tuple(said))

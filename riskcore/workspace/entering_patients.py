@@ -138,7 +138,11 @@ def _learnt_from(scope: Scope, values: pd.DataFrame) -> dict[str, int]:
         if len(values) >= _FEWEST_TO_COMPARE:
             codes = ("recorded_training", "recorded_recalibration")
             cohorts = zip(codes, scope.project.learnt_from(scope.version), strict=True)
-            return {code: shared_rows(values, each.frame) for code, each in cohorts if each}
+            # Patients who only approved a published model left its risks as they were.
+            learnt = scope.study.is_trained or scope.study.recalibration
+            return {
+                code: shared_rows(values, each.frame) for code, each in cohorts if each and learnt
+            }
     return {}
 
 

@@ -102,7 +102,11 @@ def test_settings_keep_every_choice(name):
         "tops": old.pop("tops"),
         "modular": old.pop("modular"),
         "regression": {},
+        "specified": {"terms": "", "references": {}},
+        "points": {"wanted": False, "max_items": 10},
+        "published": {"definition": None},
     }
+    assert not any(map(new.pop, ("max_predictors", "forced")))
     for column in new["reading"]["columns"].values():
         assert not any(column.pop(added) for added in ("codes", "corrections", "confirmed"))
     added = ("derive", "visits", "joins", "records", "codes", "tables")

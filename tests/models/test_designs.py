@@ -11,10 +11,14 @@ from riskcore.models.modular.fitting import MODULAR, ModularOptions
 from riskcore.models.registry import MODELS
 from riskcore.models.regression import REGRESSION
 from riskcore.models.sample import Sample
+from riskcore.models.specified.fitting import SpecifiedOptions
 from riskcore.models.tops.fitting import TOPS, ToPsOptions
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
 from tests.simulate import case_control, competing_cohort, survival
+
+FITTED = [key for key in MODELS if key != "published"]
+OPTIONS = {"specified": SpecifiedOptions("x0 + x1 + x2")}
 
 
 def competing(patients, seed, ties=False):
@@ -47,16 +51,16 @@ DESIGNS = {
 
 def fitted(kind, frame, outcome, horizons, options=None):
     samples = [Sample.of(outcome, horizon) for horizon in horizons]
-    return kind.fit(frame, samples, options or kind.options(), True, 0)
+    return kind.fit(frame, samples, options or OPTIONS.get(kind.key) or kind.options(), True, 0)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
-@pytest.mark.parametrize("key", MODELS)
+@pytest.mark.parametrize("key", FITTED)
 def test_risks_are_the_true_ones(key, design):
     frame, outcome, horizon, new, truth = DESIGNS[design](30_000, 0)
     risk = fitted(MODELS[key], frame, outcome, [horizon]).predict(new)[:, 0]
     assert risk.mean() == pytest.approx(truth.mean(), abs=0.01)
-    assert np.abs(risk - truth).mean() < (0.3 if key == "modular" else 0.08) * truth.mean()
+    assert np.abs(risk - truth).mean() < (0.3 if MODELS[key].few_risks else 0.08) * truth.mean()
 
 
 @pytest.mark.parametrize("design", ["competing", "case-control", "weighted"])
@@ -74,7 +78,7 @@ def test_so_are_those_of_the_other_methods(kind, options, design):
     assert risk.mean() == pytest.approx(truth.mean(), abs=0.015)
 
 
-@pytest.mark.parametrize("key", MODELS)
+@pytest.mark.parametrize("key", FITTED)
 def test_risks_never_fall_with_the_horizon(key):
     frame, outcome, _, new, _ = weighted(400, 1)
     risk = fitted(MODELS[key], frame, outcome, [1.0, 2.0, 0.9, 1.1]).predict(new)
@@ -107,7 +111,7 @@ def test_one_competing_event_after_the_horizon_changes_nothing():
     assert late.any() and risks[0] == pytest.approx(risks[1], abs=1e-9)
 
 
-@pytest.mark.parametrize("key", MODELS)
+@pytest.mark.parametrize("key", FITTED)
 def test_a_prevalence_only_moves_the_log_odds(key):
     frame, outcome, *_ = sampled_cases(600, 0)
     frame = frame.round().clip(-1, 1).astype(str)  # so that the typical patient changes no fit

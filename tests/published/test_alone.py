@@ -1,5 +1,6 @@
 """A published model with no training: scoring, validation, approval, the ledger and the report."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from riskcore import evaluate, load_study
+from riskcore.charts.chart import Chart
+from riskcore.report.content import Listing, percent
+from riskcore.report.documents import points_card, report
+from riskcore.report.hiding import Hiding
 from riskcore.workspace.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
 from tests import designs
@@ -179,3 +184,34 @@ def test_the_report_says_what_is_known(command, paper, simulate):
             and paper["name"] in text
             and "cross-validat" not in text.split("<body")[1][:9000]
         )
+
+
+def test_a_recalibrated_score_shows_the_risks_in_use_and_keeps_its_auc(command, defined):
+    command("define", written(TALLY), "--out", "m.riskcore")
+    flags = ("--prevalence", 0.05, "--recalibrate", "slope", "--out", "r.riskcore", "--json")
+    update = command("validate", "m.riskcore", "a.csv", *flags).json["recalibration"]
+    assert update["after"]["auc"] == update["before"]["auc"]
+    study = load_study("r.riskcore")
+    risk = study.predict(pd.DataFrame({"age": [70], "urea": [9], "smoke": ["F"]}))[
+        "risk_published"
+    ][0]
+    card = points_card(study).sections[0].blocks
+    (table,) = (block for block in card if isinstance(block, Listing))
+    assert table.rows[-1] == ["4 or more", percent(risk), "70%"] and risk < 0.3
+
+
+def test_hiding_keeps_back_how_few_had_no_risk(command):
+    frame = ward(418, gaps=0)
+    frame.assign(
+        urea=frame["urea"].mask(frame.index < 2), age=frame["age"].astype(str) + " years"
+    ).to_csv("a.csv", index=False)
+    command("define", written(WARD, inputs={"age": {"unit": "years"}}), "--out", "m.riskcore")
+    command("validate", "m.riskcore", "a.csv", "--out", "alone.riskcore")
+    command("train", "a.csv", "--published", "m.json", "--out", "beside.riskcore")
+    for name, telling in (("alone", r"\b418\b|\b2 patients"), ("beside", r"\b416\b|\b2 patients")):
+        blocks = [
+            b
+            for part in report(load_study(f"{name}.riskcore"), Hiding(10)).sections
+            for b in part.blocks
+        ]
+        assert not re.search(telling, str([each for each in blocks if not isinstance(each, Chart)]))

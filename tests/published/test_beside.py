@@ -153,3 +153,10 @@ def test_horizons_are_matched_across_units_or_refused(command):
 def test_a_model_that_would_misread_the_file_is_refused(command, changes, said):
     ward(200).to_csv("a.csv", index=False)
     assert said in command("train", "a.csv", *ASK, "--published", written(WARD, **changes)).err
+
+
+def test_the_definitions_unit_still_converts_after_training(command):
+    frame = ward(400)
+    trained(command, frame, "--published", written(WARD, inputs={"urea": {"unit": "mmol/L"}}))
+    two = frame[:2].assign(age=70, smoke="F", urea=["9", "9000 µmol/L"])
+    assert load_study("t.riskcore").predict(two)["risk_published"].nunique() == 1

@@ -134,3 +134,48 @@ def test_a_definition_survives_the_file_and_the_form(base):
 def test_models_whose_made_up_patients_have_no_risk_are_still_told_apart():
     keys = {define(*read(WARD, equation=f"{x} * ln(-age)")).key for x in (1, 2)}
     assert len(keys) == 2
+
+
+@pytest.mark.parametrize(
+    ("label", "term"),
+    [
+        ("albumin (per 1 g/dL decrease)", "(-albumin)"),
+        ("ef per 5% decrease", "(-(ef / 5))"),
+        ("age, per 10-year increase", "(age / 10)"),
+        ("age per decade", "(age / 10)"),
+        ("age per year", "age"),
+        ("platelet per 10^9/L", "platelet"),
+        ("bili per doubling", "(ln(bili) / ln(2))"),
+        ("age >= 65 years", "(age >= 65)"),
+        ("urea > 7 mmol/L", "(urea > 7)"),
+        ("grade = 2 vs 1", "(grade = 2)"),
+        ("grade = 2 or 3", "(grade = 2 or grade = 3)"),
+        ("size = >50", "(size = '>50')"),
+        ("stage = 3a", "(stage = '3a')"),
+    ],
+)
+def test_a_terms_words_keep_their_meaning(label, term):
+    assert pasting.equation_of(f"{label}\t2 points", "coefficients") == f"2 * {term}"
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        *(
+            "platelet per 1,000",
+            "platelet (per 10 000)",
+            "platelet < 100,000",
+            "platelet < 100 000",
+        ),
+        *("age per SD", "age per 1 SD increase", "urea per 10 years over 50", "crp per log unit"),
+        *("crp per 2-fold increase", "(stage = 3 or 4)", "age < 40 or > 70"),
+    ],
+)
+def test_words_that_could_mean_something_else_are_refused(label):
+    with pytest.raises(InputError, match=r"for certain|thousand|bare number|character"):
+        pasting.equation_of(f"{label}\t2", "ratios")
+
+
+def test_a_table_of_survival_is_not_taken_for_risks():
+    with pytest.raises(InputError, match="100% less the survival"):
+        pasting.number_lines("Score\t1-year survival\n0-1\t95%\n2+\t40%")

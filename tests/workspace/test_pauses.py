@@ -9,7 +9,6 @@ import pytest
 from riskcore import InputError
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
-from riskcore.models.registry import MODELS
 from riskcore.reading.options import ReadOptions
 from riskcore.report.sections import monitoring as sections
 from riskcore.study.training import train, with_chosen
@@ -50,7 +49,7 @@ def test_outcomes_that_are_no_better_do_not_resume_under_a_raised_target(paused)
 def test_another_deciding_model_is_judged_by_its_own_risks_on_all_the_patients(
     paused, icu, workspace
 ):
-    for model in set(MODELS) - {icu.study.chosen}:
+    for model in set(icu.study.models) - {icu.study.chosen}:
         paused.choose(model)
         direct = Clinic(icu, workspace, model)
         direct.choose(model)

@@ -23,10 +23,19 @@ Scale = Literal["coefficients", "ratios"]
 _NUMBER = r"[-+−–]?\s?(?:\d+(?:[.,·]\d+)?|[.·]\d+)(?:[eE][-+−]?\d+)?"
 _INTERCEPT = re.compile(r"\(?(intercept|constant|_cons)\)?", re.IGNORECASE)
 _REFERENCE = re.compile(r"\bref(erence|erent)?\b", re.IGNORECASE)
-_INTERVAL = r"\s*(?:[(\[].*)?"
+_INTERVAL = r"(?: points?)?\s*(?:[(\[].*)?"
 _RATIO_WORDS = re.compile(r"\b(a?[OH]R|(?i:odds|hazard|ratio|exp))\b")
 _COEFFICIENT_WORDS = re.compile(r"(?i)\b(coef\w*|beta|β|b|estimate|log|ln|points?)\b")
 _NO_EFFECT = re.compile(r"(?i)^(se\b|std|standard|p\b|z\b|n\b|95|lower|upper)")
+_UP, _DOWN = (
+    "increase|increment|higher|rise|more",
+    "decrease|decrement|lower|fall|drop|reduction|less",
+)
+_UNIT = rf"(?!(?:{_UP}|{_DOWN})$)(?:(?:[x×]? ?10\^\d+)?/?(?:[^\W\d_]|[%°²/])+)"
+_NO_UNIT = (
+    r"s\.?d|iqr|std|(log|ln|quar|quin|ter|decil|halv|fold|hundred|thousand|million|dozen|ten).*"
+)
+_STEPS = {"decade": "({} / 10)", "doubling": "(ln({}) / ln(2))"}
 _ROUNDED_COEFFICIENTS = 0.02  # the share by which they may move a printed risk
 
 
@@ -116,20 +125,60 @@ def _weighted(label: str, value: float, scale: Scale) -> str:
     return weight if is_intercept else f"{weight} * {_term(label)}"
 
 
+def _amount(text: str) -> str:
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        raise InputError(
+            f"“{text}” could be a decimal or a thousand and more. Write it without a comma."
+        )
+    return number_text(number(text))
+
+
+def _per(inner: str, step: str, label: str) -> str:
+    """Reads what a ratio is for. Any word that might change the meaning is refused."""
+    found = re.fullmatch(
+        rf"(?:(?P<size>{_NUMBER})(?![\d^])[ -]?)?(?P<unit>{_UNIT})?(?: ?(?P<way>{_UP}|{_DOWN}))?",
+        step.strip(),
+        re.IGNORECASE,
+    )
+    unit = ((found["unit"] or "") if found else "").lower()
+    if (
+        not (found and step.strip())
+        or re.fullmatch(_NO_UNIT, unit)
+        or (found["size"] and unit in _STEPS)
+    ):
+        raise InputError(
+            f"“{label[:60]}” cannot be read for certain. Write the term as a formula, such as "
+            "(age - 50) / 10."
+        )
+    term = _STEPS.get(unit, "{}").format(inner)
+    if found["size"] and (size := _amount(found["size"])) != "1":
+        term = f"({term} / {size})"
+    return f"(-{term})" if re.fullmatch(_DOWN, (found["way"] or "").lower()) else term
+
+
+def _condition(name: str, sign: str, value: str) -> str | None:
+    """Reads a comparison, without the unit or the reference level that may follow it."""
+    value = re.sub(r" (vs\.?|versus) .*", "", value).strip()
+    found = re.fullmatch(rf"({_NUMBER})( ?{_UNIT})?", value)
+    if found and (sign != "=" or not found[2]):
+        return f"({_term(name)} {sign} {_amount(found[1])})"
+    if sign != "=" or re.search(r" and |[<>≤≥] ?\d.* ", value):
+        return None
+    levels = [each.strip('"“”') for each in value.split(" or ")]
+    written = (_amount(x) if re.fullmatch(_NUMBER, x) else as_text(x) for x in levels)
+    return f"({' or '.join(f'{_term(name)} = {each}' for each in written)})"
+
+
 def _term(label: str) -> str:
-    if found := re.fullmatch(rf"(.+?),? \(?per ({_NUMBER})?[^()]*\)?", label):
-        inner = _term(found[1])
-        return f"({inner} / {number_text(number(found[2]))})" if found[2] else inner
-    if found := re.fullmatch(r"([^=<>!≤≥()']+?) ?(=|[<>]=?|[≤≥]) ?([^=()']+)", label):
-        name, sign, value = found.groups()
-        is_number = re.fullmatch(_NUMBER, value)
-        if is_number or (sign == "=" and not re.search(r" (and|or) ", value)):
-            compared = number_text(number(value)) if is_number else as_text(value.strip('"“”'))
-            return f"({_term(name)} {sign} {compared})"
+    if found := re.fullmatch(r"(.+?),? (?:\(per ([^()]*)\)|per (.*))", label, re.IGNORECASE):
+        return _per(_term(found[1]), found[2] or found[3] or "", label)
+    found = re.fullmatch(r"([^=<>!≤≥()']+?) ?(=|[<>]=?|[≤≥]) ?([^=()']+)", label)
+    if found and (condition := _condition(*found.groups())):
+        return condition
     try:
         node = parse(label)
     except InputError:
-        if re.match(r"\w+\(", label):
+        if re.match(r"\w*\(|[^(]*[=<>≤≥]", label):
             raise
         return as_name(label)
     return label if node.kind in ("name", "call") else f"({label})"
@@ -174,7 +223,15 @@ def number_lines(table: str) -> dict[str, tuple[float, ...]]:
     lines = [cells for line in table.splitlines() if any(cells := _cells(line))]
     sign = ""
     if lines and not re.search(r"\d", lines[0][0]):
-        sign = "%" * ("%" in "".join(lines.pop(0)))
+        heading = lines.pop(0)
+        if odd := re.search(
+            r"(?i)surviv\w*|alive|free|\b(n|no|number|patients|deaths|events)\b", " ".join(heading)
+        ):
+            raise InputError(
+                f"The heading has “{odd[0]}”, but the table must give only each total and its risk of "
+                "the event. A risk is 100% less the survival."
+            )
+        sign = "%" * ("%" in "".join(heading))
     found = {
         label: tuple(
             number(bare + sign * ("%" not in bare))

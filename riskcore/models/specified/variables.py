@@ -106,7 +106,7 @@ class Variable:
             column, undefined = worked_out(formula, frame, sources)
             if factor.shape == "spline" and not holds_numbers(column):
                 formula = f"(0 + ({formula}))"  # takes levels that are numbers, and refuses others
-                column, undefined = worked_out(formula, frame, sources)
+                column, undefined = _as_numbers(formula, frame, sources)
         except InputError as error:
             raise InputError(f"The term “{factor.text}” cannot be worked out. {error}") from None
         if undefined.any():
@@ -221,3 +221,12 @@ def _enclosed(formula: str) -> str:
         return as_name(node.word)
     inner = formula[node.start : node.end]  # without the brackets around it all
     return inner if node.kind == "call" else f"({inner})"
+
+
+def _as_numbers(
+    formula: str, frame: pd.DataFrame, sources: Sequence[Source]
+) -> tuple[pd.Series, Bools]:
+    try:
+        return worked_out(formula, frame, sources)
+    except InputError:
+        raise InputError("A spline needs numbers. Give a category as it stands.") from None

@@ -1,5 +1,6 @@
 """How well the models did: overall, in parts of the cohort, and on other patients."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -257,13 +258,16 @@ def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listi
 
 
 def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+    # A count of cells can be the number of rows read, and so give away how many were left out.
+    few_left_out = any(hiding.is_small(step.count) for step in result.flow)
+    in_notes = Hiding(sys.maxsize) if few_left_out else hiding
     blocks: list[Block] = [
         Heading(result.name + ", before recalibration" * result.before_recalibration),
         Text(
             "Not an external validation. " * result.overlaps + paragraph(result.verdict.notices),
             "lead",
         ),
-        Items(all_worded(map(study.labels.notice, result.warnings), hiding), "warning"),
+        Items(all_worded(map(study.labels.notice, result.warnings), in_notes), "warning"),
         *(Text(text) for text in all_worded(result.notes, hiding)),
     ]
     for performance in result.performances:

@@ -9,10 +9,11 @@ from riskcore.arrays import Floats
 from riskcore.inputs.conditions import Condition, meets
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.points.fitting import POINTS
+from riskcore.models.published.model import PUBLISHED
 from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Cell, Listing, Text, percent
 from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
-from riskcore.report.sections import design
+from riskcore.report.sections import design, published
 from riskcore.report.sections.modular import risk_in_words
 from riskcore.study.study import Study
 from riskcore.text import counted
@@ -47,16 +48,26 @@ def card(
     return [Text(lead, "lead"), _items(study, patient), _totals(study, total, hiding)]
 
 
-def standing(study: Study, stopped: bool = False) -> Text:
-    """How good the score is, and whether its risks are the ones that decide."""
-    auc = study.performance.models[POINTS.key].auc.text(2)
+def key_in(study: Study) -> str:
+    """Whose card to show: the fitted score's or, failing that, a published score's."""
+    definition = published.definition_of(study)
+    has_table = definition is not None and bool(definition.risks)
+    return PUBLISHED.key if has_table and POINTS.key not in study.models else POINTS.key
+
+
+def in_use(study: Study, stopped: bool = False) -> list[Block]:
+    """The card, how good the score is, and whether its risks are the ones that decide."""
+    key = key_in(study)
+    known = study.present_performance
+    auc = f"The score's held-out AUC is {known.models[key].auc.text(2)}. " if known else ""
     if stopped or not study.gate.plan.approved:
         who = "No decisions are given now, so refer every patient."
-    elif study.chosen == POINTS.key:
+    elif study.chosen == key:
         who = "It makes the decisions."
     else:
         who = f"Decisions come from {MODELS[study.chosen].in_a_sentence}, whose risk may differ."
-    return Text(f"The score's cross-validated AUC is {auc}. {who}", "note")
+    shown = card(study) if key == POINTS.key else published.as_used(study)
+    return [*shown, Text(auc + who, "note")]
 
 
 def tables(study: Study) -> list[Listing]:
@@ -112,7 +123,9 @@ def _items(study: Study, patient: pd.DataFrame | None) -> Listing:
 
 
 def _goes_further(condition: Condition, other: Condition) -> bool:
-    """Whether every recorded value that meets a cut-point also meets the `other`."""
+    """Whether every patient who meets a cut-point also meets the `other`."""
+    if condition.or_missing and not other.or_missing:
+        return False
     if (condition.column, condition.comparison) != (other.column, other.comparison):
         return False
     if not (isinstance(condition.value, float) and isinstance(other.value, float)):

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.model import PUBLISHED
 from riskcore.models.published.pasting import work_through
-from riskcore.report.content import Block, Cell, Listing, Text
+from riskcore.report.content import Block, Cell, Listing, Text, percent
+from riskcore.stats.links import LEAST_RISK
 from riskcore.study.study import Study
 from riskcore.text import number_text, span_text
 
@@ -96,8 +99,39 @@ def worked_example(definition: Definition) -> list[Block]:
     ]
 
 
-def blocks(definition: Definition) -> list[Block]:
-    return [*equation(definition), inputs_table(definition), *worked_example(definition)]
+def as_used(study: Study) -> list[Block]:
+    """Where the risks in use are not the paper's, they come first, and the paper's are marked."""
+    if (definition := definition_of(study)) is None:
+        return []
+    if (steps := study.recalibration.get(PUBLISHED.key)) is None:
+        return equation(definition)
+    question = study.question
+    times = [question.span(horizon) for horizon in question.axis]
+    scale = "logit(risk)" if steps[0].link == "logit" else "log(−log(1 − risk))"
+    lines = "; ".join(
+        f"{step.intercept:z.4f} + {step.slope:.4f} × z" + f" by {time}" * bool(time)
+        for time, step in zip(times, steps, strict=True)
+    )
+    said = f"The risks in use are recalibrated. With the paper's z = {scale}, that becomes {lines}."
+    if not definition.risks:
+        return [*equation(definition), Text(said, "warning")]
+    totals = sorted(definition.risks, key=lambda line: line.ends)
+    given = np.array([line.risks for line in totals])[:, list(study.model(PUBLISHED).places)]
+    used = study.scorer.recalibrated(PUBLISHED.key, given.clip(LEAST_RISK, 1 - LEAST_RISK))
+    by = [f" by {time}" * bool(time) for time in times]
+    columns = [f"{what}{each}" for what in ("Risk", "As published, and not in use") for each in by]
+    rows = [
+        [str(line), *map(percent, (*now, *then))]
+        for line, now, then in zip(totals, used, given, strict=True)
+    ]
+    table = Listing("From total to risk, recalibrated", ["Total", *columns], rows, said)
+    return [*equation(definition)[:2], table]
+
+
+def blocks(study: Study) -> list[Block]:
+    if (definition := definition_of(study)) is None:
+        return []
+    return [*as_used(study), inputs_table(definition), *worked_example(definition)]
 
 
 def tables(definition: Definition) -> list[Listing]:

@@ -14,10 +14,10 @@ from riskcore.validation.verdict import judge_chosen
 _SHOWN = ("oe_ratio", "calibration_slope", "auc", "brier")
 
 
-def verdict(study: Study) -> str:
+def verdict(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> str:
     """Says which model to use or, after a recalibration, how the deciding one does now."""
     if study.update is None:
-        text = paragraph(study.validation.verdict.notices)
+        text = paragraph(study.validation.verdict.notices, hiding)
     else:
         said = paragraph(
             judge_chosen(study.update.after, study.chosen, study.gate.plan.approved).notices
