@@ -230,3 +230,11 @@ def test_a_model_is_stored_as_plain_data_and_checks_itself():
             replace(model, **change)
     with pytest.raises(ValueError, match="1 to 5"):
         Item(Condition("x0", ">=", 1), 6)
+
+
+def test_a_count_that_is_mostly_zero_can_be_cut_at_one():
+    random = np.random.default_rng(0)
+    stays = random.choice(5, 8000, p=[0.88, 0.08, 0.02, 0.01, 0.01])
+    died = random.logistic(size=8000) < -2 + 1.5 * (stays >= 1)
+    card = PointsScore(max_items=1).fit(pd.DataFrame({"stays": stays}), died).card_
+    assert list(map(str, card["condition"])) == ["stays ≥ 1"]

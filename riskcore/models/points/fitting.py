@@ -1,14 +1,16 @@
 """Fitting a points score: the additive model, then the card that follows it best, then the table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from riskcore.inputs.values import as_numbers
 from riskcore.models.candidates import Candidates
+from riskcore.models.encoding import Encoder, Encoding, Number
 from riskcore.models.modular.teacher import Teacher
 from riskcore.models.options import check_count
 from riskcore.models.points.items import items_of
@@ -25,6 +27,7 @@ from riskcore.stats.solver import Cholesky
 from riskcore.text import counted
 
 MOST_ITEMS = 20
+_TIED_SHARE = 0.1  # of the patients, with one value
 _LEAST_COST = 0.1  # of an item, in log-likelihood
 _HALF_TRUST_AT = 400  # patients of the rarer class, with whom the outcomes count for half
 
@@ -53,12 +56,15 @@ def fit_points(
     listed, _ = shortlist(frame, sample, (), learn_missing)
     teacher = Teacher.fit(frame[listed], sample, learn_missing)
     target = Target.of(teacher, _HALF_TRUST_AT)
+    encoding = Encoding(
+        tuple(_with_cuts_after_ties(each, frame, sample) for each in teacher.encoding.predictors)
+    )
     candidates = Candidates(
-        teacher.encoding, teacher.positions, sample.count, FEWEST_PATIENTS, with_gaps=True
+        encoding, encoding.locate(frame), sample.count, FEWEST_PATIENTS, with_gaps=True
     )
     cost = _cost(teacher, target, len(candidates))
     card = rerank(candidates, target, find_card(candidates, target, options.max_items, cost), cost)
-    items = items_of(card, candidates, teacher.encoding)
+    items = items_of(card, candidates, encoding)
     total = total_of(frame, items)
     highest = sum(item.points for item in items)
     return PointsModel(
@@ -67,6 +73,17 @@ def fit_points(
         risk_table(total, highest, chain([teacher], map(teacher.at_horizon_of, samples[1:]))),
         np.bincount(total, sample.count, highest + 1).astype(float),
     )
+
+
+def _with_cuts_after_ties(predictor: Encoder, frame: pd.DataFrame, sample: Sample) -> Encoder:
+    """Lets a card ask for "any" of a count that is mostly 0. Rounded percentiles can skip from 0 to 2."""
+    if not isinstance(predictor, Number):
+        return predictor
+    patients = pd.Series(sample.count).groupby(as_numbers(frame[predictor.name])).sum()
+    after_a_tie = patients.shift() >= _TIED_SHARE * patients.sum()
+    added = patients.index[after_a_tie & (patients >= FEWEST_PATIENTS)]
+    inside = (float(x) for x in added if predictor.knots[0] < x < predictor.knots[-1])
+    return replace(predictor, knots=tuple(sorted({*predictor.knots, *inside})))
 
 
 def _cost(teacher: Teacher, target: Target, candidates: int) -> float:
