@@ -7,8 +7,8 @@ from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.formats.definition import definition_to_json
 from riskcore.models.published.definition import Definition
+from riskcore.models.published.example import check_example
 from riskcore.models.published.model import PUBLISHED
-from riskcore.models.published.pasting import check_example
 from riskcore.report.content import Text
 from riskcore.report.sections import published as sections
 from riskcore.study.defining import define

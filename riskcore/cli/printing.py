@@ -1,10 +1,9 @@
 """How commands show their results in a terminal."""
 
 import json
-import math
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,12 +13,19 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text as RichText
 
+from riskcore.cli.figures import (
+    competing_json,
+    existing_json,
+    further_json,
+    gate_json,
+    results_json,
+    update_json,
+)
 from riskcore.cli.new_files import in_use
 from riskcore.cli.options import printable, remark
 from riskcore.errors import InputError
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.points.fitting import POINTS
-from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.notices import Notice
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Block, Heading, Items, Listing, Text
@@ -39,12 +45,7 @@ from riskcore.report.sections import (
 from riskcore.report.sections.standing import of_the_state
 from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.study.crossvalidation import Progress as Report
-from riskcore.study.description import Description
-from riskcore.study.study import External, Study, Update
-from riskcore.text import number_text
-from riskcore.validation.estimates import Estimate
-from riskcore.validation.existing import ScoreComparison
-from riskcore.validation.performance import Performance
+from riskcore.study.study import External, Study
 from riskcore.workspace.monitoring import Monitoring, monitor
 
 _SECONDS_BETWEEN_LINES = 30
@@ -110,85 +111,6 @@ def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, indent=2, allow_nan=False))
 
 
-def number(value: float) -> float | None:
-    return value if math.isfinite(value) else None
-
-
-def results_json(
-    result: Performance, events: int, verdict: str, warnings: list[str]
-) -> dict[str, Any]:
-    return {
-        "patients": result.patients,
-        "events": events,
-        "horizon": result.horizon,
-        "events_by_horizon": result.events,
-        "observed_risk": number(result.rate),
-        "weighted": result.weighted,
-        "threshold": result.threshold,
-        "verdict": verdict,
-        "warnings": warnings,
-        "models": _models_json(result),
-    }
-
-
-def _models_json(result: Performance) -> dict[str, dict[str, Any]]:
-    models: dict[str, dict[str, Any]] = {}
-    for name, scored in result.models.items():
-        estimates = {measure: getattr(scored, measure) for measure in measures.MEASURES}
-        models[name] = {measure: number(estimate.value) for measure, estimate in estimates.items()}
-        models[name]["intervals"] = {
-            measure: [number(e.low), number(e.high)] for measure, e in estimates.items()
-        }
-        models[name]["without_risk"] = scored.lacking
-    return models
-
-
-def _estimate_json(estimate: Estimate) -> dict[str, float | None]:
-    return {part: number(getattr(estimate, part)) for part in ("value", "low", "high")}
-
-
-def _existing_json(comparisons: Sequence[ScoreComparison]) -> dict[str, Any]:
-    found = {
-        each.key: {
-            "name": each.column,
-            "patients": each.patients,
-            "without_risk": each.lacking,
-            "reversed": each.reversed,
-            "auc": _estimate_json(each.auc),
-            "auc_gains": {name: _estimate_json(gain) for name, gain in each.gains.items()},
-            "models": _models_json(each.performance) if each.performance else {},
-        }
-        for each in comparisons
-    }
-    return {"existing": found} if found else {}
-
-
-def _further_json(study: Study) -> dict[str, Any]:
-    content: dict[str, Any] = {"predictors": study.scorer.predictors}
-    if found := study.validation.selection:
-        content["selection"] = {
-            "chosen": found.chosen,
-            "shares": found.shares,
-            "auc_by_size": {each.predictors: _estimate_json(each.auc) for each in found.sizes},
-        }
-    if inference := study.summaries.inference:
-        content["coefficients"] = specified.coefficients_json(inference)
-        model = study.model(SPECIFIED)
-        content["equation"] = " ".join(model.equation.lines(model.blueprint))
-        if hazards := model.log_hazards:
-            content["baseline_survival"] = {
-                number_text(horizon): math.exp(-math.exp(hazard))
-                for horizon, hazard in zip(study.question.horizons, hazards, strict=True)
-            }
-    if POINTS.key in study.models:
-        score = study.model(POINTS)
-        content["card"] = {
-            "items": [{"condition": str(i.condition), "points": i.points} for i in score.items],
-            "risks": score.risk[:, 0].tolist(),
-        }
-    return content | _existing_json(study.validation.existing)
-
-
 def print_trained(study: Study, as_json: bool) -> None:
     description = study.description
     verdict = study.validation.verdict
@@ -206,9 +128,9 @@ def print_trained(study: Study, as_json: bool) -> None:
         print_json(
             content
             | {"recommended": verdict.recommended, "left_out": left_out, "notes": notes}
-            | _competing_json(description)
-            | _gate_json(study)
-            | _further_json(study)
+            | competing_json(description)
+            | gate_json(study)
+            | further_json(study)
         )
         return
     print_blocks(
@@ -234,21 +156,6 @@ def print_trained(study: Study, as_json: bool) -> None:
     )
 
 
-def _competing_json(description: Description) -> dict[str, Any]:
-    if (found := description.competition) is None:
-        return {}
-    return {"competing_events": found.events, "risk_if_censored": found.if_censored[0]}
-
-
-def _gate_json(study: Study) -> dict[str, Any]:
-    plan = study.gate.plan
-    return {
-        "deciding": study.chosen,
-        "approved": plan.approved,
-        "patients_to_approve": plan.patients_to_approve,
-    }
-
-
 def remark_on_state(project: str, workspace: Path | None) -> None:
     """Says if a version that was just stored has come into a pause, has left one behind, or has no ledger."""
     try:
@@ -261,28 +168,6 @@ def remark_on_state(project: str, workspace: Path | None) -> None:
             remark(f"Warning: {text}")
     except InputError as error:
         remark(f"Warning: {error}")
-
-
-def update_json(
-    old: Study, new: Study, update: Update | None, pauses: tuple[bool, bool]
-) -> dict[str, Any]:
-    assert update is not None
-    before, after = (
-        {name: number(getattr(scored, name).value) for name in measures.MEASURES}
-        for scored in (update.before.models[old.chosen], update.after.models[new.chosen])
-    )
-    answering = update.answering_before[old.chosen]
-    before_gate = {
-        "deciding": old.chosen,
-        "approved": answering.approved,
-        "referred": answering.referred,
-    }
-    return {
-        "before": before | before_gate,
-        "after": after
-        | _gate_json(new)
-        | {"referred": update.answering_after[new.chosen].referred, "paused": any(pauses)},
-    }
 
 
 def print_validated(
@@ -302,9 +187,9 @@ def print_validated(
     more: dict[str, Any] = {"shifts": {shift.column: shift.index for shift in result.shifts}}
     more["notes"] = all_worded(result.notes)
     more["without_risk"] = sum(step.count for step in result.flow if step.code == "lacks_input")
-    more |= _existing_json(result.existing)
+    more |= existing_json(result.existing)
     if recalibrated and not recalibrated.recalibration:
-        more |= _gate_json(recalibrated)
+        more |= gate_json(recalibrated)
         if not recalibrated.gate.plan.approved:
             warnings.append(gate.approval_in_words(recalibrated))
     elif recalibrated:

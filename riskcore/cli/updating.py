@@ -2,6 +2,7 @@
 
 from riskcore.cli import options as shared
 from riskcore.cli import printing
+from riskcore.cli.figures import update_json
 from riskcore.errors import InputError
 from riskcore.report.content import Text
 from riskcore.report.sections import updates
@@ -31,7 +32,7 @@ def _adopts(
     adopted = yes or shared.agrees("Put this version in use?")
     if adopted and scope.project.info().current != scope.current:
         raise InputError("Another version was put in use meanwhile. Nothing was changed.")
-    return printing.update_json(scope.study, new, update, pauses) | {"adopted": adopted}
+    return update_json(scope.study, new, update, pauses) | {"adopted": adopted}
 
 
 def recalibrate_on_the_ledger(

@@ -9,6 +9,7 @@ from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.models.published import pasting
 from riskcore.models.published.definition import Definition, Described, Example, Kind
+from riskcore.models.published.example import as_percent, example_values
 from riskcore.models.published.model import PUBLISHED, PublishedOptions
 from riskcore.reading.words import tidy
 from riskcore.study.settings import Settings
@@ -122,12 +123,12 @@ def texts_of(definition: Definition | None, question: Question) -> dict[str, str
         values = "; ".join(said.levels) or " to ".join(map(number_text, said.range or ()))
         texts |= {f"label:{name}": said.label, f"unit:{name}": said.unit, f"values:{name}": values}
     if example := definition.example:
-        patient = pasting.example_values(definition, example.values).iloc[0]
+        patient = example_values(definition, example.values).iloc[0]
         texts |= {
             f"example:{name}": each if isinstance(each, str) else number_text(each)
             for name, each in zip(definition.columns, patient, strict=True)
         }
-        texts["example risk"] = pasting.as_percent(example.risk)
+        texts["example risk"] = as_percent(example.risk)
     return texts
 
 

@@ -10,7 +10,8 @@ from riskcore.errors import InputError
 from riskcore.formats.v2 import published as stored
 from riskcore.formats.v2.settings import Question as StoredQuestion
 from riskcore.models.published.definition import Definition, Described, Example
-from riskcore.models.published.pasting import check_example, number, totals
+from riskcore.models.published.example import check_example
+from riskcore.models.published.pasting import number, totals
 from riskcore.reading.words import match_names
 from riskcore.text import number_text
 

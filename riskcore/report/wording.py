@@ -143,6 +143,7 @@ _SENTENCES = {
     "ranks": f"{_HERE} has an AUC of {{auc}}.",
     "no_better_decisions": f"{_HERE} gives no better decisions than flagging everybody or nobody, "
     "with an AUC of {auc}.",
+    "not_judged": f"{_HERE} cannot be judged: {{problem}}.",
     "no_better_than_chance": f"{_HERE} is not useful: it does not rank patients clearly better than chance, with an "
     "AUC of {auc}.",
     "risks_low": "It is poorly calibrated: its risks are too low on average (O/E {value:.2f}).",

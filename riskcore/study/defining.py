@@ -16,8 +16,8 @@ from riskcore.inputs.values import level_text
 from riskcore.models.encoding import Category, Encoder, Encoding, Number
 from riskcore.models.formulas import Source
 from riskcore.models.published.definition import Definition, Described
+from riskcore.models.published.example import check_example
 from riskcore.models.published.model import PUBLISHED, PublishedModel, PublishedOptions
-from riskcore.models.published.pasting import check_example
 from riskcore.reading.words import name_key
 from riskcore.study.crossvalidation import Validation
 from riskcore.study.description import Description

@@ -39,6 +39,8 @@ class Observed:
     @cached_property
     def problem(self) -> str:
         """Why nothing can be estimated, if that is so."""
+        if not len(self):
+            return "no patients have a risk"
         timed = isinstance(self.outcome, TimeToEvent)
         competes = isinstance(self.outcome, CompetingRisks)
         # Among the very old, nobody may reach the horizon because nearly everyone's outcome is known.

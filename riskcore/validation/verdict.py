@@ -194,6 +194,10 @@ def judge_chosen(
     if performance.problem:
         return reach_verdict(performance)
     scored = performance.models[name]
+    if not scored.auc.estimable:
+        return Verdict(
+            None, (Notice("not_judged", values={"model": name, "problem": scored.auc.reason}),)
+        )
     useful = _is_useful(performance, name)
     code = (
         ("holds" if approved else "ranks")

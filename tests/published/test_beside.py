@@ -160,3 +160,37 @@ def test_the_definitions_unit_still_converts_after_training(command):
     trained(command, frame, "--published", written(WARD, inputs={"urea": {"unit": "mmol/L"}}))
     two = frame[:2].assign(age=70, smoke="F", urea=["9", "9000 µmol/L"])
     assert load_study("t.riskcore").predict(two)["risk_published"].nunique() == 1
+
+
+@pytest.mark.parametrize(("paper", "simulate"), [(WARD, ward), (TIMED, followed)])
+def test_a_site_or_a_whole_file_may_lack_its_input(command, paper, simulate):
+    frame = simulate(900).assign(site=np.arange(900) % 3)
+    frame.assign(age=frame["age"].mask(frame["site"] == 0)).to_csv("a.csv", index=False)
+    frame.assign(age=np.nan).to_csv("b.csv", index=False)
+    flags = (
+        "--published",
+        written(paper),
+        "--site",
+        "site",
+        "--subgroup",
+        "site",
+        "--project",
+        "p",
+    )
+    result = command("train", "a.csv", *flags, "--out", "t.riskcore", "--json").json
+    inputs = [name for name in ("urea", "smoke") if name in paper["equation"]]
+    lacking = (frame["site"] == 0) | frame[inputs].isna().any(axis=1)
+    assert result["existing"]["published"]["without_risk"] == lacking.sum()
+    found = command("validate", "t.riskcore", "b.csv", "--json").json
+    assert found["models"]["published"]["auc"] is None and found["models"]["tops"]["auc"] > 0.5
+    assert "better than chance" not in found["verdict"]
+    for arguments in (
+        ("validate", "t.riskcore", "b.csv", "--out", "v.riskcore"),
+        ("report", "v.riskcore", "--out", "r.html"),
+        ("monitor", "p", "--patients", "b.csv", "--outcomes", "b.csv"),
+    ):
+        ended = command(*arguments)
+        assert ended.status == 0, ended.err
+    ended = command("validate", "t.riskcore", "b.csv", "--recalibrate", "intercept")
+    decides = result["deciding"] == "published"
+    assert (ended.status, "no patients have a risk" in ended.err) == (2 * decides, decides)

@@ -1,0 +1,134 @@
+"""Results as the keys and numbers that `--json` prints."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from riskcore.models.points.fitting import POINTS
+from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.report.sections import (
+    measures,
+    specified,
+)
+from riskcore.study.description import Description
+from riskcore.study.study import Study, Update
+from riskcore.text import number_text
+from riskcore.validation.estimates import Estimate
+from riskcore.validation.existing import ScoreComparison
+from riskcore.validation.performance import Performance
+
+
+def number(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def results_json(
+    result: Performance, events: int, verdict: str, warnings: list[str]
+) -> dict[str, Any]:
+    return {
+        "patients": result.patients,
+        "events": events,
+        "horizon": result.horizon,
+        "events_by_horizon": result.events,
+        "observed_risk": number(result.rate),
+        "weighted": result.weighted,
+        "threshold": result.threshold,
+        "verdict": verdict,
+        "warnings": warnings,
+        "models": _models_json(result),
+    }
+
+
+def _models_json(result: Performance) -> dict[str, dict[str, Any]]:
+    models: dict[str, dict[str, Any]] = {}
+    for name, scored in result.models.items():
+        estimates = {measure: getattr(scored, measure) for measure in measures.MEASURES}
+        models[name] = {measure: number(estimate.value) for measure, estimate in estimates.items()}
+        models[name]["intervals"] = {
+            measure: [number(e.low), number(e.high)] for measure, e in estimates.items()
+        }
+        models[name]["without_risk"] = scored.lacking
+    return models
+
+
+def _estimate_json(estimate: Estimate) -> dict[str, float | None]:
+    return {part: number(getattr(estimate, part)) for part in ("value", "low", "high")}
+
+
+def existing_json(comparisons: Sequence[ScoreComparison]) -> dict[str, Any]:
+    found = {
+        each.key: {
+            "name": each.column,
+            "patients": each.patients,
+            "without_risk": each.lacking,
+            "reversed": each.reversed,
+            "auc": _estimate_json(each.auc),
+            "auc_gains": {name: _estimate_json(gain) for name, gain in each.gains.items()},
+            "models": _models_json(each.performance) if each.performance else {},
+        }
+        for each in comparisons
+    }
+    return {"existing": found} if found else {}
+
+
+def further_json(study: Study) -> dict[str, Any]:
+    content: dict[str, Any] = {"predictors": study.scorer.predictors}
+    if found := study.validation.selection:
+        content["selection"] = {
+            "chosen": found.chosen,
+            "shares": found.shares,
+            "auc_by_size": {each.predictors: _estimate_json(each.auc) for each in found.sizes},
+        }
+    if inference := study.summaries.inference:
+        content["coefficients"] = specified.coefficients_json(inference)
+        model = study.model(SPECIFIED)
+        content["equation"] = " ".join(model.equation.lines(model.blueprint))
+        if hazards := model.log_hazards:
+            content["baseline_survival"] = {
+                number_text(horizon): math.exp(-math.exp(hazard))
+                for horizon, hazard in zip(study.question.horizons, hazards, strict=True)
+            }
+    if POINTS.key in study.models:
+        score = study.model(POINTS)
+        content["card"] = {
+            "items": [{"condition": str(i.condition), "points": i.points} for i in score.items],
+            "risks": score.risk[:, 0].tolist(),
+        }
+    return content | existing_json(study.validation.existing)
+
+
+def competing_json(description: Description) -> dict[str, Any]:
+    if (found := description.competition) is None:
+        return {}
+    return {"competing_events": found.events, "risk_if_censored": found.if_censored[0]}
+
+
+def gate_json(study: Study) -> dict[str, Any]:
+    plan = study.gate.plan
+    return {
+        "deciding": study.chosen,
+        "approved": plan.approved,
+        "patients_to_approve": plan.patients_to_approve,
+    }
+
+
+def update_json(
+    old: Study, new: Study, update: Update | None, pauses: tuple[bool, bool]
+) -> dict[str, Any]:
+    assert update is not None
+    before, after = (
+        {name: number(getattr(scored, name).value) for name in measures.MEASURES}
+        for scored in (update.before.models[old.chosen], update.after.models[new.chosen])
+    )
+    answering = update.answering_before[old.chosen]
+    before_gate = {
+        "deciding": old.chosen,
+        "approved": answering.approved,
+        "referred": answering.referred,
+    }
+    return {
+        "before": before | before_gate,
+        "after": after
+        | gate_json(new)
+        | {"referred": update.answering_after[new.chosen].referred, "paused": any(pauses)},
+    }
