@@ -3,7 +3,7 @@
 import streamlit as st
 
 from riskcore.editing import published as editing
-from riskcore.editing.edit import Edit
+from riskcore.editing.edit import Edit, NeedsConfirming
 from riskcore.errors import InputError
 from riskcore.formats.definition import definition_to_json
 from riskcore.models.published.definition import Definition
@@ -15,7 +15,7 @@ from riskcore.study.defining import define
 from riskcore.study.settings import Settings
 from riskcore.study.training import settings_to_fit
 from riskcore.ui import actions, banner, downloads, draw, fields, navigation, state
-from riskcore.ui.published import PublishedForm
+from riskcore.ui.published import PublishedForm, starting_point
 
 project, info = navigation.opened() or (None, None)
 settings = info.settings if info else Settings()
@@ -23,7 +23,8 @@ stored = settings.of(PUBLISHED).definition
 has_data = bool(info and info.data)
 if project and info and has_data:
     banner.of_settings(project, info)
-form = PublishedForm(editing.texts_of(stored, settings.question))
+begun_from = starting_point(stored)
+form = PublishedForm(editing.texts_of(begun_from, settings.question))
 
 
 def entered() -> Definition:
@@ -39,6 +40,10 @@ def compare() -> None:
     if not settings.question.is_complete:
         raise InputError("Choose the outcome on the Data page first. What you typed here is kept.")
     settings_to_fit(edit.change(settings), project.cohort(str(info.data), settings))
+    if stored and stored != begun_from and not state.tab().confirming:
+        raise NeedsConfirming(
+            f"“{stored.name}” was saved or changed after you began typing here. That would replace it."
+        )
     state.edit(edit)
     form.forget()
     navigation.go_to("train", project)
@@ -67,9 +72,17 @@ draw.say(
 )
 if project and stored:
     with st.container(horizontal=True, vertical_alignment="center"):
-        draw.say(
-            f"This project has “{stored.name}”, and the form starts from it.", "note", "content"
-        )
+        if stored == begun_from:
+            draw.say(
+                f"This project has “{stored.name}”, and the form starts from it.", "note", "content"
+            )
+        else:
+            draw.say(
+                f"This project now has “{stored.name}”, which the form does not show.",
+                "warning",
+                "content",
+            )
+            actions.button("Drop my typing, and show it", form.forget)
         downloads.button(
             project,
             "Save its definition",

@@ -19,6 +19,7 @@ from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
+from riskcore.models.protocol import NamesColumns
 from riskcore.preparation.further import Join
 from riskcore.reading.bundles import unbundled
 from riskcore.reading.cells import Cells
@@ -129,11 +130,14 @@ def _values(was: Table, table: Table, settings: Settings) -> tuple[Settings, lis
     Going from 0 and 1 to 1 and 2 leaves a 1 in the file, which now means the opposite.
     """
     earlier = {name_key(name): name for name in was.inputs}
+    in_formulas = {name for step in settings.preparation.derive for name in step.needs}
+    for options in settings.options.values():
+        if isinstance(options, NamesColumns):
+            in_formulas.update(options.columns)
     news, lost = [], []
     for name in table.inputs:
         rest, named = _without_values_of(settings, name)
-        in_formula = any(name in step.needs for step in settings.preparation.derive)
-        if not (named or in_formula) or name_key(name) not in earlier:
+        if not (named or name in in_formulas) or name_key(name) not in earlier:
             continue
         then, now = _shares(was, earlier[name_key(name)]), _shares(table, name)
         new, gone = _not_among(now, then), _not_among(then, now)

@@ -55,7 +55,8 @@ class Recipe:
                 name for step in steps for name in step.makes if name_key(name) in present
             ]:
                 raise InputError(
-                    f"The file already has a column “{taken[0]}”. Use it, or rename it."
+                    f"The file already has a column “{taken[0]}”. To use that one, remove the formula "
+                    "or step that makes it. Otherwise, rename one of the two."
                 )
         else:
             steps = preparation.leading_to([*wanted, *(step.needs[0] for step in keep)])

@@ -86,7 +86,7 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
             )
             for key, kind in MODELS.items()
         },
-        "the number of predictors": settings.max_predictors
+        "the limit on predictors or those forced in": settings.max_predictors
         and (settings.max_predictors, set(map(name_key, settings.forced))),
         "the training options": (
             settings.learn_missing,

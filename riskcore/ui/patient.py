@@ -67,6 +67,7 @@ class PatientForm:
     entered: dict[str, Value]
     problems: dict[str, str]
     drawn: set[str] = field(default_factory=set)
+    explained: set[str] = field(default_factory=set)  # predictors that are worked out
 
     @classmethod
     def read(cls, opened: Standing) -> "PatientForm":
@@ -209,7 +210,9 @@ class PatientForm:
                     self._input(name)
                     if self.problems.get(name, TO_ENTER) != TO_ENTER:
                         draw.say(self.problems[name], "warning", width=190)
-        if made := [name for name in names if name in self.opened.study.scorer.behind]:
+        behind = self.opened.study.scorer.behind
+        if made := [name for name in names if name in behind and name not in self.explained]:
+            self.explained.update(made)
             draw.say(self._worked_out(made), "small")
 
     def _asked_for(self, name: str) -> list[str]:
@@ -232,16 +235,16 @@ class PatientForm:
             **self.entered,
         }
 
-        def whence(name: str) -> str:
+        def said(name: str) -> str:
             sources = study.scorer.behind[name]
             if name in self.entered:
-                return f"from {' and '.join(map(study.labels, sources))}"
-            empty = [each for each in sources if each not in self.entered]
-            return f"assumed until you enter {' and '.join(map(study.labels, empty))}"
+                return f"{_brief(values[name])}, from {' and '.join(map(study.labels, sources))}"
+            empty = " and ".join(study.labels(each) for each in sources if each not in self.entered)
+            if name in never_assumed(study):
+                return f"unknown until you enter {empty}"
+            return f"{_brief(values[name])}, assumed until you enter {empty}"
 
-        return " ".join(
-            f"{study.label(name)}: {_brief(values[name])}, {whence(name)}." for name in names
-        )
+        return " ".join(f"{study.label(name)}: {said(name)}." for name in names)
 
     def _input(self, name: str) -> None:
         study = self.opened.study

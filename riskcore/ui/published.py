@@ -16,6 +16,7 @@ from riskcore.report.sections import published as sections
 from riskcore.ui import actions, draw, fields, opening, state
 
 _PREFIX = "published:"
+_BEGUN_FROM = "published model before typing"
 _WAYS = {
     "equation": "An equation",
     "coefficients": "A table of coefficients or points",
@@ -26,6 +27,17 @@ _SAMPLES = {
     "coefficients": "Intercept  -6\nage  0.05\nln(urea)  0.9\nsmoke = F  1.5",
     "ratios": "age per 10  1.65 (1.42–1.91)\nurea > 7  2.46\nsmoke = F  4.48",
 }
+
+
+def starting_point(stored: Definition | None) -> Definition | None:
+    """The project's model as it was when typing began, so that a form never mixes two."""
+    if not any(name.startswith(_PREFIX) for name in state.drafts()):
+        state.hold(_BEGUN_FROM, stored)
+        return stored
+    begun: Definition | None = state.drafts().setdefault(
+        _BEGUN_FROM, state.held(_BEGUN_FROM, stored)
+    )
+    return begun
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,9 @@ class PublishedForm:
         fields.text(label, self._bound(name), lines, **style)
 
     def forget(self) -> None:
-        state.clear(*(name for name in list(state.drafts()) if name.startswith(_PREFIX)))
+        state.clear(
+            _BEGUN_FROM, *(name for name in list(state.drafts()) if name.startswith(_PREFIX))
+        )
 
     def load(self) -> None:
         def fill(data: bytes) -> None:

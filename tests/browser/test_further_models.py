@@ -103,3 +103,28 @@ def test_every_further_model_is_chosen_on_train_and_read_on_its_page(tab, tmp_pa
     tab.go("Published model")
     tab.click("Leave it out of training")
     tab.sees("Changed: the published model")
+
+
+def test_a_form_never_mixes_in_or_silently_replaces_another_tabs_model(
+    tab, new_tab, server, tmp_path
+):
+    papers.ward(300).to_csv(tmp_path / "ward.csv", index=False)
+    tab.open()
+    tab.upload("Start here", tmp_path / "ward.csv")
+    tab.choose("Outcome column", "died")
+    tab.go("Published model")
+    tab.type("The equation", "-4 + 0.06 * age")
+    other = new_tab(server)
+    other.open(tab.page.url.rsplit("/", 1)[1])
+    other.type("Name", "Other paper")
+    other.type("The equation", "-3 + 0.04 * age")
+    other.click("Compare it in the next training")
+    tab.sees("which the form does not show")
+    assert tab.field("Name").input_value() == ""
+    tab.click("Compare it in the next training")
+    tab.sees("That would replace it")
+    tab.click("Drop my typing, and show it")
+    assert tab.field("The equation").input_value() == "-3 + 0.04 * age"
+    tab.type("The equation", "-3 + 0.05 * age")
+    tab.click("Compare it in the next training")
+    tab.sees("Published model: someone else")

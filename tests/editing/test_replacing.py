@@ -9,10 +9,14 @@ from riskcore.editing.replacing import carry_over
 from riskcore.inputs.conditions import Condition
 from riskcore.models.modular.fitting import MODULAR, ModularOptions
 from riskcore.models.modular.modules import Module
+from riskcore.models.published.definition import Definition
+from riskcore.models.published.model import PUBLISHED, PublishedOptions
+from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
 from tests.editing.desk import ASKED, ward
+from tests.published import papers
 from tests.simulate import as_csv
 
 
@@ -111,3 +115,17 @@ def test_a_new_file_may_have_a_columns_new_name():
     new = ward().rename(columns={"temp": "heat"})
     found = replaced(Settings(reading, question=ASKED), as_csv(ward()), as_csv(new))
     assert found.is_seamless and found.settings.reading.columns == reading.columns
+
+
+def test_a_new_value_in_a_column_of_someones_own_equation_is_asked_about():
+    old = papers.ward(400)
+    new = old.assign(smoke=old["smoke"].mask((old["smoke"] == "F") & (old.index > 30), "Former"))
+    bare = Settings(question=Question("died", ("1",)))
+    paper = Definition("Ward score", "logistic", papers.WARD["equation"])
+    assert replaced(bare, as_csv(old), as_csv(new)).is_seamless
+    for settings in (
+        bare.with_options(PUBLISHED, PublishedOptions(paper)),
+        bare.with_options(SPECIFIED, SPECIFIED.options("age + smoke")),
+    ):
+        found = replaced(settings, as_csv(old), as_csv(new))
+        assert (found.new_values, found.settings) == (["“smoke” now has “Former”"], settings)

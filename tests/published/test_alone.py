@@ -31,7 +31,9 @@ def predicted(command, model, frame, *flags):
     frame.to_csv("new.csv", index=False)
     ended = command("predict", model, "new.csv", "--out", "p.csv", *flags)
     assert ended.status == 0, ended.err
-    return pd.read_csv("p.csv", converters={"reason": str, "decision_note": str})
+    return pd.read_csv("p.csv", dtype={"reason": str, "decision_note": str}).fillna(
+        {"reason": "", "decision_note": ""}
+    )
 
 
 def test_it_gives_risks_but_no_decision_until_local_patients_approve_it(command, defined):

@@ -194,3 +194,18 @@ def test_a_site_or_a_whole_file_may_lack_its_input(command, paper, simulate):
     ended = command("validate", "t.riskcore", "b.csv", "--recalibrate", "intercept")
     decides = result["deciding"] == "published"
     assert (ended.status, "no patients have a risk" in ended.err) == (2 * decides, decides)
+
+
+def test_levels_that_count_as_the_reference_are_named_unless_they_are_listed(command):
+    frame = ward(600)
+    listed = {"inputs": {"smoke": {"levels": ["F", "N", "C"]}}}
+    recoded = frame["smoke"].mask((frame["smoke"] == "F") & (frame.index > 50), "Former")
+    for smoke, more, said in (
+        (frame["smoke"], listed, 0),
+        (recoded, listed, 1),
+        (recoded, {}, 1),
+    ):
+        frame.assign(smoke=smoke).to_csv("a.csv", index=False)
+        ended = command("train", "a.csv", *ASK[:-1], "--published", written(WARD, **more))
+        lines = [x for x in (ended.out + ended.err).splitlines() if "has no term for" in x]
+        assert len(lines) == said and all("“Former”" in line for line in lines)

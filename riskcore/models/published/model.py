@@ -1,8 +1,9 @@
 """A published model at work. It learns nothing, and assumes nothing about a value that is lacking."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
@@ -85,12 +86,28 @@ class PublishedModel(Model):
                 found[source.name] = [each for each in named if known.find(each) not in present]
         return {name: levels for name, levels in found.items() if levels}
 
+    def _lumped(self, frame: pd.DataFrame) -> Iterator[Notice]:
+        """Several levels count as the reference, and nobody has said that the paper meant that."""
+        for name, named in self.definition.named_levels.items():
+            listed = self.definition.described(name).levels
+            rows, present = as_levels(frame[name])
+            counts = np.bincount(rows[rows >= 0], minlength=len(present))
+            known = Levels([*named, *listed])
+            others = tuple(
+                level
+                for level, count in zip(present, counts, strict=True)
+                if count >= _TELLING and known.find(level) is None
+            )
+            if len(others) > (0 if listed else 1):
+                yield Notice("levels_lumped", name, values={"levels": others})
+
     def remarks(self, frame: pd.DataFrame) -> list[Notice]:
-        return [
+        absent = [
             Notice("level_absent", name, values={"levels": tuple(levels)})
             for name, levels in self.absent_levels(frame).items()
             if frame[name].count() >= _TELLING
         ]
+        return [*absent, *self._lumped(frame)]
 
 
 def _terms(equation: str, whole: Node) -> list[str]:
