@@ -19,7 +19,6 @@ from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
-from riskcore.models.protocol import NamesColumns
 from riskcore.preparation.further import Join
 from riskcore.reading.bundles import unbundled
 from riskcore.reading.cells import Cells
@@ -131,9 +130,7 @@ def _values(was: Table, table: Table, settings: Settings) -> tuple[Settings, lis
     """
     earlier = {name_key(name): name for name in was.inputs}
     in_formulas = {name for step in settings.preparation.derive for name in step.needs}
-    for options in settings.options.values():
-        if isinstance(options, NamesColumns):
-            in_formulas.update(options.columns)
+    in_formulas |= settings.named_by_models
     news, lost = [], []
     for name in table.inputs:
         rest, named = _without_values_of(settings, name)

@@ -11,13 +11,13 @@ from riskcore.study.defining import with_local_threshold
 from riskcore.study.new_cohort import outcome_notices
 from riskcore.study.overlap import overlap
 from riskcore.study.study import External, Study
+from riskcore.validation.calibration import RECALIBRATION_FOLDS
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
 from riskcore.validation.resampling import cross_validation
 from riskcore.validation.verdict import judge_chosen
 
 FEW_EVENTS = 100
-_FOLDS = 5
 _TELLING_COMPETING = 10
 _ROUTINE = ("outside_cohort", "records_used", "records_outside", "rows_joined")
 
@@ -70,7 +70,7 @@ def validate(
         study.models,
         {model: [risk[cohort.rows, 0]] for model, risk in scores.risks.items()},
         threshold,
-        [cross_validation(observed, _FOLDS, study.settings.seed)],
+        [cross_validation(observed, RECALIBRATION_FOLDS, study.settings.seed)],
     )
     existing = tuple(filter(None, compared))
     warnings += unscored

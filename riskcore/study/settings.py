@@ -81,6 +81,12 @@ class Settings:
             if kind.asked is None or kind.asked(self.options[key])
         }
 
+    @property
+    def named_by_models(self) -> set[str]:
+        """The columns of the models that name their own."""
+        own = (each for each in self.options.values() if isinstance(each, NamesColumns))
+        return {name for each in own for name in each.columns}
+
     def with_own_columns(self, new_name: Callable[[str], str]) -> "Settings":
         """Renames the columns that are forced in, and those of the models that name their own."""
         options = {

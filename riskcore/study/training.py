@@ -15,7 +15,7 @@ from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import Table, apply_schema, find_column
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.protocol import NamesColumns, Risks
+from riskcore.models.protocol import Risks
 from riskcore.models.published.model import PUBLISHED, PublishedOptions
 from riskcore.models.specified.fitting import SPECIFIED, check_values
 from riskcore.notices import Notice
@@ -114,10 +114,7 @@ def train(
     remarks = models[PUBLISHED.key].remarks(cohort.frame) if PUBLISHED.key in models else []
     validation = replace(validation, skipped=(*validation.skipped, *remarks))
     if validation.selection:
-        named = (
-            each.columns for each in settings.options.values() if isinstance(each, NamesColumns)
-        )
-        needed = set(validation.selection.chosen).union(*named)
+        needed = {*validation.selection.chosen, *settings.named_by_models}
         schema = _with_typical(schema, description.profile, needed)
         description = replace(description, profile=description.profile.only(needed))
     study = Study(settings, provenance, schema, description, models, validation, summaries, gates)

@@ -19,12 +19,11 @@ from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.study.defining import with_local_patients, with_local_threshold, with_threshold
 from riskcore.study.gates import build_gate
 from riskcore.study.study import Answering, Study, Update
-from riskcore.validation.calibration import cross_fitted, recalibration_for
+from riskcore.validation.calibration import RECALIBRATION_FOLDS, cross_fitted, recalibration_for
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import ranked_as, score_models
 from riskcore.validation.resampling import cross_validation
 
-_FOLDS = 5
 _HOW = {None: "as_published", False: "with_intercept", True: "with_slope"}
 
 
@@ -172,7 +171,9 @@ def _recalibrated(
             "Recalibrate the intercept alone, or train again."
         )
     crossed = [
-        cross_fitted(each, risk, slope, cross_validation(each, _FOLDS, study.settings.seed))
+        cross_fitted(
+            each, risk, slope, cross_validation(each, RECALIBRATION_FOLDS, study.settings.seed)
+        )
         for each, risk in pairs
     ]
     risks[scored] = never_falling(np.column_stack(crossed), study.question.axis)

@@ -14,6 +14,7 @@ from riskcore.validation.estimates import Statistic
 from riskcore.validation.observed import Observed
 from riskcore.validation.resampling import Division
 
+RECALIBRATION_FOLDS = 5  # on new patients
 NO_SPREAD = "every patient has the same risk"
 
 
