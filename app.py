@@ -10,6 +10,7 @@ PAGES = {
         ("data", "Data", "table"),
         ("train", "Train", "play_circle"),
         ("published", "Published model", "article"),
+        ("plan", "Plan a study", "calculate"),
     ],
     "Read": [
         ("performance", "Performance", "verified"),

@@ -3,15 +3,13 @@
 from riskcore.models.registry import MODELS
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Items, Text
-from riskcore.report.hiding import NOTHING_HIDDEN
-from riskcore.report.published_report import evidence
 from riskcore.report.sections import design, existing, selection, updates
 from riskcore.report.sections import performance as sections
 from riskcore.report.sections.measures import measures_table
 from riskcore.report.wording import paragraph
 from riskcore.study.training import with_chosen
 from riskcore.text import counted
-from riskcore.ui import actions, draw, fields, navigation, state, updating
+from riskcore.ui import actions, draw, fields, instability, navigation, state, updating
 
 opened = navigation.need_study("This page says how well the models work, and which to use.")
 project = opened.project
@@ -21,7 +19,7 @@ warnings = cautions(study)
 
 if not study.is_trained:
     draw.show(Text(updates.verdict(study), "lead"), Items(warnings, "warning"))
-    draw.show(*evidence(study, NOTHING_HIDDEN))
+    draw.show(*updates.local_evidence(study))
     for saved in study.external:
         draw.show(
             *sections.external(study, saved), key=f"{saved.name}:{saved.before_recalibration}"
@@ -39,6 +37,7 @@ if warnings[3:]:
     )
 if study.update:
     draw.show(updates.before_and_after(study, study.update, study.chosen))
+    draw.show(*updates.calibration_change(study, study.update))
     draw.heading("The models as they were trained")
 horizon = navigation.choose_horizon(study)
 result = validation.performances[horizon]
@@ -77,6 +76,8 @@ if drawn := result.models[study.chosen].curves:
             "it on the Data page and train again.",
             "small",
         )
+
+instability.show(opened)
 
 if fold := draw.opened_fold("Results by subgroup"):
     with fold:

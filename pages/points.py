@@ -6,7 +6,7 @@ from riskcore.report.documents import marked, points_card
 from riskcore.report.files import pdf_file
 from riskcore.report.sections import points as sections
 from riskcore.report.sections.standing import marks, stopped
-from riskcore.ui import downloads, draw, navigation
+from riskcore.ui import downloads, draw, manuscript, navigation
 
 purpose = "This page shows a points score."
 opened = navigation.need_study(purpose)
@@ -21,4 +21,5 @@ downloads.button(
     "points-card.pdf",
     lambda: pdf_file(marked(points_card(study, stops), marks(opened))),
 )
+manuscript.hiding_remark()
 navigation.next_step("Next: try a patient", "patient")

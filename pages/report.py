@@ -4,61 +4,65 @@ from functools import partial
 
 import streamlit as st
 
-from riskcore.editing import typed
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
 from riskcore.report.files import figures_file, report_file, unprintable_text
-from riskcore.report.hiding import Hiding
+from riskcore.report.hiding import for_printing
+from riskcore.report.sections import size
 from riskcore.report.sections.methods import methods_paragraph
 from riskcore.report.sections.standing import marks
 from riskcore.report.spreadsheets import for_excel, held_out_risks, to_csv
-from riskcore.ui import actions, downloads, draw, fields, navigation, state
+from riskcore.study.manuscript import TOPICS
+from riskcore.ui import actions, banner, downloads, draw, manuscript, navigation
 
 opened = navigation.need_study("This page has the report, the patients' risks and the model file.")
 project = opened.project
 study = opened.study
 
 draw.say(
-    "The report gives the verdict, the models and their validation, ready for a reviewer. It "
-    "lists no patient.",
+    "The report is the draft of a paper: the recommended model and its validation, with the rest in "
+    "appendices. It lists no patient.",
     "lead",
 )
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    hide = fields.tick(
-        "Hide small counts",
-        state.draft("hide", False),
-        help="Also hides the cells that would give them away.",
-    )
-    below = fields.text("Hide counts under", state.draft("below", "5"), width=160) if hide else ""
-
-
-def hiding() -> Hiding:
-    return Hiding(typed.whole_number(below, 2, 100) if hide else 0)
-
-
-def report(suffix: str) -> bytes:
-    return report_file(study, f".{suffix}", hiding(), marks(opened))
-
-
+manuscript.hiding_fields()
 with st.container(horizontal=True):
-    for suffix in ("pdf", "html", "xlsx"):
-        label = f"Report as {suffix.upper()}"
-        name = f"risk-report.{suffix}"
-        downloads.button(project, label, name, partial(report, suffix), "report", suffix == "pdf")
+    for suffix, name in (("pdf", "PDF"), ("docx", "Word"), ("html", "HTML"), ("xlsx", "XLSX")):
+        build = partial(report_file, study, f".{suffix}", marks(opened))
+        downloads.button(
+            project, f"Report as {name}", f"risk-report.{suffix}", build, "report", suffix == "pdf"
+        )
     downloads.button(
-        project,
-        "Figures as SVG and PNG",
-        "figures.zip",
-        lambda: figures_file(study, hiding()),
-        "report",
+        project, "Figures as SVG and PNG", "figures.zip", partial(figures_file, study), "report"
     )
 actions.answer("report")
 if warning := unprintable_text(study):
     draw.say(warning, "warning")
+if study.is_trained and not study.instability and opened.version.held_out:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        draw.say(
+            "A reviewer will ask how stable the risks are. That is not yet measured.",
+            "small",
+            "content",
+        )
+        banner.link("See Performance", "performance")
+
+draw.heading("Your part of the paper")
+written = sum(bool(study.manuscript.paragraphs(topic)) for topic in TOPICS)
+draw.say(
+    f"{written} of {len(TOPICS)} parts are written. Each is saved when you leave its box, stays with the "
+    "project, and is printed in its place. Do not describe single patients."
+)
+if fold := draw.opened_fold("Write the title, setting, eligibility, ethics and the rest"):
+    with fold:
+        manuscript.text_fields()
+if study.is_trained and (fold := draw.opened_fold("Sample size")):
+    with fold:
+        draw.say(size.of_development(study))
+        manuscript.expected_fields(study.description, study.question)
 
 draw.heading("The model file")
 draw.say(
-    "It holds the models and their results, and no patient. Open it from Home on another "
+    "It holds the models, their results with exact counts, your text, and no patient. Open it from Home on another "
     "computer, or use it with the riskcore command."
 )
 with st.container(horizontal=True):
@@ -103,5 +107,7 @@ else:
     draw.say(
         "This model version came without its training patients. To score patients with it, use New data."
     )
-draw.folded_blocks("A methods paragraph for your paper", lambda: [methods_paragraph(study)])
+draw.folded_blocks(
+    "A methods paragraph for your paper", lambda: [methods_paragraph(for_printing(study))]
+)
 navigation.next_step("Next: try the models on new patients", "new_data", primary=False)

@@ -11,7 +11,7 @@ from riskcore.report.sections import modular as sections
 from riskcore.report.sections import risk_chart, rules
 from riskcore.report.sections.standing import marks, stopped
 from riskcore.report.spreadsheets import for_excel, risk_table_numbers, to_csv
-from riskcore.ui import downloads, draw, fields, navigation, state, ticking
+from riskcore.ui import downloads, draw, fields, manuscript, navigation, state, ticking
 
 opened = navigation.need_model("This page shows the risk table and its modules.", MODULAR)
 project = opened.project
@@ -42,6 +42,7 @@ with st.container(horizontal=True):
         "risk-table.csv",
         lambda: for_excel(to_csv(risk_table_numbers(study))),
     )
+manuscript.hiding_remark()
 if risk_chart.is_drawn(study):
     draw.folded_blocks("The rows as a list, with counts", lambda: [sections.risk_table(study)])
 if functions:

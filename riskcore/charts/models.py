@@ -18,38 +18,38 @@ from riskcore.charts.chart import (
     rows_axis,
 )
 from riskcore.models.registry import MODELS
-from riskcore.models.tops.fitting import TOPS
 from riskcore.study.effects import Effect
 from riskcore.study.study import Study
-from riskcore.study.summaries import RowCurve, curve_times
+from riskcore.study.summaries import RowCurve
 from riskcore.study.whatif import Value
 from riskcore.text import number_text
 
 _MOST_LEVELS = 12
 
 
-def effect_charts(effects: Sequence[Effect], study: Study) -> list[Chart]:
-    """A chart of odds ratios for each effect, all on one scale so that a weak one looks weak."""
+def effect_charts(effects: Sequence[Effect], study: Study, model: str, measure: str) -> list[Chart]:
+    """A chart of ratios for each effect, all on one scale so that a weak one looks weak."""
     estimates = np.concatenate([[0.7, 1.4], *(effect.odds_ratios for effect in effects)])
     ends = np.concatenate([estimates, *(end for each in effects for end in each.interval or [])])
     # One very wide interval runs off its chart, so that it does not flatten the others.
     ratios = ends.clip(estimates.min() / 3, estimates.max() * 3)
-    axis = Axis(
-        "Odds ratio", log=True, limits=(float(ratios.min() / 1.15), float(ratios.max() * 1.15))
-    )
-    return [_effect_chart(effect, study.label(effect.predictor.name), axis) for effect in effects]
+    axis = Axis(measure, log=True, limits=(float(ratios.min() / 1.15), float(ratios.max() * 1.15)))
+    return [
+        _effect_chart(effect, study.label(effect.predictor.name), axis, model) for effect in effects
+    ]
 
 
-def _effect_chart(effect: Effect, label: str, ratio: Axis) -> Chart:
+def _effect_chart(effect: Effect, label: str, ratio: Axis, model: str) -> Chart:
     low, high = effect.interval or (None, None)
-    style = model_style(TOPS.key)
+    style = model_style(model)
     caption = (
         f"Against {value_text(effect.reference)}{', with 95% intervals' * bool(effect.interval)}."
     )
     if effect.when_missing is not None:
         caption += f" Not measured: {effect.when_missing:.2f}."
     if effect.recorded < 0.5:
-        caption += f" Only {100 * effect.recorded:.2g}% of the cohort have a value."
+        bound = next(each for each in (5, 10, 25, 50) if 100 * effect.recorded < each)
+        caption += f" Under {bound}% of the cohort have a value."
     if len(effect.values) > 2 and isinstance(effect.reference, float):
         x = np.array(effect.values, dtype=float)
         series = (
@@ -100,7 +100,7 @@ def curves_name(study: Study) -> str:
 
 
 def row_curves_chart(study: Study, curves: Mapping[str, RowCurve]) -> Chart:
-    times = curve_times(study.question.horizons)
+    times = study.summaries.curve_times(study.question.horizons)
     lines = [
         Series("steps", times[: len(c.risk)], c.risk, name, nth_style(i))
         for i, (name, c) in enumerate(curves.items())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from riskcore.charts.chart import GREY, GUIDE, Axis, Chart, Series, Style, model_style, rows_axis
-from riskcore.models.registry import MODELS, title_of
+from riskcore.models.registry import MODELS, RECALIBRATED, title_of
 from riskcore.models.tops.fitting import TOPS
 from riskcore.validation.curves import FALSE_ALARM_GRID, Band
 from riskcore.validation.estimates import Estimate
@@ -42,12 +42,14 @@ def roc_chart(performance: Performance) -> Chart:
 
 
 def _band_points(bands: Sequence[Band], name: str, style: Style) -> Series:
-    x, y, low, high = np.array([(b.predicted, b.observed, b.low, b.high) for b in bands]).T
+    """A band with no observed rate is not drawn."""
+    figures = np.array([(b.predicted, b.observed, b.low, b.high) for b in bands])
+    x, y, low, high = figures[~np.isnan(figures[:, 1])].T
     return Series("points", x, y, name, style, low, high)
 
 
 def _calibration(title: str, caption: str, series: Sequence[Series], top: float) -> Chart:
-    tallest = max([top, *(float(np.max(np.nan_to_num(each.y))) for each in series)])
+    tallest = max([top, *(float(np.max(np.nan_to_num(each.y), initial=0)) for each in series)])
     return Chart(
         title,
         caption,
@@ -62,7 +64,8 @@ def calibration_chart(performance: Performance) -> Chart:
     for name, curves in _curves(performance).items():
         style = model_style(name)
         curve = curves.calibration
-        if (name in MODELS and MODELS[name].few_risks) or curve is None:
+        kind = MODELS.get(name.removesuffix(RECALIBRATED))
+        if (kind and kind.few_risks) or curve is None:
             series.append(_band_points(curves.bands, title_of(name), style))
         else:
             series.append(
@@ -112,7 +115,7 @@ def decision_chart(performance: Performance) -> Chart:
     curves = _curves(performance)
     rate = performance.rate
     threshold = performance.threshold
-    first = next(iter(curves.values())).decisions
+    first = max((each.decisions for each in curves.values()), key=lambda d: d.thresholds[-1])
     lines = [
         Series(
             "line",

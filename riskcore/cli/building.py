@@ -155,6 +155,16 @@ def train(
         Path | None, Option(help="Saved settings. Other options override them.")
     ] = None,
     table: shared.FurtherTables = None,
+    bootstrap: Annotated[
+        int,
+        Option(
+            metavar="N",
+            help="Measure instability by refitting on N resamples, such as 200.",
+            show_default=False,
+        ),
+    ] = 0,
+    expected_auc: shared.ExpectedAuc = None,
+    expected_r2: shared.ExpectedR2 = None,
     jobs: Annotated[int | None, Option(help="Cores to use; -1 for all.")] = None,
     scheduler: Annotated[
         str | None, Option(help="A Dask scheduler's address. The patients are sent to it.")
@@ -182,8 +192,13 @@ def train(
     from riskcore.reading.files import load
     from riskcore.report.wording import worded
     from riskcore.study import training
+    from riskcore.study.bootstrap import check_resamples
+    from riskcore.validation.planning import Expected
     from riskcore.workspace.workspace import Workspace
 
+    if bootstrap:
+        check_resamples(bootstrap)
+    expected = Expected(expected_auc, expected_r2)
     read_from = (file, settings, further.published, *paths_of(table))
     outputs.check_output(out, *read_from, workspace=workspace, is_model=True)
     chosen = with_published(_settings(settings, reading), further.published, bool(outcome))
@@ -236,7 +251,12 @@ def train(
         store.check_writable(project)
     with spread_over(jobs, scheduler), printing.progress_bar() as progress:
         study, held_out = training.train(
-            upload, chosen, progress, lambda notice: shared.remark(worded(notice))
+            upload,
+            chosen,
+            progress,
+            lambda notice: shared.remark(worded(notice)),
+            bootstrap,
+            expected,
         )
     with outputs.writing(out) as model:  # replaced last, so that a failure changes nothing
         model.write(study_to_bytes(study))

@@ -11,11 +11,13 @@ from riskcore.report.sections import (
     specified,
 )
 from riskcore.study.description import Description
+from riskcore.study.spending import sample_size
 from riskcore.study.study import Study, Update
 from riskcore.text import number_text
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.existing import ScoreComparison
 from riskcore.validation.performance import Performance
+from riskcore.validation.planning import needed_for_precision
 
 
 def number(value: float) -> float | None:
@@ -95,6 +97,47 @@ def further_json(study: Study) -> dict[str, Any]:
             "risks": score.risk[:, 0].tolist(),
         }
     return content | existing_json(study.validation.existing)
+
+
+def with_instability(content: dict[str, Any], study: Study) -> dict[str, Any]:
+    """Adds to each model of `results_json`. Without resamples, its figures are null."""
+    found = study.instability.models if study.instability else {}
+    models = {
+        key: each
+        | {
+            "instability": found[key].change if key in found else None,
+            "decisions_changed": found[key].crossed if key in found else None,
+        }
+        for key, each in content["models"].items()
+    }
+    return content | {
+        "models": models,
+        "refits": study.instability.refits if study.instability else 0,
+    }
+
+
+def size_json(study: Study) -> dict[str, Any]:
+    size = sample_size(study)
+    return {
+        "sample_size": {
+            "parameters": size.parameters,
+            "needed": size.needed,
+            "enough": size.grade == "enough",
+        }
+    }
+
+
+def precision_json(result: Performance, model: str) -> dict[str, Any]:
+    patients = result.patients - result.models[model].lacking
+    criteria = needed_for_precision(result.models[model], patients)
+    needed = max(criteria.values(), default=None)
+    return {
+        "sample_size": {
+            "needed": needed,
+            "enough": bool(needed and patients >= needed),
+            "criteria": criteria,
+        }
+    }
 
 
 def competing_json(description: Description) -> dict[str, Any]:

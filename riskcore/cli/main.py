@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from riskcore.cli import building, defining, launcher, using, watching
+from riskcore.cli import building, defining, launcher, reporting, using, watching
 from riskcore.cli.options import remark, with_groups
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.version import __version__
@@ -21,6 +21,7 @@ commands = typer.Typer(
 )
 for command in (
     launcher.app,
+    reporting.plan,
     building.inspect,
     building.prepare,
     building.train,
@@ -29,7 +30,7 @@ for command in (
     using.validate,
     watching.monitor,
     watching.update,
-    using.report,
+    reporting.report,
     watching.backup,
     watching.restore,
 ):

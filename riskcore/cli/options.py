@@ -46,6 +46,10 @@ Weight = Annotated[
         help="Sampling weights: how many of the population each patient stands for.",
     ),
 ]
+ExpectedAuc = Annotated[
+    float | None, Option(help="The AUC that earlier studies suggest, for the sample size.")
+]
+ExpectedR2 = Annotated[float | None, Option(help="Or their Cox–Snell R².")]
 TimeUnit = Annotated[
     str,
     _mapping(

@@ -18,8 +18,11 @@ from riskcore.cli.figures import (
     existing_json,
     further_json,
     gate_json,
+    precision_json,
     results_json,
+    size_json,
     update_json,
+    with_instability,
 )
 from riskcore.cli.new_files import in_use
 from riskcore.cli.options import printable, remark
@@ -33,6 +36,7 @@ from riskcore.report.sections import (
     cohort,
     existing,
     gate,
+    instability,
     measures,
     monitoring,
     performance,
@@ -126,7 +130,8 @@ def print_trained(study: Study, as_json: bool) -> None:
         left_out = {name: LEFT_OUT[why] for name, why in description.left_out.items()}
         content = results_json(study.performance, description.events, text, warnings)
         print_json(
-            content
+            with_instability(content, study)
+            | size_json(study)
             | {"recommended": verdict.recommended, "left_out": left_out, "notes": notes}
             | competing_json(description)
             | gate_json(study)
@@ -150,6 +155,7 @@ def print_trained(study: Study, as_json: bool) -> None:
         *existing.in_training(study),
         *selection.conclusion(study),
         *selection.tables(study),
+        *instability.table(study),
         Items(warnings, "warning"),
         Text(text),
         gate.conclusion(study),
@@ -187,7 +193,7 @@ def print_validated(
     more: dict[str, Any] = {"shifts": {shift.column: shift.index for shift in result.shifts}}
     more["notes"] = all_worded(result.notes)
     more["without_risk"] = sum(step.count for step in result.flow if step.code == "lacks_input")
-    more |= existing_json(result.existing)
+    more |= existing_json(result.existing) | precision_json(result.performances[0], study.chosen)
     if recalibrated and not recalibrated.recalibration:
         more |= gate_json(recalibrated)
         if not recalibrated.gate.plan.approved:

@@ -145,8 +145,7 @@ def validate(
     pauses = (False, False)
     if recalibrate or (updates and not result.performances[0].problem):
         slope = recalibrate == "slope" if recalibrate else None
-        source = study if study.is_trained else saved
-        made = updating.recalibrate(source, cohort, result.name, slope, threshold)
+        made = updating.recalibrate(saved, cohort, result.name, slope, threshold)
         saved = made.study
         pauses = state_if_adopted(kept, version, saved) if kept and version else pauses
     with outputs.writing(out) if out else nullcontext() as target:
@@ -171,37 +170,3 @@ def validate(
         shared.remark(f"Saved {out}")
     elif made and not adopt:
         shared.remark(f"Nothing was saved. Keep the {which} model with --out or --adopt.")
-
-
-def report(
-    model: ModelFile,
-    out: Annotated[Path, Option(help="A file ending in .html, .pdf or .xlsx.")],
-    hide_below: Annotated[
-        int, Option(min=0, help="Hide counts under this size, and cells that would give them away.")
-    ] = 0,
-    project: Annotated[
-        str | None, Option(help="A project, so that the report opens with any pause.")
-    ] = None,
-    workspace: shared.Folder = None,
-) -> None:
-    """Write the risk report. It needs only the model file."""
-    from riskcore.cli import outputs
-    from riskcore.cli.new_files import open_project
-    from riskcore.cli.printing import progress_bar
-    from riskcore.library import load_study
-    from riskcore.report.files import report_file, unprintable_text
-    from riskcore.report.hiding import Hiding
-    from riskcore.report.sections.standing import of_the_state
-    from riskcore.workspace.life import status_of
-
-    outputs.check_output(out, model, workspace=workspace)
-    study = load_study(model)
-    status = status_of(open_project(project, workspace), study) if project else None
-    marks = [each.text for each in of_the_state(study, status)]
-    suffix = out.suffix.lower()
-    with progress_bar() as progress, outputs.writing(out) as file:
-        progress(0.3, "Building the report")
-        file.write(report_file(study, suffix, Hiding(hide_below), marks))
-    if suffix == ".pdf" and (warning := unprintable_text(study)):
-        shared.remark(f"Warning: {warning}")
-    print(f"Saved {out}")

@@ -41,6 +41,7 @@ _DAMAGED = "This is not a whole riskcore model file: {}. Download or copy it aga
 
 def study_to_bytes(study: Study, with_corrections: bool = False) -> bytes:
     """Corrections quote patients' cells, so only a workspace, which has the patients, keeps them."""
+    assert not study.rounding
     settings = study.settings if with_corrections else study.settings.without_cells()
     (record,) = _STUDY.dump_python([study], exclude={0: {"settings", "models"}})
     record["settings"] = settings_to_record(settings)
@@ -217,6 +218,13 @@ def _fits_its_training(study: Study) -> bool:
             node.errors is None or node.errors.shape == profile.shares.shape
             for nodes in summaries.nodes
             for node in nodes
+        )
+        and (
+            summaries.regression_errors is None
+            or summaries.regression_errors.shape == profile.shares.shape
+        )
+        and (
+            study.instability is None or study.instability.suits(study.description.profile.encoding)
         )
         and len(summaries.conflicts) == len(modular.modules)
         and len(study.validation.recurrence) == sum(len(m.conditions) for m in modular.modules)

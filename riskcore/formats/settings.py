@@ -1,4 +1,4 @@
-"""Settings and mappings as JSON."""
+"""Settings, mappings and manuscripts as JSON."""
 
 import json
 from collections.abc import Mapping
@@ -12,10 +12,13 @@ from riskcore.formats.v2 import upgrade
 from riskcore.formats.versions import FORMAT, upgrades_from
 from riskcore.inputs.schema import FileMapping
 from riskcore.models.registry import MODELS
+from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 
 _STORED = TypeAdapter(stored.Settings)
 _SETTINGS = TypeAdapter(Settings)
+_STORED_MANUSCRIPT = TypeAdapter(stored.Manuscript)
+_MANUSCRIPT = TypeAdapter(Manuscript)
 _STORED_MAPPING = TypeAdapter(stored.FileMapping)
 
 
@@ -47,10 +50,28 @@ def settings_from_json(text: str | bytes) -> Settings:
     try:
         return settings_from_record(_STORED.validate_python(record))
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "the file"
-        problem = first["msg"].removeprefix("Value error, ").rstrip(".")
-        raise InputError(f"The settings cannot be used, at {where}: {problem}. {advice}") from None
+        raise InputError(f"The settings cannot be used, {_fault(error)}. {advice}") from None
+
+
+def _fault(error: ValidationError) -> str:
+    first = error.errors()[0]
+    where = ".".join(map(str, first["loc"])) or "the file"
+    return f"at {where}: {first['msg'].removeprefix('Value error, ').rstrip('.')}"
+
+
+def manuscript_to_json(manuscript: Manuscript) -> str:
+    record = _STORED_MANUSCRIPT.validate_python(_MANUSCRIPT.dump_python(manuscript))
+    return _STORED_MANUSCRIPT.dump_json(record, indent=1).decode()
+
+
+def manuscript_from_json(text: str | bytes) -> Manuscript:
+    advice = 'Write it as {"texts": {"title": "…", "funding": "…"}}.'
+    with refusing(f"The manuscript cannot be used: it is not JSON. {advice}"):
+        record = json.loads(text)
+    try:
+        return _MANUSCRIPT.validate_python(_STORED_MANUSCRIPT.validate_python(record))
+    except ValidationError as error:
+        raise InputError(f"The manuscript cannot be used, {_fault(error)}. {advice}") from None
 
 
 def mapping_to_json(mapping: FileMapping) -> str:

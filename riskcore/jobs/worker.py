@@ -12,11 +12,14 @@ from pathlib import Path
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.study.training import train
 from riskcore.workspace.recent import retrain
+from riskcore.workspace.resampling import resample_version
 from riskcore.workspace.runs import RETRAINED, Runs
 from riskcore.workspace.workspace import Workspace
 
 
-def work(runs: Runs, number: int) -> None:
+def work(runs: Runs, number: int, version: int = 0, resamples: int = 0) -> None:
+    """Trains or, with `resamples`, measures the instability of `version`."""
+
     def report(progress: float, message: str) -> None:
         if not runs.report(number, progress, message):
             sys.exit()
@@ -26,7 +29,13 @@ def work(runs: Runs, number: int) -> None:
             report(0, "")
             time.sleep(0.5)
         run = runs.latest()
-        if run is not None and run.id == number:
+        if run is None or run.id != number:
+            return
+        if resamples:
+            (source,) = (each for each in runs.project.versions() if each.number == version)
+            found = resample_version(runs.project, source, resamples, report)
+            runs.finish_resampling(number, source, found)
+        else:
             trains = partial(retrain, runs.project) if run.label == RETRAINED else train
             runs.finish(number, *trains(runs.project.upload(run.data), run.settings, report))
     except InputError as error:
@@ -45,9 +54,9 @@ def _end_with_the_server() -> None:
 
 def main(order: str) -> None:
     threading.Thread(target=_end_with_the_server, daemon=True).start()
-    folder, user, project, number = json.loads(order)
+    folder, user, project, *task = json.loads(order)
     with suppress(InputError, KeyboardInterrupt):  # the project was deleted, or the disk is full
-        work(Runs(Workspace(Path(folder), user).project(project)), number)
+        work(Runs(Workspace(Path(folder), user).project(project)), *task)
 
 
 if __name__ == "__main__":

@@ -90,6 +90,18 @@ class Basis:
             slot_scores[self.encoding.span(term.predictor)] += coefficient * term.shape
         return slot_scores
 
+    def slot_errors(self, covariance: Floats, reference: Floats) -> Floats:
+        """The standard error of each slot's score, against its predictor's `reference` position."""
+        variance = np.zeros(self.encoding.starts[-1])
+        predictors = self.predictors[:-1]
+        for index in np.unique(predictors):
+            terms = np.flatnonzero(predictors == index)
+            shapes = (self.terms[term].shape for term in terms)
+            contrasts = np.array([shape - look_up(shape, reference[[index]]) for shape in shapes])
+            spread = covariance[np.ix_(terms, terms)] @ contrasts
+            variance[self.encoding.span(index)] = (contrasts * spread).sum(axis=0)
+        return np.sqrt(variance.clip(0)).round(5)
+
     def _rare(self, terms: list[Term], positions: Floats) -> sparse.csr_array:
         starts = self.encoding.starts
         column_of_slot = np.full(starts[-1], -1)

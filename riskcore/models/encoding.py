@@ -138,6 +138,10 @@ class Encoding:
         """Where each predictor's slots begin, and lastly the number of slots."""
         return np.cumsum([0, *(predictor.slots for predictor in self.predictors)])
 
+    @property
+    def typical_positions(self) -> Floats:
+        return np.array([each.typical_position for each in self.predictors], dtype=float)
+
     def __getitem__(self, name: str) -> Encoder:
         return self.predictors[self.names.index(name)]
 
@@ -159,6 +163,11 @@ class Encoding:
         for index, predictor in enumerate(self.predictors):
             positions[:, index] = predictor.locate(frame[predictor.name])
         return positions
+
+    def against(self, slot_scores: Floats, reference: Floats) -> tuple[Floats, float]:
+        """The scores less those at each predictor's `reference` position, and the sum of what was taken off."""
+        usual = look_up(slot_scores, reference + self.starts[:-1])
+        return slot_scores - np.repeat(usual, np.diff(self.starts)), float(usual.sum())
 
     def effect(self, index: int, slot_scores: Floats, positions: Floats) -> Floats:
         """One predictor's part of each patient's score."""

@@ -14,8 +14,10 @@ from riskcore.models.encoding import Encoding, Number
 from riskcore.models.protocol import Model, ModelKind, NoOptions
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import Prior, fit_shrunken
+from riskcore.stats.design import Design
 from riskcore.stats.links import LEAST_RISK, Learner, to_risk
 from riskcore.stats.outcome import CompetingRisks
+from riskcore.stats.solver import Cholesky
 from riskcore.text import quoted
 
 _MOST_NAMED = 12
@@ -76,6 +78,21 @@ class RegressionModel(Model):
         return competing.baseline.incidences(*scores)
 
 
+def _terms(encoding: Encoding, positions: Floats, sample: Sample) -> tuple[Basis, Design, Prior]:
+    basis = Basis.fit(encoding, positions, sample, curves=False, logs=True)
+    return basis, basis.design(positions), Prior(first_guess(basis), basis.kinds)
+
+
+def score_errors(encoding: Encoding, positions: Floats, samples: Sequence[Sample]) -> Floats:
+    """The standard error of each slot's score against the typical value, by Laplace's approximation."""
+    basis, design, prior = _terms(encoding, positions, samples[0])
+    cox = max(samples, key=lambda each: each.horizon or 0).cox()
+    start = np.zeros(design.width) if cox else flat_start(design, samples[0])
+    fit = fit_shrunken(design, cox or samples[0].logistic(), prior, start)
+    covariance = Cholesky.of(fit.information, fit.penalty).solve(np.eye(design.width))
+    return basis.slot_errors(covariance, encoding.typical_positions)
+
+
 def fit_regression(
     frame: pd.DataFrame,
     samples: Sequence[Sample],
@@ -87,9 +104,7 @@ def fit_regression(
     sample = samples[0]
     encoding = Encoding.fit(frame, sample.count, learn_missing, sample.outcome.share)
     positions = encoding.locate(frame)
-    basis = Basis.fit(encoding, positions, sample, curves=False, logs=True)
-    design = basis.design(positions)
-    prior = Prior(first_guess(basis), basis.kinds)
+    basis, design, prior = _terms(encoding, positions, sample)
     longest = max(samples, key=lambda each: each.horizon or 0)
     if isinstance(sample.outcome, CompetingRisks):
         horizons = [each.horizon for each in samples if each.horizon]

@@ -1,12 +1,14 @@
 """The warnings that go with a study's results."""
 
+from dataclasses import replace
+
 from riskcore.cohort.question import Question
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.report.sections.rules import without_effect
 from riskcore.report.wording import all_worded, worded
 from riskcore.study.description import Description
+from riskcore.study.spending import sample_size
 from riskcore.study.study import Study
 from riskcore.validation.subgroups import pool_sites
 
@@ -42,12 +44,12 @@ def of_the_cohort(description: Description, question: Question) -> list[Notice]:
     ]
 
 
-def cautions(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
+def cautions(study: Study) -> list[str]:
     found = [SIMULATED] if study.provenance.simulated else []
     if study.recalibrated_on and study.chosen in study.recalibration:
         step = study.recalibration[study.chosen][0]
         found.append(
-            f"The risks were recalibrated on {worded(study.recalibrated_on, hiding)}, for "
+            f"The risks were recalibrated on {worded(study.recalibrated_on)}, for "
             f"{MODELS[study.chosen].title} with "
             f"intercept {step.intercept:z.2f} and slope {step.slope:.2f}."
             + " The cross-validated results describe the models before that."
@@ -59,8 +61,9 @@ def cautions(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
         found.append(EDITED)
     found += without_effect(study) + _flattered_by_missingness(study)
     found += _at_other_sites(study)
-    notices = [*of_the_cohort(study.description, study.question), *study.validation.skipped]
-    return found + all_worded(map(study.labels.notice, notices), hiding)
+    described = replace(study.description, sample_size=sample_size(study))
+    notices = [*of_the_cohort(described, study.question), *study.validation.skipped]
+    return found + all_worded(map(study.labels.notice, notices))
 
 
 def in_brief(study: Study) -> list[str]:

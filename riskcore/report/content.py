@@ -7,9 +7,11 @@ from typing import Literal
 
 from riskcore.charts.chart import Chart
 from riskcore.report.grid import Grid
+from riskcore.stats.rounding import Few
 
 Tone = Literal["plain", "lead", "title", "small", "note", "warning"]
 Cell = str | int | float
+WITHHELD = "withheld"  # a figure that would give a hidden count away
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,11 @@ class Listing:
     rows: Sequence[Sequence[Cell]]
     note: str = ""
     marked: int | None = None  # a row to draw the eye to
+
+    def __post_init__(self) -> None:
+        """Makes a hidden count text, or a spreadsheet would show the number that stands for it."""
+        rows = [[str(cell) if isinstance(cell, Few) else cell for cell in row] for row in self.rows]
+        object.__setattr__(self, "rows", rows)
 
     @property
     def texts(self) -> list[list[str]]:
@@ -69,6 +76,11 @@ class Document:
     title: str
     subtitle: str
     sections: Sequence[Section]
+
+
+def headed(title: str, blocks: Sequence[Block]) -> list[Block]:
+    """Puts a heading above blocks, if there are any."""
+    return [Heading(title), *blocks] if blocks else []
 
 
 def in_rows(blocks: Sequence[Block]) -> list[list[Block]]:
@@ -105,6 +117,12 @@ def with_interval(share: float, low: float, high: float) -> str:
         if math.isnan(share)
         else f"{percent(share)} ({percent(low)} to {percent(high)})"
     )
+
+
+def count_with_share(count: int, whole: int) -> str:
+    if isinstance(count, Few) or isinstance(whole, Few) or whole <= 0:
+        return f"{count:,}"
+    return f"{count:,} ({percent(min(count / whole, 1))})"
 
 
 def in_people(*risks: float) -> list[str]:

@@ -11,7 +11,7 @@ from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.points.fitting import POINTS
 from riskcore.models.regression import REGRESSION, RegressionModel
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.content import Cell, Listing
+from riskcore.report.content import WITHHELD, Cell, Listing
 from riskcore.report.sections import points, published, specified
 from riskcore.report.sections.preparation import steps_table
 from riskcore.study.study import Study
@@ -164,7 +164,7 @@ def _trained(study: Study) -> list[Listing]:
             "Row risks",
             ["Pattern", "Horizon", "Risk"],
             [
-                [p, h, float(r)]
+                [p, h, WITHHELD if np.isnan(r) else float(r)]
                 for p, risks in row_risks
                 for h, r in zip(horizons, risks, strict=True)
             ],

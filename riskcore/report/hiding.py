@@ -1,60 +1,353 @@
-"""Hiding small counts, along with the counts that would give them away."""
+"""The one place where small counts are hidden: a copy of the study, made for printing.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Every count in the copy is rounded, and so is every share, curve and interval that is made of counts.
+What is printed from it cannot hold more than it does, whatever is added up, sorted or drawn.
+"""
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from riskcore.report.content import Cell
+from riskcore.arrays import Floats
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.model import ModularModel
+from riskcore.models.points.fitting import POINTS
+from riskcore.models.protocol import Models
+from riskcore.models.specified.inference import Coefficient, Ratio
+from riskcore.notices import Notice
+from riskcore.stats.rounding import Rounding
+from riskcore.study.description import Description
+from riskcore.study.gates import Gate, Referred
+from riskcore.study.study import External, Study, Update
+from riskcore.study.summaries import RowCurve, Summaries
+from riskcore.validation.characteristics import Characteristic
+from riskcore.validation.curves import Band, Decisions
+from riskcore.validation.estimates import Estimate
+from riskcore.validation.evaluation import Measures
+from riskcore.validation.performance import Curves, Performance, Scored
+from riskcore.validation.sample_size import SampleSize
 
-HIDDEN = "hidden"
+Part = TypeVar("Part")
+
+COUNTS = ("patients", "events", "complete_cases")  # fields and notices' values, wherever they are
+COUNTS_IF_ANY = ("count", "lacking", "rows")  # of these, zero means that there is nothing to say
+_SHARES = ("share", "before", "after")  # in notices
+_TOO_FEW = "too few patients had the event, or were followed without it"
+_EVIDENCE = ("description", "validation", "summaries", "recalibrated_on", "update", "external")
+
+
+def for_printing(study: Study) -> Study:
+    """The study as its manuscript asks to have it printed. A rounded one must not score or be saved."""
+    rounding = Rounding(study.manuscript.hide_below)
+    if study.rounding or not rounding:
+        return study
+    hider = _Hider(rounding)
+    planned_on = study.present_performance or next(iter(study.validation.performances), None)
+    gates = {
+        key: hider.gate(gate, planned_on) if planned_on else gate
+        for key, gate in study.gates.items()
+    }
+    evidence = {name: hider.rounded(getattr(study, name)) for name in _EVIDENCE}
+    return replace(study, **evidence, models=hider.models(study), gates=gates, rounding=rounding)
+
+
+def in_brief(rounding: Rounding) -> list[str]:
+    text = (
+        f"Counts are rounded to the nearest {rounding.step}, and “<{rounding.limit}” stands for 0 to "
+        f"{rounding.limit - 1}. Shares and curves follow the rounded counts, and totals may not add up."
+    )
+    return [text] * bool(rounding)
+
+
+def what_is_not_covered(rounding: Rounding) -> list[str]:
+    text = (
+        "The rounding does not cover the models' coefficients, cut-points and smoothed risks, measures such "
+        "as the AUC and O/E, smooth calibration curves, or medians and quartiles. A count in a group is "
+        "only hidden, so a reader can still learn that it is small, or that something occurred at all. "
+        "Comparing reports with different rounding, or on overlapping patients, can narrow a count. The "
+        "model file, the app's pages and files of patients' risks are exact. Follow your own "
+        "institution's rules before release."
+    )
+    return [text] * bool(rounding)
 
 
 @dataclass(frozen=True)
-class Hiding:
-    below: int = 0  # a count from 1 up to, but short of, this is hidden
+class _Hider:
+    rounding: Rounding
 
-    def __bool__(self) -> bool:
-        return self.below > 1
+    def rounded(self, part: Part) -> Part:
+        """Rounds the counts in a record, in those inside it, and then whatever its own rule adds."""
+        if isinstance(part, tuple):
+            return tuple(map(self.rounded, part))  # type: ignore[return-value]
+        if isinstance(part, dict):
+            return {key: self._field(key, each) for key, each in part.items()}  # type: ignore[return-value]
+        if not is_dataclass(part) or isinstance(part, type):
+            return part
+        changes = {
+            each.name: self._field(each.name, getattr(part, each.name)) for each in fields(part)
+        }
+        if rule := _RULES.get(type(part)):
+            changes |= rule(self, part, replace(part, **changes))
+        return replace(part, **changes)
 
-    def is_small(self, count: float) -> bool:
-        return 0 < count < self.below
-
-    def rows(self, counts: ArrayLike) -> list[bool]:
-        """Which lines of a table to hide, given that the total of each column is known.
-
-        More lines go until those hidden add up to no small count, and are not just one.
-        """
-        table = np.asarray(counts, dtype=float)
-        table = table.reshape(len(table), -1) if table.size else np.zeros((0, 1))
-        hidden = np.array(((table > 0) & (table < self.below)).any(axis=1))
-        while hidden.any():
-            total = table[hidden].sum(axis=0)
-            exposed = (total > 0) & ((total < self.below) | ((table[hidden] > 0).sum(axis=0) == 1))
-            cover = ~hidden & (table[:, exposed] > 0).any(axis=1)
-            if not cover.any():
-                break
-            hidden[np.where(cover, table.sum(axis=1), np.inf).argmin()] = True
-        return hidden.tolist()
-
-    def groups(self, patients: ArrayLike, events: ArrayLike) -> list[bool]:
-        """Says which groups to hide. Few patients without the event are as telling as few with it."""
-        everyone = np.asarray(patients, dtype=float)
-        if not len(everyone):
-            return []
-        with_event = np.asarray(events, dtype=float).reshape(len(everyone), -1)
-        return self.rows(np.c_[with_event, everyone[:, None] - with_event])
-
-    @property
-    def note(self) -> str:
+    def _field(self, name: str, value: Any) -> Any:
+        is_count = name in COUNTS or (name in COUNTS_IF_ANY and value)
         return (
-            f"Counts under {self.below} are hidden, and so are the cells that would give them away."
+            self.rounding.count(value)
+            if isinstance(value, int) and is_count
+            else self.rounded(value)
         )
 
+    def _rates(self, rates: tuple[float, ...], patients: int) -> tuple[float, ...]:
+        return tuple(self.rounding.shares(rates, patients).tolist())
 
-NOTHING_HIDDEN = Hiding()
+    def notice(self, exact: Notice, new: Notice) -> dict[str, Any]:
+        shares = {
+            name: round(20 * value) / 20
+            for name, value in exact.values.items()
+            if name in _SHARES and isinstance(value, float)
+        }
+        return {
+            "values": new.values
+            | shares
+            | ({"problem": _TOO_FEW} if "problem" in new.values else {})
+        }
+
+    def description(self, exact: Description, new: Description) -> dict[str, Any]:
+        patients = exact.patients
+        if not patients:  # a published model that has met none
+            return {"patients": 0, "events": 0}
+        shares = exact.profile.shares
+        changes: dict[str, Any] = {
+            "profile": replace(exact.profile, shares=self.rounding.shares(shares, patients)),
+            "characteristics": self._characteristics(exact.characteristics, patients, exact.events),
+            "unweighted": self._rates(exact.unweighted, patients),
+        }
+        if exact.unweighted:  # its other rates are the population's, and no ratios of counts
+            return changes
+        if found := new.competition:
+            both = (self._rates(each, patients) for each in (found.rates, found.if_censored))
+            changes["competition"] = type(found)(found.events, *both)
+        return changes | {"rates": self._rates(exact.rates, patients)}
+
+    def _characteristics(
+        self, exact: tuple[Characteristic, ...], patients: int, events: int
+    ) -> tuple[Characteristic, ...]:
+        def pair(counts: tuple[int, int]) -> tuple[int, int]:
+            return self.rounding.count(counts[0]), self.rounding.count(counts[1])
+
+        def rounded(each: Characteristic) -> Characteristic:
+            measured = np.array([patients - events, events]) - each.missing
+            without, with_event = (
+                None if self.rounding.is_few(count) else quartiles
+                for count, quartiles in zip(measured, each.quartiles, strict=True)
+            )
+            return Characteristic(
+                each.column,
+                pair(each.missing),
+                {level: pair(counts) for level, counts in each.levels.items()},
+                (without, with_event),
+                (None, None),  # the digits of a mean of whole numbers give away how many there were
+                None if self.rounding.is_few(measured.sum()) else each.overall,
+            )
+
+        return tuple(map(rounded, exact))
+
+    def sample_size(self, exact: SampleSize, new: SampleSize) -> dict[str, Any]:
+        """The digits of these give the event rate."""
+        sizes = {name: getattr(exact, name) for name in ("needed", "unsampled", "for_precision")}
+        return {name: size and 50 * -(-size // 50) for name, size in sizes.items()}
+
+    def external(self, exact: External, new: External) -> dict[str, Any]:
+        first = exact.performances[0]
+        described = self._characteristics(exact.characteristics, first.patients, exact.events or 0)
+        return {"shifts": (), "characteristics": described}
+
+    def update(self, exact: Update, new: Update) -> dict[str, Any]:
+        patients = exact.after.patients
+        changes: dict[str, Any] = {
+            side: {
+                key: replace(each, referred=float(self.rounding.shares(each.referred, patients)))
+                for key, each in getattr(exact, side).items()
+            }
+            for side in ("answering_before", "answering_after")
+        }
+        return changes | (
+            {} if exact.after.weighted else {"rates": self._rates(exact.rates, patients)}
+        )
+
+    def band(self, exact: Band, new: Band) -> dict[str, Any]:
+        estimate = np.array([exact.observed, exact.low, exact.high])
+        found = self.rounding.rate(estimate, exact.events, exact.patients).tolist()
+        return dict(zip(("observed", "low", "high"), found, strict=True))
+
+    def coefficient(self, exact: Coefficient, new: Coefficient) -> dict[str, Any]:
+        """An unadjusted ratio and its interval give the four counts behind them."""
+        return {"unadjusted": Ratio()}
+
+    def summaries(self, exact: Summaries, new: Summaries) -> dict[str, Any]:
+        def rounded(curve: RowCurve) -> RowCurve:
+            risk = self.rounding.shares(curve.risk, curve.at_risk[0])
+            is_shown = curve.at_risk[: len(risk)] >= self.rounding.limit
+            at_risk = self.rounding.numbers(curve.at_risk).astype(np.int64)
+            return RowCurve(curve.row, risk[is_shown], at_risk)
+
+        curves = (each for each in exact.row_curves if not self.rounding.is_few(each.at_risk[0]))
+        return {
+            "conflicts": (None,) * len(exact.conflicts),
+            "row_curves": tuple(map(rounded, curves)),
+        }
+
+    def _rate(self, exact: Performance, rate: float) -> float:
+        return rate if exact.weighted else float(self.rounding.shares(rate, exact.patients))
+
+    def _per_patient(self, exact: Performance, values: Any) -> Floats:
+        """Rounds net benefits or errors, which count events, to what one step of events is worth."""
+        unit = (
+            self.rounding.step * self._rate(exact, exact.rate) / self.rounding.count(exact.events)
+        )
+        return np.asarray(np.round(np.asarray(values) / unit) * unit)
+
+    def performance(self, exact: Performance, new: Performance) -> dict[str, Any]:
+        if exact.problem or self.rounding.is_few(exact.events, exact.patients - exact.events):
+            none = Estimate(reason=_TOO_FEW)
+            blank: dict[str, Any] = {each.name: none for each in fields(Measures)}
+            nothing = Scored(**blank, net_benefit=none, curves=None)
+            return {
+                "rate": np.nan,
+                "problem": _TOO_FEW,
+                "models": dict.fromkeys(exact.models, nothing),
+                "differences": tuple(
+                    replace(d, auc=none, net_benefit=none) for d in exact.differences
+                ),
+            }
+
+        def benefit(estimate: Estimate) -> Estimate:
+            ends = self._per_patient(exact, [estimate.value, estimate.low, estimate.high])
+            return Estimate(*ends.tolist(), reason=estimate.reason)  # type: ignore[misc]
+
+        rate = self._rate(exact, exact.rate)
+        models = {
+            key: replace(
+                new.models[key],
+                net_benefit=benefit(scored.net_benefit),
+                curves=(drawn := new.models[key].curves) and self._curves(exact, drawn),
+                rate=scored.rate and self._rate(exact, scored.rate),
+                beats_simple_rules=exact.beats_simple_rules(key),
+            )
+            for key, scored in exact.models.items()
+        }
+        differences = tuple(
+            replace(d, net_benefit=benefit(d.net_benefit)) for d in exact.differences
+        )
+        return {"rate": rate, "models": models, "differences": differences}
+
+    def _curves(self, exact: Performance, curves: Curves) -> Curves:
+        sides = np.array([exact.events, exact.patients - exact.events])
+        old = curves.decisions
+        rate = self._rate(exact, old.rate)
+        flagged = np.array(
+            [old.caught / old.rate, (old.flagged - old.caught) / (1 - old.rate)]
+        ).clip(0, 1)
+        caught, false = map(self.rounding.shares, flagged, sides)
+        # The curve ends where too few are flagged for its steps to hide them.
+        shown = (flagged * sides[:, None] >= self.rounding.limit).any(axis=0)
+        shown |= np.isclose(old.thresholds, exact.threshold)
+        decisions = Decisions(
+            old.thresholds[shown],
+            (rate * caught + (1 - rate) * false)[shown],
+            rate * caught[shown],
+            rate,
+        )
+        is_bar = np.round(curves.histogram * exact.patients) >= self.rounding.limit
+        rounded = np.diff(self.rounding.numbers([0, exact.events, exact.patients]) * [0, 1, 1])
+        cases, others = curves.effective * (rounded / sides) if curves.effective else (0, 0)
+        return replace(
+            curves,
+            roc=self.rounding.shares(curves.roc, exact.events),
+            histogram=self.rounding.shares(curves.histogram, exact.patients) * is_bar,
+            decisions=decisions,
+            effective=(cases, others) if cases and others else None,
+        )
+
+    def gate(self, gate: Gate, exact: Performance) -> Gate:
+        """Keeps the band of close calls and the target, and of the replay its end alone."""
+        rounding, plan, replay = self.rounding, gate.plan, gate.replay
+        names = ("error", "flag_nobody_error", "flag_everybody_error")
+        errors: dict[str, Any] = {
+            n: float(self._per_patient(exact, getattr(plan, n))) for n in names
+        }
+        of_flagged = float(rounding.shares(plan.cut.answered_of_flagged, exact.events))
+        cut = replace(plan.cut, answered_of_flagged=of_flagged)
+        ended = replace(
+            replay,
+            steps=rounding.numbers(replay.steps[-1:]).astype(np.int64),
+            probability=replay.probability[-1:],
+            answered=1 - rounding.shares(1 - replay.answered[-1:], exact.patients),
+            error=self._per_patient(exact, replay.error[-1:]),
+            close_calls=float(rounding.shares(replay.close_calls, exact.patients)),
+        )
+
+        def referred(each: Referred) -> Referred:
+            is_few = rounding.is_few(each.patients, each.patients * each.share)
+            share = np.nan if is_few else float(rounding.shares(each.share, each.patients))
+            return replace(each, patients=rounding.count(each.patients), share=share)
+
+        planned = replace(plan, cuts=(cut,), chosen_target=plan.target, **errors)
+        return Gate(planned, ended, gate.by_date, tuple(map(referred, gate.referred)))
+
+    def models(self, study: Study) -> Models:
+        models = dict(study.models)
+        if POINTS.key in models:
+            score = study.model(POINTS)
+            models[POINTS.key] = replace(score, patients=self.rounding.numbers(score.patients))
+        if MODULAR.key in models:
+            is_raw = study.settings.of(MODULAR).method == "published"
+            models[MODULAR.key] = self._risk_table(study.model(MODULAR), is_raw)
+        return models
+
+    def _risk_table(self, model: ModularModel, is_raw: bool) -> ModularModel:
+        """A small row loses its interval. If its risk `is_raw`, a plain share of events, it loses that too."""
+        exact = model.rows
+        estimates = np.stack([exact.risk, exact.low, exact.high], axis=-1)
+        for row, horizon in np.ndindex(exact.risk.shape):
+            counts = int(exact.events[row, horizon]), int(exact.patients[row])
+            found = self.rounding.rate(estimates[row, horizon], *counts)
+            if is_raw:
+                estimates[row, horizon] = found
+            elif np.isnan(found[0]):
+                estimates[row, horizon, 1:] = np.nan
+            else:
+                estimates[row, horizon, 1:] = [
+                    float(f"{end:.2g}") for end in estimates[row, horizon, 1:]
+                ]
+        rows = copy(exact)  # its own checks would refuse a risk that is withheld
+        vars(rows).update(zip(("risk", "low", "high"), estimates.transpose(2, 0, 1), strict=True))
+        vars(rows).update(
+            {
+                name: self.rounding.numbers(getattr(exact, name))
+                for name in ("patients", "known", "events")
+            },
+            cohort_risk=self.rounding.shares(exact.cohort_risk, exact.patients.sum()),
+        )
+        functions = (
+            replace(f, patients=self.rounding.numbers(f.patients)) for f in model.functions
+        )
+        return replace(model, functions=tuple(functions), rows=rows)
 
 
-def unless(hidden: bool, *cells: Cell) -> Sequence[Cell]:
-    return [HIDDEN] * len(cells) if hidden else cells
+# Each takes a record as it was and with its counts rounded, and gives the other fields to change.
+_RULES: dict[type, Callable[[_Hider, Any, Any], dict[str, Any]]] = {
+    Notice: _Hider.notice,
+    Description: _Hider.description,
+    SampleSize: _Hider.sample_size,
+    External: _Hider.external,
+    Update: _Hider.update,
+    Band: _Hider.band,
+    Coefficient: _Hider.coefficient,
+    Summaries: _Hider.summaries,
+    Performance: _Hider.performance,
+}

@@ -1,6 +1,7 @@
 """CSV files, whose cells a spreadsheet will not run as formulas."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.inputs.table import Table
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import Risks
+from riskcore.report.hiding import for_printing
 from riskcore.report.sections.modular import row_order
 from riskcore.report.wording import worded
 from riskcore.scoring.scorer import Scores
@@ -98,12 +101,18 @@ def held_out_risks(study: Study, cohort: Cohort, held_out: Risks) -> pd.DataFram
 
 def risk_table_numbers(study: Study) -> pd.DataFrame:
     """The risk table, with plain numbers."""
+    study = for_printing(study)
+
+    def counts(values: Floats) -> list[int] | list[str]:
+        rounded = list(map(study.rounding.count, values))
+        return list(map(str, rounded)) if study.rounding else rounded
+
     model = study.model(MODULAR)
     order = row_order(study)
     rows = model.rows
-    figures = {"patients": model.rows.patients.astype(int)}
+    figures: dict[str, Any] = {"patients": counts(rows.patients)}
     for index, suffix in enumerate(study.suffixes):
-        figures[f"events{suffix}"] = rows.events[:, index].astype(int)
+        figures[f"events{suffix}"] = counts(rows.events[:, index])
         for name in ("risk", "low", "high"):
             figures[f"{name}{suffix}"] = study.scorer.recalibrated(
                 MODULAR.key, getattr(rows, name)
@@ -112,6 +121,7 @@ def risk_table_numbers(study: Study) -> pd.DataFrame:
         rows.outputs.astype(int), columns=[module.name for module in model.modules]
     )
     threshold = study.gates[MODULAR.key].plan.threshold
-    figures["at_or_above_threshold"] = (figures[f"risk{study.suffixes[0]}"] >= threshold) * 1
+    risk = pd.Series(figures[f"risk{study.suffixes[0]}"])
+    figures["at_or_above_threshold"] = (risk >= threshold).astype("Int64").where(risk.notna())
     numbers = beside(states, pd.DataFrame(figures).assign(note=rows.notes)).iloc[order]
     return beside(pd.DataFrame({"row": range(1, len(order) + 1)}), numbers.reset_index(drop=True))

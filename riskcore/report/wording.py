@@ -13,14 +13,13 @@ from riskcore.report import (
     words_of_reading,
     words_of_regression,
 )
-from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding
 from riskcore.text import counted, number_text, quoted
 
 _EXCLUDE = "Exclude it unless it is known when the prediction is made."
 _USE = "Use {model:model}, with an AUC of {auc}:"
 _HERE = "On these patients {model:model}"
 _SIZE = (
-    "Riley's criteria ask for at least {needed:,} patients for {parameters:,} parameters, "
+    "Riley's criteria ask for at least {needed:,} patients for {parameters:,} parameters{given}, "
     "and there are {patients:,}."
 )
 _FEWER = "Fewer predictors would need fewer patients, if they are left out before training."
@@ -225,20 +224,16 @@ class _Wording(Formatter):
         if format_spec in _FORMATS:
             return _FORMATS[format_spec](value)
         if format_spec[:1].isalpha():
-            return (
-                f"a {HIDDEN} number of {format_spec}s"
-                if value is None
-                else counted(value, format_spec)
-            )
+            return counted(value, format_spec)
         return format(value, format_spec)
 
 
-def worded(notice: Notice, hiding: Hiding = NOTHING_HIDDEN) -> str:
+def worded(notice: Notice) -> str:
     if "of" in notice.values:  # about how a further table, or one of its columns, was read
         values = dict(notice.values)
         own = replace(notice, column=str(values.pop("of")) or None, values=values)
-        return f"The table “{values['table']}”: {worded(own, hiding)}"
-    count = None if hiding.is_small(notice.count) else notice.count
+        return f"The table “{values['table']}”: {worded(own)}"
+    count = notice.count
     examples = quoted(text[:40] for text in notice.examples)
     it = examples if examples and not notice.count else "a value"
     template = _OF_CELLS.get(notice.code) or _SENTENCES[notice.code]
@@ -254,9 +249,9 @@ def worded(notice: Notice, hiding: Hiding = NOTHING_HIDDEN) -> str:
     return f"{subject}{text}{' (' + ', '.join(details) + ')' if details else ''}."
 
 
-def all_worded(notices: Iterable[Notice], hiding: Hiding = NOTHING_HIDDEN) -> list[str]:
-    return [worded(notice, hiding) for notice in notices]
+def all_worded(notices: Iterable[Notice]) -> list[str]:
+    return [worded(notice) for notice in notices]
 
 
-def paragraph(notices: Iterable[Notice], hiding: Hiding = NOTHING_HIDDEN) -> str:
-    return " ".join(all_worded(notices, hiding))
+def paragraph(notices: Iterable[Notice]) -> str:
+    return " ".join(all_worded(notices))

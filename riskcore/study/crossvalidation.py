@@ -1,6 +1,6 @@
 """Every fit of a training run, and what the held-out patients say about the models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -33,7 +33,7 @@ from riskcore.validation.resampling import (
     earlier_and_later,
     run_all,
 )
-from riskcore.validation.subgroups import Breakdown, break_down, by_level, divide
+from riskcore.validation.subgroups import Breakdown, break_down, by_level, divide, thirds
 from riskcore.validation.verdict import Verdict, reach_verdict
 
 Progress = Callable[[float, str], None]  # the share done, and what is being done
@@ -84,6 +84,23 @@ class _Fitted:
     by_size: Floats | None
 
 
+def fit_models(
+    patients: pd.DataFrame,
+    samples: Sequence[Sample],
+    settings: Settings,
+    kinds: Mapping[str, ModelKind[Any, Any]],
+) -> tuple[Models, list[str]]:
+    """Every step that learns from patients: the choice of predictors, and then each model."""
+    chosen = chosen_for(patients, samples[0], settings)
+    few = patients[chosen] if settings.max_predictors else patients
+    models = {}
+    for key, kind in kinds.items():
+        options = settings.options[key]
+        own = patients if isinstance(options, NamesColumns) else few
+        models[key] = kind.fit(own, samples, options, settings.learn_missing, settings.seed)
+    return models, chosen
+
+
 def _fit_and_predict(
     frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, task: _Task
 ) -> _Fitted | Notice:
@@ -100,13 +117,7 @@ def _fit_and_predict(
             )
             for horizon in settings.question.axis
         ]
-        chosen = chosen_for(patients, samples[0], settings)
-        few = patients[chosen] if settings.max_predictors else patients
-        models = {}
-        for key, kind in task.kinds.items():
-            options = settings.options[key]
-            own = patients if isinstance(options, NamesColumns) else few
-            models[key] = kind.fit(own, samples, options, settings.learn_missing, settings.seed)
+        models, chosen = fit_models(patients, samples, settings, task.kinds)
     except InputError as error:
         if task.required:
             raise
@@ -196,9 +207,7 @@ def fit_and_validate(
     ):
         site_result = break_down(question.site, sites, observed, at(0, [risks["sites"]]), threshold)
     if by_date and (rows := tested("later")).any():
-        later = score_models(
-            observed.take(rows), at(0, [risks["later"]], rows), threshold, curves=False
-        )
+        later = score_models(observed.take(rows), at(0, [risks["later"]], rows), threshold)
     elif question.date and not by_date:
         skipped.append(Notice("one_date", question.date))
     final = fitted["final"][0].models
@@ -221,8 +230,12 @@ def fit_and_validate(
         verdict=reach_verdict(performances[0], [each for each in (published, score) if each]),
         without_missingness=blind_result,
         subgroups=tuple(
-            break_down(name, divide(cohort.column(name)), observed, at(0, rounds), threshold)
+            replace(
+                break_down(name, divide(column), observed, at(0, rounds), threshold),
+                cuts=thirds(column),
+            )
             for name in subgroup_columns(cohort)
+            for column in [cohort.column(name)]
         ),
         sites=site_result,
         later_patients=later,

@@ -25,7 +25,7 @@ from riskcore.study.gates import Gate
 from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
 from riskcore.study.summaries import Summaries
-from riskcore.validation.characteristics import describe_patients
+from riskcore.validation.characteristics import describe_patients, follow_up_of
 from riskcore.validation.profile import Profile
 from riskcore.validation.sample_size import SampleSize, check_sample_size
 from riskcore.validation.verdict import Verdict
@@ -150,6 +150,7 @@ def with_local_patients(study: Study, cohort: Cohort) -> Study:
         profile=profile,
         characteristics=describe_patients(cohort),
         sample_size=check_sample_size(cohort, profile.encoding),
+        follow_up=follow_up_of(cohort.outcome),
     )
     schema = replace(study.schema, inputs=study.schema.inputs | inputs)
     return replace(study, schema=schema, description=description)

@@ -11,8 +11,14 @@ from riskcore.models.encoding import Category
 from riskcore.notices import Notice, added_up
 from riskcore.stats.outcome import CompetingRisks, Horizon, Outcome
 from riskcore.study.settings import Settings
-from riskcore.validation.characteristics import Characteristic, describe_patients
+from riskcore.validation.characteristics import (
+    Characteristic,
+    FollowUp,
+    describe_patients,
+    follow_up_of,
+)
 from riskcore.validation.leaks import REMEDIES, find_leaks
+from riskcore.validation.planning import Expected
 from riskcore.validation.profile import Profile
 from riskcore.validation.rows import check_rows
 from riskcore.validation.sample_size import SampleSize, check_sample_size
@@ -49,6 +55,20 @@ class Description:
     findings: tuple[Notice, ...]
     competition: Competition | None = None
     unweighted: tuple[float, ...] = ()  # in a sampled cohort, its own rates
+    follow_up: FollowUp | None = None
+
+    def check_expected(self, question: Question, expected: Expected) -> None:
+        if self.patients:
+            expected.check(self.events / self.patients, bool(question.time))
+
+    def size_for(self, question: Question, expected: Expected, parameters: int) -> SampleSize:
+        rate = self.events / self.patients
+        return self.sample_size.asking(parameters, expected, rate, bool(question.time))
+
+    @property
+    def unit(self) -> str:
+        """What `patients` counts."""
+        return "patients" if self.sample_size.patients == self.patients else "rows"
 
     @property
     def missingness(self) -> Notice | None:
@@ -100,4 +120,5 @@ def describe_cohort(cohort: Cohort, settings: Settings) -> Description:
         ),
         competition=Competition.of(cohort.outcome, question.axis),
         unweighted=tuple(map(cohort.outcome.unweighted.rate, question.axis * question.is_sampled)),
+        follow_up=follow_up_of(cohort.outcome),
     )

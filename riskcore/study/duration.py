@@ -17,14 +17,21 @@ from riskcore.validation.resampling import default_repeats
 _LONG = 60  # seconds
 
 
-def duration_notice(cohort: Cohort, settings: Settings, description: Description) -> Notice | None:
-    """Says what to expect of a long run. The range allows for faster and slower machines."""
+def fits_of(cohort: Cohort, settings: Settings, description: Description) -> int:
+    """How often training fits each model."""
     question = cohort.question
     rounds = (settings.repeats or default_repeats(len(cohort))) * (
         1 + bool(description.missingness)
     )
     sites = min(cohort.column(question.site).nunique(), MOST_SITES) if question.site else 0
-    fits = 1 + rounds * settings.folds + sites + bool(question.date)
+    return 1 + rounds * settings.folds + sites + bool(question.date)
+
+
+def duration_notice(
+    cohort: Cohort, settings: Settings, description: Description, resamples: int = 0
+) -> Notice | None:
+    """Says what to expect of a long run. The range allows for faster and slower machines."""
+    fits = fits_of(cohort, settings, description) + resamples
     seconds = fits * _seconds_a_fit(cohort, settings, description)
     if seconds < _LONG:
         return None

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Bools, Floats
 from riskcore.inputs.conditions import opposite
 from riskcore.models.encoding import Category, Encoder, look_up
 from riskcore.models.published.model import PUBLISHED
+from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
 from riskcore.models.tops.model import Node
 from riskcore.stats.links import to_risk
 from riskcore.stats.proportions import Z
 from riskcore.study.groups import group_values
 from riskcore.study.study import Study
+from riskcore.validation.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,31 @@ def leaf_effects(study: Study, horizon: int, leaf: int) -> list[Effect]:
     # Changing one input changes each regression's score by that input's own table.
     shifted = []
     for node in (tree.nodes[step] for step in tree.path(leaf)):
-        usual = look_up(node.slot_scores, reference + encoding.starts[:-1])
-        score = node.slot_scores - np.repeat(usual, np.diff(encoding.starts)) + usual.sum()
-        shifted.append(to_risk(node.learner, np.r_[score, usual.sum()]))
+        changes, usual = encoding.against(node.slot_scores, reference)
+        shifted.append(to_risk(node.learner, usual + np.r_[changes, 0]))
     log_odds = logit(np.array(tree.nodes[leaf].weights) @ shifted)
+    return _effects(profile, log_odds[:-1] - log_odds[-1], errors, inside, reference)
+
+
+def regression_effects(study: Study) -> list[Effect]:
+    """The baseline's odds or hazard ratios against the typical patient, the strongest first."""
+    model = study.model(REGRESSION)
+    reference = model.encoding.typical_positions
+    scores = model.encoding.against(model.slot_scores, reference)[0]
+    inside = np.ones(len(scores), dtype=bool)
+    return _effects(
+        study.tree_profile, scores, study.summaries.regression_errors, inside, reference
+    )
+
+
+def _effects(
+    profile: Profile, log_ratios: Floats, errors: Floats | None, inside: Bools, reference: Floats
+) -> list[Effect]:
+    encoding = profile.encoding
     effects = []
     for index, predictor in enumerate(encoding.predictors):
         span = encoding.span(index)
-        change = log_odds[span] - log_odds[-1]
+        change = log_ratios[span]
         shares = profile.shares[span]
         values = predictor.levels if isinstance(predictor, Category) else predictor.knots
         shown = np.flatnonzero(inside[span][: len(values)])

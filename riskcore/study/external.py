@@ -2,19 +2,23 @@
 
 from dataclasses import replace
 
+from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import odd_weights
 from riskcore.notices import Notice, of_counts
 from riskcore.scoring.scorer import Scores
 from riskcore.study.comparing import compare_existing
+from riskcore.study.crossvalidation import subgroup_columns
 from riskcore.study.defining import with_local_threshold
 from riskcore.study.new_cohort import outcome_notices
 from riskcore.study.overlap import overlap
 from riskcore.study.study import External, Study
 from riskcore.validation.calibration import RECALIBRATION_FOLDS
+from riskcore.validation.characteristics import describe_patients, follow_up_of
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
 from riskcore.validation.resampling import cross_validation
+from riskcore.validation.subgroups import break_down, divide
 from riskcore.validation.verdict import judge_chosen
 
 FEW_EVENTS = 100
@@ -65,10 +69,11 @@ def validate(
     ]
     warnings += outcome_notices(study, cohort.table)
     observed = Observed(cohort.outcome, study.question.axis[0], cohort.groups)
+    primary = {model: [risk[cohort.rows, 0]] for model, risk in scores.risks.items()}
     *compared, unscored = compare_existing(
         cohort,
         study.models,
-        {model: [risk[cohort.rows, 0]] for model, risk in scores.risks.items()},
+        primary,
         threshold,
         [cross_validation(observed, RECALIBRATION_FOLDS, study.settings.seed)],
     )
@@ -85,7 +90,24 @@ def validate(
         tuple(warnings),
         notes=_notes(cohort),
         existing=existing,
+        events=int(cohort.outcome.event.sum()),
+        characteristics=describe_patients(cohort, study.description.characteristics),
+        follow_up=follow_up_of(cohort.outcome),
+        subgroups=tuple(
+            break_down(column, parts, observed, primary, threshold)
+            for column, parts in _subgroups(study, cohort).items()
+        ),
     )
+
+
+def _subgroups(study: Study, cohort: Cohort) -> dict[str, dict[str, Bools]]:
+    """Training's subgroups, at its cut-points, for those columns that this file has."""
+    trained = {each.column: each.cuts for each in study.validation.subgroups}
+    return {
+        name: divide(cohort.column(name), trained.get(name))
+        for name in trained or subgroup_columns(cohort)
+        if name in cohort.table.frame
+    }
 
 
 def _notes(cohort: Cohort) -> tuple[Notice, ...]:

@@ -18,7 +18,7 @@ def group_values(profile: Profile, tree: Tree, leaf: int) -> tuple[Bools, Floats
     """
     encoding = profile.encoding
     inside = np.ones(encoding.starts[-1], dtype=bool)
-    reference = np.array([each.typical_position for each in encoding.predictors], dtype=float)
+    reference = encoding.typical_positions
     for node in (tree.nodes[step] for step in tree.path(leaf)):
         if node.condition is None:
             continue

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from riskcore.arrays import Bools
 from riskcore.cohort.question import Question, no_event_for
@@ -21,15 +22,20 @@ from riskcore.notices import Notice
 from riskcore.scoring.fingerprint import fingerprint
 from riskcore.scoring.scorer import Scorer
 from riskcore.stats.links import Recalibration, to_scale
+from riskcore.stats.rounding import Rounding
 from riskcore.study.crossvalidation import Validation
 from riskcore.study.description import Description
 from riskcore.study.gates import Gate
+from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 from riskcore.study.summaries import Summaries
 from riskcore.text import number_text
+from riskcore.validation.characteristics import Characteristic, FollowUp
 from riskcore.validation.existing import ScoreComparison
+from riskcore.validation.instability import Instability
 from riskcore.validation.performance import Performance
 from riskcore.validation.profile import Profile, Shift
+from riskcore.validation.subgroups import Breakdown
 from riskcore.validation.verdict import Verdict
 
 _TELLING_LOG_ODDS = 0.2
@@ -57,6 +63,11 @@ class External:
     before_recalibration: bool = False
     notes: tuple[Notice, ...] = ()  # on competing events and sampling
     existing: tuple[ScoreComparison, ...] = ()
+    # Format 1 kept none of these.
+    events: int | None = None  # at any time
+    characteristics: tuple[Characteristic, ...] = ()
+    follow_up: FollowUp | None = None
+    subgroups: tuple[Breakdown, ...] = ()
 
     @property
     def overlaps(self) -> bool:
@@ -102,6 +113,10 @@ class Study:
     external: tuple[External, ...] = ()
     # The name that a ledger knows it by. It is stored, so no upgrade changes it. "" takes the fingerprint.
     key: str = ""
+    instability: Instability | None = None  # of the models as they were trained
+    manuscript: Manuscript = field(default_factory=Manuscript)
+    # Only a copy that was made for printing has one. See `report.hiding`.
+    rounding: Annotated[Rounding, Field(exclude=True)] = field(default_factory=Rounding)
 
     def __post_init__(self) -> None:
         if not self.key:

@@ -10,6 +10,7 @@ from riskcore.models.modular.fitting import MODULAR, conflict_graphs
 from riskcore.models.modular.model import ModularModel
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.protocol import Models, Risks
+from riskcore.models.regression import REGRESSION, score_errors
 from riskcore.models.sample import Sample
 from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.specified.inference import Inference, infer
@@ -23,7 +24,7 @@ from riskcore.validation.observed import Observed
 from riskcore.validation.profile import Profile
 
 DRAWN_STATES = 32  # a larger conflict graph is unreadable
-CURVE_STEPS = 40
+_CURVE_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class NodeSummary:
 
 @dataclass(frozen=True)
 class RowCurve:
-    """A row's observed risk, from time 0 to the last horizon in equal steps."""
+    """A row's observed risk, from time 0 to the last horizon."""
 
     row: int
     risk: Floats  # ends where nobody is still followed
@@ -50,6 +51,11 @@ class Summaries:
     conflicts: tuple[Floats | None, ...]  # of each module
     row_curves: tuple[RowCurve, ...]
     inference: Inference | None = None  # of the user's own regression
+    regression_errors: Floats | None = None  # of each slot's log ratio; format 1 has none
+    times: Floats | None = None  # of the rows' curves; format 1 has equal steps alone
+
+    def curve_times(self, horizons: tuple[float, ...]) -> Floats:
+        return _equal_steps(horizons) if self.times is None else self.times
 
 
 def summarise(
@@ -83,22 +89,36 @@ def summarise(
     if SPECIFIED.key in models:
         own = (settings.of(SPECIFIED), SPECIFIED.among(models), settings.seed)
         inference = infer(frame, samples_of(cohort), *own)
-    return Summaries(tuple(nodes), conflicts, _row_curves(cohort, modular), inference)
+    baseline = score_errors(REGRESSION.among(models).encoding, positions, samples_of(cohort))
+    horizons = cohort.question.horizons
+    times = np.union1d(_equal_steps(horizons), round_times(horizons)) if horizons else None
+    curves = () if times is None else _row_curves(cohort, modular, times)
+    return Summaries(tuple(nodes), conflicts, curves, inference, baseline, times)
 
 
 def samples_of(cohort: Cohort) -> list[Sample]:
     return [Sample.of(cohort.outcome, each, groups=cohort.groups) for each in cohort.question.axis]
 
 
-def curve_times(horizons: tuple[float, ...]) -> Floats:
-    return np.linspace(0, max(horizons), CURVE_STEPS + 1)
+def _equal_steps(horizons: tuple[float, ...]) -> Floats:
+    return np.linspace(0, max(horizons), _CURVE_STEPS + 1)
 
 
-def _row_curves(cohort: Cohort, modular: ModularModel) -> tuple[RowCurve, ...]:
-    if not isinstance(cohort.outcome, TimeToEvent):
-        return ()
+def round_times(horizons: tuple[float, ...]) -> list[float]:
+    """The times at which to say how many are at risk. The last is the longest horizon.
+
+    >>> round_times((1826.0,)), round_times((1.0, 5.0))
+    ([0.0, 500.0, 1000.0, 1500.0, 1826.0], [0.0, 1.0, 2.0, 3.0, 4.0, 5.0])
+    """
+    end = max(horizons)
+    size = 10.0 ** np.floor(np.log10(end / 6))
+    step = next(size * each for each in (1, 2, 5, 10) if end <= 6 * size * each)
+    return [*(float(f"{time:.6g}") for time in np.arange(0, end - step / 4, step)), end]
+
+
+def _row_curves(cohort: Cohort, modular: ModularModel, times: Floats) -> tuple[RowCurve, ...]:
+    assert isinstance(cohort.outcome, TimeToEvent)
     row = modular.row_of(cohort.frame)
-    times = curve_times(cohort.question.horizons)
     curves = []
     for index in np.flatnonzero(modular.rows.patients >= THIN_BELOW):
         outcome = cohort.outcome.take(row == index)

@@ -20,17 +20,20 @@ from riskcore.models.published.model import PUBLISHED, PublishedOptions
 from riskcore.models.specified.fitting import SPECIFIED, check_values
 from riskcore.notices import Notice
 from riskcore.reading.bundles import Tables, bundle, unbundled
+from riskcore.study.bootstrap import measure_instability
 from riskcore.study.crossvalidation import Progress, fit_and_validate
 from riskcore.study.description import describe_cohort
-from riskcore.study.duration import duration_notice
+from riskcore.study.duration import duration_notice, fits_of
 from riskcore.study.gates import build_gate
 from riskcore.study.local_fit import check_beside_training
+from riskcore.study.manuscript import Manuscript
 from riskcore.study.module_names import chosen_names, with_module_names
 from riskcore.study.schema import input_schema
 from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
 from riskcore.study.summaries import samples_of, summarise
 from riskcore.study.updating import answering
+from riskcore.validation.planning import Expected
 from riskcore.validation.profile import Profile
 from riskcore.version import __version__
 
@@ -72,14 +75,21 @@ def train(
     settings: Settings,
     progress: Progress = lambda *_: None,
     forewarn: Callable[[Notice], object] = lambda _: None,
+    resamples: int = 0,
+    expected: Expected | None = None,
 ) -> tuple[Study, HeldOut]:
-    """Fits and validates every model. `forewarn` hears what is worth knowing before the fits begin."""
+    """Fits and validates every model. `forewarn` hears what is worth knowing before the fits begin.
+
+    With `resamples`, it then measures the models' instability.
+    """
     progress(0.0, "Reading the file")
     cohort = settings.cohort(settings.table(upload.data, upload.tables))
     asked = settings_to_fit(settings, cohort)
     settings = _resolved(settings, cohort)
     progress(0.02, "Checking the cohort")
     description = describe_cohort(cohort, settings)
+    manuscript = Manuscript(expected=expected or Expected())
+    description.check_expected(cohort.question, manuscript.expected)
     schema = _as_the_paper_says(input_schema(cohort, settings), settings)
     # Dropping the file's text halves the memory that a large cohort holds on to.
     cells = replace(cohort.table.cells, columns=[])
@@ -89,10 +99,14 @@ def train(
         forewarn(replace(description.missingness, code="advise_ignoring_missingness"))
     for hint in description.hints(cohort.question):
         forewarn(hint)
-    if expected := duration_notice(cohort, settings, description):
-        forewarn(expected)
-    models, validation, held_out = fit_and_validate(cohort, asked, informative, progress)
-    progress(0.98, "Replaying the gate")
+    if long := duration_notice(cohort, settings, description, resamples):
+        forewarn(long)
+    fits = fits_of(cohort, settings, description)
+    first = fits / (fits + resamples)  # training's share of the work
+    models, validation, held_out = fit_and_validate(
+        cohort, asked, informative, lambda done, doing: progress(first * done, doing)
+    )
+    progress(0.98 * first, "Replaying the gate")
     chosen = settings.chosen or validation.verdict.deciding
     gates = {
         name: build_gate(
@@ -117,8 +131,27 @@ def train(
         needed = {*validation.selection.chosen, *settings.named_by_models}
         schema = _with_typical(schema, description.profile, needed)
         description = replace(description, profile=description.profile.only(needed))
-    study = Study(settings, provenance, schema, description, models, validation, summaries, gates)
+    study = Study(
+        settings,
+        provenance,
+        schema,
+        description,
+        models,
+        validation,
+        summaries,
+        gates,
+        manuscript=manuscript,
+    )
     study = with_module_names(study, chosen_names(settings, study.labels))
+    if resamples:
+        found = measure_instability(
+            study,
+            cohort,
+            asked,
+            resamples,
+            lambda done, doing: progress(first + (1 - first) * done, doing),
+        )
+        study = replace(study, instability=found)
     return study, HeldOut(cells.lines[cohort.rows], held_out)
 
 

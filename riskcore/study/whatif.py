@@ -44,7 +44,7 @@ class Assessment:
     outputs: tuple[bool, ...]  # of the modules
     row: int  # −1 if no training patient had these outputs
     leaf: int
-    similar: Band | None  # held-out patients with a similar risk
+    could_move: Floats | None  # where 95% of the refits would put the deciding risk
     disagreement: bool
     contributions: dict[str, float]  # to the chosen model's risk; the largest first
     warnings: tuple[Notice, ...]
@@ -100,11 +100,6 @@ def assess_patient(
     modular = study.model(MODULAR) if study.is_trained else None
     risks = {name: risk[0] for name, risk in scores.risks.items()}
     primary = np.array([risk[0] for risk in risks.values() if not np.isnan(risk[0])] or [0.0])
-    present = study.present_performance
-    curves = present.models[study.chosen].curves if present else None
-    bands = (
-        [band for band in curves.bands if band.start <= risks[study.chosen][0]] if curves else []
-    )
     explained = study.chosen != PUBLISHED.key
     reference_risk, contributions = (
         _shapley(study, {**partly, **entered}) if explained else (np.nan, {})
@@ -139,13 +134,32 @@ def assess_patient(
         outputs=tuple(function.is_on(met) for function in modular.functions) if modular else (),
         row=modular.row_with(met) if modular else -1,
         leaf=int(study.model(TOPS).trees[0][0].leaf_of(frame)[0]) if modular else 0,
-        similar=bands[-1] if bands else None,
+        could_move=_could_move(study, frame),
         disagreement=bool(straddles or np.ptp(primary) > max(0.05, 0.5 * primary.max())),
         contributions=contributions,
         warnings=(*notes, *others),
         competing=competing,
         values=frame,
     )
+
+
+def _could_move(study: Study, frame: pd.DataFrame) -> Floats | None:
+    """The refits are of the model as it was trained, so their range is then recalibrated as a risk is."""
+    key = study.chosen
+    if key == PUBLISHED.key or not study.instability:
+        return None
+    trained = study.models[key].predict(frame)
+    encoding = study.description.profile.encoding
+    ends = study.instability.models[key].interval(encoding, frame, trained[0, 0])
+    return study.scorer.recalibrated(key, np.tile(ends[:, None], trained.shape[1]))[:, 0]
+
+
+def similar_patients(study: Study, risk: float) -> Band | None:
+    """The held-out patients to whom the deciding model gave about this risk."""
+    present = study.present_performance
+    curves = present.models[study.chosen].curves if present else None
+    bands = [band for band in curves.bands if band.start <= risk] if curves else []
+    return bands[-1] if bands else None
 
 
 def _shapley(study: Study, entered: Mapping[str, Value]) -> tuple[float, dict[str, float]]:

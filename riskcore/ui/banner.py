@@ -9,7 +9,7 @@ from riskcore.report.content import Listing
 from riskcore.report.sections import standing as sections
 from riskcore.ui import actions, draw, state
 from riskcore.workspace.project import Project, ProjectInfo
-from riskcore.workspace.runs import RETRAINED, Runs
+from riskcore.workspace.runs import RESAMPLED, RETRAINED, Runs
 from riskcore.workspace.standing import Pulse, Standing, standing
 
 
@@ -31,12 +31,16 @@ def news(project: Project, before: Pulse, now: Pulse) -> str:
         run = Runs(project).latest()
         if run and run.state == "done" and run.label == RETRAINED:
             return "Retraining has finished. Compare the new version on Monitor, and put it in use there."
+        if run and run.state == "done" and run.label == RESAMPLED:
+            return "Instability has been measured. It is on Performance and Patient, and in the report."
     if before.version != now.version and before.training and not now.training:
         return f"Training has finished. Version {now.version} is now in use."
     if before.version != now.version:
         return f"Version {now.version} was put in use elsewhere, and this page now shows it."
     if before.revision != now.revision:
         return "The file or the settings were changed elsewhere."
+    if before.manuscript.hide_below != now.manuscript.hide_below:
+        return "The choice to hide small counts was changed elsewhere."
     if (
         "paused" in (before.state, now.state)
         and before.state != now.state

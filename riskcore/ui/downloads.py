@@ -15,6 +15,7 @@ from riskcore.workspace.project import Project
 
 _MIME = {
     "csv": "text/csv",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     "html": "text/html",
     "json": "application/json",
     "pdf": "application/pdf",

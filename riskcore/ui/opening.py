@@ -83,6 +83,7 @@ def _open_saved(file: File, kind: str, key: str) -> None:
             study = study_from_bytes(file.data)
             with state.workspace().creating(PurePath(file.name).stem, as_asked(study)) as project:
                 project.add_version(study, "opened from a model file")
+                project.revise(lambda _: study.manuscript)
     except InputError as error:
         actions.warn(error)
         return

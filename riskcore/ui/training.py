@@ -20,7 +20,7 @@ from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.training import settings_to_fit
 from riskcore.ui import actions, downloads, draw, fields, opening, state
 from riskcore.workspace.project import Project, ProjectInfo
-from riskcore.workspace.runs import Run, Runs
+from riskcore.workspace.runs import RESAMPLED, Run, Runs
 from riskcore.workspace.standing import next_settings
 
 
@@ -98,6 +98,9 @@ def run_status(project: Project, info: ProjectInfo) -> Run | None:
     run = Runs(project).latest()
     if run is None or run.state == "done":
         return run
+    if run.label == RESAMPLED:
+        _refitting_status(project, run)
+        return run
     what = f"{question_of(run.settings)}, from {run.file_name}"
     is_current = run.file_name == FROM_THE_LEDGER or (run.data, run.settings) == (
         info.data,
@@ -118,6 +121,17 @@ def run_status(project: Project, info: ProjectInfo) -> Run | None:
     return run
 
 
+def _refitting_status(project: Project, run: Run) -> None:
+    with st.container():
+        if run.active:
+            draw.say("Refitting the models on resamples, to measure their instability.", "small")
+            _progress(project)
+        elif run.state == "cancelled":
+            draw.say("Measuring instability was cancelled. The project is as it was.", "note")
+        else:
+            draw.say(f"Instability was not measured. {run.message}", "warning")
+
+
 @st.fragment(run_every=0.7)
 def _progress(project: Project) -> None:
     state.attach()
@@ -128,7 +142,7 @@ def _progress(project: Project) -> None:
     st.progress(run.progress, draw.literal(run.message or waiting))
     st.button("Cancel", on_click=Runs(project).cancel)
     draw.say(
-        "You can use other pages or close this tab. Training goes on for as long as riskcore is running.",
+        "You can use other pages or close this tab. The work goes on for as long as riskcore is running.",
         "small",
     )
 

@@ -75,7 +75,7 @@ class Recalibration:
     cohort: Callable[[], Cohort]
     threshold: str
     basis: object
-    validation: External | None = None  # on the same patients; a published model's report keeps it
+    validation: External | None = None  # on the same patients; the report keeps it
 
     @property
     def _stands_on(self) -> object:
@@ -102,7 +102,7 @@ class Recalibration:
         opened = self.opened
         state.hold(self.place, None)
         study = opened.study
-        if self.validation and not study.is_trained:
+        if self.validation:
             study = with_external(study, self.validation)
         made = recalibrate(
             study, self.cohort(), self.source, slope, typed_threshold(self.threshold)

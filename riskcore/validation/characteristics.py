@@ -1,5 +1,6 @@
 """The patients' characteristics, by outcome."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,12 @@ import pandas as pd
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
 from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _MOST_LEVELS = 8
 Quartiles = tuple[float, float, float]
+FollowUp = tuple[float | None, float | None, float | None]  # its quartiles, where they are reached
 
 
 @dataclass(frozen=True)
@@ -23,29 +26,53 @@ class Characteristic:
     levels: dict[str, tuple[int, int]]  # empty for a measurement
     quartiles: tuple[Quartiles | None, Quartiles | None]  # None where too few were measured
     means: tuple[float | None, float | None]
+    overall: Quartiles | None = None  # of all patients; format 1 has none
+
+    @property
+    def is_measurement(self) -> bool:
+        return not self.levels
 
 
-def describe_patients(cohort: Cohort) -> tuple[Characteristic, ...]:
-    return tuple(_describe(cohort.frame[name], cohort.outcome.event) for name in cohort.predictors)
+def describe_patients(
+    cohort: Cohort, like: Sequence[Characteristic] = ()
+) -> tuple[Characteristic, ...]:
+    """A predictor that is in `like` is summarised in the same way, so that the two can be compared."""
+    kinds = {each.column: each.is_measurement for each in like}
+    return tuple(
+        _describe(cohort.frame[name], cohort.outcome.event, kinds.get(name))
+        for name in cohort.predictors
+    )
 
 
-def _describe(column: pd.Series, event: Bools) -> Characteristic:
+def follow_up_of(outcome: Outcome) -> FollowUp | None:
+    """By the reverse Kaplan–Meier method, in which an event of any kind hides a patient's follow-up."""
+    if not isinstance(outcome, TimeToEvent):
+        return None
+    life = outcome.unweighted.life
+    followed = np.cumprod(1 - life.censoring_hazard)
+    reached = (life.times[followed <= share + 1e-9] for share in (0.75, 0.5, 0.25))
+    low, median, high = (float(f"{times[0]:.3g}") if len(times) else None for times in reached)
+    return low, median, high
+
+
+def _describe(column: pd.Series, event: Bools, as_measurement: bool | None) -> Characteristic:
     def pair(rows: Bools) -> tuple[int, int]:
         return int((rows & ~event).sum()), int((rows & event).sum())
 
     name = str(column.name)
     absent = column.isna().to_numpy()
-    if column.dtype.kind == "f" and column.nunique() > 2:
+    as_measurement = column.nunique() > 2 if as_measurement is None else as_measurement
+    if column.dtype.kind == "f" and as_measurement:
         sides = [as_numbers(column)[~absent & side] for side in (~event, event)]
-        without, with_event = (
+        without, with_event, overall = (
             _rounded(*np.quantile(x, [0.25, 0.5, 0.75])) if len(x) >= 2 * FEWEST_PATIENTS else None
-            for x in sides
+            for x in (*sides, np.concatenate(sides))
         )
         mean_without, mean_with = (
             float(f"{x.mean():.4g}") if len(x) >= 2 * FEWEST_PATIENTS else None for x in sides
         )
         return Characteristic(
-            name, pair(absent), {}, (without, with_event), (mean_without, mean_with)
+            name, pair(absent), {}, (without, with_event), (mean_without, mean_with), overall
         )
     codes, levels = as_levels(column)
     sizes = np.bincount(codes[codes >= 0], minlength=len(levels))

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 
 from riskcore.arrays import Floats
 from riskcore.stats.links import shifted
 from riskcore.stats.percentiles import roundest
 from riskcore.stats.proportions import wilson
+from riskcore.validation.estimates import Estimate
 from riskcore.validation.observed import Observed
 
 FALSE_ALARM_GRID = np.linspace(0, 1, 101)
@@ -53,6 +55,29 @@ class Flagging:
             "Negative predictive value": (cleared, 1 - self.flagged),
         }
         return {name: a / b if b > 1e-12 else np.nan for name, (a, b) in fractions.items()}
+
+    def estimates(self, cases: float, others: float) -> dict[str, Estimate]:
+        """`shares` with Wilson's intervals, from the effective numbers with and without the event.
+
+        A predictive value's interval is that of the sample's own mix, moved to the population's.
+        """
+        shares = self.shares
+        sensitivity, specificity, *_ = shares.values()
+        true, missed = cases * sensitivity, cases * (1 - sensitivity)
+        cleared, false = others * specificity, others * (1 - specificity)
+        tilt = float(logit(self.rate) - np.log(cases / others))
+        parts = (
+            (true, missed, 0),
+            (cleared, false, 0),
+            (true, false, tilt),
+            (cleared, missed, -tilt),
+        )
+        found = {}
+        for (name, share), (yes, no, shift) in zip(shares.items(), parts, strict=True):
+            ends = wilson(np.array(yes / max(yes + no, 1e-12)), np.array(yes + no))
+            low, high = (float(shifted(end, shift)) for end in ends)
+            found[name] = Estimate(share, low, high)
+        return found
 
 
 @dataclass(frozen=True)
@@ -133,11 +158,10 @@ def _bands(observed: Observed, risk: Floats, edges: list[float]) -> tuple[Band, 
     band = np.searchsorted(edges, risk, side="right") - 1
     size = len(edges)
     rate, known = observed.outcome.risk_by_group(observed.horizon, band, size, np.ones(len(risk)))
-    independence = (
-        1 if observed.groups is None else len(risk) / (np.bincount(observed.groups) ** 2).sum()
-    )
     _, tilt = observed.outcome.balanced(observed.horizon)
-    low, high = (shifted(end, tilt) for end in wilson(shifted(rate, -tilt), known * independence))
+    low, high = (
+        shifted(end, tilt) for end in wilson(shifted(rate, -tilt), known * observed.independence)
+    )
     patients, events, share, total = (
         np.bincount(band, x, size)
         for x in (None, observed.status, observed.share, observed.share * risk)

@@ -3,8 +3,11 @@
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.stats.outcome import CompetingRisks, Horizon, Outcome, TimeToEvent
+from riskcore.stats.sampling import effective_size
 from riskcore.validation.estimates import Statistic
 
 FEWEST_OF_A_CLASS = 5
@@ -62,6 +65,17 @@ class Observed:
     def rate(self) -> Statistic:
         """The event rate by the horizon. With censoring, it equals 1 − Kaplan–Meier, or Aalen–Johansen."""
         return self.mean(self.status.astype(float))
+
+    @property
+    def independence(self) -> float:
+        """What a row is worth, if a patient's rows say no more than one of them would."""
+        return 1 if self.groups is None else len(self) / (np.bincount(self.groups) ** 2).sum()
+
+    @property
+    def effective(self) -> tuple[float, float]:
+        """How many separate, equally weighted patients those with the event are worth, and those without."""
+        cases, others = (effective_size(self.weight[side]) for side in (self.status, ~self.status))
+        return cases * self.independence, others * self.independence
 
     def mean(self, values: Floats) -> Statistic:
         """The censoring-weighted mean. Its influence allows for the weights being estimated."""

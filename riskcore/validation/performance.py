@@ -4,8 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import permutations
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from riskcore.arrays import Floats
 from riskcore.stats.outcome import Horizon
@@ -28,6 +30,7 @@ class Curves:
     bands: tuple[Band, ...]
     histogram: Floats
     decisions: Decisions
+    effective: tuple[float, float] | None = None  # patients with the event, and without
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Scored(Measures):
     curves: Curves | None
     lacking: int = 0  # patients to whom it gives no risk, and who are left out of its measures
     rate: float | None = None  # among the others, if there are any such
+    # Kept only beside a net benefit that was rounded, and so could give another answer.
+    beats_simple_rules: Annotated[bool | None, Field(exclude=True)] = None
 
 
 @dataclass(frozen=True)
@@ -70,8 +75,18 @@ class Performance:
 
     def beats_simple_rules(self, name: str) -> bool:
         scored = self.models[name]
+        if scored.beats_simple_rules is not None:
+            return scored.beats_simple_rules
         simple = max(self._flagging_all(scored.rate or self.rate), 0)
         return scored.net_benefit.value > simple + 1e-12
+
+    def flagging(self, name: str, threshold: float) -> dict[str, Estimate]:
+        """A model's sensitivity, specificity and predictive values. It must have curves."""
+        curves = self.models[name].curves
+        assert curves is not None
+        # Format 1 has the events alone, and the rate says how many others were followed as long.
+        others = min(self.events * (1 - self.rate) / self.rate, self.patients - self.events)
+        return curves.decisions.at(threshold).estimates(*curves.effective or (self.events, others))
 
     def difference(self, first: str, second: str) -> Difference:
         return next(d for d in self.differences if (d.first, d.second) == (first, second))
@@ -103,6 +118,7 @@ def score_models(
             curves=_curves(inside, own, threshold) if curves and not inside.problem else None,
             lacking=lacking,
             rate=inside.rate.value if lacking and len(inside) else None,
+            beats_simple_rules=None,
         )
     pairs = permutations(risks, 2) if curves else ()
     differences = _differences(
@@ -136,6 +152,7 @@ def _curves(observed: Observed, repeats: Sequence[Floats], threshold: float) -> 
         risk_bands(observed, risk),
         risk_histogram(observed, risk),
         Decisions.averaged([Decisions.of(observed, each, threshold) for each in repeats]),
+        observed.effective,
     )
 
 

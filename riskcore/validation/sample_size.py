@@ -1,10 +1,11 @@
 """Riley's minimum sample size for developing a prediction model."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.encoding import Category, Encoding
@@ -12,12 +13,15 @@ from riskcore.notices import Notice
 from riskcore.stats.outcome import CompetingRisks, Outcome, TimeToEvent
 from riskcore.stats.sampling import effective_size
 from riskcore.validation.observed import Observed
+from riskcore.validation.planning import ASSUMED_SHARE_OF_R2, Expected, highest_r2
 
-_ASSUMED_SHARE_OF_R2 = 0.15
 _MARGIN = 0.05
 
 
-def _for_shrinkage(parameters: int, r2: float, r2_max: float) -> list[float]:
+def shrinkage_criteria(parameters: int, rate: float, timed: bool, r2: float | None) -> list[float]:
+    """Patients needed for little shrinkage, and for little optimism."""
+    r2_max = highest_r2(rate, timed)
+    r2 = r2 or ASSUMED_SHARE_OF_R2 * r2_max
     shrinkages = (0.9, r2 / (r2 + 0.05 * r2_max))
     return [parameters / ((s - 1) * math.log(1 - r2 / s)) for s in shrinkages]
 
@@ -28,8 +32,7 @@ def binary_criteria(parameters: int, rate: float, r2: float | None = None) -> li
     >>> binary_criteria(24, 0.174, r2=0.288)
     [623, 662, 221]
     """
-    r2_max = 1 - (rate**rate * (1 - rate) ** (1 - rate)) ** 2
-    sizes = _for_shrinkage(parameters, r2 or _ASSUMED_SHARE_OF_R2 * r2_max, r2_max)
+    sizes = shrinkage_criteria(parameters, rate, False, r2)
     return [math.ceil(size) for size in (*sizes, (1.96 / _MARGIN) ** 2 * rate * (1 - rate))]
 
 
@@ -41,9 +44,7 @@ def survival_criteria(
     >>> max(survival_criteria(25, 0.065, 2.07, 2, r2=0.051))
     4286
     """
-    events = hazard * follow_up
-    r2_max = 1 - math.exp(2 * (events * math.log(events) - events))
-    sizes = _for_shrinkage(parameters, r2 or _ASSUMED_SHARE_OF_R2 * r2_max, r2_max)
+    sizes = shrinkage_criteria(parameters, hazard * follow_up, True, r2)
     steepness = horizon * math.exp(-hazard * horizon)  # of the risk, by the hazard
     return [
         math.ceil(size) for size in (*sizes, (1.96 * steepness / _MARGIN) ** 2 * hazard / follow_up)
@@ -56,6 +57,19 @@ class SampleSize:
     parameters: int
     needed: int
     unsampled: int | None = None  # of a sampled cohort: those needed if taken as they come
+    inflation: float = 1.0  # for unequal sampling weights
+    for_precision: int | None = None  # of the overall risk; format 1 did not keep it
+    expected: Annotated[Expected, Field(exclude=True)] = field(default_factory=Expected)
+
+    def asking(self, parameters: int, expected: Expected, rate: float, timed: bool) -> "SampleSize":
+        """The same cohort, for another model. An R² that its event rate rules out is passed over."""
+        expected = expected if expected.suits(rate, timed) else Expected()
+        sizes = shrinkage_criteria(parameters, rate, timed, expected.cox_snell(rate, timed))
+        needed = max(
+            math.ceil(round(self.inflation * math.ceil(max(sizes)), 6)),
+            self.for_precision or _for_precision(rate * (1 - rate)),
+        )
+        return replace(self, parameters=parameters, needed=needed, expected=expected)
 
     @property
     def grade(self) -> Literal["enough", "borderline", "too_small"]:
@@ -71,6 +85,7 @@ class SampleSize:
                 "patients": self.patients,
                 "parameters": self.parameters,
                 "needed": self.needed,
+                "given": f" and {self.expected}" * bool(self.expected),
             },
         )
 
@@ -92,15 +107,11 @@ def _criteria(parameters: int, outcome: Outcome, horizons: tuple[float, ...]) ->
     return sizes
 
 
-def _allowing_for_the_design(sizes: list[int], observed: Observed) -> list[int]:
+def _cost_of_the_design(observed: Observed) -> tuple[float, int]:
     """Unequal weights within a class cost information, and the overall risk has its own variance."""
     known = observed.outcome.balanced(observed.horizon)[0][observed.weight > 0]
-    inflation = len(known) / effective_size(known)
     variance = float(np.mean(observed.as_sampled(observed.rate).influence ** 2))
-    return [
-        *(math.ceil(round(inflation * size, 6)) for size in sizes[:2]),
-        _for_precision(variance),
-    ]
+    return len(known) / effective_size(known), _for_precision(variance)
 
 
 def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
@@ -109,10 +120,12 @@ def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
         for p in encoding.predictors
     )
     outcome, horizons = cohort.outcome, cohort.question.horizons
-    sizes = _criteria(parameters, outcome.unweighted, horizons)
+    *sizes, precise = _criteria(parameters, outcome.unweighted, horizons)
+    inflation = 1.0
     unsampled = None
     if outcome.sampling:
-        sizes = _allowing_for_the_design(sizes, Observed(outcome, cohort.question.axis[0]))
+        inflation, precise = _cost_of_the_design(Observed(outcome, cohort.question.axis[0]))
         unsampled = max(_criteria(parameters, outcome, horizons))
     patients = len(cohort) if cohort.groups is None else int(cohort.groups.max()) + 1
-    return SampleSize(patients, int(parameters), max(sizes), unsampled)
+    needed = max(math.ceil(round(inflation * max(sizes), 6)), precise)
+    return SampleSize(patients, int(parameters), needed, unsampled, inflation, precise)

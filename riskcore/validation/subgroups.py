@@ -35,6 +35,7 @@ class Part:
 class Breakdown:
     column: str
     parts: tuple[Part, ...]
+    cuts: tuple[float, ...] | None = None  # where a measurement was divided; format 1 has none
 
 
 def by_level(column: pd.Series, most: int) -> dict[str, Bools]:
@@ -49,16 +50,21 @@ def by_level(column: pd.Series, most: int) -> dict[str, Bools]:
     return {name: rows for name, rows in parts.items() if rows.any()}
 
 
-def divide(column: pd.Series) -> dict[str, Bools]:
-    """Divides the rows into named parts: by level, or a measurement into about thirds."""
+def thirds(column: pd.Series) -> tuple[float, ...]:
+    """Where to cut a measurement. A column of levels has no cuts."""
     if column.dtype.kind != "f" or column.nunique() <= 6:
+        return ()
+    known = as_numbers(column.dropna())
+    grid = Percentiles(known, np.ones(len(known))).grid()
+    nearest = [grid[np.abs(grid - third).argmin()] for third in np.quantile(known, [1 / 3, 2 / 3])]
+    return tuple(np.unique(nearest).tolist())
+
+
+def divide(column: pd.Series, cuts: tuple[float, ...] | None = None) -> dict[str, Bools]:
+    """Divides the rows into named parts: by level, or a measurement at `cuts` or into about thirds."""
+    if not (cuts := cuts if cuts and column.dtype.kind == "f" else thirds(column)):
         return by_level(column, 12)
     values = as_numbers(column)
-    known = values[~np.isnan(values)]
-    grid = Percentiles(known, np.ones(len(known))).grid()
-    cuts = np.unique(
-        [grid[np.abs(grid - third).argmin()] for third in np.quantile(known, [1 / 3, 2 / 3])]
-    )
     texts = [number_text(cut) for cut in cuts]
     names = [
         f"under {texts[0]}",

@@ -8,7 +8,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import Question
 from riskcore.editing.suggesting import Guess, guess_use
 from riskcore.formats.modelfile import held_out_from_bytes, patients_from_bytes, study_from_bytes
-from riskcore.formats.settings import settings_from_json, settings_to_json
+from riskcore.formats.settings import manuscript_from_json, settings_from_json, settings_to_json
 from riskcore.formats.writing import fetch
 from riskcore.inputs.doubts import Doubt, find_doubts
 from riskcore.inputs.guessing import guess_table
@@ -162,6 +162,12 @@ def study(path: Path) -> Study:
     return study_from_bytes(fetch(path))
 
 
+@lru_cache(32)
+def study_with(path: Path, manuscript: str) -> Study:
+    stored, written = study(path), manuscript_from_json(manuscript)
+    return stored if stored.manuscript == written else replace(stored, manuscript=written)
+
+
 @lru_cache(4)
 def patients(model: Path, data: Path, held_out: Path) -> tuple[Cohort, Risks]:
     return held_out_patients(study(model), fetch(data), held_out_from_bytes(fetch(held_out)))
@@ -186,6 +192,7 @@ def forget() -> None:
         _description,
         _previewer,
         study,
+        study_with,
         patients,
         recalibration,
     ):

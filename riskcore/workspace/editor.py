@@ -25,10 +25,11 @@ from riskcore.workspace.versions import Version
 
 
 class Conflict(NeedsConfirming):
-    def __init__(self) -> None:
-        super().__init__(
-            "The settings were changed elsewhere since this page was drawn. Check them first."
-        )
+    def __init__(
+        self,
+        message: str = "The settings were changed elsewhere since this page was drawn. Check them first.",
+    ) -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True)

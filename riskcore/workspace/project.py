@@ -3,14 +3,15 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.editing.suggesting import Guess
 from riskcore.errors import InputError
-from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import (
+    manuscript_from_json,
+    manuscript_to_json,
     mapping_from_json,
     mapping_to_json,
     settings_from_json,
@@ -26,6 +27,7 @@ from riskcore.reading.cells import Cells
 from riskcore.reading.words import tidy
 from riskcore.study.description import Description
 from riskcore.study.lineage import Lineage
+from riskcore.study.manuscript import Manuscript
 from riskcore.study.preview import Previewer
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
@@ -181,7 +183,11 @@ class Project:
         return cache.cohort(self.path(digest), settings)
 
     def description(self, digest: str, settings: Settings) -> Description:
-        return cache.description(self.path(digest), settings)
+        found = cache.description(self.path(digest), settings)
+        if not (expected := self.manuscript().expected):
+            return found
+        size = found.size_for(settings.question, expected, found.sample_size.parameters)
+        return replace(found, sample_size=size)
 
     def previewer(self, digest: str, settings: Settings) -> Previewer:
         return cache.previewer(self.path(digest), settings)
@@ -200,7 +206,32 @@ class Project:
         return next((version for version in versions if version.number == number), None)
 
     def study(self, version: Version) -> Study:
-        return cache.study(self.path(version.model))
+        """A version's study, with the project's manuscript in place of any that it was stored with."""
+        with self.open() as database:
+            manuscript = self._manuscript_in(database)
+        return cache.study_with(self.catalogue.project_folder(self.id) / version.model, manuscript)
+
+    def _manuscript_in(self, database: sqlite3.Connection) -> str:
+        query = "SELECT content FROM manuscripts WHERE project = ?"
+        row = database.execute(query, (self.id,)).fetchone()
+        return row[0] if row else "{}"
+
+    def manuscript(self) -> Manuscript:
+        with self.open() as database:
+            return manuscript_from_json(self._manuscript_in(database))
+
+    def revise(self, change: Callable[[Manuscript], Manuscript]) -> None:
+        with self.open(write=True) as database:
+            before = manuscript_from_json(self._manuscript_in(database))
+            if (after := change(before)) == before:
+                return
+            values = (self.id, manuscript_to_json(after))
+            database.execute("INSERT OR REPLACE INTO manuscripts VALUES (?, ?)", values)
+            hiding = (
+                f"hid counts under {after.hide_below}" if after.hide_below else "showed all counts"
+            )
+            action = hiding if after.hide_below != before.hide_below else "edited the manuscript"
+            self.catalogue.record(database, self.id, action)
 
     def held_out(self, version: Version) -> tuple[Cohort, Risks] | None:
         """The patients that a version was trained on, with their held-out risks."""
@@ -278,17 +309,8 @@ class Project:
             return versions.lineage(versions.known_as(study) or study)
 
     def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
-        """Adds results to a version. Its risks and decisions must stay as they are."""
         with self.open(write=True) as database:
-            where = "WHERE project = ? AND number = ?"
-            which = (self.id, version.number)
-            stored = database.execute(f"SELECT model FROM versions {where}", which).fetchone()[0]
-            study = change(cache.study(self.catalogue.project_folder(self.id) / stored))
-            assert study.key == version.key
-            database.execute(
-                f"UPDATE versions SET model = ? {where}",
-                (self.store(study_to_bytes(study, with_corrections=True)), *which),
-            )
+            self.versions_in(database).amend(version, change)
 
     def use(self, version: Version) -> None:
         with self.open(write=True) as database:

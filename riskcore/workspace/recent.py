@@ -111,7 +111,7 @@ def retraining(
         frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode(),
         study.provenance.simulated,
     )
-    _as_present(settings, upload).cohort(
+    as_present(settings, upload).cohort(
         settings.table(upload.data)
     )  # refuses too few events at once
     own = study.settings.preparation
@@ -119,7 +119,7 @@ def retraining(
     return upload, replace(settings, preparation=own) if makes_inputs else settings
 
 
-def _as_present(settings: Settings, upload: Upload) -> Settings:
+def as_present(settings: Settings, upload: Upload) -> Settings:
     """Leaves out the competing value if none of these patients has it."""
     settings = replace(settings, preparation=Preparation())
     question = settings.question
@@ -132,7 +132,7 @@ def retrain(
     project: Project, upload: Upload, settings: Settings, progress: Progress
 ) -> tuple[Study, HeldOut]:
     """Trains on what `retraining` gave. The ledger's values are prepared already, but later files are not."""
-    study, held_out = train(upload, _as_present(settings, upload), progress)
+    study, held_out = train(upload, as_present(settings, upload), progress)
     if (competing := settings.question.competing) and not study.question.competing:
         outcome = study.schema[study.question.outcome]  # later patients may yet have it
         inputs = {outcome.name: replace(outcome, levels=(*outcome.levels, *competing))}

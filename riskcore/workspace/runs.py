@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import psutil
@@ -13,16 +13,19 @@ from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut, Upload
+from riskcore.validation.instability import Instability
 from riskcore.workspace.project import Project
+from riskcore.workspace.versions import Version
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 
 AT_ONCE = max((os.cpu_count() or 1) // 2, 1)  # the other cores keep the pages quick
 MOST_WAITING = 8
 RETRAINED = "retrained on recent patients"
+RESAMPLED = "measured instability"  # a run that adds to a version, and makes none
 _ACTIVE = "state IN ('queued', 'running')"
 _INTERRUPTED = (
-    "Training was interrupted: riskcore or the computer stopped, or memory ran out. "
+    "{what} was interrupted: riskcore or the computer stopped, or memory ran out. "
     "Nothing was lost, and you can start it again."
 )
 
@@ -66,6 +69,12 @@ def _living(database: sqlite3.Connection) -> list[sqlite3.Row]:
     return [row for row in rows if _process(row["pid"], row["born"])]
 
 
+def _end(database: sqlite3.Connection, run: int) -> bool:
+    """Marks a run as done, unless it was cancelled."""
+    query = f"UPDATE runs SET state = 'done', progress = 1 WHERE id = ? AND {_ACTIVE}"
+    return database.execute(query, (run,)).rowcount > 0
+
+
 @dataclass(frozen=True)
 class Runs:
     project: Project
@@ -82,7 +91,9 @@ class Runs:
         message = row["message"]
         if state in ("queued", "running") and all(other["id"] != row["id"] for other in living):
             state = "interrupted"
-            message = _INTERRUPTED
+            message = _INTERRUPTED.format(
+                what="Refitting" if row["label"] == RESAMPLED else "Training"
+            )
         place = sum(other["state"] == "queued" and other["id"] <= row["id"] for other in living)
         settings = settings_from_json(row["settings"])
         return Run(
@@ -109,7 +120,9 @@ class Runs:
         with self.project.open(write=True) as database:
             living = _living(database)
             if any(row["project"] == self.project.id for row in living):
-                raise InputError("This project is already training. Wait for it, or cancel it.")
+                raise InputError(
+                    "This project is already training, or refitting. Wait for that, or cancel it."
+                )
             if sum(row["state"] == "queued" for row in living) >= MOST_WAITING:
                 raise InputError(
                     f"{MOST_WAITING} training runs are already waiting. Try again when one has finished."
@@ -127,7 +140,8 @@ class Runs:
             run = database.execute(
                 "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, 'queued', 0, '', ?, ?)", values
             ).lastrowid
-            catalogue.record(database, self.project.id, "started training")
+            started = "measuring instability" if label == RESAMPLED else "training"
+            catalogue.record(database, self.project.id, f"started {started}")
         assert run is not None
         return run
 
@@ -153,8 +167,7 @@ class Runs:
     def finish(self, run: int, study: Study, held_out: HeldOut) -> None:
         """Stores the new version and ends the run in one step, so that a kill leaves both or neither."""
         with self.project.open(write=True) as database:
-            query = f"UPDATE runs SET state = 'done', progress = 1 WHERE id = ? AND {_ACTIVE}"
-            if database.execute(query, (run,)).rowcount:
+            if _end(database, run):
                 label = database.execute("SELECT label FROM runs WHERE id = ?", (run,)).fetchone()[
                     0
                 ]
@@ -162,6 +175,14 @@ class Runs:
                 self.project.versions_in(database).insert(
                     study, label, held_out, in_use=label != RETRAINED
                 )
+
+    def finish_resampling(self, run: int, version: Version, found: Instability) -> None:
+        """Gives the result to every version that has the same fitted models, as a recalibrated one has."""
+        with self.project.open(write=True) as database:
+            versions = self.project.versions_in(database)
+            for each in versions.all() if _end(database, run) else ():
+                if (each.data, each.held_out) == (version.data, version.held_out):
+                    versions.amend(each, lambda study: replace(study, instability=found))
 
     def cancel(self) -> None:
         with self.project.open(write=True) as database:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from riskcore.errors import InputError
 from riskcore.formats.writing import now
 from riskcore.inputs.schema import FileMapping
+from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import changes_since
 from riskcore.study.study import Study
@@ -75,11 +76,14 @@ class Pulse:
     state: str  # "" while it cannot be told
     entries: tuple[int, ...]  # of the ledger
     day: str  # outcomes fall due as days pass
+    manuscript: Manuscript
 
     def bars_a_click_after(self, before: "Pulse") -> bool:
-        """A colleague's entries do not, unless they stop or start the model's answers."""
+        """A colleague's text does not, nor their entries unless they stop or start the model's answers."""
         state = self.state if {before.state, self.state} <= {"answering", "watch"} else before.state
-        return replace(before, state=state, entries=self.entries, day=self.day) != self
+        written = replace(self.manuscript, hide_below=before.manuscript.hide_below)
+        same = replace(before, state=state, entries=self.entries, day=self.day, manuscript=written)
+        return same != self
 
 
 def pulse(project: Project, info: ProjectInfo) -> Pulse:
@@ -91,4 +95,13 @@ def pulse(project: Project, info: ProjectInfo) -> Pulse:
             with open_ledger(project) as ledger:
                 size = ledger.size()
     training = Runs(project).is_training()
-    return Pulse(info.revision, info.current, training, info.mapping, state, size, now()[:10])
+    return Pulse(
+        info.revision,
+        info.current,
+        training,
+        info.mapping,
+        state,
+        size,
+        now()[:10],
+        project.manuscript(),
+    )

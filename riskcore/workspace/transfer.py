@@ -5,6 +5,8 @@ from dataclasses import asdict, astuple
 
 from riskcore.formats.export import export_from_bytes, export_to_bytes
 from riskcore.formats.settings import (
+    manuscript_from_json,
+    manuscript_to_json,
     mapping_to_json,
     settings_from_json,
     settings_to_json,
@@ -33,6 +35,7 @@ def export_project(project: Project) -> bytes:
         "name": info.name,
         "settings": settings_to_record(info.settings),
         "mapping": json.loads(mapping_to_json(info.mapping)),
+        "manuscript": json.loads(manuscript_to_json(project.manuscript())),
         "data": info.data,
         "current": info.current,
         "uploads": exported_uploads(project),
@@ -66,6 +69,7 @@ def import_project(workspace: Workspace, data: bytes) -> Project:
                 "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", versions
             )
             project.catalogue.record(database, project.id, "imported the project")
+        project.revise(lambda _: manuscript_from_json(json.dumps(listing.get("manuscript", {}))))
         with open_ledger(project, write=True) as ledger:
             ledger.append_rows("records", listing["records"])
             ledger.append_rows("outcomes", listing["outcomes"])

@@ -1,6 +1,7 @@
 """A project's versions: storing one, knowing it again, and putting it in use."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
@@ -110,6 +111,18 @@ class Versions:
         if in_use:
             self.put_in_use(version.number)
         self.catalogue.record(self.database, self.id, f"made version {version.number}: {label}")
+
+    def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
+        """Adds results to a version. Its risks and decisions must stay as they are."""
+        where = "WHERE project = ? AND number = ?"
+        which = (self.id, version.number)
+        stored = self.database.execute(f"SELECT model FROM versions {where}", which).fetchone()[0]
+        study = change(cache.study(self._folder / stored))
+        assert study.key == version.key
+        content = study_to_bytes(study, with_corrections=True)
+        self.database.execute(
+            f"UPDATE versions SET model = ? {where}", (store(self._folder, content), *which)
+        )
 
     def lineage(self, study: Study) -> Lineage:
         return lineage_of(study, list(map(self._relative, self.nearest_first())))

@@ -108,6 +108,7 @@ class Workspace:
         found = self.named(name)
         with nullcontext(found) if found else self.creating(name) as project:
             project.set_data(upload, study.settings, trained=(study, held_out))
+            project.revise(lambda old: old.overridden_by(study.manuscript))
 
     def keep_defined(self, name: str, study: Study) -> None:
         """Stores a published model as a new version of the project of that name, or of a new one."""

@@ -96,6 +96,7 @@ class Tree(Record):
     nodes: list[Node]
     booster: Booster | None
     booster_weight: float
+    flexibility: NotRequired[float | None]
 
 
 class ToPs(Record):

@@ -1,4 +1,4 @@
-"""The settings file, and a project's mapping. A field that is left out takes its default."""
+"""The settings file, and a project's mapping and manuscript. A field that is left out takes its default."""
 
 from typing import Literal, NotRequired
 
@@ -193,3 +193,14 @@ class Settings(Record, total=False):
 class FileMapping(Record, total=False):
     columns: dict[str, str]
     levels: dict[str, dict[str, str]]
+
+
+class Expected(Record, total=False):
+    auc: float | None
+    r2: float | None
+
+
+class Manuscript(Record, total=False):
+    texts: dict[str, str]
+    hide_below: int
+    expected: Expected

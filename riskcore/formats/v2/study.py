@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NotRequired
 from pydantic import Field, PlainSerializer, WithJsonSchema
 
 from riskcore.formats.v2.scorer import Encoding, GatePlan, InputSchema, Models, Recalibration
-from riskcore.formats.v2.settings import Record, Settings
+from riskcore.formats.v2.settings import Manuscript, Record, Settings
 from riskcore.formats.v2.specified import Inference
 
 # A number that may not be estimable.
@@ -18,6 +18,7 @@ Figure = Annotated[
     WithJsonSchema({"anyOf": [{"type": "number"}, {"enum": ["NaN", "Infinity", "-Infinity"]}]}),
 ]
 Quartiles = tuple[float, float, float] | None
+FollowUp = tuple[float | None, float | None, float | None] | None
 
 
 class Notice(Record):
@@ -46,6 +47,7 @@ class Characteristic(Record):
     levels: dict[str, tuple[int, int]]
     quartiles: tuple[Quartiles, Quartiles]
     means: tuple[float | None, float | None]
+    overall: NotRequired[Quartiles]
 
 
 class SampleSize(Record):
@@ -53,6 +55,8 @@ class SampleSize(Record):
     parameters: int
     needed: int
     unsampled: NotRequired[int | None]
+    inflation: NotRequired[float]
+    for_precision: NotRequired[int | None]
 
 
 class Competition(Record):
@@ -75,6 +79,7 @@ class Description(Record):
     findings: list[Notice]
     competition: NotRequired[Competition | None]
     unweighted: NotRequired[list[float]]
+    follow_up: NotRequired[FollowUp]
 
 
 class Estimate(Record):
@@ -125,6 +130,7 @@ class Curves(Record):
     bands: list[Band]
     histogram: list[float]
     decisions: Decisions
+    effective: NotRequired[tuple[float, float] | None]
 
 
 class Scored(Measures):
@@ -167,6 +173,7 @@ class Part(Record):
 class Breakdown(Record):
     column: str
     parts: list[Part]
+    cuts: NotRequired[list[float] | None]
 
 
 class ScoreComparison(Record):
@@ -228,6 +235,8 @@ class Summaries(Record):
     conflicts: list[list[list[float]] | None]
     row_curves: list[RowCurve]
     inference: NotRequired[Inference | None]
+    regression_errors: NotRequired[list[float] | None]
+    times: NotRequired[list[float] | None]
 
 
 class Replay(Record):
@@ -272,6 +281,10 @@ class External(Record):
     before_recalibration: bool
     notes: NotRequired[list[Notice]]
     existing: NotRequired[list[ScoreComparison]]
+    events: NotRequired[int | None]
+    characteristics: NotRequired[list[Characteristic]]
+    follow_up: NotRequired[FollowUp]
+    subgroups: NotRequired[list[Breakdown]]
 
 
 class Answering(Record):
@@ -285,6 +298,28 @@ class Update(Record):
     after: Performance
     answering_before: dict[str, Answering]
     answering_after: dict[str, Answering]
+
+
+class Spread(Record):
+    moves: list[list[float]]
+    rest: list[float]
+    reach: tuple[float, float]
+
+
+class Stability(Record):
+    change: float
+    crossed: float
+    risks: list[float]
+    percentiles: list[list[float]]
+    crossings: list[float]
+    spread: Spread
+
+
+class Instability(Record):
+    refits: int
+    failed: int
+    threshold: float
+    models: dict[str, Stability]
 
 
 class Study(Record):
@@ -301,3 +336,5 @@ class Study(Record):
     validation: Validation
     summaries: Summaries
     external: list[External]
+    instability: NotRequired[Instability | None]
+    manuscript: NotRequired[Manuscript]

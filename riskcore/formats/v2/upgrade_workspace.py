@@ -14,7 +14,7 @@ import numpy as np
 from riskcore.cohort.cohort import select_patients
 from riskcore.formats.modelfile import held_out_to_bytes, read_array, study_from_bytes
 from riskcore.formats.v2 import upgrade
-from riskcore.formats.v2.workspace import ENTRIES, LEDGER, LEDGERS, REVISIONS, checksum
+from riskcore.formats.v2.workspace import ENTRIES, LEDGER, LEDGERS, MANUSCRIPTS, REVISIONS, checksum
 from riskcore.formats.writing import now, store
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
 from riskcore.reading.files import load
@@ -49,6 +49,7 @@ def catalogue(database: sqlite3.Connection, folder: Path) -> None:
     database.execute("ALTER TABLE projects ADD COLUMN mapping TEXT NOT NULL DEFAULT '{}'")
     database.execute(REVISIONS)
     database.execute(LEDGERS)
+    database.execute(MANUSCRIPTS)
     database.execute("ALTER TABLE versions ADD COLUMN recalibrated_on TEXT")
     for column in ("family", "question"):
         database.execute(f"ALTER TABLE versions ADD COLUMN {column} TEXT NOT NULL DEFAULT ''")

@@ -4,9 +4,9 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NotRequired
 
-from riskcore.formats.v2.settings import FileMapping, Record, Settings
+from riskcore.formats.v2.settings import FileMapping, Manuscript, Record, Settings
 
 REVISIONS = """
 CREATE TABLE IF NOT EXISTS revisions (
@@ -19,6 +19,10 @@ LEDGERS = """
 CREATE TABLE IF NOT EXISTS ledgers (
     project TEXT PRIMARY KEY REFERENCES projects ON DELETE CASCADE, entries INTEGER NOT NULL,
     stamp TEXT NOT NULL, copy_stamp TEXT NOT NULL)
+"""
+MANUSCRIPTS = """
+CREATE TABLE IF NOT EXISTS manuscripts (
+    project TEXT PRIMARY KEY REFERENCES projects ON DELETE CASCADE, content TEXT NOT NULL)
 """
 CATALOGUE = f"""
 CREATE TABLE IF NOT EXISTS projects (
@@ -42,6 +46,7 @@ CREATE TABLE IF NOT EXISTS shares (
 CREATE TABLE IF NOT EXISTS audit (at TEXT NOT NULL, user TEXT, project TEXT NOT NULL, action TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS doomed (project TEXT PRIMARY KEY, due TEXT NOT NULL);
 {REVISIONS};
+{MANUSCRIPTS};
 {LEDGERS}
 """
 ENTRIES = ("records", "outcomes", "changes")  # the ledger's tables that are never changed
@@ -101,6 +106,7 @@ class Export(Record):
     name: str
     settings: Settings
     mapping: FileMapping
+    manuscript: NotRequired[Manuscript]
     data: str | None
     current: int | None
     uploads: list[tuple[str, str, bool]]

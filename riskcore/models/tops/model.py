@@ -34,6 +34,8 @@ class Tree:
     nodes: tuple[Node, ...]  # a parent comes before its children
     booster: Booster | None = None
     booster_weight: float = 0.0
+    # The effective degrees of freedom beyond straight lines. Only the refined method knows them.
+    flexibility: float | None = None
 
     def __post_init__(self) -> None:
         if not self.nodes or self.nodes[0].parent is not None or not 0 <= self.booster_weight <= 1:

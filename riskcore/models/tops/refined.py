@@ -8,7 +8,7 @@ import numpy as np
 from riskcore.arrays import Bools, Floats
 from riskcore.inputs.conditions import Condition
 from riskcore.models.additive import fit_additive
-from riskcore.models.basis import dense_width
+from riskcore.models.basis import TermKind, dense_width
 from riskcore.models.candidates import Candidates
 from riskcore.models.encoding import Encoding
 from riskcore.models.sample import Sample
@@ -117,8 +117,9 @@ class RefinedGrower:
             else [fit.coefficients for fit in growth.fits]
         )
         nodes = [self._node(growth, i, found[growth.stage(i)]) for i in range(len(growth.parts))]
+        flexibility = self._flexibility(growth.fits[-1])
         if len(nodes) == 1:
-            return Tree((replace(nodes[0], weights=(1.0,)),))
+            return Tree((replace(nodes[0], weights=(1.0,)),), flexibility=flexibility)
         stages = {growth.stage(index) for index in range(len(nodes))}
         held_out = {stage: self.held_out(growth, stage) for stage in stages}
         y = self._sample.y
@@ -130,7 +131,16 @@ class RefinedGrower:
                 risks, y[part.inside], evidence[part.inside], pull=_PULL_TO_EQUAL_WEIGHTS
             )
             nodes[leaf] = replace(nodes[leaf], weights=tuple(weights.tolist()))
-        return Tree(tuple(nodes))
+        return Tree(tuple(nodes), flexibility=flexibility)
+
+    def _flexibility(self, fit: Fit) -> float:
+        """The trace of the hat matrix for the corrections, and for each predictor beyond its straight terms."""
+        freedom = 1 - fit.penalty * Cholesky.of(fit.information, fit.penalty).inverse_diagonal()
+        basis = self.root.basis
+        width = len(basis.terms)
+        is_straight = ~np.isin(basis.kinds, (TermKind.RANK, TermKind.CURVE))
+        beyond = np.bincount(basis.predictors[:-1], (freedom[:width] - is_straight)[:-1])
+        return round(float(beyond.clip(0).sum() + freedom[width:].sum()), 2)
 
     def held_out(self, growth: Growth, stage: int = -1) -> Floats:
         """Each patient's risk after one Newton step away from their fold."""

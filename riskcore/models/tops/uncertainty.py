@@ -5,7 +5,7 @@ import numpy as np
 from riskcore.arrays import Floats, Ints
 from riskcore.models.additive import fit_additive
 from riskcore.models.basis import Basis
-from riskcore.models.encoding import Encoding, look_up
+from riskcore.models.encoding import Encoding
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import FREE
 from riskcore.models.tops.model import Tree
@@ -45,17 +45,5 @@ def effect_errors(
         risk = tree.leaf_risk(leaf, encoding, positions[rows[inside]])
         information = design.take(inside).gram(evidence[inside] * risk * (1 - risk))
         covariance = Cholesky.of(information, penalty).solve(np.eye(design.width))
-        errors[leaf] = _by_slot(basis, covariance, reference)
+        errors[leaf] = basis.slot_errors(covariance, reference)
     return errors
-
-
-def _by_slot(basis: Basis, covariance: Floats, reference: Floats) -> Floats:
-    variance = np.zeros(basis.encoding.starts[-1])
-    predictors = basis.predictors[:-1]
-    for index in np.unique(predictors):
-        terms = np.flatnonzero(predictors == index)
-        shapes = (basis.terms[term].shape for term in terms)
-        contrasts = np.array([shape - look_up(shape, reference[[index]]) for shape in shapes])
-        spread = covariance[np.ix_(terms, terms)] @ contrasts
-        variance[basis.encoding.span(index)] = (contrasts * spread).sum(axis=0)
-    return np.sqrt(variance.clip(0)).round(5)

@@ -9,87 +9,24 @@ from riskcore.notices import Notice
 from riskcore.preparation.first_event import FIRST
 from riskcore.reading.cells import cell_text
 from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
 from riskcore.report.sections import design
 from riskcore.report.wording import LEFT_OUT, all_worded, worded
 from riskcore.study.description import Description
-from riskcore.text import counted, number_text
-from riskcore.validation.characteristics import Characteristic
+from riskcore.text import counted, number_text, span_text
+from riskcore.validation.characteristics import FollowUp
 
 _MOST_COLUMNS_SHOWN = 200
 
 
-def flow_table(flow: Sequence[Notice], labels: Labels, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
-    small = [hiding.is_small(step.count) for step in flow]
-    small[0] = any(small)  # or the difference would tell
-    rows = [
-        [worded(labels.notice(step)), *unless(hidden, step.count)]
-        for step, hidden in zip(flow, small, strict=True)
-    ]
+def flow_table(flow: Sequence[Notice], labels: Labels) -> Listing:
+    rows: list[list[Cell]] = [[worded(labels.notice(step)), step.count] for step in flow]
     return Listing("From rows read to patients analysed", ["Step", "Rows"], rows)
-
-
-def characteristics_table(
-    cohort: Description, label: Callable[[str], str], hiding: Hiding = NOTHING_HIDDEN
-) -> Listing:
-    sizes = (cohort.patients - cohort.events, cohort.events)
-    rows: list[Sequence[Cell]] = []
-    for each in cohort.characteristics:
-        title = label(each.column)
-        (*levels_hidden, missing_hidden) = _hidden(each, hiding)
-        if not each.levels:
-            few = any(
-                hiding.is_small(size - missing)
-                for size, missing in zip(sizes, each.missing, strict=True)
-            )
-            rows.append(
-                [
-                    title,
-                    "median (quartiles); mean",
-                    *unless(few, *(_measurement(each, side) for side in (0, 1))),
-                ]
-            )
-        for index, ((level, counts), hidden) in enumerate(
-            zip(each.levels.items(), levels_hidden, strict=True)
-        ):
-            # Shares are of all patients, so that they cannot reveal a hidden count of missing values.
-            shares = (
-                f"{count:,} ({percent(count / size)})"
-                for count, size in zip(counts, sizes, strict=True)
-            )
-            rows.append(["" if index else title, level, *unless(hidden, *shares)])
-        if any(each.missing):
-            shares = (
-                f"{count:,} ({percent(count / size)})"
-                for count, size in zip(each.missing, sizes, strict=True)
-            )
-            rows.append(["", "missing", *unless(missing_hidden, *shares)])
-    columns = ["Predictor", "Value", f"No event ({sizes[0]:,})", f"Event ({sizes[1]:,})"]
-    note = "By whether the event happened at any time."
-    note += " “No event” includes the competing event." * bool(cohort.competition)
-    note += " These are the sampled patients, with no weights." * bool(cohort.unweighted)
-    return Listing("Patient characteristics", columns, rows, note)
-
-
-def _hidden(each: Characteristic, hiding: Hiding) -> list[bool]:
-    """Says whether to hide each level's counts, and lastly those of the missing values."""
-    return hiding.rows([*each.levels.values(), each.missing])
-
-
-def _measurement(each: Characteristic, side: int) -> str:
-    quartiles = each.quartiles[side]
-    mean = each.means[side]
-    if quartiles is None or mean is None:
-        return "too few measured"
-    low, median, high = map(number_text, quartiles)
-    return f"{median} ({low} to {high}); {number_text(mean)}"
 
 
 def missing_data(
     cohort: Description,
     label: Callable[[str], str],
     learn_missing: bool,
-    hiding: Hiding = NOTHING_HIDDEN,
 ) -> list[Block]:
     gaps = [each for each in cohort.characteristics if any(each.missing)]
     if not gaps:
@@ -99,15 +36,8 @@ def missing_data(
         if learn_missing
         else "A missing value is taken as the typical value."
     )
-    rows = [
-        [
-            label(each.column),
-            *unless(
-                _hidden(each, hiding)[-1],
-                sum(each.missing),
-                percent(sum(each.missing) / cohort.patients),
-            ),
-        ]
+    rows: list[list[Cell]] = [
+        [label(each.column), sum(each.missing), percent(sum(each.missing) / cohort.patients)]
         for each in sorted(gaps, key=lambda each: -sum(each.missing))
     ]
     return [
@@ -120,8 +50,8 @@ def missing_data(
     ]
 
 
-def reading_notes(notices: Sequence[Notice], hiding: Hiding = NOTHING_HIDDEN) -> Block:
-    shown = all_worded(notices, hiding)
+def reading_notes(notices: Sequence[Notice]) -> Block:
+    shown = all_worded(notices)
     return (
         Items(shown) if shown else Text("The file was read as it stood, with no guess or repair.")
     )
@@ -191,6 +121,22 @@ def read_back(cohort: Description, question: Question) -> list[Block]:
 
 
 def events_in_words(description: Description, question: Question) -> str:
-    unit = "patients" if description.sample_size.patients == description.patients else "rows"
     when = " at some time" if question.horizons else ""
-    return f"{description.events:,} of {description.patients:,} {unit} had the event{when}"
+    return (
+        f"{description.events:,} of {description.patients:,} {description.unit} had the event{when}"
+    )
+
+
+def follow_up_text(follow_up: FollowUp | None, unit: str) -> str:
+    """Words the median follow-up and its quartiles.
+
+    >>> follow_up_text((900, 1640, None), "days")
+    '1640 days (quartiles 900 to not reached)'
+    """
+    if follow_up is None:
+        return "not kept"
+    low, median, high = follow_up
+    if median is None:
+        return "not reached"
+    ends = " to ".join("not reached" if end is None else number_text(end) for end in (low, high))
+    return f"{span_text(median, unit)} (quartiles {ends})"

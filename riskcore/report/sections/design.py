@@ -6,7 +6,6 @@ from riskcore.cohort.design import prevention
 from riskcore.cohort.question import Question
 from riskcore.preparation.first_event import NEITHER
 from riskcore.report.content import Block, Text, percent
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.study.description import Description
 from riskcore.study.study import Study
 from riskcore.text import quoted
@@ -37,14 +36,10 @@ def _weighting(question: Question) -> str:
     return f"weighted by “{question.weight}”"
 
 
-def risks_in_words(
-    cohort: Description, question: Question, hiding: Hiding = NOTHING_HIDDEN
-) -> list[str]:
+def risks_in_words(cohort: Description, question: Question) -> list[str]:
     """Gives the cohort's risk beside what it would be without the competing event, or the weights."""
     said = []
     competition = cohort.competition
-    if competition and hiding.is_small(competition.events):
-        competition = None
     if competition:
         said.append(
             f"{competition.events:,} had the competing event ({question.competing_in_words})."
@@ -80,9 +75,9 @@ def _answer(study: Study) -> str:
     return _ANSWERS.get(prevention(question, study.description.other_values), "")
 
 
-def summary(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+def summary(study: Study) -> list[Block]:
     question = study.question
-    said = risks_in_words(study.description, question, hiding)
+    said = risks_in_words(study.description, question)
     said *= bool(question.competing or question.is_sampled)
     if study.update and (said or study.update.after.weighted):
         whose = "the population" if study.update.after.weighted else "the patients"

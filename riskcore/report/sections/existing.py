@@ -5,27 +5,21 @@ from dataclasses import replace
 from riskcore.charts import performance as charts
 from riskcore.models.registry import RECALIBRATED, title_of
 from riskcore.report.content import Block, Heading, Listing, Text
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.report.sections.measures import HEADLINE, MEASURES, at_primary, measures_table
 from riskcore.study.study import Study
 from riskcore.text import counted
 from riskcore.validation.existing import ScoreComparison
 
 
-def comparison(
-    study: Study, found: ScoreComparison, hiding: Hiding = NOTHING_HIDDEN
-) -> list[Block]:
+def comparison(study: Study, found: ScoreComparison) -> list[Block]:
     is_column = found.key == "score"
     name = study.labels(found.column) if is_column else found.column
     title = f"Against the {'existing score' if is_column else 'published model'}"
     if (result := found.performance) is None:
         return [_without_curves(study, found, name, title)]
-    hidden = any(hiding.groups([result.patients], [result.events])) or hiding.is_small(
-        found.lacking
-    )
     who = f"have {'the score' if is_column else 'all its inputs'}"
-    note = f"On the {f'{found.patients:,} ' * (not hidden)}patients who {who}."
-    if found.lacking and not hidden:
+    note = f"On the {found.patients:,} patients who {who}."
+    if found.lacking:
         note += f" It cannot score the other {counted(found.lacking, 'patient')}."
     note += (
         at_primary(study) + " Each fold was recalibrated, in intercept and slope, on the others."
@@ -83,8 +77,8 @@ def _without_curves(study: Study, found: ScoreComparison, name: str, title: str)
     return Listing(title, ["Measure", "Value (95% interval)"], rows, note)
 
 
-def in_training(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
-    blocks = [b for found in study.validation.existing for b in comparison(study, found, hiding)]
+def in_training(study: Study) -> list[Block]:
+    blocks = [b for found in study.validation.existing for b in comparison(study, found)]
     if study.validation.published:
         caution = (
             "If the published model was built on some of these patients, its figures are too good."

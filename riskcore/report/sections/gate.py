@@ -7,8 +7,7 @@ from riskcore.charts import gate as charts
 from riskcore.gate.stress import DRIFTED, SOUND, VARIANTS, Reaction
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
-from riskcore.report.content import Block, Items, Listing, Text, percent, sentence
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.content import WITHHELD, Block, Cell, Items, Listing, Text, percent, sentence
 from riskcore.report.wording import worded
 from riskcore.study.study import Study
 
@@ -130,47 +129,33 @@ def replayed(study: Study) -> list[Block]:
                 "warning",
             )
         )
+    if study.rounding:  # their steps would count a few patients at a time
+        return blocks
     return [*blocks, *charts.replay_charts(gate.replay, plan.target, "Patients")]
 
 
-def referrals(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
-    rows = []
-    for column in dict.fromkeys(each.column for each in study.gate.referred):
-        parts = [each for each in study.gate.referred if each.column == column]
-        hidden = hiding.groups(
-            [p.patients for p in parts], [round(p.patients * p.share) for p in parts]
-        )
-        # Sizes stay out when hiding, because the subgroup tables may be hiding them.
-        rows += [
-            [
-                study.labels(column),
-                p.part,
-                *unless(bool(hiding), p.patients),
-                *unless(h, percent(p.share)),
-            ]
-            for p, h in zip(parts, hidden, strict=True)
-        ]
-    return (
+def referrals(study: Study) -> list[Block]:
+    rows: list[list[Cell]] = [
         [
-            Listing(
-                "Who is referred as a close call",
-                ["Column", "Subgroup", "Patients", "Referred"],
-                rows,
-            )
+            study.labels(each.column),
+            each.part,
+            each.patients,
+            WITHHELD if math.isnan(each.share) else percent(each.share),
         ]
-        if rows
-        else []
-    )
+        for each in study.gate.referred
+    ]
+    columns = ["Column", "Subgroup", "Patients", "Referred"]
+    return [Listing("Who is referred as a close call", columns, rows)] if rows else []
 
 
-def in_full(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+def in_full(study: Study) -> list[Block]:
     return [
         conclusion(study),
         approval_table(study),
         error_in_words(study),
         *replayed(study),
-        charts.tradeoff_chart(study.gate.plan),
-        *referrals(study, hiding),
+        *([] if study.rounding else [charts.tradeoff_chart(study.gate.plan)]),
+        *referrals(study),
         GUARANTEE,
     ]
 

@@ -18,49 +18,29 @@ INTENDED_USE = (
     "own patients before anyone acts on them."
 )
 
-# Each item's number and topic, and the section that answers it. The author answers the others.
-_TRIPOD = {
-    "1": ("Title", ""),
-    "2": ("Abstract", ""),
-    "3": ("Background", ""),
-    "4": ("Objectives", ""),
-    "5": ("Sources and dates of the data", ""),
-    "6": ("Participants", ""),
-    "7": ("Data preparation", "Patients"),
-    "8": ("Outcome", ""),
-    "9": ("Predictors", ""),
-    "10": ("Sample size", "Patients"),
-    "11": ("Missing data", "Patients"),
-    "12": ("Analytical methods", "Methods"),
-    "13": ("Class imbalance", "Methods"),
-    "14": ("Fairness", ""),
-    "15": ("Model output", "Methods"),
-    "16": ("Training versus evaluation", ""),
-    "17": ("Ethical approval", ""),
-    "18": ("Open science", ""),
-    "19": ("Patient and public involvement", ""),
-    "20": ("Flow and characteristics of participants", "Patients"),
-    "21": ("Patients and events in each analysis", "Performance"),
-    "22": ("The full model", "The XLSX report, and the model file"),
-    "23": ("Model performance", "Performance"),
-    "24": ("Model updating", "Methods"),
-    "25": ("Interpretation", ""),
-    "26": ("Limitations", ""),
-    "27": ("Usability in care", ""),
-}
-
 
 def methods_paragraph(study: Study) -> Text:
-    parts = [_data(study) if study.is_trained else _without_training(study)]
-    for key, model in study.models.items():
-        parts.append(MODELS[key].describe(model, study.settings.options[key]))
+    return Text(" ".join([of_data(study), of_models(study), of_evidence(study)]))
+
+
+def of_data(study: Study) -> str:
+    return _data(study) if study.is_trained else _without_training(study)
+
+
+def of_models(study: Study) -> str:
+    parts = [
+        MODELS[key].describe(m, study.settings.options[key]) for key, m in study.models.items()
+    ]
     if study.settings.edited_after_results:
         parts.append(
             "The modules were edited after results had been seen, so the stratifier's validation is optimistic."
         )
-    if not study.is_trained:
-        return Text(" ".join([*parts, _local(study), *[_gate(study)] * bool(study.update)]))
-    return Text(" ".join([*parts, _validation(study), _gate(study)]))
+    return " ".join(parts)
+
+
+def of_evidence(study: Study) -> str:
+    judged = _validation(study) if study.is_trained else _local(study)
+    return " ".join([judged, *[_gate(study)] * study.has_met_patients])
 
 
 def _without_training(study: Study) -> str:
@@ -139,6 +119,11 @@ def _validation(study: Study) -> str:
         )
     if validation.later_patients:
         text += " Models trained on the earlier patients were also tested on the later ones."
+    if found := study.instability:
+        text += (
+            f" Instability was measured by repeating every modelling step on {found.refits:,} bootstrap "
+            "samples of the patients (Riley and Collins, 2023)."
+        )
     if further := sum(not each.overlaps for each in study.external):
         text += f" The final models were validated on {counted(further, 'further cohort')}."
     return text + (
@@ -159,8 +144,11 @@ def _gate(study: Study) -> str:
 
 
 def limitations(study: Study) -> Items:
+    causes = "The model describes associations. It does not show what a treatment would do."
+    if not study.is_trained:
+        return Items([causes, *design.limitations(study)])
     items = [
-        "The models describe associations in one data set. They do not show what a treatment would do.",
+        causes,
         "The intervals leave out the variation from refitting, and the risk table's leave out "
         "that from choosing its modules.",
         "The recommended model and the gate's cut were chosen on the same held-out predictions "
@@ -171,18 +159,6 @@ def limitations(study: Study) -> Items:
     if all(each.overlaps for each in study.external):
         items.append("The models have not been validated on a separate cohort.")
     return Items([*items, *design.limitations(study)])
-
-
-def tripod_checklist() -> Listing:
-    rows = [
-        [number, topic, where or "Open: for the author to write"]
-        for number, (topic, where) in _TRIPOD.items()
-    ]
-    note = (
-        "This report supplies material for the items that name a section. Check every item "
-        "against the full statement (doi:10.1136/bmj-2023-078378)."
-    )
-    return Listing("TRIPOD+AI checklist", ["Item", "Topic", "Where"], rows, note)
 
 
 def provenance_table(study: Study) -> Listing:
@@ -199,12 +175,12 @@ def provenance_table(study: Study) -> Listing:
         ["Software", ", ".join(f"{name} {number}" for name, number in source.versions.items())],
     ]
     note = (
-        "Save the settings below as a file. With it, riskcore train --settings repeats the "
-        "training's numbers exactly."
+        "The settings are a file of their own: “Settings” on the Report page, or riskcore report --out "
+        "settings.json. With it, riskcore train --settings repeats the training's numbers exactly."
     )
     if any(notice.code == "corrected" for notice in study.description.reading):
-        note = (
-            "The settings below leave out the corrections, which quote patients' values. To repeat "
-            "the training's numbers, use the settings from the project's Report page."
+        note += (
+            " Use the file from the project's Report page: a model file leaves out the corrections, which "
+            "quote patients' values."
         )
-    return Listing("How this study was made", ["", "Value"], rows, note)
+    return Listing("How this study was made", ["", "Value"], rows, note * study.is_trained)

@@ -4,18 +4,18 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from riskcore.arrays import Bools, Floats
-from riskcore.charts.models import curves_name, row_curves_chart
+from riskcore.charts.models import row_curves_chart
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
-from riskcore.report.content import Block, Cell, Listing, Text, percent, with_interval
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.content import WITHHELD, Block, Cell, Listing, Text, percent, with_interval
 from riskcore.report.sections import design
 from riskcore.report.sections.rules import rules_of
 from riskcore.study.study import Study
-from riskcore.study.summaries import CURVE_STEPS, curve_times
-from riskcore.text import counted, number_text
+from riskcore.study.summaries import round_times
+from riskcore.text import counted
 from riskcore.validation.curves import Band
 
 _MOST_CURVES = 6
@@ -40,6 +40,8 @@ def risk_in_words(risk: float, threshold: float) -> str:
     >>> risk_in_words(0.148, 0.15), risk_in_words(0.14996, 0.15), risk_in_words(0.152, 0.15)
     ('14.8%', '14.9%', '15%')
     """
+    if math.isnan(risk):
+        return WITHHELD
     usual = percent(risk)
     if usual[0] in "<>" or (float(usual[:-1]) >= round(100 * threshold, 9)) == (risk >= threshold):
         return usual
@@ -53,9 +55,23 @@ def close_calls(study: Study) -> Bools:
     return np.asarray(decides & (plan.decide(estimates(study)[0][:, 0], False)[0] == "refer"))
 
 
-def rounded_risk(risk: float) -> str:
-    """A risk that is too rough to give a hidden count away."""
-    return percent(round(risk * 20) / 20 or 0.025)
+def estimate_text(risk: float, low: float, high: float, absent: str = WITHHELD) -> str:
+    """Writes a risk, with its interval if it has one."""
+    if math.isnan(risk):
+        return absent
+    return percent(risk) if math.isnan(low) else with_interval(risk, low, high)
+
+
+def observed_text(study: Study, band: Band) -> str:
+    absent = WITHHELD if study.rounding else "not estimable"
+    return estimate_text(band.observed, band.low, band.high, absent)
+
+
+def rows_note(study: Study) -> str:
+    rows = study.model(MODULAR).rows
+    what = "risk is" if np.isnan(rows.risk).any() else "interval is"
+    text = f"A row's {what} withheld where its counts are hidden."
+    return text * bool(np.isnan(rows.low[row_order(study), 0]).any())
 
 
 def conclusion(study: Study, horizon: int = 0) -> Text:
@@ -67,17 +83,17 @@ def conclusion(study: Study, horizon: int = 0) -> Text:
             "lead",
         )
     risk = estimates(study)[0][row_order(study), horizon]
+    span = f"runs from {percent(risk.min())} to {percent(risk.max())}"
     return Text(
         f"With {counted(len(model.functions), 'module')} and "
         f"{counted(len(row_order(study)), 'row')}, the risk of "
-        f"{outcome} runs from {percent(risk.min())} to {percent(risk.max())}.",
+        f"{outcome} {'is given for each row' if np.isnan(risk).any() else span}.",
         "lead",
     )
 
 
 def risk_table(
     study: Study,
-    hiding: Hiding = NOTHING_HIDDEN,
     marked: int | None = None,
 ) -> Listing:
     """Lists the risk table's rows."""
@@ -89,23 +105,14 @@ def risk_table(
     fitted = model.rows
     plan = study.gates[MODULAR.key].plan
     risk, low, high = estimates(study)
-    hidden = hiding.groups(fitted.patients, fitted.events[:, 0])
 
     def risks(horizon: int) -> list[Cell]:
         """Writes the rows' risks. Only the primary horizon has room for intervals."""
-        return [
-            f"about {rounded_risk(r)}"
-            if hide
-            else percent(r)
-            if horizon
-            else with_interval(r, *ends)
-            for hide, r, *ends in zip(
-                hidden, *(x[:, horizon] for x in (risk, low, high)), strict=True
-            )
-        ]
+        ends = (low[:, 0] * (np.nan if horizon else 1), high[:, 0])
+        return list(map(estimate_text, risk[:, horizon], *ends))
 
-    def counts(values: Sequence[Cell]) -> list[Cell]:
-        return [unless(hide, value)[0] for hide, value in zip(hidden, values, strict=True)]
+    def unless_withheld(texts: NDArray[np.str_]) -> list[Cell]:
+        return np.where(np.isnan(risk[:, 0]), "", texts).tolist()
 
     side = np.where(risk[:, 0] >= plan.threshold, "at or above", "below")
     by = [f" by {question.span(horizon)}" if horizon else "" for horizon in question.axis]
@@ -116,19 +123,20 @@ def risk_table(
         ),
         (f"Risk{by[0]} (95% interval)", risks(0)),
         *((f"Risk{by[horizon]}", risks(horizon)) for horizon in range(1, len(by))),
-        ("Patients", counts(fitted.patients.astype(int).tolist())),
-        (f"Events{by[0]}", counts(fitted.events[:, 0].astype(int).tolist())),
+        ("Patients", list(map(study.rounding.count, fitted.patients))),
+        (f"Events{by[0]}", list(map(study.rounding.count, fitted.events[:, 0]))),
         (
             f"Against the threshold of {100 * plan.threshold:g}%",
-            np.where(close_calls(study), "close call: refer", side).tolist(),
+            unless_withheld(np.where(close_calls(study), "close call: refer", side)),
         ),
         *([("Note", fitted.notes)] if any(fitted.notes[row] for row in order) else []),
     ]
-    note = f"Counts are of the training patients. {design.what_risks_mean(study)}".strip()
+    said = ["Counts are of the training patients.", design.what_risks_mean(study), rows_note(study)]
+    note = " ".join(filter(None, said))
     if study.settings.of(MODULAR).method == "published":
         majority = fitted.risk[:, 0] >= 0.5 if question.is_sampled else fitted.majority
         labels = np.where(fitted.known > 0, np.where(majority, "event", "no event"), "")
-        columns.append(("Published label", counts(labels.tolist())))
+        columns.append(("Published label", unless_withheld(labels)))
         note += (
             " The published label is “event” where a row's observed risk is 50% or more"
             f"{', allowing for those who were lost to follow-up' * bool(question.time)}."
@@ -148,22 +156,16 @@ def risk_table(
     return Listing("Risk table", ["Row", *(name for name, _ in columns)], rows, note, place)
 
 
-def bands_table(
-    title: str, bands: Sequence[Band], note: str, hiding: Hiding = NOTHING_HIDDEN
-) -> Listing:
-    hidden = hiding.groups([band.patients for band in bands], [band.events for band in bands])
-    rows = [
+def bands_table(study: Study, title: str, bands: Sequence[Band], note: str) -> Listing:
+    rows: list[list[Cell]] = [
         [
-            f"{percent(b.start)} to {percent(b.end)}",
-            *unless(
-                hide,
-                b.patients,
-                b.events,
-                percent(b.predicted),
-                with_interval(b.observed, b.low, b.high),
-            ),
+            f"{percent(band.start)} to {percent(band.end)}",
+            band.patients,
+            band.events,
+            percent(band.predicted),
+            observed_text(study, band),
         ]
-        for b, hide in zip(bands, hidden, strict=True)
+        for band in bands
     ]
     return Listing(
         title,
@@ -173,29 +175,20 @@ def bands_table(
     )
 
 
-def held_out(study: Study, hiding: Hiding = NOTHING_HIDDEN, horizon: int = 0) -> list[Block]:
+def held_out(study: Study, horizon: int = 0) -> list[Block]:
     curves = study.validation.performances[horizon].models[MODULAR.key].curves
     title = f"Held-out rates of {study.question.describe(study.question.axis[horizon])}"
     note = (
         "These rates are the honest ones: each patient was scored by a table built without them. "
         "Those tables differ a little, so patients are grouped by predicted risk, not by this table's rows."
     ) + " Rates are weighted to the population, and counts are not." * study.question.is_sampled
-    return [bands_table(title, curves.bands, note, hiding)] if curves else []
+    return [bands_table(study, title, curves.bands, note)] if curves else []
 
 
-def survival_curves(
-    study: Study, hiding: Hiding = NOTHING_HIDDEN, chosen: Sequence[int] = ()
-) -> list[Block]:
+def survival_curves(study: Study, chosen: Sequence[int] = ()) -> list[Block]:
     """Draws the observed risk over time of the `chosen` rows, or else of the largest."""
     if not study.summaries.row_curves:
         return []
-    if hiding:
-        return [
-            Text(
-                f"{curves_name(study)} are left out, because their steps would give away small counts.",
-                "small",
-            )
-        ]
     order = row_order(study)
     curves = study.summaries.row_curves
     largest = sorted(curves, key=lambda curve: -curve.at_risk[0])[:_MOST_CURVES]
@@ -203,10 +196,18 @@ def survival_curves(
         [c for c in curves if c.row in chosen] or largest, key=lambda curve: order.index(curve.row)
     )
     named = {f"Row {order.index(curve.row) + 1}": curve for curve in shown}
-    ticks = np.arange(0, CURVE_STEPS + 1, CURVE_STEPS // 4)
-    times = curve_times(study.question.horizons)
-    columns = ["Row", *(f"At {number_text(times[tick], 4)}" for tick in ticks)]
-    rows = [[name, *curve.at_risk[ticks].tolist()] for name, curve in named.items()]
+    horizons = study.question.horizons
+    times = study.summaries.curve_times(horizons)
+    ticks = {
+        time: int(places[0])
+        for time in round_times(horizons)
+        if len(places := np.flatnonzero(np.isclose(times, time)))
+    }
+    columns = ["Row", *(f"At {study.question.span(time) or 0}" for time in ticks)]
+    rows: list[list[Cell]] = [
+        [name, *(study.rounding.count(curve.at_risk[tick]) for tick in ticks.values())]
+        for name, curve in named.items()
+    ]
     return [
         row_curves_chart(study, named),
         Listing(

@@ -29,6 +29,7 @@ from riskcore.report.content import (
     sentence,
     with_interval,
 )
+from riskcore.report.sections import instability
 from riskcore.report.sections.modular import row_order
 from riskcore.report.sections.published import terms_table
 from riskcore.report.sections.tree import leaf_name
@@ -37,7 +38,7 @@ from riskcore.scoring.scorer import Scores
 from riskcore.study.effects import leaf_in_words
 from riskcore.study.sources import form_inputs
 from riskcore.study.study import Study
-from riskcore.study.whatif import Assessment
+from riskcore.study.whatif import Assessment, similar_patients
 from riskcore.text import counted
 
 _MOST_CONTRIBUTIONS = 8
@@ -95,6 +96,7 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
     return [
         Text(f"Risk of {outcome}: {theirs} patients like this.{beside}", "lead"),
         decision,
+        *instability.of_patient(study, patient),
         Text(assumed, "small"),
         Items([*warnings, *disagreement], "warning"),
     ]
@@ -145,7 +147,9 @@ def _where(study: Study, patient: Assessment) -> dict[str, str]:
             if patient.row in rows_shown
             else "A row that no training patient could be in"
         )
-        where[MODULAR.key] = f"{row}, whose 95% interval is {percent(low)} to {percent(high)}"
+        where[MODULAR.key] = row + f", whose 95% interval is {percent(low)} to {percent(high)}" * (
+            not np.isnan(low)
+        )
     if POINTS.key in study.models:
         where[POINTS.key] = counted(study.model(POINTS).total(patient.values)[0], "point")
     return where
@@ -171,7 +175,8 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
         f"By {question.span(question.axis[i])}" if question.horizons else "Risk" for i in order
     ]
     note = ""
-    if band := patient.similar:
+    band = similar_patients(study, patient.risks[study.chosen][0])
+    if band and not np.isnan(band.observed):
         note = (
             f"Among {band.patients:,} held-out patients who were given a risk from "
             f"{percent(band.start)} to {percent(band.end)}, "

@@ -1,18 +1,16 @@
 """How well the models did: overall, in parts of the cohort, and on other patients."""
 
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from riskcore.charts import performance as charts
-from riskcore.charts.chart import Axis
+from riskcore.charts.chart import Axis, Chart
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.protocol import Risks
-from riskcore.models.registry import MODELS
-from riskcore.report.content import Block, Heading, Items, Listing, Text, percent
-from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
-from riskcore.report.sections import existing
+from riskcore.models.registry import MODELS, title_of
+from riskcore.report.content import Block, Cell, Heading, Items, Listing, Text, with_interval
+from riskcore.report.sections import existing, size
 from riskcore.report.sections.cohort import flow_table
 from riskcore.report.sections.measures import HEADLINE, MEASURES, at_primary, measures_table, titles
 from riskcore.report.wording import all_worded, paragraph
@@ -36,15 +34,15 @@ def how_validated(study: Study) -> str:
     )
 
 
-def curves(performance: Performance, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+def curves(performance: Performance) -> list[Block]:
     if performance.problem:
         return []
-    drawn: list[Block] = [
+    return [
         charts.calibration_chart(performance),
         charts.decision_chart(performance),
         charts.roc_chart(performance),
+        charts.distribution_chart(performance),
     ]
-    return drawn if hiding else [*drawn, charts.distribution_chart(performance)]
 
 
 def differences_table(performance: Performance) -> Listing:
@@ -59,76 +57,74 @@ def differences_table(performance: Performance) -> Listing:
     return Listing("Differences between models", ["Models", "AUC", "Net benefit"], rows, note)
 
 
-def in_people(
-    performance: Performance, model: str, threshold: float, hiding: Hiding = NOTHING_HIDDEN
-) -> list[Block]:
-    drawn = {name: scored.curves for name, scored in performance.models.items() if scored.curves}
-    if model not in drawn:
-        return []
-    results = {name: each.decisions.at(threshold) for name, each in drawn.items()}
-    # The patients behind a share of the population, in each class.
-    cases = others = float(performance.patients)
-    if performance.weighted:
-        cases = performance.events / performance.rate
-        others = (performance.patients - performance.events) / (1 - performance.rate)
-    hidden = {
-        name: any(
-            hiding.is_small(round(x))
-            for x in (
-                cases * r.caught,
-                cases * r.missed,
-                others * r.false_alarms,
-                others * (1 - r.flagged - r.missed),
-            )
-        )
-        for name, r in results.items()
-    }
-    flagged, caught = (round(1000 * x) for x in (results[model].flagged, results[model].caught))
-    text = (
-        f"Of 1,000 patients{' in the population' * performance.weighted}, "
-        f"{MODELS[model].title} flags {flagged:,} at a threshold of "
-        f"{100 * threshold:g}%. That catches "
-        f"{caught:,} events, misses {round(1000 * results[model].rate) - caught:,}, and raises "
-        f"{flagged - caught:,} false alarms."
+def flagging_in_words(performance: Performance, model: str, threshold: float) -> str:
+    drawn = performance.models[model].curves
+    assert drawn is not None
+    result = drawn.decisions.at(threshold)
+    flagged, caught, events = (
+        round(1000 * x) for x in (result.flagged, result.caught, result.rate)
     )
+    return (
+        f"Of 1,000 patients{' in the population' * performance.weighted}, "
+        f"{MODELS[model].in_a_sentence} flags {flagged:,} at a threshold of {100 * threshold:g}%. That catches "
+        f"{caught:,} events, misses {events - caught:,}, and raises {flagged - caught:,} false alarms."
+    )
+
+
+def flagging_table(title: str, first: str, found: Mapping[str, Mapping[str, Estimate]]) -> Listing:
+    """`found` has each line's sensitivity, specificity and predictive values."""
     rows = [
-        [label, *(HIDDEN if hidden[n] else percent(r.shares[label]) for n, r in results.items())]
-        for label in results[model].shares
+        [name, *(with_interval(each.value, each.low, each.high) for each in measures.values())]
+        for name, measures in found.items()
     ]
-    table = Listing(f"At a threshold of {100 * threshold:g}%", ["Measure", *titles(drawn)], rows)
-    return [table] if hidden[model] else [Text(text), table]
+    note = "With Wilson's 95% intervals, on the effective number of patients."
+    return Listing(title, [first, *next(iter(found.values()))], rows, note)
 
 
-def _short(estimate: Estimate, digits: int = 2) -> str:
+def in_people(performance: Performance, model: str, threshold: float) -> list[Block]:
+    if not performance.models[model].curves:
+        return []
+    found = {
+        title_of(name): performance.flagging(name, threshold)
+        for name, scored in performance.models.items()
+        if scored.curves
+    }
+    return [
+        Text(flagging_in_words(performance, model, threshold)),
+        flagging_table(f"At a threshold of {100 * threshold:g}%", "Model", found),
+    ]
+
+
+def short(estimate: Estimate, digits: int = 2) -> str:
     return estimate.text(digits) if estimate.estimable else "not estimable"
 
 
-def breakdown_table(
-    study: Study, breakdown: Breakdown, hiding: Hiding = NOTHING_HIDDEN, title: str = ""
-) -> Listing:
-    model = study.chosen
+PART_COLUMNS = ("Patients", "Events", "AUC", "O/E", "Calibration slope")
+
+
+def part_cells(result: Performance, model: str) -> list[Cell]:
+    scored = result.models[model]
+    measures = (scored.auc, scored.oe_ratio, scored.calibration_slope)
+    return [result.patients, result.events, *map(short, measures)]
+
+
+def parts_note(model: str, results: Sequence[Performance]) -> str:
+    problems = sorted({result.problem for result in results} - {""})
+    return (
+        f"For {MODELS[model].in_a_sentence}."
+        + f" Not estimable where {', or '.join(problems)}." * bool(problems)
+        + " Measures are weighted to the population." * any(each.weighted for each in results)
+    )
+
+
+def breakdown_table(study: Study, breakdown: Breakdown, title: str = "") -> Listing:
     column = study.labels(breakdown.column)
     results = [part.performance for part in breakdown.parts]
-    hidden = hiding.groups([r.patients for r in results], [r.events for r in results])
-    rows = []
-    for part, hide in zip(breakdown.parts, hidden, strict=True):
-        result = part.performance
-        scored = part.performance.models[model]
-        texts = [
-            _short(estimate) for estimate in (scored.auc, scored.oe_ratio, scored.calibration_slope)
-        ]
-        rows.append([part.name, *unless(hide, result.patients, result.events, *texts)])
-    problems = sorted({result.problem for result in results} - {""})
-    outcome = study.question.describe(results[0].horizon)
-    note = f"For {MODELS[model].title}." + (
-        f" Not estimable where {', or '.join(problems)}." if problems else ""
-    )
-    note += " Measures are weighted to the population." * results[0].weighted
     return Listing(
-        f"{title or f'By {column}'}: {outcome}",
-        [column, "Patients", "Events", "AUC", "O/E", "Calibration slope"],
-        rows,
-        note,
+        f"{title or f'By {column}'}: {study.question.describe(results[0].horizon)}",
+        [column, *PART_COLUMNS],
+        [[part.name, *part_cells(part.performance, study.chosen)] for part in breakdown.parts],
+        parts_note(study.chosen, results),
     )
 
 
@@ -156,28 +152,29 @@ def subgroups(
     return blocks
 
 
-def sites(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+def sites_chart(breakdown: Breakdown, measure: str, models: Iterable[str]) -> Chart:
+    axis, guide = {
+        "auc": (Axis("AUC", limits=(0.4, 1)), 0.5),
+        "oe_ratio": (Axis("Observed ÷ expected", log=True, limits=(0.3, 3.3)), 1),
+    }[measure]
+    pooled = {name: pool_sites(breakdown, name, measure) for name in models}
+    rows = {
+        part.name: {name: getattr(part.performance.models[name], measure) for name in pooled}
+        for part in breakdown.parts
+    }
+    rows["All sites, pooled"] = {name: each.mean for name, each in pooled.items()}
+    rows["A further site"] = {name: each.new_site for name, each in pooled.items()}
+    caption = "With 95% intervals. The last line is where a further site is likely to fall."
+    return charts.forest_chart(f"{MEASURES[measure][0]} by site", caption, axis, rows, guide)
+
+
+def sites(study: Study) -> list[Block]:
     if (breakdown := study.validation.sites) is None:
         return []
     blocks: list[Block] = [
-        Text(f"Each site was scored by models that were built without it.{at_primary(study)}")
+        Text(f"Each site was scored by models that were built without it.{at_primary(study)}"),
+        *(sites_chart(breakdown, measure, study.models) for measure in ("auc", "oe_ratio")),
     ]
-    forests = (
-        ("auc", Axis("AUC", limits=(0.4, 1)), 0.5),
-        ("oe_ratio", Axis("Observed ÷ expected", log=True, limits=(0.3, 3.3)), 1),
-    )
-    for measure, axis, guide in forests:
-        rows = {
-            p.name: {n: getattr(s, measure) for n, s in p.performance.models.items()}
-            for p in breakdown.parts
-        }
-        pooled = {name: pool_sites(breakdown, name, measure) for name in study.models}
-        rows["All sites, pooled"] = {name: each.mean for name, each in pooled.items()}
-        rows["A further site"] = {name: each.new_site for name, each in pooled.items()}
-        caption = "With 95% intervals. The last line is where a further site is likely to fall."
-        blocks.append(
-            charts.forest_chart(f"{MEASURES[measure][0]} by site", caption, axis, rows, guide)
-        )
     pooled_rows = [
         [
             f"{MEASURES[measure][0]}, {label}",
@@ -194,20 +191,16 @@ def sites(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
     )
     return [
         *blocks,
-        breakdown_table(study, breakdown, hiding, "Leaving out one site at a time"),
+        breakdown_table(study, breakdown, "Leaving out one site at a time"),
         pooled_table,
     ]
 
 
-def further_checks(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+def further_checks(study: Study) -> list[Block]:
     validation = study.validation
     blocks = []
     if later := validation.later_patients:
-        counts = (
-            ""
-            if any(hiding.groups([later.patients], [later.events]))
-            else f": {later.patients:,}, of whom {later.events:,} had the event"
-        )
+        counts = f": {later.patients:,}, of whom {later.events:,} had the event"
         date = study.labels(str(study.question.date))
         note = f"Trained on about the first 70% by “{date}”, and tested on the rest{counts}."
         note += at_primary(study)
@@ -257,33 +250,39 @@ def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listi
     )
 
 
-def external(study: Study, result: External, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
-    # A count of cells can be the number of rows read, and so give away how many were left out.
-    few_left_out = any(hiding.is_small(step.count) for step in result.flow)
-    in_notes = Hiding(sys.maxsize) if few_left_out else hiding
-    blocks: list[Block] = [
+def external_verdict(study: Study, result: External) -> list[Block]:
+    return [
         Heading(result.name + ", before recalibration" * result.before_recalibration),
         Text(
             "Not an external validation. " * result.overlaps + paragraph(result.verdict.notices),
             "lead",
         ),
-        Items(all_worded(map(study.labels.notice, result.warnings), in_notes), "warning"),
-        *(Text(text) for text in all_worded(result.notes, hiding)),
+        Items(all_worded(map(study.labels.notice, result.warnings)), "warning"),
+        *(Text(text) for text in all_worded(result.notes)),
     ]
-    for performance in result.performances:
-        hidden = any(hiding.groups([performance.patients], [performance.events]))
-        note = (
-            ""
-            if hidden
-            else f"{performance.events:,} of {performance.patients:,} patients had the event."
-        )
-        title = f"Validation for {study.question.describe(performance.horizon)}"
-        blocks.append(measures_table(performance, title, note))
-    shifts = [shifts_table(study, result.shifts)] if result.shifts and not hiding else []
+
+
+def external_table(study: Study, result: Performance) -> Block:
+    note = f"{result.events:,} of {result.patients:,} patients had the event."
+    return measures_table(result, f"Validation for {study.question.describe(result.horizon)}", note)
+
+
+def external_detail(study: Study, result: External) -> list[Block]:
+    first = result.performances[0]
     return [
-        *blocks,
-        *curves(result.performances[0], hiding),
-        *(block for each in result.existing for block in existing.comparison(study, each, hiding)),
-        flow_table(result.flow, study.labels, hiding),
-        *shifts,
+        Text(size.of_validation(first, study.chosen)),
+        *curves(first),
+        *in_people(first, study.chosen, first.threshold),
+        *(breakdown_table(study, each) for each in result.subgroups),
+        *(block for each in result.existing for block in existing.comparison(study, each)),
+        flow_table(result.flow, study.labels),
+        *([shifts_table(study, result.shifts)] if result.shifts else []),
+    ]
+
+
+def external(study: Study, result: External) -> list[Block]:
+    return [
+        *external_verdict(study, result),
+        *(external_table(study, each) for each in result.performances),
+        *external_detail(study, result),
     ]

@@ -12,7 +12,6 @@ from riskcore.models.points.fitting import POINTS
 from riskcore.models.published.model import PUBLISHED
 from riskcore.models.registry import MODELS
 from riskcore.report.content import Block, Cell, Listing, Text, percent
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
 from riskcore.report.sections import design, published
 from riskcore.report.sections.modular import risk_in_words
 from riskcore.study.study import Study
@@ -25,9 +24,7 @@ RECIPE = (
 _MOST_UNMERGED = 16  # totals
 
 
-def card(
-    study: Study, patient: pd.DataFrame | None = None, hiding: Hiding = NOTHING_HIDDEN
-) -> list[Block]:
+def card(study: Study, patient: pd.DataFrame | None = None) -> list[Block]:
     """The items, and the risk of each total at every horizon.
 
     `patient` is one row of converted values. Their items are ticked, and their total is marked.
@@ -45,7 +42,7 @@ def card(
     lead = "Tick every line that applies, add up the points, and find the risk of that total."
     if total is not None:
         lead = f"This patient has {counted(total, 'point')}. Risk: {_risks_in_words(study, total)}."
-    return [Text(lead, "lead"), _items(study, patient), _totals(study, total, hiding)]
+    return [Text(lead, "lead"), _items(study, patient), _totals(study, total)]
 
 
 def key_in(study: Study) -> str:
@@ -134,7 +131,7 @@ def _goes_further(condition: Condition, other: Condition) -> bool:
     return beyond.get(condition.comparison, False)
 
 
-def _totals(study: Study, marked: int | None, hiding: Hiding) -> Listing:
+def _totals(study: Study, marked: int | None) -> Listing:
     patients = study.model(POINTS).patients
     question = study.question
     plan = study.gate.plan
@@ -144,9 +141,9 @@ def _totals(study: Study, marked: int | None, hiding: Hiding) -> Listing:
         referred = plan.decide(risk[:, 0], False)[0] == "refer"
         sides = np.where(referred, np.char.add(sides, "; close call: refer"), sides)
     spans = _spans(patients, sides.tolist())
-    counts = [round(patients[span].sum()) for span in spans]
+    counts = [study.rounding.total(map(study.rounding.count, patients[span])) for span in spans]
     rows = []
-    for span, count, hide in zip(spans, counts, hiding.rows(counts), strict=True):
+    for span, count in zip(spans, counts, strict=True):
         ends = (span[0], span[-1])
         thin = "no patients" if not count else "few patients"
         notes = ["◄ this patient"] * (marked in span) + [thin] * (count < THIN_BELOW)
@@ -158,7 +155,7 @@ def _totals(study: Study, marked: int | None, hiding: Hiding) -> Listing:
                     for horizon in range(len(question.axis))
                 ),
                 sides[span[0]].item(),
-                *unless(hide, count),
+                count,
                 "; ".join(notes),
             ]
         )

@@ -12,11 +12,11 @@ from riskcore.inputs.conditions import Condition
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.registry import MODELS
-from riskcore.report.content import Block, Text, percent, sentence
+from riskcore.report.content import WITHHELD, Block, Text, percent, sentence
 from riskcore.report.grid import Grid, Label, Square
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
 from riskcore.report.sections import design, modular, rules
 from riskcore.stats.percentiles import roundest
+from riskcore.stats.rounding import Few
 from riskcore.study.study import Study
 from riskcore.text import counted
 
@@ -32,7 +32,6 @@ def is_drawn(study: Study) -> bool:
 
 def picture(
     study: Study,
-    hiding: Hiding = NOTHING_HIDDEN,
     met: Collection[Condition] | None = None,
     horizon: int = 0,
     stopped: bool = False,
@@ -40,18 +39,17 @@ def picture(
     """The chart with its checklists or, for more modules than it can hold, the rules and the rows."""
     model = study.model(MODULAR)
     if is_drawn(study):
-        chart = grid(study, hiding, met, horizon, stopped)
+        chart = grid(study, met, horizon, stopped)
         return [replace(chart, checklists=rules.checklists(study, met))]
     outputs = None if met is None else [function.is_on(met) for function in model.functions]
     return [
         *([rules.rules_table(study, outputs)] if model.functions else []),
-        modular.risk_table(study, hiding, None if met is None else model.row_with(met)),
+        modular.risk_table(study, None if met is None else model.row_with(met)),
     ]
 
 
 def grid(
     study: Study,
-    hiding: Hiding = NOTHING_HIDDEN,
     met: Collection[Condition] | None = None,
     horizon: int = 0,
     stopped: bool = False,
@@ -61,9 +59,7 @@ def grid(
     down = -(-len(model.modules) // 2)
     across = len(model.modules) - down
     headings = _headings(study)
-    squares = _squares(
-        study, hiding, None if met is None else model.row_with(met), horizon, stopped
-    )
+    squares = _squares(study, None if met is None else model.row_with(met), horizon, stopped)
 
     def labels(modules: range, level: int, place: int) -> tuple[str, bool, int] | None:
         """The label that starts at this place, if one does: its text, its side and its length."""
@@ -116,27 +112,29 @@ def _legend(study: Study) -> list[tuple[int, str]]:
     return list(enumerate([f"under {edges[0]}%", *between, f"{edges[-1]}% or more"]))
 
 
-def _squares(
-    study: Study, hiding: Hiding, marked: int | None, horizon: int, stopped: bool
-) -> list[Square]:
+def _squares(study: Study, marked: int | None, horizon: int, stopped: bool) -> list[Square]:
     fitted = study.model(MODULAR).rows
     risk, low, high = (each[:, horizon] for each in modular.estimates(study))
-    hidden = hiding.groups(fitted.patients, fitted.events[:, 0])
     referred = modular.close_calls(study) & (not (stopped or horizon))
     edges = _edges(study)
     shades = np.searchsorted(edges, risk, side="right")
     order = modular.row_order(study)
     squares = [Square(0, 0, summary="Cannot occur")] * len(risk)
     for row in {*order, *([] if marked is None else [marked])}:
-        count = f"n = {fitted.patients[row]:,.0f}"
+        patients = study.rounding.count(fitted.patients[row])
+        count = f"n {'= ' * (not isinstance(patients, Few))}{patients:,}"
         shown = _in_words(risk[row], edges)
         interval = f"{percent(low[row]).removesuffix('%')}–{percent(high[row])}"
+        has_interval = not np.isnan(low[row])
         summary = (
-            f"Row {order.index(row) + 1}. " if row in order else ""
-        ) + f"95% interval {interval}. {counted(fitted.patients[row], 'training patient')}."
-        details = [interval, count] if len(risk) <= 16 else [count]
-        if hidden[row]:
-            shown, details, summary = f"≈{modular.rounded_risk(risk[row])}", ["n hidden"], ""
+            (f"Row {order.index(row) + 1}. " if row in order else "")
+            + f"95% interval {interval}. " * has_interval
+            + f"{counted(patients, 'training patient')}."
+        )
+        details = [interval, count] if has_interval and len(risk) <= 16 else [count]
+        if np.isnan(risk[row]):
+            squares[row] = Square(0, 0, details=[WITHHELD], summary=summary)
+            continue
         squares[row] = Square(
             0,
             0,
@@ -155,6 +153,7 @@ def _notes(study: Study, squares: list[Square], horizon: int) -> list[str]:
     threshold = f"{100 * study.gates[MODULAR.key].plan.threshold:g}%"
     primary = study.question.describe(study.question.axis[0])
     intervals = "its 95% interval and " * (len(squares) <= 16)
+    withheld = any(WITHHELD in square.details for square in squares)
     notes = {
         f"▲ At or above the threshold of {threshold}.": not horizon,
         f"The threshold is not marked here: it is for {primary}.": horizon,
@@ -163,7 +162,10 @@ def _notes(study: Study, squares: list[Square], horizon: int) -> list[str]:
             square.is_thin for square in squares
         ),
         "Refer: too close to the threshold to call.": any("refer" in s.details for s in squares),
-        "A dash: that combination cannot occur.": any(not square.risk for square in squares),
+        f"A dash: that combination cannot occur{', or its risk is withheld' * withheld}.": any(
+            not square.risk for square in squares
+        ),
+        modular.rows_note(study): True,
         "The risks are recalibrated.": study.recalibration,
         design.what_risks_mean(study): True,
         rules.missing_rule(study): True,

@@ -13,9 +13,8 @@ from riskcore.models.modular.formulas import inputs_used
 from riskcore.models.modular.model import ModuleFunction
 from riskcore.models.modular.modules import bits
 from riskcore.models.modular.possible import possible_states
-from riskcore.report.content import Block, Listing, Text, percent, sentence
+from riskcore.report.content import Block, Cell, Listing, Text, percent, sentence
 from riskcore.report.grid import Checklist, Item
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
 from riskcore.study.study import Study
 from riskcore.text import quoted
 
@@ -128,16 +127,15 @@ def diagram(study: Study) -> list[Block]:
     return [modules_diagram(modules, outcome)] if modules else []
 
 
-def truth_table(study: Study, function: ModuleFunction, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
+def truth_table(study: Study, function: ModuleFunction) -> Listing:
     conditions = function.module.conditions
     possible = possible_states(function, study.phrasing.domain)
     answers = bits(len(conditions))
-    rows = [
+    rows: list[list[Cell]] = [
         [
             *("yes" if met else "no" for met in answers[state]),
             "On" if function.output[state] else "off",
-            # With the risk table beside it, any count here could give a hidden one away.
-            *unless(bool(hiding), int(function.patients[state])),
+            study.rounding.count(function.patients[state]),
             ""
             if function.supported[state]
             else "never contrasted"

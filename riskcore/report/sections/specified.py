@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import pandas as pd
+
 from riskcore.charts.chart import Chart, model_style
 from riskcore.charts.ratios import ratios_chart, spline_chart
 from riskcore.models.specified import terms as typed
@@ -14,8 +16,8 @@ from riskcore.models.specified.inference import Coefficient, Inference, Ratio
 from riskcore.models.specified.model import SpecifiedModel
 from riskcore.models.specified.variables import Variable, column_of
 from riskcore.preparation.formula import names_in
-from riskcore.report.content import Block, Cell, Heading, Items, Listing, Text
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding
+from riskcore.report.content import WITHHELD, Block, Cell, Heading, Items, Listing, Text
+from riskcore.report.sections.published import terms_table
 from riskcore.report.wording import all_worded
 from riskcore.stats.pooling import ChiSquare
 from riskcore.study.study import Study
@@ -28,24 +30,24 @@ _WHY_NOT = {
     "too_few": "too few complete cases",
     "scale": "rescale the term",
 }
-_SPANS = (
+SPANS = (
     "Start with risk = 0 and free = 1. For each span up to the horizon, in order, take "
     "a = exp(score + Event) and b = exp(competing score + Competing); add "
     "free × (1 − exp(−a − b)) × a/(a + b) to the risk; and multiply free by exp(−a − b)."
 )
 
 
-def blocks(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
-    plot = forest(study, inference, hiding)
+def blocks(study: Study, inference: Inference) -> list[Block]:
+    plot = forest(study, inference)
     return [
-        *conclusion(study, inference, hiding),
+        *conclusion(study, inference),
         *([plot] if plot else []),
-        *spline_curves(study, inference, hiding),
-        ratios_table(study, inference, hiding),
+        *spline_curves(study, inference),
+        ratios_table(study, inference),
         Heading("Equation"),
-        *equation(study, inference, hiding),
+        *equation(study, inference),
         Heading("Checks"),
-        *checks(study, inference, hiding),
+        *checks(study, inference),
     ]
 
 
@@ -61,7 +63,7 @@ def coefficients_json(inference: Inference) -> list[dict[str, str | float | None
     ]
 
 
-def conclusion(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+def conclusion(study: Study, inference: Inference) -> list[Block]:
     """What was fitted and what it found, and then every warning about it."""
     model = study.model(SPECIFIED)
     blueprint = model.blueprint
@@ -69,11 +71,10 @@ def conclusion(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDD
         "cause-specific Cox" if model.competing else "Cox" if model.learner == "cox" else "logistic"
     )
     rows = counted(inference.patients, "row" if inference.clustered else "patient")
-    hidden = hiding.is_small(inference.events) or hiding.is_small(
-        inference.patients - inference.events
+    rows += f" with {counted(inference.events, 'event')}"
+    text = (
+        f"Your {method} regression of {counted(len(blueprint.terms), 'term')} was fitted to {rows}."
     )
-    events = "" if hidden else f" with {counted(inference.events, 'event')}"
-    text = f"Your {method} regression of {counted(len(blueprint.terms), 'term')} was fitted to {rows}{events}."
     tested = {}
     for term, tests in zip(blueprint.terms, inference.terms, strict=True):
         alone = [inference.coefficients[index].adjusted.p for index in blueprint.positions(term)]
@@ -89,7 +90,7 @@ def conclusion(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDD
         )
     elif tested:
         text += f" Given the other terms, none that can be tested alone has p < {LEVEL}."
-    return [Text(text, "lead"), Items(all_worded(inference.notices, hiding), "warning")]
+    return [Text(text, "lead"), Items(all_worded(inference.notices), "warning")]
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,7 @@ def _p_text(p: float | None) -> str:
     return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
-def ratios_table(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
+def ratios_table(study: Study, inference: Inference) -> Listing:
     model = study.model(SPECIFIED)
     blueprint = model.blueprint
     imputed = bool(inference.imputations)
@@ -179,7 +180,7 @@ def ratios_table(study: Study, inference: Inference, hiding: Hiding = NOTHING_HI
                 )
                 continue
             cells = [
-                ratio_text(each.unadjusted),
+                WITHHELD if study.rounding else ratio_text(each.unadjusted),
                 ratio_text(each.adjusted),
                 _p_text(each.adjusted.p),
             ]
@@ -188,11 +189,11 @@ def ratios_table(study: Study, inference: Inference, hiding: Hiding = NOTHING_HI
         f"{_measure(model)}s, with 95% intervals",
         ["Term", "Unadjusted", "Adjusted", "p, adjusted", *["Adjusted, complete cases"] * imputed],
         rows,
-        " ".join(_table_notes(study, inference, hiding)),
+        " ".join(_table_notes(study, inference)),
     )
 
 
-def _table_notes(study: Study, inference: Inference, hiding: Hiding) -> Iterator[str]:
+def _table_notes(study: Study, inference: Inference) -> Iterator[str]:
     model = study.model(SPECIFIED)
     yield "A number's ratio is for a rise of 1 in the term as written. Intervals and tests are Wald's."
     if model.learner == "cox":
@@ -218,15 +219,14 @@ def _table_notes(study: Study, inference: Inference, hiding: Hiding) -> Iterator
         yield f"The errors are robust, and allow for {' and '.join(reasons)}."
     if inference.imputations:
         complete, thing = inference.complete_cases, "row" if inference.clustered else "patient"
-        hidden = hiding.is_small(complete) or hiding.is_small(inference.patients - complete)
         yield (
             f"Unadjusted and adjusted ratios pool {inference.imputations} imputations by Rubin's rules, and "
             "assume that values are missing at random. The complete cases are the "
-            f"{f'{thing}s' if hidden else counted(complete, thing)} with no value missing."
+            f"{counted(complete, thing)} with no value missing."
         )
 
 
-def forest(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDDEN) -> Chart | None:
+def forest(study: Study, inference: Inference) -> Chart | None:
     """None if every term is a spline."""
     model = study.model(SPECIFIED)
     everything = list(_lines(study, inference))
@@ -249,14 +249,13 @@ def forest(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDDEN) 
     ) + " Splines are drawn apart." * (len(lines) < len(everything))
     ratios = {
         "Adjusted": [each.adjusted if each else None for each in found],
-        "Unadjusted": [each.unadjusted if each else None for each in found],
     }
+    if not study.rounding:
+        ratios["Unadjusted"] = [each.unadjusted if each else None for each in found]
     return ratios_chart(_measure(model), caption, labels, ratios, model_style(SPECIFIED.key))
 
 
-def spline_curves(
-    study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDDEN
-) -> list[Chart]:
+def spline_curves(study: Study, inference: Inference) -> list[Chart]:
     model = study.model(SPECIFIED)
     blueprint = model.blueprint
     charts = []
@@ -300,7 +299,7 @@ def equation_text(study: Study, inference: Inference) -> str:
     return " ".join(model.equation.lines(model.blueprint, inference.digits))
 
 
-def equation(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+def equation(study: Study, inference: Inference) -> list[Block]:
     model = study.model(SPECIFIED)
     shown: list[Block] = [Text(f"score = {equation_text(study, inference)}")]
     if model.competing:
@@ -315,6 +314,31 @@ def equation(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDDEN
     return [*shown, Text(" ".join(rules), "small")]
 
 
+def worked(study: Study, patient: pd.DataFrame) -> list[Block]:
+    """One patient's score, term by term. They have every value."""
+    model = study.model(SPECIFIED)
+    blueprint = model.blueprint
+    values = blueprint.values(patient)
+    (design,) = blueprint.design(blueprint.completed(values, blueprint.stood_in(patient)))
+    equations = {"score": model.equation} | (
+        {"competing score": model.competing.equation} if model.competing else {}
+    )
+    return [
+        terms_table(
+            f"The worked example's {name}",
+            [
+                ("Constant", each.intercept),
+                *(
+                    (blueprint.column_formula(index), part)
+                    for index, part in enumerate((design * each.coefficients).tolist())
+                    if part
+                ),
+            ],
+        )
+        for name, each in equations.items()
+    ]
+
+
 def _cell_text(cell: Cell) -> Cell:
     return number_text(cell, 9) if isinstance(cell, float) else cell
 
@@ -325,7 +349,7 @@ def _how_to_compute(study: Study) -> list[str]:
     steps = ["risk = 1 / (1 + exp(-score))"]
     if model.learner == "cox":
         steps = [
-            _SPANS
+            SPANS
             if model.competing
             else "risk = 1 - S0 ^ exp(score), where S0 is the baseline survival at the horizon."
         ]
@@ -374,7 +398,7 @@ def _baseline(study: Study, title: str) -> list[Listing]:
     return [Listing(title, [f"Horizon{unit}", "S0"], rows)] if rows else []
 
 
-def checks(study: Study, inference: Inference, hiding: Hiding = NOTHING_HIDDEN) -> list[Block]:
+def checks(study: Study, inference: Inference) -> list[Block]:
     """What was checked. The warnings themselves are in `conclusion`."""
     model = study.model(SPECIFIED)
     codes = {notice.code for notice in inference.notices}

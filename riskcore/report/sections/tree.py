@@ -6,9 +6,9 @@ from riskcore.charts.models import effect_charts
 from riskcore.charts.performance import leaf_calibration_chart
 from riskcore.models.tops.fitting import TOPS
 from riskcore.models.tops.model import Tree
-from riskcore.report.content import Block, Listing, Text, percent, with_interval
-from riskcore.report.hiding import HIDDEN, NOTHING_HIDDEN, Hiding, unless
+from riskcore.report.content import Block, Cell, Listing, Text, percent, with_interval
 from riskcore.report.sections import design
+from riskcore.report.sections.modular import observed_text
 from riskcore.study.effects import Effect, leaf_in_words, node_in_words
 from riskcore.study.study import Study
 
@@ -60,32 +60,14 @@ def conclusion(study: Study, horizon: int) -> list[Block]:
     return blocks
 
 
-def _hidden(study: Study, horizon: int, hiding: Hiding) -> dict[int, bool]:
-    """Says which nodes' counts to hide: all but the root if any leaf is small, or they could be subtracted."""
+def diagram(study: Study, horizon: int, marked_leaf: int | None = None) -> Chart:
     tree = _tree(study, horizon)
-    nodes = study.summaries.nodes[horizon]
-    wholes = [nodes[leaf].whole for leaf in tree.leaves]
-    any_small = any(
-        hiding.groups([whole.patients for whole in wholes], [whole.events for whole in wholes])
-    )
-    return {index: any_small and index > 0 for index in range(len(nodes))}
-
-
-def diagram(
-    study: Study, horizon: int, marked_leaf: int | None = None, hiding: Hiding = NOTHING_HIDDEN
-) -> Chart:
-    tree = _tree(study, horizon)
-    hidden = _hidden(study, horizon, hiding)
     texts = []
     for index, node in enumerate(tree.nodes):
         who = node_in_words(study, node) or "All patients"
         if index and index in tree.leaves:
             who = f"{leaf_name(study, horizon, index)}: {who}"
-        patients = (
-            f"count {HIDDEN}"
-            if hidden[index]
-            else f"{study.summaries.nodes[horizon][index].whole.patients:,} patients"
-        )
+        patients = f"{study.summaries.nodes[horizon][index].whole.patients:,} patients"
         texts.append([who, patients, _LEARNERS[node.learner]])
     span = study.question.span(study.question.axis[horizon])
     return tree_diagram(
@@ -96,16 +78,15 @@ def diagram(
     )
 
 
-def leaves_table(study: Study, horizon: int, hiding: Hiding = NOTHING_HIDDEN) -> Listing:
+def leaves_table(study: Study, horizon: int) -> Listing:
     tree = _tree(study, horizon)
-    hidden = _hidden(study, horizon, hiding)
-    rows = []
+    rows: list[list[Cell]] = []
     for leaf in tree.leaves:
         whole = study.summaries.nodes[horizon][leaf].whole
         figures = (
             whole.patients,
             whole.events,
-            with_interval(whole.observed, whole.low, whole.high),
+            observed_text(study, whole),
             percent(whole.predicted),
         )
         weights = " + ".join(percent(weight) for weight in tree.nodes[leaf].weights)
@@ -113,7 +94,7 @@ def leaves_table(study: Study, horizon: int, hiding: Hiding = NOTHING_HIDDEN) ->
             [
                 leaf_name(study, horizon, leaf),
                 leaf_in_words(study, horizon, leaf),
-                *unless(hidden[leaf], *figures),
+                *figures,
                 weights,
             ]
         )
@@ -171,7 +152,7 @@ def effects(study: Study, shown: list[Effect]) -> list[Block]:
         else "This version was stored without intervals. Train again to get them."
     )
     return (
-        [Text(note, "small"), *effect_charts(shown, study)]
+        [Text(note, "small"), *effect_charts(shown, study, TOPS.key, "Odds ratio")]
         if shown
         else [Text("No predictor varies in this group.")]
     )

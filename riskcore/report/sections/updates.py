@@ -1,10 +1,14 @@
 """A study before and after recalibration or retraining."""
 
-from riskcore.models.registry import MODELS
+from dataclasses import replace
+
+from riskcore.charts.chart import Chart
+from riskcore.charts.performance import calibration_chart
+from riskcore.models.registry import MODELS, RECALIBRATED
 from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
-from riskcore.report.hiding import NOTHING_HIDDEN, Hiding, unless
 from riskcore.report.sections.gate import approval_in_words, conclusion
-from riskcore.report.sections.measures import MEASURES
+from riskcore.report.sections.measures import MEASURES, measures_table
+from riskcore.report.sections.performance import curves
 from riskcore.report.wording import all_worded, paragraph
 from riskcore.study.external import FEW_EVENTS
 from riskcore.study.study import Study, Update
@@ -14,10 +18,10 @@ from riskcore.validation.verdict import judge_chosen
 _SHOWN = ("oe_ratio", "calibration_slope", "auc", "brier")
 
 
-def verdict(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> str:
+def verdict(study: Study) -> str:
     """Says which model to use or, after a recalibration, how the deciding one does now."""
     if study.update is None:
-        text = paragraph(study.validation.verdict.notices, hiding)
+        text = paragraph(study.validation.verdict.notices)
     else:
         said = paragraph(
             judge_chosen(study.update.after, study.chosen, study.gate.plan.approved).notices
@@ -27,17 +31,11 @@ def verdict(study: Study, hiding: Hiding = NOTHING_HIDDEN) -> str:
     return text if study.gate.plan.approved else f"{approval_in_words(study)} {text}".strip()
 
 
-def before_and_after(
-    study: Study, update: Update, was: str, hiding: Hiding = NOTHING_HIDDEN
-) -> Listing:
+def before_and_after(study: Study, update: Update, was: str) -> Listing:
     """`was` is the model that decided before, and `study` the study after."""
     before, after = update.before.models[was], update.after.models[study.chosen]
     answering = update.answering_before[was]
     patients, events = update.after.patients, update.after.events
-
-    def share(value: float) -> Cell:
-        few = any(hiding.is_small(round(patients * each)) for each in (value, 1 - value))
-        return unless(few, percent(value))[0]
 
     rows: list[list[Cell]] = [
         ["Deciding model", MODELS[was].title, MODELS[study.chosen].title],
@@ -55,20 +53,42 @@ def before_and_after(
         ],
         [
             "Patients referred",
-            share(answering.referred),
-            share(update.answering_after[study.chosen].referred),
+            percent(answering.referred),
+            percent(update.answering_after[study.chosen].referred),
         ],
     ]
-    hidden = any(hiding.groups([patients], [events]))
     note = (
-        ("" if hidden else f"On {counted(patients, 'patient')}, of whom {events:,} had the event. ")
-        + "O/E and slope are ideal at 1. “After” is held out: no patient's risk comes from a fit that saw "
+        f"On {counted(patients, 'patient')}, of whom {events:,} had the event. "
+        "O/E and slope are ideal at 1. “After” is held out: no patient's risk comes from a fit that saw "
         "them. Approval before is from the earlier patients, and after from these. The share referred "
         "leaves out pauses and random checks."
         + " All but the counts are weighted to the population."
         * update.after.weighted
     )
     return Listing("Before and after", ["", "Before", "After"], rows, note)
+
+
+def calibration_change(study: Study, update: Update) -> list[Chart]:
+    """Draws the deciding model on the patients that it was recalibrated on, before and after."""
+    key = study.chosen
+    sides = {key: update.before.models[key], key + RECALIBRATED: update.after.models[key]}
+    if not (study.recalibration and all(each.curves for each in sides.values())):
+        return []
+    chart = calibration_chart(replace(update.after, models=sides))
+    caption = f"{chart.caption} The recalibrated risks are held out."
+    return [replace(chart, title="Calibration before and after updating", caption=caption)]
+
+
+def local_evidence(study: Study) -> list[Block]:
+    """What the patients who approved or recalibrated a published model say, unless a validation says the same."""
+    if (update := study.update) is None or (study.external and not study.recalibration):
+        return []
+    title = "Recalibrated, and held out" if study.recalibration else "As published"
+    return [
+        *[before_and_after(study, update, study.chosen)] * bool(study.recalibration),
+        measures_table(update.after, title, ""),
+        *curves(update.after),
+    ]
 
 
 def proposal(
@@ -104,7 +124,9 @@ def proposal(
         )
     warnings += pause_warning(*pauses)
     blocks: list[Block] = (
-        [before_and_after(new, update, old.chosen)] if update else [Text(verdict(new))]
+        [before_and_after(new, update, old.chosen), *calibration_change(new, update)]
+        if update
+        else [Text(verdict(new))]
     )
     if new.update and not (new.is_trained or new.recalibration):
         said = "These patients approve the published model as it stands."

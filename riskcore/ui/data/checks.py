@@ -8,9 +8,10 @@ from riskcore.editing import question as edits
 from riskcore.editing.edit import of_question, of_settings
 from riskcore.notices import Notice
 from riskcore.report.sections import cohort as sections
+from riskcore.report.sections.characteristics import by_outcome
 from riskcore.report.wording import worded
 from riskcore.text import quoted
-from riskcore.ui import actions, draw, fields, navigation, state
+from riskcore.ui import actions, draw, fields, manuscript, navigation, state
 from riskcore.ui.data.sheet import Sheet
 from riskcore.validation.leaks import REMEDIES
 
@@ -34,6 +35,11 @@ def step(sheet: Sheet) -> None:
     with st.container():
         size = described.sample_size
         draw.say(worded(size.notice), "plain" if size.grade == "enough" else "warning")
+        draw.say(
+            f"That takes each measurement as a straight line, and assumes {size.expected}. After "
+            "training, what the deciding model really spends is counted.",
+            "small",
+        )
         if not leaks(sheet):
             draw.say(
                 "No column seems to give the outcome away. Only you can know whether each was recorded in time."
@@ -52,10 +58,13 @@ def step(sheet: Sheet) -> None:
         sheet.labels,
         placeholder="Sex, age and ethnicity, if present",
     )
+    if fold := draw.opened_fold("Give your own expected AUC or R², for the sample size"):
+        with fold:
+            manuscript.expected_fields(described, sheet.settings.question)
     draw.folded_blocks(
         "Patient characteristics and missing values",
         lambda: [
-            sections.characteristics_table(described, sheet.labels),
+            by_outcome(described, sheet.labels),
             *sections.missing_data(described, sheet.labels, sheet.settings.learn_missing),
         ],
     )

@@ -1,0 +1,36 @@
+"""How many patients a study needs. It takes no data."""
+
+import streamlit as st
+
+from riskcore.editing.planning import read_plan
+from riskcore.report.sections.size import planned
+from riskcore.ui import draw, fields, navigation, state
+
+draw.say("Work out how many patients it takes to develop a model, or to validate one.", "lead")
+texts: dict[str, str] = {}
+
+
+def row(**asked: tuple[str, str]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for name, (label, example) in asked.items():
+            texts[name] = fields.text(
+                label, state.draft(f"plan:{name}", ""), placeholder=example, width=250
+            )
+
+
+row(
+    risk=("Patients who have the event (%)", "Such as 12"),
+    parameters=("Parameters of all candidate predictors", "Empty for a validation alone"),
+    patients=("Patients that you have", "Optional"),
+)
+row(auc=("Expected AUC", "From earlier studies"), r2=("Or expected Cox–Snell R²", "Optional"))
+if fields.tick("The outcome has follow-up times", state.draft("plan:timed", False)):
+    draw.say("The percentage above is then the risk by the horizon.", "small")
+    row(
+        horizon=("Horizon", "Such as 5"),
+        follow_up=("Mean follow-up, in the same unit", "Such as 3.5"),
+    )
+if not texts["risk"].strip():
+    draw.say("Start with the percentage of patients who have the event.", "note")
+    navigation.stop()
+draw.show(*planned(read_plan(texts)))

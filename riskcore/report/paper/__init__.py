@@ -1,0 +1,1 @@
+"""The report, laid out as the draft of a paper."""

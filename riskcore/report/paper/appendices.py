@@ -1,0 +1,154 @@
+"""The appendices. Each has the same letter in every report, so that the main text can name it."""
+
+from collections.abc import Callable
+
+from riskcore.report import hiding
+from riskcore.report.content import Block, Heading, Items, Section, Text, headed
+from riskcore.report.paper import checklists, evidence, front, models, participants, recipe
+from riskcore.report.paper.numbering import Numbering
+from riskcore.report.sections import (
+    characteristics,
+    cohort,
+    design,
+    existing,
+    gate,
+    instability,
+    measures,
+    methods,
+    performance,
+    selection,
+)
+from riskcore.study.study import Study
+
+_NO_PATIENTS: list[Block] = [Text("The model has not been tried on local patients.")]
+
+
+def _full_model(study: Study, number: Numbering) -> list[Block]:
+    return number(evidence.of_training(study), recipe.blocks(study))
+
+
+def _patients(study: Study, number: Numbering) -> list[Block]:
+    own = study.description
+    others = participants.described_externals(study)
+    blocks: list[Block] = [Items(front.warnings(study)[front.WARNINGS_IN_FRONT :], "warning")]
+    if others and participants.can_be_compared(study):
+        blocks += number(
+            participants.scope(study, others), [participants.cohorts_table(study, others)]
+        )
+    if not study.has_met_patients:
+        return blocks + _NO_PATIENTS * (not study.external)
+    tables: list[Block] = [
+        *design.summary(study),
+        cohort.flow_table(own.flow, study.labels),
+        characteristics.by_outcome(own, study.label, study.rounding),
+    ]
+    if study.is_trained:
+        tables += [
+            cohort.left_out_table(own.left_out),
+            *cohort.labels_table(study.labels),
+            Heading("Reading notes"),
+            cohort.reading_notes(own.reading),
+        ]
+    scope = evidence.scope(study, evidence.own_cohort(study), own.patients, study.question.axis[0])
+    return blocks + number(scope, tables)
+
+
+def _in_training(study: Study, number: Numbering) -> list[Block]:
+    blocks: list[Block] = [Heading("Cross-validation"), Text(performance.how_validated(study))]
+    for index, result in enumerate(study.validation.performances):
+        note = f"{result.events:,} had the event."
+        table = measures.measures_table(result, "Cross-validated performance", note)
+        blocks += number(evidence.of_training(study, index), [table])
+    primary = study.performance
+    rest = [
+        *performance.curves(primary),
+        performance.differences_table(primary),
+        *performance.in_people(primary, study.chosen, primary.threshold),
+        *(performance.breakdown_table(study, each) for each in study.validation.subgroups),
+        *instability.table(study),
+        *performance.further_checks(study),
+        *existing.in_training(study),
+        *headed("Sites", performance.sites(study)),
+    ]
+    if study.validation.selection:
+        rest += [
+            Heading("The choice of predictors"),
+            *selection.charts(study),
+            *selection.tables(study),
+        ]
+    return blocks + number(evidence.of_training(study), rest)
+
+
+def _performance(study: Study, number: Numbering) -> list[Block]:
+    blocks = _in_training(study, number) if study.is_trained else []
+    for each in study.external:
+        test = evidence.of_external(each)
+        blocks += performance.external_verdict(study, each)
+        for result in each.performances:
+            scope = evidence.scope(study, test.name, result.patients, result.horizon)
+            blocks += number(scope, [performance.external_table(study, result)])
+        blocks += number(test.scope(study), performance.external_detail(study, each))
+    if (update := study.update) and (study.recalibration or not study.external):
+        title = "Recalibrated, and held out" if study.recalibration else "As published"
+        shown = [
+            Heading(title),
+            measures.measures_table(update.after, title, ""),
+            *performance.curves(update.after),
+        ]
+        blocks += number(evidence.of_update(study), shown)
+    return blocks or _NO_PATIENTS
+
+
+def _models(study: Study, number: Numbering) -> list[Block]:
+    blocks = [
+        block
+        for horizon, part in models.in_detail(study)
+        for block in number(evidence.of_training(study, horizon), part)
+    ]
+    return blocks or [Text("There is no other model.")]
+
+
+def _gate(study: Study, number: Numbering) -> list[Block]:
+    if not study.has_met_patients:
+        return _NO_PATIENTS
+    return number(
+        evidence.of_update(study) if study.update else evidence.of_training(study),
+        gate.in_full(study),
+    )
+
+
+def _whole_study(study: Study) -> str:
+    question = study.question
+    return f"All patients in this report. Outcome: {question.describe(question.axis[0])}."
+
+
+def _checklists(study: Study, number: Numbering) -> list[Block]:
+    return number(_whole_study(study), [checklists.tripod(study), *checklists.probast(study)])
+
+
+def _provenance(study: Study, number: Numbering) -> list[Block]:
+    rounding = [*hiding.in_brief(study.rounding), *hiding.what_is_not_covered(study.rounding)]
+    return [
+        *number(_whole_study(study), [methods.provenance_table(study)]),
+        *headed("Small counts", list(map(Text, rounding))),
+    ]
+
+
+_APPENDICES: dict[str, Callable[[Study, Numbering], list[Block]]] = {
+    "The full model": _full_model,
+    "Patients and data": _patients,
+    "Performance": _performance,
+    "Models in detail": _models,
+    "The gate": _gate,
+    "Checklists": _checklists,
+    "Provenance": _provenance,
+}
+
+
+def sections(study: Study) -> list[Section]:
+    return [
+        Section(
+            f"Appendix {letter}. {title}", build(study, Numbering(letter)), new_page=letter == "A"
+        )
+        for letter, (title, build) in zip("ABCDEFG", _APPENDICES.items(), strict=True)
+    ]

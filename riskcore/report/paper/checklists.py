@@ -1,0 +1,212 @@
+"""Where each item of TRIPOD+AI is answered, and the evidence for PROBAST+AI's questions on analysis."""
+
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.points.fitting import POINTS
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.regression import REGRESSION
+from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.models.tops.fitting import TOPS
+from riskcore.report.content import Listing
+from riskcore.report.paper import evidence, prose
+from riskcore.report.sections import instability, performance, size
+from riskcore.report.wording import worded
+from riskcore.study.manuscript import TOPICS
+from riskcore.study.study import Study
+from riskcore.validation.leaks import REMEDIES
+
+OPEN = "Open: for the author to write"
+_TRIPOD = {
+    1: ("Title", "First page"),
+    2: ("Abstract", "First page"),
+    3: ("Background", "Introduction"),
+    4: ("Objectives", "Introduction"),
+    5: ("Sources and dates of the data", "Methods"),
+    6: ("Participants", "Methods"),
+    7: ("Data preparation", "Methods; Appendix B"),
+    8: ("Outcome", "Methods"),
+    9: ("Predictors", "Methods"),
+    10: ("Sample size", "Methods; Results"),
+    11: ("Missing data", "Methods; Appendix B"),
+    12: ("Analytical methods", "Methods"),
+    13: ("Class imbalance", "Methods"),
+    14: ("Fairness", "Methods"),
+    15: ("Model output", "Methods"),
+    16: ("Training versus evaluation", "Methods"),
+    17: ("Ethical approval", "Declarations"),
+    18: ("Open science", "Declarations"),
+    19: ("Patient and public involvement", "Declarations"),
+    20: ("Flow and characteristics of participants", "Results; Appendix B"),
+    21: ("Patients and events in each analysis", "Results; Appendix C"),
+    22: ("The full model", "Appendix A"),
+    23: ("Model performance", "Results; Appendix C"),
+    24: ("Model updating", "Methods; Results"),
+    25: ("Interpretation", "Discussion"),
+    26: ("Limitations", "Discussion"),
+    27: ("Usability in care", "Discussion"),
+}
+# For each model: what it does with a measurement, and what restrains its fit.
+_HANDLING = {
+    TOPS.key: (
+        "Measurements enter as smooth curves, and are cut only where the tree splits.",
+        "Effects are shrunk by penalties that are learnt from the data, and a split needs evidence.",
+    ),
+    REGRESSION.key: (
+        "Measurements enter as straight lines, or as logarithms if skewed, and are not cut.",
+        "Effects are shrunk by a ridge penalty that is learnt from the data.",
+    ),
+    MODULAR.key: (
+        "Measurements are cut into yes-or-no conditions, which loses information.",
+        "The table has few conditions, and its rows' risks are shrunk towards a regression.",
+    ),
+    POINTS.key: (
+        "Measurements are cut into yes-or-no items, which loses information.",
+        "The score has few items, with small whole points.",
+    ),
+    SPECIFIED.key: (
+        "The analyst set the form of each term; see Appendix A.",
+        "The analyst set the terms, and they are not shrunk.",
+    ),
+}
+
+
+def tripod(study: Study) -> Listing:
+    rows = []
+    for item, (topic, where) in _TRIPOD.items():
+        written = [
+            bool(study.manuscript.paragraphs(key))
+            for key, each in TOPICS.items()
+            if each.item == item
+        ]
+        if item == 16 and not (any(written) or evidence.separate(study)):
+            where = "Does not apply: there is no separate cohort"
+        elif not all(written):
+            where = f"{where}, in part. {OPEN}" if any(written) else OPEN
+        rows.append([str(item), topic, where])
+    note = (
+        "A section is named where it has material for the item. Check every item against the full "
+        "statement (doi:10.1136/bmj-2023-078378)."
+    )
+    return Listing("TRIPOD+AI checklist", ["Item", "Topic", "Where"], rows, note)
+
+
+def _handling(study: Study) -> tuple[str, str]:
+    key = study.chosen
+    form, restraint = _HANDLING.get(key, ("See Methods.", "See Methods."))
+    if getattr(study.settings.options[key], "method", "") == "published":
+        return "By the method as it was published; see Methods.", "See Methods."
+    return f"{form} Rare levels of a category are pooled.", restraint
+
+
+def _gaps(study: Study) -> str:
+    said = [prose.missing_values(study)]
+    if study.is_trained and study.chosen == SPECIFIED.key:
+        said += ["They were imputed several times for the fit."] * bool(
+            study.model(SPECIFIED).imputations
+        )
+    elif study.is_trained:
+        learnt = (
+            "has an effect of its own"
+            if study.settings.learn_missing
+            else "is taken as the typical one"
+        )
+        said.append(f"A missing value {learnt}.")
+    lost = [
+        f"{worded(step)} ({step.count:,})."
+        for step in study.description.flow
+        if step.code in ("no_outcome", "no_time")
+    ]
+    if study.question.time:
+        said.append("Censored patients were kept, by Cox models and inverse probability weights.")
+        said += ["The competing event was not counted as censoring."] * bool(
+            study.question.competing
+        )
+    return " ".join([*said, *lost])
+
+
+def _balance(study: Study) -> str:
+    if study.question.is_sampled:
+        return "Classes were not rebalanced. Risks and measures are weighted from the sample to its population."
+    return "Classes were not rebalanced, for fitting or for evaluation."
+
+
+def _development(study: Study) -> dict[str, str]:
+    form, restraint = _handling(study)
+    slope = performance.short(study.performance.models[study.chosen].calibration_slope)
+    moved = instability.in_words(study) or "Instability was not measured."
+    return {
+        "4.1 Size of the sample": size.of_development(study),
+        "4.2 Handling of measurements and categories": form,
+        "4.3 Missing and censored data": _gaps(study),
+        "4.4 Recalibration after any rebalancing": _balance(study),
+        "4.5 Guards against overfitting": f"{restraint} The cross-validated calibration slope is {slope}. {moved}",
+    }
+
+
+def _leakage(study: Study) -> str:
+    said = []
+    if study.is_trained:
+        kept = (
+            "Each patient's rows stayed in one fold."
+            if study.question.patient
+            else "Rows were taken to be separate patients."
+        )
+        found = [each for each in study.description.findings if each.code in REMEDIES]
+        said += [kept, f"Warnings of leaks or repeated patients: {len(found) or 'none'}."]
+    said += [
+        f"“{each.name}” holds patients whom the model had learnt from."
+        for each in study.external
+        if each.overlaps
+    ]
+    return " ".join([*said, "riskcore cannot know when a predictor was measured."])
+
+
+def _evaluation(study: Study) -> dict[str, str]:
+    tests = evidence.ranked(study)
+    names = [each.name for each in tests] + ["Sites left out in turn"] * bool(
+        study.validation.sites
+    )
+    sizes = [
+        f"{each.name}: {each.performance.patients:,} patients, {each.performance.events:,} events. "
+        + size.of_validation(each.performance, study.chosen)
+        for each in tests
+    ]
+    repeated = (
+        (
+            "Encoding, any choice of predictors, penalties and the search for structure were repeated in every fold. "
+            "The choice between the models, and the gate's cut, were not."
+        )
+        + " The modules were edited after results had been seen."
+        * study.settings.edited_after_results
+    )
+    none = "The model has not been evaluated."
+    return {
+        "4.1 More than apparent performance": f"No apparent performance is reported. Tests: {'; '.join(names)}."
+        if names
+        else none,
+        "4.2 Size of the sample": " ".join(sizes) or none,
+        "4.3 Missing and censored data": _gaps(study),
+        "4.4 Evaluation without rebalancing": _balance(study),
+        "4.5 Leakage between training and test": _leakage(study),
+        "4.6 Every step repeated in resampling": repeated
+        if study.is_trained
+        else "No model was developed.",
+        "4.7 Measures of performance": "Discrimination, calibration and net benefit, with intervals; see Results."
+        if tests
+        else none,
+    }
+
+
+def probast(study: Study) -> list[Listing]:
+    note = "This is evidence, not a rating: the judgement is the reader's (doi:10.1136/bmj-2024-082505)."
+    parts = {"evaluation": _evaluation(study)}
+    if study.is_trained and study.chosen != PUBLISHED.key:
+        parts = {"development": _development(study)} | parts
+    return [
+        Listing(
+            f"PROBAST+AI, analysis: model {name}",
+            ["Question", "Evidence"],
+            list(answers.items()),
+            note,
+        )
+        for name, answers in parts.items()
+    ]

@@ -1,0 +1,88 @@
+"""The cohorts and tests behind a study, from the most independent to the least."""
+
+from dataclasses import dataclass, replace
+
+from riskcore.stats.outcome import Horizon
+from riskcore.study.study import External, Study
+from riskcore.validation.performance import Performance
+
+
+@dataclass(frozen=True)
+class Evidence:
+    name: str  # of its line in a table
+    where: str  # opens a sentence about it
+    performance: Performance  # at the primary horizon
+    external: External | None = None
+
+    def scope(self, study: Study) -> str:
+        return scope(study, self.name, self.performance.patients, self.performance.horizon)
+
+    def of_one_model(self, key: str) -> Performance:
+        return replace(self.performance, models={key: self.performance.models[key]})
+
+
+def scope(study: Study, who: str, patients: int, horizon: Horizon) -> str:
+    """The sentence with which a table or a figure names its patients and its horizon."""
+    unit = study.description.unit
+    return f"{who}: {patients:,} {unit}. Outcome: {study.question.describe(horizon)}."
+
+
+def own_cohort(study: Study) -> str:
+    return "Development cohort" if study.is_trained else "Local cohort"
+
+
+def of_training(study: Study, horizon: int = 0) -> str:
+    at = study.question.axis[horizon]
+    if not study.is_trained:
+        return f"As published, for the paper's patients. Outcome: {study.question.describe(at)}."
+    return scope(study, own_cohort(study), study.description.patients, at)
+
+
+def of_update(study: Study) -> str:
+    assert study.update is not None
+    after = study.update.after
+    return scope(study, "Patients of the update", after.patients, after.horizon)
+
+
+def of_external(each: External) -> Evidence:
+    kind = "Overlapping cohort" if each.overlaps else "External cohort"
+    before = ", before recalibration" * each.before_recalibration
+    name = f"{kind} “{each.name}”{before}"
+    return Evidence(name, f"In the {name[0].lower()}{name[1:]}", each.performances[0], each)
+
+
+def separate(study: Study) -> list[Evidence]:
+    """External validations: those of the risks as they now are, and then the largest. No result plays a part."""
+    kept = (each for each in study.external if not each.overlaps)
+    ordered = sorted(
+        kept,
+        key=lambda each: (
+            bool(each.performances[0].problem),
+            each.before_recalibration,
+            -each.performances[0].events,
+        ),
+    )
+    return list(map(of_external, ordered))
+
+
+def internal(study: Study) -> list[Evidence]:
+    if not study.is_trained:
+        if study.update is None or (separate(study) and not study.recalibration):
+            return []
+        how = ", recalibrated and held out" * bool(study.recalibration)
+        return [Evidence(f"Local patients{how}", f"In the local patients{how}", study.update.after)]
+    later = study.validation.later_patients
+    tested = "Later patients, with the model built on the earlier ones"
+    return [
+        *(
+            [Evidence(tested, f"In the l{tested[1:]}", later)]
+            if later and not later.problem
+            else []
+        ),
+        Evidence("Development cohort, cross-validated", "In cross-validation", study.performance),
+    ]
+
+
+def ranked(study: Study) -> list[Evidence]:
+    """What cannot be estimated comes last."""
+    return sorted([*separate(study), *internal(study)], key=lambda e: bool(e.performance.problem))

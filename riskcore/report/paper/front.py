@@ -1,0 +1,162 @@
+"""The first page: the question, the model to use, and its most independent result."""
+
+from dataclasses import replace
+
+from riskcore.charts.performance import calibration_chart
+from riskcore.models.registry import MODELS
+from riskcore.report import hiding
+from riskcore.report.cautions import cautions
+from riskcore.report.content import Block, Items, Text, headed, percent
+from riskcore.report.paper import evidence
+from riskcore.report.paper.evidence import Evidence
+from riskcore.report.paper.numbering import Numbering, cite
+from riskcore.report.sections import (
+    cohort,
+    design,
+    gate,
+    instability,
+    methods,
+    performance,
+    preparation,
+)
+from riskcore.report.wording import all_worded, paragraph, worded
+from riskcore.study.study import Study
+from riskcore.text import counted
+from riskcore.validation.subgroups import Breakdown, pool_sites
+from riskcore.validation.verdict import judge_chosen
+
+WARNINGS_IN_FRONT = 5
+_MOST_SITES_DRAWN = 10
+
+
+def warnings(study: Study) -> list[str]:
+    """Those about the result that leads come first."""
+    first = next(iter(evidence.ranked(study)), None)
+    if not (first and first.external):
+        return cautions(study)
+    own = (each for each in first.external.warnings if each.code != "not_approved")
+    said = all_worded(map(study.labels.notice, own))
+    return [*cautions(study), *(f"“{first.external.name}”: {each}" for each in said)]
+
+
+def blocks(study: Study, number: Numbering) -> list[Block]:
+    found = warnings(study)
+    more = len(found) - WARNINGS_IN_FRONT
+    result, figure = _result(study, number)
+    abstract = [Text(each) for each in study.manuscript.paragraphs("abstract")]
+    small = [methods.INTENDED_USE, methods.NOT_A_DEVICE, *hiding.in_brief(study.rounding)]
+    return [
+        Text(_question(study)),
+        Text(f"{_recommendation(study)} {result}".strip(), "lead"),
+        *[Text(text) for text in [_afterwards(study)] if text],
+        *preparation.when_it_applies(study),
+        *figure,
+        Items(
+            [*found[:WARNINGS_IN_FRONT], *[f"{more} more are in Appendix B."] * (more > 0)],
+            "warning",
+        ),
+        Text(" ".join(small), "small"),
+        *headed("Abstract", abstract),
+    ]
+
+
+def _question(study: Study) -> str:
+    question = study.question
+    asked = f"How well can the risk of {question.describe(question.axis[0])} be predicted?"
+    if not study.is_trained:
+        return f"{asked} This report checks the published model “{study.provenance.file_name}”."
+    return (
+        f"{asked} {counted(len(study.models), 'model')} were compared, with "
+        f"{counted(len(study.description.characteristics), 'candidate predictor')}. In the development cohort, "
+        f"{cohort.events_in_words(study.description, question)}. {design.what_risks_mean(study)}"
+    ).strip()
+
+
+def _recommendation(study: Study) -> str:
+    if not study.is_trained:
+        return "" if evidence.ranked(study) else gate.approval_in_words(study)
+    recommended = study.validation.verdict.recommended
+    model = MODELS[study.chosen].in_a_sentence
+    if recommended == study.chosen:
+        return f"The recommended model is {model}."
+    if recommended is None:
+        return f"No new model is recommended. This report describes {model}."
+    other = MODELS[recommended].in_a_sentence
+    return f"The recommended model is {other}, but the analyst chose {model}, which this report describes."
+
+
+def _result(study: Study, number: Numbering) -> tuple[str, list[Block]]:
+    if not (tests := evidence.ranked(study)):
+        return "", []
+    first = tests[0]
+    sites = study.validation.sites
+    if sites and not first.external and pool_sites(sites, study.chosen, "auc").mean.estimable:
+        return _across_sites(study, sites, number)
+    if not first.performance.models[study.chosen].curves:  # format 1 drew none for later patients
+        drawn = next((each for each in tests if each.performance.models[study.chosen].curves), None)
+    else:
+        drawn = first
+    figure = []
+    if drawn:
+        chart = calibration_chart(drawn.of_one_model(study.chosen))
+        title = f"Calibration of {MODELS[study.chosen].in_a_sentence}"
+        figure = number(drawn.scope(study), [replace(chart, title=title, wide=True, height=400)])
+    return _in_words(study, first, cite(figure) * (drawn is first)), figure
+
+
+def _in_words(study: Study, test: Evidence, figure: str) -> str:
+    result = test.performance
+    scored = result.models[study.chosen]
+    if not scored.auc.estimable:
+        return f"{test.where}, it cannot be judged: {scored.auc.reason}."
+    verdict = judge_chosen(result, study.chosen)
+    threshold = f"{100 * result.threshold:g}%"
+    better = "better decisions than flagging everybody or nobody"
+    useful = {
+        "holds": f"At a threshold of {threshold}, it gives {better}.",
+        "no_better_decisions": f"At a threshold of {threshold}, it gives no {better}.",
+        "no_better_than_chance": "It does not rank patients clearly better than chance.",
+    }[verdict.notices[0].code]
+    return (
+        f"{test.where} ({result.patients:,} {study.description.unit}, {result.events:,} with the event), its AUC is "
+        f"{scored.auc.text(2)}, its ratio of observed to expected events {performance.short(scored.oe_ratio)}, and its "
+        f"calibration slope {performance.short(scored.calibration_slope)}{figure}. {useful} "
+        f"{paragraph(verdict.notices[1:])}"
+    ).strip()
+
+
+def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[str, list[Block]]:
+    auc, ratio = (pool_sites(sites, study.chosen, each) for each in ("auc", "oe_ratio"))
+    chart = performance.sites_chart(sites, "auc", [study.chosen])
+    if len(sites.parts) > _MOST_SITES_DRAWN:
+        chart = replace(chart, height=110 + 16 * len(sites.parts))
+    scope = f"{evidence.of_training(study)} Each site was scored by a model built without it."
+    figure = number(scope, [replace(chart, wide=True)])
+    further = auc.new_site
+    text = (
+        f"At {len(sites.parts)} sites, each left out in turn, its pooled AUC is {auc.mean.text(2)}{cite(figure)}, "
+        f"and its ratio of observed to expected events {performance.short(ratio.mean)}."
+    )
+    likely = f" At a further site, expect an AUC from {further.low:.2f} to {further.high:.2f}."
+    return text + likely * further.estimable, figure
+
+
+def _afterwards(study: Study) -> str:
+    said = []
+    if study.is_trained:
+        said.append(f"From cross-validation: {paragraph(study.validation.verdict.notices)}")
+        said += ["There has been no external validation."] * (not evidence.separate(study))
+    if study.recalibration and study.update and study.recalibrated_on:
+        now = study.update.after.models[study.chosen]
+        said.append(
+            f"The risks now in use are recalibrated on {worded(study.recalibrated_on)}. There, held out, the ratio "
+            f"is {performance.short(now.oe_ratio)} and the slope {performance.short(now.calibration_slope)}."
+        )
+    said.append(instability.in_words(study))
+    if study.gate.plan.approved:
+        said.append(
+            f"It gives decisions, and refers {percent(study.gate.replay.close_calls)} of patients as close calls."
+        )
+    elif evidence.ranked(study):
+        said.append(gate.approval_in_words(study))
+    return " ".join(filter(None, said))

@@ -1,0 +1,129 @@
+"""Who the patients were: their flow, their follow-up, and each cohort beside the others."""
+
+from collections.abc import Sequence
+
+from riskcore.charts.flow import Flow, flow_diagram
+from riskcore.notices import Notice
+from riskcore.report.content import Block, Listing, Text, count_with_share, percent
+from riskcore.report.paper import evidence
+from riskcore.report.paper.numbering import Numbering, cite
+from riskcore.report.sections import characteristics, cohort, design
+from riskcore.report.sections.characteristics import Group
+from riskcore.report.wording import worded
+from riskcore.study.effects import by_influence
+from riskcore.study.study import External, Study
+from riskcore.text import counted
+from riskcore.validation.characteristics import FollowUp
+
+_MOST_LINES = 22  # of predictors, in the main text
+_MOST_STEPS = 4  # of a flow that is drawn
+
+
+def described_externals(study: Study) -> list[External]:
+    """A published model's own cohort is the one that approved it, which is not listed twice."""
+    found = [each.external for each in evidence.separate(study) if each.external]
+    return [each for each in found if each.characteristics]
+
+
+def _has_own(study: Study, others: Sequence[External]) -> bool:
+    source = study.recalibrated_on and study.recalibrated_on.values.get("source")
+    return study.is_trained or (study.has_met_patients and all(e.name != source for e in others))
+
+
+def _flow(study: Study, name: str, steps: Sequence[Notice], events: int | None) -> Flow:
+    gone = [f"{worded(study.labels.notice(each))} ({each.count:,})" for each in steps[1:-1]]
+    if len(gone) > _MOST_STEPS:
+        rest = study.rounding.total(each.count for each in steps[_MOST_STEPS:-1])
+        gone = [*gone[: _MOST_STEPS - 1], f"Left out: other reasons, in the appendix ({rest:,})"]
+    ended = [] if events is None else [f"{events:,} had the event"]
+    return Flow(
+        [name, f"{counted(steps[0].count, 'row')} read"],
+        gone,
+        [f"{steps[-1].count:,} analysed", *ended],
+    )
+
+
+def cohorts_table(
+    study: Study, others: Sequence[External], most_lines: int | None = None
+) -> Listing:
+    """With `most_lines`, it keeps the most influential predictors that fit."""
+    own = study.description
+    groups = {f"“{e.name}”": Group(e.performances[0].patients, e.characteristics) for e in others}
+    outcomes: list[tuple[int, FollowUp | None, float]] = [
+        (each.events or 0, each.follow_up, each.performances[0].rate) for each in others
+    ]
+    if _has_own(study, others):
+        groups = {evidence.own_cohort(study): Group(own.patients, own.characteristics)} | groups
+        outcomes.insert(0, (own.events, own.follow_up, own.rates[0]))
+    everything = [each.column for each in next(iter(groups.values())).characteristics]
+    lines = {
+        name: characteristics.rows_for(name, study.label(name), groups.values(), study.rounding)
+        for name in everything
+    }
+    kept = set(lines)
+    if most_lines and sum(map(len, lines.values())) > most_lines:
+        kept, room = set(), most_lines
+        for name in by_influence(study):
+            if (room := room - len(lines[name])) >= 0 or not kept:
+                kept.add(name)
+    rows = [row for name in everything if name in kept for row in lines[name]]
+    events, follow_ups, rates = zip(*outcomes, strict=True)
+    question = study.question
+    sizes = [group.patients for group in groups.values()]
+    rows.append(
+        ["Event", "at any time" * bool(question.time), *map(count_with_share, events, sizes)]
+    )
+    if question.time or question.is_sampled:
+        span = question.span(question.axis[0])
+        rows.append(
+            ["Observed risk", f"by {span}" if span else "in the population", *map(percent, rates)]
+        )
+    if question.time:
+        texts = (cohort.follow_up_text(each, question.time_unit) for each in follow_ups)
+        rows.append(["Follow-up", "median", *texts])
+    note = f"{len(kept)} of {len(lines)} predictors, by their influence; Appendix B has all." * (
+        len(kept) < len(lines)
+    )
+    note += " Follow-up is by the reverse Kaplan–Meier method." * bool(question.time)
+    note += " Counts and medians are of the sample, with no weights." * question.is_sampled
+    return characteristics.table_of(
+        "Characteristics of the patients", groups, rows, note, study.rounding
+    )
+
+
+def can_be_compared(study: Study) -> bool:
+    """Format 1 described its cohort only by outcome."""
+    measured = (
+        e for e in study.description.characteristics if e.is_measurement and all(e.quartiles)
+    )
+    return all(each.overall for each in measured)
+
+
+def scope(study: Study, others: Sequence[External]) -> str:
+    names = [evidence.own_cohort(study)] * _has_own(study, others) + [f"“{e.name}”" for e in others]
+    question = study.question
+    return f"Patients: {', '.join(names)}. Outcome: {question.describe(question.axis[0])}."
+
+
+def blocks(study: Study, number: Numbering) -> list[Block]:
+    own = study.description
+    others = described_externals(study)[:1]
+    flows = [_flow(study, f"“{each.name}”", each.flow, each.events) for each in others]
+    said = []
+    if _has_own(study, others):
+        flows.insert(0, _flow(study, evidence.own_cohort(study), own.flow, own.events))
+        followed = cohort.follow_up_text(own.follow_up, study.question.time_unit)
+        said = [
+            f"In the {evidence.own_cohort(study).lower()}, {cohort.events_in_words(own, study.question)}.",
+            *[f"The median follow-up was {followed}."] * bool(own.follow_up),
+            *design.risks_in_words(own, study.question),
+        ]
+    if not flows:
+        return []
+    tables = [cohorts_table(study, others, _MOST_LINES)] if can_be_compared(study) else []
+    shown = number(scope(study, others), [flow_diagram(flows), *tables])
+    which = "cohorts are" if len(flows) > 1 else "cohort is"
+    return [
+        Text(" ".join([*said, f"The {which} described below{cite(shown)}, and in Appendix B."])),
+        *shown,
+    ]

@@ -1,0 +1,95 @@
+"""The patients' characteristics: by outcome, and one cohort beside another."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from riskcore.report.content import Listing, count_with_share
+from riskcore.stats.rounding import Few, Rounding
+from riskcore.study.description import Description
+from riskcore.text import number_text
+from riskcore.validation.characteristics import Characteristic, Quartiles
+
+_EXACT = Rounding()
+
+
+@dataclass(frozen=True)
+class Group:
+    """One column of a table: a cohort's patients without the event (0), with it (1), or both."""
+
+    patients: int
+    characteristics: Sequence[Characteristic]
+    sides: tuple[int, ...] = (0, 1)
+
+
+def _quartiles(quartiles: Quartiles | None, mean: float | None) -> str:
+    if quartiles is None:
+        return "too few measured"
+    low, median, high = map(number_text, quartiles)
+    return f"{median} ({low} to {high})" + ("" if mean is None else f"; {number_text(mean)}")
+
+
+def _cells(each: Characteristic, group: Group, rounding: Rounding) -> dict[str, str]:
+    def counted(counts: tuple[int, int]) -> str:
+        total = rounding.total(counts[side] for side in group.sides)
+        return count_with_share(total, group.patients)
+
+    cells = {level: counted(counts) for level, counts in each.levels.items()}
+    if each.is_measurement:
+        side, *more = group.sides
+        figures = (each.overall, None) if more else (each.quartiles[side], each.means[side])
+        cells["median (quartiles)" + "; mean" * (not more and not rounding)] = _quartiles(*figures)
+    return cells | {"\0missing": counted(each.missing)}
+
+
+def has_gaps(each: Characteristic) -> bool:
+    return any(count and not isinstance(count, Few) for count in each.missing)
+
+
+def rows_for(name: str, title: str, groups: Iterable[Group], rounding: Rounding) -> list[list[str]]:
+    """One predictor's lines. A level that a cohort does not list has a dash."""
+    found = [
+        (next((each for each in group.characteristics if each.column == name), None), group)
+        for group in groups
+    ]
+    columns = [_cells(each, group, rounding) if each else {} for each, group in found]
+    keys = dict.fromkeys(key for cells in columns for key in cells if key != "\0missing")
+    if any(each and has_gaps(each) for each, _ in found):
+        keys["\0missing"] = None
+    return [
+        ["" if index else title, key.lstrip("\0"), *(cells.get(key, "–") for cells in columns)]
+        for index, key in enumerate(keys)
+    ]
+
+
+def table_of(
+    title: str,
+    groups: Mapping[str, Group],
+    rows: Sequence[Sequence[str]],
+    note: str,
+    rounding: Rounding,
+) -> Listing:
+    columns = [f"{name} ({group.patients:,})" for name, group in groups.items()]
+    note += " A dash: no patient, or so few that they are among all others." * any(
+        "–" in row[2:] for row in rows
+    )
+    note += " Missing values have a line only where they are not hidden." * bool(rounding)
+    return Listing(title, ["Predictor", "Value", *columns], rows, note.strip())
+
+
+def by_outcome(
+    cohort: Description, label: Callable[[str], str], rounding: Rounding = _EXACT
+) -> Listing:
+    described = cohort.characteristics
+    groups = {
+        "No event": Group(rounding.count(cohort.patients - cohort.events), described, (0,)),
+        "Event": Group(cohort.events, described, (1,)),
+    }
+    rows = [
+        row
+        for each in described
+        for row in rows_for(each.column, label(each.column), groups.values(), rounding)
+    ]
+    note = "By whether the event happened at any time."
+    note += " “No event” includes the competing event." * bool(cohort.competition)
+    note += " These are the sampled patients, with no weights." * bool(cohort.unweighted)
+    return table_of("Patient characteristics", groups, rows, note, rounding)
