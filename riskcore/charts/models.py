@@ -42,6 +42,7 @@ def effect_charts(effects: Sequence[Effect], study: Study, model: str, measure: 
 def _effect_chart(effect: Effect, label: str, ratio: Axis, model: str) -> Chart:
     low, high = effect.interval or (None, None)
     style = model_style(model)
+    title = f"Effect of {label}"
     caption = (
         f"Against {value_text(effect.reference)}{', with 95% intervals' * bool(effect.interval)}."
     )
@@ -56,7 +57,7 @@ def _effect_chart(effect: Effect, label: str, ratio: Axis, model: str) -> Chart:
             Series("line", x[[0, -1]], (1, 1), size=1),
             Series("line", x, effect.odds_ratios, style=style, low=low, high=high),
         )
-        return Chart(label, caption, Axis(label), ratio, series, height=250)
+        return Chart(title, caption, Axis(label), ratio, series, height=250)
     shown = np.sort(np.argsort(-np.abs(np.log(effect.odds_ratios)), kind="stable")[:_MOST_LEVELS])
     if len(shown) < len(effect.values):
         caption += f" The {len(shown)} strongest of {len(effect.values)} levels."
@@ -73,7 +74,7 @@ def _effect_chart(effect: Effect, label: str, ratio: Axis, model: str) -> Chart:
         ),
     )
     return Chart(
-        label,
+        title,
         caption,
         ratio,
         rows_axis([value_text(effect.values[i]) for i in shown]),

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from riskcore.arrays import Floats
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.model import ModularModel
 from riskcore.models.points.fitting import POINTS
@@ -22,7 +21,7 @@ from riskcore.stats.rounding import Rounding
 from riskcore.study.description import Description
 from riskcore.study.gates import Gate, Referred
 from riskcore.study.study import External, Study, Update
-from riskcore.study.summaries import RowCurve, Summaries
+from riskcore.study.summaries import Summaries
 from riskcore.validation.characteristics import Characteristic
 from riskcore.validation.curves import Band, Decisions
 from riskcore.validation.estimates import Estimate
@@ -57,16 +56,16 @@ def for_printing(study: Study) -> Study:
 def in_brief(rounding: Rounding) -> list[str]:
     text = (
         f"Counts are rounded to the nearest {rounding.step}, and “<{rounding.limit}” stands for 0 to "
-        f"{rounding.limit - 1}. Shares and curves follow the rounded counts, and totals may not add up."
+        f"{rounding.limit - 1}. Shares, net benefit and curves follow the rounded counts. Totals may not agree."
     )
     return [text] * bool(rounding)
 
 
 def what_is_not_covered(rounding: Rounding) -> list[str]:
     text = (
-        "The rounding does not cover the models' coefficients, cut-points and smoothed risks, measures such "
-        "as the AUC and O/E, smooth calibration curves, or medians and quartiles. A count in a group is "
-        "only hidden, so a reader can still learn that it is small, or that something occurred at all. "
+        "The rounding does not cover the models' coefficients, baselines, cut-points and smoothed risks, measures such "
+        "as the AUC and O/E, smooth calibration curves, or medians and quartiles. A reader can still learn that a "
+        "count is small, or that something occurred at all. "
         "Comparing reports with different rounding, or on overlapping patients, can narrow a count. The "
         "model file, the app's pages and files of patients' risks are exact. Follow your own "
         "institution's rules before release."
@@ -189,27 +188,20 @@ class _Hider:
         return {"unadjusted": Ratio()}
 
     def summaries(self, exact: Summaries, new: Summaries) -> dict[str, Any]:
-        def rounded(curve: RowCurve) -> RowCurve:
-            risk = self.rounding.shares(curve.risk, curve.at_risk[0])
-            is_shown = curve.at_risk[: len(risk)] >= self.rounding.limit
-            at_risk = self.rounding.numbers(curve.at_risk).astype(np.int64)
-            return RowCurve(curve.row, risk[is_shown], at_risk)
-
-        curves = (each for each in exact.row_curves if not self.rounding.is_few(each.at_risk[0]))
-        return {
-            "conflicts": (None,) * len(exact.conflicts),
-            "row_curves": tuple(map(rounded, curves)),
-        }
+        """The steps of a row's curve are its events, a few at a time."""
+        return {"conflicts": (None,) * len(exact.conflicts), "row_curves": ()}
 
     def _rate(self, exact: Performance, rate: float) -> float:
         return rate if exact.weighted else float(self.rounding.shares(rate, exact.patients))
 
-    def _per_patient(self, exact: Performance, values: Any) -> Floats:
+    def _per_patient(
+        self, exact: Performance, value: float, way: Callable[[float], Any] = np.round
+    ) -> float:
         """Rounds net benefits or errors, which count events, to what one step of events is worth."""
         unit = (
             self.rounding.step * self._rate(exact, exact.rate) / self.rounding.count(exact.events)
         )
-        return np.asarray(np.round(np.asarray(values) / unit) * unit)
+        return float(way(value / unit) * unit)
 
     def performance(self, exact: Performance, new: Performance) -> dict[str, Any]:
         if exact.problem or self.rounding.is_few(exact.events, exact.patients - exact.events):
@@ -226,8 +218,12 @@ class _Hider:
             }
 
         def benefit(estimate: Estimate) -> Estimate:
-            ends = self._per_patient(exact, [estimate.value, estimate.low, estimate.high])
-            return Estimate(*ends.tolist(), reason=estimate.reason)  # type: ignore[misc]
+            return Estimate(
+                self._per_patient(exact, estimate.value),
+                self._per_patient(exact, estimate.low, np.floor),
+                self._per_patient(exact, estimate.high, np.ceil),
+                estimate.reason,
+            )
 
         rate = self._rate(exact, exact.rate)
         models = {
@@ -277,9 +273,7 @@ class _Hider:
         """Keeps the band of close calls and the target, and of the replay its end alone."""
         rounding, plan, replay = self.rounding, gate.plan, gate.replay
         names = ("error", "flag_nobody_error", "flag_everybody_error")
-        errors: dict[str, Any] = {
-            n: float(self._per_patient(exact, getattr(plan, n))) for n in names
-        }
+        errors: dict[str, Any] = {n: self._per_patient(exact, getattr(plan, n)) for n in names}
         of_flagged = float(rounding.shares(plan.cut.answered_of_flagged, exact.events))
         cut = replace(plan.cut, answered_of_flagged=of_flagged)
         ended = replace(
@@ -287,7 +281,7 @@ class _Hider:
             steps=rounding.numbers(replay.steps[-1:]).astype(np.int64),
             probability=replay.probability[-1:],
             answered=1 - rounding.shares(1 - replay.answered[-1:], exact.patients),
-            error=self._per_patient(exact, replay.error[-1:]),
+            error=np.array([self._per_patient(exact, replay.error[-1])]),
             close_calls=float(rounding.shares(replay.close_calls, exact.patients)),
         )
 

@@ -27,6 +27,10 @@ from riskcore.validation.verdict import judge_chosen
 
 WARNINGS_IN_FRONT = 5
 _MOST_SITES_DRAWN = 10
+_FAILURES = {
+    "no_better_decisions": "It gives no better decisions than flagging everybody or nobody.",
+    "no_better_than_chance": "It does not rank patients clearly better than chance.",
+}
 
 
 def warnings(study: Study) -> list[str]:
@@ -48,7 +52,7 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
     return [
         Text(_question(study)),
         Text(f"{_recommendation(study)} {result}".strip(), "lead"),
-        *[Text(text) for text in [_afterwards(study)] if text],
+        Items(_further(study)),
         *preparation.when_it_applies(study),
         *figure,
         Items(
@@ -66,7 +70,7 @@ def _question(study: Study) -> str:
     if not study.is_trained:
         return f"{asked} This report checks the published model “{study.provenance.file_name}”."
     return (
-        f"{asked} {counted(len(study.models), 'model')} were compared, with "
+        f"{asked} We compared {counted(len(study.models), 'model')}, with "
         f"{counted(len(study.description.characteristics), 'candidate predictor')}. In the development cohort, "
         f"{cohort.events_in_words(study.description, question)}. {design.what_risks_mean(study)}"
     ).strip()
@@ -92,10 +96,8 @@ def _result(study: Study, number: Numbering) -> tuple[str, list[Block]]:
     sites = study.validation.sites
     if sites and not first.external and pool_sites(sites, study.chosen, "auc").mean.estimable:
         return _across_sites(study, sites, number)
-    if not first.performance.models[study.chosen].curves:  # format 1 drew none for later patients
-        drawn = next((each for each in tests if each.performance.models[study.chosen].curves), None)
-    else:
-        drawn = first
+    # Format 1 kept no curves of the later patients.
+    drawn = next((each for each in tests if each.performance.models[study.chosen].curves), None)
     figure = []
     if drawn:
         chart = calibration_chart(drawn.of_one_model(study.chosen))
@@ -109,20 +111,18 @@ def _in_words(study: Study, test: Evidence, figure: str) -> str:
     scored = result.models[study.chosen]
     if not scored.auc.estimable:
         return f"{test.where}, it cannot be judged: {scored.auc.reason}."
-    verdict = judge_chosen(result, study.chosen)
-    threshold = f"{100 * result.threshold:g}%"
-    better = "better decisions than flagging everybody or nobody"
-    useful = {
-        "holds": f"At a threshold of {threshold}, it gives {better}.",
-        "no_better_decisions": f"At a threshold of {threshold}, it gives no {better}.",
-        "no_better_than_chance": "It does not rank patients clearly better than chance.",
-    }[verdict.notices[0].code]
-    return (
-        f"{test.where} ({result.patients:,} {study.description.unit}, {result.events:,} with the event), its AUC is "
-        f"{scored.auc.text(2)}, its ratio of observed to expected events {performance.short(scored.oe_ratio)}, and its "
-        f"calibration slope {performance.short(scored.calibration_slope)}{figure}. {useful} "
-        f"{paragraph(verdict.notices[1:])}"
-    ).strip()
+    first, *faults = judge_chosen(result, study.chosen).notices
+    by = " by then" * bool(result.horizon)
+    return " ".join(
+        [
+            f"{test.where} ({result.patients:,} {study.description.unit}, {result.events:,} with the event{by}),",
+            f"its AUC is {scored.auc.text(2)}, its ratio of observed to expected events",
+            f"{performance.short(scored.oe_ratio)}, and its calibration slope",
+            f"{performance.short(scored.calibration_slope)}{figure}.",
+            *filter(None, [_FAILURES.get(first.code)]),
+            *all_worded(faults),
+        ]
+    )
 
 
 def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[str, list[Block]]:
@@ -141,11 +141,21 @@ def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[st
     return text + likely * further.estimable, figure
 
 
-def _afterwards(study: Study) -> str:
+def _further(study: Study) -> list[str]:
     said = []
+    if (tests := evidence.ranked(study)) and not tests[0].performance.problem:
+        result = tests[0].performance
+        scored = result.models[study.chosen]
+        rule = "everybody" if result.flag_all > 0 else "nobody"
+        said += [
+            f"{tests[0].where}, its net benefit at a threshold of {100 * result.threshold:g}% is "
+            f"{performance.short(scored.net_benefit, 3)}, against {max(result.flag_all, 0):.3f} for flagging {rule}."
+        ] * (not scored.lacking)
     if study.is_trained:
-        said.append(f"From cross-validation: {paragraph(study.validation.verdict.notices)}")
-        said += ["There has been no external validation."] * (not evidence.separate(study))
+        unvalidated = " There has been no external validation." * (not evidence.separate(study))
+        said.append(
+            f"The verdict of cross-validation: {paragraph(study.validation.verdict.notices)}{unvalidated}"
+        )
     if study.recalibration and study.update and study.recalibrated_on:
         now = study.update.after.models[study.chosen]
         said.append(
@@ -155,8 +165,8 @@ def _afterwards(study: Study) -> str:
     said.append(instability.in_words(study))
     if study.gate.plan.approved:
         said.append(
-            f"It gives decisions, and refers {percent(study.gate.replay.close_calls)} of patients as close calls."
+            f"The gate refers {percent(study.gate.replay.close_calls)} of patients as close calls."
         )
-    elif evidence.ranked(study):
+    elif tests:
         said.append(gate.approval_in_words(study))
-    return " ".join(filter(None, said))
+    return list(filter(None, said))

@@ -1,6 +1,7 @@
 """What each model has learnt: in brief for the main text, and in detail for an appendix."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from riskcore.charts.models import effect_charts
 from riskcore.models.modular.fitting import MODULAR
@@ -21,7 +22,7 @@ from riskcore.report.sections import (
     specified,
     tree,
 )
-from riskcore.study.effects import leaf_effects, leaf_in_words, regression_effects
+from riskcore.study.effects import leaf_effects, regression_effects
 from riskcore.study.study import Study
 from riskcore.text import counted
 
@@ -42,18 +43,22 @@ def _regression_effects(study: Study, most: int) -> list[Block]:
     return [*effect_charts(regression_effects(study)[:most], study, REGRESSION.key, measure)]
 
 
+def _leaf_effects(study: Study, leaf: int, most: int) -> list[Block]:
+    group = f", in {tree.leaf_name(study, 0, leaf)}" * bool(leaf)
+    drawn = effect_charts(leaf_effects(study, 0, leaf)[:most], study, TOPS.key, "Odds ratio")
+    return [replace(each, title=each.title + group) for each in drawn]
+
+
 def in_brief(study: Study) -> tuple[str, list[Block]]:
     """Some sentences on the deciding model, and a picture of it that fits half a page."""
     strongest = "The strongest effects are drawn; they are associations, not causes."
     match study.chosen:
         case TOPS.key:
             said = _said(tree.conclusion(study, 0))
-            if len(study.model(TOPS).trees[0][0].leaves) > 1:
-                return f"{said} Appendix D draws the effects in each.", [
-                    tree.leaves_table(study, 0)
-                ]
-            effects = leaf_effects(study, 0, 0)[:_EFFECTS_IN_BRIEF]
-            return f"{said} {strongest}", [*effect_charts(effects, study, TOPS.key, "Odds ratio")]
+            leaves = study.model(TOPS).trees[0][0].leaves
+            leaf = max(leaves, key=lambda each: study.summaries.nodes[0][each].whole.patients)
+            groups = [tree.leaves_table(study, 0)] * (len(leaves) > 1)
+            return f"{said} {strongest}", [*groups, *_leaf_effects(study, leaf, _EFFECTS_IN_BRIEF)]
         case REGRESSION.key:
             said = (
                 f"The regression uses {counted(len(study.model(REGRESSION).inputs), 'predictor')}."
@@ -121,9 +126,7 @@ def _tree(study: Study, horizon: int) -> list[Block]:
     if len(leaves) > 1:
         blocks += [tree.diagram(study, horizon), tree.leaves_table(study, horizon)]
     most = _EFFECTS_OF_ONE_LEAF if len(leaves) == 1 else _EFFECTS_OF_EACH_LEAF
-    for leaf in leaves if horizon == 0 else ():
-        blocks += [
-            Text(f"The strongest effects: {leaf_in_words(study, 0, leaf)}", "title"),
-            *tree.effects(study, leaf_effects(study, 0, leaf)[:most]),
-        ]
+    if horizon == 0:
+        blocks.append(tree.effects_note(leaf_effects(study, 0, leaves[0])))
+        blocks += (chart for leaf in leaves for chart in _leaf_effects(study, leaf, most))
     return blocks

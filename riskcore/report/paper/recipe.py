@@ -99,11 +99,12 @@ def _recalibration(study: Study) -> list[Block]:
     if study.chosen not in (TOPS.key, REGRESSION.key) or study.chosen not in study.recalibration:
         return []
     step = study.recalibration[study.chosen][0]
-    scale = "ln(risk / (1 − risk))" if step.link == "logit" else "ln(−ln(1 − risk))"
-    line = f"{number_text(step.intercept, 6)} + {number_text(step.slope, 6)} × z"
-    return [
-        Text(f"Then recalibrate: with z = {scale}, take {line}, and transform that back to a risk.")
-    ]
+    scale, back = {
+        "logit": ("ln(risk / (1 − risk))", "1 / (1 + exp(−y))"),
+        "cloglog": ("ln(−ln(1 − risk))", "1 − exp(−exp(y))"),
+    }[step.link]
+    line = f"{number_text(step.intercept, 6)} + {number_text(step.slope, 6)} × {scale}"
+    return [Text(f"Lastly, recalibrate: with y = {line}, the risk in use is {back}.")]
 
 
 def blocks(study: Study) -> list[Block]:
@@ -131,5 +132,5 @@ def blocks(study: Study) -> list[Block]:
         *model,
         *_recalibration(study),
         *example * (not math.isnan(risk)),
-        Text("The XLSX report has every model at every horizon, with all digits.", "small"),
+        Text("The XLSX report has every model at every horizon, with all digits."),
     ]

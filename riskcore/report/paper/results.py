@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from riskcore.charts import performance as charts
 from riskcore.models.registry import MODELS
-from riskcore.report.content import Block, Cell, Listing, Text, headed
+from riskcore.report.content import Block, Cell, Listing, Text, headed, with_interval
 from riskcore.report.paper import evidence, models, participants
 from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering, cite
@@ -15,12 +15,14 @@ from riskcore.report.sections import (
     size,
     updates,
 )
+from riskcore.report.sections.measures import MEASURES
 from riskcore.report.sections.performance import short
 from riskcore.report.wording import paragraph
 from riskcore.study.study import Study
+from riskcore.validation.performance import Performance
 from riskcore.validation.subgroups import pool_sites
 
-_MOST_TESTS = 4  # in the main text, like the next
+_MOST_TESTS = 3  # in the main text, like the next
 _MOST_SUBGROUP_LINES = 14
 _HEIGHT = 290
 
@@ -40,8 +42,10 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
 
 
 def _scope(study: Study) -> str:
-    model = MODELS[study.chosen].title
-    return f"{model}, in the patients whom each line names. Outcome: {study.question.describe(study.question.axis[0])}."
+    outcome = study.question.describe(study.question.axis[0])
+    return (
+        f"{MODELS[study.chosen].title}, in the patients whom each column names. Outcome: {outcome}."
+    )
 
 
 def _model(study: Study, number: Numbering) -> list[Block]:
@@ -51,30 +55,42 @@ def _model(study: Study, number: Numbering) -> list[Block]:
     return [*selection.conclusion(study), Text(text), *shown]
 
 
+def _column(result: Performance, key: str) -> dict[str, str]:
+    scored = result.models[key]
+    threshold = result.threshold
+    flagging = result.flagging(key, threshold) if scored.curves else {}
+    return {
+        "Patients": f"{result.patients:,}",
+        "Events" + " by the horizon" * bool(result.horizon): f"{result.events:,}",
+        **{
+            label: short(getattr(scored, name), digits)
+            for name, (label, digits, _) in MEASURES.items()
+            if name != "concordance" or result.horizon
+        },
+        "Threshold": f"{100 * threshold:g}%",
+        **{name: with_interval(each.value, each.low, each.high) for name, each in flagging.items()},
+    }
+
+
 def _summary(study: Study, tests: list[Evidence]) -> Listing:
     key = study.chosen
-    rows: list[list[Cell]] = []
-    for test in tests:
-        scored = test.performance.models[key]
-        more = (short(each, 3) for each in (scored.scaled_brier, scored.net_benefit))
-        rows.append([test.name, *performance.part_cells(test.performance, key), *more])
+    columns = [(test.name, _column(test.performance, key)) for test in tests]
     if sites := study.validation.sites:
-        pooled = (
-            pool_sites(sites, key, each).mean for each in ("auc", "oe_ratio", "calibration_slope")
-        )
-        counts = study.performance.patients, study.performance.events
-        rows.insert(-1, ["Sites left out in turn, pooled", *counts, *map(short, pooled), "", ""])
-    thresholds = " or ".join(
-        dict.fromkeys(f"{100 * each.performance.threshold:g}%" for each in tests)
-    )
+        pooled = {
+            MEASURES[name][0]: short(pool_sites(sites, key, name).mean, MEASURES[name][1])
+            for name in ("auc", "oe_ratio", "calibration_slope")
+        }
+        place = sum(test.external is not None for test in tests)
+        columns.insert(place, (f"{len(sites.parts)} sites, each left out in turn", pooled))
+    measures = max((cells for _, cells in columns), key=len)
+    rows = [[name, *(cells.get(name, "") for _, cells in columns)] for name in measures]
     note = (
         "Brackets hold 95% intervals. O/E is observed ÷ expected events; it and the slope are ideal at 1. "
-        f"Net benefit is at a threshold of {thresholds}."
+        "Net benefit, sensitivity, specificity and predictive values are at the threshold."
     ) + " Measures are weighted to the population." * any(
         each.performance.weighted for each in tests
     )
-    columns = ["Test", *performance.PART_COLUMNS, "Scaled Brier", "Net benefit"]
-    return Listing("Performance", columns, rows, note)
+    return Listing("Performance", ["Measure", *(name for name, _ in columns)], rows, note)
 
 
 def _rivals(study: Study, first: Evidence) -> Listing:
@@ -100,7 +116,8 @@ def _rivals(study: Study, first: Evidence) -> Listing:
 def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list[Block]:
     key, first = study.chosen, tests[0]
     table = number(_scope(study), [_summary(study, tests)])
-    said = [f"Each test of the model is listed from the most independent{cite(table)}."]
+    order = ", with the most independent test first" * (len(tests) > 1)
+    said = [f"The model's performance is below{order}{cite(table)}."]
     if first.external:
         judged = size.of_validation(first.performance, key)
         said.append(judged.replace("This cohort", "The external cohort"))
@@ -125,18 +142,9 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
         else charts.roc_chart
     )
     curves += number(least.scope(study), [replace(other(least.of_one_model(key)), height=_HEIGHT)])
-    found = {
-        f"{each.name}, at {100 * each.performance.threshold:g}%": each.performance.flagging(
-            key, each.performance.threshold
-        )
-        for each in drawn
-    }
-    flagging = number(
-        _scope(study), [performance.flagging_table("Flagging at the threshold", "Test", found)]
-    )
     words = performance.flagging_in_words(best.performance, key, best.performance.threshold)
-    text = f"{best.where}: o{words[1:-1]}{cite([*flagging, *curves])}."
-    return [*shown, Text(text), *flagging, *curves]
+    text = f"{best.where}: o{words[1:-1]}{cite(curves)}."
+    return [*shown, Text(text), *curves]
 
 
 def _subgroups(study: Study, number: Numbering) -> list[Block]:

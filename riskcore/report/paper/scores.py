@@ -11,13 +11,14 @@ from riskcore.models.encoding import Category, Encoder, Encoding, look_up
 from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Block, Cell, Listing, Text
-from riskcore.report.sections.specified import SPANS
+from riskcore.report.sections.specified import SPANS, worked_spans
 from riskcore.report.sections.tree import leaf_name
 from riskcore.stats.links import Learner, to_risk
 from riskcore.study.effects import leaf_in_words
 from riskcore.study.study import Study
 from riskcore.text import number_text
 
+_TO = "\u00a0→\u00a0"  # which no line is broken at
 _LOOK_UP = (
     "Start from the constant, and add each predictor's score. Between two listed values of a number, "
     "interpolate in a straight line; beyond the outermost, use that one. A missing value scores what the "
@@ -39,14 +40,15 @@ def _line(predictor: Encoder, scores: Floats) -> str:
     if isinstance(predictor, Category):
         names = [*(f"“{level}”" for level in predictor.levels), "any other"]
         return "; ".join(
-            f"{name} → {_figure(score)}" for name, score in zip(names, scores, strict=False)
+            f"{name}{_TO}{_figure(score)}" for name, score in zip(names, scores, strict=False)
         )
     knots, values = np.array(predictor.knots), scores[:-1]
     # A knot on the straight line between its neighbours says nothing.
     slopes = np.diff(values) / np.diff(knots)
     bends = np.r_[True, ~np.isclose(slopes[1:], slopes[:-1], rtol=1e-7, atol=0), True][: len(knots)]
     return "; ".join(
-        f"{number_text(x)} → {_figure(y)}" for x, y in zip(knots[bends], values[bends], strict=True)
+        f"{number_text(x)}{_TO}{_figure(y)}"
+        for x, y in zip(knots[bends], values[bends], strict=True)
     )
 
 
@@ -87,7 +89,7 @@ def _worked(
         if not index or np.abs(line).max() > 1e-9
     ]
     totals = np.sum(parts, axis=1).tolist()
-    return [*rows, ["Score", "", *map(_figure, totals)]], totals
+    return [*rows, ["Sum", "", *map(_figure, totals)]], totals
 
 
 def of_regression(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Block]]:
@@ -104,12 +106,13 @@ def of_regression(study: Study, patient: pd.DataFrame) -> tuple[list[Block], lis
     if rival:
         spans = rival.baseline.log_hazards[: rival.baseline.ends[0]]
         lines: list[list[Cell]] = [
-            [span, *map(_figure, each)] for span, each in enumerate(spans, start=1)
+            [str(span), *map(_figure, each)] for span, each in enumerate(spans, start=1)
         ]
         tables.append(Listing("Baseline log hazards", ["Span", "Event", "Competing"], lines))
     how = Text(f"{_LOOK_UP} " + (SPANS if rival else f"Then {_TO_RISK[model.learner]}."))
-    rows, _ = _worked(study, model.encoding, patient, columns)
-    return [how, *tables], [Listing("The worked example", ["Predictor", "Value", *columns], rows)]
+    rows, totals = _worked(study, model.encoding, patient, columns)
+    example = Listing("The worked example", ["Predictor", "Value", *columns], rows)
+    return [how, *tables], [example, *([worked_spans(rival.baseline, *totals)] if rival else [])]
 
 
 def of_tops(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Block]]:
@@ -123,7 +126,8 @@ def of_tops(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Bloc
     }
     used = sorted({step for each in weights.values() for step in each})
     names = {step: f"Regression {place}" for place, step in enumerate(used, start=1)}
-    how = _LOOK_UP
+    learners = dict.fromkeys(_TO_RISK[tree.nodes[step].learner] for step in used)
+    how = _LOOK_UP + (f" Then {next(iter(learners))}." if len(learners) == 1 else "")
     blocks: list[Block] = []
     if len(weights) > 1:
         how = (
@@ -146,11 +150,8 @@ def of_tops(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Bloc
     for step, name in names.items():
         node = tree.nodes[step]
         title = f"Scores of {name.lower() if len(names) > 1 else 'ToPs'}"
-        blocks.append(
-            _table(
-                study, title, model.encoding, node.slot_scores, 0, f"Then {_TO_RISK[node.learner]}."
-            )
-        )
+        note = f"Then {_TO_RISK[node.learner]}." * (len(learners) > 1)
+        blocks.append(_table(study, title, model.encoding, node.slot_scores, 0, note))
     leaf = int(tree.leaf_of(patient)[0])
     own = weights[leaf]
     columns = {

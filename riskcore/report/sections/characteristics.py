@@ -28,17 +28,19 @@ def _quartiles(quartiles: Quartiles | None, mean: float | None) -> str:
     return f"{median} ({low} to {high})" + ("" if mean is None else f"; {number_text(mean)}")
 
 
-def _cells(each: Characteristic, group: Group, rounding: Rounding) -> dict[str, str]:
+def _cells(each: Characteristic, group: Group, rounding: Rounding) -> dict[str | None, str]:
+    """A cell for each level or for the quartiles, and under None for the missing values."""
+
     def counted(counts: tuple[int, int]) -> str:
         total = rounding.total(counts[side] for side in group.sides)
         return count_with_share(total, group.patients)
 
-    cells = {level: counted(counts) for level, counts in each.levels.items()}
+    cells: dict[str | None, str] = {level: counted(counts) for level, counts in each.levels.items()}
     if each.is_measurement:
         side, *more = group.sides
         figures = (each.overall, None) if more else (each.quartiles[side], each.means[side])
         cells["median (quartiles)" + "; mean" * (not more and not rounding)] = _quartiles(*figures)
-    return cells | {"\0missing": counted(each.missing)}
+    return cells | {None: counted(each.missing)}
 
 
 def has_gaps(each: Characteristic) -> bool:
@@ -52,12 +54,13 @@ def rows_for(name: str, title: str, groups: Iterable[Group], rounding: Rounding)
         for group in groups
     ]
     columns = [_cells(each, group, rounding) if each else {} for each, group in found]
-    keys = dict.fromkeys(key for cells in columns for key in cells if key != "\0missing")
-    if any(each and has_gaps(each) for each, _ in found):
-        keys["\0missing"] = None
+    keys = list(dict.fromkeys(key for cells in columns for key in cells if key is not None))
+    if all(key.isdecimal() for key in keys):
+        keys.sort(key=int)
+    gaps = [None] * any(each and has_gaps(each) for each, _ in found)
     return [
-        ["" if index else title, key.lstrip("\0"), *(cells.get(key, "–") for cells in columns)]
-        for index, key in enumerate(keys)
+        ["" if index else title, key or "missing", *(cells.get(key, "–") for cells in columns)]
+        for index, key in enumerate([*keys, *gaps])
     ]
 
 

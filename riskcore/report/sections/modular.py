@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcore.arrays import Bools, Floats
-from riskcore.charts.models import row_curves_chart
+from riskcore.charts.models import curves_name, row_curves_chart
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.report.content import WITHHELD, Block, Cell, Listing, Text, percent, with_interval
@@ -188,7 +188,10 @@ def held_out(study: Study, horizon: int = 0) -> list[Block]:
 def survival_curves(study: Study, chosen: Sequence[int] = ()) -> list[Block]:
     """Draws the observed risk over time of the `chosen` rows, or else of the largest."""
     if not study.summaries.row_curves:
-        return []
+        left_out = (
+            f"{curves_name(study)} are left out, because their steps would give away small counts."
+        )
+        return [Text(left_out, "small")] * bool(study.rounding and study.question.time)
     order = row_order(study)
     curves = study.summaries.row_curves
     largest = sorted(curves, key=lambda curve: -curve.at_risk[0])[:_MOST_CURVES]
@@ -205,8 +208,7 @@ def survival_curves(study: Study, chosen: Sequence[int] = ()) -> list[Block]:
     }
     columns = ["Row", *(f"At {study.question.span(time) or 0}" for time in ticks)]
     rows: list[list[Cell]] = [
-        [name, *(study.rounding.count(curve.at_risk[tick]) for tick in ticks.values())]
-        for name, curve in named.items()
+        [name, *curve.at_risk[list(ticks.values())].tolist()] for name, curve in named.items()
     ]
     return [
         row_curves_chart(study, named),

@@ -1,6 +1,6 @@
 """How well the models did: overall, in parts of the cohort, and on other patients."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -71,27 +71,25 @@ def flagging_in_words(performance: Performance, model: str, threshold: float) ->
     )
 
 
-def flagging_table(title: str, first: str, found: Mapping[str, Mapping[str, Estimate]]) -> Listing:
-    """`found` has each line's sensitivity, specificity and predictive values."""
-    rows = [
-        [name, *(with_interval(each.value, each.low, each.high) for each in measures.values())]
-        for name, measures in found.items()
-    ]
-    note = "With Wilson's 95% intervals, on the effective number of patients."
-    return Listing(title, [first, *next(iter(found.values()))], rows, note)
-
-
 def in_people(performance: Performance, model: str, threshold: float) -> list[Block]:
     if not performance.models[model].curves:
         return []
     found = {
-        title_of(name): performance.flagging(name, threshold)
+        name: performance.flagging(name, threshold)
         for name, scored in performance.models.items()
         if scored.curves
     }
+    rows = [
+        [
+            title_of(name),
+            *(with_interval(each.value, each.low, each.high) for each in shares.values()),
+        ]
+        for name, shares in found.items()
+    ]
+    note = "With Wilson's 95% intervals, on the effective number of patients."
     return [
         Text(flagging_in_words(performance, model, threshold)),
-        flagging_table(f"At a threshold of {100 * threshold:g}%", "Model", found),
+        Listing(f"At a threshold of {100 * threshold:g}%", ["Model", *found[model]], rows, note),
     ]
 
 

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from riskcore.charts.chart import Chart, model_style
 from riskcore.charts.ratios import ratios_chart, spline_chart
+from riskcore.models.cause_specific import Baseline
 from riskcore.models.specified import terms as typed
 from riskcore.models.specified.blueprint import Blueprint, Term
 from riskcore.models.specified.diagnosis import HIGH_INFLATION, LEVEL
@@ -323,7 +325,7 @@ def worked(study: Study, patient: pd.DataFrame) -> list[Block]:
     equations = {"score": model.equation} | (
         {"competing score": model.competing.equation} if model.competing else {}
     )
-    return [
+    tables: list[Block] = [
         terms_table(
             f"The worked example's {name}",
             [
@@ -337,6 +339,22 @@ def worked(study: Study, patient: pd.DataFrame) -> list[Block]:
         )
         for name, each in equations.items()
     ]
+    if model.competing:
+        own, rival = (float(each.score(design)) for each in equations.values())
+        tables.append(worked_spans(model.competing.baseline, own, rival))
+    return tables
+
+
+def worked_spans(baseline: Baseline, score: float, competing: float) -> Listing:
+    """Follows `SPANS` to the primary horizon."""
+    a, b = np.exp(baseline.log_hazards[: baseline.ends[0]] + [score, competing]).T
+    free = np.exp(-np.cumsum(a + b))
+    risk = np.cumsum(-np.diff(free, prepend=1) * a / (a + b))
+    rows: list[list[Cell]] = [
+        [str(span), *(f"{x:.4f}" for x in line)]
+        for span, line in enumerate(zip(a, b, risk, free, strict=True), start=1)
+    ]
+    return Listing("The worked example, span by span", ["Span", "a", "b", "risk", "free"], rows)
 
 
 def _cell_text(cell: Cell) -> Cell:

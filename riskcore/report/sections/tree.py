@@ -141,7 +141,7 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
     return [Text(text), weights, leaf_calibration_chart(summary.bands)]
 
 
-def effects(study: Study, shown: list[Effect]) -> list[Block]:
+def effects_note(shown: list[Effect]) -> Text:
     note = (
         "Odds ratios compare each value with the cohort's typical one or, for a predictor that "
         "defines this group, with one inside the group. They are associations, not causes. "
@@ -151,8 +151,12 @@ def effects(study: Study, shown: list[Effect]) -> list[Block]:
         if all(effect.interval for effect in shown)
         else "This version was stored without intervals. Train again to get them."
     )
+    return Text(note, "small")
+
+
+def effects(study: Study, shown: list[Effect]) -> list[Block]:
     return (
-        [Text(note, "small"), *effect_charts(shown, study, TOPS.key, "Odds ratio")]
+        [effects_note(shown), *effect_charts(shown, study, TOPS.key, "Odds ratio")]
         if shown
         else [Text("No predictor varies in this group.")]
     )

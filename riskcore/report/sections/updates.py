@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from riskcore.charts.chart import Chart
+from riskcore.charts.chart import GREY, Chart, Style
 from riskcore.charts.performance import calibration_chart
 from riskcore.models.registry import MODELS, RECALIBRATED
 from riskcore.report.content import Block, Cell, Items, Listing, Text, percent
@@ -76,7 +76,17 @@ def calibration_change(study: Study, update: Update) -> list[Chart]:
         return []
     chart = calibration_chart(replace(update.after, models=sides))
     caption = f"{chart.caption} The recalibrated risks are held out."
-    return [replace(chart, title="Calibration before and after updating", caption=caption)]
+    diagonal, before, after = chart.series
+    series = (
+        diagonal,
+        replace(before, name="Before", style=Style(GREY, "dash", "circle-open")),
+        replace(after, name="After"),
+    )
+    return [
+        replace(
+            chart, title="Calibration before and after updating", caption=caption, series=series
+        )
+    ]
 
 
 def local_evidence(study: Study) -> list[Block]:
