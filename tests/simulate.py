@@ -1,6 +1,6 @@
 """Seeded cohorts for the tests."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from riskcore.cohort.question import Question
 from riskcore.library import SavedStudy
 from riskcore.reading.files import cells_of
 from riskcore.reading.options import ReadOptions
+from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut, Upload, train
@@ -109,6 +110,10 @@ def trained(frame, settings):
     upload = Upload("cohort.csv", as_csv(frame))
     study, held_out = train(upload, settings)
     return Trained(frame, upload, as_loaded(study), held_out)
+
+
+def written(study, **manuscript):
+    return replace(study, manuscript=Manuscript(**manuscript))
 
 
 def as_loaded(study):

@@ -43,7 +43,8 @@ FLAGS = {
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "
     f"threshold accuracy-first ignore-missingness seed settings table jobs scheduler project workspace "
     f"competing competing-column competing-time competing-origin no-competing prevalence weight "
-    f"published terms reference points max-items max-predictors force json {READING}",
+    f"published terms reference points max-items max-predictors force "
+    f"bootstrap expected-auc expected-r2 json {READING}",
     "define": "out project workspace json",
     "predict": f"out table project workspace {MAPPING} {READING}",
     "validate": f"out recalibrate score threshold adopt ignore-condition left-out prevalence weight "
@@ -51,12 +52,13 @@ FLAGS = {
     "monitor": f"patients outcomes patient date correct preview out workspace json table "
     f"time-unit {MAPPING} {READING}",
     "update": "recalibrate retrain override latest threshold yes out workspace json",
-    "report": "out hide-below project workspace",
+    "report": "out hide-below manuscript expected-auc expected-r2 project workspace",
+    "plan": "risk parameters expected-auc expected-r2 horizon follow-up patients json",
     "backup": "out workspace",
     "restore": "from accept-loss workspace",
 }
 ADDRESSES = (
-    "home data train published performance risk_table modules tree equation points patient "
+    "home data train published plan performance risk_table modules tree equation points patient "
     "gate new_data monitor report"
 )
 

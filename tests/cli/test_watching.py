@@ -13,7 +13,7 @@ from riskcore.cohort.examples import intensive_care
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.preparation.steps import Preparation
 from riskcore.report.sections.patient import headline
-from riskcore.study.whatif import assess_patient
+from riskcore.study.whatif import assess_patient, similar_patients
 from riskcore.workspace.standing import standing
 from tests.simulate import as_csv, trained
 from tests.workspace.clinic import DIED, NEW, WORSE, Clinic
@@ -107,7 +107,7 @@ def test_a_recalibrated_version_keeps_its_target_and_compares_with_its_own_cohor
         f"recalibrated on it was {rate} in 100"
         in headline(study, assess_patient(study, {}))[0].text
     )
-    assert assess_patient(study, {}).similar is not None
+    assert similar_patients(study, 0.2) is not None
     command("update", "study", *HERE, "--out", "own.riskcore")
     command("predict", "own.riskcore", "other.csv", "--out", "r.csv")
     share = (pd.read_csv("r.csv")["decision"] == "refer").mean()

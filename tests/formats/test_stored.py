@@ -23,7 +23,6 @@ from riskcore.reading.files import read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.report.documents import report
 from riskcore.report.files import report_file
-from riskcore.report.hiding import Hiding
 from riskcore.report.spreadsheets import held_out_risks, results_frame
 from riskcore.study.training import train, with_chosen
 from riskcore.workspace.ledger import history
@@ -32,6 +31,7 @@ from riskcore.workspace.monitoring import monitor
 from riskcore.workspace.recording import record_outcomes, record_patients
 from riskcore.workspace.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
+from tests.simulate import written
 
 STORED = Path(__file__).parents[1] / "stored"
 MODEL_FILES = sorted(path.stem for path in STORED.glob("*.riskcore"))
@@ -86,7 +86,7 @@ def test_the_fullest_model_file_gives_a_report(suffix):
         study.validation.existing_score.column == "old_score"
         and study.model(TOPS).trees[0][0].booster
     )
-    assert len(report_file(study, suffix, Hiding(5))) > 10_000
+    assert len(report_file(written(study, hide_below=5), suffix)) > 10_000
 
 
 def test_an_event_that_was_stored_as_a_code_keeps_its_meaning():

@@ -12,10 +12,9 @@ from riskcore import evaluate, load_study
 from riskcore.charts.chart import Chart
 from riskcore.report.content import Listing, percent
 from riskcore.report.documents import points_card, report
-from riskcore.report.hiding import Hiding
 from riskcore.workspace.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
-from tests import designs
+from tests import designs, simulate
 from tests.published.papers import TALLY, TIMED, WARD, followed, hazard, ward, ward_risk, written
 
 
@@ -213,7 +212,9 @@ def test_hiding_keeps_back_how_few_had_no_risk(command):
     for name, telling in (("alone", r"\b418\b|\b2 patients"), ("beside", r"\b416\b|\b2 patients")):
         blocks = [
             b
-            for part in report(load_study(f"{name}.riskcore"), Hiding(10)).sections
+            for part in report(
+                simulate.written(load_study(f"{name}.riskcore"), hide_below=10)
+            ).sections
             for b in part.blocks
         ]
         assert not re.search(telling, str([each for each in blocks if not isinstance(each, Chart)]))

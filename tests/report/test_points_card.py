@@ -13,10 +13,11 @@ from riskcore.models.points.fitting import POINTS
 from riskcore.models.points.model import Item, PointsModel
 from riskcore.models.sample import Sample
 from riskcore.report.content import Document, Section, percent
-from riskcore.report.hiding import HIDDEN, Hiding
+from riskcore.report.hiding import for_printing
 from riskcore.report.pdf import to_pdf
 from riskcore.report.sections import points
 from riskcore.stats.links import Recalibration
+from tests.simulate import written
 
 
 def having(study, model):
@@ -77,8 +78,8 @@ def test_thin_totals_are_merged_marked_and_hidden(heart):
     rows = {row[0]: row[-2:] for row in points.card(study)[2].rows}
     assert rows["0 to 1"] == rows["22"] == [3, "few patients"]
     assert rows["43 to 50"] == [0, "no patients"]
-    counts = [row[-2] for row in points.card(study, hiding=Hiding(5))[2].rows]
-    assert counts.count(HIDDEN) == 2 and 3 not in counts
+    counts = [row[-2] for row in points.card(for_printing(written(study, hide_below=5)))[2].rows]
+    assert counts.count("<8") >= 2 and all(str(n)[0] == "<" or n % 5 == 0 < n for n in counts)
 
 
 def test_the_card_is_recalibrated_and_the_tables_are_not(heart):

@@ -5,7 +5,6 @@ import zipfile
 from dataclasses import replace
 from html.parser import HTMLParser
 
-import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -13,14 +12,11 @@ from pypdf import PdfReader
 
 from riskcore import read_table
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.report.content import Listing
-from riskcore.report.documents import bedside_card, marked, patient_page, report
+from riskcore.report.documents import bedside_card, marked, patient_page
 from riskcore.report.files import figures_file, pdf_file, report_file, unprintable_text
-from riskcore.report.hiding import HIDDEN, Hiding
-from riskcore.report.sections.cohort import events_in_words, first_rows
+from riskcore.report.sections.cohort import first_rows
 from riskcore.report.sections.methods import methods_paragraph
 from riskcore.report.spreadsheets import beside, risk_table_numbers, to_csv
-from riskcore.report.wording import paragraph
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
 from tests.simulate import HOSTILE, hostile_cohort, trained
@@ -37,22 +33,6 @@ def pages(pdf):
 def hostile():
     frame, question = hostile_cohort()
     return trained(frame, Settings(question=question, folds=2, repeats=1)).study
-
-
-def test_the_first_page_stands_alone(either):
-    first, *rest = pages(report_file(either.study, ".pdf"))
-    study = either.study
-    for expected in (
-        paragraph(study.validation.verdict.notices),
-        events_in_words(study.description, study.question),
-        "At or above the threshold",
-        "Intended use",
-        "not a medical device",
-    ):
-        assert expected in first
-    assert rest[0].startswith("Patients")
-    assert "TRIPOD+AI checklist" in " ".join(rest) and "compliant" not in " ".join(rest)
-    assert study.provenance.data_digest in "".join(rest).replace(" ", "")
 
 
 def test_the_card_and_the_patient_page_are_one_page(either):
@@ -141,33 +121,6 @@ def test_the_methods_paragraph_follows_the_settings(icu, heart):
 def test_the_risk_table_as_numbers(heart):
     table = risk_table_numbers(heart.study)
     assert table["risk_365"].is_monotonic_increasing and table["patients"].sum() == 900
-
-
-def test_no_small_count_is_shown(either):
-    tables = [
-        block
-        for section in report(either.study, Hiding(12)).sections
-        for block in section.blocks
-        if isinstance(block, Listing)
-    ]
-    counts = [
-        cell
-        for t in tables
-        for row in t.rows
-        for name, cell in zip(t.columns, row, strict=True)
-        if isinstance(cell, int) and name != "Row"
-    ]
-    assert counts and not [count for count in counts if 0 < count < 12]
-    assert any(HIDDEN in row for table in tables for row in table.rows)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_hidden_counts_cannot_be_recovered_from_the_totals(seed):
-    counts = np.random.default_rng(seed).integers(0, 30, size=(8, 2))
-    hidden = np.array(Hiding(5).rows(counts))
-    assert not ((counts > 0) & (counts < 5))[~hidden].any()
-    for column in counts[hidden].T:
-        assert not column.any() or (column.sum() >= 5 and np.count_nonzero(column) > 1)
 
 
 def test_the_first_rows_show_cells_as_they_were_read(tmp_path):

@@ -17,12 +17,12 @@ from riskcore.models.sample import Sample
 from riskcore.models.specified.fitting import SPECIFIED, SpecifiedOptions
 from riskcore.models.specified.inference import infer
 from riskcore.report.content import Listing
-from riskcore.report.hiding import Hiding
+from riskcore.report.hiding import for_printing
 from riskcore.report.sections import specified as section
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload, train
 from tests.models.test_specified import ward
-from tests.simulate import as_csv
+from tests.simulate import as_csv, written
 
 OPTIONS = SpecifiedOptions("(age / 10)*sex + ln(urea) + spline(sodium) + stage", {"stage": "II"})
 TIMED = Question("status", ("died",), "", "time", "years", (4.0, 8.0, 2.0))
@@ -92,9 +92,10 @@ def test_what_is_shown_gives_the_models_risks(kind, monkeypatch):
         kind != "yes/no",
         kind == "competing",
     )
-    assert (
-        "597" in table.note and "597" not in section.ratios_table(study, inference, Hiding(5)).note
-    )
+    hidden = for_printing(written(study, hide_below=5))
+    rounded = section.ratios_table(hidden, hidden.summaries.inference)
+    assert "597" in table.note and "595" in rounded.note and "597" not in rounded.note
+    assert {row[1] for row in rounded.rows} == {"", "1 (reference)", "withheld"}
     charts = [block for block in section.blocks(study, inference) if isinstance(block, Chart)]
     assert len(charts) == 2 and all(to_plotly(each) and to_image(each, "svg") for each in charts)
     assert charts[0].series[1].x[3] == found[3]["ratio"]

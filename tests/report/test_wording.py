@@ -4,8 +4,8 @@ from pathlib import Path
 from riskcore.inputs.marks import UNRELIABLE
 from riskcore.notices import Notice
 from riskcore.report import wording
-from riskcore.report.hiding import Hiding
 from riskcore.report.wording import all_worded, worded
+from riskcore.stats.rounding import Rounding
 from riskcore.validation.leaks import REMEDIES
 
 
@@ -23,14 +23,15 @@ def test_every_code_that_the_source_names_has_words():
 
 
 def test_a_small_count_is_hidden_in_any_notice():
+    count = Rounding(5).count
     notices = [
-        Notice("marker", "hb", 3),
-        Notice("repeated_patients", "id", 3),
-        Notice("marker", "hb", 30),
+        Notice("marker", "hb", count(3)),
+        Notice("repeated_patients", "id", count(1)),
+        Notice("marker", "hb", count(31)),
     ]
-    assert [text[:45] for text in all_worded(notices, Hiding(5))] == [
-        "“hb”: markers were read as missing.",
-        "“id” repeats in a hidden number of rows. If t",
+    assert [text[:45] for text in all_worded(notices)] == [
+        "“hb”: markers were read as missing (<8 cells)",
+        "“id” repeats in <8 rows. If those are the sam",
         "“hb”: markers were read as missing (30 cells)",
     ]
 

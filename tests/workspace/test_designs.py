@@ -12,7 +12,7 @@ from riskcore.editing.columns import rename
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.reading.files import cells_of
 from riskcore.report.files import report_file
-from riskcore.report.hiding import Hiding
+from riskcore.report.hiding import for_printing
 from riskcore.report.sections import design
 from riskcore.report.sections.ledger import patients_frame
 from riskcore.report.sections.patient import pictures
@@ -28,7 +28,7 @@ from riskcore.workspace.recent import recent_cohort, retrain, retraining
 from tests import designs
 from tests.cli.test_designs import as_dates, in_two_columns, observed
 from tests.editing.desk import Desk
-from tests.simulate import as_csv, as_loaded, trained
+from tests.simulate import as_csv, as_loaded, trained, written
 from tests.workspace.clinic import Clinic
 
 NEW = designs.relapse(700, 5)
@@ -39,12 +39,14 @@ def test_a_model_file_keeps_everything(designed):
     again = as_loaded(study_from_bytes(data))
     assert study_to_bytes(again) == data
     assert again.predict(designed.frame).equals(designed.study.predict(designed.frame))
-    assert report_file(again, ".pdf", Hiding(10)).startswith(b"%PDF")
+    assert report_file(written(again, hide_below=10), ".pdf").startswith(b"%PDF")
 
 
 def test_a_small_count_of_competing_events_is_hidden(relapse):
-    said = design.summary(relapse.study, Hiding(relapse.study.description.competition.events + 1))
-    assert "had the competing" not in said[0].text and "would give" not in said[0].text
+    described = relapse.study.description
+    few = replace(described, competition=replace(described.competition, events=3))
+    study = written(replace(relapse.study, description=few), hide_below=5)
+    assert design.summary(for_printing(study))[0].text.startswith("<8 had the competing")
 
 
 @pytest.mark.parametrize("entered", [{}, {"x0": 9.0, "x1": -9.0, "x2": 9.0}, {"x0": -9.0}])

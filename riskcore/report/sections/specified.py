@@ -347,7 +347,7 @@ def worked(study: Study, patient: pd.DataFrame) -> list[Block]:
 
 def worked_spans(baseline: Baseline, score: float, competing: float) -> Listing:
     """Follows `SPANS` to the primary horizon."""
-    a, b = np.exp(baseline.log_hazards[: baseline.ends[0]] + [score, competing]).T
+    a, b = np.exp(baseline.log_hazards[: baseline.ends[0]] + np.array([score, competing])).T
     free = np.exp(-np.cumsum(a + b))
     risk = np.cumsum(-np.diff(free, prepend=1) * a / (a + b))
     rows: list[list[Cell]] = [

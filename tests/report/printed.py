@@ -1,0 +1,38 @@
+"""Reading a document as its reader would: by what is printed, and nothing else."""
+
+from riskcore.charts.chart import Chart
+from riskcore.report.content import Heading, Items, Listing, Text
+from riskcore.report.grid import Grid, Square
+
+
+def blocks_of(document, section=""):
+    return [b for each in document.sections if section in each.title for b in each.blocks]
+
+
+def tables(document, title, section=""):
+    return [b for b in blocks_of(document, section) if isinstance(b, Listing) and title in b.title]
+
+
+def charts(document, title, section=""):
+    return [b for b in blocks_of(document, section) if isinstance(b, Chart) and title in b.title]
+
+
+def text_of(blocks):
+    said = []
+    for block in blocks:
+        match block:
+            case Text(text) | Heading(text):
+                said.append(text)
+            case Items(items):
+                said += items
+            case Listing():
+                said += [block.title, *block.columns, *map(" | ".join, block.texts), block.note]
+            case Chart():
+                said += [block.title, block.caption, *(box.text for box in block.boxes)]
+            case Grid():
+                squares = [
+                    cell for line in block.lines for cell in line if isinstance(cell, Square)
+                ]
+                said += [block.title, *block.notes]
+                said += (" ".join([each.risk, *each.details, each.summary]) for each in squares)
+    return "\n".join(said)
