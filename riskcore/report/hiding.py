@@ -13,6 +13,7 @@ import numpy as np
 
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.model import ModularModel
+from riskcore.models.modular.possible import possible_states
 from riskcore.models.points.fitting import POINTS
 from riskcore.models.protocol import Models
 from riskcore.models.specified.inference import Coefficient, Ratio
@@ -299,12 +300,16 @@ class _Hider:
             score = study.model(POINTS)
             models[POINTS.key] = replace(score, patients=self.rounding.numbers(score.patients))
         if MODULAR.key in models:
-            is_raw = study.settings.of(MODULAR).method == "published"
-            models[MODULAR.key] = self._risk_table(study.model(MODULAR), is_raw)
+            models[MODULAR.key] = self._risk_table(study)
         return models
 
-    def _risk_table(self, model: ModularModel, is_raw: bool) -> ModularModel:
-        """A small row loses its interval. If its risk `is_raw`, a plain share of events, it loses that too."""
+    def _risk_table(self, study: Study) -> ModularModel:
+        """A small row loses its interval. If its risk is a plain share of events, it loses that too.
+
+        What cannot occur keeps its count of zero, so the rows keep their numbers.
+        """
+        model = study.model(MODULAR)
+        is_raw = study.settings.of(MODULAR).method == "published"
         exact = model.rows
         estimates = np.stack([exact.risk, exact.low, exact.high], axis=-1)
         for row, horizon in np.ndindex(exact.risk.shape):
@@ -321,14 +326,17 @@ class _Hider:
         rows = copy(exact)  # its own checks would refuse a risk that is withheld
         vars(rows).update(zip(("risk", "low", "high"), estimates.transpose(2, 0, 1), strict=True))
         vars(rows).update(
-            {
-                name: self.rounding.numbers(getattr(exact, name))
-                for name in ("patients", "known", "events")
-            },
+            patients=self.rounding.numbers(exact.patients) * study.possible_rows,
+            known=self.rounding.numbers(exact.known),
+            events=self.rounding.numbers(exact.events),
             cohort_risk=self.rounding.shares(exact.cohort_risk, exact.patients.sum()),
         )
+        domain = study.description.domain
         functions = (
-            replace(f, patients=self.rounding.numbers(f.patients)) for f in model.functions
+            replace(
+                each, patients=self.rounding.numbers(each.patients) * possible_states(each, domain)
+            )
+            for each in model.functions
         )
         return replace(model, functions=tuple(functions), rows=rows)
 

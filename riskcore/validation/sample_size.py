@@ -67,7 +67,7 @@ class SampleSize:
         sizes = shrinkage_criteria(parameters, rate, timed, expected.cox_snell(rate, timed))
         needed = max(
             math.ceil(round(self.inflation * math.ceil(max(sizes)), 6)),
-            self.for_precision or _for_precision(rate * (1 - rate)),
+            _for_precision(rate * (1 - rate)) if self.for_precision is None else self.for_precision,
         )
         return replace(self, parameters=parameters, needed=needed, expected=expected)
 

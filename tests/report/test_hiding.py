@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import fields, is_dataclass, replace
+from functools import cache
 
 import numpy as np
 import openpyxl
@@ -16,10 +17,12 @@ from riskcore.models.points.fitting import POINTS, PointsOptions
 from riskcore.report import hiding
 from riskcore.report.documents import bedside_card, patient_page, points_card, report
 from riskcore.report.files import report_file
+from riskcore.report.sections.modular import row_order
 from riskcore.report.spreadsheets import risk_table_numbers, to_csv
 from riskcore.stats.proportions import wilson
 from riskcore.stats.rounding import Few, Rounding
 from riskcore.study.settings import Settings
+from riskcore.study.training import with_chosen
 from riskcore.study.whatif import assess_patient
 from tests.report.intruder import Intruder
 from tests.report.printed import blocks_of, charts, tables, text_of
@@ -31,7 +34,7 @@ def sparse_ward(seed, patients=613):
     frame, y = logistic_cohort(patients, 5, seed)
     random = np.random.default_rng(seed)
     y = y & (frame.x1 > -0.7)
-    measured = np.r_[np.flatnonzero(y == 0)[:4], np.flatnonzero(y)[:30]]
+    measured = np.r_[np.flatnonzero(y == 0)[-4:], np.flatnonzero(y)[-30:]]
     ward = random.choice(["a", "b", "c"], patients).astype(object)
     ward[:2] = "rare"
     frame = frame.round(2).assign(
@@ -45,15 +48,20 @@ def sparse_ward(seed, patients=613):
     return frame.assign(y=y.astype(float).where(frame.index >= 3))
 
 
-def sparse_study(seed, **options):
+def sparse_study(seed, patients=613, **options):
     options = {POINTS.key: PointsOptions(wanted=True)} | options
     settings = Settings(question=Question("y", ("1",)), options=options, folds=2, repeats=1)
-    return trained(sparse_ward(seed), settings).study
+    return trained(sparse_ward(seed, patients), settings).study
 
 
 @pytest.fixture(scope="module")
 def sparse():
     return sparse_study(0)
+
+
+@cache
+def small_study():
+    return sparse_study(0, 300)
 
 
 def small_counts(study, below):
@@ -66,7 +74,8 @@ def assert_none_is_recovered(study, below):
     rounding = Rounding(below)
     intruder = Intruder(report(written(study, hide_below=below)), rounding.step, rounding.limit)
     found = intruder.ranges(small)
-    assert small and all(low <= small[name] <= high for name, (low, high) in found.items())
+    assert small
+    assert not {name for name, (low, high) in found.items() if not low <= small[name] <= high}
     assert not {name for name, (low, high) in found.items() if low == high}
 
 
@@ -191,17 +200,18 @@ def test_a_raw_rate_is_withheld_with_its_counts():
     assert report_file(study, ".xlsx")
 
 
-def test_a_limit_above_the_cohorts_events_hides_its_results_and_breaks_nothing(sparse, heart):
-    text = text_of(blocks_of(report(written(sparse, hide_below=100))))
-    assert "<150 of 600 patients" in text and "cannot be judged" in text
-    assert not re.search(
-        r"\bnan\b", text + text_of(blocks_of(report(written(heart.study, hide_below=100))))
-    )
+@pytest.mark.parametrize("model", ["tops", "modular", "regression", "points"])
+def test_a_limit_above_the_cohorts_events_hides_its_results_and_breaks_nothing(model):
+    study = written(with_chosen(small_study(), model), hide_below=100)
+    text = text_of(blocks_of(report(study)))
+    assert "<150 of 300 patients" in text and "cannot be judged" in text
+    assert not re.search(r"\bnan\b", text + text_of(blocks_of(bedside_card(study))))
 
 
 def test_rounding_changes_no_verdict_and_is_never_saved(either):
     printed = hiding.for_printing(written(either.study, hide_below=20))
     assert printed.gate.plan.close_calls == either.study.gate.plan.close_calls
+    assert row_order(printed) == row_order(either.study)
     assert printed.gate.plan.target == either.study.gate.plan.target
     for key in printed.models:
         assert printed.performance.beats_simple_rules(

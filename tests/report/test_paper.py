@@ -2,7 +2,6 @@
 
 import io
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -233,13 +232,13 @@ def test_and_after_recalibration(external):
 
 @pytest.mark.parametrize("kind", QUESTIONS)
 def test_every_model_has_a_worked_example(kind):
-    question = replace(
-        QUESTIONS[kind],
-        exclude=tuple({"died", "status", "time"} - {QUESTIONS[kind].outcome, QUESTIONS[kind].time}),
-    )
+    question = QUESTIONS[kind]
+    frame = ward()
+    frame["status"] = np.select([frame.event > 0, frame.id % 2 > 0], ["died", "moved"], "well")
+    frame = frame[["age", "urea", "sodium", "sex", "stage", *question.roles]]
     options = {"specified": OPTIONS, "points": MODELS["points"].options(wanted=True)}
     trained_study = trained(
-        ward(600), Settings(question=question, options=options, folds=2, repeats=1)
+        frame, Settings(question=question, options=options, folds=2, repeats=1)
     ).study
     for key in trained_study.models:
         study = with_chosen(trained_study, key)

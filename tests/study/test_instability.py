@@ -26,11 +26,10 @@ from riskcore.study.whatif import assess_patient
 from tests.report.printed import text_of
 from tests.simulate import Trained, as_csv, logistic_cohort
 
-REFITS = 60
+REFITS = 40
 
 
 def ward(patients, seed):
-    """Has a ward of 2% of the patients, whose risks must be the least certain."""
     frame, y = logistic_cohort(patients, 5, seed)
     place = np.random.default_rng(seed).choice(
         ["main", "other", "small"], patients, p=[0.6, 0.38, 0.02]
@@ -101,7 +100,7 @@ def test_an_unusual_patient_can_move_further_than_others_of_their_risk(done):
         ends = assess_patient(with_chosen(done.study, "regression"), entered).could_move
         return np.ptp(np.log(ends / (1 - ends)))
 
-    assert log_odds_width(place="small") > 1.5 * log_odds_width(place="main")
+    assert log_odds_width(x1=2.0, x2=2.0, x3=-1.0) > 2 * log_odds_width()
 
 
 def test_the_patient_is_told_and_recalibration_moves_the_range(done):

@@ -15,6 +15,7 @@ from riskcore.models.basis import TermKind
 from riskcore.models.encoding import Encoding
 from riskcore.models.regression import fit_regression, score_errors
 from riskcore.models.sample import Sample
+from riskcore.models.tops.fitting import TOPS, ToPsOptions
 from riskcore.report.cautions import cautions
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
@@ -109,7 +110,10 @@ def test_curves_are_charged_by_the_trace_of_the_hat_matrix():
     frame, _ = logistic_cohort(3000, 4)
     y = np.random.default_rng(1).random(3000) < expit(np.sin(2 * frame.x0) + frame.x1**2 - 1.5)
     frame = frame.round(2)
-    study = trained(frame.assign(y=y * 1), Settings(question=Question("y", ("1",)), folds=2)).study
+    settings = Settings(question=Question("y", ("1",)), folds=2)
+    study = trained(
+        frame.assign(y=y * 1), settings.with_options(TOPS, ToPsOptions(max_depth=0))
+    ).study
     sample = Sample.of(outcome_of(y.to_numpy()))
     encoding = Encoding.fit(frame, sample.count, True)
     root = fit_additive(encoding, encoding.locate(frame), sample)
