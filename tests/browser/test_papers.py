@@ -22,7 +22,9 @@ def test_a_study_is_planned_with_no_data(tab):
     tab.sees("but not both")
 
 
-def test_text_and_hiding_are_the_projects_and_reach_every_download(tab, new_tab, server, heart, workspace):
+def test_text_and_hiding_are_the_projects_and_reach_every_download(
+    tab, new_tab, server, heart, workspace
+):
     project = heart.project(workspace)
     other = new_tab(server)
     for each in (tab, other):
@@ -38,7 +40,10 @@ def test_text_and_hiding_are_the_projects_and_reach_every_download(tab, new_tab,
     other.field("Title").press("Enter")
     other.sees("This was changed elsewhere, to “Approved <b>twice</b>”")
     other.settle()
-    assert project.manuscript().texts == {"ethics": "Approved <b>twice</b>", "title": "A tale of two tabs"}
+    assert project.manuscript().texts == {
+        "ethics": "Approved <b>twice</b>",
+        "title": "A tale of two tabs",
+    }
     expect(other.field("Ethics")).to_have_value("Waived")
 
     tab.tick("Hide small counts")

@@ -26,7 +26,7 @@ from riskcore.study.whatif import assess_patient
 from tests.report.printed import text_of
 from tests.simulate import Trained, as_csv, logistic_cohort
 
-REFITS = 40
+REFITS = 60
 
 
 def ward(patients, seed):
