@@ -11,10 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from riskcore.charts import sizing
 from riskcore.charts.chart import Axis, Chart, Series
 
 _SETTINGS: Any = {
-    "font.size": 8,
+    "font.size": sizing.TYPE,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -25,14 +26,15 @@ _SETTINGS: Any = {
 }
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
 _MARKERS = {"circle": "o", "circle-open": "o", "square": "s", "diamond": "D"}
-_LEGEND_WIDTH = 42  # characters of names that fit across a narrow chart
 _DRAWING = threading.Lock()  # Matplotlib's settings are shared by all threads
 
 
 def to_image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
+    chart = sizing.with_wrapped_text(chart)
+    inches = (sizing.width(chart) / 72, sizing.height(chart) / 72)
     with _DRAWING, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a warning about a missing glyph would quote users' text
-        figure = Figure(figsize=(7.2 if chart.wide else 3.6, chart.height / 120), layout="tight")
+        figure = Figure(figsize=inches, layout="constrained")
         axes = figure.add_subplot()
         for series in chart.series:
             _draw(axes, series)
@@ -48,7 +50,7 @@ def to_image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
                 box.text,
                 ha="center",
                 va="center",
-                fontsize=6.5,
+                fontsize=sizing.SMALL_TYPE,
                 in_layout=False,
                 weight="bold" if box.marked else "normal",
                 bbox=outline | {"linewidth": 2.2 if box.marked else 0.8},
@@ -57,14 +59,15 @@ def to_image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
         _arrange(axes, "y", chart.y)
         if chart.x.hidden:
             axes.set_axis_off()
-        if longest := max((len(series.name) for series in chart.series), default=0):
-            axes.legend(
+        if any(series.name for series in chart.series):
+            figure.legend(
                 frameon=False,
-                fontsize=7,
-                ncols=4 if chart.wide else max(1, min(3, _LEGEND_WIDTH // longest)),
-                loc="lower left",
-                bbox_to_anchor=(0, 1),
-                borderaxespad=0,
+                fontsize=sizing.SMALL_TYPE,
+                ncols=sizing.legend_columns(chart),
+                loc="outside upper center",
+                borderaxespad=0.2,
+                borderpad=0.2,
+                handletextpad=0.4,
                 columnspacing=1,
             )
         figure.savefig(
@@ -84,7 +87,7 @@ def _arrange(axes: Axes, along: Literal["x", "y"], axis: Axis) -> None:
         drawn.set_ticks(list(axis.ticks), list(axis.ticks.values()))
     elif axis.percent:
         drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 2):zg}%"))
-    if along == "x" and axis.labels and sum(map(len, axis.labels)) > 30:
+    if along == "x" and sizing.is_slanted(axis):
         axes.tick_params("x", rotation=60)
     if axis.limits:
         axes.set(**{f"{along}lim": axis.limits})

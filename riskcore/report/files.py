@@ -38,9 +38,13 @@ def unprintable_text(study: Study) -> str | None:
 def report_file(
     study: Study, suffix: str, hiding: Hiding = NOTHING_HIDDEN, marks: Sequence[str] = ()
 ) -> bytes:
-    if suffix not in (".html", ".pdf", ".xlsx"):
-        raise InputError("The report's name must end in .html, .pdf or .xlsx.")
+    if suffix not in (".html", ".pdf", ".docx", ".xlsx"):
+        raise InputError("The report's name must end in .html, .pdf, .docx or .xlsx.")
     document = marked(report(study, hiding), marks)
+    if suffix == ".docx":
+        from riskcore.report.word import to_docx
+
+        return to_docx(document)
     if suffix != ".xlsx":
         return to_html(document) if suffix == ".html" else pdf_file(document)
     from riskcore.report.xlsx import to_xlsx

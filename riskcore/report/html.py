@@ -46,8 +46,12 @@ def blocks_html(blocks: Sequence[Block]) -> str:
 
 def to_html(document: Document) -> bytes:
     """Renders a document as one file, with no script and no request to anywhere."""
+    # These measure text with Matplotlib.
+    from riskcore.charts.sizing import in_parts
+    from riskcore.report.layout import fitted
+
     return (
         _JINJA.get_template("document.html")
-        .render(document=document, stylesheet=stylesheet())
+        .render(document=document, stylesheet=stylesheet(), fitted=fitted, in_parts=in_parts)
         .encode()
     )

@@ -2,113 +2,140 @@
 
 import json
 import re
-from dataclasses import asdict
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
-import matplotlib
 import typst
-from matplotlib.ft2font import FT2Font
 
+from riskcore.charts import sizing
 from riskcore.charts.chart import Chart
+from riskcore.charts.lettering import FONTS, advances, pieces
 from riskcore.charts.static import to_image
 from riskcore.report.content import Block, Document, Heading, Items, Listing, Text, in_rows
-from riskcore.report.grid import SHADES, Grid
+from riskcore.report.grid import SHADES, Grid, Label
+from riskcore.report.layout import FOOTER, PADDING, Fitted, fitted
 
-_FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
-_UNBROKEN = re.compile(r"[^\s\u200b]{18}(?=[^\s\u200b]{4})")
-
-
-@cache
-def _printable() -> frozenset[str]:
-    return frozenset(map(chr, FT2Font(str(_FONTS / "DejaVuSans.ttf")).get_charmap()))
+_SQUAT = 0.7  # of a chart's height, when that keeps a card on one page
 
 
 def font_warning(text: str) -> str | None:
-    lacking = {character for character in set(text) - _printable() if character.isprintable()}
+    lacking = {character for character in set(text) - advances().keys() if character.isprintable()}
     if not lacking:
         return None
     codes = ", ".join(f"U+{ord(character):04X}" for character in sorted(lacking)[:3])
     return (
         f"Some text is in a script for which riskcore has no font (such as {codes}), so it may "
         "print as boxes in the PDF. "
-        "The HTML and XLSX reports show it properly."
+        "The HTML, DOCX and XLSX reports show it properly."
     )
 
 
 def to_pdf(document: Document) -> bytes:
-    sections = [
+    is_card = len(document.sections) == 1
+    sections: list[dict[str, Any]] = [
         {
-            "title": s.title,
+            "title": _breakable(s.title, size=13),
             "new_page": s.new_page,
-            "rows": [[_block(block) for block in row] for row in in_rows(s.blocks)],
+            "rows": [each for row in in_rows(s.blocks) for each in _rows(row, is_card)],
         }
         for s in document.sections
     ]
     if warning := font_warning(repr(document)):
-        sections[0]["rows"] = [[_block(Text(warning, "warning"))], *sections[0]["rows"]]  # type: ignore[misc]
+        sections[0]["rows"].insert(0, [_block(Text(warning, "warning"))])
     content = {
-        "title": document.title,
-        "subtitle": document.subtitle,
-        "footer": "riskcore: a research tool, not a medical device",
+        "name": document.title,
+        "title": _breakable(document.title, size=16),
+        "subtitle": _breakable(document.subtitle),
+        "footer": FOOTER,
+        "padding": PADDING,
         "sections": sections,
     }
     template: Any = files("riskcore.report").joinpath("templates/document.typ").read_bytes()
     return typst.compile(
-        template, font_paths=[str(_FONTS)], sys_inputs={"document": json.dumps(content)}
+        template, font_paths=[str(FONTS)], sys_inputs={"document": json.dumps(content)}
     )
 
 
-def _breakable(text: str) -> str:
-    """Lets a long name break, so that it stays inside its cell."""
-    return _UNBROKEN.sub("\\g<0>\u200b", text)
+def _breakable(text: str, room: float = 400, size: float = 8.5, bold: bool = True) -> str:
+    """Lets a word break if it is wider than `room`. Typst would let it run over."""
+    return re.sub(r"\S+", lambda word: "\u200b".join(pieces(word[0], room, size, bold)), text)
 
 
-def _block(block: Block) -> dict[str, Any]:
+def _rows(row: Sequence[Block], is_card: bool) -> list[list[dict[str, Any]]]:
+    """A row of blocks, or a row for each part of what does not fit a page."""
+    match block := row[0]:
+        case Listing():
+            return [[_listing(part)] for part in fitted(block)]
+        case Chart():
+            charts = [each for each in row if isinstance(each, Chart)]
+            parts = [_chart(part, is_card) for each in charts for part in sizing.in_parts(each)]
+            return [parts] if len(parts) == len(charts) else [[part] for part in parts]
+    return [[_block(block)]]
+
+
+def _block(block: Text | Heading | Items | Grid) -> dict[str, Any]:
     kind = {"kind": type(block).__name__}
     match block:
         case Text(text, tone):
+            text = _breakable(text)
             return kind | {"text": text, "items": [text], "tone": tone}
         case Heading(text):
-            return kind | {"text": text}
+            return kind | {"text": _breakable(text)}
         case Items(items, tone):
-            return kind | {"items": list(items), "tone": tone}
-        case Chart():
-            drawn = {
-                "svg": to_image(block, "svg").decode(),
-                "wide": block.wide,
-                "tall": block.height > (1000 if block.wide else 1100),
-            }
-            return kind | drawn | {"title": block.title, "caption": block.caption}
+            return kind | {"items": [_breakable(item) for item in items], "tone": tone}
         case Grid():
-            lists = [
-                asdict(each)
-                | {
-                    "title": _breakable(each.title),
-                    "items": [asdict(i) | {"text": _breakable(i.text)} for i in each.items],
-                }
-                for each in block.checklists
-            ]
-            laid_out = {"width": block.width, "shades": SHADES, "checklists": lists}
-            return kind | asdict(block) | laid_out
-        case Listing():
-            rows = [[_breakable(cell) for cell in row] for row in block.texts]
-            cells = {
-                "columns": [_breakable(name) for name in block.columns],
-                "rows": rows,
-                "numeric": block.numeric,
-            }
-            return (
-                kind | cells | {"title": block.title, "note": block.note, "widths": _widths(block)}
-            )
+            return kind | asdict(_breakable_grid(block)) | {"width": block.width, "shades": SHADES}
 
 
-def _widths(listing: Listing) -> list[float]:
-    """Each column's share of the page: enough for its cells, up to a point, and for its heading's longest word."""
-    widths = []
-    for name, *cells in zip(listing.columns, *listing.texts, strict=True):
-        longest_word = min(max(map(len, name.split()), default=0), 21)
-        widths.append(max(min(max(map(len, cells), default=0), 70), 1.2 * longest_word) + 3)
-    return widths
+def _breakable_grid(grid: Grid) -> Grid:
+    lists = [
+        replace(
+            each,
+            title=_breakable(each.title, 120),
+            items=[replace(item, text=_breakable(item.text, 120)) for item in each.items],
+        )
+        for each in grid.checklists
+    ]
+    lines = [
+        [replace(c, text=_breakable(c.text, 70, 8)) if isinstance(c, Label) else c for c in line]
+        for line in grid.lines
+    ]
+    return replace(grid, title=_breakable(grid.title, 240), checklists=lists, lines=lines)
+
+
+def _chart(chart: Chart, is_card: bool) -> dict[str, Any]:
+    svg = to_image(chart, "svg").decode()
+    squat = replace(chart, height=int(_SQUAT * chart.height))
+    return {
+        "kind": "Chart",
+        "title": _breakable(chart.title, sizing.width(chart)),
+        "caption": _breakable(chart.caption, sizing.width(chart)),
+        "wide": chart.wide,
+        "svg": svg,
+        "squat": to_image(squat, "svg").decode() if is_card else svg,
+    }
+
+
+def _listing(part: Fitted) -> dict[str, Any]:
+    listing = part.listing
+
+    def cells(texts: Sequence[str], bold: bool) -> list[str]:
+        return [
+            _breakable(text, width - 2 * PADDING, part.size, bold)
+            for text, width in zip(texts, part.widths, strict=True)
+        ]
+
+    return {
+        "kind": "Listing",
+        "title": _breakable(listing.title),
+        "note": _breakable(listing.note),
+        "columns": cells(listing.columns, True),
+        "rows": [cells(row, False) for row in listing.texts],
+        "may_split": [part.may_split(row) for row in range(len(listing.rows))],
+        "numeric": listing.numeric,
+        "widths": part.widths,
+        "size": part.size,
+        "is_short": part.is_short,
+    }

@@ -1,106 +1,183 @@
 """Content as a workbook: a sheet for each section, then the full model."""
 
 import io
+import re
 from collections.abc import Sequence
-from itertools import product
+from dataclasses import replace
+from itertools import accumulate
 
-import xlsxwriter
-
+from riskcore.charts import sizing
 from riskcore.charts.chart import Chart
+from riskcore.charts.sizing import WIDE
 from riskcore.charts.static import to_image
-from riskcore.report.content import Block, Document, Heading, Items, Listing, Text
-from riskcore.report.grid import SHADES, Grid, Label
+from riskcore.report.content import Block, Document, Heading, Items, Listing, Text, Tone, in_rows
+from riskcore.report.grid import SHADES, Grid, Label, Square
+from riskcore.report.layout import fitted, grid_widths, needs, shared_out
+from riskcore.report.sheet import (
+    PADDING,
+    SIZE,
+    TALLEST_ROW,
+    Book,
+    Look,
+    Placed,
+    Sheet,
+    side_by_side,
+)
 
-_LONGEST_CELL = 32_000
-_ROW_PIXELS = 20
+_BOLD: Look = {"bold": True}
+_HEADER: Look = {"bold": True, "bottom": 1, "valign": "bottom"}
+_RULED: Look = {"bottom": 1, "bottom_color": "#CDCDCD"}
+_CENTRED: Look = {"align": "center", "valign": "vcenter", "border": 1, "border_color": "#FFFFFF"}
+_TONES: dict[Tone, Look] = {
+    "plain": {},
+    "lead": _BOLD,
+    "title": _BOLD,
+    "small": {"font_color": "#565B66"},
+    "note": {"bold": True, "bg_color": "#DEEDF5"},
+    "warning": {"bg_color": "#FCF3DE"},
+}
+_LANDSCAPE = 745.0
+_LONGEST_NAME = 31
 
 
 def to_xlsx(document: Document, tables: Sequence[Listing]) -> bytes:
     """Renders a document as a workbook. Each of `tables` has a sheet to itself, with its names in row 1."""
-    # Without these options, text such as "=1+1" or an address would become a formula or a link.
-    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    with xlsxwriter.Workbook(file := io.BytesIO(), options) as book:
-        front: list[Block] = [Heading(document.title), Text(document.subtitle)]
+    book = Book(file := io.BytesIO())
+    taken = {table.title.lower() for table in tables}
+    with book.file:
         for index, section in enumerate(document.sections):
-            sheet = _Sheet(book, section.title.replace("'", "’")[:31] or "Summary")
-            for block in [*(front if not index else []), *section.blocks]:
-                sheet.add(block)
+            sheet = Sheet(book, _sheet_name(section.title, taken))
+            sheet.page.hide_gridlines(2)
+            sheet.page.fit_to_pages(1, 0)
+            if not index:
+                _line(sheet, document.title, {"bold": True, "font_size": 14})
+                _add(sheet, [Text(document.subtitle, "small")])
+            if section.title:
+                _line(sheet, section.title, {"bold": True, "font_size": 12})
+            for row in in_rows(section.blocks):
+                _add(sheet, row)
+            sheet.finish()
         for table in tables:
-            _Sheet(book, table.title).add_cells(table)
+            _lookup(Sheet(book, table.title), table)
     return file.getvalue()
 
 
-class _Sheet:
-    def __init__(self, book: xlsxwriter.Workbook, name: str) -> None:
-        self._sheet = book.add_worksheet(name)
-        self._book = book
-        self._row = 0
-        self._bold = book.add_format({"bold": True})
-        self._header = book.add_format({"bold": True, "bottom": 1, "text_wrap": True})
-        self._sheet.set_column(0, 0, 30)
-        self._sheet.set_column(1, 30, 22)
+def _sheet_name(title: str, taken: set[str]) -> str:
+    """A name that Excel allows, and that no other sheet has."""
+    whole = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", title.replace("'", "’")).strip() or "Summary"
+    name, number = whole[:_LONGEST_NAME], 1
+    while name.lower() in taken:
+        number += 1
+        name = f"{whole[: _LONGEST_NAME - 4]} {number}"
+    taken.add(name.lower())
+    return name
 
-    def _line(self, text: str, bold: bool = False) -> None:
-        for start in range(0, len(text), _LONGEST_CELL):
-            self._sheet.write_string(
-                self._row, 0, text[start : start + _LONGEST_CELL], self._bold if bold else None
-            )
-            self._row += 1
 
-    def add_cells(self, listing: Listing) -> None:
-        for index, cells in enumerate([listing.columns, *listing.rows]):
-            for column, cell in enumerate(cells):
-                if cell != "":
-                    write = (
-                        self._sheet.write_string
-                        if isinstance(cell, str)
-                        else self._sheet.write_number
-                    )
-                    write(self._row, column, cell, None if index else self._header)
-            self._row += 1
+def _lookup(sheet: Sheet, table: Listing) -> None:
+    """Gives each value one cell, for formulas to look up. A wide table prints across pages."""
+    # A spreadsheet shows a number in at most 11 characters.
+    shown = [
+        [c if isinstance(c, str) else "0" * min(len(str(c)), 11) for c in r] for r in table.rows
+    ]
+    columns = needs(replace(table, rows=shown), SIZE, PADDING)
+    room = min(sum(each.whole for each in columns), _LANDSCAPE)
+    widths = shared_out(columns, room)
+    header = [{**_HEADER, "align": "right" if is_so else "left"} for is_so in table.numeric]
+    sheet.add_row(side_by_side(table.columns, widths, header))
+    for row in table.rows:
+        sheet.add_row(side_by_side(row, widths, [{}] * len(widths)))
+    sheet.page.freeze_panes(1, 0)
+    sheet.page.repeat_rows(0)
+    if room > WIDE:
+        sheet.page.set_landscape()
+    if sum(widths) <= _LANDSCAPE + 1:
+        sheet.page.fit_to_pages(1, 0)
+    else:
+        sheet.page.repeat_columns(0)
+    sheet.finish()
 
-    def _grid(self, grid: Grid) -> None:
-        for each in grid.checklists:
-            self._line(f"{each.title}. {each.lead}", bold=True)
-            for item in each.items:
-                self._line("    " * item.depth + "☐ " * (not item.is_heading) + item.text)
-        self._line(grid.title, bold=True)
-        for cell in (cell for line in grid.lines for cell in line):
-            top = self._row + cell.y
-            if isinstance(cell, Label):
-                for down, along in product(range(cell.rows), range(cell.columns)):
-                    self._sheet.write_string(top + down, cell.x + along, cell.text, self._bold)
-                continue
-            fill, ink = SHADES[cell.shade] if cell.risk else ("#FFFFFF", "#000000")
-            look = {"bg_color": fill, "font_color": ink, "border": 1, "text_wrap": True}
-            stripes = {"pattern": 14, "fg_color": "#8A8F98"} if cell.is_thin else {}
-            text = "\n".join(["▲" * cell.reaches_threshold + (cell.risk or "–"), *cell.details])
-            self._sheet.write_string(top, cell.x, text, self._book.add_format(look | stripes))
-        self._row += len(grid.lines)
-        self._line(" ".join(grid.notes))
 
-    def add(self, block: Block) -> None:
-        match block:
-            case Text(text, tone):
-                self._line(f"Warning: {text}" if tone == "warning" else text, bold=tone == "lead")
-            case Heading(text):
-                self._line(text, bold=True)
-            case Items(items, tone):
-                for item in items:
-                    self._line(f"Warning: {item}" if tone == "warning" else item)
-            case Listing():
-                self._line(block.title, bold=True)
-                self.add_cells(block)
-                self._line(block.note)
-            case Grid():
-                self._grid(block)
-            case Chart():
-                self._line(block.title, bold=True)
-                image = {
-                    "image_data": io.BytesIO(to_image(block, "png")),
-                    "description": block.title,
-                }
-                self._sheet.insert_image(self._row, 0, "chart.png", image)
-                self._row += int(block.height * 96 / 120 / _ROW_PIXELS) + 1
-                self._line(block.caption)
-        self._row += 1
+def _line(sheet: Sheet, text: str, look: Look) -> None:
+    if text:
+        sheet.add_text([Placed(text, 0, WIDE, look)])
+
+
+def _add(sheet: Sheet, row: Sequence[Block]) -> None:
+    match block := row[0]:
+        case Text(text, tone):
+            _line(sheet, "Warning: " * (tone == "warning") + text, _TONES[tone])
+        case Heading(text):
+            _line(sheet, text, {"bold": True, "font_size": 10})
+        case Items(items, tone):
+            for item in items:
+                _line(sheet, ("Warning: " if tone == "warning" else "• ") + item, _TONES[tone])
+        case Listing():
+            _listing(sheet, block)
+        case Grid():
+            _grid(sheet, block)
+        case Chart():
+            charts = [each for each in row if isinstance(each, Chart)]
+            parts = [part for chart in charts for part in sizing.in_parts(chart)]
+            for together in [parts] if len(parts) == len(charts) else [[part] for part in parts]:
+                _charts(sheet, together)
+    sheet.add_row(least=7)
+
+
+def _listing(sheet: Sheet, whole: Listing) -> None:
+    for part in fitted(whole, [SIZE], PADDING):
+        listing = part.listing
+        sides = [{"align": "right" if is_so else "left"} for is_so in listing.numeric]
+        _line(sheet, listing.title, _BOLD)
+        sheet.add_text(
+            side_by_side(listing.columns, part.widths, [{**_HEADER, **s} for s in sides])
+        )
+        for row in listing.rows:
+            sheet.add_text(side_by_side(row, part.widths, [{**_RULED, **s} for s in sides]))
+        _line(sheet, listing.note, _TONES["small"])
+
+
+def _charts(sheet: Sheet, charts: Sequence[Chart]) -> None:
+    height = max(sizing.height(sizing.with_wrapped_text(chart)) for chart in charts)
+    if height >= TALLEST_ROW:
+        sheet.new_page()
+    widths = [WIDE / len(charts)] * len(charts)
+    sheet.add_text(side_by_side([each.title for each in charts], widths, [_BOLD] * len(charts)))
+    sheet.add_images(
+        [(i * widths[0], to_image(each, "png"), each.title) for i, each in enumerate(charts)],
+        height,
+    )
+    captions = [each.caption for each in charts]
+    sheet.add_text(side_by_side(captions, widths, [_TONES["small"]] * len(charts)))
+
+
+def _grid(sheet: Sheet, grid: Grid) -> None:
+    _line(sheet, grid.title, _BOLD)
+    for each in grid.checklists:
+        _line(sheet, f"{each.title}. {each.lead}", _BOLD)
+        for item in each.items:
+            _line(sheet, "    " * item.depth + "☐ " * (not item.is_heading) + item.text, {})
+    edges = list(accumulate(grid_widths(grid, SIZE), initial=0.0))
+    for line in grid.lines:
+        sheet.add_row([_grid_cell(cell, edges) for cell in line])
+    if grid.legend:
+        sheet.add_row(least=4)
+        looks = [_shaded(shade) for shade, _ in grid.legend]
+        widths = [WIDE / len(looks)] * len(looks)
+        sheet.add_row(side_by_side([words for _, words in grid.legend], widths, looks))
+    _line(sheet, " ".join(grid.notes), _TONES["small"])
+
+
+def _shaded(shade: int) -> Look:
+    fill, ink = SHADES[shade]
+    return {**_CENTRED, "bg_color": fill, "font_color": ink}
+
+
+def _grid_cell(cell: Label | Square, edges: Sequence[float]) -> Placed:
+    if isinstance(cell, Label):
+        look: Look = {**_CENTRED, **_BOLD, "bg_color": "#E4E4E4"} if cell.text else {}
+        return Placed(cell.text, edges[cell.x], edges[cell.x + cell.columns], look, cell.rows)
+    look = _shaded(cell.shade) if cell.risk else _CENTRED
+    if cell.is_thin:
+        look = {**look, "pattern": 14, "fg_color": "#8A8F98", "italic": True}
+    text = "\n".join(["▲" * cell.reaches_threshold + (cell.risk or "–"), *cell.details])
+    return Placed(text, edges[cell.x], edges[cell.x + 1], look)

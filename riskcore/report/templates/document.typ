@@ -4,7 +4,7 @@
 #let margin = (x: 17mm, y: 17mm)
 #let room = (width: 210mm - 2 * margin.x, height: 297mm - 2 * margin.y)
 
-#set document(title: doc.title)
+#set document(title: doc.name)
 #set text(font: "DejaVu Sans", size: 8.5pt, lang: "en")
 #set par(spacing: 0.95em)
 #set page(paper: "a4", margin: margin, footer: context text(7pt, grey)[
@@ -14,27 +14,38 @@
   stroke: (bottom: 1pt + blue), inset: (bottom: 4pt), text(13pt, it.body))
 #show heading.where(level: 2): set text(10pt)
 
-#let small(body) = text(7.2pt, grey, body)
-#let titled(body) = block(above: 1.3em, below: 0.6em, sticky: true, strong(body))
-#let tinted(colour, body) = block(width: 100%, inset: 6pt, fill: colour.lighten(87%), stroke: (left: 2.5pt + colour), body)
+// No type is under 7 pt. A page is tightened by its spacing, and by bringing larger type down to that.
+#let usual = (body: 8.5pt, table: 7.5pt, leading: 0.65em, spacing: 0.95em, gap: 1.3em, cell: 2.8pt, squat: false)
+#let tighter = (
+  (body: 8pt, table: 7.5pt, leading: 0.55em, spacing: 0.8em, gap: 1.1em, cell: 2.3pt, squat: false),
+  (body: 7.5pt, table: 7pt, leading: 0.5em, spacing: 0.7em, gap: 1em, cell: 2pt, squat: true),
+  (body: 7pt, table: 7pt, leading: 0.42em, spacing: 0.6em, gap: 0.85em, cell: 1.6pt, squat: true),
+)
 
-#let listing(it) = {
-  titled(it.title)
-  set text(if it.columns.len() > 10 { 6.2pt } else if it.columns.len() > 6 { 6.8pt } else { 7.4pt })
+#let small(body) = text(7.2pt, grey, body)
+#let titled(body, look) = block(above: look.gap, below: 0.6em, sticky: true, strong(body))
+#let tinted(colour, body) = block(width: 100%, inset: 0.7em, fill: colour.lighten(87%), stroke: (left: 2.5pt + colour), body)
+
+#let listing(it, look) = block(breakable: not it.is_short, above: look.gap, {
+  titled(it.title, look)
+  set text(calc.min(it.size * 1pt, look.table))
   table(
-    columns: it.widths.map(width => if width == none { auto } else { width * 1fr }),
+    columns: it.widths.map(width => width * 1fr),
     align: (x, y) => (if it.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (x, y) => (left: 3pt, right: if it.numeric.at(x) { 7pt } else { 3pt }, y: 2.8pt),
+    inset: (x: doc.padding * 1pt, y: look.cell),
     stroke: (x, y) => (bottom: if y == 0 { 0.8pt + grey } else { 0.3pt + luma(205) }),
     table.header(..it.columns.map(strong)),
-    ..it.rows.flatten().map(cell => if cell == "On" { table.cell(fill: rgb("#F8E5D6"), strong(cell)) } else { cell }),
+    ..it.rows.zip(it.may_split).map(((cells, splits)) => cells.map(cell => if cell == "On" {
+      table.cell(breakable: splits, fill: rgb("#F8E5D6"), strong(cell))
+    } else { table.cell(breakable: splits, cell) })).flatten(),
   )
   if it.note != "" { block(above: 0.6em, small(it.note)) }
-}
+})
 
-#let chart(it) = block(breakable: false, {
-  titled(it.title)
-  image(bytes(it.svg), format: "svg", alt: it.title, ..if it.tall { (height: 0.85 * room.height) } else { (width: 100%) })
+// A chart is drawn at the size at which it is printed.
+#let chart(it, look) = block(breakable: false, above: look.gap, {
+  titled(it.title, look)
+  image(bytes(if look.squat { it.squat } else { it.svg }), format: "svg", alt: it.title, width: 100%)
   block(above: 0.3em, small(it.caption))
 })
 
@@ -51,7 +62,7 @@
 
 #let stripes(fill) = gradient.linear(fill, color.mix((fill, 85%), (black, 15%), space: rgb), color.mix((fill, 35%), (white, 65%), space: rgb), angle: 45deg, space: rgb).sharp(3).repeat(9)
 
-#let risk-chart(it) = {
+#let risk-chart(it, look) = {
   let dense = it.width > 6
   let cell(c) = if "text" in c {
     grid.cell(x: c.x, y: c.y, colspan: c.columns, rowspan: c.rows,
@@ -68,53 +79,69 @@
     }))
   }
   let side = it.lines.last().find(c => "risk" in c).x
-  let picture = {
+  let picture = block(breakable: false, {
     block(below: 0.6em, strong(it.title))
-    grid(columns: (auto,) * side + (1fr,) * (it.width - side), gutter: 2.5pt, inset: (x: 2pt, y: 4pt), align: center + horizon, ..it.lines.flatten().map(cell))
+    grid(columns: (auto,) * side + (1fr,) * (it.width - side), gutter: 2.5pt, inset: (x: 2pt, y: look.cell + 1.2pt), align: center + horizon, ..it.lines.flatten().map(cell))
     block(above: 0.6em, grid(columns: (1fr,) * it.legend.len(), gutter: 2.5pt, inset: 3pt, align: center, ..it.legend.map(((shade, words)) => {
       let (fill, ink) = it.shades.at(shade).map(rgb)
       grid.cell(fill: fill, text(7.5pt, ink, words))
     })))
     block(above: 0.6em, text(7.5pt, it.notes.join(" ")))
-  }
-  block(breakable: false, above: 1.3em, if dense {
+  })
+  let whole = if dense or it.checklists.len() == 0 {
     grid(columns: (1fr,) * 3, gutter: 5pt, ..it.checklists.map(checklist))
     picture
   } else {
     grid(columns: (5fr, 9fr), gutter: 10pt, stack(spacing: 4pt, ..it.checklists.map(checklist)), picture)
-  })
+  }
+  context block(breakable: measure(whole, width: room.width).height > room.height, above: look.gap, whole)
 }
 
-#let row(blocks) = {
+#let row(blocks, look) = {
   let it = blocks.first()
   if it.kind == "Heading" { heading(level: 2, it.text) }
-  else if it.kind == "Listing" { if it.rows.len() <= 20 { block(breakable: false, above: 1.3em, listing(it)) } else { listing(it) } }
-  else if it.kind == "Grid" { risk-chart(it) }
-  else if it.kind == "Chart" { if it.wide { chart(it) } else { block(above: 1.3em, grid(columns: (1fr, 1fr), gutter: 10pt, ..blocks.map(chart))) } }
+  else if it.kind == "Listing" { listing(it, look) }
+  else if it.kind == "Grid" { risk-chart(it, look) }
+  else if it.kind == "Chart" { if it.wide { chart(it, look) } else { block(above: look.gap, grid(columns: (1fr, 1fr), gutter: 10pt, ..blocks.map(each => chart(each, look)))) } }
   else if it.tone == "warning" { tinted(amber, it.items.map(item => par[*Warning.* #item]).join()) }
   else if it.kind == "Items" { list(..it.items) }
-  else if it.tone == "lead" { block(sticky: true, text(10pt, strong(it.text))) }
+  else if it.tone == "lead" { block(sticky: it.text.len() < 600, text(look.body + 1.5pt, strong(it.text))) }
+  else if it.tone == "title" { titled(it.text, look) }
   else if it.tone == "note" { tinted(blue, strong(it.text)) }
-  else if it.tone == "small" { block(sticky: true, small(it.text)) }
+  else if it.tone == "small" { block(sticky: it.text.len() < 600, small(it.text)) }
   else { block(sticky: it.text.len() < 200, par(it.text)) }
 }
 
-// The front is shrunk, if need be, to stand alone on one page. A small risk chart is enlarged.
-#let front = {
-  block(text(16pt, strong(doc.title)))
-  block(small(doc.subtitle))
-  doc.sections.first().rows.map(row).join()
+#let section(it, look) = {
+  if it.title != "" { heading(it.title) }
+  it.rows.map(blocks => row(blocks, look)).join()
 }
+
+#let front(look) = {
+  set text(look.body)
+  set par(leading: look.leading, spacing: look.spacing)
+  block(text(look.body * 16 / 8.5, strong(doc.title)))
+  block(small(doc.subtitle))
+  section(doc.sections.first(), look)
+}
+
+// The front is tightened if that lets it stand alone on one page, and otherwise flows on. A card
+// with a small risk chart is enlarged.
 #context {
-  let fits(factor) = measure(block(width: room.width / factor, front)).height * factor < room.height - 2mm
-  let is-card = doc.sections.len() == 1 and doc.sections.first().rows.any(row => row.first().kind == "Grid" and row.first().width <= 6)
-  let factor = (..if is-card { (1.2, 1.1) }, 1, 0.94, 0.88, 0.82, 0.76, 0.7, 0.62, 0.55).find(fits)
-  if factor in (1, none) { front } else {
-    place(scale(factor * 100%, origin: top + left, block(width: room.width / factor, height: room.height / factor, front)))
+  let fits(look, factor) = measure(block(width: room.width / factor, front(look))).height * factor < room.height - 1mm
+  let kinds = doc.sections.first().rows.map(row => row.first())
+  let is-card = doc.sections.len() == 1 and kinds.any(it => it.kind == "Grid" and it.width <= 6)
+  // Tables and charts are fitted to the page's own width.
+  let may-grow = is-card and kinds.all(it => it.kind not in ("Listing", "Chart"))
+  let factor = if may-grow { (1.2, 1.1).find(factor => fits(usual, factor)) }
+  if factor != none {
+    place(scale(factor * 100%, origin: top + left, block(width: room.width / factor, height: room.height / factor, front(usual))))
+  } else {
+    let look = (usual, ..tighter).find(look => fits(look, 1))
+    front(if look == none { usual } else { look })
   }
 }
-#for section in doc.sections.slice(1) {
-  if section.new_page { pagebreak() }
-  heading(section.title)
-  section.rows.map(row).join()
+#for it in doc.sections.slice(1) {
+  if it.new_page { pagebreak(weak: true) }
+  section(it, usual)
 }
