@@ -72,13 +72,14 @@ def in_parts(chart: Chart) -> list[Chart]:
     for first in range(0, rows, step):
         last = min(first + step, rows) - 1
         boxes = tuple(box for box in chart.boxes if first <= box.y < last + 1)
-        bottom = max([last, *(box.y for box in boxes)])
+        top = min((box.y for box in boxes), default=first)
+        bottom = max((box.y for box in boxes), default=last)
         parts.append(
             replace(
                 chart,
                 title=chart.title + " (continued)" * bool(first),
                 caption=chart.caption * (last == rows - 1),
-                y=replace(chart.y, limits=(bottom + 0.55, first - 0.55)),
+                y=replace(chart.y, limits=(bottom + 0.55, top - 0.55)),
                 boxes=boxes,
                 height=chart.height * (last + 1 - first) // rows,
             )

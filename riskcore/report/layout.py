@@ -11,10 +11,11 @@ from riskcore.report.grid import Grid, Label, Square
 
 FOOTER = "riskcore: a research tool, not a medical device"
 PADDING = 2.5  # at each side of a cell
+AFTER_NUMBERS = 4.0  # keeps a right-aligned column clear of the next
 _SIZES = (7.5, 7.0)
 _SLACK = 1.0  # for kerning and rounding
 _LONGEST_WORD = 13  # ems, beyond which a word is broken rather than given a wider column
-_MOST_LINES_KEPT_WHOLE = 24
+_MOST_LINES_KEPT_WHOLE = 14
 _MOST_LINES_IN_A_ROW = 40
 
 
@@ -48,7 +49,10 @@ class Needs:
 
 def needs(listing: Listing, size: float, padding: float = PADDING) -> list[Needs]:
     found = []
-    for name, *cells in zip(listing.columns, *listing.texts, strict=True):
+    for is_numeric, name, *cells in zip(
+        listing.numeric, listing.columns, *listing.texts, strict=True
+    ):
+        around = 2 * padding + AFTER_NUMBERS * is_numeric + _SLACK
         texts = {(cell, cell == "On") for cell in cells}
         if listing.marked is not None:
             texts.add((f"► {cells[listing.marked]}", True))
@@ -59,7 +63,7 @@ def needs(listing: Listing, size: float, padding: float = PADDING) -> list[Needs
         # The root keeps a long text from becoming a tower of single words.
         least = max(word, min(math.sqrt(max(cell, heading) * size / 2), WIDE / 3))
         widths = (least, max(least, cell), max(least, cell, heading))
-        found.append(Needs(*(width + 2 * padding + _SLACK for width in widths)))
+        found.append(Needs(*(width + around for width in widths)))
     return found
 
 
@@ -147,14 +151,13 @@ def _fit(listing: Listing, columns: Sequence[Needs], size: float, padding: float
 
 
 def grid_widths(grid: Grid, size: float) -> list[float]:
-    """The columns of a risk chart: those of row headings as narrow as may be, and the squares equal."""
+    """The columns of a risk chart: those of row headings no wider than their text, and the squares equal."""
     side = min(cell.x for cell in grid.lines[-1] if isinstance(cell, Square))
     labels = [cell for line in grid.lines for cell in line if isinstance(cell, Label)]
     heads = []
     for x in range(side):
         texts = [each.text for each in labels if each.x == x and each.columns == 1]
-        words = [word for text in texts for word in text.split()]
-        longest = max((width_of(word, size, True) for word in words), default=0)
+        longest = max((width_of(text, size, True) for text in texts), default=0)
         heads.append(min(longest + 4 * PADDING, WIDE / 3 / side))
     squares = grid.width - side
     return [*heads, *[(WIDE - sum(heads)) / squares] * squares]

@@ -15,7 +15,7 @@ from riskcore.charts.lettering import FONTS, advances, pieces
 from riskcore.charts.static import to_image
 from riskcore.report.content import Block, Document, Heading, Items, Listing, Text, in_rows
 from riskcore.report.grid import SHADES, Grid, Label
-from riskcore.report.layout import FOOTER, PADDING, Fitted, fitted
+from riskcore.report.layout import AFTER_NUMBERS, FOOTER, PADDING, Fitted, fitted
 
 _SQUAT = 0.7  # of a chart's height, when that keeps a card on one page
 
@@ -50,6 +50,7 @@ def to_pdf(document: Document) -> bytes:
         "subtitle": _breakable(document.subtitle),
         "footer": FOOTER,
         "padding": PADDING,
+        "after_numbers": AFTER_NUMBERS,
         "sections": sections,
     }
     template: Any = files("riskcore.report").joinpath("templates/document.typ").read_bytes()
@@ -121,10 +122,15 @@ def _chart(chart: Chart, is_card: bool) -> dict[str, Any]:
 def _listing(part: Fitted) -> dict[str, Any]:
     listing = part.listing
 
+    rooms = [
+        width - 2 * PADDING - AFTER_NUMBERS * is_numeric
+        for width, is_numeric in zip(part.widths, listing.numeric, strict=True)
+    ]
+
     def cells(texts: Sequence[str], bold: bool) -> list[str]:
         return [
-            _breakable(text, width - 2 * PADDING, part.size, bold)
-            for text, width in zip(texts, part.widths, strict=True)
+            _breakable(text, room, part.size, bold or text == "On")
+            for text, room in zip(texts, rooms, strict=True)
         ]
 
     return {

@@ -6,7 +6,8 @@ row to a merged cell, so every row's height is set here.
 """
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any
@@ -19,9 +20,12 @@ from riskcore.report.layout import FOOTER
 
 SIZE = 8
 PADDING = 4.0  # at each side of a cell, with room for type that a screen rounds up to whole pixels
-TALLEST_ROW = 405.0  # Excel allows 409
-_PIXELS = 96 / 72
-_LEADING = 1.32
+# LibreOffice's columns are 3% narrower than Excel's, and a picture shrinks with its columns.
+_ENLARGED = 1.04
+_PIXELS = _ENLARGED * 96 / 72
+_TALLEST_ROW = 390.0  # Excel allows 409, once enlarged
+_PAGE = 730 * 96 // 72  # pixels of height, a little less than the margins leave
+_LEADING = 1.28
 Look = Mapping[str, Any]  # the properties of an XlsxWriter format
 
 
@@ -84,19 +88,19 @@ class Sheet:
         self._cells: list[tuple[int, Placed]] = []
         self._heights: list[float] = []
         self._images: list[tuple[int, float, dict[str, Any]]] = []
-        self._breaks: list[int] = []
+        self._kept: set[int] = set()
 
     def add_row(self, cells: Sequence[Placed] = (), least: float = 0) -> None:
         self._cells += [(len(self._heights), cell) for cell in cells]
         height = max([least, *(cell.height / cell.rows for cell in cells)])
-        self._heights.append(min(height, TALLEST_ROW))
+        self._heights.append(min(height, _TALLEST_ROW))
 
     def add_text(self, cells: Sequence[Placed]) -> None:
         """Adds a row, and runs on into more if its text is taller than a row can be."""
-        if all(cell.height <= TALLEST_ROW for cell in cells):
+        if all(cell.height <= _TALLEST_ROW for cell in cells):
             self.add_row(cells)
             return
-        step = int((TALLEST_ROW - 3) / (max(cell.size for cell in cells) * _LEADING)) - 1
+        step = int(_TALLEST_ROW / 2 / (max(cell.size for cell in cells) * _LEADING))
         wrapped = [cell.lines for cell in cells]
         for first in range(0, max(map(len, wrapped)), step):
             row = []
@@ -109,15 +113,42 @@ class Sheet:
     def add_images(self, images: Sequence[tuple[float, bytes, str]], height: float) -> None:
         """Adds images side by side, each with its left edge and its description."""
         for left, content, description in images:
-            options = {"image_data": io.BytesIO(content), "description": description}
+            options = {
+                "image_data": io.BytesIO(content),
+                "description": description,
+                "x_scale": _ENLARGED,
+                "y_scale": _ENLARGED,
+            }
             self._images.append((len(self._heights), left, options))
         # A page never breaks inside a row, so one tall row keeps an image whole.
-        rows = int(height // TALLEST_ROW) + 1
+        rows = int(height // _TALLEST_ROW) + 1
         for _ in range(rows):
             self.add_row(least=(height + 4) / rows)
 
-    def new_page(self) -> None:
-        self._breaks.append(len(self._heights))
+    @contextmanager
+    def together(self, with_next: bool = False) -> Iterator[None]:
+        """Keeps the rows that are added on one page, if they fit one."""
+        first = len(self._heights)
+        yield
+        self._kept.update(range(first, len(self._heights) - (not with_next)))
+
+    def _breaks(self) -> list[int]:
+        runs: list[list[int]] = [[]]
+        for row in range(len(self._heights)):
+            runs[-1].append(row)
+            if row not in self._kept:
+                runs.append([])
+        heights = [_pixels(height) for height in self._heights]
+        breaks, used = [], 0
+        for run in runs:
+            is_whole = sum(heights[row] for row in run) <= _PAGE
+            for rows in [run] if is_whole else [[row] for row in run]:
+                needed = sum(heights[row] for row in rows)
+                if used + needed > _PAGE:
+                    breaks.append(rows[0])
+                    used = 0
+                used += needed
+        return breaks
 
     def finish(self) -> None:
         edges = sorted(
@@ -139,9 +170,10 @@ class Sheet:
                 self.page.write_string(row, first, cell.value, look)
             else:
                 self.page.write_number(row, first, cell.value, look)
-        for row, left, options in self._images:
-            self.page.insert_image(row, column[_pixels(left)], "chart.png", options)
-        self.page.set_h_pagebreaks([row for row in self._breaks if row])
+        for row, start, options in self._images:
+            self.page.insert_image(row, column[_pixels(start)], "chart.png", options)
+        if self._kept:
+            self.page.set_h_pagebreaks(self._breaks())
 
 
 def side_by_side(

@@ -1,6 +1,7 @@
 """Content as a Word document, to be edited into a paper."""
 
 import io
+import math
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
@@ -9,6 +10,7 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Pt, RGBColor
 from docx.table import Table, _Cell
 from docx.text.paragraph import Paragraph
+from docx.text.run import Run
 
 from riskcore.charts import sizing
 from riskcore.charts.chart import Chart
@@ -16,7 +18,7 @@ from riskcore.charts.lettering import xml_safe
 from riskcore.charts.static import to_image
 from riskcore.report.content import Block, Document, Heading, Items, Listing, Text, Tone, in_rows
 from riskcore.report.grid import SHADES, Checklist, Grid, Label, Square
-from riskcore.report.layout import Fitted, fitted, grid_widths
+from riskcore.report.layout import AFTER_NUMBERS, Fitted, fitted, grid_widths
 from riskcore.report.word_styles import blank_document, borders, element, shading
 
 _TONES: dict[Tone, str] = {
@@ -27,7 +29,8 @@ _TONES: dict[Tone, str] = {
     "note": "Note",
     "warning": "Warning",
 }
-_CHECKLISTS_IN_A_ROW = 3
+_CHECKLISTS_IN_A_ROW = 4
+_LONGEST_LEAD_IN = 600  # characters
 
 
 def to_docx(document: Document) -> bytes:
@@ -81,6 +84,8 @@ class _Writer:
 
     def _text(self, text: str, tone: Tone) -> None:
         paragraph = self.paragraph("", _TONES[tone])
+        if tone in ("lead", "small") and len(text) < _LONGEST_LEAD_IN:
+            paragraph.paragraph_format.keep_with_next = True
         if tone == "warning":
             paragraph.add_run("Warning. ").bold = True
         paragraph.add_run(xml_safe(text))
@@ -123,6 +128,7 @@ class _Writer:
                     paragraph.paragraph_format.keep_with_next = True
                 if numeric[column]:
                     paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+                    paragraph.paragraph_format.right_indent = Pt(AFTER_NUMBERS)
                 if shown and (not index or is_marked or text == "On"):
                     paragraph.runs[0].bold = True
                 if not index:
@@ -146,6 +152,8 @@ class _Writer:
         self._write(title, chart.title, "Caption")
         run = self._write(picture, "", "Figure").add_run()
         shape = run.add_picture(io.BytesIO(to_image(chart, "png")), Pt(sizing.width(chart)))
+        # Unless told otherwise, LibreOffice leaves a margin that pushes a picture out of its cell.
+        shape._inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
         shape._inline.docPr.set("descr", xml_safe(f"{chart.title}. {chart.caption}".strip()))
         self._write(note, chart.caption, "Table Note")
 
@@ -205,8 +213,8 @@ class _Writer:
         _decorate(cell, *outline, shading(fill, square.is_thin), align="center")
 
     def _checklists(self, checklists: Sequence[Checklist]) -> None:
-        across = min(len(checklists), _CHECKLISTS_IN_A_ROW)
-        down = -(-len(checklists) // across)
+        down = math.ceil(len(checklists) / _CHECKLISTS_IN_A_ROW)
+        across = math.ceil(len(checklists) / down)
         table = self._table(down, [sizing.WIDE / across] * across, "Checklists")
         cells = [cell for row in table.rows for cell in row.cells]
         for cell in cells:
@@ -224,7 +232,7 @@ class _Writer:
         self.paragraph("", "Gap").paragraph_format.keep_with_next = True
 
 
-def _run(paragraph: Paragraph, text: str, ink: str) -> Any:
+def _run(paragraph: Paragraph, text: str, ink: str) -> Run:
     run = paragraph.add_run(xml_safe(text))
     run.font.color.rgb = RGBColor.from_string(ink.lstrip("#"))
     return run

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import accumulate
 
@@ -13,20 +14,12 @@ from riskcore.charts.static import to_image
 from riskcore.report.content import Block, Document, Heading, Items, Listing, Text, Tone, in_rows
 from riskcore.report.grid import SHADES, Grid, Label, Square
 from riskcore.report.layout import fitted, grid_widths, needs, shared_out
-from riskcore.report.sheet import (
-    PADDING,
-    SIZE,
-    TALLEST_ROW,
-    Book,
-    Look,
-    Placed,
-    Sheet,
-    side_by_side,
-)
+from riskcore.report.sheet import PADDING, SIZE, Book, Look, Placed, Sheet, side_by_side
 
 _BOLD: Look = {"bold": True}
-_HEADER: Look = {"bold": True, "bottom": 1, "valign": "bottom"}
-_RULED: Look = {"bottom": 1, "bottom_color": "#CDCDCD"}
+_RULED: Look = {"border": 1, "border_color": "#CDCDCD"}
+_HEADER: Look = {**_RULED, "bold": True, "bg_color": "#F1F2F4", "valign": "bottom"}
+_RIGHT: Look = {"align": "right", "indent": 1}
 _CENTRED: Look = {"align": "center", "valign": "vcenter", "border": 1, "border_color": "#FFFFFF"}
 _TONES: dict[Tone, Look] = {
     "plain": {},
@@ -36,7 +29,7 @@ _TONES: dict[Tone, Look] = {
     "note": {"bold": True, "bg_color": "#DEEDF5"},
     "warning": {"bg_color": "#FCF3DE"},
 }
-_LANDSCAPE = 745.0
+_LANDSCAPE = 740.0
 _LONGEST_NAME = 31
 
 
@@ -107,39 +100,42 @@ def _add(sheet: Sheet, row: Sequence[Block]) -> None:
         case Text(text, tone):
             _line(sheet, "Warning: " * (tone == "warning") + text, _TONES[tone])
         case Heading(text):
-            _line(sheet, text, {"bold": True, "font_size": 10})
+            with sheet.together(with_next=True):
+                _line(sheet, text, {"bold": True, "font_size": 10})
+            return
         case Items(items, tone):
             for item in items:
                 _line(sheet, ("Warning: " if tone == "warning" else "• ") + item, _TONES[tone])
         case Listing():
             _listing(sheet, block)
         case Grid():
-            _grid(sheet, block)
+            with sheet.together():
+                _grid(sheet, block)
         case Chart():
             charts = [each for each in row if isinstance(each, Chart)]
             parts = [part for chart in charts for part in sizing.in_parts(chart)]
-            for together in [parts] if len(parts) == len(charts) else [[part] for part in parts]:
-                _charts(sheet, together)
+            for abreast in [parts] if len(parts) == len(charts) else [[part] for part in parts]:
+                with sheet.together():
+                    _charts(sheet, abreast)
     sheet.add_row(least=7)
 
 
 def _listing(sheet: Sheet, whole: Listing) -> None:
     for part in fitted(whole, [SIZE], PADDING):
         listing = part.listing
-        sides = [{"align": "right" if is_so else "left"} for is_so in listing.numeric]
-        _line(sheet, listing.title, _BOLD)
-        sheet.add_text(
-            side_by_side(listing.columns, part.widths, [{**_HEADER, **s} for s in sides])
-        )
-        for row in listing.rows:
-            sheet.add_text(side_by_side(row, part.widths, [{**_RULED, **s} for s in sides]))
-        _line(sheet, listing.note, _TONES["small"])
+        sides = [_RIGHT if is_so else {} for is_so in listing.numeric]
+        header = side_by_side(listing.columns, part.widths, [{**_HEADER, **s} for s in sides])
+        with sheet.together(with_next=True):
+            _line(sheet, listing.title, _BOLD)
+            sheet.add_text(header)
+        with sheet.together() if part.is_short else nullcontext():
+            for row in listing.rows:
+                sheet.add_text(side_by_side(row, part.widths, [{**_RULED, **s} for s in sides]))
+            _line(sheet, listing.note, _TONES["small"])
 
 
 def _charts(sheet: Sheet, charts: Sequence[Chart]) -> None:
     height = max(sizing.height(sizing.with_wrapped_text(chart)) for chart in charts)
-    if height >= TALLEST_ROW:
-        sheet.new_page()
     widths = [WIDE / len(charts)] * len(charts)
     sheet.add_text(side_by_side([each.title for each in charts], widths, [_BOLD] * len(charts)))
     sheet.add_images(

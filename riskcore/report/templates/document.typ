@@ -32,7 +32,7 @@
   table(
     columns: it.widths.map(width => width * 1fr),
     align: (x, y) => (if it.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (x: doc.padding * 1pt, y: look.cell),
+    inset: (x, y) => (left: doc.padding * 1pt, right: (doc.padding + if it.numeric.at(x) { doc.after_numbers } else { 0 }) * 1pt, y: look.cell),
     stroke: (x, y) => (bottom: if y == 0 { 0.8pt + grey } else { 0.3pt + luma(205) }),
     table.header(..it.columns.map(strong)),
     ..it.rows.zip(it.may_split).map(((cells, splits)) => cells.map(cell => if cell == "On" {
