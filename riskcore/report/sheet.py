@@ -22,6 +22,7 @@ SIZE = 8
 PADDING = 4.0  # at each side of a cell, with room for type that a screen rounds up to whole pixels
 # LibreOffice's columns are 3% narrower than Excel's, and a picture shrinks with its columns.
 _ENLARGED = 1.04
+_PICTURE = _ENLARGED - 0.005  # one that touched the next column would add it to the printed page
 _PIXELS = _ENLARGED * 96 / 72
 _TALLEST_ROW = 390.0  # Excel allows 409, once enlarged
 _PAGE = 730 * 96 // 72  # pixels of height, a little less than the margins leave
@@ -116,8 +117,8 @@ class Sheet:
             options = {
                 "image_data": io.BytesIO(content),
                 "description": description,
-                "x_scale": _ENLARGED,
-                "y_scale": _ENLARGED,
+                "x_scale": _PICTURE,
+                "y_scale": _PICTURE,
             }
             self._images.append((len(self._heights), left, options))
         # A page never breaks inside a row, so one tall row keeps an image whole.
