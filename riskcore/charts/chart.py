@@ -112,11 +112,8 @@ class Chart:
 
 def rows_axis(labels: Sequence[str]) -> Axis:
     """An axis with one labelled row for each label, the first at the top."""
-    clipped = tuple(label if len(label) <= 34 else f"{label[:33]}…" for label in labels)
-    return Axis(limits=(len(labels) - 0.4, -0.6), labels=clipped)
+    return Axis(limits=(len(labels) - 0.4, -0.6), labels=tuple(labels))
 
 
 def wrapped(*lines: str, width: int) -> str:
-    return "\n".join(
-        part for line in lines for part in wrap(line, width, max_lines=3, placeholder="…")
-    )
+    return "\n".join(part for line in lines for part in wrap(line, width))

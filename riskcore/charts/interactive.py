@@ -37,6 +37,11 @@ def to_plotly(chart: Chart, dark: bool = False) -> dict[str, Any]:
     return {"data": traces or [{"type": "scatter", "x": [], "y": []}], "layout": layout}
 
 
+def _shortened(label: str) -> str:
+    """Plotly wraps no label. Both ends are kept, since a level comes last."""
+    return label if len(label) <= 40 else f"{label[:20]}…{label[-19:]}"
+
+
 def _axis(axis: Axis) -> dict[str, Any]:
     drawn: dict[str, Any] = {
         "title": {"text": _plain(axis.title)},
@@ -55,7 +60,7 @@ def _axis(axis: Axis) -> dict[str, Any]:
     if axis.ticks:
         drawn |= {
             "tickvals": list(axis.ticks),
-            "ticktext": [_plain(text) for text in axis.ticks.values()],
+            "ticktext": [_plain(_shortened(text)) for text in axis.ticks.values()],
         }
     return drawn
 

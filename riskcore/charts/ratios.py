@@ -68,16 +68,11 @@ def ratios_chart(
         f"{measure}s",
         caption,
         Axis(f"{measure} (log scale)", log=True, limits=limits),
-        replace(rows_axis(labels), labels=tuple(map(_shortened, labels))),
+        rows_axis(labels),
         tuple(series),
         height=120 + 34 * len(labels),
         wide=True,
     )
-
-
-def _shortened(label: str) -> str:
-    """Keeps both ends, since the level is last."""
-    return label if len(label) <= 48 else f"{label[:24]}…{label[-23:]}"
 
 
 def spline_chart(measure: str, label: str, caption: str, curve: Curve, style: Style) -> Chart:

@@ -22,7 +22,7 @@ SIZE = 8
 PADDING = 4.0  # at each side of a cell, with room for type that a screen rounds up to whole pixels
 # LibreOffice's columns are 3% narrower than Excel's, and a picture shrinks with its columns.
 _ENLARGED = 1.04
-_PICTURE = _ENLARGED - 0.005  # one that touched the next column would add it to the printed page
+_PICTURE = _ENLARGED - 0.005  # leaves the last column its edge
 _PIXELS = _ENLARGED * 96 / 72
 _TALLEST_ROW = 390.0  # Excel allows 409, once enlarged
 _PAGE = 730 * 96 // 72  # pixels of height, a little less than the margins leave
@@ -173,6 +173,8 @@ class Sheet:
                 self.page.write_number(row, first, cell.value, look)
         for row, start, options in self._images:
             self.page.insert_image(row, column[_pixels(start)], "chart.png", options)
+        if self._images:  # a picture that touched the next column would add it to the page
+            self.page.print_area(0, 0, len(self._heights) - 1, len(edges) - 2)
         if self._kept:
             self.page.set_h_pagebreaks(self._breaks())
 

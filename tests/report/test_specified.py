@@ -92,7 +92,8 @@ def test_what_is_shown_gives_the_models_risks(kind, monkeypatch):
         kind != "yes/no",
         kind == "competing",
     )
-    hidden = for_printing(written(study, hide_below=5))
+    inferred = replace(study, summaries=replace(study.summaries, inference=inference))
+    hidden = for_printing(written(inferred, hide_below=5))
     rounded = section.ratios_table(hidden, hidden.summaries.inference)
     assert "597" in table.note and "595" in rounded.note and "597" not in rounded.note
     assert {row[1] for row in rounded.rows} == {"", "1 (reference)", "withheld"}
