@@ -1,6 +1,7 @@
 """Charts of what the models have learnt, and of one patient."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,9 +35,9 @@ def effect_charts(effects: Sequence[Effect], study: Study, model: str, measure: 
     # One very wide interval runs off its chart, so that it does not flatten the others.
     ratios = ends.clip(estimates.min() / 3, estimates.max() * 3)
     axis = Axis(measure, log=True, limits=(float(ratios.min() / 1.15), float(ratios.max() * 1.15)))
-    return [
-        _effect_chart(effect, study.label(effect.predictor.name), axis, model) for effect in effects
-    ]
+    when = " Before recalibration." * (model in study.recalibration)
+    drawn = (_effect_chart(each, study.label(each.predictor.name), axis, model) for each in effects)
+    return [replace(chart, caption=chart.caption + when) for chart in drawn]
 
 
 def _effect_chart(effect: Effect, label: str, ratio: Axis, model: str) -> Chart:

@@ -69,6 +69,7 @@ class Section:
     title: str
     blocks: Sequence[Block]
     new_page: bool = False
+    sheet: str = ""  # of a workbook, if it shares one with its neighbours
 
 
 @dataclass(frozen=True)

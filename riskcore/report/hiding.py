@@ -57,7 +57,7 @@ def for_printing(study: Study) -> Study:
 def in_brief(rounding: Rounding) -> list[str]:
     text = (
         f"Counts are rounded to the nearest {rounding.step}, and “<{rounding.limit}” stands for 0 to "
-        f"{rounding.limit - 1}. Shares, net benefit and curves follow the rounded counts. Totals may not agree."
+        f"{rounding.limit - 1}. Shares, net benefit and curves follow the rounded counts. Totals may not add up."
     )
     return [text] * bool(rounding)
 
@@ -152,6 +152,7 @@ class _Hider:
                 (without, with_event),
                 (None, None),  # the digits of a mean of whole numbers give away how many there were
                 None if self.rounding.is_few(measured.sum()) else each.overall,
+                {level: self.rounding.count(each.total(level)) for level in each.counts},
             )
 
         return tuple(map(rounded, exact))

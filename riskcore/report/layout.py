@@ -15,7 +15,7 @@ AFTER_NUMBERS = 4.0  # keeps a right-aligned column clear of the next
 _SIZES = (7.5, 7.0)
 _SLACK = 1.0  # for kerning and rounding
 _LONGEST_WORD = 13  # ems, beyond which a word is broken rather than given a wider column
-_MOST_LINES_KEPT_WHOLE = 14
+_MOST_LINES_KEPT_WHOLE = 26
 _MOST_LINES_IN_A_ROW = 40
 
 

@@ -152,9 +152,9 @@ class Sheet:
         return breaks
 
     def finish(self) -> None:
-        edges = sorted(
-            {0, *(_pixels(x) for _, cell in self._cells for x in (cell.left, cell.right))}
-        )
+        ends = {0, *(_pixels(x) for _, cell in self._cells for x in (cell.left, cell.right))}
+        # A picture shrinks only with the columns that it crosses whole, so the last one is narrow.
+        edges = sorted(ends | ({max(ends) - 14} if self._images else set()))
         column = {edge: index for index, edge in enumerate(edges)}
         for index, (left, right) in enumerate(pairwise(edges)):
             self.page.set_column_pixels(index, index, right - left)

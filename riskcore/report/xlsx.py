@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from riskcore.charts import sizing
 from riskcore.charts.chart import Chart
@@ -38,17 +38,19 @@ def to_xlsx(document: Document, tables: Sequence[Listing]) -> bytes:
     book = Book(file := io.BytesIO())
     taken = {table.title.lower() for table in tables}
     with book.file:
-        for index, section in enumerate(document.sections):
-            sheet = Sheet(book, _sheet_name(section.title, taken))
+        sheets = groupby(document.sections, lambda section: section.sheet or id(section))
+        for index, (first, *others) in enumerate(list(sections) for _, sections in sheets):
+            sheet = Sheet(book, _sheet_name(first.sheet or first.title, taken))
             sheet.page.hide_gridlines(2)
             sheet.page.fit_to_pages(1, 0)
             if not index:
                 _line(sheet, document.title, {"bold": True, "font_size": 14})
                 _add(sheet, [Text(document.subtitle, "small")])
-            if section.title:
-                _line(sheet, section.title, {"bold": True, "font_size": 12})
-            for row in in_rows(section.blocks):
-                _add(sheet, row)
+            for section in (first, *others):
+                with sheet.together(with_next=True):
+                    _line(sheet, section.title, {"bold": True, "font_size": 12})
+                for row in in_rows(section.blocks):
+                    _add(sheet, row)
             sheet.finish()
         for table in tables:
             _lookup(Sheet(book, table.title), table)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
@@ -27,6 +29,16 @@ class Characteristic:
     quartiles: tuple[Quartiles | None, Quartiles | None]  # None where too few were measured
     means: tuple[float | None, float | None]
     overall: Quartiles | None = None  # of all patients; format 1 has none
+    # Rounded counts need not add up, so a copy for printing has each level's own total.
+    totals: Annotated[dict[str | None, int] | None, Field(exclude=True)] = None
+
+    @property
+    def counts(self) -> dict[str | None, tuple[int, int]]:
+        """Of each level and, under None, of the missing values."""
+        return dict([*self.levels.items(), (None, self.missing)])
+
+    def total(self, level: str | None) -> int:
+        return self.totals[level] if self.totals else sum(self.counts[level])
 
     @property
     def is_measurement(self) -> bool:

@@ -25,6 +25,7 @@ class Intruder:
         self.equations = []
         self._read_totals(document)
         self._read_characteristics(document)
+        self._read_both_sides(document)
         self._read_risk_table(document)
         for table in tables(document, "Held-out rates"):
             self._read_groups("band", table)
@@ -77,7 +78,9 @@ class Intruder:
             name = title or next(reversed(lines))
             lines[name]["measured" if value.startswith("median") else value] = cells
         for name, values in lines.items():
-            values.setdefault("missing", [f"<{self.limit or 1}"] * 2)
+            if "missing" not in values:
+                values["missing"] = [f"<{self.limit or 1}"] * 2
+                self.printed((name, "missing"), values["missing"][0])
             for value, cells in values.items():
                 for side, cell in zip(SIDES, cells, strict=True):
                     if value != "measured":
@@ -89,6 +92,14 @@ class Intruder:
                 self.adds_up([(name, value, side) for side in SIDES], (name, value))
             for side in SIDES:
                 self.adds_up([(name, value, side) for value in values], side)
+
+    def _read_both_sides(self, document):
+        name = ""
+        for title, value, cell in tables(document, "Characteristics of the")[0].texts:
+            if (name := title or name) == "Event":
+                break
+            if not value.startswith("median"):
+                self.printed((name, value), cell)
 
     def _read_groups(self, kind, table, size="Patients"):
         events = next((name for name in table.columns if name.startswith("Events")), None)

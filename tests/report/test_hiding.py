@@ -118,7 +118,7 @@ def test_two_studies_that_differ_in_a_small_count_print_alike(sparse):
             blocks_of(report(written(replace(sparse, description=described), hide_below=5)))
         )
 
-    assert printed((1, 0), (0, 0)) == printed((0, 4), (3, 1)) == printed((7, 2), (1, 7))
+    assert printed((1, 0), (0, 0)) == printed((0, 4), (3, 1)) == printed((5, 2), (0, 7))
     assert printed((1, 0), (0, 0)) != printed((8, 0), (0, 0))
 
 

@@ -137,6 +137,7 @@ def printed(pdf):
                 drawn_at = sizing.WIDE if width > 350 else sizing.NARROW
                 sizes[sizing.SMALL_TYPE * width / drawn_at] = "a picture"
                 assert 0 < matrix[4] < page.mediabox.width - width
+                assert width < 1.03 * drawn_at  # or a sheet's print area would cut it
                 assert 0 < matrix[5] < page.mediabox.height - matrix[3]
 
         texts.append(page.extract_text(visitor_text=measure, visitor_operand_before=picture))

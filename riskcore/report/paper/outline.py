@@ -8,12 +8,19 @@ from riskcore.study.study import Study
 
 def sections(study: Study) -> list[Section]:
     number = Numbering()
+    first = Section("", front.blocks(study, number))
+    main = {
+        "Introduction": prose.introduction(study),
+        "Methods": prose.methods_section(study),
+        "Results": results.blocks(study, number),
+        "Discussion": prose.discussion(study),
+        "Declarations": prose.declarations(study),
+    }
     return [
-        Section("", front.blocks(study, number)),
-        Section("Introduction", prose.introduction(study), new_page=True),
-        Section("Methods", prose.methods_section(study)),
-        Section("Results", results.blocks(study, number)),
-        Section("Discussion", prose.discussion(study)),
-        Section("Declarations", prose.declarations(study)),
+        first,
+        *(
+            Section(title, blocks, title == "Introduction", "Main text")
+            for title, blocks in main.items()
+        ),
         *appendices.sections(study),
     ]

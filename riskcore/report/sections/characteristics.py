@@ -30,21 +30,19 @@ def _quartiles(quartiles: Quartiles | None, mean: float | None) -> str:
 
 def _cells(each: Characteristic, group: Group, rounding: Rounding) -> dict[str | None, str]:
     """A cell for each level or for the quartiles, and under None for the missing values."""
-
-    def counted(counts: tuple[int, int]) -> str:
-        total = rounding.total(counts[side] for side in group.sides)
-        return count_with_share(total, group.patients)
-
-    cells: dict[str | None, str] = {level: counted(counts) for level, counts in each.levels.items()}
+    side, *more = group.sides
+    cells = {
+        level: count_with_share(each.total(level) if more else pair[side], group.patients)
+        for level, pair in each.counts.items()
+    }
     if each.is_measurement:
-        side, *more = group.sides
         figures = (each.overall, None) if more else (each.quartiles[side], each.means[side])
         cells["median (quartiles)" + "; mean" * (not more and not rounding)] = _quartiles(*figures)
-    return cells | {None: counted(each.missing)}
+    return cells
 
 
 def has_gaps(each: Characteristic) -> bool:
-    return any(count and not isinstance(count, Few) for count in each.missing)
+    return bool(each.total(None)) and not isinstance(each.total(None), Few)
 
 
 def rows_for(name: str, title: str, groups: Iterable[Group], rounding: Rounding) -> list[list[str]]:

@@ -55,16 +55,9 @@ def close_calls(study: Study) -> Bools:
     return np.asarray(decides & (plan.decide(estimates(study)[0][:, 0], False)[0] == "refer"))
 
 
-def estimate_text(risk: float, low: float, high: float, absent: str = WITHHELD) -> str:
-    """Writes a risk, with its interval if it has one."""
-    if math.isnan(risk):
-        return absent
-    return percent(risk) if math.isnan(low) else with_interval(risk, low, high)
-
-
 def observed_text(study: Study, band: Band) -> str:
-    absent = WITHHELD if study.rounding else "not estimable"
-    return estimate_text(band.observed, band.low, band.high, absent)
+    withheld = study.rounding and math.isnan(band.observed)
+    return WITHHELD if withheld else with_interval(band.observed, band.low, band.high)
 
 
 def rows_note(study: Study) -> str:
@@ -108,8 +101,13 @@ def risk_table(
 
     def risks(horizon: int) -> list[Cell]:
         """Writes the rows' risks. Only the primary horizon has room for intervals."""
-        ends = (low[:, 0] * (np.nan if horizon else 1), high[:, 0])
-        return list(map(estimate_text, risk[:, horizon], *ends))
+        if horizon:
+            return [WITHHELD if math.isnan(each) else percent(each) for each in risk[:, horizon]]
+        return [
+            risk_in_words(each, plan.threshold)
+            + f" ({percent(a)} to {percent(b)})" * (not math.isnan(a))
+            for each, a, b in zip(risk[:, 0], low[:, 0], high[:, 0], strict=True)
+        ]
 
     def unless_withheld(texts: NDArray[np.str_]) -> list[Cell]:
         return np.where(np.isnan(risk[:, 0]), "", texts).tolist()

@@ -57,10 +57,13 @@ def of_validation(result: Performance, model: str) -> str:
         for name, count in needed.items()
         if count > patients
     ]
-    said = [f"This cohort is large enough for a precise estimate of {' and '.join(enough)}."]
+    said = ["This cohort is large enough for precise estimates."]
     if short:
-        said = said if enough else ["This cohort is too small for precise estimates."]
-        said.append(f"Narrowing the 95% interval of {', and that of '.join(short)}.")
+        but = f", except of {' and '.join(enough)}" * bool(enough)
+        said = [
+            f"This cohort is too small for precise estimates{but}.",
+            f"Narrowing the 95% interval of {', and that of '.join(short)}.",
+        ]
     if min(result.events, result.patients - result.events) < FEW_EVENTS:
         said.append(
             f"It lacks the usual minimum of {FEW_EVENTS} patients with the event and as many without."
