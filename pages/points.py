@@ -14,7 +14,7 @@ study = opened.study
 navigation.require_model(purpose, opened, sections.key_in(study))
 stops = bool(stopped(opened))
 
-draw.show(*sections.in_use(study, stops), Items(in_brief(study), "warning"))
+draw.show(*sections.in_use(study, stops), Items(in_brief(study, sections.key_in(study)), "warning"))
 downloads.button(
     opened.project,
     "One-page card (PDF)",

@@ -99,12 +99,12 @@ def report(
     from riskcore.validation.planning import Expected
     from riskcore.workspace.life import status_of
 
+    outputs.check_output(out, model, manuscript, workspace=workspace)
     if (suffix := out.suffix.lower()) not in _OUTPUTS:
         raise InputError(
             "The report's name must end in .html, .pdf, .docx or .xlsx. For its figures, end it in .zip, and for "
             "the settings in .json."
         )
-    outputs.check_output(out, model, manuscript, workspace=workspace)
     study = load_study(model)
     kept = open_project(project, workspace) if project else None
     status = status_of(kept, study) if kept else None

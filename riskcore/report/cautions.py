@@ -44,13 +44,15 @@ def of_the_cohort(description: Description, question: Question) -> list[Notice]:
     ]
 
 
-def cautions(study: Study) -> list[str]:
+def cautions(study: Study, model: str = "") -> list[str]:
+    """`model` is the one in view, if that is not the deciding one."""
+    model = model or study.chosen
     found = [SIMULATED] if study.provenance.simulated else []
-    if study.recalibrated_on and study.chosen in study.recalibration:
-        step = study.recalibration[study.chosen][0]
+    if study.recalibrated_on and model in study.recalibration:
+        step = study.recalibration[model][0]
         found.append(
             f"The risks were recalibrated on {worded(study.recalibrated_on)}, for "
-            f"{MODELS[study.chosen].title} with "
+            f"{MODELS[model].title} with "
             f"intercept {step.intercept:z.2f} and slope {step.slope:.2f}."
             + " The cross-validated results describe the models before that."
             * study.is_trained
@@ -66,9 +68,9 @@ def cautions(study: Study) -> list[str]:
     return found + all_worded(map(study.labels.notice, notices))
 
 
-def in_brief(study: Study) -> list[str]:
-    """The first warnings, for the risk table's page and its card."""
-    found = cautions(study)
+def in_brief(study: Study, model: str) -> list[str]:
+    """The first warnings, for one model's page and its card."""
+    found = cautions(study, model)
     more = len(found) - _MOST_IN_BRIEF
     return found if more <= 1 else [*found[:_MOST_IN_BRIEF], f"{more} more are in the report."]
 

@@ -67,7 +67,7 @@ def bedside_card(study: Study, stopped: bool = False, horizon: int = 0) -> Docum
         risk_chart.who_decides(study, stopped),
         *preparation.when_it_applies(study),
         *preparation.formulas_in_words(study, list(study.model(MODULAR).inputs)),
-        Items(in_brief(study), "warning"),
+        Items(in_brief(study, MODULAR.key), "warning"),
         _small_print(
             study,
             f"{cohort.events_in_words(study.description, study.question)}.",
@@ -84,7 +84,7 @@ def points_card(study: Study, stopped: bool = False) -> Document:
         *points.in_use(study, stopped),
         *preparation.when_it_applies(study),
         *preparation.formulas_in_words(study, list(study.models[points.key_in(study)].inputs)),
-        Items(in_brief(study), "warning"),
+        Items(in_brief(study, points.key_in(study)), "warning"),
         _small_print(study, *[events] * study.has_met_patients),
     ]
     return Document(_title(study), _subtitle(study), [Section("", blocks)])

@@ -57,7 +57,8 @@ def for_printing(study: Study) -> Study:
 def in_brief(rounding: Rounding) -> list[str]:
     text = (
         f"Counts are rounded to the nearest {rounding.step}, and “<{rounding.limit}” stands for 0 to "
-        f"{rounding.limit - 1}. Shares, net benefit and curves follow the rounded counts. Totals may not add up."
+        f"{rounding.limit - 1}. Shares and curves follow the rounded counts, and net benefit has fewer digits. "
+        "Totals may not add up."
     )
     return [text] * bool(rounding)
 
@@ -72,6 +73,14 @@ def what_is_not_covered(rounding: Rounding) -> list[str]:
         "institution's rules before release."
     )
     return [text] * bool(rounding)
+
+
+@dataclass(frozen=True)
+class _Coarse(Estimate):
+    decimals: int = 0
+
+    def text(self, digits: int = 3) -> str:
+        return super().text(min(digits, self.decimals))
 
 
 @dataclass(frozen=True)
@@ -124,14 +133,21 @@ class _Hider:
         changes: dict[str, Any] = {
             "profile": replace(exact.profile, shares=self.rounding.shares(shares, patients)),
             "characteristics": self._characteristics(exact.characteristics, patients, exact.events),
+            "without_event": self.rounding.count(patients - exact.events),
             "unweighted": self._rates(exact.unweighted, patients),
         }
         if exact.unweighted:  # its other rates are the population's, and no ratios of counts
             return changes
+        rates = self._rates(exact.rates, patients)
         if found := new.competition:
-            both = (self._rates(each, patients) for each in (found.rates, found.if_censored))
-            changes["competition"] = type(found)(found.events, *both)
-        return changes | {"rates": self._rates(exact.rates, patients)}
+            naive = np.add(
+                found.if_censored, np.subtract(rates, exact.rates)
+            )  # as far apart as they were
+            competing = self._rates(found.rates, patients)
+            changes["competition"] = replace(
+                found, rates=competing, if_censored=tuple(naive.tolist())
+            )
+        return changes | {"rates": rates}
 
     def _characteristics(
         self, exact: tuple[Characteristic, ...], patients: int, events: int
@@ -196,14 +212,10 @@ class _Hider:
     def _rate(self, exact: Performance, rate: float) -> float:
         return rate if exact.weighted else float(self.rounding.shares(rate, exact.patients))
 
-    def _per_patient(
-        self, exact: Performance, value: float, way: Callable[[float], Any] = np.round
-    ) -> float:
-        """Rounds net benefits or errors, which count events, to what one step of events is worth."""
-        unit = (
-            self.rounding.step * self._rate(exact, exact.rate) / self.rounding.count(exact.events)
-        )
-        return float(way(value / unit) * unit)
+    def _decimals(self, exact: Performance) -> int:
+        """Net benefit and errors count events for each patient. Their last digit must be worth several."""
+        several = 0.4 * self.rounding.step * exact.rate / exact.events
+        return max(int(-np.log10(several)), 0)
 
     def performance(self, exact: Performance, new: Performance) -> dict[str, Any]:
         if exact.problem or self.rounding.is_few(exact.events, exact.patients - exact.events):
@@ -220,12 +232,11 @@ class _Hider:
             }
 
         def benefit(estimate: Estimate) -> Estimate:
-            return Estimate(
-                self._per_patient(exact, estimate.value),
-                self._per_patient(exact, estimate.low, np.floor),
-                self._per_patient(exact, estimate.high, np.ceil),
-                estimate.reason,
-            )
+            decimals = self._decimals(exact)
+            value, low, high = np.round(
+                [estimate.value, estimate.low, estimate.high], decimals
+            ).tolist()
+            return _Coarse(value, low, high, estimate.reason, decimals)
 
         rate = self._rate(exact, exact.rate)
         models = {
@@ -274,8 +285,9 @@ class _Hider:
     def gate(self, gate: Gate, exact: Performance) -> Gate:
         """Keeps the band of close calls and the target, and of the replay its end alone."""
         rounding, plan, replay = self.rounding, gate.plan, gate.replay
+        decimals = self._decimals(exact)
         names = ("error", "flag_nobody_error", "flag_everybody_error")
-        errors: dict[str, Any] = {n: self._per_patient(exact, getattr(plan, n)) for n in names}
+        errors: dict[str, Any] = {n: round(getattr(plan, n), decimals) for n in names}
         of_flagged = float(rounding.shares(plan.cut.answered_of_flagged, exact.events))
         cut = replace(plan.cut, answered_of_flagged=of_flagged)
         ended = replace(
@@ -283,7 +295,7 @@ class _Hider:
             steps=rounding.numbers(replay.steps[-1:]).astype(np.int64),
             probability=replay.probability[-1:],
             answered=1 - rounding.shares(1 - replay.answered[-1:], exact.patients),
-            error=np.array([self._per_patient(exact, replay.error[-1])]),
+            error=replay.error[-1:].round(decimals),
             close_calls=float(rounding.shares(replay.close_calls, exact.patients)),
         )
 

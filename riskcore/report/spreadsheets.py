@@ -123,5 +123,7 @@ def risk_table_numbers(study: Study) -> pd.DataFrame:
     threshold = study.gates[MODULAR.key].plan.threshold
     risk = pd.Series(figures[f"risk{study.suffixes[0]}"])
     figures["at_or_above_threshold"] = (risk >= threshold).astype("Int64").where(risk.notna())
+    if study.rounding:
+        figures["counts_rounded_to"] = study.rounding.step
     numbers = beside(states, pd.DataFrame(figures).assign(note=rows.notes)).iloc[order]
     return beside(pd.DataFrame({"row": range(1, len(order) + 1)}), numbers.reset_index(drop=True))

@@ -1,7 +1,6 @@
 """Rounding counts, and the shares that are made of them, so that no small count can be worked out."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,13 +59,6 @@ class Rounding:
         whole = np.round(np.asarray(counts, dtype=float))
         nearest = np.floor(whole / self.step + 0.5) * self.step
         return np.where(whole < self.limit, self.limit // 2, nearest)
-
-    def total(self, counts: Iterable[int]) -> int:
-        """Adds up counts that are rounded already."""
-        parts = list(counts)
-        if all(isinstance(each, Few) for each in parts):
-            return Few(len(parts) * (self.limit - 1) + 1)
-        return self.count(sum(parts))
 
     def shares(self, shares: ArrayLike, patients: float) -> Floats:
         """Shares of so many patients, as their rounded counts would give them. None and all stay so."""

@@ -1,6 +1,9 @@
 """What can be said about a cohort before any model is fitted."""
 
 from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import looks_sampled, prevention
@@ -56,14 +59,18 @@ class Description:
     competition: Competition | None = None
     unweighted: tuple[float, ...] = ()  # in a sampled cohort, its own rates
     follow_up: FollowUp | None = None
+    # Rounded counts need not add up, so a copy for printing has its own count of the others.
+    without_event: Annotated[int | None, Field(exclude=True)] = None
 
     def check_expected(self, question: Question, expected: Expected) -> None:
         if self.patients:
             expected.check(self.events / self.patients, bool(question.time))
 
     def size_for(self, question: Question, expected: Expected, parameters: int) -> SampleSize:
-        rate = self.events / self.patients
-        return self.sample_size.asking(parameters, expected, rate, bool(question.time))
+        by_horizon = (self.unweighted or self.rates)[0] if question.time else None
+        return self.sample_size.asking(
+            parameters, expected, self.events / self.patients, by_horizon
+        )
 
     @property
     def unit(self) -> str:

@@ -53,12 +53,12 @@ class Plan:
 
     @property
     def r2(self) -> float:
-        return self.expected.cox_snell(self.events, self.is_timed)
+        return self.expected.cox_snell(self.events, self.risk if self.is_timed else None)
 
     @property
     def auc(self) -> float:
         def excess(auc: float) -> float:
-            return r2_of_auc(auc, self.events, self.is_timed) - self.r2
+            return r2_of_auc(auc, self.events, self.risk) - self.r2
 
         low, high = _AUCS
         if self.expected.auc or excess(high) <= 0:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from textwrap import shorten
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -14,7 +15,7 @@ from riskcore.stats.rounding import Rounding
 from riskcore.study.description import Description
 from riskcore.study.manuscript import MOST_HIDDEN, TOPICS, Manuscript
 from riskcore.text import number_text
-from riskcore.ui import banner, draw, fields, state
+from riskcore.ui import actions, banner, draw, fields, state
 from riskcore.ui.state import Bound
 from riskcore.validation.planning import Expected
 from riskcore.workspace.editor import Conflict
@@ -22,6 +23,10 @@ from riskcore.workspace.editor import Conflict
 Value = TypeVar("Value")
 
 _USUALLY_HIDDEN = 5
+
+
+def _changed(now: object) -> str:
+    return f"This was changed elsewhere, to “{shorten(str(now), 300, placeholder='…')}”."
 
 
 def _bound(
@@ -33,20 +38,40 @@ def _bound(
 
     def change(new: Value, stored: Manuscript) -> Manuscript:
         if read(stored) not in (seen, new):
-            raise Conflict(f"This was changed elsewhere, to “{str(read(stored))[:200]}”.")
+            raise Conflict(_changed(read(stored)))
         return write(stored, new)
 
     return Bound(f"manuscript:{name}", seen, lambda new: project.revise(partial(change, new)))
 
 
 def text_fields() -> None:
+    """While the boxes stay in view, another tab's text never replaces one: it may hold typing that is not yet sent."""
+    tab = state.tab()
+    stored = tab.pulse.manuscript.texts
+    drawn, shown = state.held("texts", (tab.runs, dict(stored)))
+    if drawn < tab.runs - 1:
+        shown = dict(stored)
+    state.hold("texts", (tab.runs, shown))
     for key, topic in TOPICS.items():
-        bound = _bound(
-            key,
-            lambda each, key=key: each.texts.get(key, ""),  # type: ignore[misc]
-            lambda each, text, key=key: each.with_text(key, text),  # type: ignore[misc]
-        )
+        bound = Bound(f"manuscript:{key}", shown.get(key, ""), partial(_save_text, shown, key))
         fields.text(topic.heading, bound, key != "title", placeholder=topic.prompt)
+        if (now := stored.get(key, "")) != bound.value:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                draw.say(_changed(now), "warning")
+                actions.button("Show that text", partial(shown.update, {key: now}), f"show:{key}")
+
+
+def _save_text(shown: dict[str, str], key: str, text: str) -> None:
+    def change(stored: Manuscript) -> Manuscript:
+        if (now := stored.texts.get(key, "")) not in (shown.get(key, ""), text):
+            shown[key] = now  # so that saving it anyway goes through
+            raise Conflict(_changed(now))
+        return stored.with_text(key, text)
+
+    project = state.project()
+    assert project is not None
+    project.revise(change)
+    shown[key] = text
 
 
 def expected_fields(described: Description, question: Question) -> None:

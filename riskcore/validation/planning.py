@@ -32,18 +32,19 @@ def _patients_like(auc: float, rate: float) -> tuple[Floats, Floats]:
     return logit(rate) + gap * score - gap**2 / 2, weight
 
 
-def r2_of_auc(auc: float, rate: float, timed: bool) -> float:
-    """The Cox–Snell R² that goes with an AUC. With follow-up, the AUC stands for Harrell's C.
+def r2_of_auc(auc: float, rate: float, by_horizon: float | None = None) -> float:
+    """The Cox–Snell R² that goes with an AUC. With follow-up, give the risk `by_horizon` too.
 
-    >>> round(r2_of_auc(0.89, 0.174, timed=False), 2)
+    Only the status at the horizon is then credited, and only as far as its events are seen. The
+    times, and later events, would add a little.
+
+    >>> round(r2_of_auc(0.89, 0.174), 2)
     0.29
     """
-    if timed:  # through Royston's D and O'Quigley's R², as in Riley et al., 2019
-        separation = 5.5 * (auc - 0.5) + 10.26 * (auc - 0.5) ** 3
-        return 1 - (1 + math.pi / 8 * separation**2) ** -rate
-    log_odds, weight = _patients_like(auc, rate)
+    risk = by_horizon or rate
+    log_odds, weight = _patients_like(auc, risk)
     fitted = weight @ (expit(log_odds) * log_odds - np.logaddexp(0, log_odds))
-    return 1 - (1 - highest_r2(rate, timed)) * math.exp(-2 * fitted)
+    return 1 - ((1 - highest_r2(risk, False)) * math.exp(-2 * fitted)) ** min(rate / risk, 1)
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,10 @@ class Expected:
                 "Nagelkerke's, multiply it by that. Or give an AUC."
             )
 
-    def cox_snell(self, rate: float, timed: bool) -> float:
-        highest = min(highest_r2(rate, timed), _HIGHEST_R2)
+    def cox_snell(self, rate: float, by_horizon: float | None) -> float:
+        highest = min(highest_r2(rate, by_horizon is not None), _HIGHEST_R2)
         if self.auc:
-            return min(r2_of_auc(self.auc, rate, timed), highest)
+            return min(r2_of_auc(self.auc, rate, by_horizon), highest)
         return self.r2 or ASSUMED_SHARE_OF_R2 * highest
 
 

@@ -61,10 +61,13 @@ class SampleSize:
     for_precision: int | None = None  # of the overall risk; format 1 did not keep it
     expected: Annotated[Expected, Field(exclude=True)] = field(default_factory=Expected)
 
-    def asking(self, parameters: int, expected: Expected, rate: float, timed: bool) -> "SampleSize":
+    def asking(
+        self, parameters: int, expected: Expected, rate: float, by_horizon: float | None
+    ) -> "SampleSize":
         """The same cohort, for another model. An R² that its event rate rules out is passed over."""
+        timed = by_horizon is not None
         expected = expected if expected.suits(rate, timed) else Expected()
-        sizes = shrinkage_criteria(parameters, rate, timed, expected.cox_snell(rate, timed))
+        sizes = shrinkage_criteria(parameters, rate, timed, expected.cox_snell(rate, by_horizon))
         needed = max(
             math.ceil(round(self.inflation * math.ceil(max(sizes)), 6)),
             _for_precision(rate * (1 - rate)) if self.for_precision is None else self.for_precision,

@@ -46,6 +46,14 @@ def test_text_and_hiding_are_the_projects_and_reach_every_download(
     }
     expect(other.field("Ethics")).to_have_value("Waived")
 
+    tab.field("Use in care").fill("Half a thought")
+    project.revise(lambda old: old.with_text("usability", "A colleague's"))
+    tab.sees("This was changed elsewhere, to “A colleague's”")
+    expect(tab.field("Use in care")).to_have_value("Half a thought")
+    tab.field("Use in care").blur()
+    tab.click("Save it anyway")
+    assert project.manuscript().texts["usability"] == "Half a thought"
+
     tab.tick("Hide small counts")
     assert study_from_bytes(tab.download("Model file")).manuscript == project.manuscript()
     tab.go("Risk table")

@@ -91,7 +91,7 @@ def test_time_to_event_from_training_to_report(command):
     risks = pd.read_csv("p.csv")
     assert (risks["risk_tops_90.5"] <= risks["risk_tops_365"]).all()
     assert command("report", "m.riskcore", "--out", "r.HTML", "--hide-below", 5).status == 0
-    assert "Counts under 5 are hidden" in Path("r.HTML").read_text()
+    assert "Counts are rounded to the nearest 5" in Path("r.HTML").read_text()
 
 
 def test_predict_keeps_the_input(command, saved, icu):
@@ -173,7 +173,7 @@ def test_a_pause_reaches_predict_only_through_the_project(command):
         (("predict", "m.riskcore", "keep.csv", "--out", "keep.csv"), "overwritten"),
         (("predict", "m.riskcore", "few.csv", "--out", "keep.csv"), "“Lactate”"),
         (("validate", "m.riskcore", "few.csv"), "“Lactate”"),
-        (("report", "m.riskcore", "--out", "keep.csv"), ".html, .pdf or .xlsx"),
+        (("report", "m.riskcore", "--out", "keep.csv"), ".html, .pdf, .docx or .xlsx"),
         (("monitor", "absent"), "no project “absent”"),
         (("--host-name", "ward.example"), "anyone on the network"),
     ],

@@ -47,7 +47,7 @@ def test_both_estimates_are_read_back_and_reported(train, command):
     assert f"would give {naive:.0%}" in ended.out and "overstated" not in ended.out + ended.err
     text = report(command)
     assert "Aalen–Johansen curves" in text and "cumulative incidence" in text
-    assert "Kaplan" not in text and "overstates" not in text
+    assert "Kaplan–Meier curves" not in text and "overstates" not in text
 
 
 def test_several_values_may_compete(train):

@@ -86,8 +86,8 @@ def test_a_recalibration_that_loses_approval_says_so_everywhere(command, clinic)
     assert "Not approved" in command("predict", "new.riskcore", "worse.csv", "--out", "r.csv").err
     command("report", "new.riskcore", "--out", "r.html")
     page = Path("r.html").read_text().split("From rows read")[0]
-    assert "No decisions are given" in page and "Before and after recalibration" in page
-    assert "Decisions come from" not in page and "is useful" not in page
+    assert "every patient is referred" in page and "Before and after recalibration" in page
+    assert "The gate refers" not in page and "is useful" not in page
 
 
 def test_a_recalibrated_version_keeps_its_target_and_compares_with_its_own_cohort(command, clinic):

@@ -74,7 +74,9 @@ class Intruder:
 
     def _read_characteristics(self, document):
         lines = defaultdict(dict)
-        for title, value, *cells in tables(document, "Patient characteristics")[0].texts:
+        table = tables(document, "Patient characteristics")[0]
+        self.printed("without", table.columns[2].partition("(")[2])
+        for title, value, *cells in table.texts:
             name = title or next(reversed(lines))
             lines[name]["measured" if value.startswith("median") else value] = cells
         for name, values in lines.items():
@@ -106,8 +108,7 @@ class Intruder:
         rows = [dict(zip(table.columns, row, strict=True)) for row in table.texts]
         names = [(kind, row[table.columns[0]]) for row in rows]
         for name, row in zip(names, rows, strict=True):
-            # The totals of a long points score are sums of rounded counts, and say no more than those.
-            if kind != "total" or " to " not in name[1]:
+            if row[size] != "withheld":
                 self.printed(name, row[size])
             if events:
                 self.printed((*name, "events"), row[events])

@@ -7,7 +7,6 @@ from functools import cache
 
 import numpy as np
 import openpyxl
-import pandas as pd
 import pytest
 
 from riskcore.cohort.question import Question
@@ -243,8 +242,14 @@ def test_every_whole_number_in_the_evidence_is_rounded_or_counts_no_patients(spa
         assert exact <= others
 
 
-def test_totals_of_hidden_counts_stay_hidden():
-    rounding = Rounding(5)
-    totals = [rounding.total(map(rounding.count, each)) for each in ([1, 2], [3, 101], [12, 13])]
-    assert list(map(str, totals)) == ["<15", "105", "25"]
-    assert Rounding().total([1, 2]) == 3 and pd.notna(Rounding(1).count(1))
+def test_every_printed_count_is_the_true_one_rounded(sparse):
+    truth = Intruder(report(sparse)).exact_counts()
+    said = Intruder(report(written(sparse, hide_below=5)), 5, 8).bounds
+    assert len(said) > 100
+    assert not {name for name, (low, high) in said.items() if not low <= truth[name] <= high}
+
+
+def test_net_benefit_loses_digits_and_is_not_moved(sparse):
+    printed = hiding.for_printing(written(sparse, hide_below=5))
+    for key, scored in sparse.performance.models.items():
+        assert printed.performance.models[key].net_benefit.text() == scored.net_benefit.text(2)

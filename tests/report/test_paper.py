@@ -72,6 +72,26 @@ def test_patients_whom_the_model_learnt_from_never_lead(icu):
     assert "again.csv" not in front
 
 
+def test_a_cohort_that_is_too_small_to_measure_is_no_validation(icu):
+    frame = OTHERS["icu"]()
+    died = frame[icu.study.question.outcome].astype(str).isin(icu.study.question.events)
+    study, _ = validated(icu, pd.concat([frame[died][:3], frame[~died][:100]]))
+    document = report(study)
+    assert "no external validation" in text_of(document.sections[0].blocks)
+    assert "not been validated" in text_of(blocks_of(document, "Discussion"))
+    columns = tables(document, ". Performance", "Results")[0].columns
+    assert "sites" in columns[1] and "other.csv" in columns[-1]
+
+
+def test_a_model_that_does_better_on_other_patients_is_named(external):
+    study, _ = external
+    aucs = {key: each.auc.value for key, each in study.external[0].performances[0].models.items()}
+    best, worst = (MODELS[pick(aucs, key=aucs.get)] for pick in (max, min))
+    said = f"{best.in_a_sentence} has a higher AUC than {worst.in_a_sentence}"
+    assert said in text_of(blocks_of(report(with_chosen(study, worst.key)), "Results"))
+    assert "a higher AUC" not in text_of(blocks_of(report(with_chosen(study, best.key))))
+
+
 def test_another_deciding_model_is_named_as_the_analysts_choice(heart):
     other = next(key for key in heart.study.models if key != heart.study.chosen)
     front = text_of(report(with_chosen(heart.study, other)).sections[0].blocks)

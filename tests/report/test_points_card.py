@@ -79,7 +79,7 @@ def test_thin_totals_are_merged_marked_and_hidden(heart):
     assert rows["0 to 1"] == rows["22"] == [3, "few patients"]
     assert rows["43 to 50"] == [0, "no patients"]
     counts = [row[-2] for row in points.card(for_printing(written(study, hide_below=5)))[2].rows]
-    assert counts.count("<8") >= 2 and all(str(n)[0] == "<" or n % 5 == 0 < n for n in counts)
+    assert set(counts) == {"withheld", "<8", 50}
 
 
 def test_the_card_is_recalibrated_and_the_tables_are_not(heart):

@@ -88,7 +88,8 @@ def test_a_card_of_six_modules_is_legible_and_carries_the_warnings():
     study = own(frame, replace(EXAMPLES["icu"].question, site=None, date=None), *modules)
     text, smallest = card_of(study)
     assert smallest >= 7
-    assert len(in_brief(study)) > 3 and all(each[:40] in text for each in in_brief(study))
+    warnings = in_brief(study, "modular")
+    assert len(warnings) > 3 and all(each[:40] in text for each in warnings)
 
 
 def test_the_card_says_which_model_decides(icu):

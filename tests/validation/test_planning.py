@@ -51,28 +51,33 @@ def binormal(patients, rate, auc, seed=0):
 
 
 def test_r2_of_an_auc_is_pmsampsizes_and_a_regressions():
-    assert r2_of_auc(0.89, 0.174, timed=False) == pytest.approx(0.2902, abs=0.002)
+    assert r2_of_auc(0.89, 0.174) == pytest.approx(0.2902, abs=0.002)
     y, risk = binormal(200_000, 0.3, 0.72)
     fit = sm.Logit(y, sm.add_constant(logit(risk))).fit(disp=False)
-    assert r2_of_auc(0.72, 0.3, timed=False) == pytest.approx(
-        1 - np.exp(-fit.llr / len(y)), abs=0.003
-    )
+    assert r2_of_auc(0.72, 0.3) == pytest.approx(1 - np.exp(-fit.llr / len(y)), abs=0.003)
 
 
-def test_r2_of_harrells_c_is_near_a_cox_regressions():
+@pytest.mark.parametrize("horizon", [0.5, 2.0, 5.0])
+def test_with_follow_up_it_is_a_little_under_a_cox_regressions(horizon):
     frame, y, risk = censored_cohort(20_000)
-    cox = sm.PHReg(y.time, frame, y.event)
-    fit = cox.fit()
-    r2 = 1 - np.exp(-2 * (fit.llf - cox.loglike(np.zeros(3))) / len(y))
-    concordance = evaluate(y, risk, horizon=y.time.max()).concordance.value
-    assert r2_of_auc(concordance, y.event.mean(), timed=True) == pytest.approx(r2, rel=0.2)
+    event = y.event & (y.time <= horizon)
+    cox = sm.PHReg(np.minimum(y.time, horizon), frame, event)
+    r2 = 1 - np.exp(-2 * (cox.fit().llf - cox.loglike(np.zeros(3))) / len(y))
+    auc = evaluate(y, risk, horizon=horizon).auc.value
+    by_horizon = outcome_of(y.event, y.time).rate(horizon)
+    assert 0.65 * r2 < r2_of_auc(auc, event.mean(), by_horizon) < 1.03 * r2
+
+
+def test_follow_up_does_not_halve_what_an_auc_needs():
+    timed = Plan(0.43, 9, Expected(0.7), horizon=1826, follow_up=1900)
+    assert timed.to_develop[0] == Plan(0.43, 9, Expected(0.7)).to_develop[0] == 637
 
 
 def test_plans_reproduce_pmsampsize():
     assert Plan(0.174, 24, Expected(r2=0.288)).to_develop == [623, 662, 221]
     timed = Plan(-math.expm1(-0.065 * 2), 25, Expected(r2=0.051), horizon=2, follow_up=2.07)
     assert max(timed.to_develop) == 4286
-    assert Plan(0.174, 24, Expected(r2=r2_of_auc(0.8, 0.174, False))).auc == pytest.approx(0.8)
+    assert Plan(0.174, 24, Expected(r2=r2_of_auc(0.8, 0.174))).auc == pytest.approx(0.8)
 
 
 @pytest.mark.parametrize(("rate", "auc"), [(0.1, 0.75), (0.4, 0.85)])

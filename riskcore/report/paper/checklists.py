@@ -104,12 +104,10 @@ def _gaps(study: Study) -> str:
             study.model(SPECIFIED).imputations
         )
     elif study.is_trained:
-        learnt = (
-            "has an effect of its own"
-            if study.settings.learn_missing
-            else "is taken as the typical one"
+        learnt = "has an effect of its own if 5 or more patients had one, and else "
+        said.append(
+            f"A missing value {learnt * study.settings.learn_missing}is taken as the typical one."
         )
-        said.append(f"A missing value {learnt}.")
     lost = [
         f"{worded(step)} ({step.count:,})."
         for step in study.description.flow

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+from riskcore.models.registry import MODELS
 from riskcore.stats.outcome import Horizon
 from riskcore.study.study import External, Study
-from riskcore.validation.performance import Performance
+from riskcore.validation.performance import Difference, Performance
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,23 @@ def separate(study: Study) -> list[Evidence]:
         ),
     )
     return list(map(of_external, ordered))
+
+
+def is_validated(study: Study) -> bool:
+    """Whether any separate cohort was large enough to give a result."""
+    return any(not each.performance.problem for each in separate(study))
+
+
+def ahead(study: Study, test: Evidence) -> list[Difference]:
+    """The model with the highest AUC in an external cohort, if that is not the deciding one."""
+    gains = (each for each in test.performance.differences if each.second == study.chosen)
+    found = [each for each in gains if test.external and each.auc.value > 0]
+    return sorted(found, key=lambda each: -each.auc.value)[:1]
+
+
+def ahead_in_words(test: Evidence, found: Difference) -> str:
+    rival, model = (MODELS[key].in_a_sentence for key in (found.first, found.second))
+    return f"{test.where}, {rival} has a higher AUC than {model}, by {found.auc.text()}."
 
 
 def internal(study: Study) -> list[Evidence]:

@@ -152,10 +152,13 @@ def _further(study: Study) -> list[str]:
             f"{performance.short(scored.net_benefit, 3)}, against {max(result.flag_all, 0):.3f} for flagging {rule}."
         ] * (not scored.lacking)
     if study.is_trained:
-        unvalidated = " There has been no external validation." * (not evidence.separate(study))
+        unvalidated = " There has been no external validation." * (not evidence.is_validated(study))
         said.append(
             f"The verdict of cross-validation: {paragraph(study.validation.verdict.notices)}{unvalidated}"
         )
+    for test in tests[:1]:
+        clear = (each for each in evidence.ahead(study, test) if each.auc.low > 0)
+        said += (evidence.ahead_in_words(test, each) for each in clear)
     if study.recalibration and study.update and study.recalibrated_on:
         now = study.update.after.models[study.chosen]
         said.append(

@@ -33,8 +33,7 @@ def _has_own(study: Study, others: Sequence[External]) -> bool:
 def _flow(study: Study, name: str, steps: Sequence[Notice], events: int | None) -> Flow:
     gone = [f"{worded(study.labels.notice(each))} ({each.count:,})" for each in steps[1:-1]]
     if len(gone) > _MOST_STEPS:
-        rest = study.rounding.total(each.count for each in steps[_MOST_STEPS:-1])
-        gone = [*gone[: _MOST_STEPS - 1], f"Left out: other reasons, in the appendix ({rest:,})"]
+        gone = [*gone[: _MOST_STEPS - 1], "Left out: other reasons, which the appendices list"]
     ended = [] if events is None else [f"{events:,} had the event"]
     return Flow(
         [name, f"{counted(steps[0].count, 'row')} read"],

@@ -33,6 +33,8 @@ def missing_values(study: Study) -> str:
     some = f"{gaps:,} of {counted(len(described), 'predictor')}"
     if not study.is_trained:
         return "A patient who lacks one of the model's inputs gets no risk, and is left out."
+    if study.rounding and not gaps:
+        return f"No predictor was missing in {study.rounding.limit} or more patients of the development cohort."
     if study.rounding:
         said = f"Leaving hidden counts aside, values were missing in {some}."
     elif gaps:

@@ -21,6 +21,7 @@ from riskcore.report.wording import paragraph
 from riskcore.study.study import Study
 from riskcore.validation.performance import Performance
 from riskcore.validation.subgroups import pool_sites
+from riskcore.validation.verdict import judge_chosen
 
 _MOST_TESTS = 3  # in the main text, like the next
 _MOST_SUBGROUP_LINES = 14
@@ -80,7 +81,7 @@ def _summary(study: Study, tests: list[Evidence]) -> Listing:
             MEASURES[name][0]: short(pool_sites(sites, key, name).mean, MEASURES[name][1])
             for name in ("auc", "oe_ratio", "calibration_slope")
         }
-        place = sum(test.external is not None for test in tests)
+        place = sum(bool(test.external and not test.performance.problem) for test in tests)
         columns.insert(place, (f"{len(sites.parts)} sites, each left out in turn", pooled))
     measures = max((cells for _, cells in columns), key=len)
     rows = [[name, *(cells.get(name, "") for _, cells in columns)] for name in measures]
@@ -124,7 +125,8 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
     shown = [Text(" ".join(said)), *table]
     if study.is_trained:
         rivals = number(evidence.of_training(study), [_rivals(study, first)])
-        verdict = paragraph(study.validation.verdict.notices)
+        behind = (evidence.ahead_in_words(first, each) for each in evidence.ahead(study, first))
+        verdict = " ".join([paragraph(study.validation.verdict.notices), *behind])
         shown += [
             Text(f"The models were compared by cross-validation{cite(rivals)}. {verdict}"),
             *rivals,
@@ -196,7 +198,8 @@ def _updating(study: Study, number: Numbering) -> list[Block]:
     shown = number(
         evidence.of_update(study), [replace(table, title="Before and after recalibration"), *drawn]
     )
-    return [Text(f"The risks were recalibrated{cite(shown)}. {updates.verdict(study)}"), *shown]
+    faults = paragraph(judge_chosen(study.update.after, study.chosen).notices[1:])
+    return [Text(f"The risks were recalibrated{cite(shown)}. {faults}".strip()), *shown]
 
 
 def _instability(study: Study, number: Numbering) -> list[Block]:

@@ -82,7 +82,7 @@ def by_outcome(
 ) -> Listing:
     described = cohort.characteristics
     groups = {
-        "No event": Group(rounding.count(cohort.patients - cohort.events), described, (0,)),
+        "No event": Group(cohort.without_event or cohort.patients - cohort.events, described, (0,)),
         "Event": Group(cohort.events, described, (1,)),
     }
     rows = [

@@ -8,11 +8,17 @@ from riskcore.study.bootstrap import USUAL_RESAMPLES
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
 from riskcore.text import counted
+from riskcore.validation.instability import Instability
 
 
 def _is_known(study: Study) -> bool:
     """A published model is not refitted, so nothing is learnt of its instability."""
     return bool(study.instability) and study.chosen != PUBLISHED.key
+
+
+def _rough(found: Instability) -> str:
+    is_rough = found.refits + found.failed < USUAL_RESAMPLES
+    return f" With under {USUAL_RESAMPLES} refits, these figures are rough." * is_rough
 
 
 def in_words(study: Study) -> str:
@@ -25,8 +31,7 @@ def in_words(study: Study) -> str:
         f"{MODELS[study.chosen].in_a_sentence} moved by {100 * own.change:.1f} percentage points on average, and "
         f"{percent(own.crossed)} of decisions at the threshold of {100 * found.threshold:g}% changed."
         + " That is before recalibration." * bool(study.recalibration)
-        + f" With under {USUAL_RESAMPLES} refits, these figures are rough."
-        * (found.refits + found.failed < USUAL_RESAMPLES)
+        + _rough(found)
         + f" The models could not be fitted to {counted(found.failed, 'more resample')}."
         * bool(found.failed)
     )
@@ -64,5 +69,6 @@ def of_patient(study: Study, patient: Assessment) -> list[Block]:
         f"{percent(low)} to {percent(high)} (95% of {study.instability.refits:,} refits)."
         + " That range crosses the threshold." * (low < study.gate.plan.threshold <= high)
         + " It leaves out the uncertainty of the recalibration." * bool(study.recalibration)
+        + _rough(study.instability)
     )
     return [Text(text)]

@@ -156,7 +156,7 @@ def limitations(study: Study) -> Items:
         "riskcore cannot know when a predictor was measured. One that is recorded after the "
         "moment of prediction inflates every figure.",
     ]
-    if all(each.overlaps for each in study.external):
+    if all(each.overlaps or each.performances[0].problem for each in study.external):
         items.append("The models have not been validated on a separate cohort.")
     return Items([*items, *design.limitations(study)])
 
@@ -169,7 +169,7 @@ def provenance_table(study: Study) -> Listing:
             "SHA-256 of the file" + ", with its further tables" * bool(study.schema.joined),
             source.data_digest,
         ],
-        ["Trained on", source.trained],
+        ["Trained on" if study.is_trained else "Entered on", source.trained],
         ["Model fingerprint", study.key],
         ["Seed", str(study.settings.seed)],
         ["Software", ", ".join(f"{name} {number}" for name, number in source.versions.items())],

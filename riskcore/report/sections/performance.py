@@ -232,7 +232,7 @@ def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listi
     ]
     note = (
         "The largest shifts first. The shift is the population stability index; from "
-        f"{NOTABLE_SHIFT} it is notable."
+        f"{NOTABLE_SHIFT} it is notable. The earlier medians are rounded."
     )
     return Listing(
         "How these patients differ",

@@ -11,7 +11,7 @@ from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.points.fitting import POINTS
 from riskcore.models.published.model import PUBLISHED
 from riskcore.models.registry import MODELS
-from riskcore.report.content import Block, Cell, Listing, Text, percent
+from riskcore.report.content import WITHHELD, Block, Cell, Listing, Text, percent
 from riskcore.report.sections import design, published
 from riskcore.report.sections.modular import risk_in_words
 from riskcore.study.study import Study
@@ -141,7 +141,7 @@ def _totals(study: Study, marked: int | None) -> Listing:
         referred = plan.decide(risk[:, 0], False)[0] == "refer"
         sides = np.where(referred, np.char.add(sides, "; close call: refer"), sides)
     spans = _spans(patients, sides.tolist())
-    counts = [study.rounding.total(map(study.rounding.count, patients[span])) for span in spans]
+    counts = [study.rounding.count(patients[span].sum()) for span in spans]
     rows = []
     for span, count in zip(spans, counts, strict=True):
         ends = (span[0], span[-1])
@@ -155,7 +155,7 @@ def _totals(study: Study, marked: int | None) -> Listing:
                     for horizon in range(len(question.axis))
                 ),
                 sides[span[0]].item(),
-                count,
+                WITHHELD if study.rounding and span[1:] else count,  # rounded counts do not add up
                 "; ".join(notes),
             ]
         )

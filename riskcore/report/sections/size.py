@@ -2,7 +2,9 @@
 
 import math
 
+from riskcore.models.published.model import PUBLISHED
 from riskcore.models.registry import MODELS
+from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.report.content import Block, Cell, Listing, Text, sentence
 from riskcore.study.external import FEW_EVENTS
 from riskcore.study.plan import Plan
@@ -26,11 +28,17 @@ _CRITERIA = (
 
 
 def of_development(study: Study) -> str:
+    if study.chosen == PUBLISHED.key:
+        return "The published model spends no parameter on these patients. " + of_validation(
+            study.performance, study.chosen
+        )
     spent, size = spending(study), sample_size(study)
     model = sentence(MODELS[study.chosen].in_a_sentence)
     text = f"{model} spends {'at least ' * (not spent.is_complete)}{counted(spent.parameters, 'parameter')}"
     if spent.further:
         text += f": {spent.candidates:,} on the candidate predictors, and {spent.further:,} on {spent.on}"
+    elif study.chosen != SPECIFIED.key:
+        text += ", counting every candidate predictor"
     text += (
         f". With {size.expected}, Riley's criteria ask for at least {size.needed:,} patients. There are "
         f"{size.patients:,}, {_GRADES[size.grade]}."

@@ -23,9 +23,12 @@ def verdict(study: Study) -> str:
     if study.update is None:
         text = paragraph(study.validation.verdict.notices)
     else:
-        said = paragraph(
-            judge_chosen(study.update.after, study.chosen, study.gate.plan.approved).notices
-        )
+        plan = study.gate.plan
+        first, *rest = judge_chosen(study.update.after, study.chosen, plan.approved).notices
+        # With censoring, the gate's error and net benefit can disagree about a lead that is unclear.
+        if plan.patients_to_approve and first.code == "no_better_decisions":
+            first = replace(first, code="ranks")
+        said = paragraph([first, *rest])
         which = "recalibrated" if study.recalibration else "checked"
         text = said.replace("On these patients", f"On the patients that it was {which} on,", 1)
     return text if study.gate.plan.approved else f"{approval_in_words(study)} {text}".strip()
