@@ -21,6 +21,7 @@ from riskcore.notices import Notice
 from riskcore.stats.rounding import Rounding
 from riskcore.study.description import Description
 from riskcore.study.gates import Gate, Referred
+from riskcore.study.spending import sample_size
 from riskcore.study.study import External, Study, Update
 from riskcore.study.summaries import Summaries
 from riskcore.validation.characteristics import Characteristic
@@ -50,6 +51,9 @@ def for_printing(study: Study) -> Study:
         key: hider.gate(gate, planned_on) if planned_on else gate
         for key, gate in study.gates.items()
     }
+    if study.is_trained:
+        described = replace(study.description, deciding_size=sample_size(study))
+        study = replace(study, description=described)
     evidence = {name: hider.rounded(getattr(study, name)) for name in _EVIDENCE}
     return replace(study, **evidence, models=hider.models(study), gates=gates, rounding=rounding)
 
@@ -136,6 +140,8 @@ class _Hider:
             "without_event": self.rounding.count(patients - exact.events),
             "unweighted": self._rates(exact.unweighted, patients),
         }
+        if self.rounding.is_few(exact.events, patients - exact.events):
+            return changes | {"rates": (), "unweighted": (), "competition": None}
         if exact.unweighted:  # its other rates are the population's, and no ratios of counts
             return changes
         rates = self._rates(exact.rates, patients)
@@ -192,6 +198,8 @@ class _Hider:
             }
             for side in ("answering_before", "answering_after")
         }
+        if new.after.problem:
+            return changes | {"rates": ()}
         return changes | (
             {} if exact.after.weighted else {"rates": self._rates(exact.rates, patients)}
         )

@@ -59,7 +59,8 @@ class Description:
     competition: Competition | None = None
     unweighted: tuple[float, ...] = ()  # in a sampled cohort, its own rates
     follow_up: FollowUp | None = None
-    # Rounded counts need not add up, so a copy for printing has its own count of the others.
+    # Only a copy for printing has these, which cannot be worked out from its rounded counts.
+    deciding_size: Annotated[SampleSize | None, Field(exclude=True)] = None
     without_event: Annotated[int | None, Field(exclude=True)] = None
 
     def check_expected(self, question: Question, expected: Expected) -> None:

@@ -71,6 +71,6 @@ def _cut_points(study: Study, conditions: list[Condition]) -> int:
 
 def sample_size(study: Study) -> SampleSize:
     """What the deciding model needs, at the strength that the author expects."""
-    return study.description.size_for(
+    return study.description.deciding_size or study.description.size_for(
         study.question, study.manuscript.expected, spending(study).parameters
     )

@@ -138,7 +138,7 @@ class Intruder:
         for name in names:
             self.bounds[name] = (0, np.inf)
 
-    def ranges(self, wanted=None):
+    def ranges(self, wanted):
         """The least and the most that each count could be."""
         names = list(dict.fromkeys([*self.bounds, *(n for each in self.equations for n in each)]))
         place = {name: index for index, name in enumerate(names)}
@@ -149,7 +149,7 @@ class Intruder:
         bounds = Bounds(*np.array([self.bounds[name] for name in names], dtype=float).T)
         constraint = LinearConstraint(matrix.tocsr(), 0, 0)
         found = {}
-        for name in wanted if wanted is not None else names:
+        for name in place.keys() & wanted:  # a points score's merged lines can differ once rounded
             aim = np.arange(len(names)) == place[name]
             ends = [
                 milp(

@@ -204,6 +204,7 @@ def test_a_limit_above_the_cohorts_events_hides_its_results_and_breaks_nothing(m
     study = written(with_chosen(small_study(), model), hide_below=100)
     text = text_of(blocks_of(report(study)))
     assert "<150 of 300 patients" in text and "cannot be judged" in text
+    assert not hiding.for_printing(study).rates
     assert not re.search(r"\bnan\b", text + text_of(blocks_of(bedside_card(study))))
 
 
@@ -234,7 +235,7 @@ def whole_numbers(part, name=""):
 
 
 def test_every_whole_number_in_the_evidence_is_rounded_or_counts_no_patients(sparse, heart, survey):
-    others = {"folds", "repeats", "parameters", "pauses", "patients_to_approve"}
+    others = {"folds", "repeats", "parameters", "pauses", "decimals", "patients_to_approve"}
     for study in (sparse, heart.study, survey.study):
         printed = hiding.for_printing(written(study, hide_below=5))
         evidence = (printed.description, printed.validation, printed.summaries, printed.gates)
@@ -245,6 +246,7 @@ def test_every_whole_number_in_the_evidence_is_rounded_or_counts_no_patients(spa
 def test_every_printed_count_is_the_true_one_rounded(sparse):
     truth = Intruder(report(sparse)).exact_counts()
     said = Intruder(report(written(sparse, hide_below=5)), 5, 8).bounds
+    said = {name: ends for name, ends in said.items() if name in truth}
     assert len(said) > 100
     assert not {name for name, (low, high) in said.items() if not low <= truth[name] <= high}
 

@@ -1,5 +1,6 @@
 """Who the patients were: their flow, their follow-up, and each cohort beside the others."""
 
+import math
 from collections.abc import Sequence
 
 from riskcore.charts.flow import Flow, flow_diagram
@@ -53,7 +54,7 @@ def cohorts_table(
     ]
     if _has_own(study, others):
         groups = {evidence.own_cohort(study): Group(own.patients, own.characteristics)} | groups
-        outcomes.insert(0, (own.events, own.follow_up, own.rates[0]))
+        outcomes.insert(0, (own.events, own.follow_up, next(iter(own.rates), math.nan)))
     everything = [each.column for each in next(iter(groups.values())).characteristics]
     lines = {
         name: characteristics.rows_for(name, study.label(name), groups.values(), study.rounding)

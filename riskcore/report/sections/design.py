@@ -38,6 +38,8 @@ def _weighting(question: Question) -> str:
 
 def risks_in_words(cohort: Description, question: Question) -> list[str]:
     """Gives the cohort's risk beside what it would be without the competing event, or the weights."""
+    if not cohort.rates:  # withheld
+        return []
     said = []
     competition = cohort.competition
     if competition:
@@ -79,7 +81,7 @@ def summary(study: Study) -> list[Block]:
     question = study.question
     said = risks_in_words(study.description, question)
     said *= bool(question.competing or question.is_sampled)
-    if study.update and (said or study.update.after.weighted):
+    if study.update and study.rates and (said or study.update.after.weighted):
         whose = "the population" if study.update.after.weighted else "the patients"
         now = f"Now: recalibrated to {whose} of another cohort, whose risk is {by_horizon(question, study.rates)}."
         said = [*["As trained:"] * bool(said), *said, now]
