@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from riskcore.arrays import Bools, Floats
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.model import ModularModel
 from riskcore.models.modular.possible import possible_states
@@ -36,6 +37,7 @@ Part = TypeVar("Part")
 COUNTS = ("patients", "events", "complete_cases")  # fields and notices' values, wherever they are
 COUNTS_IF_ANY = ("count", "lacking", "rows")  # of these, zero means that there is nothing to say
 _SHARES = ("share", "before", "after")  # in notices
+_MOST_MOVED = 0.02  # of a risk
 _TOO_FEW = "too few patients had the event, or were followed without it"
 _EVIDENCE = ("description", "validation", "summaries", "recalibrated_on", "update", "external")
 
@@ -146,9 +148,8 @@ class _Hider:
             return changes
         rates = self._rates(exact.rates, patients)
         if found := new.competition:
-            naive = np.add(
-                found.if_censored, np.subtract(rates, exact.rates)
-            )  # as far apart as they were
+            # The two estimates stay as far apart as they were.
+            naive = np.add(found.if_censored, np.subtract(rates, exact.rates))
             competing = self._rates(found.rates, patients)
             changes["competition"] = replace(
                 found, rates=competing, if_censored=tuple(naive.tolist())
@@ -344,6 +345,8 @@ class _Hider:
                 estimates[row, horizon, 1:] = [
                     float(f"{end:.2g}") for end in estimates[row, horizon, 1:]
                 ]
+        if is_raw:  # patients are told these risks, so rounding may not mislead them
+            estimates[_is_changed(study, estimates[..., 0])] = np.nan
         rows = copy(exact)  # its own checks would refuse a risk that is withheld
         vars(rows).update(zip(("risk", "low", "high"), estimates.transpose(2, 0, 1), strict=True))
         vars(rows).update(
@@ -360,6 +363,17 @@ class _Hider:
             for each in model.functions
         )
         return replace(model, functions=tuple(functions), rows=rows)
+
+
+def _is_changed(study: Study, risks: Floats) -> Bools:
+    """Whether each row of the risk table would get a clearly different risk, or another decision."""
+    old, new = (
+        study.scorer.recalibrated(MODULAR.key, each)
+        for each in (study.model(MODULAR).rows.risk, risks)
+    )
+    before, after = (study.gates[MODULAR.key].plan.decide(each[:, 0])[0] for each in (old, new))
+    sides = (each[:, 0] >= study.gate.plan.threshold for each in (old, new))
+    return (before != after) | np.not_equal(*sides) | (np.abs(new - old) > _MOST_MOVED).any(axis=1)
 
 
 # Each takes a record as it was and with its counts rounded, and gives the other fields to change.

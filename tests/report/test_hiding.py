@@ -187,6 +187,11 @@ def test_a_raw_rate_is_withheld_with_its_counts():
     few = (table[["patients", "events"]] == "<8").any(axis=1)
     assert few.any() and table.loc[few, ["risk", "at_or_above_threshold"]].isna().all(axis=None)
     shown = table.dropna(subset="risk")
+    exact = risk_table_numbers(written(study)).merge(
+        shown, on=[each.name for each in study.model(MODULAR).modules]
+    )
+    assert len(exact) == len(shown) and (exact["risk_x"] - exact["risk_y"]).abs().le(0.02).all()
+    assert exact["at_or_above_threshold_x"].equals(exact["at_or_above_threshold_y"])
     assert shown["risk"].tolist() == pytest.approx(
         list(shown["events"].astype(int) / shown["patients"].astype(int))
     )

@@ -15,6 +15,7 @@ from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Block, Heading, Text
 from riskcore.report.paper import scores
+from riskcore.report.paper.worked import worked_terms
 from riskcore.report.sections import modular, points, preparation, published, rules, specified
 from riskcore.study.effects import by_influence
 from riskcore.study.study import Study
@@ -85,7 +86,7 @@ def _printed(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Blo
                 Text(f"That adds up to {counted(total, 'point')}."),
             ]
         case SPECIFIED.key if inference := study.summaries.inference:
-            return specified.equation(study, inference), specified.worked(study, patient)
+            return specified.equation(study, inference), worked_terms(study, patient)
         case PUBLISHED.key:
             parts = study.model(PUBLISHED).parts(patient)
             return published.blocks(study), [

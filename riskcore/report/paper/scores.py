@@ -11,7 +11,8 @@ from riskcore.models.encoding import Category, Encoder, Encoding, look_up
 from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Block, Cell, Listing, Text
-from riskcore.report.sections.specified import SPANS, worked_spans
+from riskcore.report.paper.worked import worked_spans
+from riskcore.report.sections.specified import SPANS
 from riskcore.report.sections.tree import leaf_name
 from riskcore.stats.links import Learner, to_risk
 from riskcore.study.effects import leaf_in_words

@@ -62,8 +62,9 @@ def observed_text(study: Study, band: Band) -> str:
 
 def rows_note(study: Study) -> str:
     rows = study.model(MODULAR).rows
-    what = "risk is" if np.isnan(rows.risk).any() else "interval is"
-    text = f"A row's {what} withheld where its counts are hidden."
+    text = "A row's interval is withheld where its counts are hidden."
+    if np.isnan(rows.risk).any():
+        text = "A row's risk is withheld where its counts are hidden, or where rounding them would change it."
     return text * bool(np.isnan(rows.low[row_order(study), 0]).any())
 
 

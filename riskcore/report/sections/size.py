@@ -98,7 +98,7 @@ def planned(plan: Plan) -> list[Block]:
     blocks: list[Block] = []
     if sizes := plan.to_develop:
         note = (
-            f"Riley's criteria, with {plan.expected}{f' (a Cox–Snell R² of {plan.r2:.3f})' * (not plan.expected.r2)}. "
+            f"Riley's criteria, with {plan.expected}{f', so R² = {plan.r2:.3f}' * (not plan.expected.r2)}. "
             "Count a parameter for each candidate measurement and each level but one, and more for curves."
         )
         blocks += [

@@ -4,12 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-import pandas as pd
-
 from riskcore.charts.chart import Chart, model_style
 from riskcore.charts.ratios import ratios_chart, spline_chart
-from riskcore.models.cause_specific import Baseline
 from riskcore.models.specified import terms as typed
 from riskcore.models.specified.blueprint import Blueprint, Term
 from riskcore.models.specified.diagnosis import HIGH_INFLATION, LEVEL
@@ -19,7 +15,6 @@ from riskcore.models.specified.model import SpecifiedModel
 from riskcore.models.specified.variables import Variable, column_of
 from riskcore.preparation.formula import names_in
 from riskcore.report.content import WITHHELD, Block, Cell, Heading, Items, Listing, Text
-from riskcore.report.sections.published import terms_table
 from riskcore.report.wording import all_worded
 from riskcore.stats.pooling import ChiSquare
 from riskcore.study.study import Study
@@ -314,47 +309,6 @@ def equation(study: Study, inference: Inference) -> list[Block]:
         for each in _baseline(study, "Baseline hazards" if model.competing else "Baseline survival")
     ]
     return [*shown, Text(" ".join(rules), "small")]
-
-
-def worked(study: Study, patient: pd.DataFrame) -> list[Block]:
-    """One patient's score, term by term. They have every value."""
-    model = study.model(SPECIFIED)
-    blueprint = model.blueprint
-    values = blueprint.values(patient)
-    (design,) = blueprint.design(blueprint.completed(values, blueprint.stood_in(patient)))
-    equations = {"score": model.equation} | (
-        {"competing score": model.competing.equation} if model.competing else {}
-    )
-    tables: list[Block] = [
-        terms_table(
-            f"The worked example's {name}",
-            [
-                ("Constant", each.intercept),
-                *(
-                    (blueprint.column_formula(index), part)
-                    for index, part in enumerate((design * each.coefficients).tolist())
-                    if part
-                ),
-            ],
-        )
-        for name, each in equations.items()
-    ]
-    if model.competing:
-        own, rival = (float(each.score(design)) for each in equations.values())
-        tables.append(worked_spans(model.competing.baseline, own, rival))
-    return tables
-
-
-def worked_spans(baseline: Baseline, score: float, competing: float) -> Listing:
-    """Follows `SPANS` to the primary horizon."""
-    a, b = np.exp(baseline.log_hazards[: baseline.ends[0]] + np.array([score, competing])).T
-    free = np.exp(-np.cumsum(a + b))
-    risk = np.cumsum(-np.diff(free, prepend=1) * a / (a + b))
-    rows: list[list[Cell]] = [
-        [str(span), *(f"{x:.4f}" for x in line)]
-        for span, line in enumerate(zip(a, b, risk, free, strict=True), start=1)
-    ]
-    return Listing("The worked example, span by span", ["Span", "a", "b", "risk", "free"], rows)
 
 
 def _cell_text(cell: Cell) -> Cell:
