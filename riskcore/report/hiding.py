@@ -31,6 +31,7 @@ from riskcore.validation.estimates import Estimate
 from riskcore.validation.evaluation import Measures
 from riskcore.validation.performance import Curves, Performance, Scored
 from riskcore.validation.sample_size import SampleSize
+from riskcore.validation.subgroups import with_pooled
 
 Part = TypeVar("Part")
 
@@ -53,9 +54,11 @@ def for_printing(study: Study) -> Study:
         key: hider.gate(gate, planned_on) if planned_on else gate
         for key, gate in study.gates.items()
     }
-    if study.is_trained:
+    if study.is_trained:  # what cannot be worked out again once counts are rounded
         described = replace(study.description, deciding_size=sample_size(study))
-        study = replace(study, description=described)
+        sites = study.validation.sites and with_pooled(study.validation.sites)
+        validation = replace(study.validation, sites=sites)
+        study = replace(study, description=described, validation=validation)
     evidence = {name: hider.rounded(getattr(study, name)) for name in _EVIDENCE}
     return replace(study, **evidence, models=hider.models(study), gates=gates, rounding=rounding)
 

@@ -19,7 +19,8 @@ from riskcore.report.sheet import PADDING, SIZE, Book, Look, Placed, Sheet, side
 _BOLD: Look = {"bold": True}
 _RULED: Look = {"border": 1, "border_color": "#CDCDCD"}
 _HEADER: Look = {**_RULED, "bold": True, "bg_color": "#F1F2F4", "valign": "bottom"}
-_RIGHT: Look = {"align": "right", "indent": 1}
+# LibreOffice drops the indent of a second right-aligned column, which then runs into the next.
+_COUNTS: Look = {"align": "center"}
 _CENTRED: Look = {"align": "center", "valign": "vcenter", "border": 1, "border_color": "#FFFFFF"}
 _TONES: dict[Tone, Look] = {
     "plain": {},
@@ -125,7 +126,7 @@ def _add(sheet: Sheet, row: Sequence[Block]) -> None:
 def _listing(sheet: Sheet, whole: Listing) -> None:
     for part in fitted(whole, [SIZE], PADDING):
         listing = part.listing
-        sides = [_RIGHT if is_so else {} for is_so in listing.numeric]
+        sides = [_COUNTS if is_so else {} for is_so in listing.numeric]
         header = side_by_side(listing.columns, part.widths, [{**_HEADER, **s} for s in sides])
         with sheet.together(with_next=True):
             _line(sheet, listing.title, _BOLD)

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from scipy.special import expit, logit, stdtrit
 
 from riskcore.arrays import Bools, Floats
@@ -32,10 +34,18 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Pooled:
+    mean: Estimate
+    new_site: Estimate  # the prediction interval: where a further site is likely to fall
+
+
+@dataclass(frozen=True)
 class Breakdown:
     column: str
     parts: tuple[Part, ...]
     cuts: tuple[float, ...] | None = None  # where a measurement was divided; format 1 has none
+    # By model and measure. Only a copy for printing has them, since it may withhold some sites.
+    pooled: Annotated[dict[str, dict[str, Pooled]] | None, Field(exclude=True)] = None
 
 
 def by_level(column: pd.Series, most: int) -> dict[str, Bools]:
@@ -85,14 +95,10 @@ def break_down(
     return Breakdown(column, tuple(Part(name, score(rows)) for name, rows in parts.items()))
 
 
-@dataclass(frozen=True)
-class Pooled:
-    mean: Estimate
-    new_site: Estimate  # the prediction interval: where a further site is likely to fall
-
-
 def pool_sites(sites: Breakdown, model: str, measure: str) -> Pooled:
     """Pools a measure over sites by random effects: the AUC as a logit, and O/E as a log."""
+    if sites.pooled:
+        return sites.pooled[model][measure]
     forward, back = _SCALES[measure]
     estimates: list[Estimate] = [getattr(p.performance.models[model], measure) for p in sites.parts]
     usable = [(e.value, e.low, e.high) for e in estimates if e.low < e.high]
@@ -108,6 +114,12 @@ def pool_sites(sites: Breakdown, model: str, measure: str) -> Pooled:
             for e in (pooled.mean, pooled.new_site)
         )
     )
+
+
+def with_pooled(sites: Breakdown) -> Breakdown:
+    models = sites.parts[0].performance.models
+    pooled = {key: {each: pool_sites(sites, key, each) for each in _SCALES} for key in models}
+    return replace(sites, pooled=pooled)
 
 
 def random_effects(values: Floats, errors: Floats) -> Pooled:

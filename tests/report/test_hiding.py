@@ -23,6 +23,7 @@ from riskcore.stats.rounding import Few, Rounding
 from riskcore.study.settings import Settings
 from riskcore.study.training import with_chosen
 from riskcore.study.whatif import assess_patient
+from riskcore.validation.subgroups import pool_sites
 from tests.report.intruder import Intruder
 from tests.report.printed import blocks_of, charts, tables, text_of
 from tests.simulate import logistic_cohort, trained, written
@@ -224,6 +225,15 @@ def test_rounding_changes_no_verdict_and_is_never_saved(either):
         ) == either.study.performance.beats_simple_rules(key)
     with pytest.raises(AssertionError):
         study_to_bytes(printed)
+
+
+def test_sites_are_pooled_with_those_that_are_withheld(icu):
+    exact = icu.study.validation.sites
+    fewest = min(part.performance.events for part in exact.parts)
+    rounded = hiding.for_printing(written(icu.study, hide_below=fewest)).validation.sites
+    assert any(part.performance.problem for part in rounded.parts)
+    for measure in ("auc", "oe_ratio"):
+        assert pool_sites(rounded, "tops", measure) == pool_sites(exact, "tops", measure)
 
 
 def whole_numbers(part, name=""):

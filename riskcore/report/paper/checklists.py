@@ -79,6 +79,8 @@ def tripod(study: Study) -> Listing:
         ]
         if item == 16 and not (any(written) or evidence.separate(study)):
             where = "Does not apply: there is no separate cohort"
+        elif item == 22 and study.chosen == TOPS.key and not study.model(TOPS).readable:
+            where = "The model file"
         elif not all(written):
             where = f"{where}, in part. {OPEN}" if any(written) else OPEN
         rows.append([str(item), topic, where])

@@ -34,7 +34,7 @@ _FAILURES = {
 
 
 def warnings(study: Study) -> list[str]:
-    """Those about the result that leads come first."""
+    """The study's own, and those of an external cohort whose result leads."""
     first = next(iter(evidence.ranked(study)), None)
     if not (first and first.external):
         return cautions(study)

@@ -35,7 +35,8 @@ def _flow(study: Study, name: str, steps: Sequence[Notice], events: int | None) 
     gone = [f"{worded(study.labels.notice(each))} ({each.count:,})" for each in steps[1:-1]]
     if len(gone) > _MOST_STEPS:
         gone = [*gone[: _MOST_STEPS - 1], "Left out: other reasons, which the appendices list"]
-    ended = [] if events is None else [f"{events:,} had the event"]
+    when = " at some time" * bool(study.question.time)
+    ended = [] if events is None else [f"{events:,} had the event{when}"]
     return Flow(
         [name, f"{counted(steps[0].count, 'row')} read"],
         gone,

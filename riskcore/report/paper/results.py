@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from riskcore.charts import performance as charts
 from riskcore.models.registry import MODELS
+from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Block, Cell, Listing, Text, headed, with_interval
 from riskcore.report.paper import evidence, models, participants
 from riskcore.report.paper.evidence import Evidence
@@ -52,7 +53,10 @@ def _scope(study: Study) -> str:
 def _model(study: Study, number: Numbering) -> list[Block]:
     said, shown = models.in_brief(study)
     shown = number(evidence.of_training(study), shown)
-    text = f"{said.removesuffix('.')}{cite(shown)}. Appendix A has all that is needed to compute a risk."
+    printed = "Appendix A prints the model, with a worked example."
+    if study.chosen == TOPS.key and not study.model(TOPS).readable:
+        printed = "The model is too large to print, so its risks need the model file."
+    text = f"{said.removesuffix('.')}{cite(shown)}. {printed}"
     return [*selection.conclusion(study), Text(text), *shown]
 
 
