@@ -37,8 +37,9 @@ def test_a_cluster_gives_the_serial_results_even_if_a_worker_is_lost(icu):
                 victims.pop().kill()
 
         with spread_over(None, cluster.scheduler_address):
-            _, held_out = train(icu.upload, icu.study.settings, lose_a_worker)
+            study, held_out = train(icu.upload, icu.study.settings, lose_a_worker, resamples=3)
     assert not victims
+    assert study.instability.refits == 3
     assert_same(held_out, icu)
 
 
