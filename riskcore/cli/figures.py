@@ -128,7 +128,7 @@ def size_json(study: Study) -> dict[str, Any]:
 
 
 def precision_json(result: Performance, model: str) -> dict[str, Any]:
-    patients = result.patients - result.models[model].lacking
+    patients = result.with_a_risk(model)
     criteria = needed_for_precision(result.models[model], patients)
     needed = max(criteria.values(), default=None)
     return {

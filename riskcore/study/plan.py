@@ -57,13 +57,15 @@ class Plan:
 
     @property
     def auc(self) -> float:
+        if self.expected.auc:
+            return self.expected.auc
+        r2 = self.r2
+
         def excess(auc: float) -> float:
-            return r2_of_auc(auc, self.events, self.risk) - self.r2
+            return r2_of_auc(auc, self.events, self.risk) - r2
 
         low, high = _AUCS
-        if self.expected.auc or excess(high) <= 0:
-            return self.expected.auc or high
-        return float(brentq(excess, low, high))
+        return high if excess(high) <= 0 else float(brentq(excess, low, high))
 
     @property
     def to_develop(self) -> list[int]:

@@ -80,6 +80,10 @@ class Performance:
         simple = max(self._flagging_all(scored.rate or self.rate), 0)
         return scored.net_benefit.value > simple + 1e-12
 
+    def with_a_risk(self, name: str) -> int:
+        """How many of the patients a model scored."""
+        return self.patients - self.models[name].lacking
+
     def flagging(self, name: str, threshold: float) -> dict[str, Estimate]:
         """A model's sensitivity, specificity and predictive values. It must have curves."""
         curves = self.models[name].curves

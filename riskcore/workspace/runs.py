@@ -179,8 +179,10 @@ class Runs:
     def finish_resampling(self, run: int, version: Version, found: Instability) -> None:
         """Gives the result to every version that has the same fitted models, as a recalibrated one has."""
         with self.project.open(write=True) as database:
+            if not _end(database, run):
+                return
             versions = self.project.versions_in(database)
-            for each in versions.all() if _end(database, run) else ():
+            for each in versions.all():
                 if (each.data, each.held_out) == (version.data, version.held_out):
                     versions.amend(each, lambda study: replace(study, instability=found))
 

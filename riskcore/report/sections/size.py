@@ -55,9 +55,8 @@ def _about(count: int) -> int:
 
 def of_validation(result: Performance, model: str) -> str:
     """Judges a cohort by the widths of its own intervals."""
-    scored = result.models[model]
-    patients = result.patients - scored.lacking
-    if not (needed := needed_for_precision(scored, patients)):
+    patients = result.with_a_risk(model)
+    if not (needed := needed_for_precision(result.models[model], patients)):
         return "This cohort is too small to validate the model."
     enough = [_MEASURES[name] for name, count in needed.items() if count <= patients]
     short = [
