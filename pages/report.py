@@ -4,8 +4,12 @@ from functools import partial
 
 import streamlit as st
 
+from riskcore.calculator.files import calculator_file
+from riskcore.calculator.program import why_not
+from riskcore.errors import InputError
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
+from riskcore.models.registry import MODELS
 from riskcore.report.files import figures_file, report_file, unprintable_text
 from riskcore.report.hiding import for_printing
 from riskcore.report.sections import size
@@ -59,6 +63,31 @@ if study.is_trained and (fold := draw.opened_fold("Sample size")):
     with fold:
         draw.say(size.of_development(study))
         manuscript.expected_fields(study.description, study.question)
+
+draw.heading("A calculator to hand out")
+
+
+def calculator(suffix: str) -> bytes:
+    if opened.status is None:  # it may be paused
+        raise InputError(opened.ledger_problem)
+    return calculator_file(study, suffix, opened.status)
+
+
+if refusal := why_not(study):
+    draw.say(refusal, "note")
+else:
+    draw.say(
+        f"Colleagues can use {MODELS[study.chosen].in_a_sentence} with nothing installed: offline in a "
+        "browser or on a phone, or in Excel for many patients. The file holds no patient, and shows what you "
+        "wrote under Eligibility. It cannot know of a later pause, so keep a list of who has it."
+    )
+    with st.container(horizontal=True):
+        for suffix, name in (("html", "a web page"), ("xlsx", "a workbook")):
+            make = partial(calculator, f".{suffix}")
+            downloads.button(
+                project, f"Calculator as {name}", f"risk-calculator.{suffix}", make, "calculator"
+            )
+    actions.answer("calculator")
 
 draw.heading("The model file")
 draw.say(

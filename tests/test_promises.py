@@ -53,6 +53,7 @@ FLAGS = {
     f"time-unit {MAPPING} {READING}",
     "update": "recalibrate retrain override latest threshold yes out workspace json",
     "report": "out hide-below manuscript expected-auc expected-r2 project workspace",
+    "calculator": "out project workspace",
     "plan": "risk parameters expected-auc expected-r2 horizon follow-up patients json",
     "backup": "out workspace",
     "restore": "from accept-loss workspace",

@@ -31,6 +31,7 @@ for command in (
     watching.monitor,
     watching.update,
     reporting.report,
+    reporting.calculator,
     watching.backup,
     watching.restore,
 ):

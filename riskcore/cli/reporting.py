@@ -1,4 +1,4 @@
-"""The commands that plan a study and write it up."""
+"""The commands that plan a study, write it up, and hand its model out."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -130,4 +130,35 @@ def report(
             )
     if suffix == ".pdf" and (warning := unprintable_text(study)):
         shared.remark(f"Warning: {warning}")
+    print(f"Saved {out}")
+
+
+def calculator(
+    model: ModelFile,
+    out: Annotated[Path, Option(help="A web page ending in .html, or a workbook ending in .xlsx.")],
+    project: Annotated[
+        str | None, Option(help="A project, for its text, its choice of hiding, and any pause.")
+    ] = None,
+    workspace: shared.Folder = None,
+) -> None:
+    """Write a calculator for the deciding model, which colleagues can use with nothing installed."""
+    from riskcore.calculator.files import calculator_file, check_suffix
+    from riskcore.cli import outputs
+    from riskcore.cli.new_files import open_project
+    from riskcore.library import load_study
+    from riskcore.workspace.life import status_of
+
+    outputs.check_output(out, model, workspace=workspace)
+    check_suffix(out.suffix.lower())
+    study = load_study(model)
+    status = None
+    if project:
+        kept = open_project(project, workspace)
+        status = status_of(kept, study)
+        study = replace(study, manuscript=study.manuscript.overridden_by(kept.manuscript()))
+    content = calculator_file(study, out.suffix.lower(), status)
+    with outputs.writing(out) as file:
+        file.write(content)
+    if status and status.paused:
+        shared.remark("Warning: The model is paused, so this calculator refers every patient.")
     print(f"Saved {out}")

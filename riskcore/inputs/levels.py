@@ -24,6 +24,7 @@ _PAIRS = [
         ),
     )
 ]
+ANSWERS = frozenset(word for yes, no in _PAIRS for word in yes | no)
 # Words that have other meanings too: F is also female and former.
 _VAGUE = frozenset(
     {"y", "n", "t", "f", "j", "positive", "pos", "negative", "neg", "present", "absent"}

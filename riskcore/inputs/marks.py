@@ -30,6 +30,10 @@ UNRELIABLE = frozenset(
         "other_date_order",
     }
 )
+# These earn a patient a note, but are no reason to withhold the decision.
+NOTEWORTHY = frozenset(
+    {"rare_level", "new_grade", "other_letter", "undefined", "no_such_part", "negative_span"}
+)
 
 
 @dataclass(frozen=True)

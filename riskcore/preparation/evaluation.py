@@ -23,7 +23,7 @@ from riskcore.reading.words import tidy
 
 Kind = Literal["number", "category", "date"]
 
-_NOISE = 1e-13  # so that 81 / 1.8 ^ 2 is not under 25
+NOISE = 1e-13  # so that 81 / 1.8 ^ 2 is not under 25
 _KIND_WORDS = {"number": "a number", "category": "text", "date": "a date"}
 _ARITHMETIC: dict[str, Any] = {
     "+": np.add,
@@ -100,7 +100,7 @@ def _plain_number(text: str) -> float | None:
     return number.value(".") if number and is_plain else None
 
 
-def _level_number(text: str) -> float | None:
+def level_number(text: str) -> float | None:
     number = _plain_number(text)
     return says_yes(text) if number is None else number
 
@@ -178,8 +178,8 @@ class _Run:
         if value.kind == "number":
             return value.data
         levels = value.input.levels if value.input else ()
-        if levels and None not in map(_level_number, levels):
-            return _each(value.data, _level_number)
+        if levels and None not in map(level_number, levels):
+            return _each(value.data, level_number)
         remedy = (
             "Use days(from, to) or years(from, to)."
             if value.kind == "date"
@@ -215,7 +215,7 @@ class _Run:
             return np.where(one.missing | other.missing, np.nan, same == (sign == "="))
         else:
             a, b = self._number(one), self._number(other)
-        order = np.where(np.abs(a - b) <= _NOISE * np.abs(a), 0, np.sign(a - b))
+        order = np.where(np.abs(a - b) <= NOISE * np.abs(a), 0, np.sign(a - b))
         return np.where(np.isnan(order), np.nan, np.isin(order, _ORDERS[sign]))
 
     def _same(self, one: _Value, other: _Value) -> Bools:
@@ -230,7 +230,7 @@ class _Run:
         if not word.strip():
             raise self._refusal(fixed.node, "To ask whether a value is blank, use missing(x).")
         if column.kind == "number":
-            if (number := _level_number(word)) is None:
+            if (number := level_number(word)) is None:
                 raise self._refusal(
                     fixed.node, f"{self._said(column)} holds numbers, not “{word}”."
                 )

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 # Exactly these, so that the category "None" and the symbol "Na" survive.
-_MISSING = frozenset(
+MISSING = frozenset(
     {"", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "NULL", "null", "<NA>"}
     | {".", "/", "\\N", "#N/A", "#NV", "NaT"}
 )
@@ -25,7 +25,7 @@ def key(text: str) -> str:
 
 
 def is_missing(text: str) -> bool:
-    return text in _MISSING or (text[0] in "#?" and _ERROR.fullmatch(text) is not None)
+    return text in MISSING or (text[0] in "#?" and _ERROR.fullmatch(text) is not None)
 
 
 def name_key(name: str) -> str:

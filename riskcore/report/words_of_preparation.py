@@ -11,6 +11,7 @@ LEFT_OUT = {
 OF_CELLS = {
     "undefined": "the formula has no value, as with ln(0) or a division by zero, so it is missing",
     "no_such_part": "the text has no such part, or that is no number, so it is missing",
+    "unread_part": "that part of the text is no plain number, so it is missing",
     "negative_span": "the second date comes before the first",
     "earlier_century": "a two-digit year that would lie in the future was read as a century earlier",
     "no_such_level": "no row of “{source}” holds “{text}”; check the formula",

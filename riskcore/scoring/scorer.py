@@ -13,6 +13,7 @@ from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
 from riskcore.gate.plan import GatePlan
 from riskcore.inputs.marks import (
+    NOTEWORTHY,
     UNRELIABLE,
     Mark,
     check_levels,
@@ -33,16 +34,6 @@ from riskcore.reading.words import match_names
 from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Horizon
 from riskcore.text import quoted
-
-# These earn a patient a note, but are no reason to withhold the decision.
-_NOTEWORTHY = (
-    "rare_level",
-    "new_grade",
-    "other_letter",
-    "undefined",
-    "no_such_part",
-    "negative_span",
-)
 
 
 @dataclass(frozen=True)
@@ -252,7 +243,7 @@ class Scorer:
             return mark.code in UNRELIABLE and mark.input.name in relied_on
 
         for mark in sorted(marks, key=lambda mark: (not refers(mark), mark.input.name, mark.code)):
-            if mark.code in UNRELIABLE or mark.code in _NOTEWORTHY:
+            if mark.code in UNRELIABLE or mark.code in NOTEWORTHY:
                 doubtful[mark.rows] |= refers(mark)
                 for row, notice in mark.by_row():
                     notes[row].append(notice)

@@ -12,14 +12,14 @@ from riskcore.arrays import Floats
 Learner = Literal["linear", "logistic", "cox", "additive"]
 Link = Literal["logit", "cloglog"]
 
-_EDGE = 1e-9  # a risk of exactly 0 or 1 has no logit
+EDGE = 1e-9  # a risk of exactly 0 or 1 has no logit
 LEAST_RISK = 1e-6
-_LEAST_LINEAR_RISK = 1e-3
+LEAST_LINEAR_RISK = 1e-3
 
 
 def to_risk(learner: Learner, score: Floats) -> Floats:
     if learner == "linear":
-        return np.clip(score, _LEAST_LINEAR_RISK, 1 - _LEAST_LINEAR_RISK)
+        return np.clip(score, LEAST_LINEAR_RISK, 1 - LEAST_LINEAR_RISK)
     risk = from_scale(score, "cloglog" if learner == "cox" else "logit")
     return np.clip(risk, LEAST_RISK, 1 - LEAST_RISK)
 
@@ -40,7 +40,7 @@ def never_falling(risk: Floats, horizons: Sequence[float | None]) -> Floats:
 
 
 def to_scale(risk: Floats, link: Link) -> Floats:
-    risk = np.clip(risk, _EDGE, 1 - _EDGE)
+    risk = np.clip(risk, EDGE, 1 - EDGE)
     return logit(risk) if link == "logit" else np.log(-np.log1p(-risk))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Floats, Ints
 from riskcore.inputs.conditions import Condition, meets
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
@@ -162,13 +162,19 @@ def similar_patients(study: Study, risk: float) -> Band | None:
     return bands[-1] if bands else None
 
 
+def turns(study: Study) -> Ints:
+    """Each predictor's turn in some seeded orders, one line an order. A calculator takes the same."""
+    random = np.random.default_rng(study.settings.seed)
+    forward = np.array([random.permutation(len(study.scorer.predictors)) for _ in range(_ORDERS)])
+    return np.vstack([forward, forward.max() - forward])
+
+
 def _shapley(study: Study, entered: Mapping[str, Value]) -> tuple[float, dict[str, float]]:
     """Moves from the reference patient to this one, an input at a time, in seeded orders."""
     reference = study.description.profile.reference()
     changed = sorted(name for name, value in entered.items() if value != reference.get(name, value))
-    random = np.random.default_rng(study.settings.seed)
-    turn = np.array([random.permutation(len(changed)) for _ in range(_ORDERS)])
-    turn = np.vstack([turn, len(changed) - 1 - turn])
+    places = list(map(study.scorer.predictors.index, changed))
+    turn = turns(study)[:, places].argsort(axis=1).argsort(axis=1)
     moved = (turn[:, None, :] < np.arange(len(changed) + 1)[:, None]).reshape(
         len(turn) * (len(changed) + 1), -1
     )

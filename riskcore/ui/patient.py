@@ -5,23 +5,21 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from riskcore.charts.models import value_text
 from riskcore.editing import typed
 from riskcore.editing.edit import NeedsConfirming
-from riskcore.editing.patient import NOT_MEASURED, OTHER_LEVEL, TO_ENTER, as_typed, read_form
+from riskcore.editing.patient import TO_ENTER, as_typed, read_form
 from riskcore.errors import InputError
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.translation import Translation
-from riskcore.models.encoding import Category
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.report.content import Text
+from riskcore.report.sections.form import SPECIAL, brief, offered
 from riskcore.report.sections.ledger import one_patient
 from riskcore.report.sections.preparation import when_it_applies
 from riskcore.study.effects import by_influence
 from riskcore.study.sources import never_assumed, typical_values, worked_out
-from riskcore.study.study import Study
 from riskcore.study.whatif import Value, values_in_row
-from riskcore.text import counted, number_text, quoted
+from riskcore.text import counted, quoted
 from riskcore.ui import actions, draw, fields, state
 from riskcore.ui.state import Bound
 from riskcore.workspace.forms import CORRECTION, record_one_patient, recorded_form
@@ -29,7 +27,6 @@ from riskcore.workspace.standing import Standing
 
 _STRONGEST_IN_VIEW = 4
 _ALL_IN_VIEW_UP_TO = 16
-_SPECIAL = {OTHER_LEVEL: "Another level", NOT_MEASURED: "Not measured"}
 _INPUT = "input:"
 
 
@@ -238,11 +235,11 @@ class PatientForm:
         def said(name: str) -> str:
             sources = study.scorer.behind[name]
             if name in self.entered:
-                return f"{_brief(values[name])}, from {' and '.join(map(study.labels, sources))}"
+                return f"{brief(values[name])}, from {' and '.join(map(study.labels, sources))}"
             empty = " and ".join(study.labels(each) for each in sources if each not in self.entered)
             if name in never_assumed(study):
                 return f"unknown until you enter {empty}"
-            return f"{_brief(values[name])}, assumed until you enter {empty}"
+            return f"{brief(values[name])}, assumed until you enter {empty}"
 
         return " ".join(f"{study.label(name)}: {said(name)}." for name in names)
 
@@ -250,51 +247,17 @@ class PatientForm:
         study = self.opened.study
         label = study.label(name)
         bound = state.draft(_INPUT + name, "")
-        typical, ends, levels = _offered(study, name)
-        needed = name in study.scorer.with_sources(set(never_assumed(study)))
-        if not levels:
-            span = f"{_short(ends[0])} to {_short(ends[-1])}" if ends else ""
-            usual = span * (len(ends) > 1) if needed else span and f"{_brief(typical)} ({span})"
-            dated = study.schema[name].kind == "date"
-            fields.text(label, bound, placeholder=usual or "Year-month-day" * dated, width=190)
+        offer = offered(study, name)
+        if not offer.choices:
+            fields.text(label, bound, placeholder=offer.when_empty, width=190)
             return
         # A value from the file, or from another version, is shown even if it is none of these.
-        options = list(dict.fromkeys([*levels, NOT_MEASURED, *filter(None, [bound.value])]))
+        options = list(dict.fromkeys([*offer.choices, *filter(None, [bound.value])]))
         fields.choice(
             label,
             options,
             bound,
-            lambda option: _SPECIAL.get(option, option),
-            blank="Not entered" if needed else f"Assumed: {value_text(typical)}",
+            lambda option: SPECIAL.get(option, option),
+            blank=offer.when_empty,
             width=190,
         )
-
-
-def _offered(study: Study, name: str) -> tuple[Value, tuple[float, ...], list[str]]:
-    """An input's typical value, and its usual range or its levels."""
-    if name not in study.scorer.predictors:
-        input = study.schema[name]
-        if input.kind == "category" and input.levels:
-            return input.typical, (), [*input.levels, OTHER_LEVEL]
-        return input.typical, input.usual or (), [*map(number_text, input.grades)] * input.is_flag
-    predictor = study.description.profile.encoding[name]
-    if isinstance(predictor, Category):
-        return predictor.typical, (), [*predictor.levels, OTHER_LEVEL]
-    return (
-        predictor.typical,
-        tuple(predictor.knots),
-        [*map(number_text, predictor.knots)] * predictor.is_flag,
-    )
-
-
-def _brief(value: Value) -> str:
-    return _short(value) if isinstance(value, float) else value_text(value)
-
-
-def _short(value: float) -> str:
-    """Three digits, or the nearest whole number if that has more.
-
-    >>> _short(1.00976562), _short(0.19998), _short(2014), _short(137.5)
-    ('1.01', '0.2', '2014', '138')
-    """
-    return number_text(round(value)) if abs(value) >= 100 else number_text(value, 3)

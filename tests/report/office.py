@@ -19,27 +19,22 @@ def _program(name):
 
 def as_pdf(content: bytes, suffix: str, folder) -> bytes:
     """The file as it prints. Calls with the same `folder` share a profile, and start sooner."""
-    if suffix == ".pdf":
-        return content
+    return content if suffix == ".pdf" else _converted(content, suffix, ".pdf", folder)
+
+
+def _converted(content, suffix, to, folder):
     work = Path(tempfile.mkdtemp(dir=folder))
     (source := work / f"report{suffix}").write_bytes(content)
     profile = f"-env:UserInstallation={(Path(folder) / 'office-profile').as_uri()}"
-    subprocess.run(
-        [
-            _program("soffice"),
-            profile,
-            "--headless",
-            "--convert-to",
-            "pdf",
-            "--outdir",
-            work,
-            source,
-        ],
-        check=True,
-        capture_output=True,
-        timeout=300,
-    )
-    return source.with_suffix(".pdf").read_bytes()
+    options = ["--headless", "--convert-to", to[1:], "--outdir", work / "out"]
+    command = [_program("soffice"), profile, *options, source]
+    subprocess.run(command, check=True, capture_output=True, timeout=300)
+    return (work / "out" / f"report{to}").read_bytes()
+
+
+def recalculated(content: bytes, folder) -> bytes:
+    """A workbook as LibreOffice saves it, with the result of every formula."""
+    return _converted(content, ".xlsx", ".xlsx", folder)
 
 
 def near_the_edge(pdf: bytes, margin: float = 20) -> list[str]:

@@ -69,11 +69,14 @@ class PublishedModel(Model):
     def predict(self, frame: pd.DataFrame) -> Floats:
         return self.definition.risks_of(self.value(frame))[:, list(self.places)]
 
+    @property
+    def terms(self) -> list[str]:
+        """The equation's added terms."""
+        return _terms(self.definition.equation, parse(self.definition.equation))
+
     def parts(self, patient: pd.DataFrame) -> list[tuple[str, float]]:
-        """What each of the equation's added terms comes to for one patient."""
-        equation = self.definition.equation
-        texts = _terms(equation, parse(equation))
-        return [(text, float(self.value(patient, text)[0])) for text in texts]
+        """What each term comes to for one patient."""
+        return [(text, float(self.value(patient, text)[0])) for text in self.terms]
 
     def absent_levels(self, frame: pd.DataFrame) -> dict[str, list[str]]:
         """For each column, the levels that the equation names and none of these patients has."""

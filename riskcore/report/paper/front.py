@@ -64,6 +64,13 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
     ]
 
 
+def validation_in_brief(study: Study) -> list[str]:
+    """The deciding model's most independent result, for where the report is not at hand."""
+    if not (tests := evidence.ranked(study)):
+        return []
+    return [_at_sites(study, "") or _in_words(study, tests[0], ""), *_further(study)]
+
+
 def _question(study: Study) -> str:
     question = study.question
     asked = f"How well can the risk of {question.describe(question.axis[0])} be predicted?"
@@ -93,8 +100,7 @@ def _result(study: Study, number: Numbering) -> tuple[str, list[Block]]:
     if not (tests := evidence.ranked(study)):
         return "", []
     first = tests[0]
-    sites = study.validation.sites
-    if sites and not first.external and pool_sites(sites, study.chosen, "auc").mean.estimable:
+    if (sites := study.validation.sites) and _at_sites(study, ""):
         return _across_sites(study, sites, number)
     # Format 1 kept no curves of the later patients.
     drawn = next((each for each in tests if each.performance.models[study.chosen].curves), None)
@@ -126,19 +132,28 @@ def _in_words(study: Study, test: Evidence, figure: str) -> str:
 
 
 def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[str, list[Block]]:
-    auc, ratio = (pool_sites(sites, study.chosen, each) for each in ("auc", "oe_ratio"))
     chart = performance.sites_chart(sites, "auc", [study.chosen])
     if len(sites.parts) > _MOST_SITES_DRAWN:
         chart = replace(chart, height=110 + 16 * len(sites.parts))
     scope = f"{evidence.of_training(study)} Each site was scored by a model built without it."
     figure = number(scope, [replace(chart, wide=True)])
+    return _at_sites(study, cite(figure)), figure
+
+
+def _at_sites(study: Study, figure: str) -> str:
+    """The result at sites that were left out in turn, unless there is none or an external cohort leads."""
+    if not (sites := study.validation.sites) or evidence.ranked(study)[0].external:
+        return ""
+    auc, ratio = (pool_sites(sites, study.chosen, each) for each in ("auc", "oe_ratio"))
+    if not auc.mean.estimable:
+        return ""
     further = auc.new_site
     text = (
-        f"At {len(sites.parts)} sites, each left out in turn, its pooled AUC is {auc.mean.text(2)}{cite(figure)}, "
+        f"At {len(sites.parts)} sites, each left out in turn, its pooled AUC is {auc.mean.text(2)}{figure}, "
         f"and its ratio of observed to expected events {performance.short(ratio.mean)}."
     )
     likely = f" At a further site, expect an AUC from {further.low:.2f} to {further.high:.2f}."
-    return text + likely * further.estimable, figure
+    return text + likely * further.estimable
 
 
 def _further(study: Study) -> list[str]:

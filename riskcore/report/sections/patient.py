@@ -41,7 +41,11 @@ from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment, similar_patients
 from riskcore.text import counted
 
-_MOST_CONTRIBUTIONS = 8
+MOST_CONTRIBUTIONS = 8
+NO_TREATMENT_EFFECT = (
+    "A difference is an association. It does not say what a treatment that changed the input "
+    "would do."
+)
 
 
 def decision_in_words(decision: str, reason: str, threshold: float) -> str:
@@ -51,23 +55,14 @@ def decision_in_words(decision: str, reason: str, threshold: float) -> str:
     return f"{side} the threshold of {100 * threshold:g}%."
 
 
-def headline(study: Study, patient: Assessment) -> list[Block]:
-    outcome = study.question.describe(study.question.axis[0])
-    risk = patient.risks[study.chosen][0]
-    warnings = [
-        worded(replace(study.labels.notice(n), count=n.count * (not n.column)))
-        for n in patient.warnings
-    ]
-    decision = Text(
-        decision_in_words(patient.decision, patient.reason, study.gate.plan.threshold), "note"
-    )
-    if np.isnan(risk):
-        return [
-            Text(f"No risk of {outcome} can be given.", "lead"),
-            decision,
-            Items(warnings, "warning"),
-        ]
-    theirs, *overall = in_people(risk, *study.rates[:1])
+def decided(study: Study, decision: str, reason: str) -> str:
+    if reason == "not_approved" and not study.has_met_patients:
+        return "Refer to a clinician: no local patients have approved this model yet."
+    return decision_in_words(decision, reason, study.gate.plan.threshold)
+
+
+def compared_with(study: Study) -> str:
+    """Names the patients whose event rate stands beside a risk."""
     present = study.present_performance
     cohort = "the whole population" if study.question.is_sampled else "the whole cohort"
     if study.recalibration:
@@ -75,12 +70,25 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
         cohort = (
             "the population that it was recalibrated to" if present and present.weighted else cohort
         )
-    cohort = cohort if study.is_trained else "the local patients"
-    beside = "".join(f" In {cohort} it was {each}." for each in overall)
-    if patient.reason == "not_approved" and not study.has_met_patients:
-        decision = Text(
-            "Refer to a clinician: no local patients have approved this model yet.", "note"
-        )
+    return cohort if study.is_trained else "the local patients"
+
+
+def headline(study: Study, patient: Assessment) -> list[Block]:
+    outcome = study.question.describe(study.question.axis[0])
+    risk = patient.risks[study.chosen][0]
+    warnings = [
+        worded(replace(study.labels.notice(n), count=n.count * (not n.column)))
+        for n in patient.warnings
+    ]
+    decision = Text(decided(study, patient.decision, patient.reason), "note")
+    if np.isnan(risk):
+        return [
+            Text(f"No risk of {outcome} can be given.", "lead"),
+            decision,
+            Items(warnings, "warning"),
+        ]
+    theirs, *overall = in_people(risk, *study.rates[:1])
+    beside = "".join(f" In {compared_with(study)} it was {each}." for each in overall)
     assumed = (
         f"{patient.assumed} of {patient.inputs} inputs were not entered, and are assumed to be typical."
         if patient.assumed
@@ -102,6 +110,15 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
     ]
 
 
+def three_ways(study: Study, events: object, others: object, neither: object) -> str:
+    question = study.question
+    return (
+        f"In 100: {events} with {question.describe(question.axis[0])}, {others} with the competing event first "
+        f"({question.competing_in_words}), and {neither} with neither. The last two figures come from a "
+        "regression that was fitted in training, and are not validated."
+    )
+
+
 def pictures(study: Study, patient: Assessment) -> list[Block]:
     question = study.question
     risk = patient.risks[study.chosen][0]
@@ -110,12 +127,7 @@ def pictures(study: Study, patient: Assessment) -> list[Block]:
     outcome = question.describe(question.axis[0])
     caption = f"Filled circles: {outcome}."
     if patient.competing is not None:
-        events, others, neither = in_hundred(risk, patient.competing)
-        caption = (
-            f"In 100: {events} with {outcome}, {others} with the competing event first "
-            f"({question.competing_in_words}), and {neither} with neither. The last two figures come from a "
-            "regression that was fitted in training, and are not validated."
-        )
+        caption = three_ways(study, *in_hundred(risk, patient.competing))
     icons = icon_array(risk, caption, study.chosen, patient.competing)
     return (
         [icons, horizons_chart(study, patient.risks)]
@@ -207,8 +219,8 @@ def contributions(study: Study, patient: Assessment) -> Block:
         (f"{study.labels(name)} = {value_text((patient.stand_ins | patient.entered)[name])}", share)
         for name, share in patient.contributions.items()
     ]
-    shown = dict(parts[:_MOST_CONTRIBUTIONS])
-    rest = parts[_MOST_CONTRIBUTIONS:]
+    shown = dict(parts[:MOST_CONTRIBUTIONS])
+    rest = parts[MOST_CONTRIBUTIONS:]
     if rest:
         shown[f"{len(rest)} more"] = sum(share for _, share in rest)
     return contributions_chart(shown, patient.reference_risk, patient.risks[study.chosen][0])
@@ -239,12 +251,11 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
         for name in study.models
     ]
     decisions = ["Decision", *(each.decision.replace("_", " ") for each in (pinned, now))]
-    note = "A difference is an association. It does not say what a treatment that changed the input would do."
     return Listing(
         "Pinned against now",
         ["", "Pinned", "Now"],
         [*(row for row in inputs if row[1] != row[2]), *risks, decisions],
-        note,
+        NO_TREATMENT_EFFECT,
     )
 
 

@@ -1,0 +1,1 @@
+"""A deciding model as a file that needs no Python: a web page, or a workbook."""

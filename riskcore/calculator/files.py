@@ -1,0 +1,25 @@
+"""A study's calculator as a file."""
+
+from riskcore.calculator.about import about
+from riskcore.calculator.page import to_page
+from riskcore.calculator.program import Program
+from riskcore.calculator.workbook import to_workbook
+from riskcore.errors import InputError
+from riskcore.report.sections.standing import of_the_state
+from riskcore.study.study import Study
+from riskcore.workspace.judging import Status
+
+_MAKERS = {".html": to_page, ".xlsx": to_workbook}
+
+
+def check_suffix(suffix: str) -> None:
+    if suffix not in _MAKERS:
+        raise InputError("The calculator's name must end in .html or .xlsx.")
+
+
+def calculator_file(study: Study, suffix: str, status: Status | None = None) -> bytes:
+    """One that is made during a pause refers every patient, for good."""
+    check_suffix(suffix)
+    program = Program(study, paused=bool(status and status.paused))
+    marks = [f"When this file was made: {each.text}" for each in of_the_state(study, status)]
+    return _MAKERS[suffix](program, about(program, marks))
