@@ -1,6 +1,6 @@
 """Steps as spreadsheet formulas, in functions that Excel 2013 and LibreOffice share.
 
-Inside a formula a missing value is an error, which spreads as NaN does. A cell holds it as "", so no
+Inside a formula a missing value is an error, which spreads as NaN does. A cell holds it as ∅, so no
 sheet shows an error. Every text stands in the sheet of tables, so no user's text enters a formula.
 """
 
@@ -17,6 +17,7 @@ from riskcore.calculator.terms import Scalar, Step, Steps
 TABLES = "Tables"
 ROW = "§"  # stands for the number of a formula's own row
 
+_NONE = '"∅"'
 _LONGEST_PART = 800  # characters; a formula has at most 8 parts, and may have 8,192
 _DEEPEST_PART = 24  # brackets; Excel allows 64
 _EPOCH = 25_569  # 1970-01-01
@@ -84,7 +85,7 @@ class _Part:
         return self.cell or self.formula
 
     def unless_missing(self, formula: str, otherwise: str = "NA()") -> str:
-        return f'IF({self.cell}="",{otherwise},{formula})' if self.may_lack else formula
+        return f"IF({self.cell}={_NONE},{otherwise},{formula})" if self.may_lack else formula
 
 
 def _written(number: float) -> str:
@@ -119,15 +120,18 @@ class Working:
                 if at in wanted or is_shared or is_large:
                     self._store(at)
 
-    def address(self, at: int) -> str:
-        return self._parts[at].cell
+    def result(self, at: int, sheet: str) -> str:
+        """Fetches a step that was wanted, from another sheet. A missing value is shown as nothing."""
+        part = self._parts[at]
+        cell = f"{sheet}!{part.cell}"
+        return replace(part, cell=cell).unless_missing(cell, '""')
 
     def _store(self, at: int) -> None:
         part = self._parts[at]
         if part.cell:
             return
         cell = f"{xl_col_to_name(self._first + len(self.formulas))}{ROW}"
-        self.formulas.append(f'IFERROR({part.formula},"")' if part.may_lack else part.formula)
+        self.formulas.append(f"IFERROR({part.formula},{_NONE})" if part.may_lack else part.formula)
         stored = _Part(cell, part.may_lack, cell, 2)
         self._parts[at] = replace(stored, formula=stored.unless_missing(cell))
 
@@ -170,7 +174,7 @@ class Working:
             function, between = _OF_MANY[name]
             return f"{function}({between.join(formulas)})"
         if name == "missing":
-            test = f'{first.cell}=""' if first.cell else f"ISERROR({first.formula})"
+            test = f"{first.cell}={_NONE}" if first.cell else f"ISERROR({first.formula})"
             return f"IF({test},1,0)" if first.may_lack else "0"
         if name == "^":  # a spreadsheet has no 0^0, and takes odd roots of negative numbers
             a, b = formulas
@@ -180,8 +184,8 @@ class Working:
         if name == "curve":
             return first.unless_missing(self._curve(x, *tables), formulas[1])
         if name in ("number", "measure", "date", "piece"):
-            found = {"date": _date, "piece": _piece}.get(name, _number)(x, *formulas[1:])
-            return first.unless_missing(found)
+            found = _piece(x, *formulas[1:]) if name == "piece" else _number(x)
+            return first.unless_missing(_date(x) if name == "date" else found)
         cells = self._tables.range(tables[0])
         if name == "find":  # MATCH would ignore case, and take ? and * for any letters
             before = self._tables.start(tables[0]) - 1
@@ -218,7 +222,7 @@ def _number(x: str) -> str:
     )
 
 
-def _date(x: str, order: str) -> str:
+def _date(x: str) -> str:
     """A spreadsheet's own date, or a text with the year first."""
     day = f"DATE(LEFT({x},4),MID({x},6,2),MID({x},9,2))"
     again = f'YEAR({day})&"-"&TEXT(MONTH({day}),"00")&"-"&TEXT(DAY({day}),"00")'

@@ -163,7 +163,7 @@ class _Workbook:
         self._work(_FOR_ONE, 0, f"COUNTA({entries})>1", working)
 
         def result(term: Term) -> str:
-            return f"{_FOR_ONE}!{working.address(self.steps.add(term)).replace(ROW, '1')}"
+            return working.result(self.steps.add(term), _FOR_ONE).replace(ROW, "1")
 
         by_time = sorted(zip(question.axis, program.risks, strict=True), key=lambda at: at[0] or 0)
         self._across(top, " " * (len(self.about.title) + 110), "result")
@@ -251,13 +251,13 @@ class _Workbook:
             self._text(MANY, heading, column, name, "name")
             if column > edge + 1:
                 self._entry(sheet, name, heading + 1, last, column)
-        addresses = [working.address(self.steps.add(term)) for term in results.values()]
+        fetched = [working.result(self.steps.add(term), _FOR_MANY) for term in results.values()]
         for row in range(heading + 1, last + 1):
             sheet.write_blank(row, edge + 1, None, self.looks["text"])
             self._work(_FOR_MANY, row, f'AND({lacking}="",COUNTA({line(ROW)})>0)', working)
-            for column, address in enumerate(addresses):
+            for column, formula in enumerate(fetched):
                 look = "risk" if column < len(self.program.risks) else "line"
-                self._formula(MANY, row, column, f"{_FOR_MANY}!{address}", look)
+                self._formula(MANY, row, column, formula, look)
         self._text(MANY, last + 1, 0, "Patients below this row get no result.", "line")
         sheet.freeze_panes(heading + 1, 0)
         sheet.set_landscape()
