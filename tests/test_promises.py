@@ -37,7 +37,8 @@ SIGNATURES = {
 READING = "encoding separator decimal header-row sheet missing"
 MAPPING = "map map-level forget-mapping"
 FLAGS = {
-    "app": "port workspace no-browser address host-name sign-in let-anyone-on-the-network-see-patients",
+    "app": "port workspace no-browser token address host-name sign-in "
+    "let-anyone-on-the-network-see-patients",
     "inspect": f"settings table json {READING}",
     "prepare": f"settings out table {READING}",
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "

@@ -1,21 +1,30 @@
 """Starting the app."""
 
+import os
+import secrets
 import socket
 import threading
 import time
 import webbrowser
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from riskcore.cli import options as shared
 from riskcore.errors import InputError
 from riskcore.ui.deployment import UNPROTECTED_FLAG, Deployment
+from riskcore.version import __version__
+
+if TYPE_CHECKING:
+    from riskcore.cli.invitations import Invitation
 
 _FIRST_PORT = 8501
 _TEAM = "Serving a team"
+# A secret never goes to "localhost": that may mean ::1, where another account can take the same port.
+_REACHED_AT = {"localhost": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def app(
@@ -25,6 +34,10 @@ def app(
     ] = None,
     workspace: shared.Folder = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+    token: Annotated[
+        bool,
+        Option("--token", help="With --no-browser, still keep other accounts out with a secret."),
+    ] = False,
     address: Annotated[
         str, Option(help="The address to listen on.", rich_help_panel=_TEAM)
     ] = "127.0.0.1",
@@ -45,29 +58,58 @@ def app(
     ] = False,
 ) -> None:
     """Start the app and open it in a browser. This is what riskcore does with no command."""
-    from streamlit.web import cli
-
+    from riskcore.cli.invitations import Invitation, saved
     from riskcore.workspace.workspace import Workspace
 
-    folder = Workspace(workspace).catalogue.folder
+    if token and sign_in:
+        raise InputError("With --sign-in, the list of people decides who gets in. Drop --token.")
+    folder = str(Workspace(workspace).catalogue.folder)
+    # A server for a team must let in people who do not have this account's secret.
+    locked = token or not (no_browser or sign_in or unprotected)
     deployment = Deployment(
-        str(folder),
+        folder,
         str(sign_in.absolute()) if sign_in else None,
         tuple(host_name or ()),
         unprotected,
+        secrets.token_urlsafe() if locked else None,
     )
     deployment.check(address)
+    host = _REACHED_AT.get(address, address)
+    for earlier in saved() if locked and not (no_browser or unprotected) else ():
+        same = replace(
+            earlier, host=host, port=port or earlier.port, workspace=folder, version=__version__
+        )
+        if earlier == same and not _is_free(host, earlier.port) and earlier.is_answered():
+            print("riskcore is already running, in another window.")
+            earlier.present(browser=True)
+            return
+    port = _free_port(address, port)
+    with ExitStack() as ending:
+        if deployment.secret:
+            invitation = Invitation(host, port, folder, __version__, deployment.secret)
+            ending.callback(invitation.withdraw)
+            threading.Thread(target=_invite, args=(invitation, not no_browser), daemon=True).start()
+        elif not no_browser:
+            threading.Thread(target=_open_browser, args=(port,), daemon=True).start()
+        _serve(deployment, address, port)
+
+
+def _serve(deployment: Deployment, address: str, port: int) -> None:
+    from streamlit.web import cli
+
     deployment.export()
+    flags = [f"--server.address={address}", f"--server.port={port}"]
+    flags += [f"--secrets.files={deployment.sign_in}"] if deployment.sign_in else []
+    cli.main(["run", str(_app_file()), *flags], prog_name="riskcore")
+
+
+def _free_port(address: str, port: int | None) -> int:
     ports = [port] if port else range(_FIRST_PORT, _FIRST_PORT + 100)
     if (free := next((each for each in ports if _is_free(address, each)), None)) is None:
         raise InputError(
             f"Port {ports[0]} is in use, or cannot be opened on {address}. Choose another with --port."
         )
-    if not no_browser:
-        threading.Thread(target=_open_browser, args=(free,), daemon=True).start()
-    flags = [f"--server.address={address}", f"--server.port={free}"]
-    flags += [f"--secrets.files={deployment.sign_in}"] if sign_in else []
-    cli.main(["run", str(_app_file()), *flags], prog_name="riskcore")
+    return free
 
 
 def _app_file() -> Path:
@@ -93,3 +135,15 @@ def _open_browser(port: int) -> None:
             webbrowser.open(f"http://localhost:{port}")
             return
         time.sleep(0.2)
+
+
+def _invite(invitation: "Invitation", browser: bool) -> None:
+    """Waits as long as the server takes, because nobody can get in without this."""
+    while not invitation.is_answered():
+        time.sleep(0.2)
+    try:
+        invitation.save()
+    except InputError as error:
+        shared.remark(f"Error: {error}")
+        os._exit(2)
+    invitation.present(browser)

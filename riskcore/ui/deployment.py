@@ -4,7 +4,7 @@ import ipaddress
 import json
 import os
 import tomllib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -28,6 +28,7 @@ class Deployment:
     sign_in: str | None = None  # the path of the sign-in file
     host_names: tuple[str, ...] = ()
     unprotected: bool = False
+    secret: str | None = field(default=None, repr=False)  # that a browser must show
 
     @classmethod
     def current(cls) -> "Deployment":

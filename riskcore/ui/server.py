@@ -21,6 +21,7 @@ from streamlit import net_util
 
 from riskcore.errors import InputError
 from riskcore.ui.deployment import Deployment
+from riskcore.ui.entrance import Entrance
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -76,6 +77,7 @@ def middleware() -> list[Middleware]:
     return [
         Middleware(TrustedHostMiddleware, allowed_hosts=deployment.hosts, www_redirect=False),
         Middleware(_Guard, sign_in=bool(deployment.sign_in)),
+        *([Middleware(Entrance, secret=deployment.secret)] if deployment.secret else []),
     ]
 
 
