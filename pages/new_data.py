@@ -1,12 +1,14 @@
 """Score other patients, validate the models on them, and recalibrate."""
 
+from functools import partial
+
 import streamlit as st
 
 from riskcore.inputs.schema import SAME_UNIT
 from riskcore.report.content import Items, Text
 from riskcore.report.sections import patient
 from riskcore.report.sections import performance as sections
-from riskcore.report.spreadsheets import beside, cells_frame, for_excel, results_frame, to_csv
+from riskcore.report.spreadsheets import scored_rows
 from riskcore.report.wording import all_worded
 from riskcore.scoring.scorer import Scores
 from riskcore.study.external import validate, with_external
@@ -114,13 +116,8 @@ st.dataframe(
 )
 cut = f" Only {MOST_LISTED:,} are listed: those with inputs to check, then the highest risks."
 draw.say(f"Click a heading to sort.{cut * (len(scores.values) > MOST_LISTED)}", "small")
-downloads.button(
-    project,
-    "Risks as CSV",
-    "new-patient-risks.csv",
-    lambda: for_excel(to_csv(beside(cells_frame(scores.table), results_frame(study, scores)))),
-    primary=True,
-)
+risks = partial(scored_rows, study, scores, file.mapping)
+downloads.table(project, "Risks", "new-patient-risks", risks, primary=True)
 if not has_outcomes(study, scores.table):
     shifts = study.shifts(scores.values)
     draw.show(

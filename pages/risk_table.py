@@ -10,7 +10,7 @@ from riskcore.report.files import pdf_file
 from riskcore.report.sections import modular as sections
 from riskcore.report.sections import risk_chart, rules
 from riskcore.report.sections.standing import marks, stopped
-from riskcore.report.spreadsheets import for_excel, risk_table_numbers, to_csv
+from riskcore.report.spreadsheets import risk_table_numbers
 from riskcore.ui import downloads, draw, fields, manuscript, navigation, state, ticking
 
 opened = navigation.need_model("This page shows the risk table and its modules.", MODULAR)
@@ -36,12 +36,7 @@ with st.container(horizontal=True):
         "bedside-card.pdf",
         lambda: pdf_file(marked(bedside_card(study, stops, horizon), marks(opened))),
     )
-    downloads.button(
-        project,
-        "Table as CSV",
-        "risk-table.csv",
-        lambda: for_excel(to_csv(risk_table_numbers(study))),
-    )
+    downloads.table(project, "Table", "risk-table", lambda typed: risk_table_numbers(study, typed))
 manuscript.hiding_remark()
 if risk_chart.is_drawn(study):
     draw.folded_blocks("The rows as a list, with counts", lambda: [sections.risk_table(study)])

@@ -75,29 +75,37 @@ def _settings(path: Path | None, reading: ReadOptions) -> "Settings":
 def prepare(
     file: File,
     settings: Annotated[Path, Option(help="Saved settings, with the preparation.")],
-    out: Annotated[Path, Option(help="The CSV file to write.")],
+    out: Annotated[
+        Path, Option(help="The table to write: .xlsx for a spreadsheet, or .csv for a program.")
+    ],
     table: shared.FurtherTables = None,
     *,
     reading: ReadOptions,
 ) -> None:
     """Write the table as training would take it: joined, worked out, and with only the rows kept."""
     from riskcore.cli import outputs
+    from riskcore.cli.table_files import is_workbook
     from riskcore.cli.tables import paths_of, tables_of
     from riskcore.reading.files import load
     from riskcore.report.spreadsheets import to_csv
     from riskcore.report.wording import all_worded, worded
+    from riskcore.report.workbook import write_workbook
     from riskcore.study.prepared import prepared_frame
     from riskcore.text import counted
 
     outputs.check_output(out, file, settings, *paths_of(table))
+    workbook = is_workbook(out)
     chosen = _settings(settings, reading)
     read = chosen.recipe.apply(chosen.table(load(file), tables_of(table, chosen.preparation)))
-    frame, flow = prepared_frame(read)
+    frame, flow = prepared_frame(read, workbook)
     if frame.empty:
         raise InputError(f"No row is left. {worded(flow[-1])} ({counted(flow[-1].count, 'row')}).")
-    with outputs.writing(out) as csv:
-        for start in range(0, len(frame), _ROWS_AT_ONCE):
-            csv.write(to_csv(frame[start : start + _ROWS_AT_ONCE], header=not start))
+    with outputs.writing(out) as target:
+        if workbook:
+            write_workbook(frame, target)
+        else:
+            for start in range(0, len(frame), _ROWS_AT_ONCE):
+                target.write(to_csv(frame[start : start + _ROWS_AT_ONCE], header=not start))
     for sentence in all_worded(read.notices):
         shared.remark(f"Note: {sentence}")
     for step in flow[1:]:

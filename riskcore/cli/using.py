@@ -18,7 +18,9 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .riskcore model fi
 def predict(
     model: ModelFile,
     file: File,
-    out: Annotated[Path, Option(help="The CSV file to write.")],
+    out: Annotated[
+        Path, Option(help="The table to write: .xlsx for a spreadsheet, or .csv for a program.")
+    ],
     table: shared.FurtherTables = None,
     project: shared.ProjectName = None,
     workspace: shared.Folder = None,
@@ -30,16 +32,19 @@ def predict(
     from riskcore.cli import outputs
     from riskcore.cli.new_files import Reader, open_project
     from riskcore.cli.printing import progress_bar
+    from riskcore.cli.table_files import gathered, is_workbook
     from riskcore.cli.tables import paths_of
     from riskcore.library import load_study
     from riskcore.notices import added_up
     from riskcore.report.sections.standing import of_the_state
-    from riskcore.report.spreadsheets import beside, cells_frame, results_frame, to_csv
+    from riskcore.report.spreadsheets import scored_rows, to_csv
     from riskcore.report.wording import all_worded
+    from riskcore.report.workbook import write_workbook
     from riskcore.text import counted
     from riskcore.workspace.life import status_of
 
     outputs.check_output(out, model, file, *paths_of(table), workspace=workspace)
+    workbook = is_workbook(out)
     study = load_study(model)
     reader = Reader(
         study, reading, typed, open_project(project, workspace) if project else None, tables=table
@@ -48,11 +53,17 @@ def predict(
     paused = bool(status and status.paused)
     notices = []
     rows = 0
-    with outputs.writing(out) as csv, progress_bar() as progress:
-        for cells, done in reader.in_parts(file):
+    with outputs.writing(out) as target, progress_bar() as progress:
+        parts = reader.in_parts(file)
+        if workbook:  # a column's type depends on all of its cells
+            parts = iter([(gathered(parts, not study.settings.preparation.visits), 1.0)])
+        for cells, done in parts:
             scores = study.scorer.score(cells, reader.mapping, paused)
-            results = beside(cells_frame(scores.table), results_frame(study, scores))
-            csv.write(to_csv(results, header=not rows))
+            results = scored_rows(study, scores, reader.mapping, workbook)
+            if workbook:
+                write_workbook(results, target)
+            else:
+                target.write(to_csv(results, header=not rows))
             notices += scores.referrals + scores.notices
             rows += len(results)
             progress(done, f"{rows:,} patients scored")

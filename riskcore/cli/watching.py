@@ -39,7 +39,8 @@ def monitor(
         bool, Option("--preview", help="Show what the files would do, and record nothing.")
     ] = False,
     out: Annotated[
-        Path | None, Option(help="A CSV file to list the patients in, with whose outcome is due.")
+        Path | None,
+        Option(help="An .xlsx or .csv file to list the patients in, with whose outcome is due."),
     ] = None,
     workspace: shared.Folder = None,
     as_json: shared.AsJson = False,
@@ -53,9 +54,11 @@ def monitor(
     from riskcore.cli import outputs
     from riskcore.cli.new_files import Reader, in_use
     from riskcore.cli.printing import print_monitored
+    from riskcore.cli.table_files import is_workbook
     from riskcore.report.sections import ledger as sections
     from riskcore.report.spreadsheets import for_excel, to_csv
     from riskcore.report.wording import all_worded
+    from riskcore.report.workbook import to_workbook
     from riskcore.workspace import monitoring
     from riskcore.workspace.entering_outcomes import enter_outcomes
     from riskcore.workspace.entering_patients import enter_patients
@@ -67,6 +70,7 @@ def monitor(
         raise InputError("--out lists the ledger as it stands. Record the files first, without it.")
     if out:
         outputs.check_output(out, workspace=workspace)
+    workbook = bool(out and is_workbook(out))
     scope = in_use(project, workspace)
     reader = Reader(scope.study, reading, typed, scope.project, time_unit, table)
     seen = reader.whole(patients) if patients else None
@@ -106,8 +110,9 @@ def monitor(
         reader.remember()
     if out:
         listed = list_patients(scope.project, scope.study).patients
+        frame = sections.patients_frame(scope.study, listed, workbook)
         with outputs.writing(out) as file:
-            file.write(for_excel(to_csv(sections.patients_frame(scope.study, listed))))
+            file.write(to_workbook(frame) if workbook else for_excel(to_csv(frame)))
         shared.remark(f"Saved {out}. Outcomes due: {listed['due'].sum():,}.")
     notices = [notice for each in done.values() for notice in each.notices]
     print_monitored(scope.study, scope.version.number, result, notices, as_json)

@@ -1,4 +1,7 @@
-"""CSV files, whose cells a spreadsheet will not run as formulas."""
+"""The tables that are handed out, and CSV files whose cells a spreadsheet will not run as formulas.
+
+A table that is `typed` is for a workbook: it has numbers and dates where the CSV file has text.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,13 +14,16 @@ from numpy.typing import NDArray
 
 from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
+from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.protocol import Risks
 from riskcore.report.hiding import for_printing
 from riskcore.report.sections.modular import row_order
+from riskcore.report.typed_cells import typed_frame
 from riskcore.report.wording import worded
 from riskcore.scoring.scorer import Scores
+from riskcore.stats.rounding import Few
 from riskcore.study.study import Study
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
@@ -58,9 +64,9 @@ def beside(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([cells.rename(columns=renamed).reset_index(drop=True), results], axis=1)
 
 
-def cells_frame(table: Table) -> pd.DataFrame:
+def _cells(study: Study, table: Table, mapping: FileMapping, typed: bool) -> pd.DataFrame:
     """The cells that results go beside. Their follow-up is the file's, so a later start is shown too."""
-    frame = table.cells.frame
+    frame = typed_frame(study, table, mapping) if typed else table.cells.frame
     later = table.start is not None and table.start.any()
     return frame.assign(predicted_at=table.start) if later else frame
 
@@ -92,20 +98,30 @@ def results_frame(study: Study, scores: Scores) -> pd.DataFrame:
     return _results(study, scores.risks, scores.decision, scores.reason).assign(decision_note=notes)
 
 
-def held_out_risks(study: Study, cohort: Cohort, held_out: Risks) -> pd.DataFrame:
+def scored_rows(
+    study: Study, scores: Scores, mapping: FileMapping, typed: bool = False
+) -> pd.DataFrame:
+    """Adds the results to a new file."""
+    return beside(_cells(study, scores.table, mapping, typed), results_frame(study, scores))
+
+
+def held_out_risks(
+    study: Study, cohort: Cohort, held_out: Risks, typed: bool = False
+) -> pd.DataFrame:
     """Adds the held-out risks to every row of the file. One that was not analysed has none."""
-    cells = cells_frame(cohort.table)
+    cells = _cells(study, cohort.table, NO_MAPPING, typed)
     results = _results(study, held_out, *study.gate.plan.decide(held_out[study.chosen][:, 0]))
     return beside(cells, results.set_axis(cohort.rows).reindex(range(len(cells))))
 
 
-def risk_table_numbers(study: Study) -> pd.DataFrame:
+def risk_table_numbers(study: Study, typed: bool = False) -> pd.DataFrame:
     """The risk table, with plain numbers."""
     study = for_printing(study)
 
-    def counts(values: Floats) -> list[int] | list[str]:
-        rounded = list(map(study.rounding.count, values))
-        return list(map(str, rounded)) if study.rounding else rounded
+    def counts(values: Floats) -> list[int | str]:
+        all_text = study.rounding and not typed
+        rounded = map(study.rounding.count, values)
+        return [str(each) if all_text or isinstance(each, Few) else each for each in rounded]
 
     model = study.model(MODULAR)
     order = row_order(study)

@@ -5,9 +5,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import pandas as pd
 import streamlit as st
 
 from riskcore.errors import InputError
+from riskcore.report.spreadsheets import for_excel, to_csv
+from riskcore.report.workbook import to_workbook
 from riskcore.ui import actions, fields, state
 from riskcore.ui.deployment import Deployment
 from riskcore.ui.server import download_tag
@@ -64,6 +67,29 @@ def button(
         del made[name]
     if name in made:
         _hand_over(name, made[name])
+
+
+def table(
+    project: Project,
+    what: str,
+    stem: str,
+    frame: Callable[[bool], pd.DataFrame],
+    place: str = "",
+    primary: bool = False,
+) -> None:
+    """Offers a table as a workbook and as CSV. `frame` is told whether to type it for a workbook."""
+
+    def workbook() -> bytes:
+        return to_workbook(frame(True))
+
+    def csv() -> bytes:
+        return for_excel(to_csv(frame(False)))
+
+    with st.container(horizontal=True, width="content"):
+        button(project, f"{what} for Excel", f"{stem}.xlsx", workbook, place or stem, primary)
+        button(project, f"{what} as CSV", f"{stem}.csv", csv, place or stem)
+    if not place:
+        actions.answer(stem)
 
 
 def _hand_over(name: str, made: _Made) -> None:

@@ -1,10 +1,8 @@
 """Entering patients and outcomes in the ledger, looking them up, and restoring it."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, cast
 
-import pandas as pd
 import streamlit as st
 
 from riskcore.editing import typed
@@ -12,7 +10,6 @@ from riskcore.editing.edit import NeedsConfirming
 from riskcore.errors import InputError
 from riskcore.report.content import Text
 from riskcore.report.sections import ledger as sections
-from riskcore.report.spreadsheets import for_excel, to_csv
 from riskcore.text import counted
 from riskcore.ui import actions, downloads, draw, fields, new_files, state
 from riskcore.workspace.backups import rescue, restore
@@ -158,20 +155,12 @@ def patients(opened: Standing) -> None:
     if search and len(one):
         draw.show(sections.one_history(project, study, one["patient"].iloc[0]))
     with st.container(horizontal=True):
-        for label, name, frame in (
-            (
-                "This list as CSV",
-                "ledger-patients.csv",
-                lambda: sections.patients_frame(study, found),
-            ),
-            ("Ledger as CSV", "ledger.csv", lambda: sections.ledger_frame(project)),
-        ):
-            downloads.button(project, label, name, partial(_csv, frame), "ledger")
+        this_list = partial(sections.patients_frame, study, found)
+        downloads.table(project, "This list", "ledger-patients", this_list, "ledger")
+        downloads.table(
+            project, "Ledger", "ledger", partial(sections.ledger_frame, project), "ledger"
+        )
     actions.answer("ledger")
-
-
-def _csv(frame: Callable[[], pd.DataFrame]) -> bytes:
-    return for_excel(to_csv(frame()))
 
 
 def restore_form(opened: Standing) -> None:

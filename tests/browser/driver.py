@@ -1,5 +1,6 @@
 """A real server, and a Chromium tab that uses it as a person would."""
 
+import io
 import os
 import shutil
 import socket
@@ -10,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pandas as pd
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
@@ -221,6 +223,14 @@ class Tab:
         self.last_download = event.value.url
         self.settle()
         return Path(event.value.path()).read_bytes()
+
+    def download_table(self, what, dates=()):
+        """Fetches the workbook and the CSV file, which must hold the same."""
+        book, text = (io.BytesIO(self.download(f"{what} {way}")) for way in ("for Excel", "as CSV"))
+        table = pd.read_csv(text, parse_dates=list(dates))
+        found = pd.read_excel(book, engine="calamine")
+        pd.testing.assert_frame_equal(found, table, check_dtype=False)
+        return table
 
     def sees(self, text, timeout=30_000):
         expect(self.main.get_by_text(text).first).to_be_visible(timeout=timeout)

@@ -1,7 +1,5 @@
 """From raw tables to a risk, with the mouse and the keys alone."""
 
-import io
-
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -43,7 +41,7 @@ def test_two_tables_and_formulas_reach_the_form_and_new_data(tab, tmp_path):
     tab.click("Add this column")
     tab.sees("Age = years(Born, Admitted)")
     tab.step("File")
-    prepared = pd.read_csv(io.BytesIO(tab.download("The prepared table as CSV")))
+    prepared = tab.download_table("The prepared table", dates=["Born", "Admitted"])
     right = stays["Weight (kg)"] / (stays["Height (cm)"] / 100) ** 2
     assert (prepared.bmi - right).abs().max() < 1e-9
 

@@ -132,9 +132,7 @@ def test_editing_modules_and_validating_with_follow_up(tab, server, heart, works
     tab.go("Risk table")
     for text in ("Mine", "Salt", "133.5", "validation is optimistic", "Numbers at risk"):
         tab.sees(text)
-    assert {"Mine", "Salt", "risk_365"} <= set(
-        pd.read_csv(io.BytesIO(tab.download("Table as CSV")))
-    )
+    assert {"Mine", "Salt", "risk_365"} <= set(tab.download_table("Table"))
 
     (tmp_path / "other.csv").write_bytes(
         as_csv(heart.frame.rename(columns={"Age": "Alter", "Sex": "SEX "}))
@@ -188,7 +186,7 @@ def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspac
     expect(tab.main.get_by_text("“Admission”: “OP” was unseen or rare").first).to_be_attached()
     tab.choose("“OP” in Admission", "Surgical")
     tab.sees("an input needs checking: 1 patient.")
-    found = pd.read_csv(io.BytesIO(tab.download("Risks as CSV")))
+    found = tab.download_table("Risks", dates=["Admitted"])
     assert found["risk_tops"].to_numpy() == pytest.approx(icu.study.predict(frame)["risk_tops"])
     assert "“clotted”" in found["decision_note"][4]
 
@@ -197,6 +195,13 @@ def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspac
     tab.click("Record these patients")
     tab.sees("60 added")
     tab.sees("Referred for their inputs, and so never counted: 1.")
+    tab.unfold_all()
+    assert len(tab.download_table("This list", dates=["Seen"])) == 60
+    entries = pd.read_excel(io.BytesIO(tab.download("Ledger for Excel")), engine="calamine")
+    assert (
+        entries["patient"].tolist()
+        == pd.read_csv(io.BytesIO(tab.download("Ledger as CSV")))["patient"].tolist()
+    )
     tab.go("Patient")
     tab.type("Creatinine", 180)
     tab.sees("the model cannot rely on this patient's inputs")

@@ -19,10 +19,10 @@ def _program(name):
 
 def as_pdf(content: bytes, suffix: str, folder) -> bytes:
     """The file as it prints. Calls with the same `folder` share a profile, and start sooner."""
-    return content if suffix == ".pdf" else _converted(content, suffix, ".pdf", folder)
+    return content if suffix == ".pdf" else converted(content, suffix, ".pdf", folder)
 
 
-def _converted(content, suffix, to, folder):
+def converted(content, suffix, to, folder):
     work = Path(tempfile.mkdtemp(dir=folder))
     (source := work / f"report{suffix}").write_bytes(content)
     profile = f"-env:UserInstallation={(Path(folder) / 'office-profile').as_uri()}"
@@ -34,7 +34,7 @@ def _converted(content, suffix, to, folder):
 
 def recalculated(content: bytes, folder) -> bytes:
     """A workbook as LibreOffice saves it, with the result of every formula."""
-    return _converted(content, ".xlsx", ".xlsx", folder)
+    return converted(content, ".xlsx", ".xlsx", folder)
 
 
 def near_the_edge(pdf: bytes, margin: float = 20) -> list[str]:

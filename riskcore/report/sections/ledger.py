@@ -93,11 +93,15 @@ def _decisions(entries: pd.DataFrame) -> list[str]:
     ]
 
 
-def patients_frame(study: Study, patients: pd.DataFrame) -> pd.DataFrame:
+def _moments(texts: pd.Series) -> pd.Series:
+    return pd.to_datetime(texts, format="ISO8601", utc=True).dt.tz_localize(None)
+
+
+def patients_frame(study: Study, patients: pd.DataFrame, typed: bool = False) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Patient": patients["patient"],
-            "Seen": patients["seen"],
+            "Seen": _moments(patients["seen"]) if typed else patients["seen"],
             "Version": patients["version"],
             "Risk (%)": 100 * patients["risk"].astype(float),
             "Decision": _decisions(patients),
@@ -126,6 +130,9 @@ def one_history(project: Project, study: Study, patient: str) -> Listing:
     return Listing(f"Every entry for “{patient}”", ["Entered", "Entry"], rows, note)
 
 
-def ledger_frame(project: Project) -> pd.DataFrame:
+def ledger_frame(project: Project, typed: bool = False) -> pd.DataFrame:
     entries = history(project).rename(columns={"notes": "decision_note"})
+    if typed:  # a workbook's cell has no time zone
+        entries = entries.assign(at=_moments(entries["at"]), seen=_moments(entries["seen"]))
+        entries = entries.rename(columns={"at": "at_utc"})
     return entries.assign(decision_note=list(map(paragraph, entries["decision_note"])))

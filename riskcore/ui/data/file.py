@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
+import pandas as pd
 import streamlit as st
 
 from riskcore.editing.edit import Edit, listed
@@ -14,7 +15,6 @@ from riskcore.preparation.steps import Preparation
 from riskcore.reading.options import ReadOptions
 from riskcore.report.content import Items, Text
 from riskcore.report.sections import cohort as sections
-from riskcore.report.spreadsheets import for_excel, to_csv
 from riskcore.study.prepared import prepared_frame
 from riskcore.study.training import Upload
 from riskcore.text import counted, quoted
@@ -34,17 +34,15 @@ def step(sheet: Sheet) -> None:
     with st.container():
         tables.add(sheet)
     if sheet.settings.preparation != Preparation():
-        downloads.button(
-            sheet.project, "The prepared table as CSV", "prepared.csv", partial(_prepared, sheet)
-        )
+        downloads.table(sheet.project, "The prepared table", "prepared", partial(_prepared, sheet))
     draw.show(
         sections.reading_notes([note for note in sheet.read.notices if not note.is_question]),
         sections.first_rows(sheet.read, 20),
     )
 
 
-def _prepared(sheet: Sheet) -> bytes:
-    return for_excel(to_csv(prepared_frame(sheet.settings.recipe.apply(sheet.read))[0]))
+def _prepared(sheet: Sheet, typed: bool) -> pd.DataFrame:
+    return prepared_frame(sheet.settings.recipe.apply(sheet.read), typed)[0]
 
 
 def unreadable(project: Project, info: ProjectInfo, error: InputError) -> None:
