@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from riskcore.calculator.files import calculator_file
@@ -15,7 +16,7 @@ from riskcore.report.hiding import for_printing
 from riskcore.report.sections import size
 from riskcore.report.sections.methods import methods_paragraph
 from riskcore.report.sections.standing import marks
-from riskcore.report.spreadsheets import for_excel, held_out_risks, to_csv
+from riskcore.report.spreadsheets import held_out_risks
 from riskcore.study.manuscript import TOPICS
 from riskcore.ui import actions, banner, downloads, draw, manuscript, navigation
 
@@ -108,10 +109,10 @@ if study.settings != study.settings.without_cells():
 draw.heading("Each patient's risk")
 
 
-def patient_risks() -> bytes:
+def patient_risks(typed: bool) -> pd.DataFrame:
     patients = project.gate_patients(opened.version)
     assert patients is not None
-    return for_excel(to_csv(held_out_risks(study, *patients)))
+    return held_out_risks(study, *patients, typed)
 
 
 if opened.version.recalibrated_on:
@@ -121,7 +122,7 @@ if opened.version.recalibrated_on:
         else "checked on, with their risks"
     )
     draw.say(f"The patients that this version was {whose}. Guard the file as you do your own.")
-    downloads.button(project, "Risks as CSV", "patient-risks.csv", patient_risks)
+    downloads.table(project, "Risks", "patient-risks", patient_risks)
 elif project.has_gate_patients(opened.version):
     repeats = study.validation.repeats
     draw.say(
@@ -131,7 +132,7 @@ elif project.has_gate_patients(opened.version):
         "repeats. The plain columns and the decisions are of the first; the others end in “repeat” and "
         "its number." * (repeats > 1)
     )
-    downloads.button(project, "Risks as CSV", "patient-risks.csv", patient_risks)
+    downloads.table(project, "Risks", "patient-risks", patient_risks)
 else:
     draw.say(
         "This model version came without its training patients. To score patients with it, use New data."

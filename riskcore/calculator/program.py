@@ -41,6 +41,7 @@ from riskcore.study.study import Study
 
 # A patient at the very edge of the close calls is decided, however the last digit of a logarithm falls.
 _SAME_CONFIDENCE = 1e-12
+_ANOTHER = "Let another model decide (on Performance, or as “chosen” in a settings file)"
 
 
 def why_not(study: Study) -> str:
@@ -49,7 +50,7 @@ def why_not(study: Study) -> str:
         return (
             "No calculator can be made: decisions come from a Tree of Predictors that is boosted or averaged "
             "over several trees (“accuracy first”), and nobody could read or check its thousands of rules. "
-            "Let another model decide, or train without that option."
+            f"{_ANOTHER}, or train without that option."
         )
     if study.chosen == MODULAR.key:
         rows = study.model(MODULAR).rows
@@ -59,8 +60,8 @@ def why_not(study: Study) -> str:
         if is_small and (is_raw or lists_only_those_seen):
             return (
                 "No calculator can be made while small counts are hidden: this risk table has rows that "
-                "describe a few patients each, and would give them away. Let another model decide, or "
-                "train the table with fewer modules and the refined method."
+                "describe a few patients each, and would give them away. "
+                f"{_ANOTHER}, or train the table with fewer modules and the refined method."
             )
     return ""
 

@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import openpyxl
 import pytest
 from playwright.sync_api import Error, expect
 from pypdf import PdfReader
@@ -14,6 +15,7 @@ from riskcore.report.sections import patient as sections
 from riskcore.study.whatif import assess_patient
 from tests.calculator.cases import NAMES, assert_same, patients_for, study_of
 from tests.simulate import HOSTILE, written
+from tests.workspace.clinic import WORSE, Clinic
 
 
 @pytest.fixture
@@ -202,3 +204,20 @@ def test_it_fits_a_phone_and_prints_on_one_page(opened, name):
             each in text for each in (study.key, "patients like this", "Entered:", "Pinned", "AUC")
         )
     expect(page.locator("#form")).to_be_visible()
+
+
+def test_report_hands_out_the_version_in_use_with_its_pause(tab, icu, workspace, tmp_path):
+    clinic = Clinic(icu, workspace)
+    clinic.choose("regression")
+    patients = patients_for(clinic.study)
+    tab.open(f"report?project={clinic.project.id}")
+    book = openpyxl.load_workbook(io.BytesIO(tab.download("Calculator as a workbook")))
+    assert book["Many patients"]["A4"].value == "risk_regression"
+    for paused in (False, True):
+        (path := tmp_path / f"{paused}.html").write_bytes(tab.download("Calculator as a web page"))
+        with tab.page.context.browser.new_page() as page:
+            page.goto(path.as_uri())
+            assert_same(clinic.study, patients, predicted(page, patients), paused)
+        if not paused:
+            clinic.both(WORSE)
+            tab.open(f"report?project={clinic.project.id}")

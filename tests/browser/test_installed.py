@@ -16,3 +16,4 @@ def test_the_wheel_starts_and_trains_away_from_the_checkout(new_tab, tmp_path):
         tab.sees("Use ToPs")
         tab.go("Report")
         assert tab.download("Report as PDF").startswith(b"%PDF")
+        assert b"riskcore = Object.freeze" in tab.download("Calculator as a web page")

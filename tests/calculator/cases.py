@@ -26,6 +26,7 @@ from riskcore.study.defining import define
 from riskcore.study.settings import Settings
 from riskcore.study.updating import recalibrate
 from tests import designs
+from tests.preparation.test_new_extracts import at_landmark, learnt
 from tests.published import papers
 from tests.simulate import as_csv, hostile_cohort, trained
 
@@ -177,6 +178,8 @@ _STUDIES = {
     "case-control": lambda: deciding(matched_study(), "tops"),
     "hostile": lambda: deciding(hostile_study(), "tops"),
     "long table": long_table,
+    "landmark": lambda: at_landmark().study,
+    "further tables": lambda: learnt().study,
     "published logistic": lambda: approved(papers.WARD, papers.ward(900)),
     "published cox": lambda: published(papers.TIMED),
     "published points": lambda: approved(papers.TALLY, papers.ward(900)),
