@@ -75,7 +75,7 @@ def test_a_page_over_the_limit_is_refused(sparse, monkeypatch):
 
 
 def test_a_boosted_model_is_refused_until_another_decides(command):
-    frame, y = logistic_cohort(400, 3, 0)
+    frame, y = logistic_cohort(400, 4, 0)
     settings = Settings(question=Question("y", ("1",)), options={"tops": ACCURACY_FIRST}, **QUICK)
     study = trained(frame.assign(y=y), replace(settings, chosen="tops")).study
     Path("boosted.riskcore").write_bytes(study_to_bytes(study))
