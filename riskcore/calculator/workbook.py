@@ -69,7 +69,7 @@ class _Workbook:
         }
         for kind, shown in _KINDS.items():
             self.looks[kind] = self.book.add_format(
-                {**_ENTRY, "num_format": shown, "align": "left"}
+                {**_ENTRY, "num_format": shown, "align": "left", "valign": "top"}
             )
         self.looks["open"] = self.book.add_format({"locked": False})
         self.looks["name"] = self.book.add_format({**_ENTRY, "bold": True, "num_format": "@"})
