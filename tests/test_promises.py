@@ -94,7 +94,7 @@ def test_flags():
 def test_page_addresses():
     root = Path(__file__).parents[1]
     assert (
-        re.findall(r'\("(\w+)", "[\w ]+", "\w+"\)', (root / "app.py").read_text())
+        re.findall(r'\("(\w+)", "[\w ]+", "\w+"\)', (root / "app.py").read_text("utf-8"))
         == ADDRESSES.split()
     )
     assert {page.stem for page in (root / "pages").glob("*.py")} == set(ADDRESSES.split())

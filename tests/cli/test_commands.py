@@ -61,7 +61,7 @@ def test_train_stores_no_patients_and_its_settings_repeat_it(command):
         for model in first["models"].values()
     )
     assert sorted(path.name for path in Path().iterdir()) == ["a.riskcore", "t.csv"]
-    Path("s.json").write_text(settings_to_json(load_study("a.riskcore").settings))
+    Path("s.json").write_text(settings_to_json(load_study("a.riskcore").settings), "utf-8")
     assert (
         command("train", "t.csv", "--settings", "s.json", "--out", "b.riskcore", "--json").json
         == first
@@ -91,7 +91,7 @@ def test_time_to_event_from_training_to_report(command):
     risks = pd.read_csv("p.csv")
     assert (risks["risk_tops_90.5"] <= risks["risk_tops_365"]).all()
     assert command("report", "m.riskcore", "--out", "r.HTML", "--hide-below", 5).status == 0
-    assert "Counts are rounded to the nearest 5" in Path("r.HTML").read_text()
+    assert "Counts are rounded to the nearest 5" in Path("r.HTML").read_text("utf-8")
 
 
 def test_predict_keeps_the_input(command, saved, icu):
@@ -182,7 +182,7 @@ def test_bad_input_ends_with_status_2_and_leaves_files_alone(command, saved, arg
     Path("keep.csv").write_text("kept")
     Path("few.csv").write_text("Age,Sex\n60,Male\n")
     ended = command(*arguments)
-    assert (ended.status, ended.out, Path("keep.csv").read_text()) == (2, "", "kept")
+    assert (ended.status, ended.out, Path("keep.csv").read_text("utf-8")) == (2, "", "kept")
     assert message in ended.err and "Traceback" not in ended.err
     assert not list(Path().glob(".*.part"))
 

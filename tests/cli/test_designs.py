@@ -37,7 +37,7 @@ def observed(frame, competing=True):
 
 def report(command):
     assert command("report", "m.riskcore", "--out", "r.html").status == 0
-    return Path("r.html").read_text()
+    return Path("r.html").read_text("utf-8")
 
 
 def test_both_estimates_are_read_back_and_reported(train, command):
@@ -111,7 +111,7 @@ def test_a_second_column_gives_what_one_column_does(train, command, shape, flags
     shape(in_two_columns(new := designs.relapse(500, 3))).to_csv("new.csv", index=False)
     found = command("validate", "m.riskcore", "new.csv", "--json").json
     assert found["observed_risk"] == pytest.approx(observed(new), abs=1e-4)
-    Path("quick.json").write_text(settings_to_json(load_study("m.riskcore").settings))
+    Path("quick.json").write_text(settings_to_json(load_study("m.riskcore").settings), "utf-8")
     assert train(frame, "--json").json["observed_risk"] == pytest.approx(
         observed(RELAPSE), abs=1e-4
     )
@@ -145,13 +145,15 @@ def test_cells_that_could_hide_a_competing_event_are_named_or_refused(train, com
     assert (
         command(*entering, *mapping).status == command("monitor", "p", "--out", "l.csv").status == 0
     )
-    assert Path("l.csv").read_text().count("Competing event") == (later.status == "died").sum()
+    assert (
+        Path("l.csv").read_text("utf-8").count("Competing event") == (later.status == "died").sum()
+    )
 
 
 def test_a_condition_that_changes_the_mix_asks_whose_prevalence_it_is(train):
     keep = '{"keep": [{"column": "x0", "operator": ">", "value": 1}]}'
     Path("quick.json").write_text(
-        f'{{"format": 2, "folds": 2, "repeats": 1, "preparation": {keep}}}'
+        f'{{"format": 2, "folds": 2, "repeats": 1, "preparation": {keep}}}', "utf-8"
     )
     frame = designs.matched(600)
     warnings = " ".join(train(frame, *CASES, "--prevalence", 0.05, "--json").json["warnings"])

@@ -70,7 +70,7 @@ def test_predictors_are_chosen_without_the_held_out_patients(command, monkeypatc
     random = np.random.default_rng(0)
     noise = pd.DataFrame(random.normal(size=(200, 60)).round(2)).add_prefix("x")
     noise.assign(died=random.integers(2, size=200)).to_csv("a.csv", index=False)
-    Path("s.json").write_text(settings_to_json(Settings(repeats=1)))
+    Path("s.json").write_text(settings_to_json(Settings(repeats=1)), "utf-8")
     result = command(
         "train", "a.csv", *ASK, "--settings", "s.json", "--max-predictors", 5, "--json"
     ).json
@@ -81,7 +81,9 @@ def test_predictors_are_chosen_without_the_held_out_patients(command, monkeypatc
 def test_a_form_fills_in_a_column_that_was_not_chosen_but_goes_into_a_formula(command):
     ward(600).to_csv("a.csv", index=False)
     preparation = Preparation(derive=(Derive("ratio", "urea / sodium"),))
-    Path("s.json").write_text(settings_to_json(Settings(preparation=preparation, repeats=1)))
+    Path("s.json").write_text(
+        settings_to_json(Settings(preparation=preparation, repeats=1)), "utf-8"
+    )
     command(
         "train", "a.csv", *ASK, "--settings", "s.json", "--max-predictors", 1, "--force", "ratio"
     )
@@ -128,7 +130,7 @@ def test_each_can_decide_for_every_kind_of_outcome(command, simulate, question, 
     settings = Settings(
         question=replace(question, subgroups=("x2",)), folds=2, repeats=1, chosen=deciding
     )
-    Path("s.json").write_text(settings_to_json(settings))
+    Path("s.json").write_text(settings_to_json(settings), "utf-8")
     further = ("--terms", "x0 + x1", "--points", "--max-predictors", 2, "--published", paper)
     result = command(
         "train",

@@ -100,7 +100,7 @@ def test_a_validation_on_values_that_the_models_do_not_recognise_is_refused(
 def test_a_validation_passes_over_totals_and_takes_a_mapped_outcome(command, model):
     frame = ward(300, seed=1)
     text = frame.assign(died=frame["died"].map({0: "Home", 1: "RIP"})).to_csv(index=False)
-    Path("t.csv").write_text(f"{text}Total,,,,,,,,,,{frame['died'].sum()}\n")
+    Path("t.csv").write_text(f"{text}Total,,,,,,,,,,{frame['died'].sum()}\n", "utf-8")
     assert "--map-level" in command("validate", "m.riskcore", "t.csv").err
     found = command(
         "validate",

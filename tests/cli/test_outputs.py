@@ -57,7 +57,7 @@ def test_a_link_is_written_through_and_permissions_are_kept(command):
     Path("shared.csv").chmod(0o664)
     Path("link.csv").symlink_to("shared.csv")
     assert command(*PREDICT, "--out", "link.csv").status == 0
-    assert Path("link.csv").is_symlink() and "risk_tops" in Path("shared.csv").read_text()
+    assert Path("link.csv").is_symlink() and "risk_tops" in Path("shared.csv").read_text("utf-8")
     assert stat.S_IMODE(Path("shared.csv").stat().st_mode) == 0o664
 
 
@@ -80,7 +80,7 @@ def test_a_project_that_cannot_be_stored_leaves_the_output_as_it_was(command, ic
     monkeypatch.setattr(Workspace, "keep_trained", refuse)
     Path("old.riskcore").write_text("old")
     assert command(*TRAIN, "--out", "old.riskcore", "--project", "p").status == 2
-    assert Path("old.riskcore").read_text() == "old"
+    assert Path("old.riskcore").read_text("utf-8") == "old"
 
 
 KILLED = """

@@ -50,11 +50,11 @@ def test_from_training_to_a_paper(command, files):
         "validate", "m.riskcore", "b.csv", "--recalibrate", "slope", "--out", "v.riskcore", "--json"
     ).json
     assert checked["sample_size"]["needed"] == max(checked["sample_size"]["criteria"].values())
-    Path("text.json").write_text(json.dumps({"texts": {"funding": "The ward's tea fund"}}))
+    Path("text.json").write_text(json.dumps({"texts": {"funding": "The ward's tea fund"}}), "utf-8")
 
     def report(*flags, model="v.riskcore"):
         assert command("report", model, "--out", "r.html", *flags).status == 0
-        return Path("r.html").read_text()
+        return Path("r.html").read_text("utf-8")
 
     paper = report("--manuscript", "text.json")
     assert all(
@@ -87,6 +87,6 @@ def test_from_training_to_a_paper(command, files):
         ('{"texts": {"fundng": "x"}}', "no topic “fundng”"),
         ("Title: x", "not JSON"),
     ):
-        Path("text.json").write_text(text)
+        Path("text.json").write_text(text, "utf-8")
         refused = command("report", "v.riskcore", "--out", "r.html", "--manuscript", "text.json")
         assert refused.status == 2 and told in refused.err

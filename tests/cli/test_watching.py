@@ -54,7 +54,7 @@ def test_a_pause_reaches_predict_and_the_report(command, paused):
     assert "Paused" in command("predict", "m.riskcore", "worse.csv", "--out", "r.csv", *PROJECT).err
     assert set(pd.read_csv("r.csv")["decision"]) == {"refer"}
     command("report", "m.riskcore", "--out", "r.html", *PROJECT)
-    assert "Paused. Recent errors" in Path("r.html").read_text()
+    assert "Paused. Recent errors" in Path("r.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_a_recalibration_that_loses_approval_says_so_everywhere(command, clinic)
     assert clinic.status.state == "not_approved"
     assert "Not approved" in command("predict", "new.riskcore", "worse.csv", "--out", "r.csv").err
     command("report", "new.riskcore", "--out", "r.html")
-    page = Path("r.html").read_text().split("From rows read")[0]
+    page = Path("r.html").read_text("utf-8").split("From rows read")[0]
     assert "every patient is referred" in page and "Before and after recalibration" in page
     assert "The gate refers" not in page and "is useful" not in page
 

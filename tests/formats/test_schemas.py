@@ -24,7 +24,7 @@ RECORDS = {"settings": settings.Settings, "study": study.Study, "project": Expor
 
 
 def pinned(name):
-    return json.loads((FOLDER / f"{name}.schema.json").read_text())
+    return json.loads((FOLDER / f"{name}.schema.json").read_text("utf-8"))
 
 
 def generated(name):
@@ -73,4 +73,6 @@ def test_held_out_risks_follow_their_lines_when_a_file_is_read_otherwise(icu):
 
 if __name__ == "__main__":
     for name in RECORDS:
-        (FOLDER / f"{name}.schema.json").write_text(json.dumps(generated(name), indent=1) + "\n")
+        (FOLDER / f"{name}.schema.json").write_text(
+            json.dumps(generated(name), indent=1) + "\n", "utf-8"
+        )

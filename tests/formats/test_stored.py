@@ -95,7 +95,7 @@ def test_an_event_that_was_stored_as_a_code_keeps_its_meaning():
 
 @pytest.mark.parametrize("name", ["options", "dates"])
 def test_settings_keep_every_choice(name):
-    text = (STORED / f"format-1-{name}-settings.json").read_text()
+    text = (STORED / f"format-1-{name}-settings.json").read_text("utf-8")
     old = json.loads(text)
     new = json.loads(settings_to_json(settings_from_json(text)))
     assert new.pop("options") == {

@@ -63,7 +63,7 @@ def test_a_fourth_model_goes_everywhere(command, monkeypatch, example):
     frame.to_csv("t.csv", index=False)
     question = replace(EXAMPLES[example].question, site=None)
     Path("s.json").write_text(
-        settings_to_json(Settings(question=question, folds=2, repeats=1, chosen="stump"))
+        settings_to_json(Settings(question=question, folds=2, repeats=1, chosen="stump")), "utf-8"
     )
     trained = command(
         "train", "t.csv", "--settings", "s.json", "--project", "p", "--out", "m.riskcore", "--json"
@@ -100,7 +100,9 @@ def test_a_fourth_model_goes_everywhere(command, monkeypatch, example):
         == 600
     )
     command("report", "m.riskcore", "--out", "r.html")
-    assert all(text in Path("r.html").read_text() for text in ("A stump cut Age", "ToPs − Stump"))
+    assert all(
+        text in Path("r.html").read_text("utf-8") for text in ("A stump cut Age", "ToPs − Stump")
+    )
 
     monkeypatch.delitem(MODELS, STUMP.key)
     assert "lacks: “stump”" in command("report", "m.riskcore", "--out", "r.html").err

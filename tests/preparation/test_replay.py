@@ -64,7 +64,7 @@ def extract():
 @pytest.fixture
 def run(command, extract):
     Path("m.riskcore").write_bytes(study_to_bytes(extract.study))
-    Path("s.json").write_text(settings_to_json(SETTINGS))
+    Path("s.json").write_text(settings_to_json(SETTINGS), "utf-8")
     STAYS.to_csv("stays.csv", index=False)
     RESULTS.to_csv("results.csv", index=False)
     return lambda line: command(*line.split())
@@ -219,7 +219,7 @@ def landmark(command):
         "visits": {"time": "day", "at": 365},
         "derive": [{"name": "r", "formula": "weight / height"}],
     }
-    Path("s.json").write_text(settings_to_json(settings_of(preparation, VISITS_ASKED)))
+    Path("s.json").write_text(settings_to_json(settings_of(preparation, VISITS_ASKED)), "utf-8")
     clinic_visits().to_csv("visits.csv", index=False)
 
     def run(line):
@@ -290,7 +290,7 @@ def test_an_outcome_by_formula_is_validated_and_other_codes_are_refused(command)
         "preparation": {"derive": formulas},
         "question": VISITS_ASKED,
     }
-    Path("s.json").write_text(json.dumps(record))
+    Path("s.json").write_text(json.dumps(record), "utf-8")
     frame.to_csv("a.csv", index=False)
     frame.replace("Dead", "Deceased").to_csv("b.csv", index=False)
     trained = command(

@@ -65,5 +65,5 @@ def followed(patients, seed=0):
 
 
 def written(definition, name="m.json", **changes):
-    Path(name).write_text(json.dumps(definition | changes))
+    Path(name).write_text(json.dumps(definition | changes), "utf-8")
     return name

@@ -179,7 +179,7 @@ def test_the_report_says_what_is_known(command, paper, simulate):
     ):
         for suffix in ("html", "xlsx"):
             assert command("report", f"{model}.riskcore", "--out", f"r.{suffix}").status == 0
-        text = Path("r.html").read_text()
+        text = Path("r.html").read_text("utf-8")
         assert (
             said in text
             and paper["name"] in text

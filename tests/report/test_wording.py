@@ -11,7 +11,7 @@ from riskcore.validation.leaks import REMEDIES
 
 def test_every_code_that_the_source_names_has_words():
     source = "".join(
-        path.read_text()
+        path.read_text("utf-8")
         for path in Path(wording.__file__).parents[1].rglob("*.py")
         if path.name != "wording.py"
     )

@@ -24,7 +24,7 @@ DAMAGE = {
     "emptied": lambda path: path.write_bytes(b""),
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:-1000]),
     "cut by pages": lambda path: path.write_bytes(path.read_bytes()[:-8192]),
-    "overwritten": lambda path: path.write_text("risk,decision\n" * 100),
+    "overwritten": lambda path: path.write_text("risk,decision\n" * 100, "utf-8"),
     "blanked": _blank,
     "a byte changed": _flip,
     "a row deleted": _edit,
