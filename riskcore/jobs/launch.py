@@ -7,8 +7,11 @@ import sys
 import threading
 from pathlib import Path
 
+import psutil
+
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload
+from riskcore.workspace.processes import birth
 from riskcore.workspace.project import Project
 from riskcore.workspace.runs import RESAMPLED, Runs
 from riskcore.workspace.versions import Version
@@ -32,22 +35,16 @@ def _start(project: Project, run: int, *more: int) -> None:
     catalogue = project.catalogue
     # In a checkout riskcore may not be installed, so the worker is told where this copy is.
     paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
-    order = json.dumps([str(catalogue.folder), catalogue.user, project.id, run, *more])
+    server = [os.getpid(), birth(psutil.Process())]
+    order = json.dumps([server, str(catalogue.folder), catalogue.user, project.id, run, *more])
     try:
         worker = subprocess.Popen(
             [sys.executable, "-P", "-m", "riskcore.jobs.worker", order],
-            stdin=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
         )
     except OSError as error:
         runs.fail(run, f"Training could not start: {error.strerror}.")
         return
     runs.hand_over(run, worker.pid)
-    threading.Thread(target=_reap, args=(worker,), daemon=True).start()
-
-
-def _reap(worker: "subprocess.Popen[bytes]") -> None:
-    """Waits for the worker to end, holding its standard input open until then."""
-    worker.wait()
-    assert worker.stdin is not None
-    worker.stdin.close()
+    threading.Thread(target=worker.wait, daemon=True).start()  # so that it leaves no zombie

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.study.training import train
+from riskcore.workspace.processes import find_living
 from riskcore.workspace.recent import retrain
 from riskcore.workspace.resampling import resample_version
 from riskcore.workspace.runs import RETRAINED, Runs
@@ -46,15 +47,16 @@ def work(runs: Runs, number: int, version: int = 0, resamples: int = 0) -> None:
         runs.fail(number, log_failure(error))
 
 
-def _end_with_the_server() -> None:
-    """Ends this process when standard input closes, as it does however the server ends."""
-    os.read(0, 1)
+def _end_with_the_server(pid: int, born: float) -> None:
+    """Polls, because on Windows a thread that waits on a pipe can hang the loading of a library."""
+    while find_living(pid, born):
+        time.sleep(0.25)
     os._exit(1)
 
 
 def main(order: str) -> None:
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
-    folder, user, project, *task = json.loads(order)
+    server, folder, user, project, *task = json.loads(order)
+    threading.Thread(target=_end_with_the_server, args=server, daemon=True).start()
     with suppress(InputError, KeyboardInterrupt):  # the project was deleted, or the disk is full
         work(Runs(Workspace(Path(folder), user).project(project)), *task)
 

@@ -14,6 +14,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut, Upload
 from riskcore.validation.instability import Instability
+from riskcore.workspace.processes import birth, find_living
 from riskcore.workspace.project import Project
 from riskcore.workspace.versions import Version
 
@@ -48,25 +49,10 @@ class Run:
         return self.state in ("queued", "running")
 
 
-def _birth(process: psutil.Process) -> float:
-    """Linux counts a process's start from the boot, whose date moves whenever the clock is set."""
-    boot = psutil.boot_time() if psutil.LINUX else 0
-    return process.create_time() - boot
-
-
-def _process(pid: int, born: float) -> psutil.Process | None:
-    """Finds a living process. Its start time tells it from a later one with the same number."""
-    with suppress(psutil.Error):
-        process = psutil.Process(pid)
-        if abs(_birth(process) - born) < 0.005 and process.status() != psutil.STATUS_ZOMBIE:
-            return process
-    return None
-
-
 def _living(database: sqlite3.Connection) -> list[sqlite3.Row]:
     """The whole workspace's active runs, oldest first."""
     rows = database.execute(f"SELECT * FROM runs WHERE {_ACTIVE} ORDER BY id").fetchall()
-    return [row for row in rows if _process(row["pid"], row["born"])]
+    return [row for row in rows if find_living(row["pid"], row["born"])]
 
 
 def _end(database: sqlite3.Connection, run: int) -> bool:
@@ -135,7 +121,7 @@ class Runs:
                 settings_to_json(settings),
                 digest,
                 this.pid,
-                _birth(this),
+                birth(this),
             )
             run = database.execute(
                 "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, 'queued', 0, '', ?, ?)", values
@@ -146,7 +132,7 @@ class Runs:
         return run
 
     def hand_over(self, run: int, pid: int) -> None:
-        self._update(run, pid=pid, born=_birth(psutil.Process(pid)))
+        self._update(run, pid=pid, born=birth(psutil.Process(pid)))
 
     def take_turn(self, run: int) -> bool:
         with self.project.open(write=True) as database:
@@ -196,7 +182,9 @@ class Runs:
         for row in rows:
             # Only a worker of this server's is stopped here. Any other sees the state, and ends itself.
             with suppress(psutil.Error):
-                if (process := _process(row["pid"], row["born"])) and process.ppid() == os.getpid():
+                if (
+                    process := find_living(row["pid"], row["born"])
+                ) and process.ppid() == os.getpid():
                     process.kill()
 
     def _update(self, run: int, **values: object) -> bool:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def serve(folder, settings):
     frame = intensive_care(200)
     upload = Upload("cohort.csv", as_csv(frame))
     start_training(project, upload, settings)
-    print("ready", flush=True)
+    print(os.getpid(), flush=True)
     while True:
         if not Runs(project).latest().active:
             start_training(project, upload, settings)
@@ -60,13 +61,19 @@ def kill_and_check(folder, seed, longest, endless=False):
     """
     command = [sys.executable, "-m", "tests.jobs.crashing", str(folder), *["endless"] * endless]
     with subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE) as server:
-        assert server.stdout.readline() == b"ready\n"
-        time.sleep(np.random.default_rng(seed).uniform(0.2, longest))
-        assert server.poll() is None
-        workers = psutil.Process(server.pid).children()
-        for worker in workers if seed % 2 else ():
-            worker.kill()
-        server.kill()
+        try:
+            # In a virtual environment on Windows, the process that was started only starts Python.
+            python = psutil.Process(int(server.stdout.readline()))
+            time.sleep(np.random.default_rng(seed).uniform(0.2, longest))
+            assert server.poll() is None
+            workers = python.children(recursive=True)
+            for worker in workers if seed % 2 else ():
+                with suppress(psutil.NoSuchProcess):
+                    worker.kill()
+            python.kill()
+            server.wait()
+        finally:
+            server.kill()  # or a failure above would wait for it for ever
     deadline = time.monotonic() + 60
     while any(
         worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers
