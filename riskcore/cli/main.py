@@ -3,7 +3,6 @@
 Each command imports what it needs when it runs, so that `--help` waits for no library.
 """
 
-import io
 import signal
 import sys
 
@@ -11,6 +10,7 @@ import typer
 
 from riskcore.cli import building, defining, launcher, reporting, using, watching
 from riskcore.cli.options import remark, with_groups
+from riskcore.cli.streams import keep_every_character
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.version import __version__
 
@@ -45,9 +45,7 @@ def main(arguments: list[str] | None = None) -> None:
         return
     if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
         arguments = ["app", *arguments]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A terminal that lacks a character must not end the command.
-        sys.stdout.reconfigure(errors="replace")
+    keep_every_character()
     # Ending by an exception lets a command remove a file that it has half written.
     earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
