@@ -2,12 +2,15 @@
 
 from riskcore.report.sections.methods import NOT_A_DEVICE
 from riskcore.ui import draw, navigation, opening, projects, state
+from riskcore.workspace.drives import network_warning
 
 draw.say(
     "Turn a table of patients into risk models that a clinician can read, with an honest account "
     "of how well they work.",
     "lead",
 )
+if warning := network_warning(state.workspace().catalogue.folder):
+    draw.say(warning, "warning")
 opening.new_project("Start here: upload a table of patients")
 if recent := state.workspace().projects():
     draw.heading("Recent projects")

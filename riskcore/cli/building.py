@@ -192,6 +192,7 @@ def train(
     from riskcore.cli.competing import with_competing
     from riskcore.cli.models import with_models, with_published
     from riskcore.cli.tables import paths_of, tables_of
+    from riskcore.cli.workspaces import workspace_in
     from riskcore.editing.competing import check_unit
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.inputs.table import find_column
@@ -202,7 +203,6 @@ def train(
     from riskcore.study import training
     from riskcore.study.bootstrap import check_resamples
     from riskcore.validation.planning import Expected
-    from riskcore.workspace.workspace import Workspace
 
     if bootstrap:
         check_resamples(bootstrap)
@@ -254,7 +254,7 @@ def train(
         seed=chosen.seed if seed is None else seed,
     )
     chosen = with_competing(chosen, rival, upload)
-    store = Workspace(workspace) if project else None
+    store = workspace_in(workspace) if project else None
     if store and project:
         store.check_writable(project)
     with spread_over(jobs, scheduler), printing.progress_bar() as progress:

@@ -19,12 +19,12 @@ def define(
 ) -> None:
     """Make a model file from a published equation or score, with no training data."""
     from riskcore.cli import outputs, printing
+    from riskcore.cli.workspaces import workspace_in
     from riskcore.formats.definition import definition_from_json
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.reading.files import load
     from riskcore.report.sections import gate, published
     from riskcore.study import defining
-    from riskcore.workspace.workspace import Workspace
 
     outputs.check_output(out, definition, workspace=workspace, is_model=True)
     given, question = definition_from_json(load(definition))
@@ -32,7 +32,7 @@ def define(
     with outputs.writing(out) as model:
         model.write(study_to_bytes(study))
         if project:
-            Workspace(workspace).keep_defined(project, study)
+            workspace_in(workspace).keep_defined(project, study)
     if as_json:
         inputs = list(given.columns)
         checked = given.example is not None

@@ -59,11 +59,11 @@ def app(
 ) -> None:
     """Start the app and open it in a browser. This is what riskcore does with no command."""
     from riskcore.cli.invitations import Invitation, saved
-    from riskcore.workspace.workspace import Workspace
+    from riskcore.cli.workspaces import workspace_in
 
     if token and sign_in:
         raise InputError("With --sign-in, the list of people decides who gets in. Drop --token.")
-    folder = str(Workspace(workspace).catalogue.folder)
+    folder = str(workspace_in(workspace).catalogue.folder)
     # A server for a team must let in people who do not have this account's secret.
     locked = token or not (no_browser or sign_in or unprotected)
     deployment = Deployment(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from riskcore.cli.options import TypedMapping
 from riskcore.cli.tables import tables_of
+from riskcore.cli.workspaces import workspace_in
 from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import NO_MAPPING, Input, InputSchema, tests_in
@@ -30,11 +31,11 @@ def open_workspace(folder: Path | None) -> Workspace:
     """Refuses a folder that is no workspace, and does not make it one."""
     if not ((found := folder or default_folder()) / CATALOGUE).is_file():
         raise InputError(f"There is no workspace in “{found}”. Give its folder (--workspace).")
-    return Workspace(found)
+    return workspace_in(found)
 
 
 def open_project(name: str, folder: Path | None) -> Project:
-    workspace = Workspace(folder)
+    workspace = workspace_in(folder)
     if (project := workspace.named(name)) is None:
         known = quoted(info.name for info in workspace.projects()[:10]) or "none"
         raise InputError(

@@ -1,0 +1,20 @@
+"""The workspace that a command uses."""
+
+from functools import cache
+from pathlib import Path
+
+from riskcore.cli.options import remark
+from riskcore.workspace.drives import network_warning
+from riskcore.workspace.workspace import Workspace
+
+
+def workspace_in(folder: Path | None) -> Workspace:
+    workspace = Workspace(folder)
+    _warn_once(workspace.catalogue.folder)
+    return workspace
+
+
+@cache
+def _warn_once(folder: Path) -> None:
+    if warning := network_warning(folder):
+        remark(f"Warning: {warning}")
