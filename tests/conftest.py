@@ -87,7 +87,8 @@ class Ended:
 def command(capsys, monkeypatch, tmp_path):
     """Runs the riskcore command in a folder of its own."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    for variable in ("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(variable, str(tmp_path / "data"))
 
     def run(*arguments):
         with pytest.raises(SystemExit) as ended:

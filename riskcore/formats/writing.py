@@ -1,17 +1,23 @@
 """Writing files so that a crash or a full disk leaves what was there."""
 
+import errno
 import hashlib
 import os
+import secrets
 import shutil
 import sqlite3
-import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
 from riskcore.errors import InputError
+
+_DENIED, _SHARING_VIOLATION, _LOCK_VIOLATION = 5, 32, 33  # Windows' codes
+_LONGEST_WINDOWS_PATH = 259
+_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 
 
 def now() -> str:
@@ -20,6 +26,10 @@ def now() -> str:
 
 class DamagedDatabase(InputError):
     """A database's content is unreadable, as opposed to out of reach."""
+
+
+class InUse(InputError):
+    """Another program has a file open, and Windows lets nobody replace or delete it meanwhile."""
 
 
 @contextmanager
@@ -33,11 +43,58 @@ def explained(path: Path) -> Iterator[None]:
             raise DamagedDatabase(
                 f"“{path}” is damaged. Put back a copy from a backup (riskcore backup)."
             ) from None
+        if getattr(error, "winerror", None) in (_SHARING_VIOLATION, _LOCK_VIOLATION):
+            raise InUse(
+                f"“{path}” is in use by another program, such as Excel. Close it there, and try again."
+            ) from None
         cause = getattr(error, "strerror", None) or str(error)
         raise InputError(
-            f"“{path}” cannot be used: {cause}. Nothing was changed. "
-            "Check that the folder exists and can be written to, and that the disk has room."
+            f"“{path}” cannot be used: {cause}. Nothing was changed. {_remedy(error)}"
         ) from None
+
+
+def _remedy(error: Exception) -> str:
+    code = getattr(error, "errno", None)
+    name = str(getattr(error, "filename", ""))
+    if code in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return "Choose a place that you may write to, or ask for permission."
+    # Windows reports a path that is too long as one that does not exist.
+    if code == errno.ENAMETOOLONG or (code == errno.ENOENT and len(name) > _LONGEST_WINDOWS_PATH):
+        return "The path may be too long: choose a shorter name, or a folder that is less deep."
+    if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+        return "Another program is using it. Try again when that has finished."
+    return "Check that the folder exists and can be written to, and that the disk has room."
+
+
+def patiently(change: Callable[..., object], *paths: Path) -> None:
+    """Renames or deletes. On Windows that fails while a reader or a virus scanner has a file open."""
+    for pause in _PAUSES:
+        try:
+            change(*paths)
+            return
+        except OSError as error:
+            if getattr(error, "winerror", None) not in (_DENIED, _SHARING_VIOLATION):
+                raise
+        time.sleep(pause)
+    change(*paths)
+
+
+def check_closed(path: Path) -> None:
+    """Renaming a file to itself changes nothing, but Windows refuses it if the file is open."""
+    patiently(os.rename, path, path)
+
+
+def _begin(path: Path) -> IO[bytes]:
+    """Not by `tempfile`, which on Windows takes a refusal for a name in use, and tries for hours."""
+    partial = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
+    return open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def check_creatable(path: Path) -> None:
+    """Raises what `replacing` would meet if no file can be made in this folder."""
+    with _begin(path) as file:
+        pass
+    patiently(os.unlink, Path(file.name))
 
 
 @contextmanager
@@ -45,26 +102,30 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole.
 
     It keeps the permissions of the file that it replaces. A new one is for its owner alone.
+    On Windows, both take those of their folder.
     """
     with explained(path):
-        handle, partial = tempfile.mkstemp(
-            dir=path.parent, prefix=f".{path.name[:50]}.", suffix=".part"
-        )
+        file = _begin(path)
+        partial = Path(file.name)
         try:
-            with os.fdopen(handle, "wb") as file:
+            with file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             if path.exists():
+                check_closed(path)  # replacing would only say that access is denied
                 _copy_permissions(path, partial)
-            Path(partial).replace(path)
+            patiently(os.replace, partial, path)
         finally:
-            Path(partial).unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                patiently(os.unlink, partial)
 
 
-def _copy_permissions(source: Path, target: str) -> None:
-    with suppress(PermissionError):  # if the group cannot be kept, the file stays private
-        if Path(target).stat().st_gid != (group := source.stat().st_gid):
+def _copy_permissions(source: Path, target: Path) -> None:
+    with suppress(
+        OSError
+    ):  # if the group cannot be kept, or the drive has none, the file stays private
+        if target.stat().st_gid != (group := source.stat().st_gid):
             os.chown(target, -1, group)
         shutil.copymode(source, target)
 

@@ -50,7 +50,15 @@ def load(path: FilePath) -> bytes:
         check_bytes(Path(path).stat().st_size)
         return Path(path).read_bytes()
     except OSError as error:
-        raise InputError(f"The file “{path}” cannot be opened: {error.strerror}.") from None
+        raise _unopened(path, error) from None
+
+
+def _unopened(path: object, error: OSError) -> InputError:
+    # Windows gives the same error for a file that is forbidden and for one that is locked.
+    hint = " If it is open in Excel or another program, close it there."
+    return InputError(
+        f"The file “{path}” cannot be opened: {error.strerror}.{hint * isinstance(error, PermissionError)}"
+    )
 
 
 def read_cells(data: bytes, options: ReadOptions, expected: Expected | None = None) -> Cells:
@@ -97,9 +105,7 @@ def read_in_parts(
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(_DAMAGED_GZIP) from None
     except OSError as error:
-        raise InputError(
-            f"The file “{error.filename}” cannot be opened: {error.strerror}."
-        ) from None
+        raise _unopened(error.filename, error) from None
 
 
 def opened(path: FilePath | bytes) -> BinaryIO:

@@ -1,5 +1,6 @@
 """Backing a workspace up while it is in use, and restoring a ledger that has lost entries."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -9,7 +10,7 @@ from pathlib import Path
 from riskcore.errors import InputError
 from riskcore.formats.v2 import workspace as stored
 from riskcore.formats.versions import FORMAT
-from riskcore.formats.writing import explained, fetch, make_folder, now, write_file
+from riskcore.formats.writing import explained, fetch, make_folder, now, patiently, write_file
 from riskcore.gate.clinic import LEAST_TRUST
 from riskcore.gate.states import Change
 from riskcore.text import counted
@@ -163,7 +164,7 @@ def restore(project: Project, backup: Path | None = None, accept_loss: bool = Fa
             aside = f"ledger-damaged-{now()[:23].replace(':', '')}"
             for old in (path, path.with_name(f"{LEDGER}-journal")):
                 if old.exists():
-                    old.replace(old.with_name(old.name.replace("ledger", aside)))
+                    patiently(os.replace, old, old.with_name(old.name.replace("ledger", aside)))
         copy_database(database, path)
         safekeeping.set_mark(catalogue, project, Mark(sum(ledger.size()), "restored"))
         loss = f", and accepted the loss of {counted(found.lost, 'row')}" * bool(found.lost)

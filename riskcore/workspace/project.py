@@ -16,7 +16,7 @@ from riskcore.formats.settings import (
     mapping_to_json,
     settings_from_json,
 )
-from riskcore.formats.writing import fetch, store
+from riskcore.formats.writing import fetch, patiently, store
 from riskcore.inputs.doubts import Doubt
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
@@ -109,12 +109,15 @@ class Project:
         return {digest for (digest,) in database.execute(_IN_USE, {"id": self.id}) if digest}
 
     def tidy(self) -> None:
-        """Removes replaced files, and any half-written one."""
+        """Removes replaced files, and any half-written one. One that is held open goes next time."""
         with self.open(write=True) as database:
             used = self.needed_files(database)
             for path in self.catalogue.project_folder(self.id).iterdir():
                 if path.name not in used and not path.name.startswith("ledger"):
-                    path.unlink()
+                    try:
+                        patiently(Path.unlink, path)
+                    except (PermissionError, FileNotFoundError):
+                        continue
                     database.execute(
                         "DELETE FROM uploads WHERE project = ? AND digest = ?", (self.id, path.name)
                     )

@@ -1,8 +1,9 @@
 """The workspace's databases: transactions, and upgrades that a kill cannot leave half done."""
 
+import os
+import secrets
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from riskcore.formats.v2 import upgrade_workspace
 from riskcore.formats.v2 import workspace as stored
 from riskcore.formats.versions import FORMAT, upgrades_from
-from riskcore.formats.writing import DamagedDatabase, explained, make_folder, replacing
+from riskcore.formats.writing import DamagedDatabase, explained, make_folder, patiently, replacing
 
 CATALOGUE = "workspace.sqlite"
 LEDGER = "ledger.sqlite"
@@ -83,7 +84,7 @@ def copy_database(source: sqlite3.Connection, target: Path) -> None:
             with connected(partial) as copy:
                 source.backup(copy)
             target.with_name(f"{target.name}-journal").unlink(missing_ok=True)
-            partial.replace(target)
+            patiently(os.replace, partial, target)
         finally:
             partial.unlink(missing_ok=True)
 
@@ -92,14 +93,14 @@ def copy_database(source: sqlite3.Connection, target: Path) -> None:
 def assembling(folder: Path) -> Iterator[Path]:
     """A new workspace folder, which gets its name once whole."""
     with explained(folder):
-        prefix = f"{folder.name}-unfinished-"
-        partial = Path(tempfile.mkdtemp(prefix=prefix, dir=folder.parent))
+        partial = folder.with_name(f"{folder.name}-unfinished-{secrets.token_hex(4)}")
+        partial.mkdir(mode=0o700)
         try:
             make_folder(partial / "projects")
             yield partial
             with suppress(FileNotFoundError):
                 folder.rmdir()
-            partial.rename(folder)
+            patiently(os.rename, partial, folder)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
 
@@ -125,6 +126,6 @@ def _back_up(folder: Path, backup: Path) -> None:
 def remove_from_backups(folder: Path, project: str) -> None:
     for backup in folder.glob("backup-format-*"):
         with explained(backup), suppress(FileNotFoundError):
-            shutil.rmtree(backup / "projects" / project)
+            patiently(shutil.rmtree, backup / "projects" / project)
         with connected(backup / CATALOGUE) as database:
             database.execute("DELETE FROM projects WHERE id = ?", (project,))

@@ -3,7 +3,6 @@
 import secrets
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
@@ -13,7 +12,7 @@ import platformdirs
 
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_to_json
-from riskcore.formats.writing import explained, make_folder, now
+from riskcore.formats.writing import check_creatable, explained, make_folder, now, patiently
 from riskcore.reading.words import tidy
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
@@ -99,7 +98,7 @@ class Workspace:
         folder = self.catalogue.project_folder(found.id if found else "")
         for each in (self.catalogue.folder, folder):
             with explained(each):
-                tempfile.TemporaryFile(dir=each).close()
+                check_creatable(each / "trial")
         with self.catalogue.open(write=True) as database:
             database.execute("DELETE FROM doomed WHERE 0")
 
@@ -124,8 +123,8 @@ class Workspace:
         with self.catalogue.open(write=True) as database:
             self.catalogue.record(database, identifier, "deleted")
             _doom(database, identifier)
-        self._sweep()
         cache.forget()
+        self._sweep()
 
     def _sweep(self) -> None:
         """Removes the folders of deleted projects, which a crash may have left."""
@@ -134,7 +133,7 @@ class Workspace:
         for (identifier,) in due:
             folder = self.catalogue.project_folder(identifier)
             with explained(folder), suppress(FileNotFoundError):
-                shutil.rmtree(folder)
+                patiently(shutil.rmtree, folder)
             remove_from_backups(self.catalogue.folder, identifier)
             with self.catalogue.open(write=True) as database:
                 database.execute("DELETE FROM projects WHERE id = ?", (identifier,))

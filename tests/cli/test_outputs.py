@@ -5,18 +5,21 @@ import signal
 import stat
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 import pytest
 
-from riskcore import InputError
+from riskcore import InputError, library
+from riskcore.cli.new_files import Reader
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.study import training
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.transfer import export_project
 from riskcore.workspace.workspace import Workspace
 from tests.simulate import as_csv
+from tests.systems import KILL, KILLED_STATUS, WINDOWS, forbid_new_files, held_open, needs_links
 from tests.workspace.clinic import NEW, Clinic
 
 TRAIN = ("train", "new.csv", "--outcome", "Died in hospital", "--event", "Yes")
@@ -33,13 +36,11 @@ def test_nothing_is_written_into_a_workspace_or_over_another_kind_of_file(comman
     clinic = Clinic(icu, workspace)
     clinic.patients(NEW[:5])
     ledger = clinic.project.path("ledger.sqlite")
-    Path("link.csv").symlink_to(ledger)
     Path("model.html").write_bytes(study_to_bytes(icu.study))
     Path("export.html").write_bytes(export_project(clinic.project))
     Path("database.html").write_bytes(ledger.read_bytes())
     for out, message in (
         (ledger, "inside the workspace"),
-        (Path("link.csv"), "inside the workspace"),
         (Path("model.html"), "is a model file"),
         (Path("export.html"), "is an exported project"),
         (Path("database.html"), "is a database"),
@@ -52,6 +53,22 @@ def test_nothing_is_written_into_a_workspace_or_over_another_kind_of_file(comman
     assert command("validate", "m.riskcore", "new.csv", "--out", "model.html").status == 0
 
 
+@needs_links
+def test_a_link_into_a_workspace_a_loop_and_a_pipe_are_refused(command, workspace):
+    workspace.projects()
+    Path("link.csv").symlink_to(workspace.catalogue.folder / "workspace.sqlite")
+    Path("loop").symlink_to("loop")
+    os.mkfifo("pipe")
+    for out, message in (
+        ("link.csv", "inside the workspace"),
+        ("loop", "cannot be written"),
+        ("pipe", "cannot be written"),
+    ):
+        ended = command(*TRAIN, "--out", out)
+        assert (ended.status, message in ended.err) == (2, True)
+
+
+@needs_links
 def test_a_link_is_written_through_and_permissions_are_kept(command):
     Path("shared.csv").write_text("old")
     Path("shared.csv").chmod(0o664)
@@ -65,11 +82,65 @@ def test_an_output_that_cannot_be_written_is_refused_before_the_work(command, mo
     monkeypatch.setattr(training, "train", None)
     Path("locked.riskcore").write_text("old")
     Path("locked.riskcore").chmod(0o444)
-    os.mkfifo("pipe")
-    Path("loop").symlink_to("loop")
-    for out in ("locked.riskcore", "pipe", "absent/m.riskcore", "loop", "x" * 300):
+    for out in ("locked.riskcore", "absent/m.riskcore", "x" * 300):
         assert command(*TRAIN, "--out", out).status == 2
     assert command(*TRAIN, "--out", "ok", "--project", "p", "--workspace", "new.csv").status == 2
+
+
+@pytest.mark.skipif(not WINDOWS, reason="other systems allow these names")
+@pytest.mark.parametrize("out", ["NUL", "con.csv", "risks 12:30.csv", "risks?.csv"])
+def test_a_name_that_windows_reserves_is_refused(command, out):
+    ended = command(*PREDICT, "--out", out)
+    assert (ended.status, "Windows does not allow" in ended.err) == (2, True)
+    assert sorted(path.name for path in Path().iterdir()) == ["m.riskcore", "new.csv"]
+
+
+def test_a_forbidden_folder_is_refused_at_once(command, workspace, tmp_path, monkeypatch):
+    workspace.projects()
+    folder = workspace.catalogue.folder
+    (forbidden := tmp_path / "forbidden").mkdir()
+    monkeypatch.setattr(training, "train", None)
+    forbid_new_files(monkeypatch, forbidden)
+    forbid_new_files(monkeypatch, folder)
+    for arguments in (
+        (*TRAIN, "--out", forbidden / "m.riskcore"),
+        (*TRAIN, "--out", "ok.riskcore", "--project", "p", "--workspace", folder),
+        ("backup", "--out", forbidden / "backup", "--workspace", folder),
+    ):
+        ended = command(*arguments)
+        assert (ended.status, "ask for permission" in ended.err) == (2, True)
+
+
+def test_a_file_that_is_open_in_excel_is_refused_before_the_work(command, monkeypatch):
+    monkeypatch.setattr(library, "load_study", None)
+    Path("risks.csv").write_text("old")
+    with held_open("risks.csv"):
+        ended = command(*PREDICT, "--out", "risks.csv")
+    assert (ended.status, Path("risks.csv").read_text("utf-8")) == (2, "old")
+    assert "in use by another program" in ended.err and "disk" not in ended.err
+
+
+def test_a_file_that_is_opened_during_the_work_loses_nothing(command, monkeypatch):
+    command(*PREDICT, "--out", "expected.csv")
+    for name in ("risks.csv", "risks-2.csv"):
+        Path(name).write_text("old")
+    with ExitStack() as excel:
+        monkeypatch.setattr(
+            Reader, "remember", lambda _: excel.enter_context(held_open("risks.csv"))
+        )
+        ended = command(*PREDICT, "--out", "risks.csv")
+    assert (ended.status, "risks-3.csv" in ended.err) == (2, True)
+    assert Path("risks-3.csv").read_bytes() == Path("expected.csv").read_bytes()
+    assert Path("risks.csv").read_bytes() == Path("risks-2.csv").read_bytes() == b"old"
+    assert not list(Path().glob(".*.part"))
+
+
+def test_an_input_that_is_locked_names_excel(command, monkeypatch):
+    def refuse(path, *_, **__):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    monkeypatch.setattr(Path, "open", refuse)
+    assert "If it is open in Excel" in command("inspect", "new.csv").err
 
 
 def test_a_project_that_cannot_be_stored_leaves_the_output_as_it_was(command, icu, monkeypatch):
@@ -98,11 +169,20 @@ main(["predict", "m.riskcore", "new.csv", "--out", "risks.csv"])
 
 
 @pytest.mark.parametrize(
-    ("after", "how"), [("remember", signal.SIGKILL), ("copyfileobj", signal.SIGTERM)]
+    ("after", "how", "status"),
+    [
+        ("remember", KILL, KILLED_STATUS),
+        pytest.param(
+            "copyfileobj",
+            signal.SIGTERM.value,
+            128 + signal.SIGTERM,
+            marks=pytest.mark.skipif(WINDOWS, reason="Windows ends a process without notice"),
+        ),
+    ],
 )
-def test_a_terminated_predict_leaves_no_file_of_patients(after, how):
-    ended = subprocess.run([sys.executable, "-c", KILLED, after, str(how.value)], check=False)
-    assert ended.returncode in (-how, 128 + how)
+def test_a_terminated_predict_leaves_no_file_of_patients(after, how, status):
+    ended = subprocess.run([sys.executable, "-c", KILLED, after, str(how)], check=False)
+    assert ended.returncode == status
     assert sorted(path.name for path in Path().iterdir()) == ["m.riskcore", "new.csv"]
 
 

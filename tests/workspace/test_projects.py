@@ -1,16 +1,20 @@
 import errno
 import os
+import re
 import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from riskcore import InputError
 from riskcore.editing.edit import Edit
+from riskcore.formats import writing
 from riskcore.reading.files import cells_of
 from riskcore.study.settings import Settings
 from riskcore.study.training import Upload
@@ -22,6 +26,7 @@ from riskcore.workspace.recording import record_outcomes, record_patients
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.transfer import export_project, exported_uploads, import_project
 from riskcore.workspace.workspace import Workspace
+from tests.systems import WINDOWS, access_list, held_open
 
 
 def files(workspace):
@@ -75,6 +80,42 @@ def test_a_replaced_file_is_kept_only_for_a_version_or_the_next_undo(icu, projec
     assert kept() == [b"third"]
 
 
+def test_a_replaced_file_that_is_held_open_goes_at_the_next_change(project, workspace):
+    project.set_data(Upload("b.csv", b"b\n1"), Settings())
+    path = project.path(project.info().data)
+    with held_open(path):
+        for name in "cd":
+            project.set_data(Upload(f"{name}.csv", f"{name}\n1".encode()), Settings())
+        assert path.exists() and project.upload(project.info().data).name == "d.csv"
+    project.set_data(Upload("e.csv", b"e\n1"), Settings())
+    assert not path.exists()
+
+
+def test_a_file_that_is_held_for_a_moment_is_waited_for(tmp_path, monkeypatch):
+    (path := tmp_path / "file").write_bytes(b"old")
+    with ExitStack() as scanner:
+        scanner.enter_context(held_open(path))
+        monkeypatch.setattr(writing, "time", SimpleNamespace(sleep=lambda _: scanner.close()))
+        writing.write_file(path, b"new")
+    assert path.read_bytes() == b"new"
+
+
+def test_a_path_that_is_too_long_for_windows_is_named_as_the_cause(tmp_path):
+    deep = tmp_path.joinpath(*["x" * 100] * 3)
+    with pytest.raises(InputError, match="too long"):
+        writing.write_file(deep, b"")
+
+
+@pytest.mark.skipif(not WINDOWS, reason="other systems have modes")
+def test_only_the_owner_can_enter_the_folders(project, workspace):
+    folder = workspace.catalogue.folder
+    everyone_and_all_users = {"WD", "BU", "AU"}
+    for each in (folder, *filter(Path.is_dir, folder.rglob("*"))):
+        allowed = set(re.findall(r";([\w-]+)\)", access_list(each)))
+        assert allowed and not allowed & everyone_and_all_users
+
+
+@pytest.mark.skipif(WINDOWS, reason="Windows has access lists")
 def test_only_the_owner_can_read_the_files(project, workspace):
     folder = workspace.catalogue.folder
     assert {stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.rglob("*"))} == {
