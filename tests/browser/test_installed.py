@@ -8,6 +8,13 @@ from tests.browser.driver import ROOT, Server
 def test_the_wheel_starts_and_trains_away_from_the_checkout(new_tab, tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    installed = tmp_path / "site" / "riskcore"
+    for folder, place in (
+        (ROOT / "riskcore", installed),
+        (ROOT / "pages", installed / "_app/pages"),
+    ):
+        files = (each for each in folder.rglob("*.*") if "__pycache__" not in each.parts)
+        assert not [each for each in files if not (place / each.relative_to(folder)).exists()]
     with Server(tmp_path, cwd=tmp_path / "site") as server:
         tab = new_tab(server)
         tab.open()

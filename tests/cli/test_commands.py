@@ -94,6 +94,11 @@ def test_time_to_event_from_training_to_report(command):
     assert "Counts are rounded to the nearest 5" in Path("r.HTML").read_text("utf-8")
 
 
+def test_a_missing_option_is_named(command):
+    ended = command("backup")
+    assert (ended.status, "Missing option" in ended.err, "None" in ended.err) == (2, True, False)
+
+
 def test_predict_keeps_the_input(command, saved, icu):
     frame = (
         pd.read_csv("new.csv").drop(columns="Died in hospital").assign(decision="=1+1", code="007")
