@@ -86,7 +86,10 @@ def check_closed(path: Path) -> None:
 
 def _begin(path: Path) -> IO[bytes]:
     """Not by `tempfile`, which on Windows takes a refusal for a name in use, and tries for hours."""
-    partial = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
+    ending = f".{secrets.token_hex(4)}.part"
+    # It is no shorter than the final name, so that a path that is too long is refused here.
+    start = path.name[: max(50, len(path.name) - len(ending) - 1)]
+    partial = path.with_name(f".{start}{ending}")
     return open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
