@@ -24,7 +24,8 @@ def spread_over(jobs: int | None, scheduler: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            'A cluster needs Dask. Install it with: pip install "dask[distributed]"'
+            "A cluster needs Dask. Start the command with: uv run --extra cluster riskcore, "
+            'or install it with: pip install "dask[distributed]"'
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
