@@ -38,7 +38,8 @@ FILLING = """patient => JSON.parse(document.getElementById("model").textContent)
 
 def studied(folder, entry):
     """Gives a study, and patients that it was not trained on."""
-    frame = pd.read_csv(folder / entry["file"], keep_default_na=False, na_values=[""])
+    path = folder / entry["file"]
+    frame = pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
     frame = frame.sample(frac=1, random_state=0)
     question = Question(
         entry["outcome"],
@@ -54,7 +55,7 @@ def studied(folder, entry):
 def differences(study, new, results):
     wanted, found = study.scorer.score(cells_of(new)), pd.DataFrame(results)
     error = np.abs(found.filter(like="risk_").to_numpy(float) - wanted.risks[study.chosen]).max()
-    return error, int((found["decision"] != wanted.decision).sum())
+    return float(error), int((found["decision"] != wanted.decision).sum())
 
 
 def measured(study, new, browser, folder):
