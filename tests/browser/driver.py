@@ -1,5 +1,6 @@
 """A real server, and a Chromium tab that uses it as a person would."""
 
+import csv
 import io
 import os
 import shutil
@@ -8,9 +9,11 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import openpyxl
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -224,13 +227,17 @@ class Tab:
         self.settle()
         return Path(event.value.path()).read_bytes()
 
-    def download_table(self, what, dates=()):
+    def download_table(self, what):
         """Fetches the workbook and the CSV file, which must hold the same."""
-        book, text = (io.BytesIO(self.download(f"{what} {way}")) for way in ("for Excel", "as CSV"))
-        table = pd.read_csv(text, parse_dates=list(dates))
-        found = pd.read_excel(book, engine="calamine")
-        pd.testing.assert_frame_equal(found, table, check_dtype=False)
-        return table
+        book, text = (self.download(f"{what} {way}") for way in ("for Excel", "as CSV"))
+        rows = list(openpyxl.load_workbook(io.BytesIO(book)).active.values)
+        readers = {str: str, type(None): lambda cell: cell or None, datetime: datetime.fromisoformat}
+        lines = csv.reader(io.StringIO(text.decode("utf-8-sig")))
+        for row, line in zip(rows, lines, strict=True):
+            cells = zip(row, line, strict=True)
+            assert row == tuple(readers.get(type(value), float)(cell) for value, cell in cells)
+        assert float in set(map(type, rows[1]))
+        return pd.read_csv(io.BytesIO(text))
 
     def sees(self, text, timeout=30_000):
         expect(self.main.get_by_text(text).first).to_be_visible(timeout=timeout)

@@ -41,7 +41,7 @@ def test_two_tables_and_formulas_reach_the_form_and_new_data(tab, tmp_path):
     tab.click("Add this column")
     tab.sees("Age = years(Born, Admitted)")
     tab.step("File")
-    prepared = tab.download_table("The prepared table", dates=["Born", "Admitted"])
+    prepared = tab.download_table("The prepared table")
     right = stays["Weight (kg)"] / (stays["Height (cm)"] / 100) ** 2
     assert (prepared.bmi - right).abs().max() < 1e-9
 

@@ -186,7 +186,7 @@ def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspac
     expect(tab.main.get_by_text("“Admission”: “OP” was unseen or rare").first).to_be_attached()
     tab.choose("“OP” in Admission", "Surgical")
     tab.sees("an input needs checking: 1 patient.")
-    found = tab.download_table("Risks", dates=["Admitted"])
+    found = tab.download_table("Risks")
     assert found["risk_tops"].to_numpy() == pytest.approx(icu.study.predict(frame)["risk_tops"])
     assert "“clotted”" in found["decision_note"][4]
 
@@ -196,7 +196,7 @@ def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspac
     tab.sees("60 added")
     tab.sees("Referred for their inputs, and so never counted: 1.")
     tab.unfold_all()
-    assert len(tab.download_table("This list", dates=["Seen"])) == 60
+    assert len(tab.download_table("This list")) == 60
     entries = pd.read_excel(io.BytesIO(tab.download("Ledger for Excel")), engine="calamine")
     assert (
         entries["patient"].tolist()

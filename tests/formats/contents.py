@@ -1,0 +1,70 @@
+"""What a project holds, as its user finds it. The stored samples pin this."""
+
+import hashlib
+import json
+from dataclasses import asdict, astuple
+
+from riskcore.formats.settings import manuscript_to_json, mapping_to_json, settings_to_json
+from riskcore.workspace.editor import Editor
+from riskcore.workspace.ledger import COLUMNS, open_ledger
+from riskcore.workspace.life import status_of
+from riskcore.workspace.runs import Runs
+
+
+def _digest(content):
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _version(project, version):
+    found = asdict(version) | {"key": project.study(version).key}
+    for stored_as in ("model", "data", "held_out", "recalibrated_on"):
+        found[stored_as] = found[stored_as] is not None
+    if version.data:
+        upload = project.upload(version.data)
+        files = {"": upload, **upload.tables}
+        found["files"] = {name: [each.name, _digest(each.data)] for name, each in files.items()}
+        found["simulated"] = upload.simulated
+    if patients := project.gate_patients(version):
+        cohort, risks = patients
+        found["patients"] = len(cohort)
+        # Sums that change if a risk or a weight goes to another patient.
+        signs = (2.0 * cohort.outcome.event - cohort.outcome.prevented - 0.5) * cohort.outcome.share
+        found["risks"] = {key: (signs @ risk).round(9).tolist() for key, risk in risks.items()}
+    return found
+
+
+def exported(project):
+    """The part that an export carries."""
+    info = project.info()
+    with open_ledger(project) as ledger:
+        entries = {table: ledger.entries(table).astype(object) for table in COLUMNS}
+    status = status_of(project, project.study(project.current())) if info.current else None
+    found = {
+        "name": info.name,
+        "file": info.file_name,
+        "current": info.current,
+        "settings": json.loads(settings_to_json(info.settings)),
+        "mapping": json.loads(mapping_to_json(info.mapping)),
+        "manuscript": json.loads(manuscript_to_json(project.manuscript())),
+        "versions": [_version(project, version) for version in project.versions()],
+        "ledger": {
+            table: [len(rows), _digest(json.dumps(rows.to_numpy().tolist()).encode())]
+            for table, rows in entries.items()
+        },
+        "status": status and [status.state, status.counted],
+    }
+    return json.loads(json.dumps(found))
+
+
+def kept(project):
+    """The part that stays in its workspace."""
+    info = project.info()
+    run = Runs(project).latest()
+    found = {
+        "owner": info.owner,
+        "shared_with": project.shared_with(),
+        "history": list(map(astuple, Editor(project, info.revision).steps())),
+        "audit": project.audit_trail(),
+        "run": run and [run.label, run.file_name, run.state, run.progress],
+    }
+    return json.loads(json.dumps(found))
