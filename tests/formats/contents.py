@@ -5,6 +5,10 @@ import json
 from dataclasses import asdict, astuple
 
 from riskcore.formats.settings import manuscript_to_json, mapping_to_json, settings_to_json
+from riskcore.reading.bundles import TableFile
+from riskcore.reading.files import read_cells
+from riskcore.reading.options import ReadOptions
+from riskcore.report.spreadsheets import results_frame
 from riskcore.workspace.editor import Editor
 from riskcore.workspace.ledger import COLUMNS, open_ledger
 from riskcore.workspace.life import status_of
@@ -15,8 +19,22 @@ def _digest(content):
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def _version(project, version):
-    found = asdict(version) | {"key": project.study(version).key}
+def further_tables(patients):
+    """The files beside a file of patients: NAME-labs.csv is the table “labs” of NAME.csv."""
+    paths = sorted(patients.parent.glob(f"{patients.stem}-*.csv"))
+    return {path.stem.rpartition("-")[2]: path for path in paths}
+
+
+def _results(study, patients):
+    tables = {name: TableFile(path.name, path) for name, path in further_tables(patients).items()}
+    cells = study.scorer.with_tables(read_cells(patients.read_bytes(), ReadOptions()), tables)
+    results = results_frame(study, study.scorer.score(cells))
+    return results.drop(columns="decision_note").round(12).fillna("").to_dict("list")
+
+
+def _version(project, version, new_patients):
+    study = project.study(version)
+    found = asdict(version) | {"key": study.key, "results": _results(study, new_patients)}
     for stored_as in ("model", "data", "held_out", "recalibrated_on"):
         found[stored_as] = found[stored_as] is not None
     if version.data:
@@ -33,8 +51,8 @@ def _version(project, version):
     return found
 
 
-def exported(project):
-    """The part that an export carries."""
+def exported(project, new_patients):
+    """The part that an export carries, with every version's results for a file of new patients."""
     info = project.info()
     with open_ledger(project) as ledger:
         entries = {table: ledger.entries(table).astype(object) for table in COLUMNS}
@@ -46,7 +64,7 @@ def exported(project):
         "settings": json.loads(settings_to_json(info.settings)),
         "mapping": json.loads(mapping_to_json(info.mapping)),
         "manuscript": json.loads(manuscript_to_json(project.manuscript())),
-        "versions": [_version(project, version) for version in project.versions()],
+        "versions": [_version(project, each, new_patients) for each in project.versions()],
         "ledger": {
             table: [len(rows), _digest(json.dumps(rows.to_numpy().tolist()).encode())]
             for table, rows in entries.items()
