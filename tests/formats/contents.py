@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from dataclasses import asdict, astuple
 
 from riskcore.formats.settings import manuscript_to_json, mapping_to_json, settings_to_json
@@ -39,24 +40,30 @@ def _version(project, version, new_patients):
         found[stored_as] = found[stored_as] is not None
     if version.data:
         upload = project.upload(version.data)
-        files = {"": upload, **upload.tables}
-        found["files"] = {name: [each.name, _digest(each.data)] for name, each in files.items()}
+        files = {"": TableFile(upload.name, upload.data), **upload.tables}
+        found["files"] = {name: [x.file_name, _digest(x.content)] for name, x in files.items()}
         found["simulated"] = upload.simulated
     if patients := project.gate_patients(version):
         cohort, risks = patients
         found["patients"] = len(cohort)
         # Sums that change if a risk or a weight goes to another patient.
         signs = (2.0 * cohort.outcome.event - cohort.outcome.prevented - 0.5) * cohort.outcome.share
-        found["risks"] = {key: (signs @ risk).round(9).tolist() for key, risk in risks.items()}
+        found["risks"] = {key: (signs @ risk).round(12).tolist() for key, risk in risks.items()}
     return found
+
+
+def _entries(ledger, table):
+    rows = ledger.entries(table)
+    rows = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
+    return [len(rows), _digest(json.dumps(rows).encode())]
 
 
 def exported(project, new_patients):
     """The part that an export carries, with every version's results for a file of new patients."""
     info = project.info()
     with open_ledger(project) as ledger:
-        entries = {table: ledger.entries(table).astype(object) for table in COLUMNS}
-    status = status_of(project, project.study(project.current())) if info.current else None
+        entries = {table: _entries(ledger, table) for table in COLUMNS}
+    status = status_of(project, project.study(project.current()))
     found = {
         "name": info.name,
         "file": info.file_name,
@@ -65,11 +72,8 @@ def exported(project, new_patients):
         "mapping": json.loads(mapping_to_json(info.mapping)),
         "manuscript": json.loads(manuscript_to_json(project.manuscript())),
         "versions": [_version(project, each, new_patients) for each in project.versions()],
-        "ledger": {
-            table: [len(rows), _digest(json.dumps(rows.to_numpy().tolist()).encode())]
-            for table, rows in entries.items()
-        },
-        "status": status and [status.state, status.counted],
+        "ledger": entries,
+        "status": [status.state, status.counted],
     }
     return json.loads(json.dumps(found))
 
@@ -86,3 +90,21 @@ def kept(project):
         "run": run and [run.label, run.file_name, run.state, run.progress],
     }
     return json.loads(json.dumps(found))
+
+
+def differences(stored, found, at=""):
+    """Lists what was stored and is not found. A later release may add fields, but lose none."""
+    if isinstance(stored, dict) and isinstance(found, dict):
+        for key, value in stored.items():
+            if key in found:
+                yield from differences(value, found[key], f"{at}.{key}")
+            else:
+                yield f"{at}.{key} is lost"
+    elif isinstance(stored, list) and isinstance(found, list) and len(stored) == len(found):
+        for index, pair in enumerate(zip(stored, found, strict=True)):
+            yield from differences(*pair, f"{at}[{index}]")
+    elif isinstance(stored, float) and isinstance(found, float):
+        if not math.isclose(stored, found, rel_tol=1e-9, abs_tol=1e-9):
+            yield f"{at} was {stored}, and is {found}"
+    elif stored != found:
+        yield f"{at} was {stored!r:.80}, and is {found!r:.80}"

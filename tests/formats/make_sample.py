@@ -26,6 +26,8 @@ from riskcore.workspace.editor import Editor
 from riskcore.workspace.life import override
 from riskcore.workspace.recording import record_patients
 from riskcore.workspace.runs import RESAMPLED, Runs
+from riskcore.workspace.safekeeping import COPY
+from riskcore.workspace.storage import LEDGER
 from riskcore.workspace.transfer import export_project
 from riskcore.workspace.workspace import Workspace
 from tests.formats import contents, sample_studies
@@ -143,6 +145,20 @@ def use_matched(project):
     work(runs, runs.enqueue(info.data, replace(info.settings, question=question), "trained"))
 
 
+def use_signs(project):
+    """Its ledger is corrected, and then loses an entry, which pauses the model."""
+    signs, dated = sample_studies.signs, ("--date", "seen", "--correct")
+    enter(project, signs(500, 1, "2022-01-01"), *dated)
+    enter(project, signs(250, 2, "2022-02-01", mistyped=True), *dated)
+    enter(project, signs(250, 2, "2021-12-01", mistyped=True), *dated)
+    enter(project, signs(250, 2, "2021-12-01"), *dated)
+    earlier = project.path(LEDGER).read_bytes()
+    enter(project, signs(1, 3, "2022-03-01"), *dated)
+    project.path(COPY).write_bytes(earlier)
+    project.path(LEDGER).write_bytes(b"damaged")
+    in_project("restore", project.id, "--accept-loss")
+
+
 def defined(workspace, name):
     simulate, definition = DEFINED[name]
     Path("paper.json").write_text(json.dumps(definition), "utf-8")
@@ -162,10 +178,10 @@ def interrupt_creating(workspace):
 
 def write(out):
     workspace = Workspace(FOLDER, OWNER)
-    uses = {"ward": use_ward, "relapse": use_relapse, "visits": use_visits, "matched": use_matched}
+    uses = (use_ward, use_relapse, use_visits, use_matched, use_signs)
     projects = {name: trained(workspace, name) for name in TRAINED}
-    for name, use in uses.items():
-        use(projects[name])
+    for use, project in zip(uses, projects.values(), strict=True):
+        use(project)
     projects |= {name: defined(workspace, name) for name in DEFINED}
     for name, record in DRAFTS.items():
         text = settings_to_json(settings_of(record))
@@ -182,7 +198,7 @@ def write(out):
             "exported": contents.exported(project, Path(patients[0])),
             "kept": contents.kept(project),
         }
-        if name in ("ward", "relapse"):
+        if name in ("ward", "relapse", "signs"):
             Path(f"{stem}-project.zip").write_bytes(export_project(project))
     (out / f"{PREFIX}-contents.json").write_bytes(json.dumps(found).encode() + b"\n")
     interrupt_creating(workspace)

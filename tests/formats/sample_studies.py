@@ -104,9 +104,12 @@ def matched(patients, seed):
     return Extract(".csv", as_csv(designs.matched(patients // 2, seed)))
 
 
-def signs(patients, seed):
-    frame, y = logistic_cohort(patients, 9, seed, reversed_subgroup=True)
-    return Extract(".csv", as_csv(frame.round(1).assign(y=y)))
+def signs(patients, seed, seen="2021-01-01", mistyped=False):
+    """The effects change sign in a subgroup. `mistyped` inputs all have the wrong sign."""
+    frame, y = logistic_cohort(patients, 5, seed, reversed_subgroup=True)
+    frame[["x1", "x2", "x3"]] *= -1 if mistyped else 1
+    names = [f"S{seed}-{number}" for number in range(patients)]
+    return Extract(".csv", as_csv(frame.round(1).assign(y=y, id=names, seen=seen)))
 
 
 def papers_ward(patients, seed):
@@ -143,7 +146,7 @@ WARD = {
             _WINDOW
             | {"table": "labs", "time": "taken", "since": -1, "until": 2, "prefix": "early "}
             | {"name": "test", "value": "result", "unit": "unit", "summaries": ["max", "last"]}
-            | {"names": ["Lactate", "Culture"], "limits": {"Lactate": [0.1, 30]}}
+            | {"names": ["Lactate", "Culture"], "limits": {"Lactate (mmol/L)": [0.1, 30]}}
         ],
         "codes": [
             _WINDOW
@@ -170,8 +173,8 @@ WARD = {
         "tops": {"boosting": True, "max_depth": 2},
         "modular": {"modules": [{"name": "Kidney", "conditions": _KIDNEY}], "max_modules": 3},
         "specified": {
-            "terms": "spline(age, 3) + ln(urea) + smoke + route * [early Lactate_max] "
-            "+ category(grade)",
+            "terms": "spline(age, 3) + ln(urea) + smoke + category(grade) "
+            "+ route * [early Lactate (mmol/L)_max]",
             "references": {"smoke": "N"},
         },
         "points": {"wanted": True, "max_items": 5},
@@ -212,6 +215,7 @@ VISITS = {
     },
     "question": VISITS_ASKED,
     "options": {"specified": {"terms": "marker"}},
+    "chosen": "modular",
     "max_predictors": 2,
     "forced": ["bmi"],
     "learn_missing": False,
@@ -222,7 +226,7 @@ MATCHED = {
     "chosen": "points",
 }
 SIGNS = {
-    "question": {"outcome": "y", "events": ["1"]},
+    "question": {"outcome": "y", "events": ["1"], "patient": "id", "threshold": 0.5},
     "options": {
         "tops": {"method": "published", "loss": "auc", "n_trees": 2, "max_depth": 2},
         "modular": {
@@ -230,11 +234,11 @@ SIGNS = {
             "discover": False,
             "modules": [
                 {"name": name, "conditions": [_when(f"x{n}", ">", 0.5) for n in numbers]}
-                for name, numbers in (("Heart", (1, 3)), ("Lung", (0, 2, 8)))
+                for name, numbers in (("Heart", (1, 3)), ("Lung", (0, 2, 4)))
             ],
         },
     },
-    "chosen": "modular",
+    "chosen": "tops",
 }
 # Each study's file, its number of patients, and its settings.
 TRAINED = {

@@ -34,7 +34,7 @@ from riskcore.workspace.workspace import Workspace
 from tests.simulate import written
 
 STORED = Path(__file__).parents[1] / "stored"
-MODEL_FILES = sorted(path.stem for path in STORED.glob("*.riskcore"))
+MODEL_FILES = sorted(path.stem for path in STORED.glob("format-1-*.riskcore"))
 # Each project of the full workspace: its samples' name, its key, and the file that its ledger holds.
 PROJECTS = {"Ward": ("options", "ce66e51fc8d5", "sav"), "Clinic": ("dates", "1b08f9db35fc", "csv")}
 
@@ -95,7 +95,7 @@ def test_an_event_that_was_stored_as_a_code_keeps_its_meaning():
 
 @pytest.mark.parametrize("name", ["options", "dates"])
 def test_settings_keep_every_choice(name):
-    text = (STORED / f"format-1-{name}-settings.json").read_text()
+    text = (STORED / f"format-1-{name}-settings.json").read_text("utf-8")
     old = json.loads(text)
     new = json.loads(settings_to_json(settings_from_json(text)))
     assert new.pop("options") == {

@@ -34,7 +34,7 @@ class Schema:
     """A part is a record's field, a choice or an alternative. It is used once it holds something."""
 
     def __init__(self, path):
-        self._root = json.loads(path.read_text())
+        self._root = json.loads(path.read_bytes())
         self._name = path.name.partition(".")[0].title()
         self._validator = Draft202012Validator(self._root)
 

@@ -1,0 +1,117 @@
+"""What the release of format 2 stored opens whole, gives the same risks, and stays paused."""
+
+import io
+import json
+import zipfile
+
+import pandas as pd
+import pytest
+
+from riskcore import load_study
+from riskcore.formats.modelfile import study_to_bytes
+from riskcore.formats.settings import settings_from_json, settings_to_json
+from riskcore.report.files import report_file
+from riskcore.workspace.editor import Editor
+from riskcore.workspace.life import is_paused
+from riskcore.workspace.transfer import export_project, import_project
+from riskcore.workspace.workspace import Workspace
+from tests.formats import contents
+from tests.formats.contents import differences
+from tests.formats.test_stored import STORED, unpacked
+
+RECORDED = json.loads((STORED / "format-2-contents.json").read_bytes())
+TRAINED = ["ward", "relapse", "visits", "matched", "signs"]
+PROJECTS = [*TRAINED, "logistic", "cox", "tally"]
+
+
+def stored(name):
+    return STORED / f"format-2-{name}"
+
+
+def study_json(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return json.loads(archive.read("study.json"))
+
+
+def assert_whole(project, name):
+    found = contents.exported(project, stored(f"{name}-patients.csv"))
+    assert list(differences(RECORDED[name]["exported"], found)) == []
+
+
+@pytest.fixture
+def sample(tmp_path):
+    return unpacked(tmp_path / "sample", "format-2-workspace")
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_model_file_loses_nothing_and_gives_a_report(name):
+    path = stored(f"{name}.riskcore")
+    study = load_study(path)
+    again = study_json(study_to_bytes(study))
+    assert list(differences(study_json(path.read_bytes()), again)) == []
+    assert study.key.encode() in report_file(study, ".html")
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_model_file_predicts_as_it_did(command, name):
+    patients = stored(f"{name}-patients.csv")
+    tables = [f"--table={each}={path}" for each, path in contents.further_tables(patients).items()]
+    ended = command("predict", stored(f"{name}.riskcore"), patients, *tables, "--out", "out.csv")
+    assert ended.status == 0, ended.err
+    expected = pd.read_csv(stored(f"{name}.csv")).drop(columns="decision_note")
+    found = pd.read_csv("out.csv")[expected.columns]
+    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", [*TRAINED, "first-visit", "last-visit"])
+def test_settings_keep_every_choice(name):
+    content = stored(f"{name}-settings.json").read_bytes()
+    again = settings_to_json(settings_from_json(content))
+    assert list(differences(json.loads(content), json.loads(again))) == []
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_project_opens_whole_and_survives_moving(sample, workspace, name):
+    project = sample.named(name)
+    assert list(differences(RECORDED[name]["kept"], contents.kept(project))) == []
+    assert_whole(project, name)
+    assert_whole(import_project(workspace, export_project(project)), name)
+
+
+@pytest.mark.parametrize("name", ["ward", "relapse", "signs"])
+def test_an_export_opens_whole(workspace, name):
+    assert_whole(import_project(workspace, stored(f"{name}-project.zip").read_bytes()), name)
+
+
+@pytest.mark.parametrize("years", [-3, 20])
+def test_the_date_of_opening_changes_nothing(sample, clock, years):
+    clock.wait(365 * years)
+    for name in TRAINED:
+        assert_whole(sample.named(name), name)
+    paused = [
+        name
+        for name in TRAINED
+        if is_paused(project := sample.named(name), project.study(project.current()))
+    ]
+    assert paused == ["ward", "signs"]
+
+
+def test_each_person_finds_their_own_projects_and_not_the_unfinished_one(sample):
+    def names(user):
+        return {info.name for info in Workspace(sample.catalogue.folder, user).projects()}
+
+    assert names(None) == set(PROJECTS) and names("owner@example.org") == set(TRAINED)
+    assert names("colleague@example.org") == {"ward"} and not names("other@example.org")
+
+
+def test_an_undone_edit_can_be_done_again(sample):
+    project = sample.named("ward")
+    Editor(project, project.info().revision).redo()
+    assert project.info().settings.question.event_name == "dying"
+
+
+def test_the_comparison_notices_a_loss_or_a_change_and_allows_an_addition():
+    old = {"a": [1, 0.5], "b": "x"}
+    assert list(differences(old, old | {"c": 1})) == []
+    for new in ({"a": [1, 0.5]}, old | {"a": [1]}, old | {"a": [1, 0.500001]}, old | {"b": None}):
+        assert len(list(differences(old, new))) == 1
