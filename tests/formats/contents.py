@@ -5,6 +5,8 @@ import json
 import math
 from dataclasses import asdict, astuple
 
+import numpy as np
+
 from riskcore.formats.settings import manuscript_to_json, mapping_to_json, settings_to_json
 from riskcore.reading.bundles import TableFile
 from riskcore.reading.files import read_cells
@@ -26,11 +28,15 @@ def further_tables(patients):
     return {path.stem.rpartition("-")[2]: path for path in paths}
 
 
+def _plain(frame):
+    return frame.astype(object).where(frame.notna(), None)
+
+
 def _results(study, patients):
     tables = {name: TableFile(path.name, path) for name, path in further_tables(patients).items()}
     cells = study.scorer.with_tables(read_cells(patients.read_bytes(), ReadOptions()), tables)
     results = results_frame(study, study.scorer.score(cells))
-    return results.drop(columns="decision_note").round(12).fillna("").to_dict("list")
+    return _plain(results.drop(columns="decision_note").round(12)).to_dict("list")
 
 
 def _version(project, version, new_patients):
@@ -48,13 +54,12 @@ def _version(project, version, new_patients):
         found["patients"] = len(cohort)
         # Sums that change if a risk or a weight goes to another patient.
         signs = (2.0 * cohort.outcome.event - cohort.outcome.prevented - 0.5) * cohort.outcome.share
-        found["risks"] = {key: (signs @ risk).round(12).tolist() for key, risk in risks.items()}
+        found["risks"] = {key: (signs @ np.nan_to_num(risk)).tolist() for key, risk in risks.items()}
     return found
 
 
 def _entries(ledger, table):
-    rows = ledger.entries(table)
-    rows = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
+    rows = _plain(ledger.entries(table)).to_numpy().tolist()
     return [len(rows), _digest(json.dumps(rows).encode())]
 
 

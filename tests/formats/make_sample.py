@@ -101,21 +101,20 @@ def enter(project, extract, *flags):
     in_project("monitor", project.id, "--patients", file, "--outcomes", file, *tables, *flags)
 
 
-def use_ward(project):
-    """A yes/no study with everything that can be added to it. It ends paused."""
-    ward = sample_studies.ward
-    finish(project, RESAMPLED, 1, 20)
+def write_manuscript(project):
     texts = {topic: f"{each.heading}: größer ≥ 5.\nA second line." for topic, each in TOPICS.items()}
     written = {"texts": texts, "hide_below": 5, "expected": {"auc": 0.8}}
     project.revise(lambda _: manuscript_from_json(json.dumps(written)))
+
+
+def use_ward(project):
+    """It is shared, validated and recalibrated, has an edit undone, and ends paused."""
+    ward = sample_studies.ward
+    write_manuscript(project)
     project.share([COLLEAGUE])
-    project.remember(FileMapping({"Harnstoff": "urea"}, {"smoke": {"Former": "F"}}))
     validate(project, ward(300, 1, drift=0.7), "--recalibrate", "slope", "--adopt")
     enter(project, ward(100, 2, drift=6))
-    override(project, study_of(project), "The outcomes were those of another ward.")
-    enter(project, ward(100, 3, drift=6))
     editor = Editor(project, project.info().revision)
-    editor.choose_model(project.current(), "regression")
     editor.apply(of_question("Named the event", event_name="dying"))
     editor.undo()
 
@@ -124,7 +123,7 @@ def use_relapse(project):
     """Its ledger has competing events, and it is recalibrated on weighted patients."""
     project.revise(lambda _: manuscript_from_json('{"expected": {"r2": 0.15}}'))
     relapse = sample_studies.relapse
-    validate(project, relapse(300, 1), "--weight", "w", "--recalibrate", "intercept", "--adopt")
+    validate(project, relapse(800, 1), "--weight", "w", "--recalibrate", "intercept", "--adopt")
     enter(project, relapse(60, 2))
 
 
@@ -136,8 +135,8 @@ def use_visits(project):
 
 def use_matched(project):
     """It is recalibrated to a prevalence, has a patient from the form, and its last run failed."""
-    extract = sample_studies.matched(200, 1)
-    validate(project, extract, "--prevalence", 0.1, "--recalibrate", "intercept", "--adopt")
+    extract = sample_studies.matched(600, 1)
+    validate(project, extract, "--prevalence", 0.35, "--recalibrate", "intercept", "--adopt")
     patient = sample_studies.designs.matched(1, 5)[:1]
     record_patients(project, study_of(project), cells_of(patient), assumed=("x2",))
     info, runs = project.info(), Runs(project)
@@ -146,17 +145,26 @@ def use_matched(project):
 
 
 def use_signs(project):
-    """Its ledger is corrected, and then loses an entry, which pauses the model."""
+    """Its ledger has every kind of change. The last is the pause after an entry was lost."""
+    write_manuscript(project)
+    project.remember(FileMapping({"first": "x1"}, {"y": {"dead": "1"}}))
     signs, dated = sample_studies.signs, ("--date", "seen", "--correct")
-    enter(project, signs(500, 1, "2022-01-01"), *dated)
-    enter(project, signs(250, 2, "2022-02-01", mistyped=True), *dated)
-    enter(project, signs(250, 2, "2021-12-01", mistyped=True), *dated)
-    enter(project, signs(250, 2, "2021-12-01"), *dated)
+    enter(project, signs(400, 1, "2022-01-01"), *dated)
+    enter(project, signs(60, 2, "2022-02-01", mistyped=True), *dated)
+    enter(project, signs(60, 2, "2021-12-01", mistyped=True), *dated)
+    enter(project, signs(60, 2, "2021-12-01"), *dated)
+    enter(project, signs(60, 4, "2022-02-15", mistyped=True), *dated)
+    override(project, study_of(project), "The inputs were those of another ward.")
+    Editor(project, project.info().revision).choose_model(project.current(), "regression")
     earlier = project.path(LEDGER).read_bytes()
     enter(project, signs(1, 3, "2022-03-01"), *dated)
     project.path(COPY).write_bytes(earlier)
     project.path(LEDGER).write_bytes(b"damaged")
     in_project("restore", project.id, "--accept-loss")
+
+
+def use_awkward(project):
+    finish(project, RESAMPLED, 1, 20)
 
 
 def defined(workspace, name):
@@ -166,7 +174,8 @@ def defined(workspace, name):
     project = Workspace(workspace.catalogue.folder).named(name)
     if name != "cox":  # which stays as it was published
         flags = ["--recalibrate", "intercept"] * (name == "tally")
-        validate(project, simulate(300, 1), *flags, "--adopt")
+        validate(project, simulate(600, 1), *flags, "--adopt")
+        enter(project, simulate(40, 3))
     return project
 
 
@@ -178,7 +187,7 @@ def interrupt_creating(workspace):
 
 def write(out):
     workspace = Workspace(FOLDER, OWNER)
-    uses = (use_ward, use_relapse, use_visits, use_matched, use_signs)
+    uses = (use_ward, use_relapse, use_visits, use_matched, use_signs, use_awkward)
     projects = {name: trained(workspace, name) for name in TRAINED}
     for use, project in zip(uses, projects.values(), strict=True):
         use(project)
@@ -198,7 +207,7 @@ def write(out):
             "exported": contents.exported(project, Path(patients[0])),
             "kept": contents.kept(project),
         }
-        if name in ("ward", "relapse", "signs"):
+        if name in ("relapse", "signs"):
             Path(f"{stem}-project.zip").write_bytes(export_project(project))
     (out / f"{PREFIX}-contents.json").write_bytes(json.dumps(found).encode() + b"\n")
     interrupt_creating(workspace)

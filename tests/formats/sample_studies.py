@@ -12,7 +12,7 @@ from riskcore.formats.v2.settings import Condition
 from tests import designs
 from tests.preparation.extracts import VISITS_ASKED, clinic_visits
 from tests.published import papers
-from tests.simulate import as_csv, logistic_cohort
+from tests.simulate import as_csv
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,36 @@ def matched(patients, seed):
 
 
 def signs(patients, seed, seen="2021-01-01", mistyped=False):
-    """The effects change sign in a subgroup. `mistyped` inputs all have the wrong sign."""
-    frame, y = logistic_cohort(patients, 5, seed, reversed_subgroup=True)
-    frame[["x1", "x2", "x3"]] *= -1 if mistyped else 1
-    names = [f"S{seed}-{number}" for number in range(patients)]
-    return Extract(".csv", as_csv(frame.round(1).assign(y=y, id=names, seen=seen)))
+    """An effect changes sign in a subgroup. `mistyped` inputs have the wrong sign."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(patients, 5)).round(1)
+    score = 3 * x[:, 1] + 2 * x[:, 2] * np.sign(x[:, 0])
+    y = (random.random(patients) < expit(score)).astype(int)
+    x[:, 1:3] *= -1 if mistyped else 1
+    frame = pd.DataFrame(x).add_prefix("x").assign(id=[f"S{seed}-{n}" for n in range(patients)])
+    main = frame.drop(columns="x4").assign(y=y, seen=seen)
+    return Extract(".csv", as_csv(main), {"extra": as_csv(frame[["id", "x4"]])})
+
+
+def awkward(patients, seed):
+    """Two rows a patient, telling gaps, rare levels, and terms that cannot be estimated."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(patients, 3)).round(1)
+    y = random.random(patients) < expit(2 * x[:, 0] - 1)
+    row = np.arange(patients)
+    unit = np.where(row % 25 == 0, [f"U{n // 50}" for n in row], random.choice(["A", "B"], patients))
+    columns = {
+        "id": [f"A{seed}-{n // 2}" for n in row],
+        "x": x[:, 0],
+        "tiny": x[:, 1] / 1e6,
+        "lab": np.where(random.random(patients) < np.where(y, 0.7, 0.05), np.nan, x[:, 2]),
+        "unit": np.where(row % 9 == 1, "", unit),
+        "spare": random.choice(["left", "right"], patients),
+        "arrest": (y & (row % 8 == 0)).astype(int),
+        "wellness": (50 - 5 * x[:, 0] + 5 * x[:, 2]).round(),
+        "y": y.astype(int),
+    }
+    return Extract(".csv", as_csv(pd.DataFrame(columns)))
 
 
 def papers_ward(patients, seed):
@@ -131,7 +156,8 @@ WARD = {
         "columns": {
             "age": {"unit": "years", "corrections": {"670": "67"}, "confirmed": ["109"]},
             "urea": {"kind": "number", "label": "Urea", "unit": "mmol/L", "missing": ["-99"]},
-            "sex": {"kind": "category", "codes": {"1": "Male", "2": "Female"}},
+            "sex": {"kind": "category", "merge": {"1": "Male", "2": "Female"}},
+            "smoke": {"codes": {"1": "F", "2": "N", "3": "C"}},
             "route": {"merge": {"Notfall": "Urgent"}},
             "oxygen": {"kind": "flag", "blank_as": "no"},
             "admitted": {"kind": "date", "day_first": True},
@@ -204,6 +230,7 @@ RELAPSE = {
         "competing_name": "death without relapse",
         "preventable": True,
         "weight": "w",
+        "threshold": 0.3,
     },
     "options": {"specified": {"terms": "[Größe] + spline(x1, 3)"}, "points": {"wanted": True}},
     "chosen": "specified",
@@ -214,18 +241,30 @@ VISITS = {
         "derive": [{"name": "bmi", "formula": "weight / (height / 100) ^ 2"}],
     },
     "question": VISITS_ASKED,
-    "options": {"specified": {"terms": "marker"}},
+    "options": {"specified": {"terms": "marker"}, "tops": {"method": "published", "n_trees": 3}},
     "chosen": "modular",
     "max_predictors": 2,
     "forced": ["bmi"],
     "learn_missing": False,
 }
 MATCHED = {
-    "question": {"outcome": "group", "events": ["case"], "patient": "id", "prevalence": 0.05},
+    "question": {"outcome": "group", "events": ["case"], "patient": "id"}
+    | {"prevalence": 0.3, "threshold": 0.4},
     "options": {"points": {"wanted": True}},
     "chosen": "points",
 }
+AWKWARD = {
+    "question": {"outcome": "y", "events": ["1"], "patient": "id", "score": "wellness"}
+    | {"include": ["arrest", "lab"], "subgroups": ["arrest"]},
+    "options": {
+        "specified": {"terms": "x + (2 * x) + (0 * x) + tiny + missing(lab) + lab + unit + arrest"}
+    },
+    "max_predictors": 3,
+    "forced": ["x", "lab", "unit"],
+    "chosen": "regression",
+}
 SIGNS = {
+    "preparation": {"joins": [{"table": "extra", "key": "id"}]},
     "question": {"outcome": "y", "events": ["1"], "patient": "id", "threshold": 0.5},
     "options": {
         "tops": {"method": "published", "loss": "auc", "n_trees": 2, "max_depth": 2},
@@ -233,8 +272,8 @@ SIGNS = {
             "method": "published",
             "discover": False,
             "modules": [
-                {"name": name, "conditions": [_when(f"x{n}", ">", 0.5) for n in numbers]}
-                for name, numbers in (("Heart", (1, 3)), ("Lung", (0, 2, 4)))
+                {"name": "Heart", "conditions": [_when(f"x{n}", ">", 0) for n in range(5)]},
+                {"name": "Lung", "conditions": [_when("x1", "<", -1), _when("x3", ">", 1)]},
             ],
         },
     },
@@ -245,10 +284,12 @@ TRAINED = {
     "ward": (ward, 700, WARD),
     "relapse": (relapse, 500, RELAPSE),
     "visits": (visits, 400, VISITS),
-    "matched": (matched, 300, MATCHED),
-    "signs": (signs, 800, SIGNS),
+    "matched": (matched, 600, MATCHED),
+    "signs": (signs, 500, SIGNS),
+    "awkward": (awkward, 400, AWKWARD),
 }
 _DESCRIBED = {
+    "question": {"outcome": "died", "events": ["1"], "threshold": 0.5},
     "source": "A simulated paper",
     "inputs": {
         "age": {"label": "Age", "unit": "years", "range": [18, 110]},

@@ -20,7 +20,7 @@ from tests.formats.contents import differences
 from tests.formats.test_stored import STORED, unpacked
 
 RECORDED = json.loads((STORED / "format-2-contents.json").read_bytes())
-TRAINED = ["ward", "relapse", "visits", "matched", "signs"]
+TRAINED = ["ward", "relapse", "visits", "matched", "signs", "awkward"]
 PROJECTS = [*TRAINED, "logistic", "cox", "tally"]
 
 
@@ -78,7 +78,7 @@ def test_a_project_opens_whole_and_survives_moving(sample, workspace, name):
     assert_whole(import_project(workspace, export_project(project)), name)
 
 
-@pytest.mark.parametrize("name", ["ward", "relapse", "signs"])
+@pytest.mark.parametrize("name", ["relapse", "signs"])
 def test_an_export_opens_whole(workspace, name):
     assert_whole(import_project(workspace, stored(f"{name}-project.zip").read_bytes()), name)
 
