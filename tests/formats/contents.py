@@ -54,7 +54,9 @@ def _version(project, version, new_patients):
         found["patients"] = len(cohort)
         # Sums that change if a risk or a weight goes to another patient.
         signs = (2.0 * cohort.outcome.event - cohort.outcome.prevented - 0.5) * cohort.outcome.share
-        found["risks"] = {key: (signs @ np.nan_to_num(risk)).tolist() for key, risk in risks.items()}
+        found["risks"] = {
+            key: (signs @ np.nan_to_num(risk)).tolist() for key, risk in risks.items()
+        }
     return found
 
 

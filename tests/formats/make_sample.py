@@ -102,7 +102,9 @@ def enter(project, extract, *flags):
 
 
 def write_manuscript(project):
-    texts = {topic: f"{each.heading}: größer ≥ 5.\nA second line." for topic, each in TOPICS.items()}
+    texts = {
+        topic: f"{each.heading}: größer ≥ 5.\nA second line." for topic, each in TOPICS.items()
+    }
     written = {"texts": texts, "hide_below": 5, "expected": {"auc": 0.8}}
     project.revise(lambda _: manuscript_from_json(json.dumps(written)))
 
@@ -151,9 +153,9 @@ def use_signs(project):
     signs, dated = sample_studies.signs, ("--date", "seen", "--correct")
     enter(project, signs(400, 1, "2022-01-01"), *dated)
     enter(project, signs(60, 2, "2022-02-01", mistyped=True), *dated)
-    enter(project, signs(60, 2, "2021-12-01", mistyped=True), *dated)
-    enter(project, signs(60, 2, "2021-12-01"), *dated)
+    enter(project, signs(60, 2, "2022-02-01"), *dated)
     enter(project, signs(60, 4, "2022-02-15", mistyped=True), *dated)
+    enter(project, signs(60, 4, "2021-12-01", mistyped=True), *dated)
     override(project, study_of(project), "The inputs were those of another ward.")
     Editor(project, project.info().revision).choose_model(project.current(), "regression")
     earlier = project.path(LEDGER).read_bytes()

@@ -111,6 +111,9 @@ def signs(patients, seed, seen="2021-01-01", mistyped=False):
     score = 3 * x[:, 1] + 2 * x[:, 2] * np.sign(x[:, 0])
     y = (random.random(patients) < expit(score)).astype(int)
     x[:, 1:3] *= -1 if mistyped else 1
+    if not seed:  # the latest training patients differ, so that the gate's replay pauses
+        y[-40:] = 1 - y[-40:]
+        seen = _days(pd.Timestamp(seen), np.arange(patients))
     frame = pd.DataFrame(x).add_prefix("x").assign(id=[f"S{seed}-{n}" for n in range(patients)])
     main = frame.drop(columns="x4").assign(y=y, seen=seen)
     return Extract(".csv", as_csv(main), {"extra": as_csv(frame[["id", "x4"]])})
@@ -120,9 +123,11 @@ def awkward(patients, seed):
     """Two rows a patient, telling gaps, rare levels, and terms that cannot be estimated."""
     random = np.random.default_rng(seed)
     x = random.normal(size=(patients, 3)).round(1)
-    y = random.random(patients) < expit(2 * x[:, 0] - 1)
     row = np.arange(patients)
-    unit = np.where(row % 25 == 0, [f"U{n // 50}" for n in row], random.choice(["A", "B"], patients))
+    y = random.random(patients) < expit(2 * x[:, 0] - 1)
+    unit = np.where(
+        row % 25 == 0, [f"U{n // 50}" for n in row], random.choice(["A", "B"], patients)
+    )
     columns = {
         "id": [f"A{seed}-{n // 2}" for n in row],
         "x": x[:, 0],
@@ -265,7 +270,8 @@ AWKWARD = {
 }
 SIGNS = {
     "preparation": {"joins": [{"table": "extra", "key": "id"}]},
-    "question": {"outcome": "y", "events": ["1"], "patient": "id", "threshold": 0.5},
+    "question": {"outcome": "y", "events": ["1"], "patient": "id"}
+    | {"date": "seen", "threshold": 0.5},
     "options": {
         "tops": {"method": "published", "loss": "auc", "n_trees": 2, "max_depth": 2},
         "modular": {

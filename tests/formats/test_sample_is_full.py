@@ -20,7 +20,14 @@ SCHEMAS = {
     name: Schema(Path(v2.__file__).with_name(f"{name}.schema.json"))
     for name in ("study", "settings", "project")
 }
-UNUSED = set()
+UNUSED = {
+    # These records share a type with others, and the release never wrote them so.
+    "Regression.learner=additive",
+    "Regression.learner=linear",
+    "TermNotice.column",
+    # A count that is stored as 0, because every resample could be fitted.
+    "Instability.failed",
+}
 
 
 def unzipped(name, content):

@@ -1,4 +1,4 @@
-"""The JSON Schemas pin format 2. Run this file as a module to write them again, until it is released."""
+"""The JSON Schemas pin format 2, which is released: a change needs a format 3."""
 
 import io
 import json
@@ -24,7 +24,7 @@ RECORDS = {"settings": settings.Settings, "study": study.Study, "project": Expor
 
 
 def pinned(name):
-    return json.loads((FOLDER / f"{name}.schema.json").read_text())
+    return json.loads((FOLDER / f"{name}.schema.json").read_bytes())
 
 
 def generated(name):
@@ -69,8 +69,3 @@ def test_held_out_risks_follow_their_lines_when_a_file_is_read_otherwise(icu):
     cohort, risks = held_out_patients(icu.study, b"\n".join(lines), icu.held_out)
     assert cohort.column("Patient ID")[:3].tolist() == ["SIM-0001", "SIM-0002", "SIM-0004"]
     assert (risks["tops"] == np.delete(icu.held_out.risks["tops"], 2, axis=0)).all()
-
-
-if __name__ == "__main__":
-    for name in RECORDS:
-        (FOLDER / f"{name}.schema.json").write_text(json.dumps(generated(name), indent=1) + "\n")
