@@ -231,7 +231,11 @@ class Tab:
         """Fetches the workbook and the CSV file, which must hold the same."""
         book, text = (self.download(f"{what} {way}") for way in ("for Excel", "as CSV"))
         rows = list(openpyxl.load_workbook(io.BytesIO(book)).active.values)
-        readers = {str: str, type(None): lambda cell: cell or None, datetime: datetime.fromisoformat}
+        readers = {
+            str: str,
+            type(None): lambda cell: cell or None,
+            datetime: datetime.fromisoformat,
+        }
         lines = csv.reader(io.StringIO(text.decode("utf-8-sig")))
         for row, line in zip(rows, lines, strict=True):
             cells = zip(row, line, strict=True)

@@ -231,6 +231,7 @@ RELAPSE = {
         "time_unit": "days",
         "horizons": [365, 180],
         "patient": "id",
+        "exclude": ["Had the event"],
         "competing": ["died"],
         "competing_name": "death without relapse",
         "preventable": True,
