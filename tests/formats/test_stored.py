@@ -1,7 +1,7 @@
 """What the release of format 1 stored opens whole, gives the same risks, and stays paused."""
 
 import json
-import signal
+import os
 import sqlite3
 import stat
 import subprocess
@@ -219,10 +219,9 @@ def test_the_backup_is_the_workspace_as_it_was_until_a_project_is_deleted(tmp_pa
     history(ward)
     backup = tmp_path / "backup-format-1"
     assert contents(backup) == before
-    assert {stat.S_IMODE(path.stat().st_mode) for path in (backup, *backup.rglob("*"))} == {
-        0o600,
-        0o700,
-    }
+    if os.name == "posix":
+        modes = {stat.S_IMODE(path.stat().st_mode) for path in (backup, *backup.rglob("*"))}
+        assert modes == {0o600, 0o700}
     workspace.delete(ward.id)
     assert (
         not list(tmp_path.rglob(ward.id))
@@ -260,7 +259,7 @@ def test_an_upgrade_survives_a_kill(tmp_path, function, call):
     ended = subprocess.run(
         [sys.executable, "-c", KILLED, tmp_path, function, str(call)], check=False
     )
-    assert ended.returncode == -signal.SIGKILL
+    assert ended.returncode == (-9 if os.name == "posix" else 9)
     for project, (name, key, _) in PROJECTS.items():
         assert_whole(Workspace(tmp_path).named(project), name, key)
     assert before.items() <= contents(tmp_path / "backup-format-1").items()
