@@ -14,9 +14,11 @@ from riskcore import InputError
 from riskcore.reading.files import read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.report import workbook
+from riskcore.report.sections.ledger import ledger_frame
 from riskcore.report.spreadsheets import held_out_risks, risk_table_numbers, to_csv
 from riskcore.report.workbook import Share, check_size, to_workbook
 from riskcore.study.training import held_out_patients
+from tests.formats.test_stored import unpacked
 from tests.report.office import converted
 from tests.simulate import HOSTILE, written
 
@@ -100,3 +102,9 @@ def test_the_risk_tables_rounded_counts_are_numbers_and_its_small_ones_stay_hidd
     )
     assert counts["events"].map(str).tolist() == risk_table_numbers(study)["events"].tolist()
     assert {each if isinstance(each, str) else each % 20 for each in counts["events"]} == {"<30", 0}
+
+
+def test_the_ledgers_workbook_spells_names_as_people_do(tmp_path):
+    project = unpacked(tmp_path, "format-2-workspace").named("relapse")
+    assert '"Größe"' in read(ledger_frame(project, True))["inputs"][0]
+    assert b"Gr\\u00f6\\u00dfe" in to_csv(ledger_frame(project))

@@ -1,5 +1,7 @@
 """The ledger in words: what an import does, and the list of patients."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -130,9 +132,16 @@ def one_history(project: Project, study: Study, patient: str) -> Listing:
     return Listing(f"Every entry for “{patient}”", ["Entered", "Entry"], rows, note)
 
 
+def _legible(text: str) -> str:
+    """The ledger stores “Größe” with escapes, which only a program can read."""
+    return json.dumps(json.loads(text), ensure_ascii=False) if "\\u" in text else text
+
+
 def ledger_frame(project: Project, typed: bool = False) -> pd.DataFrame:
     entries = history(project).rename(columns={"notes": "decision_note"})
     if typed:  # a workbook's cell has no time zone
         entries = entries.assign(at=_moments(entries["at"]), seen=_moments(entries["seen"]))
         entries = entries.rename(columns={"at": "at_utc"})
+        for name in ("inputs", "assumed"):
+            entries[name] = entries[name].map(_legible, na_action="ignore")
     return entries.assign(decision_note=list(map(paragraph, entries["decision_note"])))
