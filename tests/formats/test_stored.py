@@ -1,7 +1,7 @@
 """What the release of format 1 stored opens whole, gives the same risks, and stays paused."""
 
 import json
-import signal
+import os
 import sqlite3
 import stat
 import subprocess
@@ -34,7 +34,7 @@ from riskcore.workspace.workspace import Workspace
 from tests.simulate import written
 
 STORED = Path(__file__).parents[1] / "stored"
-MODEL_FILES = sorted(path.stem for path in STORED.glob("*.riskcore"))
+MODEL_FILES = sorted(path.stem for path in STORED.glob("format-1-*.riskcore"))
 # Each project of the full workspace: its samples' name, its key, and the file that its ledger holds.
 PROJECTS = {"Ward": ("options", "ce66e51fc8d5", "sav"), "Clinic": ("dates", "1b08f9db35fc", "csv")}
 
@@ -95,7 +95,7 @@ def test_an_event_that_was_stored_as_a_code_keeps_its_meaning():
 
 @pytest.mark.parametrize("name", ["options", "dates"])
 def test_settings_keep_every_choice(name):
-    text = (STORED / f"format-1-{name}-settings.json").read_text()
+    text = (STORED / f"format-1-{name}-settings.json").read_text("utf-8")
     old = json.loads(text)
     new = json.loads(settings_to_json(settings_from_json(text)))
     assert new.pop("options") == {
@@ -219,10 +219,9 @@ def test_the_backup_is_the_workspace_as_it_was_until_a_project_is_deleted(tmp_pa
     history(ward)
     backup = tmp_path / "backup-format-1"
     assert contents(backup) == before
-    assert {stat.S_IMODE(path.stat().st_mode) for path in (backup, *backup.rglob("*"))} == {
-        0o600,
-        0o700,
-    }
+    if os.name == "posix":
+        modes = {stat.S_IMODE(path.stat().st_mode) for path in (backup, *backup.rglob("*"))}
+        assert modes == {0o600, 0o700}
     workspace.delete(ward.id)
     assert (
         not list(tmp_path.rglob(ward.id))
@@ -260,7 +259,7 @@ def test_an_upgrade_survives_a_kill(tmp_path, function, call):
     ended = subprocess.run(
         [sys.executable, "-c", KILLED, tmp_path, function, str(call)], check=False
     )
-    assert ended.returncode == -signal.SIGKILL
+    assert ended.returncode == (-9 if os.name == "posix" else 9)
     for project, (name, key, _) in PROJECTS.items():
         assert_whole(Workspace(tmp_path).named(project), name, key)
     assert before.items() <= contents(tmp_path / "backup-format-1").items()
