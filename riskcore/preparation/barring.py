@@ -48,6 +48,9 @@ def barred(table: Table, preparation: Preparation, afterwards: list[str]) -> dic
         elif isinstance(step, Derive) and parts & _keys(step.needs):
             reasons.setdefault(key, "beside_outcome")
             parts.add(key)
+        elif certain & _keys(step.makes):  # of the event and its time, each tells of the other
+            reasons = dict.fromkeys(_keys(step.makes), "beside_outcome") | reasons
+            parts |= _keys(step.makes)
     visits = preparation.visits
     for name in filter(None, (visits.time if visits else None, COUNTED_FROM)):
         reasons.setdefault(name_key(name), "visit_time")

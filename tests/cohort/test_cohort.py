@@ -91,6 +91,22 @@ def test_follow_up_from_dates_and_keeping_rows():
     assert (worded(found.flow[1]), found.flow[1].count) == ("Left out: days < 20 or missing", 12)
 
 
+@pytest.mark.parametrize(
+    ("asked", "other"),
+    [
+        ({"time": FOLLOW_UP, "horizons": (30.0,)}, HAD_EVENT),
+        ({"outcome": HAD_EVENT, "events": ("Yes",)}, FOLLOW_UP),
+    ],
+)
+def test_the_event_and_the_time_that_dates_give_do_not_predict_each_other(asked, other):
+    frame = FRAME.assign(
+        start="2020-01-01", died=np.tile(["2020-01-11", None], 30), seen="2020-03-01"
+    )
+    preparation = Preparation(FollowUp("start", "died", "seen"))
+    assert other not in cohort(frame, preparation, **asked).frame
+    assert other in cohort(frame, preparation, **asked, include=(other,)).frame
+
+
 def test_identifiers_and_personal_details_start_out_excluded():
     frame = FRAME.assign(
         PatientID=np.arange(60) // 2,
