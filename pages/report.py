@@ -71,7 +71,7 @@ draw.heading("A calculator to hand out")
 def calculator(suffix: str) -> bytes:
     if opened.status is None:  # it may be paused
         raise InputError(opened.ledger_problem)
-    return calculator_file(study, suffix, opened.status)
+    return calculator_file(study, suffix, opened.status, marks(opened))
 
 
 if refusal := why_not(study):

@@ -1,5 +1,7 @@
 """A study's calculator as a file."""
 
+from collections.abc import Sequence
+
 from riskcore.calculator.about import about
 from riskcore.calculator.page import to_page
 from riskcore.calculator.program import Program
@@ -17,9 +19,12 @@ def check_suffix(suffix: str) -> None:
         raise InputError("The calculator's name must end in .html or .xlsx.")
 
 
-def calculator_file(study: Study, suffix: str, status: Status | None = None) -> bytes:
-    """One that is made during a pause refers every patient, for good."""
+def calculator_file(
+    study: Study, suffix: str, status: Status | None = None, marks: Sequence[str] = ()
+) -> bytes:
+    """One that is made during a pause refers every patient, for good. `marks` are the page's."""
     check_suffix(suffix)
     program = Program(study, paused=bool(status and status.paused))
-    marks = [f"When this file was made: {each.text}" for each in of_the_state(study, status)]
+    found = dict.fromkeys([*marks, *(each.text for each in of_the_state(study, status))])
+    marks = [f"When this file was made: {each}" for each in found]
     return _MAKERS[suffix](program, about(program, marks))

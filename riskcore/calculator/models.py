@@ -211,10 +211,14 @@ def _risk_table(model: ModularModel, patient: Patient) -> list[Term]:
 
 @risks_of.register
 def _points(model: PointsModel, patient: Patient) -> list[Term]:
-    points = total(
-        item.points * meets(item.condition, patient[item.condition.column]) for item in model.items
-    )
+    points = total(points_of(model, patient))
     return [pick(column, points) for column in model.risk.T.tolist()]
+
+
+def points_of(model: PointsModel, patient: Patient) -> list[Term]:
+    return [
+        item.points * meets(item.condition, patient[item.condition.column]) for item in model.items
+    ]
 
 
 def formula_of(formula: str, sources: Sequence[Source], patient: Patient) -> Quantity:

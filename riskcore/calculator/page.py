@@ -72,7 +72,7 @@ def _model(program: Program) -> dict[str, Any]:
             "label": study.label(name),
             "kind": input.kind,
             "unit": input.unit,
-            "signed": (input.plausible or (-1,))[0] < 0,
+            "plausible": input.plausible,
             "choices": [[each, SPECIAL.get(each, each)] for each in offer.choices],
             "other": [OTHER_LEVEL, read.other_code] if input.kind == "category" else None,
             "whenEmpty": offer.when_empty,
@@ -116,6 +116,7 @@ def _model(program: Program) -> dict[str, Any]:
         "notes": [steps.add(note.said(study.labels.notice)) for note in program.notes],
         "circles": [steps.add(each) for each in (events, others, caption)],
         "terms": [[text, steps.add(term)] for text, term in program.terms],
+        "points": [[text, steps.add(term)] for text, term in program.points],
         "recalibrated": study.chosen in study.recalibration,
         "mostReasons": patient.MOST_CONTRIBUTIONS,
     }

@@ -25,6 +25,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import NOTEWORTHY, UNRELIABLE
 from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.points.fitting import POINTS
 from riskcore.models.published.model import PUBLISHED
 from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
@@ -143,6 +144,15 @@ class Program:
             (text, models.formula_of(text, model.sources, self.predictors).term)
             for text in model.terms
         ]
+
+    @cached_property
+    def points(self) -> list[tuple[str, Term]]:
+        """A points score, item by item."""
+        if self.study.chosen != POINTS.key:
+            return []
+        model = self.study.model(POINTS)
+        words = (self.study.phrasing.words(item.condition) for item in model.items)
+        return list(zip(words, models.points_of(model, self.predictors), strict=True))
 
     @cached_property
     def notes(self) -> list[Note]:

@@ -5,6 +5,7 @@ input cannot take a formula's reference along with it.
 """
 
 import io
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,11 +14,12 @@ from xlsxwriter.utility import xl_col_to_name
 
 from riskcore.calculator.about import About
 from riskcore.calculator.excel import ROW, TABLES, Tables, Working
-from riskcore.calculator.notes import paragraph
+from riskcore.calculator.notes import GAP, filled, paragraph
 from riskcore.calculator.program import Program
-from riskcore.calculator.terms import Steps, Term
+from riskcore.calculator.terms import Steps, Term, total, where
 from riskcore.editing.patient import NOT_MEASURED
 from riskcore.errors import InputError
+from riskcore.reading.words import name_key
 from riskcore.report.sections.form import offered
 from riskcore.text import number_text
 
@@ -45,6 +47,11 @@ _ENTRY = {"locked": False, "bg_color": "#E3F1F9", "border": 1, "border_color": "
 _KINDS = {"number": "General", "date": "yyyy-mm-dd", "category": "@", "text": "@"}
 _EMPTY_MEANS = "An empty cell means “not measured”, as does NA."
 _IF_NO_RESULT = "If no result appears, choose Enable Editing."
+_UNNAMED = "No results: the headings must name each input once. Check"
+_ROW_OF_UNITS = (
+    "No results: the first row has words in place of numbers. If they are units, convert the values to the "
+    "units above the headings, and clear that row."
+)
 
 
 def to_workbook(program: Program, about: About) -> bytes:
@@ -154,7 +161,11 @@ class _Workbook:
             own = (n for n in program.notes if self._beside(n.notice.column) == name)
             return paragraph([note.said(study.labels.notice) for note in own])
 
-        said = [program.sentence, program.decision_in_words, notes(None)]
+        said = [
+            program.sentence,
+            program.decision_in_words,
+            paragraph([self._how_many_are_empty(), notes(None)]),
+        ]
         checks = list(map(notes, self.names))
         working = self._working(
             [*said, *program.risks, *checks],
@@ -187,6 +198,16 @@ class _Workbook:
             sheet.set_row(row, max(_height(study.label(name), _WIDTHS[0]), 28))
         sheet.set_selection(heading + 1, 1, heading + 1, 1)
 
+    def _how_many_are_empty(self) -> Term:
+        schema, cells = self.study.schema, self.program.cells
+        empty = total(
+            Term("same", read.text, "")
+            for name, read in cells.items()
+            if schema[name].blank_as is None
+        )
+        said = f"Empty, and so taken as not measured: {GAP} of {len(cells)} inputs. That can change the risk."
+        return where(empty, filled(said, [empty]), "")
+
     def _beside(self, column: str | None) -> str | None:
         return column if column in self.names else None
 
@@ -216,7 +237,7 @@ class _Workbook:
     def _many(self) -> None:
         """Results stand at the left, and a table of any layout at the right. Its columns are found by name."""
         results, sheet = self.program.results, self.sheets[MANY]
-        heading = 3
+        heading = 4
         edge = len(results)  # a narrow locked column, like the one at the far end
         end = edge + len(self.names) + _SPARE_COLUMNS + 2
 
@@ -227,7 +248,8 @@ class _Workbook:
             return f"INDEX({line(ROW)},${xl_col_to_name(self.names.index(name) + 1)}$1)"
 
         lacking = self._find_headings(line(f"${heading + 1}"), edge)
-        working = self._working(list(results.values()), read)
+        only_words = self._has_only_words()
+        working = self._working([*results.values(), only_words], read)
         rows = next((n for n in _ROWS if n * len(working.formulas) <= _MOST_FORMULAS), _ROWS[-1])
         last = heading + rows
         self._text(MANY, 0, 0, f"{self.about.identity} {' '.join(self.about.warnings)}", "line")
@@ -236,8 +258,11 @@ class _Workbook:
             f"{xl_col_to_name(edge + 1)}{heading + 1}. Clear the earlier table first. {_EMPTY_MEANS} {_IF_NO_RESULT}"
         )
         self._text(MANY, 1, 0, advice, "line")
-        problem = self.tables.range(["No results: the headings must name each input once. Check"])
-        self._formula(MANY, 2, 0, f'IF({lacking}="","",{problem}&{lacking})', "line")
+        first = working.result(self.steps.add(only_words), _FOR_MANY).replace(ROW, str(heading + 2))
+        units, unnamed = (self.tables.range([each]) for each in (_ROW_OF_UNITS, _UNNAMED))
+        problem = f'IF({lacking}="",IF({first}=1,{units},""),{unnamed}&{lacking})'
+        self._formula(MANY, 2, 0, problem, "line")
+        self._units_above(heading, range(edge + 1, end), edge)
         sheet.conditional_format(2, 0, 2, 0, {"type": "no_blanks", "format": self._alarm()})
         for column, name in enumerate(results):
             self._text(MANY, heading, column, name, "heading")
@@ -257,11 +282,34 @@ class _Workbook:
             self._work(_FOR_MANY, row, f'AND({lacking}="",COUNTA({line(ROW)})>0)', working)
             for column, formula in enumerate(fetched):
                 look = "risk" if column < len(self.program.risks) else "line"
-                self._formula(MANY, row, column, formula, look)
+                self._formula(MANY, row, column, f'IF($A$3="",{formula},"")', look)
         self._text(MANY, last + 1, 0, "Patients below this row get no result.", "line")
         sheet.freeze_panes(heading + 1, 0)
         sheet.set_landscape()
         sheet.set_selection(heading + 1, edge + 1, heading + 1, edge + 1)
+
+    def _has_only_words(self) -> Term:
+        """Whether a row has words in place of all its numbers, as a row of units does."""
+        schema = self.study.schema
+        numbers = [
+            read
+            for name, read in self.program.cells.items()
+            if schema[name].kind == "number" and schema[name].blank_as is None
+        ]
+        words = total(Term("same", read.code, read.other_code) for read in numbers)
+        return (words > 0) * total(read.value.known for read in numbers).equals(0)
+
+    def _units_above(self, heading: int, columns: range, edge: int) -> None:
+        """Each input's unit and usual range, which follow its heading to wherever that is pasted."""
+        hints = [
+            ", ".join(filter(None, [self.study.schema[name].unit, offered(self.study, name).usual]))
+            for name in self.names
+        ]
+        places = f"{_FOR_MANY}!$B$1:${xl_col_to_name(len(self.names))}$1"
+        for column in columns:
+            found = f"INDEX({self.tables.range(hints)},MATCH({column - edge + 1},{places},0))"
+            self._formula(MANY, heading - 1, column, f'IFERROR({found}&"","")', "small")
+        self.sheets[MANY].set_row(heading - 1, 28)
 
     def _alarm(self) -> Any:
         return self.book.add_format({"bold": True, "font_color": "#A84300"})
@@ -273,9 +321,12 @@ class _Workbook:
             return f'LOWER(SUBSTITUTE({cells}," ",""))'
 
         aliases = self.study.schema.aliases
+        taken = Counter(map(name_key, [*aliases, *self.names, *map(self.study.label, self.names)]))
         for column, name in enumerate(self.names, start=1):
             own = xl_col_to_name(column)
-            spellings = [name, *(old for old, new in aliases.items() if new == name)]
+            earlier = (old for old, new in aliases.items() if new == name)
+            label = self.study.label(name)
+            spellings = [name, *earlier, *[label] * (taken[name_key(label)] == 1)]
             is_it = "+".join(
                 f"EXACT({folded(headings)},{folded(self.tables.range([each]))})"
                 for each in spellings

@@ -75,13 +75,13 @@ def app(
     )
     deployment.check(address)
     host = _REACHED_AT.get(address, address)
-    for earlier in saved() if locked and not (no_browser or unprotected) else ():
+    for earlier in saved() if locked and not unprotected else ():
         same = replace(
             earlier, host=host, port=port or earlier.port, workspace=folder, version=__version__
         )
         if earlier == same and not _is_free(host, earlier.port) and earlier.is_answered():
             print("riskcore is already running, in another window.")
-            earlier.present(browser=True)
+            earlier.present(browser=not no_browser)
             return
     port = _free_port(address, port)
     with ExitStack() as ending:

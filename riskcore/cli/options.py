@@ -18,6 +18,8 @@ _mapping = partial(Option, rich_help_panel="Matching the file to the model")
 _design = partial(Option, rich_help_panel="Competing events, and sampled patients")
 _models = partial(Option, rich_help_panel="Further models, and fewer predictors")
 
+NOT_MONITORED = "Monitoring was not consulted: without --project, a pause is not applied."
+
 File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Folder = Annotated[

@@ -161,4 +161,6 @@ def calculator(
         file.write(content)
     if status and status.paused:
         shared.remark("Warning: The model is paused, so this calculator refers every patient.")
+    if not project:
+        shared.remark(shared.NOT_MONITORED)
     print(f"Saved {out}")

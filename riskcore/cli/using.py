@@ -73,7 +73,7 @@ def predict(
     for caution in of_the_state(study, status):
         shared.remark(caution.text)
     if not project:
-        shared.remark("Monitoring was not consulted: without --project, a pause is not applied.")
+        shared.remark(shared.NOT_MONITORED)
     print(f"Saved {out}: {counted(rows, 'patient')}.")
 
 

@@ -1,5 +1,6 @@
 """The what-if form's texts, as values. A number is read as the same cell of a file would be."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -7,12 +8,13 @@ import pyarrow as pa
 
 from riskcore.editing.typed import refuse_if_ambiguous
 from riskcore.errors import InputError
-from riskcore.inputs.conversion import CellReader
+from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import UNRELIABLE
 from riskcore.inputs.schema import Input
 from riskcore.reading.cells import Column, cell_text
 from riskcore.reading.dates import parse_date
+from riskcore.reading.numbers import parse_number
 from riskcore.reading.words import key, tidy
 from riskcore.study.sources import form_inputs, never_assumed, still_needed, worked_out
 from riskcore.study.study import Study
@@ -66,6 +68,7 @@ def _value(input: Input, text: str) -> Value:
     if key(text) == "not measured":
         return None
     refuse_if_ambiguous(text)
+    _refuse_if_it_may_be_thousands(input, text)
     plain = replace(input, missing=(), blank_as=None, merge={})
     column = Column(pa.chunked_array([], pa.string()), input.name)
     value, codes = CellReader(plain, column, decimal=".").read(text)
@@ -75,8 +78,20 @@ def _value(input: Input, text: str) -> Value:
     return value if isinstance(value, float) else None
 
 
+def _refuse_if_it_may_be_thousands(input: Input, text: str) -> None:
+    found = parse_number(text)
+    if found and found.ambiguous and input.plausible and input.is_plausible(found.with_comma):
+        small, large = _plainly(found.with_point), _plainly(found.with_comma)
+        raise InputError(f"“{text}” could be {small} or {large}. Type one of those.")
+
+
+def _plainly(value: float) -> str:
+    """A final zero shows that 1.234 is no thousand."""
+    return re.sub(GROUPED, r"\g<0>0", number_text(value, 15))
+
+
 def as_typed(values: Mapping[str, Value]) -> dict[str, str]:
     return {
-        name: number_text(value, 15) if isinstance(value, float) else value or NOT_MEASURED
+        name: _plainly(value) if isinstance(value, float) else value or NOT_MEASURED
         for name, value in values.items()
     }

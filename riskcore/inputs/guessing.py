@@ -55,7 +55,14 @@ def with_guessed(table: Table, options: ReadOptions, names: Sequence[str] | None
             if options.decimal
             else {mark for guess in guesses for mark in guess.marks}
         )
-        inputs = [guess.input(marks, table.cells.options.separator) for guess in guesses]
+        separator = table.cells.options.separator
+        inputs = [guess.input(marks, separator) for guess in guesses]
+        # 1,8 proves nothing while it may be a list of answers, but does once it is taken for a number.
+        if not marks and any(input.decimal == "," for input in inputs):
+            inputs = [
+                guess.input({","}, separator) if input.kind == "number" else input
+                for guess, input in zip(guesses, inputs, strict=True)
+            ]
         converted = list(pool.map(_Guess.convert, guesses, inputs))
     suggestions = table.suggestions + tuple(each for guess in guesses for each in guess.suggestions)
     return replace(table, sources=sources, suggestions=suggestions).with_values(converted)

@@ -1,6 +1,6 @@
 """A file's cells as numbers and dates, for a workbook. A cell that would lose by it stays text.
 
-The cells keep the file's own units and codes, so that the workbook reads as the file did.
+A workbook has no value labels and no row of units. What they said goes into the cells, so that it reads as the file did.
 """
 
 import re
@@ -8,13 +8,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_identifier_name
 from riskcore.errors import InputError
-from riskcore.inputs.conversion import CellReader, Converted
+from riskcore.inputs.conversion import GROUPED, CellReader, Converted
 from riskcore.inputs.distinct import Distinct
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.marks import UNRELIABLE
@@ -45,12 +47,36 @@ def typed_frame(study: Study, table: Table, mapping: FileMapping) -> pd.DataFram
         decimal = None if column.computed else table.cells.options.decimal
         if name in study.schema.inputs:
             input = table.inputs.get(name, study.schema[name])
-            reader = CellReader(input, column, mapping.levels_of(column), decimal)
+            mapped = mapping.levels_of(column)
         else:
-            input = _guessed(study, table, name, column, marks)
-            reader = CellReader(input, column, None, decimal)
-        columns[column.name] = _typed(column, input, reader, decimal)
+            input, mapped = _guessed(study, table, name, column, marks), {}
+        reader_of = partial(CellReader, input, mapped=mapped, decimal=decimal)
+        plain = _spelt_out(column, reader_of) if column.codes or column.unit else column
+        columns[column.name] = _typed(plain, input, reader_of(plain), decimal)
     return pd.DataFrame(columns)
+
+
+def _spelt_out(column: Column, reader_of: Callable[[Column], CellReader]) -> Column:
+    """Puts a label in place of its code, and the column's unit after a number that needs it."""
+    bare = replace(column, codes={}, unit="")
+    before, after = reader_of(column), reader_of(bare)
+
+    def spelt(text: str, exact: bool) -> str | None:
+        meant, label = before.read(text, exact), column.codes.get(text)
+        if label and _same(after.read(label), meant):
+            return label
+        if _same(after.read(text, exact), meant):
+            return None
+        digits = re.sub(GROUPED, r"\g<0>0", text) if exact else text
+        return label or f"{digits} {column.unit}".strip()
+
+    texts = _each(column, spelt).to_numpy()
+    kept = texts == column.texts.fill_null("").to_numpy(zero_copy_only=False)
+    return replace(
+        bare,
+        texts=pa.chunked_array([pa.array(texts, pa.string(), mask=texts == "")]),
+        exact=None if column.exact is None else column.exact & kept,
+    )
 
 
 def _decimal_marks(table: Table) -> set[str]:

@@ -4,17 +4,22 @@ import io
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from playwright.sync_api import Error, expect
 from pypdf import PdfReader
+from scipy.special import expit
 
 from riskcore.calculator.files import calculator_file
 from riskcore.calculator.program import Program
+from riskcore.cohort.question import Question
 from riskcore.editing.patient import read_form
+from riskcore.models.points.fitting import POINTS, PointsOptions
 from riskcore.report.sections import patient as sections
+from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
-from tests.calculator.cases import NAMES, assert_same, patients_for, study_of
-from tests.simulate import HOSTILE, written
+from tests.calculator.cases import NAMES, QUICK, assert_same, patients_for, study_of
+from tests.simulate import HOSTILE, trained, written
 from tests.workspace.clinic import WORSE, Clinic
 
 
@@ -128,8 +133,14 @@ def test_the_form_says_what_the_patient_page_says(opened, name):
         theirs = assess_patient(study, read_form(study, typed)[0])
         sentence, decision, *_ = sections.headline(study, theirs)
         assert page.inner_text("#sentence") == sentence.text
-        if 2 * len(typed) >= len(patient):
+        unmeasured = assess_patient(
+            study, read_form(study, dict.fromkeys(patient, "NA") | typed)[0]
+        )
+        is_settled = 2 * len(typed) >= len(patient) and unmeasured.decision == theirs.decision
+        if is_settled or theirs.decision == "refer":
             assert page.inner_text("#decision") == decision.text
+        else:
+            assert page.inner_text("#decision").startswith("No decision yet")
         assert page.inner_text("#picture p") == sections.pictures(study, theirs)[0].caption
         assert page.locator(".circles .event").count() == round(100 * theirs.risks[study.chosen][0])
         shares = [s for n, s in theirs.contributions.items() if n in Program(study).used and s][:8]
@@ -162,6 +173,37 @@ def test_it_follows_the_typing_and_shows_no_risk_from_what_it_cannot_read(opened
     enter(page, study, {"born": "NA", "seen": "2021-01-01", "creat": "880"})
     expect(page.locator("#decision")).to_contain_text("Refer to a clinician")
     expect(page.locator("#notes")).to_contain_text("“Creatinine”: “880” lies far outside")
+
+
+def test_no_decision_rests_on_what_an_empty_field_means(opened):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"age": random.normal(60, 9, 900), "count": random.integers(0, 3000, 900)})
+    untested = random.random(900) < 0.25
+    died = random.random(900) < expit(
+        (frame["age"] - 60) / 9 + frame["count"] / 2000 + 4 * untested - 3
+    )
+    frame = frame.assign(count=frame["count"].mask(untested), died=died * 1).round()
+    settings = Settings(
+        question=Question("died", ("1",)),
+        chosen="points",
+        options={"points": PointsOptions(True)},
+        **QUICK,
+    )
+    study = trained(frame, settings).study
+    page = opened(study)
+    enter(page, study, {"age": "55"})
+    expect(page.locator("#decision")).to_contain_text("typical or were not measured")
+    expect(page.locator("#glance")).to_contain_text("Assumed: 1 of 2 inputs")
+    for typed, decision in (("NA", "Flag"), ("1200", "No flag"), ("1.2000", "No flag")):
+        enter(page, study, {"count": typed})
+        assert page.inner_text("#decision").startswith(decision)
+        patient = assess_patient(study, read_form(study, {"age": "55", "count": typed})[0])
+        (points,) = study.model(POINTS).total(patient.values)
+        expect(page.locator("#points")).to_contain_text(f"Total{points}")
+    enter(page, study, {"count": "1.234"})
+    problem = read_form(study, {"count": "1.234"})[1]["count"]
+    assert problem == "“1.234” could be 1.2340 or 1234. Type one of those."
+    expect(page.locator("#form")).to_contain_text(problem)
 
 
 def test_a_published_model_assumes_nothing(opened):
@@ -212,7 +254,7 @@ def test_report_hands_out_the_version_in_use_with_its_pause(tab, icu, workspace,
     patients = patients_for(clinic.study)
     tab.open(f"report?project={clinic.project.id}")
     book = openpyxl.load_workbook(io.BytesIO(tab.download("Calculator as a workbook")))
-    assert book["Many patients"]["A4"].value == "risk_regression"
+    assert book["Many patients"]["A5"].value == "risk_regression"
     for paused in (False, True):
         (path := tmp_path / f"{paused}.html").write_bytes(tab.download("Calculator as a web page"))
         with tab.page.context.browser.new_page() as page:

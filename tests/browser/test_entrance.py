@@ -163,6 +163,8 @@ def test_a_closed_browser_and_a_second_double_click_come_back_to_the_same_app(
     link = ann.link
     assert (ann.launch(), ann.link) == (page, link)
     assert ann.process.wait(30) == 0 and "already running" in ann.log.read_text()
+    assert ann.start("--no-browser", "--token").wait(60) == 0
+    assert ann.log.read_text().count("already running") == 2 and ann.opened == [page, page]
     assert ann.launch("--workspace", tmp_path / "another") != page
 
 

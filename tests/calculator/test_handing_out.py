@@ -68,6 +68,13 @@ def test_a_table_of_a_few_patients_a_row_is_refused_while_counts_are_hidden(suff
         calculator_file(written(study_of("long table"), hide_below=5), suffix)
 
 
+def test_it_carries_the_pages_marks_and_says_if_another_model_was_recommended(icu):
+    study = deciding(icu.study, "modular")
+    text = held(calculator_file(study, ".html", marks=["Out of date."]), ".html")
+    assert "When this file was made: Out of date." in text
+    assert "but the analyst chose this model" in text and "Use " not in text
+
+
 def test_a_page_over_the_limit_is_refused(sparse, monkeypatch):
     monkeypatch.setattr(page, "MOST_BYTES", 10_000)
     with pytest.raises(InputError, match="the limit is 10 KB"):
@@ -92,7 +99,7 @@ def test_the_name_says_which_kind_is_wanted(command, sparse):
     Path("m.riskcore").write_bytes(study_to_bytes(sparse))
     refused = command("calculator", "m.riskcore", "--out", "c.pdf")
     assert refused.status == 2 and "must end in .html or .xlsx" in refused.err
-    assert command("calculator", "m.riskcore", "--out", "C.XLSX").status == 0
+    assert "a pause is not applied" in command("calculator", "m.riskcore", "--out", "C.XLSX").err
     assert "Many patients" in openpyxl.load_workbook("C.XLSX").sheetnames
 
 

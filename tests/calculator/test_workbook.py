@@ -14,7 +14,7 @@ from tests.calculator.cases import NAMES, assert_same, patients_for, scored, stu
 from tests.report.office import recalculated
 from tests.simulate import HOSTILE, written
 
-HEADING = 4
+HEADING = 5
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +111,24 @@ def test_a_heading_that_is_lacking_or_repeated_stops_all_results(made, folder):
     book = worked(book, folder)
     assert book["Many patients"]["A3"].value.endswith("Check “age” “urea”")
     assert not any(results(book, 1)[0].values())
+
+
+def test_units_follow_their_headings_and_a_row_of_units_stops_all_results(made, folder):
+    study = study_of("clinic regression")
+    book, patient = made(study), patients_for(study)[0]
+    patient["Creatinine (mg/dL)"] = patient.pop("creat")
+    paste(book, [dict.fromkeys(patient) | {"Creatinine (mg/dL)": "µmol/L"}, patient])
+    stopped = worked(book, folder)
+    sheet = stopped["Many patients"]
+    above = {below.value: cell.value for cell, below in zip(*sheet[4:HEADING], strict=True)}
+    assert above["Creatinine (mg/dL)"].startswith("mg/dL, 0.")
+    assert "If they are units" in sheet["A3"].value and not any(results(stopped, 2)[1].values())
+    paste(book, [dict.fromkeys(patient), patient])
+    type_in(book, study, {"creat": 1.1, "sex": "NA"})
+    book = worked(book, folder)
+    assert_same(study, patients_for(study)[:1], results(book, 2)[1:])
+    empty = len(patient) - 3  # an empty “ticked” means no
+    assert f"not measured: {empty} of {len(patient)} inputs" in shown(book["Patient"])
 
 
 def test_what_only_the_scorer_can_read_is_referred(made, folder):

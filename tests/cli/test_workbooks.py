@@ -101,6 +101,23 @@ def test_any_spelling_of_a_number_gives_the_same_risk_again(command, flags):
     assert 1.3 in predicted(command, "ward.riskcore", "new.csv", *flags)["creat"]
 
 
+def test_a_row_of_units_goes_into_the_cells_that_need_it(command):
+    frame = ward.patients({}, {}).assign(weight=["154", "176"], creat=["1,3", "2"])
+    units = pd.DataFrame([{"weight": "lb", "creat": "µmol/L"}])
+    pd.concat([frame[:0], units, frame]).to_csv("new.csv", sep=";", index=False)
+    found = predicted(command, "ward.riskcore", "new.csv")
+    assert found["weight"] == ["154 lb", "176 lb"] and found["grade"] == [2, 2]
+
+
+def test_codes_give_way_to_their_labels(command):
+    frame = NEW[:20].drop(columns="Admitted", errors="ignore")
+    labels = {"Sex": dict(enumerate(sorted(set(frame["Sex"]), reverse=True)))}
+    coded = frame.assign(Sex=frame["Sex"].map({v: k for k, v in labels["Sex"].items()}))
+    coded.columns = [name.replace(" ", "") for name in coded]
+    coded.to_stata("new.dta", write_index=False, value_labels=labels, version=118)
+    assert predicted(command, "icu.riskcore", "new.dta")["Sex"] == frame["Sex"].tolist()
+
+
 def test_first_column_numbers_lists_and_zones_are_left_as_written(command):
     own = {
         "Fall": ["4.10", "4.20", "4.30"],

@@ -5,6 +5,7 @@ import pytest
 from riskcore import InputError
 from riskcore.reading.options import ColumnOptions
 from riskcore.report.wording import worded
+from riskcore.study.settings import Settings
 from tests.simulate import read
 
 NAN = np.nan
@@ -64,6 +65,12 @@ def test_spellings_of_one_level_are_merged_with_a_note():
     assert table.frame["x"].tolist() == ["Male"] * 4 + ["Fémale"] * 2
     assert (table.kinds["x"], table.notices[-1].count) == ("binary", 2)
     assert column(["Yes", "y", "TRUE", "1", "no", "No", "0", "Yes"]).frame["x"].nunique() == 2
+
+
+def test_whole_numbers_take_the_mark_of_a_column_that_might_have_been_a_list():
+    rows = (f"{1 + n % 7},{n % 9 + 1};{40 * n}" for n in range(60))
+    inputs = Settings().table("\n".join(["size;receptors", *rows]).encode()).inputs
+    assert [(each.kind, each.decimal) for each in inputs.values()] == [("number", ",")] * 2
 
 
 @pytest.mark.parametrize(

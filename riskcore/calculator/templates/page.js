@@ -32,7 +32,7 @@ const controls = model.fields.map((field, index) => {
   input.setAttribute("aria-describedby", problem.id);
   if (!field.choices.length) {
     // A phone's keypad has no letters and no minus.
-    if (field.kind === "number" && !field.signed) input.inputMode = "decimal";
+    if (field.kind === "number" && field.plausible?.[0] >= 0) input.inputMode = "decimal";
     const unmeasured = element("button", { type: "button", title: "Not measured", tabIndex: -1 }, NOT_MEASURED);
     unmeasured.addEventListener("click", () => {
       input.value = input.value === NOT_MEASURED ? "" : NOT_MEASURED;
@@ -60,8 +60,12 @@ function shownAs(field, typed) {
 function decisionOf({ typed, values }) {
   const decision = values[model.results.decision];
   const lacking = Math.ceil(model.fields.length / 2) - typed.size;
-  if (decision === "refer" || lacking <= 0) return [decision.replace("_", " "), values[model.decision]];
-  return ["none yet", `No decision yet: enter at least ${lacking} more of the inputs.`];
+  if (decision !== "refer" && lacking > 0) return ["none yet", `No decision yet: enter at least ${lacking} more of the inputs.`];
+  const unmeasured = assess(new Map(model.fields.map(({ name }) => [name, typed.get(name) ?? NOT_MEASURED]))).values;
+  if (decision !== "refer" && unmeasured[model.results.decision] !== decision) {
+    return ["none yet", "No decision yet: it depends on whether the empty inputs are typical or were not measured. Enter them, or NA."];
+  }
+  return [decision.replace("_", " "), values[model.decision]];
 }
 
 function drawCircles(values) {
@@ -82,6 +86,13 @@ function drawTerms(values) {
     element("table", {}, ...parts.map(([text, value]) => row("td", [text, shown(value)]))),
     model.recalibrated && element("p", { className: "small" }, "The risk is then recalibrated."),
   );
+}
+
+function drawPoints(values) {
+  if (!model.points.length) return fill("points");
+  const scored = model.points.map(([text, at]) => [text, values[at]]).filter(([, points]) => points);
+  scored.push(["Total", scored.reduce((sum, [, points]) => sum + points, 0)]);
+  fill("points", element("h2", {}, "This patient's points"), element("table", {}, ...scored.map((cells) => row("td", cells))));
 }
 
 function drawReasons(values) {
@@ -141,8 +152,9 @@ function drawRefusal({ problems, awaited }) {
     ? `No risk is shown until this can be read: ${labels.join(", ")}.`
     : `The published model assumes no value. For a risk, enter: ${awaited.join(", ")}.`;
   fill("sentence", text);
+  part("result").classList.remove("doubted");
   fill("glance", "No risk yet");
-  for (const id of ["decision", "assumed", "notes", "picture", "risks", "reasons"]) fill(id);
+  for (const id of ["decision", "assumed", "notes", "picture", "risks", "reasons", "points"]) fill(id);
 }
 
 function drawResult(now) {
@@ -153,7 +165,11 @@ function drawResult(now) {
   fill("sentence", values[model.sentence]);
   fill("decision", words);
   part("decision").dataset.decision = decision;
-  fill("glance", typed.size ? `Risk: ${percent(values[model.risk])}. Decision: ${decision}.` : "Nothing entered yet");
+  const doubted = values[model.results.reason] === "check_input";
+  part("result").classList.toggle("doubted", doubted);
+  const risk = doubted ? "Check the inputs" : `Risk: ${percent(values[model.risk])}`;
+  const assumed = empty ? ` Assumed: ${empty} of ${model.fields.length} inputs.` : "";
+  fill("glance", typed.size ? `${risk}. Decision: ${decision}.${assumed}` : "Nothing entered yet");
   fill(
     "assumed",
     empty ? `${empty} of ${model.fields.length} inputs were not entered, and are assumed to be typical.` : "Every input was entered.",
@@ -166,6 +182,7 @@ function drawResult(now) {
     fill("risks", ...model.risks.map(([name, at]) => row("td", [name, percent(values[at])])));
   }
   (model.terms.length ? drawTerms : drawReasons)(values);
+  drawPoints(values);
 }
 
 function draw() {

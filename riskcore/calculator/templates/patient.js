@@ -37,8 +37,11 @@ function readField(field, text) {
   }
   if (field.kind !== "number") return { value: text };
   const digits = bare(text, field.unit);
-  if (GROUPED.test(digits) && digits.includes(",")) {
-    return { problem: `“${text}” could be ${decimalOf(digits)} or ${digits.replace(",", "")}. Type one of those.` };
+  const large = decimalOf(digits.replace(/[.,]/, ""));
+  const [low, high] = field.plausible ?? [];
+  if (GROUPED.test(digits) && (digits.includes(",") || (low <= large && large <= high))) {
+    const small = String(decimalOf(digits)).replace(GROUPED, "$&0");
+    return { problem: `“${text}” could be ${small} or ${large}. Type one of those.` };
   }
   const value = denoised(decimalOf(digits));
   const unit = field.unit ? ` in ${field.unit}` : "";

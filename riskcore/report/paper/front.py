@@ -27,6 +27,7 @@ from riskcore.validation.verdict import judge_chosen
 
 WARNINGS_IN_FRONT = 5
 _MOST_SITES_DRAWN = 10
+_UNVALIDATED = "There has been no external validation."
 _FAILURES = {
     "no_better_decisions": "It gives no better decisions than flagging everybody or nobody.",
     "no_better_than_chance": "It does not rank patients clearly better than chance.",
@@ -52,7 +53,7 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
     return [
         Text(_question(study)),
         Text(f"{_recommendation(study)} {result}".strip(), "lead"),
-        Items(_further(study)),
+        Items([*_of_the_choice(study), *_of_its_use(study)]),
         *preparation.when_it_applies(study),
         *figure,
         Items(
@@ -68,7 +69,15 @@ def validation_in_brief(study: Study) -> list[str]:
     """The deciding model's most independent result, for where the report is not at hand."""
     if not (tests := evidence.ranked(study)):
         return []
-    return [_at_sites(study, "") or _in_words(study, tests[0], ""), *_further(study)]
+    said = [_at_sites(study, "") or _in_words(study, tests[0], "")]
+    if study.is_trained:
+        if (recommended := study.validation.verdict.recommended) is None:
+            said.append("Cross-validation recommended no new model, nor this one.")
+        elif recommended != study.chosen:
+            other = MODELS[recommended].in_a_sentence
+            said.append(f"Cross-validation recommended {other}, but the analyst chose this model.")
+        said += [_UNVALIDATED] * (not evidence.is_validated(study))
+    return [*said, *_of_its_use(study)]
 
 
 def _question(study: Study) -> str:
@@ -156,7 +165,7 @@ def _at_sites(study: Study, figure: str) -> str:
     return text + likely * further.estimable
 
 
-def _further(study: Study) -> list[str]:
+def _of_the_choice(study: Study) -> list[str]:
     said = []
     if (tests := evidence.ranked(study)) and not tests[0].performance.problem:
         result = tests[0].performance
@@ -167,13 +176,18 @@ def _further(study: Study) -> list[str]:
             f"{performance.short(scored.net_benefit, 3)}, against {max(result.flag_all, 0):.3f} for flagging {rule}."
         ] * (not scored.lacking)
     if study.is_trained:
-        unvalidated = " There has been no external validation." * (not evidence.is_validated(study))
+        unvalidated = f" {_UNVALIDATED}" * (not evidence.is_validated(study))
         said.append(
             f"The verdict of cross-validation: {paragraph(study.validation.verdict.notices)}{unvalidated}"
         )
     for test in tests[:1]:
         clear = (each for each in evidence.ahead(study, test) if each.auc.low > 0)
         said += (evidence.ahead_in_words(test, each) for each in clear)
+    return list(filter(None, said))
+
+
+def _of_its_use(study: Study) -> list[str]:
+    said = []
     if study.recalibration and study.update and study.recalibrated_on:
         now = study.update.after.models[study.chosen]
         said.append(
@@ -185,6 +199,6 @@ def _further(study: Study) -> list[str]:
         said.append(
             f"The gate refers {percent(study.gate.replay.close_calls)} of patients as close calls."
         )
-    elif tests:
+    elif evidence.ranked(study):
         said.append(gate.approval_in_words(study))
     return list(filter(None, said))
