@@ -1,6 +1,6 @@
 """A file's cells as numbers and dates, for a workbook. A cell that would lose by it stays text.
 
-A workbook has no value labels and no row of units. What they said goes into the cells, so that it reads as the file did.
+A workbook has no value labels and no row of units. What they said goes into the cells.
 """
 
 import re

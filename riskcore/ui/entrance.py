@@ -22,7 +22,8 @@ _LOCKED = """<!doctype html>
 <main style="font: 1.1rem/1.5 system-ui, sans-serif; max-width: 36rem; margin: 15vh auto; padding: 1rem">
 <h1>riskcore is locked</h1>
 <p>It opens only for the person who started it, so that others on this computer cannot see their patients.
-<p><b>To get in, start riskcore again</b>, the way you usually do. It opens your own projects in a new tab, or says how to.
+<p><b>To get in, start riskcore again</b>, the way you usually do.
+It opens your own projects in a new tab, or says how to.
 <p>If that tab opens in another browser, or not at all, copy the link from the window in which riskcore is running.
 </main>
 </html>

@@ -194,7 +194,7 @@ def test_no_decision_rests_on_what_an_empty_field_means(opened):
     enter(page, study, {"age": "55"})
     expect(page.locator("#decision")).to_contain_text("typical or were not measured")
     expect(page.locator("#glance")).to_contain_text("Assumed: 1 of 2 inputs")
-    for typed, decision in (("NA", "Flag"), ("1200", "No flag"), ("1.2000", "No flag")):
+    for typed, decision in (("NA", "Flag"), ("1200", "No flag"), ("1.2000", "Refer")):
         enter(page, study, {"count": typed})
         assert page.inner_text("#decision").startswith(decision)
         patient = assess_patient(study, read_form(study, {"age": "55", "count": typed})[0])

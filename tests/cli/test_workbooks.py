@@ -113,9 +113,10 @@ def test_codes_give_way_to_their_labels(command):
     frame = NEW[:20].drop(columns="Admitted", errors="ignore")
     labels = {"Sex": dict(enumerate(sorted(set(frame["Sex"]), reverse=True)))}
     coded = frame.assign(Sex=frame["Sex"].map({v: k for k, v in labels["Sex"].items()}))
-    coded.columns = [name.replace(" ", "") for name in coded]
+    coded.columns = [name.replace(" ", "").replace("/", "_") for name in coded]
     coded.to_stata("new.dta", write_index=False, value_labels=labels, version=118)
-    assert predicted(command, "icu.riskcore", "new.dta")["Sex"] == frame["Sex"].tolist()
+    found = predicted(command, "icu.riskcore", "new.dta", "--map", "PaO2_FiO2=PaO2/FiO2")
+    assert found["Sex"] == frame["Sex"].tolist()
 
 
 def test_first_column_numbers_lists_and_zones_are_left_as_written(command):
