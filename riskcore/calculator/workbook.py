@@ -286,6 +286,7 @@ class _Workbook:
         self._text(MANY, last + 1, 0, "Patients below this row get no result.", "line")
         sheet.freeze_panes(heading + 1, 0)
         sheet.set_landscape()
+        sheet.print_area(0, 0, last, edge + len(self.names) + 1)
         sheet.set_selection(heading + 1, edge + 1, heading + 1, edge + 1)
 
     def _has_only_words(self) -> Term:
