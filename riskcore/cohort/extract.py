@@ -27,13 +27,15 @@ def ward(patients: int = _PATIENTS, seed: int = 3) -> tuple[pd.DataFrame, pd.Dat
     systolic = (random.normal(128, 18, patients) - 7 * illness).round()
     died = random.random(patients) < expit(-2.3 + 1.3 * illness + 0.04 * (age - 68))
     minutes = np.sort(random.integers(0, 730 * 1440, patients))
-    admitted = np.datetime64("2023-01-01T00:00") + minutes
+    admitted = np.datetime64("2023-01-01T00:00") + minutes.astype("timedelta64[m]")
     keys = np.array([f"SIM-{number:04}" for number in range(1, patients + 1)])
     height = random.normal(169, 9, patients).round()
     stays = pd.DataFrame(
         {
             "Stay": keys,
-            "Born": (admitted.astype("datetime64[D]") - (age * 365.25).astype(int)).astype(str),
+            "Born": (
+                admitted.astype("datetime64[D]") - (age * 365.25).astype("timedelta64[D]")
+            ).astype(str),
             "Admitted": _written(admitted),
             "Sex": random.choice(["Female", "Male"], patients),
             "Weight (kg)": (random.normal(27, 4.5, patients) * (height / 100) ** 2).round(),
@@ -51,7 +53,7 @@ def ward(patients: int = _PATIENTS, seed: int = 3) -> tuple[pd.DataFrame, pd.Dat
         state = illness[whose] + 2 * died[whose] * (after > 48 * 60)
         own = random.normal(0, spread, patients)[whose] + random.normal(0, spread / 2, len(whose))
         values = (usual * np.exp(own + shift * state)).round(1 if usual < 10 else 0)
-        taken = _written(admitted[whose] + after)
+        taken = _written(admitted[whose] + after.astype("timedelta64[m]"))
         results.append(
             pd.DataFrame({"Stay": keys[whose], "Taken": taken, "Test": test, "Result": values})
         )

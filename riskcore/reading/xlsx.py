@@ -48,7 +48,7 @@ def _visible(book: CalamineWorkbook) -> dict[str, bool]:
 
 
 def _values(book: CalamineWorkbook, name: str) -> Sheet:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     check_shape(sheet.height, sheet.width, MOST_SHEET_CELLS)
     values = np.array(sheet.to_python(), dtype=object).reshape(sheet.height, sheet.width)
     top, left = sheet.start or (0, 0)
