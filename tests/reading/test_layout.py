@@ -83,7 +83,7 @@ def test_a_sparse_last_patient_is_no_legend():
         ("<!DOCTYPE html><p>a,b", "not a table"),
         (bytes(range(256)) * 9, "not a table"),
         (b"PK\x03\x04 broken", "damaged"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         (",".join(["a"] * 10_002) + "\n", "limit of 10,000 columns"),
     ],
     ids=lambda value: repr(value)[:25],
