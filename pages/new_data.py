@@ -9,6 +9,7 @@ from riskcore.report.content import Items, Text
 from riskcore.report.sections import patient
 from riskcore.report.sections import performance as sections
 from riskcore.report.spreadsheets import scored_rows
+from riskcore.report.typed_cells import lost_in_csv
 from riskcore.report.wording import all_worded
 from riskcore.scoring.scorer import Scores
 from riskcore.study.external import validate, with_external
@@ -118,6 +119,8 @@ cut = f" Only {MOST_LISTED:,} are listed: those with inputs to check, then the h
 draw.say(f"Click a heading to sort.{cut * (len(scores.values) > MOST_LISTED)}", "small")
 risks = partial(scored_rows, study, scores, file.mapping)
 downloads.table(project, "Risks", "new-patient-risks", risks, primary=True)
+for sentence in all_worded(lost_in_csv(scores.table, file.mapping)):
+    draw.say(sentence, "small")
 if not has_outcomes(study, scores.table):
     shifts = study.shifts(scores.values)
     draw.show(

@@ -46,11 +46,17 @@ def read_cell(input: Input) -> Read:
     text = Term("text", cell)
     known = _Known(input)
     answers = [*known.exact.values(), *known.folded.values(), *known.numbers.values()]
+    others = [known.other_code]
     value: Term
     if input.kind == "number":
         style = (input.decimal, input.unit, *(input.plausible or ()))
         number = value = Term("denoised", Term("measure", cell, style))
-        code = where(value.missing, known.other_code, "")
+        doubt: Term | str = ""
+        if input.plausible and max(map(abs, input.plausible)) >= 1000:
+            others.append("ambiguous_number")
+            both = Term("ambiguous", cell, (float(input.thousandths), *style))
+            doubt = where(both.otherwise(0), "ambiguous_number", "")
+        code = where(value.missing, known.other_code, doubt)
     elif input.kind == "date":
         number = Term("number", cell)
         value = Term("date", cell, {True: "day", False: "month", None: ""}[input.day_first])
@@ -73,7 +79,7 @@ def read_cell(input: Input) -> Read:
         slot(f"text of {input.name}", text),
         slot(f"value of {input.name}", where(place, pick([None, *values], place), value)),
         slot(f"doubt about {input.name}", where(place, told, code)),
-        tuple(sorted({*codes, known.other_code} - {""})),
+        tuple(sorted({*codes, *others} - {""})),
         known.other_code,
     )
 

@@ -40,6 +40,7 @@ _FORMS = {
     "<=": "IF({0}<={1},1,0)",
     "=": "IF({0}={1},1,0)",
     "if": "IF({0},{1},{2})",
+    "ambiguous": "0",  # such a text is not read at all
     "floor": "INT({0})",
     "same": "IF(EXACT({0},{1}),1,0)",
     "fold": "LOWER({0})",

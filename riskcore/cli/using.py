@@ -38,6 +38,7 @@ def predict(
     from riskcore.notices import added_up
     from riskcore.report.sections.standing import of_the_state
     from riskcore.report.spreadsheets import scored_rows, to_csv
+    from riskcore.report.typed_cells import lost_in_csv
     from riskcore.report.wording import all_worded
     from riskcore.report.workbook import write_workbook
     from riskcore.text import counted
@@ -64,6 +65,7 @@ def predict(
                 write_workbook(results, target)
             else:
                 target.write(to_csv(results, header=not rows))
+                notices += lost_in_csv(scores.table, reader.mapping)
             notices += scores.referrals + scores.notices
             rows += len(results)
             progress(done, f"{rows:,} patients scored")

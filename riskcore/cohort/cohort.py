@@ -216,6 +216,7 @@ def check_outcomes(table: Table, question: Question) -> None:
         of_time = mark.input.name in times and mark.code in (
             "other_unit",
             "other_column_unit",
+            "ambiguous_number",
             "ambiguous_date",
             "other_date_order",
         )
@@ -226,6 +227,11 @@ def check_outcomes(table: Table, question: Question) -> None:
                     f"“{mark.input.name}” holds {held}, but in training it held "
                     f"{quoted(mark.input.levels or map(number_text, mark.input.grades))}. "
                     "Map its values (--map-level), so that no event is miscounted."
+                )
+            if mark.code == "ambiguous_number":
+                raise InputError(
+                    f"In “{mark.input.name}”, {held} could have a decimal mark or a thousands separator. "
+                    "Say which decimal mark the file has (--decimal)."
                 )
             raise InputError(
                 f"“{mark.input.name}” cannot be told for certain from {held}. Correct those dates or times."

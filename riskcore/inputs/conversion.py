@@ -154,6 +154,9 @@ class CellReader:
         regular &= ~np.isin(plain, [number.value(".") for number in special if number])
         if (self._decimal or self._input.decimal) == ",":
             regular &= ~pc.match_substring_regex(texts, GROUPED).fill_null(True).to_numpy()
+        elif self._input.plausible and not (self._decimal or self._input.thousandths):
+            small = np.flatnonzero(regular & self._input.is_plausible(1000 * plain))
+            regular[small] = ~pc.match_substring_regex(texts.take(small), GROUPED).to_numpy()
         return np.flatnonzero(~regular)
 
     def corrected(self, text: str) -> tuple[str | None, list[str]]:
@@ -250,13 +253,16 @@ class CellReader:
         other = "," if mark == "." else "."
         # 1.234 is read as training wrote its numbers, unless only the other reading can be true.
         open_to_doubt = number.ambiguous and not (exact or self._decimal)
-        if (
-            open_to_doubt
-            and not input.is_plausible(number.value(mark))
-            and input.is_plausible(number.value(other))
-        ):
-            mark = other
+        in_doubt = False
+        if open_to_doubt and input.plausible and input.is_plausible(number.value(other)):
+            if input.is_plausible(number.value(mark)):
+                # The file may have another mark than training had. Unlike digits are the sign of that.
+                has_decimals = abs(number.value(mark)) < abs(number.value(other))
+                in_doubt = has_decimals != input.thousandths
+            else:
+                mark = other
         repairs = {
+            "ambiguous_number": in_doubt,
             "decimal_comma": mark == "," and "," in text,
             "thousands": re.search(r"\d[. '’]\d" if mark == "," else r"\d[, '’]\d", text),
             "limit": number.limit,

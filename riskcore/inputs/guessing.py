@@ -153,12 +153,14 @@ class _Guess:
             grades = (0.0, 1.0) if kind == "flag" else ()
             # A later file may have these codes without their labels.
             markers = (*self._base.missing, *no_answers(self._column.codes))
+            decimal = self._decimal_mark(marks, separator)
             return replace(
                 self._base,
                 kind="number",
                 missing=tuple(dict.fromkeys(markers)),
                 unit=unit,
-                decimal=self._decimal_mark(marks, separator),
+                decimal=decimal,
+                thousandths=self._has_thousandths(decimal),
                 grades=grades,
             )
         if kind in (None, "date") and (dates := self._dates()):
@@ -215,6 +217,13 @@ class _Guess:
             f"In the column “{self._base.name}”, {example} could have a decimal mark or a thousands "
             "separator. Say whether the file's decimal mark is a point or a comma (--decimal)."
         )
+
+    def _has_thousandths(self, decimal: str) -> bool:
+        """One such value is not enough, since it may be a mean that fills the gaps."""
+        texts = self._column.texts
+        spread = texts.take(np.arange(0, len(texts), 1 + len(texts) // 5000))
+        fine = spread.filter(pc.match_substring_regex(spread, rf"[{decimal}]\d{{3}}"))
+        return len(fine.unique()) > 1
 
     def _dates(self) -> Input | None:
         distinct = self._distinct

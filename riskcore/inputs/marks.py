@@ -20,6 +20,7 @@ from riskcore.stats.percentiles import FEWEST_PATIENTS
 UNRELIABLE = frozenset(
     {
         "unreadable",
+        "ambiguous_number",
         "other_unit",
         "other_column_unit",
         "unstated_unit",

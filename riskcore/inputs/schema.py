@@ -35,6 +35,7 @@ class Input:
     # Of a number.
     unit: str = ""
     decimal: str = "."
+    thousandths: bool = False  # whether training wrote three decimals or more
     usual: tuple[float, float] | None = None  # about the 1st and 99th percentiles
     plausible: tuple[float, float] | None = None
     grades: tuple[float, ...] = ()

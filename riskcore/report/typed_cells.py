@@ -22,6 +22,7 @@ from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.marks import UNRELIABLE
 from riskcore.inputs.schema import FileMapping, Input
 from riskcore.inputs.table import Table
+from riskcore.notices import Notice
 from riskcore.reading.cells import Column, Percent, cell_text
 from riskcore.reading.numbers import parse_number
 from riskcore.reading.options import ReadOptions
@@ -54,6 +55,24 @@ def typed_frame(study: Study, table: Table, mapping: FileMapping) -> pd.DataFram
         plain = _spelt_out(column, reader_of) if column.codes or column.unit else column
         columns[column.name] = _typed(plain, input, reader_of(plain), decimal)
     return pd.DataFrame(columns)
+
+
+def lost_in_csv(table: Table, mapping: FileMapping) -> list[Notice]:
+    """Names the model's columns that read otherwise without the file's row of units or value labels."""
+
+    def changes(input: Input, column: Column) -> bool:
+        before, after = (
+            CellReader(input, each, mapping.levels_of(column), table.cells.options.decimal)
+            for each in (column, replace(column, codes={}, unit=""))
+        )
+        return not all(_same(before.read(text), after.read(text)) for text in column.distinct()[0])
+
+    columns = ((table.inputs.get(name), column) for name, column in table.sources.items())
+    return [
+        Notice("lost_in_csv", column.name, values={"what": "labels" if column.codes else "unit"})
+        for input, column in columns
+        if input and (column.codes or column.unit) and changes(input, column)
+    ]
 
 
 def _spelt_out(column: Column, reader_of: Callable[[Column], CellReader]) -> Column:

@@ -19,6 +19,7 @@ from riskcore.report.sections import patient as sections
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
 from tests.calculator.cases import NAMES, QUICK, assert_same, patients_for, study_of
+from tests.scoring.test_thousands import trained_on
 from tests.simulate import HOSTILE, trained, written
 from tests.workspace.clinic import WORSE, Clinic
 
@@ -89,6 +90,16 @@ def test_it_reads_cells_as_the_scorer_does(opened):
     }
     patients = [first | {name: cell} for name, cells in changes.items() for cell in cells]
     assert_same(study, patients, predicted(opened(study), patients))
+
+
+@pytest.mark.parametrize(("places", "mark"), [(0, "."), (1, ","), (3, "."), (3, ",")])
+def test_it_doubts_thousands_as_the_scorer_does(opened, places, mark):
+    study = trained_on(places, mark)
+    cells = ["1.200", "1,200", "<1.200", "1.2000", "120.000", "0.120", "-1.200", 1.234]
+    patients = [{"marker": cell, "bmi": 25} for cell in cells]
+    found = predicted(opened(study), patients)
+    assert sum("thousands separator" in each["decision_note"] for each in found) in (1, 2)
+    assert_same(study, patients, found)
 
 
 def test_what_only_the_scorer_can_read_is_referred(opened):

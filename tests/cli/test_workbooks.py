@@ -109,14 +109,33 @@ def test_a_row_of_units_goes_into_the_cells_that_need_it(command):
     assert found["weight"] == ["154 lb", "176 lb"] and found["grade"] == [2, 2]
 
 
+@pytest.mark.parametrize(("unit", "lost"), [("lb", True), ("kg", False)])
+def test_a_csv_that_would_be_misread_without_its_row_of_units_says_so(command, unit, lost):
+    frame = ward.patients({}, {}).assign(weight=["154", "176"])
+    units = pd.DataFrame([{"weight": unit, "creat": "mg/dL"}])
+    pd.concat([frame[:0], units, frame]).to_csv("new.csv", sep=";", index=False)
+    said = {
+        out: command("predict", "ward.riskcore", source, "--out", out).err
+        for source, out in (("new.csv", "a.csv"), ("new.csv", "a.xlsx"), ("a.csv", "b.csv"))
+    }
+    first = results("a.csv")
+    assert first.equals(results("b.csv")[first.columns]) != lost
+    assert said["a.csv"].count("does not keep") == lost
+    assert ("the unit of “weight”" in said["a.csv"]) == lost
+    assert "does not keep" not in said["a.xlsx"]
+
+
 def test_codes_give_way_to_their_labels(command):
     frame = NEW[:20].drop(columns="Admitted", errors="ignore")
-    labels = {"Sex": dict(enumerate(sorted(set(frame["Sex"]), reverse=True)))}
-    coded = frame.assign(Sex=frame["Sex"].map({v: k for k, v in labels["Sex"].items()}))
+    labels = {n: dict(enumerate(sorted(set(frame[n]), reverse=True))) for n in ("Sex", "Admission")}
+    coded = frame.assign(**{n: frame[n].map({v: k for k, v in labels[n].items()}) for n in labels})
     coded.columns = [name.replace(" ", "").replace("/", "_") for name in coded]
     coded.to_stata("new.dta", write_index=False, value_labels=labels, version=118)
     found = predicted(command, "icu.riskcore", "new.dta", "--map", "PaO2_FiO2=PaO2/FiO2")
-    assert found["Sex"] == frame["Sex"].tolist()
+    assert all(found[name] == frame[name].tolist() for name in labels)
+    flags = ("--out", "out.csv", "--map", "PaO2_FiO2=PaO2/FiO2")
+    said = command("predict", "icu.riskcore", "new.dta", *flags).err
+    assert "does not keep the labels of “Admission”" in said and "“Sex”" not in said
 
 
 def test_first_column_numbers_lists_and_zones_are_left_as_written(command):

@@ -41,14 +41,20 @@ function bare(text, unit) {
   return digits && (!rest || fold(rest) === fold(unit)) ? digits : "";
 }
 
-function measure(cell, [mark, unit, low = -Infinity, high = Infinity]) {
-  if (typeof cell === "number") return cell;
+// What a cell may mean, with training's decimal mark first. A reading that alone is plausible stands alone.
+function readingsOf(cell, [mark, unit, low = -Infinity, high = Infinity]) {
+  if (typeof cell === "number") return [cell];
   const text = bare(textOf(cell), unit);
-  if (!GROUPED.test(text)) return decimalOf(text);
-  // It is read as training wrote its numbers, unless only the other reading can be true.
+  if (!GROUPED.test(text)) return [decimalOf(text)];
   const readings = [decimalOf(text), decimalOf(text.replace(/[.,]/, ""))];
   if (!text.includes(mark)) readings.reverse();
-  return readings.find((value) => low <= value && value <= high) ?? readings[0];
+  const plausible = readings.filter((value) => low <= value && value <= high);
+  return plausible.length ? plausible : [readings[0]];
+}
+
+function ambiguous(cell, [thousandths, ...style]) {
+  const [taken, other] = readingsOf(cell, style);
+  return +(other !== undefined && Math.abs(taken) < Math.abs(other) !== !!thousandths);
 }
 
 function daysOf(year, month, day) {
@@ -129,7 +135,8 @@ const OF_KNOWN = {
   trim: (text) => text.replace(/ +/g, " ").trim(),
   number: plainNumber,
   date: dateOf,
-  measure,
+  measure: (cell, style) => readingsOf(cell, style)[0],
+  ambiguous,
   denoised,
   fold,
   piece,

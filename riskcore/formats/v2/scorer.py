@@ -32,6 +32,7 @@ class Input(Record):
     typical: NotRequired[float | str | None]
     untrained: NotRequired[bool]
     open: NotRequired[bool]
+    thousandths: NotRequired[bool]
 
 
 class Joined(Record):
