@@ -191,6 +191,9 @@ def _sampling(weight: Floats, name: str) -> Sampling:
     return Sampling(weight)
 
 
+_OF_THOUSANDS = ("ambiguous_number", "mark_read_both_ways")
+
+
 def check_outcomes(table: Table, question: Question) -> None:
     """Refuses outcomes that would be miscounted. A footer is no patient's outcome."""
     outcomes, times = (
@@ -216,7 +219,7 @@ def check_outcomes(table: Table, question: Question) -> None:
         of_time = mark.input.name in times and mark.code in (
             "other_unit",
             "other_column_unit",
-            "ambiguous_number",
+            *_OF_THOUSANDS,
             "ambiguous_date",
             "other_date_order",
         )
@@ -228,10 +231,15 @@ def check_outcomes(table: Table, question: Question) -> None:
                     f"{quoted(mark.input.levels or map(number_text, mark.input.grades))}. "
                     "Map its values (--map-level), so that no event is miscounted."
                 )
-            if mark.code == "ambiguous_number":
+            if mark.code == "other_column_unit":
+                raise InputError(
+                    f"The file gives “{mark.input.name}” in “{mark.column_unit}”, which cannot be converted "
+                    f"to {mark.input.unit}. Say which unit the file's follow-up has (--time-unit), or correct the file."
+                )
+            if mark.code in _OF_THOUSANDS:
                 raise InputError(
                     f"In “{mark.input.name}”, {held} could have a decimal mark or a thousands separator. "
-                    "Say which decimal mark the file has (--decimal)."
+                    "Give the file's decimal mark (--decimal). In the app, that is under “How the file was read”."
                 )
             raise InputError(
                 f"“{mark.input.name}” cannot be told for certain from {held}. Correct those dates or times."

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from riskcore.editing.typed import refuse_if_ambiguous
+from riskcore.editing.typed import number, refuse_if_ambiguous
 from riskcore.errors import InputError
 from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.levels import Levels
@@ -76,6 +76,11 @@ def _value(input: Input, text: str) -> Value:
         unit = f" in {input.unit}" * bool(input.unit)
         raise InputError(f"“{text}” is not a number{unit}. Type one, or NA if it was not measured.")
     return value if isinstance(value, float) else None
+
+
+def read_follow_up(study: Study, text: str) -> float:
+    _refuse_if_it_may_be_thousands(study.schema[str(study.question.time)], tidy(text))
+    return number(text)
 
 
 def _refuse_if_it_may_be_thousands(input: Input, text: str) -> None:

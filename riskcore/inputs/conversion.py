@@ -155,7 +155,7 @@ class CellReader:
         if (self._decimal or self._input.decimal) == ",":
             regular &= ~pc.match_substring_regex(texts, GROUPED).fill_null(True).to_numpy()
         elif self._input.plausible and not (self._decimal or self._input.thousandths):
-            small = np.flatnonzero(regular & self._input.is_plausible(1000 * plain))
+            small = np.flatnonzero(regular & self._input.is_conceivable(1000 * plain))
             regular[small] = ~pc.match_substring_regex(texts.take(small), GROUPED).to_numpy()
         return np.flatnonzero(~regular)
 
@@ -250,27 +250,38 @@ class CellReader:
                 return denoised_one(span), []
             return None, ["no_value" if says_no_value(text) else "unreadable"]
         mark = number.mark or ("." if exact else self._decimal or input.decimal)
-        other = "," if mark == "." else "."
-        # 1.234 is read as training wrote its numbers, unless only the other reading can be true.
-        open_to_doubt = number.ambiguous and not (exact or self._decimal)
         in_doubt = False
-        if open_to_doubt and input.plausible and input.is_plausible(number.value(other)):
-            if input.is_plausible(number.value(mark)):
-                # The file may have another mark than training had. Unlike digits are the sign of that.
-                has_decimals = abs(number.value(mark)) < abs(number.value(other))
-                in_doubt = has_decimals != input.thousandths
-            else:
-                mark = other
+        if number.ambiguous and input.plausible and not (exact or self._decimal):
+            mark, in_doubt = self._likelier(number, mark)
         repairs = {
             "ambiguous_number": in_doubt,
             "decimal_comma": mark == "," and "," in text,
             "thousands": re.search(r"\d[. '’]\d" if mark == "," else r"\d[, '’]\d", text),
             "limit": number.limit,
         }
+        value, codes = self._measured(number, mark, exact)
+        return value, [*(code for code, made in repairs.items() if made), *codes]
+
+    def _likelier(self, number: Written, mark: str) -> tuple[str, bool]:
+        """The decimal mark for 1.234, and whether it is in doubt. It is training's unless only the other fits."""
+        input = self._input
+        other = "," if mark == "." else "."
+        (value, codes), (rival, _) = (self._measured(number, each) for each in (mark, other))
+        if not (isinstance(value, float) and isinstance(rival, float)):
+            return mark, False
+        if not input.is_plausible(value):
+            return other if input.is_plausible(rival) else mark, False
+        # The file may have another mark than training had. Unlike digits are the sign of that.
+        has_decimals = abs(number.value(mark)) < abs(number.value(other))
+        unlike = has_decimals != input.thousandths or "converted" in codes
+        return mark, bool(unlike and input.is_conceivable(rival))
+
+    def _measured(self, number: Written, mark: str, exact: bool = False) -> Converted:
+        input = self._input
         value, codes = self._in_own_unit(denoised_one(number.value(mark)), number)
         if number.unit == "%" and not input.unit and input.plausible and isinstance(value, float):
-            value, codes = self._share(value, exact)
-        return value, [*(code for code, made in repairs.items() if made), *codes]
+            return self._share(value, exact)
+        return value, codes
 
     def _share(self, percent: float, exact: bool) -> Converted:
         """Reads 15% for a model that has no unit, and may have learnt it as the 0.15 that a workbook stores."""

@@ -63,6 +63,11 @@ class Input:
         low, high = self.plausible or (-np.inf, np.inf)
         return (low <= values) & (values <= high)
 
+    def is_conceivable(self, values: Floats | float) -> Any:
+        """As `is_plausible`, but a column that runs into the thousands may run ten times as far."""
+        low, high = self.plausible or (-np.inf, np.inf)
+        return (low <= values) & (values <= (10 * high if high >= 1000 else high))
+
     def settled(self, values: pd.Series, learn_missing: bool = True) -> "Input":
         """Records what the training patients' values were like, and forgets levels that few had."""
         counts = values.value_counts()

@@ -15,6 +15,7 @@ from riskcore.inputs.conditions import Condition
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
+from riskcore.inputs.separators import contradicted
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.reading.cells import Cells, Column
@@ -45,6 +46,7 @@ class Table:
     outside: dict[Condition, Bools] = field(default_factory=dict)  # who fails each keep condition
     made_from: dict[str, tuple[str, ...]] = field(default_factory=dict)  # all behind each formula
     barred: dict[str, str] = field(default_factory=dict)  # no predictors, each with a code for why
+    mapping: FileMapping = NO_MAPPING  # by which a new file was read
     # Once several rows a patient have become one:
     rows_read: int | None = None
     start: Floats | None = None  # each patient's moment of prediction, in the file's own time
@@ -138,11 +140,16 @@ def matched_columns(schema: InputSchema, cells: Cells, mapping: FileMapping) -> 
         for new in aliases.values()
         if new in schema.inputs and f"{new} (unused)" in table.sources
     ]
-    return table.with_notices(told)
+    return replace(table, mapping=mapping).with_notices(told)
 
 
-def apply_schema(schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MAPPING) -> Table:
-    """Converts those of the schema's columns that the cells have. Nothing is guessed."""
+def apply_schema(
+    schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MAPPING, own: bool = False
+) -> Table:
+    """Converts those of the schema's columns that the cells have. Nothing is guessed.
+
+    In the schema's `own` training file, each column's decimal mark is known.
+    """
     table = matched_columns(schema, cells, mapping)
 
     def convert(input: Input) -> tuple[Input, pd.Series, list[Mark]]:
@@ -152,13 +159,24 @@ def apply_schema(schema: InputSchema, cells: Cells, mapping: FileMapping = NO_MA
         if cells.converted:
             input = replace(input, missing=(), blank_as=None, merge={}, codes={})
         mapped = mapping.levels_of(column)
-        reader = CellReader(input, column, mapped, said.decimal)
+        reader = CellReader(input, column, mapped, said.decimal or (input.decimal if own else None))
         reader.check_mapping(mapped)
         return input, *reader.convert()
 
-    return table.with_values(
-        convert(input) for name, input in schema.inputs.items() if name in table.sources
-    )
+    converted = [convert(input) for name, input in schema.inputs.items() if name in table.sources]
+    return table.with_values(converted) if own else with_converted(table, converted)
+
+
+def with_converted(table: Table, converted: list[tuple[Input, pd.Series, list[Mark]]]) -> Table:
+    """Adds or replaces columns of a new file, and checks their thousands against the file's decimals."""
+    names = {input.name for input, _, _ in converted}
+    kept = tuple(mark for mark in table.marks if mark.input.name not in names)
+    table = replace(table, marks=kept).with_values(converted)
+    if table.cells.options.decimal:
+        return table
+    columns = [(each, table.sources[n]) for n, each in table.inputs.items() if n in table.sources]
+    found = contradicted(columns, [mark for _, _, marks in converted for mark in marks])
+    return replace(table, marks=(*table.marks, *found))
 
 
 def has_column(table: Table, name: str) -> bool:

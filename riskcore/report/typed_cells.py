@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_identifier_name
 from riskcore.errors import InputError
@@ -58,21 +59,23 @@ def typed_frame(study: Study, table: Table, mapping: FileMapping) -> pd.DataFram
 
 
 def lost_in_csv(table: Table, mapping: FileMapping) -> list[Notice]:
-    """Names the model's columns that read otherwise without the file's row of units or value labels."""
-
-    def changes(input: Input, column: Column) -> bool:
-        before, after = (
-            CellReader(input, each, mapping.levels_of(column), table.cells.options.decimal)
-            for each in (column, replace(column, codes={}, unit=""))
-        )
-        return not all(_same(before.read(text), after.read(text)) for text in column.distinct()[0])
-
-    columns = ((table.inputs.get(name), column) for name, column in table.sources.items())
-    return [
-        Notice("lost_in_csv", column.name, values={"what": "labels" if column.codes else "unit"})
-        for input, column in columns
-        if input and (column.codes or column.unit) and changes(input, column)
-    ]
+    """Names the model's columns that read otherwise without their labels, unit or stated decimal mark."""
+    decimal = table.cells.options.decimal
+    lost = []
+    for name, column in table.sources.items():
+        input = table.inputs.get(name)
+        what = "labels" if column.codes else "unit" if column.unit else "decimal mark"
+        if not input or column.computed or not (column.codes or column.unit or decimal):
+            continue
+        mapped = mapping.levels_of(column)
+        before = CellReader(input, column, mapped, decimal)
+        after = CellReader(input, replace(column, codes={}, unit=""), mapped)
+        texts = column.texts.drop_null().unique()
+        if what == "decimal mark":
+            texts = texts.filter(pc.match_substring_regex(texts, r"\d[.,]\d{3}(\D|$)"))
+        if not all(_same(before.read(t), after.read(t)) for t in map(tidy, texts.to_pylist())):
+            lost.append(Notice("lost_in_csv", column.name, values={"what": what}))
+    return lost
 
 
 def _spelt_out(column: Column, reader_of: Callable[[Column], CellReader]) -> Column:

@@ -5,6 +5,7 @@ from riskcore.reading.dates import FIRST_YEAR_OF_TWO_DIGITS
 _RANGE = "({low:number} to {high:number})"
 
 # About cells of one column. These follow its name. {it} is one patient's value, or "a value".
+_SAY_THE_MARK = "give the file's decimal mark (--decimal, or “How the file was read” in the app)"
 OF_CELLS = {
     "marker": "markers were read as missing",
     "no_value": "words that say there is no value were read as missing",
@@ -37,8 +38,9 @@ OF_CELLS = {
     "month_first": "dates were read with the month first",
     "short_year": f"two-digit years were read as {FIRST_YEAR_OF_TWO_DIGITS} to {FIRST_YEAR_OF_TWO_DIGITS + 99}",
     "unreadable": "{it} is text among the numbers, and was read as missing",
-    "ambiguous_number": "{it} could have a decimal mark or a thousands separator; "
-    "say which decimal mark the file has (--decimal)",
+    "ambiguous_number": f"{{it}} could have a decimal mark or a thousands separator; {_SAY_THE_MARK}",
+    "mark_read_both_ways": "a mark that other cells use for decimals was read as a thousands separator, "
+    f"so values may be a thousand times too large; {_SAY_THE_MARK}",
     "unreadable_date": "{it} is text among the dates, and was read as missing",
     "ambiguous_date": "{it} could have the day or the month first, and was read as missing",
     "other_date_order": "{it} has its day and month in the other order than usual",
@@ -86,7 +88,7 @@ SENTENCES = {
     "text_above": "The table starts in row {row}; the text above it was skipped.",
     "no_header": "Row {row} looks like a patient, so the columns were numbered.",
     "units_row": "Row {row} was read as units, not as a patient.",
-    "lost_in_csv": "A CSV file of the results does not keep the {what} of “{column}”, and would be misread "
+    "lost_in_csv": "A CSV file of the results does not keep the {what} of “{column}”, and could be misread "
     "if it were scored again or entered in the ledger. For that, save the results for Excel (.xlsx).",
     "blank_rows": "{count:blank row} between patients: skipped.",
     "blank_columns": "{columns:blank column}: skipped.",

@@ -15,7 +15,7 @@ from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.marks import UNRELIABLE, check_values, coded_otherwise
 from riskcore.inputs.schema import SAME_UNIT, Input
-from riskcore.inputs.table import Table, find_column, has_column
+from riskcore.inputs.table import Table, find_column, has_column, with_converted
 from riskcore.inputs.values import as_levels, level_positions
 from riskcore.models.published.model import PUBLISHED
 from riskcore.notices import Notice, of_counts
@@ -101,19 +101,22 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
             f"The model works “{question.time}” out from the file's times, so those must be in its unit "
             f"({question.time_unit or 'as in training'}). Convert them yourself."
         )
+    if time_unit == SAME_UNIT and any(
+        mark.input.name == question.time and mark.code == "other_column_unit"
+        for mark in table.marks
+    ):  # the file has a word of its own for it
+        time_unit = study.schema[str(question.time)].unit
     if time_unit not in ("", SAME_UNIT) and question.time in table.sources:
-        time = study.schema[question.time]
+        time = table.inputs[question.time]
         if in_unit(1, time_unit, time.unit) is None:
             raise InputError(
                 f"Follow-up in “{time_unit}” cannot be converted to the model's unit ({time.unit or 'not stated'}). "
                 f"Convert “{time.name}” yourself, and give the unit as “{SAME_UNIT}”."
             )
-        reader = CellReader(
-            time,
-            replace(table.sources[time.name], unit=time_unit),
-            decimal=table.cells.options.decimal,
-        )
-        table = table.with_values([(time, *reader.convert())])
+        column = replace(table.sources[time.name], unit=time_unit)
+        mapped = table.mapping.levels_of(column)
+        reader = CellReader(time, column, mapped, table.cells.options.decimal)
+        table = with_converted(table, [(time, *reader.convert())])
     check_outcomes(table, question)
     # What is left in the outcome's column and is not one of its values can only be a total.
     input = study.schema[question.outcome]
@@ -129,7 +132,7 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
 
 
 def outcome_notices(study: Study, table: Table) -> list[Notice]:
-    """Says where a mapping or a unit changed the outcome or the follow-up."""
+    """Says where a mapping, a unit or a thousands separator changed the outcome or the follow-up."""
     restarted = study.question.time and table.start is not None and table.start.any()
     said = [Notice("follow_up_restarted", study.question.time)]
     said *= bool(restarted and COUNTED_FROM not in table.sources)
@@ -142,7 +145,7 @@ def outcome_notices(study: Study, table: Table) -> list[Notice]:
     return said + [
         mark.notice(count=len(mark.rows))
         for mark in table.marks
-        if mark.code in ("mapped", "converted", "column_unit")
+        if mark.code in ("mapped", "converted", "column_unit", "thousands")
         and mark.input.name in (study.question.outcome, study.question.time)
     ]
 

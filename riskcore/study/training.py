@@ -157,7 +157,8 @@ def train(
 
 def training_table(study: Study, data: bytes) -> Table:
     """Reads a study's training file again, with the columns in its schema read as they were."""
-    table = apply_schema(study.schema, study.settings.cells(data, learnt=study.schema.joined))
+    cells = study.settings.cells(data, learnt=study.schema.joined)
+    table = apply_schema(study.schema, cells, own=True)
     return with_guessed(table, study.settings.column_choices)
 
 

@@ -5,8 +5,8 @@ from typing import Any, Literal, cast
 
 import streamlit as st
 
-from riskcore.editing import typed
 from riskcore.editing.edit import NeedsConfirming
+from riskcore.editing.patient import read_follow_up
 from riskcore.errors import InputError
 from riskcore.report.content import Text
 from riskcore.report.sections import ledger as sections
@@ -119,7 +119,7 @@ def outcome_form(opened: Standing) -> None:
     correct = fields.tick(CORRECTION, state.draft("outcome:correct", False))
 
     def record() -> None:
-        follow_up = typed.number(time) if time else None
+        follow_up = read_follow_up(study, time) if time else None
         result = record_one_outcome(opened.project, study, patient, value, follow_up, correct)
         state.clear(*(f"outcome:{part}" for part in ("who", "value", "time", "correct")))
         state.tell("outcome", sections.one_outcome(result))

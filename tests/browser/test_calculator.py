@@ -95,10 +95,11 @@ def test_it_reads_cells_as_the_scorer_does(opened):
 @pytest.mark.parametrize(("places", "mark"), [(0, "."), (1, ","), (3, "."), (3, ",")])
 def test_it_doubts_thousands_as_the_scorer_does(opened, places, mark):
     study = trained_on(places, mark)
-    cells = ["1.200", "1,200", "<1.200", "1.2000", "120.000", "0.120", "-1.200", 1.234]
-    patients = [{"marker": cell, "bmi": 25} for cell in cells]
+    cells = ["1.200", "1,200", "<1.200", "1.2000", "25.000", "120.000", "0.120", "-1.200", 1.234]
+    beside = "25,5" if mark == "." else "25.5"  # so that the scorer trusts no thousands either
+    patients = [{"marker": cell, "bmi": beside} for cell in cells]
     found = predicted(opened(study), patients)
-    assert sum("thousands separator" in each["decision_note"] for each in found) in (1, 2)
+    assert any("thousands separator" in each["decision_note"] for each in found)
     assert_same(study, patients, found)
 
 

@@ -41,20 +41,25 @@ function bare(text, unit) {
   return digits && (!rest || fold(rest) === fold(unit)) ? digits : "";
 }
 
-// What a cell may mean, with training's decimal mark first. A reading that alone is plausible stands alone.
-function readingsOf(cell, [mark, unit, low = -Infinity, high = Infinity]) {
+// What a cell may mean, with training's decimal mark first.
+function readingsOf(cell, mark, unit) {
   if (typeof cell === "number") return [cell];
   const text = bare(textOf(cell), unit);
   if (!GROUPED.test(text)) return [decimalOf(text)];
   const readings = [decimalOf(text), decimalOf(text.replace(/[.,]/, ""))];
-  if (!text.includes(mark)) readings.reverse();
-  const plausible = readings.filter((value) => low <= value && value <= high);
-  return plausible.length ? plausible : [readings[0]];
+  return text.includes(mark) ? readings : readings.reverse();
 }
 
-function ambiguous(cell, [thousandths, ...style]) {
-  const [taken, other] = readingsOf(cell, style);
-  return +(other !== undefined && Math.abs(taken) < Math.abs(other) !== !!thousandths);
+function measure(cell, [mark, unit, low = -Infinity, high = Infinity]) {
+  const readings = readingsOf(cell, mark, unit);
+  return readings.find((value) => low <= value && value <= high) ?? readings[0];
+}
+
+// The scorer may trust a thousands separator by the rest of the row. Here it is always in doubt.
+function ambiguous(cell, [thousandths, mark, unit, low, high]) {
+  const [taken, other] = readingsOf(cell, mark, unit);
+  const both = low <= taken && taken <= high && low <= other && other <= (high >= 1000 ? 10 * high : high);
+  return +(both && !(thousandths && Math.abs(taken) < Math.abs(other)));
 }
 
 function daysOf(year, month, day) {
@@ -135,7 +140,7 @@ const OF_KNOWN = {
   trim: (text) => text.replace(/ +/g, " ").trim(),
   number: plainNumber,
   date: dateOf,
-  measure: (cell, style) => readingsOf(cell, style)[0],
+  measure,
   ambiguous,
   denoised,
   fold,
