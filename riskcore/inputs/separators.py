@@ -17,18 +17,24 @@ from riskcore.reading.words import tidy
 _PROOF = r"^\D*0[{0}]\d|^\D*\d+[{0}](\d\d?|\d{{4,}})([^\d.,]|$)|^\D*\d{{4,}}[{0}]\d"
 
 
+def _proves(column: Column, decimal: str) -> Bools:
+    found = pc.match_substring_regex(column.texts, _PROOF.format(decimal)).fill_null(False)
+    return np.asarray(found.to_numpy() & (True if column.exact is None else ~column.exact))
+
+
+def mark_in_training(input: Input, column: Column) -> str:
+    """Format 1 left one mark for the whole file, though a column with points was read by those."""
+    has_points = input.decimal == "," and _proves(column, ".").any()
+    return "." if has_points and not _proves(column, ",").any() else input.decimal
+
+
 def contradicted(columns: list[tuple[Input, Column]], marks: list[Mark]) -> list[Mark]:
     """Marks those cells for a note on the file. Only a patient's own row can put that patient in doubt."""
 
     @cache
     def proves(decimal: str) -> Bools:
-        rows = []
-        for input, column in columns:
-            if input.kind == "number" and not column.computed:
-                found = pc.match_substring_regex(column.texts, _PROOF.format(decimal))
-                written = True if column.exact is None else ~column.exact
-                rows.append(found.fill_null(False).to_numpy() & written)
-        return np.asarray(np.any(rows, axis=0))
+        numbers = (c for input, c in columns if input.kind == "number" and not c.computed)
+        return np.asarray(np.any([_proves(column, decimal) for column in numbers], axis=0))
 
     sources = {input.name: column for input, column in columns}
     doubted = {mark.input.name: mark.rows for mark in marks if mark.code == "ambiguous_number"}

@@ -15,7 +15,7 @@ from riskcore.inputs.conditions import Condition
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
-from riskcore.inputs.separators import contradicted
+from riskcore.inputs.separators import contradicted, mark_in_training
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.reading.cells import Cells, Column
@@ -159,7 +159,8 @@ def apply_schema(
         if cells.converted:
             input = replace(input, missing=(), blank_as=None, merge={}, codes={})
         mapped = mapping.levels_of(column)
-        reader = CellReader(input, column, mapped, said.decimal or (input.decimal if own else None))
+        decimal = said.decimal or (mark_in_training(input, column) if own else None)
+        reader = CellReader(input, column, mapped, decimal)
         reader.check_mapping(mapped)
         return input, *reader.convert()
 

@@ -11,8 +11,8 @@ from riskcore.cohort.question import Question
 from riskcore.editing.patient import read_follow_up
 from riskcore.errors import InputError
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
-from riskcore.inputs.schema import NO_MAPPING, FileMapping
-from riskcore.inputs.table import expected_columns
+from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
+from riskcore.inputs.table import apply_schema, expected_columns
 from riskcore.reading.files import read_cells
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN
@@ -189,6 +189,12 @@ def test_the_training_file_is_read_again_as_it_was(shortest):
     data = written(laboratory(0).assign(time=times), ".")
     study, held_out = train(Upload("laboratory.csv", data), settings_for("days"))
     assert held_out_patients(study, data, held_out)[0].column("time").tolist() == times.tolist()
+
+
+def test_a_column_of_points_keeps_them_in_an_upgraded_model_of_decimal_commas():
+    schema = InputSchema({name: Input(name, "number", decimal=",") for name in "ab"})
+    cells = read_cells(b"a;b\n1.234;1.234\n0.5;0,5\n", ReadOptions())
+    assert apply_schema(schema, cells, own=True).frame.iloc[0].tolist() == [1.234, 1234]
 
 
 def test_a_typed_follow_up_that_may_be_thousands_is_refused():
