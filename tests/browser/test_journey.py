@@ -208,6 +208,22 @@ def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspac
     tab.sees("“180” lies far outside the training range")
 
 
+def test_new_data_names_the_labels_that_only_the_workbook_keeps(tab, icu, workspace, tmp_path):
+    frame = intensive_care(40, seed=8).drop(columns=["Died in hospital", "Admitted"])
+    codes, levels = frame["Admission"].factorize()
+    coded = frame.assign(Admission=codes)
+    coded.columns = coded.columns.str.replace(r"\W", "_", regex=True)
+    labels = {"Admission": dict(enumerate(levels))}
+    coded.to_stata(tmp_path / "coded.dta", write_index=False, value_labels=labels)
+    tab.open(f"new_data?project={icu.project(workspace).id}")
+    tab.upload("same predictors", tmp_path / "coded.dta")
+    tab.choose("PaO2/FiO2", "PaO2_FiO2")
+    tab.sees("does not keep the labels of “Admission”")
+    found = pd.read_excel(io.BytesIO(tab.download("Risks for Excel")), engine="calamine")
+    assert found["Admission"].tolist() == frame["Admission"].tolist()
+    assert found["risk_tops"].to_numpy() == pytest.approx(icu.study.predict(frame)["risk_tops"])
+
+
 def test_a_workspace_of_format_1_opens_on_every_page(tab, server):
     stored = Path(__file__).parents[1] / "stored" / "format-1-full-workspace.zip"
     zipfile.ZipFile(stored).extractall(server.workspace)
