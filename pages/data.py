@@ -50,8 +50,8 @@ if state.drafts().get("step", "Outcome") not in steps:
     state.drafts()["step"] = "File"
 to_check = {
     "Tables": len(tables.unused(sheet)) + len(tables.questions(sheet)),
-    "Outcome": int(bool(sheet.settings.question.outcome and sheet.problem)),
-    "Values": len(sheet.doubts) + len(values.questions(sheet)),
+    "Outcome": outcome.questions(sheet),
+    "Values": len(sheet.typos) + len(values.unanswered(sheet)),
     "Checks": checks.warnings(sheet),
 }
 with st.container(horizontal=True, horizontal_alignment="distribute"):

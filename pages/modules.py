@@ -10,6 +10,7 @@ from riskcore.report.cautions import EDITED
 from riskcore.report.content import Items
 from riskcore.report.sections import modular as sections
 from riskcore.ui import actions, banner, draw, navigation, training
+from riskcore.ui.doubts import Doubts
 from riskcore.ui.modules import ModuleEditor
 
 project, info = navigation.need_data("This page lets you build the risk table's modules yourself.")
@@ -42,6 +43,7 @@ own = settings.of(MODULAR).modules
 with st.container():
     draw.show(Items([EDITED] * (settings.edited_after_results and bool(own)), "warning"))
     run = training.run_status(project, info)
+Doubts(labels, "doubts").ask(project.review(str(info.data), settings).doubts)
 if not (run and run.active):
     training.start(project, info, "Train with these modules", needs_modules=True)
 if now and (previous := project.previous_table(now.version)):

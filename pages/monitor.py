@@ -7,7 +7,6 @@ import streamlit as st
 from riskcore.charts.gate import shift_chart
 from riskcore.editing import typed
 from riskcore.editing.edit import NeedsConfirming
-from riskcore.jobs.launch import start_training
 from riskcore.report.content import Text
 from riskcore.report.sections import monitoring as sections
 from riskcore.study.staleness import FROM_THE_LEDGER
@@ -24,8 +23,7 @@ from riskcore.ui import (
 )
 from riskcore.workspace.life import check_override, override
 from riskcore.workspace.monitoring import monitor, shift_over_time
-from riskcore.workspace.recent import recent_cohort, retraining
-from riskcore.workspace.runs import RETRAINED
+from riskcore.workspace.recent import recent_cohort
 
 opened = navigation.need_study("This page watches a model's outcomes once it is in use.")
 project = opened.project
@@ -65,15 +63,7 @@ def update() -> None:
     with st.container():
         run = training.run_status(project, opened.info)
         updating.retrained(opened)
-    actions.button(
-        "Retrain on these patients",
-        lambda: start_training(
-            project,
-            *retraining(project, study, count(), updating.typed_threshold(threshold)),
-            RETRAINED,
-        ),
-        disabled=bool(run and run.active),
-    )
+    updating.retrain_button(opened, count, threshold, disabled=bool(run and run.active))
 
 
 def override_form() -> None:

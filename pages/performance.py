@@ -1,12 +1,13 @@
 """The verdict, and the evidence for it."""
 
 from riskcore.models.registry import MODELS
-from riskcore.report.cautions import cautions
+from riskcore.report.cautions import beside_the_verdict, cautions
 from riskcore.report.content import Items, Text
 from riskcore.report.sections import design, existing, selection, updates
 from riskcore.report.sections import performance as sections
 from riskcore.report.sections.measures import measures_table
 from riskcore.report.wording import paragraph
+from riskcore.study.conclusion import verdict_of
 from riskcore.study.training import with_chosen
 from riskcore.text import counted
 from riskcore.ui import actions, draw, fields, instability, navigation, state, updating
@@ -15,7 +16,7 @@ opened = navigation.need_study("This page says how well the models work, and whi
 project = opened.project
 study = opened.study
 validation = study.validation
-warnings = cautions(study)
+warnings = cautions(study) if study.update else beside_the_verdict(study)
 
 if not study.is_trained:
     draw.show(Text(updates.verdict(study), "lead"), Items(warnings, "warning"))
@@ -27,7 +28,7 @@ if not study.is_trained:
     navigation.next_step("Validate it on local patients", "new_data")
     navigation.stop()
 
-draw.say(updates.verdict(study) if study.update else paragraph(validation.verdict.notices), "lead")
+draw.say(updates.verdict(study) if study.update else paragraph(verdict_of(study)), "lead")
 draw.show(Items(warnings[:3], "warning"))
 if meaning := design.what_risks_mean(study):
     draw.say(meaning, "small")

@@ -39,7 +39,8 @@ def compare() -> None:
     edit = editing.compared(entered())
     if not settings.question.is_complete:
         raise InputError("Choose the outcome on the Data page first. What you typed here is kept.")
-    settings_to_fit(edit.change(settings), project.cohort(str(info.data), settings))
+    review = project.review(str(info.data), settings)
+    settings_to_fit(edit.change(settings), review.drafted(), review.learns_missing)
     if stored and stored != begun_from and not state.tab().confirming:
         raise NeedsConfirming(
             f"“{stored.name}” was saved or changed after you began typing here. That would replace it."

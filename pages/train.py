@@ -1,20 +1,21 @@
 """Fit and cross-validate the models."""
 
 from functools import partial
+from typing import NoReturn
 
 import streamlit as st
 
 from riskcore.errors import InputError
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
-from riskcore.report.cautions import of_the_cohort
 from riskcore.report.content import Items
 from riskcore.report.sections import standing as sections
 from riskcore.report.sections.cohort import events_in_words
 from riskcore.report.sections.design import risks_in_words
-from riskcore.report.wording import all_worded, paragraph
+from riskcore.report.wording import paragraph, worded
+from riskcore.study.conclusion import verdict_of
 from riskcore.study.training import settings_to_fit
-from riskcore.text import quoted
+from riskcore.text import counted, quoted
 from riskcore.ui import (
     actions,
     banner,
@@ -26,8 +27,9 @@ from riskcore.ui import (
     state,
     training,
 )
-from riskcore.ui.data import checks, design, tables
+from riskcore.ui.data import checks, tables
 from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.doubts import Doubts
 from riskcore.workspace.standing import next_settings
 
 project, info = navigation.need_data("This page fits the models.")
@@ -42,7 +44,7 @@ def version_in_use() -> None:
     draw.heading("The version in use is out of date" if now.changes else "Result")
     draw.say(sections.identity(now), "small")
     draw.show(Items([each.text for each in sections.warnings(now)], "warning"))
-    draw.say(paragraph(now.study.validation.verdict.notices), "note")
+    draw.say(paragraph(verdict_of(now.study)), "note")
     with st.container(horizontal=True):
         navigation.next_step("Next: see the performance", "performance", primary=not now.changes)
         if now.changes and editor.can_return_to(now.version):
@@ -53,28 +55,38 @@ def version_in_use() -> None:
     projects.version_picker(project, info)
 
 
-try:
-    sheet = Sheet.of(project, info)
-    if sheet.cohort is None or sheet.description is None:
-        raise InputError(str(sheet.problem))
-except InputError as error:
-    draw.say(actions.in_page_words(error), "note")
-    navigation.next_step("Go to Data", "data")
+def cannot_train(problem: InputError | None) -> NoReturn:
+    if problem:
+        draw.say(actions.in_page_words(problem), "note")
+    navigation.next_step("Go to Data", "data", primary=bool(problem))
     training.run_status(project, info)
     version_in_use()
     navigation.stop()
 
-few = f"at most {settings.max_predictors} of " * bool(settings.max_predictors)
-question = sheet.cohort.question.labelled(sheet.labels)
-draw.say(
-    f"Predict {question.describe(question.axis[0])} from {few}{len(sheet.cohort.predictors):,} "
-    f"predictors. {events_in_words(sheet.description, question)}.",
-    "lead",
-)
-if question.competing or question.is_sampled:
-    draw.say(" ".join(risks_in_words(sheet.description, question)))
+
+try:
+    sheet = Sheet.of(project, info)
+except InputError as error:
+    cannot_train(error)
+doubts = Doubts(sheet.labels, "doubts")
 with st.container():
-    checks.findings(sheet)
+    if sheet.questions:
+        draw.say(f"Answer {counted(len(sheet.questions), 'question')} before training.", "lead")
+    elif sheet.cohort and sheet.description:
+        few = f"at most {settings.max_predictors} of " * bool(settings.max_predictors)
+        question = sheet.cohort.question.labelled(sheet.labels)
+        draw.say(
+            f"Predict {question.describe(question.axis[0])} from {few}{len(sheet.cohort.predictors):,} "
+            f"predictors. {events_in_words(sheet.description, question)}.",
+            "lead",
+        )
+        if question.competing or question.is_sampled:
+            draw.say(" ".join(risks_in_words(sheet.description, question)))
+doubts.show(sheet.doubts)
+if sheet.cohort is None or sheet.description is None:
+    cannot_train(None if sheet.questions else sheet.problem)
+
+with st.container():
     if idle := tables.unused(sheet):
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(
@@ -82,15 +94,15 @@ with st.container():
                 "warning",
             )
             banner.link("See Data", "data")
-    others = [
-        n for n in of_the_cohort(sheet.description, question) if n not in sheet.description.findings
-    ]
-    if others or design.hints(sheet):
+    size = sheet.description.sample_size
+    limits = [*[worded(size.notice)] * (size.grade != "enough"), *checks.limits_in_words(sheet)]
+    if limits and not sheet.questions:
         with st.container(horizontal=True, vertical_alignment="center"):
-            said = all_worded(map(sheet.labels.notice, others))
-            draw.show(Items([*said, *design.hints(sheet)], "warning"))
+            draw.show(Items(limits, "warning"))
             banner.link("See Data", "data")
-    if problem := actions.attempt(partial(settings_to_fit, settings, sheet.cohort)):
+    if problem := actions.attempt(
+        partial(settings_to_fit, settings, sheet.cohort, sheet.learns_missing)
+    ):
         with st.container(horizontal=True, vertical_alignment="center"):
             actions.warn(problem)
             if actions.attempt(partial(settings.check_model, MODULAR, sheet.cohort.predictors)):

@@ -6,33 +6,9 @@ from typing import Annotated, SupportsInt
 
 from pydantic import Field
 
-# Notices that ask the user something. Nothing is changed until they answer.
-_QUESTIONS = (
-    "far_code",
-    "labelled_code",
-    "no_value_level",
-    "blank_or_no",
-    "other_codes",
-    "date_order",
-    "numbers_or_dates",
-    "implausible",
-    "results_far_code",
-    "results_implausible",
-    "results_unstated_unit",
-    "no_window",
-    "records_twice",
-    "origin_by_day",
-    "landmark_past_visits",
-    "from_first_visit",
-    "mostly_no_records",
-    "codes_longer",
-    "codes_unused",
-    "no_such_level",
-    "negative_span",
-    "competing_came_first",
-    "competing_came_late",
-    "competing_blank",
-)
+from riskcore.notice_types import TYPES, Type
+
+UNSETTLED = "none"  # the answer to a doubt that an earlier release trained in spite of
 
 
 @dataclass(frozen=True)
@@ -46,8 +22,22 @@ class Notice:
     examples: Annotated[tuple[str, ...], Field(exclude=True)] = ()
 
     @property
-    def is_question(self) -> bool:
-        return self.code in (*_QUESTIONS, "worded_question")
+    def type(self) -> Type:
+        return TYPES[self.code]
+
+    @property
+    def answer(self) -> str:
+        """How a doubt was settled, if it was."""
+        return str(self.values.get("answer", ""))
+
+    @property
+    def is_users_answer(self) -> bool:
+        return "by_user" in self.values
+
+    def answered(self, answer: str, by_user: bool = False) -> "Notice":
+        return replace(
+            self, values=self.values | {"answer": answer} | ({"by_user": 1} if by_user else {})
+        )
 
 
 def of_counts(counts: Mapping[str, SupportsInt]) -> list[Notice]:

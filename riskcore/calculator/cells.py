@@ -91,7 +91,7 @@ class _Known:
         self._input = input
         self._reader = CellReader(input, Column(pa.chunked_array([], pa.string()), input.name))
         self.other_code = self._read("\N{REPLACEMENT CHARACTER}")[1]
-        own = [*input.levels, *input.codes, *input.merge, *input.missing]
+        own = [*input.levels, *input.codes, *input.merge, *input.missing, *input.presumed]
         spellings = list(dict.fromkeys([*own, *sorted(MISSING), *_NO_VALUE, *sorted(ANSWERS)]))
         self.exact: dict[str, _Answer] = {}
         self.folded: dict[str, _Answer] = {}

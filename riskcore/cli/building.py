@@ -12,6 +12,7 @@ from riskcore.errors import InputError
 from riskcore.reading.options import ReadOptions
 
 if TYPE_CHECKING:
+    from riskcore.preparation.steps import Preparation
     from riskcore.study.settings import Settings
 
 _ROWS_AT_ONCE = 20_000
@@ -31,7 +32,7 @@ def inspect(
     from riskcore.cli import printing
     from riskcore.cli.tables import tables_of
     from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
-    from riskcore.inputs.doubts import doubt_notices, find_doubts
+    from riskcore.inputs.typos import far_by_column, far_notice, find_typos
     from riskcore.reading.files import load
     from riskcore.reading.tables import FurtherTable
     from riskcore.report.content import Items, Text
@@ -42,8 +43,8 @@ def inspect(
     chosen = _settings(settings, reading)
     tables = tables_of(table, chosen.preparation if settings else None)
     read = chosen.recipe.apply(chosen.table(load(file), tables))
-    doubts = doubt_notices(find_doubts(read, chosen.reading, read.inputs))
-    notes = all_worded([*read.notices, *doubts]) + [
+    far = far_by_column(find_typos(read, chosen.reading, read.inputs))
+    notes = all_worded([*read.notices, *map(far_notice, far.values())]) + [
         f"“{name}” {LEFT_OUT[why]}, so it starts out excluded."
         for name, why in unusable_columns(read).items()
         if why in (IDENTIFIER, PERSONAL)
@@ -79,24 +80,30 @@ def prepare(
         Path, Option(help="The table to write: .xlsx for a spreadsheet, or .csv for a program.")
     ],
     table: shared.FurtherTables = None,
+    answer: shared.Answers = None,
     *,
     reading: ReadOptions,
 ) -> None:
     """Write the table as training would take it: joined, worked out, and with only the rows kept."""
-    from riskcore.cli import outputs
+    from riskcore.cli import asking, outputs
     from riskcore.cli.table_files import is_workbook
     from riskcore.cli.tables import paths_of, tables_of
     from riskcore.reading.files import load
     from riskcore.report.spreadsheets import to_csv
     from riskcore.report.wording import all_worded, worded
     from riskcore.report.workbook import write_workbook
+    from riskcore.study.doubts.review import review_reading
     from riskcore.study.prepared import prepared_frame
     from riskcore.text import counted
 
     outputs.check_output(out, file, settings, *paths_of(table))
     workbook = is_workbook(out)
     chosen = _settings(settings, reading)
-    read = chosen.recipe.apply(chosen.table(load(file), tables_of(table, chosen.preparation)))
+    source = asking.Source(load(file), tables_of(table, chosen.preparation), review_reading)
+    chosen = source.answered(chosen, answer)
+    with asking.listing_questions():
+        source.review(chosen).raise_if_unread()
+    read = chosen.recipe.apply(source.table(chosen))
     frame, flow = prepared_frame(read, workbook)
     if frame.empty:
         raise InputError(f"No row is left. {worded(flow[-1])} ({counted(flow[-1].count, 'row')}).")
@@ -158,6 +165,17 @@ def train(
     ignore_missingness: Annotated[
         bool, Option("--ignore-missingness", help="Do not learn from which values are missing.")
     ] = False,
+    learn_missingness: Annotated[
+        bool,
+        Option("--learn-missingness", help="Learn from it, even where it predicts the outcome."),
+    ] = False,
+    landmark: Annotated[
+        float | None, Option(help="Take one row a patient: what was known at this time.")
+    ] = None,
+    visit_time: Annotated[
+        str | None, Option(help="The column that says when each row's visit was.")
+    ] = None,
+    answer: shared.Answers = None,
     seed: Annotated[int | None, Option(help="Default: 0.")] = None,
     settings: Annotated[
         Path | None, Option(help="Saved settings. Other options override them.")
@@ -188,7 +206,7 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""
-    from riskcore.cli import outputs, printing
+    from riskcore.cli import asking, outputs, printing
     from riskcore.cli.competing import with_competing
     from riskcore.cli.models import with_models, with_published
     from riskcore.cli.tables import paths_of, tables_of
@@ -202,8 +220,11 @@ def train(
     from riskcore.report.wording import worded
     from riskcore.study import training
     from riskcore.study.bootstrap import check_resamples
+    from riskcore.study.doubts.review import review
     from riskcore.validation.planning import Expected
 
+    if ignore_missingness and learn_missingness:
+        raise InputError("Give --ignore-missingness or --learn-missingness, but not both.")
     if bootstrap:
         check_resamples(bootstrap)
     expected = Expected(expected_auc, expected_r2)
@@ -224,10 +245,10 @@ def train(
         del read
     if time_unit and not rival.competing_column:
         check_unit(chosen, time_unit)
+    asked = chosen.question.with_outcome(outcome) if outcome else chosen.question
+    asked = asked.with_time(time) if time else asked
+    asked = asked.meaning("events", event) if event else asked
     given = {
-        "outcome": outcome,
-        "events": event,
-        "time": time,
         "horizons": horizon,
         "time_unit": time_unit,
         "patient": patient,
@@ -238,8 +259,8 @@ def train(
         "threshold": threshold,
         "prevalence": prevalence,
         "weight": weight,
-        "exclude": [*chosen.question.exclude, *(exclude or ())],
-        "include": [*chosen.question.include, *(include or ())],
+        "exclude": [*asked.exclude, *(exclude or ())],
+        "include": [*asked.include, *(include or ())],
     }
     changes: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
@@ -249,14 +270,24 @@ def train(
     chosen = replace(
         chosen.with_options(TOPS, ACCURACY_FIRST) if accuracy_first else chosen,
         reading=reading,
-        question=replace(chosen.question, **changes),
-        learn_missing=chosen.learn_missing and not ignore_missingness,
+        preparation=_with_landmark(chosen.preparation, landmark, visit_time),
+        question=replace(asked, **changes),
+        learn_missing=learn_missingness or (chosen.learn_missing and not ignore_missingness),
+        missingness_confirmed=learn_missingness or chosen.missingness_confirmed,
         seed=chosen.seed if seed is None else seed,
     )
     chosen = with_competing(chosen, rival, upload)
     store = workspace_in(workspace) if project else None
     if store and project:
         store.check_writable(project)
+    source = asking.Source(upload.data, upload.tables, review)
+    chosen = source.answered(chosen, answer)
+    reviews = [source.review(chosen)]  # training takes it out, so that its memory is freed
+    del source
+    with asking.listing_questions(as_json, own_options=True):
+        reviews[0].cohort()
+    doubts = [asking.as_json(each) for each in reviews[0].doubts if each.taken]
+    asking.tell(reviews[0].doubts)
     with spread_over(jobs, scheduler), printing.progress_bar() as progress:
         study, held_out = training.train(
             upload,
@@ -265,13 +296,25 @@ def train(
             lambda notice: shared.remark(worded(notice)),
             bootstrap,
             expected,
+            reviews.pop,
         )
     with outputs.writing(out) as model:  # replaced last, so that a failure changes nothing
         model.write(study_to_bytes(study))
         if store and project:
             store.keep_trained(project, upload, study, held_out)
-    printing.print_trained(study, as_json)
+    printing.print_trained(study, doubts, as_json)
     if project:
         printing.remark_on_state(project, workspace)
     if not as_json:
         print(f"Saved {out}")
+
+
+def _with_landmark(old: "Preparation", landmark: float | None, time: str | None) -> "Preparation":
+    from riskcore.preparation.visits import Visits
+
+    if landmark is None:
+        if time:
+            raise InputError("--visit-time needs --landmark.")
+        return old
+    visits = replace(old.visits, at=landmark) if old.visits else Visits(at=landmark)
+    return replace(old, visits=replace(visits, time=time or visits.time))

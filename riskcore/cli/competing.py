@@ -1,4 +1,4 @@
-"""The options of `train` that say what can prevent the event."""
+"""The options of `train` that say what the outcome's other values mean, and what can prevent the event."""
 
 from dataclasses import replace
 
@@ -11,6 +11,13 @@ from riskcore.study.training import Upload
 
 def with_competing(settings: Settings, given: Competing, upload: Upload) -> Settings:
     values = tuple(given.competing or ())
+    own = (*settings.question.events, *([] if given.competing_column else values))
+    said = [*own, *{*(given.no_event or ())}, *{*(given.unknown or ())}]
+    for part, typed in (("no_events", given.no_event), ("unknown", given.unknown)):
+        if twice := [value for value in typed or () if said.count(value) > 1]:
+            raise InputError(f"The value “{twice[0]}” is given two meanings. Keep one of them.")
+        if typed:
+            settings = replace(settings, question=settings.question.meaning(part, typed))
     column = given.competing_column
     if given.no_competing and (values or column):
         raise InputError("Give a competing event, or --no-competing, but not both.")

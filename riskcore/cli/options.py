@@ -15,7 +15,7 @@ from riskcore.reading.options import ReadOptions
 
 _reading = partial(Option, rich_help_panel="Reading the file")
 _mapping = partial(Option, rich_help_panel="Matching the file to the model")
-_design = partial(Option, rich_help_panel="Competing events, and sampled patients")
+_design = partial(Option, rich_help_panel="The outcome's other values, and sampled patients")
 _models = partial(Option, rich_help_panel="Further models, and fewer predictors")
 
 NOT_MONITORED = "Monitoring was not consulted: without --project, a pause is not applied."
@@ -33,6 +33,12 @@ FurtherTables = Annotated[
     list[str] | None,
     _reading(
         "--table", metavar="NAME=FILE", help="A further table that the settings name. Repeatable."
+    ),
+]
+Answers = Annotated[
+    list[str] | None,
+    Option(
+        "--answer", metavar="QUESTION=ANSWER", help="An answer, as riskcore lists it. Repeatable."
     ),
 ]
 Prevalence = Annotated[
@@ -100,6 +106,16 @@ class Competing:
         _design(
             metavar="VALUE",
             help="A value that means something that prevents the event. Repeatable.",
+        ),
+    ] = None
+    no_event: Annotated[
+        list[str] | None,
+        _design(metavar="VALUE", help="A value that means no event, or none yet. Repeatable."),
+    ] = None
+    unknown: Annotated[
+        list[str] | None,
+        _design(
+            metavar="VALUE", help="A value that means that the outcome is not known. Repeatable."
         ),
     ] = None
     competing_column: Annotated[

@@ -29,8 +29,9 @@ from riskcore.cli.options import printable, remark
 from riskcore.errors import InputError
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.points.fitting import POINTS
+from riskcore.notice_types import Type
 from riskcore.notices import Notice
-from riskcore.report.cautions import cautions
+from riskcore.report.cautions import beside_the_verdict
 from riskcore.report.content import Block, Heading, Items, Listing, Text
 from riskcore.report.sections import (
     cohort,
@@ -46,17 +47,15 @@ from riskcore.report.sections import (
     specified,
     updates,
 )
+from riskcore.report.sections.doubts import doubts_table
 from riskcore.report.sections.standing import of_the_state
 from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
+from riskcore.study.conclusion import verdict_of
 from riskcore.study.crossvalidation import Progress as Report
 from riskcore.study.study import External, Study
 from riskcore.workspace.monitoring import Monitoring, monitor
 
 _SECONDS_BETWEEN_LINES = 30
-_VISITS = (
-    'To take one row a patient, give --settings a file with {"preparation": {"visits": {"time": "COLUMN", "at": 0}}}. '
-    'There, "at" is a landmark, "first" or "last".'
-)
 
 
 @contextmanager
@@ -115,15 +114,14 @@ def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, indent=2, allow_nan=False))
 
 
-def print_trained(study: Study, as_json: bool) -> None:
+def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) -> None:
+    """`doubts` are those that were settled or answered, as JSON."""
     description = study.description
     verdict = study.validation.verdict
-    text = paragraph(verdict.notices)
-    warnings = cautions(study)
-    repeats = [each for each in description.findings if each.code == "repeated_visits"]
-    causes = all_worded(map(study.labels.notice, repeats))
-    warnings = [f"{text} {_VISITS}" if text in causes else text for text in warnings]
-    notes = all_worded(notice for notice in description.reading if not notice.is_question)
+    text = paragraph(verdict_of(study))
+    warnings = beside_the_verdict(study)
+    facts = (each for each in description.findings if each.type is Type.FACT)
+    notes = all_worded([*description.reading, *facts])
     inference = study.summaries.inference
     if as_json:
         warnings += all_worded(inference.notices if inference else ())
@@ -133,6 +131,7 @@ def print_trained(study: Study, as_json: bool) -> None:
             with_instability(content, study)
             | size_json(study)
             | {"recommended": verdict.recommended, "left_out": left_out, "notes": notes}
+            | {"doubts": doubts}
             | competing_json(description)
             | gate_json(study)
             | further_json(study)
@@ -141,6 +140,7 @@ def print_trained(study: Study, as_json: bool) -> None:
     print_blocks(
         *cohort.read_back(description, study.question),
         Items(notes),
+        *doubts_table(description.findings, study.labels),
         cohort.left_out_table(description.left_out),
         *(
             measures.measures_table(p, f"Predicting {study.question.describe(p.horizon)}", "")

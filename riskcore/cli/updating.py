@@ -1,11 +1,12 @@
 """Updating a project's model by command: show it, ask, and only then adopt it."""
 
+from riskcore.cli import asking, printing
 from riskcore.cli import options as shared
-from riskcore.cli import printing
 from riskcore.cli.figures import update_json
 from riskcore.errors import InputError
 from riskcore.report.content import Text
 from riskcore.report.sections import updates
+from riskcore.report.sections.doubts import settled
 from riskcore.report.wording import worded
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study, Update
@@ -47,13 +48,21 @@ def recalibrate_on_the_ledger(
 
 
 def retrain_on_the_ledger(
-    scope: Scope, latest: int, threshold: float | None, yes: bool, as_json: bool
+    scope: Scope,
+    latest: int,
+    threshold: float | None,
+    answers: list[str],
+    yes: bool,
+    as_json: bool,
 ) -> dict[str, object]:
     project = scope.project
-    upload, settings = retraining(project, scope.study, latest, threshold)
+    with asking.listing_questions(as_json):
+        upload, settings = retraining(project, scope.study, latest, threshold, answers)
     with printing.progress_bar() as progress:
         study, held_out = retrain(project, upload, settings, progress)
     shared.remark("Retraining has finished.")
+    for notice in settled(study.description.findings):
+        shared.remark(f"Settled: {worded(notice)}")
     if not as_json:
         printing.print_blocks(Text(updates.verdict(study)))
     update = compare(scope.study, study, *held_out_patients(study, upload.data, held_out))

@@ -134,6 +134,7 @@ def update(
         int, Option(min=20, help="Use the latest so many patients with an outcome.")
     ] = 1000,
     threshold: shared.NewThreshold = None,
+    answer: shared.Answers = None,
     yes: Annotated[
         bool, Option("--yes", help="Carry it out. Without this, it is only shown.")
     ] = False,
@@ -168,7 +169,7 @@ def update(
     if override is not None:
         content = override_pause(scope, override, yes)
     elif retrain:
-        content = retrain_on_the_ledger(scope, latest, threshold, yes, as_json)
+        content = retrain_on_the_ledger(scope, latest, threshold, answer or [], yes, as_json)
     elif recalibrate:
         content = recalibrate_on_the_ledger(
             scope, latest, threshold, _SLOPE[recalibrate], yes, as_json

@@ -16,8 +16,10 @@ from riskcore.cohort.question import (
     event_levels,
     is_competing,
     is_event,
+    is_unknown,
+    other_levels,
 )
-from riskcore.cohort.unusable import check_may_predict, unusable_columns
+from riskcore.cohort.unusable import LEAK, check_may_predict, held_back
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import spelt_as_in
 from riskcore.inputs.table import Table, find_column
@@ -32,6 +34,7 @@ from riskcore.stats.splitting import group_codes
 from riskcore.text import counted, number_text, quoted
 
 _LACKS = {
+    "unknown_outcome": "an unknown outcome",
     "zero_weight": "a sampling weight of 0",
     "no_visit": "no visit by the landmark",
     "ended_early": "follow-up ends by the landmark",
@@ -48,12 +51,26 @@ class Cohort:
     predictors: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)  # the other columns, with a code for why
     losses: tuple[Notice, ...] = ()  # steps of the flow that remove most of one class
+    kin: Ints | None = None  # which rows are one patient, where no patient column says it all
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, rows: Bools) -> "Cohort":
-        return replace(self, rows=self.rows[rows], outcome=self.outcome.take(rows))
+        kin = None if self.kin is None else pd.factorize(self.kin[rows])[0]
+        return replace(self, rows=self.rows[rows], outcome=self.outcome.take(rows), kin=kin)
+
+    def without(self, reasons: dict[str, str]) -> "Cohort":
+        """Leaves predictors out, each with a code for why."""
+        kept = tuple(name for name in self.predictors if name not in reasons)
+        return replace(self, predictors=kept, left_out=self.left_out | reasons) if reasons else self
+
+    @property
+    def columns_used(self) -> list[str]:
+        """The predictors, the columns with a role, and all that those are worked out from."""
+        used = [*self.predictors, *self.question.roles]
+        behind = (source for name in used for source in self.table.made_from.get(name, ()))
+        return list(dict.fromkeys([*used, *behind]))
 
     def column(self, name: str) -> pd.Series:
         return self.table.frame[name].iloc[self.rows].reset_index(drop=True)
@@ -67,7 +84,9 @@ class Cohort:
     def groups(self) -> Ints | None:
         """Which rows are one patient. A row with no identifier is a patient of its own."""
         patient = self.question.patient
-        return group_codes(self.column(patient), len(self)) if patient else None
+        if self.kin is not None or not patient:
+            return self.kin
+        return group_codes(self.column(patient), len(self))
 
     def rate(self, horizon: Horizon) -> float:
         return self.outcome.rate(horizon)
@@ -100,7 +119,7 @@ def recipe_for(asked: Question, preparation: Preparation) -> Recipe:
 
 
 def build_cohort(table: Table, question: Question, preparation: Preparation) -> Cohort:
-    """Prepares a table, and picks the patients and predictors to learn from."""
+    """Prepares a table, and picks the patients and predictors. `check_trainable` says if they will do."""
     table = recipe_for(question, preparation).apply(table)
     for condition in preparation.keep:
         spelt_as_in(table.frame, replace(condition, column=find_column(table, condition.column)))
@@ -114,15 +133,26 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
         as_numbers(table.frame[question.score])
     for name in set(question.include) - set(question.roles):
         check_may_predict(table, name)
-    automatic = {n: why for n, why in unusable_columns(table).items() if n not in question.include}
+    automatic = {
+        n: why for n, why in held_back(table, question).items() if n not in question.include
+    }
     left_out = automatic | dict.fromkeys(question.exclude, "excluded")
     left_out |= question.roles
     predictors = tuple(name for name in table.frame.columns if name not in left_out)
-    if not predictors:
-        raise InputError("No predictor is left. Include at least one column besides the outcome.")
-    cohort = replace(select_patients(table, question), predictors=predictors, left_out=left_out)
-    for horizon in question.axis:
-        _check_classes(cohort, horizon)
+    return replace(select_patients(table, question), predictors=predictors, left_out=left_out)
+
+
+def check_trainable(cohort: Cohort) -> Cohort:
+    if not cohort.predictors:
+        leaks = [name for name, why in cohort.left_out.items() if why == LEAK]
+        raise InputError(
+            f"No predictor is left, since {quoted(leaks[:8])} may give the outcome away. Include those "
+            "that are known when the prediction is made (--include)."
+            if leaks
+            else "No predictor is left. Include at least one column besides the outcome."
+        )
+    for horizon in cohort.question.axis:
+        check_classes(cohort, horizon)
     return cohort
 
 
@@ -132,7 +162,9 @@ def select_patients(table: Table, question: Question) -> Cohort:
     time = as_numbers(table.frame[question.time]) if question.time else None
     event = is_event(table, question)
     known = table.frame[question.outcome].notna().to_numpy()
-    reasons = [(Notice("no_outcome"), ~known)]
+    unknown = is_unknown(table, question)
+    reasons = [(Notice("no_outcome"), ~known), (Notice("unknown_outcome"), unknown)]
+    known = known & ~unknown
     competing = is_competing(table, question)
     weight = _weights(table, question.weight) if question.weight else None
     reasons += [] if weight is None else [(Notice("zero_weight"), weight == 0)]
@@ -259,10 +291,15 @@ def _respelt(table: Table, question: Question) -> Question:
     for part in ("exclude", "include", "subgroups"):
         changes[part] = tuple(find_column(table, name) for name in getattr(question, part))
     respelt = replace(question, **changes)
-    return replace(respelt, competing=competing_levels(table, respelt))
+    respelt = replace(respelt, competing=competing_levels(table, respelt))
+    return replace(
+        respelt,
+        no_events=other_levels(table, respelt, question.no_events),
+        unknown=other_levels(table, respelt, question.unknown),
+    )
 
 
-def _check_classes(cohort: Cohort, horizon: Horizon) -> None:
+def check_classes(cohort: Cohort, horizon: Horizon) -> None:
     cohort.outcome.check_horizon(horizon)
     status = cohort.outcome.status(horizon)
     known = cohort.outcome.weights(horizon) > 0

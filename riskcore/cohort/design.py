@@ -1,13 +1,17 @@
-"""What a question leaves unsaid about its cohort: competing events, and how the patients were sampled."""
+"""What a question leaves unsaid: the outcome's other values, competing events, and how patients were sampled."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
+from riskcore.arrays import Bools
 from riskcore.cohort.question import Question
 from riskcore.cohort.unusable import words_of
+from riskcore.inputs.levels import says_yes
 from riskcore.notices import Notice
+from riskcore.reading.absence import CODES, says_no_value
 from riskcore.stats.sampling import Sampling
 
 # "unrecorded": something can prevent the event, but is censored.
@@ -16,8 +20,16 @@ Prevention = Literal["competing", "nothing", "unrecorded", "any_death", "unanswe
 _DEATH = {"death", "deaths", "dead", "died", "deceased", "expired", "mortality"}
 _NO_CAUSE = {"status", "event", "outcome", "vital", "flag", "patient", "overall", "os", "is", "of"}
 _NO_CAUSE |= {"all", "any", "cause", "causes", "from", "yes", "y", "true"}
+_NO_EVENT = re.compile(
+    r"(still )?alive|living|survived|survivor|(right )?censor(ed)?|none|no event|event free|lebend|vivant"
+)
+_CASE_OR_CONTROL = re.compile(
+    r"(healthy |matched |normal )?(cases?|controls?|ctrl|kontrolle|t[eé]moins?)( \d)?"
+)
+_OF_CASES = re.compile(r"(is )?case( (or |vs )?(control|ctrl))?( status| group| flag)?|casecontrol")
 _MOST_CONTROLS_A_CASE = 5
 _FEWEST_FOR_A_RATIO = 20
+_SELDOM_BY_CHANCE = 150  # cases; with more, a whole number of controls each is too neat
 _HEAVY_SHARE = 0.1
 _HEAVY_TIMES_THE_MEAN = 20
 
@@ -30,7 +42,32 @@ def prevention(question: Question, other_values: Sequence[str]) -> Prevention:
         return "unrecorded" if question.preventable else "nothing"
     named = words_of(" ".join([question.outcome, question.event_name, *question.events])).split()
     words = {word for word in named if not word.isdigit()} - _NO_CAUSE
-    return "any_death" if words and words <= _DEATH and len(other_values) < 2 else "unanswered"
+    plain = not open_values(question, other_values)
+    return "any_death" if words and words <= _DEATH and plain else "unanswered"
+
+
+def open_values(question: Question, other_values: Sequence[str]) -> list[str]:
+    """Of the outcome's values that are no event and no competing one, those whose meaning is in doubt.
+
+    >>> open_values(Question("status", ("Died",)), ["Alive", "Dead", "Unknown"])
+    ['Dead', 'Unknown']
+    """
+    doubted = [value for value in other_values if value not in question.no_events]
+    if len(other_values) == 1:  # it can only be the other side, unless it says otherwise
+        may_compete = bool(question.time) and question.preventable is None
+        return [
+            value
+            for value in doubted
+            if says_no_value(value) or (may_compete and words_of(value) in _DEATH)
+        ]
+    # If nothing can prevent the event, a bare code can hardly be anything but censoring.
+    codes_censor = bool(question.time) and question.preventable is False
+    return [
+        value
+        for value in doubted
+        if not (says_yes(value) is False or _NO_EVENT.fullmatch(words_of(value)))
+        and not (codes_censor and value.isdigit() and value not in CODES)
+    ]
 
 
 def odd_weights(name: str | None, sampling: Sampling | None) -> list[Notice]:
@@ -43,14 +80,20 @@ def odd_weights(name: str | None, sampling: Sampling | None) -> list[Notice]:
     return found + [Notice("heavy_weight", name, values={"share": share})] * heavy
 
 
-def looks_sampled(
-    question: Question, patients: int, events: int, other_values: Sequence[str]
-) -> list[Notice]:
-    """Finds the signs of a case-control study: its words, or a whole number of controls a case."""
-    if question.is_sampled or question.time:
+def looks_sampled(question: Question, event: Bools, other_values: Sequence[str]) -> list[Notice]:
+    """Finds the signs of a case-control study: its words, or a whole number of controls a case.
+
+    In a small cohort that number is often chance, unless the rows are in blocks or in sets.
+    """
+    values = map(words_of, (*question.events, *other_values))
+    named = any(map(_CASE_OR_CONTROL.fullmatch, values)) or _OF_CASES.fullmatch(
+        words_of(question.outcome)
+    )
+    cases = int(event.sum())
+    controls, left = divmod(len(event) - cases, max(cases, 1))
+    whole = cases >= _FEWEST_FOR_A_RATIO and not left and 0 < controls <= _MOST_CONTROLS_A_CASE
+    if not (named or (whole and not question.time)):
         return []
-    words = words_of(" ".join([question.outcome, *question.events, *other_values])).split()
-    controls, left = divmod(patients - events, max(events, 1))
-    matched = events >= _FEWEST_FOR_A_RATIO and not left and 0 < controls <= _MOST_CONTROLS_A_CASE
-    named = {"case", "cases", "control", "controls"}.intersection(words)
-    return [Notice("looks_sampled", values={"share": events / patients})] * bool(matched or named)
+    laid_out = len(np.unique(np.diff(np.flatnonzero(event)))) == 1
+    code = "looks_sampled" if named or laid_out or cases >= _SELDOM_BY_CHANCE else "may_be_sampled"
+    return [Notice(code, question.outcome, values={"share": cases / len(event)})]

@@ -13,6 +13,7 @@ from riskcore.stats.links import shifted
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _TELLING_LOG_ODDS = 0.1
+_TELLING_ERRORS = 3.0
 
 
 def rows_kept(
@@ -53,9 +54,23 @@ def prevalence_of_kept(prevalence: float, event: Bools, kept: Bools) -> list[Not
     return [Notice("prevalence_of_kept", values=values)] * (abs(moved) > _TELLING_LOG_ODDS)
 
 
+def shifts_the_risk(event: Bools, lost: Bools) -> bool:
+    """Whether the lost patients are so unlike the others in their outcome that the rest give another risk."""
+    if lost.sum() < FEWEST_PATIENTS or event.all() or not event.any():
+        return False
+    of_events, of_others = lost[event].mean(), lost[~event].mean()
+    by_chance = lost.std() * (1 / event.sum() + 1 / (~event).sum()) ** 0.5
+    kept = sorted([1 - of_events, 1 - of_others])
+    is_large = kept[0] < kept[1] * np.exp(-_TELLING_LOG_ODDS)
+    return bool(is_large and abs(of_events - of_others) > _TELLING_ERRORS * by_chance)
+
+
 def lost_class(step: Notice, time: str | None, event: Bools, lost: Bools) -> list[Notice]:
     """Warns if a step takes most of one class, and leaves the other at least twice as much."""
-    if step.code == "ended_early" or min(event.sum(), (~event).sum()) < FEWEST_PATIENTS:
+    if (
+        step.code in ("ended_early", "no_outcome", "unknown_outcome")
+        or min(event.sum(), (~event).sum()) < FEWEST_PATIENTS
+    ):
         return []
     other, share = sorted(shares := [float(lost[event].mean()), float(lost[~event].mean())])
     if share <= 0.5 or 1 - other < 2 * (1 - share) or other == 1:

@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.errors import InputError
 from riskcore.inputs.labels import Labels
-from riskcore.inputs.levels import Levels, says_yes
+from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, level_positions
+from riskcore.reading.words import name_key
 from riskcore.stats.outcome import Horizon
 from riskcore.stats.sampling import check_prevalence
 from riskcore.text import quoted, span_text
@@ -28,6 +30,15 @@ ROLES = (
     "score",
     "weight",
 )  # fields that name one column
+MEANINGS = ("events", "competing", "no_events", "unknown")  # fields that list the outcome's values
+# What goes when the column of the follow-up time does, or that of the outcome, or some of its values.
+NO_TIME: dict[str, Any] = {"horizons": (), "competing": (), "competing_name": ""}
+NO_OUTCOME: dict[str, Any] = {"outcome": "", "event_name": "", "competing_name": ""}
+NO_OUTCOME |= dict.fromkeys(MEANINGS, ()) | {"prevalence": None, "preventable": None}
+_OF_THE_VALUES: dict[str, dict[str, Any]] = {
+    "events": {"event_name": "", "prevalence": None},
+    "competing": {"competing_name": ""},
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +50,7 @@ class Question:
     time_unit: str = ""
     horizons: tuple[float, ...] = ()  # the first is primary
     exclude: tuple[str, ...] = ()
-    include: tuple[str, ...] = ()  # used although they look like identifiers
+    include: tuple[str, ...] = ()  # used although they start out excluded
     patient: str | None = None
     site: str | None = None
     date: str | None = None
@@ -51,6 +62,9 @@ class Question:
     preventable: bool | None = None  # the answer to whether something can prevent the event
     prevalence: float | None = None  # in the population that a case-control sample is from
     weight: str | None = None  # the column of sampling weights
+    no_events: tuple[str, ...] = ()  # the outcome's values that were said to mean no event
+    unknown: tuple[str, ...] = ()  # those that mean that the outcome is not known
+    earlier_outcomes: tuple[str, ...] = ()  # columns that were the outcome or its time
 
     def __post_init__(self) -> None:
         if self.prevalence is not None:
@@ -79,6 +93,40 @@ class Question:
     @property
     def is_sampled(self) -> bool:
         return bool(self.prevalence or self.weight)
+
+    def with_outcome(self, name: str) -> "Question":
+        """Forgets all that was said of another outcome, which then starts out excluded."""
+        if name_key(name) == name_key(self.outcome):
+            return self
+        return replace(replace(self._retiring(self.outcome, name), **NO_OUTCOME), outcome=name)
+
+    def with_time(self, name: str | None) -> "Question":
+        if name_key(name or "") == name_key(self.time or ""):
+            return self
+        changes: dict[str, Any] = {"time": name} | ({} if name else NO_TIME)
+        return replace(self._retiring(self.time, name), **changes)
+
+    def _retiring(self, old: str | None, new: str | None) -> "Question":
+        earlier = dict.fromkeys(filter(None, (*self.earlier_outcomes, old)))
+        return replace(
+            self,
+            earlier_outcomes=tuple(name for name in earlier if name != new),
+            include=tuple(name for name in self.include if name != old),
+        )
+
+    def meaning(self, part: str, values: Sequence[str]) -> "Question":
+        """Gives one of `MEANINGS` to just these values. A name or a prevalence was of the earlier ones."""
+        words = set(map(same_word, values))
+        new = {
+            each: tuple(value for value in getattr(self, each) if same_word(value) not in words)
+            for each in MEANINGS
+        }
+        new[part] = tuple(dict.fromkeys(values))
+        changes: dict[str, Any] = dict(new)
+        for each, gone in _OF_THE_VALUES.items():
+            before = set(map(same_word, getattr(self, each)))
+            changes |= gone if before and before != set(map(same_word, new[each])) else {}
+        return replace(self, **changes)
 
     def check(self) -> None:
         """Refuses parts that do not go together. While a question is put together, they may not."""
@@ -131,6 +179,10 @@ def is_competing(table: Table, question: Question) -> Bools:
     return _is_among(table.frame[question.outcome], question.competing)
 
 
+def is_unknown(table: Table, question: Question) -> Bools:
+    return _is_among(table.frame[question.outcome], question.unknown)
+
+
 def _is_among(values: pd.Series, levels: Sequence[str]) -> Bools:
     positions = level_positions(values, levels)
     return (positions >= 0) & (positions < len(levels))
@@ -152,6 +204,19 @@ def competing_levels(table: Table, question: Question) -> tuple[str, ...]:
             f"Choose among its values: {quoted(levels)}."
         )
     return tuple(dict.fromkeys(found))
+
+
+def other_levels(table: Table, question: Question, values: Sequence[str]) -> tuple[str, ...]:
+    """Spells values that are no event as the table does. One that it lacks may come in a later file."""
+    known = Levels(
+        as_levels(table.frame[question.outcome])[1], table.inputs[question.outcome].codes
+    )
+    found = dict.fromkeys(known.find(value) or value for value in values)
+    if both := [value for value in found if value in (*question.events, *question.competing)]:
+        raise InputError(
+            f"The value “{both[0]}” of “{question.outcome}” is given two meanings. Keep one of them."
+        )
+    return tuple(found)
 
 
 def event_levels(table: Table, name: str, events: Sequence[str]) -> tuple[str, ...]:

@@ -5,12 +5,16 @@ import re
 import numpy as np
 import pandas as pd
 
+from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.preparation.barring import FROM_OUTCOME
+from riskcore.reading.words import match_names
 
 IDENTIFIER = "identifier"
 PERSONAL = "personal"
+EARLIER_OUTCOME = "earlier_outcome"
+LEAK = "leak"
 _BY_KIND = {"text": "free_text", "date": "dates", "empty": "empty"}
 
 _IDENTIFIER_NAME = re.compile(
@@ -18,6 +22,19 @@ _IDENTIFIER_NAME = re.compile(
     r"|^(patient|subject|case|record|row|index|no|nr|#)$"
     r"|\b(patient|subject|case|record|file|row|serial|sl|hospital|nhs|study) (no|nr|nbr|num|number)$"
 )
+# The whole name of a column that says whose row it is, as "hospital_id" does not.
+_PATIENT_NAME = re.compile(
+    r"(unique |u|anon\w* |pseudo\w* )?"
+    r"(p|pt|pat|patient(en)?|subj(ect)?|participant|person|individual|member|case|record|rec"
+    r"|nhs|hospital(?= n)|mrn|stay|icustay|encounter|hadm)?"
+    r" ?(id|identifier|no|nr|nbr|num|number|nummer|code|key)?(?<=\w)"
+)
+_NOT_ALONE = ("p", "pt", "u", "member", "stay", "code", "key", "num", "number")
+_TIME_NAME = re.compile(
+    r"time\b|follow|\b(fu|fup|os|pfs|dfs|rfs|los|days?|months?|lenfol|tte)\b|surv|stay"
+)
+VISIT_NAME = r"time|date|\b(days?|hours?|minutes?|months?|weeks?|visit|when|taken|at|offset)\b"
+FEWEST_IDENTIFIED = 20  # different values
 _PERSONAL_NAME = re.compile(
     r"^((first|last|middle|full|given|family|maiden|patient|pt|sur|fore|f|l) ?)?name$"
     r"|^name (first|last)$|\b(tele)?phone\b|\b(e ?mail|fax|street|address|post ?code|postal code|zip ?(code)?)$"
@@ -56,6 +73,17 @@ def unusable_columns(table: Table) -> dict[str, str]:
     return table.barred | reasons | overruling
 
 
+def held_back(table: Table, question: Question) -> dict[str, str]:
+    """The columns that are no predictors until they are included, each with a code for the reason."""
+    spelt = match_names(list(table.inputs), question.earlier_outcomes)
+    earlier = (
+        n
+        for n, as_asked in zip(table.inputs, spelt, strict=True)
+        if as_asked in question.earlier_outcomes
+    )
+    return dict.fromkeys(earlier, EARLIER_OUTCOME) | unusable_columns(table)
+
+
 def check_may_predict(table: Table, name: str) -> None:
     if table.barred.get(name) == FROM_OUTCOME:
         raise InputError(
@@ -74,11 +102,33 @@ def is_identifier_name(name: str) -> bool:
     return _IDENTIFIER_NAME.search(words_of(name)) is not None
 
 
+def is_time_name(name: str) -> bool:
+    """Whether a name could be that of a follow-up time."""
+    return _TIME_NAME.search(words_of(name)) is not None
+
+
+def is_visit_name(name: str) -> bool:
+    """Whether a name could be that of the time of a visit or a record."""
+    return re.search(VISIT_NAME, words_of(name)) is not None
+
+
+def is_patient_name(name: str) -> bool:
+    """Whether a name says that the column tells patients apart.
+
+    >>> [is_patient_name(n) for n in ("PatientID", "MRN", "pat_no", "hospital_id", "admission_type_id")]
+    [True, True, True, False, False]
+    """
+    words = words_of(name)
+    return words not in _NOT_ALONE and _PATIENT_NAME.fullmatch(words) is not None
+
+
 def _is_identifier(name: str, values: pd.Series) -> bool:
     numeric = values.dtype.kind == "f"
     distinct = values.nunique()
     if numeric and (values.to_numpy() % 1).any():  # such as site 1, patient 10
         return is_identifier_name(name) and distinct > 0.8 * len(values)
+    if is_patient_name(name) and distinct >= FEWEST_IDENTIFIED:
+        return True
     if is_identifier_name(name):
         return distinct > 0.1 * len(values)
     if distinct < max(len(values), 20):

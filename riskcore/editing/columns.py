@@ -16,7 +16,6 @@ from riskcore.errors import InputError
 from riskcore.inputs.conditions import iso_date
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.table import Table
-from riskcore.reading.options import ColumnOptions
 from riskcore.reading.words import name_key, tidy
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
@@ -150,15 +149,3 @@ def take_back(name: str, cell: str) -> Edit:
         return replace(old, reading=reading)
 
     return Edit(f"Took back the choice about “{cell}” in “{name}”", change)
-
-
-def answer(name: str, said: str, options: ColumnOptions) -> Edit:
-    """Answers one of the table's questions about a column."""
-    return of_column(
-        f"{said} in “{name}”",
-        name,
-        missing=options.missing,
-        blank_as=options.blank_as,
-        day_first=options.day_first,
-        **({"kind": options.kind} if options.kind in ("date", "number") else {}),
-    )

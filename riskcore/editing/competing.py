@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from riskcore.cohort.question import Question, event_levels
-from riskcore.editing.edit import Edit, of_question
+from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.levels import Levels
@@ -31,7 +31,16 @@ from riskcore.text import number_text, quoted
 
 def set_competing(values: Sequence[str]) -> Edit:
     label = f"Set the competing event to {quoted(values) or 'nothing'}"
-    return of_question(label, competing=tuple(values), preventable=True)
+
+    def change(old: Settings) -> Settings:
+        if both := [value for value in values if value in old.question.events]:
+            raise InputError(
+                f"The value “{both[0]}” is both the event and a competing event. Keep one."
+            )
+        question = old.question.meaning("competing", values)
+        return replace(old, question=replace(question, preventable=True))
+
+    return Edit(label, change)
 
 
 def set_preventable(answer: bool | None) -> Edit:

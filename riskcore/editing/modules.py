@@ -118,7 +118,7 @@ class ModuleEdits:
         )
 
     def set_cut_point(self, condition: Condition, text: str, or_missing: bool = True) -> Edit:
-        """Without `or_missing`, missing values stop meeting it: the user could not see that they did."""
+        """Without `or_missing`, the condition no longer says that missing values meet it."""
         if not text.strip():
             raise InputError("Type a cut-point, or remove the condition.")
         operator: Any = condition.operator if or_missing else condition.comparison

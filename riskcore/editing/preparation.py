@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from riskcore.cohort.question import NO_OUTCOME
 from riskcore.editing.edit import Edit
 from riskcore.editing.question import exclude
-from riskcore.editing.references import NO_OUTCOME, with_names
+from riskcore.editing.references import with_names
 from riskcore.errors import InputError
-from riskcore.preparation.further import Codes, Join, Records
+from riskcore.preparation.further import Join
 from riskcore.preparation.steps import Derive
 from riskcore.preparation.visits import Visits
 from riskcore.reading.options import ReadOptions
@@ -81,10 +82,7 @@ def set_visits(visits: Visits | None, patient: str | None = None) -> Edit:
 
 
 def with_steps(old: Settings, steps: Sequence[Join]) -> Settings:
-    parts = {"joins": Join, "records": Records, "codes": Codes}
-    return _with(
-        old, **{part: tuple(s for s in steps if type(s) is kind) for part, kind in parts.items()}
-    )
+    return replace(old, preparation=old.preparation.with_further(steps))
 
 
 def put_step(new: Join | None, was: Join | None = None) -> Edit:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from riskcore.cohort.question import Question, event_levels
-from riskcore.cohort.unusable import check_may_predict, unusable_columns
+from riskcore.cohort.unusable import check_may_predict, held_back
 from riskcore.editing import typed
 from riskcore.editing.competing import check_unit, without_second_column
 from riskcore.editing.edit import Edit, of_question
-from riskcore.editing.references import NO_OUTCOME, NO_TIME, ROLE_NAMES
+from riskcore.editing.references import ROLE_NAMES
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.levels import yes_or_no
@@ -23,15 +24,18 @@ from riskcore.text import counted, number_text, quoted
 def roles_in(table: Table, settings: Settings) -> dict[str, str]:
     """Gives each column its role, or else "predictor" or "excluded"."""
     question = settings.question
-    out = {*question.exclude, *(unusable_columns(table).keys() - set(question.include))}
+    out = {*question.exclude, *(held_back(table, question).keys() - set(question.include))}
     return {
         name: question.roles.get(name) or ("excluded" if name in out else "predictor")
         for name in table.inputs
     }
 
 
-def set_role(table: Table, name: str, role: str) -> Edit:
-    """Gives a column its one role. Its exclusion stays on record while it has another."""
+def set_role(table: Table, name: str, role: str, is_doubted: bool = False) -> Edit:
+    """Gives a column its one role. Its exclusion stays on record while it has another.
+
+    A column that `is_doubted` was left out by the checks, which making it a predictor overrules.
+    """
     numeric = table.frame[name].dtype.kind == "f"
     if role in ("time", "score", "weight") and not numeric:
         raise InputError(f"“{name}” does not hold numbers, so it cannot be the {ROLE_NAMES[role]}.")
@@ -62,12 +66,14 @@ def set_role(table: Table, name: str, role: str) -> Edit:
             for names in (question.exclude, question.include)
         )
         if role == "outcome":
-            question = replace(replace(question, **NO_OUTCOME), outcome=name, events=events)
+            question = replace(question.with_outcome(name), events=events)
         elif role == "excluded":
             question = replace(question, exclude=(*exclude, name), include=include)
         elif role == "predictor":
-            include += (name,) * (name in unusable_columns(table))
+            include += (name,) * (is_doubted or name in held_back(table, question))
             question = replace(question, exclude=exclude, include=include)
+        elif role == "time":
+            question = question.with_time(name)
         else:
             question = (
                 of_question("", **{role: name}).change(replace(old, question=question)).question
@@ -83,10 +89,10 @@ def set_role(table: Table, name: str, role: str) -> Edit:
 
 
 def _without(question: Question, role: str) -> Question:
-    return replace(
-        question,
-        **{"outcome": NO_OUTCOME, "time": {"time": None} | NO_TIME}.get(role, {role: None}),
-    )
+    if role in ("outcome", "time"):
+        return question.with_outcome("") if role == "outcome" else question.with_time(None)
+    changes: dict[str, Any] = {role: None}
+    return replace(question, **changes)
 
 
 def _parted(settings: Settings, role: str) -> Settings:
@@ -111,12 +117,7 @@ def _likely_events(table: Table, name: str) -> tuple[str, ...]:
 
 def set_events(events: Sequence[str]) -> Edit:
     def change(old: Settings) -> Settings:
-        competing = tuple(value for value in old.question.competing if value not in events)
-        prevalence = old.question.prevalence if set(events) == set(old.question.events) else None
-        question = replace(
-            old.question, events=tuple(events), competing=competing, prevalence=prevalence
-        )
-        return replace(old, question=question)
+        return replace(old, question=old.question.meaning("events", events))
 
     return Edit(f"Set the event to {quoted(events) or 'nothing'}", change, may_leave_no_cohort=True)
 
@@ -195,9 +196,9 @@ def follow_up_from(table: Table, step: FollowUp) -> Edit:
 
     def change(old: Settings) -> Settings:
         old = without_second_column(old)
-        question = replace(old.question, time=FOLLOW_UP, time_unit="days")
+        question = replace(old.question.with_time(FOLLOW_UP), time_unit="days")
         if step.last_contact:
-            question = replace(question, outcome=HAD_EVENT, events=("Yes",), competing=())
+            question = replace(question.with_outcome(HAD_EVENT), events=("Yes",))
         return replace(old, question=question, preparation=replace(old.preparation, follow_up=step))
 
     return Edit(f"Worked out follow-up from {quoted(step.needs)}", change, may_leave_no_cohort=True)

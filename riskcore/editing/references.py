@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from riskcore.cohort.question import ROLES
+from riskcore.cohort.question import NO_OUTCOME, NO_TIME, ROLES
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.table import Table
 from riskcore.models.modular.fitting import MODULAR
@@ -23,10 +23,6 @@ ROLE_NAMES = {
     "score": "existing score",
     "weight": "sampling weight",
 }
-# What goes when the column of the outcome does, or that of the follow-up time.
-NO_TIME: dict[str, Any] = {"horizons": (), "competing": (), "competing_name": ""}
-NO_OUTCOME: dict[str, Any] = {"outcome": "", "events": (), "event_name": "", "prevalence": None}
-NO_OUTCOME |= {"competing": (), "competing_name": "", "preventable": None}
 _LISTS = {"exclude": "the exclusion of", "include": "the inclusion of", "subgroups": "the subgroup"}
 
 
@@ -74,6 +70,13 @@ def with_names(
     for part, what in _LISTS.items():
         names = (find(name, f"{what} “{name}”") for name in getattr(question, part))
         asked[part] = tuple(filter(None, names))
+    # These two go with their column unasked, since they say nothing once it is gone.
+    asked["earlier_outcomes"] = tuple(filter(None, map(new_name, question.earlier_outcomes)))
+    answers = tuple(
+        replace(each, column=each.column and new_name(each.column))
+        for each in settings.answers
+        if each.column is None or new_name(each.column)
+    )
     if step := settings.preparation.follow_up:
         dates = [
             date for name in step.needs if (date := find(name, f"the follow-up from “{name}”"))
@@ -100,6 +103,7 @@ def with_names(
         reading=replace(settings.reading, columns=columns),
         preparation=replace(preparation, follow_up=step),
         question=replace(question, **asked),
+        answers=answers,
     )
     return _with_own_columns(renamed, find), lost
 

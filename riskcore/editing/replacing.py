@@ -28,6 +28,12 @@ from riskcore.reading.words import name_key
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
 
+_MEANINGS = {
+    "events": "the event",
+    "competing": "the competing event",
+    "no_events": "no event",
+    "unknown": "an unknown outcome",
+}
 _RARE = 0.05  # levels with less than this share of the rows come and go between extracts
 
 
@@ -178,12 +184,10 @@ def _without_values_of(settings: Settings, name: str) -> tuple[Settings, list[st
 
     settings = with_conditions(settings, drop)
     question = settings.question
-    if question.outcome == name and question.events:
-        lost.append(f"{quoted(question.events)} as the event")
-        settings = replace(settings, question=replace(question, events=()))
-    if question.outcome == name and question.competing:
-        lost.append(f"{quoted(question.competing)} as the competing event")
-        settings = replace(settings, question=replace(settings.question, competing=()))
+    for part, what in _MEANINGS.items() if question.outcome == name else ():
+        if values := getattr(question, part):
+            lost.append(f"{quoted(values)} as {what}")
+            settings = replace(settings, question=settings.question.meaning(part, ()))
     if settings.reading.column(name).merge:
         lost.append(f"the labels of values in “{name}”")
         settings = replace(settings, reading=settings.reading.with_column(name, merge={}))

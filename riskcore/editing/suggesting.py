@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from riskcore.cohort.unusable import is_identifier_name, words_of
+from riskcore.cohort.unusable import VISIT_NAME, is_identifier_name, words_of
 from riskcore.inputs.table import Table
 from riskcore.reading.cells import Cells, Column
 from riskcore.reading.dates import hours_of, parse_date
@@ -12,7 +12,6 @@ from riskcore.reading.numbers import parse_number
 from riskcore.reading.words import name_key
 
 _SAMPLE = 5000
-_TIME = r"time|date|\b(days?|hours?|minutes?|months?|weeks?|visit|when|taken|at|offset)\b"
 _NAME = r"test|name|item|param|variable|label|analyte|\blab\b|type"
 _VALUE = r"value|result|\b(val|v)\b"
 _CODE = r"code|icd|atc|diagnos|drug|medic|\bdx\b|proced"
@@ -34,19 +33,6 @@ class Guess:
 
 def first_named(names: Iterable[str], pattern: str) -> str | None:
     return next((name for name in names if re.search(pattern, words_of(name))), None)
-
-
-def visit_time(table: Table, names: Iterable[str], patient: str | None) -> str | None:
-    """A column of dates, or with the name of a time, that tells each patient's rows apart."""
-    if patient not in table.frame:
-        return None
-    rows = table.frame.iloc[:_SAMPLE]
-    timely = [n for n in names if table.inputs[n].kind == "date" or first_named([n], _TIME)]
-    alike = {
-        name: rows.duplicated([str(patient), name]).sum() for name in timely if name != patient
-    }
-    best = min(alike, key=alike.__getitem__, default=None)
-    return best if best and 2 * alike[best] < rows.duplicated([str(patient)]).sum() else None
 
 
 def differs_within(table: Table, patient: str, names: list[str]) -> bool:
@@ -96,7 +82,7 @@ def guess_use(further: Cells, main: Table) -> Guess:
     columns = {each.name: each for each in further.columns if each.name != key}
     dated = [name for name, column in columns.items() if is_dated(column)]
     clocks = [name for name, column in columns.items() if _mostly(column, hours_of)]
-    time = next(iter([*clocks, *dated]), None) or first_named(columns, _TIME)
+    time = next(iter([*clocks, *dated]), None) or first_named(columns, VISIT_NAME)
     rest = [
         name
         for name in columns

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
-from riskcore.formats.v2 import published as stored
-from riskcore.formats.v2.settings import Question as StoredQuestion
+from riskcore.formats.v3 import published as stored
+from riskcore.formats.v3.settings import Question as StoredQuestion
 from riskcore.models.published.definition import Definition, Described, Example
 from riskcore.models.published.example import check_example
 from riskcore.models.published.pasting import number, totals

@@ -16,9 +16,10 @@ from riskcore.formats.modelfile import (
     read_entry,
     study_from_bytes,
 )
+from riskcore.formats.settings import upgraded_settings
 from riskcore.formats.v2 import upgrade_workspace
-from riskcore.formats.v2.workspace import Export
-from riskcore.formats.versions import FORMAT, upgrades_from
+from riskcore.formats.v3.export import Export
+from riskcore.formats.versions import EXPORT_FORMAT, upgrades_from
 from riskcore.reading.limits import MOST_BYTES
 
 _STORED = TypeAdapter(Export)
@@ -41,7 +42,7 @@ def export_to_bytes(listing: Mapping[str, Any], read: Callable[[str], bytes]) ->
     ) as archive:
         archive.writestr(
             "project.json",
-            _STORED.dump_json(_STORED.validate_python({"format": FORMAT, **listing})),
+            _STORED.dump_json(_STORED.validate_python({"format": EXPORT_FORMAT, **listing})),
         )
         for digest in _digests(listing):
             archive.writestr(f"files/{digest}", read(digest))
@@ -56,13 +57,16 @@ def export_from_bytes(data: bytes) -> tuple[Export, list[bytes]]:
                 f"The project file unzips to more than the limit of {2 * MOST_BYTES >> 30} GB."
             )
         listing = json.loads(read_entry(archive, "project.json"))
-        steps = upgrades_from(listing["format"], {1: upgrade_workspace.export}, "This project")
+        steps = upgrades_from(
+            listing["format"], EXPORT_FORMAT, {1: upgrade_workspace.export}, "This project"
+        )
         files = {digest: read_entry(archive, f"files/{digest}") for digest in _digests(listing)}
         if any(hashlib.sha256(content).hexdigest() != digest for digest, content in files.items()):
             raise InputError(_DAMAGED)
         for step in steps:
             listing = step(listing, files)
-        checked = _STORED.validate_python(listing)
+        settings = upgraded_settings(listing["settings"], "This project")
+        checked = _STORED.validate_python(listing | {"format": EXPORT_FORMAT, "settings": settings})
         for version in checked["versions"]:
             study_from_bytes(files[version["model"]])
             if version["held_out"]:

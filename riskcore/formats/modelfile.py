@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from riskcore.errors import InputError, refusing
-from riskcore.formats.settings import settings_from_record, settings_to_record
-from riskcore.formats.v2 import study as stored
-from riskcore.formats.v2 import upgrade
-from riskcore.formats.versions import FORMAT, upgrades_from
+from riskcore.formats.settings import settings_from_record, settings_to_record, upgraded_settings
+from riskcore.formats.v2 import upgrade as to_format_2
+from riskcore.formats.v3 import study as stored
+from riskcore.formats.v3 import upgrade as to_format_3
+from riskcore.formats.versions import MODEL_FORMAT, from_a_newer_version, upgrades_from
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.published.model import PUBLISHED
 from riskcore.models.registry import BASELINE, MODELS
@@ -36,6 +37,8 @@ _STORED = TypeAdapter(stored.Study)
 _STUDY = TypeAdapter(
     list[Study], config=ConfigDict(arbitrary_types_allowed=True)
 )  # models go apart
+_UPGRADES: dict[int, Any] = {1: to_format_2.study, 2: to_format_3.study}
+_SCORER = ("settings", "schema", "models", "recalibration", "gates")
 _DAMAGED = "This is not a whole riskcore model file: {}. Download or copy it again, or train again."
 
 
@@ -49,7 +52,7 @@ def study_to_bytes(study: Study, with_corrections: bool = False) -> bytes:
         key: TypeAdapter(type(model)).dump_python(model) for key, model in study.models.items()
     }
     content = _STORED.dump_json(_STORED.validate_python(record))
-    manifest = json.dumps({"format": FORMAT, "sha256": _digest([content])})
+    manifest = json.dumps({"format": MODEL_FORMAT, "sha256": _digest([content])})
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         # The entries have no date, so that one study always gives the same bytes.
         archive.writestr(zipfile.ZipInfo("manifest.json"), manifest)
@@ -70,7 +73,7 @@ def study_from_bytes(data: bytes) -> Study:
                 _DAMAGED.format(f"it unzips to more than {MOST_UNZIPPED_BYTES >> 20} MB")
             )
         manifest = json.loads(read_entry(archive, "manifest.json"))
-        steps = upgrades_from(manifest["format"], {1: upgrade.study}, "This model file")
+        steps = upgrades_from(manifest["format"], MODEL_FORMAT, _UPGRADES, "This model file")
         count = min(manifest.get("arrays", 0), len(archive.infolist()))  # format 1 has them
         contents = [
             read_entry(archive, name)
@@ -82,7 +85,8 @@ def study_from_bytes(data: bytes) -> Study:
         document = json.loads(contents[0])
         for step in steps:
             document = step(document, [read_array(content).tolist() for content in contents[1:]])
-        record: dict[str, Any] = {**_STORED.validate_python(document)}
+        document["settings"] = upgraded_settings(document["settings"], "This model file")
+        record = _known_parts(document)
         if unknown := set(record["models"]) - set(MODELS):
             raise InputError(
                 f"This model file needs a model that this riskcore lacks: {quoted(unknown)}."
@@ -97,9 +101,21 @@ def study_from_bytes(data: bytes) -> Study:
     return study
 
 
+def _known_parts(document: dict[str, Any]) -> dict[str, Any]:
+    """Passes over the evidence that a later release added, but nothing that could change a risk."""
+    try:
+        return {**_STORED.validate_python(document)}
+    except ValidationError as error:
+        added = (each["loc"][0] for each in error.errors() if each["type"] == "extra_forbidden")
+        if any(part in _SCORER for part in added):
+            raise from_a_newer_version("This model file") from None
+    return {**_STORED.validate_python(document, extra="ignore")}
+
+
 def held_out_to_bytes(held_out: HeldOut) -> bytes:
     """Writes one `.npy` record a patient: their line, and each model's risk at each horizon."""
-    parts = {"line": held_out.lines} | held_out.risks
+    kin = {} if held_out.kin is None else {"kin": held_out.kin}
+    parts = {"line": held_out.lines} | kin | held_out.risks
     records = np.empty(
         len(held_out.lines), [(name, part.dtype, part.shape[1:]) for name, part in parts.items()]
     )
@@ -111,7 +127,9 @@ def held_out_to_bytes(held_out: HeldOut) -> bytes:
 
 def held_out_from_bytes(content: bytes) -> HeldOut:
     records = read_array(content)
-    return HeldOut(records["line"], {key: records[key] for key in (records.dtype.names or ())[1:]})
+    parts = {name: records[name] for name in records.dtype.names or ()}
+    lines, kin = parts.pop("line"), parts.pop("kin", None)
+    return HeldOut(lines, parts, kin)
 
 
 def patients_to_bytes(patients: Patients) -> bytes:

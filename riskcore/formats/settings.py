@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from riskcore.errors import InputError, refusing
-from riskcore.formats.v2 import settings as stored
 from riskcore.formats.v2 import upgrade
-from riskcore.formats.versions import FORMAT, upgrades_from
+from riskcore.formats.v3 import settings as stored
+from riskcore.formats.versions import SETTINGS_FORMAT, upgrades_from
 from riskcore.inputs.schema import FileMapping
 from riskcore.models.registry import MODELS
 from riskcore.study.manuscript import Manuscript
@@ -23,7 +23,7 @@ _STORED_MAPPING = TypeAdapter(stored.FileMapping)
 
 
 def settings_to_record(settings: Settings) -> stored.Settings:
-    return _STORED.validate_python({"format": FORMAT} | _SETTINGS.dump_python(settings))
+    return _STORED.validate_python({"format": SETTINGS_FORMAT} | _SETTINGS.dump_python(settings))
 
 
 def settings_from_record(record: Mapping[str, Any]) -> Settings:
@@ -38,15 +38,19 @@ def settings_to_json(settings: Settings) -> str:
     return _STORED.dump_json(settings_to_record(settings), indent=1).decode()
 
 
+def upgraded_settings(record: dict[str, Any], what: str) -> dict[str, Any]:
+    """Settings have a number of their own, also inside another file. With none, they are of format 1."""
+    found = record.get("format", 1)
+    for step in upgrades_from(found, SETTINGS_FORMAT, {1: upgrade.settings}, what):
+        record = step(record)
+    return record | {"format": SETTINGS_FORMAT}
+
+
 def settings_from_json(text: str | bytes) -> Settings:
-    """Reads settings of any format. Those with no number are of format 1."""
+    """Reads settings of any format."""
     advice = "Start from a settings file that riskcore saved."
     with refusing(f"The settings cannot be used: they are not a JSON object. {advice}"):
-        record = json.loads(text)
-        for step in upgrades_from(
-            record.get("format", 1), {1: upgrade.settings}, "The settings file"
-        ):
-            record = step(record)
+        record = upgraded_settings(json.loads(text), "The settings file")
     try:
         return settings_from_record(_STORED.validate_python(record))
     except ValidationError as error:
@@ -56,6 +60,8 @@ def settings_from_json(text: str | bytes) -> Settings:
 def _fault(error: ValidationError) -> str:
     first = error.errors()[0]
     where = ".".join(map(str, first["loc"])) or "the file"
+    if first["type"] == "extra_forbidden":
+        return f"at {where}: there is no such field. It is misspelt, or from a newer version of riskcore"
     return f"at {where}: {first['msg'].removeprefix('Value error, ').rstrip('.')}"
 
 

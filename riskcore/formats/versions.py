@@ -1,20 +1,31 @@
-"""Stepping what an earlier release stored up to the current format."""
+"""The format number of each thing that is stored, and stepping an earlier one up to it."""
 
 from collections.abc import Mapping
 from typing import TypeVar
 
 from riskcore.errors import InputError
 
-FORMAT = 2
+MODEL_FORMAT = 3
+SETTINGS_FORMAT = 3
+EXPORT_FORMAT = 3
+CATALOGUE_FORMAT = 3
+LEDGER_FORMAT = 2
+
 Upgrade = TypeVar("Upgrade")
 
 
-def upgrades_from(found: object, steps: Mapping[int, Upgrade], what: str) -> list[Upgrade]:
-    """Lists the steps that lead from the format `found`. `steps` has one for each earlier format."""
+def upgrades_from(
+    found: object, current: int, steps: Mapping[int, Upgrade], what: str
+) -> list[Upgrade]:
+    """Lists the steps from the format `found` to the `current` one. One that changes nothing has none."""
     if not isinstance(found, int) or found < 1:
         raise InputError(f"{what} has no valid format number.")
-    if found > FORMAT:
-        raise InputError(
-            f"{what} was saved by a newer version of riskcore. Upgrade riskcore to open it."
-        )
-    return [steps[number] for number in range(found, FORMAT)]
+    if found > current:
+        raise from_a_newer_version(what)
+    return [steps[number] for number in range(found, current) if number in steps]
+
+
+def from_a_newer_version(what: str) -> InputError:
+    return InputError(
+        f"{what} was saved by a newer version of riskcore. Upgrade riskcore to open it."
+    )

@@ -37,6 +37,7 @@ class GatePlan:
     cuts: tuple[Cut, ...]  # the default, then ever wider ones
     chosen_target: float | None = None
     patients_to_approve: int | None = None  # if it leads the simple rules, but not clearly
+    failed_later: bool = False  # on the later patients it did not beat them, and so is not approved
 
     def __post_init__(self) -> None:
         if self.chosen_target is not None and not 0 < self.chosen_target < 1:

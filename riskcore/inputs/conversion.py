@@ -66,6 +66,9 @@ class CellReader:
         self._merge = {same_word(old): new for old, new in input.merge.items()}
         self._markers = set(map(marker_key, input.missing))
         self._by_value = _by_value(input) if input.kind == "number" else {}
+        self._presumed = {
+            number.value(".") for number in map(parse_number, input.presumed) if number
+        }
         self._levels = Levels(input.levels, input.codes)
         self._unit = column.unit or self._named_unit()  # of the whole column
         self._no_answers = no_answers(column.codes) if input.kind in ("number", "date") else []
@@ -151,7 +154,9 @@ class CellReader:
         special = map(
             parse_number, (*self._mapped, *self._merge, *self._markers, *self._column.codes)
         )
-        regular &= ~np.isin(plain, [number.value(".") for number in special if number])
+        regular &= ~np.isin(
+            plain, [*self._presumed, *(each.value(".") for each in special if each)]
+        )
         if (self._decimal or self._input.decimal) == ",":
             regular &= ~pc.match_substring_regex(texts, GROUPED).fill_null(True).to_numpy()
         elif self._input.plausible and not (self._decimal or self._input.thousandths):
@@ -217,10 +222,13 @@ class CellReader:
                 value = (
                     value / 100 if value / 100 in self._by_value else value
                 )  # −99 in a cell that shows percent
-            if value in self._by_value and text == cell and not {"limit", "converted"} & set(more):
+            as_written = text == cell and not {"limit", "converted"} & set(more)
+            if as_written and value in self._by_value:
                 new = self._by_value[value]
                 value, more = self._number(new, True) if new else (None, [])
                 more = [*more, "merged" if new else "marker"]
+            elif as_written and value in self._presumed:
+                value, more = None, ["presumed_missing"]
         else:
             value, more = self._date(text) if self._input.kind == "date" else self._level(text)
         return value, codes + more

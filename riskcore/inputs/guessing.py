@@ -17,8 +17,8 @@ from riskcore.inputs.distinct import Distinct
 from riskcore.inputs.levels import same_word, says_yes, yes_or_no
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
-from riskcore.inputs.suggestions import suggest, suggest_date_order
-from riskcore.inputs.table import Suggestion, Table
+from riskcore.inputs.suggestions import cautious, suggest
+from riskcore.inputs.table import Table
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.reading.absence import no_answers
@@ -92,7 +92,7 @@ class _Guess:
         self._labelled = self._is_labelled()
         self._plain = not self._labelled and self._is_plain()
         self.marks = self._proven_marks()
-        self.suggestions: list[Suggestion] = []
+        self.suggestions: list[Notice] = []
 
     @cached_property
     def _written(self) -> Distinct:
@@ -180,9 +180,11 @@ class _Guess:
                     f"The column “{input.name}” must hold numbers, but mostly holds text, such as "
                     f"“{mark.summary().examples[0][:40]}”. Correct it, or check that it is the right column."
                 )
-        if not self._column.computed:
-            self.suggestions += suggest(input, values, self._column, self._chosen)
-        return input, values, marks
+        doubts = [] if self._column.computed else suggest(input, values, self._column, self._chosen)
+        self.suggestions += doubts
+        if (safer := cautious(input, doubts)) != input:  # its doubts say so, and need no marks
+            values = CellReader(safer, self._column, decimal=self._decimal).convert()[0]
+        return safer, values, marks
 
     def _is_numeric(self, marks: set[str]) -> bool:
         distinct = self._distinct
@@ -246,7 +248,7 @@ class _Guess:
             notice = Notice(
                 "date_order", self._base.name, int(distinct.counts[open_].sum()), examples=examples
             )
-            self.suggestions.append(suggest_date_order(notice, self._chosen))
+            self.suggestions.append(notice)
             return self._base
         return replace(self._base, kind="date", day_first=day_first)
 

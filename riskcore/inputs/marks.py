@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from riskcore.arrays import Ints
 from riskcore.inputs.schema import Input
 from riskcore.inputs.values import as_numbers, level_text
 from riskcore.notices import Notice
 from riskcore.reading.cells import Column
+from riskcore.reading.numbers import parse_number
 from riskcore.reading.words import tidy
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
@@ -20,6 +22,7 @@ from riskcore.stats.percentiles import FEWEST_PATIENTS
 UNRELIABLE = frozenset(
     {
         "unreadable",
+        "presumed_missing",
         "ambiguous_number",
         "other_unit",
         "other_column_unit",
@@ -74,6 +77,15 @@ class Mark:
         texts = [None] * len(self.rows) if self.texts is None else self.texts.to_pylist()
         notices = {text: self.notice([text]) for text in set(texts)}
         return zip(self.rows.tolist(), (notices[text] for text in texts), strict=True)
+
+
+def units_in(mark: Mark, rows: int) -> NDArray[np.object_]:
+    """For each of a column's rows, the unit that its cell has if it is marked, or else None."""
+    units = np.full(rows, None)
+    texts = [] if mark.texts is None else mark.texts.to_pylist()
+    found = {text: (number := parse_number(tidy(text))) and number.unit for text in set(texts)}
+    units[mark.rows[: len(texts)]] = [found[text] or None for text in texts]
+    return units
 
 
 def check_values(input: Input, values: pd.Series, column: Column | None = None) -> list[Mark]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from riskcore.inputs.doubts import implausible
 from riskcore.inputs.table import Table
+from riskcore.inputs.typos import implausible
 from riskcore.inputs.values import as_levels
 from riskcore.text import number_text
 

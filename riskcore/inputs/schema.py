@@ -39,6 +39,7 @@ class Input:
     usual: tuple[float, float] | None = None  # about the 1st and 99th percentiles
     plausible: tuple[float, float] | None = None
     grades: tuple[float, ...] = ()
+    presumed: tuple[str, ...] = ()  # codes that are read as missing, though nobody has said so
     # Of a date.
     day_first: bool | None = None
     # What the models could learn from.

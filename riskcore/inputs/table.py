@@ -20,19 +20,11 @@ from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.reading.cells import Cells, Column
 from riskcore.reading.layout import Expected
-from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.reading.options import ReadOptions
 from riskcore.reading.words import match_names, name_key
 from riskcore.text import quoted
 
 Kind = Literal["number", "binary", "category", "date", "text", "empty"]
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    """A question that only the user can answer. Nothing is changed until they do."""
-
-    notice: Notice
-    answers: dict[str, ColumnOptions]  # each answer in words, and the column's options after it
 
 
 @dataclass(frozen=True)
@@ -42,7 +34,7 @@ class Table:
     frame: pd.DataFrame  # the columns that have been converted or worked out
     inputs: dict[str, Input] = field(default_factory=dict)
     marks: tuple[Mark, ...] = ()
-    suggestions: tuple[Suggestion, ...] = ()
+    suggestions: tuple[Notice, ...] = ()  # doubts about how a training file was read
     outside: dict[Condition, Bools] = field(default_factory=dict)  # who fails each keep condition
     made_from: dict[str, tuple[str, ...]] = field(default_factory=dict)  # all behind each formula
     barred: dict[str, str] = field(default_factory=dict)  # no predictors, each with a code for why
@@ -69,7 +61,7 @@ class Table:
     def notices(self) -> list[Notice]:
         """Every guess, repair and question."""
         marks = (mark.summary() for mark in self.marks)
-        return [*self.cells.notices, *marks, *(each.notice for each in self.suggestions)]
+        return [*self.cells.notices, *marks, *self.suggestions]
 
     @property
     def ended_early(self) -> Bools:
@@ -157,7 +149,7 @@ def apply_schema(
         said = ReadOptions(decimal=".") if column.computed else cells.options
         input = replace(input, missing=input.missing + said.missing)
         if cells.converted:
-            input = replace(input, missing=(), blank_as=None, merge={}, codes={})
+            input = replace(input, missing=(), presumed=(), blank_as=None, merge={}, codes={})
         mapped = mapping.levels_of(column)
         decimal = said.decimal or (mark_in_training(input, column) if own else None)
         reader = CellReader(input, column, mapped, decimal)

@@ -11,6 +11,7 @@ from riskcore.models.additive import first_guess, flat_start
 from riskcore.models.basis import Basis
 from riskcore.models.cause_specific import Baseline, fit_cause_specific
 from riskcore.models.encoding import Encoding, Number
+from riskcore.models.filling import to_learn_from
 from riskcore.models.protocol import Model, ModelKind, NoOptions
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import Prior, fit_shrunken
@@ -102,7 +103,7 @@ def fit_regression(
 ) -> RegressionModel:
     """Fits the baseline regression. `samples` holds the same patients at each horizon."""
     sample = samples[0]
-    encoding = Encoding.fit(frame, sample.count, learn_missing, sample.outcome.share)
+    encoding, frame = to_learn_from(frame, sample, learn_missing)
     positions = encoding.locate(frame)
     basis, design, prior = _terms(encoding, positions, sample)
     longest = max(samples, key=lambda each: each.horizon or 0)

@@ -13,7 +13,7 @@ from riskcore.arrays import Floats, Ints
 from riskcore.errors import InputError
 from riskcore.models.additive import first_guess, fit_additive
 from riskcore.models.basis import Basis, TermKind, dense_width
-from riskcore.models.encoding import Encoding
+from riskcore.models.filling import to_learn_from
 from riskcore.models.sample import Sample
 from riskcore.text import counted, quoted
 
@@ -39,8 +39,8 @@ def choose_predictors(
         return forced
     listed, others = shortlist(frame, sample, forced, learn_missing)
     rows = sample.subsample(_MOST_ROWS, seed=0)
-    encoding = Encoding.fit(frame[listed], sample.count, learn_missing, sample.outcome.share)
-    additive = fit_additive(encoding, encoding.locate(frame[listed].iloc[rows]), sample.take(rows))
+    encoding, frame = to_learn_from(frame[listed], sample, learn_missing)
+    additive = fit_additive(encoding, encoding.locate(frame.iloc[rows]), sample.take(rows))
     fit = additive.fit
     pull = fit.information @ additive.coefficients
     ranked = _forward(additive.basis, fit.information, fit.penalty, pull, forced, most)
@@ -82,10 +82,10 @@ def shortlist(
         return list(frame.columns), []
     rows = sample.subsample(_MOST_ROWS, seed=0)
     frame, sample = frame.iloc[rows], sample.take(rows)
-    encoding = Encoding.fit(frame, sample.count, learn_missing, sample.outcome.share)
+    encoding, seen = to_learn_from(frame, sample, learn_missing)
     if len(rows) * dense_width(encoding) ** 2 <= _MOST_WORK:
         return list(frame.columns), []
-    positions = encoding.locate(frame)
+    positions = encoding.locate(seen)
     basis = _plainer(Basis.fit(encoding, positions, sample, curves=True))
     weight = sample.evidence
     information = np.zeros((len(basis.terms),) * 2)

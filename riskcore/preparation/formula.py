@@ -256,3 +256,7 @@ def with_names(formula: str, new_name: Callable[[str], str]) -> str:
         if (new := new_name(node.word)) != node.word:
             formula = formula[: node.start] + as_name(new) + formula[node.end :]
     return formula
+
+
+def has_zero(formula: str) -> bool:
+    return any(each.kind == "number" and not float(each.word) for each in parse(formula).walk())

@@ -62,6 +62,10 @@ def joined(
         options = replace(options, missing=tuple(dict.fromkeys(markers)))
         table = FurtherTable(step.table, file, options, mapping.tests_of(step.table))
         made = _made(step, table, cells, convert, known)
+        presumed: tuple[tuple[str, float], ...] = ()
+        while known is None and made.learnt.presumed != presumed:  # one code can hide another
+            presumed = made.learnt.presumed
+            made = _made(step, table, cells, convert, None, presumed)
         made = replace(
             made,
             notices=[*(each for each in table.notices if each not in cells.notices), *made.notices],
@@ -71,7 +75,12 @@ def joined(
 
 
 def _made(
-    step: Join, table: FurtherTable, cells: Cells, convert: Convert, known: Joined | None
+    step: Join,
+    table: FurtherTable,
+    cells: Cells,
+    convert: Convert,
+    known: Joined | None,
+    presumed: tuple[tuple[str, float], ...] = (),
 ) -> Made:
     main = convert(cells, step.needs)
     try:
@@ -87,7 +96,7 @@ def _made(
         return replace(made, notices=keys.notices(made.has_any, training))
     window = Window(step, table, keys, _origin(main, origin[0]) if origin else None, known)
     if isinstance(step, Records):
-        made = summarise(step, table, window, len(cells), known)
+        made = summarise(step, table, window, len(cells), known, presumed)
     else:
         assert isinstance(step, Codes)
         made = flag_codes(step, table, window, len(cells), known)

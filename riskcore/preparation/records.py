@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from riskcore.arrays import Bools, Ints
 from riskcore.errors import InputError
-from riskcore.inputs.doubts import implausible
 from riskcore.inputs.suggestions import far_codes
+from riskcore.inputs.typos import implausible
 from riskcore.notices import Notice
 from riskcore.preparation.further import Records
 from riskcore.preparation.grouping import grouped
@@ -26,11 +26,19 @@ _OF_WORDS = ("first", "last", "count")
 
 
 def summarise(
-    step: Records, table: FurtherTable, window: Window, rows: int, learnt: Joined | None
+    step: Records,
+    table: FurtherTable,
+    window: Window,
+    rows: int,
+    learnt: Joined | None,
+    presumed: tuple[tuple[str, float], ...] = (),
 ) -> Made:
-    """Makes the columns of the tests that were `learnt` or, in training, of the commonest."""
+    """Makes the columns of the tests that were `learnt` or, in training, of the commonest.
+
+    Training reports the codes that it finds, and must then be repeated with those `presumed` missing.
+    """
     training = learnt is None
-    results = Results(step, table)
+    results = Results(step, table, learnt.presumed if learnt else presumed)
     found = grouped(results.batches(window), [*step.summaries, "count", "min", "max"])
     tests = results.tests
     order = np.argsort(found["item"], kind="stable")
@@ -54,11 +62,15 @@ def summarise(
             taken += {each for name in taken for each in tests.in_other_units(name, rest)}
         chosen = tuple(sorted(taken, key=str.casefold))
         unknown = [name for name in rest if name not in chosen]
-        learnt = Joined(
-            (), chosen, tuple(n for n in chosen if records(n, True) > records(n, False))
-        )
+        real = {cell for name in step.values for cell in table.options.column(name).confirmed}
+        codes, far = _doubts(found, {n: groups(n, False) for n in chosen}, real)
+        in_words = tuple(n for n in chosen if records(n, True) > records(n, False))
+        learnt = Joined((), chosen, in_words, presumed=(*presumed, *codes))
         notices += named(step.table, "tests_too_many", unknown, MOST_TESTS)
-        notices += _doubts(step.table, found, {n: groups(n, False) for n in chosen})
+        notices += _presumed_notices(step.table, learnt.presumed)
+        notices += named(step.table, "results_implausible", far)
+        mixed = [name for name in chosen if len(results.units.get(tests.find(name), ())) > 1]
+        notices += named(step.table, "results_mixed_units", mixed)
     else:
         known = set(map(folded, learnt.items))
         lacking = [name for name in learnt.items if not records(name, False) + records(name, True)]
@@ -167,22 +179,24 @@ def _of_words(
     return Column(pa.chunked_array([pa.array(cells, pa.string())]), heading, computed=True)
 
 
-def _doubts(table: str, found: dict[str, Any], tests: dict[str, Ints]) -> list[Notice]:
-    """Looks for codes and typing errors in the records, since no summary could be mended alone."""
-    coded: dict[int, list[str]] = {}
+def _doubts(
+    found: dict[str, Any], tests: dict[str, Ints], real: set[str]
+) -> tuple[list[tuple[str, float]], list[str]]:
+    """Finds each test's codes, and the tests with typing errors, since no summary could be mended alone."""
+    coded = []
     far = []
     for name, at in tests.items():
         at = at[np.argsort(found["row"][at])][:20_000]
         ends = np.r_[found["min"][at], found["max"][at]]
-        codes = list(filter(None, far_codes(ends)))
-        for code in codes:
-            coded.setdefault(code, []).append(name)
+        codes = far_codes(ends)
+        coded += [(name, float(code)) for code in codes if str(code) not in real]
         far += [name] * bool(implausible(ends[~np.isin(ends, codes)]).any())
+    return coded, far
+
+
+def _presumed_notices(table: str, presumed: tuple[tuple[str, float], ...]) -> list[Notice]:
     return [
-        *(
-            replace(notice, values=notice.values | {"code": str(code)})
-            for code, names in coded.items()
-            for notice in named(table, "results_far_code", names)
-        ),
-        *named(table, "results_implausible", far),
+        replace(notice, values=notice.values | {"code": number_text(code, 8)}).answered("missing")
+        for code in dict.fromkeys(code for _, code in presumed)
+        for notice in named(table, "results_far_code", [n for n, own in presumed if own == code])
     ]

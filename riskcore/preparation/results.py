@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.inputs.levels import same_word
+from riskcore.inputs.marks import units_in
 from riskcore.preparation.further import Records
 from riskcore.preparation.grouping import Batch
 from riskcore.preparation.made import labels_of
@@ -63,8 +65,11 @@ class Tests:
 class Results:
     """Turns records into numbers. A result in words is an odd item, whose value is the word's number."""
 
-    def __init__(self, step: Records, table: FurtherTable) -> None:
+    def __init__(
+        self, step: Records, table: FurtherTable, presumed: Iterable[tuple[str, float]] = ()
+    ) -> None:
         self._step = step
+        self._presumed = presumed
         self._numbers = {name: Numbers(table) for name in step.values}
         self._only = set(map(folded, step.names))
         self._limits = {folded(name): ends for name, ends in step.limits.items()}
@@ -72,15 +77,20 @@ class Results:
         self.tests = Tests()
         self.words: dict[str, int] = {}
         self.counts: Counter[str] = Counter()
+        self.units: dict[int, set[str]] = {}  # that each test's results have written beside them
 
     def batches(self, window: Window) -> Iterator[Batch]:
         step = self._step
         for inside in window.records([*filter(None, (step.name, step.unit)), *step.values]):
             for column in step.values or [""]:
                 tests = self._tests(inside, column or step.table)
-                values, worded = self._values(inside, column)
+                values, worded = self._values(inside, column, tests)
                 self.counts["results_unnamed"] += int((tests == _UNNAMED).sum())
                 used = (tests >= 0) & ~np.isnan(values)
+                for name, code in self._presumed:
+                    coded = used & ~worded & (tests == self.tests.find(name)) & (values == code)
+                    self.counts["results_marker"] += int(coded.sum())
+                    used &= ~coded
                 if self._limits:
                     ends = [self._limits.get(key, (-np.inf, np.inf)) for key in self.tests.numbers]
                     low, high = np.array([*ends, (0, 0), (0, 0)]).T
@@ -111,7 +121,7 @@ class Results:
         found = [number(names[case // len(units)], units[case % len(units)]) for case in cases]
         return np.array(found, dtype=np.int64)[index]
 
-    def _values(self, inside: Inside, column: str) -> tuple[Floats, Bools]:
+    def _values(self, inside: Inside, column: str, tests: Ints) -> tuple[Floats, Bools]:
         if not column:
             return np.zeros(len(inside.rows)), np.zeros(len(inside.rows), dtype=bool)
         coded = inside.columns[column]
@@ -125,4 +135,11 @@ class Results:
             elif mark.code in COUNTED:
                 uses = np.bincount(coded.index, minlength=len(values))
                 self.counts[COUNTED[mark.code]] += int(uses[mark.rows].sum())
+            if mark.code == "unstated_unit":
+                self._note_units(units_in(mark, len(values))[coded.index], tests)
         return values[coded.index], worded[coded.index]
+
+    def _note_units(self, units: NDArray[np.object_], tests: Ints) -> None:
+        written = pd.DataFrame({"test": tests, "unit": units}).dropna().drop_duplicates()
+        for test, unit in written[written["test"] >= 0].itertuples(index=False):
+            self.units.setdefault(test, set()).add(folded(unit))

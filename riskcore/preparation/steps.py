@@ -1,9 +1,9 @@
 """The steps that work on a row at a time, and the settings of all preparation."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -169,6 +169,14 @@ class Preparation:
     def further(self) -> list[Join]:
         return [*self.joins, *self.records, *self.codes]
 
+    def with_further(self, steps: Sequence[Join]) -> "Preparation":
+        kinds = {"joins": Join, "records": Records, "codes": Codes}
+        parts: dict[str, Any] = {
+            part: tuple(step for step in steps if type(step) is kind)
+            for part, kind in kinds.items()
+        }
+        return replace(self, **parts)
+
     def makers(self) -> list[Step]:
         """The steps that add columns, each after those whose columns it reads."""
         steps: list[Step] = [*filter(None, [self.follow_up]), *self.derive]
@@ -255,10 +263,7 @@ def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:
 def dates_of(table: Table, name: str) -> pd.Series:
     name = find_column(table, name)
     if table.inputs[name].kind != "date":
-        asked = any(
-            each.notice.column == name and each.notice.code == "date_order"
-            for each in table.suggestions
-        )
+        asked = any((each.column, each.code) == (name, "date_order") for each in table.suggestions)
         remedy = (
             "Say whether the day or the month comes first, or write them as 2024-01-31."
             if asked

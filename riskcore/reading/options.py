@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from riskcore.errors import InputError
+from riskcore.reading.absence import CODES, says_no_value
 
 # A flag is a number that may also be written as yes or no.
 ChosenKind = Literal["number", "flag", "category", "date", "text"]
@@ -25,9 +26,14 @@ class ColumnOptions:
     codes: dict[str, str] = field(
         default_factory=dict
     )  # a code that other files use, and its level
-    # These two quote cells of the training file, so they stay out of model files and reports.
+    # These two quote cells of the training file, so only `real_codes` enter model files and reports.
     corrections: dict[str, str] = field(default_factory=dict)  # a cell, and what it should say
     confirmed: tuple[str, ...] = ()  # cells that look wrong, and are right
+
+    @property
+    def real_codes(self) -> tuple[str, ...]:
+        """The confirmed cells that would be taken for a code, such as 999. They are no one patient's."""
+        return tuple(cell for cell in self.confirmed if cell in CODES or says_no_value(cell))
 
 
 @dataclass(frozen=True)
@@ -68,10 +74,14 @@ class ReadOptions:
             self, columns={name: each for name, each in columns.items() if each != ColumnOptions()}
         )
 
+    def confirming(self, name: str, *cells: str) -> "ReadOptions":
+        confirmed = dict.fromkeys((*self.column(name).confirmed, *cells))
+        return self.with_column(name, confirmed=tuple(confirmed))
+
     def without_cells(self) -> "ReadOptions":
         options = self
-        for name in self.columns:
-            options = options.with_column(name, corrections={}, confirmed=())
+        for name, each in self.columns.items():
+            options = options.with_column(name, corrections={}, confirmed=each.real_codes)
         return options
 
     def overridden_by(self, other: "ReadOptions") -> "ReadOptions":

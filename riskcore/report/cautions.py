@@ -1,19 +1,19 @@
-"""The warnings that go with a study's results."""
+"""The warnings that go with a study's results: its limits, and the answers that may flatter it."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 
+from riskcore.cohort.design import open_values, prevention
 from riskcore.cohort.question import Question
 from riskcore.models.registry import MODELS
-from riskcore.notices import Notice
+from riskcore.notice_types import Type
+from riskcore.notices import UNSETTLED, Notice
 from riskcore.report.sections.rules import without_effect
 from riskcore.report.wording import all_worded, worded
+from riskcore.study.conclusion import faults_elsewhere, of_size, verdict_of
 from riskcore.study.description import Description
-from riskcore.study.spending import sample_size
 from riskcore.study.study import Study
-from riskcore.validation.subgroups import pool_sites
 
-_NOTABLE_LOSS = 0.03  # of AUC
-_FLATTERY = 0.005
+_FLATTERY = 0.005  # of AUC
 _MOST_IN_BRIEF = 5
 EDITED = (
     "The modules were edited after results had been seen, so the risk table's validation is "
@@ -23,29 +23,30 @@ SIMULATED = "These patients are simulated. The results say nothing about real on
 
 
 def competing_events(question: Question, other_values: tuple[str, ...]) -> list[Notice]:
-    if question.competing or (question.time and question.preventable is not None):
-        return [Notice("competing_unrecorded")] * bool(
-            question.preventable and not question.competing
-        )
-    code = "several_censored" if question.time else "several_non_events"
-    return (
-        [Notice(code, question.outcome, values={"values": other_values})]
-        if other_values[1:]
-        else []
-    )
+    """What is not known of competing events. Only an earlier release left several values in doubt."""
+    if other_values[1:] and open_values(question, other_values) and not question.competing:
+        code = "several_censored" if question.time else "several_non_events"
+        return [Notice(code, question.outcome, values={"values": other_values})]
+    codes = {"unrecorded": "competing_unrecorded", "unanswered": "competing_unknown"}
+    found = codes.get(prevention(question, other_values)) if question.time else None
+    return [Notice(found)] if found else []
 
 
-def of_the_cohort(description: Description, question: Question) -> list[Notice]:
-    return [
-        *(finding for finding in description.findings if finding.code != "few_copies"),
-        *([] if description.sample_size.grade == "enough" else [description.sample_size.notice]),
-        *competing_events(question, description.other_values),
-        *(notice for notice in description.reading if notice.is_question),
-    ]
+def is_a_warning(found: Notice) -> bool:
+    """Whether a reader of the results must know of it. What was settled safely need not stand beside them."""
+    flatters = found.answer in ("include", "learn") or (found.code == "last_visit" and found.answer)
+    return bool(flatters) or found.type is Type.LIMIT or found.answer == UNSETTLED
 
 
-def cautions(study: Study, model: str = "") -> list[str]:
-    """`model` is the one in view, if that is not the deciding one."""
+def limits(description: Description, question: Question) -> list[Notice]:
+    """The cohort's own, apart from its size."""
+    unsettled = (each for each in description.reading if each.answer == UNSETTLED)
+    found = filter(is_a_warning, description.findings)
+    return [*found, *competing_events(question, description.other_values), *unsettled]
+
+
+def cautions(study: Study, model: str = "", said: Iterable[Notice] = ()) -> list[str]:
+    """`model` is the one in view, if that is not the deciding one. What is `said` nearby is left out."""
     model = model or study.chosen
     found = [SIMULATED] if study.provenance.simulated else []
     if study.recalibrated_on and model in study.recalibration:
@@ -58,14 +59,25 @@ def cautions(study: Study, model: str = "") -> list[str]:
             * study.is_trained
         )
     if not study.is_trained:
-        return found + all_worded(competing_events(study.question, ()))
+        known = [
+            each for each in competing_events(study.question, ()) if study.question.preventable
+        ]
+        return found + all_worded(known)
     if study.settings.edited_after_results:
         found.append(EDITED)
     found += without_effect(study) + _flattered_by_missingness(study)
-    found += _at_other_sites(study)
-    described = replace(study.description, sample_size=sample_size(study))
-    notices = [*of_the_cohort(described, study.question), *study.validation.skipped]
-    return found + all_worded(map(study.labels.notice, notices))
+    notices = [
+        *faults_elsewhere(study, model),
+        *of_size(study),
+        *limits(study.description, study.question),
+        *study.validation.skipped,
+    ]
+    said = list(said)
+    return found + all_worded(study.labels.notice(each) for each in notices if each not in said)
+
+
+def beside_the_verdict(study: Study) -> list[str]:
+    return cautions(study, said=verdict_of(study))
 
 
 def in_brief(study: Study, model: str) -> list[str]:
@@ -89,18 +101,4 @@ def _flattered_by_missingness(study: Study) -> list[str]:
     return [
         f"Learning from which values are missing raises the AUC of {', '.join(flattered)}. "
         "That gain is optimistic wherever tests are recorded differently."
-    ]
-
-
-def _at_other_sites(study: Study) -> list[str]:
-    """Warns if the model does worse at unseen sites. Cross-validation mixes sites, and hides that."""
-    if study.validation.sites is None:
-        return []
-    away = pool_sites(study.validation.sites, study.chosen, "auc").mean
-    mixed = study.performance.models[study.chosen].auc
-    if not mixed.value - away.value > _NOTABLE_LOSS:
-        return []
-    return [
-        f"{MODELS[study.chosen].title} does worse at a site that it has not seen: the AUC there is {away.text(2)}, "
-        f"against {mixed.value:.2f} in cross-validation. Expect the lower figure in another hospital."
     ]

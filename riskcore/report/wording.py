@@ -8,20 +8,22 @@ from typing import Any
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
 from riskcore.report import (
+    words_of_doubts,
     words_of_existing,
     words_of_preparation,
     words_of_reading,
     words_of_regression,
 )
+from riskcore.study.doubts.doubt import Answer
 from riskcore.text import counted, number_text, quoted
 
-_EXCLUDE = "Exclude it unless it is known when the prediction is made."
 _USE = "Use {model:model}, with an AUC of {auc}:"
 _HERE = "On these patients {model:model}"
 _SIZE = (
     "Riley's criteria ask for at least {needed:,} patients for {parameters:,} parameters{given}, "
     "and there are {patients:,}."
 )
+_NEW_SITE = "Validate and recalibrate it at any other site before it is used there."
 _FEWER = "Fewer predictors would need fewer patients, if they are left out before training."
 
 LEFT_OUT = {
@@ -38,6 +40,11 @@ LEFT_OUT = {
     "free_text": "holds free text or codes",
     "dates": "holds dates",
     "empty": "is empty",
+    "leak": "may give the outcome away",
+    "earlier_outcome": "was the outcome or its time before",
+    "may_be_dates": "may hold dates that were saved as numbers",
+    "counts_tell": "shows which tests were not done",
+    "records_twice": "counts records that are there twice",
     **words_of_preparation.LEFT_OUT,
 }
 REASONS = {
@@ -55,46 +62,32 @@ _SENTENCES = {
     **words_of_preparation.SENTENCES,
     **words_of_existing.SENTENCES,
     **words_of_regression.SENTENCES,
+    **words_of_doubts.SENTENCES,
     # The flow of patients.
     "rows_read": "Rows read",
     "fails_condition": "Left out: {condition}",
     "meets_conditions": "Left out: meets training's conditions",
     "no_outcome": "Left out: no outcome",
+    "unknown_outcome": "Left out: the outcome is unknown",
+    "copy": "Left out: an exact copy of another row",
     "no_time": "Left out: no follow-up time",
     "zero_weight": "Left out: a sampling weight of 0",
     "analysed": "Analysed",
     # Checks before training.
-    "included_identifier": "“{column}” {reason:reason}, which says nothing about a new patient.",
-    "leak_by_missing": f"“{{column}}” gives the outcome away by whether it is missing. {_EXCLUDE}",
-    "leak_follow_up": f"“{{column}}” looks like the follow-up time, which is known only afterwards. {_EXCLUDE}",
-    "low_with_the_event": "Nearly all patients with the lowest “{column}” had the event. That is fine if it is "
-    "measured before the prediction.",
-    "leak_settles": f"“{{column}}” all but settles the outcome for many patients. {_EXCLUDE}",
-    "leak_competing": f"“{{column}}” gives away who had the competing event. {_EXCLUDE}",
-    "leak_decides": f"“{{column}}” nearly decides the outcome alone (AUC {{auc:.2f}}). {_EXCLUDE}",
-    "informative_missingness": "Which values are missing predicts the outcome by itself (AUC {auc:.2f}), perhaps "
-    "because tests were skipped in the sickest patients, or differ between sites. What models learn "
-    "from that may not hold where recording differs, and “is missing” makes a poor bedside rule.",
-    "advise_ignoring_missingness": "Which values are missing predicts the outcome by itself (AUC {auc:.2f}), and the "
-    "models will learn from that. We recommend --ignore-missingness, unless tests will be recorded alike "
-    "wherever the models are used.",
     "long_run": "This is a long run: {fits} fits of each model, on {count:patient} and {predictors:,} predictors. "
     "On one core, expect roughly {least} to {most} minutes. Fewer predictors, folds or repeats shorten it.",
-    "repeated_patients": "“{column}” repeats in {count:row}. If those are the same patients, choose it as the "
-    "patient column, or the validation will be optimistic.",
-    "many_copies": "Exact copies of another row: {count:row}. Remove them or add a patient column, or the "
-    "validation will be optimistic.",
-    "few_copies": "Exact copies of another row: {count:row}. That is too few to matter.",
     "sample_enough": f"The sample size is enough: {_SIZE}",
     "sample_borderline": f"The sample size is borderline (short, but at least half of what is needed): {_SIZE} "
     f"{_FEWER}",
     "sample_too_small": f"The sample size is too small: {_SIZE} {_FEWER}",
+    "exploratory": "The model is exploratory: it has under half of the sample size that it needs. "
+    f"{_SIZE} Validate it on new patients before anyone acts on it.",
     "several_non_events": "In “{column}”, {values:quoted} all count as no event.",
     "several_censored": "In “{column}”, {values:quoted} count as censored. If one of them is an event that competes "
     "with yours, such as a transplant or another cause of death, the risks are overstated.",
     # Competing events, and sampling.
-    "ask_competing": "Can something prevent the event, such as death from another cause? If so, name it "
-    "(--competing), or the risks are overstated. If not, say so (--no-competing). The report states the answer.",
+    "competing_unknown": "The file does not show whether something can prevent the event, such as death from "
+    "another cause. If so, the risks are overstated.",
     "competing_unrecorded": "Something can prevent the event, but no competing event is named. It counts as "
     "censoring, so the risks are overstated, most of all in older patients and at long horizons.",
     "competing_came_first": "The competing event came before the event in {count:row}. They count as not having "
@@ -106,15 +99,6 @@ _SENTENCES = {
     "with_competing": "The competing event is allowed for: {count:patient} had it.",
     "no_competing_here": "No patient here has the competing event, though many had in training. If this file counts "
     "it as censoring, its observed risk is too high: do not recalibrate on it.",
-    "looks_sampled": "This may be a case-control sample. If patients were chosen by their outcome, give the event's "
-    "prevalence in the population (--prevalence), or risks will average {share:.0%}.",
-    "prevalence_of_kept": "Leaving rows out takes the share of cases from {before:.0%} to {after:.0%}. The prevalence "
-    "of {prevalence:percent} is taken as that of patients like those who are kept. If it is that of the whole "
-    "file's population, give {implied:.3g}% in its place.",
-    "weights_below_one": "No weight in “{column}” is above 1. If they are chances of being sampled, the weight is "
-    "1 ÷ that: work it out with a formula.",
-    "heavy_weight": "One patient has {share:.0%} of all the weight in “{column}”, so the results rest on them. "
-    "Check that weight.",
     "taken_as_unsampled": "{share:.0%} of these patients had the event. That is nearer the sample that the models "
     "were trained on than the population that their risks are for ({rate:.1%}). The patients are taken as they come, "
     "with no weights. If they too were sampled, a pause or an update from them is wrong: validate them "
@@ -133,6 +117,9 @@ _SENTENCES = {
     "none_ranks": "No model is useful here: none ranks patients clearly better than chance.",
     "none_decides": "No model is useful here: at a threshold of {threshold:percent}, none gives better decisions "
     "than flagging everybody or nobody.",
+    "none_holds_later": "No model is recommended: none that is useful in cross-validation is still so on the "
+    "later patients.",
+    "use_holds_elsewhere": f"{_USE} {{rivals:model}} did less well on later patients or at other sites.",
     "use_alone": f"{_USE} it alone beats chance and gives better decisions than flagging everybody or nobody.",
     "use_better_and_simpler": f"{_USE} it beats {{rivals:model}}, and is simpler.",
     "use_simpler": f"{_USE} it does as well as {{rivals:model}}, and is simpler.",
@@ -149,6 +136,19 @@ _SENTENCES = {
     "risks_high": "It is poorly calibrated: its risks are too high on average (O/E {value:.2f}).",
     "risks_timid": "Its risks are poorly calibrated in spread: too timid (slope {value:.2f}).",
     "risks_extreme": "Its risks are poorly calibrated in spread: too extreme (slope {value:.2f}).",
+    "fails_later": "On the later patients, {model:model} gave no better decisions than flagging everybody or "
+    "nobody, with an AUC of {auc} and an O/E of {value:.2f}. Before any use, recalibrate it on recent patients, or "
+    "train on those alone.",
+    "off_later": "On the later patients, the risks from {model:model} were too {way} (O/E {value:.2f}). Recalibrate "
+    "it on recent patients before any use.",
+    "worse_later": "On the later patients, {model:model} does worse: its AUC is {auc}, against {mixed:.2f} in "
+    "cross-validation. Expect the lower figure, or train on recent patients alone.",
+    "fails_at_sites": "At {sites} of {judged} sites that it had not seen, {model:model} gave no better decisions "
+    f"than flagging everybody or nobody, and its pooled AUC is {{auc}}. {_NEW_SITE}",
+    "worse_at_sites": "At sites that it had not seen, {model:model} does worse: its AUC is {auc}, against "
+    f"{{mixed:.2f}} in cross-validation. {_NEW_SITE}",
+    "off_at_sites": "At {sites} of {judged} sites that it had not seen, the risks from {model:model} were clearly "
+    f"too high or too low. {_NEW_SITE}",
     # Validation.
     "skipped": "{analysis} was skipped. {error}",
     "one_date": "Testing on the later patients was skipped: “{column}” has only one date.",
@@ -229,17 +229,49 @@ class _Wording(Formatter):
 
 
 def worded(notice: Notice) -> str:
+    """What was found and, for a doubt that has one, its answer."""
+    if not notice.answer:
+        return _found(notice)
+    said = answer_in_words(notice)
+    return (
+        f"{_found(notice)} Answer: {said}."
+        if notice.is_users_answer
+        else f"{_found(notice)} {said}"
+    )
+
+
+def answer_in_words(notice: Notice) -> str:
+    words = words_of_doubts.ANSWERS if notice.is_users_answer else words_of_doubts.CAUTIOUS
+    return _filled(words, notice, notice.answer, "")
+
+
+def button_of(found: Notice, answer: Answer) -> str:
+    return _filled(words_of_doubts.ANSWERS, found, answer.kind, answer.value)
+
+
+def _filled(words: dict[str, str], notice: Notice, kind: str, value: str) -> str:
+    template = words.get(f"{notice.code} {kind}") or words[kind]
+    return _Wording().format(template, **notice.values | {"value": value})
+
+
+def question_of(found: Notice) -> str:
+    return _Wording().format(words_of_doubts.QUESTIONS[found.code], **found.values)
+
+
+def _found(notice: Notice) -> str:
     if "of" in notice.values:  # about how a further table, or one of its columns, was read
         values = dict(notice.values)
         own = replace(notice, column=str(values.pop("of")) or None, values=values)
-        return f"The table “{values['table']}”: {worded(own)}"
+        return f"The table “{values['table']}”: {_found(own)}"
     count = notice.count
     examples = quoted(text[:40] for text in notice.examples)
     it = examples if examples and not notice.count else "a value"
     template = _OF_CELLS.get(notice.code) or _SENTENCES[notice.code]
     if "untrained" in notice.values:
         template = words_of_existing.WITHOUT_TRAINING.get(notice.code, template)
-    text = _Wording().format(template, **notice.values, column=notice.column, count=count, it=it)
+    such = f", such as {examples}" if examples else ""
+    facts = {"column": notice.column, "count": count, "it": it, "such": such}
+    text = _Wording().format(template, **notice.values, **facts)
     if notice.code in _SENTENCES:
         return text
     details = (

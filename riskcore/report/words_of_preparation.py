@@ -26,15 +26,15 @@ SENTENCES = {
     "is inside the window.",
     "origin_by_day": "“{origin}” has no time of day, but the records in the table “{table}” have. So the window is "
     "measured from the midnight at which that day began.",
-    "records_twice": f"{_TABLE}, every record seems to be there twice, which doubles the counts. Remove the copies.",
+    "records_twice": f"{_TABLE}, every record seems to be there twice, which doubles the counts.",
     "table_lacks": "Nobody in the table “{table}” has what “{name}” is made from, though many did in training. It "
     "may be there under another name or code.",
     "no_window": "The table “{table}” has no times, so all of it is used. Codes that are written at discharge give "
-    "the outcome away: use it only if it is known when the prediction is made.",
+    "the outcome away.",
     "no_origin": "No record of the table “{table}” can be placed for {count:row} in which “{origin}” is missing.",
     "no_records": "The table “{table}” has nothing for {count:row} of the main table, which stay in.",
-    "mostly_no_records": "Most patients get nothing from the table “{table}” ({count:row}). They stay, but check its "
-    "key, its window, and that it is of the same patients.",
+    "mostly_no_records": "Most patients get nothing from the table “{table}” ({count:row}). Its key or its "
+    "window may be wrong, or it may be of other patients.",
     "keys_unmatched": f"{_TABLE}, {{count:row}} with a key that matches no “{{key}}”: not used.",
     "keys_respelt": f"{_TABLE}, {{count:key}} matched “{{key}}” only without leading zeros or capitals.",
     "keys_repeated": "“{key}” repeats, in {count:row}. Each gets all of that key's rows in the table “{table}”.",
@@ -51,19 +51,15 @@ SENTENCES = {
     "results_worded": f"{_TABLE}, {{count:result}} with text among the numbers: not used. See {{names}}.",
     "results_marker": f"{_TABLE}, {{count:result}} marked as missing: not used.",
     "results_limit": f"{_TABLE}, {{count:result}} beyond a limit, such as <0.6: read as that limit.",
-    "results_unstated_unit": f"{_TABLE}, {{count:result}} with a unit: the number was taken as it is. Check that "
-    "each test has one unit.",
+    "results_unstated_unit": f"{_TABLE}, {{count:result}} with a unit: the number was taken as it is.",
+    "results_mixed_units": f"{_TABLE}, the results of {{names}} are written with several units. To keep them "
+    "apart, give the units a column of their own.",
     "results_beyond": f"{_TABLE}, {{count:result}} outside the limits that you set: not used.",
-    "results_far_code": f"{_TABLE}, {{code}} lies far from the other results of {{names}}, and may mean “missing”. "
-    "It is read as a number until you say so.",
+    "results_far_code": f"{_TABLE}, {{code}} lies far from the other results of {{names}}, and may mean “missing”.",
     "results_implausible": f"{_TABLE}, some results of {{names}} lie far from all the others, and may be typing "
-    "errors. They are used as they stand, unless you set limits.",
-    "codes_longer": f"{_TABLE}, longer codes start with {{names}}, and were not counted. To count them, add a *.",
+    "errors. The models take an extreme summary as the nearest usual one. To drop such results, set limits.",
+    "codes_longer": f"{_TABLE}, longer codes start with {{names}}, and were not counted.",
     "codes_unused": f"{_TABLE}, no patient has {{names}}. Check how the codes are written.",
-    "ends_in_window": "For {count:patient}, follow-up ends before the window on “{table}” does. If both start at "
-    "the same moment, their records give the outcome away. Predict from the window's end, with a landmark.",
-    "window_past_landmark": "The window on “{table}” ends after the landmark. If both start at the same moment, "
-    "its records come from after the prediction. Shorten the window, or move the landmark.",
     # Visits.
     "further_visits": "Joined with another row of the same patient",
     "no_visit": "Left out: no visit to take the values from",
@@ -74,25 +70,14 @@ SENTENCES = {
     "rows_joined": "The file has {rows:,} rows of {count:patient}. Each patient has one result.",
     "at_landmark": "The risks hold at {span}, with each patient's last known values. They do not apply to a patient "
     "who has not reached that time, and any horizon is counted from it.",
-    "landmark_past_visits": "The landmark is far later than any “{name}”, so every visit is used. Check that both are "
-    "in one unit, or later visits will give the outcome away.",
-    "from_first_visit": "Visits were measured from each patient's first one. If “{column}” starts at another date, "
-    "name that date (“origin”), or later visits will give the outcome away.",
+    "landmark_past_visits": "The landmark is far later than any “{name}”, so every visit is used. If the two are "
+    "in different units, later visits give the outcome away.",
+    "from_first_visit": "Visits are measured from each patient's first one. If “{column}” starts at another date, "
+    "later visits give the outcome away.",
     "visits_untimed": "{count:row} with no time of visit: their values were not used.",
     "no_visit_times": "The file lacks “{name}”, so each row was taken as what was known at the moment of prediction.",
     "follow_up_restarted": "“{column}” was counted anew from the moment of prediction. The file must give it from "
     "the same start as the training file did.",
     "outcome_of_own_row": "The outcome differs between the rows of {count:patient}. That of the chosen row was used.",
     "outcome_of_first_event": "The outcome differs between the rows of {count:patient}. The first event was used.",
-    "last_visit": "Each patient's last row was used. A visit is known to be the last only afterwards, and often "
-    "comes just before the event, so the results are too good. A landmark avoids that.",
-    "landmark_untimed": "With no follow-up time, patients who had the event before the landmark cannot be told "
-    "from the others, and their values may give it away.",
-    "repeated_visits": "The rows of one “{column}” share one {what}, so they look like visits of the same "
-    "patient, and each is taken as a new start. The risk is then {by_row:.1%}, against {by_patient:.1%} with "
-    "one row a patient. Take each patient's first row, last row, or a landmark.",
-    "blank_patients": "“{column}” is blank in {count:row}, each of which counts as a patient of its own. If they "
-    "belong to the patient above, fill them in, or the validation will be optimistic.",
-    "class_left_out": "Leaving out the rows with {why} removes {share:.0%} of the patients {side} the event, but "
-    "{other:.0%} of the others. The risks will be far too {way}, unless that is the cohort that you mean.{remedy}",
 }

@@ -10,6 +10,7 @@ from scipy.special import expit
 from riskcore.arrays import Bools, Floats
 from riskcore.models.additive import fit_additive
 from riskcore.models.encoding import Encoding
+from riskcore.models.filling import to_learn_from
 from riskcore.models.sample import Sample
 from riskcore.models.selection import choose_predictors
 from riskcore.study.settings import Settings
@@ -63,7 +64,7 @@ def risks_by_size(
     longest = max([len(chosen), *sizes[:-1]])
     order = choose_predictors(train, sample, longest, chosen, settings.learn_missing)
     rows = sample.subsample(_MOST_ROWS, settings.seed)
-    whole = Encoding.fit(train, sample.count, settings.learn_missing, sample.outcome.share)
+    whole, train = to_learn_from(train, sample, settings.learn_missing)
     columns = []
     for names in (*(order[:size] for size in sizes[:-1]), whole.names):
         encoding = Encoding(tuple(whole[name] for name in sorted(names)))

@@ -227,7 +227,9 @@ def fit_and_validate(
         folds=settings.folds,
         repeats=repeats,
         performances=performances,
-        verdict=reach_verdict(performances[0], [each for each in (published, score) if each]),
+        verdict=reach_verdict(
+            performances[0], [each for each in (published, score) if each], later, site_result
+        ),
         without_missingness=blind_result,
         subgroups=tuple(
             replace(

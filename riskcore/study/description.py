@@ -1,29 +1,25 @@
 """What can be said about a cohort before any model is fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
 
-from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.design import looks_sampled, prevention
 from riskcore.cohort.question import Question
-from riskcore.inputs.doubts import doubt_notices, find_doubts
 from riskcore.inputs.phrases import Domain
 from riskcore.models.encoding import Category
+from riskcore.notice_types import Type
 from riskcore.notices import Notice, added_up
 from riskcore.stats.outcome import CompetingRisks, Horizon, Outcome
-from riskcore.study.settings import Settings
+from riskcore.study.doubts.review import Review
 from riskcore.validation.characteristics import (
     Characteristic,
     FollowUp,
     describe_patients,
     follow_up_of,
 )
-from riskcore.validation.leaks import REMEDIES, find_leaks
 from riskcore.validation.planning import Expected
 from riskcore.validation.profile import Profile
-from riskcore.validation.rows import check_rows
 from riskcore.validation.sample_size import SampleSize, check_sample_size
 
 
@@ -55,7 +51,7 @@ class Description:
     profile: Profile
     characteristics: tuple[Characteristic, ...]
     sample_size: SampleSize
-    findings: tuple[Notice, ...]
+    findings: tuple[Notice, ...]  # the doubts with their answers, and the limits
     competition: Competition | None = None
     unweighted: tuple[float, ...] = ()  # in a sampled cohort, its own rates
     follow_up: FollowUp | None = None
@@ -79,15 +75,10 @@ class Description:
         return "patients" if self.sample_size.patients == self.patients else "rows"
 
     @property
-    def missingness(self) -> Notice | None:
-        """The finding that the models could learn from which values are missing."""
-        return next((f for f in self.findings if REMEDIES.get(f.code) == "missingness"), None)
-
-    def hints(self, question: Question) -> list[Notice]:
-        """Asks what the user has not yet said about competing events or sampling, where it may matter."""
-        unanswered = question.time and prevention(question, self.other_values) == "unanswered"
-        sampled = looks_sampled(question, self.patients, self.events, self.other_values)
-        return [Notice("ask_competing")] * bool(unanswered) + sampled
+    def missingness(self) -> str:
+        """If gaps alone predict the outcome, the answer to that: "ignore" them, or else "learn"."""
+        found = (each for each in self.findings if each.code == "informative_missingness")
+        return next((each.answer for each in found), "")
 
     def domain(self, name: str) -> Domain:
         encoding = self.profile.encoding
@@ -99,17 +90,18 @@ class Description:
         return Domain((0.0, 1.0) if predictor.is_flag else None, bool(missing))
 
 
-def describe_cohort(cohort: Cohort, settings: Settings) -> Description:
-    learn_missing = settings.learn_missing
-    profile = Profile.of(cohort.frame, learn_missing, cohort.outcome.share)
+def describe_cohort(review: Review) -> Description:
+    cohort = review.drafted()
+    profile = Profile.of(cohort.frame, review.learns_missing, cohort.outcome.share)
     question = cohort.question
-    used = [*cohort.predictors, *question.roles]
-    behind = {source for name in used for source in cohort.table.made_from.get(name, ())}
-    read = {None, *used, *behind}
-    notices = [notice for notice in cohort.table.notices if notice.column in read]
-    notices += doubt_notices(
-        find_doubts(cohort.table, settings.reading, [*cohort.predictors, *sorted(behind - {*used})])
+    read = {None, *cohort.columns_used}
+    doubted = {each.found.code for each in review.doubts} | {
+        e.code for e in cohort.table.suggestions
+    }
+    notices = added_up(
+        n for n in cohort.table.notices if n.column in read and n.code not in doubted
     )
+    limits = [each for each in notices if each.type is Type.LIMIT]
     return Description(
         patients=len(cohort),
         events=int(cohort.outcome.event.sum()),
@@ -117,15 +109,11 @@ def describe_cohort(cohort: Cohort, settings: Settings) -> Description:
         flow=cohort.flow,
         other_values=tuple(cohort.censored_values),
         left_out=cohort.left_out,
-        reading=tuple(added_up(notices)),
+        reading=tuple(each for each in notices if each not in limits),
         profile=profile,
         characteristics=describe_patients(cohort),
         sample_size=check_sample_size(cohort, profile.encoding),
-        findings=tuple(
-            f
-            for f in (*check_rows(cohort, settings.preparation), *find_leaks(cohort))
-            if learn_missing or REMEDIES.get(f.code) != "missingness"
-        ),
+        findings=(*(replace(each.notice, examples=()) for each in review.doubts), *limits),
         competition=Competition.of(cohort.outcome, question.axis),
         unweighted=tuple(map(cohort.outcome.unweighted.rate, question.axis * question.is_sampled)),
         follow_up=follow_up_of(cohort.outcome),

@@ -1,6 +1,6 @@
 """Each model's gate, planned and replayed on held-out patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,12 +31,19 @@ class Gate:
 
 
 def build_gate(
-    cohort: Cohort, risk: Floats, threshold: float, target: float | None, seed: int
+    cohort: Cohort,
+    risk: Floats,
+    threshold: float,
+    target: float | None,
+    seed: int,
+    failed_later: bool = False,
 ) -> Gate:
     if (lacking := np.isnan(risk)).any():  # those patients are referred whatever the plan is
         cohort, risk = cohort.take(~lacking), risk[~lacking]
     observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
     plan = plan_gate(observed, risk, threshold).aiming_at(target)
+    if failed_later:
+        plan = replace(plan, approved=False, patients_to_approve=None, failed_later=True)
     # Files are often sorted by age or by outcome, which would look like a drift.
     random = np.random.default_rng(seed)
     order = random.permutation(len(cohort))

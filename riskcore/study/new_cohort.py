@@ -8,7 +8,7 @@ import pandas as pd
 
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort, check_outcomes, select_patients
-from riskcore.cohort.question import Question
+from riskcore.cohort.question import Question, is_unknown
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.conversion import CellReader
@@ -125,9 +125,8 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
         input = replace(input, levels=tuple({*input.levels, *as_levels(values)[1]}))
         return table.with_values([(input, values, [])])
     positions = level_positions(table.frame[question.outcome], input.levels)
-    outcome = pd.Categorical.from_codes(
-        np.where(positions < len(input.levels), positions, -1), pd.Index(input.levels)
-    )
+    is_known = (positions < len(input.levels)) & ~is_unknown(table, question)
+    outcome = pd.Categorical.from_codes(np.where(is_known, positions, -1), pd.Index(input.levels))
     return table.with_values([(input, pd.Series(outcome), [])])
 
 

@@ -8,9 +8,11 @@ import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
-from riskcore.inputs.conditions import meets
+from riskcore.inputs.conditions import Condition, meets, spelt_as_in
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.phrases import Domain, Phrasing
+from riskcore.models.encoding import Encoding
+from riskcore.models.filling import as_typical, to_learn_from
 from riskcore.models.modular.discovery import discover
 from riskcore.models.modular.fitting import fit_functions
 from riskcore.models.modular.model import ModuleFunction
@@ -52,13 +54,21 @@ class Previewer:
         return Sample.of(cohort.outcome, cohort.question.axis[0], groups=cohort.groups)
 
     @cached_property
-    def _part(self) -> tuple[pd.DataFrame, Sample]:
+    def _part(self) -> tuple[Encoding, pd.DataFrame, Sample]:
         rows = self._everyone.subsample(_MOST_ROWS, seed=0)
-        return self.cohort.frame.iloc[rows], self._everyone.take(rows)
+        sample = self._everyone.take(rows)
+        return *to_learn_from(self.cohort.frame.iloc[rows], sample, self.learn_missing), sample
 
     @cached_property
     def _teacher(self) -> Teacher:
-        return Teacher.fit(*self._part, self.learn_missing)
+        return Teacher.fit(*self._part)
+
+    def as_fitted(self, condition: Condition) -> Condition:
+        """Says of missing values what training will."""
+        is_plain = condition.value is not None and condition.column in self.cohort.predictors
+        if self.learn_missing or not is_plain:
+            return condition
+        return as_typical(spelt_as_in(self.cohort.frame, condition), self._part[0])
 
     def phrasing(self, labels: Labels) -> Phrasing:
         frame = self.cohort.frame
@@ -67,7 +77,7 @@ class Previewer:
         )
 
     def find(self, most: int, seed: int) -> tuple[Module, ...]:
-        no_rows = np.zeros(len(self._part[0]), dtype=np.int64)
+        no_rows = np.zeros(len(self._part[1]), dtype=np.int64)
         return tuple(discover(self._teacher, (), no_rows, most, seed))
 
     def rules(
@@ -75,8 +85,11 @@ class Previewer:
     ) -> tuple[ModuleFunction, ...]:
         if (key := (modules, method, seed)) not in self._fitted:
             spelt = tuple(module.spelt_as_in(self.cohort.frame) for module in modules)
+            encoding, frame, sample = self._part
+            if not self.learn_missing:
+                spelt = tuple(module.as_typical(encoding) for module in spelt)
             self._fitted[key] = fit_functions(
-                *self._part, spelt, method, lambda: self._teacher, seed
+                frame, sample, spelt, method, lambda: self._teacher, seed
             )
         return self._fitted[key]
 

@@ -60,8 +60,11 @@ def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
             time, kind="number", unit=time.unit or question.time_unit
         ).settled(pd.Series(as_numbers(cohort.column(time.name))))
     values = tuple(as_levels(table.frame[question.outcome])[1])
-    if set(values) <= set(ends := (*question.events, *question.competing)):
-        values += (no_event_for(ends),)  # later patients may yet be censored
+    values = tuple(dict.fromkeys((*values, *question.no_events, *question.unknown)))
+    if set(values) <= {*question.events, *question.competing, *question.unknown}:
+        values += (
+            no_event_for((*question.events, *question.competing)),
+        )  # later patients may yet be censored
     inputs[question.outcome] = replace(
         table.inputs[question.outcome], kind="category", levels=values, grades=()
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from riskcore.cohort.cohort import Cohort, build_cohort, recipe_for
+from riskcore.cohort.cohort import Cohort, build_cohort, check_trainable, recipe_for
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.inputs.corrections import corrected
@@ -15,9 +15,11 @@ from riskcore.models.modular.modules import Module
 from riskcore.models.options import check_count
 from riskcore.models.protocol import ModelKind, NamesColumns, Options
 from riskcore.models.registry import MODELS
+from riskcore.preparation.formula import has_zero
 from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
 from riskcore.preparation.steps import Preparation
+from riskcore.reading.absence import CODES
 from riskcore.reading.bundles import Tables, unbundled
 from riskcore.reading.cells import Cells, Joined
 from riskcore.reading.options import ReadOptions
@@ -26,6 +28,16 @@ from riskcore.reading.words import match_names
 from riskcore.text import counted, quoted
 
 MOST_TO_CHOOSE = 100
+
+
+@dataclass(frozen=True)
+class Statement:
+    """An answer that changes no other setting, such as that a table's codes are known in time."""
+
+    doubt: str  # its notice's code
+    answer: str
+    column: str | None = None
+    about: str = ""  # what else it was said of. It holds for as long as that is the same
 
 
 @dataclass(frozen=True)
@@ -39,7 +51,7 @@ class Settings:
     module_names: tuple[Module, ...] = ()  # found modules that the user has named
     edited_after_results: bool = False  # then cross-validation flatters the risk table
     learn_missing: bool = True
-    missingness_confirmed: bool = False  # that the user was asked, and chose to learn from it
+    missingness_confirmed: bool = False  # then it is learnt even where it predicts the outcome
     folds: int = 5
     repeats: int | None = None  # None repeats more often in a smaller cohort
     chosen: str | None = None  # None follows the verdict
@@ -47,6 +59,7 @@ class Settings:
     seed: int = 0
     max_predictors: int | None = None  # None uses them all
     forced: tuple[str, ...] = ()  # among those, whatever they add
+    answers: tuple[Statement, ...] = ()
 
     def __post_init__(self) -> None:
         if unknown := [key for key in (*self.options, self.chosen) if key and key not in MODELS]:
@@ -127,9 +140,27 @@ class Settings:
 
     @property
     def column_choices(self) -> ReadOptions:
-        """`reading`, with the patient identifier as text whatever it looks like."""
+        """`reading`, with what the columns' purposes say of them."""
         patient = self.question.patient
-        return self.reading.with_column(patient, kind="text") if patient else self.reading
+        reading = self.reading.with_column(patient, kind="text") if patient else self.reading
+        for name, cells in self.taken_as_written.items():
+            reading = reading.confirming(name, *cells)
+        return reading
+
+    @property
+    def taken_as_written(self) -> dict[str, tuple[str, ...]]:
+        """The cells that are never presumed to be codes. The outcome's are asked about instead."""
+        question, preparation = self.question, self.preparation
+        of_zero = [
+            *question.roles,
+            *self.recipe.placing,
+            *(name for step in preparation.further for name in step.needs),
+            *(condition.column for condition in preparation.keep),
+            *(name for step in preparation.derive if has_zero(step.formula) for name in step.needs),
+        ]
+        return dict.fromkeys(of_zero, ("0",)) | (
+            {question.outcome: CODES} if question.outcome else {}
+        )
 
     def without_cells(self) -> "Settings":
         """Leaves out the choices that quote a patient's cell."""
@@ -154,7 +185,9 @@ class Settings:
         """Gives the main table's corrected cells, with the columns from further tables."""
 
         def convert(cells: Cells, names: Sequence[str]) -> Table:
-            return with_guessed(Table.of(cells, reading.rename, names), reading, names[1:])
+            return with_guessed(
+                Table.of(cells, reading.rename, names), self.column_choices, names[1:]
+            )
 
         reading = self.reading
         cells, tables = self.own_cells(data, tables)
@@ -170,4 +203,5 @@ class Settings:
         return guess_table(self.cells(data, tables), self.column_choices)
 
     def cohort(self, table: Table) -> Cohort:
-        return build_cohort(table, self.question, self.preparation)
+        """The cohort as it was asked for. Training takes it from `doubts.review`."""
+        return check_trainable(build_cohort(table, self.question, self.preparation))

@@ -54,6 +54,11 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
     question = settings.question
     preparation = settings.preparation
     modular = settings.of(MODULAR)
+    earlier = set(question.earlier_outcomes) - {
+        *question.exclude,
+        *question.include,
+        *question.roles,
+    }
     nameless = tuple(replace(module, name="") for module in modular.modules)
     options = settings.options | {MODULAR.key: replace(modular, modules=nameless)}
     return {
@@ -62,8 +67,9 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
         "the answer on competing events": None if question.competing else question.preventable,
         "the prevalence": question.prevalence,
         "the predictors": [
-            set(map(name_key, names)) for names in (question.exclude, question.include)
+            set(map(name_key, names)) for names in (question.exclude, question.include, earlier)
         ],
+        "the answers to questions": (set(settings.answers), _meanings(study, question, "unknown")),
         "the roles of columns": (
             [name_key(getattr(question, role) or "") for role in ROLES[2:]],
             list(map(name_key, question.subgroups)),
@@ -90,6 +96,7 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
         and (settings.max_predictors, set(map(name_key, settings.forced))),
         "the training options": (
             settings.learn_missing,
+            settings.missingness_confirmed and bool(study.description.missingness),
             settings.folds,
             settings.repeats,
             settings.seed,
@@ -97,12 +104,16 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
     }
 
 
-def _question(study: Study, question: Question) -> object:
+def _meanings(study: Study, question: Question, *parts: str) -> list[set[str]]:
     outcome = study.schema[study.question.outcome]
     levels = Levels(outcome.levels, outcome.codes)
+    return [{levels.find(value) or value for value in getattr(question, part)} for part in parts]
+
+
+def _question(study: Study, question: Question) -> object:
     return (
         [name_key(name or "") for name in (question.outcome, question.time)],
-        [{levels.find(v) or v for v in values} for values in (question.events, question.competing)],
+        _meanings(study, question, "events", "competing"),
         question.horizons,
         question.time and question.time_unit,
     )
@@ -110,7 +121,7 @@ def _question(study: Study, question: Question) -> object:
 
 def _reading(options: ReadOptions) -> ReadOptions:
     columns = {
-        name: replace(each, label="", unit="", confirmed=())
+        name: replace(each, label="", unit="", confirmed=each.real_codes)
         for name, each in options.columns.items()
     }
     return replace(

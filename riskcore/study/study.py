@@ -148,6 +148,11 @@ class Study:
         return bool(self.validation.performances)
 
     @property
+    def learns_missing(self) -> bool:
+        """Whether the models could learn from which values were missing."""
+        return self.settings.learn_missing and self.description.missingness != "ignore"
+
+    @property
     def has_met_patients(self) -> bool:
         return self.is_trained or self.update is not None
 
@@ -198,7 +203,7 @@ class Study:
     @property
     def no_event(self) -> str:
         """A value of the outcome that means neither the event nor a competing one."""
-        events = (*self.question.events, *self.question.competing)
+        events = (*self.question.events, *self.question.competing, *self.question.unknown)
         others = (*self.description.other_values, *self.schema[self.question.outcome].levels)
         return next((value for value in others if value not in events), no_event_for(events))
 

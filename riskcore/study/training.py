@@ -8,9 +8,12 @@ from functools import partial
 from importlib.metadata import version
 
 import numpy as np
+import pandas as pd
 
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort, select_patients
+from riskcore.cohort.unusable import EARLIER_OUTCOME, LEAK
+from riskcore.errors import InputError
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import Table, apply_schema, find_column
@@ -20,9 +23,11 @@ from riskcore.models.published.model import PUBLISHED, PublishedOptions
 from riskcore.models.specified.fitting import SPECIFIED, check_values
 from riskcore.notices import Notice
 from riskcore.reading.bundles import Tables, bundle, unbundled
+from riskcore.reading.words import name_key
 from riskcore.study.bootstrap import measure_instability
 from riskcore.study.crossvalidation import Progress, fit_and_validate
 from riskcore.study.description import describe_cohort
+from riskcore.study.doubts.review import Review, review
 from riskcore.study.duration import duration_notice, fits_of
 from riskcore.study.gates import build_gate
 from riskcore.study.local_fit import check_beside_training
@@ -33,6 +38,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
 from riskcore.study.summaries import samples_of, summarise
 from riskcore.study.updating import answering
+from riskcore.validation.elsewhere import fails_later
 from riskcore.validation.planning import Expected
 from riskcore.validation.profile import Profile
 from riskcore.version import __version__
@@ -68,6 +74,7 @@ class HeldOut:
 
     lines: Ints
     risks: Risks  # the first repeat under each model's key; see `repeats_of` for the others
+    kin: Ints | None = None  # which rows were found to be one patient
 
 
 def train(
@@ -77,34 +84,36 @@ def train(
     forewarn: Callable[[Notice], object] = lambda _: None,
     resamples: int = 0,
     expected: Expected | None = None,
+    reviewed: Callable[[], Review] | None = None,
 ) -> tuple[Study, HeldOut]:
     """Fits and validates every model. `forewarn` hears what is worth knowing before the fits begin.
 
-    With `resamples`, it then measures the models' instability.
+    It raises `Unanswered` while a question is open. With `resamples`, it then measures the models' instability.
+    A caller that has `reviewed` this file and these settings can save reading them again.
     """
     progress(0.0, "Reading the file")
-    cohort = settings.cohort(settings.table(upload.data, upload.tables))
-    asked = settings_to_fit(settings, cohort)
+    found = reviewed() if reviewed else review(settings.table(upload.data, upload.tables), settings)
+    cohort = found.cohort()
+    asked = settings_to_fit(settings, cohort, found.learns_missing)
     settings = _resolved(settings, cohort)
-    progress(0.02, "Checking the cohort")
-    description = describe_cohort(cohort, settings)
+    progress(0.02, "Describing the cohort")
+    description = describe_cohort(found)
+    del found
     manuscript = Manuscript(expected=expected or Expected())
     description.check_expected(cohort.question, manuscript.expected)
-    schema = _as_the_paper_says(input_schema(cohort, settings), settings)
+    schema = _as_the_paper_says(input_schema(cohort, asked), settings)
     # Dropping the file's text halves the memory that a large cohort holds on to.
     cells = replace(cohort.table.cells, columns=[])
     cohort = replace(cohort, table=replace(cohort.table, cells=cells, sources={}))
-    informative = description.missingness is not None
-    if description.missingness and not settings.missingness_confirmed:
-        forewarn(replace(description.missingness, code="advise_ignoring_missingness"))
-    for hint in description.hints(cohort.question):
-        forewarn(hint)
     if long := duration_notice(cohort, settings, description, resamples):
         forewarn(long)
     fits = fits_of(cohort, settings, description)
     first = fits / (fits + resamples)  # training's share of the work
     models, validation, held_out = fit_and_validate(
-        cohort, asked, informative, lambda done, doing: progress(first * done, doing)
+        cohort,
+        asked,
+        description.missingness == "learn",
+        lambda done, doing: progress(first * done, doing),
     )
     progress(0.98 * first, "Replaying the gate")
     chosen = settings.chosen or validation.verdict.deciding
@@ -115,6 +124,7 @@ def train(
             cohort.threshold,
             settings.gate_target if name == chosen else None,
             settings.seed,
+            fails_later(validation.later_patients, name),
         )
         for name in models
     }
@@ -125,8 +135,6 @@ def train(
         upload.name, upload.digest, upload.simulated, date.today().isoformat(), versions
     )
     summaries = summarise(cohort, description.profile, models, held_out, asked)
-    remarks = models[PUBLISHED.key].remarks(cohort.frame) if PUBLISHED.key in models else []
-    validation = replace(validation, skipped=(*validation.skipped, *remarks))
     if validation.selection:
         needed = {*validation.selection.chosen, *settings.named_by_models}
         schema = _with_typical(schema, description.profile, needed)
@@ -144,15 +152,15 @@ def train(
     )
     study = with_module_names(study, chosen_names(settings, study.labels))
     if resamples:
-        found = measure_instability(
+        instability = measure_instability(
             study,
             cohort,
             asked,
             resamples,
             lambda done, doing: progress(first + (1 - first) * done, doing),
         )
-        study = replace(study, instability=found)
-    return study, HeldOut(cells.lines[cohort.rows], held_out)
+        study = replace(study, instability=instability)
+    return study, HeldOut(cells.lines[cohort.rows], held_out, cohort.kin)
 
 
 def training_table(study: Study, data: bytes) -> Table:
@@ -175,6 +183,8 @@ def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Coh
         select_patients(table, study.question), predictors=tuple(study.scorer.predictors)
     )
     found = np.searchsorted(held_out.lines, table.cells.lines[cohort.rows])
+    if held_out.kin is not None:
+        cohort = replace(cohort, kin=pd.factorize(held_out.kin[found])[0])
     return cohort, {key: risk[found] for key, risk in held_out.risks.items()}
 
 
@@ -199,10 +209,19 @@ def _with_typical(schema: InputSchema, profile: Profile, needed: set[str]) -> In
     return replace(schema, inputs=schema.inputs | spare)
 
 
-def settings_to_fit(settings: Settings, cohort: Cohort) -> Settings:
+def settings_to_fit(settings: Settings, cohort: Cohort, learn_missing: bool) -> Settings:
     """Gives the settings in the cohort's spelling and unit of time, or refuses what does not suit it."""
+    named = set(map(name_key, [*settings.named_by_models, *settings.forced_in]))
+    for name, why in cohort.left_out.items():
+        if why in (LEAK, EARLIER_OUTCOME) and name_key(name) in named:
+            raise InputError(
+                f"A model names “{name}”, which is left out because it may give the outcome away. Take it "
+                "out of that model, or include it if it is known when the prediction is made (--include)."
+            )
     settings.check_options(cohort.predictors)
-    settings = _resolved(settings, cohort)
+    settings = replace(_resolved(settings, cohort), learn_missing=learn_missing)
+    for module in () if learn_missing else settings.of(MODULAR).modules:
+        module.check_blind()
     if SPECIFIED.key in settings.kinds:
         check_values(cohort.frame, samples_of(cohort), settings.of(SPECIFIED))
     if definition := settings.of(PUBLISHED).definition:
@@ -232,7 +251,8 @@ def with_chosen(study: Study, model: str) -> Study:
 
 def with_target(study: Study, cohort: Cohort, held_out: Risks, target: float | None) -> Study:
     risk = held_out[study.chosen][:, 0]
-    gate = build_gate(cohort, risk, study.gate.plan.threshold, target, study.settings.seed)
+    plan = study.gate.plan
+    gate = build_gate(cohort, risk, plan.threshold, target, study.settings.seed, plan.failed_later)
     settings = replace(study.settings, gate_target=target)
     model = study.chosen
     study = replace(study, key="", settings=settings, gates=study.gates | {model: gate})

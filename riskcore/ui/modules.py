@@ -186,14 +186,19 @@ class ModuleEditor:
             )
 
     def _condition(self, module: Module, condition: Condition) -> None:
-        shown = self.phrasing.words(condition)
+        fitted = self.previewer.as_fitted(condition)
+        shown = self.phrasing.words(fitted)
         label = self.labels(condition.column)
         if isinstance(condition.value, float) and condition.comparison not in ("==", "!="):
-            gaps = condition.or_missing and self.phrasing.domain(condition.column).has_gaps
+            gaps = fitted.or_missing and self.phrasing.domain(condition.column).has_gaps
             draw.say(
                 f"{label}{' is missing, or' * gaps} {SYMBOLS[condition.comparison]}", width=200
             )
-            cut = partial(self.edits.set_cut_point, condition, or_missing=gaps)
+            cut = partial(
+                self.edits.set_cut_point,
+                condition,
+                or_missing=gaps and self.previewer.learn_missing,
+            )
             fields.text(
                 f"Cut-point of {shown}",
                 state.setting(f"cut:{condition!r}", number_text(condition.value), cut),

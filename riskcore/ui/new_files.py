@@ -9,18 +9,22 @@ import streamlit as st
 from riskcore.editing import typed
 from riskcore.editing.files import sorted_out
 from riskcore.errors import InputError
+from riskcore.inputs.labels import Labels
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.inputs.table import Table, apply_schema, expected_columns
 from riskcore.reading.cells import Cells
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
 from riskcore.reading.words import name_key
+from riskcore.study.doubts.of_values import of_reading
 from riskcore.study.new_cohort import Selection, own_score, own_weight, with_roles
 from riskcore.study.new_file import read_new
+from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.text import counted, quoted
 from riskcore.ui import actions, draw, fields, matching, opening, state
-from riskcore.ui.reading import Loose, layout_form, open_questions, questions
+from riskcore.ui.doubts import Doubts, edit_for
+from riskcore.ui.reading import Loose, layout_form
 from riskcore.workspace.importing import identifier_column
 from riskcore.workspace.standing import Standing
 
@@ -113,7 +117,10 @@ def upload(
         mapping = replace(mapping, time_unit=_time_unit(study, table, file_id))
     step = preparation.follow_up
     dated = with_roles(study, table, [study.question.date, *(step.needs if step else ())])
-    questions(open_questions(dated), options, loose.apply, key)
+    doubts = of_reading(dated, Settings(options), dated.inputs)
+    Doubts(Labels({}), f"{key}:dates", lambda *chosen: loose.apply(edit_for(*chosen))).show(
+        each for each in doubts if each.found.code == "date_order"
+    )
     with st.expander("How the file was read"):
         layout_form(options, loose.apply, file_id, cells)
     identifier = None

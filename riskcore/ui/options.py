@@ -11,6 +11,11 @@ from riskcore.study.settings import Settings
 from riskcore.ui import fields, state
 
 _METHODS = ["refined", "published"]
+_MISSINGNESS = {
+    "safely": "Unless that alone predicts the outcome",
+    "never": "Never",
+    "always": "Always",
+}
 _STYLES = {False: "Readable", True: "Accuracy first"}
 
 
@@ -97,16 +102,27 @@ def others(settings: Settings) -> None:
             blank="The recommended one",
         )
         _count(settings, "seed", 0, 2**31 - 1, help="The same seed gives the same numbers.")
-    fields.tick(
-        "Do not learn from missingness",
+    way = (
+        "never"
+        if not settings.learn_missing
+        else "always"
+        if settings.missingness_confirmed
+        else "safely"
+    )
+    fields.choice(
+        "Learn from which values are missing",
+        list(_MISSINGNESS),
         state.setting(
             "learn_missing",
-            not settings.learn_missing,
-            lambda off: of_settings(
-                f"{'Stopped' if off else 'Started'} learning from missingness",
-                learn_missing=not off,
-                missingness_confirmed=not off,
+            way,
+            lambda new: of_settings(
+                f"Set learning from missingness to “{_MISSINGNESS[new]}”",
+                learn_missing=new != "never",
+                missingness_confirmed=new == "always",
             ),
         ),
-        help="A missing value is then taken as the typical one.",
+        _MISSINGNESS.__getitem__,
+        look="radio",
+        horizontal=True,
+        help="If the models do not, a new patient's missing value is taken as the typical one.",
     )

@@ -1,27 +1,21 @@
 """Fields for how a file is read, be it the project's or one that is only passing through."""
 
-from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from riskcore.editing import columns, typed
 from riskcore.editing.edit import Edit
-from riskcore.inputs.table import Suggestion, Table
 from riskcore.reading.cells import Cells
 from riskcore.reading.delimited import SEPARATORS
 from riskcore.reading.options import ReadOptions
-from riskcore.report.wording import worded
 from riskcore.study.settings import Settings
-from riskcore.ui import actions, draw, fields, state
+from riskcore.ui import fields, state
 from riskcore.ui.state import Bound
 
 Apply = Callable[[Edit], None]
-
-_MOST_QUESTIONS_IN_VIEW = 6
 
 
 @dataclass(frozen=True)
@@ -97,33 +91,3 @@ def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | Non
                 lambda mark: SEPARATORS.get(mark, mark),
                 blank=automatic(options.separator, SEPARATORS.get(found.separator or "")),
             )
-
-
-def open_questions(table: Table, ignored: Container[str | None] = ()) -> list[Suggestion]:
-    return [each for each in table.suggestions if each.notice.column not in ignored]
-
-
-def questions(asked: list[Suggestion], options: ReadOptions, apply: Apply, key: str) -> None:
-    def ask(suggestions: list[Suggestion]) -> None:
-        for suggestion in suggestions:
-            name = str(suggestion.notice.column)
-            with st.container(horizontal=True, vertical_alignment="center"):
-                draw.say(worded(suggestion.notice), "warning")
-                for said, chosen in suggestion.answers.items():
-                    edit = columns.answer(name, said, chosen)
-                    actions.button(draw.literal(said), partial(apply, edit), f"{key}:{name}:{said}")
-                if code := suggestion.notice.values.get("code"):
-                    edit = columns.confirm(name, str(code))
-                    actions.button("It is real", partial(apply, edit), f"{key}:{name}:{code}:real")
-
-    codes = Counter(each.notice.values.get("code") for each in asked)
-    for code in (str(code) for code, uses in codes.items() if uses > 1 and code not in (None, "0")):
-        label = f"Read {code} as missing in every column"
-        edit = columns.of_reading(label, missing=(*options.missing, code))
-        actions.button(draw.literal(label), partial(apply, edit), f"{key}:{label}")
-    ask(asked[:_MOST_QUESTIONS_IN_VIEW])
-    if asked[_MOST_QUESTIONS_IN_VIEW:] and (
-        fold := draw.opened_fold("More questions about the values")
-    ):
-        with fold:
-            ask(asked[_MOST_QUESTIONS_IN_VIEW:])

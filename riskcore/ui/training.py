@@ -1,17 +1,15 @@
 """Starting a run, and showing how it goes."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from riskcore.editing.edit import Edit, of_settings
+from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.jobs.launch import start_training
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.notices import Notice
 from riskcore.report.content import Text
 from riskcore.report.sections.standing import question_of
 from riskcore.report.wording import worded
@@ -33,8 +31,7 @@ def start(
 ) -> None:
     """Draws the button that trains. It is never disabled, or a click right after an edit would be lost."""
     settings = info.settings
-    cohort = project.cohort(str(info.data), settings)
-    asking = state.draft("asking about missingness", False)
+    review = project.review(str(info.data), settings)
 
     def click() -> None:
         fields.require_accepted()
@@ -44,53 +41,14 @@ def start(
                 "To train, first edit or add a module, or use the Train page."
             )
         fields.require_none_left_behind()
-        settings_to_fit(settings, cohort)
-        if _open_question(project, info):
-            asking.save(True)
-        else:
-            start_training(project, str(info.data), next_settings(project, info))
-
-    if asking.value and (finding := _open_question(project, info)):
-        _ask_about_missingness(project, finding, partial(asking.save, False))
-        return
-    if expected := duration_notice(cohort, settings, project.description(str(info.data), settings)):
-        draw.say(worded(expected), "small")
-    actions.button(label, click, "train", type="primary" if primary else "secondary")
-
-
-def _open_question(project: Project, info: ProjectInfo) -> Notice | None:
-    if info.settings.missingness_confirmed:
-        return None
-    return project.description(str(info.data), info.settings).missingness
-
-
-def _ask_about_missingness(project: Project, finding: Notice, close: Callable[[], object]) -> None:
-    def answer(edit: Edit) -> None:
-        fields.require_accepted()
-        state.edit(edit)
-        close()
-        info = project.info()
-        settings_to_fit(info.settings, project.cohort(str(info.data), info.settings))
+        settings_to_fit(settings, review.cohort(), review.learns_missing)
         start_training(project, str(info.data), next_settings(project, info))
 
-    ignore = of_settings("Stopped learning from missingness", learn_missing=False)
-    learn = of_settings("Chose to learn from missingness", missingness_confirmed=True)
-    with st.container(border=True):
-        draw.show(
-            Text("Before training: may the models learn from which values are missing?", "lead"),
-            Text(worded(finding)),
-            Text(
-                "We recommend that they do not. Every patient is still used, and a missing value "
-                "is taken as the typical one. Let them only if a test that was not done will mean "
-                "the same wherever the models are used."
-            ),
-        )
-        with st.container(horizontal=True):
-            button = partial(actions.button, place="train")
-            button("Train without it (recommended)", partial(answer, ignore), type="primary")
-            button("Train, and learn from it", partial(answer, learn))
-            button("Not now", close, type="tertiary")
-        actions.answer("train")
+    described = project.description(str(info.data), settings)
+    if expected := duration_notice(review.drafted(), settings, described):
+        draw.say(worded(expected), "small")
+    look = "primary" if primary and not review.questions else "secondary"
+    actions.button(label, click, "train", type=look)
 
 
 def run_status(project: Project, info: ProjectInfo) -> Run | None:

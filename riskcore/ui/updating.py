@@ -1,7 +1,7 @@
 """Updating a model. The user sees it before and after, and only then is anything adopted."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
@@ -10,14 +10,17 @@ import streamlit as st
 from riskcore.cohort.cohort import Cohort
 from riskcore.editing import typed
 from riskcore.editing.edit import NeedsConfirming
+from riskcore.jobs.launch import start_training
 from riskcore.report.content import Block, Text
 from riskcore.report.sections import updates as sections
 from riskcore.report.sections.gate import approval_in_words
+from riskcore.study.doubts.doubt import Doubt, Unanswered
 from riskcore.study.external import with_external
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import External, Study
 from riskcore.study.updating import Recalibrated, recalibrate
 from riskcore.ui import actions, draw, fields, state
+from riskcore.ui.doubts import Doubts
 from riskcore.workspace.adopting import (
     adopt_offered,
     adopt_recalibrated,
@@ -26,6 +29,8 @@ from riskcore.workspace.adopting import (
 )
 from riskcore.workspace.life import state_if_adopted
 from riskcore.workspace.patients import count_due
+from riskcore.workspace.recent import retraining
+from riskcore.workspace.runs import RETRAINED
 from riskcore.workspace.standing import Standing
 from riskcore.workspace.versions import Version
 
@@ -146,6 +151,34 @@ class Recalibration:
                 drop = partial(state.hold, self.place, None)
                 actions.button("Keep the present version", drop, any_epoch=True)
             actions.answer("adopt")
+
+
+def retrain_button(
+    opened: Standing, count: Callable[[], int], threshold: str, disabled: bool
+) -> None:
+    """Starts retraining. If the recent patients raise questions, it starts once they are answered."""
+    name = f"retraining:{opened.version.number}"
+
+    def start(*answers: str) -> None:
+        state.hold(name, None)
+        try:
+            file = retraining(
+                opened.project, opened.study, count(), typed_threshold(threshold), answers
+            )
+        except Unanswered as error:
+            state.hold(name, (answers, error.questions))
+        else:
+            start_training(opened.project, *file, RETRAINED)
+
+    actions.button("Retrain on these patients", start, disabled=disabled)
+    if held := state.held(name, cast(tuple[tuple[str, ...], list[Doubt]] | None, None)):
+        given, questions = held
+        plain = (
+            replace(each, answers=tuple(a for a in each.answers if a.change)) for each in questions
+        )
+        Doubts(
+            opened.study.labels, name, lambda doubt, answer: start(*given, doubt.typed(answer))
+        ).ask(plain)
 
 
 def retrained(opened: Standing) -> None:

@@ -1,13 +1,11 @@
 """Signs that a column gives the outcome away."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns, words_of
+from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_time_name, unusable_columns
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
 from riskcore.reading.units import in_unit
@@ -24,33 +22,18 @@ _MISSINGNESS_DECIDES = 0.85  # AUC of whether one column is missing
 _MISSINGNESS_PREDICTS = 0.65  # cross-validated AUC of which values are missing
 _FEWEST_COMPETING = 20
 _STUDY_END = 2.3  # times the median follow-up; with steady recruitment it is 2
-_TIME_NAME = re.compile(
-    r"time\b|follow|\b(fu|fup|os|pfs|dfs|rfs|los|days?|months?|lenfol|tte)\b|surv|stay"
-)
 
 
-# For each kind of finding that a setting can mend, which.
-REMEDIES = {
-    "included_identifier": "exclude",
-    "leak_by_missing": "exclude",
-    "leak_follow_up": "exclude",
-    "leak_settles": "exclude",
-    "leak_decides": "exclude",
-    "leak_competing": "exclude",
-    "repeated_patients": "patient",
-    "repeated_visits": "visits",
-    "ends_in_window": "landmark",
-    "informative_missingness": "missingness",
-}
-
-
-def find_leaks(cohort: Cohort) -> tuple[Notice, ...]:
+def _part(cohort: Cohort) -> tuple[pd.DataFrame, Outcome]:
     rows = np.sort(np.random.default_rng(0).permutation(len(cohort))[:_MOST_ROWS])
-    frame = cohort.frame.iloc[rows]
-    outcome = cohort.outcome.take(rows)
+    return cohort.frame.iloc[rows], cohort.outcome.take(rows)
+
+
+def find_leaks(cohort: Cohort) -> list[Notice]:
+    frame, outcome = _part(cohort)
     findings: list[Notice] = []
     if outcome.event.all() or not outcome.event.any():
-        return tuple(findings)
+        return findings
     doubtful = unusable_columns(cohort.table) if cohort.question.include else {}
     for name in cohort.predictors:
         if doubtful.get(name) in (IDENTIFIER, PERSONAL):
@@ -59,11 +42,16 @@ def find_leaks(cohort: Cohort) -> tuple[Notice, ...]:
             findings.append(leak)
         elif _tells_the_competing_event(frame[name], outcome):
             findings.append(Notice("leak_competing", name))
-    named = [each.column for each in findings if REMEDIES.get(each.code) == "exclude"]
-    strength = _missingness_auc(frame.drop(columns=named), outcome.status(cohort.question.axis[0]))
-    if strength >= _MISSINGNESS_PREDICTS:
-        findings.append(Notice("informative_missingness", values={"auc": strength}))
-    return tuple(findings)
+    return findings
+
+
+def telling_gaps(cohort: Cohort) -> Notice | None:
+    """Finds whether the pattern of missing values predicts the outcome by itself."""
+    frame, outcome = _part(cohort)
+    strength = _missingness_auc(frame, outcome.status(cohort.question.axis[0]))
+    if strength < _MISSINGNESS_PREDICTS:
+        return None
+    return Notice("informative_missingness", values={"auc": strength})
 
 
 def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
@@ -146,7 +134,7 @@ def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
     ):
         return "leak_follow_up"
     shorter = 1 - _auc(event, values)
-    if _TIME_NAME.search(words_of(str(column.name))):
+    if is_time_name(str(column.name)):
         return "leak_follow_up" if shorter >= 0.68 else ""
     # Whatever it is called, follow-up starts near zero, and nearly all who leave first have the event.
     first = values <= np.quantile(values, 0.1)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from riskcore.models.registry import BASELINE, MODELS, RECALIBRATED
 from riskcore.notices import Notice
-from riskcore.validation.estimates import Estimate
+from riskcore.validation.elsewhere import Elsewhere, clearly_off, fails_later
 from riskcore.validation.existing import ScoreComparison
 from riskcore.validation.performance import Performance, Scored
+from riskcore.validation.subgroups import Breakdown
 
 _TOLERATED_LOSS = 0.01  # of AUC
 
@@ -16,20 +17,51 @@ _TOLERATED_LOSS = 0.01  # of AUC
 class Verdict:
     recommended: str | None
     notices: tuple[Notice, ...]
-    fallback: str | None = None  # decides, where what is recommended cannot
+    fallback: str | None = None  # decides, where nothing that can is recommended
 
     @property
     def deciding(self) -> str:
         return self.fallback or self.recommended or BASELINE
 
 
-def reach_verdict(performance: Performance, existing: Sequence[ScoreComparison] = ()) -> Verdict:
+def reach_verdict(
+    performance: Performance,
+    existing: Sequence[ScoreComparison] = (),
+    later: Performance | None = None,
+    sites: Breakdown | None = None,
+) -> Verdict:
     """Chooses among the fitted models, and then asks whether that is worth leaving an existing one for."""
     theirs = {each.key for each in existing}
     ours = {name: scored for name, scored in performance.models.items() if name not in theirs}
     performance = replace(performance, models=ours)
     useful = [name for name in ours if _is_useful(performance, name)]
-    return _against_existing(_among_ours(performance), performance, useful, existing)
+    own = _among_ours(performance)
+    sound = _sound(useful, Elsewhere(performance, later, sites))
+    if own.recommended and own.recommended not in sound:
+        own = _in_place_of(own.recommended, performance, sound)
+    return _against_existing(own, performance, sound, existing)
+
+
+def _sound(useful: list[str], elsewhere: Elsewhere) -> list[str]:
+    """Drops the models that fail on the later patients, or do worse elsewhere than a simpler one."""
+    sound: list[str] = []
+    for name in sorted(useful, key=lambda name: MODELS[name].complexity):
+        if not fails_later(elsewhere.later, name) and not any(
+            elsewhere.does_worse(name, simpler) for simpler in sound
+        ):
+            sound.append(name)
+    return sound
+
+
+def _in_place_of(first: str, performance: Performance, sound: list[str]) -> Verdict:
+    """The verdict where the `first` choice of cross-validation does not hold elsewhere."""
+    if not sound:
+        return Verdict(None, (Notice("none_holds_later"),), first)
+    name = _choose(performance, sound)[0]
+    scored = performance.models[name]
+    values = {"model": name, "auc": scored.auc.text(2), "rivals": first}
+    use = Notice("use_holds_elsewhere", values={**values})
+    return Verdict(name, (use, *_calibration_warning(scored)))
 
 
 def _against_existing(
@@ -168,18 +200,12 @@ def _choose(performance: Performance, useful: list[str]) -> tuple[str, str, list
 
 
 def _calibration_warning(scored: Scored) -> list[Notice]:
-    def off(estimate: Estimate) -> int:
-        """−1 or 1 if a ratio is clearly a fifth off, or a half however uncertain; else 0."""
-        if estimate.value < 2 / 3 or (estimate.value < 0.8 and estimate.high < 1):
-            return -1
-        return int(estimate.value > 1.5 or (estimate.value > 1.25 and estimate.low > 1))
-
     faults = []
     for estimate, codes in (
         (scored.oe_ratio, {1: "risks_low", -1: "risks_high"}),
         (scored.calibration_slope, {1: "risks_timid", -1: "risks_extreme"}),
     ):
-        if side := off(estimate):
+        if side := clearly_off(estimate):
             faults.append(Notice(codes[side], values={"value": estimate.value}))
     return faults
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from riskcore.errors import InputError
 from riskcore.formats.v2 import workspace as stored
-from riskcore.formats.versions import FORMAT
+from riskcore.formats.versions import LEDGER_FORMAT
 from riskcore.formats.writing import explained, fetch, make_folder, now, patiently, write_file
 from riskcore.gate.clinic import LEAST_TRUST
 from riskcore.gate.states import Change
@@ -89,7 +89,9 @@ def _read(path: Path | None) -> Iterator[sqlite3.Connection]:
             with connected(path) as source:
                 source.backup(database)
         else:
-            database.executescript(f"{';'.join(stored.LEDGER)}; PRAGMA user_version = {FORMAT}")
+            database.executescript(
+                f"{';'.join(stored.LEDGER)}; PRAGMA user_version = {LEDGER_FORMAT}"
+            )
         yield database
 
 

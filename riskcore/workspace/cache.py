@@ -10,17 +10,18 @@ from riskcore.editing.suggesting import Guess, guess_use
 from riskcore.formats.modelfile import held_out_from_bytes, patients_from_bytes, study_from_bytes
 from riskcore.formats.settings import manuscript_from_json, settings_from_json, settings_to_json
 from riskcore.formats.writing import fetch
-from riskcore.inputs.doubts import Doubt, find_doubts
 from riskcore.inputs.guessing import guess_table
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.table import Table
-from riskcore.models.protocol import Risks
+from riskcore.inputs.typos import Typo, find_typos
+from riskcore.models.protocol import NamesColumns, Risks
 from riskcore.reading.bundles import unbundled
 from riskcore.reading.cells import Cells
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.tables import FurtherTable, with_sheets
 from riskcore.reading.words import name_key
 from riskcore.study.description import Description, describe_cohort
+from riskcore.study.doubts.review import Review, review
 from riskcore.study.preview import Previewer
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
@@ -28,7 +29,7 @@ from riskcore.study.training import held_out_patients
 
 
 def table(path: Path, settings: Settings) -> Table:
-    return _table(path, _of_table(settings))
+    return _table(path, _of_table(path, settings))
 
 
 def prepared(path: Path, settings: Settings) -> Table:
@@ -53,36 +54,61 @@ def table_names(path: Path, settings: Settings) -> dict[str, str]:
 
 
 def further_table(path: Path, settings: Settings, name: str) -> tuple[Cells, Guess]:
-    return _further_table(path, _of_table(settings), name)
+    return _further_table(path, _of_table(path, settings), name)
 
 
-def doubts(path: Path, settings: Settings) -> list[Doubt]:
-    return _doubts(path, _of_table(settings))
+def typos(path: Path, settings: Settings) -> list[Typo]:
+    return _typos(path, _of_table(path, settings))
 
 
 def outlines(path: Path, settings: Settings) -> Outlines:
-    return _outlines(path, _of_table(settings))
+    return _outlines(path, _of_table(path, settings))
 
 
 def cohort(path: Path, settings: Settings) -> Cohort:
-    return _cohort(path, _of_cohort(settings))
+    """The cohort as it was asked for, with no doubt settled."""
+    return _cohort(
+        path, settings_to_json(Settings(settings.reading, settings.preparation, settings.question))
+    )
+
+
+def reviewed(path: Path, settings: Settings) -> Review:
+    return _reviewed(path, _of_review(settings))
 
 
 def description(path: Path, settings: Settings) -> Description:
-    return _description(path, _of_cohort(settings), settings.learn_missing)
+    return _description(path, _of_review(settings))
 
 
 def previewer(path: Path, settings: Settings) -> Previewer:
-    return _previewer(path, _of_cohort(settings), settings.learn_missing)
+    return _previewer(path, _of_review(settings))
 
 
-def _of_table(settings: Settings) -> str:
+def _of_table(path: Path, settings: Settings) -> str:
+    """Choosing a column's role reads the file again only if that column has a code in doubt."""
     further = replace(settings.preparation, follow_up=None, keep=(), derive=(), visits=None)
+    roleless = Settings(settings.reading, further, Question(patient=settings.question.patient))
+    plain = settings_to_json(Settings(roleless.column_choices, further))
+    doubted = {name_key(str(each.column)) for each in _table(path, plain).suggestions}
+    if doubted.isdisjoint(map(name_key, settings.taken_as_written)):
+        return plain
     return settings_to_json(Settings(settings.column_choices, further))
 
 
-def _of_cohort(settings: Settings) -> str:
-    return settings_to_json(Settings(settings.reading, settings.preparation, settings.question))
+def _of_review(settings: Settings) -> str:
+    """Leaves out what a review does not look at, such as the modules."""
+    named = {key: each for key, each in settings.options.items() if isinstance(each, NamesColumns)}
+    return settings_to_json(
+        Settings(
+            settings.reading,
+            settings.preparation,
+            settings.question,
+            named,
+            learn_missing=settings.learn_missing,
+            missingness_confirmed=settings.missingness_confirmed,
+            answers=settings.answers,
+        )
+    )
 
 
 @lru_cache(4)
@@ -130,9 +156,9 @@ def _prepared(path: Path, settings: str) -> Table:
 
 
 @lru_cache(4)
-def _doubts(path: Path, settings: str) -> list[Doubt]:
+def _typos(path: Path, settings: str) -> list[Typo]:
     read = _table(path, settings)
-    return find_doubts(read, settings_from_json(settings).reading, read.inputs)
+    return find_typos(read, settings_from_json(settings).reading, read.inputs)
 
 
 @lru_cache(4)
@@ -146,15 +172,21 @@ def _cohort(path: Path, settings: str) -> Cohort:
     return parsed.cohort(table(path, parsed))
 
 
+@lru_cache(4)
+def _reviewed(path: Path, settings: str) -> Review:
+    parsed = settings_from_json(settings)
+    return review(table(path, parsed), parsed)
+
+
 @lru_cache(16)
-def _description(path: Path, settings: str, learn_missing: bool) -> Description:
-    parsed = replace(settings_from_json(settings), learn_missing=learn_missing)
-    return describe_cohort(_cohort(path, settings), parsed)
+def _description(path: Path, settings: str) -> Description:
+    return describe_cohort(_reviewed(path, settings))
 
 
 @lru_cache(2)
-def _previewer(path: Path, settings: str, learn_missing: bool) -> Previewer:
-    return Previewer(_cohort(path, settings), learn_missing)
+def _previewer(path: Path, settings: str) -> Previewer:
+    found = _reviewed(path, settings)
+    return Previewer(found.drafted(), found.learns_missing)
 
 
 @lru_cache(32)
@@ -186,9 +218,10 @@ def forget() -> None:
         _table_names,
         _further_table,
         _prepared,
-        _doubts,
+        _typos,
         _outlines,
         _cohort,
+        _reviewed,
         _description,
         _previewer,
         study,

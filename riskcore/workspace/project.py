@@ -17,15 +17,16 @@ from riskcore.formats.settings import (
     settings_from_json,
 )
 from riskcore.formats.writing import fetch, patiently, store
-from riskcore.inputs.doubts import Doubt
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
+from riskcore.inputs.typos import Typo
 from riskcore.models.protocol import Risks
 from riskcore.models.published.model import PUBLISHED
 from riskcore.reading.cells import Cells
 from riskcore.reading.words import tidy
 from riskcore.study.description import Description
+from riskcore.study.doubts.review import Review
 from riskcore.study.lineage import Lineage
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.preview import Previewer
@@ -176,14 +177,18 @@ class Project:
     def further_table(self, digest: str, settings: Settings, name: str) -> tuple[Cells, Guess]:
         return cache.further_table(self.path(digest), settings, name)
 
-    def doubts(self, digest: str, settings: Settings) -> list[Doubt]:
-        return cache.doubts(self.path(digest), settings)
+    def typos(self, digest: str, settings: Settings) -> list[Typo]:
+        return cache.typos(self.path(digest), settings)
 
     def outlines(self, digest: str, settings: Settings) -> Outlines:
         return cache.outlines(self.path(digest), settings)
 
+    def review(self, digest: str, settings: Settings) -> Review:
+        return cache.reviewed(self.path(digest), settings)
+
     def cohort(self, digest: str, settings: Settings) -> Cohort:
-        return cache.cohort(self.path(digest), settings)
+        """The cohort as far as its doubts are settled. Questions may still be open."""
+        return self.review(digest, settings).drafted()
 
     def description(self, digest: str, settings: Settings) -> Description:
         found = cache.description(self.path(digest), settings)

@@ -1,5 +1,6 @@
 """The ledger's latest patients, as a cohort to recalibrate or retrain on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,8 @@ from riskcore.preparation.steps import Preparation
 from riskcore.preparation.visits import COUNTED_FROM
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.study.crossvalidation import Progress
-from riskcore.study.settings import Settings
+from riskcore.study.doubts.review import Review, answered, review
+from riskcore.study.settings import Settings, Statement
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut, Upload, train
@@ -61,9 +63,13 @@ def recent_cohort(project: Project, study: Study, count: int, to_train: bool = F
 
 
 def retraining(
-    project: Project, study: Study, count: int, threshold: float | None = None
+    project: Project,
+    study: Study,
+    count: int,
+    threshold: float | None = None,
+    answers: Sequence[str] = (),
 ) -> tuple[Upload, Settings]:
-    """The file and settings for training anew on recent patients alone."""
+    """The file and settings for training anew on recent patients alone. It asks what `answers` leave open."""
     frame = recent_cohort(project, study, count, to_train=True).table.frame
     study = at_threshold(study, threshold)
     asked = study.settings.question
@@ -74,6 +80,8 @@ def retraining(
         prevalence=None,  # the ledger has the patients as they came
         weight=None,
         exclude=(),
+        earlier_outcomes=(),
+        no_events=(study.no_event,),
         patient=study.identifier,
         site=None,
         date=None,
@@ -89,11 +97,12 @@ def retraining(
             each.kind,
             each.label,
             each.unit,
-            each.missing,
+            (*each.missing, *each.presumed),
             each.blank_as,
             None,
             each.merge,
             each.codes,
+            confirmed=study.settings.reading.column(each.name).confirmed,
         )
         for each in inputs
     }
@@ -102,6 +111,7 @@ def retraining(
         reading=ReadOptions("utf-8", ";", decimal, 1, columns=columns, rename=study.schema.aliases),
         preparation=Preparation(),
         question=question,
+        answers=(*study.settings.answers, Statement("looks_sampled", "not_sampled", asked.outcome)),
         chosen=study.chosen if study.settings.gate_target else study.settings.chosen,
     )
     if visits := study.settings.preparation.visits:
@@ -111,9 +121,12 @@ def retraining(
         frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode(),
         study.provenance.simulated,
     )
-    as_present(settings, upload).cohort(
-        settings.table(upload.data)
-    )  # refuses too few events at once
+
+    def look(settings: Settings) -> Review:
+        return review(settings.table(upload.data), as_present(settings, upload))
+
+    settings = answered(settings, answers, look)[0]
+    look(settings).cohort()  # asks its questions, and refuses too few events, before any run
     own = study.settings.preparation
     makes_inputs = own.derive or own.visits or own.further
     return upload, replace(settings, preparation=own) if makes_inputs else settings

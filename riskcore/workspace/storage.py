@@ -10,11 +10,12 @@ from pathlib import Path
 
 from riskcore.formats.v2 import upgrade_workspace
 from riskcore.formats.v2 import workspace as stored
-from riskcore.formats.versions import FORMAT, upgrades_from
+from riskcore.formats.versions import CATALOGUE_FORMAT, LEDGER_FORMAT, upgrades_from
 from riskcore.formats.writing import DamagedDatabase, explained, make_folder, patiently, replacing
 
 CATALOGUE = "workspace.sqlite"
 LEDGER = "ledger.sqlite"
+_FORMATS = {CATALOGUE: CATALOGUE_FORMAT, LEDGER: LEDGER_FORMAT}
 _LAYOUTS = {
     CATALOGUE: (stored.CATALOGUE, {1: upgrade_workspace.catalogue}),
     LEDGER: (";".join(stored.LEDGER), {1: upgrade_workspace.ledger}),
@@ -37,11 +38,12 @@ def connected(path: Path) -> Iterator[sqlite3.Connection]:
 def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
     """Does all or nothing. A writer holds the lock from the start, so what it reads stays true."""
     with connected(path) as database:
+        current = _FORMATS[path.name]
         if not (found := _format(database)):
             database.executescript(
-                f"BEGIN IMMEDIATE; {_LAYOUTS[path.name][0]}; PRAGMA user_version = {FORMAT}; COMMIT"
+                f"BEGIN IMMEDIATE; {_LAYOUTS[path.name][0]}; PRAGMA user_version = {current}; COMMIT"
             )
-        elif found != FORMAT:
+        elif found != current:
             _upgrade(path, database)
         database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         _check_length(path, database)
@@ -66,12 +68,13 @@ def _upgrade(path: Path, database: sqlite3.Connection) -> None:
     database.execute("BEGIN IMMEDIATE")
     _check_length(path, database)
     found = _format(database)  # another process may have got there first
-    steps = upgrades_from(found, _LAYOUTS[path.name][1], f"“{path.parent}”")
-    if steps and path.name == CATALOGUE:
+    current = _FORMATS[path.name]
+    steps = upgrades_from(found, current, _LAYOUTS[path.name][1], f"“{path.parent}”")
+    if found < current and path.name == CATALOGUE:
         _back_up(path.parent, path.parent / f"backup-format-{found}")
     for step in steps:
         step(database, path.parent)
-    database.execute(f"PRAGMA user_version = {FORMAT}")
+    database.execute(f"PRAGMA user_version = {current}")
     database.execute("COMMIT")
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from riskcore.inputs.doubts import implausible
 
 from riskcore import InputError
 from riskcore.cohort.question import Question
@@ -14,7 +15,6 @@ from riskcore.editing.modules import ModuleEdits
 from riskcore.editing.patient import read_form
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.conditions import Condition
-from riskcore.inputs.doubts import implausible
 from riskcore.inputs.labels import Labels
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module

@@ -1,1 +1,1 @@
-"""Format 2. Once it is released, any change to these schemas needs a format 3."""
+"""Format 2, which is released: its schemas, the databases' tables, and the upgrade from format 1."""

@@ -1,12 +1,9 @@
-"""The workspace's two databases, and an exported project's `project.json`."""
+"""The tables of the workspace's two databases. Format 3 of the catalogue has the same."""
 
 import hashlib
 import json
 import sqlite3
 from collections.abc import Mapping
-from typing import Literal, NotRequired
-
-from riskcore.formats.v2.settings import FileMapping, Manuscript, Record, Settings
 
 REVISIONS = """
 CREATE TABLE IF NOT EXISTS revisions (
@@ -74,9 +71,6 @@ LEDGER = [
     ),
 ]
 
-Kind = Literal["adopted", "paused", "held", "resumed"]
-Cause = Literal["outcomes", "new_risks", "override", "choices", "correction", "lost_entries"]
-
 
 def checksum(database: sqlite3.Connection, after: Mapping[str, int], start: str = "0") -> str:
     """Adds up the hashes of the entries beyond these row numbers, so that it can be carried on."""
@@ -86,31 +80,3 @@ def checksum(database: sqlite3.Connection, after: Mapping[str, int], start: str 
             text = json.dumps([table, *row], default=repr)
             total += int.from_bytes(hashlib.sha256(text.encode()).digest()[:16])
     return f"{total % 2**128:x}"
-
-
-class Version(Record):
-    number: int
-    key: str
-    label: str
-    created: str
-    model: str
-    data: str | None
-    held_out: str | None
-    recalibrated_on: str | None
-    family: str
-    question: str
-
-
-class Export(Record):
-    format: Literal[2]
-    name: str
-    settings: Settings
-    mapping: FileMapping
-    manuscript: NotRequired[Manuscript]
-    data: str | None
-    current: int | None
-    uploads: list[tuple[str, str, bool]]
-    versions: list[Version]
-    records: list[tuple[str, str, str, str, str, float | None, str, str, str, int, str]]
-    outcomes: list[tuple[str, str, int, float | None, str]]
-    changes: list[tuple[str, str, str, int, Kind, Cause, float, float, str | None, str]]

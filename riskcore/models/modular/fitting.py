@@ -9,6 +9,7 @@ import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import InputError
+from riskcore.models.filling import to_learn_from
 from riskcore.models.modular.conflicts import pair_weights, with_ties_broken
 from riskcore.models.modular.discovery import discover
 from riskcore.models.modular.maxcut import max_cut
@@ -26,7 +27,7 @@ from riskcore.models.modular.refinement import (
     place_unseen,
     refine,
 )
-from riskcore.models.modular.rows import fit_rows
+from riskcore.models.modular.rows import counts_by_row, fit_rows
 from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher
 from riskcore.models.options import Method, check_choice, check_count
 from riskcore.models.protocol import ModelKind
@@ -67,7 +68,12 @@ def fit_modular(
     check_modules(options.modules, list(frame.columns))
     sample = samples[0]
     modules = tuple(module.spelt_as_in(frame) for module in options.modules)
-    teacher = cache(partial(Teacher.fit, frame, sample, learn_missing))
+    given = frame
+    encoded = cache(partial(to_learn_from, given, sample, learn_missing))
+    teacher = cache(lambda: Teacher.fit(*encoded(), sample))
+    if not learn_missing:
+        encoding, frame = encoded()
+        modules = tuple(module.as_typical(encoding) for module in modules)
     functions = fit_functions(frame, sample, modules, options.method, teacher, seed)
     if options.discover and (room := options.max_modules - len(modules)) > 0:
         given_row = joint_code(_outputs(frame, functions))
@@ -86,7 +92,21 @@ def fit_modular(
         teachers = [teacher(), *map(teacher().at_horizon_of, samples[1:])]
     searched = len(modules) > len(options.modules)
     rows = fit_rows(outputs, samples, options.method == "refined", teachers, searched)
-    return ModularModel(tuple(each.horizon for each in samples), functions, rows)
+    model = ModularModel(tuple(each.horizon for each in samples), functions, rows)
+    return model if frame is given else _counted_as_scored(model, given, samples)
+
+
+def _counted_as_scored(
+    model: ModularModel, frame: pd.DataFrame, samples: Sequence[Sample]
+) -> ModularModel:
+    """Counts each patient where the rules put them, and not where their filled values did."""
+    count = samples[0].count
+    functions = tuple(
+        replace(each, patients=np.bincount(state, count, len(each.output)).astype(float))
+        for each, state in zip(model.functions, model.states(frame).T, strict=True)
+    )
+    counts = counts_by_row(model.row_of(frame), len(model.rows.outputs), samples)
+    return replace(model, functions=functions, rows=replace(model.rows, **counts))
 
 
 def conflict_graphs(model: ModularModel, frame: pd.DataFrame, sample: Sample) -> list[Floats]:

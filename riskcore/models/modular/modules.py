@@ -9,6 +9,8 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition, meets, spelt_as_in
+from riskcore.models.encoding import Encoding
+from riskcore.models.filling import as_typical
 
 MOST_INPUTS = 10
 
@@ -31,6 +33,19 @@ class Module:
             return Module(self.name, tuple(spelt_as_in(frame, c) for c in self.conditions))
         except InputError as error:
             raise InputError(f"In the module “{self.name}”: {error}") from None
+
+    def as_typical(self, encoding: Encoding) -> "Module":
+        """Puts a patient with a missing value where one with the typical value is."""
+        self.check_blind()
+        return Module(self.name, tuple(as_typical(each, encoding) for each in self.conditions))
+
+    def check_blind(self) -> None:
+        """Refuses a condition that could only learn from gaps."""
+        if asking := [each for each in self.conditions if each.value is None]:
+            raise InputError(
+                f"The module “{self.name}” asks whether {asking[0]}, but the models may not learn from which "
+                "values are missing. Remove that condition, or let them (--learn-missingness)."
+            )
 
 
 def check_modules(modules: Sequence[Module], predictors: Sequence[str]) -> None:

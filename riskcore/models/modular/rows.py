@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
+from typing import Any
 
 import numpy as np
 from scipy.special import logit
@@ -116,12 +117,20 @@ def fit_rows(
             estimate = (risk, np.minimum(low, low[twin]), np.maximum(high, high[twin]))
         else:
             estimate = (np.where(known > 0, rate, sample.rate), *wilson(rate, known))
-        in_population = (shifted(each, sample.tilt) for each in estimate)
-        columns.append([np.bincount(row, count * sample.y, len(listed)), *in_population])
-    events, *estimates = np.array(columns).transpose(1, 2, 0)
+        columns.append([shifted(each, sample.tilt) for each in estimate])
+    estimates = np.array(columns).transpose(1, 2, 0)
     horizons = [sample.horizon for sample in samples]
     risk, low, high = (never_falling(estimate, horizons) for estimate in estimates)
-    patients = np.bincount(row, count, len(listed)).astype(float)
-    known = np.bincount(row, count * (samples[0].weight > 0), len(listed)).astype(float)
     overall = np.array([shifted(np.array(each.rate), each.tilt) for each in samples])
-    return Rows(listed, patients, known, events, risk, low, high, overall)
+    counts = counts_by_row(row, len(listed), samples)
+    return Rows(listed, **counts, risk=risk, low=low, high=high, cohort_risk=overall)
+
+
+def counts_by_row(row: Ints, rows: int, samples: Sequence[Sample]) -> dict[str, Any]:
+    """The counts of `Rows`. A patient in the row −1, which is not listed, is in none."""
+
+    def total(values: Floats | Bools | int) -> Floats:
+        return np.bincount(row + 1, samples[0].count * values, rows + 1)[1:].astype(float)
+
+    events = np.column_stack([total(sample.y) for sample in samples])
+    return {"patients": total(1), "known": total(samples[0].weight > 0), "events": events}

@@ -31,8 +31,8 @@ class Teacher:
     risk: Floats
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, sample: Sample, learn_missing: bool) -> "Teacher":
-        encoding = Encoding.fit(frame, sample.count, learn_missing, sample.outcome.share)
+    def fit(cls, encoding: Encoding, frame: pd.DataFrame, sample: Sample) -> "Teacher":
+        """Takes what `to_learn_from` gives."""
         return cls._fit(encoding, encoding.locate(frame), sample)
 
     @classmethod

@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 from riskcore.inputs.values import as_numbers
 from riskcore.models.candidates import Candidates
 from riskcore.models.encoding import Encoder, Encoding, Number
+from riskcore.models.filling import to_learn_from
 from riskcore.models.modular.teacher import Teacher
 from riskcore.models.options import check_count
 from riskcore.models.points.items import items_of
@@ -48,30 +49,31 @@ def fit_points(
     learn_missing: bool = True,
     seed: int = 0,
 ) -> PointsModel:
-    """Fits a card and its table. Nothing in it is random, so `seed` has no effect.
+    """Fits a card and its table. `seed` has no effect.
 
     `samples` holds the same patients at each horizon. The first horizon fixes the card.
     """
     sample = samples[0]
     listed, _ = shortlist(frame, sample, (), learn_missing)
-    teacher = Teacher.fit(frame[listed], sample, learn_missing)
+    measured, seen = to_learn_from(frame[listed], sample, learn_missing)
+    teacher = Teacher.fit(measured, seen, sample)
     target = Target.of(teacher, _HALF_TRUST_AT)
     encoding = Encoding(
-        tuple(_with_cuts_after_ties(each, frame, sample) for each in teacher.encoding.predictors)
+        tuple(_with_cuts_after_ties(each, frame, sample) for each in measured.predictors)
     )
     candidates = Candidates(
-        encoding, encoding.locate(frame), sample.count, FEWEST_PATIENTS, with_gaps=True
+        encoding, encoding.locate(seen), sample.count, FEWEST_PATIENTS, with_gaps=True
     )
     cost = _cost(teacher, target, len(candidates))
     card = rerank(candidates, target, find_card(candidates, target, options.max_items, cost), cost)
     items = items_of(card, candidates, encoding)
-    total = total_of(frame, items)
     highest = sum(item.points for item in items)
+    teachers = chain([teacher], map(teacher.at_horizon_of, samples[1:]))
     return PointsModel(
         tuple(each.horizon for each in samples),
         items,
-        risk_table(total, highest, chain([teacher], map(teacher.at_horizon_of, samples[1:]))),
-        np.bincount(total, sample.count, highest + 1).astype(float),
+        risk_table(total_of(seen, items), highest, teachers),
+        np.bincount(total_of(frame, items), sample.count, highest + 1).astype(float),
     )
 
 

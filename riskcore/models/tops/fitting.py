@@ -9,6 +9,7 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
 from riskcore.models.encoding import Encoding
+from riskcore.models.filling import to_learn_from
 from riskcore.models.options import Method, check_choice, check_count
 from riskcore.models.protocol import ModelKind
 from riskcore.models.sample import Sample
@@ -57,7 +58,7 @@ def fit_tops(
     seed: int = 0,
 ) -> ToPsModel:
     """Fits the trees of each horizon. `samples` holds the same patients at each one."""
-    encoding = Encoding.fit(frame, samples[0].count, learn_missing, samples[0].outcome.share)
+    encoding, frame = to_learn_from(frame, samples[0], learn_missing)
     positions = encoding.locate(frame)
     grow = _refined if options.method == "refined" else _published
     trees = tuple(tuple(grow(encoding, positions, sample, options, seed)) for sample in samples)

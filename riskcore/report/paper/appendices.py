@@ -10,6 +10,7 @@ from riskcore.report.sections import (
     characteristics,
     cohort,
     design,
+    doubts,
     existing,
     gate,
     instability,
@@ -30,7 +31,9 @@ def _full_model(study: Study, number: Numbering) -> list[Block]:
 def _patients(study: Study, number: Numbering) -> list[Block]:
     own = study.description
     others = participants.described_externals(study)
-    blocks: list[Block] = [Items(front.warnings(study)[front.WARNINGS_IN_FRONT :], "warning")]
+    blocks: list[Block] = [
+        Items(front.beside_the_verdict(study)[front.WARNINGS_IN_FRONT :], "warning")
+    ]
     if others and participants.can_be_compared(study):
         blocks += number(
             participants.scope(study, others), [participants.cohorts_table(study, others)]
@@ -44,6 +47,7 @@ def _patients(study: Study, number: Numbering) -> list[Block]:
     ]
     if study.is_trained:
         tables += [
+            *doubts.doubts_table(own.findings, study.labels),
             cohort.left_out_table(own.left_out),
             *cohort.labels_table(study.labels),
             Heading("Reading notes"),

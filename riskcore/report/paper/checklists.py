@@ -8,11 +8,10 @@ from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.tops.fitting import TOPS
 from riskcore.report.content import Listing
 from riskcore.report.paper import evidence, prose
-from riskcore.report.sections import instability, performance, size
+from riskcore.report.sections import instability, methods, performance, size
 from riskcore.report.wording import worded
 from riskcore.study.manuscript import TOPICS
 from riskcore.study.study import Study
-from riskcore.validation.leaks import REMEDIES
 
 OPEN = "Open: for the author to write"
 _TRIPOD = {
@@ -107,9 +106,7 @@ def _gaps(study: Study) -> str:
         )
     elif study.is_trained:
         learnt = "has an effect of its own if 5 or more patients had one, and else "
-        said.append(
-            f"A missing value {learnt * study.settings.learn_missing}is taken as the typical one."
-        )
+        said.append(f"A missing value {learnt * study.learns_missing}is taken as the typical one.")
     lost = [
         f"{worded(step)} ({step.count:,})."
         for step in study.description.flow
@@ -147,11 +144,15 @@ def _leakage(study: Study) -> str:
     if study.is_trained:
         kept = (
             "Each patient's rows stayed in one fold."
-            if study.question.patient
+            if methods.is_grouped(study)
             else "Rows were taken to be separate patients."
         )
-        found = [each for each in study.description.findings if each.code in REMEDIES]
-        said += [kept, f"Warnings of leaks or repeated patients: {len(found) or 'none'}."]
+        leaks = [each for each in study.description.findings if each.code.startswith("leak_")]
+        used = sum(each.answer != "exclude" for each in leaks)
+        said += [
+            kept,
+            f"Columns that may give the outcome away: {len(leaks) - used} left out, {used} used.",
+        ]
     said += [
         f"“{each.name}” holds patients whom the model had learnt from."
         for each in study.external

@@ -1,9 +1,11 @@
 """The first page: the question, the model to use, and its most independent result."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from riskcore.charts.performance import calibration_chart
 from riskcore.models.registry import MODELS
+from riskcore.notices import Notice
 from riskcore.report import hiding
 from riskcore.report.cautions import cautions
 from riskcore.report.content import Block, Items, Text, headed, percent
@@ -20,6 +22,7 @@ from riskcore.report.sections import (
     preparation,
 )
 from riskcore.report.wording import all_worded, paragraph, worded
+from riskcore.study.conclusion import verdict_of
 from riskcore.study.study import Study
 from riskcore.text import counted
 from riskcore.validation.subgroups import Breakdown, pool_sites
@@ -34,18 +37,22 @@ _FAILURES = {
 }
 
 
-def warnings(study: Study) -> list[str]:
+def warnings(study: Study, said: Sequence[Notice] = ()) -> list[str]:
     """The study's own, and those of an external cohort whose result leads."""
     first = next(iter(evidence.ranked(study)), None)
     if not (first and first.external):
-        return cautions(study)
+        return cautions(study, said=said)
     own = (each for each in first.external.warnings if each.code != "not_approved")
-    said = all_worded(map(study.labels.notice, own))
-    return [*cautions(study), *(f"“{first.external.name}”: {each}" for each in said)]
+    theirs = all_worded(map(study.labels.notice, own))
+    return [*cautions(study, said=said), *(f"“{first.external.name}”: {each}" for each in theirs)]
+
+
+def beside_the_verdict(study: Study) -> list[str]:
+    return warnings(study, verdict_of(study))
 
 
 def blocks(study: Study, number: Numbering) -> list[Block]:
-    found = warnings(study)
+    found = beside_the_verdict(study)
     more = len(found) - WARNINGS_IN_FRONT
     result, figure = _result(study, number)
     abstract = [Text(each) for each in study.manuscript.paragraphs("abstract")]
@@ -69,13 +76,13 @@ def validation_in_brief(study: Study) -> list[str]:
     """The deciding model's most independent result, for where the report is not at hand."""
     if not (tests := evidence.ranked(study)):
         return []
-    said = [_at_sites(study, "") or _in_words(study, tests[0], "")]
+    said = [_later_first(study, _at_sites(study, "")) or _in_words(study, tests[0], "")]
     if study.is_trained:
         if (recommended := study.validation.verdict.recommended) is None:
-            said.append("Cross-validation recommended no new model, nor this one.")
+            said.append("Validation recommended no new model, nor this one.")
         elif recommended != study.chosen:
             other = MODELS[recommended].in_a_sentence
-            said.append(f"Cross-validation recommended {other}, but the analyst chose this model.")
+            said.append(f"Validation recommended {other}, but the analyst chose this model.")
         said += [_UNVALIDATED] * (not evidence.is_validated(study))
     return [*said, *_of_its_use(study)]
 
@@ -98,7 +105,10 @@ def _recommendation(study: Study) -> str:
     recommended = study.validation.verdict.recommended
     model = MODELS[study.chosen].in_a_sentence
     if recommended == study.chosen:
-        return f"The recommended model is {model}."
+        is_exploratory = any(each.code == "exploratory" for each in verdict_of(study))
+        return (
+            f"The recommended model is {model}{', which is exploratory' if is_exploratory else ''}."
+        )
     if recommended is None:
         return f"No new model is recommended. This report describes {model}."
     other = MODELS[recommended].in_a_sentence
@@ -146,7 +156,15 @@ def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[st
         chart = replace(chart, height=110 + 16 * len(sites.parts))
     scope = f"{evidence.of_training(study)} Each site was scored by a model built without it."
     figure = number(scope, [replace(chart, wide=True)])
-    return _at_sites(study, cite(figure)), figure
+    return _later_first(study, _at_sites(study, cite(figure))), figure
+
+
+def _later_first(study: Study, at_sites: str) -> str:
+    """Pooling the sites mixes the years, so the later patients come before it."""
+    first = evidence.ranked(study)[0]
+    if at_sites and first.performance is study.validation.later_patients:
+        return f"{_in_words(study, first, '')} {at_sites}"
+    return at_sites
 
 
 def _at_sites(study: Study, figure: str) -> str:
@@ -177,9 +195,7 @@ def _of_the_choice(study: Study) -> list[str]:
         ] * (not scored.lacking)
     if study.is_trained:
         unvalidated = f" {_UNVALIDATED}" * (not evidence.is_validated(study))
-        said.append(
-            f"The verdict of cross-validation: {paragraph(study.validation.verdict.notices)}{unvalidated}"
-        )
+        said.append(f"The verdict: {paragraph(verdict_of(study))}{unvalidated}")
     for test in tests[:1]:
         clear = (each for each in evidence.ahead(study, test) if each.auc.low > 0)
         said += (evidence.ahead_in_words(test, each) for each in clear)

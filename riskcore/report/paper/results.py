@@ -19,6 +19,7 @@ from riskcore.report.sections import (
 from riskcore.report.sections.measures import MEASURES
 from riskcore.report.sections.performance import short
 from riskcore.report.wording import paragraph
+from riskcore.study.conclusion import verdict_of
 from riskcore.study.study import Study
 from riskcore.validation.performance import Performance
 from riskcore.validation.subgroups import pool_sites
@@ -130,7 +131,7 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
     if study.is_trained:
         rivals = number(evidence.of_training(study), [_rivals(study, first)])
         behind = (evidence.ahead_in_words(first, each) for each in evidence.ahead(study, first))
-        verdict = " ".join([paragraph(study.validation.verdict.notices), *behind])
+        verdict = " ".join([paragraph(verdict_of(study)), *behind])
         shown += [
             Text(f"The models were compared by cross-validation{cite(rivals)}. {verdict}"),
             *rivals,

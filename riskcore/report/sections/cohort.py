@@ -34,7 +34,7 @@ def missing_data(
     how = (
         "A missing value has an effect of its own where at least 5 patients have one."
         if learn_missing
-        else "A missing value is taken as the typical value."
+        else "For fitting, a missing value is drawn from similar patients. A prediction takes the typical one."
     )
     rows: list[list[Cell]] = [
         [label(each.column), sum(each.missing), percent(sum(each.missing) / cohort.patients)]

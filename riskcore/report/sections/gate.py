@@ -34,6 +34,8 @@ def approval_in_words(study: Study) -> str:
         "everybody or nobody. Risks are shown, but every patient is referred."
     )
     plan = study.gate.plan
+    if plan.failed_later:
+        return text.replace("it did not clearly", "on the later patients it did not")
     if needed := plan.patients_to_approve:
         rounded = math.ceil(needed / (step := 10 ** max(len(str(needed)) - 2, 0))) * step
         return f"{text} It did a little better than both: to show a lead of that size takes about {rounded:,} patients."
@@ -83,6 +85,8 @@ def approval_table(study: Study) -> Listing:
     note = (
         f"{'Approved' if plan.approved else 'Not approved'}: a model must beat both simple rules "
         "by more than chance would explain (one-sided, at 5%)."
+        + " It must also beat them on the later patients."
+        * plan.failed_later
     )
     return Listing(
         "Approval",

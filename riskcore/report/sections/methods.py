@@ -87,8 +87,9 @@ def _data(study: Study) -> str:
     unless = "Unless stated otherwise below, m" if own else "M"
     missing = (
         "were modelled with indicators"
-        if settings.learn_missing
-        else "were replaced by the median or the commonest level"
+        if study.learns_missing
+        else "were drawn from similar patients for fitting, and taken as the median or the commonest "
+        "level for prediction"
     )
     return (
         f"{text}Rows with no outcome were left out. {unless}issing predictor values {missing}, and "
@@ -97,13 +98,19 @@ def _data(study: Study) -> str:
     )
 
 
+def is_grouped(study: Study) -> bool:
+    """Whether any column, or their being copies, said which rows are one patient."""
+    return bool(study.question.patient) or any(
+        each.answer == "together" for each in study.description.findings
+    )
+
+
 def _validation(study: Study) -> str:
     validation = study.validation
-    question = study.question
     text = f"Performance was estimated by stratified {validation.folds}-fold cross-validation"
     text += f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
     text += ", with every modelling step inside the folds"
-    text += " and each patient's rows kept together. " if question.patient else ". "
+    text += " and each patient's rows kept together. " if is_grouped(study) else ". "
     text += (
         "The 95% intervals come from influence functions, are paired for differences, and leave "
         "out the variance of refitting."

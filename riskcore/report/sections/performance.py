@@ -204,7 +204,9 @@ def further_checks(study: Study) -> list[Block]:
         note += at_primary(study)
         blocks.append(measures_table(later, "On the later patients", note, HEADLINE))
     if blind := validation.without_missingness:
-        note = "Cross-validated again, with every missing value taken as the typical one."
+        note = (
+            "Cross-validated again, with models that may not learn from which values are missing."
+        )
         note += at_primary(study)
         blocks.append(measures_table(blind, "Without learning from missingness", note, HEADLINE))
     return blocks

@@ -75,7 +75,7 @@ def missing_rule(study: Study) -> str:
     rule = f"An unknown value meets a line only if that says “missing”{also * bool(assumed)}."
     marked = any("or missing)" in line.text for each in rules_of(study) for line in each.lines)
     why = " Nothing was learnt from gaps: “or missing” marks what a typical patient meets."
-    return rule + why * (marked and not study.settings.learn_missing)
+    return rule + why * (marked and not study.learns_missing)
 
 
 def rules_table(study: Study, outputs: Collection[bool] | None = None) -> Listing:

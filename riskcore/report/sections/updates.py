@@ -10,6 +10,7 @@ from riskcore.report.sections.gate import approval_in_words, conclusion
 from riskcore.report.sections.measures import MEASURES, measures_table
 from riskcore.report.sections.performance import curves
 from riskcore.report.wording import all_worded, paragraph
+from riskcore.study.conclusion import verdict_of
 from riskcore.study.external import FEW_EVENTS
 from riskcore.study.study import Study, Update
 from riskcore.text import counted
@@ -21,7 +22,7 @@ _SHOWN = ("oe_ratio", "calibration_slope", "auc", "brier")
 def verdict(study: Study) -> str:
     """Says which model to use or, after a recalibration, how the deciding one does now."""
     if study.update is None:
-        text = paragraph(study.validation.verdict.notices)
+        text = paragraph(verdict_of(study))
     else:
         plan = study.gate.plan
         first, *rest = judge_chosen(study.update.after, study.chosen, plan.approved).notices

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from riskcore.cohort.question import find_columns
-from riskcore.cohort.unusable import unusable_columns
+from riskcore.cohort.unusable import held_back
 from riskcore.editing import columns as edits
 from riskcore.editing.edit import NeedsConfirming
 from riskcore.editing.question import exclude
@@ -20,7 +20,7 @@ from riskcore.report.content import Items, Text, percent
 from riskcore.report.wording import LEFT_OUT
 from riskcore.text import counted, quoted
 from riskcore.ui import actions, browser, draw, fields, state
-from riskcore.ui.data import checks, values
+from riskcore.ui.data import values
 from riskcore.ui.data.outcome import give_role
 from riskcore.ui.data.sheet import Sheet
 from riskcore.ui.state import Bound
@@ -123,13 +123,19 @@ def _source(sheet: Sheet, name: str) -> str:
 
 def _rows(sheet: Sheet, names: list[str]) -> list[dict[str, Any]]:
     doubts = defaultdict(list)
-    for doubt in sheet.doubts:
-        doubts[doubt.column].append(doubt.text[:20])
-    for asked in values.questions(sheet):
-        doubts[str(asked.notice.column)].append(str(asked.notice.values.get("code", "these")))
-    notes = {name: f"It {LEFT_OUT[why]}." for name, why in unusable_columns(sheet.table).items()}
-    notes = {name: note for name, note in notes.items() if sheet.roles[name] == "excluded"}
-    notes |= dict.fromkeys(checks.leaks(sheet), "⚠ May give the outcome away. See Checks.")
+    for typo in sheet.typos:
+        doubts[typo.column].append(typo.text[:20])
+    for asked in values.unanswered(sheet):
+        doubts[str(asked.found.column)].append(str(asked.found.values.get("code", "these")))
+    reasons = held_back(sheet.table, sheet.settings.question)
+    reasons |= (
+        {n: why for n, why in sheet.cohort.left_out.items() if sheet.is_doubted(n)}
+        if sheet.cohort
+        else {}
+    )
+    notes = {
+        n: f"It {LEFT_OUT[why]}." for n, why in reasons.items() if sheet.roles[n] == "excluded"
+    }
     notes |= state.held("columns:told", dict[str, str]())
     outlines = sheet.project.outlines(str(sheet.info.data), sheet.settings)
     rows = []

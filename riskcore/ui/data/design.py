@@ -15,8 +15,6 @@ from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.first_event import holds_times
 from riskcore.reading.words import tidy
-from riskcore.report.content import Items
-from riskcore.report.wording import all_worded
 from riskcore.text import number_text
 from riskcore.ui import actions, draw, fields, state
 from riskcore.ui.data.sheet import Sheet
@@ -26,21 +24,12 @@ _ANSWERS = {True: "Yes", False: "No: nothing can, or the event includes death fr
 _MOST_LEVELS = 200
 
 
-def hints(sheet: Sheet) -> list[str]:
-    """Words what has not been said about competing events or sampling."""
-    if not (sheet.description and sheet.cohort):
-        return []
-    return list(
-        map(actions.in_page_words, all_worded(sheet.description.hints(sheet.cohort.question)))
-    )
-
-
 def competing(sheet: Sheet, levels: list[str]) -> None:
     question = sheet.settings.question
     if not (question.time and question.events) and not question.competing:
         return
     others = [level for level in levels if level not in question.events]
-    assumed = prevention(question, others) == "any_death"
+    assumed = prevention(question, [v for v in others if v not in question.unknown]) == "any_death"
     fold = (
         draw.opened_fold("The event is taken to be death from any cause. Is it not?")
         if assumed
@@ -63,7 +52,7 @@ def competing(sheet: Sheet, levels: list[str]) -> None:
             help="A patient who dies of something else can no longer have the event. Counting them as "
             "lost to follow-up overstates every risk.",
         )
-        if answer or (answer is None and others[1:]):
+        if answer:
             _values(sheet, others)
         if (
             answer
@@ -83,7 +72,6 @@ def _values(sheet: Sheet, others: list[str]) -> None:
             list(dict.fromkeys([*others, *question.competing])),
             state.setting("competing", question.competing, edits.set_competing),
             placeholder="Choose one or more",
-            help="Every value that is neither this nor the event means no event yet.",
         )
     if question.competing:
         with second:
@@ -165,17 +153,9 @@ def _second_column(sheet: Sheet) -> None:
 
 def sampling(sheet: Sheet, weight: Bound[str | None]) -> None:
     question = sheet.settings.question
-    suspected = (
-        sheet.description
-        and sheet.cohort
-        and any(
-            each.code == "looks_sampled" for each in sheet.description.hints(sheet.cohort.question)
-        )
-    )
+    suspected = any(each.is_open for each in sheet.about("looks_sampled"))
     label = "Were the patients sampled, as in a case-control study or a survey?"
     with st.expander(label, expanded=bool(question.is_sampled or suspected)):
-        if suspected:
-            draw.show(Items(hints(sheet), "warning"))
         first, second = st.columns(2)
         if question.prevalence or not question.time:
             with first:

@@ -15,6 +15,7 @@ from riskcore.preparation.steps import Preparation
 from riskcore.reading.options import ReadOptions
 from riskcore.report.content import Items, Text
 from riskcore.report.sections import cohort as sections
+from riskcore.study.doubts.review import review_reading
 from riskcore.study.prepared import prepared_frame
 from riskcore.study.training import Upload
 from riskcore.text import counted, quoted
@@ -36,12 +37,13 @@ def step(sheet: Sheet) -> None:
     if sheet.settings.preparation != Preparation():
         downloads.table(sheet.project, "The prepared table", "prepared", partial(_prepared, sheet))
     draw.show(
-        sections.reading_notes([note for note in sheet.read.notices if not note.is_question]),
+        sections.reading_notes([n for n in sheet.read.notices if n not in sheet.read.suggestions]),
         sections.first_rows(sheet.read, 20),
     )
 
 
 def _prepared(sheet: Sheet, typed: bool) -> pd.DataFrame:
+    review_reading(sheet.read, sheet.settings).raise_if_unread()
     return prepared_frame(sheet.settings.recipe.apply(sheet.read), typed)[0]
 
 

@@ -14,31 +14,50 @@ from riskcore.reading.words import tidy
 from riskcore.report.cautions import competing_events
 from riskcore.report.content import Items, Text
 from riskcore.report.sections.cohort import read_back
-from riskcore.report.wording import all_worded, worded
+from riskcore.report.wording import all_worded
 from riskcore.text import number_text, quoted
 from riskcore.ui import actions, draw, fields, state
 from riskcore.ui.data import design, visits
 from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.doubts import Doubts
 from riskcore.ui.state import Bound
 
 _OF_THE_OUTCOME = (
+    "outcome_value",
+    "blank_outcomes",
+    "few_blank_outcomes",
+    "lacks_time",
     "class_left_out",
+    "looks_sampled",
     "prevalence_of_kept",
     "weights_below_one",
     "heavy_weight",
-    *DOUBTS,
+    "repeated_visits",
+    "repeated_endpoints",
+    "uneven_copies",
+    "earlier_outcome",
 )
+
+
+def questions(sheet: Sheet) -> int:
+    """How many things the step has to settle."""
+    asked = sum(each.is_open for each in sheet.about(*_OF_THE_OUTCOME))
+    return asked or int(bool(sheet.settings.question.outcome and sheet.problem))
 
 
 def give_role(sheet: Sheet, role: str, name: str | None) -> str:
     """Saves a role. Gives a word on any column that this made a predictor, since it may be a leak."""
-    state.edit(edits.set_role(sheet.table, name, role) if name else edits.no_column_as(role))
+    state.edit(
+        edits.set_role(sheet.table, name, role, sheet.is_doubted(name))
+        if name
+        else edits.no_column_as(role)
+    )
     settings = sheet.project.info().settings
-    roles = edits.roles_in(sheet.table, settings)
+    before, roles = (edits.roles_in(sheet.table, each) for each in (sheet.settings, settings))
     freed = [
         other
         for other, now in roles.items()
-        if other != name and now == "predictor" != sheet.roles[other]
+        if other != name and now == "predictor" != before[other]
     ]
     told = f"{quoted(freed)} is now a predictor. Exclude it if it is known only afterwards."
     return " ".join([told] * bool(freed) + _dropped(sheet))
@@ -50,6 +69,8 @@ def _dropped(sheet: Sheet) -> list[str]:
     changes = {
         "The prevalence was that of the earlier event, so it was removed. Give it again.": before.prevalence
         and not after.prevalence,
+        "The event's name was that of the earlier value, so it was removed.": before.event_name
+        and not after.event_name,
         "The competing event was removed with it.": before.competing and not after.competing,
     }
     return [text for text, happened in changes.items() if happened]
@@ -118,27 +139,26 @@ def step(sheet: Sheet) -> None:
             help="Optional. It is used in sentences.",
         )
     _time_and_threshold(sheet)
+    doubts = Doubts(sheet.labels, "outcome")
+    own = sheet.about(*_OF_THE_OUTCOME)
+    doubts.ask(own)
     with st.container():
         design.competing(sheet, levels)
     design.sampling(sheet, _role(sheet, "weight"))
-    if sheet.cohort and sheet.description:
-        draw.show(
-            *read_back(sheet.description, sheet.cohort.question),
-            Items(
-                all_worded(competing_events(question, sheet.description.other_values)), "warning"
-            ),
-        )
-        found = (*sheet.description.findings, *sheet.description.reading)
-        draw.show(
-            Items(all_worded(each for each in found if each.code in _OF_THE_OUTCOME), "warning")
-        )
-        if repeated := sheet.finding("repeated_visits"):
-            draw.say(worded(repeated), "warning")
-        if repeated or sheet.settings.preparation.visits:
-            with st.container():
-                visits.form(sheet)
-    elif sheet.problem:
-        actions.warn(sheet.problem)
+    # While a question is open, the counts and the risk could be wrong.
+    if not any(each.is_open for each in own):
+        if sheet.cohort and sheet.description:
+            draw.show(*read_back(sheet.description, sheet.cohort.question))
+            found = (*sheet.description.findings, *sheet.description.reading)
+            limits = [each for each in found if each.code in DOUBTS]
+            limits += competing_events(question, ()) if question.preventable else []
+            draw.show(Items(all_worded(limits), "warning"))
+        elif sheet.problem:
+            actions.warn(sheet.problem)
+    doubts.tell(own)
+    if sheet.settings.preparation.visits:
+        with st.container():
+            visits.form(sheet)
 
 
 def _time_and_threshold(sheet: Sheet) -> None:

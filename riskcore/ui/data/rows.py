@@ -15,7 +15,7 @@ from riskcore.ui.data.sheet import Sheet
 
 
 def step(sheet: Sheet) -> None:
-    repeats = any(map(sheet.finding, ("repeated_visits", "repeated_patients", "ends_in_window")))
+    repeats = bool(sheet.about(*visits.REPEATING, "ends_in_window"))
     if repeats or sheet.settings.preparation.visits:
         draw.say("One row a patient", "title")
         with st.container():

@@ -9,17 +9,19 @@ from riskcore.editing import preparation as edits
 from riskcore.editing.edit import Edit
 from riskcore.editing.files import named_tables
 from riskcore.errors import InputError
-from riskcore.notices import Notice
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.words import name_key, tidy
 from riskcore.report.content import Items, Text
 from riskcore.report.sections.preparation import first_records, step_in_words
-from riskcore.report.wording import all_worded, worded
+from riskcore.report.wording import all_worded
+from riskcore.study.doubts.doubt import Doubt
+from riskcore.study.doubts.of_tables import of_tables
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
 from riskcore.ui import actions, draw, fields, opening, state
 from riskcore.ui.data import table_forms
 from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.doubts import Doubts
 from riskcore.ui.reading import layout_form
 
 
@@ -45,8 +47,8 @@ def add(sheet: Sheet) -> None:
         st.rerun()
 
 
-def questions(sheet: Sheet) -> list[Notice]:
-    return [each for each in sheet.read.cells.notices if each.code == "results_far_code"]
+def questions(sheet: Sheet) -> list[Doubt]:
+    return [each for each in of_tables(sheet.read, sheet.settings) if each.is_open]
 
 
 def unused(sheet: Sheet) -> list[str]:
@@ -126,26 +128,18 @@ def _table(sheet: Sheet, name: str) -> None:
 
 
 def _notes(sheet: Sheet, name: str) -> None:
-    own = [each for each in sheet.read.cells.notices if each.values.get("table") == name]
-    for notice in (each for each in own if each.code == "results_far_code"):
-        code = str(notice.values["code"])
-        edit = edits.of_table(
-            name, f"Read {code} as missing in the results", partial(_with_marker, code)
-        )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            draw.say(worded(notice), "warning")
-            actions.button(
-                draw.literal(f"Read {code} as missing in this table"), partial(state.edit, edit)
-            )
-    rest = [each for each in own if each.code != "results_far_code"]
+    found = {each.name: each for each in (*of_tables(sheet.read, sheet.settings), *sheet.doubts)}
+    doubts = [each for each in found.values() if each.found.values.get("table") == name]
+    Doubts(sheet.labels, "table").show(doubts)
+    doubted = {each.found.code for each in doubts}
+    notices = sheet.read.cells.notices
     draw.show(
-        Items(all_worded(each for each in rest if each.is_question), "warning"),
-        Items(all_worded(each for each in rest if not each.is_question)),
+        Items(
+            all_worded(
+                n for n in notices if n.values.get("table") == name and n.code not in doubted
+            )
+        )
     )
-
-
-def _with_marker(code: str, options: ReadOptions) -> ReadOptions:
-    return replace(options, missing=(*options.missing, code))
 
 
 def _buttons(sheet: Sheet, name: str) -> None:

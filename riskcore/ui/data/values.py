@@ -1,5 +1,6 @@
 """The step that points out doubtful values, and corrects, labels or drops any value."""
 
+from collections import Counter
 from functools import partial
 
 import streamlit as st
@@ -7,40 +8,54 @@ import streamlit as st
 from riskcore.editing import columns as edits
 from riskcore.editing.levels import has_levels, label_value, unlabel_values, value_labels
 from riskcore.inputs.corrections import MISSING
-from riskcore.inputs.doubts import Doubt
-from riskcore.inputs.table import Suggestion
+from riskcore.inputs.typos import Typo
+from riskcore.study.doubts.doubt import Doubt
+from riskcore.study.doubts.of_values import of_reading
 from riskcore.text import counted
-from riskcore.ui import actions, draw, fields, reading, state
+from riskcore.ui import actions, draw, fields, state
 from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.doubts import Doubts
 
 _WHY = {
     "far": "lies far from the others",
     "unreadable": "cannot be read, and counts as missing",
     "misspelt": "is rare, and spelt nearly as a common value",
 }
-_MOST_DOUBTS = 8
+_MOST_TYPOS = 8
 _MOST_LEVELS = 30
 _MOST_CHOICES_LISTED = 30
 
 
-def questions(sheet: Sheet) -> list[Suggestion]:
-    return reading.open_questions(
-        sheet.read, sheet.unused.intersection(sheet.settings.question.exclude)
-    )
+def _doubts(sheet: Sheet) -> list[Doubt]:
+    unused = sheet.unused.intersection(sheet.settings.question.exclude)
+    found = of_reading(sheet.read, sheet.settings, sheet.read.inputs.keys() - unused)
+    reviewed = {each.name: each for each in sheet.doubts}  # the review may settle one otherwise
+    return [reviewed.get(each.name, each) for each in found]
+
+
+def unanswered(sheet: Sheet) -> list[Doubt]:
+    return [each for each in _doubts(sheet) if not each.given]
 
 
 def step(sheet: Sheet) -> None:
-    asked = questions(sheet)
-    doubts = sheet.doubts
+    doubts = unanswered(sheet)
+    typos = sheet.typos
     with st.container():
-        if not (asked or doubts):
+        if not (doubts or typos):
             draw.say("No value looks wrong. A wrong value that is plausible cannot be noticed.")
-        reading.questions(asked, sheet.settings.reading, state.edit, "question")
+        codes = Counter(each.found.values.get("code") for each in doubts)
+        for code in (
+            str(code) for code, uses in codes.items() if uses > 1 and code not in (None, "0")
+        ):
+            label = f"Read {code} as missing in every column"
+            edit = edits.of_reading(label, missing=(*sheet.settings.reading.missing, code))
+            actions.button(draw.literal(label), partial(state.edit, edit), f"question:{label}")
+    Doubts(sheet.labels, "question").show(doubts)
     with st.container():
-        for doubt in doubts[:_MOST_DOUBTS]:
-            _doubt(sheet, doubt)
-        if doubts[_MOST_DOUBTS:]:
-            draw.say(f"{len(doubts) - _MOST_DOUBTS:,} more follow as you settle these.", "small")
+        for typo in typos[:_MOST_TYPOS]:
+            _typo(sheet, typo)
+        if typos[_MOST_TYPOS:]:
+            draw.say(f"{len(typos) - _MOST_TYPOS:,} more follow as you settle these.", "small")
     with st.container():
         _choices_made(sheet)
     with st.container(border=True):
@@ -56,22 +71,22 @@ def step(sheet: Sheet) -> None:
             _column(sheet, name)
 
 
-def _doubt(sheet: Sheet, doubt: Doubt) -> None:
-    name = doubt.column
-    key = f"doubt:{name}:{doubt.text}"
-    where = f"row {doubt.line:,}" + f" and {doubt.count - 1:,} more" * (doubt.count > 1)
-    unreadable = doubt.why == "unreadable"
+def _typo(sheet: Sheet, typo: Typo) -> None:
+    name = typo.column
+    key = f"doubt:{name}:{typo.text}"
+    where = f"row {typo.line:,}" + f" and {typo.count - 1:,} more" * (typo.count > 1)
+    unreadable = typo.why == "unreadable"
 
     def correct(text: str | None) -> None:
-        state.edit(edits.correct(sheet.read, name, [doubt.text], text))
+        state.edit(edits.correct(sheet.read, name, [typo.text], text))
         state.clear(key)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         draw.say(
-            f"{sheet.labels(name)}: “{doubt.text[:40]}” in {where} {_WHY[doubt.why]}.", "warning"
+            f"{sheet.labels(name)}: “{typo.text[:40]}” in {where} {_WHY[typo.why]}.", "warning"
         )
         right = fields.text(
-            f"Right value for {doubt.text[:40]} in {name}",
+            f"Right value for {typo.text[:40]} in {name}",
             state.draft(key, ""),
             placeholder="Right value",
             label_visibility="collapsed",
@@ -82,7 +97,7 @@ def _doubt(sheet: Sheet, doubt: Doubt) -> None:
             actions.button("Make missing", partial(correct, None), f"{key}:missing", key)
         actions.button(
             "Leave missing" if unreadable else "It is real",
-            partial(state.edit, edits.confirm(name, doubt.text)),
+            partial(state.edit, edits.confirm(name, typo.text)),
             f"{key}:confirm",
             key,
         )

@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from riskcore.cohort.repeats import visit_time
 from riskcore.editing import preparation as edits
 from riskcore.editing import typed
-from riskcore.editing.suggesting import differs_within, visit_time
+from riskcore.editing.suggesting import differs_within
 from riskcore.errors import InputError
 from riskcore.preparation.visits import Visits
 from riskcore.report.content import Items
@@ -15,6 +16,7 @@ from riskcore.report.sections.preparation import visits_in_words
 from riskcore.report.wording import all_worded
 from riskcore.ui import actions, draw, fields, state
 from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.doubts import Doubts
 
 _WAYS = {"first": "First row", "landmark": "A landmark", "last": "Last row"}
 _EXPLAINED = {
@@ -31,8 +33,8 @@ _WHOSE = {
     "patient": "The patient's: their first event in any row, and their whole follow-up",
     "row": "That row's own, as when each row is an admission",
 }
-_DOUBTS = ("landmark_past_visits", "from_first_visit")
-_WARNINGS = ("last_visit", "landmark_untimed", "window_past_landmark")
+_OF_VISITS = ("last_visit", "from_first_visit", "landmark_past_visits", "window_past_landmark")
+REPEATING = ("repeated_visits", "repeated_endpoints", "repeated_patients")
 
 
 def form(sheet: Sheet) -> None:
@@ -41,13 +43,12 @@ def form(sheet: Sheet) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(visits_in_words(settings), "note")
             actions.button("Use every row again", partial(state.edit, edits.set_visits(None)))
-        doubts = [each for each in sheet.table.cells.notices if each.code in _DOUBTS]
-        draw.show(
-            Items(all_worded([*doubts, *filter(None, map(sheet.finding, _WARNINGS))]), "warning")
-        )
+        Doubts(sheet.labels, "visits").show(sheet.about(*_OF_VISITS))
+        untimed = (each.found for each in sheet.about("landmark_untimed"))
+        draw.show(Items(all_worded(untimed), "warning"))
         return
     question = settings.question
-    repeating = sheet.finding("repeated_visits") or sheet.finding("repeated_patients")
+    repeating = next((each.found for each in sheet.about(*REPEATING)), None)
     times = [name for name in sheet.of_kind("number", "date") if name not in question.roles]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         way = fields.one_of("Take", list(_WAYS), "visits:way", _WAYS.__getitem__, look="steps")

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired
 
-from riskcore.formats.v2.record import Record
+from riskcore.formats.v3.record import Record
 
 
 class Described(Record, total=False):

@@ -5,9 +5,9 @@ from typing import Literal, NotRequired
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
-from riskcore.formats.v2.published import Published
-from riskcore.formats.v2.settings import Condition, Module, Record
-from riskcore.formats.v2.specified import Specified
+from riskcore.formats.v3.published import Published
+from riskcore.formats.v3.settings import Condition, Module, Record
+from riskcore.formats.v3.specified import Specified
 
 Learner = Literal["linear", "logistic", "cox", "additive"]
 
@@ -33,6 +33,7 @@ class Input(Record):
     untrained: NotRequired[bool]
     open: NotRequired[bool]
     thousandths: NotRequired[bool]
+    presumed: NotRequired[list[str]]
 
 
 class Joined(Record):
@@ -43,6 +44,7 @@ class Joined(Record):
     missing: list[str]
     time_unit: str
     day_first: bool | None
+    presumed: NotRequired[list[tuple[str, float]]]
 
 
 class InputSchema(Record):
@@ -195,3 +197,4 @@ class GatePlan(Record):
     cuts: list[Cut]
     chosen_target: float | None
     patients_to_approve: int | None
+    failed_later: NotRequired[bool]

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from riskcore.formats.v2.record import Record
+from riskcore.formats.v3.record import Record
 
 
 class SpecifiedOptions(Record, total=False):

@@ -5,9 +5,9 @@ from typing import Literal, NotRequired
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
-from riskcore.formats.v2.published import PublishedOptions
-from riskcore.formats.v2.record import Record as Record
-from riskcore.formats.v2.specified import SpecifiedOptions
+from riskcore.formats.v3.published import PublishedOptions
+from riskcore.formats.v3.record import Record as Record
+from riskcore.formats.v3.specified import SpecifiedOptions
 
 
 class ColumnOptions(Record, total=False):
@@ -135,6 +135,16 @@ class Question(Record, total=False):
     preventable: bool | None
     prevalence: float | None
     weight: str | None
+    no_events: list[str]
+    unknown: list[str]
+    earlier_outcomes: list[str]
+
+
+class Statement(Record):
+    doubt: str
+    answer: str
+    column: NotRequired[str | None]
+    about: NotRequired[str]
 
 
 class ToPsOptions(Record, total=False):
@@ -172,7 +182,7 @@ class Options(TypedDict, total=False):
 
 
 class Settings(Record, total=False):
-    format: Literal[2]
+    format: Literal[3]
     reading: Reading
     preparation: Preparation
     question: Question
@@ -188,6 +198,7 @@ class Settings(Record, total=False):
     seed: int
     max_predictors: int | None
     forced: list[str]
+    answers: list[Statement]
 
 
 class FileMapping(Record, total=False):

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field, PlainSerializer, WithJsonSchema
 
-from riskcore.formats.v2.scorer import Encoding, GatePlan, InputSchema, Models, Recalibration
-from riskcore.formats.v2.settings import Manuscript, Record, Settings
-from riskcore.formats.v2.specified import Inference
+from riskcore.formats.v3.scorer import Encoding, GatePlan, InputSchema, Models, Recalibration
+from riskcore.formats.v3.settings import Manuscript, Record, Settings
+from riskcore.formats.v3.specified import Inference
 
 # A number that may not be estimable.
 Figure = Annotated[

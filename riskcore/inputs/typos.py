@@ -27,12 +27,15 @@ _LEAST_RATIO = 2.0  # between neighbouring values, for the step to count as a ga
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Typo:
     column: str
     text: str  # as the file has it
     count: int
     line: int  # of the first such cell
     why: Why  # only an unreadable one is read as missing
+    is_remote: bool = (
+        False  # a number that is far from the others in plain units, not only as a ratio
+    )
 
 
 def implausible(values: Floats) -> Bools:
@@ -85,46 +88,48 @@ def _doubtful_rows(table: Table, name: str) -> Iterator[tuple[Why, Ints]]:
     if table.inputs[name].kind == "category":
         yield "misspelt", np.flatnonzero(misspelt(table.frame[name]))
     if table.inputs[name].kind == "number":
-        values = table.frame[name].to_numpy()
-        asked = [
-            float(str(each.notice.values["code"]))
-            for each in table.suggestions
-            if each.notice.column == name and each.notice.code == "far_code"
-        ]
-        yield "far", np.flatnonzero(implausible(np.where(np.isin(values, asked), np.nan, values)))
+        yield "far", np.flatnonzero(implausible(table.frame[name].to_numpy()))
     for mark in table.marks:
         if mark.input.name == name and mark.code in ("unreadable", "unreadable_date"):
             yield "unreadable", mark.rows
 
 
-def find_doubts(table: Table, options: ReadOptions, names: Iterable[str]) -> list[Doubt]:
-    """Lists what the user has neither corrected nor confirmed, nor been asked about as a code."""
-    doubts = []
+def _remote(values: Floats, rows: Ints) -> Bools:
+    """Which of these rows lie beyond all other values by over half of the middle's span."""
+    if not len(rows):
+        return rows < 0
+    others = np.delete(values, rows)
+    least, low, high, most = np.nanquantile(others, [0, *_CORE, 1])
+    return np.maximum(least - values[rows], values[rows] - most) > (high - low) / 2
+
+
+def find_typos(table: Table, options: ReadOptions, names: Iterable[str]) -> list[Typo]:
+    """Lists what the user has neither corrected nor confirmed."""
+    typos = []
     for name in (n for n in names if n in table.sources and not table.sources[n].computed):
         confirmed = set(map(same_word, options.column(name).confirmed))
         for why, rows in _doubtful_rows(table, name):
             texts = [tidy(text or "") for text in table.sources[name].texts.take(rows).to_pylist()]
             lines = dict(zip(texts[::-1], table.cells.lines[rows[::-1]].tolist(), strict=True))
-            doubts += [
-                Doubt(name, text, count, lines[text], why)
+            remote = _remote(table.frame[name].to_numpy(), rows) if why == "far" else rows < 0
+            far_off = {text for text, is_remote in zip(texts, remote, strict=True) if is_remote}
+            typos += [
+                Typo(name, text, count, lines[text], why, text in far_off)
                 for text, count in Counter(texts).items()
                 if text and same_word(text) not in confirmed
             ]
-    return doubts
+    return typos
 
 
-def doubt_notices(doubts: Iterable[Doubt]) -> list[Notice]:
-    """Sums up the implausible values of each column. Rare levels are pooled, and do little harm."""
-    by_column: dict[str, list[Doubt]] = {}
-    for doubt in doubts:
-        if doubt.why == "far":
-            by_column.setdefault(doubt.column, []).append(doubt)
-    return [
-        Notice(
-            "implausible",
-            name,
-            sum(doubt.count for doubt in found),
-            examples=tuple(doubt.text for doubt in found[:3]),
-        )
-        for name, found in by_column.items()
-    ]
+def far_by_column(typos: Iterable[Typo]) -> dict[str, list[Typo]]:
+    """The implausible values of each column. Rare levels are pooled, and do little harm."""
+    found: dict[str, list[Typo]] = {}
+    for typo in typos:
+        if typo.why == "far":
+            found.setdefault(typo.column, []).append(typo)
+    return found
+
+
+def far_notice(typos: list[Typo], code: str = "implausible") -> Notice:
+    examples = tuple(typo.text for typo in typos[:3])
+    return Notice(code, typos[0].column, sum(typo.count for typo in typos), examples=examples)

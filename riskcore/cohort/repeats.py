@@ -1,0 +1,199 @@
+"""Finding the rows that are one patient, and telling visits from admissions, endpoints and copies."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from riskcore.arrays import Bools, Ints
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.unusable import (
+    FEWEST_IDENTIFIED,
+    is_identifier_name,
+    is_patient_name,
+    is_visit_name,
+)
+from riskcore.inputs.table import Table
+from riskcore.stats.outcome import TimeToEvent
+from riskcore.stats.percentiles import FEWEST_PATIENTS
+from riskcore.stats.ranking import auc
+from riskcore.stats.splitting import group_codes
+
+_ALIKE = 0.95  # of the patients with several rows, for a thing to count as true of them all
+_SAMPLE = 5000  # rows
+_MOST_ENDPOINTS = 10
+_TELLING_BY_CHANCE = 8  # groups with mixed outcomes that chance would give, for their lack to show
+
+
+@dataclass(frozen=True)
+class Repeats:
+    cohort: Cohort
+    patients: Ints  # each row's, numbered from 0
+
+    @cached_property
+    def several(self) -> Bools:
+        """For each patient, whether they have more than one row."""
+        return np.bincount(self.patients) > 1
+
+    @cached_property
+    def _rows(self) -> pd.DataFrame:
+        outcome = self.cohort.outcome
+        time = outcome.time if isinstance(outcome, TimeToEvent) else 0.0
+        return pd.DataFrame({"patient": self.patients, "event": outcome.ended, "time": time})
+
+    @cached_property
+    def differ_in_outcome(self) -> bool:
+        differs = np.bincount(self._rows.drop_duplicates()["patient"]) > 1
+        return bool(differs.sum() >= FEWEST_PATIENTS)
+
+    @cached_property
+    def share_an_outcome(self) -> bool:
+        """Whether a patient's rows are one history. The outcomes of new admissions would sometimes differ."""
+        own = self._rows.groupby("patient")
+        if self.cohort.question.time:  # one follow-up in every row, or one that grows
+            steps = own.time.diff().groupby(self.patients)
+            alike = ((steps.min() >= 0) & ((steps.max() == 0) | (own.event.sum() <= 1))).to_numpy()
+        else:
+            alike = (own.event.nunique() == 1).to_numpy()
+        # Two rows without a rare event are alike by chance, so only patients with the event can tell.
+        telling = self.several & own.event.any().to_numpy()
+        return bool(telling.sum() >= FEWEST_PATIENTS and alike[telling].mean() >= _ALIKE)
+
+    def share_their_values(self, but: str | None) -> bool:
+        """Whether nearly all measurements are the same in each of a patient's rows."""
+        frame = self.cohort.frame.drop(columns=[but] if but else [], errors="ignore")
+        frame = frame[_measurements(frame) or list(frame.columns)]
+        rows = np.flatnonzero(self.several[self.patients] & (self.patients < _SAMPLE))
+        constant = (frame.iloc[rows].groupby(self.patients[rows]).nunique() <= 1).mean() >= _ALIKE
+        return bool(not len(constant) or constant.mean() >= 0.8)
+
+    @cached_property
+    def risks(self) -> dict[str, float]:
+        """The risk if every row counts, and if each patient does once."""
+        last = self._rows.sort_values(["event", "time"]).drop_duplicates("patient", keep="last")
+        horizon = self.cohort.question.axis[0]
+        once = self.cohort.outcome.take(last.index.to_numpy())
+        return {"by_row": self.cohort.rate(horizon), "by_patient": once.rate(horizon)}
+
+    @property
+    def moves_the_risk(self) -> bool:
+        """Whether those two differ by more than a chance number of rows would make them."""
+        by_row, by_patient = self.risks.values()
+        extra = np.bincount(self.patients) / len(self.patients) - 1 / len(self.several)
+        by_chance = math.sqrt(by_patient * (1 - by_patient) * (extra @ extra))
+        return bool(abs(by_row - by_patient) > max(2.5 * by_chance, 0.05 * by_patient))
+
+
+def _measurements(frame: pd.DataFrame) -> list[str]:
+    return [str(name) for name, values in frame.iloc[:2000].items() if values.nunique() > 20]
+
+
+def _mixed_outcomes(groups: Ints, event: Bools) -> tuple[int, float]:
+    """How many groups hold both outcomes, and how many would if their rows were unrelated."""
+    sizes, events = np.bincount(groups), np.bincount(groups, event)
+    rate = event.mean()
+    by_chance = 1 - rate**sizes - (1 - rate) ** sizes
+    return int(((events > 0) & (events < sizes)).sum()), float(by_chance[sizes > 1].sum())
+
+
+def identifier_in(cohort: Cohort) -> tuple[str, Ints] | None:
+    """A column besides the patient column that repeats, and whose name or outcomes show it to be one."""
+    table = cohort.table
+    found = []
+    for name, column in table.sources.items():
+        is_named = is_patient_name(name)
+        values = table.frame[name]
+        if name in cohort.question.roles or column.computed or values.dtype.kind == "M":
+            continue
+        if not (is_named or values.iloc[:_SAMPLE].nunique() >= FEWEST_IDENTIFIED):
+            continue
+        if is_named or is_identifier_name(name):
+            values = table.texts(name)
+        elif values.dtype.kind == "f" and (values.iloc[:_SAMPLE] % 1).any():
+            continue
+        values = values.iloc[cohort.rows]
+        patients = group_codes(values, len(values))
+        assert patients is not None
+        count = int(patients.max()) + 1
+        if not FEWEST_IDENTIFIED <= count < len(patients):
+            continue
+        is_named |= is_identifier_name(name) and 2 * count > len(patients)
+        if is_named or _acts_as_one(values, patients, cohort.outcome.ended):
+            found.append((not is_named, count if is_named else -count, name, patients))
+    return min(found, key=lambda each: each[:3])[2:] if found else None
+
+
+def _acts_as_one(values: pd.Series, patients: Ints, event: Bools) -> bool:
+    """Whether each value settles the outcome, as no measurement or code would without ranking it too."""
+    if values.isna().mean() > 0.1 or np.bincount(patients).max() > 0.1 * len(patients):
+        return False
+    mixed, by_chance = _mixed_outcomes(patients, event)
+    if by_chance < _TELLING_BY_CHANCE or mixed > 0.1 * by_chance:
+        return False
+    if values.dtype.kind != "f":
+        return True
+    return bool(abs(auc(event, values.fillna(0).to_numpy(), np.ones(len(event))) - 0.5) < 0.2)
+
+
+def copies_in(cohort: Cohort) -> Ints | None:
+    """Numbers the rows so that exact copies share a number. Patients who are alike by chance are none."""
+    if not cohort.predictors:
+        return None
+    alike = pd.factorize(pd.util.hash_pandas_object(cohort.frame, index=False))[0]
+    if alike.max() + 1 == len(alike):
+        return None
+    outcome = cohort.outcome
+    mixed, by_chance = _mixed_outcomes(alike, outcome.ended)
+    is_telling = by_chance >= _TELLING_BY_CHANCE or len(_measurements(cohort.frame)) >= 3
+    if not is_telling or mixed > 0.1 * by_chance:
+        return None
+    time = outcome.time if isinstance(outcome, TimeToEvent) else 0.0
+    rows = pd.DataFrame({"alike": alike, "event": outcome.event, "time": time})
+    return pd.factorize(pd.util.hash_pandas_object(rows, index=False))[0]
+
+
+def joined(groupings: Sequence[Ints], rows: int) -> Ints:
+    """Puts rows together that are together in any of the groupings, each numbered from 0.
+
+    >>> joined([np.array([0, 0, 1, 2]), np.array([0, 1, 1, 2])], 4).tolist()
+    [0, 0, 0, 1]
+    """
+    if len(groupings) < 2:
+        return groupings[0] if groupings else np.arange(rows)
+    firsts = np.concatenate([np.unique(each, return_index=True)[1][each] for each in groupings])
+    links = (np.ones(len(firsts)), (np.tile(np.arange(rows), len(groupings)), firsts))
+    return connected_components(sparse.coo_array(links, (rows, rows)), False)[1].astype(np.int64)
+
+
+def endpoint_column(cohort: Cohort, patients: Ints) -> str | None:
+    """A column with a few values, of which most patients have each exactly once."""
+    count = int(patients.max()) + 1
+
+    def lists_endpoints(values: pd.Series) -> bool:
+        return (
+            1 < values.nunique() <= _MOST_ENDPOINTS
+            and values.value_counts().loc[lambda counts: counts > 0].min() > 0.8 * count
+            and not pd.DataFrame({"patient": patients, "value": values}).duplicated().any()
+        )
+
+    names = (n for n in cohort.table.inputs if not (n in cohort.question.roles or is_visit_name(n)))
+    return next((name for name in names if lists_endpoints(cohort.column(name))), None)
+
+
+def visit_time(table: Table, names: Iterable[str], patient: str | None) -> str | None:
+    """A column of dates, or with the name of a time, that tells each patient's rows apart."""
+    if patient not in table.frame:
+        return None
+    rows = table.frame.iloc[:_SAMPLE]
+    kinds = {name: table.inputs[name].kind for name in names if name != patient}
+    timely = [
+        n for n, kind in kinds.items() if kind == "date" or (kind == "number" and is_visit_name(n))
+    ]
+    alike = {name: rows.duplicated([str(patient), name]).sum() for name in timely}
+    best = min(alike, key=alike.__getitem__, default=None)
+    return best if best and 2 * alike[best] < rows.duplicated([str(patient)]).sum() else None

@@ -1,0 +1,209 @@
+"""Doubts about the outcome: what its values mean, who lacks one, and how the patients were sampled."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.design import looks_sampled, odd_weights, open_values
+from riskcore.cohort.flow import rows_kept, shifts_the_risk
+from riskcore.cohort.question import Question, is_event, is_unknown, no_event_for
+from riskcore.cohort.unusable import is_time_name
+from riskcore.inputs.conditions import opposite
+from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.notices import Notice
+from riskcore.preparation.formula import as_name, as_text
+from riskcore.preparation.steps import Derive
+from riskcore.reading.words import is_missing
+from riskcore.study.doubts.doubt import (
+    AS_IT_IS,
+    Answer,
+    Change,
+    Doubt,
+    of_column,
+    of_preparation,
+    of_question,
+    stated,
+)
+from riskcore.study.settings import Settings
+from riskcore.text import number_text
+
+_MANY_BLANKS = 0.1  # of the rows
+_OPTIONS = {
+    "events": "--event",
+    "competing": "--competing",
+    "no_events": "--no-event",
+    "unknown": "--unknown",
+}
+
+
+def of_outcome(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    table, question = cohort.table, cohort.question
+    kept = rows_kept(table, [])[0]
+    blank = kept & table.frame[question.outcome].isna().to_numpy()
+    known = kept & ~blank & ~is_unknown(table, question)
+    yield from _of_values(cohort, kept)
+    if blank.any():
+        yield _of_blanks(cohort, settings, blank, blank.sum() > _MANY_BLANKS * kept.sum())
+    if question.time:
+        yield from _of_times(cohort, settings, known)
+    for loss in cohort.losses:
+        if not loss.values.get("remedy"):  # one that has a remedy is of follow-up times
+            yield _of_loss(loss, settings)
+    yield from _of_sampling(cohort, settings)
+
+
+def _of_values(cohort: Cohort, kept: Bools) -> Iterator[Doubt]:
+    """Each value must be the event, a competing event, no event or unknown."""
+    question = cohort.question
+    codes, levels = as_levels(cohort.table.frame[question.outcome][kept])
+    counts = dict(
+        zip(levels, np.bincount(codes + 1, minlength=len(levels) + 1)[1:].tolist(), strict=True)
+    )
+    present = [level for level in levels if counts[level]]
+    given = {
+        v: part for part in ("competing", "no_events", "unknown") for v in getattr(question, part)
+    }
+    others = [
+        v for v in present if v not in (*question.events, *question.competing, *question.unknown)
+    ]
+    asked = open_values(question, others)
+    for value in present:
+        if value in asked or value in given:
+            parts = [part for part in _OPTIONS if question.time or part != "competing"]
+            yield Doubt(
+                Notice("outcome_value", question.outcome, counts[value], {"code": value}),
+                tuple(_meaning(question, part, value) for part in parts),
+                given.get(value, ""),
+            )
+
+
+def _meaning(asked: Question, part: str, value: str) -> Answer:
+    def change(old: Settings) -> Settings:
+        question = old.question.meaning(part, (*getattr(old.question, part), value))
+        preventable = True if part == "competing" else question.preventable
+        return replace(old, question=replace(question, preventable=preventable))
+
+    # These options replace what settings say, so each repeats the values that it must keep.
+    values = (*getattr(asked, part), value)
+    return Answer(part, change, tuple(each for v in values for each in (_OPTIONS[part], v)))
+
+
+def _of_blanks(cohort: Cohort, settings: Settings, blank: Bools, many: bool) -> Doubt:
+    """Leaving them out is right only if they are like the others, and a few cannot move the risk far."""
+    question, table = cohort.question, cohort.table
+    name = question.outcome
+    ways = []
+    if name in table.sources:
+        written = table.sources[name].take(np.flatnonzero(blank)).distinct()[0]
+        markers = [text for text in written if text and is_missing(text)]
+        others = cohort.censored_values
+        plain = [value for value in others if value not in open_values(question, others)]
+        no_event = next(iter(plain), no_event_for(question.events))
+        ways = [
+            Answer(kind, _reading_blanks(name, markers, value))
+            for kind, value in (("no_events", no_event), ("events", question.events[0]))
+        ]
+    found = Notice("blank_outcomes" if many else "few_blank_outcomes", name, int(blank.sum()))
+    if many:
+        return stated(found, settings, ways, ["unknown"])
+    return Doubt(found, (Answer("unknown"), *ways))
+
+
+def _reading_blanks(name: str, markers: list[str], value: str) -> Change:
+    def change(old: Settings) -> Settings:
+        merge = old.reading.column(name).merge | dict.fromkeys(markers, value)
+        return of_column(name, blank_as=value, merge=merge)(old)
+
+    return change
+
+
+def _of_times(cohort: Cohort, settings: Settings, known: Bools) -> Iterator[Doubt]:
+    """Patients with no follow-up time, or censored at 0, count for nothing. Often they are the survivors."""
+    question, table = cohort.question, cohort.table
+    name = str(question.time)
+    time = as_numbers(table.frame[name])
+    event = is_event(table, question)
+    lacks = known & (np.isnan(time) | ((time == 0) & ~event))
+    if not shifts_the_risk(event[known], lacks[known]):
+        return
+    shares = {
+        "share": float(lacks[known & ~event].mean()),
+        "other": float(lacks[known & event].mean()),
+    }
+    absent = f"missing({as_name(name)}) or {as_name(name)} = 0"
+    ways = [
+        Answer("time_from", _with_time(question, f"{absent}, {as_name(other)}"), value=other)
+        for other in _other_times(cohort, lacks)
+    ]
+    if shares["share"] > shares["other"]:
+        ends = (*question.events, *question.competing)
+        free = " and ".join(f"{as_name(question.outcome)} != {as_text(value)}" for value in ends)
+        horizon = number_text(max(question.horizons))
+        ways.append(Answer("followed", _with_time(question, f"({absent}) and {free}, {horizon}")))
+    yield stated(
+        Notice("lacks_time", name, int(lacks.sum()), {**shares}), settings, ways, ["leave_out"]
+    )
+
+
+def _other_times(cohort: Cohort, lacks: Bools) -> list[str]:
+    """Columns such as the days to the last contact, which most of these patients have."""
+
+    def may_be_one(name: str, values: pd.Series) -> bool:
+        if values.dtype.kind != "f" or name in cohort.question.roles or (values < 0).any():
+            return False
+        fills_the_gaps = values[lacks].notna().mean() > 0.8
+        return bool(fills_the_gaps and (is_time_name(name) or values[~lacks].isna().mean() > 0.3))
+
+    return [str(n) for n, values in cohort.table.frame.items() if may_be_one(str(n), values)][:3]
+
+
+def _with_time(asked: Question, branch: str) -> Change:
+    """Makes the follow-up a formula, which takes `branch` first."""
+    step = Derive(f"{asked.time}, completed", f"if({branch}, {as_name(str(asked.time))})")
+    return _with_formula(step, time=step.name)
+
+
+def _with_formula(step: Derive, **parts: object) -> Change:
+    def change(old: Settings) -> Settings:
+        derive = (*(each for each in old.preparation.derive if each != step), step)
+        return of_question(**parts)(of_preparation(derive=derive)(old))
+
+    return change
+
+
+def _of_loss(found: Notice, settings: Settings) -> Doubt:
+    """A condition on rows, or a lack of visits, changes the mix of the classes."""
+    if found.code == "prevalence_of_kept":
+        implied = float(f"{float(found.values['implied']) / 100:.3g}")  # type: ignore[arg-type]
+        whole = Answer("of_whole_file", of_question(prevalence=implied))
+        about = str([*map(str, settings.preparation.keep)])
+        return stated(found, settings, [whole], ["of_whole_file", AS_IT_IS], about)
+    why = str(found.values["why"])
+    keep = tuple(each for each in settings.preparation.keep if str(opposite(each)) != why)
+    ways = [Answer("keep_them", of_preparation(keep=keep))] * (keep != settings.preparation.keep)
+    return stated(
+        replace(found, values=found.values | {"condition": why}), settings, ways, about=why
+    )
+
+
+def _of_sampling(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    question = cohort.question
+    for found in odd_weights(question.weight, cohort.outcome.sampling):
+        name = str(question.weight)
+        step = Derive(f"1 ÷ {name}", f"1 / {as_name(name)}")
+        exclude = (*question.exclude, name)
+        invert = Answer("invert", _with_formula(step, weight=step.name, exclude=exclude))
+        yield stated(found, settings, [invert] * (found.code == "weights_below_one"))
+    if question.is_sampled:
+        return
+    patients = (
+        slice(None) if cohort.groups is None else np.unique(cohort.groups, return_index=True)[1]
+    )
+    for found in looks_sampled(question, cohort.outcome.event[patients], cohort.censored_values):
+        ways = [Answer("prevalence", options=("--prevalence", "P"))] * (not question.time)
+        ways += [Answer("weight", options=("--weight", "COLUMN"))]
+        yield stated(found, settings, ways, ["not_sampled"])

@@ -1,0 +1,106 @@
+"""Doubts about the predictors: those that give the outcome away, by their values or by their gaps."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.unusable import EARLIER_OUTCOME, LEAK
+from riskcore.models.published.model import PUBLISHED, bound_to
+from riskcore.notice_types import Type
+from riskcore.notices import Notice
+from riskcore.preparation.further import Records
+from riskcore.reading.words import name_key
+from riskcore.stats.percentiles import FEWEST_PATIENTS
+from riskcore.study.doubts.doubt import Answer, Doubt, excluding, including, stated
+from riskcore.study.settings import Settings
+from riskcore.validation.leaks import find_leaks, telling_gaps
+
+
+def without_leaks(cohort: Cohort) -> tuple[Cohort, list[Doubt]]:
+    """Leaves out each column that seems to be known only afterwards, unless the user has included it."""
+    earlier = [name for name, why in cohort.left_out.items() if why == EARLIER_OUTCOME]
+    doubts = [_held_back(Notice("earlier_outcome", name), cohort) for name in earlier]
+    leaks = [
+        _held_back(found, cohort) if found.type is Type.SETTLED else Doubt(found)
+        for found in find_leaks(cohort)
+    ]
+    names = (str(each.found.column) for each in leaks if each.taken == "exclude")
+    return cohort.without(dict.fromkeys(names, LEAK)), doubts + leaks
+
+
+def _held_back(found: Notice, cohort: Cohort) -> Doubt:
+    name = str(found.column)
+    if name in cohort.question.include:
+        return Doubt(found, (excluding(name), including(name)), "include")
+    return Doubt(found, (Answer("exclude"), including(name)))
+
+
+def of_missingness(cohort: Cohort, settings: Settings, levels: list[Notice]) -> Doubt | None:
+    """Whether the gaps alone predict the outcome. So many `levels`, such as "Not done", are gaps too."""
+    if not settings.learn_missing or (found := telling_gaps(as_gaps(cohort, levels))) is None:
+        return None
+    confirmed = settings.missingness_confirmed
+    answers = (
+        Answer(
+            "ignore", (lambda old: replace(old, missingness_confirmed=False)) if confirmed else None
+        ),
+        Answer(
+            "learn", lambda old: replace(old, missingness_confirmed=True), ("--learn-missingness",)
+        ),
+    )
+    return Doubt(found, answers, "learn" if confirmed else "")
+
+
+def as_gaps(cohort: Cohort, levels: list[Notice]) -> Cohort:
+    """Reads these levels as missing, in new files too."""
+    table = cohort.table
+    for each in levels:
+        name, level = str(each.column), str(each.values["code"])
+        input, values = table.inputs[name], table.frame[name]
+        kept = tuple(other for other in input.levels if other != level)
+        input = replace(input, missing=(*input.missing, level), levels=kept)
+        table = table.with_values([(input, pd.Series(values.cat.remove_categories([level])), [])])
+    return replace(cohort, table=table) if levels else cohort
+
+
+def without_counts(cohort: Cohort, settings: Settings, learns: bool) -> tuple[Cohort, list[Doubt]]:
+    """Leaves out counts of results that are doubled, or that would tell the models of the gaps."""
+    table = cohort.table
+    doubled = {each.values["table"] for each in table.cells.notices if each.code == "records_twice"}
+    names = {column.name: name for name, column in table.sources.items()}
+    doubts = []
+    for step, made in zip(settings.preparation.further, table.cells.joined, strict=True):
+        if not isinstance(step, Records):
+            continue
+        own = [names[each] for each in made.headings if each.endswith("_count")]
+        counts = [
+            name
+            for name in own
+            if name in cohort.predictors and name not in cohort.question.include
+        ]
+        code = "records_twice"
+        if step.table not in doubled:
+            code = "counts_tell"
+            has_results = not learns and len(step.summaries) > 1
+            counts = [
+                n for n in counts if has_results and (cohort.frame[n] == 0).sum() >= FEWEST_PATIENTS
+            ]
+        if counts:
+            found = Notice(code, values={"table": step.table})
+            doubts.append(Doubt(found, (Answer("exclude"), including(*counts))))
+            cohort = cohort.without(dict.fromkeys(counts, code))
+    return cohort, doubts
+
+
+def of_published(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    """Levels that the file may spell otherwise than a published equation does."""
+    definition = settings.of(PUBLISHED).definition
+    if definition and set(map(name_key, settings.of(PUBLISHED).columns)) <= set(
+        map(name_key, cohort.predictors)
+    ):
+        definition = definition.in_unit(cohort.question.time_unit)
+        model = bound_to(definition, cohort.frame, cohort.question.axis)
+        for found in model.remarks(cohort.frame):
+            yield stated(found, settings, about=str(found.values["levels"]))

@@ -1,0 +1,174 @@
+"""Doubts about the rows: whether each is one patient, as they were at the moment of prediction."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from riskcore.arrays import Ints
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.repeats import (
+    Repeats,
+    copies_in,
+    endpoint_column,
+    identifier_in,
+    joined,
+    visit_time,
+)
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.values import as_levels
+from riskcore.notices import Notice
+from riskcore.preparation.visits import Visits
+from riskcore.stats.percentiles import FEWEST_PATIENTS
+from riskcore.study.doubts.doubt import (
+    AS_IT_IS,
+    Answer,
+    Change,
+    Doubt,
+    of_preparation,
+    of_question,
+    stated,
+)
+from riskcore.study.settings import Settings
+
+_MANY = 0.02  # of the rows
+
+
+def with_patients(cohort: Cohort, settings: Settings) -> tuple[Cohort, list[Doubt]]:
+    """Finds which rows are one patient, so that no fold parts them."""
+    doubts = []
+    found: list[Ints] = []
+    named = (str(cohort.question.patient), cohort.groups) if cohort.groups is not None else None
+    if other := identifier_in(cohort):
+        name, patients = other
+        notice = Notice("repeated_patients", name, len(patients) - len(np.unique(patients)))
+        doubts.append(doubt := stated(notice, settings, [Answer("together")], ["separate"]))
+        if not doubt.given:
+            found.append(patients)
+            named = named if named and named[1].max() + 1 < len(cohort) else other
+    if (
+        named
+        and not settings.preparation.visits
+        and (asked := _of_repeats(cohort, settings, *named))
+    ):
+        doubts.append(asked)
+    own = [] if cohort.groups is None else [cohort.groups]
+    together = joined([*own, *found], len(cohort))
+    once = None
+    if (copies := copies_in(cohort)) is not None:
+        apart = together.max() - joined([together, copies], len(cohort)).max()
+        if apart > _MANY * len(cohort):
+            doubts.append(doubt := _of_copies(cohort, settings, copies))
+            found += [copies] * (doubt.given != "separate")
+            once = copies if doubt.given == "once" else None
+        elif apart:
+            doubts.append(Doubt(Notice("few_copies", count=int(apart))))
+    if found:
+        cohort = replace(cohort, kin=joined([*own, *found], len(cohort)))
+    return cohort if once is None else _each_once(cohort, once), doubts
+
+
+def _of_copies(cohort: Cohort, settings: Settings, copies: Ints) -> Doubt:
+    repeats = Repeats(cohort, copies)
+    extra = len(copies) - int(copies.max()) - 1
+    if repeats.moves_the_risk:
+        found = Notice("uneven_copies", count=extra, values={**repeats.risks})
+        return stated(found, settings, kinds=["once", "separate"])
+    return stated(
+        Notice("many_copies", count=extra), settings, [Answer("together")], ["once", "separate"]
+    )
+
+
+def _each_once(cohort: Cohort, copies: Ints) -> Cohort:
+    first = np.zeros(len(cohort), dtype=bool)
+    first[np.unique(copies, return_index=True)[1]] = True
+    *steps, analysed = cohort.flow
+    flow = (
+        *steps,
+        Notice("copy", count=int((~first).sum())),
+        replace(analysed, count=int(first.sum())),
+    )
+    return replace(cohort.take(first), flow=flow)
+
+
+def _of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) -> Doubt | None:
+    """New admissions may each count. Visits and endpoints may not, and plain copies seldom matter."""
+    repeats = Repeats(cohort, patients)
+    if repeats.several.sum() < FEWEST_PATIENTS:
+        return None
+    extra = len(patients) - len(repeats.several)
+    when = visit_time(
+        cohort.table, [n for n in cohort.table.inputs if n not in cohort.question.roles], name
+    )
+    first = Answer("first_row", _one_row_each(name, Visits(time=when, at="first")))
+    if repeats.differ_in_outcome and repeats.share_their_values(but=when):
+        column = endpoint_column(cohort, patients)
+        if column or not repeats.share_an_outcome:
+            ways = (
+                [_keeping(cohort, column, level) for level in as_levels(cohort.column(column))[1]]
+                if column
+                else []
+            )
+            composite = Visits(time=when, at="first", outcome="patient")
+            ways.append(Answer("first_event", _one_row_each(name, composite)))
+            return stated(Notice("repeated_endpoints", name, extra), settings, ways)
+    if not repeats.share_an_outcome:
+        return None
+    are_copies = not repeats.differ_in_outcome and repeats.share_their_values(but=when)
+    if not (repeats.moves_the_risk or (not are_copies and (cohort.question.time or when))):
+        return None
+    what = "outcome and follow-up" if cohort.question.time else "outcome"
+    found = Notice("repeated_visits", name, extra, {"what": what, **repeats.risks})
+    options = ("--patient", name, "--visit-time", when or "COLUMN", "--landmark", "TIME")
+    return stated(found, settings, [first, Answer("landmark", options=options)])
+
+
+def _one_row_each(patient: str, visits: Visits) -> Change:
+    return lambda old: of_preparation(visits=visits)(of_question(patient=patient)(old))
+
+
+def _keeping(cohort: Cohort, column: str, level: str) -> Answer:
+    is_number = cohort.table.inputs[column].kind == "number"
+    condition = Condition(column, "==", float(level) if is_number else level)
+
+    def change(old: Settings) -> Settings:
+        return of_preparation(keep=(*old.preparation.keep, condition))(old)
+
+    return Answer("only_rows", change, value=f"{column}={level}")
+
+
+def of_visits(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    """Doubts about the one row that each patient was brought to."""
+    question, table = cohort.question, cohort.table
+    yield from _of_blank_patients(cohort, settings)
+    if (visits := settings.preparation.visits) is None:
+        return
+    if visits.at == "last":
+        first = Answer("first_row", of_preparation(visits=replace(visits, at="first")))
+        yield stated(Notice("last_visit"), settings, [first])
+    elif visits.landmark and not question.time:
+        yield Doubt(Notice("landmark_untimed"))
+    for found in table.cells.notices:
+        if found.code == "from_first_visit":
+            origins = [
+                Answer("origin", of_preparation(visits=replace(visits, origin=name)), value=name)
+                for name, input in table.inputs.items()
+                if input.kind == "date" and name != visits.time
+            ]
+            yield stated(found, settings, origins[:5], about=str(visits.time))
+        elif found.code == "landmark_past_visits":
+            yield stated(found, settings, about=f"{visits.time} {visits.landmark}")
+
+
+def _of_blank_patients(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    """A sheet may name each patient once, above their further rows. Those then repeat the outcome above."""
+    name = cohort.question.patient
+    if not name or not (blank := cohort.column(name).isna().to_numpy()).any():
+        return
+    with_the_row_above = Repeats(cohort, np.cumsum(~blank) - (not blank[0]))
+    if not with_the_row_above.share_an_outcome:
+        yield Doubt(Notice("few_blank_patients", name, int(blank.sum())))
+        return
+    keep = (*settings.preparation.keep, Condition(name, "recorded"))
+    ways = [Answer("leave_out", of_preparation(keep=keep))]
+    yield stated(Notice("blank_patients", name, int(blank.sum())), settings, ways, [AS_IT_IS])

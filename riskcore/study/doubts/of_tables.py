@@ -1,0 +1,146 @@
+"""Doubts about further tables, and above all whether their records are known in time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from riskcore.arrays import Floats
+from riskcore.cohort.cohort import Cohort
+from riskcore.inputs.table import Table, find_column, has_column
+from riskcore.notice_types import Type
+from riskcore.notices import Notice
+from riskcore.preparation.evaluation import days_since_1970
+from riskcore.preparation.further import Codes, Join, Records, Timed
+from riskcore.preparation.visits import Visits
+from riskcore.reading.cells import Joined
+from riskcore.reading.options import ReadOptions
+from riskcore.reading.units import DAYS_IN, in_unit
+from riskcore.stats.outcome import TimeToEvent
+from riskcore.study.doubts.doubt import Answer, Change, Doubt, of_preparation, of_question, stated
+from riskcore.study.settings import Settings
+
+_ROUNDING = 1e-6
+
+
+def of_tables(table: Table, settings: Settings) -> Iterator[Doubt]:
+    """What joining the tables left in doubt."""
+    for found in table.cells.notices:
+        name = found.values.get("table")
+        steps = [step for step in settings.preparation.further if step.table == name]
+        if found.code == "results_far_code":
+            real = Answer("real", _with_real_code(steps, str(found.values["code"])))
+            yield Doubt(found, (Answer("missing"), real))
+        elif steps and found.type is Type.QUESTION and "of" not in found.values:
+            about = f"{name} {found.values.get('names', '')}".strip()
+            yield stated(found, settings, _ways_out(found, steps), about=about)
+
+
+def _ways_out(found: Notice, steps: list[Join]) -> list[Answer]:
+    if found.code == "codes_longer":
+        short: Any = found.values["all"]
+
+        def longer(step: Codes) -> Codes:
+            groups = {
+                name: tuple(f"{code}*" if code in short else code for code in codes)
+                for name, codes in step.groups.items()
+            }
+            return replace(step, groups=groups)
+
+        coded = (step for step in steps if isinstance(step, Codes))
+        return [Answer("longer_codes", _replacing([(step, longer(step)) for step in coded]))]
+    if found.code == "no_window":
+        steps = [step for step in steps if isinstance(step, Timed) and step.until is None]
+    return [Answer("drop_table", _replacing([(step, None) for step in steps]))]
+
+
+def _replacing(changes: list[tuple[Any, Join | None]]) -> Change:
+    """Replaces steps. None removes one."""
+
+    def change(old: Settings) -> Settings:
+        steps = (
+            next((new for was, new in changes if was == step), step)
+            for step in old.preparation.further
+        )
+        return replace(old, preparation=old.preparation.with_further(list(filter(None, steps))))
+
+    return change
+
+
+def _with_real_code(steps: list[Join], code: str) -> Change:
+    def change(old: Settings) -> Settings:
+        name = steps[0].table
+        options = old.preparation.tables.get(name, ReadOptions())
+        for column in (each for s in steps if isinstance(s, Records) for each in s.values):
+            options = options.confirming(column, code)
+        return of_preparation(tables=old.preparation.tables | {name: options})(old)
+
+    return change
+
+
+def of_windows(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    """Windows that end after the moment of prediction, which is the landmark or the start of follow-up."""
+    visits = settings.preparation.visits
+    if cohort.question.time or (visits and visits.landmark is not None):
+        for step, made in zip(settings.preparation.further, cohort.table.cells.joined, strict=True):
+            if isinstance(step, Timed) and step.until is not None:
+                yield from _of_window(cohort, settings, step, made)
+
+
+def _of_window(cohort: Cohort, settings: Settings, step: Timed, made: Joined) -> Iterator[Doubt]:
+    visits = settings.preparation.visits
+    landmark = visits.landmark if visits else None
+    unit = _unit_of_time(cohort, visits)
+    own = made.time_unit or unit  # a window with no unit is taken to have the follow-up's
+    until = step.until or 0.0
+    if (end := in_unit(until, own, unit) if until and own else until) is None:
+        units = (Answer("unit", of_question(time_unit=u), ("--time-unit", u), u) for u in DAYS_IN)
+        yield Doubt(Notice("window_unit", values={"table": step.table, "unit": own}), tuple(units))
+        return
+    delay = _delay(cohort, settings, step, unit)
+    ends = delay + end
+    about = f"{step.table} {step.window_in(own)} {landmark}"
+    if landmark is not None and (ends > landmark + _ROUNDING).any():
+        cut = in_unit(landmark, unit, own) if own else landmark
+        since = step.since if step.since is None or step.since <= (cut or 0) else None
+        shorter = Answer("cut", _replacing([(step, replace(step, until=cut, since=since))]))
+        found = Notice("window_past_landmark", values={"table": step.table})
+        yield stated(found, settings, [shorter] * (not (delay > 0).any()), about=about)
+    elif landmark is None and isinstance(cohort.outcome, TimeToEvent):
+        early = int(((cohort.outcome.time <= ends) & (ends > 0)).sum())
+        at = max(float(ends.max()), 0)
+        later = replace(visits, at=at) if visits else Visits(at=at)
+        ways = [Answer("from_window_end", of_preparation(visits=later))] * (not np.ptp(delay))
+        if early:
+            found = Notice("ends_in_window", None, early, {"table": step.table, "end": end})
+            yield stated(found, settings, ways, about=about)
+
+
+def _unit_of_time(cohort: Cohort, visits: Visits | None) -> str:
+    """That of the follow-up and the landmark, if it is known."""
+    question, table = cohort.question, cohort.table
+    if question.time_unit:
+        return question.time_unit
+    if not (name := question.time or (visits.time if visits else None)):
+        return ""
+    input = table.inputs[find_column(table, name)]
+    if input.kind == "date":
+        return "days"
+    return next((u for u in (input.unit, input.name) if len(u) > 2 and in_unit(1, u, "days")), "")
+
+
+def _delay(cohort: Cohort, settings: Settings, step: Timed, unit: str) -> Floats:
+    """How long after follow-up each patient's window starts. It is taken as 0 unless dates show it."""
+    table = cohort.table
+    names = [
+        find_column(table, n)
+        for n in (step.origin, settings.recipe.origin)
+        if n and has_column(table, n)
+    ]
+    if len(names) < 2 or not unit or any(table.inputs[name].kind != "date" for name in names):
+        return np.zeros(len(cohort))
+    window, follow_up = (days_since_1970(cohort.column(name)) for name in names)
+    days = np.nan_to_num(window - follow_up)
+    # A clock on one of the two dates alone is no delay.
+    return np.where(np.abs(days) < 1, 0, days) * (in_unit(1, "days", unit) or 1)

@@ -1,0 +1,124 @@
+"""Doubts about a column's values: codes, blanks, dates, units and typing errors."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from riskcore.inputs.corrections import MISSING
+from riskcore.inputs.marks import Mark, units_in
+from riskcore.inputs.table import Table
+from riskcore.inputs.typos import Typo, far_by_column, far_notice, find_typos
+from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.notice_types import Type
+from riskcore.notices import Notice
+from riskcore.reading.words import name_key
+from riskcore.stats.percentiles import FEWEST_PATIENTS
+from riskcore.study.doubts.doubt import Answer, Change, Doubt, excluding, of_column, stated
+from riskcore.study.settings import Settings
+
+_CLIPPED = 0.01  # of a column's values at each end, which the models take as the nearest other
+
+
+def of_reading(table: Table, settings: Settings, names: Collection[str]) -> list[Doubt]:
+    """What guessing left in doubt about these columns, and the codes that were said to be real."""
+    found = [each for each in table.suggestions if each.column in names]
+    doubts = [_with_answers(each, settings) for each in found]
+    for name, options in settings.reading.columns.items():
+        for code in filter(None, options.real_codes if name in names else ()):
+            kind = "far_code" if table.inputs[name].kind == "number" else "no_value_level"
+            doubts.append(
+                Doubt(Notice(kind, name, 0, {"code": code}), _of_code(name, code), "real")
+            )
+    return doubts
+
+
+def _with_answers(found: Notice, settings: Settings) -> Doubt:
+    name = str(found.column)
+    match found.code:
+        case "far_code" | "labelled_code":
+            return Doubt(found, _of_code(name, str(found.values["code"])))
+        case "no_value_level":
+            return Doubt(found, (Answer("level"), *_of_code(name, str(found.values["code"]))))
+        case "blank_or_no":
+            is_missing = Answer("blank_is_missing", _confirming(name, ""))
+            return Doubt(found, (Answer("blank_is_no"), is_missing))
+        case "date_order":
+            orders = {"day_first": True, "month_first": False}
+            return Doubt(
+                found, tuple(Answer(k, of_column(name, day_first=v)) for k, v in orders.items())
+            )
+        case "numbers_or_dates":
+            kinds = (Answer(f"{kind}s", of_column(name, kind=kind)) for kind in ("number", "date"))
+            return Doubt(found, (Answer("hold_back"), *kinds))
+    unlabel = Answer("unlabel", of_column(name, merge={}))
+    return stated(found, settings, [unlabel], about=str(found.values["bare"]))
+
+
+def _of_code(name: str, code: str) -> tuple[Answer, Answer]:
+    def missing(old: Settings) -> Settings:
+        options = old.reading.column(name)
+        confirmed = tuple(cell for cell in options.confirmed if cell != code)
+        return of_column(name, missing=(*options.missing, code), confirmed=confirmed)(old)
+
+    return Answer("missing", missing), Answer("real", _confirming(name, code))
+
+
+def _confirming(name: str, *cells: str) -> Change:
+    return lambda old: replace(old, reading=old.reading.confirming(name, *cells))
+
+
+def of_cells(
+    read: Table,
+    table: Table,
+    settings: Settings,
+    names: Collection[str],
+    predictors: Collection[str],
+) -> Iterator[Doubt]:
+    """Doubts about some cells of these columns, in the table as it was `read` and as it was prepared."""
+    for found in table.notices:
+        is_own = found.column in names and "table" not in found.values
+        if is_own and found.type is Type.QUESTION and found not in table.suggestions:
+            ways = [excluding(str(found.column))] * (found.column in predictors)
+            yield stated(found, settings, ways, about=str(found.values.get("text", "")))
+    measured = [name for name in names if name not in settings.question.roles]
+    for mark in read.marks:
+        if mark.code == "unstated_unit" and mark.input.name in measured:
+            yield from _other_unit(read, mark, settings, predictors)
+    terms = settings.of(SPECIFIED).columns
+    unclipped = set(map(name_key, settings.preparation.sources(terms)))
+    for name, typos in far_by_column(find_typos(read, settings.reading, measured)).items():
+        yield _implausible(read, typos, name_key(name) in unclipped)
+
+
+def _other_unit(
+    table: Table, mark: Mark, settings: Settings, predictors: Collection[str]
+) -> Iterator[Doubt]:
+    """A unit beside a few cells matters if they are unlike the cells that have none."""
+    name = mark.input.name
+    values = table.frame[name].to_numpy()
+    bare = np.delete(values, mark.rows)
+    if len(mark.rows) < FEWEST_PATIENTS or np.isnan(bare).all():
+        return
+    low, high = np.nanquantile(bare, [0.05, 0.95])
+    if not low <= np.nanmedian(values[mark.rows]) <= high:
+        unit = str(units_in(mark, len(values))[mark.rows[0]])
+        found = Notice("mixed_units", name, len(mark.rows), {"unit": unit})
+        yield stated(found, settings, [excluding(name)] * (name in predictors), about=unit)
+
+
+def _implausible(table: Table, typos: list[Typo], is_unclipped: bool) -> Doubt:
+    """Clipping makes a few such values harmless. It cannot mend many, or the user's own regression."""
+    name = typos[0].column
+    cells = [typo.text for typo in typos]
+
+    def make_missing(old: Settings) -> Settings:
+        corrections = old.reading.column(name).corrections | dict.fromkeys(cells, MISSING)
+        return of_column(name, corrections=corrections)(old)
+
+    answers = (Answer("all_missing", make_missing), Answer("all_real", _confirming(name, *cells)))
+    remote = sum(typo.count for typo in typos if typo.is_remote)
+    enough = max(_CLIPPED * table.frame[name].count(), FEWEST_PATIENTS)
+    if remote >= (1 if is_unclipped else enough):
+        return Doubt(far_notice(typos, "many_implausible"), answers)
+    return Doubt(far_notice(typos), (Answer("clip"), *answers))
