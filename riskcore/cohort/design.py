@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-from riskcore.arrays import Bools
+from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import Question
 from riskcore.cohort.unusable import words_of
 from riskcore.inputs.levels import says_yes
@@ -29,7 +30,7 @@ _CASE_OR_CONTROL = re.compile(
 _OF_CASES = re.compile(r"(is )?case( (or |vs )?(control|ctrl))?( status| group| flag)?|casecontrol")
 _MOST_CONTROLS_A_CASE = 5
 _FEWEST_FOR_A_RATIO = 20
-_SELDOM_BY_CHANCE = 150  # cases; with more, a whole number of controls each is too neat
+_SELDOM_BY_CHANCE = 150  # cases, for exactly as many controls
 _HEAVY_SHARE = 0.1
 _HEAVY_TIMES_THE_MEAN = 20
 
@@ -46,6 +47,10 @@ def prevention(question: Question, other_values: Sequence[str]) -> Prevention:
     return "any_death" if words and words <= _DEATH and plain else "unanswered"
 
 
+def says_no_event(value: str) -> bool:
+    return says_yes(value) is False or _NO_EVENT.fullmatch(words_of(value)) is not None
+
+
 def open_values(question: Question, other_values: Sequence[str]) -> list[str]:
     """Of the outcome's values that are no event and no competing one, those whose meaning is in doubt.
 
@@ -54,18 +59,15 @@ def open_values(question: Question, other_values: Sequence[str]) -> list[str]:
     """
     doubted = [value for value in other_values if value not in question.no_events]
     if len(other_values) == 1:  # it can only be the other side, unless it says otherwise
-        may_compete = bool(question.time) and question.preventable is None
-        return [
-            value
-            for value in doubted
-            if says_no_value(value) or (may_compete and words_of(value) in _DEATH)
-        ]
+        is_death = any(words_of(value) in _DEATH for value in question.events)
+        may_be_more = is_death or (bool(question.time) and question.preventable is None)
+        return [v for v in doubted if says_no_value(v) or (may_be_more and words_of(v) in _DEATH)]
     # If nothing can prevent the event, a bare code can hardly be anything but censoring.
     codes_censor = bool(question.time) and question.preventable is False
     return [
         value
         for value in doubted
-        if not (says_yes(value) is False or _NO_EVENT.fullmatch(words_of(value)))
+        if not says_no_event(value)
         and not (codes_censor and value.isdigit() and value not in CODES)
     ]
 
@@ -80,20 +82,33 @@ def odd_weights(name: str | None, sampling: Sampling | None) -> list[Notice]:
     return found + [Notice("heavy_weight", name, values={"share": share})] * heavy
 
 
-def looks_sampled(question: Question, event: Bools, other_values: Sequence[str]) -> list[Notice]:
+def looks_sampled(cohort: Cohort) -> list[Notice]:
     """Finds the signs of a case-control study: its words, or a whole number of controls a case.
 
-    In a small cohort that number is often chance, unless the rows are in blocks or in sets.
+    That number is often chance, unless the rows are in blocks or matched sets, or the halves are large.
     """
-    values = map(words_of, (*question.events, *other_values))
+    question = cohort.question
+    values = map(words_of, (*question.events, *cohort.censored_values))
     named = any(map(_CASE_OR_CONTROL.fullmatch, values)) or _OF_CASES.fullmatch(
         words_of(question.outcome)
     )
+    if cohort.groups is not None:
+        cohort = cohort.take(~pd.Series(cohort.groups).duplicated().to_numpy())
+    event = cohort.outcome.event
     cases = int(event.sum())
     controls, left = divmod(len(event) - cases, max(cases, 1))
     whole = cases >= _FEWEST_FOR_A_RATIO and not left and 0 < controls <= _MOST_CONTROLS_A_CASE
     if not (named or (whole and not question.time)):
         return []
-    laid_out = len(np.unique(np.diff(np.flatnonzero(event)))) == 1
-    code = "looks_sampled" if named or laid_out or cases >= _SELDOM_BY_CHANCE else "may_be_sampled"
+
+    def has_one_case_each(sets: pd.Series) -> bool:
+        return sets.nunique() == cases == sets[event].nunique()
+
+    is_plain = (
+        named
+        or (controls == 1 and cases >= _SELDOM_BY_CHANCE)
+        or len(np.unique(np.diff(np.flatnonzero(event)))) == 1
+        or any(has_one_case_each(cohort.column(name)) for name in cohort.table.inputs)
+    )
+    code = "looks_sampled" if is_plain else "may_be_sampled"
     return [Notice(code, question.outcome, values={"share": cases / len(event)})]

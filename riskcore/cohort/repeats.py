@@ -26,7 +26,9 @@ from riskcore.stats.splitting import group_codes
 
 _ALIKE = 0.95  # of the patients with several rows, for a thing to count as true of them all
 _SAMPLE = 5000  # rows
+_ENOUGH = 200  # patients
 _MOST_ENDPOINTS = 10
+_MOST_ROWS_EACH = 50  # of a patient, on average, under an identifier whose name does not show it
 _TELLING_BY_CHANCE = 8  # groups with mixed outcomes that chance would give, for their lack to show
 
 
@@ -68,7 +70,9 @@ class Repeats:
         """Whether nearly all measurements are the same in each of a patient's rows."""
         frame = self.cohort.frame.drop(columns=[but] if but else [], errors="ignore")
         frame = frame[_measurements(frame) or list(frame.columns)]
-        rows = np.flatnonzero(self.several[self.patients] & (self.patients < _SAMPLE))
+        rows = np.flatnonzero(np.isin(self.patients, np.flatnonzero(self.several)[:_ENOUGH]))[
+            :_SAMPLE
+        ]
         constant = (frame.iloc[rows].groupby(self.patients[rows]).nunique() <= 1).mean() >= _ALIKE
         return bool(not len(constant) or constant.mean() >= 0.8)
 
@@ -102,19 +106,20 @@ def _mixed_outcomes(groups: Ints, event: Bools) -> tuple[int, float]:
 
 
 def identifier_in(cohort: Cohort) -> tuple[str, Ints] | None:
-    """A column besides the patient column that repeats, and whose name or outcomes show it to be one."""
+    """A column besides the patient column that repeats, and whose name or rows show it to be one."""
     table = cohort.table
     found = []
     for name, column in table.sources.items():
-        is_named = is_patient_name(name)
         values = table.frame[name]
         if name in cohort.question.roles or column.computed or values.dtype.kind == "M":
             continue
-        if not (is_named or values.iloc[:_SAMPLE].nunique() >= FEWEST_IDENTIFIED):
-            continue
+        is_named = is_patient_name(name)
+        start = values.iloc[:_SAMPLE]
         if is_named or is_identifier_name(name):
             values = table.texts(name)
-        elif values.dtype.kind == "f" and (values.iloc[:_SAMPLE] % 1).any():
+        elif start.nunique() < len(start) / _MOST_ROWS_EACH or (
+            start.dtype.kind == "f" and (start.dropna() % 1).any()
+        ):
             continue
         values = values.iloc[cohort.rows]
         patients = group_codes(values, len(values))
@@ -123,21 +128,25 @@ def identifier_in(cohort: Cohort) -> tuple[str, Ints] | None:
         if not FEWEST_IDENTIFIED <= count < len(patients):
             continue
         is_named |= is_identifier_name(name) and 2 * count > len(patients)
-        if is_named or _acts_as_one(values, patients, cohort.outcome.ended):
+        if is_named or _acts_as_one(cohort, name, values, patients):
             found.append((not is_named, count if is_named else -count, name, patients))
     return min(found, key=lambda each: each[:3])[2:] if found else None
 
 
-def _acts_as_one(values: pd.Series, patients: Ints, event: Bools) -> bool:
-    """Whether each value settles the outcome, as no measurement or code would without ranking it too."""
-    if values.isna().mean() > 0.1 or np.bincount(patients).max() > 0.1 * len(patients):
+def _acts_as_one(cohort: Cohort, name: str, values: pd.Series, patients: Ints) -> bool:
+    """Whether each value fixes the measurements, or the outcome without ranking it, as no predictor would."""
+    sizes = np.bincount(patients)
+    if values.isna().mean() > 0.1 or sizes.max() > 0.1 * len(patients):
         return False
+    if len(sizes) > 0.9 * len(patients) or sizes.mean() > _MOST_ROWS_EACH:
+        return False
+    event = cohort.outcome.ended
     mixed, by_chance = _mixed_outcomes(patients, event)
-    if by_chance < _TELLING_BY_CHANCE or mixed > 0.1 * by_chance:
-        return False
-    if values.dtype.kind != "f":
-        return True
-    return bool(abs(auc(event, values.fillna(0).to_numpy(), np.ones(len(event))) - 0.5) < 0.2)
+    if by_chance >= _TELLING_BY_CHANCE and mixed <= 0.1 * by_chance:
+        numbers = values.fillna(0).to_numpy() if values.dtype.kind == "f" else np.zeros(len(event))
+        return bool(abs(auc(event, numbers, np.ones(len(event))) - 0.5) < 0.2)
+    others = set(_measurements(cohort.frame)) - {name}
+    return len(others) >= 2 and Repeats(cohort, patients).share_their_values(but=name)
 
 
 def copies_in(cohort: Cohort) -> Ints | None:
@@ -148,13 +157,20 @@ def copies_in(cohort: Cohort) -> Ints | None:
     if alike.max() + 1 == len(alike):
         return None
     outcome = cohort.outcome
-    mixed, by_chance = _mixed_outcomes(alike, outcome.ended)
-    is_telling = by_chance >= _TELLING_BY_CHANCE or len(_measurements(cohort.frame)) >= 3
-    if not is_telling or mixed > 0.1 * by_chance:
+    measured = _measurements(cohort.frame)
+    telling = (cohort.frame[measured].count(axis=1) >= min(len(measured), 3)).to_numpy()
+    if not telling.any():
+        return None
+    mixed, by_chance = _mixed_outcomes(alike[telling], outcome.ended[telling])
+    if mixed > 0.1 * by_chance or (by_chance < _TELLING_BY_CHANCE and len(measured) < 3):
         return None
     time = outcome.time if isinstance(outcome, TimeToEvent) else 0.0
     rows = pd.DataFrame({"alike": alike, "event": outcome.event, "time": time})
-    return pd.factorize(pd.util.hash_pandas_object(rows, index=False))[0]
+    same = rows.groupby(list(rows.columns), sort=False)
+    # Rows with few measurements are also alike by chance, so they get as many copies as the others have.
+    usual = same["event"].transform("size")[telling].groupby(outcome.event[telling]).median()
+    turn = same.cumcount() // rows["event"].map(usual).fillna(1)
+    return same.ngroup().groupby([same.ngroup(), turn.where(~telling, 0)]).ngroup().to_numpy()
 
 
 def joined(groupings: Sequence[Ints], rows: int) -> Ints:
@@ -177,7 +193,7 @@ def endpoint_column(cohort: Cohort, patients: Ints) -> str | None:
     def lists_endpoints(values: pd.Series) -> bool:
         return (
             1 < values.nunique() <= _MOST_ENDPOINTS
-            and values.value_counts().loc[lambda counts: counts > 0].min() > 0.8 * count
+            and values.value_counts().loc[lambda counts: counts > 0].min() > 0.3 * count
             and not pd.DataFrame({"patient": patients, "value": values}).duplicated().any()
         )
 

@@ -20,6 +20,7 @@ from riskcore.stats.percentiles import FEWEST_PATIENTS
 _UNKNOWN = re.compile(
     r"unknown|missing|refused|know|not (done|measured|recorded|applicable)|n/a", re.IGNORECASE
 )
+_OFTEN_ZERO = re.compile(r"dos[aei]|pack|cigar|duration", re.IGNORECASE)
 _PLAINLY_CODES = (999, 9999, 99999)
 
 
@@ -36,7 +37,7 @@ def suggest(
         return other_codes + _levels_of_no_value(input, values, options)
     if input.kind != "number" or not len(known := values.dropna().to_numpy()):
         return []
-    found = _labelled_codes(name, known, column.codes) or _far_codes(name, known)
+    found = _labelled_codes(name, known, column.codes) or _far_codes(input, known)
     found = [
         each.answered("missing") for each in found if each.values["code"] not in options.confirmed
     ]
@@ -92,7 +93,7 @@ def far_codes(known: Floats) -> list[float]:
     if len(known) < 10 or not (known.min() in LOW_CODES or known.max() in HIGH_CODES):
         return []
     high = known.max()
-    real = known[~np.isin(known, LOW_CODES + HIGH_CODES[high != 9 :])]
+    real = known[~np.isin(known, LOW_CODES + HIGH_CODES) | ((known == 9) & (high != 9))]
     if not len(real):
         return []
     counts = real.min() >= 0 and (real.max() > 1 or known.min() != -1)
@@ -121,12 +122,14 @@ def _is_zero_a_code(known: Floats) -> bool:
     )
 
 
-def _far_codes(name: str, known: Floats) -> list[Notice]:
+def _far_codes(input: Input, known: Floats) -> list[Notice]:
     codes = far_codes(known)
     rest = known[~np.isin(known, codes)] if codes else known
+    if _is_zero_a_code(rest) and not _OFTEN_ZERO.search(f"{input.name} {input.label}"):
+        codes.append(0)
     return [
-        Notice("far_code", name, int((known == code).sum()), {"code": str(code)})
-        for code in (*codes, *[0] * _is_zero_a_code(rest))
+        Notice("far_code", input.name, int((known == code).sum()), {"code": str(code)})
+        for code in codes
     ]
 
 

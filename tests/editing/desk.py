@@ -52,7 +52,7 @@ class Desk:
 
     @property
     def doubts(self):
-        found = self.project.doubts(self.project.info().data, self.settings)
+        found = self.project.typos(self.project.info().data, self.settings)
         return [(each.column, each.text, each.line) for each in found]
 
     def role(self, name, role):

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from riskcore.inputs.doubts import implausible
 
 from riskcore import InputError
 from riskcore.cohort.question import Question
@@ -16,6 +15,7 @@ from riskcore.editing.patient import read_form
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.labels import Labels
+from riskcore.inputs.typos import implausible
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.reading.files import cells_of

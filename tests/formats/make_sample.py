@@ -15,7 +15,7 @@ from riskcore.cli.main import main
 from riskcore.editing.edit import of_question
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import manuscript_from_json, settings_from_json, settings_to_json
-from riskcore.formats.versions import FORMAT
+from riskcore.formats.versions import MODEL_FORMAT, SETTINGS_FORMAT
 from riskcore.inputs.schema import FileMapping
 from riskcore.jobs.worker import work
 from riskcore.reading.bundles import TableFile
@@ -33,7 +33,7 @@ from riskcore.workspace.workspace import Workspace
 from tests.formats import contents, sample_studies
 from tests.formats.sample_studies import DEFINED, DRAFTS, TRAINED
 
-PREFIX = f"format-{FORMAT}"
+PREFIX = f"format-{MODEL_FORMAT}"
 OWNER, COLLEAGUE = "owner@example.org", "colleague@example.org"
 FOLDER = Path("workspace")
 
@@ -60,7 +60,9 @@ def saved(extract, stem):
 
 
 def settings_of(record):
-    return settings_from_json(json.dumps({"format": FORMAT, "folds": 3, "repeats": 1} | record))
+    return settings_from_json(
+        json.dumps({"format": SETTINGS_FORMAT, "folds": 3, "repeats": 1} | record)
+    )
 
 
 def study_of(project):
@@ -222,6 +224,6 @@ def write(out):
 if __name__ == "__main__":
     target = Path(sys.argv[1]).absolute()
     if any(target.glob(f"{PREFIX}-*")):
-        sys.exit(f"Format {FORMAT} has its sample there. A sample is never written again.")
+        sys.exit(f"Format {MODEL_FORMAT} has its sample there. A sample is never written again.")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch), threadpool_limits(1):
         write(target)

@@ -6,9 +6,9 @@ from typing import get_args, get_type_hints
 
 import numpy as np
 import pandas as pd
-from riskcore.formats.v2.settings import Condition
 from scipy.special import expit
 
+from riskcore.formats.v3.settings import Condition
 from tests import designs
 from tests.preparation.extracts import VISITS_ASKED, clinic_visits
 from tests.published import papers

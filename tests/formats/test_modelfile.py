@@ -96,7 +96,7 @@ def test_damage_is_refused(icu, monkeypatch):
             zipped(contents | {"study.json": contents["study.json"].replace(b"0.15", b"0.25")}),
             "edited",
         ),
-        (zipped(contents | {"manifest.json": b'{"format": 3}'}), "newer version"),
+        (zipped(contents | {"manifest.json": b'{"format": 4}'}), "newer version"),
         (zipped(old | {"arrays/0.npy": pickled.getvalue()}, sign=True), "inconsistent"),
         (
             zipped(old | {"arrays/1.npy": old["arrays/1.npy"][:-8]}, sign=True),

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from riskcore import Condition, ModularStratifier, evaluate
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.inputs.phrases import Domain
+from riskcore.models.filling import to_learn_from
 from riskcore.models.modular.checklist import Group, Line
 from riskcore.models.modular.formulas import directions, inputs_used
 from riskcore.models.modular.possible import ways_to_answer, with_tick
@@ -168,7 +169,8 @@ def test_screening_keeps_the_predictors_that_matter():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.random((1200, 150)) < 0.3).astype(int).add_prefix("x")
     y = random.random(1200) < 0.05 + 0.5 * (frame["x7"] | frame["x140"])
-    teacher = Teacher.fit(frame, Sample.of(YesNo(y.to_numpy())), True)
+    sample = Sample.of(YesNo(y.to_numpy()))
+    teacher = Teacher.fit(*to_learn_from(frame, sample, True), sample)
     kept = worth_searching(teacher, np.arange(1200), np.zeros(1200, dtype=int))
     assert len(kept) == 32
     fitted = ModularStratifier().fit(frame, y)

@@ -12,7 +12,7 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from riskcore import InputError
-from riskcore.formats.v2 import specified as stored
+from riskcore.formats.v3 import specified as stored
 from riskcore.models.formulas import work_out
 from riskcore.models.sample import Sample
 from riskcore.models.specified.fitting import (

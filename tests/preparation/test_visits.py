@@ -5,7 +5,7 @@ from statsmodels.duration.survfunc import SurvfuncRight
 
 from riskcore.errors import InputError
 from riskcore.report.wording import all_worded
-from riskcore.study.description import describe_cohort
+from riskcore.study.doubts.review import review
 from tests.preparation.extracts import (
     VISITS_ASKED,
     clinic_visits,
@@ -22,7 +22,9 @@ VISITS = clinic_visits()
 def cohort_of(frame, visits, asked=VISITS_ASKED, **more):
     settings = settings_of({"visits": visits, **more}, asked)
     cohort = settings.cohort(settings.table(as_csv(frame)))
-    return cohort, " ".join(all_worded(describe_cohort(cohort, settings).findings))
+    return cohort, " ".join(
+        all_worded(each.notice for each in review(settings.table(data), settings).doubts)
+    )
 
 
 def by_hand(at):

@@ -1,12 +1,13 @@
 import re
 from pathlib import Path
 
+from riskcore import notice_types
 from riskcore.inputs.marks import UNRELIABLE
+from riskcore.notice_types import TYPES, Type
 from riskcore.notices import Notice
-from riskcore.report import wording
+from riskcore.report import wording, words_of_doubts
 from riskcore.report.wording import all_worded, worded
 from riskcore.stats.rounding import Rounding
-from riskcore.validation.leaks import REMEDIES
 
 
 def test_every_code_that_the_source_names_has_words():
@@ -16,10 +17,18 @@ def test_every_code_that_the_source_names_has_words():
         if path.name != "wording.py"
     )
     known = wording._OF_CELLS.keys() | wording._SENTENCES.keys()
-    assert set(re.findall(r'Notice\(\s*"(\w+)"', source)) | UNRELIABLE | REMEDIES.keys() <= known
+    assert set(re.findall(r'Notice\(\s*"(\w+)"', source)) | UNRELIABLE <= known
     assert [
         code for code in known if f'"{code}"' not in source and not code.startswith("sample_")
     ] == []
+
+
+def test_every_notice_has_one_type_and_every_question_its_words():
+    assert TYPES.keys() == wording._OF_CELLS.keys() | wording._SENTENCES.keys()
+    listed = Path(notice_types.__file__).read_text("utf-8").split('_QUESTIONS = """')[1].split()
+    assert [code for code in TYPES if listed.count(code) != 1] == []
+    questions = {code for code, type in TYPES.items() if type is Type.QUESTION}
+    assert questions == words_of_doubts.QUESTIONS.keys()
 
 
 def test_a_small_count_is_hidden_in_any_notice():
@@ -31,7 +40,7 @@ def test_a_small_count_is_hidden_in_any_notice():
     ]
     assert [text[:45] for text in all_worded(notices)] == [
         "“hb”: markers were read as missing (<8 cells)",
-        "“id” repeats in <8 rows. If those are the sam",
+        "“id” repeats in <8 rows.",
         "“hb”: markers were read as missing (30 cells)",
     ]
 

@@ -148,7 +148,7 @@ def test_every_design_can_be_resampled(designed):
     study = designed.study
     cohort = study.settings.cohort(study.settings.table(designed.upload.data))
     found = measure_instability(
-        study, cohort, settings_to_fit(study.settings, cohort), 8, lambda *_: None
+        study, cohort, settings_to_fit(study.settings, cohort, True), 8, lambda *_: None
     )
     for each in found.models.values():
         assert 0 < each.change < 0.5 * study.rates[0] and 0 < each.crossed < 0.3

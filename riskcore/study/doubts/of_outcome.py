@@ -8,12 +8,13 @@ import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.design import looks_sampled, odd_weights, open_values
+from riskcore.cohort.design import looks_sampled, odd_weights, open_values, says_no_event
 from riskcore.cohort.flow import rows_kept, shifts_the_risk
 from riskcore.cohort.question import Question, is_event, is_unknown, no_event_for
 from riskcore.cohort.unusable import is_time_name
 from riskcore.inputs.conditions import opposite
 from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.notice_types import Type
 from riskcore.notices import Notice
 from riskcore.preparation.formula import as_name, as_text
 from riskcore.preparation.steps import Derive
@@ -44,12 +45,11 @@ def of_outcome(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     table, question = cohort.table, cohort.question
     kept = rows_kept(table, [])[0]
     blank = kept & table.frame[question.outcome].isna().to_numpy()
-    known = kept & ~blank & ~is_unknown(table, question)
     yield from _of_values(cohort, kept)
     if blank.any():
         yield _of_blanks(cohort, settings, blank, blank.sum() > _MANY_BLANKS * kept.sum())
     if question.time:
-        yield from _of_times(cohort, settings, known)
+        yield from _of_times(cohort, settings)
     for loss in cohort.losses:
         if not loss.values.get("remedy"):  # one that has a remedy is of follow-up times
             yield _of_loss(loss, settings)
@@ -100,9 +100,14 @@ def _of_blanks(cohort: Cohort, settings: Settings, blank: Bools, many: bool) -> 
     if name in table.sources:
         written = table.sources[name].take(np.flatnonzero(blank)).distinct()[0]
         markers = [text for text in written if text and is_missing(text)]
-        others = cohort.censored_values
-        plain = [value for value in others if value not in open_values(question, others)]
-        no_event = next(iter(plain), no_event_for(question.events))
+        plain = (v for v in cohort.censored_values if says_no_event(v) or v in question.no_events)
+        is_coded = table.inputs[name].kind == "number"
+        made_up = no_event_for(question.events)
+        if is_coded:
+            made_up = next(
+                code for code in "0123456789" if code not in as_levels(table.frame[name])[1]
+            )
+        no_event = next(plain, made_up)
         ways = [
             Answer(kind, _reading_blanks(name, markers, value))
             for kind, value in (("no_events", no_event), ("events", question.events[0]))
@@ -121,11 +126,14 @@ def _reading_blanks(name: str, markers: list[str], value: str) -> Change:
     return change
 
 
-def _of_times(cohort: Cohort, settings: Settings, known: Bools) -> Iterator[Doubt]:
+def _of_times(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     """Patients with no follow-up time, or censored at 0, count for nothing. Often they are the survivors."""
     question, table = cohort.question, cohort.table
     name = str(question.time)
-    time = as_numbers(table.frame[name])
+    # Before a landmark, those at 0 would pass for patients who had left.
+    known = rows_kept(replace(table, gone={}), [])[0] & ~is_unknown(table, question)
+    known &= table.frame[question.outcome].notna().to_numpy()
+    time = as_numbers(table.frame[name]) + (0 if table.start is None else table.start)
     event = is_event(table, question)
     lacks = known & (np.isnan(time) | ((time == 0) & ~event))
     if not shifts_the_risk(event[known], lacks[known]):
@@ -200,10 +208,10 @@ def _of_sampling(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
         yield stated(found, settings, [invert] * (found.code == "weights_below_one"))
     if question.is_sampled:
         return
-    patients = (
-        slice(None) if cohort.groups is None else np.unique(cohort.groups, return_index=True)[1]
-    )
-    for found in looks_sampled(question, cohort.outcome.event[patients], cohort.censored_values):
+    for found in looks_sampled(cohort):
+        if found.type is Type.LIMIT:
+            yield Doubt(found)
+            continue
         ways = [Answer("prevalence", options=("--prevalence", "P"))] * (not question.time)
         ways += [Answer("weight", options=("--weight", "COLUMN"))]
         yield stated(found, settings, ways, ["not_sampled"])

@@ -15,7 +15,7 @@ from riskcore.cohort.repeats import (
     joined,
     visit_time,
 )
-from riskcore.inputs.conditions import Condition
+from riskcore.inputs.conditions import Condition, opposite
 from riskcore.inputs.values import as_levels
 from riskcore.notices import Notice
 from riskcore.preparation.visits import Visits
@@ -29,7 +29,7 @@ from riskcore.study.doubts.doubt import (
     of_question,
     stated,
 )
-from riskcore.study.settings import Settings
+from riskcore.study.settings import Settings, Statement
 
 _MANY = 0.02  # of the rows
 
@@ -132,6 +132,9 @@ def _keeping(cohort: Cohort, column: str, level: str) -> Answer:
     condition = Condition(column, "==", float(level) if is_number else level)
 
     def change(old: Settings) -> Settings:
+        # The other endpoints' rows are meant to go, whatever their outcomes.
+        meant = Statement("class_left_out", AS_IT_IS, None, str(opposite(condition)))
+        old = replace(old, answers=(*old.answers, meant))
         return of_preparation(keep=(*old.preparation.keep, condition))(old)
 
     return Answer("only_rows", change, value=f"{column}={level}")

@@ -22,7 +22,13 @@ _CLIPPED = 0.01  # of a column's values at each end, which the models take as th
 
 def of_reading(table: Table, settings: Settings, names: Collection[str]) -> list[Doubt]:
     """What guessing left in doubt about these columns, and the codes that were said to be real."""
-    found = [each for each in table.suggestions if each.column in names]
+    outcome = name_key(settings.question.outcome)  # its values have questions of their own
+    found = [
+        each
+        for each in table.suggestions
+        if each.column in names
+        and (each.code, name_key(str(each.column))) != ("no_value_level", outcome)
+    ]
     doubts = [_with_answers(each, settings) for each in found]
     for name, options in settings.reading.columns.items():
         for code in filter(None, options.real_codes if name in names else ()):
