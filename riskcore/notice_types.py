@@ -18,7 +18,7 @@ _QUESTIONS = """
     looks_sampled prevalence_of_kept weights_below_one heavy_weight
     repeated_visits repeated_endpoints uneven_copies blank_patients
     last_visit from_first_visit landmark_past_visits
-    level_absent levels_lumped
+    level_absent
 """
 _SETTLED = """
     far_code labelled_code no_value_level blank_or_no numbers_or_dates implausible
@@ -43,7 +43,7 @@ _SETTLED = """
 _LIMITS = """
     sample_borderline sample_too_small exploratory low_with_the_event landmark_untimed codes_unused
     competing_unknown competing_unrecorded competing_came_late competing_blank may_be_sampled
-    several_non_events several_censored skipped one_date empty_score
+    levels_lumped several_non_events several_censored skipped one_date empty_score
     risks_low risks_high risks_timid risks_extreme recalibrate_first existing_lacking
     fails_later off_later worse_later fails_at_sites off_at_sites worse_at_sites
     separation separation_of_competing collinear nearly_collinear term_constant few_events_a_coefficient

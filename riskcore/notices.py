@@ -32,11 +32,11 @@ class Notice:
 
     @property
     def is_users_answer(self) -> bool:
-        return "by_user" in self.values
+        return self.values.get("by") == "user"
 
     def answered(self, answer: str, by_user: bool = False) -> "Notice":
         return replace(
-            self, values=self.values | {"answer": answer} | ({"by_user": 1} if by_user else {})
+            self, values=self.values | {"answer": answer} | ({"by": "user"} if by_user else {})
         )
 
 

@@ -10,6 +10,7 @@ from riskcore.cohort.question import Question
 from riskcore.library import SavedStudy
 from riskcore.reading.files import cells_of
 from riskcore.reading.options import ReadOptions
+from riskcore.study.doubts.of_values import of_reading
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
@@ -144,3 +145,10 @@ def hostile_cohort():
         }
     )
     return frame, Question("y", (HOSTILE[1],), site="site", subgroups=(HOSTILE[4],))
+
+
+def after(table, kind):
+    """The columns' options once the one doubt about a table has an answer of this kind."""
+    (doubt,) = of_reading(table, Settings(), table.inputs)
+    (answer,) = (each for each in doubt.choices if each.kind == kind)
+    return answer.change(Settings()).reading.columns

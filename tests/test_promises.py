@@ -40,8 +40,9 @@ FLAGS = {
     "app": "port workspace no-browser token address host-name sign-in "
     "let-anyone-on-the-network-see-patients",
     "inspect": f"settings table json {READING}",
-    "prepare": f"settings out table {READING}",
+    "prepare": f"settings out table answer {READING}",
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "
+    "no-event unknown learn-missingness landmark visit-time answer "
     f"threshold accuracy-first ignore-missingness seed settings table jobs scheduler project workspace "
     f"competing competing-column competing-time competing-origin no-competing prevalence weight "
     f"published terms reference points max-items max-predictors force "
@@ -52,7 +53,7 @@ FLAGS = {
     f"project workspace json table time-unit {MAPPING} {READING}",
     "monitor": f"patients outcomes patient date correct preview out workspace json table "
     f"time-unit {MAPPING} {READING}",
-    "update": "recalibrate retrain override latest threshold yes out workspace json",
+    "update": "answer recalibrate retrain override latest threshold yes out workspace json",
     "report": "out hide-below manuscript expected-auc expected-r2 project workspace",
     "calculator": "out project workspace",
     "plan": "risk parameters expected-auc expected-r2 horizon follow-up patients json",

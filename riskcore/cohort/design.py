@@ -22,7 +22,7 @@ _DEATH = {"death", "deaths", "dead", "died", "deceased", "expired", "mortality"}
 _NO_CAUSE = {"status", "event", "outcome", "vital", "flag", "patient", "overall", "os", "is", "of"}
 _NO_CAUSE |= {"all", "any", "cause", "causes", "from", "yes", "y", "true"}
 _NO_EVENT = re.compile(
-    r"(still )?alive|living|survived|survivor|(right )?censor(ed)?|none|no event|event free|lebend|vivant"
+    r"(still )?alive|living|survived|survivor|(right )?censor(ed)?|none|no event|event free|well|lebend|vivant"
 )
 _CASE_OR_CONTROL = re.compile(
     r"(healthy |matched |normal )?(cases?|controls?|ctrl|kontrolle|t[eé]moins?)( \d)?"
@@ -85,7 +85,7 @@ def odd_weights(name: str | None, sampling: Sampling | None) -> list[Notice]:
 def looks_sampled(cohort: Cohort) -> list[Notice]:
     """Finds the signs of a case-control study: its words, or a whole number of controls a case.
 
-    That number is often chance, unless the rows are in blocks or matched sets, or the halves are large.
+    That number is often chance, unless the rows are in two blocks or matched sets, or the halves are large.
     """
     question = cohort.question
     values = map(words_of, (*question.events, *cohort.censored_values))
@@ -107,7 +107,7 @@ def looks_sampled(cohort: Cohort) -> list[Notice]:
     is_plain = (
         named
         or (controls == 1 and cases >= _SELDOM_BY_CHANCE)
-        or len(np.unique(np.diff(np.flatnonzero(event)))) == 1
+        or np.count_nonzero(np.diff(event)) == 1
         or any(has_one_case_each(cohort.column(name)) for name in cohort.table.inputs)
     )
     code = "looks_sampled" if is_plain else "may_be_sampled"

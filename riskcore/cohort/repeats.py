@@ -170,7 +170,8 @@ def copies_in(cohort: Cohort) -> Ints | None:
     # Rows with few measurements are also alike by chance, so they get as many copies as the others have.
     usual = same["event"].transform("size")[telling].groupby(outcome.event[telling]).median()
     turn = same.cumcount() // rows["event"].map(usual).fillna(1)
-    return same.ngroup().groupby([same.ngroup(), turn.where(~telling, 0)]).ngroup().to_numpy()
+    numbers = same.ngroup().to_numpy() * len(rows) + np.where(telling, 0, turn).astype(np.int64)
+    return pd.factorize(numbers)[0]
 
 
 def joined(groupings: Sequence[Ints], rows: int) -> Ints:

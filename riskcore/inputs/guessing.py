@@ -24,7 +24,7 @@ from riskcore.notices import Notice
 from riskcore.reading.absence import no_answers
 from riskcore.reading.cells import HOURS, Cells, Column
 from riskcore.reading.dates import orders_shown, parse_date
-from riskcore.reading.options import ReadOptions
+from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.reading.units import in_unit, unit_in_name
 from riskcore.reading.words import key, match_names
 
@@ -35,9 +35,12 @@ def guess_table(cells: Cells, options: ReadOptions) -> Table:
 
 def with_guessed(table: Table, options: ReadOptions, names: Sequence[str] | None = None) -> Table:
     """Guesses and converts the columns that are not yet converted: those of `names`, or else all."""
+    described = [
+        n for n, each in options.columns.items() if replace(each, confirmed=()) != ColumnOptions()
+    ]
     sources = dict(
         zip(
-            match_names(list(table.sources), [*table.inputs, *(names or options.columns)]),
+            match_names(list(table.sources), [*table.inputs, *(names or described)]),
             table.sources.values(),
             strict=True,
         )
@@ -72,7 +75,7 @@ class _Guess:
     """One column of a training file, on its way to an `Input`."""
 
     def __init__(self, name: str, column: Column, options: ReadOptions) -> None:
-        chosen = options.column(name)
+        chosen = replace(options.column(name), confirmed=options.confirmed_in(name))
         # The user's unit corrects a heading. A stored duration is converted to it.
         converts = column.unit == HOURS and in_unit(1, HOURS, chosen.unit)
         self._column = (

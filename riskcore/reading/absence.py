@@ -68,6 +68,11 @@ def says_no_value(text: str) -> bool:
     return bool(phrases) and all(map(_PHRASE.fullmatch, phrases))
 
 
+def is_code(text: str) -> bool:
+    """Whether a cell could be a code for no value. A file's own labels can make any small number one."""
+    return text in CODES or re.fullmatch(r"-?\d|9+\d", text) is not None or says_no_value(text)
+
+
 def no_answers(labels: Mapping[str, str]) -> list[str]:
     """Picks the codes whose labels say that there is no value. A label may repeat its code.
 

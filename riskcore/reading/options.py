@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from riskcore.errors import InputError
-from riskcore.reading.absence import CODES, says_no_value
+from riskcore.reading.absence import is_code
+from riskcore.reading.words import name_key
 
 # A flag is a number that may also be written as yes or no.
 ChosenKind = Literal["number", "flag", "category", "date", "text"]
@@ -33,7 +34,7 @@ class ColumnOptions:
     @property
     def real_codes(self) -> tuple[str, ...]:
         """The confirmed cells that would be taken for a code, such as 999. They are no one patient's."""
-        return tuple(cell for cell in self.confirmed if cell in CODES or says_no_value(cell))
+        return tuple(cell for cell in self.confirmed if is_code(cell))
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,15 @@ class ReadOptions:
     def confirming(self, name: str, *cells: str) -> "ReadOptions":
         confirmed = dict.fromkeys((*self.column(name).confirmed, *cells))
         return self.with_column(name, confirmed=tuple(confirmed))
+
+    def confirmed_in(self, name: str) -> tuple[str, ...]:
+        """A column's confirmed cells, under any spelling of its name."""
+        return tuple(
+            cell
+            for other, each in self.columns.items()
+            if each.confirmed and name_key(other) == name_key(name)
+            for cell in each.confirmed
+        )
 
     def without_cells(self) -> "ReadOptions":
         options = self

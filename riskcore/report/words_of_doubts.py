@@ -95,7 +95,6 @@ QUESTIONS = {
     "from_first_visit": "At which date does follow-up start?",
     "landmark_past_visits": "Is the landmark in the visits' unit?",
     "level_absent": "Is the equation spelt as the file is?",
-    "levels_lumped": "Are those levels the paper's reference?",
 }
 
 # What riskcore does until the user answers, by the answer's kind, or by the doubt's code and that.

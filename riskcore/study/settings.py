@@ -158,9 +158,8 @@ class Settings:
             *(condition.column for condition in preparation.keep),
             *(name for step in preparation.derive if has_zero(step.formula) for name in step.needs),
         ]
-        return dict.fromkeys(of_zero, ("0",)) | (
-            {question.outcome: CODES} if question.outcome else {}
-        )
+        of_all = filter(None, (question.outcome, question.weight))
+        return dict.fromkeys(of_zero, ("0",)) | dict.fromkeys(of_all, CODES)
 
     def without_cells(self) -> "Settings":
         """Leaves out the choices that quote a patient's cell."""

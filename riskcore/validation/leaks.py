@@ -12,6 +12,7 @@ from riskcore.reading.units import in_unit
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.outcome import Outcome, TimeToEvent, YesNo
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.stats.ranking import auc
 from riskcore.stats.solver import fit_ridge
 from riskcore.stats.splitting import assign_folds
@@ -20,7 +21,7 @@ _MOST_ROWS = 20_000
 _NEARLY_DECIDES = 0.95  # AUC of one column alone
 _MISSINGNESS_DECIDES = 0.85  # AUC of whether one column is missing
 _MISSINGNESS_PREDICTS = 0.65  # cross-validated AUC of which values are missing
-_FEWEST_COMPETING = 20
+_FEWEST_TO_TELL = 20
 _STUDY_END = 2.3  # times the median follow-up; with steady recruitment it is 2
 
 
@@ -32,7 +33,10 @@ def _part(cohort: Cohort) -> tuple[pd.DataFrame, Outcome]:
 def find_leaks(cohort: Cohort) -> list[Notice]:
     frame, outcome = _part(cohort)
     findings: list[Notice] = []
-    if outcome.event.all() or not outcome.event.any():
+    horizon = cohort.question.axis[0]
+    if horizon and isinstance(outcome, TimeToEvent) and (~outcome.event).sum() < _FEWEST_TO_TELL:
+        outcome = outcome.until(horizon)  # in the end, nearly everybody had the event
+    if min(outcome.event.sum(), (~outcome.event).sum()) < FEWEST_PATIENTS:
         return findings
     doubtful = unusable_columns(cohort.table) if cohort.question.include else {}
     for name in cohort.predictors:
@@ -80,7 +84,7 @@ def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
 
 def _tells_the_competing_event(column: pd.Series, outcome: Outcome) -> bool:
     """Who had a competing event cannot have the event, so knowing that is a leak as well."""
-    if outcome.prevented.sum() < _FEWEST_COMPETING:
+    if outcome.prevented.sum() < _FEWEST_TO_TELL:
         return False
     rest = ~outcome.event
     leak = _leak(column[rest], YesNo(outcome.prevented[rest]), "")

@@ -23,9 +23,10 @@ from riskcore.reading.files import cells_of
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.report.spreadsheets import results_frame
 from riskcore.study.defining import define
-from riskcore.study.settings import Settings
+from riskcore.study.settings import Settings, Statement
 from riskcore.study.updating import recalibrate
 from tests import designs
+from tests.doubts import planted
 from tests.preparation.test_new_extracts import at_landmark, learnt
 from tests.published import papers
 from tests.simulate import as_csv, hostile_cohort, trained
@@ -111,7 +112,7 @@ def competing_study():
 
 @cache
 def timed_study():
-    question = replace(designs.RELAPSE, competing=(), preventable=False)
+    question = replace(designs.RELAPSE, competing=(), no_events=("died",))
     options = FURTHER | {"tops": ToPsOptions("published")}
     return trained(
         designs.relapse(900), Settings(question=question, options=options, **QUICK)
@@ -139,7 +140,15 @@ def long_table():
     options = {"modular": ModularOptions("published", modules, discover=False)}
     question = Question("group", ("case",), patient="id")
     settings = Settings(question=question, options=options, chosen="modular", **QUICK)
+    settings = replace(settings, answers=(Statement("looks_sampled", "not_sampled", "group"),))
     return trained(designs.matched(150), settings).study
+
+
+def with_codes_and_gaps():
+    """Its models may not learn from gaps, and nobody has confirmed that 999 is one."""
+    case = planted.planted([planted.telling_gaps], 0)
+    case.frame.loc[case.some(0.15), "age"] = 999
+    return deciding(trained(case.frame, case.settings).study, "tops")
 
 
 def deciding(study, model):
@@ -178,6 +187,7 @@ _STUDIES = {
     "case-control": lambda: deciding(matched_study(), "tops"),
     "hostile": lambda: deciding(hostile_study(), "tops"),
     "long table": long_table,
+    "codes and gaps": with_codes_and_gaps,
     "landmark": lambda: at_landmark().study,
     "further tables": lambda: learnt().study,
     "published logistic": lambda: approved(papers.WARD, papers.ward(900)),

@@ -68,10 +68,12 @@ def test_several_values_may_compete(train):
         ("cancer death", (), True, "was not answered"),
     ],
 )
-def test_the_question_is_asked_and_its_answer_reported(train, command, event, flags, asks, stated):
+def test_an_unseen_competing_event_is_a_limit_until_it_is_ruled_out(
+    train, command, event, flags, asks, stated
+):
     frame = RELAPSE.assign(status=np.where(RELAPSE.status == "relapse", event, "alive"))
     ended = train(frame, *TIMED[:3], event, *TIMED[4:], *flags)
-    assert ("Can something prevent the event" in ended.err) == asks
+    assert ended.out.count("does not show whether something can prevent") == asks
     assert stated in report(command)
 
 
@@ -122,8 +124,8 @@ def test_times_that_disagree_are_counted(train):
     frame.loc[frame.index[frame.status == "relapse"][:3], "death"] = 0.00001
     frame.loc[RELAPSE.index[RELAPSE.status == "died"][:7], "years"] /= 2
     ended = train(frame, *TIMED, "--competing-column", "death", "--json")
-    warnings = " ".join(ended.json["warnings"])
-    assert "before the event in 3 rows" in warnings and "had ended in 7 rows" in warnings
+    assert "before the event in 3 rows" in " ".join(ended.json["notes"])
+    assert "had ended in 7 rows" in " ".join(ended.json["warnings"])
     assert ended.json["events"] == (RELAPSE.status == "relapse").sum() - 3
 
 
@@ -156,10 +158,15 @@ def test_a_condition_that_changes_the_mix_asks_whose_prevalence_it_is(train):
         f'{{"format": 2, "folds": 2, "repeats": 1, "preparation": {keep}}}', "utf-8"
     )
     frame = designs.matched(600)
-    warnings = " ".join(train(frame, *CASES, "--prevalence", 0.05, "--json").json["warnings"])
+    asked = train(frame, *CASES, "--prevalence", 0.05)
     kept = (frame.x0 > 1).groupby(frame.group).mean()
     right = 5 * kept["case"] / (0.05 * kept["case"] + 0.95 * kept["control"])
-    assert f"give {right:.3g}% in its place" in warnings and "far too" not in warnings
+    assert (
+        asked.status == 2 and f"would be {right:.3g}%" in asked.err and "far too" not in asked.err
+    )
+    for answer, risk in (("of-whole-file", right / 100), ("as-it-is", 0.05)):
+        flags = ("--prevalence", 0.05, "--answer", f"prevalence-of-kept={answer}", "--json")
+        assert train(frame, *CASES, *flags).json["observed_risk"] == pytest.approx(risk, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -170,8 +177,15 @@ def test_a_condition_that_changes_the_mix_asks_whose_prevalence_it_is(train):
     ],
 )
 def test_doubtful_weights(train, weights, warning):
-    found = train(RELAPSE.assign(w=weights), *TIMED, "--weight", "w", "--json").json
-    assert warning in " ".join(found["warnings"])
+    asked = train(RELAPSE.assign(w=weights), *TIMED, "--competing", "died", "--weight", "w")
+    assert asked.status == 2 and warning in asked.err
+
+
+def test_chances_of_being_sampled_become_weights(train):
+    frame = designs.survey(600)
+    flags = ("--competing", "died", "--weight", "w", "--answer", "weights-below-one:w=invert")
+    found = train(frame.assign(w=1 / frame.w), *TIMED, *flags, "--json").json
+    assert found["observed_risk"] == pytest.approx(observed(frame)) and "w" in found["left_out"]
 
 
 def test_the_ledger_says_that_it_takes_no_weights(train, command):
@@ -194,12 +208,15 @@ def test_retraining_needs_as_many_patients_as_the_population_would(train):
         return load_study("m.riskcore").description.sample_size
 
     sample = size(designs.matched(100), *CASES, "--prevalence", 0.05)
-    population = size(designs.matched(100, controls=1900), *CASES)
+    population = size(
+        designs.matched(100, controls=1900), *CASES, "--answer", "looks-sampled:group=not-sampled"
+    )
     assert sample.unsampled == population.needed > 2 * sample.needed
     frame = designs.survey(600).drop(columns="id")
     copies = frame.loc[frame.index.repeat(frame.w)].drop(columns="w")
     sample = size(frame, *TIMED, "--competing", "died", "--weight", "w")
-    population = size(copies, *TIMED, "--competing", "died")
+    separate = ("--answer", "many-copies=separate", "--answer", "uneven-copies=separate")
+    population = size(copies, *TIMED, "--competing", "died", *separate)
     assert sample.unsampled == population.needed != sample.needed
     assert population.unsampled is None
 
@@ -225,12 +242,13 @@ def test_visits_end_at_the_first_event_of_either_kind(train):
 def test_a_column_that_gives_the_competing_event_away_is_named(train):
     frame = RELAPSE.assign(autopsy=(RELAPSE.status == "died") * 1)
     found = train(frame, *TIMED, "--competing", "died", "--json").json
-    assert any("“autopsy” gives away who had the competing" in each for each in found["warnings"])
+    assert "“autopsy” gives away who had the competing" in found["doubts"][-1]["text"]
+    assert "autopsy" in found["left_out"]
 
 
 def test_a_case_control_study_describes_its_population(train, command):
     frame = designs.matched(500)
-    assert "may be a case-control sample" in train(frame, *CASES).err
+    assert "--prevalence P" in train(frame, *CASES).err
     found = train(frame, *CASES, "--prevalence", 0.05, "--json").json
     assert (found["patients"], found["events"], found["threshold"]) == (1000, 500, 0.05)
     study = load_study("m.riskcore")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from riskcore import Condition, InputError
-from riskcore.cohort.cohort import build_cohort
+from riskcore.cohort.cohort import build_cohort, check_trainable
 from riskcore.cohort.question import Question, find_columns
 from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
@@ -66,7 +66,7 @@ def test_a_true_or_false_outcome(event):
 )
 def test_refusals(changes, message):
     with pytest.raises(InputError, match=message):
-        cohort(**changes)
+        check_trainable(cohort(**changes))
 
 
 def test_a_measurement_is_no_outcome_and_a_negative_time_is_named():

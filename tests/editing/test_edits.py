@@ -74,7 +74,7 @@ def test_an_exclusion_outlasts_a_turn_as_the_outcome(desk):
     desk.role("flag", "excluded")
     desk.role("flag", "outcome")
     desk.role("died", "outcome")
-    assert desk.settings.question == replace(ASKED, exclude=("flag",))
+    assert desk.settings.question == replace(ASKED, exclude=("flag",), earlier_outcomes=("flag",))
 
 
 def test_a_condition_is_kept_once(desk):

@@ -231,7 +231,7 @@ def test_saved_labels_on_a_file_with_other_codes_are_questioned():
 @pytest.mark.parametrize("seed", range(3))
 def test_any_order_of_edits_reads_a_cell_as_its_code_with_that_codes_label(seed):
     pick = random.Random(seed).choice
-    codes = ["1", "2", "3", "9"]
+    codes = ["1", "2", "3", "5"]
     written = [*codes, ""] * 6
     data = as_csv(pd.DataFrame({"row": range(30), "grade": written}))
     settings, words, missing, blank = Settings(), {}, [], ""

@@ -103,6 +103,8 @@ def differences(stored, found, at=""):
     """Lists what was stored and is not found. A later release may add fields, but lose none."""
     if isinstance(stored, dict) and isinstance(found, dict):
         for key, value in stored.items():
+            if key == "format":  # its number may rise
+                continue
             if key in found:
                 yield from differences(value, found[key], f"{at}.{key}")
             else:

@@ -106,14 +106,15 @@ def test_settings_keep_every_choice(name):
         "points": {"wanted": False, "max_items": 10},
         "published": {"definition": None},
     }
-    assert not any(map(new.pop, ("max_predictors", "forced")))
+    assert not any(map(new.pop, ("max_predictors", "forced", "answers")))
     for column in new["reading"]["columns"].values():
         assert not any(column.pop(added) for added in ("codes", "corrections", "confirmed"))
     added = ("derive", "visits", "joins", "records", "codes", "tables")
     assert not any(map(new["preparation"].pop, added))
     added = ("competing", "competing_name", "preventable", "prevalence", "weight")
+    added += ("no_events", "unknown", "earlier_outcomes")
     assert not any(map(new["question"].pop, added))
-    assert new == old | {"format": 2, "missingness_confirmed": False, "module_names": []}
+    assert new == old | {"format": 3, "missingness_confirmed": False, "module_names": []}
 
 
 def assert_whole(project, name, key):

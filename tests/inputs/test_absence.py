@@ -13,6 +13,7 @@ from riskcore.inputs.schema import Input
 from riskcore.reading.cells import Percent, column_of_values
 from riskcore.reading.options import ColumnOptions
 from tests.inputs.test_guessing import column
+from tests.simulate import after
 
 MEASURED = [f"{4 + i / 10:.1f}" for i in range(20)]
 SPELLINGS = ["-99", "−99.0", "-99,0", "-99.00", "–99", "-99.000"]
@@ -47,8 +48,7 @@ def test_a_placeholder_is_no_level_and_other_words_are_asked_about():
     cells = ["Alive", "Dead", "[Not Available]", "'--", "Not reported", "Not detected"] * 10
     table = column(cells)
     assert table.inputs["x"].levels == ("Alive", "Dead", "Not detected", "Not reported")
-    (question,) = table.suggestions
-    answered = column(cells, columns={"x": question.answers["Read Not reported as missing"]})
+    answered = column(cells, columns=after(table, "missing"))
     assert (answered.frame["x"].count(), answered.suggestions) == (30, ())
 
 

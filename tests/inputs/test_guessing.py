@@ -6,7 +6,7 @@ from riskcore import InputError
 from riskcore.reading.options import ColumnOptions
 from riskcore.report.wording import worded
 from riskcore.study.settings import Settings
-from tests.simulate import read
+from tests.simulate import after, read
 
 NAN = np.nan
 
@@ -107,38 +107,43 @@ def test_dates(cell):
 def test_the_order_in_dates_is_asked_not_guessed():
     table = column(["01/02/2024", "03/04/2024"])
     assert table.kinds["x"] == "text"
-    answers = table.suggestions[0].answers
-    months = [
-        column(["01/02/2024"], columns={"x": answer}).frame["x"][0].month
-        for answer in answers.values()
-    ]
-    assert dict(zip(answers, months, strict=True)) == {"Day first": 2, "Month first": 1}
+    for kind, month in (("day_first", 2), ("month_first", 1)):
+        assert column(["01/02/2024"], columns=after(table, kind)).frame["x"][0].month == month
 
 
-@pytest.mark.parametrize("code", ["-9", "999", "0"])
-def test_a_missing_code_is_suggested_and_not_applied(code):
-    cells = [*map(str, range(90, 130)), code, code]
+@pytest.mark.parametrize("code", ["-9", "999", "99.9", "0"])
+def test_a_code_is_missing_until_it_is_said_to_be_real(code):
+    cells = [*map(str, range(20, 60)), code, code]
     table = column(cells)
-    (suggestion,) = table.suggestions
-    assert (table.frame["x"].isna().sum(), suggestion.notice.count) == (0, 2)
-    assert (
-        column(cells, columns={"x": next(iter(suggestion.answers.values()))})
-        .frame["x"]
-        .isna()
-        .sum()
-        == 2
+    (doubt,) = table.suggestions
+    assert (table.frame["x"].isna().sum(), doubt.count, table.inputs["x"].presumed) == (
+        2,
+        2,
+        (code,),
     )
+    for kind, gaps in (("missing", 2), ("real", 0)):
+        answered = column(cells, columns=after(table, kind))
+        assert (answered.frame["x"].isna().sum(), answered.suggestions) == (gaps, ())
 
 
-def test_a_count_that_starts_at_zero_raises_no_question():
-    assert not column(map(str, range(40))).suggestions
+def test_999_is_a_code_where_values_pile_up_on_it():
+    enzyme = [*map(str, range(100, 900, 7))]
+    assert column([*enzyme, *["999"] * 9]).inputs["x"].presumed == ("999",)
+    assert column([*enzyme, "999"]).inputs["x"].presumed == ()
 
 
-def test_blank_as_no_is_suggested():
-    (suggestion,) = column(["Y", "", "Y", ""]).suggestions
-    assert column(["Y", ""], columns={"x": suggestion.answers["Read blanks as no"]}).frame[
-        "x"
-    ].tolist() == ["Y", "N"]
+def test_a_real_zero_is_no_code():
+    count = [*map(str, range(40))]
+    score = ["0"] * 30 + [f"{0.5 + 0.01 * each**1.5:.2f}" for each in range(70)]
+    assert not column(count).suggestions and not column(score).suggestions
+    dose = ["0"] * 20 + [*map(str, range(50, 90))]
+    assert column(dose).suggestions and not read("daily dose\n" + "\n".join(dose)).suggestions
+
+
+def test_a_blank_beside_yes_is_no_until_it_is_said_to_be_missing():
+    table = column(cells := ["Y", "", "Y", ""])
+    assert table.frame["x"].tolist() == ["Y", "N", "Y", "N"]
+    assert column(cells, columns=after(table, "blank_is_missing")).frame["x"].count() == 2
 
 
 def test_chosen_kinds_and_merges():
@@ -159,7 +164,5 @@ def test_chosen_kinds_and_merges():
 
 
 def test_dates_that_were_saved_as_numbers_are_pointed_out():
-    (suggestion,) = column(["45322", "45400"]).suggestions
-    assert (
-        column(["45322"], columns={"x": suggestion.answers["Read as dates"]}).kinds["x"] == "date"
-    )
+    answered = after(column(["45322", "45400"]), "dates")
+    assert column(["45322"], columns=answered).kinds["x"] == "date"

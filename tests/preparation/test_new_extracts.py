@@ -48,6 +48,7 @@ RECORDS = {
     "summaries": ["max"],
 }
 CODES = {"table": "dx", "key": "stay", "code": "icd", "groups": {"Diabetes": ["E11*"]}}
+KNOWN_IN_TIME = [{"doubt": "no_window", "answer": "as_it_is", "about": "dx"}]
 DAY_FIRST, MONTH_FIRST = "%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"
 SECOND_OF_MARCH = [60]
 
@@ -59,7 +60,9 @@ def written(frame, form):
 
 def learnt(form="%Y-%m-%d %H:%M"):
     settings = settings_of(
-        {"records": [RECORDS], "codes": [CODES]}, {"outcome": "died", "events": ["1"]}
+        {"records": [RECORDS], "codes": [CODES]},
+        {"outcome": "died", "events": ["1"]},
+        answers=KNOWN_IN_TIME,
     )
     tables = files_of({"labs": written(LABS, form), "dx": DX})
     upload = Upload("stays.csv", as_csv(written(STAYS, form)), tables=tables)

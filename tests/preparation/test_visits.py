@@ -21,10 +21,8 @@ VISITS = clinic_visits()
 
 def cohort_of(frame, visits, asked=VISITS_ASKED, **more):
     settings = settings_of({"visits": visits, **more}, asked)
-    cohort = settings.cohort(settings.table(as_csv(frame)))
-    return cohort, " ".join(
-        all_worded(each.notice for each in review(settings.table(data), settings).doubts)
-    )
+    cohort = settings.cohort(table := settings.table(as_csv(frame)))
+    return cohort, " ".join(all_worded(each.notice for each in review(table, settings).doubts))
 
 
 def by_hand(at):
@@ -173,7 +171,7 @@ def test_repeated_rows_are_pointed_out_with_both_risks(patient):
     cohort, findings = cohort_of(VISITS, None, VISITS_ASKED | {"patient": patient})
     truth = cohort_of(VISITS, {"time": "day", "at": 0})[0].rate(1000)
     assert f"{cohort.rate(1000):.1%}, against {truth:.1%}" in findings
-    assert "first row, last row, or a landmark" in findings
+    assert "The rows of one “id” share one outcome" in findings
 
 
 def test_new_admissions_are_no_visits_and_blank_identifiers_are_counted():
@@ -196,7 +194,7 @@ def test_a_landmark_needs_to_know_whose_rows_and_when():
 def test_losing_most_of_one_class_is_warned_of():
     once = VISITS.drop_duplicates("id")
     _, findings = cohort_of(once.assign(futime=once.futime.where(once.died == 1)), None)
-    assert "no “futime” removes 100% of the patients without the event" in findings
+    assert "“futime” is blank or 0 for 100% of the patients without the event" in findings
     keep = [{"column": "futime", "operator": ">", "value": 1100}]
     asked = {"outcome": "died", "events": ["1"]}
     assert "with the event" in cohort_of(once, None, asked, keep=keep)[1]

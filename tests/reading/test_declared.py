@@ -150,8 +150,8 @@ def test_codes_that_are_labelled_as_no_answer_are_missing(saved, suffix):
     labels = {0: "No pain", 6: "Refused", 7: "Don’t know/Not sure", 8: "8 = Not applicable"}
     labels |= {9: "No answer", 4: "Pain of unknown cause"}
     table = read(saved(suffix, np.arange(10.0), variable_value_labels=labels))
-    assert table.frame["x"].dropna().tolist() == [0, 1, 2, 3, 4, 5]
-    assert table.inputs["x"].missing == ("6", "7", "8", "9")
+    assert table.frame["x"].dropna().tolist() == [0, 1, 2, 3, 5]
+    assert (table.inputs["x"].missing, table.inputs["x"].presumed) == (("6", "7", "8", "9"), ("4",))
     assert [(each.code, each.count) for each in table.notices] == [
         ("no_answer", 4),
         ("labelled_code", 1),

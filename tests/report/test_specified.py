@@ -28,7 +28,7 @@ OPTIONS = SpecifiedOptions("(age / 10)*sex + ln(urea) + spline(sodium) + stage",
 TIMED = Question("status", ("died",), "", "time", "years", (4.0, 8.0, 2.0))
 QUESTIONS = {
     "yes/no": Question("died", ("1",)),
-    "timed": TIMED,
+    "timed": replace(TIMED, no_events=("moved", "well")),
     "competing": replace(TIMED, competing=("moved",)),
 }
 

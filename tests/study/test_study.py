@@ -68,9 +68,10 @@ def test_faulty_settings_are_refused(text):
 def test_informative_missingness_is_also_validated_without_it():
     frame, y = logistic_cohort(500, 5)
     gaps = np.random.default_rng(0).random(frame.shape) < 0.05 + 0.4 * y[:, None]
-    study = trained(
-        frame.mask(gaps).assign(y=y), Settings(question=Question("y", ("1",)), repeats=1, folds=2)
-    ).study
+    settings = Settings(
+        question=Question("y", ("1",)), repeats=1, folds=2, missingness_confirmed=True
+    )
+    study = trained(frame.mask(gaps).assign(y=y), settings).study
     assert (
         study.validation.without_missingness.models["regression"].auc.value
         < study.performance.models["regression"].auc.value - 0.05

@@ -6,8 +6,8 @@ from riskcore.cohort.question import Question
 from riskcore.report.wording import paragraph, worded
 from riskcore.stats.outcome import YesNo
 from riskcore.study.description import describe_cohort
+from riskcore.study.doubts.review import review
 from riskcore.study.settings import Settings
-from riskcore.validation.leaks import REMEDIES
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
 from riskcore.validation.resampling import Division, earlier_and_later
@@ -21,7 +21,7 @@ QUESTION = Question("y", ("1",))
 
 
 def described(frame):
-    return describe_cohort(Settings(question=QUESTION).cohort(read(as_csv(frame))), Settings())
+    return describe_cohort(review(read(as_csv(frame)), Settings(question=QUESTION)))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def described(frame):
 )
 def test_a_leak_is_named(name, values, reason):
     (finding,) = described(FRAME.assign(y=Y, **{name: values})).findings
-    assert (finding.column, REMEDIES.get(finding.code)) == (name, "exclude")
+    assert (finding.column, finding.answer) == (name, "exclude")
     assert reason in worded(finding)
 
 
@@ -60,7 +60,7 @@ def test_honest_predictors_are_not_named():
 
 def test_informative_missingness_duplicates_and_repeated_patients():
     gaps = FRAME.mask(RANDOM.random(FRAME.shape) < 0.05 + 0.3 * Y[:, None]).assign(y=Y)
-    assert [REMEDIES.get(finding.code) for finding in described(gaps).findings] == ["missingness"]
+    assert [finding.answer for finding in described(gaps).findings] == ["ignore"]
     frame = FRAME.assign(y=Y)
     assert [finding.code for finding in described(frame.iloc[[0, *range(600)]]).findings] == [
         "few_copies"
@@ -69,9 +69,8 @@ def test_informative_missingness_duplicates_and_repeated_patients():
         "many_copies"
     ]
     assert [
-        (REMEDIES.get(f.code), f.column)
-        for f in described(frame.assign(mrn=np.arange(600) // 2)).findings
-    ] == [("patient", "mrn")]
+        (f.answer, f.column) for f in described(frame.assign(mrn=np.arange(600) // 2)).findings
+    ] == [("together", "mrn")]
 
 
 def test_a_mostly_zero_measurement_is_summarised_as_a_measurement():

@@ -112,7 +112,10 @@ def test_retraining_on_the_ledger_drops_the_weights_and_keeps_the_question(
 
 
 def test_outcomes_that_censored_the_competing_event_are_not_reused(relapse, workspace):
-    settings = replace(relapse.study.settings, question=replace(designs.RELAPSE, competing=()))
+    settings = replace(
+        relapse.study.settings,
+        question=replace(designs.RELAPSE, competing=(), no_events=("died", "well")),
+    )
     clinic = Clinic(trained(relapse.frame, settings), workspace)
     clinic.both(NEW)
     relapse.project(workspace)

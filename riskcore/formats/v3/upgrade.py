@@ -13,7 +13,7 @@ _DOUBTS = frozenset(
     included_identifier leak_by_missing leak_follow_up leak_settles leak_competing leak_decides
     informative_missingness repeated_patients many_copies repeated_visits blank_patients last_visit
     class_left_out prevalence_of_kept weights_below_one heavy_weight ends_in_window
-    window_past_landmark level_absent levels_lumped
+    window_past_landmark level_absent
     """.split()  # noqa: SIM905
 )
 

@@ -86,6 +86,8 @@ def stated(
     about: str = "",
 ) -> Doubt:
     """A doubt with answers of these `kinds`, which are kept as statements, after any `others`."""
+    if found.type is Type.LIMIT:
+        return Doubt(found)
     statements = {kind: Statement(found.code, kind, found.column, about) for kind in kinds}
 
     def saying(kind: str, first: Change | None = None) -> Change:

@@ -14,7 +14,6 @@ from riskcore.cohort.question import Question, is_event, is_unknown, no_event_fo
 from riskcore.cohort.unusable import is_time_name
 from riskcore.inputs.conditions import opposite
 from riskcore.inputs.values import as_levels, as_numbers
-from riskcore.notice_types import Type
 from riskcore.notices import Notice
 from riskcore.preparation.formula import as_name, as_text
 from riskcore.preparation.steps import Derive
@@ -209,9 +208,6 @@ def _of_sampling(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     if question.is_sampled:
         return
     for found in looks_sampled(cohort):
-        if found.type is Type.LIMIT:
-            yield Doubt(found)
-            continue
         ways = [Answer("prevalence", options=("--prevalence", "P"))] * (not question.time)
         ways += [Answer("weight", options=("--weight", "COLUMN"))]
         yield stated(found, settings, ways, ["not_sampled"])

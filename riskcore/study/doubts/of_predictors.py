@@ -1,19 +1,22 @@
 """Doubts about the predictors: those that give the outcome away, by their values or by their gaps."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.unusable import EARLIER_OUTCOME, LEAK
+from riskcore.errors import InputError
+from riskcore.inputs.table import find_column
 from riskcore.models.published.model import PUBLISHED, bound_to
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
 from riskcore.preparation.further import Records
-from riskcore.reading.words import name_key
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import Answer, Doubt, excluding, including, stated
+from riskcore.study.local_fit import check_beside_training
 from riskcore.study.settings import Settings
 from riskcore.validation.leaks import find_leaks, telling_gaps
 
@@ -94,13 +97,16 @@ def without_counts(cohort: Cohort, settings: Settings, learns: bool) -> tuple[Co
     return cohort, doubts
 
 
-def of_published(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+def of_published(cohort: Cohort, settings: Settings) -> list[Doubt]:
     """Levels that the file may spell otherwise than a published equation does."""
-    definition = settings.of(PUBLISHED).definition
-    if definition and set(map(name_key, settings.of(PUBLISHED).columns)) <= set(
-        map(name_key, cohort.predictors)
-    ):
-        definition = definition.in_unit(cohort.question.time_unit)
-        model = bound_to(definition, cohort.frame, cohort.question.axis)
-        for found in model.remarks(cohort.frame):
-            yield stated(found, settings, about=str(found.values["levels"]))
+    if PUBLISHED.key not in settings.kinds:
+        return []
+    with suppress(InputError):  # training refuses an equation that does not fit at all
+        settings.check_model(PUBLISHED, cohort.predictors)
+        spelt = settings.with_own_columns(partial(find_column, cohort.table)).of(PUBLISHED)
+        assert spelt.definition is not None
+        definition = spelt.definition.in_unit(cohort.question.time_unit)
+        check_beside_training(definition, cohort)
+        found = bound_to(definition, cohort.frame, cohort.question.axis).remarks(cohort.frame)
+        return [stated(each, settings, about=str(each.values["levels"])) for each in found]
+    return []
