@@ -225,7 +225,7 @@ def _usual(input, random):
 
 def _odd(study, input):
     """The values that deserve a patient each."""
-    found = [None, "NA", "abc", *input.missing, *input.merge]
+    found = [None, "NA", "abc", *input.missing, *input.presumed, *input.merge]
     if input.kind == "date":
         return [*found, "2021-06-30", "2021-02-30", datetime(2021, 6, 29), datetime(2030, 1, 1)]
     if input.kind == "text":

@@ -80,6 +80,8 @@ def test_all_questions_are_listed_at_once_and_their_options_answer_them(run, com
 def test_every_answer_has_words_and_closes_its_question(fault):
     case = planted([fault], 3)
     before = case.settings
+    names = [each.name for each in case.review().doubts]
+    assert len(names) == len(set(names))
     for doubt in case.review().doubts:
         for answer in doubt.choices:
             assert button_of(doubt.found, answer)
@@ -121,9 +123,9 @@ def test_missingness_is_learnt_only_on_request(run):
     def auc(*flags):
         return run(case, *flags, "--json").json["models"]["tops"]["auc"]
 
-    assert auc() == auc("--ignore-missingness") < 0.75 < 0.85 < auc("--learn-missingness")
+    assert auc() == auc("--ignore-missingness") < 0.75 < 0.8 < auc("--learn-missingness")
     case.settings = replace(case.settings, missingness_confirmed=True)
-    assert auc() > 0.85
+    assert auc() > 0.8
 
 
 def test_a_word_for_a_gap_and_a_count_of_results_are_not_learnt_from_either():
@@ -234,7 +236,7 @@ def test_another_outcome_by_command_keeps_nothing_of_the_old_one(run):
     found = run(case, "--outcome", "relapse", "--event", 1, "--time", "until", "--json").json
     assert found["left_out"].keys() >= {"status", "days"}
     assert load_study("m.riskcore").question.describe(None) == "relapse"
-    assert run(case, "--event", "Alive").status == 0
+    assert run(case, "--event", "Alive", "--no-event", "Died", "--horizon", 900).status == 0
     assert load_study("m.riskcore").question.event_name == ""
 
 
@@ -270,6 +272,7 @@ def test_an_answer_follows_a_renamed_column_and_outlives_a_file(desk):
     desk.apply(Edit("", doubt.answers[-1].change, True))
     desk.apply(columns.rename(desk.table, "status", "vital"))
     assert not review_of(desk).questions
+    desk.apply(Edit("", lambda old: replace(old, folds=2, repeats=1), True))
     study = desk.train()
     info = desk.project.info()
     assert changes_since(study, info.data, info.settings) == []

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from riskcore.cohort.question import Question
 from riskcore.report.cautions import beside_the_verdict, cautions
 from riskcore.report.content import Text
-from riskcore.report.paper.outline import report
+from riskcore.report.documents import report
 from riskcore.report.sections import updates
 from riskcore.report.wording import paragraph
 from riskcore.stats.outcome import YesNo
@@ -29,7 +29,7 @@ QUESTION = Question("y", ("1",), date="year", threshold=0.3)
 def drifting(later, patients=4000, seed=0):
     """`later` changes the log odds of the last 30% of the patients."""
     random = np.random.default_rng(seed)
-    frame = logistic_cohort(patients, 3, seed)[0]
+    frame = logistic_cohort(patients, 4, seed)[0]
     year = 2010 + np.arange(patients) * 10 // patients
     score = 1.1 * frame.x0 + 0.5 * frame.x1 - 1
     risk = expit(np.where(year >= 2017, later(score), score))

@@ -93,7 +93,9 @@ def review(table: Table, settings: Settings) -> Review:
         doubts += [*leaks, *gaps, *counts]
     used = cohort.columns_used
     doubts += [e for e in as_read if e.found.column in (None, *used) or e.taken == "hold_back"]
-    doubts += of_values.of_cells(table, cohort.table, settings, used, cohort.predictors)
+    raised = [each.found for each in doubts]
+    of_cells = of_values.of_cells(table, cohort.table, settings, used, cohort.predictors)
+    doubts += [each for each in of_cells if each.found not in raised]
     try:
         return Review(tuple(doubts), check_trainable(cohort), None, learns)
     except InputError as error:
