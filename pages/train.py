@@ -82,7 +82,7 @@ with st.container():
         )
         if question.competing or question.is_sampled:
             draw.say(" ".join(risks_in_words(sheet.description, question)))
-doubts.show(sheet.doubts)
+doubts.show(each for each in sheet.doubts if each.answers)
 if sheet.cohort is None or sheet.description is None:
     cannot_train(None if sheet.questions else sheet.problem)
 

@@ -199,6 +199,7 @@ def test_no_decision_rests_on_what_an_empty_field_means(opened):
         question=Question("died", ("1",)),
         chosen="points",
         options={"points": PointsOptions(True)},
+        missingness_confirmed=True,
         **QUICK,
     )
     study = trained(frame, settings).study

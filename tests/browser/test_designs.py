@@ -51,7 +51,7 @@ def test_a_case_control_sample_is_asked_for_its_prevalence(tab, tmp_path):
     opened(tab, designs.matched(300), tmp_path)
     tab.choose("Outcome column", "group")
     tab.choose("Value that means the event", "case")
-    tab.sees("This may be a case-control sample")
+    tab.sees("Were the patients chosen by their outcome?")
     tab.type("Prevalence in the population (%)", 120)
     tab.sees("above 0 and below 100")
     tab.type("Prevalence in the population (%)", "50 in 1000")

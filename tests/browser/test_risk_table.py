@@ -45,7 +45,7 @@ def test_ticks_light_up_a_square_and_a_name_needs_no_training(tab, icu, workspac
     expect(tab.field("Name of module 1")).to_have_value("Lungs")
 
 
-def test_training_asks_about_telling_gaps(tab, workspace):
+def test_telling_gaps_are_learnt_only_on_request(tab, workspace):
     frame = intensive_care(600)[["Age", "Lactate", "Albumin", "Died in hospital"]]
     skipped = (frame["Died in hospital"] == "Yes") & (np.arange(600) % 5 < 3)
     frame.loc[skipped, "Albumin"] = np.nan
@@ -54,9 +54,11 @@ def test_training_asks_about_telling_gaps(tab, workspace):
         project.set_data(Upload("gaps.csv", as_csv(frame)), settings)
     tab.open(f"train?project={project.id}")
     tab.click("Train the models")
-    tab.sees("We recommend that they do not")
-    assert project.versions() == []
-    tab.click("Train without it")
     tab.sees("Training has finished", timeout=300_000)
-    assert not project.study(project.current()).settings.learn_missing
-    tab.sees("up to date")
+    tab.sees("The models do not learn from that")
+    assert not project.study(project.current()).learns_missing
+    tab.click("Learn from it")
+    tab.sees("Out of date")
+    tab.click("Train the models")
+    tab.sees("Version 2 is now in use", timeout=300_000)
+    assert project.study(project.current()).learns_missing

@@ -1,0 +1,41 @@
+"""A file with several faults goes from upload to report."""
+
+import pytest
+
+from riskcore import load_study
+from tests.doubts import planted as faults
+from tests.doubts.planted import Case
+
+
+def test_nothing_is_trained_until_each_question_has_its_answer(tab, tmp_path):
+    case = Case.clean(0, False, 1200)
+    frame, truth = case.frame, case.died.mean()
+    faults.leak(case)
+    frame.loc[case.some(0.15), "age"] = 999
+    frame.loc[case.died & case.some(0.5), "status"] = "Deceased"
+    frame.loc[~case.died & case.some(0.7), "status"] = None
+    frame.to_csv(tmp_path / "ward.csv", index=False)
+    tab.open()
+    tab.upload("Start here", tmp_path / "ward.csv")
+    tab.choose("Outcome column", "status")
+    tab.choose("Value that means the event", "Died")
+    tab.go("Train")
+    tab.sees("What does a blank outcome mean?")
+    tab.sees("What does “Deceased” mean?")
+    tab.click("The event")
+    tab.click("Train the models")
+    tab.sees("1 question must be answered first")
+    tab.click("No event")
+    tab.sees("It is read as missing")
+    tab.click("Undo")
+    tab.sees("What does a blank outcome mean?")
+    tab.click("Redo")
+    tab.train()
+
+    tab.go("Report")
+    (tmp_path / "m.riskcore").write_bytes(tab.download("model file"))
+    study = load_study(tmp_path / "m.riskcore")
+    assert study.predict(frame)["risk_regression"].mean() == pytest.approx(truth, abs=0.02)
+    assert case.leaks[0] not in study.scorer.predictors
+    report = tab.download("HTML").decode()
+    assert "Doubts, and their answers" in report and "999" in report
