@@ -35,6 +35,7 @@ from riskcore.workspace.standing import next_settings
 project, info = navigation.need_data("This page fits the models.")
 settings = info.settings
 now = banner.of_settings(project, info)
+fresh = now is not None and now.study.is_trained and not now.changes
 editor = state.editor()
 
 
@@ -96,7 +97,7 @@ with st.container():
             banner.link("See Data", "data")
     size = sheet.description.sample_size
     limits = [*[worded(size.notice)] * (size.grade != "enough"), *checks.limits_in_words(sheet)]
-    if limits and not sheet.questions:
+    if limits and not (sheet.questions or fresh):  # once trained, they stand with the verdict
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.show(Items(limits, "warning"))
             banner.link("See Data", "data")
@@ -120,7 +121,6 @@ if fold := draw.opened_fold("More options, and saved settings"):
 with st.container():
     run = training.run_status(project, info)
 if not (run and run.active):
-    fresh = now is not None and now.study.is_trained and not now.changes
     planned = next_settings(project, info)
     if planned.chosen or (now and now.study.settings.chosen):
         model = MODELS[planned.chosen].in_a_sentence if planned.chosen else "the recommended model"

@@ -22,7 +22,7 @@ _QUESTIONS = """
 """
 _SETTLED = """
     far_code labelled_code no_value_level blank_or_no numbers_or_dates implausible
-    results_far_code results_implausible records_twice few_blank_outcomes
+    results_far_code results_implausible records_twice few_blank_outcomes filled_outcomes
     leak_by_missing leak_follow_up leak_settles leak_competing leak_decides included_identifier
     earlier_outcome informative_missingness counts_tell repeated_patients many_copies
 

@@ -47,7 +47,6 @@ from riskcore.report.sections import (
     specified,
     updates,
 )
-from riskcore.report.sections.doubts import doubts_table
 from riskcore.report.sections.standing import of_the_state
 from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.study.conclusion import verdict_of
@@ -140,7 +139,6 @@ def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) 
     print_blocks(
         *cohort.read_back(description, study.question),
         Items(notes),
-        *doubts_table(description.findings, study.labels),
         cohort.left_out_table(description.left_out),
         *(
             measures.measures_table(p, f"Predicting {study.question.describe(p.horizon)}", "")

@@ -11,6 +11,7 @@ SENTENCES = {
     "blank_outcomes": "“{column}” is blank in {count:row}. If those had no event, leaving them out makes "
     "every risk too high.",
     "few_blank_outcomes": "“{column}” is blank in {count:row}.",
+    "filled_outcomes": "“{column}” is blank in {count:row}.",
     "lacks_time": "“{column}” is blank or 0 for {share:.0%} of the patients without the event, and {other:.0%} "
     "of those with it. Leaving them out would make every risk wrong.",
     "class_left_out": "Leaving out the rows with {why} removes {share:.0%} of the patients {side} the event, but "
@@ -143,6 +144,8 @@ ANSWERS = {
     "competing": "A competing event",
     "no_events": "No event",
     "unknown": "Unknown: leave them out",
+    "read_as": "A blank means “{code}”",
+    "ask_again": "Take that back",
     "time_from": "Their time is in “{value}”",
     "followed": "Past the horizon, without the event",
     "leave_out": "Leave those rows out",

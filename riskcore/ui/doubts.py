@@ -68,8 +68,10 @@ class Doubts:
                         self._line(doubt)
 
     def _line(self, doubt: Doubt) -> None:
-        with st.container(horizontal=True, vertical_alignment="center"):
+        said, others = st.columns([3, 2], vertical_alignment="center")
+        with said:
             draw.say(worded(self.labels.notice(doubt.notice)), "note")
+        with others, st.container(horizontal=True):
             self._buttons(doubt)
 
     def _buttons(self, doubt: Doubt) -> None:

@@ -326,3 +326,13 @@ def test_what_an_earlier_release_trained_in_spite_of_stays_a_warning():
     assert study.learns_missing
     said = [each for each in cautions(study) if "Which values are missing" in each]
     assert len(said) == 1 and "trained in spite of that" in said[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_what_a_blank_outcome_means_stays_in_view_and_can_be_taken_back(seed):
+    case = planted([faults.blank_survivors], seed)
+    (asked,), found = case.answer_truly()
+    (said,) = (each for each in found.doubts if each.given)
+    assert said.found.count == asked.found.count and "A blank means" in worded(said.notice)
+    case.settings = said.choices[0].change(case.settings)
+    assert [each.found for each in case.review().questions] == [asked.found]

@@ -44,6 +44,7 @@ def visits_in_words(settings: Settings) -> str:
     question = settings.question
     text = f"One row a patient: {visits.in_words(question.time_unit)}"
     text += f", by “{visits.time}”." if visits.time else "."
+    text += f" Visits are measured from “{visits.origin}”." * bool(visits.origin)
     if visits.landmark is not None:
         text += " Each column has its last known value up to then." * bool(visits.time)
         text += " Only patients still at risk after it were kept." * bool(question.time)

@@ -1,5 +1,6 @@
 """Doubts about the outcome: what its values mean, who lacks one, and how the patients were sampled."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -45,6 +46,9 @@ def of_outcome(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     kept = rows_kept(table, [])[0]
     blank = kept & table.frame[question.outcome].isna().to_numpy()
     yield from _of_values(cohort, kept)
+    meant = settings.reading.column(question.outcome).blank_as
+    if meant is not None and question.outcome in table.sources:
+        yield from _of_filled_blanks(cohort, settings, kept, meant)
     if blank.any():
         yield _of_blanks(cohort, settings, blank, blank.sum() > _MANY_BLANKS * kept.sum())
     if question.time:
@@ -115,6 +119,20 @@ def _of_blanks(cohort: Cohort, settings: Settings, blank: Bools, many: bool) -> 
     if many:
         return stated(found, settings, ways, ["unknown"])
     return Doubt(found, (Answer("unknown"), *ways))
+
+
+def _of_filled_blanks(
+    cohort: Cohort, settings: Settings, kept: Bools, meant: str
+) -> Iterator[Doubt]:
+    """The user has said what a blank outcome means. Every risk rests on that, so it stays in view."""
+    name = cohort.question.outcome
+    merge = settings.reading.column(name).merge
+    unmerged = {text: value for text, value in merge.items() if not is_missing(text)}
+    written = cohort.table.sources[name].take(np.flatnonzero(kept)).texts.to_pylist()
+    cells = Counter(text or "" for text in written)
+    if count := sum(cells[text] for text in {"", *merge} - set(unmerged)):
+        again = Answer("ask_again", of_column(name, blank_as=None, merge=unmerged))
+        yield Doubt(Notice("filled_outcomes", name, count, {"code": meant}), (again,), "read_as")
 
 
 def _reading_blanks(name: str, markers: list[str], value: str) -> Change:

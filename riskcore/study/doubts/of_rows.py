@@ -135,6 +135,7 @@ def _keeping(cohort: Cohort, column: str, level: str) -> Answer:
         # The other endpoints' rows are meant to go, whatever their outcomes.
         meant = Statement("class_left_out", AS_IT_IS, None, str(opposite(condition)))
         old = replace(old, answers=(*old.answers, meant))
+        old = of_question(exclude=(*old.question.exclude, column))(old)
         return of_preparation(keep=(*old.preparation.keep, condition))(old)
 
     return Answer("only_rows", change, value=f"{column}={level}")
