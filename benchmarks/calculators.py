@@ -46,6 +46,7 @@ def studied(folder, entry):
         (str(entry["event"]),),
         time=entry.get("time"),
         horizons=tuple(entry.get("horizons") or ()),
+        no_events=("1",) * (entry["name"] == "pbc"),  # a transplant, as in the other benchmarks
         exclude=tuple(filter(None, [*entry["exclude"], entry.get("site")])),
     )
     settings = Settings(question=question, folds=2, repeats=1)

@@ -103,7 +103,7 @@ def speed():
     frame = relapse(100_000)
     upload = Upload("cohort.csv", as_csv(frame))
     asked = replace(RELAPSE, horizons=(1.0,))
-    questions = {"without": replace(asked, competing=()), "with": asked}
+    questions = {"without": replace(asked, competing=(), no_events=asked.competing), "with": asked}
     seconds = {}
     for name, question in [*questions.items()] * 2:
         moments = [time.process_time()]

@@ -32,10 +32,9 @@ with (
         tab.edit("Role", name, "Excluded")
     tab.go("Train")
     tab.click("Train the models")
-    tab.click("Train without it")
     tab.sees("Training has finished", timeout=1_800_000)
     project = Workspace(server.workspace).named("icu_stays")
     study = project.study(project.current())
-    print(f"{len(study.scorer.predictors)} predictors")
+    print(f"{len(study.scorer.predictors)} predictors; learns from gaps: {study.learns_missing}")
     for name, scored in study.performance.models.items():
         print(f"{name}: AUC {scored.auc.text(3)}")

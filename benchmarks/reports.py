@@ -39,6 +39,7 @@ def studied(folder, entry):
         (str(entry["event"]),),
         time=entry.get("time"),
         horizons=(entry["benchmark_horizon"],) if entry.get("time") else (),
+        no_events=("1",) * (entry["name"] == "pbc"),  # a transplant, as in the other benchmarks
         exclude=tuple(filter(None, [*entry["exclude"], entry.get("site")])),
     )
     upload = Upload(entry["file"], as_csv(frame[~new]))
