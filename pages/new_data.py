@@ -1,5 +1,6 @@
 """Score other patients, validate the models on them, and recalibrate."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -12,6 +13,7 @@ from riskcore.report.spreadsheets import scored_rows
 from riskcore.report.typed_cells import lost_in_csv
 from riskcore.report.wording import all_worded
 from riskcore.scoring.scorer import Scores
+from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
 from riskcore.study.external import validate, with_external
 from riskcore.study.new_cohort import Selection, has_outcomes, new_cohort
 from riskcore.ui import (
@@ -25,6 +27,7 @@ from riskcore.ui import (
     state,
     updating,
 )
+from riskcore.ui.doubts import Doubts
 
 MOST_LISTED = 20_000
 
@@ -47,7 +50,17 @@ keep = study.settings.preparation.keep
 
 
 def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis: object) -> None:
-    cohort = new_cohort(study, scores, time_unit, rows)
+    held = f"answers:{file.id if file else ''}"
+    rows = replace(rows, answers=state.held(held, tuple[str, ...]()))
+
+    def answer(doubt: Doubt, chosen: Answer) -> None:
+        state.hold(held, (*rows.answers, doubt.typed(chosen)))
+
+    try:
+        cohort = new_cohort(study, scores, time_unit, rows)
+    except Unanswered as error:
+        Doubts(study.labels, "new file", answer).ask(error.questions)
+        return
     result = validate(study, scores, cohort, rows.named(name), *project.learnt_from(opened.version))
     draw.show(*sections.external(study, result))
 

@@ -13,18 +13,18 @@ class Type(Enum):
 _QUESTIONS = """
     date_order other_codes mixed_units many_implausible bare_among_percentages bare_among_durations
     no_such_level negative_span results_mixed_units mostly_no_records codes_longer
-    no_window window_unit window_past_landmark ends_in_window
-    outcome_value blank_outcomes lacks_time class_left_out
-    looks_sampled prevalence_of_kept weights_below_one heavy_weight
-    repeated_visits repeated_endpoints uneven_copies blank_patients
+    no_window window_unit window_past_landmark ends_in_window events_in_window
+    outcome_value blank_outcomes blank_events lacks_time survivors_end_early class_left_out
+    looks_sampled prevalence_of_kept weights_unused weights_below_one heavy_weight
+    repeated_visits visits_until_event repeated_endpoints uneven_copies blank_patients
     last_visit from_first_visit landmark_past_visits
     level_absent
 """
 _SETTLED = """
     far_code labelled_code no_value_level blank_or_no numbers_or_dates implausible
     results_far_code results_implausible records_twice few_blank_outcomes filled_outcomes
-    leak_by_missing leak_follow_up leak_settles leak_competing leak_decides included_identifier
-    earlier_outcome informative_missingness counts_tell repeated_patients many_copies
+    leak_by_missing leak_follow_up leak_settles leak_competing leak_decides leak_death included_identifier
+    earlier_outcome informative_missingness counts_tell filled_value marks_gaps repeated_patients many_copies
 
     encoding separator largest_sheet hidden_sheets hidden_rows failed_rows merged_cells heading_rows
     stray_cells described_row described_rows text_above no_header units_row footer_skipped footer_kept
@@ -45,7 +45,7 @@ _LIMITS = """
     competing_unknown competing_unrecorded competing_came_late competing_blank may_be_sampled
     levels_lumped several_non_events several_censored skipped one_date empty_score
     risks_low risks_high risks_timid risks_extreme recalibrate_first existing_lacking
-    fails_later off_later worse_later fails_at_sites off_at_sites worse_at_sites
+    held_back fails_later off_later worse_later fails_at_sites off_at_sites worse_at_sites
     separation separation_of_competing collinear nearly_collinear term_constant few_events_a_coefficient
     hazards_not_proportional hazards_not_proportional_overall term_levels_pooled spline_straight
     spline_fewer_knots term_mostly_imputed

@@ -112,12 +112,13 @@ def validate(
     time_unit: shared.TimeUnit = "",
     prevalence: shared.Prevalence = None,
     weight: shared.Weight = None,
+    answer: shared.Answers = None,
     *,
     typed: TypedMapping,
     reading: ReadOptions,
 ) -> None:
     """Measure a saved model on another cohort."""
-    from riskcore.cli import outputs
+    from riskcore.cli import asking, outputs
     from riskcore.cli.new_files import Reader, open_project, selection
     from riskcore.cli.printing import print_validated, remark_on_state
     from riskcore.cli.tables import paths_of
@@ -144,12 +145,15 @@ def validate(
     kept = open_project(project, workspace) if project else None
     version = kept and (Scope.of(kept, study).version if adopt else kept.version_of(study))
     rows = selection(study, ignore_condition or [], left_out)
-    rows = replace(rows, prevalence=prevalence, weight=weight, score=score)
+    rows = replace(
+        rows, prevalence=prevalence, weight=weight, score=score, answers=tuple(answer or ())
+    )
     reader = Reader(study, reading, typed, kept, time_unit, table)
     cells = reader.whole(file)
     reader.check_named(cells)
     scores = study.scorer.score(cells, reader.mapping)
-    cohort = new_cohort(study, scores, time_unit, rows)
+    with asking.listing_questions(as_json):
+        cohort = new_cohort(study, scores, time_unit, rows)
     earlier = kept.learnt_from(version) if kept and version else ()
     study = study if recalibrate else updating.at_first_threshold(study, threshold)
     result = external.validate(study, scores, cohort, rows.named(file.name), *earlier)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import Question
 from riskcore.cohort.unusable import words_of
@@ -24,9 +25,12 @@ _NO_CAUSE |= {"all", "any", "cause", "causes", "from", "yes", "y", "true"}
 _NO_EVENT = re.compile(
     r"(still )?alive|living|survived|survivor|(right )?censor(ed)?|none|no event|event free|well|lebend|vivant"
 )
+_CASE = re.compile(r"\bcases?\b")
+_CONTROL = re.compile(r"\b(controls?|ctrl|kontrolle|t[eé]moins?)\b")
 _CASE_OR_CONTROL = re.compile(
-    r"(healthy |matched |normal )?(cases?|controls?|ctrl|kontrolle|t[eé]moins?)( \d)?"
+    rf"(healthy |matched |normal )?({_CASE.pattern}|{_CONTROL.pattern})( \d)?"
 )
+_OF_WEIGHTS = re.compile(r"(sampl(e|ing)|survey|design|ip|p) ?(w|wt|wgt|weights?)|wt(mec|int)\d\w*")
 _OF_CASES = re.compile(r"(is )?case( (or |vs )?(control|ctrl))?( status| group| flag)?|casecontrol")
 _MOST_CONTROLS_A_CASE = 5
 _FEWEST_FOR_A_RATIO = 20
@@ -82,33 +86,50 @@ def odd_weights(name: str | None, sampling: Sampling | None) -> list[Notice]:
     return found + [Notice("heavy_weight", name, values={"share": share})] * heavy
 
 
-def looks_sampled(cohort: Cohort) -> list[Notice]:
-    """Finds the signs of a case-control study: its words, or a whole number of controls a case.
+def unused_weights(cohort: Cohort) -> str | None:
+    """A column that is called a sampling weight, and is not the same for all."""
+    named = (name for name in cohort.table.inputs if _OF_WEIGHTS.fullmatch(words_of(name)))
+    numbers = (name for name in named if cohort.table.inputs[name].kind == "number")
+    return next((name for name in numbers if cohort.column(name).nunique() > 1), None)
 
-    That number is often chance, unless the rows are in two blocks or matched sets, or the halves are large.
+
+def looks_sampled(cohort: Cohort) -> list[Notice]:
+    """Finds the signs of a case-control study: its words, matched sets, or a whole number of controls a case.
+
+    That number is often chance, unless the rows are in two blocks, or the halves are large.
     """
     question = cohort.question
-    values = map(words_of, (*question.events, *cohort.censored_values))
-    named = any(map(_CASE_OR_CONTROL.fullmatch, values)) or _OF_CASES.fullmatch(
-        words_of(question.outcome)
-    )
     if cohort.groups is not None:
         cohort = cohort.take(~pd.Series(cohort.groups).duplicated().to_numpy())
     event = cohort.outcome.event
     cases = int(event.sum())
     controls, left = divmod(len(event) - cases, max(cases, 1))
     whole = cases >= _FEWEST_FOR_A_RATIO and not left and 0 < controls <= _MOST_CONTROLS_A_CASE
-    if not (named or (whole and not question.time)):
-        return []
-
-    def has_one_case_each(sets: pd.Series) -> bool:
-        return sets.nunique() == cases == sets[event].nunique()
-
     is_plain = (
-        named
-        or (controls == 1 and cases >= _SELDOM_BY_CHANCE)
-        or np.count_nonzero(np.diff(event)) == 1
-        or any(has_one_case_each(cohort.column(name)) for name in cohort.table.inputs)
+        _OF_CASES.fullmatch(words_of(question.outcome))
+        or _speak_of_cases([*question.events, *cohort.censored_values])
+        or any(_marks_the_cases(cohort.column(name), event) for name in cohort.table.inputs)
     )
+    if not (is_plain or (whole and not question.time)):
+        return []
+    large_halves = controls == 1 and cases >= _SELDOM_BY_CHANCE
+    is_plain = is_plain or large_halves or np.count_nonzero(np.diff(event)) == 1
     code = "looks_sampled" if is_plain else "may_be_sampled"
     return [Notice(code, question.outcome, values={"share": cases / len(event)})]
+
+
+def _speak_of_cases(levels: Sequence[str]) -> bool:
+    words = list(map(words_of, levels))
+    has_both = any(map(_CASE.search, words)) and any(map(_CONTROL.search, words))
+    return has_both or any(map(_CASE_OR_CONTROL.fullmatch, words))
+
+
+def _marks_the_cases(column: pd.Series, event: Bools) -> bool:
+    """Whether a column calls the patients with the event cases, or has one of them in each of its matched sets."""
+    of_cases = column[event]
+    if len(of_cases) < _FEWEST_FOR_A_RATIO:
+        return False
+    if _CASE.search(words_of(str(of_cases.iloc[0]))):
+        return bool(((column == of_cases.iloc[0]).to_numpy() == event).mean() > 0.95)
+    has_controls = 2 * len(of_cases) <= 1.1 * len(column)
+    return has_controls and of_cases.is_unique and bool(column.isin(of_cases.dropna()).all())

@@ -28,6 +28,7 @@ _ALIKE = 0.95  # of the patients with several rows, for a thing to count as true
 _SAMPLE = 5000  # rows
 _ENOUGH = 200  # patients
 _MOST_ENDPOINTS = 10
+_TELLING_COLUMNS = 4  # measurements, for rows that agree on them to be one patient's
 _MOST_ROWS_EACH = 50  # of a patient, on average, under an identifier whose name does not show it
 _TELLING_BY_CHANCE = 8  # groups with mixed outcomes that chance would give, for their lack to show
 
@@ -57,14 +58,23 @@ class Repeats:
     def share_an_outcome(self) -> bool:
         """Whether a patient's rows are one history. The outcomes of new admissions would sometimes differ."""
         own = self._rows.groupby("patient")
-        if self.cohort.question.time:  # one follow-up in every row, or one that grows
-            steps = own.time.diff().groupby(self.patients)
-            alike = ((steps.min() >= 0) & ((steps.max() == 0) | (own.event.sum() <= 1))).to_numpy()
+        if (
+            self.cohort.question.time
+        ):  # one follow-up in every row, or any event in the latest alone
+            is_early = self._rows["time"] < own.time.transform("max")
+            early_event = np.bincount(self.patients, is_early & self._rows["event"]) > 0
+            alike = ~early_event & ((own.time.nunique() == 1) | (own.event.sum() <= 1)).to_numpy()
         else:
             alike = (own.event.nunique() == 1).to_numpy()
         # Two rows without a rare event are alike by chance, so only patients with the event can tell.
         telling = self.several & own.event.any().to_numpy()
         return bool(telling.sum() >= FEWEST_PATIENTS and alike[telling].mean() >= _ALIKE)
+
+    def end_with_the_event(self, when: str) -> bool:
+        """Whether the event is marked on a patient's last row alone."""
+        order = self.cohort.column(when).groupby(self.patients).rank(ascending=False).to_numpy()
+        marked = self.cohort.outcome.event & self.several[self.patients]
+        return bool(marked.sum() >= FEWEST_PATIENTS and (order[marked] == 1).mean() >= _ALIKE)
 
     def share_their_values(self, but: str | None) -> bool:
         """Whether nearly all measurements are the same in each of a patient's rows."""
@@ -127,10 +137,18 @@ def identifier_in(cohort: Cohort) -> tuple[str, Ints] | None:
         count = int(patients.max()) + 1
         if not FEWEST_IDENTIFIED <= count < len(patients):
             continue
+        if (site := cohort.question.site) and _restarts_at(cohort, site, patients):
+            continue
         is_named |= is_identifier_name(name) and 2 * count > len(patients)
         if is_named or _acts_as_one(cohort, name, values, patients):
             found.append((not is_named, count if is_named else -count, name, patients))
     return min(found, key=lambda each: each[:3])[2:] if found else None
+
+
+def _restarts_at(cohort: Cohort, site: str, patients: Ints) -> bool:
+    """Whether each site numbers its own patients: no number repeats within one, and the rows are unrelated."""
+    pairs = pd.DataFrame({"site": cohort.column(site).to_numpy(), "patient": patients})
+    return not (pairs.duplicated().any() or Repeats(cohort, patients).share_an_outcome)
 
 
 def _acts_as_one(cohort: Cohort, name: str, values: pd.Series, patients: Ints) -> bool:
@@ -174,6 +192,44 @@ def copies_in(cohort: Cohort) -> Ints | None:
     return pd.factorize(numbers)[0]
 
 
+def near_copies_in(cohort: Cohort) -> Ints | None:
+    """Numbers the patients of a file with no identifier, whose rows differ in only some of their values."""
+    measured = _measurements(cohort.frame)
+    if (runs := _runs_of_one_follow_up(cohort, measured)) is not None:
+        return runs
+    # One column that varies spoils only the set that holds it.
+    sets = [
+        measured[at : at + _TELLING_COLUMNS] for at in (0, _TELLING_COLUMNS, 2 * _TELLING_COLUMNS)
+    ]
+    for names in (each for each in sets if len(each) == _TELLING_COLUMNS):
+        values = cohort.frame[names]
+        hashes = pd.util.hash_pandas_object(values, index=False).where(values.notna().all(axis=1))
+        patients = group_codes(hashes, len(hashes))
+        assert patients is not None
+        mixed, by_chance = _mixed_outcomes(patients, cohort.outcome.ended)
+        if (
+            by_chance >= _TELLING_BY_CHANCE
+            and mixed <= 0.1 * by_chance
+            and Repeats(cohort, patients).share_their_values(but=None)
+        ):
+            return patients
+    return None
+
+
+def _runs_of_one_follow_up(cohort: Cohort, measured: list[str]) -> Ints | None:
+    """Neighbouring rows that end in the event at the same time, and share a measurement such as the age."""
+    outcome = cohort.outcome
+    if not isinstance(outcome, TimeToEvent):
+        return None
+    goes_on = np.r_[False, (np.diff(outcome.time) == 0) & (outcome.ended[1:] == outcome.ended[:-1])]
+    telling = goes_on & outcome.ended
+    if telling.sum() < max(FEWEST_IDENTIFIED, 0.1 * outcome.ended.sum()):
+        return None
+    same = cohort.frame[measured].eq(cohort.frame[measured].shift())
+    fixed = same.columns[(same[telling].mean() >= _ALIKE) & (same[~goes_on].mean() < 0.3)]
+    return np.cumsum(~(goes_on & same[fixed].all(axis=1).to_numpy())) - 1 if len(fixed) else None
+
+
 def joined(groupings: Sequence[Ints], rows: int) -> Ints:
     """Puts rows together that are together in any of the groupings, each numbered from 0.
 
@@ -203,7 +259,7 @@ def endpoint_column(cohort: Cohort, patients: Ints) -> str | None:
 
 
 def visit_time(table: Table, names: Iterable[str], patient: str | None) -> str | None:
-    """A column of dates, or with the name of a time, that tells each patient's rows apart."""
+    """A column that tells each patient's rows apart: dates, one with the name of a time, or a counter."""
     if patient not in table.frame:
         return None
     rows = table.frame.iloc[:_SAMPLE]
@@ -211,6 +267,18 @@ def visit_time(table: Table, names: Iterable[str], patient: str | None) -> str |
     timely = [
         n for n, kind in kinds.items() if kind == "date" or (kind == "number" and is_visit_name(n))
     ]
+    timely = timely or [
+        n for n, kind in kinds.items() if kind == "number" and _counts(rows, n, patient)
+    ]
     alike = {name: rows.duplicated([str(patient), name]).sum() for name in timely}
     best = min(alike, key=alike.__getitem__, default=None)
     return best if best and 2 * alike[best] < rows.duplicated([str(patient)]).sum() else None
+
+
+def _counts(rows: pd.DataFrame, name: str, patient: str | None) -> bool:
+    """Whether a column numbers the rows of nearly every patient, from 0 or 1."""
+    if rows[name].min() not in (0, 1):
+        return False
+    own = rows.groupby(patient, observed=True)[name]
+    numbered = (own.min() == rows[name].min()) & (own.nunique() == own.size())
+    return bool(numbered.mean() >= 0.8)

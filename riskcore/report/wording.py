@@ -69,7 +69,7 @@ _SENTENCES = {
     "meets_conditions": "Left out: meets training's conditions",
     "no_outcome": "Left out: no outcome",
     "unknown_outcome": "Left out: the outcome is unknown",
-    "copy": "Left out: an exact copy of another row",
+    "copy": "Left out: repeats the patient of another row",
     "no_time": "Left out: no follow-up time",
     "zero_weight": "Left out: a sampling weight of 0",
     "analysed": "Analysed",
@@ -117,6 +117,8 @@ _SENTENCES = {
     "none_ranks": "No model is useful here: none ranks patients clearly better than chance.",
     "none_decides": "No model is useful here: at a threshold of {threshold:percent}, none gives better decisions "
     "than flagging everybody or nobody.",
+    "held_back": "As they seem to give the outcome away, these columns were left out: {names}. Include any that is "
+    "known when the prediction is made.",
     "none_holds_later": "No model is recommended: none that is useful in cross-validation is still so on the "
     "later patients.",
     "use_holds_elsewhere": f"{_USE} {{rivals:model}} did less well on later patients or at other sites.",
@@ -137,8 +139,8 @@ _SENTENCES = {
     "risks_timid": "Its risks are poorly calibrated in spread: too timid (slope {value:.2f}).",
     "risks_extreme": "Its risks are poorly calibrated in spread: too extreme (slope {value:.2f}).",
     "fails_later": "On the later patients, {model:model} gave no better decisions than flagging everybody or "
-    "nobody, with an AUC of {auc} and an O/E of {value:.2f}. Before any use, recalibrate it on recent patients, or "
-    "train on those alone.",
+    "nobody, with an AUC of {auc} and an O/E of {value:.2f}. Before any use, train it on recent patients. If "
+    "only the O/E is off, recalibrating on them will do.",
     "off_later": "On the later patients, the risks from {model:model} were too {way} (O/E {value:.2f}). Recalibrate "
     "it on recent patients before any use.",
     "worse_later": "On the later patients, {model:model} does worse: its AUC is {auc}, against {mixed:.2f} in "
@@ -255,6 +257,8 @@ def _filled(words: dict[str, str], notice: Notice, kind: str, value: str) -> str
 
 
 def question_of(found: Notice) -> str:
+    if "new" in found.values:
+        return words_of_doubts.OF_A_NEW_FILE
     return _Wording().format(words_of_doubts.QUESTIONS[found.code], **found.values)
 
 

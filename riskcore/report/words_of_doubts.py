@@ -12,8 +12,12 @@ SENTENCES = {
     "every risk too high.",
     "few_blank_outcomes": "“{column}” is blank in {count:row}.",
     "filled_outcomes": "“{column}” is blank in {count:row}.",
-    "lacks_time": "“{column}” is blank or 0 for {share:.0%} of the patients without the event, and {other:.0%} "
-    "of those with it. Leaving them out would make every risk wrong.",
+    "lacks_time": "“{column}” gives no time (it is blank, a code or 0) for {share:.0%} of the patients without "
+    "the event, and {other:.0%} of those with it. Leaving them out would make every risk wrong.",
+    "blank_events": "“{column}” is blank in {count:row}. Many of them have a value in “{sign}”, as otherwise only "
+    "patients with the event do.",
+    "survivors_end_early": "In “{column}”, no patient without the event is followed past {end}, but there are "
+    "{count:event} between then and the horizon. Every risk past that time would be far too high.",
     "class_left_out": "Leaving out the rows with {why} removes {share:.0%} of the patients {side} the event, but "
     "{other:.0%} of the others. The risks will be far too {way}, unless that is the cohort that you mean.{remedy}",
     # Sampling.
@@ -24,17 +28,21 @@ SENTENCES = {
     "prevalence_of_kept": "Leaving rows out takes the share of cases from {before:.0%} to {after:.0%}. A prevalence "
     "of {prevalence:percent} in the whole file's population would be {implied:.3g}% in patients like those who are "
     "kept.",
+    "weights_unused": "“{column}” looks like a column of sampling weights. Without them, the risks hold for this "
+    "sample alone.",
     "weights_below_one": "No weight in “{column}” is above 1. If they are chances of being sampled, the weight is "
     "1 ÷ that.",
     "heavy_weight": "One patient has {share:.0%} of all the weight in “{column}”, so the results rest on them.",
     # Rows.
     "repeated_patients": "“{column}” repeats in {count:row}.",
-    "many_copies": "Exact copies of another row: {count:row}.",
+    "many_copies": "Rows that repeat the patient of another: {count:row}.",
     "few_copies": "Exact copies of another row: {count:row}. That is too few to matter.",
-    "uneven_copies": "Exact copies of another row: {count:row}. With them the risk is {by_row:.1%}, and without "
-    "them {by_patient:.1%}.",
+    "uneven_copies": "Rows that repeat the patient of another: {count:row}. With them the risk is "
+    "{by_row:.1%}, and without them {by_patient:.1%}.",
     "repeated_visits": "The rows of one “{column}” share one {what}, so they look like visits of the same "
     "patient. If each row counts, the risk is {by_row:.1%}, against {by_patient:.1%} with one row a patient.",
+    "visits_until_event": "The rows of one “{column}” look like visits, with the event marked on the last. If each "
+    "row counts, the risk is {by_row:.1%}, against {by_patient:.1%} with one row a patient.",
     "repeated_endpoints": "The rows of one “{column}” have the same measurements but different outcomes, so they "
     "look like different endpoints of the same patient.",
     "blank_patients": "“{column}” is blank in {count:row}, which may be further rows of the patient above.",
@@ -47,6 +55,8 @@ SENTENCES = {
     "whether its records come from after the prediction.",
     "ends_in_window": "For {count:patient}, follow-up ends before the window on “{table}” does. If both start at "
     "the same moment, their records give the outcome away.",
+    "events_in_window": "By “{sign}”, the event comes before the window on “{table}” ends for {count:patient}. "
+    "Their records give the outcome away, unless you end the window at the moment of prediction.",
     "window_past_landmark": "The window on “{table}” ends after the landmark. If both start at the same moment, "
     "its records come from after the prediction.",
     # Predictors.
@@ -56,11 +66,14 @@ SENTENCES = {
     "leak_follow_up": "“{column}” looks like the follow-up time, which is known only afterwards.",
     "leak_settles": "“{column}” all but settles the outcome for many patients.",
     "leak_competing": "“{column}” gives away who had the competing event.",
+    "leak_death": "“{column}” says who died, which is known only afterwards.",
     "leak_decides": "“{column}” nearly decides the outcome alone (AUC {auc:.2f}).",
     "low_with_the_event": "Nearly all patients with the lowest “{column}” had the event. That is fine if it is "
     "measured before the prediction.",
     "informative_missingness": "Which values are missing predicts the outcome by itself (AUC {auc:.2f}), perhaps "
     "because tests were skipped in the sickest patients, or differ between sites.",
+    "filled_value": "“{column}” is {code} in {count:row}, as if its gaps had been filled with the average.",
+    "marks_gaps": "“{column}” only shows whether another column was measured.",
     "counts_tell": "The counts of results from the table “{table}” show which tests were not done.",
 }
 
@@ -80,6 +93,11 @@ QUESTIONS = {
     "window_unit": "What is the unit of the follow-up?",
     "window_past_landmark": "Should the window end at the landmark?",
     "ends_in_window": "When is the prediction made?",
+    "events_in_window": "Are these records known when the prediction is made?",
+    "blank_events": "What does a blank outcome mean?",
+    "survivors_end_early": "How long were the patients without the event followed?",
+    "weights_unused": "Were the patients sampled with these weights?",
+    "visits_until_event": "Which of a patient's rows should be used?",
     "outcome_value": "What does “{code}” mean?",
     "blank_outcomes": "What does a blank outcome mean?",
     "lacks_time": "How long were the patients with no time followed?",
@@ -90,7 +108,7 @@ QUESTIONS = {
     "heavy_weight": "Is that weight right?",
     "repeated_visits": "Which of a patient's rows should be used?",
     "repeated_endpoints": "Which endpoint should be predicted?",
-    "uneven_copies": "Are the copies real patients?",
+    "uneven_copies": "Is each row a different patient?",
     "blank_patients": "Whose are the rows with no identifier?",
     "last_visit": "Should each patient's last row really be used?",
     "from_first_visit": "At which date does follow-up start?",
@@ -148,6 +166,10 @@ ANSWERS = {
     "ask_again": "Take that back",
     "time_from": "Their time is in “{value}”",
     "followed": "Past the horizon, without the event",
+    "yes_or_no": "Use no follow-up: predict whether it ever happens",
+    "use_file": "Use the file as it is",
+    "these_weights": "Yes, use them",
+    "first_in_file": "Each patient's first row in the file",
     "leave_out": "Leave those rows out",
     "keep_them": "Keep those rows",
     "of_whole_file": "That of the whole file's population",
@@ -165,6 +187,9 @@ ANSWERS = {
     "origin": "At “{value}”",
     "as_it_is": "Yes, it is right as it is",
     "codes_longer as_it_is": "Only the exact codes",
+    "events_in_window as_it_is": "Yes, they are known by then",
+    "survivors_end_early as_it_is": "No longer than the file says",
+    "visits_until_event as_it_is": "Every row: each predicts the time until the next",
     "no_window as_it_is": "Yes, they are known by then",
     "window_past_landmark as_it_is": "No, the window starts earlier, and ends in time",
     "ends_in_window as_it_is": "When follow-up starts, which is after the window",
@@ -176,3 +201,5 @@ ANSWERS = {
     "last_visit as_it_is": "Yes, the last row",
     "from_first_visit as_it_is": "At each patient's first visit",
 }
+
+OF_A_NEW_FILE = "Can this file be used as it is? If not, mend it first."

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+from riskcore.cohort.unusable import LEAK
 from riskcore.models.published.model import PUBLISHED
 from riskcore.notices import Notice
 from riskcore.study.spending import sample_size
 from riskcore.study.study import Study
+from riskcore.text import quoted
 from riskcore.validation.elsewhere import Elsewhere
 
 
@@ -29,6 +31,8 @@ def verdict_of(study: Study) -> list[Notice]:
     """What cross-validation found, and then what the other tests and the sample's size add."""
     verdict = study.validation.verdict
     if not study.is_trained or not (model := verdict.recommended or verdict.fallback):
-        return list(verdict.notices)
+        leaks = [name for name, why in study.description.left_out.items() if why == LEAK]
+        held = [Notice("held_back", values={"names": quoted(leaks[:5])})] * bool(leaks)
+        return [*verdict.notices, *held]
     exploratory = [each for each in of_size(study) if each.code == "exploratory"]
     return [*verdict.notices, *faults_elsewhere(study, model), *exploratory]

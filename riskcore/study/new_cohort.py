@@ -26,6 +26,7 @@ from riskcore.reading.units import in_unit
 from riskcore.reading.words import match_names, name_key
 from riskcore.scoring.scorer import Scores
 from riskcore.stats.outcome import Outcome, TimeToEvent
+from riskcore.study.doubts import of_new_files
 from riskcore.study.local_fit import check_levels_named
 from riskcore.study.study import Study
 from riskcore.text import number_text, quoted
@@ -45,6 +46,7 @@ class Selection:
     prevalence: float | None = None
     weight: str | None = None  # None takes training's column if the file has it, and "" takes none
     score: str | None = None  # likewise, for an existing score
+    answers: tuple[str, ...] = ()  # to this file's questions, as `--answer` takes them
 
     def named(self, file_name: str) -> str:
         without = f", without the condition {' or '.join(map(str, self.off))}" * bool(self.off)
@@ -221,7 +223,8 @@ def new_cohort(
         cohort = _with_a_risk(study, cohort, scores)
     if not time_unit:
         check_time_unit(study, cohort.outcome, scores.risks[study.chosen][cohort.rows, 0])
-    return cohort
+    answered = of_new_files.confirmed(cohort, study.settings, selection.answers)
+    return replace(cohort, losses=(*cohort.losses, *(each.notice for each in answered)))
 
 
 def _with_a_risk(study: Study, cohort: Cohort, scores: Scores) -> Cohort:

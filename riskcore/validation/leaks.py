@@ -1,11 +1,13 @@
 """Signs that a column gives the outcome away."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_time_name, unusable_columns
+from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_time_name, unusable_columns, words_of
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
 from riskcore.reading.units import in_unit
@@ -22,6 +24,11 @@ _NEARLY_DECIDES = 0.95  # AUC of one column alone
 _MISSINGNESS_DECIDES = 0.85  # AUC of whether one column is missing
 _MISSINGNESS_PREDICTS = 0.65  # cross-validated AUC of which values are missing
 _FEWEST_TO_TELL = 20
+_DEATH = re.compile(r"\b(death|dead|died|deceased|mortality)\b")
+_OF_OTHERS = re.compile(
+    r"famil|father|mother|parent|sibling|spouse|partner|child|donor|histor|prior|prev|risk|predict|\bf?hx?\b"
+)
+_OF_THE_PAST = re.compile(r"since|prior|prev|before|\b(ago|pre)\b")
 _STUDY_END = 2.3  # times the median follow-up; with steady recruitment it is 2
 
 
@@ -44,6 +51,8 @@ def find_leaks(cohort: Cohort) -> list[Notice]:
             findings.append(Notice("included_identifier", name, values={"reason": doubtful[name]}))
         elif leak := _leak(frame[name], outcome, cohort.table.inputs[name].unit):
             findings.append(leak)
+        elif _says_who_died(name) and frame[name].nunique() <= 2:
+            findings.append(Notice("leak_death", name))
         elif _tells_the_competing_event(frame[name], outcome):
             findings.append(Notice("leak_competing", name))
     return findings
@@ -62,7 +71,8 @@ def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
     name = str(column.name)
     event = outcome.event
     known = column.notna().to_numpy()
-    if abs(_auc(event, known.astype(float)) - 0.5) >= _MISSINGNESS_DECIDES - 0.5:
+    decides = abs(_auc(event, known.astype(float)) - 0.5) >= _MISSINGNESS_DECIDES - 0.5
+    if decides or only_with_the_event(known, event):
         return Notice("leak_by_missing", name)
     if column.dtype.kind == "f" and (
         code := _like_a_time(column[known], outcome.take(known), unit)
@@ -82,6 +92,17 @@ def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
     )
 
 
+def only_with_the_event(rows: Bools, event: Bools) -> bool:
+    """Whether these rows hold a tenth of the events or more, and hardly any patient without one."""
+    enough = rows.sum() >= max(_FEWEST_TO_TELL, 0.1 * event.sum())
+    return bool(enough and event.mean() <= 0.6 and event[rows].mean() >= 0.99)
+
+
+def _says_who_died(name: str) -> bool:
+    words = words_of(name)
+    return bool(_DEATH.search(words)) and not _OF_OTHERS.search(words)
+
+
 def _tells_the_competing_event(column: pd.Series, outcome: Outcome) -> bool:
     """Who had a competing event cannot have the event, so knowing that is a leak as well."""
     if outcome.prevented.sum() < _FEWEST_TO_TELL:
@@ -92,16 +113,20 @@ def _tells_the_competing_event(column: pd.Series, outcome: Outcome) -> bool:
 
 
 def _settles_many(column: pd.Series, event: Bools) -> bool:
-    """Whether a level of a quarter of the patients or more has under a tenth of its share of a class."""
+    """Whether a level is had by events alone, or holds a quarter of the patients and hardly any of one class."""
     codes = as_levels(column)[0] + 1
     patients = np.bincount(codes)
+    commonest = np.argmax(
+        np.bincount(codes, event) * (np.bincount(codes, event) >= 0.99 * patients)
+    )
+    if commonest and only_with_the_event(codes == commonest, event):
+        return True
+    # The lowest of several grades, such as stage I, may well have a tenth of the average risk.
+    hardly = 1 / 10 if np.count_nonzero(patients[1:]) <= 2 else 1 / 25
     for side in (event, ~event):
         expected = patients * side.mean()
-        if (
-            (patients >= len(event) / 4)
-            & (expected >= 50)
-            & (np.bincount(codes, side) < expected / 10)
-        ).any():
+        is_large = (patients >= len(event) / 4) & (expected >= 50)
+        if (is_large & (np.bincount(codes, side) < hardly * expected)).any():
             return True
     return False
 
@@ -123,13 +148,26 @@ def _level_auc(column: pd.Series, event: Bools) -> float:
     return _auc(event, score)
 
 
+def is_follow_up(column: pd.Series, outcome: Outcome) -> bool:
+    """Whether a column of numbers looks like the follow-up, or like a time that only the events have."""
+    known = column.notna().to_numpy()
+    if only_with_the_event(known, outcome.event):
+        return True
+    return _like_a_time(column[known], outcome.take(known), "") == "leak_follow_up"
+
+
 def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
     """Gives the code of a finding, if the column seems to be the follow-up time or could be."""
     event = outcome.event
     values = as_numbers(column)
     unit = unit or "%" * ("%" in str(column.name))
     distinct = len(np.unique(values))
-    if distinct <= 10 or values.min() < 0 or (unit and in_unit(1, unit, "days") is None):
+    if (
+        distinct <= 10
+        or values.min() < 0
+        or values.max() <= 1
+        or (unit and in_unit(1, unit, "days") is None)
+    ):
         return ""
     if (
         isinstance(outcome, TimeToEvent)
@@ -138,8 +176,8 @@ def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
     ):
         return "leak_follow_up"
     shorter = 1 - _auc(event, values)
-    if is_time_name(str(column.name)):
-        return "leak_follow_up" if shorter >= 0.68 else ""
+    if is_time_name(name := str(column.name)) and not _OF_THE_PAST.search(words_of(name)):
+        return "leak_follow_up" if shorter >= 0.68 and values.min() < 0.3 * values.max() else ""
     # Whatever it is called, follow-up starts near zero, and nearly all who leave first have the event.
     first = values <= np.quantile(values, 0.1)
     starts_at_zero = values.min() < 0.03 * values.max() and distinct > 30

@@ -1,5 +1,6 @@
 """A file with several faults goes from upload to report."""
 
+import numpy as np
 import pytest
 
 from riskcore import load_study
@@ -39,3 +40,13 @@ def test_nothing_is_trained_until_each_question_has_its_answer(tab, tmp_path):
     assert case.leaks[0] not in study.scorer.predictors
     report = tab.download("HTML").decode()
     assert "Doubts, and their answers" in report and "999" in report
+
+    tab.go("New data")
+    new = Case.clean(1, False, 800)
+    new.frame = new.frame.loc[new.frame.index.repeat(np.where(new.died, 2, 5))]
+    new.frame.assign(patient_id=new.frame.index).to_csv(tmp_path / "new.csv", index=False)
+    tab.upload("A file with the same predictors", tmp_path / "new.csv")
+    tab.sees("Can this file be used as it is?")
+    assert "Recalibrate" not in tab.text()
+    tab.click("Use the file as it is")
+    tab.sees("Add this validation to the report")

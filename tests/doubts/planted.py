@@ -164,7 +164,7 @@ def untimed_survivors(case):
         case.truth["lacks_time"] = "last_contact"
         case.leaks.append("last_contact")
     case.frame.loc[lacking, "days"] = case.pick(np.nan, 0, -1)
-    case.causes.append("“days” is blank")
+    case.causes.append("“days” gives no time")
 
 
 def case_control(case):
@@ -200,7 +200,7 @@ def copies(case):
 def oversampled(case):
     case.frame = pd.concat([case.frame, *[case.frame[case.died]] * 2], ignore_index=True)
     case.truth["uneven_copies"] = "once"
-    case.causes.append("copies")
+    case.causes.append("repeat the patient")
 
 
 def visits(case):

@@ -91,8 +91,10 @@ def _data(study: Study) -> str:
         else "were drawn from similar patients for fitting, and taken as the median or the commonest "
         "level for prediction"
     )
+    if any(step.code in ("no_outcome", "unknown_outcome") for step in study.description.flow):
+        text += "Rows with no outcome were left out. "
     return (
-        f"{text}Rows with no outcome were left out. {unless}issing predictor values {missing}, and "
+        f"{text}{unless}issing predictor values {missing}, and "
         "measurements were limited to about their 1st and 99th "
         "percentiles. Classes were not rebalanced."
     )

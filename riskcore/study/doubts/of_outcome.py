@@ -9,7 +9,13 @@ import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.design import looks_sampled, odd_weights, open_values, says_no_event
+from riskcore.cohort.design import (
+    looks_sampled,
+    odd_weights,
+    open_values,
+    says_no_event,
+    unused_weights,
+)
 from riskcore.cohort.flow import rows_kept, shifts_the_risk
 from riskcore.cohort.question import Question, is_event, is_unknown, no_event_for
 from riskcore.cohort.unusable import is_time_name
@@ -19,6 +25,8 @@ from riskcore.notices import Notice
 from riskcore.preparation.formula import as_name, as_text
 from riskcore.preparation.steps import Derive
 from riskcore.reading.words import is_missing
+from riskcore.stats.outcome import TimeToEvent
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import (
     AS_IT_IS,
     Answer,
@@ -31,8 +39,11 @@ from riskcore.study.doubts.doubt import (
 )
 from riskcore.study.settings import Settings
 from riskcore.text import number_text
+from riskcore.validation.leaks import only_with_the_event
 
 _MANY_BLANKS = 0.1  # of the rows
+_NEARLY_ALL = 0.9
+_TELLING_EVENTS = 20
 _OPTIONS = {
     "events": "--event",
     "competing": "--competing",
@@ -49,10 +60,9 @@ def of_outcome(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     meant = settings.reading.column(question.outcome).blank_as
     if meant is not None and question.outcome in table.sources:
         yield from _of_filled_blanks(cohort, settings, kept, meant)
-    if blank.any():
-        yield _of_blanks(cohort, settings, blank, blank.sum() > _MANY_BLANKS * kept.sum())
+    yield from of_blanks(cohort, settings, blank, kept)
     if question.time:
-        yield from _of_times(cohort, settings)
+        yield from of_times(cohort, settings)
     for loss in cohort.losses:
         if not loss.values.get("remedy"):  # one that has a remedy is of follow-up times
             yield _of_loss(loss, settings)
@@ -95,8 +105,10 @@ def _meaning(asked: Question, part: str, value: str) -> Answer:
     return Answer(part, change, tuple(each for v in values for each in (_OPTIONS[part], v)))
 
 
-def _of_blanks(cohort: Cohort, settings: Settings, blank: Bools, many: bool) -> Doubt:
+def of_blanks(cohort: Cohort, settings: Settings, blank: Bools, kept: Bools) -> Iterator[Doubt]:
     """Leaving them out is right only if they are like the others, and a few cannot move the risk far."""
+    if not blank.any():
+        return
     question, table = cohort.question, cohort.table
     name = question.outcome
     ways = []
@@ -115,10 +127,32 @@ def _of_blanks(cohort: Cohort, settings: Settings, blank: Bools, many: bool) -> 
             Answer(kind, _reading_blanks(name, markers, value))
             for kind, value in (("no_events", no_event), ("events", question.events[0]))
         ]
-    found = Notice("blank_outcomes" if many else "few_blank_outcomes", name, int(blank.sum()))
-    if many:
-        return stated(found, settings, ways, ["unknown"])
-    return Doubt(found, (Answer("unknown"), *ways))
+    count = int(blank.sum())
+    if sign := _sign_of_the_event(cohort, blank):
+        found = Notice("blank_events", name, count, {"sign": sign})
+        yield stated(found, settings, ways[::-1], ["unknown"], sign)
+    elif (share := count / kept.sum()) > _MANY_BLANKS:
+        found = Notice("blank_outcomes", name, count)
+        yield stated(found, settings, ways, ["unknown"], _about_share(found, settings, share))
+    else:
+        yield Doubt(Notice("few_blank_outcomes", name, count), (Answer("unknown"), *ways))
+
+
+def _sign_of_the_event(cohort: Cohort, blank: Bools) -> str | None:
+    """A column that only patients with the event have, such as its date, if many of these rows have it too."""
+    recorded = cohort.table.frame.notna().to_numpy()
+    event = cohort.outcome.event
+    for name, rows in zip(cohort.table.frame.columns, recorded.T, strict=True):
+        enough = max(FEWEST_PATIENTS, 0.1 * event.sum(), 0.5 * blank.sum())
+        if rows[blank].sum() >= enough and only_with_the_event(rows[cohort.rows], event):
+            return str(name)
+    return None
+
+
+def _about_share(found: Notice, settings: Settings, share: float) -> str:
+    """An answer about a share of the rows holds in a later file, unless the share has grown by half."""
+    given = (each.about for each in settings.answers if each.doubt == found.code)
+    return next((text for text in given if f"{share / 1.5:.3f}" <= text), f"{share:.3f}")
 
 
 def _of_filled_blanks(
@@ -143,7 +177,7 @@ def _reading_blanks(name: str, markers: list[str], value: str) -> Change:
     return change
 
 
-def _of_times(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+def of_times(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     """Patients with no follow-up time, or censored at 0, count for nothing. Often they are the survivors."""
     question, table = cohort.question, cohort.table
     name = str(question.time)
@@ -154,6 +188,7 @@ def _of_times(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     event = is_event(table, question)
     lacks = known & (np.isnan(time) | ((time == 0) & ~event))
     if not shifts_the_risk(event[known], lacks[known]):
+        yield from _of_early_ends(cohort, settings)
         return
     shares = {
         "share": float(lacks[known & ~event].mean()),
@@ -165,12 +200,41 @@ def _of_times(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
         for other in _other_times(cohort, lacks)
     ]
     if shares["share"] > shares["other"]:
-        ends = (*question.events, *question.competing)
-        free = " and ".join(f"{as_name(question.outcome)} != {as_text(value)}" for value in ends)
-        horizon = number_text(max(question.horizons))
-        ways.append(Answer("followed", _with_time(question, f"({absent}) and {free}, {horizon}")))
-    yield stated(
-        Notice("lacks_time", name, int(lacks.sum()), {**shares}), settings, ways, ["leave_out"]
+        ways.append(_followed(question, f"({absent})"))
+    else:
+        untimed = Answer(
+            "yes_or_no", lambda old: replace(old, question=old.question.with_time(None))
+        )
+        ways.append(untimed)
+    found = Notice("lacks_time", name, int(lacks.sum()), {**shares})
+    worst = max(shares.values())
+    kinds = ["leave_out"] * (worst < _NEARLY_ALL)
+    yield stated(found, settings, ways, kinds, _about_share(found, settings, worst))
+
+
+def _of_early_ends(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    """If events go on after the last patient without one has left, those patients' times are not their follow-up."""
+    outcome, question = cohort.outcome, cohort.question
+    assert isinstance(outcome, TimeToEvent)
+    if (free := outcome.time[~outcome.ended]).size < len(cohort) / 4:
+        return
+    end = float(free.max())
+    later = int(((outcome.time > end) & (outcome.time <= max(question.horizons))).sum())
+    if later >= _TELLING_EVENTS:
+        name = str(question.time)
+        found = Notice("survivors_end_early", name, later, {"end": number_text(end)})
+        at_the_end = f"{as_name(name)} >= {number_text(end)}" * bool((free == end).mean() > 0.5)
+        ways = [_followed(question, at_the_end)] * (cohort.table.start is None)
+        yield stated(found, settings, ways, about=str(max(question.horizons)))
+
+
+def _followed(question: Question, whom: str) -> Answer:
+    """Takes the patients who had no event, and meet any condition `whom`, as followed to the last horizon."""
+    ends = (*question.events, *question.competing)
+    free = (f"{as_name(question.outcome)} != {as_text(value)}" for value in ends)
+    test = " and ".join(filter(None, [whom, *free]))
+    return Answer(
+        "followed", _with_time(question, f"{test}, {number_text(max(question.horizons))}")
     )
 
 
@@ -218,12 +282,16 @@ def _of_loss(found: Notice, settings: Settings) -> Doubt:
 def _of_sampling(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     question = cohort.question
     for found in odd_weights(question.weight, cohort.outcome.sampling):
-        name = str(question.weight)
-        step = Derive(f"1 ÷ {name}", f"1 / {as_name(name)}")
-        exclude = (*question.exclude, name)
+        weight = str(question.weight)
+        step = Derive(f"1 ÷ {weight}", f"1 / {as_name(weight)}")
+        exclude = (*question.exclude, weight)
         invert = Answer("invert", _with_formula(step, weight=step.name, exclude=exclude))
         yield stated(found, settings, [invert] * (found.code == "weights_below_one"))
     if question.is_sampled:
+        return
+    if name := unused_weights(cohort):
+        use = Answer("these_weights", of_question(weight=name), ("--weight", name))
+        yield stated(Notice("weights_unused", name), settings, [use], ["not_sampled"])
         return
     for found in looks_sampled(cohort):
         ways = [Answer("prevalence", options=("--prevalence", "P"))] * (not question.time)

@@ -1,5 +1,7 @@
 """Doubts about the predictors: those that give the outcome away, by their values or by their gaps."""
 
+import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -7,9 +9,10 @@ from functools import partial
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.unusable import EARLIER_OUTCOME, LEAK
+from riskcore.cohort.unusable import EARLIER_OUTCOME, LEAK, words_of
 from riskcore.errors import InputError
 from riskcore.inputs.table import find_column
+from riskcore.inputs.values import as_levels, level_text
 from riskcore.models.published.model import PUBLISHED, bound_to
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
@@ -19,6 +22,12 @@ from riskcore.study.doubts.doubt import Answer, Doubt, excluding, including, sta
 from riskcore.study.local_fit import check_beside_training
 from riskcore.study.settings import Settings
 from riskcore.validation.leaks import find_leaks, telling_gaps
+
+_OF_MEASURING = re.compile(
+    r"measur|test|miss|avail|perform|record|imput|order|observ|\b(done|taken|drawn|has|(is)?na|flag|ind)\b"
+)
+_SAMPLE = 20_000  # rows
+_MEASURED_VALUES = 20  # different ones, above which a number is a measurement
 
 
 def without_leaks(cohort: Cohort) -> tuple[Cohort, list[Doubt]]:
@@ -56,16 +65,55 @@ def of_missingness(cohort: Cohort, settings: Settings, levels: list[Notice]) -> 
     return Doubt(found, answers, "learn" if confirmed else "")
 
 
+def filled_values(cohort: Cohort, names: Collection[str]) -> list[Notice]:
+    """Finds the columns whose gaps were filled before the upload: many patients have just the mean or the median."""
+    found = []
+    for name in names:
+        column = cohort.table.sources.get(name)
+        if column is None or column.computed or cohort.table.inputs[name].kind != "number":
+            continue
+        values = cohort.frame[name].iloc[:_SAMPLE].dropna()
+        if len(counts := values.value_counts()) <= _MEASURED_VALUES:
+            continue
+        pile = float(counts.index.to_numpy()[0])
+        if counts.iloc[0] >= max(0.05 * len(values), 5 * counts.iloc[1], 20):
+            rest = values[values != pile]
+            if min(abs(pile - rest.mean()), abs(pile - rest.median())) < 0.1 * rest.std():
+                count = int((cohort.frame[name] == pile).sum())
+                found.append(Notice("filled_value", name, count, {"code": level_text(pile)}))
+    return found
+
+
 def as_gaps(cohort: Cohort, levels: list[Notice]) -> Cohort:
-    """Reads these levels as missing, in new files too."""
+    """Reads these levels or values as missing, in new files too."""
     table = cohort.table
     for each in levels:
         name, level = str(each.column), str(each.values["code"])
         input, values = table.inputs[name], table.frame[name]
         kept = tuple(other for other in input.levels if other != level)
         input = replace(input, missing=(*input.missing, level), levels=kept)
-        table = table.with_values([(input, pd.Series(values.cat.remove_categories([level])), [])])
+        if input.kind == "number":
+            values = values.mask(values == float(level))
+        else:
+            values = pd.Series(values.cat.remove_categories([level]))
+        table = table.with_values([(input, values, [])])
     return replace(cohort, table=table) if levels else cohort
+
+
+def without_marks_of_gaps(cohort: Cohort) -> tuple[Cohort, list[Doubt]]:
+    """Leaves out a yes/no column that only says whether another was measured."""
+    frame = cohort.frame.iloc[:_SAMPLE]
+    gaps = frame.isna().loc[:, lambda each: each.sum() >= FEWEST_PATIENTS]
+    lacks, doubts = gaps.to_numpy(dtype=float), []
+    # Multiplying by this gives a mean among the gaps, less that among the measured.
+    contrast = lacks / lacks.sum(axis=0) - (1 - lacks) / (1 - lacks).sum(axis=0).clip(1)
+    # Only the name tells it from a predictor such as smoking, without which there are no pack-years.
+    named = (n for n in cohort.predictors if _OF_MEASURING.search(words_of(n)))
+    for name in (n for n in named if n not in gaps and frame[n].nunique() == 2):
+        if (abs((as_levels(frame[name])[0] == 0) @ contrast) >= 0.95).any():
+            doubts.append(_held_back(Notice("marks_gaps", name), cohort))
+    names = (str(each.found.column) for each in doubts if each.taken == "exclude")
+    return cohort.without(dict.fromkeys(names, "counts_tell")), doubts
 
 
 def without_counts(cohort: Cohort, settings: Settings, learns: bool) -> tuple[Cohort, list[Doubt]]:

@@ -1,5 +1,6 @@
 """Doubts about the rows: whether each is one patient, as they were at the moment of prediction."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,8 +14,10 @@ from riskcore.cohort.repeats import (
     endpoint_column,
     identifier_in,
     joined,
+    near_copies_in,
     visit_time,
 )
+from riskcore.cohort.unusable import is_visit_name, words_of
 from riskcore.inputs.conditions import Condition, opposite
 from riskcore.inputs.values import as_levels
 from riskcore.notices import Notice
@@ -49,13 +52,14 @@ def with_patients(cohort: Cohort, settings: Settings) -> tuple[Cohort, list[Doub
     if (
         named
         and not settings.preparation.visits
-        and (asked := _of_repeats(cohort, settings, *named))
+        and (asked := of_repeats(cohort, settings, *named))
     ):
         doubts.append(asked)
     own = [] if cohort.groups is None else [cohort.groups]
     together = joined([*own, *found], len(cohort))
     once = None
-    if (copies := copies_in(cohort)) is not None:
+    copies = None if named else near_copies_in(cohort)
+    if (copies := copies_in(cohort) if copies is None else copies) is not None:
         apart = together.max() - joined([together, copies], len(cohort)).max()
         if apart > _MANY * len(cohort):
             doubts.append(doubt := _of_copies(cohort, settings, copies))
@@ -88,10 +92,12 @@ def _each_once(cohort: Cohort, copies: Ints) -> Cohort:
         Notice("copy", count=int((~first).sum())),
         replace(analysed, count=int(first.sum())),
     )
-    return replace(cohort.take(first), flow=flow)
+    named = filter(is_visit_name, cohort.predictors)
+    times = [n for n in named if (cohort.frame[n].groupby(copies).nunique() > 1).any()]
+    return replace(cohort.take(first), flow=flow).without(dict.fromkeys(times, "visit_time"))
 
 
-def _of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) -> Doubt | None:
+def of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) -> Doubt | None:
     """New admissions may each count. Visits and endpoints may not, and plain copies seldom matter."""
     repeats = Repeats(cohort, patients)
     if repeats.several.sum() < FEWEST_PATIENTS:
@@ -100,7 +106,7 @@ def _of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) -
     when = visit_time(
         cohort.table, [n for n in cohort.table.inputs if n not in cohort.question.roles], name
     )
-    first = Answer("first_row", _one_row_each(name, Visits(time=when, at="first")))
+    visits = Visits(time=when, at="first")
     if repeats.differ_in_outcome and repeats.share_their_values(but=when):
         column = endpoint_column(cohort, patients)
         if column or not repeats.share_an_outcome:
@@ -109,9 +115,18 @@ def _of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) -
                 if column
                 else []
             )
-            composite = Visits(time=when, at="first", outcome="patient")
+            composite = replace(visits, outcome="patient")
             ways.append(Answer("first_event", _one_row_each(name, composite)))
             return stated(Notice("repeated_endpoints", name, extra), settings, ways)
+    options = ("--patient", name, "--visit-time", when or "COLUMN", "--landmark", "TIME")
+    landmark = Answer("landmark", options=options)
+    # Admissions end with a death too, so here it takes the column's name to tell visits.
+    of_visits = when and not cohort.question.time and re.search(r"visit|wave", words_of(when))
+    if when and of_visits and repeats.end_with_the_event(when):
+        first = Answer("first_row", _one_row_each(name, replace(visits, outcome="patient")))
+        return stated(
+            Notice("visits_until_event", name, extra, {**repeats.risks}), settings, [first]
+        )
     if not repeats.share_an_outcome:
         return None
     are_copies = not repeats.differ_in_outcome and repeats.share_their_values(but=when)
@@ -119,8 +134,10 @@ def _of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) -
         return None
     what = "outcome and follow-up" if cohort.question.time else "outcome"
     found = Notice("repeated_visits", name, extra, {"what": what, **repeats.risks})
-    options = ("--patient", name, "--visit-time", when or "COLUMN", "--landmark", "TIME")
-    return stated(found, settings, [first, Answer("landmark", options=options)])
+    first = Answer(
+        "first_row" if when else "first_in_file", _one_row_each(name, visits), value="first-row"
+    )
+    return stated(found, settings, [first, landmark])
 
 
 def _one_row_each(patient: str, visits: Visits) -> Change:

@@ -8,7 +8,9 @@ import numpy as np
 
 from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.unusable import words_of
 from riskcore.inputs.table import Table, find_column, has_column
+from riskcore.inputs.values import as_numbers
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
 from riskcore.preparation.evaluation import days_since_1970
@@ -18,8 +20,10 @@ from riskcore.reading.cells import Joined
 from riskcore.reading.options import ReadOptions
 from riskcore.reading.units import DAYS_IN, in_unit
 from riskcore.stats.outcome import TimeToEvent
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import Answer, Change, Doubt, of_preparation, of_question, stated
 from riskcore.study.settings import Settings
+from riskcore.validation.leaks import is_follow_up, only_with_the_event
 
 _ROUNDING = 1e-6
 
@@ -82,10 +86,41 @@ def _with_real_code(steps: list[Join], code: str) -> Change:
 def of_windows(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     """Windows that end after the moment of prediction, which is the landmark or the start of follow-up."""
     visits = settings.preparation.visits
-    if cohort.question.time or (visits and visits.landmark is not None):
-        for step, made in zip(settings.preparation.further, cohort.table.cells.joined, strict=True):
-            if isinstance(step, Timed) and step.until is not None:
-                yield from _of_window(cohort, settings, step, made)
+    is_timed = cohort.question.time or (visits and visits.landmark is not None)
+    for step, made in zip(settings.preparation.further, cohort.table.cells.joined, strict=True):
+        if isinstance(step, Timed) and step.until is not None:
+            yield from (_of_window if is_timed else _of_events)(cohort, settings, step, made)
+
+
+def _of_events(cohort: Cohort, settings: Settings, step: Timed, made: Joined) -> Iterator[Doubt]:
+    """A yes/no outcome has no time, but another column may still show that events fall inside the window."""
+    unit = made.time_unit or _unit_in_name(str(step.time))
+    event = cohort.outcome.event
+    for name, days in _days_to_event(cohort, step) if unit and step.until else ():
+        early = int((days[event] * (in_unit(1, "days", unit) or 1) < (step.until or 0)).sum())
+        if early >= max(FEWEST_PATIENTS, 0.1 * event.sum()):
+            found = Notice("events_in_window", None, early, {"table": step.table, "sign": name})
+            ways = [Answer("drop_table", _replacing([(step, None)]))]
+            yield stated(found, settings, ways, about=f"{step.table} {step.window_in(unit)}")
+            return
+
+
+def _days_to_event(cohort: Cohort, step: Timed) -> Iterator[tuple[str, Floats]]:
+    """From each date that only patients with the event have, and each column that looks like the follow-up."""
+    table, outcome = cohort.table, cohort.outcome
+    origin = step.origin and has_column(table, step.origin) and find_column(table, step.origin)
+    for name, input in table.inputs.items():
+        unit = _unit_in_name(input.unit) or _unit_in_name(name)
+        if input.kind == "date" and origin and table.inputs[origin].kind == "date":
+            if only_with_the_event(cohort.column(name).notna().to_numpy(), outcome.event):
+                days = days_since_1970(cohort.column(name)) - days_since_1970(cohort.column(origin))
+                yield name, days
+        elif input.kind == "number" and unit and is_follow_up(cohort.column(name), outcome):
+            yield name, as_numbers(cohort.column(name)) * (in_unit(1, unit, "days") or 1)
+
+
+def _unit_in_name(name: str) -> str:
+    return next((w for w in words_of(name).split() if len(w) > 2 and in_unit(1, w, "days")), "")
 
 
 def _of_window(cohort: Cohort, settings: Settings, step: Timed, made: Joined) -> Iterator[Doubt]:
@@ -127,7 +162,7 @@ def _unit_of_time(cohort: Cohort, visits: Visits | None) -> str:
     input = table.inputs[find_column(table, name)]
     if input.kind == "date":
         return "days"
-    return next((u for u in (input.unit, input.name) if len(u) > 2 and in_unit(1, u, "days")), "")
+    return _unit_in_name(input.unit) or _unit_in_name(input.name)
 
 
 def _delay(cohort: Cohort, settings: Settings, step: Timed, unit: str) -> Floats:

@@ -70,6 +70,11 @@ def _of_code(name: str, code: str) -> tuple[Answer, Answer]:
     return Answer("missing", missing), Answer("real", _confirming(name, code))
 
 
+def of_filled_value(found: Notice) -> Doubt:
+    real = Answer("real", _confirming(str(found.column), str(found.values["code"])))
+    return Doubt(found, (Answer("gap"), real))
+
+
 def _confirming(name: str, *cells: str) -> Change:
     return lambda old: replace(old, reading=old.reading.confirming(name, *cells))
 

@@ -112,17 +112,24 @@ def _with_gaps_settled(
     levels = [
         each.found for each in as_read if each.taken == "level" and each.found.column in plain
     ]
-    doubt = of_predictors.of_missingness(cohort, settings, levels)
+    filled = of_predictors.filled_values(cohort, [n for n in cohort.predictors if n in plain])
+    filled = [
+        e for e in filled if e.values["code"] not in settings.reading.confirmed_in(str(e.column))
+    ]
+    doubt = of_predictors.of_missingness(cohort, settings, [*levels, *filled])
+    doubts = [doubt] if doubt else []
     learns = settings.learn_missing and (doubt is None or doubt.taken == "learn")
     if not learns:
-        cohort = of_predictors.as_gaps(cohort, levels)
+        cohort = of_predictors.as_gaps(cohort, [*levels, *filled])
+        cohort, marks = of_predictors.without_marks_of_gaps(cohort)
+        doubts += [*map(of_values.of_filled_value, filled), *marks]
         as_read = [
             replace(each, answers=(Answer("gap"), each.answers[-1]))
             if each.found in levels
             else each
             for each in as_read
         ]
-    return cohort, as_read, learns, [doubt] if doubt else []
+    return cohort, as_read, learns, doubts
 
 
 def answered(

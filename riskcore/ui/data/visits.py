@@ -34,7 +34,7 @@ _WHOSE = {
     "row": "That row's own, as when each row is an admission",
 }
 _OF_VISITS = ("last_visit", "from_first_visit", "landmark_past_visits", "window_past_landmark")
-REPEATING = ("repeated_visits", "repeated_endpoints", "repeated_patients")
+REPEATING = ("repeated_visits", "visits_until_event", "repeated_endpoints", "repeated_patients")
 
 
 def form(sheet: Sheet) -> None:
