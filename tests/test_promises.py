@@ -49,7 +49,7 @@ FLAGS = {
     f"bootstrap expected-auc expected-r2 json {READING}",
     "define": "out project workspace json",
     "predict": f"out table project workspace {MAPPING} {READING}",
-    "validate": f"out recalibrate score threshold adopt ignore-condition left-out prevalence weight "
+    "validate": f"answer out recalibrate score threshold adopt ignore-condition left-out prevalence weight "
     f"project workspace json table time-unit {MAPPING} {READING}",
     "monitor": f"patients outcomes patient date correct preview out workspace json table "
     f"time-unit {MAPPING} {READING}",

@@ -194,7 +194,10 @@ def test_a_landmark_needs_to_know_whose_rows_and_when():
 def test_losing_most_of_one_class_is_warned_of():
     once = VISITS.drop_duplicates("id")
     _, findings = cohort_of(once.assign(futime=once.futime.where(once.died == 1)), None)
-    assert "“futime” is blank or 0 for 100% of the patients without the event" in findings
+    assert (
+        "“futime” gives no time (it is blank, a code or 0) for 100% of the patients without the event"
+        in findings
+    )
     keep = [{"column": "futime", "operator": ">", "value": 1100}]
     asked = {"outcome": "died", "events": ["1"]}
     assert "with the event" in cohort_of(once, None, asked, keep=keep)[1]

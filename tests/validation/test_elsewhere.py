@@ -55,7 +55,7 @@ def test_a_model_that_fails_on_later_patients_is_neither_recommended_nor_approve
     assert later.net_benefit.value < 0 and study.performance.beats_simple_rules(study.chosen)
     assert study.validation.verdict.recommended is None
     said = paragraph(verdict_of(study))
-    assert "On the later patients" in said and "recalibrate it on recent patients" in said
+    assert "On the later patients" in said and "train it on recent patients" in said
     assert f"expected events {later.oe_ratio.value:.2f}" in lead(study).split("sites")[0]
     assert set(study.predict(found.frame[:50]).reason) == {"not_approved"}
     patients = held_out_patients(study, found.upload.data, found.held_out)
