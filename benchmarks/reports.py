@@ -17,8 +17,9 @@ from riskcore.report.files import report_file
 from riskcore.stats.rounding import Rounding
 from riskcore.study.bootstrap import resampled
 from riskcore.study.crossvalidation import fit_models
+from riskcore.study.doubts.review import review
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, train
+from riskcore.study.training import Upload, settings_to_fit, train
 from riskcore.validation.resampling import run_all
 from tests.report.intruder import Intruder
 from tests.report.test_hiding import small_counts
@@ -52,17 +53,19 @@ def studied(folder, entry):
 def ranges(done, new):
     """Sets each new patient's range, from the model file, against the refits themselves."""
     study = done.study
-    cohort = study.settings.cohort(study.settings.table(done.upload.data))
+    found = review(study.settings.table(done.upload.data), study.settings)
+    cohort = found.cohort()
+    settings = settings_to_fit(study.settings, cohort, found.learns_missing)
 
     def refit(number):
         count = resampled(cohort.outcome, None, 0, number)
         rows = count > 0
         sample = Sample.of(cohort.outcome.take(rows), study.question.axis[0], count[rows])
-        models, _ = fit_models(cohort.frame[rows], [sample], study.settings, study.settings.kinds)
+        models, _ = fit_models(cohort.frame[rows], [sample], settings, settings.kinds)
         return {key: model.predict(new)[:, 0] for key, model in models.items()}
 
     refits = list(run_all(refit, range(REFITS)))
-    found = {}
+    shares = {}
     for key, model in study.models.items():
         risks = np.array([each[key] for each in refits])
         interval = study.instability.models[key].interval
@@ -72,8 +75,8 @@ def ranges(done, new):
             [interval(encoding, new[i : i + 1], own[i]) for i in range(len(new))]
         )
         held = ((low <= risks) & (risks <= high)).mean(axis=0)
-        found |= {f"{key} held": held.mean(), f"{key} worst tenth": np.quantile(held, 0.1)}
-    return found
+        shares |= {f"{key} held": held.mean(), f"{key} worst tenth": np.quantile(held, 0.1)}
+    return shares
 
 
 def intrusion(study, below):

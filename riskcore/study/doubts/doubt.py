@@ -7,6 +7,7 @@ from typing import Any
 from riskcore.errors import InputError
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
+from riskcore.preparation.steps import Derive
 from riskcore.study.settings import Settings, Statement
 from riskcore.text import counted
 
@@ -138,3 +139,17 @@ def excluding(name: str) -> Answer:
         return of_question(exclude=(*asked.exclude, name), include=include)(old)
 
     return Answer("exclude", change, ("--exclude", name))
+
+
+def with_formula(step: Derive, **parts: object) -> Change:
+    def change(old: Settings) -> Settings:
+        derive = (*(each for each in old.preparation.derive if each != step), step)
+        return of_question(**parts)(of_preparation(derive=derive)(old))
+
+    return change
+
+
+def about_share(found: Notice, settings: Settings, share: float) -> str:
+    """An answer about a share of the rows holds in a later file, unless the share has grown by half."""
+    given = (each.about for each in settings.answers if each.doubt == found.code)
+    return next((text for text in given if f"{share / 1.5:.3f}" <= text), f"{share:.3f}")

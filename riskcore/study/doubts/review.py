@@ -10,7 +10,15 @@ from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.notice_types import TYPES
 from riskcore.reading.words import match_names
-from riskcore.study.doubts import of_outcome, of_predictors, of_rows, of_tables, of_values
+from riskcore.study.doubts import (
+    of_follow_up,
+    of_outcome,
+    of_predictors,
+    of_rows,
+    of_sampling,
+    of_tables,
+    of_values,
+)
 from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
@@ -81,7 +89,8 @@ def review(table: Table, settings: Settings) -> Review:
         cohort, doubts = of_rows.with_patients(cohort, settings)
         doubts += [*of_rows.of_visits(cohort, settings), *of_tables.of_windows(cohort, settings)]
         doubts += of_predictors.of_published(cohort, settings)
-    doubts = [*of_outcome.of_outcome(cohort, settings), *doubts]
+    first = (of_outcome.of_outcome, of_follow_up.of_times, of_sampling.of_sampling)
+    doubts = [*(each for find in first for each in find(cohort, settings)), *doubts]
     used = cohort.columns_used
     as_read = [each for each in reading.doubts if each.found.column in (None, *used)]
     dates = (str(each.found.column) for each in as_read if each.taken == "hold_back")
