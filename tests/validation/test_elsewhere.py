@@ -69,6 +69,8 @@ def test_risks_that_have_drifted_must_be_recalibrated_first():
     assert said.startswith("Use ") and "were too high" in said and "before any use" in said
     assert not any("too high" in each for each in beside_the_verdict(study))
     assert any("too high" in each for each in cautions(study))
+    assert "must be recalibrated first" in lead(study)
+    assert str(report(study).sections[0].blocks).count("too high") == 1
     recent = study.settings.cohort(study.settings.table(as_csv(frame[frame.year >= 2017])))
     mended = recalibrate(study, recent, "recent.csv", False).study
     assert "too high" not in " ".join([*cautions(mended), updates.verdict(mended)])

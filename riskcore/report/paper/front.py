@@ -22,7 +22,7 @@ from riskcore.report.sections import (
     preparation,
 )
 from riskcore.report.wording import all_worded, paragraph, worded
-from riskcore.study.conclusion import verdict_of
+from riskcore.study.conclusion import faults_elsewhere, verdict_of
 from riskcore.study.study import Study
 from riskcore.text import counted
 from riskcore.validation.subgroups import Breakdown, pool_sites
@@ -34,6 +34,11 @@ _UNVALIDATED = "There has been no external validation."
 _FAILURES = {
     "no_better_decisions": "It gives no better decisions than flagging everybody or nobody.",
     "no_better_than_chance": "It does not rank patients clearly better than chance.",
+}
+_PROVISOS = {
+    "exploratory": "is exploratory",
+    "off_later": "must be recalibrated first",
+    "worse_later": "does worse on later patients",
 }
 
 
@@ -105,10 +110,8 @@ def _recommendation(study: Study) -> str:
     recommended = study.validation.verdict.recommended
     model = MODELS[study.chosen].in_a_sentence
     if recommended == study.chosen:
-        is_exploratory = any(each.code == "exploratory" for each in verdict_of(study))
-        return (
-            f"The recommended model is {model}{', which is exploratory' if is_exploratory else ''}."
-        )
+        but = " and ".join(filter(None, (_PROVISOS.get(each.code) for each in verdict_of(study))))
+        return f"The recommended model is {model}{f', which {but}' * bool(but)}."
     if recommended is None:
         return f"No new model is recommended. This report describes {model}."
     other = MODELS[recommended].in_a_sentence
@@ -136,7 +139,6 @@ def _in_words(study: Study, test: Evidence, figure: str) -> str:
     scored = result.models[study.chosen]
     if not scored.auc.estimable:
         return f"{test.where}, it cannot be judged: {scored.auc.reason}."
-    first, *faults = judge_chosen(result, study.chosen).notices
     by = " by then" * bool(result.horizon)
     return " ".join(
         [
@@ -144,10 +146,19 @@ def _in_words(study: Study, test: Evidence, figure: str) -> str:
             f"its AUC is {scored.auc.text(2)}, its ratio of observed to expected events",
             f"{performance.short(scored.oe_ratio)}, and its calibration slope",
             f"{performance.short(scored.calibration_slope)}{figure}.",
-            *filter(None, [_FAILURES.get(first.code)]),
-            *all_worded(faults),
+            *_faults(study, test),
         ]
     )
+
+
+def _faults(study: Study, test: Evidence) -> list[str]:
+    """A failure on the later patients is left to the verdict or the warnings, which say what to do."""
+    if test.performance is study.validation.later_patients and any(
+        each.code.endswith("_later") for each in faults_elsewhere(study, study.chosen)
+    ):
+        return []
+    first, *faults = judge_chosen(test.performance, study.chosen).notices
+    return [*filter(None, [_FAILURES.get(first.code)]), *all_worded(faults)]
 
 
 def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[str, list[Block]]:
