@@ -18,12 +18,13 @@ _QUESTIONS = """
     looks_sampled prevalence_of_kept weights_unused weights_below_one heavy_weight
     repeated_visits visits_until_event repeated_endpoints uneven_copies blank_patients
     last_visit from_first_visit landmark_past_visits
-    level_absent
+    level_absent may_settle telling_zero two_heaps filled_events counts_unused
 """
 _SETTLED = """
     far_code labelled_code no_value_level blank_or_no numbers_or_dates implausible
     results_far_code results_implausible records_twice few_blank_outcomes filled_outcomes
     leak_by_missing leak_follow_up leak_settles leak_competing leak_decides leak_death included_identifier
+    leak_with_start leak_with_time
     earlier_outcome informative_missingness counts_tell filled_value marks_gaps repeated_patients many_copies
 
     encoding separator largest_sheet hidden_sheets hidden_rows failed_rows merged_cells heading_rows

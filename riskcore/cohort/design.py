@@ -31,7 +31,12 @@ _CASE_OR_CONTROL = re.compile(
     rf"(healthy |matched |normal )?({_CASE.pattern}|{_CONTROL.pattern})( \d)?"
 )
 _OF_WEIGHTS = re.compile(r"(sampl(e|ing)|survey|design|ip|p) ?(w|wt|wgt|weights?)|wt(mec|int)\d\w*")
+_OF_COUNTS = re.compile(
+    r"(n|count|freq(uency)?|total)|((n|no|num|number|count)( of)? )?(patients|subjects|people|persons)"
+    r"|(patient|subject|row) count"
+)
 _OF_CASES = re.compile(r"(is )?case( (or |vs )?(control|ctrl))?( status| group| flag)?|casecontrol")
+_MOST_LEVELS = 20
 _MOST_CONTROLS_A_CASE = 5
 _FEWEST_FOR_A_RATIO = 20
 _SELDOM_BY_CHANCE = 150  # cases, for exactly as many controls
@@ -91,6 +96,22 @@ def unused_weights(cohort: Cohort) -> str | None:
     named = (name for name in cohort.table.inputs if _OF_WEIGHTS.fullmatch(words_of(name)))
     numbers = (name for name in named if cohort.table.inputs[name].kind == "number")
     return next((name for name in numbers if cohort.column(name).nunique() > 1), None)
+
+
+def counts_of_patients(cohort: Cohort) -> str | None:
+    """The column of a frequency table, which lists each mix of the other columns once."""
+    for name in (n for n in cohort.table.inputs if _OF_COUNTS.fullmatch(words_of(n))):
+        counts = cohort.column(name)
+        others = cohort.table.frame.iloc[cohort.rows].drop(columns=name)
+        if (
+            counts.dtype.kind == "f"
+            and ((counts % 1 == 0) & (counts >= 0)).all()
+            and counts.nunique() > 1
+            and others.nunique().max() <= _MOST_LEVELS
+            and not others.duplicated().any()
+        ):
+            return name
+    return None
 
 
 def looks_sampled(cohort: Cohort) -> list[Notice]:

@@ -76,6 +76,23 @@ class Repeats:
         marked = self.cohort.outcome.event & self.several[self.patients]
         return bool(marked.sum() >= FEWEST_PATIENTS and (order[marked] == 1).mean() >= _ALIKE)
 
+    @cached_property
+    def when(self) -> str | None:
+        """The column that puts a patient's rows in order."""
+        table, question = self.cohort.table, self.cohort.question
+        patients = pd.Series(self.patients, table.frame.index[self.cohort.rows])
+        return visit_time(table, [n for n in table.inputs if n not in question.roles], patients)
+
+    @property
+    def are_intervals(self) -> bool:
+        """Whether each row starts where another of its patient stops, so that they share one clock."""
+        if not self.when or (start := self.cohort.column(self.when)).dtype.kind != "f":
+            return False
+        later = (start > start.groupby(self.patients).transform("min")).to_numpy()
+        stops = pd.MultiIndex.from_frame(self._rows[["patient", "time"]])
+        starts = pd.MultiIndex.from_arrays([self.patients[later], start[later]])
+        return bool(later.any() and starts.isin(stops).mean() >= _ALIKE)
+
     def share_their_values(self, but: str | None) -> bool:
         """Whether nearly all measurements are the same in each of a patient's rows."""
         frame = self.cohort.frame.drop(columns=[but] if but else [], errors="ignore")
@@ -258,27 +275,26 @@ def endpoint_column(cohort: Cohort, patients: Ints) -> str | None:
     return next((name for name in names if lists_endpoints(cohort.column(name))), None)
 
 
-def visit_time(table: Table, names: Iterable[str], patient: str | None) -> str | None:
+def visit_time(table: Table, names: Iterable[str], patients: pd.Series) -> str | None:
     """A column that tells each patient's rows apart: dates, one with the name of a time, or a counter."""
-    if patient not in table.frame:
-        return None
-    rows = table.frame.iloc[:_SAMPLE]
-    kinds = {name: table.inputs[name].kind for name in names if name != patient}
+    patients = patients.iloc[:_SAMPLE]
+    rows = table.frame.loc[patients.index]
+    kinds = {name: table.inputs[name].kind for name in names if name != patients.name}
     timely = [
         n for n, kind in kinds.items() if kind == "date" or (kind == "number" and is_visit_name(n))
     ]
     timely = timely or [
-        n for n, kind in kinds.items() if kind == "number" and _counts(rows, n, patient)
+        n for n, kind in kinds.items() if kind == "number" and _counts(rows[n], patients)
     ]
-    alike = {name: rows.duplicated([str(patient), name]).sum() for name in timely}
+    alike = {n: pd.DataFrame({0: patients, 1: rows[n]}).duplicated().sum() for n in timely}
     best = min(alike, key=alike.__getitem__, default=None)
-    return best if best and 2 * alike[best] < rows.duplicated([str(patient)]).sum() else None
+    return best if best and 2 * alike[best] < patients.duplicated().sum() else None
 
 
-def _counts(rows: pd.DataFrame, name: str, patient: str | None) -> bool:
+def _counts(values: pd.Series, patients: pd.Series) -> bool:
     """Whether a column numbers the rows of nearly every patient, from 0 or 1."""
-    if rows[name].min() not in (0, 1):
+    if values.min() not in (0, 1):
         return False
-    own = rows.groupby(patient, observed=True)[name]
-    numbered = (own.min() == rows[name].min()) & (own.nunique() == own.size())
+    own = values.groupby(patients, observed=True)
+    numbered = (own.min() == values.min()) & (own.nunique() == own.size())
     return bool(numbered.mean() >= 0.8)

@@ -105,27 +105,29 @@ def far_codes(known: Floats) -> list[float]:
     return [code for code in suspects if code in known]
 
 
-def _is_zero_a_code(known: Floats) -> bool:
-    """So it is below a measurement such as a weight, whose values thin out long before zero.
+def zero_stands_apart(input: Input, known: Floats) -> bool:
+    """So it does below a measurement such as a weight, whose values thin out before zero.
 
     A dose or a score is often zero, and its other values start close by.
     """
     positive = known[known > 0]
-    if known.min() != 0 or 2 * len(positive) <= len(known):
+    if 2 * len(positive) <= len(known) or _OFTEN_ZERO.search(f"{input.name} {input.label}"):
         return False
-    steps = np.diff(np.unique(positive[:5000]))
     low, middle = np.quantile(positive[:5000], [0.05, 0.5])
-    return bool(
-        len(steps) >= 10
-        and positive.min() > max(5 * np.median(steps), 0.1 * middle)
-        and low > 0.3 * middle
-    )
+    return bool(known.min() >= 0 and len(np.unique(positive[:5000])) > 10 and low > 0.3 * middle)
+
+
+def _is_zero_a_code(input: Input, known: Floats) -> bool:
+    if known.min() != 0 or not zero_stands_apart(input, known):
+        return False
+    positive = known[known > 0]
+    step = np.median(np.diff(np.unique(positive[:5000])))
+    return bool(positive.min() > max(5 * step, 0.1 * np.median(positive[:5000])))
 
 
 def _far_codes(input: Input, known: Floats) -> list[Notice]:
     codes = far_codes(known)
-    rest = known[~np.isin(known, codes)] if codes else known
-    if _is_zero_a_code(rest) and not _OFTEN_ZERO.search(f"{input.name} {input.label}"):
+    if _is_zero_a_code(input, known[~np.isin(known, codes)] if codes else known):
         codes.append(0)
     return [
         Notice("far_code", input.name, int((known == code).sum()), {"code": str(code)})

@@ -73,6 +73,28 @@ def _ends(values: Floats, spans: float, least: float) -> tuple[float, float]:
     return end(np.unique(values[values <= low])[::-1]), end(np.unique(values[values >= high]))
 
 
+def in_two_units(values: Floats) -> tuple[float, float] | None:
+    """The medians of two heaps that have one shape, if one is many times the other and nothing lies between.
+
+    >>> creatinine = np.linspace(0.5, 2.5, 41)
+    >>> in_two_units(np.r_[creatinine, 88 * creatinine])
+    (1.5, 132.0)
+    """
+    known = np.sort(values[values > 0][:5000])
+    least = max(_FEWEST_TO_JUDGE, len(known) // 20)
+    if len(known) < 2 * least:
+        return None
+    core = known[least - 1 : len(known) - least + 1]
+    steps = core[1:] / core[:-1]
+    if steps.max() <= _LEAST_RATIO:
+        return None
+    heaps = np.split(known, [least + int(steps.argmax())])
+    narrow, wide = sorted(np.log(heap).std() for heap in heaps)
+    low, high = (float(np.median(heap)) for heap in heaps)
+    are_measured = all(len(np.unique(heap)) >= 8 for heap in heaps)
+    return (low, high) if are_measured and wide < 2 * narrow and high > 8 * low else None
+
+
 def misspelt(values: pd.Series) -> Bools:
     """Finds the rare levels that are nearly a common one. A grade or a code may well be."""
     counts = values.value_counts()

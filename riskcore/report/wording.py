@@ -258,7 +258,8 @@ def _filled(words: dict[str, str], notice: Notice, kind: str, value: str) -> str
 
 def question_of(found: Notice) -> str:
     if "new" in found.values:
-        return words_of_doubts.OF_A_NEW_FILE
+        is_sample = found.code == "looks_sampled"
+        return words_of_doubts.OF_A_NEW_SAMPLE if is_sample else words_of_doubts.OF_A_NEW_FILE
     return _Wording().format(words_of_doubts.QUESTIONS[found.code], **found.values)
 
 

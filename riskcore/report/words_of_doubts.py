@@ -6,6 +6,10 @@ SENTENCES = {
     "many_implausible": "In “{column}”, values lie far from all the others ({count:cell}{such}), and would "
     "distort the models.",
     "mixed_units": "In “{column}”, values with the unit “{unit}” ({count:cell}) are unlike those with no unit.",
+    "two_heaps": "In “{column}”, some values lie around {low} and the others around {high}, with none between. "
+    "If those are two units, convert one of them in the file, or with a formula.",
+    "telling_zero": "“{column}” is 0 in {count:row}, apart from its other values. Of those patients {share:.0%} had "
+    "the event, against {other:.0%} of the others.",
     # The outcome.
     "outcome_value": "“{column}” is “{code}” in {count:row}.",
     "blank_outcomes": "“{column}” is blank in {count:row}. If those had no event, leaving them out makes "
@@ -14,8 +18,10 @@ SENTENCES = {
     "filled_outcomes": "“{column}” is blank in {count:row}.",
     "lacks_time": "“{column}” gives no time (it is blank, a code or 0) for {share:.0%} of the patients without "
     "the event, and {other:.0%} of those with it. Leaving them out would make every risk wrong.",
-    "blank_events": "“{column}” is blank in {count:row}. Many of them have a value in “{sign}”, as otherwise only "
-    "patients with the event do.",
+    "blank_events": "“{column}” is blank in {count:row}. In “{sign}”, many of them have what otherwise only "
+    "patients with the event have.",
+    "filled_events": "“{column}” is blank in {count:row}, which you said means “{meant}”. But in “{sign}”, many of "
+    "them have what otherwise only patients with the event have.",
     "survivors_end_early": "In “{column}”, no patient without the event is followed past {end}, but there are "
     "{count:event} between then and the horizon. Every risk past that time would be far too high.",
     "class_left_out": "Leaving out the rows with {why} removes {share:.0%} of the patients {side} the event, but "
@@ -30,6 +36,8 @@ SENTENCES = {
     "kept.",
     "weights_unused": "“{column}” looks like a column of sampling weights. Without them, the risks hold for this "
     "sample alone.",
+    "counts_unused": "“{column}” looks like the number of patients that each row stands for. Without it, the "
+    "risks would be those of the rows.",
     "weights_below_one": "No weight in “{column}” is above 1. If they are chances of being sampled, the weight is "
     "1 ÷ that.",
     "heavy_weight": "One patient has {share:.0%} of all the weight in “{column}”, so the results rest on them.",
@@ -65,6 +73,10 @@ SENTENCES = {
     "leak_by_missing": "“{column}” gives the outcome away by whether it is missing.",
     "leak_follow_up": "“{column}” looks like the follow-up time, which is known only afterwards.",
     "leak_settles": "“{column}” all but settles the outcome for many patients.",
+    "may_settle": "“{column}” nearly settles the outcome for many patients. It may be a strong predictor, or "
+    "follow from the outcome.",
+    "leak_with_start": "“{column}” less “{other}” looks like the follow-up time, which is known only afterwards.",
+    "leak_with_time": "“{column}” says whose time in “{other}” ended early, which is known only afterwards.",
     "leak_competing": "“{column}” gives away who had the competing event.",
     "leak_death": "“{column}” says who died, which is known only afterwards.",
     "leak_decides": "“{column}” nearly decides the outcome alone (AUC {auc:.2f}).",
@@ -94,6 +106,11 @@ QUESTIONS = {
     "window_past_landmark": "Should the window end at the landmark?",
     "ends_in_window": "When is the prediction made?",
     "events_in_window": "Are these records known when the prediction is made?",
+    "two_heaps": "Are all of them in one unit?",
+    "telling_zero": "What does 0 mean?",
+    "may_settle": "Is that column known when the prediction is made?",
+    "counts_unused": "Does each row stand for that many patients?",
+    "filled_events": "What does a blank outcome mean in this file?",
     "blank_events": "What does a blank outcome mean?",
     "survivors_end_early": "How long were the patients without the event followed?",
     "weights_unused": "Were the patients sampled with these weights?",
@@ -169,6 +186,9 @@ ANSWERS = {
     "yes_or_no": "Use no follow-up: predict whether it ever happens",
     "use_file": "Use the file as it is",
     "these_weights": "Yes, use them",
+    "counts_unused these_weights": "Yes, weight the rows by it",
+    "counts_unused not_sampled": "No, each row is one patient",
+    "filled_events as_it_is": "A blank still means “{meant}”",
     "first_in_file": "Each patient's first row in the file",
     "leave_out": "Leave those rows out",
     "keep_them": "Keep those rows",
@@ -203,3 +223,7 @@ ANSWERS = {
 }
 
 OF_A_NEW_FILE = "Can this file be used as it is? If not, mend it first."
+OF_A_NEW_SAMPLE = (
+    "Did these patients come as they are? If they were chosen by their outcome, give the prevalence or "
+    "their weights."
+)

@@ -1,6 +1,8 @@
 """Signs that a column gives the outcome away."""
 
 import re
+from collections.abc import Iterator
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,8 @@ _OF_OTHERS = re.compile(
     r"famil|father|mother|parent|sibling|spouse|partner|child|donor|histor|prior|prev|risk|predict|\bf?hx?\b"
 )
 _OF_THE_PAST = re.compile(r"since|prior|prev|before|\b(ago|pre)\b")
+_ON_A_CLOCK = re.compile(r"\b(age|alter|(year|yr|month|week|day)s?|date|time)\b")
+_MOST_CLOCKS = 12  # columns, whose differences are tried as the follow-up
 _STUDY_END = 2.3  # times the median follow-up; with steady recruitment it is 2
 
 
@@ -49,13 +53,46 @@ def find_leaks(cohort: Cohort) -> list[Notice]:
     for name in cohort.predictors:
         if doubtful.get(name) in (IDENTIFIER, PERSONAL):
             findings.append(Notice("included_identifier", name, values={"reason": doubtful[name]}))
-        elif leak := _leak(frame[name], outcome, cohort.table.inputs[name].unit):
-            findings.append(leak)
         elif _says_who_died(name) and frame[name].nunique() <= 2:
             findings.append(Notice("leak_death", name))
+        elif leak := _leak(frame[name], outcome, cohort.table.inputs[name].unit):
+            findings.append(leak)
         elif _tells_the_competing_event(frame[name], outcome):
             findings.append(Notice("leak_competing", name))
-    return findings
+    times = [str(each.column) for each in findings if each.code == "leak_follow_up"]
+    rest = frame.drop(columns=[each.column for each in findings if each.code != "may_settle"])
+    in_pairs = (*_ends_of_follow_up(rest, outcome), *_events_of(frame[times], rest, outcome))
+    return list({each.column: each for each in (*findings, *in_pairs)}.values())
+
+
+def _ends_of_follow_up(frame: pd.DataFrame, outcome: Outcome) -> Iterator[Notice]:
+    """Such as the age at the last contact: less another column, it is the follow-up."""
+    numbers = (str(name) for name in frame.select_dtypes("float"))
+    clocks = [name for name in numbers if _ON_A_CLOCK.search(words_of(name))][:_MOST_CLOCKS]
+    for start, end in permutations(clocks, 2):
+        span = (frame[end] - frame[start]).round(6).rename(end)
+        known = (span >= 0).to_numpy()
+        if known.sum() < max(_FEWEST_TO_TELL, 0.9 * span.count()):
+            continue
+        span, own = span[known], outcome.take(known)
+        if _follows_the_time(span, own) or _like_a_time(span, own, "") == "leak_follow_up":
+            yield Notice("leak_with_start", end, values={"other": start})
+
+
+def _events_of(times: pd.DataFrame, frame: pd.DataFrame, outcome: Outcome) -> Iterator[Notice]:
+    """Such as a relapse: a yes/no column that says whose time in another column ended early."""
+    if times.empty:
+        return
+    longest = outcome.time if isinstance(outcome, TimeToEvent) else times.max(axis=1).to_numpy()
+    flags = [str(name) for name, values in frame.items() if values.nunique() == 2]
+    for other, time in times.items():
+        share = (time / longest).to_numpy()
+        for name in flags:
+            known = np.isfinite(share) & frame[name].notna().to_numpy()
+            first = as_levels(frame[name])[0][known] == 0
+            is_common = min(first.sum(), (~first).sum()) >= _FEWEST_TO_TELL
+            if is_common and abs(_auc(first, share[known]) - 0.5) >= 0.4:
+                yield Notice("leak_with_time", name, values={"other": str(other)})
 
 
 def telling_gaps(cohort: Cohort) -> Notice | None:
@@ -83,8 +120,8 @@ def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
         strength = 0.5 + abs(_auc(event, np.where(known, values, np.nanmedian(values))) - 0.5)
     else:
         strength = _level_auc(column, event)
-        if strength < _NEARLY_DECIDES and _settles_many(column, event):
-            return Notice("leak_settles", name)
+        if strength < _NEARLY_DECIDES and (code := _settles_many(column, event)):
+            return Notice(code, name)
     return (
         Notice("leak_decides", name, values={"auc": strength})
         if strength >= _NEARLY_DECIDES
@@ -112,23 +149,26 @@ def _tells_the_competing_event(column: pd.Series, outcome: Outcome) -> bool:
     return leak is not None and leak.code in ("leak_by_missing", "leak_decides")
 
 
-def _settles_many(column: pd.Series, event: Bools) -> bool:
-    """Whether a level is had by events alone, or holds a quarter of the patients and hardly any of one class."""
+def _settles_many(column: pd.Series, event: Bools) -> str:
+    """Finds a level that only events have, or that holds a quarter of the patients and hardly any of one class.
+
+    If it has a few of that class, it may as well be a good test that rules the event out.
+    """
     codes = as_levels(column)[0] + 1
     patients = np.bincount(codes)
     commonest = np.argmax(
         np.bincount(codes, event) * (np.bincount(codes, event) >= 0.99 * patients)
     )
     if commonest and only_with_the_event(codes == commonest, event):
-        return True
+        return "leak_settles"
     # The lowest of several grades, such as stage I, may well have a tenth of the average risk.
     hardly = 1 / 10 if np.count_nonzero(patients[1:]) <= 2 else 1 / 25
+    least = 1.0  # of a large level's patients in one class, as a share of those expected
     for side in (event, ~event):
         expected = patients * side.mean()
         is_large = (patients >= len(event) / 4) & (expected >= 50)
-        if (is_large & (np.bincount(codes, side) < hardly * expected)).any():
-            return True
-    return False
+        least = (np.bincount(codes, side)[is_large] / expected[is_large]).min(initial=least)
+    return "leak_settles" if least < 1 / 100 else "may_settle" * bool(least < hardly)
 
 
 def _auc(event: Bools, score: Floats) -> float:
@@ -156,6 +196,15 @@ def is_follow_up(column: pd.Series, outcome: Outcome) -> bool:
     return _like_a_time(column[known], outcome.take(known), "") == "leak_follow_up"
 
 
+def _follows_the_time(column: pd.Series, outcome: Outcome) -> bool:
+    return bool(
+        isinstance(outcome, TimeToEvent)
+        and np.ptp(outcome.time)
+        and column.nunique() > 2
+        and np.corrcoef(column.rank(), pd.Series(outcome.time).rank())[0, 1] > 0.8
+    )
+
+
 def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
     """Gives the code of a finding, if the column seems to be the follow-up time or could be."""
     event = outcome.event
@@ -169,11 +218,7 @@ def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
         or (unit and in_unit(1, unit, "days") is None)
     ):
         return ""
-    if (
-        isinstance(outcome, TimeToEvent)
-        and np.ptp(outcome.time)
-        and np.corrcoef(column.rank(), pd.Series(outcome.time).rank())[0, 1] > 0.8
-    ):
+    if _follows_the_time(column, outcome):
         return "leak_follow_up"
     shorter = 1 - _auc(event, values)
     if is_time_name(name := str(column.name)) and not _OF_THE_PAST.search(words_of(name)):

@@ -51,6 +51,8 @@ def test_start_and_stop_rows_in_any_order(order, name):
     case.frame = {"oldest": frame, "newest": frame[::-1]}.get(
         order, frame.sample(frac=1, random_state=0)
     )
+    (doubt,) = case.review().questions
+    assert ("as-it-is" in [each.key for each in doubt.answers]) == (name == "seq")
     assert risk_after(case, repeated_visits="first-row") == pytest.approx(truth)
     cohort = case.review().cohort()
     assert set(cohort.predictors) == set(PREDICTORS) and not cohort.column(name).any()
@@ -72,8 +74,11 @@ def test_visits_with_no_identifier():
     truth = risk_after(case)
     turn, _ = with_visits(case, np.ceil(case.frame["days"] / 150).astype(int))
     case.frame = case.frame.drop(columns="patient_id").assign(visit_day=150 * turn)[::-1]
+    case.frame["protime"] = case.random.normal(11, 1, len(turn)).round(1)
     assert risk_after(case, uneven_copies="once") == pytest.approx(truth, abs=0.002)
-    assert "visit_day" not in case.review().cohort().predictors
+    cohort = case.review().cohort()
+    assert not cohort.column("visit_day").any()
+    assert set(cohort.predictors) == {*PREDICTORS, "protime"}
 
 
 def test_rows_that_differ_in_one_column_stay_together():
@@ -255,3 +260,113 @@ def test_a_new_file_with_such_a_fault_recalibrates_nothing_until_it_is_confirmed
     assert "Use the file as it is" in " ".join(
         command(*asked, *shlex.split(answer["option"])).json["warnings"]
     )
+
+
+@pytest.mark.parametrize("timed", [True, False])
+@pytest.mark.parametrize("digits", [1, 2])
+def test_the_age_at_the_last_contact_is_the_follow_up_in_disguise(timed, digits):
+    case = Case.clean(0, True)
+    case.frame["age_last_seen"] = (case.frame["age"] + case.frame["days"] / 365).round(digits)
+    case.frame["age_at_onset"] = case.frame["age"] - case.random.integers(0, 20, PATIENTS)
+    if not timed:
+        case.frame = case.frame.rename(columns={"age_last_seen": "age_at_follow_up"})
+        case.ask(time=None, horizons=(), time_unit="", exclude=("days",))
+    assert set(case.review().cohort().predictors) == {*PREDICTORS, "age_at_onset"}
+
+
+def test_a_later_event_is_left_out_with_its_time():
+    case = Case.clean(0, True)
+    relapsed = case.some(np.where(case.died, 0.7, 0.25))
+    part = np.where(relapsed, case.random.uniform(0.5, 0.95, PATIENTS), 1)
+    case.frame = case.frame.assign(recur=relapsed * 1, rtime=(case.frame["days"] * part / 30))
+    assert set(case.review().cohort().predictors) == set(PREDICTORS)
+
+
+@pytest.mark.parametrize("answer", ["include", "exclude"])
+def test_a_test_that_nearly_rules_the_event_out_is_asked_about(answer):
+    case = Case.clean(0, False, 2500)
+    positive = case.some(np.where(case.died, 0.975, 0.55))
+    case.frame["d_dimer"] = np.where(positive, "Positive", "Negative")
+    risk_after(case, may_settle=answer)
+    assert ("d_dimer" in case.review().cohort().predictors) == (answer == "include")
+
+
+@pytest.mark.parametrize("answer", ["real", "missing"])
+@pytest.mark.parametrize("name", ["urine", "lactate"])
+def test_zeros_that_go_with_the_outcome_are_asked_about(name, answer):
+    case = Case.clean(0, False)
+    case.frame["urine"] = case.random.normal(1600, 330, PATIENTS).round()
+    zero = case.some(np.where(case.died, 0.55, 0.05))
+    case.frame.loc[zero, name] = 0
+    risk_after(case, telling_zero=answer)
+    found = case.review()
+    values = found.cohort().frame[name][zero]
+    assert (values == 0).all() if answer == "real" else values.isna().all()
+    assert found.learns_missing == (answer == "real")
+
+
+def test_a_score_that_is_often_zero_is_not_asked_about():
+    case = Case.clean(0, False)
+    scores = np.ceil(np.exp(case.random.normal(4, 1.5, PATIENTS)))
+    case.frame["calcium_score"] = scores * case.some(np.where(case.died, 0.9, 0.55))
+    risk_after(case)
+
+
+def test_two_units_that_no_cell_names():
+    case = Case.clean(0, False)
+    case.frame.loc[case.some(0.35), "creatinine"] *= 88.4
+    risk_after(case, two_heaps="exclude")
+    assert "creatinine" not in case.review().cohort().predictors
+
+
+def test_blank_outcomes_that_another_column_calls_deaths():
+    case = Case.clean(0, False)
+    truth = case.died.mean()
+    case.frame["went_to"] = np.where(case.died, "Mortuary", "Home")
+    case.frame.loc[case.died & case.some(0.3), "status"] = None
+    assert risk_after(case, blank_events="events") == pytest.approx(truth)
+
+
+def test_no_event_for_a_blank_is_asked_again_of_a_file_that_belies_it():
+    case = Case.clean(0, False)
+    case.frame.loc[~case.died & case.some(0.7), "status"] = None
+    risk_after(case, blank_outcomes="no-events")
+    later = Case.clean(1, False)
+    truth = later.died.mean()
+    later.frame["when"] = np.where(later.died, "2021-03-15", None)
+    later.frame.loc[later.died & later.some(0.6), "status"] = None
+    assert risk_after(replace(later), blank_events="no-events") < truth / 2  # and is asked once
+    later.settings = case.settings
+    assert risk_after(later, filled_events="events") == pytest.approx(truth)
+
+
+def test_one_event_after_all_the_others_have_left_together():
+    case = Case.clean(3, True, 200)
+    case.frame.loc[case.frame["days"] > 400, ["days", "status"]] = 330, "Alive"
+    assert 0 < (days := case.frame["days"][case.died]).between(331, HORIZON).sum() < 20
+    risk = risk_after(case, survivors_end_early="followed")
+    assert risk == pytest.approx((days <= HORIZON).sum() / 200, abs=0.002)
+
+
+@pytest.mark.parametrize("name", ["n_patients", "Freq", "Number of patients"])
+def test_a_frequency_table(name):
+    case = Case.clean(0, False, 8000)
+    truth = case.died.mean()
+    coarse = case.frame.assign(age=lambda f: f.age // 10, lactate=lambda f: f.lactate // 2)
+    case.frame = coarse.drop(columns="creatinine").value_counts().reset_index(name=name)
+    assert risk_after(case, counts_unused="these-weights") == pytest.approx(truth)
+
+
+def test_a_stage_called_n_is_no_count():
+    case = Case.clean(0, False)
+    case.frame = case.frame[["sex", "status"]].assign(N=case.random.integers(0, 4, PATIENTS))
+    risk_after(case)
+
+
+def test_a_sample_of_cases_recalibrates_nothing_without_its_prevalence(command):
+    clean, case = Case.clean(5, False, 600), Case.clean(0, False)
+    Path("m.riskcore").write_bytes(study_to_bytes(trained(clean.frame, clean.settings).study))
+    case.frame.groupby("status").head(200).to_csv("new.csv", index=False)
+    asked = shlex.split("validate m.riskcore new.csv --recalibrate intercept --out r.riskcore")
+    assert command(*asked).status == 2 and not Path("r.riskcore").exists()
+    assert command(*asked, "--prevalence", "0.2").status == 0

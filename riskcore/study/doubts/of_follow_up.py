@@ -75,10 +75,11 @@ def _of_early_ends(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
         return
     end = float(free.max())
     later = int(((outcome.time > end) & (outcome.time <= max(question.horizons))).sum())
-    if later >= _TELLING_EVENTS:
+    end_together = bool((free == end).mean() > 0.5)
+    if later >= (1 if end_together else _TELLING_EVENTS):
         name = str(question.time)
         found = Notice("survivors_end_early", name, later, {"end": number_text(end)})
-        at_the_end = f"{as_name(name)} >= {number_text(end)}" * bool((free == end).mean() > 0.5)
+        at_the_end = f"{as_name(name)} >= {number_text(end)}" * end_together
         ways = [_followed(question, at_the_end)] * (cohort.table.start is None)
         yield stated(found, settings, ways, about=str(max(question.horizons)))
 

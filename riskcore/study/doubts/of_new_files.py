@@ -8,7 +8,7 @@ from riskcore.cohort.flow import rows_kept
 from riskcore.cohort.unusable import is_patient_name
 from riskcore.inputs.table import Table
 from riskcore.stats.splitting import group_codes
-from riskcore.study.doubts import of_follow_up, of_outcome, of_rows
+from riskcore.study.doubts import of_follow_up, of_outcome, of_rows, of_sampling
 from riskcore.study.doubts.doubt import AS_IT_IS, Answer, Doubt, Unanswered
 from riskcore.study.settings import Settings
 
@@ -21,6 +21,8 @@ def confirmed(cohort: Cohort, settings: Settings, answers: Collection[str]) -> l
     kept = rows_kept(table, [])[0]
     blank = kept & (table.frame[name].isna() & table.texts(name).isna()).to_numpy()
     doubts = [*of_outcome.of_blanks(cohort, settings, blank, kept)]
+    doubts += of_outcome.of_filled_blanks(cohort, settings, kept)
+    doubts += of_sampling.of_cases(cohort, settings)
     doubts += of_follow_up.of_times(cohort, settings)
     if not settings.preparation.visits and (patient := cohort.question.patient or _patient(table)):
         patients = group_codes(table.texts(patient).iloc[cohort.rows], len(cohort))

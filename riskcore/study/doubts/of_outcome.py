@@ -1,10 +1,10 @@
 """Doubts about the outcome: what its values mean, and who lacks one."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
@@ -19,6 +19,7 @@ from riskcore.notices import Notice
 from riskcore.reading.words import is_missing
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import (
+    AS_IT_IS,
     Answer,
     Change,
     Doubt,
@@ -26,7 +27,7 @@ from riskcore.study.doubts.doubt import (
     of_column,
     stated,
 )
-from riskcore.study.settings import Settings
+from riskcore.study.settings import Settings, Statement
 from riskcore.validation.leaks import only_with_the_event
 
 _MANY_BLANKS = 0.1  # of the rows
@@ -43,9 +44,7 @@ def of_outcome(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     kept = rows_kept(table, [])[0]
     blank = kept & table.frame[question.outcome].isna().to_numpy()
     yield from _of_values(cohort, kept)
-    meant = settings.reading.column(question.outcome).blank_as
-    if meant is not None and question.outcome in table.sources:
-        yield from _of_filled_blanks(cohort, settings, kept, meant)
+    yield from of_filled_blanks(cohort, settings, kept)
     yield from of_blanks(cohort, settings, blank, kept)
 
 
@@ -110,6 +109,8 @@ def of_blanks(cohort: Cohort, settings: Settings, blank: Bools, kept: Bools) -> 
     count = int(blank.sum())
     if sign := _sign_of_the_event(cohort, blank):
         found = Notice("blank_events", name, count, {"sign": sign})
+        in_spite = Statement("filled_events", AS_IT_IS, name, sign)
+        ways = [_also_stating(e, in_spite) if e.kind == "no_events" else e for e in ways]
         yield stated(found, settings, ways[::-1], ["unknown"], sign)
     elif (share := count / kept.sum()) > _MANY_BLANKS:
         found = Notice("blank_outcomes", name, count)
@@ -118,28 +119,47 @@ def of_blanks(cohort: Cohort, settings: Settings, blank: Bools, kept: Bools) -> 
         yield Doubt(Notice("few_blank_outcomes", name, count), (Answer("unknown"), *ways))
 
 
+def _also_stating(answer: Answer, statement: Statement) -> Answer:
+    change = answer.change
+    assert change is not None
+    return replace(
+        answer, change=lambda old: change(replace(old, answers=(*old.answers, statement)))
+    )
+
+
 def _sign_of_the_event(cohort: Cohort, blank: Bools) -> str | None:
-    """A column that only patients with the event have, such as its date, if many of these rows have it too."""
-    recorded = cohort.table.frame.notna().to_numpy()
-    event = cohort.outcome.event
-    for name, rows in zip(cohort.table.frame.columns, recorded.T, strict=True):
-        enough = max(FEWEST_PATIENTS, 0.1 * event.sum(), 0.5 * blank.sum())
-        if rows[blank].sum() >= enough and only_with_the_event(rows[cohort.rows], event):
-            return str(name)
+    """A column in which many of these rows have what otherwise only events do, such as a date of death."""
+    others = ~blank[cohort.rows]
+    rows, event = cohort.rows[others], cohort.outcome.event[others]
+    enough = max(FEWEST_PATIENTS, 0.1 * event.sum(), 0.5 * blank.sum())
+    for name, values in cohort.table.frame.drop(columns=cohort.question.outcome).items():
+        recorded = values.notna().to_numpy()
+        if recorded[blank].sum() < enough:
+            continue
+        for sign in (recorded, (values == values[blank].mode().iloc[0]).to_numpy()):
+            if sign[blank].sum() >= enough and only_with_the_event(sign[rows], event):
+                return str(name)
     return None
 
 
-def _of_filled_blanks(
-    cohort: Cohort, settings: Settings, kept: Bools, meant: str
-) -> Iterator[Doubt]:
-    """The user has said what a blank outcome means. Every risk rests on that, so it stays in view."""
-    name = cohort.question.outcome
-    merge = settings.reading.column(name).merge
-    unmerged = {text: value for text, value in merge.items() if not is_missing(text)}
-    written = cohort.table.sources[name].take(np.flatnonzero(kept)).texts.to_pylist()
-    cells = Counter(text or "" for text in written)
-    if count := sum(cells[text] for text in {"", *merge} - set(unmerged)):
-        again = Answer("ask_again", of_column(name, blank_as=None, merge=unmerged))
+def of_filled_blanks(cohort: Cohort, settings: Settings, kept: Bools) -> Iterator[Doubt]:
+    """The user has said what a blank outcome means. That stays in view, and holds unless the file belies it."""
+    name, events = cohort.question.outcome, cohort.question.events
+    options = settings.reading.column(name)
+    if (meant := options.blank_as) is None or name not in cohort.table.sources:
+        return
+    markers = list(filter(is_missing, options.merge))
+    written = pd.Series(cohort.table.sources[name].texts.to_pylist()).fillna("")
+    if not (filled := kept & written.isin(["", *markers]).to_numpy()).any():
+        return
+    unmerged = {text: value for text, value in options.merge.items() if text not in markers}
+    again = Answer("ask_again", of_column(name, blank_as=None, merge=unmerged))
+    count = int(filled.sum())
+    if meant not in events and (sign := _sign_of_the_event(cohort, filled)):
+        found = Notice("filled_events", name, count, {"sign": sign, "meant": meant})
+        ways = [Answer("events", _reading_blanks(name, markers, events[0])), again]
+        yield stated(found, settings, ways, about=sign)
+    else:
         yield Doubt(Notice("filled_outcomes", name, count, {"code": meant}), (again,), "read_as")
 
 

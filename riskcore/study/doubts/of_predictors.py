@@ -35,7 +35,7 @@ def without_leaks(cohort: Cohort) -> tuple[Cohort, list[Doubt]]:
     earlier = [name for name, why in cohort.left_out.items() if why == EARLIER_OUTCOME]
     doubts = [_held_back(Notice("earlier_outcome", name), cohort) for name in earlier]
     leaks = [
-        _held_back(found, cohort) if found.type is Type.SETTLED else Doubt(found)
+        Doubt(found) if found.type is Type.LIMIT else _held_back(found, cohort)
         for found in find_leaks(cohort)
     ]
     names = (str(each.found.column) for each in leaks if each.taken == "exclude")
@@ -46,7 +46,8 @@ def _held_back(found: Notice, cohort: Cohort) -> Doubt:
     name = str(found.column)
     if name in cohort.question.include:
         return Doubt(found, (excluding(name), including(name)), "include")
-    return Doubt(found, (Answer("exclude"), including(name)))
+    without = excluding(name) if found.type is Type.QUESTION else Answer("exclude")
+    return Doubt(found, (without, including(name)))
 
 
 def of_missingness(cohort: Cohort, settings: Settings, levels: list[Notice]) -> Doubt | None:

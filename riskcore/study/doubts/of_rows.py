@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort
@@ -15,9 +16,8 @@ from riskcore.cohort.repeats import (
     identifier_in,
     joined,
     near_copies_in,
-    visit_time,
 )
-from riskcore.cohort.unusable import is_visit_name, words_of
+from riskcore.cohort.unusable import words_of
 from riskcore.inputs.conditions import Condition, opposite
 from riskcore.inputs.values import as_levels
 from riskcore.notices import Notice
@@ -84,17 +84,17 @@ def _of_copies(cohort: Cohort, settings: Settings, copies: Ints) -> Doubt:
 
 
 def _each_once(cohort: Cohort, copies: Ints) -> Cohort:
-    first = np.zeros(len(cohort), dtype=bool)
-    first[np.unique(copies, return_index=True)[1]] = True
+    when = Repeats(cohort, copies).when
+    in_order = cohort.column(when).sort_values(kind="stable").index if when else slice(None)
+    first = ~pd.Series(copies).loc[in_order].duplicated().sort_index().to_numpy()
     *steps, analysed = cohort.flow
     flow = (
         *steps,
         Notice("copy", count=int((~first).sum())),
         replace(analysed, count=int(first.sum())),
     )
-    named = filter(is_visit_name, cohort.predictors)
-    times = [n for n in named if (cohort.frame[n].groupby(copies).nunique() > 1).any()]
-    return replace(cohort.take(first), flow=flow).without(dict.fromkeys(times, "visit_time"))
+    times = {when: "visit_time"} if when and when in cohort.predictors else {}
+    return replace(cohort.take(first), flow=flow).without(times)
 
 
 def of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) -> Doubt | None:
@@ -103,9 +103,7 @@ def of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) ->
     if repeats.several.sum() < FEWEST_PATIENTS:
         return None
     extra = len(patients) - len(repeats.several)
-    when = visit_time(
-        cohort.table, [n for n in cohort.table.inputs if n not in cohort.question.roles], name
-    )
+    when = repeats.when
     visits = Visits(time=when, at="first")
     if repeats.differ_in_outcome and repeats.share_their_values(but=when):
         column = endpoint_column(cohort, patients)
@@ -137,7 +135,7 @@ def of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) ->
     first = Answer(
         "first_row" if when else "first_in_file", _one_row_each(name, visits), value="first-row"
     )
-    return stated(found, settings, [first, landmark])
+    return stated(found, settings, [first, landmark], [AS_IT_IS] * (not repeats.are_intervals))
 
 
 def _one_row_each(patient: str, visits: Visits) -> Change:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import (
+    counts_of_patients,
     looks_sampled,
     odd_weights,
     unused_weights,
@@ -38,11 +39,17 @@ def of_sampling(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
         yield stated(found, settings, [invert] * (found.code == "weights_below_one"))
     if question.is_sampled:
         return
-    if name := unused_weights(cohort):
-        use = Answer("these_weights", of_question(weight=name), ("--weight", name))
-        yield stated(Notice("weights_unused", name), settings, [use], ["not_sampled"])
-        return
-    for found in looks_sampled(cohort):
+    for code, find in (("weights_unused", unused_weights), ("counts_unused", counts_of_patients)):
+        if name := find(cohort):
+            use = Answer("these_weights", of_question(weight=name), ("--weight", name))
+            yield stated(Notice(code, name), settings, [use], ["not_sampled"])
+            return
+    yield from of_cases(cohort, settings)
+
+
+def of_cases(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    question = cohort.question
+    for found in [] if question.is_sampled else looks_sampled(cohort):
         ways = [Answer("prevalence", options=("--prevalence", "P"))] * (not question.time)
         ways += [Answer("weight", options=("--weight", "COLUMN"))]
         yield stated(found, settings, ways, ["not_sampled"])

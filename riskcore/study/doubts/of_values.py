@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.flow import shifts_the_risk
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.marks import Mark, units_in
+from riskcore.inputs.suggestions import zero_stands_apart
 from riskcore.inputs.table import Table
-from riskcore.inputs.typos import Typo, far_by_column, far_notice, find_typos
+from riskcore.inputs.typos import Typo, far_by_column, far_notice, find_typos, in_two_units
 from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
@@ -16,8 +19,10 @@ from riskcore.reading.words import name_key
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import Answer, Change, Doubt, excluding, of_column, stated
 from riskcore.study.settings import Settings
+from riskcore.text import number_text
 
 _CLIPPED = 0.01  # of a column's values at each end, which the models take as the nearest other
+_TELLING_ZEROS = 0.2  # the share of one class that has a 0, less that of the other
 
 
 def of_reading(table: Table, settings: Settings, names: Collection[str]) -> list[Doubt]:
@@ -70,6 +75,29 @@ def _of_code(name: str, code: str) -> tuple[Answer, Answer]:
     return Answer("missing", missing), Answer("real", _confirming(name, code))
 
 
+def of_zeros(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    """A pile of zeros that goes with the outcome may be no urine, or a skipped test. Neither reading is safe."""
+    table = cohort.table
+    event = cohort.outcome.status(cohort.question.axis[0])
+    for name in cohort.predictors:
+        input = table.inputs[name]
+        if input.kind != "number" or name not in table.sources or table.sources[name].computed:
+            continue
+        values = cohort.frame[name].to_numpy()
+        zero = values == 0
+        if "0" in input.presumed:
+            zero = table.texts(name).str.fullmatch(r"0+([.,]0*)?", na=False).to_numpy()[cohort.rows]
+        if (
+            abs(zero[event].mean() - zero[~event].mean()) >= _TELLING_ZEROS
+            and "0" not in settings.reading.confirmed_in(name)
+            and shifts_the_risk(event, zero)
+            and zero_stands_apart(input, values[~np.isnan(values)])
+        ):
+            shares = {"share": float(event[zero].mean()), "other": float(event[~zero].mean())}
+            found = Notice("telling_zero", name, int(zero.sum()), {**shares})
+            yield Doubt(found, _of_code(name, "0"))
+
+
 def of_filled_value(found: Notice) -> Doubt:
     real = Answer("real", _confirming(str(found.column), str(found.values["code"])))
     return Doubt(found, (Answer("gap"), real))
@@ -93,9 +121,14 @@ def of_cells(
             ways = [excluding(str(found.column))] * (found.column in predictors)
             yield stated(found, settings, ways, about=str(found.values.get("text", "")))
     measured = [name for name in names if name not in settings.question.roles]
-    for mark in read.marks:
-        if mark.code == "unstated_unit" and mark.input.name in measured:
-            yield from _other_unit(read, mark, settings, predictors)
+    marked = {mark.input.name: mark for mark in read.marks if mark.code == "unstated_unit"}
+    for name in (n for n in measured if n in read.sources and read.inputs[n].kind == "number"):
+        if name in marked:
+            yield from _other_unit(read, marked[name], settings, predictors)
+        elif medians := in_two_units(read.frame[name].to_numpy()):
+            low, high = (number_text(each, 2) for each in medians)
+            found = Notice("two_heaps", name, values={"low": low, "high": high})
+            yield stated(found, settings, [excluding(name)] * (name in predictors))
     terms = settings.of(SPECIFIED).columns
     unclipped = set(map(name_key, settings.preparation.sources(terms)))
     for name, typos in far_by_column(find_typos(read, settings.reading, measured)).items():

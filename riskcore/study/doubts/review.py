@@ -97,9 +97,12 @@ def review(table: Table, settings: Settings) -> Review:
     cohort = cohort.without({name: "may_be_dates" for name in dates if name in cohort.predictors})
     if has_classes:
         cohort, leaks = of_predictors.without_leaks(cohort)
+        zeros = list(of_values.of_zeros(cohort, settings))
+        asked = {(each.found.column, "0") for each in zeros}
+        as_read = [e for e in as_read if (e.found.column, e.found.values.get("code")) not in asked]
         cohort, as_read, learns, gaps = _with_gaps_settled(cohort, settings, as_read)
         cohort, counts = of_predictors.without_counts(cohort, settings, learns)
-        doubts += [*leaks, *gaps, *counts]
+        doubts += [*leaks, *zeros, *gaps, *counts]
     used = cohort.columns_used
     doubts += [e for e in as_read if e.found.column in (None, *used) or e.taken == "hold_back"]
     raised = [each.found for each in doubts]

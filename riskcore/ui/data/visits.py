@@ -60,10 +60,12 @@ def form(sheet: Sheet) -> None:
             sheet.labels,
             width=220,
         )
+        patients = sheet.table.frame.get(patient)
+        guess = None if patients is None else visit_time(sheet.table, times, patients)
         time = fields.choice(
             "Time of the visit",
             times,
-            state.draft("visits:time", visit_time(sheet.table, times, patient)),
+            state.draft("visits:time", guess),
             sheet.labels,
             blank="None: the file's order",
             width=240,
