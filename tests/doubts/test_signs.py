@@ -110,6 +110,15 @@ def test_followed_past_the_horizon_is_asked_again_for_a_later_one():
     )
 
 
+def test_followed_past_the_horizon_counts_from_the_landmark():
+    case = Case.clean(3, True)
+    case.frame.loc[~case.died, "days"] = np.nan
+    days = case.frame["days"].fillna(np.inf)
+    faults.undated_start(case)
+    risk = risk_after(case, lacks_time="followed", from_first_visit="entered")
+    assert risk == pytest.approx((days[days > 10] <= 10 + HORIZON).mean())
+
+
 def test_no_answer_leaves_out_a_whole_class():
     case = Case.clean(0, True)
     case.frame.loc[case.died, "days"] = np.nan

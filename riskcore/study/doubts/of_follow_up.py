@@ -55,7 +55,7 @@ def of_times(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
         for other in _other_times(cohort, lacks)
     ]
     if shares["share"] > shares["other"]:
-        ways.append(_followed(question, f"({absent})"))
+        ways.append(_followed(cohort, f"({absent})"))
     else:
         untimed = Answer(
             "yes_or_no", lambda old: replace(old, question=old.question.with_time(None))
@@ -80,18 +80,18 @@ def _of_early_ends(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
         name = str(question.time)
         found = Notice("survivors_end_early", name, later, {"end": number_text(end)})
         at_the_end = f"{as_name(name)} >= {number_text(end)}" * end_together
-        ways = [_followed(question, at_the_end)] * (cohort.table.start is None)
+        ways = [_followed(cohort, at_the_end)] * (cohort.table.start is None)
         yield stated(found, settings, ways, about=str(max(question.horizons)))
 
 
-def _followed(question: Question, whom: str) -> Answer:
+def _followed(cohort: Cohort, whom: str) -> Answer:
     """Takes the patients who had no event, and meet any condition `whom`, as followed to the last horizon."""
+    question, start = cohort.question, cohort.table.start
+    until = max(question.horizons) + (0 if start is None else np.nanmax(start))  # from any landmark
     ends = (*question.events, *question.competing)
     free = (f"{as_name(question.outcome)} != {as_text(value)}" for value in ends)
     test = " and ".join(filter(None, [whom, *free]))
-    return Answer(
-        "followed", _with_time(question, f"{test}, {number_text(max(question.horizons))}")
-    )
+    return Answer("followed", _with_time(question, f"{test}, {number_text(until)}"))
 
 
 def _other_times(cohort: Cohort, lacks: Bools) -> list[str]:
