@@ -221,9 +221,10 @@ def new_cohort(
         _check_recognised(study.schema[name], scores, cohort.rows)
     if not study.is_trained:
         cohort = _with_a_risk(study, cohort, scores)
+    risk = scores.risks[study.chosen][cohort.rows, 0]
     if not time_unit:
-        check_time_unit(study, cohort.outcome, scores.risks[study.chosen][cohort.rows, 0])
-    answered = of_new_files.confirmed(cohort, study.settings, selection.answers)
+        check_time_unit(study, cohort.outcome, risk)
+    answered = of_new_files.confirmed(study, cohort, risk, selection.answers)
     return replace(cohort, losses=(*cohort.losses, *(each.notice for each in answered)))
 
 

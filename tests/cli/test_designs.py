@@ -272,15 +272,18 @@ def test_a_new_file_says_for_itself_how_it_was_sampled(command, matched):
 
     assert validate(designs.matched(300, 1, controls=5700)) == (pytest.approx(1, abs=0.1), "")
     sample = designs.matched(600, 2)
-    assert "If it is a case-control sample" in validate(sample)[1]
+    sample.to_csv("new.csv", index=False)
+    asked = command("validate", "m.riskcore", "new.csv")
+    assert asked.status == 2 and "give the prevalence" in asked.err
+    as_it_is = ("--answer", "looks-sampled:group=as-it-is")
+    assert "If it is a case-control sample" in validate(sample, *as_it_is)[1]
     assert validate(sample, "--prevalence", 0.05) == (pytest.approx(1, abs=0.1), "")
     weights = sample.assign(Stands_for=np.where(sample.group == "case", 1, 19))
     assert validate(weights, "--weight", "stands_for")[0] == pytest.approx(
         validate(sample, "--prevalence", 0.05)[0]
     )
-    assert (
-        "400 training" not in validate(sample)[1] and "800 training" in validate(matched.frame)[1]
-    )
+    assert "400 training" not in validate(sample, *as_it_is)[1]
+    assert "800 training" in validate(matched.frame, *as_it_is)[1]
     validate(sample, "--prevalence", 0.15, "--recalibrate", "intercept", "--out", "new.riskcore")
     risks = load_study("new.riskcore").predict(designs.matched(1500, 3, controls=8500))
     assert risks.risk_tops.mean() == pytest.approx(0.15, abs=0.01)

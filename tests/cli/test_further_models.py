@@ -148,8 +148,9 @@ def test_each_can_decide_for_every_kind_of_outcome(command, simulate, question, 
     for key in ("specified", "points"):
         assert result["models"][key]["oe_ratio"] == pytest.approx(1, abs=0.12)
     assert result["existing"]["published"]["without_risk"] == frame["x1"].isna().sum()
+    new = ("a.csv", *("--prevalence", question.prevalence) * bool(question.prevalence))
     for arguments in (
-        ("validate", "m.riskcore", "a.csv", "--recalibrate", "slope", "--out", "r.riskcore"),
+        ("validate", "m.riskcore", *new, "--recalibrate", "slope", "--out", "r.riskcore"),
         ("monitor", "p", "--patients", "a.csv", "--outcomes", "a.csv"),
         ("report", "r.riskcore", "--out", "r.xlsx" if deciding == "points" else "r.html"),
     ):

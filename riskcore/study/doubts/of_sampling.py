@@ -44,12 +44,7 @@ def of_sampling(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
             use = Answer("these_weights", of_question(weight=name), ("--weight", name))
             yield stated(Notice(code, name), settings, [use], ["not_sampled"])
             return
-    yield from of_cases(cohort, settings)
-
-
-def of_cases(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
-    question = cohort.question
-    for found in [] if question.is_sampled else looks_sampled(cohort):
+    for found in looks_sampled(cohort):
         ways = [Answer("prevalence", options=("--prevalence", "P"))] * (not question.time)
         ways += [Answer("weight", options=("--weight", "COLUMN"))]
         yield stated(found, settings, ways, ["not_sampled"])
