@@ -49,7 +49,8 @@ def _of_sampling(study: Study, cohort: Cohort, risk: Floats) -> list[Doubt]:
     """The signs of a case-control sample matter only if the file has more events than were predicted."""
     question = cohort.question
     rate = cohort.rate(question.axis[0])
-    if question.is_sampled or not rate > _MORE_EVENTS * np.nanmean(risk):
+    known = risk[~np.isnan(risk)]  # a published model may give none
+    if question.is_sampled or (known.size and rate <= _MORE_EVENTS * known.mean()):
         return []
     found = looks_sampled(cohort)
     if study.question.prevalence and study.resembles_the_sample(rate):
