@@ -112,6 +112,11 @@ def stated(
     return Doubt(found, tuple(answers), given)
 
 
+def also_stating(statement: Statement, change: Change) -> Change:
+    """Answers in advance the doubt that this change would raise."""
+    return lambda old: change(replace(old, answers=(*old.answers, statement)))
+
+
 def of_question(**parts: Any) -> Change:
     return lambda old: replace(old, question=replace(old.question, **parts))
 

@@ -24,6 +24,7 @@ from riskcore.study.doubts.doubt import (
     Change,
     Doubt,
     about_share,
+    also_stating,
     of_column,
     stated,
 )
@@ -110,21 +111,18 @@ def of_blanks(cohort: Cohort, settings: Settings, blank: Bools, kept: Bools) -> 
     if sign := _sign_of_the_event(cohort, blank):
         found = Notice("blank_events", name, count, {"sign": sign})
         in_spite = Statement("filled_events", AS_IT_IS, name, sign)
-        ways = [_also_stating(e, in_spite) if e.kind == "no_events" else e for e in ways]
+        ways = [
+            replace(each, change=also_stating(in_spite, each.change))
+            if each.kind == "no_events" and each.change
+            else each
+            for each in ways
+        ]
         yield stated(found, settings, ways[::-1], ["unknown"], sign)
     elif (share := count / kept.sum()) > _MANY_BLANKS:
         found = Notice("blank_outcomes", name, count)
         yield stated(found, settings, ways, ["unknown"], about_share(found, settings, share))
     else:
         yield Doubt(Notice("few_blank_outcomes", name, count), (Answer("unknown"), *ways))
-
-
-def _also_stating(answer: Answer, statement: Statement) -> Answer:
-    change = answer.change
-    assert change is not None
-    return replace(
-        answer, change=lambda old: change(replace(old, answers=(*old.answers, statement)))
-    )
 
 
 def _sign_of_the_event(cohort: Cohort, blank: Bools) -> str | None:

@@ -28,6 +28,7 @@ from riskcore.study.doubts.doubt import (
     Answer,
     Change,
     Doubt,
+    also_stating,
     of_preparation,
     of_question,
     stated,
@@ -147,13 +148,12 @@ def _keeping(cohort: Cohort, column: str, level: str) -> Answer:
     condition = Condition(column, "==", float(level) if is_number else level)
 
     def change(old: Settings) -> Settings:
-        # The other endpoints' rows are meant to go, whatever their outcomes.
-        meant = Statement("class_left_out", AS_IT_IS, None, str(opposite(condition)))
-        old = replace(old, answers=(*old.answers, meant))
         old = of_question(exclude=(*old.question.exclude, column))(old)
         return of_preparation(keep=(*old.preparation.keep, condition))(old)
 
-    return Answer("only_rows", change, value=f"{column}={level}")
+    # The other endpoints' rows are meant to go, whatever their outcomes.
+    meant = Statement("class_left_out", AS_IT_IS, None, str(opposite(condition)))
+    return Answer("only_rows", also_stating(meant, change), value=f"{column}={level}")
 
 
 def of_visits(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
