@@ -1,8 +1,10 @@
 """Start a project, or return to one."""
 
 from riskcore.report.sections.methods import NOT_A_DEVICE
+from riskcore.text import quoted
 from riskcore.ui import draw, navigation, opening, projects, state
 from riskcore.workspace.drives import network_warning
+from riskcore.workspace.rebuilding import LOST, just_rebuilt, rebuild
 
 draw.say(
     "Turn a table of patients into risk models that a clinician can read, with an honest account "
@@ -11,6 +13,9 @@ draw.say(
 )
 if warning := network_warning(state.workspace().catalogue.folder):
     draw.say(warning, "warning")
+rebuild(state.workspace())
+if rebuilt := just_rebuilt(state.workspace()):
+    draw.say(f"{LOST} Rebuilt: {quoted(rebuilt)}.", "warning")
 opening.new_project("Start here: upload a table of patients")
 if recent := state.workspace().projects():
     draw.heading("Recent projects")

@@ -61,8 +61,13 @@ def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis
     except Unanswered as error:
         Doubts(study.labels, "new file", answer).ask(error.questions)
         return
-    result = validate(study, scores, cohort, rows.named(name), *project.learnt_from(opened.version))
+    stated = state.draft(f"external:{held}", False)
+    rows = replace(rows, external=stated.value)
+    earlier = project.learnt_from(opened.version)
+    result = validate(study, scores, cohort, rows.named(name), *earlier, rows)
     draw.show(*sections.external(study, result))
+    if stated.value or not (result.is_separate or result.overlaps):
+        fields.tick("I know that the model learnt from none of these patients", stated)
 
     def add_to_report() -> None:
         project.amend(opened.version, lambda stored: with_external(stored, result))

@@ -17,8 +17,10 @@ from riskcore.report.sections import size
 from riskcore.report.sections.methods import methods_paragraph
 from riskcore.report.sections.standing import marks
 from riskcore.report.spreadsheets import held_out_risks
+from riskcore.study.anonymity import without_identifiers
 from riskcore.study.manuscript import TOPICS
 from riskcore.ui import actions, banner, downloads, draw, manuscript, navigation
+from riskcore.workspace.whereabouts import as_it_stands
 
 opened = navigation.need_study("This page has the report, the patients' risks and the model file.")
 project = opened.project
@@ -91,20 +93,30 @@ else:
     actions.answer("calculator")
 
 draw.heading("The model file")
+
+
+def model_file() -> bytes:
+    return study_to_bytes(as_it_stands(study, [project])[0])
+
+
 draw.say(
     "It holds the models, their results with exact counts, your text, and no patient. Open it from Home on another "
-    "computer, or use it with the riskcore command."
+    "computer, or use it with the riskcore command. If the model is paused now, so is its file."
 )
 with st.container(horizontal=True):
-    downloads.button(project, "Model file", "model.riskcore", partial(study_to_bytes, study))
+    downloads.button(project, "Model file", "model.riskcore", model_file)
     downloads.button(
         project,
         "Settings",
         "riskcore-settings.json",
         lambda: settings_to_json(study.settings).encode(),
     )
-if study.settings != study.settings.without_cells():
-    draw.say("The settings quote the cells that you corrected. The model file does not.", "small")
+if study.settings != without_identifiers(study).settings.without_cells():
+    draw.say(
+        "The settings quote the cells that you corrected, and any patient whom you named. Guard them as "
+        "you do the file itself. The model file quotes neither.",
+        "warning",
+    )
 
 draw.heading("Each patient's risk")
 

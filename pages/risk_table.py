@@ -28,7 +28,9 @@ else:
     draw.show(*risk_chart.picture(study))
 with conclusion:
     draw.show(sections.conclusion(study, horizon))
-draw.show(risk_chart.who_decides(study, stops), Items(in_brief(study, MODULAR.key), "warning"))
+draw.show(
+    risk_chart.who_decides(study, stops, horizon), Items(in_brief(study, MODULAR.key), "warning")
+)
 with st.container(horizontal=True):
     downloads.button(
         project,

@@ -128,8 +128,8 @@ if not (run and run.active):
         draw.say(f"Decisions will come from {model}{target}. See More options.", "small")
     if now and now.status and now.status.paused:
         draw.say(
-            "The model is paused. Training that gives the same risks stays paused. Training that gives new "
-            "ones starts afresh, though this file may not show what changed: Monitor can retrain on recent patients.",
+            "The model is paused. Training that gives the same risks stays paused. New risks are judged on "
+            "the recorded patients first. This file may not show what changed: Monitor can retrain on recent patients.",
             "warning",
         )
     training.start(project, info, "Train again" if fresh else "Train the models", primary=not fresh)

@@ -18,6 +18,7 @@ from riskcore.reading.options import ReadOptions
 from riskcore.report.spreadsheets import results_frame
 from riskcore.report.wording import all_worded, worded
 from riskcore.study.study import Study
+from riskcore.workspace.whereabouts import as_it_stands, projects_of
 
 
 class Note(Notice):
@@ -43,7 +44,12 @@ class SavedStudy(Study):
     """A study from a model file. `predict` is its public interface."""
 
     def predict(
-        self, frame: pd.DataFrame, *, tables: Mapping[str, pd.DataFrame | FilePath] | None = None
+        self,
+        frame: pd.DataFrame,
+        *,
+        tables: Mapping[str, pd.DataFrame | FilePath] | None = None,
+        project: str | None = None,
+        workspace: FilePath | None = None,
     ) -> pd.DataFrame:
         """Gives each model's risks, `decision`, `reason` and `decision_note`, with the index of `frame`.
 
@@ -51,12 +57,16 @@ class SavedStudy(Study):
         that takes several rows a patient gives one row each, with the index of one of them.
 
         The result's `attrs["notes"]` lists what was repaired or is unlike the training data.
-        Monitoring is not consulted, so no patient is referred because of a pause.
+        Every patient is referred while the model is paused: in its file, in the `project` that is
+        named or, with no name, in any project of the `workspace` that has it.
         """
         if frame.empty and len(frame.columns):
             return self.predict(pd.DataFrame(np.nan, [0], self.required_columns))[:0]
         files = {name: _as_file(table) for name, table in (tables or {}).items()}
-        scores = self.scorer.score(self.scorer.with_tables(cells_of(frame), files))
+        folder = Path(workspace) if workspace else None
+        pause = as_it_stands(self, projects_of(self, project, folder))[0].pause
+        cells = self.scorer.with_tables(cells_of(frame), files)
+        scores = self.scorer.score(cells, paused=bool(pause))
         results = results_frame(self, scores).set_axis(frame.index[scores.table.cells.lines - 1])
         results.attrs["notes"] = all_worded(scores.notices)
         return results

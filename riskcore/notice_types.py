@@ -5,7 +5,7 @@ from enum import Enum
 
 class Type(Enum):
     SETTLED = "settled"  # riskcore takes the cautious reading, and says so in a line
-    QUESTION = "question"  # no reading is safe, so nothing is trained until the user answers
+    QUESTION = "question"  # no reading is safe, so nothing is done until the user answers
     LIMIT = "limit"  # no answer can mend it, so it is said once, with the verdict
     FACT = "fact"  # no doubt at all, such as a count or a verdict
 
@@ -18,6 +18,7 @@ _QUESTIONS = """
     looks_sampled prevalence_of_kept weights_unused weights_below_one heavy_weight
     repeated_visits visits_until_event repeated_endpoints uneven_copies blank_patients
     last_visit from_first_visit landmark_past_visits
+    other_case undated seen_later seen_long_ago past_today taken_as_unsampled ledger_ignores_weights
     level_absent may_settle telling_zero two_heaps filled_events counts_unused
 """
 _SETTLED = """
@@ -39,7 +40,9 @@ _SETTLED = """
     presumed_missing unreadable ambiguous_number unreadable_date ambiguous_date other_date_order
     other_unit unstated_unit other_column_unit unknown_level far_outside unread_part undefined
     no_such_part table_lacks mostly_empty row_no_visit row_ended_early row_lacks_input row_undefined
-    no_risk doubtful_referred paused_by_loss
+    no_risk doubtful_referred paused_by_loss paused_when_saved coded_otherwise outside_cohort
+    row_outside_cohort row_seen_since limit_not_entered rests_on_assumed recorded_training
+    recorded_recalibration
 """
 _LIMITS = """
     sample_borderline sample_too_small exploratory low_with_the_event landmark_untimed codes_unused
@@ -53,9 +56,8 @@ _LIMITS = """
 
     few_events doubtful_validated condition_unchecked condition_off training_patients
     recalibration_patients without_risk no_competing_here sampled_like_training weights_lacking
-    taken_as_unsampled ledger_ignores_weights other_case recorded_training recorded_recalibration
-    past_today seen_later mark_read_both_ways column_unit lost_in_csv coded_otherwise rare_level
-    new_grade outside never_missing unnamed_level outside_cohort row_outside_cohort unsupported_state
+    mark_read_both_ways column_unit lost_in_csv rare_level
+    new_grade outside never_missing unnamed_level unsupported_state
     risk_from_missingness tests_absent no_visit_times term_undefined term_level_unlisted
     worded worded_count worded_question
 """
@@ -75,7 +77,7 @@ _FACTS = """
     keep_for_want_of_evidence keep_for_its_decisions keep_alone existing_beaten existing_useless
     existing_too_few decides_meanwhile score_cannot_decide with_intercept with_slope as_published
 
-    no_outcome_yet assumed random_checks of_other_models awaiting_patients overridden not_approved
+    no_outcome_yet assumed random_checks found_separate said_separate awaiting_patients overridden not_approved
     paused more_events fewer_events nearly_paused sound no_outcomes_yet
 """
 

@@ -34,7 +34,7 @@ SIGNATURES = {
     "SafePredict.update": "self loss alpha beta",
     "SafePredict.guard": "self prediction",
 }
-READING = "encoding separator decimal header-row sheet missing"
+READING = "encoding separator decimal header-row sheet missing day-first"
 MAPPING = "map map-level forget-mapping"
 FLAGS = {
     "app": "port workspace no-browser token address host-name sign-in "
@@ -49,9 +49,10 @@ FLAGS = {
     f"bootstrap expected-auc expected-r2 json {READING}",
     "define": "out project workspace json",
     "predict": f"out table project workspace {MAPPING} {READING}",
-    "validate": f"answer out recalibrate score threshold adopt ignore-condition left-out prevalence weight "
+    "validate": f"answer external out recalibrate score threshold adopt ignore-condition left-out prevalence weight "
     f"project workspace json table time-unit {MAPPING} {READING}",
-    "monitor": f"patients outcomes patient date correct preview out workspace json table "
+    "monitor": f"patients outcomes patient date correct withdraw withdraw-outcome withdraw-file "
+    f"answer preview out workspace json table "
     f"time-unit {MAPPING} {READING}",
     "update": "answer recalibrate retrain override latest threshold yes out workspace json",
     "report": "out hide-below manuscript expected-auc expected-r2 project workspace",

@@ -54,7 +54,8 @@ def read_cell(input: Input) -> Read:
         doubt: Term | str = ""
         if input.plausible and max(map(abs, input.plausible)) >= 1000:
             others.append("ambiguous_number")
-            both = Term("ambiguous", cell, (float(input.thousandths), *style))
+            trusted = (float(input.thousandths), float(input.grouped and not input.thousandths))
+            both = Term("ambiguous", cell, (*trusted, *style))
             doubt = where(both.otherwise(0), "ambiguous_number", "")
         code = where(value.missing, known.other_code, doubt)
     elif input.kind == "date":

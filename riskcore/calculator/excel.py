@@ -127,6 +127,10 @@ class Working:
         cell = f"{sheet}!{part.cell}"
         return replace(part, cell=cell).unless_missing(cell, '""')
 
+    def cell(self, at: int) -> str:
+        """Where a step that was wanted stands."""
+        return self._parts[at].cell
+
     def _store(self, at: int) -> None:
         part = self._parts[at]
         if part.cell:

@@ -8,6 +8,7 @@ from riskcore.calculator.program import Program
 from riskcore.calculator.workbook import to_workbook
 from riskcore.errors import InputError
 from riskcore.report.sections.standing import of_the_state
+from riskcore.study.anonymity import without_identifiers
 from riskcore.study.study import Study
 from riskcore.workspace.judging import Status
 
@@ -24,7 +25,8 @@ def calculator_file(
 ) -> bytes:
     """One that is made during a pause refers every patient, for good. `marks` are the page's."""
     check_suffix(suffix)
-    program = Program(study, paused=bool(status and status.paused))
+    paused = bool(study.pause or (status and status.paused))
+    program = Program(without_identifiers(study), paused)
     found = dict.fromkeys([*marks, *(each.text for each in of_the_state(study, status))])
     marks = [f"When this file was made: {each}" for each in found]
     return _MAKERS[suffix](program, about(program, marks))

@@ -92,6 +92,7 @@ class Program:
     def cells(self) -> dict[str, Read]:
         """The columns that a calculator asks for."""
         names = dict.fromkeys(source for name in self.used for source in self.sources(name))
+        names |= dict.fromkeys(self.study.scorer.bounding)
         return {name: read_cell(self.study.schema[name]) for name in names}
 
     @cached_property
@@ -199,7 +200,7 @@ class Program:
         yield Note(notice, none * lacking.equals(0), refers=True)
 
     def _of_the_cohort(self) -> Iterator[Note]:
-        for condition in self.study.settings.preparation.keep:
+        for condition in self.study.scorer.limits:
             if found := self._columns.get(name_key(condition.column)):
                 values = {"condition": str(condition)}
                 notice = Notice("row_outside_cohort", condition.column, values={**values})
@@ -207,7 +208,7 @@ class Program:
                 if isinstance(condition.value, str) and input.kind != "date":
                     level = Levels(input.levels, input.codes).find(condition.value)
                     condition = replace(condition, value=level or condition.value)
-                yield Note(notice, 1 - meets(condition, found[0]))
+                yield Note(notice, 1 - meets(condition, found[0]), refers=True)
         if self.study.chosen == MODULAR.key:
             for each in self.study.model(MODULAR).functions:
                 guessed = (~each.supported).astype(int).tolist()

@@ -16,7 +16,7 @@ from riskcore.calculator.about import About
 from riskcore.calculator.excel import ROW, TABLES, Tables, Working
 from riskcore.calculator.notes import GAP, filled, paragraph
 from riskcore.calculator.program import Program
-from riskcore.calculator.terms import Steps, Term, total, where
+from riskcore.calculator.terms import Steps, Term, place_of, place_of_number, total, where
 from riskcore.editing.patient import NOT_MEASURED
 from riskcore.errors import InputError
 from riskcore.reading.words import name_key
@@ -48,6 +48,9 @@ _KINDS = {"number": "General", "date": "yyyy-mm-dd", "category": "@", "text": "@
 _EMPTY_MEANS = "An empty cell means “not measured”, as does NA."
 _IF_NO_RESULT = "If no result appears, choose Enable Editing."
 _UNNAMED = "No results: the headings must name each input once. Check"
+_MISCODED = (
+    "No results: a new value has taken the place of a known one, so all rows may be misread. Check"
+)
 _ROW_OF_UNITS = (
     "No results: the first row has words in place of numbers. If they are units, convert the values to the "
     "units above the headings, and clear that row."
@@ -249,7 +252,8 @@ class _Workbook:
 
         lacking = self._find_headings(line(f"${heading + 1}"), edge)
         only_words = self._has_only_words()
-        working = self._working([*results.values(), only_words], read)
+        pairs = self._pairs()
+        working = self._working([*results.values(), only_words, *pairs.values()], read)
         rows = next((n for n in _ROWS if n * len(working.formulas) <= _MOST_FORMULAS), _ROWS[-1])
         last = heading + rows
         self._text(MANY, 0, 0, f"{self.about.identity} {' '.join(self.about.warnings)}", "line")
@@ -260,7 +264,9 @@ class _Workbook:
         self._text(MANY, 1, 0, advice, "line")
         first = working.result(self.steps.add(only_words), _FOR_MANY).replace(ROW, str(heading + 2))
         units, unnamed = (self.tables.range([each]) for each in (_ROW_OF_UNITS, _UNNAMED))
-        problem = f'IF({lacking}="",IF({first}=1,{units},""),{unnamed}&{lacking})'
+        miscoded = self._find_miscoded(pairs, working, range(heading + 2, last + 2))
+        coding = f'IF({miscoded}="","",{self.tables.range([_MISCODED])}&{miscoded})'
+        problem = f'IF({lacking}="",IF({first}=1,{units},{coding}),{unnamed}&{lacking})'
         self._formula(MANY, 2, 0, problem, "line")
         self._units_above(heading, range(edge + 1, end), edge)
         sheet.conditional_format(2, 0, 2, 0, {"type": "no_blanks", "format": self._alarm()})
@@ -299,6 +305,31 @@ class _Workbook:
         ]
         words = total(Term("same", read.code, read.other_code) for read in numbers)
         return (words > 0) * total(read.value.known for read in numbers).equals(0)
+
+    def _pairs(self) -> dict[str, Term]:
+        """For each input with two values: 1 or 2 for those, 3 for a new one, and 0 for none."""
+        found = {}
+        for name, read in self.program.cells.items():
+            input = self.study.schema[name]
+            if len(input.levels or input.grades) == 2 and not (input.pooled or input.open):
+                place = (
+                    place_of(read.value, input.levels)
+                    if input.levels
+                    else place_of_number(read.value, input.grades)
+                )
+                found[name] = where(read.value.missing, 0, where(place, place, 3))
+        return found
+
+    def _find_miscoded(self, pairs: dict[str, Term], working: Working, rows: range) -> str:
+        """Gives the cell that lists the inputs in which a new value stands beside just one of the known two."""
+        for column, (name, term) in enumerate(pairs.items(), start=1):
+            cell = working.cell(self.steps.add(term))
+            cells = ":".join(cell.replace(ROW, str(row)) for row in (rows[0], rows[-1]))
+            one, two, new = (f"(COUNTIF({cells},{place})>0)" for place in (1, 2, 3))
+            named = self.tables.range([f" “{name}”"])
+            before = f"{xl_col_to_name(column - 1)}3"
+            self._formula(_FOR_MANY, 2, column, f'{before}&IF({new}*({one}<>{two}),{named},"")')
+        return f'({_FOR_MANY}!${xl_col_to_name(len(pairs))}$3&"")'
 
     def _units_above(self, heading: int, columns: range, edge: int) -> None:
         """Each input's unit and usual range, which follow its heading to wherever that is pasted."""

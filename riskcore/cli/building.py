@@ -1,5 +1,6 @@
 """The commands that look at a file and train on it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -222,6 +223,8 @@ def train(
     from riskcore.study.bootstrap import check_resamples
     from riskcore.study.doubts.review import review
     from riskcore.validation.planning import Expected
+    from riskcore.workspace.standing import with_model_in_use
+    from riskcore.workspace.whereabouts import as_it_stands
 
     if ignore_missingness and learn_missingness:
         raise InputError("Give --ignore-missingness or --learn-missingness, but not both.")
@@ -280,6 +283,7 @@ def train(
     store = workspace_in(workspace) if project else None
     if store and project:
         store.check_writable(project)
+        chosen = with_model_in_use(found, chosen) if (found := store.named(project)) else chosen
     source = asking.Source(upload.data, upload.tables, review)
     chosen = source.answered(chosen, answer)
     reviews = [source.review(chosen)]  # training takes it out, so that its memory is freed
@@ -299,9 +303,13 @@ def train(
             reviews.pop,
         )
     with outputs.writing(out) as model:  # replaced last, so that a failure changes nothing
-        model.write(study_to_bytes(study))
+        content = study_to_bytes(study)
         if store and project:
-            store.keep_trained(project, upload, study, held_out)
+            kept = store.keep_trained(project, upload, study, held_out)
+            with suppress(InputError):  # what is said of the state, below, tells of a lost ledger
+                if (stands := as_it_stands(study, [kept])[0]).pause:
+                    content = study_to_bytes(stands)
+        model.write(content)
     printing.print_trained(study, doubts, as_json)
     if project:
         printing.remark_on_state(project, workspace)

@@ -1,6 +1,5 @@
 """Starting the app."""
 
-import os
 import secrets
 import socket
 import threading
@@ -9,22 +8,17 @@ import webbrowser
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from riskcore.cli import options as shared
 from riskcore.errors import InputError
-from riskcore.ui.deployment import UNPROTECTED_FLAG, Deployment
+from riskcore.ui.deployment import REACHED_AT, UNPROTECTED_FLAG, Deployment
 from riskcore.version import __version__
-
-if TYPE_CHECKING:
-    from riskcore.cli.invitations import Invitation
 
 _FIRST_PORT = 8501
 _TEAM = "Serving a team"
-# A secret never goes to "localhost": that may mean ::1, where another account can take the same port.
-_REACHED_AT = {"localhost": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def app(
@@ -35,9 +29,13 @@ def app(
     workspace: shared.Folder = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
     token: Annotated[
-        bool,
-        Option("--token", help="With --no-browser, still keep other accounts out with a secret."),
-    ] = False,
+        bool | None,
+        Option(
+            "--token/--no-token",
+            help="Keep other accounts out with a secret. Default: yes, unless there is sign-in.",
+            show_default=False,
+        ),
+    ] = None,
     address: Annotated[
         str, Option(help="The address to listen on.", rich_help_panel=_TEAM)
     ] = "127.0.0.1",
@@ -52,20 +50,19 @@ def app(
         bool,
         Option(
             UNPROTECTED_FLAG,
-            help="Serve beyond this computer with no sign-in.",
+            help="Serve beyond this computer with no sign-in. Others also need the link, or --no-token.",
             rich_help_panel=_TEAM,
         ),
     ] = False,
 ) -> None:
     """Start the app and open it in a browser. This is what riskcore does with no command."""
-    from riskcore.cli.invitations import Invitation, saved
     from riskcore.cli.workspaces import workspace_in
+    from riskcore.ui.invitations import Invitation, saved
 
     if token and sign_in:
         raise InputError("With --sign-in, the list of people decides who gets in. Drop --token.")
     folder = str(workspace_in(workspace).catalogue.folder)
-    # A server for a team must let in people who do not have this account's secret.
-    locked = token or not (no_browser or sign_in or unprotected)
+    locked = token is not False and not sign_in
     deployment = Deployment(
         folder,
         str(sign_in.absolute()) if sign_in else None,
@@ -74,7 +71,7 @@ def app(
         secrets.token_urlsafe() if locked else None,
     )
     deployment.check(address)
-    host = _REACHED_AT.get(address, address)
+    host = REACHED_AT.get(address, address)
     for earlier in saved() if locked and not unprotected else ():
         same = replace(
             earlier, host=host, port=port or earlier.port, workspace=folder, version=__version__
@@ -88,7 +85,7 @@ def app(
         if deployment.secret:
             invitation = Invitation(host, port, folder, __version__, deployment.secret)
             ending.callback(invitation.withdraw)
-            threading.Thread(target=_invite, args=(invitation, not no_browser), daemon=True).start()
+            threading.Thread(target=invitation.send, args=(not no_browser,), daemon=True).start()
         elif not no_browser:
             threading.Thread(target=_open_browser, args=(port,), daemon=True).start()
         _serve(deployment, address, port)
@@ -135,15 +132,3 @@ def _open_browser(port: int) -> None:
             webbrowser.open(f"http://localhost:{port}")
             return
         time.sleep(0.2)
-
-
-def _invite(invitation: "Invitation", browser: bool) -> None:
-    """Waits as long as the server takes, because nobody can get in without this."""
-    while not invitation.is_answered():
-        time.sleep(0.2)
-    try:
-        invitation.save()
-    except InputError as error:
-        shared.remark(f"Error: {error}")
-        os._exit(2)
-    invitation.present(browser)

@@ -16,6 +16,7 @@ from riskcore.models.specified.terms import spelt_as
 from riskcore.reading.archives import own_kind
 from riskcore.reading.files import load
 from riskcore.study.settings import Settings
+from riskcore.study.updating import published_as_used
 
 
 def _published_in(path: Path) -> tuple[Definition, Question]:
@@ -23,7 +24,7 @@ def _published_in(path: Path) -> tuple[Definition, Question]:
     if not own_kind(data):
         return definition_from_json(data)
     study = study_from_bytes(data)
-    if (definition := study.settings.of(PUBLISHED).definition) is None:
+    if (definition := published_as_used(study)) is None:
         raise InputError(
             f"“{path.name}” holds no published model. To compare with a trained one, add its risks to "
             "the file with riskcore predict, and name that column (--score)."

@@ -21,27 +21,17 @@ from riskcore.study.new_cohort import Selection
 from riskcore.study.new_file import read_new
 from riskcore.study.study import Study
 from riskcore.text import quoted
+from riskcore.workspace import whereabouts
 from riskcore.workspace.project import Project
 from riskcore.workspace.scope import Scope
-from riskcore.workspace.storage import CATALOGUE
-from riskcore.workspace.workspace import Workspace, default_folder
-
-
-def open_workspace(folder: Path | None) -> Workspace:
-    """Refuses a folder that is no workspace, and does not make it one."""
-    if not ((found := folder or default_folder()) / CATALOGUE).is_file():
-        raise InputError(f"There is no workspace in “{found}”. Give its folder (--workspace).")
-    return workspace_in(found)
 
 
 def open_project(name: str, folder: Path | None) -> Project:
-    workspace = workspace_in(folder)
-    if (project := workspace.named(name)) is None:
-        known = quoted(info.name for info in workspace.projects()[:10]) or "none"
-        raise InputError(
-            f"There is no project “{name}”. The workspace has: {known}. Make one with train --project."
-        )
-    return project
+    return whereabouts.project_named(workspace_in(folder), name)
+
+
+def projects_of(study: Study, name: str | None, folder: Path | None) -> list[Project]:
+    return whereabouts.projects_of(study, name, folder, workspace_in)
 
 
 def in_use(name: str, folder: Path | None) -> Scope:

@@ -18,7 +18,7 @@ _mapping = partial(Option, rich_help_panel="Matching the file to the model")
 _design = partial(Option, rich_help_panel="The outcome's other values, and sampled patients")
 _models = partial(Option, rich_help_panel="Further models, and fewer predictors")
 
-NOT_MONITORED = "Monitoring was not consulted: without --project, a pause is not applied."
+NOT_MONITORED = "Monitoring was not consulted: no project in this workspace has the model, so no later pause applies."
 
 File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -75,8 +75,14 @@ def _read_options(
     missing: Annotated[
         list[str] | None, _reading(help="A marker of a missing value. Repeatable.")
     ] = None,
+    day_first: Annotated[
+        bool | None, _reading("--day-first/--month-first", help="For dates such as 01/02/2024.")
+    ] = None,
 ) -> ReadOptions:
-    return ReadOptions(encoding, separator, decimal, header_row, sheet, tuple(missing or ()))
+    markers = tuple(missing or ())
+    return ReadOptions(
+        encoding, separator, decimal, header_row, sheet, markers, day_first=day_first
+    )
 
 
 @dataclass(frozen=True)

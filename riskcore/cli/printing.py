@@ -190,6 +190,7 @@ def print_validated(
     warnings = all_worded(result.warnings)
     more: dict[str, Any] = {"shifts": {shift.column: shift.index for shift in result.shifts}}
     more["notes"] = all_worded(result.notes)
+    more["external"] = result.is_separate
     more["without_risk"] = sum(step.count for step in result.flow if step.code == "lacks_input")
     more |= existing_json(result.existing) | precision_json(result.performances[0], study.chosen)
     if recalibrated and not recalibrated.recalibration:
@@ -227,9 +228,10 @@ def print_monitored(
             "why": worded(Notice(status.why)),
             "answer_probability": status.answer_probability,
             "version": version,
-            "patients": result.recorded,
+            "patients": result.recorded + status.accounts.borrowed,
             "outcomes": status.counted,
             "waiting": status.waiting,
+            "held_back": status.accounts.held_back,
             "events": status.events,
             "decisions": result.decisions,
             "oe_ratio": float(status.oe_ratios[-1]) if status.counted else None,

@@ -88,7 +88,7 @@ def report(
 ) -> None:
     """Write the report, as the draft of a paper. It needs only the model file."""
     from riskcore.cli import outputs
-    from riskcore.cli.new_files import open_project
+    from riskcore.cli.new_files import projects_of
     from riskcore.cli.printing import progress_bar
     from riskcore.formats.settings import manuscript_from_json, settings_to_json
     from riskcore.library import load_study
@@ -97,7 +97,7 @@ def report(
     from riskcore.report.sections.standing import of_the_state
     from riskcore.study.manuscript import Manuscript
     from riskcore.validation.planning import Expected
-    from riskcore.workspace.life import status_of
+    from riskcore.workspace.whereabouts import as_it_stands
 
     outputs.check_output(out, model, manuscript, workspace=workspace)
     if (suffix := out.suffix.lower()) not in _OUTPUTS:
@@ -105,13 +105,13 @@ def report(
             "The report's name must end in .html, .pdf, .docx or .xlsx. For its figures, end it in .zip, and for "
             "the settings in .json."
         )
-    study = load_study(model)
-    kept = open_project(project, workspace) if project else None
-    status = status_of(kept, study) if kept else None
+    loaded = load_study(model)
+    projects = projects_of(loaded, project, workspace)
+    study, status = as_it_stands(loaded, projects)
     marks = [each.text for each in of_the_state(study, status)]
     written = study.manuscript
-    if kept:
-        written = written.overridden_by(kept.manuscript())
+    if project:
+        written = written.overridden_by(projects[0].manuscript())
     if manuscript:
         written = written.overridden_by(manuscript_from_json(load(manuscript)))
     expected = Expected(expected_auc, expected_r2)
@@ -144,23 +144,22 @@ def calculator(
     """Write a calculator for the deciding model, which colleagues can use with nothing installed."""
     from riskcore.calculator.files import calculator_file, check_suffix
     from riskcore.cli import outputs
-    from riskcore.cli.new_files import open_project
+    from riskcore.cli.new_files import projects_of
     from riskcore.library import load_study
-    from riskcore.workspace.life import status_of
+    from riskcore.workspace.whereabouts import as_it_stands
 
     outputs.check_output(out, model, workspace=workspace)
     check_suffix(out.suffix.lower())
-    study = load_study(model)
-    status = None
+    loaded = load_study(model)
+    projects = projects_of(loaded, project, workspace)
+    study, status = as_it_stands(loaded, projects)
     if project:
-        kept = open_project(project, workspace)
-        status = status_of(kept, study)
-        study = replace(study, manuscript=study.manuscript.overridden_by(kept.manuscript()))
+        study = replace(study, manuscript=study.manuscript.overridden_by(projects[0].manuscript()))
     content = calculator_file(study, out.suffix.lower(), status)
     with outputs.writing(out) as file:
         file.write(content)
-    if status and status.paused:
+    if study.pause:
         shared.remark("Warning: The model is paused, so this calculator refers every patient.")
-    if not project:
+    if not (projects or study.pause):
         shared.remark(shared.NOT_MONITORED)
     print(f"Saved {out}")

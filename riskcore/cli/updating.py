@@ -14,7 +14,6 @@ from riskcore.study.training import held_out_patients
 from riskcore.study.updating import compare, recalibrate
 from riskcore.workspace import life
 from riskcore.workspace.adopting import adopt_recalibrated, adopt_retrained
-from riskcore.workspace.patients import count_due
 from riskcore.workspace.recent import recent_cohort, retrain, retraining
 from riskcore.workspace.scope import Scope
 
@@ -28,8 +27,6 @@ def _adopts(
     elif update:
         for notice in scope.study.if_sampled_again(update.after.rate):
             shared.remark(f"Warning: {worded(notice)}")
-    for warning in updates.outcomes_due(count_due(scope.project, scope.study)).items:
-        shared.remark(f"Warning: {warning}")
     adopted = yes or shared.agrees("Put this version in use?")
     if adopted and scope.project.info().current != scope.current:
         raise InputError("Another version was put in use meanwhile. Nothing was changed.")

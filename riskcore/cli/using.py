@@ -30,7 +30,7 @@ def predict(
 ) -> None:
     """Add each model's risks, and the gated decision, to a file of patients."""
     from riskcore.cli import outputs
-    from riskcore.cli.new_files import Reader, open_project
+    from riskcore.cli.new_files import Reader, projects_of
     from riskcore.cli.printing import progress_bar
     from riskcore.cli.table_files import gathered, is_workbook
     from riskcore.cli.tables import paths_of
@@ -41,40 +41,46 @@ def predict(
     from riskcore.report.typed_cells import lost_in_csv
     from riskcore.report.wording import all_worded
     from riskcore.report.workbook import write_workbook
+    from riskcore.scoring.coding import Census
+    from riskcore.study.study import Study
     from riskcore.text import counted
-    from riskcore.workspace.life import status_of
+    from riskcore.workspace.whereabouts import as_it_stands
 
     outputs.check_output(out, model, file, *paths_of(table), workspace=workspace)
     workbook = is_workbook(out)
-    study = load_study(model)
-    reader = Reader(
-        study, reading, typed, open_project(project, workspace) if project else None, tables=table
-    )
-    status = status_of(reader.project, study) if reader.project else None
-    paused = bool(status and status.paused)
-    notices = []
-    rows = 0
+    study: Study = load_study(model)
+    projects = projects_of(study, project, workspace)
+    reader = Reader(study, reading, typed, projects[0] if project else None, tables=table)
+    study, status = as_it_stands(study, projects)
     with outputs.writing(out) as target, progress_bar() as progress:
-        parts = reader.in_parts(file)
-        if workbook:  # a column's type depends on all of its cells
-            parts = iter([(gathered(parts, not study.settings.preparation.visits), 1.0)])
-        for cells, done in parts:
-            scores = study.scorer.score(cells, reader.mapping, paused)
-            results = scored_rows(study, scores, reader.mapping, workbook)
-            if workbook:
-                write_workbook(results, target)
-            else:
-                target.write(to_csv(results, header=not rows))
-                notices += lost_in_csv(scores.table, reader.mapping)
-            notices += scores.referrals + scores.notices
-            rows += len(results)
-            progress(done, f"{rows:,} patients scored")
+        known = Census()
+        # A long file is scored in parts, and only all of them show how its columns are coded.
+        for _ in range(2):
+            notices, rows, census = [], 0, Census()
+            target.seek(0)
+            target.truncate()
+            parts = reader.in_parts(file)
+            if workbook:  # a column's type depends on all of its cells
+                parts = iter([(gathered(parts, not study.settings.preparation.visits), 1.0)])
+            for cells, done in parts:
+                scores = study.scorer.score(cells, reader.mapping, bool(study.pause), census=known)
+                results = scored_rows(study, scores, reader.mapping, workbook)
+                if workbook:
+                    write_workbook(results, target)
+                else:
+                    target.write(to_csv(results, header=not rows))
+                    notices += lost_in_csv(scores.table, reader.mapping)
+                notices += scores.referrals + scores.notices
+                rows, census = rows + len(results), census + scores.census
+                progress(done, f"{rows:,} patients scored")
+            if not (known := census).miscoded(study.schema):
+                break
         reader.remember()
     for sentence in all_worded(added_up(notices)):
         shared.remark(f"Note: {sentence}")
     for caution in of_the_state(study, status):
         shared.remark(caution.text)
-    if not project:
+    if not (projects or study.pause):
         shared.remark(shared.NOT_MONITORED)
     print(f"Saved {out}: {counted(rows, 'patient')}.")
 
@@ -103,6 +109,10 @@ def validate(
     left_out: Annotated[
         bool, Option("--left-out", help="Take the rows that training's conditions leave out.")
     ] = False,
+    external: Annotated[
+        bool,
+        Option("--external", help="State that the model learnt from none of these patients."),
+    ] = False,
     project: Annotated[
         str | None, Option(help="A project, for its mapping and its training patients.")
     ] = None,
@@ -119,17 +129,20 @@ def validate(
 ) -> None:
     """Measure a saved model on another cohort."""
     from riskcore.cli import asking, outputs
-    from riskcore.cli.new_files import Reader, open_project, selection
+    from riskcore.cli.new_files import Reader, projects_of, selection
     from riskcore.cli.printing import print_validated, remark_on_state
     from riskcore.cli.tables import paths_of
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.library import load_study
-    from riskcore.study import external, updating
+    from riskcore.scoring.fingerprint import share_a_decider
+    from riskcore.study import external as validation
+    from riskcore.study import updating
     from riskcore.study.new_cohort import new_cohort
     from riskcore.study.study import Study
     from riskcore.workspace.adopting import adopt_recalibrated
     from riskcore.workspace.life import state_if_adopted
     from riskcore.workspace.scope import Scope
+    from riskcore.workspace.whereabouts import as_it_stands
 
     if recalibrate not in (None, "intercept", "slope"):
         raise InputError("--recalibrate takes intercept or slope.")
@@ -142,29 +155,39 @@ def validate(
         raise InputError("--threshold needs --recalibrate.")
     if adopt and not (updates and project):
         raise InputError("--adopt needs --recalibrate and --project.")
-    kept = open_project(project, workspace) if project else None
+    projects = projects_of(study, project, workspace)
+    kept = next(iter(projects), None)
     version = kept and (Scope.of(kept, study).version if adopt else kept.version_of(study))
+    study = as_it_stands(study, [each for each in projects if version])[0]
     rows = selection(study, ignore_condition or [], left_out)
     rows = replace(
-        rows, prevalence=prevalence, weight=weight, score=score, answers=tuple(answer or ())
+        rows,
+        prevalence=prevalence,
+        weight=weight,
+        score=score,
+        answers=tuple(answer or ()),
+        external=external,
     )
-    reader = Reader(study, reading, typed, kept, time_unit, table)
+    reader = Reader(study, reading, typed, kept if project else None, time_unit, table)
     cells = reader.whole(file)
     reader.check_named(cells)
     scores = study.scorer.score(cells, reader.mapping)
     with asking.listing_questions(as_json):
         cohort = new_cohort(study, scores, time_unit, rows)
-    earlier = kept.learnt_from(version) if kept and version else ()
+    earlier = kept.learnt_from(version) if kept and version else (None, None)
     study = study if recalibrate else updating.at_first_threshold(study, threshold)
-    result = external.validate(study, scores, cohort, rows.named(file.name), *earlier)
-    saved = external.with_external(study, result)
+    result = validation.validate(study, scores, cohort, rows.named(file.name), *earlier, rows)
+    saved = validation.with_external(study, result)
     made = None
     pauses = (False, False)
     if recalibrate or (updates and not result.performances[0].problem):
         slope = recalibrate == "slope" if recalibrate else None
         made = updating.recalibrate(saved, cohort, result.name, slope, threshold)
         saved = made.study
-        pauses = state_if_adopted(kept, version, saved) if kept and version else pauses
+        if not share_a_decider(study.scorer, saved.scorer):
+            saved = replace(saved, pause=None)
+        if kept and version:
+            pauses = state_if_adopted(kept, version, saved, made.patients)
     with outputs.writing(out) if out else nullcontext() as target:
         if target:
             target.write(study_to_bytes(saved))
@@ -174,10 +197,10 @@ def validate(
     print_validated(
         study, result, int(cohort.outcome.event.sum()), saved if made else None, pauses, as_json
     )
-    if study.is_trained and not (version or result.overlaps):
+    if not (result.is_separate or result.overlaps):
         shared.remark(
-            "A model file lists no patient, so only the whole training cohort would have been "
-            "recognised here. With its --project, every row is checked."
+            "These patients could not be checked against those that the model learnt from, so the report will "
+            "not call them external. Give the model's --project or, if you know them to be new, --external."
         )
     which = "recalibrated" if recalibrate else "checked"
     if adopt and project and made:

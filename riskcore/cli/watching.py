@@ -12,15 +12,6 @@ from riskcore.reading.options import ReadOptions
 
 Named = Annotated[str, Argument(metavar="PROJECT", help="A project's name.")]
 
-_DOUBTS = (
-    "other_case",
-    "recorded_training",
-    "recorded_recalibration",
-    "seen_later",
-    "past_today",
-    "taken_as_unsampled",
-)
-
 _SLOPE = {"none": None, "intercept": False, "slope": True}
 
 
@@ -35,6 +26,18 @@ def monitor(
     correct: Annotated[
         bool, Option("--correct", help="Enter rows that conflict with the ledger as corrections.")
     ] = False,
+    withdraw: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="Withdraw a patient who was entered wrongly. Repeatable."),
+    ] = None,
+    withdraw_outcome: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="Withdraw a patient's outcome alone. Repeatable."),
+    ] = None,
+    withdraw_file: Annotated[
+        Path | None, Option(metavar="FILE", help="Withdraw every patient of this file.")
+    ] = None,
+    answer: shared.Answers = None,
     preview: Annotated[
         bool, Option("--preview", help="Show what the files would do, and record nothing.")
     ] = False,
@@ -51,22 +54,23 @@ def monitor(
     reading: ReadOptions,
 ) -> None:
     """Record patients and outcomes, and show whether the model is still answering."""
-    from riskcore.cli import outputs
+    from riskcore.cli import asking, outputs
     from riskcore.cli.new_files import Reader, in_use
     from riskcore.cli.printing import print_monitored
     from riskcore.cli.table_files import is_workbook
+    from riskcore.inputs.table import matched_columns
     from riskcore.report.sections import ledger as sections
     from riskcore.report.spreadsheets import for_excel, to_csv
-    from riskcore.report.wording import all_worded
     from riskcore.report.workbook import to_workbook
-    from riskcore.workspace import monitoring
+    from riskcore.workspace import monitoring, withdrawing
     from riskcore.workspace.entering_outcomes import enter_outcomes
     from riskcore.workspace.entering_patients import enter_patients
-    from riskcore.workspace.importing import Imported
+    from riskcore.workspace.importing import Imported, identifiers
     from riskcore.workspace.ledger import open_ledger
     from riskcore.workspace.patients import list_patients
 
-    if out and (patients or outcomes):
+    enters = any((patients, outcomes, withdraw, withdraw_outcome, withdraw_file))
+    if out and enters:
         raise InputError("--out lists the ledger as it stands. Record the files first, without it.")
     if out:
         outputs.check_output(out, workspace=workspace)
@@ -77,33 +81,38 @@ def monitor(
     ended = reader.whole(outcomes, joined=bool(table) and not patients) if outcomes else None
     reader.check_named(*filter(None, (seen, ended)))
 
-    def enter(keep: bool) -> tuple[dict[str, Imported], monitoring.Monitoring]:
-        """Enters both files, or neither."""
-        done = {}
-        with open_ledger(scope.project, write=True, keep=keep) as ledger:
-            if seen:
-                done["Patients"] = enter_patients(
-                    ledger, scope, seen, reader.mapping, patient, correct, date
+    wrong = list(withdraw or ())
+    if withdraw_file:
+        cells = reader.whole(withdraw_file, joined=False)
+        named = matched_columns(scope.study.schema, cells, reader.mapping)
+        wrong += identifiers(scope.study, named, patient).dropna().tolist()
+    said, notices, answers = [], [], answer or ()
+    if enters:  # all of it, or nothing
+        with (
+            asking.listing_questions(as_json),
+            open_ledger(scope.project, write=True, keep=not preview) as ledger,
+        ):
+            for what, whose in (("outcome", withdraw_outcome), ("patient", wrong)):
+                if whose:
+                    done = withdrawing.withdraw(ledger, scope, whose, what == "outcome")
+                    said.append(sections.withdrawn(done, what))
+            given = (reader.mapping, patient, correct)
+            imports = {
+                "Patients": seen
+                and enter_patients(ledger, scope, seen, *given, date, None, answers),
+                "Outcomes": ended and enter_outcomes(ledger, scope, ended, *given, answers),
+            }
+            result = monitoring.monitoring_in(ledger, scope)
+        for what, each in imports.items():
+            if isinstance(each, Imported):
+                said.append(
+                    f"{what}: {sections.counts(each, preview)} {sections.consequence(each, preview)}"
                 )
-            if ended:
-                done["Outcomes"] = enter_outcomes(
-                    ledger, scope, ended, reader.mapping, patient, correct
-                )
-            return done, monitoring.monitoring_in(ledger, scope)
-
-    if (seen or ended) and not preview and shared.can_ask():
-        found = [notice for each in enter(keep=False)[0].values() for notice in each.notices]
-        if any(each.column or each.code in _DOUBTS for each in found):
-            shared.remark("\n".join(f"Note: {each}" for each in all_worded(found)))
-            preview = not shared.agrees("An entry can never be removed. Record these files?")
-    done, result = (
-        enter(not preview)
-        if seen or ended
-        else ({}, monitoring.monitor(scope.project, scope.study))
-    )
-    for what, imported in done.items():
-        said = f"{what}: {sections.counts(imported, preview)} {sections.consequence(imported, preview)}"
-        shared.remark(said.strip())
+                notices += each.notices
+    else:
+        result = monitoring.monitor(scope.project, scope.study)
+    for line in said:
+        shared.remark(line.strip())
     if preview:
         shared.remark("Nothing was recorded. What follows is how the model would stand.")
     else:
@@ -114,7 +123,6 @@ def monitor(
         with outputs.writing(out) as file:
             file.write(to_workbook(frame) if workbook else for_excel(to_csv(frame)))
         shared.remark(f"Saved {out}. Outcomes due: {listed['due'].sum():,}.")
-    notices = [notice for each in done.values() for notice in each.notices]
     print_monitored(scope.study, scope.version.number, result, notices, as_json)
 
 
@@ -154,6 +162,7 @@ def update(
     )
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.workspace.life import status_of
+    from riskcore.workspace.whereabouts import as_it_stands
 
     asked = [recalibrate is not None, retrain, override is not None]
     if sum(asked) > 1 or not (any(asked) or out) or recalibrate not in (None, *_SLOPE):
@@ -180,7 +189,7 @@ def update(
         shared.remark("Nothing was changed. To carry this out, add --yes.")
     elif out:
         with outputs.writing(out) as file:
-            file.write(study_to_bytes(scope.study))
+            file.write(study_to_bytes(as_it_stands(scope.study, [scope.project])[0]))
         shared.remark(f"Saved {out}")
     if as_json:
         printing.print_json(content | {"version": scope.version.number, "status": state})
@@ -193,21 +202,28 @@ def backup(
     workspace: shared.Folder = None,
 ) -> None:
     """Copy the whole workspace, also while the app is running. The copy opens as a workspace."""
-    from riskcore.cli.new_files import open_workspace
     from riskcore.cli.outputs import check_outside_workspaces
+    from riskcore.cli.workspaces import workspace_in
     from riskcore.formats.writing import explained
     from riskcore.text import counted
     from riskcore.workspace.backups import back_up
-    from riskcore.workspace.workspace import Workspace
+    from riskcore.workspace.rebuilding import LOST, lost_projects
+    from riskcore.workspace.whereabouts import is_workspace
+    from riskcore.workspace.workspace import Workspace, default_folder
 
-    source = open_workspace(workspace)
+    if not is_workspace(workspace):
+        raise InputError(
+            f"There is no workspace in “{workspace or default_folder()}”. Give its folder (--workspace)."
+        )
+    lost = [LOST] * bool(lost_projects(Workspace(workspace)))
+    source = workspace_in(workspace)
     with explained(out):
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise InputError(
                 f"“{out}” already exists, and is left alone. Give a new folder's name."
             )
     check_outside_workspaces(out, workspace)
-    damaged = back_up(source, out.resolve())
+    damaged = lost + back_up(source, out.resolve())
     print(f"Saved {out}: {counted(len(Workspace(out).projects()), 'project')}.")
     if damaged:
         raise InputError(f"The backup was made, but: {' '.join(damaged)}")

@@ -4,13 +4,17 @@ from functools import cache
 from pathlib import Path
 
 from riskcore.cli.options import remark
+from riskcore.text import quoted
 from riskcore.workspace.drives import network_warning
+from riskcore.workspace.rebuilding import LOST, rebuild
 from riskcore.workspace.workspace import Workspace
 
 
 def workspace_in(folder: Path | None) -> Workspace:
     workspace = Workspace(folder)
     _warn_once(workspace.catalogue.folder)
+    if rebuilt := rebuild(workspace):
+        remark(f"Warning: {LOST} Rebuilt: {quoted(rebuilt)}.")
     return workspace
 
 

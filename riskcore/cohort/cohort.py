@@ -19,7 +19,7 @@ from riskcore.cohort.question import (
     is_unknown,
     other_levels,
 )
-from riskcore.cohort.unusable import LEAK, check_may_predict, held_back
+from riskcore.cohort.unusable import IDENTIFIER, LEAK, PERSONAL, check_may_predict, held_back
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import spelt_as_in
 from riskcore.inputs.table import Table, find_column
@@ -27,6 +27,7 @@ from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
 from riskcore.preparation.recipe import Recipe
 from riskcore.preparation.steps import Preparation, dates_of
+from riskcore.reading.words import name_key
 from riskcore.stats.outcome import Horizon, Outcome, outcome_of
 from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
 from riskcore.stats.sampling import Sampling
@@ -137,6 +138,13 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
         n: why for n, why in held_back(table, question).items() if n not in question.include
     }
     left_out = automatic | dict.fromkeys(question.exclude, "excluded")
+    # What settings quote of an identifier is never shared, so excluding it must not hide what it is.
+    read = set(map(name_key, preparation.quoted))
+    left_out |= {
+        n: why
+        for n, why in automatic.items()
+        if why in (IDENTIFIER, PERSONAL) and name_key(n) in read
+    }
     left_out |= question.roles
     predictors = tuple(name for name in table.frame.columns if name not in left_out)
     return replace(select_patients(table, question), predictors=predictors, left_out=left_out)

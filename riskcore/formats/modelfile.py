@@ -27,6 +27,7 @@ from riskcore.reading.archives import own_kind
 from riskcore.reading.files import cells_of
 from riskcore.stats.outcome import TimeToEvent, outcome_of
 from riskcore.stats.sampling import Sampling
+from riskcore.study.anonymity import without_identifiers
 from riskcore.study.study import Study
 from riskcore.study.training import HeldOut
 from riskcore.study.updating import Patients
@@ -38,13 +39,14 @@ _STUDY = TypeAdapter(
     list[Study], config=ConfigDict(arbitrary_types_allowed=True)
 )  # models go apart
 _UPGRADES: dict[int, Any] = {1: to_format_2.study, 2: to_format_3.study}
-_SCORER = ("settings", "schema", "models", "recalibration", "gates")
+_SCORER = ("settings", "schema", "models", "recalibration", "gates", "pause")
 _DAMAGED = "This is not a whole riskcore model file: {}. Download or copy it again, or train again."
 
 
 def study_to_bytes(study: Study, with_corrections: bool = False) -> bytes:
-    """Corrections quote patients' cells, so only a workspace, which has the patients, keeps them."""
+    """Corrections and conditions can quote patients' cells, so only a workspace, which has those, keeps them."""
     assert not study.rounding
+    study = study if with_corrections else without_identifiers(study)
     settings = study.settings if with_corrections else study.settings.without_cells()
     (record,) = _STUDY.dump_python([study], exclude={0: {"settings", "models"}})
     record["settings"] = settings_to_record(settings)

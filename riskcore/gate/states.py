@@ -17,8 +17,9 @@ Cause = Literal[
     "new_risks",  # patients' inputs were corrected
     "override",
     "choices",  # another target, threshold or deciding model
-    "correction",  # of a date or an input, or follow-up that settles nobody's outcome
+    "correction",  # of a date or an input, a withdrawal, or follow-up that settles nobody's outcome
     "lost_entries",
+    "model_file",  # which was saved during a pause
 ]
 
 ENDS_A_PAUSE: tuple[Cause, ...] = ("outcomes", "new_risks", "override")
@@ -38,6 +39,15 @@ class Change:
     target: float  # in force then or, where a pause is held, when the pause began
     user: str | None = None
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Pause:
+    """What a model file takes along of a pause."""
+
+    since: str
+    trust: float
+    target: float
 
 
 def transition(was_paused: bool, would_pause: bool, cause: Cause) -> Kind | None:

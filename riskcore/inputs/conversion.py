@@ -279,10 +279,11 @@ class CellReader:
             return mark, False
         if not input.is_plausible(value):
             return other if input.is_plausible(rival) else mark, False
-        # The file may have another mark than training had. Unlike digits are the sign of that.
+        # The file may have another mark than training had, unless training wrote such numbers too.
         has_decimals = abs(number.value(mark)) < abs(number.value(other))
-        unlike = has_decimals != input.thousandths or "converted" in codes
-        return mark, bool(unlike and input.is_conceivable(rival))
+        as_in_training = input.thousandths if has_decimals else input.grouped
+        unlike = not as_in_training or (input.thousandths and not has_decimals)
+        return mark, bool((unlike or "converted" in codes) and input.is_conceivable(rival))
 
     def _measured(self, number: Written, mark: str, exact: bool = False) -> Converted:
         input = self._input

@@ -76,6 +76,8 @@ class _Guess:
 
     def __init__(self, name: str, column: Column, options: ReadOptions) -> None:
         chosen = replace(options.column(name), confirmed=options.confirmed_in(name))
+        if chosen.day_first is None:
+            chosen = replace(chosen, day_first=options.day_first)
         # The user's unit corrects a heading. A stored duration is converted to it.
         converts = column.unit == HOURS and in_unit(1, HOURS, chosen.unit)
         self._column = (
@@ -164,6 +166,7 @@ class _Guess:
                 unit=unit,
                 decimal=decimal,
                 thousandths=self._has_thousandths(decimal),
+                grouped=self._has_thousandths("." if decimal == "," else ","),
                 grades=grades,
             )
         if kind in (None, "date") and (dates := self._dates()):

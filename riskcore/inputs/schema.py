@@ -36,6 +36,7 @@ class Input:
     unit: str = ""
     decimal: str = "."
     thousandths: bool = False  # whether training wrote three decimals or more
+    grouped: bool = False  # whether it wrote thousands with a separator
     usual: tuple[float, float] | None = None  # about the 1st and 99th percentiles
     plausible: tuple[float, float] | None = None
     grades: tuple[float, ...] = ()

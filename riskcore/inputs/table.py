@@ -43,6 +43,9 @@ class Table:
     rows_read: int | None = None
     start: Floats | None = None  # each patient's moment of prediction, in the file's own time
     gone: dict[str, Bools] = field(default_factory=dict)  # who has no such moment, by the reason
+    changed: dict[str, Bools] = field(
+        default_factory=dict
+    )  # who has another value since, by column
 
     @classmethod
     def of(cls, cells: Cells, rename: Mapping[str, str], wanted: Iterable[str]) -> "Table":
@@ -148,6 +151,9 @@ def apply_schema(
         column = table.sources[input.name]
         said = ReadOptions(decimal=".") if column.computed else cells.options
         input = replace(input, missing=input.missing + said.missing)
+        if input.kind == "date" and not own:
+            orders = (said.column(input.name).day_first, said.day_first, input.day_first)
+            input = replace(input, day_first=next((o for o in orders if o is not None), None))
         if cells.converted:
             input = replace(input, missing=(), presumed=(), blank_as=None, merge={}, codes={})
         mapped = mapping.levels_of(column)

@@ -260,3 +260,19 @@ def with_names(formula: str, new_name: Callable[[str], str]) -> str:
 
 def has_zero(formula: str) -> bool:
     return any(each.kind == "number" and not float(each.word) for each in parse(formula).walk())
+
+
+def with_constants_withheld(formula: str, is_secret: Callable[[str], bool], word: str) -> str:
+    """Replaces each text or number that a secret column is compared with, by one that it never holds."""
+    comparisons = (node.parts for node in parse(formula).walk() if node.signs in (("=",), ("!=",)))
+    constants = [
+        part
+        for parts in comparisons
+        if any(each.kind == "name" and is_secret(each.word) for each in parts)
+        for part in parts
+        if part.kind in ("text", "number")
+    ]
+    for node in sorted(constants, key=lambda node: -node.start):
+        new = as_text(word) if node.kind == "text" else "0.5"
+        formula = formula[: node.start] + new + formula[node.end :]
+    return formula

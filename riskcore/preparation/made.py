@@ -25,9 +25,14 @@ class Made:
     notices: list[Notice]
 
 
-def is_common(has: int, patients: int, training: bool) -> bool:
-    """Whether many patients have something or, in a new table, whether they still may."""
-    return has >= _COMMON * patients if training else has > 0 or patients < _ENOUGH_TO_MISS_IT
+def is_common(has: int, patients: int, training: bool, new_names: bool = False) -> bool:
+    """Whether many patients have something or, in a new table, whether they still may.
+
+    A few patients may all lack it by chance, unless their table has names that training never saw.
+    """
+    if training:
+        return has >= _COMMON * patients
+    return has > 0 or (patients < _ENOUGH_TO_MISS_IT and not new_names)
 
 
 def column_of_numbers(name: str, values: Floats) -> Column:

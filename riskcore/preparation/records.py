@@ -1,5 +1,6 @@
 """Summaries of each patient's results, as columns."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +23,10 @@ from riskcore.reading.tables import FurtherTable
 from riskcore.text import number_text, quoted
 
 MOST_TESTS = 200
+_MOST_OTHERS = 2000
+_SEVERAL = 20  # records
+_NEARLY_ALL = 0.98
+_BY_CHANCE = 0.001
 _OF_WORDS = ("first", "last", "count")
 
 
@@ -65,7 +70,10 @@ def summarise(
         real = {cell for name in step.values for cell in table.options.column(name).confirmed}
         codes, far = _doubts(found, {n: groups(n, False) for n in chosen}, real)
         in_words = tuple(n for n in chosen if records(n, True) > records(n, False))
-        learnt = Joined((), chosen, in_words, presumed=(*presumed, *codes))
+        besides = results.passed_over + Counter({name: patients[name] for name in unknown})
+        others = sorted(n for n, count in besides.most_common(_MOST_OTHERS) if count >= _SEVERAL)
+        learnt = Joined((), chosen, in_words, presumed=(*presumed, *codes), others=tuple(others))
+        strangers = []
         notices += named(step.table, "tests_too_many", unknown, MOST_TESTS)
         notices += _presumed_notices(step.table, learnt.presumed)
         notices += named(step.table, "results_implausible", far)
@@ -77,23 +85,31 @@ def summarise(
         notices += named(step.table, "tests_absent", lacking)
         unknown = [name for name in present if folded(name) not in known]
         notices += named(step.table, "tests_new", unknown)
+        seen = known | set(map(folded, learnt.others))
+        strangers = [name for name in (*unknown, *results.passed_over) if folded(name) not in seen]
     check_shape(rows, len(learnt.items) * len(step.summaries))
     words = np.array(list(results.words), dtype=object)
     has_any = np.bincount(found["row"], minlength=rows) > 0
     columns = []
     common: list[str] = []
+
+    def rows_with(name: str) -> Ints:
+        return found["row"][np.r_[groups(name, False), groups(name, True)]]
+
+    with_strangers = {name: rows_with(name) for name in strangers}
     for name in learnt.items:
         numbers, worded = groups(name, False), groups(name, True)
         # What stands in place of the summaries is no number, so it refers the patient.
         lost = {
             row: f"a result in {tests.unit(other) or 'no unit'}"
             for other in (tests.in_other_units(name, unknown) if step.unit else ())
-            for row in found["row"][np.r_[groups(other, False), groups(other, True)]].tolist()
+            for row in rows_with(other).tolist()
         }
+        lost = _in_its_place(rows_with(name), with_strangers, int(has_any.sum())) | lost
         for summary in step.summaries:
             heading = f"{step.prefix}{name}_{summary}"
             common += [heading] * is_common(
-                len(numbers) + len(worded), int(has_any.sum()), training
+                len(numbers) + len(worded), int(has_any.sum()), training, bool(strangers)
             )
             if name not in learnt.worded:
                 column = _of_numbers(heading, summary, found, numbers, window.unplaced)
@@ -113,6 +129,16 @@ def summarise(
     ]
     notices += [Notice("records_twice", values={"table": step.table})] * _is_doubled(found)
     return Made(columns, replace(learnt, common=tuple(common)), has_any, notices)
+
+
+def _in_its_place(has: Ints, strangers: dict[str, Ints], patients: int) -> dict[int, str]:
+    """Finds the patients who have a new name in place of a test that the others have, as from a second site."""
+    found: dict[int, str] = {}
+    for name, rows in strangers.items():
+        lacks = 1 - min(len(has) / max(patients - len(rows), 1), _NEARLY_ALL)
+        if lacks ** len(rows) < _BY_CHANCE and not np.isin(rows, has).any():
+            found |= dict.fromkeys(rows.tolist(), f"perhaps under the name {name}")
+    return found
 
 
 def _with_cells(column: Column, cells: dict[int, str]) -> Column:

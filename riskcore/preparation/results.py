@@ -75,6 +75,7 @@ class Results:
         self._limits = {folded(name): ends for name, ends in step.limits.items()}
         self._renamed = {folded(old): new for old, new in table.renamed.items()}
         self.tests = Tests()
+        self.passed_over: Counter[str] = Counter()  # the records of each test that is not wanted
         self.words: dict[str, int] = {}
         self.counts: Counter[str] = Counter()
         self.units: dict[int, set[str]] = {}  # that each test's results have written beside them
@@ -111,14 +112,20 @@ class Results:
             units = ["" if is_missing(u) else u for u in labels_of(inside.columns[step.unit])]
             index, cases = pd.factorize(index * len(units) + inside.columns[step.unit].index)
 
-        def number(name: str, unit: str) -> int:
+        def number(name: str, unit: str, records: int) -> int:
             full = f"{name} ({unit})" if unit else name
             full = self._renamed.get(folded(full), full)
             spellings = {folded(each) for each in (name, full, full.rpartition(" (")[0])}
             taken = full and (not self._only or self._only & spellings)
+            if name and records and not taken:
+                self.passed_over[full] += records
             return _UNNAMED if not name else self.tests.add(full, (name, unit)) if taken else -1
 
-        found = [number(names[case // len(units)], units[case % len(units)]) for case in cases]
+        counts = np.bincount(index, minlength=len(cases)).tolist()
+        found = [
+            number(names[case // len(units)], units[case % len(units)], count)
+            for case, count in zip(cases, counts, strict=True)
+        ]
         return np.array(found, dtype=np.int64)[index]
 
     def _values(self, inside: Inside, column: str, tests: Ints) -> tuple[Floats, Bools]:

@@ -26,6 +26,10 @@ from riskcore.text import quoted
 FOLLOW_UP = "Follow-up (days)"
 HAD_EVENT = "Had the event"
 MOST_FORMULAS = 200
+ORDER_OF_DATES = (
+    "Say whether the day (--day-first) or the month (--month-first) comes first, or write them "
+    "as 2024-01-31."
+)
 
 Further = TypeVar("Further", bound=Join)
 
@@ -169,6 +173,11 @@ class Preparation:
     def further(self) -> list[Join]:
         return [*self.joins, *self.records, *self.codes]
 
+    @property
+    def quoted(self) -> list[str]:
+        """The columns whose values a condition or a formula may quote."""
+        return [*(each.column for each in self.keep), *(n for s in self.derive for n in s.needs)]
+
     def with_further(self, steps: Sequence[Join]) -> "Preparation":
         kinds = {"joins": Join, "records": Records, "codes": Codes}
         parts: dict[str, Any] = {
@@ -264,10 +273,6 @@ def dates_of(table: Table, name: str) -> pd.Series:
     name = find_column(table, name)
     if table.inputs[name].kind != "date":
         asked = any((each.column, each.code) == (name, "date_order") for each in table.suggestions)
-        remedy = (
-            "Say whether the day or the month comes first, or write them as 2024-01-31."
-            if asked
-            else "Set its kind to date."
-        )
+        remedy = ORDER_OF_DATES if asked else "Set its kind to date."
         raise InputError(f"The column “{name}” was not read as dates. {remedy}")
     return table.frame[name]

@@ -145,6 +145,13 @@ def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collectio
         range(count),
     )
     marks = (_moved(mark, picks[mark.input.name], len(time)) for mark in table.marks)
+    changed = {}
+    if landmark is not None and (later := time > landmark).any():
+        for name in (name for name in map(str, table.frame) if name not in afterwards):
+            codes = np.r_[pd.factorize(table.frame[name])[0], -1]
+            then = codes[picks[name]][np.argsort(turn)][rows.patient]
+            differs = later & (codes[:-1] >= 0) & (codes[:-1] != then)
+            changed[name] = (np.bincount(rows.patient, differs, count) > 0)[turn]
     gone = {"no_visit": own[turn] < 0}
     if landmark is not None and rows.follow_up is None:
         gone["ended_early"] = (changing & (time[ending] <= landmark))[turn]
@@ -168,6 +175,7 @@ def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collectio
         rows_read=len(time),
         start=start,
         gone=gone,
+        changed=changed,
     )
 
 

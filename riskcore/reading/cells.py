@@ -77,6 +77,7 @@ class Joined:
     time_unit: str = ""  # of its window, if that is known
     day_first: bool | None = None  # in its dates, if they have such an order
     presumed: tuple[tuple[str, float], ...] = ()  # a test, and a code that is read as missing in it
+    others: tuple[str, ...] = ()  # the tests that it had besides, as far as several patients did
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ from riskcore.reading.words import is_missing, name_key, tidy
 HEAD_ROWS = 100  # the header is looked for among these
 _TAIL_ROWS = 60
 _LIKE_A_UNIT = re.compile(r"\S{0,8}/(?i:[mµμud]?l|mm\S?|min|hpf|m\S|\d\S+)|°\w?|‰")
+_OF_A_FIELD = re.compile(
+    r"^(?i:string|text|char|number|numeric|int|integer|float|double|date|boolean|categorical)$"
+    r"|^\w+_\w+:|^\{|\w \w.*\?$"
+)
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -93,8 +97,23 @@ def _expected_header(rows: list[list[str]], expected: Expected) -> Header | None
         signs = words + _new_levels(rows[index], body)
         return 2 * words >= max(len(numbers), 1) and signs > 1 and _is_unlike(rows[index], body)
 
-    extra = list(takewhile(lambda i: names_units(i) or (body and describes(i)), worded))
+    def is_extra(index: int) -> bool:
+        is_headings = _reads_as_headings(rows[index], rows[first])
+        return names_units(index) or bool(is_headings and body and describes(index))
+
+    extra = list(takewhile(is_extra, worded))
     return _with_extra_rows(header, rows, extra, next(filter(names_units, extra), None))
+
+
+def _reads_as_headings(row: list[str], names: list[str]) -> bool:
+    """Whether most cells repeat a word of their column's name, or are a type, a field's code or a question."""
+
+    def words(text: str) -> set[str]:
+        return {word[:4] for word in re.findall(r"[^\W\d_]{2,}", text.casefold())}
+
+    cells = [(cell, name) for cell, name in zip(row, names, strict=False) if cell]
+    signs = sum(bool(words(cell) & words(name) or _OF_A_FIELD.search(cell)) for cell, name in cells)
+    return signs > 1 and 2 * signs >= len(cells)
 
 
 def _with_extra_rows(

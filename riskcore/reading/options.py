@@ -47,6 +47,7 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     columns: dict[str, ColumnOptions] = field(default_factory=dict)
     rename: dict[str, str] = field(default_factory=dict)  # a name in the file, and its new name
+    day_first: bool | None = None  # in every column of dates that has no order of its own
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -99,6 +100,7 @@ class ReadOptions:
             self,
             **{name: getattr(other, name) for name in LAYOUT if getattr(other, name) is not None},
             missing=tuple(dict.fromkeys(self.missing + other.missing)),
+            day_first=self.day_first if other.day_first is None else other.day_first,
             columns=self.columns | other.columns,
             rename=self.rename | other.rename,
         )

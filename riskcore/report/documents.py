@@ -64,7 +64,7 @@ def bedside_card(study: Study, stopped: bool = False, horizon: int = 0) -> Docum
     blocks = [
         Text("Tick what applies, to see which modules are on. Then find their risk.", "lead"),
         *risk_chart.picture(study, horizon=horizon, stopped=stopped),
-        risk_chart.who_decides(study, stopped),
+        risk_chart.who_decides(study, stopped, horizon),
         *preparation.when_it_applies(study),
         *preparation.formulas_in_words(study, list(study.model(MODULAR).inputs)),
         Items(in_brief(study, MODULAR.key), "warning"),

@@ -10,7 +10,14 @@ SHADES = (
     ("#FEE090", "#2B2000"),
     ("#FC9A62", "#2B1200"),
     ("#B2182B", "#FFFFFF"),
+    # From low to high, for risks that no threshold applies to.
+    ("#F7F7F7", "#10202B"),
+    ("#E1E3E6", "#10202B"),
+    ("#C4C8CE", "#10202B"),
+    ("#A0A6B0", "#10202B"),
+    ("#555C68", "#FFFFFF"),
 )
+FIRST_GREY = 5
 
 
 @dataclass(frozen=True)

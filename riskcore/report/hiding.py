@@ -20,6 +20,7 @@ from riskcore.models.protocol import Models
 from riskcore.models.specified.inference import Coefficient, Ratio
 from riskcore.notices import Notice
 from riskcore.stats.rounding import Rounding
+from riskcore.study.anonymity import without_identifiers
 from riskcore.study.description import Description
 from riskcore.study.gates import Gate, Referred
 from riskcore.study.spending import sample_size
@@ -45,8 +46,10 @@ _EVIDENCE = ("description", "validation", "summaries", "recalibrated_on", "updat
 
 def for_printing(study: Study) -> Study:
     """The study as its manuscript asks to have it printed. A rounded one must not score or be saved."""
-    rounding = Rounding(study.manuscript.hide_below)
-    if study.rounding or not rounding:
+    if study.rounding:
+        return study
+    study = without_identifiers(study)
+    if not (rounding := Rounding(study.manuscript.hide_below)):
         return study
     hider = _Hider(rounding)
     planned_on = study.present_performance or next(iter(study.validation.performances), None)

@@ -165,14 +165,20 @@ _SENTENCES = {
     "so the results are too good.",
     "recalibration_patients": "These results include {count:patient} that the models were recalibrated on, so "
     "the calibration is too good.",
+    "found_separate": "The models have learnt from none of these patients.",
+    "said_separate": "The user has stated that the models have learnt from none of these patients. riskcore could not "
+    "check that.",
     "with_intercept": "{source} ({count:patient}; intercept)",
     "with_slope": "{source} ({count:patient}; intercept and slope)",
     # New patients.
     "coded_otherwise": "“{column}” may be coded otherwise than in training, since a new value has taken the place of "
     "a known one. If so, every row is misread: map all of its values.",
     "mostly_empty": "{empty} of the {inputs} inputs that the deciding model uses have no value.",
-    "outside_cohort": "The models were built only on patients with {condition}. That is not true of {count:row} here.",
+    "outside_cohort": "The models were built only on patients with {condition}. That is not true of {count:row} here, "
+    "who are referred.",
     "row_outside_cohort": "The models were built only on patients with {condition}.",
+    "limit_not_entered": "The models were built only on patients with {condition}. Enter that, for a decision.",
+    "rests_on_assumed": "The decision would rest on inputs that were not entered. Enter them, or NA.",
     "unsupported_state": "In the module “{module}”, training gave no evidence on the combination of conditions in "
     "{count:patient}, so it follows the other combinations.",
     "risk_from_missingness": "Part of this risk comes from which tests were not done. That holds only where tests "
@@ -181,18 +187,18 @@ _SENTENCES = {
     "no_outcome_yet": "{count:row} with no outcome yet: passed over.",
     "assumed": "Not entered, so scored as typical and kept as not measured: {count:input}.",
     "random_checks": "Referred at random, as a check on the model: {count:patient}.",
-    "other_case": "The ledger has {count:identifier} that differ from new ones only in capital letters. If they are "
-    "the same patients, write them as the ledger does, or they will count twice.",
-    "recorded_training": "The file holds {count:training patient}. Their outcomes would flatter the model, and could "
-    "hide a drift or end a pause. Record only patients whom the model has not seen.",
-    "recorded_recalibration": "The file holds {count:patient} whom the model was recalibrated on. Their outcomes "
-    "would flatter it, and could hide a drift or end a pause. Record only patients whom it has not seen.",
-    "past_today": "Counted from the date seen, follow-up runs past today for {count:patient}. Check the time, its "
-    "unit and the date.",
+    "other_case": "Only capital letters tell {count:identifier} from another{such}.",
+    "recorded_training": "The file holds {count:training patient}. The model has learnt from them, so their "
+    "outcomes never count.",
+    "recorded_recalibration": "The file holds {count:patient} whom the model was recalibrated on, so their "
+    "outcomes never count toward its state.",
+    "past_today": "Counted from the date seen, follow-up runs past today for {count:patient}{such}.",
+    "undated": "The date seen is blank, or is no date, for {count:patient}{such}.",
+    "seen_later": "The date seen is in the future for {count:patient}{such}.",
+    "seen_long_ago": "The date seen is over half a century ago for {count:patient}{such}.",
     "paused_by_loss": "The ledger lost entries, which may have held a pause, so every patient is referred.",
-    "seen_later": "The date seen is in the future for {count:patient}. Check the dates.",
-    "of_other_models": "Recorded under other fitted models, and so not counted by this version's gate: "
-    "{count:patient}. An update can still use them.",
+    "paused_when_saved": "The model was paused when its file was saved, so every patient is referred. Risks are "
+    "still shown.",
     # A model's status.
     "overridden": "A pause was overridden, and the outcomes since have not yet shown that the model is sound.",
     "not_approved": "The model did not clearly beat flagging everybody or nobody, so every patient is referred.",

@@ -66,6 +66,8 @@ SENTENCES = {
     "ended_early": "Left out: no longer at risk at the moment of prediction",
     "row_no_visit": "This patient has no visit to take the values from.",
     "row_ended_early": "This patient was no longer at risk at the moment of prediction, so the risk does not apply.",
+    "row_seen_since": "This patient has been seen since the landmark, with other values. The risk is that of the "
+    "landmark, and may no longer hold.",
     "not_at_risk": "No longer at risk at the moment of prediction, and so passed over: {count:patient}.",
     "rows_joined": "The file has {rows:,} rows of {count:patient}. Each patient has one result.",
     "at_landmark": "The risks hold at {span}, with each patient's last known values. They do not apply to a patient "

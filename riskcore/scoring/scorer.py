@@ -1,7 +1,7 @@
-"""The one way from a new patient to a risk. A result depends on that patient and the model alone."""
+"""The one way from a new patient to a risk. A risk depends on that patient and the model alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,31 +9,35 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskcore.arrays import Bools, Floats
+from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import InputError
 from riskcore.gate.plan import GatePlan
+from riskcore.inputs.conditions import Condition
 from riskcore.inputs.marks import (
     NOTEWORTHY,
     UNRELIABLE,
     Mark,
     check_levels,
     check_values,
-    coded_otherwise,
     summarised,
 )
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, InputSchema
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.inputs.values import require_columns
 from riskcore.models.protocol import Model, Risks
-from riskcore.notices import Notice, added_up, of_counts
+from riskcore.notices import Notice, of_counts
 from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
 from riskcore.reading.bundles import Tables
 from riskcore.reading.cells import Cells
-from riskcore.reading.words import match_names
+from riskcore.reading.words import match_names, name_key
+from riskcore.scoring.coding import Census
 from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Horizon
 from riskcore.text import quoted
+
+OUTDATED = "row_seen_since"  # refers a patient whose risk is still right for its own moment
+_OUTDATED = Notice(OUTDATED)
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Scores:
     notes: dict[int, list[Notice]]  # for the rows that have any; the reasons for a referral first
     marks: list[Mark]  # of the predictors, and of the columns behind them
     notices: list[Notice]  # about the rows as a whole, with counts and no patient's value
+    census: Census
 
     @property
     def referrals(self) -> list[Notice]:
@@ -64,6 +69,7 @@ class Scorer:
     recalibration: Mapping[str, tuple[Recalibration, ...]]  # for each model, one a horizon
     deciding: str
     plan: GatePlan
+    limits: tuple[Condition, ...] = ()  # the keep conditions that say whom it is for
 
     def with_tables(self, cells: Cells, tables: Tables, mapping: FileMapping = NO_MAPPING) -> Cells:
         """Adds the columns that training took from further tables, for those tables that are given."""
@@ -91,6 +97,21 @@ class Scorer:
         preparation = self.recipe.preparation
         made = [step.name for step in preparation.derive if step.name in self.predictors]
         return {name: preparation.sources([name]) for name in made}
+
+    @cached_property
+    def behind_limits(self) -> dict[Condition, list[str]]:
+        """The columns of a file that go into each limit, as the schema spells them."""
+        spelt = {name_key(name): name for name in self.schema.inputs}
+        sources = {each: self.recipe.preparation.sources([each.column]) for each in self.limits}
+        return {
+            limit: [spelt[name_key(name)] for name in names if name_key(name) in spelt]
+            for limit, names in sources.items()
+        }
+
+    @property
+    def bounding(self) -> list[str]:
+        """The columns that show whether a patient is one whom the models are for."""
+        return list(dict.fromkeys(name for names in self.behind_limits.values() for name in names))
 
     def with_sources(self, names: set[str]) -> set[str]:
         """These predictors, the columns that they are worked out from, and the dates that start their windows."""
@@ -120,62 +141,97 @@ class Scorer:
         require_columns(table.inputs, sources)
 
     def score(
-        self, cells: Cells, mapping: FileMapping = NO_MAPPING, paused: bool = False
+        self,
+        cells: Cells,
+        mapping: FileMapping = NO_MAPPING,
+        paused: bool = False,
+        assumed: Collection[str] | None = None,
+        census: Census | None = None,
     ) -> Scores:
-        """Gives every row its risks, and a decision where the deciding model can rely on the row."""
-        return self.score_converted(apply_schema(self.schema, cells, mapping), paused)
+        """Gives every row its risks, and a decision where the deciding model can rely on the row.
 
-    def score_converted(self, table: Table, paused: bool = False) -> Scores:
+        A form names the predictors whose values are `assumed`. A part of a file comes with the file's `census`.
+        """
+        return self.score_converted(
+            apply_schema(self.schema, cells, mapping), paused, assumed, census
+        )
+
+    def score_converted(
+        self,
+        table: Table,
+        paused: bool = False,
+        assumed: Collection[str] | None = None,
+        census: Census | None = None,
+    ) -> Scores:
         """Does the rest of `score`, for a table that `apply_schema` made."""
         table = self.recipe.apply(table, self.predictors)
         if absent := [name for name in self.predictors if name not in table.frame]:
             self._require(table, absent)
         values = table.frame[self.predictors]
-        sources = sorted(self.with_sources(set(self.predictors)).intersection(table.frame))
-        read = dict.fromkeys([*self.predictors, *sources])
+        sources = self.with_sources(set(self.predictors)).union(self.bounding)
+        read = dict.fromkeys([*self.predictors, *sorted(sources.intersection(table.frame))])
         marks = [mark for mark in table.marks if mark.input.name in read]
         for name in read:
             checks = check_values(self.schema[name], table.frame[name], table.sources.get(name))
             if name not in table.sources:
                 checks += check_levels(self.schema[name], table.frame[name])
             marks += [m for m in checks if m.code in UNRELIABLE or name in values]
-        notes, doubtful = self._notes(table, marks)
+        written = (n for n in read if n in table.sources and not table.cells.converted)
+        own = Census.of((self.schema[name] for name in written), table.frame, marks)
+        of_the_file = [*self._lacking(table), *self._miscoded(census or own)]
         risks = {key: self.risk(key, values) for key in self.models}
-        unscored = self._unscored(values, risks)
-        for row, notice in unscored:
-            notes[row] = [notice, *notes.get(row, ())]
-        decision, reason = self.plan.decide(risks[self.deciding][:, 0], paused, doubtful)
-        notices = [
+        risk = risks[self.deciding][:, 0]
+        notes, doubtful = self._notes(table, marks, of_the_file, assumed)
+        if assumed and not doubtful.all() and (doubt := self._if_unmeasured(values, risk, assumed)):
+            notes[0], doubtful[0] = [doubt, *notes.get(0, ())], True
+        for row in np.flatnonzero(self._outdated(table) & ~np.isnan(risk)).tolist():
+            others = notes.get(row, [])  # the ledger goes by whether this is the first reason
+            notes[row] = [*others, _OUTDATED] if doubtful[row] else [_OUTDATED, *others]
+            doubtful[row] = True
+        for row, notice in self._unscored(values, risks):
+            others = notes.get(row, [])
+            notes[row] = [*others, notice] if others[:1] == [_OUTDATED] else [notice, *others]
+        decision, reason = self.plan.decide(risk, paused, doubtful)
+        scores = Scores(table, values, risks, decision, reason, notes, marks, [], own)
+        return replace(scores, notices=self.notices(scores, None, census))
+
+    def notices(
+        self, scores: Scores, rows: Ints | None = None, census: Census | None = None
+    ) -> list[Notice]:
+        """What there is to say about a file, with the counts of these rows alone."""
+        table = scores.table
+        among = slice(None) if rows is None else rows
+        values = scores.values.iloc[among]
+        marks = scores.marks
+        if rows is not None:
+            marks = [replace(m, rows=m.rows[np.isin(m.rows, rows)], texts=None) for m in marks]
+        joined = table.rows_read and table.rows_read > len(scores.values)
+        return [
             *(
-                Notice(
-                    "outside_cohort",
-                    condition.column,
-                    count=int(rows.sum()),
-                    values={"condition": str(condition)},
-                )
-                for condition, rows in table.outside.items()
-                if rows.any()
+                Notice("outside_cohort", each.column, count, {"condition": str(each)})
+                for each in self.limits
+                if each in table.outside and (count := int(table.outside[each][among].sum()))
             ),
             *(
-                [Notice("rows_joined", count=len(values), values={"rows": table.rows_read})]
-                if table.rows_read and table.rows_read > len(values)
-                else []
+                Notice("condition_unchecked", each.column, values={"condition": str(each)})
+                for each in self.limits
+                if each not in table.outside
+            ),
+            *(
+                [Notice("rows_joined", count=len(values), values={"rows": table.rows_read or 0})]
+                * bool(joined)
             ),
             *(notice for notice, _ in self._lacking(table)),
-            *added_up(
-                Notice("no_risk", count=1, values={"model": notice.values["model"]})
-                for _, notice in unscored
-            ),
-            *summarised(marks, len(values)),
             *(
-                Notice("coded_otherwise", mark.input.name)
-                for mark in marks
-                if coded_otherwise(mark, table.frame[mark.input.name])
+                Notice("no_risk", count=count, values={"model": key})
+                for key, risk in scores.risks.items()
+                if (count := int(np.isnan(risk[among, 0]).sum()))
             ),
+            *summarised((mark for mark in marks if len(mark.rows)), len(values)),
+            *(notice for notice, _ in self._miscoded(census or scores.census)),
             *(notice for model in self.models.values() for notice in model.remarks(values)),
             *(notice for notice in table.cells.notices if notice.column in (None, *table.inputs)),
         ]
-        return Scores(table, values, risks, decision, reason, notes, marks, notices)
 
     def risk(self, model: str, values: pd.DataFrame) -> Floats:
         """One model's risks for values that are already converted, such as variations on a patient."""
@@ -215,42 +271,77 @@ class Scorer:
                         names,
                     )
 
-    def _notes(self, table: Table, marks: list[Mark]) -> tuple[dict[int, list[Notice]], Bools]:
-        """Collects each row's notes, and finds the rows that the deciding model cannot rely on."""
-        used = self.models[self.deciding].inputs
-        # Where a blank means "no", it cannot show whether anyone filled the row in.
-        telling = [name for name in used if self.schema[name].blank_as is None]
-        empty = table.frame[telling].isna().sum(axis=1).to_numpy(dtype=np.int64)
-        doubtful = 2 * empty > len(telling)
-        notes: dict[int, list[Notice]] = defaultdict(list)
-        for row in np.flatnonzero(doubtful).tolist():
-            notes[row].append(
-                Notice("mostly_empty", values={"empty": int(empty[row]), "inputs": len(telling)})
-            )
+    def _miscoded(self, census: Census) -> list[tuple[Notice, set[str]]]:
+        return [(Notice("coded_otherwise", name), {name}) for name in census.miscoded(self.schema)]
 
-        for code, rows in table.gone.items():
-            doubtful |= rows
-            notice = Notice("row_no_visit" if code == "no_visit" else "row_ended_early")
+    @cached_property
+    def _relied_on(self) -> set[str]:
+        return self.with_sources(self.models[self.deciding].inputs).union(self.bounding)
+
+    def _outdated(self, table: Table) -> Bools:
+        """Who has had a visit since the landmark, at which a value that the decision rests on had changed."""
+        changed = (rows for name, rows in table.changed.items() if name in self._relied_on)
+        return np.logical_or.reduce([np.zeros(len(table.frame), dtype=bool), *changed])
+
+    def _if_unmeasured(
+        self, values: pd.DataFrame, risk: Floats, assumed: Collection[str]
+    ) -> Notice | None:
+        """A typical value is no evidence, so a form's decision must be that of a file with those cells empty."""
+        blank = values.copy()
+        for name in assumed:
+            blank[name] = blank[name].where(np.zeros(len(blank), dtype=bool))
+        plan = replace(self.plan, approved=True)
+        typical, unmeasured = (
+            plan.decide(each)[0][0] for each in (risk, self.risk(self.deciding, blank)[:, 0])
+        )
+        depends = typical not in ("refer", unmeasured)
+        is_empty = self.models[self.deciding].inputs <= set(assumed)
+        return Notice("rests_on_assumed") if depends or is_empty else None
+
+    def _notes(
+        self,
+        table: Table,
+        marks: list[Mark],
+        of_the_file: list[tuple[Notice, set[str]]],
+        assumed: Collection[str] | None,
+    ) -> tuple[dict[int, list[Notice]], Bools]:
+        """Collects each row's notes, and finds the rows that the deciding model cannot rely on."""
+        notes: dict[int, list[Notice]] = defaultdict(list)
+        doubtful = np.zeros(len(table.frame), dtype=bool)
+        everyone = ~doubtful
+
+        def note(rows: Bools, notice: Notice, refers: bool = True) -> None:
+            doubtful[rows] |= refers
             for row in np.flatnonzero(rows).tolist():
-                notes[row].insert(0, notice)
-        relied_on = self.with_sources(used)
-        for notice, names in self._lacking(table):
-            doubtful |= bool(relied_on & names)
-            for row in range(len(doubtful)):
                 notes[row].append(notice)
 
+        for code, rows in table.gone.items():
+            note(rows, Notice("row_no_visit" if code == "no_visit" else "row_ended_early"))
+        # Where a blank means "no", it cannot show whether anyone filled the row in.
+        telling = [n for n in self.models[self.deciding].inputs if self.schema[n].blank_as is None]
+        given = [name for name in telling if name not in (assumed or ())]
+        empty = len(telling) - table.frame[given].notna().sum(axis=1).to_numpy(dtype=np.int64)
+        for count in np.unique(empty[2 * empty > len(telling)]).tolist():
+            counts = {"empty": count, "inputs": len(telling)}
+            note(empty == count, Notice("mostly_empty", values=counts))
+        for notice, names in of_the_file:
+            note(everyone, notice, bool(self._relied_on & names))
+
         def refers(mark: Mark) -> bool:
-            return mark.code in UNRELIABLE and mark.input.name in relied_on
+            return mark.code in UNRELIABLE and mark.input.name in self._relied_on
 
         for mark in sorted(marks, key=lambda mark: (not refers(mark), mark.input.name, mark.code)):
             if mark.code in UNRELIABLE or mark.code in NOTEWORTHY:
                 doubtful[mark.rows] |= refers(mark)
                 for row, notice in mark.by_row():
                     notes[row].append(notice)
-        for condition, rows in table.outside.items():
-            notice = Notice(
-                "row_outside_cohort", condition.column, values={"condition": str(condition)}
+        for limit, sources in self.behind_limits.items():
+            said = Notice("row_outside_cohort", limit.column, values={"condition": str(limit)})
+            not_entered = assumed is not None and (
+                limit not in table.outside or {limit.column, *sources}.intersection(assumed)
             )
-            for row in np.flatnonzero(rows).tolist():
-                notes[row].append(notice)
+            if not_entered and not (limit.or_missing or limit.operator == "missing"):
+                note(everyone, replace(said, code="limit_not_entered"))
+            elif limit in table.outside:
+                note(table.outside[limit], said)
         return dict(notes), doubtful

@@ -6,12 +6,12 @@ from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import odd_weights
 from riskcore.notices import Notice, of_counts
-from riskcore.scoring.scorer import Scores
+from riskcore.scoring.scorer import OUTDATED, Scores
 from riskcore.study.comparing import compare_existing
 from riskcore.study.crossvalidation import subgroup_columns
 from riskcore.study.defining import with_local_threshold
-from riskcore.study.new_cohort import outcome_notices
-from riskcore.study.overlap import overlap
+from riskcore.study.new_cohort import AS_IN_TRAINING, Selection, outcome_notices
+from riskcore.study.overlap import overlap, separateness
 from riskcore.study.study import External, Study
 from riskcore.validation.calibration import RECALIBRATION_FOLDS
 from riskcore.validation.characteristics import describe_patients, follow_up_of
@@ -23,7 +23,13 @@ from riskcore.validation.verdict import judge_chosen
 
 FEW_EVENTS = 100
 _TELLING_COMPETING = 10
-_ROUTINE = ("outside_cohort", "records_used", "records_outside", "rows_joined")
+_ROUTINE = (
+    "outside_cohort",
+    "condition_unchecked",
+    "records_used",
+    "records_outside",
+    "rows_joined",
+)
 
 
 def validate(
@@ -33,6 +39,7 @@ def validate(
     name: str,
     training: Cohort | None = None,
     recalibration: Cohort | None = None,
+    rows: Selection = AS_IN_TRAINING,
 ) -> External:
     """`training` and `recalibration` are the patients that the study has learnt from, if at hand."""
     study = with_local_threshold(study, cohort)
@@ -44,6 +51,7 @@ def validate(
         performances.append(score_models(observed, repeats, threshold))
     first = performances[0]
     warnings = overlap(study, cohort, training, recalibration)
+    separate = [] if warnings else separateness(study, training, recalibration, rows)
     warnings += cohort.losses
     warnings += odd_weights(cohort.question.weight, cohort.outcome.sampling)
     warnings += _unlike_training(study, cohort)
@@ -51,7 +59,9 @@ def validate(
     warnings += [replace(s, code="without_risk") for s in cohort.flow if s.code == "lacks_input"]
     if not first.problem and min(first.events, first.patients - first.events) < FEW_EVENTS:
         warnings.append(Notice("few_events", values={"needed": FEW_EVENTS}))
-    if doubtful := int((scores.reason[cohort.rows] == "check_input").sum()):
+    # A referral for lying outside a condition, or for a later visit, is no doubt about the risk.
+    notes = (scores.notes[row] for row in cohort.rows[scores.reason[cohort.rows] == "check_input"])
+    if doubtful := sum(each[0].code not in (OUTDATED, "row_outside_cohort") for each in notes):
         warnings.append(Notice("doubtful_validated", count=doubtful))
     for condition in study.settings.preparation.keep:
         said = Notice("condition_unchecked", condition.column, values={"condition": str(condition)})
@@ -62,12 +72,12 @@ def validate(
     beyond = {each.column for each in warnings if each.code == "condition_off"}
     warnings += [
         notice
-        for notice in scores.notices
+        for notice in study.scorer.notices(scores, cohort.rows)
         if notice.code not in _ROUTINE
         and (study.is_trained or notice.code != "no_risk")
         and not (notice.code == "coded_otherwise" and notice.column in beyond)
     ]
-    warnings += outcome_notices(study, cohort.table)
+    warnings += outcome_notices(study, cohort.table, cohort.rows)
     observed = Observed(cohort.outcome, study.question.axis[0], cohort.groups)
     primary = {model: [risk[cohort.rows, 0]] for model, risk in scores.risks.items()}
     *compared, unscored = compare_existing(
@@ -88,7 +98,7 @@ def validate(
         verdict,
         shifts,
         tuple(warnings),
-        notes=_notes(cohort),
+        notes=(*separate, *_notes(cohort)),
         existing=existing,
         events=int(cohort.outcome.event.sum()),
         characteristics=describe_patients(cohort, study.description.characteristics),

@@ -14,7 +14,7 @@ from riskcore.inputs.conditions import Condition
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.marks import UNRELIABLE, check_values, coded_otherwise
-from riskcore.inputs.schema import SAME_UNIT, Input
+from riskcore.inputs.schema import SAME_UNIT, Input, InputSchema
 from riskcore.inputs.table import Table, find_column, has_column, with_converted
 from riskcore.inputs.values import as_levels, level_positions
 from riskcore.models.published.model import PUBLISHED
@@ -47,6 +47,7 @@ class Selection:
     weight: str | None = None  # None takes training's column if the file has it, and "" takes none
     score: str | None = None  # likewise, for an existing score
     answers: tuple[str, ...] = ()  # to this file's questions, as `--answer` takes them
+    external: bool = False  # the user's word that the models have learnt from none of them
 
     def named(self, file_name: str) -> str:
         without = f", without the condition {' or '.join(map(str, self.off))}" * bool(self.off)
@@ -67,9 +68,12 @@ def has_outcomes(study: Study, table: Table) -> bool:
 def with_roles(study: Study, table: Table, names: Iterable[str | None]) -> Table:
     """Reads further columns of a new file, such as dates. They describe a cohort, and change no risk."""
     trained = study.settings.column_choices
-    options = ReadOptions(missing=trained.missing, columns=trained.columns).overridden_by(
-        table.cells.options
-    )
+    columns = trained.columns
+    if table.cells.options.day_first is not None:
+        columns = {name: replace(each, day_first=None) for name, each in columns.items()}
+    options = ReadOptions(
+        missing=trained.missing, columns=columns, day_first=trained.day_first
+    ).overridden_by(table.cells.options)
     return with_guessed(table, options, [name for name in names if name])
 
 
@@ -132,7 +136,7 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
     return table.with_values([(input, pd.Series(outcome), [])])
 
 
-def outcome_notices(study: Study, table: Table) -> list[Notice]:
+def outcome_notices(study: Study, table: Table, rows: Ints | None = None) -> list[Notice]:
     """Says where a mapping, a unit or a thousands separator changed the outcome or the follow-up."""
     restarted = study.question.time and table.start is not None and table.start.any()
     said = [Notice("follow_up_restarted", study.question.time)]
@@ -144,9 +148,10 @@ def outcome_notices(study: Study, table: Table) -> list[Notice]:
         code = "several_censored" if study.question.time else "several_non_events"
         said += [Notice(code, name, values={"values": others[:8]})] * (len(others) > 1)
     return said + [
-        mark.notice(count=len(mark.rows))
+        mark.notice(count=count)
         for mark in table.marks
         if mark.code in ("mapped", "converted", "column_unit", "thousands")
+        and (count := len(mark.rows if rows is None else np.intersect1d(mark.rows, rows)))
         and mark.input.name in (study.question.outcome, study.question.time)
     ]
 
@@ -327,6 +332,13 @@ def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
     filled = int((doubted | values.notna().to_numpy()[rows]).sum())
     tolerated = filled - 1 if input.pooled and input.levels else filled / 2
     recoded = any(coded_otherwise(mark, values) for mark in marks)
+    if len(input.grades) > 2 and input.name in scores.census.miscoded(
+        InputSchema({input.name: input})
+    ):
+        raise InputError(
+            f"“{input.name}” seems to be coded otherwise: in training it held "
+            f"{', '.join(map(number_text, input.grades))}. Map all of its values (--map-level)."
+        )
     if recoded or (doubted.any() and doubted.sum() > tolerated):
         usual = f"{' to '.join(map(number_text, input.usual or ()))} {input.unit}".strip()
         held = quoted(input.levels[:8]) or usual or "numbers"

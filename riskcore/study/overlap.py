@@ -8,9 +8,11 @@ import pandas as pd
 from riskcore.cohort.cohort import Cohort
 from riskcore.notices import Notice, of_counts
 from riskcore.stats.sampling import Sampling
+from riskcore.study.new_cohort import Selection
 from riskcore.study.study import Study
 
 _CHANCE_ERRORS = 3.0
+_TOO_ALIKE = 0.5  # where so many rows have a twin, an overlap cannot be told from chance
 
 
 def overlap(
@@ -27,27 +29,52 @@ def overlap(
     return of_counts(counts)
 
 
-def _rows(frame: pd.DataFrame) -> pd.Series:
-    values = frame.astype(object).where(frame.notna(), None).astype(str)
-    return pd.util.hash_pandas_object(values, index=False)
+def separateness(
+    study: Study, training: Cohort | None, recalibration: Cohort | None, rows: Selection
+) -> list[Notice]:
+    """Says how it is known that a cohort in which no overlap was found has none, if it is known."""
+
+    def is_checked(earlier: Cohort | None) -> bool:
+        return earlier is not None and chance_of_a_twin(_whole_rows(earlier)) < _TOO_ALIKE
+
+    untrained = not study.is_trained or rows.left_out or is_checked(training)
+    if untrained and (not study.recalibration or is_checked(recalibration)):
+        return [Notice("found_separate")]
+    return [Notice("said_separate")] * rows.external
+
+
+def row_hashes(frame: pd.DataFrame) -> pd.Series:
+    """Equal for rows with the same values, in the same order of columns."""
+    columns = {
+        at: (values.astype(float).fillna(np.inf) + 0.0)
+        if values.dtype.kind in "fib"
+        else values.astype("str").fillna("")
+        for at, (_, values) in enumerate(frame.items())
+    }
+    return pd.util.hash_pandas_object(pd.DataFrame(columns), index=False)
+
+
+def chance_of_a_twin(known: pd.Series) -> float:
+    """How often a new patient's row would equal one of these, going by how often they equal each other."""
+    return float((known.duplicated(keep=False).sum() + 1) / (len(known) + 2))
+
+
+def _whole_rows(cohort: Cohort) -> pd.Series:
+    return row_hashes(pd.concat([cohort.frame, pd.Series(cohort.outcome.event)], axis=1))
 
 
 def _shared(cohort: Cohort, earlier: Cohort) -> int:
-    rows, known = (
-        pd.concat([each.frame, pd.Series(each.outcome.event)], axis=1) for each in (cohort, earlier)
-    )
-    return shared_rows(rows, known)
-
-
-def shared_rows(frame: pd.DataFrame, earlier: pd.DataFrame) -> int:
     """Counts the rows that both have, less those that would be alike by chance."""
-    known = _rows(earlier)
-    chance = (known.duplicated(keep=False).sum() + 1) / (len(known) + 2)
-    expected = chance * len(frame)
-    found = int(_rows(frame).isin(known).sum())
-    if found <= expected + _CHANCE_ERRORS * np.sqrt(expected * (1 - chance)):
+    known = _whole_rows(earlier)
+    chance = chance_of_a_twin(known)
+    found = int(_whole_rows(cohort).isin(known).sum())
+    if not beyond_chance(found, len(cohort), chance):
         return 0
-    return found if chance < 0.05 else round((found - expected) / (1 - chance))
+    return found if chance < 0.05 else round((found - chance * len(cohort)) / (1 - chance))
+
+
+def beyond_chance(twins: int, rows: int, chance: float) -> bool:
+    return bool(twins > chance * rows + _CHANCE_ERRORS * np.sqrt(chance * rows * (1 - chance)))
 
 
 def _as_in_training(study: Study, cohort: Cohort) -> int:

@@ -17,9 +17,8 @@ Value = float | str | None  # None is "not measured". An input that is absent wa
 
 def form_inputs(study: Study) -> list[str]:
     behind = study.scorer.behind
-    return list(
-        dict.fromkeys(n for name in study.scorer.predictors for n in behind.get(name, [name]))
-    )
+    read = (each for name in study.scorer.predictors for each in behind.get(name, [name]))
+    return list(dict.fromkeys([*read, *study.scorer.bounding]))
 
 
 def typical_values(study: Study) -> dict[str, Value]:

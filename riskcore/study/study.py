@@ -11,6 +11,7 @@ from pydantic import Field
 from riskcore.arrays import Bools
 from riskcore.cohort.question import Question, no_event_for
 from riskcore.cohort.unusable import IDENTIFIER
+from riskcore.gate.states import Pause
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.phrases import Phrasing
 from riskcore.inputs.schema import InputSchema
@@ -27,6 +28,7 @@ from riskcore.study.crossvalidation import Validation
 from riskcore.study.description import Description
 from riskcore.study.gates import Gate
 from riskcore.study.manuscript import Manuscript
+from riskcore.study.population import limits_of
 from riskcore.study.settings import Settings
 from riskcore.study.summaries import Summaries
 from riskcore.text import number_text
@@ -76,6 +78,11 @@ class External:
             each.code in ("training_patients", "recalibration_patients") for each in self.warnings
         )
 
+    @property
+    def is_separate(self) -> bool:
+        """Whether its patients are known to be new to the models, by a check or on the user's word."""
+        return any(each.code in ("found_separate", "said_separate") for each in self.notes)
+
 
 @dataclass(frozen=True)
 class Answering:
@@ -115,6 +122,7 @@ class Study:
     key: str = ""
     instability: Instability | None = None  # of the models as they were trained
     manuscript: Manuscript = field(default_factory=Manuscript)
+    pause: Pause | None = None  # only in a model file; a project's ledger has its versions' pauses
     # Only a copy that was made for printing has one. See `report.hiding`.
     rounding: Annotated[Rounding, Field(exclude=True)] = field(default_factory=Rounding)
 
@@ -246,6 +254,9 @@ class Study:
             self.recalibration,
             self.chosen,
             self.gate.plan,
+            limits_of(
+                self.settings.preparation, self.question, self.description.left_out, self.schema
+            ),
         )
 
     def model(self, kind: ModelKind[Fitted, Any]) -> Fitted:

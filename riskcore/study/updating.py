@@ -11,6 +11,9 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
+from riskcore.models.published.definition import Definition
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.recalibrating import recalibrated_definition
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
 from riskcore.reading.files import cells_of
@@ -84,6 +87,13 @@ def at_threshold(study: Study, threshold: float | None) -> Study:
         return study
     question = replace(study.settings.question, threshold=threshold)
     return replace(study, settings=replace(study.settings, question=question, gate_target=None))
+
+
+def published_as_used(study: Study) -> Definition | None:
+    """A study's published model, with any recalibration written into it."""
+    if steps := study.recalibration.get(PUBLISHED.key):
+        return recalibrated_definition(study.model(PUBLISHED), steps, study.rates[0])
+    return study.settings.of(PUBLISHED).definition
 
 
 def at_first_threshold(study: Study, threshold: float | None) -> Study:

@@ -95,7 +95,8 @@ def assess_patient(
     """Scores one patient. A `memory` that is kept for one study makes the next patient quicker."""
     partly = worked_out(study, entered, partly=True)
     table = _as_table(study, {**partly, **entered}, {} if memory is None else memory)
-    scores = study.scorer.score_converted(table, paused)
+    assumed = [name for name in study.scorer.predictors if name not in entered]
+    scores = study.scorer.score_converted(table, paused, assumed)
     frame = scores.values
     modular = study.model(MODULAR) if study.is_trained else None
     risks = {name: risk[0] for name, risk in scores.risks.items()}

@@ -3,6 +3,8 @@
 import ipaddress
 import json
 import os
+import secrets
+import sys
 import tomllib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -11,6 +13,8 @@ from urllib.parse import urlsplit
 from riskcore.errors import InputError
 
 UNPROTECTED_FLAG = "--let-anyone-on-the-network-see-patients"
+# A secret never goes to "localhost": that may mean ::1, where another account can take the same port.
+REACHED_AT = {"localhost": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 _VARIABLE = "RISKCORE_DEPLOYMENT"
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _PROVIDER_KEYS = (
@@ -29,10 +33,15 @@ class Deployment:
     host_names: tuple[str, ...] = ()
     unprotected: bool = False
     secret: str | None = field(default=None, repr=False)  # that a browser must show
+    launched: bool = True  # if not, the server itself hands the secret over
 
     @classmethod
     def current(cls) -> "Deployment":
-        return cls(**json.loads(os.environ.get(_VARIABLE, "{}")))
+        """A server that `streamlit run` started is locked too, unless its script was given --no-token."""
+        if _VARIABLE not in os.environ:
+            secret = None if "--no-token" in sys.argv else secrets.token_urlsafe()
+            cls(secret=secret, launched=False).export()
+        return cls(**json.loads(os.environ[_VARIABLE]))
 
     def export(self) -> None:
         os.environ[_VARIABLE] = json.dumps(asdict(self))

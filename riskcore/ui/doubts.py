@@ -1,8 +1,9 @@
 """Questions and settled doubts, with their answers as buttons."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import streamlit as st
 
@@ -12,7 +13,7 @@ from riskcore.inputs.labels import Labels
 from riskcore.notice_types import Type
 from riskcore.report.content import Text
 from riskcore.report.wording import button_of, question_of, worded
-from riskcore.study.doubts.doubt import Answer, Doubt
+from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
 from riskcore.ui import actions, draw, fields, navigation, state
 
 _MOST_IN_VIEW = 5
@@ -90,6 +91,38 @@ class Doubts:
             elif answer.kind in _STEPS and doubt.is_open:
                 go = partial(_go_to_step, _STEPS[answer.kind])
                 actions.button(f"{label} …", go, name, self.place, any_epoch=True)
+
+
+@dataclass(frozen=True)
+class Asking:
+    """An action that may raise questions. It is carried out once they are answered, if its `basis` still stands."""
+
+    labels: Labels
+    place: str
+    action: Callable[[tuple[str, ...]], object]  # takes the answers, as `--answer` does
+    basis: object = None
+
+    def __call__(self, *answers: str) -> None:
+        state.hold(self._name, None)
+        try:
+            self.action(answers)
+        except Unanswered as error:
+            state.hold(self._name, (self.basis, answers, error.questions))
+
+    @property
+    def _name(self) -> str:
+        return f"asking:{self.place}"
+
+    def show(self) -> None:
+        held = state.held(
+            self._name, cast(tuple[object, tuple[str, ...], list[Doubt]] | None, None)
+        )
+        if held and held[0] == self.basis:
+            _, given, questions = held
+            plain = (replace(d, answers=tuple(a for a in d.answers if a.change)) for d in questions)
+            Doubts(
+                self.labels, self._name, lambda doubt, answer: self(*given, doubt.typed(answer))
+            ).ask(plain)
 
 
 def _go_to_step(step: str) -> None:

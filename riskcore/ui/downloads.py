@@ -66,7 +66,7 @@ def button(
     if name in made and time.monotonic() - made[name].at > _SECONDS_TO_FETCH:
         del made[name]
     if name in made:
-        _hand_over(name, made[name])
+        _hand_over(project, name, made[name])
 
 
 def table(
@@ -92,10 +92,10 @@ def table(
         actions.answer(stem)
 
 
-def _hand_over(name: str, made: _Made) -> None:
+def _hand_over(project: Project, name: str, made: _Made) -> None:
     """Draws a hidden button, which the page's script clicks once."""
     stem, suffix = name.rsplit(".", 1)
-    tag = f"-{download_tag(st.context.cookies)}" if Deployment.current().sign_in else ""
+    tag = f"-{download_tag(st.context.cookies, project)}" if Deployment.current().sign_in else ""
     st.download_button(
         "Save",
         made.content,

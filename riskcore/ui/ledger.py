@@ -1,5 +1,6 @@
 """Entering patients and outcomes in the ledger, looking them up, and restoring it."""
 
+from collections.abc import Collection
 from functools import partial
 from typing import Any, Literal, cast
 
@@ -10,14 +11,16 @@ from riskcore.editing.patient import read_follow_up
 from riskcore.errors import InputError
 from riskcore.report.content import Text
 from riskcore.report.sections import ledger as sections
+from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
 from riskcore.text import counted
 from riskcore.ui import actions, downloads, draw, fields, new_files, state
+from riskcore.ui.doubts import Asking, Doubts
 from riskcore.workspace.backups import rescue, restore
 from riskcore.workspace.entering_patients import date_column
 from riskcore.workspace.forms import CORRECTION, record_one_outcome
 from riskcore.workspace.importing import Imported
 from riskcore.workspace.patients import list_patients
-from riskcore.workspace.recording import record_outcomes, record_patients
+from riskcore.workspace.recording import record_outcomes, record_patients, record_withdrawal
 from riskcore.workspace.standing import Standing
 
 _MOST_LISTED = 2000
@@ -59,41 +62,69 @@ def _preview_and_record(opened: Standing, file: new_files.NewFile, what: str) ->
             "The file corrects earlier entries", state.draft(f"correct:{file.id}", False)
         )
 
+    if identifier is None:
+        draw.say("Choose the column that identifies the patients.", "note")
+        return
+    asked_above = date == study.question.date
+    if (
+        date
+        and not asked_above
+        and new_files.ask_order_of_dates(study, file.table, [date], file.id, "seen")
+    ):
+        return
+    chosen_so = (file.id, file.cells.options, file.mapping, identifier, date, correct)
+    given_for, answers = state.held(f"answers:{what}", (chosen_so, tuple[str, ...]()))
+    answers = answers if given_for == chosen_so else ()
+
     def enter(preview: bool) -> Imported:
         given = (opened.project, study, file.cells, file.mapping, identifier, correct)
         if what == "patients":
-            return record_patients(*given, date, preview=preview)
-        return record_outcomes(*given, preview=preview)
+            return record_patients(*given, date, preview=preview, answers=answers)
+        return record_outcomes(*given, preview=preview, answers=answers)
 
     def record() -> None:
         result = enter(preview=False)
         state.discard(what)
         state.tell(what, *sections.imported(what, study, result))
 
-    if identifier is None:
-        draw.say("Choose the column that identifies the patients.", "note")
-        return
-    basis = (
-        file.id,
-        file.cells.options,
-        file.mapping,
-        identifier,
-        date,
-        correct,
-        state.tab().pulse,
-    )
+    def answer(doubt: Doubt, said: Answer) -> None:
+        state.hold(f"answers:{what}", (chosen_so, (*answers, doubt.typed(said))))
+
+    basis = (chosen_so, answers, state.tab().pulse)
     held = state.held(f"preview:{what}", cast(Any, None))
     if held is None or held[0] != basis:
         found: list[Imported] = []
         with st.spinner("Checking the file"):
             refusal = actions.attempt(lambda: found.append(enter(preview=True)))
         state.hold(f"preview:{what}", held := (basis, refusal or found[0]))
-    if isinstance(held[1], InputError):
+    if isinstance(held[1], Unanswered):
+        Doubts(study.labels, f"{what}:questions", answer).ask(held[1].questions)
+    elif isinstance(held[1], InputError):
         actions.warn(held[1])
-        return
-    draw.show(*sections.imported(what, study, held[1], preview=True))
-    if held[1].added:
-        actions.button(f"Record these {what}", record, place=what, type="primary")
+    else:
+        draw.show(*sections.imported(what, study, held[1], preview=True))
+        if held[1].added:
+            actions.button(f"Record these {what}", record, place=what, type="primary")
+        elif held[1].unchanged:
+            _withdraw_button(opened, f"Withdraw these {what}", held[1].entries.index, what, what)
+
+
+def _withdraw_button(
+    opened: Standing, label: str, patients: Collection[str], what: str, place: str
+) -> None:
+    """`what` is "patients", or "outcomes" to leave the patients in."""
+
+    def withdraw() -> None:
+        if not state.tab().confirming:
+            raise NeedsConfirming(
+                f"{counted(len(patients), what[:-1])} will no longer count, and the ledger will show the "
+                "withdrawal. It cannot end a pause."
+            )
+        result = record_withdrawal(opened.project, opened.study, patients, what == "outcomes")
+        state.discard(place)
+        state.tell(place, Text(sections.withdrawn(result, what[:-1]), "note"))
+
+    actions.button(label, withdraw, place=place)
 
 
 def outcome_form(opened: Standing) -> None:
@@ -118,13 +149,17 @@ def outcome_form(opened: Standing) -> None:
         )
     correct = fields.tick(CORRECTION, state.draft("outcome:correct", False))
 
-    def record() -> None:
+    def record(answers: tuple[str, ...]) -> None:
         follow_up = read_follow_up(study, time) if time else None
-        result = record_one_outcome(opened.project, study, patient, value, follow_up, correct)
+        result = record_one_outcome(
+            opened.project, study, patient, value, follow_up, correct, answers
+        )
         state.clear(*(f"outcome:{part}" for part in ("who", "value", "time", "correct")))
         state.tell("outcome", sections.one_outcome(result))
 
-    actions.button("Add the outcome", record, "outcome")
+    asking = Asking(study.labels, "outcome", record, (patient, value, time, correct))
+    actions.button("Add the outcome", asking, "outcome")
+    asking.show()
 
 
 def patients(opened: Standing) -> None:
@@ -153,7 +188,12 @@ def patients(opened: Standing) -> None:
     )
     one = found[found["patient"] == search] if len(found) > 1 else found
     if search and len(one):
-        draw.show(sections.one_history(project, study, one["patient"].iloc[0]))
+        patient = one["patient"].iloc[0]
+        draw.show(sections.one_history(project, study, patient))
+        with st.container(horizontal=True):
+            _withdraw_button(opened, "Withdraw this patient", [patient], "patients", "ledger")
+            if one["event"].notna().iloc[0]:
+                _withdraw_button(opened, "Withdraw the outcome", [patient], "outcomes", "ledger")
     with st.container(horizontal=True):
         this_list = partial(sections.patients_frame, study, found)
         downloads.table(project, "This list", "ledger-patients", this_list, "ledger")

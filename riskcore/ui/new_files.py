@@ -116,11 +116,8 @@ def upload(
     if study.question.time in optional and study.question.time in table.frame:
         mapping = replace(mapping, time_unit=_time_unit(study, table, file_id))
     step = preparation.follow_up
-    dated = with_roles(study, table, [study.question.date, *(step.needs if step else ())])
-    doubts = of_reading(dated, Settings(options), dated.inputs)
-    Doubts(Labels({}), f"{key}:dates", lambda *chosen: loose.apply(edit_for(*chosen))).show(
-        each for each in doubts if each.found.code == "date_order"
-    )
+    dates = [study.question.date, *(step.needs if step else ())]
+    ask_order_of_dates(study, table, dates, file_id, key)
     with st.expander("How the file was read"):
         layout_form(options, loose.apply, file_id, cells)
     identifier = None
@@ -131,6 +128,18 @@ def upload(
         if lacking or misfit
         else NewFile(file_id, file_name, cells, mapping, table, identifier)
     )
+
+
+def ask_order_of_dates(
+    study: Study, table: Table, names: list[str | None], file_id: str, key: str
+) -> bool:
+    """Says whether any of these columns waits for the answer."""
+    loose = Loose(file_id)
+    dated = with_roles(study, table, names)
+    doubts = of_reading(dated, Settings(loose.options), dated.inputs)
+    asked = [each for each in doubts if each.found.code == "date_order"]
+    Doubts(Labels({}), f"{key}:dates", lambda *chosen: loose.apply(edit_for(*chosen))).show(asked)
+    return bool(asked)
 
 
 def _match_keys(

@@ -15,11 +15,11 @@ from riskcore.reading.archives import own_kind
 from riskcore.reading.bundles import TableFile
 from riskcore.report.content import Text
 from riskcore.study.settings import Settings
-from riskcore.study.staleness import as_asked
 from riskcore.study.training import Upload
 from riskcore.ui import actions, draw, navigation, state
 from riskcore.ui.reading import Loose, layout_form
 from riskcore.workspace.transfer import import_project
+from riskcore.workspace.whereabouts import open_model
 
 FORMATS = "CSV or other text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet. Several tables can go in together."
 
@@ -81,9 +81,7 @@ def _open_saved(file: File, kind: str, key: str) -> None:
             project = import_project(state.workspace(), file.data)
         else:
             study = study_from_bytes(file.data)
-            with state.workspace().creating(PurePath(file.name).stem, as_asked(study)) as project:
-                project.add_version(study, "opened from a model file")
-                project.revise(lambda _: study.manuscript)
+            project = open_model(state.workspace(), PurePath(file.name).stem, study)
     except InputError as error:
         actions.warn(error)
         return

@@ -21,6 +21,7 @@ from riskcore.study.sources import never_assumed, typical_values, worked_out
 from riskcore.study.whatif import Value, values_in_row
 from riskcore.text import counted, quoted
 from riskcore.ui import actions, draw, fields, state
+from riskcore.ui.doubts import Asking
 from riskcore.ui.state import Bound
 from riskcore.workspace.forms import CORRECTION, record_one_patient, recorded_form
 from riskcore.workspace.standing import Standing
@@ -96,8 +97,8 @@ class PatientForm:
         self._starting_point()
         if study.is_trained:
             draw.say(
-                "An empty field is assumed to be typical, and shows that value. In a file, an empty "
-                "cell means “not measured”, which can give another risk. To say that here, type NA.",
+                "An empty field is assumed to be typical, and shows that value. A decision needs at "
+                "least half of the inputs. Type NA for one that was not measured.",
                 "small",
             )
         draw.show(*when_it_applies(study))
@@ -105,6 +106,7 @@ class PatientForm:
         if not study.is_trained:
             self._group("", left)
             return
+        self._group("Whom the model is for", study.scorer.bounding)
         if needed := never_assumed(study):
             self._group("The published model's inputs, of which none is assumed", needed)
         modules = sorted(
@@ -146,18 +148,22 @@ class PatientForm:
             _fill(as_typed(values))
             state.tell("record", Text("The form now holds what the ledger has.", "small"))
 
-        def record() -> None:
-            if correct and not state.tab().confirming:
+        def record(answers: tuple[str, ...]) -> None:
+            if correct and not (state.tab().confirming or answers):
                 self._ask_if_values_would_go(recorded_form(project, study, patient) or {})
-            result = record_one_patient(project, study, patient, self.checked(), correct, seen)
-            if result.added:
+            entered = self.checked()
+            result = record_one_patient(project, study, patient, entered, correct, seen, answers)
+            if result.added:  # or the next patient would start with this one's values
                 state.clear("record:who", "record:seen", "record:correct")
+                _fill({})
             state.tell("record", one_patient(study, result))
 
+        asking = Asking(study.labels, "record", record, (patient, seen, correct))
         with st.container(horizontal=True):
-            actions.button("Record in the ledger", record, "record", place="record")
+            actions.button("Record in the ledger", asking, "record", place="record")
             if correct:
                 actions.button("Load from the ledger", load, place="record")
+        asking.show()
         actions.answer("record")
 
     def _ask_if_values_would_go(self, recorded: Mapping[str, Value]) -> None:

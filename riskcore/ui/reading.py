@@ -82,8 +82,19 @@ def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | Non
             bound("missing", "; ".join(options.missing), typed.words),
             placeholder="such as: 999; not done",
         )
-    if not (cells and cells.sheets):
-        with third:
+    with third:
+        fields.choice(
+            "Dates such as 01/02/2024",
+            [True, False],
+            Bound(
+                f"{key}.day_first",
+                options.day_first,
+                lambda new: apply(columns.of_reading("Changed the order of dates", day_first=new)),
+            ),
+            lambda day_first: "Day first" if day_first else "Month first",
+            blank="Automatic",
+        )
+        if not (cells and cells.sheets):
             fields.choice(
                 "Separator",
                 list(dict.fromkeys([*SEPARATORS, *filter(None, [options.separator])])),

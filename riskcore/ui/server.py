@@ -5,12 +5,14 @@ import logging
 import os
 import secrets
 import sys
+import threading
 import traceback
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import Any
 
 import streamlit as st
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -20,8 +22,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import net_util
 
 from riskcore.errors import InputError
-from riskcore.ui.deployment import Deployment
+from riskcore.ui.deployment import REACHED_AT, Deployment
 from riskcore.ui.entrance import Entrance
+from riskcore.ui.invitations import Invitation
+from riskcore.version import __version__
+from riskcore.workspace.project import Project
+from riskcore.workspace.workspace import default_folder
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -32,18 +38,33 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _SECRET = secrets.token_bytes(32)
+_OFFERED: dict[str, Project] = {}  # by tag, each as its user sees it
 
 
-def download_tag(cookies: Mapping[str, str]) -> str:
-    """Goes in a download's name, and ties its address to one sign-in."""
+def download_tag(cookies: Mapping[str, str], project: Project) -> str:
+    """Goes in a download's name, and ties its address to one sign-in and one project."""
+    _OFFERED[tag := _tag(cookies, project)] = project
+    return tag
+
+
+def _tag(cookies: Mapping[str, str], project: Project) -> str:
     signed_in = sorted(
         (name, value) for name, value in cookies.items() if name.startswith("_streamlit_user")
     )
-    return hmac.new(_SECRET, repr(signed_in).encode(), "sha256").hexdigest()[:12]
+    return hmac.new(_SECRET, repr([project.id, signed_in]).encode(), "sha256").hexdigest()[:12]
+
+
+def _may_fetch(cookies: Mapping[str, str], name: str) -> bool:
+    """Asked at each request, so that the end of a share, or of a place on the list, counts at once."""
+    for tag, project in list(_OFFERED.items()):
+        if tag in name and tag == _tag(cookies, project):
+            with suppress(InputError), project.open():
+                return Deployment.current().allows(project.catalogue.user or "")
+    return False
 
 
 class _Guard:
-    """Adds the headers. With sign-in, it gives a download only to the person it was made for."""
+    """Adds the headers. With sign-in, a download goes only to whom it was made for, while they have its project."""
 
     def __init__(self, app: ASGIApp, sign_in: bool) -> None:
         self._app = app
@@ -59,8 +80,9 @@ class _Guard:
                 headers.update(_HEADERS)
                 if name := headers.get("content-disposition"):
                     headers["Cache-Control"] = "no-store"
-                    refused = (
-                        self._sign_in and download_tag(HTTPConnection(scope).cookies) not in name
+                    cookies = HTTPConnection(scope).cookies
+                    refused = self._sign_in and not await run_in_threadpool(
+                        _may_fetch, cookies, name
                     )
                 if refused:
                     await PlainTextResponse("This download is not yours.", 403)(
@@ -85,8 +107,9 @@ def middleware() -> list[Middleware]:
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     address = st.get_option("server.address")
     port = st.get_option("server.port")
+    deployment = Deployment.current()
     try:
-        Deployment.current().check(address)
+        deployment.check(address)
     except InputError as error:
         print(error, file=sys.stderr, flush=True)
         os._exit(2)
@@ -99,7 +122,13 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
         "(Ctrl+C stops it)",
         flush=True,
     )
-    yield
+    with ExitStack() as ending:
+        if deployment.secret and not deployment.launched:
+            host, folder = REACHED_AT.get(address, address), str(default_folder())
+            invitation = Invitation(host, port, folder, __version__, deployment.secret)
+            ending.callback(invitation.withdraw)
+            threading.Thread(target=invitation.send, args=(False,), daemon=True).start()
+        yield
 
 
 def keep_values_out_of_logs() -> None:

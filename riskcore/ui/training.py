@@ -19,7 +19,7 @@ from riskcore.study.training import settings_to_fit
 from riskcore.ui import actions, downloads, draw, fields, opening, state
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import RESAMPLED, Run, Runs
-from riskcore.workspace.standing import next_settings
+from riskcore.workspace.standing import next_settings, with_model_in_use
 
 
 def start(
@@ -42,7 +42,11 @@ def start(
             )
         fields.require_none_left_behind()
         settings_to_fit(settings, review.cohort(), review.learns_missing)
-        start_training(project, str(info.data), next_settings(project, info))
+        if with_model_in_use(project, settings) != settings:
+            label = "Took the published model as it was recalibrated"
+            state.edit(Edit(label, partial(with_model_in_use, project)))
+        now = replace(info, settings=with_model_in_use(project, settings))
+        start_training(project, str(info.data), next_settings(project, now))
 
     described = project.description(str(info.data), settings)
     if expected := duration_notice(review.drafted(), settings, described):

@@ -1,7 +1,7 @@
 """Updating a model. The user sees it before and after, and only then is anything adopted."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
@@ -14,13 +14,11 @@ from riskcore.jobs.launch import start_training
 from riskcore.report.content import Block, Text
 from riskcore.report.sections import updates as sections
 from riskcore.report.sections.gate import approval_in_words
-from riskcore.study.doubts.doubt import Doubt, Unanswered
 from riskcore.study.external import with_external
-from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import External, Study
-from riskcore.study.updating import Recalibrated, recalibrate
+from riskcore.study.updating import Patients, Recalibrated, recalibrate
 from riskcore.ui import actions, draw, fields, state
-from riskcore.ui.doubts import Doubts
+from riskcore.ui.doubts import Asking
 from riskcore.workspace.adopting import (
     adopt_offered,
     adopt_recalibrated,
@@ -28,14 +26,15 @@ from riskcore.workspace.adopting import (
     retrained_against,
 )
 from riskcore.workspace.life import state_if_adopted
-from riskcore.workspace.patients import count_due
 from riskcore.workspace.recent import retraining
 from riskcore.workspace.runs import RETRAINED
 from riskcore.workspace.standing import Standing
 from riskcore.workspace.versions import Version
 
 
-def ask_if_it_stops_answers(opened: Standing, study: Study) -> None:
+def ask_if_it_stops_answers(
+    opened: Standing, study: Study, patients: Patients | None = None
+) -> None:
     """Asks before a model that answers is replaced by one that would refer everybody."""
     if state.tab().confirming or not (
         opened.status and opened.status.state in ("answering", "watch")
@@ -43,7 +42,8 @@ def ask_if_it_stops_answers(opened: Standing, study: Study) -> None:
         return
     if not study.gate.plan.approved:
         raise NeedsConfirming(approval_in_words(study))
-    if warning := sections.pause_warning(*state_if_adopted(opened.project, opened.version, study)):
+    pauses = state_if_adopted(opened.project, opened.version, study, patients)
+    if warning := sections.pause_warning(*pauses):
         raise NeedsConfirming(warning[0])
 
 
@@ -112,10 +112,8 @@ class Recalibration:
         made = recalibrate(
             study, self.cohort(), self.source, slope, typed_threshold(self.threshold)
         )
-        pauses = state_if_adopted(opened.project, opened.version, made.study)
+        pauses = state_if_adopted(opened.project, opened.version, made.study, made.patients)
         shown = sections.proposal(opened.study, made.study, made.study.update, pauses)
-        if self.source == FROM_THE_LEDGER:
-            shown.append(sections.outcomes_due(count_due(opened.project, opened.study)))
         state.hold(self.place, _Proposal(self._stands_on, title, made, shown))
 
     def proposal(self, adopted: Callable[[], object] = lambda: None) -> None:
@@ -135,7 +133,7 @@ class Recalibration:
 
         def adopt() -> None:
             made = found.made
-            ask_if_it_stops_answers(opened, made.study)
+            ask_if_it_stops_answers(opened, made.study, made.patients)
             adopt_recalibrated(opened.project, opened.version, made)
             state.hold(self.place, None)
             adopted()
@@ -157,28 +155,16 @@ def retrain_button(
     opened: Standing, count: Callable[[], int], threshold: str, disabled: bool
 ) -> None:
     """Starts retraining. If the recent patients raise questions, it starts once they are answered."""
-    name = f"retraining:{opened.version.number}"
 
-    def start(*answers: str) -> None:
-        state.hold(name, None)
-        try:
-            file = retraining(
-                opened.project, opened.study, count(), typed_threshold(threshold), answers
-            )
-        except Unanswered as error:
-            state.hold(name, (answers, error.questions))
-        else:
-            start_training(opened.project, *file, RETRAINED)
-
-    actions.button("Retrain on these patients", start, disabled=disabled)
-    if held := state.held(name, cast(tuple[tuple[str, ...], list[Doubt]] | None, None)):
-        given, questions = held
-        plain = (
-            replace(each, answers=tuple(a for a in each.answers if a.change)) for each in questions
+    def start(answers: tuple[str, ...]) -> None:
+        file = retraining(
+            opened.project, opened.study, count(), typed_threshold(threshold), answers
         )
-        Doubts(
-            opened.study.labels, name, lambda doubt, answer: start(*given, doubt.typed(answer))
-        ).ask(plain)
+        start_training(opened.project, *file, RETRAINED)
+
+    asking = Asking(opened.study.labels, "retraining", start, opened.version.number)
+    actions.button("Retrain on these patients", asking, disabled=disabled)
+    asking.show()
 
 
 def retrained(opened: Standing) -> None:
@@ -198,8 +184,7 @@ def retrained(opened: Standing) -> None:
     if not state.held(name, list[Block]()):
         update = retrained_against(project, opened.study, version)
         pauses = state_if_adopted(project, opened.version, study)
-        due = sections.outcomes_due(count_due(project, opened.study))
-        state.hold(name, [*sections.proposal(opened.study, study, update, pauses), due])
+        state.hold(name, sections.proposal(opened.study, study, update, pauses))
     with st.container(border=True):
         title = f"Retraining has finished. Version {version.number} is ready, and is not in use."
         draw.show(Text(title, "title"), *state.held(name, list[Block]()), key="retrained")

@@ -26,8 +26,11 @@ def _follow_threshold(
 
 def adopt_recalibrated(project: Project, source: Version, made: Recalibrated) -> None:
     old = project.study(source)
-    # A study from a model file lacks the corrections that the project's own copy has.
-    study = replace(made.study, settings=replace(made.study.settings, reading=old.settings.reading))
+    # A study from a model file lacks the patients' cells that the project's own settings quote.
+    own = replace(
+        made.study.settings, reading=old.settings.reading, preparation=old.settings.preparation
+    )
+    study = replace(made.study, settings=own)
     with project.open(write=True) as database:
         label = "recalibrated" if study.recalibration else "checked on local patients"
         project.versions_in(database).insert(study, label, source, made.patients)

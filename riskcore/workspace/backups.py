@@ -39,6 +39,7 @@ def back_up(workspace: Workspace, folder: Path) -> list[str]:
             copy_database(source, partial / CATALOGUE)
             for identifier, name in names.items():
                 make_folder(target := partial / "projects" / identifier)
+                Project(catalogue, identifier).write_nameplate(locked, target)
                 for digest in Project(catalogue, identifier).needed_files(locked):
                     try:
                         content = fetch(catalogue.project_folder(identifier) / digest)

@@ -10,16 +10,21 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats
 from riskcore.gate.safepredict import draw
 from riskcore.reading.units import DAYS_IN
+from riskcore.scoring.scorer import OUTDATED
 from riskcore.stats.outcome import Outcome, outcome_of
+from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
+from riskcore.workspace.learnt import learnt_records
 from riskcore.workspace.ledger import BRIEF, Ledger, standing
 from riskcore.workspace.scope import Scope
+from riskcore.workspace.stretches import in_full_stretches
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 # Patients go by when they were seen and recorded. Going by when outcomes arrive would put deaths first.
 PLACE = ["day", "entered"]
 COMPETING = 2  # in an outcome's `event`, beside 1 for the event and 0 for none
+_FOLLOWED = 0.5  # of the horizon. Follow-up that stops sooner is only in part an outcome that is in
 
 
 def moment(text: str) -> float:
@@ -86,43 +91,96 @@ def outcome_in(study: Study, entries: pd.DataFrame) -> Outcome:
 
 @dataclass(frozen=True)
 class Counted:
-    patients: pd.DataFrame  # with their record and outcome, in the order of `PLACE`
+    """The patients whose outcome is entered and whose horizon has passed, under any version of one question.
+
+    Their columns say who is `reliable`, so not referred for their inputs; `own`, so recorded under
+    the version's family; `trained` or `recalibrated` on; and in a `full` stretch of the reliable
+    patients, or `full_of_all`. `risk` is what that family gave them, if anything.
+    """
+
+    patients: pd.DataFrame  # in the order of `PLACE`
     waiting: int  # who have an outcome, but whose horizon has not passed
+    with_outcome: int  # of the family's reliable patients
     since: float  # all this holds from one moment until another
     until: float
 
+    @property
+    def to_recalibrate(self) -> pd.DataFrame:
+        patients = self.patients
+        return patients[patients["reliable"] & patients["full"] & ~patients["trained"]]
 
-def count(
-    ledger: Ledger, scope: Scope, models: Iterable[str], with_doubtful: bool = False
-) -> Counted:
-    """Finds the patients, of those recorded under `models`, whose outcome counts.
+    def to_retrain(self, study: Study) -> pd.DataFrame:
+        """Doubtful patients are among them, so that a new level can be learnt."""
+        old = self.patients["trained"] & (study.provenance.file_name != FROM_THE_LEDGER)
+        return self.patients[self.patients["full_of_all"] & ~old]
 
-    Those with doubtful inputs are left out, because their risks say nothing about the model.
-    """
+
+def is_outdated(notes: pd.Series) -> pd.Series:
+    """Who was referred only for a visit after the landmark. They are the survivors, and their risks are right."""
+    return notes.astype(str).str.startswith(f'[{{"code": "{OUTDATED}"')
+
+
+def count(ledger: Ledger, scope: Scope) -> Counted:
     study = scope.study
-    entries = ledger.entries("records", BRIEF, model=models)
-    reliable = (entries["reason"] != "check_input") | with_doubtful
-    records = standing(entries.assign(reliable=reliable))
-    first = entries[reliable].drop_duplicates("patient").set_index("patient")["at"]
-    records = (
-        records[records["reliable"].astype(bool)].drop(columns="at").join(first.rename("entered"))
-    )
+    records = _records(ledger, scope)
     rows = _outcomes(study, ledger.entries("outcomes", model=scope.question_keys))
     rows = rows.join(records, how="inner").rename_axis("patient").reset_index()
     counts_from = _counts_from(study, rows)
     passed = counts_from <= moment(ledger.clock())
-    patients = rows.assign(
-        counts_from=counts_from,
-        # A date in the future is a slip, and must not keep a patient at the end for good.
-        day=np.minimum(moments(rows["seen"]), moments(rows["entered"].astype(str).str[:10])),
-        order=shuffled(rows["patient"]),
-    )[passed]
+    patients = rows.assign(counts_from=counts_from, order=shuffled(rows["patient"]))[passed]
+    trained, recalibrated = learnt_records(ledger, scope) if passed.any() else ([], [])
+    waiting = rows[~passed]
+    due = records.drop(waiting["patient"])
+    patients = patients.assign(
+        trained=patients["rowid"].isin(trained),
+        recalibrated=patients["rowid"].isin(recalibrated),
+        full=_in_full(study, patients, due[due["reliable"]]),
+        full_of_all=_in_full(study, patients, due),
+    )
     return Counted(
         patients.sort_values([*PLACE, "order"], ignore_index=True),
-        int((~passed).sum()),
+        int((waiting["reliable"] & waiting["own"]).sum()),
+        int((rows["reliable"] & rows["own"]).sum()),
         float(counts_from[passed].max(initial=0)),
         float(counts_from[~passed].min(initial=np.inf)),
     )
+
+
+def _records(ledger: Ledger, scope: Scope) -> pd.DataFrame:
+    """Each patient's standing record. One who was doubtful at first has `entered` with their correction."""
+    entries = ledger.entries("records", BRIEF, model=scope.question_keys)
+    referred = entries.index[entries["reason"] == "check_input"]
+    notes = ledger.entries("records", ["notes"], rowid=referred.tolist())["notes"]
+    entries = entries.assign(reliable=~entries.index.isin(notes.index[~is_outdated(notes)]))
+    own = standing(entries[entries["model"].isin(scope.family_keys)])
+    first = entries.sort_values("reliable", ascending=False, kind="stable").drop_duplicates(
+        "patient"
+    )
+    records = standing(entries).drop(columns=["at", "risk"])
+    records = records.join(first.set_index("patient")["at"].rename("entered"))
+    # A date in the future is a slip, and must not keep a patient at the end for good.
+    day = np.minimum(moments(records["seen"]), moments(records["entered"].astype(str).str[:10]))
+    risk = own["risk"].astype(float).reindex(records.index)
+    return records.assign(risk=risk, own=records.index.isin(own.index), day=day)
+
+
+def _in_full(study: Study, patients: pd.DataFrame, due: pd.DataFrame) -> Bools:
+    """Which of these patients lie in a stretch in which most of those `due` have their outcome.
+
+    Whoever comes after the last outcome is left out, so that a new patient changes nothing.
+    """
+    share = np.ones(len(patients))
+    if horizon := study.question.axis[0]:
+        followed = patients["time"].to_numpy(float) / (_FOLLOWED * horizon)
+        share = np.where(is_final(study, patients), 1.0, np.minimum(followed, 1.0))
+    share_in = pd.Series(share, patients["patient"]).reindex(due.index)
+    batch = due.groupby(PLACE).ngroup()
+    within = batch <= batch[share_in.notna()].max()
+    if not within.any():
+        return np.zeros(len(patients), dtype=bool)
+    known = np.asarray(share_in[within].fillna(0), np.float64)
+    full = in_full_stretches(np.asarray(batch[within], np.int64), known)
+    return patients["patient"].isin(due.index[within][full]).to_numpy()
 
 
 def _outcomes(study: Study, entries: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,8 @@
 """Entering a file of outcomes, longer follow-up or corrections in the ledger."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +10,7 @@ from riskcore.cohort.question import is_competing, is_event
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import apply_schema
 from riskcore.inputs.values import as_numbers
-from riskcore.notices import added_up, of_counts
+from riskcore.notices import Notice, added_up, of_counts
 from riskcore.preparation.first_event import DOUBTS
 from riskcore.reading.cells import Cells
 from riskcore.study.new_cohort import check_time_unit, outcome_notices, with_outcomes
@@ -23,14 +26,17 @@ from riskcore.workspace.importing import (
     Imported,
     Unrecorded,
     as_recorded,
+    asked,
     audited,
     identifiers,
+    in_one_case,
     refuse,
     refuse_conflicts,
+    require_answers,
     tomorrow,
 )
 from riskcore.workspace.ledger import BRIEF, Ledger, standing
-from riskcore.workspace.life import status_after, status_in
+from riskcore.workspace.life import other_pauses, status_after, status_in
 from riskcore.workspace.scope import Scope
 
 _TELLING_A_RATE = 30  # outcomes
@@ -43,6 +49,7 @@ def enter_outcomes(
     mapping: FileMapping,
     identifier: str | None,
     correct: bool,
+    answers: Collection[str] = (),
 ) -> Imported:
     """Enters outcomes, and passes over rows with none yet. Longer follow-up of a survivor is no conflict."""
     study = scope.study
@@ -51,6 +58,7 @@ def enter_outcomes(
     identifiers(study, table, identifier)  # their lack is the first thing to mend
     table = with_outcomes(study, table, mapping.time_unit)
     patients = identifiers(study, table, identifier)
+    patients = in_one_case(ledger, scope, patients, answers, may_be_new=False)
     ended = table.ended_early
     time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))
     codes = is_event(table, question) + COMPETING * is_competing(table, question)
@@ -86,13 +94,25 @@ def enter_outcomes(
     corrected = entries.index[old["event"].notna() & ~same & ~extended]
     refuse_conflicts(corrected, "the outcome", correct)
     new = entries[~same].sort_index()
+    recorded = standing(records).reindex(new.index)
+    first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
+    ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
+    late = new.index[ends > moment(tomorrow())]
+    doubts = asked(Notice("past_today", count=len(late), examples=tuple(late[:3])))
+    if len(new) >= _TELLING_A_RATE:
+        for found in study.if_sampled_again(outcome_in(study, new).rate(question.axis[0])):
+            doubts += asked(replace(found, count=len(new)), "not_sampled")
+    require_answers(doubts, answers)
     before = status = status_in(ledger, scope)
     if len(new):
+        # To say that patients were lost takes their errors away, and is no better outcome.
+        tells = is_final(study, new).any()
+        others = [] if tells else other_pauses(ledger, scope)
         new = new.assign(at=ledger.clock(), model=study.key)
         ledger.append("outcomes", (new if question.time else new.assign(time=None)).reset_index())
         ledger.audit.append(audited(len(new), len(corrected), "outcome"))
-        # To say that patients were lost takes their errors away, and is no better outcome.
-        tells = is_final(study, new).any()
+        for other, was in others:
+            status_after(ledger, other, "correction", was)
         status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
     notices = of_counts({"no_outcome_yet": (~known & ~ended).sum(), "not_at_risk": ended.sum()})
     notices += [
@@ -101,15 +121,5 @@ def enter_outcomes(
         if each.column in question.roles and each.code not in DOUBTS
     ]
     notices += outcome_notices(study, table)
-    if len(new) >= _TELLING_A_RATE:
-        notices += study.if_sampled_again(outcome_in(study, new).rate(question.axis[0]))
-    recorded = standing(records).reindex(new.index)
-    first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
-    ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
-    counts = {
-        "of_other_models": (~recorded["model"].isin(scope.family_keys)).sum(),
-        "past_today": (ends > moment(tomorrow())).sum(),
-    }
-    notices += of_counts(counts)
     states = (before.state, status.state)
     return Imported(len(new), len(corrected), int(same.sum()), entries, added_up(notices), states)

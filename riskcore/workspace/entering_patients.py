@@ -1,8 +1,7 @@
 """Scoring a file of patients, and entering them or their corrections in the ledger."""
 
 import json
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from functools import partial
 
@@ -17,29 +16,36 @@ from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table, find_column
 from riskcore.notices import Notice, of_counts
-from riskcore.preparation.steps import dates_of
+from riskcore.preparation.steps import ORDER_OF_DATES, dates_of
 from riskcore.reading.cells import Cells, cell_text
 from riskcore.reading.units import DAYS_IN
 from riskcore.reading.words import name_key
 from riskcore.scoring.scorer import Scores
+from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.new_cohort import own_weight, with_roles
-from riskcore.study.overlap import shared_rows
 from riskcore.study.study import Study
 from riskcore.workspace.counting import shuffled
 from riskcore.workspace.importing import (
     Imported,
     as_recorded,
+    asked,
     audited,
     identifiers,
+    in_one_case,
     refuse_conflicts,
+    require_answers,
     tomorrow,
 )
+from riskcore.workspace.learnt import learnt_records
 from riskcore.workspace.ledger import Ledger, standing
-from riskcore.workspace.life import status_after, status_in
+from riskcore.workspace.life import other_pauses, status_after, status_in
 from riskcore.workspace.monitoring import keep_tally, tally_in, tally_of
 from riskcore.workspace.scope import Scope
 
-_FEWEST_TO_COMPARE = 20  # patients; fewer are not worth reading the training file for
+_FEWEST_TO_COMPARE = 20  # patients; fewer are looked at only once they have an outcome
+POSSIBLE_YEARS = (1900, 2260)
+_OF_ORDER = ("ambiguous_date", "other_date_order")
+_LONG_AGO = "1970-01-02"  # which takes in the first days of the calendars that programs count from
 
 
 def enter_patients(
@@ -50,19 +56,21 @@ def enter_patients(
     identifier: str | None,
     correct: bool,
     date: str | None = None,
-    assumed: tuple[str, ...] = (),
+    assumed: tuple[str, ...] | None = None,
+    answers: Collection[str] = (),
 ) -> Imported:
     """Scores patients and enters them. Only here does the gate draw.
 
-    The `assumed` predictors were not measured: their cells hold values that stand in for them.
+    A form's `assumed` predictors were not measured: their cells hold values that stand in for them.
     """
     study = scope.study
     before = status = status_in(ledger, scope)
-    scores = study.scorer.score(cells, mapping, status.paused)
+    scores = study.scorer.score(cells, mapping, status.paused, assumed)
     patients = identifiers(study, scores.table, identifier)
     ended = scores.table.ended_early
-    patients = patients.where(~ended)
-    scored = _scored(study, scores, date, assumed).set_axis(patients)
+    patients = in_one_case(ledger, scope, patients.where(~ended), answers, may_be_new=True)
+    dated_by = find_column(scores.table, date) if date else date_column(study, scores.table)
+    scored = _scored(study, scores, dated_by, assumed or ()).set_axis(patients)
     entries, records = as_recorded(ledger, scope, scored)
     known = entries.index.isin(records["patient"])
     latest = standing(records)
@@ -71,6 +79,12 @@ def enter_patients(
     redated = known & (entries["seen"] != "") & (entries["seen"] != old["seen"])
     refuse_conflicts(entries.index[known & ~agree], "the inputs", correct)
     refuse_conflicts(entries.index[redated], "the date", correct)
+    doubts = _of_dates(entries["seen"][~known | redated], dated_by)
+    if weight := own_weight(study, scores.table):
+        doubts += asked(
+            Notice("ledger_ignores_weights", weight, int((~known).sum())), "not_sampled"
+        )
+    require_answers(doubts, answers)
     other_risk = known & ~np.isclose(
         entries["risk"], old["risk"].astype(float), rtol=0, atol=1e-9, equal_nan=True
     )
@@ -91,7 +105,7 @@ def enter_patients(
         # Dates and doubts can take errors out of the count, so no such file may end a pause.
         doubtful = (entries["reason"] == "check_input") & known & (old["reason"] != "check_input")
         new_risks = (other_risk & ~agree).any() and not (redated | doubtful).any()
-        others = [(each, status_in(ledger, each)) for each in _other_families(scope, moved)]
+        others = other_pauses(ledger, scope) if len(corrected) else []
         tally = tally_in(ledger, scope)
         replaced = records["patient"].isin(fresh.index) & records["model"].isin(scope.family_keys)
         keep_tally(ledger, scope, tally + tally_of(fresh) - tally_of(standing(records[replaced])))
@@ -101,49 +115,54 @@ def enter_patients(
         ledger.audit.append(audited(len(new), len(corrected), "patient"))
         for other, was in others:
             status_after(ledger, other, "correction", was)
-        if others or not tally or len(ledger.entries("outcomes", ["patient"], patient=corrected)):
+        # A patient from before the last outcome makes one more outcome due in that stretch.
+        reaches_back = (new["seen"] < before.accounts.last_seen).any()
+        if reaches_back or len(corrected) or not tally:
+            new_risks &= not (reaches_back and len(corrected) < len(new))
             status = status_after(ledger, scope, "new_risks" if new_risks else "correction", before)
     counts = {
-        "other_case": _in_another_case(ledger, scope, entries.index[~known]),
-        **_learnt_from(scope, scores.values[patients.isin(fresh.index)]),
+        **_learnt_from(ledger, scope, len(new)),
         "not_at_risk": ended.sum(),
         "random_checks": checked.sum(),
-        "seen_later": (new["seen"].str[:10] > tomorrow()).sum(),
     }
     notices = scores.referrals + scores.notices + of_counts(counts)
-    if weight := own_weight(study, scores.table):
-        notices.append(Notice("ledger_ignores_weights", weight))
     unchanged = old.drop(new.index)
     stands = pd.concat([unchanged[[*entries.columns, "at"]], new]).loc[entries.index]
     states = (before.state, status.state)
     return Imported(len(new), len(corrected), len(unchanged), stands, notices, states)
 
 
-def _other_families(scope: Scope, records: pd.DataFrame) -> list[Scope]:
-    """One version of each other family that has any of these records."""
-    keys = set(records["model"]) - scope.family_keys
-    found = {each.family: each for each in scope.versions if each.key in keys}
-    return list(map(scope.at, found.values()))
+def _of_dates(seen: pd.Series, column: str | None) -> list[Doubt]:
+    """A date orders the outcomes, and a horizon runs from it."""
+    dated = seen[seen != ""]
+    odd = {
+        "undated": seen[seen == ""] if column else dated[:0],
+        "seen_later": dated[dated > tomorrow()],
+        "seen_long_ago": dated[dated < _LONG_AGO],
+    }
+    return [
+        doubt
+        for code, rows in odd.items()
+        for doubt in asked(
+            Notice(
+                code,
+                count=len(rows),
+                examples=tuple(rows.index[:3] if code == "undated" else rows[:1]),
+            ),
+            *["today"] * (code == "undated"),
+        )
+    ]
 
 
-def _in_another_case(ledger: Ledger, scope: Scope, new: pd.Index) -> int:
-    spellings = {each for patient in new for each in (patient.upper(), patient.lower())} - set(new)
-    found = ledger.entries("records", ["patient"], patient=spellings, model=scope.question_keys)
-    return found["patient"].nunique()
-
-
-def _learnt_from(scope: Scope, values: pd.DataFrame) -> dict[str, int]:
-    """Counts the patients whom the version was trained or recalibrated on."""
-    with suppress(InputError):  # a damaged training file must not stop the recording
-        if len(values) >= _FEWEST_TO_COMPARE:
-            codes = ("recorded_training", "recorded_recalibration")
-            cohorts = zip(codes, scope.project.learnt_from(scope.version), strict=True)
-            # Patients who only approved a published model left its risks as they were.
-            learnt = scope.study.is_trained or scope.study.recalibration
-            return {
-                code: shared_rows(values, each.frame) for code, each in cohorts if each and learnt
-            }
-    return {}
+def _learnt_from(ledger: Ledger, scope: Scope, added: int) -> dict[str, int]:
+    """Counts the records just added that are of patients whom the version was trained or recalibrated on."""
+    if added < _FEWEST_TO_COMPARE:
+        return {}
+    before = ledger.size()[0] - added
+    found = (
+        {number for number in each if number > before} for each in learnt_records(ledger, scope)
+    )
+    return dict(zip(("recorded_training", "recorded_recalibration"), map(len, found), strict=True))
 
 
 def _same_inputs(scope: Scope, old: pd.DataFrame, entries: pd.DataFrame) -> Bools:
@@ -204,11 +223,15 @@ def date_column(study: Study, table: Table) -> str | None:
     return None
 
 
-def _dates_seen(study: Study, table: Table, chosen: str | None) -> list[str]:
-    """Gives "" for a patient whose date is not stated."""
-    if (name := find_column(table, chosen) if chosen else date_column(study, table)) is None:
+def _dates_seen(study: Study, table: Table, name: str | None) -> list[str]:
+    """Gives "" for a patient whose date is not stated, or can be no patient's."""
+    if name is None:
         return [""] * len(table.frame)
-    dates = dates_of(with_roles(study, table, [name]), name)
+    table = with_roles(study, table, [name])
+    dates = dates_of(table, name)
+    if any(each.input.name == name and each.code in _OF_ORDER for each in table.marks):
+        raise InputError(f"“{name}” has dates that can be read in two ways. {ORDER_OF_DATES}")
+    dates = dates.where(dates.dt.year.between(*POSSIBLE_YEARS))
     # The horizon runs from the landmark.
     if table.start is not None and name_key(name) == name_key(study.settings.recipe.origin or ""):
         dates = dates + pd.to_timedelta(table.start * DAYS_IN.get(study.question.time_unit, 1), "D")

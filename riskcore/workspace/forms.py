@@ -1,6 +1,6 @@
 """Entering one patient, or one outcome, by form. A refusal speaks of the form, not of a file."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 
 import pandas as pd
@@ -13,6 +13,7 @@ from riskcore.reading.words import tidy
 from riskcore.study.sources import worked_out
 from riskcore.study.study import Study
 from riskcore.study.whatif import Value
+from riskcore.workspace.entering_patients import POSSIBLE_YEARS
 from riskcore.workspace.importing import Conflicting, Imported, Unrecorded
 from riskcore.workspace.ledger import open_ledger
 from riskcore.workspace.project import Project
@@ -33,9 +34,14 @@ def _one_row(patient: str, values: Mapping[str, object]) -> Cells:
 
 def _day(text: str) -> str:
     try:
-        return date.fromisoformat(text.strip()).isoformat()
+        day = date.fromisoformat(text.strip())
     except ValueError:
         raise InputError("Write the date with the year first, as in 2024-01-31.") from None
+    if not POSSIBLE_YEARS[0] <= day.year <= POSSIBLE_YEARS[1]:
+        raise InputError(
+            f"Nothing was recorded: no patient was seen in the year {day.year}. Check the date."
+        )
+    return day.isoformat()
 
 
 def _conflict(patient: str, what: str) -> InputError:
@@ -67,6 +73,7 @@ def record_one_patient(
     entered: Mapping[str, Value],
     correct: bool,
     seen: str = "",
+    answers: Collection[str] = (),
 ) -> Imported:
     """Typical values stand in for the inputs that were not entered, and are kept apart from the others."""
     typical = {**study.description.profile.reference(), **worked_out(study, entered, partly=True)}
@@ -75,7 +82,15 @@ def record_one_patient(
     assumed = tuple(name for name in typical if name not in entered)
     try:
         return record_patients(
-            project, study, cells, _AS_TYPED, _PATIENT, correct, _SEEN if dated else None, assumed
+            project,
+            study,
+            cells,
+            _AS_TYPED,
+            _PATIENT,
+            correct,
+            _SEEN if dated else None,
+            assumed,
+            answers=answers,
         )
     except Conflicting:
         raise _conflict(patient, "other values or another date") from None
@@ -88,6 +103,7 @@ def record_one_outcome(
     value: str | None,
     time: float | None,
     correct: bool,
+    answers: Collection[str] = (),
 ) -> Imported:
     question = study.question
     if value is None:
@@ -98,7 +114,7 @@ def record_one_outcome(
         patient, {question.outcome: value} | ({question.time: time} if question.time else {})
     )
     try:
-        return record_outcomes(project, study, cells, _AS_TYPED, _PATIENT, correct)
+        return record_outcomes(project, study, cells, _AS_TYPED, _PATIENT, correct, answers=answers)
     except Conflicting:
         raise _conflict(patient, "another outcome") from None
     except Unrecorded:

@@ -1,6 +1,8 @@
 """What an import of patients and one of outcomes share: identifiers, refusals and the result."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import pandas as pd
 
@@ -12,6 +14,7 @@ from riskcore.gate.states import State
 from riskcore.inputs.table import Table, find_column
 from riskcore.notices import Notice
 from riskcore.reading.words import name_key
+from riskcore.study.doubts.doubt import AS_IT_IS, Answer, Doubt, Unanswered
 from riskcore.study.study import Study
 from riskcore.text import counted, quoted
 from riskcore.workspace.ledger import Ledger, standing
@@ -65,6 +68,37 @@ def identifiers(study: Study, table: Table, chosen: str | None) -> pd.Index:
             f"“{name}” is empty in {counted(blank, 'row')}. Give every patient an identifier. {_NOTHING}"
         )
     return pd.Index(texts, name="patient")
+
+
+def asked(found: Notice, *kinds: str) -> list[Doubt]:
+    """A question about an import, if its notice counts anybody. The answers change no setting."""
+    answers = tuple(Answer(kind, lambda old: old) for kind in kinds or (AS_IT_IS,))
+    return [Doubt(found, answers)] * bool(found.count)
+
+
+def require_answers(doubts: Sequence[Doubt], answers: Collection[str]) -> None:
+    if waiting := [d for d in doubts if not any(d.typed(each) in answers for each in d.answers)]:
+        raise Unanswered(waiting)
+
+
+def in_one_case(
+    ledger: Ledger, scope: Scope, patients: pd.Index, answers: Collection[str], may_be_new: bool
+) -> pd.Index:
+    """Asks about identifiers that differ only in capitals, and spells them alike if they are one patient."""
+    given = patients.dropna().unique()
+    similar = ledger.spellings(given)
+    recorded = ledger.entries("records", ["patient"], patient=similar, model=scope.question_keys)
+    known = dict.fromkeys(recorded["patient"])
+    first: dict[str, str] = {}
+    for each in (*known, *(given if may_be_new else ())):
+        first.setdefault(each.casefold(), each)
+    respelt = {p: s for p in given if p not in known and (s := first.get(p.casefold(), p)) != p}
+    examples = tuple(each for pair in islice(respelt.items(), 1) for each in pair)
+    found = Notice("other_case", count=len(respelt), examples=examples)
+    doubts = asked(found, "same_patients", *["other_patients"] * may_be_new)
+    require_answers(doubts, answers)
+    are_one = any(each.typed(each.answers[0]) in answers for each in doubts)
+    return patients.map(lambda each: respelt.get(each, each)) if are_one else patients
 
 
 def as_recorded(

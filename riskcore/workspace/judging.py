@@ -1,11 +1,12 @@
 """A version's status, by a full replay of the ledger."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats, Ints
+from riskcore.arrays import Bools, Floats, Ints
 from riskcore.gate.clinic import MOST_CENSORING_WEIGHT, PAUSED_BELOW, clinic_gate, decision_loss
 from riskcore.gate.replay import POINTS, Replay, Trace
 from riskcore.gate.states import Change, State, pause_in
@@ -19,12 +20,24 @@ from riskcore.validation.estimates import Estimate
 from riskcore.validation.evaluation import averaged
 from riskcore.validation.observed import Observed
 from riskcore.validation.profile import Shift
-from riskcore.workspace.counting import PLACE, count, is_final, moment, moment_text, outcome_in
+from riskcore.workspace.counting import (
+    PLACE,
+    Counted,
+    count,
+    is_final,
+    moment,
+    moment_text,
+    outcome_in,
+)
 from riskcore.workspace.ledger import Ledger
 from riskcore.workspace.scope import Scope
 
 RECENT = 200  # patients
 _MOST_FOR_A_SHIFT = 2000
+_IMPOSED = {"lost_entries": "paused_by_loss", "model_file": "paused_when_saved"}
+_RUN = (
+    20  # patients in a row, of whom half show that a version was updated on that part of the ledger
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,19 @@ class Drift:
 
 
 @dataclass(frozen=True)
+class Accounts:
+    """What became of the outcomes that are entered."""
+
+    with_outcome: int  # of the reliable patients who were recorded under the version's family
+    borrowed: int  # counted, of those recorded under other fitted models
+    learnt: int  # of the family's, who never count because the version learnt from them
+    held_back: int  # until most outcomes around them are in
+    to_recalibrate: tuple[int, int]  # the patients that an update could use, and their events
+    to_retrain: tuple[int, int]
+    last_seen: str  # a new patient who is dated before this can change the status
+
+
+@dataclass(frozen=True)
 class Status:
     state: State
     why: str  # a notice's code
@@ -58,6 +84,7 @@ class Status:
     replay: Replay | None  # its errors are of the `RECENT` patients before each point
     oe_steps: Ints
     oe_ratios: Floats  # from the start
+    accounts: Accounts
     holds: tuple[float, float]  # between these moments, unless something is entered
 
     @property
@@ -66,13 +93,61 @@ class Status:
 
 
 def judge(ledger: Ledger, scope: Scope) -> Status:
-    """Judges a version's own risks and choices on all the patients of its family."""
+    """Judges a version's own risks and choices on the recorded patients, under whichever version."""
+    counted = count(ledger, scope)
+    changes = ledger.changes(scope.version.family)
+    patients = counted.patients[counted.patients["reliable"]]
+    patients = patients.assign(learnt=patients["trained"] | patients["recalibrated"])
+    patients = patients[
+        patients["own"] | ~(patients["learnt"] | _before_the_update(scope, patients))
+    ]
+    patients = patients.assign(risk=_own_risks(ledger, scope, patients)).dropna(subset="risk")
+    counts = patients["full"] & ~patients["learnt"]
+
+    def sized(rows: pd.DataFrame) -> tuple[int, int]:
+        return len(rows), int(outcome_in(study, rows).status(study.question.axis[0]).sum())
+
+    study = scope.study
+    accounts = Accounts(
+        with_outcome=counted.with_outcome,
+        borrowed=int((counts & ~patients["own"]).sum()),
+        learnt=int(patients["learnt"].sum()),
+        held_back=int((~counts & ~patients["learnt"]).sum()),
+        to_recalibrate=sized(counted.to_recalibrate),
+        to_retrain=sized(counted.to_retrain(study)),
+        last_seen=max(counted.patients["seen"], default=""),
+    )
+    replay = partial(_replayed, ledger, scope, changes, counted, accounts)
+    status = replay(patients[counts])
+    if (pause := pause_in(changes)) and not status.paused:
+        # A pause must not end because the outcomes that began it have ceased to count.
+        earlier = patients["counts_from"] <= moment(pause.at)
+        if (earlier & ~counts).any() and (stricter := replay(patients[counts | earlier])).paused:
+            return stricter
+    return status
+
+
+def _before_the_update(scope: Scope, patients: pd.DataFrame) -> Bools:
+    """A version that was updated on recorded patients is not meant for those who came before them."""
+    made = min((v.created for v in scope.versions if v.family == scope.version.family), default="~")
+    used = patients["learnt"] & (patients["entered"].astype(str) < made)
+    ends = np.flatnonzero(
+        used & (used.astype(float).rolling(_RUN, min_periods=1).sum() >= _RUN / 2)
+    )
+    return np.asarray(np.arange(len(patients)) < ends.max(initial=0))
+
+
+def _replayed(
+    ledger: Ledger,
+    scope: Scope,
+    changes: list[Change],
+    counted: Counted,
+    accounts: Accounts,
+    patients: pd.DataFrame,
+) -> Status:
     study = scope.study
     plan = study.gate.plan
-    counted = count(ledger, scope, scope.family_keys)
-    changes = ledger.changes(scope.version.family)
-    patients = _in_batches(counted.patients, changes)
-    patients = patients.assign(risk=_own_risks(ledger, scope, patients))
+    patients = _in_batches(patients, changes)
     counts_from = patients["counts_from"].to_numpy(float)
     stream = _stream(study, patients)
     interventions = _interventions(patients, changes)
@@ -86,7 +161,7 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
         for error in (plan.cut.error, 0.0)
     )
     pause = pause_in(changes)
-    why = "paused_by_loss" if paused and pause and pause.cause == "lost_entries" else watched.why
+    why = _IMPOSED.get(pause.cause, watched.why) if paused and pause else watched.why
     why = why if study.has_met_patients else "awaiting_patients"
     replay = watched.trace.summary() if len(patients) else None
     if replay:
@@ -96,7 +171,7 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
     if (
         len(patients)
         and watched.state in ("paused", "watch")
-        and why not in ("overridden", "paused_by_loss")
+        and why not in ("overridden", *_IMPOSED.values())
     ):
         trusted = np.flatnonzero(probability >= clinic_gate(plan.target).initial)
         start = max(min(trusted.max(initial=0), len(patients) - RECENT), 0)
@@ -119,6 +194,7 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
         replay=replay,
         oe_steps=steps,
         oe_ratios=ratios[steps - 1],
+        accounts=accounts,
         holds=(counted.since, counted.until),
     )
 
@@ -176,7 +252,7 @@ def _own_risks(ledger: Ledger, scope: Scope, patients: pd.DataFrame) -> Floats:
         inputs = scope.inputs(records, as_scored=True)
         needed = set(scope.study.models[scope.study.chosen].inputs)
         scores = scope.scores(inputs)
-        # Where a column or a level cannot be followed to this version, the recorded risk stands.
+        # Where a column or a level cannot be followed to this version, its family's risk stands, if any.
         followed = np.array([each.keys() >= needed for each in inputs])
         followed &= scores.reason != "check_input"
         risk.loc[records.index[followed]] = scores.risks[scope.study.chosen][followed, 0]

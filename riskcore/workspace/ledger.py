@@ -36,6 +36,11 @@ COLUMNS = {
     "changes": tuple(each.name for each in fields(Change)),
 }
 BRIEF = ("patient", "at", "seen", "model", "risk", "decision", "reason")  # of a record
+WITHDRAWN = (
+    "withdrawn"  # as a record's decision, it voids that record and the patient's earlier ones
+)
+NO_OUTCOME = -1  # as an outcome's event, likewise
+_WITHDRAWALS = {"records": f"decision = '{WITHDRAWN}'", "outcomes": f"event = {NO_OUTCOME}"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Ledger:
 
     database: sqlite3.Connection
     untouched: bool = True  # by anything but riskcore, so that what it worked out still holds
+    writable: bool = True
     audit: list[str] = field(default_factory=list)  # for the audit trail, once this is committed
 
     def rows(self, table: str) -> list[Any]:
@@ -52,19 +58,33 @@ class Ledger:
         return [tuple(row) for row in self.database.execute(query)]
 
     def entries(
-        self, table: str, columns: Sequence[str] = (), **among: Iterable[Any]
+        self, table: str, columns: Sequence[str] = (), void: bool = False, **among: Iterable[Any]
     ) -> pd.DataFrame:
-        """Lists entries by their numbers, oldest first. `among` gives the values that a column may have."""
+        """Lists entries by their numbers, oldest first. `among` gives the values that a column may have.
+
+        Withdrawals, and the entries that they withdrew, are listed only with `void`.
+        """
         names = ["rowid", *(columns or COLUMNS[table])]
         # Only the first test may use an index: patients are few, and a model's records many.
         tests = [
             f"{'+' * bool(place)}{name} IN (SELECT value FROM json_each(?))"
             for place, name in enumerate(among)
         ]
-        query = f"SELECT {', '.join(names)} FROM {table} WHERE {' AND '.join(tests) or 1}"
+        if not void and table in _WITHDRAWALS:
+            tests.append(
+                f"NOT EXISTS (SELECT 1 FROM {table} WHERE patient = entry.patient "
+                f"AND +model = entry.model AND rowid >= entry.rowid AND {_WITHDRAWALS[table]})"
+            )
+        query = f"SELECT {', '.join(names)} FROM {table} AS entry WHERE {' AND '.join(tests) or 1}"
         values = [json.dumps(list(each)) for each in among.values()]
         rows = list(map(tuple, self.database.execute(query, values)))
         return pd.DataFrame(rows, columns=names).set_index("rowid").sort_index()
+
+    def spellings(self, patients: Iterable[str]) -> list[str]:
+        """The identifiers that are one of these, whatever their capitals."""
+        forms = {form for each in patients for form in (each.upper(), each.lower(), each.title())}
+        query = "SELECT DISTINCT patient FROM records WHERE patient COLLATE NOCASE IN (SELECT value FROM json_each(?))"
+        return [row[0] for row in self.database.execute(query, (json.dumps([*forms]),))]
 
     def latest(self, models: Iterable[str], count: int) -> pd.DataFrame:
         """The last records under these versions, found without reading the others."""
@@ -110,7 +130,8 @@ class Ledger:
 
     def remember(self, name: str, value: str) -> None:
         query = "INSERT OR REPLACE INTO worked_out VALUES (?, ?)"
-        self.database.execute(query, (f"{name}:{__version__}", value))
+        if self.writable:
+            self.database.execute(query, (f"{name}:{__version__}", value))
 
     def forget(self, prefix: str = "") -> None:
         self.database.execute("DELETE FROM worked_out WHERE name LIKE ?", (f"{prefix}%",))
@@ -133,7 +154,7 @@ def open_ledger(project: Project, write: bool = False, keep: bool = True) -> Ite
     try:
         with transaction(path, write) as database:
             untouched = safekeeping.check(database, project, path)
-            ledger = Ledger(database, untouched or write)
+            ledger = Ledger(database, untouched or write, write)
             if write and not untouched:
                 ledger.forget()
             before = safekeeping.sizes(database)
@@ -157,7 +178,7 @@ def history(project: Project, patients: Sequence[str] | None = None) -> pd.DataF
     among = {} if patients is None else {"patient": patients}
     with open_ledger(project) as ledger:
         entries = [
-            ledger.entries(table, (), **among).assign(entry=table.removesuffix("s"))
+            ledger.entries(table, (), True, **among).assign(entry=table.removesuffix("s"))
             for table in ("records", "outcomes")
         ]
     columns = [

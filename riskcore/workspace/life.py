@@ -6,16 +6,20 @@ the whole family. A status is stored with the ledger, so that reading it replays
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from riskcore.errors import InputError
-from riskcore.gate.states import ENDS_A_PAUSE, Cause, Change, Kind, pause_in, transition
+from riskcore.formats.writing import now
+from riskcore.gate.clinic import PAUSED_BELOW
+from riskcore.gate.states import ENDS_A_PAUSE, Cause, Change, Kind, Pause, pause_in, transition
 from riskcore.gate.watch import target_in_a_pause
 from riskcore.reading.words import tidy
+from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
+from riskcore.study.updating import Patients
 from riskcore.workspace.counting import moment
 from riskcore.workspace.judging import Status, judge
 from riskcore.workspace.ledger import Ledger, open_ledger
@@ -57,10 +61,6 @@ def status_of(project: Project, study: Study) -> Status:
     )
 
 
-def is_paused(project: Project, study: Study) -> bool:
-    return status_of(project, study).paused
-
-
 def _name(scope: Scope) -> str:
     return f"status:{scope.version.number}:{scope.in_use}"
 
@@ -86,17 +86,39 @@ def status_after(ledger: Ledger, scope: Scope, cause: Cause, before: Status) -> 
     return _follow(ledger, scope, cause, before.answer_probability)
 
 
+def other_pauses(ledger: Ledger, scope: Scope) -> list[tuple[Scope, Status]]:
+    """This question's other paused families. They are judged on its patients, so a correction must hold them."""
+    families = {v.family: v for v in scope.versions if v.question == scope.version.question}
+    found = []
+    for family, version in families.items():
+        if family != scope.version.family and pause_in(ledger.changes(family)):
+            with suppress(InputError):  # a damaged version cannot be judged, and so stays paused
+                other = scope.at(version)
+                found.append((other, status_in(ledger, other)))
+    return found
+
+
+def impose_pause(project: Project, study: Study, pause: Pause) -> None:
+    """Pauses a version that has come from a model file. Only later outcomes, or an override, end that."""
+    scope = Scope.of(project, study)
+    with open_ledger(project, write=True) as ledger:
+        _enter(ledger, scope, "paused", "model_file", pause.trust, pause.since, target=pause.target)
+        trust = min(pause.trust, PAUSED_BELOW / _MOST_GAIN)
+        _enter(ledger, scope, "held", "model_file", trust, target=pause.target)
+
+
 def _follow(ledger: Ledger, scope: Scope, cause: Cause, before: float | None) -> Status:
     changes = ledger.changes(scope.version.family)
     lead = _lead(ledger, scope, changes)
     status = _settle(ledger, lead, cause, before) if lead else None
     trust = status.answer_probability if status else changes[-1].trust if changes else 1.0
     if not (status and lead and lead.version == scope.version):
-        if scope.in_use and scope.study.gate.plan.approved and (changes or lead):
+        status = None if changes or lead else judge(ledger, scope)
+        if scope.in_use and scope.study.gate.plan.approved and (not status or status.counted):
             _enter(ledger, scope, "adopted", "choices", trust)
             status = _settle(ledger, scope, "choices", trust)
         else:
-            status = judge(ledger, scope)
+            status = status or judge(ledger, scope)
             if pause_in(ledger.changes(scope.version.family)):
                 status = replace(status, answer_probability=min(trust, status.answer_probability))
                 if status.state != "not_approved":
@@ -108,7 +130,8 @@ def _follow(ledger: Ledger, scope: Scope, cause: Cause, before: float | None) ->
 def _lead(ledger: Ledger, scope: Scope, changes: list[Change]) -> Scope | None:
     """Until a family has had a change, the version of its last record leads. A damaged one cannot."""
     if changes:
-        found = [each for each in scope.versions if each.number == changes[-1].version]
+        led = (changes[-1].version, scope.version.family)
+        found = [each for each in scope.versions if (each.number, each.family) == led]
     else:
         keys = ledger.latest(scope.family_keys, 1)["model"].tolist()
         found = [each for each in (scope.version, *scope.versions[::-1]) if each.key in keys]
@@ -191,14 +214,23 @@ def override(project: Project, study: Study, reason: str) -> None:
         status_after(ledger, scope, "override", before)
 
 
-def state_if_adopted(project: Project, version: Version, study: Study) -> tuple[bool, bool]:
+def state_if_adopted(
+    project: Project, version: Version, study: Study, recalibrated_on: Patients | None = None
+) -> tuple[bool, bool]:
     """For a study made from `version`: whether it would inherit a pause, and whether it would begin one."""
-    family = project.lineage(study).family
-    kin = [each for each in project.versions() if each.family == family]
-    if not kin:
-        return False, False
-    scope = Scope(project, kin[-1], study, project.versions(), None)
+    lineage, versions = project.lineage(study), project.versions()
+    kin = [each for each in versions if each.family == lineage.family]
+    source = study.recalibrated_on.values.get("source") if study.recalibrated_on else None
+    if stored := next((each for each in kin if each.key == study.key), None):
+        kin = [stored]
+    if not kin and (source or study.provenance.file_name) == FROM_THE_LEDGER:
+        return False, False  # it has learnt from the latest patients
+    scope = Scope(project, kin[-1], study, versions, None) if kin else None
+    if scope is None:
+        coming = replace(version, number=0, created=now(), recalibrated_on=None, **asdict(lineage))
+        unstored = recalibrated_on.cohort(study) if recalibrated_on else None
+        scope = Scope(project, coming, study, versions, None, unstored)
     status_of(project, project.study(version))
     with open_ledger(project) as ledger:
-        held = pause_in(ledger.changes(family)) is not None
+        held = pause_in(ledger.changes(lineage.family)) is not None
         return held, not held and judge(ledger, scope).paused

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from riskcore.gate.states import Change, pause_in
+from riskcore.scoring.scorer import OUTDATED
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 from riskcore.validation.profile import Shift
+from riskcore.workspace.counting import is_outdated
 from riskcore.workspace.judging import Status
 from riskcore.workspace.ledger import BRIEF, Ledger, open_ledger, standing
 from riskcore.workspace.life import looking, status_in, stored_status
@@ -40,7 +42,7 @@ class Monitoring:
 
     @property
     def without_outcome(self) -> int:
-        return self.recorded - self.doubtful - self.status.counted - self.status.waiting
+        return max(self.recorded - self.doubtful - self.status.accounts.with_outcome, 0)
 
     @property
     def pause(self) -> Change | None:
@@ -48,7 +50,9 @@ class Monitoring:
 
 
 def tally_of(records: pd.DataFrame) -> Counter[str]:
-    return Counter(records["decision"].tolist()) + Counter(records["reason"].tolist())
+    """Takes records with their `notes`."""
+    reasons = records["reason"].mask(is_outdated(records["notes"]), OUTDATED)
+    return Counter(records["decision"].tolist()) + Counter(reasons.tolist())
 
 
 def _stored_tally(ledger: Ledger, scope: Scope) -> Counter[str] | None:
@@ -59,7 +63,8 @@ def _stored_tally(ledger: Ledger, scope: Scope) -> Counter[str] | None:
 def tally_in(ledger: Ledger, scope: Scope) -> Counter[str]:
     """Counts the family's patients by decision and by reason."""
     if (tally := _stored_tally(ledger, scope)) is None:
-        tally = tally_of(standing(ledger.entries("records", BRIEF, model=scope.family_keys)))
+        records = ledger.entries("records", [*BRIEF, "notes"], model=scope.family_keys)
+        tally = tally_of(standing(records))
         keep_tally(ledger, scope, tally)
     return tally
 

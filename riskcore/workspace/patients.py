@@ -49,7 +49,3 @@ def list_patients(project: Project, study: Study) -> Listed:
         ),
         every["patient"].nunique() - len(patients),
     )
-
-
-def count_due(project: Project, study: Study) -> int:
-    return int(list_patients(project, study).patients["due"].sum())

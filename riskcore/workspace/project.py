@@ -1,5 +1,6 @@
 """One project: its file of patients, its settings, and every version of its models."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from riskcore.formats.settings import (
     mapping_to_json,
     settings_from_json,
 )
-from riskcore.formats.writing import fetch, patiently, store
+from riskcore.formats.writing import fetch, patiently, store, write_file
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
@@ -39,6 +40,7 @@ from riskcore.workspace.catalogue import Catalogue
 from riskcore.workspace.revisions import Revisions
 from riskcore.workspace.versions import Version, Versions
 
+NAMEPLATE = "project.json"  # in its folder, in case the catalogue is lost
 _IN_USE = """
 SELECT data FROM projects WHERE id = :id
 UNION SELECT data FROM revisions WHERE project = :id
@@ -112,7 +114,7 @@ class Project:
     def tidy(self) -> None:
         """Removes replaced files, and any half-written one. One that is held open goes next time."""
         with self.open(write=True) as database:
-            used = self.needed_files(database)
+            used = {NAMEPLATE, *self.needed_files(database)}
             for path in self.catalogue.project_folder(self.id).iterdir():
                 if path.name not in used and not path.name.startswith("ledger"):
                     try:
@@ -137,6 +139,12 @@ class Project:
             database.execute(
                 "UPDATE projects SET name = ? WHERE id = ?", (tidy(name)[:120], self.id)
             )
+            self.write_nameplate(database)
+
+    def write_nameplate(self, database: sqlite3.Connection, folder: Path | None = None) -> None:
+        row = self.catalogue.permit(database, self.id)
+        content = json.dumps({"name": row["name"], "owner": row["owner"]}).encode()
+        write_file((folder or self.catalogue.project_folder(self.id)) / NAMEPLATE, content)
 
     def keep_upload(self, database: sqlite3.Connection, upload: Upload) -> str:
         digest = self.store(upload.stored)

@@ -1,19 +1,24 @@
 """The ledger's latest patients, as a cohort to recalibrate or retrain on."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import is_competing
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Preparation
 from riskcore.preparation.visits import COUNTED_FROM
 from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.scoring.scorer import Scores
 from riskcore.study.crossvalidation import Progress
 from riskcore.study.doubts.review import Review, answered, review
+from riskcore.study.external import FEW_EVENTS
 from riskcore.study.settings import Settings, Statement
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
@@ -47,19 +52,49 @@ def recent_cohort(project: Project, study: Study, count: int, to_train: bool = F
     """
     scope = Scope.of(project, study)
     with open_ledger(project) as ledger:
-        settled = counting.count(ledger, scope, scope.question_keys, to_train).patients
-        if settled.empty:
-            raise InputError(
-                "No recorded patient has an outcome that counts yet. Add outcomes first."
-            )
+        counted = counting.count(ledger, scope)
+        settled = counted.to_retrain(study) if to_train else counted.to_recalibrate
+        _require_enough(counted.patients, len(settled), "full_of_all" if to_train else "full")
         settled = settled.tail(count)
         records = ledger.entries("records", rowid=settled["rowid"].tolist()).loc[settled["rowid"]]
     patients = scope.inputs(records, as_scored=not to_train)
     names = study.scorer.predictors
     _require_recorded(patients, names)
-    values = pd.DataFrame(patients, columns=names) if to_train else scope.scores(patients).values
+    scores = scope.scores(patients)
+    values = pd.DataFrame(patients, columns=names) if to_train else scores.values
     identifiers = pd.DataFrame({study.identifier: settled["patient"].tolist()})
-    return cohort_of(study, identifiers.join(values), counting.outcome_in(study, settled))
+    inside = ~_outside(study, scores, records["notes"])
+    if not inside.any():
+        raise InputError("None of those patients meets the conditions that the model is for.")
+    frame = identifiers.join(values)[inside].reset_index(drop=True)
+    return cohort_of(study, frame, counting.outcome_in(study, settled[inside]))
+
+
+def _outside(study: Study, scores: Scores, notes: pd.Series) -> Bools:
+    """Who fails one of the study's limits. The ledger keeps only predictors, so of another column a note tells."""
+    outside = np.zeros(len(notes), dtype=bool)
+    for limit in study.scorer.limits:
+        noted = json.dumps({"condition": str(limit)})
+        if (failing := scores.table.outside.get(limit)) is None:
+            failing = notes.str.contains(noted, regex=False).to_numpy()
+        outside |= failing
+    return outside
+
+
+def _require_enough(patients: pd.DataFrame, usable: int, full: str) -> None:
+    held_back = int((~patients[full] & patients["reliable"] & ~patients["trained"]).sum())
+    if held_back > usable < FEW_EVENTS:
+        raise InputError(
+            f"Too many outcomes are still due. Only {usable:,} lie in a stretch of patients in which four in five "
+            f"are in, and another {held_back:,} do not. Events are entered first, so the new risks would be too "
+            "high. Add the other patients' outcomes, and any longer follow-up, first."
+        )
+    if not usable:
+        raise InputError(
+            "The model was trained on the recorded patients whose outcome counts. Record new ones first."
+            if patients["trained"].any()
+            else "No recorded patient has an outcome that counts yet. Add outcomes first."
+        )
 
 
 def retraining(
@@ -128,7 +163,7 @@ def retraining(
     settings = answered(settings, answers, look)[0]
     look(settings).cohort()  # asks its questions, and refuses too few events, before any run
     own = study.settings.preparation
-    makes_inputs = own.derive or own.visits or own.further
+    makes_inputs = own.derive or own.visits or own.further or study.scorer.limits
     return upload, replace(settings, preparation=own) if makes_inputs else settings
 
 
@@ -164,7 +199,7 @@ def retrain(
             if each.settings.preparation == settings.preparation
             and set(each.scorer.predictors) >= set(study.scorer.predictors)
         )
-        preparation = replace(settings.preparation, keep=())
+        preparation = replace(settings.preparation, keep=old.scorer.limits)
         schema = replace(old.schema, inputs=old.schema.inputs | study.schema.inputs)
         study = replace(
             study, schema=schema, settings=replace(study.settings, preparation=preparation)

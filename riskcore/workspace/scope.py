@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
 from riskcore.inputs.translation import Translation
 from riskcore.reading.files import cells_of
@@ -24,6 +25,7 @@ class Scope:
     study: Study
     versions: list[Version]
     current: int | None
+    unstored: Cohort | None = None  # the recalibration patients of a study that is no version yet
 
     @classmethod
     def of(cls, project: Project, study: Study) -> "Scope":
@@ -37,7 +39,7 @@ class Scope:
         return cls(project, version, known, project.versions(), current.number if current else None)
 
     def at(self, version: Version) -> "Scope":
-        return replace(self, version=version, study=self.project.study(version))
+        return replace(self, version=version, study=self.project.study(version), unstored=None)
 
     @property
     def in_use(self) -> bool:

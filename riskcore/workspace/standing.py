@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from riskcore.errors import InputError
 from riskcore.formats.writing import now
 from riskcore.inputs.schema import FileMapping
+from riskcore.models.published.model import PUBLISHED, PublishedOptions
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import changes_since
 from riskcore.study.study import Study
+from riskcore.study.updating import published_as_used
 from riskcore.workspace.judging import Status
 from riskcore.workspace.ledger import open_ledger
 from riskcore.workspace.life import status_of
@@ -46,6 +48,20 @@ def standing(project: Project, info: ProjectInfo) -> Standing | None:
         return Standing(project, info, version, study, changes, status_of(project, study), "")
     except InputError as error:
         return Standing(project, info, version, study, changes, None, str(error))
+
+
+def with_model_in_use(project: Project, settings: Settings) -> Settings:
+    """Takes the published model as the project has recalibrated it, or keeping it would undo that."""
+    if (given := settings.of(PUBLISHED).definition) is None:
+        return settings
+    for version in sorted(project.versions(), key=lambda v: (v != project.current(), -v.number)):
+        with suppress(InputError):  # a damaged version has nothing to pass on
+            study = project.study(version)
+            own = study.settings.of(PUBLISHED).definition
+            if own and own.is_same_model(given):
+                used = PublishedOptions(published_as_used(study))
+                return settings.with_options(PUBLISHED, used) if study.recalibration else settings
+    return settings
 
 
 def next_settings(project: Project, info: ProjectInfo) -> Settings:

@@ -82,7 +82,7 @@ class Versions:
         in_use: bool = True,
     ) -> None:
         """Stores a study. Its patients come from training, or from the version that it was made from."""
-        study = self.known_as(study) or study
+        study = replace(self.known_as(study) or study, pause=None)
         data = risks = patients = None
         if isinstance(source, Version):
             data, risks, patients = source.data, source.held_out, source.recalibrated_on

@@ -86,6 +86,7 @@ class Workspace:
             with catalogue.open(write=True) as database:
                 database.execute("DELETE FROM doomed WHERE project = ?", (identifier,))
                 catalogue.record(database, identifier, "created")
+                Project(catalogue, identifier).write_nameplate(database)
         except BaseException:
             shutil.rmtree(catalogue.project_folder(identifier), ignore_errors=True)
             with suppress(InputError), catalogue.open(write=True) as database:
@@ -102,12 +103,13 @@ class Workspace:
         with self.catalogue.open(write=True) as database:
             database.execute("DELETE FROM doomed WHERE 0")
 
-    def keep_trained(self, name: str, upload: Upload, study: Study, held_out: HeldOut) -> None:
+    def keep_trained(self, name: str, upload: Upload, study: Study, held_out: HeldOut) -> Project:
         """Stores a study as a new version of the project of that name, which is made if there is none."""
         found = self.named(name)
         with nullcontext(found) if found else self.creating(name) as project:
             project.set_data(upload, study.settings, trained=(study, held_out))
             project.revise(lambda old: old.overridden_by(study.manuscript))
+        return project
 
     def keep_defined(self, name: str, study: Study) -> None:
         """Stores a published model as a new version of the project of that name, or of a new one."""

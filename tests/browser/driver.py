@@ -61,6 +61,7 @@ class Server:
         self.workspace = folder / "workspace"
         self.log = folder / "server.log"
         self.url = f"http://127.0.0.1:{self.port}"
+        flags = flags if "--sign-in" in flags else ("--no-token", *flags)
         own = ["--no-browser", "--port", str(self.port), "--workspace", str(self.workspace), *flags]
         self._command = command or [sys.executable, "-m", "riskcore", *own]
         self._environment = os.environ | {"XDG_DATA_HOME": str(folder)}

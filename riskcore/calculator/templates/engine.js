@@ -55,11 +55,11 @@ function measure(cell, [mark, unit, low = -Infinity, high = Infinity]) {
   return readings.find((value) => low <= value && value <= high) ?? readings[0];
 }
 
-// The scorer may trust a thousands separator by the rest of the row. Here it is always in doubt.
-function ambiguous(cell, [thousandths, mark, unit, low, high]) {
+// Where both readings are plausible, only a way of writing that training had is trusted.
+function ambiguous(cell, [thousandths, grouped, mark, unit, low, high]) {
   const [taken, other] = readingsOf(cell, mark, unit);
   const both = low <= taken && taken <= high && low <= other && other <= (high >= 1000 ? 10 * high : high);
-  return +(both && !(thousandths && Math.abs(taken) < Math.abs(other)));
+  return +(both && !(Math.abs(taken) < Math.abs(other) ? thousandths : grouped));
 }
 
 function daysOf(year, month, day) {

@@ -59,11 +59,11 @@ function shownAs(field, typed) {
 // The typical values are no evidence about this patient, so too many of them allow no decision.
 function decisionOf({ typed, values }) {
   const decision = values[model.results.decision];
-  const lacking = Math.ceil(model.fields.length / 2) - typed.size;
-  if (decision !== "refer" && lacking > 0) return ["none yet", `No decision yet: enter at least ${lacking} more of the inputs.`];
   const unmeasured = assess(new Map(model.fields.map(({ name }) => [name, typed.get(name) ?? NOT_MEASURED]))).values;
-  if (decision !== "refer" && unmeasured[model.results.decision] !== decision) {
-    return ["none yet", "No decision yet: it depends on whether the empty inputs are typical or were not measured. Enter them, or NA."];
+  if (decision !== "refer" && (unmeasured[model.results.decision] !== decision || !typed.size)) {
+    const lacking = Math.ceil(model.fields.length / 2) - typed.size;
+    const depends = "it depends on whether the empty inputs are typical or were not measured. Enter them, or NA.";
+    return ["none yet", `No decision yet: ${lacking > 0 ? `enter at least ${lacking} more of the inputs.` : depends}`];
   }
   return [decision.replace("_", " "), values[model.decision]];
 }

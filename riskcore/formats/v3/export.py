@@ -5,7 +5,9 @@ from typing import Literal, NotRequired
 from riskcore.formats.v3.settings import FileMapping, Manuscript, Record, Settings
 
 Kind = Literal["adopted", "paused", "held", "resumed"]
-Cause = Literal["outcomes", "new_risks", "override", "choices", "correction", "lost_entries"]
+Cause = Literal[
+    "outcomes", "new_risks", "override", "choices", "correction", "lost_entries", "model_file"
+]
 
 
 class Version(Record):

@@ -33,6 +33,7 @@ class Input(Record):
     untrained: NotRequired[bool]
     open: NotRequired[bool]
     thousandths: NotRequired[bool]
+    grouped: NotRequired[bool]
     presumed: NotRequired[list[str]]
 
 
@@ -45,6 +46,7 @@ class Joined(Record):
     time_unit: str
     day_first: bool | None
     presumed: NotRequired[list[tuple[str, float]]]
+    others: NotRequired[list[str]]
 
 
 class InputSchema(Record):

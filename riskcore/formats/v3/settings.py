@@ -32,6 +32,7 @@ class Reading(Record, total=False):
     missing: list[str]
     columns: dict[str, ColumnOptions]
     rename: dict[str, str]
+    day_first: bool | None
 
 
 class Condition(Record):

@@ -322,6 +322,12 @@ class Instability(Record):
     models: dict[str, Stability]
 
 
+class Pause(Record):
+    since: str
+    trust: Annotated[float, Field(gt=0, le=1)]
+    target: float
+
+
 class Study(Record):
     key: str
     settings: Settings
@@ -338,3 +344,4 @@ class Study(Record):
     external: list[External]
     instability: NotRequired[Instability | None]
     manuscript: NotRequired[Manuscript]
+    pause: NotRequired[Pause | None]

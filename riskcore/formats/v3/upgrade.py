@@ -24,4 +24,10 @@ def study(old: Json, _: object) -> Json:
     for notice in (*described["reading"], *described["findings"], *old["validation"]["skipped"]):
         if notice["code"] in _DOUBTS:
             notice["values"]["answer"] = "none"
+    # Nothing shows whether a cohort was checked for training patients, but a published model had none.
+    if not old["validation"]["performances"]:
+        separate: Json = {"code": "found_separate", "column": None, "count": 0, "values": {}}
+        for each in old["external"]:
+            if each["before_recalibration"] or not old["recalibration"]:
+                each["notes"] = [separate, *each.get("notes", ())]
     return old

@@ -125,6 +125,18 @@ class Definition:
             example=example,
         )
 
+    def is_same_model(self, other: "Definition") -> bool:
+        """Whether both give the same risks, whatever their names and the case of their inputs."""
+        one, two = (
+            (
+                with_names(each.equation, name_key).replace(" ", ""),
+                each.baseline_survival,
+                each.risks,
+            )
+            for each in (self, other)
+        )
+        return one == two
+
     def in_unit(self, unit: str) -> "Definition":
         """The same model, with its horizons in another unit of time. An unstated unit is left alone."""
         scale = in_unit(1, self.time_unit, unit) if unit and self.time_unit else 1.0

@@ -46,7 +46,8 @@ def of_update(study: Study) -> str:
 
 
 def of_external(each: External) -> Evidence:
-    kind = "Overlapping cohort" if each.overlaps else "External cohort"
+    unchecked = "Overlapping cohort" if each.overlaps else "Unchecked cohort"
+    kind = "External cohort" if each.is_separate else unchecked
     before = ", before recalibration" * each.before_recalibration
     name = f"{kind} “{each.name}”{before}"
     return Evidence(name, f"In the {name[0].lower()}{name[1:]}", each.performances[0], each)
@@ -54,7 +55,7 @@ def of_external(each: External) -> Evidence:
 
 def separate(study: Study) -> list[Evidence]:
     """External validations: those of the risks as they now are, and then the largest. No result plays a part."""
-    kept = (each for each in study.external if not each.overlaps)
+    kept = (each for each in study.external if each.is_separate)
     ordered = sorted(
         kept,
         key=lambda each: (

@@ -12,7 +12,7 @@ from riskcore.report.wording import all_worded, paragraph
 from riskcore.study.study import Study
 from riskcore.text import counted, number_text
 from riskcore.workspace.importing import Imported
-from riskcore.workspace.ledger import history, notes_from_json
+from riskcore.workspace.ledger import WITHDRAWN, history, notes_from_json
 from riskcore.workspace.project import Project
 
 
@@ -29,10 +29,9 @@ def consequence(result: Imported, preview: bool = False) -> str:
 
 
 def imported(what: str, study: Study, result: Imported, preview: bool = False) -> list[Block]:
-    lasting = " An entry can be corrected, but never removed." * bool(preview and result.added)
     notes = all_worded(map(study.labels.notice, result.notices))
     return [
-        Text(f"{sentence(what)}: {counts(result, preview)}{lasting}", "note"),
+        Text(f"{sentence(what)}: {counts(result, preview)}", "note"),
         Items([*notes, *filter(None, [consequence(result, preview)])], "warning"),
     ]
 
@@ -66,11 +65,11 @@ def one_outcome(result: Imported) -> Text:
         said = f"Nothing was recorded: the ledger already has this outcome for {patient}, or longer follow-up."
         return Text(said, "warning")
     verb = "Corrected" if result.corrected else "Recorded"
-    doubts = paragraph([each for each in result.notices if each.code == "past_today"])
-    said = " ".join(
-        filter(None, [f"{verb} the outcome of {patient}.", doubts, consequence(result)])
-    )
-    return Text(said, "warning" if doubts else "note")
+    return Text(f"{verb} the outcome of {patient}. {consequence(result)}".strip(), "note")
+
+
+def withdrawn(result: Imported, what: str) -> str:
+    return f"{sentence(counted(result.added, what))} withdrawn. {consequence(result)}".strip()
 
 
 def _outcomes(study: Study, entries: pd.DataFrame) -> list[str]:
@@ -78,7 +77,7 @@ def _outcomes(study: Study, entries: pd.DataFrame) -> list[str]:
     return [
         ""
         if np.isnan(event)
-        else ("No event", "Event", "Competing event")[int(event)]
+        else ("No event", "Event", "Competing event", "The outcome was withdrawn")[int(event)]
         + (
             ""
             if np.isnan(time)
@@ -119,7 +118,9 @@ def one_history(project: Project, study: Study, patient: str) -> Listing:
     rows = [
         [
             when(at),
-            outcome or f"Seen on {seen}, with {_a_risk(risk)}. {decision}. {paragraph(notes)}",
+            outcome
+            or (decision.lower() == WITHDRAWN and "The patient was withdrawn")
+            or f"Seen on {seen}, with {_a_risk(risk)}. {decision}. {paragraph(notes)}",
         ]
         for (at, seen, risk, notes), decision, outcome in zip(
             entries[["at", "seen", "risk", "notes"]].to_numpy().tolist(),
@@ -128,7 +129,7 @@ def one_history(project: Project, study: Study, patient: str) -> Listing:
             strict=True,
         )
     ]
-    note = "The latest entry of each kind stands."
+    note = "The latest entry of each kind stands, unless it is a withdrawal."
     return Listing(f"Every entry for “{patient}”", ["Entered", "Entry"], rows, note)
 
 

@@ -23,11 +23,13 @@ _PAUSED_BY: dict[Cause, str] = {
     "correction": "patients were corrected, and the outcomes then showed more errors than the target allows",
     "choices": "this version was judged on the patients already recorded, and made more errors than its target allows",
     "lost_entries": "the ledger had lost entries, which may have held a pause",
+    "model_file": "it was paused in the project that its file came from",
 }
 _HELD_AFTER: dict[Cause, str] = {
     "choices": "another target, threshold or deciding model",
-    "correction": "corrected dates, doubtful inputs or follow-up that settles no outcome",
+    "correction": "a withdrawal, corrected dates, doubtful inputs or follow-up that settles no outcome",
     "lost_entries": "restoring part of the ledger",
+    "model_file": "opening its model file",
 }
 _RESUMED_BY: dict[Cause, str] = {
     "outcomes": "Resumed after better outcomes",
@@ -41,12 +43,24 @@ _MANY_CUT_SHORT = 0.2  # of the patients
 def summary(result: Monitoring) -> list[Block]:
     status = result.status
     made = result.decisions
+    accounts = status.accounts
     counts = (
         f"{counted(result.recorded, 'patient')} recorded with these fitted models: {made['flag']:,} "
         f"flagged, {made['no_flag']:,} not flagged and {made['refer']:,} referred"
         + f", {result.random_checks:,} of those for a random check" * bool(result.random_checks)
-        + f". Outcomes counted: {status.counted:,}, with {counted(status.events, 'event')}."
-    )
+        + ". "
+    ) * bool(result.recorded or not accounts.borrowed)
+    if accounts.borrowed:
+        counts += f"This version is judged on {counted(accounts.borrowed, 'patient')} recorded with other models"
+        counts += " too. " if result.recorded else ". "
+    counts += f"Outcomes counted: {status.counted:,}, with {counted(status.events, 'event')}."
+    if accounts.held_back:
+        counts += (
+            f" Another {accounts.held_back:,} will count once four in five of the outcomes that are due "
+            "around them are in."
+        )
+    if accounts.learnt:
+        counts += f" Learnt from by the model, and so never counted: {accounts.learnt:,}."
     if result.doubtful:
         counts += f" Referred for their inputs, and so never counted: {result.doubtful:,}."
     if status.waiting:
@@ -65,11 +79,11 @@ def summary(result: Monitoring) -> list[Block]:
 
 
 def left_behind(result: Monitoring) -> list[str]:
-    if result.left_paused is None or result.status.counted >= RECENT:
+    if result.left_paused is None or result.status.counted:
         return []
     return [
-        f"Version {result.left_paused} is paused. This version gives new risks, so it starts afresh, but it "
-        "has not been judged on the patients who caused that pause. Validate it on recent patients."
+        f"Version {result.left_paused} is paused. This version could not be judged on the patients who "
+        "caused that pause: it has learnt from them, or needs inputs that the ledger lacks."
     ]
 
 
@@ -196,16 +210,19 @@ def ways(study: Study, result: Monitoring) -> Ways:
             f" No outcome is entered for {counted(result.without_outcome, 'patient')}: if events were "
             "entered first, add the others."
         )
-    have = f"{status.counted:,} count now, with {counted(status.events, 'event')}."
+    to_recalibrate, to_retrain = (
+        f"{patients:,} can be used now, with {counted(events, 'event')}."
+        for patients, events in (status.accounts.to_recalibrate, status.accounts.to_retrain)
+    )
     size = study.description.sample_size
     needed = size.unsampled or size.needed
     return Ways(
         outcomes,
         f"Needs {FEWEST_PATIENTS} outcomes with the event and {FEWEST_PATIENTS} without, and about "
-        f"{FEW_EVENTS} of each to be reliable. {have}",
-        f"Needs about {needed:,} outcomes, by Riley's criteria for these predictors. {have}"
+        f"{FEW_EVENTS} of each to be reliable. {to_recalibrate}",
+        f"Needs about {needed:,} outcomes, by Riley's criteria for these predictors. {to_retrain}"
         if needed
-        else f"Fits new models to the published model's inputs, and compares them with it. {have}",
+        else f"Fits new models to the published model's inputs, and compares them with it. {to_retrain}",
     )
 
 

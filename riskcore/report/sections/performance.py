@@ -250,11 +250,15 @@ def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listi
     )
 
 
+_UNCHECKED = "Not known to be external: nobody has checked that the models did not learn from these patients. "
+
+
 def external_verdict(study: Study, result: External) -> list[Block]:
+    doubt = "Not an external validation. " if result.overlaps else _UNCHECKED
     return [
         Heading(result.name + ", before recalibration" * result.before_recalibration),
         Text(
-            "Not an external validation. " * result.overlaps + paragraph(result.verdict.notices),
+            doubt * (not result.is_separate) + paragraph(result.verdict.notices),
             "lead",
         ),
         Items(all_worded(map(study.labels.notice, result.warnings)), "warning"),

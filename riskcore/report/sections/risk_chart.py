@@ -13,7 +13,7 @@ from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.registry import MODELS
 from riskcore.report.content import WITHHELD, Block, Text, percent, sentence
-from riskcore.report.grid import Grid, Label, Square
+from riskcore.report.grid import FIRST_GREY, Grid, Label, Square
 from riskcore.report.sections import design, modular, rules
 from riskcore.stats.percentiles import roundest
 from riskcore.stats.rounding import Few
@@ -82,7 +82,7 @@ def grid(
             row = int(format(y << across | x, f"0{down + across}b")[::-1], 2)
             lines[-1].append(replace(squares[row], x=down + x, y=across + y))
     title = f"Risk of {study.question.describe(study.question.axis[horizon])}"
-    return Grid(title, lines, _legend(study), _notes(study, squares, horizon))
+    return Grid(title, lines, _legend(study, horizon), _notes(study, squares, horizon))
 
 
 def _headings(study: Study) -> list[str]:
@@ -106,10 +106,11 @@ def _in_words(risk: float, edges: list[float]) -> str:
     return modular.risk_in_words(risk, min(edges, key=lambda edge: abs(edge - risk)))
 
 
-def _legend(study: Study) -> list[tuple[int, str]]:
+def _legend(study: Study, horizon: int) -> list[tuple[int, str]]:
     edges = [f"{100 * edge:g}" for edge in _edges(study)]
     between = (f"{low} to {high}%" for low, high in pairwise(edges))
-    return list(enumerate([f"under {edges[0]}%", *between, f"{edges[-1]}% or more"]))
+    ranges = [f"under {edges[0]}%", *between, f"{edges[-1]}% or more"]
+    return list(enumerate(ranges, FIRST_GREY if horizon else 0))
 
 
 def _squares(study: Study, marked: int | None, horizon: int, stopped: bool) -> list[Square]:
@@ -140,7 +141,7 @@ def _squares(study: Study, marked: int | None, horizon: int, stopped: bool) -> l
             0,
             shown,
             [*details, *["refer"] * int(referred[row])],
-            int(shades[row]),
+            int(shades[row]) + (FIRST_GREY if horizon else 0),
             bool(shades[row] >= _FIRST_ABOVE and not horizon),
             bool(fitted.patients[row] < THIN_BELOW),
             row == marked,
@@ -173,12 +174,15 @@ def _notes(study: Study, squares: list[Square], horizon: int) -> list[str]:
     return [note for note, applies in notes.items() if applies and note]
 
 
-def who_decides(study: Study, stopped: bool) -> Text:
+def who_decides(study: Study, stopped: bool, horizon: int = 0) -> Text:
     """Says whether the project's decisions are the table's."""
     if stopped or not study.gate.plan.approved:
         return Text(
             "No decisions are given at present. Refer every patient to a clinician.", "note"
         )
+    if horizon:
+        primary = study.question.describe(study.question.axis[0])
+        return Text(f"This table shows risks only. Decisions go by the risk of {primary}.", "note")
     if study.chosen == MODULAR.key:
         return Text(
             "This table makes the decisions: flag a patient whose risk is at or above the threshold, "

@@ -105,6 +105,8 @@ def of_the_state(study: Study, status: Status | None) -> list[Caution]:
     if not study.gate.plan.approved:
         text = "Not approved. The model did not clearly beat simple rules, so every patient is referred."
         return [Caution("not approved", text, "See Gate", "gate")]
+    if study.pause and not (status and status.paused):
+        return [Caution("paused", f"Paused. {worded(Notice('paused_when_saved'))}", "", "monitor")]
     if status is None or status.state == "answering":
         return []
     text = f"{STATES[status.state]}. {worded(Notice(status.why))}"

@@ -150,15 +150,6 @@ def proposal(
     return [*blocks, Items(warnings, "warning")]
 
 
-def outcomes_due(count: int) -> Items:
-    text = (
-        f"The outcome is due for {counted(count, 'patient')}: none is entered, or follow-up stops "
-        "before the horizon. If events were entered and survivors were not, the new risks would be too "
-        "high. Unless those patients were lost, add their outcomes first."
-    )
-    return Items([text] * bool(count), "warning")
-
-
 def pause_warning(inherits: bool, begins: bool) -> list[str]:
     if inherits:
         return [
@@ -166,6 +157,6 @@ def pause_warning(inherits: bool, begins: bool) -> list[str]:
             "holds for every version that gives all but the same risks."
         ]
     return [
-        "Judged on the patients already recorded, this version would be paused at once. Going back to "
-        "the present one would not end that pause."
+        "Judged on the patients already recorded, this version would be paused at once. That pause "
+        "would hold for every version with the same fitted models."
     ] * begins

@@ -53,7 +53,7 @@ def _of_sampling(study: Study, cohort: Cohort, risk: Floats) -> list[Doubt]:
     if question.is_sampled or (known.size and rate <= _MORE_EVENTS * known.mean()):
         return []
     found = looks_sampled(cohort)
-    if study.question.prevalence and study.resembles_the_sample(rate):
+    if study.question.is_sampled and study.resembles_the_sample(rate):
         found = [Notice("looks_sampled", question.outcome, values={"share": rate})]
     return [stated(each, study.settings, kinds=["not_sampled"]) for each in found]
 

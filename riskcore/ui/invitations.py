@@ -4,8 +4,10 @@ Other accounts can list command lines, so the browser is given a file that leads
 """
 
 import json
+import os
 import secrets
 import sys
+import time
 import webbrowser
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -15,6 +17,7 @@ from pathlib import Path
 
 import platformdirs
 
+from riskcore.errors import InputError
 from riskcore.formats.writing import make_folder, write_file
 from riskcore.ui.entrance import CHALLENGE, PARAMETER, PROOF, proof
 
@@ -71,6 +74,17 @@ class Invitation:
         if self in saved():
             self._page.unlink(missing_ok=True)
             self._page.with_suffix(".json").unlink(missing_ok=True)
+
+    def send(self, browser: bool) -> None:
+        """Waits as long as the server takes, because nobody can get in without this."""
+        while not self.is_answered():
+            time.sleep(0.2)
+        try:
+            self.save()
+        except InputError as error:
+            print(f"Error: {error}", file=sys.stderr, flush=True)
+            os._exit(2)
+        self.present(browser)
 
     def present(self, browser: bool) -> None:
         """Says how to get in. Only a terminal is shown the link, because other output may be a log."""

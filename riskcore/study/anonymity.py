@@ -1,0 +1,94 @@
+"""A study without the identifiers that its settings quote, for everything that is shared."""
+
+from dataclasses import replace
+
+from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_patient_name
+from riskcore.inputs.conditions import opposite
+from riskcore.inputs.schema import Input
+from riskcore.notices import Notice
+from riskcore.preparation.formula import with_constants_withheld
+from riskcore.reading.words import name_key
+from riskcore.study.study import Study
+
+_WITHHELD = "(withheld)"
+
+
+def without_identifiers(study: Study) -> Study:
+    """Drops conditions, markers and merges on a column of identifiers, and blanks its values in formulas.
+
+    Only the patients who were named could get another result from it.
+    """
+    settings, described = study.settings, study.description
+    preparation, reading = settings.preparation, settings.reading
+    named = {*described.left_out, *study.schema.inputs, *filter(None, [study.question.patient])}
+    columns = {
+        name_key(name)
+        for name in named - {*study.scorer.predictors, study.question.outcome}
+        if described.left_out.get(name) in (IDENTIFIER, PERSONAL)
+        or name == study.question.patient
+        or is_patient_name(name)
+    }
+
+    def identifies(name: str | None) -> bool:
+        return name_key(name or "") in columns
+
+    quoting = [
+        each for each in preparation.keep if identifies(each.column) and each.value is not None
+    ]
+    derive = tuple(
+        replace(each, formula=with_constants_withheld(each.formula, identifies, _WITHHELD))
+        for each in preparation.derive
+    )
+    for name in filter(identifies, reading.columns):
+        reading = reading.with_column(name, missing=(), merge={}, codes={}, blank_as=None)
+    inputs = {
+        name: Input(name, each.kind if each.kind == "number" else "text", each.label)
+        for name, each in study.schema.inputs.items()
+        if identifies(name)
+    }
+    unchanged = (derive, reading) == (preparation.derive, settings.reading)
+    if unchanged and not quoting and inputs.items() <= study.schema.inputs.items():
+        return study
+    phrases = [(str(form), form.column) for each in quoting for form in (opposite(each), each)]
+
+    def text(said: str) -> str:
+        for phrase, column in sorted(phrases, key=lambda pair: -len(pair[0])):
+            said = said.replace(phrase, f"{column} {_WITHHELD}")
+        return said
+
+    def notice(found: Notice) -> Notice:
+        values = {k: text(v) if isinstance(v, str) else v for k, v in found.values.items()}
+        if identifies(str(values.get("source", ""))) and "text" in values:
+            values["text"] = _WITHHELD
+        return replace(found, values=values)
+
+    def notices(found: tuple[Notice, ...]) -> tuple[Notice, ...]:
+        return tuple(map(notice, found))
+
+    keep = tuple(each for each in preparation.keep if each not in quoting)
+    answers = tuple(
+        replace(each, about=text(each.about))
+        for each in settings.answers
+        if each.doubt != "no_such_level" or derive == preparation.derive
+    )
+    return replace(
+        study,
+        settings=replace(
+            settings,
+            reading=reading,
+            preparation=replace(preparation, keep=keep, derive=derive),
+            answers=answers,
+        ),
+        schema=replace(study.schema, inputs=study.schema.inputs | inputs),
+        description=replace(
+            described,
+            flow=notices(described.flow),
+            reading=notices(described.reading),
+            findings=notices(described.findings),
+        ),
+        recalibrated_on=study.recalibrated_on and notice(study.recalibrated_on),
+        external=tuple(
+            replace(e, name=text(e.name), flow=notices(e.flow), warnings=notices(e.warnings))
+            for e in study.external
+        ),
+    )

@@ -1,0 +1,121 @@
+"""Finding the recorded patients whom a version was trained or recalibrated on. Their outcomes would flatter it."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools
+from riskcore.cohort.cohort import Cohort
+from riskcore.errors import InputError
+from riskcore.study.overlap import beyond_chance, chance_of_a_twin, row_hashes
+from riskcore.study.staleness import FROM_THE_LEDGER
+from riskcore.study.study import Study
+from riskcore.workspace.ledger import Ledger
+from riskcore.workspace.scope import Scope
+
+_RARELY_ALIKE = (
+    0.01  # of the rows; then an equal row is the same patient, whatever their identifier
+)
+_NEAR = 0.2  # of the distance that chance would put between two samples' counts
+
+
+def learnt_records(ledger: Ledger, scope: Scope) -> tuple[list[int], list[int]]:
+    """The numbers of the records of training patients, and of recalibration patients. Each is checked once."""
+    name = f"learnt:{scope.version.number}"
+    checked, trained, recalibrated = json.loads(ledger.recall(name) or "[0, [], []]")
+    newest = ledger.size()[0]
+    if checked == newest or not (scope.study.is_trained or scope.study.recalibration):
+        return trained, recalibrated
+    records = ledger.entries("records", rowid=range(checked + 1, newest + 1))
+    records = records[records["model"].isin(scope.question_keys)]
+    try:
+        if len(records):
+            values = _values(scope, records)
+            trained += records.index[_of_training(scope, records, values)].tolist()
+            recalibrated += records.index[_of_recalibration(scope, records, values)].tolist()
+    except InputError:  # a damaged file of patients must not stop the monitoring
+        return trained, recalibrated
+    if scope.version.number:
+        ledger.remember(name, json.dumps([newest, trained, recalibrated]))
+    return trained, recalibrated
+
+
+def _values(scope: Scope, records: pd.DataFrame) -> pd.DataFrame:
+    study = scope.study
+    frame = pd.DataFrame(scope.inputs(records), records.index, study.scorer.predictors, object)
+    numbers = (name for name in study.scorer.predictors if study.schema[name].kind == "number")
+    return frame.assign(**{n: pd.to_numeric(frame[n], errors="coerce") for n in numbers})
+
+
+def _of_training(scope: Scope, records: pd.DataFrame, values: pd.DataFrame) -> Bools:
+    study = scope.study
+    if patients := scope.project.held_out(scope.version):
+        from_the_ledger = study.provenance.file_name == FROM_THE_LEDGER
+        return _among(study, patients[0], records, values, from_the_ledger)
+    # A model file lists no patient, so only the whole cohort can be known again.
+    described = study.description
+    whole = [
+        at
+        for at, file in values.groupby(records["at"])
+        if study.is_trained
+        and len(file) == described.patients
+        and described.profile.describes(file, np.ones(len(file)))
+    ]
+    return records["at"].isin(whole).to_numpy()
+
+
+def _of_recalibration(scope: Scope, records: pd.DataFrame, values: pd.DataFrame) -> Bools:
+    """Patients who only approved a published model left its risks as they were, and are not among these."""
+    study, own = scope.study, scope.version
+    found = np.zeros(len(records), dtype=bool)
+    if not study.recalibration:
+        return found
+    if scope.unstored:
+        found |= _among(study, scope.unstored, records, values, False)
+    # A recalibration builds on the earlier ones, so their files must not count when they are recorded later.
+    chain = {
+        v.recalibrated_on: v
+        for v in scope.versions
+        if v.data == own.data and v.created <= own.created
+    }
+    for digest, version in chain.items():
+        other = scope.project.study(version)
+        patients = scope.project.recalibration_patients(version)
+        if patients and other.recalibration and other.scorer.predictors == study.scorer.predictors:
+            source = other.recalibrated_on and other.recalibrated_on.values.get("source")
+            later = (records["at"] > version.created).to_numpy() | (digest == own.recalibrated_on)
+            found |= later & _among(study, patients[0], records, values, source == FROM_THE_LEDGER)
+    return found
+
+
+def _among(
+    study: Study, cohort: Cohort, records: pd.DataFrame, values: pd.DataFrame, same_names: bool
+) -> Bools:
+    """Goes by the inputs, never the outcome, so that a chance match takes away no particular kind of patient."""
+    table, name = cohort.table, study.identifier
+    names = pd.Series("", range(len(cohort)))
+    if name in table.sources or name in table.frame:
+        names = table.texts(name).iloc[cohort.rows].astype("str").fillna("")
+    if same_names:
+        return records["patient"].isin(names).to_numpy()
+    known, rows = row_hashes(cohort.frame), row_hashes(values)
+    alike = rows.isin(known)
+    if known.duplicated(keep=False).mean() < _RARELY_ALIKE:
+        return alike.to_numpy()
+    pairs = set(zip(names.str.casefold(), known, strict=True))
+    named = [pair in pairs for pair in zip(records["patient"].str.casefold(), rows, strict=True)]
+    chance, counts = chance_of_a_twin(known), known.value_counts()
+
+    def holds_them(file: pd.Series) -> bool:
+        twins = file[alike[file.index]]
+        if beyond_chance(len(twins), len(file), chance):
+            return True
+        is_about_as_long = abs(len(twins) - len(known)) < (near := _NEAR * np.sqrt(counts).sum())
+        return bool(
+            is_about_as_long and counts.sub(twins.value_counts(), fill_value=0).abs().sum() < near
+        )
+
+    files = records["at"].map(records["at"].value_counts()) > 1
+    suspect = [at for at, file in rows[files].groupby(records["at"]) if holds_them(file)]
+    return np.asarray(named | (alike & records["at"].isin(suspect)).to_numpy())

@@ -1,0 +1,42 @@
+"""Withdrawing patients or outcomes that were entered wrongly. The ledger keeps both the entry and its withdrawal."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from riskcore.reading.words import tidy
+from riskcore.text import counted
+from riskcore.workspace.importing import Imported, Unrecorded, refuse
+from riskcore.workspace.ledger import NO_OUTCOME, WITHDRAWN, Ledger
+from riskcore.workspace.life import other_pauses, status_after, status_in
+from riskcore.workspace.scope import Scope
+
+
+def withdraw(
+    ledger: Ledger, scope: Scope, patients: Iterable[str], outcome_only: bool = False
+) -> Imported:
+    """It takes errors out of the count, so it can never end a pause."""
+    wanted = pd.Index(list(dict.fromkeys(map(tidy, patients))), name="patient")
+    tables = ["outcomes"] if outcome_only else ["records", "outcomes"]
+    found = {
+        table: ledger.entries(table, patient=wanted, model=scope.question_keys) for table in tables
+    }
+    what = "outcome" if outcome_only else "patient"
+    unknown = wanted.difference(pd.Index(found[tables[0]]["patient"]), sort=False)
+    refuse(
+        unknown, f"The ledger has no such {what}", "Write the identifier as it does.", Unrecorded
+    )
+    before = status_in(ledger, scope)
+    others = other_pauses(ledger, scope)
+    blank = {"inputs": "{}", "assumed": "{}", "notes": "[]", "risk": None, "time": None}
+    marks: dict[str, Any] = {"decision": WITHDRAWN, "reason": "", "event": NO_OUTCOME}
+    for table, entries in found.items():
+        latest = entries.drop_duplicates(["patient", "model"], keep="last")
+        ledger.append(table, latest.assign(at=ledger.clock(), **blank, **marks))
+    ledger.forget("tally")
+    ledger.audit.append(f"withdrew {counted(len(wanted), what)}")
+    for other, was in others:
+        status_after(ledger, other, "correction", was)
+    after = status_after(ledger, scope, "correction", before)
+    return Imported(len(wanted), 0, 0, pd.DataFrame(index=wanted), [], (before.state, after.state))
