@@ -18,7 +18,9 @@ _mapping = partial(Option, rich_help_panel="Matching the file to the model")
 _design = partial(Option, rich_help_panel="The outcome's other values, and sampled patients")
 _models = partial(Option, rich_help_panel="Further models, and fewer predictors")
 
-NOT_MONITORED = "Monitoring was not consulted: no project in this workspace has the model, so no later pause applies."
+NOT_MONITORED = (
+    "Monitoring was not consulted: no project here has the model, so a pause is not applied."
+)
 
 File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]

@@ -1,7 +1,7 @@
 """Marks on cells: what was repaired, and what is unlike the training data."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -67,6 +67,12 @@ class Mark:
         values |= {"low": low, "high": high} if self.input.usual else {}
         shown = tuple(level_text(tidy(text)) for text in examples if text)
         return Notice(self.code, self.input.name, count, values, shown)
+
+    def among(self, rows: Ints) -> "Mark":
+        kept = np.flatnonzero(np.isin(self.rows, rows))
+        return replace(
+            self, rows=self.rows[kept], texts=None if self.texts is None else self.texts.take(kept)
+        )
 
     def summary(self) -> Notice:
         examples = [] if self.texts is None else self.texts[:1000].unique()[:3].to_pylist()

@@ -13,6 +13,7 @@ import pandas as pd
 
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input, InputSchema
+from riskcore.reading.absence import says_no_value
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _MANY = 0.05  # of a column's values
@@ -61,7 +62,7 @@ def _is_miscoded(input: Input, written: Counter[str | float], mapped: Counter[st
     counts = written + mapped
     if input.open or not (gone := [value for value in known if value not in counts]):
         return False
-    new = [value for value in counts if value not in known]
+    new = [value for value in counts if value not in known and not says_no_value(str(value))]
     are_codes = not input.levels or all(level.lstrip("-").isdigit() for level in input.levels)
     is_pair = len(known) == 2 and not input.pooled
     many = 1 if is_pair else max(FEWEST_PATIENTS, _MANY * counts.total())

@@ -202,9 +202,7 @@ class Scorer:
         table = scores.table
         among = slice(None) if rows is None else rows
         values = scores.values.iloc[among]
-        marks = scores.marks
-        if rows is not None:
-            marks = [replace(m, rows=m.rows[np.isin(m.rows, rows)], texts=None) for m in marks]
+        marks = scores.marks if rows is None else [mark.among(rows) for mark in scores.marks]
         joined = table.rows_read and table.rows_read > len(scores.values)
         return [
             *(
@@ -325,7 +323,11 @@ class Scorer:
             counts = {"empty": count, "inputs": len(telling)}
             note(empty == count, Notice("mostly_empty", values=counts))
         for notice, names in of_the_file:
-            note(everyone, notice, bool(self._relied_on & names))
+            others = everyone.copy()  # a row with the new value has a note of its own
+            for mark in marks:
+                if (mark.input.name, mark.code) == (notice.column, "unknown_level"):
+                    others[mark.rows] = False
+            note(others, notice, bool(self._relied_on & names))
 
         def refers(mark: Mark) -> bool:
             return mark.code in UNRELIABLE and mark.input.name in self._relied_on

@@ -7,6 +7,7 @@ from riskcore.inputs.conditions import opposite
 from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
 from riskcore.preparation.formula import with_constants_withheld
+from riskcore.reading.absence import is_code, says_no_value
 from riskcore.reading.words import name_key
 from riskcore.study.study import Study
 
@@ -39,10 +40,20 @@ def without_identifiers(study: Study) -> Study:
         replace(each, formula=with_constants_withheld(each.formula, identifies, _WITHHELD))
         for each in preparation.derive
     )
+
+    def markers(cells: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(c for c in cells if c in reading.missing or is_code(c) or says_no_value(c))
+
     for name in filter(identifies, reading.columns):
-        reading = reading.with_column(name, missing=(), merge={}, codes={}, blank_as=None)
+        missing = markers(reading.column(name).missing)
+        reading = reading.with_column(name, missing=missing, merge={}, codes={}, blank_as=None)
     inputs = {
-        name: Input(name, each.kind if each.kind == "number" else "text", each.label)
+        name: Input(
+            name,
+            "number" if each.kind == "number" else "text",
+            each.label,
+            markers(each.missing),
+        )
         for name, each in study.schema.inputs.items()
         if identifies(name)
     }

@@ -151,7 +151,7 @@ def outcome_notices(study: Study, table: Table, rows: Ints | None = None) -> lis
         mark.notice(count=count)
         for mark in table.marks
         if mark.code in ("mapped", "converted", "column_unit", "thousands")
-        and (count := len(mark.rows if rows is None else np.intersect1d(mark.rows, rows)))
+        and (count := len((mark if rows is None else mark.among(rows)).rows))
         and mark.input.name in (study.question.outcome, study.question.time)
     ]
 

@@ -61,6 +61,10 @@ def status_of(project: Project, study: Study) -> Status:
     )
 
 
+def is_paused(project: Project, study: Study) -> bool:
+    return status_of(project, study).paused
+
+
 def _name(scope: Scope) -> str:
     return f"status:{scope.version.number}:{scope.in_use}"
 

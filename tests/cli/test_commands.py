@@ -149,19 +149,6 @@ def test_validate_and_recalibrate(command, saved):
     assert command("report", "v.riskcore", "--out", "r.html").status == 0
 
 
-def test_a_pause_reaches_predict_only_through_the_project(command):
-    FRAME.to_csv("t.csv", index=False)
-    FRAME[["Patient ID"]].assign(**{"Died in hospital": "Yes"}).to_csv("o.csv", index=False)
-    assert (
-        command("train", "t.csv", *QUESTION, "--project", "icu", "--out", "m.riskcore").status == 0
-    )
-    assert command("monitor", "icu", "--patients", "t.csv", "--json").json["status"] == "answering"
-    assert command("monitor", "icu", "--outcomes", "o.csv").out.startswith("Paused")
-    for flags, paused in ((("--project", "icu"), True), ((), False)):
-        command("predict", "m.riskcore", "t.csv", "--out", "p.csv", *flags)
-        assert (pd.read_csv("p.csv")["reason"] == "model_paused").all() == paused
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

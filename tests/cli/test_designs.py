@@ -188,7 +188,7 @@ def test_chances_of_being_sampled_become_weights(train):
     assert found["observed_risk"] == pytest.approx(observed(frame)) and "w" in found["left_out"]
 
 
-def test_the_ledger_says_that_it_takes_no_weights(train, command):
+def test_the_ledger_asks_about_patients_who_seem_sampled(train, command):
     frame = designs.matched(300)
     weighted = frame.assign(w=np.where(frame.group == "case", 1, 19))
     assert train(weighted, *CASES, "--weight", "w", "--project", "p").status == 0
@@ -196,8 +196,10 @@ def test_the_ledger_says_that_it_takes_no_weights(train, command):
     designs.matched(15, 2, controls=285).to_csv("new.csv", index=False)
     assert "weights" not in " ".join(command(*entering, "--preview").json["notes"])
     designs.matched(300, 1).assign(w=weighted.w).to_csv("new.csv", index=False)
-    notes = " ".join(command(*entering).json["notes"])
-    assert "the ledger takes no weights" in notes and "If they too were sampled" in notes
+    assert "the ledger takes no weights" in command(*entering).err
+    entering += ("--answer", "ledger-ignores-weights:w=not-sampled")
+    assert "If they too were sampled" in command(*entering).err
+    assert command(*entering, "--answer", "taken-as-unsampled=not-sampled").json["patients"] == 600
     assert "If they too were sampled" in command("update", "p", "--recalibrate", "intercept").out
     assert "If they too were sampled" in command("update", "p", "--retrain", "--json").err
 
@@ -306,7 +308,10 @@ def test_weights_in_training_and_in_a_new_file(train, command):
         "weighted"
     ]
     new.drop(columns="w").replace("died", "well").to_csv("new.csv", index=False)
-    warnings = " ".join(command("validate", "m.riskcore", "new.csv", "--json").json["warnings"])
+    assert command(*(again := ("validate", "m.riskcore", "new.csv", "--json"))).status == 2
+    warnings = " ".join(
+        command(*again, "--answer", "looks-sampled:status=as-it-is").json["warnings"]
+    )
     assert (
         "these patients are not weighted" in warnings
         and "No patient here has the competing" in warnings

@@ -151,7 +151,16 @@ def test_each_can_decide_for_every_kind_of_outcome(command, simulate, question, 
     new = ("a.csv", *("--prevalence", question.prevalence) * bool(question.prevalence))
     for arguments in (
         ("validate", "m.riskcore", *new, "--recalibrate", "slope", "--out", "r.riskcore"),
-        ("monitor", "p", "--patients", "a.csv", "--outcomes", "a.csv"),
+        (
+            "monitor",
+            "p",
+            "--patients",
+            "a.csv",
+            "--outcomes",
+            "a.csv",
+            "--answer",
+            "taken-as-unsampled=not-sampled",
+        ),
         ("report", "r.riskcore", "--out", "r.xlsx" if deciding == "points" else "r.html"),
     ):
         ended = command(*arguments)

@@ -47,7 +47,16 @@ def test_from_training_to_a_paper(command, files):
     ).json
     assert trained["sample_size"]["parameters"] >= 4
     checked = command(
-        "validate", "m.riskcore", "b.csv", "--recalibrate", "slope", "--out", "v.riskcore", "--json"
+        "validate",
+        "m.riskcore",
+        "b.csv",
+        "--recalibrate",
+        "slope",
+        "--out",
+        "v.riskcore",
+        "--json",
+        "--workspace",
+        "w",
     ).json
     assert checked["sample_size"]["needed"] == max(checked["sample_size"]["criteria"].values())
     Path("text.json").write_text(json.dumps({"texts": {"funding": "The ward's tea fund"}}), "utf-8")

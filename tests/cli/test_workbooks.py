@@ -207,7 +207,8 @@ def test_a_prepared_workbook_and_one_of_visits_give_the_same_risks(command):
         predicted(command, "m.riskcore", file)["risk_tops_1000"] for file in ("p.csv", "p.xlsx")
     ]
     assert risks[0] == risks[1]
-    assert set(risks[0]) <= set(predicted(command, "m.riskcore", "visits.csv")["risk_tops_1000"])
+    visits[visits["day"] <= 200].to_csv("known.csv", sep=";", decimal=",", index=False)
+    assert set(risks[0]) <= set(predicted(command, "m.riskcore", "known.csv")["risk_tops_1000"])
 
 
 def test_too_many_rows_are_refused_before_any_is_scored(command, monkeypatch):

@@ -14,12 +14,12 @@ from tests.simulate import as_loaded
 ASKED = Question("died", ("1",))
 
 
-def ward(patients=300):
-    random = np.random.default_rng(0)
+def ward(patients=300, seed=0):
+    random = np.random.default_rng(seed)
     temperature = random.normal(37.5, 0.8, patients).round(2)
     return pd.DataFrame(
         {
-            "MRN": np.arange(patients) * 37 + 5000,
+            "MRN": np.arange(patients) * 37 + 5000 + seed,
             "temp": temperature,
             "sex": random.integers(1, 3, patients),
             "bp": [f"{a}/80" for a in random.integers(11, 15, patients) * 10],

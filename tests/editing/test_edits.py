@@ -235,7 +235,7 @@ def test_remembered_conversions_give_the_scorers_risks(icu):
     memory = {}
     reference = icu.study.description.profile.reference()
     for entered in ({}, {"Age": 80.0}, {"Age": 800.0, "Albumin": None}, {"Admission": "Other"}, {}):
-        patient = assess_patient(icu.study, entered, memory=memory)
+        patient = assess_patient(icu.study, reference | entered, memory=memory)
         expected = icu.study.predict(pd.DataFrame([reference | entered])).iloc[0]
         assert (patient.risks["tops"][0], patient.reason) == (
             expected["risk_tops"],

@@ -107,7 +107,7 @@ def test_a_label_cannot_change_who_is_meant(desk):
 def test_the_ledger_follows_new_names_and_labels(desk, first, then, expected):
     label(desk, "sex", *zip("12", first, strict=True))
     desk.apply(columns.rename(desk.table, "flag", "Mark"))
-    cells = cells_of(ward())
+    cells = cells_of(new := ward(seed=1))
     for record in (record_patients, record_outcomes):
         record(desk.project, desk.train(), cells)
     label(desk, "sex", *zip("12", then, strict=True))
@@ -116,27 +116,28 @@ def test_the_ledger_follows_new_names_and_labels(desk, first, then, expected):
     study = desk.train()
     upload, settings = retraining(desk.project, study, 1000)
     frame = settings.table(upload.data).frame.set_index(study.identifier)
-    frame = frame.loc[ward()[study.identifier].astype(str)]
-    assert frame["sex"].tolist() == [expected[code - 1] for code in ward()["sex"]]
-    assert (
-        frame[["Heat", "Sign"]].to_numpy().tolist() == ward()[["temp", "flag"]].to_numpy().tolist()
-    )
+    frame = frame.loc[new[study.identifier].astype(str)]
+    assert frame["sex"].tolist() == [expected[code - 1] for code in new["sex"]]
+    assert frame[["Heat", "Sign"]].to_numpy().tolist() == new[["temp", "flag"]].to_numpy().tolist()
     assert record_patients(desk.project, study, cells).unchanged == 300
 
 
 def test_the_ledger_does_not_pass_off_an_unrecorded_predictor_as_missing(desk):
     desk.role("flag", "excluded")
     study = desk.train()
-    record_patients(desk.project, study, cells_of(ward()[:180]))
+    record_patients(desk.project, study, cells_of(ward(seed=1)[:180]))
     desk.role("flag", "predictor")
     study = desk.train()
-    record_patients(desk.project, study, cells_of(ward()[180:]))
-    record_outcomes(desk.project, study, cells_of(ward()))
+    record_patients(desk.project, study, cells_of(ward(seed=1)[180:]))
+    record_outcomes(desk.project, study, cells_of(ward(seed=1)))
     with pytest.raises(InputError, match=r"180 patients .* lacked.* “flag”.* Use the latest 120"):
         recent_cohort(desk.project, study, 1000)
     recent = recent_cohort(desk.project, study, 120).table.frame
     assert dict(recent[[study.identifier, "flag"]].to_numpy().tolist()) == dict(
-        ward()[180:].astype({study.identifier: str})[[study.identifier, "flag"]].to_numpy().tolist()
+        ward(seed=1)[180:]
+        .astype({study.identifier: str})[[study.identifier, "flag"]]
+        .to_numpy()
+        .tolist()
     )
 
 

@@ -46,7 +46,11 @@ def test_the_records_are_as_pinned(name):
 
 
 def breaks(old, new, at=""):
-    """Lists what a schema changed, other than its number, its descriptions and new optional fields."""
+    """Lists what a schema changed, other than its number, its descriptions, new choices and optional fields."""
+    if at.endswith("/enum"):
+        return [at] * bool(set(old) - set(new or ()))
+    if at.endswith("/prefixItems") and len(old) == len(new or ()):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return [] if old == new or at.endswith(("/format/const", "/description")) else [at]
     added = [] if at.endswith(("/properties", "/$defs")) else sorted(new.keys() - old.keys())

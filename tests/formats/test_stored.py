@@ -39,16 +39,24 @@ MODEL_FILES = sorted(path.stem for path in STORED.glob("format-1-*.riskcore"))
 PROJECTS = {"Ward": ("options", "ce66e51fc8d5", "sav"), "Clinic": ("dates", "1b08f9db35fc", "csv")}
 
 
+NEWLY_REFERRED = "built only on patients with|seen since the landmark"
+
+
 def assert_predicts_as_it_did(study, name):
     expected = pd.read_csv(STORED / f"{name}.csv", dtype=str, keep_default_na=False)
     scores = study.scorer.score(read_cells((STORED / f"{name}.csv").read_bytes(), ReadOptions()))
     found = results_frame(study, scores)
     risks = found.filter(like="risk_")
     assert risks.to_numpy() == pytest.approx(expected[risks.columns].to_numpy(float), abs=1e-12)
-    assert (
-        found[["decision", "reason"]].to_numpy().tolist()
-        == expected[["decision", "reason"]].to_numpy().tolist()
-    )
+    assert_same_or_newly_referred(found, expected)
+
+
+def assert_same_or_newly_referred(found, expected):
+    """Earlier releases gave decisions outside a keep condition, and from values that a later visit had outdated."""
+    new = found["decision_note"].str.contains(NEWLY_REFERRED, na=False)
+    assert set(found["reason"][new]) <= {"check_input"}
+    now, then = (each.loc[~new, ["decision", "reason"]].fillna("") for each in (found, expected))
+    assert now.to_numpy().tolist() == then.to_numpy().tolist() != []
 
 
 def unpacked(tmp_path, name="format-1-full-workspace"):
@@ -107,6 +115,7 @@ def test_settings_keep_every_choice(name):
         "published": {"definition": None},
     }
     assert not any(map(new.pop, ("max_predictors", "forced", "answers")))
+    assert new["reading"].pop("day_first") is None
     for column in new["reading"]["columns"].values():
         assert not any(column.pop(added) for added in ("codes", "corrections", "confirmed"))
     added = ("derive", "visits", "joins", "records", "codes", "tables")

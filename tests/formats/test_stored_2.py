@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 
 import pandas as pd
@@ -17,7 +18,11 @@ from riskcore.workspace.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
 from tests.formats import contents
 from tests.formats.contents import differences
-from tests.formats.test_stored import STORED, unpacked
+from tests.formats.test_stored import (
+    STORED,
+    assert_same_or_newly_referred,
+    unpacked,
+)
 
 RECORDED = json.loads((STORED / "format-2-contents.json").read_bytes())
 TRAINED = ["ward", "relapse", "visits", "matched", "signs", "awkward"]
@@ -28,6 +33,11 @@ def stored(name):
     return STORED / f"format-2-{name}"
 
 
+# These have a keep condition or a landmark. The test of their model files shows whom that refers.
+REFER_MORE = ("visits", "ward", "awkward")
+NEWLY = re.compile(r"results\.(decision|reason)\[\d+\] was .* and is '(refer|check_input)'$")
+
+
 def study_json(content):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return json.loads(archive.read("study.json"))
@@ -35,7 +45,8 @@ def study_json(content):
 
 def assert_whole(project, name):
     found = contents.exported(project, stored(f"{name}-patients.csv"))
-    assert list(differences(RECORDED[name]["exported"], found)) == []
+    changed = differences(RECORDED[name]["exported"], found)
+    assert [each for each in changed if not (name in REFER_MORE and NEWLY.search(each))] == []
 
 
 @pytest.fixture
@@ -59,8 +70,9 @@ def test_a_model_file_predicts_as_it_did(command, name):
     ended = command("predict", stored(f"{name}.riskcore"), patients, *tables, "--out", "out.csv")
     assert ended.status == 0, ended.err
     expected = pd.read_csv(stored(f"{name}.csv")).drop(columns="decision_note")
-    found = pd.read_csv("out.csv")[expected.columns]
-    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-12)
+    assert_same_or_newly_referred(found := pd.read_csv("out.csv"), expected)
+    rest = expected.columns.drop(["decision", "reason"])
+    pd.testing.assert_frame_equal(found[rest], expected[rest], rtol=0, atol=1e-12)
 
 
 @pytest.mark.parametrize("name", [*TRAINED, "first-visit", "last-visit"])

@@ -273,7 +273,7 @@ def test_the_ledger_counts_follow_up_from_the_landmark(landmark, clock):
         len(at_risk),
         (at_risk.died * (at_risk.futime <= 1365)).sum(),
     )
-    assert run("update p --recalibrate intercept --yes").status == 0
+    assert "trained on the recorded patients" in run("update p --recalibrate intercept --yes").err
 
 
 def test_an_outcome_by_formula_is_validated_and_other_codes_are_refused(command):

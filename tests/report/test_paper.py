@@ -22,7 +22,7 @@ from riskcore.report.paper.checklists import OPEN
 from riskcore.report.paper.recipe import example_patient
 from riskcore.study.external import validate, with_external
 from riskcore.study.manuscript import TOPICS
-from riskcore.study.new_cohort import new_cohort
+from riskcore.study.new_cohort import Selection, new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.training import with_chosen
 from riskcore.study.updating import recalibrate
@@ -42,7 +42,8 @@ OTHERS = {
 def validated(done, frame, name="other.csv"):
     scores = done.scores(frame)
     cohort = new_cohort(done.study, scores)
-    return with_external(done.study, validate(done.study, scores, cohort, name)), cohort
+    result = validate(done.study, scores, cohort, name, rows=Selection(external=True))
+    return with_external(done.study, result), cohort
 
 
 @pytest.fixture(params=OTHERS)

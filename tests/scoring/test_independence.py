@@ -11,6 +11,7 @@ from riskcore.reading import files
 from riskcore.reading.cells import column_of_values
 from riskcore.reading.options import ReadOptions
 from riskcore.report.spreadsheets import results_frame
+from riskcore.scoring.coding import Census
 from tests.scoring.ward import CODES, saved, scored
 from tests.simulate import as_csv
 
@@ -65,6 +66,10 @@ def awkward(seed, rows=40):
         }
     )
     frame.iloc[random.random(rows) < 0.1, 1:] = None
+    if seed % 2:  # a first patient who has words alone
+        words = frame.select_dtypes(exclude="number").columns
+        frame.loc[0] = None
+        frame.loc[0, words] = ["A", "unknown", "pending", "pending", *"UVWXYZ"][: len(words)]
     return frame, random
 
 
@@ -81,7 +86,7 @@ def test_alone_among_others_in_any_order_in_parts_and_in_any_format(
     frame, random = awkward(seed)
     expected = german.predict(frame)
     assert expected["reason"].eq("check_input").any() and expected["risk_tops"].nunique() > 20
-    for row in random.choice(len(frame), 10):
+    for row in (0, *random.choice(len(frame), 10)):
         assert_same(scored(german, as_csv(frame.iloc[[row]])), expected.iloc[[row]])
     order = random.permutation(len(frame))
     shuffled = frame.iloc[order, random.permutation(frame.shape[1])]
@@ -101,7 +106,9 @@ def test_alone_among_others_in_any_order_in_parts_and_in_any_format(
     parts = files.read_in_parts(
         tmp_path / "patients.csv", ReadOptions(), expected_columns(german.schema, NO_MAPPING)
     )
-    results = [results_frame(german, german.scorer.score(cells)) for cells, _ in parts]
+    parts = [cells for cells, _ in parts]
+    census = sum((german.scorer.score(cells).census for cells in parts), Census())
+    results = [results_frame(german, german.scorer.score(cells, census=census)) for cells in parts]
     assert len(results) > 3
     assert_same(pd.concat(results), expected)
 

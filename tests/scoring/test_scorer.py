@@ -303,9 +303,8 @@ def test_the_form_the_ledger_and_the_library_agree(german, workspace):
     for name, entered in enumerate(
         ({"creat": 2.5, "smoke": "F"}, {"creat": 250.0}, {"smoke": "(another level)"})
     ):
-        expected = german.predict(
-            pd.DataFrame([german.description.profile.reference() | entered])
-        ).iloc[0]
+        entered = german.description.profile.reference() | entered
+        expected = german.predict(pd.DataFrame([entered])).iloc[0]
         form = assess_patient(german, entered)
         entry = record_one_patient(project, german, str(name), entered, correct=False).entries.iloc[
             0

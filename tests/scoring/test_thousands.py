@@ -68,12 +68,12 @@ def result(study, cell, **options):
     [
         (0, ".", "1.200", "1.2", True),
         (0, ".", "<1.200", "1.2", True),
-        (0, ".", "1,200", "1200", False),
+        (0, ".", "1,200", "1200", True),
         (0, ".", "1.2000", "1.2", False),
         (0, ".", "25.000", "25", True),
         (0, ".", "120.000", "120", False),
         (1, ".", "1.200", "1.2", True),
-        (1, ",", "1.200", "1200", False),
+        (1, ",", "1.200", "1200", True),
         (1, ",", "1,200", "1.2", True),
         (3, ".", "1.200", "1.2", False),
         (3, ".", "1,200", "1200", True),
@@ -114,7 +114,7 @@ def test_a_mean_that_fills_the_gaps_does_not_vouch_for_three_decimals():
 
 
 def test_the_own_row_refers_a_patient_and_other_rows_only_earn_the_file_a_note():
-    study = trained_on(0, ".")
+    study = study_of((frame := laboratory(0)).assign(marker=frame["marker"].map("{:,.0f}".format)))
     data = b"marker;bmi\n1,200;25,5\n1,200;25\n0,850;25\n1,200;25.5\n"
     scores = study.scorer.score(read_cells(data, ReadOptions()))
     assert (scores.reason == "check_input").tolist() == [True, False, False, False]

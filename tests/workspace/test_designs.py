@@ -97,7 +97,8 @@ def test_retraining_on_the_ledger_drops_the_weights_and_keeps_the_question(
     survey, workspace, with_competing
 ):
     clinic = Clinic(survey, workspace)
-    clinic.both(seen := NEW if with_competing else NEW[NEW.status != "died"])
+    clinic.patients(seen := NEW if with_competing else NEW[NEW.status != "died"])
+    clinic.outcomes(seen, answers=["taken-as-unsampled=not-sampled"])
     old = clinic.study
     upload, settings = retraining(clinic.project, old, 1000)
     study, held_out = retrain(clinic.project, upload, settings, lambda *_: None)

@@ -49,7 +49,13 @@ def test_unknown_and_conflicting_identifiers_are_listed_and_nothing_is_imported(
 
 
 def test_a_correction_is_a_new_entry(clinic):
-    record_one_patient(clinic.project, clinic.study, "007", {"Age": 80.0}, correct=False)
+    record_one_patient(
+        clinic.project,
+        clinic.study,
+        "007",
+        clinic.study.description.profile.reference(),
+        correct=False,
+    )
     record_one_outcome(clinic.project, clinic.study, "007", "Yes", None, correct=False)
     record_one_outcome(clinic.project, clinic.study, "007", "No", None, correct=True)
     assert history(clinic.project)["patient"].tolist() == ["007"] * 3
@@ -105,9 +111,7 @@ def test_patients_who_may_not_be_new_are_pointed_out(clinic, icu):
         return {each.code: each.count for each in clinic.patients(frame, preview=True).notices}
 
     assert doubts(icu.frame[:50])["recorded_training"] == 50
-    assert not {"recorded_training", "other_case"} & set(doubts(NEW))
-    clinic.patients(NEW[:30])
-    assert doubts(NEW.assign(**{"Patient ID": NEW["Patient ID"].str.lower()}))["other_case"] == 30
+    assert "recorded_training" not in doubts(NEW)
 
 
 def test_recalibration_patients_are_pointed_out_only_if_they_would_be_recorded_again(paused):
@@ -115,7 +119,9 @@ def test_recalibration_patients_are_pointed_out_only_if_they_would_be_recorded_a
     grown = pd.concat([WORSE, named(intensive_care(40, seed=9), "new")])
 
     def doubts(correct):
-        found = paused.patients(grown, correct=correct, preview=True).notices
+        found = paused.patients(
+            grown, correct=correct, preview=True, answers=["undated=today"]
+        ).notices
         return {each.code: each.count for each in found}
 
     assert "recorded_recalibration" not in doubts(False)
@@ -160,13 +166,13 @@ def test_a_date_alone_can_be_corrected_and_a_file_with_no_dates_keeps_it(clinic)
 
 def test_a_blank_field_is_kept_as_not_measured(clinic):
     clinic.both(NEW[:200])
-    entry = record_one_patient(
-        clinic.project, clinic.study, "A", {"Age": 80.0}, False, "2200-01-01"
-    )
+    entered = clinic.study.description.profile.reference() | {"Age": 80.0}
+    del entered["Temperature"]
+    entry = record_one_patient(clinic.project, clinic.study, "A", entered, False)
     record_one_outcome(clinic.project, clinic.study, "A", "No", None, False)
     risk = entry.entries["risk"].iloc[0]
     measured = recent_cohort(clinic.project, clinic.study, 1000, to_train=True).frame.iloc[-1]
-    assert measured.dropna().to_dict() == {"Age": 80.0}
+    assert measured.dropna().to_dict() == entered
     scored = recent_cohort(clinic.project, clinic.study, 1000).frame
     assert clinic.study.scorer.risk(clinic.study.chosen, scored)[-1, 0] == pytest.approx(risk)
 

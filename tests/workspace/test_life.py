@@ -13,20 +13,25 @@ import pytest
 
 from riskcore import InputError
 from riskcore.cohort.examples import heart_failure, intensive_care
+from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.reading.files import cells_of
 from riskcore.workspace import cache
 from riskcore.workspace.backups import restore
 from riskcore.workspace.judging import judge
 from riskcore.workspace.ledger import BRIEF, open_ledger, standing
-from riskcore.workspace.life import override
+from riskcore.workspace.life import override, status_of
+from riskcore.workspace.recording import record_withdrawal
 from riskcore.workspace.safekeeping import COPY, LedgerLost
 from riskcore.workspace.scope import Scope
+from riskcore.workspace.whereabouts import as_it_stands, open_model
 from riskcore.workspace.workspace import Workspace
+from tests.simulate import as_loaded
 from tests.workspace.clinic import Clinic, named
 from tests.workspace.damage import DAMAGE
 
-STEPS = 50
+STEPS = 70
+AS_IT_IS = ["past-today=as-it-is", "seen-later=as-it-is"]
 WEIGHTS = {
     "record": 3,
     "bad_outcomes": 4,
@@ -45,6 +50,12 @@ WEIGHTS = {
     "damage": 2,
     "wait": 2,
     "override": 1,
+    "record_training": 2,
+    "use_older": 2,
+    "predict_alone": 2,
+    "travel": 2,
+    "withdraw": 1,
+    "record_between": 1,
 }
 
 
@@ -73,7 +84,7 @@ class Walk:
         number = len(self.batches)
         frame = named(self.simulate(150, self.random.randrange(1000)), f"b{number}")
         self.batches.append(frame.assign(Seen=self.clock.day(-self.random.choice([0, 300, 500]))))
-        self.clinic.patients(self.batches[-1], date="Seen")
+        self.clinic.patients(self.batches[-1], date="Seen", answers=AS_IT_IS)
 
     def with_outcomes(self, frame, bad):
         """Every decision is wrong, or every one right."""
@@ -94,7 +105,8 @@ class Walk:
         return not bad
 
     def enter(self, frame, **options):
-        self.clinic.outcomes(frame, mapping=FileMapping(time_unit=SAME_UNIT), **options)
+        same = FileMapping(time_unit=SAME_UNIT)
+        self.clinic.outcomes(frame, mapping=same, answers=AS_IT_IS, **options)
 
     def bad_outcomes(self):
         return self.outcomes(bad=True)
@@ -111,7 +123,7 @@ class Walk:
 
     def correct(self, number, **changes):
         self.batches[number] = self.batches[number].assign(**changes)
-        self.clinic.patients(self.batches[number], date="Seen", correct=True)
+        self.clinic.patients(self.batches[number], date="Seen", correct=True, answers=AS_IT_IS)
 
     def correct_dates(self):
         self.correct(self.some()[0], Seen=self.clock.day(self.random.choice([0, -2000])))
@@ -153,6 +165,46 @@ class Walk:
 
     def use(self):
         self.clinic.project.use(self.random.choice(self.clinic.project.versions()))
+
+    def record_training(self):
+        frame = named(self.clinic.trained.frame[:400], f"t{self.random.random()}")
+        self.clinic.patients(frame)
+        self.enter(self.with_outcomes(frame, bad=False))
+
+    def use_older(self):
+        """It has been judged on whoever the version in use was, or was itself updated on later patients."""
+        counted = self.clinic.status.counted
+        self.clinic.project.use(self.clinic.project.versions()[0])
+        assert self.clinic.status.counted >= counted
+
+    def decides(self, study, workspace):
+        found = as_loaded(study).predict(self.clinic.trained.frame[:50], workspace=workspace)
+        return bool((found["decision"] != "refer").any())
+
+    def predict_alone(self):
+        answers = self.clinic.status.state in ("answering", "watch")
+        assert self.decides(self.clinic.study, self.clinic.project.catalogue.folder) == answers
+
+    def travel(self):
+        project, state = self.clinic.project, self.clinic.status.state
+        study = study_from_bytes(study_to_bytes(as_it_stands(self.clinic.study, [project])[0]))
+        elsewhere = Workspace(project.catalogue.folder.with_name(str(self.random.random())))
+        assert self.decides(study, elsewhere.catalogue.folder) == (state in ("answering", "watch"))
+        assert status_of(open_model(elsewhere, "copy", study), study).paused == (state == "paused")
+
+    def withdraw(self):
+        if len(self.ended) > 1:
+            number, frame = self.some()
+            record_withdrawal(self.clinic.project, self.clinic.study, frame["Patient ID"])
+            del self.ended[number]
+
+    def record_between(self):
+        """Patients who never get an outcome, on the very days of those who have one."""
+        _, frame = self.some()
+        others = named(self.simulate(600, 5), f"n{self.random.random()}").assign(
+            Seen=frame["Seen"][0]
+        )
+        self.clinic.patients(others, date="Seen", answers=AS_IT_IS)
 
     def restart(self):
         cache.forget()
@@ -212,4 +264,6 @@ def test_a_pause_ends_only_for_a_cause_and_the_stored_state_is_a_replay(
         elif state == "paused":
             paused[walk.models] = True
         seen[state] += 1
+        seen[step] += 1
+    assert all(seen[step] for step in ("record_training", "use_older", "predict_alone", "travel"))
     assert seen["held"] >= 5 and seen["answering"] + seen["watch"] >= 3, seen

@@ -34,8 +34,8 @@ def test_no_target_ends_a_pause(paused, factor):
     assert (paused.status.state, paused.status.counted) == ("paused", counted)
     assert paused.monitoring.recorded == 600
     assert set(paused.patients(named(NEW[:20], "more")).entries["reason"]) == {"model_paused"}
-    paused.outcomes(named(NEW[:20], "more")[:1])
-    assert (paused.status.state, paused.status.counted) == ("paused", counted + 1)
+    paused.outcomes(named(NEW[:20], "more"))
+    assert (paused.status.state, paused.status.counted) == ("paused", counted + 20)
 
 
 def test_outcomes_that_are_no_better_do_not_resume_under_a_raised_target(paused):
@@ -88,10 +88,21 @@ def test_other_headings_and_spellings_in_the_file_do_not_make_new_risks(paused, 
     assert paused.status.paused and paused.status.oe_ratios[-1] == pytest.approx(before)
 
 
-def test_new_risks_from_old_patients_say_that_they_left_a_pause_behind(paused, icu):
+def test_new_risks_from_old_patients_are_judged_on_those_who_caused_the_pause(paused, icu):
     other = trained(icu.frame[:700], replace(icu.study.settings, folds=2, repeats=1))
     paused.project.add_version(other.study, "trained")
-    assert not paused.status.paused
+    assert paused.status.paused and paused.status.counted > 590
+
+
+def test_a_version_with_an_input_that_the_ledger_lacks_says_that_it_left_a_pause_behind(
+    paused, icu
+):
+    marker = (icu.frame[DIED] == "Yes") + np.random.default_rng(0).normal(size=len(icu.frame))
+    other = trained(
+        icu.frame.assign(Marker=marker), replace(icu.study.settings, folds=2, repeats=1)
+    )
+    paused.project.add_version(other.study, "trained")
+    assert (paused.status.paused, paused.status.counted) == (False, 0)
     assert sections.left_behind(paused.monitoring)[0].startswith("Version 1 is paused")
 
 
@@ -285,8 +296,9 @@ def test_one_mistyped_follow_up_does_not_make_early_deaths_count(heart, workspac
     frame = heart_failure(300, seed=7).assign(Status="Died", Seen=clock.day(-120), **{DAYS: 100})
     clinic.patients(frame, date="Seen")
     clinic.outcomes(frame[1:], mapping=FileMapping(time_unit=SAME_UNIT))
-    slip = clinic.outcomes(frame[:1].assign(Status="Alive", **{DAYS: 1000}))
-    assert {each.code: each.count for each in slip.notices}["past_today"] == 1
+    with pytest.raises(InputError, match="1 question"):
+        clinic.outcomes(slip := frame[:1].assign(Status="Alive", **{DAYS: 1000}))
+    clinic.outcomes(slip, answers=["past-today=as-it-is"])
     assert (clinic.status.counted, clinic.status.state) == (0, "answering")
     clock.wait(246)
     assert clinic.status.paused
@@ -297,7 +309,7 @@ def test_a_pause_points_to_survivors_whose_follow_up_was_not_kept_up(heart, work
     frame = heart_failure(1500, seed=7).assign(Seen="2020-01-01")
     stale = (frame["Status"] == "Alive") | (frame[DAYS] > 365)
     stale &= np.arange(1500) % 10 > 0
-    frame.loc[stale, ["Status", DAYS]] = ["Alive", 30]
+    frame.loc[stale, ["Status", DAYS]] = ["Alive", 170]
     clinic.both(frame, date="Seen")
     advice = sections.what_changed(clinic.study, clinic.monitoring)[-1].text
     assert advice.startswith("Follow-up stops before the horizon")

@@ -10,7 +10,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import looks_sampled
 from riskcore.cohort.flow import rows_kept
 from riskcore.cohort.unusable import is_patient_name
-from riskcore.inputs.table import Table
+from riskcore.inputs.table import Table, has_column
 from riskcore.notices import Notice
 from riskcore.stats.splitting import group_codes
 from riskcore.study.doubts import of_follow_up, of_outcome, of_rows
@@ -53,7 +53,9 @@ def _of_sampling(study: Study, cohort: Cohort, risk: Floats) -> list[Doubt]:
     if question.is_sampled or (known.size and rate <= _MORE_EVENTS * known.mean()):
         return []
     found = looks_sampled(cohort)
-    if study.question.is_sampled and study.resembles_the_sample(rate):
+    weight = study.question.weight  # if the file has it, the user has chosen to do without
+    sampled = study.question.prevalence or (weight and not has_column(cohort.table, weight))
+    if sampled and study.resembles_the_sample(rate):
         found = [Notice("looks_sampled", question.outcome, values={"share": rate})]
     return [stated(each, study.settings, kinds=["not_sampled"]) for each in found]
 

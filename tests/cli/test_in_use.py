@@ -1,0 +1,235 @@
+"""By command and in the library: a pause follows its model, nothing shared names a patient, and a lost catalogue."""
+
+import io
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from riskcore import Condition, InputError, load_study
+from riskcore.formats.modelfile import study_to_bytes
+from riskcore.models.published.recalibrating import recalibrated_definition
+from riskcore.preparation.steps import Derive
+from riskcore.report.documents import bedside_card
+from riskcore.report.grid import FIRST_GREY, Grid, Square
+from riskcore.stats.links import Recalibration
+from riskcore.study.training import with_chosen
+from riskcore.workspace import cache
+from riskcore.workspace.life import override, status_of
+from riskcore.workspace.whereabouts import open_model
+from riskcore.workspace.workspace import Workspace
+from tests.calculator.cases import published
+from tests.published import papers
+from tests.scoring.unit import OLDER, kept, plain, unit
+from tests.simulate import as_csv
+from tests.workspace.clinic import Clinic
+
+NEW = unit(300, seed=9)
+PREDICT = ("new.csv", "--out", "risks.csv")
+
+
+@pytest.fixture
+def ward(command):
+    """A project in the default workspace."""
+    Path("m.riskcore").write_bytes(study_to_bytes(plain().study))
+    Path("new.csv").write_bytes(as_csv(NEW))
+    return Clinic(plain(), Workspace(), "ward")
+
+
+@pytest.fixture
+def stopped(ward):
+    ward.both(unit(800, seed=1, odds=8))
+    return ward
+
+
+def reasons(command, model, *flags):
+    ended = command("predict", model, *PREDICT, *flags)
+    assert ended.status == 0, ended.err
+    return set(pd.read_csv("risks.csv")["reason"].fillna(""))
+
+
+def test_a_model_is_found_by_its_key_with_no_project_named(command, stopped):
+    assert reasons(command, "m.riskcore") == {"model_paused"}
+    assert "refers every patient" in command("calculator", "m.riskcore", "--out", "c.html").err
+    command("report", "m.riskcore", "--out", "r.html")
+    assert "Paused." in Path("r.html").read_text("utf-8")
+    study = load_study("m.riskcore")
+    folder = stopped.project.catalogue.folder
+    for where in ({}, {"project": "ward"}, {"project": "ward", "workspace": folder}):
+        assert set(study.predict(NEW, **where)["reason"]) == {"model_paused"}
+    with pytest.raises(InputError, match="no project “other”"):
+        study.predict(NEW, project="other")
+
+
+def test_scoring_makes_no_workspace(command, tmp_path):
+    Path("m.riskcore").write_bytes(study_to_bytes(plain().study))
+    Path("new.csv").write_bytes(as_csv(NEW))
+    assert "" in reasons(command, "m.riskcore") and not (tmp_path / "data").exists()
+
+
+def test_a_pause_travels_with_the_file_until_its_project_resumes(command, stopped, workspace):
+    command("update", "ward", "--out", "paused.riskcore")
+    elsewhere = ("--workspace", workspace.catalogue.folder)
+    Clinic(plain(), workspace, "an older copy")
+    assert reasons(command, "paused.riskcore", *elsewhere) == {"model_paused"}
+    command("validate", "paused.riskcore", "new.csv", "--out", "again.riskcore", *elsewhere)
+    study = load_study("again.riskcore")
+    opened = open_model(workspace, "opened", study)
+    assert status_of(opened, study).why == "paused_when_saved"
+    opened.add_version(with_chosen(study, "tops"), "chose")
+    assert status_of(opened, opened.study(opened.current())).paused
+    override(stopped.project, stopped.study, "The outbreak is over")
+    assert "" in reasons(command, "paused.riskcore")
+
+
+def test_an_older_file_that_is_opened_beside_its_paused_project_is_paused(stopped):
+    study = load_study("m.riskcore")
+    assert status_of(open_model(Workspace(), "again", study), study).paused
+
+
+def test_an_update_with_half_of_the_survivors_due_ends_with_2(command, ward):
+    ward.patients(frame := unit(1000, seed=2))
+    ward.outcomes(frame[(frame.died == 1) | (frame.index % 2 == 0)])
+    ended = command("update", "ward", "--recalibrate", "intercept", "--yes")
+    assert ended.status == 2 and "still due" in ended.err and len(ward.project.versions()) == 1
+
+
+def test_the_order_of_dates_is_a_flag_and_questions_and_withdrawals_are_options(command, ward):
+    Path("new.csv").write_bytes(as_csv(NEW[:30].assign(seen=["", *["03/04/2024"] * 29])))
+    record = ("monitor", "ward", "--patients", "new.csv", "--date", "seen")
+    assert "--day-first" in command(*record).err
+    asked = command(*record, "--day-first")
+    assert asked.status == 2 and "--answer undated=today" in asked.err
+    assert command(*record, "--month-first", "--answer", "undated=today").status == 0
+    assert command("monitor", "ward", "--withdraw", NEW.id[0], "--json").json["patients"] == 29
+    command("monitor", "ward", "--out", "list.csv")
+    assert set(pd.read_csv("list.csv")["Seen"]) == {"2024-03-04"}
+    Path("wrong.csv").write_bytes(as_csv(NEW[1:11][["id"]]))
+    assert (
+        command("monitor", "ward", "--withdraw-file", "wrong.csv", "--json").json["patients"] == 19
+    )
+
+
+def contents(path):
+    data = Path(path).read_bytes()
+    if not zipfile.is_zipfile(path):
+        return data
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return b"".join(map(archive.read, archive.namelist()))
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_nothing_that_is_shared_quotes_an_identifier(command, numbered):
+    frame = unit().assign(id=np.arange(1500) + 7_654_000) if numbered else unit()
+    one, two = frame.id[[42, 43]].tolist()
+    formula = Derive("lactate mended", f"if(id = {two!r}, 1, lactate)")
+    made = kept(frame, Condition("id", "!=", one), derive=(formula,), exclude=("lactate", "id"))
+    Path("m.riskcore").write_bytes(study_to_bytes(made.study))
+    Path("old.riskcore").write_bytes(study_to_bytes(made.study, with_corrections=True))
+    assert str(one).encode() in contents("old.riskcore")
+    shared = {
+        "r.html": "report",
+        "r.xlsx": "report",
+        "c.html": "calculator",
+        "c.xlsx": "calculator",
+    }
+    for name, verb in shared.items():
+        assert command(verb, "old.riskcore", "--out", name).status == 0
+    for name in ("m.riskcore", *shared):
+        assert not [each for each in (one, two) if str(each).encode() in contents(name)], name
+    others = frame.drop(43)
+    pd.testing.assert_frame_equal(
+        load_study("m.riskcore").predict(others), made.study.predict(others)
+    )
+
+
+def test_patients_are_called_external_only_if_that_is_checked_or_stated(command):
+    Path("m.riskcore").write_bytes(study_to_bytes(plain().study))
+    Path("most.csv").write_bytes(as_csv(unit()[1:]))
+    Path("new.csv").write_bytes(as_csv(NEW))
+
+    def is_called_external(file, *flags):
+        said = command("validate", "m.riskcore", file, "--out", "v.riskcore", "--json", *flags).json
+        command("report", "v.riskcore", "--out", "r.html")
+        text = Path("r.html").read_text("utf-8")
+        assert said["external"] == ("xternal cohort" in text) != ("no external validation" in text)
+        return said["external"]
+
+    assert [is_called_external("most.csv"), is_called_external("new.csv")] == [False, False]
+    assert is_called_external("new.csv", "--external")
+    Clinic(plain(), Workspace())
+    assert not is_called_external("most.csv", "--external") and is_called_external("new.csv")
+
+
+def test_a_validation_counts_the_cells_of_its_own_rows(command):
+    frame = unit(2500)
+    made = kept(frame, OLDER)
+    frame.loc[::4, "lactate"] = np.nan
+    Path("m.riskcore").write_bytes(study_to_bytes(made.study))
+    Path("all.csv").write_bytes(as_csv(frame))
+    found = command("validate", "m.riskcore", "all.csv", "--left-out", "--json").json
+    (said,) = (each for each in found["warnings"] if "a value is missing" in each)
+    assert f"({frame.lactate[frame.age < 65].isna().sum()} cells)" in said
+
+
+@pytest.mark.parametrize("by", ["project", "model file"])
+def test_keeping_a_recalibrated_published_model_keeps_its_risks(command, by):
+    paper = papers.written(papers.WARD, equation=papers.WARD["equation"] + " + 0.25")
+    for name, seed in (("local.csv", 1), ("train.csv", 0)):
+        papers.ward(1600, seed).to_csv(name, index=False)
+    command("define", paper, "--out", "p.riskcore", "--project", "ward")
+    flags = ("--recalibrate", "intercept", "--out", "r.riskcore", "--project", "ward", "--adopt")
+    assert command("validate", "p.riskcore", "local.csv", *flags).status == 0
+    beside = (paper, "--project", "ward") if by == "project" else ("r.riskcore",)
+    result = command("train", "train.csv", "--out", "t.riskcore", "--json", "--published", *beside)
+    assert result.json["deciding"] == "published"
+    frame = papers.ward(200, 5, gaps=0)
+    before, after = (load_study(f"{n}.riskcore").predict(frame)["risk_published"] for n in "rt")
+    np.testing.assert_allclose(after, before, atol=1e-8)
+
+
+@pytest.mark.parametrize("link", ["logit", "cloglog"])
+@pytest.mark.parametrize("slope", [1.0, 0.7])
+@pytest.mark.parametrize(
+    "paper", [papers.WARD, papers.TIMED, papers.TALLY], ids=lambda p: p["kind"]
+)
+def test_a_recalibration_written_into_a_definition_gives_the_same_risks(paper, slope, link):
+    model = published(paper).models["published"]
+    steps = [Recalibration(-0.4, slope, link)] * len(model.places)
+    written = replace(model, definition=recalibrated_definition(model, steps, 0.2))
+    frame = papers.ward(200, gaps=0)
+    exact = slice(1 if (paper["kind"], link) == ("cox", "logit") else None)
+    wanted = steps[0].apply(model.predict(frame))
+    np.testing.assert_allclose(written.predict(frame)[:, exact], wanted[:, exact], atol=1e-8)
+
+
+def test_a_card_for_a_second_horizon_makes_no_decisions_and_has_no_flags(heart):
+    study = with_chosen(heart.study, "modular")
+    for horizon in (0, 1):
+        blocks = bedside_card(study, horizon=horizon).sections[0].blocks
+        (grid,) = (each for each in blocks if isinstance(each, Grid))
+        squares = [c for line in grid.lines for c in line if isinstance(c, Square) and c.risk]
+        assert {each.shade >= FIRST_GREY for each in squares} == {bool(horizon)}
+        assert ("makes the decisions" in str(blocks)) != bool(horizon)
+
+
+def test_a_lost_catalogue_is_reported_and_rebuilt_with_its_pause(command, stopped):
+    first = stopped.project.current()
+    stopped.recalibrate()
+    stopped.project.use(first)
+    stopped.patients(NEW[:3])
+    before = stopped.project.versions()
+    (stopped.project.catalogue.folder / "workspace.sqlite").unlink()
+    cache.forget()
+    ended = command("backup", "--out", "safe")
+    assert ended.status == 2 and "1 project." in ended.out and "was lost" in ended.err
+    found = command("monitor", "ward", "--workspace", "safe", "--json").json
+    assert (found["status"], found["patients"], found["version"]) == ("paused", 803, 1)
+    after = Workspace().named("ward").versions()
+    assert [replace(each, label="", created="") for each in after] == [
+        replace(each, label="", created="") for each in before
+    ]
+    assert command("backup", "--out", "again").status == 0
