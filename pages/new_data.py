@@ -66,7 +66,7 @@ def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis
     earlier = project.learnt_from(opened.version)
     result = validate(study, scores, cohort, rows.named(name), *earlier, rows)
     draw.show(*sections.external(study, result))
-    if stated.value or not (result.is_separate or result.overlaps):
+    if stated.value or not (result.separate or result.overlaps):
         fields.tick("I know that the model learnt from none of these patients", stated)
 
     def add_to_report() -> None:

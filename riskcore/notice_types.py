@@ -77,7 +77,7 @@ _FACTS = """
     keep_for_want_of_evidence keep_for_its_decisions keep_alone existing_beaten existing_useless
     existing_too_few decides_meanwhile score_cannot_decide with_intercept with_slope as_published
 
-    no_outcome_yet assumed random_checks found_separate said_separate awaiting_patients overridden not_approved
+    no_outcome_yet assumed random_checks awaiting_patients overridden not_approved
     paused more_events fewer_events nearly_paused sound no_outcomes_yet
 """
 

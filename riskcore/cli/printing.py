@@ -190,7 +190,7 @@ def print_validated(
     warnings = all_worded(result.warnings)
     more: dict[str, Any] = {"shifts": {shift.column: shift.index for shift in result.shifts}}
     more["notes"] = all_worded(result.notes)
-    more["external"] = result.is_separate
+    more["external"] = bool(result.separate)
     more["without_risk"] = sum(step.count for step in result.flow if step.code == "lacks_input")
     more |= existing_json(result.existing) | precision_json(result.performances[0], study.chosen)
     if recalibrated and not recalibrated.recalibration:

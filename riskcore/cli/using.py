@@ -197,7 +197,7 @@ def validate(
     print_validated(
         study, result, int(cohort.outcome.event.sum()), saved if made else None, pauses, as_json
     )
-    if not (result.is_separate or result.overlaps):
+    if not (result.separate or result.overlaps):
         shared.remark(
             "These patients could not be checked against those that the model learnt from, so the report will "
             "not call them external. Give the model's --project or, if you know them to be new, --external."

@@ -165,9 +165,6 @@ _SENTENCES = {
     "so the results are too good.",
     "recalibration_patients": "These results include {count:patient} that the models were recalibrated on, so "
     "the calibration is too good.",
-    "found_separate": "The models have learnt from none of these patients.",
-    "said_separate": "The user has stated that the models have learnt from none of these patients. riskcore could not "
-    "check that.",
     "with_intercept": "{source} ({count:patient}; intercept)",
     "with_slope": "{source} ({count:patient}; intercept and slope)",
     # New patients.

@@ -51,7 +51,7 @@ def validate(
         performances.append(score_models(observed, repeats, threshold))
     first = performances[0]
     warnings = overlap(study, cohort, training, recalibration)
-    separate = [] if warnings else separateness(study, training, recalibration, rows)
+    separate = "" if warnings else separateness(study, training, recalibration, rows)
     warnings += cohort.losses
     warnings += odd_weights(cohort.question.weight, cohort.outcome.sampling)
     warnings += _unlike_training(study, cohort)
@@ -98,7 +98,8 @@ def validate(
         verdict,
         shifts,
         tuple(warnings),
-        notes=(*separate, *_notes(cohort)),
+        notes=_notes(cohort),
+        separate=separate,
         existing=existing,
         events=int(cohort.outcome.event.sum()),
         characteristics=describe_patients(cohort, study.description.characteristics),

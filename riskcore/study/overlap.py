@@ -9,7 +9,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.notices import Notice, of_counts
 from riskcore.stats.sampling import Sampling
 from riskcore.study.new_cohort import Selection
-from riskcore.study.study import Study
+from riskcore.study.study import Separate, Study
 
 _CHANCE_ERRORS = 3.0
 _TOO_ALIKE = 0.5  # where so many rows have a twin, an overlap cannot be told from chance
@@ -31,7 +31,7 @@ def overlap(
 
 def separateness(
     study: Study, training: Cohort | None, recalibration: Cohort | None, rows: Selection
-) -> list[Notice]:
+) -> Separate:
     """Says how it is known that a cohort in which no overlap was found has none, if it is known."""
 
     def is_checked(earlier: Cohort | None) -> bool:
@@ -39,8 +39,8 @@ def separateness(
 
     untrained = not study.is_trained or rows.left_out or is_checked(training)
     if untrained and (not study.recalibration or is_checked(recalibration)):
-        return [Notice("found_separate")]
-    return [Notice("said_separate")] * rows.external
+        return "found"
+    return "said" if rows.external else ""
 
 
 def row_hashes(frame: pd.DataFrame) -> pd.Series:
@@ -68,13 +68,11 @@ def _shared(cohort: Cohort, earlier: Cohort) -> int:
     known = _whole_rows(earlier)
     chance = chance_of_a_twin(known)
     found = int(_whole_rows(cohort).isin(known).sum())
-    if not beyond_chance(found, len(cohort), chance):
+    if found <= (expected := chance * len(cohort)) + _CHANCE_ERRORS * np.sqrt(
+        expected * (1 - chance)
+    ):
         return 0
-    return found if chance < 0.05 else round((found - chance * len(cohort)) / (1 - chance))
-
-
-def beyond_chance(twins: int, rows: int, chance: float) -> bool:
-    return bool(twins > chance * rows + _CHANCE_ERRORS * np.sqrt(chance * rows * (1 - chance)))
+    return found if chance < 0.05 else round((found - expected) / (1 - chance))
 
 
 def _as_in_training(study: Study, cohort: Cohort) -> int:

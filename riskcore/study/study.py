@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,10 @@ from riskcore.validation.verdict import Verdict
 
 _TELLING_LOG_ODDS = 0.2
 
+Separate = Literal[
+    "", "found", "said"
+]  # how it is known that the models learnt from none of a cohort
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -70,6 +74,7 @@ class External:
     characteristics: tuple[Characteristic, ...] = ()
     follow_up: FollowUp | None = None
     subgroups: tuple[Breakdown, ...] = ()
+    separate: Separate = ""
 
     @property
     def overlaps(self) -> bool:
@@ -77,11 +82,6 @@ class External:
         return any(
             each.code in ("training_patients", "recalibration_patients") for each in self.warnings
         )
-
-    @property
-    def is_separate(self) -> bool:
-        """Whether its patients are known to be new to the models, by a check or on the user's word."""
-        return any(each.code in ("found_separate", "said_separate") for each in self.notes)
 
 
 @dataclass(frozen=True)

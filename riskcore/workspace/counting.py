@@ -171,7 +171,8 @@ def _in_full(study: Study, patients: pd.DataFrame, due: pd.DataFrame) -> Bools:
     """
     share = np.ones(len(patients))
     if horizon := study.question.axis[0]:
-        followed = patients["time"].to_numpy(float) / (_FOLLOWED * horizon)
+        usual = (study.description.follow_up or (None,))[0] or np.inf  # its lower quartile
+        followed = patients["time"].to_numpy(float) / (_FOLLOWED * min(horizon, usual))
         share = np.where(is_final(study, patients), 1.0, np.minimum(followed, 1.0))
     share_in = pd.Series(share, patients["patient"]).reindex(due.index)
     batch = due.groupby(PLACE).ngroup()

@@ -4,19 +4,20 @@ import json
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
-from riskcore.study.overlap import beyond_chance, chance_of_a_twin, row_hashes
+from riskcore.study.overlap import row_hashes
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 from riskcore.workspace.ledger import Ledger
 from riskcore.workspace.scope import Scope
 
-_RARELY_ALIKE = (
-    0.01  # of the rows; then an equal row is the same patient, whatever their identifier
-)
+_BY_CHANCE = 1e-8  # of a file's twins
+_ONE_BY_CHANCE = 1e-4  # of a single row's
+_UNSEEN_TWINS = 8  # that the known rows might well have had
 _NEAR = 0.2  # of the distance that chance would put between two samples' counts
 
 
@@ -92,7 +93,10 @@ def _of_recalibration(scope: Scope, records: pd.DataFrame, values: pd.DataFrame)
 def _among(
     study: Study, cohort: Cohort, records: pd.DataFrame, values: pd.DataFrame, same_names: bool
 ) -> Bools:
-    """Goes by the inputs, never the outcome, so that a chance match takes away no particular kind of patient."""
+    """An equal row is the same patient if its identifier is too, or if it or its file's twins are beyond chance.
+
+    The outcome plays no part, so that a wrong match takes away no particular kind of patient.
+    """
     table, name = cohort.table, study.identifier
     names = pd.Series("", range(len(cohort)))
     if name in table.sources or name in table.frame:
@@ -101,21 +105,37 @@ def _among(
         return records["patient"].isin(names).to_numpy()
     known, rows = row_hashes(cohort.frame), row_hashes(values)
     alike = rows.isin(known)
-    if known.duplicated(keep=False).mean() < _RARELY_ALIKE:
+    if not alike.any():
         return alike.to_numpy()
     pairs = set(zip(names.str.casefold(), known, strict=True))
     named = [pair in pairs for pair in zip(records["patient"].str.casefold(), rows, strict=True)]
-    chance, counts = chance_of_a_twin(known), known.value_counts()
+    counts = known.value_counts()
+    chance = min((counts[counts > 1].sum() + _UNSEEN_TWINS) / len(known), 1)
 
     def holds_them(file: pd.Series) -> bool:
         twins = file[alike[file.index]]
-        if beyond_chance(len(twins), len(file), chance):
+        if bdtrc(len(twins) - 1, len(file), chance) < _BY_CHANCE:
             return True
-        is_about_as_long = abs(len(twins) - len(known)) < (near := _NEAR * np.sqrt(counts).sum())
+        near = (
+            _NEAR * np.sqrt(counts).sum()
+        )  # where most rows have a twin, only the whole cohort shows
+        is_about_as_long = abs(len(twins) - len(known)) < near
         return bool(
             is_about_as_long and counts.sub(twins.value_counts(), fill_value=0).abs().sum() < near
         )
 
-    files = records["at"].map(records["at"].value_counts()) > 1
-    suspect = [at for at, file in rows[files].groupby(records["at"]) if holds_them(file)]
-    return np.asarray(named | (alike & records["at"].isin(suspect)).to_numpy())
+    with_twins = records["at"].isin(records["at"][alike & ~np.array(named)])
+    files = [at for at, file in rows[with_twins].groupby(records["at"]) if holds_them(file)]
+    unique = rows.isin(
+        known[_is_unmistakable(cohort.frame) & ~known.duplicated(keep=False).to_numpy()]
+    )
+    return np.asarray(unique | np.array(named) | (alike & records["at"].isin(files)))
+
+
+def _is_unmistakable(frame: pd.DataFrame) -> Bools:
+    """The rows that no other patient would be expected to match, going by how common each value is."""
+    chance = np.full(len(frame), float(len(frame)))
+    for _, values in frame.items():
+        codes = pd.factorize(values, use_na_sentinel=False)[0]
+        chance *= np.bincount(codes)[codes] / len(frame)
+    return chance < _ONE_BY_CHANCE

@@ -51,7 +51,7 @@ def projects_of(
     """The project that is named or, with no name, those that have this model. No workspace is made for that."""
     if name:
         return [project_named(opening(folder), name)]
-    if folder and not is_workspace(folder):
+    if folder and not folder.is_dir():
         raise InputError(f"There is no workspace in “{folder}”. Give its folder (--workspace).")
     return _projects_with(opening(folder), study) if is_workspace(folder) else []
 

@@ -51,9 +51,9 @@ class Account:
     def opened(self):
         return self._opened.read_text().split()
 
-    def start(self, *flags, output=None):
+    def start(self, *flags, output=None, module="riskcore"):
         with self.log.open("ab") as log:
-            command = [sys.executable, "-m", "riskcore", *map(str, flags)]
+            command = [sys.executable, "-m", module, *map(str, flags)]
             self.process = subprocess.Popen(
                 command, cwd=ROOT, env=self.environment, stdout=output or log, stderr=log
             )
@@ -212,7 +212,7 @@ def test_another_program_on_the_port_of_a_killed_server_is_not_opened_or_told_th
     assert len(heard) == 1 and old not in heard[0]
 
 
-@pytest.mark.parametrize("flags", [(), ("--no-browser", "--token")])
+@pytest.mark.parametrize("flags", [(), ("--no-browser",)])
 def test_a_terminal_shows_the_link_when_no_browser_opens(ann, flags):
     ann.environment |= {"BROWSER": "false", "PATH": ""}
     screen, terminal = os.openpty()
@@ -223,9 +223,26 @@ def test_a_terminal_shows_the_link_when_no_browser_opens(ann, flags):
         assert (ann.ask("/"), ann.ask(f"/?token={ann.secret}")) == (403, 303)
 
 
-def test_a_server_for_a_team_asks_for_no_secret(ann):
+@pytest.mark.parametrize(
+    "start",
+    [
+        "riskcore --no-browser --port",
+        "riskcore --no-browser --let-anyone-on-the-network-see-patients --port",
+        "streamlit run app.py --server.port",
+    ],
+)
+def test_every_start_is_locked_and_a_log_is_not_told_the_secret(ann, start):
+    module, *flags = start.split()
+    ann.start(*flags, port := free_port(), module=module)
+    eventually(lambda: "open this file" in ann.log.read_text())
+    ann.read((ann.files / f"open-{port}.html").read_text())
+    assert (ann.ask("/"), ann.ask(f"/?token={ann.secret}")) == (403, 303)
+    assert ann.secret not in ann.log.read_text()
+
+
+def test_a_server_for_a_team_can_do_without_the_secret(ann):
     ann.port = free_port()
-    given = ann.launch("--port", ann.port, "--let-anyone-on-the-network-see-patients")
+    given = ann.launch("--port", ann.port, "--let-anyone-on-the-network-see-patients", "--no-token")
     assert given == f"http://localhost:{ann.port}" and ann.ask("/") == 200
 
 

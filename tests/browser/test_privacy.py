@@ -47,6 +47,7 @@ def test_users_text_stays_text_on_every_page(tab, workspace):
 def test_a_cold_checkout_serves_a_deep_link_to_this_machine_only(new_tab, tmp_path):
     port = free_port()
     command = [sys.executable, "-m", "streamlit", "run", "app.py", f"--server.port={port}"]
+    command += ["--", "--no-token"]
     with Server(tmp_path, command=command, port=port) as server:
         tab = new_tab(server)
         tab.open("risk_table")
@@ -131,6 +132,11 @@ def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
             ann.stand_still()  # so that Bob's edit is news to her page when she clicks
             bob.open(address)
             assert bob.download("Model file").startswith(b"PK")
+            assert bob.context.request.get(bob.last_download).status == 200
+            project.share([])
+            assert bob.context.request.get(bob.last_download).status == 403
+            project.share(["bob@ward.example"])
+            bob.open(address)
             bob.go("Data")
             bob.type("Decision threshold", 25)
             bob.sees("Last change, by bob@ward.example: Set the threshold")

@@ -308,7 +308,8 @@ def test_weights_in_training_and_in_a_new_file(train, command):
         "weighted"
     ]
     new.drop(columns="w").replace("died", "well").to_csv("new.csv", index=False)
-    assert command(*(again := ("validate", "m.riskcore", "new.csv", "--json"))).status == 2
+    again = ("validate", "m.riskcore", "new.csv", "--json")
+    assert command(*again).status == 2
     warnings = " ".join(
         command(*again, "--answer", "looks-sampled:status=as-it-is").json["warnings"]
     )

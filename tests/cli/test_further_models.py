@@ -160,6 +160,8 @@ def test_each_can_decide_for_every_kind_of_outcome(command, simulate, question, 
             "a.csv",
             "--answer",
             "taken-as-unsampled=not-sampled",
+            "--answer",
+            "ledger-ignores-weights:w=not-sampled",
         ),
         ("report", "r.riskcore", "--out", "r.xlsx" if deciding == "points" else "r.html"),
     ):

@@ -139,7 +139,10 @@ def test_contributions_add_up_and_not_entered_is_not_unmeasured(icu):
         == pytest.approx(patient.reference_risk)
         != unmeasured.risks["tops"][0]
     )
-    assert assess_patient(study, {}, paused=True).reason == "model_paused"
+    assert (
+        assess_patient(study, study.description.profile.reference(), paused=True).reason
+        == "model_paused"
+    )
 
 
 def test_an_effect_curve_is_what_the_model_does(icu):

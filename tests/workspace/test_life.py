@@ -30,7 +30,6 @@ from tests.simulate import as_loaded
 from tests.workspace.clinic import Clinic, named
 from tests.workspace.damage import DAMAGE
 
-STEPS = 70
 AS_IT_IS = ["past-today=as-it-is", "seen-later=as-it-is"]
 WEIGHTS = {
     "record": 3,
@@ -253,8 +252,8 @@ def test_a_pause_ends_only_for_a_cause_and_the_stored_state_is_a_replay(
     walk.bad_outcomes()
     paused = {}  # for each set of fitted models, unless a step has since given it cause to resume
     seen = Counter()
-    for _ in range(STEPS):
-        (step,) = walk.random.choices(list(WEIGHTS), list(WEIGHTS.values()))
+    steps = 2 * list(Counter(WEIGHTS).elements())
+    for step in walk.random.sample(steps, len(steps)):
         if getattr(walk, step)():
             paused = {}
         state = check_against_a_replay(walk.clinic).status.state
@@ -264,6 +263,4 @@ def test_a_pause_ends_only_for_a_cause_and_the_stored_state_is_a_replay(
         elif state == "paused":
             paused[walk.models] = True
         seen[state] += 1
-        seen[step] += 1
-    assert all(seen[step] for step in ("record_training", "use_older", "predict_alone", "travel"))
     assert seen["held"] >= 5 and seen["answering"] + seen["watch"] >= 3, seen

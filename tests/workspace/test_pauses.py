@@ -89,7 +89,7 @@ def test_other_headings_and_spellings_in_the_file_do_not_make_new_risks(paused, 
 
 
 def test_new_risks_from_old_patients_are_judged_on_those_who_caused_the_pause(paused, icu):
-    other = trained(icu.frame[:700], replace(icu.study.settings, folds=2, repeats=1))
+    other = trained(intensive_care(2000, seed=9), replace(icu.study.settings, folds=2, repeats=1))
     paused.project.add_version(other.study, "trained")
     assert paused.status.paused and paused.status.counted > 590
 

@@ -285,6 +285,7 @@ class External(Record):
     characteristics: NotRequired[list[Characteristic]]
     follow_up: NotRequired[FollowUp]
     subgroups: NotRequired[list[Breakdown]]
+    separate: NotRequired[Literal["", "found", "said"]]
 
 
 class Answering(Record):

@@ -25,9 +25,7 @@ def study(old: Json, _: object) -> Json:
         if notice["code"] in _DOUBTS:
             notice["values"]["answer"] = "none"
     # Nothing shows whether a cohort was checked for training patients, but a published model had none.
-    if not old["validation"]["performances"]:
-        separate: Json = {"code": "found_separate", "column": None, "count": 0, "values": {}}
-        for each in old["external"]:
-            if each["before_recalibration"] or not old["recalibration"]:
-                each["notes"] = [separate, *each.get("notes", ())]
+    for each in () if old["validation"]["performances"] else old["external"]:
+        if each["before_recalibration"] or not old["recalibration"]:
+            each["separate"] = "found"
     return old

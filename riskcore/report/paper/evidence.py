@@ -47,7 +47,7 @@ def of_update(study: Study) -> str:
 
 def of_external(each: External) -> Evidence:
     unchecked = "Overlapping cohort" if each.overlaps else "Unchecked cohort"
-    kind = "External cohort" if each.is_separate else unchecked
+    kind = "External cohort" if each.separate else unchecked
     before = ", before recalibration" * each.before_recalibration
     name = f"{kind} “{each.name}”{before}"
     return Evidence(name, f"In the {name[0].lower()}{name[1:]}", each.performances[0], each)
@@ -55,7 +55,7 @@ def of_external(each: External) -> Evidence:
 
 def separate(study: Study) -> list[Evidence]:
     """External validations: those of the risks as they now are, and then the largest. No result plays a part."""
-    kept = (each for each in study.external if each.is_separate)
+    kept = (each for each in study.external if each.separate)
     ordered = sorted(
         kept,
         key=lambda each: (

@@ -52,7 +52,7 @@ def _without_training(study: Study) -> str:
 
 
 def _local(study: Study) -> str:
-    cohorts = len({each.name for each in study.external if each.is_separate})
+    cohorts = len({each.name for each in study.external if each.separate})
     said = [f"It was validated on {counted(cohorts, 'cohort')}."] * bool(cohorts)
     if study.recalibrated_on:
         verb = "recalibrated" if study.recalibration else "checked"
@@ -133,7 +133,7 @@ def _validation(study: Study) -> str:
             f" Instability was measured by repeating every modelling step on {found.refits:,} bootstrap "
             "samples of the patients (Riley and Collins, 2023)."
         )
-    if further := sum(each.is_separate for each in study.external):
+    if further := sum(bool(each.separate) for each in study.external):
         text += f" The final models were validated on {counted(further, 'further cohort')}."
     return text + (
         f" The models were recalibrated on {worded(study.recalibrated_on)}."
@@ -165,7 +165,7 @@ def limitations(study: Study) -> Items:
         "riskcore cannot know when a predictor was measured. One that is recorded after the "
         "moment of prediction inflates every figure.",
     ]
-    if all(not each.is_separate or each.performances[0].problem for each in study.external):
+    if all(not each.separate or each.performances[0].problem for each in study.external):
         items.append("The models have not been validated on a separate cohort.")
     return Items([*items, *design.limitations(study)])
 

@@ -250,15 +250,19 @@ def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listi
     )
 
 
-_UNCHECKED = "Not known to be external: nobody has checked that the models did not learn from these patients. "
+_SEPARATE = {
+    "": "Not known to be external: nobody has checked that the models did not learn from these patients. ",
+    "said": "External on the user's word, which riskcore could not check. ",
+    "found": "",
+}
 
 
 def external_verdict(study: Study, result: External) -> list[Block]:
-    doubt = "Not an external validation. " if result.overlaps else _UNCHECKED
+    known = "Not an external validation. " if result.overlaps else _SEPARATE[result.separate]
     return [
         Heading(result.name + ", before recalibration" * result.before_recalibration),
         Text(
-            doubt * (not result.is_separate) + paragraph(result.verdict.notices),
+            known + paragraph(result.verdict.notices),
             "lead",
         ),
         Items(all_worded(map(study.labels.notice, result.warnings)), "warning"),
