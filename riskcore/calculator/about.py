@@ -75,8 +75,6 @@ def _intended(study: Study) -> list[str]:
         said.append(
             f"Patients like those in its study, where about {events}.".replace("about <", "<")
         )
-    if kept := [str(study.labels.condition(each)) for each in study.settings.preparation.keep]:
-        said.append(f"Only patients with {', and '.join(kept)}.")
     return [
         " ".join(said),
         *study.manuscript.paragraphs("eligibility"),

@@ -1,5 +1,6 @@
 """Starting the app."""
 
+import os
 import secrets
 import socket
 import threading
@@ -92,6 +93,8 @@ def app(
 
 
 def _serve(deployment: Deployment, address: str, port: int) -> None:
+    # Sign-in's cookies list a person's groups, and a few hundred of those pass the default of 8 KB.
+    os.environ.setdefault("WEBSOCKETS_MAX_LINE_LENGTH", "32768")
     from streamlit.web import cli
 
     deployment.export()

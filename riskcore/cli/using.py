@@ -31,17 +31,13 @@ def predict(
     """Add each model's risks, and the gated decision, to a file of patients."""
     from riskcore.cli import outputs
     from riskcore.cli.new_files import Reader, projects_of
+    from riskcore.cli.predicting import write_scores
     from riskcore.cli.printing import progress_bar
-    from riskcore.cli.table_files import gathered, is_workbook
+    from riskcore.cli.table_files import is_workbook
     from riskcore.cli.tables import paths_of
     from riskcore.library import load_study
-    from riskcore.notices import added_up
     from riskcore.report.sections.standing import of_the_state
-    from riskcore.report.spreadsheets import scored_rows, to_csv
-    from riskcore.report.typed_cells import lost_in_csv
     from riskcore.report.wording import all_worded
-    from riskcore.report.workbook import write_workbook
-    from riskcore.scoring.coding import Census
     from riskcore.study.study import Study
     from riskcore.text import counted
     from riskcore.workspace.whereabouts import as_it_stands
@@ -53,30 +49,9 @@ def predict(
     reader = Reader(study, reading, typed, projects[0] if project else None, tables=table)
     study, status = as_it_stands(study, projects)
     with outputs.writing(out) as target, progress_bar() as progress:
-        known = Census()
-        # A long file is scored in parts, and only all of them show how its columns are coded.
-        for _ in range(2):
-            notices, rows, census = [], 0, Census()
-            target.seek(0)
-            target.truncate()
-            parts = reader.in_parts(file)
-            if workbook:  # a column's type depends on all of its cells
-                parts = iter([(gathered(parts, not study.settings.preparation.visits), 1.0)])
-            for cells, done in parts:
-                scores = study.scorer.score(cells, reader.mapping, bool(study.pause), census=known)
-                results = scored_rows(study, scores, reader.mapping, workbook)
-                if workbook:
-                    write_workbook(results, target)
-                else:
-                    target.write(to_csv(results, header=not rows))
-                    notices += lost_in_csv(scores.table, reader.mapping)
-                notices += scores.referrals + scores.notices
-                rows, census = rows + len(results), census + scores.census
-                progress(done, f"{rows:,} patients scored")
-            if not (known := census).miscoded(study.schema):
-                break
+        rows, notices = write_scores(study, reader, file, target, workbook, progress)
         reader.remember()
-    for sentence in all_worded(added_up(notices)):
+    for sentence in all_worded(notices):
         shared.remark(f"Note: {sentence}")
     for caution in of_the_state(study, status):
         shared.remark(caution.text)
@@ -158,7 +133,7 @@ def validate(
     projects = projects_of(study, project, workspace)
     kept = next(iter(projects), None)
     version = kept and (Scope.of(kept, study).version if adopt else kept.version_of(study))
-    study = as_it_stands(study, [each for each in projects if version])[0]
+    study = as_it_stands(study, projects if version and out else [])[0]
     rows = selection(study, ignore_condition or [], left_out)
     rows = replace(
         rows,

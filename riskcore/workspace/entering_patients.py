@@ -93,7 +93,9 @@ def enter_patients(
         seen=entries["seen"].where(entries["seen"] != "", old["seen"].fillna(now()[:10])),
         exact_id=old["exact_id"].fillna(1).astype(int),
     )
-    fresh = entries[~agree | (other_risk & correct & ~redated)].copy()
+    # The inputs of a patient who was referred with their whole file may have been right all along.
+    cleared = (old["reason"] == "check_input") & (entries["reason"] != "check_input")
+    fresh = entries[~agree | ((other_risk | cleared) & correct & ~redated)].copy()
     draws = np.array([draw(study.settings.seed, study.key, patient) for patient in fresh.index])
     checked = (fresh["reason"] == "") & (draws >= status.answer_probability)
     fresh.loc[checked, ["decision", "reason"]] = ["refer", "random_check"]

@@ -233,3 +233,13 @@ def test_a_lost_catalogue_is_reported_and_rebuilt_with_its_pause(command, stoppe
         replace(each, label="", created="") for each in before
     ]
     assert command("backup", "--out", "again").status == 0
+
+
+def test_a_card_says_whom_it_is_for_and_quotes_only_its_own_results():
+    frame = unit(4000).assign(ward=np.resize(list("ABCD"), 4000))
+    frame.loc[frame.ward == "D", "died"] = frame.died.sample(frac=1, random_state=0).to_numpy()[
+        :1000
+    ]
+    said = str(bedside_card(kept(frame, OLDER, site="ward").study))
+    assert "Only for patients with age ≥ 65" in said and "had not seen, the risk table" in said
+    assert "regression" not in said.replace("Plain regression makes the decisions", "")

@@ -248,3 +248,10 @@ def test_a_withdrawal_does_not_end_a_pause(stopped, outcome_only, under_an_updat
     record_withdrawal(stopped.project, stopped.study, DRIFTED.id, outcome_only)
     stopped.project.use(first)
     assert (stopped.status.state, stopped.status.counted) == ("paused", 0)
+
+
+def test_a_file_that_was_referred_whole_counts_once_it_is_corrected(ward):
+    ward.both(SOUND.assign(sex=SOUND.sex.replace({"F": "W"})))
+    assert ward.status.counted == 0
+    ward.patients(SOUND, correct=True)
+    assert (ward.status.counted, ward.monitoring.doubtful) == (1000, 0)

@@ -87,7 +87,9 @@ def when_it_applies(study: Study) -> list[Block]:
     """What someone who enters values by hand must know, since no file goes through the steps."""
     preparation = study.settings.preparation
     steps = zip(preparation.further, study.schema.joined, strict=True)
-    said = [
+    limits = [str(study.labels.condition(each)) for each in study.scorer.limits]
+    said = [f"Only for patients with {', and '.join(limits)}."] * bool(limits)
+    said += [
         f"Summaries of “{step.table}” are of records with {step.window_in(made.time_unit)}."
         for step, made in steps
         if isinstance(step, Records | Codes) and step.until is not None
