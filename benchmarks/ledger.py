@@ -24,6 +24,8 @@ SIZES = (1000, 100_000)
 REPEATS = 21
 
 heart = trained(heart_failure(3000), Settings(question=EXAMPLES["heart_failure"].question))
+newcomer = heart_failure(50, seed=2).dropna()[:1]
+patient = newcomer[heart.study.scorer.predictors].iloc[0].to_dict()
 numbers = count()
 
 
@@ -41,7 +43,7 @@ def jobs(clinic, folder):
     outcomes = count()
 
     def record_by_command():
-        one.write_bytes(as_csv(named(heart.frame[:1], f"file{next(numbers)}")))
+        one.write_bytes(as_csv(named(newcomer, f"file{next(numbers)}")))
         command("monitor", "study", "--patients", one, *where)
 
     predict = ("predict", folder / "m.riskcore", one, "--out", folder / "risks.csv")
@@ -49,7 +51,7 @@ def jobs(clinic, folder):
         "monitor": lambda: command("monitor", "study", *where),
         "monitor, with one patient": record_by_command,
         "one patient by form": lambda: record_one_patient(
-            clinic.project, heart.study, f"form{next(numbers)}", {"Age": 70.0}, False
+            clinic.project, heart.study, f"form{next(numbers)}", patient, False
         ),
         "predict --project": lambda: command(*predict, "--project", "study", *where),
         "one outcome, which replays the ledger": lambda: record_one_outcome(

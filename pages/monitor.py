@@ -1,7 +1,5 @@
 """Record patients and outcomes, and see whether the model still holds."""
 
-from functools import partial
-
 import streamlit as st
 
 from riskcore.charts.gate import shift_chart
@@ -23,7 +21,7 @@ from riskcore.ui import (
 )
 from riskcore.workspace.life import check_override, override
 from riskcore.workspace.monitoring import monitor, shift_over_time
-from riskcore.workspace.recent import recent_cohort
+from riskcore.workspace.recent import latest_by_default, recent_cohort
 
 opened = navigation.need_study("This page watches a model's outcomes once it is in use.")
 project = opened.project
@@ -38,14 +36,19 @@ ways = sections.ways(study, result)
 
 
 def update() -> None:
+    usual = latest_by_default(result.status)
     with st.container(horizontal=True):
         latest = fields.text(
             "Use the latest so many patients with an outcome",
-            state.draft("latest", "1000"),
+            state.draft("latest", ""),
+            placeholder=str(usual),
             width=340,
         )
         threshold = updating.threshold_field(opened)
-    count = partial(typed.whole_number, latest, 20, 1_000_000)
+
+    def count() -> int:
+        return typed.whole_number(latest, 20, 1_000_000) if latest.strip() else usual
+
     recalibration = updating.Recalibration(
         opened,
         "update",

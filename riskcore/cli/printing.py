@@ -161,15 +161,13 @@ def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) 
 
 
 def remark_on_state(project: str, workspace: Path | None) -> None:
-    """Says if a version that was just stored has come into a pause, has left one behind, or has no ledger."""
+    """Says if a version that was just stored has come into a pause, or has no ledger."""
     try:
         scope = in_use(project, workspace)
         result = monitor(scope.project, scope.study)
         if result.status.state != "not_approved":
             for caution in of_the_state(scope.study, result.status):
                 remark(caution.text)
-        for text in monitoring.left_behind(result):
-            remark(f"Warning: {text}")
     except InputError as error:
         remark(f"Warning: {error}")
 

@@ -108,6 +108,9 @@ def validate(
     from riskcore.cli.printing import print_validated, remark_on_state
     from riskcore.cli.tables import paths_of
     from riskcore.formats.modelfile import study_to_bytes
+    from riskcore.formats.writing import now
+    from riskcore.gate.clinic import LEAST_TRUST
+    from riskcore.gate.states import Pause
     from riskcore.library import load_study
     from riskcore.scoring.fingerprint import share_a_decider
     from riskcore.study import external as validation
@@ -163,6 +166,8 @@ def validate(
             saved = replace(saved, pause=None)
         if kept and version:
             pauses = state_if_adopted(kept, version, saved, made.patients)
+        if any(pauses) and not saved.pause:
+            saved = replace(saved, pause=Pause(now(), LEAST_TRUST, saved.gate.plan.target))
     with outputs.writing(out) if out else nullcontext() as target:
         if target:
             target.write(study_to_bytes(saved))

@@ -139,8 +139,12 @@ def update(
         str | None, Option(metavar="REASON", help="End a pause on your word. It is audited.")
     ] = None,
     latest: Annotated[
-        int, Option(min=20, help="Use the latest so many patients with an outcome.")
-    ] = 1000,
+        int | None,
+        Option(
+            min=20,
+            help="Use so many of the latest outcomes. Default: 1,000, or those since a pause's drift.",
+        ),
+    ] = None,
     threshold: shared.NewThreshold = None,
     answer: shared.Answers = None,
     yes: Annotated[
@@ -162,6 +166,7 @@ def update(
     )
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.workspace.life import status_of
+    from riskcore.workspace.recent import latest_by_default
     from riskcore.workspace.whereabouts import as_it_stands
 
     asked = [recalibrate is not None, retrain, override is not None]
@@ -174,6 +179,7 @@ def update(
     if out:
         outputs.check_output(out, workspace=workspace, is_model=True)
     scope = in_use(project, workspace)
+    latest = latest or latest_by_default(status_of(scope.project, scope.study))
     content: dict[str, object] = {}
     if override is not None:
         content = override_pause(scope, override, yes)

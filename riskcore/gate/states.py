@@ -20,6 +20,7 @@ Cause = Literal[
     "correction",  # of a date or an input, a withdrawal, or follow-up that settles nobody's outcome
     "lost_entries",
     "model_file",  # which was saved during a pause
+    "unjudged",  # it took the place of a paused version, and could not be judged on its patients
 ]
 
 ENDS_A_PAUSE: tuple[Cause, ...] = ("outcomes", "new_risks", "override")

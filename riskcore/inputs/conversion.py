@@ -256,6 +256,8 @@ class CellReader:
             hours = hours_of(text) if HOURS in (input.unit, self._unit) else None
             if hours is not None and (span := in_unit(hours, HOURS, input.unit)) is not None:
                 return denoised_one(span), []
+            if self._column.computed:  # a summary has a text only where its records are in doubt
+                return None, ["in_its_place"]
             return None, ["no_value" if says_no_value(text) else "unreadable"]
         mark = number.mark or ("." if exact else self._decimal or input.decimal)
         in_doubt = False

@@ -22,6 +22,7 @@ from riskcore.stats.percentiles import FEWEST_PATIENTS
 UNRELIABLE = frozenset(
     {
         "unreadable",
+        "in_its_place",
         "presumed_missing",
         "ambiguous_number",
         "other_unit",

@@ -137,7 +137,7 @@ def _in_its_place(has: Ints, strangers: dict[str, Ints], patients: int) -> dict[
     for name, rows in strangers.items():
         lacks = 1 - min(len(has) / max(patients - len(rows), 1), _NEARLY_ALL)
         if lacks ** len(rows) < _BY_CHANCE and not np.isin(rows, has).any():
-            found |= dict.fromkeys(rows.tolist(), f"perhaps under the name {name}")
+            found |= dict.fromkeys(rows.tolist(), f"a test called {name}")
     return found
 
 

@@ -194,8 +194,10 @@ _SENTENCES = {
     "seen_later": "The date seen is in the future for {count:patient}{such}.",
     "seen_long_ago": "The date seen is over half a century ago for {count:patient}{such}.",
     "paused_by_loss": "The ledger lost entries, which may have held a pause, so every patient is referred.",
-    "paused_when_saved": "The model was paused when its file was saved, so every patient is referred. Risks are "
-    "still shown.",
+    "paused_when_saved": "The model was paused in the project that it came from, so every patient is referred. "
+    "Risks are still shown.",
+    "paused_unjudged": "The model before it is paused, and nothing shows that this one does better on those "
+    "patients, so every patient is referred. Risks are still shown.",
     # A model's status.
     "overridden": "A pause was overridden, and the outcomes since have not yet shown that the model is sound.",
     "not_approved": "The model did not clearly beat flagging everybody or nobody, so every patient is referred.",

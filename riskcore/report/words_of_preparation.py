@@ -10,6 +10,7 @@ LEFT_OUT = {
 }
 OF_CELLS = {
     "undefined": "the formula has no value, as with ln(0) or a division by zero, so it is missing",
+    "in_its_place": "the table has {it} in its place, so it is missing",
     "no_such_part": "the text has no such part, or that is no number, so it is missing",
     "unread_part": "that part of the text is no plain number, so it is missing",
     "negative_span": "the second date comes before the first",

@@ -5,13 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from riskcore.arrays import Bools, Floats, Ints
 from riskcore.cohort.cohort import Cohort
+from riskcore.inputs.table import find_column, has_column
 from riskcore.notices import Notice, of_counts
 from riskcore.stats.sampling import Sampling
 from riskcore.study.new_cohort import Selection
 from riskcore.study.study import Separate, Study
 
 _CHANCE_ERRORS = 3.0
+_SURE_ERRORS = 5.0
+_STRANGERS = 500  # pairs, which show how far two patients agree by chance
+_NEAR = 0.1  # standard deviations
 _TOO_ALIKE = 0.5  # where so many rows have a twin, an overlap cannot be told from chance
 
 
@@ -19,9 +24,16 @@ def overlap(
     study: Study, cohort: Cohort, training: Cohort | None, recalibration: Cohort | None
 ) -> list[Notice]:
     """Compares rows with the earlier patients where they are at hand, and else totals."""
-    trained = _shared(cohort, training) if training else 0
+
+    def shared(earlier: Cohort | None) -> int:
+        if earlier is None:
+            return 0
+        again = Namesakes(study, earlier).among(names_in(study, cohort), cohort.frame)
+        return max(_shared(cohort, earlier), int(again.sum()))
+
+    trained = shared(training)
     # Patients who only approved a published model left its risks as they were.
-    recalibrated = _shared(cohort, recalibration) if recalibration and study.recalibration else 0
+    recalibrated = shared(recalibration) if study.recalibration else 0
     counts = {
         "training_patients": trained or _as_in_training(study, cohort),
         "recalibration_patients": recalibrated or _as_in_recalibration(study, cohort),
@@ -41,6 +53,58 @@ def separateness(
     if untrained and (not study.recalibration or is_checked(recalibration)):
         return "found"
     return "said" if rows.external else ""
+
+
+def names_in(study: Study, cohort: Cohort) -> pd.Series:
+    """The patients' identifiers, or "" where there is none."""
+    table = cohort.table
+    if not has_column(table, study.identifier) and study.identifier not in table.frame:
+        return pd.Series("", range(len(cohort)))
+    name = (
+        study.identifier
+        if study.identifier in table.frame
+        else find_column(table, study.identifier)
+    )
+    return table.texts(name).iloc[cohort.rows].astype("str").fillna("").reset_index(drop=True)
+
+
+class Namesakes:
+    """Knows a cohort's patients again by their identifiers, though a column was rounded or worked out anew.
+
+    Files often number their rows from 1, so equal identifiers count only if their values mostly agree too.
+    """
+
+    def __init__(self, study: Study, cohort: Cohort) -> None:
+        names = names_in(study, cohort).str.casefold()
+        self._rows = pd.Series(names.index, names)[((names != "") & ~names.duplicated()).to_numpy()]
+        self._frame = cohort.frame
+
+    def has(self, names: pd.Series) -> pd.Series:
+        return names.str.casefold().isin(self._rows.index)
+
+    def among(self, names: pd.Series, values: pd.DataFrame) -> Bools:
+        rows = self._rows.reindex(names.str.casefold()).to_numpy(float)
+        if not (known := ~np.isnan(rows)).any():
+            return known
+        own = self._agreement(values[known], rows[known].astype(int))
+        random = np.random.default_rng(0)
+        strangers = values[known].iloc[random.integers(known.sum(), size=_STRANGERS)]
+        chance = self._agreement(strangers, random.integers(len(self._frame), size=_STRANGERS))
+        needed = max((1 - chance.mean()) / 2, _SURE_ERRORS * chance.std() / np.sqrt(len(own)))
+        return known & bool(own.mean() - chance.mean() > needed)
+
+    def _agreement(self, values: pd.DataFrame, rows: Ints) -> Floats:
+        """For each pair of patients, the share of predictors in which they are all but equal."""
+        agree = []
+        for name, column in self._frame.items():
+            mine, theirs = values[name], column.iloc[rows]
+            if column.dtype.kind == "f":
+                near = _NEAR * np.nan_to_num(column.std())
+                agree.append(np.isclose(mine.astype(float), theirs, 0, near, equal_nan=True))
+            else:
+                texts = (each.astype("str").fillna("").to_numpy() for each in (mine, theirs))
+                agree.append(np.equal(*texts))
+        return np.asarray(np.mean(agree, axis=0))
 
 
 def row_hashes(frame: pd.DataFrame) -> pd.Series:

@@ -7,7 +7,8 @@ from riskcore.cohort.unusable import EARLIER_OUTCOME, IDENTIFIER, LEAK, PERSONAL
 from riskcore.inputs.conditions import Condition, iso_date
 from riskcore.inputs.schema import InputSchema
 from riskcore.preparation.barring import FROM_OUTCOME
-from riskcore.preparation.steps import Preparation
+from riskcore.preparation.formula import measured_from
+from riskcore.preparation.steps import Derive, Preparation
 from riskcore.reading.words import name_key
 
 # Why a column was left out, where that shows it to say nothing about a patient at prediction.
@@ -32,23 +33,26 @@ def limits_of(
     reasons = {name_key(name): why for name, why in (left_out | question.roles).items()}
     dates = {name_key(name) for name, each in schema.inputs.items() if each.kind == "date"}
 
-    def is_of_the_study(condition: Condition) -> bool:
-        words, value = words_of(condition.column), condition.value
+    def is_of_the_study(name: str) -> bool:
         return bool(
-            reasons.get(name_key(condition.column)) in _OF_THE_STUDY
-            or name_key(condition.column) in dates
-            or _PLACE_OR_PART.fullmatch(words)
-            or (isinstance(value, str) and iso_date(value))
-            or (isinstance(value, float) and 1900 <= value <= 2100 and _CALENDAR.search(words))
+            reasons.get(name_key(name)) in _OF_THE_STUDY
+            or name_key(name) in dates
+            or _PLACE_OR_PART.fullmatch(words_of(name))
+            or _is_a_year(name, schema)
         )
 
-    def is_only_worked_out_from_such(condition: Condition) -> bool:
-        """A formula of dates alone, such as an age, does describe the patient."""
-        sources = preparation.sources([condition.column])
-        return all(reasons.get(name_key(n)) in (IDENTIFIER, "patient", "site") for n in sources)
+    def picks_rows(condition: Condition) -> bool:
+        if is_of_the_study(condition.column) or iso_date(str(condition.value)):
+            return True
+        # A formula of such columns is one too, unless it measures from a date, as an age does.
+        steps = preparation.leading_to([condition.column])
+        measures = any(not isinstance(s, Derive) or measured_from(s.formula) for s in steps)
+        return not measures and all(map(is_of_the_study, preparation.sources([condition.column])))
 
-    return tuple(
-        each
-        for each in preparation.keep
-        if not (is_of_the_study(each) or is_only_worked_out_from_such(each))
-    )
+    return tuple(each for each in preparation.keep if not picks_rows(each))
+
+
+def _is_a_year(name: str, schema: InputSchema) -> bool:
+    ends = (each.usual for own, each in schema.inputs.items() if name_key(own) == name_key(name))
+    low, high = next(ends, None) or (0, 0)
+    return 1900 <= low <= high <= 2200 and _CALENDAR.search(words_of(name)) is not None

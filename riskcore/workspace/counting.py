@@ -14,7 +14,7 @@ from riskcore.scoring.scorer import OUTDATED
 from riskcore.stats.outcome import Outcome, outcome_of
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
-from riskcore.workspace.learnt import learnt_records
+from riskcore.workspace.learnt import learnt_patients
 from riskcore.workspace.ledger import BRIEF, Ledger, standing
 from riskcore.workspace.scope import Scope
 from riskcore.workspace.stretches import in_full_stretches
@@ -128,12 +128,13 @@ def count(ledger: Ledger, scope: Scope) -> Counted:
     counts_from = _counts_from(study, rows)
     passed = counts_from <= moment(ledger.clock())
     patients = rows.assign(counts_from=counts_from, order=shuffled(rows["patient"]))[passed]
-    trained, recalibrated = learnt_records(ledger, scope) if passed.any() else ([], [])
+    nobody = patients["patient"]
+    trained, recalibrated = learnt_patients(ledger, scope) if len(patients) else (nobody, nobody)
     waiting = rows[~passed]
     due = records.drop(waiting["patient"])
     patients = patients.assign(
-        trained=patients["rowid"].isin(trained),
-        recalibrated=patients["rowid"].isin(recalibrated),
+        trained=patients["patient"].isin(trained),
+        recalibrated=patients["patient"].isin(recalibrated),
         full=_in_full(study, patients, due[due["reliable"]]),
         full_of_all=_in_full(study, patients, due),
     )

@@ -36,7 +36,7 @@ from riskcore.workspace.importing import (
     require_answers,
     tomorrow,
 )
-from riskcore.workspace.learnt import learnt_records
+from riskcore.workspace.learnt import learnt_patients
 from riskcore.workspace.ledger import Ledger, standing
 from riskcore.workspace.life import other_pauses, status_after, status_in
 from riskcore.workspace.monitoring import keep_tally, tally_in, tally_of
@@ -161,10 +161,8 @@ def _learnt_from(ledger: Ledger, scope: Scope, added: int) -> dict[str, int]:
     if added < _FEWEST_TO_COMPARE:
         return {}
     before = ledger.size()[0] - added
-    found = (
-        {number for number in each if number > before} for each in learnt_records(ledger, scope)
-    )
-    return dict(zip(("recorded_training", "recorded_recalibration"), map(len, found), strict=True))
+    found = (int((each.index > before).sum()) for each in learnt_patients(ledger, scope))
+    return dict(zip(("recorded_training", "recorded_recalibration"), found, strict=True))
 
 
 def _same_inputs(scope: Scope, old: pd.DataFrame, entries: pd.DataFrame) -> Bools:

@@ -34,7 +34,11 @@ from riskcore.workspace.scope import Scope
 
 RECENT = 200  # patients
 _MOST_FOR_A_SHIFT = 2000
-_IMPOSED = {"lost_entries": "paused_by_loss", "model_file": "paused_when_saved"}
+_IMPOSED = {
+    "lost_entries": "paused_by_loss",
+    "model_file": "paused_when_saved",
+    "unjudged": "paused_unjudged",
+}
 _RUN = (
     20  # patients in a row, of whom half show that a version was updated on that part of the ledger
 )
@@ -65,6 +69,7 @@ class Accounts:
     held_back: int  # until most outcomes around them are in
     to_recalibrate: tuple[int, int]  # the patients that an update could use, and their events
     to_retrain: tuple[int, int]
+    met_until: float  # when the last outcome of other models' patients that it was judged on, or learnt, came
     last_seen: str  # a new patient who is dated before this can change the status
 
 
@@ -98,9 +103,10 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
     changes = ledger.changes(scope.version.family)
     patients = counted.patients[counted.patients["reliable"]]
     patients = patients.assign(learnt=patients["trained"] | patients["recalibrated"])
-    patients = patients[
-        patients["own"] | ~(patients["learnt"] | _before_the_update(scope, patients))
-    ]
+    updated_on = _updated_on(scope, patients)
+    met = patients["counts_from"][updated_on].tolist()
+    before = np.arange(len(patients)) < np.flatnonzero(updated_on).max(initial=0)
+    patients = patients[patients["own"] | ~(patients["learnt"] | before)]
     patients = patients.assign(risk=_own_risks(ledger, scope, patients)).dropna(subset="risk")
     counts = patients["full"] & ~patients["learnt"]
 
@@ -115,6 +121,7 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
         held_back=int((~counts & ~patients["learnt"]).sum()),
         to_recalibrate=sized(counted.to_recalibrate),
         to_retrain=sized(counted.to_retrain(study)),
+        met_until=max([0, *met, *patients["counts_from"][counts & ~patients["own"]]]),
         last_seen=max(counted.patients["seen"], default=""),
     )
     replay = partial(_replayed, ledger, scope, changes, counted, accounts)
@@ -127,14 +134,12 @@ def judge(ledger: Ledger, scope: Scope) -> Status:
     return status
 
 
-def _before_the_update(scope: Scope, patients: pd.DataFrame) -> Bools:
-    """A version that was updated on recorded patients is not meant for those who came before them."""
-    made = min((v.created for v in scope.versions if v.family == scope.version.family), default="~")
+def _updated_on(scope: Scope, patients: pd.DataFrame) -> Bools:
+    """The recorded patients that a version was made from. It is not meant for those who came before them."""
+    family = (each for each in scope.versions if each.family == scope.version.family)
+    made = min((each.created for each in family), default=scope.version.created)
     used = patients["learnt"] & (patients["entered"].astype(str) < made)
-    ends = np.flatnonzero(
-        used & (used.astype(float).rolling(_RUN, min_periods=1).sum() >= _RUN / 2)
-    )
-    return np.asarray(np.arange(len(patients)) < ends.max(initial=0))
+    return np.asarray(used & (used.astype(float).rolling(_RUN, min_periods=1).sum() >= _RUN / 2))
 
 
 def _replayed(

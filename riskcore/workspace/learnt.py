@@ -9,7 +9,7 @@ from scipy.special import bdtrc
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
-from riskcore.study.overlap import row_hashes
+from riskcore.study.overlap import Namesakes, names_in, row_hashes
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 from riskcore.workspace.ledger import Ledger
@@ -21,8 +21,20 @@ _UNSEEN_TWINS = 8  # that the known rows might well have had
 _NEAR = 0.2  # of the distance that chance would put between two samples' counts
 
 
-def learnt_records(ledger: Ledger, scope: Scope) -> tuple[list[int], list[int]]:
-    """The numbers of the records of training patients, and of recalibration patients. Each is checked once."""
+def learnt_patients(ledger: Ledger, scope: Scope) -> tuple[pd.Series, pd.Series]:
+    """The training patients and the recalibration patients, by the numbers of the records that showed it.
+
+    No correction makes such a patient a new one.
+    """
+    trained, recalibrated = (
+        ledger.entries("records", ["patient"], rowid=each)["patient"]
+        for each in _learnt_records(ledger, scope)
+    )
+    return trained, recalibrated
+
+
+def _learnt_records(ledger: Ledger, scope: Scope) -> tuple[list[int], list[int]]:
+    """Each record is checked once."""
     name = f"learnt:{scope.version.number}"
     checked, trained, recalibrated = json.loads(ledger.recall(name) or "[0, [], []]")
     newest = ledger.size()[0]
@@ -97,16 +109,16 @@ def _among(
 
     The outcome plays no part, so that a wrong match takes away no particular kind of patient.
     """
-    table, name = cohort.table, study.identifier
-    names = pd.Series("", range(len(cohort)))
-    if name in table.sources or name in table.frame:
-        names = table.texts(name).iloc[cohort.rows].astype("str").fillna("")
+    names = names_in(study, cohort)
     if same_names:
         return records["patient"].isin(names).to_numpy()
     known, rows = row_hashes(cohort.frame), row_hashes(values)
     alike = rows.isin(known)
+    namesakes, again = Namesakes(study, cohort), pd.Series(False, records.index)
+    for _, file in records[namesakes.has(records["patient"])].groupby("at"):
+        again[file.index] = namesakes.among(file["patient"], values.loc[file.index])
     if not alike.any():
-        return alike.to_numpy()
+        return again.to_numpy()
     pairs = set(zip(names.str.casefold(), known, strict=True))
     named = [pair in pairs for pair in zip(records["patient"].str.casefold(), rows, strict=True)]
     counts = known.value_counts()
@@ -129,7 +141,7 @@ def _among(
     unique = rows.isin(
         known[_is_unmistakable(cohort.frame) & ~known.duplicated(keep=False).to_numpy()]
     )
-    return np.asarray(unique | np.array(named) | (alike & records["at"].isin(files)))
+    return np.asarray(again | unique | np.array(named) | (alike & records["at"].isin(files)))
 
 
 def _is_unmistakable(frame: pd.DataFrame) -> Bools:

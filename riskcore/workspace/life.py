@@ -104,11 +104,49 @@ def other_pauses(ledger: Ledger, scope: Scope) -> list[tuple[Scope, Status]]:
 
 def impose_pause(project: Project, study: Study, pause: Pause) -> None:
     """Pauses a version that has come from a model file. Only later outcomes, or an override, end that."""
-    scope = Scope.of(project, study)
     with open_ledger(project, write=True) as ledger:
-        _enter(ledger, scope, "paused", "model_file", pause.trust, pause.since, target=pause.target)
-        trust = min(pause.trust, PAUSED_BELOW / _MOST_GAIN)
-        _enter(ledger, scope, "held", "model_file", trust, target=pause.target)
+        _impose(ledger, Scope.of(project, study), "model_file", pause)
+
+
+def _impose(ledger: Ledger, scope: Scope, cause: Cause, pause: Pause) -> None:
+    trust = min(pause.trust, PAUSED_BELOW / _MOST_GAIN)
+    _enter(ledger, scope, "paused", cause, trust, pause.since, target=pause.target)
+    _enter(ledger, scope, "held", cause, trust, target=pause.target)
+
+
+def _left_behind(ledger: Ledger, scope: Scope, status: Status) -> Pause | None:
+    """The pause of the version that was last at work, unless this one has met the patients behind it.
+
+    Once a correction has taken those out of the count, only later ones will do.
+    """
+    kin = [each for each in scope.versions if each.question == scope.version.question]
+    families = {each.key: each.family for each in kin}
+    changes = {family: ledger.changes(family) for family in set(families.values())}
+    uses = [(c.at, c.family) for each in changes.values() for c in each if _shows_use(c)]
+    uses += [
+        (at, families[key]) for at, key in ledger.latest(families, 1)[["at", "model"]].to_numpy()
+    ]
+    if (
+        not uses
+        or (last := max(uses)[1]) == scope.version.family
+        or status.state not in ("answering", "watch")
+    ):
+        return None
+    if (pause := pause_in(changes[last])) is None:
+        return None
+    holds = (
+        c.at
+        for c in changes[last]
+        if c.at > pause.at and (c.kind, c.cause) == ("held", "correction")
+    )
+    if status.accounts.met_until > max(map(moment, holds), default=0):
+        return None
+    return Pause(ledger.clock(), changes[last][-1].trust, scope.study.gate.plan.target)
+
+
+def _shows_use(change: Change) -> bool:
+    """The other changes can befall a version that is not in use."""
+    return change.kind == "adopted" or change.cause in ("override", "model_file", "unjudged")
 
 
 def _follow(ledger: Ledger, scope: Scope, cause: Cause, before: float | None) -> Status:
@@ -127,6 +165,13 @@ def _follow(ledger: Ledger, scope: Scope, cause: Cause, before: float | None) ->
                 status = replace(status, answer_probability=min(trust, status.answer_probability))
                 if status.state != "not_approved":
                     status = replace(status, state="paused", why="paused")
+    if pause := _left_behind(ledger, scope, status):
+        if scope.in_use:
+            _impose(ledger, scope, "unjudged", pause)
+            ledger.audit.append(f"the model paused (version {scope.version.number})")
+            status = judge(ledger, scope)
+        else:
+            status = replace(status, state="paused", why="paused_unjudged")
     ledger.remember(_name(scope), _STORED.dump_json([status]).decode())
     return status
 
@@ -227,8 +272,7 @@ def state_if_adopted(
     source = study.recalibrated_on.values.get("source") if study.recalibrated_on else None
     if stored := next((each for each in kin if each.key == study.key), None):
         kin = [stored]
-    if not kin and (source or study.provenance.file_name) == FROM_THE_LEDGER:
-        return False, False  # it has learnt from the latest patients
+    from_the_ledger = not kin and (source or study.provenance.file_name) == FROM_THE_LEDGER
     scope = Scope(project, kin[-1], study, versions, None) if kin else None
     if scope is None:
         coming = replace(version, number=0, created=now(), recalibrated_on=None, **asdict(lineage))
@@ -237,4 +281,8 @@ def state_if_adopted(
     status_of(project, project.study(version))
     with open_ledger(project) as ledger:
         held = pause_in(ledger.changes(lineage.family)) is not None
-        return held, not held and judge(ledger, scope).paused
+        status = judge(ledger, scope)
+        if from_the_ledger:  # it has learnt from the latest patients, and is judged on none
+            accounts = replace(status.accounts, met_until=status.holds[0])
+            status = replace(status, state="answering", accounts=accounts)
+        return held, not held and (status.paused or bool(_left_behind(ledger, scope, status)))

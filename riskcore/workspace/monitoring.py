@@ -9,7 +9,6 @@ import pandas as pd
 
 from riskcore.gate.states import Change, pause_in
 from riskcore.scoring.scorer import OUTDATED
-from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 from riskcore.validation.profile import Shift
 from riskcore.workspace.counting import is_outdated
@@ -34,7 +33,6 @@ class Monitoring:
     doubtful: int  # who were referred for their inputs, and so never count
     random_checks: int
     shifts: tuple[Shift, ...]  # in the latest patients
-    left_paused: int | None  # an earlier version, whose pause this one's new risks left behind
 
     @property
     def recorded(self) -> int:
@@ -93,21 +91,7 @@ def monitoring_in(ledger: Ledger, scope: Scope) -> Monitoring:
         tally["check_input"],
         tally["random_check"],
         _shifts(scope, standing(ledger.latest(scope.family_keys, SHIFT_WINDOW))),
-        _left_paused(ledger, scope),
     )
-
-
-def _left_paused(ledger: Ledger, scope: Scope) -> int | None:
-    """A version that was updated on the ledger has seen the drift, and needs no such warning."""
-    study, own = scope.study, scope.version
-    source = study.recalibrated_on.values.get("source") if study.recalibrated_on else None
-    if FROM_THE_LEDGER in (source, study.provenance.file_name):
-        return None
-    first = min(each.number for each in scope.versions if each.family == own.family)
-    before = next((each for each in scope.versions if each.number == first - 1), None)
-    if before and before.question == own.question and pause_in(ledger.changes(before.family)):
-        return before.number
-    return None
 
 
 def _shifts(scope: Scope, records: pd.DataFrame) -> tuple[Shift, ...]:

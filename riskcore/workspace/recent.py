@@ -26,9 +26,17 @@ from riskcore.study.training import HeldOut, Upload, train
 from riskcore.study.updating import at_threshold, cohort_of
 from riskcore.text import counted, quoted
 from riskcore.workspace import counting
+from riskcore.workspace.judging import Status
 from riskcore.workspace.ledger import open_ledger
 from riskcore.workspace.project import Project
 from riskcore.workspace.scope import Scope
+
+_USUALLY = 1000  # patients
+
+
+def latest_by_default(status: Status) -> int:
+    """During a pause, the patients since the gate last trusted the model. Earlier ones would dilute the drift."""
+    return min(status.drift.patients, _USUALLY) if status.paused and status.drift else _USUALLY
 
 
 def _require_recorded(patients: list[dict[str, Any]], names: list[str]) -> None:

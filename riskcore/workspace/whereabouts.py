@@ -57,12 +57,24 @@ def projects_of(
 
 
 def _projects_with(workspace: Workspace, study: Study) -> list[Project]:
-    """The projects that have a version with this study's key."""
+    """The projects that have a version with this study's key or, if none has, the same fit of the same file."""
     with workspace.catalogue.open() as database:
-        query = "SELECT project FROM versions WHERE key = ?"
-        holding = {row["project"] for row in database.execute(query, (study.key,))}
+        query = "SELECT project, key FROM versions WHERE key = ? OR data = ?"
+        rows = database.execute(query, (study.key, study.provenance.data_digest)).fetchall()
         visible = [row["id"] for row in workspace.catalogue.visible(database)]
-    return [Project(workspace.catalogue, each) for each in visible if each in holding]
+    holding = {row["project"] for row in rows if row["key"] == study.key}
+    wanted = holding or {row["project"] for row in rows}
+    projects = [Project(workspace.catalogue, each) for each in visible if each in wanted]
+    return [each for each in projects if holding or _relative(each, study)]
+
+
+def _relative(project: Project, study: Study) -> Study | None:
+    """The version that this study is, or else the latest of its family."""
+    if project.version_of(study):
+        return study
+    family = project.lineage(study).family
+    kin = [each for each in project.versions() if each.family == family]
+    return project.study(kin[-1]) if kin else None
 
 
 def as_it_stands(study: Study, projects: list[Project]) -> tuple[Study, Status | None]:
@@ -72,9 +84,10 @@ def as_it_stands(study: Study, projects: list[Project]) -> tuple[Study, Status |
     """
     came_with, found, worst = study.pause, None, None
     for project in projects:
-        status = status_of(project, study)
+        known = _relative(project, study) or study
+        status = status_of(project, known)
         with open_ledger(project) as ledger:
-            changes = ledger.changes(Scope.of(project, study).version.family)
+            changes = ledger.changes(Scope.of(project, known).version.family)
         if came_with and _resumed_since(changes, came_with):
             came_with = None
         if (began := pause_in(changes)) or status.paused:

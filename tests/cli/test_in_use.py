@@ -23,7 +23,7 @@ from riskcore.workspace.whereabouts import open_model
 from riskcore.workspace.workspace import Workspace
 from tests.calculator.cases import published
 from tests.published import papers
-from tests.scoring.unit import OLDER, kept, plain, unit
+from tests.scoring.unit import OLDER, kept, plain, risk, unit
 from tests.simulate import as_csv
 from tests.workspace.clinic import Clinic
 
@@ -243,3 +243,30 @@ def test_a_card_says_whom_it_is_for_and_quotes_only_its_own_results():
     said = str(bedside_card(kept(frame, OLDER, site="ward").study))
     assert "Only for patients with age ≥ 65" in said and "had not seen, the risk table" in said
     assert "regression" not in said.replace("Plain regression makes the decisions", "")
+
+
+def test_an_update_during_a_pause_starts_at_the_drift(command, ward):
+    ward.both(unit(1000, seed=2))
+    ward.both(unit(600, seed=1, odds=8))
+    flags = ("--recalibrate", "intercept", "--threshold", 0.5, "--yes", "--json")
+    assert command("update", "ward", *flags).json["status"] == "answering"
+    true = 8 * risk(NEW) / (1 + 7 * risk(NEW))
+    found = ward.study.scorer.risk("regression", NEW[ward.study.scorer.predictors])
+    assert found.mean() == pytest.approx(true.mean(), abs=0.04)
+
+
+def test_a_file_is_paused_if_it_fails_on_the_recorded_patients_or_has_the_same_fit(
+    command, stopped
+):
+    Path("old.csv").write_bytes(as_csv(unit(1500, seed=3, odds=0.7)))
+    command(
+        "validate", "m.riskcore", "old.csv", "--recalibrate", "intercept", "--out", "r.riskcore"
+    )
+    Path("other.riskcore").write_bytes(study_to_bytes(with_chosen(plain().study, "tops")))
+    assert reasons(command, "r.riskcore") == reasons(command, "other.riskcore") == {"model_paused"}
+
+
+def test_training_patients_with_a_column_worked_out_anew_are_not_external(command, ward):
+    Path("again.csv").write_bytes(as_csv(unit().assign(age=lambda f: f.age + 0.5)))
+    found = command("validate", "m.riskcore", "again.csv", "--json").json
+    assert not found["external"] and "1,500 training patients" in " ".join(found["warnings"])

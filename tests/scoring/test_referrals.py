@@ -61,6 +61,15 @@ def test_a_condition_that_only_picked_the_studys_rows_refers_nobody(condition, r
     assert set(found["decision_note"]) == {""}
 
 
+@pytest.mark.parametrize("formula", ["seen <= '2020-12-31'", "hospital = 'A'"])
+def test_a_flag_that_is_made_of_a_date_or_a_site_refers_nobody(formula):
+    frame = unit(3000).assign(
+        seen=np.resize(["2020-03-15", "2021-03-15"], 3000), hospital=[*"AB"] * 1500
+    )
+    study = kept(frame, Condition("early", "==", 1), derive=(Derive("early", formula),)).study
+    assert not referred(study.predict(NEW.assign(seen="2026-01-01", hospital="B"))).any()
+
+
 def test_a_form_asks_for_the_column_of_a_condition_that_is_no_predictor():
     study = kept(unit(2500), OLDER, exclude=("age",)).study
     rest = {"shock": 1.0, "lactate": 5.0, "grade": 3.0, "sex": "F"}

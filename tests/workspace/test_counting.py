@@ -9,6 +9,7 @@ from riskcore.cohort.examples import heart_failure
 from riskcore.report.sections import ledger as in_words
 from riskcore.report.sections import monitoring as sections
 from riskcore.study.doubts.doubt import Unanswered
+from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.updating import recalibrate
 from riskcore.workspace import counting
 from riskcore.workspace.forms import record_one_patient
@@ -255,3 +256,29 @@ def test_a_file_that_was_referred_whole_counts_once_it_is_corrected(ward):
     assert ward.status.counted == 0
     ward.patients(SOUND, correct=True)
     assert (ward.status.counted, ward.monitoring.doubtful) == (1000, 0)
+
+
+@pytest.mark.parametrize("corrected", [False, True])
+def test_training_patients_are_known_by_their_identifiers_after_rounding(stopped, corrected):
+    if corrected:
+        stopped.both(unit())
+    rounded = unit().assign(lactate=lambda f: f.lactate.round(1), age=lambda f: f.age + 0.5)
+    stopped.both(rounded, correct=corrected)
+    assert (stopped.status.state, stopped.status.counted) == ("paused", 800)
+
+
+def test_other_patients_under_the_training_files_identifiers_count(ward):
+    ward.both(unit(1500, seed=3).assign(id=unit().id))
+    assert ward.status.counted == 1500
+
+
+def test_an_update_on_what_a_withdrawal_left_takes_the_pause_over(ward):
+    ward.both(SOUND)
+    ward.both(DRIFTED.assign(id="D" + DRIFTED.id))
+    record_withdrawal(ward.project, ward.study, "D" + DRIFTED.id)
+    made = recalibrate(
+        ward.study, recent_cohort(ward.project, ward.study, 150), FROM_THE_LEDGER, True
+    )
+    assert any(state_if_adopted(ward.project, ward.project.current(), made.study, made.patients))
+    adopt(ward, made)
+    assert ward.status.paused

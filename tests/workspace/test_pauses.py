@@ -94,16 +94,16 @@ def test_new_risks_from_old_patients_are_judged_on_those_who_caused_the_pause(pa
     assert paused.status.paused and paused.status.counted > 590
 
 
-def test_a_version_with_an_input_that_the_ledger_lacks_says_that_it_left_a_pause_behind(
-    paused, icu
-):
+def test_a_version_with_an_input_that_the_ledger_lacks_takes_the_pause_over(paused, icu):
     marker = (icu.frame[DIED] == "Yes") + np.random.default_rng(0).normal(size=len(icu.frame))
     other = trained(
         icu.frame.assign(Marker=marker), replace(icu.study.settings, folds=2, repeats=1)
     )
     paused.project.add_version(other.study, "trained")
-    assert (paused.status.paused, paused.status.counted) == (False, 0)
-    assert sections.left_behind(paused.monitoring)[0].startswith("Version 1 is paused")
+    assert (paused.status.why, paused.status.counted) == ("paused_unjudged", 0)
+    assert "could not be judged" in sections.why_paused(paused.monitoring)
+    override(paused.project, paused.study, "Trained on this year's patients")
+    assert paused.status.state == "watch"
 
 
 @pytest.mark.parametrize("held", [False, True])

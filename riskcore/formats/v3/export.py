@@ -6,7 +6,14 @@ from riskcore.formats.v3.settings import FileMapping, Manuscript, Record, Settin
 
 Kind = Literal["adopted", "paused", "held", "resumed"]
 Cause = Literal[
-    "outcomes", "new_risks", "override", "choices", "correction", "lost_entries", "model_file"
+    "outcomes",
+    "new_risks",
+    "override",
+    "choices",
+    "correction",
+    "lost_entries",
+    "model_file",
+    "unjudged",
 ]
 
 

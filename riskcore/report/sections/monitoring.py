@@ -16,6 +16,7 @@ from riskcore.text import counted
 from riskcore.validation.profile import NOTABLE_SHIFT
 from riskcore.workspace.judging import RECENT, Drift
 from riskcore.workspace.monitoring import Monitoring
+from riskcore.workspace.recent import latest_by_default
 
 _PAUSED_BY: dict[Cause, str] = {
     "outcomes": "the recorded outcomes showed more errors than the target allows",
@@ -23,13 +24,13 @@ _PAUSED_BY: dict[Cause, str] = {
     "correction": "patients were corrected, and the outcomes then showed more errors than the target allows",
     "choices": "this version was judged on the patients already recorded, and made more errors than its target allows",
     "lost_entries": "the ledger had lost entries, which may have held a pause",
-    "model_file": "it was paused in the project that its file came from",
+    "model_file": "it was paused in the project that it came from",
+    "unjudged": "this version replaced a paused one, and could not be judged on the patients behind that pause",
 }
 _HELD_AFTER: dict[Cause, str] = {
     "choices": "another target, threshold or deciding model",
     "correction": "a withdrawal, corrected dates, doubtful inputs or follow-up that settles no outcome",
     "lost_entries": "restoring part of the ledger",
-    "model_file": "opening its model file",
 }
 _RESUMED_BY: dict[Cause, str] = {
     "outcomes": "Resumed after better outcomes",
@@ -74,22 +75,12 @@ def summary(result: Monitoring) -> list[Block]:
         ),
         *([Text(why_paused(result))] if status.paused else []),
         Text(counts),
-        Items(left_behind(result), "warning"),
-    ]
-
-
-def left_behind(result: Monitoring) -> list[str]:
-    if result.left_paused is None or result.status.counted:
-        return []
-    return [
-        f"Version {result.left_paused} is paused. This version could not be judged on the patients who "
-        "caused that pause: it has learnt from them, or needs inputs that the ledger lacks."
     ]
 
 
 def why_paused(result: Monitoring) -> str:
     if (pause := result.pause) is None:
-        return "This version is not in use. Judged on the recorded patients, it would be paused."
+        return "This version is not in use. If it were, it would be paused."
     cause = _PAUSED_BY[pause.cause].replace("this version", f"version {pause.version}")
     text = f"It paused on {when(pause.since)}, because {cause}."
     later = result.changes[result.changes.index(pause) :]
@@ -210,8 +201,10 @@ def ways(study: Study, result: Monitoring) -> Ways:
             f" No outcome is entered for {counted(result.without_outcome, 'patient')}: if events were "
             "entered first, add the others."
         )
+    usual = latest_by_default(status)
     to_recalibrate, to_retrain = (
         f"{patients:,} can be used now, with {counted(events, 'event')}."
+        + f" Unless you choose a number, the latest {usual:,} are." * (usual < patients)
         for patients, events in (status.accounts.to_recalibrate, status.accounts.to_retrain)
     )
     size = study.description.sample_size

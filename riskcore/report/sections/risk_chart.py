@@ -92,8 +92,10 @@ def _headings(study: Study) -> list[str]:
     return names if fit else list(ascii_uppercase[: len(names)])
 
 
-def _edges(study: Study) -> list[float]:
-    threshold = study.gates[MODULAR.key].plan.threshold
+def _edges(study: Study, horizon: int) -> list[float]:
+    """At another horizon than the first, its event rate stands where the threshold would."""
+    rate = float(np.clip(float(f"{study.rates[horizon]:.2g}"), 0.001, 0.99))
+    threshold = rate if horizon else study.gates[MODULAR.key].plan.threshold
     edges = []
     for odds in _ODDS_AGAINST_THE_THRESHOLD:
         low, high = expit(logit(threshold) + np.log(odds) + np.array([-0.2, 0.2]))
@@ -107,7 +109,7 @@ def _in_words(risk: float, edges: list[float]) -> str:
 
 
 def _legend(study: Study, horizon: int) -> list[tuple[int, str]]:
-    edges = [f"{100 * edge:g}" for edge in _edges(study)]
+    edges = [f"{100 * edge:g}" for edge in _edges(study, horizon)]
     between = (f"{low} to {high}%" for low, high in pairwise(edges))
     ranges = [f"under {edges[0]}%", *between, f"{edges[-1]}% or more"]
     return list(enumerate(ranges, FIRST_GREY if horizon else 0))
@@ -117,7 +119,7 @@ def _squares(study: Study, marked: int | None, horizon: int, stopped: bool) -> l
     fitted = study.model(MODULAR).rows
     risk, low, high = (each[:, horizon] for each in modular.estimates(study))
     referred = modular.close_calls(study) & (not (stopped or horizon))
-    edges = _edges(study)
+    edges = _edges(study, horizon)
     shades = np.searchsorted(edges, risk, side="right")
     order = modular.row_order(study)
     squares = [Square(0, 0, summary="Cannot occur")] * len(risk)
@@ -203,7 +205,7 @@ def where(study: Study, met: Collection[Condition], horizon: int = 0) -> Text:
     model = study.model(MODULAR)
     row = model.row_with(met)
     risk, low, high = (each[row, horizon] for each in modular.estimates(study))
-    shown = _in_words(risk, _edges(study))
+    shown = _in_words(risk, _edges(study, horizon))
     thin = " That is too few to rely on." * bool(model.rows.patients[row] < THIN_BELOW)
     return Text(
         f"As ticked: {shown} (95% interval {percent(low)} to {percent(high)}), from "

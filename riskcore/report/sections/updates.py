@@ -157,6 +157,6 @@ def pause_warning(inherits: bool, begins: bool) -> list[str]:
             "holds for every version that gives all but the same risks."
         ]
     return [
-        "Judged on the patients already recorded, this version would be paused at once. That pause "
-        "would hold for every version with the same fitted models."
+        "This version would be paused at once: it fails on the recorded patients, or cannot be judged on those "
+        "behind the present pause. That would hold for every version with the same fitted models."
     ] * begins
