@@ -169,9 +169,8 @@ class CellReader:
         if not text and self._input.blank_as is not None:
             return self._blank, ["blank"]
         label = self._label(text)
-        spellings = [same_word(each) for each in (text, label) if each]
         for replacements, code in ((self._mapped, "mapped"), (self._merge, "merged")):
-            for word in spellings:
+            for word in (same_word(each) for each in (text, label) if each and replacements):
                 if word in replacements:
                     return replacements[word] or None, [code] * (replacements[word] != text)
         if text in self._no_answers:

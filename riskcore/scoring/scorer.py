@@ -30,6 +30,7 @@ from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
 from riskcore.reading.bundles import Tables
 from riskcore.reading.cells import Cells
+from riskcore.reading.files import cells_of
 from riskcore.reading.words import match_names, name_key
 from riskcore.scoring.coding import Census
 from riskcore.stats.links import Recalibration, never_falling
@@ -182,7 +183,7 @@ class Scorer:
         risks = {key: self.risk(key, values) for key in self.models}
         risk = risks[self.deciding][:, 0]
         notes, doubtful = self._notes(table, marks, of_the_file, assumed)
-        if assumed and not doubtful.all() and (doubt := self._if_unmeasured(values, risk, assumed)):
+        if assumed and not doubtful.all() and (doubt := self._if_unmeasured(table, risk, assumed)):
             notes[0], doubtful[0] = [doubt, *notes.get(0, ())], True
         for row in np.flatnonzero(self._outdated(table) & ~np.isnan(risk)).tolist():
             others = notes.get(row, [])  # the ledger goes by whether this is the first reason
@@ -281,13 +282,17 @@ class Scorer:
         changed = (rows for name, rows in table.changed.items() if name in self._relied_on)
         return np.logical_or.reduce([np.zeros(len(table.frame), dtype=bool), *changed])
 
-    def _if_unmeasured(
-        self, values: pd.DataFrame, risk: Floats, assumed: Collection[str]
-    ) -> Notice | None:
+    def _if_unmeasured(self, table: Table, risk: Floats, assumed: Collection[str]) -> Notice | None:
         """A typical value is no evidence, so a form's decision must be that of a file with those cells empty."""
-        blank = values.copy()
+        blank = table.frame[self.predictors].copy()
         for name in assumed:
             blank[name] = blank[name].where(np.zeros(len(blank), dtype=bool))
+        # A formula may give a value even so, as missing(creatinine) does.
+        if made := [name for name in assumed if name in self.behind]:
+            sources = list(dict.fromkeys(each for name in made for each in self.behind[name]))
+            entered = table.frame.drop(columns=list(assumed)).reindex(columns=sources)
+            again = apply_schema(self.schema, cells_of(entered, converted=True))
+            blank[made] = self.recipe.apply(again, made).frame[made]
         plan = replace(self.plan, approved=True)
         typical, unmeasured = (
             plan.decide(each)[0][0] for each in (risk, self.risk(self.deciding, blank)[:, 0])

@@ -182,7 +182,7 @@ def _in_full(study: Study, patients: pd.DataFrame, due: pd.DataFrame) -> Bools:
         return np.zeros(len(patients), dtype=bool)
     known = np.asarray(share_in[within].fillna(0), np.float64)
     full = in_full_stretches(np.asarray(batch[within], np.int64), known)
-    return patients["patient"].isin(due.index[within][full]).to_numpy()
+    return due.index[within][full].get_indexer(pd.Index(patients["patient"])) >= 0
 
 
 def _outcomes(study: Study, entries: pd.DataFrame) -> pd.DataFrame:

@@ -145,14 +145,10 @@ def test_the_form_says_what_the_patient_page_says(opened, name):
         theirs = assess_patient(study, read_form(study, typed)[0])
         sentence, decision, *_ = sections.headline(study, theirs)
         assert page.inner_text("#sentence") == sentence.text
-        unmeasured = assess_patient(
-            study, read_form(study, dict.fromkeys(patient, "NA") | typed)[0]
-        )
-        is_settled = 2 * len(typed) >= len(patient) and unmeasured.decision == theirs.decision
-        if is_settled or theirs.decision == "refer":
-            assert page.inner_text("#decision") == decision.text
+        if page.inner_text("#decision").startswith("No decision yet"):
+            assert theirs.reason == "check_input" and len(typed) < len(patient)
         else:
-            assert page.inner_text("#decision").startswith("No decision yet")
+            assert page.inner_text("#decision") == decision.text
         assert page.inner_text("#picture p") == sections.pictures(study, theirs)[0].caption
         assert page.locator(".circles .event").count() == round(100 * theirs.risks[study.chosen][0])
         shares = [s for n, s in theirs.contributions.items() if n in Program(study).used and s][:8]

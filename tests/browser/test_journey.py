@@ -58,7 +58,7 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
     tab.type("Creatinine", 3.7)
     tab.choose("Vasopressors", "Yes")
     tab.sees("7 of 9 inputs were not entered")
-    tab.sees("Flag: the risk is at or above the threshold of 20%")
+    tab.sees("Refer to a clinician: the model cannot rely on this patient")
     assert list(parse_qs(urlsplit(tab.page.url).query)) == ["project"]
     assert len(PdfReader(io.BytesIO(tab.download("PDF for the record"))).pages) == 1
     shown = tab.text()
@@ -171,6 +171,10 @@ def test_a_pause_after_a_restart(tab, server, icu, workspace, tmp_path):
     tab.click("Record these outcomes")
     tab.sees("Paused. Recent errors are above the target")
     tab.go("Patient")
+    for name in ("Age", "Creatinine", "Lactate", "Temperature"):
+        tab.type(name, frame[name].median().round())
+    for name in ("Dialysis", "Ventilated", "Vasopressors"):
+        tab.choose(name, "No")
     tab.sees("the model is paused")
 
 

@@ -77,6 +77,7 @@ def test_the_form_follows_the_version_and_outlives_a_reload(tab, new_tab, server
     expected = risk(with_chosen(icu.study, "modular"), Creatinine=3, Dialysis="Yes")
     assert history(project)["risk"].tolist() == [expected]
 
+    tab.type("Creatinine", 3)
     other.go("Patient")
     other.type("Creatinine", 0.7)
     tab.page.reload()

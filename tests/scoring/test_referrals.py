@@ -229,3 +229,17 @@ def test_a_formula_of_dates_is_a_condition_about_the_patient():
     assert (
         made.study.scorer.score(cells_of(frame)).reason == "check_input"
     ).tolist() == young.tolist()
+
+
+def test_a_formula_is_worked_out_again_for_the_empty_fields_of_a_form():
+    frame = unit()
+    frame["lactate"] = frame["lactate"].mask(frame["shock"] == 1)
+    untested = Derive("severity", "if(missing(lactate), 3, lactate > 2, 2, 1) + grade / 10")
+    study = kept(frame.drop(columns="shock"), derive=(untested,), exclude=("lactate",)).study
+    entered = {"age": 70.0, "sex": "F", "grade": 2.0}
+    typical, unmeasured, empty = (
+        assess_patient(study, entered | lactate)
+        for lactate in ({"lactate": 1.8}, {"lactate": None}, {})
+    )
+    assert (typical.decision, unmeasured.decision) == ("no_flag", "flag")
+    assert empty.reason == "check_input"
