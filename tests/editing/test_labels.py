@@ -190,7 +190,7 @@ def test_a_merged_label_is_no_one_code_and_its_patients_cannot_be_split_later(de
     label(desk, "sex", ("2", ""))
     label(desk, "bp", ("110/80", "Low"), ("120/80", "Low"))
     for record in (record_patients, record_outcomes):
-        record(desk.project, desk.train(), cells_of(ward()))
+        record(desk.project, desk.train(), cells_of(ward(seed=1)))
     label(desk, "bp", ("120/80", "Normal"))
     with pytest.raises(InputError, match="merged values of, “bp”"):
         retraining(desk.project, desk.train(), 1000)

@@ -113,7 +113,7 @@ def test_only_an_auc_that_missingness_raised_is_called_optimistic(icu):
 
 
 def test_a_risk_is_not_rounded_into_another_colour(either):
-    edges = risk_chart._edges(either.study)
+    edges = risk_chart._edges(either.study, 0)
     for risk in (edge + step for edge in edges for step in (-0.001, 0.001)):
         shown = float(risk_chart._in_words(risk, edges).removesuffix("%")) / 100
         assert sum(shown >= edge - 1e-9 for edge in edges) == sum(risk >= edge for edge in edges)

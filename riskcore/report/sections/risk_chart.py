@@ -94,8 +94,9 @@ def _headings(study: Study) -> list[str]:
 
 def _edges(study: Study, horizon: int) -> list[float]:
     """At another horizon than the first, its event rate stands where the threshold would."""
-    rate = float(np.clip(float(f"{study.rates[horizon]:.2g}"), 0.001, 0.99))
-    threshold = rate if horizon else study.gates[MODULAR.key].plan.threshold
+    threshold = study.gates[MODULAR.key].plan.threshold
+    if horizon and study.rates:  # a report that hides small counts may have none
+        threshold = float(np.clip(float(f"{study.rates[horizon]:.2g}"), 0.001, 0.99))
     edges = []
     for odds in _ODDS_AGAINST_THE_THRESHOLD:
         low, high = expit(logit(threshold) + np.log(odds) + np.array([-0.2, 0.2]))
