@@ -114,6 +114,12 @@ class Scorer:
         """The columns that show whether a patient is one whom the models are for."""
         return list(dict.fromkeys(name for names in self.behind_limits.values() for name in names))
 
+    def formulas(self, names: list[str], patients: pd.DataFrame) -> pd.DataFrame:
+        """Works these predictors out from the patients' source values. An absent source is missing."""
+        sources = list(dict.fromkeys(source for name in names for source in self.behind[name]))
+        cells = cells_of(patients.reindex(columns=sources), converted=True)
+        return self.recipe.apply(apply_schema(self.schema, cells), names).frame[names]
+
     def with_sources(self, names: set[str]) -> set[str]:
         """These predictors, the columns that they are worked out from, and the dates that start their windows."""
         names = names.union(*(self.behind.get(name, ()) for name in names))
@@ -289,10 +295,7 @@ class Scorer:
             blank[name] = blank[name].where(np.zeros(len(blank), dtype=bool))
         # A formula may give a value even so, as missing(creatinine) does.
         if made := [name for name in assumed if name in self.behind]:
-            sources = list(dict.fromkeys(each for name in made for each in self.behind[name]))
-            entered = table.frame.drop(columns=list(assumed)).reindex(columns=sources)
-            again = apply_schema(self.schema, cells_of(entered, converted=True))
-            blank[made] = self.recipe.apply(again, made).frame[made]
+            blank[made] = self.formulas(made, table.frame.drop(columns=list(assumed)))
         plan = replace(self.plan, approved=True)
         typical, unmeasured = (
             plan.decide(each)[0][0] for each in (risk, self.risk(self.deciding, blank)[:, 0])

@@ -6,10 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from riskcore.inputs.table import apply_schema
 from riskcore.models.published.model import PUBLISHED
 from riskcore.reading.cells import cell_text
-from riskcore.reading.files import cells_of
 from riskcore.study.study import Study
 
 Value = float | str | None  # None is "not measured". An input that is absent was not entered.
@@ -35,10 +33,7 @@ def as_value(cell: Any) -> Value:
 
 
 def formulas_of(study: Study, names: list[str], patients: pd.DataFrame) -> dict[str, list[Value]]:
-    """Works these predictors out from the patients' source values."""
-    sources = list(dict.fromkeys(source for name in names for source in study.scorer.behind[name]))
-    table = apply_schema(study.schema, cells_of(patients[sources], converted=True))
-    frame = study.scorer.recipe.apply(table, names).frame
+    frame = study.scorer.formulas(names, patients)
     return {name: list(map(as_value, frame[name])) for name in names}
 
 

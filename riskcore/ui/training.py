@@ -42,10 +42,10 @@ def start(
             )
         fields.require_none_left_behind()
         settings_to_fit(settings, review.cohort(), review.learns_missing)
-        if with_model_in_use(project, settings) != settings:
+        if (used := with_model_in_use(project, settings)) != settings:
             label = "Took the published model as it was recalibrated"
             state.edit(Edit(label, partial(with_model_in_use, project)))
-        now = replace(info, settings=with_model_in_use(project, settings))
+        now = replace(info, settings=used)
         start_training(project, str(info.data), next_settings(project, now))
 
     described = project.description(str(info.data), settings)

@@ -54,7 +54,8 @@ def with_model_in_use(project: Project, settings: Settings) -> Settings:
     """Takes the published model as the project has recalibrated it, or keeping it would undo that."""
     if (given := settings.of(PUBLISHED).definition) is None:
         return settings
-    for version in sorted(project.versions(), key=lambda v: (v != project.current(), -v.number)):
+    current = project.current()
+    for version in sorted(project.versions(), key=lambda v: (v != current, -v.number)):
         with suppress(InputError):  # a damaged version has nothing to pass on
             study = project.study(version)
             own = study.settings.of(PUBLISHED).definition
