@@ -132,11 +132,12 @@ def count(ledger: Ledger, scope: Scope) -> Counted:
     trained, recalibrated = learnt_patients(ledger, scope) if len(patients) else (nobody, nobody)
     waiting = rows[~passed]
     due = records.drop(waiting["patient"])
+    full = _in_full(study, patients, due[due["reliable"]])
     patients = patients.assign(
         trained=patients["patient"].isin(trained),
         recalibrated=patients["patient"].isin(recalibrated),
-        full=_in_full(study, patients, due[due["reliable"]]),
-        full_of_all=_in_full(study, patients, due),
+        full=full,
+        full_of_all=full if due["reliable"].all() else _in_full(study, patients, due),
     )
     return Counted(
         patients.sort_values([*PLACE, "order"], ignore_index=True),

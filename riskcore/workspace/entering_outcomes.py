@@ -36,7 +36,7 @@ from riskcore.workspace.importing import (
     tomorrow,
 )
 from riskcore.workspace.ledger import BRIEF, Ledger, standing
-from riskcore.workspace.life import other_pauses, status_after, status_in
+from riskcore.workspace.life import other_pauses_held, status_after, status_in
 from riskcore.workspace.scope import Scope
 
 _TELLING_A_RATE = 30  # outcomes
@@ -107,12 +107,11 @@ def enter_outcomes(
     if len(new):
         # To say that patients were lost takes their errors away, and is no better outcome.
         tells = is_final(study, new).any()
-        others = [] if tells else other_pauses(ledger, scope)
-        new = new.assign(at=ledger.clock(), model=study.key)
-        ledger.append("outcomes", (new if question.time else new.assign(time=None)).reset_index())
-        ledger.audit.append(audited(len(new), len(corrected), "outcome"))
-        for other, was in others:
-            status_after(ledger, other, "correction", was)
+        with other_pauses_held(ledger, scope, correcting=not tells):
+            new = new.assign(at=ledger.clock(), model=study.key)
+            timed = new if question.time else new.assign(time=None)
+            ledger.append("outcomes", timed.reset_index())
+            ledger.audit.append(audited(len(new), len(corrected), "outcome"))
         status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
     notices = of_counts({"no_outcome_yet": (~known & ~ended).sum(), "not_at_risk": ended.sum()})
     notices += [

@@ -38,7 +38,7 @@ from riskcore.workspace.importing import (
 )
 from riskcore.workspace.learnt import learnt_patients
 from riskcore.workspace.ledger import Ledger, standing
-from riskcore.workspace.life import other_pauses, status_after, status_in
+from riskcore.workspace.life import other_pauses_held, status_after, status_in
 from riskcore.workspace.monitoring import keep_tally, tally_in, tally_of
 from riskcore.workspace.scope import Scope
 
@@ -107,16 +107,15 @@ def enter_patients(
         # Dates and doubts can take errors out of the count, so no such file may end a pause.
         doubtful = (entries["reason"] == "check_input") & known & (old["reason"] != "check_input")
         new_risks = (other_risk & ~agree).any() and not (redated | doubtful).any()
-        others = other_pauses(ledger, scope) if len(corrected) else []
-        tally = tally_in(ledger, scope)
-        replaced = records["patient"].isin(fresh.index) & records["model"].isin(scope.family_keys)
-        keep_tally(ledger, scope, tally + tally_of(fresh) - tally_of(standing(records[replaced])))
-        new = new.assign(at=ledger.clock())
-        ordered = new.assign(order=shuffled(new.index)).sort_values(["seen", "order"])
-        ledger.append("records", ordered.reset_index())
-        ledger.audit.append(audited(len(new), len(corrected), "patient"))
-        for other, was in others:
-            status_after(ledger, other, "correction", was)
+        with other_pauses_held(ledger, scope, correcting=bool(len(corrected))):
+            tally = tally_in(ledger, scope)
+            own = records["model"].isin(scope.family_keys)
+            replaced = standing(records[own & records["patient"].isin(fresh.index)])
+            keep_tally(ledger, scope, tally + tally_of(fresh) - tally_of(replaced))
+            new = new.assign(at=ledger.clock())
+            ordered = new.assign(order=shuffled(new.index)).sort_values(["seen", "order"])
+            ledger.append("records", ordered.reset_index())
+            ledger.audit.append(audited(len(new), len(corrected), "patient"))
         # A patient from before the last outcome makes one more outcome due in that stretch.
         reaches_back = (new["seen"] < before.accounts.last_seen).any()
         if reaches_back or len(corrected) or not tally:

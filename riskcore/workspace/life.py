@@ -4,8 +4,8 @@ One version of a family leads: the last approved one to be in use. Its outcomes 
 the whole family. A status is stored with the ledger, so that reading it replays nothing.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from typing import TypeVar
 
@@ -90,16 +90,19 @@ def status_after(ledger: Ledger, scope: Scope, cause: Cause, before: Status) -> 
     return _follow(ledger, scope, cause, before.answer_probability)
 
 
-def other_pauses(ledger: Ledger, scope: Scope) -> list[tuple[Scope, Status]]:
-    """This question's other paused families. They are judged on its patients, so a correction must hold them."""
+@contextmanager
+def other_pauses_held(ledger: Ledger, scope: Scope, correcting: bool = True) -> Iterator[None]:
+    """This question's other paused families are judged on its patients too. A correction must not resume them."""
     families = {v.family: v for v in scope.versions if v.question == scope.version.question}
-    found = []
+    paused = []
     for family, version in families.items():
-        if family != scope.version.family and pause_in(ledger.changes(family)):
+        if correcting and family != scope.version.family and pause_in(ledger.changes(family)):
             with suppress(InputError):  # a damaged version cannot be judged, and so stays paused
                 other = scope.at(version)
-                found.append((other, status_in(ledger, other)))
-    return found
+                paused.append((other, status_in(ledger, other)))
+    yield
+    for other, before in paused:
+        status_after(ledger, other, "correction", before)
 
 
 def impose_pause(project: Project, study: Study, pause: Pause) -> None:

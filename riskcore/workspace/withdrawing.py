@@ -9,7 +9,7 @@ from riskcore.reading.words import tidy
 from riskcore.text import counted
 from riskcore.workspace.importing import Imported, Unrecorded, refuse
 from riskcore.workspace.ledger import NO_OUTCOME, WITHDRAWN, Ledger
-from riskcore.workspace.life import other_pauses, status_after, status_in
+from riskcore.workspace.life import other_pauses_held, status_after, status_in
 from riskcore.workspace.scope import Scope
 
 
@@ -28,15 +28,13 @@ def withdraw(
         unknown, f"The ledger has no such {what}", "Write the identifier as it does.", Unrecorded
     )
     before = status_in(ledger, scope)
-    others = other_pauses(ledger, scope)
     blank = {"inputs": "{}", "assumed": "{}", "notes": "[]", "risk": None, "time": None}
     marks: dict[str, Any] = {"decision": WITHDRAWN, "reason": "", "event": NO_OUTCOME}
-    for table, entries in found.items():
-        latest = entries.drop_duplicates(["patient", "model"], keep="last")
-        ledger.append(table, latest.assign(at=ledger.clock(), **blank, **marks))
-    ledger.forget("tally")
-    ledger.audit.append(f"withdrew {counted(len(wanted), what)}")
-    for other, was in others:
-        status_after(ledger, other, "correction", was)
+    with other_pauses_held(ledger, scope):
+        for table, entries in found.items():
+            latest = entries.drop_duplicates(["patient", "model"], keep="last")
+            ledger.append(table, latest.assign(at=ledger.clock(), **blank, **marks))
+        ledger.forget("tally")
+        ledger.audit.append(f"withdrew {counted(len(wanted), what)}")
     after = status_after(ledger, scope, "correction", before)
     return Imported(len(wanted), 0, 0, pd.DataFrame(index=wanted), [], (before.state, after.state))
