@@ -19,7 +19,7 @@ _QUESTIONS = """
     repeated_visits visits_until_event repeated_endpoints uneven_copies blank_patients
     last_visit from_first_visit landmark_past_visits
     other_case undated seen_later seen_long_ago past_today taken_as_unsampled ledger_ignores_weights
-    level_absent may_settle telling_zero two_heaps filled_events counts_unused
+    level_absent may_settle telling_zero two_heaps filled_events counts_unused condition_withheld
 """
 _SETTLED = """
     far_code labelled_code no_value_level blank_or_no numbers_or_dates implausible
@@ -27,6 +27,7 @@ _SETTLED = """
     leak_by_missing leak_follow_up leak_settles leak_competing leak_decides leak_death included_identifier
     leak_with_start leak_with_time
     earlier_outcome informative_missingness counts_tell filled_value marks_gaps repeated_patients many_copies
+    whom_it_is_for
 
     encoding separator largest_sheet hidden_sheets hidden_rows failed_rows merged_cells heading_rows
     stray_cells described_row described_rows text_above no_header units_row footer_skipped footer_kept
@@ -42,7 +43,7 @@ _SETTLED = """
     no_such_part table_lacks mostly_empty row_no_visit row_ended_early row_lacks_input row_undefined
     no_risk doubtful_referred paused_by_loss paused_when_saved paused_unjudged coded_otherwise outside_cohort
     row_outside_cohort row_seen_since limit_not_entered rests_on_assumed recorded_training
-    recorded_recalibration
+    recorded_recalibration limit_not_in_file
 """
 _LIMITS = """
     sample_borderline sample_too_small exploratory low_with_the_event landmark_untimed codes_unused

@@ -174,6 +174,7 @@ _SENTENCES = {
     "outside_cohort": "The models were built only on patients with {condition}. That is not true of {count:row} here, "
     "who are referred.",
     "row_outside_cohort": "The models were built only on patients with {condition}.",
+    "limit_not_in_file": "The models were built only on patients with {condition}. Add that column, for a decision.",
     "limit_not_entered": "The models were built only on patients with {condition}. Enter that, for a decision.",
     "rests_on_assumed": "The decision would rest on inputs that were not entered. Enter them, or NA.",
     "unsupported_state": "In the module “{module}”, training gave no evidence on the combination of conditions in "

@@ -347,11 +347,12 @@ class Scorer:
                     notes[row].append(notice)
         for limit, sources in self.behind_limits.items():
             said = Notice("row_outside_cohort", limit.column, values={"condition": str(limit)})
-            not_entered = assumed is not None and (
-                limit not in table.outside or {limit.column, *sources}.intersection(assumed)
-            )
-            if not_entered and not (limit.or_missing or limit.operator == "missing"):
-                note(everyone, replace(said, code="limit_not_entered"))
+            unknown = limit not in table.outside or {limit.column, *sources} & set(assumed or ())
+            # Stored patients have only their predictors, and were checked when they came in.
+            is_stored = table.cells.converted and assumed is None
+            if unknown and not (is_stored or limit.or_missing or limit.operator == "missing"):
+                code = "limit_not_in_file" if assumed is None else "limit_not_entered"
+                note(everyone, replace(said, code=code))
             elif limit in table.outside:
                 note(table.outside[limit], said)
         return dict(notes), doubtful

@@ -9,6 +9,8 @@ from riskcore.notices import Notice
 from riskcore.preparation.formula import with_constants_withheld
 from riskcore.reading.absence import is_code, says_no_value
 from riskcore.reading.words import name_key
+from riskcore.study.doubts.of_conditions import WITHHELD
+from riskcore.study.settings import Statement
 from riskcore.study.study import Study
 
 _WITHHELD = "(withheld)"
@@ -17,7 +19,7 @@ _WITHHELD = "(withheld)"
 def without_identifiers(study: Study) -> Study:
     """Drops conditions, markers and merges on a column of identifiers, and blanks its values in formulas.
 
-    Only the patients who were named could get another result from it.
+    Only the patients who were named could get another result from it. To train by its settings raises a question.
     """
     settings, described = study.settings, study.description
     preparation, reading = settings.preparation, settings.reading
@@ -82,6 +84,7 @@ def without_identifiers(study: Study) -> Study:
         for each in settings.answers
         if each.doubt != "no_such_level" or derive == preparation.derive
     )
+    answers += tuple(dict.fromkeys(Statement(WITHHELD, "", each.column) for each in quoting))
     return replace(
         study,
         settings=replace(

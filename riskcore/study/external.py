@@ -23,6 +23,8 @@ from riskcore.validation.verdict import judge_chosen
 
 FEW_EVENTS = 100
 _TELLING_COMPETING = 10
+# A referral over a condition, or for a later visit, is no doubt about the risk.
+_NOT_OF_THE_RISK = (OUTDATED, "row_outside_cohort", "limit_not_in_file")
 _ROUTINE = (
     "outside_cohort",
     "condition_unchecked",
@@ -59,9 +61,8 @@ def validate(
     warnings += [replace(s, code="without_risk") for s in cohort.flow if s.code == "lacks_input"]
     if not first.problem and min(first.events, first.patients - first.events) < FEW_EVENTS:
         warnings.append(Notice("few_events", values={"needed": FEW_EVENTS}))
-    # A referral for lying outside a condition, or for a later visit, is no doubt about the risk.
     notes = (scores.notes[row] for row in cohort.rows[scores.reason[cohort.rows] == "check_input"])
-    if doubtful := sum(each[0].code not in (OUTDATED, "row_outside_cohort") for each in notes):
+    if doubtful := sum(each[0].code not in _NOT_OF_THE_RISK for each in notes):
         warnings.append(Notice("doubtful_validated", count=doubtful))
     for condition in study.settings.preparation.keep:
         said = Notice("condition_unchecked", condition.column, values={"condition": str(condition)})

@@ -1,15 +1,23 @@
 """Which keep conditions say whom a model is for, and which only picked a study's rows."""
 
 import re
+from collections.abc import Mapping
 
-from riskcore.cohort.question import Question
-from riskcore.cohort.unusable import EARLIER_OUTCOME, IDENTIFIER, LEAK, PERSONAL, words_of
+from riskcore.cohort.unusable import (
+    EARLIER_OUTCOME,
+    IDENTIFIER,
+    LEAK,
+    PERSONAL,
+    is_patient_name,
+    words_of,
+)
 from riskcore.inputs.conditions import Condition, iso_date
-from riskcore.inputs.schema import InputSchema
+from riskcore.inputs.schema import Input
 from riskcore.preparation.barring import FROM_OUTCOME
 from riskcore.preparation.formula import measured_from
-from riskcore.preparation.steps import Derive, Preparation
+from riskcore.preparation.steps import Derive
 from riskcore.reading.words import name_key
+from riskcore.study.settings import Settings, Statement
 
 # Why a column was left out, where that shows it to say nothing about a patient at prediction.
 _OF_THE_STUDY = {
@@ -23,25 +31,34 @@ _PLACE_OR_PART = re.compile(
 _CALENDAR = re.compile(r"\b(year|yr|date|period)\b|year$")
 
 
+def only_picked_rows(column: str) -> Statement:
+    """The user's word that the conditions on this column say nothing about whom the models are for."""
+    return Statement("whom_it_is_for", "picked_rows", column)
+
+
 def limits_of(
-    preparation: Preparation, question: Question, left_out: dict[str, str], schema: InputSchema
+    settings: Settings, left_out: dict[str, str], inputs: Mapping[str, Input]
 ) -> tuple[Condition, ...]:
     """The conditions outside which a patient is referred.
 
     Those on dates, sites, identifiers or the outcome would refer every later patient, and are not among them.
     """
-    reasons = {name_key(name): why for name, why in (left_out | question.roles).items()}
-    dates = {name_key(name) for name, each in schema.inputs.items() if each.kind == "date"}
+    preparation = settings.preparation
+    reasons = {name_key(name): why for name, why in (left_out | settings.question.roles).items()}
+    dates = {name_key(name) for name, each in inputs.items() if each.kind == "date"}
 
     def is_of_the_study(name: str) -> bool:
         return bool(
             reasons.get(name_key(name)) in _OF_THE_STUDY
             or name_key(name) in dates
             or _PLACE_OR_PART.fullmatch(words_of(name))
-            or _is_a_year(name, schema)
+            or is_patient_name(name)
+            or _is_a_year(name, inputs)
         )
 
     def picks_rows(condition: Condition) -> bool:
+        if only_picked_rows(condition.column) in settings.answers:
+            return True
         if is_of_the_study(condition.column) or iso_date(str(condition.value)):
             return True
         # A formula of such columns is one too, unless it measures from a date, as an age does.
@@ -52,7 +69,7 @@ def limits_of(
     return tuple(each for each in preparation.keep if not picks_rows(each))
 
 
-def _is_a_year(name: str, schema: InputSchema) -> bool:
-    ends = (each.usual for own, each in schema.inputs.items() if name_key(own) == name_key(name))
+def _is_a_year(name: str, inputs: Mapping[str, Input]) -> bool:
+    ends = (each.usual for own, each in inputs.items() if name_key(own) == name_key(name))
     low, high = next(ends, None) or (0, 0)
     return 1900 <= low <= high <= 2200 and _CALENDAR.search(words_of(name)) is not None

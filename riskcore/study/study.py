@@ -254,9 +254,7 @@ class Study:
             self.recalibration,
             self.chosen,
             self.gate.plan,
-            limits_of(
-                self.settings.preparation, self.question, self.description.left_out, self.schema
-            ),
+            limits_of(self.settings, self.description.left_out, self.schema.inputs),
         )
 
     def model(self, kind: ModelKind[Fitted, Any]) -> Fitted:

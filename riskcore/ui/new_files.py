@@ -102,6 +102,7 @@ def upload(
             "warning",
         )
     placing = [*study.settings.recipe.placing, *(name for step in further for name in step.needs)]
+    placing += study.scorer.bounding if required else []
     wanted = [
         name
         for name in dict.fromkeys(

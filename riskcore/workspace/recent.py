@@ -17,6 +17,7 @@ from riskcore.preparation.visits import COUNTED_FROM
 from riskcore.reading.options import ColumnOptions, ReadOptions
 from riskcore.scoring.scorer import Scores
 from riskcore.study.crossvalidation import Progress
+from riskcore.study.doubts.of_conditions import WITHHELD
 from riskcore.study.doubts.review import Review, answered, review
 from riskcore.study.external import FEW_EVENTS
 from riskcore.study.settings import Settings, Statement
@@ -149,12 +150,13 @@ def retraining(
         )
         for each in inputs
     }
+    said = (each for each in study.settings.answers if each.doubt != WITHHELD)  # of other patients
     settings = replace(
         study.settings,
         reading=ReadOptions("utf-8", ";", decimal, 1, columns=columns, rename=study.schema.aliases),
         preparation=Preparation(),
         question=question,
-        answers=(*study.settings.answers, Statement("looks_sampled", "not_sampled", asked.outcome)),
+        answers=(*said, Statement("looks_sampled", "not_sampled", asked.outcome)),
         chosen=study.chosen if study.settings.gate_target else study.settings.chosen,
     )
     if visits := study.settings.preparation.visits:

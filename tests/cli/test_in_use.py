@@ -1,6 +1,7 @@
 """By command and in the library: a pause follows its model, nothing shared names a patient, and a lost catalogue."""
 
 import io
+import json
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -144,6 +145,25 @@ def test_nothing_that_is_shared_quotes_an_identifier(command, numbered):
     pd.testing.assert_frame_equal(
         load_study("m.riskcore").predict(others), made.study.predict(others)
     )
+
+
+def test_a_patient_who_was_left_out_by_name_does_not_come_back_with_a_model_files_settings(command):
+    frame = unit()
+    frame.to_csv("old.csv", index=False)
+    Path("m.riskcore").write_bytes(
+        study_to_bytes(kept(frame, Condition("id", "!=", frame.id[42])).study)
+    )
+    command("report", "m.riskcore", "--out", "s.json")
+    run = ("train", "old.csv", "--settings", "s.json", "--out", "again.riskcore")
+    asked, answer = command(*run), "condition-withheld:id=as-it-is"
+    assert asked.status == 2 and answer in asked.err
+    assert command(*run, "--answer", answer).status == 0
+    assert load_study("again.riskcore").description.patients == 1500
+    settings = json.loads(Path("s.json").read_text("utf-8"))
+    settings["preparation"]["keep"] = [{"column": "id", "operator": "!=", "value": frame.id[42]}]
+    Path("s.json").write_text(json.dumps(settings), "utf-8")
+    assert command(*run).status == 0
+    assert load_study("again.riskcore").description.patients == 1499
 
 
 def test_patients_are_called_external_only_if_that_is_checked_or_stated(command):

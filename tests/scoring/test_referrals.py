@@ -1,14 +1,16 @@
 """A patient whose result there is reason to doubt keeps their risks, and is referred with a note."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from riskcore import Condition, InputError
+from riskcore import Condition, InputError, load_study
 from riskcore.formats.modelfile import study_to_bytes
-from riskcore.preparation.steps import Derive
+from riskcore.formats.settings import settings_to_json
+from riskcore.preparation.steps import Derive, Preparation
 from riskcore.reading import files
 from riskcore.reading.files import cells_of
 from riskcore.study.new_cohort import new_cohort
@@ -18,7 +20,7 @@ from riskcore.workspace.recent import recent_cohort, retrain, retraining
 from tests.preparation.extracts import clinic_visits, files_of, settings_of
 from tests.preparation.test_new_extracts import at_landmark
 from tests.scoring.test_thousands import DOUBT, laboratory, result, study_of
-from tests.scoring.unit import OLDER, kept, older, plain, referred, unit
+from tests.scoring.unit import OLDER, SETTINGS, kept, older, plain, referred, unit
 from tests.scoring.ward import scored
 from tests.simulate import as_csv, as_loaded
 from tests.workspace.clinic import Clinic
@@ -40,9 +42,10 @@ def test_patients_outside_a_condition_are_referred():
         (Condition("ward", "!=", "C"), {"site": "ward"}),
         (Condition("hospital", "!=", "C"), {"exclude": ("hospital",)}),
         (Condition("id", "!=", "P100003"), {}),
+        (Condition("id", "!=", "P100003"), {"exclude": ("id",)}),
         (Condition("died", "recorded"), {}),
     ],
-    ids=["date", "year", "site", "place", "identifier", "outcome"],
+    ids=["date", "year", "site", "place", "identifier", "excluded identifier", "outcome"],
 )
 def test_a_condition_that_only_picked_the_studys_rows_refers_nobody(condition, roles):
     def described(frame, years, places):
@@ -77,6 +80,40 @@ def test_a_form_asks_for_the_column_of_a_condition_that_is_no_predictor():
         assess_patient(study, rest | age).reason for age in ({}, {"age": 50.0}, {"age": 70.0})
     ]
     assert reasons == ["check_input", "check_input", ""]
+
+
+def test_a_file_without_the_column_of_a_condition_is_referred_as_an_empty_cell_is(workspace):
+    made = kept(unit(2500), OLDER, exclude=("age",))
+    whole, lacking = (made.study.predict(each) for each in (NEW, NEW.drop(columns="age")))
+    assert referred(lacking).all() and lacking["decision_note"].str.contains("age ≥ 65").all()
+    assert np.array_equal(whole.filter(like="risk"), lacking.filter(like="risk"))
+    # The ledger keeps no age, and its patients still count.
+    clinic = Clinic(made, workspace)
+    clinic.both(NEW)
+    assert clinic.status.counted == (NEW.age >= 65).sum()
+
+
+def test_the_user_may_say_that_a_condition_only_picked_the_studys_rows(command):
+    unit().assign(consent=np.resize(["yes", "yes", "no"], 1500)).to_csv("old.csv", index=False)
+    keep = Preparation(keep=(Condition("consent", "==", "yes"), OLDER))
+    Path("s.json").write_text(settings_to_json(replace(SETTINGS, preparation=keep)), "utf-8")
+    answer = "whom-it-is-for:consent=picked-rows"
+    run = ("train", "old.csv", "--settings", "s.json", "--out", "m.riskcore")
+    said = command(*run).err
+    assert answer in said and "whom-it-is-for:age" not in said
+    assert referred(load_study("m.riskcore").predict(NEW.assign(consent=None))).all()
+    assert command(*run, "--answer", answer).status == 0
+    assert (referred(load_study("m.riskcore").predict(NEW)) == (NEW.age < 65)).all()
+
+
+def test_choosing_an_endpoint_asks_nothing_of_new_patients(command):
+    frame = unit(600)
+    other = frame.assign(died=np.random.default_rng(0).integers(0, 2, 600))
+    pd.concat([frame.assign(etype=2), other.assign(etype=1)]).to_csv("old.csv", index=False)
+    Path("s.json").write_text(settings_to_json(SETTINGS), "utf-8")
+    run = ("train", "old.csv", "--settings", "s.json", "--out", "m.riskcore")
+    assert command(*run, "--answer", "repeated-endpoints:id=etype=2").status == 0
+    assert not referred(load_study("m.riskcore").predict(NEW)).any()
 
 
 def test_retraining_on_the_ledger_keeps_the_condition(workspace):

@@ -33,6 +33,7 @@ from riskcore.study.doubts.doubt import (
     of_question,
     stated,
 )
+from riskcore.study.population import only_picked_rows
 from riskcore.study.settings import Settings, Statement
 
 _MANY = 0.02  # of the rows
@@ -153,7 +154,8 @@ def _keeping(cohort: Cohort, column: str, level: str) -> Answer:
 
     # The other endpoints' rows are meant to go, whatever their outcomes.
     meant = Statement("class_left_out", AS_IT_IS, None, str(opposite(condition)))
-    return Answer("only_rows", also_stating(meant, change), value=f"{column}={level}")
+    change_and_state = also_stating(meant, also_stating(only_picked_rows(column), change))
+    return Answer("only_rows", change_and_state, value=f"{column}={level}")
 
 
 def of_visits(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:

@@ -11,6 +11,7 @@ from riskcore.inputs.table import Table
 from riskcore.notice_types import TYPES
 from riskcore.reading.words import match_names
 from riskcore.study.doubts import (
+    of_conditions,
     of_follow_up,
     of_outcome,
     of_predictors,
@@ -89,7 +90,12 @@ def review(table: Table, settings: Settings) -> Review:
         cohort, doubts = of_rows.with_patients(cohort, settings)
         doubts += [*of_rows.of_visits(cohort, settings), *of_tables.of_windows(cohort, settings)]
         doubts += of_predictors.of_published(cohort, settings)
-    first = (of_outcome.of_outcome, of_follow_up.of_times, of_sampling.of_sampling)
+    first = (
+        of_outcome.of_outcome,
+        of_follow_up.of_times,
+        of_sampling.of_sampling,
+        of_conditions.of_withheld,
+    )
     doubts = [*(each for find in first for each in find(cohort, settings)), *doubts]
     used = cohort.columns_used
     as_read = [each for each in reading.doubts if each.found.column in (None, *used)]
@@ -102,7 +108,7 @@ def review(table: Table, settings: Settings) -> Review:
         as_read = [e for e in as_read if (e.found.column, e.found.values.get("code")) not in asked]
         cohort, as_read, learns, gaps = _with_gaps_settled(cohort, settings, as_read)
         cohort, counts = of_predictors.without_counts(cohort, settings, learns)
-        doubts += [*leaks, *zeros, *gaps, *counts]
+        doubts += [*leaks, *zeros, *gaps, *counts, *of_conditions.of_limits(cohort, settings)]
     used = cohort.columns_used
     doubts += [e for e in as_read if e.found.column in (None, *used) or e.taken == "hold_back"]
     raised = [each.found for each in doubts]
