@@ -179,7 +179,12 @@ def update(
     if out:
         outputs.check_output(out, workspace=workspace, is_model=True)
     scope = in_use(project, workspace)
-    latest = latest or latest_by_default(status_of(scope.project, scope.study))
+    before = status_of(scope.project, scope.study)
+    latest = latest or latest_by_default(before)
+    if (recalibrate or retrain) and (waiting := before.accounts.held_back):
+        shared.remark(
+            f"Note: {waiting:,} of the outcomes are not used, because too many around them are still due."
+        )
     content: dict[str, object] = {}
     if override is not None:
         content = override_pause(scope, override, yes)

@@ -16,7 +16,7 @@ from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
-from riskcore.preparation.formula import FormulaError, Node, parse
+from riskcore.preparation.formula import WITHHELD_TEXT, FormulaError, Node, parse
 from riskcore.reading.numbers import denoised, parse_number
 from riskcore.reading.units import DAYS_IN
 from riskcore.reading.words import tidy
@@ -242,7 +242,7 @@ class _Run:
         found = _each(
             column.data, lambda text: text == level if level else same_word(text) == same_word(word)
         )
-        if column.input and not np.nansum(found):
+        if column.input and not np.nansum(found) and word != WITHHELD_TEXT:
             self.notices.append(
                 Notice("no_such_level", values={"source": input.name, "text": word})
             )

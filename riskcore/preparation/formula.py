@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MOST_CHARACTERS = 4000
 MOST_DEPTH = 40
+WITHHELD_TEXT = "(withheld)"  # stands for an identifier, in whatever is shared
 _MANY = MOST_CHARACTERS
 
 # For each function: the fewest and most arguments, and an example.
@@ -262,7 +263,7 @@ def has_zero(formula: str) -> bool:
     return any(each.kind == "number" and not float(each.word) for each in parse(formula).walk())
 
 
-def with_constants_withheld(formula: str, is_secret: Callable[[str], bool], word: str) -> str:
+def with_constants_withheld(formula: str, is_secret: Callable[[str], bool]) -> str:
     """Replaces each text or number that a secret column is compared with, by one that it never holds."""
     comparisons = (node.parts for node in parse(formula).walk() if node.signs in (("=",), ("!=",)))
     constants = [
@@ -273,6 +274,6 @@ def with_constants_withheld(formula: str, is_secret: Callable[[str], bool], word
         if part.kind in ("text", "number")
     ]
     for node in sorted(constants, key=lambda node: -node.start):
-        new = as_text(word) if node.kind == "text" else "0.5"
+        new = as_text(WITHHELD_TEXT) if node.kind == "text" else "0.5"
         formula = formula[: node.start] + new + formula[node.end :]
     return formula

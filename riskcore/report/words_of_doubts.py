@@ -56,8 +56,8 @@ SENTENCES = {
     "blank_patients": "“{column}” is blank in {count:row}, which may be further rows of the patient above.",
     "few_blank_patients": "“{column}” is blank in {count:row}, each of which counts as a patient of its own.",
     "whom_it_is_for": "The models are built only on patients with {conditions}, though they do not predict from it.",
-    "condition_withheld": "These settings come from a model file. Its training left patients out by their "
-    "“{column}”, and the file does not say which.",
+    "condition_withheld": "These settings come from a model file. A condition or a formula named patients by "
+    "their “{column}”, and the file does not say which.",
     "last_visit": "Each patient's last row is used. A visit is known to be the last only afterwards, and often "
     "comes just before the event, so the results are too good.",
     "landmark_untimed": "With no follow-up time, patients who had the event before the landmark cannot be told "
@@ -137,7 +137,7 @@ QUESTIONS = {
     "repeated_endpoints": "Which endpoint should be predicted?",
     "uneven_copies": "Is each row a different patient?",
     "blank_patients": "Whose are the rows with no identifier?",
-    "condition_withheld": "Should every patient be used? If not, add that condition again, or use your own settings.",
+    "condition_withheld": "May those patients be used like the others? If not, name them again.",
     "last_visit": "Should each patient's last row really be used?",
     "from_first_visit": "At which date does follow-up start?",
     "landmark_past_visits": "Is the landmark in the visits' unit?",
@@ -237,7 +237,7 @@ ANSWERS = {
     "blank_patients as_it_is": "Each is a different patient",
     "refer": "Refer the other patients",
     "picked_rows": "It only picked this study's rows",
-    "condition_withheld as_it_is": "Yes, use every patient",
+    "condition_withheld as_it_is": "Yes, like the others",
     "last_visit as_it_is": "Yes, the last row",
     "from_first_visit as_it_is": "At each patient's first visit",
 }

@@ -6,14 +6,12 @@ from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_patient_name
 from riskcore.inputs.conditions import opposite
 from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
-from riskcore.preparation.formula import with_constants_withheld
+from riskcore.preparation.formula import WITHHELD_TEXT, with_constants_withheld
 from riskcore.reading.absence import is_code, says_no_value
 from riskcore.reading.words import name_key
 from riskcore.study.doubts.of_conditions import WITHHELD
 from riskcore.study.settings import Statement
 from riskcore.study.study import Study
-
-_WITHHELD = "(withheld)"
 
 
 def without_identifiers(study: Study) -> Study:
@@ -39,7 +37,7 @@ def without_identifiers(study: Study) -> Study:
         each for each in preparation.keep if identifies(each.column) and each.value is not None
     ]
     derive = tuple(
-        replace(each, formula=with_constants_withheld(each.formula, identifies, _WITHHELD))
+        replace(each, formula=with_constants_withheld(each.formula, identifies))
         for each in preparation.derive
     )
 
@@ -66,13 +64,13 @@ def without_identifiers(study: Study) -> Study:
 
     def text(said: str) -> str:
         for phrase, column in sorted(phrases, key=lambda pair: -len(pair[0])):
-            said = said.replace(phrase, f"{column} {_WITHHELD}")
+            said = said.replace(phrase, f"{column} {WITHHELD_TEXT}")
         return said
 
     def notice(found: Notice) -> Notice:
         values = {k: text(v) if isinstance(v, str) else v for k, v in found.values.items()}
         if identifies(str(values.get("source", ""))) and "text" in values:
-            values["text"] = _WITHHELD
+            values["text"] = WITHHELD_TEXT
         return replace(found, values=values)
 
     def notices(found: tuple[Notice, ...]) -> tuple[Notice, ...]:
@@ -84,14 +82,20 @@ def without_identifiers(study: Study) -> Study:
         for each in settings.answers
         if each.doubt != "no_such_level" or derive == preparation.derive
     )
-    answers += tuple(dict.fromkeys(Statement(WITHHELD, "", each.column) for each in quoting))
+    withheld = [Statement(WITHHELD, "", each.column) for each in quoting]
+    withheld += [
+        Statement(WITHHELD, "", name, each.formula)
+        for each in derive
+        if each not in preparation.derive
+        for name in filter(identifies, each.needs)
+    ]
     return replace(
         study,
         settings=replace(
             settings,
             reading=reading,
             preparation=replace(preparation, keep=keep, derive=derive),
-            answers=answers,
+            answers=(*answers, *dict.fromkeys(withheld)),
         ),
         schema=replace(study.schema, inputs=study.schema.inputs | inputs),
         description=replace(

@@ -11,6 +11,7 @@ from riskcore.inputs.table import find_column, has_column
 from riskcore.notices import Notice, of_counts
 from riskcore.stats.sampling import Sampling
 from riskcore.study.new_cohort import Selection
+from riskcore.study.rounded import Rounded
 from riskcore.study.study import Separate, Study
 
 _CHANCE_ERRORS = 3.0
@@ -29,6 +30,7 @@ def overlap(
         if earlier is None:
             return 0
         again = Namesakes(study, earlier).among(names_in(study, cohort), cohort.frame)
+        again = again | Rounded(earlier.frame).among(cohort.frame)
         return max(_shared(cohort, earlier), int(again.sum()))
 
     trained = shared(training)

@@ -16,6 +16,7 @@ from riskcore.gate.states import Change
 from riskcore.text import counted
 from riskcore.workspace import safekeeping
 from riskcore.workspace.ledger import Ledger, open_ledger
+from riskcore.workspace.nameplate import write_nameplate
 from riskcore.workspace.project import Project
 from riskcore.workspace.safekeeping import COPY, LedgerLost, Mark
 from riskcore.workspace.storage import CATALOGUE, LEDGER, assembling, connected, copy_database
@@ -39,7 +40,7 @@ def back_up(workspace: Workspace, folder: Path) -> list[str]:
             copy_database(source, partial / CATALOGUE)
             for identifier, name in names.items():
                 make_folder(target := partial / "projects" / identifier)
-                Project(catalogue, identifier).write_nameplate(locked, target)
+                write_nameplate(locked, identifier, target)
                 for digest in Project(catalogue, identifier).needed_files(locked):
                     try:
                         content = fetch(catalogue.project_folder(identifier) / digest)

@@ -10,6 +10,7 @@ from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
 from riskcore.study.overlap import Namesakes, names_in, row_hashes
+from riskcore.study.rounded import FEWEST_ROWS, Rounded
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
 from riskcore.workspace.ledger import Ledger
@@ -117,6 +118,10 @@ def _among(
     namesakes, again = Namesakes(study, cohort), pd.Series(False, records.index)
     for _, file in records[namesakes.has(records["patient"])].groupby("at"):
         again[file.index] = namesakes.among(file["patient"], values.loc[file.index])
+    rounded = Rounded(cohort.frame)
+    in_files = records["at"].map(records["at"].value_counts()) >= FEWEST_ROWS
+    for _, file in values[in_files].groupby(records["at"]):
+        again[file.index] |= rounded.among(file)
     if not alike.any():
         return again.to_numpy()
     pairs = set(zip(names.str.casefold(), known, strict=True))

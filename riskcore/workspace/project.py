@@ -1,6 +1,5 @@
 """One project: its file of patients, its settings, and every version of its models."""
 
-import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from riskcore.formats.settings import (
     mapping_to_json,
     settings_from_json,
 )
-from riskcore.formats.writing import fetch, patiently, store, write_file
+from riskcore.formats.writing import fetch, patiently, store
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
@@ -37,10 +36,10 @@ from riskcore.study.training import HeldOut, Upload
 from riskcore.study.updating import Patients
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
+from riskcore.workspace.nameplate import NAMEPLATE, write_nameplate
 from riskcore.workspace.revisions import Revisions
 from riskcore.workspace.versions import Version, Versions
 
-NAMEPLATE = "project.json"  # in its folder, in case the catalogue is lost
 _IN_USE = """
 SELECT data FROM projects WHERE id = :id
 UNION SELECT data FROM revisions WHERE project = :id
@@ -99,6 +98,8 @@ class Project:
         with self.catalogue.open(write) as database:
             self.catalogue.permit(database, self.id, as_owner)
             yield database
+            if write:
+                write_nameplate(database, self.id, self.catalogue.project_folder(self.id))
 
     def path(self, name: str) -> Path:
         with self.open():
@@ -139,12 +140,6 @@ class Project:
             database.execute(
                 "UPDATE projects SET name = ? WHERE id = ?", (tidy(name)[:120], self.id)
             )
-            self.write_nameplate(database)
-
-    def write_nameplate(self, database: sqlite3.Connection, folder: Path | None = None) -> None:
-        row = self.catalogue.permit(database, self.id)
-        content = json.dumps({"name": row["name"], "owner": row["owner"]}).encode()
-        write_file((folder or self.catalogue.project_folder(self.id)) / NAMEPLATE, content)
 
     def keep_upload(self, database: sqlite3.Connection, upload: Upload) -> str:
         digest = self.store(upload.stored)

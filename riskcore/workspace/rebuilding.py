@@ -1,6 +1,5 @@
 """Entering projects in the catalogue again, from their folders, after it was lost."""
 
-import json
 import re
 import sqlite3
 from collections.abc import Callable, Mapping
@@ -16,7 +15,8 @@ from riskcore.formats.settings import settings_to_json
 from riskcore.formats.writing import fetch, now
 from riskcore.study.settings import Settings
 from riskcore.study.staleness import FROM_THE_LEDGER, as_asked
-from riskcore.workspace.project import NAMEPLATE, Project
+from riskcore.workspace.nameplate import enter_from_nameplate
+from riskcore.workspace.project import Project
 from riskcore.workspace.safekeeping import COPY
 from riskcore.workspace.storage import LEDGER, connected
 from riskcore.workspace.versions import Version
@@ -24,8 +24,8 @@ from riskcore.workspace.workspace import Workspace
 
 LOST = (
     "The workspace's list of projects (workspace.sqlite) was lost, and has been rebuilt from their folders. "
-    "Patients, models, ledgers and pauses are kept. Settings changed since training, mappings, your text for the "
-    "report, shares and the audit trail are not. Check which version is in use."
+    "Patients, models, ledgers and pauses are kept. Shares, the history of edits and the audit trail are not. "
+    "Check which version is in use."
 )
 REBUILT = "rebuilt the project from its folder"
 
@@ -48,18 +48,16 @@ def lost_projects(workspace: Workspace) -> list[str]:
 
 def rebuild(workspace: Workspace) -> list[str]:
     """Gives the names of the projects that had to be rebuilt."""
+    catalogue = Workspace(workspace.catalogue.folder).catalogue  # which sees every owner's projects
     names = []
     for identifier in lost_projects(workspace):
-        with workspace.catalogue.open(write=True) as database:
-            if not database.execute(
-                "SELECT 1 FROM projects WHERE id = ?", (identifier,)
-            ).fetchone():
-                names.append(
-                    _enter(
-                        Project(Workspace(workspace.catalogue.folder).catalogue, identifier),
-                        database,
-                    )
-                )
+        with catalogue.open(write=True) as database:
+            if database.execute("SELECT 1 FROM projects WHERE id = ?", (identifier,)).fetchone():
+                continue  # another process was quicker
+            if not enter_from_nameplate(database, catalogue.project_folder(identifier)):
+                _enter_from_files(Project(catalogue, identifier), database)
+            catalogue.record(database, identifier, REBUILT)
+            names.append(catalogue.permit(database, identifier)["name"])
     return names
 
 
@@ -86,7 +84,8 @@ def _written(path: Path) -> str:
     return datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="microseconds")
 
 
-def _enter(project: Project, database: sqlite3.Connection) -> str:
+def _enter_from_files(project: Project, database: sqlite3.Connection) -> None:
+    """A project that only earlier releases have changed has no nameplate. Its files' times give their order."""
     folder = project.catalogue.project_folder(project.id)
     paths = sorted(
         (p for p in folder.iterdir() if re.fullmatch("[0-9a-f]{64}", p.name)), key=_written
@@ -103,13 +102,11 @@ def _enter(project: Project, database: sqlite3.Connection) -> str:
     families, last_used = _in_the_ledger(folder)
     own = [s for s in studies.values() if s.provenance.file_name != FROM_THE_LEDGER]
     data = own[-1].provenance.data_digest if own else next(reversed(uploads), None)
-    name, owner = _nameplate(
-        folder, f"Rebuilt from {own[-1].provenance.file_name if own else project.id}"
-    )
+    name = f"Rebuilt from {own[-1].provenance.file_name if own else project.id}"
     settings = settings_to_json(as_asked(own[-1]) if own else Settings())
     database.execute(
-        "INSERT INTO projects (id, name, owner, updated, settings, data) VALUES (?, ?, ?, ?, ?, ?)",
-        (project.id, name, owner, now(), settings, data if data in uploads else None),
+        "INSERT INTO projects (id, name, updated, settings, data) VALUES (?, ?, ?, ?, ?)",
+        (project.id, name, now(), settings, data if data in uploads else None),
     )
     rows = [(project.id, digest, *upload) for digest, upload in uploads.items()]
     database.executemany("INSERT INTO uploads VALUES (?, ?, ?, ?)", rows)
@@ -146,21 +143,12 @@ def _enter(project: Project, database: sqlite3.Connection) -> str:
         )
         current = next(used, listed[-1]).number
         database.execute("UPDATE projects SET current = ? WHERE id = ?", (current, project.id))
-    project.catalogue.record(database, project.id, REBUILT)
-    return name
 
 
 def _only(sizes: Mapping[Path, int], size: int) -> str | None:
     """A file is taken for a version's only if no other has as many patients, so that no risk goes to another."""
     fitting = [path.name for path, own in sizes.items() if own == size]
     return fitting[0] if len(fitting) == 1 else None
-
-
-def _nameplate(folder: Path, otherwise: str) -> tuple[str, str | None]:
-    with suppress(OSError, ValueError, KeyError):
-        plate = json.loads((folder / NAMEPLATE).read_bytes())
-        return plate["name"], plate["owner"]
-    return otherwise, None
 
 
 def _in_the_ledger(folder: Path) -> tuple[list[str], tuple[str, str]]:

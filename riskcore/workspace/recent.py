@@ -74,7 +74,10 @@ def recent_cohort(project: Project, study: Study, count: int, to_train: bool = F
     identifiers = pd.DataFrame({study.identifier: settled["patient"].tolist()})
     inside = ~_outside(study, scores, records["notes"])
     if not inside.any():
-        raise InputError("None of those patients meets the conditions that the model is for.")
+        raise InputError(
+            "None of those patients is known to meet the conditions that the model is for. If their file lacked "
+            "such a column, record it again with that column, as a correction."
+        )
     frame = identifiers.join(values)[inside].reset_index(drop=True)
     return cohort_of(study, frame, counting.outcome_in(study, settled[inside]))
 

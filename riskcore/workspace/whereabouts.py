@@ -16,7 +16,7 @@ from riskcore.workspace.judging import Status
 from riskcore.workspace.ledger import open_ledger
 from riskcore.workspace.life import impose_pause, status_of
 from riskcore.workspace.project import Project
-from riskcore.workspace.rebuilding import rebuild
+from riskcore.workspace.rebuilding import lost_projects
 from riskcore.workspace.scope import Scope
 from riskcore.workspace.storage import CATALOGUE
 from riskcore.workspace.workspace import Workspace, default_folder
@@ -38,7 +38,12 @@ def project_named(workspace: Workspace, name: str) -> Project:
 
 
 def _whole(folder: Path | None) -> Workspace:
-    rebuild(workspace := Workspace(folder))
+    """The library rebuilds nothing, since nobody would hear of the loss."""
+    if lost_projects(workspace := Workspace(folder)):
+        raise InputError(
+            "The workspace's list of projects (workspace.sqlite) was lost, so a pause cannot be looked up. "
+            "Open the app or run riskcore backup, which rebuild it."
+        )
     return workspace
 
 

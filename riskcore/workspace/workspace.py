@@ -19,6 +19,7 @@ from riskcore.study.study import Study
 from riskcore.study.training import HeldOut, Upload
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
+from riskcore.workspace.nameplate import write_nameplate
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.storage import remove_from_backups
@@ -86,7 +87,7 @@ class Workspace:
             with catalogue.open(write=True) as database:
                 database.execute("DELETE FROM doomed WHERE project = ?", (identifier,))
                 catalogue.record(database, identifier, "created")
-                Project(catalogue, identifier).write_nameplate(database)
+                write_nameplate(database, identifier, catalogue.project_folder(identifier))
         except BaseException:
             shutil.rmtree(catalogue.project_folder(identifier), ignore_errors=True)
             with suppress(InputError), catalogue.open(write=True) as database:

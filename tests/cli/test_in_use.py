@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 
 from riskcore import Condition, InputError, load_study
 from riskcore.formats.modelfile import study_to_bytes
+from riskcore.inputs.schema import FileMapping
 from riskcore.models.published.recalibrating import recalibrated_definition
 from riskcore.preparation.steps import Derive
 from riskcore.report.documents import bedside_card
@@ -166,6 +168,18 @@ def test_a_patient_who_was_left_out_by_name_does_not_come_back_with_a_model_file
     assert load_study("again.riskcore").description.patients == 1499
 
 
+def test_an_identifier_in_a_formula_raises_the_same_question_once(command):
+    frame = unit()
+    frame.to_csv("old.csv", index=False)
+    named = Derive("bad", "id = 'P000042' or id = 'P000043'")
+    study = kept(frame, Condition("bad", "==", 0), derive=(named,)).study
+    Path("m.riskcore").write_bytes(study_to_bytes(study))
+    assert "withheld" not in command("predict", "m.riskcore", "old.csv", "--out", "r.csv").err
+    command("report", "m.riskcore", "--out", "s.json")
+    asked = command("train", "old.csv", "--settings", "s.json", "--out", "again.riskcore")
+    assert asked.status == 2 and "1 question" in asked.err and "condition-withheld:id" in asked.err
+
+
 def test_patients_are_called_external_only_if_that_is_checked_or_stated(command):
     Path("m.riskcore").write_bytes(study_to_bytes(plain().study))
     Path("most.csv").write_bytes(as_csv(unit()[1:]))
@@ -236,23 +250,54 @@ def test_a_card_for_a_second_horizon_makes_no_decisions_and_has_no_flags(heart):
         assert ("makes the decisions" in str(blocks)) != bool(horizon)
 
 
-def test_a_lost_catalogue_is_reported_and_rebuilt_with_its_pause(command, stopped):
+@pytest.mark.parametrize("earlier_release", [False, True])
+def test_a_lost_catalogue_is_reported_and_rebuilt_with_its_pause(command, stopped, earlier_release):
     first = stopped.project.current()
     stopped.recalibrate()
     stopped.project.use(first)
     stopped.patients(NEW[:3])
     before = stopped.project.versions()
+    if earlier_release:
+        stopped.project.path("project.json").unlink()
     (stopped.project.catalogue.folder / "workspace.sqlite").unlink()
     cache.forget()
+    with pytest.raises(InputError, match="was lost"):
+        load_study("m.riskcore").predict(NEW)
     ended = command("backup", "--out", "safe")
     assert ended.status == 2 and "1 project." in ended.out and "was lost" in ended.err
-    found = command("monitor", "ward", "--workspace", "safe", "--json").json
+    found = command("monitor", stopped.project.id, "--workspace", "safe", "--json").json
     assert (found["status"], found["patients"], found["version"]) == ("paused", 803, 1)
-    after = Workspace().named("ward").versions()
+    after = Workspace().project(stopped.project.id).versions()
     assert [replace(each, label="", created="") for each in after] == [
         replace(each, label="", created="") for each in before
     ]
     assert command("backup", "--out", "again").status == 0
+
+
+@pytest.mark.parametrize("in_a_backup", [False, True])
+def test_a_rebuilt_project_has_its_versions_as_they_were(command, stopped, in_a_backup):
+    project = stopped.project
+    stopped.recalibrate()
+    stopped.retarget(0.5)
+    project.use(project.versions()[1])
+    project.remember(FileMapping({"Alter": "age"}))
+    before = replace(project.info(), updated="", revision=0), project.versions()
+    folder = Path("safe") if in_a_backup else project.catalogue.folder
+    command("backup", "--out", "safe")
+    (folder / "workspace.sqlite").unlink()
+    for path in folder.glob("projects/*/*"):  # a copy may not keep the files' times
+        os.utime(path, (1e9, 1e9))
+    assert "was lost" in command("monitor", "ward", "--workspace", folder).err
+    found = Workspace(folder).named("ward")
+    assert (replace(found.info(), updated="", revision=0), found.versions()) == before
+
+
+def test_an_update_says_how_many_outcomes_it_leaves_out(command, stopped):
+    later = unit(600, seed=4)
+    stopped.patients(later)
+    stopped.outcomes(deaths := later[later.died == 1])
+    said = command("update", "ward", "--recalibrate", "intercept").err
+    assert f"{len(deaths)} of the outcomes are not used" in said
 
 
 def test_a_card_says_whom_it_is_for_and_quotes_only_its_own_results():

@@ -267,6 +267,30 @@ def test_training_patients_are_known_by_their_identifiers_after_rounding(stopped
     assert (stopped.status.state, stopped.status.counted) == ("paused", 800)
 
 
+def measured(patients, seed, odds=1):
+    random = np.random.default_rng([seed, 1])
+    more = {name: random.normal(80, 15, patients).round(1) for name in ("weight", "pulse")}
+    return unit(patients, seed, odds).assign(**more)
+
+
+@pytest.mark.parametrize(
+    "exported",
+    [
+        lambda f: f.round({"lactate": 1}),
+        lambda f: f.assign(lactate=f.lactate.round(1), weight=np.floor(f.weight + 0.5)),
+        lambda f: f.assign(weight=np.nan),
+    ],
+    ids=["rounded", "rounded in two ways", "emptied"],
+)
+def test_training_patients_are_known_in_a_coarser_export_under_new_identifiers(workspace, exported):
+    ward = Clinic(kept(measured(1500, 0)), workspace)
+    ward.both(measured(800, 1, odds=8))
+    ward.both(exported(measured(1500, 0)).assign(id=lambda f: "X" + f.id))
+    assert (ward.status.state, ward.status.counted) == ("paused", 800)
+    ward.both(exported(measured(1000, 2)))
+    assert ward.status.counted == 1800
+
+
 def test_other_patients_under_the_training_files_identifiers_count(ward):
     ward.both(unit(1500, seed=3).assign(id=unit().id))
     assert ward.status.counted == 1500
@@ -282,3 +306,4 @@ def test_an_update_on_what_a_withdrawal_left_takes_the_pause_over(ward):
     assert any(state_if_adopted(ward.project, ward.project.current(), made.study, made.patients))
     adopt(ward, made)
     assert ward.status.paused
+    assert "held after a change of version" in str(sections.life(ward.monitoring))

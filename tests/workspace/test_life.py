@@ -16,11 +16,13 @@ from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.reading.files import cells_of
+from riskcore.report.sections import monitoring as sections
 from riskcore.workspace import cache
 from riskcore.workspace.backups import restore
 from riskcore.workspace.judging import judge
 from riskcore.workspace.ledger import BRIEF, open_ledger, standing
-from riskcore.workspace.life import override, status_of
+from riskcore.workspace.life import override
+from riskcore.workspace.monitoring import monitor
 from riskcore.workspace.recording import record_withdrawal
 from riskcore.workspace.safekeeping import COPY, LedgerLost
 from riskcore.workspace.scope import Scope
@@ -189,7 +191,9 @@ class Walk:
         study = study_from_bytes(study_to_bytes(as_it_stands(self.clinic.study, [project])[0]))
         elsewhere = Workspace(project.catalogue.folder.with_name(str(self.random.random())))
         assert self.decides(study, elsewhere.catalogue.folder) == (state in ("answering", "watch"))
-        assert status_of(open_model(elsewhere, "copy", study), study).paused == (state == "paused")
+        there = monitor(open_model(elsewhere, "copy", study), study)
+        assert there.status.paused == (state == "paused")
+        check_its_words(there)
 
     def withdraw(self):
         if len(self.ended) > 1:
@@ -230,8 +234,14 @@ class Walk:
         return True
 
 
+def check_its_words(monitoring):
+    """Monitor has words for every change that a step can make."""
+    said = str([*sections.summary(monitoring), *sections.life(monitoring)])
+    assert "It paused on" in said or not monitoring.status.paused
+
+
 def check_against_a_replay(clinic):
-    stored = clinic.monitoring
+    check_its_words(stored := clinic.monitoring)
     scope = Scope.of(clinic.project, clinic.study)
     with open_ledger(clinic.project) as ledger:
         replayed = judge(ledger, scope)

@@ -31,6 +31,8 @@ _HELD_AFTER: dict[Cause, str] = {
     "choices": "another target, threshold or deciding model",
     "correction": "a withdrawal, corrected dates, doubtful inputs or follow-up that settles no outcome",
     "lost_entries": "restoring part of the ledger",
+    "model_file": "the model came from a file that was saved during it",
+    "unjudged": "a change of version",
 }
 _RESUMED_BY: dict[Cause, str] = {
     "outcomes": "Resumed after better outcomes",

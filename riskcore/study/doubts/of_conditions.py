@@ -9,7 +9,7 @@ from riskcore.notices import Notice
 from riskcore.reading.words import name_key
 from riskcore.study.doubts.doubt import Answer, Doubt, excluding, stated
 from riskcore.study.population import limits_of, only_picked_rows
-from riskcore.study.settings import Settings
+from riskcore.study.settings import Settings, Statement
 
 WITHHELD = "condition_withheld"
 
@@ -29,7 +29,7 @@ def of_limits(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     inputs = table.inputs | {name: table.inputs[name].settled(table.frame[name]) for name in spare}
     limits = limits_of(replace(settings, answers=()), cohort.left_out, inputs)
     for column in dict.fromkeys(each.column for each in limits):
-        if not needed.issuperset(map(name_key, preparation.sources([column]))):
+        if needed.isdisjoint(map(name_key, preparation.sources([column]))):
             said = " and ".join(str(each) for each in limits if each.column == column)
             picked = only_picked_rows(column)
             found = Notice(picked.doubt, column, values={"conditions": said})
@@ -42,12 +42,15 @@ def of_limits(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
 
 
 def of_withheld(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
-    """Settings from a model file lack its conditions on identifiers, so those patients would come back."""
-    restored = {
-        name_key(each.column) for each in settings.preparation.keep if each.value is not None
-    }
-    for name in dict.fromkeys(
-        str(each.column) for each in settings.answers if each.doubt == WITHHELD
-    ):
-        if has_column(cohort.table, name) and name_key(name) not in restored:
+    """Settings from a model file name no patient, so those whom training singled out would be like the rest."""
+    preparation = settings.preparation
+    restored = {name_key(each.column) for each in preparation.keep if each.value is not None}
+    formulas = {each.formula for each in preparation.derive}
+
+    def still_lacks(said: Statement) -> bool:
+        return said.about in formulas if said.about else name_key(str(said.column)) not in restored
+
+    withheld = (each for each in settings.answers if (each.doubt, each.answer) == (WITHHELD, ""))
+    for name in dict.fromkeys(str(each.column) for each in filter(still_lacks, withheld)):
+        if has_column(cohort.table, name):
             yield stated(Notice(WITHHELD, name), settings)
