@@ -1,7 +1,11 @@
 """The forms and the ledger ask first, and can take an entry back."""
 
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
+from riskcore.formats.modelfile import study_to_bytes
+from riskcore.gate.states import Pause
 from riskcore.workspace.ledger import history
 from tests.scoring.unit import older, unit
 from tests.simulate import as_csv
@@ -48,3 +52,13 @@ def test_monitor_asks_for_the_order_of_dates_and_about_blank_ones(tab, workspace
     tab.click("Record these patients")
     tab.sees("30 added")
     assert (history(project)["seen"] == "2024-04-03").sum() == 29
+
+
+def test_a_model_file_that_was_saved_during_a_pause_opens_paused(tab, tmp_path):
+    paused = replace(older().study, pause=Pause("2026-01-05T10:00:00+00:00", 0.01, 0.2))
+    (file := tmp_path / "paused.riskcore").write_bytes(study_to_bytes(paused))
+    tab.open()
+    tab.upload("Open a model file", file)
+    tab.go("Monitor")
+    tab.sees("It paused on")
+    tab.sees("Paused, because")

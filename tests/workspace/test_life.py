@@ -238,6 +238,7 @@ def check_its_words(monitoring):
     """Monitor has words for every change that a step can make."""
     said = str([*sections.summary(monitoring), *sections.life(monitoring)])
     assert "It paused on" in said or not monitoring.status.paused
+    assert said.count("Paused, because") == [c.kind for c in monitoring.changes].count("paused")
 
 
 def check_against_a_replay(clinic):

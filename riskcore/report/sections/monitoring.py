@@ -252,8 +252,9 @@ def change_in_words(change: Change) -> str:
 def life(result: Monitoring) -> list[Block]:
     if all(each.kind == "adopted" for each in result.changes):
         return []
-    rows = [[when(each.since), str(each.version), change_in_words(each)] for each in result.changes]
-    return [Listing("Pauses and resumptions", ["When", "Version", "What"], rows[:0:-1] or rows)]
+    changes = result.changes[1:] if result.changes[0].kind == "adopted" else result.changes
+    rows = [[when(each.since), str(each.version), change_in_words(each)] for each in changes]
+    return [Listing("Pauses and resumptions", ["When", "Version", "What"], rows[::-1])]
 
 
 def gate_charts(study: Study, result: Monitoring) -> list[Block]:
