@@ -5,16 +5,18 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
+from uuid import NAMESPACE_OID, uuid5
 
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
 
 class Provider(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, groups=0):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.grants = {}
+        self.groups = [str(uuid5(NAMESPACE_OID, str(number))) for number in range(groups)]
         self.key = RSAKey.generate_key(2048, {"kid": "test"})
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -73,6 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.grants[asked["nonce"]] = {
             "sub": form["email"],
             "email": form["email"],
+            "groups": self.server.groups,
             "nonce": asked["nonce"],
         }
         self.send_response(303)

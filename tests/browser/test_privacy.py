@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -90,6 +91,27 @@ def test_serving_a_network_without_sign_in_is_refused(start, tmp_path):
     assert ended.returncode == 2 and "anyone on the network" in ended.stderr
 
 
+def sign_in(tab, email):
+    tab.page.get_by_role("button", name="Sign in").click()
+    tab.page.get_by_label("E-mail").fill(email)
+    tab.page.get_by_role("button", name="Continue").click()
+    tab.page.get_by_role("button", name="Sign out").wait_for()
+
+
+def test_a_person_in_many_groups_can_sign_in_and_fits_the_documented_buffers(new_tab, tmp_path):
+    port, settings = free_port(), tmp_path / "sign-in.toml"
+    with Provider(groups=400) as provider:
+        settings.write_text(provider.settings(port, ["ann@example.org"]))
+        with Server(tmp_path, "--sign-in", str(settings), port=port) as server:
+            tab = new_tab(server)
+            tab.open()
+            sign_in(tab, "ann@example.org")
+            size = sum(len(each["value"]) for each in tab.context.cookies())
+    block = (ROOT / "docs" / "deployment.md").read_text("utf-8")
+    for buffer in ("proxy_buffer_size", r"large_client_header_buffers \d+"):
+        assert 8 * 1024 < size < int(re.search(rf"{buffer} (\d+)k;", block)[1]) * 1024
+
+
 def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
     project = icu.project(Workspace(tmp_path / "workspace", "ann@example.org"), "Private study")
     port = free_port()
@@ -105,10 +127,7 @@ def test_sign_in_guards_pages_and_downloads(new_tab, icu, tmp_path):
                 tab.open(address)
                 tab.sees("Sign in to see your projects")
                 if email:
-                    tab.page.get_by_role("button", name="Sign in").click()
-                    tab.page.get_by_label("E-mail").fill(email)
-                    tab.page.get_by_role("button", name="Continue").click()
-                    tab.page.get_by_role("button", name="Sign out").wait_for()
+                    sign_in(tab, email)
                     tab.open(address)
                 return tab
 
