@@ -3,15 +3,13 @@
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
-from scipy.special import bdtrc
 
 from riskcore.arrays import Bools, Floats, Ints
+from riskcore.study.twins import beyond_chance
 
 FEWEST_ROWS = 20  # that show how a file was rounded
 _STEPS = (1.0, 0.1, 0.01, 0.001, 0.0001)
 _SAMPLE = 2000
-_BY_CHANCE = 1e-8
-_UNSEEN_TWINS = 8
 _MARGIN = 2.0  # later patients may have twins more often than the cohort's own do
 
 
@@ -50,8 +48,8 @@ class Rounded:
 
         alike = near(rows, 1)
         twins = near(known[:: len(known) // _SAMPLE + 1].round(), 2)  # the nearest is itself
-        chance = min(_MARGIN * (twins.sum() + _UNSEEN_TWINS) / len(twins), 1)
-        return alike if bdtrc(alike.sum() - 1, len(file), chance) < _BY_CHANCE else nobody
+        found = beyond_chance(int(alike.sum()), len(file), int(twins.sum()), len(twins), _MARGIN)
+        return alike if found else nobody
 
 
 def _points(frame: pd.DataFrame, steps: dict[str, float]) -> Floats:

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
@@ -13,12 +12,11 @@ from riskcore.study.overlap import Namesakes, names_in, row_hashes
 from riskcore.study.rounded import FEWEST_ROWS, Rounded
 from riskcore.study.staleness import FROM_THE_LEDGER
 from riskcore.study.study import Study
+from riskcore.study.twins import beyond_chance
 from riskcore.workspace.ledger import Ledger
 from riskcore.workspace.scope import Scope
 
-_BY_CHANCE = 1e-8  # of a file's twins
-_ONE_BY_CHANCE = 1e-4  # of a single row's
-_UNSEEN_TWINS = 8  # that the known rows might well have had
+_ONE_BY_CHANCE = 1e-4  # of a single row's twin
 _NEAR = 0.2  # of the distance that chance would put between two samples' counts
 
 
@@ -118,20 +116,21 @@ def _among(
     namesakes, again = Namesakes(study, cohort), pd.Series(False, records.index)
     for _, file in records[namesakes.has(records["patient"])].groupby("at"):
         again[file.index] = namesakes.among(file["patient"], values.loc[file.index])
-    rounded = Rounded(cohort.frame)
     in_files = records["at"].map(records["at"].value_counts()) >= FEWEST_ROWS
-    for _, file in values[in_files].groupby(records["at"]):
-        again[file.index] |= rounded.among(file)
+    if in_files.any():
+        rounded = Rounded(cohort.frame)
+        for _, file in values[in_files].groupby(records["at"]):
+            again[file.index] |= rounded.among(file)
     if not alike.any():
         return again.to_numpy()
     pairs = set(zip(names.str.casefold(), known, strict=True))
     named = [pair in pairs for pair in zip(records["patient"].str.casefold(), rows, strict=True)]
     counts = known.value_counts()
-    chance = min((counts[counts > 1].sum() + _UNSEEN_TWINS) / len(known), 1)
+    own_twins = int(counts[counts > 1].sum())
 
     def holds_them(file: pd.Series) -> bool:
         twins = file[alike[file.index]]
-        if bdtrc(len(twins) - 1, len(file), chance) < _BY_CHANCE:
+        if beyond_chance(len(twins), len(file), own_twins, len(known)):
             return True
         near = (
             _NEAR * np.sqrt(counts).sum()
