@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from riskcore.ui import navigation, server
+from riskcore.ui import navigation
+from riskcore.ui.server import privacy
 
 PAGES = {
     "": [("home", "Home", "home")],
@@ -50,7 +51,7 @@ def main() -> None:
 
 app = st.App(
     main,
-    middleware=server.middleware(),
-    lifespan=server.lifespan,
+    middleware=privacy.middleware(),
+    lifespan=privacy.lifespan,
     on_script_error=navigation.explain_fault,
 )

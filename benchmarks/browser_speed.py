@@ -17,7 +17,7 @@ from riskcore.cohort.question import Question
 from riskcore.jobs.launch import start_training
 from riskcore.report.files import report_file
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, train
+from riskcore.study.training.train import Upload, train
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.workspace import Workspace
 from tests.browser.driver import READING_PAGES, ROOT, Server, Tab, free_port, launch

@@ -15,10 +15,10 @@ import openpyxl
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
-from riskcore.calculator.files import calculator_file
-from riskcore.calculator.program import Program
 from riskcore.cohort.question import Question
-from riskcore.reading.files import cells_of
+from riskcore.exports.calculator.files import calculator_file
+from riskcore.exports.calculator.program import Program
+from riskcore.sources.files import cells_of
 from riskcore.study.settings import Settings
 from tests.browser.driver import launch
 from tests.calculator import test_workbook as sheets

@@ -19,12 +19,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.cohorts import MODELS
 from riskcore import evaluate
-from riskcore.reading.files import cells_of
+from riskcore.sources.files import cells_of
 from riskcore.stats.outcome import outcome_of
-from riskcore.study.external import validate
-from riskcore.study.new_cohort import new_cohort
+from riskcore.study.external.new_cohort import new_cohort
+from riskcore.study.external.validation import validate
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, train
+from riskcore.study.training.train import Upload, train
 from tests.designs import RELAPSE, relapse
 from tests.simulate import as_csv, competing_cohort, survival
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from riskcore.cohort.question import Question
 from riskcore.jobs.cluster import spread_over
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, train
+from riskcore.study.training.train import Upload, train
 
 SETTINGS = Settings(
     question=Question("day30", ("1",), exclude=("grpl", "grps", "tpa"), site="regl")

@@ -14,11 +14,11 @@ from tempfile import TemporaryDirectory
 from riskcore.cli.main import main
 from riskcore.cohort.examples import EXAMPLES, heart_failure
 from riskcore.formats.modelfile import study_to_bytes
+from riskcore.monitoring.form_entries import record_one_outcome, record_one_patient
 from riskcore.study.settings import Settings
-from riskcore.workspace.forms import record_one_outcome, record_one_patient
 from riskcore.workspace.workspace import Workspace
+from tests.monitoring.clinic import Clinic, named
 from tests.simulate import as_csv, trained
-from tests.workspace.clinic import Clinic, named
 
 SIZES = (1000, 100_000)
 REPEATS = 21

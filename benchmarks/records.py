@@ -32,7 +32,7 @@ SETUP = """
 import duckdb
 from pathlib import Path
 from riskcore.formats.settings import settings_from_json
-from riskcore.reading.bundles import TableFile
+from riskcore.sources.bundles import TableFile
 duckdb.sql("SET enable_progress_bar = false")
 settings = settings_from_json({!r})
 """

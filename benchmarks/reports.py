@@ -15,14 +15,14 @@ from riskcore.models.sample import Sample
 from riskcore.report.documents import report
 from riskcore.report.files import report_file
 from riskcore.stats.rounding import Rounding
-from riskcore.study.bootstrap import resampled
-from riskcore.study.crossvalidation import fit_models
 from riskcore.study.doubts.review import review
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, settings_to_fit, train
+from riskcore.study.training.bootstrap import resampled
+from riskcore.study.training.crossvalidation import fit_models
+from riskcore.study.training.train import Upload, settings_to_fit, train
 from riskcore.validation.resampling import run_all
 from tests.report.intruder import Intruder
-from tests.report.test_hiding import small_counts
+from tests.report.test_disclosure import small_counts
 from tests.report.test_paper import main_pages
 from tests.simulate import Trained, as_csv, written
 from tests.validation.test_planning import DESIGNS, coverage

@@ -3,11 +3,13 @@
 import streamlit as st
 
 from riskcore.errors import InputError
-from riskcore.report.cautions import SIMULATED
+from riskcore.report.content.cautions import SIMULATED
 from riskcore.text import counted
-from riskcore.ui import banner, draw, fields, navigation, opening, state
+from riskcore.ui import navigation, state
 from riskcore.ui.data import checks, columns, file, formulas, outcome, rows, tables, values
-from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.home import start
+from riskcore.ui.widgets import banner, draw, fields
 
 STEPS = {
     "File": file.step,
@@ -28,21 +30,21 @@ if opened is None or opened[1].data is None:
     if opened:
         file.replace_file(*opened, "Upload a table of patients")
     else:
-        opening.new_project("Upload a table of patients")
+        start.new_project("Upload a table of patients")
     draw.heading("Or try an example")
-    opening.examples()
+    start.examples()
     navigation.stop()
 
 project, info = opened
 banner.of_settings(project, info)
 try:
-    sheet = Sheet.of(project, info)
+    sheet = PatientFile.of(project, info)
 except InputError as error:
     file.unreadable(project, info, error)
     navigation.stop()
 
 size = f"{counted(len(sheet.read.frame), 'row')} and {counted(len(sheet.read.inputs), 'column')}"
-draw.say(f"{info.file_name}: {size}. {SIMULATED * info.simulated}".strip(), "title")
+draw.say(f"{info.file_name}: {size}. {SIMULATED if info.simulated else ''}".strip(), "title")
 steps = [name for name in STEPS if name != "Tables" or sheet.tables]
 if tables.unused(sheet):
     state.drafts().setdefault("step", "Tables")

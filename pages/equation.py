@@ -1,8 +1,9 @@
 """The user's own regression: its ratios, its equation and its checks."""
 
 from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.report.sections import specified as sections
-from riskcore.ui import draw, navigation
+from riskcore.report.content import specified as sections
+from riskcore.ui import navigation
+from riskcore.ui.widgets import draw
 
 purpose = "This page shows a regression on terms that you choose."
 study = navigation.need_model(purpose, SPECIFIED).study

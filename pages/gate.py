@@ -2,15 +2,17 @@
 
 import streamlit as st
 
-from riskcore.charts.gate import tradeoff_chart
 from riskcore.editing import typed
 from riskcore.errors import InputError
-from riskcore.report.content import Text
-from riskcore.report.sections import gate as sections
-from riskcore.report.sections.standing import stopped
-from riskcore.study.drifts import DRIFTS, UNIT_CHANGE, measurements, stress
-from riskcore.study.training import with_target
-from riskcore.ui import actions, draw, fields, navigation, state, updating
+from riskcore.report.blocks import Text
+from riskcore.report.charts.gate import tradeoff_chart
+from riskcore.report.content import gate as sections
+from riskcore.report.content.version import stopped
+from riskcore.study.evidence.drifts import DRIFTS, UNIT_CHANGE, measurements, stress
+from riskcore.study.training.train import with_target
+from riskcore.ui import navigation, state
+from riskcore.ui.monitor import update
+from riskcore.ui.widgets import actions, draw, fields
 
 opened = navigation.need_study(
     "This page shows when a model answers, and when it refers a patient to a clinician."
@@ -24,7 +26,7 @@ has_patients = project.has_gate_patients(opened.version)
 
 
 def use_target() -> None:
-    updating.ask_if_it_stops_answers(opened, shown)
+    update.ask_if_it_stops_answers(opened, shown)
     project.add_version(shown, "changed the gate's target", opened.version)
     state.clear(f"target:{opened.version.number}")
     state.tell(
@@ -52,7 +54,9 @@ with left:
             "Target error per 100 answers",
             options,
             f"target:{opened.version.number}",
-            lambda value: f"{100 * value:.2f}" + " (suggested)" * (value == plan.suggested_target),
+            lambda value: (
+                f"{100 * value:.2f}" + (" (suggested)" if value == plan.suggested_target else "")
+            ),
             plan.target,
             look="slider",
             help="The suggested target lies three quarters of the way from the "

@@ -1,10 +1,12 @@
 """Start a project, or return to one."""
 
-from riskcore.report.sections.methods import NOT_A_DEVICE
+from riskcore.report.content.methods import NOT_A_DEVICE
 from riskcore.text import quoted
-from riskcore.ui import draw, navigation, opening, projects, state
-from riskcore.workspace.drives import network_warning
-from riskcore.workspace.rebuilding import LOST, just_rebuilt, rebuild
+from riskcore.ui import navigation, state
+from riskcore.ui.home import projects, start
+from riskcore.ui.widgets import draw
+from riskcore.workspace.catalogue_recovery import LOST, just_rebuilt, rebuild
+from riskcore.workspace.network_drives import network_warning
 
 draw.say(
     "Turn a table of patients into risk models that a clinician can read, with an honest account "
@@ -16,7 +18,7 @@ if warning := network_warning(state.workspace().catalogue.folder):
 rebuild(state.workspace())
 if rebuilt := just_rebuilt(state.workspace()):
     draw.say(f"{LOST} Rebuilt: {quoted(rebuilt)}.", "warning")
-opening.new_project("Start here: upload a table of patients")
+start.new_project("Start here: upload a table of patients")
 if recent := state.workspace().projects():
     draw.heading("Recent projects")
     projects.project_list(recent)
@@ -25,7 +27,7 @@ if opened and (fold := draw.opened_fold("Rename, export or delete the open proje
     with fold:
         projects.manage(*opened)
 draw.heading("Or try an example")
-opening.examples()
+start.examples()
 navigation.next_step("Check a model from a paper", "published", primary=False)
-opening.new_project("Open a model file (.riskcore) or an exported project (.zip)", "saved")
+start.new_project("Open a model file (.riskcore) or an exported project (.zip)", "saved")
 draw.say(f"Patients stay on the computer that runs riskcore. {NOT_A_DEVICE}", "small")

@@ -6,12 +6,14 @@ from riskcore.editing.modules import ModuleEdits
 from riskcore.errors import InputError
 from riskcore.inputs.labels import Labels
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.report.cautions import EDITED
-from riskcore.report.content import Items
-from riskcore.report.sections import modular as sections
-from riskcore.ui import actions, banner, draw, navigation, training
-from riskcore.ui.doubts import Doubts
-from riskcore.ui.modules import ModuleEditor
+from riskcore.report.blocks import Items
+from riskcore.report.content import modular as sections
+from riskcore.report.content.cautions import EDITED
+from riskcore.ui import navigation
+from riskcore.ui.modules.editor import ModuleEditor
+from riskcore.ui.train import progress
+from riskcore.ui.widgets import banner, draw
+from riskcore.ui.widgets.doubts import Doubts
 
 project, info = navigation.need_data("This page lets you build the risk table's modules yourself.")
 settings = info.settings
@@ -20,7 +22,7 @@ now = now if now and now.study.is_trained else None
 try:
     cohort = project.cohort(str(info.data), settings)
 except InputError as error:
-    navigation.missing(actions.in_page_words(error), "Go to Data", "data")
+    navigation.missing(error.without_flags, "Go to Data", "data")
 
 draw.say(
     "You choose which conditions belong together. Training learns how each module combines them, "
@@ -37,15 +39,15 @@ ModuleEditor(
 ).show()
 if fold := draw.opened_fold("Save or load the modules, with the other settings"):
     with fold:
-        training.settings_file(project, info)
+        progress.settings_file(project, info)
 
 own = settings.of(MODULAR).modules
 with st.container():
-    draw.show(Items([EDITED] * (settings.edited_after_results and bool(own)), "warning"))
-    run = training.run_status(project, info)
+    draw.show(Items([EDITED] if settings.edited_after_results and bool(own) else [], "warning"))
+    run = progress.run_status(project, info)
 Doubts(labels, "doubts").ask(project.review(str(info.data), settings).doubts)
 if not (run and run.active):
-    training.start(project, info, "Train with these modules", needs_modules=True)
+    progress.start(project, info, "Train with these modules", needs_modules=True)
 if now and (previous := project.previous_table(now.version)):
     draw.show(*sections.comparison(previous, now.study))
     if fold := draw.opened_fold("The previous risk table"):

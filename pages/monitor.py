@@ -2,26 +2,21 @@
 
 import streamlit as st
 
-from riskcore.charts.gate import shift_chart
 from riskcore.editing import typed
 from riskcore.editing.edit import NeedsConfirming
-from riskcore.report.content import Text
-from riskcore.report.sections import monitoring as sections
-from riskcore.study.staleness import FROM_THE_LEDGER
-from riskcore.ui import (
-    actions,
-    draw,
-    fields,
-    ledger,
-    navigation,
-    projects,
-    state,
-    training,
-    updating,
-)
-from riskcore.workspace.life import check_override, override
-from riskcore.workspace.monitoring import monitor, shift_over_time
-from riskcore.workspace.recent import latest_by_default, recent_cohort
+from riskcore.monitoring.pauses import check_override, override
+from riskcore.monitoring.recent_cohort import latest_by_default, recent_cohort
+from riskcore.monitoring.summary import monitor, shift_over_time
+from riskcore.report.blocks import Text
+from riskcore.report.charts.gate import shift_chart
+from riskcore.report.content import monitoring as sections
+from riskcore.study.updating.staleness import FROM_THE_LEDGER
+from riskcore.ui import navigation, state
+from riskcore.ui.home import projects
+from riskcore.ui.monitor import ledger
+from riskcore.ui.monitor import update as updating
+from riskcore.ui.train import progress
+from riskcore.ui.widgets import actions, draw, fields
 
 opened = navigation.need_study("This page watches a model's outcomes once it is in use.")
 project = opened.project
@@ -64,7 +59,7 @@ def update() -> None:
         recalibration.proposal()
     draw.show(Text(f"Retraining: {ways.retrain}", "small"))
     with st.container():
-        run = training.run_status(project, opened.info)
+        run = progress.run_status(project, opened.info)
         updating.retrained(opened)
     updating.retrain_button(opened, count, threshold, disabled=bool(run and run.active))
 

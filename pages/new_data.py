@@ -5,29 +5,23 @@ from functools import partial
 
 import streamlit as st
 
+from riskcore.exports.result_tables import scored_rows
+from riskcore.exports.typed_cells import lost_in_csv
 from riskcore.inputs.schema import SAME_UNIT
-from riskcore.report.content import Items, Text
-from riskcore.report.sections import patient
-from riskcore.report.sections import performance as sections
-from riskcore.report.spreadsheets import scored_rows
-from riskcore.report.typed_cells import lost_in_csv
-from riskcore.report.wording import all_worded
+from riskcore.messages.notices import all_worded
+from riskcore.report.blocks import Items, Text
+from riskcore.report.content import patient
+from riskcore.report.content import performance as sections
 from riskcore.scoring.scorer import Scores
 from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
-from riskcore.study.external import validate, with_external
-from riskcore.study.new_cohort import Selection, has_outcomes, new_cohort
-from riskcore.ui import (
-    actions,
-    downloads,
-    draw,
-    fields,
-    navigation,
-    new_files,
-    projects,
-    state,
-    updating,
-)
-from riskcore.ui.doubts import Doubts
+from riskcore.study.external.new_cohort import Selection, has_outcomes, new_cohort
+from riskcore.study.external.validation import validate, with_external
+from riskcore.ui import navigation, state
+from riskcore.ui.home import projects
+from riskcore.ui.monitor import update
+from riskcore.ui.new_data import uploads
+from riskcore.ui.widgets import actions, downloads, draw, fields
+from riskcore.ui.widgets.doubts import Doubts
 
 MOST_LISTED = 20_000
 
@@ -43,7 +37,7 @@ draw.say(
 )
 projects.version_picker(project, opened.info)
 outcome_columns = [name for name in (question.outcome, question.time) if name]
-file = new_files.upload(
+file = uploads.upload(
     opened, "A file with the same predictors", "new", study.scorer.predictors, outcome_columns
 )
 keep = study.settings.preparation.keep
@@ -83,12 +77,12 @@ def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis
         "If the risks are too high or too low here, recalibration fits them to these patients. You "
         "see the result before it is used, and the old version is kept."
     )
-    recalibration = updating.Recalibration(
+    recalibration = update.Recalibration(
         opened,
         "recalibrate",
         result.name,
         lambda: cohort,
-        updating.threshold_field(opened),
+        update.threshold_field(opened),
         (basis, rows),
         result,
     )
@@ -112,7 +106,7 @@ if file is None:
         if trained[0].table.rows_read:  # of a file of visits, these are no longer all its rows
             cells = study.settings.cells(project.upload(str(opened.version.data)).stored)
         own = study.scorer.score(cells)
-        rows = new_files.sampling(study, own.table, "own", Selection(left_out=True))
+        rows = uploads.sampling(study, own.table, "own", Selection(left_out=True))
         validation(own, study.provenance.file_name, SAME_UNIT, rows, "own")
     else:
         for saved in study.external:
@@ -134,7 +128,7 @@ st.dataframe(
     listed, hide_index=True, column_config=looks, placeholder="", alt="The scored patients"
 )
 cut = f" Only {MOST_LISTED:,} are listed: those with inputs to check, then the highest risks."
-draw.say(f"Click a heading to sort.{cut * (len(scores.values) > MOST_LISTED)}", "small")
+draw.say(f"Click a heading to sort.{cut if len(scores.values) > MOST_LISTED else ''}", "small")
 risks = partial(scored_rows, study, scores, file.mapping)
 downloads.table(project, "Risks", "new-patient-risks", risks, primary=True)
 for sentence in all_worded(lost_in_csv(scores.table, file.mapping)):
@@ -148,7 +142,7 @@ if not has_outcomes(study, scores.table):
     )
     navigation.stop()
 
-rows = new_files.sampling(study, file.table, file.id, new_files.selection(scores.table, file.id))
-rows = new_files.existing_score(study, file.table, file.id, rows)
+rows = uploads.sampling(study, file.table, file.id, uploads.selection(scores.table, file.id))
+rows = uploads.existing_score(study, file.table, file.id, rows)
 basis = (file.id, file.cells.options, file.mapping)
 validation(scores, file.name, file.mapping.time_unit, rows, basis)

@@ -5,18 +5,19 @@ from functools import partial
 
 import streamlit as st
 
-from riskcore.charts.models import sweep_chart
 from riskcore.editing.patient import TO_ENTER, read_form
 from riskcore.models.points.fitting import POINTS
-from riskcore.report.content import Block, Text
+from riskcore.report.blocks import Block, Text
+from riskcore.report.charts.models import sweep_chart
+from riskcore.report.content import modular, points, risk_chart, rules, tree
+from riskcore.report.content import patient as sections
+from riskcore.report.content.version import marks
 from riskcore.report.documents import marked, patient_page
 from riskcore.report.files import pdf_file
-from riskcore.report.sections import modular, points, risk_chart, rules, tree
-from riskcore.report.sections import patient as sections
-from riskcore.report.sections.standing import marks
 from riskcore.study.whatif import Assessment, Memory, assess_patient, sweep
-from riskcore.ui import actions, downloads, draw, fields, navigation, state
-from riskcore.ui.patient import PatientForm, typed_in
+from riskcore.ui import navigation, state
+from riskcore.ui.patient.form import PatientForm, typed_in
+from riskcore.ui.widgets import actions, downloads, draw, fields
 
 opened = navigation.need_study("This page gives one patient's risk.")
 study = opened.study

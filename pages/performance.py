@@ -1,16 +1,19 @@
 """The verdict, and the evidence for it."""
 
+from riskcore.messages.notices import paragraph
 from riskcore.models.registry import MODELS
-from riskcore.report.cautions import beside_the_verdict, cautions
-from riskcore.report.content import Items, Text
-from riskcore.report.sections import design, existing, selection, updates
-from riskcore.report.sections import performance as sections
-from riskcore.report.sections.measures import measures_table
-from riskcore.report.wording import paragraph
-from riskcore.study.conclusion import verdict_of
-from riskcore.study.training import with_chosen
+from riskcore.report.blocks import Items, Text
+from riskcore.report.content import design, existing, selection, updates
+from riskcore.report.content import performance as sections
+from riskcore.report.content.cautions import beside_the_verdict, cautions
+from riskcore.report.content.measures import measures_table
+from riskcore.study.evidence.conclusion import verdict_of
+from riskcore.study.training.train import with_chosen
 from riskcore.text import counted
-from riskcore.ui import actions, draw, fields, instability, navigation, state, updating
+from riskcore.ui import navigation, state
+from riskcore.ui.monitor import update
+from riskcore.ui.performance import instability
+from riskcore.ui.widgets import actions, draw, fields
 
 opened = navigation.need_study("This page says how well the models work, and which to use.")
 project = opened.project
@@ -103,7 +106,7 @@ if checks := sections.further_checks(study):
 
 
 def choose() -> None:
-    updating.ask_if_it_stops_answers(opened, with_chosen(study, model))
+    update.ask_if_it_stops_answers(opened, with_chosen(study, model))
     state.editor().choose_model(opened.version, model)
     state.clear(f"deciding:{opened.version.number}")
     told = f"A new version is in use, and is judged on the same recorded patients. {MODELS[model].title} decides."
@@ -114,7 +117,9 @@ model = fields.one_of(
     "The model that makes decisions",
     list(study.models),
     f"deciding:{opened.version.number}",
-    lambda name: MODELS[name].title + " (recommended)" * (name == validation.verdict.recommended),
+    lambda name: (
+        MODELS[name].title + (" (recommended)" if name == validation.verdict.recommended else "")
+    ),
     study.chosen,
     look="radio",
     horizontal=True,

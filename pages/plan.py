@@ -3,8 +3,9 @@
 import streamlit as st
 
 from riskcore.editing.planning import read_plan
-from riskcore.report.sections.size import planned
-from riskcore.ui import draw, fields, navigation, state
+from riskcore.report.content.size import planned
+from riskcore.ui import navigation, state
+from riskcore.ui.widgets import draw, fields
 
 draw.say("Work out how many patients it takes to develop a model, or to validate one.", "lead")
 texts: dict[str, str] = {}

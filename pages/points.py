@@ -1,12 +1,14 @@
 """The points score, and its card."""
 
-from riskcore.report.cautions import in_brief
-from riskcore.report.content import Items
+from riskcore.report.blocks import Items
+from riskcore.report.content import points as sections
+from riskcore.report.content.cautions import in_brief
+from riskcore.report.content.version import marks, stopped
 from riskcore.report.documents import marked, points_card
 from riskcore.report.files import pdf_file
-from riskcore.report.sections import points as sections
-from riskcore.report.sections.standing import marks, stopped
-from riskcore.ui import downloads, draw, manuscript, navigation
+from riskcore.ui import navigation
+from riskcore.ui.report import manuscript
+from riskcore.ui.widgets import downloads, draw
 
 purpose = "This page shows a points score."
 opened = navigation.need_study(purpose)

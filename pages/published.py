@@ -9,13 +9,14 @@ from riskcore.formats.definition import definition_to_json
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.example import check_example
 from riskcore.models.published.model import PUBLISHED
-from riskcore.report.content import Text
-from riskcore.report.sections import published as sections
-from riskcore.study.defining import define
+from riskcore.report.blocks import Text
+from riskcore.report.content import published as sections
 from riskcore.study.settings import Settings
-from riskcore.study.training import settings_to_fit
-from riskcore.ui import actions, banner, downloads, draw, fields, navigation, state
-from riskcore.ui.published import PublishedForm, starting_point
+from riskcore.study.training.published import define
+from riskcore.study.training.train import settings_to_fit
+from riskcore.ui import navigation, state
+from riskcore.ui.published.form import PublishedForm, starting_point
+from riskcore.ui.widgets import actions, banner, downloads, draw, fields
 
 project, info = navigation.opened() or (None, None)
 settings = info.settings if info else Settings()

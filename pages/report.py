@@ -5,22 +5,24 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from riskcore.calculator.files import calculator_file
-from riskcore.calculator.program import why_not
 from riskcore.errors import InputError
+from riskcore.exports.calculator.files import calculator_file
+from riskcore.exports.calculator.program import why_not
+from riskcore.exports.result_tables import held_out_risks
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
 from riskcore.models.registry import MODELS
+from riskcore.monitoring.model_file_pauses import as_it_stands
+from riskcore.report.content import size
+from riskcore.report.content.methods import methods_paragraph
+from riskcore.report.content.version import marks
+from riskcore.report.disclosure import for_printing
 from riskcore.report.files import figures_file, report_file, unprintable_text
-from riskcore.report.hiding import for_printing
-from riskcore.report.sections import size
-from riskcore.report.sections.methods import methods_paragraph
-from riskcore.report.sections.standing import marks
-from riskcore.report.spreadsheets import held_out_risks
 from riskcore.study.anonymity import without_identifiers
 from riskcore.study.manuscript import TOPICS
-from riskcore.ui import actions, banner, downloads, draw, manuscript, navigation
-from riskcore.workspace.whereabouts import as_it_stands
+from riskcore.ui import navigation
+from riskcore.ui.report import manuscript
+from riskcore.ui.widgets import actions, banner, downloads, draw
 
 opened = navigation.need_study("This page has the report, the patients' risks and the model file.")
 project = opened.project
@@ -140,9 +142,15 @@ elif project.has_gate_patients(opened.version):
     draw.say(
         "Your file with each patient's held-out risks added: every risk comes from models that "
         "never saw that patient. Guard it as you do the file itself."
-        + f" Cross-validation was repeated {repeats} times, and the measures are means over the "
-        "repeats. The plain columns and the decisions are of the first; the others end in “repeat” and "
-        "its number." * (repeats > 1)
+        + (
+            (
+                f" Cross-validation was repeated {repeats} times, and the measures are means over the "
+                "repeats. The plain columns and the decisions are of the first; the others end in “repeat” and "
+                "its number."
+            )
+            if repeats > 1
+            else ""
+        )
     )
     downloads.table(project, "Risks", "patient-risks", patient_risks)
 else:

@@ -2,16 +2,19 @@
 
 import streamlit as st
 
+from riskcore.exports.result_tables import risk_table_numbers
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.report.cautions import in_brief
-from riskcore.report.content import Items
+from riskcore.report.blocks import Items
+from riskcore.report.content import modular as sections
+from riskcore.report.content import risk_chart, rules
+from riskcore.report.content.cautions import in_brief
+from riskcore.report.content.version import marks, stopped
 from riskcore.report.documents import bedside_card, marked
 from riskcore.report.files import pdf_file
-from riskcore.report.sections import modular as sections
-from riskcore.report.sections import risk_chart, rules
-from riskcore.report.sections.standing import marks, stopped
-from riskcore.report.spreadsheets import risk_table_numbers
-from riskcore.ui import downloads, draw, fields, manuscript, navigation, state, ticking
+from riskcore.ui import navigation, state
+from riskcore.ui.report import manuscript
+from riskcore.ui.risk_table import chart
+from riskcore.ui.widgets import downloads, draw, fields
 
 opened = navigation.need_model("This page shows the risk table and its modules.", MODULAR)
 project = opened.project
@@ -23,7 +26,7 @@ conclusion = st.container()
 horizon = 0
 if risk_chart.is_drawn(study):
     horizon = navigation.choose_horizon(study)
-    navigation.fragment(lambda: ticking.chart(study, horizon, stops))()
+    navigation.fragment(lambda: chart.chart(study, horizon, stops))()
 else:
     draw.show(*risk_chart.picture(study))
 with conclusion:

@@ -6,31 +6,24 @@ from typing import NoReturn
 import streamlit as st
 
 from riskcore.errors import InputError
+from riskcore.messages.notices import paragraph, worded
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.registry import MODELS
-from riskcore.report.content import Items
-from riskcore.report.sections import standing as sections
-from riskcore.report.sections.cohort import events_in_words
-from riskcore.report.sections.design import risks_in_words
-from riskcore.report.wording import paragraph, worded
-from riskcore.study.conclusion import verdict_of
-from riskcore.study.training import settings_to_fit
+from riskcore.monitoring.version_in_use import next_settings
+from riskcore.report.blocks import Items
+from riskcore.report.content import version as sections
+from riskcore.report.content.cohort import events_in_words
+from riskcore.report.content.design import risks_in_words
+from riskcore.study.evidence.conclusion import verdict_of
+from riskcore.study.training.train import settings_to_fit
 from riskcore.text import counted, quoted
-from riskcore.ui import (
-    actions,
-    banner,
-    draw,
-    further_models,
-    navigation,
-    options,
-    projects,
-    state,
-    training,
-)
+from riskcore.ui import navigation, state
 from riskcore.ui.data import checks, tables
-from riskcore.ui.data.sheet import Sheet
-from riskcore.ui.doubts import Doubts
-from riskcore.workspace.standing import next_settings
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.home import projects
+from riskcore.ui.train import further_models, options, progress
+from riskcore.ui.widgets import actions, banner, draw
+from riskcore.ui.widgets.doubts import Doubts
 
 project, info = navigation.need_data("This page fits the models.")
 settings = info.settings
@@ -58,15 +51,15 @@ def version_in_use() -> None:
 
 def cannot_train(problem: InputError | None) -> NoReturn:
     if problem:
-        draw.say(actions.in_page_words(problem), "note")
+        draw.say(problem.without_flags, "note")
     navigation.next_step("Go to Data", "data", primary=bool(problem))
-    training.run_status(project, info)
+    progress.run_status(project, info)
     version_in_use()
     navigation.stop()
 
 
 try:
-    sheet = Sheet.of(project, info)
+    sheet = PatientFile.of(project, info)
 except InputError as error:
     cannot_train(error)
 doubts = Doubts(sheet.labels, "doubts")
@@ -74,7 +67,7 @@ with st.container():
     if sheet.questions:
         draw.say(f"Answer {counted(len(sheet.questions), 'question')} before training.", "lead")
     elif sheet.cohort and sheet.description:
-        few = f"at most {settings.max_predictors} of " * bool(settings.max_predictors)
+        few = f"at most {settings.max_predictors} of " if settings.max_predictors else ""
         question = sheet.cohort.question.labelled(sheet.labels)
         draw.say(
             f"Predict {question.describe(question.axis[0])} from {few}{len(sheet.cohort.predictors):,} "
@@ -96,7 +89,10 @@ with st.container():
             )
             banner.link("See Data", "data")
     size = sheet.description.sample_size
-    limits = [*[worded(size.notice)] * (size.grade != "enough"), *checks.limits_in_words(sheet)]
+    limits = [
+        *([worded(size.notice)] if size.grade != "enough" else []),
+        *checks.limits_in_words(sheet),
+    ]
     if limits and not (sheet.questions or fresh):  # once trained, they stand with the verdict
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.show(Items(limits, "warning"))
@@ -116,15 +112,15 @@ if fold := draw.opened_fold("Add a model, or use fewer predictors"):
 if fold := draw.opened_fold("More options, and saved settings"):
     with fold:
         options.others(settings)
-        training.settings_file(project, info)
+        progress.settings_file(project, info)
 
 with st.container():
-    run = training.run_status(project, info)
+    run = progress.run_status(project, info)
 if not (run and run.active):
     planned = next_settings(project, info)
     if planned.chosen or (now and now.study.settings.chosen):
         model = MODELS[planned.chosen].in_a_sentence if planned.chosen else "the recommended model"
-        target = ", with the target that you chose" * bool(planned.gate_target)
+        target = ", with the target that you chose" if planned.gate_target else ""
         draw.say(f"Decisions will come from {model}{target}. See More options.", "small")
     if now and now.status and now.status.paused:
         draw.say(
@@ -132,5 +128,5 @@ if not (run and run.active):
             "the recorded patients first. This file may not show what changed: Monitor can retrain on recent patients.",
             "warning",
         )
-    training.start(project, info, "Train again" if fresh else "Train the models", primary=not fresh)
+    progress.start(project, info, "Train again" if fresh else "Train the models", primary=not fresh)
     version_in_use()

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.sections import tree as sections
-from riskcore.study.effects import leaf_effects, leaf_in_words
-from riskcore.ui import draw, fields, navigation, state
+from riskcore.report.content import tree as sections
+from riskcore.study.evidence.effects import leaf_effects, leaf_in_words
+from riskcore.ui import navigation, state
+from riskcore.ui.widgets import draw, fields
 
 study = navigation.need_model("This page draws the Tree of Predictors.", TOPS).study
 conclusion = st.container()

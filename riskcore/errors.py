@@ -4,6 +4,7 @@ import logging
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 OUT_OF_MEMORY = (
     "The computer ran out of memory. Nothing was lost. Close other programs, or use fewer "
@@ -11,8 +12,34 @@ OUT_OF_MEMORY = (
 )
 
 
+@dataclass(frozen=True)
+class Flag:
+    """The command-line option that carries out a remedy."""
+
+    option: str
+
+    def __str__(self) -> str:
+        return f" ({self.option})"
+
+
 class InputError(ValueError):
-    """Something the user supplied cannot be used. The message names the cause and the remedy."""
+    """Something the user supplied cannot be used. The message names the cause and the remedy.
+
+    It is given in parts, so that a page can leave out the flags of a command.
+
+    >>> error = InputError("Say which unit it is", Flag("--time-unit"), ", or “same”.")
+    >>> str(error)
+    'Say which unit it is (--time-unit), or “same”.'
+    >>> error.without_flags
+    'Say which unit it is, or “same”.'
+    """
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
+
+    @property
+    def without_flags(self) -> str:
+        return "".join(str(part) for part in self.args if not isinstance(part, Flag))
 
 
 @contextmanager

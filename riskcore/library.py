@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from riskcore.exports.result_tables import results_frame
 from riskcore.formats.modelfile import study_from_bytes
 from riskcore.inputs.guessing import guess_table
 from riskcore.inputs.table import Table
+from riskcore.messages.notices import all_worded, worded
+from riskcore.monitoring.model_file_pauses import as_it_stands, projects_of
 from riskcore.notices import Notice
-from riskcore.reading.bundles import TableFile
-from riskcore.reading.files import FilePath, cells_of, load, read_cells
-from riskcore.reading.options import ReadOptions
-from riskcore.report.spreadsheets import results_frame
-from riskcore.report.wording import all_worded, worded
+from riskcore.sources.bundles import TableFile
+from riskcore.sources.files import FilePath, cells_of, load, read_cells
+from riskcore.sources.options import ReadOptions
 from riskcore.study.study import Study
-from riskcore.workspace.whereabouts import as_it_stands, projects_of
 
 
 class Note(Notice):

@@ -1,4 +1,4 @@
-"""Notes and warnings as data. `report.wording` turns them into sentences."""
+"""Notes and warnings as data. `messages` turns them into sentences."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace

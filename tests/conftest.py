@@ -9,7 +9,7 @@ from riskcore.cli.main import main
 from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
 from riskcore.formats import writing
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, train
+from riskcore.study.training.train import Upload, train
 from riskcore.workspace.workspace import Workspace
 from tests import designs
 from tests.scoring import ward

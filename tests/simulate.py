@@ -8,13 +8,13 @@ from scipy.special import expit, logit
 
 from riskcore.cohort.question import Question
 from riskcore.library import SavedStudy
-from riskcore.reading.files import cells_of
-from riskcore.reading.options import ReadOptions
+from riskcore.sources.files import cells_of
+from riskcore.sources.options import ReadOptions
 from riskcore.study.doubts.of_values import of_reading
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import HeldOut, Upload, train
+from riskcore.study.training.train import HeldOut, Upload, train
 
 
 def logistic_cohort(patients, predictors=10, seed=0, reversed_subgroup=False):

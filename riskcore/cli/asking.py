@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from riskcore.cli.options import remark
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
-from riskcore.reading.bundles import Tables
-from riskcore.report.wording import button_of, question_of, worded
+from riskcore.messages.notices import button_of, question_of, worded
+from riskcore.sources.bundles import Tables
 from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
 from riskcore.study.doubts.review import Review, answered
 from riskcore.study.settings import Settings

@@ -10,7 +10,7 @@ from typer import Option
 from riskcore.cli import options as shared
 from riskcore.cli.options import Competing, File, FurtherModels
 from riskcore.errors import InputError
-from riskcore.reading.options import ReadOptions
+from riskcore.sources.options import ReadOptions
 
 if TYPE_CHECKING:
     from riskcore.preparation.steps import Preparation
@@ -34,11 +34,11 @@ def inspect(
     from riskcore.cli.tables import tables_of
     from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
     from riskcore.inputs.typos import far_by_column, far_notice, find_typos
-    from riskcore.reading.files import load
-    from riskcore.reading.tables import FurtherTable
-    from riskcore.report.content import Items, Text
-    from riskcore.report.sections.cohort import columns_table
-    from riskcore.report.wording import LEFT_OUT, all_worded
+    from riskcore.messages.notices import LEFT_OUT, all_worded
+    from riskcore.report.blocks import Items, Text
+    from riskcore.report.content.cohort import columns_table
+    from riskcore.sources.files import load
+    from riskcore.sources.tables import FurtherTable
     from riskcore.text import counted, quoted
 
     chosen = _settings(settings, reading)
@@ -67,7 +67,7 @@ def inspect(
 
 def _settings(path: Path | None, reading: ReadOptions) -> "Settings":
     from riskcore.formats.settings import settings_from_json
-    from riskcore.reading.files import load
+    from riskcore.sources.files import load
     from riskcore.study.settings import Settings
 
     chosen = settings_from_json(load(path)) if path else Settings()
@@ -89,12 +89,12 @@ def prepare(
     from riskcore.cli import asking, outputs
     from riskcore.cli.table_files import is_workbook
     from riskcore.cli.tables import paths_of, tables_of
-    from riskcore.reading.files import load
-    from riskcore.report.spreadsheets import to_csv
-    from riskcore.report.wording import all_worded, worded
-    from riskcore.report.workbook import write_workbook
+    from riskcore.exports.result_tables import to_csv
+    from riskcore.exports.xlsx_table import write_workbook
+    from riskcore.messages.notices import all_worded, worded
+    from riskcore.sources.files import load
     from riskcore.study.doubts.review import review_reading
-    from riskcore.study.prepared import prepared_frame
+    from riskcore.study.training.prepared_table import prepared_frame
     from riskcore.text import counted
 
     outputs.check_output(out, file, settings, *paths_of(table))
@@ -216,15 +216,15 @@ def train(
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.inputs.table import find_column
     from riskcore.jobs.cluster import spread_over
+    from riskcore.messages.notices import worded
     from riskcore.models.tops.fitting import ACCURACY_FIRST, TOPS
-    from riskcore.reading.files import load
-    from riskcore.report.wording import worded
-    from riskcore.study import training
-    from riskcore.study.bootstrap import check_resamples
+    from riskcore.monitoring.model_file_pauses import as_it_stands
+    from riskcore.monitoring.version_in_use import with_model_in_use
+    from riskcore.sources.files import load
     from riskcore.study.doubts.review import review
+    from riskcore.study.training import train as training
+    from riskcore.study.training.bootstrap import check_resamples
     from riskcore.validation.planning import Expected
-    from riskcore.workspace.standing import with_model_in_use
-    from riskcore.workspace.whereabouts import as_it_stands
 
     if ignore_missingness and learn_missingness:
         raise InputError("Give --ignore-missingness or --learn-missingness, but not both.")

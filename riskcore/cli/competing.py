@@ -6,7 +6,7 @@ from riskcore.cli.options import Competing
 from riskcore.editing import competing as edits
 from riskcore.errors import InputError
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload
+from riskcore.study.training.train import Upload
 
 
 def with_competing(settings: Settings, given: Competing, upload: Upload) -> Settings:

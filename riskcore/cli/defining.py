@@ -22,9 +22,9 @@ def define(
     from riskcore.cli.workspaces import workspace_in
     from riskcore.formats.definition import definition_from_json
     from riskcore.formats.modelfile import study_to_bytes
-    from riskcore.reading.files import load
-    from riskcore.report.sections import gate, published
-    from riskcore.study import defining
+    from riskcore.report.content import gate, published
+    from riskcore.sources.files import load
+    from riskcore.study.training import published as defining
 
     outputs.check_output(out, definition, workspace=workspace, is_model=True)
     given, question = definition_from_json(load(definition))

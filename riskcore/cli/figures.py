@@ -6,12 +6,9 @@ from typing import Any
 
 from riskcore.models.points.fitting import POINTS
 from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.report.sections import (
-    measures,
-    specified,
-)
-from riskcore.study.description import Description
-from riskcore.study.spending import sample_size
+from riskcore.report.content import measures, specified
+from riskcore.study.evidence.description import Description
+from riskcore.study.evidence.parameters import sample_size
 from riskcore.study.study import Study, Update
 from riskcore.text import number_text
 from riskcore.validation.estimates import Estimate

@@ -15,7 +15,7 @@ from typer import Option
 
 from riskcore.cli import options as shared
 from riskcore.errors import InputError
-from riskcore.ui.deployment import REACHED_AT, UNPROTECTED_FLAG, Deployment
+from riskcore.ui.server.deployment import REACHED_AT, UNPROTECTED_FLAG, Deployment
 from riskcore.version import __version__
 
 _FIRST_PORT = 8501
@@ -58,7 +58,7 @@ def app(
 ) -> None:
     """Start the app and open it in a browser. This is what riskcore does with no command."""
     from riskcore.cli.workspaces import workspace_in
-    from riskcore.ui.invitations import Invitation, saved
+    from riskcore.ui.server.token_files import Invitation, saved
 
     if token and sign_in:
         raise InputError("With --sign-in, the list of people decides who gets in. Drop --token.")

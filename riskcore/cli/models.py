@@ -13,10 +13,10 @@ from riskcore.models.published.definition import Definition
 from riskcore.models.published.model import PUBLISHED, PublishedOptions
 from riskcore.models.specified.fitting import SPECIFIED, SpecifiedOptions
 from riskcore.models.specified.terms import spelt_as
-from riskcore.reading.archives import own_kind
-from riskcore.reading.files import load
+from riskcore.sources.archives import own_kind
+from riskcore.sources.files import load
 from riskcore.study.settings import Settings
-from riskcore.study.updating import published_as_used
+from riskcore.study.updating.recalibration import published_as_used
 
 
 def _published_in(path: Path) -> tuple[Definition, Question]:

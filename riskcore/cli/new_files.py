@@ -11,27 +11,27 @@ from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import NO_MAPPING, Input, InputSchema, tests_in
 from riskcore.inputs.table import expected_columns, matched_columns
-from riskcore.preparation.further import Records
-from riskcore.reading.cells import Cells
-from riskcore.reading.files import load, read_in_parts
-from riskcore.reading.numbers import parse_number
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.words import name_key
-from riskcore.study.new_cohort import Selection
-from riskcore.study.new_file import read_new
+from riskcore.monitoring import model_file_pauses
+from riskcore.monitoring.scope import Scope
+from riskcore.preparation.table_steps import Records
+from riskcore.sources.cells import Cells
+from riskcore.sources.files import load, read_in_parts
+from riskcore.sources.numbers import parse_number
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import name_key
+from riskcore.study.external.new_cohort import Selection
+from riskcore.study.external.new_file import read_new
 from riskcore.study.study import Study
 from riskcore.text import quoted
-from riskcore.workspace import whereabouts
 from riskcore.workspace.project import Project
-from riskcore.workspace.scope import Scope
 
 
 def open_project(name: str, folder: Path | None) -> Project:
-    return whereabouts.project_named(workspace_in(folder), name)
+    return model_file_pauses.project_named(workspace_in(folder), name)
 
 
 def projects_of(study: Study, name: str | None, folder: Path | None) -> list[Project]:
-    return whereabouts.projects_of(study, name, folder, workspace_in)
+    return model_file_pauses.projects_of(study, name, folder, workspace_in)
 
 
 def in_use(name: str, folder: Path | None) -> Scope:

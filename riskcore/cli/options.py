@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, confirm
 
-from riskcore.reading.options import ReadOptions
+from riskcore.sources.options import ReadOptions
 
 _reading = partial(Option, rich_help_panel="Reading the file")
 _mapping = partial(Option, rich_help_panel="Matching the file to the model")

@@ -14,7 +14,7 @@ from typing import IO
 
 from riskcore.errors import InputError
 from riskcore.formats.writing import InUse, check_closed, check_creatable, explained, replacing
-from riskcore.reading.archives import own_kind
+from riskcore.sources.archives import own_kind
 from riskcore.workspace.storage import CATALOGUE
 
 _DATABASE = b"SQLite format 3\0"

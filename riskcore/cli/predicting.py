@@ -5,13 +5,13 @@ from typing import IO
 
 from riskcore.cli.new_files import Reader
 from riskcore.cli.table_files import gathered
+from riskcore.exports.result_tables import scored_rows, to_csv
+from riskcore.exports.typed_cells import lost_in_csv
+from riskcore.exports.xlsx_table import write_workbook
 from riskcore.notices import Notice, added_up
-from riskcore.report.spreadsheets import scored_rows, to_csv
-from riskcore.report.typed_cells import lost_in_csv
-from riskcore.report.workbook import write_workbook
 from riskcore.scoring.coding import Census
-from riskcore.study.crossvalidation import Progress
 from riskcore.study.study import Study
+from riskcore.study.training.crossvalidation import Progress
 
 
 def write_scores(

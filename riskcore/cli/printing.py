@@ -27,13 +27,14 @@ from riskcore.cli.figures import (
 from riskcore.cli.new_files import in_use
 from riskcore.cli.options import printable, remark
 from riskcore.errors import InputError
+from riskcore.messages.notices import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.points.fitting import POINTS
+from riskcore.monitoring.summary import Monitoring, monitor
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
-from riskcore.report.cautions import beside_the_verdict
-from riskcore.report.content import Block, Heading, Items, Listing, Text
-from riskcore.report.sections import (
+from riskcore.report.blocks import Block, Heading, Items, Listing, Text
+from riskcore.report.content import (
     cohort,
     existing,
     gate,
@@ -47,12 +48,11 @@ from riskcore.report.sections import (
     specified,
     updates,
 )
-from riskcore.report.sections.standing import of_the_state
-from riskcore.report.wording import LEFT_OUT, all_worded, paragraph, worded
-from riskcore.study.conclusion import verdict_of
-from riskcore.study.crossvalidation import Progress as Report
+from riskcore.report.content.cautions import beside_the_verdict
+from riskcore.report.content.version import of_the_state
+from riskcore.study.evidence.conclusion import verdict_of
 from riskcore.study.study import External, Study
-from riskcore.workspace.monitoring import Monitoring, monitor
+from riskcore.study.training.crossvalidation import Progress as Report
 
 _SECONDS_BETWEEN_LINES = 30
 

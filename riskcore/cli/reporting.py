@@ -33,7 +33,7 @@ def plan(
 ) -> None:
     """Work out how many patients it takes to develop or to validate a model. It needs no data."""
     from riskcore.cli import printing
-    from riskcore.report.sections.size import planned
+    from riskcore.report.content.size import planned
     from riskcore.study.plan import Plan
     from riskcore.validation.planning import Expected
 
@@ -92,12 +92,12 @@ def report(
     from riskcore.cli.printing import progress_bar
     from riskcore.formats.settings import manuscript_from_json, settings_to_json
     from riskcore.library import load_study
-    from riskcore.reading.files import load
+    from riskcore.monitoring.model_file_pauses import as_it_stands
+    from riskcore.report.content.version import of_the_state
     from riskcore.report.files import figures_file, report_file, unprintable_text
-    from riskcore.report.sections.standing import of_the_state
+    from riskcore.sources.files import load
     from riskcore.study.manuscript import Manuscript
     from riskcore.validation.planning import Expected
-    from riskcore.workspace.whereabouts import as_it_stands
 
     outputs.check_output(out, model, manuscript, workspace=workspace)
     if (suffix := out.suffix.lower()) not in _OUTPUTS:
@@ -142,11 +142,11 @@ def calculator(
     workspace: shared.Folder = None,
 ) -> None:
     """Write a calculator for the deciding model, which colleagues can use with nothing installed."""
-    from riskcore.calculator.files import calculator_file, check_suffix
     from riskcore.cli import outputs
     from riskcore.cli.new_files import projects_of
+    from riskcore.exports.calculator.files import calculator_file, check_suffix
     from riskcore.library import load_study
-    from riskcore.workspace.whereabouts import as_it_stands
+    from riskcore.monitoring.model_file_pauses import as_it_stands
 
     outputs.check_output(out, model, workspace=workspace)
     check_suffix(out.suffix.lower())

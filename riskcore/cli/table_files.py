@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from riskcore.cli.options import remark
 from riskcore.errors import InputError
-from riskcore.reading.cells import Cells
-from riskcore.report.workbook import check_size
+from riskcore.exports.xlsx_table import check_size
+from riskcore.sources.cells import Cells
 
 _OTHER_WORKBOOKS = (
     *(".xls", ".xlsm", ".xlsb", ".xlt", ".xltx", ".xltm"),

@@ -4,18 +4,18 @@ from riskcore.cli import asking, printing
 from riskcore.cli import options as shared
 from riskcore.cli.figures import update_json
 from riskcore.errors import InputError
-from riskcore.report.content import Text
-from riskcore.report.sections import updates
-from riskcore.report.sections.doubts import settled
-from riskcore.report.wording import worded
-from riskcore.study.staleness import FROM_THE_LEDGER
+from riskcore.messages.notices import worded
+from riskcore.monitoring import pauses as life
+from riskcore.monitoring.recent_cohort import recent_cohort, retrain, retraining
+from riskcore.monitoring.scope import Scope
+from riskcore.report.blocks import Text
+from riskcore.report.content import updates
+from riskcore.report.content.doubts import settled
+from riskcore.services.update import adopt_recalibrated, adopt_retrained
 from riskcore.study.study import Study, Update
-from riskcore.study.training import held_out_patients
-from riskcore.study.updating import compare, recalibrate
-from riskcore.workspace import life
-from riskcore.workspace.adopting import adopt_recalibrated, adopt_retrained
-from riskcore.workspace.recent import recent_cohort, retrain, retraining
-from riskcore.workspace.scope import Scope
+from riskcore.study.training.train import held_out_patients
+from riskcore.study.updating.recalibration import compare, recalibrate
+from riskcore.study.updating.staleness import FROM_THE_LEDGER
 
 
 def _adopts(

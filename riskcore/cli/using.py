@@ -10,7 +10,7 @@ from typer import Argument, Option
 from riskcore.cli import options as shared
 from riskcore.cli.options import File, TypedMapping
 from riskcore.errors import InputError
-from riskcore.reading.options import ReadOptions
+from riskcore.sources.options import ReadOptions
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .riskcore model file.")]
 
@@ -36,11 +36,11 @@ def predict(
     from riskcore.cli.table_files import is_workbook
     from riskcore.cli.tables import paths_of
     from riskcore.library import load_study
-    from riskcore.report.sections.standing import of_the_state
-    from riskcore.report.wording import all_worded
+    from riskcore.messages.notices import all_worded
+    from riskcore.monitoring.model_file_pauses import as_it_stands
+    from riskcore.report.content.version import of_the_state
     from riskcore.study.study import Study
     from riskcore.text import counted
-    from riskcore.workspace.whereabouts import as_it_stands
 
     outputs.check_output(out, model, file, *paths_of(table), workspace=workspace)
     workbook = is_workbook(out)
@@ -112,15 +112,15 @@ def validate(
     from riskcore.gate.clinic import LEAST_TRUST
     from riskcore.gate.states import Pause
     from riskcore.library import load_study
+    from riskcore.monitoring.model_file_pauses import as_it_stands
+    from riskcore.monitoring.pauses import state_if_adopted
+    from riskcore.monitoring.scope import Scope
     from riskcore.scoring.fingerprint import share_a_decider
-    from riskcore.study import external as validation
-    from riskcore.study import updating
-    from riskcore.study.new_cohort import new_cohort
+    from riskcore.services.update import adopt_recalibrated
+    from riskcore.study.external import validation
+    from riskcore.study.external.new_cohort import new_cohort
     from riskcore.study.study import Study
-    from riskcore.workspace.adopting import adopt_recalibrated
-    from riskcore.workspace.life import state_if_adopted
-    from riskcore.workspace.scope import Scope
-    from riskcore.workspace.whereabouts import as_it_stands
+    from riskcore.study.updating import recalibration
 
     if recalibrate not in (None, "intercept", "slope"):
         raise InputError("--recalibrate takes intercept or slope.")
@@ -153,14 +153,14 @@ def validate(
     with asking.listing_questions(as_json):
         cohort = new_cohort(study, scores, time_unit, rows)
     earlier = kept.learnt_from(version) if kept and version else (None, None)
-    study = study if recalibrate else updating.at_first_threshold(study, threshold)
+    study = study if recalibrate else recalibration.at_first_threshold(study, threshold)
     result = validation.validate(study, scores, cohort, rows.named(file.name), *earlier, rows)
     saved = validation.with_external(study, result)
     made = None
     pauses = (False, False)
     if recalibrate or (updates and not result.performances[0].problem):
         slope = recalibrate == "slope" if recalibrate else None
-        made = updating.recalibrate(saved, cohort, result.name, slope, threshold)
+        made = recalibration.recalibrate(saved, cohort, result.name, slope, threshold)
         saved = made.study
         if not share_a_decider(study.scorer, saved.scorer):
             saved = replace(saved, pause=None)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from riskcore.cli import options as shared
 from riskcore.cli.options import TypedMapping
 from riskcore.errors import InputError
-from riskcore.reading.options import ReadOptions
+from riskcore.sources.options import ReadOptions
 
 Named = Annotated[str, Argument(metavar="PROJECT", help="A project's name.")]
 
@@ -58,16 +58,16 @@ def monitor(
     from riskcore.cli.new_files import Reader, in_use
     from riskcore.cli.printing import print_monitored
     from riskcore.cli.table_files import is_workbook
+    from riskcore.exports.result_tables import for_excel, to_csv
+    from riskcore.exports.xlsx_table import to_workbook
     from riskcore.inputs.table import matched_columns
-    from riskcore.report.sections import ledger as sections
-    from riskcore.report.spreadsheets import for_excel, to_csv
-    from riskcore.report.workbook import to_workbook
-    from riskcore.workspace import monitoring, withdrawing
-    from riskcore.workspace.entering_outcomes import enter_outcomes
-    from riskcore.workspace.entering_patients import enter_patients
-    from riskcore.workspace.importing import Imported, identifiers
-    from riskcore.workspace.ledger import open_ledger
-    from riskcore.workspace.patients import list_patients
+    from riskcore.monitoring import summary, withdrawals
+    from riskcore.monitoring.imports import Imported, identifiers
+    from riskcore.monitoring.ledger import open_ledger
+    from riskcore.monitoring.outcome_import import enter_outcomes
+    from riskcore.monitoring.patient_import import enter_patients
+    from riskcore.monitoring.patient_list import list_patients
+    from riskcore.report.content import ledger as sections
 
     enters = any((patients, outcomes, withdraw, withdraw_outcome, withdraw_file))
     if out and enters:
@@ -94,7 +94,7 @@ def monitor(
         ):
             for what, whose in (("outcome", withdraw_outcome), ("patient", wrong)):
                 if whose:
-                    done = withdrawing.withdraw(ledger, scope, whose, what == "outcome")
+                    done = withdrawals.withdraw(ledger, scope, whose, what == "outcome")
                     said.append(sections.withdrawn(done, what))
             given = (reader.mapping, patient, correct)
             imports = {
@@ -102,7 +102,7 @@ def monitor(
                 and enter_patients(ledger, scope, seen, *given, date, None, answers),
                 "Outcomes": ended and enter_outcomes(ledger, scope, ended, *given, answers),
             }
-            result = monitoring.monitoring_in(ledger, scope)
+            result = summary.monitoring_in(ledger, scope)
         for what, each in imports.items():
             if isinstance(each, Imported):
                 said.append(
@@ -110,7 +110,7 @@ def monitor(
                 )
                 notices += each.notices
     else:
-        result = monitoring.monitor(scope.project, scope.study)
+        result = summary.monitor(scope.project, scope.study)
     for line in said:
         shared.remark(line.strip())
     if preview:
@@ -165,9 +165,9 @@ def update(
         retrain_on_the_ledger,
     )
     from riskcore.formats.modelfile import study_to_bytes
-    from riskcore.workspace.life import status_of
-    from riskcore.workspace.recent import latest_by_default
-    from riskcore.workspace.whereabouts import as_it_stands
+    from riskcore.monitoring.model_file_pauses import as_it_stands
+    from riskcore.monitoring.pauses import status_of
+    from riskcore.monitoring.recent_cohort import latest_by_default
 
     asked = [recalibrate is not None, retrain, override is not None]
     if sum(asked) > 1 or not (any(asked) or out) or recalibrate not in (None, *_SLOPE):
@@ -216,17 +216,17 @@ def backup(
     from riskcore.cli.outputs import check_outside_workspaces
     from riskcore.cli.workspaces import workspace_in
     from riskcore.formats.writing import explained
+    from riskcore.monitoring.model_file_pauses import is_workspace
+    from riskcore.services.backups import back_up
     from riskcore.text import counted
-    from riskcore.workspace.backups import back_up
-    from riskcore.workspace.rebuilding import LOST, lost_projects
-    from riskcore.workspace.whereabouts import is_workspace
+    from riskcore.workspace.catalogue_recovery import LOST, lost_projects
     from riskcore.workspace.workspace import Workspace, default_folder
 
     if not is_workspace(workspace):
         raise InputError(
             f"There is no workspace in “{workspace or default_folder()}”. Give its folder (--workspace)."
         )
-    lost = [LOST] * bool(lost_projects(Workspace(workspace)))
+    lost = [LOST] if lost_projects(Workspace(workspace)) else []
     source = workspace_in(workspace)
     with explained(out):
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -253,8 +253,8 @@ def restore(
 ) -> None:
     """Restore a project's ledger that was deleted or damaged."""
     from riskcore.cli.new_files import open_project
-    from riskcore.workspace import backups
+    from riskcore.services import backups
 
     found = backups.restore(open_project(project, workspace), source, accept_loss)
-    paused = " Some stay lost, so the models are paused." * bool(found.lost)
+    paused = " Some stay lost, so the models are paused." if found.lost else ""
     print(f"The ledger was restored. Entries brought back: {found.entries:,}.{paused}")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from riskcore.cli.options import remark
 from riskcore.text import quoted
-from riskcore.workspace.drives import network_warning
-from riskcore.workspace.rebuilding import LOST, rebuild
+from riskcore.workspace.catalogue_recovery import LOST, rebuild
+from riskcore.workspace.network_drives import network_warning
 from riskcore.workspace.workspace import Workspace
 
 

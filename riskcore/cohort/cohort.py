@@ -20,14 +20,14 @@ from riskcore.cohort.question import (
     other_levels,
 )
 from riskcore.cohort.unusable import IDENTIFIER, LEAK, PERSONAL, check_may_predict, held_back
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.inputs.conditions import spelt_as_in
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
 from riskcore.preparation.recipe import Recipe
 from riskcore.preparation.steps import Preparation, dates_of
-from riskcore.reading.words import name_key
+from riskcore.sources.spellings import name_key
 from riskcore.stats.outcome import Horizon, Outcome, outcome_of
 from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
 from riskcore.stats.sampling import Sampling
@@ -153,11 +153,15 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
 def check_trainable(cohort: Cohort) -> Cohort:
     if not cohort.predictors:
         leaks = [name for name, why in cohort.left_out.items() if why == LEAK]
+        if not leaks:
+            raise InputError(
+                "No predictor is left. Include at least one column besides the outcome."
+            )
         raise InputError(
             f"No predictor is left, since {quoted(leaks[:8])} may give the outcome away. Include those "
-            "that are known when the prediction is made (--include)."
-            if leaks
-            else "No predictor is left. Include at least one column besides the outcome."
+            "that are known when the prediction is made",
+            Flag("--include"),
+            ".",
         )
     for horizon in cohort.question.axis:
         check_classes(cohort, horizon)
@@ -253,8 +257,9 @@ def check_outcomes(table: Table, question: Question) -> None:
         ):
             raise InputError(
                 f"“{mark.input.name}” holds {quoted(text[:40] for text in mark.summary().examples)}, which "
-                "cannot be read as a number. Correct or map those values (--map-level), so that no "
-                "competing event is missed."
+                "cannot be read as a number. Correct or map those values",
+                Flag("--map-level"),
+                ", so that no competing event is missed.",
             )
         of_time = mark.input.name in times and mark.code in (
             "other_unit",
@@ -269,17 +274,23 @@ def check_outcomes(table: Table, question: Question) -> None:
                 raise InputError(
                     f"“{mark.input.name}” holds {held}, but in training it held "
                     f"{quoted(mark.input.levels or map(number_text, mark.input.grades))}. "
-                    "Map its values (--map-level), so that no event is miscounted."
+                    "Map its values",
+                    Flag("--map-level"),
+                    ", so that no event is miscounted.",
                 )
             if mark.code == "other_column_unit":
                 raise InputError(
                     f"The file gives “{mark.input.name}” in “{mark.column_unit}”, which cannot be converted "
-                    f"to {mark.input.unit}. Say which unit the file's follow-up has (--time-unit), or correct the file."
+                    f"to {mark.input.unit}. Say which unit the file's follow-up has",
+                    Flag("--time-unit"),
+                    ", or correct the file.",
                 )
             if mark.code in _OF_THOUSANDS:
                 raise InputError(
                     f"In “{mark.input.name}”, {held} could have a decimal mark or a thousands separator. "
-                    "Give the file's decimal mark (--decimal). In the app, that is under “How the file was read”."
+                    "Give the file's decimal mark",
+                    Flag("--decimal"),
+                    ". In the app, that is under “How the file was read”.",
                 )
             raise InputError(
                 f"“{mark.input.name}” cannot be told for certain from {held}. Correct those dates or times."
@@ -323,7 +334,7 @@ def check_classes(cohort: Cohort, horizon: Horizon) -> None:
             )
             raise InputError(
                 f"{who} {what}{by}. A model needs at least {FEWEST_PATIENTS} with the event and "
-                f"{FEWEST_PATIENTS} without. Check the event's value{' and the horizon' * bool(by)}, "
+                f"{FEWEST_PATIENTS} without. Check the event's value{' and the horizon' if by else ''}, "
                 "or use a larger cohort."
                 + "".join(
                     f" Most of them were left out, for {n.values['why']}."

@@ -13,7 +13,7 @@ from riskcore.cohort.question import Question
 from riskcore.cohort.unusable import words_of
 from riskcore.inputs.levels import says_yes
 from riskcore.notices import Notice
-from riskcore.reading.absence import CODES, says_no_value
+from riskcore.sources.absence import CODES, says_no_value
 from riskcore.stats.sampling import Sampling
 
 # "unrecorded": something can prevent the event, but is censored.
@@ -85,10 +85,10 @@ def odd_weights(name: str | None, sampling: Sampling | None) -> list[Notice]:
     if not (name and sampling and np.ptp(weight := sampling.weight)):
         return []
     # Weights that add up to 1 are shares of the population, and no chances.
-    found = [Notice("weights_below_one", name)] * bool(weight.max() <= 1 and weight.sum() > 1.5)
+    found = [Notice("weights_below_one", name)] if weight.max() <= 1 and weight.sum() > 1.5 else []
     share = float(weight.max() / weight.sum())
     heavy = share > max(_HEAVY_SHARE, _HEAVY_TIMES_THE_MEAN / len(weight))
-    return found + [Notice("heavy_weight", name, values={"share": share})] * heavy
+    return found + ([Notice("heavy_weight", name, values={"share": share})] if heavy else [])
 
 
 def unused_weights(cohort: Cohort) -> str | None:

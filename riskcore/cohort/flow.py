@@ -51,7 +51,7 @@ def prevalence_of_kept(prevalence: float, event: Bools, kept: Bools) -> list[Not
         "prevalence": prevalence,
         "implied": 100 * float(shifted(np.array(prevalence), moved)),
     }
-    return [Notice("prevalence_of_kept", values=values)] * (abs(moved) > _TELLING_LOG_ODDS)
+    return [Notice("prevalence_of_kept", values=values)] if abs(moved) > _TELLING_LOG_ODDS else []
 
 
 def shifts_the_risk(event: Bools, lost: Bools) -> bool:
@@ -83,7 +83,13 @@ def lost_class(step: Notice, time: str | None, event: Bools, lost: Bools) -> lis
         "other": other,
         "side": "with" if of_events else "without",
         "way": "low" if of_events else "high",
-        "remedy": " Every patient needs a follow-up time: to the event, or to the last contact. If those "
-        "are two columns, join them with a formula: earliest(a, b)." * untimed,
+        "remedy": (
+            (
+                " Every patient needs a follow-up time: to the event, or to the last contact. If those "
+                "are two columns, join them with a formula: earliest(a, b)."
+            )
+            if untimed
+            else ""
+        ),
     }
     return [Notice("class_left_out", values=values)]

@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from riskcore.arrays import Bools
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, level_positions
-from riskcore.reading.words import name_key
+from riskcore.sources.spellings import name_key
 from riskcore.stats.outcome import Horizon
 from riskcore.stats.sampling import check_prevalence
 from riskcore.text import quoted, span_text
@@ -132,8 +132,10 @@ class Question:
         """Refuses parts that do not go together. While a question is put together, they may not."""
         if self.competing and not self.time:
             raise InputError(
-                "A competing event needs a follow-up time. Give that and a horizon (--time), or name no "
-                "competing event: in a yes/no outcome, every other value counts as no event."
+                "A competing event needs a follow-up time. Give that and a horizon",
+                Flag("--time"),
+                ", or name no "
+                "competing event: in a yes/no outcome, every other value counts as no event.",
             )
         if self.competing and self.preventable is False:
             raise InputError(
@@ -144,7 +146,9 @@ class Question:
         if self.prevalence and self.time:
             raise InputError(
                 "A prevalence is for a yes/no outcome. With follow-up, remove it, and give a column "
-                "of sampling weights (--weight)."
+                "of sampling weights",
+                Flag("--weight"),
+                ".",
             )
         if (self.time is None) != (not self.horizons):
             raise InputError("A follow-up time and a horizon go together. Give both, or neither.")

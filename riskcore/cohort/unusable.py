@@ -8,8 +8,8 @@ import pandas as pd
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
-from riskcore.preparation.barring import FROM_OUTCOME
-from riskcore.reading.words import match_names
+from riskcore.preparation.non_predictors import FROM_OUTCOME
+from riskcore.sources.spellings import match_names
 
 IDENTIFIER = "identifier"
 PERSONAL = "personal"

@@ -16,7 +16,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.conditions import iso_date
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.table import Table
-from riskcore.reading.words import name_key, tidy
+from riskcore.sources.spellings import name_key, tidy
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
 

@@ -6,7 +6,7 @@ from itertools import count
 
 from riskcore.cohort.question import Question, event_levels
 from riskcore.editing.edit import Edit
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.table import Table, find_column, has_column
@@ -24,7 +24,7 @@ from riskcore.preparation.first_event import (
 )
 from riskcore.preparation.formula import as_name, as_text
 from riskcore.preparation.steps import HAD_EVENT, Derive
-from riskcore.reading.units import DAYS_IN, in_unit
+from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
 
@@ -70,7 +70,9 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
     asked = settings.question
     if not (asked.outcome and asked.events and asked.time):
         raise InputError(
-            "A competing event needs a follow-up time (--time). Choose the outcome, its event and that first."
+            "A competing event needs a follow-up time",
+            Flag("--time"),
+            ". Choose the outcome, its event and that first.",
         )
     column = find_column(table, second.column)
     outcome, own = find_column(table, asked.outcome), as_name(find_column(table, asked.time))
@@ -87,11 +89,11 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
     events = event_levels(table, outcome, asked.events)
     ended = is_any(outcome, [*events, *asked.competing])
     # A date of the event that is blank means no event, even with no date of last contact.
-    free = f"missing({as_name(outcome)}) or " * (outcome == HAD_EVENT) + f"not ({ended})"
+    free = (f"missing({as_name(outcome)}) or " if outcome == HAD_EVENT else "") + f"not ({ended})"
     earlier = f"not missing({when}) and {when} < {own}"
-    first = f"{happened} and ({free}{f' or {earlier}' * (when != own)})"
+    first = f"{happened} and ({free}{f' or {earlier}' if when != own else ''})"
     branches = [(first, COMPETING), (is_any(outcome, events), EVENT)]
-    branches += [(is_any(outcome, asked.competing), COMPETING)] * bool(asked.competing)
+    branches += [(is_any(outcome, asked.competing), COMPETING)] if asked.competing else []
     suffixes = ("" if number == 1 else f" {number}" for number in count(1))
     suffix = next(
         s for s in suffixes if not any(has_column(table, n + s) for n in (FIRST, FIRST_TIME))
@@ -130,8 +132,9 @@ def _happened(table: Table, column: str, values: Sequence[str]) -> str:
     if not values:
         if not holds_times(table, column) or table.frame[column].notna().all():
             raise InputError(
-                f"Say which value of “{column}” means the competing event (--competing). Only a time "
-                "or a date that is blank for the other patients needs none."
+                f"Say which value of “{column}” means the competing event",
+                Flag("--competing"),
+                ". Only a time or a date that is blank for the other patients needs none.",
             )
         return filled
     levels = as_levels(table.frame[column])[1]
@@ -151,19 +154,23 @@ def _when(table: Table, settings: Settings, name: str, origin: str | None) -> st
     unit = question.time_unit or table.inputs[find_column(table, str(question.time))].unit
     if input.kind == "number":
         factor = in_unit(1, input.unit, unit) or 1
-        return as_name(input.name) + f" * {number_text(factor)}" * (factor != 1)
+        return as_name(input.name) + (f" * {number_text(factor)}" if factor != 1 else "")
     if input.kind != "date":
         raise InputError(f"“{input.name}” was read as neither times nor dates. Check its values.")
     if not (origin := origin or settings.recipe.origin):
         raise InputError(
-            f"“{input.name}” holds dates, so say at which date follow-up starts (--competing-origin)."
+            f"“{input.name}” holds dates, so say at which date follow-up starts",
+            Flag("--competing-origin"),
+            ".",
         )
     if unit not in DAYS_IN:
         raise InputError(
-            f"“{input.name}” holds dates, so state the unit of “{question.time}” (--time-unit)."
+            f"“{input.name}” holds dates, so state the unit of “{question.time}”",
+            Flag("--time-unit"),
+            ".",
         )
     span = f"days({as_name(find_column(table, origin))}, {as_name(input.name)})"
-    return span + f" / {number_text(DAYS_IN[unit])}" * (unit != "days")
+    return span + (f" / {number_text(DAYS_IN[unit])}" if unit != "days" else "")
 
 
 def _behind(settings: Settings) -> FirstEvent | None:

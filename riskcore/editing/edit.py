@@ -58,7 +58,7 @@ def _refusal(work: Callable[[Settings], object], settings: Settings) -> str:
     try:
         work(settings)
     except InputError as error:
-        return str(error)
+        return error.without_flags
     return ""
 
 
@@ -69,7 +69,7 @@ def problem_with(settings: Settings, source: Source) -> str:
 
 def listed(things: Sequence[str], most: int = 12) -> str:
     more = len(things) - most
-    return "; ".join(things[:most]) + f"; and {more} more" * (more > 0)
+    return "; ".join(things[:most]) + (f"; and {more} more" if more > 0 else "")
 
 
 def of_settings(label: str, **values: Any) -> Edit:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from riskcore.editing.suggesting import likely_main
 from riskcore.errors import InputError
-from riskcore.preparation.further import Join
-from riskcore.reading.bundles import TableFile
-from riskcore.reading.cells import Cells
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.tables import FurtherTable, sheet_names, tables_in
-from riskcore.reading.words import name_key
-from riskcore.study.training import Upload
+from riskcore.preparation.table_steps import Join
+from riskcore.sources.bundles import TableFile
+from riskcore.sources.cells import Cells
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import name_key
+from riskcore.sources.tables import FurtherTable, sheet_names, tables_in
+from riskcore.study.training.train import Upload
 from riskcore.text import quoted
 
 

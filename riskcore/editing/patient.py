@@ -12,13 +12,12 @@ from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import UNRELIABLE
 from riskcore.inputs.schema import Input
-from riskcore.reading.cells import Column, cell_text
-from riskcore.reading.dates import parse_date
-from riskcore.reading.numbers import parse_number
-from riskcore.reading.words import key, tidy
-from riskcore.study.sources import form_inputs, never_assumed, still_needed, worked_out
+from riskcore.sources.cells import Column, cell_text
+from riskcore.sources.dates import parse_date
+from riskcore.sources.numbers import parse_number
+from riskcore.sources.spellings import key, tidy
+from riskcore.study.form_inputs import Value, form_inputs, never_assumed, still_needed, worked_out
 from riskcore.study.study import Study
-from riskcore.study.whatif import Value
 from riskcore.text import number_text
 
 NOT_MEASURED = "NA"
@@ -73,7 +72,7 @@ def _value(input: Input, text: str) -> Value:
     column = Column(pa.chunked_array([], pa.string()), input.name)
     value, codes = CellReader(plain, column, decimal=".").read(text)
     if UNRELIABLE.intersection(codes):
-        unit = f" in {input.unit}" * bool(input.unit)
+        unit = f" in {input.unit}" if input.unit else ""
         raise InputError(f"“{text}” is not a number{unit}. Type one, or NA if it was not measured.")
     return value if isinstance(value, float) else None
 

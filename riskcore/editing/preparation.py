@@ -9,11 +9,11 @@ from riskcore.editing.edit import Edit
 from riskcore.editing.question import exclude
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
-from riskcore.preparation.further import Join
 from riskcore.preparation.steps import Derive
+from riskcore.preparation.table_steps import Join
 from riskcore.preparation.visits import Visits
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.words import name_key
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import name_key
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
 

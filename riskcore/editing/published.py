@@ -11,7 +11,7 @@ from riskcore.models.published import pasting
 from riskcore.models.published.definition import Definition, Described, Example, Kind
 from riskcore.models.published.example import as_percent, example_values
 from riskcore.models.published.model import PUBLISHED, PublishedOptions
-from riskcore.reading.words import tidy
+from riskcore.sources.spellings import tidy
 from riskcore.study.settings import Settings
 from riskcore.text import number_text
 
@@ -48,7 +48,7 @@ def bare_definition(texts: Texts) -> Definition:
         kind,
         equation,
         horizons,
-        texts.get("time_unit", "") * bool(horizons),
+        texts.get("time_unit", "") if horizons else "",
         tuple(map(pasting.number, survival)) if kind == "cox" else (),
         tuple(pasting.totals(text, risks) for text, risks in table.items()),
         source=tidy(texts.get("source", "")),

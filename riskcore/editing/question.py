@@ -16,7 +16,7 @@ from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, dates_of
-from riskcore.reading.units import DAYS_IN
+from riskcore.sources.units import DAYS_IN
 from riskcore.study.settings import Settings
 from riskcore.text import counted, number_text, quoted
 
@@ -70,7 +70,7 @@ def set_role(table: Table, name: str, role: str, is_doubted: bool = False) -> Ed
         elif role == "excluded":
             question = replace(question, exclude=(*exclude, name), include=include)
         elif role == "predictor":
-            include += (name,) * (is_doubted or name in held_back(table, question))
+            include += (name,) if is_doubted or name in held_back(table, question) else ()
             question = replace(question, exclude=exclude, include=include)
         elif role == "time":
             question = question.with_time(name)

@@ -19,12 +19,12 @@ from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
-from riskcore.preparation.further import Join
-from riskcore.reading.bundles import unbundled
-from riskcore.reading.cells import Cells
-from riskcore.reading.options import LAYOUT, ReadOptions
-from riskcore.reading.tables import read_main
-from riskcore.reading.words import name_key
+from riskcore.preparation.table_steps import Join
+from riskcore.sources.bundles import unbundled
+from riskcore.sources.cells import Cells
+from riskcore.sources.options import LAYOUT, ReadOptions
+from riskcore.sources.spellings import name_key
+from riskcore.sources.tables import read_main
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
 
@@ -90,7 +90,7 @@ def carry_over(
         else:
             fitted.recipe.apply(table)
     except InputError as error:
-        problem = str(error)
+        problem = error.without_flags
     kept = _in_words(reading, LAYOUT)
     return Replacement(
         fitted,
@@ -114,9 +114,7 @@ def _with_fitting_tables(settings: Settings, data: bytes) -> tuple[Settings, lis
             with_steps(settings, [*fitting, step]).cells(data)
             fitting.append(step)
         except InputError as error:
-            lost.append(
-                f"the columns from “{step.table}” ({str(error).split(' (--')[0].rstrip('.')})"
-            )
+            lost.append(f"the columns from “{step.table}” ({error.args[0].rstrip('.')})")
     return with_steps(settings, fitting), lost
 
 
@@ -147,7 +145,7 @@ def _values(was: Table, table: Table, settings: Settings) -> tuple[Settings, lis
         if not (then and new):
             continue
         news.append(
-            f"“{name}” now has {quoted(new[:8])}" + f", and no {quoted(gone[:8])}" * bool(gone)
+            f"“{name}” now has {quoted(new[:8])}" + (f", and no {quoted(gone[:8])}" if gone else "")
         )
         if (
             gone
@@ -196,7 +194,7 @@ def _without_values_of(settings: Settings, name: str) -> tuple[Settings, list[st
 
 def _in_words(reading: ReadOptions, parts: Iterable[str]) -> list[str]:
     return [
-        f"the {part.replace('_', ' ')}{' mark' * (part == 'decimal')} “{value}”"
+        f"the {part.replace('_', ' ')}{' mark' if part == 'decimal' else ''} “{value}”"
         for part in parts
         if (value := getattr(reading, part)) is not None
     ]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from riskcore.cohort.unusable import VISIT_NAME, is_identifier_name, words_of
 from riskcore.inputs.table import Table
-from riskcore.reading.cells import Cells, Column
-from riskcore.reading.dates import hours_of, parse_date
-from riskcore.reading.numbers import parse_number
-from riskcore.reading.words import name_key
+from riskcore.sources.cells import Cells, Column
+from riskcore.sources.dates import hours_of, parse_date
+from riskcore.sources.numbers import parse_number
+from riskcore.sources.spellings import name_key
 
 _SAMPLE = 5000
 _NAME = r"test|name|item|param|variable|label|analyte|\blab\b|type"
@@ -113,7 +113,7 @@ def guess_use(further: Cells, main: Table) -> Guess:
         key,
         main_key,
         time,
-        (first_named(dates, _START) or next(iter(dates[:1] * (len(dates) == 1)), None))
+        (first_named(dates, _START) or next(iter(dates[:1] if len(dates) == 1 else []), None))
         if time in dated
         else None,
         name if long else None,

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from riskcore.errors import InputError
-from riskcore.reading.dates import hours_of
-from riskcore.reading.numbers import parse_number
-from riskcore.reading.words import tidy
+from riskcore.sources.dates import hours_of
+from riskcore.sources.numbers import parse_number
+from riskcore.sources.spellings import tidy
 from riskcore.text import number_text
 
 

@@ -14,12 +14,12 @@ from riskcore.inputs.conditions import Condition
 from riskcore.inputs.levels import says_yes
 from riskcore.inputs.phrases import Domain, Phrasing
 from riskcore.inputs.values import as_levels
+from riskcore.messages.notices import all_worded
 from riskcore.models.modular.checklist import checklist
 from riskcore.models.modular.fitting import ModularOptions, fit_modular
 from riskcore.models.modular.modules import Module, check_modules
 from riskcore.models.modular.possible import possible_rows
 from riskcore.models.options import Method
-from riskcore.report.wording import all_worded
 
 
 class ModularStratifier(RiskClassifier):

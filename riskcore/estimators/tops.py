@@ -14,12 +14,12 @@ from riskcore.estimators.base import Data, RiskClassifier, RiskEstimator, Weight
 from riskcore.inputs.marks import Mark, check_values, summarised
 from riskcore.inputs.schema import Input, plausible_range
 from riskcore.inputs.values import require_columns
+from riskcore.messages.notices import all_worded
 from riskcore.models.encoding import Encoder, Number
 from riskcore.models.options import Method
 from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import ToPsOptions, fit_tops
 from riskcore.models.tops.path_weights import Loss
-from riskcore.report.wording import all_worded
 from riskcore.stats.arguments import parse_outcome
 
 
@@ -298,6 +298,6 @@ def _marks(encoder: Encoder, values: pd.Series) -> list[Mark]:
             values,
         )
     unseen = np.flatnonzero(encoder.locate(values) == len(encoder.levels))
-    return check_values(input, values) + [Mark("rare_level", input, unseen, None)] * bool(
-        len(unseen)
+    return check_values(input, values) + (
+        [Mark("rare_level", input, unseen, None)] if len(unseen) else []
     )

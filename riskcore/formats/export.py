@@ -20,7 +20,7 @@ from riskcore.formats.settings import upgraded_settings
 from riskcore.formats.v2 import upgrade_workspace
 from riskcore.formats.v3.export import Export
 from riskcore.formats.versions import EXPORT_FORMAT, upgrades_from
-from riskcore.reading.limits import MOST_BYTES
+from riskcore.sources.limits import MOST_BYTES
 
 _STORED = TypeAdapter(Export)
 _DAMAGED = "This is not a whole riskcore project file. Export the project again."

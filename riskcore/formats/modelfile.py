@@ -23,14 +23,14 @@ from riskcore.models.published.model import PUBLISHED
 from riskcore.models.registry import BASELINE, MODELS
 from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.tops.fitting import TOPS
-from riskcore.reading.archives import own_kind
-from riskcore.reading.files import cells_of
+from riskcore.sources.archives import own_kind
+from riskcore.sources.files import cells_of
 from riskcore.stats.outcome import TimeToEvent, outcome_of
 from riskcore.stats.sampling import Sampling
 from riskcore.study.anonymity import without_identifiers
 from riskcore.study.study import Study
-from riskcore.study.training import HeldOut
-from riskcore.study.updating import Patients
+from riskcore.study.training.train import HeldOut
+from riskcore.study.updating.recalibration import Patients
 from riskcore.text import quoted
 
 MOST_UNZIPPED_BYTES = 256 * 1024**2

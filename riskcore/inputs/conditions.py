@@ -20,7 +20,7 @@ from riskcore.inputs.values import (
     level_text,
     require_columns,
 )
-from riskcore.reading.dates import parse_date
+from riskcore.sources.dates import parse_date
 from riskcore.text import number_text
 
 Operator = Literal[
@@ -105,7 +105,7 @@ class Condition:
         if self.value is None:
             return f"{self.column} {SYMBOLS[self.operator]}"
         shown = number_text(self.value) if isinstance(self.value, float) else self.value
-        return f"{self.column} {SYMBOLS[self.comparison]} {shown}{_OR_MISSING * self.or_missing}"
+        return f"{self.column} {SYMBOLS[self.comparison]} {shown}{_OR_MISSING if self.or_missing else ''}"
 
 
 def iso_date(text: str) -> datetime | None:

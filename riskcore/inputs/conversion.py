@@ -15,17 +15,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskcore.arrays import Floats, Ints
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.values import level_text
-from riskcore.reading.absence import FAILED, is_placeholder, marker_key, no_answers, says_no_value
-from riskcore.reading.cells import HOURS, Column
-from riskcore.reading.dates import from_number, hours_of, orders_shown, parse_date
-from riskcore.reading.numbers import SHORT, Written, denoised, denoised_one, parse_number
-from riskcore.reading.units import in_unit, is_imperial, is_unit, unit_in_name
-from riskcore.reading.words import is_missing, key, name_key
+from riskcore.sources.absence import FAILED, is_placeholder, marker_key, no_answers, says_no_value
+from riskcore.sources.cells import HOURS, Column
+from riskcore.sources.dates import from_number, hours_of, orders_shown, parse_date
+from riskcore.sources.numbers import SHORT, Written, denoised, denoised_one, parse_number
+from riskcore.sources.spellings import is_missing, key, name_key
+from riskcore.sources.units import in_unit, is_imperial, is_unit, unit_in_name
 
 Converted = tuple[float | str | datetime | None, list[str]]  # with the code of each repair or doubt
 
@@ -107,8 +107,9 @@ class CellReader:
                 old = moved[value]
                 raise InputError(
                     f"In “{self._column.name}”, the mapping reads “{old}” as “{mapped[old]}”, but "
-                    f"the file has “{text}” too, so it may be coded as in training. Forget the mapping "
-                    f"(--forget-mapping), or map “{text}” as well."
+                    f"the file has “{text}” too, so it may be coded as in training. Forget the mapping",
+                    Flag("--forget-mapping"),
+                    f", or map “{text}” as well.",
                 )
 
     def convert(self) -> tuple[pd.Series, list[Mark]]:
@@ -172,11 +173,11 @@ class CellReader:
         for replacements, code in ((self._mapped, "mapped"), (self._merge, "merged")):
             for word in (same_word(each) for each in (text, label) if each and replacements):
                 if word in replacements:
-                    return replacements[word] or None, [code] * (replacements[word] != text)
+                    return replacements[word] or None, [code] if replacements[word] != text else []
         if text in self._no_answers:
             return None, ["no_answer"]
         if is_missing(text) or self._is_marker(text) or (label and self._is_marker(label)):
-            return None, ["marker"] * (text not in ("", FAILED))
+            return None, [] if text in ("", FAILED) else ["marker"]
         return (label, ["labelled"]) if label else (text, [])
 
     def _is_marker(self, text: str) -> bool:
@@ -306,7 +307,7 @@ class CellReader:
     def _in_own_unit(self, value: float, number: Written) -> Converted:
         own = self._input.unit
         unit = number.unit
-        codes = ["flag"] * bool(number.flag)
+        codes = ["flag"] if number.flag else []
         # An H or an L is hours or litres only where that gives a plausible value.
         as_unit = in_unit(value, number.flag, own) if number.flag and not unit else None
         if as_unit == value or (
@@ -324,7 +325,9 @@ class CellReader:
         converted = in_unit(value, unit or self._unit, own)
         if converted is None:
             return None, ["other_unit" if unit else "other_column_unit"]
-        return converted, codes + (["converted"] if converted != value else ["unit"] * bool(unit))
+        return converted, codes + (
+            ["converted"] if converted != value else (["unit"] if unit else [])
+        )
 
     @cached_property
     def _orders(self) -> set[bool]:
@@ -334,7 +337,7 @@ class CellReader:
         date = parse_date(text) or from_number(text)
         if date is None:
             return None, ["no_value" if says_no_value(text) else "unreadable_date"]
-        codes = ["short_year"] * date.short_year
+        codes = ["short_year"] if date.short_year else []
         day_first = self._input.day_first
         if date.day_first == date.month_first:
             return date.day_first, codes

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from riskcore.inputs.table import Table
 from riskcore.notices import Notice
-from riskcore.reading.cells import Cells
-from riskcore.reading.options import ReadOptions
+from riskcore.sources.cells import Cells
+from riskcore.sources.options import ReadOptions
 
 MISSING = "NA"
 

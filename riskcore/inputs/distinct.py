@@ -12,11 +12,11 @@ import numpy as np
 from riskcore.arrays import Bools, Ints
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.schema import Input
-from riskcore.reading.absence import says_no_value
-from riskcore.reading.cells import Column
-from riskcore.reading.numbers import Written, parse_number
-from riskcore.reading.units import is_unit
-from riskcore.reading.words import key
+from riskcore.sources.absence import says_no_value
+from riskcore.sources.cells import Column
+from riskcore.sources.numbers import Written, parse_number
+from riskcore.sources.spellings import key
+from riskcore.sources.units import is_unit
 
 _CODE = re.compile(r"0\d+|-?\d{16,}")  # 007, or more digits than a number can hold
 _ANSWERS = re.compile(r"\d{1,2}(, ?\d{1,2})+")

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.distinct import Distinct
 from riskcore.inputs.levels import same_word, says_yes, yes_or_no
@@ -21,12 +21,12 @@ from riskcore.inputs.suggestions import cautious, suggest
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
-from riskcore.reading.absence import no_answers
-from riskcore.reading.cells import HOURS, Cells, Column
-from riskcore.reading.dates import orders_shown, parse_date
-from riskcore.reading.options import ColumnOptions, ReadOptions
-from riskcore.reading.units import in_unit, unit_in_name
-from riskcore.reading.words import key, match_names
+from riskcore.sources.absence import no_answers
+from riskcore.sources.cells import HOURS, Cells, Column
+from riskcore.sources.dates import orders_shown, parse_date
+from riskcore.sources.options import ColumnOptions, ReadOptions
+from riskcore.sources.spellings import key, match_names
+from riskcore.sources.units import in_unit, unit_in_name
 
 
 def guess_table(cells: Cells, options: ReadOptions) -> Table:
@@ -223,7 +223,9 @@ class _Guess:
             return "."
         raise InputError(
             f"In the column “{self._base.name}”, {example} could have a decimal mark or a thousands "
-            "separator. Say whether the file's decimal mark is a point or a comma (--decimal)."
+            "separator. Say whether the file's decimal mark is a point or a comma",
+            Flag("--decimal"),
+            ".",
         )
 
     def _has_thousandths(self, decimal: str) -> bool:

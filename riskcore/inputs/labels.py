@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
-from riskcore.reading.options import ReadOptions
+from riskcore.sources.options import ReadOptions
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from riskcore.arrays import Ints
 from riskcore.inputs.schema import Input
 from riskcore.inputs.values import as_numbers, level_text
 from riskcore.notices import Notice
-from riskcore.reading.cells import Column
-from riskcore.reading.numbers import parse_number
-from riskcore.reading.words import tidy
+from riskcore.sources.cells import Column
+from riskcore.sources.numbers import parse_number
+from riskcore.sources.spellings import tidy
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 # A cell that is marked with one of these may not be what the model takes it for.
@@ -62,7 +62,7 @@ class Mark:
         if self.code == "unnamed_level" and self.texts is not None:
             counts = self.texts.to_pandas().value_counts()
             common = sorted(text[:40] for text in counts.index[counts >= FEWEST_PATIENTS][:8])
-            rare = ["some rare values"] * (len(common) < len(counts))
+            rare = ["some rare values"] if len(common) < len(counts) else []
             facts["which"] = " or ".join([*(f"“{text}”" for text in common), *rare])
         values = {name: fact for name, fact in facts.items() if fact}
         values |= {"low": low, "high": high} if self.input.usual else {}

@@ -59,7 +59,7 @@ def level_in_words(level: float | str) -> str:
     if found:
         low, high = found[1] or found[4], found[2] or found[5]
         if float(low.replace(",", ".")) < float(high.replace(",", ".")):
-            return f"{low} to {'under ' * bool(found[3])}{high}"
+            return f"{low} to {'under ' if found[3] else ''}{high}"
     return level
 
 
@@ -70,20 +70,20 @@ class Phrasing:
 
     def words(self, condition: Condition) -> str:
         gaps = condition.or_missing and self.domain(condition.column).has_gaps
-        return f"{self.label(condition.column)} {self._test(condition)}{' (or missing)' * gaps}"
+        return f"{self.label(condition.column)} {self._test(condition)}{' (or missing)' if gaps else ''}"
 
     def denial(self, condition: Condition) -> str:
         """Words who does not meet a condition, and leaves the condition the way round it was given."""
         gaps = self.domain(condition.column).has_gaps and condition.value is not None
         plain = f"not ({self.label(condition.column)} {self._test(condition)})"
-        return plain + " (or missing)" * (gaps and not condition.or_missing)
+        return plain + (" (or missing)" if gaps and not condition.or_missing else "")
 
     def between(self, low: Condition, high: Condition) -> str:
         """Words a lower and an upper bound on one column."""
-        start = "over " * (low.comparison == ">") + level_in_words(low.value or 0.0)
-        end = "under " * (high.comparison == "<") + level_in_words(high.value or 0.0)
+        start = ("over " if low.comparison == ">" else "") + level_in_words(low.value or 0.0)
+        end = ("under " if high.comparison == "<" else "") + level_in_words(high.value or 0.0)
         gaps = low.or_missing and high.or_missing and self.domain(low.column).has_gaps
-        return f"{self.label(low.column)} is {start} to {end}{' (or missing)' * gaps}"
+        return f"{self.label(low.column)} is {start} to {end}{' (or missing)' if gaps else ''}"
 
     def _test(self, condition: Condition) -> str:
         value = condition.value

@@ -10,9 +10,9 @@ import pyarrow as pa
 from riskcore.arrays import Floats
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.values import as_levels
-from riskcore.reading.cells import Column, Joined
-from riskcore.reading.units import unit_in_name
-from riskcore.reading.words import name_key
+from riskcore.sources.cells import Column, Joined
+from riskcore.sources.spellings import name_key
+from riskcore.sources.units import unit_in_name
 from riskcore.stats.percentiles import FEWEST_PATIENTS, Percentiles, roundest
 
 MOST_GRADES = 10  # a number with no more values than this is a grade, a count or a code

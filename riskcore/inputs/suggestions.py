@@ -10,11 +10,11 @@ from riskcore.arrays import Floats
 from riskcore.inputs.levels import same_word, says_yes
 from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
-from riskcore.reading.absence import HIGH_CODES, LOW_CODES, says_no_value
-from riskcore.reading.cells import Column
-from riskcore.reading.numbers import parse_number
-from riskcore.reading.options import ColumnOptions
-from riskcore.reading.words import key
+from riskcore.sources.absence import HIGH_CODES, LOW_CODES, says_no_value
+from riskcore.sources.cells import Column
+from riskcore.sources.numbers import parse_number
+from riskcore.sources.options import ColumnOptions
+from riskcore.sources.spellings import key
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _UNKNOWN = re.compile(
@@ -101,7 +101,7 @@ def far_codes(known: Floats) -> list[float]:
     suspects += [code for code in HIGH_CODES if code > 1.5 * real.max() + 2]
     # Real values may come close to 999, but then they do not pile up on it.
     if high in _PLAINLY_CODES and high > real.max() and (known == high).sum() >= FEWEST_PATIENTS:
-        suspects += [int(high)] * (high not in suspects)
+        suspects += [int(high)] if high not in suspects else []
     return [code for code in suspects if code in known]
 
 

@@ -18,10 +18,10 @@ from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
 from riskcore.inputs.separators import contradicted, mark_in_training
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
-from riskcore.reading.cells import Cells, Column
-from riskcore.reading.layout import Expected
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.words import match_names, name_key
+from riskcore.sources.cells import Cells, Column
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import match_names, name_key
+from riskcore.sources.table_finding import Expected
 from riskcore.text import quoted
 
 Kind = Literal["number", "binary", "category", "date", "text", "empty"]

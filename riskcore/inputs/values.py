@@ -8,7 +8,7 @@ import pandas as pd
 
 from riskcore.arrays import Floats, Ints
 from riskcore.errors import InputError
-from riskcore.reading.cells import cell_text
+from riskcore.sources.cells import cell_text
 from riskcore.text import quoted
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")  # 007 is a code, not a number

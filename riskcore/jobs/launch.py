@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload
+from riskcore.study.training.train import Upload
 from riskcore.workspace.processes import birth
 from riskcore.workspace.project import Project
 from riskcore.workspace.runs import RESAMPLED, Runs

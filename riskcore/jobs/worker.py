@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
-from riskcore.study.training import train
+from riskcore.monitoring.recent_cohort import retrain
+from riskcore.study.training.train import train
+from riskcore.workspace.instability import resample_version
 from riskcore.workspace.processes import find_living
-from riskcore.workspace.recent import retrain
-from riskcore.workspace.resampling import resample_version
 from riskcore.workspace.runs import RETRAINED, Runs
 from riskcore.workspace.workspace import Workspace
 
@@ -40,7 +40,7 @@ def work(runs: Runs, number: int, version: int = 0, resamples: int = 0) -> None:
             trains = partial(retrain, runs.project) if run.label == RETRAINED else train
             runs.finish(number, *trains(runs.project.upload(run.data), run.settings, report))
     except InputError as error:
-        runs.fail(number, str(error))
+        runs.fail(number, error.without_flags)
     except MemoryError:
         runs.fail(number, OUT_OF_MEMORY)
     except Exception as error:

@@ -32,7 +32,7 @@ class TermKind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Term:
+class BasisFunction:
     predictor: int
     kind: TermKind
     shape: Floats  # one value a slot
@@ -44,7 +44,7 @@ class Basis:
     """A regression's terms, in the order of the design's columns. The last is the intercept."""
 
     encoding: Encoding
-    terms: tuple[Term, ...]
+    terms: tuple[BasisFunction, ...]
 
     @classmethod
     def fit(
@@ -66,7 +66,7 @@ class Basis:
         kept = np.sort(np.argsort(-np.array(strengths), kind="stable")[:MOST_TERMS])
         ordered = sorted((terms[index] for index in kept), key=lambda term: not term.rare)
         # The intercept is a constant shape on the first predictor, so the slot scores include it.
-        intercept = Term(0, TermKind.INTERCEPT, np.ones(encoding.predictors[0].slots))
+        intercept = BasisFunction(0, TermKind.INTERCEPT, np.ones(encoding.predictors[0].slots))
         return cls(encoding, (*ordered, intercept))
 
     @property
@@ -102,7 +102,7 @@ class Basis:
             variance[self.encoding.span(index)] = (contrasts * spread).sum(axis=0)
         return np.sqrt(variance.clip(0)).round(5)
 
-    def _rare(self, terms: list[Term], positions: Floats) -> sparse.csr_array:
+    def _rare(self, terms: list[BasisFunction], positions: Floats) -> sparse.csr_array:
         starts = self.encoding.starts
         column_of_slot = np.full(starts[-1], -1)
         for column, term in enumerate(terms):
@@ -159,20 +159,22 @@ def _unskewed(knots: Floats, share: Floats) -> Floats:
 
 def _number_terms(
     index: int, number: Number, patients: Floats, curves: bool, logs: bool
-) -> Iterator[Term]:
+) -> Iterator[BasisFunction]:
     knots = np.array(number.knots)
     share = patients[:-1] / max(patients[:-1].sum(), 1e-12)
 
-    def term(kind: TermKind, at_knots: Floats) -> Term:
+    def term(kind: TermKind, at_knots: Floats) -> BasisFunction:
         """Makes a term that is zero at the typical value, and in the missing value's slot."""
-        return Term(index, kind, np.r_[at_knots - np.interp(number.typical, knots, at_knots), 0.0])
+        return BasisFunction(
+            index, kind, np.r_[at_knots - np.interp(number.typical, knots, at_knots), 0.0]
+        )
 
     def standard(at_knots: Floats) -> Floats:
         """Scales a shape to two standard deviations a unit, to compare with a yes/no flag."""
         return at_knots / (2 * np.sqrt(share @ (at_knots - share @ at_knots) ** 2))
 
     if number.has_missing:
-        yield Term(index, TermKind.MISSING, _indicator(number.slots, -1))
+        yield BasisFunction(index, TermKind.MISSING, _indicator(number.slots, -1))
     if np.count_nonzero(share) < 2:
         return
     if len(knots) == 2:
@@ -189,15 +191,16 @@ def _number_terms(
             yield term(TermKind.CURVE, np.cos(np.pi * wave * rank) * 2 / wave)
 
 
-def _category_terms(index: int, category: Category, patients: Floats) -> Iterator[Term]:
+def _category_terms(index: int, category: Category, patients: Floats) -> Iterator[BasisFunction]:
     present = [slot for slot in range(category.slots - 1) if patients[slot] >= FEWEST_PATIENTS]
     if category.has_missing:
-        yield Term(index, TermKind.MISSING, _indicator(category.slots, -1))
+        yield BasisFunction(index, TermKind.MISSING, _indicator(category.slots, -1))
     if len(present) == 2:
         unusual = present[0] if present[1] == category.typical_position else present[1]
-        yield Term(index, TermKind.FLAG, _indicator(category.slots, unusual))
+        yield BasisFunction(index, TermKind.FLAG, _indicator(category.slots, unusual))
     elif len(present) > 2:
         rare = len(present) >= _MANY_LEVELS
         yield from (
-            Term(index, TermKind.LEVEL, _indicator(category.slots, s), rare) for s in present
+            BasisFunction(index, TermKind.LEVEL, _indicator(category.slots, s), rare)
+            for s in present
         )

@@ -6,14 +6,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from riskcore.errors import InputError
-from riskcore.preparation.further import Codes
 from riskcore.preparation.grouping import Batch, grouped
-from riskcore.preparation.made import Made, column_of_numbers, is_common, labels_of, named
+from riskcore.preparation.joined_columns import (
+    JoinedColumns,
+    column_of_numbers,
+    is_common,
+    labels_of,
+    named,
+)
+from riskcore.preparation.table_steps import Codes
 from riskcore.preparation.windows import Window
-from riskcore.reading.cells import Joined
-from riskcore.reading.limits import check_shape
-from riskcore.reading.tables import FurtherTable
-from riskcore.reading.words import key
+from riskcore.sources.cells import Joined
+from riskcore.sources.limits import check_shape
+from riskcore.sources.spellings import key
+from riskcore.sources.tables import FurtherTable
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 MOST_CODES = 100
@@ -26,7 +32,7 @@ def plain_code(text: str) -> str:
 
 def flag_codes(
     step: Codes, table: FurtherTable, window: Window, rows: int, learnt: Joined | None
-) -> Made:
+) -> JoinedColumns:
     numbers: dict[str, int] = {}
     markers = {"", "NA", *map(plain_code, table.options.missing)}
     length = None if step.groups else step.characters
@@ -84,7 +90,7 @@ def flag_codes(
     known = np.isin(found["item"], [number for own in members.values() for number in own])
     common = is_common(len(np.unique(found["row"][known])), int(has_any.sum()), learnt is None)
     headings = tuple(column.name for column in columns if common)
-    return Made(columns, Joined((), items, common=headings), has_any, notices)
+    return JoinedColumns(columns, Joined((), items, common=headings), has_any, notices)
 
 
 def _fits(code: str, pattern: str) -> bool:

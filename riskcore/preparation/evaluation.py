@@ -17,9 +17,9 @@ from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.preparation.formula import WITHHELD_TEXT, FormulaError, Node, parse
-from riskcore.reading.numbers import denoised, parse_number
-from riskcore.reading.units import DAYS_IN
-from riskcore.reading.words import tidy
+from riskcore.sources.numbers import denoised, parse_number
+from riskcore.sources.spellings import tidy
+from riskcore.sources.units import DAYS_IN
 
 Kind = Literal["number", "category", "date"]
 

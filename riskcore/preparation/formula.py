@@ -89,8 +89,8 @@ class Node:
 class FormulaError(InputError):
     def __init__(self, formula: str, at: int, problem: str, whole: str = "the formula") -> None:
         self.at, self.problem = at, problem
-        before = "…" * (at > 30) + formula[max(at - 30, 0) : at]
-        after = formula[at : at + 30] + "…" * (len(formula) > at + 30)
+        before = ("…" if at > 30 else "") + formula[max(at - 30, 0) : at]
+        after = formula[at : at + 30] + ("…" if len(formula) > at + 30 else "")
         super().__init__(f"{problem} See character {at + 1} of {whole}: {before}▶{after}")
 
     def __reduce__(self) -> tuple[Any, ...]:

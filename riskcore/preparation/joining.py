@@ -7,23 +7,23 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Ints
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table, find_column
 from riskcore.notices import Notice
 from riskcore.preparation.codes import flag_codes
-from riskcore.preparation.further import Codes, Join, Records, Timed
+from riskcore.preparation.joined_columns import JoinedColumns
 from riskcore.preparation.keys import Keys
-from riskcore.preparation.made import Made
 from riskcore.preparation.records import summarise
 from riskcore.preparation.steps import Preparation, dates_of
+from riskcore.preparation.table_steps import Codes, Join, Records, Timed
 from riskcore.preparation.windows import Window
-from riskcore.reading.absence import marker_key
-from riskcore.reading.bundles import Tables
-from riskcore.reading.cells import Cells, Column, Joined
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.tables import Coded, FurtherTable, find_table, taken_or_blank
-from riskcore.reading.words import name_key
+from riskcore.sources.absence import marker_key
+from riskcore.sources.bundles import Tables
+from riskcore.sources.cells import Cells, Column, Joined
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import name_key
+from riskcore.sources.tables import Coded, FurtherTable, find_table, taken_or_blank
 from riskcore.text import counted, quoted
 
 # Finds a key and an origin among the cells, and converts the origin.
@@ -31,9 +31,11 @@ Convert = Callable[[Cells, Sequence[str]], Table]
 
 
 def _lacking(name: str, tables: Tables) -> InputError:
-    others = f", or give one of {quoted(tables)} that name" * bool(tables)
+    others = f", or give one of {quoted(tables)} that name" if tables else ""
     return InputError(
-        f"The table “{name}” is needed, and was not given. Add it (--table {name}=FILE){others}."
+        f"The table “{name}” is needed, and was not given. Add it",
+        Flag(f"--table {name}=FILE"),
+        f"{others}.",
     )
 
 
@@ -81,13 +83,13 @@ def _made(
     convert: Convert,
     known: Joined | None,
     presumed: tuple[tuple[str, float], ...] = (),
-) -> Made:
+) -> JoinedColumns:
     main = convert(cells, step.needs)
     try:
         key, *origin = (find_column(main, name) for name in step.needs)
     except InputError as error:
         raise InputError(
-            f"The table “{step.table}” cannot be matched to the main one. {error}"
+            f"The table “{step.table}” cannot be matched to the main one. ", *error.args
         ) from None
     keys = Keys(step.table, main.sources[key], not isinstance(step, Codes))
     training = known is None
@@ -112,7 +114,7 @@ def _origin(main: Table, name: str) -> pd.Series:
 
 def _one_to_one(
     step: Join, table: FurtherTable, keys: Keys, cells: Cells, known: Joined | None
-) -> Made:
+) -> JoinedColumns:
     key, others = table.whole(step.key)
     records, rows = keys.pairs(Coded.of(key))
     records = np.arange(len(key.texts))[records]
@@ -139,7 +141,7 @@ def _one_to_one(
         columns.append(_of_rows(column, source, apart if clashes else column.name, own_markers))
     if known:
         columns = [column for column in columns if name_key(column.name) in taken]
-    return Made(columns, Joined(), source >= 0, [])
+    return JoinedColumns(columns, Joined(), source >= 0, [])
 
 
 def _of_rows(column: Column, source: Ints, name: str, missing: Sequence[str]) -> Column:
@@ -151,7 +153,9 @@ def _of_rows(column: Column, source: Ints, name: str, missing: Sequence[str]) ->
     return replace(taken_or_blank(column, source), name=name)
 
 
-def _added(cells: Cells, step: Join, made: Made, missing: tuple[str, ...], training: bool) -> Cells:
+def _added(
+    cells: Cells, step: Join, made: JoinedColumns, missing: tuple[str, ...], training: bool
+) -> Cells:
     new = {name_key(column.name) for column in made.columns}
     again = [column.name for column in cells.columns if name_key(column.name) in new]
     if again and training:
@@ -159,9 +163,9 @@ def _added(cells: Cells, step: Join, made: Made, missing: tuple[str, ...], train
             f"The table “{step.table}” would make {quoted(again[:3])} a second time. "
             "Give its columns a prefix."
         )
-    notices = made.notices + [
-        Notice("columns_replaced", None, len(again), {"table": step.table})
-    ] * bool(again)
+    notices = made.notices + (
+        ([Notice("columns_replaced", None, len(again), {"table": step.table})]) if again else []
+    )
     learnt = replace(made.learnt, headings=tuple(c.name for c in made.columns), missing=missing)
     return replace(
         cells,

@@ -11,9 +11,9 @@ from riskcore.arrays import Bools, Ints
 from riskcore.errors import InputError
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
-from riskcore.reading.cells import Column
-from riskcore.reading.tables import Coded
-from riskcore.reading.words import is_missing, tidy
+from riskcore.sources.cells import Column
+from riskcore.sources.spellings import is_missing, tidy
+from riskcore.sources.tables import Coded
 
 _NONE = -1
 _ENOUGH_TO_TELL = 20  # patients; so many without any match mean the wrong file or column

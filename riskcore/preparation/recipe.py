@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from riskcore.arrays import Ints
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import as_levels, as_numbers, level_positions
 from riskcore.notices import Notice
-from riskcore.preparation.barring import barred
 from riskcore.preparation.first_event import FirstEvent
 from riskcore.preparation.formula import measured_from
+from riskcore.preparation.non_predictors import barred
 from riskcore.preparation.steps import Derive, Keep, Preparation, Step, dates_of
 from riskcore.preparation.timing import (
     check_outcomes_agree,
@@ -23,7 +23,7 @@ from riskcore.preparation.timing import (
     visit_times,
 )
 from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits, one_row_each
-from riskcore.reading.words import name_key
+from riskcore.sources.spellings import name_key
 from riskcore.stats.splitting import group_codes
 from riskcore.text import span_text
 
@@ -117,7 +117,7 @@ class Recipe:
                     f"Say which date “{self.time}” starts at (“origin”), so that the visits are "
                     "measured from it too."
                 )
-            return [Notice("from_first_visit", self.time)] * bool(self.time)
+            return [Notice("from_first_visit", self.time)] if self.time else []
         if len(starts) == 1 and starts[0] and has_column(table, starts[0]):
             one, other = (dates_of(table, name) for name in (origin, starts[0]))
             if ((one - other).abs().dt.days > 0).any():
@@ -143,7 +143,9 @@ class Recipe:
         predicts = wanted is None or any(name not in self._afterwards for name in wanted)
         if wanted is None and not patient and (visits.time or visits.landmark is None):
             raise InputError(
-                "To take one row a patient, say which column identifies them (--patient)."
+                "To take one row a patient, say which column identifies them",
+                Flag("--patient"),
+                ".",
             )
         if predicts and when and self.patient and not patient:
             raise InputError(
@@ -176,7 +178,9 @@ class Recipe:
                 and visits.at != "first"
             ):
                 raise InputError(
-                    f"The visits have dates, so state the unit of “{self.time}” (--time-unit)."
+                    f"The visits have dates, so state the unit of “{self.time}”",
+                    Flag("--time-unit"),
+                    ".",
                 )
             times = visit_times(table, when, self.origin, patients, self.time_unit)
             if wanted is None and visits.restarts and table.inputs[when].kind != "number":
@@ -189,11 +193,13 @@ class Recipe:
         if wanted is None:
             check_outcomes_agree(visits, rows)
         elif predicts:
-            notices += [Notice("no_visit_times", values={"name": str(visits.time)})] * bool(
-                visits.time and not when
+            notices += (
+                [Notice("no_visit_times", values={"name": str(visits.time)})]
+                if visits.time and not when
+                else []
             )
             span = span_text(visits.landmark or 0, self.time_unit)
-            notices += [Notice("at_landmark", values={"span": span})] * bool(visits.landmark)
+            notices += [Notice("at_landmark", values={"span": span})] if visits.landmark else []
         whole = [*self._afterwards, *self.preparation.sources(self._afterwards), patient or ""]
         keys = set(map(name_key, whole)) - {name_key(when or "")}
         # What both the outcome and a predictor are worked out from must still stop at the landmark.
@@ -249,4 +255,6 @@ def _worked_out_again(table: Table, step: Derive) -> Table:
     else:
         same = own.astype("str").to_numpy() == new.astype("str").to_numpy()
     differing = int((own.notna() & ~same).sum())
-    return table.with_notices([Notice("formula_preferred", step.name, differing)] * bool(differing))
+    return table.with_notices(
+        [Notice("formula_preferred", step.name, differing)] if differing else []
+    )

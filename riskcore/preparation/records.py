@@ -12,14 +12,14 @@ from riskcore.errors import InputError
 from riskcore.inputs.suggestions import far_codes
 from riskcore.inputs.typos import implausible
 from riskcore.notices import Notice
-from riskcore.preparation.further import Records
 from riskcore.preparation.grouping import grouped
-from riskcore.preparation.made import Made, column_of_numbers, is_common, named
+from riskcore.preparation.joined_columns import JoinedColumns, column_of_numbers, is_common, named
 from riskcore.preparation.results import Results, folded
+from riskcore.preparation.table_steps import Records
 from riskcore.preparation.windows import Window
-from riskcore.reading.cells import Column, Joined
-from riskcore.reading.limits import check_shape
-from riskcore.reading.tables import FurtherTable
+from riskcore.sources.cells import Column, Joined
+from riskcore.sources.limits import check_shape
+from riskcore.sources.tables import FurtherTable
 from riskcore.text import number_text, quoted
 
 MOST_TESTS = 200
@@ -37,7 +37,7 @@ def summarise(
     rows: int,
     learnt: Joined | None,
     presumed: tuple[tuple[str, float], ...] = (),
-) -> Made:
+) -> JoinedColumns:
     """Makes the columns of the tests that were `learnt` or, in training, of the commonest.
 
     Training reports the codes that it finds, and must then be repeated with those `presumed` missing.
@@ -108,8 +108,14 @@ def summarise(
         lost = _in_its_place(rows_with(name), with_strangers, int(has_any.sum())) | lost
         for summary in step.summaries:
             heading = f"{step.prefix}{name}_{summary}"
-            common += [heading] * is_common(
-                len(numbers) + len(worded), int(has_any.sum()), training, bool(strangers)
+            common += (
+                [heading]
+                if (
+                    is_common(
+                        len(numbers) + len(worded), int(has_any.sum()), training, bool(strangers)
+                    )
+                )
+                else []
             )
             if name not in learnt.worded:
                 column = _of_numbers(heading, summary, found, numbers, window.unplaced)
@@ -127,8 +133,8 @@ def summarise(
         for code, count in sorted(results.counts.items())
         if count
     ]
-    notices += [Notice("records_twice", values={"table": step.table})] * _is_doubled(found)
-    return Made(columns, replace(learnt, common=tuple(common)), has_any, notices)
+    notices += [Notice("records_twice", values={"table": step.table})] if _is_doubled(found) else []
+    return JoinedColumns(columns, replace(learnt, common=tuple(common)), has_any, notices)
 
 
 def _in_its_place(has: Ints, strangers: dict[str, Ints], patients: int) -> dict[int, str]:
@@ -216,7 +222,7 @@ def _doubts(
         ends = np.r_[found["min"][at], found["max"][at]]
         codes = far_codes(ends)
         coded += [(name, float(code)) for code in codes if str(code) not in real]
-        far += [name] * bool(implausible(ends[~np.isin(ends, codes)]).any())
+        far += [name] if implausible(ends[~np.isin(ends, codes)]).any() else []
     return coded, far
 
 

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.marks import units_in
-from riskcore.preparation.further import Records
 from riskcore.preparation.grouping import Batch
-from riskcore.preparation.made import labels_of
+from riskcore.preparation.joined_columns import labels_of
+from riskcore.preparation.table_steps import Records
 from riskcore.preparation.windows import Inside, Numbers, Window
-from riskcore.reading.tables import FurtherTable
-from riskcore.reading.words import is_missing, tidy
+from riskcore.sources.spellings import is_missing, tidy
+from riskcore.sources.tables import FurtherTable
 
 _UNNAMED = -2
 COUNTED = dict.fromkeys(("marker", "no_value", "no_answer"), "results_marker") | {
@@ -41,7 +41,7 @@ class Tests:
     def add(self, name: str, parts: tuple[str, str]) -> int:
         """`parts` are the record's own name and unit."""
         number = self.numbers.setdefault(folded(name), len(self.numbers))
-        self.spellings += [set()] * (number == len(self.spellings))
+        self.spellings += [set()] if number == len(self.spellings) else []
         self.spellings[number].add(name)
         self._parts.setdefault(number, parts)
         return number

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.inputs.conditions import Condition, meets
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import UNRELIABLE, Mark
@@ -17,18 +17,21 @@ from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.evaluation import evaluate
 from riskcore.preparation.formula import names_in, parse, with_names
-from riskcore.preparation.further import Codes, Join, Records, Timed
+from riskcore.preparation.table_steps import Codes, Join, Records, Timed
 from riskcore.preparation.visits import Visits
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.words import name_key, tidy
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import name_key, tidy
 from riskcore.text import quoted
 
 FOLLOW_UP = "Follow-up (days)"
 HAD_EVENT = "Had the event"
 MOST_FORMULAS = 200
 ORDER_OF_DATES = (
-    "Say whether the day (--day-first) or the month (--month-first) comes first, or write them "
-    "as 2024-01-31."
+    "Say whether the day",
+    Flag("--day-first"),
+    " or the month",
+    Flag("--month-first"),
+    " comes first, or write them as 2024-01-31.",
 )
 
 Further = TypeVar("Further", bound=Join)
@@ -61,7 +64,7 @@ class Derive:
         try:
             parse(self.formula)
         except InputError as error:
-            raise InputError(f"“{self.name}”: {error}") from None
+            raise InputError(f"“{self.name}”: ", *error.args) from None
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -75,7 +78,7 @@ class Derive:
         try:
             result = evaluate(self.formula, table)
         except InputError as error:
-            raise InputError(f"“{self.name}”: {error}") from None
+            raise InputError(f"“{self.name}”: ", *error.args) from None
         levels = tuple(as_levels(result.values)[1]) if result.kind == "category" else ()
         input = Input(self.name, result.kind, levels=levels, unit=self.unit)
         marks = [
@@ -273,6 +276,6 @@ def dates_of(table: Table, name: str) -> pd.Series:
     name = find_column(table, name)
     if table.inputs[name].kind != "date":
         asked = any((each.column, each.code) == (name, "date_order") for each in table.suggestions)
-        remedy = ORDER_OF_DATES if asked else "Set its kind to date."
-        raise InputError(f"The column “{name}” was not read as dates. {remedy}")
+        remedy = ORDER_OF_DATES if asked else ("Set its kind to date.",)
+        raise InputError(f"The column “{name}” was not read as dates. ", *remedy)
     return table.frame[name]

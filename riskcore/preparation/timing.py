@@ -13,7 +13,7 @@ from riskcore.notices import Notice
 from riskcore.preparation.evaluation import days_since_1970
 from riskcore.preparation.steps import dates_of
 from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits
-from riskcore.reading.units import DAYS_IN, in_unit
+from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.text import number_text, span_text
 
 _MOST_AFTER_THE_END = 0.5  # of the censored patients' visits after the start
@@ -24,7 +24,7 @@ def visit_times(table: Table, name: str, origin: str | None, patients: Ints, uni
     """Gives the times in the follow-up's `unit`. A column called "day" is in days."""
     input = table.inputs[name]
     if input.kind == "number":
-        factor = in_unit(1, input.unit or name * (len(name) > 2), unit) if unit else None
+        factor = in_unit(1, input.unit or (name if len(name) > 2 else ""), unit) if unit else None
         return np.round(table.frame[name].to_numpy(float) * (factor or 1), 8)
     days = days_since_1970(dates_of(table, name))
     starts = days_since_1970(dates_of(table, origin)) if origin else days
@@ -51,7 +51,7 @@ def check_times(visits: Visits, rows: Rows, follow_up: str | None) -> list[Notic
                 "Give both in one unit, and from the same start."
             )
     far = (visits.landmark or 0) > _FAR_PAST * latest
-    return [Notice("landmark_past_visits", values={"name": str(visits.time)})] * far
+    return [Notice("landmark_past_visits", values={"name": str(visits.time)})] if far else []
 
 
 def check_prepared_for(table: Table, visits: Visits, unit: str) -> None:

@@ -13,7 +13,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.table import Table
 from riskcore.notices import of_counts
-from riskcore.reading.tables import taken_or_blank
+from riskcore.sources.tables import taken_or_blank
 from riskcore.text import span_text
 
 COUNTED_FROM = "Follow-up counted from"  # the column by which a prepared file says so

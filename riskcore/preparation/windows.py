@@ -18,14 +18,14 @@ from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
-from riskcore.preparation.further import Timed
 from riskcore.preparation.keys import Keys, Memo
-from riskcore.reading.cells import Column, Joined
-from riskcore.reading.dates import hours_of, orders_shown, parse_date
-from riskcore.reading.numbers import parse_number
-from riskcore.reading.tables import FurtherTable, Part
-from riskcore.reading.units import in_unit
-from riskcore.reading.words import tidy
+from riskcore.preparation.table_steps import Timed
+from riskcore.sources.cells import Column, Joined
+from riskcore.sources.dates import hours_of, orders_shown, parse_date
+from riskcore.sources.numbers import parse_number
+from riskcore.sources.spellings import tidy
+from riskcore.sources.tables import FurtherTable, Part
+from riskcore.sources.units import in_unit
 
 _EPOCH = datetime(1970, 1, 1)
 _DAY = 86_400.0
@@ -225,7 +225,7 @@ class Window:
     @property
     def unit(self) -> str:
         """The window's unit, where it is known."""
-        return self._step.time_unit or "hours" * self._in_hours
+        return self._step.time_unit or ("hours" if self._in_hours else "")
 
     @property
     def day_first(self) -> bool | None:
@@ -242,4 +242,6 @@ class Window:
         counts["no_origin"] = int(np.isnan(self._origin).sum())
         values = {"table": step.table, "window": window, "origin": step.origin or ""}
         found = [Notice(code, None, count, {**values}) for code, count in counts.items() if count]
-        return found + [Notice("no_window", values={"table": step.table})] * (step.until is None)
+        return found + (
+            [Notice("no_window", values={"table": step.table})] if step.until is None else []
+        )

@@ -5,20 +5,12 @@ from dataclasses import replace
 from datetime import date
 
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.report import hiding
-from riskcore.report.cautions import SIMULATED, in_brief
-from riskcore.report.content import Block, Document, Items, Section, Text
-from riskcore.report.hiding import for_printing
+from riskcore.report import disclosure
+from riskcore.report.blocks import Block, Document, Items, Section, Text
+from riskcore.report.content import cohort, methods, patient, points, preparation, risk_chart, rules
+from riskcore.report.content.cautions import SIMULATED, in_brief
+from riskcore.report.disclosure import for_printing
 from riskcore.report.paper import outline as paper
-from riskcore.report.sections import (
-    cohort,
-    methods,
-    patient,
-    points,
-    preparation,
-    risk_chart,
-    rules,
-)
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
 
@@ -47,7 +39,9 @@ def report(study: Study) -> Document:
 
 
 def _small_print(study: Study, *said: str) -> Text:
-    return Text(" ".join([*said, *hiding.in_brief(study.rounding), methods.NOT_A_DEVICE]), "small")
+    return Text(
+        " ".join([*said, *disclosure.in_brief(study.rounding), methods.NOT_A_DEVICE]), "small"
+    )
 
 
 def _footnotes(study: Study) -> list[Block]:
@@ -85,7 +79,7 @@ def points_card(study: Study, stopped: bool = False) -> Document:
         *preparation.when_it_applies(study),
         *preparation.formulas_in_words(study, list(study.models[points.key_in(study)].inputs)),
         Items(in_brief(study, points.key_in(study)), "warning"),
-        _small_print(study, *[events] * study.has_met_patients),
+        _small_print(study, *([events] if study.has_met_patients else [])),
     ]
     return Document(_title(study), _subtitle(study), [Section("", blocks)])
 

@@ -8,25 +8,25 @@ import re
 import zipfile
 from collections.abc import Sequence
 
-from riskcore.charts.chart import Chart
 from riskcore.errors import InputError
-from riskcore.report.content import Document
+from riskcore.report.blocks import Document
+from riskcore.report.charts.chart import Chart
+from riskcore.report.content.full_model import full_model
+from riskcore.report.disclosure import for_printing
 from riskcore.report.documents import marked, report
-from riskcore.report.fullmodel import full_model
-from riskcore.report.hiding import for_printing
-from riskcore.report.html import to_html
+from riskcore.report.render.html import to_html
 from riskcore.study.study import Study
 
 
 def pdf_file(document: Document) -> bytes:
-    from riskcore.report.pdf import to_pdf
+    from riskcore.report.render.pdf import to_pdf
 
     return to_pdf(document)
 
 
 def unprintable_text(study: Study) -> str | None:
     """A warning, if the PDF has no font for some of the study's text."""
-    from riskcore.report.pdf import font_warning
+    from riskcore.report.render.pdf import font_warning
 
     names = [each.name for each in study.external]
     return font_warning(
@@ -49,11 +49,11 @@ def report_file(study: Study, suffix: str, marks: Sequence[str] = ()) -> bytes:
     study = for_printing(study)
     document = marked(report(study), marks)
     if suffix == ".docx":
-        from riskcore.report.word import to_docx
+        from riskcore.report.render.docx import to_docx
 
         return to_docx(document)
     if suffix == ".xlsx":
-        from riskcore.report.xlsx import to_xlsx
+        from riskcore.report.render.xlsx import to_xlsx
 
         return to_xlsx(document, full_model(study))
     return to_html(document) if suffix == ".html" else pdf_file(document)
@@ -61,7 +61,7 @@ def report_file(study: Study, suffix: str, marks: Sequence[str] = ()) -> bytes:
 
 def figures_file(study: Study) -> bytes:
     """A zip of every figure in the report, as SVG and as PNG at 300 dots an inch."""
-    from riskcore.charts.static import to_image
+    from riskcore.report.charts.static import to_image
 
     charts = [
         block

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from riskcore.inputs.translation import Translation
-from riskcore.reading.files import cells_of
 from riskcore.scoring.scorer import Scorer
+from riskcore.sources.files import cells_of
 from riskcore.stats.links import to_scale
 
 _PATIENTS = 200

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.gate.plan import GatePlan
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.marks import (
@@ -28,11 +28,11 @@ from riskcore.models.protocol import Model, Risks
 from riskcore.notices import Notice, of_counts
 from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
-from riskcore.reading.bundles import Tables
-from riskcore.reading.cells import Cells
-from riskcore.reading.files import cells_of
-from riskcore.reading.words import match_names, name_key
 from riskcore.scoring.coding import Census
+from riskcore.sources.bundles import Tables
+from riskcore.sources.cells import Cells
+from riskcore.sources.files import cells_of
+from riskcore.sources.spellings import match_names, name_key
 from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Horizon
 from riskcore.text import quoted
@@ -137,13 +137,17 @@ class Scorer:
         lacking = [name for name in sources if name not in table.inputs]
         if further := next(filter(None, map(self.table_of, lacking)), None):
             raise InputError(
-                f"The model needs the table “{further}” (--table {further}=FILE), or a file that has "
-                f"its columns, such as “{next(n for n in lacking if self.table_of(n))}”."
+                f"The model needs the table “{further}”",
+                Flag(f"--table {further}=FILE"),
+                f", or a file that has "
+                f"its columns, such as “{next(n for n in lacking if self.table_of(n))}”.",
             )
         if lacking and all(self.schema[name].untrained for name in self.predictors):
             raise InputError(
                 f"The model needs columns that the data lacks: {quoted(lacking)}. Add them, or say "
-                "which of the file's columns they are (--map)."
+                "which of the file's columns they are",
+                Flag("--map"),
+                ".",
             )
         require_columns(table.inputs, sources)
 
@@ -224,7 +228,8 @@ class Scorer:
             ),
             *(
                 [Notice("rows_joined", count=len(values), values={"rows": table.rows_read or 0})]
-                * bool(joined)
+                if joined
+                else []
             ),
             *(notice for notice, _ in self._lacking(table)),
             *(

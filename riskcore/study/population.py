@@ -13,10 +13,10 @@ from riskcore.cohort.unusable import (
 )
 from riskcore.inputs.conditions import Condition, iso_date
 from riskcore.inputs.schema import Input
-from riskcore.preparation.barring import FROM_OUTCOME
 from riskcore.preparation.formula import measured_from
+from riskcore.preparation.non_predictors import FROM_OUTCOME
 from riskcore.preparation.steps import Derive
-from riskcore.reading.words import name_key
+from riskcore.sources.spellings import name_key
 from riskcore.study.settings import Settings, Statement
 
 # Why a column was left out, where that shows it to say nothing about a patient at prediction.

@@ -24,13 +24,13 @@ from riskcore.scoring.fingerprint import fingerprint
 from riskcore.scoring.scorer import Scorer
 from riskcore.stats.links import Recalibration, to_scale
 from riskcore.stats.rounding import Rounding
-from riskcore.study.crossvalidation import Validation
-from riskcore.study.description import Description
-from riskcore.study.gates import Gate
+from riskcore.study.evidence.description import Description
+from riskcore.study.evidence.gates import Gate
+from riskcore.study.evidence.summaries import Summaries
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.population import limits_of
 from riskcore.study.settings import Settings
-from riskcore.study.summaries import Summaries
+from riskcore.study.training.crossvalidation import Validation
 from riskcore.text import number_text
 from riskcore.validation.characteristics import Characteristic, FollowUp
 from riskcore.validation.existing import ScoreComparison
@@ -123,7 +123,7 @@ class Study:
     instability: Instability | None = None  # of the models as they were trained
     manuscript: Manuscript = field(default_factory=Manuscript)
     pause: Pause | None = None  # only in a model file; a project's ledger has its versions' pauses
-    # Only a copy that was made for printing has one. See `report.hiding`.
+    # Only a copy that was made for printing has one. See `report.disclosure`.
     rounding: Annotated[Rounding, Field(exclude=True)] = field(default_factory=Rounding)
 
     def __post_init__(self) -> None:

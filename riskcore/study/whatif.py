@@ -18,10 +18,16 @@ from riskcore.models.published.model import PUBLISHED
 from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
 from riskcore.notices import Notice
-from riskcore.reading.cells import Cells, Column
-from riskcore.reading.files import cells_of
-from riskcore.study.sources import Value as Value
-from riskcore.study.sources import as_value, form_inputs, formulas_of, typical_values, worked_out
+from riskcore.sources.cells import Cells, Column
+from riskcore.sources.files import cells_of
+from riskcore.study.form_inputs import (
+    Value,
+    as_value,
+    form_inputs,
+    formulas_of,
+    typical_values,
+    worked_out,
+)
 from riskcore.study.study import Study
 from riskcore.validation.curves import Band
 

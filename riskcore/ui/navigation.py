@@ -9,14 +9,15 @@ from streamlit.navigation.page import Page
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, fault_message
 from riskcore.models.protocol import ModelKind
-from riskcore.report.content import Text
-from riskcore.report.html import stylesheet
+from riskcore.monitoring.version_in_use import VersionInUse, pulse, version_in_use
+from riskcore.report.blocks import Text
+from riskcore.report.render.html import stylesheet
 from riskcore.study.study import Study
-from riskcore.ui import actions, banner, browser, draw, fields, state
-from riskcore.ui.deployment import Deployment
+from riskcore.ui import state
+from riskcore.ui.server.deployment import Deployment
+from riskcore.ui.widgets import actions, assets, banner, draw, fields
 from riskcore.workspace.editor import Editor
 from riskcore.workspace.project import Project, ProjectInfo
-from riskcore.workspace.standing import Standing, pulse, standing
 
 _SECONDS_BETWEEN_LOOKS = 4
 
@@ -27,15 +28,13 @@ class _PageEnds(Exception):
 
 def configure() -> None:
     """Comes before navigation, or the browser would fetch the page's icon from Google."""
-    st.set_page_config(
-        page_icon=browser.asset("icon.svg"), layout="wide", initial_sidebar_state=230
-    )
+    st.set_page_config(page_icon=assets.asset("icon.svg"), layout="wide", initial_sidebar_state=230)
 
 
 def show(page: Page) -> None:
     tab = state.attach()
     st.set_page_config(f"{page.title} · riskcore")
-    st.html(f"<style>{stylesheet()}{browser.asset('app.css')}</style>")
+    st.html(f"<style>{stylesheet()}{assets.asset('app.css')}</style>")
     _require_sign_in()
     st.title("riskcore" if page.title == "Home" else page.title, anchor=False)
     top = st.container(key="messages")
@@ -68,9 +67,7 @@ def stop() -> NoReturn:
 def _mount_script() -> None:
     earlier = (st.session_state.get("page-script") or {}).get("earlier")
     state.keep_drafts(earlier)
-    browser.mount(
-        "page", "page-script", {"token": state.tab().token, "earlier": earlier}, "earlier"
-    )
+    assets.mount("page", "page-script", {"token": state.tab().token, "earlier": earlier}, "earlier")
 
 
 def _catch_up() -> ProjectInfo | None:
@@ -132,7 +129,7 @@ def fragment(body: Callable[[], None]) -> Callable[[], None]:
 
 def explain_fault(error: Exception) -> bool:
     text = OUT_OF_MEMORY if isinstance(error, MemoryError) else fault_message(error)
-    draw.say(actions.in_page_words(error) if isinstance(error, InputError) else text, "warning")
+    draw.say(error.without_flags if isinstance(error, InputError) else text, "warning")
     return True
 
 
@@ -157,11 +154,14 @@ def _sidebar(info: ProjectInfo | None) -> None:
     with st.sidebar:
         if info:
             details = [f"Model version {info.current}" if info.current else "No model yet"]
-            details += [state.tab().pulse.state.replace("_", " ") or "no decisions"] * bool(
-                info.current
+            details += (
+                [state.tab().pulse.state.replace("_", " ") or "no decisions"]
+                if info.current
+                else []
             )
-            details += ["simulated patients"] * info.simulated
-            details += ["training"] * state.tab().pulse.training
+            details += ["simulated patients"] if info.simulated else []
+            if state.tab().pulse.training:
+                details.append("training")
             draw.show(Text(info.name, "title"), Text(" · ".join(details), "small"))
             _watch(state.tab().runs)
         if Deployment.current().sign_in:
@@ -207,7 +207,7 @@ def need_data(purpose: str) -> tuple[Project, ProjectInfo]:
     return found
 
 
-def need_study(purpose: str) -> Standing:
+def need_study(purpose: str) -> VersionInUse:
     """Gives the version in use, and says at the top of the page what it is."""
     if (found := opened()) is None or (found[1].data is None and found[1].current is None):
         missing(
@@ -216,19 +216,19 @@ def need_study(purpose: str) -> Standing:
             "Go to Data",
             "data",
         )
-    if (now := standing(*found)) is None:
+    if (now := version_in_use(*found)) is None:
         missing(f"{purpose} It needs a trained model.", "Go to Train", "train")
     banner.of_results(now)
     return now
 
 
-def need_model(purpose: str, kind: ModelKind[Any, Any]) -> Standing:
+def need_model(purpose: str, kind: ModelKind[Any, Any]) -> VersionInUse:
     now = need_study(purpose)
     require_model(purpose, now, kind.key)
     return now
 
 
-def require_model(purpose: str, now: Standing, key: str) -> None:
+def require_model(purpose: str, now: VersionInUse, key: str) -> None:
     if key not in now.study.models:
         how = "Ask for one on Train, under “Add a model”." if now.study.is_trained else ""
         page = "train" if now.info.data else "data"
@@ -247,7 +247,9 @@ def choose_horizon(study: Study) -> int:
         "Horizon",
         sorted(horizons),
         "horizon",
-        lambda horizon: study.question.span(horizon) + " (primary)" * (horizon == horizons[0]),
+        lambda horizon: (
+            study.question.span(horizon) + (" (primary)" if horizon == horizons[0] else "")
+        ),
         horizons[0],
         look="radio",
         horizontal=True,

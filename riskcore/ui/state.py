@@ -11,8 +11,8 @@ import streamlit as st
 
 from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
-from riskcore.report.content import Block, Text
-from riskcore.ui.deployment import Deployment
+from riskcore.report.blocks import Block, Text
+from riskcore.ui.server.deployment import Deployment
 from riskcore.workspace.catalogue import NoSuchProject
 from riskcore.workspace.editor import Editor
 from riskcore.workspace.project import Project

@@ -12,7 +12,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_time_name, unusable_columns, words_of
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
-from riskcore.reading.units import in_unit
+from riskcore.sources.units import in_unit
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.outcome import Outcome, TimeToEvent, YesNo
@@ -168,7 +168,7 @@ def _settles_many(column: pd.Series, event: Bools) -> str:
         expected = patients * side.mean()
         is_large = (patients >= len(event) / 4) & (expected >= 50)
         least = (np.bincount(codes, side)[is_large] / expected[is_large]).min(initial=least)
-    return "leak_settles" if least < 1 / 100 else "may_settle" * bool(least < hardly)
+    return "leak_settles" if least < 1 / 100 else ("may_settle" if least < hardly else "")
 
 
 def _auc(event: Bools, score: Floats) -> float:
@@ -209,7 +209,7 @@ def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
     """Gives the code of a finding, if the column seems to be the follow-up time or could be."""
     event = outcome.event
     values = as_numbers(column)
-    unit = unit or "%" * ("%" in str(column.name))
+    unit = unit or ("%" if "%" in str(column.name) else "")
     distinct = len(np.unique(values))
     if (
         distinct <= 10

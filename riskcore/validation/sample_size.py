@@ -88,7 +88,7 @@ class SampleSize:
                 "patients": self.patients,
                 "parameters": self.parameters,
                 "needed": self.needed,
-                "given": f" and {self.expected}" * bool(self.expected),
+                "given": f" and {self.expected}" if self.expected else "",
             },
         )
 

@@ -133,7 +133,7 @@ def _keeping(own: Verdict, existing: ScoreComparison, code: str) -> Verdict:
     assert existing.performance is not None
     key = existing.key
     said = [_about(existing, code, own.recommended)]
-    said += [Notice("existing_lacking", count=existing.lacking)] * bool(existing.lacking)
+    said += [Notice("existing_lacking", count=existing.lacking)] if existing.lacking else []
     faults = []
     if given := existing.performance.models.get(key):
         faults = _calibration_warning(given)

@@ -15,17 +15,17 @@ from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.table import Table
 from riskcore.inputs.typos import Typo, find_typos
 from riskcore.models.protocol import NamesColumns, Risks
-from riskcore.reading.bundles import unbundled
-from riskcore.reading.cells import Cells
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.tables import FurtherTable, with_sheets
-from riskcore.reading.words import name_key
-from riskcore.study.description import Description, describe_cohort
+from riskcore.sources.bundles import unbundled
+from riskcore.sources.cells import Cells
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import name_key
+from riskcore.sources.tables import FurtherTable, with_sheets
 from riskcore.study.doubts.review import Review, review
-from riskcore.study.preview import Previewer
+from riskcore.study.evidence.description import Description, describe_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import held_out_patients
+from riskcore.study.training.module_preview import Previewer
+from riskcore.study.training.train import held_out_patients
 
 
 def table(path: Path, settings: Settings) -> Table:

@@ -13,14 +13,14 @@ from riskcore.editing.references import fitted_to
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.models.registry import MODELS
-from riskcore.reading.bundles import TableFile, Tables
-from riskcore.reading.options import ReadOptions
+from riskcore.sources.bundles import TableFile, Tables
+from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
-from riskcore.study.staleness import FROM_THE_LEDGER, as_asked
-from riskcore.study.training import Upload, with_chosen
+from riskcore.study.training.train import Upload, with_chosen
+from riskcore.study.updating.staleness import FROM_THE_LEDGER, as_asked
 from riskcore.workspace import cache
 from riskcore.workspace.project import Project
-from riskcore.workspace.revisions import Revisions, Step
+from riskcore.workspace.revisions import HistoryEntry, Revisions
 from riskcore.workspace.versions import Version
 
 
@@ -121,7 +121,7 @@ class Editor:
             self._add(database, label, self.project.keep_upload(database, upload), settings)
             self.project.catalogue.record(database, self.project.id, "changed the further tables")
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[HistoryEntry]:
         with self.project.open() as database:
             return Revisions(database, self.project.id).steps()
 
@@ -131,7 +131,7 @@ class Editor:
     def redo(self) -> None:
         self._mark([step for step in self.steps() if step.undone][:1], undone=False)
 
-    def _mark(self, steps: list[Step], undone: bool) -> None:
+    def _mark(self, steps: list[HistoryEntry], undone: bool) -> None:
         with self._writing() as database:
             if not steps:
                 raise InputError(f"There is nothing to {'undo' if undone else 'redo'}.")

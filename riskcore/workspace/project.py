@@ -23,20 +23,20 @@ from riskcore.inputs.table import Table
 from riskcore.inputs.typos import Typo
 from riskcore.models.protocol import Risks
 from riskcore.models.published.model import PUBLISHED
-from riskcore.reading.cells import Cells
-from riskcore.reading.words import tidy
-from riskcore.study.description import Description
+from riskcore.sources.cells import Cells
+from riskcore.sources.spellings import tidy
 from riskcore.study.doubts.review import Review
-from riskcore.study.lineage import Lineage
+from riskcore.study.evidence.description import Description
 from riskcore.study.manuscript import Manuscript
-from riskcore.study.preview import Previewer
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import HeldOut, Upload
-from riskcore.study.updating import Patients
+from riskcore.study.training.module_preview import Previewer
+from riskcore.study.training.train import HeldOut, Upload
+from riskcore.study.updating.lineage import Lineage
+from riskcore.study.updating.recalibration import Patients
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
-from riskcore.workspace.nameplate import NAMEPLATE, write_nameplate
+from riskcore.workspace.catalogue_copy import NAMEPLATE, write_nameplate
 from riskcore.workspace.revisions import Revisions
 from riskcore.workspace.versions import Version, Versions
 

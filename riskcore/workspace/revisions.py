@@ -11,7 +11,7 @@ MOST_KEPT = 200
 
 
 @dataclass(frozen=True)
-class Step:
+class HistoryEntry:
     number: int
     at: str
     user: str | None
@@ -37,12 +37,12 @@ class Revisions:
         query = "SELECT coalesce(max(number), 0) FROM revisions WHERE project = :id AND NOT undone"
         return self._run(query).fetchone()[0]
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[HistoryEntry]:
         """Lists the edits that can be undone or redone, the oldest first."""
         query = (
             "SELECT number, at, user, label, undone FROM revisions WHERE project = :id ORDER BY 1"
         )
-        return [Step(*row) for row in self._run(query)][1:]
+        return [HistoryEntry(*row) for row in self._run(query)][1:]
 
     def add(self, user: str | None, label: str, data: str | None, settings: Settings) -> int:
         self._run(
@@ -70,7 +70,7 @@ class Revisions:
                 self._run("DELETE FROM revisions WHERE project = :id AND number <= :n", n=number)
                 return
 
-    def mark(self, step: Step, undone: bool) -> None:
+    def mark(self, step: HistoryEntry, undone: bool) -> None:
         query = "UPDATE revisions SET undone = :undone WHERE project = :id AND number = :number"
         self._run(query, undone=undone, number=step.number)
         self._show_latest()

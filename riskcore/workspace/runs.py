@@ -12,7 +12,7 @@ from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import HeldOut, Upload
+from riskcore.study.training.train import HeldOut, Upload
 from riskcore.validation.instability import Instability
 from riskcore.workspace.processes import birth, find_living
 from riskcore.workspace.project import Project

@@ -13,12 +13,12 @@ from riskcore.formats.writing import now, store
 from riskcore.inputs.translation import Translation
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.scoring.fingerprint import behave_alike
-from riskcore.study.lineage import Lineage, Relative, lineage_of
 from riskcore.study.module_names import chosen_names, with_module_names
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import HeldOut
-from riskcore.study.updating import Patients
+from riskcore.study.training.train import HeldOut
+from riskcore.study.updating.lineage import Lineage, Relative, lineage_of
+from riskcore.study.updating.recalibration import Patients
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
 

@@ -13,13 +13,13 @@ import platformdirs
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_to_json
 from riskcore.formats.writing import check_creatable, explained, make_folder, now, patiently
-from riskcore.reading.words import tidy
+from riskcore.sources.spellings import tidy
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training import HeldOut, Upload
+from riskcore.study.training.train import HeldOut, Upload
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
-from riskcore.workspace.nameplate import write_nameplate
+from riskcore.workspace.catalogue_copy import write_nameplate
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.storage import remove_from_backups

@@ -10,18 +10,18 @@ from playwright.sync_api import Error, expect
 from pypdf import PdfReader
 from scipy.special import expit
 
-from riskcore.calculator.files import calculator_file
-from riskcore.calculator.program import Program
 from riskcore.cohort.question import Question
 from riskcore.editing.patient import read_form
+from riskcore.exports.calculator.files import calculator_file
+from riskcore.exports.calculator.program import Program
 from riskcore.models.points.fitting import POINTS, PointsOptions
-from riskcore.report.sections import patient as sections
+from riskcore.report.content import patient as sections
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
 from tests.calculator.cases import NAMES, QUICK, assert_same, patients_for, study_of
+from tests.monitoring.clinic import WORSE, Clinic
 from tests.scoring.test_thousands import trained_on
 from tests.simulate import HOSTILE, trained, written
-from tests.workspace.clinic import WORSE, Clinic
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.gate.states import Pause
-from riskcore.workspace.ledger import history
+from riskcore.monitoring.ledger import history
 from tests.scoring.unit import older, unit
 from tests.simulate import as_csv
 

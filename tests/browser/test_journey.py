@@ -10,8 +10,8 @@ from pypdf import PdfReader
 
 from riskcore import load_study
 from riskcore.cohort.examples import intensive_care
+from riskcore.messages.notices import paragraph
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.report.wording import paragraph
 from tests.browser.driver import READING_PAGES
 from tests.simulate import as_csv
 

@@ -10,11 +10,11 @@ from riskcore.cohort.question import Question
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.conditions import Condition
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.services.transfer import export_project
+from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload
+from riskcore.study.training.train import Upload
 from riskcore.workspace.runs import Runs
-from riskcore.workspace.transfer import export_project
 from tests.simulate import as_csv
 
 ASKED = Question("Died in hospital", ("Yes",), exclude=("Albumin",), threshold=0.2)

@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 from riskcore import Condition
 from riskcore.cohort.examples import intensive_care
+from riskcore.monitoring.ledger import history
 from riskcore.preparation.steps import Preparation
-from riskcore.workspace.ledger import history
+from tests.monitoring.clinic import DIED, NEW, WORSE, Clinic, named
 from tests.simulate import as_csv, trained
-from tests.workspace.clinic import DIED, NEW, WORSE, Clinic, named
 
 
 def drifted(icu):

@@ -8,18 +8,18 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from riskcore.calculator import workbook
-from riskcore.calculator.files import calculator_file
-from riskcore.calculator.program import Program
 from riskcore.editing.patient import read_form
+from riskcore.exports.calculator import workbook
+from riskcore.exports.calculator.files import calculator_file
+from riskcore.exports.calculator.program import Program
 from riskcore.formats.modelfile import study_to_bytes
-from riskcore.reading.cells import cell_text
+from riskcore.monitoring.form_entries import record_one_patient
+from riskcore.sources.cells import cell_text
 from riskcore.study.whatif import assess_patient
-from riskcore.workspace.forms import record_one_patient
 from tests.browser.test_calculator import enter, opened, predicted  # noqa: F401
 from tests.calculator.test_workbook import paste, results, shown, worked
+from tests.monitoring.clinic import Clinic
 from tests.scoring.unit import OLDER, kept, plain, unit
-from tests.workspace.clinic import Clinic
 
 
 def awkward(count):

@@ -10,11 +10,11 @@ from pypdf import PdfReader
 from riskcore.cohort.examples import intensive_care
 from riskcore.editing import columns, levels, question
 from riskcore.models.tops.fitting import TOPS
+from riskcore.monitoring.ledger import history
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, with_chosen
+from riskcore.study.training.train import Upload, with_chosen
 from riskcore.study.whatif import assess_patient
 from riskcore.workspace.editor import Editor
-from riskcore.workspace.ledger import history
 from riskcore.workspace.runs import Runs
 from tests.browser.driver import READING_PAGES
 from tests.editing.desk import ASKED, Desk, ward

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from riskcore.calculator.program import Program
 from riskcore.cohort.question import Question
+from riskcore.exports.calculator.program import Program
+from riskcore.exports.result_tables import results_frame
 from riskcore.formats.definition import definition_from_json
 from riskcore.inputs.conditions import Condition
 from riskcore.models.modular.fitting import ModularOptions
@@ -19,12 +20,11 @@ from riskcore.models.points.fitting import PointsOptions
 from riskcore.models.specified.fitting import SpecifiedOptions
 from riskcore.models.tops.fitting import ToPsOptions
 from riskcore.preparation.steps import Derive, Preparation
-from riskcore.reading.files import cells_of
-from riskcore.reading.options import ColumnOptions, ReadOptions
-from riskcore.report.spreadsheets import results_frame
-from riskcore.study.defining import define
+from riskcore.sources.files import cells_of
+from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings, Statement
-from riskcore.study.updating import recalibrate
+from riskcore.study.training.published import define
+from riskcore.study.updating.recalibration import recalibrate
 from tests import designs
 from tests.doubts import planted
 from tests.preparation.test_new_extracts import at_landmark, learnt

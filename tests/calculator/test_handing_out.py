@@ -9,18 +9,18 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from riskcore.calculator import page
-from riskcore.calculator.files import calculator_file
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
+from riskcore.exports.calculator import page
+from riskcore.exports.calculator.files import calculator_file
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.models.tops.fitting import ACCURACY_FIRST
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 from tests.calculator.cases import QUICK, deciding, study_of
-from tests.report.test_hiding import sparse_ward
+from tests.monitoring.clinic import WORSE, Clinic
+from tests.report.test_disclosure import sparse_ward
 from tests.simulate import logistic_cohort, trained, written
-from tests.workspace.clinic import WORSE, Clinic
 
 SUFFIXES = (".html", ".xlsx")
 

@@ -7,9 +7,9 @@ import zipfile
 import openpyxl
 import pytest
 
-from riskcore.calculator import workbook
-from riskcore.calculator.files import calculator_file
-from riskcore.calculator.program import Program
+from riskcore.exports.calculator import workbook
+from riskcore.exports.calculator.files import calculator_file
+from riskcore.exports.calculator.program import Program
 from tests.calculator.cases import NAMES, assert_same, patients_for, scored, study_of
 from tests.report.office import recalculated
 from tests.simulate import HOSTILE, written

@@ -183,7 +183,7 @@ def test_a_long_run_says_what_to_expect_before_it_starts(command, monkeypatch):
     def stop(*_):
         raise InputError("Stopped before the first fit.")
 
-    monkeypatch.setattr("riskcore.study.training.fit_and_validate", stop)
+    monkeypatch.setattr("riskcore.study.training.train.fit_and_validate", stop)
     random = np.random.default_rng(0)
     wide = pd.DataFrame(random.normal(size=(200, 400)).round(2)).add_prefix("x")
     wide.assign(y=np.arange(200) % 2).to_csv("wide.csv", index=False)

@@ -12,8 +12,8 @@ import statsmodels.formula.api as smf
 from riskcore import load_study
 from riskcore.formats.settings import settings_to_json
 from riskcore.preparation.steps import Derive, Preparation
-from riskcore.study import choosing
 from riskcore.study.settings import Settings
+from riskcore.study.training import predictor_selection
 from riskcore.study.whatif import assess_patient
 from tests import designs
 from tests.published.papers import WARD, ward, written
@@ -63,9 +63,11 @@ def test_few_predictors_need_only_their_columns(command):
 
 def test_predictors_are_chosen_without_the_held_out_patients(command, monkeypatch):
     seen = []
-    choose = choosing.choose_predictors
+    choose = predictor_selection.choose_predictors
     monkeypatch.setattr(
-        choosing, "choose_predictors", lambda x, *rest: seen.append(len(x)) or choose(x, *rest)
+        predictor_selection,
+        "choose_predictors",
+        lambda x, *rest: seen.append(len(x)) or choose(x, *rest),
     )
     random = np.random.default_rng(0)
     noise = pd.DataFrame(random.normal(size=(200, 60)).round(2)).add_prefix("x")

@@ -15,20 +15,20 @@ from riskcore import Condition, InputError, load_study
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.schema import FileMapping
 from riskcore.models.published.recalibrating import recalibrated_definition
+from riskcore.monitoring.model_file_pauses import open_model
+from riskcore.monitoring.pauses import override, status_of
 from riskcore.preparation.steps import Derive
 from riskcore.report.documents import bedside_card
 from riskcore.report.grid import FIRST_GREY, Grid, Square
 from riskcore.stats.links import Recalibration
-from riskcore.study.training import with_chosen
+from riskcore.study.training.train import with_chosen
 from riskcore.workspace import cache
-from riskcore.workspace.life import override, status_of
-from riskcore.workspace.whereabouts import open_model
 from riskcore.workspace.workspace import Workspace
 from tests.calculator.cases import published
+from tests.monitoring.clinic import Clinic
 from tests.published import papers
 from tests.scoring.unit import OLDER, kept, plain, risk, unit
 from tests.simulate import as_csv
-from tests.workspace.clinic import Clinic
 
 NEW = unit(300, seed=9)
 PREDICT = ("new.csv", "--out", "risks.csv")

@@ -10,10 +10,10 @@ from riskcore.cohort.examples import heart_failure
 from riskcore.errors import InputError
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.schema import FileMapping
-from riskcore.reading.files import cells_of
-from riskcore.study.new_cohort import new_cohort
-from riskcore.workspace.recording import record_outcomes, record_patients
-from riskcore.workspace.transfer import export_project, import_project
+from riskcore.monitoring.recording import record_outcomes, record_patients
+from riskcore.services.transfer import export_project, import_project
+from riskcore.sources.files import cells_of
+from riskcore.study.external.new_cohort import new_cohort
 from riskcore.workspace.workspace import Workspace
 from tests.scoring.ward import ward
 

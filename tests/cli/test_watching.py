@@ -11,12 +11,12 @@ import pytest
 from riskcore import Condition, load_study
 from riskcore.cohort.examples import intensive_care
 from riskcore.formats.modelfile import study_to_bytes
+from riskcore.monitoring.version_in_use import version_in_use
 from riskcore.preparation.steps import Preparation
-from riskcore.report.sections.patient import headline
+from riskcore.report.content.patient import headline
 from riskcore.study.whatif import assess_patient, similar_patients
-from riskcore.workspace.standing import standing
+from tests.monitoring.clinic import DIED, NEW, WORSE, Clinic
 from tests.simulate import as_csv, trained
-from tests.workspace.clinic import DIED, NEW, WORSE, Clinic
 
 HERE = ("--workspace", "workspace")
 PROJECT = ("--project", "study", *HERE)
@@ -171,6 +171,6 @@ def test_an_update_can_take_a_threshold_that_suits_the_new_event_rate(command, c
     assert command(*update, "--threshold", 0.4, "--yes", "--json").json["status"] == "answering"
     plan = clinic.study.gate.plan
     assert (plan.threshold, plan.chosen_target) == (0.4, None)
-    assert standing(clinic.project, clinic.project.info()).changes == []
+    assert version_in_use(clinic.project, clinic.project.info()).changes == []
     clinic.retarget(0.3)
     assert clinic.study.gate.plan.threshold == 0.4

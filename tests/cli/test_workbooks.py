@@ -9,16 +9,16 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from riskcore.exports import xlsx_table
 from riskcore.formats.modelfile import study_to_bytes
-from riskcore.reading import files
-from riskcore.report import workbook
-from riskcore.report.sections.ledger import ledger_frame
+from riskcore.monitoring.ledger import history
+from riskcore.report.content.ledger import ledger_frame
 from riskcore.scoring.scorer import Scorer
-from riskcore.workspace.ledger import history
+from riskcore.sources import files
+from tests.monitoring.clinic import NEW, WORSE
 from tests.preparation.extracts import VISITS_ASKED, clinic_visits
 from tests.scoring import ward
 from tests.simulate import as_csv
-from tests.workspace.clinic import NEW, WORSE
 
 RESULTS = "^(risk_[a-z]+|risk_.*\\d|decision|reason)$"
 
@@ -176,7 +176,7 @@ def test_the_ledger_takes_the_workbook_as_it_takes_the_file(command, icu, worksp
     assert listed["Patient"] == plain["Patient"].tolist()
     assert listed["Seen"] == list(map(datetime.fromisoformat, plain["Seen"]))
     assert listed["Risk (%)"] == list(map(float, plain["Risk (%)"]))
-    Path("ledger.xlsx").write_bytes(workbook.to_workbook(ledger_frame(project, True)))
+    Path("ledger.xlsx").write_bytes(xlsx_table.to_workbook(ledger_frame(project, True)))
     whole = columns("ledger.xlsx")
     assert [type(whole[name][0]) for name in ("at_utc", "seen", "risk")] == [
         datetime,
@@ -215,7 +215,7 @@ def test_too_many_rows_are_refused_before_any_is_scored(command, monkeypatch):
     Path("new.csv").write_bytes(as_csv(NEW))
     scored = []
     score = Scorer.score
-    monkeypatch.setattr(workbook, "MOST_ROWS", 599)
+    monkeypatch.setattr(xlsx_table, "MOST_ROWS", 599)
     monkeypatch.setattr(Scorer, "score", lambda s, c, *a: scored.append(len(c)) or score(s, c, *a))
     ended = command("predict", "icu.riskcore", "new.csv", "--out", "out.xlsx")
     assert ended.status == 2 and "599 rows" in ended.err and "CSV" in ended.err

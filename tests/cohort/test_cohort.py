@@ -8,8 +8,8 @@ from riskcore import Condition, InputError
 from riskcore.cohort.cohort import build_cohort, check_trainable
 from riskcore.cohort.question import Question, find_columns
 from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
+from riskcore.messages.notices import worded
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
-from riskcore.report.wording import worded
 from riskcore.stats.percentiles import roundest
 from tests.simulate import as_csv, read
 

@@ -7,13 +7,13 @@ import pandas as pd
 from scipy.special import expit
 
 from riskcore.cohort.question import Question
-from riskcore.preparation.further import Codes, Records
 from riskcore.preparation.steps import Preparation
+from riskcore.preparation.table_steps import Codes, Records
 from riskcore.preparation.visits import Visits
-from riskcore.reading.bundles import TableFile
+from riskcore.sources.bundles import TableFile
 from riskcore.study.doubts.review import review
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload
+from riskcore.study.training.train import Upload
 from tests.simulate import as_csv
 
 HORIZON = 365.0

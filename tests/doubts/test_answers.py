@@ -16,20 +16,20 @@ from riskcore.editing.edit import Edit, of_question
 from riskcore.editing.replacing import carry_over
 from riskcore.formats.modelfile import study_from_bytes
 from riskcore.formats.settings import settings_to_json
-from riskcore.reading.options import ReadOptions
-from riskcore.report.cautions import cautions
-from riskcore.report.wording import button_of, worded
+from riskcore.messages.notices import button_of, worded
+from riskcore.monitoring.recent_cohort import retraining
+from riskcore.report.content.cautions import cautions
+from riskcore.sources.options import ReadOptions
 from riskcore.study.doubts.doubt import Unanswered
-from riskcore.study.staleness import changes_since
-from riskcore.study.training import held_out_patients, train
-from riskcore.workspace.recent import retraining
+from riskcore.study.training.train import held_out_patients, train
+from riskcore.study.updating.staleness import changes_since
 from tests.doubts import planted as faults
 from tests.doubts.planted import FAULTS, Case, planted
 from tests.editing.desk import Desk
 from tests.formats.test_stored import STORED
+from tests.monitoring.clinic import Clinic
 from tests.preparation.extracts import settings_of
 from tests.simulate import Trained, as_csv, trained
-from tests.workspace.clinic import Clinic
 
 
 @pytest.fixture

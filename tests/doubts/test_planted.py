@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from riskcore.messages.notices import worded
 from riskcore.models.protocol import NoOptions
 from riskcore.models.regression import fit_regression
-from riskcore.reading.files import cells_of
-from riskcore.report.wording import worded
+from riskcore.sources.files import cells_of
 from riskcore.study.doubts.doubt import Unanswered
-from riskcore.study.summaries import samples_of
-from riskcore.study.training import train
+from riskcore.study.evidence.summaries import samples_of
+from riskcore.study.training.train import train
 from tests.doubts import planted as faults
 from tests.doubts.planted import FAULTS, PREDICTORS, Case, patients, planted
 

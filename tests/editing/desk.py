@@ -7,7 +7,7 @@ from riskcore.cohort.question import Question
 from riskcore.editing import question
 from riskcore.editing.modules import ModuleEdits
 from riskcore.inputs.labels import Labels
-from riskcore.study.training import Upload, train
+from riskcore.study.training.train import Upload, train
 from riskcore.workspace.editor import Editor
 from tests.simulate import as_loaded
 

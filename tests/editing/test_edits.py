@@ -16,14 +16,14 @@ from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.typos import implausible
+from riskcore.messages.notices import paragraph
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.modules import Module
-from riskcore.reading.files import cells_of
-from riskcore.reading.options import ColumnOptions
 from riskcore.report.files import report_file
-from riskcore.report.wording import paragraph
+from riskcore.sources.files import cells_of
+from riskcore.sources.options import ColumnOptions
 from riskcore.study.settings import Settings
-from riskcore.study.staleness import changes_since
+from riskcore.study.updating.staleness import changes_since
 from riskcore.study.whatif import assess_patient
 from riskcore.workspace.editor import Conflict, Editor
 from tests.editing.desk import ASKED, Desk, blank_editor, ward

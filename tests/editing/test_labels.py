@@ -12,13 +12,13 @@ from riskcore.inputs.schema import FileMapping, InputSchema
 from riskcore.inputs.table import apply_schema
 from riskcore.inputs.translation import Translation
 from riskcore.inputs.values import level_text
-from riskcore.reading.files import cells_of
-from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.messages.notices import paragraph
+from riskcore.monitoring.recent_cohort import recent_cohort, retraining
+from riskcore.monitoring.recording import record_outcomes, record_patients
 from riskcore.report.files import report_file
-from riskcore.report.wording import paragraph
+from riskcore.sources.files import cells_of
+from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
-from riskcore.workspace.recent import recent_cohort, retraining
-from riskcore.workspace.recording import record_outcomes, record_patients
 from tests.editing.desk import ASKED, Desk, blank_editor, ward
 from tests.simulate import as_csv
 

@@ -8,8 +8,8 @@ from riskcore import Condition, InputError
 from riskcore.editing.modules import ModuleEdits
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.models.modular.fitting import MODULAR
-from riskcore.report.cautions import EDITED, cautions
-from riskcore.study.staleness import changes_since
+from riskcore.report.content.cautions import EDITED, cautions
+from riskcore.study.updating.staleness import changes_since
 from riskcore.workspace.editor import Editor
 from tests.editing.desk import blank_editor
 

@@ -12,11 +12,11 @@ from riskcore.editing.replacing import carry_over
 from riskcore.editing.suggesting import guess_use
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Derive
-from riskcore.reading.files import read_cells
-from riskcore.reading.options import ReadOptions
+from riskcore.sources.files import read_cells
+from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
-from riskcore.study.staleness import changes_since
-from riskcore.study.training import Upload
+from riskcore.study.training.train import Upload
+from riskcore.study.updating.staleness import changes_since
 from tests.editing.desk import Desk
 from tests.preparation.extracts import clinic_visits, files_of
 from tests.simulate import as_csv, read

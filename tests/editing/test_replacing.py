@@ -13,7 +13,7 @@ from riskcore.models.published.definition import Definition
 from riskcore.models.published.model import PUBLISHED, PublishedOptions
 from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
-from riskcore.reading.options import ColumnOptions, ReadOptions
+from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
 from tests.editing.desk import ASKED, ward
 from tests.published import papers

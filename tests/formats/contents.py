@@ -7,14 +7,14 @@ from dataclasses import asdict, astuple
 
 import numpy as np
 
+from riskcore.exports.result_tables import results_frame
 from riskcore.formats.settings import manuscript_to_json, mapping_to_json, settings_to_json
-from riskcore.reading.bundles import TableFile
-from riskcore.reading.files import read_cells
-from riskcore.reading.options import ReadOptions
-from riskcore.report.spreadsheets import results_frame
+from riskcore.monitoring.ledger import COLUMNS, open_ledger
+from riskcore.monitoring.pauses import status_of
+from riskcore.sources.bundles import TableFile
+from riskcore.sources.files import read_cells
+from riskcore.sources.options import ReadOptions
 from riskcore.workspace.editor import Editor
-from riskcore.workspace.ledger import COLUMNS, open_ledger
-from riskcore.workspace.life import status_of
 from riskcore.workspace.runs import Runs
 
 

@@ -18,17 +18,17 @@ from riskcore.formats.settings import manuscript_from_json, settings_from_json, 
 from riskcore.formats.versions import MODEL_FORMAT, SETTINGS_FORMAT
 from riskcore.inputs.schema import FileMapping
 from riskcore.jobs.worker import work
-from riskcore.reading.bundles import TableFile
-from riskcore.reading.files import cells_of
+from riskcore.monitoring.pauses import override
+from riskcore.monitoring.recording import record_patients
+from riskcore.services.transfer import export_project
+from riskcore.sources.bundles import TableFile
+from riskcore.sources.files import cells_of
 from riskcore.study.manuscript import TOPICS
-from riskcore.study.training import Upload
+from riskcore.study.training.train import Upload
 from riskcore.workspace.editor import Editor
-from riskcore.workspace.life import override
-from riskcore.workspace.recording import record_patients
+from riskcore.workspace.ledger_copies import COPY
 from riskcore.workspace.runs import RESAMPLED, Runs
-from riskcore.workspace.safekeeping import COPY
 from riskcore.workspace.storage import LEDGER
-from riskcore.workspace.transfer import export_project
 from riskcore.workspace.workspace import Workspace
 from tests.formats import contents, sample_studies
 from tests.formats.sample_studies import DEFINED, DRAFTS, TRAINED

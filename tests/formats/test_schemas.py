@@ -17,8 +17,8 @@ from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.formats.v3 import settings, study
 from riskcore.formats.v3.export import Export
-from riskcore.study.training import held_out_patients
-from riskcore.workspace.transfer import export_project
+from riskcore.services.transfer import export_project
+from riskcore.study.training.train import held_out_patients
 
 FOLDER = Path(v3.__file__).parent
 RECORDS = {"settings": settings.Settings, "study": study.Study, "project": Export}

@@ -15,21 +15,21 @@ import pandas as pd
 import pytest
 
 from riskcore import load_study
+from riskcore.exports.result_tables import held_out_risks, results_frame
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.formats.v2 import upgrade_workspace
 from riskcore.models.tops.fitting import TOPS
-from riskcore.reading.files import read_cells
-from riskcore.reading.options import ReadOptions
+from riskcore.monitoring.ledger import history
+from riskcore.monitoring.pauses import is_paused
+from riskcore.monitoring.recording import record_outcomes, record_patients
+from riskcore.monitoring.summary import monitor
 from riskcore.report.documents import report
 from riskcore.report.files import report_file
-from riskcore.report.spreadsheets import held_out_risks, results_frame
-from riskcore.study.training import train, with_chosen
-from riskcore.workspace.ledger import history
-from riskcore.workspace.life import is_paused
-from riskcore.workspace.monitoring import monitor
-from riskcore.workspace.recording import record_outcomes, record_patients
-from riskcore.workspace.transfer import export_project, import_project
+from riskcore.services.transfer import export_project, import_project
+from riskcore.sources.files import read_cells
+from riskcore.sources.options import ReadOptions
+from riskcore.study.training.train import train, with_chosen
 from riskcore.workspace.workspace import Workspace
 from tests.simulate import written
 
@@ -243,7 +243,7 @@ KILLED = """
 import os, sys
 from pathlib import Path
 from riskcore.workspace import storage
-from riskcore.workspace.ledger import history
+from riskcore.monitoring.ledger import history
 from riskcore.workspace.workspace import Workspace
 
 def die_at(function, count):

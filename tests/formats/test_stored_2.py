@@ -11,10 +11,10 @@ import pytest
 from riskcore import load_study
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
+from riskcore.monitoring.pauses import is_paused
 from riskcore.report.files import report_file
+from riskcore.services.transfer import export_project, import_project
 from riskcore.workspace.editor import Editor
-from riskcore.workspace.life import is_paused
-from riskcore.workspace.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
 from tests.formats import contents
 from tests.formats.contents import differences

@@ -9,7 +9,7 @@ from riskcore.gate.replay import replay, run_stream
 from riskcore.gate.safepredict import SafePredict
 from riskcore.gate.stress import more_events, scrambled, stress_test
 from riskcore.gate.watch import Stream, watch
-from riskcore.report.sections.gate import stress_results
+from riskcore.report.content.gate import stress_results
 from riskcore.stats.arguments import parse_outcome
 from riskcore.stats.outcome import YesNo
 from riskcore.stats.survival import censoring_weights, running_weights

@@ -10,8 +10,8 @@ import pytest
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.marks import UNRELIABLE
 from riskcore.inputs.schema import Input
-from riskcore.reading.cells import Percent, column_of_values
-from riskcore.reading.options import ColumnOptions
+from riskcore.sources.cells import Percent, column_of_values
+from riskcore.sources.options import ColumnOptions
 from tests.inputs.test_guessing import column
 from tests.simulate import after
 

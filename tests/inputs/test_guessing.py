@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from riskcore import InputError
-from riskcore.reading.options import ColumnOptions
-from riskcore.report.wording import worded
+from riskcore.messages.notices import worded
+from riskcore.sources.options import ColumnOptions
 from riskcore.study.settings import Settings
 from tests.simulate import after, read
 

@@ -6,7 +6,7 @@ from distributed import LocalCluster
 
 from riskcore import InputError
 from riskcore.jobs.cluster import spread_over
-from riskcore.study.training import train
+from riskcore.study.training.train import train
 
 
 def assert_same(held_out, trained):

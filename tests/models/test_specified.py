@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 
 from riskcore import InputError
 from riskcore.formats.v3 import specified as stored
+from riskcore.messages.notices import all_worded
 from riskcore.models.formulas import work_out
 from riskcore.models.sample import Sample
 from riskcore.models.specified.fitting import (
@@ -24,7 +25,6 @@ from riskcore.models.specified.fitting import (
 )
 from riskcore.models.specified.inference import infer
 from riskcore.models.specified.terms import join_terms, parse_terms, split_terms, term_text
-from riskcore.report.wording import all_worded
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
 from tests.models.test_designs import DESIGNS

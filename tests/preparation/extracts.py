@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from riskcore.formats.settings import settings_from_json
-from riskcore.reading.bundles import TableFile
-from riskcore.report.wording import all_worded
+from riskcore.messages.notices import all_worded
+from riskcore.sources.bundles import TableFile
 from tests.simulate import as_csv
 
 

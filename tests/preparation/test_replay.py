@@ -12,25 +12,25 @@ import riskcore
 from riskcore.cohort.extract import EXTRACT, ward
 from riskcore.editing import forms
 from riskcore.editing.patient import as_typed, read_form
+from riskcore.exports.result_tables import to_csv
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import apply_schema
+from riskcore.monitoring.form_entries import record_one_patient, recorded_form
+from riskcore.monitoring.ledger import open_ledger
+from riskcore.monitoring.recording import record_patients
 from riskcore.preparation.steps import Derive
-from riskcore.reading.files import cells_of, read_cells
-from riskcore.reading.options import ReadOptions
 from riskcore.report.documents import bedside_card, report
-from riskcore.report.html import to_html
-from riskcore.report.spreadsheets import to_csv
-from riskcore.study.prepared import prepared_frame
+from riskcore.report.render.html import to_html
+from riskcore.services.transfer import export_project, import_project
+from riskcore.sources.files import cells_of, read_cells
+from riskcore.sources.options import ReadOptions
+from riskcore.study.form_inputs import form_inputs
 from riskcore.study.settings import Settings
-from riskcore.study.sources import form_inputs
-from riskcore.study.training import Upload, train
+from riskcore.study.training.prepared_table import prepared_frame
+from riskcore.study.training.train import Upload, train
 from riskcore.study.whatif import assess_patient, sweep, values_in_row
-from riskcore.workspace.forms import record_one_patient, recorded_form
-from riskcore.workspace.ledger import open_ledger
-from riskcore.workspace.recording import record_patients
-from riskcore.workspace.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
 from tests.preparation.extracts import VISITS_ASKED, clinic_visits, files_of, prepared, settings_of
 from tests.simulate import Trained, as_csv, as_loaded, trained

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from riskcore.errors import InputError
-from riskcore.reading import files
-from riskcore.reading.bundles import TableFile, bundle, unbundled
+from riskcore.sources import files
+from riskcore.sources.bundles import TableFile, bundle, unbundled
 from tests.preparation.extracts import prepared, said, values
 from tests.simulate import as_csv
 

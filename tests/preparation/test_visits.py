@@ -4,7 +4,7 @@ import pytest
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from riskcore.errors import InputError
-from riskcore.report.wording import all_worded
+from riskcore.messages.notices import all_worded
 from riskcore.study.doubts.review import review
 from tests.preparation.extracts import (
     VISITS_ASKED,

@@ -9,10 +9,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from riskcore import evaluate, load_study
-from riskcore.charts.chart import Chart
-from riskcore.report.content import Listing, percent
+from riskcore.report.blocks import Listing, percent
+from riskcore.report.charts.chart import Chart
 from riskcore.report.documents import points_card, report
-from riskcore.workspace.transfer import export_project, import_project
+from riskcore.services.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
 from tests import designs, simulate
 from tests.published.papers import TALLY, TIMED, WARD, followed, hazard, ward, ward_risk, written

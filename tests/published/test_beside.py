@@ -12,7 +12,7 @@ from riskcore.editing.references import with_names
 from riskcore.formats.settings import settings_to_json
 from riskcore.models.published.model import PUBLISHED
 from riskcore.stats.outcome import YesNo
-from riskcore.study.staleness import changes_since
+from riskcore.study.updating.staleness import changes_since
 from riskcore.validation.existing import compare_with_score
 from riskcore.validation.observed import Observed
 from riskcore.validation.resampling import cross_validation

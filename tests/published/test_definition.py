@@ -12,7 +12,7 @@ from riskcore.formats.definition import definition_from_json, definition_to_json
 from riskcore.models.published import pasting
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.model import PublishedModel
-from riskcore.study.defining import define
+from riskcore.study.training.published import define
 from tests.published.papers import TALLY, TIMED, WARD, hazard, ward, ward_risk
 
 EXAMPLE = {"values": {"age": 70, "urea": 10, "smoke": "F"}, "risk": "74.5%"}

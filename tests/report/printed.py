@@ -1,7 +1,7 @@
 """Reading a document as its reader would: by what is printed, and nothing else."""
 
-from riskcore.charts.chart import Chart
-from riskcore.report.content import Heading, Items, Listing, Text
+from riskcore.report.blocks import Heading, Items, Listing, Text
+from riskcore.report.charts.chart import Chart
 from riskcore.report.grid import Grid, Square
 
 

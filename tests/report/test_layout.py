@@ -12,20 +12,20 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text as Drawn
 from pypdf import PdfReader
 
-from riskcore.charts import sizing
-from riskcore.charts.chart import Axis, Box, Chart, Series, rows_axis
-from riskcore.charts.diagrams import modules_diagram
-from riskcore.charts.lettering import width_of
-from riskcore.charts.static import to_image
-from riskcore.report.content import Document, Heading, Items, Listing, Section, Text
+from riskcore.report.blocks import Document, Heading, Items, Listing, Section, Text
+from riskcore.report.charts import sizing
+from riskcore.report.charts.chart import Axis, Box, Chart, Series, rows_axis
+from riskcore.report.charts.diagrams import modules_diagram
+from riskcore.report.charts.lettering import width_of
+from riskcore.report.charts.static import to_image
 from riskcore.report.documents import bedside_card, patient_page, report
 from riskcore.report.files import report_file
 from riskcore.report.grid import Checklist, Grid, Item, Label, Square
-from riskcore.report.html import to_html
-from riskcore.report.layout import FOOTER, fitted
-from riskcore.report.pdf import to_pdf
-from riskcore.report.word import to_docx
-from riskcore.report.xlsx import to_xlsx
+from riskcore.report.render.docx import to_docx
+from riskcore.report.render.html import to_html
+from riskcore.report.render.layout import FOOTER, fitted
+from riskcore.report.render.pdf import to_pdf
+from riskcore.report.render.xlsx import to_xlsx
 from riskcore.study.whatif import assess_patient
 from tests.browser.conftest import browser  # noqa: F401
 from tests.report.office import as_pdf, near_the_edge

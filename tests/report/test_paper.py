@@ -10,22 +10,22 @@ from pypdf import PdfReader
 from scipy.special import expit, logit
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from riskcore.charts.chart import Chart
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.cohort.question import Question
 from riskcore.models.registry import MODELS
-from riskcore.report.content import Listing
+from riskcore.report.blocks import Listing
+from riskcore.report.charts.chart import Chart
 from riskcore.report.documents import report
 from riskcore.report.files import report_file
 from riskcore.report.grid import Grid
 from riskcore.report.paper.checklists import OPEN
 from riskcore.report.paper.recipe import example_patient
-from riskcore.study.external import validate, with_external
+from riskcore.study.external.new_cohort import Selection, new_cohort
+from riskcore.study.external.validation import validate, with_external
 from riskcore.study.manuscript import TOPICS
-from riskcore.study.new_cohort import Selection, new_cohort
 from riskcore.study.settings import Settings
-from riskcore.study.training import with_chosen
-from riskcore.study.updating import recalibrate
+from riskcore.study.training.train import with_chosen
+from riskcore.study.updating.recalibration import recalibrate
 from tests import designs
 from tests.models.test_specified import ward
 from tests.report.printed import blocks_of, charts, tables, text_of

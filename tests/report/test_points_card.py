@@ -12,10 +12,10 @@ from riskcore.inputs.conditions import meets
 from riskcore.models.points.fitting import POINTS
 from riskcore.models.points.model import Item, PointsModel
 from riskcore.models.sample import Sample
-from riskcore.report.content import Document, Section, percent
-from riskcore.report.hiding import for_printing
-from riskcore.report.pdf import to_pdf
-from riskcore.report.sections import points
+from riskcore.report.blocks import Document, Section, percent
+from riskcore.report.content import points
+from riskcore.report.disclosure import for_printing
+from riskcore.report.render.pdf import to_pdf
 from riskcore.stats.links import Recalibration
 from tests.simulate import written
 

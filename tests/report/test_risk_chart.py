@@ -11,13 +11,13 @@ from riskcore import Condition
 from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
 from riskcore.models.modular.fitting import MODULAR, ModularOptions
 from riskcore.models.modular.modules import Module
-from riskcore.report.cautions import cautions, in_brief
+from riskcore.report.content import modular, risk_chart, rules
+from riskcore.report.content.cautions import cautions, in_brief
 from riskcore.report.documents import bedside_card
 from riskcore.report.files import pdf_file
 from riskcore.report.grid import Label, Square
-from riskcore.report.sections import modular, risk_chart, rules
 from riskcore.study.settings import Settings
-from riskcore.study.training import with_chosen
+from riskcore.study.training.train import with_chosen
 from riskcore.study.whatif import assess_patient
 from tests.simulate import trained
 

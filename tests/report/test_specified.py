@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from riskcore.charts.chart import Chart
-from riskcore.charts.interactive import to_plotly
-from riskcore.charts.static import to_image
 from riskcore.cohort.question import Question
 from riskcore.models.formulas import work_out
 from riskcore.models.registry import MODELS
 from riskcore.models.sample import Sample
 from riskcore.models.specified.fitting import SPECIFIED, SpecifiedOptions
 from riskcore.models.specified.inference import infer
-from riskcore.report.content import Listing
-from riskcore.report.hiding import for_printing
-from riskcore.report.sections import specified as section
+from riskcore.report.blocks import Listing
+from riskcore.report.charts.chart import Chart
+from riskcore.report.charts.interactive import to_plotly
+from riskcore.report.charts.static import to_image
+from riskcore.report.content import specified as section
+from riskcore.report.disclosure import for_printing
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, train
+from riskcore.study.training.train import Upload, train
 from tests.models.test_specified import ward
 from tests.simulate import as_csv, written
 

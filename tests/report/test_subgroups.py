@@ -7,10 +7,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from riskcore.cohort.examples import EXAMPLES, intensive_care
-from riskcore.report.sections.performance import subgroups
-from riskcore.report.spreadsheets import held_out_risks, to_csv
-from riskcore.study.crossvalidation import by_subgroup
+from riskcore.exports.result_tables import held_out_risks, to_csv
+from riskcore.report.content.performance import subgroups
 from riskcore.study.settings import Settings
+from riskcore.study.training.crossvalidation import by_subgroup
 from tests.simulate import trained
 
 

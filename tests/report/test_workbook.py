@@ -11,13 +11,13 @@ import pandas as pd
 import pytest
 
 from riskcore import InputError
-from riskcore.reading.files import read_cells
-from riskcore.reading.options import ReadOptions
-from riskcore.report import workbook
-from riskcore.report.sections.ledger import ledger_frame
-from riskcore.report.spreadsheets import held_out_risks, risk_table_numbers, to_csv
-from riskcore.report.workbook import Share, check_size, to_workbook
-from riskcore.study.training import held_out_patients
+from riskcore.exports import xlsx_table
+from riskcore.exports.result_tables import held_out_risks, risk_table_numbers, to_csv
+from riskcore.exports.xlsx_table import Share, check_size, to_workbook
+from riskcore.report.content.ledger import ledger_frame
+from riskcore.sources.files import read_cells
+from riskcore.sources.options import ReadOptions
+from riskcore.study.training.train import held_out_patients
 from tests.formats.test_stored import unpacked
 from tests.report.office import converted
 from tests.simulate import HOSTILE, written
@@ -41,7 +41,7 @@ def test_text_stays_text_in_names_and_cells():
 
 
 def test_numbers_keep_every_digit_and_moments_every_second(monkeypatch):
-    monkeypatch.setattr(workbook, "_CELLS_AT_ONCE", 700)
+    monkeypatch.setattr(xlsx_table, "_CELLS_AT_ONCE", 700)
     random = np.random.default_rng(0)
     moments = pd.Timestamp("1880") + pd.to_timedelta(random.integers(5e9, size=3000), "s")
     frame = pd.DataFrame({"x": random.normal(size=3000) ** 9, "at": moments})

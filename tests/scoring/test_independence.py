@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from riskcore.exports.result_tables import results_frame
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.schema import NO_MAPPING, Input
 from riskcore.inputs.table import expected_columns
-from riskcore.reading import files
-from riskcore.reading.cells import column_of_values
-from riskcore.reading.options import ReadOptions
-from riskcore.report.spreadsheets import results_frame
 from riskcore.scoring.coding import Census
+from riskcore.sources import files
+from riskcore.sources.cells import column_of_values
+from riskcore.sources.options import ReadOptions
 from tests.scoring.ward import CODES, saved, scored
 from tests.simulate import as_csv
 

@@ -10,20 +10,20 @@ import pytest
 from riskcore import Condition, InputError, load_study
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
+from riskcore.monitoring.recent_cohort import recent_cohort, retrain, retraining
 from riskcore.preparation.steps import Derive, Preparation
-from riskcore.reading import files
-from riskcore.reading.files import cells_of
-from riskcore.study.new_cohort import new_cohort
-from riskcore.study.training import Upload, train
+from riskcore.sources import files
+from riskcore.sources.files import cells_of
+from riskcore.study.external.new_cohort import new_cohort
+from riskcore.study.training.train import Upload, train
 from riskcore.study.whatif import assess_patient
-from riskcore.workspace.recent import recent_cohort, retrain, retraining
+from tests.monitoring.clinic import Clinic
 from tests.preparation.extracts import clinic_visits, files_of, settings_of
 from tests.preparation.test_new_extracts import at_landmark
 from tests.scoring.test_thousands import DOUBT, laboratory, result, study_of
 from tests.scoring.unit import OLDER, SETTINGS, kept, older, plain, referred, unit
 from tests.scoring.ward import scored
 from tests.simulate import as_csv, as_loaded
-from tests.workspace.clinic import Clinic
 
 NEW = unit(400, seed=1)
 

@@ -10,16 +10,16 @@ from scipy.special import expit
 from riskcore.cohort.question import Question
 from riskcore.editing.patient import read_follow_up
 from riskcore.errors import InputError
+from riskcore.exports.typed_cells import lost_in_csv
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
 from riskcore.inputs.table import apply_schema, expected_columns
-from riskcore.reading.files import read_cells
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.units import DAYS_IN
-from riskcore.report.typed_cells import lost_in_csv
-from riskcore.study.new_cohort import new_cohort
+from riskcore.sources.files import read_cells
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.units import DAYS_IN
+from riskcore.study.external.new_cohort import new_cohort
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, held_out_patients, train
+from riskcore.study.training.train import Upload, held_out_patients, train
 from tests.scoring.ward import patients, saved, scored
 from tests.simulate import as_csv
 

@@ -6,14 +6,14 @@ import pyreadstat
 from scipy.special import expit
 
 from riskcore.cohort.question import Question
+from riskcore.exports.result_tables import results_frame
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.schema import NO_MAPPING
 from riskcore.inputs.table import expected_columns
 from riskcore.models.modular.fitting import ModularOptions
 from riskcore.models.modular.modules import Module
-from riskcore.reading.files import read_cells
-from riskcore.reading.options import ColumnOptions, ReadOptions
-from riskcore.report.spreadsheets import results_frame
+from riskcore.sources.files import read_cells
+from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
 
 CODES = ("12345678901234", "12345678901235", "98765432109876")

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 from riskcore.cohort.question import Question
-from riskcore.study.effects import leaf_effects
+from riskcore.study.evidence.effects import leaf_effects
 from riskcore.study.settings import Settings
 from tests.simulate import trained
 

@@ -13,15 +13,15 @@ from riskcore.cohort.question import Question
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.models.sample import Sample
 from riskcore.models.specified.fitting import SpecifiedOptions
-from riskcore.report.sections.patient import headline
+from riskcore.report.content.patient import headline
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
-from riskcore.study.bootstrap import measure_instability, resampled
-from riskcore.study.crossvalidation import fit_models
-from riskcore.study.new_cohort import new_cohort
+from riskcore.study.external.new_cohort import new_cohort
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload, settings_to_fit, train, with_chosen
-from riskcore.study.updating import recalibrate
+from riskcore.study.training.bootstrap import measure_instability, resampled
+from riskcore.study.training.crossvalidation import fit_models
+from riskcore.study.training.train import Upload, settings_to_fit, train, with_chosen
+from riskcore.study.updating.recalibration import recalibrate
 from riskcore.study.whatif import assess_patient
 from tests.report.printed import text_of
 from tests.simulate import Trained, as_csv, logistic_cohort

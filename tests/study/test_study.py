@@ -10,17 +10,17 @@ from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.cohort.question import Question
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
+from riskcore.messages.notices import paragraph, worded
 from riskcore.models.tops.fitting import TOPS
-from riskcore.reading.files import cells_of
-from riskcore.report.cautions import EDITED, cautions
-from riskcore.report.wording import paragraph, worded
+from riskcore.report.content.cautions import EDITED, cautions
+from riskcore.sources.files import cells_of
 from riskcore.stats.splitting import assign_folds
-from riskcore.study import external
-from riskcore.study.effects import leaf_effects
-from riskcore.study.new_cohort import new_cohort
+from riskcore.study.evidence.effects import leaf_effects
+from riskcore.study.external import validation as external
+from riskcore.study.external.new_cohort import new_cohort
 from riskcore.study.settings import Settings
-from riskcore.study.training import train, with_chosen
-from riskcore.study.updating import recalibrate
+from riskcore.study.training.train import train, with_chosen
+from riskcore.study.updating.recalibration import recalibrate
 from riskcore.study.whatif import assess_patient, sweep
 from tests.simulate import logistic_cohort, trained
 

@@ -3,8 +3,8 @@ import logging
 import pytest
 
 from riskcore import InputError
-from riskcore.ui.deployment import Deployment
-from riskcore.ui.server import keep_values_out_of_logs
+from riskcore.ui.server.deployment import Deployment
+from riskcore.ui.server.privacy import keep_values_out_of_logs
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0", "::", "192.0.2.1", "", None])

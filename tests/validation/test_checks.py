@@ -3,10 +3,10 @@ import pytest
 from scipy.special import expit
 
 from riskcore.cohort.question import Question
-from riskcore.report.wording import paragraph, worded
+from riskcore.messages.notices import paragraph, worded
 from riskcore.stats.outcome import YesNo
-from riskcore.study.description import describe_cohort
 from riskcore.study.doubts.review import review
+from riskcore.study.evidence.description import describe_cohort
 from riskcore.study.settings import Settings
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models

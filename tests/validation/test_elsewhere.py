@@ -7,16 +7,16 @@ import pytest
 from scipy.special import expit, logit
 
 from riskcore.cohort.question import Question
-from riskcore.report.cautions import beside_the_verdict, cautions
-from riskcore.report.content import Text
+from riskcore.messages.notices import paragraph
+from riskcore.report.blocks import Text
+from riskcore.report.content import updates
+from riskcore.report.content.cautions import beside_the_verdict, cautions
 from riskcore.report.documents import report
-from riskcore.report.sections import updates
-from riskcore.report.wording import paragraph
 from riskcore.stats.outcome import YesNo
-from riskcore.study.conclusion import verdict_of
+from riskcore.study.evidence.conclusion import verdict_of
 from riskcore.study.settings import Settings
-from riskcore.study.training import held_out_patients, with_target
-from riskcore.study.updating import recalibrate
+from riskcore.study.training.train import held_out_patients, with_target
+from riskcore.study.updating.recalibration import recalibrate
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
 from riskcore.validation.subgroups import Breakdown, Part

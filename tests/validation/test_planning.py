@@ -16,13 +16,13 @@ from riskcore.models.encoding import Encoding
 from riskcore.models.regression import fit_regression, score_errors
 from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import TOPS, ToPsOptions
-from riskcore.report.cautions import cautions
+from riskcore.report.content.cautions import cautions
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
+from riskcore.study.evidence.parameters import count_parameters, sample_size
 from riskcore.study.plan import Plan
 from riskcore.study.settings import Settings
-from riskcore.study.spending import sample_size, spending
-from riskcore.study.training import with_chosen
+from riskcore.study.training.train import with_chosen
 from riskcore.validation.curves import Flagging
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
@@ -129,8 +129,8 @@ def test_curves_are_charged_by_the_trace_of_the_hat_matrix():
     expected = sum(max(freedom[own == index].sum(), 1) for index in range(4))
     tops = with_chosen(study, "tops")
     assert len(tops.models["tops"].trees[0][0].nodes) == 1 and expected > 10
-    assert spending(tops).parameters == pytest.approx(expected, abs=1.1)
-    assert spending(with_chosen(study, "regression")).parameters == 4
+    assert count_parameters(tops).parameters == pytest.approx(expected, abs=1.1)
+    assert count_parameters(with_chosen(study, "regression")).parameters == 4
     assert sample_size(tops).needed > 2.5 * study.description.sample_size.needed
 
 

@@ -5,8 +5,9 @@ import psutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from riskcore.ui import draw, state
-from riskcore.workspace import drives
+from riskcore.ui import state
+from riskcore.ui.widgets import draw
+from riskcore.workspace import network_drives
 
 HOME = Path(__file__).parents[2] / "pages" / "home.py"
 MOUNTS = {"/": "ext4", "/home": "nfs4", "/home/local": "xfs", "/Volumes/Ward": "smbfs"}
@@ -28,12 +29,12 @@ MOUNTS = {"/": "ext4", "/home": "nfs4", "/home/local": "xfs", "/Volumes/Ward": "
 def test_the_nearest_mount_or_the_share_decides(monkeypatch, place, expected):
     mounts = [SimpleNamespace(mountpoint=at, fstype=kind) for at, kind in MOUNTS.items()]
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
-    assert drives._is_on_a_network(place) == expected
+    assert network_drives._is_on_a_network(place) == expected
 
 
 @pytest.mark.parametrize("remote", [True, False])
 def test_a_command_warns_once_and_goes_on(command, icu, workspace, monkeypatch, remote):
-    monkeypatch.setattr(drives, "_is_on_a_network", lambda _: remote)
+    monkeypatch.setattr(network_drives, "_is_on_a_network", lambda _: remote)
     icu.project(workspace, "p")
     ended = command("update", "p", "--out", "m.riskcore", "--workspace", workspace.catalogue.folder)
     assert (ended.status, ended.err.count("on a network drive")) == (0, remote)
@@ -42,7 +43,7 @@ def test_a_command_warns_once_and_goes_on(command, icu, workspace, monkeypatch, 
 @pytest.mark.parametrize("remote", [True, False])
 def test_home_warns(workspace, monkeypatch, remote):
     said = []
-    monkeypatch.setattr(drives, "_is_on_a_network", lambda _: remote)
+    monkeypatch.setattr(network_drives, "_is_on_a_network", lambda _: remote)
     monkeypatch.setattr(state, "workspace", lambda: workspace)
     monkeypatch.setattr(draw, "say", lambda text, *_: said.append(text))
     script = f"from riskcore.ui import state\nstate.attach()\n{HOME.read_text('utf-8')}"

@@ -6,13 +6,13 @@ import pytest
 
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.jobs.worker import work
+from riskcore.monitoring.version_in_use import version_in_use
+from riskcore.services.transfer import export_project, import_project
 from riskcore.study.manuscript import Manuscript
-from riskcore.study.training import with_chosen
+from riskcore.study.training.train import with_chosen
 from riskcore.validation.planning import Expected
 from riskcore.workspace.editor import Editor
 from riskcore.workspace.runs import RESAMPLED, Runs
-from riskcore.workspace.standing import standing
-from riskcore.workspace.transfer import export_project, import_project
 
 WRITTEN = Manuscript({"title": "A title"}, 5, Expected(0.9))
 
@@ -22,7 +22,7 @@ def test_the_text_outlives_training_and_travels(heart, workspace):
     before = project.description(project.info().data, project.info().settings).sample_size
     project.revise(lambda _: WRITTEN)
     heart.project(workspace)
-    now = standing(project, project.info())
+    now = version_in_use(project, project.info())
     assert (now.version.number, now.changes, now.study.manuscript) == (2, [], WRITTEN)
     assert project.description(now.info.data, now.info.settings).sample_size.needed < before.needed
     assert study_from_bytes(study_to_bytes(now.study)).manuscript == WRITTEN

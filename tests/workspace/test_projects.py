@@ -15,16 +15,16 @@ import pytest
 from riskcore import InputError
 from riskcore.editing.edit import Edit
 from riskcore.formats import writing
-from riskcore.reading.files import cells_of
+from riskcore.monitoring.ledger import history
+from riskcore.monitoring.recording import record_outcomes, record_patients
+from riskcore.services.transfer import export_project, exported_uploads, import_project
+from riskcore.sources.files import cells_of
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload
+from riskcore.study.training.train import Upload
 from riskcore.workspace.catalogue import NoSuchProject
 from riskcore.workspace.editor import Conflict, Editor
-from riskcore.workspace.ledger import history
 from riskcore.workspace.project import Project
-from riskcore.workspace.recording import record_outcomes, record_patients
 from riskcore.workspace.runs import Runs
-from riskcore.workspace.transfer import export_project, exported_uploads, import_project
 from riskcore.workspace.workspace import Workspace
 from tests.systems import WINDOWS, access_list, held_open
 

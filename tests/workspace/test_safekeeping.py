@@ -7,15 +7,15 @@ from contextlib import closing
 import pytest
 
 from riskcore import InputError
-from riskcore.workspace import safekeeping
-from riskcore.workspace.backups import back_up, restore
-from riskcore.workspace.ledger import history
-from riskcore.workspace.life import status_of
-from riskcore.workspace.safekeeping import COPY, LedgerLost
-from riskcore.workspace.standing import standing
+from riskcore.monitoring.ledger import history
+from riskcore.monitoring.pauses import status_of
+from riskcore.monitoring.version_in_use import version_in_use
+from riskcore.services.backups import back_up, restore
+from riskcore.workspace import ledger_copies
+from riskcore.workspace.ledger_copies import COPY, LedgerLost
 from riskcore.workspace.workspace import Workspace
 from tests.formats.test_stored import STORED
-from tests.workspace.clinic import NEW, WORSE, named
+from tests.monitoring.clinic import NEW, WORSE, named
 from tests.workspace.damage import DAMAGE
 
 
@@ -28,7 +28,7 @@ def test_a_ledger_that_has_lost_entries_gives_no_decision_until_it_is_restored(p
         with pytest.raises(LedgerLost):
             use()
     with pytest.raises(InputError, match="gives no decisions"):
-        _ = standing(project, project.info()).paused
+        _ = version_in_use(project, project.info()).paused
     assert restore(project).lost == 0
     assert paused.status.paused and history(project).equals(entries)
     with pytest.raises(InputError, match="nothing to restore"):
@@ -91,7 +91,7 @@ def test_a_workspace_that_cannot_be_written_still_gives_its_state(paused, monkey
         raise InputError("read-only")
 
     paused.retarget(0.9)
-    monkeypatch.setattr(safekeeping, "commit", refuse)
+    monkeypatch.setattr(ledger_copies, "commit", refuse)
     assert paused.status.paused and paused.monitoring.recorded == 600
 
 

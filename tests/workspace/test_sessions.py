@@ -15,13 +15,13 @@ from riskcore.editing.edit import of_settings
 from riskcore.editing.replacing import carry_over
 from riskcore.inputs.conditions import Condition
 from riskcore.jobs import worker
-from riskcore.reading.options import ReadOptions
-from riskcore.report.sections.standing import warnings
+from riskcore.monitoring.version_in_use import next_settings, pulse, version_in_use
+from riskcore.report.content.version import warnings
+from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
-from riskcore.study.training import Upload
+from riskcore.study.training.train import Upload
 from riskcore.workspace.editor import Conflict, Editor
 from riskcore.workspace.runs import Runs
-from riskcore.workspace.standing import next_settings, pulse, standing
 from tests.simulate import as_csv
 
 OUTCOMES = ("Died in hospital", "Ventilated")
@@ -209,7 +209,7 @@ class Session:
         for tab in self.tabs:
             if tab.state is not self.done[-1] or tab.info.current != self.current:
                 assert pulse(self.project, info) != tab.pulse
-        if now := standing(self.project, info):
+        if now := version_in_use(self.project, info):
             stale = self.trained_on[self.current] != self.done[-1]
             assert ("out of date" in [each.state for each in warnings(now)]) == stale
             assert now.study.question.outcome.lower() == self.trained_on[self.current]["outcome"]

@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any
 
 from riskcore.inputs.schema import plausible_range
-from riskcore.reading.units import unit_in_name
-from riskcore.reading.words import key
+from riskcore.sources.spellings import key
+from riskcore.sources.units import unit_in_name
 
 Json = dict[str, Any]
 
@@ -189,7 +189,8 @@ def _inputs(cohort: Json, chosen: Json) -> Json:
             "codes": {
                 code: merge.get(label, label) for code, label in column.get("codes", {}).items()
             },
-            "unit": unit or next(filter(None, map(unit_in_name, names)), "") * (kind == "number"),
+            "unit": unit
+            or (next(filter(None, map(unit_in_name, names)), "") if kind == "number" else ""),
             "decimal": reading["decimal"] or ("," if comma in notes else "."),
             "usual": None,
             "plausible": None,

@@ -17,9 +17,9 @@ from riskcore.formats.v2 import upgrade
 from riskcore.formats.v2.workspace import ENTRIES, LEDGER, LEDGERS, MANUSCRIPTS, REVISIONS, checksum
 from riskcore.formats.writing import now, store
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
-from riskcore.reading.files import load
-from riskcore.study.lineage import Lineage, Relative, lineage_of
-from riskcore.study.training import HeldOut, training_table
+from riskcore.sources.files import load
+from riskcore.study.training.train import HeldOut, training_table
+from riskcore.study.updating.lineage import Lineage, Relative, lineage_of
 
 _UNPLACED = "the held-out risks of version {} no longer match the file, and are only in the backup"
 

@@ -27,7 +27,7 @@ class Variable(Record):
     of_numbers: bool
 
 
-class Term(Record):
+class TermRecord(Record):
     variables: list[int]
     columns: list[list[int]]
 
@@ -36,7 +36,7 @@ class Blueprint(Record):
     sources: list[TermSource]
     stand_ins: list[float | str | None]
     variables: list[Variable]
-    terms: list[Term]
+    terms: list[TermRecord]
 
 
 class Equation(Record):

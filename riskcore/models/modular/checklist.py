@@ -47,7 +47,7 @@ class Group:
             if isinstance(part, Line):
                 yield depth, part
             else:
-                yield depth, f"{joint * bool(place)}{part.heading}:"
+                yield depth, f"{joint if place else ''}{part.heading}:"
                 yield from part.outline(depth + 1)
 
     def __str__(self) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.errors import InputError
+from riskcore.errors import Flag, InputError
 from riskcore.inputs.conditions import Condition, meets, spelt_as_in
 from riskcore.models.encoding import Encoding
 from riskcore.models.filling import as_typical
@@ -32,7 +32,7 @@ class Module:
         try:
             return Module(self.name, tuple(spelt_as_in(frame, c) for c in self.conditions))
         except InputError as error:
-            raise InputError(f"In the module “{self.name}”: {error}") from None
+            raise InputError(f"In the module “{self.name}”: ", *error.args) from None
 
     def as_typical(self, encoding: Encoding) -> "Module":
         """Puts a patient with a missing value where one with the typical value is."""
@@ -44,7 +44,9 @@ class Module:
         if asking := [each for each in self.conditions if each.value is None]:
             raise InputError(
                 f"The module “{self.name}” asks whether {asking[0]}, but the models may not learn from which "
-                "values are missing. Remove that condition, or let them (--learn-missingness)."
+                "values are missing. Remove that condition, or let them",
+                Flag("--learn-missingness"),
+                ".",
             )
 
 

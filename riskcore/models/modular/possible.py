@@ -34,7 +34,7 @@ def ways_to_answer(conditions: Iterable[Condition], domains: Domains) -> dict[st
 
 def _telling_values(conditions: list[Condition], domain: Domain) -> list[float | str | None]:
     """A value for each way of answering. It is missing only if some were in training."""
-    values: list[float | str | None] = [None] * domain.has_gaps
+    values: list[float | str | None] = [None] if domain.has_gaps else []
     if domain.values:
         return [*domain.values, *values]
     cuts = np.unique([0.0, *(c.value for c in conditions if isinstance(c.value, float))])

@@ -16,7 +16,7 @@ from riskcore.models.published.definition import Definition
 from riskcore.models.sample import Sample
 from riskcore.notices import Notice
 from riskcore.preparation.formula import Node, parse
-from riskcore.reading.words import match_names
+from riskcore.sources.spellings import match_names
 from riskcore.stats.outcome import Horizon
 from riskcore.text import quoted
 
@@ -158,7 +158,7 @@ def _check(options: PublishedOptions, predictors: Sequence[str]) -> None:
 
 def _describe(model: PublishedModel, options: PublishedOptions) -> str:
     given = model.definition
-    source = f" ({given.source})" * bool(given.source)
+    source = f" ({given.source})" if given.source else ""
     return (
         f"The {_KINDS[given.kind]} “{given.name}”{source} was applied as published. A patient who "
         "lacked one of its inputs was given no risk by it."

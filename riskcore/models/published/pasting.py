@@ -7,7 +7,7 @@ from typing import Literal
 from riskcore.errors import InputError
 from riskcore.models.published.definition import Totals
 from riskcore.preparation.formula import as_name, as_text, parse
-from riskcore.reading.words import tidy
+from riskcore.sources.spellings import tidy
 from riskcore.text import number_text, quoted
 
 Scale = Literal["coefficients", "ratios"]
@@ -222,7 +222,7 @@ def number_lines(table: str) -> dict[str, tuple[float, ...]]:
                 f"The heading has “{odd[0]}”, but the table must give only each total and its risk of "
                 "the event. A risk is 100% less the survival."
             )
-        sign = "%" * ("%" in "".join(heading))
+        sign = "%" if "%" in "".join(heading) else ""
     found = {
         label: tuple(
             number(bare + sign * ("%" not in bare))

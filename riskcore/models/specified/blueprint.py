@@ -23,7 +23,7 @@ from riskcore.models.specified.variables import (
     worked_out,
 )
 from riskcore.preparation.formula import names_in
-from riskcore.reading.words import name_key
+from riskcore.sources.spellings import name_key
 
 MOST_COEFFICIENTS = 200
 

@@ -272,7 +272,7 @@ def _fit(columns: Floats, target: Target, held: Bools, errors: bool, near: _Fit 
         flat[-1] = np.log((target.weight @ target.event) / (target.weight @ ~target.event))
     start: Floats = flat
     if near:
-        level = [near.intercept - target.shift + near.coefficients @ mean] * is_logistic
+        level = [near.intercept - target.shift + near.coefficients @ mean] if is_logistic else []
         start = np.linalg.solve(turn, np.r_[near.coefficients * spread, level]).astype(float)
 
     def inverse_at(score: Floats) -> Floats:

@@ -11,7 +11,7 @@ from typing import Literal
 from riskcore.errors import InputError
 from riskcore.preparation import formula as language
 from riskcore.preparation.formula import FormulaError, Node, as_name, names_in, parse
-from riskcore.reading.words import match_names
+from riskcore.sources.spellings import match_names
 from riskcore.text import quoted
 
 MOST_TERMS = 60  # once every * is written out
@@ -41,7 +41,7 @@ class Factor:
     knot_count: int = 0
 
 
-Term = tuple[Factor, ...]  # several factors are an interaction
+Product = tuple[Factor, ...]  # several factors are an interaction
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ _Tokens = Sequence[_Token]
 
 
 @lru_cache(64)
-def parse_terms(text: str) -> tuple[Term, ...]:
+def parse_terms(text: str) -> tuple[Product, ...]:
     """Lists the terms in the order typed, with every * written out.
 
     >>> [term_text(term) for term in parse_terms("ln(urea) + age*sex + age:[heart rate]")]
     ['ln(urea)', 'age', 'sex', 'age:sex', 'age:[heart rate]']
     """
-    terms: dict[frozenset[Factor], Term] = {}
+    terms: dict[frozenset[Factor], Product] = {}
     typed = set()
     for tokens in _typed(text):
         crossed = [
@@ -91,7 +91,7 @@ def parse_terms(text: str) -> tuple[Term, ...]:
     return tuple(terms.values())
 
 
-def term_text(term: Term) -> str:
+def term_text(term: Product) -> str:
     return ":".join(factor.text for factor in term)
 
 

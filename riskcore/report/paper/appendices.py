@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 
-from riskcore.report import hiding
-from riskcore.report.content import Block, Heading, Items, Section, Text, headed
-from riskcore.report.paper import checklists, evidence, front, models, participants, recipe
-from riskcore.report.paper.numbering import Numbering
-from riskcore.report.sections import (
+from riskcore.report import disclosure
+from riskcore.report.blocks import Block, Heading, Items, Section, Text, headed
+from riskcore.report.content import (
     characteristics,
     cohort,
     design,
@@ -19,6 +17,8 @@ from riskcore.report.sections import (
     performance,
     selection,
 )
+from riskcore.report.paper import checklists, evidence, front, models, participants, recipe
+from riskcore.report.paper.numbering import Numbering
 from riskcore.study.study import Study
 
 _NO_PATIENTS: list[Block] = [Text("The model has not been tried on local patients.")]
@@ -39,7 +39,7 @@ def _patients(study: Study, number: Numbering) -> list[Block]:
             participants.scope(study, others), [participants.cohorts_table(study, others)]
         )
     if not study.has_met_patients:
-        return blocks + _NO_PATIENTS * (not study.external)
+        return blocks + (_NO_PATIENTS if not study.external else "")
     tables: list[Block] = [
         *design.summary(study),
         cohort.flow_table(own.flow, study.labels),
@@ -131,7 +131,10 @@ def _checklists(study: Study, number: Numbering) -> list[Block]:
 
 
 def _provenance(study: Study, number: Numbering) -> list[Block]:
-    rounding = [*hiding.in_brief(study.rounding), *hiding.what_is_not_covered(study.rounding)]
+    rounding = [
+        *disclosure.in_brief(study.rounding),
+        *disclosure.what_is_not_covered(study.rounding),
+    ]
     return [
         *number(_whole_study(study), [methods.provenance_table(study)]),
         *headed("Small counts", list(map(Text, rounding))),

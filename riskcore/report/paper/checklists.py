@@ -1,15 +1,15 @@
 """Where each item of TRIPOD+AI is answered, and the evidence for PROBAST+AI's questions on analysis."""
 
+from riskcore.messages.notices import worded
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.points.fitting import POINTS
 from riskcore.models.published.model import PUBLISHED
 from riskcore.models.regression import REGRESSION
 from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.content import Listing
+from riskcore.report.blocks import Listing
+from riskcore.report.content import instability, methods, performance, size
 from riskcore.report.paper import evidence, prose
-from riskcore.report.sections import instability, methods, performance, size
-from riskcore.report.wording import worded
 from riskcore.study.manuscript import TOPICS
 from riskcore.study.study import Study
 
@@ -101,12 +101,16 @@ def _handling(study: Study) -> tuple[str, str]:
 def _gaps(study: Study) -> str:
     said = [prose.missing_values(study)]
     if study.is_trained and study.chosen == SPECIFIED.key:
-        said += ["They were imputed several times for the fit."] * bool(
-            study.model(SPECIFIED).imputations
+        said += (
+            ["They were imputed several times for the fit."]
+            if study.model(SPECIFIED).imputations
+            else []
         )
     elif study.is_trained:
         learnt = "has an effect of its own if 5 or more patients had one, and else "
-        said.append(f"A missing value {learnt * study.learns_missing}is taken as the typical one.")
+        said.append(
+            f"A missing value {learnt if study.learns_missing else ''}is taken as the typical one."
+        )
     lost = [
         f"{worded(step)} ({step.count:,})."
         for step in study.description.flow
@@ -114,8 +118,10 @@ def _gaps(study: Study) -> str:
     ]
     if study.question.time:
         said.append("Censored patients were kept, by Cox models and inverse probability weights.")
-        said += ["The competing event was not counted as censoring."] * bool(
-            study.question.competing
+        said += (
+            ["The competing event was not counted as censoring."]
+            if study.question.competing
+            else []
         )
     return " ".join([*said, *lost])
 
@@ -163,8 +169,8 @@ def _leakage(study: Study) -> str:
 
 def _evaluation(study: Study) -> dict[str, str]:
     tests = evidence.ranked(study)
-    names = [each.name for each in tests] + ["Sites left out in turn"] * bool(
-        study.validation.sites
+    names = [each.name for each in tests] + (
+        ["Sites left out in turn"] if study.validation.sites else []
     )
     sizes = [
         f"{each.name}: {each.performance.patients:,} patients, {each.performance.events:,} events. "
@@ -172,12 +178,12 @@ def _evaluation(study: Study) -> dict[str, str]:
         for each in tests
     ]
     repeated = (
-        (
-            "Encoding, any choice of predictors, penalties and the search for structure were repeated in every fold. "
-            "The choice between the models, and the gate's cut, were not."
-        )
-        + " The modules were edited after results had been seen."
-        * study.settings.edited_after_results
+        "Encoding, any choice of predictors, penalties and the search for structure were repeated in every fold. "
+        "The choice between the models, and the gate's cut, were not."
+    ) + (
+        " The modules were edited after results had been seen."
+        if study.settings.edited_after_results
+        else ""
     )
     none = "The model has not been evaluated."
     return {

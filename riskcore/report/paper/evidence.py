@@ -48,7 +48,7 @@ def of_update(study: Study) -> str:
 def of_external(each: External) -> Evidence:
     unchecked = "Overlapping cohort" if each.overlaps else "Unchecked cohort"
     kind = "External cohort" if each.separate else unchecked
-    before = ", before recalibration" * each.before_recalibration
+    before = ", before recalibration" if each.before_recalibration else ""
     name = f"{kind} “{each.name}”{before}"
     return Evidence(name, f"In the {name[0].lower()}{name[1:]}", each.performances[0], each)
 
@@ -88,7 +88,7 @@ def internal(study: Study) -> list[Evidence]:
     if not study.is_trained:
         if study.update is None or (separate(study) and not study.recalibration):
             return []
-        how = ", recalibrated and held out" * bool(study.recalibration)
+        how = ", recalibrated and held out" if study.recalibration else ""
         return [Evidence(f"Local patients{how}", f"In the local patients{how}", study.update.after)]
     later = study.validation.later_patients
     tested = "Later patients, with the model built on the earlier ones"

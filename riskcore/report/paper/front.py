@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from riskcore.charts.performance import calibration_chart
+from riskcore.messages.notices import all_worded, paragraph, worded
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
-from riskcore.report import hiding
-from riskcore.report.cautions import cautions
-from riskcore.report.content import Block, Items, Text, headed, percent
-from riskcore.report.paper import evidence
-from riskcore.report.paper.evidence import Evidence
-from riskcore.report.paper.numbering import Numbering, cite
-from riskcore.report.sections import (
+from riskcore.report import disclosure
+from riskcore.report.blocks import Block, Items, Text, headed, percent
+from riskcore.report.charts.performance import calibration_chart
+from riskcore.report.content import (
     cohort,
     design,
     gate,
@@ -21,8 +18,11 @@ from riskcore.report.sections import (
     performance,
     preparation,
 )
-from riskcore.report.wording import all_worded, paragraph, worded
-from riskcore.study.conclusion import faults_elsewhere, verdict_of
+from riskcore.report.content.cautions import cautions
+from riskcore.report.paper import evidence
+from riskcore.report.paper.evidence import Evidence
+from riskcore.report.paper.numbering import Numbering, cite
+from riskcore.study.evidence.conclusion import faults_elsewhere, verdict_of
 from riskcore.study.study import Study
 from riskcore.text import counted
 from riskcore.validation.subgroups import Breakdown, pool_sites
@@ -61,7 +61,7 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
     more = len(found) - WARNINGS_IN_FRONT
     result, figure = _result(study, number)
     abstract = [Text(each) for each in study.manuscript.paragraphs("abstract")]
-    small = [methods.INTENDED_USE, methods.NOT_A_DEVICE, *hiding.in_brief(study.rounding)]
+    small = [methods.INTENDED_USE, methods.NOT_A_DEVICE, *disclosure.in_brief(study.rounding)]
     return [
         Text(_question(study)),
         Text(f"{_recommendation(study)} {result}".strip(), "lead"),
@@ -69,7 +69,10 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
         *preparation.when_it_applies(study),
         *figure,
         Items(
-            [*found[:WARNINGS_IN_FRONT], *[f"{more} more are in Appendix B."] * (more > 0)],
+            [
+                *found[:WARNINGS_IN_FRONT],
+                *([f"{more} more are in Appendix B."] if more > 0 else []),
+            ],
             "warning",
         ),
         Text(" ".join(small), "small"),
@@ -88,7 +91,7 @@ def validation_in_brief(study: Study) -> list[str]:
         elif recommended != study.chosen:
             other = MODELS[recommended].in_a_sentence
             said.append(f"Validation recommended {other}, but the analyst chose this model.")
-        said += [_UNVALIDATED] * (not evidence.is_validated(study))
+        said += [_UNVALIDATED] if not evidence.is_validated(study) else []
     return [*said, *_of_its_use(study)]
 
 
@@ -111,7 +114,7 @@ def _recommendation(study: Study) -> str:
     model = MODELS[study.chosen].in_a_sentence
     if recommended == study.chosen:
         but = " and ".join(filter(None, (_PROVISOS.get(each.code) for each in verdict_of(study))))
-        return f"The recommended model is {model}{f', which {but}' * bool(but)}."
+        return f"The recommended model is {model}{f', which {but}' if but else ''}."
     if recommended is None:
         return f"No new model is recommended. This report describes {model}."
     other = MODELS[recommended].in_a_sentence
@@ -131,7 +134,7 @@ def _result(study: Study, number: Numbering) -> tuple[str, list[Block]]:
         chart = calibration_chart(drawn.of_one_model(study.chosen))
         title = f"Calibration of {MODELS[study.chosen].in_a_sentence}"
         figure = number(drawn.scope(study), [replace(chart, title=title, wide=True, height=400)])
-    return _in_words(study, first, cite(figure) * (drawn is first)), figure
+    return _in_words(study, first, cite(figure) if drawn is first else ""), figure
 
 
 def _in_words(study: Study, test: Evidence, figure: str) -> str:
@@ -139,7 +142,7 @@ def _in_words(study: Study, test: Evidence, figure: str) -> str:
     scored = result.models[study.chosen]
     if not scored.auc.estimable:
         return f"{test.where}, it cannot be judged: {scored.auc.reason}."
-    by = " by then" * bool(result.horizon)
+    by = " by then" if result.horizon else ""
     return " ".join(
         [
             f"{test.where} ({result.patients:,} {study.description.unit}, {result.events:,} with the event{by}),",
@@ -191,7 +194,7 @@ def _at_sites(study: Study, figure: str) -> str:
         f"and its ratio of observed to expected events {performance.short(ratio.mean)}."
     )
     likely = f" At a further site, expect an AUC from {further.low:.2f} to {further.high:.2f}."
-    return text + likely * further.estimable
+    return text + (likely if further.estimable else "")
 
 
 def _of_the_choice(study: Study) -> list[str]:
@@ -200,12 +203,18 @@ def _of_the_choice(study: Study) -> list[str]:
         result = tests[0].performance
         scored = result.models[study.chosen]
         rule = "everybody" if result.flag_all > 0 else "nobody"
-        said += [
-            f"{tests[0].where}, its net benefit at a threshold of {100 * result.threshold:g}% is "
-            f"{performance.short(scored.net_benefit, 3)}, against {max(result.flag_all, 0):.3f} for flagging {rule}."
-        ] * (not scored.lacking)
+        said += (
+            (
+                [
+                    f"{tests[0].where}, its net benefit at a threshold of {100 * result.threshold:g}% is "
+                    f"{performance.short(scored.net_benefit, 3)}, against {max(result.flag_all, 0):.3f} for flagging {rule}."
+                ]
+            )
+            if not scored.lacking
+            else []
+        )
     if study.is_trained:
-        unvalidated = f" {_UNVALIDATED}" * (not evidence.is_validated(study))
+        unvalidated = f" {_UNVALIDATED}" if not evidence.is_validated(study) else ""
         said.append(f"The verdict: {paragraph(verdict_of(study))}{unvalidated}")
     for test in tests[:1]:
         clear = (each for each in evidence.ahead(study, test) if each.auc.low > 0)

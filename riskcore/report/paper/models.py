@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from riskcore.charts.models import effect_charts
 from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.points.fitting import POINTS
 from riskcore.models.published.model import PUBLISHED
@@ -11,18 +10,11 @@ from riskcore.models.registry import MODELS
 from riskcore.models.regression import REGRESSION
 from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.cautions import EDITED
-from riskcore.report.content import Block, Heading, Text, sentence
-from riskcore.report.sections import (
-    modular,
-    points,
-    published,
-    risk_chart,
-    rules,
-    specified,
-    tree,
-)
-from riskcore.study.effects import leaf_effects, regression_effects
+from riskcore.report.blocks import Block, Heading, Text, sentence
+from riskcore.report.charts.models import effect_charts
+from riskcore.report.content import modular, points, published, risk_chart, rules, specified, tree
+from riskcore.report.content.cautions import EDITED
+from riskcore.study.evidence.effects import leaf_effects, regression_effects
 from riskcore.study.study import Study
 from riskcore.text import counted
 
@@ -44,7 +36,7 @@ def _regression_effects(study: Study, most: int) -> list[Block]:
 
 
 def _leaf_effects(study: Study, leaf: int, most: int) -> list[Block]:
-    group = f", in {tree.leaf_name(study, 0, leaf)}" * bool(leaf)
+    group = f", in {tree.leaf_name(study, 0, leaf)}" if leaf else ""
     drawn = effect_charts(leaf_effects(study, 0, leaf)[:most], study, TOPS.key, "Odds ratio")
     return [replace(each, title=each.title + group) for each in drawn]
 
@@ -57,7 +49,7 @@ def in_brief(study: Study) -> tuple[str, list[Block]]:
             said = _said(tree.conclusion(study, 0))
             leaves = study.model(TOPS).trees[0][0].leaves
             leaf = max(leaves, key=lambda each: study.summaries.nodes[0][each].whole.patients)
-            groups = [tree.leaves_table(study, 0)] * (len(leaves) > 1)
+            groups = [tree.leaves_table(study, 0)] if len(leaves) > 1 else []
             return f"{said} {strongest}", [*groups, *_leaf_effects(study, leaf, _EFFECTS_IN_BRIEF)]
         case REGRESSION.key:
             said = (
@@ -65,8 +57,8 @@ def in_brief(study: Study) -> tuple[str, list[Block]]:
             )
             return f"{said} {strongest}", _regression_effects(study, _EFFECTS_IN_BRIEF)
         case MODULAR.key:
-            return modular.conclusion(study).text, risk_chart.picture(study) * risk_chart.is_drawn(
-                study
+            return modular.conclusion(study).text, (
+                risk_chart.picture(study) if (risk_chart.is_drawn(study)) else []
             )
         case POINTS.key:
             card = points.card(study)
@@ -74,7 +66,10 @@ def in_brief(study: Study) -> tuple[str, list[Block]]:
         case SPECIFIED.key if inference := study.summaries.inference:
             lead, warnings = specified.conclusion(study, inference)
             table = specified.ratios_table(study, inference)
-            return _said([lead]), [warnings, *[table] * (len(table.rows) <= _MOST_TERMS_IN_BRIEF)]
+            return _said([lead]), [
+                warnings,
+                *([table] if len(table.rows) <= _MOST_TERMS_IN_BRIEF else []),
+            ]
         case PUBLISHED.key if definition := published.definition_of(study):
             return (
                 f"The published model “{definition.name}” takes {counted(len(definition.sources), 'input')}.",

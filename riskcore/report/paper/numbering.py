@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from riskcore.charts.chart import Chart
-from riskcore.report.content import Block, Listing
+from riskcore.report.blocks import Block, Listing
+from riskcore.report.charts.chart import Chart
 from riskcore.report.grid import Grid
 
 

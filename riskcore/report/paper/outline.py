@@ -1,6 +1,6 @@
 """The order of the report's sections."""
 
-from riskcore.report.content import Section
+from riskcore.report.blocks import Section
 from riskcore.report.paper import appendices, front, prose, results
 from riskcore.report.paper.numbering import Numbering
 from riskcore.study.study import Study

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from riskcore.charts.flow import Flow, flow_diagram
+from riskcore.messages.notices import worded
 from riskcore.notices import Notice
-from riskcore.report.content import Block, Listing, Text, count_with_share, percent
+from riskcore.report.blocks import Block, Listing, Text, count_with_share, percent
+from riskcore.report.charts.flow import Flow, flow_diagram
+from riskcore.report.content import characteristics, cohort, design
+from riskcore.report.content.characteristics import Group
 from riskcore.report.paper import evidence
 from riskcore.report.paper.numbering import Numbering, cite
-from riskcore.report.sections import characteristics, cohort, design
-from riskcore.report.sections.characteristics import Group
-from riskcore.report.wording import worded
-from riskcore.study.effects import by_influence
+from riskcore.study.evidence.effects import by_influence
 from riskcore.study.study import External, Study
 from riskcore.text import counted
 from riskcore.validation.characteristics import FollowUp
@@ -35,7 +35,7 @@ def _flow(study: Study, name: str, steps: Sequence[Notice], events: int | None) 
     gone = [f"{worded(study.labels.notice(each))} ({each.count:,})" for each in steps[1:-1]]
     if len(gone) > _MOST_STEPS:
         gone = [*gone[: _MOST_STEPS - 1], "Left out: other reasons, which the appendices list"]
-    when = " at some time" * bool(study.question.time)
+    when = " at some time" if study.question.time else ""
     ended = [] if events is None else [f"{events:,} had the event{when}"]
     return Flow(
         [name, f"{counted(steps[0].count, 'row')} read"],
@@ -72,7 +72,7 @@ def cohorts_table(
     question = study.question
     sizes = [group.patients for group in groups.values()]
     rows.append(
-        ["Event", "at any time" * bool(question.time), *map(count_with_share, events, sizes)]
+        ["Event", "at any time" if question.time else "", *map(count_with_share, events, sizes)]
     )
     if question.time or question.is_sampled:
         span = question.span(question.axis[0])
@@ -82,11 +82,14 @@ def cohorts_table(
     if question.time:
         texts = (cohort.follow_up_text(each, question.time_unit) for each in follow_ups)
         rows.append(["Follow-up", "median", *texts])
-    note = f"{len(kept)} of {len(lines)} predictors, by their influence; Appendix B has all." * (
-        len(kept) < len(lines)
+    note = (
+        f"{len(kept)} of {len(lines)} predictors, by their influence; Appendix B has all."
+        if len(kept) < len(lines)
+        else ""
     )
-    note += " Follow-up is by the reverse Kaplan–Meier method." * bool(question.time)
-    note += " Counts and medians are of the sample, with no weights." * question.is_sampled
+    if question.time:
+        note += " Follow-up is by the reverse Kaplan–Meier method."
+    note += " Counts and medians are of the sample, with no weights." if question.is_sampled else ""
     return characteristics.table_of(
         "Characteristics of the patients", groups, rows, note, study.rounding
     )
@@ -101,7 +104,9 @@ def can_be_compared(study: Study) -> bool:
 
 
 def scope(study: Study, others: Sequence[External]) -> str:
-    names = [evidence.own_cohort(study)] * _has_own(study, others) + [f"“{e.name}”" for e in others]
+    names = ([evidence.own_cohort(study)] if _has_own(study, others) else []) + [
+        f"“{e.name}”" for e in others
+    ]
     question = study.question
     return f"Patients: {', '.join(names)}. Outcome: {question.describe(question.axis[0])}."
 
@@ -116,7 +121,7 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
         followed = cohort.follow_up_text(own.follow_up, study.question.time_unit)
         said = [
             f"In the {evidence.own_cohort(study).lower()}, {cohort.events_in_words(own, study.question)}.",
-            *[f"The median follow-up was {followed}."] * bool(own.follow_up),
+            *([f"The median follow-up was {followed}."] if own.follow_up else []),
             *design.risks_in_words(own, study.question),
         ]
     if not flows:

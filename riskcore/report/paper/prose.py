@@ -1,9 +1,9 @@
 """The sections that are mostly words: the author's, with what riskcore can add to them."""
 
-from riskcore.report.content import Block, Heading, Text, headed
+from riskcore.report.blocks import Block, Heading, Text, headed
+from riskcore.report.content import methods, size
+from riskcore.report.content.characteristics import has_gaps
 from riskcore.report.paper import evidence
-from riskcore.report.sections import methods, size
-from riskcore.report.sections.characteristics import has_gaps
 from riskcore.study.manuscript import TOPICS
 from riskcore.study.study import Study
 from riskcore.text import counted
@@ -12,7 +12,7 @@ from riskcore.text import counted
 def _authors(study: Study, topic: str, run_in: bool = False) -> list[Block]:
     """The author's paragraphs, or a prompt for them. With `run_in`, they start with their heading."""
     about = TOPICS[topic]
-    lead = f"{about.heading}. " * run_in
+    lead = f"{about.heading}. " if run_in else ""
     first, *rest = study.manuscript.paragraphs(topic) or [""]
     if not first:
         return [Text(f"{lead}[For the author: {about.prompt}]", "small")]
@@ -46,8 +46,10 @@ def missing_values(study: Study) -> str:
 
 def methods_section(study: Study) -> list[Block]:
     sizes = [Text(size.of_development(study))] if study.is_trained else []
-    compared = ["differences"] * (
-        bool(evidence.separate(study)) or "differences" in study.manuscript.texts
+    compared = (
+        ["differences"]
+        if evidence.separate(study) or "differences" in study.manuscript.texts
+        else []
     )
     return [
         Heading("Patients and data"),

@@ -4,7 +4,6 @@ import math
 
 import pandas as pd
 
-from riskcore.charts.models import value_text
 from riskcore.inputs.conditions import meets
 from riskcore.models.encoding import Category, Encoder
 from riskcore.models.modular.fitting import MODULAR
@@ -13,11 +12,12 @@ from riskcore.models.published.model import PUBLISHED
 from riskcore.models.regression import REGRESSION
 from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.content import Block, Heading, Text
+from riskcore.report.blocks import Block, Heading, Text
+from riskcore.report.charts.models import value_text
+from riskcore.report.content import modular, points, preparation, published, rules, specified
 from riskcore.report.paper import scores
 from riskcore.report.paper.worked import worked_terms
-from riskcore.report.sections import modular, points, preparation, published, rules, specified
-from riskcore.study.effects import by_influence
+from riskcore.study.evidence.effects import by_influence
 from riskcore.study.study import Study
 from riskcore.text import counted, number_text
 
@@ -56,7 +56,7 @@ def _who(study: Study, patient: pd.DataFrame) -> str:
     values = "; ".join(
         f"{study.label(name)} = {value_text(patient[name].iloc[0])}" for name in named
     )
-    return f"A made-up patient has {values or 'any values'}{', and every other value typical' * by_table}."
+    return f"A made-up patient has {values or 'any values'}{', and every other value typical' if by_table else ''}."
 
 
 def _printed(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Block]] | None:
@@ -120,7 +120,7 @@ def blocks(study: Study) -> list[Block]:
     outcome = study.question.describe(study.question.axis[0])
     risk = float(study.scorer.risk(study.chosen, patient)[0, 0])
     before = float(study.models[study.chosen].predict(patient)[0, 0])
-    moved = f" ({before:.1%} before recalibration)" * (study.chosen in study.recalibration)
+    moved = f" ({before:.1%} before recalibration)" if study.chosen in study.recalibration else ""
     example: list[Block] = [
         Heading("A worked example"),
         Text(_who(study, patient)),
@@ -132,6 +132,6 @@ def blocks(study: Study) -> list[Block]:
         *preparation.when_it_applies(study),
         *model,
         *_recalibration(study),
-        *example * (not math.isnan(risk)),
+        *(example if not math.isnan(risk) else ""),
         Text("The XLSX report has every model at every horizon, with all digits."),
     ]

@@ -2,24 +2,18 @@
 
 from dataclasses import replace
 
-from riskcore.charts import performance as charts
+from riskcore.messages.notices import paragraph
 from riskcore.models.registry import MODELS
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.content import Block, Cell, Listing, Text, headed, with_interval
+from riskcore.report.blocks import Block, Cell, Listing, Text, headed, with_interval
+from riskcore.report.charts import performance as charts
+from riskcore.report.content import instability, performance, selection, size, updates
+from riskcore.report.content.measures import MEASURES
+from riskcore.report.content.performance import short
 from riskcore.report.paper import evidence, models, participants
 from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering, cite
-from riskcore.report.sections import (
-    instability,
-    performance,
-    selection,
-    size,
-    updates,
-)
-from riskcore.report.sections.measures import MEASURES
-from riskcore.report.sections.performance import short
-from riskcore.report.wording import paragraph
-from riskcore.study.conclusion import verdict_of
+from riskcore.study.evidence.conclusion import verdict_of
 from riskcore.study.study import Study
 from riskcore.validation.performance import Performance
 from riskcore.validation.subgroups import pool_sites
@@ -67,7 +61,7 @@ def _column(result: Performance, key: str) -> dict[str, str]:
     flagging = result.flagging(key, threshold) if scored.curves else {}
     return {
         "Patients": f"{result.patients:,}",
-        "Events" + " by the horizon" * bool(result.horizon): f"{result.events:,}",
+        "Events" + (" by the horizon" if result.horizon else ""): f"{result.events:,}",
         **{
             label: short(getattr(scored, name), digits)
             for name, (label, digits, _) in MEASURES.items()
@@ -93,8 +87,10 @@ def _summary(study: Study, tests: list[Evidence]) -> Listing:
     note = (
         "Brackets hold 95% intervals. O/E is observed ÷ expected events; it and the slope are ideal at 1. "
         "Net benefit, sensitivity, specificity and predictive values are at the threshold."
-    ) + " Measures are weighted to the population." * any(
-        each.performance.weighted for each in tests
+    ) + (
+        " Measures are weighted to the population."
+        if (any(each.performance.weighted for each in tests))
+        else ""
     )
     return Listing("Performance", ["Measure", *(name for name, _ in columns)], rows, note)
 
@@ -107,7 +103,7 @@ def _rivals(study: Study, first: Evidence) -> Listing:
             short(scored.auc, 3),
             "" if key == study.chosen else short(own.difference(key, study.chosen).auc, 3),
             short(scored.net_benefit, 3),
-            *[short(first.performance.models[key].auc, 3)] * bool(first.external),
+            *([short(first.performance.models[key].auc, 3)] if first.external else []),
         ]
         for key, scored in own.models.items()
     ]
@@ -122,7 +118,7 @@ def _rivals(study: Study, first: Evidence) -> Listing:
 def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list[Block]:
     key, first = study.chosen, tests[0]
     table = number(_scope(study), [_summary(study, tests)])
-    order = ", with the most independent test first" * (len(tests) > 1)
+    order = ", with the most independent test first" if len(tests) > 1 else ""
     said = [f"The model's performance is below{order}{cite(table)}."]
     if first.external:
         judged = size.of_validation(first.performance, key)
@@ -171,10 +167,10 @@ def _subgroups(study: Study, number: Numbering) -> list[Block]:
         if (room := room - len(each.parts)) >= 0:
             kept.append(each)
     if not (test and kept):
-        return [Text("Appendix C has the results by subgroup.")] * bool(breakdowns)
+        return [Text("Appendix C has the results by subgroup.")] if breakdowns else []
     rows: list[list[Cell]] = [
         [
-            study.labels(each.column) * (not index),
+            study.labels(each.column) if not index else "",
             part.name,
             *performance.part_cells(part.performance, study.chosen),
         ]
@@ -210,5 +206,5 @@ def _updating(study: Study, number: Numbering) -> list[Block]:
 def _instability(study: Study, number: Numbering) -> list[Block]:
     if not (shown := number(evidence.of_training(study), instability.charts(study))):
         unmeasured = "[Not measured. Use “Measure instability” on the Performance page, or train --bootstrap.]"
-        return [Text(unmeasured, "small")] * (study.is_trained and not study.instability)
+        return [Text(unmeasured, "small")] if study.is_trained and not study.instability else []
     return [Text(f"{instability.in_words(study).removesuffix('.')}{cite(shown)}."), *shown]

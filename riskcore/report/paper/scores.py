@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
-from riskcore.charts.models import value_text
 from riskcore.models.encoding import Category, Encoder, Encoding, look_up
 from riskcore.models.regression import REGRESSION
 from riskcore.models.tops.fitting import TOPS
-from riskcore.report.content import Block, Cell, Listing, Text
+from riskcore.report.blocks import Block, Cell, Listing, Text
+from riskcore.report.charts.models import value_text
+from riskcore.report.content.specified import SPANS
+from riskcore.report.content.tree import leaf_name
 from riskcore.report.paper.worked import worked_spans
-from riskcore.report.sections.specified import SPANS
-from riskcore.report.sections.tree import leaf_name
 from riskcore.stats.links import Learner, to_risk
-from riskcore.study.effects import leaf_in_words
+from riskcore.study.evidence.effects import leaf_in_words
 from riskcore.study.study import Study
 from riskcore.text import number_text
 
@@ -151,7 +151,7 @@ def of_tops(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Bloc
     for step, name in names.items():
         node = tree.nodes[step]
         title = f"Scores of {name.lower() if len(names) > 1 else 'ToPs'}"
-        note = f"Then {_TO_RISK[node.learner]}." * (len(learners) > 1)
+        note = f"Then {_TO_RISK[node.learner]}." if len(learners) > 1 else ""
         blocks.append(_table(study, title, model.encoding, node.slot_scores, 0, note))
     leaf = int(tree.leaf_of(patient)[0])
     own = weights[leaf]

@@ -5,8 +5,8 @@ import pandas as pd
 
 from riskcore.models.cause_specific import Baseline
 from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.report.content import Block, Cell, Listing
-from riskcore.report.sections.published import terms_table
+from riskcore.report.blocks import Block, Cell, Listing
+from riskcore.report.content.published import terms_table
 from riskcore.study.study import Study
 
 

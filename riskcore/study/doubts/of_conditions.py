@@ -6,7 +6,7 @@ from dataclasses import replace
 from riskcore.cohort.cohort import Cohort
 from riskcore.inputs.table import find_column, has_column
 from riskcore.notices import Notice
-from riskcore.reading.words import name_key
+from riskcore.sources.spellings import name_key
 from riskcore.study.doubts.doubt import Answer, Doubt, excluding, stated
 from riskcore.study.population import limits_of, only_picked_rows
 from riskcore.study.settings import Settings, Statement
@@ -36,7 +36,7 @@ def of_limits(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
             name = find_column(table, column)
             ways = [
                 Answer("refer"),
-                *[Answer(picked.answer, excluding(name).change)] * (name in constant),
+                *([Answer(picked.answer, excluding(name).change)] if name in constant else []),
             ]
             yield stated(found, settings, ways, [picked.answer])
 

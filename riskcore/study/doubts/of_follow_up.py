@@ -63,7 +63,7 @@ def of_times(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
         ways.append(untimed)
     found = Notice("lacks_time", name, int(lacks.sum()), {**shares})
     worst = max(shares.values())
-    kinds = ["leave_out"] * (worst < _NEARLY_ALL)
+    kinds = ["leave_out"] if worst < _NEARLY_ALL else []
     yield stated(found, settings, ways, kinds, about_share(found, settings, worst))
 
 
@@ -79,8 +79,8 @@ def _of_early_ends(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     if later >= (1 if end_together else _TELLING_EVENTS):
         name = str(question.time)
         found = Notice("survivors_end_early", name, later, {"end": number_text(end)})
-        at_the_end = f"{as_name(name)} >= {number_text(end)}" * end_together
-        ways = [_followed(cohort, at_the_end)] * (cohort.table.start is None)
+        at_the_end = f"{as_name(name)} >= {number_text(end)}" if end_together else ""
+        ways = [_followed(cohort, at_the_end)] if cohort.table.start is None else []
         yield stated(found, settings, ways, about=str(max(question.horizons)))
 
 

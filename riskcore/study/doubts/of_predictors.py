@@ -16,10 +16,10 @@ from riskcore.inputs.values import as_levels, level_text
 from riskcore.models.published.model import PUBLISHED, bound_to
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
-from riskcore.preparation.further import Records
+from riskcore.preparation.table_steps import Records
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import Answer, Doubt, excluding, including, stated
-from riskcore.study.local_fit import check_beside_training
+from riskcore.study.external.local_values import check_beside_training
 from riskcore.study.settings import Settings
 from riskcore.validation.leaks import find_leaks, telling_gaps
 

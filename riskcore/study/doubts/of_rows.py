@@ -65,7 +65,7 @@ def with_patients(cohort: Cohort, settings: Settings) -> tuple[Cohort, list[Doub
         apart = together.max() - joined([together, copies], len(cohort)).max()
         if apart > _MANY * len(cohort):
             doubts.append(doubt := _of_copies(cohort, settings, copies))
-            found += [copies] * (doubt.given != "separate")
+            found += [copies] if doubt.given != "separate" else []
             once = copies if doubt.given == "once" else None
         elif apart:
             doubts.append(Doubt(Notice("few_copies", count=int(apart))))
@@ -137,7 +137,9 @@ def of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) ->
     first = Answer(
         "first_row" if when else "first_in_file", _one_row_each(name, visits), value="first-row"
     )
-    return stated(found, settings, [first, landmark], [AS_IT_IS] * (not repeats.are_intervals))
+    return stated(
+        found, settings, [first, landmark], [AS_IT_IS] if not repeats.are_intervals else []
+    )
 
 
 def _one_row_each(patient: str, visits: Visits) -> Change:

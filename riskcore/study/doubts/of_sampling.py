@@ -36,7 +36,7 @@ def of_sampling(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
         step = Derive(f"1 ÷ {weight}", f"1 / {as_name(weight)}")
         exclude = (*question.exclude, weight)
         invert = Answer("invert", with_formula(step, weight=step.name, exclude=exclude))
-        yield stated(found, settings, [invert] * (found.code == "weights_below_one"))
+        yield stated(found, settings, [invert] if found.code == "weights_below_one" else [])
     if question.is_sampled:
         return
     for code, find in (("weights_unused", unused_weights), ("counts_unused", counts_of_patients)):
@@ -45,7 +45,7 @@ def of_sampling(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
             yield stated(Notice(code, name), settings, [use], ["not_sampled"])
             return
     for found in looks_sampled(cohort):
-        ways = [Answer("prevalence", options=("--prevalence", "P"))] * (not question.time)
+        ways = [Answer("prevalence", options=("--prevalence", "P"))] if not question.time else []
         ways += [Answer("weight", options=("--weight", "COLUMN"))]
         yield stated(found, settings, ways, ["not_sampled"])
 
@@ -59,7 +59,11 @@ def _of_loss(found: Notice, settings: Settings) -> Doubt:
         return stated(found, settings, [whole], ["of_whole_file", AS_IT_IS], about)
     why = str(found.values["why"])
     keep = tuple(each for each in settings.preparation.keep if str(opposite(each)) != why)
-    ways = [Answer("keep_them", of_preparation(keep=keep))] * (keep != settings.preparation.keep)
+    ways = (
+        [Answer("keep_them", of_preparation(keep=keep))]
+        if keep != settings.preparation.keep
+        else []
+    )
     return stated(
         replace(found, values=found.values | {"condition": why}), settings, ways, about=why
     )

@@ -14,11 +14,11 @@ from riskcore.inputs.values import as_numbers
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
 from riskcore.preparation.evaluation import days_since_1970
-from riskcore.preparation.further import Codes, Join, Records, Timed
+from riskcore.preparation.table_steps import Codes, Join, Records, Timed
 from riskcore.preparation.visits import Visits
-from riskcore.reading.cells import Joined
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.units import DAYS_IN, in_unit
+from riskcore.sources.cells import Joined
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.stats.outcome import TimeToEvent
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import Answer, Change, Doubt, of_preparation, of_question, stated
@@ -141,12 +141,14 @@ def _of_window(cohort: Cohort, settings: Settings, step: Timed, made: Joined) ->
         since = step.since if step.since is None or step.since <= (cut or 0) else None
         shorter = Answer("cut", _replacing([(step, replace(step, until=cut, since=since))]))
         found = Notice("window_past_landmark", values={"table": step.table})
-        yield stated(found, settings, [shorter] * (not (delay > 0).any()), about=about)
+        yield stated(found, settings, [shorter] if not (delay > 0).any() else [], about=about)
     elif landmark is None and isinstance(cohort.outcome, TimeToEvent):
         early = int(((cohort.outcome.time <= ends) & (ends > 0)).sum())
         at = max(float(ends.max()), 0)
         later = replace(visits, at=at) if visits else Visits(at=at)
-        ways = [Answer("from_window_end", of_preparation(visits=later))] * (not np.ptp(delay))
+        ways = (
+            [Answer("from_window_end", of_preparation(visits=later))] if not np.ptp(delay) else []
+        )
         if early:
             found = Notice("ends_in_window", None, early, {"table": step.table, "end": end})
             yield stated(found, settings, ways, about=about)

@@ -15,7 +15,7 @@ from riskcore.inputs.typos import Typo, far_by_column, far_notice, find_typos, i
 from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
-from riskcore.reading.words import name_key
+from riskcore.sources.spellings import name_key
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import Answer, Change, Doubt, excluding, of_column, stated
 from riskcore.study.settings import Settings
@@ -118,7 +118,7 @@ def of_cells(
     for found in table.notices:
         is_own = found.column in names and "table" not in found.values
         if is_own and found.type is Type.QUESTION and found not in table.suggestions:
-            ways = [excluding(str(found.column))] * (found.column in predictors)
+            ways = [excluding(str(found.column))] if found.column in predictors else []
             yield stated(found, settings, ways, about=str(found.values.get("text", "")))
     measured = [name for name in names if name not in settings.question.roles]
     marked = {mark.input.name: mark for mark in read.marks if mark.code == "unstated_unit"}
@@ -128,7 +128,7 @@ def of_cells(
         elif medians := in_two_units(read.frame[name].to_numpy()):
             low, high = (number_text(each, 2) for each in medians)
             found = Notice("two_heaps", name, values={"low": low, "high": high})
-            yield stated(found, settings, [excluding(name)] * (name in predictors))
+            yield stated(found, settings, [excluding(name)] if name in predictors else [])
     terms = settings.of(SPECIFIED).columns
     unclipped = set(map(name_key, settings.preparation.sources(terms)))
     for name, typos in far_by_column(find_typos(read, settings.reading, measured)).items():
@@ -148,7 +148,7 @@ def _other_unit(
     if not low <= np.nanmedian(values[mark.rows]) <= high:
         unit = str(units_in(mark, len(values))[mark.rows[0]])
         found = Notice("mixed_units", name, len(mark.rows), {"unit": unit})
-        yield stated(found, settings, [excluding(name)] * (name in predictors), about=unit)
+        yield stated(found, settings, [excluding(name)] if name in predictors else [], about=unit)
 
 
 def _implausible(table: Table, typos: list[Typo], is_unclipped: bool) -> Doubt:

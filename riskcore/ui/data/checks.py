@@ -3,23 +3,25 @@
 import streamlit as st
 
 from riskcore.editing.edit import of_question
-from riskcore.report.cautions import limits
-from riskcore.report.content import Items
-from riskcore.report.sections import cohort as sections
-from riskcore.report.sections.characteristics import by_outcome
-from riskcore.report.wording import all_worded, worded
+from riskcore.messages.notices import all_worded, worded
+from riskcore.report.blocks import Items
+from riskcore.report.content import cohort as sections
+from riskcore.report.content.cautions import limits
+from riskcore.report.content.characteristics import by_outcome
 from riskcore.text import quoted
-from riskcore.ui import draw, fields, manuscript, state
-from riskcore.ui.data.sheet import Sheet
-from riskcore.ui.doubts import Doubts
+from riskcore.ui import state
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.report import manuscript
+from riskcore.ui.widgets import draw, fields
+from riskcore.ui.widgets.doubts import Doubts
 
 
-def warnings(sheet: Sheet) -> int:
+def warnings(sheet: PatientFile) -> int:
     short = sheet.description is not None and sheet.description.sample_size.grade != "enough"
     return len(sheet.questions) + short
 
 
-def limits_in_words(sheet: Sheet) -> list[str]:
+def limits_in_words(sheet: PatientFile) -> list[str]:
     """Leaves out the answers, which have their own lines."""
     if not (sheet.description and sheet.cohort):
         return []
@@ -27,7 +29,7 @@ def limits_in_words(sheet: Sheet) -> list[str]:
     return all_worded(map(sheet.labels.notice, found))
 
 
-def step(sheet: Sheet) -> None:
+def step(sheet: PatientFile) -> None:
     doubts = Doubts(sheet.labels, "checks")
     doubts.ask(sheet.doubts)
     if (described := sheet.description) is None:

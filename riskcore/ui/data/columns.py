@@ -15,15 +15,16 @@ from riskcore.editing.edit import NeedsConfirming
 from riskcore.editing.question import exclude
 from riskcore.editing.references import ROLE_NAMES
 from riskcore.errors import InputError
-from riskcore.reading.words import key, tidy
-from riskcore.report.content import Items, Text, percent
-from riskcore.report.wording import LEFT_OUT
+from riskcore.messages.notices import LEFT_OUT
+from riskcore.report.blocks import Items, Text, percent
+from riskcore.sources.spellings import key, tidy
 from riskcore.text import counted, quoted
-from riskcore.ui import actions, browser, draw, fields, state
+from riskcore.ui import state
 from riskcore.ui.data import values
 from riskcore.ui.data.outcome import give_role
-from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.state import Bound
+from riskcore.ui.widgets import actions, assets, draw, fields
 from riskcore.workspace.editor import Conflict
 
 _A_PAGE = 80
@@ -45,7 +46,7 @@ class _Refused:
 
     @property
     def reason(self) -> str:
-        return actions.in_page_words(self.error)
+        return self.error.without_flags
 
     @property
     def can_overrule(self) -> bool:
@@ -56,7 +57,7 @@ class _Refused:
         return self.revision != state.revision()
 
 
-def show(sheet: Sheet) -> None:
+def show(sheet: PatientFile) -> None:
     predictors = list(sheet.roles.values()).count("predictor")
     draw.heading("Columns")
     draw.say(
@@ -74,8 +75,8 @@ def show(sheet: Sheet) -> None:
     refusals = _still_refused(rows)
     field.refusal = next((refused.error for refused in refusals.values()), None)
     state.take_answer("columns")
-    html = browser.render("columns.html", rows=rows, roles=_ROLES, refusals=refusals)
-    browser.mount("columns", field.key, {"html": html, "answered": answered[-50:]}, "edits", _FRAME)
+    html = assets.render("columns.html", rows=rows, roles=_ROLES, refusals=refusals)
+    assets.mount("columns", field.key, {"html": html, "answered": answered[-50:]}, "edits", _FRAME)
     if fold := draw.opened_fold("Paste a list of columns to exclude"):
         with fold:
             _paste(sheet)
@@ -98,7 +99,7 @@ def _still_refused(rows: list[dict[str, Any]]) -> dict[Cell, _Refused]:
     return refusals
 
 
-def _in_view(sheet: Sheet) -> list[str]:
+def _in_view(sheet: PatientFile) -> list[str]:
     names = list(sheet.table.inputs)
     if len(names) <= _A_PAGE // 2:
         return names
@@ -117,11 +118,11 @@ def _in_view(sheet: Sheet) -> list[str]:
     return names[start or 0 :][:_A_PAGE]
 
 
-def _source(sheet: Sheet, name: str) -> str:
+def _source(sheet: PatientFile, name: str) -> str:
     return sheet.table.sources[name].name if name in sheet.table.sources else name
 
 
-def _rows(sheet: Sheet, names: list[str]) -> list[dict[str, Any]]:
+def _rows(sheet: PatientFile, names: list[str]) -> list[dict[str, Any]]:
     doubts = defaultdict(list)
     for typo in sheet.typos:
         doubts[typo.column].append(typo.text[:20])
@@ -151,7 +152,7 @@ def _rows(sheet: Sheet, names: list[str]) -> list[dict[str, Any]]:
                 "made": name not in sheet.table.sources,
                 "outline": outline,
                 "missing": percent(outline.missing) if outline.missing else "",
-                "doubts": ", ".join(doubts[name][:3]) + "…" * (len(doubts[name]) > 3),
+                "doubts": ", ".join(doubts[name][:3]) + ("…" if len(doubts[name]) > 3 else ""),
                 "kind": kind or "",
                 "kinds": {"": "Automatic" if kind else f"{_KINDS[input.kind]} (auto)"} | _KINDS,
                 "role": sheet.roles[name],
@@ -165,7 +166,7 @@ def _rows(sheet: Sheet, names: list[str]) -> list[dict[str, Any]]:
     return rows
 
 
-def _take(drawn: Sheet, sent: Mapping[str, Any]) -> None:
+def _take(drawn: PatientFile, sent: Mapping[str, Any]) -> None:
     """Saves the edits that are new, and raises any refusal, so that it holds up training."""
     answered = state.held("columns:answered", list[str]())
     for edit in (each for each in sent.get("edits") or () if each["id"] not in answered):
@@ -182,11 +183,11 @@ def _take(drawn: Sheet, sent: Mapping[str, Any]) -> None:
         raise refused.error
 
 
-def _save(drawn: Sheet, cell: Cell, value: str) -> None:
+def _save(drawn: PatientFile, cell: Cell, value: str) -> None:
     info = drawn.project.info()
     if info.revision != state.editor().seen:
         raise Conflict
-    sheet = drawn if info.revision == drawn.info.revision else Sheet.of(drawn.project, info)
+    sheet = drawn if info.revision == drawn.info.revision else PatientFile.of(drawn.project, info)
     source, part = cell
     name = next((each for each in sheet.table.inputs if _source(sheet, each) == source), None)
     if name is None:
@@ -203,7 +204,7 @@ def _save(drawn: Sheet, cell: Cell, value: str) -> None:
         state.edit(edits.of_column(label, name, **{part: tidy(value)}))
 
 
-def _paste(sheet: Sheet) -> None:
+def _paste(sheet: PatientFile) -> None:
     def paste() -> None:
         found, unknown = find_columns(sheet.table, pasted)
         state.edit(exclude(found))
@@ -211,7 +212,9 @@ def _paste(sheet: Sheet) -> None:
         state.tell(
             "paste",
             Text(f"{counted(len(found), 'column')} excluded.", "note"),
-            Items([f"These names match no column: {quoted(unknown)}."] * bool(unknown), "warning"),
+            Items(
+                [f"These names match no column: {quoted(unknown)}."] if unknown else [], "warning"
+            ),
         )
 
     pasted = fields.text(

@@ -14,17 +14,18 @@ from riskcore.errors import InputError
 from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.first_event import holds_times
-from riskcore.reading.words import tidy
+from riskcore.sources.spellings import tidy
 from riskcore.text import number_text
-from riskcore.ui import actions, draw, fields, state
-from riskcore.ui.data.sheet import Sheet
+from riskcore.ui import state
+from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.state import Bound
+from riskcore.ui.widgets import actions, draw, fields
 
 _ANSWERS = {True: "Yes", False: "No: nothing can, or the event includes death from any cause"}
 _MOST_LEVELS = 200
 
 
-def competing(sheet: Sheet, levels: list[str]) -> None:
+def competing(sheet: PatientFile, levels: list[str]) -> None:
     question = sheet.settings.question
     if not (question.time and question.events) and not question.competing:
         return
@@ -63,7 +64,7 @@ def competing(sheet: Sheet, levels: list[str]) -> None:
                 _second_column(sheet)
 
 
-def _values(sheet: Sheet, others: list[str]) -> None:
+def _values(sheet: PatientFile, others: list[str]) -> None:
     question = sheet.settings.question
     first, second, third = st.columns(3, vertical_alignment="bottom")
     with first:
@@ -93,7 +94,7 @@ def _values(sheet: Sheet, others: list[str]) -> None:
             )
 
 
-def _second_column(sheet: Sheet) -> None:
+def _second_column(sheet: PatientFile) -> None:
     table, settings = sheet.table, sheet.settings
     free = [
         name
@@ -151,7 +152,7 @@ def _second_column(sheet: Sheet) -> None:
     actions.button("Use whichever came first", take)
 
 
-def sampling(sheet: Sheet, weight: Bound[str | None]) -> None:
+def sampling(sheet: PatientFile, weight: Bound[str | None]) -> None:
     question = sheet.settings.question
     suspected = any(each.is_open for each in sheet.about("looks_sampled"))
     label = "Were the patients sampled, as in a case-control study or a survey?"

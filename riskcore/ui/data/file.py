@@ -12,23 +12,25 @@ from riskcore.editing.files import sorted_out
 from riskcore.editing.replacing import Replacement, carry_over
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Preparation
-from riskcore.reading.options import ReadOptions
-from riskcore.report.content import Items, Text
-from riskcore.report.sections import cohort as sections
+from riskcore.report.blocks import Items, Text
+from riskcore.report.content import cohort as sections
+from riskcore.sources.options import ReadOptions
 from riskcore.study.doubts.review import review_reading
-from riskcore.study.prepared import prepared_frame
-from riskcore.study.training import Upload
+from riskcore.study.training.prepared_table import prepared_frame
+from riskcore.study.training.train import Upload
 from riskcore.text import counted, quoted
-from riskcore.ui import actions, downloads, draw, opening, state
+from riskcore.ui import state
 from riskcore.ui.data import tables
-from riskcore.ui.data.sheet import Sheet
-from riskcore.ui.reading import Loose, layout_form
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.home import start
+from riskcore.ui.widgets import actions, downloads, draw
+from riskcore.ui.widgets.file_options import Loose, layout_form
 from riskcore.workspace.project import Project, ProjectInfo
 
 _TABLES_TOO = "If the further tables have changed too, add the new ones in the same box."
 
 
-def step(sheet: Sheet) -> None:
+def step(sheet: PatientFile) -> None:
     with st.container():
         replace_file(sheet.project, sheet.info, "Replace the file")
     layout_form(sheet.settings.reading, state.edit, "reading", sheet.read.cells)
@@ -42,7 +44,7 @@ def step(sheet: Sheet) -> None:
     )
 
 
-def _prepared(sheet: Sheet, typed: bool) -> pd.DataFrame:
+def _prepared(sheet: PatientFile, typed: bool) -> pd.DataFrame:
     review_reading(sheet.read, sheet.settings).raise_if_unread()
     return prepared_frame(sheet.settings.recipe.apply(sheet.read), typed)[0]
 
@@ -64,13 +66,13 @@ def unreadable(project: Project, info: ProjectInfo, error: InputError) -> None:
 
 def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
     """Takes a file at once if every setting fits it, and else asks first."""
-    files = opening.uploader_of_several(
-        label, "replacement", opening.FORMATS, bool(info.settings.preparation.further)
+    files = start.uploader_of_several(
+        label, "replacement", start.FORMATS, bool(info.settings.preparation.further)
     )
     actions.answer("replacement")
     if not files:
         return
-    file_id = opening.id_of(files)
+    file_id = start.id_of(files)
     loose = Loose(file_id)
     asked = (file_id, loose.options, info.revision)
     try:
@@ -91,7 +93,7 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
     found: Replacement = cached[1]
     upload: Upload = cached[2]
     size = f"{counted(found.rows, 'row')} and {counted(found.columns, 'column')}"
-    read = f", read with {listed(found.kept)}" * bool(found.kept)
+    read = f", read with {listed(found.kept)}" if found.kept else ""
 
     def take() -> None:
         state.editor().replace_file(upload, found.settings)
@@ -107,16 +109,22 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
         Text(f"“{upload.name}” has {size}{read}. It is not in use yet.", "note"),
         Items(
             [
-                *([f"The codes may differ: {listed(found.new_values)}."] * bool(found.new_values)),
+                *(
+                    [f"The codes may differ: {listed(found.new_values)}."]
+                    if found.new_values
+                    else []
+                ),
                 *([f"No longer applies: {listed(found.lost, 40)}."] if found.lost else []),
                 *(
                     [f"New columns, which become predictors: {quoted(found.new_predictors[:40])}."]
-                    * bool(found.new_predictors)
+                    if found.new_predictors
+                    else []
                 ),
-                *[_TABLES_TOO]
-                * (
-                    len(files) == 1
+                *(
+                    [_TABLES_TOO]
+                    if len(files) == 1
                     and found.settings.preparation.further != info.settings.preparation.further
+                    else []
                 ),
                 *([found.problem] if found.problem else []),
             ],

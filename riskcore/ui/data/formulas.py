@@ -6,17 +6,18 @@ import streamlit as st
 
 from riskcore.editing import preparation as edits
 from riskcore.errors import InputError
-from riskcore.report.content import Text
-from riskcore.report.sections.preparation import preview
-from riskcore.ui import actions, draw, fields, state
+from riskcore.report.blocks import Text
+from riskcore.report.content.preparation import preview
+from riskcore.ui import state
 from riskcore.ui.data import ready_forms
+from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.data.ready_forms import Plan
-from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.widgets import actions, draw, fields
 
 _CHANGING = "formula:changing"
 
 
-def step(sheet: Sheet) -> None:
+def step(sheet: PatientFile) -> None:
     with st.container():
         _made(sheet)
     changing = state.drafts().get(_CHANGING)
@@ -50,7 +51,7 @@ def step(sheet: Sheet) -> None:
         _preview(sheet, plan, changing or "")
 
 
-def _preview(sheet: Sheet, plan: Plan, changing: str) -> None:
+def _preview(sheet: PatientFile, plan: Plan, changing: str) -> None:
     try:
         draw.show(*preview(sheet.table, plan().steps, changing))
     except ready_forms.Unfinished:
@@ -64,7 +65,7 @@ def _empty() -> None:
     state.clear(*(name for name in list(state.drafts()) if name.startswith("formula:")))
 
 
-def _made(sheet: Sheet) -> None:
+def _made(sheet: PatientFile) -> None:
     for made in sheet.settings.preparation.derive:
         typed = {"changing": made.name, "name": made.name, "text": made.formula, "unit": made.unit}
         drafts = {f"formula:{part}": value for part, value in typed.items()}

@@ -8,19 +8,20 @@ from riskcore.cohort.question import MOST_OUTCOME_VALUES
 from riskcore.editing import question as edits
 from riskcore.editing.edit import of_question
 from riskcore.inputs.values import as_levels
+from riskcore.messages.notices import all_worded
 from riskcore.preparation.first_event import DOUBTS
-from riskcore.reading.units import DAYS_IN
-from riskcore.reading.words import tidy
-from riskcore.report.cautions import competing_events
-from riskcore.report.content import Items, Text
-from riskcore.report.sections.cohort import read_back
-from riskcore.report.wording import all_worded
+from riskcore.report.blocks import Items, Text
+from riskcore.report.content.cautions import competing_events
+from riskcore.report.content.cohort import read_back
+from riskcore.sources.spellings import tidy
+from riskcore.sources.units import DAYS_IN
 from riskcore.text import number_text, quoted
-from riskcore.ui import actions, draw, fields, state
+from riskcore.ui import state
 from riskcore.ui.data import design, visits
-from riskcore.ui.data.sheet import Sheet
-from riskcore.ui.doubts import Doubts
+from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.state import Bound
+from riskcore.ui.widgets import actions, draw, fields
+from riskcore.ui.widgets.doubts import Doubts
 
 _OF_THE_OUTCOME = (
     "outcome_value",
@@ -39,13 +40,13 @@ _OF_THE_OUTCOME = (
 )
 
 
-def questions(sheet: Sheet) -> int:
+def questions(sheet: PatientFile) -> int:
     """How many things the step has to settle."""
     asked = sum(each.is_open for each in sheet.about(*_OF_THE_OUTCOME))
     return asked or int(bool(sheet.settings.question.outcome and sheet.problem))
 
 
-def give_role(sheet: Sheet, role: str, name: str | None) -> str:
+def give_role(sheet: PatientFile, role: str, name: str | None) -> str:
     """Saves a role. Gives a word on any column that this made a predictor, since it may be a leak."""
     state.edit(
         edits.set_role(sheet.table, name, role, sheet.is_doubted(name))
@@ -60,10 +61,10 @@ def give_role(sheet: Sheet, role: str, name: str | None) -> str:
         if other != name and now == "predictor" != before[other]
     ]
     told = f"{quoted(freed)} is now a predictor. Exclude it if it is known only afterwards."
-    return " ".join([told] * bool(freed) + _dropped(sheet))
+    return " ".join(([told] if freed else []) + _dropped(sheet))
 
 
-def _dropped(sheet: Sheet) -> list[str]:
+def _dropped(sheet: PatientFile) -> list[str]:
     """Says what an edit has just taken with it."""
     before, after = sheet.settings.question, sheet.project.info().settings.question
     changes = {
@@ -76,7 +77,7 @@ def _dropped(sheet: Sheet) -> list[str]:
     return [text for text, happened in changes.items() if happened]
 
 
-def _events(sheet: Sheet) -> Bound[Sequence[str]]:
+def _events(sheet: PatientFile) -> Bound[Sequence[str]]:
     def save(events: Sequence[str]) -> None:
         state.edit(edits.set_events(events))
         state.tell("events", Items(_dropped(sheet), "warning"))
@@ -84,7 +85,7 @@ def _events(sheet: Sheet) -> Bound[Sequence[str]]:
     return Bound("events", sheet.settings.question.events, save)
 
 
-def _role(sheet: Sheet, role: str) -> Bound[str | None]:
+def _role(sheet: PatientFile, role: str) -> Bound[str | None]:
     def save(name: str | None) -> None:
         if told := give_role(sheet, role, name):
             state.tell(role, Text(told, "warning"))
@@ -92,7 +93,7 @@ def _role(sheet: Sheet, role: str) -> Bound[str | None]:
     return Bound(role, getattr(sheet.settings.question, role) or None, save)
 
 
-def step(sheet: Sheet) -> None:
+def step(sheet: PatientFile) -> None:
     question = sheet.settings.question
     table = sheet.table
     levels = (
@@ -161,7 +162,7 @@ def step(sheet: Sheet) -> None:
             visits.form(sheet)
 
 
-def _time_and_threshold(sheet: Sheet) -> None:
+def _time_and_threshold(sheet: PatientFile) -> None:
     question = sheet.settings.question
     first, second, third = st.columns(3)
     with first:

@@ -15,10 +15,11 @@ from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.formula import as_name
 from riskcore.preparation.steps import Derive
-from riskcore.reading.words import tidy
+from riskcore.sources.spellings import tidy
 from riskcore.text import quoted
-from riskcore.ui import draw, fields, state
-from riskcore.ui.data.sheet import Sheet
+from riskcore.ui import state
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.widgets import draw, fields
 
 _MOST_LEVELS = 40
 _MOST_EVENTS = 6
@@ -45,7 +46,8 @@ Plan = Callable[[], Planned]
 
 def _added(steps: Sequence[Derive], replaced: str | None = None) -> Planned:
     said = f"Added {quoted(step.name for step in steps)}."
-    said += f" “{replaced}” is now excluded." * bool(replaced)
+    if replaced:
+        said += f" “{replaced}” is now excluded."
     return Planned(steps, edits.add_formulas(steps, [replaced] if replaced else []), said)
 
 
@@ -62,7 +64,7 @@ def _text(label: str, part: str, placeholder: str = "", **style: Any) -> str:
 
 
 def _name(
-    sheet: Sheet, default: str, part: str = "name", label: str = "Name of the new column"
+    sheet: PatientFile, default: str, part: str = "name", label: str = "Name of the new column"
 ) -> str:
     default = (
         f"{default} (worked out)"
@@ -73,13 +75,13 @@ def _name(
 
 
 def _column(
-    sheet: Sheet, label: str, part: str, names: list[str], blank: str | None = None
+    sheet: PatientFile, label: str, part: str, names: list[str], blank: str | None = None
 ) -> str | None:
     bound = state.draft(f"formula:{part}", None)
     return fields.choice(label, names, bound, sheet.labels, blank, width=260)
 
 
-def _instead(sheet: Sheet, column: str | None) -> str | None:
+def _instead(sheet: PatientFile, column: str | None) -> str | None:
     """Two columns that say the same make a model harder to read."""
     if sheet.roles.get(column or "") != "predictor":
         return None
@@ -90,7 +92,7 @@ def _instead(sheet: Sheet, column: str | None) -> str | None:
     )
 
 
-def formula(sheet: Sheet) -> Plan:
+def formula(sheet: PatientFile) -> Plan:
     with st.container(horizontal=True):
         name = tidy(_text("Name of the new column", "name", "such as: bmi"))
         text = _text(
@@ -120,7 +122,7 @@ def formula(sheet: Sheet) -> Plan:
     )
 
 
-def _age(sheet: Sheet) -> Plan:
+def _age(sheet: PatientFile) -> Plan:
     if len(dates := sheet.of_kind("date")) < 2:
         draw.say(
             "This needs two columns of dates. If one was not read as dates, see Values, or set its kind below.",
@@ -135,7 +137,7 @@ def _age(sheet: Sheet) -> Plan:
     )
 
 
-def _groups(sheet: Sheet) -> Plan:
+def _groups(sheet: PatientFile) -> Plan:
     with st.container(horizontal=True):
         column = _column(sheet, "Number to group", "number", sheet.of_kind("number"))
         cuts = _text("Cut-points", "cuts", "such as: 65, 75", live="500ms")
@@ -153,7 +155,7 @@ def _groups(sheet: Sheet) -> Plan:
     )
 
 
-def _recode(sheet: Sheet) -> Plan:
+def _recode(sheet: PatientFile) -> Plan:
     table = sheet.table
     with st.container(horizontal=True):
         column = _column(
@@ -182,7 +184,7 @@ def _recode(sheet: Sheet) -> Plan:
     return plan
 
 
-def _split(sheet: Sheet) -> Plan:
+def _split(sheet: PatientFile) -> Plan:
     with st.container(horizontal=True):
         column = _column(sheet, "Column to split", "whole", sheet.of_kind("category", "text"))
         mark = _text("Sign between the numbers", "mark", "/", width=180).strip() or "/"
@@ -199,7 +201,7 @@ def _split(sheet: Sheet) -> Plan:
     return lambda: _added(forms.split(names, _need(column, "Choose a column"), mark), old)
 
 
-def _event(sheet: Sheet, place: int) -> forms.Event | None:
+def _event(sheet: PatientFile, place: int) -> forms.Event | None:
     table = sheet.table
     with st.container(horizontal=True):
         column = _column(sheet, f"Event {place}", f"event{place}", list(table.inputs), "None")
@@ -224,7 +226,7 @@ def _event(sheet: Sheet, place: int) -> forms.Event | None:
     return forms.Event(column, value or "", time)
 
 
-def _composite(sheet: Sheet) -> Plan:
+def _composite(sheet: PatientFile) -> Plan:
     draw.say(
         "The outcome is whether any of these happened, and its time is that of the first.", "small"
     )
@@ -255,12 +257,14 @@ def _composite(sheet: Sheet) -> Plan:
         steps = forms.composite(name, events, end, start)
         said = f"“{name}” is now the outcome, and its parts are no predictors."
         edit = edits.add_outcome(steps, sheet.table.inputs[end].unit if end else "")
-        return Planned(steps, edit, said + " Check its horizon in the Outcome step." * bool(end))
+        return Planned(
+            steps, edit, said + (" Check its horizon in the Outcome step." if end else "")
+        )
 
     return plan
 
 
-FORMS: dict[str, Callable[[Sheet], Plan]] = {
+FORMS: dict[str, Callable[[PatientFile], Plan]] = {
     "By formula": formula,
     "Age from dates": _age,
     "Group a number": _groups,

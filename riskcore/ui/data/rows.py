@@ -7,14 +7,15 @@ import streamlit as st
 from riskcore.editing import question as edits
 from riskcore.errors import InputError
 from riskcore.preparation.steps import FOLLOW_UP, FollowUp
-from riskcore.report.sections.cohort import flow_table
+from riskcore.report.content.cohort import flow_table
 from riskcore.text import quoted
-from riskcore.ui import actions, conditions, draw, fields, state
+from riskcore.ui import state
 from riskcore.ui.data import visits
-from riskcore.ui.data.sheet import Sheet
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.widgets import actions, conditions, draw, fields
 
 
-def step(sheet: Sheet) -> None:
+def step(sheet: PatientFile) -> None:
     repeats = bool(sheet.about(*visits.REPEATING, "ends_in_window"))
     if repeats or sheet.settings.preparation.visits:
         draw.say("One row a patient", "title")
@@ -32,7 +33,7 @@ def step(sheet: Sheet) -> None:
         draw.show(flow_table(sheet.description.flow, sheet.labels))
 
 
-def _keep(sheet: Sheet) -> None:
+def _keep(sheet: PatientFile) -> None:
     def keep() -> None:
         state.edit(edits.keep_only(build()))
         conditions.clear("keep")
@@ -54,7 +55,7 @@ def _keep(sheet: Sheet) -> None:
         actions.answer("keep")
 
 
-def _follow_up(sheet: Sheet) -> None:
+def _follow_up(sheet: PatientFile) -> None:
     draw.say("Follow-up time from dates", "title")
     if made := sheet.settings.preparation.follow_up:
         draw.say(f"“{FOLLOW_UP}” is worked out from {quoted(made.needs)}.")

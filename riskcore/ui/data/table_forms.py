@@ -10,13 +10,14 @@ from riskcore.editing import preparation as edits
 from riskcore.editing import typed
 from riskcore.editing.suggesting import Guess, is_dated
 from riskcore.errors import InputError
-from riskcore.preparation.further import SUMMARIES, Codes, Join, Records
-from riskcore.reading.cells import Cells
-from riskcore.reading.units import DAYS_IN
-from riskcore.reading.words import tidy
+from riskcore.preparation.table_steps import SUMMARIES, Codes, Join, Records
+from riskcore.sources.cells import Cells
+from riskcore.sources.spellings import tidy
+from riskcore.sources.units import DAYS_IN
 from riskcore.text import number_text
-from riskcore.ui import actions, draw, fields, state
-from riskcore.ui.data.sheet import Sheet
+from riskcore.ui import state
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.widgets import actions, draw, fields
 
 _USES = {
     "records": "Results over time",
@@ -36,7 +37,7 @@ def open_on(table: str, step: Join | str | None) -> None:
 class _Form:
     """Each field starts from the step that is being changed, or else from the guess."""
 
-    sheet: Sheet
+    sheet: PatientFile
     table: str
     start: Cells
     guess: Guess
@@ -102,7 +103,7 @@ class _Form:
             )
             until = self.text("Until", "until", number_text, placeholder="such as: 48", width=150)
             units = ["minutes", *DAYS_IN]
-            bound = self._bound("time_unit", "hours" * dated)
+            bound = self._bound("time_unit", "hours" if dated else "")
             unit = fields.choice(
                 "Unit of the window",
                 units,
@@ -197,7 +198,7 @@ class _Form:
         prefix = tidy(
             self.text("Prefix of the new columns' names", "prefix", placeholder="None", width=260)
         )
-        return prefix + " " * prefix[-1:].isalnum()
+        return prefix + (" " if prefix[-1:].isalnum() else "")
 
     def codes(self) -> Callable[[], Join]:
         with st.container(horizontal=True):
@@ -240,7 +241,7 @@ class _Form:
 
 
 def form(
-    sheet: Sheet, table: str, start: Cells, guess: Guess, was: Join | None, may_close: bool
+    sheet: PatientFile, table: str, start: Cells, guess: Guess, was: Join | None, may_close: bool
 ) -> None:
     own = {Records: "records", Codes: "codes", Join: "join"}[type(was)] if was else guess.use
     use = fields.one_of(

@@ -9,23 +9,25 @@ from riskcore.editing import preparation as edits
 from riskcore.editing.edit import Edit
 from riskcore.editing.files import named_tables
 from riskcore.errors import InputError
-from riskcore.reading.options import ReadOptions
-from riskcore.reading.words import name_key, tidy
-from riskcore.report.content import Items, Text
-from riskcore.report.sections.preparation import first_records, step_in_words
-from riskcore.report.wording import all_worded
+from riskcore.messages.notices import all_worded
+from riskcore.report.blocks import Items, Text
+from riskcore.report.content.preparation import first_records, step_in_words
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import name_key, tidy
 from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.doubts.of_tables import of_tables
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
-from riskcore.ui import actions, draw, fields, opening, state
+from riskcore.ui import state
 from riskcore.ui.data import table_forms
-from riskcore.ui.data.sheet import Sheet
-from riskcore.ui.doubts import Doubts
-from riskcore.ui.reading import layout_form
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.home import start as opening
+from riskcore.ui.widgets import actions, draw, fields
+from riskcore.ui.widgets.doubts import Doubts
+from riskcore.ui.widgets.file_options import layout_form
 
 
-def add(sheet: Sheet) -> None:
+def add(sheet: PatientFile) -> None:
     """Takes further files. One with a table's name replaces that table."""
     files = opening.uploader_of_several(
         "Add further tables, such as results or diagnoses", "further", opening.FORMATS
@@ -40,24 +42,22 @@ def add(sheet: Sheet) -> None:
             state.drafts().update({"step": "Tables", "table": next(iter(tables))})
 
         if isinstance(refusal := actions.carry_out("further", take), InputError):
-            state.tell(
-                "further", Text(f"{actions.in_page_words(refusal)} Nothing was changed.", "warning")
-            )
+            state.tell("further", Text(f"{refusal.without_flags} Nothing was changed.", "warning"))
         state.discard("further")
         st.rerun()
 
 
-def questions(sheet: Sheet) -> list[Doubt]:
+def questions(sheet: PatientFile) -> list[Doubt]:
     return [each for each in of_tables(sheet.read, sheet.settings) if each.is_open]
 
 
-def unused(sheet: Sheet) -> list[str]:
+def unused(sheet: PatientFile) -> list[str]:
     """The uploaded tables that nothing is taken from. A workbook's other sheets may be anything."""
     used = {step.table for step in sheet.settings.preparation.further}
     return [name for name, file_name in sheet.tables.items() if file_name and name not in used]
 
 
-def step(sheet: Sheet) -> None:
+def step(sheet: PatientFile) -> None:
     names = list(sheet.tables)
     name = (
         fields.one_of("Table", names, "table", look="steps", wrap=True) if names[1:] else names[0]
@@ -67,7 +67,7 @@ def step(sheet: Sheet) -> None:
     add(sheet)
 
 
-def _table(sheet: Sheet, name: str) -> None:
+def _table(sheet: PatientFile, name: str) -> None:
     preparation = sheet.settings.preparation
     source = f"the file “{sheet.tables[name]}”" if sheet.tables[name] else "a sheet of the workbook"
     draw.say(f"“{name}” is {source}.", "title")
@@ -127,7 +127,7 @@ def _table(sheet: Sheet, name: str) -> None:
             _buttons(sheet, name)
 
 
-def _notes(sheet: Sheet, name: str) -> None:
+def _notes(sheet: PatientFile, name: str) -> None:
     found = {each.name: each for each in (*of_tables(sheet.read, sheet.settings), *sheet.doubts)}
     doubts = [each for each in found.values() if each.found.values.get("table") == name]
     Doubts(sheet.labels, "table").show(doubts)
@@ -142,7 +142,7 @@ def _notes(sheet: Sheet, name: str) -> None:
     )
 
 
-def _buttons(sheet: Sheet, name: str) -> None:
+def _buttons(sheet: PatientFile, name: str) -> None:
     editor = state.editor()
 
     def remove() -> None:

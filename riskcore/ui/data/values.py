@@ -12,9 +12,10 @@ from riskcore.inputs.typos import Typo
 from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.doubts.of_values import of_reading
 from riskcore.text import counted
-from riskcore.ui import actions, draw, fields, state
-from riskcore.ui.data.sheet import Sheet
-from riskcore.ui.doubts import Doubts
+from riskcore.ui import state
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.widgets import actions, draw, fields
+from riskcore.ui.widgets.doubts import Doubts
 
 _WHY = {
     "far": "lies far from the others",
@@ -26,18 +27,18 @@ _MOST_LEVELS = 30
 _MOST_CHOICES_LISTED = 30
 
 
-def _doubts(sheet: Sheet) -> list[Doubt]:
+def _doubts(sheet: PatientFile) -> list[Doubt]:
     unused = sheet.unused.intersection(sheet.settings.question.exclude)
     found = of_reading(sheet.read, sheet.settings, sheet.read.inputs.keys() - unused)
     reviewed = {each.name: each for each in sheet.doubts}  # the review may settle one otherwise
     return [reviewed.get(each.name, each) for each in found]
 
 
-def unanswered(sheet: Sheet) -> list[Doubt]:
+def unanswered(sheet: PatientFile) -> list[Doubt]:
     return [each for each in _doubts(sheet) if not each.given]
 
 
-def step(sheet: Sheet) -> None:
+def step(sheet: PatientFile) -> None:
     doubts = unanswered(sheet)
     typos = sheet.typos
     with st.container():
@@ -71,10 +72,10 @@ def step(sheet: Sheet) -> None:
             _column(sheet, name)
 
 
-def _typo(sheet: Sheet, typo: Typo) -> None:
+def _typo(sheet: PatientFile, typo: Typo) -> None:
     name = typo.column
     key = f"doubt:{name}:{typo.text}"
-    where = f"row {typo.line:,}" + f" and {typo.count - 1:,} more" * (typo.count > 1)
+    where = f"row {typo.line:,}" + (f" and {typo.count - 1:,} more" if typo.count > 1 else "")
     unreadable = typo.why == "unreadable"
 
     def correct(text: str | None) -> None:
@@ -105,7 +106,7 @@ def _typo(sheet: Sheet, typo: Typo) -> None:
         actions.answer(key)
 
 
-def _choices_made(sheet: Sheet) -> None:
+def _choices_made(sheet: PatientFile) -> None:
     made = [
         (name, cell, said)
         for name, options in sheet.settings.reading.columns.items()
@@ -129,7 +130,7 @@ def _choices_made(sheet: Sheet) -> None:
             actions.button("Take back", back, f"back:{name}:{cell}:{said}", type="tertiary")
 
 
-def _column(sheet: Sheet, name: str) -> None:
+def _column(sheet: PatientFile, name: str) -> None:
     options = sheet.settings.reading.column(name)
     kind = sheet.read.inputs[name].kind
     first, second, third = st.columns(3)
@@ -174,7 +175,7 @@ def _column(sheet: Sheet, name: str) -> None:
         _value_labels(sheet, name)
 
 
-def _any_value(sheet: Sheet, name: str) -> None:
+def _any_value(sheet: PatientFile, name: str) -> None:
     def correct(text: str | None) -> None:
         cells = edits.cells_holding(sheet.read, name, wrong)
         state.edit(edits.correct(sheet.read, name, cells, text))
@@ -189,7 +190,7 @@ def _any_value(sheet: Sheet, name: str) -> None:
         actions.answer("any value")
 
 
-def _value_labels(sheet: Sheet, name: str) -> None:
+def _value_labels(sheet: PatientFile, name: str) -> None:
     labels = value_labels(sheet.read, sheet.settings.reading, name)
     codes = list(labels)
     draw.say(

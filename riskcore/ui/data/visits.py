@@ -10,13 +10,14 @@ from riskcore.editing import preparation as edits
 from riskcore.editing import typed
 from riskcore.editing.suggesting import differs_within
 from riskcore.errors import InputError
+from riskcore.messages.notices import all_worded
 from riskcore.preparation.visits import Visits
-from riskcore.report.content import Items
-from riskcore.report.sections.preparation import visits_in_words
-from riskcore.report.wording import all_worded
-from riskcore.ui import actions, draw, fields, state
-from riskcore.ui.data.sheet import Sheet
-from riskcore.ui.doubts import Doubts
+from riskcore.report.blocks import Items
+from riskcore.report.content.preparation import visits_in_words
+from riskcore.ui import state
+from riskcore.ui.data.patient_file import PatientFile
+from riskcore.ui.widgets import actions, draw, fields
+from riskcore.ui.widgets.doubts import Doubts
 
 _WAYS = {"first": "First row", "landmark": "A landmark", "last": "Last row"}
 _EXPLAINED = {
@@ -37,7 +38,7 @@ _OF_VISITS = ("last_visit", "from_first_visit", "landmark_past_visits", "window_
 REPEATING = ("repeated_visits", "visits_until_event", "repeated_endpoints", "repeated_patients")
 
 
-def form(sheet: Sheet) -> None:
+def form(sheet: PatientFile) -> None:
     settings = sheet.settings
     if settings.preparation.visits:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -81,12 +82,14 @@ def form(sheet: Sheet) -> None:
                 blank=settings.recipe.origin or "The first visit",
                 width=220,
             )
-        unit = question.time_unit or "days" * (time in sheet.of_kind("date"))
-        label = "Landmark" + f" ({unit})" * bool(unit)
+        unit = question.time_unit or ("days" if time in sheet.of_kind("date") else "")
+        label = "Landmark" + (f" ({unit})" if unit else "")
         at = way == "landmark" and fields.text(
             label, state.draft("visits:at", ""), placeholder="such as: 365", width=160
         )
-    draw.say(_EXPLAINED[way] + _AT_RISK[bool(question.time)] * (way == "landmark"), "small")
+    draw.say(
+        _EXPLAINED[way] + (_AT_RISK[bool(question.time)] if way == "landmark" else ""), "small"
+    )
     whose: Any = None
     ending = [
         name for name in (question.outcome, question.time) if name and name in sheet.table.frame

@@ -1,0 +1,1 @@
+"""What is handed out beside the report: tables of results, and calculators."""

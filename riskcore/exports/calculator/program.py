@@ -1,0 +1,274 @@
+"""A study's deciding model, from the cells to the decision, as terms. It follows `Scorer.score`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from scipy import special
+
+from riskcore.errors import InputError
+from riskcore.exports.calculator import models
+from riskcore.exports.calculator.cells import Read, read_cell
+from riskcore.exports.calculator.expressions import (
+    Expression,
+    fixed,
+    greatest,
+    joined,
+    pick,
+    place_of,
+    slot,
+    total,
+    where,
+)
+from riskcore.exports.calculator.formulas import UNREAD_PART, Quantity, meets, work_out
+from riskcore.exports.calculator.notes import GAP, Note, filled, of_input, paragraph
+from riskcore.inputs.levels import Levels
+from riskcore.inputs.marks import NOTEWORTHY, UNRELIABLE
+from riskcore.messages.notices import REASONS
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.points.fitting import POINTS
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.regression import REGRESSION
+from riskcore.models.tops.fitting import TOPS
+from riskcore.notices import Notice
+from riskcore.preparation.steps import Derive
+from riskcore.report.blocks import in_people
+from riskcore.report.content.patient import compared_with, decided
+from riskcore.report.disclosure import for_printing
+from riskcore.sources.spellings import name_key
+from riskcore.stats.rounding import Rounding
+from riskcore.study.evidence.effects import by_influence
+from riskcore.study.study import Study
+
+# A patient at the very edge of the close calls is decided, however the last digit of a logarithm falls.
+_SAME_CONFIDENCE = 1e-12
+_ANOTHER = "Let another model decide (on Performance, or as “chosen” in a settings file)"
+
+
+def why_not(study: Study) -> str:
+    """Says why the deciding model cannot be handed out, if so."""
+    if study.chosen == TOPS.key and not study.model(TOPS).readable:
+        return (
+            "No calculator can be made: decisions come from a Tree of Predictors that is boosted or averaged "
+            "over several trees (“accuracy first”), and nobody could read or check its thousands of rules. "
+            f"{_ANOTHER}, or train without that option."
+        )
+    if study.chosen == MODULAR.key:
+        rows = study.model(MODULAR).rows
+        is_raw = study.settings.of(MODULAR).method == "published"
+        lists_only_those_seen = len(rows.outputs) < 1 << rows.outputs.shape[1]
+        is_small = Rounding(study.manuscript.hide_below).is_few(*rows.patients[rows.patients > 0])
+        if is_small and (is_raw or lists_only_those_seen):
+            return (
+                "No calculator can be made while small counts are hidden: this risk table has rows that "
+                "describe a few patients each, and would give them away. "
+                f"{_ANOTHER}, or train the table with fewer modules and the refined method."
+            )
+    return ""
+
+
+@dataclass(frozen=True)
+class Program:
+    study: Study
+    paused: bool = False
+
+    def __post_init__(self) -> None:
+        if refusal := why_not(self.study):
+            raise InputError(refusal)
+
+    @cached_property
+    def used(self) -> list[str]:
+        """The deciding model's predictors, the most influential first."""
+        inputs = self.study.models[self.study.chosen].inputs
+        return [name for name in by_influence(self.study) if name in inputs]
+
+    def sources(self, name: str) -> list[str]:
+        """The columns of a file that go into a column, as the schema spells them."""
+        spelt = {name_key(each): each for each in self.study.schema.inputs}
+        found = self.study.settings.preparation.sources([name])
+        return list(dict.fromkeys(spelt.get(name_key(each), each) for each in found))
+
+    @cached_property
+    def cells(self) -> dict[str, Read]:
+        """The columns that a calculator asks for."""
+        names = dict.fromkeys(source for name in self.used for source in self.sources(name))
+        names |= dict.fromkeys(self.study.scorer.bounding)
+        return {name: read_cell(self.study.schema[name]) for name in names}
+
+    @cached_property
+    def _columns(self) -> dict[str, tuple[Quantity, dict[str, Expression]]]:
+        """By `name_key`, all that is asked for or can be worked out from it, and what marks it."""
+        schema = self.study.schema
+        found: dict[str, tuple[Quantity, dict[str, Expression]]] = {
+            name_key(name): (Quantity(read.value, schema[name]), {})
+            for name, read in self.cells.items()
+        }
+        for step in self.study.settings.preparation.makers():
+            if isinstance(step, Derive) and found.keys() >= set(map(name_key, step.needs)):
+                made, marked = work_out(step.formula, lambda name: found[name_key(name)][0])
+                input = replace(made.input, name=step.name)
+                found[name_key(step.name)] = Quantity(made.term, input), marked
+        return found
+
+    @cached_property
+    def predictors(self) -> dict[str, Quantity]:
+        """Those that are used, and any other that the same columns give."""
+        return {
+            name: replace(found[0], term=slot(f"predictor {name}", found[0].term))
+            for name in self.study.scorer.predictors
+            if (found := self._columns.get(name_key(name)))
+        }
+
+    @cached_property
+    def risks(self) -> list[Expression]:
+        study = self.study
+        risks = models.risks_of(study.models[study.chosen], self.predictors)
+        if steps := study.recalibration.get(study.chosen):
+            return models.recalibrated(risks, steps, study.question.axis)
+        return risks
+
+    @cached_property
+    def competing(self) -> Expression | None:
+        """The risk of a competing event by the first horizon."""
+        if not (self.study.is_trained and self.study.model(REGRESSION).competing):
+            return None
+        share = models.competing_share(self.study.model(REGRESSION), self.predictors)
+        return share * (1 - self.risks[0])
+
+    @cached_property
+    def terms(self) -> list[tuple[str, Expression]]:
+        """A published equation, term by term."""
+        if self.study.chosen != PUBLISHED.key:
+            return []
+        model = self.study.model(PUBLISHED)
+        return [
+            (text, models.formula_of(text, model.sources, self.predictors).term)
+            for text in model.terms
+        ]
+
+    @cached_property
+    def points(self) -> list[tuple[str, Expression]]:
+        """A points score, item by item."""
+        if self.study.chosen != POINTS.key:
+            return []
+        model = self.study.model(POINTS)
+        words = (self.study.phrasing.words(item.condition) for item in model.items)
+        return list(zip(words, models.points_of(model, self.predictors), strict=True))
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        """In the scorer's order."""
+        of_inputs = sorted(self._of_inputs(), key=lambda note: not note.refers)
+        return [*self._unscored(), *self._mostly_empty(), *of_inputs, *self._of_the_cohort()]
+
+    def _of_inputs(self) -> Iterator[Note]:
+        for name in sorted({*self.cells, *self.predictors}):
+            column, marked = self._columns[name_key(name)]
+            read = self.cells.get(name)
+            value = self.predictors.get(name, column).term
+            for note in of_input(self.study.schema[name], value, read, marked):
+                code = note.notice.code
+                doubts = code in UNRELIABLE or code == UNREAD_PART
+                is_told = doubts or code in NOTEWORTHY
+                if doubts or name in self.predictors or (read and code in read.codes):
+                    relied_on = name in self.cells or name in self.used
+                    yield replace(note, refers=doubts and relied_on, in_a_file=is_told)
+        # A formula on the way to a predictor has no notes of its own, but this doubt must not be lost.
+        for step in self.study.settings.preparation.leading_to(self.used):
+            marked = self._columns[name_key(step.makes[0])][1]
+            if UNREAD_PART in marked and step.makes[0] not in self.predictors:
+                yield Note(Notice(UNREAD_PART, step.makes[0]), marked[UNREAD_PART], refers=True)
+
+    def _mostly_empty(self) -> Iterator[Note]:
+        telling = [name for name in self.used if self.study.schema[name].blank_as is None]
+        empty = total(self.predictors[name].term.missing for name in telling)
+        notice = Notice("mostly_empty", values={"empty": GAP, "inputs": len(telling)})
+        yield Note(notice, empty > len(telling) / 2, (empty,), refers=True)
+
+    def _unscored(self) -> Iterator[Note]:
+        if (key := self.study.chosen) != PUBLISHED.key:
+            return
+        names, lacking = [], fixed(0)
+        for name in sorted(self.used):
+            missing = self.predictors[name].term.missing
+            names.append(where(missing, joined([where(lacking, "” and “", ""), name]), ""))
+            lacking = lacking + missing
+        none = self.risks[0].missing
+        notice = Notice("row_lacks_input", values={"model": key, "names": (GAP,)})
+        yield Note(notice, none if lacking > 0 else "", (joined(names),), refers=True)
+        notice = Notice("row_undefined", values={"model": key})
+        yield Note(notice, none * lacking.equals(0), refers=True)
+
+    def _of_the_cohort(self) -> Iterator[Note]:
+        for condition in self.study.scorer.limits:
+            if found := self._columns.get(name_key(condition.column)):
+                values = {"condition": str(condition)}
+                notice = Notice("row_outside_cohort", condition.column, values={**values})
+                input = found[0].input
+                if isinstance(condition.value, str) and input.kind != "date":
+                    level = Levels(input.levels, input.codes).find(condition.value)
+                    condition = replace(condition, value=level or condition.value)
+                yield Note(notice, 1 - meets(condition, found[0]), refers=True)
+        if self.study.chosen == MODULAR.key:
+            for each in self.study.model(MODULAR).functions:
+                guessed = (~each.supported).astype(int).tolist()
+                when = pick(guessed, models.state_of(each.module, self.predictors))
+                notice = Notice("unsupported_state", count=1, values={"module": each.module.name})
+                yield Note(notice, when, in_a_file=False)
+
+    @cached_property
+    def reason(self) -> Expression:
+        plan = self.study.gate.plan
+        stopped = "not_approved" if not plan.approved else ("model_paused" if self.paused else "")
+        distance = models.logit(self.risks[0]) - float(special.logit(plan.threshold))
+        passes = Expression("abs", distance) >= plan.cut.confidence - _SAME_CONFIDENCE
+        doubts = [self.risks[0].missing, *(note.when for note in self.notes if note.refers)]
+        return where(greatest(doubts), "check_input", stopped or where(passes, "", "close_call"))
+
+    @cached_property
+    def decision(self) -> Expression:
+        side = where(self.risks[0] >= self.study.gate.plan.threshold, "flag", "no_flag")
+        return where(Expression("same", self.reason, ""), side, "refer")
+
+    @cached_property
+    def results(self) -> dict[str, Expression]:
+        """The columns that `predict` adds for the deciding model."""
+        study = self.study
+        names = (f"risk_{study.chosen}{suffix}" for suffix in study.suffixes)
+        return {
+            **dict(zip(names, self.risks, strict=True)),
+            "decision": self.decision,
+            "reason": self.reason,
+            "decision_note": paragraph([note.said() for note in self.notes if note.in_a_file]),
+        }
+
+    @cached_property
+    def decision_in_words(self) -> Expression:
+        cases = [("flag", ""), ("no_flag", ""), *(("refer", reason) for reason in REASONS)]
+        place = place_of(joined([self.decision, self.reason]), list(map("".join, cases)))
+        return pick(["", *(decided(self.study, *case) for case in cases)], place)
+
+    @cached_property
+    def sentence(self) -> Expression:
+        """The risk as so many in 100, or in 1,000 where it or the cohort's rate is low."""
+        study, risk = self.study, self.risks[0]
+        outcome = study.question.describe(study.question.axis[0])
+        rates = for_printing(study).rates[:1]
+
+        def out_of(whole: int) -> Expression:
+            overall = in_people(1 / whole, *rates)[1:]
+            beside = "".join(f" In {compared_with(study)} it was {each}." for each in overall)
+            count = nearest(risk * whole)
+            most = where(count.equals(whole), f"more than {whole - 1}", count)
+            text = f"Risk of {outcome}: {GAP} in {whole:,} patients like this.{beside}"
+            return filled(text, [where(count, most, "fewer than 1")])
+
+        is_rare = fixed(1) if min([1, *rates]) < 0.0095 else risk < 0.0095
+        none = f"No risk of {outcome} can be given."
+        return where(risk.missing, none, where(is_rare, out_of(1000), out_of(100)))
+
+
+def nearest(number: Expression) -> Expression:
+    """Rounds as Python does, so a half goes to the even number."""
+    above = Expression("floor", number + 0.5)
+    return above - (above - number).equals(0.5) * (above - 2 * Expression("floor", above / 2))

@@ -1,0 +1,147 @@
+"""The tables that are handed out, and CSV files whose cells a spreadsheet will not run as formulas.
+
+A table that is `typed` is for a workbook: it has numbers and dates where the CSV file has text.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from riskcore.arrays import Floats
+from riskcore.cohort.cohort import Cohort
+from riskcore.exports.typed_cells import typed_frame
+from riskcore.inputs.schema import NO_MAPPING, FileMapping
+from riskcore.inputs.table import Table
+from riskcore.messages.notices import worded
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.protocol import Risks
+from riskcore.report.content.modular import row_order
+from riskcore.report.disclosure import for_printing
+from riskcore.scoring.scorer import Scores
+from riskcore.stats.rounding import Few
+from riskcore.study.study import Study
+
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_HARMLESS = r"^\s*[-+]?[\d.,]*(\d[eE][-+]?\d+)?\s*$"  # a signed number, or a lone sign
+_SPECIAL = r'[",\r\n\t=+@]|-.*[^\d.]'  # a column with none of these is written as it is
+
+
+def _written(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Puts an apostrophe before what could be a formula, and quotation marks where CSV needs them."""
+    texts = texts.cast(pa.string()).fill_null("")
+    if not pc.any(pc.match_substring_regex(texts, _SPECIAL)).as_py():
+        return texts
+    risky = pc.and_not(
+        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _HARMLESS)
+    )
+    texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, r'[",\r\n]'), quoted, texts)
+
+
+def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
+    """Writes through Arrow, which is several times as fast as pandas."""
+    columns = [_written(pa.table({"cells": values})[0]) for _, values in frame.items()]
+    names = _written(pa.chunked_array([list(frame.columns)])).to_pylist()
+    lines = ([",".join(names)] if header else []) + pc.binary_join_element_wise(
+        *columns, ","
+    ).to_pylist()
+    return "\r\n".join([*lines, ""]).encode()
+
+
+def for_excel(csv: bytes) -> bytes:
+    """Adds the byte-order mark that tells Excel that accents are UTF-8."""
+    return csv if csv.isascii() else b"\xef\xbb\xbf" + csv
+
+
+def beside(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """Puts results beside their inputs. An input that has a result's name gets a new one."""
+    taken = {*cells.columns, *results.columns}
+    renamed = {name: _unused(f"{name}_input", taken) for name in cells.columns if name in results}
+    return pd.concat([cells.rename(columns=renamed).reset_index(drop=True), results], axis=1)
+
+
+def _cells(study: Study, table: Table, mapping: FileMapping, typed: bool) -> pd.DataFrame:
+    """The cells that results go beside. Their follow-up is the file's, so a later start is shown too."""
+    frame = typed_frame(study, table, mapping) if typed else table.cells.frame
+    later = table.start is not None and table.start.any()
+    return frame.assign(predicted_at=table.start) if later else frame
+
+
+def _unused(name: str, taken: Iterable[str]) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name
+
+
+def _results(
+    study: Study, risks: Risks, decision: NDArray[np.str_], reason: NDArray[np.str_]
+) -> pd.DataFrame:
+    columns = {
+        f"risk_{key}{suffix}": risk[:, index]
+        for key, risk in risks.items()
+        for index, suffix in enumerate(study.suffixes)
+    }
+    return pd.DataFrame(columns).assign(decision=decision, reason=reason)
+
+
+def results_frame(study: Study, scores: Scores) -> pd.DataFrame:
+    """Lays scores out as the columns that `predict` adds."""
+    notes = [""] * len(scores.decision)
+    sentences: dict[int, str] = {}  # rows with the same cell share one notice
+    for row, notices in scores.notes.items():
+        for notice in notices:
+            if id(notice) not in sentences:
+                sentences[id(notice)] = worded(notice)
+        notes[row] = " ".join(sentences[id(notice)] for notice in notices)
+    return _results(study, scores.risks, scores.decision, scores.reason).assign(decision_note=notes)
+
+
+def scored_rows(
+    study: Study, scores: Scores, mapping: FileMapping, typed: bool = False
+) -> pd.DataFrame:
+    """Adds the results to a new file."""
+    return beside(_cells(study, scores.table, mapping, typed), results_frame(study, scores))
+
+
+def held_out_risks(
+    study: Study, cohort: Cohort, held_out: Risks, typed: bool = False
+) -> pd.DataFrame:
+    """Adds the held-out risks to every row of the file. One that was not analysed has none."""
+    cells = _cells(study, cohort.table, NO_MAPPING, typed)
+    results = _results(study, held_out, *study.gate.plan.decide(held_out[study.chosen][:, 0]))
+    return beside(cells, results.set_axis(cohort.rows).reindex(range(len(cells))))
+
+
+def risk_table_numbers(study: Study, typed: bool = False) -> pd.DataFrame:
+    """The risk table, with plain numbers."""
+    study = for_printing(study)
+
+    def counts(values: Floats) -> list[int | str]:
+        all_text = study.rounding and not typed
+        rounded = map(study.rounding.count, values)
+        return [str(each) if all_text or isinstance(each, Few) else each for each in rounded]
+
+    model = study.model(MODULAR)
+    order = row_order(study)
+    rows = model.rows
+    figures: dict[str, Any] = {"patients": counts(rows.patients)}
+    for index, suffix in enumerate(study.suffixes):
+        figures[f"events{suffix}"] = counts(rows.events[:, index])
+        for name in ("risk", "low", "high"):
+            figures[f"{name}{suffix}"] = study.scorer.recalibrated(
+                MODULAR.key, getattr(rows, name)
+            )[:, index]
+    states = pd.DataFrame(
+        rows.outputs.astype(int), columns=[module.name for module in model.modules]
+    )
+    threshold = study.gates[MODULAR.key].plan.threshold
+    risk = pd.Series(figures[f"risk{study.suffixes[0]}"])
+    figures["at_or_above_threshold"] = (risk >= threshold).astype("Int64").where(risk.notna())
+    if study.rounding:
+        figures["counts_rounded_to"] = study.rounding.step
+    numbers = beside(states, pd.DataFrame(figures).assign(note=rows.notes)).iloc[order]
+    return beside(pd.DataFrame({"row": range(1, len(order) + 1)}), numbers.reset_index(drop=True))

@@ -1,0 +1,1 @@
+"""The sentences for notices and doubts."""

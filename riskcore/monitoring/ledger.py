@@ -1,0 +1,206 @@
+"""The ledger: what each patient was told, what became of them, and every pause. Entries are never changed."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import astuple, dataclass, field, fields
+from datetime import datetime, timedelta
+from typing import Any
+
+import pandas as pd
+
+from riskcore.formats.writing import DamagedDatabase, now
+from riskcore.gate.states import Change
+from riskcore.notices import Notice
+from riskcore.version import __version__
+from riskcore.workspace import ledger_copies
+from riskcore.workspace.project import Project
+from riskcore.workspace.storage import LEDGER, transaction
+
+COLUMNS = {
+    "records": (
+        "patient",
+        "at",
+        "seen",
+        "model",
+        "inputs",
+        "risk",
+        "decision",
+        "reason",
+        "notes",
+        "exact_id",
+        "assumed",
+    ),
+    "outcomes": ("patient", "at", "event", "time", "model"),
+    "changes": tuple(each.name for each in fields(Change)),
+}
+BRIEF = ("patient", "at", "seen", "model", "risk", "decision", "reason")  # of a record
+WITHDRAWN = (
+    "withdrawn"  # as a record's decision, it voids that record and the patient's earlier ones
+)
+NO_OUTCOME = -1  # as an outcome's event, likewise
+_WITHDRAWALS = {"records": f"decision = '{WITHDRAWN}'", "outcomes": f"event = {NO_OUTCOME}"}
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """A project's ledger, inside one transaction."""
+
+    database: sqlite3.Connection
+    untouched: bool = True  # by anything but riskcore, so that what it worked out still holds
+    writable: bool = True
+    audit: list[str] = field(default_factory=list)  # for the audit trail, once this is committed
+
+    def rows(self, table: str) -> list[Any]:
+        """Every entry, in the order in which they were made."""
+        query = f"SELECT * FROM {table} ORDER BY rowid"
+        return [tuple(row) for row in self.database.execute(query)]
+
+    def entries(
+        self, table: str, columns: Sequence[str] = (), void: bool = False, **among: Iterable[Any]
+    ) -> pd.DataFrame:
+        """Lists entries by their numbers, oldest first. `among` gives the values that a column may have.
+
+        Withdrawals, and the entries that they withdrew, are listed only with `void`.
+        """
+        names = ["rowid", *(columns or COLUMNS[table])]
+        # Only the first test may use an index: patients are few, and a model's records many.
+        tests = [
+            f"{'+' if place else ''}{name} IN (SELECT value FROM json_each(?))"
+            for place, name in enumerate(among)
+        ]
+        if not void and table in _WITHDRAWALS:
+            tests.append(
+                f"NOT EXISTS (SELECT 1 FROM {table} WHERE patient = entry.patient "
+                f"AND +model = entry.model AND rowid >= entry.rowid AND {_WITHDRAWALS[table]})"
+            )
+        query = f"SELECT {', '.join(names)} FROM {table} AS entry WHERE {' AND '.join(tests) or 1}"
+        values = [json.dumps(list(each)) for each in among.values()]
+        rows = list(map(tuple, self.database.execute(query, values)))
+        return pd.DataFrame(rows, columns=names).set_index("rowid").sort_index()
+
+    def spellings(self, patients: Iterable[str]) -> list[str]:
+        """The identifiers that are one of these, whatever their capitals."""
+        forms = {form for each in patients for form in (each.upper(), each.lower(), each.title())}
+        query = "SELECT DISTINCT patient FROM records WHERE patient COLLATE NOCASE IN (SELECT value FROM json_each(?))"
+        return [row[0] for row in self.database.execute(query, (json.dumps([*forms]),))]
+
+    def latest(self, models: Iterable[str], count: int) -> pd.DataFrame:
+        """The last records under these versions, found without reading the others."""
+        query = "SELECT rowid FROM records WHERE model = ? ORDER BY rowid DESC LIMIT ?"
+        found = [row[0] for model in models for row in self.database.execute(query, (model, count))]
+        return self.entries("records", rowid=sorted(found)[-count:])
+
+    def changes(self, family: str) -> list[Change]:
+        query = "SELECT * FROM changes WHERE family = ? ORDER BY rowid"
+        return [Change(*row) for row in self.database.execute(query, (family,))]
+
+    def size(self) -> tuple[int, ...]:
+        """Counts the entries of each kind."""
+        return tuple(ledger_copies.sizes(self.database).values())
+
+    def clock(self) -> str:
+        """The time, but always later than every entry, so that setting a clock back undoes nothing."""
+        moments = [datetime.fromisoformat(now())]
+        for table in COLUMNS:
+            for (at,) in self.database.execute(
+                f"SELECT at FROM {table} ORDER BY rowid DESC LIMIT 1"
+            ):
+                moments.append(datetime.fromisoformat(at) + timedelta(microseconds=1))
+        return max(moments).isoformat(timespec="microseconds")
+
+    def append(self, table: str, entries: pd.DataFrame) -> None:
+        rows = entries[list(COLUMNS[table])].astype(object).itertuples(index=False, name=None)
+        self.append_rows(table, rows)
+
+    def append_rows(self, table: str, rows: Iterable[Sequence[Any]]) -> None:
+        places = ", ".join("?" * len(COLUMNS[table]))
+        self.database.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
+
+    def append_change(self, change: Change) -> None:
+        self.append_rows("changes", [astuple(change)])
+        self.forget("status")
+
+    def recall(self, name: str) -> str | None:
+        """Gives something that this release worked out from the entries, and that still holds."""
+        query = "SELECT value FROM worked_out WHERE name = ?"
+        found = self.database.execute(query, (f"{name}:{__version__}",)).fetchone()
+        return found[0] if found and self.untouched else None
+
+    def remember(self, name: str, value: str) -> None:
+        query = "INSERT OR REPLACE INTO worked_out VALUES (?, ?)"
+        if self.writable:
+            self.database.execute(query, (f"{name}:{__version__}", value))
+
+    def forget(self, prefix: str = "") -> None:
+        self.database.execute("DELETE FROM worked_out WHERE name LIKE ?", (f"{prefix}%",))
+
+    @contextmanager
+    def scratch(self) -> Iterator["Ledger"]:
+        """A copy in memory, for working things out where nothing can be written."""
+        with closing(sqlite3.connect(":memory:")) as database:
+            self.database.backup(database)
+            copy = Ledger(database)
+            copy.forget()
+            yield copy
+
+
+@contextmanager
+def open_ledger(project: Project, write: bool = False, keep: bool = True) -> Iterator[Ledger]:
+    """Refuses a ledger that has lost entries. Without `keep`, what is written is only a trial."""
+    path = project.path(LEDGER)
+    ledger_copies.check_present(project, path)
+    try:
+        with transaction(path, write) as database:
+            untouched = ledger_copies.check(database, project, path)
+            ledger = Ledger(database, untouched or write, write)
+            if write and not untouched:
+                ledger.forget()
+            before = ledger_copies.sizes(database)
+            yield ledger
+            if write and keep:
+                ledger_copies.seal(database, project, before)
+                ledger_copies.commit(database, project, ledger.audit)
+            else:
+                database.execute("ROLLBACK")
+    except DamagedDatabase:
+        raise ledger_copies.LedgerLost("is damaged or cut short") from None
+
+
+def standing(entries: pd.DataFrame) -> pd.DataFrame:
+    """Each patient's latest entry, which corrects any earlier one."""
+    return entries.reset_index().drop_duplicates("patient", keep="last").set_index("patient")
+
+
+def history(project: Project, patients: Sequence[str] | None = None) -> pd.DataFrame:
+    """Lists the records and outcomes, oldest first. `notes` holds each record's notices."""
+    among = {} if patients is None else {"patient": patients}
+    with open_ledger(project) as ledger:
+        entries = [
+            ledger.entries(table, (), True, **among).assign(entry=table.removesuffix("s"))
+            for table in ("records", "outcomes")
+        ]
+    columns = [
+        "at",
+        "entry",
+        "patient",
+        "seen",
+        "model",
+        "risk",
+        "decision",
+        "reason",
+        "notes",
+        "event",
+        "time",
+        "inputs",
+        "assumed",
+    ]
+    joined = pd.concat(entries).sort_values("at", kind="stable", ignore_index=True)[columns]
+    return joined.assign(
+        notes=pd.Series(list(map(notes_from_json, joined["notes"].fillna("[]"))), dtype=object)
+    )
+
+
+def notes_from_json(text: str) -> list[Notice]:
+    return [Notice(**note) for note in json.loads(text)]

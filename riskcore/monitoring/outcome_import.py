@@ -1,0 +1,124 @@
+"""Entering a file of outcomes, longer follow-up or corrections in the ledger."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from riskcore.cohort.question import is_competing, is_event
+from riskcore.inputs.schema import FileMapping
+from riskcore.inputs.table import apply_schema
+from riskcore.inputs.values import as_numbers
+from riskcore.monitoring.counted_outcomes import (
+    COMPETING,
+    as_asked,
+    followed_until,
+    is_final,
+    moment,
+    outcome_in,
+)
+from riskcore.monitoring.imports import (
+    Imported,
+    Unrecorded,
+    as_recorded,
+    asked,
+    audited,
+    identifiers,
+    in_one_case,
+    refuse,
+    refuse_conflicts,
+    require_answers,
+    tomorrow,
+)
+from riskcore.monitoring.ledger import BRIEF, Ledger, standing
+from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
+from riskcore.monitoring.scope import Scope
+from riskcore.notices import Notice, added_up, of_counts
+from riskcore.preparation.first_event import DOUBTS
+from riskcore.sources.cells import Cells
+from riskcore.study.external.new_cohort import check_time_unit, outcome_notices, with_outcomes
+
+_TELLING_A_RATE = 30  # outcomes
+
+
+def enter_outcomes(
+    ledger: Ledger,
+    scope: Scope,
+    cells: Cells,
+    mapping: FileMapping,
+    identifier: str | None,
+    correct: bool,
+    answers: Collection[str] = (),
+) -> Imported:
+    """Enters outcomes, and passes over rows with none yet. Longer follow-up of a survivor is no conflict."""
+    study = scope.study
+    question = study.question
+    table = apply_schema(study.schema, cells, mapping)
+    identifiers(study, table, identifier)  # their lack is the first thing to mend
+    table = with_outcomes(study, table, mapping.time_unit)
+    patients = identifiers(study, table, identifier)
+    patients = in_one_case(ledger, scope, patients, answers, may_be_new=False)
+    ended = table.ended_early
+    time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))
+    codes = is_event(table, question) + COMPETING * is_competing(table, question)
+    entries = pd.DataFrame({"event": codes, "time": time}, index=patients)
+    known = table.frame[question.outcome].notna().to_numpy() & ~ended
+    refuse(
+        patients[known & ~(time >= 0)], "The follow-up time is missing or negative", "Correct it."
+    )
+    entries, records = as_recorded(ledger, scope, entries[known])
+    unknown = entries.index.difference(pd.Index(records["patient"]), sort=False)
+    elsewhere = len(ledger.entries("records", ["patient"], patient=unknown))
+    refuse(
+        unknown,
+        "The identifier is unknown"
+        + (" to the versions that predict this outcome" if elsewhere else ""),
+        "Record those patients first, or remove their rows.",
+        error=Unrecorded,
+    )
+    outcomes = standing(ledger.entries("outcomes", model=scope.question_keys))
+    if question.time and not mapping.time_unit:
+        risk = standing(ledger.entries("records", BRIEF, model=scope.question_keys))["risk"]
+        awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore").to_numpy(
+            np.float64
+        )
+        check_time_unit(
+            study, outcome_in(study, entries), risk[entries.index].to_numpy(np.float64), awaited
+        )
+    old = outcomes[["event", "time"]].astype(float).reindex(entries.index)
+    old["event"] = as_asked(study, old["event"])
+    same = (old["event"] == entries["event"]) & (old["time"].fillna(0) == entries["time"])
+    same |= (entries["event"] == 0) & (old["time"] > entries["time"]) & (not correct)
+    extended = (old["event"] == 0) & (old["time"] < entries["time"])
+    corrected = entries.index[old["event"].notna() & ~same & ~extended]
+    refuse_conflicts(corrected, "the outcome", correct)
+    new = entries[~same].sort_index()
+    recorded = standing(records).reindex(new.index)
+    first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
+    ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
+    late = new.index[ends > moment(tomorrow())]
+    doubts = asked(Notice("past_today", count=len(late), examples=tuple(late[:3])))
+    if len(new) >= _TELLING_A_RATE:
+        for found in study.if_sampled_again(outcome_in(study, new).rate(question.axis[0])):
+            doubts += asked(replace(found, count=len(new)), "not_sampled")
+    require_answers(doubts, answers)
+    before = status = status_in(ledger, scope)
+    if len(new):
+        # To say that patients were lost takes their errors away, and is no better outcome.
+        tells = is_final(study, new).any()
+        with other_pauses_held(ledger, scope, correcting=not tells):
+            new = new.assign(at=ledger.clock(), model=study.key)
+            timed = new if question.time else new.assign(time=None)
+            ledger.append("outcomes", timed.reset_index())
+            ledger.audit.append(audited(len(new), len(corrected), "outcome"))
+        status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
+    notices = of_counts({"no_outcome_yet": (~known & ~ended).sum(), "not_at_risk": ended.sum()})
+    notices += [
+        each
+        for each in table.cells.notices
+        if each.column in question.roles and each.code not in DOUBTS
+    ]
+    notices += outcome_notices(study, table)
+    states = (before.state, status.state)
+    return Imported(len(new), len(corrected), int(same.sum()), entries, added_up(notices), states)

@@ -1,0 +1,51 @@
+"""The ledger as a list of patients: what each was told, what became of them, and who is due."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from riskcore.monitoring.counted_outcomes import due, is_final, moment
+from riskcore.monitoring.ledger import BRIEF, open_ledger, standing
+from riskcore.monitoring.scope import Scope
+from riskcore.study.study import Study
+from riskcore.workspace.project import Project
+
+
+@dataclass(frozen=True)
+class Listed:
+    patients: pd.DataFrame  # the latest first
+    of_other_questions: int
+
+
+def list_patients(project: Project, study: Study) -> Listed:
+    """An outcome is due once the horizon has passed or, where the calendar cannot tell, at once."""
+    scope = Scope.of(project, study)
+    with open_ledger(project) as ledger:
+        every = ledger.entries("records", BRIEF)
+        outcomes = ledger.entries("outcomes", model=scope.question_keys)
+        clock = moment(ledger.clock())
+    records = every[every["model"].isin(scope.question_keys)]
+    earlier = outcomes[["event", "time"]].astype(float).groupby(outcomes["patient"]).shift()
+    followed_on = (earlier["event"] == 0) & (earlier["time"] < outcomes["time"].astype(float))
+    corrections = pd.concat(
+        [
+            records["patient"][records["patient"].duplicated()],
+            outcomes["patient"][earlier["event"].notna() & ~followed_on],
+        ]
+    ).value_counts()
+    patients = standing(records).join(standing(outcomes)[["event", "time"]].astype(float))
+    passes = due(study, patients["seen"])
+    settled = patients["event"].notna() & is_final(study, patients)
+    numbers = {version.key: version.number for version in scope.versions[::-1]}
+    patients = patients.assign(
+        version=patients["model"].map(numbers),
+        corrections=corrections.reindex(patients.index, fill_value=0),
+        due=~settled & ((passes <= clock) | np.isinf(passes)),
+    )
+    return Listed(
+        patients.reset_index().sort_values(
+            ["seen", "at", "patient"], ascending=[False, False, True]
+        ),
+        every["patient"].nunique() - len(patients),
+    )

@@ -1,0 +1,83 @@
+"""The part of a ledger that concerns one version, and its records in that version's terms."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.errors import InputError
+from riskcore.inputs.translation import Translation
+from riskcore.scoring.scorer import Scores
+from riskcore.sources.files import cells_of
+from riskcore.study.study import Study
+from riskcore.study.updating.column_definitions import Definitions
+from riskcore.workspace.project import Project
+from riskcore.workspace.versions import Version
+
+
+@dataclass(frozen=True)
+class Scope:
+    project: Project
+    version: Version
+    study: Study
+    versions: list[Version]
+    current: int | None
+    unstored: Cohort | None = None  # the recalibration patients of a study that is no version yet
+
+    @classmethod
+    def of(cls, project: Project, study: Study) -> "Scope":
+        if (version := project.version_of(study)) is None:
+            raise InputError(
+                f"This model is not a version of the project “{project.info().name}”, so its ledger says "
+                "nothing about it."
+            )
+        known = study if study.key == version.key else replace(study, key=version.key)
+        current = project.current()
+        return cls(project, version, known, project.versions(), current.number if current else None)
+
+    def at(self, version: Version) -> "Scope":
+        return replace(self, version=version, study=self.project.study(version), unstored=None)
+
+    @property
+    def in_use(self) -> bool:
+        return self.version.number == self.current
+
+    @property
+    def family_keys(self) -> set[str]:
+        return {each.key for each in self.versions if each.family == self.version.family}
+
+    @property
+    def question_keys(self) -> set[str]:
+        return {each.key for each in self.versions if each.question == self.version.question}
+
+    def _translation(self, version: Version) -> Translation:
+        """Leaves out what another formula or window gave, unless the risks show that it is the same."""
+        old = self.project.study(version)
+        if version.family == self.version.family:
+            return Translation(old.schema, self.study.schema)
+        then, now = Definitions(old), Definitions(self.study)
+        return Translation(old.schema, self.study.schema, lambda a, b: then.agree(a, now, b))
+
+    def inputs(self, records: pd.DataFrame, as_scored: bool = False) -> list[dict[str, Any]]:
+        """Gives what was recorded, under any version, in this version's names and labels.
+
+        An input that was not entered is missing or, `as_scored`, the value that stood in for it.
+        """
+        others = set(records["model"]) - {self.study.key}
+        translations = {}
+        for version in self.versions:
+            if version.key in others:
+                with suppress(InputError):  # a damaged version's patients stay as recorded
+                    translations[version.key] = self._translation(version)
+        found = []
+        for key, text, assumed in records[["model", "inputs", "assumed"]].to_numpy().tolist():
+            values = json.loads(text) | (json.loads(assumed) if as_scored else {})
+            found.append(translations[key].values(values) if key in translations else values)
+        return found
+
+    def scores(self, patients: list[dict[str, Any]]) -> Scores:
+        frame = pd.DataFrame(patients, columns=self.study.scorer.predictors)
+        return self.study.scorer.score(cells_of(frame, converted=True))

@@ -1,0 +1,124 @@
+"""What a project's version in use is, and whether it can be relied on. Every page shows this."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from riskcore.errors import InputError
+from riskcore.formats.writing import now
+from riskcore.inputs.schema import FileMapping
+from riskcore.models.published.model import PUBLISHED, PublishedOptions
+from riskcore.monitoring.ledger import open_ledger
+from riskcore.monitoring.pauses import status_of
+from riskcore.monitoring.replay import Status
+from riskcore.study.manuscript import Manuscript
+from riskcore.study.settings import Settings
+from riskcore.study.study import Study
+from riskcore.study.updating.recalibration import published_as_used
+from riskcore.study.updating.staleness import changes_since
+from riskcore.workspace.project import Project, ProjectInfo
+from riskcore.workspace.runs import Runs
+from riskcore.workspace.versions import Version
+
+
+@dataclass(frozen=True)
+class VersionInUse:
+    project: Project
+    info: ProjectInfo
+    version: Version
+    study: Study
+    changes: list[str]  # to the file and the settings, since this version was trained
+    status: Status | None  # None if the ledger cannot be read
+    ledger_problem: str
+
+    @property
+    def paused(self) -> bool:
+        """For making decisions. None is made while nobody can tell whether the model is paused."""
+        if self.status is None:
+            raise InputError(self.ledger_problem)
+        return self.status.paused
+
+
+def version_in_use(project: Project, info: ProjectInfo) -> VersionInUse | None:
+    version = next((each for each in project.versions() if each.number == info.current), None)
+    if version is None:
+        return None
+    study = project.study(version)
+    changes = changes_since(study, info.data, info.settings)
+    try:
+        return VersionInUse(project, info, version, study, changes, status_of(project, study), "")
+    except InputError as error:
+        return VersionInUse(project, info, version, study, changes, None, str(error))
+
+
+def with_model_in_use(project: Project, settings: Settings) -> Settings:
+    """Takes the published model as the project has recalibrated it, or keeping it would undo that."""
+    if (given := settings.of(PUBLISHED).definition) is None:
+        return settings
+    current = project.current()
+    for version in sorted(project.versions(), key=lambda v: (v != current, -v.number)):
+        with suppress(InputError):  # a damaged version has nothing to pass on
+            study = project.study(version)
+            own = study.settings.of(PUBLISHED).definition
+            if own and own.is_same_model(given):
+                used = PublishedOptions(published_as_used(study))
+                return settings.with_options(PUBLISHED, used) if study.recalibration else settings
+    return settings
+
+
+def next_settings(project: Project, info: ProjectInfo) -> Settings:
+    """What training would use. A chosen target holds for the same question, threshold and model."""
+    settings = info.settings
+    with suppress(InputError):  # a damaged version has nothing to pass on
+        if (version := project.current()) and (
+            study := project.study(version)
+        ).settings.gate_target:
+            changes = changes_since(study, info.data, settings)
+            same = not {"the question", "the threshold"} & set(changes)
+            if same and settings.chosen in (None, study.chosen):
+                return replace(
+                    settings, chosen=study.chosen, gate_target=study.settings.gate_target
+                )
+            return replace(settings, gate_target=None)
+    return settings
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """What is cheap to look up, and changes whenever a page may have to."""
+
+    revision: int
+    version: int | None
+    training: bool
+    mapping: FileMapping
+    state: str  # "" while it cannot be told
+    entries: tuple[int, ...]  # of the ledger
+    day: str  # outcomes fall due as days pass
+    manuscript: Manuscript
+
+    def bars_a_click_after(self, before: "Pulse") -> bool:
+        """A colleague's text does not, nor their entries unless they stop or start the model's answers."""
+        state = self.state if {before.state, self.state} <= {"answering", "watch"} else before.state
+        written = replace(self.manuscript, hide_below=before.manuscript.hide_below)
+        same = replace(before, state=state, entries=self.entries, day=self.day, manuscript=written)
+        return same != self
+
+
+def pulse(project: Project, info: ProjectInfo) -> Pulse:
+    state = ""
+    size: tuple[int, ...] = ()
+    with suppress(InputError):
+        if version := project.current():
+            state = status_of(project, project.study(version)).state
+            with open_ledger(project) as ledger:
+                size = ledger.size()
+    training = Runs(project).is_training()
+    return Pulse(
+        info.revision,
+        info.current,
+        training,
+        info.mapping,
+        state,
+        size,
+        now()[:10],
+        project.manuscript(),
+    )

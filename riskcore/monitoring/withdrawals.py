@@ -1,0 +1,43 @@
+"""Withdrawing patients or outcomes that were entered wrongly. The ledger keeps both the entry and its withdrawal."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from riskcore.monitoring.imports import Imported, Unrecorded, refuse
+from riskcore.monitoring.ledger import NO_OUTCOME, WITHDRAWN, Ledger
+from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
+from riskcore.monitoring.scope import Scope
+from riskcore.sources.spellings import tidy
+from riskcore.text import counted
+
+
+def withdraw(
+    ledger: Ledger, scope: Scope, patients: Iterable[str], outcome_only: bool = False
+) -> Imported:
+    """It takes errors out of the count, so it can never end a pause."""
+    wanted = pd.Index(list(dict.fromkeys(map(tidy, patients))), name="patient")
+    tables = ["outcomes"] if outcome_only else ["records", "outcomes"]
+    found = {
+        table: ledger.entries(table, patient=wanted, model=scope.question_keys) for table in tables
+    }
+    what = "outcome" if outcome_only else "patient"
+    unknown = wanted.difference(pd.Index(found[tables[0]]["patient"]), sort=False)
+    refuse(
+        unknown,
+        f"The ledger has no such {what}",
+        "Write the identifier as it does.",
+        error=Unrecorded,
+    )
+    before = status_in(ledger, scope)
+    blank = {"inputs": "{}", "assumed": "{}", "notes": "[]", "risk": None, "time": None}
+    marks: dict[str, Any] = {"decision": WITHDRAWN, "reason": "", "event": NO_OUTCOME}
+    with other_pauses_held(ledger, scope):
+        for table, entries in found.items():
+            latest = entries.drop_duplicates(["patient", "model"], keep="last")
+            ledger.append(table, latest.assign(at=ledger.clock(), **blank, **marks))
+        ledger.forget("tally")
+        ledger.audit.append(f"withdrew {counted(len(wanted), what)}")
+    after = status_after(ledger, scope, "correction", before)
+    return Imported(len(wanted), 0, 0, pd.DataFrame(index=wanted), [], (before.state, after.state))

@@ -1,0 +1,144 @@
+"""Drawing a chart with Plotly, for the app."""
+
+import math
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from riskcore.report.charts.chart import GREY, Axis, Box, Chart, Series
+
+CONFIG = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
+
+
+def _plain(text: str) -> str:
+    """Escapes text, in which Plotly would read tags, links and formulas between dollar signs."""
+    return escape(text, quote=False).replace("$", "&#36;").replace("\n", "<br>")
+
+
+def _tinted(colour: str, opacity: float) -> str:
+    return f"rgba({', '.join(str(part) for part in bytes.fromhex(colour[1:]))}, {opacity})"
+
+
+def to_plotly(chart: Chart, dark: bool = False) -> dict[str, Any]:
+    layout = {
+        "height": chart.height,
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "xaxis": _axis(chart.x),
+        "yaxis": _axis(chart.y),
+        "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
+        "annotations": [_box(box, dark) for box in chart.boxes],
+        "barmode": "overlay",
+        "dragmode": False,
+    }
+    traces = [
+        trace for series in chart.series for trace in _traces(series, hover=not chart.x.hidden)
+    ]
+    return {"data": traces or [{"type": "scatter", "x": [], "y": []}], "layout": layout}
+
+
+def _shortened(label: str) -> str:
+    """Plotly wraps no label. Both ends are kept, since a level comes last."""
+    return label if len(label) <= 40 else f"{label[:20]}…{label[-19:]}"
+
+
+def _axis(axis: Axis) -> dict[str, Any]:
+    drawn: dict[str, Any] = {
+        "title": {"text": _plain(axis.title)},
+        "visible": not axis.hidden,
+        "type": "log" if axis.log else "linear",
+        "automargin": True,
+        "fixedrange": True,
+        "zeroline": False,
+        "showgrid": not axis.labels,
+        "hoverformat": ".1%" if axis.percent else ".3~r",
+    }
+    if axis.percent:
+        drawn["tickformat"] = ".1~%"
+    if axis.limits:
+        drawn["range"] = [math.log10(end) if axis.log else end for end in axis.limits]
+    if axis.ticks:
+        drawn |= {
+            "tickvals": list(axis.ticks),
+            "ticktext": [_plain(_shortened(text)) for text in axis.ticks.values()],
+        }
+    return drawn
+
+
+def _traces(series: Series, hover: bool) -> list[dict[str, Any]]:
+    style = series.style
+    x = np.asarray(series.x, dtype=float)
+    y = np.asarray(series.y, dtype=float)
+    trace: dict[str, Any] = {
+        "type": "scatter",
+        "x": x,
+        "y": y,
+        "name": _plain(series.name),
+        "showlegend": bool(series.name),
+    }
+    trace["hoverinfo"] = ("x+y+name" if series.name else "x+y") if hover else "skip"
+    if series.kind == "bars":
+        return [
+            trace
+            | {
+                "type": "bar",
+                "width": 0.7,
+                "orientation": "h" if series.sideways else "v",
+                "marker": {"color": style.colour},
+            }
+        ]
+    if series.kind == "points":
+        trace |= {
+            "mode": "markers",
+            "marker": {"color": style.colour, "symbol": style.marker, "size": series.size or 8},
+        }
+        if series.low is not None and series.high is not None:
+            centre = x if series.sideways else y
+            arms = {
+                "array": np.asarray(series.high) - centre,
+                "arrayminus": centre - np.asarray(series.low),
+            }
+            trace["error_x" if series.sideways else "error_y"] = arms | {
+                "color": style.colour,
+                "width": 0,
+                "thickness": 1.5,
+            }
+        return [trace]
+    shape = "hv" if series.kind == "steps" else "linear"
+    trace |= {
+        "mode": "lines",
+        "line": {
+            "color": style.colour,
+            "dash": style.dash,
+            "width": series.size or 2,
+            "shape": shape,
+        },
+    }
+    if series.low is None or series.high is None:
+        return [trace]
+    band = {
+        "type": "scatter",
+        "x": np.r_[x, x[::-1]],
+        "y": np.r_[series.low, np.asarray(series.high)[::-1]],
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": _tinted(style.colour, 0.15),
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    return [band, trace]
+
+
+def _box(box: Box, dark: bool) -> dict[str, Any]:
+    text = _plain(box.text)
+    return {
+        "x": box.x,
+        "y": box.y,
+        "text": f"<b>{text}</b>" if box.marked else text,
+        "showarrow": False,
+        "font": {"size": 12, "color": "#FAFAFA" if dark else "#1F2430"},
+        "bgcolor": "#0E1117" if dark else "#FFFFFF",
+        "bordercolor": box.colour or _tinted(GREY, 0),
+        "borderwidth": 3.5 if box.marked else 1.2,
+        "borderpad": 5 if box.colour else 1,
+    }

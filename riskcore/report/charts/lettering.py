@@ -1,0 +1,80 @@
+"""How much room text takes, in points.
+
+Text is measured in DejaVu Sans, which Matplotlib ships. Verdana is as wide and Arial is narrower,
+so what fits here fits in those.
+"""
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+
+import matplotlib
+from matplotlib.ft2font import FT2Font, LoadFlags
+
+FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@cache
+def advances(bold: bool = False) -> dict[str, float]:
+    """The width of each character that the font has, in ems."""
+    font = FT2Font(str(FONTS / f"DejaVuSans{'-Bold' if bold else ''}.ttf"))
+    font.set_size(100, 72)
+    return {
+        chr(code): font.load_char(code, LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
+        for code in font.get_charmap()
+    }
+
+
+@lru_cache(maxsize=4096)
+def width_of(text: str, size: float, bold: bool = False) -> float:
+    """The width of text on one line.
+
+    >>> round(width_of("100", 10), 1)
+    19.1
+    """
+    known = advances(bold)
+    return size * sum(known.get(character, 1.0) for character in text)
+
+
+def pieces(word: str, room: float, size: float, bold: bool = False) -> list[str]:
+    """Cuts a word that is wider than `room`."""
+    if width_of(word, size, bold) <= room:
+        return [word]
+    cut, used = [""], 0.0
+    for character in word:
+        width = width_of(character, size, bold)
+        if cut[-1] and used + width > room:
+            cut.append("")
+            used = 0.0
+        cut[-1] += character
+        used += width
+    return cut
+
+
+def lines_of(text: str, room: float, size: float, bold: bool = False) -> list[str]:
+    """Wraps text. Each line keeps the space that ends it, so that the lines join up to the text.
+
+    >>> lines_of("one two three", 45, 10)
+    ['one two ', 'three']
+    """
+    lines, used = [""], 0.0
+    for word, space in re.findall(r"([^ \n]*)( *\n?)", text):
+        for piece in pieces(word, room, size, bold) if word else ():
+            width = width_of(piece, size, bold)
+            if lines[-1] and used + width > room:
+                lines.append("")
+                used = 0.0
+            lines[-1] += piece
+            used += width
+        lines[-1] += space
+        used += width_of(space, size, bold)
+        if space.endswith("\n"):
+            lines.append("")
+            used = 0.0
+    return lines
+
+
+def xml_safe(text: str) -> str:
+    """Puts a space for each character that XML forbids."""
+    return _NOT_IN_XML.sub(" ", text)

@@ -1,0 +1,180 @@
+"""Charts of how well risks match outcomes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from riskcore.models.registry import MODELS, RECALIBRATED, title_of
+from riskcore.models.tops.fitting import TOPS
+from riskcore.report.charts.chart import (
+    GREY,
+    GUIDE,
+    Axis,
+    Chart,
+    Series,
+    Style,
+    model_style,
+    rows_axis,
+)
+from riskcore.validation.curves import FALSE_ALARM_GRID, Band
+from riskcore.validation.estimates import Estimate
+from riskcore.validation.performance import Curves, Performance
+
+
+def _curves(performance: Performance) -> dict[str, Curves]:
+    return {name: scored.curves for name, scored in performance.models.items() if scored.curves}
+
+
+def _highest_risk(performance: Performance) -> float:
+    ends = [c.calibration.predicted[-1] for c in _curves(performance).values() if c.calibration]
+    return min(1.0, 1.1 * max([*ends, 1.5 * performance.rate]))
+
+
+def roc_chart(performance: Performance) -> Chart:
+    lines = [
+        Series(
+            "line",
+            np.r_[0, FALSE_ALARM_GRID],
+            np.r_[0, curves.roc],
+            title_of(name),
+            model_style(name),
+        )
+        for name, curves in _curves(performance).items()
+    ]
+    return Chart(
+        "ROC curve",
+        "The nearer the top left corner, the better the ranking. The diagonal is chance.",
+        Axis("False alarms (1 − specificity)", percent=True, limits=(0, 1)),
+        Axis("Events caught (sensitivity)", percent=True, limits=(0, 1.01)),
+        (Series("line", (0, 1), (0, 1), size=1), *lines),
+    )
+
+
+def _band_points(bands: Sequence[Band], name: str, style: Style) -> Series:
+    """A band with no observed rate is not drawn."""
+    figures = np.array([(b.predicted, b.observed, b.low, b.high) for b in bands])
+    x, y, low, high = figures[~np.isnan(figures[:, 1])].T
+    return Series("points", x, y, name, style, low, high)
+
+
+def _calibration(title: str, caption: str, series: Sequence[Series], top: float) -> Chart:
+    tallest = max([top, *(float(np.max(np.nan_to_num(each.y), initial=0)) for each in series)])
+    return Chart(
+        title,
+        caption,
+        Axis("Predicted risk", percent=True, limits=(0, top)),
+        Axis("Observed rate", percent=True, limits=(0, min(1.01, 1.1 * tallest))),
+        (Series("line", (0, 1), (0, 1), size=1), *series),
+    )
+
+
+def calibration_chart(performance: Performance) -> Chart:
+    series = []
+    for name, curves in _curves(performance).items():
+        style = model_style(name)
+        curve = curves.calibration
+        kind = MODELS.get(name.removesuffix(RECALIBRATED))
+        if (kind and kind.few_risks) or curve is None:
+            series.append(_band_points(curves.bands, title_of(name), style))
+        else:
+            series.append(
+                Series(
+                    "line",
+                    curve.predicted,
+                    curve.observed,
+                    title_of(name),
+                    style,
+                    curve.low,
+                    curve.high,
+                )
+            )
+    caption = "On the diagonal, predicted risks come true. Bands and bars are 95% intervals."
+    return _calibration("Calibration", caption, series, _highest_risk(performance))
+
+
+def leaf_calibration_chart(bands: Sequence[Band]) -> Chart:
+    caption = "These patients, grouped by their held-out risk. On the diagonal, predicted risks come true."
+    top = min(1.0, 1.3 * max(band.predicted for band in bands))
+    return _calibration(
+        "Calibration in this group", caption, [_band_points(bands, "", model_style(TOPS.key))], top
+    )
+
+
+def distribution_chart(performance: Performance) -> Chart:
+    lines = [
+        Series(
+            "steps",
+            np.linspace(0, 1, len(c.histogram) + 1),
+            np.r_[c.histogram, 0],
+            title_of(name),
+            model_style(name),
+        )
+        for name, c in _curves(performance).items()
+    ]
+    return Chart(
+        "Distribution of risks",
+        "The share of patients in each two-point step of predicted risk.",
+        Axis("Predicted risk", percent=True, limits=(0, max(_highest_risk(performance), 0.1))),
+        Axis("Patients", percent=True),
+        tuple(lines),
+    )
+
+
+def decision_chart(performance: Performance) -> Chart:
+    curves = _curves(performance)
+    rate = performance.rate
+    threshold = performance.threshold
+    first = max((each.decisions for each in curves.values()), key=lambda d: d.thresholds[-1])
+    lines = [
+        Series(
+            "line",
+            c.decisions.thresholds,
+            c.decisions.net_benefit,
+            title_of(name),
+            model_style(name),
+        )
+        for name, c in curves.items()
+    ]
+    return Chart(
+        "Decision curves",
+        "At a threshold, the highest line gives the best decisions. The upright line is the "
+        "study's threshold.",
+        Axis("Threshold", percent=True, limits=(0, min(0.99, max(3 * rate, 2 * threshold)))),
+        Axis("Net benefit", limits=(-0.1 * rate, 1.05 * rate)),
+        (
+            *lines,
+            Series("line", first.thresholds, first.flag_all, "Flag all", Style(GREY), size=1.5),
+            Series("line", (0, 1), (0, 0), "Flag none", Style(GREY, "dash"), size=1.5),
+            Series("line", (threshold, threshold), (-1, 1), style=GUIDE, size=1),
+        ),
+    )
+
+
+def forest_chart(
+    title: str, caption: str, axis: Axis, rows: dict[str, dict[str, Estimate]], guide: float
+) -> Chart:
+    """A forest plot: one line for each of `rows`, with an estimate for each model."""
+    models = list(next(iter(rows.values())))
+    series = []
+    for index, name in enumerate(models):
+        x, low, high = np.array(
+            [(row[name].value, row[name].low, row[name].high) for row in rows.values()]
+        ).T
+        y = np.arange(len(rows)) + 0.72 / max(len(models), 3) * (index - (len(models) - 1) / 2)
+        series.append(
+            Series(
+                "points",
+                x,
+                y,
+                title_of(name),
+                model_style(name),
+                low,
+                high,
+                sideways=True,
+                size=7,
+            )
+        )
+    upright = Series("line", (guide, guide), (-1, len(rows)), size=1)
+    return Chart(
+        title, caption, axis, rows_axis(list(rows)), (upright, *series), height=110 + 34 * len(rows)
+    )

@@ -1,0 +1,142 @@
+"""The patients: their flow, their characteristics, and what was missing."""
+
+from collections.abc import Callable, Sequence
+
+from riskcore.cohort.question import Question
+from riskcore.inputs.labels import Labels
+from riskcore.inputs.table import Table
+from riskcore.messages.notices import LEFT_OUT, all_worded, worded
+from riskcore.notices import Notice
+from riskcore.preparation.first_event import FIRST
+from riskcore.report.blocks import Block, Cell, Items, Listing, Text, percent
+from riskcore.report.content import design
+from riskcore.sources.cells import cell_text
+from riskcore.study.evidence.description import Description
+from riskcore.text import counted, number_text, span_text
+from riskcore.validation.characteristics import FollowUp
+
+_MOST_COLUMNS_SHOWN = 200
+
+
+def flow_table(flow: Sequence[Notice], labels: Labels) -> Listing:
+    rows: list[list[Cell]] = [[worded(labels.notice(step)), step.count] for step in flow]
+    return Listing("From rows read to patients analysed", ["Step", "Rows"], rows)
+
+
+def missing_data(
+    cohort: Description,
+    label: Callable[[str], str],
+    learn_missing: bool,
+) -> list[Block]:
+    gaps = [each for each in cohort.characteristics if any(each.missing)]
+    if not gaps:
+        return [Text("No predictor has a missing value.")]
+    how = (
+        "A missing value has an effect of its own where at least 5 patients have one."
+        if learn_missing
+        else "For fitting, a missing value is drawn from similar patients. A prediction takes the typical one."
+    )
+    rows: list[list[Cell]] = [
+        [label(each.column), sum(each.missing), percent(sum(each.missing) / cohort.patients)]
+        for each in sorted(gaps, key=lambda each: -sum(each.missing))
+    ]
+    return [
+        Listing(
+            "Missing values",
+            ["Predictor", "Missing", "Share"],
+            rows,
+            f"No patient was dropped for a missing predictor. {how}",
+        )
+    ]
+
+
+def reading_notes(notices: Sequence[Notice]) -> Block:
+    shown = all_worded(notices)
+    return (
+        Items(shown) if shown else Text("The file was read as it stood, with no guess or repair.")
+    )
+
+
+def left_out_table(left_out: dict[str, str]) -> Listing:
+    reasons = dict.fromkeys(left_out.values())
+    rows = [
+        [
+            f"It {LEFT_OUT[reason]}",
+            ", ".join(name for name, why in left_out.items() if why == reason),
+        ]
+        for reason in reasons
+    ]
+    return Listing("Columns that are not predictors", ["Reason", "Columns"], rows)
+
+
+def labels_table(labels: Labels) -> list[Block]:
+    rows = [[label, name] for name, label in labels.by_name.items()]
+    note = "Files, reading notes and the full model use the names."
+    return [Listing("Labels", ["Label", "Column's name"], rows, note)] if rows else []
+
+
+def columns_table(table: Table) -> Listing:
+    rows: list[list[Cell]] = []
+    for name, input in table.inputs.items():
+        missing = int(table.frame[name].isna().sum())
+        rows.append(
+            [
+                name,
+                table.kinds[name],
+                missing,
+                percent(missing / len(table.frame)),
+                input.label,
+                input.unit,
+            ]
+        )
+    return Listing("Columns", ["Name", "Kind", "Missing", "Share", "Label", "Unit"], rows)
+
+
+def first_rows(table: Table, count: int) -> Listing:
+    """Lists the first patients as they were read. It is for the screen, and for no report."""
+    first = table.frame.iloc[:count, :_MOST_COLUMNS_SHOWN]
+    rows = [
+        [number_text(value, 15) if isinstance(value, float) else cell_text(value) for value in row]
+        for row in first.to_numpy(object, na_value="")
+    ]
+    cut = len(table.inputs) > _MOST_COLUMNS_SHOWN
+    return Listing(
+        f"The first {counted(len(first), 'row')}",
+        list(first.columns),
+        rows,
+        f"Only the first {_MOST_COLUMNS_SHOWN} columns are shown." if cut else "",
+    )
+
+
+def read_back(cohort: Description, question: Question) -> list[Block]:
+    """The question's answer in plain counts, so that a wrong choice shows at once."""
+    coded = f"{question.outcome} = {' or '.join(question.events)}"
+    named = question.outcome.startswith(FIRST) and question.event_name
+    text = f"{events_in_words(cohort, question)} ({named or coded})."
+    left_out = (f"{worded(step)} ({counted(step.count, 'row')})." for step in cohort.flow[1:-1])
+    risks = design.risks_in_words(cohort, question)
+    return [
+        Text(" ".join([text, *risks, *design.no_event_yet(cohort, question), *left_out]), "note")
+    ]
+
+
+def events_in_words(description: Description, question: Question) -> str:
+    when = " at some time" if question.horizons else ""
+    return (
+        f"{description.events:,} of {description.patients:,} {description.unit} had the event{when}"
+    )
+
+
+def follow_up_text(follow_up: FollowUp | None, unit: str) -> str:
+    """Words the median follow-up and its quartiles.
+
+    >>> follow_up_text((900, 1640, None), "days")
+    '1640 days (quartiles 900 to not reached)'
+    """
+    if follow_up is None:
+        return "not kept"
+    low, median, high = follow_up
+    if median is None:
+        return "not reached"
+    ends = " to ".join("not reached" if end is None else number_text(end) for end in (low, high))
+    return f"{span_text(median, unit)} (quartiles {ends})"

@@ -1,0 +1,77 @@
+"""How far the risks would move if the models were built from other, similar patients."""
+
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.registry import MODELS
+from riskcore.report.blocks import Block, Listing, Text, percent
+from riskcore.report.charts.instability import crossings_chart, instability_chart
+from riskcore.study.study import Study
+from riskcore.study.training.bootstrap import USUAL_RESAMPLES
+from riskcore.study.whatif import Assessment
+from riskcore.text import counted
+from riskcore.validation.instability import Instability
+
+
+def _is_known(study: Study) -> bool:
+    """A published model is not refitted, so nothing is learnt of its instability."""
+    return bool(study.instability) and study.chosen != PUBLISHED.key
+
+
+def _rough(found: Instability) -> str:
+    is_rough = found.refits + found.failed < USUAL_RESAMPLES
+    return f" With under {USUAL_RESAMPLES} refits, these figures are rough." if is_rough else ""
+
+
+def in_words(study: Study) -> str:
+    if not (study.instability and _is_known(study)):
+        return ""
+    found = study.instability
+    own = found.models[study.chosen]
+    return (
+        f"Over {found.refits:,} refits on resampled patients, a patient's risk from "
+        f"{MODELS[study.chosen].in_a_sentence} moved by {100 * own.change:.1f} percentage points on average, and "
+        f"{percent(own.crossed)} of decisions at the threshold of {100 * found.threshold:g}% changed."
+        + (" That is before recalibration." if study.recalibration else "")
+        + _rough(found)
+        + (
+            f" The models could not be fitted to {counted(found.failed, 'more resample')}."
+            if found.failed
+            else ""
+        )
+    )
+
+
+def charts(study: Study) -> list[Block]:
+    if not (study.instability and _is_known(study)):
+        return []
+    own, threshold = study.instability.models[study.chosen], study.instability.threshold
+    return [instability_chart(study.chosen, own), crossings_chart(study.chosen, own, threshold)]
+
+
+def table(study: Study) -> list[Block]:
+    if (found := study.instability) is None:
+        return []
+    rows = [
+        [MODELS[key].title, f"{100 * each.change:.1f}", percent(each.crossed)]
+        for key, each in found.models.items()
+        if key != PUBLISHED.key
+    ]
+    note = (
+        f"Every step was repeated on {found.refits:,} bootstrap samples, and the original patients were scored. "
+        f"A decision changes if the risk crosses the threshold of {100 * found.threshold:g}%."
+    ) + (" Weighted to the population." if study.question.is_sampled else "")
+    columns = ["Model", "Mean absolute change in risk (percentage points)", "Decisions that change"]
+    return [Listing("Instability of each model", columns, rows, note)]
+
+
+def of_patient(study: Study, patient: Assessment) -> list[Block]:
+    if patient.could_move is None or study.instability is None:
+        return []
+    low, high = patient.could_move.tolist()
+    text = (
+        "Had the model been built from other, similar patients, this risk could have been from "
+        f"{percent(low)} to {percent(high)} (95% of {study.instability.refits:,} refits)."
+        + (" That range crosses the threshold." if low < study.gate.plan.threshold <= high else "")
+        + (" It leaves out the uncertainty of the recalibration." if study.recalibration else "")
+        + _rough(study.instability)
+    )
+    return [Text(text)]

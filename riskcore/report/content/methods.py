@@ -1,0 +1,195 @@
+"""What a reviewer asks for: methods, limitations, the TRIPOD+AI items and provenance."""
+
+from riskcore.messages.notices import worded
+from riskcore.models.protocol import NamesColumns
+from riskcore.models.registry import MODELS
+from riskcore.report.blocks import Items, Listing, Text
+from riskcore.report.content import design, selection
+from riskcore.report.content.preparation import in_methods
+from riskcore.study.study import Study
+from riskcore.text import counted, number_text
+
+NOT_A_DEVICE = (
+    "riskcore is a research tool, not a medical device. Its results support a clinician's "
+    "judgement, and do not replace it."
+)
+INTENDED_USE = (
+    "Intended use: research on patients like those in this cohort. Validate the models on your "
+    "own patients before anyone acts on them."
+)
+
+
+def methods_paragraph(study: Study) -> Text:
+    return Text(" ".join([of_data(study), of_models(study), of_evidence(study)]))
+
+
+def of_data(study: Study) -> str:
+    return _data(study) if study.is_trained else _without_training(study)
+
+
+def of_models(study: Study) -> str:
+    parts = [
+        MODELS[key].describe(m, study.settings.options[key]) for key, m in study.models.items()
+    ]
+    if study.settings.edited_after_results:
+        parts.append(
+            "The modules were edited after results had been seen, so the stratifier's validation is optimistic."
+        )
+    return " ".join(parts)
+
+
+def of_evidence(study: Study) -> str:
+    judged = _validation(study) if study.is_trained else _local(study)
+    return " ".join([judged, *([_gate(study)] if study.has_met_patients else [])])
+
+
+def _without_training(study: Study) -> str:
+    question = study.question
+    return (
+        f"We used riskcore {study.provenance.versions['riskcore']} to predict "
+        f"{question.describe(question.axis[0])}, with no training."
+    )
+
+
+def _local(study: Study) -> str:
+    cohorts = len({each.name for each in study.external if each.separate})
+    said = [f"It was validated on {counted(cohorts, 'cohort')}."] if cohorts else []
+    if study.recalibrated_on:
+        verb = "recalibrated" if study.recalibration else "checked"
+        said.append(f"It was {verb} on {worded(study.recalibrated_on)}.")
+    if not said:
+        return "It has not been validated on local patients."
+    if study.question.horizons:
+        said.append("Censoring was handled by inverse probability weights.")
+    return " ".join([*said, "The 95% intervals come from influence functions."])
+
+
+def _data(study: Study) -> str:
+    question = study.question
+    settings = study.settings
+    text = (
+        f"We used riskcore {study.provenance.versions['riskcore']} to predict "
+        f"{question.describe(question.axis[0])} from "
+        f"{counted(len(study.description.characteristics), 'predictor')} in {study.description.patients:,} rows. "
+    )
+    text += in_methods(study)
+    if settings.preparation.keep:
+        kept = (str(study.labels.condition(each)) for each in settings.preparation.keep)
+        text += f"Rows were kept if {' and '.join(kept)}. "
+    if question.horizons:
+        text += (
+            f"Risks were predicted at {', '.join(map(number_text, sorted(question.horizons)))} "
+            f"{question.time_unit or 'units of time'}, and censoring was handled by inverse "
+            "probability weights. "
+        )
+    text += design.in_methods(study) + selection.in_methods(study)
+    own = any(isinstance(settings.of(kind), NamesColumns) for kind in settings.kinds.values())
+    unless = "Unless stated otherwise below, m" if own else "M"
+    missing = (
+        "were modelled with indicators"
+        if study.learns_missing
+        else "were drawn from similar patients for fitting, and taken as the median or the commonest "
+        "level for prediction"
+    )
+    if any(step.code in ("no_outcome", "unknown_outcome") for step in study.description.flow):
+        text += "Rows with no outcome were left out. "
+    return (
+        f"{text}{unless}issing predictor values {missing}, and "
+        "measurements were limited to about their 1st and 99th "
+        "percentiles. Classes were not rebalanced."
+    )
+
+
+def is_grouped(study: Study) -> bool:
+    """Whether any column, or their being copies, said which rows are one patient."""
+    return bool(study.question.patient) or any(
+        each.answer == "together" for each in study.description.findings
+    )
+
+
+def _validation(study: Study) -> str:
+    validation = study.validation
+    text = f"Performance was estimated by stratified {validation.folds}-fold cross-validation"
+    text += f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
+    text += ", with every modelling step inside the folds"
+    text += " and each patient's rows kept together. " if is_grouped(study) else ". "
+    text += (
+        "The 95% intervals come from influence functions, are paired for differences, and leave "
+        "out the variance of refitting."
+    )
+    if any(each.performance for each in validation.existing):
+        text += (
+            " The existing model was compared on the patients whom it could score, as it stood and "
+            "with its intercept and slope recalibrated within the folds."
+        )
+    if validation.sites:
+        text += (
+            " Each site was also left out in turn, and the results were pooled by random effects."
+        )
+    if validation.later_patients:
+        text += " Models trained on the earlier patients were also tested on the later ones."
+    if found := study.instability:
+        text += (
+            f" Instability was measured by repeating every modelling step on {found.refits:,} bootstrap "
+            "samples of the patients (Riley and Collins, 2023)."
+        )
+    if further := sum(bool(each.separate) for each in study.external):
+        text += f" The final models were validated on {counted(further, 'further cohort')}."
+    return text + (
+        f" The models were recalibrated on {worded(study.recalibrated_on)}."
+        if study.recalibrated_on
+        else " The models were not updated after training."
+    )
+
+
+def _gate(study: Study) -> str:
+    plan = study.gate.plan
+    return (
+        f"The output is a risk; patients are flagged at {100 * plan.threshold:g}% or more, and "
+        "decisions are gated by a confidence cut and "
+        f"SafePredict (Kocak et al., arXiv:1708.06425) with a target error of {plan.target:.3g}. "
+        f"The seed was {study.settings.seed}."
+    )
+
+
+def limitations(study: Study) -> Items:
+    causes = "The model describes associations. It does not show what a treatment would do."
+    if not study.is_trained:
+        return Items([causes, *design.limitations(study)])
+    items = [
+        causes,
+        "The intervals leave out the variation from refitting, and the risk table's leave out "
+        "that from choosing its modules.",
+        "The recommended model and the gate's cut were chosen on the same held-out predictions "
+        "that measure them, which flatters them slightly.",
+        "riskcore cannot know when a predictor was measured. One that is recorded after the "
+        "moment of prediction inflates every figure.",
+    ]
+    if all(not each.separate or each.performances[0].problem for each in study.external):
+        items.append("The models have not been validated on a separate cohort.")
+    return Items([*items, *design.limitations(study)])
+
+
+def provenance_table(study: Study) -> Listing:
+    source = study.provenance
+    rows = [
+        ["File", source.file_name],
+        [
+            "SHA-256 of the file" + (", with its further tables" if study.schema.joined else ""),
+            source.data_digest,
+        ],
+        ["Trained on" if study.is_trained else "Entered on", source.trained],
+        ["Model fingerprint", study.key],
+        ["Seed", str(study.settings.seed)],
+        ["Software", ", ".join(f"{name} {number}" for name, number in source.versions.items())],
+    ]
+    note = (
+        "The settings are a file of their own: “Settings” on the Report page, or riskcore report --out "
+        "settings.json. With it, riskcore train --settings repeats the training's numbers exactly."
+    )
+    if any(notice.code == "corrected" for notice in study.description.reading):
+        note += (
+            " Use the file from the project's Report page: a model file leaves out the corrections, which "
+            "quote patients' values."
+        )
+    return Listing("How this study was made", ["", "Value"], rows, note if study.is_trained else "")

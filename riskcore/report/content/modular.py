@@ -1,0 +1,264 @@
+"""The risk table, and the modules behind it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskcore.arrays import Bools, Floats
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.rows import THIN_BELOW
+from riskcore.report.blocks import WITHHELD, Block, Cell, Listing, Text, percent, with_interval
+from riskcore.report.charts.models import curves_name, row_curves_chart
+from riskcore.report.content import design
+from riskcore.report.content.rules import rules_of
+from riskcore.study.evidence.summaries import round_times
+from riskcore.study.study import Study
+from riskcore.text import counted
+from riskcore.validation.curves import Band
+
+_MOST_CURVES = 6
+
+
+def estimates(study: Study) -> list[Floats]:
+    """The rows' risks as they now are, then the low and the high ends of their intervals."""
+    rows = study.model(MODULAR).rows
+    return [study.scorer.recalibrated(MODULAR.key, x) for x in (rows.risk, rows.low, rows.high)]
+
+
+def row_order(study: Study) -> list[int]:
+    """The rows that can occur, from the lowest risk to the highest. People know a row by its place here."""
+    rows = study.model(MODULAR).rows
+    order = np.argsort(rows.risk[:, 0], kind="stable")
+    return order[study.possible_rows[order]].tolist()
+
+
+def risk_in_words(risk: float, threshold: float) -> str:
+    """Adds a digit where rounding would put a risk on the other side of the threshold.
+
+    >>> risk_in_words(0.148, 0.15), risk_in_words(0.14996, 0.15), risk_in_words(0.152, 0.15)
+    ('14.8%', '14.9%', '15%')
+    """
+    if math.isnan(risk):
+        return WITHHELD
+    usual = percent(risk)
+    if usual[0] in "<>" or (float(usual[:-1]) >= round(100 * threshold, 9)) == (risk >= threshold):
+        return usual
+    return f"{(math.ceil if risk >= threshold else math.floor)(1000 * risk) / 10:.1f}%"
+
+
+def close_calls(study: Study) -> Bools:
+    """The rows that are referred because the table decides, and their risk is too near the threshold."""
+    plan = study.gates[MODULAR.key].plan
+    decides = study.chosen == MODULAR.key and plan.approved
+    return np.asarray(decides & (plan.decide(estimates(study)[0][:, 0], False)[0] == "refer"))
+
+
+def observed_text(study: Study, band: Band) -> str:
+    withheld = study.rounding and math.isnan(band.observed)
+    return WITHHELD if withheld else with_interval(band.observed, band.low, band.high)
+
+
+def rows_note(study: Study) -> str:
+    rows = study.model(MODULAR).rows
+    text = "A row's interval is withheld where its counts are hidden."
+    if np.isnan(rows.risk).any():
+        text = "A row's risk is withheld where its counts are hidden, or where rounding them would change it."
+    return text if np.isnan(rows.low[row_order(study), 0]).any() else ""
+
+
+def conclusion(study: Study, horizon: int = 0) -> Text:
+    model = study.model(MODULAR)
+    outcome = study.question.describe(study.question.axis[horizon])
+    if not model.functions:
+        return Text(
+            "No condition divided these patients well enough to make a module, so the table has one row.",
+            "lead",
+        )
+    risk = estimates(study)[0][row_order(study), horizon]
+    span = f"runs from {percent(risk.min())} to {percent(risk.max())}"
+    return Text(
+        f"With {counted(len(model.functions), 'module')} and "
+        f"{counted(len(row_order(study)), 'row')}, the risk of "
+        f"{outcome} {'is given for each row' if np.isnan(risk).any() else span}.",
+        "lead",
+    )
+
+
+def risk_table(
+    study: Study,
+    marked: int | None = None,
+) -> Listing:
+    """Lists the risk table's rows."""
+    model = study.model(MODULAR)
+    question = study.question
+    order = row_order(study)
+    if marked is not None and marked >= 0 and marked not in order:  # reached by an unforeseen gap
+        order.append(marked)
+    fitted = model.rows
+    plan = study.gates[MODULAR.key].plan
+    risk, low, high = estimates(study)
+
+    def risks(horizon: int) -> list[Cell]:
+        """Writes the rows' risks. Only the primary horizon has room for intervals."""
+        if horizon:
+            return [WITHHELD if math.isnan(each) else percent(each) for each in risk[:, horizon]]
+        return [
+            risk_in_words(each, plan.threshold)
+            + (f" ({percent(a)} to {percent(b)})" if not math.isnan(a) else "")
+            for each, a, b in zip(risk[:, 0], low[:, 0], high[:, 0], strict=True)
+        ]
+
+    def unless_withheld(texts: NDArray[np.str_]) -> list[Cell]:
+        return np.where(np.isnan(risk[:, 0]), "", texts).tolist()
+
+    side = np.where(risk[:, 0] >= plan.threshold, "at or above", "below")
+    by = [f" by {question.span(horizon)}" if horizon else "" for horizon in question.axis]
+    columns: list[tuple[str, Sequence[Cell]]] = [
+        *(
+            (m.name, np.where(fitted.outputs[:, i], "On", "off").tolist())
+            for i, m in enumerate(model.modules)
+        ),
+        (f"Risk{by[0]} (95% interval)", risks(0)),
+        *((f"Risk{by[horizon]}", risks(horizon)) for horizon in range(1, len(by))),
+        ("Patients", list(map(study.rounding.count, fitted.patients))),
+        (f"Events{by[0]}", list(map(study.rounding.count, fitted.events[:, 0]))),
+        (
+            f"Against the threshold of {100 * plan.threshold:g}%",
+            unless_withheld(np.where(close_calls(study), "close call: refer", side)),
+        ),
+        *([("Note", fitted.notes)] if any(fitted.notes[row] for row in order) else []),
+    ]
+    said = ["Counts are of the training patients.", design.what_risks_mean(study), rows_note(study)]
+    note = " ".join(filter(None, said))
+    if study.settings.of(MODULAR).method == "published":
+        majority = fitted.risk[:, 0] >= 0.5 if question.is_sampled else fitted.majority
+        labels = np.where(fitted.known > 0, np.where(majority, "event", "no event"), "")
+        columns.append(("Published label", unless_withheld(labels)))
+        note += (
+            " The published label is “event” where a row's observed risk is 50% or more"
+            f"{', allowing for those who were lost to follow-up' if question.time else ''}."
+        )
+    if study.settings.of(MODULAR).method == "refined":
+        note += (
+            " A row's risk is steadied by a regression, so it can differ from its share of events."
+        )
+    if not study.possible_rows.all():
+        note += " Rows that cannot occur are left out."
+    if study.recalibration:
+        note += " The risks are recalibrated, so they differ from the counts."
+    rows = [
+        [place, *(cells[row] for _, cells in columns)] for place, row in enumerate(order, start=1)
+    ]
+    place = None if marked is None or marked < 0 else order.index(marked)
+    return Listing("Risk table", ["Row", *(name for name, _ in columns)], rows, note, place)
+
+
+def bands_table(study: Study, title: str, bands: Sequence[Band], note: str) -> Listing:
+    rows: list[list[Cell]] = [
+        [
+            f"{percent(band.start)} to {percent(band.end)}",
+            band.patients,
+            band.events,
+            percent(band.predicted),
+            observed_text(study, band),
+        ]
+        for band in bands
+    ]
+    return Listing(
+        title,
+        ["Predicted risk", "Patients", "Events", "Mean predicted", "Observed (95% interval)"],
+        rows,
+        note,
+    )
+
+
+def held_out(study: Study, horizon: int = 0) -> list[Block]:
+    curves = study.validation.performances[horizon].models[MODULAR.key].curves
+    title = f"Held-out rates of {study.question.describe(study.question.axis[horizon])}"
+    note = (
+        "These rates are the honest ones: each patient was scored by a table built without them. "
+        "Those tables differ a little, so patients are grouped by predicted risk, not by this table's rows."
+    ) + (
+        " Rates are weighted to the population, and counts are not."
+        if study.question.is_sampled
+        else ""
+    )
+    return [bands_table(study, title, curves.bands, note)] if curves else []
+
+
+def survival_curves(study: Study, chosen: Sequence[int] = ()) -> list[Block]:
+    """Draws the observed risk over time of the `chosen` rows, or else of the largest."""
+    if not study.summaries.row_curves:
+        left_out = (
+            f"{curves_name(study)} are left out, because their steps would give away small counts."
+        )
+        return [Text(left_out, "small")] if study.rounding and study.question.time else []
+    order = row_order(study)
+    curves = study.summaries.row_curves
+    largest = sorted(curves, key=lambda curve: -curve.at_risk[0])[:_MOST_CURVES]
+    shown = sorted(
+        [c for c in curves if c.row in chosen] or largest, key=lambda curve: order.index(curve.row)
+    )
+    named = {f"Row {order.index(curve.row) + 1}": curve for curve in shown}
+    horizons = study.question.horizons
+    times = study.summaries.curve_times(horizons)
+    ticks = {
+        time: int(places[0])
+        for time in round_times(horizons)
+        if len(places := np.flatnonzero(np.isclose(times, time)))
+    }
+    columns = ["Row", *(f"At {study.question.span(time) or 0}" for time in ticks)]
+    rows: list[list[Cell]] = [
+        [name, *curve.at_risk[list(ticks.values())].tolist()] for name, curve in named.items()
+    ]
+    return [
+        row_curves_chart(study, named),
+        Listing(
+            "Numbers at risk",
+            columns,
+            rows,
+            f"Rows with fewer than {THIN_BELOW} patients have no curve.",
+        ),
+    ]
+
+
+def comparison(before: Study, after: Study) -> list[Block]:
+    """Two versions' risk tables, side by side."""
+
+    def figures(study: Study) -> list[str]:
+        scored = study.performance.models[MODULAR.key]
+        model = study.model(MODULAR)
+        order = row_order(study)
+        risk = model.rows.risk[order, 0]
+        thin = int((model.rows.patients[order] < THIN_BELOW).sum())
+        rules = " • ".join(
+            f"{module.name}: {rule}"
+            for module, rule in zip(model.modules, rules_of(study), strict=True)
+        )
+        span = f"{percent(risk.min())} to {percent(risk.max())}"
+        return [
+            scored.auc.text(),
+            scored.scaled_brier.text(),
+            f"{len(order)} ({thin} thin or empty)",
+            span,
+            rules,
+        ]
+
+    names = ["Cross-validated AUC", "Scaled Brier score", "Rows", "Range of risks", "Modules"]
+    rows = list(zip(names, figures(before), figures(after), strict=True))
+    blocks: list[Block] = [
+        Listing("Compared with the previous table", ["", "Previous", "Now"], rows)
+    ]
+    if (before.provenance.data_digest, before.question) != (
+        after.provenance.data_digest,
+        after.question,
+    ):
+        blocks.append(
+            Text(
+                "The file or the question also changed between these two, so they are not like for like.",
+                "warning",
+            )
+        )
+    return blocks

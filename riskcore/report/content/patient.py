@@ -1,0 +1,302 @@
+"""One patient: the risk, the decision, and why."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from riskcore.messages.notices import REASONS, paragraph, worded
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.points.fitting import POINTS
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.registry import MODELS
+from riskcore.models.tops.fitting import TOPS
+from riskcore.report.blocks import (
+    Block,
+    Items,
+    Listing,
+    Text,
+    in_people,
+    percent,
+    sentence,
+    with_interval,
+)
+from riskcore.report.charts.models import (
+    contributions_chart,
+    horizons_chart,
+    icon_array,
+    in_hundred,
+    value_text,
+)
+from riskcore.report.content import instability
+from riskcore.report.content.modular import row_order
+from riskcore.report.content.published import terms_table
+from riskcore.report.content.tree import leaf_name
+from riskcore.scoring.scorer import Scores
+from riskcore.study.evidence.effects import leaf_in_words
+from riskcore.study.form_inputs import form_inputs
+from riskcore.study.study import Study
+from riskcore.study.whatif import Assessment, similar_patients
+from riskcore.text import counted
+
+MOST_CONTRIBUTIONS = 8
+NO_TREATMENT_EFFECT = (
+    "A difference is an association. It does not say what a treatment that changed the input "
+    "would do."
+)
+
+
+def decision_in_words(decision: str, reason: str, threshold: float) -> str:
+    if decision == "refer":
+        return f"Refer to a clinician: {REASONS[reason]}."
+    side = "Flag: the risk is at or above" if decision == "flag" else "No flag: the risk is below"
+    return f"{side} the threshold of {100 * threshold:g}%."
+
+
+def decided(study: Study, decision: str, reason: str) -> str:
+    if reason == "not_approved" and not study.has_met_patients:
+        return "Refer to a clinician: no local patients have approved this model yet."
+    return decision_in_words(decision, reason, study.gate.plan.threshold)
+
+
+def compared_with(study: Study) -> str:
+    """Names the patients whose event rate stands beside a risk."""
+    present = study.present_performance
+    cohort = "the whole population" if study.question.is_sampled else "the whole cohort"
+    if study.recalibration:
+        cohort = "the cohort that it was recalibrated on" if study.update else "the training cohort"
+        cohort = (
+            "the population that it was recalibrated to" if present and present.weighted else cohort
+        )
+    return cohort if study.is_trained else "the local patients"
+
+
+def headline(study: Study, patient: Assessment) -> list[Block]:
+    outcome = study.question.describe(study.question.axis[0])
+    risk = patient.risks[study.chosen][0]
+    warnings = [
+        worded(replace(study.labels.notice(n), count=n.count * (not n.column)))
+        for n in patient.warnings
+    ]
+    decision = Text(decided(study, patient.decision, patient.reason), "note")
+    if np.isnan(risk):
+        return [
+            Text(f"No risk of {outcome} can be given.", "lead"),
+            decision,
+            Items(warnings, "warning"),
+        ]
+    theirs, *overall = in_people(risk, *study.rates[:1])
+    beside = "".join(f" In {compared_with(study)} it was {each}." for each in overall)
+    assumed = (
+        f"{patient.assumed} of {patient.inputs} inputs were not entered, and are assumed to be typical."
+        if patient.assumed
+        else "Every input was entered."
+    )
+    if unmeasured := sum(patient.entered.get(name, 0) is None for name in form_inputs(study)):
+        assumed += f" Marked as not measured: {unmeasured}."
+    disagreement = (
+        ["The models disagree about this patient, so treat the risk as uncertain."]
+        if patient.disagreement
+        else []
+    )
+    return [
+        Text(f"Risk of {outcome}: {theirs} patients like this.{beside}", "lead"),
+        decision,
+        *instability.of_patient(study, patient),
+        Text(assumed, "small"),
+        Items([*warnings, *disagreement], "warning"),
+    ]
+
+
+def three_ways(study: Study, events: object, others: object, neither: object) -> str:
+    question = study.question
+    return (
+        f"In 100: {events} with {question.describe(question.axis[0])}, {others} with the competing event first "
+        f"({question.competing_in_words}), and {neither} with neither. The last two figures come from a "
+        "regression that was fitted in training, and are not validated."
+    )
+
+
+def pictures(study: Study, patient: Assessment) -> list[Block]:
+    question = study.question
+    risk = patient.risks[study.chosen][0]
+    if np.isnan(risk):
+        return []
+    outcome = question.describe(question.axis[0])
+    caption = f"Filled circles: {outcome}."
+    if patient.competing is not None:
+        caption = three_ways(study, *in_hundred(risk, patient.competing))
+    icons = icon_array(risk, caption, study.chosen, patient.competing)
+    return (
+        [icons, horizons_chart(study, patient.risks)]
+        if len(study.question.horizons) > 1
+        else [icons]
+    )
+
+
+def _where(study: Study, patient: Assessment) -> dict[str, str]:
+    if not study.is_trained:
+        return {}
+    fitted = study.model(MODULAR).rows
+    where = {
+        TOPS.key: "One regression for all patients",
+        MODULAR.key: "No training patient had these modules on",
+    }
+    if patient.leaf:
+        where[TOPS.key] = (
+            f"{leaf_name(study, 0, patient.leaf)}: {leaf_in_words(study, 0, patient.leaf)}"
+        )
+    if patient.row >= 0:
+        low, high = (
+            study.scorer.recalibrated(MODULAR.key, ends)[patient.row, 0]
+            for ends in (fitted.low, fitted.high)
+        )
+        rows_shown = row_order(study)
+        row = (
+            f"Row {rows_shown.index(patient.row) + 1}"
+            if patient.row in rows_shown
+            else "A row that no training patient could be in"
+        )
+        where[MODULAR.key] = row + (
+            f", whose 95% interval is {percent(low)} to {percent(high)}"
+            if not np.isnan(low)
+            else ""
+        )
+    if POINTS.key in study.models:
+        where[POINTS.key] = counted(study.model(POINTS).total(patient.values)[0], "point")
+    return where
+
+
+def _risk_text(risk: float) -> str:
+    return "no risk" if np.isnan(risk) else f"{risk:.1%}"
+
+
+def risks_table(study: Study, patient: Assessment) -> Listing:
+    question = study.question
+    where = _where(study, patient)
+    order = sorted(range(len(question.axis)), key=lambda index: question.axis[index] or 0)
+    rows = [
+        [
+            f"{MODELS[name].title}{' (decides)' if name == study.chosen else ''}",
+            *(_risk_text(risk[i]) for i in order),
+            where.get(name, ""),
+        ]
+        for name, risk in patient.risks.items()
+    ]
+    columns = [
+        f"By {question.span(question.axis[i])}" if question.horizons else "Risk" for i in order
+    ]
+    note = ""
+    band = similar_patients(study, patient.risks[study.chosen][0])
+    if band and not np.isnan(band.observed):
+        note = (
+            f"Among {band.patients:,} held-out patients who were given a risk from "
+            f"{percent(band.start)} to {percent(band.end)}, "
+            f"{with_interval(band.observed, band.low, band.high)} had the event"
+        )
+        present = study.present_performance
+        note += ", when weighted to the population." if present and present.weighted else "."
+    return Listing("Each model's risk", ["Model", *columns, "Where this patient falls"], rows, note)
+
+
+def why(study: Study, patient: Assessment) -> list[Block]:
+    """A published model that decides is explained by its own terms, and any other by its inputs."""
+    if study.chosen != PUBLISHED.key:
+        return [contributions(study, patient)]
+    note = "The risk is then recalibrated." if study.recalibration else ""
+    parts = study.model(PUBLISHED).parts(patient.values)
+    return [terms_table("The published equation, term by term", parts, note)]
+
+
+def contributions(study: Study, patient: Assessment) -> Block:
+    if not patient.contributions:
+        return Text(
+            "This is the reference patient, with every median and every commonest level. Enter a "
+            "value to see what it changes.",
+            "small",
+        )
+    parts = [
+        (f"{study.labels(name)} = {value_text((patient.stand_ins | patient.entered)[name])}", share)
+        for name, share in patient.contributions.items()
+    ]
+    shown = dict(parts[:MOST_CONTRIBUTIONS])
+    rest = parts[MOST_CONTRIBUTIONS:]
+    if rest:
+        shown[f"{len(rest)} more"] = sum(share for _, share in rest)
+    return contributions_chart(shown, patient.reference_risk, patient.risks[study.chosen][0])
+
+
+def inputs_in_words(study: Study, patient: Assessment) -> Text:
+    entered = "; ".join(
+        f"{study.label(name)}: {value_text(value)}" for name, value in patient.entered.items()
+    )
+    typical = patient.stand_ins.items()
+    assumed = "; ".join(f"{study.label(name)}: {value_text(value)}" for name, value in typical)
+    return Text(f"Entered: {entered or 'nothing'}. Assumed: {assumed or 'nothing'}.", "small")
+
+
+def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
+    def shown(entered: Mapping[str, float | str | None], name: str) -> str:
+        return value_text(entered[name]) if name in entered else "not entered"
+
+    inputs = [
+        [study.label(name), shown(pinned.entered, name), shown(now.entered, name)]
+        for name in pinned.entered | now.entered
+    ]
+    risks = [
+        [
+            f"Risk: {MODELS[name].title}",
+            *(_risk_text(each.risks[name][0]) for each in (pinned, now)),
+        ]
+        for name in study.models
+    ]
+    decisions = ["Decision", *(each.decision.replace("_", " ") for each in (pinned, now))]
+    return Listing(
+        "Pinned against now",
+        ["", "Pinned", "Now"],
+        [*(row for row in inputs if row[1] != row[2]), *risks, decisions],
+        NO_TREATMENT_EFFECT,
+    )
+
+
+def scored(scores: Scores) -> Text:
+    counts = Counter(scores.decision.tolist())
+    reasons = Counter(scores.reason.tolist())
+    why = "".join(
+        f"For {reasons[code]:,}, {words}. "
+        for code, words in REASONS.items()
+        if reasons[code] and code != "check_input"
+    )
+    return Text(
+        f"{counted(len(scores.decision), 'patient')} scored: {counts['flag']:,} flagged, "
+        f"{counts['no_flag']:,} not flagged, {counts['refer']:,} referred. "
+        f"{why}{paragraph(scores.referrals)}".strip(),
+        "note",
+    )
+
+
+def scored_patients(
+    study: Study, scores: Scores, identifier: str | None, most: int
+) -> pd.DataFrame:
+    """Lists those with inputs to check, then the highest risks. It is for the screen alone."""
+    risks = scores.risks[study.chosen]
+    rows = np.lexsort((-risks[:, 0], scores.reason != "check_input"))[:most]
+    rows = rows[np.argsort(-risks[rows, 0], kind="stable")]
+    question = study.question
+    columns: dict[str, object] = {"Row of the file": scores.table.cells.lines[rows]}
+    if identifier:
+        columns["Patient"] = scores.table.texts(identifier).to_numpy()[rows]
+    for index, horizon in enumerate(question.axis):
+        columns[f"Risk by {question.span(horizon)}" if horizon else "Risk"] = (
+            100 * risks[rows, index]
+        )
+    columns["Decision"] = [sentence(each.replace("_", " ")) for each in scores.decision[rows]]
+    columns["Reason"] = [
+        paragraph(map(study.labels.notice, scores.notes.get(row, ())))
+        if reason in ("", "check_input")
+        else f"{sentence(REASONS[reason])}."
+        for row, reason in zip(rows.tolist(), scores.reason[rows], strict=True)
+    ]
+    return pd.DataFrame(columns)

@@ -1,0 +1,305 @@
+"""How well the models did: overall, in parts of the cohort, and on other patients."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.messages.notices import all_worded, paragraph
+from riskcore.models.protocol import Risks
+from riskcore.models.registry import MODELS, title_of
+from riskcore.report.blocks import Block, Cell, Heading, Items, Listing, Text, with_interval
+from riskcore.report.charts import performance as charts
+from riskcore.report.charts.chart import Axis, Chart
+from riskcore.report.content import existing, size
+from riskcore.report.content.cohort import flow_table
+from riskcore.report.content.measures import HEADLINE, MEASURES, at_primary, measures_table, titles
+from riskcore.study.study import External, Study
+from riskcore.study.training.crossvalidation import by_subgroup, repeats_of
+from riskcore.validation.estimates import Estimate
+from riskcore.validation.performance import Performance
+from riskcore.validation.profile import NOTABLE_SHIFT, Shift
+from riskcore.validation.subgroups import Breakdown, pool_sites
+
+
+def how_validated(study: Study) -> str:
+    validation = study.validation
+    repeats = f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
+    return (
+        f"From {validation.folds}-fold cross-validation{repeats}, with every step inside the "
+        "folds. Brackets hold 95% "
+        "intervals, which leave out the variation from refitting the models."
+        + (
+            " Calibration and ROC curves, risk bands and the gate use the first repeat."
+            if repeats
+            else ""
+        )
+    )
+
+
+def curves(performance: Performance) -> list[Block]:
+    if performance.problem:
+        return []
+    return [
+        charts.calibration_chart(performance),
+        charts.decision_chart(performance),
+        charts.roc_chart(performance),
+        charts.distribution_chart(performance),
+    ]
+
+
+def differences_table(performance: Performance) -> Listing:
+    pairs = [performance.difference(*pair) for pair in combinations(performance.models, 2)]
+    rows = [
+        [f"{MODELS[d.first].title} − {MODELS[d.second].title}", d.auc.text(), d.net_benefit.text()]
+        for d in pairs
+    ]
+    note = (
+        "Paired, on the same patients. An interval that includes 0 does not show which is better."
+    )
+    return Listing("Differences between models", ["Models", "AUC", "Net benefit"], rows, note)
+
+
+def flagging_in_words(performance: Performance, model: str, threshold: float) -> str:
+    drawn = performance.models[model].curves
+    assert drawn is not None
+    result = drawn.decisions.at(threshold)
+    flagged, caught, events = (
+        round(1000 * x) for x in (result.flagged, result.caught, result.rate)
+    )
+    return (
+        f"Of 1,000 patients{' in the population' if performance.weighted else ''}, "
+        f"{MODELS[model].in_a_sentence} flags {flagged:,} at a threshold of {100 * threshold:g}%. That catches "
+        f"{caught:,} events, misses {events - caught:,}, and raises {flagged - caught:,} false alarms."
+    )
+
+
+def in_people(performance: Performance, model: str, threshold: float) -> list[Block]:
+    if not performance.models[model].curves:
+        return []
+    found = {
+        name: performance.flagging(name, threshold)
+        for name, scored in performance.models.items()
+        if scored.curves
+    }
+    rows = [
+        [
+            title_of(name),
+            *(with_interval(each.value, each.low, each.high) for each in shares.values()),
+        ]
+        for name, shares in found.items()
+    ]
+    note = "With Wilson's 95% intervals, on the effective number of patients."
+    return [
+        Text(flagging_in_words(performance, model, threshold)),
+        Listing(f"At a threshold of {100 * threshold:g}%", ["Model", *found[model]], rows, note),
+    ]
+
+
+def short(estimate: Estimate, digits: int = 2) -> str:
+    return estimate.text(digits) if estimate.estimable else "not estimable"
+
+
+PART_COLUMNS = ("Patients", "Events", "AUC", "O/E", "Calibration slope")
+
+
+def part_cells(result: Performance, model: str) -> list[Cell]:
+    scored = result.models[model]
+    measures = (scored.auc, scored.oe_ratio, scored.calibration_slope)
+    return [result.patients, result.events, *map(short, measures)]
+
+
+def parts_note(model: str, results: Sequence[Performance]) -> str:
+    problems = sorted({result.problem for result in results} - {""})
+    return (
+        f"For {MODELS[model].in_a_sentence}."
+        + (f" Not estimable where {', or '.join(problems)}." if problems else "")
+        + (
+            " Measures are weighted to the population."
+            if any(each.weighted for each in results)
+            else ""
+        )
+    )
+
+
+def breakdown_table(study: Study, breakdown: Breakdown, title: str = "") -> Listing:
+    column = study.labels(breakdown.column)
+    results = [part.performance for part in breakdown.parts]
+    return Listing(
+        f"{title or f'By {column}'}: {study.question.describe(results[0].horizon)}",
+        [column, *PART_COLUMNS],
+        [[part.name, *part_cells(part.performance, study.chosen)] for part in breakdown.parts],
+        parts_note(study.chosen, results),
+    )
+
+
+def subgroups(
+    study: Study, patients: tuple[Cohort, Risks] | None, horizon: int, another: str | None
+) -> list[Block]:
+    """Gives one table a column. Those of the primary horizon that the report has are the report's."""
+    stored = {each.column: each for each in study.validation.subgroups}
+    if patients is None:
+        lack = "This version has no training patients, so it has subgroups at the primary horizon only."
+        return [
+            Items([lack] if horizon > 0 else [], "warning"),
+            *(breakdown_table(study, each) for each in stored.values()),
+        ]
+    partial = len(repeats_of(patients[1], study.chosen)) < study.validation.repeats
+    blocks: list[Block] = []
+    for column in dict.fromkeys([*filter(None, [another]), *stored]):
+        if column in stored and not horizon:
+            blocks.append(breakdown_table(study, stored[column]))
+            continue
+        found = by_subgroup(*patients, column, study.performance.threshold, horizon)
+        table = breakdown_table(study, found)
+        note = (
+            " From the first repeat alone, which is all that this version kept." if partial else ""
+        )
+        blocks.append(replace(table, note=table.note + note))
+    return blocks
+
+
+def sites_chart(breakdown: Breakdown, measure: str, models: Iterable[str]) -> Chart:
+    axis, guide = {
+        "auc": (Axis("AUC", limits=(0.4, 1)), 0.5),
+        "oe_ratio": (Axis("Observed ÷ expected", log=True, limits=(0.3, 3.3)), 1),
+    }[measure]
+    pooled = {name: pool_sites(breakdown, name, measure) for name in models}
+    rows = {
+        part.name: {name: getattr(part.performance.models[name], measure) for name in pooled}
+        for part in breakdown.parts
+    }
+    rows["All sites, pooled"] = {name: each.mean for name, each in pooled.items()}
+    rows["A further site"] = {name: each.new_site for name, each in pooled.items()}
+    caption = "With 95% intervals. The last line is where a further site is likely to fall."
+    return charts.forest_chart(f"{MEASURES[measure][0]} by site", caption, axis, rows, guide)
+
+
+def sites(study: Study) -> list[Block]:
+    if (breakdown := study.validation.sites) is None:
+        return []
+    blocks: list[Block] = [
+        Text(f"Each site was scored by models that were built without it.{at_primary(study)}"),
+        *(sites_chart(breakdown, measure, study.models) for measure in ("auc", "oe_ratio")),
+    ]
+    pooled_rows = [
+        [
+            f"{MEASURES[measure][0]}, {label}",
+            *(getattr(pool_sites(breakdown, name, measure), kind).text(2) for name in study.models),
+        ]
+        for measure in ("auc", "oe_ratio", "calibration_slope")
+        for kind, label in (("mean", "pooled"), ("new_site", "in a further site"))
+    ]
+    pooled_table = Listing(
+        "Pooled over sites",
+        ["Measure", *titles(study.models)],
+        pooled_rows,
+        "By random effects, with prediction intervals for a further site.",
+    )
+    return [
+        *blocks,
+        breakdown_table(study, breakdown, "Leaving out one site at a time"),
+        pooled_table,
+    ]
+
+
+def further_checks(study: Study) -> list[Block]:
+    validation = study.validation
+    blocks = []
+    if later := validation.later_patients:
+        counts = f": {later.patients:,}, of whom {later.events:,} had the event"
+        date = study.labels(str(study.question.date))
+        note = f"Trained on about the first 70% by “{date}”, and tested on the rest{counts}."
+        note += at_primary(study)
+        blocks.append(measures_table(later, "On the later patients", note, HEADLINE))
+    if blind := validation.without_missingness:
+        note = (
+            "Cross-validated again, with models that may not learn from which values are missing."
+        )
+        note += at_primary(study)
+        blocks.append(measures_table(blind, "Without learning from missingness", note, HEADLINE))
+    return blocks
+
+
+def names_of_checks(study: Study) -> list[str]:
+    validation = study.validation
+    checks = {
+        "later patients": validation.later_patients,
+        "no missingness": validation.without_missingness,
+    }
+    return [name for name, result in checks.items() if result]
+
+
+def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listing:
+    rows = [
+        [
+            study.labels(s.column),
+            s.before,
+            s.now,
+            f"{s.missing_before:.0%} → {s.missing_now:.0%}",
+            f"{s.index:.2f}{' (notable)' if s.index >= NOTABLE_SHIFT else ''}",
+        ]
+        for s in shifts[:most]
+    ]
+    note = (
+        "The largest shifts first. The shift is the population stability index; from "
+        f"{NOTABLE_SHIFT} it is notable. The earlier medians are rounded."
+    )
+    return Listing(
+        "How these patients differ",
+        [
+            "Predictor",
+            "In training" if study.is_trained else "Earlier here",
+            "Here",
+            "Missing",
+            "Shift",
+        ],
+        rows,
+        note,
+    )
+
+
+_SEPARATE = {
+    "": "Not known to be external: nobody has checked that the models did not learn from these patients. ",
+    "said": "External on the user's word, which riskcore could not check. ",
+    "found": "",
+}
+
+
+def external_verdict(study: Study, result: External) -> list[Block]:
+    known = "Not an external validation. " if result.overlaps else _SEPARATE[result.separate]
+    return [
+        Heading(result.name + (", before recalibration" if result.before_recalibration else "")),
+        Text(
+            known + paragraph(result.verdict.notices),
+            "lead",
+        ),
+        Items(all_worded(map(study.labels.notice, result.warnings)), "warning"),
+        *(Text(text) for text in all_worded(result.notes)),
+    ]
+
+
+def external_table(study: Study, result: Performance) -> Block:
+    note = f"{result.events:,} of {result.patients:,} patients had the event."
+    return measures_table(result, f"Validation for {study.question.describe(result.horizon)}", note)
+
+
+def external_detail(study: Study, result: External) -> list[Block]:
+    first = result.performances[0]
+    return [
+        Text(size.of_validation(first, study.chosen)),
+        *curves(first),
+        *in_people(first, study.chosen, first.threshold),
+        *(breakdown_table(study, each) for each in result.subgroups),
+        *(block for each in result.existing for block in existing.comparison(study, each)),
+        flow_table(result.flow, study.labels),
+        *([shifts_table(study, result.shifts)] if result.shifts else []),
+    ]
+
+
+def external(study: Study, result: External) -> list[Block]:
+    return [
+        *external_verdict(study, result),
+        *(external_table(study, each) for each in result.performances),
+        *external_detail(study, result),
+    ]

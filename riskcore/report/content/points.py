@@ -1,0 +1,200 @@
+"""The points score, as a card to fill in and as tables to compute from."""
+
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.inputs.conditions import Condition, meets
+from riskcore.models.modular.rows import THIN_BELOW
+from riskcore.models.points.fitting import POINTS
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.registry import MODELS
+from riskcore.report.blocks import WITHHELD, Block, Cell, Listing, Text, percent
+from riskcore.report.content import design, published
+from riskcore.report.content.modular import risk_in_words
+from riskcore.study.study import Study
+from riskcore.text import counted
+
+RECIPE = (
+    "Points score: add up Points over the lines of 'Points items' whose condition the patient "
+    "meets, and look that Total up in 'Points risks'."
+)
+_MOST_UNMERGED = 16  # totals
+
+
+def card(study: Study, patient: pd.DataFrame | None = None) -> list[Block]:
+    """The items, and the risk of each total at every horizon.
+
+    `patient` is one row of converted values. Their items are ticked, and their total is marked.
+    """
+    model = study.model(POINTS)
+    if not model.items:
+        return [
+            Text(
+                "No condition told these patients apart well enough to earn points, so all have "
+                f"one risk: {_risks_in_words(study, 0)}.",
+                "lead",
+            )
+        ]
+    total = None if patient is None else int(model.total(patient)[0])
+    lead = "Tick every line that applies, add up the points, and find the risk of that total."
+    if total is not None:
+        lead = f"This patient has {counted(total, 'point')}. Risk: {_risks_in_words(study, total)}."
+    return [Text(lead, "lead"), _items(study, patient), _totals(study, total)]
+
+
+def key_in(study: Study) -> str:
+    """Whose card to show: the fitted score's or, failing that, a published score's."""
+    definition = published.definition_of(study)
+    has_table = definition is not None and bool(definition.risks)
+    return PUBLISHED.key if has_table and POINTS.key not in study.models else POINTS.key
+
+
+def in_use(study: Study, stopped: bool = False) -> list[Block]:
+    """The card, how good the score is, and whether its risks are the ones that decide."""
+    key = key_in(study)
+    known = study.present_performance
+    auc = f"The score's held-out AUC is {known.models[key].auc.text(2)}. " if known else ""
+    if stopped or not study.gate.plan.approved:
+        who = "No decisions are given now, so refer every patient."
+    elif study.chosen == key:
+        who = "It makes the decisions."
+    else:
+        who = f"Decisions come from {MODELS[study.chosen].in_a_sentence}, whose risk may differ."
+    shown = card(study) if key == POINTS.key else published.as_used(study)
+    return [*shown, Text(auc + who, "note")]
+
+
+def tables(study: Study) -> list[Listing]:
+    """The score as it was fitted. Like the other models' tables, they leave any recalibration out."""
+    model = study.model(POINTS)
+    horizons = list[Cell](study.question.horizons) or [""]
+    items: list[list[Cell]] = [
+        [c.column, c.operator, "" if c.value is None else c.value, points]
+        for c, points in ((item.condition, item.points) for item in model.items)
+    ]
+    risks: list[list[Cell]] = [
+        [total, horizon, float(risk)]
+        for total, line in enumerate(model.risk)
+        for horizon, risk in zip(horizons, line, strict=True)
+    ]
+    return [
+        Listing("Points items", ["Column", "Operator", "Value", "Points"], items),
+        Listing("Points risks", ["Total", "Horizon", "Risk"], risks),
+    ]
+
+
+def _risks(study: Study) -> Floats:
+    return study.scorer.recalibrated(POINTS.key, study.model(POINTS).risk)
+
+
+def _shown(study: Study, risk: float, horizon: int) -> str:
+    return percent(risk) if horizon else risk_in_words(risk, study.gate.plan.threshold)
+
+
+def _risks_in_words(study: Study, total: int) -> str:
+    question = study.question
+    return "; ".join(
+        f"{_shown(study, risk, index)} for {question.describe(question.axis[index])}"
+        for index, risk in enumerate(_risks(study)[total])
+    )
+
+
+def _items(study: Study, patient: pd.DataFrame | None) -> Listing:
+    items = study.model(POINTS).items
+    rows: list[list[Cell]] = []
+    for above, item in zip([None, *items], items, strict=False):
+        condition = item.condition
+        is_ticked = patient is not None and meets(patient, condition)[0]
+        words = study.phrasing.words(condition)
+        if above and _goes_further(condition, above.condition):
+            words += ", on top of the line above"
+        for_a_gap = item.points * condition.operator.endswith("missing")
+        rows.append(["☑" if is_ticked else "☐", words, item.points, for_a_gap])
+    note = "If a value is missing, its lines score what the last column says."
+    if len({item.condition.column for item in items}) < len(items):
+        note = f"Lines about the same thing add up, so tick every one that is true. {note}"
+    return Listing("Points", ["Tick", "Item", "Points", "Points if missing"], rows, note)
+
+
+def _goes_further(condition: Condition, other: Condition) -> bool:
+    """Whether every patient who meets a cut-point also meets the `other`."""
+    if condition.or_missing and not other.or_missing:
+        return False
+    if (condition.column, condition.comparison) != (other.column, other.comparison):
+        return False
+    if not (isinstance(condition.value, float) and isinstance(other.value, float)):
+        return False
+    beyond = {">=": condition.value > other.value, "<": condition.value < other.value}
+    return beyond.get(condition.comparison, False)
+
+
+def _totals(study: Study, marked: int | None) -> Listing:
+    patients = study.model(POINTS).patients
+    question = study.question
+    plan = study.gate.plan
+    risk = _risks(study)
+    sides = np.where(risk[:, 0] >= plan.threshold, "▲ at or above", "below")
+    if study.chosen == POINTS.key and plan.approved:
+        referred = plan.decide(risk[:, 0], False)[0] == "refer"
+        sides = np.where(referred, np.char.add(sides, "; close call: refer"), sides)
+    spans = _spans(patients, sides.tolist())
+    counts = [study.rounding.count(patients[span].sum()) for span in spans]
+    rows = []
+    for span, count in zip(spans, counts, strict=True):
+        ends = (span[0], span[-1])
+        thin = "no patients" if not count else "few patients"
+        notes = ["◄ this patient"] if marked in span else []
+        if count < THIN_BELOW:
+            notes.append(thin)
+        rows.append(
+            [
+                _range(*map(str, ends)),
+                *(
+                    _range(*(_shown(study, risk[end, horizon], horizon) for end in ends))
+                    for horizon in range(len(question.axis))
+                ),
+                sides[span[0]].item(),
+                WITHHELD if study.rounding and span[1:] else count,  # rounded counts do not add up
+                "; ".join(notes),
+            ]
+        )
+    by = [f" by {question.span(horizon)}" if horizon else "" for horizon in question.axis]
+    columns = [
+        "Total",
+        *(f"Risk{each}" for each in by),
+        f"Against the threshold of {100 * plan.threshold:g}%{by[0] if len(by) > 1 else ''}",
+        "Training patients",
+        "Note",
+    ]
+    width = len(columns) - (not any(row[-1] for row in rows))
+    remarks = {
+        f"Where fewer than {THIN_BELOW} patients had a total, its risk follows from the other "
+        "totals: treat it as a guess.": min(counts) < THIN_BELOW,
+        "The risks are recalibrated.": POINTS.key in study.recalibration,
+        design.what_risks_mean(study): True,
+    }
+    return Listing(
+        f"From total to risk of {question.describe(question.axis[0] if len(by) == 1 else None)}",
+        columns[:width],
+        [row[:width] for row in rows],
+        " ".join(remark for remark, applies in remarks.items() if applies and remark),
+        next((place for place, span in enumerate(spans) if marked in span), None),
+    )
+
+
+def _spans(patients: Floats, sides: list[str]) -> list[list[int]]:
+    """The totals on each line. A long table's thin ends are merged, but never across a decision."""
+    totals = range(len(patients))
+    if len(totals) <= _MOST_UNMERGED:
+        return [[total] for total in totals]
+    low = patients.cumsum() < THIN_BELOW
+    high = patients[::-1].cumsum()[::-1] < THIN_BELOW
+    line = np.select([low, high], [-1, len(totals)], totals)
+    return [list(span) for _, span in groupby(totals, lambda total: (line[total], sides[total]))]
+
+
+def _range(first: str, last: str) -> str:
+    return first if first == last else f"{first} to {last}"

@@ -1,0 +1,152 @@
+"""A published model: what was entered, its worked example, and one patient's terms."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from riskcore.models.published.definition import Definition
+from riskcore.models.published.example import work_through
+from riskcore.models.published.model import PUBLISHED
+from riskcore.report.blocks import Block, Cell, Listing, Text, percent
+from riskcore.stats.links import LEAST_RISK
+from riskcore.study.study import Study
+from riskcore.text import number_text, span_text
+
+_TO_RISK = {
+    "logistic": "Risk = 1 ÷ (1 + exp(−s)), where s is:",
+    "cox": "Risk = 1 − (baseline survival)^exp(s), where s is:",
+    "points": "The table gives the risk for the total, which is:",
+}
+
+
+def definition_of(study: Study) -> Definition | None:
+    """As it was entered. The fitted model's own copy is in the study's unit of time."""
+    return study.settings.of(PUBLISHED).definition if PUBLISHED.key in study.models else None
+
+
+def _times(definition: Definition) -> list[str]:
+    return [span_text(horizon, definition.time_unit) for horizon in definition.horizons]
+
+
+def equation(definition: Definition) -> list[Block]:
+    source = f", from {definition.source}" if definition.source else ""
+    lone = definition.kind == "logistic" and definition.horizons
+    by = f" The risk is that by {_times(definition)[0]}." if lone else ""
+    blocks: list[Block] = [
+        Text(f"“{definition.name}”{source}.{by} {_TO_RISK[definition.kind]}"),
+        Text(definition.equation, "note"),
+    ]
+    if definition.baseline_survival:
+        rows = list(
+            zip(_times(definition), map(number_text, definition.baseline_survival), strict=True)
+        )
+        note = "For a patient whose s is 0, so any centring must be in the equation."
+        blocks.append(Listing("Baseline survival", ["Horizon", "Survival"], rows, note))
+    if definition.risks:
+        columns = [f"Risk by {time}" for time in _times(definition)] or ["Risk"]
+        lines = [
+            [str(line), *(f"{100 * risk:.6g}%" for risk in line.risks)]
+            for line in sorted(definition.risks, key=lambda line: line.ends)
+        ]
+        note = "A total that is not listed gets no risk."
+        blocks.append(Listing("From total to risk", ["Total", *columns], lines, note))
+    return blocks
+
+
+def inputs_table(definition: Definition) -> Listing:
+    rows = []
+    for source in definition.sources:
+        said = definition.described(source.name)
+        if said.levels or source.levels:
+            takes = ", ".join(said.levels or source.levels or ())
+            takes += ", or any other value" if not said.levels else ""
+        else:
+            takes = " to ".join(map(number_text, said.range)) if said.range else "any number"
+        rows.append([source.name, said.label, said.unit or "not stated", takes])
+    note = "A patient who lacks an input gets no risk. Check that your files use the paper's units."
+    return Listing("Inputs", ["Column", "Label", "Unit", "Values"], rows, note)
+
+
+def terms_table(title: str, parts: Sequence[tuple[str, float]], note: str = "") -> Listing:
+    def shown(value: float) -> str:
+        return "no value" if math.isnan(value) else number_text(value, 5)
+
+    rows: list[list[Cell]] = [[text, shown(value)] for text, value in parts]
+    rows.append(["Sum", shown(sum(value for _, value in parts))])
+    return Listing(title, ["Term", "Value"], rows, note, marked=len(parts))
+
+
+def worked_example(definition: Definition) -> list[Block]:
+    if definition.example is None:
+        return [
+            Text("No worked example was checked, so a slip in copying could go unseen.", "small")
+        ]
+    found = work_through(definition, definition.example)
+    values = "; ".join(
+        f"{name} = {value if isinstance(value, str) else number_text(value)}"
+        for name, value in definition.example.values.items()
+    )
+    ours = "no risk" if math.isnan(found.risk) else f"{100 * found.risk:.4g}%"
+    said = (
+        f"The worked example {'agrees' if found.agrees else 'does not agree'}: the equation gives "
+        f"{ours}, and the paper {100 * found.printed:g}%."
+    )
+    advice = (
+        " Check the signs, the units, the centring and the intercept." if not found.agrees else ""
+    )
+    return [
+        Text(said + advice, "note" if found.agrees else "warning"),
+        terms_table("The worked example, term by term", found.parts, values),
+    ]
+
+
+def as_used(study: Study) -> list[Block]:
+    """Where the risks in use are not the paper's, they come first, and the paper's are marked."""
+    if (definition := definition_of(study)) is None:
+        return []
+    if (steps := study.recalibration.get(PUBLISHED.key)) is None:
+        return equation(definition)
+    question = study.question
+    times = [question.span(horizon) for horizon in question.axis]
+    scale = "logit(risk)" if steps[0].link == "logit" else "log(−log(1 − risk))"
+    lines = "; ".join(
+        f"{step.intercept:z.4f} + {step.slope:.4f} × z" + (f" by {time}" if time else "")
+        for time, step in zip(times, steps, strict=True)
+    )
+    said = f"The risks in use are recalibrated. With the paper's z = {scale}, that becomes {lines}."
+    if not definition.risks:
+        return [*equation(definition), Text(said, "warning")]
+    totals = sorted(definition.risks, key=lambda line: line.ends)
+    given = np.array([line.risks for line in totals])[:, list(study.model(PUBLISHED).places)]
+    used = study.scorer.recalibrated(PUBLISHED.key, given.clip(LEAST_RISK, 1 - LEAST_RISK))
+    by = [(f" by {time}" if time else "") for time in times]
+    columns = [f"{what}{each}" for what in ("Risk", "As published, and not in use") for each in by]
+    rows = [
+        [str(line), *map(percent, (*now, *then))]
+        for line, now, then in zip(totals, used, given, strict=True)
+    ]
+    table = Listing("From total to risk, recalibrated", ["Total", *columns], rows, said)
+    return [*equation(definition)[:2], table]
+
+
+def blocks(study: Study) -> list[Block]:
+    if (definition := definition_of(study)) is None:
+        return []
+    return [*as_used(study), inputs_table(definition), *worked_example(definition)]
+
+
+def tables(definition: Definition) -> list[Listing]:
+    """For the full model."""
+    rows: list[list[Cell]] = [["How", _TO_RISK[definition.kind]], ["Equation", definition.equation]]
+    times = _times(definition) or [""]
+    rows += [
+        [f"Baseline survival by {time}", share]
+        for time, share in zip(times, definition.baseline_survival, strict=False)
+    ]
+    rows += [
+        [f"Risk for a total of {line}" + (f", by {time}" if time else ""), risk]
+        for line in definition.risks
+        for time, risk in zip(times, line.risks, strict=True)
+    ]
+    return [Listing("Published equation", ["Part", "Value"], rows)]

@@ -1,0 +1,123 @@
+"""Whether there are enough patients: to develop a model, to validate one, and for a planned study."""
+
+import math
+
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.registry import MODELS
+from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.report.blocks import Block, Cell, Listing, Text, sentence
+from riskcore.study.evidence.parameters import count_parameters, sample_size
+from riskcore.study.external.validation import FEW_EVENTS
+from riskcore.study.plan import Plan
+from riskcore.study.study import Study
+from riskcore.text import counted
+from riskcore.validation.performance import Performance
+from riskcore.validation.planning import WIDTHS, needed_for_precision
+
+_MEASURES = {"oe_ratio": "O/E", "calibration_slope": "the calibration slope", "auc": "the AUC"}
+_GRADES = {
+    "enough": "which is enough",
+    "borderline": "which is short, but at least half",
+    "too_small": "which is too few",
+}
+_CRITERIA = (
+    "Effects that need at most 10% shrinkage",
+    "An R² that flatters by at most 0.05 of its maximum",
+    "The overall risk, to within 5 in 100",
+)
+
+
+def of_development(study: Study) -> str:
+    if study.chosen == PUBLISHED.key:
+        return "The published model spends no parameter on these patients. " + of_validation(
+            study.performance, study.chosen
+        )
+    spent, size = count_parameters(study), sample_size(study)
+    model = sentence(MODELS[study.chosen].in_a_sentence)
+    text = f"{model} spends {'at least ' if not spent.is_complete else ''}{counted(spent.parameters, 'parameter')}"
+    if spent.further:
+        text += f": {spent.candidates:,} on the candidate predictors, and {spent.further:,} on {spent.on}"
+    elif study.chosen != SPECIFIED.key:
+        text += ", counting every candidate predictor"
+    text += (
+        f". With {size.expected}, Riley's criteria ask for at least {size.needed:,} patients. There are "
+        f"{size.patients:,}, {_GRADES[size.grade]}."
+    )
+    if (expected := study.manuscript.expected) != size.expected:
+        text += f" The author gave {expected}, which this event rate rules out."
+    return text
+
+
+def _about(count: int) -> int:
+    step = 10 ** max(len(str(count)) - 2, 0)
+    return step * math.ceil(count / step)
+
+
+def of_validation(result: Performance, model: str) -> str:
+    """Judges a cohort by the widths of its own intervals."""
+    patients = result.with_a_risk(model)
+    if not (needed := needed_for_precision(result.models[model], patients)):
+        return "This cohort is too small to validate the model."
+    enough = [_MEASURES[name] for name, count in needed.items() if count <= patients]
+    short = [
+        f"{_MEASURES[name]} to a width of {WIDTHS[name]} takes about {_about(count):,} such patients"
+        for name, count in needed.items()
+        if count > patients
+    ]
+    said = ["This cohort is large enough for precise estimates."]
+    if short:
+        but = f", except of {' and '.join(enough)}" if enough else ""
+        said = [
+            f"This cohort is too small for precise estimates{but}.",
+            f"Narrowing the 95% interval of {', and that of '.join(short)}.",
+        ]
+    if min(result.events, result.patients - result.events) < FEW_EVENTS:
+        said.append(
+            f"It lacks the usual minimum of {FEW_EVENTS} patients with the event and as many without."
+        )
+    return " ".join(said)
+
+
+def planned(plan: Plan) -> list[Block]:
+    def against(needed: int, purpose: str) -> Text:
+        have = (
+            plan.patients
+            and f" Your {plan.patients:,} are {'enough' if plan.patients >= needed else 'too few'}."
+        )
+        return Text(
+            f"To {purpose}, you need at least {counted(needed, 'patient')}.{have or ''}", "lead"
+        )
+
+    def table(title: str, needs: dict[str, int], share: float, note: str) -> Listing:
+        rows: list[list[Cell]] = [
+            [aim, count, math.ceil(count * share)] for aim, count in needs.items()
+        ]
+        return Listing(title, ["For", "Patients", "Events"], rows, note)
+
+    blocks: list[Block] = []
+    if sizes := plan.to_develop:
+        note = (
+            f"Riley's criteria, with {plan.expected}{f', so R² = {plan.r2:.3f}' if not plan.expected.r2 else ''}. "
+            "Count a parameter for each candidate measurement and each level but one, and more for curves."
+        )
+        blocks += [
+            against(
+                max(sizes), f"develop a model with {counted(plan.parameters or 0, 'parameter')}"
+            ),
+            table("Development", dict(zip(_CRITERIA, sizes, strict=True)), plan.events, note),
+        ]
+    needs = {
+        f"A 95% interval of {_MEASURES[name]} that is {WIDTHS[name]} wide": count
+        for name, count in plan.to_validate.items()
+    }
+    note = f"For a calibrated model with an AUC of {plan.auc:.2f}, whose score is normal in both classes."
+    note += (
+        " These are patients whose outcome at the horizon is known: add those who will be lost."
+        if plan.is_timed
+        else ""
+    )
+    return [
+        *blocks,
+        against(max(needs.values()), "validate a model precisely"),
+        table("Validation", needs, plan.risk, note),
+    ]

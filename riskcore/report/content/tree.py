@@ -1,0 +1,164 @@
+"""The Tree of Predictors, and each of its leaves."""
+
+from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.model import Tree
+from riskcore.report.blocks import Block, Cell, Listing, Text, percent, with_interval
+from riskcore.report.charts.chart import Chart
+from riskcore.report.charts.diagrams import tree_diagram
+from riskcore.report.charts.models import effect_charts
+from riskcore.report.charts.performance import leaf_calibration_chart
+from riskcore.report.content import design
+from riskcore.report.content.modular import observed_text
+from riskcore.study.evidence.effects import Effect, leaf_in_words, node_in_words
+from riskcore.study.study import Study
+
+_LEARNERS = {
+    "additive": "additive logistic",
+    "linear": "linear",
+    "logistic": "logistic",
+    "cox": "Cox",
+}
+CAVEAT = (
+    "A leaf is a place where another regression predicted better. It is not a disease subtype, "
+    "and path weights are not the importance of predictors."
+)
+
+
+def _tree(study: Study, horizon: int) -> Tree:
+    return study.model(TOPS).trees[horizon][0]
+
+
+def leaf_name(study: Study, horizon: int, leaf: int) -> str:
+    return f"Group {_tree(study, horizon).leaves.index(leaf) + 1}"
+
+
+def conclusion(study: Study, horizon: int) -> list[Block]:
+    trees = study.model(TOPS).trees[horizon]
+    outcome = study.question.describe(study.question.axis[horizon])
+    if len(trees[0].leaves) == 1:
+        text = (
+            f"No subgroup needed its own model for {outcome}: one regression serves all patients."
+        )
+    else:
+        text = (
+            f"For {outcome}, {len(trees[0].leaves)} groups of patients needed models of their own."
+        )
+    blocks: list[Block] = [Text(text, "lead")]
+    if len(trees) > 1 or trees[0].booster:
+        boosted = (
+            f", and gives {percent(trees[0].booster_weight)} of its weight to boosted trees"
+            if trees[0].booster
+            else ""
+        )
+        blocks.append(
+            Text(
+                f"The model averages {len(trees)} of these trees{boosted}. Only the first is "
+                "shown, so it does not fully explain the risks.",
+                "warning",
+            )
+        )
+    return blocks
+
+
+def diagram(study: Study, horizon: int, marked_leaf: int | None = None) -> Chart:
+    tree = _tree(study, horizon)
+    texts = []
+    for index, node in enumerate(tree.nodes):
+        who = node_in_words(study, node) or "All patients"
+        if index and index in tree.leaves:
+            who = f"{leaf_name(study, horizon, index)}: {who}"
+        patients = f"{study.summaries.nodes[horizon][index].whole.patients:,} patients"
+        texts.append([who, patients, _LEARNERS[node.learner]])
+    span = study.question.span(study.question.axis[horizon])
+    return tree_diagram(
+        tree,
+        texts,
+        marked_leaf if len(texts) > 1 else None,
+        f"The tree{f' for {span}' if span else ''}",
+    )
+
+
+def leaves_table(study: Study, horizon: int) -> Listing:
+    tree = _tree(study, horizon)
+    rows: list[list[Cell]] = []
+    for leaf in tree.leaves:
+        whole = study.summaries.nodes[horizon][leaf].whole
+        figures = (
+            whole.patients,
+            whole.events,
+            observed_text(study, whole),
+            percent(whole.predicted),
+        )
+        weights = " + ".join(percent(weight) for weight in tree.nodes[leaf].weights)
+        rows.append(
+            [
+                leaf_name(study, horizon, leaf),
+                leaf_in_words(study, horizon, leaf),
+                *figures,
+                weights,
+            ]
+        )
+    columns = [
+        "Leaf",
+        "Who",
+        "Patients",
+        "Events",
+        "Observed (95% interval)",
+        "Mean held-out risk",
+        "Path weights, root first",
+    ]
+    return Listing("Leaves", columns, rows, f"{CAVEAT} {design.what_risks_mean(study)}".strip())
+
+
+def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
+    tree = _tree(study, horizon)
+    summary = study.summaries.nodes[horizon][leaf]
+    whole = summary.whole
+    text = (
+        "This group is "
+        f"{'everyone' if not leaf else f'the patients with {leaf_in_words(study, horizon, leaf)}'}: "
+        f"{whole.patients:,} patients, of whom {whole.events:,} had the event. The observed rate"
+        f"{', weighted to the population,' if study.question.is_sampled else ''} is "
+        f"{with_interval(whole.observed, whole.low, whole.high)}, against a mean held-out risk of "
+        f"{percent(whole.predicted)}."
+    )
+    rows = [
+        [
+            leaf_in_words(study, horizon, step),
+            _LEARNERS[tree.nodes[step].learner],
+            leaf_in_words(study, horizon, tree.nodes[step].trained_on),
+            percent(weight),
+        ]
+        for step, weight in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)
+    ]
+    note = "A patient's risk is the weighted sum of these regressions' risks."
+    note += (
+        " It is then moved from the sample's level to the population's."
+        if study.question.is_sampled
+        else ""
+    )
+    weights = Listing(
+        "Weights along the path", ["Node", "Learner", "Fitted to", "Weight"], rows, note
+    )
+    return [Text(text), weights, leaf_calibration_chart(summary.bands)]
+
+
+def effects_note(shown: list[Effect]) -> Text:
+    note = (
+        "Odds ratios compare each value with the cohort's typical one or, for a predictor that "
+        "defines this group, with one inside the group. They are associations, not causes. "
+    )
+    note += (
+        "The intervals are approximate, and take the groups as given."
+        if all(effect.interval for effect in shown)
+        else "This version was stored without intervals. Train again to get them."
+    )
+    return Text(note, "small")
+
+
+def effects(study: Study, shown: list[Effect]) -> list[Block]:
+    return (
+        [effects_note(shown), *effect_charts(shown, study, TOPS.key, "Odds ratio")]
+        if shown
+        else [Text("No predictor varies in this group.")]
+    )

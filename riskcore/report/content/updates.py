@@ -1,0 +1,167 @@
+"""A study before and after recalibration or retraining."""
+
+from dataclasses import replace
+
+from riskcore.messages.notices import all_worded, paragraph
+from riskcore.models.registry import MODELS, RECALIBRATED
+from riskcore.report.blocks import Block, Cell, Items, Listing, Text, percent
+from riskcore.report.charts.chart import GREY, Chart, Style
+from riskcore.report.charts.performance import calibration_chart
+from riskcore.report.content.gate import approval_in_words, conclusion
+from riskcore.report.content.measures import MEASURES, measures_table
+from riskcore.report.content.performance import curves
+from riskcore.study.evidence.conclusion import verdict_of
+from riskcore.study.external.validation import FEW_EVENTS
+from riskcore.study.study import Study, Update
+from riskcore.text import counted
+from riskcore.validation.verdict import judge_chosen
+
+_SHOWN = ("oe_ratio", "calibration_slope", "auc", "brier")
+
+
+def verdict(study: Study) -> str:
+    """Says which model to use or, after a recalibration, how the deciding one does now."""
+    if study.update is None:
+        text = paragraph(verdict_of(study))
+    else:
+        plan = study.gate.plan
+        first, *rest = judge_chosen(study.update.after, study.chosen, plan.approved).notices
+        # With censoring, the gate's error and net benefit can disagree about a lead that is unclear.
+        if plan.patients_to_approve and first.code == "no_better_decisions":
+            first = replace(first, code="ranks")
+        said = paragraph([first, *rest])
+        which = "recalibrated" if study.recalibration else "checked"
+        text = said.replace("On these patients", f"On the patients that it was {which} on,", 1)
+    return text if study.gate.plan.approved else f"{approval_in_words(study)} {text}".strip()
+
+
+def before_and_after(study: Study, update: Update, was: str) -> Listing:
+    """`was` is the model that decided before, and `study` the study after."""
+    before, after = update.before.models[was], update.after.models[study.chosen]
+    answering = update.answering_before[was]
+    patients, events = update.after.patients, update.after.events
+
+    rows: list[list[Cell]] = [
+        ["Deciding model", MODELS[was].title, MODELS[study.chosen].title],
+        ["Threshold", *(f"{100 * each.threshold:g}%" for each in (update.before, update.after))],
+        *(
+            [
+                MEASURES[name][0],
+                *(getattr(each, name).text(MEASURES[name][1]) for each in (before, after)),
+            ]
+            for name in _SHOWN
+        ),
+        [
+            "Approved",
+            *("Yes" if each else "No" for each in (answering.approved, study.gate.plan.approved)),
+        ],
+        [
+            "Patients referred",
+            percent(answering.referred),
+            percent(update.answering_after[study.chosen].referred),
+        ],
+    ]
+    note = (
+        f"On {counted(patients, 'patient')}, of whom {events:,} had the event. "
+        "O/E and slope are ideal at 1. “After” is held out: no patient's risk comes from a fit that saw "
+        "them. Approval before is from the earlier patients, and after from these. The share referred "
+        "leaves out pauses and random checks."
+        + (" All but the counts are weighted to the population." if update.after.weighted else "")
+    )
+    return Listing("Before and after", ["", "Before", "After"], rows, note)
+
+
+def calibration_change(study: Study, update: Update) -> list[Chart]:
+    """Draws the deciding model on the patients that it was recalibrated on, before and after."""
+    key = study.chosen
+    sides = {key: update.before.models[key], key + RECALIBRATED: update.after.models[key]}
+    if not (study.recalibration and all(each.curves for each in sides.values())):
+        return []
+    chart = calibration_chart(replace(update.after, models=sides))
+    caption = f"{chart.caption} The recalibrated risks are held out."
+    diagonal, before, after = chart.series
+    series = (
+        diagonal,
+        replace(before, name="Before", style=Style(GREY, "dash", "circle-open")),
+        replace(after, name="After"),
+    )
+    return [
+        replace(
+            chart, title="Calibration before and after updating", caption=caption, series=series
+        )
+    ]
+
+
+def local_evidence(study: Study) -> list[Block]:
+    """What the patients who approved or recalibrated a published model say, unless a validation says the same."""
+    if (update := study.update) is None or (study.external and not study.recalibration):
+        return []
+    title = "Recalibrated, and held out" if study.recalibration else "As published"
+    return [
+        *([before_and_after(study, update, study.chosen)] if study.recalibration else []),
+        measures_table(update.after, title, ""),
+        *curves(update.after),
+    ]
+
+
+def proposal(
+    old: Study, new: Study, update: Update | None, pauses: tuple[bool, bool]
+) -> list[Block]:
+    """What adopting `new` would mean. `pauses` says whether it would inherit a pause, or begin one."""
+    plan = new.gate.plan
+    sampled = (
+        old.if_sampled_again(update.after.rate) if update and not update.after.weighted else []
+    )
+    warnings = all_worded(sampled) + ([] if plan.approved else [approval_in_words(new)])
+    if (
+        update
+        and min(update.after.events, update.after.patients - update.after.events) < FEW_EVENTS
+    ):
+        warnings.append(
+            f"An update needs about {FEW_EVENTS} patients with the event and as many without, so this one is rough."
+        )
+    if (
+        update
+        and not (plan.approved or sampled)
+        and not 2 / 3 < update.after.rate / plan.threshold < 1.5
+    ):
+        warnings.append(
+            f"The event rate here, {percent(update.after.rate)}, is far from the threshold of "
+            f"{100 * plan.threshold:g}%, so a simple rule is hard to beat. If you would act at another "
+            "risk in these patients, give that as the threshold."
+        )
+    if plan.approved and plan.cut.error > plan.target:
+        warnings.append(
+            f"The target that you chose, {100 * plan.target:.1f} errors per 100 answers, cannot be met on these "
+            "patients, so the model would soon pause. Choose a higher one on Gate."
+        )
+    warnings += pause_warning(*pauses)
+    blocks: list[Block] = (
+        [before_and_after(new, update, old.chosen), *calibration_change(new, update)]
+        if update
+        else [Text(verdict(new))]
+    )
+    if new.update and not (new.is_trained or new.recalibration):
+        said = "These patients approve the published model as it stands."
+        blocks = [Text(f"{said} {conclusion(new).text}", "note")] if plan.approved else []
+        faults = judge_chosen(new.update.after, new.chosen).notices[1:]
+        warnings += [f"{paragraph(faults)} Recalibration would mend that."] if faults else []
+    return [*blocks, Items(warnings, "warning")]
+
+
+def pause_warning(inherits: bool, begins: bool) -> list[str]:
+    if inherits:
+        return [
+            "This version would be paused, and refer every patient. Its fitted models have a pause, which "
+            "holds for every version that gives all but the same risks."
+        ]
+    return (
+        (
+            [
+                "This version would be paused at once: it fails on the recorded patients, or cannot be judged on those "
+                "behind the present pause. That would hold for every version with the same fitted models."
+            ]
+        )
+        if begins
+        else []
+    )

@@ -1,0 +1,120 @@
+"""What a version is, and why it may not be relied on."""
+
+from dataclasses import dataclass
+
+from riskcore.cohort.question import Question
+from riskcore.inputs.labels import Labels
+from riskcore.messages.notices import worded
+from riskcore.models.registry import MODELS
+from riskcore.monitoring.replay import Status
+from riskcore.monitoring.version_in_use import VersionInUse
+from riskcore.notices import Notice
+from riskcore.study.settings import Settings
+from riskcore.study.study import Study
+from riskcore.text import counted
+from riskcore.workspace.project import ProjectInfo
+from riskcore.workspace.versions import Version
+
+STATES = {
+    "answering": "Answering",
+    "watch": "Watch",
+    "paused": "Paused",
+    "not_approved": "Not approved",
+}
+
+
+@dataclass(frozen=True)
+class Caution:
+    state: str
+    text: str
+    remedy: str
+    page: str
+
+
+def when(moment: str) -> str:
+    return f"{moment[:10]} {moment[11:16]} UTC"
+
+
+def _predicting(question: Question) -> str:
+    return question.describe(question.axis[0]) if question.is_complete else "nothing yet"
+
+
+def question_of(settings: Settings) -> str:
+    return _predicting(settings.question.labelled(Labels.of({}, settings.reading)))
+
+
+def asked(info: ProjectInfo) -> str:
+    return f"Set to predict {question_of(info.settings)}, from {info.file_name}."
+
+
+def _summary(study: Study) -> str:
+    name = study.provenance.file_name
+    source = name if study.is_trained else f"the published model “{name}”"
+    return f"{_predicting(study.question)}, from {source}"
+
+
+def version_in_words(version: Version, study: Study) -> str:
+    return f"Version {version.number}: {_summary(study)} ({version.label}, {when(version.created)})"
+
+
+def identity(now: VersionInUse) -> str:
+    study = now.study
+    size = f" ({counted(study.description.patients, 'patient')})" if study.is_trained else ""
+    answers = study.gate.plan.approved and not stopped(now)
+    return (
+        f"Version {now.version.number} ({now.version.label}) predicts {_summary(study)}{size}. "
+        f"Decisions {'come' if answers else 'would come'} from {MODELS[study.chosen].in_a_sentence}. "
+        f"State: {STATES[now.status.state].lower() if now.status else 'unknown'}."
+    )
+
+
+def in_brief(now: VersionInUse) -> str:
+    states = " and ".join(each.state for each in warnings(now)) or "up to date and answering"
+    changed = f" Changed: {', '.join(now.changes)}." if now.changes else ""
+    return (
+        f"Version {now.version.number}, which predicts {_summary(now.study)}, is {states}.{changed}"
+    )
+
+
+def marks(now: VersionInUse) -> list[str]:
+    return [each.text for each in warnings(now)]
+
+
+def warnings(now: VersionInUse) -> list[Caution]:
+    found = []
+    if now.changes:
+        text = f"Out of date. Changed since this version was trained: {', '.join(now.changes)}."
+        if {"the question", "the file"} & set(now.changes):
+            text += f" The project is now s{asked(now.info)[1:]}"
+        remedy = ("Update on Train", "train")
+        if not now.study.is_trained:
+            text = "The published model in the settings is no longer the one in use."
+            remedy = ("See Published model", "published")
+        found.append(Caution("out of date", text, *remedy))
+    if now.status is None:
+        text = "No decisions. The ledger cannot be read, so nobody can tell whether the model is paused."
+        found.append(Caution("without its ledger", text, "See Monitor", "monitor"))
+    return found + of_the_state(now.study, now.status)
+
+
+def of_the_state(study: Study, status: Status | None) -> list[Caution]:
+    """With no status, only what the study itself shows."""
+    if not study.has_met_patients:
+        text = worded(Notice("awaiting_patients"))
+        return [Caution("not approved", text, "See New data", "new_data")]
+    if not study.gate.plan.approved:
+        text = "Not approved. The model did not clearly beat simple rules, so every patient is referred."
+        return [Caution("not approved", text, "See Gate", "gate")]
+    if study.pause and not (status and status.paused):
+        return [Caution("paused", f"Paused. {worded(Notice('paused_when_saved'))}", "", "monitor")]
+    if status is None or status.state == "answering":
+        return []
+    text = f"{STATES[status.state]}. {worded(Notice(status.why))}"
+    return [Caution("paused" if status.paused else "on watch", text, "See Monitor", "monitor")]
+
+
+def stopped(now: VersionInUse) -> str:
+    """Why an approved model gives no decisions, if so."""
+    if now.status is None:
+        return "The ledger cannot be read."
+    return "The model is paused." if now.status.paused else ""

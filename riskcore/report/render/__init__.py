@@ -1,0 +1,1 @@
+"""Blocks as HTML, PDF, DOCX and XLSX."""

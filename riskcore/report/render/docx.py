@@ -1,0 +1,244 @@
+"""Content as a Word document, to be edited into a paper."""
+
+import io
+import math
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.shared import Pt, RGBColor
+from docx.table import Table, _Cell
+from docx.text.paragraph import Paragraph
+from docx.text.run import Run
+
+from riskcore.report.blocks import Block, Document, Heading, Items, Listing, Text, Tone, in_rows
+from riskcore.report.charts import sizing
+from riskcore.report.charts.chart import Chart
+from riskcore.report.charts.lettering import xml_safe
+from riskcore.report.charts.static import to_image
+from riskcore.report.grid import SHADES, Checklist, Grid, Label, Square
+from riskcore.report.render.docx_styles import blank_document, borders, element, shading
+from riskcore.report.render.layout import AFTER_NUMBERS, Fitted, fitted, grid_widths
+
+_TONES: dict[Tone, str] = {
+    "plain": "Body Text",
+    "lead": "Lead",
+    "title": "Caption",
+    "small": "Small",
+    "note": "Note",
+    "warning": "Warning",
+}
+_CHECKLISTS_IN_A_ROW = 4
+_LONGEST_LEAD_IN = 600  # characters
+
+
+def to_docx(document: Document) -> bytes:
+    writer = _Writer(document.title)
+    writer.paragraph(document.title, "Title")
+    writer.paragraph(document.subtitle, "Subtitle")
+    for index, section in enumerate(document.sections):
+        if section.title or (index and section.new_page):
+            heading = writer.paragraph(section.title, "Heading 1" if section.title else "Gap")
+            heading.paragraph_format.page_break_before = bool(index and section.new_page) or None
+        for row in in_rows(section.blocks):
+            writer.add(row)
+    writer.file.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+class _Writer:
+    def __init__(self, title: str) -> None:
+        self.file = blank_document(xml_safe(title))
+        # python-docx searches every style each time that one is named.
+        self._styles = {style.name: style.style_id for style in self.file.styles}
+
+    def _write(self, paragraph: Paragraph, text: str, style: str) -> Paragraph:
+        paragraph._p.style = self._styles[style]
+        if text:
+            paragraph.add_run(xml_safe(text))
+        return paragraph
+
+    def paragraph(self, text: str, style: str) -> Paragraph:
+        return self._write(self.file.add_paragraph(), text, style)
+
+    def add(self, row: Sequence[Block]) -> None:
+        match block := row[0]:
+            case Text(text, tone):
+                self._text(text, tone)
+            case Heading(text):
+                self.paragraph(text, "Heading 2")
+            case Items(items, tone):
+                for item in items:
+                    if tone == "warning":
+                        self._text(item, tone)
+                    else:
+                        self.paragraph(item, "List Bullet")
+            case Listing():
+                for part in fitted(block):
+                    self._listing(part)
+            case Grid():
+                self._grid(block)
+            case Chart():
+                self._charts([each for each in row if isinstance(each, Chart)])
+
+    def _text(self, text: str, tone: Tone) -> None:
+        paragraph = self.paragraph("", _TONES[tone])
+        if tone in ("lead", "small") and len(text) < _LONGEST_LEAD_IN:
+            paragraph.paragraph_format.keep_with_next = True
+        if tone == "warning":
+            paragraph.add_run("Warning. ").bold = True
+        paragraph.add_run(xml_safe(text))
+
+    def _table(self, rows: int, widths: Sequence[float], style: str) -> Table:
+        table = self.file.add_table(0, len(widths), style)
+        table.autofit = False
+        for column, width in zip(table.columns, widths, strict=True):
+            column.width = Pt(width)
+        first = table.add_row()._tr
+        first.get_or_add_trPr().append(element("cantSplit"))
+        table._tbl.extend(deepcopy(first) for _ in range(rows - 1))
+        return table
+
+    def _after_table(self, note: str) -> None:
+        """Word joins two tables that have no paragraph between them."""
+        self.paragraph(note, "Table Note" if note else "Gap")
+
+    def _listing(self, part: Fitted) -> None:
+        listing = part.listing
+        self.paragraph(listing.title, "Caption")
+        table = self._table(len(listing.rows) + 1, part.widths, "Report Table")
+        body = "Table Text" if part.size > 7 else "Table Text Small"
+        numeric = listing.numeric
+        last = len(listing.rows)
+        for index, (row, texts) in enumerate(
+            zip(table.rows, [listing.columns, *listing.texts], strict=True)
+        ):
+            properties = row._tr.get_or_add_trPr()
+            if not index:
+                properties.append(element("tblHeader"))
+            elif part.may_split(index - 1):
+                properties.clear()
+            stays = bool(listing.note) if index == last else part.is_short or not index
+            is_marked = index - 1 == listing.marked
+            for column, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
+                shown = ("► " if is_marked and not column else "") + text
+                paragraph = self._write(cell.paragraphs[0], shown, body)
+                if stays:
+                    paragraph.paragraph_format.keep_with_next = True
+                if numeric[column]:
+                    paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+                    paragraph.paragraph_format.right_indent = Pt(AFTER_NUMBERS)
+                if shown and (not index or is_marked or text == "On"):
+                    paragraph.runs[0].bold = True
+                if not index:
+                    _decorate(cell, borders("tcBorders", ["bottom"], 6, "565B66"), align="bottom")
+                elif text == "On":
+                    _decorate(cell, shading("F8E5D6"))
+        self._after_table(listing.note)
+
+    def _charts(self, charts: Sequence[Chart]) -> None:
+        parts = [part for chart in charts for part in sizing.in_parts(chart)]
+        if len(charts) == len(parts) == 2:
+            table = self._table(1, [sizing.WIDE / 2] * 2, "Figure Pair")
+            for cell, chart in zip(table.rows[0].cells, charts, strict=True):
+                self._chart(chart, cell.paragraphs[0], cell.add_paragraph(), cell.add_paragraph())
+            self._after_table("")
+            return
+        for part in parts:
+            self._chart(part, *(self.file.add_paragraph() for _ in range(3)))
+
+    def _chart(self, chart: Chart, title: Paragraph, picture: Paragraph, note: Paragraph) -> None:
+        self._write(title, chart.title, "Caption")
+        run = self._write(picture, "", "Figure").add_run()
+        shape = run.add_picture(io.BytesIO(to_image(chart, "png")), Pt(sizing.width(chart)))
+        # Unless told otherwise, LibreOffice leaves a margin that pushes a picture out of its cell.
+        shape._inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
+        shape._inline.docPr.set("descr", xml_safe(f"{chart.title}. {chart.caption}".strip()))
+        self._write(note, chart.caption, "Table Note")
+
+    def _grid(self, grid: Grid) -> None:
+        self.paragraph(grid.title, "Caption")
+        if grid.checklists:
+            self._checklists(grid.checklists)
+        table = self._table(len(grid.lines), grid_widths(grid, 7.5), "Risk Chart")
+        cells = [row.cells for row in table.rows]
+        for cell in (cell for row in cells for cell in row):
+            self._write(cell.paragraphs[0], "", "Square")
+        for each in (each for line in grid.lines for each in line):
+            cell = cells[each.y][each.x]
+            if isinstance(each, Square):
+                self._square(cell, each, 9.5 if grid.width > 6 else 12)
+                continue
+            if each.rows * each.columns > 1:
+                cell = cell.merge(cells[each.y + each.rows - 1][each.x + each.columns - 1])
+            if each.text:
+                self._label(cell, each)
+        # A merge leaves new paragraphs, which must also keep the chart on one page.
+        for paragraph in table._tbl.xpath(".//w:p"):
+            paragraph.style = self._styles["Square"]
+        self.paragraph("", "Gap").paragraph_format.keep_with_next = True
+        if grid.legend:
+            table = self._table(
+                1, [sizing.WIDE / len(grid.legend)] * len(grid.legend), "Risk Chart"
+            )
+            for cell, (shade, words) in zip(table.rows[0].cells, grid.legend, strict=True):
+                fill, ink = SHADES[shade]
+                _run(self._write(cell.paragraphs[0], "", "Square"), words, ink)
+                _decorate(cell, shading(fill))
+        self._after_table(" ".join(grid.notes))
+
+    def _label(self, cell: _Cell, label: Label) -> None:
+        fill, ink = ("#454B57", "#FFFFFF") if label.is_on else ("#E4E4E4", "#000000")
+        _run(cell.paragraphs[0], label.text, ink).bold = True
+        _decorate(cell, shading(fill), align="center")
+
+    def _square(self, cell: _Cell, square: Square, size: float) -> None:
+        paragraph = cell.paragraphs[0]
+        if not square.risk:
+            paragraph.add_run("–")
+            _decorate(cell, align="center")
+            return
+        fill, ink = SHADES[square.shade]
+        if square.reaches_threshold:
+            _run(paragraph, "▲", ink)
+        risk = _run(paragraph, square.risk, ink)
+        risk.font.size, risk.bold, risk.italic = Pt(size), not square.is_thin, square.is_thin
+        for detail in square.details:
+            _run(paragraph, f"\n{detail}", ink)
+        for run in paragraph.runs if square.is_thin else ():
+            run._r.get_or_add_rPr().append(shading(fill))  # keeps the stripes off the figures
+        sides = ["top", "left", "bottom", "right"]
+        outline = [borders("tcBorders", sides, 24, "0050C8")] if square.is_marked else []
+        _decorate(cell, *outline, shading(fill, square.is_thin), align="center")
+
+    def _checklists(self, checklists: Sequence[Checklist]) -> None:
+        down = math.ceil(len(checklists) / _CHECKLISTS_IN_A_ROW)
+        across = math.ceil(len(checklists) / down)
+        table = self._table(down, [sizing.WIDE / across] * across, "Checklists")
+        cells = [cell for row in table.rows for cell in row.cells]
+        for cell in cells:
+            self._write(cell.paragraphs[0], "", "Checklist")
+        for cell, each in zip(cells, checklists, strict=False):
+            title = " · ".join(filter(None, [each.title, each.state]))
+            cell.paragraphs[0].add_run(xml_safe(title)).bold = True
+            self._write(cell.add_paragraph(), each.lead, "Checklist")
+            for item in each.items:
+                box = "" if item.is_heading else "☑ " if item.is_ticked else "☐ "
+                line = self._write(cell.add_paragraph(), "", "Checklist")
+                line.add_run(xml_safe(box + item.text)).italic = item.is_heading or None
+                line.paragraph_format.left_indent = Pt(10 * (item.depth + 1))
+                line.paragraph_format.first_line_indent = Pt(-10)
+        self.paragraph("", "Gap").paragraph_format.keep_with_next = True
+
+
+def _run(paragraph: Paragraph, text: str, ink: str) -> Run:
+    run = paragraph.add_run(xml_safe(text))
+    run.font.color.rgb = RGBColor.from_string(ink.lstrip("#"))
+    return run
+
+
+def _decorate(cell: _Cell, *properties: Any, align: str = "") -> None:
+    """Word wants borders, then shading, then alignment, in that order."""
+    aligned = [element("vAlign", val=align)] if align else []
+    cell._tc.get_or_add_tcPr().extend([*properties, *aligned])

@@ -1,0 +1,180 @@
+"""Backing a workspace up while it is in use, and restoring a ledger that has lost entries."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from riskcore.errors import Flag, InputError
+from riskcore.formats.v2 import workspace as stored
+from riskcore.formats.versions import LEDGER_FORMAT
+from riskcore.formats.writing import explained, fetch, make_folder, now, patiently, write_file
+from riskcore.gate.clinic import LEAST_TRUST
+from riskcore.gate.states import Change
+from riskcore.monitoring.ledger import Ledger, open_ledger
+from riskcore.text import counted
+from riskcore.workspace import ledger_copies
+from riskcore.workspace.catalogue_copy import write_nameplate
+from riskcore.workspace.ledger_copies import COPY, LedgerLost, Mark
+from riskcore.workspace.project import Project
+from riskcore.workspace.storage import CATALOGUE, LEDGER, assembling, connected, copy_database
+from riskcore.workspace.workspace import Workspace
+
+
+def back_up(workspace: Workspace, folder: Path) -> list[str]:
+    """Makes `folder` a workspace that holds all that this one does. Gives what was found damaged.
+
+    Ledgers are copied after the catalogue, so none has fewer entries than the catalogue expects.
+    """
+    catalogue = workspace.catalogue
+    damaged = []
+    with assembling(folder) as partial:
+        # While the lock is held, no file is added or tidied away. Readers go on.
+        with (
+            catalogue.open(write=True) as locked,
+            connected(catalogue.folder / CATALOGUE) as source,
+        ):
+            names = {row["id"]: row["name"] for row in catalogue.visible(locked)}
+            copy_database(source, partial / CATALOGUE)
+            for identifier, name in names.items():
+                make_folder(target := partial / "projects" / identifier)
+                write_nameplate(locked, identifier, target)
+                for digest in Project(catalogue, identifier).needed_files(locked):
+                    try:
+                        content = fetch(catalogue.project_folder(identifier) / digest)
+                    except InputError:
+                        damaged.append(f"A stored file of “{name}” is damaged, and was left out.")
+                    else:
+                        write_file(target / digest, content)
+        for identifier, name in names.items():
+            project = Project(catalogue, identifier)
+            if not _copy_ledger(project, partial / "projects" / identifier / LEDGER):
+                damaged.append(
+                    f"The ledger of “{name}” is not whole. Restore it, and back up again."
+                )
+    return damaged
+
+
+def _copy_ledger(project: Project, target: Path) -> bool:
+    try:
+        with open_ledger(project) as ledger:
+            if ledger_copies.is_whole(ledger.database, project):
+                copy_database(ledger.database, target)
+                return True
+    except LedgerLost:
+        pass
+    with _read(_best(project, None).path) as database:
+        copy_database(database, target)
+    return False
+
+
+@dataclass(frozen=True)
+class Rescue:
+    path: Path | None  # of the fullest sound copy
+    entries: int
+    lost: int
+
+    def __str__(self) -> str:
+        if not self.lost:
+            return f"A sound copy has all of the ledger's entries ({self.entries:,})."
+        found = "No sound copy was found" if not self.path else "The fullest sound copy is older"
+        return f"{found}, so at least {counted(self.lost, 'ledger row')} would stay lost."
+
+
+@contextmanager
+def _read(path: Path | None) -> Iterator[sqlite3.Connection]:
+    """Reads a ledger into memory, so that its own file is left as it is. With no path, it is empty."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+        if path:
+            with connected(path) as source:
+                source.backup(database)
+        else:
+            database.executescript(
+                f"{';'.join(stored.LEDGER)}; PRAGMA user_version = {LEDGER_FORMAT}"
+            )
+        yield database
+
+
+def _best(project: Project, backup: Path | None) -> Rescue:
+    paths = [project.path(COPY), project.path(LEDGER)]
+    if backup:
+        if not (backup / "projects" / project.id).is_dir():
+            raise InputError(f"“{backup}” is not a backup that holds this project.")
+        paths += [backup / "projects" / project.id / name for name in (LEDGER, COPY)]
+    best, most = None, 0
+    for path in filter(Path.exists, paths):
+        with suppress(InputError), _read(path) as database:
+            whole = ledger_copies.is_whole(database, project)
+            if whole and (entries := sum(ledger_copies.sizes(database).values())) > most:
+                best, most = path, entries
+    return Rescue(best, most, max(ledger_copies.mark_of(project).entries - most, 0))
+
+
+def rescue(project: Project, backup: Path | None = None) -> Rescue:
+    """Says what restoring would bring back."""
+    try:
+        with open_ledger(project) as ledger:
+            whole = ledger_copies.is_whole(ledger.database, project)
+    except LedgerLost:
+        whole = False
+    found = _best(project, backup)
+    if whole and not _goes_further(found.path, project):
+        raise InputError(
+            "The ledger is whole, and no copy has all of its patients and more, so there is nothing to restore."
+        )
+    return found
+
+
+def _goes_further(path: Path | None, project: Project) -> bool:
+    """A full backup may turn up after a loss was accepted. It must hold whatever was entered since."""
+    with open_ledger(project) as ledger, _read(path) as database:
+        pairs = [
+            (ledger.rows(each), Ledger(database).rows(each)) for each in ("records", "outcomes")
+        ]
+    return all(own == other[: len(own)] for own, other in pairs) and any(
+        own != other for own, other in pairs
+    )
+
+
+def restore(project: Project, backup: Path | None = None, accept_loss: bool = False) -> Rescue:
+    """Puts the fullest sound copy in the ledger's place, and sets the damaged file aside.
+
+    Lost entries may have held a pause, so every model is paused if any stay lost.
+    """
+    mark = ledger_copies.mark_of(project)
+    found = rescue(project, backup)
+    if found.lost and not accept_loss:
+        raise InputError(
+            f"{found} Give a later backup",
+            Flag("--from"),
+            ", or go on without them",
+            Flag("--accept-loss"),
+            ". The models are then paused, until better outcomes or an override.",
+        )
+    path = project.path(LEDGER)
+    latest = {each.family: each.number for each in (*project.versions(), project.current()) if each}
+    with _read(found.path) as database, project.open(write=True) as catalogue:
+        if ledger_copies.mark_of(project) != mark:
+            raise InputError("Somebody else has just restored the ledger.")
+        ledger = Ledger(database)
+        before = ledger_copies.sizes(database)
+        for family, number in latest.items() if found.lost else ():
+            for kind in ("paused", "held"):
+                at = ledger.clock()
+                ledger.append_change(
+                    Change(at, at, family, number, kind, "lost_entries", LEAST_TRUST, 0.0)
+                )
+        ledger_copies.seal(database, project, before)
+        with explained(path):
+            aside = f"ledger-damaged-{now()[:23].replace(':', '')}"
+            for old in (path, path.with_name(f"{LEDGER}-journal")):
+                if old.exists():
+                    patiently(os.replace, old, old.with_name(old.name.replace("ledger", aside)))
+        copy_database(database, path)
+        ledger_copies.set_mark(catalogue, project, Mark(sum(ledger.size()), "restored"))
+        loss = f", and accepted the loss of {counted(found.lost, 'row')}" if found.lost else ""
+        project.catalogue.record(catalogue, project.id, f"restored the ledger{loss}")
+    with open_ledger(project, write=True):  # makes its copy anew
+        return found

@@ -1,0 +1,77 @@
+"""A project as one file, to move it to another workspace. That file holds the patients."""
+
+import json
+from dataclasses import asdict, astuple
+
+from riskcore.formats.export import export_from_bytes, export_to_bytes
+from riskcore.formats.settings import (
+    manuscript_from_json,
+    manuscript_to_json,
+    mapping_to_json,
+    settings_from_json,
+    settings_to_json,
+    settings_to_record,
+)
+from riskcore.formats.writing import fetch
+from riskcore.monitoring.ledger import COLUMNS, open_ledger
+from riskcore.workspace.project import Project
+from riskcore.workspace.versions import Version
+from riskcore.workspace.workspace import Workspace
+
+
+def exported_uploads(project: Project) -> list[tuple[str, str, bool]]:
+    """The digest, name and origin of the present file, and of each that a version was trained on."""
+    needed = {project.info().data, *(version.data for version in project.versions())}
+    with project.open() as database:
+        query = "SELECT digest, name, simulated FROM uploads WHERE project = ?"
+        return [tuple(row) for row in database.execute(query, (project.id,)) if row[0] in needed]
+
+
+def export_project(project: Project) -> bytes:
+    info = project.info()
+    with open_ledger(project) as ledger:
+        entries = {table: ledger.rows(table) for table in COLUMNS}
+    listing = {
+        "name": info.name,
+        "settings": settings_to_record(info.settings),
+        "mapping": json.loads(mapping_to_json(info.mapping)),
+        "manuscript": json.loads(manuscript_to_json(project.manuscript())),
+        "data": info.data,
+        "current": info.current,
+        "uploads": exported_uploads(project),
+        "versions": list(map(asdict, project.versions())),
+    }
+    return export_to_bytes(listing | entries, lambda digest: fetch(project.path(digest)))
+
+
+def import_project(workspace: Workspace, data: bytes) -> Project:
+    listing, files = export_from_bytes(data)
+    settings = settings_to_json(settings_from_json(json.dumps(listing["settings"])))
+    with workspace.creating(listing["name"]) as project:
+        with project.open(write=True) as database:
+            for content in files:
+                project.store(content)
+            values = (
+                settings,
+                json.dumps(listing["mapping"]),
+                listing["data"],
+                listing["current"],
+                project.id,
+            )
+            database.execute(
+                "UPDATE projects SET settings = ?, mapping = ?, data = ?, current = ? WHERE id = ?",
+                values,
+            )
+            uploads = [(project.id, *upload) for upload in listing["uploads"]]
+            database.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", uploads)
+            versions = [(project.id, *astuple(Version(**each))) for each in listing["versions"]]
+            database.executemany(
+                "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", versions
+            )
+            project.catalogue.record(database, project.id, "imported the project")
+        project.revise(lambda _: manuscript_from_json(json.dumps(listing.get("manuscript", {}))))
+        with open_ledger(project, write=True) as ledger:
+            ledger.append_rows("records", listing["records"])
+            ledger.append_rows("outcomes", listing["outcomes"])
+            ledger.append_rows("changes", listing["changes"])
+    return project

@@ -1,0 +1,260 @@
+"""Further tables: finding them among files and sheets, and reading a long one part by part."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from riskcore.arrays import Ints
+from riskcore.errors import InputError, refusing
+from riskcore.notices import Notice, added_up
+from riskcore.sources.bundles import TableFile, Tables
+from riskcore.sources.cells import Cells, Column, column_of_array
+from riskcore.sources.files import WORKBOOK, NoRows, load, opened, read_cells, read_in_parts
+from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import match_names, name_key, tidy
+from riskcore.sources.table_finding import Expected
+from riskcore.sources.workbooks import visible_sheets
+from riskcore.text import quoted
+
+_PARQUET_ROWS = 500_000
+_DAMAGED_PARQUET = "The Parquet file is damaged, or has columns that cannot be read."
+
+Piece = TypeVar("Piece")
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column as its different cells, so that each is looked at once."""
+
+    distinct: Column
+    index: Ints  # of each row, among them
+
+    @classmethod
+    def of(cls, column: Column) -> "Coded":
+        texts, index = _encoded(column.texts)
+        if column.exact is None:
+            return cls(replace(column, texts=texts), index)
+        index, cases = pd.factorize(2 * index + column.exact)
+        return cls(replace(column, texts=texts.take(cases // 2), exact=cases % 2 == 1), index)
+
+    def of_rows(self, rows: Ints | slice) -> "Coded":
+        """Also drops the cells that only other rows hold, so that those can have no effect."""
+        index = self.index[rows]
+        used = np.zeros(len(self.distinct.texts), dtype=bool)
+        used[index] = True
+        return Coded(self.distinct.take(np.flatnonzero(used)), (np.cumsum(used) - 1)[index])
+
+
+Part = dict[str, Coded]
+
+
+def _encoded(array: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Ints]:
+    if pa.types.is_dictionary(array.type):
+        (coded,) = array.chunks
+        distinct = pa.chunked_array([coded.dictionary, pa.nulls(1, coded.dictionary.type)])
+        return distinct, coded.indices.cast(pa.int64()).fill_null(len(distinct) - 1).to_numpy()
+    chunks = array.dictionary_encode(null_encoding="encode").chunks
+    index = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=np.int64)
+    return pa.chunked_array([chunks[-1].dictionary]), index
+
+
+def taken_or_blank(column: Column, rows: Ints) -> Column:
+    """Takes rows, of which −1 stands for an empty cell."""
+    exact = None if column.exact is None else column.exact[rows]
+    return replace(column, texts=column.texts.take(pa.array(rows, mask=rows < 0)), exact=exact)
+
+
+def sheet_names(content: bytes | Path) -> list[str]:
+    """Lists a workbook's visible sheets, and nothing for any other file."""
+    with (
+        refusing(f"The file “{content if isinstance(content, Path) else ''}” cannot be opened."),
+        opened(content) as file,
+    ):
+        start = file.read(4)
+    if start in WORKBOOK:
+        with suppress(
+            InputError
+        ):  # a zipped table, or a damaged file, which reading it will report
+            return visible_sheets(content if isinstance(content, bytes) else load(content))
+    return []
+
+
+def tables_in(file: TableFile) -> dict[str, TableFile]:
+    """Names the tables of a further file: each sheet, if it has several, or else the file."""
+    sheets = sheet_names(file.content)
+    stem = PurePath(file.file_name.removesuffix(".gz")).stem
+    return dict.fromkeys(sheets if len(sheets) > 1 else [tidy(stem) or "table"], file)
+
+
+def with_sheets(data: bytes, sheet: str | None, tables: Tables) -> dict[str, TableFile]:
+    """Adds the other sheets of the workbook whose `sheet` has the patients."""
+    others = [name for name in sheet_names(data) if name != sheet]
+    return dict.fromkeys(others, TableFile("", data)) | dict(tables)
+
+
+def find_table(tables: Tables, name: str) -> TableFile | None:
+    return tables.get(name) or {name_key(key): file for key, file in tables.items()}.get(
+        name_key(name)
+    )
+
+
+def read_main(
+    data: bytes, options: ReadOptions, further: Iterable[str], expected: Expected | None = None
+) -> Cells:
+    """Reads the table of patients. A sheet that is known as a further table is never the default."""
+    taken = set(map(name_key, further))
+    sheets = sheet_names(data) if taken and options.sheet is None else []
+    free = [name for name in sheets if name_key(name) not in taken]
+    if len(free) in (0, len(sheets)):
+        return read_cells(data, options, expected)
+    found, errors = [], []
+    for name in free:
+        try:
+            found.append(read_cells(data, replace(options, sheet=name), expected))
+        except InputError as error:
+            errors.append(error)
+    if not found:
+        raise errors[0]
+    return max(found, key=lambda cells: len(cells) * len(cells.columns))
+
+
+@dataclass(frozen=True)
+class FurtherTable:
+    name: str
+    file: TableFile
+    options: ReadOptions
+    renamed: Mapping[str, str] = field(default_factory=dict)  # a new file's test, and the model's
+    told: dict[int, tuple[Notice, ...]] = field(default_factory=dict, compare=False)  # of each part
+
+    @cached_property
+    def sheets(self) -> list[str]:
+        return sheet_names(self.file.content)
+
+    @property
+    def notices(self) -> list[Notice]:
+        """How the table was read. A footer's rows match no key, and are counted as that."""
+        found = (each for part in self.told.values() for each in part if each.code != "footer_kept")
+        return [
+            replace(
+                each,
+                column=None,
+                values=each.values | {"table": self.name, "of": each.column or ""},
+            )
+            for each in added_up(found)
+        ]
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"In the table “{self.name}”: ", *error.args) from None
+
+    def _cells(self, names: Sequence[str]) -> Iterator[Cells]:
+        sheets = {name_key(name): name for name in self.sheets}
+        sheet = sheets.get(name_key(self.options.sheet or self.name))
+        expected = dict.fromkeys(map(name_key, names)) or None
+        options = replace(self.options, sheet=sheet)
+        for number, (cells, _) in enumerate(read_in_parts(self.file.content, options, expected)):
+            self.told[number] = cells.notices
+            yield cells
+
+    def _parquet(self, names: Sequence[str]) -> Iterator[list[Coded]]:
+        with refusing(_DAMAGED_PARQUET), opened(self.file.content) as stream:
+            own = [n for n in parquet.read_schema(stream).names if not n.startswith("__index_")]
+            file = parquet.ParquetFile(stream, read_dictionary=own, pre_buffer=False)
+            wanted = [own[at] for at in _places(list(map(tidy, own)), names)] or own
+            for batch in file.iter_batches(_PARQUET_ROWS, columns=wanted, use_threads=False):
+                encoded = {name: _encoded(pa.chunked_array([batch[name]])) for name in wanted}
+                yield [
+                    Coded(replace(column_of_array(values), name=tidy(name)), index)
+                    for name, (values, index) in encoded.items()
+                ]
+
+    def _is_parquet(self) -> bool:
+        if self.sheets:
+            return False
+        with opened(self.file.content) as file:
+            return file.read(4) == b"PAR1"
+
+    def parts(self, names: Sequence[str]) -> Iterator[Part]:
+        """Gives none for a header alone, as a patient with no diagnoses has."""
+        names = list(dict.fromkeys(names))
+        with self._blamed():
+            if self._is_parquet():
+                yield from (
+                    dict(zip(names, part, strict=True)) for part in ahead(self._parquet(names))
+                )
+                return
+            try:
+                for cells in ahead(self._cells(names)):
+                    places = _places([column.name for column in cells.columns], names)
+                    yield {
+                        name: Coded.of(cells.columns[at])
+                        for name, at in zip(names, places, strict=True)
+                    }
+            except NoRows as header:
+                _places(header.names, names)
+
+    def headings(self) -> list[str]:
+        with self._blamed():
+            if self._is_parquet():
+                with refusing(_DAMAGED_PARQUET), opened(self.file.content) as stream:
+                    return list(map(tidy, parquet.read_schema(stream).names))
+            try:
+                return [column.name for column in next(self._cells(())).columns]
+            except NoRows as header:
+                return header.names
+
+    def start(self) -> Cells:
+        """Reads the first part, to show it and to guess what its columns are for."""
+        with self._blamed():
+            if not self._is_parquet():
+                return next(self._cells(()))
+            if not (columns := next(self._parquet(()), None)):
+                raise InputError("The file has column names but no rows.")
+            lines = np.arange(len(columns[0].index)) + 1
+            return Cells([each.distinct.take(each.index) for each in columns], lines)
+
+    def whole(self, key: str) -> tuple[Column, list[Column]]:
+        """Reads all of a table with one row a patient: its key, and its other columns."""
+        with self._blamed():
+            first, *rest = self._cells([key])
+            columns = [
+                replace(
+                    column,
+                    texts=pa.chunked_array(
+                        chunk
+                        for cells in (first, *rest)
+                        for chunk in cells.columns[at].texts.cast(pa.large_string()).chunks
+                    ),
+                )
+                for at, column in enumerate(first.columns)
+            ]
+            (at,) = _places([column.name for column in columns], [key])
+        return columns.pop(at), columns
+
+
+def ahead(parts: Iterator[Piece]) -> Iterator[Piece]:
+    """Reads the next part while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, parts, None)
+        while (part := coming.result()) is not None:
+            coming = pool.submit(next, parts, None)
+            yield part
+
+
+def _places(present: list[str], names: Sequence[str]) -> list[int]:
+    matched = match_names(present, names)
+    if absent := [name for name in names if name not in matched]:
+        raise InputError(f"There is no column {quoted(absent)}. It has {quoted(present[:12])}.")
+    return list(map(matched.index, names))

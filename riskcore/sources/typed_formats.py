@@ -1,0 +1,133 @@
+"""Files that store types and labels: SPSS, Stata, SAS and Parquet."""
+
+import codecs
+import io
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyreadstat
+from pyarrow import parquet
+
+from riskcore.errors import InputError, refusing
+from riskcore.notices import of_counts
+from riskcore.sources.absence import no_answers
+from riskcore.sources.cells import Column, cell_text, column_of_array
+from riskcore.sources.limits import check_bytes, check_shape
+from riskcore.sources.spellings import tidy
+from riskcore.sources.typed_dates import clock_of
+
+_READERS: dict[str, Callable[..., Any]] = {
+    "SPSS": partial(pyreadstat.read_sav, user_missing=True),
+    "Stata": partial(pyreadstat.read_dta, user_missing=True),
+    "SAS": partial(pyreadstat.read_sas7bdat, user_missing=True),
+    # `read_xport` is this call, but does not pass `user_missing` on.
+    "SAS transport": lambda file, **options: pyreadstat.pyreadstat.parser_entry_point(  # type: ignore[attr-defined]
+        file, "xport", user_missing=True, **options
+    ),
+}
+_SIGNATURES = {
+    "Parquet": (b"PAR1",),
+    "SPSS": (b"$FL2", b"$FL3"),
+    "Stata": (
+        b"<stata_dta>",
+        *(bytes([v, order, 1, 0]) for v in range(110, 116) for order in (1, 2)),
+    ),
+    "SAS": (bytes(12) + b"\xc2\xea\x81\x60",),
+    "SAS transport": (b"HEADER RECORD*******LIB",),
+}
+
+
+def typed_format_of(data: bytes) -> str | None:
+    return next((name for name, starts in _SIGNATURES.items() if data.startswith(starts)), None)
+
+
+def read_typed(data: bytes, kind: str, encoding: str | None) -> list[Column]:
+    with refusing(
+        f"The {kind} file is damaged, or has columns or an encoding that cannot be read. "
+        "Save it again, or export it as CSV."
+    ):
+        return _parquet(data) if kind == "Parquet" else _labelled(data, kind, encoding)
+
+
+def _parquet(data: bytes) -> list[Column]:
+    file = parquet.ParquetFile(pa.BufferReader(data), pre_buffer=False)
+    check_shape(file.metadata.num_rows, file.metadata.num_columns)
+    groups = (file.metadata.row_group(index) for index in range(file.num_row_groups))
+    check_bytes(sum(group.total_byte_size for group in groups))
+    table = file.read(use_threads=False)  # so that no thread outlives a command
+    return [
+        replace(column_of_array(array), name=name)
+        for name, array in zip(table.column_names, table.columns, strict=True)
+        if not name.startswith("__index_level_")
+    ]
+
+
+def _labelled(data: bytes, kind: str, encoding: str | None) -> list[Column]:
+    # ReadStat knows other encodings than Python, by other names. In Latin-1 it hands over the bytes.
+    read = partial(
+        _READERS[kind], encoding=encoding and "ISO-8859-1", disable_datetime_conversion=True
+    )
+    decoded = partial(_decoded, encoding=encoding)
+    _, meta = read(io.BytesIO(data), metadataonly=True)
+    check_shape(meta.number_rows or 0, meta.number_columns)
+    frame, meta = read(io.BytesIO(data))
+    columns = []
+    for name, values in frame.items():
+        stored_as = meta.readstat_variable_types[name]
+        is_text = stored_as == "string"
+        labels = meta.variable_value_labels.get(name, {})
+        codes = {
+            decoded(cell_text(code)): tidy(decoded(text))
+            for code, text in labels.items()
+            if not isinstance(code, str) or is_text  # not those of .a to .z, which no cell keeps
+        }
+        clock = None if is_text else clock_of(kind, meta.original_variable_types[name] or "")
+        declared = values.isin(meta.missing_user_values.get(name, []))  # such as .a
+        for span in meta.missing_ranges.get(name, []):
+            declared |= values.between(span["lo"], span["hi"]) & (values != "")
+        if clock:  # a code would pass for a date
+            declared |= values.isin(
+                [code for code in labels if cell_text(code) in no_answers(codes)]
+            )
+        values = values.mask(declared)
+        if is_text:
+            values = values.map(decoded, na_action="ignore") if encoding else values
+            column = column_of_array(pa.table({"values": values})[0])
+        elif clock:
+            column, codes = clock(values.to_numpy(float)), {}
+        else:
+            column = _numbers(values, stored_as)
+        columns.append(
+            replace(
+                column,
+                name=decoded(name),
+                label=tidy(decoded(meta.column_names_to_labels.get(name) or "")),
+                codes={code: label for code, label in codes.items() if label},
+                notices=tuple(of_counts({"declared_missing": declared.sum()})),
+            )
+        )
+    return columns
+
+
+def _numbers(values: pd.Series, stored_as: str) -> Column:
+    """A number that is stored in 4 bytes has been widened since, and is narrowed again."""
+    array = pa.array(values.to_numpy(np.float32 if stored_as == "float" else float))
+    column = column_of_array(pa.chunked_array([array]))
+    return replace(column, exact=None) if stored_as.startswith("int") else column
+
+
+def _decoded(text: str, encoding: str | None) -> str:
+    """Decodes bytes that were read as Latin-1. A field of fixed width may end inside a character."""
+    if encoding is None or text.isascii():
+        return text
+    try:
+        return codecs.getincrementaldecoder(encoding)().decode(text.encode("latin-1"))
+    except UnicodeError:
+        raise InputError(
+            f"The file's text is not {encoding}. Name another encoding, or none."
+        ) from None

@@ -1,0 +1,214 @@
+"""Excel's zipped workbooks. Calamine reads the values, and the sheet's XML tells what it leaves out."""
+
+import io
+import posixpath
+import re
+import zipfile
+from dataclasses import replace
+from datetime import date, time
+from functools import cached_property
+from xml.etree import ElementTree
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
+
+from riskcore.arrays import Bools, Ints
+from riskcore.sources.cells import Percent
+from riskcore.sources.limits import MOST_SHEET_CELLS, check_shape
+from riskcore.sources.sheets import Book, Place, Sheet, format_symbols
+
+WORKBOOK = "xl/workbook.xml"
+_BUILT_IN_PERCENT = {"9": "0%", "10": "0.00%"}
+_SPARE_CELLS = 1_000_000  # empty ones, which Calamine may allocate between those that are filled
+_CELL = b"<c "
+_REFERENCE = re.compile(rb"""\br=["']([A-Z]*\d+)["']""")
+_NOT_A_NUMBER = r"""^[^>]*\bt=["'][^n]"""
+
+
+def open_xlsx(data: bytes) -> Book:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return Book(_visible(book), _Package(zipfile.ZipFile(io.BytesIO(data)), book).read)
+
+
+def open_xlsb(data: bytes) -> Book:
+    """The binary kind, of which only the values are known."""
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return Book(_visible(book), lambda name: _values(book, name))
+
+
+def _visible(book: CalamineWorkbook) -> dict[str, bool]:
+    return {
+        sheet.name: sheet.visible == SheetVisibleEnum.Visible
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet
+    }
+
+
+def _values(book: CalamineWorkbook, name: str) -> Sheet:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    check_shape(sheet.height, sheet.width, MOST_SHEET_CELLS)
+    values = np.array(sheet.to_python(), dtype=object).reshape(sheet.height, sheet.width)
+    top, left = sheet.start or (0, 0)
+    rows, columns = top + np.arange(sheet.height), left + np.arange(sheet.width)
+    return Sheet(values, rows, columns, sheet.merged_cell_ranges or ())
+
+
+class _Markup:
+    """A sheet's XML, cut at the start of each cell so that all cells are searched at once."""
+
+    def __init__(self, xml: bytes) -> None:
+        if prefix := re.search(rb"<(\w+:)worksheet\b", xml[:2000]):
+            xml = xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
+        references = self._cut(xml)
+        if references.null_count or b"<c>" in xml:
+            references = self._cut(_with_references(xml))
+        letters = references.field("column").dictionary_encode()
+        known = [xl_cell_to_rowcol(f"{each.decode()}1")[1] for each in letters.dictionary.tolist()]
+        self.columns: Ints = np.array(known, dtype=np.int64)[np.asarray(letters.indices)]
+        self.rows: Ints = np.asarray(references.field("row").cast(pa.int64())) - 1
+        self.filled = ~self.matching("^[^>]*/>")
+
+    def _cut(self, xml: bytes) -> pa.StructArray:
+        self.xml = xml
+        pieces = pc.split_pattern(pa.array([xml], pa.large_binary()), _CELL).values
+        self._top: bytes = pieces[0].as_py()
+        self.cells = pieces[1:]
+        return pc.extract_regex(
+            self.cells, r"""^(?:[^>]*\s)??r=["'](?P<column>[A-Z]+)(?P<row>\d+)"""
+        )
+
+    def matching(self, pattern: str) -> Bools:
+        return np.asarray(pc.match_substring_regex(self.cells, pattern))
+
+    def places(self, cells: Bools) -> list[Place]:
+        return list(zip(self.rows[cells].tolist(), self.columns[cells].tolist(), strict=True))
+
+    def hidden_rows(self) -> list[int]:
+        tags = re.findall(rb"""<row [^>]*\bhidden=["'](?:1|true)[^>]*""", self.xml)
+        return [int(found[1]) - 1 for tag in tags if (found := _REFERENCE.search(tag))]
+
+    def moved(self, rows: Ints, columns: Ints) -> bytes:
+        """Gives the XML with each filled cell at another place."""
+        cells = self.cells.tolist()
+        for index in np.flatnonzero(
+            self.filled & ((rows != self.rows) | (columns != self.columns))
+        ):
+            reference = f'r="{xl_rowcol_to_cell(int(rows[index]), int(columns[index]))}"'
+            cells[index] = _REFERENCE.sub(reference.encode(), cells[index], count=1)
+        return _CELL.join([self._top, *cells])
+
+
+def _with_references(xml: bytes) -> bytes:
+    """Writes out the place of each row and cell that only follows the one before it."""
+    row = column = -1
+
+    def placed(tag: re.Match[bytes]) -> bytes:
+        nonlocal row, column
+        given = _REFERENCE.search(tag[2])
+        if tag[1] == b"row":
+            row, column = int(given[1]) - 1 if given else row + 1, -1
+        else:
+            row, column = xl_cell_to_rowcol(given[1].decode()) if given else (row, column + 1)
+        reference = str(row + 1) if tag[1] == b"row" else xl_rowcol_to_cell(row, column)
+        return tag[0] if given else b'<%b r="%b"%b>' % (tag[1], reference.encode(), tag[2])
+
+    return re.sub(rb"<(row|c)\b([^>]*)>", placed, xml)
+
+
+class _Package:
+    def __init__(self, archive: zipfile.ZipFile, book: CalamineWorkbook) -> None:
+        self._archive = archive
+        self._book = book
+        self._workbook = ElementTree.fromstring(archive.read(WORKBOOK))
+        self._links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+
+    def _part(self, target: str) -> str:
+        """Finds a link's entry in the zip, whose names need not agree with it in case."""
+        path = posixpath.normpath(posixpath.join("/xl", target.removeprefix("xl/")))[1:].lower()
+        return next(name for name in self._archive.namelist() if name.lower() == path)
+
+    def _part_of_sheet(self, name: str) -> str:
+        sheet = next(e for e in self._workbook.iterfind(".//{*}sheet") if e.get("name") == name)
+        link = next(value for key, value in sheet.items() if key.endswith("}id"))
+        return self._part(next(e.attrib["Target"] for e in self._links if e.get("Id") == link))
+
+    @cached_property
+    def _percent_styles(self) -> list[int]:
+        if "xl/styles.xml" not in self._archive.namelist():
+            return []
+        styles = ElementTree.fromstring(self._archive.read("xl/styles.xml"))
+        formats = _BUILT_IN_PERCENT | {
+            each.get("numFmtId", ""): each.get("formatCode", "")
+            for each in styles.iterfind("{*}numFmts/{*}numFmt")
+        }
+        return [
+            index
+            for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+            if "%" in format_symbols(formats.get(style.get("numFmtId", ""), ""))
+        ]
+
+    def read(self, name: str) -> Sheet:
+        part = self._part_of_sheet(name)
+        markup = _Markup(self._archive.read(part))
+        sheet = self._loaded(name, part, markup)
+        uncomputed = self._uncomputed(markup)
+        numbers = markup.matching(r"^[^>]*[^/]>\s*(<f[^>]*>([^<]*</f>)?\s*)?<v>[^<]")
+        numbers &= ~markup.matching(_NOT_A_NUMBER)
+
+        def at(cells: Bools) -> tuple[Ints, Ints]:
+            return (
+                sheet.rows.searchsorted(markup.rows[cells]),
+                sheet.columns.searchsorted(markup.columns[cells]),
+            )
+
+        if styles := "|".join(map(str, self._percent_styles)):
+            shares = at(numbers & markup.matching(rf"""^[^>]*\bs=["']({styles})["']"""))
+            sheet.values[shares] = np.fromiter(map(Percent, sheet.values[shares]), object)
+        # Calamine rounds more digits than a float holds, and makes a date of a code such as −99.
+        whole = numbers & markup.matching(r"<v>(-\d+|\d{16,})</v>")
+        digits = pc.extract_regex(markup.cells.filter(whole), r"<v>(?P<digits>[-\d]+)").field(0)
+        sheet.values[at(whole)] = np.array(
+            [
+                int(text) if len(text) > 15 or isinstance(value, date | time) else value
+                for text, value in zip(digits.tolist(), sheet.values[at(whole)], strict=True)
+            ],
+            dtype=object,
+        )
+        sheet.values[at(numbers & uncomputed)] = ""
+        failed = {
+            "error_cells": markup.places(markup.matching(r"""^[^>]*\bt=["']e["']""") & ~uncomputed),
+            "uncomputed_cells": markup.places(uncomputed),
+        }
+        return replace(sheet, hidden_rows=markup.hidden_rows(), failed=failed)
+
+    def _loaded(self, name: str, part: str, markup: _Markup) -> Sheet:
+        """Calamine allocates every cell up to the farthest, so it gets a copy without any wide gaps."""
+        rows, columns = (np.unique(each[markup.filled]) for each in (markup.rows, markup.columns))
+        check_shape(len(rows), len(columns), MOST_SHEET_CELLS)
+        extent = (rows.max(initial=0) + 1) * (columns.max(initial=0) + 1)
+        if extent - len(rows) * len(columns) < _SPARE_CELLS and columns.max(initial=0) < 1000:
+            return _values(self._book, name)
+        xml = markup.moved(rows.searchsorted(markup.rows), columns.searchsorted(markup.columns))
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:
+            for entry in self._archive.namelist():
+                if entry == part or not entry.startswith("xl/worksheets/"):
+                    archive.writestr(entry, xml if entry == part else self._archive.read(entry))
+        copy.seek(0)
+        sheet = _values(CalamineWorkbook.from_filelike(copy), name)
+        return replace(sheet, rows=rows[sheet.rows], columns=columns[sheet.columns])
+
+    def _uncomputed(self, markup: _Markup) -> Bools:
+        """The formulas with no result. A program that cannot calculate may also store 0 for all of them."""
+        formulas = markup.matching(r"^[^>]*[^/]>\s*<f[ />]")
+        if not formulas.any():
+            return formulas
+        to_calculate = any(
+            each.get("fullCalcOnLoad") in ("1", "true")
+            for each in self._workbook.iterfind("{*}calcPr")
+        )
+        if to_calculate and markup.matching("<v>0</v>")[formulas].all():
+            return formulas
+        return formulas & ~markup.matching(r"""<v( [^>]*)?>[^<]|<is>|^[^>]*\bt=["']str["'].*<v""")

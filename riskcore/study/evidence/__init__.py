@@ -1,0 +1,1 @@
+"""What is known about a scorer from the patients that it was trained on."""

@@ -1,0 +1,38 @@
+"""A study's verdict, with the limits that bear on it."""
+
+from dataclasses import replace
+
+from riskcore.cohort.unusable import LEAK
+from riskcore.models.published.model import PUBLISHED
+from riskcore.notices import Notice
+from riskcore.study.evidence.parameters import sample_size
+from riskcore.study.study import Study
+from riskcore.text import quoted
+from riskcore.validation.elsewhere import Elsewhere
+
+
+def faults_elsewhere(study: Study, model: str) -> list[Notice]:
+    """Where a model failed on the later patients or at other sites. A recalibration mends its level."""
+    validation = study.validation
+    found = Elsewhere(study.performance, validation.later_patients, validation.sites).faults(model)
+    mended = ("fails_later", "off_later") if model in study.recalibration else ()
+    return [each for each in found if each.code not in mended]
+
+
+def of_size(study: Study) -> list[Notice]:
+    """Says if the sample is short. With under half of the needed patients, the model is exploratory."""
+    size = sample_size(study)
+    if size.grade == "too_small" and study.chosen != PUBLISHED.key:
+        return [replace(size.notice, code="exploratory")]
+    return [] if size.grade == "enough" else [size.notice]
+
+
+def verdict_of(study: Study) -> list[Notice]:
+    """What cross-validation found, and then what the other tests and the sample's size add."""
+    verdict = study.validation.verdict
+    if not study.is_trained or not (model := verdict.recommended or verdict.fallback):
+        leaks = [name for name, why in study.description.left_out.items() if why == LEAK]
+        held = [Notice("held_back", values={"names": quoted(leaks[:5])})] if leaks else []
+        return [*verdict.notices, *held]
+    exploratory = [each for each in of_size(study) if each.code == "exploratory"]
+    return [*verdict.notices, *faults_elsewhere(study, model), *exploratory]

@@ -1,0 +1,338 @@
+"""Every fit of a training run, and what the held-out patients say about the models."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Bools, Floats, Ints
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.unusable import words_of
+from riskcore.errors import InputError
+from riskcore.inputs.conditions import Condition
+from riskcore.inputs.values import as_numbers
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.protocol import ModelKind, Models, NamesColumns, Risks
+from riskcore.models.registry import BASELINE, MODELS
+from riskcore.models.sample import Sample
+from riskcore.notices import Notice
+from riskcore.stats.outcome import Outcome
+from riskcore.study.settings import Settings
+from riskcore.study.training.existing_scores import compare_existing
+from riskcore.study.training.predictor_selection import (
+    Selection,
+    chosen_for,
+    risks_by_size,
+    summarise_choice,
+)
+from riskcore.validation.existing import ScoreComparison
+from riskcore.validation.observed import Observed
+from riskcore.validation.performance import Performance, score_models
+from riskcore.validation.resampling import (
+    Division,
+    cross_validation,
+    default_repeats,
+    earlier_and_later,
+    run_all,
+)
+from riskcore.validation.subgroups import Breakdown, break_down, by_level, divide, thirds
+from riskcore.validation.verdict import Verdict, reach_verdict
+
+Progress = Callable[[float, str], None]  # the share done, and what is being done
+
+MOST_SITES = 30
+_USUAL_SUBGROUPS = ("sex", "gender", "age", "race", "ethnicity")
+
+
+@dataclass(frozen=True)
+class Validation:
+    folds: int
+    repeats: int
+    performances: tuple[Performance, ...]  # one a horizon; all else is at the primary one
+    verdict: Verdict
+    without_missingness: Performance | None
+    subgroups: tuple[Breakdown, ...]
+    sites: Breakdown | None  # each scored by models that never saw it
+    later_patients: Performance | None
+    existing_score: ScoreComparison | None
+    recurrence: tuple[float, ...]  # for each condition, the share of folds that found its like
+    skipped: tuple[Notice, ...]  # analyses that could not be done, and why
+    published: ScoreComparison | None = None
+    selection: Selection | None = None
+
+    @property
+    def existing(self) -> list[ScoreComparison]:
+        return [each for each in (self.published, self.existing_score) if each]
+
+
+@dataclass(frozen=True)
+class _Task:
+    purpose: str
+    split: Division
+    settings: Settings
+    required: bool = True
+    by_size: bool = False  # whether to try other numbers of predictors too
+    kinds: dict[str, ModelKind[Any, Any]] = field(init=False)  # for other processes
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kinds", self.settings.kinds)
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    models: Models
+    risks: Risks  # of the test patients
+    chosen: list[str]
+    by_size: Floats | None
+
+
+def fit_models(
+    patients: pd.DataFrame,
+    samples: Sequence[Sample],
+    settings: Settings,
+    kinds: Mapping[str, ModelKind[Any, Any]],
+) -> tuple[Models, list[str]]:
+    """Every step that learns from patients: the choice of predictors, and then each model."""
+    chosen = chosen_for(patients, samples[0], settings)
+    few = patients[chosen] if settings.max_predictors else patients
+    models = {}
+    for key, kind in kinds.items():
+        options = settings.options[key]
+        own = patients if isinstance(options, NamesColumns) else few
+        models[key] = kind.fit(own, samples, options, settings.learn_missing, settings.seed)
+    return models, chosen
+
+
+def _fit_and_predict(
+    frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, task: _Task
+) -> _Fitted | Notice:
+    settings = task.settings
+    train = task.split.train
+    test = task.split.test
+    try:
+        if not train.any():
+            raise InputError("No patient is left to train on.")
+        patients = frame if train.all() else frame[train]
+        samples = [
+            Sample.of(
+                outcome.take(train), horizon, groups=None if groups is None else groups[train]
+            )
+            for horizon in settings.question.axis
+        ]
+        models, chosen = fit_models(patients, samples, settings, task.kinds)
+    except InputError as error:
+        if task.required:
+            raise
+        return Notice("skipped", values={"analysis": task.purpose, "error": str(error)})
+    tested = frame[test]
+    risks = {key: model.predict(tested) for key, model in models.items() if len(tested)}
+    curve = risks_by_size(patients, samples[0], tested, chosen, settings) if task.by_size else None
+    return _Fitted(models, risks, chosen, curve)
+
+
+def fit_and_validate(
+    cohort: Cohort, settings: Settings, also_without_missingness: bool, progress: Progress
+) -> tuple[Models, Validation, Risks]:
+    """Fits the final models and validates them. It also returns the held-out risks."""
+    question = cohort.question
+    everyone = np.ones(len(cohort), dtype=bool)
+    observed = Observed(cohort.outcome, question.axis[0], cohort.groups)
+    repeats = settings.repeats or default_repeats(len(cohort))
+    plan = {
+        "final": [
+            _Task("Fitting the models to all patients", Division(everyone, ~everyone), settings)
+        ]
+    }
+    splits = [
+        cross_validation(observed, settings.folds, settings.seed + repeat)
+        for repeat in range(repeats)
+    ]
+    for repeat, folds in enumerate(splits):
+        by_size = bool(settings.max_predictors) and not repeat
+        plan[f"repeat {repeat}"] = [
+            _Task("Cross-validating", split, settings, by_size=by_size) for split in folds
+        ]
+    if also_without_missingness:
+        blind = replace(settings, learn_missing=False)
+        for repeat in range(repeats):  # the same folds, so that the two are like for like
+            plan[f"blind {repeat}"] = [
+                _Task("Cross-validating without missingness", task.split, blind)
+                for task in plan[f"repeat {repeat}"]
+            ]
+    sites = by_level(cohort.column(question.site), MOST_SITES) if question.site else {}
+    plan["sites"] = [
+        _Task(
+            f"Leaving out the site “{name}”",
+            Division.holding_out(rows, cohort.groups),
+            settings,
+            False,
+        )
+        for name, rows in sites.items()
+    ]
+    by_date = earlier_and_later(moments(cohort), cohort.groups) if question.date else None
+    plan["later"] = (
+        [_Task("Testing on the later patients", by_date, settings, False)] if by_date else []
+    )
+    fitted, risks, skipped = _run(cohort, plan, progress)
+
+    progress(0.95, "Measuring performance")
+    threshold = cohort.threshold
+    rounds = [risks[f"repeat {repeat}"] for repeat in range(repeats)]
+    in_folds = [models for repeat in range(repeats) for models in fitted[f"repeat {repeat}"]]
+    kinds = settings.kinds
+    flat = [
+        name
+        for name in kinds
+        if all(np.ptp(rounds[0][name][t.split.test, 0]) < 1e-12 for t in plan["repeat 0"])
+    ]
+
+    def at(
+        horizon: int, held_out: list[Risks], rows: Bools | slice = slice(None)
+    ) -> dict[str, list[Floats]]:
+        return {name: [each[name][rows, horizon] for each in held_out] for name in kinds}
+
+    def tested(stage: str) -> Bools:
+        return ~np.isnan(risks[stage][BASELINE][:, 0])
+
+    performances = tuple(
+        score_models(
+            Observed(cohort.outcome, horizon, cohort.groups), at(index, rounds), threshold, flat
+        )
+        for index, horizon in enumerate(question.axis)
+    )
+    blind_result = site_result = later = selection = None
+    if also_without_missingness:
+        blind_rounds = [risks[f"blind {repeat}"] for repeat in range(repeats)]
+        blind_result = score_models(observed, at(0, blind_rounds), threshold, curves=False)
+    if question.site and (
+        sites := {name: rows for name, rows in sites.items() if tested("sites")[rows].all()}
+    ):
+        site_result = break_down(question.site, sites, observed, at(0, [risks["sites"]]), threshold)
+    if by_date and (rows := tested("later")).any():
+        later = score_models(observed.take(rows), at(0, [risks["later"]], rows), threshold)
+    elif question.date and not by_date:
+        skipped.append(Notice("one_date", question.date))
+    final = fitted["final"][0].models
+    published, score, unscored = compare_existing(cohort, final, at(0, rounds), threshold, splits)
+    skipped += unscored
+    if settings.max_predictors:
+        first = zip(splits[0], fitted["repeat 0"], strict=True)
+        selection = summarise_choice(
+            observed,
+            settings,
+            len(cohort.predictors),
+            fitted["final"][0].chosen,
+            [each.chosen for each in in_folds],
+            [(split.test, each.by_size) for split, each in first if each.by_size is not None],
+        )
+    validation = Validation(
+        folds=settings.folds,
+        repeats=repeats,
+        performances=performances,
+        verdict=reach_verdict(
+            performances[0], [each for each in (published, score) if each], later, site_result
+        ),
+        without_missingness=blind_result,
+        subgroups=tuple(
+            replace(
+                break_down(name, divide(column), observed, at(0, rounds), threshold),
+                cuts=thirds(column),
+            )
+            for name in subgroup_columns(cohort)
+            for column in [cohort.column(name)]
+        ),
+        sites=site_result,
+        later_patients=later,
+        existing_score=score,
+        recurrence=tuple(
+            _recurrence(condition, [each.models for each in in_folds])
+            for condition in _conditions(final)
+        ),
+        skipped=tuple(skipped),
+        published=published,
+        selection=selection,
+    )
+    held_out = {
+        _repeat_key(name, repeat): risk
+        for repeat, each in enumerate(rounds)
+        for name, risk in each.items()
+    }
+    return final, validation, held_out
+
+
+def _repeat_key(model: str, repeat: int) -> str:
+    return f"{model}_repeat{repeat + 1}" if repeat else model
+
+
+def repeats_of(held_out: Risks, model: str) -> list[Floats]:
+    """Lists a model's held-out risks from each repeat. Format 1 kept the first alone."""
+    keys = (_repeat_key(model, repeat) for repeat in range(len(held_out)))
+    return [held_out[key] for key in keys if key in held_out]
+
+
+def _run(
+    cohort: Cohort, plan: dict[str, list[_Task]], progress: Progress
+) -> tuple[dict[str, list[_Fitted]], dict[str, Risks], list[Notice]]:
+    """Runs every fit, for each stage's models and risks. A patient whom a stage did not test has NaN."""
+    queue = [(stage, task) for stage, tasks in plan.items() for task in tasks]
+    shape = (len(cohort), len(cohort.question.axis))
+    risks = {stage: {name: np.full(shape, np.nan) for name in queue[0][1].kinds} for stage in plan}
+    fitted: dict[str, list[_Fitted]] = {stage: [] for stage in plan}
+    fit = partial(_fit_and_predict, cohort.frame, cohort.outcome, cohort.groups)
+    skipped: list[Notice] = []
+    results = run_all(fit, [task for _, task in queue])
+    for done, (stage, task) in enumerate(queue):
+        progress(0.05 + 0.9 * done / len(queue), f"{task.purpose} (fit {done + 1} of {len(queue)})")
+        result = next(results)
+        if isinstance(result, Notice):
+            skipped.append(result)
+            continue
+        fitted[stage].append(result)
+        for name, risk in result.risks.items():
+            risks[stage][name][task.split.test] = risk
+    next(results, None)  # lets joblib finish
+    return fitted, risks, skipped
+
+
+def moments(cohort: Cohort) -> Floats:
+    """The date column as numbers, with NaN where it is missing."""
+    assert cohort.question.date is not None
+    column = cohort.column(cohort.question.date)
+    return as_numbers(
+        (column - column.min()).dt.total_seconds() if column.dtype.kind == "M" else column
+    )
+
+
+def by_subgroup(
+    cohort: Cohort, held_out: Risks, column: str, threshold: float, horizon: int = 0
+) -> Breakdown:
+    """Breaks the results down by any column and at any horizon, after training."""
+    observed = Observed(cohort.outcome, cohort.question.axis[horizon], cohort.groups)
+    names = (name for name in MODELS if name in held_out)
+    risks = {name: [risk[:, horizon] for risk in repeats_of(held_out, name)] for name in names}
+    return break_down(column, divide(cohort.column(column)), observed, risks, threshold)
+
+
+def subgroup_columns(cohort: Cohort) -> list[str]:
+    usual = [name for name in cohort.predictors if words_of(name) in _USUAL_SUBGROUPS]
+    return list(cohort.question.subgroups or usual)
+
+
+def _conditions(models: Models) -> list[Condition]:
+    return [
+        condition for module in MODULAR.among(models).modules for condition in module.conditions
+    ]
+
+
+def _recurrence(condition: Condition, folds: list[Models]) -> float:
+    """The share of folds that chose a condition on the same column, at any cut-point."""
+
+    def identity(other: Condition) -> tuple[str, object]:
+        is_level = isinstance(other.value, str)
+        return other.column, other.value if is_level else other.value is None
+
+    found = [set(map(identity, _conditions(models))) for models in folds]
+    return float(np.mean([identity(condition) in conditions for conditions in found]))

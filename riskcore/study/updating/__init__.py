@@ -1,0 +1,1 @@
+"""Recalibration, and how a project's versions relate to each other."""

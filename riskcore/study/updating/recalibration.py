@@ -1,0 +1,234 @@
+"""Recalibrating a study, and setting an updated study against the one before it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.cohort.cohort import Cohort
+from riskcore.errors import InputError
+from riskcore.inputs.table import Table
+from riskcore.models.protocol import Risks
+from riskcore.models.published.definition import Definition
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.recalibrating import recalibrated_definition
+from riskcore.models.registry import MODELS
+from riskcore.notices import Notice
+from riskcore.sources.files import cells_of
+from riskcore.stats.links import Recalibration, never_falling
+from riskcore.stats.outcome import Outcome, TimeToEvent
+from riskcore.study.evidence.gates import build_gate
+from riskcore.study.study import Answering, Study, Update
+from riskcore.study.training.published import (
+    with_local_patients,
+    with_local_threshold,
+    with_threshold,
+)
+from riskcore.validation.calibration import RECALIBRATION_FOLDS, cross_fitted, recalibration_for
+from riskcore.validation.observed import Observed
+from riskcore.validation.performance import ranked_as, score_models
+from riskcore.validation.resampling import cross_validation
+
+_HOW = {None: "as_published", False: "with_intercept", True: "with_slope"}
+
+
+@dataclass(frozen=True)
+class Patients:
+    """The patients that a recalibrated study's gate was planned on, as converted values."""
+
+    values: pd.DataFrame  # the predictors, and any identifier and subgroups
+    outcome: Outcome
+    held_out: Risks
+
+    def cohort(self, study: Study) -> Cohort:
+        return cohort_of(study, self.values, self.outcome)
+
+
+@dataclass(frozen=True)
+class Recalibrated:
+    study: Study
+    patients: Patients
+
+
+def with_outcome_columns(study: Study, values: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    """Writes outcomes in the training file's columns, with one value for each kind of outcome."""
+    question = study.question
+    words = np.array([study.no_event, question.events[0], *question.competing[:1]])
+    columns: dict[str, Any] = {question.outcome: words[outcome.event + 2 * outcome.prevented]}
+    if question.time and isinstance(outcome, TimeToEvent):
+        columns[question.time] = outcome.time
+    return values.assign(**columns)
+
+
+def cohort_of(study: Study, values: pd.DataFrame, outcome: Outcome) -> Cohort:
+    question = study.question
+    frame = with_outcome_columns(study, values, outcome)
+    asked = replace(
+        question,
+        patient=question.patient if question.patient in frame else None,
+        site=None,
+        date=None,
+        score=None,
+        prevalence=None,
+        weight=None,
+        subgroups=tuple(name for name in question.subgroups if name in frame),
+    )
+    return Cohort(
+        Table(cells_of(frame, converted=True), {}, frame),
+        asked,
+        np.arange(len(frame)),
+        outcome,
+        (Notice("analysed", count=len(frame)),),
+        tuple(study.scorer.predictors),
+    )
+
+
+def at_threshold(study: Study, threshold: float | None) -> Study:
+    """Changes the settings alone. A chosen target goes, because the threshold sets the scale of errors."""
+    if threshold in (None, study.gate.plan.threshold):
+        return study
+    question = replace(study.settings.question, threshold=threshold)
+    return replace(study, settings=replace(study.settings, question=question, gate_target=None))
+
+
+def published_as_used(study: Study) -> Definition | None:
+    """A study's published model, with any recalibration written into it."""
+    if steps := study.recalibration.get(PUBLISHED.key):
+        return recalibrated_definition(study.model(PUBLISHED), steps, study.rates[0])
+    return study.settings.of(PUBLISHED).definition
+
+
+def at_first_threshold(study: Study, threshold: float | None) -> Study:
+    """A published model that awaits approval is judged at any threshold that is given."""
+    if threshold is None or not study.awaits_approval:
+        return study
+    return with_threshold(study, threshold)
+
+
+def recalibrate(
+    study: Study, cohort: Cohort, source: str, slope: bool | None, threshold: float | None = None
+) -> Recalibrated:
+    """Makes a study whose risks match these patients' event rate and, with `slope`, their spread.
+
+    Its gates and its evidence come from risks whose recalibration never saw the patient. With None,
+    a published model keeps its risks, and the patients only say whether it may give decisions.
+    """
+    if slope is None and not study.awaits_approval:
+        raise InputError(
+            "Only a published model that has been neither approved nor recalibrated can be approved "
+            "as it stands. Recalibrate the intercept, or the slope too."
+        )
+    study = with_local_threshold(study, cohort)
+    asked = at_threshold(study, threshold)
+    steps = {}
+    held_out = {}
+    gates = {}
+    for model, gate in study.gates.items():
+        found, held_out[model] = _recalibrated(study, model, cohort, slope)
+        if earlier := study.recalibration.get(model):
+            found = tuple(map(Recalibration.then, earlier, found)) or earlier
+        if found:
+            steps[model] = found
+        gates[model] = (
+            replace(gate, plan=replace(gate.plan, approved=False))
+            if np.isnan(held_out[model]).all()
+            else build_gate(
+                cohort,
+                held_out[model][:, 0],
+                threshold or gate.plan.threshold,
+                gate.plan.chosen_target if asked is study else None,
+                study.settings.seed,
+            )
+        )
+    new = replace(
+        with_local_patients(asked, cohort),
+        key="",
+        gates=gates,
+        recalibration=steps,
+        recalibrated_on=Notice(_HOW[slope], count=len(cohort), values={"source": source}),
+        external=tuple(
+            replace(each, before_recalibration=slope is not None) for each in study.external
+        ),
+    )
+    if (
+        new.chosen != study.chosen
+    ):  # a published model that waited for this; the target was another's
+        new = replace(new, settings=replace(new.settings, gate_target=None))
+    update = compare(study, new, cohort, held_out)
+    after = {key: ranked_as(x, update.before.models[key]) for key, x in update.after.models.items()}
+    new = replace(new, update=replace(update, after=replace(update.after, models=after)))
+    return Recalibrated(new, _patients(study, cohort, held_out))
+
+
+def _recalibrated(
+    study: Study, model: str, cohort: Cohort, slope: bool | None
+) -> tuple[tuple[Recalibration, ...], Floats]:
+    """One model's further step at each horizon, and its held-out risks. Those with no risk keep none."""
+    risks = study.scorer.risk(model, cohort.frame).copy()
+    scored = ~np.isnan(risks[:, 0])
+    inside = cohort if scored.all() else cohort.take(scored)
+    observed = [Observed(inside.outcome, each, inside.groups) for each in study.question.axis]
+    problem = next(filter(None, (each.problem for each in observed)), "")
+    if problem and (scored.all() or model == study.chosen):
+        raise InputError(
+            f"The models cannot be {'approved' if slope is None else 'recalibrated'}: {problem}."
+        )
+    if problem or slope is None:
+        return (), risks
+    pairs = list(zip(observed, risks[scored].T, strict=True))
+    found = tuple(filter(None, (recalibration_for(*pair, slope) for pair in pairs)))
+    if len(found) < len(pairs):
+        raise InputError(
+            f"No rising slope can be fitted for {MODELS[model].in_a_sentence} on these patients. "
+            "Recalibrate the intercept alone, or train again."
+        )
+    crossed = [
+        cross_fitted(
+            each, risk, slope, cross_validation(each, RECALIBRATION_FOLDS, study.settings.seed)
+        )
+        for each, risk in pairs
+    ]
+    risks[scored] = never_falling(np.column_stack(crossed), study.question.axis)
+    return found, risks
+
+
+def _patients(study: Study, cohort: Cohort, held_out: Risks) -> Patients:
+    question = cohort.question
+    table = cohort.table
+    values = {name: cohort.column(name) for name in (*cohort.predictors, *question.subgroups)}
+    for name in (question.patient, study.identifier):
+        if name and name in table.sources and name not in values:
+            values = {name: table.texts(name).iloc[cohort.rows].reset_index(drop=True)} | values
+        elif name and name in table.frame:
+            values = {name: cohort.column(name)} | values
+    return Patients(pd.DataFrame(values), cohort.outcome, held_out)
+
+
+def answering(study: Study, model: str, cohort: Cohort, risk: Floats) -> Answering:
+    """Whom a model's gate refers, with no pause and no random check."""
+    plan = study.gates[model].plan
+    scorer = replace(study.scorer, deciding=model)
+    doubtful = scorer.score(cells_of(cohort.frame, converted=True)).reason == "check_input"
+    decision, _ = plan.decide(risk[:, 0], doubtful=doubtful)
+    return Answering(plan.approved, float((cohort.outcome.share * (decision == "refer")).mean()))
+
+
+def compare(old: Study, new: Study, cohort: Cohort, held_out: Risks) -> Update:
+    """Sets an earlier study's risks for these patients beside their held-out risks under a new one."""
+    old = with_local_threshold(old, cohort)
+    before = old.scorer.score(cells_of(cohort.frame, converted=True)).risks
+    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
+    sides = ((old, before), (new, held_out))
+    was, now = (
+        score_models(
+            observed, {key: [risks[key][:, 0]] for key in each.models}, each.gate.plan.threshold
+        )
+        for each, risks in sides
+    )
+    answered, answers = (
+        {key: answering(each, key, cohort, risks[key]) for key in each.models}
+        for each, risks in sides
+    )
+    return Update(tuple(map(cohort.rate, cohort.question.axis)), was, now, answered, answers)

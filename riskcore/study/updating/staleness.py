@@ -1,0 +1,133 @@
+"""Whether a study still answers what a project asks. No patient is read for this."""
+
+from dataclasses import replace
+
+from riskcore.cohort.cohort import default_threshold
+from riskcore.cohort.question import ROLES, Question
+from riskcore.inputs.levels import Levels
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.registry import MODELS
+from riskcore.sources.options import ColumnOptions, ReadOptions
+from riskcore.sources.spellings import name_key
+from riskcore.study.settings import Settings
+from riskcore.study.study import Study
+
+FROM_THE_LEDGER = "recent patients from the ledger"
+
+
+def changes_since(study: Study, digest: str | None, settings: Settings) -> list[str]:
+    """Names what training now would do otherwise. A project with no file has nothing to train on."""
+    if not study.is_trained:
+        return (
+            []
+            if settings.of(PUBLISHED) == study.settings.of(PUBLISHED)
+            else ["the published model"]
+        )
+    if digest is None:
+        return []
+    then = _aspects(study, study.settings)
+    if study.provenance.file_name == FROM_THE_LEDGER:
+        # Its file and columns are its own, with one value for the event and the earlier threshold.
+        asked = settings.question
+        asked = replace(
+            asked,
+            events=asked.events[:1],
+            competing=asked.competing[:1],
+            threshold=asked.threshold or study.question.threshold,
+        )
+        now = _aspects(study, replace(settings, question=asked))
+        return [each for each in ("the question", "the threshold") if then[each] != now[each]]
+    now = _aspects(study, settings)
+    changed = [aspect for aspect in then if then[aspect] != now[aspect]]
+    return changed if study.provenance.data_digest == digest else ["the file", *changed]
+
+
+def as_asked(study: Study) -> Settings:
+    """The study's settings, with a threshold that training worked out left to be worked out again."""
+    question = study.settings.question
+    automatic = study.is_trained and question.threshold == default_threshold(
+        study.description.rates[0]
+    )
+    return replace(
+        study.settings, question=replace(question, threshold=None) if automatic else question
+    )
+
+
+def _aspects(study: Study, settings: Settings) -> dict[str, object]:
+    question = settings.question
+    preparation = settings.preparation
+    modular = settings.of(MODULAR)
+    earlier = set(question.earlier_outcomes) - {
+        *question.exclude,
+        *question.include,
+        *question.roles,
+    }
+    nameless = tuple(replace(module, name="") for module in modular.modules)
+    options = settings.options | {MODULAR.key: replace(modular, modules=nameless)}
+    return {
+        "the question": _question(study, question),
+        "the threshold": question.threshold or default_threshold(study.description.rates[0]),
+        "the answer on competing events": None if question.competing else question.preventable,
+        "the prevalence": question.prevalence,
+        "the predictors": [
+            set(map(name_key, names)) for names in (question.exclude, question.include, earlier)
+        ],
+        "the answers to questions": (set(settings.answers), _meanings(study, question, "unknown")),
+        "the roles of columns": (
+            [name_key(getattr(question, role) or "") for role in ROLES[2:]],
+            list(map(name_key, question.subgroups)),
+        ),
+        "the rows": (preparation.follow_up, preparation.keep, preparation.visits),
+        "the formulas": preparation.derive,
+        "the further tables": (preparation.further, preparation.tables),
+        "how values are read": _reading(settings.reading),
+        "the units": {
+            name: each.unit for name, each in settings.reading.columns.items() if each.unit
+        },
+        "the labels": (
+            question.event_name,
+            question.competing and question.competing_name,
+            {name: each.label for name, each in settings.reading.columns.items() if each.label},
+        ),
+        **{
+            ("the options of " if kind.asked is None else "") + kind.in_a_sentence: (
+                key in settings.kinds and options[key]
+            )
+            for key, kind in MODELS.items()
+        },
+        "the limit on predictors or those forced in": settings.max_predictors
+        and (settings.max_predictors, set(map(name_key, settings.forced))),
+        "the training options": (
+            settings.learn_missing,
+            settings.missingness_confirmed and bool(study.description.missingness),
+            settings.folds,
+            settings.repeats,
+            settings.seed,
+        ),
+    }
+
+
+def _meanings(study: Study, question: Question, *parts: str) -> list[set[str]]:
+    outcome = study.schema[study.question.outcome]
+    levels = Levels(outcome.levels, outcome.codes)
+    return [{levels.find(value) or value for value in getattr(question, part)} for part in parts]
+
+
+def _question(study: Study, question: Question) -> object:
+    return (
+        [name_key(name or "") for name in (question.outcome, question.time)],
+        _meanings(study, question, "events", "competing"),
+        question.horizons,
+        question.time and question.time_unit,
+    )
+
+
+def _reading(options: ReadOptions) -> ReadOptions:
+    columns = {
+        name: replace(each, label="", unit="", confirmed=each.real_codes)
+        for name, each in options.columns.items()
+    }
+    return replace(
+        options, columns={name: each for name, each in columns.items() if each != ColumnOptions()}
+    )

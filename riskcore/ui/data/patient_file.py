@@ -1,0 +1,85 @@
+"""A project's file as the Data page sees it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.question import ROLES
+from riskcore.editing.question import roles_in
+from riskcore.errors import InputError
+from riskcore.inputs.labels import Labels
+from riskcore.inputs.table import Table
+from riskcore.inputs.typos import Typo
+from riskcore.study.doubts.doubt import Doubt
+from riskcore.study.evidence.description import Description
+from riskcore.study.settings import Settings
+from riskcore.workspace.project import Project, ProjectInfo
+
+
+@dataclass(frozen=True)
+class PatientFile:
+    project: Project
+    info: ProjectInfo
+    read: Table
+    table: Table  # with the columns that are worked out
+    roles: dict[str, str]
+    labels: Labels
+    cohort: Cohort | None
+    description: Description | None
+    problem: InputError | None  # why there is no cohort
+    doubts: tuple[Doubt, ...]
+    learns_missing: bool
+
+    @classmethod
+    def of(cls, project: Project, info: ProjectInfo) -> "PatientFile":
+        settings = info.settings
+        table = read = project.table(str(info.data), settings)
+        review = project.review(str(info.data), settings)
+        with suppress(InputError):  # the review has the same problem
+            table = project.prepared(str(info.data), settings)
+        cohort = review.draft
+        description = None if cohort is None else project.description(str(info.data), settings)
+        roles = roles_in(table, settings)
+        roles |= {
+            name: "excluded"
+            for name in (cohort.left_out if cohort else ())
+            if roles[name] == "predictor"
+        }
+        labels = Labels.of(table.inputs, settings.reading)
+        found = (cohort, description, review.problem, review.doubts, review.learns_missing)
+        return cls(project, info, read, table, roles, labels, *found)
+
+    @property
+    def settings(self) -> Settings:
+        return self.info.settings
+
+    @property
+    def typos(self) -> list[Typo]:
+        """Those in the columns that are used."""
+        found = self.project.typos(str(self.info.data), self.settings)
+        return [each for each in found if each.column not in self.unused]
+
+    @property
+    def unused(self) -> set[str]:
+        """The excluded columns that no formula reads either."""
+        read = {name for sources in self.table.made_from.values() for name in sources}
+        return {name for name, role in self.roles.items() if role == "excluded"} - read
+
+    @property
+    def tables(self) -> dict[str, str]:
+        return self.project.table_names(str(self.info.data), self.settings)
+
+    @property
+    def questions(self) -> list[Doubt]:
+        return [each for each in self.doubts if each.is_open]
+
+    def about(self, *codes: str) -> list[Doubt]:
+        return [each for each in self.doubts if each.found.code in codes]
+
+    def is_doubted(self, name: str) -> bool:
+        """Whether the checks left this column out."""
+        why = self.cohort.left_out.get(name) if self.cohort else None
+        return why not in (None, "excluded", *ROLES)
+
+    def of_kind(self, *kinds: str) -> list[str]:
+        return [name for name, input in self.table.inputs.items() if input.kind in kinds]

@@ -1,0 +1,234 @@
+"""Entering patients and outcomes in the ledger, looking them up, and restoring it."""
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any, Literal, cast
+
+import streamlit as st
+
+from riskcore.editing.edit import NeedsConfirming
+from riskcore.editing.patient import read_follow_up
+from riskcore.errors import InputError
+from riskcore.monitoring.form_entries import CORRECTION, record_one_outcome
+from riskcore.monitoring.imports import Imported
+from riskcore.monitoring.patient_import import date_column
+from riskcore.monitoring.patient_list import list_patients
+from riskcore.monitoring.recording import record_outcomes, record_patients, record_withdrawal
+from riskcore.monitoring.version_in_use import VersionInUse
+from riskcore.report.blocks import Text
+from riskcore.report.content import ledger as sections
+from riskcore.services.backups import rescue, restore
+from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
+from riskcore.text import counted
+from riskcore.ui import state
+from riskcore.ui.new_data import uploads
+from riskcore.ui.widgets import actions, downloads, draw, fields
+from riskcore.ui.widgets.doubts import Asking, Doubts
+
+_MOST_LISTED = 2000
+
+
+def import_form(opened: VersionInUse, what: Literal["patients", "outcomes"]) -> None:
+    question = opened.study.question
+    if what == "patients":
+        label = "A file of patients, with an identifier and the predictors"
+        file = uploads.upload(opened, label, what, opened.study.scorer.predictors, [])
+    else:
+        columns = [name for name in (question.outcome, question.time) if name]
+        needed = ", ".join(opened.study.settings.preparation.sources(columns))
+        label = f"A file of outcomes, with the identifier and {draw.literal(' and '.join(needed.rsplit(', ', 1)))}"
+        file = uploads.upload(opened, label, what, [], columns)
+    if file:
+        _preview_and_record(opened, file, what)
+    actions.answer(what)
+
+
+def _preview_and_record(opened: VersionInUse, file: uploads.NewFile, what: str) -> None:
+    study = opened.study
+    names = list(file.table.sources)
+    date = None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = state.draft(f"identifier:{file.id}", file.identifier)
+        identifier = fields.choice("Patient identifier", names, chosen, width=260)
+        if what == "patients":
+            own = date_column(study, file.table)
+            date = fields.choice(
+                "Date seen",
+                [name for name in names if name not in study.scorer.predictors],
+                state.draft(f"date:{file.id}", None),
+                blank=own or "Today",
+                width=260,
+                help="Outcomes count in the order of these dates, and a horizon runs from them.",
+            )
+        correct = fields.tick(
+            "The file corrects earlier entries", state.draft(f"correct:{file.id}", False)
+        )
+
+    if identifier is None:
+        draw.say("Choose the column that identifies the patients.", "note")
+        return
+    asked_above = date == study.question.date
+    if (
+        date
+        and not asked_above
+        and uploads.ask_order_of_dates(study, file.table, [date], file.id, "seen")
+    ):
+        return
+    chosen_so = (file.id, file.cells.options, file.mapping, identifier, date, correct)
+    given_for, answers = state.held(f"answers:{what}", (chosen_so, tuple[str, ...]()))
+    answers = answers if given_for == chosen_so else ()
+
+    def enter(preview: bool) -> Imported:
+        given = (opened.project, study, file.cells, file.mapping, identifier, correct)
+        if what == "patients":
+            return record_patients(*given, date, preview=preview, answers=answers)
+        return record_outcomes(*given, preview=preview, answers=answers)
+
+    def record() -> None:
+        result = enter(preview=False)
+        state.discard(what)
+        state.tell(what, *sections.imported(what, study, result))
+
+    def answer(doubt: Doubt, said: Answer) -> None:
+        state.hold(f"answers:{what}", (chosen_so, (*answers, doubt.typed(said))))
+
+    basis = (chosen_so, answers, state.tab().pulse)
+    held = state.held(f"preview:{what}", cast(Any, None))
+    if held is None or held[0] != basis:
+        found: list[Imported] = []
+        with st.spinner("Checking the file"):
+            refusal = actions.attempt(lambda: found.append(enter(preview=True)))
+        state.hold(f"preview:{what}", held := (basis, refusal or found[0]))
+    if isinstance(held[1], Unanswered):
+        Doubts(study.labels, f"{what}:questions", answer).ask(held[1].questions)
+    elif isinstance(held[1], InputError):
+        actions.warn(held[1])
+    else:
+        draw.show(*sections.imported(what, study, held[1], preview=True))
+        if held[1].added:
+            actions.button(f"Record these {what}", record, place=what, type="primary")
+        elif held[1].unchanged:
+            _withdraw_button(opened, f"Withdraw these {what}", held[1].entries.index, what, what)
+
+
+def _withdraw_button(
+    opened: VersionInUse, label: str, patients: Collection[str], what: str, place: str
+) -> None:
+    """`what` is "patients", or "outcomes" to leave the patients in."""
+
+    def withdraw() -> None:
+        if not state.tab().confirming:
+            raise NeedsConfirming(
+                f"{counted(len(patients), what[:-1])} will no longer count, and the ledger will show the "
+                "withdrawal. It cannot end a pause."
+            )
+        result = record_withdrawal(opened.project, opened.study, patients, what == "outcomes")
+        state.discard(place)
+        state.tell(place, Text(sections.withdrawn(result, what[:-1]), "note"))
+
+    actions.button(label, withdraw, place=place)
+
+
+def outcome_form(opened: VersionInUse) -> None:
+    study = opened.study
+    question = study.question
+    first, second, third = st.columns(3)
+    with first:
+        patient = fields.text("Patient identifier", state.draft("outcome:who", ""))
+    with second:
+        value = fields.choice(
+            study.labels(question.outcome),
+            study.schema[question.outcome].levels,
+            state.draft("outcome:value", None),
+        )
+    with third:
+        visits = study.settings.preparation.visits
+        anew = (
+            ", counted from the moment of prediction"
+            if visits and visits.restarts and visits.at != 0
+            else ""
+        )
+        time = question.time and fields.text(
+            study.label(question.time) + anew, state.draft("outcome:time", "")
+        )
+    correct = fields.tick(CORRECTION, state.draft("outcome:correct", False))
+
+    def record(answers: tuple[str, ...]) -> None:
+        follow_up = read_follow_up(study, time) if time else None
+        result = record_one_outcome(
+            opened.project, study, patient, value, follow_up, correct, answers
+        )
+        state.clear(*(f"outcome:{part}" for part in ("who", "value", "time", "correct")))
+        state.tell("outcome", sections.one_outcome(result))
+
+    asking = Asking(study.labels, "outcome", record, (patient, value, time, correct))
+    actions.button("Add the outcome", asking, "outcome")
+    asking.show()
+
+
+def patients(opened: VersionInUse) -> None:
+    project, study = opened.project, opened.study
+    listed = list_patients(project, study)
+    found = listed.patients
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        search = fields.text("Find a patient", state.draft("ledger:search", ""), width=260).strip()
+        only_due = fields.tick("Only those whose outcome is due", state.draft("ledger:due", False))
+    found = found[found["due"]] if only_due else found
+    if search:
+        found = found[found["patient"].astype(str).str.contains(search, case=False, regex=False)]
+    said = f"{len(found):,} of {counted(len(listed.patients), 'patient')}."
+    said += f" Outcomes due: {listed.patients['due'].sum():,}."
+    if len(found) > _MOST_LISTED:
+        said += f" Only the latest {_MOST_LISTED:,} are shown: search, or download the list."
+    if listed.of_other_questions:
+        said += f" Another {listed.of_other_questions:,} were recorded for another outcome."
+    draw.say(said, "small")
+    st.dataframe(
+        sections.patients_frame(study, found.head(_MOST_LISTED)),
+        hide_index=True,
+        column_config={"Risk (%)": st.column_config.NumberColumn(format="%.1f")},
+        placeholder="",
+        alt="The patients in the ledger",
+    )
+    one = found[found["patient"] == search] if len(found) > 1 else found
+    if search and len(one):
+        patient = one["patient"].iloc[0]
+        draw.show(sections.one_history(project, study, patient))
+        with st.container(horizontal=True):
+            _withdraw_button(opened, "Withdraw this patient", [patient], "patients", "ledger")
+            if one["event"].notna().iloc[0]:
+                _withdraw_button(opened, "Withdraw the outcome", [patient], "outcomes", "ledger")
+    with st.container(horizontal=True):
+        this_list = partial(sections.patients_frame, study, found)
+        downloads.table(project, "This list", "ledger-patients", this_list, "ledger")
+        downloads.table(
+            project, "Ledger", "ledger", partial(sections.ledger_frame, project), "ledger"
+        )
+    actions.answer("ledger")
+
+
+def restore_form(opened: VersionInUse) -> None:
+    draw.say(opened.ledger_problem, "warning")
+    found = rescue(opened.project)
+    draw.say(f"riskcore keeps a copy of the ledger. {found}")
+    if found.lost:
+        draw.say(
+            "If the workspace was backed up with riskcore backup, restore from that first: "
+            "riskcore restore PROJECT --from FOLDER."
+        )
+
+    def mend() -> None:
+        if found.lost and not state.tab().confirming:
+            raise NeedsConfirming(
+                f"{found} The models will be paused, until better outcomes or an override."
+            )
+        restore(opened.project, accept_loss=bool(found.lost))
+        done = (
+            "goes on without its lost entries, and the models are paused"
+            if found.lost
+            else "was restored"
+        )
+        state.tell(state.TOP, Text(f"The ledger {done}. The damaged file is set aside.", "note"))
+
+    label = "Go on without the lost entries" if found.lost else "Restore the ledger"
+    actions.button(label, mend, "restore", type="secondary" if found.lost else "primary")

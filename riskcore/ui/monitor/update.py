@@ -1,0 +1,187 @@
+"""Updating a model. The user sees it before and after, and only then is anything adopted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+import streamlit as st
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.editing import typed
+from riskcore.editing.edit import NeedsConfirming
+from riskcore.jobs.launch import start_training
+from riskcore.monitoring.pauses import state_if_adopted
+from riskcore.monitoring.recent_cohort import retraining
+from riskcore.monitoring.version_in_use import VersionInUse
+from riskcore.report.blocks import Block, Text
+from riskcore.report.content import updates as sections
+from riskcore.report.content.gate import approval_in_words
+from riskcore.services.update import adopt_offered, adopt_recalibrated, offered, retrained_against
+from riskcore.study.external.validation import with_external
+from riskcore.study.study import External, Study
+from riskcore.study.updating.recalibration import Patients, Recalibrated, recalibrate
+from riskcore.ui import state
+from riskcore.ui.widgets import actions, draw, fields
+from riskcore.ui.widgets.doubts import Asking
+from riskcore.workspace.runs import RETRAINED
+from riskcore.workspace.versions import Version
+
+
+def ask_if_it_stops_answers(
+    opened: VersionInUse, study: Study, patients: Patients | None = None
+) -> None:
+    """Asks before a model that answers is replaced by one that would refer everybody."""
+    if state.tab().confirming or not (
+        opened.status and opened.status.state in ("answering", "watch")
+    ):
+        return
+    if not study.gate.plan.approved:
+        raise NeedsConfirming(approval_in_words(study))
+    pauses = state_if_adopted(opened.project, opened.version, study, patients)
+    if warning := sections.pause_warning(*pauses):
+        raise NeedsConfirming(warning[0])
+
+
+def threshold_field(opened: VersionInUse) -> str:
+    now = opened.study.question.threshold
+    return fields.text(
+        "Threshold after the update (%)",
+        state.draft(f"new threshold:{opened.version.number}", ""),
+        placeholder=f"As now: {100 * now:g}" if now else "These patients' event rate",
+        help="The risk at which you would act. A new one drops a target that you chose.",
+        width=260,
+    )
+
+
+def typed_threshold(text: str) -> float | None:
+    return typed.threshold(text) if text.strip() else None
+
+
+@dataclass(frozen=True)
+class _Proposal:
+    basis: object
+    title: str
+    made: Recalibrated
+    shown: list[Block]
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    """A proposal stands for as long as its `basis` does: the version, and whatever picks the patients."""
+
+    opened: VersionInUse
+    place: str
+    source: str
+    cohort: Callable[[], Cohort]
+    threshold: str
+    basis: object
+    validation: External | None = None  # on the same patients; the report keeps it
+
+    @property
+    def _stands_on(self) -> object:
+        return self.opened.version.number, self.threshold, self.basis
+
+    def buttons(self) -> None:
+        if self.opened.study.awaits_approval:
+            label = "Approve it as published"
+            meaning = "Keeps its risks. It gives decisions only if it beats simple rules here."
+            propose = partial(self._propose, label, None)
+            actions.button(label, propose, place=self.place, busy="Checking", help=meaning)
+        for label, slope, meaning in (
+            ("Recalibrate the intercept", False, "Corrects the overall level of risk."),
+            (
+                "Recalibrate intercept and slope",
+                True,
+                "Also corrects risks that are too extreme or too timid.",
+            ),
+        ):
+            propose = partial(self._propose, label, slope)
+            actions.button(label, propose, place=self.place, busy="Recalibrating", help=meaning)
+
+    def _propose(self, title: str, slope: bool | None) -> None:
+        opened = self.opened
+        state.hold(self.place, None)
+        study = opened.study
+        if self.validation:
+            study = with_external(study, self.validation)
+        made = recalibrate(
+            study, self.cohort(), self.source, slope, typed_threshold(self.threshold)
+        )
+        pauses = state_if_adopted(opened.project, opened.version, made.study, made.patients)
+        shown = sections.proposal(opened.study, made.study, made.study.update, pauses)
+        state.hold(self.place, _Proposal(self._stands_on, title, made, shown))
+
+    def proposal(self, adopted: Callable[[], object] = lambda: None) -> None:
+        opened = self.opened
+        actions.answer(self.place)
+        found = state.held(self.place, cast(_Proposal | None, None))
+        if found is None:
+            return
+        if found.basis != self._stands_on:
+            draw.say(
+                "The recalibration that was shown was not adopted, and no longer fits. Ask for it again.",
+                "note",
+            )
+            return
+
+        which = "recalibrated" if found.made.study.recalibration else "checked"
+
+        def adopt() -> None:
+            made = found.made
+            ask_if_it_stops_answers(opened, made.study, made.patients)
+            adopt_recalibrated(opened.project, opened.version, made)
+            state.hold(self.place, None)
+            adopted()
+            told = f"The {which} model is now in use. The old version is kept, and can be chosen again."
+            state.tell(state.TOP, Text(told, "note"))
+
+        with st.container(border=True):
+            draw.show(Text(f"{found.title}: nothing has changed yet", "title"), *found.shown)
+            approved = found.made.study.gate.plan.approved
+            with st.container(horizontal=True):
+                look = "primary" if approved else "secondary"
+                actions.button(f"Use the {which} version", adopt, place="adopt", type=look)
+                drop = partial(state.hold, self.place, None)
+                actions.button("Keep the present version", drop, any_epoch=True)
+            actions.answer("adopt")
+
+
+def retrain_button(
+    opened: VersionInUse, count: Callable[[], int], threshold: str, disabled: bool
+) -> None:
+    """Starts retraining. If the recent patients raise questions, it starts once they are answered."""
+
+    def start(answers: tuple[str, ...]) -> None:
+        file = retraining(
+            opened.project, opened.study, count(), typed_threshold(threshold), answers
+        )
+        start_training(opened.project, *file, RETRAINED)
+
+    asking = Asking(opened.study.labels, "retraining", start, opened.version.number)
+    actions.button("Retrain on these patients", asking, disabled=disabled)
+    asking.show()
+
+
+def retrained(opened: VersionInUse) -> None:
+    """Offers a version that retraining has made."""
+    project = opened.project
+    if (version := offered(project, opened.version)) is None:
+        return
+    study = project.study(version)
+
+    def adopt(version: Version) -> None:
+        ask_if_it_stops_answers(opened, study)
+        adopt_offered(project, opened.study, version)
+        told = f"Version {version.number} is now in use. The old version is kept, and can be chosen again."
+        state.tell(state.TOP, Text(told, "note"))
+
+    name = f"retrained:{version.number}:{opened.version.number}"
+    if not state.held(name, list[Block]()):
+        update = retrained_against(project, opened.study, version)
+        pauses = state_if_adopted(project, opened.version, study)
+        state.hold(name, sections.proposal(opened.study, study, update, pauses))
+    with st.container(border=True):
+        title = f"Retraining has finished. Version {version.number} is ready, and is not in use."
+        draw.show(Text(title, "title"), *state.held(name, list[Block]()), key="retrained")
+        actions.button(f"Use version {version.number}", partial(adopt, version), type="primary")

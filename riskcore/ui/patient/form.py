@@ -1,0 +1,270 @@
+"""The what-if form. What is typed stays in the server's memory, and never enters the address."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from riskcore.editing import typed
+from riskcore.editing.edit import NeedsConfirming
+from riskcore.editing.patient import TO_ENTER, as_typed, read_form
+from riskcore.errors import InputError
+from riskcore.inputs.schema import InputSchema
+from riskcore.inputs.translation import Translation
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.monitoring.form_entries import CORRECTION, record_one_patient, recorded_form
+from riskcore.monitoring.version_in_use import VersionInUse
+from riskcore.report.blocks import Text
+from riskcore.report.content.form import SPECIAL, brief, offered
+from riskcore.report.content.ledger import one_patient
+from riskcore.report.content.preparation import when_it_applies
+from riskcore.study.evidence.effects import by_influence
+from riskcore.study.form_inputs import Value, never_assumed, typical_values, worked_out
+from riskcore.study.whatif import values_in_row
+from riskcore.text import counted, quoted
+from riskcore.ui import state
+from riskcore.ui.state import Bound
+from riskcore.ui.widgets import actions, draw, fields
+from riskcore.ui.widgets.doubts import Asking
+
+_STRONGEST_IN_VIEW = 4
+_ALL_IN_VIEW_UP_TO = 16
+_INPUT = "input:"
+
+
+def typed_in() -> dict[str, str]:
+    """The form as it was typed. It belongs to the tab, so it outlives a change of version."""
+    return {
+        name.removeprefix(_INPUT): text
+        for name, text in state.drafts().items()
+        if name.startswith(_INPUT) and text
+    }
+
+
+def _fill(texts: Mapping[str, str]) -> None:
+    emptied = dict.fromkeys(typed_in(), "")
+    state.drafts().update({_INPUT + name: text for name, text in {**emptied, **texts}.items()})
+
+
+def _follow(schema: InputSchema) -> None:
+    """Takes the form and its pin along to a version with other names or labels."""
+    drafts = state.drafts()
+    if (before := drafts.get("typed for", schema)) is not schema:
+        translation = Translation(before, schema)
+        _fill(translation.typed(typed_in()))
+        if drafts.get("pinned"):
+            drafts["pinned"] = translation.typed(drafts["pinned"])
+    # An empty form claims no version, since that of before a reload may be yet to arrive.
+    if typed_in() or drafts.get("pinned") or "typed for" in drafts:
+        drafts["typed for"] = schema
+
+
+@dataclass(frozen=True)
+class PatientForm:
+    opened: VersionInUse
+    ranking: list[str]
+    entered: dict[str, Value]
+    problems: dict[str, str]
+    drawn: set[str] = field(default_factory=set)
+    explained: set[str] = field(default_factory=set)  # predictors that are worked out
+
+    @classmethod
+    def read(cls, opened: VersionInUse) -> "PatientForm":
+        _follow(opened.study.schema)
+        name = f"ranking:{opened.version.number}"
+        if not state.held(name, list[str]()):
+            state.hold(name, by_influence(opened.study))
+        return cls(opened, state.held(name, []), *read_form(opened.study, typed_in()))
+
+    @property
+    def variable(self) -> list[str]:
+        """The predictors, and those of their sources that have a range or levels."""
+        study = self.opened.study
+        names = (
+            each for name in self.ranking for each in (*study.scorer.behind.get(name, ()), name)
+        )
+        known = typical_values(study)
+        ranged = (name for name in dict.fromkeys(names) if name in known)
+        return [name for name in ranged if study.schema[name].levels or not study.schema[name].open]
+
+    def checked(self) -> dict[str, Value]:
+        """The values to act on. There are none while a field cannot be read."""
+        for name, problem in self.problems.items():
+            raise InputError(f"{self.opened.study.label(name)}: {problem}")
+        return self.entered
+
+    def show(self) -> None:
+        study = self.opened.study
+        self._starting_point()
+        if study.is_trained:
+            draw.say(
+                "An empty field is assumed to be typical, and shows that value. A decision needs at "
+                "least half of the inputs. Type NA for one that was not measured.",
+                "small",
+            )
+        draw.show(*when_it_applies(study))
+        left = list(self.ranking)
+        if not study.is_trained:
+            self._group("", left)
+            return
+        self._group("Whom the model is for", study.scorer.bounding)
+        if needed := never_assumed(study):
+            self._group("The published model's inputs, of which none is assumed", needed)
+        modules = sorted(
+            study.model(MODULAR).modules,
+            key=lambda m: min(left.index(c.column) for c in m.conditions),
+        )
+        for module in modules:
+            columns = {condition.column for condition in module.conditions}
+            self._group(module.name, [name for name in left if name in columns])
+            left = [name for name in left if name not in columns]
+        in_view = len(left) if len(self.ranking) <= _ALL_IN_VIEW_UP_TO else _STRONGEST_IN_VIEW
+        self._group("Other predictors", left[:in_view])
+        if left[in_view:] and (
+            fold := draw.opened_fold(f"{len(left) - in_view} less influential predictors")
+        ):
+            with fold:
+                self._group("", left[in_view:])
+
+    def record(self) -> None:
+        draw.say(
+            "Trying values here never affects the gate. Recording does, once the patient's "
+            "outcome is added on the Monitor page.",
+            "small",
+        )
+        with st.container(horizontal=True):
+            patient = fields.text("Patient identifier", state.draft("record:who", ""), width=260)
+            seen = fields.text(
+                "Date seen",
+                state.draft("record:seen", ""),
+                placeholder="Today, or 2024-01-31",
+                width=200,
+            )
+        correct = fields.tick(CORRECTION, state.draft("record:correct", False))
+        project, study = self.opened.project, self.opened.study
+
+        def load() -> None:
+            if (values := recorded_form(project, study, patient)) is None:
+                raise InputError("Give the identifier of a patient who is in the ledger.")
+            _fill(as_typed(values))
+            state.tell("record", Text("The form now holds what the ledger has.", "small"))
+
+        def record(answers: tuple[str, ...]) -> None:
+            if correct and not (state.tab().confirming or answers):
+                self._ask_if_values_would_go(recorded_form(project, study, patient) or {})
+            entered = self.checked()
+            result = record_one_patient(project, study, patient, entered, correct, seen, answers)
+            if result.added:  # or the next patient would start with this one's values
+                state.clear("record:who", "record:seen", "record:correct")
+                _fill({})
+            state.tell("record", one_patient(study, result))
+
+        asking = Asking(study.labels, "record", record, (patient, seen, correct))
+        with st.container(horizontal=True):
+            actions.button("Record in the ledger", asking, "record", place="record")
+            if correct:
+                actions.button("Load from the ledger", load, place="record")
+        asking.show()
+        actions.answer("record")
+
+    def _ask_if_values_would_go(self, recorded: Mapping[str, Value]) -> None:
+        entered = self.checked()
+        lost = [name for name in recorded if recorded[name] is not None and name not in entered]
+        if lost:
+            raise NeedsConfirming(
+                f"A correction replaces the whole entry, and the form leaves out {counted(len(lost), 'value')} "
+                f"that the ledger has: {quoted(list(map(self.opened.study.label, lost[:8])))}. To keep them, "
+                "choose “Load from the ledger”, and then change what was wrong."
+            )
+
+    def _starting_point(self) -> None:
+        opened = self.opened
+
+        def load(text: str) -> None:
+            patients = opened.project.held_out(opened.version)
+            if text.strip() and patients:
+                table = patients[0].table
+                row = typed.whole_number(text, 1, len(table.frame))
+                _fill(as_typed(values_in_row(opened.study, table, row - 1)))
+                told = f"The form now holds patient {row:,}, from row {table.cells.lines[row - 1]:,} of the file."
+                state.tell("row", Text(told, "small"))
+
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            actions.button("Clear the form", lambda: _fill({}), any_epoch=True)
+            if opened.version.held_out:
+                flow = opened.study.description.flow
+                read = [
+                    flow[0].count,
+                    *(step.count for step in flow if step.code == "further_visits"),
+                ]
+                fields.text(
+                    "Or take a patient from the file",
+                    Bound("row", "", load, is_draft=True),
+                    placeholder=f"1 to {read[0] - sum(read[1:]):,}",
+                    width=220,
+                )
+
+    def _group(self, title: str, names: list[str]) -> None:
+        asked = [each for predictor in names for each in self._asked_for(predictor)]
+        if asked and title:
+            draw.say(title, "title")
+        if asked:
+            with st.container(horizontal=True):
+                for name in asked:
+                    self._input(name)
+                    if self.problems.get(name, TO_ENTER) != TO_ENTER:
+                        draw.say(self.problems[name], "warning", width=190)
+        behind = self.opened.study.scorer.behind
+        if made := [name for name in names if name in behind and name not in self.explained]:
+            self.explained.update(made)
+            draw.say(self._worked_out(made), "small")
+
+    def _asked_for(self, name: str) -> list[str]:
+        """A formula's sources, each once. Its own value has a field only if that came from the ledger."""
+        sources = self.opened.study.scorer.behind.get(name)
+        given = sources and name in typed_in() and not self.entered.keys() >= set(sources)
+        names = [
+            each
+            for each in (*(sources or ()), *([name] if given or not sources else []))
+            if each not in self.drawn
+        ]
+        self.drawn.update(names)
+        return names
+
+    def _worked_out(self, names: list[str]) -> str:
+        study = self.opened.study
+        values = {
+            **typical_values(study),
+            **worked_out(study, self.entered, partly=True),
+            **self.entered,
+        }
+
+        def said(name: str) -> str:
+            sources = study.scorer.behind[name]
+            if name in self.entered:
+                return f"{brief(values[name])}, from {' and '.join(map(study.labels, sources))}"
+            empty = " and ".join(study.labels(each) for each in sources if each not in self.entered)
+            if name in never_assumed(study):
+                return f"unknown until you enter {empty}"
+            return f"{brief(values[name])}, assumed until you enter {empty}"
+
+        return " ".join(f"{study.label(name)}: {said(name)}." for name in names)
+
+    def _input(self, name: str) -> None:
+        study = self.opened.study
+        label = study.label(name)
+        bound = state.draft(_INPUT + name, "")
+        offer = offered(study, name)
+        if not offer.choices:
+            fields.text(label, bound, placeholder=offer.when_empty, width=190)
+            return
+        # A value from the file, or from another version, is shown even if it is none of these.
+        options = list(dict.fromkeys([*offer.choices, *filter(None, [bound.value])]))
+        fields.choice(
+            label,
+            options,
+            bound,
+            lambda option: SPECIAL.get(option, option),
+            blank=offer.when_empty,
+            width=190,
+        )

@@ -1,0 +1,167 @@
+"""The form for a published model. What is typed is a draft until a button acts on it."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from riskcore.editing import published as editing
+from riskcore.errors import InputError
+from riskcore.formats.definition import definition_from_json
+from riskcore.models.published.definition import Definition
+from riskcore.report.blocks import Text
+from riskcore.report.content import published as sections
+from riskcore.sources.units import DAYS_IN
+from riskcore.ui import state
+from riskcore.ui.home import start
+from riskcore.ui.widgets import actions, draw, fields
+
+_PREFIX = "published:"
+_BEGUN_FROM = "published model before typing"
+_WAYS = {
+    "equation": "An equation",
+    "coefficients": "A table of coefficients or points",
+    "ratios": "A table of odds or hazard ratios",
+}
+_SAMPLES = {
+    "equation": "-6 + 0.05 * age + 0.9 * ln(urea) + 1.5 * (smoke = 'F')",
+    "coefficients": "Intercept  -6\nage  0.05\nln(urea)  0.9\nsmoke = F  1.5",
+    "ratios": "age per 10  1.65 (1.42–1.91)\nurea > 7  2.46\nsmoke = F  4.48",
+}
+
+
+def starting_point(stored: Definition | None) -> Definition | None:
+    """The project's model as it was when typing began, so that a form never mixes two."""
+    if not any(name.startswith(_PREFIX) for name in state.drafts()):
+        state.hold(_BEGUN_FROM, stored)
+        return stored
+    begun: Definition | None = state.drafts().setdefault(
+        _BEGUN_FROM, state.held(_BEGUN_FROM, stored)
+    )
+    return begun
+
+
+@dataclass(frozen=True)
+class PublishedForm:
+    stored: dict[str, str]  # what a field shows until it is typed in
+
+    @property
+    def texts(self) -> dict[str, str]:
+        drafts = state.drafts().items()
+        typed = {name.removeprefix(_PREFIX): x for name, x in drafts if name.startswith(_PREFIX)}
+        return self.stored | {name: text or "" for name, text in typed.items()}
+
+    def _bound(self, name: str, default: str = "") -> state.Bound[str]:
+        return state.draft(_PREFIX + name, self.stored.get(name, default))
+
+    def _text(self, label: str, name: str, lines: bool = False, **style: Any) -> None:
+        fields.text(label, self._bound(name), lines, **style)
+
+    def forget(self) -> None:
+        state.clear(
+            _BEGUN_FROM, *(name for name in list(state.drafts()) if name.startswith(_PREFIX))
+        )
+
+    def load(self) -> None:
+        def fill(data: bytes) -> None:
+            texts = dict.fromkeys(self.texts, "") | editing.texts_of(*definition_from_json(data))
+            state.drafts().update({_PREFIX + name: text for name, text in texts.items()})
+            state.discard("definition")
+            state.tell("definition", Text("The form now holds the file's model.", "note"))
+
+        if file := start.uploader("Fill the form from a definition (.json)", "definition"):
+            if refusal := actions.attempt(partial(fill, file.data)):
+                actions.warn(refusal)
+            else:
+                st.rerun()
+        actions.answer("definition")
+
+    def model(self) -> Definition | None:
+        """Draws the fields for the model itself, and gives it once they make one."""
+        with st.container(horizontal=True):
+            self._text("Name", "name", placeholder="such as: Ward score", width=260)
+            self._text("Source", "source", placeholder="Authors, journal and year", width=380)
+        radio: dict[str, Any] = {"look": "radio", "horizontal": True}
+        kinds = list(editing.KINDS)
+        kind = fields.choice(
+            "Kind", kinds, self._bound("kind", "logistic"), editing.KINDS.__getitem__, **radio
+        )
+        way = fields.choice(
+            "What you have", list(_WAYS), self._bound("way", "equation"), _WAYS.__getitem__, **radio
+        )
+        self._text(
+            "The equation"
+            if way == "equation"
+            else "Table, with a term and its number on each line",
+            "terms",
+            True,
+            placeholder=_SAMPLES[str(way)],
+            height=130,
+            help="Name each input as your files do. A name with spaces goes in \\[brackets\\].",
+        )
+        with st.container(horizontal=True):
+            if kind == "logistic" and way != "equation":
+                self._text(
+                    "Intercept, as log odds",
+                    "intercept",
+                    placeholder="If not in the table",
+                    width=220,
+                )
+            optional = "such as: 5" if kind == "cox" else "None: a yes/no outcome"
+            self._text("Horizons", "horizons", placeholder=optional, width=220)
+            if kind == "cox" or self.texts.get("horizons"):
+                unit = self._bound("time_unit")
+                fields.choice("Unit of time", list(DAYS_IN), unit, blank="Not stated", width=180)
+            if kind == "cox":
+                label = "Baseline survival at each"
+                self._text(label, "survival", placeholder="such as: 0.80", width=220)
+        if kind == "points":
+            self._text(
+                "Risks, with a total and its risk at each horizon on each line",
+                "risks",
+                True,
+                placeholder="0-1; 1.5%\n2; 9.2%\n3+; 22%",
+                height=130,
+            )
+        if not self.texts.get("terms", "").strip():
+            return None
+        try:
+            return editing.bare_definition(self.texts)
+        except InputError as error:
+            actions.warn(error)
+            return None
+
+    def inputs(self, bare: Definition) -> None:
+        draw.say(
+            "Optional. With these, riskcore converts other units, and doubts any other value.",
+            "small",
+        )
+        for name in bare.columns:
+            is_category = name in bare.named_levels
+            with st.container(horizontal=True):
+                self._text(f"Label of {name}", f"label:{name}", width=220)
+                if not is_category:
+                    self._text(f"Unit of {name}", f"unit:{name}", width=220)
+                sample = "All its levels: F; N; C" if is_category else "18 to 100, or: 0; 1"
+                self._text(f"Values of {name}", f"values:{name}", placeholder=sample, width=260)
+
+    def example(self, bare: Definition) -> None:
+        with st.container(horizontal=True):
+            for name in bare.columns:
+                self._text(name, f"example:{name}", width=150)
+            self._text("The paper's risk (%)", "example risk", width=170)
+        try:
+            draw.show(*sections.worked_example(editing.definition_in(self.texts)))
+        except InputError as error:
+            actions.warn(error)
+
+    def question(self, bare: Definition | None) -> None:
+        with st.container(horizontal=True):
+            self._text("Outcome column", "outcome", placeholder="such as: died", width=200)
+            self._text("Value that means the event", "events", placeholder="such as: 1", width=220)
+            if bare and bare.horizons:
+                self._text("Follow-up column", "time", width=200)
+                self._text("Value of a competing event", "competing", placeholder="None", width=220)
+            self._text("The event in words", "event_name", placeholder="such as: death", width=200)
+            self._text("Threshold (%)", "threshold", placeholder="Your event rate", width=160)

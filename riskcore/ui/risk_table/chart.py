@@ -1,0 +1,51 @@
+"""The risk chart, with checklists whose ticks light up a patient's square."""
+
+from functools import partial
+
+import streamlit as st
+
+from riskcore.models.modular.checklist import Line
+from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.possible import fewest_ticks, ways_to_answer, with_tick
+from riskcore.report.blocks import Text
+from riskcore.report.content import risk_chart, rules
+from riskcore.study.study import Study
+from riskcore.ui import state
+from riskcore.ui.state import Bound
+from riskcore.ui.widgets import actions, draw, fields
+
+
+def chart(study: Study, horizon: int, stopped: bool) -> None:
+    model = study.model(MODULAR)
+    groups = rules.rules_of(study)
+    asked = [condition for module in model.modules for condition in module.conditions]
+    ways = ways_to_answer(asked, study.phrasing.domain)
+    name = f"ticked:{study.key}"
+    blank = fewest_ticks([line for group in groups for line in group.lines], ways)
+    met = state.draft(name, blank).value
+
+    def tick(line: Line, ticked: bool) -> None:
+        # Quick ticks are saved together, so each starts from the latest answers.
+        now = state.draft(name, blank)
+        now.save(with_tick(now.value, line, ticked, ways))
+
+    lists, picture = st.columns([2, 3], gap="medium")
+    with lists:
+        for index, (title, group) in enumerate(zip(rules.titles(study), groups, strict=True)):
+            side = "on" if model.functions[index].is_on(met) else "off"
+            with st.container(border=True, gap="xxsmall", key=f"checklist-{index}"):
+                draw.show(Text(f"{title} · {side}", "title"), Text(rules.lead_of(group), "small"))
+                for place, (depth, part) in enumerate(group.outline()):
+                    with st.container(key=f"depth{depth}-{index}-{place}"):
+                        if isinstance(part, Line):
+                            field = f"{name}:{index}:{place}"
+                            bound = Bound(field, part.holds(met), partial(tick, part), True)
+                            fields.tick(part.text, bound)
+                        else:
+                            draw.say(part, "small")
+    with picture, st.container(key="risk-chart"):
+        draw.show(
+            risk_chart.grid(study, met=met, horizon=horizon, stopped=stopped),
+            risk_chart.where(study, met, horizon),
+        )
+        actions.button("Clear the ticks", partial(state.clear, name), any_epoch=True)

@@ -1,0 +1,1 @@
+"""How the server runs, and who may reach it."""

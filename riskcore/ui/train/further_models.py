@@ -1,0 +1,119 @@
+"""Fields for the models that a run has only when they are asked for, and for fewer predictors."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from riskcore.cohort.cohort import Cohort
+from riskcore.editing import terms, typed
+from riskcore.editing.edit import Edit, of_model, of_settings
+from riskcore.inputs.levels import Levels
+from riskcore.models.points.fitting import MOST_ITEMS, POINTS
+from riskcore.models.published.model import PUBLISHED
+from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.models.specified.terms import join_terms, split_terms
+from riskcore.preparation.formula import as_name
+from riskcore.study.settings import MOST_TO_CHOOSE, Settings
+from riskcore.ui import state
+from riskcore.ui.widgets import actions, banner, draw, fields
+
+Label = Callable[[str], str]
+
+
+def _few(settings: Settings, cohort: Cohort, label: Label) -> None:
+    def limit(text: str) -> Edit:
+        if not text.strip():
+            return of_settings("Used all predictors", max_predictors=None, forced=())
+        most = typed.whole_number(text, 1, MOST_TO_CHOOSE)
+        return of_settings(f"Limited the predictors to {most}", max_predictors=most)
+
+    with st.container(horizontal=True):
+        fields.text(
+            "Use at most so many predictors",
+            state.setting("max_predictors", str(settings.max_predictors or ""), limit),
+            placeholder=f"All {len(cohort.predictors):,}",
+            help="They are chosen inside every fold, so the validation stays honest.",
+            width=260,
+        )
+        if settings.max_predictors:
+            fields.choices(
+                "Always among them",
+                list(dict.fromkeys([*cohort.predictors, *settings.forced])),
+                state.setting(
+                    "forced",
+                    settings.forced,
+                    lambda names: of_settings("Changed the forced predictors", forced=names),
+                ),
+                label,
+                placeholder="None",
+            )
+
+
+def _points(settings: Settings) -> None:
+    def want(wanted: bool) -> Edit:
+        if wanted:
+            return of_model("Added a points score", POINTS, wanted=True)
+        return Edit("Removed the points score", lambda old: old.without(POINTS))
+
+    def limit(text: str) -> Edit:
+        most = typed.whole_number(text, 1, MOST_ITEMS)
+        return of_model(f"Limited the points score to {most} items", POINTS, max_items=most)
+
+    options = settings.of(POINTS)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        fields.tick("Also fit a points score", state.setting("points", options.wanted, want))
+        if options.wanted:
+            bound = state.setting("max_items", str(options.max_items), limit)
+            fields.text("With at most so many items", bound, width=220)
+
+
+def _terms(settings: Settings, cohort: Cohort, label: Label) -> None:
+    options = settings.of(SPECIFIED)
+    change = partial(terms.with_terms, cohort=cohort)
+    chosen = split_terms(options.terms)
+    plain = {as_name(name): label(name) for name in cohort.predictors}
+    fields.choices(
+        "Terms of your own regression",
+        list(dict.fromkeys([*plain, *chosen])),
+        state.setting("picked terms", chosen, lambda texts: change(join_terms(texts))),
+        lambda text: plain.get(text, text),
+        placeholder="None",
+    )
+    fields.text(
+        "Or type them",
+        state.setting("terms", options.terms, change),
+        placeholder="such as: age + ln(urea) + spline(sodium) + age*sex",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        pick = partial(
+            fields.choice, options=cohort.predictors, words=label, blank="Choose", width=200
+        )
+        names = [pick("Give a column a shape", bound=state.draft("shaped", None))]
+        shape = fields.one_of("Shape", list(terms.SHAPES), "shape", width=200)
+        if terms.SHAPES[shape].count("{}") > 1:
+            names.append(pick("Second column", bound=state.draft("shaped with", None)))
+        actions.button(
+            "Add this term",
+            lambda: state.edit(change(terms.with_shape(options.terms, shape, names))),
+            place="term",
+        )
+    actions.answer("term")
+    with st.container(horizontal=True):
+        for name, levels in terms.categories_in(options.terms, cohort).items():
+            now = Levels(levels).find(options.references.get(name, levels[0]))
+            bound = state.setting(f"reference:{name}", now, partial(terms.with_reference, name))
+            fields.choice(f"Reference level of {label(name)}", levels, bound, width=240)
+
+
+def show(settings: Settings, cohort: Cohort, label: Label) -> None:
+    _few(settings, cohort, label)
+    _points(settings)
+    _terms(settings, cohort, label)
+    definition = settings.of(PUBLISHED).definition
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if definition:
+            draw.say(f"The models will be compared with “{definition.name}”.", width="content")
+        banner.link(
+            "Change or remove it" if definition else "Compare with a published model", "published"
+        )

@@ -1,0 +1,119 @@
+"""The top of a page: what it shows, whether that can be relied on, and the way to mend it."""
+
+from functools import partial
+
+import streamlit as st
+
+from riskcore.errors import InputError
+from riskcore.monitoring.version_in_use import Pulse, VersionInUse, version_in_use
+from riskcore.report.blocks import Listing
+from riskcore.report.content import version as sections
+from riskcore.ui import state
+from riskcore.ui.widgets import actions, draw
+from riskcore.workspace.project import Project, ProjectInfo
+from riskcore.workspace.runs import RESAMPLED, RETRAINED, Runs
+
+
+def link(label: str, page: str) -> None:
+    st.page_link(
+        f"pages/{page}.py",
+        label=f"**{label}**",
+        icon=":material/arrow_forward:",
+        query_params={"project": state.tab().project or ""},
+    )
+
+
+def _is_here(page: str) -> bool:
+    return state.tab().page.lower().startswith(page.replace("_", " "))
+
+
+def news(project: Project, before: Pulse, now: Pulse) -> str:
+    if before.version == now.version and before.training and not now.training:
+        run = Runs(project).latest()
+        if run and run.state == "done" and run.label == RETRAINED:
+            return "Retraining has finished. Compare the new version on Monitor, and put it in use there."
+        if run and run.state == "done" and run.label == RESAMPLED:
+            return "Instability has been measured. It is on Performance and Patient, and in the report."
+    if before.version != now.version and before.training and not now.training:
+        return f"Training has finished. Version {now.version} is now in use."
+    if before.version != now.version:
+        return f"Version {now.version} was put in use elsewhere, and this page now shows it."
+    if before.revision != now.revision:
+        return "The file or the settings were changed elsewhere."
+    if before.manuscript.hide_below != now.manuscript.hide_below:
+        return "The choice to hide small counts was changed elsewhere."
+    if (
+        "paused" in (before.state, now.state)
+        and before.state != now.state
+        and before.state
+        and now.state
+    ):
+        return (
+            "The model has just paused." if now.state == "paused" else "The model has just resumed."
+        )
+    return ""
+
+
+def of_results(now: VersionInUse) -> None:
+    with st.container(key="standing", gap="xsmall"):
+        draw.say(sections.identity(now), "small")
+        for warning in sections.warnings(now):
+            if state.tab().page == "Monitor" and warning.page != "train":
+                continue  # that page leads with the state
+            with st.container(horizontal=True, vertical_alignment="center"):
+                draw.say(warning.text, "warning")
+                if not _is_here(warning.page):
+                    link(warning.remedy, warning.page)
+
+
+def of_settings(project: Project, info: ProjectInfo) -> VersionInUse | None:
+    """Heads a page that edits the settings, with the history of edits."""
+    now = None
+    with st.container(key="standing", gap="xsmall"):
+        draw.say(sections.asked(info), "small")
+        try:
+            now = version_in_use(project, info)
+        except InputError as error:  # a damaged version must not bar the way to a new one
+            actions.warn(error)
+        if now:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                draw.say(sections.in_brief(now), "small", width="content")
+                for warning in sections.warnings(now):
+                    if not _is_here(warning.page):
+                        link(warning.remedy, warning.page)
+    _history()
+    return now
+
+
+def _history() -> None:
+    editor = state.editor()
+    steps = editor.steps()
+    done = [step for step in steps if not step.undone]
+    undone = [step for step in steps if step.undone]
+    with st.container(key="history", horizontal=True, vertical_alignment="center"):
+        button = partial(actions.button, place="history")
+        button("Undo", editor.undo, disabled=not done, icon=":material/undo:")
+        button("Redo", editor.redo, disabled=not undone, icon=":material/redo:")
+        with st.popover("History", disabled=not steps):
+            rows = [
+                [
+                    sections.when(step.at),
+                    step.user or "",
+                    step.label + (" (undone)" if step.undone else ""),
+                ]
+                for step in reversed(steps)
+            ]
+            note = (
+                "The history keeps the file that was last replaced, so that Undo can bring it back."
+            )
+            draw.show(
+                Listing("Changes to the file and settings", ["When", "Who", "What"], rows, note)
+            )
+            button("Forget the history", editor.forget_history)
+        by = f", by {done[-1].user}" if done and done[-1].user else ""
+        last = (
+            f"Last change{by}: {done[-1].label}" if done else "Changes are saved as you make them."
+        )
+        draw.say(f"Undone: {undone[0].label}" if undone else last, "small")
+    with st.container():
+        actions.answer("history")

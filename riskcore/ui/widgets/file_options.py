@@ -1,0 +1,105 @@
+"""Fields for how a file is read, be it the project's or one that is only passing through."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from riskcore.editing import columns, typed
+from riskcore.editing.edit import Edit
+from riskcore.sources.cells import Cells
+from riskcore.sources.delimited import SEPARATORS
+from riskcore.sources.options import ReadOptions
+from riskcore.study.settings import Settings
+from riskcore.ui import state
+from riskcore.ui.state import Bound
+from riskcore.ui.widgets import fields
+
+Apply = Callable[[Edit], None]
+
+
+@dataclass(frozen=True)
+class Loose:
+    """What the user says about a file that is not the project's. It lasts as long as the upload."""
+
+    file_id: str
+
+    @property
+    def options(self) -> ReadOptions:
+        return state.held(self.file_id, ReadOptions())
+
+    def apply(self, edit: Edit) -> None:
+        state.hold(self.file_id, edit.change(Settings(self.options)).reading)
+
+
+def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | None = None) -> None:
+    found = cells.options if cells else ReadOptions()
+
+    def bound(part: str, value: Any, read: Callable[[Any], object] = lambda x: x) -> Bound[Any]:
+        label = f"Changed the {part.replace('_', ' ')}{' mark' if part in ('decimal', 'missing') else ''}"
+        return Bound(
+            f"{key}.{part}",
+            value,
+            lambda new: apply(columns.of_reading(label, **{part: read(new)})),
+        )
+
+    def automatic(chosen: object, value: object) -> str:
+        return "Automatic" if value is None or chosen is not None else f"Automatic: {value}"
+
+    first, second, third = st.columns(3)
+    with first:
+        if cells and cells.sheets:
+            blank = automatic(options.sheet, found.sheet)
+            fields.choice("Sheet", cells.sheets, bound("sheet", options.sheet), blank=blank)
+        else:
+            fields.text(
+                "Encoding",
+                bound("encoding", options.encoding or "", lambda text: text.strip() or None),
+                placeholder=automatic(options.encoding, found.encoding),
+                help="Such as utf-8, utf-16, cp1252 (Western), cp1250 (Central European), cp1251 "
+                "(Cyrillic), cp1253 (Greek), cp1254 (Turkish), mac-roman, shift-jis or gbk.",
+            )
+        fields.text(
+            "Header row",
+            bound(
+                "header_row",
+                "" if options.header_row is None else str(options.header_row),
+                lambda text: typed.whole_number(text, 0, 10_000) if text.strip() else None,
+            ),
+            placeholder=automatic(options.header_row, found.header_row),
+            help="0 if there is no header.",
+        )
+    with second:
+        fields.choice(
+            "Decimal mark",
+            [".", ","],
+            bound("decimal", options.decimal),
+            {".": "point", ",": "comma"}.__getitem__,
+            blank="Automatic",
+        )
+        fields.text(
+            "Values that mean missing in every column",
+            bound("missing", "; ".join(options.missing), typed.words),
+            placeholder="such as: 999; not done",
+        )
+    with third:
+        fields.choice(
+            "Dates such as 01/02/2024",
+            [True, False],
+            Bound(
+                f"{key}.day_first",
+                options.day_first,
+                lambda new: apply(columns.of_reading("Changed the order of dates", day_first=new)),
+            ),
+            lambda day_first: "Day first" if day_first else "Month first",
+            blank="Automatic",
+        )
+        if not (cells and cells.sheets):
+            fields.choice(
+                "Separator",
+                list(dict.fromkeys([*SEPARATORS, *filter(None, [options.separator])])),
+                bound("separator", options.separator),
+                lambda mark: SEPARATORS.get(mark, mark),
+                blank=automatic(options.separator, SEPARATORS.get(found.separator or "")),
+            )
