@@ -150,8 +150,10 @@ class _Guess:
         """Decides the column's kind. `marks` are the decimal marks that the whole file proves."""
         kind = "category" if self._labelled else self._chosen.kind
         if self._plain or kind in ("number", "flag") or (kind is None and self._is_numeric(marks)):
-            unit = self._base.unit or (not self._column.computed) * (
-                ("" if self._plain else self._distinct.unit)
+            unit = self._base.unit or (
+                ""
+                if self._column.computed
+                else ("" if self._plain else self._distinct.unit)
                 or unit_in_name(self._base.name)
                 or unit_in_name(self._column.name)
             )

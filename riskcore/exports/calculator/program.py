@@ -195,7 +195,7 @@ class Program:
             lacking = lacking + missing
         none = self.risks[0].missing
         notice = Notice("row_lacks_input", values={"model": key, "names": (GAP,)})
-        yield Note(notice, none if lacking > 0 else "", (joined(names),), refers=True)
+        yield Note(notice, none * (lacking > 0), (joined(names),), refers=True)
         notice = Notice("row_undefined", values={"model": key})
         yield Note(notice, none * lacking.equals(0), refers=True)
 

@@ -39,7 +39,7 @@ def _patients(study: Study, number: Numbering) -> list[Block]:
             participants.scope(study, others), [participants.cohorts_table(study, others)]
         )
     if not study.has_met_patients:
-        return blocks + (_NO_PATIENTS if not study.external else "")
+        return blocks + (_NO_PATIENTS if not study.external else [])
     tables: list[Block] = [
         *design.summary(study),
         cohort.flow_table(own.flow, study.labels),

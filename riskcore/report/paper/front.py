@@ -207,7 +207,8 @@ def _of_the_choice(study: Study) -> list[str]:
             (
                 [
                     f"{tests[0].where}, its net benefit at a threshold of {100 * result.threshold:g}% is "
-                    f"{performance.short(scored.net_benefit, 3)}, against {max(result.flag_all, 0):.3f} for flagging {rule}."
+                    f"{performance.short(scored.net_benefit, 3)}, against "
+                    f"{max(result.flag_all, 0):.3f} for flagging {rule}."
                 ]
             )
             if not scored.lacking
