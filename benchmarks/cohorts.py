@@ -15,11 +15,13 @@ import pandas as pd
 
 from benchmarks.peers import PEERS
 from benchmarks.protocol import read_cohorts, score
-from riskcore.models.modular.fitting import ModularOptions, fit_modular
+from riskcore.models.modular.fitting import fit_modular
+from riskcore.models.modular.kind import ModularOptions
 from riskcore.models.protocol import NoOptions
-from riskcore.models.regression import fit_regression
+from riskcore.models.regression.fitting import fit_regression
 from riskcore.models.sample import Sample
-from riskcore.models.tops.fitting import ACCURACY_FIRST, ToPsOptions, fit_tops
+from riskcore.models.tops.fitting import fit_tops
+from riskcore.models.tops.kind import ACCURACY_FIRST, ToPsOptions
 
 
 def ours(fit, *options):

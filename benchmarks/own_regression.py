@@ -8,7 +8,8 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from riskcore.models.specified.fitting import SpecifiedOptions, fit_specified
+from riskcore.models.specified.fitting import fit_specified
+from riskcore.models.specified.kind import SpecifiedOptions
 from tests.models import test_specified as simulated
 
 

@@ -20,7 +20,8 @@ import pandas as pd
 from benchmarks.cohorts import MODELS, ours
 from benchmarks.measuring import ONE_THREAD
 from benchmarks.protocol import read_cohorts, score
-from riskcore.models.points.fitting import PointsOptions, fit_points
+from riskcore.models.points.fitting import fit_points
+from riskcore.models.points.kind import PointsOptions
 from riskcore.models.sample import Sample
 from riskcore.models.selection import choose_predictors
 

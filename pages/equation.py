@@ -1,7 +1,7 @@
 """The user's own regression: its ratios, its equation and its checks."""
 
-from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.report.content import specified as sections
+from riskcore.models.specified.explanation import ratios as sections
+from riskcore.models.specified.kind import SPECIFIED
 from riskcore.ui import navigation
 from riskcore.ui.widgets import draw
 

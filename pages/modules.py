@@ -5,9 +5,9 @@ import streamlit as st
 from riskcore.editing.modules import ModuleEdits
 from riskcore.errors import InputError
 from riskcore.inputs.labels import Labels
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.explanation import table as sections
+from riskcore.models.modular.kind import MODULAR
 from riskcore.report.blocks import Items
-from riskcore.report.content import modular as sections
 from riskcore.report.content.cautions import EDITED
 from riskcore.ui import navigation
 from riskcore.ui.modules.editor import ModuleEditor

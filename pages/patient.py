@@ -6,10 +6,12 @@ from functools import partial
 import streamlit as st
 
 from riskcore.editing.patient import TO_ENTER, read_form
-from riskcore.models.points.fitting import POINTS
+from riskcore.models.modular.explanation import risk_chart, rules, table
+from riskcore.models.points import explanation
+from riskcore.models.points.kind import POINTS
+from riskcore.models.tops.explanation import tree
 from riskcore.report.blocks import Block, Text
 from riskcore.report.charts.models import sweep_chart
-from riskcore.report.content import modular, points, risk_chart, rules, tree
 from riskcore.report.content import patient as sections
 from riskcore.report.content.version import marks
 from riskcore.report.documents import marked, patient_page
@@ -79,7 +81,7 @@ def what_if() -> None:
     with inputs:
         form.show()
     if patient and POINTS.key in study.models:
-        draw.folded_blocks("This patient's points", lambda: points.card(study, patient.values))
+        draw.folded_blocks("This patient's points", lambda: explanation.card(study, patient.values))
     if patient and study.is_trained:
         if risk_chart.is_drawn(study):
             draw.heading("This patient on the risk table")
@@ -91,7 +93,7 @@ def what_if() -> None:
             "Why: this patient's modules, row and path",
             lambda: [
                 rules.rules_table(study, patient.outputs),
-                modular.risk_table(study, marked=patient.row),
+                table.risk_table(study, marked=patient.row),
                 tree.diagram(study, 0, patient.leaf),
             ],
         )

@@ -6,8 +6,8 @@ from riskcore.report.blocks import Items, Text
 from riskcore.report.content import design, existing, selection, updates
 from riskcore.report.content import performance as sections
 from riskcore.report.content.cautions import beside_the_verdict, cautions
+from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.measures import measures_table
-from riskcore.study.evidence.conclusion import verdict_of
 from riskcore.study.training.train import with_chosen
 from riskcore.text import counted
 from riskcore.ui import navigation, state

@@ -1,7 +1,7 @@
 """The points score, and its card."""
 
+from riskcore.models.points import explanation as sections
 from riskcore.report.blocks import Items
-from riskcore.report.content import points as sections
 from riskcore.report.content.cautions import in_brief
 from riskcore.report.content.version import marks, stopped
 from riskcore.report.documents import marked, points_card

@@ -6,11 +6,11 @@ from riskcore.editing import published as editing
 from riskcore.editing.edit import Edit, NeedsConfirming
 from riskcore.errors import InputError
 from riskcore.formats.definition import definition_to_json
+from riskcore.models.published import explanation as sections
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.example import check_example
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.report.blocks import Text
-from riskcore.report.content import published as sections
 from riskcore.study.settings import Settings
 from riskcore.study.training.published import define
 from riskcore.study.training.train import settings_to_fit

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from riskcore.exports.result_tables import risk_table_numbers
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.explanation import risk_chart, rules
+from riskcore.models.modular.explanation import table as sections
+from riskcore.models.modular.kind import MODULAR
 from riskcore.report.blocks import Items
-from riskcore.report.content import modular as sections
-from riskcore.report.content import risk_chart, rules
 from riskcore.report.content.cautions import in_brief
 from riskcore.report.content.version import marks, stopped
 from riskcore.report.documents import bedside_card, marked

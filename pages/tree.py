@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from riskcore.models.tops.fitting import TOPS
-from riskcore.report.content import tree as sections
+from riskcore.models.tops.explanation import tree as sections
+from riskcore.models.tops.kind import TOPS
 from riskcore.study.evidence.effects import leaf_effects, leaf_in_words
 from riskcore.ui import navigation, state
 from riskcore.ui.widgets import draw, fields

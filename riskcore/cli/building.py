@@ -217,7 +217,7 @@ def train(
     from riskcore.inputs.table import find_column
     from riskcore.jobs.cluster import spread_over
     from riskcore.messages.notices import worded
-    from riskcore.models.tops.fitting import ACCURACY_FIRST, TOPS
+    from riskcore.models.tops.kind import ACCURACY_FIRST, TOPS
     from riskcore.monitoring.model_file_pauses import as_it_stands
     from riskcore.monitoring.version_in_use import with_model_in_use
     from riskcore.sources.files import load

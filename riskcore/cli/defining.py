@@ -22,7 +22,8 @@ def define(
     from riskcore.cli.workspaces import workspace_in
     from riskcore.formats.definition import definition_from_json
     from riskcore.formats.modelfile import study_to_bytes
-    from riskcore.report.content import gate, published
+    from riskcore.models.published import explanation
+    from riskcore.report.content import gate
     from riskcore.sources.files import load
     from riskcore.study.training import published as defining
 
@@ -40,5 +41,5 @@ def define(
             {"name": given.name, "kind": given.kind, "inputs": inputs, "example_checked": checked}
         )
     else:
-        printing.print_blocks(*published.blocks(study), gate.conclusion(study))
+        printing.print_blocks(*explanation.blocks(study), gate.conclusion(study))
         print(f"Saved {out}")

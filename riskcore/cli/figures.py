@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.report.content import measures, specified
+from riskcore.models.points.kind import POINTS
+from riskcore.models.specified.explanation import ratios
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.report.content import measures
+from riskcore.report.content.parameters import sample_size
 from riskcore.study.evidence.description import Description
-from riskcore.study.evidence.parameters import sample_size
 from riskcore.study.study import Study, Update
 from riskcore.text import number_text
 from riskcore.validation.estimates import Estimate
@@ -79,7 +80,7 @@ def further_json(study: Study) -> dict[str, Any]:
             "auc_by_size": {each.predictors: _estimate_json(each.auc) for each in found.sizes},
         }
     if inference := study.summaries.inference:
-        content["coefficients"] = specified.coefficients_json(inference)
+        content["coefficients"] = ratios.coefficients_json(inference)
         model = study.model(SPECIFIED)
         content["equation"] = " ".join(model.equation.lines(model.blueprint))
         if hazards := model.log_hazards:

@@ -8,10 +8,10 @@ from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.formats.definition import definition_from_json
 from riskcore.formats.modelfile import study_from_bytes
-from riskcore.models.points.fitting import POINTS
+from riskcore.models.points.kind import POINTS
 from riskcore.models.published.definition import Definition
-from riskcore.models.published.model import PUBLISHED, PublishedOptions
-from riskcore.models.specified.fitting import SPECIFIED, SpecifiedOptions
+from riskcore.models.published.kind import PUBLISHED, PublishedOptions
+from riskcore.models.specified.kind import SPECIFIED, SpecifiedOptions
 from riskcore.models.specified.terms import spelt_as
 from riskcore.sources.archives import own_kind
 from riskcore.sources.files import load

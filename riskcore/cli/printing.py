@@ -28,8 +28,11 @@ from riskcore.cli.new_files import in_use
 from riskcore.cli.options import printable, remark
 from riskcore.errors import InputError
 from riskcore.messages.notices import LEFT_OUT, all_worded, paragraph, worded
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.points.fitting import POINTS
+from riskcore.models.modular.explanation import rules
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points import explanation
+from riskcore.models.points.kind import POINTS
+from riskcore.models.specified.explanation import ratios
 from riskcore.monitoring.summary import Monitoring, monitor
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
@@ -42,15 +45,12 @@ from riskcore.report.content import (
     measures,
     monitoring,
     performance,
-    points,
-    rules,
     selection,
-    specified,
     updates,
 )
 from riskcore.report.content.cautions import beside_the_verdict
+from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.version import of_the_state
-from riskcore.study.evidence.conclusion import verdict_of
 from riskcore.study.study import External, Study
 from riskcore.study.training.crossvalidation import Progress as Report
 
@@ -146,8 +146,8 @@ def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) 
         ),
         Text(performance.how_validated(study)),
         *([rules.rules_table(study)] if study.model(MODULAR).functions else []),
-        *(specified.blocks(study, inference) if inference else []),
-        *(points.card(study) if POINTS.key in study.models else []),
+        *(ratios.blocks(study, inference) if inference else []),
+        *(explanation.card(study) if POINTS.key in study.models else []),
         *performance.sites(study),
         *performance.further_checks(study),
         *existing.in_training(study),

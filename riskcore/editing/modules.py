@@ -10,7 +10,7 @@ from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.labels import Labels
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.modules import Module, check_modules
 from riskcore.models.modular.naming import name_after
 from riskcore.sources.spellings import tidy

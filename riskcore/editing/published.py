@@ -10,7 +10,7 @@ from riskcore.errors import InputError
 from riskcore.models.published import pasting
 from riskcore.models.published.definition import Definition, Described, Example, Kind
 from riskcore.models.published.example import as_percent, example_values
-from riskcore.models.published.model import PUBLISHED, PublishedOptions
+from riskcore.models.published.kind import PUBLISHED, PublishedOptions
 from riskcore.sources.spellings import tidy
 from riskcore.study.settings import Settings
 from riskcore.text import number_text

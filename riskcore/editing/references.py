@@ -7,7 +7,7 @@ from typing import Any
 from riskcore.cohort.question import NO_OUTCOME, NO_TIME, ROLES
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.table import Table
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.models.protocol import NamesColumns
 from riskcore.preparation.steps import FollowUp

@@ -6,7 +6,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.models.formulas import Source
-from riskcore.models.specified.fitting import SPECIFIED, SpecifiedOptions
+from riskcore.models.specified.kind import SPECIFIED, SpecifiedOptions
 from riskcore.models.specified.terms import join_terms, parse_terms, split_terms
 from riskcore.models.specified.variables import column_of
 from riskcore.preparation.formula import as_name

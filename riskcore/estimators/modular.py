@@ -16,7 +16,8 @@ from riskcore.inputs.phrases import Domain, Phrasing
 from riskcore.inputs.values import as_levels
 from riskcore.messages.notices import all_worded
 from riskcore.models.modular.checklist import checklist
-from riskcore.models.modular.fitting import ModularOptions, fit_modular
+from riskcore.models.modular.fitting import fit_modular
+from riskcore.models.modular.kind import ModularOptions
 from riskcore.models.modular.modules import Module, check_modules
 from riskcore.models.modular.possible import possible_rows
 from riskcore.models.options import Method

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from riskcore.arrays import Ints
 from riskcore.errors import InputError
 from riskcore.estimators.base import Data, RiskClassifier, WeightKind
-from riskcore.models.points.fitting import PointsOptions, fit_points
+from riskcore.models.points.fitting import fit_points
+from riskcore.models.points.kind import PointsOptions
 from riskcore.stats.arguments import parse_outcome
 
 

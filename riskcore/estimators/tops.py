@@ -18,8 +18,8 @@ from riskcore.messages.notices import all_worded
 from riskcore.models.encoding import Encoder, Number
 from riskcore.models.options import Method
 from riskcore.models.sample import Sample
-from riskcore.models.tops.fitting import ToPsOptions, fit_tops
-from riskcore.models.tops.path_weights import Loss
+from riskcore.models.tops.fitting import fit_tops
+from riskcore.models.tops.kind import Loss, ToPsOptions
 from riskcore.stats.arguments import parse_outcome
 
 

@@ -18,9 +18,9 @@ from riskcore.exports.typed_cells import typed_frame
 from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table
 from riskcore.messages.notices import worded
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.explanation.table import row_order
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.protocol import Risks
-from riskcore.report.content.modular import row_order
 from riskcore.report.disclosure import for_printing
 from riskcore.scoring.scorer import Scores
 from riskcore.stats.rounding import Few

@@ -18,11 +18,11 @@ from riskcore.formats.v2 import upgrade as to_format_2
 from riskcore.formats.v3 import study as stored
 from riskcore.formats.v3 import upgrade as to_format_3
 from riskcore.formats.versions import MODEL_FORMAT, from_a_newer_version, upgrades_from
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import BASELINE, MODELS
-from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.tops.kind import TOPS
 from riskcore.sources.archives import own_kind
 from riskcore.sources.files import cells_of
 from riskcore.stats.outcome import TimeToEvent, outcome_of

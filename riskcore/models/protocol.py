@@ -3,19 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, Self, TypeVar, cast
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 import pandas as pd
 
 from riskcore.arrays import Floats
-from riskcore.models.sample import Sample
 from riskcore.notices import Notice
+
+if TYPE_CHECKING:  # scoring does without
+    from riskcore.models.sample import Sample
 
 Risks = dict[str, Floats]  # for each model, one line a patient and one column a horizon
 
 
 class Model(ABC):
-    """A fitted model. It is a frozen dataclass of numbers, text and arrays, and is stored as those."""
+    """A fitted model. It is a frozen dataclass of numbers, text and arrays, whose fields are its stored record."""
 
     @property
     @abstractmethod
@@ -61,8 +64,19 @@ class NamesColumns(ABC):
 
 
 @dataclass(frozen=True)
+class Lazy:
+    """A function or class that is imported when it is called, so that scoring need not load it."""
+
+    module: str
+    name: str
+
+    def __call__(self, *arguments: Any) -> Any:
+        return getattr(import_module(self.module), self.name)(*arguments)
+
+
+@dataclass(frozen=True)
 class ModelKind(Generic[Fitted, Options]):
-    """An entry of the registry."""
+    """An entry of the registry: all that other packages know of a model."""
 
     key: str  # in settings, model files and the column risk_<key>
     title: str
@@ -72,13 +86,17 @@ class ModelKind(Generic[Fitted, Options]):
     fitted: type[Fitted]
     options: type[Options]  # a dataclass with a default for every field
     # From the predictors, the same patients at each horizon, the options, learn_missing and a seed.
-    fit: Callable[[pd.DataFrame, Sequence[Sample], Options, bool, int], Fitted]
+    fit: Callable[[pd.DataFrame, Sequence["Sample"], Options, bool, int], Fitted]
     describe: Callable[[Fitted, Options], str]  # a sentence for a paper's methods
-    check: Callable[[Options, Sequence[str]], None] | None = (
-        None  # that options suit the predictors
-    )
+    calculator: Lazy | None = None  # a subclass of `models.calculator.Calculator`
+    explanation: Lazy | None = None  # a subclass of `report.explanation.Explanation`
+    # Refuses options that do not suit the predictors.
+    check: Callable[[Options, Sequence[str]], None] | None = None
     few_risks: bool = False  # then calibration is drawn as points, not as a curve
     asked: Callable[[Options], bool] | None = None  # whether a run has it; None means every run
+    # It comes from elsewhere: it learns nothing here, and gives no risk from a value that stands in.
+    is_given: bool = False
 
     def among(self, models: Mapping[str, Model]) -> Fitted:
+        """Picks this kind's fitted model."""
         return cast(Fitted, models[self.key])

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.points.fitting import POINTS
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points.kind import POINTS
 from riskcore.models.protocol import ModelKind
-from riskcore.models.published.model import PUBLISHED
-from riskcore.models.regression import REGRESSION
-from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.regression.kind import REGRESSION
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.tops.kind import TOPS
 
 MODELS: dict[str, ModelKind[Any, Any]] = {
     kind.key: kind for kind in (TOPS, MODULAR, REGRESSION, SPECIFIED, POINTS, PUBLISHED)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from riskcore.errors import InputError
 from riskcore.formats.writing import now
 from riskcore.inputs.schema import FileMapping
-from riskcore.models.published.model import PUBLISHED, PublishedOptions
+from riskcore.models.published.kind import PUBLISHED, PublishedOptions
 from riskcore.monitoring.ledger import open_ledger
 from riskcore.monitoring.pauses import status_of
 from riskcore.monitoring.replay import Status

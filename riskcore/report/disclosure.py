@@ -12,18 +12,18 @@ from typing import Any, TypeVar
 import numpy as np
 
 from riskcore.arrays import Bools, Floats
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.model import ModularModel
 from riskcore.models.modular.possible import possible_states
-from riskcore.models.points.fitting import POINTS
+from riskcore.models.points.kind import POINTS
 from riskcore.models.protocol import Models
 from riskcore.models.specified.inference import Coefficient, Ratio
 from riskcore.notices import Notice
+from riskcore.report.content.parameters import sample_size
 from riskcore.stats.rounding import Rounding
 from riskcore.study.anonymity import without_identifiers
 from riskcore.study.evidence.description import Description
 from riskcore.study.evidence.gates import Gate, Referred
-from riskcore.study.evidence.parameters import sample_size
 from riskcore.study.evidence.summaries import Summaries
 from riskcore.study.study import External, Study, Update
 from riskcore.validation.characteristics import Characteristic

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.explanation import risk_chart, rules
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points import explanation
 from riskcore.report import disclosure
 from riskcore.report.blocks import Block, Document, Items, Section, Text
-from riskcore.report.content import cohort, methods, patient, points, preparation, risk_chart, rules
+from riskcore.report.content import cohort, methods, patient, preparation
 from riskcore.report.content.cautions import SIMULATED, in_brief
 from riskcore.report.disclosure import for_printing
 from riskcore.report.paper import outline as paper
@@ -75,10 +77,10 @@ def points_card(study: Study, stopped: bool = False) -> Document:
     study = for_printing(study)
     events = f"{cohort.events_in_words(study.description, study.question)}."
     blocks = [
-        *points.in_use(study, stopped),
+        *explanation.in_use(study, stopped),
         *preparation.when_it_applies(study),
-        *preparation.formulas_in_words(study, list(study.models[points.key_in(study)].inputs)),
-        Items(in_brief(study, points.key_in(study)), "warning"),
+        *preparation.formulas_in_words(study, list(study.models[explanation.key_in(study)].inputs)),
+        Items(in_brief(study, explanation.key_in(study)), "warning"),
         _small_print(study, *([events] if study.has_met_patients else [])),
     ]
     return Document(_title(study), _subtitle(study), [Section("", blocks)])

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.sources.cells import cell_text
 from riskcore.study.study import Study
 

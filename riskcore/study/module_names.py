@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.labels import Labels
-from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.formulas import inputs_used
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.models.modular.naming import is_named_after, name_after
 from riskcore.study.settings import Settings

@@ -10,7 +10,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.corrections import corrected
 from riskcore.inputs.guessing import guess_table, with_guessed
 from riskcore.inputs.table import Table
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.models.options import check_count
 from riskcore.models.protocol import ModelKind, NamesColumns, Options

@@ -15,10 +15,10 @@ from riskcore.gate.states import Pause
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.phrases import Phrasing
 from riskcore.inputs.schema import InputSchema
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.possible import possible_rows
 from riskcore.models.protocol import Fitted, Model, ModelKind
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.kind import TOPS
 from riskcore.notices import Notice
 from riskcore.scoring.fingerprint import fingerprint
 from riskcore.scoring.scorer import Scorer

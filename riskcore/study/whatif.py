@@ -12,11 +12,11 @@ from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.models.encoding import Category, Number
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.protocol import Risks
-from riskcore.models.published.model import PUBLISHED
-from riskcore.models.regression import REGRESSION
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.regression.kind import REGRESSION
+from riskcore.models.tops.kind import TOPS
 from riskcore.notices import Notice
 from riskcore.sources.cells import Cells, Column
 from riskcore.sources.files import cells_of

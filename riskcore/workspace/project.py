@@ -22,7 +22,7 @@ from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
 from riskcore.inputs.typos import Typo
 from riskcore.models.protocol import Risks
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.sources.cells import Cells
 from riskcore.sources.spellings import tidy
 from riskcore.study.doubts.review import Review

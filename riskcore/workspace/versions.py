@@ -11,7 +11,7 @@ from riskcore.formats.modelfile import held_out_to_bytes, patients_to_bytes, stu
 from riskcore.formats.settings import mapping_from_json, mapping_to_json, settings_from_json
 from riskcore.formats.writing import now, store
 from riskcore.inputs.translation import Translation
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.scoring.fingerprint import behave_alike
 from riskcore.study.module_names import chosen_names, with_module_names
 from riskcore.study.settings import Settings

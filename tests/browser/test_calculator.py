@@ -14,7 +14,7 @@ from riskcore.cohort.question import Question
 from riskcore.editing.patient import read_form
 from riskcore.exports.calculator.files import calculator_file
 from riskcore.exports.calculator.program import Program
-from riskcore.models.points.fitting import POINTS, PointsOptions
+from riskcore.models.points.kind import POINTS, PointsOptions
 from riskcore.report.content import patient as sections
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient

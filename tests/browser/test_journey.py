@@ -11,7 +11,7 @@ from pypdf import PdfReader
 from riskcore import load_study
 from riskcore.cohort.examples import intensive_care
 from riskcore.messages.notices import paragraph
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from tests.browser.driver import READING_PAGES
 from tests.simulate import as_csv
 

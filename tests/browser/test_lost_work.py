@@ -9,7 +9,7 @@ from riskcore.cohort.examples import EXAMPLES, intensive_care
 from riskcore.cohort.question import Question
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.conditions import Condition
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.services.transfer import export_project
 from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from riskcore.cohort.examples import intensive_care
 from riskcore.cohort.question import Question
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.report.content.rules import rules_of
+from riskcore.models.modular.explanation.rules import rules_of
+from riskcore.models.modular.kind import MODULAR
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload
 from tests.simulate import as_csv

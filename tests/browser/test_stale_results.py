@@ -9,7 +9,7 @@ from pypdf import PdfReader
 
 from riskcore.cohort.examples import intensive_care
 from riskcore.editing import columns, levels, question
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.kind import TOPS
 from riskcore.monitoring.ledger import history
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload, with_chosen

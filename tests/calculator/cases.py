@@ -14,11 +14,11 @@ from riskcore.exports.calculator.program import Program
 from riskcore.exports.result_tables import results_frame
 from riskcore.formats.definition import definition_from_json
 from riskcore.inputs.conditions import Condition
-from riskcore.models.modular.fitting import ModularOptions
+from riskcore.models.modular.kind import ModularOptions
 from riskcore.models.modular.modules import Module
-from riskcore.models.points.fitting import PointsOptions
-from riskcore.models.specified.fitting import SpecifiedOptions
-from riskcore.models.tops.fitting import ToPsOptions
+from riskcore.models.points.kind import PointsOptions
+from riskcore.models.specified.kind import SpecifiedOptions
+from riskcore.models.tops.kind import ToPsOptions
 from riskcore.preparation.steps import Derive, Preparation
 from riskcore.sources.files import cells_of
 from riskcore.sources.options import ColumnOptions, ReadOptions

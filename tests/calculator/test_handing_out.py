@@ -14,7 +14,7 @@ from riskcore.errors import InputError
 from riskcore.exports.calculator import page
 from riskcore.exports.calculator.files import calculator_file
 from riskcore.formats.modelfile import study_to_bytes
-from riskcore.models.tops.fitting import ACCURACY_FIRST
+from riskcore.models.tops.kind import ACCURACY_FIRST
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 from tests.calculator.cases import QUICK, deciding, study_of

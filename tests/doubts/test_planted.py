@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from riskcore.messages.notices import worded
 from riskcore.models.protocol import NoOptions
-from riskcore.models.regression import fit_regression
+from riskcore.models.regression.fitting import fit_regression
 from riskcore.sources.files import cells_of
 from riskcore.study.doubts.doubt import Unanswered
 from riskcore.study.evidence.summaries import samples_of

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.messages.notices import paragraph, worded
-from riskcore.study.evidence.conclusion import verdict_of
+from riskcore.report.content.conclusion import verdict_of
 from tests.doubts import planted as faults
 from tests.doubts.planted import HORIZON, PATIENTS, PREDICTORS, Case, planted
 from tests.preparation.extracts import settings_of

@@ -17,7 +17,7 @@ from riskcore.inputs.conditions import Condition
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.typos import implausible
 from riskcore.messages.notices import paragraph
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.report.files import report_file
 from riskcore.sources.files import cells_of

@@ -7,7 +7,7 @@ import pytest
 from riskcore import Condition, InputError
 from riskcore.editing.modules import ModuleEdits
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.report.content.cautions import EDITED, cautions
 from riskcore.study.updating.staleness import changes_since
 from riskcore.workspace.editor import Editor

@@ -7,11 +7,11 @@ import pandas as pd
 from riskcore.cohort.question import Question
 from riskcore.editing.replacing import carry_over
 from riskcore.inputs.conditions import Condition
-from riskcore.models.modular.fitting import MODULAR, ModularOptions
+from riskcore.models.modular.kind import MODULAR, ModularOptions
 from riskcore.models.modular.modules import Module
 from riskcore.models.published.definition import Definition
-from riskcore.models.published.model import PUBLISHED, PublishedOptions
-from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.models.published.kind import PUBLISHED, PublishedOptions
+from riskcore.models.specified.kind import SPECIFIED
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
 from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings

@@ -13,7 +13,7 @@ from riskcore import InputError
 from riskcore.cohort.examples import EXAMPLES, intensive_care
 from riskcore.formats import modelfile
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
-from riskcore.models.tops.fitting import TOPS, ToPsOptions
+from riskcore.models.tops.kind import TOPS, ToPsOptions
 from riskcore.study.settings import Settings
 from tests.simulate import as_loaded, logistic_cohort, trained
 

@@ -19,7 +19,7 @@ from riskcore.exports.result_tables import held_out_risks, results_frame
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.formats.v2 import upgrade_workspace
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.kind import TOPS
 from riskcore.monitoring.ledger import history
 from riskcore.monitoring.pauses import is_paused
 from riskcore.monitoring.recording import record_outcomes, record_patients

@@ -6,7 +6,8 @@ import pytest
 from scipy.special import expit
 
 from riskcore.models.protocol import NoOptions
-from riskcore.models.regression import REGRESSION, fit_regression
+from riskcore.models.regression.fitting import fit_regression
+from riskcore.models.regression.kind import REGRESSION
 from riskcore.models.sample import Sample
 from riskcore.stats.outcome import outcome_of
 

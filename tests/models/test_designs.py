@@ -7,12 +7,12 @@ import pytest
 from scipy.special import logit
 
 from riskcore import InputError, ToPsSurvival
-from riskcore.models.modular.fitting import MODULAR, ModularOptions
+from riskcore.models.modular.kind import MODULAR, ModularOptions
 from riskcore.models.registry import MODELS
-from riskcore.models.regression import REGRESSION
+from riskcore.models.regression.kind import REGRESSION
 from riskcore.models.sample import Sample
-from riskcore.models.specified.fitting import SpecifiedOptions
-from riskcore.models.tops.fitting import TOPS, ToPsOptions
+from riskcore.models.specified.kind import SpecifiedOptions
+from riskcore.models.tops.kind import TOPS, ToPsOptions
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
 from tests.simulate import case_control, competing_cohort, survival

@@ -16,8 +16,8 @@ from riskcore import Condition, InputError, PointsScore
 from riskcore.cohort.examples import intensive_care
 from riskcore.models.candidates import Candidates
 from riskcore.models.encoding import Encoding
-from riskcore.models.points.fitting import POINTS
 from riskcore.models.points.items import items_of
+from riskcore.models.points.kind import POINTS
 from riskcore.models.points.model import Item, PointsModel, total_of
 from riskcore.models.points.ranking import _pairs_in_order
 from riskcore.models.points.squares import STEPS

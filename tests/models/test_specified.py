@@ -16,14 +16,9 @@ from riskcore.formats.v3 import specified as stored
 from riskcore.messages.notices import all_worded
 from riskcore.models.formulas import work_out
 from riskcore.models.sample import Sample
-from riskcore.models.specified.fitting import (
-    SPECIFIED,
-    Completed,
-    SpecifiedOptions,
-    check_options,
-    fit_specified,
-)
+from riskcore.models.specified.fitting import Completed, fit_specified
 from riskcore.models.specified.inference import infer
+from riskcore.models.specified.kind import SPECIFIED, SpecifiedOptions, check_options
 from riskcore.models.specified.terms import join_terms, parse_terms, split_terms, term_text
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from riskcore import InputError, ToPsClassifier, ToPsSurvival
 from riskcore.models.encoding import Encoding
-from riskcore.models.tops.booster import export
+from riskcore.models.tops.boosting import export
 from tests.simulate import censored_cohort, logistic_cohort, survival
 
 

@@ -12,7 +12,8 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from riskcore import ToPsSurvival
 from riskcore.models.sample import Sample
-from riskcore.models.tops.fitting import ToPsOptions, fit_tops
+from riskcore.models.tops.fitting import fit_tops
+from riskcore.models.tops.kind import ToPsOptions
 from riskcore.models.tops.published import FEWEST_IN_S, FEWEST_IN_V1, V1, V2, S, divide
 from riskcore.stats.outcome import YesNo
 from tests.simulate import censored_cohort

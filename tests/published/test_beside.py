@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from riskcore import load_study
 from riskcore.editing.references import with_names
 from riskcore.formats.settings import settings_to_json
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.stats.outcome import YesNo
 from riskcore.study.updating.staleness import changes_since
 from riskcore.validation.existing import compare_with_score

@@ -12,10 +12,10 @@ import pytest
 from riskcore.cohort.question import Question
 from riskcore.exports.result_tables import risk_table_numbers, to_csv
 from riskcore.formats.modelfile import study_to_bytes
-from riskcore.models.modular.fitting import MODULAR, ModularOptions
-from riskcore.models.points.fitting import POINTS, PointsOptions
+from riskcore.models.modular.explanation.table import row_order
+from riskcore.models.modular.kind import MODULAR, ModularOptions
+from riskcore.models.points.kind import POINTS, PointsOptions
 from riskcore.report import disclosure
-from riskcore.report.content.modular import row_order
 from riskcore.report.documents import bedside_card, patient_page, points_card, report
 from riskcore.report.files import report_file
 from riskcore.stats.proportions import wilson

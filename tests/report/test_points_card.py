@@ -9,11 +9,11 @@ from pypdf import PdfReader
 
 from riskcore import Condition
 from riskcore.inputs.conditions import meets
-from riskcore.models.points.fitting import POINTS
+from riskcore.models.points import explanation
+from riskcore.models.points.kind import POINTS
 from riskcore.models.points.model import Item, PointsModel
 from riskcore.models.sample import Sample
 from riskcore.report.blocks import Document, Section, percent
-from riskcore.report.content import points
 from riskcore.report.disclosure import for_printing
 from riskcore.report.render.pdf import to_pdf
 from riskcore.stats.links import Recalibration
@@ -43,7 +43,7 @@ def test_a_patients_ticks_add_up_to_the_marked_total(either):
     study, frame = scored(either)
     for row in range(15):
         patient = frame[row : row + 1]
-        lead, items, totals = points.card(study, patient)
+        lead, items, totals = explanation.card(study, patient)
         total = sum(worth for tick, _, worth, _ in items.rows if tick == "☑")
         ends = totals.rows[totals.marked][0].split(" to ")
         assert int(ends[0]) <= total <= int(ends[-1]) and f"has {total} point" in lead.text
@@ -57,7 +57,7 @@ def test_a_patients_ticks_add_up_to_the_marked_total(either):
 
 def test_the_tables_give_the_models_risks(either):
     study, frame = scored(either)
-    items, risks = points.tables(study)
+    items, risks = explanation.tables(study)
     total = sum(worth * meets(frame, Condition(*test)) for *test, worth in items.rows)
     table = {(at, horizon): risk for at, horizon, risk in risks.rows}
     found = [[table[at, horizon] for horizon in study.question.horizons or [""]] for at in total]
@@ -65,7 +65,7 @@ def test_the_tables_give_the_models_risks(either):
 
 
 def test_the_longest_card_fits_one_page(heart):
-    blocks = points.card(having(heart.study, longest(heart.study)))
+    blocks = explanation.card(having(heart.study, longest(heart.study)))
     assert len(blocks[2].rows) == 51
     assert ["on top of" in row[1] for row in blocks[1].rows] == [False] + [True] * 9
     pdf = to_pdf(Document("Points score", "A card", [Section("", blocks)]))
@@ -75,10 +75,12 @@ def test_the_longest_card_fits_one_page(heart):
 def test_thin_totals_are_merged_marked_and_hidden(heart):
     patients = np.r_[1, 2, np.full(20, 50), 3, np.full(20, 50), np.zeros(8)]
     study = having(heart.study, replace(longest(heart.study), patients=patients))
-    rows = {row[0]: row[-2:] for row in points.card(study)[2].rows}
+    rows = {row[0]: row[-2:] for row in explanation.card(study)[2].rows}
     assert rows["0 to 1"] == rows["22"] == [3, "few patients"]
     assert rows["43 to 50"] == [0, "no patients"]
-    counts = [row[-2] for row in points.card(for_printing(written(study, hide_below=5)))[2].rows]
+    counts = [
+        row[-2] for row in explanation.card(for_printing(written(study, hide_below=5)))[2].rows
+    ]
     assert set(counts) == {"withheld", "<8", 50}
 
 
@@ -87,11 +89,11 @@ def test_the_card_is_recalibrated_and_the_tables_are_not(heart):
     study = having(heart.study, model)
     step = Recalibration(1.0, 1.0, "logit")
     moved = replace(study, recalibration={POINTS.key: (step,) * len(model.horizons)})
-    assert points.card(moved)[2].rows[-1][1] == percent(step.apply(model.risk)[-1, 0])
-    assert points.tables(moved) == points.tables(study)
+    assert explanation.card(moved)[2].rows[-1][1] == percent(step.apply(model.risk)[-1, 0])
+    assert explanation.tables(moved) == explanation.tables(study)
 
 
 def test_a_card_with_no_items_gives_the_one_risk(icu):
     model = PointsModel((None,), (), np.array([[0.31]]), np.array([100.0]))
-    (lead,) = points.card(having(icu.study, model))
+    (lead,) = explanation.card(having(icu.study, model))
     assert "one risk: 31%" in lead.text

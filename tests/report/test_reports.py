@@ -12,7 +12,7 @@ from pypdf import PdfReader
 
 from riskcore import read_table
 from riskcore.exports.result_tables import beside, risk_table_numbers, to_csv
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.report.content.cohort import first_rows
 from riskcore.report.content.methods import methods_paragraph
 from riskcore.report.documents import bedside_card, marked, patient_page

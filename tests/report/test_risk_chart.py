@@ -9,9 +9,9 @@ from pypdf import PdfReader
 
 from riskcore import Condition
 from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
-from riskcore.models.modular.fitting import MODULAR, ModularOptions
+from riskcore.models.modular.explanation import risk_chart, rules, table
+from riskcore.models.modular.kind import MODULAR, ModularOptions
 from riskcore.models.modular.modules import Module
-from riskcore.report.content import modular, risk_chart, rules
 from riskcore.report.content.cautions import cautions, in_brief
 from riskcore.report.documents import bedside_card
 from riskcore.report.files import pdf_file
@@ -53,7 +53,7 @@ def test_what_cannot_occur_is_not_shown():
     question = EXAMPLES["heart_failure"].question
     study = own(heart_failure(500), question, ("Low", (low,)), ("Lower", (lower, lowest)))
     assert sum(bool(each.risk) for each in cells(risk_chart.grid(study), Square)) == 3
-    listing = modular.risk_table(study)
+    listing = table.risk_table(study)
     assert sorted(row[1:3] for row in listing.rows) == [["On", "On"], ["On", "off"], ["off", "off"]]
     assert not any("ajority" in name for name in listing.columns)
     truth = rules.truth_table(study, study.model(MODULAR).functions[1])
@@ -126,15 +126,15 @@ def test_the_list_refers_the_rows_that_the_grid_does(icu):
     referred = int((gate.plan.decide(risk, False)[0] == "refer").sum())
     squares = cells(risk_chart.grid(study), Square)
     assert referred and sum("refer" in square.details for square in squares) == referred
-    assert sum("close call: refer" in row for row in modular.risk_table(study).rows) == referred
+    assert sum("close call: refer" in row for row in table.risk_table(study).rows) == referred
 
 
 def test_the_headline_and_the_held_out_rates_follow_the_horizon(heart):
     study = heart.study
     for index, horizon in enumerate(study.question.axis):
-        (rates,) = modular.held_out(study, horizon=index)
+        (rates,) = table.held_out(study, horizon=index)
         outcome = study.question.describe(horizon)
-        assert outcome in rates.title and outcome in modular.conclusion(study, index).text
+        assert outcome in rates.title and outcome in table.conclusion(study, index).text
         bands = study.validation.performances[index].models[MODULAR.key].curves.bands
         assert [row[1] for row in rates.rows] == [band.patients for band in bands]
     assert index

@@ -11,13 +11,13 @@ from riskcore.cohort.question import Question
 from riskcore.models.formulas import work_out
 from riskcore.models.registry import MODELS
 from riskcore.models.sample import Sample
-from riskcore.models.specified.fitting import SPECIFIED, SpecifiedOptions
+from riskcore.models.specified.explanation import ratios as section
 from riskcore.models.specified.inference import infer
+from riskcore.models.specified.kind import SPECIFIED, SpecifiedOptions
 from riskcore.report.blocks import Listing
 from riskcore.report.charts.chart import Chart
 from riskcore.report.charts.interactive import to_plotly
 from riskcore.report.charts.static import to_image
-from riskcore.report.content import specified as section
 from riskcore.report.disclosure import for_printing
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload, train

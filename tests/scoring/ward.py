@@ -10,7 +10,7 @@ from riskcore.exports.result_tables import results_frame
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.schema import NO_MAPPING
 from riskcore.inputs.table import expected_columns
-from riskcore.models.modular.fitting import ModularOptions
+from riskcore.models.modular.kind import ModularOptions
 from riskcore.models.modular.modules import Module
 from riskcore.sources.files import read_cells
 from riskcore.sources.options import ColumnOptions, ReadOptions

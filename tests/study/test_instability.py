@@ -12,7 +12,7 @@ import statsmodels.api as sm
 from riskcore.cohort.question import Question
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.models.sample import Sample
-from riskcore.models.specified.fitting import SpecifiedOptions
+from riskcore.models.specified.kind import SpecifiedOptions
 from riskcore.report.content.patient import headline
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling

@@ -11,7 +11,7 @@ from riskcore.cohort.question import Question
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.messages.notices import paragraph, worded
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.kind import TOPS
 from riskcore.report.content.cautions import EDITED, cautions
 from riskcore.sources.files import cells_of
 from riskcore.stats.splitting import assign_folds

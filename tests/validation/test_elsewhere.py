@@ -11,9 +11,9 @@ from riskcore.messages.notices import paragraph
 from riskcore.report.blocks import Text
 from riskcore.report.content import updates
 from riskcore.report.content.cautions import beside_the_verdict, cautions
+from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.documents import report
 from riskcore.stats.outcome import YesNo
-from riskcore.study.evidence.conclusion import verdict_of
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import held_out_patients, with_target
 from riskcore.study.updating.recalibration import recalibrate

@@ -13,13 +13,13 @@ from riskcore.cohort.question import Question
 from riskcore.models.additive import fit_additive
 from riskcore.models.basis import TermKind
 from riskcore.models.encoding import Encoding
-from riskcore.models.regression import fit_regression, score_errors
+from riskcore.models.regression.fitting import fit_regression, score_errors
 from riskcore.models.sample import Sample
-from riskcore.models.tops.fitting import TOPS, ToPsOptions
+from riskcore.models.tops.kind import TOPS, ToPsOptions
 from riskcore.report.content.cautions import cautions
+from riskcore.report.content.parameters import count_parameters, sample_size
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
-from riskcore.study.evidence.parameters import count_parameters, sample_size
 from riskcore.study.plan import Plan
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import with_chosen

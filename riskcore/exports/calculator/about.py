@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from riskcore.exports.calculator.program import Program
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
 from riskcore.report import disclosure
 from riskcore.report.blocks import Block, Text, percent, sentence

@@ -10,7 +10,8 @@ from datetime import datetime
 
 import pyarrow as pa
 
-from riskcore.exports.calculator.expressions import (
+from riskcore.expressions.formulas import days_of
+from riskcore.expressions.language import (
     Expression,
     Scalar,
     pick,
@@ -43,10 +44,6 @@ class Read:
     code: Expression  # "" if there is nothing to say
     codes: tuple[str, ...]  # that can occur
     other_code: str  # of a text that is not known
-
-
-def days_of(date: datetime) -> float:
-    return (date - datetime(1970, 1, 1)).total_seconds() / 86_400
 
 
 def read_cell(input: Input) -> Read:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcore.exports.calculator.cells import Read
-from riskcore.exports.calculator.expressions import (
+from riskcore.expressions.language import (
     Expression,
     Value,
     fixed,

@@ -12,9 +12,9 @@ from markupsafe import Markup
 from riskcore.editing.patient import OTHER_LEVEL
 from riskcore.errors import Flag, InputError
 from riskcore.exports.calculator.about import About
-from riskcore.exports.calculator.expressions import Steps, least
 from riskcore.exports.calculator.notes import GAP, filled
 from riskcore.exports.calculator.program import Program, nearest
+from riskcore.expressions.language import Steps, least
 from riskcore.report.content import patient
 from riskcore.report.content.form import SPECIAL, offered
 from riskcore.study.form_inputs import typical_values

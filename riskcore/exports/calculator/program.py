@@ -7,9 +7,10 @@ from functools import cached_property
 from scipy import special
 
 from riskcore.errors import InputError
-from riskcore.exports.calculator import models
 from riskcore.exports.calculator.cells import Read, read_cell
-from riskcore.exports.calculator.expressions import (
+from riskcore.exports.calculator.notes import GAP, Note, filled, of_input, paragraph
+from riskcore.expressions.formulas import UNREAD_PART, Quantity, meets, work_out
+from riskcore.expressions.language import (
     Expression,
     fixed,
     greatest,
@@ -20,16 +21,15 @@ from riskcore.exports.calculator.expressions import (
     total,
     where,
 )
-from riskcore.exports.calculator.formulas import UNREAD_PART, Quantity, meets, work_out
-from riskcore.exports.calculator.notes import GAP, Note, filled, of_input, paragraph
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import NOTEWORTHY, UNRELIABLE
 from riskcore.messages.notices import REASONS
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.published.model import PUBLISHED
-from riskcore.models.regression import REGRESSION
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models import calculator
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points.kind import POINTS
+from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.regression.kind import REGRESSION
+from riskcore.models.tops.kind import TOPS
 from riskcore.notices import Notice
 from riskcore.preparation.steps import Derive
 from riskcore.report.blocks import in_people
@@ -122,9 +122,9 @@ class Program:
     @cached_property
     def risks(self) -> list[Expression]:
         study = self.study
-        risks = models.risks_of(study.models[study.chosen], self.predictors)
+        risks = calculator.risks_of(study.models[study.chosen], self.predictors)
         if steps := study.recalibration.get(study.chosen):
-            return models.recalibrated(risks, steps, study.question.axis)
+            return calculator.recalibrated(risks, steps, study.question.axis)
         return risks
 
     @cached_property
@@ -132,7 +132,7 @@ class Program:
         """The risk of a competing event by the first horizon."""
         if not (self.study.is_trained and self.study.model(REGRESSION).competing):
             return None
-        share = models.competing_share(self.study.model(REGRESSION), self.predictors)
+        share = calculator.competing_share(self.study.model(REGRESSION), self.predictors)
         return share * (1 - self.risks[0])
 
     @cached_property
@@ -142,7 +142,7 @@ class Program:
             return []
         model = self.study.model(PUBLISHED)
         return [
-            (text, models.formula_of(text, model.sources, self.predictors).term)
+            (text, calculator.formula_of(text, model.sources, self.predictors).term)
             for text in model.terms
         ]
 
@@ -153,7 +153,7 @@ class Program:
             return []
         model = self.study.model(POINTS)
         words = (self.study.phrasing.words(item.condition) for item in model.items)
-        return list(zip(words, models.points_of(model, self.predictors), strict=True))
+        return list(zip(words, calculator.points_of(model, self.predictors), strict=True))
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -212,7 +212,7 @@ class Program:
         if self.study.chosen == MODULAR.key:
             for each in self.study.model(MODULAR).functions:
                 guessed = (~each.supported).astype(int).tolist()
-                when = pick(guessed, models.state_of(each.module, self.predictors))
+                when = pick(guessed, calculator.state_of(each.module, self.predictors))
                 notice = Notice("unsupported_state", count=1, values={"module": each.module.name})
                 yield Note(notice, when, in_a_file=False)
 
@@ -220,7 +220,7 @@ class Program:
     def reason(self) -> Expression:
         plan = self.study.gate.plan
         stopped = "not_approved" if not plan.approved else ("model_paused" if self.paused else "")
-        distance = models.logit(self.risks[0]) - float(special.logit(plan.threshold))
+        distance = calculator.logit(self.risks[0]) - float(special.logit(plan.threshold))
         passes = Expression("abs", distance) >= plan.cut.confidence - _SAME_CONFIDENCE
         doubts = [self.risks[0].missing, *(note.when for note in self.notes if note.refers)]
         return where(greatest(doubts), "check_input", stopped or where(passes, "", "close_call"))

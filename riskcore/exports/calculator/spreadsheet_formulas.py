@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
-from riskcore.exports.calculator.expressions import Instruction, Scalar, Steps
+from riskcore.expressions.language import Instruction, Scalar, Steps
 
 TABLES = "Tables"
 ROW = "§"  # stands for the number of a formula's own row

@@ -15,17 +15,10 @@ from xlsxwriter.utility import xl_col_to_name
 from riskcore.editing.patient import NOT_MEASURED
 from riskcore.errors import Flag, InputError
 from riskcore.exports.calculator.about import About
-from riskcore.exports.calculator.expressions import (
-    Expression,
-    Steps,
-    place_of,
-    place_of_number,
-    total,
-    where,
-)
 from riskcore.exports.calculator.notes import GAP, filled, paragraph
 from riskcore.exports.calculator.program import Program
 from riskcore.exports.calculator.spreadsheet_formulas import ROW, TABLES, Tables, Working
+from riskcore.expressions.language import Expression, Steps, place_of, place_of_number, total, where
 from riskcore.report.content.form import offered
 from riskcore.sources.spellings import name_key
 from riskcore.text import number_text

@@ -1,17 +1,18 @@
 """Fitting the stratifier: the modules, then their functions, then the risk table."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.errors import InputError
-from riskcore.models.filling import to_learn_from
+from riskcore.models.encoding import Encoding
+from riskcore.models.filling import as_typical, to_learn_from
 from riskcore.models.modular.conflicts import pair_weights, with_ties_broken
 from riskcore.models.modular.discovery import discover
+from riskcore.models.modular.kind import ModularOptions
 from riskcore.models.modular.maxcut import max_cut
 from riskcore.models.modular.model import (
     ModularModel,
@@ -20,38 +21,17 @@ from riskcore.models.modular.model import (
     module_states,
     outputs_of,
 )
-from riskcore.models.modular.modules import Module, StateCounts, check_modules, joint_code
-from riskcore.models.modular.refinement import (
-    MOST_MODULES,
-    is_nearly_determined,
-    place_unseen,
-    refine,
+from riskcore.models.modular.modules import (
+    Module,
+    StateCounts,
+    check_modules,
+    joint_code,
 )
-from riskcore.models.modular.rows import counts_by_row, fit_rows
+from riskcore.models.modular.refinement import is_nearly_determined, place_unseen, refine
+from riskcore.models.modular.row_fitting import counts_by_row, fit_rows
 from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher
-from riskcore.models.options import Method, check_choice, check_count
-from riskcore.models.protocol import ModelKind
+from riskcore.models.options import Method
 from riskcore.models.sample import Sample
-from riskcore.text import counted
-
-
-@dataclass(frozen=True)
-class ModularOptions:
-    method: Method = "refined"
-    modules: tuple[Module, ...] = ()  # kept as they are
-    discover: bool = True  # whether to add found modules, up to `max_modules` in all
-    max_modules: int = 4
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, Method)
-        check_count("max_modules", self.max_modules, 1, 6)
-        if not (self.modules or self.discover):
-            raise InputError("There are no modules. Give at least one, or let them be found.")
-        if self.method == "refined" and len(self.modules) > MOST_MODULES:
-            raise InputError(
-                f"The module “{self.modules[MOST_MODULES].name}” is one too many: the refined "
-                f"method takes {MOST_MODULES}. Remove some, or use the published method."
-            )
 
 
 def fit_modular(
@@ -73,7 +53,7 @@ def fit_modular(
     teacher = cache(lambda: Teacher.fit(*encoded(), sample))
     if not learn_missing:
         encoding, frame = encoded()
-        modules = tuple(module.as_typical(encoding) for module in modules)
+        modules = tuple(with_gaps_as_typical(module, encoding) for module in modules)
     functions = fit_functions(frame, sample, modules, options.method, teacher, seed)
     if options.discover and (room := options.max_modules - len(modules)) > 0:
         given_row = joint_code(_outputs(frame, functions))
@@ -197,33 +177,7 @@ def _says_it_all(
     return is_nearly_determined(cells, [np.array([False, True])] * len(modules))
 
 
-def _describe(model: ModularModel, options: ModularOptions) -> str:
-    given = len(options.modules)
-    origin = f"{given} of them specified by us" if given else "found from the data"
-    if given and given == len(model.modules):
-        origin = "specified by us"
-    how = "by maximum cut"
-    if options.method == "refined":
-        how = (
-            "by likelihood, and each row's event rate was shrunk toward its patients' mean risk "
-            "under a penalised additive model"
-        )
-    return (
-        "We also fitted a modular risk stratifier (Samadi et al., 2024) with "
-        f"{counted(len(model.modules), 'module')}, {origin}; their functions were learnt {how}."
-    )
-
-
-MODULAR = ModelKind(
-    key="modular",
-    title="Risk table",
-    in_a_sentence="the risk table",
-    summary="a few yes/no modules that pick one row of a table small enough for a card",
-    complexity=1,
-    fitted=ModularModel,
-    options=ModularOptions,
-    fit=fit_modular,
-    describe=_describe,
-    check=lambda options, predictors: check_modules(options.modules, predictors),
-    few_risks=True,
-)
+def with_gaps_as_typical(module: Module, encoding: Encoding) -> Module:
+    """Puts a patient with a missing value where one with the typical value is."""
+    module.check_blind()
+    return Module(module.name, tuple(as_typical(each, encoding) for each in module.conditions))

@@ -9,8 +9,6 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.conditions import Condition, meets, spelt_as_in
-from riskcore.models.encoding import Encoding
-from riskcore.models.filling import as_typical
 
 MOST_INPUTS = 10
 
@@ -33,11 +31,6 @@ class Module:
             return Module(self.name, tuple(spelt_as_in(frame, c) for c in self.conditions))
         except InputError as error:
             raise InputError(f"In the module “{self.name}”: ", *error.args) from None
-
-    def as_typical(self, encoding: Encoding) -> "Module":
-        """Puts a patient with a missing value where one with the typical value is."""
-        self.check_blind()
-        return Module(self.name, tuple(as_typical(each, encoding) for each in self.conditions))
 
     def check_blind(self) -> None:
         """Refuses a condition that could only learn from gaps."""
@@ -119,3 +112,6 @@ class StateCounts:
 
     def by_state(self, module: int, values: Floats) -> Floats:
         return np.bincount(self.states[:, module], values, 1 << self.inputs[module]).astype(float)
+
+
+MOST_MODULES = 12

@@ -18,7 +18,6 @@ from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.solver import fit_ridge
 from riskcore.stats.survival import ratio
 
-MOST_MODULES = 12
 _RANDOM_STARTS = 20
 _SIMPLIFIED_STARTS = 6
 _MOST_SWEEPS = 20

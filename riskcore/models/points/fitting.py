@@ -1,7 +1,7 @@
 """Fitting a points score: the additive model, then the card that follows it best, then the table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -13,33 +13,21 @@ from riskcore.models.candidates import Candidates
 from riskcore.models.encoding import Encoder, Encoding, Number
 from riskcore.models.filling import to_learn_from
 from riskcore.models.modular.teacher import Teacher
-from riskcore.models.options import check_count
 from riskcore.models.points.items import items_of
-from riskcore.models.points.model import MOST_POINTS, PointsModel, total_of
+from riskcore.models.points.kind import PointsOptions
+from riskcore.models.points.model import PointsModel, total_of
 from riskcore.models.points.ranking import rerank
 from riskcore.models.points.search import find_card
 from riskcore.models.points.table import risk_table
 from riskcore.models.points.target import Target
-from riskcore.models.protocol import ModelKind
 from riskcore.models.sample import Sample
 from riskcore.models.selection import shortlist
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.stats.solver import Cholesky
-from riskcore.text import counted
 
-MOST_ITEMS = 20
 _TIED_SHARE = 0.1  # of the patients, with one value
 _LEAST_COST = 0.1  # of an item, in log-likelihood
 _HALF_TRUST_AT = 400  # patients of the rarer class, with whom the outcomes count for half
-
-
-@dataclass(frozen=True)
-class PointsOptions:
-    wanted: bool = False
-    max_items: int = 10
-
-    def __post_init__(self) -> None:
-        check_count("max_items", self.max_items, 1, MOST_ITEMS)
 
 
 def fit_points(
@@ -107,31 +95,3 @@ def _log_bayes_factor(teacher: Teacher) -> float:
     volume = Cholesky.of(fit.information, fit.penalty).log_determinant()
     volume -= np.log(fit.penalty[:-1]).sum() + np.log(fit.information[-1, -1] + fit.penalty[-1])
     return float(gain - (fit.penalty @ fit.coefficients**2 + volume) / 2)
-
-
-def _is_wanted(options: PointsOptions) -> bool:
-    return options.wanted
-
-
-def _describe(model: PointsModel, options: PointsOptions) -> str:
-    return (
-        f"We also fitted a points score with {counted(len(model.items), 'item')}, of at most "
-        f"{options.max_items}, each worth 1 to {MOST_POINTS} points. Cut-points and points were "
-        "chosen by local search to fit a blend of the outcomes and the risks of a penalised "
-        "additive model, and a logistic curve took the total to a risk."
-    )
-
-
-POINTS = ModelKind(
-    key="points",
-    title="Points score",
-    in_a_sentence="the points score",
-    summary="a few conditions, each worth some points, and a table from their total to the risk",
-    complexity=0,
-    fitted=PointsModel,
-    options=PointsOptions,
-    fit=fit_points,
-    describe=_describe,
-    few_risks=True,
-    asked=_is_wanted,
-)

@@ -1,39 +1,22 @@
 """A published model at work. It learns nothing, and assumes nothing about a value that is lacking."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
-from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.values import as_levels
 from riskcore.models.formulas import Source, sources_in, work_out
-from riskcore.models.protocol import Model, ModelKind, NamesColumns
+from riskcore.models.protocol import Model
 from riskcore.models.published.definition import Definition
-from riskcore.models.sample import Sample
 from riskcore.notices import Notice
 from riskcore.preparation.formula import Node, parse
-from riskcore.sources.spellings import match_names
 from riskcore.stats.outcome import Horizon
-from riskcore.text import quoted
 
-_KINDS = {"logistic": "logistic model", "cox": "Cox model", "points": "points score"}
 _TELLING = 20  # patients, among whom a level is expected
-
-
-@dataclass(frozen=True)
-class PublishedOptions(NamesColumns):
-    definition: Definition | None = None
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.definition.columns if self.definition else ()
-
-    def with_names(self, new_name: Callable[[str], str]) -> "PublishedOptions":
-        return replace(self, definition=self.definition and self.definition.with_names(new_name))
 
 
 @dataclass(frozen=True)
@@ -133,52 +116,3 @@ def bound_to(
     """Lets a definition read a cohort's columns, and answer its horizons."""
     sources = sources_in(frame, definition.columns)
     return PublishedModel(definition, sources, definition.places_of(horizons))
-
-
-def _fit(
-    frame: pd.DataFrame,
-    samples: Sequence[Sample],
-    options: PublishedOptions,
-    learn_missing: bool,
-    seed: int,
-) -> PublishedModel:
-    assert options.definition is not None
-    horizons = tuple(sample.horizon for sample in samples)
-    return bound_to(options.definition, frame, horizons)
-
-
-def _check(options: PublishedOptions, predictors: Sequence[str]) -> None:
-    present = match_names(list(predictors), options.columns)
-    if absent := [name for name in options.columns if name not in present]:
-        raise InputError(
-            f"The published model needs {quoted(absent)} among the predictors. Use the file's names "
-            "in its equation, or rename, include or work out those columns."
-        )
-
-
-def _describe(model: PublishedModel, options: PublishedOptions) -> str:
-    given = model.definition
-    source = f" ({given.source})" if given.source else ""
-    return (
-        f"The {_KINDS[given.kind]} “{given.name}”{source} was applied as published. A patient who "
-        "lacked one of its inputs was given no risk by it."
-    )
-
-
-def _asked(options: PublishedOptions) -> bool:
-    return options.definition is not None
-
-
-PUBLISHED = ModelKind(
-    key="published",
-    title="Published model",
-    in_a_sentence="the published model",
-    summary="someone else's equation, as it stands and recalibrated",
-    complexity=0,
-    fitted=PublishedModel,
-    options=PublishedOptions,
-    fit=_fit,
-    describe=_describe,
-    check=_check,
-    asked=_asked,
-)

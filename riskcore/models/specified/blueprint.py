@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,6 @@ from riskcore.arrays import Floats
 from riskcore.errors import InputError
 from riskcore.inputs.values import as_numbers, holds_numbers, require_columns
 from riskcore.models.formulas import Source
-from riskcore.models.sample import Sample
 from riskcore.models.specified import terms as typed
 from riskcore.models.specified.variables import (
     Variable,
@@ -24,6 +24,9 @@ from riskcore.models.specified.variables import (
 )
 from riskcore.preparation.formula import names_in
 from riskcore.sources.spellings import name_key
+
+if TYPE_CHECKING:  # scoring does without
+    from riskcore.models.sample import Sample
 
 MOST_COEFFICIENTS = 200
 
@@ -62,7 +65,7 @@ class Blueprint:
 
     @classmethod
     def fit(
-        cls, text: str, references: Mapping[str, str], frame: pd.DataFrame, sample: Sample
+        cls, text: str, references: Mapping[str, str], frame: pd.DataFrame, sample: "Sample"
     ) -> "Blueprint":
         """Takes terms whose names are spelt as in `frame`."""
         terms = typed.parse_terms(text)
@@ -181,7 +184,7 @@ def reference_of(formula: str, references: Mapping[str, str]) -> str | None:
 
 
 def _source(
-    column: pd.Series, sample: Sample, as_category: bool
+    column: pd.Series, sample: "Sample", as_category: bool
 ) -> tuple[Source, float | str | None]:
     name, numeric = str(column.name), holds_numbers(column)
     sizes = common_levels(column, sample) if as_category or not numeric else {}

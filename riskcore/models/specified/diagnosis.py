@@ -8,7 +8,8 @@ import pandas as pd
 from riskcore.arrays import Floats
 from riskcore.models.specified.blueprint import Blueprint
 from riskcore.models.specified.estimation import Fits, Target, root_of, standardised
-from riskcore.models.specified.fitting import Completed, SpecifiedOptions
+from riskcore.models.specified.fitting import Completed
+from riskcore.models.specified.kind import SpecifiedOptions
 from riskcore.models.specified.terms import parse_terms
 from riskcore.models.specified.variables import worked_out
 from riskcore.notices import Notice

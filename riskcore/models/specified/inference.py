@@ -12,7 +12,8 @@ from riskcore.models.sample import Sample
 from riskcore.models.specified import diagnosis
 from riskcore.models.specified.blueprint import Blueprint
 from riskcore.models.specified.estimation import Fits, Target, fit_all
-from riskcore.models.specified.fitting import Completed, SpecifiedOptions, check_values
+from riskcore.models.specified.fitting import Completed, check_values
+from riskcore.models.specified.kind import SpecifiedOptions
 from riskcore.models.specified.model import SpecifiedModel
 from riskcore.notices import Notice
 from riskcore.stats.percentiles import FEWEST_PATIENTS, Percentiles

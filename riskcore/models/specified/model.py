@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
-from riskcore.models.cause_specific import Baseline
+from riskcore.models.baseline_hazards import Baseline
 from riskcore.models.protocol import Model
 from riskcore.models.specified.blueprint import Blueprint
 from riskcore.models.specified.variables import worked_out

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,17 +12,19 @@ from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.values import as_levels, as_numbers, holds_numbers, level_positions
 from riskcore.models.formulas import Source, work_out
-from riskcore.models.sample import Sample
 from riskcore.models.specified.terms import Factor
 from riskcore.preparation.formula import as_name, as_text, names_in, parse
 from riskcore.stats.percentiles import FEWEST_PATIENTS, Percentiles
 from riskcore.stats.splines import knots_for, restricted_cubic
 from riskcore.text import counted, number_text
 
+if TYPE_CHECKING:  # scoring does without
+    from riskcore.models.sample import Sample
+
 OTHER_LEVELS = "other levels"
 
 
-def patients_by(codes: Ints, size: int, sample: Sample) -> Floats:
+def patients_by(codes: Ints, size: int, sample: "Sample") -> Floats:
     """How many patients have each code, however many rows they have. A code of −1 is not counted."""
     known = codes >= 0
     if sample.groups is None:
@@ -31,7 +33,7 @@ def patients_by(codes: Ints, size: int, sample: Sample) -> Floats:
     return np.bincount(pairs % max(size, 1), minlength=size).astype(float)
 
 
-def common_levels(column: pd.Series, sample: Sample) -> dict[str, float]:
+def common_levels(column: pd.Series, sample: "Sample") -> dict[str, float]:
     """The levels that may be stored, in their natural order, each with its weight in the population."""
     codes, levels = as_levels(column)
     patients = patients_by(codes, len(levels), sample)
@@ -39,7 +41,7 @@ def common_levels(column: pd.Series, sample: Sample) -> dict[str, float]:
     return {levels[i]: float(sizes[i]) for i in np.flatnonzero(patients >= FEWEST_PATIENTS)}
 
 
-def median_of(values: Floats, sample: Sample) -> float:
+def median_of(values: Floats, sample: "Sample") -> float:
     known = ~np.isnan(values)
     weight = sample.count * sample.outcome.share
     return Percentiles(values[known], weight[known]).median() if known.any() else 0.0
@@ -98,7 +100,7 @@ class Variable:
         factor: Factor,
         frame: pd.DataFrame,
         sources: Sequence[Source],
-        sample: Sample,
+        sample: "Sample",
         reference: str | None,
     ) -> "Variable":
         formula = factor.formula
@@ -127,7 +129,7 @@ class Variable:
 
     @classmethod
     def _of_levels(
-        cls, factor: Factor, column: pd.Series, sample: Sample, reference: str | None
+        cls, factor: Factor, column: pd.Series, sample: "Sample", reference: str | None
     ) -> "Variable":
         """A reference that is lacking, as it may be in a fold, gives way to the first level."""
         sizes = common_levels(column, sample)

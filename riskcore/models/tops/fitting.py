@@ -1,21 +1,19 @@
 """Fitting ToPs: for each horizon, one readable tree or an average of several."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats
-from riskcore.errors import InputError
 from riskcore.models.encoding import Encoding
 from riskcore.models.filling import to_learn_from
-from riskcore.models.options import Method, check_choice, check_count
-from riskcore.models.protocol import ModelKind
 from riskcore.models.sample import Sample
-from riskcore.models.tops.booster import fit_booster
+from riskcore.models.tops.boosting import fit_booster
+from riskcore.models.tops.kind import ToPsOptions
 from riskcore.models.tops.model import ToPsModel, Tree
-from riskcore.models.tops.path_weights import Loss, path_weights
+from riskcore.models.tops.path_weights import path_weights
 from riskcore.models.tops.published import PublishedGrower, S, divide
 from riskcore.models.tops.refined import FOLDS, RefinedGrower
 
@@ -28,26 +26,6 @@ _HALF_LAX_AT = 1000  # patients of the rarer class
 _DOUBT = 3.5  # over the root of the rarer class: about the standard error of the blend
 _FEWEST_TO_BOOST = 25  # patients with the event, and without it
 _PULL_TO_EQUAL_BLEND = 3.0
-
-
-@dataclass(frozen=True)
-class ToPsOptions:
-    method: Method = "refined"
-    n_trees: int = 1
-    boosting: bool = False
-    loss: Loss = "log_loss"  # of the published method
-    max_depth: int = 3
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, Method)
-        check_choice("loss", self.loss, Loss)
-        check_count("n_trees", self.n_trees, 1, 200)
-        check_count("max_depth", self.max_depth, 0, 6)
-        if self.loss != "log_loss" and self.method != "published":
-            raise InputError('loss="auc" needs method="published".')
-
-
-ACCURACY_FIRST = ToPsOptions(n_trees=10, boosting=True)
 
 
 def fit_tops(
@@ -141,32 +119,3 @@ def _boost(
         replace(tree, booster=booster, booster_weight=weight)
         for tree, booster in zip(trees, boosters, strict=True)
     ]
-
-
-def _describe(model: ToPsModel, options: ToPsOptions) -> str:
-    if options.method == "published":
-        loss = "log loss" if options.loss == "log_loss" else "1 − AUC"
-        how = f"as published, with splits chosen by {loss} on a validation set"
-    else:
-        how = (
-            "with a penalised additive logistic model at the root, and splits only where the "
-            "marginal likelihood favoured a subgroup's own corrections"
-        )
-    if options.n_trees > 1:
-        how += f"; {options.n_trees} trees were averaged"
-    if any(trees[0].booster for trees in model.trees):
-        how += "; gradient-boosted trees were blended in"
-    return f"We fitted a Tree of Predictors (Yoon et al., 2018), {how}."
-
-
-TOPS = ModelKind(
-    key="tops",
-    title="ToPs",
-    in_a_sentence="ToPs",
-    summary="a Tree of Predictors, with a smooth regression in each group that needs its own",
-    complexity=3,
-    fitted=ToPsModel,
-    options=ToPsOptions,
-    fit=fit_tops,
-    describe=_describe,
-)

@@ -1,15 +1,13 @@
 """Weights for the predictors on a path: not negative, and summing to 1."""
 
 from itertools import combinations
-from typing import Literal
 
 import numpy as np
 from scipy.optimize import minimize
 
 from riskcore.arrays import Floats
+from riskcore.models.tops.kind import Loss
 from riskcore.stats.ranking import auc
-
-Loss = Literal["log_loss", "auc"]
 
 _AUC_STEPS = 10  # 1 − AUC has no gradient, so its weights are searched in tenths
 

@@ -13,8 +13,9 @@ from riskcore.models.candidates import Candidates
 from riskcore.models.encoding import Encoding
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import FREE
+from riskcore.models.tops.kind import Loss
 from riskcore.models.tops.model import Node, Tree
-from riskcore.models.tops.path_weights import Loss, loss_of, path_weights
+from riskcore.models.tops.path_weights import loss_of, path_weights
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Linear, Logistic
 from riskcore.stats.links import Learner, to_risk

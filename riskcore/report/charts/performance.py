@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from riskcore.models.registry import MODELS, RECALIBRATED, title_of
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.kind import TOPS
 from riskcore.report.charts.chart import (
     GREY,
     GUIDE,

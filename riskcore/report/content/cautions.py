@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from riskcore.cohort.design import open_values, prevention
 from riskcore.cohort.question import Question
 from riskcore.messages.notices import all_worded, worded
+from riskcore.models.modular.explanation.rules import without_effect
 from riskcore.models.registry import MODELS
 from riskcore.notice_types import Type
 from riskcore.notices import UNSETTLED, Notice
-from riskcore.report.content.rules import without_effect
-from riskcore.study.evidence.conclusion import faults_elsewhere, of_size, verdict_of
+from riskcore.report.content.conclusion import faults_elsewhere, of_size, verdict_of
 from riskcore.study.evidence.description import Description
 from riskcore.study.study import Study
 

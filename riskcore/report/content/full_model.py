@@ -7,12 +7,15 @@ import numpy as np
 from riskcore.arrays import Floats
 from riskcore.inputs.conditions import Condition
 from riskcore.models.encoding import Category, Encoding, look_up
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.regression import REGRESSION, RegressionModel
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points import explanation
+from riskcore.models.points.kind import POINTS
+from riskcore.models.published import explanation as published
+from riskcore.models.regression.kind import REGRESSION
+from riskcore.models.regression.model import RegressionModel
+from riskcore.models.specified.explanation import ratios
+from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import WITHHELD, Cell, Listing
-from riskcore.report.content import points, published, specified
 from riskcore.report.content.preparation import steps_table
 from riskcore.study.study import Study
 
@@ -60,8 +63,8 @@ def full_model(study: Study) -> list[Listing]:
     how = Listing("How to compute", ["Step"], [[_RECIPE[-1]]])
     return [
         *(_trained(study) if study.is_trained else [how]),
-        *(specified.tables(study) if study.summaries.inference else []),
-        *(points.tables(study) if POINTS.key in study.models else []),
+        *(ratios.tables(study) if study.summaries.inference else []),
+        *(explanation.tables(study) if POINTS.key in study.models else []),
         *(published.tables(definition) if definition else []),
         Listing("Recalibration", ["Model", "Horizon", "Intercept", "Slope"], steps),
     ]
@@ -83,7 +86,7 @@ def _trained(study: Study) -> list[Listing]:
             if not (regression.competing and step.startswith("Regression:"))
         ),
         *([_WITH_COMPETING] if regression.competing else []),
-        *([points.RECIPE] if POINTS.key in study.models else []),
+        *([explanation.RECIPE] if POINTS.key in study.models else []),
         *([_TILT] if tops.tilts else []),
         *(
             []

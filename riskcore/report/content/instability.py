@@ -1,6 +1,6 @@
 """How far the risks would move if the models were built from other, similar patients."""
 
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import Block, Listing, Text, percent
 from riskcore.report.charts.instability import crossings_chart, instability_chart

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from riskcore.messages.notices import REASONS, paragraph, worded
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.modular.explanation.table import row_order
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points.kind import POINTS
+from riskcore.models.published.explanation import terms_table
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.explanation.tree import leaf_name
+from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import (
     Block,
     Items,
@@ -31,9 +34,6 @@ from riskcore.report.charts.models import (
     value_text,
 )
 from riskcore.report.content import instability
-from riskcore.report.content.modular import row_order
-from riskcore.report.content.published import terms_table
-from riskcore.report.content.tree import leaf_name
 from riskcore.scoring.scorer import Scores
 from riskcore.study.evidence.effects import leaf_in_words
 from riskcore.study.form_inputs import form_inputs

@@ -2,11 +2,11 @@
 
 import math
 
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
-from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.models.specified.kind import SPECIFIED
 from riskcore.report.blocks import Block, Cell, Listing, Text, sentence
-from riskcore.study.evidence.parameters import count_parameters, sample_size
+from riskcore.report.content.parameters import count_parameters, sample_size
 from riskcore.study.external.validation import FEW_EVENTS
 from riskcore.study.plan import Plan
 from riskcore.study.study import Study

@@ -7,10 +7,10 @@ from riskcore.models.registry import MODELS, RECALIBRATED
 from riskcore.report.blocks import Block, Cell, Items, Listing, Text, percent
 from riskcore.report.charts.chart import GREY, Chart, Style
 from riskcore.report.charts.performance import calibration_chart
+from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.gate import approval_in_words, conclusion
 from riskcore.report.content.measures import MEASURES, measures_table
 from riskcore.report.content.performance import curves
-from riskcore.study.evidence.conclusion import verdict_of
 from riskcore.study.external.validation import FEW_EVENTS
 from riskcore.study.study import Study, Update
 from riskcore.text import counted

@@ -1,12 +1,12 @@
 """Where each item of TRIPOD+AI is answered, and the evidence for PROBAST+AI's questions on analysis."""
 
 from riskcore.messages.notices import worded
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.published.model import PUBLISHED
-from riskcore.models.regression import REGRESSION
-from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points.kind import POINTS
+from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.regression.kind import REGRESSION
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import Listing
 from riskcore.report.content import instability, methods, performance, size
 from riskcore.report.paper import evidence, prose

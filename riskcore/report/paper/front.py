@@ -19,10 +19,10 @@ from riskcore.report.content import (
     preparation,
 )
 from riskcore.report.content.cautions import cautions
+from riskcore.report.content.conclusion import faults_elsewhere, verdict_of
 from riskcore.report.paper import evidence
 from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering, cite
-from riskcore.study.evidence.conclusion import faults_elsewhere, verdict_of
 from riskcore.study.study import Study
 from riskcore.text import counted
 from riskcore.validation.subgroups import Breakdown, pool_sites

@@ -3,16 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.modular.explanation import risk_chart, rules
+from riskcore.models.modular.explanation import table as modular
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points import explanation
+from riskcore.models.points.kind import POINTS
+from riskcore.models.published import explanation as published
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
-from riskcore.models.regression import REGRESSION
-from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.regression.kind import REGRESSION
+from riskcore.models.specified.explanation import ratios
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.tops.explanation import tree
+from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import Block, Heading, Text, sentence
 from riskcore.report.charts.models import effect_charts
-from riskcore.report.content import modular, points, published, risk_chart, rules, specified, tree
 from riskcore.report.content.cautions import EDITED
 from riskcore.study.evidence.effects import leaf_effects, regression_effects
 from riskcore.study.study import Study
@@ -61,11 +66,11 @@ def in_brief(study: Study) -> tuple[str, list[Block]]:
                 risk_chart.picture(study) if (risk_chart.is_drawn(study)) else []
             )
         case POINTS.key:
-            card = points.card(study)
+            card = explanation.card(study)
             return _said(card[:1]), card[1:2]
         case SPECIFIED.key if inference := study.summaries.inference:
-            lead, warnings = specified.conclusion(study, inference)
-            table = specified.ratios_table(study, inference)
+            lead, warnings = ratios.conclusion(study, inference)
+            table = ratios.ratios_table(study, inference)
             return _said([lead]), [
                 warnings,
                 *([table] if len(table.rows) <= _MOST_TERMS_IN_BRIEF else []),
@@ -94,9 +99,9 @@ def in_detail(study: Study) -> Iterator[tuple[int, list[Block]]]:
             case MODULAR.key:
                 yield 0, [heading, *_risk_table(study, printed)]
             case POINTS.key if not printed:
-                yield 0, [heading, *points.card(study)]
+                yield 0, [heading, *explanation.card(study)]
             case SPECIFIED.key if inference := study.summaries.inference:
-                yield 0, [heading, *specified.blocks(study, inference)]
+                yield 0, [heading, *ratios.blocks(study, inference)]
             case PUBLISHED.key if not printed:
                 yield 0, [heading, *published.blocks(study)]
 

@@ -6,16 +6,19 @@ import pandas as pd
 
 from riskcore.inputs.conditions import meets
 from riskcore.models.encoding import Category, Encoder
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.published.model import PUBLISHED
-from riskcore.models.regression import REGRESSION
-from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.modular.explanation import rules, table
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points import explanation
+from riskcore.models.points.kind import POINTS
+from riskcore.models.published import explanation as published
+from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.regression.kind import REGRESSION
+from riskcore.models.specified.explanation import ratios
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import Block, Heading, Text
 from riskcore.report.charts.models import value_text
-from riskcore.report.content import modular, points, preparation, published, rules, specified
-from riskcore.report.paper import scores
+from riskcore.report.content import preparation, slot_scores
 from riskcore.report.paper.worked import worked_terms
 from riskcore.study.evidence.effects import by_influence
 from riskcore.study.study import Study
@@ -63,9 +66,9 @@ def _printed(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Blo
     """The model, and the steps of the example. None if the model is too large to print."""
     match study.chosen:
         case TOPS.key if study.model(TOPS).readable:
-            return scores.of_tops(study, patient)
+            return slot_scores.of_tops(study, patient)
         case REGRESSION.key:
-            return scores.of_regression(study, patient)
+            return slot_scores.of_regression(study, patient)
         case MODULAR.key:
             model = study.model(MODULAR)
             met = {c for module in model.modules for c in module.conditions if meets(patient, c)[0]}
@@ -74,19 +77,19 @@ def _printed(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Blo
                 "Work out whether each module is on. Then find the row that has those answers."
             )
             if not outputs:
-                return [modular.risk_table(study)], []
-            return [how, rules.rules_table(study), modular.risk_table(study)], [
+                return [table.risk_table(study)], []
+            return [how, rules.rules_table(study), table.risk_table(study)], [
                 rules.rules_table(study, outputs)
             ]
         case POINTS.key:
             total = int(study.model(POINTS).total(patient)[0])
-            ticked = points.card(study, patient)[1:2]
-            return points.card(study), [
+            ticked = explanation.card(study, patient)[1:2]
+            return explanation.card(study), [
                 *ticked,
                 Text(f"That adds up to {counted(total, 'point')}."),
             ]
         case SPECIFIED.key if inference := study.summaries.inference:
-            return specified.equation(study, inference), worked_terms(study, patient)
+            return ratios.equation(study, inference), worked_terms(study, patient)
         case PUBLISHED.key:
             parts = study.model(PUBLISHED).parts(patient)
             return published.blocks(study), [

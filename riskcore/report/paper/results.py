@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from riskcore.messages.notices import paragraph
 from riskcore.models.registry import MODELS
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import Block, Cell, Listing, Text, headed, with_interval
 from riskcore.report.charts import performance as charts
 from riskcore.report.content import instability, performance, selection, size, updates
+from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.measures import MEASURES
 from riskcore.report.content.performance import short
 from riskcore.report.paper import evidence, models, participants
 from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering, cite
-from riskcore.study.evidence.conclusion import verdict_of
 from riskcore.study.study import Study
 from riskcore.validation.performance import Performance
 from riskcore.validation.subgroups import pool_sites

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from riskcore.models.cause_specific import Baseline
-from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.models.baseline_hazards import Baseline
+from riskcore.models.published.explanation import terms_table
+from riskcore.models.specified.kind import SPECIFIED
 from riskcore.report.blocks import Block, Cell, Listing
-from riskcore.report.content.published import terms_table
 from riskcore.study.study import Study
 
 

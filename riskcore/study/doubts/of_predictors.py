@@ -13,7 +13,8 @@ from riskcore.cohort.unusable import EARLIER_OUTCOME, LEAK, words_of
 from riskcore.errors import InputError
 from riskcore.inputs.table import find_column
 from riskcore.inputs.values import as_levels, level_text
-from riskcore.models.published.model import PUBLISHED, bound_to
+from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.published.model import bound_to
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
 from riskcore.preparation.table_steps import Records

@@ -12,7 +12,7 @@ from riskcore.inputs.marks import Mark, units_in
 from riskcore.inputs.suggestions import zero_stands_apart
 from riskcore.inputs.table import Table
 from riskcore.inputs.typos import Typo, far_by_column, far_notice, find_typos, in_two_units
-from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.models.specified.kind import SPECIFIED
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
 from riskcore.sources.spellings import name_key

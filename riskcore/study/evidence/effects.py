@@ -8,9 +8,9 @@ from scipy.special import logit
 from riskcore.arrays import Bools, Floats
 from riskcore.inputs.conditions import opposite
 from riskcore.models.encoding import Category, Encoder, look_up
-from riskcore.models.published.model import PUBLISHED
-from riskcore.models.regression import REGRESSION
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.regression.kind import REGRESSION
+from riskcore.models.tops.kind import TOPS
 from riskcore.models.tops.model import Node
 from riskcore.stats.links import to_risk
 from riskcore.stats.proportions import Z

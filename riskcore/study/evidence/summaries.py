@@ -6,15 +6,17 @@ import numpy as np
 
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort
-from riskcore.models.modular.fitting import MODULAR, conflict_graphs
+from riskcore.models.modular.fitting import conflict_graphs
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.model import ModularModel
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.protocol import Models, Risks
-from riskcore.models.regression import REGRESSION, score_errors
+from riskcore.models.regression.fitting import score_errors
+from riskcore.models.regression.kind import REGRESSION
 from riskcore.models.sample import Sample
-from riskcore.models.specified.fitting import SPECIFIED
 from riskcore.models.specified.inference import Inference, infer
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.tops.kind import TOPS
 from riskcore.models.tops.uncertainty import effect_errors
 from riskcore.stats.outcome import TimeToEvent
 from riskcore.study.evidence.leaf_groups import group_values

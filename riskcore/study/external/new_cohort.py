@@ -17,7 +17,7 @@ from riskcore.inputs.marks import UNRELIABLE, check_values, coded_otherwise
 from riskcore.inputs.schema import SAME_UNIT, Input, InputSchema
 from riskcore.inputs.table import Table, find_column, has_column, with_converted
 from riskcore.inputs.values import as_levels, level_positions
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.notices import Notice, of_counts
 from riskcore.preparation.first_event import DOUBTS
 from riskcore.preparation.visits import COUNTED_FROM

@@ -14,7 +14,7 @@ from riskcore.cohort.unusable import words_of
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.values import as_numbers
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.protocol import ModelKind, Models, NamesColumns, Risks
 from riskcore.models.registry import BASELINE, MODELS
 from riskcore.models.sample import Sample

@@ -5,9 +5,9 @@ from typing import Any
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.basis import MOST_TERMS, dense_width
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.points.kind import POINTS
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.tops.kind import TOPS
 from riskcore.notices import Notice
 from riskcore.study.evidence.description import Description
 from riskcore.study.settings import Settings

@@ -9,7 +9,7 @@ from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.inputs.values import as_numbers
 from riskcore.models.protocol import Models
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.notices import Notice
 from riskcore.validation.existing import ScoreComparison, compare_with_score
 from riskcore.validation.observed import Observed

@@ -14,7 +14,7 @@ from riskcore.inputs.phrases import Domain, Phrasing
 from riskcore.models.encoding import Encoding
 from riskcore.models.filling import as_typical, to_learn_from
 from riskcore.models.modular.discovery import discover
-from riskcore.models.modular.fitting import fit_functions
+from riskcore.models.modular.fitting import fit_functions, with_gaps_as_typical
 from riskcore.models.modular.model import ModuleFunction
 from riskcore.models.modular.modules import Module
 from riskcore.models.modular.teacher import Teacher
@@ -87,7 +87,7 @@ class Previewer:
             spelt = tuple(module.spelt_as_in(self.cohort.frame) for module in modules)
             encoding, frame, sample = self._part
             if not self.learn_missing:
-                spelt = tuple(module.as_typical(encoding) for module in spelt)
+                spelt = tuple(with_gaps_as_typical(module, encoding) for module in spelt)
             self._fitted[key] = fit_functions(
                 frame, sample, spelt, method, lambda: self._teacher, seed
             )

@@ -17,10 +17,11 @@ from riskcore.errors import Flag, InputError
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import Table, apply_schema, find_column
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.protocol import Risks
-from riskcore.models.published.model import PUBLISHED, PublishedOptions
-from riskcore.models.specified.fitting import SPECIFIED, check_values
+from riskcore.models.published.kind import PUBLISHED, PublishedOptions
+from riskcore.models.specified.fitting import check_values
+from riskcore.models.specified.kind import SPECIFIED
 from riskcore.notices import Notice
 from riskcore.sources.bundles import Tables, bundle, unbundled
 from riskcore.sources.spellings import name_key

@@ -12,7 +12,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.models.protocol import Risks
 from riskcore.models.published.definition import Definition
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.published.recalibrating import recalibrated_definition
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice

@@ -5,8 +5,8 @@ from dataclasses import replace
 from riskcore.cohort.cohort import default_threshold
 from riskcore.cohort.question import ROLES, Question
 from riskcore.inputs.levels import Levels
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
 from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.sources.spellings import name_key

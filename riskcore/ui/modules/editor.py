@@ -15,11 +15,11 @@ from riskcore.errors import InputError
 from riskcore.inputs.conditions import SYMBOLS, Condition
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.phrases import Phrasing
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.explanation import preview
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.model import ModuleFunction
 from riskcore.models.modular.modules import Module, check_modules
 from riskcore.models.modular.naming import name_after
-from riskcore.report.content import preview
 from riskcore.sources.spellings import key, tidy
 from riskcore.study.settings import Settings
 from riskcore.study.training.module_preview import ModulePreview, Previewer

@@ -11,7 +11,7 @@ from riskcore.editing.patient import TO_ENTER, as_typed, read_form
 from riskcore.errors import InputError
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.translation import Translation
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.monitoring.form_entries import CORRECTION, record_one_patient, recorded_form
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.report.blocks import Text

@@ -9,9 +9,9 @@ import streamlit as st
 from riskcore.editing import published as editing
 from riskcore.errors import InputError
 from riskcore.formats.definition import definition_from_json
+from riskcore.models.published import explanation as sections
 from riskcore.models.published.definition import Definition
 from riskcore.report.blocks import Text
-from riskcore.report.content import published as sections
 from riskcore.sources.units import DAYS_IN
 from riskcore.ui import state
 from riskcore.ui.home import start

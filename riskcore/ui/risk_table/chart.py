@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from riskcore.models.modular.checklist import Line
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.explanation import risk_chart, rules
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.possible import fewest_ticks, ways_to_answer, with_tick
 from riskcore.report.blocks import Text
-from riskcore.report.content import risk_chart, rules
 from riskcore.study.study import Study
 from riskcore.ui import state
 from riskcore.ui.state import Bound

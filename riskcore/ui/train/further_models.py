@@ -9,9 +9,9 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.editing import terms, typed
 from riskcore.editing.edit import Edit, of_model, of_settings
 from riskcore.inputs.levels import Levels
-from riskcore.models.points.fitting import MOST_ITEMS, POINTS
-from riskcore.models.published.model import PUBLISHED
-from riskcore.models.specified.fitting import SPECIFIED
+from riskcore.models.points.kind import MOST_ITEMS, POINTS
+from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.specified.kind import SPECIFIED
 from riskcore.models.specified.terms import join_terms, split_terms
 from riskcore.preparation.formula import as_name
 from riskcore.study.settings import MOST_TO_CHOOSE, Settings

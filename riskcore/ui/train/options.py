@@ -4,9 +4,9 @@ import streamlit as st
 
 from riskcore.editing import typed
 from riskcore.editing.edit import Edit, of_model, of_settings
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.registry import MODELS
-from riskcore.models.tops.fitting import ACCURACY_FIRST, TOPS
+from riskcore.models.tops.kind import ACCURACY_FIRST, TOPS
 from riskcore.study.settings import Settings
 from riskcore.ui import state
 from riskcore.ui.widgets import fields

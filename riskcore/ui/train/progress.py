@@ -10,7 +10,7 @@ from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.jobs.launch import start_training
 from riskcore.messages.notices import worded
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.kind import MODULAR
 from riskcore.monitoring.version_in_use import next_settings, with_model_in_use
 from riskcore.report.blocks import Text
 from riskcore.report.content.version import question_of

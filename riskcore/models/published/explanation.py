@@ -7,7 +7,7 @@ import numpy as np
 
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.example import work_through
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.report.blocks import Block, Cell, Listing, Text, percent
 from riskcore.stats.links import LEAST_RISK
 from riskcore.study.study import Study

@@ -1,7 +1,7 @@
 """The small language into which a scorer is translated once, for both kinds of calculator.
 
-A term's value is a number, a text, or missing. An operation on a missing value is missing, and so is
-one with no finite result. Yes and no are 1 and 0. `engine.js` and `excel.py` each know every operation.
+An expression's value is a number, a text, or missing. An operation on a missing value is missing, and so is
+one with no finite result. Yes and no are 1 and 0. `engine.js` and `spreadsheet_formulas.py` each know every operation.
 """
 
 from collections.abc import Iterable, Sequence
@@ -54,7 +54,7 @@ class Expression:
     __rmul__ = __mul__
 
     def __bool__(self) -> bool:
-        raise TypeError("a term has no value until a calculator works it out")
+        raise TypeError("an expression has no value until a calculator works it out")
 
     def equals(self, number: Value) -> "Expression":
         return Expression("=", self, number)
@@ -138,7 +138,7 @@ class Instruction:
 
 
 class Steps:
-    """Terms in an order in which they can be worked out. Equal terms become one step."""
+    """Expressions in an order in which they can be worked out. Equal ones become one step."""
 
     def __init__(self) -> None:
         self.steps: list[Instruction] = []
@@ -146,7 +146,7 @@ class Steps:
         self._done: dict[Expression, int] = {}
 
     def add(self, value: Value) -> int:
-        """Gives the number of a term's step. A long formula is too deep for recursion."""
+        """Gives the number of an expression's step. A long formula is too deep for recursion."""
         if not isinstance(value, Expression):
             return self._number(Instruction("fixed", value=value))
         waiting = [value]

@@ -9,11 +9,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from riskcore.inputs.conditions import Condition
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.explanation import rules, table
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import WITHHELD, Block, Text, percent, sentence
-from riskcore.report.content import design, modular, rules
+from riskcore.report.content import design
 from riskcore.report.grid import FIRST_GREY, Grid, Label, Square
 from riskcore.stats.percentiles import roundest
 from riskcore.stats.rounding import Few
@@ -44,7 +45,7 @@ def picture(
     outputs = None if met is None else [function.is_on(met) for function in model.functions]
     return [
         *([rules.rules_table(study, outputs)] if model.functions else []),
-        modular.risk_table(study, None if met is None else model.row_with(met)),
+        table.risk_table(study, None if met is None else model.row_with(met)),
     ]
 
 
@@ -106,7 +107,7 @@ def _edges(study: Study, horizon: int) -> list[float]:
 
 def _in_words(risk: float, edges: list[float]) -> str:
     """Rounds a risk without taking it into another colour."""
-    return modular.risk_in_words(risk, min(edges, key=lambda edge: abs(edge - risk)))
+    return table.risk_in_words(risk, min(edges, key=lambda edge: abs(edge - risk)))
 
 
 def _legend(study: Study, horizon: int) -> list[tuple[int, str]]:
@@ -118,11 +119,11 @@ def _legend(study: Study, horizon: int) -> list[tuple[int, str]]:
 
 def _squares(study: Study, marked: int | None, horizon: int, stopped: bool) -> list[Square]:
     fitted = study.model(MODULAR).rows
-    risk, low, high = (each[:, horizon] for each in modular.estimates(study))
-    referred = modular.close_calls(study) & (not (stopped or horizon))
+    risk, low, high = (each[:, horizon] for each in table.estimates(study))
+    referred = table.close_calls(study) & (not (stopped or horizon))
     edges = _edges(study, horizon)
     shades = np.searchsorted(edges, risk, side="right")
-    order = modular.row_order(study)
+    order = table.row_order(study)
     squares = [Square(0, 0, summary="Cannot occur")] * len(risk)
     for row in {*order, *([] if marked is None else [marked])}:
         patients = study.rounding.count(fitted.patients[row])
@@ -169,7 +170,7 @@ def _notes(study: Study, squares: list[Square], horizon: int) -> list[str]:
         f"A dash: that combination cannot occur{', or its risk is withheld' if withheld else ''}.": any(
             not square.risk for square in squares
         ),
-        modular.rows_note(study): True,
+        table.rows_note(study): True,
         "The risks are recalibrated.": study.recalibration,
         design.what_risks_mean(study): True,
         rules.missing_rule(study): True,
@@ -205,7 +206,7 @@ def where(study: Study, met: Collection[Condition], horizon: int = 0) -> Text:
     """Words the row that these answers lead to."""
     model = study.model(MODULAR)
     row = model.row_with(met)
-    risk, low, high = (each[row, horizon] for each in modular.estimates(study))
+    risk, low, high = (each[row, horizon] for each in table.estimates(study))
     shown = _in_words(risk, _edges(study, horizon))
     thin = " That is too few to rely on." if model.rows.patients[row] < THIN_BELOW else ""
     return Text(

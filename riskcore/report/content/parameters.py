@@ -6,11 +6,11 @@ import numpy as np
 
 from riskcore.inputs.conditions import Condition
 from riskcore.models.encoding import Number
-from riskcore.models.modular.fitting import MODULAR
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.published.model import PUBLISHED
-from riskcore.models.specified.fitting import SPECIFIED
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.modular.kind import MODULAR
+from riskcore.models.points.kind import POINTS
+from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.tops.kind import TOPS
 from riskcore.study.study import Study
 from riskcore.validation.sample_size import SampleSize
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from riskcore.inputs.conditions import Condition
 from riskcore.models.modular.checklist import Group, Line, checklist
-from riskcore.models.modular.fitting import MODULAR
 from riskcore.models.modular.formulas import inputs_used
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.model import ModuleFunction
 from riskcore.models.modular.modules import bits
 from riskcore.models.modular.possible import possible_states

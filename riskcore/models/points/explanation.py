@@ -7,13 +7,14 @@ import pandas as pd
 
 from riskcore.arrays import Floats
 from riskcore.inputs.conditions import Condition, meets
+from riskcore.models.modular.explanation.table import risk_in_words
 from riskcore.models.modular.rows import THIN_BELOW
-from riskcore.models.points.fitting import POINTS
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.points.kind import POINTS
+from riskcore.models.published import explanation
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import WITHHELD, Block, Cell, Listing, Text, percent
-from riskcore.report.content import design, published
-from riskcore.report.content.modular import risk_in_words
+from riskcore.report.content import design
 from riskcore.study.study import Study
 from riskcore.text import counted
 
@@ -47,7 +48,7 @@ def card(study: Study, patient: pd.DataFrame | None = None) -> list[Block]:
 
 def key_in(study: Study) -> str:
     """Whose card to show: the fitted score's or, failing that, a published score's."""
-    definition = published.definition_of(study)
+    definition = explanation.definition_of(study)
     has_table = definition is not None and bool(definition.risks)
     return PUBLISHED.key if has_table and POINTS.key not in study.models else POINTS.key
 
@@ -63,7 +64,7 @@ def in_use(study: Study, stopped: bool = False) -> list[Block]:
         who = "It makes the decisions."
     else:
         who = f"Decisions come from {MODELS[study.chosen].in_a_sentence}, whose risk may differ."
-    shown = card(study) if key == POINTS.key else published.as_used(study)
+    shown = card(study) if key == POINTS.key else explanation.as_used(study)
     return [*shown, Text(auc + who, "note")]
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcore.arrays import Bools, Floats
-from riskcore.models.modular.fitting import MODULAR
+from riskcore.models.modular.explanation.rules import rules_of
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.report.blocks import WITHHELD, Block, Cell, Listing, Text, percent, with_interval
 from riskcore.report.charts.models import curves_name, row_curves_chart
 from riskcore.report.content import design
-from riskcore.report.content.rules import rules_of
 from riskcore.study.evidence.summaries import round_times
 from riskcore.study.study import Study
 from riskcore.text import counted

@@ -1,6 +1,7 @@
 """The Tree of Predictors, and each of its leaves."""
 
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.modular.explanation.table import observed_text
+from riskcore.models.tops.kind import TOPS
 from riskcore.models.tops.model import Tree
 from riskcore.report.blocks import Block, Cell, Listing, Text, percent, with_interval
 from riskcore.report.charts.chart import Chart
@@ -8,7 +9,6 @@ from riskcore.report.charts.diagrams import tree_diagram
 from riskcore.report.charts.models import effect_charts
 from riskcore.report.charts.performance import leaf_calibration_chart
 from riskcore.report.content import design
-from riskcore.report.content.modular import observed_text
 from riskcore.study.evidence.effects import Effect, leaf_in_words, node_in_words
 from riskcore.study.study import Study
 

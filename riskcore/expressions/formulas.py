@@ -1,10 +1,10 @@
-"""Formulas and conditions as terms. It follows `preparation.evaluation`, which has accepted each formula."""
+"""Formulas and conditions as expressions. It follows `preparation.evaluation`, which has accepted them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
-from riskcore.exports.calculator.cells import days_of
-from riskcore.exports.calculator.expressions import (
+from riskcore.expressions.language import (
     Expression,
     Value,
     fixed,
@@ -250,7 +250,7 @@ def _extreme(name: str, parts: Sequence[Quantity]) -> Quantity:
 
 
 def _chosen(parts: list[Quantity]) -> Quantity:
-    choices = [*parts[1::2], *parts[-1:] * (len(parts) % 2)]
+    choices = [*parts[1::2], parts[-1]] if len(parts) % 2 else parts[1::2]
     kinds = {choice.kind for choice in choices}
     if "date" in kinds:
         input, terms = _DATE, list(map(_date, choices))
@@ -263,3 +263,7 @@ def _chosen(parts: list[Quantity]) -> Quantity:
     for condition, term in reversed(list(zip(parts[:-1:2], terms, strict=False))):
         found = where(_number(condition), term, found)
     return Quantity(found, input)
+
+
+def days_of(date: datetime) -> float:
+    return (date - datetime(1970, 1, 1)).total_seconds() / 86_400

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from riskcore.cohort.unusable import LEAK
-from riskcore.models.published.model import PUBLISHED
+from riskcore.models.published.kind import PUBLISHED
 from riskcore.notices import Notice
-from riskcore.study.evidence.parameters import sample_size
+from riskcore.report.content.parameters import sample_size
 from riskcore.study.study import Study
 from riskcore.text import quoted
 from riskcore.validation.elsewhere import Elsewhere

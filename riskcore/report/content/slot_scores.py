@@ -7,12 +7,12 @@ import pandas as pd
 
 from riskcore.arrays import Floats
 from riskcore.models.encoding import Category, Encoder, Encoding, look_up
-from riskcore.models.regression import REGRESSION
-from riskcore.models.tops.fitting import TOPS
+from riskcore.models.regression.kind import REGRESSION
+from riskcore.models.specified.explanation.ratios import SPANS
+from riskcore.models.tops.explanation.tree import leaf_name
+from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import Block, Cell, Listing, Text
 from riskcore.report.charts.models import value_text
-from riskcore.report.content.specified import SPANS
-from riskcore.report.content.tree import leaf_name
 from riskcore.report.paper.worked import worked_spans
 from riskcore.stats.links import Learner, to_risk
 from riskcore.study.evidence.effects import leaf_in_words

@@ -8,8 +8,8 @@ from riskcore.messages.notices import all_worded
 from riskcore.models.specified import terms as typed
 from riskcore.models.specified.blueprint import Blueprint, Term
 from riskcore.models.specified.diagnosis import HIGH_INFLATION, LEVEL
-from riskcore.models.specified.fitting import SPECIFIED, stand_ins_text
 from riskcore.models.specified.inference import Coefficient, Inference, Ratio
+from riskcore.models.specified.kind import SPECIFIED, stand_ins_text
 from riskcore.models.specified.model import SpecifiedModel
 from riskcore.models.specified.variables import Variable, column_of
 from riskcore.preparation.formula import names_in

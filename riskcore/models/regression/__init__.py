@@ -1,0 +1,1 @@
+"""The baseline: ridge logistic or Cox regression."""

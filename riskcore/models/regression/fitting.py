@@ -1,0 +1,64 @@
+"""The baseline: ridge logistic regression or, with follow-up, a ridge Cox regression for each kind of event."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats
+from riskcore.models.additive import first_guess, flat_start
+from riskcore.models.basis import Basis
+from riskcore.models.cause_specific import fit_cause_specific
+from riskcore.models.encoding import Encoding
+from riskcore.models.filling import to_learn_from
+from riskcore.models.protocol import NoOptions
+from riskcore.models.regression.model import CompetingModel, RegressionModel
+from riskcore.models.sample import Sample
+from riskcore.models.shrinkage import Prior, fit_shrunken
+from riskcore.stats.design import Design
+from riskcore.stats.outcome import CompetingRisks
+from riskcore.stats.solver import Cholesky
+
+
+def _terms(encoding: Encoding, positions: Floats, sample: Sample) -> tuple[Basis, Design, Prior]:
+    basis = Basis.fit(encoding, positions, sample, curves=False, logs=True)
+    return basis, basis.design(positions), Prior(first_guess(basis), basis.kinds)
+
+
+def score_errors(encoding: Encoding, positions: Floats, samples: Sequence[Sample]) -> Floats:
+    """The standard error of each slot's score against the typical value, by Laplace's approximation."""
+    basis, design, prior = _terms(encoding, positions, samples[0])
+    cox = max(samples, key=lambda each: each.horizon or 0).cox()
+    start = np.zeros(design.width) if cox else flat_start(design, samples[0])
+    fit = fit_shrunken(design, cox or samples[0].logistic(), prior, start)
+    covariance = Cholesky.of(fit.information, fit.penalty).solve(np.eye(design.width))
+    return basis.slot_errors(covariance, encoding.typical_positions)
+
+
+def fit_regression(
+    frame: pd.DataFrame,
+    samples: Sequence[Sample],
+    options: NoOptions,
+    learn_missing: bool = True,
+    seed: int = 0,
+) -> RegressionModel:
+    """Fits the baseline regression. `samples` holds the same patients at each horizon."""
+    sample = samples[0]
+    encoding, frame = to_learn_from(frame, sample, learn_missing)
+    positions = encoding.locate(frame)
+    basis, design, prior = _terms(encoding, positions, sample)
+    longest = max(samples, key=lambda each: each.horizon or 0)
+    if isinstance(sample.outcome, CompetingRisks):
+        horizons = [each.horizon for each in samples if each.horizon]
+        own, rival, baseline = fit_cause_specific(design, longest, prior, horizons)
+        competing = CompetingModel(basis.slot_scores(rival), baseline)
+        return RegressionModel(encoding, "cox", basis.slot_scores(own), (), competing)
+    cox = longest.cox()
+    if cox is None:
+        fit = fit_shrunken(design, sample.logistic(), prior, flat_start(design, sample))
+        return RegressionModel(
+            encoding, "logistic", basis.slot_scores(fit.coefficients), (sample.tilt,)
+        )
+    fit = fit_shrunken(design, cox, prior, np.zeros(design.width))
+    shifts = tuple(cox.log_cumulative_hazard(fit.score, s.horizon) for s in samples if s.horizon)
+    return RegressionModel(encoding, "cox", basis.slot_scores(fit.coefficients), shifts)
