@@ -7,6 +7,7 @@ import streamlit as st
 
 from riskcore.editing.patient import TO_ENTER, read_form
 from riskcore.models.modular.explanation import risk_chart, rules, table
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.points import explanation
 from riskcore.models.points.kind import POINTS
 from riskcore.models.tops.explanation import tree
@@ -82,19 +83,20 @@ def what_if() -> None:
         form.show()
     if patient and POINTS.key in study.models:
         draw.folded_blocks("This patient's points", lambda: explanation.card(study, patient.values))
-    if patient and study.is_trained:
+    if patient and MODULAR.key in study.models:
+        met = study.model(MODULAR).met_by(patient.values)
         if risk_chart.is_drawn(study):
             draw.heading("This patient on the risk table")
             draw.show(
-                *risk_chart.picture(study, met=patient.met, stopped=opened.paused),
+                *risk_chart.picture(study, met=met, stopped=opened.paused),
                 risk_chart.who_decides(study, opened.paused),
             )
         draw.folded_blocks(
             "Why: this patient's modules, row and path",
             lambda: [
-                rules.rules_table(study, patient.outputs),
-                table.risk_table(study, marked=patient.row),
-                tree.diagram(study, 0, patient.leaf),
+                rules.rules_table(study, met),
+                table.risk_table(study, marked=study.model(MODULAR).row_with(met)),
+                tree.diagram(study, 0, tree.leaf_of(study, patient.values)),
             ],
         )
     if (

@@ -125,9 +125,7 @@ model = fields.one_of(
     horizontal=True,
 )
 if model != study.chosen:
-    draw.say(
-        f"Until you confirm, decisions come from {MODELS[study.chosen].in_a_sentence}.", "warning"
-    )
+    draw.say(f"Until you confirm, decisions come from {study.deciding.in_a_sentence}.", "warning")
     actions.button(f"Let {MODELS[model].in_a_sentence} decide", choose, place="choose")
 actions.answer("choose")
 navigation.next_step("Next: read the risk table", "risk_table")

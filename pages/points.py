@@ -1,10 +1,11 @@
 """The points score, and its card."""
 
 from riskcore.models.points import explanation as sections
+from riskcore.models.points.explanation import points_card
 from riskcore.report.blocks import Items
 from riskcore.report.content.cautions import in_brief
 from riskcore.report.content.version import marks, stopped
-from riskcore.report.documents import marked, points_card
+from riskcore.report.documents import marked
 from riskcore.report.files import pdf_file
 from riskcore.ui import navigation
 from riskcore.ui.report import manuscript

@@ -11,7 +11,6 @@ from riskcore.exports.calculator.program import why_not
 from riskcore.exports.result_tables import held_out_risks
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
-from riskcore.models.registry import MODELS
 from riskcore.monitoring.model_file_pauses import as_it_stands
 from riskcore.report.content import size
 from riskcore.report.content.methods import methods_paragraph
@@ -82,7 +81,7 @@ if refusal := why_not(study):
     draw.say(refusal, "note")
 else:
     draw.say(
-        f"Colleagues can use {MODELS[study.chosen].in_a_sentence} with nothing installed: offline in a "
+        f"Colleagues can use {study.deciding.in_a_sentence} with nothing installed: offline in a "
         "browser or on a phone, or in Excel for many patients. The file holds no patient, and shows what you "
         "wrote under Eligibility. It cannot know of a later pause, so keep a list of who has it."
     )

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from riskcore.exports.result_tables import risk_table_numbers
 from riskcore.models.modular.explanation import risk_chart, rules
 from riskcore.models.modular.explanation import table as sections
+from riskcore.models.modular.explanation.handouts import bedside_card, risk_table_numbers
 from riskcore.models.modular.kind import MODULAR
 from riskcore.report.blocks import Items
 from riskcore.report.content.cautions import in_brief
 from riskcore.report.content.version import marks, stopped
-from riskcore.report.documents import bedside_card, marked
+from riskcore.report.documents import marked
 from riskcore.report.files import pdf_file
 from riskcore.ui import navigation, state
 from riskcore.ui.report import manuscript

@@ -4,14 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from riskcore.models.points.kind import POINTS
-from riskcore.models.specified.explanation import ratios
-from riskcore.models.specified.kind import SPECIFIED
 from riskcore.report.content import measures
 from riskcore.report.content.parameters import sample_size
+from riskcore.report.explanation import explain_all
 from riskcore.study.evidence.description import Description
 from riskcore.study.study import Study, Update
-from riskcore.text import number_text
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.existing import ScoreComparison
 from riskcore.validation.performance import Performance
@@ -72,28 +69,17 @@ def existing_json(comparisons: Sequence[ScoreComparison]) -> dict[str, Any]:
 
 
 def further_json(study: Study) -> dict[str, Any]:
-    content: dict[str, Any] = {"predictors": study.scorer.predictors}
+    content: dict[str, Any] = {"predictors": study.scorer.predictors, "warnings": []}
     if found := study.validation.selection:
         content["selection"] = {
             "chosen": found.chosen,
             "shares": found.shares,
             "auc_by_size": {each.predictors: _estimate_json(each.auc) for each in found.sizes},
         }
-    if inference := study.summaries.inference:
-        content["coefficients"] = ratios.coefficients_json(inference)
-        model = study.model(SPECIFIED)
-        content["equation"] = " ".join(model.equation.lines(model.blueprint))
-        if hazards := model.log_hazards:
-            content["baseline_survival"] = {
-                number_text(horizon): math.exp(-math.exp(hazard))
-                for horizon, hazard in zip(study.question.horizons, hazards, strict=True)
-            }
-    if POINTS.key in study.models:
-        score = study.model(POINTS)
-        content["card"] = {
-            "items": [{"condition": str(i.condition), "points": i.points} for i in score.items],
-            "risks": score.risk[:, 0].tolist(),
-        }
+    for each in explain_all(study):
+        figures = each.figures()
+        content["warnings"] += figures.pop("warnings", [])
+        content |= figures
     return content | existing_json(study.validation.existing)
 
 

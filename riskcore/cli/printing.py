@@ -28,11 +28,6 @@ from riskcore.cli.new_files import in_use
 from riskcore.cli.options import printable, remark
 from riskcore.errors import InputError
 from riskcore.messages.notices import LEFT_OUT, all_worded, paragraph, worded
-from riskcore.models.modular.explanation import rules
-from riskcore.models.modular.kind import MODULAR
-from riskcore.models.points import explanation
-from riskcore.models.points.kind import POINTS
-from riskcore.models.specified.explanation import ratios
 from riskcore.monitoring.summary import Monitoring, monitor
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
@@ -51,6 +46,7 @@ from riskcore.report.content import (
 from riskcore.report.content.cautions import beside_the_verdict
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.version import of_the_state
+from riskcore.report.explanation import explain_all
 from riskcore.study.study import External, Study
 from riskcore.study.training.crossvalidation import Progress as Report
 
@@ -121,9 +117,9 @@ def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) 
     warnings = beside_the_verdict(study)
     facts = (each for each in description.findings if each.type is Type.FACT)
     notes = all_worded([*description.reading, *facts])
-    inference = study.summaries.inference
     if as_json:
-        warnings += all_worded(inference.notices if inference else ())
+        further = further_json(study)
+        warnings += further.pop("warnings")
         left_out = {name: LEFT_OUT[why] for name, why in description.left_out.items()}
         content = results_json(study.performance, description.events, text, warnings)
         print_json(
@@ -133,7 +129,7 @@ def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) 
             | {"doubts": doubts}
             | competing_json(description)
             | gate_json(study)
-            | further_json(study)
+            | further
         )
         return
     print_blocks(
@@ -145,9 +141,7 @@ def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) 
             for p in study.validation.performances
         ),
         Text(performance.how_validated(study)),
-        *([rules.rules_table(study)] if study.model(MODULAR).functions else []),
-        *(ratios.blocks(study, inference) if inference else []),
-        *(explanation.card(study) if POINTS.key in study.models else []),
+        *(block for each in explain_all(study) for block in each.summary()),
         *performance.sites(study),
         *performance.further_checks(study),
         *existing.in_training(study),

@@ -4,7 +4,6 @@ A table that is `typed` is for a workbook: it has numbers and dates where the CS
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,18 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.exports.typed_cells import typed_frame
 from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table
 from riskcore.messages.notices import worded
-from riskcore.models.modular.explanation.table import row_order
-from riskcore.models.modular.kind import MODULAR
 from riskcore.models.protocol import Risks
-from riskcore.report.disclosure import for_printing
 from riskcore.scoring.scorer import Scores
-from riskcore.stats.rounding import Few
 from riskcore.study.study import Study
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
@@ -114,34 +108,3 @@ def held_out_risks(
     cells = _cells(study, cohort.table, NO_MAPPING, typed)
     results = _results(study, held_out, *study.gate.plan.decide(held_out[study.chosen][:, 0]))
     return beside(cells, results.set_axis(cohort.rows).reindex(range(len(cells))))
-
-
-def risk_table_numbers(study: Study, typed: bool = False) -> pd.DataFrame:
-    """The risk table, with plain numbers."""
-    study = for_printing(study)
-
-    def counts(values: Floats) -> list[int | str]:
-        all_text = study.rounding and not typed
-        rounded = map(study.rounding.count, values)
-        return [str(each) if all_text or isinstance(each, Few) else each for each in rounded]
-
-    model = study.model(MODULAR)
-    order = row_order(study)
-    rows = model.rows
-    figures: dict[str, Any] = {"patients": counts(rows.patients)}
-    for index, suffix in enumerate(study.suffixes):
-        figures[f"events{suffix}"] = counts(rows.events[:, index])
-        for name in ("risk", "low", "high"):
-            figures[f"{name}{suffix}"] = study.scorer.recalibrated(
-                MODULAR.key, getattr(rows, name)
-            )[:, index]
-    states = pd.DataFrame(
-        rows.outputs.astype(int), columns=[module.name for module in model.modules]
-    )
-    threshold = study.gates[MODULAR.key].plan.threshold
-    risk = pd.Series(figures[f"risk{study.suffixes[0]}"])
-    figures["at_or_above_threshold"] = (risk >= threshold).astype("Int64").where(risk.notna())
-    if study.rounding:
-        figures["counts_rounded_to"] = study.rounding.step
-    numbers = beside(states, pd.DataFrame(figures).assign(note=rows.notes)).iloc[order]
-    return beside(pd.DataFrame({"row": range(1, len(order) + 1)}), numbers.reset_index(drop=True))

@@ -37,6 +37,10 @@ class Model(ABC):
         """What tells it from others of its kind, where its risks for made-up patients might not."""
         return ""
 
+    def competing_share(self, frame: pd.DataFrame) -> Floats | None:
+        """Of those without the event by each horizon, the share with a competing one, if it knows."""
+        return None
+
     def remarks(self, frame: pd.DataFrame) -> list[Notice]:
         """Says what this model alone finds unfamiliar in these patients."""
         return []
@@ -88,8 +92,12 @@ class ModelKind(Generic[Fitted, Options]):
     # From the predictors, the same patients at each horizon, the options, learn_missing and a seed.
     fit: Callable[[pd.DataFrame, Sequence["Sample"], Options, bool, int], Fitted]
     describe: Callable[[Fitted, Options], str]  # a sentence for a paper's methods
-    calculator: Lazy | None = None  # a subclass of `models.calculator.Calculator`
-    explanation: Lazy | None = None  # a subclass of `report.explanation.Explanation`
+    # Takes the study and the key: a subclass of `report.explanation.Explanation`.
+    explanation: Callable[..., Any]
+    # Takes the model and a patient: a subclass of `models.calculator.Calculator`.
+    calculator: Callable[..., Any] | None = None
+    # The time of a fit, where that of the three usual models together is 1.
+    effort: Callable[[Options], float] = lambda options: 0
     # Refuses options that do not suit the predictors.
     check: Callable[[Options, Sequence[str]], None] | None = None
     few_risks: bool = False  # then calibration is drawn as points, not as a curve

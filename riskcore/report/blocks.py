@@ -140,3 +140,22 @@ def in_people(*risks: float) -> list[str]:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def risk_in_words(risk: float, threshold: float) -> str:
+    """Adds a digit where rounding would put a risk on the other side of the threshold.
+
+    >>> risk_in_words(0.148, 0.15), risk_in_words(0.14996, 0.15), risk_in_words(0.152, 0.15)
+    ('14.8%', '14.9%', '15%')
+    """
+    if math.isnan(risk):
+        return WITHHELD
+    usual = percent(risk)
+    if usual[0] in "<>" or (float(usual[:-1]) >= round(100 * threshold, 9)) == (risk >= threshold):
+        return usual
+    return f"{(math.ceil if risk >= threshold else math.floor)(1000 * risk) / 10:.1f}%"
+
+
+def said_in(blocks: Sequence[Block]) -> str:
+    """The sentences among some blocks, as one paragraph."""
+    return " ".join(each.text for each in blocks if isinstance(each, Text))

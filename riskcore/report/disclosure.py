@@ -5,21 +5,15 @@ What is printed from it cannot hold more than it does, whatever is added up, sor
 """
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from riskcore.arrays import Bools, Floats
-from riskcore.models.modular.kind import MODULAR
-from riskcore.models.modular.model import ModularModel
-from riskcore.models.modular.possible import possible_states
-from riskcore.models.points.kind import POINTS
-from riskcore.models.protocol import Models
 from riskcore.models.specified.inference import Coefficient, Ratio
 from riskcore.notices import Notice
 from riskcore.report.content.parameters import sample_size
+from riskcore.report.explanation import explain_all
 from riskcore.stats.rounding import Rounding
 from riskcore.study.anonymity import without_identifiers
 from riskcore.study.evidence.description import Description
@@ -39,7 +33,6 @@ Part = TypeVar("Part")
 COUNTS = ("patients", "events", "complete_cases")  # fields and notices' values, wherever they are
 COUNTS_IF_ANY = ("count", "lacking", "rows")  # of these, zero means that there is nothing to say
 _SHARES = ("share", "before", "after")  # in notices
-_MOST_MOVED = 0.02  # of a risk
 _TOO_FEW = "too few patients had the event, or were followed without it"
 _EVIDENCE = ("description", "validation", "summaries", "recalibrated_on", "update", "external")
 
@@ -63,7 +56,8 @@ def for_printing(study: Study) -> Study:
         validation = replace(study.validation, sites=sites)
         study = replace(study, description=described, validation=validation)
     evidence = {name: hider.rounded(getattr(study, name)) for name in _EVIDENCE}
-    return replace(study, **evidence, models=hider.models(study), gates=gates, rounding=rounding)
+    models = {each.key: each.rounded(rounding) for each in explain_all(study)}
+    return replace(study, **evidence, models=models, gates=gates, rounding=rounding)
 
 
 def in_brief(rounding: Rounding) -> list[str]:
@@ -321,65 +315,6 @@ class _Hider:
 
         planned = replace(plan, cuts=(cut,), chosen_target=plan.target, **errors)
         return Gate(planned, ended, gate.by_date, tuple(map(referred, gate.referred)))
-
-    def models(self, study: Study) -> Models:
-        models = dict(study.models)
-        if POINTS.key in models:
-            score = study.model(POINTS)
-            models[POINTS.key] = replace(score, patients=self.rounding.numbers(score.patients))
-        if MODULAR.key in models:
-            models[MODULAR.key] = self._risk_table(study)
-        return models
-
-    def _risk_table(self, study: Study) -> ModularModel:
-        """A small row loses its interval. If its risk is a plain share of events, it loses that too.
-
-        What cannot occur keeps its count of zero, so the rows keep their numbers.
-        """
-        model = study.model(MODULAR)
-        is_raw = study.settings.of(MODULAR).method == "published"
-        exact = model.rows
-        estimates = np.stack([exact.risk, exact.low, exact.high], axis=-1)
-        for row, horizon in np.ndindex(exact.risk.shape):
-            counts = int(exact.events[row, horizon]), int(exact.patients[row])
-            found = self.rounding.rate(estimates[row, horizon], *counts)
-            if is_raw:
-                estimates[row, horizon] = found
-            elif np.isnan(found[0]):
-                estimates[row, horizon, 1:] = np.nan
-            else:
-                estimates[row, horizon, 1:] = [
-                    float(f"{end:.2g}") for end in estimates[row, horizon, 1:]
-                ]
-        if is_raw:  # patients are told these risks, so rounding may not mislead them
-            estimates[_is_changed(study, estimates[..., 0])] = np.nan
-        rows = copy(exact)  # its own checks would refuse a risk that is withheld
-        vars(rows).update(zip(("risk", "low", "high"), estimates.transpose(2, 0, 1), strict=True))
-        vars(rows).update(
-            patients=self.rounding.numbers(exact.patients) * study.possible_rows,
-            known=self.rounding.numbers(exact.known),
-            events=self.rounding.numbers(exact.events),
-            cohort_risk=self.rounding.shares(exact.cohort_risk, exact.patients.sum()),
-        )
-        domain = study.description.domain
-        functions = (
-            replace(
-                each, patients=self.rounding.numbers(each.patients) * possible_states(each, domain)
-            )
-            for each in model.functions
-        )
-        return replace(model, functions=tuple(functions), rows=rows)
-
-
-def _is_changed(study: Study, risks: Floats) -> Bools:
-    """Whether each row of the risk table would get a clearly different risk, or another decision."""
-    old, new = (
-        study.scorer.recalibrated(MODULAR.key, each)
-        for each in (study.model(MODULAR).rows.risk, risks)
-    )
-    before, after = (study.gates[MODULAR.key].plan.decide(each[:, 0])[0] for each in (old, new))
-    sides = (each[:, 0] >= study.gate.plan.threshold for each in (old, new))
-    return (before != after) | np.not_equal(*sides) | (np.abs(new - old) > _MOST_MOVED).any(axis=1)
 
 
 # Each takes a record as it was and with its counts rounded, and gives the other fields to change.

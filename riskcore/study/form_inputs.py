@@ -57,7 +57,7 @@ def worked_out(
 
 def never_assumed(study: Study) -> list[str]:
     """The inputs of a published model that decides. It gives no risk from a value that stands in."""
-    if study.chosen != PUBLISHED.key:
+    if not study.deciding.is_given:
         return []
     return list(study.model(PUBLISHED).definition.columns)
 

@@ -18,6 +18,7 @@ from riskcore.inputs.schema import InputSchema
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.possible import possible_rows
 from riskcore.models.protocol import Fitted, Model, ModelKind
+from riskcore.models.registry import MODELS
 from riskcore.models.tops.kind import TOPS
 from riskcore.notices import Notice
 from riskcore.scoring.fingerprint import fingerprint
@@ -228,6 +229,11 @@ class Study:
         verdict = self.validation.verdict
         ready = verdict.recommended if verdict.recommended in self.recalibration else None
         return self.settings.chosen or ready or verdict.deciding
+
+    @property
+    def deciding(self) -> ModelKind[Any, Any]:
+        """The kind of the `chosen` model."""
+        return MODELS[self.chosen]
 
     @property
     def gate(self) -> Gate:

@@ -7,16 +7,11 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats, Ints
-from riskcore.inputs.conditions import Condition, meets
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.models.encoding import Category, Number
-from riskcore.models.modular.kind import MODULAR
 from riskcore.models.protocol import Risks
-from riskcore.models.published.kind import PUBLISHED
-from riskcore.models.regression.kind import REGRESSION
-from riskcore.models.tops.kind import TOPS
 from riskcore.notices import Notice
 from riskcore.sources.cells import Cells, Column
 from riskcore.sources.files import cells_of
@@ -46,10 +41,6 @@ class Assessment:
     reference_risk: float
     decision: str
     reason: str
-    met: frozenset[Condition]  # the modules' conditions that the patient meets
-    outputs: tuple[bool, ...]  # of the modules
-    row: int  # −1 if no training patient had these outputs
-    leaf: int
     could_move: Floats | None  # where 95% of the refits would put the deciding risk
     disagreement: bool
     contributions: dict[str, float]  # to the chosen model's risk; the largest first
@@ -104,16 +95,13 @@ def assess_patient(
     assumed = [name for name in study.scorer.predictors if name not in entered]
     scores = study.scorer.score_converted(table, paused, assumed)
     frame = scores.values
-    modular = study.model(MODULAR) if study.is_trained else None
     risks = {name: risk[0] for name, risk in scores.risks.items()}
     primary = np.array([risk[0] for risk in risks.values() if not np.isnan(risk[0])] or [0.0])
-    explained = study.chosen != PUBLISHED.key
+    explained = not study.deciding.is_given
     reference_risk, contributions = (
         _shapley(study, {**partly, **entered}) if explained else (np.nan, {})
     )
     straddles = primary.min() < study.gate.plan.threshold <= primary.max()
-    modules = modular.modules if modular else ()
-    met = frozenset(c for m in modules for c in m.conditions if meets(frame, c)[0])
     notes = scores.notes.get(0, [])
     others = [
         notice
@@ -122,10 +110,6 @@ def assess_patient(
     ]
     if study.validation.without_missingness and None in entered.values():
         others.append(Notice("risk_from_missingness"))
-    # Taking it as a share of those without the event keeps the two risks within 100%.
-    regressed = study.is_trained and not np.isnan(risks[study.chosen][0])
-    share = study.model(REGRESSION).competing_share(frame) if regressed else None
-    competing = None if share is None else float(share[0, 0] * (1 - risks[study.chosen][0]))
     inputs = form_inputs(study)
     reference = {**study.description.profile.reference(), **partly}
     return Assessment(
@@ -137,23 +121,27 @@ def assess_patient(
         reference_risk=reference_risk,
         decision=str(scores.decision[0]),
         reason=str(scores.reason[0]),
-        met=met,
-        outputs=tuple(function.is_on(met) for function in modular.functions) if modular else (),
-        row=modular.row_with(met) if modular else -1,
-        leaf=int(study.model(TOPS).trees[0][0].leaf_of(frame)[0]) if modular else 0,
         could_move=_could_move(study, frame),
         disagreement=bool(straddles or np.ptp(primary) > max(0.05, 0.5 * primary.max())),
         contributions=contributions,
         warnings=(*notes, *others),
-        competing=competing,
+        competing=_competing(study, frame, risks[study.chosen][0]),
         values=frame,
     )
+
+
+def _competing(study: Study, frame: pd.DataFrame, risk: float) -> float | None:
+    """Taking it as a share of those without the event keeps the two risks within 100%."""
+    for model in () if np.isnan(risk) else study.models.values():
+        if (share := model.competing_share(frame)) is not None:
+            return float(share[0, 0] * (1 - risk))
+    return None
 
 
 def _could_move(study: Study, frame: pd.DataFrame) -> Floats | None:
     """The refits are of the model as it was trained, so their range is then recalibrated as a risk is."""
     key = study.chosen
-    if key == PUBLISHED.key or not study.instability:
+    if study.deciding.is_given or not study.instability:
         return None
     trained = study.models[key].predict(frame)
     encoding = study.description.profile.encoding

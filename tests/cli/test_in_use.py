@@ -14,11 +14,11 @@ import pytest
 from riskcore import Condition, InputError, load_study
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.schema import FileMapping
+from riskcore.models.modular.explanation.handouts import bedside_card
 from riskcore.models.published.recalibrating import recalibrated_definition
 from riskcore.monitoring.model_file_pauses import open_model
 from riskcore.monitoring.pauses import override, status_of
 from riskcore.preparation.steps import Derive
-from riskcore.report.documents import bedside_card
 from riskcore.report.grid import FIRST_GREY, Grid, Square
 from riskcore.stats.links import Recalibration
 from riskcore.study.training.train import with_chosen

@@ -1,59 +1,19 @@
-"""A fourth model needs one file. Above the tests, this file is that model."""
+"""A further model needs its own folder, and a place in the registry."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from riskcore.arrays import Floats
 from riskcore.cohort.examples import EXAMPLES
 from riskcore.formats.settings import settings_to_json
 from riskcore.library import load_study
-from riskcore.models.protocol import Model, ModelKind
 from riskcore.models.registry import MODELS
+from riskcore.report.content.patient import risks_table
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
-
-
-@dataclass(frozen=True)
-class StumpOptions:
-    column: str = "Age"
-
-
-@dataclass(frozen=True)
-class Stump(Model):
-    column: str
-    cut: float
-    risks: Floats  # below and above the cut, at each horizon
-
-    @property
-    def inputs(self):
-        return {self.column}
-
-    def predict(self, frame):
-        return self.risks[(frame[self.column] >= self.cut).to_numpy(int)]
-
-
-def fit_stump(frame, samples, options, learn_missing, seed):
-    cut = float(frame[options.column].median())
-    side = (frame[options.column] >= cut).to_numpy(int)
-    risks = [each.outcome.risk_by_group(each.horizon, side, 2, each.count)[0] for each in samples]
-    return Stump(options.column, cut, np.column_stack(risks))
-
-
-STUMP = ModelKind(
-    key="stump",
-    title="Stump",
-    in_a_sentence="the stump",
-    summary="one cut",
-    complexity=0,
-    fitted=Stump,
-    options=StumpOptions,
-    fit=fit_stump,
-    describe=lambda model, options: f"A stump cut {model.column} at {model.cut:g}.",
-)
+from tests.models.stump.kind import STUMP, StumpOptions
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
@@ -77,7 +37,9 @@ def test_a_fourth_model_goes_everywhere(command, monkeypatch, example):
     assert risk.to_numpy() == pytest.approx(study.model(STUMP).predict(frame)[:, 0])
     doubtful = study.predict(frame[:2].assign(Age=["old", "70"], Sex=["Male", "Other"]))
     assert (doubtful["reason"] == "check_input").tolist() == [True, False]
-    assert assess_patient(study, {"Age": 90.0}).risks["stump"][0] == pytest.approx(risk.max())
+    old = assess_patient(study, {"Age": 90.0})
+    assert old.risks["stump"][0] == pytest.approx(risk.max())
+    assert risks_table(study, old).rows[-1][-1] == "At or above the cut"
 
     validated = command(
         "validate",
@@ -101,7 +63,8 @@ def test_a_fourth_model_goes_everywhere(command, monkeypatch, example):
     )
     command("report", "m.riskcore", "--out", "r.html")
     assert all(
-        text in Path("r.html").read_text("utf-8") for text in ("A stump cut Age", "ToPs − Stump")
+        text in Path("r.html").read_text("utf-8")
+        for text in ("A stump cut Age", "ToPs − Stump", "Age, cut at")
     )
 
     monkeypatch.delitem(MODELS, STUMP.key)

@@ -17,11 +17,12 @@ from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import apply_schema
+from riskcore.models.modular.explanation.handouts import bedside_card
 from riskcore.monitoring.form_entries import record_one_patient, recorded_form
 from riskcore.monitoring.ledger import open_ledger
 from riskcore.monitoring.recording import record_patients
 from riskcore.preparation.steps import Derive
-from riskcore.report.documents import bedside_card, report
+from riskcore.report.documents import report
 from riskcore.report.render.html import to_html
 from riskcore.services.transfer import export_project, import_project
 from riskcore.sources.files import cells_of, read_cells

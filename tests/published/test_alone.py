@@ -9,9 +9,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from riskcore import evaluate, load_study
+from riskcore.models.points.explanation import points_card
 from riskcore.report.blocks import Listing, percent
 from riskcore.report.charts.chart import Chart
-from riskcore.report.documents import points_card, report
+from riskcore.report.documents import report
 from riskcore.services.transfer import export_project, import_project
 from riskcore.workspace.workspace import Workspace
 from tests import designs, simulate

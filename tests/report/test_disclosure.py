@@ -10,13 +10,15 @@ import openpyxl
 import pytest
 
 from riskcore.cohort.question import Question
-from riskcore.exports.result_tables import risk_table_numbers, to_csv
+from riskcore.exports.result_tables import to_csv
 from riskcore.formats.modelfile import study_to_bytes
+from riskcore.models.modular.explanation.handouts import bedside_card, risk_table_numbers
 from riskcore.models.modular.explanation.table import row_order
 from riskcore.models.modular.kind import MODULAR, ModularOptions
+from riskcore.models.points.explanation import points_card
 from riskcore.models.points.kind import POINTS, PointsOptions
 from riskcore.report import disclosure
-from riskcore.report.documents import bedside_card, patient_page, points_card, report
+from riskcore.report.documents import patient_page, report
 from riskcore.report.files import report_file
 from riskcore.stats.proportions import wilson
 from riskcore.stats.rounding import Few, Rounding

@@ -12,13 +12,14 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text as Drawn
 from pypdf import PdfReader
 
+from riskcore.models.modular.explanation.handouts import bedside_card
 from riskcore.report.blocks import Document, Heading, Items, Listing, Section, Text
 from riskcore.report.charts import sizing
 from riskcore.report.charts.chart import Axis, Box, Chart, Series, rows_axis
 from riskcore.report.charts.diagrams import modules_diagram
 from riskcore.report.charts.lettering import width_of
 from riskcore.report.charts.static import to_image
-from riskcore.report.documents import bedside_card, patient_page, report
+from riskcore.report.documents import patient_page, report
 from riskcore.report.files import report_file
 from riskcore.report.grid import Checklist, Grid, Item, Label, Square
 from riskcore.report.render.docx import to_docx

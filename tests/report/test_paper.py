@@ -58,12 +58,12 @@ def test_the_first_page_leads_with_the_recommended_model_on_other_patients(exter
     lead = next(block.text for block in front if getattr(block, "tone", "") == "lead")
     auc = study.external[0].performances[0].models[study.chosen].auc
     first, second, *_ = lead.split(". ")
-    assert first.startswith(f"The recommended model is {MODELS[study.chosen].in_a_sentence}")
+    assert first.startswith(f"The recommended model is {study.deciding.in_a_sentence}")
     assert second.startswith("In the external cohort")
     assert f"{len(cohort)} patients" in lead and auc.text(2) in lead
     (figure,) = (block for block in front if isinstance(block, Chart | Grid | Listing))
     assert figure.title.startswith("Figure 1. Calibration") and "“other.csv”" in figure.caption
-    assert [each.name for each in figure.series if each.name] == [MODELS[study.chosen].title]
+    assert [each.name for each in figure.series if each.name] == [study.deciding.title]
 
 
 def test_patients_whom_the_model_learnt_from_never_lead(icu):

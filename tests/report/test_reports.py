@@ -11,11 +11,12 @@ import pytest
 from pypdf import PdfReader
 
 from riskcore import read_table
-from riskcore.exports.result_tables import beside, risk_table_numbers, to_csv
+from riskcore.exports.result_tables import beside, to_csv
+from riskcore.models.modular.explanation.handouts import bedside_card, risk_table_numbers
 from riskcore.models.modular.kind import MODULAR
 from riskcore.report.content.cohort import first_rows
 from riskcore.report.content.methods import methods_paragraph
-from riskcore.report.documents import bedside_card, marked, patient_page
+from riskcore.report.documents import marked, patient_page
 from riskcore.report.files import figures_file, pdf_file, report_file, unprintable_text
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient

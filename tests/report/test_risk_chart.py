@@ -10,10 +10,10 @@ from pypdf import PdfReader
 from riskcore import Condition
 from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
 from riskcore.models.modular.explanation import risk_chart, rules, table
+from riskcore.models.modular.explanation.handouts import bedside_card
 from riskcore.models.modular.kind import MODULAR, ModularOptions
 from riskcore.models.modular.modules import Module
 from riskcore.report.content.cautions import cautions, in_brief
-from riskcore.report.documents import bedside_card
 from riskcore.report.files import pdf_file
 from riskcore.report.grid import Label, Square
 from riskcore.study.settings import Settings
@@ -36,16 +36,18 @@ def test_the_headings_of_a_patients_square_are_their_modules(either):
     study = either.study
     for _, row in either.frame[study.required_columns][:25].iterrows():
         patient = assess_patient(study, row.dropna().to_dict())
-        grid = risk_chart.grid(study, met=patient.met)
+        model = study.model(MODULAR)
+        met = model.met_by(patient.values)
+        grid = risk_chart.grid(study, met=met)
         (square,) = (each for each in cells(grid, Square) if each.is_marked)
         labels = [each for each in cells(grid, Label) if each.text]
         beside = [each for each in labels if each.y <= square.y < each.y + each.rows]
         above = [each for each in labels if each.x <= square.x < each.x + each.columns]
-        assert tuple(each.is_on for each in beside + above) == patient.outputs
+        assert [each.is_on for each in beside + above] == [f.is_on(met) for f in model.functions]
         risk = patient.risks["modular"][0]
         assert float(square.risk[:-1]) == pytest.approx(100 * risk, abs=0.5)
         assert square.reaches_threshold == (risk >= study.gate.plan.threshold)
-        assert square.is_thin == (study.model(MODULAR).rows.patients[patient.row] < 20)
+        assert square.is_thin == (model.rows.patients[model.row_with(met)] < 20)
 
 
 def test_what_cannot_occur_is_not_shown():

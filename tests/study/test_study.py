@@ -11,6 +11,7 @@ from riskcore.cohort.question import Question
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.messages.notices import paragraph, worded
+from riskcore.models.tops.explanation.tree import leaf_of
 from riskcore.models.tops.kind import TOPS
 from riskcore.report.content.cautions import EDITED, cautions
 from riskcore.sources.files import cells_of
@@ -147,11 +148,11 @@ def test_contributions_add_up_and_not_entered_is_not_unmeasured(icu):
 
 def test_an_effect_curve_is_what_the_model_does(icu):
     study = icu.study
-    leaf = assess_patient(study, {}).leaf
+    leaf = leaf_of(study, assess_patient(study, {}).values)
     effects = {e.predictor.name: e for e in leaf_effects(study, 0, leaf)}
     effect = effects["Age"]
     typical = {name: each.reference for name, each in effects.items()}
-    assert assess_patient(study, typical).leaf == leaf
+    assert leaf_of(study, assess_patient(study, typical).values) == leaf
     ages, risks = sweep(study, typical, "Age")
     risk = np.interp(effect.values, ages, risks["tops"])
     reference = assess_patient(study, typical).risks["tops"][0]

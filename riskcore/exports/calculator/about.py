@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from riskcore.exports.calculator.program import Program
-from riskcore.models.published.kind import PUBLISHED
-from riskcore.models.registry import MODELS
 from riskcore.report import disclosure
 from riskcore.report.blocks import Block, Text, percent, sentence
 from riskcore.report.content import cohort, design, methods, preparation
 from riskcore.report.content.cautions import SIMULATED
+from riskcore.report.explanation import explain
 from riskcore.report.paper import front
 from riskcore.study.study import Study
 
@@ -38,7 +37,7 @@ def about(program: Program, marks: Sequence[str]) -> About:
     )
     how = "trained" if study.is_trained else "entered"
     identity = (
-        f"{sentence(MODELS[study.chosen].in_a_sentence)}, {how} on {study.provenance.trained}. "
+        f"{sentence(study.deciding.in_a_sentence)}, {how} on {study.provenance.trained}. "
         f"Model fingerprint {study.key}. This calculator was made on {date.today().isoformat()}."
     )
     warnings = [*([SIMULATED] if study.provenance.simulated else []), *marks, CANNOT_KNOW]
@@ -65,18 +64,14 @@ def _texts(blocks: Sequence[Block]) -> list[str]:
 
 
 def _intended(study: Study) -> list[str]:
-    said = []
-    if study.chosen == PUBLISHED.key:
-        given = study.model(PUBLISHED).definition
-        source = f" ({given.source})" if given.source else ""
-        said.append(f"Patients like those for whom “{given.name}”{source} was published.")
+    said = [explain(study).intended_for()]
     if study.has_met_patients:
         events = cohort.events_in_words(study.description, study.question)
         said.append(
             f"Patients like those in its study, where about {events}.".replace("about <", "<")
         )
     return [
-        " ".join(said),
+        " ".join(said).strip(),
         *study.manuscript.paragraphs("eligibility"),
         *_texts(preparation.when_it_applies(study)),
         *filter(None, [design.what_risks_mean(study)]),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from scipy import special
 
@@ -25,18 +26,14 @@ from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import NOTEWORTHY, UNRELIABLE
 from riskcore.messages.notices import REASONS
 from riskcore.models import calculator
-from riskcore.models.modular.kind import MODULAR
-from riskcore.models.points.kind import POINTS
-from riskcore.models.published.kind import PUBLISHED
-from riskcore.models.regression.kind import REGRESSION
-from riskcore.models.tops.kind import TOPS
+from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
 from riskcore.preparation.steps import Derive
 from riskcore.report.blocks import in_people
 from riskcore.report.content.patient import compared_with, decided
 from riskcore.report.disclosure import for_printing
+from riskcore.report.explanation import explain
 from riskcore.sources.spellings import name_key
-from riskcore.stats.rounding import Rounding
 from riskcore.study.evidence.effects import by_influence
 from riskcore.study.study import Study
 
@@ -47,24 +44,9 @@ _ANOTHER = "Let another model decide (on Performance, or as “chosen” in a se
 
 def why_not(study: Study) -> str:
     """Says why the deciding model cannot be handed out, if so."""
-    if study.chosen == TOPS.key and not study.model(TOPS).readable:
-        return (
-            "No calculator can be made: decisions come from a Tree of Predictors that is boosted or averaged "
-            "over several trees (“accuracy first”), and nobody could read or check its thousands of rules. "
-            f"{_ANOTHER}, or train without that option."
-        )
-    if study.chosen == MODULAR.key:
-        rows = study.model(MODULAR).rows
-        is_raw = study.settings.of(MODULAR).method == "published"
-        lists_only_those_seen = len(rows.outputs) < 1 << rows.outputs.shape[1]
-        is_small = Rounding(study.manuscript.hide_below).is_few(*rows.patients[rows.patients > 0])
-        if is_small and (is_raw or lists_only_those_seen):
-            return (
-                "No calculator can be made while small counts are hidden: this risk table has rows that "
-                "describe a few patients each, and would give them away. "
-                f"{_ANOTHER}, or train the table with fewer modules and the refined method."
-            )
-    return ""
+    if study.deciding.calculator is None:
+        return f"No calculator can be made of {study.deciding.in_a_sentence}. {_ANOTHER}."
+    return explain(study).why_no_calculator(_ANOTHER)
 
 
 @dataclass(frozen=True)
@@ -120,40 +102,42 @@ class Program:
         }
 
     @cached_property
-    def risks(self) -> list[Expression]:
-        study = self.study
-        risks = calculator.risks_of(study.models[study.chosen], self.predictors)
-        if steps := study.recalibration.get(study.chosen):
-            return calculator.recalibrated(risks, steps, study.question.axis)
-        return risks
+    def _calculators(self) -> dict[str, calculator.Calculator[Any]]:
+        return {
+            key: translate(model, self.predictors)
+            for key, model in self.study.models.items()
+            if (translate := MODELS[key].calculator)
+        }
+
+    @property
+    def model(self) -> calculator.Calculator[Any]:
+        return self._calculators[self.study.chosen]
 
     @cached_property
     def competing(self) -> Expression | None:
         """The risk of a competing event by the first horizon."""
-        if not (self.study.is_trained and self.study.model(REGRESSION).competing):
-            return None
-        share = calculator.competing_share(self.study.model(REGRESSION), self.predictors)
-        return share * (1 - self.risks[0])
+        for each in self._calculators.values():
+            if (share := each.competing_share()) is not None:
+                return share * (1 - self.risks[0])
+        return None
 
     @cached_property
     def terms(self) -> list[tuple[str, Expression]]:
-        """A published equation, term by term."""
-        if self.study.chosen != PUBLISHED.key:
-            return []
-        model = self.study.model(PUBLISHED)
-        return [
-            (text, calculator.formula_of(text, model.sources, self.predictors).term)
-            for text in model.terms
-        ]
+        """An equation, term by term."""
+        return self.model.terms()
 
     @cached_property
     def points(self) -> list[tuple[str, Expression]]:
         """A points score, item by item."""
-        if self.study.chosen != POINTS.key:
-            return []
-        model = self.study.model(POINTS)
-        words = (self.study.phrasing.words(item.condition) for item in model.items)
-        return list(zip(words, calculator.points_of(model, self.predictors), strict=True))
+        return self.model.points(self.study.phrasing)
+
+    @cached_property
+    def risks(self) -> list[Expression]:
+        study = self.study
+        risks = self.model.risks()
+        if steps := study.recalibration.get(study.chosen):
+            return calculator.recalibrated(risks, steps, study.question.axis)
+        return risks
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -186,8 +170,9 @@ class Program:
         yield Note(notice, empty > len(telling) / 2, (empty,), refers=True)
 
     def _unscored(self) -> Iterator[Note]:
-        if (key := self.study.chosen) != PUBLISHED.key:
+        if not self.study.deciding.is_given:
             return
+        key = self.study.chosen
         names, lacking = [], fixed(0)
         for name in sorted(self.used):
             missing = self.predictors[name].term.missing
@@ -209,12 +194,8 @@ class Program:
                     level = Levels(input.levels, input.codes).find(condition.value)
                     condition = replace(condition, value=level or condition.value)
                 yield Note(notice, 1 - meets(condition, found[0]), refers=True)
-        if self.study.chosen == MODULAR.key:
-            for each in self.study.model(MODULAR).functions:
-                guessed = (~each.supported).astype(int).tolist()
-                when = pick(guessed, calculator.state_of(each.module, self.predictors))
-                notice = Notice("unsupported_state", count=1, values={"module": each.module.name})
-                yield Note(notice, when, in_a_file=False)
+        for notice, when in self.model.remarks():
+            yield Note(notice, when, in_a_file=False)
 
     @cached_property
     def reason(self) -> Expression:

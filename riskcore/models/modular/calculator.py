@@ -5,13 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from riskcore.expressions.formulas import meets
-from riskcore.expressions.language import (
-    Expression,
-    joined,
-    pick,
-    place_of,
-    total,
-)
+from riskcore.expressions.language import Expression, joined, pick, place_of, total
 from riskcore.models.calculator import Calculator, Patient
 from riskcore.models.modular.model import ModularModel
 from riskcore.models.modular.modules import Module

@@ -21,12 +21,7 @@ from riskcore.models.modular.model import (
     module_states,
     outputs_of,
 )
-from riskcore.models.modular.modules import (
-    Module,
-    StateCounts,
-    check_modules,
-    joint_code,
-)
+from riskcore.models.modular.modules import Module, StateCounts, check_modules, joint_code
 from riskcore.models.modular.refinement import is_nearly_determined, place_unseen, refine
 from riskcore.models.modular.row_fitting import counts_by_row, fit_rows
 from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher

@@ -3,14 +3,8 @@
 from dataclasses import dataclass
 
 from riskcore.errors import InputError
-from riskcore.models.modular.model import (
-    ModularModel,
-)
-from riskcore.models.modular.modules import (
-    MOST_MODULES,
-    Module,
-    check_modules,
-)
+from riskcore.models.modular.model import ModularModel
+from riskcore.models.modular.modules import MOST_MODULES, Module, check_modules
 from riskcore.models.options import Method, check_choice, check_count
 from riskcore.models.protocol import Lazy, ModelKind
 from riskcore.text import counted
@@ -64,6 +58,7 @@ MODULAR = ModelKind(
     calculator=Lazy("riskcore.models.modular.calculator", "ModularCalculator"),
     explanation=Lazy("riskcore.models.modular.explanation", "ModularExplanation"),
     describe=_describe,
+    effort=lambda options: 0.45,
     check=lambda options, predictors: check_modules(options.modules, predictors),
     few_risks=True,
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.inputs.conditions import Condition
+from riskcore.inputs.conditions import Condition, meets
 from riskcore.models.modular.modules import MOST_INPUTS, Module
 from riskcore.models.modular.rows import Rows
 from riskcore.models.protocol import Model
@@ -66,6 +66,11 @@ class ModularModel(Model):
 
     def row_of(self, frame: pd.DataFrame) -> Ints:
         return self.rows.find(outputs_of(self.states(frame), [f.output for f in self.functions]))
+
+    def met_by(self, patient: pd.DataFrame) -> frozenset[Condition]:
+        """The modules' conditions that one row of converted values meets."""
+        conditions = (each for module in self.modules for each in module.conditions)
+        return frozenset(each for each in conditions if meets(patient, each)[0])
 
     def row_with(self, met: Collection[Condition]) -> int:
         """The row of one patient, who meets these conditions, or −1 if it is not listed."""

@@ -1,11 +1,7 @@
 """A points score as a calculator's expressions."""
 
 from riskcore.expressions.formulas import meets
-from riskcore.expressions.language import (
-    Expression,
-    pick,
-    total,
-)
+from riskcore.expressions.language import Expression, pick, total
 from riskcore.inputs.phrases import Phrasing
 from riskcore.models.calculator import Calculator
 from riskcore.models.points.model import Item, PointsModel

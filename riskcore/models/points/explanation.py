@@ -1,28 +1,104 @@
 """The points score, as a card to fill in and as tables to compute from."""
 
+from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats
 from riskcore.inputs.conditions import Condition, meets
-from riskcore.models.modular.explanation.table import risk_in_words
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.points.kind import POINTS
+from riskcore.models.points.model import PointsModel
 from riskcore.models.published import explanation
 from riskcore.models.published.kind import PUBLISHED
-from riskcore.models.registry import MODELS
-from riskcore.report.blocks import WITHHELD, Block, Cell, Listing, Text, percent
-from riskcore.report.content import design
+from riskcore.report.blocks import (
+    WITHHELD,
+    Block,
+    Cell,
+    Document,
+    Items,
+    Listing,
+    Section,
+    Text,
+    percent,
+    risk_in_words,
+    said_in,
+)
+from riskcore.report.content import cohort, design, preparation
+from riskcore.report.content.cautions import in_brief
+from riskcore.report.content.full_model import CONDITION_COLUMNS, condition_cells, horizon_cells
+from riskcore.report.content.parameters import cut_points
+from riskcore.report.disclosure import for_printing
+from riskcore.report.documents import small_print, subtitle_of, title_of
+from riskcore.report.explanation import RARE_LEVELS, Explanation, ParameterCount, Printed
+from riskcore.stats.rounding import Rounding
 from riskcore.study.study import Study
+from riskcore.study.whatif import Assessment
 from riskcore.text import counted
 
-RECIPE = (
-    "Points score: add up Points over the lines of 'Points items' whose condition the patient "
-    "meets, and look that Total up in 'Points risks'."
-)
 _MOST_UNMERGED = 16  # totals
+
+
+class PointsExplanation(Explanation[PointsModel]):
+    def printed(self, patient: pd.DataFrame) -> Printed:
+        total = Text(f"That adds up to {self._points(patient)}.")
+        return Printed(card(self.study), [*card(self.study, patient)[1:2], total])
+
+    def in_brief(self) -> tuple[str, list[Block]]:
+        blocks = card(self.study)
+        return said_in(blocks[:1]), blocks[1:2]
+
+    def in_detail(self) -> list[list[Block]]:
+        return [] if self.decides else [card(self.study)]
+
+    def parameters(self, candidates: int) -> ParameterCount:
+        cuts = cut_points(self.study, [item.condition for item in self.model.items])
+        return ParameterCount(candidates, cuts, "cut-points")
+
+    def handling(self) -> tuple[str, str]:
+        return (
+            f"Measurements are cut into yes-or-no items, which loses information. {RARE_LEVELS}",
+            "The score has few items, with small whole points.",
+        )
+
+    def rounded(self, rounding: Rounding) -> PointsModel:
+        return replace(self.model, patients=rounding.numbers(self.model.patients))
+
+    def tables(self) -> list[Listing]:
+        items = [[*condition_cells(item.condition), item.points] for item in self.model.items]
+        risks = [
+            (total, horizon, float(risk))
+            for total, line in enumerate(self.model.risk)
+            for horizon, risk in zip(horizon_cells(self.study), line, strict=True)
+        ]
+        return [
+            Listing("Points items", [*CONDITION_COLUMNS, "Points"], items),
+            Listing("Points risks", ["Total", "Horizon", "Risk"], risks),
+        ]
+
+    def steps(self) -> list[str]:
+        return [
+            "Points score: add up Points over the lines of 'Points items' whose condition the patient "
+            "meets, and look that Total up in 'Points risks'."
+        ]
+
+    def place_of(self, patient: Assessment) -> str:
+        return self._points(patient.values)
+
+    def _points(self, patient: pd.DataFrame) -> str:
+        return counted(int(self.model.total(patient)[0]), "point")
+
+    def summary(self) -> list[Block]:
+        return card(self.study)
+
+    def figures(self) -> dict[str, Any]:
+        items = [
+            {"condition": str(item.condition), "points": item.points} for item in self.model.items
+        ]
+        return {"card": {"items": items, "risks": self.model.risk[:, 0].tolist()}}
 
 
 def card(study: Study, patient: pd.DataFrame | None = None) -> list[Block]:
@@ -63,28 +139,9 @@ def in_use(study: Study, stopped: bool = False) -> list[Block]:
     elif study.chosen == key:
         who = "It makes the decisions."
     else:
-        who = f"Decisions come from {MODELS[study.chosen].in_a_sentence}, whose risk may differ."
+        who = f"Decisions come from {study.deciding.in_a_sentence}, whose risk may differ."
     shown = card(study) if key == POINTS.key else explanation.as_used(study)
     return [*shown, Text(auc + who, "note")]
-
-
-def tables(study: Study) -> list[Listing]:
-    """The score as it was fitted. Like the other models' tables, they leave any recalibration out."""
-    model = study.model(POINTS)
-    horizons = list[Cell](study.question.horizons) or [""]
-    items: list[list[Cell]] = [
-        [c.column, c.operator, "" if c.value is None else c.value, points]
-        for c, points in ((item.condition, item.points) for item in model.items)
-    ]
-    risks: list[list[Cell]] = [
-        [total, horizon, float(risk)]
-        for total, line in enumerate(model.risk)
-        for horizon, risk in zip(horizons, line, strict=True)
-    ]
-    return [
-        Listing("Points items", ["Column", "Operator", "Value", "Points"], items),
-        Listing("Points risks", ["Total", "Horizon", "Risk"], risks),
-    ]
 
 
 def _risks(study: Study) -> Floats:
@@ -199,3 +256,17 @@ def _spans(patients: Floats, sides: list[str]) -> list[list[int]]:
 
 def _range(first: str, last: str) -> str:
     return first if first == last else f"{first} to {last}"
+
+
+def points_card(study: Study, stopped: bool = False) -> Document:
+    """The score on one sheet. A model that is `stopped` gives no decisions."""
+    study = for_printing(study)
+    events = f"{cohort.events_in_words(study.description, study.question)}."
+    blocks = [
+        *in_use(study, stopped),
+        *preparation.when_it_applies(study),
+        *preparation.formulas_in_words(study, list(study.models[key_in(study)].inputs)),
+        Items(in_brief(study, key_in(study)), "warning"),
+        small_print(study, *([events] if study.has_met_patients else [])),
+    ]
+    return Document(title_of(study), subtitle_of(study), [Section("", blocks)])

@@ -44,6 +44,7 @@ POINTS = ModelKind(
     calculator=Lazy("riskcore.models.points.calculator", "PointsCalculator"),
     explanation=Lazy("riskcore.models.points.explanation", "PointsExplanation"),
     describe=_describe,
+    effort=lambda options: 0.5,
     few_risks=True,
     asked=_is_wanted,
 )

@@ -2,12 +2,7 @@
 
 import numpy as np
 
-from riskcore.expressions.language import (
-    Expression,
-    least,
-    pick,
-    total,
-)
+from riskcore.expressions.language import Expression, least, pick, total
 from riskcore.models.calculator import Calculator, bounded, formula_of, to_risk
 from riskcore.models.published.model import PublishedModel
 

@@ -1,23 +1,76 @@
 """A published model: what was entered, its worked example, and one patient's terms."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.example import work_through
 from riskcore.models.published.kind import PUBLISHED
+from riskcore.models.published.model import PublishedModel
 from riskcore.report.blocks import Block, Cell, Listing, Text, percent
+from riskcore.report.content.worked import terms_table
+from riskcore.report.explanation import Explanation, ParameterCount, Printed
 from riskcore.stats.links import LEAST_RISK
 from riskcore.study.study import Study
-from riskcore.text import number_text, span_text
+from riskcore.study.whatif import Assessment
+from riskcore.text import counted, number_text, span_text
 
 _TO_RISK = {
     "logistic": "Risk = 1 ÷ (1 + exp(−s)), where s is:",
     "cox": "Risk = 1 − (baseline survival)^exp(s), where s is:",
     "points": "The table gives the risk for the total, which is:",
 }
+
+
+class PublishedExplanation(Explanation[PublishedModel]):
+    @property
+    def _definition(self) -> Definition:
+        return definition_of(self.study) or self.model.definition
+
+    def printed(self, patient: pd.DataFrame) -> Printed:
+        worked = terms_table("The made-up patient, term by term", self.model.parts(patient))
+        return Printed(blocks(self.study), [worked])
+
+    def in_brief(self) -> tuple[str, list[Block]]:
+        given = self._definition
+        said = f"The published model “{given.name}” takes {counted(len(given.sources), 'input')}."
+        return said, [inputs_table(given)]
+
+    def in_detail(self) -> list[list[Block]]:
+        return [] if self.decides else [blocks(self.study)]
+
+    def parameters(self, candidates: int) -> ParameterCount:
+        return ParameterCount(0)
+
+    def tables(self) -> list[Listing]:
+        definition = self._definition
+        rows: list[list[Cell]] = [
+            ["How", _TO_RISK[definition.kind]],
+            ["Equation", definition.equation],
+        ]
+        times = _times(definition) or [""]
+        rows += [
+            [f"Baseline survival by {time}", share]
+            for time, share in zip(times, definition.baseline_survival, strict=False)
+        ]
+        rows += [
+            [f"Risk for a total of {line}" + (f", by {time}" if time else ""), risk]
+            for line in definition.risks
+            for time, risk in zip(times, line.risks, strict=True)
+        ]
+        return [Listing("Published equation", ["Part", "Value"], rows)]
+
+    def terms_of(self, patient: Assessment) -> list[Block]:
+        note = "The risk is then recalibrated." if self.study.recalibration else ""
+        parts = self.model.parts(patient.values)
+        return [terms_table("The published equation, term by term", parts, note)]
+
+    def intended_for(self) -> str:
+        given = self.model.definition
+        source = f" ({given.source})" if given.source else ""
+        return f"Patients like those for whom “{given.name}”{source} was published."
 
 
 def definition_of(study: Study) -> Definition | None:
@@ -66,15 +119,6 @@ def inputs_table(definition: Definition) -> Listing:
         rows.append([source.name, said.label, said.unit or "not stated", takes])
     note = "A patient who lacks an input gets no risk. Check that your files use the paper's units."
     return Listing("Inputs", ["Column", "Label", "Unit", "Values"], rows, note)
-
-
-def terms_table(title: str, parts: Sequence[tuple[str, float]], note: str = "") -> Listing:
-    def shown(value: float) -> str:
-        return "no value" if math.isnan(value) else number_text(value, 5)
-
-    rows: list[list[Cell]] = [[text, shown(value)] for text, value in parts]
-    rows.append(["Sum", shown(sum(value for _, value in parts))])
-    return Listing(title, ["Term", "Value"], rows, note, marked=len(parts))
 
 
 def worked_example(definition: Definition) -> list[Block]:
@@ -134,19 +178,3 @@ def blocks(study: Study) -> list[Block]:
     if (definition := definition_of(study)) is None:
         return []
     return [*as_used(study), inputs_table(definition), *worked_example(definition)]
-
-
-def tables(definition: Definition) -> list[Listing]:
-    """For the full model."""
-    rows: list[list[Cell]] = [["How", _TO_RISK[definition.kind]], ["Equation", definition.equation]]
-    times = _times(definition) or [""]
-    rows += [
-        [f"Baseline survival by {time}", share]
-        for time, share in zip(times, definition.baseline_survival, strict=False)
-    ]
-    rows += [
-        [f"Risk for a total of {line}" + (f", by {time}" if time else ""), risk]
-        for line in definition.risks
-        for time, risk in zip(times, line.risks, strict=True)
-    ]
-    return [Listing("Published equation", ["Part", "Value"], rows)]

@@ -1,9 +1,6 @@
 """The baseline regression as a calculator's expressions."""
 
-from riskcore.expressions.language import (
-    Expression,
-    greatest,
-)
+from riskcore.expressions.language import Expression, greatest
 from riskcore.models.calculator import Calculator, Patient, bounded, incidences, slot_score, to_risk
 from riskcore.models.regression.model import RegressionModel
 from riskcore.stats.links import LEAST_RISK

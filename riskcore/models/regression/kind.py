@@ -32,4 +32,5 @@ REGRESSION = ModelKind(
     calculator=Lazy("riskcore.models.regression.calculator", "RegressionCalculator"),
     explanation=Lazy("riskcore.models.regression.explanation", "RegressionExplanation"),
     describe=_describe,
+    effort=lambda options: 0.1,
 )

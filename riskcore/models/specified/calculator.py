@@ -5,14 +5,7 @@ from dataclasses import replace
 from functools import reduce
 
 from riskcore.expressions.formulas import is_level
-from riskcore.expressions.language import (
-    Expression,
-    greatest,
-    least,
-    pick,
-    total,
-    where,
-)
+from riskcore.expressions.language import Expression, greatest, least, pick, total, where
 from riskcore.models.calculator import Calculator, Patient, bounded, formula_of, incidences, to_risk
 from riskcore.models.formulas import Source
 from riskcore.models.specified.model import Equation, SpecifiedModel

@@ -1,19 +1,8 @@
 """A Tree of Predictors as a calculator's expressions."""
 
 from riskcore.expressions.formulas import meets
-from riskcore.expressions.language import (
-    Expression,
-    total,
-    where,
-)
-from riskcore.models.calculator import (
-    Calculator,
-    expit,
-    logit,
-    never_falling,
-    slot_score,
-    to_risk,
-)
+from riskcore.expressions.language import Expression, total, where
+from riskcore.models.calculator import Calculator, expit, logit, never_falling, slot_score, to_risk
 from riskcore.models.tops.model import ToPsModel, Tree
 
 

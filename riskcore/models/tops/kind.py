@@ -47,6 +47,11 @@ def _describe(model: ToPsModel, options: ToPsOptions) -> str:
     return f"We fitted a Tree of Predictors (Yoon et al., 2018), {how}."
 
 
+def _effort(options: ToPsOptions) -> float:
+    trees = 1 + 0.5 * (options.n_trees - 1)
+    return 0.45 * (trees + 15 * options.boosting + 3 * (options.method == "published"))
+
+
 TOPS = ModelKind(
     key="tops",
     title="ToPs",
@@ -59,4 +64,5 @@ TOPS = ModelKind(
     calculator=Lazy("riskcore.models.tops.calculator", "ToPsCalculator"),
     explanation=Lazy("riskcore.models.tops.explanation", "ToPsExplanation"),
     describe=_describe,
+    effort=_effort,
 )

@@ -26,6 +26,9 @@ from riskcore.study.study import Study
 from riskcore.text import number_text
 
 _MOST_LEVELS = 12
+EFFECTS_IN_BRIEF = 4
+EFFECTS_IN_DETAIL = 6
+STRONGEST = "The strongest effects are drawn; they are associations, not causes."
 
 
 def effect_charts(effects: Sequence[Effect], study: Study, model: str, measure: str) -> list[Chart]:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from riskcore.models.registry import MODELS, RECALIBRATED, title_of
-from riskcore.models.tops.kind import TOPS
 from riskcore.report.charts.chart import (
     GREY,
     GUIDE,
@@ -92,11 +91,11 @@ def calibration_chart(performance: Performance) -> Chart:
     return _calibration("Calibration", caption, series, _highest_risk(performance))
 
 
-def leaf_calibration_chart(bands: Sequence[Band]) -> Chart:
+def leaf_calibration_chart(bands: Sequence[Band], model: str) -> Chart:
     caption = "These patients, grouped by their held-out risk. On the diagonal, predicted risks come true."
     top = min(1.0, 1.3 * max(band.predicted for band in bands))
     return _calibration(
-        "Calibration in this group", caption, [_band_points(bands, "", model_style(TOPS.key))], top
+        "Calibration in this group", caption, [_band_points(bands, "", model_style(model))], top
     )
 
 

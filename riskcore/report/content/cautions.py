@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from riskcore.cohort.design import open_values, prevention
 from riskcore.cohort.question import Question
 from riskcore.messages.notices import all_worded, worded
-from riskcore.models.modular.explanation.rules import without_effect
 from riskcore.models.registry import MODELS
 from riskcore.notice_types import Type
 from riskcore.notices import UNSETTLED, Notice
 from riskcore.report.content.conclusion import faults_elsewhere, of_size, verdict_of
+from riskcore.report.explanation import explain_all
 from riskcore.study.evidence.description import Description
 from riskcore.study.study import Study
 
@@ -66,9 +66,8 @@ def cautions(study: Study, model: str = "", said: Iterable[Notice] = ()) -> list
             each for each in competing_events(study.question, ()) if study.question.preventable
         ]
         return found + all_worded(known)
-    if study.settings.edited_after_results:
-        found.append(EDITED)
-    found += without_effect(study) + _flattered_by_missingness(study)
+    found += (caution for each in explain_all(study) for caution in each.cautions())
+    found += _flattered_by_missingness(study)
     notices = [
         *faults_elsewhere(study, model),
         *of_size(study),

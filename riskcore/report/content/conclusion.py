@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from riskcore.cohort.unusable import LEAK
-from riskcore.models.published.kind import PUBLISHED
 from riskcore.notices import Notice
 from riskcore.report.content.parameters import sample_size
 from riskcore.study.study import Study
@@ -22,7 +21,7 @@ def faults_elsewhere(study: Study, model: str) -> list[Notice]:
 def of_size(study: Study) -> list[Notice]:
     """Says if the sample is short. With under half of the needed patients, the model is exploratory."""
     size = sample_size(study)
-    if size.grade == "too_small" and study.chosen != PUBLISHED.key:
+    if size.grade == "too_small" and not study.deciding.is_given:
         return [replace(size.notice, code="exploratory")]
     return [] if size.grade == "enough" else [size.notice]
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from riskcore.gate.stress import DRIFTED, SOUND, VARIANTS, Reaction
 from riskcore.messages.notices import worded
-from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
 from riskcore.report.blocks import WITHHELD, Block, Cell, Items, Listing, Text, percent, sentence
 from riskcore.report.charts import gate as charts
@@ -30,7 +29,7 @@ def approval_in_words(study: Study) -> str:
     if not study.has_met_patients:
         return worded(Notice("awaiting_patients"))
     text = (
-        f"The gate does not approve {MODELS[study.chosen].in_a_sentence}: it did not clearly beat flagging "
+        f"The gate does not approve {study.deciding.in_a_sentence}: it did not clearly beat flagging "
         "everybody or nobody. Risks are shown, but every patient is referred."
     )
     plan = study.gate.plan
@@ -48,7 +47,7 @@ def approval_in_words(study: Study) -> str:
 def conclusion(study: Study, stopped: str = "") -> Text:
     """`stopped` is why an approved model now gives no decisions, if so."""
     gate = study.gate
-    model = MODELS[study.chosen].in_a_sentence
+    model = study.deciding.in_a_sentence
     if not gate.plan.approved:
         return Text(approval_in_words(study), "lead")
     answered = round(100 * gate.replay.answered[-1])
@@ -78,7 +77,7 @@ def error_in_words(study: Study) -> Text:
 def approval_table(study: Study) -> Listing:
     plan = study.gate.plan
     rules = {
-        sentence(MODELS[study.chosen].in_a_sentence): plan.error,
+        sentence(study.deciding.in_a_sentence): plan.error,
         "Flag nobody": plan.flag_nobody_error,
         "Flag everybody": plan.flag_everybody_error,
     }

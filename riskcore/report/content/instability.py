@@ -1,6 +1,5 @@
 """How far the risks would move if the models were built from other, similar patients."""
 
-from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import Block, Listing, Text, percent
 from riskcore.report.charts.instability import crossings_chart, instability_chart
@@ -13,7 +12,7 @@ from riskcore.validation.instability import Instability
 
 def _is_known(study: Study) -> bool:
     """A published model is not refitted, so nothing is learnt of its instability."""
-    return bool(study.instability) and study.chosen != PUBLISHED.key
+    return bool(study.instability) and not study.deciding.is_given
 
 
 def _rough(found: Instability) -> str:
@@ -28,7 +27,7 @@ def in_words(study: Study) -> str:
     own = found.models[study.chosen]
     return (
         f"Over {found.refits:,} refits on resampled patients, a patient's risk from "
-        f"{MODELS[study.chosen].in_a_sentence} moved by {100 * own.change:.1f} percentage points on average, and "
+        f"{study.deciding.in_a_sentence} moved by {100 * own.change:.1f} percentage points on average, and "
         f"{percent(own.crossed)} of decisions at the threshold of {100 * found.threshold:g}% changed."
         + (" That is before recalibration." if study.recalibration else "")
         + _rough(found)
@@ -53,7 +52,7 @@ def table(study: Study) -> list[Block]:
     rows = [
         [MODELS[key].title, f"{100 * each.change:.1f}", percent(each.crossed)]
         for key, each in found.models.items()
-        if key != PUBLISHED.key
+        if not MODELS[key].is_given
     ]
     note = (
         f"Every step was repeated on {found.refits:,} bootstrap samples, and the original patients were scored. "

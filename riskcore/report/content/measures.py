@@ -1,10 +1,12 @@
 """The measures of performance, and the table that shows them."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from riskcore.models.registry import title_of
-from riskcore.report.blocks import Block, Listing, Text
+from riskcore.report.blocks import WITHHELD, Block, Listing, Text, with_interval
 from riskcore.study.study import Study
+from riskcore.validation.curves import Band
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.performance import Performance
 
@@ -95,3 +97,9 @@ def measures_table(
 def at_primary(study: Study) -> str:
     question = study.question
     return f" At {question.span(question.axis[0])}." if len(question.horizons) > 1 else ""
+
+
+def observed_text(study: Study, band: Band) -> str:
+    """A band's observed rate with its interval, unless hidden counts withhold it."""
+    withheld = study.rounding and math.isnan(band.observed)
+    return WITHHELD if withheld else with_interval(band.observed, band.low, band.high)

@@ -8,14 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.messages.notices import REASONS, paragraph, worded
-from riskcore.models.modular.explanation.table import row_order
-from riskcore.models.modular.kind import MODULAR
-from riskcore.models.points.kind import POINTS
-from riskcore.models.published.explanation import terms_table
-from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
-from riskcore.models.tops.explanation.tree import leaf_name
-from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import (
     Block,
     Items,
@@ -34,8 +27,8 @@ from riskcore.report.charts.models import (
     value_text,
 )
 from riskcore.report.content import instability
+from riskcore.report.explanation import explain
 from riskcore.scoring.scorer import Scores
-from riskcore.study.evidence.effects import leaf_in_words
 from riskcore.study.form_inputs import form_inputs
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment, similar_patients
@@ -136,52 +129,18 @@ def pictures(study: Study, patient: Assessment) -> list[Block]:
     )
 
 
-def _where(study: Study, patient: Assessment) -> dict[str, str]:
-    if not study.is_trained:
-        return {}
-    fitted = study.model(MODULAR).rows
-    where = {
-        TOPS.key: "One regression for all patients",
-        MODULAR.key: "No training patient had these modules on",
-    }
-    if patient.leaf:
-        where[TOPS.key] = (
-            f"{leaf_name(study, 0, patient.leaf)}: {leaf_in_words(study, 0, patient.leaf)}"
-        )
-    if patient.row >= 0:
-        low, high = (
-            study.scorer.recalibrated(MODULAR.key, ends)[patient.row, 0]
-            for ends in (fitted.low, fitted.high)
-        )
-        rows_shown = row_order(study)
-        row = (
-            f"Row {rows_shown.index(patient.row) + 1}"
-            if patient.row in rows_shown
-            else "A row that no training patient could be in"
-        )
-        where[MODULAR.key] = row + (
-            f", whose 95% interval is {percent(low)} to {percent(high)}"
-            if not np.isnan(low)
-            else ""
-        )
-    if POINTS.key in study.models:
-        where[POINTS.key] = counted(study.model(POINTS).total(patient.values)[0], "point")
-    return where
-
-
 def _risk_text(risk: float) -> str:
     return "no risk" if np.isnan(risk) else f"{risk:.1%}"
 
 
 def risks_table(study: Study, patient: Assessment) -> Listing:
     question = study.question
-    where = _where(study, patient)
     order = sorted(range(len(question.axis)), key=lambda index: question.axis[index] or 0)
     rows = [
         [
             f"{MODELS[name].title}{' (decides)' if name == study.chosen else ''}",
             *(_risk_text(risk[i]) for i in order),
-            where.get(name, ""),
+            explain(study, name).place_of(patient),
         ]
         for name, risk in patient.risks.items()
     ]
@@ -202,12 +161,8 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
 
 
 def why(study: Study, patient: Assessment) -> list[Block]:
-    """A published model that decides is explained by its own terms, and any other by its inputs."""
-    if study.chosen != PUBLISHED.key:
-        return [contributions(study, patient)]
-    note = "The risk is then recalibrated." if study.recalibration else ""
-    parts = study.model(PUBLISHED).parts(patient.values)
-    return [terms_table("The published equation, term by term", parts, note)]
+    """Explains the deciding model's risk by its own terms or, failing those, by its inputs."""
+    return explain(study).terms_of(patient) or [contributions(study, patient)]
 
 
 def contributions(study: Study, patient: Assessment) -> Block:

@@ -2,9 +2,6 @@
 
 import math
 
-from riskcore.models.published.kind import PUBLISHED
-from riskcore.models.registry import MODELS
-from riskcore.models.specified.kind import SPECIFIED
 from riskcore.report.blocks import Block, Cell, Listing, Text, sentence
 from riskcore.report.content.parameters import count_parameters, sample_size
 from riskcore.study.external.validation import FEW_EVENTS
@@ -28,16 +25,16 @@ _CRITERIA = (
 
 
 def of_development(study: Study) -> str:
-    if study.chosen == PUBLISHED.key:
+    if study.deciding.is_given:
         return "The published model spends no parameter on these patients. " + of_validation(
             study.performance, study.chosen
         )
     spent, size = count_parameters(study), sample_size(study)
-    model = sentence(MODELS[study.chosen].in_a_sentence)
+    model = sentence(study.deciding.in_a_sentence)
     text = f"{model} spends {'at least ' if not spent.is_complete else ''}{counted(spent.parameters, 'parameter')}"
     if spent.further:
         text += f": {spent.candidates:,} on the candidate predictors, and {spent.further:,} on {spent.on}"
-    elif study.chosen != SPECIFIED.key:
+    elif not spent.is_prespecified:
         text += ", counting every candidate predictor"
     text += (
         f". With {size.expected}, Riley's criteria ask for at least {size.needed:,} patients. There are "

@@ -42,7 +42,7 @@ def before_and_after(study: Study, update: Update, was: str) -> Listing:
     patients, events = update.after.patients, update.after.events
 
     rows: list[list[Cell]] = [
-        ["Deciding model", MODELS[was].title, MODELS[study.chosen].title],
+        ["Deciding model", MODELS[was].title, study.deciding.title],
         ["Threshold", *(f"{100 * each.threshold:g}%" for each in (update.before, update.after))],
         *(
             [

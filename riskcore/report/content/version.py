@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from riskcore.cohort.question import Question
 from riskcore.inputs.labels import Labels
 from riskcore.messages.notices import worded
-from riskcore.models.registry import MODELS
 from riskcore.monitoring.replay import Status
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.notices import Notice
@@ -63,7 +62,7 @@ def identity(now: VersionInUse) -> str:
     answers = study.gate.plan.approved and not stopped(now)
     return (
         f"Version {now.version.number} ({now.version.label}) predicts {_summary(study)}{size}. "
-        f"Decisions {'come' if answers else 'would come'} from {MODELS[study.chosen].in_a_sentence}. "
+        f"Decisions {'come' if answers else 'would come'} from {study.deciding.in_a_sentence}. "
         f"State: {STATES[now.status.state].lower() if now.status else 'unknown'}."
     )
 

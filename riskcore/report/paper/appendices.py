@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from riskcore.models.registry import MODELS
 from riskcore.report import disclosure
-from riskcore.report.blocks import Block, Heading, Items, Section, Text, headed
+from riskcore.report.blocks import Block, Heading, Items, Section, Text, headed, sentence
 from riskcore.report.content import (
     characteristics,
     cohort,
@@ -17,7 +18,8 @@ from riskcore.report.content import (
     performance,
     selection,
 )
-from riskcore.report.paper import checklists, evidence, front, models, participants, recipe
+from riskcore.report.explanation import explain_all
+from riskcore.report.paper import checklists, evidence, front, participants, recipe
 from riskcore.report.paper.numbering import Numbering
 from riskcore.study.study import Study
 
@@ -104,11 +106,14 @@ def _performance(study: Study, number: Numbering) -> list[Block]:
 
 
 def _models(study: Study, number: Numbering) -> list[Block]:
-    blocks = [
-        block
-        for horizon, part in models.in_detail(study)
-        for block in number(evidence.of_training(study, horizon), part)
-    ]
+    blocks: list[Block] = []
+    for each in sorted(explain_all(study), key=lambda each: not each.decides):
+        shown = [
+            block
+            for horizon, part in enumerate(each.in_detail())
+            for block in number(evidence.of_training(study, horizon), part)
+        ]
+        blocks += headed(sentence(MODELS[each.key].in_a_sentence), shown)
     return blocks or [Text("There is no other model.")]
 
 

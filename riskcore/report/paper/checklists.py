@@ -1,14 +1,9 @@
 """Where each item of TRIPOD+AI is answered, and the evidence for PROBAST+AI's questions on analysis."""
 
 from riskcore.messages.notices import worded
-from riskcore.models.modular.kind import MODULAR
-from riskcore.models.points.kind import POINTS
-from riskcore.models.published.kind import PUBLISHED
-from riskcore.models.regression.kind import REGRESSION
-from riskcore.models.specified.kind import SPECIFIED
-from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import Listing
 from riskcore.report.content import instability, methods, performance, size
+from riskcore.report.explanation import explain
 from riskcore.report.paper import evidence, prose
 from riskcore.study.manuscript import TOPICS
 from riskcore.study.study import Study
@@ -43,29 +38,6 @@ _TRIPOD = {
     26: ("Limitations", "Discussion"),
     27: ("Usability in care", "Discussion"),
 }
-# For each model: what it does with a measurement, and what restrains its fit.
-_HANDLING = {
-    TOPS.key: (
-        "Measurements enter as smooth curves, and are cut only where the tree splits.",
-        "Effects are shrunk by penalties that are learnt from the data, and a split needs evidence.",
-    ),
-    REGRESSION.key: (
-        "Measurements enter as straight lines, or as logarithms if skewed, and are not cut.",
-        "Effects are shrunk by a ridge penalty that is learnt from the data.",
-    ),
-    MODULAR.key: (
-        "Measurements are cut into yes-or-no conditions, which loses information.",
-        "The table has few conditions, and its rows' risks are shrunk towards a regression.",
-    ),
-    POINTS.key: (
-        "Measurements are cut into yes-or-no items, which loses information.",
-        "The score has few items, with small whole points.",
-    ),
-    SPECIFIED.key: (
-        "The analyst set the form of each term; see Appendix A.",
-        "The analyst set the terms, and they are not shrunk.",
-    ),
-}
 
 
 def tripod(study: Study) -> Listing:
@@ -78,7 +50,7 @@ def tripod(study: Study) -> Listing:
         ]
         if item == 16 and not (any(written) or evidence.separate(study)):
             where = "Does not apply: there is no separate cohort"
-        elif item == 22 and study.chosen == TOPS.key and not study.model(TOPS).readable:
+        elif item == 22 and not explain(study).is_printable:
             where = "The model file"
         elif not all(written):
             where = f"{where}, in part. {OPEN}" if any(written) else OPEN
@@ -90,27 +62,10 @@ def tripod(study: Study) -> Listing:
     return Listing("TRIPOD+AI checklist", ["Item", "Topic", "Where"], rows, note)
 
 
-def _handling(study: Study) -> tuple[str, str]:
-    key = study.chosen
-    form, restraint = _HANDLING.get(key, ("See Methods.", "See Methods."))
-    if getattr(study.settings.options[key], "method", "") == "published":
-        return "By the method as it was published; see Methods.", "See Methods."
-    return f"{form} Rare levels of a category are pooled.", restraint
-
-
 def _gaps(study: Study) -> str:
     said = [prose.missing_values(study)]
-    if study.is_trained and study.chosen == SPECIFIED.key:
-        said += (
-            ["They were imputed several times for the fit."]
-            if study.model(SPECIFIED).imputations
-            else []
-        )
-    elif study.is_trained:
-        learnt = "has an effect of its own if 5 or more patients had one, and else "
-        said.append(
-            f"A missing value {learnt if study.learns_missing else ''}is taken as the typical one."
-        )
+    if study.is_trained:
+        said += filter(None, [explain(study).missing_values()])
     lost = [
         f"{worded(step)} ({step.count:,})."
         for step in study.description.flow
@@ -133,7 +88,7 @@ def _balance(study: Study) -> str:
 
 
 def _development(study: Study) -> dict[str, str]:
-    form, restraint = _handling(study)
+    form, restraint = explain(study).handling()
     slope = performance.short(study.performance.models[study.chosen].calibration_slope)
     moved = instability.in_words(study) or "Instability was not measured."
     return {
@@ -206,7 +161,7 @@ def _evaluation(study: Study) -> dict[str, str]:
 def probast(study: Study) -> list[Listing]:
     note = "This is evidence, not a rating: the judgement is the reader's (doi:10.1136/bmj-2024-082505)."
     parts = {"evaluation": _evaluation(study)}
-    if study.is_trained and study.chosen != PUBLISHED.key:
+    if not study.deciding.is_given:
         parts = {"development": _development(study)} | parts
     return [
         Listing(

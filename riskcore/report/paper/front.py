@@ -111,7 +111,7 @@ def _recommendation(study: Study) -> str:
     if not study.is_trained:
         return "" if evidence.ranked(study) else gate.approval_in_words(study)
     recommended = study.validation.verdict.recommended
-    model = MODELS[study.chosen].in_a_sentence
+    model = study.deciding.in_a_sentence
     if recommended == study.chosen:
         but = " and ".join(filter(None, (_PROVISOS.get(each.code) for each in verdict_of(study))))
         return f"The recommended model is {model}{f', which {but}' if but else ''}."
@@ -132,7 +132,7 @@ def _result(study: Study, number: Numbering) -> tuple[str, list[Block]]:
     figure = []
     if drawn:
         chart = calibration_chart(drawn.of_one_model(study.chosen))
-        title = f"Calibration of {MODELS[study.chosen].in_a_sentence}"
+        title = f"Calibration of {study.deciding.in_a_sentence}"
         figure = number(drawn.scope(study), [replace(chart, title=title, wide=True, height=400)])
     return _in_words(study, first, cite(figure) if drawn is first else ""), figure
 

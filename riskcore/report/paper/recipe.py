@@ -4,25 +4,13 @@ import math
 
 import pandas as pd
 
-from riskcore.inputs.conditions import meets
 from riskcore.models.encoding import Category, Encoder
-from riskcore.models.modular.explanation import rules, table
-from riskcore.models.modular.kind import MODULAR
-from riskcore.models.points import explanation
-from riskcore.models.points.kind import POINTS
-from riskcore.models.published import explanation as published
-from riskcore.models.published.kind import PUBLISHED
-from riskcore.models.regression.kind import REGRESSION
-from riskcore.models.specified.explanation import ratios
-from riskcore.models.specified.kind import SPECIFIED
-from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import Block, Heading, Text
 from riskcore.report.charts.models import value_text
-from riskcore.report.content import preparation, slot_scores
-from riskcore.report.paper.worked import worked_terms
+from riskcore.report.content import preparation
+from riskcore.report.explanation import explain
 from riskcore.study.evidence.effects import by_influence
 from riskcore.study.study import Study
-from riskcore.text import counted, number_text
 
 _VARIED = 3  # inputs in which the example is not typical
 _MOST_NAMED = 12
@@ -51,10 +39,10 @@ def example_patient(study: Study) -> pd.DataFrame:
     )
 
 
-def _who(study: Study, patient: pd.DataFrame) -> str:
+def _who(study: Study, patient: pd.DataFrame, from_typical: bool) -> str:
     reference = study.description.profile.reference()
     names = [name for name in reference if name in study.models[study.chosen].inputs]
-    by_table = len(names) > _MOST_NAMED and study.chosen in (TOPS.key, REGRESSION.key)
+    by_table = from_typical and len(names) > _MOST_NAMED
     named = [name for name in names if not by_table or patient[name].iloc[0] != reference[name]]
     values = "; ".join(
         f"{study.label(name)} = {value_text(patient[name].iloc[0])}" for name in named
@@ -62,79 +50,31 @@ def _who(study: Study, patient: pd.DataFrame) -> str:
     return f"A made-up patient has {values or 'any values'}{', and every other value typical' if by_table else ''}."
 
 
-def _printed(study: Study, patient: pd.DataFrame) -> tuple[list[Block], list[Block]] | None:
-    """The model, and the steps of the example. None if the model is too large to print."""
-    match study.chosen:
-        case TOPS.key if study.model(TOPS).readable:
-            return slot_scores.of_tops(study, patient)
-        case REGRESSION.key:
-            return slot_scores.of_regression(study, patient)
-        case MODULAR.key:
-            model = study.model(MODULAR)
-            met = {c for module in model.modules for c in module.conditions if meets(patient, c)[0]}
-            outputs = [function.is_on(met) for function in model.functions]
-            how = Text(
-                "Work out whether each module is on. Then find the row that has those answers."
-            )
-            if not outputs:
-                return [table.risk_table(study)], []
-            return [how, rules.rules_table(study), table.risk_table(study)], [
-                rules.rules_table(study, outputs)
-            ]
-        case POINTS.key:
-            total = int(study.model(POINTS).total(patient)[0])
-            ticked = explanation.card(study, patient)[1:2]
-            return explanation.card(study), [
-                *ticked,
-                Text(f"That adds up to {counted(total, 'point')}."),
-            ]
-        case SPECIFIED.key if inference := study.summaries.inference:
-            return ratios.equation(study, inference), worked_terms(study, patient)
-        case PUBLISHED.key:
-            parts = study.model(PUBLISHED).parts(patient)
-            return published.blocks(study), [
-                published.terms_table("The made-up patient, term by term", parts)
-            ]
-    return None
-
-
-def _recalibration(study: Study) -> list[Block]:
-    """The other models' tables and equations have their recalibration in them."""
-    if study.chosen not in (TOPS.key, REGRESSION.key) or study.chosen not in study.recalibration:
-        return []
-    step = study.recalibration[study.chosen][0]
-    scale, back = {
-        "logit": ("ln(risk / (1 − risk))", "1 / (1 + exp(−y))"),
-        "cloglog": ("ln(−ln(1 − risk))", "1 − exp(−exp(y))"),
-    }[step.link]
-    line = f"{number_text(step.intercept, 6)} + {number_text(step.slope, 6)} × {scale}"
-    return [Text(f"Lastly, recalibrate: with y = {line}, the risk in use is {back}.")]
-
-
 def blocks(study: Study) -> list[Block]:
-    patient = example_patient(study)
-    if (printed := _printed(study, patient)) is None:
+    """Appendix A."""
+    explanation = explain(study)
+    if not explanation.is_printable:
         return [
             Text(
                 "This model is too large to print. The model file is its full statement.", "warning"
             )
         ]
-    model, steps = printed
+    patient = example_patient(study)
+    printed = explanation.printed(patient)
     outcome = study.question.describe(study.question.axis[0])
     risk = float(study.scorer.risk(study.chosen, patient)[0, 0])
     before = float(study.models[study.chosen].predict(patient)[0, 0])
     moved = f" ({before:.1%} before recalibration)" if study.chosen in study.recalibration else ""
     example: list[Block] = [
         Heading("A worked example"),
-        Text(_who(study, patient)),
-        *steps,
+        Text(_who(study, patient, printed.from_typical)),
+        *printed.example,
         Text(f"This patient's risk of {outcome} is {risk:.1%}{moved}.", "note"),
     ]
     return [
         *preparation.steps_table(study),
         *preparation.when_it_applies(study),
-        *model,
-        *_recalibration(study),
-        *(example if not math.isnan(risk) else ""),
+        *printed.model,
+        *([] if math.isnan(risk) else example),
         Text("The XLSX report has every model at every horizon, with all digits."),
     ]

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from riskcore.messages.notices import paragraph
 from riskcore.models.registry import MODELS
-from riskcore.models.tops.kind import TOPS
 from riskcore.report.blocks import Block, Cell, Listing, Text, headed, with_interval
 from riskcore.report.charts import performance as charts
 from riskcore.report.content import instability, performance, selection, size, updates
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.measures import MEASURES
 from riskcore.report.content.performance import short
-from riskcore.report.paper import evidence, models, participants
+from riskcore.report.explanation import explain
+from riskcore.report.paper import evidence, participants
 from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering, cite
 from riskcore.study.study import Study
@@ -40,16 +40,15 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
 
 def _scope(study: Study) -> str:
     outcome = study.question.describe(study.question.axis[0])
-    return (
-        f"{MODELS[study.chosen].title}, in the patients whom each column names. Outcome: {outcome}."
-    )
+    return f"{study.deciding.title}, in the patients whom each column names. Outcome: {outcome}."
 
 
 def _model(study: Study, number: Numbering) -> list[Block]:
-    said, shown = models.in_brief(study)
+    model = explain(study)
+    said, shown = model.in_brief()
     shown = number(evidence.of_training(study), shown)
     printed = "Appendix A prints the model, with a worked example."
-    if study.chosen == TOPS.key and not study.model(TOPS).readable:
+    if not model.is_printable:
         printed = "The model is too large to print, so its risks need the model file."
     text = f"{said.removesuffix('.')}{cite(shown)}. {printed}"
     return [*selection.conclusion(study), Text(text), *shown]
@@ -107,7 +106,7 @@ def _rivals(study: Study, first: Evidence) -> Listing:
         ]
         for key, scored in own.models.items()
     ]
-    columns = ["Model", "AUC", f"Minus {MODELS[study.chosen].in_a_sentence}", "Net benefit"]
+    columns = ["Model", "AUC", f"Minus {study.deciding.in_a_sentence}", "Net benefit"]
     note = "Cross-validated; differences are paired."
     if first.external:
         columns.append("External AUC")

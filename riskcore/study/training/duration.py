@@ -5,9 +5,7 @@ from typing import Any
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.basis import MOST_TERMS, dense_width
-from riskcore.models.points.kind import POINTS
 from riskcore.models.specified.kind import SPECIFIED
-from riskcore.models.tops.kind import TOPS
 from riskcore.notices import Notice
 from riskcore.study.evidence.description import Description
 from riskcore.study.settings import Settings
@@ -50,11 +48,10 @@ def _seconds_a_fit(cohort: Cohort, settings: Settings, description: Description)
     terms = min(dense_width(description.profile.encoding), MOST_TERMS)
     reading = len(cohort.predictors) * (4.7e-3 + 2.2e-7 * patients)
     solving = 6.6e-7 * min(patients, 60_000) * terms + 5.7e-10 * terms**3
-    tops = settings.of(TOPS)
-    trees = 1 + 0.5 * (tops.n_trees - 1) + 15 * tops.boosting + 3 * (tops.method == "published")
     usual = 0.16 + reading + solving * len(cohort.question.axis)
-    # A points score and the choice of predictors each fit one more additive model, and search on it.
-    further = 0.5 * (POINTS.key in settings.kinds) + 0.5 * bool(settings.max_predictors)
+    effort = sum(kind.effort(settings.of(kind)) for kind in settings.kinds.values())
+    if settings.max_predictors:  # choosing fits one more additive model, and searches on it
+        effort += 0.5
     named = set(settings.of(SPECIFIED).columns)
     gaps = sum(any(each.missing) for each in description.characteristics if each.column in named)
-    return usual * (0.55 + 0.45 * trees + further) + gaps * (0.2 + 4.3e-5 * patients)
+    return usual * effort + gaps * (0.2 + 4.3e-5 * patients)

@@ -12,8 +12,7 @@ from riskcore.inputs.conditions import Condition
 from riskcore.models.modular.explanation import rules, table
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
-from riskcore.models.registry import MODELS
-from riskcore.report.blocks import WITHHELD, Block, Text, percent, sentence
+from riskcore.report.blocks import WITHHELD, Block, Text, percent, risk_in_words, sentence
 from riskcore.report.content import design
 from riskcore.report.grid import FIRST_GREY, Grid, Label, Square
 from riskcore.stats.percentiles import roundest
@@ -42,9 +41,8 @@ def picture(
     if is_drawn(study):
         chart = grid(study, met, horizon, stopped)
         return [replace(chart, checklists=rules.checklists(study, met))]
-    outputs = None if met is None else [function.is_on(met) for function in model.functions]
     return [
-        *([rules.rules_table(study, outputs)] if model.functions else []),
+        *([rules.rules_table(study, met)] if model.functions else []),
         table.risk_table(study, None if met is None else model.row_with(met)),
     ]
 
@@ -107,7 +105,7 @@ def _edges(study: Study, horizon: int) -> list[float]:
 
 def _in_words(risk: float, edges: list[float]) -> str:
     """Rounds a risk without taking it into another colour."""
-    return table.risk_in_words(risk, min(edges, key=lambda edge: abs(edge - risk)))
+    return risk_in_words(risk, min(edges, key=lambda edge: abs(edge - risk)))
 
 
 def _legend(study: Study, horizon: int) -> list[tuple[int, str]]:
@@ -193,7 +191,7 @@ def who_decides(study: Study, stopped: bool, horizon: int = 0) -> Text:
             "unless it is a close call to refer.",
             "note",
         )
-    other = sentence(MODELS[study.chosen].in_a_sentence)
+    other = sentence(study.deciding.in_a_sentence)
     unapproved = " By itself it did not clearly beat flagging everybody or nobody."
     return Text(
         f"{other} makes the decisions, and its risk for a patient can differ from this table's. "

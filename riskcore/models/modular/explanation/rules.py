@@ -78,11 +78,12 @@ def missing_rule(study: Study) -> str:
     return rule + (why if marked and not study.learns_missing else "")
 
 
-def rules_table(study: Study, outputs: Collection[bool] | None = None) -> Listing:
-    """Lists each module's rule and, with `outputs`, whether it is on for one patient."""
+def rules_table(study: Study, met: Collection[Condition] | None = None) -> Listing:
+    """Lists each module's rule and, with the conditions that a patient has `met`, whether it is on."""
     rows = [[title, str(rule)] for title, rule in zip(titles(study), rules_of(study), strict=True)]
-    if outputs is None:
+    if met is None:
         return Listing("Modules", ["Module", "It is on if"], rows, missing_rule(study))
+    outputs = [function.is_on(met) for function in study.model(MODULAR).functions]
     states = [
         [name, "On" if on else "off", rule] for (name, rule), on in zip(rows, outputs, strict=True)
     ]

@@ -10,9 +10,10 @@ from riskcore.arrays import Bools, Floats
 from riskcore.models.modular.explanation.rules import rules_of
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
-from riskcore.report.blocks import WITHHELD, Block, Cell, Listing, Text, percent, with_interval
+from riskcore.report.blocks import WITHHELD, Block, Cell, Listing, Text, percent, risk_in_words
 from riskcore.report.charts.models import curves_name, row_curves_chart
 from riskcore.report.content import design
+from riskcore.report.content.measures import observed_text
 from riskcore.study.evidence.summaries import round_times
 from riskcore.study.study import Study
 from riskcore.text import counted
@@ -34,30 +35,11 @@ def row_order(study: Study) -> list[int]:
     return order[study.possible_rows[order]].tolist()
 
 
-def risk_in_words(risk: float, threshold: float) -> str:
-    """Adds a digit where rounding would put a risk on the other side of the threshold.
-
-    >>> risk_in_words(0.148, 0.15), risk_in_words(0.14996, 0.15), risk_in_words(0.152, 0.15)
-    ('14.8%', '14.9%', '15%')
-    """
-    if math.isnan(risk):
-        return WITHHELD
-    usual = percent(risk)
-    if usual[0] in "<>" or (float(usual[:-1]) >= round(100 * threshold, 9)) == (risk >= threshold):
-        return usual
-    return f"{(math.ceil if risk >= threshold else math.floor)(1000 * risk) / 10:.1f}%"
-
-
 def close_calls(study: Study) -> Bools:
     """The rows that are referred because the table decides, and their risk is too near the threshold."""
     plan = study.gates[MODULAR.key].plan
     decides = study.chosen == MODULAR.key and plan.approved
     return np.asarray(decides & (plan.decide(estimates(study)[0][:, 0], False)[0] == "refer"))
-
-
-def observed_text(study: Study, band: Band) -> str:
-    withheld = study.rounding and math.isnan(band.observed)
-    return WITHHELD if withheld else with_interval(band.observed, band.low, band.high)
 
 
 def rows_note(study: Study) -> str:

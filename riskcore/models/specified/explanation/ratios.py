@@ -1,4 +1,4 @@
-"""The user's own regression: its ratios, its equation, and the checks on it."""
+"""The user's own regression: its ratios, and the checks on it."""
 
 import math
 from collections.abc import Iterator
@@ -8,8 +8,9 @@ from riskcore.messages.notices import all_worded
 from riskcore.models.specified import terms as typed
 from riskcore.models.specified.blueprint import Blueprint, Term
 from riskcore.models.specified.diagnosis import HIGH_INFLATION, LEVEL
+from riskcore.models.specified.explanation.equation import equation, typical_text
 from riskcore.models.specified.inference import Coefficient, Inference, Ratio
-from riskcore.models.specified.kind import SPECIFIED, stand_ins_text
+from riskcore.models.specified.kind import SPECIFIED
 from riskcore.models.specified.model import SpecifiedModel
 from riskcore.models.specified.variables import Variable, column_of
 from riskcore.preparation.formula import names_in
@@ -27,11 +28,6 @@ _WHY_NOT = {
     "too_few": "too few complete cases",
     "scale": "rescale the term",
 }
-SPANS = (
-    "Start with risk = 0 and free = 1. For each span up to the horizon, in order, take "
-    "a = exp(score + Event) and b = exp(competing score + Competing); add "
-    "free × (1 − exp(−a − b)) × a/(a + b) to the risk; and multiply free by exp(−a − b)."
-)
 
 
 def blocks(study: Study, inference: Inference) -> list[Block]:
@@ -45,18 +41,6 @@ def blocks(study: Study, inference: Inference) -> list[Block]:
         *equation(study, inference),
         Heading("Checks"),
         *checks(study, inference),
-    ]
-
-
-def coefficients_json(inference: Inference) -> list[dict[str, str | float | None]]:
-    return [
-        {
-            "term": each.term,
-            "ratio": each.adjusted.value,
-            "low": each.adjusted.low,
-            "high": each.adjusted.high,
-        }
-        for each in inference.coefficients
     ]
 
 
@@ -277,13 +261,13 @@ def spline_curves(study: Study, inference: Inference) -> list[Chart]:
             for i in term.variables
         }
         fixed = [
-            f"{_label(study, each.formula)} at {_typical_text(each)}"
+            f"{_label(study, each.formula)} at {typical_text(each)}"
             for index, each in enumerate(blueprint.variables)
             if (each.formula != variable.formula or each.kind == "levels")
             and (index in partners or set(names_in(each.formula)) & set(names_in(variable.formula)))
         ]
         caption = (
-            f"Adjusted, and against a value of {_typical_text(variable)}"
+            f"Adjusted, and against a value of {typical_text(variable)}"
             f"{', with ' + ' and '.join(fixed) if fixed else ''}. The band is a 95% interval. "
             f"The knots are at {', '.join(map(number_text, variable.knots))}."
         )
@@ -292,94 +276,6 @@ def spline_curves(study: Study, inference: Inference) -> list[Chart]:
             spline_chart(_measure(model), label, caption, curve, model_style(SPECIFIED.key))
         )
     return charts
-
-
-def _typical_text(variable: Variable) -> str:
-    return (
-        variable.level(variable.typical)
-        if variable.kind == "levels"
-        else number_text(variable.typical, 4)
-    )
-
-
-def equation_text(study: Study, inference: Inference) -> str:
-    """The score, as one formula."""
-    model = study.model(SPECIFIED)
-    return " ".join(model.equation.lines(model.blueprint, inference.digits))
-
-
-def equation(study: Study, inference: Inference) -> list[Block]:
-    model = study.model(SPECIFIED)
-    shown: list[Block] = [Text(f"score = {equation_text(study, inference)}")]
-    if model.competing:
-        rival = model.competing.equation.lines(model.blueprint, inference.digits)
-        shown.append(Text(f"competing score = {' '.join(rival)}"))
-    risk, *rules = _how_to_compute(study)
-    shown.append(Text(risk))
-    shown += [
-        Listing(each.title, each.columns, [list(map(_cell_text, row)) for row in each.rows])
-        for each in _baseline(study, "Baseline hazards" if model.competing else "Baseline survival")
-    ]
-    return [*shown, Text(" ".join(rules), "small")]
-
-
-def _cell_text(cell: Cell) -> Cell:
-    return number_text(cell, 9) if isinstance(cell, float) else cell
-
-
-def _how_to_compute(study: Study) -> list[str]:
-    """First how a score becomes a risk, and then the finer rules."""
-    model = study.model(SPECIFIED)
-    steps = ["risk = 1 / (1 + exp(-score))"]
-    if model.learner == "cox":
-        steps = [
-            SPANS
-            if model.competing
-            else "risk = 1 - S0 ^ exp(score), where S0 is the baseline survival at the horizon."
-        ]
-        steps.append(
-            "The score's first number centres it, so the baseline is that of the mean training score."
-        )
-    if study.question.prevalence:
-        steps.append("The intercept is moved to the stated prevalence.")
-    steps.append("A condition in brackets is 1 if it holds, and 0 if not.")
-    steps.append(f"A missing input takes a stored value ({stand_ins_text(model)}).")
-    steps += [
-        f"A level of {each.name} other than {quoted(each.levels)} counts as “{_typical_text(each)}”."
-        for each in model.blueprint.variables
-        if each.kind == "levels" and not each.has_other
-    ]
-    steps.append("Risks are kept within 0.000001 of 0 and 1.")
-    if recalibration := study.recalibration.get(SPECIFIED.key):
-        scale = "logit(risk)" if recalibration[0].link == "logit" else "ln(−ln(1 − risk))"
-        lines = "; ".join(
-            f"{number_text(step.intercept, 9)} + {number_text(step.slope, 9)} × z"
-            + (f" at {span_text(horizon, study.question.time_unit)}" if horizon else "")
-            for step, horizon in zip(recalibration, study.question.axis, strict=True)
-        )
-        steps[0] = (
-            f"{steps[0].removesuffix('.')}. This model was then recalibrated: with z = {scale}, "
-            f"take {lines}, and transform that back."
-        )
-    return steps
-
-
-def _baseline(study: Study, title: str) -> list[Listing]:
-    model, horizons = study.model(SPECIFIED), study.question.horizons
-    unit = f" ({study.question.time_unit})" if study.question.time_unit else ""
-    if model.competing:
-        baseline = model.competing.baseline
-        ends = sorted(zip(baseline.ends, map(float, horizons), strict=True))
-        spans: list[list[Cell]] = [
-            [span + 1, next(horizon for end, horizon in ends if span < end), *hazards]
-            for span, hazards in enumerate(baseline.log_hazards.tolist())
-        ]
-        return [Listing(title, ["Span", f"Up to the horizon{unit}", "Event", "Competing"], spans)]
-    rows: list[list[Cell]] = [
-        [float(horizon), math.exp(-math.exp(min(hazard, 700)))]
-        for horizon, hazard in zip(horizons, model.log_hazards, strict=True)
-    ]
-    return [Listing(title, [f"Horizon{unit}", "S0"], rows)] if rows else []
 
 
 def checks(study: Study, inference: Inference) -> list[Block]:
@@ -439,32 +335,3 @@ def _test_cells(test: ChiSquare | None) -> list[Cell]:
         if test
         else ["", "", "not testable"]
     )
-
-
-def tables(study: Study) -> list[Listing]:
-    """The model with all its digits, for the workbook."""
-    model = study.model(SPECIFIED)
-    blueprint = model.blueprint
-    equations = [model.equation, *([model.competing.equation] if model.competing else [])]
-    rows: list[list[Cell]] = [["Intercept", "1", *(each.intercept for each in equations)]]
-    rows += [
-        [
-            blueprint.column_name(i),
-            blueprint.column_formula(i),
-            *(float(each.coefficients[i]) for each in equations),
-        ]
-        for i in range(blueprint.width)
-    ]
-    first = "score: add up Coefficient × Formula over the lines of 'Your regression terms'."
-    first += " For the competing score, use 'Competing coefficient'." if model.competing else ""
-    return [
-        Listing(
-            "Your regression steps", ["Step"], [[step] for step in (first, *_how_to_compute(study))]
-        ),
-        Listing(
-            "Your regression terms",
-            ["Term", "Formula", "Coefficient", "Competing coefficient"][: 2 + len(equations)],
-            rows,
-        ),
-        *_baseline(study, "Your regression baseline"),
-    ]

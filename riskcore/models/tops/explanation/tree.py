@@ -1,6 +1,7 @@
 """The Tree of Predictors, and each of its leaves."""
 
-from riskcore.models.modular.explanation.table import observed_text
+import pandas as pd
+
 from riskcore.models.tops.kind import TOPS
 from riskcore.models.tops.model import Tree
 from riskcore.report.blocks import Block, Cell, Listing, Text, percent, with_interval
@@ -9,6 +10,7 @@ from riskcore.report.charts.diagrams import tree_diagram
 from riskcore.report.charts.models import effect_charts
 from riskcore.report.charts.performance import leaf_calibration_chart
 from riskcore.report.content import design
+from riskcore.report.content.measures import observed_text
 from riskcore.study.evidence.effects import Effect, leaf_in_words, node_in_words
 from riskcore.study.study import Study
 
@@ -26,6 +28,11 @@ CAVEAT = (
 
 def _tree(study: Study, horizon: int) -> Tree:
     return study.model(TOPS).trees[horizon][0]
+
+
+def leaf_of(study: Study, patient: pd.DataFrame) -> int:
+    """The leaf of one row of converted values, at the primary horizon."""
+    return int(_tree(study, 0).leaf_of(patient)[0])
 
 
 def leaf_name(study: Study, horizon: int, leaf: int) -> str:
@@ -140,7 +147,7 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
     weights = Listing(
         "Weights along the path", ["Node", "Learner", "Fitted to", "Weight"], rows, note
     )
-    return [Text(text), weights, leaf_calibration_chart(summary.bands)]
+    return [Text(text), weights, leaf_calibration_chart(summary.bands, TOPS.key)]
 
 
 def effects_note(shown: list[Effect]) -> Text:

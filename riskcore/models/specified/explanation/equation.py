@@ -1,0 +1,159 @@
+"""The user's own regression as an equation, from which a reader can work out a risk."""
+
+import math
+
+import pandas as pd
+
+from riskcore.models.specified.inference import Inference
+from riskcore.models.specified.kind import SPECIFIED, stand_ins_text
+from riskcore.models.specified.variables import Variable
+from riskcore.report.blocks import Block, Cell, Listing, Text
+from riskcore.report.content.worked import SPANS, terms_table, worked_spans
+from riskcore.study.study import Study
+from riskcore.text import number_text, quoted, span_text
+
+
+def equation_text(study: Study, inference: Inference) -> str:
+    """The score, as one formula."""
+    model = study.model(SPECIFIED)
+    return " ".join(model.equation.lines(model.blueprint, inference.digits))
+
+
+def equation(study: Study, inference: Inference) -> list[Block]:
+    model = study.model(SPECIFIED)
+    shown: list[Block] = [Text(f"score = {equation_text(study, inference)}")]
+    if model.competing:
+        rival = model.competing.equation.lines(model.blueprint, inference.digits)
+        shown.append(Text(f"competing score = {' '.join(rival)}"))
+    risk, *rules = _how_to_compute(study)
+    shown.append(Text(risk))
+    shown += [
+        Listing(each.title, each.columns, [list(map(_cell_text, row)) for row in each.rows])
+        for each in _baseline(study, "Baseline hazards" if model.competing else "Baseline survival")
+    ]
+    return [*shown, Text(" ".join(rules), "small")]
+
+
+def _cell_text(cell: Cell) -> Cell:
+    return number_text(cell, 9) if isinstance(cell, float) else cell
+
+
+def _how_to_compute(study: Study) -> list[str]:
+    """First how a score becomes a risk, and then the finer rules."""
+    model = study.model(SPECIFIED)
+    steps = ["risk = 1 / (1 + exp(-score))"]
+    if model.learner == "cox":
+        steps = [
+            SPANS
+            if model.competing
+            else "risk = 1 - S0 ^ exp(score), where S0 is the baseline survival at the horizon."
+        ]
+        steps.append(
+            "The score's first number centres it, so the baseline is that of the mean training score."
+        )
+    if study.question.prevalence:
+        steps.append("The intercept is moved to the stated prevalence.")
+    steps.append("A condition in brackets is 1 if it holds, and 0 if not.")
+    steps.append(f"A missing input takes a stored value ({stand_ins_text(model)}).")
+    steps += [
+        f"A level of {each.name} other than {quoted(each.levels)} counts as “{typical_text(each)}”."
+        for each in model.blueprint.variables
+        if each.kind == "levels" and not each.has_other
+    ]
+    steps.append("Risks are kept within 0.000001 of 0 and 1.")
+    if recalibration := study.recalibration.get(SPECIFIED.key):
+        scale = "logit(risk)" if recalibration[0].link == "logit" else "ln(−ln(1 − risk))"
+        lines = "; ".join(
+            f"{number_text(step.intercept, 9)} + {number_text(step.slope, 9)} × z"
+            + (f" at {span_text(horizon, study.question.time_unit)}" if horizon else "")
+            for step, horizon in zip(recalibration, study.question.axis, strict=True)
+        )
+        steps[0] = (
+            f"{steps[0].removesuffix('.')}. This model was then recalibrated: with z = {scale}, "
+            f"take {lines}, and transform that back."
+        )
+    return steps
+
+
+def _baseline(study: Study, title: str) -> list[Listing]:
+    model, horizons = study.model(SPECIFIED), study.question.horizons
+    unit = f" ({study.question.time_unit})" if study.question.time_unit else ""
+    if model.competing:
+        baseline = model.competing.baseline
+        ends = sorted(zip(baseline.ends, map(float, horizons), strict=True))
+        spans: list[list[Cell]] = [
+            [span + 1, next(horizon for end, horizon in ends if span < end), *hazards]
+            for span, hazards in enumerate(baseline.log_hazards.tolist())
+        ]
+        return [Listing(title, ["Span", f"Up to the horizon{unit}", "Event", "Competing"], spans)]
+    rows: list[list[Cell]] = [
+        [float(horizon), math.exp(-math.exp(min(hazard, 700)))]
+        for horizon, hazard in zip(horizons, model.log_hazards, strict=True)
+    ]
+    return [Listing(title, [f"Horizon{unit}", "S0"], rows)] if rows else []
+
+
+def tables(study: Study) -> list[Listing]:
+    """The model with all its digits, for the workbook."""
+    model = study.model(SPECIFIED)
+    blueprint = model.blueprint
+    equations = [model.equation, *([model.competing.equation] if model.competing else [])]
+    rows: list[list[Cell]] = [["Intercept", "1", *(each.intercept for each in equations)]]
+    rows += [
+        [
+            blueprint.column_name(i),
+            blueprint.column_formula(i),
+            *(float(each.coefficients[i]) for each in equations),
+        ]
+        for i in range(blueprint.width)
+    ]
+    first = "score: add up Coefficient × Formula over the lines of 'Your regression terms'."
+    first += " For the competing score, use 'Competing coefficient'." if model.competing else ""
+    return [
+        Listing(
+            "Your regression steps", ["Step"], [[step] for step in (first, *_how_to_compute(study))]
+        ),
+        Listing(
+            "Your regression terms",
+            ["Term", "Formula", "Coefficient", "Competing coefficient"][: 2 + len(equations)],
+            rows,
+        ),
+        *_baseline(study, "Your regression baseline"),
+    ]
+
+
+def typical_text(variable: Variable) -> str:
+    return (
+        variable.level(variable.typical)
+        if variable.kind == "levels"
+        else number_text(variable.typical, 4)
+    )
+
+
+def worked_terms(study: Study, patient: pd.DataFrame) -> list[Block]:
+    """One patient's score, term by term. They have every value."""
+    model = study.model(SPECIFIED)
+    blueprint = model.blueprint
+    values = blueprint.values(patient)
+    (design,) = blueprint.design(blueprint.completed(values, blueprint.stood_in(patient)))
+    equations = {"score": model.equation} | (
+        {"competing score": model.competing.equation} if model.competing else {}
+    )
+    tables: list[Block] = [
+        terms_table(
+            f"The worked example's {name}",
+            [
+                ("Constant", each.intercept),
+                *(
+                    (blueprint.column_formula(index), part)
+                    for index, part in enumerate((design * each.coefficients).tolist())
+                    if part
+                ),
+            ],
+        )
+        for name, each in equations.items()
+    ]
+    if model.competing:
+        own, rival = (float(each.score(design)) for each in equations.values())
+        tables.append(worked_spans(model.competing.baseline, own, rival))
+    return tables

@@ -1,0 +1,24 @@
+from dataclasses import dataclass
+
+from riskcore.models.protocol import Lazy, ModelKind
+from tests.models.stump.model import Stump
+
+
+@dataclass(frozen=True)
+class StumpOptions:
+    column: str = "Age"
+
+
+STUMP = ModelKind(
+    key="stump",
+    title="Stump",
+    in_a_sentence="the stump",
+    summary="one cut",
+    complexity=0,
+    fitted=Stump,
+    options=StumpOptions,
+    fit=Lazy("tests.models.stump.fitting", "fit_stump"),
+    describe=lambda model, options: f"A stump cut {model.column} at {model.cut:g}.",
+    explanation=Lazy("tests.models.stump.explanation", "StumpExplanation"),
+    calculator=Lazy("tests.models.stump.calculator", "StumpCalculator"),
+)
