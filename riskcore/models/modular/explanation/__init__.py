@@ -34,7 +34,7 @@ class ModularExplanation(Explanation[ModularModel]):
         how = Text("Work out whether each module is on. Then find the row that has those answers.")
         return Printed(
             [how, rules.rules_table(study), table.risk_table(study)],
-            [rules.rules_table(study, patient)],
+            [rules.rules_table(study, self.model.met_by(patient))],
         )
 
     def in_brief(self) -> tuple[str, list[Block]]:
