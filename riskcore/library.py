@@ -27,10 +27,6 @@ class Note(Notice):
     def __str__(self) -> str:
         return worded(self)
 
-    @property
-    def text(self) -> str:
-        return str(self).removeprefix(f"“{self.column}”: ").removesuffix(".")
-
 
 class ReadTable(Table):
     """A file as it was read: `frame` has its values, and `notes` every guess and repair."""

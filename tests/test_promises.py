@@ -8,7 +8,7 @@ import pytest
 from typer.main import get_command
 
 import riskcore
-from riskcore.cli.main import commands
+from riskcore.cli.main import command_line
 
 SHARED = "learn_missing weight_kind max_predictors forced_predictors"
 TOPS = f"method n_trees boosting random_state * loss max_depth {SHARED}"
@@ -88,7 +88,7 @@ def test_arguments(name):
 def test_flags():
     found = {
         name: {flag for p in command.params for flag in p.opts if flag.startswith("--")}
-        for name, command in get_command(commands).commands.items()
+        for name, command in get_command(command_line()).commands.items()
     }
     assert found == {name: {f"--{flag}" for flag in flags.split()} for name, flags in FLAGS.items()}
 

@@ -3,39 +3,37 @@
 Each command imports what it needs when it runs, so that `--help` waits for no library.
 """
 
+import io
 import signal
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 
 import typer
 
-from riskcore.cli import building, defining, launcher, reporting, using, watching
-from riskcore.cli.options import remark, with_groups
-from riskcore.cli.streams import keep_every_character
+from riskcore.cli.options import with_groups
+from riskcore.cli.terminal import remark
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.version import __version__
 
-commands = typer.Typer(
-    help="Readable, honestly validated clinical risk models.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
+# Each is the function of that name in the module of that name.
+COMMANDS = (
+    *("app", "plan", "inspect", "prepare", "train", "define", "predict", "validate"),
+    *("monitor", "update", "report", "calculator", "backup", "restore"),
 )
-for command in (
-    launcher.app,
-    reporting.plan,
-    building.inspect,
-    building.prepare,
-    building.train,
-    defining.define,
-    using.predict,
-    using.validate,
-    watching.monitor,
-    watching.update,
-    reporting.report,
-    reporting.calculator,
-    watching.backup,
-    watching.restore,
-):
-    commands.command()(with_groups(command))
+
+
+def command_line(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    """Builds the parser for these commands."""
+    commands = typer.Typer(
+        help="Readable, honestly validated clinical risk models.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        callback=lambda: None,  # or Typer would not expect a lone command's name
+    )
+    for name in names:
+        commands.command()(with_groups(getattr(import_module(f"riskcore.cli.{name}"), name)))
+    return commands
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -45,7 +43,13 @@ def main(arguments: list[str] | None = None) -> None:
         return
     if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
         arguments = ["app", *arguments]
-    keep_every_character()
+    for stream in (sys.stdout, sys.stderr):
+        # Windows gives a file or a pipe a code page that lacks most signs and letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+    commands = command_line(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
     # Ending by an exception lets a command remove a file that it has half written.
     earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

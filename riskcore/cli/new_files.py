@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from riskcore.cli.further_tables import tables_of
 from riskcore.cli.options import TypedMapping
-from riskcore.cli.tables import tables_of
 from riskcore.cli.workspaces import workspace_in
 from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels

@@ -1,15 +1,13 @@
 """Options that several commands share. Like every module of commands, it imports nothing slow."""
 
 import inspect
-import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, confirm
+from typer import Argument, Option
 
 from riskcore.sources.options import ReadOptions
 
@@ -23,6 +21,8 @@ NOT_MONITORED = (
 )
 
 File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .riskcore model file.")]
+ProjectArgument = Annotated[str, Argument(metavar="PROJECT", help="A project's name.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Folder = Annotated[
     Path | None, Option("--workspace", help="The folder of projects. Default: your data folder.")
@@ -205,21 +205,3 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     run.__name__ = command.__name__
     run.__doc__ = command.__doc__
     return run
-
-
-def printable(text: str) -> str:
-    """Removes the control characters that a terminal would obey."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
-
-
-def remark(text: str) -> None:
-    print(printable(text), file=sys.stderr)
-
-
-def can_ask() -> bool:
-    """Whether a person is at the terminal. A script is never asked anything."""
-    return all(each and each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr))
-
-
-def agrees(question: str) -> bool:
-    return can_ask() and confirm(question, err=True)

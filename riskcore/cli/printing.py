@@ -1,19 +1,9 @@
 """How commands show their results in a terminal."""
 
-import json
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
-from rich.text import Text as RichText
-
-from riskcore.cli.figures import (
+from riskcore.cli.json_results import (
     competing_json,
     existing_json,
     further_json,
@@ -25,13 +15,13 @@ from riskcore.cli.figures import (
     with_instability,
 )
 from riskcore.cli.new_files import in_use
-from riskcore.cli.options import printable, remark
+from riskcore.cli.terminal import print_blocks, print_json, remark
 from riskcore.errors import InputError
 from riskcore.messages.notices import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.monitoring.summary import Monitoring, monitor
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
-from riskcore.report.blocks import Block, Heading, Items, Listing, Text
+from riskcore.report.blocks import Items, Text
 from riskcore.report.content import (
     cohort,
     existing,
@@ -48,65 +38,6 @@ from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.version import of_the_state
 from riskcore.report.explanation import explain_all
 from riskcore.study.study import External, Study
-from riskcore.study.training.crossvalidation import Progress as Report
-
-_SECONDS_BETWEEN_LINES = 30
-
-
-@contextmanager
-def progress_bar() -> Iterator[Report]:
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield _progress_lines()
-        return
-    columns = (
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}", markup=False),
-    )
-    with Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda done, doing: bar.update(task, completed=done, description=printable(doing))
-
-
-def _progress_lines() -> Report:
-    """Writes a line now and then, so that a long run in a log is seen to be alive."""
-    start = last = time.monotonic()
-
-    def report(done: float, doing: str) -> None:
-        nonlocal last
-        if (now := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES:
-            last = now
-            remark(f"{done:.0%} done after {now - start:.0f} s. {doing}")
-
-    return report
-
-
-def print_blocks(*blocks: Block) -> None:
-    """Prints content, without its charts."""
-    console = Console(
-        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160
-    )
-    for block in blocks:
-        match block:
-            case Text(text) | Heading(text):
-                print(printable(text))
-            case Items(items, tone):
-                for item in items:
-                    print(f"{'Warning:' if tone == 'warning' else '-'} {printable(item)}")
-            case Listing():
-                table = Table(title=RichText(printable(block.title)), title_justify="left")
-                for name in block.columns:
-                    table.add_column(RichText(printable(name)), overflow="fold")
-                for row in block.texts:
-                    table.add_row(*(RichText(printable(cell)) for cell in row))
-                console.print(table)
-                print_blocks(*([Text(block.note)] if block.note else []))
-
-
-def print_json(content: dict[str, Any]) -> None:
-    print(json.dumps(content, indent=2, allow_nan=False))
 
 
 def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) -> None:

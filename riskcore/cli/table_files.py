@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from riskcore.cli.options import remark
+from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
 from riskcore.exports.xlsx_table import check_size
 from riskcore.sources.cells import Cells

@@ -1,8 +1,8 @@
 """Updating a project's model by command: show it, ask, and only then adopt it."""
 
-from riskcore.cli import asking, printing
-from riskcore.cli import options as shared
-from riskcore.cli.figures import update_json
+from riskcore.cli import questions
+from riskcore.cli.json_results import update_json
+from riskcore.cli.terminal import agrees, print_blocks, progress_bar, remark
 from riskcore.errors import InputError
 from riskcore.messages.notices import worded
 from riskcore.monitoring import pauses as life
@@ -23,11 +23,11 @@ def _adopts(
 ) -> dict[str, object]:
     pauses = life.state_if_adopted(scope.project, scope.version, new)
     if not as_json:
-        printing.print_blocks(*updates.proposal(scope.study, new, update, pauses))
+        print_blocks(*updates.proposal(scope.study, new, update, pauses))
     elif update:
         for notice in scope.study.if_sampled_again(update.after.rate):
-            shared.remark(f"Warning: {worded(notice)}")
-    adopted = yes or shared.agrees("Put this version in use?")
+            remark(f"Warning: {worded(notice)}")
+    adopted = yes or agrees("Put this version in use?")
     if adopted and scope.project.info().current != scope.current:
         raise InputError("Another version was put in use meanwhile. Nothing was changed.")
     return update_json(scope.study, new, update, pauses) | {"adopted": adopted}
@@ -53,15 +53,15 @@ def retrain_on_the_ledger(
     as_json: bool,
 ) -> dict[str, object]:
     project = scope.project
-    with asking.listing_questions(as_json):
+    with questions.listing_questions(as_json):
         upload, settings = retraining(project, scope.study, latest, threshold, answers)
-    with printing.progress_bar() as progress:
+    with progress_bar() as progress:
         study, held_out = retrain(project, upload, settings, progress)
-    shared.remark("Retraining has finished.")
+    remark("Retraining has finished.")
     for notice in settled(study.description.findings):
-        shared.remark(f"Settled: {worded(notice)}")
+        remark(f"Settled: {worded(notice)}")
     if not as_json:
-        printing.print_blocks(Text(updates.verdict(study)))
+        print_blocks(Text(updates.verdict(study)))
     update = compare(scope.study, study, *held_out_patients(study, upload.data, held_out))
     result = _adopts(scope, study, update, yes, as_json)
     if result["adopted"]:
@@ -71,10 +71,10 @@ def retrain_on_the_ledger(
 
 def override_pause(scope: Scope, reason: str, yes: bool) -> dict[str, object]:
     life.check_override(life.status_of(scope.project, scope.study), reason)
-    shared.remark(
+    remark(
         "An override lets the model give decisions again, although its outcomes do not support that. "
         "It enters the audit trail."
     )
-    if adopted := yes or shared.agrees("Override the pause?"):
+    if adopted := yes or agrees("Override the pause?"):
         life.override(scope.project, scope.study, reason)
     return {"adopted": adopted}

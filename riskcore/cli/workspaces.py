@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from riskcore.cli.options import remark
+from riskcore.cli.terminal import remark
 from riskcore.text import quoted
 from riskcore.workspace.catalogue_recovery import LOST, rebuild
 from riskcore.workspace.network_drives import network_warning

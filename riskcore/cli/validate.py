@@ -1,68 +1,22 @@
-"""The commands that use a trained model."""
+"""`riskcore validate`"""
 
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from riskcore.cli import options as shared
-from riskcore.cli.options import File, TypedMapping
+from riskcore.cli import options
+from riskcore.cli.options import TypedMapping
+from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
 from riskcore.sources.options import ReadOptions
 
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .riskcore model file.")]
-
-
-def predict(
-    model: ModelFile,
-    file: File,
-    out: Annotated[
-        Path, Option(help="The table to write: .xlsx for a spreadsheet, or .csv for a program.")
-    ],
-    table: shared.FurtherTables = None,
-    project: shared.ProjectName = None,
-    workspace: shared.Folder = None,
-    *,
-    typed: TypedMapping,
-    reading: ReadOptions,
-) -> None:
-    """Add each model's risks, and the gated decision, to a file of patients."""
-    from riskcore.cli import outputs
-    from riskcore.cli.new_files import Reader, projects_of
-    from riskcore.cli.predicting import write_scores
-    from riskcore.cli.printing import progress_bar
-    from riskcore.cli.table_files import is_workbook
-    from riskcore.cli.tables import paths_of
-    from riskcore.library import load_study
-    from riskcore.messages.notices import all_worded
-    from riskcore.monitoring.model_file_pauses import as_it_stands
-    from riskcore.report.content.version import of_the_state
-    from riskcore.study.study import Study
-    from riskcore.text import counted
-
-    outputs.check_output(out, model, file, *paths_of(table), workspace=workspace)
-    workbook = is_workbook(out)
-    study: Study = load_study(model)
-    projects = projects_of(study, project, workspace)
-    reader = Reader(study, reading, typed, projects[0] if project else None, tables=table)
-    study, status = as_it_stands(study, projects)
-    with outputs.writing(out) as target, progress_bar() as progress:
-        rows, notices = write_scores(study, reader, file, target, workbook, progress)
-        reader.remember()
-    for sentence in all_worded(notices):
-        shared.remark(f"Note: {sentence}")
-    for caution in of_the_state(study, status):
-        shared.remark(caution.text)
-    if not (projects or study.pause):
-        shared.remark(shared.NOT_MONITORED)
-    print(f"Saved {out}: {counted(rows, 'patient')}.")
-
 
 def validate(
-    model: ModelFile,
-    file: File,
+    model: options.ModelFile,
+    file: options.File,
     out: Annotated[
         Path | None, Option(help="A new model file that holds this validation, or is recalibrated.")
     ] = None,
@@ -73,7 +27,7 @@ def validate(
         str | None,
         Option(help="The column of an existing score to compare with. Default: training's."),
     ] = None,
-    threshold: shared.NewThreshold = None,
+    threshold: options.NewThreshold = None,
     adopt: Annotated[
         bool, Option("--adopt", help="Put the recalibrated model in use in the project.")
     ] = False,
@@ -91,22 +45,22 @@ def validate(
     project: Annotated[
         str | None, Option(help="A project, for its mapping and its training patients.")
     ] = None,
-    workspace: shared.Folder = None,
-    as_json: shared.AsJson = False,
-    table: shared.FurtherTables = None,
-    time_unit: shared.TimeUnit = "",
-    prevalence: shared.Prevalence = None,
-    weight: shared.Weight = None,
-    answer: shared.Answers = None,
+    workspace: options.Folder = None,
+    as_json: options.AsJson = False,
+    table: options.FurtherTables = None,
+    time_unit: options.TimeUnit = "",
+    prevalence: options.Prevalence = None,
+    weight: options.Weight = None,
+    answer: options.Answers = None,
     *,
     typed: TypedMapping,
     reading: ReadOptions,
 ) -> None:
     """Measure a saved model on another cohort."""
-    from riskcore.cli import asking, outputs
+    from riskcore.cli import outputs, questions
+    from riskcore.cli.further_tables import paths_of
     from riskcore.cli.new_files import Reader, projects_of, selection
     from riskcore.cli.printing import print_validated, remark_on_state
-    from riskcore.cli.tables import paths_of
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.formats.writing import now
     from riskcore.gate.clinic import LEAST_TRUST
@@ -150,7 +104,7 @@ def validate(
     cells = reader.whole(file)
     reader.check_named(cells)
     scores = study.scorer.score(cells, reader.mapping)
-    with asking.listing_questions(as_json):
+    with questions.listing_questions(as_json):
         cohort = new_cohort(study, scores, time_unit, rows)
     earlier = kept.learnt_from(version) if kept and version else (None, None)
     study = study if recalibrate else recalibration.at_first_threshold(study, threshold)
@@ -178,15 +132,15 @@ def validate(
         study, result, int(cohort.outcome.event.sum()), saved if made else None, pauses, as_json
     )
     if not (result.separate or result.overlaps):
-        shared.remark(
+        remark(
             "These patients could not be checked against those that the model learnt from, so the report will "
             "not call them external. Give the model's --project or, if you know them to be new, --external."
         )
     which = "recalibrated" if recalibrate else "checked"
     if adopt and project and made:
-        shared.remark(f"The {which} model is now in use in the project.")
+        remark(f"The {which} model is now in use in the project.")
         remark_on_state(project, workspace)
     if out:
-        shared.remark(f"Saved {out}")
+        remark(f"Saved {out}")
     elif made and not adopt:
-        shared.remark(f"Nothing was saved. Keep the {which} model with --out or --adopt.")
+        remark(f"Nothing was saved. Keep the {which} model with --out or --adopt.")

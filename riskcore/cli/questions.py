@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from riskcore.cli.options import remark
+from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.messages.notices import button_of, question_of, worded

@@ -1,4 +1,4 @@
-"""Starting the app."""
+"""`riskcore app`: the launcher."""
 
 import os
 import secrets
@@ -13,7 +13,7 @@ from typing import Annotated
 
 from typer import Option
 
-from riskcore.cli import options as shared
+from riskcore.cli import options
 from riskcore.errors import InputError
 from riskcore.ui.server.deployment import REACHED_AT, UNPROTECTED_FLAG, Deployment
 from riskcore.version import __version__
@@ -27,7 +27,7 @@ def app(
         int | None,
         Option(min=1, max=65535, help=f"Default: the first free one from {_FIRST_PORT}."),
     ] = None,
-    workspace: shared.Folder = None,
+    workspace: options.Folder = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
     token: Annotated[
         bool | None,

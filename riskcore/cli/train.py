@@ -1,4 +1,4 @@
-"""The commands that look at a file and train on it."""
+"""`riskcore train`"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,122 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from riskcore.cli import options as shared
-from riskcore.cli.options import Competing, File, FurtherModels
+from riskcore.cli import options
+from riskcore.cli.options import Competing, FurtherModels
+from riskcore.cli.terminal import progress_bar, remark
 from riskcore.errors import InputError
 from riskcore.sources.options import ReadOptions
 
 if TYPE_CHECKING:
     from riskcore.preparation.steps import Preparation
-    from riskcore.study.settings import Settings
-
-_ROWS_AT_ONCE = 20_000
-
-
-def inspect(
-    file: File,
-    settings: Annotated[
-        Path | None, Option(help="Saved settings, to show the prepared table.")
-    ] = None,
-    table: shared.FurtherTables = None,
-    as_json: shared.AsJson = False,
-    *,
-    reading: ReadOptions,
-) -> None:
-    """Show how a file is read: its rows, its columns, and every guess and repair."""
-    from riskcore.cli import printing
-    from riskcore.cli.tables import tables_of
-    from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
-    from riskcore.inputs.typos import far_by_column, far_notice, find_typos
-    from riskcore.messages.notices import LEFT_OUT, all_worded
-    from riskcore.report.blocks import Items, Text
-    from riskcore.report.content.cohort import columns_table
-    from riskcore.sources.files import load
-    from riskcore.sources.tables import FurtherTable
-    from riskcore.text import counted, quoted
-
-    chosen = _settings(settings, reading)
-    tables = tables_of(table, chosen.preparation if settings else None)
-    read = chosen.recipe.apply(chosen.table(load(file), tables))
-    far = far_by_column(find_typos(read, chosen.reading, read.inputs))
-    notes = all_worded([*read.notices, *map(far_notice, far.values())]) + [
-        f"“{name}” {LEFT_OUT[why]}, so it starts out excluded."
-        for name, why in unusable_columns(read).items()
-        if why in (IDENTIFIER, PERSONAL)
-    ]
-    for name, further in () if settings else tables.items():
-        start = FurtherTable(name, further, ReadOptions()).start()
-        names = quoted(column.name for column in start.columns)
-        notes.append(f"The table “{name}” has {names}. Settings say how to use it (--settings).")
-    listing = columns_table(read)
-    if as_json:
-        columns = [
-            {"name": name, "kind": kind, "missing": missing, "label": label, "unit": unit}
-            for name, kind, missing, _, label, unit in listing.rows
-        ]
-        printing.print_json({"rows": len(read.frame), "notes": notes, "columns": columns})
-    else:
-        printing.print_blocks(Text(counted(len(read.frame), "row")), listing, Items(notes))
-
-
-def _settings(path: Path | None, reading: ReadOptions) -> "Settings":
-    from riskcore.formats.settings import settings_from_json
-    from riskcore.sources.files import load
-    from riskcore.study.settings import Settings
-
-    chosen = settings_from_json(load(path)) if path else Settings()
-    return replace(chosen, reading=chosen.reading.overridden_by(reading))
-
-
-def prepare(
-    file: File,
-    settings: Annotated[Path, Option(help="Saved settings, with the preparation.")],
-    out: Annotated[
-        Path, Option(help="The table to write: .xlsx for a spreadsheet, or .csv for a program.")
-    ],
-    table: shared.FurtherTables = None,
-    answer: shared.Answers = None,
-    *,
-    reading: ReadOptions,
-) -> None:
-    """Write the table as training would take it: joined, worked out, and with only the rows kept."""
-    from riskcore.cli import asking, outputs
-    from riskcore.cli.table_files import is_workbook
-    from riskcore.cli.tables import paths_of, tables_of
-    from riskcore.exports.result_tables import to_csv
-    from riskcore.exports.xlsx_table import write_workbook
-    from riskcore.messages.notices import all_worded, worded
-    from riskcore.sources.files import load
-    from riskcore.study.doubts.review import review_reading
-    from riskcore.study.training.prepared_table import prepared_frame
-    from riskcore.text import counted
-
-    outputs.check_output(out, file, settings, *paths_of(table))
-    workbook = is_workbook(out)
-    chosen = _settings(settings, reading)
-    source = asking.Source(load(file), tables_of(table, chosen.preparation), review_reading)
-    chosen = source.answered(chosen, answer)
-    with asking.listing_questions():
-        source.review(chosen).raise_if_unread()
-    read = chosen.recipe.apply(source.table(chosen))
-    frame, flow = prepared_frame(read, workbook)
-    if frame.empty:
-        raise InputError(f"No row is left. {worded(flow[-1])} ({counted(flow[-1].count, 'row')}).")
-    with outputs.writing(out) as target:
-        if workbook:
-            write_workbook(frame, target)
-        else:
-            for start in range(0, len(frame), _ROWS_AT_ONCE):
-                target.write(to_csv(frame[start : start + _ROWS_AT_ONCE], header=not start))
-    for sentence in all_worded(read.notices):
-        shared.remark(f"Note: {sentence}")
-    for step in flow[1:]:
-        shared.remark(f"{worded(step)} ({counted(step.count, 'row')}).")
-    print(f"Saved {out}: {counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}.")
 
 
 def train(
-    file: File,
+    file: options.File,
     out: Annotated[Path, Option(help="The model file to write.")],
     outcome: Annotated[str | None, Option(help="The column that says what happened.")] = None,
     event: Annotated[
@@ -176,12 +72,12 @@ def train(
     visit_time: Annotated[
         str | None, Option(help="The column that says when each row's visit was.")
     ] = None,
-    answer: shared.Answers = None,
+    answer: options.Answers = None,
     seed: Annotated[int | None, Option(help="Default: 0.")] = None,
     settings: Annotated[
         Path | None, Option(help="Saved settings. Other options override them.")
     ] = None,
-    table: shared.FurtherTables = None,
+    table: options.FurtherTables = None,
     bootstrap: Annotated[
         int,
         Option(
@@ -190,27 +86,27 @@ def train(
             show_default=False,
         ),
     ] = 0,
-    expected_auc: shared.ExpectedAuc = None,
-    expected_r2: shared.ExpectedR2 = None,
+    expected_auc: options.ExpectedAuc = None,
+    expected_r2: options.ExpectedR2 = None,
     jobs: Annotated[int | None, Option(help="Cores to use; -1 for all.")] = None,
     scheduler: Annotated[
         str | None, Option(help="A Dask scheduler's address. The patients are sent to it.")
     ] = None,
-    project: shared.ProjectName = None,
-    workspace: shared.Folder = None,
-    as_json: shared.AsJson = False,
-    prevalence: shared.Prevalence = None,
-    weight: shared.Weight = None,
+    project: options.ProjectName = None,
+    workspace: options.Folder = None,
+    as_json: options.AsJson = False,
+    prevalence: options.Prevalence = None,
+    weight: options.Weight = None,
     *,
     rival: Competing,
     further: FurtherModels,
     reading: ReadOptions,
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""
-    from riskcore.cli import asking, outputs, printing
-    from riskcore.cli.competing import with_competing
-    from riskcore.cli.models import with_models, with_published
-    from riskcore.cli.tables import paths_of, tables_of
+    from riskcore.cli import outputs, printing, questions
+    from riskcore.cli.further_tables import paths_of, tables_of
+    from riskcore.cli.model_options import with_models, with_published
+    from riskcore.cli.settings import settings_of, with_competing
     from riskcore.cli.workspaces import workspace_in
     from riskcore.editing.competing import check_unit
     from riskcore.formats.modelfile import study_to_bytes
@@ -233,7 +129,7 @@ def train(
     expected = Expected(expected_auc, expected_r2)
     read_from = (file, settings, further.published, *paths_of(table))
     outputs.check_output(out, *read_from, workspace=workspace, is_model=True)
-    chosen = with_published(_settings(settings, reading), further.published, bool(outcome))
+    chosen = with_published(settings_of(settings, reading), further.published, bool(outcome))
     if settings is None and not ((outcome and event) or chosen.question.outcome):
         raise InputError("Give --outcome and --event, or --settings.")
     chosen = with_models(chosen, further)
@@ -284,20 +180,20 @@ def train(
     if store and project:
         store.check_writable(project)
         chosen = with_model_in_use(found, chosen) if (found := store.named(project)) else chosen
-    source = asking.Source(upload.data, upload.tables, review)
+    source = questions.Source(upload.data, upload.tables, review)
     chosen = source.answered(chosen, answer)
     reviews = [source.review(chosen)]  # training takes it out, so that its memory is freed
     del source
-    with asking.listing_questions(as_json, own_options=True):
+    with questions.listing_questions(as_json, own_options=True):
         reviews[0].cohort()
-    doubts = [asking.as_json(each) for each in reviews[0].doubts if each.taken]
-    asking.tell(reviews[0].doubts)
-    with spread_over(jobs, scheduler), printing.progress_bar() as progress:
+    doubts = [questions.as_json(each) for each in reviews[0].doubts if each.taken]
+    questions.tell(reviews[0].doubts)
+    with spread_over(jobs, scheduler), progress_bar() as progress:
         study, held_out = training.train(
             upload,
             chosen,
             progress,
-            lambda notice: shared.remark(worded(notice)),
+            lambda notice: remark(worded(notice)),
             bootstrap,
             expected,
             reviews.pop,

@@ -1,11 +1,12 @@
-"""The command that makes a model from a paper."""
+"""`riskcore define`"""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from riskcore.cli import options as shared
+from riskcore.cli import options
+from riskcore.cli.terminal import print_blocks, print_json
 
 
 def define(
@@ -13,12 +14,12 @@ def define(
         Path, Argument(metavar="MODEL.json", help="The model's name, kind, equation and question.")
     ],
     out: Annotated[Path, Option(help="The model file to write.")],
-    project: shared.ProjectName = None,
-    workspace: shared.Folder = None,
-    as_json: shared.AsJson = False,
+    project: options.ProjectName = None,
+    workspace: options.Folder = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Make a model file from a published equation or score, with no training data."""
-    from riskcore.cli import outputs, printing
+    from riskcore.cli import outputs
     from riskcore.cli.workspaces import workspace_in
     from riskcore.formats.definition import definition_from_json
     from riskcore.formats.modelfile import study_to_bytes
@@ -37,9 +38,9 @@ def define(
     if as_json:
         inputs = list(given.columns)
         checked = given.example is not None
-        printing.print_json(
+        print_json(
             {"name": given.name, "kind": given.kind, "inputs": inputs, "example_checked": checked}
         )
     else:
-        printing.print_blocks(*explanation.blocks(study), gate.conclusion(study))
+        print_blocks(*explanation.blocks(study), gate.conclusion(study))
         print(f"Saved {out}")

@@ -1,12 +1,22 @@
-"""The options of `train` that say what the outcome's other values mean, and what can prevent the event."""
+"""The settings that a command is given, in a file and as options."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from riskcore.cli.options import Competing
 from riskcore.editing import competing as edits
 from riskcore.errors import InputError
+from riskcore.formats.settings import settings_from_json
+from riskcore.sources.files import load
+from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload
+
+
+def settings_of(path: Path | None, reading: ReadOptions) -> Settings:
+    """Reads saved settings, if any, and puts the typed reading options over theirs."""
+    chosen = settings_from_json(load(path)) if path else Settings()
+    return replace(chosen, reading=chosen.reading.overridden_by(reading))
 
 
 def with_competing(settings: Settings, given: Competing, upload: Upload) -> Settings:

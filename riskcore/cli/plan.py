@@ -1,0 +1,55 @@
+"""`riskcore plan`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from riskcore.cli import options
+from riskcore.cli.terminal import print_blocks, print_json
+
+
+def plan(
+    risk: Annotated[
+        float,
+        Option(help="The share who have the event, such as 0.12; with follow-up, by the horizon."),
+    ],
+    parameters: Annotated[
+        int | None,
+        Option(help="Of all candidate predictors. Leave it out to plan a validation alone."),
+    ] = None,
+    expected_auc: options.ExpectedAuc = None,
+    expected_r2: options.ExpectedR2 = None,
+    horizon: Annotated[float | None, Option(help="The time by which to predict.")] = None,
+    follow_up: Annotated[float | None, Option(help="Its mean, in the horizon's unit.")] = None,
+    patients: Annotated[
+        int | None, Option(help="How many you have, to see if that is enough.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Work out how many patients it takes to develop or to validate a model. It needs no data."""
+    from riskcore.report.content.size import planned
+    from riskcore.study.plan import Plan
+    from riskcore.validation.planning import Expected
+
+    found = Plan(
+        risk, parameters, Expected(expected_auc, expected_r2), horizon, follow_up, patients
+    )
+    if not as_json:
+        print_blocks(*planned(found))
+        return
+    criteria = {
+        "development": dict(
+            zip(("shrinkage", "optimism", "overall_risk"), found.to_develop, strict=False)
+        ),
+        "validation": found.to_validate,
+    }
+    sizes = {
+        name: {
+            "needed": (most := max(each.values())),
+            "enough": patients and patients >= most,
+            "criteria": each,
+        }
+        for name, each in criteria.items()
+        if each
+    }
+    print_json({"r2": found.r2, "auc": found.auc, **sizes})

@@ -1,0 +1,61 @@
+"""`riskcore prepare`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from riskcore.cli import options
+from riskcore.cli.terminal import remark
+from riskcore.errors import InputError
+from riskcore.sources.options import ReadOptions
+
+_ROWS_AT_ONCE = 20_000
+
+
+def prepare(
+    file: options.File,
+    settings: Annotated[Path, Option(help="Saved settings, with the preparation.")],
+    out: Annotated[
+        Path, Option(help="The table to write: .xlsx for a spreadsheet, or .csv for a program.")
+    ],
+    table: options.FurtherTables = None,
+    answer: options.Answers = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Write the table as training would take it: joined, worked out, and with only the rows kept."""
+    from riskcore.cli import outputs, questions
+    from riskcore.cli.further_tables import paths_of, tables_of
+    from riskcore.cli.settings import settings_of
+    from riskcore.cli.table_files import is_workbook
+    from riskcore.exports.result_tables import to_csv
+    from riskcore.exports.xlsx_table import write_workbook
+    from riskcore.messages.notices import all_worded, worded
+    from riskcore.sources.files import load
+    from riskcore.study.doubts.review import review_reading
+    from riskcore.study.training.prepared_table import prepared_frame
+    from riskcore.text import counted
+
+    outputs.check_output(out, file, settings, *paths_of(table))
+    workbook = is_workbook(out)
+    chosen = settings_of(settings, reading)
+    source = questions.Source(load(file), tables_of(table, chosen.preparation), review_reading)
+    chosen = source.answered(chosen, answer)
+    with questions.listing_questions():
+        source.review(chosen).raise_if_unread()
+    read = chosen.recipe.apply(source.table(chosen))
+    frame, flow = prepared_frame(read, workbook)
+    if frame.empty:
+        raise InputError(f"No row is left. {worded(flow[-1])} ({counted(flow[-1].count, 'row')}).")
+    with outputs.writing(out) as target:
+        if workbook:
+            write_workbook(frame, target)
+        else:
+            for start in range(0, len(frame), _ROWS_AT_ONCE):
+                target.write(to_csv(frame[start : start + _ROWS_AT_ONCE], header=not start))
+    for sentence in all_worded(read.notices):
+        remark(f"Note: {sentence}")
+    for step in flow[1:]:
+        remark(f"{worded(step)} ({counted(step.count, 'row')}).")
+    print(f"Saved {out}: {counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}.")
