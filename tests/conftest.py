@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -12,13 +13,27 @@ from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload, train
 from riskcore.workspace.workspace import Workspace
 from tests import designs
+from tests.monitoring.clinic import WORSE, Clinic
 from tests.scoring import ward
 from tests.simulate import as_loaded, trained
 
 
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
-    with threadpool_limits(1):
+    """Each core already has a worker. The variables reach the processes that tests start."""
+    with threadpool_limits(1), pytest.MonkeyPatch.context() as patch:
+        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+            patch.setenv(variable, "1")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_once(tmp_path_factory):
+    """Where writing bytecode is off, each process that a test starts would compile pandas anew."""
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+            patch.delenv("PYTHONDONTWRITEBYTECODE")
+            patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
         yield
 
 
@@ -78,6 +93,18 @@ def either(request):
 @pytest.fixture
 def workspace(tmp_path):
     return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def clinic(icu, workspace):
+    return Clinic(icu, workspace)
+
+
+@pytest.fixture
+def paused(clinic):
+    clinic.both(WORSE)
+    assert clinic.status.paused
+    return clinic
 
 
 @dataclass

@@ -23,6 +23,8 @@ from tests.monitoring.clinic import WORSE, Clinic
 from tests.scoring.test_thousands import trained_on
 from tests.simulate import HOSTILE, trained, written
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def opened(browser, tmp_path):

@@ -3,8 +3,12 @@
 import re
 from collections import Counter
 
+import pytest
+
 from tests import designs
 from tests.cli.test_designs import in_two_columns, observed
+
+pytestmark = pytest.mark.slow
 
 
 def opened(tab, frame, folder):

@@ -1,10 +1,13 @@
 """From raw tables to a risk, with the mouse and the keys alone."""
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from riskcore.cohort.extract import ward
 from tests.preparation.extracts import clinic_visits
+
+pytestmark = pytest.mark.slow
 
 
 def saved(folder, **tables):

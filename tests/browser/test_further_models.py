@@ -3,9 +3,12 @@
 import io
 
 import pypdf
+import pytest
 
 from tests.browser.driver import READING_PAGES
 from tests.published import papers
+
+pytestmark = pytest.mark.slow
 
 TABLE = "Term\tOR (95% CI)\nage\t1.0513 (1.04–1.06)\nln(urea)\t2.4596\nsmoke = F\t4.4817\nsmoke = N\t1 (ref)"
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
 from riskcore.formats.modelfile import study_to_bytes
@@ -9,6 +10,8 @@ from riskcore.gate.states import Pause
 from riskcore.monitoring.ledger import history
 from tests.scoring.unit import older, unit
 from tests.simulate import as_csv
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_form_decides_only_from_entries_asks_about_a_date_and_is_cleared(tab, workspace):

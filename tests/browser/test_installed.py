@@ -1,8 +1,11 @@
 import zipfile
 
+import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from tests.browser.driver import ROOT, Server
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_wheel_starts_and_trains_away_from_the_checkout(new_tab, tmp_path):

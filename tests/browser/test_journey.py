@@ -96,6 +96,7 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
     tab.sees("7 of 9 inputs were not entered")
 
 
+@pytest.mark.slow
 def test_moving_and_removing_a_condition(tab, icu, workspace):
     project = icu.project(workspace)
     (first, second, *_) = icu.study.model(MODULAR).modules
@@ -117,6 +118,7 @@ def test_moving_and_removing_a_condition(tab, icu, workspace):
     assert pick(1, "Remove") == [tuple(kept), second.conditions]
 
 
+@pytest.mark.slow
 def test_editing_modules_and_validating_with_follow_up(tab, server, heart, workspace, tmp_path):
     tab.open(f"modules?project={heart.project(workspace).id}")
     tab.type("Name of module 1", "Mine")
@@ -153,6 +155,7 @@ def test_editing_modules_and_validating_with_follow_up(tab, server, heart, works
     ]
 
 
+@pytest.mark.slow
 def test_a_pause_after_a_restart(tab, server, icu, workspace, tmp_path):
     address = f"monitor?project={icu.project(workspace).id}"
     frame = intensive_care(200, seed=3)
@@ -178,6 +181,7 @@ def test_a_pause_after_a_restart(tab, server, icu, workspace, tmp_path):
     tab.sees("the model is paused")
 
 
+@pytest.mark.slow
 def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspace, tmp_path):
     frame = intensive_care(60, seed=8).drop(columns="Died in hospital").astype({"Lactate": object})
     frame.loc[4, "Lactate"] = "clotted"
@@ -212,6 +216,7 @@ def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspac
     tab.sees("“180” lies far outside the training range")
 
 
+@pytest.mark.slow
 def test_new_data_names_the_labels_that_only_the_workbook_keeps(tab, icu, workspace, tmp_path):
     frame = intensive_care(40, seed=8).drop(columns=["Died in hospital", "Admitted"])
     codes, levels = frame["Admission"].factorize()
@@ -228,6 +233,7 @@ def test_new_data_names_the_labels_that_only_the_workbook_keeps(tab, icu, worksp
     assert found["risk_tops"].to_numpy() == pytest.approx(icu.study.predict(frame)["risk_tops"])
 
 
+@pytest.mark.slow
 def test_a_workspace_of_format_1_opens_on_every_page(tab, server):
     stored = Path(__file__).parents[1] / "stored" / "format-1-full-workspace.zip"
     zipfile.ZipFile(stored).extractall(server.workspace)
@@ -240,6 +246,7 @@ def test_a_workspace_of_format_1_opens_on_every_page(tab, server):
     tab.sees("Paused. Recent errors are above the target")
 
 
+@pytest.mark.slow
 def test_a_reversed_outcome_is_matched_in_one_tab_and_forgotten_in_another(
     tab, new_tab, server, icu, workspace, tmp_path
 ):

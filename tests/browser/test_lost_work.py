@@ -17,6 +17,8 @@ from riskcore.study.training.train import Upload
 from riskcore.workspace.runs import Runs
 from tests.simulate import as_csv
 
+pytestmark = pytest.mark.slow
+
 ASKED = Question("Died in hospital", ("Yes",), exclude=("Albumin",), threshold=0.2)
 
 

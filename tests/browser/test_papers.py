@@ -3,10 +3,13 @@
 import io
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from riskcore.formats.modelfile import study_from_bytes
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_study_is_planned_with_no_data(tab):

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from riskcore import Condition
@@ -12,6 +13,8 @@ from riskcore.monitoring.ledger import history
 from riskcore.preparation.steps import Preparation
 from tests.monitoring.clinic import DIED, NEW, WORSE, Clinic, named
 from tests.simulate import as_csv, trained
+
+pytestmark = pytest.mark.slow
 
 
 def drifted(icu):

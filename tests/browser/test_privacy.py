@@ -15,6 +15,8 @@ from tests.browser.driver import READING_PAGES, ROOT, Server, free_port
 from tests.browser.provider import Provider
 from tests.simulate import HOSTILE, hostile_cohort, trained
 
+pytestmark = pytest.mark.slow
+
 
 def test_users_text_stays_text_on_every_page(tab, workspace):
     frame, question = hostile_cohort()

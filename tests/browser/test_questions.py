@@ -7,6 +7,8 @@ from riskcore import load_study
 from tests.doubts import planted as faults
 from tests.doubts.planted import Case
 
+pytestmark = pytest.mark.slow
+
 
 def test_nothing_is_trained_until_each_question_has_its_answer(tab, tmp_path):
     case = Case.clean(0, False, 1200)

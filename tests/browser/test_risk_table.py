@@ -1,6 +1,7 @@
 """The risk chart, the module editor's preview, and the question about missing values."""
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from riskcore.cohort.examples import intensive_care
@@ -10,6 +11,8 @@ from riskcore.models.modular.kind import MODULAR
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload
 from tests.simulate import as_csv
+
+pytestmark = pytest.mark.slow
 
 
 def test_ticks_light_up_a_square_and_a_name_needs_no_training(tab, icu, workspace):

@@ -21,6 +21,8 @@ from tests.calculator.test_workbook import paste, results, shown, worked
 from tests.monitoring.clinic import Clinic
 from tests.scoring.unit import OLDER, kept, plain, unit
 
+pytestmark = pytest.mark.slow
+
 
 def awkward(count):
     """Some are too young, some have gaps or an impossible value, and one has nothing."""

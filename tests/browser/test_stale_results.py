@@ -4,6 +4,7 @@ import io
 from itertools import pairwise
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
@@ -19,6 +20,8 @@ from riskcore.workspace.runs import Runs
 from tests.browser.driver import READING_PAGES
 from tests.editing.desk import ASKED, Desk, ward
 from tests.simulate import as_csv
+
+pytestmark = pytest.mark.slow
 
 
 def risk(study, **values):

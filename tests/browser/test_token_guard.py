@@ -22,6 +22,8 @@ from tests.browser.driver import CHROMIUM, CHROMIUM_FLAGS, ROOT, free_port
 from tests.browser.provider import Provider
 from tests.simulate import as_csv
 
+pytestmark = pytest.mark.slow
+
 
 def eventually(found):
     for _ in range(1200):

@@ -72,6 +72,7 @@ def shown(sheet):
     return " ".join(str(cell) for row in sheet.iter_rows(values_only=True) for cell in row if cell)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_both_sheets_give_what_the_scorer_gives(made, folder, name):
     study = study_of(name)
@@ -92,6 +93,7 @@ def test_both_sheets_give_what_the_scorer_gives(made, folder, name):
     assert risks == pytest.approx(sorted(wanted), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_patients_sheet_gives_a_sentence_a_decision_and_checks(made, folder):
     study = study_of("published logistic")
     book = made(study)
@@ -104,6 +106,7 @@ def test_the_patients_sheet_gives_a_sentence_a_decision_and_checks(made, folder)
     assert "cannot know whether the model has been paused" in text
 
 
+@pytest.mark.slow
 def test_a_heading_that_is_lacking_or_repeated_stops_all_results(made, folder):
     study = study_of("published logistic")
     book = made(study)
@@ -113,6 +116,7 @@ def test_a_heading_that_is_lacking_or_repeated_stops_all_results(made, folder):
     assert not any(results(book, 1)[0].values())
 
 
+@pytest.mark.slow
 def test_units_follow_their_headings_and_a_row_of_units_stops_all_results(made, folder):
     study = study_of("clinic regression")
     book, patient = made(study), patients_for(study)[0]
@@ -131,6 +135,7 @@ def test_units_follow_their_headings_and_a_row_of_units_stops_all_results(made, 
     assert f"not measured: {empty} of {len(patient)} inputs" in shown(book["Patient"])
 
 
+@pytest.mark.slow
 def test_what_only_the_scorer_can_read_is_referred(made, folder):
     study = study_of("clinic regression")
     book, first = made(study, 6), patients_for(study)[0]
@@ -181,6 +186,7 @@ def test_formulas_hold_no_users_text_and_keep_within_excels_limits(made, name):
     assert {HOSTILE[3], "<r>x</r>"} <= {cell.value for cell in cells if cell.data_type == "s"}
 
 
+@pytest.mark.slow
 def test_as_it_is_handed_out_it_has_no_macro_and_no_stale_result(folder):
     content = calculator_file(study_of("published logistic"), ".xlsx")
     assert all(

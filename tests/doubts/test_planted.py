@@ -69,6 +69,7 @@ def test_each_fault_in_several_spellings(fault, seed):
 PAIRS = [pair for pair in combinations(FAULTS, 2) if can_go_together(*pair)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turn", range(SEEDS))
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: "-".join(each.__name__ for each in pair))
 def test_faults_in_pairs(pair, turn):
@@ -78,6 +79,7 @@ def test_faults_in_pairs(pair, turn):
     assert_right(case, found)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda each: each.__name__)
 def test_training_stops_at_a_question_and_is_then_right(fault):
     case = planted([fault], 50 + FAULTS.index(fault))
@@ -92,6 +94,7 @@ def test_training_stops_at_a_question_and_is_then_right(fault):
     assert max(abs(each.mean() - TRUE_RISK.mean()) for each in risks.values()) < 0.045
 
 
+@pytest.mark.slow
 def test_clean_cohorts_are_hardly_ever_asked_anything():
     """Some have an identifier, a few blanks of each kind, rounded values, or repeated admissions."""
     needless = []

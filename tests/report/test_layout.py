@@ -168,6 +168,7 @@ def missing(document, text):
     return sorted(word for word in words if squeezed(word) not in text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", RENDERERS)
 @pytest.mark.parametrize("name", ["icu", "heart", "relapse"])
 def test_a_report_prints_whole_and_legibly(name, suffix, request, office):
@@ -177,6 +178,7 @@ def test_a_report_prints_whole_and_legibly(name, suffix, request, office):
     assert squeezed(FOOTER) in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", RENDERERS)
 def test_awkward_content_prints_whole_and_legibly(suffix, office):
     text = printed(as_pdf(RENDERERS[suffix](AWKWARD), suffix, office))
@@ -259,6 +261,7 @@ OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll("
     .filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.textContent.slice(0, 60))"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["icu", "heart", "relapse", None])
 def test_html_fits_the_window_and_the_page(name, request, browser):  # noqa: F811
     document = report(request.getfixturevalue(name).study) if name else AWKWARD
