@@ -18,7 +18,7 @@ from riskcore.ui.widgets.doubts import Doubts
 project, info = navigation.need_data("This page lets you build the risk table's modules yourself.")
 settings = info.settings
 now = banner.of_settings(project, info)
-now = now if now and now.study.is_trained else None
+now = now if now and now.study.training else None
 try:
     cohort = project.cohort(str(info.data), settings)
 except InputError as error:

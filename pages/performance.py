@@ -18,10 +18,9 @@ from riskcore.ui.widgets import actions, draw, fields
 opened = navigation.need_study("This page says how well the models work, and which to use.")
 project = opened.project
 study = opened.study
-validation = study.validation
 warnings = cautions(study) if study.update else beside_the_verdict(study)
 
-if not study.is_trained:
+if not study.training:
     draw.show(Text(updates.verdict(study), "lead"), Items(warnings, "warning"))
     draw.show(*updates.local_evidence(study))
     for saved in study.external:
@@ -31,6 +30,7 @@ if not study.is_trained:
     navigation.next_step("Validate it on local patients", "new_data")
     navigation.stop()
 
+validation = study.validation
 draw.say(updates.verdict(study) if study.update else paragraph(verdict_of(study)), "lead")
 draw.show(Items(warnings[:3], "warning"))
 if meaning := design.what_risks_mean(study):

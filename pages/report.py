@@ -13,10 +13,10 @@ from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
 from riskcore.monitoring.model_file_pauses import as_it_stands
 from riskcore.report.content import size
-from riskcore.report.content.methods import methods_paragraph
 from riskcore.report.content.version import marks
 from riskcore.report.disclosure import for_printing
 from riskcore.report.files import figures_file, report_file, unprintable_text
+from riskcore.report.paper.prose import methods_paragraph
 from riskcore.study.anonymity import without_identifiers
 from riskcore.study.manuscript import TOPICS
 from riskcore.ui import navigation
@@ -45,7 +45,7 @@ with st.container(horizontal=True):
 actions.answer("report")
 if warning := unprintable_text(study):
     draw.say(warning, "warning")
-if study.is_trained and not study.instability and opened.version.held_out:
+if study.training and not study.instability and opened.version.held_out:
     with st.container(horizontal=True, vertical_alignment="center"):
         draw.say(
             "A reviewer will ask how stable the risks are. That is not yet measured.",
@@ -63,7 +63,7 @@ draw.say(
 if fold := draw.opened_fold("Write the title, setting, eligibility, ethics and the rest"):
     with fold:
         manuscript.text_fields()
-if study.is_trained and (fold := draw.opened_fold("Sample size")):
+if study.training and (fold := draw.opened_fold("Sample size")):
     with fold:
         draw.say(size.of_development(study))
         manuscript.expected_fields(study.description, study.question)

@@ -28,12 +28,12 @@ from riskcore.ui.widgets.doubts import Doubts
 project, info = navigation.need_data("This page fits the models.")
 settings = info.settings
 now = banner.of_settings(project, info)
-fresh = now is not None and now.study.is_trained and not now.changes
+fresh = bool(now and now.study.training and not now.changes)
 editor = state.editor()
 
 
 def version_in_use() -> None:
-    if now is None or not now.study.is_trained:
+    if now is None or not now.study.training:
         return
     draw.heading("The version in use is out of date" if now.changes else "Result")
     draw.say(sections.identity(now), "small")

@@ -10,16 +10,24 @@ from pydantic_core import core_schema
 
 @dataclass(frozen=True)
 class _AsLists:
-    dtype: type[np.generic]
+    item: type
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> core_schema.CoreSchema:
-        to_lists = core_schema.plain_serializer_function_ser_schema(np.ndarray.tolist)
-        return core_schema.no_info_plain_validator_function(self._load, serialization=to_lists)
+        line = core_schema.list_schema(handler.generate_schema(self.item))
+        lists = core_schema.union_schema(
+            [line, core_schema.list_schema(line)], mode="left_to_right"
+        )
+        to_lists = core_schema.plain_serializer_function_ser_schema(
+            np.ndarray.tolist, return_schema=lists
+        )
+        return core_schema.no_info_after_validator_function(
+            self._load, lists, serialization=to_lists
+        )
 
     def _load(self, lists: Any) -> NDArray[Any]:
-        return np.array(lists, dtype=self.dtype)
+        return np.array(lists, dtype=self.item)
 
 
-Floats = Annotated[NDArray[np.float64], _AsLists(np.float64)]
-Ints = Annotated[NDArray[np.int64], _AsLists(np.int64)]
-Bools = Annotated[NDArray[np.bool_], _AsLists(np.bool_)]
+Floats = Annotated[NDArray[np.float64], _AsLists(float)]
+Ints = Annotated[NDArray[np.int64], _AsLists(int)]
+Bools = Annotated[NDArray[np.bool_], _AsLists(bool)]

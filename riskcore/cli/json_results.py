@@ -70,7 +70,7 @@ def existing_json(comparisons: Sequence[ScoreComparison]) -> dict[str, Any]:
 
 def further_json(study: Study) -> dict[str, Any]:
     content: dict[str, Any] = {"predictors": study.scorer.predictors, "warnings": []}
-    if found := study.validation.selection:
+    if found := study.selection:
         content["selection"] = {
             "chosen": found.chosen,
             "shares": found.shares,

@@ -1,14 +1,12 @@
 """The JSON file that defines a published model. People write it by hand, so it takes several spellings."""
 
 import json
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
-from riskcore.formats.v3 import published as stored
-from riskcore.formats.v3.settings import Question as StoredQuestion
 from riskcore.models.published.definition import Definition, Described, Example
 from riskcore.models.published.example import check_example
 from riskcore.models.published.pasting import number, totals
@@ -39,7 +37,7 @@ class _File(_Written):
     name: str
     kind: Literal["logistic", "cox", "points"]
     equation: str
-    question: StoredQuestion = {}
+    question: Question = Question()
     baseline_survival: dict[str, Share] | list[Share] | Share = []
     risks: dict[str, list[Share] | Share] = {}
     inputs: dict[str, _Input] = {}
@@ -87,11 +85,7 @@ def _read(text: bytes) -> _File:
 def definition_from_json(text: bytes) -> tuple[Definition, Question]:
     """Refuses a definition whose worked example does not agree."""
     file = _read(text)
-    asked: dict[str, Any] = {
-        name: tuple(part) if isinstance(part, list) else part
-        for name, part in file.question.items()
-    }
-    question = Question(**asked)
+    question = file.question
     horizons, baseline = question.horizons, file.baseline_survival
     if isinstance(baseline, dict):
         by_horizon = {number(horizon): share for horizon, share in baseline.items()}
@@ -119,7 +113,7 @@ def definition_from_json(text: bytes) -> tuple[Definition, Question]:
 
 def definition_to_json(definition: Definition, question: Question) -> str:
     """Writes what `definition_from_json` reads, without the parts that are empty."""
-    record: stored.Definition = TypeAdapter(Definition).dump_python(definition)
+    record = TypeAdapter(Definition).dump_python(definition)
     asked = TypeAdapter(Question).dump_python(question, exclude_defaults=True)
     if definition.horizons:
         asked |= {"horizons": definition.horizons, "time_unit": definition.time_unit}

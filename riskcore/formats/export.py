@@ -7,22 +7,17 @@ import zipfile
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from riskcore.errors import InputError, refusing
-from riskcore.formats.modelfile import (
-    held_out_from_bytes,
-    patients_from_bytes,
-    read_entry,
-    study_from_bytes,
-)
+from riskcore.formats.archive import read_entry
+from riskcore.formats.modelfile import study_from_bytes
+from riskcore.formats.patients import held_out_from_bytes, patients_from_bytes
+from riskcore.formats.records import from_record, to_json
 from riskcore.formats.settings import upgraded_settings
 from riskcore.formats.v2 import upgrade_workspace
 from riskcore.formats.v3.export import Export
 from riskcore.formats.versions import EXPORT_FORMAT, upgrades_from
 from riskcore.sources.limits import MOST_BYTES
 
-_STORED = TypeAdapter(Export)
 _DAMAGED = "This is not a whole riskcore project file. Export the project again."
 
 
@@ -40,10 +35,7 @@ def export_to_bytes(listing: Mapping[str, Any], read: Callable[[str], bytes]) ->
     with zipfile.ZipFile(
         buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
     ) as archive:
-        archive.writestr(
-            "project.json",
-            _STORED.dump_json(_STORED.validate_python({"format": EXPORT_FORMAT, **listing})),
-        )
+        archive.writestr("project.json", to_json(Export, {"format": EXPORT_FORMAT, **listing}))
         for digest in _digests(listing):
             archive.writestr(f"files/{digest}", read(digest))
     return buffer.getvalue()
@@ -66,7 +58,7 @@ def export_from_bytes(data: bytes) -> tuple[Export, list[bytes]]:
         for step in steps:
             listing = step(listing, files)
         settings = upgraded_settings(listing["settings"], "This project")
-        checked = _STORED.validate_python(listing | {"format": EXPORT_FORMAT, "settings": settings})
+        checked = from_record(Export, listing | {"format": EXPORT_FORMAT, "settings": settings})
         for version in checked["versions"]:
             study_from_bytes(files[version["model"]])
             if version["held_out"]:

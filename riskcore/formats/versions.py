@@ -15,13 +15,10 @@ Upgrade = TypeVar("Upgrade")
 
 
 def upgrades_from(
-    found: object, current: int, steps: Mapping[int, Upgrade], what: str
+    found: int, current: int, steps: Mapping[int, Upgrade], what: str
 ) -> list[Upgrade]:
     """Lists the steps from the format `found` to the `current` one. One that changes nothing has none."""
-    if not isinstance(found, int) or found < 1:
-        raise InputError(f"{what} has no valid format number.")
-    if found > current:
-        raise from_a_newer_version(what)
+    check_format(found, current, what)
     return [steps[number] for number in range(found, current) if number in steps]
 
 
@@ -29,3 +26,11 @@ def from_a_newer_version(what: str) -> InputError:
     return InputError(
         f"{what} was saved by a newer version of riskcore. Upgrade riskcore to open it."
     )
+
+
+def check_format(found: object, current: int, what: str) -> None:
+    """Refuses a format number that is none, or that this release does not know."""
+    if not isinstance(found, int) or found < 1:
+        raise InputError(f"{what} has no valid format number.")
+    if found > current:
+        raise from_a_newer_version(what)

@@ -50,6 +50,10 @@ class Pause:
     trust: float
     target: float
 
+    def __post_init__(self) -> None:
+        if not 0 < self.trust <= 1:
+            raise ValueError("the trust is no probability")
+
 
 def transition(was_paused: bool, would_pause: bool, cause: Cause) -> Kind | None:
     """What happens when the outcomes, judged afresh after `cause`, would or would not pause a model.

@@ -1,11 +1,12 @@
 """The input schema: all that is stored about how a model's columns are written and what they hold."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pydantic import Field
 
 from riskcore.arrays import Floats
 from riskcore.inputs.levels import same_word
@@ -143,7 +144,8 @@ class FileMapping:
     # For a column of the file, by `name_key`: its value, and the model's. "" is missing. What is true
     # of "survived" must not be applied to a later file's "died".
     levels: dict[str, dict[str, str]] = field(default_factory=dict)
-    time_unit: str = ""  # of the file's follow-up; SAME_UNIT vouches that it is the model's
+    # Of the file's follow-up; SAME_UNIT vouches that it is the model's. It is not kept for the next file.
+    time_unit: Annotated[str, Field(exclude=True)] = ""
 
     def levels_of(self, column: Column) -> dict[str, str]:
         return self.levels.get(name_key(column.name), {})

@@ -1,10 +1,13 @@
 """The models that a study trains. All other code learns of them here."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic_core import core_schema
 
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.points.kind import POINTS
-from riskcore.models.protocol import ModelKind
+from riskcore.models.protocol import Model, ModelKind
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.regression.kind import REGRESSION
 from riskcore.models.specified.kind import SPECIFIED
@@ -24,3 +27,23 @@ def title_of(key: str) -> str:
     bare = key.removesuffix(RECALIBRATED)
     title = "Existing score" if bare == "score" else MODELS[bare].title
     return title if bare == key else f"{title}, recalibrated"
+
+
+@dataclass(frozen=True)
+class _ByKind:
+    """Has pydantic read and write each entry of a dictionary as the type that its model names."""
+
+    part: str  # of `ModelKind`
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> core_schema.CoreSchema:
+        types = {
+            key: handler.generate_schema(getattr(kind, self.part)) for key, kind in MODELS.items()
+        }
+        entries = {
+            key: core_schema.typed_dict_field(each, required=False) for key, each in types.items()
+        }
+        return core_schema.typed_dict_schema(entries)
+
+
+FittedModels = Annotated[dict[str, Model], _ByKind("fitted")]
+ModelOptions = Annotated[dict[str, Any], _ByKind("options")]

@@ -37,7 +37,7 @@ def _learnt_records(ledger: Ledger, scope: Scope) -> tuple[list[int], list[int]]
     name = f"learnt:{scope.version.number}"
     checked, trained, recalibrated = json.loads(ledger.recall(name) or "[0, [], []]")
     newest = ledger.size()[0]
-    if checked == newest or not (scope.study.is_trained or scope.study.recalibration):
+    if checked == newest or not (scope.study.training or scope.study.recalibration):
         return trained, recalibrated
     records = ledger.entries("records", rowid=range(checked + 1, newest + 1))
     records = records[records["model"].isin(scope.question_keys)]
@@ -70,7 +70,7 @@ def _of_training(scope: Scope, records: pd.DataFrame, values: pd.DataFrame) -> B
     whole = [
         at
         for at, file in values.groupby(records["at"])
-        if study.is_trained
+        if study.training
         and len(file) == described.patients
         and described.profile.describes(file, np.ones(len(file)))
     ]

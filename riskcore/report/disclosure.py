@@ -19,7 +19,7 @@ from riskcore.study.anonymity import without_identifiers
 from riskcore.study.evidence.description import Description
 from riskcore.study.evidence.gates import Gate, Referred
 from riskcore.study.evidence.summaries import Summaries
-from riskcore.study.study import External, Study, Update
+from riskcore.study.study import External, Study, Training, Update
 from riskcore.validation.characteristics import Characteristic
 from riskcore.validation.curves import Band, Decisions
 from riskcore.validation.estimates import Estimate
@@ -34,7 +34,7 @@ COUNTS = ("patients", "events", "complete_cases")  # fields and notices' values,
 COUNTS_IF_ANY = ("count", "lacking", "rows")  # of these, zero means that there is nothing to say
 _SHARES = ("share", "before", "after")  # in notices
 _TOO_FEW = "too few patients had the event, or were followed without it"
-_EVIDENCE = ("description", "validation", "summaries", "recalibrated_on", "update", "external")
+_EVIDENCE = ("description", "training", "recalibrated_on", "update", "external")
 
 
 def for_printing(study: Study) -> Study:
@@ -45,16 +45,17 @@ def for_printing(study: Study) -> Study:
     if not (rounding := Rounding(study.manuscript.hide_below)):
         return study
     hider = _Hider(rounding)
-    planned_on = study.present_performance or next(iter(study.validation.performances), None)
+    planned_on = study.present_performance or (study.training and study.performance)
     gates = {
         key: hider.gate(gate, planned_on) if planned_on else gate
         for key, gate in study.gates.items()
     }
-    if study.is_trained:  # what cannot be worked out again once counts are rounded
+    if study.training:  # what cannot be worked out again once counts are rounded
         described = replace(study.description, deciding_size=sample_size(study))
-        sites = study.validation.sites and with_pooled(study.validation.sites)
-        validation = replace(study.validation, sites=sites)
-        study = replace(study, description=described, validation=validation)
+        validation = replace(study.validation, sites=study.sites and with_pooled(study.sites))
+        study = replace(
+            study, description=described, training=Training(validation, study.summaries)
+        )
     evidence = {name: hider.rounded(getattr(study, name)) for name in _EVIDENCE}
     models = {each.key: each.rounded(rounding) for each in explain_all(study)}
     return replace(study, **evidence, models=models, gates=gates, rounding=rounding)
@@ -294,6 +295,7 @@ class _Hider:
     def gate(self, gate: Gate, exact: Performance) -> Gate:
         """Keeps the band of close calls and the target, and of the replay its end alone."""
         rounding, plan, replay = self.rounding, gate.plan, gate.replay
+        assert replay is not None
         decimals = self._decimals(exact)
         names = ("error", "flag_nobody_error", "flag_everybody_error")
         errors: dict[str, Any] = {n: round(getattr(plan, n), decimals) for n in names}

@@ -8,6 +8,7 @@ from riskcore.report import disclosure
 from riskcore.report.blocks import Block, Document, Items, Section, Text
 from riskcore.report.content import methods, patient, preparation
 from riskcore.report.content.cautions import SIMULATED
+from riskcore.report.content.origin import origin_of
 from riskcore.report.disclosure import for_printing
 from riskcore.report.explanation import explain_all
 from riskcore.report.paper import outline as paper
@@ -23,7 +24,7 @@ def title_of(study: Study, horizon: int = 0) -> str:
 def subtitle_of(study: Study) -> str:
     """Says where the model came from."""
     source = study.provenance
-    how = "trained" if study.is_trained else "a published model that was entered"
+    how = origin_of(study).made_in_full
     return f"From {source.file_name}, {how} on {source.trained}. Model fingerprint {study.key}."
 
 

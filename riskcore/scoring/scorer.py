@@ -1,7 +1,7 @@
 """The one way from a new patient to a risk. A risk depends on that patient and the model alone."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,7 +24,8 @@ from riskcore.inputs.marks import (
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, InputSchema
 from riskcore.inputs.table import Table, apply_schema
 from riskcore.inputs.values import require_columns
-from riskcore.models.protocol import Model, Risks
+from riskcore.models.protocol import Risks
+from riskcore.models.registry import FittedModels
 from riskcore.notices import Notice, of_counts
 from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
@@ -66,8 +67,8 @@ class Scorer:
     recipe: Recipe
     predictors: list[str]
     horizons: tuple[Horizon, ...]
-    models: Mapping[str, Model]
-    recalibration: Mapping[str, tuple[Recalibration, ...]]  # for each model, one a horizon
+    models: FittedModels
+    recalibration: dict[str, tuple[Recalibration, ...]]  # for each model, one a horizon
     deciding: str
     plan: GatePlan
     limits: tuple[Condition, ...] = ()  # the keep conditions that say whom it is for

@@ -1,19 +1,12 @@
 """A project as one file, to move it to another workspace. That file holds the patients."""
 
-import json
 from dataclasses import asdict, astuple
 
 from riskcore.formats.export import export_from_bytes, export_to_bytes
-from riskcore.formats.settings import (
-    manuscript_from_json,
-    manuscript_to_json,
-    mapping_to_json,
-    settings_from_json,
-    settings_to_json,
-    settings_to_record,
-)
+from riskcore.formats.settings import mapping_to_json, settings_to_json
 from riskcore.formats.writing import fetch
 from riskcore.monitoring.ledger import COLUMNS, open_ledger
+from riskcore.study.manuscript import Manuscript
 from riskcore.workspace.project import Project
 from riskcore.workspace.versions import Version
 from riskcore.workspace.workspace import Workspace
@@ -33,9 +26,9 @@ def export_project(project: Project) -> bytes:
         entries = {table: ledger.rows(table) for table in COLUMNS}
     listing = {
         "name": info.name,
-        "settings": settings_to_record(info.settings),
-        "mapping": json.loads(mapping_to_json(info.mapping)),
-        "manuscript": json.loads(manuscript_to_json(project.manuscript())),
+        "settings": info.settings,
+        "mapping": info.mapping,
+        "manuscript": project.manuscript(),
         "data": info.data,
         "current": info.current,
         "uploads": exported_uploads(project),
@@ -46,14 +39,14 @@ def export_project(project: Project) -> bytes:
 
 def import_project(workspace: Workspace, data: bytes) -> Project:
     listing, files = export_from_bytes(data)
-    settings = settings_to_json(settings_from_json(json.dumps(listing["settings"])))
+    settings = settings_to_json(listing["settings"])
     with workspace.creating(listing["name"]) as project:
         with project.open(write=True) as database:
             for content in files:
                 project.store(content)
             values = (
                 settings,
-                json.dumps(listing["mapping"]),
+                mapping_to_json(listing["mapping"]),
                 listing["data"],
                 listing["current"],
                 project.id,
@@ -69,7 +62,7 @@ def import_project(workspace: Workspace, data: bytes) -> Project:
                 "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", versions
             )
             project.catalogue.record(database, project.id, "imported the project")
-        project.revise(lambda _: manuscript_from_json(json.dumps(listing.get("manuscript", {}))))
+        project.revise(lambda _: listing.get("manuscript", Manuscript()))
         with open_ledger(project, write=True) as ledger:
             ledger.append_rows("records", listing["records"])
             ledger.append_rows("outcomes", listing["outcomes"])

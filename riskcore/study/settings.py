@@ -1,8 +1,8 @@
 """Everything that a training run depends on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from riskcore.cohort.cohort import Cohort, build_cohort, check_trainable, recipe_for
 from riskcore.cohort.question import Question
@@ -14,7 +14,7 @@ from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.models.options import check_count
 from riskcore.models.protocol import ModelKind, NamesColumns, Options
-from riskcore.models.registry import MODELS
+from riskcore.models.registry import MODELS, ModelOptions
 from riskcore.preparation.formula import has_zero
 from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
@@ -40,14 +40,21 @@ class Statement:
     about: str = ""  # what else it was said of. It holds for as long as that is the same
 
 
+def check_models(keys: Iterable[str | None]) -> None:
+    """Refuses a key that is no model's."""
+    if unknown := [key for key in keys if key and key not in MODELS]:
+        raise InputError(f"There is no model “{unknown[0]}”. The models are {quoted(MODELS)}.")
+
+
 @dataclass(frozen=True)
 class Settings:
+    """Its fields are those of the settings file. Each needs a default, which older files then take."""
+
+    format: Literal[3] = field(default=3, kw_only=True, repr=False)
     reading: ReadOptions = field(default_factory=ReadOptions)
     preparation: Preparation = field(default_factory=Preparation)
     question: Question = field(default_factory=Question)
-    options: dict[str, Any] = field(
-        default_factory=dict
-    )  # of each model; those left out are filled in
+    options: ModelOptions = field(default_factory=dict)  # those left out are filled in
     module_names: tuple[Module, ...] = ()  # found modules that the user has named
     edited_after_results: bool = False  # then cross-validation flatters the risk table
     learn_missing: bool = True
@@ -62,8 +69,7 @@ class Settings:
     answers: tuple[Statement, ...] = ()
 
     def __post_init__(self) -> None:
-        if unknown := [key for key in (*self.options, self.chosen) if key and key not in MODELS]:
-            raise InputError(f"There is no model “{unknown[0]}”. The models are {quoted(MODELS)}.")
+        check_models([*self.options, self.chosen])
         defaults = {key: kind.options() for key, kind in MODELS.items()}
         object.__setattr__(self, "options", defaults | self.options)
         check_count("folds", self.folds, 2, 20)

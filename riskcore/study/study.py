@@ -17,11 +17,12 @@ from riskcore.inputs.phrases import Phrasing
 from riskcore.inputs.schema import InputSchema
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.possible import possible_rows
-from riskcore.models.protocol import Fitted, Model, ModelKind
-from riskcore.models.registry import MODELS
+from riskcore.models.protocol import Fitted, ModelKind
+from riskcore.models.registry import MODELS, FittedModels
 from riskcore.models.tops.kind import TOPS
 from riskcore.notices import Notice
 from riskcore.scoring.fingerprint import fingerprint
+from riskcore.scoring.predictor import Predictor
 from riskcore.scoring.scorer import Scorer
 from riskcore.stats.links import Recalibration, to_scale
 from riskcore.stats.rounding import Rounding
@@ -32,6 +33,7 @@ from riskcore.study.manuscript import Manuscript
 from riskcore.study.population import limits_of
 from riskcore.study.settings import Settings
 from riskcore.study.training.crossvalidation import Validation
+from riskcore.study.training.predictor_selection import Selection
 from riskcore.text import number_text
 from riskcore.validation.characteristics import Characteristic, FollowUp
 from riskcore.validation.existing import ScoreComparison
@@ -103,17 +105,24 @@ class Update:
 
 
 @dataclass(frozen=True)
+class Training:
+    """The evidence that only training gives."""
+
+    validation: Validation
+    summaries: Summaries
+
+
+@dataclass(frozen=True)
 class Study:
-    """A scorer, and the evidence about it."""
+    """A scorer, and any evidence about it: from training, from validations and from updates."""
 
     settings: Settings
     provenance: Provenance
     schema: InputSchema
     description: Description
-    models: dict[str, Model]
-    validation: Validation
-    summaries: Summaries
+    models: FittedModels
     gates: dict[str, Gate]
+    training: Training | None = None
     # For each model, one a horizon.
     recalibration: dict[str, tuple[Recalibration, ...]] = field(default_factory=dict)
     recalibrated_on: Notice | None = None
@@ -152,9 +161,31 @@ class Study:
         return self.settings.question.labelled(self.labels)
 
     @property
-    def is_trained(self) -> bool:
-        """False for a published model alone, which has no evidence but that of local patients."""
-        return bool(self.validation.performances)
+    def validation(self) -> Validation:
+        """Of a trained study. Any other has no such figures, and not zeros."""
+        assert self.training is not None
+        return self.training.validation
+
+    @property
+    def summaries(self) -> Summaries:
+        """Of a trained study."""
+        assert self.training is not None
+        return self.training.summaries
+
+    @property
+    def sites(self) -> Breakdown | None:
+        """The result at each site that training left out in turn, if it did."""
+        return self.validation.sites if self.training else None
+
+    @property
+    def selection(self) -> Selection | None:
+        """How training chose few predictors, if it did."""
+        return self.validation.selection if self.training else None
+
+    @property
+    def subgroups(self) -> tuple[Breakdown, ...]:
+        """Training's results by subgroup."""
+        return self.validation.subgroups if self.training else ()
 
     @property
     def learns_missing(self) -> bool:
@@ -163,12 +194,12 @@ class Study:
 
     @property
     def has_met_patients(self) -> bool:
-        return self.is_trained or self.update is not None
+        return bool(self.training or self.update)
 
     @property
     def awaits_approval(self) -> bool:
         """Whether it is a published model that local patients may yet approve as it stands."""
-        return not (self.is_trained or self.recalibration or self.gate.plan.approved)
+        return not (self.training or self.recalibration or self.gate.plan.approved)
 
     @cached_property
     def tree_profile(self) -> Profile:
@@ -187,13 +218,13 @@ class Study:
     @property
     def present_performance(self) -> Performance | None:
         """The held-out performance of the risks as they now are, if it is known."""
-        if self.recalibration or not self.is_trained:
+        if self.recalibration or not self.training:
             return self.update.after if self.update else None
         return self.performance
 
     def shifts(self, values: pd.DataFrame) -> tuple[Shift, ...]:
         """A published model alone knows only patients who had its inputs, so only such are compared."""
-        known = values if self.is_trained else values.dropna()
+        known = values if self.training else values.dropna()
         return self.description.profile.shifts(known) if len(known) else ()
 
     def resembles_the_sample(self, rate: float) -> bool:
@@ -226,6 +257,8 @@ class Study:
     @property
     def chosen(self) -> str:
         """The model whose risks are turned into decisions."""
+        if not self.training:
+            return self.settings.chosen or next(iter(self.models))
         verdict = self.validation.verdict
         ready = verdict.recommended if verdict.recommended in self.recalibration else None
         return self.settings.chosen or ready or verdict.deciding
@@ -262,6 +295,11 @@ class Study:
             self.gate.plan,
             limits_of(self.settings, self.description.left_out, self.schema.inputs),
         )
+
+    @property
+    def predictor(self) -> Predictor:
+        """What `predict` needs of it."""
+        return Predictor(self.scorer, self.key, self.provenance.data_digest, self.pause)
 
     def model(self, kind: ModelKind[Fitted, Any]) -> Fitted:
         return kind.among(self.models)

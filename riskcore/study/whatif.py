@@ -108,7 +108,7 @@ def assess_patient(
         for notice in scores.notices
         if notice.code in ("outside", "never_missing", "unsupported_state")
     ]
-    if study.validation.without_missingness and None in entered.values():
+    if study.training and study.validation.without_missingness and None in entered.values():
         others.append(Notice("risk_from_missingness"))
     inputs = form_inputs(study)
     reference = {**study.description.profile.reference(), **partly}

@@ -230,7 +230,7 @@ def need_model(purpose: str, kind: ModelKind[Any, Any]) -> VersionInUse:
 
 def require_model(purpose: str, now: VersionInUse, key: str) -> None:
     if key not in now.study.models:
-        how = "Ask for one on Train, under “Add a model”." if now.study.is_trained else ""
+        how = "Ask for one on Train, under “Add a model”." if now.study.training else ""
         page = "train" if now.info.data else "data"
         missing(
             f"{purpose} The version in use has none. {how or 'It takes training on a table of patients.'}",

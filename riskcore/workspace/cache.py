@@ -7,7 +7,8 @@ from pathlib import Path
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import Question
 from riskcore.editing.suggesting import Guess, guess_use
-from riskcore.formats.modelfile import held_out_from_bytes, patients_from_bytes, study_from_bytes
+from riskcore.formats.modelfile import study_from_bytes
+from riskcore.formats.patients import held_out_from_bytes, patients_from_bytes
 from riskcore.formats.settings import manuscript_from_json, settings_from_json, settings_to_json
 from riskcore.formats.writing import fetch
 from riskcore.inputs.guessing import guess_table

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from riskcore.errors import InputError, refusing
-from riskcore.formats.modelfile import held_out_from_bytes, patients_from_bytes, study_from_bytes
+from riskcore.formats.modelfile import study_from_bytes
+from riskcore.formats.patients import held_out_from_bytes, patients_from_bytes
 from riskcore.formats.settings import settings_to_json
 from riskcore.formats.writing import fetch, now
 from riskcore.study.settings import Settings
@@ -112,10 +113,10 @@ def _enter_from_files(project: Project, database: sqlite3.Connection) -> None:
     database.executemany("INSERT INTO uploads VALUES (?, ?, ?, ?)", rows)
     versions = project.versions_in(database)
     made = {study.key: (path, study) for path, study in studies.items()}  # each as last amended
-    trainings = {(s.provenance.data_digest, s.performance.patients) for s in own if s.is_trained}
+    trainings = {(s.provenance.data_digest, s.performance.patients) for s in own if s.training}
     for number, (path, study) in enumerate(made.values(), start=1):
         source = study.provenance.data_digest
-        size = study.description.patients * (source in uploads and study.is_trained)
+        size = study.description.patients if source in uploads and study.training else 0
         version = Version(
             number,
             study.key,

@@ -291,7 +291,7 @@ class Project:
             for v in self.versions()
             if v.number < version.number and v.held_out not in (None, version.held_out)
         ]
-        return self.study(earlier[-1]) if earlier and self.study(version).is_trained else None
+        return self.study(earlier[-1]) if earlier and self.study(version).training else None
 
     def add_version(
         self,

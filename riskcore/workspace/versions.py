@@ -7,7 +7,8 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from riskcore.errors import InputError
-from riskcore.formats.modelfile import held_out_to_bytes, patients_to_bytes, study_to_bytes
+from riskcore.formats.modelfile import study_to_bytes
+from riskcore.formats.patients import held_out_to_bytes, patients_to_bytes
 from riskcore.formats.settings import mapping_from_json, mapping_to_json, settings_from_json
 from riskcore.formats.writing import now, store
 from riskcore.inputs.translation import Translation
@@ -166,7 +167,7 @@ class Versions:
         for number, model in self.database.execute(query, (self.id,)).fetchall():
             with suppress(InputError):  # a damaged version has no names to change
                 study = cache.study(self._folder / model)
-                if not study.is_trained:
+                if not study.training:
                     continue
                 chosen = chosen_names(self.settings(), study.labels)
                 withdrawn = chosen_names(before, study.labels) if before else {}

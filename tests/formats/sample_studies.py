@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from riskcore.formats.v3.settings import Condition
+from riskcore.inputs.conditions import Condition
 from tests import designs
 from tests.preparation.extracts import VISITS_ASKED, clinic_visits
 from tests.published import papers

@@ -1,5 +1,6 @@
 """The user's own regression, beside statsmodels, R and simulated truths."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,11 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from pydantic import TypeAdapter
 from scipy import stats
 from scipy.special import expit, logit
 
 from riskcore import InputError
-from riskcore.formats.v3 import specified as stored
+from riskcore.formats.records import from_record, to_json
 from riskcore.messages.notices import all_worded
 from riskcore.models.formulas import work_out
 from riskcore.models.sample import Sample
@@ -26,6 +26,10 @@ from tests.models.test_designs import DESIGNS
 
 FOUR_DIGITS = {"rel": 1e-5}
 HORIZON = 8.0
+
+
+def through_json(part):
+    return from_record(type(part), json.loads(to_json(type(part), part)))
 
 
 def ward(patients=600, seed=0):
@@ -591,15 +595,8 @@ def test_awkward_cohorts_get_risks_and_can_be_stored(case, time):
     frame, terms = awkward()[case]
     model, inference = fitted(frame, terms, time=time)
     assert ((model.predict(frame) > 0) & (model.predict(frame) < 1)).all()
-    assert (through_json(model, stored.Specified).predict(frame) == model.predict(frame)).all()
-    assert through_json(inference, stored.Inference) == inference
-
-
-def through_json(value, record):
-    own, kept = TypeAdapter(type(value)), TypeAdapter(record)
-    return own.validate_python(
-        kept.validate_json(kept.dump_json(kept.validate_python(own.dump_python(value))))
-    )
+    assert (through_json(model).predict(frame) == model.predict(frame)).all()
+    assert through_json(inference) == inference
 
 
 def test_a_damaged_model_is_refused():

@@ -15,9 +15,9 @@ from riskcore.exports.result_tables import beside, to_csv
 from riskcore.models.modular.explanation.handouts import bedside_card, risk_table_numbers
 from riskcore.models.modular.kind import MODULAR
 from riskcore.report.content.cohort import first_rows
-from riskcore.report.content.methods import methods_paragraph
 from riskcore.report.documents import marked, patient_page
 from riskcore.report.files import figures_file, pdf_file, report_file, unprintable_text
+from riskcore.report.paper.prose import methods_paragraph
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
 from tests.simulate import HOSTILE, hostile_cohort, trained

@@ -107,7 +107,8 @@ def test_only_an_auc_that_missingness_raised_is_called_optimistic(icu):
     def warned(models):
         blind = replace(study.performance, models=models)
         validation = replace(study.validation, without_missingness=blind)
-        return [each for each in cautions(replace(study, validation=validation)) if "optim" in each]
+        training = replace(study.training, validation=validation)
+        return [each for each in cautions(replace(study, training=training)) if "optim" in each]
 
     assert warned(scored) == []
     (warning,) = warned(scored | {"tops": lower})

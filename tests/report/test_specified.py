@@ -92,7 +92,8 @@ def test_what_is_shown_gives_the_models_risks(kind, monkeypatch):
         kind != "yes/no",
         kind == "competing",
     )
-    inferred = replace(study, summaries=replace(study.summaries, inference=inference))
+    summaries = replace(study.summaries, inference=inference)
+    inferred = replace(study, training=replace(study.training, summaries=summaries))
     hidden = for_printing(written(inferred, hide_below=5))
     rounded = section.ratios_table(hidden, hidden.summaries.inference)
     assert "597" in table.note and "595" in rounded.note and "597" not in rounded.note

@@ -9,6 +9,7 @@ from riskcore.report import disclosure
 from riskcore.report.blocks import Block, Text, percent, sentence
 from riskcore.report.content import cohort, design, methods, preparation
 from riskcore.report.content.cautions import SIMULATED
+from riskcore.report.content.origin import origin_of
 from riskcore.report.explanation import explain
 from riskcore.report.paper import front
 from riskcore.study.study import Study
@@ -35,7 +36,7 @@ def about(program: Program, marks: Sequence[str]) -> About:
     study = disclosure.for_printing(
         replace(exact, manuscript=replace(exact.manuscript, hide_below=hide_below))
     )
-    how = "trained" if study.is_trained else "entered"
+    how = origin_of(study).made
     identity = (
         f"{sentence(study.deciding.in_a_sentence)}, {how} on {study.provenance.trained}. "
         f"Model fingerprint {study.key}. This calculator was made on {date.today().isoformat()}."

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from riskcore.cohort.cohort import select_patients
-from riskcore.formats.modelfile import held_out_to_bytes, read_array, study_from_bytes
+from riskcore.formats.modelfile import study_from_bytes
+from riskcore.formats.patients import held_out_to_bytes, read_array
 from riskcore.formats.v2 import upgrade
 from riskcore.formats.v2.workspace import ENTRIES, LEDGER, LEDGERS, MANUSCRIPTS, REVISIONS, checksum
 from riskcore.formats.writing import now, store

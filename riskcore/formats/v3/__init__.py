@@ -1,4 +1,4 @@
-"""Format 3 of the model file, the settings and an exported project.
+"""Format 3: its JSON Schemas, and the upgrade to it.
 
-A record may gain a field that can be left out. Any other change needs a new format.
+A record may gain a field that has a default. Any other change needs a new format.
 """

@@ -2,22 +2,15 @@
 
 from typing import Literal, NotRequired
 
-from riskcore.formats.v3.settings import FileMapping, Manuscript, Record, Settings
+from typing_extensions import TypedDict
 
-Kind = Literal["adopted", "paused", "held", "resumed"]
-Cause = Literal[
-    "outcomes",
-    "new_risks",
-    "override",
-    "choices",
-    "correction",
-    "lost_entries",
-    "model_file",
-    "unjudged",
-]
+from riskcore.gate.states import Cause, Kind
+from riskcore.inputs.schema import FileMapping
+from riskcore.study.manuscript import Manuscript
+from riskcore.study.settings import Settings
 
 
-class Version(Record):
+class Version(TypedDict):
     number: int
     key: str
     label: str
@@ -30,7 +23,7 @@ class Version(Record):
     question: str
 
 
-class Export(Record):
+class Export(TypedDict):
     format: Literal[3]
     name: str
     settings: Settings

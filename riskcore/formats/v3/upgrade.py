@@ -19,7 +19,10 @@ _DOUBTS = frozenset(
 
 
 def study(old: Json, _: object) -> Json:
-    """Marks the doubts that the models were trained in spite of, so that they stay warnings."""
+    """Marks the doubts that the models were trained in spite of, so that they stay warnings.
+
+    Format 2 gave a published model an empty validation and an empty replay, which are dropped.
+    """
     described = old["description"]
     for notice in (*described["reading"], *described["findings"], *old["validation"]["skipped"]):
         if notice["code"] in _DOUBTS:
@@ -28,4 +31,7 @@ def study(old: Json, _: object) -> Json:
     for each in () if old["validation"]["performances"] else old["external"]:
         if each["before_recalibration"] or not old["recalibration"]:
             each["separate"] = "found"
-    return old
+    training = {name: old.pop(name) for name in ("validation", "summaries")}
+    for gate in old["gates"].values():
+        gate["replay"] = gate["replay"] if gate["replay"]["steps"] else None
+    return old | {"training": training if training["validation"]["performances"] else None}

@@ -57,11 +57,11 @@ def cautions(study: Study, model: str = "", said: Iterable[Notice] = ()) -> list
             f"intercept {step.intercept:z.2f} and slope {step.slope:.2f}."
             + (
                 " The cross-validated results describe the models before that."
-                if study.is_trained
+                if study.training
                 else ""
             )
         )
-    if not study.is_trained:
+    if not study.training:
         known = [
             each for each in competing_events(study.question, ()) if study.question.preventable
         ]

@@ -28,8 +28,10 @@ def of_size(study: Study) -> list[Notice]:
 
 def verdict_of(study: Study) -> list[Notice]:
     """What cross-validation found, and then what the other tests and the sample's size add."""
+    if not study.training:
+        return []
     verdict = study.validation.verdict
-    if not study.is_trained or not (model := verdict.recommended or verdict.fallback):
+    if not (model := verdict.recommended or verdict.fallback):
         leaks = [name for name, why in study.description.left_out.items() if why == LEAK]
         held = [Notice("held_back", values={"names": quoted(leaks[:5])})] if leaks else []
         return [*verdict.notices, *held]

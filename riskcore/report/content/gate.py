@@ -8,6 +8,7 @@ from riskcore.messages.notices import worded
 from riskcore.notices import Notice
 from riskcore.report.blocks import WITHHELD, Block, Cell, Items, Listing, Text, percent, sentence
 from riskcore.report.charts import gate as charts
+from riskcore.report.content.origin import origin_of
 from riskcore.study.study import Study
 
 GUARANTEE = Items(
@@ -48,7 +49,7 @@ def conclusion(study: Study, stopped: str = "") -> Text:
     """`stopped` is why an approved model now gives no decisions, if so."""
     gate = study.gate
     model = study.deciding.in_a_sentence
-    if not gate.plan.approved:
+    if not (gate.plan.approved and gate.replay):
         return Text(approval_in_words(study), "lead")
     answered = round(100 * gate.replay.answered[-1])
     mostly = (
@@ -96,6 +97,8 @@ def approval_table(study: Study) -> Listing:
 
 def replayed(study: Study) -> list[Block]:
     gate = study.gate
+    if gate.replay is None:
+        return []
     plan = study.gate.plan
     low, high = plan.close_calls
     rows = [
@@ -115,7 +118,7 @@ def replayed(study: Study) -> list[Block]:
     ]
     present = study.present_performance
     patients = "the recalibration patients" if study.recalibration else "the held-out predictions"
-    patients = patients if study.is_trained else "the local patients"
+    patients = origin_of(study).patients or patients
     note = (
         f"Over {patients}, in {'date' if gate.by_date else 'random'} order, and not the patients in the ledger."
         + (

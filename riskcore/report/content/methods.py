@@ -1,10 +1,11 @@
-"""What a reviewer asks for: methods, limitations, the TRIPOD+AI items and provenance."""
+"""The sentences of a paper's methods, and the table of provenance."""
 
 from riskcore.messages.notices import worded
 from riskcore.models.protocol import NamesColumns
 from riskcore.models.registry import MODELS
-from riskcore.report.blocks import Items, Listing, Text
+from riskcore.report.blocks import Listing
 from riskcore.report.content import design, selection
+from riskcore.report.content.origin import origin_of
 from riskcore.report.content.preparation import in_methods
 from riskcore.study.study import Study
 from riskcore.text import counted, number_text
@@ -19,14 +20,6 @@ INTENDED_USE = (
 )
 
 
-def methods_paragraph(study: Study) -> Text:
-    return Text(" ".join([of_data(study), of_models(study), of_evidence(study)]))
-
-
-def of_data(study: Study) -> str:
-    return _data(study) if study.is_trained else _without_training(study)
-
-
 def of_models(study: Study) -> str:
     parts = [
         MODELS[key].describe(m, study.settings.options[key]) for key, m in study.models.items()
@@ -38,33 +31,8 @@ def of_models(study: Study) -> str:
     return " ".join(parts)
 
 
-def of_evidence(study: Study) -> str:
-    judged = _validation(study) if study.is_trained else _local(study)
-    return " ".join([judged, *([_gate(study)] if study.has_met_patients else [])])
-
-
-def _without_training(study: Study) -> str:
-    question = study.question
-    return (
-        f"We used riskcore {study.provenance.versions['riskcore']} to predict "
-        f"{question.describe(question.axis[0])}, with no training."
-    )
-
-
-def _local(study: Study) -> str:
-    cohorts = len({each.name for each in study.external if each.separate})
-    said = [f"It was validated on {counted(cohorts, 'cohort')}."] if cohorts else []
-    if study.recalibrated_on:
-        verb = "recalibrated" if study.recalibration else "checked"
-        said.append(f"It was {verb} on {worded(study.recalibrated_on)}.")
-    if not said:
-        return "It has not been validated on local patients."
-    if study.question.horizons:
-        said.append("Censoring was handled by inverse probability weights.")
-    return " ".join([*said, "The 95% intervals come from influence functions."])
-
-
-def _data(study: Study) -> str:
+def of_data(study: Study) -> str:
+    """What was predicted from what, and how the training file was prepared."""
     question = study.question
     settings = study.settings
     text = (
@@ -107,7 +75,8 @@ def is_grouped(study: Study) -> bool:
     )
 
 
-def _validation(study: Study) -> str:
+def of_validation(study: Study) -> str:
+    """How trained models were validated."""
     validation = study.validation
     text = f"Performance was estimated by stratified {validation.folds}-fold cross-validation"
     text += f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
@@ -142,7 +111,8 @@ def _validation(study: Study) -> str:
     )
 
 
-def _gate(study: Study) -> str:
+def of_gate(study: Study) -> str:
+    """How risks become decisions."""
     plan = study.gate.plan
     return (
         f"The output is a risk; patients are flagged at {100 * plan.threshold:g}% or more, and "
@@ -152,25 +122,8 @@ def _gate(study: Study) -> str:
     )
 
 
-def limitations(study: Study) -> Items:
-    causes = "The model describes associations. It does not show what a treatment would do."
-    if not study.is_trained:
-        return Items([causes, *design.limitations(study)])
-    items = [
-        causes,
-        "The intervals leave out the variation from refitting, and the risk table's leave out "
-        "that from choosing its modules.",
-        "The recommended model and the gate's cut were chosen on the same held-out predictions "
-        "that measure them, which flatters them slightly.",
-        "riskcore cannot know when a predictor was measured. One that is recorded after the "
-        "moment of prediction inflates every figure.",
-    ]
-    if all(not each.separate or each.performances[0].problem for each in study.external):
-        items.append("The models have not been validated on a separate cohort.")
-    return Items([*items, *design.limitations(study)])
-
-
-def provenance_table(study: Study) -> Listing:
+def provenance_table(study: Study, note: str) -> Listing:
+    """What the study was made from, when, and with what."""
     source = study.provenance
     rows = [
         ["File", source.file_name],
@@ -178,18 +131,9 @@ def provenance_table(study: Study) -> Listing:
             "SHA-256 of the file" + (", with its further tables" if study.schema.joined else ""),
             source.data_digest,
         ],
-        ["Trained on" if study.is_trained else "Entered on", source.trained],
+        [f"{origin_of(study).made.capitalize()} on", source.trained],
         ["Model fingerprint", study.key],
         ["Seed", str(study.settings.seed)],
         ["Software", ", ".join(f"{name} {number}" for name, number in source.versions.items())],
     ]
-    note = (
-        "The settings are a file of their own: “Settings” on the Report page, or riskcore report --out "
-        "settings.json. With it, riskcore train --settings repeats the training's numbers exactly."
-    )
-    if any(notice.code == "corrected" for notice in study.description.reading):
-        note += (
-            " Use the file from the project's Report page: a model file leaves out the corrections, which "
-            "quote patients' values."
-        )
-    return Listing("How this study was made", ["", "Value"], rows, note if study.is_trained else "")
+    return Listing("How this study was made", ["", "Value"], rows, note)

@@ -27,6 +27,7 @@ from riskcore.report.charts.models import (
     value_text,
 )
 from riskcore.report.content import instability
+from riskcore.report.content.origin import origin_of
 from riskcore.report.explanation import explain
 from riskcore.scoring.scorer import Scores
 from riskcore.study.form_inputs import form_inputs
@@ -63,7 +64,7 @@ def compared_with(study: Study) -> str:
         cohort = (
             "the population that it was recalibrated to" if present and present.weighted else cohort
         )
-    return cohort if study.is_trained else "the local patients"
+    return origin_of(study).patients or cohort
 
 
 def headline(study: Study, patient: Assessment) -> list[Block]:

@@ -14,6 +14,7 @@ from riskcore.report.charts.chart import Axis, Chart
 from riskcore.report.content import existing, size
 from riskcore.report.content.cohort import flow_table
 from riskcore.report.content.measures import HEADLINE, MEASURES, at_primary, measures_table, titles
+from riskcore.report.content.origin import origin_of
 from riskcore.study.study import External, Study
 from riskcore.study.training.crossvalidation import by_subgroup, repeats_of
 from riskcore.validation.estimates import Estimate
@@ -137,7 +138,7 @@ def subgroups(
     study: Study, patients: tuple[Cohort, Risks] | None, horizon: int, another: str | None
 ) -> list[Block]:
     """Gives one table a column. Those of the primary horizon that the report has are the report's."""
-    stored = {each.column: each for each in study.validation.subgroups}
+    stored = {each.column: each for each in study.subgroups}
     if patients is None:
         lack = "This version has no training patients, so it has subgroups at the primary horizon only."
         return [
@@ -176,7 +177,7 @@ def sites_chart(breakdown: Breakdown, measure: str, models: Iterable[str]) -> Ch
 
 
 def sites(study: Study) -> list[Block]:
-    if (breakdown := study.validation.sites) is None:
+    if (breakdown := study.sites) is None:
         return []
     blocks: list[Block] = [
         Text(f"Each site was scored by models that were built without it.{at_primary(study)}"),
@@ -249,7 +250,7 @@ def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listi
         "How these patients differ",
         [
             "Predictor",
-            "In training" if study.is_trained else "Earlier here",
+            origin_of(study).earlier,
             "Here",
             "Missing",
             "Shift",

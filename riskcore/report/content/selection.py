@@ -13,7 +13,7 @@ _STEADY = 0.5  # of the folds
 
 
 def conclusion(study: Study) -> list[Text]:
-    if (found := study.validation.selection) is None:
+    if (found := study.selection) is None:
         return []
     names = ", ".join(map(study.labels, found.chosen))
     text = f"{len(found.chosen)} of {counted(found.candidates, 'predictor')} were chosen: {names}."
@@ -75,14 +75,14 @@ def _frequencies(study: Study, found: Selection) -> Chart:
 
 
 def charts(study: Study) -> list[Block]:
-    found = study.validation.selection
+    found = study.selection
     if found is None or not found.sizes[-1].auc.estimable:
         return []
     return [_curve(found), _frequencies(study, found)]
 
 
 def tables(study: Study) -> list[Block]:
-    if (found := study.validation.selection) is None:
+    if (found := study.selection) is None:
         return []
     sizes: list[list[Cell]] = [
         [each.predictors, each.auc.text(), each.loss.text()] for each in found.sizes
@@ -101,7 +101,7 @@ def tables(study: Study) -> list[Block]:
 
 
 def in_methods(study: Study) -> str:
-    if (found := study.validation.selection) is None:
+    if (found := study.selection) is None:
         return ""
     forced = (
         f", after forcing in {', '.join(map(study.labels, found.forced))}" if found.forced else ""

@@ -141,7 +141,7 @@ def proposal(
         if update
         else [Text(verdict(new))]
     )
-    if new.update and not (new.is_trained or new.recalibration):
+    if new.update and not (new.training or new.recalibration):
         said = "These patients approve the published model as it stands."
         blocks = [Text(f"{said} {conclusion(new).text}", "note")] if plan.approved else []
         faults = judge_chosen(new.update.after, new.chosen).notices[1:]

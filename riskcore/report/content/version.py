@@ -8,6 +8,7 @@ from riskcore.messages.notices import worded
 from riskcore.monitoring.replay import Status
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.notices import Notice
+from riskcore.report.content.origin import origin_of
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.text import counted
@@ -47,8 +48,7 @@ def asked(info: ProjectInfo) -> str:
 
 
 def _summary(study: Study) -> str:
-    name = study.provenance.file_name
-    source = name if study.is_trained else f"the published model “{name}”"
+    source = origin_of(study).source.format(study.provenance.file_name)
     return f"{_predicting(study.question)}, from {source}"
 
 
@@ -58,7 +58,7 @@ def version_in_words(version: Version, study: Study) -> str:
 
 def identity(now: VersionInUse) -> str:
     study = now.study
-    size = f" ({counted(study.description.patients, 'patient')})" if study.is_trained else ""
+    size = f" ({counted(study.description.patients, 'patient')})" if study.training else ""
     answers = study.gate.plan.approved and not stopped(now)
     return (
         f"Version {now.version.number} ({now.version.label}) predicts {_summary(study)}{size}. "
@@ -86,7 +86,7 @@ def warnings(now: VersionInUse) -> list[Caution]:
         if {"the question", "the file"} & set(now.changes):
             text += f" The project is now s{asked(now.info)[1:]}"
         remedy = ("Update on Train", "train")
-        if not now.study.is_trained:
+        if not now.study.training:
             text = "The published model in the settings is no longer the one in use."
             remedy = ("See Published model", "published")
         found.append(Caution("out of date", text, *remedy))

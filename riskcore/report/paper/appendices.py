@@ -9,17 +9,15 @@ from riskcore.report.content import (
     characteristics,
     cohort,
     design,
-    doubts,
-    existing,
     gate,
-    instability,
     measures,
     methods,
     performance,
-    selection,
 )
+from riskcore.report.content.origin import origin_of
 from riskcore.report.explanation import explain_all
 from riskcore.report.paper import checklists, evidence, front, participants, recipe
+from riskcore.report.paper.accounts import account_of
 from riskcore.report.paper.numbering import Numbering
 from riskcore.study.study import Study
 
@@ -46,47 +44,14 @@ def _patients(study: Study, number: Numbering) -> list[Block]:
         *design.summary(study),
         cohort.flow_table(own.flow, study.labels),
         characteristics.by_outcome(own, study.label, study.rounding),
+        *account_of(study).reading(),
     ]
-    if study.is_trained:
-        tables += [
-            *doubts.doubts_table(own.findings, study.labels),
-            cohort.left_out_table(own.left_out),
-            *cohort.labels_table(study.labels),
-            Heading("Reading notes"),
-            cohort.reading_notes(own.reading),
-        ]
-    scope = evidence.scope(study, evidence.own_cohort(study), own.patients, study.question.axis[0])
+    scope = evidence.scope(study, origin_of(study).cohort, own.patients, study.question.axis[0])
     return blocks + number(scope, tables)
 
 
-def _in_training(study: Study, number: Numbering) -> list[Block]:
-    blocks: list[Block] = [Heading("Cross-validation"), Text(performance.how_validated(study))]
-    for index, result in enumerate(study.validation.performances):
-        note = f"{result.events:,} had the event."
-        table = measures.measures_table(result, "Cross-validated performance", note)
-        blocks += number(evidence.of_training(study, index), [table])
-    primary = study.performance
-    rest = [
-        *performance.curves(primary),
-        performance.differences_table(primary),
-        *performance.in_people(primary, study.chosen, primary.threshold),
-        *(performance.breakdown_table(study, each) for each in study.validation.subgroups),
-        *instability.table(study),
-        *performance.further_checks(study),
-        *existing.in_training(study),
-        *headed("Sites", performance.sites(study)),
-    ]
-    if study.validation.selection:
-        rest += [
-            Heading("The choice of predictors"),
-            *selection.charts(study),
-            *selection.tables(study),
-        ]
-    return blocks + number(evidence.of_training(study), rest)
-
-
 def _performance(study: Study, number: Numbering) -> list[Block]:
-    blocks = _in_training(study, number) if study.is_trained else []
+    blocks = account_of(study).results(number)
     for each in study.external:
         test = evidence.of_external(each)
         blocks += performance.external_verdict(study, each)
@@ -141,7 +106,10 @@ def _provenance(study: Study, number: Numbering) -> list[Block]:
         *disclosure.what_is_not_covered(study.rounding),
     ]
     return [
-        *number(_whole_study(study), [methods.provenance_table(study)]),
+        *number(
+            _whole_study(study),
+            [methods.provenance_table(study, account_of(study).how_to_repeat())],
+        ),
         *headed("Small counts", list(map(Text, rounding))),
     ]
 

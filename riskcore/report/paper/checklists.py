@@ -2,9 +2,10 @@
 
 from riskcore.messages.notices import worded
 from riskcore.report.blocks import Listing
-from riskcore.report.content import instability, methods, performance, size
+from riskcore.report.content import instability, performance, size
 from riskcore.report.explanation import explain
-from riskcore.report.paper import evidence, prose
+from riskcore.report.paper import evidence
+from riskcore.report.paper.accounts import account_of
 from riskcore.study.manuscript import TOPICS
 from riskcore.study.study import Study
 
@@ -63,9 +64,8 @@ def tripod(study: Study) -> Listing:
 
 
 def _gaps(study: Study) -> str:
-    said = [prose.missing_values(study)]
-    if study.is_trained:
-        said += filter(None, [explain(study).missing_values()])
+    account = account_of(study)
+    said = [account.missing_values(), *account.handling_of_gaps()]
     lost = [
         f"{worded(step)} ({step.count:,})."
         for step in study.description.flow
@@ -101,19 +101,7 @@ def _development(study: Study) -> dict[str, str]:
 
 
 def _leakage(study: Study) -> str:
-    said = []
-    if study.is_trained:
-        kept = (
-            "Each patient's rows stayed in one fold."
-            if methods.is_grouped(study)
-            else "Rows were taken to be separate patients."
-        )
-        leaks = [each for each in study.description.findings if each.code.startswith("leak_")]
-        used = sum(each.answer != "exclude" for each in leaks)
-        said += [
-            kept,
-            f"Columns that may give the outcome away: {len(leaks) - used} left out, {used} used.",
-        ]
+    said = account_of(study).leakage()
     said += [
         f"“{each.name}” holds patients whom the model had learnt from."
         for each in study.external
@@ -124,22 +112,12 @@ def _leakage(study: Study) -> str:
 
 def _evaluation(study: Study) -> dict[str, str]:
     tests = evidence.ranked(study)
-    names = [each.name for each in tests] + (
-        ["Sites left out in turn"] if study.validation.sites else []
-    )
+    names = [each.name for each in tests] + (["Sites left out in turn"] if study.sites else [])
     sizes = [
         f"{each.name}: {each.performance.patients:,} patients, {each.performance.events:,} events. "
         + size.of_validation(each.performance, study.chosen)
         for each in tests
     ]
-    repeated = (
-        "Encoding, any choice of predictors, penalties and the search for structure were repeated in every fold. "
-        "The choice between the models, and the gate's cut, were not."
-    ) + (
-        " The modules were edited after results had been seen."
-        if study.settings.edited_after_results
-        else ""
-    )
     none = "The model has not been evaluated."
     return {
         "4.1 More than apparent performance": f"No apparent performance is reported. Tests: {'; '.join(names)}."
@@ -149,9 +127,7 @@ def _evaluation(study: Study) -> dict[str, str]:
         "4.3 Missing and censored data": _gaps(study),
         "4.4 Evaluation without rebalancing": _balance(study),
         "4.5 Leakage between training and test": _leakage(study),
-        "4.6 Every step repeated in resampling": repeated
-        if study.is_trained
-        else "No model was developed.",
+        "4.6 Every step repeated in resampling": account_of(study).resampling(),
         "4.7 Measures of performance": "Discrimination, calibration and net benefit, with intervals; see Results."
         if tests
         else none,

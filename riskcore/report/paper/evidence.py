@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from riskcore.models.registry import MODELS
+from riskcore.report.content.origin import origin_of
 from riskcore.stats.outcome import Horizon
 from riskcore.study.study import External, Study
 from riskcore.validation.performance import Difference, Performance
@@ -14,6 +15,7 @@ class Evidence:
     where: str  # opens a sentence about it
     performance: Performance  # at the primary horizon
     external: External | None = None
+    is_later: bool = False  # whether it is of the later patients of the training file
 
     def scope(self, study: Study) -> str:
         return scope(study, self.name, self.performance.patients, self.performance.horizon)
@@ -28,15 +30,11 @@ def scope(study: Study, who: str, patients: int, horizon: Horizon) -> str:
     return f"{who}: {patients:,} {unit}. Outcome: {study.question.describe(horizon)}."
 
 
-def own_cohort(study: Study) -> str:
-    return "Development cohort" if study.is_trained else "Local cohort"
-
-
 def of_training(study: Study, horizon: int = 0) -> str:
     at = study.question.axis[horizon]
-    if not study.is_trained:
+    if not study.training:
         return f"As published, for the paper's patients. Outcome: {study.question.describe(at)}."
-    return scope(study, own_cohort(study), study.description.patients, at)
+    return scope(study, origin_of(study).cohort, study.description.patients, at)
 
 
 def of_update(study: Study) -> str:
@@ -85,7 +83,7 @@ def ahead_in_words(test: Evidence, found: Difference) -> str:
 
 
 def internal(study: Study) -> list[Evidence]:
-    if not study.is_trained:
+    if not study.training:
         if study.update is None or (separate(study) and not study.recalibration):
             return []
         how = ", recalibrated and held out" if study.recalibration else ""
@@ -94,7 +92,7 @@ def internal(study: Study) -> list[Evidence]:
     tested = "Later patients, with the model built on the earlier ones"
     return [
         *(
-            [Evidence(tested, f"In the l{tested[1:]}", later)]
+            [Evidence(tested, f"In the l{tested[1:]}", later, is_later=True)]
             if later and not later.problem
             else []
         ),

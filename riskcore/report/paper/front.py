@@ -3,42 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from riskcore.messages.notices import all_worded, paragraph, worded
-from riskcore.models.registry import MODELS
+from riskcore.messages.notices import all_worded, worded
 from riskcore.notices import Notice
 from riskcore.report import disclosure
 from riskcore.report.blocks import Block, Items, Text, headed, percent
 from riskcore.report.charts.performance import calibration_chart
-from riskcore.report.content import (
-    cohort,
-    design,
-    gate,
-    instability,
-    methods,
-    performance,
-    preparation,
-)
+from riskcore.report.content import gate, instability, methods, performance, preparation
 from riskcore.report.content.cautions import cautions
 from riskcore.report.content.conclusion import faults_elsewhere, verdict_of
 from riskcore.report.paper import evidence
+from riskcore.report.paper.accounts import account_of
 from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering, cite
 from riskcore.study.study import Study
-from riskcore.text import counted
 from riskcore.validation.subgroups import Breakdown, pool_sites
 from riskcore.validation.verdict import judge_chosen
 
 WARNINGS_IN_FRONT = 5
 _MOST_SITES_DRAWN = 10
-_UNVALIDATED = "There has been no external validation."
 _FAILURES = {
     "no_better_decisions": "It gives no better decisions than flagging everybody or nobody.",
     "no_better_than_chance": "It does not rank patients clearly better than chance.",
-}
-_PROVISOS = {
-    "exploratory": "is exploratory",
-    "off_later": "must be recalibrated first",
-    "worse_later": "does worse on later patients",
 }
 
 
@@ -57,14 +42,16 @@ def beside_the_verdict(study: Study) -> list[str]:
 
 
 def blocks(study: Study, number: Numbering) -> list[Block]:
+    account = account_of(study)
+    outcome = study.question.describe(study.question.axis[0])
     found = beside_the_verdict(study)
     more = len(found) - WARNINGS_IN_FRONT
     result, figure = _result(study, number)
     abstract = [Text(each) for each in study.manuscript.paragraphs("abstract")]
     small = [methods.INTENDED_USE, methods.NOT_A_DEVICE, *disclosure.in_brief(study.rounding)]
     return [
-        Text(_question(study)),
-        Text(f"{_recommendation(study)} {result}".strip(), "lead"),
+        Text(f"How well can the risk of {outcome} be predicted? {account.aim()}"),
+        Text(f"{account.recommendation()} {result}".strip(), "lead"),
         Items([*_of_the_choice(study), *_of_its_use(study)]),
         *preparation.when_it_applies(study),
         *figure,
@@ -84,48 +71,15 @@ def validation_in_brief(study: Study) -> list[str]:
     """The deciding model's most independent result, for where the report is not at hand."""
     if not (tests := evidence.ranked(study)):
         return []
-    said = [_later_first(study, _at_sites(study, "")) or _in_words(study, tests[0], "")]
-    if study.is_trained:
-        if (recommended := study.validation.verdict.recommended) is None:
-            said.append("Validation recommended no new model, nor this one.")
-        elif recommended != study.chosen:
-            other = MODELS[recommended].in_a_sentence
-            said.append(f"Validation recommended {other}, but the analyst chose this model.")
-        said += [_UNVALIDATED] if not evidence.is_validated(study) else []
-    return [*said, *_of_its_use(study)]
-
-
-def _question(study: Study) -> str:
-    question = study.question
-    asked = f"How well can the risk of {question.describe(question.axis[0])} be predicted?"
-    if not study.is_trained:
-        return f"{asked} This report checks the published model “{study.provenance.file_name}”."
-    return (
-        f"{asked} We compared {counted(len(study.models), 'model')}, with "
-        f"{counted(len(study.description.characteristics), 'candidate predictor')}. In the development cohort, "
-        f"{cohort.events_in_words(study.description, question)}. {design.what_risks_mean(study)}"
-    ).strip()
-
-
-def _recommendation(study: Study) -> str:
-    if not study.is_trained:
-        return "" if evidence.ranked(study) else gate.approval_in_words(study)
-    recommended = study.validation.verdict.recommended
-    model = study.deciding.in_a_sentence
-    if recommended == study.chosen:
-        but = " and ".join(filter(None, (_PROVISOS.get(each.code) for each in verdict_of(study))))
-        return f"The recommended model is {model}{f', which {but}' if but else ''}."
-    if recommended is None:
-        return f"No new model is recommended. This report describes {model}."
-    other = MODELS[recommended].in_a_sentence
-    return f"The recommended model is {other}, but the analyst chose {model}, which this report describes."
+    said = _later_first(study, _at_sites(study, "")) or _in_words(study, tests[0], "")
+    return [said, *account_of(study).provisos(), *_of_its_use(study)]
 
 
 def _result(study: Study, number: Numbering) -> tuple[str, list[Block]]:
     if not (tests := evidence.ranked(study)):
         return "", []
     first = tests[0]
-    if (sites := study.validation.sites) and _at_sites(study, ""):
+    if (sites := study.sites) and _at_sites(study, ""):
         return _across_sites(study, sites, number)
     # Format 1 kept no curves of the later patients.
     drawn = next((each for each in tests if each.performance.models[study.chosen].curves), None)
@@ -156,7 +110,7 @@ def _in_words(study: Study, test: Evidence, figure: str) -> str:
 
 def _faults(study: Study, test: Evidence) -> list[str]:
     """A failure on the later patients is left to the verdict or the warnings, which say what to do."""
-    if test.performance is study.validation.later_patients and any(
+    if test.is_later and any(
         each.code.endswith("_later") for each in faults_elsewhere(study, study.chosen)
     ):
         return []
@@ -176,14 +130,14 @@ def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[st
 def _later_first(study: Study, at_sites: str) -> str:
     """Pooling the sites mixes the years, so the later patients come before it."""
     first = evidence.ranked(study)[0]
-    if at_sites and first.performance is study.validation.later_patients:
+    if at_sites and first.is_later:
         return f"{_in_words(study, first, '')} {at_sites}"
     return at_sites
 
 
 def _at_sites(study: Study, figure: str) -> str:
     """The result at sites that were left out in turn, unless there is none or an external cohort leads."""
-    if not (sites := study.validation.sites) or evidence.ranked(study)[0].external:
+    if not (sites := study.sites) or evidence.ranked(study)[0].external:
         return ""
     auc, ratio = (pool_sites(sites, study.chosen, each) for each in ("auc", "oe_ratio"))
     if not auc.mean.estimable:
@@ -214,9 +168,7 @@ def _of_the_choice(study: Study) -> list[str]:
             if not scored.lacking
             else []
         )
-    if study.is_trained:
-        unvalidated = f" {_UNVALIDATED}" if not evidence.is_validated(study) else ""
-        said.append(f"The verdict: {paragraph(verdict_of(study))}{unvalidated}")
+    said += account_of(study).verdict()
     for test in tests[:1]:
         clear = (each for each in evidence.ahead(study, test) if each.auc.low > 0)
         said += (evidence.ahead_in_words(test, each) for each in clear)
@@ -232,7 +184,7 @@ def _of_its_use(study: Study) -> list[str]:
             f"is {performance.short(now.oe_ratio)} and the slope {performance.short(now.calibration_slope)}."
         )
     said.append(instability.in_words(study))
-    if study.gate.plan.approved:
+    if study.gate.plan.approved and study.gate.replay:
         said.append(
             f"The gate refers {percent(study.gate.replay.close_calls)} of patients as close calls."
         )

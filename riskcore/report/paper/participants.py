@@ -9,6 +9,7 @@ from riskcore.report.blocks import Block, Listing, Text, count_with_share, perce
 from riskcore.report.charts.flow import Flow, flow_diagram
 from riskcore.report.content import characteristics, cohort, design
 from riskcore.report.content.characteristics import Group
+from riskcore.report.content.origin import origin_of
 from riskcore.report.paper import evidence
 from riskcore.report.paper.numbering import Numbering, cite
 from riskcore.study.evidence.effects import by_influence
@@ -28,7 +29,7 @@ def described_externals(study: Study) -> list[External]:
 
 def _has_own(study: Study, others: Sequence[External]) -> bool:
     source = study.recalibrated_on and study.recalibrated_on.values.get("source")
-    return study.is_trained or (study.has_met_patients and all(e.name != source for e in others))
+    return bool(study.training or (study.update and all(e.name != source for e in others)))
 
 
 def _flow(study: Study, name: str, steps: Sequence[Notice], events: int | None) -> Flow:
@@ -54,7 +55,7 @@ def cohorts_table(
         (each.events or 0, each.follow_up, each.performances[0].rate) for each in others
     ]
     if _has_own(study, others):
-        groups = {evidence.own_cohort(study): Group(own.patients, own.characteristics)} | groups
+        groups = {origin_of(study).cohort: Group(own.patients, own.characteristics)} | groups
         outcomes.insert(0, (own.events, own.follow_up, next(iter(own.rates), math.nan)))
     everything = [each.column for each in next(iter(groups.values())).characteristics]
     lines = {
@@ -104,7 +105,7 @@ def can_be_compared(study: Study) -> bool:
 
 
 def scope(study: Study, others: Sequence[External]) -> str:
-    names = ([evidence.own_cohort(study)] if _has_own(study, others) else []) + [
+    names = ([origin_of(study).cohort] if _has_own(study, others) else []) + [
         f"“{e.name}”" for e in others
     ]
     question = study.question
@@ -117,10 +118,10 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
     flows = [_flow(study, f"“{each.name}”", each.flow, each.events) for each in others]
     said = []
     if _has_own(study, others):
-        flows.insert(0, _flow(study, evidence.own_cohort(study), own.flow, own.events))
+        flows.insert(0, _flow(study, origin_of(study).cohort, own.flow, own.events))
         followed = cohort.follow_up_text(own.follow_up, study.question.time_unit)
         said = [
-            f"In the {evidence.own_cohort(study).lower()}, {cohort.events_in_words(own, study.question)}.",
+            f"In the {origin_of(study).cohort.lower()}, {cohort.events_in_words(own, study.question)}.",
             *([f"The median follow-up was {followed}."] if own.follow_up else []),
             *design.risks_in_words(own, study.question),
         ]

@@ -1,12 +1,11 @@
 """The sections that are mostly words: the author's, with what riskcore can add to them."""
 
-from riskcore.report.blocks import Block, Heading, Text, headed
-from riskcore.report.content import methods, size
-from riskcore.report.content.characteristics import has_gaps
+from riskcore.report.blocks import Block, Heading, Items, Text, headed
+from riskcore.report.content import design, methods
 from riskcore.report.paper import evidence
+from riskcore.report.paper.accounts import account_of
 from riskcore.study.manuscript import TOPICS
 from riskcore.study.study import Study
-from riskcore.text import counted
 
 
 def _authors(study: Study, topic: str, run_in: bool = False) -> list[Block]:
@@ -27,25 +26,8 @@ def introduction(study: Study) -> list[Block]:
     return _run_in(study, "background", "objectives")
 
 
-def missing_values(study: Study) -> str:
-    described = study.description.characteristics
-    gaps = sum(map(has_gaps, described))
-    some = f"{gaps:,} of {counted(len(described), 'predictor')}"
-    if not study.is_trained:
-        return "A patient who lacks one of the model's inputs gets no risk, and is left out."
-    if study.rounding and not gaps:
-        return f"No predictor was missing in {study.rounding.limit} or more patients of the development cohort."
-    if study.rounding:
-        said = f"Leaving hidden counts aside, values were missing in {some}."
-    elif gaps:
-        said = f"Values were missing in {some}."
-    else:
-        return "No predictor had a missing value in the development cohort."
-    return f"{said} No patient was left out for that."
-
-
 def methods_section(study: Study) -> list[Block]:
-    sizes = [Text(size.of_development(study))] if study.is_trained else []
+    account = account_of(study)
     compared = (
         ["differences"]
         if evidence.separate(study) or "differences" in study.manuscript.texts
@@ -54,21 +36,32 @@ def methods_section(study: Study) -> list[Block]:
     return [
         Heading("Patients and data"),
         *_run_in(study, "setting", "eligibility", "outcome", "predictors", *compared),
-        Text(f"{methods.of_data(study)} {missing_values(study)}"),
-        *headed("Sample size", sizes),
+        Text(f"{account.data()} {account.missing_values()}"),
+        *headed("Sample size", account.sample_size()),
         Heading("Analysis"),
         Text(methods.of_models(study)),
-        Text(methods.of_evidence(study)),
+        Text(_of_evidence(study)),
         *_run_in(study, "fairness"),
     ]
 
 
+def _of_evidence(study: Study) -> str:
+    gated = [methods.of_gate(study)] if study.has_met_patients else []
+    return " ".join([account_of(study).validation(), *gated])
+
+
+def methods_paragraph(study: Study) -> Text:
+    """The methods alone, to paste into a paper."""
+    return Text(" ".join([account_of(study).data(), methods.of_models(study), _of_evidence(study)]))
+
+
 def discussion(study: Study) -> list[Block]:
+    causes = "The model describes associations. It does not show what a treatment would do."
     return [
         *_run_in(study, "interpretation", "usability"),
         Heading("Limitations"),
         *_authors(study, "limitations"),
-        methods.limitations(study),
+        Items([causes, *account_of(study).limitations(), *design.limitations(study)]),
     ]
 
 

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from riskcore.messages.notices import paragraph
-from riskcore.models.registry import MODELS
 from riskcore.report.blocks import Block, Cell, Listing, Text, headed, with_interval
 from riskcore.report.charts import performance as charts
 from riskcore.report.content import instability, performance, selection, size, updates
-from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.measures import MEASURES
 from riskcore.report.content.performance import short
 from riskcore.report.explanation import explain
 from riskcore.report.paper import evidence, participants
+from riskcore.report.paper.accounts import account_of
 from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering, cite
 from riskcore.study.study import Study
@@ -74,7 +73,7 @@ def _column(result: Performance, key: str) -> dict[str, str]:
 def _summary(study: Study, tests: list[Evidence]) -> Listing:
     key = study.chosen
     columns = [(test.name, _column(test.performance, key)) for test in tests]
-    if sites := study.validation.sites:
+    if sites := study.sites:
         pooled = {
             MEASURES[name][0]: short(pool_sites(sites, key, name).mean, MEASURES[name][1])
             for name in ("auc", "oe_ratio", "calibration_slope")
@@ -94,26 +93,6 @@ def _summary(study: Study, tests: list[Evidence]) -> Listing:
     return Listing("Performance", ["Measure", *(name for name, _ in columns)], rows, note)
 
 
-def _rivals(study: Study, first: Evidence) -> Listing:
-    own = study.performance
-    rows = [
-        [
-            MODELS[key].title,
-            short(scored.auc, 3),
-            "" if key == study.chosen else short(own.difference(key, study.chosen).auc, 3),
-            short(scored.net_benefit, 3),
-            *([short(first.performance.models[key].auc, 3)] if first.external else []),
-        ]
-        for key, scored in own.models.items()
-    ]
-    columns = ["Model", "AUC", f"Minus {study.deciding.in_a_sentence}", "Net benefit"]
-    note = "Cross-validated; differences are paired."
-    if first.external:
-        columns.append("External AUC")
-        note += f" The last column is from “{first.external.name}”."
-    return Listing("The models compared", columns, rows, note)
-
-
 def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list[Block]:
     key, first = study.chosen, tests[0]
     table = number(_scope(study), [_summary(study, tests)])
@@ -123,14 +102,7 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
         judged = size.of_validation(first.performance, key)
         said.append(judged.replace("This cohort", "The external cohort"))
     shown = [Text(" ".join(said)), *table]
-    if study.is_trained:
-        rivals = number(evidence.of_training(study), [_rivals(study, first)])
-        behind = (evidence.ahead_in_words(first, each) for each in evidence.ahead(study, first))
-        verdict = " ".join([paragraph(verdict_of(study)), *behind])
-        shown += [
-            Text(f"The models were compared by cross-validation{cite(rivals)}. {verdict}"),
-            *rivals,
-        ]
+    shown += account_of(study).comparison(first, number)
     if not (drawn := [each for each in tests if each.performance.models[key].curves]):
         return shown
     best, least = drawn[0], drawn[-1]
@@ -138,11 +110,7 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
         best.scope(study), [replace(charts.decision_chart(best.performance), height=_HEIGHT)]
     )
     # The first page has the first test's calibration, unless it has the sites.
-    other = (
-        charts.calibration_chart
-        if least is not best or study.validation.sites
-        else charts.roc_chart
-    )
+    other = charts.calibration_chart if least is not best or study.sites else charts.roc_chart
     curves += number(least.scope(study), [replace(other(least.of_one_model(key)), height=_HEIGHT)])
     words = performance.flagging_in_words(best.performance, key, best.performance.threshold)
     text = f"{best.where}: o{words[1:-1]}{cite(curves)}."
@@ -155,11 +123,7 @@ def _subgroups(study: Study, number: Numbering) -> list[Block]:
         (e for e in evidence.separate(study) if e.external and e.external.subgroups), None
     )
     test = external or next(reversed(evidence.internal(study)), None)
-    breakdowns = (
-        external.external.subgroups
-        if external and external.external
-        else study.validation.subgroups
-    )
+    breakdowns = external.external.subgroups if external and external.external else study.subgroups
     kept = []
     room = _MOST_SUBGROUP_LINES
     for each in breakdowns:
@@ -204,6 +168,5 @@ def _updating(study: Study, number: Numbering) -> list[Block]:
 
 def _instability(study: Study, number: Numbering) -> list[Block]:
     if not (shown := number(evidence.of_training(study), instability.charts(study))):
-        unmeasured = "[Not measured. Use “Measure instability” on the Performance page, or train --bootstrap.]"
-        return [Text(unmeasured, "small")] if study.is_trained and not study.instability else []
+        return account_of(study).unmeasured()
     return [Text(f"{instability.in_words(study).removesuffix('.')}{cite(shown)}."), *shown]

@@ -111,7 +111,7 @@ def _effects(
 
 def by_influence(study: Study) -> list[str]:
     """The predictors, from the most to the least influential in ToPs at the primary horizon."""
-    if not study.is_trained:
+    if not study.training:
         return list(study.model(PUBLISHED).definition.columns)
     tree = study.model(TOPS).trees[0][0]
     total = dict.fromkeys(study.description.profile.encoding.names, 0.0)

@@ -25,9 +25,9 @@ class Referred:
 @dataclass(frozen=True)
 class Gate:
     plan: GatePlan
-    replay: Replay
-    by_date: bool  # whether the replay was in date order, rather than shuffled
-    referred: tuple[Referred, ...]
+    replay: Replay | None = None  # None until it has met patients
+    by_date: bool = False  # whether the replay was in date order, rather than shuffled
+    referred: tuple[Referred, ...] = ()
 
 
 def build_gate(

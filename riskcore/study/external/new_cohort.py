@@ -225,7 +225,7 @@ def new_cohort(
     used = study.scorer.with_sources(used)
     for name in sorted(n for n in used if n in table.frame and name_key(n) not in beyond):
         _check_recognised(study.schema[name], scores, cohort.rows)
-    if not study.is_trained:
+    if not study.training:
         cohort = _with_a_risk(study, cohort, scores)
     risk = scores.risks[study.chosen][cohort.rows, 0]
     if not time_unit:

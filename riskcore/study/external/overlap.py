@@ -51,7 +51,7 @@ def separateness(
     def is_checked(earlier: Cohort | None) -> bool:
         return earlier is not None and chance_of_a_twin(_whole_rows(earlier)) < _TOO_ALIKE
 
-    untrained = not study.is_trained or rows.left_out or is_checked(training)
+    untrained = not study.training or rows.left_out or is_checked(training)
     if untrained and (not study.recalibration or is_checked(recalibration)):
         return "found"
     return "said" if rows.external else ""
@@ -143,7 +143,7 @@ def _shared(cohort: Cohort, earlier: Cohort) -> int:
 
 def _as_in_training(study: Study, cohort: Cohort) -> int:
     """Finds the whole training cohort, in any order, among the rows that meet the keep conditions."""
-    if not study.is_trained:
+    if not study.training:
         return 0
     described = study.description
     table = study.settings.recipe.apply(cohort.table, ())

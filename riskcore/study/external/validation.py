@@ -57,9 +57,7 @@ def validate(
     warnings += cohort.losses
     warnings += odd_weights(cohort.question.weight, cohort.outcome.sampling)
     warnings += _unlike_training(study, cohort)
-    warnings += (
-        [Notice("not_approved")] if study.is_trained and not study.gate.plan.approved else []
-    )
+    warnings += [Notice("not_approved")] if study.training and not study.gate.plan.approved else []
     warnings += [replace(s, code="without_risk") for s in cohort.flow if s.code == "lacks_input"]
     if not first.problem and min(first.events, first.patients - first.events) < FEW_EVENTS:
         warnings.append(Notice("few_events", values={"needed": FEW_EVENTS}))
@@ -77,7 +75,7 @@ def validate(
         notice
         for notice in study.scorer.notices(scores, cohort.rows)
         if notice.code not in _ROUTINE
-        and (study.is_trained or notice.code != "no_risk")
+        and (study.training or notice.code != "no_risk")
         and not (notice.code == "coded_otherwise" and notice.column in beyond)
     ]
     warnings += outcome_notices(study, cohort.table, cohort.rows)
@@ -116,7 +114,7 @@ def validate(
 
 def _subgroups(study: Study, cohort: Cohort) -> dict[str, dict[str, Bools]]:
     """Training's subgroups, at its cut-points, for those columns that this file has."""
-    trained = {each.column: each.cuts for each in study.validation.subgroups}
+    trained = {each.column: each.cuts for each in study.subgroups}
     return {
         name: divide(cohort.column(name), trained.get(name))
         for name in trained or subgroup_columns(cohort)

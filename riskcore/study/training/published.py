@@ -10,7 +10,6 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import Question, no_event_for
 from riskcore.errors import InputError
 from riskcore.gate.plan import Cut, GatePlan
-from riskcore.gate.replay import Replay
 from riskcore.inputs.schema import Input, InputSchema
 from riskcore.inputs.values import level_text
 from riskcore.models.encoding import Category, Encoder, Encoding, Number
@@ -22,14 +21,11 @@ from riskcore.models.published.model import PublishedModel
 from riskcore.sources.spellings import name_key
 from riskcore.study.evidence.description import Description
 from riskcore.study.evidence.gates import Gate
-from riskcore.study.evidence.summaries import Summaries
 from riskcore.study.settings import Settings
 from riskcore.study.study import Provenance, Study
-from riskcore.study.training.crossvalidation import Validation
 from riskcore.validation.characteristics import describe_patients, follow_up_of
 from riskcore.validation.profile import Profile
 from riskcore.validation.sample_size import SampleSize, check_sample_size
-from riskcore.validation.verdict import Verdict
 from riskcore.version import __version__
 
 _UNUSED_THRESHOLD = 0.5  # with none stated, the first local patients give it
@@ -37,6 +33,7 @@ _OF_A_COHORT = ("exclude", "include", "site", "date", "subgroups", "prevalence",
 
 
 def define(definition: Definition, question: Question) -> Study:
+    """Makes a study that has a scorer and no evidence. It refers everyone until patients approve it."""
     check_example(definition)
     question = _asked(definition, question)
     inputs = {s.name: _input(s, definition.described(s.name)) for s in definition.sources}
@@ -48,7 +45,6 @@ def define(definition: Definition, question: Question) -> Study:
         inputs[question.time] = Input(question.time, "number", unit=question.time_unit)
     nobody = Profile(encoding, np.zeros(encoding.starts[-1]))
     plan = GatePlan(question.threshold or _UNUSED_THRESHOLD, 0, 0, 0, False, (Cut(0, 1, 1, 0, 0),))
-    none = np.zeros(0)
     model = PublishedModel.alone(definition)
     digest = hashlib.sha256(model.signature.encode()).hexdigest()
     return Study(
@@ -59,9 +55,7 @@ def define(definition: Definition, question: Question) -> Study:
         InputSchema(inputs),
         Description(0, 0, (), (), (), {}, (), nobody, (), SampleSize(0, 0, 0), ()),
         {PUBLISHED.key: model},
-        Validation(0, 0, (), Verdict(None, (), PUBLISHED.key), None, (), None, None, None, (), ()),
-        Summaries((), (), ()),
-        {PUBLISHED.key: Gate(plan, Replay(none.astype(int), none, none, none, 0, 0), False, ())},
+        {PUBLISHED.key: Gate(plan)},
     )
 
 
@@ -131,7 +125,7 @@ def with_threshold(study: Study, threshold: float) -> Study:
 
 def with_local_patients(study: Study, cohort: Cohort) -> Study:
     """Lets these patients say what is usual, so that a later file's other units or codes are doubted."""
-    if study.is_trained:
+    if study.training:
         return study
     profile = Profile.of(cohort.frame, False, cohort.outcome.share)
     inputs = {name: _settled(study.schema[name], cohort) for name in cohort.predictors}

@@ -33,7 +33,7 @@ from riskcore.study.external.local_values import check_beside_training
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.module_names import chosen_names, with_module_names
 from riskcore.study.settings import Settings
-from riskcore.study.study import Provenance, Study
+from riskcore.study.study import Provenance, Study, Training
 from riskcore.study.training.bootstrap import measure_instability
 from riskcore.study.training.crossvalidation import Progress, fit_and_validate
 from riskcore.study.training.duration import duration_notice, fits_of
@@ -146,9 +146,8 @@ def train(
         schema,
         description,
         models,
-        validation,
-        summaries,
         gates,
+        Training(validation, summaries),
         manuscript=manuscript,
     )
     study = with_module_names(study, chosen_names(settings, study.labels))

@@ -56,7 +56,7 @@ def lineage_of(study: Study, earlier: Sequence[Relative]) -> Lineage:
 
 def _fitted_alike(one: Study, other: Study) -> bool:
     """Knows the same fit by its results, where the file itself has other headings or spellings."""
-    if not (one.is_trained and other.is_trained):
+    if not (one.training and other.training):
         return False
     counts = {(each.performance.patients, each.performance.events) for each in (one, other)}
     if len(counts) > 1 or one.recalibration or other.recalibration:

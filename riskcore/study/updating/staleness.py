@@ -18,7 +18,7 @@ FROM_THE_LEDGER = "recent patients from the ledger"
 
 def changes_since(study: Study, digest: str | None, settings: Settings) -> list[str]:
     """Names what training now would do otherwise. A project with no file has nothing to train on."""
-    if not study.is_trained:
+    if not study.training:
         return (
             []
             if settings.of(PUBLISHED) == study.settings.of(PUBLISHED)
@@ -46,7 +46,7 @@ def changes_since(study: Study, digest: str | None, settings: Settings) -> list[
 def as_asked(study: Study) -> Settings:
     """The study's settings, with a threshold that training worked out left to be worked out again."""
     question = study.settings.question
-    automatic = study.is_trained and question.threshold == default_threshold(
+    automatic = study.training and question.threshold == default_threshold(
         study.description.rates[0]
     )
     return replace(

@@ -96,7 +96,7 @@ class PatientForm:
     def show(self) -> None:
         study = self.opened.study
         self._starting_point()
-        if study.is_trained:
+        if study.training:
             draw.say(
                 "An empty field is assumed to be typical, and shows that value. A decision needs at "
                 "least half of the inputs. Type NA for one that was not measured.",
@@ -104,7 +104,7 @@ class PatientForm:
             )
         draw.show(*when_it_applies(study))
         left = list(self.ranking)
-        if not study.is_trained:
+        if not study.training:
             self._group("", left)
             return
         self._group("Whom the model is for", study.scorer.bounding)
