@@ -1,5 +1,3 @@
-import io
-import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +10,7 @@ from riskcore.editing import columns, question, typed
 from riskcore.editing.edit import NeedsConfirming, of_question
 from riskcore.editing.modules import ModuleEdits
 from riskcore.editing.patient import read_form
+from riskcore.formats.archive import unpack
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.labels import Labels
@@ -141,7 +140,7 @@ def test_a_correction_stays_with_its_file(workspace):
     desk.apply(columns.correct(desk.table, "temp", ["3.9517"], "39.517"))
     study = desk.train()
     assert study.predict(frame)["reason"][4] == "check_input"
-    stored = zipfile.ZipFile(io.BytesIO(study_to_bytes(study))).read("study.json")
+    stored = b"".join(unpack(study_to_bytes(study))[1].values())
     report = report_file(study, ".html")
     assert b"3.9517" not in stored + report and b"were corrected by the user" in report
     assert desk.project.held_out(desk.project.current())[0].column("temp")[4] == 39.517

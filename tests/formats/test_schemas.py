@@ -12,7 +12,10 @@ import pytest
 
 from riskcore.errors import InputError
 from riskcore.formats import v3
-from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
+from riskcore.formats.archive import pack, unpack
+from riskcore.formats.modelfile import IN_THE_SCORER, study_from_bytes, study_to_bytes
+from riskcore.formats.records import adapter
+from riskcore.formats.scorer import read_scorer
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.formats.v3.export import Export
 from riskcore.scoring.predictor import Predictor
@@ -34,6 +37,8 @@ def generated(name):
 
     def bare(part):
         """Without the titles and docstrings, which are no part of a format."""
+        if isinstance(part, float) and np.isnan(part):  # a default
+            return "NaN"
         if not isinstance(part, dict):
             return [bare(each) for each in part] if isinstance(part, list) else part
         if is_evidence and part.get("type") == "number":

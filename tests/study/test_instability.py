@@ -1,8 +1,6 @@
 """Refitting on resamples, and what a model file keeps of it."""
 
-import io
 import json
-import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +8,7 @@ import pytest
 import statsmodels.api as sm
 
 from riskcore.cohort.question import Question
+from riskcore.formats.archive import unpack
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.models.sample import Sample
 from riskcore.models.specified.kind import SpecifiedOptions
@@ -121,7 +120,7 @@ def test_the_patient_is_told_and_recalibration_moves_the_range(done):
 
 
 def test_the_model_file_lists_no_patient_and_keeps_its_fingerprint(done):
-    stored = zipfile.ZipFile(io.BytesIO(study_to_bytes(done.study))).read("study.json")
+    stored = b"".join(unpack(study_to_bytes(done.study))[1].values())
     assert b"Mrs Rare" not in stored
 
     def longest(part):
