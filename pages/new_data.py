@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
+from riskcore.exports.csv_losses import lost_in_csv
 from riskcore.exports.result_tables import scored_rows
-from riskcore.exports.typed_cells import lost_in_csv
 from riskcore.inputs.schema import SAME_UNIT
 from riskcore.messages.notices import all_worded
 from riskcore.report.blocks import Items, Text

@@ -5,8 +5,8 @@ from typing import IO
 
 from riskcore.cli.new_files import Reader
 from riskcore.cli.table_files import gathered
+from riskcore.exports.csv_losses import lost_in_csv
 from riskcore.exports.result_tables import scored_rows, to_csv
-from riskcore.exports.typed_cells import lost_in_csv
 from riskcore.exports.xlsx_table import write_workbook
 from riskcore.notices import Notice, added_up
 from riskcore.scoring.coding import Census

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from riskcore.arrays import Bools, Floats
 from riskcore.cohort.question import Question
 from riskcore.preparation.steps import Preparation
+from riskcore.stats.links import expit
 
 
 @dataclass(frozen=True)

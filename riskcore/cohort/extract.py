@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from riskcore.cohort.examples import Example
 from riskcore.cohort.question import Question
 from riskcore.preparation.steps import Derive, Preparation
 from riskcore.preparation.table_steps import Records
+from riskcore.stats.links import expit
 
 _PATIENTS = 1500
 # For each test: its usual value, its spread on a log scale, how illness moves it, and results a stay.

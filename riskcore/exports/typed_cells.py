@@ -13,18 +13,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_identifier_name
 from riskcore.errors import InputError
 from riskcore.exports.xlsx_table import Share
-from riskcore.inputs.conversion import GROUPED, CellReader, Converted
+from riskcore.inputs.conversion import GROUPED, CellReader, same_reading
 from riskcore.inputs.distinct import Distinct
 from riskcore.inputs.guessing import with_guessed
-from riskcore.inputs.marks import UNRELIABLE
 from riskcore.inputs.schema import FileMapping, Input
 from riskcore.inputs.table import Table
-from riskcore.notices import Notice
 from riskcore.sources.cells import Column, Percent, cell_text
 from riskcore.sources.numbers import parse_number
 from riskcore.sources.options import ReadOptions
@@ -58,26 +55,6 @@ def typed_frame(study: Study, table: Table, mapping: FileMapping) -> pd.DataFram
     return pd.DataFrame(columns)
 
 
-def lost_in_csv(table: Table, mapping: FileMapping) -> list[Notice]:
-    """Names the model's columns that read otherwise without their labels, unit or stated decimal mark."""
-    decimal = table.cells.options.decimal
-    lost = []
-    for name, column in table.sources.items():
-        input = table.inputs.get(name)
-        what = "labels" if column.codes else "unit" if column.unit else "decimal mark"
-        if not input or column.computed or not (column.codes or column.unit or decimal):
-            continue
-        mapped = mapping.levels_of(column)
-        before = CellReader(input, column, mapped, decimal)
-        after = CellReader(input, replace(column, codes={}, unit=""), mapped)
-        texts = column.texts.drop_null().unique()
-        if what == "decimal mark":
-            texts = texts.filter(pc.match_substring_regex(texts, r"\d[.,]\d{3}(\D|$)"))
-        if not all(_same(before.read(t), after.read(t)) for t in map(tidy, texts.to_pylist())):
-            lost.append(Notice("lost_in_csv", column.name, values={"what": what}))
-    return lost
-
-
 def _spelt_out(column: Column, reader_of: Callable[[Column], CellReader]) -> Column:
     """Puts a label in place of its code, and the column's unit after a number that needs it."""
     bare = replace(column, codes={}, unit="")
@@ -85,9 +62,9 @@ def _spelt_out(column: Column, reader_of: Callable[[Column], CellReader]) -> Col
 
     def spelt(text: str, exact: bool) -> str | None:
         meant, label = before.read(text, exact), column.codes.get(text)
-        if label and _same(after.read(label), meant):
+        if label and same_reading(after.read(label), meant):
             return label
-        if _same(after.read(text, exact), meant):
+        if same_reading(after.read(text, exact), meant):
             return None
         digits = re.sub(GROUPED, r"\g<0>0", text) if exact else text
         return label or f"{digits} {column.unit}".strip()
@@ -180,15 +157,11 @@ def _number(
     for value in dict.fromkeys(map(number.value, marks)):
         stored = Percent(value / 100) if number.unit else value
         again = cell_text(stored)
-        if (again == text and (exact or not (number.ambiguous or number.unit))) or _same(
+        if (again == text and (exact or not (number.ambiguous or number.unit))) or same_reading(
             reader.read(again, True), reader.read(text, exact)
         ):
             return Share(float(stored)) if number.unit else value
     return None
-
-
-def _same(first: Converted, second: Converted) -> bool:
-    return first[0] == second[0] and not UNRELIABLE & (set(first[1]) ^ set(second[1]))
 
 
 def _dates_are_certain(column: Column, reader: CellReader) -> bool:

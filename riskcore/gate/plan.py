@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 
 from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
+from riskcore.stats.links import expit, logit
 
 _WAY_TO_THE_SIMPLE_RULE = 0.75
 

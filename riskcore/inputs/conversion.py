@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from riskcore.arrays import Floats, Ints
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.levels import Levels, same_word, says_yes
-from riskcore.inputs.marks import Mark
+from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.values import level_text
 from riskcore.sources.absence import FAILED, is_placeholder, marker_key, no_answers, says_no_value
@@ -351,3 +351,8 @@ class CellReader:
         if value is None:
             return only, ["other_date_order"]
         return value, codes + ([] if only else ["day_first" if day_first else "month_first"])
+
+
+def same_reading(first: Converted, second: Converted) -> bool:
+    """Whether two cells give the same value, and neither is more in doubt than the other."""
+    return first[0] == second[0] and not UNRELIABLE & (set(first[1]) ^ set(second[1]))

@@ -7,11 +7,11 @@ from typing import Literal
 
 from riskcore.errors import InputError, refusing
 from riskcore.sources.limits import check_bytes
+from riskcore.sources.signatures import ZIP
 from riskcore.text import quoted
 
 OwnKind = Literal["model file", "exported project"]
 
-ZIP = b"PK\x03\x04"
 _FIRST_ENTRY: dict[bytes, OwnKind] = {
     b"manifest.json": "model file",
     b"project.json": "exported project",

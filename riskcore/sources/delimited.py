@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,13 +13,16 @@ from typing import TYPE_CHECKING, BinaryIO, TextIO
 import charset_normalizer
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from riskcore.arrays import Ints
 from riskcore.errors import InputError
 from riskcore.notices import Notice
 from riskcore.sources.cells import Cells, Column
 from riskcore.sources.limits import check_shape
 from riskcore.sources.options import WHITESPACE, ReadOptions
+from riskcore.sources.signatures import NOT_A_TABLE, is_other_format
 from riskcore.sources.table_finding import (
     HEAD_ROWS,
     Expected,
@@ -34,11 +37,7 @@ if TYPE_CHECKING:
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "space"}
 _LONGEST_LINE = 4_000_000
-_THREADS_FROM = 1 << 25  # bytes; more than any part that `predict` reads
-NOT_A_TABLE = (
-    "This file is not a table that can be read. Save it as CSV or as an Excel workbook; "
-    "if it is text in an unusual encoding, name the encoding."
-)
+_ENDLESS_CELL = "A cell is too long, or a quotation mark is never closed."
 
 
 @dataclass(frozen=True)
@@ -47,27 +46,19 @@ class TextPlan:
     separator: str
     header: Header
     width: int
-    padded: bool  # whether spaces come before quoted cells, which only the slower splitter allows
 
 
 def plan_text(data: bytes, options: ReadOptions, expected: Expected | None) -> TextPlan:
     encoding = options.encoding
     notices = []
     if encoding is None:
-        matches = charset_normalizer.from_bytes(
-            data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-        )
-        # Any bytes are cp1252, where a lone “−” ranks well as three letters. So it comes last.
-        best = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-        if best is None:
-            raise InputError(NOT_A_TABLE)
-        encoding = best.encoding.replace("_", "-")
+        encoding = _encoding_of(data)
         if encoding != "utf-8":
             notices.append(Notice("encoding", values={"encoding": encoding}))
     with _decoded(io.BytesIO(data), encoding) as file:
         lines = list(islice(iter(lambda: _line(file), ""), HEAD_ROWS + (options.header_row or 0)))
     text = "".join(lines)
-    if 20 * len(re.findall(r"[\x00-\x08\x0e-\x1a]", text)) > len(text):
+    if is_other_format(text):
         raise InputError(NOT_A_TABLE)
     check_shape(0, max((line.count(mark) for line in lines[:1] for mark in "\t;,"), default=0))
     separator = options.separator or _find_separator(lines, expected or {})
@@ -83,9 +74,17 @@ def plan_text(data: bytes, options: ReadOptions, expected: Expected | None) -> T
         header = replace(header, names=["", *header.names])
         width = usual
     check_shape(0, width)
-    padded = separator == WHITESPACE or f'{separator} "' in text
     header = replace(header, notices=notices + header.notices)
-    return TextPlan(encoding, separator, header, width, padded)
+    return TextPlan(encoding, separator, header, width)
+
+
+def _encoding_of(data: bytes) -> str:
+    # Only with ASCII among them does it take sound UTF-8 at once, before it tries cp1252.
+    known = ["ascii", "utf_8", "utf_16", "cp1252"]
+    best = charset_normalizer.from_bytes(data, cp_isolation=known, threshold=1.0).best()
+    if best is None:
+        raise InputError(NOT_A_TABLE)
+    return "utf-8" if best.encoding == "ascii" else best.encoding.replace("_", "-")
 
 
 def _are_row_names(firsts: list[str], body: list[list[str]]) -> bool:
@@ -123,9 +122,7 @@ def _split_head(lines: list[str], separator: str) -> list[list[str]]:
     try:
         return list(_reader(lines, separator))
     except csv.Error:
-        raise InputError(
-            f"A cell is too long, or a quotation mark is never closed. {NOT_A_TABLE}"
-        ) from None
+        raise InputError(f"{_ENDLESS_CELL} {NOT_A_TABLE}") from None
 
 
 def _find_separator(lines: list[str], expected: Expected) -> str:
@@ -161,10 +158,7 @@ def split(stream: BinaryIO, plan: TextPlan, size: int = -1) -> Iterator[Cells]:
                 following = ""
             lines = (block.count("\n") or block.count("\r")) + (block[-1] not in "\r\n")
             check_shape(lines, plan.width)
-            if columns := _split_regular(block, lines, plan):
-                yield trim(Cells(columns, first + np.arange(lines)), plan.header, not following)
-            else:
-                yield _split_irregular(block, first, plan, not following)
+            yield _split_block(block, first + np.arange(lines), plan, not following)
             first += lines
             block = following
 
@@ -181,82 +175,100 @@ def _block(text: TextIO, size: int) -> str:
     return "".join(pieces)
 
 
-def _split_regular(block: str, lines: int, plan: TextPlan) -> list[Column] | None:
-    """Splits text of one full row a line through Arrow, which is ten times as fast."""
-    if plan.padded or ('"' in block and block.count('"') % 2):
-        return None
+def _split_block(block: str, lines: Ints, plan: TextPlan, last: bool) -> Cells:
+    """Splits whole lines. A row of the wrong length is an error, unless it is in the footer."""
+    table, uneven = _parse(_unpadded(block, plan.separator), plan)
+    ragged = np.zeros(table.num_rows + len(uneven), dtype=np.int64)  # a wrong number of cells
+    if uneven:
+        table = _with_rows(table, uneven)
+        for at, row in uneven.items():
+            if len(row) < plan.width or any(map(str.strip, row[plan.width :])):
+                ragged[at] = len(row)
+    if len(table) != len(lines):
+        lines = _first_lines(table, lines[0], plan)
+    cells = trim(Cells([Column(texts) for texts in table.columns], lines), plan.header, last)
+    wrong = cells.lines[np.isin(cells.lines, lines[ragged > 0]) & ~cells.in_footer]
+    if len(wrong):
+        count = ragged[np.searchsorted(lines, wrong[0])]
+        others = ", ".join(map(str, wrong[1:6])) + (" and more" if len(wrong) > 6 else "")
+        more = f" Other such lines: {others}." if others else ""
+        raise InputError(
+            f"Line {wrong[0]} has {count} cells where the table has {plan.width}, so its "
+            f"values could land in the wrong columns.{more} Correct the file: a cell that holds the "
+            "separator needs quotation marks. Or choose the separator and the header row yourself."
+        )
+    return cells
+
+
+def _unpadded(block: str, separator: str) -> str:
+    """Drops the spaces before cells, where Arrow would take them for cells or miss a quotation mark."""
+    if separator == WHITESPACE:
+        lines = io.StringIO(block, newline="")
+        block = "".join(line.strip().replace("\t", " ") + "\n" for line in lines)
+    elif ' "' not in block:
+        return block
+    return re.sub(rf"""(^|[\r\n{re.escape(separator)}]) *("(?:[^"]++|"")*+"?)?""", r"\1\2", block)
+
+
+def _parse(block: str, plan: TextPlan) -> tuple[pa.Table, dict[int, list[str]]]:
+    """Gives the rows that have the table's width, and by their positions those that have another."""
+    aside: dict[int, str] = {}
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        aside[row.number - 1] = row.text
+        return "skip"
+
     # Arrow gets a copy of its own. If one of its threads let go of a Python object while the
     # interpreter was ending, the process would abort.
     with pa.BufferOutputStream() as copy:
         copy.write(block.encode())
         data = copy.getvalue()
     names = [str(index) for index in range(plan.width)]
+    # A cell that is never closed has to fit in one of Arrow's blocks, for its line to be named.
+    size = min(len(data) + 1, 1 << 30) if block.count('"') % 2 else 1 << 22
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
-            arrow_csv.ReadOptions(
-                column_names=names, block_size=1 << 22, use_threads=len(data) > _THREADS_FROM
+            arrow_csv.ReadOptions(column_names=names, block_size=size, use_threads=False),
+            arrow_csv.ParseOptions(
+                delimiter=plan.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
             ),
-            arrow_csv.ParseOptions(delimiter=plan.separator),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=[""],
                 strings_can_be_null=True,
             ),
         )
-    except pa.ArrowInvalid:
-        return None
-    return [Column(texts) for texts in table.columns] if table.num_rows == lines else None
+        return table, {at: next(_reader([text], plan.separator), []) for at, text in aside.items()}
+    except (pa.ArrowInvalid, csv.Error):
+        raise InputError(_ENDLESS_CELL) from None
 
 
-def _split_irregular(block: str, first: int, plan: TextPlan, last: bool) -> Cells:
-    """Splits any other text. A row of the wrong length is an error, unless it is in the footer."""
-    reader = _reader(io.StringIO(block, newline=""), plan.separator)
-    ragged: dict[int, int] = {}
-    lines = [first]
-
-    def rows() -> Iterator[list[str]]:
-        for row in reader:
-            if first + reader.line_num > lines[-1] + 1:
-                _check_quotes(row, lines[-1], plan)
-            if len(row) < plan.width or any(map(str.strip, row[plan.width :])):
-                ragged[lines[-1]] = len(row)
-            lines.append(first + reader.line_num)
-            yield (row + [""] * plan.width)[: plan.width]
-
-    try:
-        columns = _columns_of(rows(), plan.width)
-    except csv.Error:
-        raise InputError(_UNCLOSED.format(lines[-1])) from None
-    cells = trim(Cells(columns, np.array(lines[:-1], dtype=np.int64)), plan.header, last)
-    wrong = cells.lines[np.isin(cells.lines, list(ragged)) & ~cells.in_footer]
-    if len(wrong):
-        more = f" Other such lines: {', '.join(map(str, wrong[1:6]))}{' and more' if len(wrong) > 6 else ''}."
-        raise InputError(
-            f"Line {wrong[0]} has {ragged[wrong[0]]} cells where the table has {plan.width}, so its "
-            f"values could land in the wrong columns.{more if len(wrong) > 1 else ''} Correct the "
-            "file: a cell that holds the separator needs quotation marks. Or choose the separator "
-            "and the header row yourself."
-        )
-    return cells
+def _with_rows(table: pa.Table, rows: dict[int, list[str]]) -> pa.Table:
+    """Puts rows in at their positions, cut or filled to the table's width."""
+    cells = [
+        [(row[at] or None) if at < len(row) else None for row in rows.values()]
+        for at in range(table.num_columns)
+    ]
+    whole = pa.concat_tables([table, pa.table(cells, schema=table.schema)])
+    added = list(rows)
+    return whole.take(np.argsort(np.r_[np.delete(np.arange(len(whole)), added), added]))
 
 
-_UNCLOSED = "A quotation mark in line {} is never closed. Remove it, or close it."
-
-
-def _check_quotes(row: list[str], first: int, plan: TextPlan) -> None:
-    """Refuses a quoted cell that swallows what look like whole rows."""
-    for cell in row:
-        swallowed = cell.splitlines()[1:]
-        if any(line.count(plan.separator) == plan.width - 1 >= 2 for line in swallowed):
-            raise InputError(_UNCLOSED.format(first))
-
-
-def _columns_of(rows: Iterator[Sequence[str]], width: int) -> list[Column]:
-    """Turns rows of `width` cells into columns, a million cells at a time to spare memory."""
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    while batch := list(islice(rows, 1_000_000 // width)):
-        flat = pa.array([cell or None for row in batch for cell in row], pa.large_string())
-        for index, column in enumerate(chunks):
-            column.append(flat.take(np.arange(index, len(flat), width)))
-    return [Column(pa.chunked_array(column, pa.large_string())) for column in chunks]
+def _first_lines(table: pa.Table, first: int, plan: TextPlan) -> Ints:
+    """The line on which each row begins. Refuses a quoted cell that swallows what look like rows."""
+    breaks = np.zeros(len(table), dtype=np.int64)
+    for column in table.columns:
+        breaks += pc.count_substring_regex(column, r"\r\n?|\n").fill_null(0).to_numpy()
+    lines = first + np.arange(len(table)) + np.cumsum(breaks) - breaks
+    for line, row in zip(lines[breaks > 0], table.filter(breaks > 0).to_pylist(), strict=True):
+        for cell in filter(None, row.values()):
+            counts = [each.count(plan.separator) for each in cell.splitlines()[1:]]
+            if len(cell) > csv.field_size_limit() or (plan.width > 2 and plan.width - 1 in counts):
+                raise InputError(
+                    f"A quotation mark in line {line} is never closed. Remove it, or close it."
+                )
+    return lines

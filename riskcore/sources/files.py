@@ -15,20 +15,16 @@ import pyarrow as pa
 
 from riskcore.errors import InputError
 from riskcore.notices import Notice
-from riskcore.sources.archives import ZIP, unzipped
+from riskcore.sources.archives import unzipped
 from riskcore.sources.cells import Cells, Column, column_of_array, column_of_values
 from riskcore.sources.delimited import plan_text, split
-from riskcore.sources.foreign import refuse_foreign
 from riskcore.sources.limits import check_bytes
 from riskcore.sources.options import ReadOptions
+from riskcore.sources.signatures import GZIP, WORKBOOK, ZIP, typed_format_of
 from riskcore.sources.spellings import tidy
 from riskcore.sources.table_finding import Expected, Header, column_names
-from riskcore.sources.typed_formats import read_typed, typed_format_of
-from riskcore.sources.workbooks import read_workbook
 
 FilePath = str | PathLike[str]
-_GZIP = b"\x1f\x8b"
-WORKBOOK = (ZIP, b"\xd0\xcf\x11\xe0")
 _DAMAGED_GZIP = "The compressed file is damaged or cut short. Fetch or compress it again."
 
 
@@ -56,9 +52,8 @@ def load(path: FilePath) -> bytes:
 def _unopened(path: object, error: OSError) -> InputError:
     # Windows gives the same error for a file that is forbidden and for one that is locked.
     hint = " If it is open in Excel or another program, close it there."
-    return InputError(
-        f"The file “{path}” cannot be opened: {error.strerror}.{hint * isinstance(error, PermissionError)}"
-    )
+    problem = f"The file “{path}” cannot be opened: {error.strerror}."
+    return InputError(problem + hint if isinstance(error, PermissionError) else problem)
 
 
 def read_cells(data: bytes, options: ReadOptions, expected: Expected | None = None) -> Cells:
@@ -69,11 +64,16 @@ def read_cells(data: bytes, options: ReadOptions, expected: Expected | None = No
     """
     if data.startswith(ZIP):
         data = unzipped(data)
-    if data.startswith(_GZIP):
+    if data.startswith(GZIP):
         data = _unpack(data)
+    # The readers of other formats than text are slow to load.
     if kind := typed_format_of(data):
+        from riskcore.sources.typed_formats import read_typed
+
         return _of_columns(read_typed(data, kind, options.encoding), options)
     if data.startswith(WORKBOOK):
+        from riskcore.sources.workbooks import read_workbook
+
         cells, header = read_workbook(data, options, expected)
         return next(_named([cells], header, cells.options, expected))
     return next(_read_text(io.BytesIO(data), data, options, expected, -1))
@@ -90,7 +90,7 @@ def read_in_parts(
         with opened(path) as file:
             size = file.seek(0, io.SEEK_END)
             file.seek(0)
-            packed = file.read(2) == _GZIP
+            packed = file.read(2) == GZIP
             file.seek(0)
             stream = cast(BinaryIO, gzip.open(file) if packed else file)  # noqa: SIM115
             head = stream.read(_PART_BYTES)
@@ -115,7 +115,6 @@ def opened(path: FilePath | bytes) -> BinaryIO:
 def _read_text(
     stream: BinaryIO, head: bytes, options: ReadOptions, expected: Expected | None, size: int
 ) -> Iterator[Cells]:
-    refuse_foreign(head)
     plan = plan_text(head, options, expected)
     options = replace(options, encoding=plan.encoding, separator=plan.separator)
     return _named(split(stream, plan, size), plan.header, options, expected)

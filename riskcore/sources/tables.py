@@ -11,18 +11,17 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import parquet
 
 from riskcore.arrays import Ints
 from riskcore.errors import InputError, refusing
 from riskcore.notices import Notice, added_up
 from riskcore.sources.bundles import TableFile, Tables
 from riskcore.sources.cells import Cells, Column, column_of_array
-from riskcore.sources.files import WORKBOOK, NoRows, load, opened, read_cells, read_in_parts
+from riskcore.sources.files import NoRows, load, opened, read_cells, read_in_parts
 from riskcore.sources.options import ReadOptions
+from riskcore.sources.signatures import WORKBOOK
 from riskcore.sources.spellings import match_names, name_key, tidy
 from riskcore.sources.table_finding import Expected
-from riskcore.sources.workbooks import visible_sheets
 from riskcore.text import quoted
 
 _PARQUET_ROWS = 500_000
@@ -81,9 +80,9 @@ def sheet_names(content: bytes | Path) -> list[str]:
     ):
         start = file.read(4)
     if start in WORKBOOK:
-        with suppress(
-            InputError
-        ):  # a zipped table, or a damaged file, which reading it will report
+        from riskcore.sources.workbooks import visible_sheets  # slow to load
+
+        with suppress(InputError):  # a zipped table, or a damaged file, which reading will report
             return visible_sheets(content if isinstance(content, bytes) else load(content))
     return []
 
@@ -169,6 +168,8 @@ class FurtherTable:
             yield cells
 
     def _parquet(self, names: Sequence[str]) -> Iterator[list[Coded]]:
+        from pyarrow import parquet  # slow to load
+
         with refusing(_DAMAGED_PARQUET), opened(self.file.content) as stream:
             own = [n for n in parquet.read_schema(stream).names if not n.startswith("__index_")]
             file = parquet.ParquetFile(stream, read_dictionary=own, pre_buffer=False)
@@ -208,6 +209,8 @@ class FurtherTable:
     def headings(self) -> list[str]:
         with self._blamed():
             if self._is_parquet():
+                from pyarrow import parquet
+
                 with refusing(_DAMAGED_PARQUET), opened(self.file.content) as stream:
                     return list(map(tidy, parquet.read_schema(stream).names))
             try:

@@ -30,20 +30,6 @@ _READERS: dict[str, Callable[..., Any]] = {
         file, "xport", user_missing=True, **options
     ),
 }
-_SIGNATURES = {
-    "Parquet": (b"PAR1",),
-    "SPSS": (b"$FL2", b"$FL3"),
-    "Stata": (
-        b"<stata_dta>",
-        *(bytes([v, order, 1, 0]) for v in range(110, 116) for order in (1, 2)),
-    ),
-    "SAS": (bytes(12) + b"\xc2\xea\x81\x60",),
-    "SAS transport": (b"HEADER RECORD*******LIB",),
-}
-
-
-def typed_format_of(data: bytes) -> str | None:
-    return next((name for name, starts in _SIGNATURES.items() if data.startswith(starts)), None)
 
 
 def read_typed(data: bytes, kind: str, encoding: str | None) -> list[Column]:

@@ -15,12 +15,11 @@ from riskcore.errors import InputError
 from riskcore.notices import Notice, of_counts
 from riskcore.sources import ods, xls, xlsx
 from riskcore.sources.absence import FAILED
-from riskcore.sources.archives import ZIP
 from riskcore.sources.cells import Cells, Column, cell_text, column_of_values
-from riskcore.sources.foreign import refuse_document
 from riskcore.sources.limits import MOST_SHEET_CELLS, check_bytes, check_shape
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.sheets import Book, Sheet, filled_across, filled_down, without_strays
+from riskcore.sources.signatures import NOT_A_TABLE, ZIP
 from riskcore.sources.table_finding import HEAD_ROWS, Expected, Header, find_header, trim
 from riskcore.text import quoted
 
@@ -83,10 +82,9 @@ def _refusing(data: bytes) -> Iterator[None]:
             raise InputError(
                 "The workbook is protected by a password. Save a copy without one."
             ) from None
-        refuse_document(data)
         raise InputError(
-            "The file is damaged, protected by a password, or not a workbook. "
-            "Open it in a spreadsheet, and save it again without a password."
+            f"{NOT_A_TABLE} If it is a workbook, it is damaged or protected by a password: "
+            "open it in a spreadsheet, and save it again without a password."
         ) from None
 
 
@@ -96,7 +94,8 @@ def _open(data: bytes) -> Book:
     archive = zipfile.ZipFile(io.BytesIO(data))
     check_bytes(sum(entry.file_size for entry in archive.infolist()))
     if ods.CONTENT in archive.namelist():
-        refuse_document(data[:100])  # its first entry names its type; a text may hold tables too
+        if b"opendocument.text" in data[:100]:  # which may hold tables too
+            raise InputError(NOT_A_TABLE)
         return ods.open_ods(archive)
     return xlsx.open_xlsx(data) if xlsx.WORKBOOK in archive.namelist() else xlsx.open_xlsb(data)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit, logit
+from numpy.typing import ArrayLike
 
 from riskcore.arrays import Floats
 
@@ -15,6 +15,20 @@ Link = Literal["logit", "cloglog"]
 EDGE = 1e-9  # a risk of exactly 0 or 1 has no logit
 LEAST_RISK = 1e-6
 LEAST_LINEAR_RISK = 1e-3
+
+
+def expit(score: ArrayLike) -> Floats:
+    """The risk that has these log odds. SciPy has it too, but takes long to load for one patient."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(np.negative(score)))
+
+
+def logit(risk: ArrayLike) -> Floats:
+    """The log odds of a risk. Near a half, the plain formula would lose digits."""
+    p = np.asarray(risk, dtype=float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        middle = np.log1p(2 * p - 1) - np.log1p(1 - 2 * p)
+        return np.where((p < 0.3) | (p > 0.65), np.log(p / (1 - p)), middle)[()]
 
 
 def to_risk(learner: Learner, score: Floats) -> Floats:

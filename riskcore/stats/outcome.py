@@ -1,23 +1,23 @@
-"""What happened to each patient. Each kind of outcome is a type, which knows its own statistics."""
+"""What happened to each patient. Each kind of outcome is a type, which knows its own statistics.
+
+Scoring needs these types but no solver, so the methods that fit import theirs when they are called.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import InputError
-from riskcore.stats.likelihoods import Cox
 from riskcore.stats.links import Link, to_scale
-from riskcore.stats.regression import (
-    cox_with_influence,
-    logistic_with_influence,
-    pseudo_values_with_influence,
-)
 from riskcore.stats.sampling import Sampling
 from riskcore.stats.survival import LifeTable, censoring_weights
+
+if TYPE_CHECKING:
+    from riskcore.stats.likelihoods import Cox
 
 Horizon = float | None  # a yes/no outcome has the one horizon None
 
@@ -158,6 +158,8 @@ class YesNo(Outcome):
         return float(np.average(self.event, weights=count * self.share))
 
     def regress(self, horizon: Horizon, terms: Floats, ridge: float) -> tuple[Floats, Floats]:
+        from riskcore.stats.regression import logistic_with_influence
+
         return logistic_with_influence(self.event, terms, ridge, self.share)
 
 
@@ -180,8 +182,10 @@ class TimeToEvent(Outcome):
         """The times to compare for Harrell's C."""
         return self.until(horizon)
 
-    def cox(self, horizon: Horizon, weight: Floats) -> Cox:
+    def cox(self, horizon: Horizon, weight: Floats) -> "Cox":
         """The likelihood of the event's hazard, among the patients who have had no event of any kind."""
+        from riskcore.stats.likelihoods import Cox
+
         cut = self.until(horizon)
         return Cox(cut.event, cut.time, weight)
 
@@ -221,6 +225,8 @@ class TimeToEvent(Outcome):
         return float(self._curve(life, weight, np.array([_time(horizon)]))[0])
 
     def regress(self, horizon: Horizon, terms: Floats, ridge: float) -> tuple[Floats, Floats]:
+        from riskcore.stats.regression import cox_with_influence
+
         cut = self.until(horizon)
         return cox_with_influence(cut.event, cut.time, terms, ridge, self.share)
 
@@ -259,6 +265,8 @@ class CompetingRisks(TimeToEvent):
         self, horizon: Horizon, terms: Floats, ridge: float, offset: Floats | None = None
     ) -> tuple[Floats, Floats]:
         """Fits the risk's pseudo-values by least squares. They come from its influence function."""
+        from riskcore.stats.regression import pseudo_values_with_influence
+
         cut = self.until(horizon)
         life = cut.life
         weighted = self.weights(horizon) * cut.event
@@ -279,6 +287,8 @@ class CompetingRisks(TimeToEvent):
 
     def smooth(self, horizon: Horizon, terms: Floats, ridge: float) -> tuple[Floats, Floats, Link]:
         """A weighted logistic fit. Least squares would hardly heed the low risks."""
+        from riskcore.stats.regression import logistic_with_influence
+
         weight = self.weights(horizon)
         found, influence = logistic_with_influence(
             self.status(horizon), terms, ridge, self.share * weight

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
 
 from riskcore.arrays import Floats
+from riskcore.stats.links import expit, logit
 
 
 class Few(int):

@@ -10,7 +10,7 @@ from scipy.special import expit
 from riskcore.cohort.question import Question
 from riskcore.editing.patient import read_follow_up
 from riskcore.errors import InputError
-from riskcore.exports.typed_cells import lost_in_csv
+from riskcore.exports.csv_losses import lost_in_csv
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
 from riskcore.inputs.table import apply_schema, expected_columns

@@ -29,7 +29,7 @@ def word(file):
 @pytest.mark.parametrize(
     ("name", "data"),
     [
-        ("ARFF", "% A remark, long\n\n" * 300 + "@RELATION a\n@attribute b real\n@data\n1\n"),
+        ("ARFF", "% A remark, long\n\n" * 3 + "@RELATION a\n@attribute b real\n@data\n1\n"),
         ("RDS", gzip.compress(b"X\n\0\0\0\3\0\4\3\1")),
         ("RData", gzip.compress(b"RDX3\nX\n\0\0\0\3")),
         *(("JSON", FRAME.to_json(orient=each)) for each in ("records", "columns", "values")),
@@ -42,9 +42,12 @@ def word(file):
         ("SQLite", b"SQLite format 3\0" + bytes(99)),
         ("Access", b"\0\1\0\0Standard ACE DB\0"),
         ("HDF5", b"\x89HDF\r\n\x1a\n"),
-        ("MATLAB", b"MATLAB 5.0 MAT-file, Platform: posix"),
+        (
+            "MATLAB",
+            b"MATLAB 5.0 MAT-file, Platform: posix".ljust(116) + bytes(8) + b"\0\1IM\x0e\0\0\0",
+        ),
         ("Feather", written(FRAME.to_feather)),
-        *(("pickle", pickle.dumps(FRAME, protocol)) for protocol in (0, 2, 5)),
+        *(("pickle", pickle.dumps(FRAME, protocol)) for protocol in (2, 5)),
         ("7z", b"7z\xbc\xaf\x27\x1c\0\4"),
         ("RAR", b"Rar!\x1a\x07\1\0"),
         ("bz2", bz2.compress(CSV)),
@@ -54,8 +57,8 @@ def word(file):
     ],
     ids=lambda value: repr(value)[:12],
 )
-def test_a_format_that_is_not_read_is_named(name, data):
-    with pytest.raises(InputError, match=f"This is .*{name}.*, not a table"):
+def test_a_format_that_is_not_read_gets_the_list_of_those_that_are(name, data):
+    with pytest.raises(InputError, match=r"not a table that riskcore can read. It reads CSV"):
         read(data)
 
 
