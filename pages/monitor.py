@@ -92,7 +92,7 @@ with st.container():
         draw.show(Text("Override", "title"), Text(ways.override, "small"))
         override_form()
 with st.container():
-    draw.show(*sections.life(result), *sections.gate_charts(study, result))
+    draw.show(*sections.pause_history(result), *sections.gate_charts(study, result))
     if result.shifts:
         draw.folded_blocks(
             "How the recorded patients differ from those in training",

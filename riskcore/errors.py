@@ -61,6 +61,7 @@ def log_failure(error: BaseException) -> str:
 
 
 def fault_message(error: BaseException) -> str:
+    """What the user is told of a fault of riskcore's own."""
     return (
         f"riskcore met a fault of its own ({type(error).__name__}). Nothing was lost. "
         "Please report it with the log, which holds no patient values."

@@ -35,6 +35,7 @@ class Notice:
         return self.values.get("by") == "user"
 
     def answered(self, answer: str, by_user: bool = False) -> "Notice":
+        """A copy that records how the doubt was settled, and whether by the user."""
         return replace(
             self, values=self.values | {"answer": answer} | ({"by": "user"} if by_user else {})
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 
 def number_text(value: float, digits: int = 12) -> str:
+    """Writes a number with no exponent and no trailing zeros."""
     return np.format_float_positional(value + 0.0, precision=digits, fractional=False, trim="-")
 
 
@@ -28,4 +29,5 @@ def span_text(time: float, unit: str) -> str:
 
 
 def quoted(texts: Iterable[str], joiner: str = ", ") -> str:
+    """Lists texts, each in quotation marks."""
     return joiner.join(f"“{text}”" for text in texts)

@@ -139,7 +139,7 @@ def print_monitored(
             Text(f"Version {version}. Answer probability: {status.answer_probability:.2f}"),
             *monitoring.what_changed(study, result),
             *monitoring.ways_by_command(study, result),
-            *monitoring.life(result),
+            *monitoring.pause_history(result),
             *monitoring.shifts(study, result),
         )
         return

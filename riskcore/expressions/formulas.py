@@ -66,6 +66,7 @@ def work_out(
 
 
 def meets(condition: Condition, column: Quantity) -> Expression:
+    """1 if the column's value meets the condition, and else 0."""
     value, sign, term = condition.value, condition.comparison, column.term
     if value is None:
         return term.missing if condition.operator == "missing" else term.known
@@ -81,6 +82,7 @@ def meets(condition: Condition, column: Quantity) -> Expression:
 
 
 def is_level(column: Quantity, level: str) -> Expression:
+    """1 if the column's value is this level, and else 0."""
     if column.kind != "number":
         return Expression("same", column.term, level)
     try:
@@ -266,4 +268,5 @@ def _chosen(parts: list[Quantity]) -> Quantity:
 
 
 def days_of(date: datetime) -> float:
+    """A date as a calculator holds it: in days since 1970."""
     return (date - datetime(1970, 1, 1)).total_seconds() / 86_400

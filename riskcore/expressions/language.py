@@ -57,6 +57,7 @@ class Expression:
         raise TypeError("an expression has no value until a calculator works it out")
 
     def equals(self, number: Value) -> "Expression":
+        """1 if it equals the number, and else 0."""
         return Expression("=", self, number)
 
     @property
@@ -68,13 +69,16 @@ class Expression:
         return 1 - self.missing
 
     def otherwise(self, stand_in: Value) -> "Expression":
+        """Its value or, where that is missing, the stand-in."""
         return Expression("otherwise", self, stand_in)
 
     def clip(self, low: float, high: float) -> "Expression":
+        """Its value, kept between two limits."""
         return Expression("min", Expression("max", self, low), high)
 
 
 def fixed(value: Value) -> Expression:
+    """A constant as an expression. An expression is left as it is."""
     return value if isinstance(value, Expression) else Expression("fixed", value)
 
 
@@ -97,6 +101,7 @@ def _of_all(operation: str, values: Iterable[Value], of_none: Scalar) -> Express
 
 
 def total(values: Iterable[Value]) -> Expression:
+    """The sum, which is 0 for no values."""
     return _of_all("sum", values, 0)
 
 
@@ -167,6 +172,7 @@ class Steps:
         return self._done[value]
 
     def table(self, number: int) -> tuple[Scalar, ...]:
+        """The values of a step that is a table."""
         return cast(tuple[Scalar, ...], self.steps[number].value)
 
     def _number(self, step: Instruction) -> int:

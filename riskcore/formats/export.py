@@ -32,6 +32,7 @@ def _digests(listing: Mapping[str, Any]) -> list[str]:
 
 
 def export_to_bytes(listing: Mapping[str, Any], read: Callable[[str], bytes]) -> bytes:
+    """Writes an export. `read` gives the file that has a digest."""
     with zipfile.ZipFile(
         buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
     ) as archive:

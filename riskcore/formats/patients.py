@@ -28,6 +28,7 @@ def held_out_to_bytes(held_out: HeldOut) -> bytes:
 
 
 def held_out_from_bytes(content: bytes) -> HeldOut:
+    """Reads what `held_out_to_bytes` wrote."""
     records = read_array(content)
     parts = {name: records[name] for name in records.dtype.names or ()}
     lines, kin = parts.pop("line"), parts.pop("kin", None)
@@ -47,6 +48,7 @@ def patients_to_bytes(patients: Patients) -> bytes:
 
 
 def patients_from_bytes(content: bytes) -> Patients:
+    """Reads what `patients_to_bytes` wrote."""
     frame = pd.read_parquet(io.BytesIO(content))
 
     def part(prefix: str) -> pd.DataFrame:

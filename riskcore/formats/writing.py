@@ -21,6 +21,7 @@ _PAUSES = (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 
 
 def now() -> str:
+    """The present moment in UTC, as it is stored."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
@@ -34,6 +35,7 @@ class InUse(InputError):
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
+    """Turns a failure of the disk or a database into a message with its remedy."""
     try:
         yield
     except (OSError, sqlite3.DatabaseError) as error:
@@ -134,11 +136,13 @@ def _copy_permissions(source: Path, target: Path) -> None:
 
 
 def write_file(path: Path, content: bytes) -> None:
+    """Writes a file whole, or leaves what was there."""
     with replacing(path) as file:
         file.write(content)
 
 
 def make_folder(path: Path) -> None:
+    """Makes a folder for its owner alone, if it is not there."""
     with explained(path):
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
 

@@ -1,4 +1,4 @@
-"""A model's life: the states that it can be in, and the only causes that may end a pause.
+"""The states that a model can be in, and the only causes that may end a pause.
 
 answering ⇄ watch      the outcomes give a warning, or cease to
 answering or watch → paused    on any cause

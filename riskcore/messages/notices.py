@@ -243,11 +243,13 @@ def worded(notice: Notice) -> str:
 
 
 def answer_in_words(notice: Notice) -> str:
+    """Says how a doubt was settled."""
     words = doubts.ANSWERS if notice.is_users_answer else doubts.CAUTIOUS
     return _filled(words, notice, notice.answer, "")
 
 
 def button_of(found: Notice, answer: Answer) -> str:
+    """The label of the button that gives an answer to a doubt."""
     return _filled(doubts.ANSWERS, found, answer.kind, answer.value)
 
 
@@ -257,6 +259,7 @@ def _filled(words: dict[str, str], notice: Notice, kind: str, value: str) -> str
 
 
 def question_of(found: Notice) -> str:
+    """The question that a doubt asks."""
     if "new" in found.values:
         is_sample = found.code == "looks_sampled"
         return doubts.OF_A_NEW_SAMPLE if is_sample else doubts.OF_A_NEW_FILE
@@ -287,8 +290,10 @@ def _found(notice: Notice) -> str:
 
 
 def all_worded(notices: Iterable[Notice]) -> list[str]:
+    """The sentence of each notice."""
     return [worded(notice) for notice in notices]
 
 
 def paragraph(notices: Iterable[Notice]) -> str:
+    """The notices' sentences, as one text."""
     return " ".join(all_worded(notices))

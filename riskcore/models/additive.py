@@ -34,6 +34,7 @@ class Additive:
 
 
 def fit_additive(encoding: Encoding, positions: Floats, sample: Sample) -> Additive:
+    """Fits a smooth additive logistic model, whose penalties are learnt from the data."""
     basis = Basis.fit(encoding, positions, sample, curves=True)
     design = basis.design(positions)
     kinds = basis.kinds

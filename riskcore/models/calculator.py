@@ -65,6 +65,7 @@ class Calculator(ABC, Generic[Fitted]):
 
 
 def logit(risk: Expression) -> Expression:
+    """The log odds of a risk."""
     risk = risk.clip(links.EDGE, 1 - links.EDGE)
     return Expression("ln", risk / (1 - risk))
 
@@ -106,6 +107,8 @@ def never_falling(risks: Sequence[Expression], horizons: Sequence[Horizon]) -> l
 def recalibrated(
     risks: Sequence[Expression], steps: Sequence[Recalibration], horizons: Sequence[Horizon]
 ) -> list[Expression]:
+    """Applies each horizon's recalibration, as `Scorer.recalibrated` does."""
+
     def apply(step: Recalibration, risk: Expression) -> Expression:
         if step.link == "logit":
             return expit(step.intercept + step.slope * logit(risk))

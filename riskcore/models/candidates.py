@@ -99,15 +99,8 @@ def _conditions(predictor: Encoder, with_gaps: bool) -> Iterator[tuple[Condition
     Unless a missing value has its own effect, the typical value must fall on the side "not met".
     """
     name = predictor.name
-    missing = predictor.slots - 1
     if isinstance(predictor, Category):
-        for slot, level in enumerate(predictor.levels):
-            if level != predictor.typical or predictor.has_missing:
-                yield Condition(name, "==", level), np.array([slot])
-            elif len(predictor.levels) > 2:
-                yield Condition(name, "!=", level), np.delete(np.arange(missing), slot)
-            if with_gaps and predictor.has_missing and len(predictor.levels) > 2:
-                yield Condition(name, "== or missing", level), np.array([slot, missing])
+        yield from _of_levels(predictor, with_gaps)
     elif predictor.is_flag:
         for value in (1, 0):
             if value != predictor.typical or predictor.has_missing:
@@ -115,8 +108,19 @@ def _conditions(predictor: Encoder, with_gaps: bool) -> Iterator[tuple[Condition
     else:
         for slot, knot in enumerate(predictor.knots[1:], start=1):
             if knot > predictor.typical or predictor.has_missing:
-                yield Condition(name, ">=", knot), np.arange(slot, missing)
+                yield Condition(name, ">=", knot), np.arange(slot, predictor.slots - 1)
             if knot <= predictor.typical or predictor.has_missing:
                 yield Condition(name, "<", knot), np.arange(slot)
     if predictor.has_missing:
-        yield Condition(name, "missing"), np.array([missing])
+        yield Condition(name, "missing"), np.array([predictor.slots - 1])
+
+
+def _of_levels(predictor: Category, with_gaps: bool) -> Iterator[tuple[Condition, Ints]]:
+    name, missing = predictor.name, predictor.slots - 1
+    for slot, level in enumerate(predictor.levels):
+        if level != predictor.typical or predictor.has_missing:
+            yield Condition(name, "==", level), np.array([slot])
+        elif len(predictor.levels) > 2:
+            yield Condition(name, "!=", level), np.delete(np.arange(missing), slot)
+        if with_gaps and predictor.has_missing and len(predictor.levels) > 2:
+            yield Condition(name, "== or missing", level), np.array([slot, missing])

@@ -146,6 +146,7 @@ class Encoding:
         return self.predictors[self.names.index(name)]
 
     def span(self, index: int) -> slice:
+        """Where a predictor's slots stand among all slots."""
         return slice(self.starts[index], self.starts[index + 1])
 
     def check_slots(self, slot_scores: Floats) -> None:
@@ -174,6 +175,7 @@ class Encoding:
         return look_up(slot_scores[self.span(index)], positions[:, index])
 
     def score(self, slot_scores: Floats, positions: Floats) -> Floats:
+        """Adds up each patient's slot scores."""
         score = np.zeros(len(positions))
         for index in range(len(self.predictors)):
             score += self.effect(index, slot_scores, positions)

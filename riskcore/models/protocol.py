@@ -64,7 +64,8 @@ class NamesColumns(ABC):
     def columns(self) -> tuple[str, ...]: ...
 
     @abstractmethod
-    def with_names(self, new_name: Callable[[str], str]) -> Self: ...
+    def with_names(self, new_name: Callable[[str], str]) -> Self:
+        """A copy with its columns renamed."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class Sample:
         count: Floats | None = None,
         groups: Ints | None = None,
     ) -> "Sample":
+        """The patients' status and weights at a horizon."""
         outcome.check_horizon(horizon)
         count = np.ones(len(outcome)) if count is None else count
         y = outcome.status(horizon).astype(float)

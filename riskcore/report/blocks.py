@@ -113,6 +113,7 @@ def percent(share: float) -> str:
 
 
 def with_interval(share: float, low: float, high: float) -> str:
+    """Writes a share and its interval as percentages."""
     return (
         percent(share)
         if math.isnan(share)
@@ -139,6 +140,7 @@ def in_people(*risks: float) -> list[str]:
 
 
 def sentence(text: str) -> str:
+    """Puts a capital at the start."""
     return text[:1].upper() + text[1:]
 
 

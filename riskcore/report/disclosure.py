@@ -62,6 +62,7 @@ def for_printing(study: Study) -> Study:
 
 
 def in_brief(rounding: Rounding) -> list[str]:
+    """Says how counts were rounded, if they were."""
     text = (
         f"Counts are rounded to the nearest {rounding.step}, and “<{rounding.limit}” stands for 0 to "
         f"{rounding.limit - 1}. Shares and curves follow the rounded counts, and net benefit has fewer digits. "
@@ -71,6 +72,7 @@ def in_brief(rounding: Rounding) -> list[str]:
 
 
 def what_is_not_covered(rounding: Rounding) -> list[str]:
+    """Says what the rounding does not hide."""
     text = (
         "The rounding does not cover the models' coefficients, baselines, cut-points and smoothed risks, measures such "
         "as the AUC and O/E, smooth calibration curves, or medians and quartiles. A reader can still learn that a "

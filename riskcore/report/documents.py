@@ -36,6 +36,7 @@ def marked(document: Document, marks: Sequence[str]) -> Document:
 
 
 def report(study: Study) -> Document:
+    """The whole report, with counts hidden as its manuscript asks."""
     study = for_printing(study)
     title = " ".join(study.manuscript.paragraphs("title")) or title_of(study)
     return Document(title, subtitle_of(study), paper.sections(study))
@@ -58,6 +59,7 @@ def _footnotes(study: Study) -> list[Block]:
 def patient_page(
     study: Study, version: int, assessment: Assessment, pinned: Assessment | None = None
 ) -> Document:
+    """One patient's risk and decision on one sheet."""
     study = for_printing(study)
     blocks = [
         Text(

@@ -19,6 +19,7 @@ from riskcore.study.study import Study
 
 
 def pdf_file(document: Document) -> bytes:
+    """Renders a document as a PDF."""
     from riskcore.report.render.pdf import to_pdf
 
     return to_pdf(document)
@@ -44,6 +45,7 @@ def unprintable_text(study: Study) -> str | None:
 
 
 def report_file(study: Study, suffix: str, marks: Sequence[str] = ()) -> bytes:
+    """Renders the report in the format of a file's suffix. `marks` are warnings to open it with."""
     if suffix not in (".html", ".pdf", ".docx", ".xlsx"):
         raise InputError("The report's name must end in .html, .pdf, .docx or .xlsx.")
     study = for_printing(study)

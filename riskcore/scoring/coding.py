@@ -45,6 +45,7 @@ class Census:
         return Census(self.as_written + other.as_written, self.mapped + other.mapped)
 
     def miscoded(self, schema: InputSchema) -> list[str]:
+        """The columns that the file codes otherwise than training did."""
         columns: dict[str, tuple[Counter[str | float], Counter[str | float]]] = {}
         for side, counts in enumerate((self.as_written, self.mapped)):
             for (name, value), count in counts.items():

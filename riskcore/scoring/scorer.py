@@ -249,6 +249,7 @@ class Scorer:
         return self.recalibrated(model, self.models[model].predict(values))
 
     def recalibrated(self, model: str, risk: Floats) -> Floats:
+        """Applies a model's recalibration, if it has one, to risks at every horizon."""
         if model not in self.recalibration:
             return risk
         steps = zip(self.recalibration[model], risk.T, strict=True)
@@ -320,28 +321,14 @@ class Scorer:
         """Collects each row's notes, and finds the rows that the deciding model cannot rely on."""
         notes: dict[int, list[Notice]] = defaultdict(list)
         doubtful = np.zeros(len(table.frame), dtype=bool)
-        everyone = ~doubtful
 
-        def note(rows: Bools, notice: Notice, refers: bool = True) -> None:
+        def note(rows: Bools, notice: Notice, refers: bool) -> None:
             doubtful[rows] |= refers
             for row in np.flatnonzero(rows).tolist():
                 notes[row].append(notice)
 
-        for code, rows in table.gone.items():
-            note(rows, Notice("row_no_visit" if code == "no_visit" else "row_ended_early"))
-        # Where a blank means "no", it cannot show whether anyone filled the row in.
-        telling = [n for n in self.models[self.deciding].inputs if self.schema[n].blank_as is None]
-        given = [name for name in telling if name not in (assumed or ())]
-        empty = len(telling) - table.frame[given].notna().sum(axis=1).to_numpy(dtype=np.int64)
-        for count in np.unique(empty[2 * empty > len(telling)]).tolist():
-            counts = {"empty": count, "inputs": len(telling)}
-            note(empty == count, Notice("mostly_empty", values=counts))
-        for notice, names in of_the_file:
-            others = everyone.copy()  # a row with the new value has a note of its own
-            for mark in marks:
-                if (mark.input.name, mark.code) == (notice.column, "unknown_level"):
-                    others[mark.rows] = False
-            note(others, notice, bool(self._relied_on & names))
+        for rows, notice, is_doubt in self._of_whole_rows(table, marks, of_the_file, assumed or ()):
+            note(rows, notice, is_doubt)
 
         def refers(mark: Mark) -> bool:
             return mark.code in UNRELIABLE and mark.input.name in self._relied_on
@@ -351,6 +338,38 @@ class Scorer:
                 doubtful[mark.rows] |= refers(mark)
                 for row, notice in mark.by_row():
                     notes[row].append(notice)
+        for rows, notice in self._outside_limits(table, assumed):
+            note(rows, notice, True)
+        return dict(notes), doubtful
+
+    def _of_whole_rows(
+        self,
+        table: Table,
+        marks: list[Mark],
+        of_the_file: list[tuple[Notice, set[str]]],
+        assumed: Collection[str],
+    ) -> Iterator[tuple[Bools, Notice, bool]]:
+        """Yields notes that are about no one cell, each with its rows and whether it refers them."""
+        for code, rows in table.gone.items():
+            yield rows, Notice("row_no_visit" if code == "no_visit" else "row_ended_early"), True
+        # Where a blank means "no", it cannot show whether anyone filled the row in.
+        telling = [n for n in self.models[self.deciding].inputs if self.schema[n].blank_as is None]
+        given = [name for name in telling if name not in assumed]
+        empty = len(telling) - table.frame[given].notna().sum(axis=1).to_numpy(dtype=np.int64)
+        for count in np.unique(empty[2 * empty > len(telling)]).tolist():
+            counts = {"empty": count, "inputs": len(telling)}
+            yield empty == count, Notice("mostly_empty", values=counts), True
+        for notice, names in of_the_file:
+            others = np.ones(len(table.frame), dtype=bool)
+            for mark in marks:  # a row with the new value has a note of its own
+                if (mark.input.name, mark.code) == (notice.column, "unknown_level"):
+                    others[mark.rows] = False
+            yield others, notice, bool(self._relied_on & names)
+
+    def _outside_limits(
+        self, table: Table, assumed: Collection[str] | None
+    ) -> Iterator[tuple[Bools, Notice]]:
+        """Yields the rows that are not, or are not known to be, of patients whom the models are for."""
         for limit, sources in self.behind_limits.items():
             said = Notice("row_outside_cohort", limit.column, values={"condition": str(limit)})
             unknown = limit not in table.outside or {limit.column, *sources} & set(assumed or ())
@@ -358,7 +377,6 @@ class Scorer:
             is_stored = table.cells.converted and assumed is None
             if unknown and not (is_stored or limit.or_missing or limit.operator == "missing"):
                 code = "limit_not_in_file" if assumed is None else "limit_not_entered"
-                note(everyone, replace(said, code=code))
+                yield np.ones(len(table.frame), dtype=bool), replace(said, code=code)
             elif limit in table.outside:
-                note(table.outside[limit], said)
-        return dict(notes), doubtful
+                yield table.outside[limit], said

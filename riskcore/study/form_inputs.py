@@ -14,6 +14,7 @@ Value = float | str | None  # None is "not measured". An input that is absent wa
 
 
 def form_inputs(study: Study) -> list[str]:
+    """The columns that a form asks for."""
     behind = study.scorer.behind
     read = (each for name in study.scorer.predictors for each in behind.get(name, [name]))
     return list(dict.fromkeys([*read, *study.scorer.bounding]))
@@ -27,6 +28,7 @@ def typical_values(study: Study) -> dict[str, Value]:
 
 
 def as_value(cell: Any) -> Value:
+    """A converted cell as a form holds it."""
     if pd.isna(cell):
         return None
     return cell_text(cell) if isinstance(cell, str | datetime) else float(cell)

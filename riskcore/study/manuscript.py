@@ -57,10 +57,12 @@ class Manuscript:
                 )
 
     def with_text(self, topic: str, text: str) -> "Manuscript":
+        """A copy with this text on a topic. An empty text removes it."""
         texts = self.texts | {topic: text}
         return replace(self, texts={key: each for key, each in texts.items() if each})
 
     def overridden_by(self, other: "Manuscript") -> "Manuscript":
+        """A copy with whatever the other manuscript sets."""
         return Manuscript(
             self.texts | other.texts,
             other.hide_below or self.hide_below,
@@ -68,4 +70,5 @@ class Manuscript:
         )
 
     def paragraphs(self, topic: str) -> list[str]:
+        """The author's paragraphs on a topic."""
         return [line.strip() for line in self.texts.get(topic, "").splitlines() if line.strip()]

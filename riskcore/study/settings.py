@@ -81,9 +81,11 @@ class Settings:
             raise InputError("The gate's target error must lie between 0 and 1.")
 
     def of(self, kind: ModelKind[Any, Options]) -> Options:
+        """One model's options."""
         return self.options[kind.key]
 
     def with_options(self, kind: ModelKind[Any, Options], options: Options) -> "Settings":
+        """A copy with these options for one model."""
         return replace(self, options=self.options | {kind.key: options})
 
     def without(self, kind: ModelKind[Any, Any]) -> "Settings":
@@ -205,6 +207,7 @@ class Settings:
         return replace(added, columns=[*cells.columns[:own], *added.columns])
 
     def table(self, data: bytes, tables: Tables | None = None) -> Table:
+        """Reads a file, and guesses what each of its columns is."""
         return guess_table(self.cells(data, tables), self.column_choices)
 
     def cohort(self, table: Table) -> Cohort:

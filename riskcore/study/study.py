@@ -236,6 +236,7 @@ class Study:
         return bool(to_sample + _TELLING_LOG_ODDS < to_population)
 
     def if_sampled_again(self, rate: float) -> list[Notice]:
+        """Warns if a new cohort's event rate suggests that it was sampled too."""
         if not self.resembles_the_sample(rate):
             return []
         return [Notice("taken_as_unsampled", values={"share": rate, "rate": self.rates[0]})]
@@ -302,6 +303,7 @@ class Study:
         return Predictor(self.scorer, self.key, self.provenance.data_digest, self.pause)
 
     def model(self, kind: ModelKind[Fitted, Any]) -> Fitted:
+        """The fitted model of this kind."""
         return kind.among(self.models)
 
     def label(self, name: str) -> str:

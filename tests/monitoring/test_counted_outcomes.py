@@ -306,4 +306,4 @@ def test_an_update_on_what_a_withdrawal_left_takes_the_pause_over(ward):
     assert any(state_if_adopted(ward.project, ward.project.current(), made.study, made.patients))
     adopt(ward, made)
     assert ward.status.paused
-    assert "held after a change of version" in str(sections.life(ward.monitoring))
+    assert "held after a change of version" in str(sections.pause_history(ward.monitoring))

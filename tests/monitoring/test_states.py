@@ -236,7 +236,7 @@ class Walk:
 
 def check_its_words(monitoring):
     """Monitor has words for every change that a step can make."""
-    said = str([*sections.summary(monitoring), *sections.life(monitoring)])
+    said = str([*sections.summary(monitoring), *sections.pause_history(monitoring)])
     assert "It paused on" in said or not monitoring.status.paused
     assert said.count("Paused, because") == [c.kind for c in monitoring.changes].count("paused")
 

@@ -16,6 +16,7 @@ _MAKERS = {".html": to_page, ".xlsx": to_workbook}
 
 
 def check_suffix(suffix: str) -> None:
+    """Refuses a file name that no calculator is made for."""
     if suffix not in _MAKERS:
         raise InputError("The calculator's name must end in .html or .xlsx.")
 

@@ -193,17 +193,20 @@ class Working:
         if name in ("number", "measure", "date", "piece"):
             found = _piece(x, *formulas[1:]) if name == "piece" else _number(x)
             return first.unless_missing(_date(x) if name == "date" else found)
-        cells = self._tables.range(tables[0])
+        return self._look_up(name, first, tables[0])
+
+    def _look_up(self, name: str, first: _Part, table: tuple[Scalar, ...]) -> str:
+        cells, x = self._tables.range(table), first.known
         if name == "find":  # MATCH would ignore case, and take ? and * for any letters
-            before = self._tables.start(tables[0]) - 1
+            before = self._tables.start(table) - 1
             return first.unless_missing(f"SUMPRODUCT(EXACT({cells},{x})*(ROW({cells})-{before}))")
         if name == "match":
             return f"IFERROR(MATCH({first.formula},{cells},0),0)"
         assert name == "pick", name
         found = f"INDEX({cells},{first.formula}+1)"
-        if None in tables[0]:
+        if None in table:
             return f'IF({found}="",NA(),{found})'
-        return f'({found}&"")' if "" in tables[0] else found
+        return f'({found}&"")' if "" in table else found
 
     def _curve(self, x: str, knots: tuple[Scalar, ...], scores: tuple[Scalar, ...]) -> str:
         """The first score, and from each knot on the change of slope there."""

@@ -68,19 +68,7 @@ def study(old: Json, arrays: list[Any]) -> Json:
     question = new["settings"]["question"]
     outcome = new["schema"]["inputs"][question["outcome"]]
     question["events"] = [_level(event, outcome) for event in question["events"]]
-    models = new["models"]
-    del models["modular"]["encoding"]
-    for function in models["modular"]["functions"]:
-        for condition in function["module"]["conditions"]:
-            if isinstance(condition["value"], str):
-                condition["value"] = _level(
-                    condition["value"], new["schema"]["inputs"][condition["column"]]
-                )
-    for scored in (
-        models["regression"],
-        *(n for trees in models["tops"]["trees"] for tree in trees for n in tree["nodes"]),
-    ):
-        scored["slot_scores"] = scored.pop("table")
+    _upgrade_models(new["models"], new["schema"]["inputs"])
     for step in (step for steps in new["recalibration"].values() for step in steps):
         step["link"] = "cloglog" if step.pop("timed") else "logit"
     new["recalibrated_on"] = _worded(old["recalibrated_on"]) if old["recalibrated_on"] else None
@@ -123,6 +111,19 @@ def study(old: Json, arrays: list[Any]) -> Json:
     return new | {
         "description": {key: value for key, value in cohort.items() if key not in dropped}
     }
+
+
+def _upgrade_models(models: Json, inputs: Json) -> None:
+    del models["modular"]["encoding"]
+    for function in models["modular"]["functions"]:
+        for condition in function["module"]["conditions"]:
+            if isinstance(condition["value"], str):
+                condition["value"] = _level(condition["value"], inputs[condition["column"]])
+    for scored in (
+        models["regression"],
+        *(n for trees in models["tops"]["trees"] for tree in trees for n in tree["nodes"]),
+    ):
+        scored["slot_scores"] = scored.pop("table")
 
 
 def _with_arrays(old: Any, arrays: list[Any]) -> Any:
@@ -239,7 +240,19 @@ def _inputs(cohort: Json, chosen: Json) -> Json:
                 pooled=round(other * cohort["patients"]) >= 5,
                 learnt_missing=each["has_missing"],
             )
-    for name, input in inputs.items():  # format 1 merged every word for yes, and for no
+    _merge_yes_and_no(inputs, counts)
+    step = chosen["preparation"]["follow_up"]
+    if step and {"Follow-up (days)", "Had the event"} & {
+        each["column"] for each in cohort["characteristics"]
+    }:
+        for name in filter(None, step.values()):
+            add(name, "date")
+    return inputs
+
+
+def _merge_yes_and_no(inputs: Json, counts: dict[tuple[str, str], int]) -> None:
+    """Format 1 merged every word for yes, and for no."""
+    for name, input in inputs.items():
         merged = (name, "other spellings of a level were merged with it") in counts
         if merged and all(key(level) in _YES + _NO for level in input["levels"]):
             input["codes"] |= {
@@ -249,10 +262,3 @@ def _inputs(cohort: Json, chosen: Json) -> Json:
                 if key(level) in side
                 for word in side
             }
-    step = chosen["preparation"]["follow_up"]
-    if step and {"Follow-up (days)", "Had the event"} & {
-        each["column"] for each in cohort["characteristics"]
-    }:
-        for name in filter(None, step.values()):
-            add(name, "date")
-    return inputs

@@ -19,6 +19,7 @@ class Line:
     met: bool = True  # False if it is for those who do not meet its condition
 
     def holds(self, met: Collection[Condition]) -> bool:
+        """Whether it is ticked for a patient who meets these conditions."""
         return all(condition in met for condition in self.conditions) == self.met
 
 
@@ -58,6 +59,7 @@ class Group:
 
 
 def checklist(function: ModuleFunction, phrasing: Phrasing) -> Group:
+    """A module's function as the shortest list of lines to tick."""
     rule = _part(shortest_rule(function.output), function.module.conditions, phrasing)
     return rule if isinstance(rule, Group) else Group(1, (rule,))
 

@@ -65,6 +65,7 @@ class ModularModel(Model):
         return module_states(frame, self.modules)
 
     def row_of(self, frame: pd.DataFrame) -> Ints:
+        """Each patient's row, or −1 if the table has none for them."""
         return self.rows.find(outputs_of(self.states(frame), [f.output for f in self.functions]))
 
     def met_by(self, patient: pd.DataFrame) -> frozenset[Condition]:

@@ -44,6 +44,7 @@ class Module:
 
 
 def check_modules(modules: Sequence[Module], predictors: Sequence[str]) -> None:
+    """Refuses modules that cannot be fitted to these predictors."""
     home: dict[Condition, str] = {}
     for index, module in enumerate(modules):
         subject = f"The module “{module.name}”"

@@ -18,5 +18,6 @@ def name_after(labels: Iterable[str], taken: Collection[str] = ()) -> str:
 
 
 def is_named_after(name: str, labels: Iterable[str]) -> bool:
+    """Whether a name is the one that riskcore gives a module of these labels."""
     pattern = rf"{re.escape(name_after(labels))}( \(({'|'.join(_PLACES)}|\d+)\))?"
     return re.fullmatch(pattern, name) is not None

@@ -82,6 +82,8 @@ def possible_rows(model: ModularModel, domains: Domains) -> Bools:
 
 
 def fewest_ticks(lines: Sequence[Line], ways: dict[str, list[Answers]]) -> Answers:
+    """The possible answers that tick the fewest lines of a checklist."""
+
     def ticks(way: Answers) -> int:
         return sum(line.holds(way) for line in lines)
 

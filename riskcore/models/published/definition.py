@@ -102,6 +102,7 @@ class Definition:
         return {name: tuple(texts) for name, texts in found.items()}
 
     def described(self, name: str) -> Described:
+        """What the paper says of an input."""
         return self.inputs.get(name, Described())
 
     @cached_property

@@ -30,6 +30,7 @@ class Worked:
 
 
 def example_values(definition: Definition, texts: Mapping[str, float | str]) -> pd.DataFrame:
+    """The worked example's values, as one converted row."""
     given = dict(zip(match_names(list(texts), definition.columns), texts.values(), strict=True))
     if absent := [name for name in definition.columns if given.get(name, "") == ""]:
         raise InputError(f"The worked example needs a value for {quoted(absent)}.")
@@ -74,6 +75,7 @@ def work_through(definition: Definition, example: Example) -> Worked:
 
 
 def check_example(definition: Definition) -> None:
+    """Refuses a definition whose worked example does not give the paper's risk."""
     if definition.example and not (found := work_through(definition, definition.example)).agrees:
         ours = "no risk" if math.isnan(found.risk) else f"{found.risk:.1%}"
         raise InputError(

@@ -83,6 +83,7 @@ def _times(definition: Definition) -> list[str]:
 
 
 def equation(definition: Definition) -> list[Block]:
+    """The equation as it was entered, with its baseline or its table of risks."""
     source = f", from {definition.source}" if definition.source else ""
     lone = definition.kind == "logistic" and definition.horizons
     by = f" The risk is that by {_times(definition)[0]}." if lone else ""
@@ -122,6 +123,7 @@ def inputs_table(definition: Definition) -> Listing:
 
 
 def worked_example(definition: Definition) -> list[Block]:
+    """Says whether the paper's example agrees, and works through it."""
     if definition.example is None:
         return [
             Text("No worked example was checked, so a slip in copying could go unseen.", "small")
@@ -175,6 +177,7 @@ def as_used(study: Study) -> list[Block]:
 
 
 def blocks(study: Study) -> list[Block]:
+    """The model as it is used, its inputs and its worked example."""
     if (definition := definition_of(study)) is None:
         return []
     return [*as_used(study), inputs_table(definition), *worked_example(definition)]

@@ -33,6 +33,7 @@ class PublishedModel(Model):
 
     @classmethod
     def alone(cls, definition: Definition) -> "PublishedModel":
+        """The model with the paper's own columns and horizons."""
         return cls(definition, definition.sources, tuple(range(max(len(definition.horizons), 1))))
 
     @property

@@ -176,6 +176,7 @@ def _term(label: str) -> str:
 
 
 def has_intercept(equation: str) -> bool:
+    """Whether an equation has a term with no column in it."""
     whole = parse(equation)
     terms = whole.parts if whole.word == "sum" else (whole,)
     return any(all(node.kind != "name" for node in term.walk()) for term in terms)

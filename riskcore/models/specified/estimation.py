@@ -262,14 +262,9 @@ def _fit(columns: Floats, target: Target, held: Bools, errors: bool, near: _Fit 
         root = root_of(scaled[:, free])
         turn[np.ix_(free, free)] = solve_triangular(root, np.eye(len(free)))
     design = Design.of(np.c_[scaled, np.ones((len(scaled), int(is_logistic)))] @ turn)
-    penalty = np.zeros(design.width)
-    for index in np.flatnonzero(held):
-        is_flag = len(np.unique(columns[:, index])) == 2
-        penalty[index] = ((np.ptp(scaled[:, index]) if is_flag else 2) / _HELD_BACK) ** 2
+    penalty = np.r_[_penalties(columns, scaled, held), [0.0] * is_logistic]
     likelihood = target.likelihood
-    flat = np.zeros(design.width)
-    if is_logistic:
-        flat[-1] = np.log((target.weight @ target.event) / (target.weight @ ~target.event))
+    flat = np.r_[np.zeros(width), [_log_odds(target)] if is_logistic else []]
     start: Floats = flat
     if near:
         level = [near.intercept - target.shift + near.coefficients @ mean] if is_logistic else []
@@ -295,16 +290,28 @@ def _fit(columns: Floats, target: Target, held: Bools, errors: bool, near: _Fit 
         )
         unbounded = (now > _UNBOUNDED * at_first) & ~held
         unbounded = unbounded if unbounded.any() else ~held
-    if errors and target.robust:
-        inverse = inverse @ _spread_of_scores(design.dense, fit.score, target) @ inverse
     found = turn @ fit.coefficients
     coefficients = found[:width] / spread
     intercept = (found[-1] + target.shift if is_logistic else 0.0) - coefficients @ mean
     covariance = np.zeros((0, 0))
     if errors:
+        if target.robust:
+            inverse = inverse @ _spread_of_scores(design.dense, fit.score, target) @ inverse
         back = turn[:width] / spread[:, None]
         covariance = back @ inverse @ back.T
     return _Fit(float(intercept), coefficients, covariance, unbounded)
+
+
+def _log_odds(target: Target) -> float:
+    return float(np.log((target.weight @ target.event) / (target.weight @ ~target.event)))
+
+
+def _penalties(columns: Floats, scaled: Floats, held: Bools) -> Floats:
+    penalty = np.zeros(len(held))
+    for index in np.flatnonzero(held):
+        is_flag = len(np.unique(columns[:, index])) == 2
+        penalty[index] = ((np.ptp(scaled[:, index]) if is_flag else 2) / _HELD_BACK) ** 2
+    return penalty
 
 
 def _spread_of_scores(design: Floats, score: Floats, target: Target) -> Floats:

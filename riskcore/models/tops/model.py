@@ -61,9 +61,11 @@ class Tree:
         return sorted(ends, key=lambda leaf: [self.nodes[step].met for step in self.path(leaf)])
 
     def children(self, index: int) -> list[int]:
+        """The nodes that a node splits into."""
         return [child for child, node in enumerate(self.nodes) if node.parent == index]
 
     def path(self, index: int) -> list[int]:
+        """The nodes from the root down to this one."""
         parent = self.nodes[index].parent
         return [index] if parent is None else [*self.path(parent), index]
 

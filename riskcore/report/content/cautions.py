@@ -79,6 +79,7 @@ def cautions(study: Study, model: str = "", said: Iterable[Notice] = ()) -> list
 
 
 def beside_the_verdict(study: Study) -> list[str]:
+    """The cautions that the verdict does not already give."""
     return cautions(study, said=verdict_of(study))
 
 

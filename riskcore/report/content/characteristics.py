@@ -84,6 +84,7 @@ def table_of(
 def by_outcome(
     cohort: Description, label: Callable[[str], str], rounding: Rounding = _EXACT
 ) -> Listing:
+    """Describes each predictor, among those with the event and those without."""
     described = cohort.characteristics
     groups = {
         "No event": Group(cohort.without_event or cohort.patients - cohort.events, described, (0,)),

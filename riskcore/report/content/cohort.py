@@ -19,6 +19,7 @@ _MOST_COLUMNS_SHOWN = 200
 
 
 def flow_table(flow: Sequence[Notice], labels: Labels) -> Listing:
+    """Lists the rows that were read, left out and analysed."""
     rows: list[list[Cell]] = [[worded(labels.notice(step)), step.count] for step in flow]
     return Listing("From rows read to patients analysed", ["Step", "Rows"], rows)
 
@@ -28,6 +29,7 @@ def missing_data(
     label: Callable[[str], str],
     learn_missing: bool,
 ) -> list[Block]:
+    """Says which predictors have gaps, and what the models make of them."""
     gaps = [each for each in cohort.characteristics if any(each.missing)]
     if not gaps:
         return [Text("No predictor has a missing value.")]
@@ -51,6 +53,7 @@ def missing_data(
 
 
 def reading_notes(notices: Sequence[Notice]) -> Block:
+    """Lists each guess and repair that reading made."""
     shown = all_worded(notices)
     return (
         Items(shown) if shown else Text("The file was read as it stood, with no guess or repair.")
@@ -58,6 +61,7 @@ def reading_notes(notices: Sequence[Notice]) -> Block:
 
 
 def left_out_table(left_out: dict[str, str]) -> Listing:
+    """Lists the columns that are no predictors, by the reason."""
     reasons = dict.fromkeys(left_out.values())
     rows = [
         [
@@ -76,6 +80,7 @@ def labels_table(labels: Labels) -> list[Block]:
 
 
 def columns_table(table: Table) -> Listing:
+    """Lists each column with its type and its gaps."""
     rows: list[list[Cell]] = []
     for name, input in table.inputs.items():
         missing = int(table.frame[name].isna().sum())
@@ -121,6 +126,7 @@ def read_back(cohort: Description, question: Question) -> list[Block]:
 
 
 def events_in_words(description: Description, question: Question) -> str:
+    """Says how many of the patients had the event."""
     when = " at some time" if question.horizons else ""
     return (
         f"{description.events:,} of {description.patients:,} {description.unit} had the event{when}"

@@ -10,6 +10,7 @@ from riskcore.report.blocks import Listing
 
 
 def settled(findings: Iterable[Notice]) -> list[Notice]:
+    """The doubts that have an answer."""
     return [each for each in findings if each.answer not in ("", UNSETTLED)]
 
 

@@ -78,6 +78,7 @@ def _without_curves(study: Study, found: ScoreComparison, name: str, title: str)
 
 
 def in_training(study: Study) -> list[Block]:
+    """Compares the models with any existing score or published model."""
     blocks = [b for found in study.validation.existing for b in comparison(study, found)]
     if study.validation.published:
         caution = (

@@ -21,6 +21,7 @@ class Offer:
 
 
 def offered(study: Study, name: str) -> Offer:
+    """What a form's field offers for an input, and what it says when empty."""
     typical, ends, levels = _known(study, name)
     assumed = name not in study.scorer.with_sources(set(never_assumed(study)))
     if levels:
@@ -55,6 +56,7 @@ def _known(study: Study, name: str) -> tuple[Value, tuple[float, ...], list[str]
 
 
 def brief(value: Value) -> str:
+    """Writes a value with few digits, for a field's hint."""
     return _short(value) if isinstance(value, float) else value_text(value)
 
 

@@ -66,6 +66,7 @@ def conclusion(study: Study, stopped: str = "") -> Text:
 
 
 def error_in_words(study: Study) -> Text:
+    """Says what a missed event and a false alarm each count for."""
     threshold = study.gate.plan.threshold
     missed, false = (cost / max(threshold, 1 - threshold) for cost in (1 - threshold, threshold))
     return Text(
@@ -76,6 +77,7 @@ def error_in_words(study: Study) -> Text:
 
 
 def approval_table(study: Study) -> Listing:
+    """Sets the model's error beside that of flagging nobody or everybody."""
     plan = study.gate.plan
     rules = {
         sentence(study.deciding.in_a_sentence): plan.error,
@@ -96,6 +98,7 @@ def approval_table(study: Study) -> Listing:
 
 
 def replayed(study: Study) -> list[Block]:
+    """What the gate did when it was replayed on the held-out patients."""
     gate = study.gate
     if gate.replay is None:
         return []
@@ -143,6 +146,7 @@ def replayed(study: Study) -> list[Block]:
 
 
 def referrals(study: Study) -> list[Block]:
+    """Lists the share of close calls in each subgroup."""
     rows: list[list[Cell]] = [
         [
             study.labels(each.column),
@@ -169,6 +173,8 @@ def in_full(study: Study) -> list[Block]:
 
 
 def stress_results(reactions: Mapping[str, Reaction], target: float) -> list[Block]:
+    """Says how each kind of gate reacted to a simulated drift."""
+
     def pauses(name: str, reaction: Reaction) -> str:
         if not VARIANTS[name].safepredict:
             return "cannot pause"

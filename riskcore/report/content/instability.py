@@ -21,6 +21,7 @@ def _rough(found: Instability) -> str:
 
 
 def in_words(study: Study) -> str:
+    """Says how far the deciding model's risks moved in the refits, if that is known."""
     if not (study.instability and _is_known(study)):
         return ""
     found = study.instability
@@ -40,6 +41,7 @@ def in_words(study: Study) -> str:
 
 
 def charts(study: Study) -> list[Block]:
+    """Draws the deciding model's instability, if that is known."""
     if not (study.instability and _is_known(study)):
         return []
     own, threshold = study.instability.models[study.chosen], study.instability.threshold
@@ -47,6 +49,7 @@ def charts(study: Study) -> list[Block]:
 
 
 def table(study: Study) -> list[Block]:
+    """Lists each model's instability, if that is known."""
     if (found := study.instability) is None:
         return []
     rows = [

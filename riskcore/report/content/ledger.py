@@ -17,18 +17,21 @@ from riskcore.workspace.project import Project
 
 
 def counts(result: Imported, preview: bool = False) -> str:
+    """Says how many entries were added, corrected or there already."""
     corrections = f" ({counted(result.corrected, 'correction')})" if result.corrected else ""
     added, already = ("would be added", "are") if preview else ("added", "were")
     return f"{result.added:,} {added}{corrections}; {result.unchanged:,} {already} already in the ledger."
 
 
 def consequence(result: Imported, preview: bool = False) -> str:
+    """Says how an import changed the model's state, if it did."""
     before, after = (STATES[each].lower() for each in result.states)
     goes = "would go" if preview else "went"
     return "" if before == after else f"The model's state {goes} from “{before}” to “{after}”."
 
 
 def imported(what: str, study: Study, result: Imported, preview: bool = False) -> list[Block]:
+    """What an import did or, in a `preview`, would do."""
     notes = all_worded(map(study.labels.notice, result.notices))
     return [
         Text(f"{sentence(what)}: {counts(result, preview)}", "note"),
@@ -41,6 +44,7 @@ def _a_risk(risk: float) -> str:
 
 
 def one_patient(study: Study, result: Imported) -> Text:
+    """Says what became of one patient who was entered."""
     entry = result.entries.iloc[0]
     patient = f"“{result.entries.index[0]}”"
     decision = decision_in_words(entry["decision"], entry["reason"], study.gate.plan.threshold)
@@ -60,6 +64,7 @@ def one_patient(study: Study, result: Imported) -> Text:
 
 
 def one_outcome(result: Imported) -> Text:
+    """Says what became of one outcome that was entered."""
     patient = f"“{result.entries.index[0]}”"
     if not result.added:
         said = f"Nothing was recorded: the ledger already has this outcome for {patient}, or longer follow-up."
@@ -69,6 +74,7 @@ def one_outcome(result: Imported) -> Text:
 
 
 def withdrawn(result: Imported, what: str) -> str:
+    """Says how many entries were withdrawn."""
     return f"{sentence(counted(result.added, what))} withdrawn. {consequence(result)}".strip()
 
 
@@ -99,6 +105,7 @@ def _moments(texts: pd.Series) -> pd.Series:
 
 
 def patients_frame(study: Study, patients: pd.DataFrame, typed: bool = False) -> pd.DataFrame:
+    """The recorded patients, as a table to show or hand out."""
     return pd.DataFrame(
         {
             "Patient": patients["patient"],
@@ -114,6 +121,7 @@ def patients_frame(study: Study, patients: pd.DataFrame, typed: bool = False) ->
 
 
 def one_history(project: Project, study: Study, patient: str) -> Listing:
+    """Lists every entry about one patient."""
     entries = history(project, [patient])
     rows = [
         [
@@ -139,6 +147,7 @@ def _legible(text: str) -> str:
 
 
 def ledger_frame(project: Project, typed: bool = False) -> pd.DataFrame:
+    """Every entry of the ledger, as a table to hand out."""
     entries = history(project).rename(columns={"notes": "decision_note"})
     if typed:  # a workbook's cell has no time zone
         entries = entries.assign(at=_moments(entries["at"]), seen=_moments(entries["seen"]))

@@ -60,6 +60,7 @@ def measures_table(
     names: Sequence[str] = tuple(MEASURES),
     explain: bool = False,
 ) -> Block:
+    """Lists each model's measures, or says why there are none."""
     if performance.problem:
         return Text(f"{title}: not estimable, because {performance.problem}.", "warning")
     crowded = len(performance.models) > _MOST_SIDE_BY_SIDE

@@ -44,6 +44,7 @@ _MANY_CUT_SHORT = 0.2  # of the patients
 
 
 def summary(result: Monitoring) -> list[Block]:
+    """Says what state the model is in, and counts its patients and outcomes."""
     status = result.status
     made = result.decisions
     accounts = status.accounts
@@ -114,6 +115,7 @@ def findings(study: Study, drift: Drift) -> dict[str, bool]:
 
 
 def what_changed(study: Study, result: Monitoring) -> list[Block]:
+    """Sets the recent patients beside what was expected, and advises."""
     if (drift := result.status.drift) is None:
         return []
     changed = findings(study, drift)
@@ -188,6 +190,7 @@ class Ways:
 
 
 def ways(study: Study, result: Monitoring) -> Ways:
+    """Says what each way to end the pause needs."""
     status = result.status
     fewest = f"at least {status.fewest_to_resume or 0:,} even if every answer is right"
     if status.to_resume:
@@ -227,6 +230,7 @@ def ways(study: Study, result: Monitoring) -> Ways:
 
 
 def ways_by_command(study: Study, result: Monitoring) -> list[Block]:
+    """Lists the ways to end a pause, each with its command."""
     if not result.status.paused:
         return []
     each = ways(study, result)
@@ -254,7 +258,8 @@ def change_in_words(change: Change) -> str:
     return f"{_RESUMED_BY[change.cause]}{by}{f': “{change.reason}”' if change.reason else '.'}"
 
 
-def life(result: Monitoring) -> list[Block]:
+def pause_history(result: Monitoring) -> list[Block]:
+    """Lists the pauses and resumptions, the latest first."""
     if all(each.kind == "adopted" for each in result.changes):
         return []
     changes = result.changes[1:] if result.changes[0].kind == "adopted" else result.changes
@@ -263,6 +268,7 @@ def life(result: Monitoring) -> list[Block]:
 
 
 def gate_charts(study: Study, result: Monitoring) -> list[Block]:
+    """Draws the gate's course over the counted outcomes."""
     status = result.status
     if status.replay is None:
         return []
@@ -278,4 +284,5 @@ def gate_charts(study: Study, result: Monitoring) -> list[Block]:
 
 
 def shifts(study: Study, result: Monitoring) -> list[Block]:
+    """Lists how the recorded patients differ from the earlier ones."""
     return [shifts_table(study, result.shifts, 8)] if result.shifts else []

@@ -50,6 +50,7 @@ def decision_in_words(decision: str, reason: str, threshold: float) -> str:
 
 
 def decided(study: Study, decision: str, reason: str) -> str:
+    """Says a patient's decision, and its reason."""
     if reason == "not_approved" and not study.has_met_patients:
         return "Refer to a clinician: no local patients have approved this model yet."
     return decision_in_words(decision, reason, study.gate.plan.threshold)
@@ -68,6 +69,7 @@ def compared_with(study: Study) -> str:
 
 
 def headline(study: Study, patient: Assessment) -> list[Block]:
+    """A patient's risk and decision, with what to bear in mind."""
     outcome = study.question.describe(study.question.axis[0])
     risk = patient.risks[study.chosen][0]
     warnings = [
@@ -105,6 +107,7 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
 
 
 def three_ways(study: Study, events: object, others: object, neither: object) -> str:
+    """Says how 100 patients divide between the event, a competing one and neither."""
     question = study.question
     return (
         f"In 100: {events} with {question.describe(question.axis[0])}, {others} with the competing event first "
@@ -114,6 +117,7 @@ def three_ways(study: Study, events: object, others: object, neither: object) ->
 
 
 def pictures(study: Study, patient: Assessment) -> list[Block]:
+    """Draws a patient's risk as 100 people and, with several horizons, over time."""
     question = study.question
     risk = patient.risks[study.chosen][0]
     if np.isnan(risk):
@@ -135,6 +139,7 @@ def _risk_text(risk: float) -> str:
 
 
 def risks_table(study: Study, patient: Assessment) -> Listing:
+    """Lists each model's risk for a patient."""
     question = study.question
     order = sorted(range(len(question.axis)), key=lambda index: question.axis[index] or 0)
     rows = [
@@ -194,6 +199,8 @@ def inputs_in_words(study: Study, patient: Assessment) -> Text:
 
 
 def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
+    """Sets a pinned patient beside the present one."""
+
     def shown(entered: Mapping[str, float | str | None], name: str) -> str:
         return value_text(entered[name]) if name in entered else "not entered"
 
@@ -218,6 +225,7 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
 
 
 def scored(scores: Scores) -> Text:
+    """Counts a file's decisions."""
     counts = Counter(scores.decision.tolist())
     reasons = Counter(scores.reason.tolist())
     why = "".join(

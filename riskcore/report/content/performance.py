@@ -24,6 +24,7 @@ from riskcore.validation.subgroups import Breakdown, pool_sites
 
 
 def how_validated(study: Study) -> str:
+    """Says what the cross-validated figures rest on."""
     validation = study.validation
     repeats = f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
     return (
@@ -39,6 +40,7 @@ def how_validated(study: Study) -> str:
 
 
 def curves(performance: Performance) -> list[Block]:
+    """Draws calibration, net benefit, the ROC curves and the spread of risks."""
     if performance.problem:
         return []
     return [
@@ -50,6 +52,7 @@ def curves(performance: Performance) -> list[Block]:
 
 
 def differences_table(performance: Performance) -> Listing:
+    """Lists the paired differences between the models."""
     pairs = [performance.difference(*pair) for pair in combinations(performance.models, 2)]
     rows = [
         [f"{MODELS[d.first].title} − {MODELS[d.second].title}", d.auc.text(), d.net_benefit.text()]
@@ -76,6 +79,7 @@ def flagging_in_words(performance: Performance, model: str, threshold: float) ->
 
 
 def in_people(performance: Performance, model: str, threshold: float) -> list[Block]:
+    """Says whom a threshold flags, of 1,000 patients."""
     if not performance.models[model].curves:
         return []
     found = {
@@ -177,6 +181,7 @@ def sites_chart(breakdown: Breakdown, measure: str, models: Iterable[str]) -> Ch
 
 
 def sites(study: Study) -> list[Block]:
+    """The results at each site that was left out in turn, and pooled."""
     if (breakdown := study.sites) is None:
         return []
     blocks: list[Block] = [
@@ -205,6 +210,7 @@ def sites(study: Study) -> list[Block]:
 
 
 def further_checks(study: Study) -> list[Block]:
+    """The results on the later patients, and without learning from gaps."""
     validation = study.validation
     blocks = []
     if later := validation.later_patients:
@@ -223,6 +229,7 @@ def further_checks(study: Study) -> list[Block]:
 
 
 def names_of_checks(study: Study) -> list[str]:
+    """Names the `further_checks` that were made."""
     validation = study.validation
     checks = {
         "later patients": validation.later_patients,
@@ -232,6 +239,7 @@ def names_of_checks(study: Study) -> list[str]:
 
 
 def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listing:
+    """Lists the predictors whose values have shifted most."""
     rows = [
         [
             study.labels(s.column),
@@ -299,6 +307,7 @@ def external_detail(study: Study, result: External) -> list[Block]:
 
 
 def external(study: Study, result: External) -> list[Block]:
+    """All the results of a validation on another cohort."""
     return [
         *external_verdict(study, result),
         *(external_table(study, each) for each in result.performances),

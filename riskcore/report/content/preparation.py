@@ -20,6 +20,7 @@ _MOST_SOURCES = 8
 
 
 def step_in_words(step: Join, made: Joined) -> str:
+    """Says which columns a further table gave, and how."""
     key = f"matched by “{step.key}”" + (f" to “{step.main_key}”" if step.main_key else "")
     columns = counted(len(made.headings), "column")
     if isinstance(step, Records):
@@ -39,6 +40,7 @@ def step_in_words(step: Join, made: Joined) -> str:
 
 
 def visits_in_words(settings: Settings) -> str:
+    """Says how several rows a patient became one."""
     if (visits := settings.preparation.visits) is None:
         return ""
     question = settings.question
@@ -109,6 +111,7 @@ def when_it_applies(study: Study) -> list[Block]:
 
 
 def formulas_in_words(study: Study, names: Sequence[str]) -> list[Block]:
+    """Gives the formulas that lead to these columns."""
     steps = study.settings.preparation.leading_to(names)
     said = [f"{study.labels(s.name)} = {s.formula}" for s in steps if isinstance(s, Derive)]
     return [Text(f"{'; '.join(said)}.", "small")] if said else []
@@ -154,6 +157,7 @@ def preview(table: Table, steps: Sequence[Derive], replacing: str = "") -> list[
 
 
 def first_records(cells: Cells) -> Listing:
+    """Lists the start of a table."""
     columns = cells.columns[:12]
     rows = zip(*(column.texts[:3].fill_null("").to_pylist() for column in columns), strict=True)
     return Listing("", [column.name for column in columns], list(map(list, rows)))

@@ -13,6 +13,7 @@ _STEADY = 0.5  # of the folds
 
 
 def conclusion(study: Study) -> list[Text]:
+    """Says which few predictors were chosen, and at what cost."""
     if (found := study.selection) is None:
         return []
     names = ", ".join(map(study.labels, found.chosen))
@@ -75,6 +76,7 @@ def _frequencies(study: Study, found: Selection) -> Chart:
 
 
 def charts(study: Study) -> list[Block]:
+    """Draws the AUC by the number of predictors, and how often each was chosen."""
     found = study.selection
     if found is None or not found.sizes[-1].auc.estimable:
         return []
@@ -82,6 +84,7 @@ def charts(study: Study) -> list[Block]:
 
 
 def tables(study: Study) -> list[Block]:
+    """Lists the chosen predictors, and the AUC by their number."""
     if (found := study.selection) is None:
         return []
     sizes: list[list[Cell]] = [

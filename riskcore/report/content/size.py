@@ -25,6 +25,7 @@ _CRITERIA = (
 
 
 def of_development(study: Study) -> str:
+    """Says whether there were enough patients for the deciding model."""
     if study.deciding.is_given:
         return "The published model spends no parameter on these patients. " + of_validation(
             study.performance, study.chosen
@@ -76,6 +77,8 @@ def of_validation(result: Performance, model: str) -> str:
 
 
 def planned(plan: Plan) -> list[Block]:
+    """Says how many patients a planned study needs."""
+
     def against(needed: int, purpose: str) -> Text:
         have = (
             plan.patients

@@ -150,6 +150,7 @@ def proposal(
 
 
 def pause_warning(inherits: bool, begins: bool) -> list[str]:
+    """Warns if a new version would inherit a pause, or begin one."""
     if inherits:
         return [
             "This version would be paused, and refer every patient. Its fitted models have a pause, which "

@@ -32,6 +32,7 @@ class Caution:
 
 
 def when(moment: str) -> str:
+    """Writes a stored moment to the minute."""
     return f"{moment[:10]} {moment[11:16]} UTC"
 
 
@@ -40,10 +41,12 @@ def _predicting(question: Question) -> str:
 
 
 def question_of(settings: Settings) -> str:
+    """Says what the settings ask to predict."""
     return _predicting(settings.question.labelled(Labels.of({}, settings.reading)))
 
 
 def asked(info: ProjectInfo) -> str:
+    """Says what a project is set to predict, and from which file."""
     return f"Set to predict {question_of(info.settings)}, from {info.file_name}."
 
 
@@ -53,10 +56,12 @@ def _summary(study: Study) -> str:
 
 
 def version_in_words(version: Version, study: Study) -> str:
+    """Names a version, for a list of them."""
     return f"Version {version.number}: {_summary(study)} ({version.label}, {when(version.created)})"
 
 
 def identity(now: VersionInUse) -> str:
+    """Says which version is in use, what it predicts, and its state."""
     study = now.study
     size = f" ({counted(study.description.patients, 'patient')})" if study.training else ""
     answers = study.gate.plan.approved and not stopped(now)
@@ -68,6 +73,7 @@ def identity(now: VersionInUse) -> str:
 
 
 def in_brief(now: VersionInUse) -> str:
+    """The version in use and its state, in one sentence."""
     states = " and ".join(each.state for each in warnings(now)) or "up to date and answering"
     changed = f" Changed: {', '.join(now.changes)}." if now.changes else ""
     return (
@@ -76,10 +82,12 @@ def in_brief(now: VersionInUse) -> str:
 
 
 def marks(now: VersionInUse) -> list[str]:
+    """The warnings that a download of this version must carry."""
     return [each.text for each in warnings(now)]
 
 
 def warnings(now: VersionInUse) -> list[Caution]:
+    """What is amiss with the version in use, each with where to mend it."""
     found = []
     if now.changes:
         text = f"Out of date. Changed since this version was trained: {', '.join(now.changes)}."

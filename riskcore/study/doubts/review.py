@@ -46,11 +46,13 @@ class Review:
         return self.drafted()
 
     def drafted(self) -> Cohort:
+        """The cohort as it would be now, even with open questions. Refuses if there is none."""
         if self.draft is None:
             raise InputError(str(self.problem))
         return self.draft
 
     def raise_if_unread(self) -> None:
+        """Refuses while a question about how to read the file is open."""
         if questions := [each for each in self.questions if each.found.code in _OF_READING]:
             raise Unanswered(questions)
 

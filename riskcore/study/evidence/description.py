@@ -60,10 +60,12 @@ class Description:
     without_event: Annotated[int | None, Field(exclude=True)] = None
 
     def check_expected(self, question: Question, expected: Expected) -> None:
+        """Refuses an expected strength that this event rate rules out."""
         if self.patients:
             expected.check(self.events / self.patients, bool(question.time))
 
     def size_for(self, question: Question, expected: Expected, parameters: int) -> SampleSize:
+        """How many patients a model with so many parameters needs."""
         by_horizon = (self.unweighted or self.rates)[0] if question.time else None
         return self.sample_size.asking(
             parameters, expected, self.events / self.patients, by_horizon
@@ -81,6 +83,7 @@ class Description:
         return next((each.answer for each in found), "")
 
     def domain(self, name: str) -> Domain:
+        """The values that a predictor took, and whether any was missing."""
         encoding = self.profile.encoding
         index = encoding.names.index(name)
         predictor = encoding.predictors[index]
@@ -91,6 +94,7 @@ class Description:
 
 
 def describe_cohort(review: Review) -> Description:
+    """Describes the cohort of a review, with its doubts and how they were settled."""
     cohort = review.drafted()
     profile = Profile.of(cohort.frame, review.learns_missing, cohort.outcome.share)
     question = cohort.question

@@ -30,6 +30,7 @@ def stress(
     column: str | None = None,
     factor: float = 1.0,
 ) -> dict[str, Reaction]:
+    """Simulates a drift on the held-out patients, and gives each kind of gate's reaction."""
     scored = ~np.isnan(held_out[study.chosen][:, 0])
     cohort, risk = cohort.take(scored), held_out[study.chosen][scored, 0]
     change = more_events if drift == MORE_EVENTS else scrambled

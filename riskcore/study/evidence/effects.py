@@ -34,12 +34,14 @@ class Effect:
 
 
 def node_in_words(study: Study, node: Node) -> str:
+    """The condition that leads to a node."""
     if node.condition is None:
         return ""
     return study.phrasing.words(node.condition if node.met else opposite(node.condition))
 
 
 def leaf_in_words(study: Study, horizon: int, node: int) -> str:
+    """All the conditions that lead to a node."""
     tree = study.model(TOPS).trees[horizon][0]
     parts = [node_in_words(study, tree.nodes[step]) for step in tree.path(node)[1:]]
     return ", and ".join(parts) or "all patients"

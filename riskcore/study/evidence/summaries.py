@@ -57,6 +57,7 @@ class Summaries:
     times: Floats | None = None  # of the rows' curves; format 1 has equal steps alone
 
     def curve_times(self, horizons: tuple[float, ...]) -> Floats:
+        """The times at which the rows' curves have a value."""
         return _equal_steps(horizons) if self.times is None else self.times
 
 

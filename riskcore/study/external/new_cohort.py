@@ -50,6 +50,7 @@ class Selection:
     external: bool = False  # the user's word that the models have learnt from none of them
 
     def named(self, file_name: str) -> str:
+        """The name under which these rows of a file are reported."""
         without = f", without the condition {' or '.join(map(str, self.off))}" if self.off else ""
         return file_name + (", the rows left out" if self.left_out else "") + without
 
@@ -58,6 +59,7 @@ AS_IN_TRAINING = Selection()
 
 
 def has_outcomes(study: Study, table: Table) -> bool:
+    """Whether a new file has the outcome, or the columns that it is worked out from."""
     outcome = study.question.outcome
     if outcome in table.frame:
         return bool(table.frame[outcome].notna().any())

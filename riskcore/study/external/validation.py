@@ -150,6 +150,7 @@ def _unlike_training(study: Study, cohort: Cohort) -> list[Notice]:
 
 
 def with_external(study: Study, result: External) -> Study:
+    """Keeps a validation with the study, in place of an earlier one of the same cohort."""
     return replace(
         study,
         external=(

@@ -30,6 +30,7 @@ _MOST_SCORED = 10_000  # patients whose risks are followed through the refits
 
 
 def check_resamples(resamples: int) -> None:
+    """Refuses too few or too many resamples."""
     check_count("The number of resamples", resamples, FEWEST_RESAMPLES, MOST_RESAMPLES)
 
 

@@ -138,44 +138,15 @@ def fit_and_validate(
 ) -> tuple[Models, Validation, Risks]:
     """Fits the final models and validates them. It also returns the held-out risks."""
     question = cohort.question
-    everyone = np.ones(len(cohort), dtype=bool)
     observed = Observed(cohort.outcome, question.axis[0], cohort.groups)
     repeats = settings.repeats or default_repeats(len(cohort))
-    plan = {
-        "final": [
-            _Task("Fitting the models to all patients", Division(everyone, ~everyone), settings)
-        ]
-    }
     splits = [
         cross_validation(observed, settings.folds, settings.seed + repeat)
         for repeat in range(repeats)
     ]
-    for repeat, folds in enumerate(splits):
-        by_size = bool(settings.max_predictors) and not repeat
-        plan[f"repeat {repeat}"] = [
-            _Task("Cross-validating", split, settings, by_size=by_size) for split in folds
-        ]
-    if also_without_missingness:
-        blind = replace(settings, learn_missing=False)
-        for repeat in range(repeats):  # the same folds, so that the two are like for like
-            plan[f"blind {repeat}"] = [
-                _Task("Cross-validating without missingness", task.split, blind)
-                for task in plan[f"repeat {repeat}"]
-            ]
     sites = by_level(cohort.column(question.site), MOST_SITES) if question.site else {}
-    plan["sites"] = [
-        _Task(
-            f"Leaving out the site “{name}”",
-            Division.holding_out(rows, cohort.groups),
-            settings,
-            False,
-        )
-        for name, rows in sites.items()
-    ]
     by_date = earlier_and_later(moments(cohort), cohort.groups) if question.date else None
-    plan["later"] = (
-        [_Task("Testing on the later patients", by_date, settings, False)] if by_date else []
-    )
+    plan = _plan(cohort, settings, splits, also_without_missingness, sites, by_date)
     fitted, risks, skipped = _run(cohort, plan, progress)
 
     progress(0.95, "Measuring performance")
@@ -261,6 +232,41 @@ def fit_and_validate(
         for name, risk in each.items()
     }
     return final, validation, held_out
+
+
+def _plan(
+    cohort: Cohort,
+    settings: Settings,
+    splits: Sequence[Sequence[Division]],
+    also_blind: bool,
+    sites: dict[str, Bools],
+    by_date: Division | None,
+) -> dict[str, list[_Task]]:
+    """Every fit of a run, by its stage."""
+    everyone = np.ones(len(cohort), dtype=bool)
+    final = _Task("Fitting the models to all patients", Division(everyone, ~everyone), settings)
+    plan = {"final": [final]}
+    for repeat, folds in enumerate(splits):
+        by_size = bool(settings.max_predictors) and not repeat
+        plan[f"repeat {repeat}"] = [
+            _Task("Cross-validating", split, settings, by_size=by_size) for split in folds
+        ]
+    blind = replace(settings, learn_missing=False)
+    for repeat, folds in enumerate(splits if also_blind else ()):  # the same, to be like for like
+        purpose = "Cross-validating without missingness"
+        plan[f"blind {repeat}"] = [_Task(purpose, split, blind) for split in folds]
+    plan["sites"] = [
+        _Task(
+            f"Leaving out the site “{name}”",
+            Division.holding_out(rows, cohort.groups),
+            settings,
+            False,
+        )
+        for name, rows in sites.items()
+    ]
+    if by_date:
+        plan["later"] = [_Task("Testing on the later patients", by_date, settings, False)]
+    return plan
 
 
 def _repeat_key(model: str, repeat: int) -> str:

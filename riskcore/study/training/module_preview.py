@@ -71,18 +71,21 @@ class Previewer:
         return as_typical(spelt_as_in(self.cohort.frame, condition), self._part[0])
 
     def phrasing(self, labels: Labels) -> Phrasing:
+        """Words conditions for this cohort."""
         frame = self.cohort.frame
         return Phrasing(
             labels, lambda name: Domain.of(frame[name]) if name in frame else Domain(None, True)
         )
 
     def find(self, most: int, seed: int) -> tuple[Module, ...]:
+        """Searches for modules, as training would."""
         no_rows = np.zeros(len(self._part[1]), dtype=np.int64)
         return tuple(discover(self._teacher, (), no_rows, most, seed))
 
     def rules(
         self, modules: tuple[Module, ...], method: Method, seed: int
     ) -> tuple[ModuleFunction, ...]:
+        """Fits the modules' functions, and remembers them."""
         if (key := (modules, method, seed)) not in self._fitted:
             spelt = tuple(module.spelt_as_in(self.cohort.frame) for module in modules)
             encoding, frame, sample = self._part
@@ -94,6 +97,7 @@ class Previewer:
         return self._fitted[key]
 
     def of(self, function: ModuleFunction) -> ModulePreview:
+        """Counts who has a module on, who has it off, and who meets each condition."""
         frame = self.cohort.frame
         on = function.output[function.module.state_of(frame)]
         each = (self._count(meets(frame, condition)) for condition in function.module.conditions)

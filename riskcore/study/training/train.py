@@ -54,6 +54,7 @@ class Upload:
 
     @classmethod
     def of_stored(cls, name: str, stored: bytes, simulated: bool) -> "Upload":
+        """Parts a stored file from its further tables."""
         data, tables = unbundled(stored)
         return cls(name, data, simulated, tables)
 
@@ -245,6 +246,7 @@ def _resolved(settings: Settings, cohort: Cohort) -> Settings:
 
 
 def with_chosen(study: Study, model: str) -> Study:
+    """A study in which another model decides. It gets a new key."""
     settings = replace(
         study.settings, chosen=model, gate_target=study.gates[model].plan.chosen_target
     )
@@ -252,6 +254,7 @@ def with_chosen(study: Study, model: str) -> Study:
 
 
 def with_target(study: Study, cohort: Cohort, held_out: Risks, target: float | None) -> Study:
+    """A study whose gate aims at another error. It gets a new key."""
     risk = held_out[study.chosen][:, 0]
     plan = study.gate.plan
     gate = build_gate(cohort, risk, plan.threshold, target, study.settings.seed, plan.failed_later)

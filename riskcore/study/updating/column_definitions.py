@@ -23,6 +23,7 @@ class Definitions:
         return [digests.get(name_key(name)) for digests in self._ways]
 
     def agree(self, name: str, other: "Definitions", other_name: str) -> bool:
+        """Whether a column is made as another version's column is."""
         return any(a == b for a, b in zip(self.of(name), other.of(other_name), strict=True))
 
 
@@ -55,15 +56,15 @@ def _digests(study: Study, headings: Mapping[str, str]) -> dict[str, str]:
         return node.kind, word, node.signs, list(map(shape, node.parts))
 
     preparation = study.settings.preparation
-    for further, joined in zip(preparation.further, study.schema.joined, strict=True):
-        if isinstance(further, Timed):
-            ends = [None if end is None else float(end) for end in (further.since, further.until)]
-            window = (ends, joined.time_unit, meaning(further.origin or ""))
-            groups = further.groups if isinstance(further, Codes) else {}
-            for heading in joined.headings:
-                own = heading.removeprefix(further.prefix)
-                name = study.schema.aliases.get(heading, heading)
-                add(name, name_key(own), window, sorted(groups.get(own, ())))
+    steps = zip(preparation.further, study.schema.joined, strict=True)
+    for further, joined in ((step, made) for step, made in steps if isinstance(step, Timed)):
+        ends = [None if end is None else float(end) for end in (further.since, further.until)]
+        window = (ends, joined.time_unit, meaning(further.origin or ""))
+        groups = further.groups if isinstance(further, Codes) else {}
+        for heading in joined.headings:
+            own = heading.removeprefix(further.prefix)
+            name = study.schema.aliases.get(heading, heading)
+            add(name, name_key(own), window, sorted(groups.get(own, ())))
     for step in preparation.makers():
         if isinstance(step, Derive):
             add(step.name, shape(parse(step.formula)))

@@ -43,6 +43,7 @@ class Patients:
     held_out: Risks
 
     def cohort(self, study: Study) -> Cohort:
+        """These patients as a cohort for the study's question."""
         return cohort_of(study, self.values, self.outcome)
 
 
@@ -63,6 +64,7 @@ def with_outcome_columns(study: Study, values: pd.DataFrame, outcome: Outcome) -
 
 
 def cohort_of(study: Study, values: pd.DataFrame, outcome: Outcome) -> Cohort:
+    """Makes a cohort of predictors and outcomes that were stored apart from their file."""
     question = study.question
     frame = with_outcome_columns(study, values, outcome)
     asked = replace(

@@ -19,6 +19,8 @@ def _risk(count: Count, lead: str) -> str:
 def module_preview(
     now: ModulePreview, before: ModulePreview | None, phrasing: Phrasing, outcome: str
 ) -> list[Block]:
+    """Who has a module on and off, beside the same for its earlier form."""
+
     def cell(count: Count) -> str:
         rate = _risk(count, ", of whom") if count.patients else ""
         return counted(count.patients, "patient") + rate
@@ -39,6 +41,7 @@ def module_preview(
 
 
 def condition_preview(module: ModulePreview, bit: int) -> Text:
+    """Says who meets one condition of a module, and whether it has any effect."""
     count = module.conditions[bit]
     if not count.patients:
         return Text("No patient meets this, so it has no effect.", "warning")

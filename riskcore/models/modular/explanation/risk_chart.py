@@ -27,6 +27,7 @@ _FIRST_ABOVE = 2  # the first shade at or above the threshold
 
 
 def is_drawn(study: Study) -> bool:
+    """Whether the table has a number of modules that a chart can hold."""
     return 0 < len(study.model(MODULAR).functions) <= MOST_DRAWN
 
 

@@ -27,6 +27,7 @@ _NO_EFFECT = 0.1  # a log odds ratio
 
 
 def rules_of(study: Study) -> list[Group]:
+    """Each module's checklist."""
     return [checklist(function, study.phrasing) for function in study.model(MODULAR).functions]
 
 
@@ -42,6 +43,7 @@ def titles(study: Study) -> list[str]:
 
 
 def lead_of(rule: Group) -> str:
+    """The words that open a checklist."""
     return f"On if {rule.heading}".strip() + ":" if rule.parts else f"{sentence(rule.heading)} on."
 
 
@@ -120,6 +122,7 @@ def without_effect(study: Study) -> list[str]:
 
 
 def diagram(study: Study) -> list[Block]:
+    """Draws how the conditions lead through the modules to the outcome."""
     modules = {
         function.module.name: [study.phrasing.words(c) for c in function.module.conditions]
         for function in study.model(MODULAR).functions
@@ -129,6 +132,7 @@ def diagram(study: Study) -> list[Block]:
 
 
 def truth_table(study: Study, function: ModuleFunction) -> Listing:
+    """Lists each combination of a module's conditions, and whether it turns the module on."""
     conditions = function.module.conditions
     possible = possible_states(function, study.phrasing.domain)
     answers = bits(len(conditions))
@@ -158,6 +162,7 @@ def truth_table(study: Study, function: ModuleFunction) -> Listing:
 
 
 def conflict_graph(study: Study, module: int) -> Block:
+    """Draws the graph whose cut gives a module's function."""
     function = study.model(MODULAR).functions[module]
     weights = study.summaries.conflicts[module]
     if weights is None:
@@ -170,6 +175,7 @@ def conflict_graph(study: Study, module: int) -> Block:
 
 
 def recurrence(study: Study) -> list[Block]:
+    """Lists how often the folds found each condition again."""
     given = len(study.settings.of(MODULAR).modules)
     conditions = [
         (index, module, condition)

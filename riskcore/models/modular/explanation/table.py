@@ -51,6 +51,7 @@ def rows_note(study: Study) -> str:
 
 
 def conclusion(study: Study, horizon: int = 0) -> Text:
+    """Says how large the table is, and how far its risks reach."""
     model = study.model(MODULAR)
     outcome = study.question.describe(study.question.axis[horizon])
     if not model.functions:
@@ -157,6 +158,7 @@ def bands_table(study: Study, title: str, bands: Sequence[Band], note: str) -> L
 
 
 def held_out(study: Study, horizon: int = 0) -> list[Block]:
+    """Lists the held-out patients' event rates, by the risk that the table gave them."""
     curves = study.validation.performances[horizon].models[MODULAR.key].curves
     title = f"Held-out rates of {study.question.describe(study.question.axis[horizon])}"
     note = (

@@ -36,10 +36,12 @@ def leaf_of(study: Study, patient: pd.DataFrame) -> int:
 
 
 def leaf_name(study: Study, horizon: int, leaf: int) -> str:
+    """The name by which people know a leaf."""
     return f"Group {_tree(study, horizon).leaves.index(leaf) + 1}"
 
 
 def conclusion(study: Study, horizon: int) -> list[Block]:
+    """Says how many groups needed a model of their own."""
     trees = study.model(TOPS).trees[horizon]
     outcome = study.question.describe(study.question.axis[horizon])
     if len(trees[0].leaves) == 1:
@@ -68,6 +70,7 @@ def conclusion(study: Study, horizon: int) -> list[Block]:
 
 
 def diagram(study: Study, horizon: int, marked_leaf: int | None = None) -> Chart:
+    """Draws the first tree of a horizon."""
     tree = _tree(study, horizon)
     texts = []
     for index, node in enumerate(tree.nodes):
@@ -86,6 +89,7 @@ def diagram(study: Study, horizon: int, marked_leaf: int | None = None) -> Chart
 
 
 def leaves_table(study: Study, horizon: int) -> Listing:
+    """Lists each leaf's patients, observed rate and weights."""
     tree = _tree(study, horizon)
     rows: list[list[Cell]] = []
     for leaf in tree.leaves:
@@ -118,6 +122,7 @@ def leaves_table(study: Study, horizon: int) -> Listing:
 
 
 def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
+    """One leaf's patients, the regressions on its path, and its calibration."""
     tree = _tree(study, horizon)
     summary = study.summaries.nodes[horizon][leaf]
     whole = summary.whole
@@ -164,6 +169,7 @@ def effects_note(shown: list[Effect]) -> Text:
 
 
 def effects(study: Study, shown: list[Effect]) -> list[Block]:
+    """Draws a leaf's effects, with a note on how to read them."""
     return (
         [effects_note(shown), *effect_charts(shown, study, TOPS.key, "Odds ratio")]
         if shown
