@@ -1,23 +1,29 @@
 """A further model needs its own folder, and a place in the registry."""
 
+import io
 from dataclasses import replace
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
 from riskcore.cohort.examples import EXAMPLES
+from riskcore.exports.calculator import workbook
+from riskcore.exports.calculator.files import calculator_file
 from riskcore.formats.settings import settings_to_json
 from riskcore.library import load_study
 from riskcore.models.registry import MODELS
 from riskcore.report.content.patient import risks_table
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
+from tests.calculator.test_workbook import paste, results, worked
 from tests.models.stump.kind import STUMP, StumpOptions
+from tests.simulate import trained
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
-def test_a_fourth_model_goes_everywhere(command, monkeypatch, example):
+def test_a_further_model_goes_everywhere(command, monkeypatch, example):
     monkeypatch.setitem(MODELS, STUMP.key, STUMP)
     frame = EXAMPLES[example].simulate()[:600]
     frame.to_csv("t.csv", index=False)
@@ -69,3 +75,17 @@ def test_a_fourth_model_goes_everywhere(command, monkeypatch, example):
 
     monkeypatch.delitem(MODELS, STUMP.key)
     assert "lacks: “stump”" in command("report", "m.riskcore", "--out", "r.html").err
+
+
+@pytest.mark.slow
+def test_its_calculator_gives_its_risks(monkeypatch, tmp_path):
+    monkeypatch.setitem(MODELS, STUMP.key, STUMP)
+    monkeypatch.setattr(workbook, "_ROWS", (3,))
+    question = replace(EXAMPLES["icu"].question, site=None)
+    settings = Settings(question=question, folds=2, repeats=1, chosen="stump")
+    study = trained(EXAMPLES["icu"].simulate()[:600], settings).study
+    book = openpyxl.load_workbook(io.BytesIO(calculator_file(study, ".xlsx")))
+    cut = study.model(STUMP).cut
+    paste(book, [{"Age": cut - 1}, {"Age": cut}])
+    found = [row["risk_stump"] for row in results(worked(book, tmp_path), 2)]
+    assert found == pytest.approx(study.model(STUMP).risks[:, 0])

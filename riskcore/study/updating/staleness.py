@@ -14,6 +14,11 @@ from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 
 FROM_THE_LEDGER = "recent patients from the ledger"
+# The settings that have an aspect of their own, or need no training. Any other is a training option.
+_APART = {
+    *("reading", "preparation", "question", "options", "answers", "max_predictors", "forced"),
+    *("missingness_confirmed", "module_names", "edited_after_results", "chosen", "gate_target"),
+}
 
 
 def changes_since(study: Study, digest: str | None, settings: Settings) -> list[str]:
@@ -99,11 +104,8 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
         "the limit on predictors or those forced in": settings.max_predictors
         and (settings.max_predictors, set(map(name_key, settings.forced))),
         "the training options": (
-            settings.learn_missing,
             settings.missingness_confirmed and bool(study.description.missingness),
-            settings.folds,
-            settings.repeats,
-            settings.seed,
+            {name: value for name, value in vars(settings).items() if name not in _APART},
         ),
     }
 
