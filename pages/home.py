@@ -15,7 +15,7 @@ draw.say(
 )
 if warning := network_warning(state.workspace().catalogue.folder):
     draw.say(warning, "warning")
-rebuild(state.workspace())
+rebuild(state.workspace().catalogue.folder)
 if rebuilt := just_rebuilt(state.workspace()):
     draw.say(f"{LOST} Rebuilt: {quoted(rebuilt)}.", "warning")
 start.new_project("Start here: upload a table of patients")

@@ -6,13 +6,14 @@ from functools import partial
 import streamlit as st
 
 from riskcore.exports.csv_losses import lost_in_csv
-from riskcore.exports.result_tables import scored_rows
+from riskcore.exports.patient_risks import new_risks
 from riskcore.inputs.schema import SAME_UNIT
 from riskcore.messages.notices import all_worded
 from riskcore.report.blocks import Items, Text
 from riskcore.report.content import patient
 from riskcore.report.content import performance as sections
 from riskcore.scoring.scorer import Scores
+from riskcore.services.predict import predict
 from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
 from riskcore.study.external.new_cohort import Selection, has_outcomes, new_cohort
 from riskcore.study.external.validation import validate, with_external
@@ -115,7 +116,7 @@ if file is None:
             )
     navigation.stop()
 
-scores = study.scorer.score(file.cells, file.mapping, opened.paused)
+scores = predict(study.predictor, file.cells, project, file.mapping)
 draw.show(patient.scored(scores))
 listed = patient.scored_patients(study, scores, file.identifier, MOST_LISTED)
 looks = {
@@ -129,7 +130,7 @@ st.dataframe(
 )
 cut = f" Only {MOST_LISTED:,} are listed: those with inputs to check, then the highest risks."
 draw.say(f"Click a heading to sort.{cut if len(scores.values) > MOST_LISTED else ''}", "small")
-risks = partial(scored_rows, study, scores, file.mapping)
+risks = partial(new_risks, study, scores, file.mapping)
 downloads.table(project, "Risks", "new-patient-risks", risks, primary=True)
 for sentence in all_worded(lost_in_csv(scores.table, file.mapping)):
     draw.say(sentence, "small")

@@ -5,18 +5,15 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from riskcore.errors import InputError
-from riskcore.exports.calculator.files import calculator_file
 from riskcore.exports.calculator.program import why_not
-from riskcore.exports.result_tables import held_out_risks
+from riskcore.exports.patient_risks import held_out_risks
 from riskcore.formats.modelfile import study_to_bytes
-from riskcore.formats.settings import settings_to_json
-from riskcore.monitoring.model_file_pauses import as_it_stands
 from riskcore.report.content import size
-from riskcore.report.content.version import marks
 from riskcore.report.disclosure import for_printing
-from riskcore.report.files import figures_file, report_file, unprintable_text
+from riskcore.report.files import unprintable_text
 from riskcore.report.paper.prose import methods_paragraph
+from riskcore.services.report import Reportable, calculator, report
+from riskcore.services.transfer import with_present_pause
 from riskcore.study.anonymity import without_identifiers
 from riskcore.study.manuscript import TOPICS
 from riskcore.ui import navigation
@@ -26,6 +23,7 @@ from riskcore.ui.widgets import actions, banner, downloads, draw
 opened = navigation.need_study("This page has the report, the patients' risks and the model file.")
 project = opened.project
 study = opened.study
+subject = Reportable.of_version(opened)
 
 draw.say(
     "The report is the draft of a paper: the recommended model and its validation, with the rest in "
@@ -35,12 +33,12 @@ draw.say(
 manuscript.hiding_fields()
 with st.container(horizontal=True):
     for suffix, name in (("pdf", "PDF"), ("docx", "Word"), ("html", "HTML"), ("xlsx", "XLSX")):
-        build = partial(report_file, study, f".{suffix}", marks(opened))
+        build = partial(report, subject, f".{suffix}")
         downloads.button(
             project, f"Report as {name}", f"risk-report.{suffix}", build, "report", suffix == "pdf"
         )
     downloads.button(
-        project, "Figures as SVG and PNG", "figures.zip", partial(figures_file, study), "report"
+        project, "Figures as SVG and PNG", "figures.zip", partial(report, subject, ".zip"), "report"
     )
 actions.answer("report")
 if warning := unprintable_text(study):
@@ -71,12 +69,6 @@ if study.training and (fold := draw.opened_fold("Sample size")):
 draw.heading("A calculator to hand out")
 
 
-def calculator(suffix: str) -> bytes:
-    if opened.status is None:  # it may be paused
-        raise InputError(opened.ledger_problem)
-    return calculator_file(study, suffix, opened.status, marks(opened))
-
-
 if refusal := why_not(study):
     draw.say(refusal, "note")
 else:
@@ -87,7 +79,7 @@ else:
     )
     with st.container(horizontal=True):
         for suffix, name in (("html", "a web page"), ("xlsx", "a workbook")):
-            make = partial(calculator, f".{suffix}")
+            make = partial(calculator, subject, f".{suffix}")
             downloads.button(
                 project, f"Calculator as {name}", f"risk-calculator.{suffix}", make, "calculator"
             )
@@ -97,7 +89,7 @@ draw.heading("The model file")
 
 
 def model_file() -> bytes:
-    return study_to_bytes(as_it_stands(study, [project])[0])
+    return study_to_bytes(with_present_pause(study, project))
 
 
 draw.say(
@@ -107,10 +99,7 @@ draw.say(
 with st.container(horizontal=True):
     downloads.button(project, "Model file", "model.riskcore", model_file)
     downloads.button(
-        project,
-        "Settings",
-        "riskcore-settings.json",
-        lambda: settings_to_json(study.settings).encode(),
+        project, "Settings", "riskcore-settings.json", partial(report, subject, ".json")
     )
 if study.settings != without_identifiers(study).settings.without_cells():
     draw.say(

@@ -13,12 +13,14 @@ from riskcore.formats.modelfile import study_from_bytes
 from riskcore.inputs.guessing import guess_table
 from riskcore.inputs.table import Table
 from riskcore.messages.notices import all_worded, worded
-from riskcore.monitoring.model_file_pauses import as_it_stands, projects_of
+from riskcore.monitoring.pause_lookup import whole_catalogue
 from riskcore.notices import Notice
+from riskcore.services.predict import predict
 from riskcore.sources.bundles import TableFile
 from riskcore.sources.files import FilePath, cells_of, load, read_cells
 from riskcore.sources.options import ReadOptions
 from riskcore.study.study import Study
+from riskcore.workspace.project_folder import ProjectFolder
 
 
 class Note(Notice):
@@ -58,21 +60,19 @@ class SavedStudy(Study):
         """
         if frame.empty and len(frame.columns):
             return self.predict(pd.DataFrame(np.nan, [0], self.required_columns))[:0]
-        files = {name: _as_file(table) for name, table in (tables or {}).items()}
+        further = {
+            name: TableFile.of_frame(table)
+            if isinstance(table, pd.DataFrame)
+            else TableFile("", Path(table))
+            for name, table in (tables or {}).items()
+        }
         folder = Path(workspace) if workspace else None
-        pause = as_it_stands(self, projects_of(self, project, folder))[0].pause
-        cells = self.scorer.with_tables(cells_of(frame), files)
-        scores = self.scorer.score(cells, paused=bool(pause))
-        results = results_frame(self, scores).set_axis(frame.index[scores.table.cells.lines - 1])
+        place = ProjectFolder.named(whole_catalogue(folder), project) if project else folder
+        scores = predict(self.predictor, self.scorer.with_tables(cells_of(frame), further), place)
+        results = results_frame(self.scorer, scores)
+        results.index = frame.index[scores.table.cells.lines - 1]
         results.attrs["notes"] = all_worded(scores.notices)
         return results
-
-
-def _as_file(table: pd.DataFrame | FilePath) -> TableFile:
-    if isinstance(table, pd.DataFrame):
-        mixed = {name: "str" for name, kind in table.dtypes.items() if kind == np.dtype(object)}
-        return TableFile("", table.astype(mixed).rename(columns=str).to_parquet(index=False))
-    return TableFile("", Path(table))
 
 
 def load_study(path: FilePath) -> SavedStudy:

@@ -57,7 +57,7 @@ def app(
     ] = False,
 ) -> None:
     """Start the app and open it in a browser. This is what riskcore does with no command."""
-    from riskcore.cli.workspaces import workspace_in
+    from riskcore.cli.projects import workspace_in
     from riskcore.ui.server.token_files import Invitation, saved
 
     if token and sign_in:

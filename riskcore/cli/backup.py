@@ -15,19 +15,19 @@ def backup(
 ) -> None:
     """Copy the whole workspace, also while the app is running. The copy opens as a workspace."""
     from riskcore.cli.outputs import check_outside_workspaces
-    from riskcore.cli.workspaces import workspace_in
+    from riskcore.cli.projects import workspace_in
     from riskcore.formats.writing import explained
-    from riskcore.monitoring.model_file_pauses import is_workspace
     from riskcore.services.backups import back_up
     from riskcore.text import counted
-    from riskcore.workspace.catalogue_recovery import LOST, lost_projects
-    from riskcore.workspace.workspace import Workspace, default_folder
+    from riskcore.workspace.catalogue import default_folder, is_workspace
+    from riskcore.workspace.catalogue_recovery import LOST
+    from riskcore.workspace.workspace import Workspace
 
     if not is_workspace(workspace):
         raise InputError(
             f"There is no workspace in “{workspace or default_folder()}”. Give its folder (--workspace)."
         )
-    lost = [LOST] if lost_projects(Workspace(workspace)) else []
+    lost = [LOST] if Workspace(workspace).catalogue.lost_projects() else []
     source = workspace_in(workspace)
     with explained(out):
         if out.exists() and (not out.is_dir() or any(out.iterdir())):

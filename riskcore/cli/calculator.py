@@ -1,6 +1,5 @@
 """`riskcore calculator`"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -20,23 +19,20 @@ def calculator(
 ) -> None:
     """Write a calculator for the deciding model, which colleagues can use with nothing installed."""
     from riskcore.cli import outputs
-    from riskcore.cli.new_files import projects_of
-    from riskcore.exports.calculator.files import calculator_file, check_suffix
-    from riskcore.library import load_study
-    from riskcore.monitoring.model_file_pauses import as_it_stands
+    from riskcore.cli.workspaces import place_of
+    from riskcore.exports.calculator.files import check_suffix
+    from riskcore.formats.modelfile import study_from_bytes
+    from riskcore.services.report import Reportable, calculator
+    from riskcore.sources.files import load
 
     outputs.check_output(out, model, workspace=workspace)
     check_suffix(out.suffix.lower())
-    loaded = load_study(model)
-    projects = projects_of(loaded, project, workspace)
-    study, status = as_it_stands(loaded, projects)
-    if project:
-        study = replace(study, manuscript=study.manuscript.overridden_by(projects[0].manuscript()))
-    content = calculator_file(study, out.suffix.lower(), status)
+    subject = Reportable.of_model_file(study_from_bytes(load(model)), place_of(project, workspace))
+    content = calculator(subject, out.suffix.lower())
     with outputs.writing(out) as file:
         file.write(content)
-    if study.pause:
+    if subject.study.pause:
         remark("Warning: The model is paused, so this calculator refers every patient.")
-    if not (projects or study.pause):
+    elif not subject.state:
         remark(options.NOT_MONITORED)
     print(f"Saved {out}")

@@ -20,7 +20,7 @@ def define(
 ) -> None:
     """Make a model file from a published equation or score, with no training data."""
     from riskcore.cli import outputs
-    from riskcore.cli.workspaces import workspace_in
+    from riskcore.cli.projects import workspace_in
     from riskcore.formats.definition import definition_from_json
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.models.published import explanation

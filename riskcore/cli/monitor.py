@@ -52,9 +52,9 @@ def monitor(
 ) -> None:
     """Record patients and outcomes, and show whether the model is still answering."""
     from riskcore.cli import outputs, questions
-    from riskcore.cli.new_files import Reader, in_use
+    from riskcore.cli.new_files import Reader
     from riskcore.cli.printing import print_monitored
-    from riskcore.cli.table_files import is_workbook
+    from riskcore.cli.projects import in_use
     from riskcore.exports.result_tables import for_excel, to_csv
     from riskcore.exports.xlsx_table import to_workbook
     from riskcore.inputs.table import matched_columns
@@ -71,9 +71,9 @@ def monitor(
         raise InputError("--out lists the ledger as it stands. Record the files first, without it.")
     if out:
         outputs.check_output(out, workspace=workspace)
-    workbook = bool(out and is_workbook(out))
+    workbook = bool(out and outputs.is_workbook(out))
     scope = in_use(project, workspace)
-    reader = Reader(scope.study, reading, typed, scope.project, time_unit, table)
+    reader = Reader(scope.study.scorer, reading, typed, scope.project, time_unit, table)
     seen = reader.whole(patients) if patients else None
     ended = reader.whole(outcomes, joined=bool(table) and not patients) if outcomes else None
     reader.check_named(*filter(None, (seen, ended)))

@@ -6,58 +6,21 @@ from pathlib import Path
 
 from riskcore.cli.further_tables import tables_of
 from riskcore.cli.options import TypedMapping
-from riskcore.cli.workspaces import workspace_in
 from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import NO_MAPPING, Input, InputSchema, tests_in
 from riskcore.inputs.table import expected_columns, matched_columns
-from riskcore.monitoring import model_file_pauses
-from riskcore.monitoring.scope import Scope
+from riskcore.monitoring.pause_lookup import Place
 from riskcore.preparation.table_steps import Records
+from riskcore.scoring.new_file import read_new
+from riskcore.scoring.scorer import Scorer
 from riskcore.sources.cells import Cells
 from riskcore.sources.files import load, read_in_parts
 from riskcore.sources.numbers import parse_number
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.spellings import name_key
-from riskcore.study.external.new_cohort import Selection
-from riskcore.study.external.new_file import read_new
-from riskcore.study.study import Study
 from riskcore.text import quoted
-from riskcore.workspace.project import Project
-
-
-def open_project(name: str, folder: Path | None) -> Project:
-    return model_file_pauses.project_named(workspace_in(folder), name)
-
-
-def projects_of(study: Study, name: str | None, folder: Path | None) -> list[Project]:
-    return model_file_pauses.projects_of(study, name, folder, workspace_in)
-
-
-def in_use(name: str, folder: Path | None) -> Scope:
-    project = open_project(name, folder)
-    if (version := project.current()) is None:
-        raise InputError(f"The project “{name}” has no model yet. Train one first.")
-    return Scope.of(project, project.study(version))
-
-
-def selection(study: Study, ignored: list[str], left_out: bool) -> Selection:
-    """Finds the keep conditions that were named, each by its column or in full."""
-    keep = study.settings.preparation.keep
-    if (ignored or left_out) and not keep:
-        raise InputError(
-            "The model was trained with no condition on its rows, so none is left out."
-        )
-    off = []
-    for text in ignored:
-        if not (
-            found := [c for c in keep if name_key(text) == name_key(c.column) or text == str(c)]
-        ):
-            raise InputError(
-                f"There is no condition “{text}”. The model has {quoted(map(str, keep))}."
-            )
-        off += found
-    return Selection(tuple(each for each in keep if each in off), left_out)
+from riskcore.workspace.project_folder import ProjectFolder
 
 
 class Reader:
@@ -65,39 +28,39 @@ class Reader:
 
     def __init__(
         self,
-        study: Study,
+        scorer: Scorer,
         reading: ReadOptions,
         typed: TypedMapping,
-        project: Project | None,
+        place: Place,
         time_unit: str = "",
         tables: list[str] | None = None,
     ) -> None:
-        self._study = study
-        self._tables = tables_of(tables, study.settings.preparation)
-        self.project = project
-        self._schema = study.schema
+        self.scorer = scorer
+        self._tables = tables_of(tables, scorer.recipe.preparation)
+        self.project = project = place if isinstance(place, ProjectFolder) else None
+        self._schema = scorer.schema
         self._reading = reading
-        self._columns = [_column(study.schema, text) for text in typed.map or ()]
-        tests = {text: _test(study, text) for text in typed.map_level or ()}
-        self._levels = [_level(study.schema, text) for text, test in tests.items() if not test]
-        remembered = project.info().mapping if project and not typed.forget_mapping else NO_MAPPING
+        self._columns = [_column(scorer.schema, text) for text in typed.map or ()]
+        tests = {text: _test(scorer, text) for text in typed.map_level or ()}
+        self._levels = [_level(scorer.schema, text) for text, test in tests.items() if not test]
+        remembered = project.mapping() if project and not typed.forget_mapping else NO_MAPPING
         self.mapping = replace(remembered, time_unit=time_unit)
         for _, new in self._columns:
             self.mapping = self.mapping.with_column(None, new)
         self.mapping = replace(self.mapping, columns=self.mapping.columns | dict(self._columns))
         for table, old, new in filter(None, tests.values()):
             self.mapping = self.mapping.with_level(tests_in(table), old, new)
-        self._expected = expected_columns(study.schema, self.mapping)
+        self._expected = expected_columns(scorer.schema, self.mapping)
 
     def whole(self, path: Path, joined: bool = True) -> Cells:
         tables = self._tables if joined else None
         return self._with_levels(
-            read_new(self._study, load(path), tables, self._reading, self.mapping)
+            read_new(self.scorer, load(path), tables, self._reading, self.mapping)
         )
 
     def in_parts(self, path: Path) -> Iterator[tuple[Cells, float]]:
         """Reads a file whole only if a patient's rows must be brought together."""
-        preparation = self._study.settings.preparation
+        preparation = self.scorer.recipe.preparation
         together = preparation.visits or preparation.further
         parts = (
             [(self.whole(path), 1.0)]
@@ -126,7 +89,7 @@ class Reader:
 
     def remember(self) -> None:
         """Stores the mapping in the project. Call it once the command has worked, so that a slip is not kept."""
-        if self.project and replace(self.mapping, time_unit="") != self.project.info().mapping:
+        if self.project and replace(self.mapping, time_unit="") != self.project.mapping():
             self.project.remember(self.mapping)
 
 
@@ -150,16 +113,16 @@ def _column(schema: InputSchema, text: str) -> tuple[str, str]:
     )
 
 
-def _test(study: Study, text: str) -> tuple[str, str, str] | None:
+def _test(scorer: Scorer, text: str) -> tuple[str, str, str] | None:
     """Reads TABLE:OLD=NEW, which gives a test in a further table the model's name for it."""
     for name, change in _splits(text, ":"):
-        steps = zip(study.settings.preparation.further, study.schema.joined, strict=True)
+        steps = zip(scorer.recipe.preparation.further, scorer.schema.joined, strict=True)
         own = [
             (s.table, made)
             for s, made in steps
             if isinstance(s, Records) and name_key(s.table) == name_key(name)
         ]
-        if own and not _input(study.schema, name):
+        if own and not _input(scorer.schema, name):
             known = [item for _, made in own for item in made.items]
             for old, new in _splits(change, "="):
                 if found := Levels(known).find(new):

@@ -12,11 +12,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
 from riskcore.formats.writing import InUse, check_closed, check_creatable, explained, replacing
 from riskcore.sources.archives import own_kind
 from riskcore.workspace.storage import CATALOGUE
 
+_OTHER_WORKBOOKS = (
+    *(".xls", ".xlsm", ".xlsb", ".xlt", ".xltx", ".xltm"),
+    *(".ods", ".ots", ".fods", ".numbers"),
+)
 _DATABASE = b"SQLite format 3\0"
 # On Windows these name a device, or a hidden part of another file, or nothing at all.
 _RESERVED = re.compile(r'(con|prn|aux|nul|com\d|lpt\d) *(\..*)?|.*[<>:"|?*].*', re.IGNORECASE)
@@ -100,3 +105,15 @@ def _save(gathered: IO[bytes], place: Path) -> None:
     gathered.seek(0)
     with replacing(place) as file:
         shutil.copyfileobj(gathered, file)
+
+
+def is_workbook(out: Path) -> bool:
+    """Refuses a workbook of another kind. Any other name gets CSV, which programs may rely on."""
+    suffix = out.suffix.lower()
+    if suffix in _OTHER_WORKBOOKS:
+        raise InputError(
+            f"A {suffix} workbook cannot be written. End the name in .xlsx, or in .csv for a program."
+        )
+    if suffix not in (".xlsx", ".csv", ".txt", ""):
+        remark(f"Note: “{out}” is written as CSV. For a workbook, end its name in .xlsx.")
+    return suffix == ".xlsx"

@@ -1,5 +1,6 @@
 """`riskcore predict`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -27,29 +28,29 @@ def predict(
     """Add each model's risks, and the gated decision, to a file of patients."""
     from riskcore.cli import outputs
     from riskcore.cli.further_tables import paths_of
-    from riskcore.cli.new_files import Reader, projects_of
-    from riskcore.cli.predicting import write_scores
-    from riskcore.cli.table_files import is_workbook
-    from riskcore.library import load_study
+    from riskcore.cli.new_files import Reader
+    from riskcore.cli.score_files import ScoreFile
+    from riskcore.cli.workspaces import place_of
+    from riskcore.formats.scorer import read_scorer
     from riskcore.messages.notices import all_worded
-    from riskcore.monitoring.model_file_pauses import as_it_stands
-    from riskcore.report.content.version import of_the_state
-    from riskcore.study.study import Study
+    from riskcore.messages.states import state_cautions
+    from riskcore.services.predict import predict_in_parts
+    from riskcore.sources.files import load
     from riskcore.text import counted
 
     outputs.check_output(out, model, file, *paths_of(table), workspace=workspace)
-    workbook = is_workbook(out)
-    study: Study = load_study(model)
-    projects = projects_of(study, project, workspace)
-    reader = Reader(study, reading, typed, projects[0] if project else None, tables=table)
-    study, status = as_it_stands(study, projects)
+    workbook = outputs.is_workbook(out)
+    predictor = read_scorer(content := load(model))
+    place = place_of(project, workspace)
+    reader = Reader(predictor.scorer, reading, typed, place, tables=table)
     with outputs.writing(out) as target, progress_bar() as progress:
-        rows, notices = write_scores(study, reader, file, target, workbook, progress)
+        scored = ScoreFile(reader, file, target, content if workbook else None, progress)
+        (rows, notices), found = predict_in_parts(predictor, scored.read, scored.write, place)
         reader.remember()
     for sentence in all_worded(notices):
         remark(f"Note: {sentence}")
-    for caution in of_the_state(study, status):
+    for caution in state_cautions(replace(predictor, pause=found.pause), found.state):
         remark(caution.text)
-    if not (projects or study.pause):
+    if not (found.state or found.pause):
         remark(options.NOT_MONITORED)
     print(f"Saved {out}: {counted(rows, 'patient')}.")

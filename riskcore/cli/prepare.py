@@ -28,7 +28,6 @@ def prepare(
     from riskcore.cli import outputs, questions
     from riskcore.cli.further_tables import paths_of, tables_of
     from riskcore.cli.settings import settings_of
-    from riskcore.cli.table_files import is_workbook
     from riskcore.exports.result_tables import to_csv
     from riskcore.exports.xlsx_table import write_workbook
     from riskcore.messages.notices import all_worded, worded
@@ -38,7 +37,7 @@ def prepare(
     from riskcore.text import counted
 
     outputs.check_output(out, file, settings, *paths_of(table))
-    workbook = is_workbook(out)
+    workbook = outputs.is_workbook(out)
     chosen = settings_of(settings, reading)
     source = questions.Source(load(file), tables_of(table, chosen.preparation), review_reading)
     chosen = source.answered(chosen, answer)

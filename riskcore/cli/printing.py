@@ -14,10 +14,11 @@ from riskcore.cli.json_results import (
     update_json,
     with_instability,
 )
-from riskcore.cli.new_files import in_use
+from riskcore.cli.projects import in_use
 from riskcore.cli.terminal import print_blocks, print_json, remark
 from riskcore.errors import InputError
 from riskcore.messages.notices import LEFT_OUT, all_worded, paragraph, worded
+from riskcore.messages.states import state_cautions
 from riskcore.monitoring.summary import Monitoring, monitor
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
@@ -35,7 +36,6 @@ from riskcore.report.content import (
 )
 from riskcore.report.content.cautions import beside_the_verdict
 from riskcore.report.content.conclusion import verdict_of
-from riskcore.report.content.version import of_the_state
 from riskcore.report.explanation import explain_all
 from riskcore.study.study import External, Study
 
@@ -91,7 +91,7 @@ def remark_on_state(project: str, workspace: Path | None) -> None:
         scope = in_use(project, workspace)
         result = monitor(scope.project, scope.study)
         if result.status.state != "not_approved":
-            for caution in of_the_state(scope.study, result.status):
+            for caution in state_cautions(scope.study.predictor, result.status):
                 remark(caution.text)
     except InputError as error:
         remark(f"Warning: {error}")

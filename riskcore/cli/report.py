@@ -10,8 +10,6 @@ from riskcore.cli import options
 from riskcore.cli.terminal import progress_bar, remark
 from riskcore.errors import InputError
 
-_OUTPUTS = (".html", ".pdf", ".docx", ".xlsx", ".zip", ".json")
-
 
 def report(
     model: options.ModelFile,
@@ -40,29 +38,23 @@ def report(
 ) -> None:
     """Write the report, as the draft of a paper. It needs only the model file."""
     from riskcore.cli import outputs
-    from riskcore.cli.new_files import projects_of
-    from riskcore.formats.settings import manuscript_from_json, settings_to_json
-    from riskcore.library import load_study
-    from riskcore.monitoring.model_file_pauses import as_it_stands
-    from riskcore.report.content.version import of_the_state
-    from riskcore.report.files import figures_file, report_file, unprintable_text
+    from riskcore.cli.workspaces import place_of
+    from riskcore.formats.modelfile import study_from_bytes
+    from riskcore.formats.settings import manuscript_from_json
+    from riskcore.report.files import unprintable_text
+    from riskcore.services.report import SUFFIXES, Reportable, report
     from riskcore.sources.files import load
     from riskcore.study.manuscript import Manuscript
     from riskcore.validation.planning import Expected
 
     outputs.check_output(out, model, manuscript, workspace=workspace)
-    if (suffix := out.suffix.lower()) not in _OUTPUTS:
+    if (suffix := out.suffix.lower()) not in SUFFIXES:
         raise InputError(
             "The report's name must end in .html, .pdf, .docx or .xlsx. For its figures, end it in .zip, and for "
             "the settings in .json."
         )
-    loaded = load_study(model)
-    projects = projects_of(loaded, project, workspace)
-    study, status = as_it_stands(loaded, projects)
-    marks = [each.text for each in of_the_state(study, status)]
-    written = study.manuscript
-    if project:
-        written = written.overridden_by(projects[0].manuscript())
+    subject = Reportable.of_model_file(study_from_bytes(load(model)), place_of(project, workspace))
+    study, written = subject.study, subject.study.manuscript
     if manuscript:
         written = written.overridden_by(manuscript_from_json(load(manuscript)))
     expected = Expected(expected_auc, expected_r2)
@@ -73,12 +65,7 @@ def report(
     )
     with progress_bar() as progress, outputs.writing(out) as file:
         progress(0.3, "Building the report")
-        if suffix == ".json":
-            file.write(settings_to_json(study.settings).encode())
-        else:
-            file.write(
-                figures_file(study) if suffix == ".zip" else report_file(study, suffix, marks)
-            )
+        file.write(report(replace(subject, study=study), suffix))
     if suffix == ".pdf" and (warning := unprintable_text(study)):
         remark(f"Warning: {warning}")
     print(f"Saved {out}")

@@ -20,7 +20,7 @@ def restore(
     workspace: options.Folder = None,
 ) -> None:
     """Restore a project's ledger that was deleted or damaged."""
-    from riskcore.cli.new_files import open_project
+    from riskcore.cli.projects import open_project
     from riskcore.services import backups
 
     found = backups.restore(open_project(project, workspace), source, accept_loss)

@@ -106,16 +106,16 @@ def train(
     from riskcore.cli import outputs, printing, questions
     from riskcore.cli.further_tables import paths_of, tables_of
     from riskcore.cli.model_options import with_models, with_published
+    from riskcore.cli.projects import workspace_in
     from riskcore.cli.settings import settings_of, with_competing
-    from riskcore.cli.workspaces import workspace_in
     from riskcore.editing.competing import check_unit
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.inputs.table import find_column
     from riskcore.jobs.cluster import spread_over
     from riskcore.messages.notices import worded
     from riskcore.models.tops.kind import ACCURACY_FIRST, TOPS
-    from riskcore.monitoring.model_file_pauses import as_it_stands
     from riskcore.monitoring.version_in_use import with_model_in_use
+    from riskcore.services.transfer import with_present_pause
     from riskcore.sources.files import load
     from riskcore.study.doubts.review import review
     from riskcore.study.training import train as training
@@ -203,8 +203,8 @@ def train(
         if store and project:
             kept = store.keep_trained(project, upload, study, held_out)
             with suppress(InputError):  # what is said of the state, below, tells of a lost ledger
-                if (stands := as_it_stands(study, [kept])[0]).pause:
-                    content = study_to_bytes(stands)
+                if (paused := with_present_pause(study, kept)).pause:
+                    content = study_to_bytes(paused)
         model.write(content)
     printing.print_trained(study, doubts, as_json)
     if project:

@@ -44,16 +44,16 @@ def update(
 ) -> None:
     """Recalibrate or retrain a project's model on its ledger, or override its pause."""
     from riskcore.cli import outputs
-    from riskcore.cli.new_files import in_use
+    from riskcore.cli.projects import in_use
     from riskcore.cli.updating import (
         override_pause,
         recalibrate_on_the_ledger,
         retrain_on_the_ledger,
     )
     from riskcore.formats.modelfile import study_to_bytes
-    from riskcore.monitoring.model_file_pauses import as_it_stands
     from riskcore.monitoring.pauses import status_of
     from riskcore.monitoring.recent_cohort import latest_by_default
+    from riskcore.services.transfer import with_present_pause
 
     asked = [recalibrate is not None, retrain, override is not None]
     if sum(asked) > 1 or not (any(asked) or out) or recalibrate not in (None, *_SLOPE):
@@ -86,7 +86,7 @@ def update(
         remark("Nothing was changed. To carry this out, add --yes.")
     elif out:
         with outputs.writing(out) as file:
-            file.write(study_to_bytes(as_it_stands(scope.study, [scope.project])[0]))
+            file.write(study_to_bytes(with_present_pause(scope.study, scope.project)))
         remark(f"Saved {out}")
     if as_json:
         print_json(content | {"version": scope.version.number, "status": state})

@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -12,6 +12,11 @@ from riskcore.cli.options import TypedMapping
 from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
 from riskcore.sources.options import ReadOptions
+from riskcore.sources.spellings import name_key
+
+if TYPE_CHECKING:
+    from riskcore.study.external.new_cohort import Selection
+    from riskcore.study.study import Study
 
 
 def validate(
@@ -59,22 +64,23 @@ def validate(
     """Measure a saved model on another cohort."""
     from riskcore.cli import outputs, questions
     from riskcore.cli.further_tables import paths_of
-    from riskcore.cli.new_files import Reader, projects_of, selection
+    from riskcore.cli.new_files import Reader
     from riskcore.cli.printing import print_validated, remark_on_state
+    from riskcore.cli.workspaces import place_of
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.formats.writing import now
-    from riskcore.gate.clinic import LEAST_TRUST
-    from riskcore.gate.states import Pause
+    from riskcore.gate.states import LEAST_TRUST, Pause
     from riskcore.library import load_study
-    from riskcore.monitoring.model_file_pauses import as_it_stands
+    from riskcore.monitoring.pause_lookup import projects_at
     from riskcore.monitoring.pauses import state_if_adopted
     from riskcore.monitoring.scope import Scope
     from riskcore.scoring.fingerprint import share_a_decider
+    from riskcore.services.transfer import with_present_pause
     from riskcore.services.update import adopt_recalibrated
     from riskcore.study.external import validation
     from riskcore.study.external.new_cohort import new_cohort
-    from riskcore.study.study import Study
     from riskcore.study.updating import recalibration
+    from riskcore.workspace.project import Project
 
     if recalibrate not in (None, "intercept", "slope"):
         raise InputError("--recalibrate takes intercept or slope.")
@@ -87,11 +93,11 @@ def validate(
         raise InputError("--threshold needs --recalibrate.")
     if adopt and not (updates and project):
         raise InputError("--adopt needs --recalibrate and --project.")
-    projects = projects_of(study, project, workspace)
-    kept = next(iter(projects), None)
+    place = place_of(project, workspace)
+    kept = next((Project(p.catalogue, p.id) for p in projects_at(place, study.predictor)), None)
     version = kept and (Scope.of(kept, study).version if adopt else kept.version_of(study))
-    study = as_it_stands(study, projects if version and out else [])[0]
-    rows = selection(study, ignore_condition or [], left_out)
+    study = with_present_pause(study, place) if version and out else study
+    rows = _selection(study, ignore_condition or [], left_out)
     rows = replace(
         rows,
         prevalence=prevalence,
@@ -100,7 +106,7 @@ def validate(
         answers=tuple(answer or ()),
         external=external,
     )
-    reader = Reader(study, reading, typed, kept if project else None, time_unit, table)
+    reader = Reader(study.scorer, reading, typed, place, time_unit, table)
     cells = reader.whole(file)
     reader.check_named(cells)
     scores = study.scorer.score(cells, reader.mapping)
@@ -144,3 +150,25 @@ def validate(
         remark(f"Saved {out}")
     elif made and not adopt:
         remark(f"Nothing was saved. Keep the {which} model with --out or --adopt.")
+
+
+def _selection(study: "Study", ignored: list[str], left_out: bool) -> "Selection":
+    """Finds the keep conditions that were named, each by its column or in full."""
+    from riskcore.study.external.new_cohort import Selection
+    from riskcore.text import quoted
+
+    keep = study.settings.preparation.keep
+    if (ignored or left_out) and not keep:
+        raise InputError(
+            "The model was trained with no condition on its rows, so none is left out."
+        )
+    off = []
+    for text in ignored:
+        if not (
+            found := [c for c in keep if name_key(text) == name_key(c.column) or text == str(c)]
+        ):
+            raise InputError(
+                f"There is no condition “{text}”. The model has {quoted(map(str, keep))}."
+            )
+        off += found
+    return Selection(tuple(each for each in keep if each in off), left_out)

@@ -11,14 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from riskcore.cohort.cohort import Cohort
-from riskcore.exports.typed_cells import typed_frame
-from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table
 from riskcore.messages.notices import worded
 from riskcore.models.protocol import Risks
-from riskcore.scoring.scorer import Scores
-from riskcore.study.study import Study
+from riskcore.scoring.scorer import Scorer, Scores
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _HARMLESS = r"^\s*[-+]?[\d.,]*(\d[eE][-+]?\d+)?\s*$"  # a signed number, or a lone sign
@@ -60,29 +56,23 @@ def beside(cells: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([cells.rename(columns=renamed).reset_index(drop=True), results], axis=1)
 
 
-def _cells(study: Study, table: Table, mapping: FileMapping, typed: bool) -> pd.DataFrame:
-    """The cells that results go beside. Their follow-up is the file's, so a later start is shown too."""
-    frame = typed_frame(study, table, mapping) if typed else table.cells.frame
-    later = table.start is not None and table.start.any()
-    return frame.assign(predicted_at=table.start) if later else frame
-
-
 def _unused(name: str, taken: Iterable[str]) -> str:
     return _unused(f"{name}_", taken) if name in taken else name
 
 
-def _results(
-    study: Study, risks: Risks, decision: NDArray[np.str_], reason: NDArray[np.str_]
+def risk_columns(
+    scorer: Scorer, risks: Risks, decision: NDArray[np.str_], reason: NDArray[np.str_]
 ) -> pd.DataFrame:
+    """Lays out each model's risk at each horizon, the decision and its reason."""
     columns = {
         f"risk_{key}{suffix}": risk[:, index]
         for key, risk in risks.items()
-        for index, suffix in enumerate(study.suffixes)
+        for index, suffix in enumerate(scorer.suffixes)
     }
     return pd.DataFrame(columns).assign(decision=decision, reason=reason)
 
 
-def results_frame(study: Study, scores: Scores) -> pd.DataFrame:
+def results_frame(scorer: Scorer, scores: Scores) -> pd.DataFrame:
     """Lays scores out as the columns that `predict` adds."""
     notes = [""] * len(scores.decision)
     sentences: dict[int, str] = {}  # rows with the same cell share one notice
@@ -91,20 +81,18 @@ def results_frame(study: Study, scores: Scores) -> pd.DataFrame:
             if id(notice) not in sentences:
                 sentences[id(notice)] = worded(notice)
         notes[row] = " ".join(sentences[id(notice)] for notice in notices)
-    return _results(study, scores.risks, scores.decision, scores.reason).assign(decision_note=notes)
+    return risk_columns(scorer, scores.risks, scores.decision, scores.reason).assign(
+        decision_note=notes
+    )
 
 
-def scored_rows(
-    study: Study, scores: Scores, mapping: FileMapping, typed: bool = False
-) -> pd.DataFrame:
-    """Adds the results to a new file."""
-    return beside(_cells(study, scores.table, mapping, typed), results_frame(study, scores))
+def with_start(cells: pd.DataFrame, table: Table) -> pd.DataFrame:
+    """The cells that results go beside. Their follow-up is the file's, so a later start is shown too."""
+    later = table.start is not None and table.start.any()
+    return cells.assign(predicted_at=table.start) if later else cells
 
 
-def held_out_risks(
-    study: Study, cohort: Cohort, held_out: Risks, typed: bool = False
-) -> pd.DataFrame:
-    """Adds the held-out risks to every row of the file. One that was not analysed has none."""
-    cells = _cells(study, cohort.table, NO_MAPPING, typed)
-    results = _results(study, held_out, *study.gate.plan.decide(held_out[study.chosen][:, 0]))
-    return beside(cells, results.set_axis(cohort.rows).reindex(range(len(cells))))
+def scored_rows(scorer: Scorer, scores: Scores, typed: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Adds the results to a new file's cells, as they were written or as `typed` for a workbook."""
+    cells = scores.table.cells.frame if typed is None else typed
+    return beside(with_start(cells, scores.table), results_frame(scorer, scores))

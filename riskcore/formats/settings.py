@@ -1,4 +1,4 @@
-"""Settings, mappings and manuscripts as JSON."""
+"""Settings and manuscripts as JSON."""
 
 import json
 from typing import Any
@@ -9,7 +9,6 @@ from riskcore.errors import InputError, refusing
 from riskcore.formats.records import fault_in, from_record, to_json
 from riskcore.formats.v2 import upgrade
 from riskcore.formats.versions import SETTINGS_FORMAT, upgrades_from
-from riskcore.inputs.schema import FileMapping
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings, check_models
 
@@ -54,13 +53,3 @@ def manuscript_from_json(text: str | bytes) -> Manuscript:
         return from_record(Manuscript, record)
     except ValidationError as error:
         raise InputError(f"The manuscript cannot be used, {fault_in(error)}. {advice}") from None
-
-
-def mapping_to_json(mapping: FileMapping) -> str:
-    """Writes a project's mapping of columns and levels."""
-    return to_json(FileMapping, mapping).decode()
-
-
-def mapping_from_json(text: str) -> FileMapping:
-    """Reads a project's mapping of columns and levels."""
-    return from_record(FileMapping, json.loads(text))

@@ -5,11 +5,11 @@ import numpy as np
 from riskcore.arrays import Bools, Floats
 from riskcore.gate.plan import Cut, GatePlan, confidence
 from riskcore.gate.safepredict import SafePredict
+from riskcore.gate.states import LEAST_TRUST
 from riskcore.validation.estimates import Statistic
 from riskcore.validation.observed import Observed
 
 PAUSED_BELOW = 0.5  # answer probability
-LEAST_TRUST = 1e-4
 _APPROVAL_ERRORS = 1.645
 _ANSWERED_OF_ALL = 0.9
 _ANSWERED_OF_FLAGGED = 0.8

@@ -23,6 +23,7 @@ Cause = Literal[
     "unjudged",  # it took the place of a paused version, and could not be judged on its patients
 ]
 
+LEAST_TRUST = 1e-4
 ENDS_A_PAUSE: tuple[Cause, ...] = ("outcomes", "new_risks", "override")
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from string import Formatter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from riskcore.messages import doubts, preparation, published, regression, sources
 from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
-from riskcore.study.doubts.doubt import Answer
 from riskcore.text import counted, number_text, quoted
+
+if TYPE_CHECKING:  # scoring words its notes here, and must not load the review
+    from riskcore.study.doubts.doubt import Answer
+
 
 _USE = "Use {model:model}, with an AUC of {auc}:"
 _HERE = "On these patients {model:model}"
@@ -248,7 +251,7 @@ def answer_in_words(notice: Notice) -> str:
     return _filled(words, notice, notice.answer, "")
 
 
-def button_of(found: Notice, answer: Answer) -> str:
+def button_of(found: Notice, answer: "Answer") -> str:
     """The label of the button that gives an answer to a doubt."""
     return _filled(doubts.ANSWERS, found, answer.kind, answer.value)
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from riskcore.arrays import Floats
+from riskcore.stats.links import expit
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from riskcore.gate.safepredict import draw
 from riskcore.monitoring.ledger import BRIEF, Ledger, standing
 from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.stretches import in_full_stretches
+from riskcore.monitoring.ticks import TICK, tick, ticks
 from riskcore.monitoring.training_overlap import learnt_patients
 from riskcore.scoring.scorer import OUTDATED
 from riskcore.sources.units import DAYS_IN
@@ -19,26 +20,10 @@ from riskcore.stats.outcome import Outcome, outcome_of
 from riskcore.study.study import Study
 from riskcore.study.updating.staleness import FROM_THE_LEDGER
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TICK = timedelta(microseconds=1)
 # Patients go by when they were seen and recorded. Going by when outcomes arrive would put deaths first.
 PLACE = ["day", "entered"]
 COMPETING = 2  # in an outcome's `event`, beside 1 for the event and 0 for none
 _FOLLOWED = 0.5  # of the horizon. Follow-up that stops sooner is only in part an outcome that is in
-
-
-def moment(text: str) -> float:
-    """Counts microseconds, which a float holds exactly. Infinity then stands for “not yet”."""
-    return (datetime.fromisoformat(text).replace(tzinfo=UTC) - _EPOCH) / _TICK
-
-
-def moment_text(ticks: float) -> str:
-    return (_EPOCH + int(ticks) * _TICK).isoformat(timespec="microseconds")
-
-
-def moments(texts: pd.Series) -> Floats:
-    codes, distinct = pd.factorize(texts)
-    return np.array([moment(text) for text in distinct], dtype=float)[codes]
 
 
 def shuffled(patients: Iterable[str]) -> list[float]:
@@ -50,8 +35,8 @@ def due(study: Study, seen: pd.Series) -> Floats:
     """When the calendar shows that each patient's horizon has passed: never, if its unit is unknown."""
     horizon = study.question.axis[0] or 0
     days = DAYS_IN.get(study.question.time_unit) if horizon else 1
-    wait = np.inf if days is None else timedelta(days=min(horizon * days, 36_500)) / _TICK
-    return moments(seen) + wait
+    wait = np.inf if days is None else timedelta(days=min(horizon * days, 36_500)) / TICK
+    return ticks(seen) + wait
 
 
 def _on_the_calendar(study: Study, rows: pd.DataFrame) -> Bools:
@@ -59,14 +44,14 @@ def _on_the_calendar(study: Study, rows: pd.DataFrame) -> Bools:
 
     One who was “seen” on the day of the entry may be an old patient, from a file with no dates.
     """
-    dated = moments(rows["seen"]) < moments(rows["entered"].astype(str).str[:10])
+    dated = ticks(rows["seen"]) < ticks(rows["entered"].astype(str).str[:10])
     return dated & (study.question.time_unit in DAYS_IN)
 
 
 def followed_until(study: Study, rows: pd.DataFrame) -> Floats:
     """When each patient's follow-up ended, or NaN where the calendar cannot tell."""
     days = rows["time"].to_numpy(float) * DAYS_IN.get(study.question.time_unit, np.nan)
-    ends = moments(rows["seen"]) + days * (timedelta(days=1) / _TICK)
+    ends = ticks(rows["seen"]) + days * (timedelta(days=1) / TICK)
     return np.where(_on_the_calendar(study, rows), ends, np.nan)
 
 
@@ -126,7 +111,7 @@ def count(ledger: Ledger, scope: Scope) -> Counted:
     rows = _outcomes(study, ledger.entries("outcomes", model=scope.question_keys))
     rows = rows.join(records, how="inner").rename_axis("patient").reset_index()
     counts_from = _counts_from(study, rows)
-    passed = counts_from <= moment(ledger.clock())
+    passed = counts_from <= tick(ledger.clock())
     patients = rows.assign(counts_from=counts_from, order=shuffled(rows["patient"]))[passed]
     nobody = patients["patient"]
     trained, recalibrated = learnt_patients(ledger, scope) if len(patients) else (nobody, nobody)
@@ -161,7 +146,7 @@ def _records(ledger: Ledger, scope: Scope) -> pd.DataFrame:
     records = standing(entries).drop(columns=["at", "risk"])
     records = records.join(first.set_index("patient")["at"].rename("entered"))
     # A date in the future is a slip, and must not keep a patient at the end for good.
-    day = np.minimum(moments(records["seen"]), moments(records["entered"].astype(str).str[:10]))
+    day = np.minimum(ticks(records["seen"]), ticks(records["entered"].astype(str).str[:10]))
     risk = own["risk"].astype(float).reindex(records.index)
     return records.assign(risk=risk, own=records.index.isin(own.index), day=day)
 
@@ -197,13 +182,13 @@ def _outcomes(study: Study, entries: pd.DataFrame) -> pd.DataFrame:
 
 
 def _counts_from(study: Study, rows: pd.DataFrame) -> Floats:
-    known = np.maximum(moments(rows["at"]), moments(rows["entered"]))
+    known = np.maximum(ticks(rows["at"]), ticks(rows["entered"]))
     if not (horizon := study.question.axis[0]):
         return known
     # Deaths are known before survivals, so nobody counts until their horizon has passed. The
     # calendar shows that. Where it cannot, a patient seen no earlier who was followed that long does.
     undated = ~_on_the_calendar(study, rows)
-    days, day = np.unique(moments(rows["seen"]), return_inverse=True)
+    days, day = np.unique(ticks(rows["seen"]), return_inverse=True)
     proof = np.full(len(days), np.inf)
     np.minimum.at(proof, day, np.where(undated & (rows["time"] >= horizon), known, np.inf))
     proof = np.minimum.accumulate(proof[::-1])[::-1]

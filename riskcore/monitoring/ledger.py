@@ -15,7 +15,7 @@ from riskcore.gate.states import Change
 from riskcore.notices import Notice
 from riskcore.version import __version__
 from riskcore.workspace import ledger_copies
-from riskcore.workspace.project import Project
+from riskcore.workspace.project_folder import ProjectFolder
 from riskcore.workspace.storage import LEDGER, transaction
 
 COLUMNS = {
@@ -147,7 +147,7 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(project: Project, write: bool = False, keep: bool = True) -> Iterator[Ledger]:
+def open_ledger(project: ProjectFolder, write: bool = False, keep: bool = True) -> Iterator[Ledger]:
     """Refuses a ledger that has lost entries. Without `keep`, what is written is only a trial."""
     path = project.path(LEDGER)
     ledger_copies.check_present(project, path)
@@ -173,7 +173,7 @@ def standing(entries: pd.DataFrame) -> pd.DataFrame:
     return entries.reset_index().drop_duplicates("patient", keep="last").set_index("patient")
 
 
-def history(project: Project, patients: Sequence[str] | None = None) -> pd.DataFrame:
+def history(project: ProjectFolder, patients: Sequence[str] | None = None) -> pd.DataFrame:
     """Lists the records and outcomes, oldest first. `notes` holds each record's notices."""
     among = {} if patients is None else {"patient": patients}
     with open_ledger(project) as ledger:

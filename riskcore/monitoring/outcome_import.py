@@ -15,7 +15,6 @@ from riskcore.monitoring.counted_outcomes import (
     as_asked,
     followed_until,
     is_final,
-    moment,
     outcome_in,
 )
 from riskcore.monitoring.imports import (
@@ -34,6 +33,7 @@ from riskcore.monitoring.imports import (
 from riskcore.monitoring.ledger import BRIEF, Ledger, standing
 from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
 from riskcore.monitoring.scope import Scope
+from riskcore.monitoring.ticks import tick
 from riskcore.notices import Notice, added_up, of_counts
 from riskcore.preparation.first_event import DOUBTS
 from riskcore.sources.cells import Cells
@@ -97,7 +97,7 @@ def enter_outcomes(
     recorded = standing(records).reindex(new.index)
     first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
     ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
-    late = new.index[ends > moment(tomorrow())]
+    late = new.index[ends > tick(tomorrow())]
     doubts = asked(Notice("past_today", count=len(late), examples=tuple(late[:3])))
     if len(new) >= _TELLING_A_RATE:
         for found in study.if_sampled_again(outcome_in(study, new).rate(question.axis[0])):

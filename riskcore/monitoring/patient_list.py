@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from riskcore.monitoring.counted_outcomes import due, is_final, moment
+from riskcore.monitoring.counted_outcomes import due, is_final
 from riskcore.monitoring.ledger import BRIEF, open_ledger, standing
 from riskcore.monitoring.scope import Scope
+from riskcore.monitoring.ticks import tick
 from riskcore.study.study import Study
 from riskcore.workspace.project import Project
 
@@ -24,7 +25,7 @@ def list_patients(project: Project, study: Study) -> Listed:
     with open_ledger(project) as ledger:
         every = ledger.entries("records", BRIEF)
         outcomes = ledger.entries("outcomes", model=scope.question_keys)
-        clock = moment(ledger.clock())
+        clock = tick(ledger.clock())
     records = every[every["model"].isin(scope.question_keys)]
     earlier = outcomes[["event", "time"]].astype(float).groupby(outcomes["patient"]).shift()
     followed_on = (earlier["event"] == 0) & (earlier["time"] < outcomes["time"].astype(float))

@@ -16,10 +16,11 @@ from riskcore.formats.writing import now
 from riskcore.gate.clinic import PAUSED_BELOW
 from riskcore.gate.states import ENDS_A_PAUSE, Cause, Change, Kind, Pause, pause_in, transition
 from riskcore.gate.watch import target_in_a_pause
-from riskcore.monitoring.counted_outcomes import moment
+from riskcore.monitoring.gate_state import status_name
 from riskcore.monitoring.ledger import Ledger, open_ledger
 from riskcore.monitoring.replay import Status, replay_ledger
 from riskcore.monitoring.scope import Scope
+from riskcore.monitoring.ticks import tick
 from riskcore.sources.spellings import tidy
 from riskcore.study.study import Study
 from riskcore.study.updating.recalibration import Patients
@@ -65,18 +66,14 @@ def is_paused(project: Project, study: Study) -> bool:
     return status_of(project, study).paused
 
 
-def _name(scope: Scope) -> str:
-    return f"status:{scope.version.number}:{scope.in_use}"
-
-
 def stored_status(ledger: Ledger, scope: Scope) -> Status | None:
-    if (text := ledger.recall(_name(scope))) is None:
+    if (text := ledger.recall(status_name(scope.version.number, scope.in_use))) is None:
         return None
     try:
         (status,) = _STORED.validate_json(text)
     except ValidationError:  # another release worked it out
         return None
-    return status if status.holds[0] <= moment(ledger.clock()) < status.holds[1] else None
+    return status if status.is_current(ledger) else None
 
 
 def status_in(ledger: Ledger, scope: Scope) -> Status:
@@ -142,7 +139,7 @@ def _left_behind(ledger: Ledger, scope: Scope, status: Status) -> Pause | None:
         for c in changes[last]
         if c.at > pause.at and (c.kind, c.cause) == ("held", "correction")
     )
-    if status.accounts.met_until > max(map(moment, holds), default=0):
+    if status.accounts.met_until > max(map(tick, holds), default=0):
         return None
     return Pause(ledger.clock(), changes[last][-1].trust, scope.study.gate.plan.target)
 
@@ -175,7 +172,9 @@ def _follow(ledger: Ledger, scope: Scope, cause: Cause, before: float | None) ->
             status = replay_ledger(ledger, scope)
         else:
             status = replace(status, state="paused", why="paused_unjudged")
-    ledger.remember(_name(scope), _STORED.dump_json([status]).decode())
+    ledger.remember(
+        status_name(scope.version.number, scope.in_use), _STORED.dump_json([status]).decode()
+    )
     return status
 
 

@@ -9,19 +9,13 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.gate.clinic import MOST_CENSORING_WEIGHT, PAUSED_BELOW, clinic_gate, decision_loss
 from riskcore.gate.replay import POINTS, Replay, Trace
-from riskcore.gate.states import Change, State, pause_in
+from riskcore.gate.states import Change, pause_in
 from riskcore.gate.watch import Intervention, Stream, outcomes_to_resume, watch
-from riskcore.monitoring.counted_outcomes import (
-    PLACE,
-    Counted,
-    count,
-    is_final,
-    moment,
-    moment_text,
-    outcome_in,
-)
+from riskcore.monitoring.counted_outcomes import PLACE, Counted, count, is_final, outcome_in
+from riskcore.monitoring.gate_state import GateState
 from riskcore.monitoring.ledger import Ledger
 from riskcore.monitoring.scope import Scope
+from riskcore.monitoring.ticks import tick, tick_text
 from riskcore.stats.outcome import TimeToEvent
 from riskcore.stats.survival import ratio, running_weights
 from riskcore.study.study import Study
@@ -74,11 +68,9 @@ class Accounts:
 
 
 @dataclass(frozen=True)
-class Status:
-    state: State
-    why: str  # a notice's code
-    answer_probability: float
-    target: float  # which in a pause may be stricter than the version's own
+class Status(GateState):
+    """All that a replay of the ledger says of a version."""
+
     counted: int  # patients whose outcome the gate has seen
     waiting: int  # who have an outcome, but whose horizon has not passed
     events: int
@@ -90,11 +82,6 @@ class Status:
     oe_steps: Ints
     oe_ratios: Floats  # from the start
     accounts: Accounts
-    holds: tuple[float, float]  # between these moments, unless something is entered
-
-    @property
-    def paused(self) -> bool:
-        return self.state == "paused"
 
 
 def replay_ledger(ledger: Ledger, scope: Scope) -> Status:
@@ -128,7 +115,7 @@ def replay_ledger(ledger: Ledger, scope: Scope) -> Status:
     status = replay(patients[counts])
     if (pause := pause_in(changes)) and not status.paused:
         # A pause must not end because the outcomes that began it have ceased to count.
-        earlier = patients["counts_from"] <= moment(pause.at)
+        earlier = patients["counts_from"] <= tick(pause.at)
         if (earlier & ~counts).any() and (stricter := replay(patients[counts | earlier])).paused:
             return stricter
     return status
@@ -192,7 +179,7 @@ def _replayed(
         counted=len(patients),
         waiting=counted.waiting,
         events=int(stream.event.sum()),
-        fell=moment_text(counts_from[: above[-1] + 1].max()) if paused and len(above) else None,
+        fell=tick_text(counts_from[: above[-1] + 1].max()) if paused and len(above) else None,
         to_resume=to_resume,
         fewest_to_resume=fewest,
         drift=drift,
@@ -206,7 +193,7 @@ def _replayed(
 
 def _in_batches(patients: pd.DataFrame, changes: list[Change]) -> pd.DataFrame:
     """Whatever comes to count after an override goes after it, so that it can pause the model again."""
-    overrides = [moment(each.at) for each in changes if each.cause == "override"]
+    overrides = [tick(each.at) for each in changes if each.cause == "override"]
     patients = patients.assign(era=np.searchsorted(overrides, patients["counts_from"]))
     patients = patients.sort_values("era", kind="stable", ignore_index=True)
     return patients.assign(batch=patients.groupby(["era", *PLACE]).ngroup())
@@ -236,7 +223,7 @@ def _interventions(patients: pd.DataFrame, changes: list[Change]) -> list[Interv
             overrides += 1
             found.append(Intervention(int((era < overrides).sum()), None))
         elif change.kind == "held":
-            last = batch[counts_from <= moment(change.at)].max(initial=-1)
+            last = batch[counts_from <= tick(change.at)].max(initial=-1)
             found.append(Intervention(int((batch <= last).sum()), change.trust, change.target))
     return found
 

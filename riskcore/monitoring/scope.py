@@ -18,6 +18,16 @@ from riskcore.workspace.project import Project
 from riskcore.workspace.versions import Version
 
 
+class NotAVersion(InputError):
+    """A model was given with a project that does not have it."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(
+            f"This model is not a version of the project “{project.info().name}”, so its ledger says "
+            "nothing about it."
+        )
+
+
 @dataclass(frozen=True)
 class Scope:
     project: Project
@@ -30,10 +40,7 @@ class Scope:
     @classmethod
     def of(cls, project: Project, study: Study) -> "Scope":
         if (version := project.version_of(study)) is None:
-            raise InputError(
-                f"This model is not a version of the project “{project.info().name}”, so its ledger says "
-                "nothing about it."
-            )
+            raise NotAVersion(project)
         known = study if study.key == version.key else replace(study, key=version.key)
         current = project.current()
         return cls(project, version, known, project.versions(), current.number if current else None)

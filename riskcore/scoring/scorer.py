@@ -36,7 +36,7 @@ from riskcore.sources.files import cells_of
 from riskcore.sources.spellings import match_names, name_key
 from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Horizon
-from riskcore.text import quoted
+from riskcore.text import number_text, quoted
 
 OUTDATED = "row_seen_since"  # refers a patient whose risk is still right for its own moment
 _OUTDATED = Notice(OUTDATED)
@@ -72,6 +72,11 @@ class Scorer:
     deciding: str
     plan: GatePlan
     limits: tuple[Condition, ...] = ()  # the keep conditions that say whom it is for
+
+    @property
+    def suffixes(self) -> list[str]:
+        """What each horizon adds to the name of a column of results."""
+        return [f"_{number_text(horizon)}" if horizon else "" for horizon in self.horizons]
 
     def with_tables(self, cells: Cells, tables: Tables, mapping: FileMapping = NO_MAPPING) -> Cells:
         """Adds the columns that training took from further tables, for those tables that are given."""

@@ -11,8 +11,7 @@ from riskcore.errors import Flag, InputError
 from riskcore.formats.v2 import workspace as stored
 from riskcore.formats.versions import LEDGER_FORMAT
 from riskcore.formats.writing import explained, fetch, make_folder, now, patiently, write_file
-from riskcore.gate.clinic import LEAST_TRUST
-from riskcore.gate.states import Change
+from riskcore.gate.states import LEAST_TRUST, Change
 from riskcore.monitoring.ledger import Ledger, open_ledger
 from riskcore.text import counted
 from riskcore.workspace import ledger_copies

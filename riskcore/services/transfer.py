@@ -1,12 +1,17 @@
-"""A project as one file, to move it to another workspace. That file holds the patients."""
+"""Moving a model or a project to another workspace, as one file. A project's holds the patients."""
 
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 
 from riskcore.formats.export import export_from_bytes, export_to_bytes
-from riskcore.formats.settings import mapping_to_json, settings_to_json
+from riskcore.formats.mapping import mapping_to_json
+from riskcore.formats.settings import settings_to_json
 from riskcore.formats.writing import fetch
 from riskcore.monitoring.ledger import COLUMNS, open_ledger
+from riskcore.monitoring.pause_lookup import Place, look_up_pause
+from riskcore.monitoring.pauses import impose_pause
 from riskcore.study.manuscript import Manuscript
+from riskcore.study.study import Study
+from riskcore.study.updating.staleness import as_asked
 from riskcore.workspace.project import Project
 from riskcore.workspace.versions import Version
 from riskcore.workspace.workspace import Workspace
@@ -68,3 +73,19 @@ def import_project(workspace: Workspace, data: bytes) -> Project:
             ledger.append_rows("outcomes", listing["outcomes"])
             ledger.append_rows("changes", listing["changes"])
     return project
+
+
+def open_model(workspace: Workspace, name: str, study: Study) -> Project:
+    """Makes a project of a model file. It is paused if the file is, or the same model in another project."""
+    pause = look_up_pause(study.predictor, workspace.catalogue).pause
+    with workspace.creating(name, as_asked(study)) as project:
+        project.add_version(study, "opened from a model file")
+        project.revise(lambda _: study.manuscript)
+        if pause:
+            impose_pause(project, study, pause)
+    return project
+
+
+def with_present_pause(study: Study, place: Place) -> Study:
+    """The study as it goes into a model file, which takes along any pause that it is in."""
+    return replace(study, pause=look_up_pause(study.predictor, place).pause)

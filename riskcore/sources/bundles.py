@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
 from riskcore.errors import refusing
 
 _START = b"\0riskcore tables\n"
@@ -15,6 +19,14 @@ _START = b"\0riskcore tables\n"
 class TableFile:
     file_name: str
     content: bytes | Path  # a command leaves a long file on the disk
+    columns: pa.Table | None = None  # a data frame's, which has no content
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame) -> "TableFile":
+        """A table that is in memory. A column of mixed values is taken as text."""
+        mixed = {name: "str" for name, kind in frame.dtypes.items() if kind == np.dtype(object)}
+        named = frame.astype(mixed).rename(columns=str)
+        return cls("", b"", pa.Table.from_pandas(named, preserve_index=False, nthreads=1))
 
     @property
     def size(self) -> int:

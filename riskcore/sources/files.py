@@ -70,7 +70,7 @@ def read_cells(data: bytes, options: ReadOptions, expected: Expected | None = No
     if kind := typed_format_of(data):
         from riskcore.sources.typed_formats import read_typed
 
-        return _of_columns(read_typed(data, kind, options.encoding), options)
+        return cells_of_columns(read_typed(data, kind, options.encoding), options)
     if data.startswith(WORKBOOK):
         from riskcore.sources.workbooks import read_workbook
 
@@ -142,10 +142,11 @@ def cells_of(frame: pd.DataFrame, converted: bool = False) -> Cells:
         else:
             column = column_of_values(values.astype(object).where(values.notna(), "").tolist())
         columns.append(replace(column, name=str(name)))
-    return replace(_of_columns(columns, ReadOptions()), converted=converted)
+    return replace(cells_of_columns(columns, ReadOptions()), converted=converted)
 
 
-def _of_columns(columns: list[Column], options: ReadOptions) -> Cells:
+def cells_of_columns(columns: list[Column], options: ReadOptions) -> Cells:
+    """Makes cells of columns that have their names already."""
     header = Header([tidy(column.name) for column in columns], [], 1, 1, [])
     lines = np.arange(len(columns[0].texts) if columns else 0) + 1
     return next(_named([Cells(columns, lines)], header, options, None))

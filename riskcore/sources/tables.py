@@ -17,7 +17,7 @@ from riskcore.errors import InputError, refusing
 from riskcore.notices import Notice, added_up
 from riskcore.sources.bundles import TableFile, Tables
 from riskcore.sources.cells import Cells, Column, column_of_array
-from riskcore.sources.files import NoRows, load, opened, read_cells, read_in_parts
+from riskcore.sources.files import NoRows, cells_of_columns, load, opened, read_cells, read_in_parts
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.signatures import WORKBOOK
 from riskcore.sources.spellings import match_names, name_key, tidy
@@ -159,6 +159,12 @@ class FurtherTable:
             raise InputError(f"In the table “{self.name}”: ", *error.args) from None
 
     def _cells(self, names: Sequence[str]) -> Iterator[Cells]:
+        if (table := self.file.columns) is not None:
+            columns = [replace(column_of_array(table[n]), name=n) for n in table.column_names]
+            cells = cells_of_columns(columns, self.options)
+            self.told[0] = cells.notices
+            yield cells
+            return
         sheets = {name_key(name): name for name in self.sheets}
         sheet = sheets.get(name_key(self.options.sheet or self.name))
         expected = dict.fromkeys(map(name_key, names)) or None
@@ -167,23 +173,35 @@ class FurtherTable:
             self.told[number] = cells.notices
             yield cells
 
-    def _parquet(self, names: Sequence[str]) -> Iterator[list[Coded]]:
-        from pyarrow import parquet  # slow to load
-
-        with refusing(_DAMAGED_PARQUET), opened(self.file.content) as stream:
-            own = [n for n in parquet.read_schema(stream).names if not n.startswith("__index_")]
-            file = parquet.ParquetFile(stream, read_dictionary=own, pre_buffer=False)
-            wanted = [own[at] for at in _places(list(map(tidy, own)), names)] or own
-            for batch in file.iter_batches(_PARQUET_ROWS, columns=wanted, use_threads=False):
-                encoded = {name: _encoded(pa.chunked_array([batch[name]])) for name in wanted}
+    def _typed(self, names: Sequence[str]) -> Iterator[list[Coded]]:
+        with refusing(_DAMAGED_PARQUET):
+            for batch in self._batches(names):
+                encoded = {n: _encoded(pa.chunked_array([batch[n]])) for n in batch.column_names}
                 yield [
                     Coded(replace(column_of_array(values), name=tidy(name)), index)
                     for name, (values, index) in encoded.items()
                 ]
 
-    def _is_parquet(self) -> bool:
-        if self.sheets:
-            return False
+    def _batches(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        def wanted(own: list[str]) -> list[str]:
+            return [own[at] for at in _places(list(map(tidy, own)), names)] or own
+
+        if (table := self.file.columns) is not None:
+            chosen = table.select(wanted(table.column_names))
+            yield from filter(len, chosen.to_batches(_PARQUET_ROWS))
+            return
+        from pyarrow import parquet  # slow to load
+
+        with opened(self.file.content) as stream:
+            own = [n for n in parquet.read_schema(stream).names if not n.startswith("__index_")]
+            file = parquet.ParquetFile(stream, read_dictionary=own, pre_buffer=False)
+            for batch in file.iter_batches(_PARQUET_ROWS, columns=wanted(own), use_threads=False):
+                yield batch.select(wanted(own))
+
+    def _is_typed(self) -> bool:
+        """Whether it is a data frame or a Parquet file."""
+        if self.file.columns is not None or self.sheets:
+            return not self.sheets
         with opened(self.file.content) as file:
             return file.read(4) == b"PAR1"
 
@@ -191,9 +209,9 @@ class FurtherTable:
         """Gives none for a header alone, as a patient with no diagnoses has."""
         names = list(dict.fromkeys(names))
         with self._blamed():
-            if self._is_parquet():
+            if self._is_typed():
                 yield from (
-                    dict(zip(names, part, strict=True)) for part in ahead(self._parquet(names))
+                    dict(zip(names, part, strict=True)) for part in ahead(self._typed(names))
                 )
                 return
             try:
@@ -207,8 +225,10 @@ class FurtherTable:
                 _places(header.names, names)
 
     def headings(self) -> list[str]:
+        if self.file.columns is not None:
+            return list(map(tidy, self.file.columns.column_names))
         with self._blamed():
-            if self._is_parquet():
+            if self._is_typed():
                 from pyarrow import parquet
 
                 with refusing(_DAMAGED_PARQUET), opened(self.file.content) as stream:
@@ -221,9 +241,9 @@ class FurtherTable:
     def start(self) -> Cells:
         """Reads the first part, to show it and to guess what its columns are for."""
         with self._blamed():
-            if not self._is_parquet():
+            if not self._is_typed():
                 return next(self._cells(()))
-            if not (columns := next(self._parquet(()), None)):
+            if not (columns := next(self._typed(()), None)):
                 raise InputError("The file has column names but no rows.")
             lines = np.arange(len(columns[0].index)) + 1
             return Cells([each.distinct.take(each.index) for each in columns], lines)

@@ -34,7 +34,6 @@ from riskcore.study.population import limits_of
 from riskcore.study.settings import Settings
 from riskcore.study.training.crossvalidation import Validation
 from riskcore.study.training.predictor_selection import Selection
-from riskcore.text import number_text
 from riskcore.validation.characteristics import Characteristic, FollowUp
 from riskcore.validation.existing import ScoreComparison
 from riskcore.validation.instability import Instability
@@ -276,7 +275,7 @@ class Study:
     @property
     def suffixes(self) -> list[str]:
         """What each horizon adds to the name of a column of results."""
-        return [f"_{number_text(horizon)}" for horizon in self.question.horizons] or [""]
+        return self.scorer.suffixes
 
     @property
     def required_columns(self) -> list[str]:
@@ -300,7 +299,16 @@ class Study:
     @property
     def predictor(self) -> Predictor:
         """What `predict` needs of it."""
-        return Predictor(self.scorer, self.key, self.provenance.data_digest, self.pause)
+        fits = {}
+        if self.training and not self.recalibration:
+            result = self.performance
+            fits = {
+                key: (result.patients, result.events, each.auc.value, each.brier.value)
+                for key, each in result.models.items()
+                if each.auc.low > 0.5  # models that learnt nothing all have the same results
+            }
+        digest = self.provenance.data_digest
+        return Predictor(self.scorer, self.key, digest, self.pause, self.has_met_patients, fits)
 
     def model(self, kind: ModelKind[Fitted, Any]) -> Fitted:
         """The fitted model of this kind."""

@@ -1,12 +1,15 @@
 """The workspace's database, and who may see what in it."""
 
+import re
 import sqlite3
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+import platformdirs
+
 from riskcore.errors import InputError
-from riskcore.formats.writing import now
+from riskcore.formats.writing import make_folder, now
 from riskcore.workspace.storage import CATALOGUE, transaction
 
 _VISIBLE = """
@@ -24,18 +27,50 @@ class NoSuchProject(InputError):
         )
 
 
+def default_folder() -> Path:
+    """The workspace that is used when none is named."""
+    return platformdirs.user_data_path("riskcore", appauthor=False)
+
+
+def is_workspace(folder: Path | None) -> bool:
+    """Whether a folder is a workspace, or was one until it lost its catalogue."""
+    found = folder or default_folder()
+    return (found / CATALOGUE).is_file() or any(found.glob("projects/*/*"))
+
+
 @dataclass(frozen=True)
 class Catalogue:
+    """A workspace's database, as one user sees it."""
+
     folder: Path
     user: str | None  # None is whoever owns the folder, and so can read all of it anyway
 
+    @classmethod
+    def at(cls, folder: Path | None, user: str | None = None) -> "Catalogue":
+        """Makes the workspace's folders if they are not there."""
+        catalogue = cls((folder or default_folder()).absolute(), user)
+        make_folder(catalogue.folder)
+        make_folder(catalogue.folder / "projects")
+        return catalogue
+
     def open(self, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
+        """Begins a transaction."""
         return transaction(self.folder / CATALOGUE, write)
 
     def visible(self, database: sqlite3.Connection) -> list[sqlite3.Row]:
         """Lists the user's projects, without those that are still being created."""
         query = f"{_VISIBLE} AND id NOT IN (SELECT project FROM doomed) ORDER BY updated DESC"
         return database.execute(query, {"user": self.user}).fetchall()
+
+    def find(self, name: str) -> str | None:
+        """Gives the identifier of the project with this name or identifier."""
+        with self.open() as database:
+            found = [r["id"] for r in self.visible(database) if name in (r["name"], r["id"])]
+        if len(found) > 1:
+            raise InputError(
+                f"Several projects are called “{name}”. Give one of their identifiers: {', '.join(found)}."
+            )
+        return found[0] if found else None
 
     def permit(
         self, database: sqlite3.Connection, project: str, as_owner: bool = False
@@ -58,3 +93,16 @@ class Catalogue:
 
     def project_folder(self, project: str) -> Path:
         return self.folder / "projects" / project
+
+    def lost_projects(self) -> list[str]:
+        """The folders that it does not know. A project has a row from before its folder is made until that is gone."""
+        folders = [
+            path.name
+            for path in (self.folder / "projects").iterdir()
+            if re.fullmatch("[0-9a-f]{16}", path.name)
+        ]
+        with self.open() as database:
+            query = "SELECT id FROM projects UNION SELECT project FROM doomed"
+            known = {row[0] for row in database.execute(query)}
+        unknown = (self.project_folder(name) for name in folders if name not in known)
+        return sorted(path.name for path in unknown if any(path.glob("*")))

@@ -16,6 +16,7 @@ from riskcore.formats.settings import settings_to_json
 from riskcore.formats.writing import fetch, now
 from riskcore.study.settings import Settings
 from riskcore.study.updating.staleness import FROM_THE_LEDGER, as_asked
+from riskcore.workspace.catalogue import Catalogue
 from riskcore.workspace.catalogue_copy import enter_from_nameplate
 from riskcore.workspace.ledger_copies import COPY
 from riskcore.workspace.project import Project
@@ -33,25 +34,11 @@ REBUILT = "rebuilt the project from its folder"
 Found = TypeVar("Found")
 
 
-def lost_projects(workspace: Workspace) -> list[str]:
-    """The folders that the catalogue does not know. It has a row before any folder is made, and until it is gone."""
-    folders = [
-        path.name
-        for path in (workspace.catalogue.folder / "projects").iterdir()
-        if re.fullmatch("[0-9a-f]{16}", path.name)
-    ]
-    with workspace.catalogue.open() as database:
-        query = "SELECT id FROM projects UNION SELECT project FROM doomed"
-        known = {row[0] for row in database.execute(query)}
-    unknown = (workspace.catalogue.project_folder(name) for name in folders if name not in known)
-    return sorted(path.name for path in unknown if any(path.glob("*")))
-
-
-def rebuild(workspace: Workspace) -> list[str]:
+def rebuild(folder: Path) -> list[str]:
     """Gives the names of the projects that had to be rebuilt."""
-    catalogue = Workspace(workspace.catalogue.folder).catalogue  # which sees every owner's projects
+    catalogue = Catalogue.at(folder)  # which sees every owner's projects
     names = []
-    for identifier in lost_projects(workspace):
+    for identifier in catalogue.lost_projects():
         with catalogue.open(write=True) as database:
             if database.execute("SELECT 1 FROM projects WHERE id = ?", (identifier,)).fetchone():
                 continue  # another process was quicker

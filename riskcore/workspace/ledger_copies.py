@@ -12,7 +12,7 @@ from pathlib import Path
 
 from riskcore.errors import InputError
 from riskcore.formats.v2.workspace import ENTRIES, checksum
-from riskcore.workspace.project import Project
+from riskcore.workspace.project_folder import ProjectFolder
 from riskcore.workspace.storage import LEDGER, connected, copy_database
 
 COPY = "ledger-copy.sqlite"
@@ -33,13 +33,13 @@ class Mark:
     copy_stamp: str = ""
 
 
-def mark_of(project: Project) -> Mark:
+def mark_of(project: ProjectFolder) -> Mark:
     with project.open() as database:
         query = "SELECT entries, stamp, copy_stamp FROM ledgers WHERE project = ?"
         return Mark(*database.execute(query, (project.id,)).fetchone() or ())
 
 
-def set_mark(database: sqlite3.Connection, project: Project, mark: Mark) -> None:
+def set_mark(database: sqlite3.Connection, project: ProjectFolder, mark: Mark) -> None:
     values = (project.id, mark.entries, mark.stamp, mark.copy_stamp)
     database.execute("INSERT OR REPLACE INTO ledgers VALUES (?, ?, ?, ?)", values)
 
@@ -58,14 +58,14 @@ def sizes(database: sqlite3.Connection) -> dict[str, int]:
     }
 
 
-def check_present(project: Project, path: Path) -> None:
+def check_present(project: ProjectFolder, path: Path) -> None:
     """Comes before opening, which would make a new ledger in place of one that is gone."""
     expected = mark_of(project).entries or path.with_name(COPY).exists()
     if expected and not (path.exists() and path.stat().st_size):
         raise LedgerLost("has been deleted or emptied")
 
 
-def is_whole(database: sqlite3.Connection, project: Project) -> bool:
+def is_whole(database: sqlite3.Connection, project: ProjectFolder) -> bool:
     """Reads every entry, and checks it against the seal."""
     try:
         found = (project.id, checksum(database, dict.fromkeys(ENTRIES, 0)))
@@ -76,7 +76,7 @@ def is_whole(database: sqlite3.Connection, project: Project) -> bool:
     return sound and (seals == [found] or (not seals and found[1] == "0"))
 
 
-def check(database: sqlite3.Connection, project: Project, path: Path) -> bool:
+def check(database: sqlite3.Connection, project: ProjectFolder, path: Path) -> bool:
     """Refuses a ledger that is not whole, and says whether its file is just as riskcore left it."""
     mark = mark_of(project)
     if mark.stamp == _stamp(path):
@@ -90,7 +90,7 @@ def check(database: sqlite3.Connection, project: Project, path: Path) -> bool:
     return False
 
 
-def seal(database: sqlite3.Connection, project: Project, before: dict[str, int]) -> None:
+def seal(database: sqlite3.Connection, project: ProjectFolder, before: dict[str, int]) -> None:
     """Adds the entries beyond `before` to the checksum."""
     if sizes(database) != before:
         (start,) = database.execute("SELECT checksum FROM seal").fetchone() or ("0",)
@@ -99,7 +99,7 @@ def seal(database: sqlite3.Connection, project: Project, before: dict[str, int])
         database.execute("INSERT INTO seal VALUES (?, ?)", values)
 
 
-def commit(database: sqlite3.Connection, project: Project, actions: Sequence[str]) -> None:
+def commit(database: sqlite3.Connection, project: ProjectFolder, actions: Sequence[str]) -> None:
     """Commits, and holds the lock until the copy, the mark and the audit trail have followed.
 
     The entries stand even if those fail. The next use then checks the ledger, and catches up.

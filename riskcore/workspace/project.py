@@ -1,21 +1,15 @@
 """One project: its file of patients, its settings, and every version of its models."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.editing.suggesting import Guess
 from riskcore.errors import InputError
-from riskcore.formats.settings import (
-    manuscript_from_json,
-    manuscript_to_json,
-    mapping_from_json,
-    mapping_to_json,
-    settings_from_json,
-)
+from riskcore.formats.mapping import mapping_from_json
+from riskcore.formats.settings import manuscript_from_json, manuscript_to_json, settings_from_json
 from riskcore.formats.writing import fetch, patiently, store
 from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
@@ -23,6 +17,7 @@ from riskcore.inputs.table import Table
 from riskcore.inputs.typos import Typo
 from riskcore.models.protocol import Risks
 from riskcore.models.published.kind import PUBLISHED
+from riskcore.scoring.predictor import Predictor
 from riskcore.sources.cells import Cells
 from riskcore.sources.spellings import tidy
 from riskcore.study.doubts.review import Review
@@ -35,8 +30,8 @@ from riskcore.study.training.train import HeldOut, Upload
 from riskcore.study.updating.lineage import Lineage
 from riskcore.study.updating.recalibration import Patients
 from riskcore.workspace import cache
-from riskcore.workspace.catalogue import Catalogue
-from riskcore.workspace.catalogue_copy import NAMEPLATE, write_nameplate
+from riskcore.workspace.catalogue_copy import NAMEPLATE
+from riskcore.workspace.project_folder import ProjectFolder
 from riskcore.workspace.revisions import Revisions
 from riskcore.workspace.versions import Version, Versions
 
@@ -89,21 +84,8 @@ class ProjectInfo:
 
 
 @dataclass(frozen=True)
-class Project:
-    catalogue: Catalogue
-    id: str
-
-    @contextmanager
-    def open(self, write: bool = False, as_owner: bool = False) -> Iterator[sqlite3.Connection]:
-        with self.catalogue.open(write) as database:
-            self.catalogue.permit(database, self.id, as_owner)
-            yield database
-            if write:
-                write_nameplate(database, self.id, self.catalogue.project_folder(self.id))
-
-    def path(self, name: str) -> Path:
-        with self.open():
-            return self.catalogue.project_folder(self.id) / name
+class Project(ProjectFolder):
+    """A project with its patients, settings and versions."""
 
     def store(self, content: bytes) -> str:
         """Keeps a file. Call this while writing, so that nobody tidies it away before a row names it."""
@@ -273,16 +255,12 @@ class Project:
     def version_of(self, study: Study) -> Version | None:
         """Finds the version that behaves as a study does. The one in use comes first."""
         with self.open() as database:
-            known = self.versions_in(database).known_as(study)
-            versions = self.versions_in(database).nearest_first()
-        return next((each for each in versions if known and each.key == known.key), None)
+            return self.versions_in(database).alike(study.predictor)
 
-    def remember(self, mapping: FileMapping) -> None:
-        """Keeps a mapping of names and levels for the project's later files."""
-        with self.open(write=True) as database:
-            query = "UPDATE projects SET mapping = :new WHERE id = :id AND mapping != :new"
-            if database.execute(query, {"new": mapping_to_json(mapping), "id": self.id}).rowcount:
-                self.catalogue.record(database, self.id, "changed the mapping of new files")
+    def relative_of(self, predictor: Predictor) -> Version | None:
+        """Finds the version that behaves as a model file does, or else the latest of its family."""
+        with self.open() as database:
+            return self.versions_in(database).relative_of(predictor)
 
     def previous_table(self, version: Version) -> Study | None:
         """The latest earlier version that came from another training run."""
@@ -317,7 +295,7 @@ class Project:
         """The lineage that a study would have as a version."""
         with self.open() as database:
             versions = self.versions_in(database)
-            return versions.lineage(versions.known_as(study) or study)
+            return versions.lineage(versions.keyed(study))
 
     def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
         with self.open(write=True) as database:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from riskcore.formats.v2 import upgrade_workspace
 from riskcore.formats.v2 import workspace as stored
 from riskcore.formats.versions import CATALOGUE_FORMAT, LEDGER_FORMAT, upgrades_from
 from riskcore.formats.writing import DamagedDatabase, explained, make_folder, patiently, replacing
@@ -16,10 +15,7 @@ from riskcore.formats.writing import DamagedDatabase, explained, make_folder, pa
 CATALOGUE = "workspace.sqlite"
 LEDGER = "ledger.sqlite"
 _FORMATS = {CATALOGUE: CATALOGUE_FORMAT, LEDGER: LEDGER_FORMAT}
-_LAYOUTS = {
-    CATALOGUE: (stored.CATALOGUE, {1: upgrade_workspace.catalogue}),
-    LEDGER: (";".join(stored.LEDGER), {1: upgrade_workspace.ledger}),
-}
+_LAYOUTS = {CATALOGUE: stored.CATALOGUE, LEDGER: ";".join(stored.LEDGER)}
 
 
 @contextmanager
@@ -41,7 +37,7 @@ def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]
         current = _FORMATS[path.name]
         if not (found := _format(database)):
             database.executescript(
-                f"BEGIN IMMEDIATE; {_LAYOUTS[path.name][0]}; PRAGMA user_version = {current}; COMMIT"
+                f"BEGIN IMMEDIATE; {_LAYOUTS[path.name]}; PRAGMA user_version = {current}; COMMIT"
             )
         elif found != current:
             _upgrade(path, database)
@@ -65,11 +61,14 @@ def _format(database: sqlite3.Connection) -> int:
 
 def _upgrade(path: Path, database: sqlite3.Connection) -> None:
     """Runs every step in one transaction. A ledger is reached only through the upgraded catalogue."""
+    from riskcore.formats.v2 import upgrade_workspace  # which loads all that trains
+
+    upgrades = {CATALOGUE: {1: upgrade_workspace.catalogue}, LEDGER: {1: upgrade_workspace.ledger}}
     database.execute("BEGIN IMMEDIATE")
     _check_length(path, database)
     found = _format(database)  # another process may have got there first
     current = _FORMATS[path.name]
-    steps = upgrades_from(found, current, _LAYOUTS[path.name][1], f"“{path.parent}”")
+    steps = upgrades_from(found, current, upgrades[path.name], f"“{path.parent}”")
     if found < current and path.name == CATALOGUE:
         _back_up(path.parent, path.parent / f"backup-format-{found}")
     for step in steps:

@@ -7,18 +7,20 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from riskcore.errors import InputError
+from riskcore.formats.mapping import mapping_from_json, mapping_to_json
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.patients import held_out_to_bytes, patients_to_bytes
-from riskcore.formats.settings import mapping_from_json, mapping_to_json, settings_from_json
+from riskcore.formats.settings import settings_from_json
 from riskcore.formats.writing import now, store
 from riskcore.inputs.translation import Translation
 from riskcore.models.modular.kind import MODULAR
 from riskcore.scoring.fingerprint import behave_alike
+from riskcore.scoring.predictor import Predictor
 from riskcore.study.module_names import chosen_names, with_module_names
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training.train import HeldOut
-from riskcore.study.updating.lineage import Lineage, Relative, lineage_of
+from riskcore.study.updating.lineage import Lineage, Relative, lineage_of, share_a_pause
 from riskcore.study.updating.recalibration import Patients
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
@@ -60,19 +62,35 @@ class Versions:
         current = self.catalogue.permit(self.database, self.id)["current"]
         return sorted(self.all(), key=lambda v: (v.number != current, -v.number))
 
-    def known_as(self, study: Study) -> Study | None:
-        """Gives the study the key of a version that behaves as it does, so that the same ledger holds."""
-        query = (
-            "SELECT key, model FROM versions JOIN projects ON id = project WHERE id = ? "
-            "ORDER BY key = ? DESC, number = current DESC, number DESC"
-        )
-        for key, model in self.database.execute(query, (self.id, study.key)).fetchall():
+    def alike(self, predictor: Predictor) -> Version | None:
+        """Finds the nearest version that has this key or, failing that, behaves the same."""
+        versions = self.nearest_first()
+        for version in sorted(versions, key=lambda each: each.key != predictor.key):
             with suppress(InputError):  # a damaged version matches nothing
-                if key == study.key or behave_alike(
-                    study.scorer, cache.study(self._folder / model).scorer
+                if version.key == predictor.key or behave_alike(
+                    predictor.scorer, cache.study(self._folder / version.model).scorer
                 ):
-                    return replace(study, key=key)
+                    return next(each for each in versions if each.key == version.key)
         return None
+
+    def relative_of(self, predictor: Predictor) -> Version | None:
+        """Finds the version that is `alike`, or else the latest that would share its pause."""
+
+        def is_kin(version: Version) -> bool:
+            try:
+                return share_a_pause(cache.study(self._folder / version.model).predictor, predictor)
+            except InputError:  # damage to a model's file must not be a way out of its pause
+                return version.data == predictor.data_digest and not predictor.scorer.recalibration
+
+        if version := self.alike(predictor):
+            return version
+        kin = next(filter(is_kin, self.nearest_first()), None)
+        return kin and [each for each in self.all() if each.family == kin.family][-1]
+
+    def keyed(self, study: Study) -> Study:
+        """Gives the study the key of a version that behaves as it does, so that the same ledger holds."""
+        version = self.alike(study.predictor)
+        return replace(study, key=version.key) if version else study
 
     def insert(
         self,
@@ -83,7 +101,7 @@ class Versions:
         in_use: bool = True,
     ) -> None:
         """Stores a study. Its patients come from training, or from the version that it was made from."""
-        study = replace(self.known_as(study) or study, pause=None)
+        study = replace(self.keyed(study), pause=None)
         data = risks = patients = None
         if isinstance(source, Version):
             data, risks, patients = source.data, source.held_out, source.recalibrated_on
@@ -126,6 +144,7 @@ class Versions:
         )
 
     def lineage(self, study: Study) -> Lineage:
+        """The lineage that a study has, or would have, as a version."""
         return lineage_of(study, list(map(self._relative, self.nearest_first())))
 
     def _relative(self, version: Version) -> Relative:

@@ -8,8 +8,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import platformdirs
-
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_to_json
 from riskcore.formats.writing import check_creatable, explained, make_folder, now, patiently
@@ -25,15 +23,9 @@ from riskcore.workspace.runs import Runs
 from riskcore.workspace.storage import remove_from_backups
 
 
-def default_folder() -> Path:
-    return platformdirs.user_data_path("riskcore", appauthor=False)
-
-
 class Workspace:
     def __init__(self, folder: Path | None = None, user: str | None = None) -> None:
-        self.catalogue = Catalogue((folder or default_folder()).absolute(), user)
-        make_folder(self.catalogue.folder)
-        make_folder(self.catalogue.folder / "projects")
+        self.catalogue = Catalogue.at(folder, user)
 
     def projects(self) -> list[ProjectInfo]:
         """Lists the projects, the most recently changed first."""
@@ -47,13 +39,9 @@ class Workspace:
             return Project(self.catalogue, self.catalogue.permit(database, identifier)["id"])
 
     def named(self, name: str) -> Project | None:
-        matches = [info for info in self.projects() if name in (info.name, info.id)]
-        if len(matches) > 1:
-            listed = ", ".join(info.id for info in matches)
-            raise InputError(
-                f"Several projects are called “{name}”. Give one of their identifiers: {listed}."
-            )
-        return self.project(matches[0].id) if matches else None
+        """Finds a project by its name or its identifier."""
+        identifier = self.catalogue.find(name)
+        return Project(self.catalogue, identifier) if identifier else None
 
     @contextmanager
     def creating(self, name: str, settings: Settings | None = None) -> Iterator[Project]:

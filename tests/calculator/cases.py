@@ -263,7 +263,7 @@ def scored(study, patients, paused=False):
     frame = frame.assign(**{name: reference[name] for name in rest})
     scores = study.scorer.score(cells_of(frame), paused=paused)
     notes = {row: [n for n in own if n.column not in rest] for row, own in scores.notes.items()}
-    return results_frame(study, replace(scores, notes=notes))
+    return results_frame(study.scorer, replace(scores, notes=notes))
 
 
 def assert_same(study, patients, results, paused=False):

@@ -16,15 +16,19 @@ from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.schema import FileMapping
 from riskcore.models.modular.explanation.handouts import bedside_card
 from riskcore.models.published.recalibrating import recalibrated_definition
-from riskcore.monitoring.model_file_pauses import open_model
+from riskcore.monitoring.ledger import open_ledger
 from riskcore.monitoring.pauses import override, status_of
 from riskcore.preparation.steps import Derive
 from riskcore.report.grid import FIRST_GREY, Grid, Square
+from riskcore.services.predict import predict
+from riskcore.services.transfer import open_model
+from riskcore.sources.files import cells_of
 from riskcore.stats.links import Recalibration
 from riskcore.study.training.train import with_chosen
 from riskcore.workspace import cache
 from riskcore.workspace.workspace import Workspace
 from tests.calculator.cases import published
+from tests.cli.test_new_files import imported_by
 from tests.monitoring.clinic import Clinic
 from tests.published import papers
 from tests.scoring.unit import OLDER, kept, plain, risk, unit
@@ -335,3 +339,17 @@ def test_training_patients_with_a_column_worked_out_anew_are_not_external(comman
     Path("again.csv").write_bytes(as_csv(unit().assign(age=lambda f: f.age + 0.5)))
     found = command("validate", "m.riskcore", "again.csv", "--json").json
     assert not found["external"] and "1,500 training patients" in " ".join(found["warnings"])
+
+
+@pytest.mark.parametrize("flags", [(), ("--project", "ward")])
+def test_a_stored_pause_is_found_with_no_code_that_trains_or_replays(stopped, flags):
+    modules = imported_by("predict", "m.riskcore", *PREDICT, *flags)[2]
+    assert set(pd.read_csv("risks.csv")["reason"]) == {"model_paused"}
+    slow = ("study", "validation", "report", "monitoring.replay", "workspace.project.")
+    assert not [m for m in modules if f"{m}.".startswith(tuple(f"riskcore.{s}" for s in slow))]
+
+
+def test_the_service_finds_a_pause_that_no_stored_status_shows(stopped):
+    with open_ledger(stopped.project, write=True) as ledger:
+        ledger.forget()
+    assert set(predict(plain().study.predictor, cells_of(NEW)).reason) == {"model_paused"}

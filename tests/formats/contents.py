@@ -8,7 +8,8 @@ from dataclasses import asdict, astuple
 import numpy as np
 
 from riskcore.exports.result_tables import results_frame
-from riskcore.formats.settings import manuscript_to_json, mapping_to_json, settings_to_json
+from riskcore.formats.mapping import mapping_to_json
+from riskcore.formats.settings import manuscript_to_json, settings_to_json
 from riskcore.monitoring.ledger import COLUMNS, open_ledger
 from riskcore.monitoring.pauses import status_of
 from riskcore.sources.bundles import TableFile
@@ -35,7 +36,7 @@ def _plain(frame):
 def _results(study, patients):
     tables = {name: TableFile(path.name, path) for name, path in further_tables(patients).items()}
     cells = study.scorer.with_tables(read_cells(patients.read_bytes(), ReadOptions()), tables)
-    results = results_frame(study, study.scorer.score(cells))
+    results = results_frame(study.scorer, study.scorer.score(cells))
     return _plain(results.drop(columns="decision_note").round(12)).to_dict("list")
 
 

@@ -15,7 +15,8 @@ import pandas as pd
 import pytest
 
 from riskcore import load_study
-from riskcore.exports.result_tables import held_out_risks, results_frame
+from riskcore.exports.patient_risks import held_out_risks
+from riskcore.exports.result_tables import results_frame
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.formats.v2 import upgrade_workspace
@@ -45,7 +46,7 @@ NEWLY_REFERRED = "built only on patients with|seen since the landmark"
 def assert_predicts_as_it_did(study, name):
     expected = pd.read_csv(STORED / f"{name}.csv", dtype=str, keep_default_na=False)
     scores = study.scorer.score(read_cells((STORED / f"{name}.csv").read_bytes(), ReadOptions()))
-    found = results_frame(study, scores)
+    found = results_frame(study.scorer, scores)
     risks = found.filter(like="risk_")
     assert risks.to_numpy() == pytest.approx(expected[risks.columns].to_numpy(float), abs=1e-12)
     assert_same_or_newly_referred(found, expected)

@@ -16,7 +16,6 @@ from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.monitoring.ledger import BRIEF, open_ledger, standing
-from riskcore.monitoring.model_file_pauses import as_it_stands, open_model
 from riskcore.monitoring.pauses import override
 from riskcore.monitoring.recording import record_withdrawal
 from riskcore.monitoring.replay import replay_ledger
@@ -24,6 +23,7 @@ from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.summary import monitor
 from riskcore.report.content import monitoring as sections
 from riskcore.services.backups import restore
+from riskcore.services.transfer import open_model, with_present_pause
 from riskcore.sources.files import cells_of
 from riskcore.workspace import cache
 from riskcore.workspace.ledger_copies import COPY, LedgerLost
@@ -188,7 +188,7 @@ class Walk:
 
     def travel(self):
         project, state = self.clinic.project, self.clinic.status.state
-        study = study_from_bytes(study_to_bytes(as_it_stands(self.clinic.study, [project])[0]))
+        study = study_from_bytes(study_to_bytes(with_present_pause(self.clinic.study, project)))
         elsewhere = Workspace(project.catalogue.folder.with_name(str(self.random.random())))
         assert self.decides(study, elsewhere.catalogue.folder) == (state in ("answering", "watch"))
         there = monitor(open_model(elsewhere, "copy", study), study)

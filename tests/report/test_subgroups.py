@@ -7,7 +7,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from riskcore.cohort.examples import EXAMPLES, intensive_care
-from riskcore.exports.result_tables import held_out_risks, to_csv
+from riskcore.exports.patient_risks import held_out_risks
+from riskcore.exports.result_tables import to_csv
 from riskcore.report.content.performance import subgroups
 from riskcore.study.settings import Settings
 from riskcore.study.training.crossvalidation import by_subgroup

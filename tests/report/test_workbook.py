@@ -12,7 +12,8 @@ import pytest
 
 from riskcore import InputError
 from riskcore.exports import xlsx_table
-from riskcore.exports.result_tables import held_out_risks, to_csv
+from riskcore.exports.patient_risks import held_out_risks
+from riskcore.exports.result_tables import to_csv
 from riskcore.exports.xlsx_table import Share, check_size, to_workbook
 from riskcore.models.modular.explanation.handouts import risk_table_numbers
 from riskcore.report.content.ledger import ledger_frame

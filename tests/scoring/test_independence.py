@@ -108,7 +108,9 @@ def test_alone_among_others_in_any_order_in_parts_and_in_any_format(
     )
     parts = [cells for cells, _ in parts]
     census = sum((german.scorer.score(cells).census for cells in parts), Census())
-    results = [results_frame(german, german.scorer.score(cells, census=census)) for cells in parts]
+    results = [
+        results_frame(german.scorer, german.scorer.score(cells, census=census)) for cells in parts
+    ]
     assert len(results) > 3
     assert_same(pd.concat(results), expected)
 

@@ -100,4 +100,4 @@ def saved(frame, suffix, folder):
 
 def scored(study, data, mapping=NO_MAPPING, **options):
     cells = read_cells(data, ReadOptions(**options), expected_columns(study.schema, mapping))
-    return results_frame(study, study.scorer.score(cells, mapping))
+    return results_frame(study.scorer, study.scorer.score(cells, mapping))

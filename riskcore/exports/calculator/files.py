@@ -7,8 +7,8 @@ from riskcore.exports.calculator.about import about
 from riskcore.exports.calculator.page import to_page
 from riskcore.exports.calculator.program import Program
 from riskcore.exports.calculator.workbook import to_workbook
-from riskcore.monitoring.replay import Status
-from riskcore.report.content.version import of_the_state
+from riskcore.messages.states import state_cautions
+from riskcore.monitoring.gate_state import GateState
 from riskcore.study.anonymity import without_identifiers
 from riskcore.study.study import Study
 
@@ -22,12 +22,14 @@ def check_suffix(suffix: str) -> None:
 
 
 def calculator_file(
-    study: Study, suffix: str, status: Status | None = None, marks: Sequence[str] = ()
+    study: Study, suffix: str, status: GateState | None = None, marks: Sequence[str] = ()
 ) -> bytes:
     """One that is made during a pause refers every patient, for good. `marks` are the page's."""
     check_suffix(suffix)
     paused = bool(study.pause or (status and status.paused))
     program = Program(without_identifiers(study), paused)
-    found = dict.fromkeys([*marks, *(each.text for each in of_the_state(study, status))])
+    found = dict.fromkeys(
+        [*marks, *(each.text for each in state_cautions(study.predictor, status))]
+    )
     marks = [f"When this file was made: {each}" for each in found]
     return _MAKERS[suffix](program, about(program, marks))

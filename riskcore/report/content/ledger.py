@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from riskcore.messages.notices import all_worded, paragraph
+from riskcore.messages.states import STATES
 from riskcore.monitoring.imports import Imported
 from riskcore.monitoring.ledger import WITHDRAWN, history, notes_from_json
 from riskcore.report.blocks import Block, Items, Listing, Text, sentence
 from riskcore.report.content.patient import decision_in_words
-from riskcore.report.content.version import STATES, when
+from riskcore.report.content.version import when
 from riskcore.study.study import Study
 from riskcore.text import counted, number_text
 from riskcore.workspace.project import Project

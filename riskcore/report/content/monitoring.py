@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from riskcore.gate.states import Cause, Change
 from riskcore.messages.notices import all_worded, worded
+from riskcore.messages.states import STATES
 from riskcore.monitoring.recent_cohort import latest_by_default
 from riskcore.monitoring.replay import RECENT, Drift
 from riskcore.monitoring.summary import Monitoring
@@ -11,7 +12,7 @@ from riskcore.notices import Notice
 from riskcore.report.blocks import Block, Items, Listing, Text, percent
 from riskcore.report.charts import gate as charts
 from riskcore.report.content.performance import shifts_table
-from riskcore.report.content.version import STATES, when
+from riskcore.report.content.version import when
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.external.validation import FEW_EVENTS
 from riskcore.study.study import Study

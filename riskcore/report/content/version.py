@@ -1,34 +1,15 @@
 """What a version is, and why it may not be relied on."""
 
-from dataclasses import dataclass
-
 from riskcore.cohort.question import Question
 from riskcore.inputs.labels import Labels
-from riskcore.messages.notices import worded
-from riskcore.monitoring.replay import Status
+from riskcore.messages.states import STATES, Caution, state_cautions
 from riskcore.monitoring.version_in_use import VersionInUse
-from riskcore.notices import Notice
 from riskcore.report.content.origin import origin_of
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.text import counted
 from riskcore.workspace.project import ProjectInfo
 from riskcore.workspace.versions import Version
-
-STATES = {
-    "answering": "Answering",
-    "watch": "Watch",
-    "paused": "Paused",
-    "not_approved": "Not approved",
-}
-
-
-@dataclass(frozen=True)
-class Caution:
-    state: str
-    text: str
-    remedy: str
-    page: str
 
 
 def when(moment: str) -> str:
@@ -101,23 +82,7 @@ def warnings(now: VersionInUse) -> list[Caution]:
     if now.status is None:
         text = "No decisions. The ledger cannot be read, so nobody can tell whether the model is paused."
         found.append(Caution("without its ledger", text, "See Monitor", "monitor"))
-    return found + of_the_state(now.study, now.status)
-
-
-def of_the_state(study: Study, status: Status | None) -> list[Caution]:
-    """With no status, only what the study itself shows."""
-    if not study.has_met_patients:
-        text = worded(Notice("awaiting_patients"))
-        return [Caution("not approved", text, "See New data", "new_data")]
-    if not study.gate.plan.approved:
-        text = "Not approved. The model did not clearly beat simple rules, so every patient is referred."
-        return [Caution("not approved", text, "See Gate", "gate")]
-    if study.pause and not (status and status.paused):
-        return [Caution("paused", f"Paused. {worded(Notice('paused_when_saved'))}", "", "monitor")]
-    if status is None or status.state == "answering":
-        return []
-    text = f"{STATES[status.state]}. {worded(Notice(status.why))}"
-    return [Caution("paused" if status.paused else "on watch", text, "See Monitor", "monitor")]
+    return found + state_cautions(now.study.predictor, now.status)
 
 
 def stopped(now: VersionInUse) -> str:

@@ -10,6 +10,7 @@ from riskcore.inputs.levels import Levels, same_word
 from riskcore.inputs.translation import Translation
 from riskcore.inputs.values import level_text
 from riskcore.scoring.fingerprint import share_a_decider
+from riskcore.scoring.predictor import Predictor
 from riskcore.sources.spellings import name_key
 from riskcore.study.study import Study
 from riskcore.study.updating.column_definitions import Definitions, moment_of
@@ -36,9 +37,7 @@ def lineage_of(study: Study, earlier: Sequence[Relative]) -> Lineage:
 
     def is_kin(other: Relative) -> bool:
         if other.study:
-            return _fitted_alike(other.study, study) or share_a_decider(
-                other.study.scorer, study.scorer
-            )
+            return share_a_pause(other.study.predictor, study.predictor)
         # Damage to a model's file must not be a way out of its pause.
         same_task = (
             other.data == study.provenance.data_digest and other.lineage.question == own.question
@@ -54,21 +53,15 @@ def lineage_of(study: Study, earlier: Sequence[Relative]) -> Lineage:
     return own
 
 
-def _fitted_alike(one: Study, other: Study) -> bool:
-    """Knows the same fit by its results, where the file itself has other headings or spellings."""
-    if not (one.training and other.training):
-        return False
-    counts = {(each.performance.patients, each.performance.events) for each in (one, other)}
-    if len(counts) > 1 or one.recalibration or other.recalibration:
-        return False
-    for key in {one.chosen, other.chosen} & one.models.keys() & other.models.keys():
-        first, second = (each.performance.models[key] for each in (one, other))
-        pairs = ((first.auc, second.auc), (first.brier, second.brier))
-        if first.auc.low > 0.5 and all(
-            math.isclose(a.value, b.value, rel_tol=1e-5) for a, b in pairs
-        ):
+def share_a_pause(one: Predictor, other: Predictor) -> bool:
+    """Whether two are of one family: the model that decides is the same fit, or gives the same risks."""
+    deciding = {one.scorer.deciding, other.scorer.deciding}
+    for key in deciding & one.fits.keys() & other.fits.keys():
+        first, second = one.fits[key], other.fits[key]
+        figures = zip(first[2:], second[2:], strict=True)
+        if first[:2] == second[:2] and all(math.isclose(*pair, rel_tol=1e-5) for pair in figures):
             return True
-    return False
+    return share_a_decider(one.scorer, other.scorer)
 
 
 def _asked(study: Study) -> str:

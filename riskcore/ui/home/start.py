@@ -11,9 +11,8 @@ from riskcore.cohort.extract import EXTRACT
 from riskcore.editing.files import sorted_out, with_likely_sheet
 from riskcore.errors import InputError
 from riskcore.formats.modelfile import study_from_bytes
-from riskcore.monitoring.model_file_pauses import open_model
 from riskcore.report.blocks import Text
-from riskcore.services.transfer import import_project
+from riskcore.services.transfer import import_project, open_model
 from riskcore.sources.archives import own_kind
 from riskcore.sources.bundles import TableFile
 from riskcore.study.settings import Settings

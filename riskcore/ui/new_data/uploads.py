@@ -14,13 +14,13 @@ from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.inputs.table import Table, apply_schema, expected_columns
 from riskcore.monitoring.imports import identifier_column
 from riskcore.monitoring.version_in_use import VersionInUse
+from riskcore.scoring.new_file import read_new
 from riskcore.sources.cells import Cells
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.spellings import name_key
 from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.study.doubts.of_values import of_reading
 from riskcore.study.external.new_cohort import Selection, own_score, own_weight, with_roles
-from riskcore.study.external.new_file import read_new
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.text import counted, quoted
@@ -79,7 +79,9 @@ def upload(
                     f"The model has no use for {quoted(spare)}. Remove it, or name its file "
                     "after one of the model's tables."
                 )
-            cells = read_new(study, given.data, given.tables if further else None, options, mapping)
+            cells = read_new(
+                study.scorer, given.data, given.tables if further else None, options, mapping
+            )
             state.hold(f"cells:{key}", cached := (asked, cells, given.name))
         table, misfit = _converted(study, cached[1], mapping)
     except InputError as error:
@@ -155,7 +157,7 @@ def _match_keys(
         with suppress(InputError):
             main = sorted_out([each.as_table for each in files], further)
             table = apply_schema(
-                study.schema, read_new(study, main.data, None, options, mapping), mapping
+                study.schema, read_new(study.scorer, main.data, None, options, mapping), mapping
             )
             needed = list(dict.fromkeys(name for step in further for name in step.needs))
             matching.match_columns(opened.project, table, needed, key, urgent=True)

@@ -26,8 +26,8 @@ from riskcore.ui.server.deployment import REACHED_AT, Deployment
 from riskcore.ui.server.token_files import Invitation
 from riskcore.ui.server.token_guard import TokenGuard
 from riskcore.version import __version__
+from riskcore.workspace.catalogue import default_folder
 from riskcore.workspace.project import Project
-from riskcore.workspace.workspace import default_folder
 
 _HEADERS = {
     "Content-Security-Policy": (

@@ -1,20 +1,20 @@
-"""Reading a new file for a study, with its further tables."""
+"""Reading a new file for a scorer, with its further tables."""
 
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import expected_columns
+from riskcore.scoring.scorer import Scorer
 from riskcore.sources.bundles import Tables
 from riskcore.sources.cells import Cells
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.tables import read_main, with_sheets
-from riskcore.study.study import Study
 
 
 def read_new(
-    study: Study, data: bytes, tables: Tables | None, options: ReadOptions, mapping: FileMapping
+    scorer: Scorer, data: bytes, tables: Tables | None, options: ReadOptions, mapping: FileMapping
 ) -> Cells:
     """A workbook's sheets are further tables too. With None for `tables`, nothing is joined."""
-    further = [step.table for step in study.settings.preparation.further]
-    cells = read_main(data, options, further, expected_columns(study.schema, mapping))
+    further = [step.table for step in scorer.recipe.preparation.further]
+    cells = read_main(data, options, further, expected_columns(scorer.schema, mapping))
     if tables is None or not further:
         return cells
-    return study.scorer.with_tables(cells, with_sheets(data, cells.options.sheet, tables), mapping)
+    return scorer.with_tables(cells, with_sheets(data, cells.options.sheet, tables), mapping)

@@ -1,0 +1,41 @@
+"""The words for a model's state."""
+
+from dataclasses import dataclass
+
+from riskcore.messages.notices import worded
+from riskcore.monitoring.gate_state import GateState
+from riskcore.notices import Notice
+from riskcore.scoring.predictor import Predictor
+
+STATES = {
+    "answering": "Answering",
+    "watch": "Watch",
+    "paused": "Paused",
+    "not_approved": "Not approved",
+}
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A reason not to rely on a model, with a link to the page that can mend it."""
+
+    state: str
+    text: str
+    remedy: str
+    page: str
+
+
+def state_cautions(predictor: Predictor, status: GateState | None) -> list[Caution]:
+    """Says why a model gives no decisions, or is on watch. With no status, only what its file shows."""
+    if not predictor.has_met_patients:
+        text = worded(Notice("awaiting_patients"))
+        return [Caution("not approved", text, "See New data", "new_data")]
+    if not predictor.scorer.plan.approved:
+        text = "Not approved. The model did not clearly beat simple rules, so every patient is referred."
+        return [Caution("not approved", text, "See Gate", "gate")]
+    if predictor.pause and not (status and status.paused):
+        return [Caution("paused", f"Paused. {worded(Notice('paused_when_saved'))}", "", "monitor")]
+    if status is None or status.state == "answering":
+        return []
+    text = f"{STATES[status.state]}. {worded(Notice(status.why))}"
+    return [Caution("paused" if status.paused else "on watch", text, "See Monitor", "monitor")]
