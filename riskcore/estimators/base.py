@@ -25,7 +25,7 @@ from riskcore.stats.ranking import auc
 from riskcore.stats.splitting import group_codes
 
 Data = pd.DataFrame | ArrayLike
-WeightKind = Literal["counts", "relative", "auto"]
+WeightKind = Literal["counts", "relative"]
 
 
 class RiskEstimator(BaseEstimator):
@@ -186,5 +186,4 @@ def _counts(sample_weight: ArrayLike | None, kind: WeightKind, rows: int) -> Flo
         raise InputError(f"sample_weight must hold {rows:,} numbers, none of them negative.")
     if not weight.any():
         raise InputError("Every sample weight is zero. At least some must be above zero.")
-    counts = kind == "counts" or (kind == "auto" and (weight == weight.round()).all())
-    return weight if counts else weight / weight[weight > 0].mean()
+    return weight if kind == "counts" else weight / weight[weight > 0].mean()

@@ -43,10 +43,9 @@ class ModularStratifier(RiskClassifier):
         Whether found modules join the given ones.
     learn_missing : bool, default True
         Whether being missing may count as evidence when modules are found and refined.
-    weight_kind : {"auto", "counts", "relative"}, default "auto"
+    weight_kind : {"counts", "relative"}, default "counts"
         What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
-        to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
-        constant 100 and a constant 100.001 give very different fits. It is best to say which.
+        to a mean of 1.
     max_predictors : int or None, default None
         The most columns to use, chosen from the training patients. None uses them all.
     forced_predictors : sequence of str, default ()
@@ -100,7 +99,7 @@ class ModularStratifier(RiskClassifier):
         max_modules: int = 4,
         discover: bool = False,
         learn_missing: bool = True,
-        weight_kind: WeightKind = "auto",
+        weight_kind: WeightKind = "counts",
         max_predictors: int | None = None,
         forced_predictors: Sequence[str] = (),
     ) -> None:

@@ -34,7 +34,7 @@ class _ToPs(RiskEstimator):
         loss: Loss = "log_loss",
         max_depth: int = 3,
         learn_missing: bool = True,
-        weight_kind: WeightKind = "auto",
+        weight_kind: WeightKind = "counts",
         max_predictors: int | None = None,
         forced_predictors: Sequence[str] = (),
     ) -> None:
@@ -87,10 +87,9 @@ class ToPsClassifier(_ToPs, RiskClassifier):
         The most splits on a path, from 0 to 6.
     learn_missing : bool, default True
         Whether a missing value may have its own effect. If not, it takes the typical value.
-    weight_kind : {"auto", "counts", "relative"}, default "auto"
+    weight_kind : {"counts", "relative"}, default "counts"
         What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
-        to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
-        constant 100 and a constant 100.001 give very different fits. It is best to say which.
+        to a mean of 1.
     max_predictors : int or None, default None
         The most columns to use, chosen from the training patients. None uses them all.
     forced_predictors : sequence of str, default ()
@@ -174,10 +173,9 @@ class ToPsSurvival(_ToPs):
         The most splits on a path, from 0 to 6.
     learn_missing : bool, default True
         Whether a missing value may have its own effect. If not, it takes the typical value.
-    weight_kind : {"auto", "counts", "relative"}, default "auto"
+    weight_kind : {"counts", "relative"}, default "counts"
         What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
-        to a mean of 1. "auto" takes whole numbers as counts and any others as relative, so a
-        constant 100 and a constant 100.001 give very different fits. It is best to say which.
+        to a mean of 1.
     max_predictors : int or None, default None
         The most columns to use, chosen from the training patients. None uses them all.
     forced_predictors : sequence of str, default ()
@@ -221,7 +219,7 @@ class ToPsSurvival(_ToPs):
         loss: Loss = "log_loss",
         max_depth: int = 3,
         learn_missing: bool = True,
-        weight_kind: WeightKind = "auto",
+        weight_kind: WeightKind = "counts",
         max_predictors: int | None = None,
         forced_predictors: Sequence[str] = (),
     ) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from riskcore.errors import InputError
 
 if TYPE_CHECKING:
-    from lark import Lark
+    from lark import Lark, UnexpectedInput
 
 MOST_CHARACTERS = 4000
 MOST_DEPTH = 40
@@ -39,16 +39,20 @@ _WORDS = ("and", "or", "not")
 _NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _TEXT = r"""'([^']|'')*'|"[^"]*"|‘[^’]*’|“[^”]*”"""
 _BRACKETED = r"\[([^\]]|\]\])+\]"
-# For a text that has formulas among other signs. Any other character is a token by itself.
-TOKEN = re.compile("|".join((_NUMBER, _TEXT, _BARE, _BRACKETED, r"\S")))
+# A regression's terms start at `terms`. There +, * and : join terms, unless they are in brackets.
 _GRAMMAR = rf"""
+terms: (term (PLUS term)*)?
+term: interaction (TIMES interaction)*
+interaction: factor (COLON factor)*
+factor: power (DIVIDE power)*
+
 ?either: both (OR both)*
 ?both: denial (AND denial)*
 ?denial: NOT denial | comparison
 ?comparison: sum (COMPARE sum)*
-?sum: product (SIGN product)*
-?product: signed (TIMES signed)*
-?signed: SIGN signed | power
+?sum: product ((PLUS | MINUS) product)*
+?product: signed ((TIMES | DIVIDE) signed)*
+?signed: (PLUS | MINUS) signed | power
 ?power: atom (POWER signed)?
 ?atom: NUMBER | TEXT | NAME | BRACKETED | call | group
 call: NAME "(" (either ("," either)*)? ")"
@@ -57,8 +61,11 @@ OR.2: /or(?![\w.])/i
 AND.2: /and(?![\w.])/i
 NOT.2: /not(?![\w.])/i
 COMPARE: /<=|>=|!=|<>|==|[=<>≤≥≠]/
-SIGN: /[-+−]/
-TIMES: /[*\/×÷]/
+PLUS: "+"
+MINUS: /[-−]/
+TIMES: /[*×]/
+DIVIDE: /[\/÷]/
+COLON: ":"
 POWER: "^"
 NUMBER: /{_NUMBER}/
 TEXT: /{_TEXT}/
@@ -98,14 +105,17 @@ class FormulaError(InputError):
 
 
 @cache
-def _parser() -> "Lark":
+def parser() -> "Lark":
+    """The parser of formulas, which start at `either`, and of a regression's `terms`."""
     from lark import Lark  # slow to load, and most models have no formula
 
-    return Lark(_GRAMMAR, start="either", parser="lalr", lexer="basic", propagate_positions=True)
+    starts = ["either", "terms"]
+    return Lark(_GRAMMAR, start=starts, parser="lalr", lexer="basic", propagate_positions=True)
 
 
 @lru_cache(512)
 def parse(formula: str) -> Node:
+    """Gives a formula's tree, or an error that points at the mistake."""
     from lark import UnexpectedInput
 
     if not formula.strip():
@@ -116,15 +126,20 @@ def parse(formula: str) -> Node:
             "Split it over several columns."
         )
     try:
-        return _node(formula, _parser().parse(formula), 0)
+        return _node(formula, parser().parse(formula, "either"), 0)
     except UnexpectedInput as error:
-        token = getattr(error, "token", None)
-        ended = token is not None and token.type == "$END"
-        at = len(formula) if ended else error.pos_in_stream or 0
-        raise FormulaError(formula, at, _misplaced(formula, at)) from None
+        at = place_of(error, formula)
+        raise FormulaError(formula, at, misplaced(formula, at)) from None
 
 
-def _misplaced(formula: str, at: int) -> str:
+def place_of(error: "UnexpectedInput", text: str) -> int:
+    """The position of the character at which the parser stopped."""
+    token = getattr(error, "token", None)
+    return len(text) if token is not None and token.type == "$END" else error.pos_in_stream or 0
+
+
+def misplaced(formula: str, at: int) -> str:
+    """Says what is wrong with the character at which the parser stopped."""
     found = formula[at : at + 1]
     if not found:
         return "The formula ends too early: a value or a closing bracket is lacking."

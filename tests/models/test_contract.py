@@ -142,11 +142,10 @@ def test_an_argument_says_whether_weights_count_patients(estimator):
 
     plain = risk(None)
     assert risk(100, weight_kind="relative") == pytest.approx(plain)
-    assert risk(100.001) == pytest.approx(plain)
     assert risk(100) == pytest.approx(risk(100, weight_kind="counts"))
-    assert risk(100.001, weight_kind="counts").std() > 3 * plain.std()
+    assert risk(100.001).std() > 3 * plain.std()
     with pytest.raises(InputError, match="weight_kind"):
-        risk(1, weight_kind="survey")
+        risk(1, weight_kind="auto")
 
 
 def test_an_estimator_reads_another_spelling_of_a_level():

@@ -1,15 +1,14 @@
-"""Multiple imputation by chained equations, with scikit-learn's `IterativeImputer`.
+"""Multiple imputation by chained equations.
 
-Every gap is filled with the value of a *donor*, another patient. So the imputer's cells hold donors'
-rows, not values. That lets one chain serve numbers and categories, and ln(x) never meets an x that
-nobody had.
+Every gap is filled with the value of a *donor*, another patient. That lets one chain serve numbers
+and categories, and ln(x) never meets an x that nobody had.
+
+A stored model's intervals are reproduced from these draws, so their order must not change.
 """
 
-import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,40 +51,16 @@ def imputations(
     missing &= ~missing.all(axis=0)  # such a column has no donor, and stays empty
     chain = _Chain.of(blueprint, frame, values, missing, sample, seed)
     if causes := _causes(sample):
-        chain = chain.with_hazards(causes, next(_donors(chain, missing, 1)))
+        chain = chain.with_hazards(causes, chain.run(missing))
     count = _IMPUTATIONS if len(frame) <= _MANY_ROWS else _IMPUTATIONS_OF_MANY
     completed = []
-    for donors in _donors(chain, missing, count):
+    for _ in range(count):
+        donors = chain.run(missing)
         filled = {
             name: frame[name].array.take(rows) for name, rows in zip(frame, donors.T, strict=True)
         }
         completed.append(blueprint.completed(values, pd.DataFrame(filled)))
     return completed
-
-
-def _donors(chain: "_Chain", missing: Bools, count: int) -> Iterator[Ints]:
-    import sklearn
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-    from sklearn.impute import IterativeImputer
-
-    rows, columns = missing.shape
-    # A cell is column × rows + row. The last column is never missing, and tells whose line it is.
-    cells = np.arange((columns + 1) * rows, dtype=float).reshape(columns + 1, rows).T
-    cells[:, :-1][missing] = np.nan
-    imputer = IterativeImputer(
-        _Step(chain),
-        max_iter=_ROUNDS if missing.any(axis=0).sum() > 1 else 1,
-        tol=0,
-        initial_strategy="constant",
-        fill_value=-1,
-        skip_complete=True,
-    )
-    for _ in range(count):
-        with warnings.catch_warnings(), sklearn.config_context(skip_parameter_validation=True):
-            warnings.simplefilter("ignore", ConvergenceWarning)  # draws are not meant to settle
-            drawn = imputer.fit_transform(cells)
-        yield drawn[:, :-1].astype(np.int64) % rows
 
 
 @dataclass(frozen=True)
@@ -177,27 +152,35 @@ class _Chain:
             hazards.append(_Hazard(_cumulative(cox, fit.score, time), effects))
         return replace(self, hazards=tuple(hazards))
 
-    def predictors(self, target: int, cells: Floats) -> Floats:
-        """Takes the imputer's cells, which lack the target's column."""
-        rows = len(self.outcome)
-        donors = np.where(cells < 0, rows, cells.astype(np.int64) % rows)
-        others = [index for index in range(len(self.features)) if index != target]
-        parts = {index: self.features[index][donors[:, at]] for at, index in enumerate(others)}
-        # If the target's effect depends on a column, then so does what the outcome says about it.
-        parts[target] = self.outcome[donors[:, -1]]
-        products = [
-            (parts[one][:, :, None] * parts[other][:, None, :]).reshape(len(cells), -1)[
-                :, :_MOST_PRODUCTS
-            ]
-            for one, other in self.interactions
-        ]
-        for hazard in self.hazards:
-            score = sum(hazard.effects[index][donors[:, at]] for at, index in enumerate(others))
-            expected = hazard.baseline[donors[:, -1]] * np.exp(np.minimum(score, 50))
-            products.append(np.minimum(expected, _MOST_EXPECTED)[:, None])
-        return np.hstack([*parts.values(), *products, np.ones((len(cells), 1))])
+    def run(self, missing: Bools) -> Ints:
+        """Draws one imputation. It gives each cell's donor, who for a known cell is its own row."""
+        donors = np.where(missing, len(missing), np.arange(len(missing))[:, None])
+        counts = missing.sum(axis=0)
+        columns = [column for column in np.argsort(counts, kind="stable") if counts[column]]
+        for _ in range(_ROUNDS if len(columns) > 1 else 1):
+            for column in columns:
+                rows, gaps = np.flatnonzero(~missing[:, column]), np.flatnonzero(missing[:, column])
+                known, wanted = (self._predictors(column, each, donors) for each in (rows, gaps))
+                donors[gaps, column] = rows[self._draw(column, known, rows, wanted, gaps)]
+        return donors
 
-    def donors(self, column: int, known: Floats, rows: Ints, wanted: Floats, gaps: Ints) -> Ints:
+    def _predictors(self, target: int, rows: Ints, donors: Ints) -> Floats:
+        """What these rows' outcomes and other columns, as filled so far, say about the target."""
+        others = [index for index in range(len(self.features)) if index != target]
+        parts = {index: self.features[index][donors[rows, index]] for index in others}
+        # If the target's effect depends on a column, then so does what the outcome says about it.
+        parts[target] = self.outcome[rows]
+        products = []
+        for one, other in self.interactions:
+            crossed = parts[one][:, :, None] * parts[other][:, None, :]
+            products.append(crossed.reshape(len(rows), -1)[:, :_MOST_PRODUCTS])
+        for hazard in self.hazards:
+            score = sum(hazard.effects[index][donors[rows, index]] for index in others)
+            expected = hazard.baseline[rows] * np.exp(np.minimum(score, 50))
+            products.append(np.minimum(expected, _MOST_EXPECTED)[:, None])
+        return np.hstack([*parts.values(), *products, np.ones((len(rows), 1))])
+
+    def _draw(self, column: int, known: Floats, rows: Ints, wanted: Floats, gaps: Ints) -> Ints:
         """For each of the rows `gaps`, draws a place among `rows`. `known` and `wanted` are their predictors.
 
         A Bayesian bootstrap of the patients carries the uncertainty of the model into the draws.
@@ -261,37 +244,6 @@ class _Chain:
                 np.searchsorted(ranked, drawn), np.searchsorted(ranked, drawn, "right")
             )
         ]
-
-
-class _Step:
-    """The estimator that the imputer fits to one column's known cells, and asks for its gaps."""
-
-    def __init__(self, chain: _Chain) -> None:
-        self._chain = chain
-
-    def __sklearn_clone__(self) -> "_Step":
-        return _Step(self._chain)
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.base import BaseEstimator
-
-        return BaseEstimator().__sklearn_tags__()
-
-    def fit(self, others: Floats, cells: Floats) -> Self:
-        self._others, self._cells = others, cells
-        return self
-
-    def predict(self, others: Floats) -> Floats:
-        chain = self._chain
-        size = len(chain.outcome)
-        columns, rows = np.divmod(self._cells.astype(np.int64), size)
-        column = int(columns[0])
-        known, wanted = (chain.predictors(column, each) for each in (self._others, others))
-        donors = self._cells[
-            chain.donors(column, known, rows, wanted, others[:, -1].astype(np.int64) % size)
-        ]
-        del self._others, self._cells  # the imputer keeps every step
-        return donors
 
 
 def _classes(column: pd.Series) -> Ints:

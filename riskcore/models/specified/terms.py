@@ -1,16 +1,25 @@
 """The terms of a regression, as they are typed. What stands between +, * and : is a formula."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import combinations, pairwise
-from typing import Literal
+from typing import Any, Literal
 
 from riskcore.errors import InputError
-from riskcore.preparation import formula as language
-from riskcore.preparation.formula import FormulaError, Node, as_name, names_in, parse
+from riskcore.preparation.formula import (
+    MOST_CHARACTERS,
+    FormulaError,
+    Node,
+    as_name,
+    misplaced,
+    names_in,
+    parse,
+    parser,
+    place_of,
+)
 from riskcore.sources.spellings import match_names
 from riskcore.text import quoted
 
@@ -26,6 +35,14 @@ _OF_OTHER_PROGRAMS = {
     **dict.fromkeys(("rcs", "ns", "bs", "cr", "s"), "Write spline(x) for a smooth curve."),
     "poly": "Write x + x^2, or spline(x).",
     "i": "Brackets alone are enough, as in (age / 10).",
+}
+# Outside brackets, most of these would mean one thing in R and another in a formula.
+_MISPLACED = {
+    r"[-−]": "A minus cannot remove a term or the intercept. A difference goes in brackets, as "
+    "in (systolic - diastolic), and a name with a hyphen in [square ones].",
+    r"[=<>!≤≥≠]|(?i:and|or|not)(?![\w.])": "A condition goes in brackets, as in (grade = 3).",
+    r"[,;]": "Put + between terms.",
+    r"\)": "This ) closes nothing.",
 }
 
 
@@ -44,17 +61,6 @@ class Factor:
 Product = tuple[Factor, ...]  # several factors are an interaction
 
 
-@dataclass(frozen=True)
-class _Token:
-    text: str
-    start: int
-    end: int
-    depth: int  # of round brackets; a bracket itself counts as outside
-
-
-_Tokens = Sequence[_Token]
-
-
 @lru_cache(64)
 def parse_terms(text: str) -> tuple[Product, ...]:
     """Lists the terms in the order typed, with every * written out.
@@ -64,24 +70,19 @@ def parse_terms(text: str) -> tuple[Product, ...]:
     """
     terms: dict[frozenset[Factor], Product] = {}
     typed = set()
-    for tokens in _typed(text):
+    for tree in _parts(_tree(text)):
+        interacts = sum(len(_parts(part)) for part in _parts(tree)) > 1
         crossed = [
-            tuple(
-                _factor(text, each, part != tokens or each != part)
-                for each in _split(text, part, ":")
-            )
-            for part in _split(text, tokens, "*")
+            tuple(_factor(text, each, interacts) for each in _parts(part)) for part in _parts(tree)
         ]
         factors = sum(crossed, ())
-        at = tokens[0].start
+        at = tree.meta.start_pos
         if len(set(factors)) < len(factors):
             raise _refusal(text, at, "Nothing interacts with itself. For a square, write x^2.")
         if len(factors) > MOST_IN_AN_INTERACTION:
             raise _refusal(text, at, f"An interaction has at most {MOST_IN_AN_INTERACTION} parts.")
         if (whole := frozenset(map(frozenset, crossed))) in typed:
-            raise _refusal(
-                text, at, f"The term “{_span(text, tokens)}” is there twice. Remove one."
-            )
+            raise _refusal(text, at, f"The term “{_span(text, tree)}” is there twice. Remove one.")
         typed.add(whole)
         for size in range(1, len(crossed) + 1):
             for chosen in combinations(crossed, size):
@@ -92,6 +93,7 @@ def parse_terms(text: str) -> tuple[Product, ...]:
 
 
 def term_text(term: Product) -> str:
+    """Writes a term as it would be typed."""
     return ":".join(factor.text for factor in term)
 
 
@@ -101,7 +103,7 @@ def split_terms(text: str) -> list[str]:
     >>> split_terms("ln(crp + 1) + age * sex")
     ['ln(crp + 1)', 'age * sex']
     """
-    return [_span(text, tokens) for tokens in _typed(text)]
+    return [_span(text, tree) for tree in _parts(_tree(text))]
 
 
 def join_terms(texts: Iterable[str]) -> str:
@@ -110,6 +112,7 @@ def join_terms(texts: Iterable[str]) -> str:
 
 
 def columns_in(text: str) -> tuple[str, ...]:
+    """Lists the columns that the terms read."""
     factors = (factor for term in parse_terms(text) for factor in term)
     return tuple(dict.fromkeys(name for factor in factors for name in names_in(factor.formula)))
 
@@ -118,9 +121,9 @@ def with_names(
     text: str, new_name: Callable[[str], str], write: Callable[[str], str] = as_name
 ) -> str:
     """Renames columns, and leaves all else as it was typed."""
-    for token, name in reversed(list(_names(text))):
+    for token, name in reversed(_names(text)):
         if (new := new_name(name)) != name:
-            text = text[: token.start] + write(new) + text[token.end :]
+            text = text[: token.start_pos] + write(new) + text[token.end_pos :]
     return text
 
 
@@ -131,12 +134,13 @@ def spelt_as(name: str, columns: Sequence[str]) -> str | None:
 
 
 def check_columns(text: str, predictors: Sequence[str]) -> None:
+    """Refuses terms that name a column which is no predictor."""
     for token, name in _names(text):
         if spelt_as(name, predictors) is None:
             similar = get_close_matches(name, predictors, 3, 0.5) or predictors[:8]
             raise _refusal(
                 text,
-                token.start,
+                token.start_pos,
                 f"There is no predictor “{name}”. Correct the name, or include the column if it is "
                 f"left out; the predictors include {quoted(similar)}.",
             )
@@ -146,143 +150,144 @@ def _refusal(text: str, at: int, problem: str) -> InputError:
     return FormulaError(text, at, problem, "the terms")
 
 
-def _span(text: str, tokens: _Tokens) -> str:
-    return text[tokens[0].start : tokens[-1].end]
+@lru_cache(64)
+def _tree(text: str) -> Any:
+    from lark import UnexpectedInput  # slow to load
+
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"The terms are longer than the limit of {MOST_CHARACTERS:,} characters.")
+    try:
+        return parser().parse(text, "terms")
+    except UnexpectedInput as error:
+        raise _refusal(text, *_mistake(text, place_of(error, text))) from None
 
 
-def _tokens(text: str) -> list[_Token]:
-    if len(text) > language.MOST_CHARACTERS:
-        raise InputError(
-            f"The terms are longer than the limit of {language.MOST_CHARACTERS:,} characters."
-        )
-    tokens = []
-    opened: list[int] = []
-    for found in language.TOKEN.finditer(text):
-        word, at = found[0], found.start()
-        if word in "'\"‘“[":
-            raise _refusal(text, at, f"This {word} is never closed.")
-        if word == "~":
-            raise _refusal(text, at, "Give only what follows the ~. The outcome is chosen apart.")
-        if word == ")":
-            if not opened:
-                raise _refusal(text, at, "This ) closes nothing.")
+def _mistake(text: str, at: int) -> tuple[int, str]:
+    """Places and words what stopped the parser at this character."""
+    read = list(parser().lex(text[:at]))
+    opened = []
+    for token in read:
+        if token == "(":
+            opened.append(token.start_pos)
+        elif token == ")":
             opened.pop()
-        tokens.append(_Token("*" if word == "×" else word, at, found.end(), len(opened)))
-        if word == "(":
-            opened.append(at)
+    found = text[at : at + 1]
+    if found == "~":
+        return at, "Give only what follows the ~. The outcome is chosen apart."
     if opened:
-        raise _refusal(text, opened[-1], "This ( is never closed.")
-    return tokens
+        inside = {
+            "": (opened[-1], "This ( is never closed."),
+            ":": (at, "An interaction cannot stand inside brackets."),
+        }
+        return inside.get(found, (at, misplaced(text, at)))
+    if found in "+*×:":  # or the end of the text
+        sign, place = (found, at) if found else (read[-1], read[-1].start_pos)
+        hint = " For a power, write x^2." if text.endswith("**", 0, at + 1) else ""
+        return place, f"Something is lacking beside this “{sign}”.{hint}"
+    problems = (problem for sign, problem in _MISPLACED.items() if re.match(sign, text[at:]))
+    return at, next(problems, misplaced(text, at))
 
 
-def _names(text: str) -> Iterator[tuple[_Token, str]]:
-    for token, after in pairwise([*_tokens(text), _Token("", 0, 0, 0)]):
-        is_word = re.match(r"\[|[^\W\d]", token.text) and after.text != "("
-        if is_word and token.text.lower() not in ("and", "or", "not"):
-            yield token, parse(token.text).word
+def _parts(tree: Any) -> list[Any]:
+    """What stands between a rule's signs."""
+    return tree.children[::2]
 
 
-def _typed(text: str) -> list[_Tokens]:
-    tokens = _tokens(text)
-    return _split(text, tokens, "+") if tokens else []
+def _rule(tree: Any) -> str:
+    return getattr(tree, "data", "")  # a single token has none
 
 
-def _split(text: str, tokens: _Tokens, sign: str, depth: int = 0) -> list[_Tokens]:
-    cuts = [i for i, token in enumerate(tokens) if token.text == sign and token.depth == depth]
-    parts = [tokens[before + 1 : after] for before, after in pairwise([-1, *cuts, len(tokens)])]
-    for index, part in enumerate(parts):
-        if not part:
-            at = tokens[cuts[min(index, len(cuts) - 1)]].start
-            hint = (
-                " For a power, write x^2."
-                if text[at : at + 2] == "**" or text[at - 1 : at + 1] == "**"
-                else ""
-            )
-            raise _refusal(text, at, f"Something is lacking beside this “{sign}”.{hint}")
-    return parts
+def _start(tree: Any) -> int:
+    return tree.meta.start_pos if _rule(tree) else tree.start_pos
 
 
-def _factor(text: str, tokens: _Tokens, interacts: bool) -> Factor:
-    typed = _span(text, tokens)
-    _check_signs(text, tokens)
-    word = tokens[0].text.lower()
-    outside = [token.text for token in tokens[1:] if not token.depth]
-    if word not in ("spline", "category") or outside != ["(", ")"]:
-        node = _formula(text, tokens)
-        _check_sum(text, tokens, interacts)
+def _span(text: str, tree: Any) -> str:
+    return text[tree.meta.start_pos : tree.meta.end_pos] if _rule(tree) else str(tree)
+
+
+def _functions(tree: Any) -> list[Any]:
+    return [call.children[0] for call in tree.find_data("call")] if _rule(tree) else []
+
+
+def _names(text: str) -> list[tuple[Any, str]]:
+    """Each token that names a column, with that name."""
+    tree = _tree(text)
+    functions = {token.start_pos for token in _functions(tree)}
+    tokens = tree.scan_values(lambda token: token.type in ("NAME", "BRACKETED"))
+    return [(token, parse(str(token)).word) for token in tokens if token.start_pos not in functions]
+
+
+def _factor(text: str, tree: Any, interacts: bool) -> Factor:
+    typed = _span(text, tree)
+    first, *rest = tree.children
+    for sign, divisor in zip(rest[::2], rest[1::2], strict=True):
+        if not _span(text, divisor)[0].isdigit():
+            problem = "A quotient goes in brackets, as in (urea / creatinine)."
+            raise _refusal(text, sign.start_pos, problem)
+    shape = first.children[0].lower() if _rule(first) == "call" and not rest else ""
+    if shape not in ("spline", "category"):
+        node = _formula(text, tree)
+        _check_sum(text, first, interacts)
         return Factor(typed, typed, _meaning(node))
-    if len(tokens) == 3:
-        raise _refusal(text, tokens[0].start, f"A column is lacking. Write {word}(x).")
-    first, *rest = _split(text, tokens[2:-1], ",", 1)
-    formula, meaning = _span(text, first), _meaning(_formula(text, first))
-    if word == "spline":
-        return Factor(typed, formula, meaning, "spline", *_knots(text, rest))
-    if rest:
+    if len(first.children) == 1:
+        raise _refusal(text, _start(first), f"A column is lacking. Write {shape}(x).")
+    _, inner, *others = first.children
+    formula, meaning = _span(text, inner), _meaning(_formula(text, inner))
+    if shape == "spline":
+        return Factor(typed, formula, meaning, "spline", *_knots(text, others))
+    if others:
         problem = "Write category(x). Its reference level is chosen apart from the terms."
-        raise _refusal(text, rest[0][0].start, problem)
+        raise _refusal(text, _start(others[0]), problem)
     return Factor(typed, formula, meaning, "category")
 
 
-def _check_signs(text: str, tokens: _Tokens) -> None:
-    """Refuses what, outside brackets, would mean one thing in R and another in a formula."""
-    for index, token in enumerate(tokens):
-        before = tokens[index - 1].text if index else ""
-        after = tokens[index + 1].text if index + 1 < len(tokens) else ""
-        problem = ""
-        if token.depth:
-            if token.text == ":":
-                problem = "An interaction cannot stand inside brackets."
-        elif token.text in "-−" and before != "^":
-            problem = (
-                "A minus cannot remove a term or the intercept. A difference goes in brackets, as "
-                "in (systolic - diastolic), and a name with a hyphen in [square ones]."
-            )
-        elif token.text in "/÷" and not after[:1].isdigit():
-            problem = "A quotient goes in brackets, as in (urea / creatinine)."
-        elif token.text in "=<>!≤≥≠" or token.text.lower() in ("and", "or", "not"):
-            problem = "A condition goes in brackets, as in (grade = 3)."
-        elif token.text in ",;":
-            problem = "Put + between terms."
-        if problem:
-            raise _refusal(text, token.start, problem)
-
-
-def _check_sum(text: str, tokens: _Tokens, interacts: bool) -> None:
+def _check_sum(text: str, tree: Any, interacts: bool) -> None:
     """In R, (a + b)*c and (a + b)^2 stand for several terms. Here they would be one."""
-    if tokens[0].text != "(":
+    is_raised = _rule(tree) == "power"
+    group = tree.children[0] if is_raised else tree
+    if _rule(group) != "group" or not (interacts or is_raised):
         return
-    end = next(i for i, token in enumerate(tokens) if i and not token.depth)
-    inside = tokens[1:end]
-    signs = {token.text for token in inside if token.depth == 1} & set("+-−*/÷=<>≤≥≠")
-    if signs == {"+"} and (interacts or [t.text for t in tokens[end + 1 : end + 2]] == ["^"]):
+    inside = group.children[0]
+    if _signs(inside) & {"PLUS", "MINUS", "TIMES", "DIVIDE", "COMPARE"} == {"PLUS"}:
         parts = parse(_span(text, inside)).parts
-        if sum(any(node.kind == "name" for node in part.walk()) for part in parts) > 1:
+        if sum(map(_has_name, parts)) > 1:
             raise _refusal(
                 text,
-                tokens[0].start,
+                _start(group),
                 "Brackets do not share out an interaction. Write each one, as in a*c + b*c. If the "
                 "sum is meant, double its brackets: ((a + b)).",
             )
 
 
-def _formula(text: str, tokens: _Tokens) -> Node:
-    for token, after in pairwise(tokens):
-        word = token.text.lower()
-        if after.text == "(" and word in ("spline", "category"):
+def _signs(tree: Any) -> set[str]:
+    """The types of the tokens that are in no further brackets."""
+    if _rule(tree) in ("group", "call"):
+        return set()
+    return set().union(*map(_signs, tree.children)) if _rule(tree) else {tree.type}
+
+
+def _has_name(node: Node) -> bool:
+    return any(part.kind == "name" for part in node.walk())
+
+
+def _formula(text: str, tree: Any) -> Node:
+    for token in _functions(tree):
+        word = token.lower()
+        if word in ("spline", "category"):
             problem = f"{word}(…) cannot be part of a formula. Put the formula inside it."
-            raise _refusal(text, token.start, problem)
-        if after.text == "(" and word in _OF_OTHER_PROGRAMS:
-            problem = f"There is no function “{token.text}”. {_OF_OTHER_PROGRAMS[word]}"
-            raise _refusal(text, token.start, problem)
+            raise _refusal(text, token.start_pos, problem)
+        if word in _OF_OTHER_PROGRAMS:
+            problem = f"There is no function “{token}”. {_OF_OTHER_PROGRAMS[word]}"
+            raise _refusal(text, token.start_pos, problem)
     try:
-        node = parse(_span(text, tokens))
+        node = parse(_span(text, tree))
     except FormulaError as error:
-        raise _refusal(text, tokens[0].start + error.at, error.problem) from None
-    if not any(part.kind == "name" for part in node.walk()):
+        raise _refusal(text, _start(tree) + error.at, error.problem) from None
+    if not _has_name(node):
         raise _refusal(
             text,
-            tokens[0].start,
-            f"“{_span(text, tokens)}” names no column. The intercept needs no term, and arithmetic "
+            _start(tree),
+            f"“{_span(text, tree)}” names no column. The intercept needs no term, and arithmetic "
             "goes in brackets, as in (2 * dose).",
         )
     return node
@@ -293,16 +298,16 @@ def _meaning(node: Node) -> object:
     return node.kind, word, node.signs, tuple(map(_meaning, node.parts))
 
 
-def _knots(text: str, given: list[_Tokens]) -> tuple[tuple[float, ...], int]:
+def _knots(text: str, given: list[Any]) -> tuple[tuple[float, ...], int]:
     """The knots if they are typed, and how many there are to be."""
     if not given:
         return (), USUAL_KNOTS
-    words = ["".join(token.text for token in each).replace("−", "-") for each in given]
+    words = ["".join(_span(text, each).split()).replace("−", "-") for each in given]
     usage = (
         f"After the column, give a count of knots from {KNOT_COUNTS[0]} to {KNOT_COUNTS[-1]}, as in "
         "spline(x, 3), or that many rising knots, as in spline(x, 0, 1, 9)."
     )
-    at = given[0][0].start
+    at = _start(given[0])
     if not all(re.fullmatch(r"-?(\d{1,15}\.?\d*|\.\d+)(e-?\d\d?)?", word) for word in words):
         raise _refusal(text, at, usage)
     numbers = tuple(map(float, words))
