@@ -22,9 +22,12 @@ _SIGNATURES = {
 }
 # How JSON, XML, HTML, PDF, RTF and ARFF begin. No row of column names does.
 _DOCUMENT = re.compile(
-    r"""\s*(\{\s*"[^"]*"\s*:|\[\s*([\[{]|"[^"]*"\s*,)|<[!?]|<\w[^<>]*>\s*<|%PDF-|\{\\rtf"""
-    r"|(%.*+\s++)*+@relation\s)",
-    re.IGNORECASE,
+    r"""\s*(
+        \{\s*"[^"]*"\s*: | \[\s*([\[{]|"[^"]*"\s*,)
+        | <[!?] | <(html|table)\b | <[\w:]+(\s+[\w:.-]+="[^"<]*")*\s*>\s*<
+        | %PDF- | \{\\rtf | (%.*+\s++)*+@relation\s
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 

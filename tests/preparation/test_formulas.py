@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from riskcore.editing import forms
@@ -102,13 +102,41 @@ WORDS = "weight sex born bp 1 0 1e999 'a' '' '2020-01-01' ( ) , + - * / ^ = < an
 WORDS += "if( min( ln( days( round( part( missing("
 
 
-@settings(max_examples=300, deadline=None, derandomize=True)
-@given(st.lists(st.sampled_from(WORDS.split()), max_size=8))
-def test_any_text_gives_a_column_or_a_message(words):
-    try:
-        assert len(column(" ".join(words))) == 3
-    except InputError as error:
-        assert str(error)
+def test_any_text_gives_a_column_or_a_message():
+    accepted = set()
+
+    @settings(max_examples=300, deadline=None, derandomize=True)
+    @given(st.lists(st.sampled_from(WORDS.split()), max_size=8).map(" ".join))
+    @example("ln( weight ) + 1")
+    def check(formula):
+        try:
+            assert len(column(formula)) == 3
+            accepted.add(formula)
+        except InputError as error:
+            assert len(str(error).split()) > 3
+
+    check()
+    assert "ln( weight ) + 1" in accepted
+
+
+# Formulas with their values for the first patient. Python does the same sum beside each.
+ARITHMETIC = st.recursive(
+    st.sampled_from([("weight", 81.0), ("[height cm]", 180.0), ("x.y", 0.0), ("2.5", 2.5)]),
+    lambda parts: st.one_of(
+        st.builds(lambda a, b: (f"{a[0]} + {b[0]}", a[1] + b[1]), parts, parts),
+        st.builds(lambda a, b: (f"{a[0]} - ({b[0]})", a[1] - b[1]), parts, parts),
+        st.builds(lambda a, b: (f"({a[0]}) * ({b[0]})", a[1] * b[1]), parts, parts),
+        st.builds(lambda a: (f"abs({a[0]})", abs(a[1])), parts),
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(ARITHMETIC)
+def test_any_sound_formula_gives_its_value(case):
+    formula, value = case
+    assert column(f"weight + {formula}")[0] == pytest.approx(81 + value)
 
 
 @given(st.text(min_size=1, max_size=12).map(str.strip).filter(bool))

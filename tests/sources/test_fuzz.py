@@ -1,3 +1,6 @@
+import csv
+import io
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -47,13 +50,38 @@ TABLES = st.builds(
 )
 
 
-@settings(max_examples=600, derandomize=True, deadline=None, database=None)
-@given(TABLES | st.binary(max_size=60), st.sampled_from([None, 0, 2]))
-def test_any_bytes_give_a_consistent_table_or_a_message(data, header_row):
-    try:
-        table = read(data, header_row=header_row)
-    except InputError as error:
-        assert str(error).endswith(".")
-    else:
-        assert table.frame.shape == table.cells.frame.shape == (len(table.frame), len(table.inputs))
-        assert len(table.frame) and table.frame.columns.is_unique
+def test_any_bytes_give_a_consistent_table_or_a_message():
+    was_read = []
+
+    @settings(max_examples=600, derandomize=True, deadline=None, database=None)
+    @given(TABLES | st.binary(max_size=60), st.sampled_from([None, 0, 2]))
+    def check(data, header_row):
+        try:
+            table = read(data, header_row=header_row)
+        except InputError as error:
+            assert str(error).endswith(".")
+            was_read.append(False)
+        else:
+            shape = (len(table.frame), len(table.inputs))
+            assert table.frame.shape == table.cells.frame.shape == shape
+            assert len(table.frame) and table.frame.columns.is_unique
+            was_read.append(True)
+
+    check()
+    assert 0.1 < sum(was_read) / len(was_read) < 0.9
+
+
+TEXTS = st.sampled_from(["1", "007", "a b", 'a "b"', "x,y", "x; y", "two\nlines", "Größe", ""])
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(TEXTS, min_size=2, max_size=8),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_a_sound_table_is_read_cell_for_cell(notes, separator, end):
+    rows = [[str(number), str(60 + number), note] for number, note in enumerate(notes)]
+    writer = csv.writer(text := io.StringIO(), delimiter=separator, lineterminator=end)
+    writer.writerows([["id", "age", "note"], *rows])
+    assert read(text.getvalue()).cells.frame.fillna("").to_numpy().tolist() == rows

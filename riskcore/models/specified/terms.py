@@ -164,7 +164,7 @@ def _tree(text: str) -> Any:
 
 def _mistake(text: str, at: int) -> tuple[int, str]:
     """Places and words what stopped the parser at this character."""
-    read = list(parser().lex(text[:at]))
+    read: list[Any] = list(parser().lex(text[:at]))
     opened = []
     for token in read:
         if token == "(":

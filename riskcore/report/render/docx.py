@@ -19,7 +19,7 @@ from riskcore.report.charts.lettering import xml_safe
 from riskcore.report.charts.static import to_image
 from riskcore.report.grid import SHADES, Checklist, Grid, Label, Square
 from riskcore.report.render.docx_styles import blank_document, borders, element, shading
-from riskcore.report.render.layout import AFTER_NUMBERS, Fitted, fitted, grid_widths
+from riskcore.report.render.layout import AFTER_NUMBERS, LONGEST_WORD, is_short, split_by_columns
 
 _TONES: dict[Tone, str] = {
     "plain": "Body Text",
@@ -34,6 +34,7 @@ _LONGEST_LEAD_IN = 600  # characters
 
 
 def to_docx(document: Document) -> bytes:
+    """Renders a document as a Word file, with real tables and Word's own styles."""
     writer = _Writer(document.title)
     writer.paragraph(document.title, "Title")
     writer.paragraph(document.subtitle, "Subtitle")
@@ -75,7 +76,7 @@ class _Writer:
                     else:
                         self.paragraph(item, "List Bullet")
             case Listing():
-                for part in fitted(block):
+                for part in split_by_columns(block):
                     self._listing(part)
             case Grid():
                 self._grid(block)
@@ -90,12 +91,11 @@ class _Writer:
             paragraph.add_run("Warning. ").bold = True
         paragraph.add_run(xml_safe(text))
 
-    def _table(self, rows: int, widths: Sequence[float], style: str) -> Table:
-        table = self.file.add_table(0, len(widths), style)
+    def _table(self, rows: int, columns: int, style: str) -> Table:
+        """Adds a table of equal columns across the page."""
+        table = self.file.add_table(1, columns, style)
         table.autofit = False
-        for column, width in zip(table.columns, widths, strict=True):
-            column.width = Pt(width)
-        first = table.add_row()._tr
+        first = table.rows[0]._tr
         first.get_or_add_trPr().append(element("cantSplit"))
         table._tbl.extend(deepcopy(first) for _ in range(rows - 1))
         return table
@@ -104,11 +104,12 @@ class _Writer:
         """Word joins two tables that have no paragraph between them."""
         self.paragraph(note, "Table Note" if note else "Gap")
 
-    def _listing(self, part: Fitted) -> None:
-        listing = part.listing
+    def _listing(self, listing: Listing) -> None:
         self.paragraph(listing.title, "Caption")
-        table = self._table(len(listing.rows) + 1, part.widths, "Report Table")
-        body = "Table Text" if part.size > 7 else "Table Text Small"
+        table = self._table(len(listing.rows) + 1, len(listing.columns), "Report Table")
+        _fit_to_text(table, listing)
+        body = "Table Text Small" if len(listing.columns) > 5 else "Table Text"
+        is_whole = is_short(listing.rows)
         numeric = listing.numeric
         last = len(listing.rows)
         for index, (row, texts) in enumerate(
@@ -117,9 +118,9 @@ class _Writer:
             properties = row._tr.get_or_add_trPr()
             if not index:
                 properties.append(element("tblHeader"))
-            elif part.may_split(index - 1):
+            elif not is_short([texts]):
                 properties.clear()
-            stays = bool(listing.note) if index == last else part.is_short or not index
+            stays = bool(listing.note) if index == last else is_whole or not index
             is_marked = index - 1 == listing.marked
             for column, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
                 shown = ("► " if is_marked and not column else "") + text
@@ -140,7 +141,7 @@ class _Writer:
     def _charts(self, charts: Sequence[Chart]) -> None:
         parts = [part for chart in charts for part in sizing.in_parts(chart)]
         if len(charts) == len(parts) == 2:
-            table = self._table(1, [sizing.WIDE / 2] * 2, "Figure Pair")
+            table = self._table(1, 2, "Figure Pair")
             for cell, chart in zip(table.rows[0].cells, charts, strict=True):
                 self._chart(chart, cell.paragraphs[0], cell.add_paragraph(), cell.add_paragraph())
             self._after_table("")
@@ -161,7 +162,7 @@ class _Writer:
         self.paragraph(grid.title, "Caption")
         if grid.checklists:
             self._checklists(grid.checklists)
-        table = self._table(len(grid.lines), grid_widths(grid, 7.5), "Risk Chart")
+        table = self._table(len(grid.lines), grid.width, "Risk Chart")
         cells = [row.cells for row in table.rows]
         for cell in (cell for row in cells for cell in row):
             self._write(cell.paragraphs[0], "", "Square")
@@ -179,9 +180,7 @@ class _Writer:
             paragraph.style = self._styles["Square"]
         self.paragraph("", "Gap").paragraph_format.keep_with_next = True
         if grid.legend:
-            table = self._table(
-                1, [sizing.WIDE / len(grid.legend)] * len(grid.legend), "Risk Chart"
-            )
+            table = self._table(1, len(grid.legend), "Risk Chart")
             for cell, (shade, words) in zip(table.rows[0].cells, grid.legend, strict=True):
                 fill, ink = SHADES[shade]
                 _run(self._write(cell.paragraphs[0], "", "Square"), words, ink)
@@ -215,7 +214,7 @@ class _Writer:
     def _checklists(self, checklists: Sequence[Checklist]) -> None:
         down = math.ceil(len(checklists) / _CHECKLISTS_IN_A_ROW)
         across = math.ceil(len(checklists) / down)
-        table = self._table(down, [sizing.WIDE / across] * across, "Checklists")
+        table = self._table(down, across, "Checklists")
         cells = [cell for row in table.rows for cell in row.cells]
         for cell in cells:
             self._write(cell.paragraphs[0], "", "Checklist")
@@ -230,6 +229,20 @@ class _Writer:
                 line.paragraph_format.left_indent = Pt(10 * (item.depth + 1))
                 line.paragraph_format.first_line_indent = Pt(-10)
         self.paragraph("", "Gap").paragraph_format.keep_with_next = True
+
+
+def _fit_to_text(table: Table, listing: Listing) -> None:
+    """Leaves the columns to Word. LibreOffice keeps those that it is given, so they start near their text's."""
+    table.autofit = True
+    for width in table._tbl.xpath(".//w:tcW"):
+        width.getparent().remove(width)
+    shares = []
+    for texts in zip(listing.columns, *listing.texts, strict=True):
+        word = max((len(word) for text in texts for word in text.split()), default=0)
+        longest = max(map(len, texts[1:]), default=0)
+        shares.append(3 + max(min(word, LONGEST_WORD), min(longest, 4 * math.sqrt(longest))))
+    for column, share in zip(table.columns, shares, strict=True):
+        column.width = Pt(sizing.WIDE * share / sum(shares))
 
 
 def _run(paragraph: Paragraph, text: str, ink: str) -> Run:

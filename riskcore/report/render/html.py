@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader
 from riskcore.report.blocks import Block, Document, in_rows, is_narrow
 from riskcore.report.charts.chart import Chart
 from riskcore.report.grid import SHADES
+from riskcore.report.render.layout import split_by_columns
 
 
 def _svg_address(chart: Chart) -> str:
@@ -46,12 +47,12 @@ def blocks_html(blocks: Sequence[Block]) -> str:
 
 def to_html(document: Document) -> bytes:
     """Renders a document as one file, with no script and no request to anywhere."""
-    # These measure text with Matplotlib.
-    from riskcore.report.charts.sizing import in_parts
-    from riskcore.report.render.layout import fitted
+    from riskcore.report.charts.sizing import in_parts  # which loads Matplotlib
 
     return (
         _JINJA.get_template("document.html")
-        .render(document=document, stylesheet=stylesheet(), fitted=fitted, in_parts=in_parts)
+        .render(
+            document=document, stylesheet=stylesheet(), split=split_by_columns, in_parts=in_parts
+        )
         .encode()
     )

@@ -1,28 +1,27 @@
-"""Content as a workbook: a sheet for each section, then the full model."""
+"""Content as a workbook: a sheet for each section, then the full model. It is not laid out for print."""
 
 import io
+import math
 import re
-from collections.abc import Sequence
-from contextlib import nullcontext
-from dataclasses import replace
-from itertools import accumulate, groupby
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
 
-from riskcore.report.blocks import Block, Document, Heading, Items, Listing, Text, Tone, in_rows
+from xlsxwriter import Workbook
+
+from riskcore.report.blocks import Block, Cell, Document, Heading, Items, Listing, Text, Tone
 from riskcore.report.charts import sizing
 from riskcore.report.charts.chart import Chart
-from riskcore.report.charts.sizing import WIDE
 from riskcore.report.charts.static import to_image
 from riskcore.report.grid import SHADES, Grid, Label, Square
-from riskcore.report.render.layout import fitted, grid_widths, needs, shared_out
-from riskcore.report.render.xlsx_page import PADDING, SIZE, Book, Look, Placed, Sheet, side_by_side
+from riskcore.report.render.layout import FOOTER
 
-_BOLD: Look = {"bold": True}
-_RULED: Look = {"border": 1, "border_color": "#CDCDCD"}
-_HEADER: Look = {**_RULED, "bold": True, "bg_color": "#F1F2F4", "valign": "bottom"}
-# LibreOffice drops the indent of a second right-aligned column, which then runs into the next.
-_COUNTS: Look = {"align": "center"}
-_CENTRED: Look = {"align": "center", "valign": "vcenter", "border": 1, "border_color": "#FFFFFF"}
-_TONES: dict[Tone, Look] = {
+_Style = Mapping[str, Any]  # the properties of an XlsxWriter format
+_BOLD: _Style = {"bold": True}
+_RULED: _Style = {"border": 1, "border_color": "#CDCDCD"}
+_HEADER: _Style = {**_RULED, "bold": True, "bg_color": "#F1F2F4", "valign": "bottom"}
+_CENTRED: _Style = {"align": "center", "valign": "vcenter", "border": 1, "border_color": "#FFFFFF"}
+_TONES: dict[Tone, _Style] = {
     "plain": {},
     "lead": _BOLD,
     "title": _BOLD,
@@ -30,31 +29,39 @@ _TONES: dict[Tone, Look] = {
     "note": {"bold": True, "bg_color": "#DEEDF5"},
     "warning": {"bg_color": "#FCF3DE"},
 }
-_LANDSCAPE = 740.0
 _LONGEST_NAME = 31
+_TEXT_COLUMN = 70  # letters across the first column, which holds the paragraphs
+_WIDEST_COLUMN = 40
+_PIXELS_A_LETTER = 7
+_FONT_SIZE = 11
+_ROW_HEIGHT = 15  # points
+_TALLEST_ROW = 409
 
 
 def to_xlsx(document: Document, tables: Sequence[Listing]) -> bytes:
     """Renders a document as a workbook. Each of `tables` has a sheet to itself, with its names in row 1."""
-    book = Book(file := io.BytesIO())
     taken = {table.title.lower() for table in tables}
-    with book.file:
+    with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         sheets = groupby(document.sections, lambda section: section.sheet or id(section))
         for index, (first, *others) in enumerate(list(sections) for _, sections in sheets):
-            sheet = Sheet(book, _sheet_name(first.sheet or first.title, taken))
-            sheet.page.hide_gridlines(2)
-            sheet.page.fit_to_pages(1, 0)
+            writer = _SheetWriter(
+                book, _sheet_name(first.sheet or first.title, taken), _TEXT_COLUMN
+            )
             if not index:
-                _line(sheet, document.title, {"bold": True, "font_size": 14})
-                _add(sheet, [Text(document.subtitle, "small")])
+                writer.line(document.title, {"bold": True, "font_size": 16})
+                writer.add(Text(document.subtitle, "small"))
             for section in (first, *others):
-                with sheet.together(with_next=True):
-                    _line(sheet, section.title, {"bold": True, "font_size": 12})
-                for row in in_rows(section.blocks):
-                    _add(sheet, row)
-            sheet.finish()
+                writer.line(section.title, {"bold": True, "font_size": 14})
+                for block in section.blocks:
+                    writer.add(block)
+            writer.sheet.hide_gridlines(2)
+            writer.sheet.autofit(_WIDEST_COLUMN * _PIXELS_A_LETTER)
+            writer.sheet.set_column(0, 0, _TEXT_COLUMN)
         for table in tables:
-            _lookup(Sheet(book, table.title), table)
+            writer = _SheetWriter(book, table.title, _WIDEST_COLUMN)
+            writer.table(table)
+            writer.sheet.freeze_panes(1, 0)
+            writer.sheet.autofit(_WIDEST_COLUMN * _PIXELS_A_LETTER)
     return file.getvalue()
 
 
@@ -69,116 +76,116 @@ def _sheet_name(title: str, taken: set[str]) -> str:
     return name
 
 
-def _lookup(sheet: Sheet, table: Listing) -> None:
-    """Gives each value one cell, for formulas to look up. A wide table prints across pages."""
-    # A spreadsheet shows a number in at most 11 characters.
-    shown = [
-        [c if isinstance(c, str) else "0" * min(len(str(c)), 11) for c in r] for r in table.rows
-    ]
-    columns = needs(replace(table, rows=shown), SIZE, PADDING)
-    room = min(sum(each.whole for each in columns), _LANDSCAPE)
-    widths = shared_out(columns, room)
-    header = [{**_HEADER, "align": "right" if is_so else "left"} for is_so in table.numeric]
-    sheet.add_row(side_by_side(table.columns, widths, header))
-    for row in table.rows:
-        sheet.add_row(side_by_side(row, widths, [{}] * len(widths)))
-    sheet.page.freeze_panes(1, 0)
-    sheet.page.repeat_rows(0)
-    if room > WIDE:
-        sheet.page.set_landscape()
-    if sum(widths) <= _LANDSCAPE + 1:
-        sheet.page.fit_to_pages(1, 0)
-    else:
-        sheet.page.repeat_columns(0)
-    sheet.finish()
+class _SheetWriter:
+    """Adds blocks down a worksheet."""
 
+    def __init__(self, book: Workbook, name: str, first_column: int) -> None:
+        self.sheet = book.add_worksheet(name)
+        self.sheet.set_footer(f"&L{FOOTER}&R&P of &N")
+        self.sheet.fit_to_pages(1, 0)
+        self._book = book
+        self._formats: dict[frozenset[tuple[str, Any]], Any] = {}
+        self._first_column = first_column
+        self._heights: dict[int, float] = {}
+        self._row = 0
 
-def _line(sheet: Sheet, text: str, look: Look) -> None:
-    if text:
-        sheet.add_text([Placed(text, 0, WIDE, look)])
+    def add(self, block: Block) -> None:
+        match block:
+            case Text(text, tone):
+                self.line(f"Warning: {text}" if tone == "warning" else text, _TONES[tone])
+            case Heading(text):
+                self.line(text, {"bold": True, "font_size": 12})
+            case Items(items, tone):
+                for item in items:
+                    self.line(("Warning: " if tone == "warning" else "• ") + item, _TONES[tone])
+            case Listing():
+                self.line(block.title, _BOLD)
+                self.table(block)
+                self.line(block.note, _TONES["small"])
+            case Grid():
+                self._grid(block)
+            case Chart():
+                self._chart(block)
+        self._row += 1
 
+    def line(self, text: str, style: _Style) -> None:
+        if text:
+            self._write(self._row, 0, text, style)
+            self._row += 1
 
-def _add(sheet: Sheet, row: Sequence[Block]) -> None:
-    match block := row[0]:
-        case Text(text, tone):
-            _line(sheet, ("Warning: " if tone == "warning" else "") + text, _TONES[tone])
-        case Heading(text):
-            with sheet.together(with_next=True):
-                _line(sheet, text, {"bold": True, "font_size": 10})
-            return
-        case Items(items, tone):
-            for item in items:
-                _line(sheet, ("Warning: " if tone == "warning" else "• ") + item, _TONES[tone])
-        case Listing():
-            _listing(sheet, block)
-        case Grid():
-            with sheet.together():
-                _grid(sheet, block)
-        case Chart():
-            charts = [each for each in row if isinstance(each, Chart)]
-            parts = [part for chart in charts for part in sizing.in_parts(chart)]
-            for abreast in [parts] if len(parts) == len(charts) else [[part] for part in parts]:
-                with sheet.together():
-                    _charts(sheet, abreast)
-    sheet.add_row(least=7)
+    def table(self, listing: Listing) -> None:
+        # A right-aligned count would run into the text beside it.
+        sides = [{"align": "center"} if is_numeric else {} for is_numeric in listing.numeric]
+        for index, row in enumerate([listing.columns, *listing.rows]):
+            style = _RULED if index else _HEADER
+            for column, (value, side) in enumerate(zip(row, sides, strict=True)):
+                self._write(self._row, column, value, {**style, **side})
+            self._row += 1
 
+    def _chart(self, chart: Chart) -> None:
+        self.line(chart.title, _BOLD)
+        image = {"image_data": io.BytesIO(to_image(chart, "png")), "description": chart.title}
+        self.sheet.insert_image(self._row, 0, "chart.png", image)
+        self._row += math.ceil(sizing.height(sizing.with_wrapped_text(chart)) / _ROW_HEIGHT)
+        self.line(chart.caption, _TONES["small"])
 
-def _listing(sheet: Sheet, whole: Listing) -> None:
-    for part in fitted(whole, [SIZE], PADDING):
-        listing = part.listing
-        sides = [_COUNTS if is_so else {} for is_so in listing.numeric]
-        header = side_by_side(listing.columns, part.widths, [{**_HEADER, **s} for s in sides])
-        with sheet.together(with_next=True):
-            _line(sheet, listing.title, _BOLD)
-            sheet.add_text(header)
-        with sheet.together() if part.is_short else nullcontext():
-            for row in listing.rows:
-                sheet.add_text(side_by_side(row, part.widths, [{**_RULED, **s} for s in sides]))
-            _line(sheet, listing.note, _TONES["small"])
+    def _grid(self, grid: Grid) -> None:
+        self.line(grid.title, _BOLD)
+        for each in grid.checklists:
+            self.line(f"{each.title}. {each.lead}", _BOLD)
+            for item in each.items:
+                self.line(
+                    item.text if item.is_heading else f"☐ {item.text}", {"indent": item.depth}
+                )
+        # The squares stand clear of the wide first column.
+        for cell in (cell for line in grid.lines for cell in line):
+            row, column = self._row + cell.y, 1 + cell.x
+            text, style = _grid_cell(cell)
+            if isinstance(cell, Label) and cell.rows * cell.columns > 1:
+                corner = (row + cell.rows - 1, column + cell.columns - 1)
+                self.sheet.merge_range(row, column, *corner, "", self._format(style))
+            self._write(row, column, text, style)
+        self._row += len(grid.lines) + 1
+        for column, (shade, words) in enumerate(grid.legend, 1):
+            self._write(self._row, column, words, _shaded(shade))
+        self._row += 1
+        self.line(" ".join(grid.notes), _TONES["small"])
 
+    def _write(self, row: int, column: int, value: Cell, style: _Style) -> None:
+        """Writes by type, so that text such as "=1+1" or an address is never a formula or a link."""
+        if value == "":
+            self.sheet.write_blank(row, column, None, self._format(style))
+        elif isinstance(value, str):
+            self.sheet.write_string(row, column, value, self._format(style))
+            self._make_room(row, column, value, style.get("font_size", _FONT_SIZE) / _FONT_SIZE)
+        else:
+            self.sheet.write_number(row, column, value, self._format(style))
 
-def _charts(sheet: Sheet, charts: Sequence[Chart]) -> None:
-    height = max(sizing.height(sizing.with_wrapped_text(chart)) for chart in charts)
-    widths = [WIDE / len(charts)] * len(charts)
-    sheet.add_text(side_by_side([each.title for each in charts], widths, [_BOLD] * len(charts)))
-    sheet.add_images(
-        [(i * widths[0], to_image(each, "png"), each.title) for i, each in enumerate(charts)],
-        height,
-    )
-    captions = [each.caption for each in charts]
-    sheet.add_text(side_by_side(captions, widths, [_TONES["small"]] * len(charts)))
+    def _make_room(self, row: int, column: int, text: str, scale: float) -> None:
+        """LibreOffice does not fit a row to its wrapped text, so its lines are counted generously."""
+        letters = 0.85 * (_WIDEST_COLUMN if column else self._first_column) / scale
+        lines = sum(1 + len(line) // letters for line in text.split("\n"))
+        self._heights[row] = max(self._heights.get(row, 0), lines * scale * _ROW_HEIGHT)
+        self.sheet.set_row(row, min(self._heights[row], _TALLEST_ROW))
 
-
-def _grid(sheet: Sheet, grid: Grid) -> None:
-    _line(sheet, grid.title, _BOLD)
-    for each in grid.checklists:
-        _line(sheet, f"{each.title}. {each.lead}", _BOLD)
-        for item in each.items:
-            _line(
-                sheet, "    " * item.depth + ("☐ " if not item.is_heading else "") + item.text, {}
+    def _format(self, style: _Style) -> Any:
+        if (key := frozenset(style.items())) not in self._formats:
+            self._formats[key] = self._book.add_format(
+                {"text_wrap": True, "valign": "top", **style}
             )
-    edges = list(accumulate(grid_widths(grid, SIZE), initial=0.0))
-    for line in grid.lines:
-        sheet.add_row([_grid_cell(cell, edges) for cell in line])
-    if grid.legend:
-        sheet.add_row(least=4)
-        looks = [_shaded(shade) for shade, _ in grid.legend]
-        widths = [WIDE / len(looks)] * len(looks)
-        sheet.add_row(side_by_side([words for _, words in grid.legend], widths, looks))
-    _line(sheet, " ".join(grid.notes), _TONES["small"])
+        return self._formats[key]
 
 
-def _shaded(shade: int) -> Look:
+def _shaded(shade: int) -> _Style:
     fill, ink = SHADES[shade]
     return {**_CENTRED, "bg_color": fill, "font_color": ink}
 
 
-def _grid_cell(cell: Label | Square, edges: Sequence[float]) -> Placed:
+def _grid_cell(cell: Label | Square) -> tuple[str, _Style]:
     if isinstance(cell, Label):
-        look: Look = {**_CENTRED, **_BOLD, "bg_color": "#E4E4E4"} if cell.text else {}
-        return Placed(cell.text, edges[cell.x], edges[cell.x + cell.columns], look, cell.rows)
-    look = _shaded(cell.shade) if cell.risk else _CENTRED
+        return cell.text, {**_CENTRED, **_BOLD, "bg_color": "#E4E4E4"} if cell.text else {}
+    style = _shaded(cell.shade) if cell.risk else _CENTRED
     if cell.is_thin:
-        look = {**look, "pattern": 14, "fg_color": "#8A8F98", "italic": True}
-    text = "\n".join([("▲" if cell.reaches_threshold else "") + (cell.risk or "–"), *cell.details])
-    return Placed(text, edges[cell.x], edges[cell.x + 1], look)
+        style = {**style, "pattern": 14, "fg_color": "#8A8F98", "italic": True}
+    risk = ("▲" if cell.reaches_threshold else "") + (cell.risk or "–")
+    return "\n".join([risk, *cell.details]), style

@@ -14,6 +14,13 @@
   stroke: (bottom: 1pt + blue), inset: (bottom: 4pt), text(13pt, it.body))
 #show heading.where(level: 2): set text(10pt)
 
+// Typst would let a long word run over its column or the page.
+#let breaking(longest, body) = {
+  show regex("\\S{" + str(longest + 1) + ",}"): it => it.text.clusters().chunks(6).map(array.join).join(box())
+  body
+}
+#show: breaking.with(doc.longest_word)
+
 // No type is under 7 pt. A page is tightened by its spacing, and by bringing larger type down to that.
 #let usual = (body: 8.5pt, table: 7.5pt, leading: 0.65em, spacing: 0.95em, gap: 1.3em, cell: 2.8pt, squat: false)
 #let tighter = (
@@ -28,11 +35,11 @@
 
 #let listing(it, look) = block(breakable: not it.is_short, above: look.gap, {
   titled(it.title, look)
-  set text(calc.min(it.size * 1pt, look.table))
+  set text(if it.columns.len() > 5 { 7pt } else { look.table })
   table(
-    columns: it.widths.map(width => width * 1fr),
+    columns: it.columns.len(),
     align: (x, y) => (if it.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (x, y) => (left: doc.padding * 1pt, right: (doc.padding + if it.numeric.at(x) { doc.after_numbers } else { 0 }) * 1pt, y: look.cell),
+    inset: (x, y) => (left: doc.padding * 1pt, right: (doc.padding + if it.numeric.at(x) { doc.after_numbers } else { 0 } + if it.columns.len() <= 5 { 6 } else { 0 }) * 1pt, y: look.cell),
     stroke: (x, y) => (bottom: if y == 0 { 0.8pt + grey } else { 0.3pt + luma(205) }),
     table.header(..it.columns.map(strong)),
     ..it.rows.zip(it.may_split).map(((cells, splits)) => cells.map(cell => if cell == "On" {
@@ -67,7 +74,7 @@
   let cell(c) = if "text" in c {
     grid.cell(x: c.x, y: c.y, colspan: c.columns, rowspan: c.rows,
       fill: if c.text == "" { none } else if c.is_on { rgb("#454B57") } else { luma(228) },
-      text(8pt, if c.is_on { white } else { black }, strong(c.text)))
+      text(8pt, if c.is_on { white } else { black }, strong(breaking(12, c.text))))
   } else if c.risk == "" { grid.cell(x: c.x, y: c.y, [–]) } else {
     let (fill, ink) = it.shades.at(c.shade).map(rgb)
     grid.cell(x: c.x, y: c.y, fill: if c.is_thin { stripes(fill) } else { fill }, stroke: if c.reaches_threshold { 1pt + black }, box(fill: fill, outset: (x: 3pt, y: 1.5pt), {
