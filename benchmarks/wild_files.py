@@ -9,7 +9,7 @@ from pathlib import Path
 
 from riskcore.cohort.question import Question, event_levels, is_event
 from riskcore.library import read_table
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 
 
 def faults(entry, table):

@@ -6,7 +6,7 @@ from pathlib import Path
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Preparation
 from riskcore.sources.bundles import TableFile
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.text import quoted
 
 _HOW = "Say how to use it under “records”, “codes” or “joins” in the settings (--settings)."

@@ -23,13 +23,13 @@ def inspect(
     """Show how a file is read: its rows, its columns, and every guess and repair."""
     from riskcore.cli.further_tables import tables_of
     from riskcore.cli.settings import settings_of
-    from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
+    from riskcore.cohort.excluded_columns import IDENTIFIER, PERSONAL, unusable_columns
     from riskcore.inputs.typos import far_by_column, far_notice, find_typos
     from riskcore.messages.notices import LEFT_OUT, all_worded
     from riskcore.report.blocks import Items, Text
     from riskcore.report.content.cohort import columns_table
     from riskcore.sources.files import load
-    from riskcore.sources.tables import FurtherTable
+    from riskcore.sources.further_tables import FurtherTable
     from riskcore.text import counted, quoted
 
     chosen = settings_of(settings, reading)

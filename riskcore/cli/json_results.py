@@ -10,7 +10,7 @@ from riskcore.report.explanation import explain_all
 from riskcore.study.evidence.description import Description
 from riskcore.study.study import Study, Update
 from riskcore.validation.estimates import Estimate
-from riskcore.validation.existing import ScoreComparison
+from riskcore.validation.existing_score import ScoreComparison
 from riskcore.validation.performance import Performance
 from riskcore.validation.planning import needed_for_precision
 

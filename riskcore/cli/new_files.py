@@ -16,9 +16,9 @@ from riskcore.scoring.new_file import read_new
 from riskcore.scoring.scorer import Scorer
 from riskcore.sources.cells import Cells
 from riskcore.sources.files import load, read_in_parts
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.numbers import parse_number
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key
 from riskcore.text import quoted
 from riskcore.workspace.project_folder import ProjectFolder
 

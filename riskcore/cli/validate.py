@@ -11,8 +11,8 @@ from riskcore.cli import options
 from riskcore.cli.options import TypedMapping
 from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key
 
 if TYPE_CHECKING:
     from riskcore.study.external.new_cohort import Selection

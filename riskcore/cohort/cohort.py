@@ -8,6 +8,13 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
+from riskcore.cohort.excluded_columns import (
+    IDENTIFIER,
+    LEAK,
+    PERSONAL,
+    check_may_predict,
+    held_back,
+)
 from riskcore.cohort.flow import lost_class, prevalence_of_kept, rows_kept
 from riskcore.cohort.question import (
     ROLES,
@@ -19,7 +26,6 @@ from riskcore.cohort.question import (
     is_unknown,
     other_levels,
 )
-from riskcore.cohort.unusable import IDENTIFIER, LEAK, PERSONAL, check_may_predict, held_back
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.conditions import spelt_as_in
 from riskcore.inputs.table import Table, find_column
@@ -27,7 +33,7 @@ from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
 from riskcore.preparation.recipe import Recipe
 from riskcore.preparation.steps import Preparation, dates_of
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.stats.outcome import Horizon, Outcome, outcome_of
 from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
 from riskcore.stats.sampling import Sampling

@@ -9,11 +9,11 @@ import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.excluded_columns import words_of
 from riskcore.cohort.question import Question
-from riskcore.cohort.unusable import words_of
 from riskcore.inputs.levels import says_yes
 from riskcore.notices import Notice
-from riskcore.sources.absence import CODES, says_no_value
+from riskcore.sources.missing_values import CODES, says_no_value
 from riskcore.stats.sampling import Sampling
 
 # "unrecorded": something can prevent the event, but is censored.

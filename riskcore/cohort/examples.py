@@ -13,7 +13,7 @@ from riskcore.stats.links import expit
 
 
 @dataclass(frozen=True)
-class Example:
+class ExampleCohort:
     title: str
     summary: str
     simulate: Callable[[], pd.DataFrame]
@@ -104,7 +104,7 @@ def heart_failure(patients: int = 1200, seed: int = 2) -> pd.DataFrame:
 
 
 EXAMPLES = {
-    "icu": Example(
+    "icu": ExampleCohort(
         "Intensive care (simulated)",
         "3,000 simulated patients with a yes/no outcome. Their risk comes from age and from three "
         "known modules (kidney, lung, circulation), and fever acts in reverse after surgery.",
@@ -119,7 +119,7 @@ EXAMPLES = {
             threshold=0.15,
         ),
     ),
-    "heart_failure": Example(
+    "heart_failure": ExampleCohort(
         "Heart failure (simulated)",
         "1,200 simulated patients, followed for up to four years. Some leave the study early.",
         heart_failure,

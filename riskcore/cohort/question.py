@@ -14,7 +14,7 @@ from riskcore.inputs.labels import Labels
 from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, level_positions
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.stats.outcome import Horizon
 from riskcore.stats.sampling import check_prevalence
 from riskcore.text import quoted, span_text

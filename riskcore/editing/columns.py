@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from riskcore.cohort.unusable import unusable_columns
+from riskcore.cohort.excluded_columns import unusable_columns
 from riskcore.editing import typed
 from riskcore.editing.edit import Edit
 from riskcore.editing.levels import code_of, codes_of, labels_without
@@ -16,7 +16,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.conditions import iso_date
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.table import Table
-from riskcore.sources.spellings import name_key, tidy
+from riskcore.sources.normalisation import name_key, tidy
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
 

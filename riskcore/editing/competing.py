@@ -11,7 +11,6 @@ from riskcore.inputs.labels import Labels
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import as_levels
-from riskcore.preparation.evaluation import evaluate
 from riskcore.preparation.first_event import (
     COMPETING,
     EVENT,
@@ -23,6 +22,7 @@ from riskcore.preparation.first_event import (
     is_any,
 )
 from riskcore.preparation.formula import as_name, as_text
+from riskcore.preparation.formula_evaluation import evaluate
 from riskcore.preparation.steps import HAD_EVENT, Derive
 from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.study.settings import Settings

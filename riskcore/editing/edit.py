@@ -24,7 +24,7 @@ class NeedsConfirming(InputError):
     """The edit can be made, but the user has not seen all that it would do."""
 
 
-class Source(Protocol):
+class CohortSource(Protocol):
     """One file of patients, as any settings would read it."""
 
     def table(self, settings: Settings) -> Table: ...
@@ -34,7 +34,9 @@ class Source(Protocol):
     def cohort(self, settings: Settings) -> Cohort: ...
 
 
-def checked(edit: Edit, before: Settings, source: Source, confirmed: bool = False) -> Settings:
+def checked(
+    edit: Edit, before: Settings, source: CohortSource, confirmed: bool = False
+) -> Settings:
     """Gives the settings after an edit, or refuses one that would break or drop what worked."""
     asked = edit.change(before)
     if asked == before:
@@ -62,7 +64,7 @@ def _refusal(work: Callable[[Settings], object], settings: Settings) -> str:
     return ""
 
 
-def problem_with(settings: Settings, source: Source) -> str:
+def problem_with(settings: Settings, source: CohortSource) -> str:
     """Says why no cohort can be made, if that is so. A question that is half asked has no problem yet."""
     return _refusal(source.cohort, settings) if settings.question.is_complete else ""
 

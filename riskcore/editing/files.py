@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from riskcore.editing.suggesting import likely_main
+from riskcore.editing.table_guesses import likely_main
 from riskcore.errors import InputError
 from riskcore.preparation.table_steps import Join
 from riskcore.sources.bundles import TableFile
 from riskcore.sources.cells import Cells
+from riskcore.sources.further_tables import FurtherTable, sheet_names, tables_in
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key
-from riskcore.sources.tables import FurtherTable, sheet_names, tables_in
 from riskcore.study.training.train import Upload
 from riskcore.text import quoted
 

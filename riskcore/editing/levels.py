@@ -14,8 +14,8 @@ from riskcore.inputs.levels import same_word
 from riskcore.inputs.schema import MOST_GRADES
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import tidy
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
 

@@ -13,7 +13,7 @@ from riskcore.inputs.labels import Labels
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.modules import Module, check_modules
 from riskcore.models.modular.naming import name_after
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.study.module_names import is_unnamed
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study

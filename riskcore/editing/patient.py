@@ -14,8 +14,8 @@ from riskcore.inputs.marks import UNRELIABLE
 from riskcore.inputs.schema import Input
 from riskcore.sources.cells import Column, cell_text
 from riskcore.sources.dates import parse_date
+from riskcore.sources.normalisation import key, tidy
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.spellings import key, tidy
 from riskcore.study.form_inputs import Value, form_inputs, never_assumed, still_needed, worked_out
 from riskcore.study.study import Study
 from riskcore.text import number_text

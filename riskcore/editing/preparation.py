@@ -12,8 +12,8 @@ from riskcore.errors import InputError
 from riskcore.preparation.steps import Derive
 from riskcore.preparation.table_steps import Join
 from riskcore.preparation.visits import Visits
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
 

@@ -11,7 +11,7 @@ from riskcore.models.published import pasting
 from riskcore.models.published.definition import Definition, Described, Example, Kind
 from riskcore.models.published.example import as_percent, example_values
 from riskcore.models.published.kind import PUBLISHED, PublishedOptions
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.study.settings import Settings
 from riskcore.text import number_text
 

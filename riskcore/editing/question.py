@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from riskcore.cohort.excluded_columns import check_may_predict, held_back
 from riskcore.cohort.question import Question, event_levels
-from riskcore.cohort.unusable import check_may_predict, held_back
 from riskcore.editing import typed
 from riskcore.editing.competing import check_unit, without_second_column
 from riskcore.editing.edit import Edit, of_question

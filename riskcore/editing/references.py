@@ -11,7 +11,7 @@ from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.models.protocol import NamesColumns
 from riskcore.preparation.steps import FollowUp
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.study.settings import Settings
 
 ROLE_NAMES = {

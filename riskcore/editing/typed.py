@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from riskcore.errors import InputError
 from riskcore.sources.dates import hours_of
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.spellings import tidy
 from riskcore.text import number_text
 
 

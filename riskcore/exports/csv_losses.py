@@ -8,7 +8,7 @@ from riskcore.inputs.conversion import CellReader, same_reading
 from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table
 from riskcore.notices import Notice
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 
 
 def lost_in_csv(table: Table, mapping: FileMapping) -> list[Notice]:

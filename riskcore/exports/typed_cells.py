@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_identifier_name
+from riskcore.cohort.excluded_columns import IDENTIFIER, PERSONAL, is_identifier_name
 from riskcore.errors import InputError
 from riskcore.exports.xlsx_table import Share
 from riskcore.inputs.conversion import GROUPED, CellReader, same_reading
@@ -23,9 +23,9 @@ from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.schema import FileMapping, Input
 from riskcore.inputs.table import Table
 from riskcore.sources.cells import Column, Percent, cell_text
+from riskcore.sources.normalisation import name_key, tidy
 from riskcore.sources.numbers import parse_number
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key, tidy
 from riskcore.study.study import Study
 from riskcore.study.training.prepared_table import whole_numbers
 

@@ -18,9 +18,9 @@ from riskcore.expressions.language import (
 from riskcore.inputs.conditions import Condition, iso_date
 from riskcore.inputs.levels import ANSWERS, Levels, same_word, says_yes
 from riskcore.inputs.schema import Input
-from riskcore.preparation.evaluation import NOISE, level_number
-from riskcore.preparation.formula import Node, parse
-from riskcore.sources.spellings import tidy
+from riskcore.preparation.formula import FormulaNode, parse
+from riskcore.preparation.formula_evaluation import NOISE, level_number
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.units import DAYS_IN
 
 UNREAD_PART = "unread_part"  # the scorer may read more of a text than a calculator does
@@ -32,7 +32,7 @@ class Quantity:
 
     term: Expression
     input: Input
-    node: Node | None = None
+    node: FormulaNode | None = None
 
     @property
     def kind(self) -> str:
@@ -165,7 +165,7 @@ class _Run:
     column: Callable[[str], Quantity]
     marked: dict[str, list[Expression]] = field(default_factory=dict)
 
-    def of(self, node: Node) -> Quantity:
+    def of(self, node: FormulaNode) -> Quantity:
         if node.kind == "number":
             return Quantity(fixed(float(node.word)), _NUMBER, node)
         if node.kind == "text":
@@ -182,7 +182,7 @@ class _Run:
             return _extreme(node.word, parts)
         return Quantity(self._function(node.word, parts), _NUMBER)
 
-    def _operator(self, node: Node, parts: list[Quantity]) -> Expression:
+    def _operator(self, node: FormulaNode, parts: list[Quantity]) -> Expression:
         if node.word == "not":
             return 1 - _truth(parts[0])
         if node.kind == "prefix":

@@ -10,7 +10,7 @@ from riskcore.errors import InputError
 from riskcore.models.published.definition import Definition, Described, Example
 from riskcore.models.published.example import check_example
 from riskcore.models.published.pasting import number, totals
-from riskcore.sources.spellings import match_names
+from riskcore.sources.normalisation import match_names
 from riskcore.text import number_text
 
 _MOST_BYTES = 1_000_000

@@ -20,11 +20,17 @@ from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.values import level_text
-from riskcore.sources.absence import FAILED, is_placeholder, marker_key, no_answers, says_no_value
 from riskcore.sources.cells import HOURS, Column
 from riskcore.sources.dates import from_number, hours_of, orders_shown, parse_date
+from riskcore.sources.missing_values import (
+    FAILED,
+    is_placeholder,
+    marker_key,
+    no_answers,
+    says_no_value,
+)
+from riskcore.sources.normalisation import is_missing, key, name_key
 from riskcore.sources.numbers import SHORT, Written, denoised, denoised_one, parse_number
-from riskcore.sources.spellings import is_missing, key, name_key
 from riskcore.sources.units import in_unit, is_imperial, is_unit, unit_in_name
 
 Converted = tuple[float | str | datetime | None, list[str]]  # with the code of each repair or doubt

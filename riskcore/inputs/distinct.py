@@ -12,10 +12,10 @@ import numpy as np
 from riskcore.arrays import Bools, Ints
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.schema import Input
-from riskcore.sources.absence import says_no_value
 from riskcore.sources.cells import Column
+from riskcore.sources.missing_values import says_no_value
+from riskcore.sources.normalisation import key
 from riskcore.sources.numbers import Written, parse_number
-from riskcore.sources.spellings import key
 from riskcore.sources.units import is_unit
 
 _CODE = re.compile(r"0\d+|-?\d{16,}")  # 007, or more digits than a number can hold

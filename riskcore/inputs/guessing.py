@@ -16,16 +16,16 @@ from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.distinct import Distinct
 from riskcore.inputs.levels import same_word, says_yes, yes_or_no
 from riskcore.inputs.marks import Mark
+from riskcore.inputs.reading_doubts import cautious, suggest
 from riskcore.inputs.schema import Input
-from riskcore.inputs.suggestions import cautious, suggest
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
-from riskcore.sources.absence import no_answers
 from riskcore.sources.cells import HOURS, Cells, Column
 from riskcore.sources.dates import orders_shown, parse_date
+from riskcore.sources.missing_values import no_answers
+from riskcore.sources.normalisation import key, match_names
 from riskcore.sources.options import ColumnOptions, ReadOptions
-from riskcore.sources.spellings import key, match_names
 from riskcore.sources.units import in_unit, unit_in_name
 
 

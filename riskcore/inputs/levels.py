@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from string import ascii_lowercase
 
+from riskcore.sources.normalisation import key
 from riskcore.sources.numbers import denoised_one
-from riskcore.sources.spellings import key
 
 # Words for yes and for no. Those of one line belong together.
 _PAIRS = [

@@ -14,8 +14,8 @@ from riskcore.inputs.schema import Input
 from riskcore.inputs.values import as_numbers, level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import Column
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.spellings import tidy
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 # A cell that is marked with one of these may not be what the model takes it for.

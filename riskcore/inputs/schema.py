@@ -12,7 +12,7 @@ from riskcore.arrays import Floats
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.values import as_levels
 from riskcore.sources.cells import Column, Joined
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.units import unit_in_name
 from riskcore.stats.percentiles import FEWEST_PATIENTS, Percentiles, roundest
 

@@ -10,8 +10,8 @@ from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
 from riskcore.sources.cells import Column
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.spellings import tidy
 
 # 0.485, 70.5, 1.2345 and 1234.567 can only have decimals.
 _PROOF = r"^\D*0[{0}]\d|^\D*\d+[{0}](\d\d?|\d{{4,}})([^\d.,]|$)|^\D*\d{{4,}}[{0}]\d"

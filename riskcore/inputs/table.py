@@ -19,8 +19,8 @@ from riskcore.inputs.separators import contradicted, mark_in_training
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import Cells, Column
+from riskcore.sources.normalisation import match_names, name_key
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import match_names, name_key
 from riskcore.sources.table_finding import Expected
 from riskcore.text import quoted
 

@@ -7,7 +7,7 @@ from typing import Any
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.schema import FileMapping, Input, InputSchema
 from riskcore.inputs.values import level_text
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 
 
 class Translation:

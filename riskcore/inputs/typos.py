@@ -14,8 +14,8 @@ from riskcore.arrays import Bools, Floats, Ints
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.notices import Notice
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import tidy
 
 Why = Literal["far", "unreadable", "misspelt"]
 

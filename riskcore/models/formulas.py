@@ -9,7 +9,7 @@ import pandas as pd
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels, as_numbers, holds_numbers, require_columns
-from riskcore.preparation.evaluation import Result, evaluate
+from riskcore.preparation.formula_evaluation import Result, evaluate
 from riskcore.sources.cells import Cells
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 

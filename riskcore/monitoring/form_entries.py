@@ -14,7 +14,7 @@ from riskcore.monitoring.recording import record_outcomes, record_patients
 from riskcore.monitoring.scope import Scope
 from riskcore.sources.cells import Cells
 from riskcore.sources.files import cells_of
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.study.form_inputs import Value, worked_out
 from riskcore.study.study import Study
 from riskcore.workspace.project import Project

@@ -6,7 +6,7 @@ from itertools import islice
 
 import pandas as pd
 
-from riskcore.cohort.unusable import IDENTIFIER, is_identifier_name
+from riskcore.cohort.excluded_columns import IDENTIFIER, is_identifier_name
 from riskcore.errors import Flag, InputError
 from riskcore.formats.v2 import upgrade
 from riskcore.formats.writing import now
@@ -15,7 +15,7 @@ from riskcore.inputs.table import Table, find_column
 from riskcore.monitoring.ledger import Ledger, standing
 from riskcore.monitoring.scope import Scope
 from riskcore.notices import Notice
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.study.doubts.doubt import AS_IT_IS, Answer, Doubt, Unanswered
 from riskcore.study.study import Study
 from riskcore.text import counted, quoted

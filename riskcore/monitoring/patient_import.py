@@ -36,7 +36,7 @@ from riskcore.notices import Notice, of_counts
 from riskcore.preparation.steps import ORDER_OF_DATES, dates_of
 from riskcore.scoring.scorer import Scores
 from riskcore.sources.cells import Cells, cell_text
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.units import DAYS_IN
 from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.external.new_cohort import own_weight, with_roles

@@ -21,7 +21,7 @@ from riskcore.monitoring.ledger import Ledger, open_ledger
 from riskcore.monitoring.replay import Status, replay_ledger
 from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.ticks import tick
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.study.study import Study
 from riskcore.study.updating.recalibration import Patients
 from riskcore.study.updating.staleness import FROM_THE_LEDGER

@@ -9,7 +9,7 @@ from riskcore.monitoring.imports import Imported, Unrecorded, refuse
 from riskcore.monitoring.ledger import NO_OUTCOME, WITHDRAWN, Ledger
 from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
 from riskcore.monitoring.scope import Scope
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.text import counted
 
 

@@ -17,9 +17,9 @@ from riskcore.preparation.joined_columns import (
 from riskcore.preparation.table_steps import Codes
 from riskcore.preparation.windows import Window
 from riskcore.sources.cells import Joined
+from riskcore.sources.further_tables import FurtherTable
 from riskcore.sources.limits import check_shape
-from riskcore.sources.spellings import key
-from riskcore.sources.tables import FurtherTable
+from riskcore.sources.normalisation import key
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 MOST_CODES = 100

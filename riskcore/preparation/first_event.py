@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from riskcore.inputs.schema import MOST_GRADES
 from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.notices import Notice
-from riskcore.preparation.evaluation import evaluate
-from riskcore.preparation.formula import Node, as_name, as_text, parse
+from riskcore.preparation.formula import FormulaNode, as_name, as_text, parse
+from riskcore.preparation.formula_evaluation import evaluate
 from riskcore.preparation.steps import Preparation
 
 FIRST, FIRST_TIME = "First event", "Time to first event"
@@ -45,7 +45,7 @@ class FirstEvent:
             return None
         first, timing = parse(formulas[outcome]).parts, parse(formulas[time]).parts
 
-        def words(nodes: Sequence[Node], kind: str) -> tuple[str, ...]:
+        def words(nodes: Sequence[FormulaNode], kind: str) -> tuple[str, ...]:
             return tuple(each.word for node in nodes for each in node.walk() if each.kind == kind)
 
         own, tested = words(first[2:3], "name"), words(first[:1], "name")

@@ -77,17 +77,17 @@ _SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "−
 
 
 @dataclass(frozen=True)
-class Node:
+class FormulaNode:
     """A `number`, `text`, `name`, `call`, `prefix`, or `chain` of parts with `signs` between them."""
 
     kind: str
     word: str
     start: int
     end: int
-    parts: tuple["Node", ...] = ()
+    parts: tuple["FormulaNode", ...] = ()
     signs: tuple[str, ...] = ()
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["FormulaNode"]:
         yield self
         for part in self.parts:
             yield from part.walk()
@@ -114,7 +114,7 @@ def parser() -> "Lark":
 
 
 @lru_cache(512)
-def parse(formula: str) -> Node:
+def parse(formula: str) -> FormulaNode:
     """Gives a formula's tree, or an error that points at the mistake."""
     from lark import UnexpectedInput
 
@@ -153,7 +153,7 @@ def misplaced(formula: str, at: int) -> str:
     return f"“{found}” cannot stand here. A name with such a sign goes in [brackets]."
 
 
-def _node(formula: str, tree: Any, depth: int) -> Node:
+def _node(formula: str, tree: Any, depth: int) -> FormulaNode:
     if isinstance(tree, str):
         return _leaf(tree)
     start, end = tree.meta.start_pos, tree.meta.end_pos
@@ -165,7 +165,9 @@ def _node(formula: str, tree: Any, depth: int) -> Node:
         return _node(formula, first, depth + 1)
     if tree.data in ("call", "denial", "signed"):
         parts = tuple(_node(formula, each, depth + 1) for each in rest)
-        node = Node("call" if tree.data == "call" else "prefix", _sign(first), start, end, parts)
+        node = FormulaNode(
+            "call" if tree.data == "call" else "prefix", _sign(first), start, end, parts
+        )
         return _checked_call(formula, node) if tree.data == "call" else node
     if tree.data == "comparison" and len(rest) > 2:
         problem = "Compare two things at a time, as in 1 < x and x < 5."
@@ -174,14 +176,14 @@ def _node(formula: str, tree: Any, depth: int) -> Node:
     if tree.data in ("either", "both") and (bare := [p for p in parts if p.kind == "number"]):
         problem = "A bare number is no condition. Repeat the column, as in grade = 2 or grade = 3."
         raise FormulaError(formula, bare[0].start, problem)
-    return Node("chain", str(tree.data), start, end, parts, tuple(map(_sign, rest[::2])))
+    return FormulaNode("chain", str(tree.data), start, end, parts, tuple(map(_sign, rest[::2])))
 
 
 def _sign(token: str) -> str:
     return _SPELLINGS.get(token, token.lower())
 
 
-def _leaf(token: Any) -> Node:
+def _leaf(token: Any) -> FormulaNode:
     text = str(token)
     kind, word = {
         "NUMBER": ("number", text),
@@ -189,10 +191,10 @@ def _leaf(token: Any) -> Node:
         "BRACKETED": ("name", text[1:-1].replace("]]", "]").strip()),
         "TEXT": ("text", text[1:-1].replace("''", "'") if text[0] == "'" else text[1:-1]),
     }[token.type]
-    return Node(kind, word, token.start_pos, token.end_pos)
+    return FormulaNode(kind, word, token.start_pos, token.end_pos)
 
 
-def _checked_call(formula: str, node: Node) -> Node:
+def _checked_call(formula: str, node: FormulaNode) -> FormulaNode:
     problem = ""
     if node.word == "log":
         problem = "Which logarithm is meant? Write ln for the natural one, or log10 for base 10."
@@ -208,7 +210,7 @@ def _checked_call(formula: str, node: Node) -> Node:
     return node
 
 
-def _has_decimal_comma(node: Node) -> bool:
+def _has_decimal_comma(node: FormulaNode) -> bool:
     """Whether 1,5 was read as two values where two fixed numbers would be pointless."""
     parts = node.parts
     if node.word == "if":
@@ -230,7 +232,7 @@ def names_in(formula: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(node.word for node in parse(formula).walk() if node.kind == "name"))
 
 
-def _starts(formula: str) -> list[Node]:
+def _starts(formula: str) -> list[FormulaNode]:
     calls = (node for node in parse(formula).walk() if node.kind == "call")
     return [call.parts[0] for call in calls if call.word in ("days", "years")]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from riskcore.arrays import Floats, Ints
-from riskcore.sources.tables import ahead
+from riskcore.sources.further_tables import ahead
 
 Batch = tuple[Ints, Ints, Floats, Floats]  # each record's row, item, time and value
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 from riskcore.arrays import Bools, Floats
 from riskcore.notices import Notice
 from riskcore.sources.cells import Column, Joined
-from riskcore.sources.spellings import is_missing, tidy
-from riskcore.sources.tables import Coded
+from riskcore.sources.further_tables import Coded
+from riskcore.sources.normalisation import is_missing, tidy
 from riskcore.text import quoted
 
 _MOST_NAMED = 8

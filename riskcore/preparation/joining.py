@@ -18,12 +18,12 @@ from riskcore.preparation.records import summarise
 from riskcore.preparation.steps import Preparation, dates_of
 from riskcore.preparation.table_steps import Codes, Join, Records, Timed
 from riskcore.preparation.windows import Window
-from riskcore.sources.absence import marker_key
 from riskcore.sources.bundles import Tables
 from riskcore.sources.cells import Cells, Column, Joined
+from riskcore.sources.further_tables import Coded, FurtherTable, find_table, taken_or_blank
+from riskcore.sources.missing_values import marker_key
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key
-from riskcore.sources.tables import Coded, FurtherTable, find_table, taken_or_blank
 from riskcore.text import counted, quoted
 
 # Finds a key and an origin among the cells, and converts the origin.
@@ -63,11 +63,11 @@ def joined(
         markers = (*missing, *options.missing, *(known.missing if known else ()))
         options = replace(options, missing=tuple(dict.fromkeys(markers)))
         table = FurtherTable(step.table, file, options, mapping.tests_of(step.table))
-        made = _made(step, table, cells, convert, known)
+        made = _run_step(step, table, cells, convert, known)
         presumed: tuple[tuple[str, float], ...] = ()
         while known is None and made.learnt.presumed != presumed:  # one code can hide another
             presumed = made.learnt.presumed
-            made = _made(step, table, cells, convert, None, presumed)
+            made = _run_step(step, table, cells, convert, None, presumed)
         made = replace(
             made,
             notices=[*(each for each in table.notices if each not in cells.notices), *made.notices],
@@ -76,7 +76,7 @@ def joined(
     return cells
 
 
-def _made(
+def _run_step(
     step: Join,
     table: FurtherTable,
     cells: Cells,

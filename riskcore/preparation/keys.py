@@ -12,8 +12,8 @@ from riskcore.errors import InputError
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import Column
-from riskcore.sources.spellings import is_missing, tidy
-from riskcore.sources.tables import Coded
+from riskcore.sources.further_tables import Coded
+from riskcore.sources.normalisation import is_missing, tidy
 
 _NONE = -1
 _ENOUGH_TO_TELL = 20  # patients; so many without any match mean the wrong file or column

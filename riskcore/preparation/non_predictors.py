@@ -7,7 +7,7 @@ from riskcore.preparation.formula import starts_in
 from riskcore.preparation.steps import Derive, Preparation, Step
 from riskcore.preparation.table_steps import Timed
 from riskcore.preparation.visits import COUNTED_FROM
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 
 FROM_OUTCOME = "from_outcome"  # the one reason that a user cannot overrule
 

@@ -22,8 +22,8 @@ from riskcore.preparation.timing import (
     restarted,
     visit_times,
 )
-from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits, one_row_each
-from riskcore.sources.spellings import name_key
+from riskcore.preparation.visits import COUNTED_FROM, VisitRows, Visits, one_row_each
+from riskcore.sources.normalisation import name_key
 from riskcore.stats.splitting import group_codes
 from riskcore.text import span_text
 
@@ -185,7 +185,7 @@ class Recipe:
             times = visit_times(table, when, self.origin, patients, self.time_unit)
             if wanted is None and visits.restarts and table.inputs[when].kind != "number":
                 notices = self._check_origin(table)
-        rows = Rows(patients, times, known, event, competing, follow_up)
+        rows = VisitRows(patients, times, known, event, competing, follow_up)
         if COUNTED_FROM not in table.sources:
             notices += check_times(visits, rows, time)
         elif predicts:

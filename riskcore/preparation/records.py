@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from riskcore.arrays import Bools, Ints
 from riskcore.errors import InputError
-from riskcore.inputs.suggestions import far_codes
+from riskcore.inputs.reading_doubts import far_codes
 from riskcore.inputs.typos import implausible
 from riskcore.notices import Notice
 from riskcore.preparation.grouping import grouped
@@ -18,8 +18,8 @@ from riskcore.preparation.results import Results, folded
 from riskcore.preparation.table_steps import Records
 from riskcore.preparation.windows import Window
 from riskcore.sources.cells import Column, Joined
+from riskcore.sources.further_tables import FurtherTable
 from riskcore.sources.limits import check_shape
-from riskcore.sources.tables import FurtherTable
 from riskcore.text import number_text, quoted
 
 MOST_TESTS = 200

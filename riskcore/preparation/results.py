@@ -15,8 +15,8 @@ from riskcore.preparation.grouping import Batch
 from riskcore.preparation.joined_columns import labels_of
 from riskcore.preparation.table_steps import Records
 from riskcore.preparation.windows import Inside, Numbers, Window
-from riskcore.sources.spellings import is_missing, tidy
-from riskcore.sources.tables import FurtherTable
+from riskcore.sources.further_tables import FurtherTable
+from riskcore.sources.normalisation import is_missing, tidy
 
 _UNNAMED = -2
 COUNTED = dict.fromkeys(("marker", "no_value", "no_answer"), "results_marker") | {

@@ -15,12 +15,12 @@ from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels
-from riskcore.preparation.evaluation import evaluate
 from riskcore.preparation.formula import names_in, parse, with_names
+from riskcore.preparation.formula_evaluation import evaluate
 from riskcore.preparation.table_steps import Codes, Join, Records, Timed
 from riskcore.preparation.visits import Visits
+from riskcore.sources.normalisation import name_key, tidy
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key, tidy
 from riskcore.text import quoted
 
 FOLLOW_UP = "Follow-up (days)"

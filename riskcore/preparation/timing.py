@@ -10,9 +10,9 @@ from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_numbers
 from riskcore.notices import Notice
-from riskcore.preparation.evaluation import days_since_1970
+from riskcore.preparation.formula_evaluation import days_since_1970
 from riskcore.preparation.steps import dates_of
-from riskcore.preparation.visits import COUNTED_FROM, Rows, Visits
+from riskcore.preparation.visits import COUNTED_FROM, VisitRows, Visits
 from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.text import number_text, span_text
 
@@ -32,7 +32,7 @@ def visit_times(table: Table, name: str, origin: str | None, patients: Ints, uni
     return np.round((days - first) / DAYS_IN.get(unit, 1.0), 8)
 
 
-def check_times(visits: Visits, rows: Rows, follow_up: str | None) -> list[Notice]:
+def check_times(visits: Visits, rows: VisitRows, follow_up: str | None) -> list[Notice]:
     """Refuses visits that come after their follow-up has ended, as they do in a smaller unit."""
     if rows.time is None or visits.at == "first" or not (later := rows.time > 0).any():
         return []
@@ -65,7 +65,7 @@ def check_prepared_for(table: Table, visits: Visits, unit: str) -> None:
         )
 
 
-def check_outcomes_agree(visits: Visits, rows: Rows) -> None:
+def check_outcomes_agree(visits: Visits, rows: VisitRows) -> None:
     """Asks whose outcome is meant, unless the follow-up shows that the rows are parts of one history."""
     if visits.landmark is not None or visits.outcome:
         return

@@ -13,7 +13,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.table import Table
 from riskcore.notices import of_counts
-from riskcore.sources.tables import taken_or_blank
+from riskcore.sources.further_tables import taken_or_blank
 from riskcore.text import span_text
 
 COUNTED_FROM = "Follow-up counted from"  # the column by which a prepared file says so
@@ -51,7 +51,7 @@ class Visits:
 
 
 @dataclass(frozen=True)
-class Rows:
+class VisitRows:
     """What is known of each row of a table with several rows a patient."""
 
     patient: Ints  # numbered from 0
@@ -83,7 +83,9 @@ class Rows:
         return np.sum([np.bincount(self.patient, rows) > 0 for rows in kinds], axis=0) > 1
 
 
-def one_row_each(table: Table, visits: Visits, rows: Rows, afterwards: Collection[str]) -> Table:
+def one_row_each(
+    table: Table, visits: Visits, rows: VisitRows, afterwards: Collection[str]
+) -> Table:
     """Gives each patient one row. The columns that tell what came `afterwards` ignore the landmark."""
     count = int(rows.patient.max()) + 1
     time = np.zeros(len(rows.patient)) if rows.time is None else rows.time

@@ -22,9 +22,9 @@ from riskcore.preparation.keys import Keys, Memo
 from riskcore.preparation.table_steps import Timed
 from riskcore.sources.cells import Column, Joined
 from riskcore.sources.dates import hours_of, orders_shown, parse_date
+from riskcore.sources.further_tables import FurtherTable, Part
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.spellings import tidy
-from riskcore.sources.tables import FurtherTable, Part
 from riskcore.sources.units import in_unit
 
 _EPOCH = datetime(1970, 1, 1)

@@ -48,7 +48,7 @@ class Square:
 
 
 @dataclass(frozen=True)
-class Item:
+class ChecklistItem:
     depth: int
     text: str
     is_heading: bool = False
@@ -59,7 +59,7 @@ class Item:
 class Checklist:
     title: str
     lead: str  # such as "On if any of"
-    items: Sequence[Item]
+    items: Sequence[ChecklistItem]
     state: str = ""  # for one patient: "on" or "off"
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input, InputSchema
-from riskcore.sources.absence import says_no_value
+from riskcore.sources.missing_values import says_no_value
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _MANY = 0.05  # of a column's values

@@ -5,8 +5,8 @@ from riskcore.inputs.table import expected_columns
 from riskcore.scoring.scorer import Scorer
 from riskcore.sources.bundles import Tables
 from riskcore.sources.cells import Cells
+from riskcore.sources.further_tables import read_main, with_sheets
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.tables import read_main, with_sheets
 
 
 def read_new(

@@ -33,7 +33,7 @@ from riskcore.scoring.coding import Census
 from riskcore.sources.bundles import Tables
 from riskcore.sources.cells import Cells
 from riskcore.sources.files import cells_of
-from riskcore.sources.spellings import match_names, name_key
+from riskcore.sources.normalisation import match_names, name_key
 from riskcore.stats.links import Recalibration, never_falling
 from riskcore.stats.outcome import Horizon
 from riskcore.text import number_text, quoted

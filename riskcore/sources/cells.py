@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.notices import Notice, of_counts
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import tidy
 
 HOURS = "hours"  # the unit of every duration
 

@@ -19,9 +19,9 @@ from riskcore.sources.archives import unzipped
 from riskcore.sources.cells import Cells, Column, column_of_array, column_of_values
 from riskcore.sources.delimited import plan_text, split
 from riskcore.sources.limits import check_bytes
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.signatures import GZIP, WORKBOOK, ZIP, typed_format_of
-from riskcore.sources.spellings import tidy
 from riskcore.sources.table_finding import Expected, Header, column_names
 
 FilePath = str | PathLike[str]
@@ -68,11 +68,11 @@ def read_cells(data: bytes, options: ReadOptions, expected: Expected | None = No
         data = _unpack(data)
     # The readers of other formats than text are slow to load.
     if kind := typed_format_of(data):
-        from riskcore.sources.typed_formats import read_typed
+        from riskcore.sources.statistical_files import read_typed
 
         return cells_of_columns(read_typed(data, kind, options.encoding), options)
     if data.startswith(WORKBOOK):
-        from riskcore.sources.workbooks import read_workbook
+        from riskcore.sources.workbooks.reader import read_workbook
 
         cells, header = read_workbook(data, options, expected)
         return next(_named([cells], header, cells.options, expected))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from riskcore.errors import InputError
-from riskcore.sources.absence import is_code
-from riskcore.sources.spellings import name_key
+from riskcore.sources.missing_values import is_code
+from riskcore.sources.normalisation import name_key
 
 # A flag is a number that may also be written as yes or no.
 ChosenKind = Literal["number", "flag", "category", "date", "text"]

@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 from riskcore.arrays import Bools
 from riskcore.errors import InputError
 from riskcore.notices import Notice
-from riskcore.sources.absence import is_placeholder, says_no_value
 from riskcore.sources.cells import Cells
 from riskcore.sources.dates import parse_date
+from riskcore.sources.missing_values import is_placeholder, says_no_value
+from riskcore.sources.normalisation import is_missing, name_key, tidy
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.spellings import is_missing, name_key, tidy
 from riskcore.sources.units import is_unit
 
 HEAD_ROWS = 100  # the header is looked for among these

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_patient_name
+from riskcore.cohort.excluded_columns import IDENTIFIER, PERSONAL, is_patient_name
 from riskcore.inputs.conditions import opposite
 from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
 from riskcore.preparation.formula import WITHHELD_TEXT, with_constants_withheld
-from riskcore.sources.absence import is_code, says_no_value
-from riskcore.sources.spellings import name_key
+from riskcore.sources.missing_values import is_code, says_no_value
+from riskcore.sources.normalisation import name_key
 from riskcore.study.doubts.of_conditions import WITHHELD
 from riskcore.study.settings import Statement
 from riskcore.study.study import Study

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from riskcore.cohort.unusable import (
+from riskcore.cohort.excluded_columns import (
     EARLIER_OUTCOME,
     IDENTIFIER,
     LEAK,
@@ -16,7 +16,7 @@ from riskcore.inputs.schema import Input
 from riskcore.preparation.formula import measured_from
 from riskcore.preparation.non_predictors import FROM_OUTCOME
 from riskcore.preparation.steps import Derive
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.study.settings import Settings, Statement
 
 # Why a column was left out, where that shows it to say nothing about a patient at prediction.

@@ -19,12 +19,12 @@ from riskcore.preparation.formula import has_zero
 from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
 from riskcore.preparation.steps import Preparation
-from riskcore.sources.absence import CODES
 from riskcore.sources.bundles import Tables, unbundled
 from riskcore.sources.cells import Cells, Joined
+from riskcore.sources.further_tables import read_main, with_sheets
+from riskcore.sources.missing_values import CODES
+from riskcore.sources.normalisation import match_names
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import match_names
-from riskcore.sources.tables import read_main, with_sheets
 from riskcore.text import counted, quoted
 
 MOST_TO_CHOOSE = 100

@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import Field
 
 from riskcore.arrays import Bools
+from riskcore.cohort.excluded_columns import IDENTIFIER
 from riskcore.cohort.question import Question, no_event_for
-from riskcore.cohort.unusable import IDENTIFIER
 from riskcore.gate.states import Pause
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.phrases import Phrasing
@@ -35,7 +35,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.training.crossvalidation import Validation
 from riskcore.study.training.predictor_selection import Selection
 from riskcore.validation.characteristics import Characteristic, FollowUp
-from riskcore.validation.existing import ScoreComparison
+from riskcore.validation.existing_score import ScoreComparison
 from riskcore.validation.instability import Instability
 from riskcore.validation.performance import Performance
 from riskcore.validation.profile import Profile, Shift

@@ -9,7 +9,13 @@ import pandas as pd
 
 from riskcore.arrays import Bools, Floats
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, is_time_name, unusable_columns, words_of
+from riskcore.cohort.excluded_columns import (
+    IDENTIFIER,
+    PERSONAL,
+    is_time_name,
+    unusable_columns,
+    words_of,
+)
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.notices import Notice
 from riskcore.sources.units import in_unit

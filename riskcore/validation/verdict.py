@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from riskcore.models.registry import BASELINE, MODELS, RECALIBRATED
 from riskcore.notices import Notice
-from riskcore.validation.elsewhere import Elsewhere, clearly_off, fails_later
-from riskcore.validation.existing import ScoreComparison
+from riskcore.validation.existing_score import ScoreComparison
 from riskcore.validation.performance import Performance, Scored
 from riskcore.validation.subgroups import Breakdown
+from riskcore.validation.transportability import Transportability, clearly_off, fails_later
 
 _TOLERATED_LOSS = 0.01  # of AUC
 
@@ -36,13 +36,13 @@ def reach_verdict(
     performance = replace(performance, models=ours)
     useful = [name for name in ours if _is_useful(performance, name)]
     own = _among_ours(performance)
-    sound = _sound(useful, Elsewhere(performance, later, sites))
+    sound = _sound(useful, Transportability(performance, later, sites))
     if own.recommended and own.recommended not in sound:
         own = _in_place_of(own.recommended, performance, sound)
     return _against_existing(own, performance, sound, existing)
 
 
-def _sound(useful: list[str], elsewhere: Elsewhere) -> list[str]:
+def _sound(useful: list[str], elsewhere: Transportability) -> list[str]:
     """Drops the models that fail on the later patients, or do worse elsewhere than a simpler one."""
     sound: list[str] = []
     for name in sorted(useful, key=lambda name: MODELS[name].complexity):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import Question
-from riskcore.editing.suggesting import Guess, guess_use
+from riskcore.editing.table_guesses import Guess, guess_use
 from riskcore.formats.modelfile import study_from_bytes
 from riskcore.formats.patients import held_out_from_bytes, patients_from_bytes
 from riskcore.formats.settings import manuscript_from_json, settings_from_json, settings_to_json
@@ -18,9 +18,9 @@ from riskcore.inputs.typos import Typo, find_typos
 from riskcore.models.protocol import NamesColumns, Risks
 from riskcore.sources.bundles import unbundled
 from riskcore.sources.cells import Cells
+from riskcore.sources.further_tables import FurtherTable, with_sheets
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key
-from riskcore.sources.tables import FurtherTable, with_sheets
 from riskcore.study.doubts.review import Review, review
 from riskcore.study.evidence.description import Description, describe_cohort
 from riskcore.study.settings import Settings

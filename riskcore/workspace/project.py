@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.editing.suggesting import Guess
+from riskcore.editing.table_guesses import Guess
 from riskcore.errors import InputError
 from riskcore.formats.mapping import mapping_from_json
 from riskcore.formats.settings import manuscript_from_json, manuscript_to_json, settings_from_json
@@ -19,7 +19,7 @@ from riskcore.models.protocol import Risks
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.scoring.predictor import Predictor
 from riskcore.sources.cells import Cells
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.study.doubts.review import Review
 from riskcore.study.evidence.description import Description
 from riskcore.study.manuscript import Manuscript

@@ -11,7 +11,7 @@ from pathlib import Path
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_to_json
 from riskcore.formats.writing import check_creatable, explained, make_folder, now, patiently
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training.train import HeldOut, Upload

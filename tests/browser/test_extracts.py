@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from riskcore.cohort.extract import ward
+from riskcore.cohort.example_extract import ward
 from tests.preparation.extracts import clinic_visits
 
 pytestmark = pytest.mark.slow

@@ -6,8 +6,8 @@ import pytest
 
 from riskcore import Condition, InputError
 from riskcore.cohort.cohort import build_cohort, check_trainable
+from riskcore.cohort.excluded_columns import IDENTIFIER, PERSONAL, unusable_columns
 from riskcore.cohort.question import Question, find_columns
-from riskcore.cohort.unusable import IDENTIFIER, PERSONAL, unusable_columns
 from riskcore.messages.notices import worded
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, Preparation
 from riskcore.stats.percentiles import roundest

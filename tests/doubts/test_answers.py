@@ -13,7 +13,7 @@ import pytest
 from riskcore import load_study
 from riskcore.editing import columns, question
 from riskcore.editing.edit import Edit, of_question
-from riskcore.editing.replacing import carry_over
+from riskcore.editing.file_replacement import carry_over
 from riskcore.formats.modelfile import study_from_bytes
 from riskcore.formats.settings import settings_to_json
 from riskcore.messages.notices import button_of, worded

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from riskcore.cohort.extract import EXTRACT, ward
+from riskcore.cohort.example_extract import EXTRACT, ward
 from riskcore.cohort.question import Question
 from riskcore.editing import columns, forms, question
 from riskcore.editing import preparation as edits
 from riskcore.editing.edit import NeedsConfirming
+from riskcore.editing.file_replacement import carry_over
 from riskcore.editing.files import sorted_out
-from riskcore.editing.replacing import carry_over
-from riskcore.editing.suggesting import guess_use
+from riskcore.editing.table_guesses import guess_use
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Derive
 from riskcore.sources.files import read_cells

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.cohort.question import Question
-from riskcore.editing.replacing import carry_over
+from riskcore.editing.file_replacement import carry_over
 from riskcore.inputs.conditions import Condition
 from riskcore.models.modular.kind import MODULAR, ModularOptions
 from riskcore.models.modular.modules import Module

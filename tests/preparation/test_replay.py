@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import riskcore
-from riskcore.cohort.extract import EXTRACT, ward
+from riskcore.cohort.example_extract import EXTRACT, ward
 from riskcore.editing import forms
 from riskcore.editing.patient import as_typed, read_form
 from riskcore.exports.result_tables import to_csv

@@ -13,7 +13,7 @@ from riskcore.formats.settings import settings_to_json
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.stats.outcome import YesNo
 from riskcore.study.updating.staleness import changes_since
-from riskcore.validation.existing import compare_with_score
+from riskcore.validation.existing_score import compare_with_score
 from riskcore.validation.observed import Observed
 from riskcore.validation.resampling import cross_validation
 from tests.published.papers import TIMED, WARD, followed, hazard, ward, ward_risk, written

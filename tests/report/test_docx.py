@@ -6,7 +6,7 @@ from docx.oxml.ns import qn
 
 from riskcore.report.blocks import Document, Heading, Items, Listing, Section, Text
 from riskcore.report.charts.chart import Axis, Chart, Series
-from riskcore.report.grid import SHADES, Checklist, Grid, Item, Label, Square
+from riskcore.report.grid import SHADES, Checklist, ChecklistItem, Grid, Label, Square
 from riskcore.report.render.docx import to_docx
 from tests.simulate import HOSTILE
 
@@ -24,7 +24,9 @@ def grid(text):
         [Label(0, 0, ""), Label(1, 0, text, columns=2)],
         [Label(0, 1, "Off"), Square(1, 1, "2%"), Square(2, 1, "40%", [text], 4, True, True)],
     ]
-    return Grid(text, lines, [(0, "Low")], [text], [Checklist(text, "On if", [Item(0, text)])])
+    return Grid(
+        text, lines, [(0, "Low")], [text], [Checklist(text, "On if", [ChecklistItem(0, text)])]
+    )
 
 
 def everywhere(text):

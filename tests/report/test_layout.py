@@ -20,7 +20,7 @@ from riskcore.report.charts.diagrams import modules_diagram
 from riskcore.report.charts.static import to_image
 from riskcore.report.documents import patient_page, report
 from riskcore.report.files import report_file
-from riskcore.report.grid import Checklist, Grid, Item, Label, Square
+from riskcore.report.grid import Checklist, ChecklistItem, Grid, Label, Square
 from riskcore.report.render.docx import to_docx
 from riskcore.report.render.html import to_html
 from riskcore.report.render.layout import FOOTER, split_by_columns
@@ -83,7 +83,7 @@ SIX_MODULES = Grid(
     ],
     [(0, "under 10%"), (3, "10% or more")],
     ["A note under the chart."],
-    [Checklist(f"Module {m}", "On if any of", [Item(0, LONG)] * 4) for m in range(6)],
+    [Checklist(f"Module {m}", "On if any of", [ChecklistItem(0, LONG)] * 4) for m in range(6)],
 )
 KNOTS = "; ".join(f"{i} → 0.{i}1" for i in range(10, 60))
 AWKWARD = Document(

@@ -11,7 +11,7 @@ from riskcore.stats.outcome import YesNo
 from riskcore.stats.survival import censoring_weights
 from riskcore.validation import curves, measures
 from riskcore.validation.calibration import calibration_curve
-from riskcore.validation.existing import compare_with_score
+from riskcore.validation.existing_score import compare_with_score
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
 from riskcore.validation.resampling import cross_validation

@@ -12,7 +12,7 @@ from riskcore.cohort.examples import intensive_care
 from riskcore.cohort.question import Question
 from riskcore.editing import columns, question
 from riskcore.editing.edit import of_settings
-from riskcore.editing.replacing import carry_over
+from riskcore.editing.file_replacement import carry_over
 from riskcore.inputs.conditions import Condition
 from riskcore.jobs import worker
 from riskcore.monitoring.version_in_use import next_settings, pulse, version_in_use

@@ -25,8 +25,8 @@ from riskcore.inputs.levels import ANSWERS, same_word
 from riskcore.inputs.marks import NOTEWORTHY, UNRELIABLE
 from riskcore.inputs.schema import Input
 from riskcore.sources.cells import Column, cell_text
+from riskcore.sources.normalisation import MISSING
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.spellings import MISSING
 
 _NO_VALUE = (
     *("?", "??", "???", "-", "--", "–", "—", "'--"),

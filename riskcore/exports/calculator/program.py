@@ -33,7 +33,7 @@ from riskcore.report.blocks import in_people
 from riskcore.report.content.patient import compared_with, decided
 from riskcore.report.disclosure import for_printing
 from riskcore.report.explanation import explain
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.study.evidence.effects import by_influence
 from riskcore.study.study import Study
 

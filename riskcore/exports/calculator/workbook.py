@@ -20,7 +20,7 @@ from riskcore.exports.calculator.program import Program
 from riskcore.exports.calculator.spreadsheet_formulas import ROW, TABLES, Tables, Working
 from riskcore.expressions.language import Expression, Steps, place_of, place_of_number, total, where
 from riskcore.report.content.form import offered
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.text import number_text
 
 PATIENT, MANY, ABOUT = "Patient", "Many patients", "About"

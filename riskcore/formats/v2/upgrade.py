@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from riskcore.inputs.schema import plausible_range
-from riskcore.sources.spellings import key
+from riskcore.sources.normalisation import key
 from riskcore.sources.units import unit_in_name
 
 Json = dict[str, Any]

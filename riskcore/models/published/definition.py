@@ -14,7 +14,7 @@ from riskcore.arrays import Floats
 from riskcore.errors import InputError
 from riskcore.models.formulas import Source, work_out
 from riskcore.preparation.formula import names_in, parse, with_names
-from riskcore.sources.spellings import name_key, tidy
+from riskcore.sources.normalisation import name_key, tidy
 from riskcore.sources.units import in_unit
 from riskcore.stats.links import LEAST_RISK, to_risk
 from riskcore.stats.outcome import Horizon

@@ -12,8 +12,8 @@ from riskcore.inputs.levels import Levels, says_yes
 from riskcore.models.published.definition import Definition, Example
 from riskcore.models.published.model import PublishedModel
 from riskcore.models.published.pasting import number
+from riskcore.sources.normalisation import match_names
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.spellings import match_names
 from riskcore.text import quoted
 
 _ROUNDED_COEFFICIENTS = 0.02  # the share by which they may move a printed risk

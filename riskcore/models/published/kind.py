@@ -10,7 +10,7 @@ from riskcore.errors import InputError
 from riskcore.models.protocol import Lazy, ModelKind, NamesColumns
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.model import PublishedModel, bound_to
-from riskcore.sources.spellings import match_names
+from riskcore.sources.normalisation import match_names
 from riskcore.text import quoted
 
 if TYPE_CHECKING:  # scoring does without

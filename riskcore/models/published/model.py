@@ -13,7 +13,7 @@ from riskcore.models.formulas import Source, sources_in, work_out
 from riskcore.models.protocol import Model
 from riskcore.models.published.definition import Definition
 from riskcore.notices import Notice
-from riskcore.preparation.formula import Node, parse
+from riskcore.preparation.formula import FormulaNode, parse
 from riskcore.stats.outcome import Horizon
 
 _TELLING = 20  # patients, among whom a level is expected
@@ -97,7 +97,7 @@ class PublishedModel(Model):
         return [*absent, *self._lumped(frame)]
 
 
-def _terms(equation: str, whole: Node) -> list[str]:
+def _terms(equation: str, whole: FormulaNode) -> list[str]:
     """Cuts at the outermost signs. A node's own span would leave out the brackets around it."""
     if whole.word != "sum" or whole.kind != "chain":
         return [equation.strip()]

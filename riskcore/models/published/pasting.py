@@ -7,7 +7,7 @@ from typing import Literal
 from riskcore.errors import InputError
 from riskcore.models.published.definition import Totals
 from riskcore.preparation.formula import as_name, as_text, parse
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.text import number_text, quoted
 
 Scale = Literal["coefficients", "ratios"]

@@ -23,7 +23,7 @@ from riskcore.models.specified.variables import (
     worked_out,
 )
 from riskcore.preparation.formula import names_in
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 
 if TYPE_CHECKING:  # scoring does without
     from riskcore.models.sample import Sample

@@ -12,7 +12,7 @@ from riskcore.errors import InputError
 from riskcore.preparation.formula import (
     MOST_CHARACTERS,
     FormulaError,
-    Node,
+    FormulaNode,
     as_name,
     misplaced,
     names_in,
@@ -20,7 +20,7 @@ from riskcore.preparation.formula import (
     parser,
     place_of,
 )
-from riskcore.sources.spellings import match_names
+from riskcore.sources.normalisation import match_names
 from riskcore.text import quoted
 
 MOST_TERMS = 60  # once every * is written out
@@ -266,11 +266,11 @@ def _signs(tree: Any) -> set[str]:
     return set().union(*map(_signs, tree.children)) if _rule(tree) else {tree.type}
 
 
-def _has_name(node: Node) -> bool:
+def _has_name(node: FormulaNode) -> bool:
     return any(part.kind == "name" for part in node.walk())
 
 
-def _formula(text: str, tree: Any) -> Node:
+def _formula(text: str, tree: Any) -> FormulaNode:
     for token in _functions(tree):
         word = token.lower()
         if word in ("spline", "category"):
@@ -293,7 +293,7 @@ def _formula(text: str, tree: Any) -> Node:
     return node
 
 
-def _meaning(node: Node) -> object:
+def _meaning(node: FormulaNode) -> object:
     word = float(node.word) if node.kind == "number" else node.word
     return node.kind, word, node.signs, tuple(map(_meaning, node.parts))
 

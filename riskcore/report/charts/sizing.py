@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from riskcore.report.charts.chart import Axis, Box, Chart
-from riskcore.report.charts.lettering import lines_of, width_of, xml_safe
+from riskcore.report.charts.text_metrics import lines_of, width_of, xml_safe
 
 WIDE = 498.0  # A4 less margins of 17 mm
 NARROW = 244.0  # two to a row

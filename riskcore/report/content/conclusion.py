@@ -2,18 +2,20 @@
 
 from dataclasses import replace
 
-from riskcore.cohort.unusable import LEAK
+from riskcore.cohort.excluded_columns import LEAK
 from riskcore.notices import Notice
 from riskcore.report.content.parameters import sample_size
 from riskcore.study.study import Study
 from riskcore.text import quoted
-from riskcore.validation.elsewhere import Elsewhere
+from riskcore.validation.transportability import Transportability
 
 
 def faults_elsewhere(study: Study, model: str) -> list[Notice]:
     """Where a model failed on the later patients or at other sites. A recalibration mends its level."""
     validation = study.validation
-    found = Elsewhere(study.performance, validation.later_patients, validation.sites).faults(model)
+    found = Transportability(study.performance, validation.later_patients, validation.sites).faults(
+        model
+    )
     mended = ("fails_later", "off_later") if model in study.recalibration else ()
     return [each for each in found if each.code not in mended]
 

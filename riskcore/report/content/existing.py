@@ -8,7 +8,7 @@ from riskcore.report.charts import performance as charts
 from riskcore.report.content.measures import HEADLINE, MEASURES, at_primary, measures_table
 from riskcore.study.study import Study
 from riskcore.text import counted
-from riskcore.validation.existing import ScoreComparison
+from riskcore.validation.existing_score import ScoreComparison
 
 
 def comparison(study: Study, found: ScoreComparison) -> list[Block]:

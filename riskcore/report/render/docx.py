@@ -15,8 +15,8 @@ from docx.text.run import Run
 from riskcore.report.blocks import Block, Document, Heading, Items, Listing, Text, Tone, in_rows
 from riskcore.report.charts import sizing
 from riskcore.report.charts.chart import Chart
-from riskcore.report.charts.lettering import xml_safe
 from riskcore.report.charts.static import to_image
+from riskcore.report.charts.text_metrics import xml_safe
 from riskcore.report.grid import SHADES, Checklist, Grid, Label, Square
 from riskcore.report.render.docx_styles import blank_document, borders, element, shading
 from riskcore.report.render.layout import AFTER_NUMBERS, LONGEST_WORD, is_short, split_by_columns

@@ -12,8 +12,8 @@ import typst
 from riskcore.report.blocks import Block, Document, Heading, Items, Listing, Text, in_rows
 from riskcore.report.charts import sizing
 from riskcore.report.charts.chart import Chart
-from riskcore.report.charts.lettering import FONTS, advances
 from riskcore.report.charts.static import to_image
+from riskcore.report.charts.text_metrics import FONTS, advances
 from riskcore.report.grid import SHADES, Grid
 from riskcore.report.render.layout import (
     AFTER_NUMBERS,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from riskcore.cohort.cohort import Cohort
 from riskcore.inputs.table import find_column, has_column
 from riskcore.notices import Notice
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.study.doubts.doubt import Answer, Doubt, excluding, stated
 from riskcore.study.population import limits_of, only_picked_rows
 from riskcore.study.settings import Settings, Statement

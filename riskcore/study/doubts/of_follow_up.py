@@ -8,9 +8,9 @@ import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
+from riskcore.cohort.excluded_columns import is_time_name
 from riskcore.cohort.flow import rows_kept, shifts_the_risk
 from riskcore.cohort.question import Question, is_event, is_unknown
-from riskcore.cohort.unusable import is_time_name
 from riskcore.inputs.values import as_numbers
 from riskcore.notices import Notice
 from riskcore.preparation.formula import as_name, as_text

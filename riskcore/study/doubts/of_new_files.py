@@ -8,8 +8,8 @@ import numpy as np
 from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import looks_sampled
+from riskcore.cohort.excluded_columns import is_patient_name
 from riskcore.cohort.flow import rows_kept
-from riskcore.cohort.unusable import is_patient_name
 from riskcore.inputs.table import Table, has_column
 from riskcore.notices import Notice
 from riskcore.stats.splitting import group_codes

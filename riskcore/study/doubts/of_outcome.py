@@ -16,7 +16,7 @@ from riskcore.cohort.flow import rows_kept
 from riskcore.cohort.question import Question, no_event_for
 from riskcore.inputs.values import as_levels
 from riskcore.notices import Notice
-from riskcore.sources.spellings import is_missing
+from riskcore.sources.normalisation import is_missing
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import (
     AS_IT_IS,

@@ -9,7 +9,7 @@ from functools import partial
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.unusable import EARLIER_OUTCOME, LEAK, words_of
+from riskcore.cohort.excluded_columns import EARLIER_OUTCOME, LEAK, words_of
 from riskcore.errors import InputError
 from riskcore.inputs.table import find_column
 from riskcore.inputs.values import as_levels, level_text

@@ -9,7 +9,8 @@ import pandas as pd
 
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.repeats import (
+from riskcore.cohort.excluded_columns import words_of
+from riskcore.cohort.repeated_rows import (
     Repeats,
     copies_in,
     endpoint_column,
@@ -17,7 +18,6 @@ from riskcore.cohort.repeats import (
     joined,
     near_copies_in,
 )
-from riskcore.cohort.unusable import words_of
 from riskcore.inputs.conditions import Condition, opposite
 from riskcore.inputs.values import as_levels
 from riskcore.notices import Notice

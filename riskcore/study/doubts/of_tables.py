@@ -8,12 +8,12 @@ import numpy as np
 
 from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.unusable import words_of
+from riskcore.cohort.excluded_columns import words_of
 from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import as_numbers
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
-from riskcore.preparation.evaluation import days_since_1970
+from riskcore.preparation.formula_evaluation import days_since_1970
 from riskcore.preparation.table_steps import Codes, Join, Records, Timed
 from riskcore.preparation.visits import Visits
 from riskcore.sources.cells import Joined

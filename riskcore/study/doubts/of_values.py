@@ -9,13 +9,13 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.flow import shifts_the_risk
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.marks import Mark, units_in
-from riskcore.inputs.suggestions import zero_stands_apart
+from riskcore.inputs.reading_doubts import zero_stands_apart
 from riskcore.inputs.table import Table
 from riskcore.inputs.typos import Typo, far_by_column, far_notice, find_typos, in_two_units
 from riskcore.models.specified.kind import SPECIFIED
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import Answer, Change, Doubt, excluding, of_column, stated
 from riskcore.study.settings import Settings

@@ -9,7 +9,7 @@ from riskcore.cohort.cohort import Cohort, build_cohort, check_classes, check_tr
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.notice_types import TYPES
-from riskcore.sources.spellings import match_names
+from riskcore.sources.normalisation import match_names
 from riskcore.study.doubts import (
     of_conditions,
     of_follow_up,

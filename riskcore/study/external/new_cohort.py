@@ -22,8 +22,8 @@ from riskcore.notices import Notice, of_counts
 from riskcore.preparation.first_event import DOUBTS
 from riskcore.preparation.visits import COUNTED_FROM
 from riskcore.scoring.scorer import Scores
+from riskcore.sources.normalisation import match_names, name_key
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import match_names, name_key
 from riskcore.sources.units import in_unit
 from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.study.doubts import of_new_files

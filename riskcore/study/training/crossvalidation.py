@@ -10,7 +10,7 @@ import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.unusable import words_of
+from riskcore.cohort.excluded_columns import words_of
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.values import as_numbers
@@ -28,7 +28,7 @@ from riskcore.study.training.predictor_selection import (
     risks_by_size,
     summarise_choice,
 )
-from riskcore.validation.existing import ScoreComparison
+from riskcore.validation.existing_score import ScoreComparison
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import Performance, score_models
 from riskcore.validation.resampling import (

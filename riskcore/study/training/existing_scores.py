@@ -11,7 +11,7 @@ from riskcore.inputs.values import as_numbers
 from riskcore.models.protocol import Models
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.notices import Notice
-from riskcore.validation.existing import ScoreComparison, compare_with_score
+from riskcore.validation.existing_score import ScoreComparison, compare_with_score
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import Repeats
 from riskcore.validation.resampling import Division

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from riskcore.cohort.excluded_columns import IDENTIFIER, unusable_columns
 from riskcore.cohort.flow import rows_kept
-from riskcore.cohort.unusable import IDENTIFIER, unusable_columns
 from riskcore.inputs.conversion import GROUPED
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table

@@ -18,7 +18,7 @@ from riskcore.models.published.definition import Definition, Described
 from riskcore.models.published.example import check_example
 from riskcore.models.published.kind import PUBLISHED, PublishedOptions
 from riskcore.models.published.model import PublishedModel
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.study.evidence.description import Description
 from riskcore.study.evidence.gates import Gate
 from riskcore.study.settings import Settings

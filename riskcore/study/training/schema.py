@@ -11,7 +11,7 @@ from riskcore.inputs.schema import Input, InputSchema
 from riskcore.inputs.table import find_column
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.preparation.formula import texts_split_in
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.stats.percentiles import Percentiles
 from riskcore.study.settings import Settings
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort, select_patients
-from riskcore.cohort.unusable import EARLIER_OUTCOME, LEAK
+from riskcore.cohort.excluded_columns import EARLIER_OUTCOME, LEAK
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.schema import InputSchema
@@ -24,7 +24,7 @@ from riskcore.models.specified.fitting import check_values
 from riskcore.models.specified.kind import SPECIFIED
 from riskcore.notices import Notice
 from riskcore.sources.bundles import Tables, bundle, unbundled
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.study.doubts.review import Review, review
 from riskcore.study.evidence.description import describe_cohort
 from riskcore.study.evidence.gates import build_gate
@@ -39,9 +39,9 @@ from riskcore.study.training.crossvalidation import Progress, fit_and_validate
 from riskcore.study.training.duration import duration_notice, fits_of
 from riskcore.study.training.schema import input_schema
 from riskcore.study.updating.recalibration import answering
-from riskcore.validation.elsewhere import fails_later
 from riskcore.validation.planning import Expected
 from riskcore.validation.profile import Profile
+from riskcore.validation.transportability import fails_later
 from riskcore.version import __version__
 
 

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Mapping
 
 from riskcore.inputs.levels import same_word
-from riskcore.preparation.formula import Node, parse
+from riskcore.preparation.formula import FormulaNode, parse
 from riskcore.preparation.steps import Derive
 from riskcore.preparation.table_steps import Codes, Timed
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.study.study import Study
 
 
@@ -49,7 +49,7 @@ def _digests(study: Study, headings: Mapping[str, str]) -> dict[str, str]:
         key = name_key(name)
         return found.get(key) or headings.get(key, key)
 
-    def shape(node: Node) -> object:
+    def shape(node: FormulaNode) -> object:
         if node.kind == "name":
             return meaning(node.word)
         word = float(node.word) if node.kind == "number" else same_word(node.word)

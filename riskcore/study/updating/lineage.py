@@ -11,7 +11,7 @@ from riskcore.inputs.translation import Translation
 from riskcore.inputs.values import level_text
 from riskcore.scoring.fingerprint import share_a_decider
 from riskcore.scoring.predictor import Predictor
-from riskcore.sources.spellings import name_key
+from riskcore.sources.normalisation import name_key
 from riskcore.study.study import Study
 from riskcore.study.updating.column_definitions import Definitions, moment_of
 from riskcore.study.updating.staleness import FROM_THE_LEDGER

@@ -8,8 +8,8 @@ from riskcore.inputs.levels import Levels
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ColumnOptions, ReadOptions
-from riskcore.sources.spellings import name_key
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import streamlit as st
 
+from riskcore.cohort.excluded_columns import held_back
 from riskcore.cohort.question import find_columns
-from riskcore.cohort.unusable import held_back
 from riskcore.editing import columns as edits
 from riskcore.editing.edit import NeedsConfirming
 from riskcore.editing.question import exclude
@@ -17,7 +17,7 @@ from riskcore.editing.references import ROLE_NAMES
 from riskcore.errors import InputError
 from riskcore.messages.notices import LEFT_OUT
 from riskcore.report.blocks import Items, Text, percent
-from riskcore.sources.spellings import key, tidy
+from riskcore.sources.normalisation import key, tidy
 from riskcore.text import counted, quoted
 from riskcore.ui import state
 from riskcore.ui.data import values

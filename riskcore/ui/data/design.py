@@ -14,7 +14,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.first_event import holds_times
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.text import number_text
 from riskcore.ui import state
 from riskcore.ui.data.patient_file import PatientFile

@@ -8,8 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from riskcore.editing.edit import Edit, listed
+from riskcore.editing.file_replacement import Replacement, carry_over
 from riskcore.editing.files import sorted_out
-from riskcore.editing.replacing import Replacement, carry_over
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Preparation
 from riskcore.report.blocks import Items, Text

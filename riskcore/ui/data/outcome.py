@@ -13,7 +13,7 @@ from riskcore.preparation.first_event import DOUBTS
 from riskcore.report.blocks import Items, Text
 from riskcore.report.content.cautions import competing_events
 from riskcore.report.content.cohort import read_back
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.units import DAYS_IN
 from riskcore.text import number_text, quoted
 from riskcore.ui import state

@@ -15,7 +15,7 @@ from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.formula import as_name
 from riskcore.preparation.steps import Derive
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.text import quoted
 from riskcore.ui import state
 from riskcore.ui.data.patient_file import PatientFile

@@ -8,11 +8,11 @@ import streamlit as st
 
 from riskcore.editing import preparation as edits
 from riskcore.editing import typed
-from riskcore.editing.suggesting import Guess, is_dated
+from riskcore.editing.table_guesses import Guess, is_dated
 from riskcore.errors import InputError
 from riskcore.preparation.table_steps import SUMMARIES, Codes, Join, Records
 from riskcore.sources.cells import Cells
-from riskcore.sources.spellings import tidy
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.units import DAYS_IN
 from riskcore.text import number_text
 from riskcore.ui import state

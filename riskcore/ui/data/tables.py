@@ -12,8 +12,8 @@ from riskcore.errors import InputError
 from riskcore.messages.notices import all_worded
 from riskcore.report.blocks import Items, Text
 from riskcore.report.content.preparation import first_records, step_in_words
+from riskcore.sources.normalisation import name_key, tidy
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key, tidy
 from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.doubts.of_tables import of_tables
 from riskcore.study.settings import Settings

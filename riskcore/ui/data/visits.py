@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from riskcore.cohort.repeats import visit_time
+from riskcore.cohort.repeated_rows import visit_time
 from riskcore.editing import preparation as edits
 from riskcore.editing import typed
-from riskcore.editing.suggesting import differs_within
+from riskcore.editing.table_guesses import differs_within
 from riskcore.errors import InputError
 from riskcore.messages.notices import all_worded
 from riskcore.preparation.visits import Visits

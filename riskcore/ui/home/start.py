@@ -6,8 +6,8 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from riskcore.cohort.examples import EXAMPLES, Example
-from riskcore.cohort.extract import EXTRACT
+from riskcore.cohort.example_extract import EXTRACT
+from riskcore.cohort.examples import EXAMPLES, ExampleCohort
 from riskcore.editing.files import sorted_out, with_likely_sheet
 from riskcore.errors import InputError
 from riskcore.formats.modelfile import study_from_bytes
@@ -128,7 +128,7 @@ def examples() -> None:
             )
 
 
-def _open_example(example: Example) -> None:
+def _open_example(example: ExampleCohort) -> None:
     tables = {
         name: TableFile(f"{name}.csv", simulate().to_csv(index=False).encode())
         for name, simulate in example.tables.items()

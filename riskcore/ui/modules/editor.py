@@ -20,7 +20,7 @@ from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.model import ModuleFunction
 from riskcore.models.modular.modules import Module, check_modules
 from riskcore.models.modular.naming import name_after
-from riskcore.sources.spellings import key, tidy
+from riskcore.sources.normalisation import key, tidy
 from riskcore.study.settings import Settings
 from riskcore.study.training.module_preview import ModulePreview, Previewer
 from riskcore.text import number_text

@@ -11,7 +11,7 @@ from riskcore.inputs.schema import NO_MAPPING, FileMapping, tests_in
 from riskcore.inputs.table import Table
 from riskcore.preparation.table_steps import Join
 from riskcore.sources.cells import Cells, Column
-from riskcore.sources.spellings import is_missing, tidy
+from riskcore.sources.normalisation import is_missing, tidy
 from riskcore.text import number_text
 from riskcore.ui import state
 from riskcore.ui.state import Bound

@@ -16,8 +16,8 @@ from riskcore.monitoring.imports import identifier_column
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.scoring.new_file import read_new
 from riskcore.sources.cells import Cells
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.spellings import name_key
 from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.study.doubts.of_values import of_reading
 from riskcore.study.external.new_cohort import Selection, own_score, own_weight, with_roles

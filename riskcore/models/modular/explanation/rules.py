@@ -14,7 +14,7 @@ from riskcore.models.modular.modules import bits
 from riskcore.models.modular.possible import possible_states
 from riskcore.report.blocks import Block, Cell, Listing, Text, percent, sentence
 from riskcore.report.charts.diagrams import conflict_diagram, modules_diagram
-from riskcore.report.grid import Checklist, Item
+from riskcore.report.grid import Checklist, ChecklistItem
 from riskcore.study.study import Study
 from riskcore.text import quoted
 
@@ -54,9 +54,9 @@ def checklists(study: Study, met: Collection[Condition] | None = None) -> list[C
         titles(study), rules_of(study), study.model(MODULAR).functions, strict=True
     ):
         items = [
-            Item(depth, part.text, is_ticked=met is not None and part.holds(met))
+            ChecklistItem(depth, part.text, is_ticked=met is not None and part.holds(met))
             if isinstance(part, Line)
-            else Item(depth, part, is_heading=True)
+            else ChecklistItem(depth, part, is_heading=True)
             for depth, part in rule.outline()
         ]
         state = "" if met is None else "on" if function.is_on(met) else "off"

@@ -16,9 +16,9 @@ from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
-from riskcore.preparation.formula import WITHHELD_TEXT, FormulaError, Node, parse
+from riskcore.preparation.formula import WITHHELD_TEXT, FormulaError, FormulaNode, parse
+from riskcore.sources.normalisation import tidy
 from riskcore.sources.numbers import denoised, parse_number
-from riskcore.sources.spellings import tidy
 from riskcore.sources.units import DAYS_IN
 
 Kind = Literal["number", "category", "date"]
@@ -49,7 +49,7 @@ class _Value:
 
     kind: Kind
     data: Any
-    node: Node
+    node: FormulaNode
     input: Input | None = None  # if it is a column as it stands
 
     @property
@@ -66,7 +66,7 @@ class Result:
 
 
 def evaluate(formula: str, table: Table) -> Result:
-    run = _Run(formula, table)
+    run = _Evaluator(formula, table)
     with np.errstate(all="ignore"):
         value = run.of(parse(formula))
     values: pd.Series
@@ -106,13 +106,13 @@ def level_number(text: str) -> float | None:
 
 
 @dataclass
-class _Run:
+class _Evaluator:
     formula: str
     table: Table
     marked: dict[str, Bools] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
 
-    def of(self, node: Node) -> _Value:
+    def of(self, node: FormulaNode) -> _Value:
         rows = len(self.table.frame)
         if node.kind == "number":
             return self._defined(node, np.full(rows, float(node.word)), [])
@@ -141,7 +141,7 @@ class _Run:
             total = self._defined(node, _ARITHMETIC[sign](*numbers), numbers)
         return total
 
-    def _refusal(self, node: Node, problem: str) -> FormulaError:
+    def _refusal(self, node: FormulaNode, problem: str) -> FormulaError:
         return FormulaError(self.formula, node.start, problem)
 
     def _said(self, value: _Value) -> str:
@@ -150,13 +150,13 @@ class _Run:
     def _mark(self, code: str, rows: Bools) -> None:
         self.marked[code] = self.marked.get(code, False) | rows
 
-    def _defined(self, node: Node, result: Floats, given: Sequence[Floats]) -> _Value:
+    def _defined(self, node: FormulaNode, result: Floats, given: Sequence[Floats]) -> _Value:
         """Makes what has no finite value missing, and counts it if all that went in was known."""
         known = ~np.isnan(given).any(axis=0) if given else np.ones(len(result), dtype=bool)
         self._mark("undefined", known & ~np.isfinite(result))
         return _Value("number", np.where(known & np.isfinite(result), result, np.nan), node)
 
-    def _column(self, node: Node) -> _Value:
+    def _column(self, node: FormulaNode) -> _Value:
         try:
             name = find_column(self.table, node.word)
         except InputError as error:
@@ -260,7 +260,7 @@ class _Run:
             for value in values
         ]
 
-    def _call(self, node: Node, parts: list[_Value]) -> _Value:
+    def _call(self, node: FormulaNode, parts: list[_Value]) -> _Value:
         name = node.word
         if name == "missing":
             return _Value("number", parts[0].missing.astype(float), node)
@@ -281,7 +281,7 @@ class _Run:
         size = np.floor(np.round(np.abs(numbers[0]) * scale, 9) + 0.5)
         return self._defined(node, np.sign(numbers[0]) * size / scale, numbers)
 
-    def _if(self, node: Node, parts: list[_Value]) -> _Value:
+    def _if(self, node: FormulaNode, parts: list[_Value]) -> _Value:
         conditions = list(map(self._truth, parts[:-1:2]))
         kind, results = self._alike([*parts[1::2], *parts[-1:] * (len(parts) % 2)])
         blank: Any = None if kind == "category" else np.nan
@@ -305,7 +305,7 @@ class _Run:
         self._mark("negative_span", end < start)
         return np.round((end - start) * 86_400) / 86_400
 
-    def _part(self, node: Node, whole: _Value, mark: _Value, place: _Value) -> _Value:
+    def _part(self, node: FormulaNode, whole: _Value, mark: _Value, place: _Value) -> _Value:
         if whole.kind != "category":
             raise self._refusal(
                 whole.node, f"{self._said(whole)} is no text. Set its kind to text."

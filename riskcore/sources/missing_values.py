@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 
-from riskcore.sources.spellings import key
+from riskcore.sources.normalisation import key
 
 FAILED = "#NO_VALUE!"  # stands in a cell that its reader found no value in, and has noted
 

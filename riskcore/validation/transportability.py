@@ -33,7 +33,7 @@ def fails_later(later: Performance | None, name: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Elsewhere:
+class Transportability:
     mixed: Performance  # in cross-validation
     later: Performance | None = None
     sites: Breakdown | None = None

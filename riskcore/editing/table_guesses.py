@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from riskcore.cohort.unusable import VISIT_NAME, is_identifier_name, words_of
+from riskcore.cohort.excluded_columns import VISIT_NAME, is_identifier_name, words_of
 from riskcore.inputs.table import Table
 from riskcore.sources.cells import Cells, Column
 from riskcore.sources.dates import hours_of, parse_date
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.spellings import name_key
 
 _SAMPLE = 5000
 _NAME = r"test|name|item|param|variable|label|analyte|\blab\b|type"

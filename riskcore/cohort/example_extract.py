@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from riskcore.cohort.examples import Example
+from riskcore.cohort.examples import ExampleCohort
 from riskcore.cohort.question import Question
 from riskcore.preparation.steps import Derive, Preparation
 from riskcore.preparation.table_steps import Records
@@ -64,7 +64,7 @@ def _written(moments: np.ndarray) -> list[str]:
     return [text.replace("T", " ") for text in moments.astype(str).tolist()]
 
 
-EXTRACT = Example(
+EXTRACT = ExampleCohort(
     "Stays and results (simulated)",
     "A raw extract in two tables: 1,500 simulated stays with dates of birth, and their laboratory "
     "results. The first 48 hours are summarised.",

@@ -13,14 +13,14 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from riskcore.arrays import Ints
 from riskcore.errors import InputError
 from riskcore.notices import Notice, of_counts
-from riskcore.sources import ods, xls, xlsx
-from riskcore.sources.absence import FAILED
 from riskcore.sources.cells import Cells, Column, cell_text, column_of_values
 from riskcore.sources.limits import MOST_SHEET_CELLS, check_bytes, check_shape
+from riskcore.sources.missing_values import FAILED
 from riskcore.sources.options import ReadOptions
-from riskcore.sources.sheets import Book, Sheet, filled_across, filled_down, without_strays
 from riskcore.sources.signatures import NOT_A_TABLE, ZIP
 from riskcore.sources.table_finding import HEAD_ROWS, Expected, Header, find_header, trim
+from riskcore.sources.workbooks import ods, xls, xlsx
+from riskcore.sources.workbooks.sheet import Book, Sheet, filled_across, filled_down, without_strays
 from riskcore.text import quoted
 
 

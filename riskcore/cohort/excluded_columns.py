@@ -9,7 +9,7 @@ from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.preparation.non_predictors import FROM_OUTCOME
-from riskcore.sources.spellings import match_names
+from riskcore.sources.normalisation import match_names
 
 IDENTIFIER = "identifier"
 PERSONAL = "personal"

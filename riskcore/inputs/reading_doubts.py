@@ -10,11 +10,11 @@ from riskcore.arrays import Floats
 from riskcore.inputs.levels import same_word, says_yes
 from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
-from riskcore.sources.absence import HIGH_CODES, LOW_CODES, says_no_value
 from riskcore.sources.cells import Column
+from riskcore.sources.missing_values import HIGH_CODES, LOW_CODES, says_no_value
+from riskcore.sources.normalisation import key
 from riskcore.sources.numbers import parse_number
 from riskcore.sources.options import ColumnOptions
-from riskcore.sources.spellings import key
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _UNKNOWN = re.compile(

@@ -9,7 +9,7 @@ from typing import Any
 import xlrd  # type: ignore[import-untyped]
 
 from riskcore.sources.cells import Percent
-from riskcore.sources.sheets import Book, Place, Sheet, format_symbols, sheet_of
+from riskcore.sources.workbooks.sheet import Book, Place, Sheet, format_symbols, sheet_of
 
 _NUMBERS = (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE)
 _SCALED = re.compile(r"[%\[]")  # a percentage or a duration

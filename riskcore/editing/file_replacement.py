@@ -22,9 +22,9 @@ from riskcore.inputs.values import as_levels
 from riskcore.preparation.table_steps import Join
 from riskcore.sources.bundles import unbundled
 from riskcore.sources.cells import Cells
+from riskcore.sources.further_tables import read_main
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import LAYOUT, ReadOptions
-from riskcore.sources.spellings import name_key
-from riskcore.sources.tables import read_main
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
 

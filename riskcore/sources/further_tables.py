@@ -18,9 +18,9 @@ from riskcore.notices import Notice, added_up
 from riskcore.sources.bundles import TableFile, Tables
 from riskcore.sources.cells import Cells, Column, column_of_array
 from riskcore.sources.files import NoRows, cells_of_columns, load, opened, read_cells, read_in_parts
+from riskcore.sources.normalisation import match_names, name_key, tidy
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.signatures import WORKBOOK
-from riskcore.sources.spellings import match_names, name_key, tidy
 from riskcore.sources.table_finding import Expected
 from riskcore.text import quoted
 
@@ -80,7 +80,7 @@ def sheet_names(content: bytes | Path) -> list[str]:
     ):
         start = file.read(4)
     if start in WORKBOOK:
-        from riskcore.sources.workbooks import visible_sheets  # slow to load
+        from riskcore.sources.workbooks.reader import visible_sheets  # slow to load
 
         with suppress(InputError):  # a zipped table, or a damaged file, which reading will report
             return visible_sheets(content if isinstance(content, bytes) else load(content))

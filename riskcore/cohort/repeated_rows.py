@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from riskcore.arrays import Bools, Ints
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.unusable import (
+from riskcore.cohort.excluded_columns import (
     FEWEST_IDENTIFIED,
     is_identifier_name,
     is_patient_name,

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from riskcore.sources.cells import Percent
 from riskcore.sources.limits import MOST_SHEET_CELLS, check_shape
-from riskcore.sources.sheets import Book, Place, Sheet, sheet_of
+from riskcore.sources.workbooks.sheet import Book, Place, Sheet, sheet_of
 
 CONTENT = "content.xml"
 _OFFICE, _TABLE, _STYLE, _TEXT, _NUMBER = (

@@ -18,7 +18,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 from riskcore.arrays import Bools, Ints
 from riskcore.sources.cells import Percent
 from riskcore.sources.limits import MOST_SHEET_CELLS, check_shape
-from riskcore.sources.sheets import Book, Place, Sheet, format_symbols
+from riskcore.sources.workbooks.sheet import Book, Place, Sheet, format_symbols
 
 WORKBOOK = "xl/workbook.xml"
 _BUILT_IN_PERCENT = {"9": "0%", "10": "0.00%"}

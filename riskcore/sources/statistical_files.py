@@ -15,11 +15,11 @@ from pyarrow import parquet
 
 from riskcore.errors import InputError, refusing
 from riskcore.notices import of_counts
-from riskcore.sources.absence import no_answers
 from riskcore.sources.cells import Column, cell_text, column_of_array
 from riskcore.sources.limits import check_bytes, check_shape
-from riskcore.sources.spellings import tidy
-from riskcore.sources.typed_dates import clock_of
+from riskcore.sources.missing_values import no_answers
+from riskcore.sources.normalisation import tidy
+from riskcore.sources.statistical_dates import clock_of
 
 _READERS: dict[str, Callable[..., Any]] = {
     "SPSS": partial(pyreadstat.read_sav, user_missing=True),
