@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from riskcore.cli.main import main
 from riskcore.cohort.examples import EXAMPLES, heart_failure
 from riskcore.formats.modelfile import study_to_bytes
-from riskcore.monitoring.form_entries import record_one_outcome, record_one_patient
+from riskcore.services.record_by_form import record_one_outcome, record_one_patient
 from riskcore.study.settings import Settings
 from riskcore.workspace.workspace import Workspace
 from tests.monitoring.clinic import Clinic, named

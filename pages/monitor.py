@@ -13,8 +13,7 @@ from riskcore.report.content import monitoring as sections
 from riskcore.study.updating.staleness import FROM_THE_LEDGER
 from riskcore.ui import navigation, state
 from riskcore.ui.home import projects
-from riskcore.ui.monitor import ledger
-from riskcore.ui.monitor import update as updating
+from riskcore.ui.monitor import ledger, update
 from riskcore.ui.train import progress
 from riskcore.ui.widgets import actions, draw, fields
 
@@ -30,7 +29,7 @@ paused = result.status.paused
 ways = sections.ways(study, result)
 
 
-def update() -> None:
+def update_form() -> None:
     usual = latest_by_default(result.status)
     with st.container(horizontal=True):
         latest = fields.text(
@@ -39,12 +38,12 @@ def update() -> None:
             placeholder=str(usual),
             width=340,
         )
-        threshold = updating.threshold_field(opened)
+        threshold = update.threshold_field(opened)
 
     def count() -> int:
         return typed.whole_number(latest, 20, 1_000_000) if latest.strip() else usual
 
-    recalibration = updating.Recalibration(
+    recalibration = update.RecalibrationForm(
         opened,
         "update",
         FROM_THE_LEDGER,
@@ -60,8 +59,8 @@ def update() -> None:
     draw.show(Text(f"Retraining: {ways.retrain}", "small"))
     with st.container():
         run = progress.run_status(project, opened.info)
-        updating.retrained(opened)
-    updating.retrain_button(opened, count, threshold, disabled=bool(run and run.active))
+        update.retrained(opened)
+    update.retrain_button(opened, count, threshold, disabled=bool(run and run.active))
 
 
 def override_form() -> None:
@@ -88,7 +87,7 @@ with st.container():
         draw.show(Text("Better outcomes", "title"), Text(ways.outcomes, "small"))
         draw.jump("Add outcomes", "outcomes")
         draw.say("New risks", "title")
-        update()
+        update_form()
         draw.show(Text("Override", "title"), Text(ways.override, "small"))
         override_form()
 with st.container():
@@ -122,4 +121,4 @@ if fold := draw.opened_fold("The ledger: patients, and whose outcome is due"):
         ledger.patients(opened)
 if not paused:
     draw.heading("3. Update the model, if it has drifted")
-    update()
+    update_form()

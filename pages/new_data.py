@@ -14,9 +14,9 @@ from riskcore.report.content import patient
 from riskcore.report.content import performance as sections
 from riskcore.scoring.scorer import Scores
 from riskcore.services.predict import predict
+from riskcore.services.validate import validate
 from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
-from riskcore.study.external.new_cohort import Selection, has_outcomes, new_cohort
-from riskcore.study.external.validation import validate, with_external
+from riskcore.study.external.new_cohort import Selection, has_outcomes
 from riskcore.ui import navigation, state
 from riskcore.ui.home import projects
 from riskcore.ui.monitor import update
@@ -51,21 +51,20 @@ def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis
     def answer(doubt: Doubt, chosen: Answer) -> None:
         state.hold(held, (*rows.answers, doubt.typed(chosen)))
 
+    stated = state.draft(f"external:{held}", False)
+    rows = replace(rows, external=stated.value)
     try:
-        cohort = new_cohort(study, scores, time_unit, rows)
+        validated = validate(study, scores, name, time_unit, rows, (project, opened.version))
     except Unanswered as error:
         Doubts(study.labels, "new file", answer).ask(error.questions)
         return
-    stated = state.draft(f"external:{held}", False)
-    rows = replace(rows, external=stated.value)
-    earlier = project.learnt_from(opened.version)
-    result = validate(study, scores, cohort, rows.named(name), *earlier, rows)
+    result = validated.result
     draw.show(*sections.external(study, result))
     if stated.value or not (result.separate or result.overlaps):
         fields.tick("I know that the model learnt from none of these patients", stated)
 
     def add_to_report() -> None:
-        project.amend(opened.version, lambda stored: with_external(stored, result))
+        validated.keep(project, opened.version)
         state.tell("add", Text("This validation is now in the report and the model file.", "note"))
 
     def adopted() -> None:
@@ -78,14 +77,14 @@ def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis
         "If the risks are too high or too low here, recalibration fits them to these patients. You "
         "see the result before it is used, and the old version is kept."
     )
-    recalibration = update.Recalibration(
+    recalibration = update.RecalibrationForm(
         opened,
         "recalibrate",
         result.name,
-        lambda: cohort,
+        lambda: validated.cohort,
         update.threshold_field(opened),
         (basis, rows),
-        result,
+        validated,
     )
     with st.container(horizontal=True):
         recalibration.buttons()

@@ -9,12 +9,12 @@ from riskcore.errors import InputError
 from riskcore.messages.notices import paragraph, worded
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.registry import MODELS
-from riskcore.monitoring.version_in_use import next_settings
 from riskcore.report.blocks import Items
 from riskcore.report.content import version as sections
 from riskcore.report.content.cohort import events_in_words
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.design import risks_in_words
+from riskcore.services.train import next_settings
 from riskcore.study.training.train import settings_to_fit
 from riskcore.text import counted, quoted
 from riskcore.ui import navigation, state

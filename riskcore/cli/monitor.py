@@ -1,7 +1,8 @@
 """`riskcore monitor`"""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -10,6 +11,9 @@ from riskcore.cli.options import TypedMapping
 from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
 from riskcore.sources.options import ReadOptions
+
+if TYPE_CHECKING:
+    from riskcore.monitoring.scope import Scope
 
 
 def monitor(
@@ -55,16 +59,12 @@ def monitor(
     from riskcore.cli.new_files import Reader
     from riskcore.cli.printing import print_monitored
     from riskcore.cli.projects import in_use
-    from riskcore.exports.result_tables import for_excel, to_csv
-    from riskcore.exports.xlsx_table import to_workbook
     from riskcore.inputs.table import matched_columns
-    from riskcore.monitoring import summary, withdrawals
-    from riskcore.monitoring.imports import Imported, identifiers
-    from riskcore.monitoring.ledger import open_ledger
-    from riskcore.monitoring.outcome_import import enter_outcomes
-    from riskcore.monitoring.patient_import import enter_patients
-    from riskcore.monitoring.patient_list import list_patients
-    from riskcore.report.content import ledger as sections
+    from riskcore.monitoring import summary
+    from riskcore.monitoring.imports import Batch, identifiers
+    from riskcore.monitoring.withdrawals import Withdrawal
+    from riskcore.report.content.ledger import consequence, counts, withdrawn
+    from riskcore.services.record import Recorded, record
 
     enters = any((patients, outcomes, withdraw, withdraw_outcome, withdraw_file))
     if out and enters:
@@ -77,47 +77,51 @@ def monitor(
     seen = reader.whole(patients) if patients else None
     ended = reader.whole(outcomes, joined=bool(table) and not patients) if outcomes else None
     reader.check_named(*filter(None, (seen, ended)))
-
     wrong = list(withdraw or ())
     if withdraw_file:
         cells = reader.whole(withdraw_file, joined=False)
         named = matched_columns(scope.study.schema, cells, reader.mapping)
         wrong += identifiers(scope.study, named, patient).dropna().tolist()
-    said, notices, answers = [], [], answer or ()
-    if enters:  # all of it, or nothing
-        with (
-            questions.listing_questions(as_json),
-            open_ledger(scope.project, write=True, keep=not preview) as ledger,
-        ):
-            for what, whose in (("outcome", withdraw_outcome), ("patient", wrong)):
-                if whose:
-                    done = withdrawals.withdraw(ledger, scope, whose, what == "outcome")
-                    said.append(sections.withdrawn(done, what))
-            given = (reader.mapping, patient, correct)
-            imports = {
-                "Patients": seen
-                and enter_patients(ledger, scope, seen, *given, date, None, answers),
-                "Outcomes": ended and enter_outcomes(ledger, scope, ended, *given, answers),
-            }
-            result = summary.monitoring_in(ledger, scope)
-        for what, each in imports.items():
-            if isinstance(each, Imported):
-                said.append(
-                    f"{what}: {sections.counts(each, preview)} {sections.consequence(each, preview)}"
-                )
-                notices += each.notices
-    else:
-        result = summary.monitor(scope.project, scope.study)
-    for line in said:
-        remark(line.strip())
+    batch = partial(
+        Batch, mapping=reader.mapping, identifier=patient, correct=correct, answers=answer or ()
+    )
+    given = (
+        Withdrawal("outcome", withdraw_outcome) if withdraw_outcome else None,
+        Withdrawal("patient", wrong) if wrong else None,
+        batch("patients", seen, date=date) if seen else None,
+        batch("outcomes", ended) if ended else None,
+    )
+    steps = [each for each in given if each]
+    done = Recorded([], None)
+    if enters:
+        with questions.listing_questions(as_json):
+            done = record(scope.project, scope.study, *steps, preview=preview, summarise=True)
+    result = done.monitoring or summary.monitor(scope.project, scope.study)
+    for step, each in zip(steps, done.results, strict=True):
+        if isinstance(step, Withdrawal):
+            remark(withdrawn(each, step.what).strip())
+        else:
+            said = f"{counts(each, preview)} {consequence(each, preview)}"
+            remark(f"{step.kind.title()}: {said}".strip())
     if preview:
         remark("Nothing was recorded. What follows is how the model would stand.")
     else:
         reader.remember()
     if out:
-        listed = list_patients(scope.project, scope.study).patients
-        frame = sections.patients_frame(scope.study, listed, workbook)
-        with outputs.writing(out) as file:
-            file.write(to_workbook(frame) if workbook else for_excel(to_csv(frame)))
-        remark(f"Saved {out}. Outcomes due: {listed['due'].sum():,}.")
+        _list_patients(scope, out, workbook)
+    notices = [notice for each in done.results for notice in each.notices]
     print_monitored(scope.study, scope.version.number, result, notices, as_json)
+
+
+def _list_patients(scope: "Scope", out: Path, workbook: bool) -> None:
+    from riskcore.cli import outputs
+    from riskcore.exports.result_tables import for_excel, to_csv
+    from riskcore.exports.xlsx_table import to_workbook
+    from riskcore.monitoring.patient_list import list_patients
+    from riskcore.report.content.ledger import patients_frame
+
+    listed = list_patients(scope.project, scope.study).patients
+    frame = patients_frame(scope.study, listed, workbook)
+    with outputs.writing(out) as file:
+        file.write(to_workbook(frame) if workbook else for_excel(to_csv(frame)))
+    remark(f"Saved {out}. Outcomes due: {listed['due'].sum():,}.")

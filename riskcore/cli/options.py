@@ -108,7 +108,67 @@ class TypedMapping:
 
 
 @dataclass(frozen=True)
-class Competing:
+class QuestionOptions:
+    """What to predict, and from what."""
+
+    outcome: Annotated[str | None, Option(help="The column that says what happened.")] = None
+    event: Annotated[list[str] | None, Option(help="A value that means the event. Repeatable.")] = (
+        None
+    )
+    time: Annotated[str | None, Option(help="The column of follow-up times.")] = None
+    horizon: Annotated[
+        list[float] | None,
+        Option(help="A time by which to predict. Repeatable; the first is primary."),
+    ] = None
+    time_unit: Annotated[str | None, Option(help="hours, days, weeks, months or years.")] = None
+    exclude: Annotated[
+        list[str] | None, Option(help="A column that is no predictor. Repeatable.")
+    ] = None
+    include: Annotated[
+        list[str] | None,
+        Option(help="A column to use although it starts out excluded. Repeatable."),
+    ] = None
+    categorical: Annotated[
+        list[str] | None, Option(help="A column whose values are categories. Repeatable.")
+    ] = None
+    patient: Annotated[str | None, Option(help="The column that identifies patients.")] = None
+    site: Annotated[
+        str | None, Option(help="The column of sites, each of which is left out in turn.")
+    ] = None
+    date: Annotated[str | None, Option(help="The column of dates, to test on later patients.")] = (
+        None
+    )
+    score: Annotated[
+        str | None, Option(help="The column of an existing score to compare with.")
+    ] = None
+    subgroup: Annotated[
+        list[str] | None, Option(help="A column to break results down by. Repeatable.")
+    ] = None
+    threshold: Annotated[float | None, Option(help="The risk at which to flag, such as 0.1.")] = (
+        None
+    )
+    accuracy_first: Annotated[
+        bool, Option("--accuracy-first", help="Ten trees and boosting. Not readable.")
+    ] = False
+    ignore_missingness: Annotated[
+        bool, Option("--ignore-missingness", help="Do not learn from which values are missing.")
+    ] = False
+    learn_missingness: Annotated[
+        bool,
+        Option("--learn-missingness", help="Learn from it, even where it predicts the outcome."),
+    ] = False
+    landmark: Annotated[
+        float | None, Option(help="Take one row a patient: what was known at this time.")
+    ] = None
+    visit_time: Annotated[
+        str | None, Option(help="The column that says when each row's visit was.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class CompetingOptions:
+    """What the outcome's other values mean, and what can prevent the event."""
+
     competing: Annotated[
         list[str] | None,
         _design(
@@ -180,7 +240,8 @@ class FurtherModels:
 _GROUPS: dict[str, Callable[..., object]] = {
     "reading": _read_options,
     "typed": TypedMapping,
-    "rival": Competing,
+    "asked": QuestionOptions,
+    "rival": CompetingOptions,
     "further": FurtherModels,
 }
 

@@ -39,7 +39,9 @@ def prepare(
     outputs.check_output(out, file, settings, *paths_of(table))
     workbook = outputs.is_workbook(out)
     chosen = settings_of(settings, reading)
-    source = questions.Source(load(file), tables_of(table, chosen.preparation), review_reading)
+    source = questions.ReviewedFile(
+        load(file), tables_of(table, chosen.preparation), review_reading
+    )
     chosen = source.answered(chosen, answer)
     with questions.listing_questions():
         source.review(chosen).raise_if_unread()

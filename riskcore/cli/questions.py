@@ -40,7 +40,7 @@ def as_json(doubt: Doubt, own_options: bool = True) -> dict[str, object]:
 
 
 @dataclass
-class Source:
+class ReviewedFile:
     """A file that is read again only when an answer changes how it is read."""
 
     data: bytes

@@ -2,11 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from riskcore.cli.options import Competing
+from riskcore.cli.options import CompetingOptions, QuestionOptions
 from riskcore.editing import competing as edits
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json
+from riskcore.inputs.table import find_column
+from riskcore.models.tops.kind import ACCURACY_FIRST, TOPS
+from riskcore.preparation.steps import Preparation
+from riskcore.preparation.visits import Visits
 from riskcore.sources.files import load
 from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
@@ -19,7 +24,55 @@ def settings_of(path: Path | None, reading: ReadOptions) -> Settings:
     return replace(chosen, reading=chosen.reading.overridden_by(reading))
 
 
-def with_competing(settings: Settings, given: Competing, upload: Upload) -> Settings:
+def with_question(
+    settings: Settings, given: QuestionOptions, upload: Upload, **sampling: float | str | None
+) -> Settings:
+    """Puts the options that were typed over the saved ones."""
+    asked = settings.question.with_outcome(given.outcome) if given.outcome else settings.question
+    asked = asked.with_time(given.time) if given.time else asked
+    asked = asked.meaning("events", given.event) if given.event else asked
+    same_name = ("time_unit", "patient", "site", "date", "score", "threshold")
+    typed: dict[str, Any] = {name: getattr(given, name) for name in same_name} | {
+        "horizons": given.horizon and tuple(given.horizon),
+        "subgroups": given.subgroup and tuple(given.subgroup),
+        "exclude": (*asked.exclude, *(given.exclude or ())),
+        "include": (*asked.include, *(given.include or ())),
+    }
+    changes: dict[str, Any] = {
+        name: value for name, value in (typed | sampling).items() if value is not None
+    }
+    learns = given.learn_missingness
+    return replace(
+        settings.with_options(TOPS, ACCURACY_FIRST) if given.accuracy_first else settings,
+        reading=_with_categories(settings, given, upload),
+        preparation=_with_landmark(settings.preparation, given.landmark, given.visit_time),
+        question=replace(asked, **changes),
+        learn_missing=learns or (settings.learn_missing and not given.ignore_missingness),
+        missingness_confirmed=learns or settings.missingness_confirmed,
+    )
+
+
+def _with_categories(settings: Settings, given: QuestionOptions, upload: Upload) -> ReadOptions:
+    reading = settings.reading
+    if given.categorical:
+        question = replace(settings.question, patient=given.patient)
+        table = replace(settings, question=question).table(upload.data, upload.tables)
+        for name in given.categorical:
+            reading = reading.with_column(find_column(table, name), kind="category")
+    return reading
+
+
+def _with_landmark(old: Preparation, landmark: float | None, time: str | None) -> Preparation:
+    if landmark is None:
+        if time:
+            raise InputError("--visit-time needs --landmark.")
+        return old
+    visits = replace(old.visits, at=landmark) if old.visits else Visits(at=landmark)
+    return replace(old, visits=replace(visits, time=time or visits.time))
+
+
+def with_competing(settings: Settings, given: CompetingOptions, upload: Upload) -> Settings:
+    """Says what the outcome's other values mean, and what can prevent the event."""
     values = tuple(given.competing or ())
     own = (*settings.question.events, *([] if given.competing_column else values))
     said = [*own, *{*(given.no_event or ())}, *{*(given.unknown or ())}]

@@ -43,13 +43,8 @@ def update(
     as_json: options.AsJson = False,
 ) -> None:
     """Recalibrate or retrain a project's model on its ledger, or override its pause."""
-    from riskcore.cli import outputs
+    from riskcore.cli import outputs, proposals
     from riskcore.cli.projects import in_use
-    from riskcore.cli.updating import (
-        override_pause,
-        recalibrate_on_the_ledger,
-        retrain_on_the_ledger,
-    )
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.monitoring.pauses import status_of
     from riskcore.monitoring.recent_cohort import latest_by_default
@@ -73,13 +68,14 @@ def update(
         )
     content: dict[str, object] = {}
     if override is not None:
-        content = override_pause(scope, override, yes)
-    elif retrain:
-        content = retrain_on_the_ledger(scope, latest, threshold, answer or [], yes, as_json)
-    elif recalibrate:
-        content = recalibrate_on_the_ledger(
-            scope, latest, threshold, _SLOPE[recalibrate], yes, as_json
+        content = proposals.override_pause(scope, override, yes)
+    elif retrain or recalibrate:
+        made = (
+            proposals.recalibrated(scope, latest, threshold, _SLOPE[recalibrate])
+            if recalibrate
+            else proposals.retrained(scope, latest, threshold, answer or [], as_json)
         )
+        content = proposals.offer(scope, made, yes, as_json)
     scope = in_use(project, workspace)
     state = status_of(scope.project, scope.study).state
     if any(asked) and not content["adopted"]:

@@ -6,12 +6,10 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
-from riskcore.monitoring.recent_cohort import retrain
-from riskcore.study.training.train import train
+from riskcore.services.train import train
 from riskcore.workspace.instability import resample_version
 from riskcore.workspace.processes import find_living
 from riskcore.workspace.runs import RETRAINED, Runs
@@ -37,8 +35,10 @@ def work(runs: Runs, number: int, version: int = 0, resamples: int = 0) -> None:
             found = resample_version(runs.project, source, resamples, report)
             runs.finish_resampling(number, source, found)
         else:
-            trains = partial(retrain, runs.project) if run.label == RETRAINED else train
-            runs.finish(number, *trains(runs.project.upload(run.data), run.settings, report))
+            project = runs.project if run.label == RETRAINED else None
+            upload = runs.project.upload(run.data)
+            trained = train(upload, run.settings, report, from_ledger_of=project)
+            runs.finish(number, trained.study, trained.held_out)
     except InputError as error:
         runs.fail(number, error.without_flags)
     except MemoryError:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Literal
 
 import pandas as pd
 
@@ -11,10 +12,12 @@ from riskcore.errors import Flag, InputError
 from riskcore.formats.v2 import upgrade
 from riskcore.formats.writing import now
 from riskcore.gate.states import State
+from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table, find_column
 from riskcore.monitoring.ledger import Ledger, standing
 from riskcore.monitoring.scope import Scope
 from riskcore.notices import Notice
+from riskcore.sources.cells import Cells
 from riskcore.sources.normalisation import name_key
 from riskcore.study.doubts.doubt import AS_IT_IS, Answer, Doubt, Unanswered
 from riskcore.study.study import Study
@@ -32,7 +35,23 @@ class Unrecorded(InputError):
 
 
 @dataclass(frozen=True)
+class Batch:
+    """Patients or their outcomes, from a file or a form, and how to enter them."""
+
+    kind: Literal["patients", "outcomes"]
+    cells: Cells
+    mapping: FileMapping = NO_MAPPING
+    identifier: str | None = None  # the column that names the patients
+    correct: bool = False  # whether a row that conflicts with the ledger corrects it
+    date: str | None = None  # the column that says when patients were seen
+    assumed: tuple[str, ...] | None = None  # a form's predictors whose values only stand in
+    answers: Collection[str] = ()
+
+
+@dataclass(frozen=True)
 class Imported:
+    """What a batch or a withdrawal did to the ledger."""
+
     added: int  # entries, with the corrections
     corrected: int
     unchanged: int

@@ -1,13 +1,11 @@
 """Entering a file of outcomes, longer follow-up or corrections in the ledger."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from riskcore.cohort.question import is_competing, is_event
-from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import apply_schema
 from riskcore.inputs.values import as_numbers
 from riskcore.monitoring.counted_outcomes import (
@@ -18,6 +16,7 @@ from riskcore.monitoring.counted_outcomes import (
     outcome_in,
 )
 from riskcore.monitoring.imports import (
+    Batch,
     Imported,
     Unrecorded,
     as_recorded,
@@ -36,28 +35,19 @@ from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.ticks import tick
 from riskcore.notices import Notice, added_up, of_counts
 from riskcore.preparation.first_event import DOUBTS
-from riskcore.sources.cells import Cells
 from riskcore.study.external.new_cohort import check_time_unit, outcome_notices, with_outcomes
 
 _TELLING_A_RATE = 30  # outcomes
 
 
-def enter_outcomes(
-    ledger: Ledger,
-    scope: Scope,
-    cells: Cells,
-    mapping: FileMapping,
-    identifier: str | None,
-    correct: bool,
-    answers: Collection[str] = (),
-) -> Imported:
+def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
     """Enters outcomes, and passes over rows with none yet. Longer follow-up of a survivor is no conflict."""
-    study = scope.study
+    study, mapping, correct, answers = scope.study, batch.mapping, batch.correct, batch.answers
     question = study.question
-    table = apply_schema(study.schema, cells, mapping)
-    identifiers(study, table, identifier)  # their lack is the first thing to mend
+    table = apply_schema(study.schema, batch.cells, mapping)
+    identifiers(study, table, batch.identifier)  # their lack is the first thing to mend
     table = with_outcomes(study, table, mapping.time_unit)
-    patients = identifiers(study, table, identifier)
+    patients = identifiers(study, table, batch.identifier)
     patients = in_one_case(ledger, scope, patients, answers, may_be_new=False)
     ended = table.ended_early
     time = as_numbers(table.frame[question.time]) if question.time else np.zeros(len(patients))

@@ -1,7 +1,7 @@
 """Scoring a file of patients, and entering them or their corrections in the ledger."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 
@@ -13,10 +13,10 @@ from riskcore.errors import InputError
 from riskcore.formats.writing import now
 from riskcore.gate.safepredict import draw
 from riskcore.inputs.levels import Levels
-from riskcore.inputs.schema import FileMapping
 from riskcore.inputs.table import Table, find_column
 from riskcore.monitoring.counted_outcomes import shuffled
 from riskcore.monitoring.imports import (
+    Batch,
     Imported,
     as_recorded,
     asked,
@@ -35,7 +35,7 @@ from riskcore.monitoring.training_overlap import learnt_patients
 from riskcore.notices import Notice, of_counts
 from riskcore.preparation.steps import ORDER_OF_DATES, dates_of
 from riskcore.scoring.scorer import Scores
-from riskcore.sources.cells import Cells, cell_text
+from riskcore.sources.cells import cell_text
 from riskcore.sources.normalisation import name_key
 from riskcore.sources.units import DAYS_IN
 from riskcore.study.doubts.doubt import Doubt
@@ -48,29 +48,16 @@ _OF_ORDER = ("ambiguous_date", "other_date_order")
 _LONG_AGO = "1970-01-02"  # which takes in the first days of the calendars that programs count from
 
 
-def enter_patients(
-    ledger: Ledger,
-    scope: Scope,
-    cells: Cells,
-    mapping: FileMapping,
-    identifier: str | None,
-    correct: bool,
-    date: str | None = None,
-    assumed: tuple[str, ...] | None = None,
-    answers: Collection[str] = (),
-) -> Imported:
-    """Scores patients and enters them. Only here does the gate draw.
-
-    A form's `assumed` predictors were not measured: their cells hold values that stand in for them.
-    """
-    study = scope.study
+def enter_patients(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
+    """Scores patients and enters them. Only here does the gate draw."""
+    study, correct, answers = scope.study, batch.correct, batch.answers
     before = status = status_in(ledger, scope)
-    scores = study.scorer.score(cells, mapping, status.paused, assumed)
-    patients = identifiers(study, scores.table, identifier)
+    scores = study.scorer.score(batch.cells, batch.mapping, status.paused, batch.assumed)
+    patients = identifiers(study, scores.table, batch.identifier)
     ended = scores.table.ended_early
     patients = in_one_case(ledger, scope, patients.where(~ended), answers, may_be_new=True)
-    dated_by = find_column(scores.table, date) if date else date_column(study, scores.table)
-    scored = _scored(study, scores, dated_by, assumed or ()).set_axis(patients)
+    dated_by = date_column(study, scores.table, batch.date)
+    scored = _scored(study, scores, dated_by, batch.assumed or ()).set_axis(patients)
     entries, records = as_recorded(ledger, scope, scored)
     known = entries.index.isin(records["patient"])
     latest = standing(records)
@@ -213,8 +200,10 @@ def _agree(known: Mapping[str, Levels], old: object, inputs: str) -> bool:
     )
 
 
-def date_column(study: Study, table: Table) -> str | None:
-    """The column that dates the patients, if the file has the one that the study was dated by."""
+def date_column(study: Study, table: Table, chosen: str | None = None) -> str | None:
+    """The column that dates the patients: that `chosen`, or else the one that the study was dated by."""
+    if chosen:
+        return find_column(table, chosen)
     for name in filter(None, (study.question.date, study.settings.recipe.origin)):
         dated = with_roles(study, table, [name])
         if name in dated.frame and dated.inputs[name].kind != "number":

@@ -62,10 +62,6 @@ def status_of(project: Project, study: Study) -> Status:
     )
 
 
-def is_paused(project: Project, study: Study) -> bool:
-    return status_of(project, study).paused
-
-
 def stored_status(ledger: Ledger, scope: Scope) -> Status | None:
     if (text := ledger.recall(status_name(scope.version.number, scope.in_use))) is None:
         return None

@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 from riskcore.errors import InputError
 from riskcore.formats.writing import now
 from riskcore.inputs.schema import FileMapping
-from riskcore.models.published.kind import PUBLISHED, PublishedOptions
 from riskcore.monitoring.ledger import open_ledger
 from riskcore.monitoring.pauses import status_of
 from riskcore.monitoring.replay import Status
 from riskcore.study.manuscript import Manuscript
-from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.updating.recalibration import published_as_used
 from riskcore.study.updating.staleness import changes_since
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import Runs
@@ -48,38 +45,6 @@ def version_in_use(project: Project, info: ProjectInfo) -> VersionInUse | None:
         return VersionInUse(project, info, version, study, changes, status_of(project, study), "")
     except InputError as error:
         return VersionInUse(project, info, version, study, changes, None, str(error))
-
-
-def with_model_in_use(project: Project, settings: Settings) -> Settings:
-    """Takes the published model as the project has recalibrated it, or keeping it would undo that."""
-    if (given := settings.of(PUBLISHED).definition) is None:
-        return settings
-    current = project.current()
-    for version in sorted(project.versions(), key=lambda v: (v != current, -v.number)):
-        with suppress(InputError):  # a damaged version has nothing to pass on
-            study = project.study(version)
-            own = study.settings.of(PUBLISHED).definition
-            if own and own.is_same_model(given):
-                used = PublishedOptions(published_as_used(study))
-                return settings.with_options(PUBLISHED, used) if study.recalibration else settings
-    return settings
-
-
-def next_settings(project: Project, info: ProjectInfo) -> Settings:
-    """What training would use. A chosen target holds for the same question, threshold and model."""
-    settings = info.settings
-    with suppress(InputError):  # a damaged version has nothing to pass on
-        if (version := project.current()) and (
-            study := project.study(version)
-        ).settings.gate_target:
-            changes = changes_since(study, info.data, settings)
-            same = not {"the question", "the threshold"} & set(changes)
-            if same and settings.chosen in (None, study.chosen):
-                return replace(
-                    settings, chosen=study.chosen, gate_target=study.settings.gate_target
-                )
-            return replace(settings, gate_target=None)
-    return settings
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Withdrawing patients or outcomes that were entered wrongly. The ledger keeps both the entry and its withdrawal."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -13,16 +14,22 @@ from riskcore.sources.normalisation import tidy
 from riskcore.text import counted
 
 
-def withdraw(
-    ledger: Ledger, scope: Scope, patients: Iterable[str], outcome_only: bool = False
-) -> Imported:
-    """It takes errors out of the count, so it can never end a pause."""
-    wanted = pd.Index(list(dict.fromkeys(map(tidy, patients))), name="patient")
-    tables = ["outcomes"] if outcome_only else ["records", "outcomes"]
+@dataclass(frozen=True)
+class Withdrawal:
+    """Patients who were entered wrongly, or whose outcomes alone were."""
+
+    what: Literal["patient", "outcome"]
+    patients: Collection[str]
+
+
+def withdraw(ledger: Ledger, scope: Scope, withdrawal: Withdrawal) -> Imported:
+    """Voids the entries. That takes errors out of the count, so it can never end a pause."""
+    what = withdrawal.what
+    wanted = pd.Index(list(dict.fromkeys(map(tidy, withdrawal.patients))), name="patient")
+    tables = ["outcomes"] if what == "outcome" else ["records", "outcomes"]
     found = {
         table: ledger.entries(table, patient=wanted, model=scope.question_keys) for table in tables
     }
-    what = "outcome" if outcome_only else "patient"
     unknown = wanted.difference(pd.Index(found[tables[0]]["patient"]), sort=False)
     refuse(
         unknown,

@@ -1,15 +1,115 @@
-"""Putting an updated model in use."""
+"""Updating a model. Each way gives a proposal, and nothing changes until that is adopted."""
 
 import sqlite3
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from riskcore.cohort.cohort import Cohort
+from riskcore.formats.writing import now
+from riskcore.gate.states import LEAST_TRUST, Pause
+from riskcore.monitoring.pauses import state_if_adopted
+from riskcore.monitoring.retraining import retraining
+from riskcore.scoring.fingerprint import share_a_decider
+from riskcore.services.train import Trained, train
+from riskcore.services.validate import StoredAs
 from riskcore.study.study import Study, Update
-from riskcore.study.training.train import HeldOut, Upload
-from riskcore.study.updating.recalibration import Recalibrated, compare
+from riskcore.study.training.crossvalidation import Progress
+from riskcore.study.training.train import held_out_patients
+from riskcore.study.updating import recalibration
+from riskcore.study.updating.recalibration import Patients, compare
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.revisions import Revisions
 from riskcore.workspace.runs import RETRAINED
 from riskcore.workspace.versions import Version
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An updated study, beside the one that it would replace."""
+
+    old: Study
+    new: Study
+    update: Update | None  # both on the same patients, if they can be compared
+    pauses: tuple[bool, bool]  # whether the new one would inherit a pause, or begin one
+    made_from: Patients | Trained | Version  # a recalibration, a retraining, or a stored one
+
+    @property
+    def for_model_file(self) -> Study:
+        """The new study, with the pause that it keeps or would come into."""
+        pause = self.new.pause if share_a_decider(self.old.scorer, self.new.scorer) else None
+        if any(self.pauses) and not pause:
+            pause = Pause(now(), LEAST_TRUST, self.new.gate.plan.target)
+        return replace(self.new, pause=pause)
+
+
+def recalibrate(
+    study: Study,
+    stored_as: StoredAs | None,
+    cohort: Cohort,
+    source: str,
+    slope: bool | None,
+    threshold: float | None = None,
+) -> Proposal:
+    """Fits the intercept and perhaps the `slope` to a cohort. With None, it checks a published model as it is."""
+    made = recalibration.recalibrate(study, cohort, source, slope, threshold)
+    pauses = (
+        state_if_adopted(*stored_as, made.study, made.patients) if stored_as else (False, False)
+    )
+    return Proposal(study, made.study, made.study.update, pauses, made.patients)
+
+
+def retrain(
+    project: Project,
+    version: Version,
+    latest: int,
+    threshold: float | None = None,
+    answers: Sequence[str] = (),
+    progress: Progress = lambda *_: None,
+) -> Proposal:
+    """Trains anew on the ledger's `latest` patients. It raises `Unanswered` while a question is open."""
+    old = project.study(version)
+    upload, settings = retraining(project, old, latest, threshold, answers)
+    trained = train(upload, settings, progress, from_ledger_of=project)
+    new = trained.study
+    update = compare(old, new, *held_out_patients(new, upload.data, trained.held_out))
+    return Proposal(old, new, update, state_if_adopted(project, version, new), trained)
+
+
+def waiting_version(project: Project, in_use: Version) -> Version | None:
+    """The newest version, if a run retrained it from the ledger and it is not in use."""
+    newest = project.versions()[-1]
+    fits = newest.label == RETRAINED and newest.question == in_use.question
+    return newest if fits and newest != in_use else None
+
+
+def propose_version(project: Project, in_use: Version, waiting: Version) -> Proposal:
+    """Sets a retrained version against the one in use. They are compared if both take the same inputs."""
+    old, new, update = project.study(in_use), project.study(waiting), None
+    patients = project.held_out(waiting)
+    alike = new.question.axis == old.question.axis
+    if patients and alike and set(old.scorer.predictors) <= set(patients[0].predictors):
+        update = compare(old, new, *patients)
+    return Proposal(old, new, update, state_if_adopted(project, in_use, new), waiting)
+
+
+def adopt(project: Project, replaced: Version, proposal: Proposal) -> None:
+    """Puts the proposal's study in use. The version that it was made from is kept."""
+    old, new, made_from = project.study(replaced), proposal.new, proposal.made_from
+    with project.open(write=True) as database:
+        versions = project.versions_in(database)
+        if isinstance(made_from, Version):
+            versions.use(made_from.number)
+        elif isinstance(made_from, Trained):
+            project.keep_upload(database, made_from.upload)
+            versions.insert(new, RETRAINED, made_from.held_out)
+        else:
+            # A study from a model file lacks the patients' cells that the project's own settings quote.
+            own = replace(
+                new.settings, reading=old.settings.reading, preparation=old.settings.preparation
+            )
+            label = "recalibrated" if new.recalibration else "checked on local patients"
+            versions.insert(replace(new, settings=own), label, replaced, made_from)
+        _follow_threshold(project, database, old, new)
 
 
 def _follow_threshold(
@@ -22,49 +122,3 @@ def _follow_threshold(
         settings = replace(info.settings, question=question, gate_target=None)
         label = f"Set the threshold to {100 * threshold:g}%, with an update"
         Revisions(database, project.id).add(project.catalogue.user, label, info.data, settings)
-
-
-def adopt_recalibrated(project: Project, source: Version, made: Recalibrated) -> None:
-    old = project.study(source)
-    # A study from a model file lacks the patients' cells that the project's own settings quote.
-    own = replace(
-        made.study.settings, reading=old.settings.reading, preparation=old.settings.preparation
-    )
-    study = replace(made.study, settings=own)
-    with project.open(write=True) as database:
-        label = "recalibrated" if study.recalibration else "checked on local patients"
-        project.versions_in(database).insert(study, label, source, made.patients)
-        _follow_threshold(project, database, old, study)
-
-
-def adopt_retrained(
-    project: Project, old: Study, upload: Upload, study: Study, held_out: HeldOut
-) -> None:
-    with project.open(write=True) as database:
-        project.keep_upload(database, upload)
-        project.versions_in(database).insert(study, RETRAINED, held_out)
-        _follow_threshold(project, database, old, study)
-
-
-def adopt_offered(project: Project, old: Study, version: Version) -> None:
-    study = project.study(version)
-    with project.open(write=True) as database:
-        project.versions_in(database).put_in_use(version.number)
-        project.catalogue.record(database, project.id, f"put version {version.number} in use")
-        _follow_threshold(project, database, old, study)
-
-
-def offered(project: Project, in_use: Version) -> Version | None:
-    """The newest version, if it was retrained from the ledger and is not in use."""
-    newest = project.versions()[-1]
-    fits = newest.label == RETRAINED and newest.question == in_use.question
-    return newest if fits and newest != in_use else None
-
-
-def retrained_against(project: Project, old: Study, version: Version) -> Update | None:
-    """Sets a retrained version against the study in use, if both take the same inputs."""
-    patients = project.held_out(version)
-    alike = patients and project.study(version).question.axis == old.question.axis
-    if not (patients and alike and set(old.scorer.predictors) <= set(patients[0].predictors)):
-        return None
-    return compare(old, project.study(version), *patients)

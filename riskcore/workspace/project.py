@@ -303,8 +303,7 @@ class Project(ProjectFolder):
 
     def use(self, version: Version) -> None:
         with self.open(write=True) as database:
-            self.versions_in(database).put_in_use(version.number)
-            self.catalogue.record(database, self.id, f"put version {version.number} in use")
+            self.versions_in(database).use(version.number)
 
     def shared_with(self) -> list[str]:
         with self.open() as database:

@@ -128,7 +128,7 @@ class Versions:
             f"INSERT INTO versions VALUES ({', '.join('?' * len(values))})", values
         )
         if in_use:
-            self.put_in_use(version.number)
+            self._put_in_use(version.number)
         self.catalogue.record(self.database, self.id, f"made version {version.number}: {label}")
 
     def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
@@ -153,7 +153,12 @@ class Versions:
             study = cache.study(self._folder / version.model)
         return Relative(Lineage(version.family, version.question), version.key, version.data, study)
 
-    def put_in_use(self, number: int) -> None:
+    def use(self, number: int) -> None:
+        """Puts an existing version in use, and says so in the audit trail."""
+        self._put_in_use(number)
+        self.catalogue.record(self.database, self.id, f"put version {number} in use")
+
+    def _put_in_use(self, number: int) -> None:
         """The mapping names the columns and levels of the version in use, so it goes along."""
         query = "SELECT current, mapping FROM projects WHERE id = ?"
         current, stored = self.database.execute(query, (self.id,)).fetchone()

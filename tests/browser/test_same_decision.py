@@ -13,7 +13,7 @@ from riskcore.exports.calculator import workbook
 from riskcore.exports.calculator.files import calculator_file
 from riskcore.exports.calculator.program import Program
 from riskcore.formats.modelfile import study_to_bytes
-from riskcore.monitoring.form_entries import record_one_patient
+from riskcore.services.record_by_form import record_one_patient
 from riskcore.sources.cells import cell_text
 from riskcore.study.whatif import assess_patient
 from tests.browser.test_calculator import enter, opened, predicted  # noqa: F401

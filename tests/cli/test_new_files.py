@@ -10,11 +10,11 @@ from riskcore.cohort.examples import heart_failure
 from riskcore.errors import InputError
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.inputs.schema import FileMapping
-from riskcore.monitoring.recording import record_outcomes, record_patients
 from riskcore.services.transfer import export_project, import_project
 from riskcore.sources.files import cells_of
 from riskcore.study.external.new_cohort import new_cohort
 from riskcore.workspace.workspace import Workspace
+from tests.monitoring.recording import record_outcomes, record_patients
 from tests.scoring.ward import ward
 
 

@@ -14,8 +14,8 @@ import pytest
 from riskcore import InputError, library
 from riskcore.cli.new_files import Reader
 from riskcore.formats.modelfile import study_to_bytes
+from riskcore.services import train
 from riskcore.services.transfer import export_project
-from riskcore.study.training import train
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.workspace import Workspace
 from tests.monitoring.clinic import NEW, Clinic
@@ -79,7 +79,7 @@ def test_a_link_is_written_through_and_permissions_are_kept(command):
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_the_work(command, monkeypatch):
-    monkeypatch.setattr(train, "train", None)
+    monkeypatch.setattr(train, "train_study", None)
     Path("locked.riskcore").write_text("old")
     Path("locked.riskcore").chmod(0o444)
     for out in ("locked.riskcore", "absent/m.riskcore", "x" * 300):
@@ -99,7 +99,7 @@ def test_a_forbidden_folder_is_refused_at_once(command, workspace, tmp_path, mon
     workspace.projects()
     folder = workspace.catalogue.folder
     (forbidden := tmp_path / "forbidden").mkdir()
-    monkeypatch.setattr(train, "train", None)
+    monkeypatch.setattr(train, "train_study", None)
     forbid_new_files(monkeypatch, forbidden)
     forbid_new_files(monkeypatch, folder)
     for arguments in (
@@ -147,7 +147,7 @@ def test_a_project_that_cannot_be_stored_leaves_the_output_as_it_was(command, ic
     def refuse(*_):
         raise InputError("The disk is full. Nothing was changed.")
 
-    monkeypatch.setattr(train, "train", lambda *_: (icu.study, icu.held_out))
+    monkeypatch.setattr(train, "train_study", lambda *_: (icu.study, icu.held_out))
     monkeypatch.setattr(Workspace, "keep_trained", refuse)
     Path("old.riskcore").write_text("old")
     assert command(*TRAIN, "--out", "old.riskcore", "--project", "p").status == 2

@@ -17,7 +17,7 @@ from riskcore.editing.file_replacement import carry_over
 from riskcore.formats.modelfile import study_from_bytes
 from riskcore.formats.settings import settings_to_json
 from riskcore.messages.notices import button_of, worded
-from riskcore.monitoring.recent_cohort import retraining
+from riskcore.monitoring.retraining import retraining
 from riskcore.report.content.cautions import cautions
 from riskcore.sources.options import ReadOptions
 from riskcore.study.doubts.doubt import Unanswered

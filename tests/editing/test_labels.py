@@ -13,13 +13,14 @@ from riskcore.inputs.table import apply_schema
 from riskcore.inputs.translation import Translation
 from riskcore.inputs.values import level_text
 from riskcore.messages.notices import paragraph
-from riskcore.monitoring.recent_cohort import recent_cohort, retraining
-from riskcore.monitoring.recording import record_outcomes, record_patients
+from riskcore.monitoring.recent_cohort import recent_cohort
+from riskcore.monitoring.retraining import retraining
 from riskcore.report.files import report_file
 from riskcore.sources.files import cells_of
 from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
 from tests.editing.desk import ASKED, Desk, blank_editor, ward
+from tests.monitoring.recording import record_outcomes, record_patients
 from tests.simulate import as_csv
 
 

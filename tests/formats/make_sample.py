@@ -19,7 +19,6 @@ from riskcore.formats.versions import MODEL_FORMAT, SETTINGS_FORMAT
 from riskcore.inputs.schema import FileMapping
 from riskcore.jobs.worker import work
 from riskcore.monitoring.pauses import override
-from riskcore.monitoring.recording import record_patients
 from riskcore.services.transfer import export_project
 from riskcore.sources.bundles import TableFile
 from riskcore.sources.files import cells_of
@@ -32,6 +31,7 @@ from riskcore.workspace.storage import LEDGER
 from riskcore.workspace.workspace import Workspace
 from tests.formats import contents, sample_studies
 from tests.formats.sample_studies import DEFINED, DRAFTS, TRAINED
+from tests.monitoring.recording import record_patients
 
 PREFIX = f"format-{MODEL_FORMAT}"
 OWNER, COLLEAGUE = "owner@example.org", "colleague@example.org"

@@ -22,8 +22,7 @@ from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.formats.v2 import upgrade_workspace
 from riskcore.models.tops.kind import TOPS
 from riskcore.monitoring.ledger import history
-from riskcore.monitoring.pauses import is_paused
-from riskcore.monitoring.recording import record_outcomes, record_patients
+from riskcore.monitoring.pauses import status_of
 from riskcore.monitoring.summary import monitor
 from riskcore.report.documents import report
 from riskcore.report.files import report_file
@@ -32,6 +31,7 @@ from riskcore.sources.files import read_cells
 from riskcore.sources.options import ReadOptions
 from riskcore.study.training.train import train, with_chosen
 from riskcore.workspace.workspace import Workspace
+from tests.monitoring.recording import record_outcomes, record_patients
 from tests.simulate import written
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -191,7 +191,7 @@ def test_a_pause_outlasts_going_back_to_the_same_model_and_training_it_again(tmp
         train(upload, renamed)[0],
     ):
         project.add_version(version, "again")
-        assert is_paused(project, project.study(project.current()))
+        assert status_of(project, project.study(project.current())).paused
 
 
 def test_an_old_model_is_known_by_its_risks_whatever_its_schema_lacks(german, workspace):

@@ -10,7 +10,7 @@ from riskcore import load_study
 from riskcore.formats.archive import unpack
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
-from riskcore.monitoring.pauses import is_paused
+from riskcore.monitoring.pauses import status_of
 from riskcore.report.files import report_file
 from riskcore.services.transfer import export_project, import_project
 from riskcore.workspace.editor import Editor
@@ -103,7 +103,7 @@ def test_the_date_of_opening_changes_nothing(sample, clock, years):
     paused = [
         name
         for name in TRAINED
-        if is_paused(project := sample.named(name), project.study(project.current()))
+        if status_of(project := sample.named(name), project.study(project.current())).paused
     ]
     assert paused == ["ward", "signs"]
 

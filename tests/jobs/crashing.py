@@ -14,12 +14,12 @@ import psutil
 from riskcore.cohort.examples import EXAMPLES, intensive_care
 from riskcore.jobs.launch import start_training
 from riskcore.monitoring.ledger import open_ledger
-from riskcore.monitoring.recording import record_outcomes, record_patients
 from riskcore.sources.files import cells_of
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.workspace import Workspace
+from tests.monitoring.recording import record_outcomes, record_patients
 from tests.simulate import as_csv
 
 BATCH = 10

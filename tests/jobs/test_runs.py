@@ -60,7 +60,7 @@ def test_runs_queue_up_to_a_limit(icu, workspace, monkeypatch):
 def test_a_failure_is_explained_without_patient_values(
     icu, workspace, monkeypatch, caplog, error, message
 ):
-    def fail(*_):
+    def fail(*_, **__):
         raise error
 
     if error:

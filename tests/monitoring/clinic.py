@@ -6,11 +6,11 @@ from riskcore.cohort.examples import EXAMPLES, intensive_care
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.monitoring.pauses import status_of
 from riskcore.monitoring.recent_cohort import recent_cohort
-from riskcore.monitoring.recording import record_outcomes, record_patients
 from riskcore.monitoring.summary import monitor
 from riskcore.sources.files import cells_of
 from riskcore.study.training.train import with_chosen, with_target
 from riskcore.study.updating.recalibration import recalibrate
+from tests.monitoring.recording import record_outcomes, record_patients
 
 DIED = "Died in hospital"
 NEW = intensive_care(600, seed=5)

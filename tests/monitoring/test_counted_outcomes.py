@@ -7,20 +7,20 @@ import pytest
 from riskcore import InputError
 from riskcore.cohort.examples import heart_failure
 from riskcore.monitoring import counted_outcomes
-from riskcore.monitoring.form_entries import record_one_patient
 from riskcore.monitoring.ledger import history, open_ledger
 from riskcore.monitoring.patient_list import list_patients
 from riskcore.monitoring.pauses import state_if_adopted
 from riskcore.monitoring.recent_cohort import recent_cohort
-from riskcore.monitoring.recording import record_withdrawal
 from riskcore.monitoring.stretches import in_full_stretches
 from riskcore.report.content import ledger as in_words
 from riskcore.report.content import monitoring as sections
+from riskcore.services.record_by_form import record_one_patient
 from riskcore.services.transfer import export_project, import_project
 from riskcore.study.doubts.doubt import Unanswered
 from riskcore.study.updating.recalibration import recalibrate
 from riskcore.study.updating.staleness import FROM_THE_LEDGER
 from tests.monitoring.clinic import Clinic
+from tests.monitoring.recording import record_withdrawal
 from tests.scoring.unit import kept, plain, risk, unit
 
 DRIFTED = unit(800, seed=1, odds=8)

@@ -9,20 +9,19 @@ from riskcore import InputError
 from riskcore.editing import competing, levels, question
 from riskcore.editing.columns import rename
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
-from riskcore.monitoring.form_entries import record_one_outcome
 from riskcore.monitoring.patient_list import list_patients
-from riskcore.monitoring.recent_cohort import recent_cohort, retrain, retraining
+from riskcore.monitoring.recent_cohort import recent_cohort
 from riskcore.report.charts.chart import Chart
 from riskcore.report.content import design
 from riskcore.report.content.ledger import patients_frame
 from riskcore.report.content.patient import pictures
 from riskcore.report.disclosure import for_printing
 from riskcore.report.files import report_file
-from riskcore.services.update import adopt_recalibrated, adopt_retrained
+from riskcore.services.record_by_form import record_one_outcome
+from riskcore.services.update import adopt, recalibrate, retrain
 from riskcore.sources.files import cells_of
 from riskcore.study.external.new_cohort import Selection, new_cohort
 from riskcore.study.settings import Settings
-from riskcore.study.updating.recalibration import recalibrate
 from riskcore.study.updating.staleness import changes_since
 from riskcore.study.whatif import assess_patient
 from tests import designs
@@ -83,10 +82,10 @@ def test_recalibration_keeps_its_patients_competing_events_and_weights(designed,
     new = designs.survey(1500, 7) if study.question.time else designs.matched(200, 7)
     rows = Selection(prevalence=0.1 if study.question.prevalence else None)
     cohort = new_cohort(study, designed.scores(new), selection=rows)
-    made = recalibrate(study, cohort, "new", slope=True)
-    risk = made.study.scorer.risk("tops", cohort.frame)[:, 0]
-    assert np.average(risk, weights=cohort.outcome.share) == pytest.approx(made.study.rates[0])
-    adopt_recalibrated(project, project.current(), made)
+    made = recalibrate(study, None, cohort, "new", slope=True)
+    risk = made.new.scorer.risk("tops", cohort.frame)[:, 0]
+    assert np.average(risk, weights=cohort.outcome.share) == pytest.approx(made.new.rates[0])
+    adopt(project, project.current(), made)
     stored = project.gate_patients(project.current())[0].outcome
     assert (stored.prevented == cohort.outcome.prevented).all()
     assert stored.in_sample(risk) == pytest.approx(cohort.outcome.in_sample(risk))
@@ -99,10 +98,9 @@ def test_retraining_on_the_ledger_drops_the_weights_and_keeps_the_question(
     clinic = Clinic(survey, workspace)
     clinic.patients(seen := NEW if with_competing else NEW[NEW.status != "died"])
     clinic.outcomes(seen, answers=["taken-as-unsampled=not-sampled"])
-    old = clinic.study
-    upload, settings = retraining(clinic.project, old, 1000)
-    study, held_out = retrain(clinic.project, upload, settings, lambda *_: None)
-    adopt_retrained(clinic.project, old, upload, study, held_out)
+    proposal = retrain(clinic.project, old := clinic.project.current(), 1000)
+    adopt(clinic.project, old, proposal)
+    study = proposal.new
     assert study.rates[0] == pytest.approx(observed(seen)) and not study.question.is_sampled
     assert len({version.question for version in clinic.project.versions()}) == 1
     info = clinic.project.info()

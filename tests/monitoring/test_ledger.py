@@ -6,11 +6,12 @@ import pytest
 
 from riskcore import InputError
 from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
-from riskcore.monitoring.form_entries import record_one_outcome, record_one_patient
 from riskcore.monitoring.ledger import history, open_ledger
 from riskcore.monitoring.patient_list import list_patients
-from riskcore.monitoring.recent_cohort import recent_cohort, retraining
+from riskcore.monitoring.recent_cohort import recent_cohort
+from riskcore.monitoring.retraining import retraining
 from riskcore.report.content import ledger as sections
+from riskcore.services.record_by_form import record_one_outcome, record_one_patient
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import train
 from riskcore.study.updating.recalibration import recalibrate

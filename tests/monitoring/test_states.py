@@ -17,7 +17,6 @@ from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.monitoring.ledger import BRIEF, open_ledger, standing
 from riskcore.monitoring.pauses import override
-from riskcore.monitoring.recording import record_withdrawal
 from riskcore.monitoring.replay import replay_ledger
 from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.summary import monitor
@@ -29,6 +28,7 @@ from riskcore.workspace import cache
 from riskcore.workspace.ledger_copies import COPY, LedgerLost
 from riskcore.workspace.workspace import Workspace
 from tests.monitoring.clinic import Clinic, named
+from tests.monitoring.recording import record_withdrawal
 from tests.simulate import as_loaded
 from tests.workspace.damage import DAMAGE
 

@@ -7,12 +7,12 @@ import pytest
 from riskcore.editing.files import sorted_out
 from riskcore.errors import InputError
 from riskcore.monitoring.ledger import open_ledger
-from riskcore.monitoring.recording import record_patients
 from riskcore.monitoring.scope import Scope
 from riskcore.sources.bundles import TableFile
 from riskcore.sources.files import cells_of
 from riskcore.study.training.prepared_table import prepared_frame
 from riskcore.study.training.train import Upload, train
+from tests.monitoring.recording import record_patients
 from tests.preparation.extracts import VISITS_ASKED, clinic_visits, files_of, settings_of
 from tests.simulate import Trained, as_csv, as_loaded, trained
 

@@ -18,12 +18,11 @@ from riskcore.formats.settings import settings_to_json
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.table import apply_schema
 from riskcore.models.modular.explanation.handouts import bedside_card
-from riskcore.monitoring.form_entries import record_one_patient, recorded_form
 from riskcore.monitoring.ledger import open_ledger
-from riskcore.monitoring.recording import record_patients
 from riskcore.preparation.steps import Derive
 from riskcore.report.documents import report
 from riskcore.report.render.html import to_html
+from riskcore.services.record_by_form import record_one_patient, recorded_form
 from riskcore.services.transfer import export_project, import_project
 from riskcore.sources.files import cells_of, read_cells
 from riskcore.sources.options import ReadOptions
@@ -33,6 +32,7 @@ from riskcore.study.training.prepared_table import prepared_frame
 from riskcore.study.training.train import Upload, train
 from riskcore.study.whatif import assess_patient, sweep, values_in_row
 from riskcore.workspace.workspace import Workspace
+from tests.monitoring.recording import record_patients
 from tests.preparation.extracts import VISITS_ASKED, clinic_visits, files_of, prepared, settings_of
 from tests.simulate import Trained, as_csv, as_loaded, trained
 

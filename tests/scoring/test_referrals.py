@@ -10,7 +10,8 @@ import pytest
 from riskcore import Condition, InputError, load_study
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_to_json
-from riskcore.monitoring.recent_cohort import recent_cohort, retrain, retraining
+from riskcore.monitoring.recent_cohort import recent_cohort
+from riskcore.monitoring.retraining import retrain, retraining
 from riskcore.preparation.steps import Derive, Preparation
 from riskcore.sources import files
 from riskcore.sources.files import cells_of

@@ -11,12 +11,11 @@ from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import FileMapping, Input
 from riskcore.messages.notices import paragraph
-from riskcore.monitoring.form_entries import record_one_outcome, record_one_patient
-from riskcore.monitoring.recent_cohort import retraining
-from riskcore.monitoring.recording import record_outcomes, record_patients
+from riskcore.monitoring.retraining import retraining
 from riskcore.monitoring.summary import monitor
 from riskcore.preparation.steps import FOLLOW_UP, FollowUp, Preparation
 from riskcore.report.content.ledger import ledger_frame
+from riskcore.services.record_by_form import record_one_outcome, record_one_patient
 from riskcore.sources.cells import column_of_values
 from riskcore.sources.files import cells_of, read_cells
 from riskcore.sources.options import ReadOptions
@@ -25,6 +24,7 @@ from riskcore.study.external.new_cohort import new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload, train, with_chosen
 from riskcore.study.whatif import assess_patient
+from tests.monitoring.recording import record_outcomes, record_patients
 from tests.scoring.ward import CODES, SETTINGS, TYPICAL, patients, saved, scored, ward
 from tests.simulate import as_csv, as_loaded, read, trained
 

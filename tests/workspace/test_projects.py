@@ -16,7 +16,6 @@ from riskcore import InputError
 from riskcore.editing.edit import Edit
 from riskcore.formats import writing
 from riskcore.monitoring.ledger import history
-from riskcore.monitoring.recording import record_outcomes, record_patients
 from riskcore.services.transfer import export_project, exported_uploads, import_project
 from riskcore.sources.files import cells_of
 from riskcore.study.settings import Settings
@@ -26,6 +25,7 @@ from riskcore.workspace.editor import Conflict, Editor
 from riskcore.workspace.project import Project
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.workspace import Workspace
+from tests.monitoring.recording import record_outcomes, record_patients
 from tests.systems import WINDOWS, access_list, held_open
 
 

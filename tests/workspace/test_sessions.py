@@ -15,8 +15,9 @@ from riskcore.editing.edit import of_settings
 from riskcore.editing.file_replacement import carry_over
 from riskcore.inputs.conditions import Condition
 from riskcore.jobs import worker
-from riskcore.monitoring.version_in_use import next_settings, pulse, version_in_use
+from riskcore.monitoring.version_in_use import pulse, version_in_use
 from riskcore.report.content.version import warnings
+from riskcore.services.train import next_settings
 from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload

@@ -1,6 +1,6 @@
 """Entering patients and outcomes in the ledger, looking them up, and restoring it."""
 
-from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, cast
 
@@ -9,15 +9,16 @@ import streamlit as st
 from riskcore.editing.edit import NeedsConfirming
 from riskcore.editing.patient import read_follow_up
 from riskcore.errors import InputError
-from riskcore.monitoring.form_entries import CORRECTION, record_one_outcome
-from riskcore.monitoring.imports import Imported
+from riskcore.monitoring.imports import Batch, Imported
 from riskcore.monitoring.patient_import import date_column
 from riskcore.monitoring.patient_list import list_patients
-from riskcore.monitoring.recording import record_outcomes, record_patients, record_withdrawal
 from riskcore.monitoring.version_in_use import VersionInUse
+from riskcore.monitoring.withdrawals import Withdrawal
 from riskcore.report.blocks import Text
 from riskcore.report.content import ledger as sections
 from riskcore.services.backups import rescue, restore
+from riskcore.services.record import record
+from riskcore.services.record_by_form import CORRECTION, record_one_outcome
 from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
 from riskcore.text import counted
 from riskcore.ui import state
@@ -25,10 +26,12 @@ from riskcore.ui.new_data import uploads
 from riskcore.ui.widgets import actions, downloads, draw, fields
 from riskcore.ui.widgets.doubts import Asking, Doubts
 
+What = Literal["patients", "outcomes"]
+
 _MOST_LISTED = 2000
 
 
-def import_form(opened: VersionInUse, what: Literal["patients", "outcomes"]) -> None:
+def import_form(opened: VersionInUse, what: What) -> None:
     question = opened.study.question
     if what == "patients":
         label = "A file of patients, with an identifier and the predictors"
@@ -38,12 +41,13 @@ def import_form(opened: VersionInUse, what: Literal["patients", "outcomes"]) -> 
         needed = ", ".join(opened.study.settings.preparation.sources(columns))
         label = f"A file of outcomes, with the identifier and {draw.literal(' and '.join(needed.rsplit(', ', 1)))}"
         file = uploads.upload(opened, label, what, [], columns)
-    if file:
-        _preview_and_record(opened, file, what)
+    if file and (batch := _batch(opened, file, what)):
+        _preview_and_record(opened, file.id, batch)
     actions.answer(what)
 
 
-def _preview_and_record(opened: VersionInUse, file: uploads.NewFile, what: str) -> None:
+def _batch(opened: VersionInUse, file: uploads.NewFile, what: What) -> Batch | None:
+    """Asks how to enter the file. Gives None while an answer is awaited."""
     study = opened.study
     names = list(file.table.sources)
     date = None
@@ -66,26 +70,33 @@ def _preview_and_record(opened: VersionInUse, file: uploads.NewFile, what: str) 
 
     if identifier is None:
         draw.say("Choose the column that identifies the patients.", "note")
-        return
+        return None
     asked_above = date == study.question.date
     if (
         date
         and not asked_above
         and uploads.ask_order_of_dates(study, file.table, [date], file.id, "seen")
     ):
-        return
-    chosen_so = (file.id, file.cells.options, file.mapping, identifier, date, correct)
+        return None
+    return Batch(what, file.cells, file.mapping, identifier, correct, date)
+
+
+def _preview_and_record(opened: VersionInUse, file_id: str, batch: Batch) -> None:
+    study, what = opened.study, batch.kind
+    chosen_so = (
+        file_id,
+        batch.cells.options,
+        batch.mapping,
+        batch.identifier,
+        batch.date,
+        batch.correct,
+    )
     given_for, answers = state.held(f"answers:{what}", (chosen_so, tuple[str, ...]()))
     answers = answers if given_for == chosen_so else ()
+    enter = partial(record, opened.project, study, replace(batch, answers=answers))
 
-    def enter(preview: bool) -> Imported:
-        given = (opened.project, study, file.cells, file.mapping, identifier, correct)
-        if what == "patients":
-            return record_patients(*given, date, preview=preview, answers=answers)
-        return record_outcomes(*given, preview=preview, answers=answers)
-
-    def record() -> None:
-        result = enter(preview=False)
+    def keep() -> None:
+        (result,) = enter().results
         state.discard(what)
         state.tell(what, *sections.imported(what, study, result))
 
@@ -97,7 +108,7 @@ def _preview_and_record(opened: VersionInUse, file: uploads.NewFile, what: str) 
     if held is None or held[0] != basis:
         found: list[Imported] = []
         with st.spinner("Checking the file"):
-            refusal = actions.attempt(lambda: found.append(enter(preview=True)))
+            refusal = actions.attempt(lambda: found.extend(enter(preview=True).results))
         state.hold(f"preview:{what}", held := (basis, refusal or found[0]))
     if isinstance(held[1], Unanswered):
         Doubts(study.labels, f"{what}:questions", answer).ask(held[1].questions)
@@ -106,25 +117,24 @@ def _preview_and_record(opened: VersionInUse, file: uploads.NewFile, what: str) 
     else:
         draw.show(*sections.imported(what, study, held[1], preview=True))
         if held[1].added:
-            actions.button(f"Record these {what}", record, place=what, type="primary")
+            actions.button(f"Record these {what}", keep, place=what, type="primary")
         elif held[1].unchanged:
-            _withdraw_button(opened, f"Withdraw these {what}", held[1].entries.index, what, what)
+            wrong = Withdrawal(
+                "patient" if what == "patients" else "outcome", held[1].entries.index
+            )
+            _withdraw_button(opened, f"Withdraw these {what}", wrong, what)
 
 
-def _withdraw_button(
-    opened: VersionInUse, label: str, patients: Collection[str], what: str, place: str
-) -> None:
-    """`what` is "patients", or "outcomes" to leave the patients in."""
-
+def _withdraw_button(opened: VersionInUse, label: str, wrong: Withdrawal, place: str) -> None:
     def withdraw() -> None:
         if not state.tab().confirming:
             raise NeedsConfirming(
-                f"{counted(len(patients), what[:-1])} will no longer count, and the ledger will show the "
+                f"{counted(len(wrong.patients), wrong.what)} will no longer count, and the ledger will show the "
                 "withdrawal. It cannot end a pause."
             )
-        result = record_withdrawal(opened.project, opened.study, patients, what == "outcomes")
+        (result,) = record(opened.project, opened.study, wrong).results
         state.discard(place)
-        state.tell(place, Text(sections.withdrawn(result, what[:-1]), "note"))
+        state.tell(place, Text(sections.withdrawn(result, wrong.what), "note"))
 
     actions.button(label, withdraw, place=place)
 
@@ -153,7 +163,7 @@ def outcome_form(opened: VersionInUse) -> None:
         )
     correct = fields.tick(CORRECTION, state.draft("outcome:correct", False))
 
-    def record(answers: tuple[str, ...]) -> None:
+    def add(answers: tuple[str, ...]) -> None:
         follow_up = read_follow_up(study, time) if time else None
         result = record_one_outcome(
             opened.project, study, patient, value, follow_up, correct, answers
@@ -161,7 +171,7 @@ def outcome_form(opened: VersionInUse) -> None:
         state.clear(*(f"outcome:{part}" for part in ("who", "value", "time", "correct")))
         state.tell("outcome", sections.one_outcome(result))
 
-    asking = Asking(study.labels, "outcome", record, (patient, value, time, correct))
+    asking = Asking(study.labels, "outcome", add, (patient, value, time, correct))
     actions.button("Add the outcome", asking, "outcome")
     asking.show()
 
@@ -195,9 +205,13 @@ def patients(opened: VersionInUse) -> None:
         patient = one["patient"].iloc[0]
         draw.show(sections.one_history(project, study, patient))
         with st.container(horizontal=True):
-            _withdraw_button(opened, "Withdraw this patient", [patient], "patients", "ledger")
+            _withdraw_button(
+                opened, "Withdraw this patient", Withdrawal("patient", [patient]), "ledger"
+            )
             if one["event"].notna().iloc[0]:
-                _withdraw_button(opened, "Withdraw the outcome", [patient], "outcomes", "ledger")
+                _withdraw_button(
+                    opened, "Withdraw the outcome", Withdrawal("outcome", [patient]), "ledger"
+                )
     with st.container(horizontal=True):
         this_list = partial(sections.patients_frame, study, found)
         downloads.table(project, "This list", "ledger-patients", this_list, "ledger")

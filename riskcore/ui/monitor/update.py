@@ -12,20 +12,19 @@ from riskcore.editing import typed
 from riskcore.editing.edit import NeedsConfirming
 from riskcore.jobs.launch import start_training
 from riskcore.monitoring.pauses import state_if_adopted
-from riskcore.monitoring.recent_cohort import retraining
+from riskcore.monitoring.retraining import retraining
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.report.blocks import Block, Text
 from riskcore.report.content import updates as sections
 from riskcore.report.content.gate import approval_in_words
-from riskcore.services.update import adopt_offered, adopt_recalibrated, offered, retrained_against
-from riskcore.study.external.validation import with_external
-from riskcore.study.study import External, Study
-from riskcore.study.updating.recalibration import Patients, Recalibrated, recalibrate
+from riskcore.services.update import Proposal, adopt, propose_version, recalibrate, waiting_version
+from riskcore.services.validate import Validated
+from riskcore.study.study import Study
+from riskcore.study.updating.recalibration import Patients
 from riskcore.ui import state
 from riskcore.ui.widgets import actions, draw, fields
 from riskcore.ui.widgets.doubts import Asking
 from riskcore.workspace.runs import RETRAINED
-from riskcore.workspace.versions import Version
 
 
 def ask_if_it_stops_answers(
@@ -59,15 +58,15 @@ def typed_threshold(text: str) -> float | None:
 
 
 @dataclass(frozen=True)
-class _Proposal:
+class _Shown:
     basis: object
     title: str
-    made: Recalibrated
-    shown: list[Block]
+    proposal: Proposal
+    blocks: list[Block]
 
 
 @dataclass(frozen=True)
-class Recalibration:
+class RecalibrationForm:
     """A proposal stands for as long as its `basis` does: the version, and whatever picks the patients."""
 
     opened: VersionInUse
@@ -76,7 +75,7 @@ class Recalibration:
     cohort: Callable[[], Cohort]
     threshold: str
     basis: object
-    validation: External | None = None  # on the same patients; the report keeps it
+    validated: Validated | None = None  # on the same patients; the report keeps it
 
     @property
     def _stands_on(self) -> object:
@@ -102,20 +101,18 @@ class Recalibration:
     def _propose(self, title: str, slope: bool | None) -> None:
         opened = self.opened
         state.hold(self.place, None)
-        study = opened.study
-        if self.validation:
-            study = with_external(study, self.validation)
+        study = self.validated.with_result if self.validated else opened.study
+        stored_as = (opened.project, opened.version)
         made = recalibrate(
-            study, self.cohort(), self.source, slope, typed_threshold(self.threshold)
+            study, stored_as, self.cohort(), self.source, slope, typed_threshold(self.threshold)
         )
-        pauses = state_if_adopted(opened.project, opened.version, made.study, made.patients)
-        shown = sections.proposal(opened.study, made.study, made.study.update, pauses)
-        state.hold(self.place, _Proposal(self._stands_on, title, made, shown))
+        blocks = sections.proposal(opened.study, made.new, made.update, made.pauses)
+        state.hold(self.place, _Shown(self._stands_on, title, made, blocks))
 
     def proposal(self, adopted: Callable[[], object] = lambda: None) -> None:
         opened = self.opened
         actions.answer(self.place)
-        found = state.held(self.place, cast(_Proposal | None, None))
+        found = state.held(self.place, cast(_Shown | None, None))
         if found is None:
             return
         if found.basis != self._stands_on:
@@ -125,23 +122,21 @@ class Recalibration:
             )
             return
 
-        which = "recalibrated" if found.made.study.recalibration else "checked"
+        which = "recalibrated" if found.proposal.new.recalibration else "checked"
 
-        def adopt() -> None:
-            made = found.made
-            ask_if_it_stops_answers(opened, made.study, made.patients)
-            adopt_recalibrated(opened.project, opened.version, made)
+        def use() -> None:
+            _adopt(opened, found.proposal)
             state.hold(self.place, None)
             adopted()
             told = f"The {which} model is now in use. The old version is kept, and can be chosen again."
             state.tell(state.TOP, Text(told, "note"))
 
         with st.container(border=True):
-            draw.show(Text(f"{found.title}: nothing has changed yet", "title"), *found.shown)
-            approved = found.made.study.gate.plan.approved
+            draw.show(Text(f"{found.title}: nothing has changed yet", "title"), *found.blocks)
+            approved = found.proposal.new.gate.plan.approved
             with st.container(horizontal=True):
                 look = "primary" if approved else "secondary"
-                actions.button(f"Use the {which} version", adopt, place="adopt", type=look)
+                actions.button(f"Use the {which} version", use, place="adopt", type=look)
                 drop = partial(state.hold, self.place, None)
                 actions.button("Keep the present version", drop, any_epoch=True)
             actions.answer("adopt")
@@ -165,23 +160,26 @@ def retrain_button(
 
 def retrained(opened: VersionInUse) -> None:
     """Offers a version that retraining has made."""
-    project = opened.project
-    if (version := offered(project, opened.version)) is None:
+    if (version := waiting_version(opened.project, opened.version)) is None:
         return
-    study = project.study(version)
+    name = f"retrained:{version.number}:{opened.version.number}"
+    if (found := state.held(name, cast(_Shown | None, None))) is None:
+        made = propose_version(opened.project, opened.version, version)
+        title = f"Retraining has finished. Version {version.number} is ready, and is not in use."
+        blocks = sections.proposal(made.old, made.new, made.update, made.pauses)
+        state.hold(name, found := _Shown(name, title, made, blocks))
 
-    def adopt(version: Version) -> None:
-        ask_if_it_stops_answers(opened, study)
-        adopt_offered(project, opened.study, version)
+    def use() -> None:
+        _adopt(opened, found.proposal)
         told = f"Version {version.number} is now in use. The old version is kept, and can be chosen again."
         state.tell(state.TOP, Text(told, "note"))
 
-    name = f"retrained:{version.number}:{opened.version.number}"
-    if not state.held(name, list[Block]()):
-        update = retrained_against(project, opened.study, version)
-        pauses = state_if_adopted(project, opened.version, study)
-        state.hold(name, sections.proposal(opened.study, study, update, pauses))
     with st.container(border=True):
-        title = f"Retraining has finished. Version {version.number} is ready, and is not in use."
-        draw.show(Text(title, "title"), *state.held(name, list[Block]()), key="retrained")
-        actions.button(f"Use version {version.number}", partial(adopt, version), type="primary")
+        draw.show(Text(found.title, "title"), *found.blocks, key="retrained")
+        actions.button(f"Use version {version.number}", use, type="primary")
+
+
+def _adopt(opened: VersionInUse, proposal: Proposal) -> None:
+    patients = proposal.made_from if isinstance(proposal.made_from, Patients) else None
+    ask_if_it_stops_answers(opened, proposal.new, patients)
+    adopt(opened.project, opened.version, proposal)

@@ -12,12 +12,12 @@ from riskcore.errors import InputError
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.translation import Translation
 from riskcore.models.modular.kind import MODULAR
-from riskcore.monitoring.form_entries import CORRECTION, record_one_patient, recorded_form
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.report.blocks import Text
 from riskcore.report.content.form import SPECIAL, brief, offered
 from riskcore.report.content.ledger import one_patient
 from riskcore.report.content.preparation import when_it_applies
+from riskcore.services.record_by_form import CORRECTION, record_one_patient, recorded_form
 from riskcore.study.evidence.effects import by_influence
 from riskcore.study.form_inputs import Value, never_assumed, typical_values, worked_out
 from riskcore.study.whatif import values_in_row

@@ -11,9 +11,9 @@ from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.jobs.launch import start_training
 from riskcore.messages.notices import worded
 from riskcore.models.modular.kind import MODULAR
-from riskcore.monitoring.version_in_use import next_settings, with_model_in_use
 from riskcore.report.blocks import Text
 from riskcore.report.content.version import question_of
+from riskcore.services.train import next_settings, with_model_in_use
 from riskcore.study.training.duration import duration_notice
 from riskcore.study.training.train import settings_to_fit
 from riskcore.study.updating.staleness import FROM_THE_LEDGER

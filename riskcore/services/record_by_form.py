@@ -7,11 +7,11 @@ import pandas as pd
 
 from riskcore.errors import InputError
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
-from riskcore.monitoring.imports import Conflicting, Imported, Unrecorded
+from riskcore.monitoring.imports import Batch, Conflicting, Imported, Unrecorded
 from riskcore.monitoring.ledger import open_ledger
 from riskcore.monitoring.patient_import import POSSIBLE_YEARS
-from riskcore.monitoring.recording import record_outcomes, record_patients
 from riskcore.monitoring.scope import Scope
+from riskcore.services.record import record
 from riskcore.sources.cells import Cells
 from riskcore.sources.files import cells_of
 from riskcore.sources.normalisation import tidy
@@ -74,23 +74,15 @@ def record_one_patient(
     seen: str = "",
     answers: Collection[str] = (),
 ) -> Imported:
-    """Typical values stand in for the inputs that were not entered, and are kept apart from the others."""
+    """Enters one patient. Typical values stand in for inputs that were not entered, and are kept apart."""
     typical = {**study.description.profile.reference(), **worked_out(study, entered, partly=True)}
     dated = {_SEEN: _day(seen)} if seen.strip() else {}
     cells = _one_row(patient, {**typical, **entered, **dated})
     assumed = tuple(name for name in typical if name not in entered)
+    dated_by = _SEEN if dated else None
+    batch = Batch("patients", cells, _AS_TYPED, _PATIENT, correct, dated_by, assumed, answers)
     try:
-        return record_patients(
-            project,
-            study,
-            cells,
-            _AS_TYPED,
-            _PATIENT,
-            correct,
-            _SEEN if dated else None,
-            assumed,
-            answers=answers,
-        )
+        return record(project, study, batch).results[0]
     except Conflicting:
         raise _conflict(patient, "other values or another date") from None
 
@@ -104,6 +96,7 @@ def record_one_outcome(
     correct: bool,
     answers: Collection[str] = (),
 ) -> Imported:
+    """Enters what became of one recorded patient."""
     question = study.question
     if value is None:
         raise InputError("Choose the outcome.")
@@ -112,8 +105,9 @@ def record_one_outcome(
     cells = _one_row(
         patient, {question.outcome: value} | ({question.time: time} if question.time else {})
     )
+    batch = Batch("outcomes", cells, _AS_TYPED, _PATIENT, correct, answers=answers)
     try:
-        return record_outcomes(project, study, cells, _AS_TYPED, _PATIENT, correct, answers=answers)
+        return record(project, study, batch).results[0]
     except Conflicting:
         raise _conflict(patient, "another outcome") from None
     except Unrecorded:
