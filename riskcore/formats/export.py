@@ -15,9 +15,11 @@ from riskcore.formats.records import from_record, to_json
 from riskcore.formats.settings import upgraded_settings
 from riskcore.formats.v2 import upgrade_workspace
 from riskcore.formats.v3.export import Export
+from riskcore.formats.v3.ledger import upgrade_export
 from riskcore.formats.versions import EXPORT_FORMAT, upgrades_from
 from riskcore.sources.limits import MOST_BYTES
 
+_UPGRADES = {1: upgrade_workspace.export, 2: upgrade_export}
 _DAMAGED = "This is not a whole riskcore project file. Export the project again."
 
 
@@ -50,9 +52,7 @@ def export_from_bytes(data: bytes) -> tuple[Export, list[bytes]]:
                 f"The project file unzips to more than the limit of {2 * MOST_BYTES >> 30} GB."
             )
         listing = json.loads(read_entry(archive, "project.json"))
-        steps = upgrades_from(
-            listing["format"], EXPORT_FORMAT, {1: upgrade_workspace.export}, "This project"
-        )
+        steps = upgrades_from(listing["format"], EXPORT_FORMAT, _UPGRADES, "This project")
         files = {digest: read_entry(archive, f"files/{digest}") for digest in _digests(listing)}
         if any(hashlib.sha256(content).hexdigest() != digest for digest, content in files.items()):
             raise InputError(_DAMAGED)

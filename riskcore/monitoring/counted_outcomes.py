@@ -9,7 +9,7 @@ import pandas as pd
 
 from riskcore.arrays import Bools, Floats
 from riskcore.gate.safepredict import draw
-from riskcore.monitoring.ledger import BRIEF, Ledger, standing
+from riskcore.monitoring.ledger import BRIEF, Ledger, latest_entries
 from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.stretches import in_full_stretches
 from riskcore.monitoring.ticks import TICK, tick, ticks
@@ -134,16 +134,16 @@ def count(ledger: Ledger, scope: Scope) -> Counted:
 
 
 def _records(ledger: Ledger, scope: Scope) -> pd.DataFrame:
-    """Each patient's standing record. One who was doubtful at first has `entered` with their correction."""
+    """Each patient's latest record. One who was doubtful at first has `entered` with their correction."""
     entries = ledger.entries("records", BRIEF, model=scope.question_keys)
     referred = entries.index[entries["reason"] == "check_input"]
     notes = ledger.entries("records", ["notes"], rowid=referred.tolist())["notes"]
     entries = entries.assign(reliable=~entries.index.isin(notes.index[~is_outdated(notes)]))
-    own = standing(entries[entries["model"].isin(scope.family_keys)])
+    own = latest_entries(entries[entries["model"].isin(scope.family_keys)])
     first = entries.sort_values("reliable", ascending=False, kind="stable").drop_duplicates(
         "patient"
     )
-    records = standing(entries).drop(columns=["at", "risk"])
+    records = latest_entries(entries).drop(columns=["at", "risk"])
     records = records.join(first.set_index("patient")["at"].rename("entered"))
     # A date in the future is a slip, and must not keep a patient at the end for good.
     day = np.minimum(ticks(records["seen"]), ticks(records["entered"].astype(str).str[:10]))
@@ -172,13 +172,13 @@ def _in_full(study: Study, patients: pd.DataFrame, due: pd.DataFrame) -> Bools:
 
 
 def _outcomes(study: Study, entries: pd.DataFrame) -> pd.DataFrame:
-    """Each patient's standing outcome, dated by the first entry that settled their status, if any did.
+    """Each patient's latest outcome, dated by the first entry that settled their status, if any did.
 
     So longer follow-up of a survivor does not make them count anew after an override.
     """
     final = is_final(study, entries).astype(int)
-    settling = standing(entries[final.groupby(entries["patient"]).cumsum() == final])
-    return standing(entries)[["event", "time"]].astype(float).join(settling["at"])
+    settling = latest_entries(entries[final.groupby(entries["patient"]).cumsum() == final])
+    return latest_entries(entries)[["event", "time"]].astype(float).join(settling["at"])
 
 
 def _counts_from(study: Study, rows: pd.DataFrame) -> Floats:

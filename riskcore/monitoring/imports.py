@@ -10,11 +10,12 @@ import pandas as pd
 from riskcore.cohort.excluded_columns import IDENTIFIER, is_identifier_name
 from riskcore.errors import Flag, InputError
 from riskcore.formats.v2 import upgrade
+from riskcore.formats.v3.ledger import FIRST_MOMENT
 from riskcore.formats.writing import now
 from riskcore.gate.states import State
 from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table, find_column
-from riskcore.monitoring.ledger import Ledger, standing
+from riskcore.monitoring.ledger import Ledger, latest_entries
 from riskcore.monitoring.scope import Scope
 from riskcore.notices import Notice
 from riskcore.sources.cells import Cells
@@ -46,6 +47,7 @@ class Batch:
     date: str | None = None  # the column that says when patients were seen
     assumed: tuple[str, ...] | None = None  # a form's predictors whose values only stand in
     answers: Collection[str] = ()
+    moment: float = FIRST_MOMENT  # for which the risks are given
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Imported:
     added: int  # entries, with the corrections
     corrected: int
     unchanged: int
-    entries: pd.DataFrame  # the standing entry of each patient in the file
+    entries: pd.DataFrame  # the latest entry of each patient in the file
     notices: list[Notice]
     states: tuple[State, State]  # before and after
 
@@ -108,7 +110,9 @@ def in_one_case(
     """Asks about identifiers that differ only in capitals, and spells them alike if they are one patient."""
     given = patients.dropna().unique()
     similar = ledger.spellings(given)
-    recorded = ledger.entries("records", ["patient"], patient=similar, model=scope.question_keys)
+    recorded = ledger.entries(
+        "records", ["patient"], moment=None, patient=similar, model=scope.question_keys
+    )
     known = dict.fromkeys(recorded["patient"])
     first: dict[str, str] = {}
     for each in (*known, *(given if may_be_new else ())):
@@ -123,18 +127,18 @@ def in_one_case(
 
 
 def as_recorded(
-    ledger: Ledger, scope: Scope, entries: pd.DataFrame
+    ledger: Ledger, scope: Scope, entries: pd.DataFrame, moment: float
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Gives a file's patients, each once, and all the records that the ledger has of them.
+    """Gives a file's patients, each once, and all the records that the ledger has of them at this moment.
 
     It finds those whom format 1 recorded under a shortened identifier.
     """
     entries = entries[entries.index.notna()]
     short = {given: upgrade.identifier(given) for given in entries.index}
     records = ledger.entries(
-        "records", patient={*short, *short.values()}, model=scope.question_keys
+        "records", moment=moment, patient={*short, *short.values()}, model=scope.question_keys
     )
-    exact = standing(records)["exact_id"].to_dict()
+    exact = latest_entries(records)["exact_id"].to_dict()
     entries = entries.rename(
         lambda given: short[given] if given not in exact and exact.get(short[given]) == 0 else given
     )

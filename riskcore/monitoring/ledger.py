@@ -1,4 +1,9 @@
-"""The ledger: what each patient was told, what became of them, and every pause. Entries are never changed."""
+"""The ledger: what each patient was told, what became of them, and every pause. Entries are never changed.
+
+A record or an outcome is keyed by its patient and its moment, which is the time into the patient's
+stay for which the risk was given. An entry corrects or withdraws only those with the same key.
+The gate counts each patient once, at `FIRST_MOMENT`, which is the only one of today's models.
+"""
 
 import json
 import sqlite3
@@ -10,6 +15,7 @@ from typing import Any
 
 import pandas as pd
 
+from riskcore.formats.v3.ledger import FIRST_MOMENT
 from riskcore.formats.writing import DamagedDatabase, now
 from riskcore.gate.states import Change
 from riskcore.notices import Notice
@@ -31,8 +37,9 @@ COLUMNS = {
         "notes",
         "exact_id",
         "assumed",
+        "moment",
     ),
-    "outcomes": ("patient", "at", "event", "time", "model"),
+    "outcomes": ("patient", "at", "event", "time", "model", "moment"),
     "changes": tuple(each.name for each in fields(Change)),
 }
 BRIEF = ("patient", "at", "seen", "model", "risk", "decision", "reason")  # of a record
@@ -58,11 +65,17 @@ class Ledger:
         return [tuple(row) for row in self.database.execute(query)]
 
     def entries(
-        self, table: str, columns: Sequence[str] = (), void: bool = False, **among: Iterable[Any]
+        self,
+        table: str,
+        columns: Sequence[str] = (),
+        void: bool = False,
+        moment: float | None = FIRST_MOMENT,
+        **among: Iterable[Any],
     ) -> pd.DataFrame:
         """Lists entries by their numbers, oldest first. `among` gives the values that a column may have.
 
         Withdrawals, and the entries that they withdrew, are listed only with `void`.
+        Records and outcomes are those of one `moment` or, with None, of all.
         """
         names = ["rowid", *(columns or COLUMNS[table])]
         # Only the first test may use an index: patients are few, and a model's records many.
@@ -70,13 +83,16 @@ class Ledger:
             f"{'+' if place else ''}{name} IN (SELECT value FROM json_each(?))"
             for place, name in enumerate(among)
         ]
+        values: list[object] = [json.dumps(list(each)) for each in among.values()]
+        if moment is not None and table in _WITHDRAWALS:
+            tests.append("moment = ?")
+            values.append(moment)
         if not void and table in _WITHDRAWALS:
             tests.append(
-                f"NOT EXISTS (SELECT 1 FROM {table} WHERE patient = entry.patient "
+                f"NOT EXISTS (SELECT 1 FROM {table} WHERE patient = entry.patient AND moment = entry.moment "
                 f"AND +model = entry.model AND rowid >= entry.rowid AND {_WITHDRAWALS[table]})"
             )
         query = f"SELECT {', '.join(names)} FROM {table} AS entry WHERE {' AND '.join(tests) or 1}"
-        values = [json.dumps(list(each)) for each in among.values()]
         rows = list(map(tuple, self.database.execute(query, values)))
         return pd.DataFrame(rows, columns=names).set_index("rowid").sort_index()
 
@@ -88,8 +104,11 @@ class Ledger:
 
     def latest(self, models: Iterable[str], count: int) -> pd.DataFrame:
         """The last records under these versions, found without reading the others."""
-        query = "SELECT rowid FROM records WHERE model = ? ORDER BY rowid DESC LIMIT ?"
-        found = [row[0] for model in models for row in self.database.execute(query, (model, count))]
+        query = (
+            "SELECT rowid FROM records WHERE model = ? AND moment = ? ORDER BY rowid DESC LIMIT ?"
+        )
+        rows = (self.database.execute(query, (model, FIRST_MOMENT, count)) for model in models)
+        found = [row[0] for each in rows for row in each]
         return self.entries("records", rowid=sorted(found)[-count:])
 
     def changes(self, family: str) -> list[Change]:
@@ -102,13 +121,13 @@ class Ledger:
 
     def clock(self) -> str:
         """The time, but always later than every entry, so that setting a clock back undoes nothing."""
-        moments = [datetime.fromisoformat(now())]
+        times = [datetime.fromisoformat(now())]
         for table in COLUMNS:
             for (at,) in self.database.execute(
                 f"SELECT at FROM {table} ORDER BY rowid DESC LIMIT 1"
             ):
-                moments.append(datetime.fromisoformat(at) + timedelta(microseconds=1))
-        return max(moments).isoformat(timespec="microseconds")
+                times.append(datetime.fromisoformat(at) + timedelta(microseconds=1))
+        return max(times).isoformat(timespec="microseconds")
 
     def append(self, table: str, entries: pd.DataFrame) -> None:
         rows = entries[list(COLUMNS[table])].astype(object).itertuples(index=False, name=None)
@@ -168,8 +187,8 @@ def open_ledger(project: ProjectFolder, write: bool = False, keep: bool = True) 
         raise ledger_copies.LedgerLost("is damaged or cut short") from None
 
 
-def standing(entries: pd.DataFrame) -> pd.DataFrame:
-    """Each patient's latest entry, which corrects any earlier one."""
+def latest_entries(entries: pd.DataFrame) -> pd.DataFrame:
+    """Each patient's latest entry of one moment, which corrects any earlier one."""
     return entries.reset_index().drop_duplicates("patient", keep="last").set_index("patient")
 
 
@@ -178,7 +197,7 @@ def history(project: ProjectFolder, patients: Sequence[str] | None = None) -> pd
     among = {} if patients is None else {"patient": patients}
     with open_ledger(project) as ledger:
         entries = [
-            ledger.entries(table, (), True, **among).assign(entry=table.removesuffix("s"))
+            ledger.entries(table, (), True, None, **among).assign(entry=table.removesuffix("s"))
             for table in ("records", "outcomes")
         ]
     columns = [

@@ -1,6 +1,7 @@
 """Entering a file of outcomes, longer follow-up or corrections in the ledger."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ from riskcore.monitoring.imports import (
     require_answers,
     tomorrow,
 )
-from riskcore.monitoring.ledger import BRIEF, Ledger, standing
+from riskcore.monitoring.ledger import BRIEF, Ledger, latest_entries
 from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
 from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.ticks import tick
@@ -57,9 +58,9 @@ def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
     refuse(
         patients[known & ~(time >= 0)], "The follow-up time is missing or negative", "Correct it."
     )
-    entries, records = as_recorded(ledger, scope, entries[known])
+    entries, records = as_recorded(ledger, scope, entries[known], batch.moment)
     unknown = entries.index.difference(pd.Index(records["patient"]), sort=False)
-    elsewhere = len(ledger.entries("records", ["patient"], patient=unknown))
+    elsewhere = len(ledger.entries("records", ["patient"], moment=batch.moment, patient=unknown))
     refuse(
         unknown,
         "The identifier is unknown"
@@ -67,9 +68,10 @@ def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
         "Record those patients first, or remove their rows.",
         error=Unrecorded,
     )
-    outcomes = standing(ledger.entries("outcomes", model=scope.question_keys))
+    entered = partial(ledger.entries, moment=batch.moment, model=scope.question_keys)
+    outcomes = latest_entries(entered("outcomes"))
     if question.time and not mapping.time_unit:
-        risk = standing(ledger.entries("records", BRIEF, model=scope.question_keys))["risk"]
+        risk = latest_entries(entered("records", BRIEF))["risk"]
         awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore").to_numpy(
             np.float64
         )
@@ -84,7 +86,7 @@ def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
     corrected = entries.index[old["event"].notna() & ~same & ~extended]
     refuse_conflicts(corrected, "the outcome", correct)
     new = entries[~same].sort_index()
-    recorded = standing(records).reindex(new.index)
+    recorded = latest_entries(records).reindex(new.index)
     first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
     ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
     late = new.index[ends > tick(tomorrow())]
@@ -100,7 +102,7 @@ def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
         with other_pauses_held(ledger, scope, correcting=not tells):
             new = new.assign(at=ledger.clock(), model=study.key)
             timed = new if question.time else new.assign(time=None)
-            ledger.append("outcomes", timed.reset_index())
+            ledger.append("outcomes", timed.reset_index().assign(moment=batch.moment))
             ledger.audit.append(audited(len(new), len(corrected), "outcome"))
         status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
     notices = of_counts({"no_outcome_yet": (~known & ~ended).sum(), "not_at_risk": ended.sum()})

@@ -10,6 +10,7 @@ import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.errors import InputError
+from riskcore.formats.v3.ledger import FIRST_MOMENT
 from riskcore.formats.writing import now
 from riskcore.gate.safepredict import draw
 from riskcore.inputs.levels import Levels
@@ -27,7 +28,7 @@ from riskcore.monitoring.imports import (
     require_answers,
     tomorrow,
 )
-from riskcore.monitoring.ledger import Ledger, standing
+from riskcore.monitoring.ledger import Ledger, latest_entries
 from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
 from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.summary import keep_tally, tally_in, tally_of
@@ -58,9 +59,9 @@ def enter_patients(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
     patients = in_one_case(ledger, scope, patients.where(~ended), answers, may_be_new=True)
     dated_by = date_column(study, scores.table, batch.date)
     scored = _scored(study, scores, dated_by, batch.assumed or ()).set_axis(patients)
-    entries, records = as_recorded(ledger, scope, scored)
+    entries, records = as_recorded(ledger, scope, scored, batch.moment)
     known = entries.index.isin(records["patient"])
-    latest = standing(records)
+    latest = latest_entries(records)
     agree = _same_inputs(scope, latest, entries)
     old = latest.reindex(entries.index)
     redated = known & (entries["seen"] != "") & (entries["seen"] != old["seen"])
@@ -97,11 +98,12 @@ def enter_patients(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
         with other_pauses_held(ledger, scope, correcting=bool(len(corrected))):
             tally = tally_in(ledger, scope)
             own = records["model"].isin(scope.family_keys)
-            replaced = standing(records[own & records["patient"].isin(fresh.index)])
-            keep_tally(ledger, scope, tally + tally_of(fresh) - tally_of(replaced))
+            replaced = latest_entries(records[own & records["patient"].isin(fresh.index)])
+            if batch.moment == FIRST_MOMENT:
+                keep_tally(ledger, scope, tally + tally_of(fresh) - tally_of(replaced))
             new = new.assign(at=ledger.clock())
             ordered = new.assign(order=shuffled(new.index)).sort_values(["seen", "order"])
-            ledger.append("records", ordered.reset_index())
+            ledger.append("records", ordered.reset_index().assign(moment=batch.moment))
             ledger.audit.append(audited(len(new), len(corrected), "patient"))
         # A patient from before the last outcome makes one more outcome due in that stretch.
         reaches_back = (new["seen"] < before.accounts.last_seen).any()

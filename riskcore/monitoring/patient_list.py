@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.monitoring.counted_outcomes import due, is_final
-from riskcore.monitoring.ledger import BRIEF, open_ledger, standing
+from riskcore.monitoring.ledger import BRIEF, latest_entries, open_ledger
 from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.ticks import tick
 from riskcore.study.study import Study
@@ -35,7 +35,9 @@ def list_patients(project: Project, study: Study) -> Listed:
             outcomes["patient"][earlier["event"].notna() & ~followed_on],
         ]
     ).value_counts()
-    patients = standing(records).join(standing(outcomes)[["event", "time"]].astype(float))
+    patients = latest_entries(records).join(
+        latest_entries(outcomes)[["event", "time"]].astype(float)
+    )
     passes = due(study, patients["seen"])
     settled = patients["event"].notna() & is_final(study, patients)
     numbers = {version.key: version.number for version in scope.versions[::-1]}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from riskcore.gate.states import Change, pause_in
 from riskcore.monitoring.counted_outcomes import is_outdated
-from riskcore.monitoring.ledger import BRIEF, Ledger, open_ledger, standing
+from riskcore.monitoring.ledger import BRIEF, Ledger, latest_entries, open_ledger
 from riskcore.monitoring.pauses import read_or_compute, status_in, stored_status
 from riskcore.monitoring.replay import Status
 from riskcore.monitoring.scope import Scope
@@ -62,7 +62,7 @@ def tally_in(ledger: Ledger, scope: Scope) -> Counter[str]:
     """Counts the family's patients by decision and by reason."""
     if (tally := _stored_tally(ledger, scope)) is None:
         records = ledger.entries("records", [*BRIEF, "notes"], model=scope.family_keys)
-        tally = tally_of(standing(records))
+        tally = tally_of(latest_entries(records))
         keep_tally(ledger, scope, tally)
     return tally
 
@@ -90,7 +90,7 @@ def monitoring_in(ledger: Ledger, scope: Scope) -> Monitoring:
         {name: tally[name] for name in _DECISIONS},
         tally["check_input"],
         tally["random_check"],
-        _shifts(scope, standing(ledger.latest(scope.family_keys, SHIFT_WINDOW))),
+        _shifts(scope, latest_entries(ledger.latest(scope.family_keys, SHIFT_WINDOW))),
     )
 
 
@@ -106,7 +106,7 @@ def shift_over_time(project: Project, study: Study) -> dict[int, float]:
     scope = Scope.of(project, study)
     found = {}
     with open_ledger(project) as ledger:
-        numbers = standing(ledger.entries("records", BRIEF, model=scope.family_keys))["rowid"]
+        numbers = latest_entries(ledger.entries("records", BRIEF, model=scope.family_keys))["rowid"]
         ends = np.linspace(0, len(numbers), min(len(numbers) // SHIFT_WINDOW, 20) + 2).astype(int)
         for end in np.unique(ends).tolist():
             window = numbers.iloc[max(end - SHIFT_WINDOW, 0) : end].tolist()

@@ -23,12 +23,13 @@ class Withdrawal:
 
 
 def withdraw(ledger: Ledger, scope: Scope, withdrawal: Withdrawal) -> Imported:
-    """Voids the entries. That takes errors out of the count, so it can never end a pause."""
+    """Voids the entries, at every moment. That takes errors out of the count, so it can never end a pause."""
     what = withdrawal.what
     wanted = pd.Index(list(dict.fromkeys(map(tidy, withdrawal.patients))), name="patient")
     tables = ["outcomes"] if what == "outcome" else ["records", "outcomes"]
     found = {
-        table: ledger.entries(table, patient=wanted, model=scope.question_keys) for table in tables
+        table: ledger.entries(table, moment=None, patient=wanted, model=scope.question_keys)
+        for table in tables
     }
     unknown = wanted.difference(pd.Index(found[tables[0]]["patient"]), sort=False)
     refuse(
@@ -42,7 +43,7 @@ def withdraw(ledger: Ledger, scope: Scope, withdrawal: Withdrawal) -> Imported:
     marks: dict[str, Any] = {"decision": WITHDRAWN, "reason": "", "event": NO_OUTCOME}
     with other_pauses_held(ledger, scope):
         for table, entries in found.items():
-            latest = entries.drop_duplicates(["patient", "model"], keep="last")
+            latest = entries.drop_duplicates(["patient", "moment", "model"], keep="last")
             ledger.append(table, latest.assign(at=ledger.clock(), **blank, **marks))
         ledger.forget("tally")
         ledger.audit.append(f"withdrew {counted(len(wanted), what)}")

@@ -1,24 +1,27 @@
 """Backing a workspace up while it is in use, and restoring a ledger that has lost entries."""
 
 import os
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from riskcore.errors import Flag, InputError
-from riskcore.formats.v2 import workspace as stored
-from riskcore.formats.versions import LEDGER_FORMAT
 from riskcore.formats.writing import explained, fetch, make_folder, now, patiently, write_file
 from riskcore.gate.states import LEAST_TRUST, Change
 from riskcore.monitoring.ledger import Ledger, open_ledger
 from riskcore.text import counted
 from riskcore.workspace import ledger_copies
 from riskcore.workspace.catalogue_copy import write_nameplate
-from riskcore.workspace.ledger_copies import COPY, LedgerLost, Mark
+from riskcore.workspace.ledger_copies import COPY, LedgerLost, LedgerMark
 from riskcore.workspace.project import Project
-from riskcore.workspace.storage import CATALOGUE, LEDGER, assembling, connected, copy_database
+from riskcore.workspace.storage import (
+    CATALOGUE,
+    LEDGER,
+    assembling,
+    connected,
+    copy_database,
+    ledger_in_memory,
+)
 from riskcore.workspace.workspace import Workspace
 
 
@@ -64,7 +67,7 @@ def _copy_ledger(project: Project, target: Path) -> bool:
                 return True
     except LedgerLost:
         pass
-    with _read(_best(project, None).path) as database:
+    with ledger_in_memory(_best(project, None).path) as database:
         copy_database(database, target)
     return False
 
@@ -82,20 +85,6 @@ class Rescue:
         return f"{found}, so at least {counted(self.lost, 'ledger row')} would stay lost."
 
 
-@contextmanager
-def _read(path: Path | None) -> Iterator[sqlite3.Connection]:
-    """Reads a ledger into memory, so that its own file is left as it is. With no path, it is empty."""
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
-        if path:
-            with connected(path) as source:
-                source.backup(database)
-        else:
-            database.executescript(
-                f"{';'.join(stored.LEDGER)}; PRAGMA user_version = {LEDGER_FORMAT}"
-            )
-        yield database
-
-
 def _best(project: Project, backup: Path | None) -> Rescue:
     paths = [project.path(COPY), project.path(LEDGER)]
     if backup:
@@ -104,7 +93,7 @@ def _best(project: Project, backup: Path | None) -> Rescue:
         paths += [backup / "projects" / project.id / name for name in (LEDGER, COPY)]
     best, most = None, 0
     for path in filter(Path.exists, paths):
-        with suppress(InputError), _read(path) as database:
+        with suppress(InputError), ledger_in_memory(path) as database:
             whole = ledger_copies.is_whole(database, project)
             if whole and (entries := sum(ledger_copies.sizes(database).values())) > most:
                 best, most = path, entries
@@ -128,7 +117,7 @@ def rescue(project: Project, backup: Path | None = None) -> Rescue:
 
 def _goes_further(path: Path | None, project: Project) -> bool:
     """A full backup may turn up after a loss was accepted. It must hold whatever was entered since."""
-    with open_ledger(project) as ledger, _read(path) as database:
+    with open_ledger(project) as ledger, ledger_in_memory(path) as database:
         pairs = [
             (ledger.rows(each), Ledger(database).rows(each)) for each in ("records", "outcomes")
         ]
@@ -154,7 +143,7 @@ def restore(project: Project, backup: Path | None = None, accept_loss: bool = Fa
         )
     path = project.path(LEDGER)
     latest = {each.family: each.number for each in (*project.versions(), project.current()) if each}
-    with _read(found.path) as database, project.open(write=True) as catalogue:
+    with ledger_in_memory(found.path) as database, project.open(write=True) as catalogue:
         if ledger_copies.mark_of(project) != mark:
             raise InputError("Somebody else has just restored the ledger.")
         ledger = Ledger(database)
@@ -172,7 +161,7 @@ def restore(project: Project, backup: Path | None = None, accept_loss: bool = Fa
                 if old.exists():
                     patiently(os.replace, old, old.with_name(old.name.replace("ledger", aside)))
         copy_database(database, path)
-        ledger_copies.set_mark(catalogue, project, Mark(sum(ledger.size()), "restored"))
+        ledger_copies.set_mark(catalogue, project, LedgerMark(sum(ledger.size()), "restored"))
         loss = f", and accepted the loss of {counted(found.lost, 'row')}" if found.lost else ""
         project.catalogue.record(catalogue, project.id, f"restored the ledger{loss}")
     with open_ledger(project, write=True):  # makes its copy anew

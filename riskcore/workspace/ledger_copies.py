@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from riskcore.errors import InputError
-from riskcore.formats.v2.workspace import ENTRIES, checksum
+from riskcore.formats.v2.workspace import ENTRIES
+from riskcore.formats.v3.ledger import checksum
 from riskcore.workspace.project_folder import ProjectFolder
-from riskcore.workspace.storage import LEDGER, connected, copy_database
+from riskcore.workspace.storage import LEDGER, connected, copy_database, format_of
 
 COPY = "ledger-copy.sqlite"
 
@@ -27,19 +28,19 @@ class LedgerLost(InputError):
 
 
 @dataclass(frozen=True)
-class Mark:
+class LedgerMark:
     entries: int = 0
     stamp: str = ""
     copy_stamp: str = ""
 
 
-def mark_of(project: ProjectFolder) -> Mark:
+def mark_of(project: ProjectFolder) -> LedgerMark:
     with project.open() as database:
         query = "SELECT entries, stamp, copy_stamp FROM ledgers WHERE project = ?"
-        return Mark(*database.execute(query, (project.id,)).fetchone() or ())
+        return LedgerMark(*database.execute(query, (project.id,)).fetchone() or ())
 
 
-def set_mark(database: sqlite3.Connection, project: ProjectFolder, mark: Mark) -> None:
+def set_mark(database: sqlite3.Connection, project: ProjectFolder, mark: LedgerMark) -> None:
     values = (project.id, mark.entries, mark.stamp, mark.copy_stamp)
     database.execute("INSERT OR REPLACE INTO ledgers VALUES (?, ?, ?, ?)", values)
 
@@ -111,21 +112,23 @@ def commit(database: sqlite3.Connection, project: ProjectFolder, actions: Sequen
     entries = sum(sizes(database).values())
     copy_stamp = ""
     with suppress(InputError):
-        if mark_of(project).copy_stamp == _stamp(copy) and copy.exists():
-            _extend(database, copy)
-        elif entries:
+        is_intact = mark_of(project).copy_stamp == _stamp(copy) and copy.exists()
+        if not (is_intact and _extend(database, copy)) and entries:
             copy_database(database, copy)
         copy_stamp = _stamp(copy)
     with suppress(InputError), project.open(write=True) as catalogue:
-        set_mark(catalogue, project, Mark(entries, _stamp(path), copy_stamp))
+        set_mark(catalogue, project, LedgerMark(entries, _stamp(path), copy_stamp))
         for action in actions:
             project.catalogue.record(catalogue, project.id, action)
 
 
-def _extend(database: sqlite3.Connection, copy: Path) -> None:
+def _extend(database: sqlite3.Connection, copy: Path) -> bool:
+    """Adds the new entries to the copy, unless that is of an earlier format."""
     with connected(copy) as target:
+        if format_of(target) != format_of(database):
+            return False
         if (had := sizes(target)) == sizes(database):
-            return
+            return True
         target.execute("BEGIN IMMEDIATE")
         target.execute("DELETE FROM seal")
         for table, rowid in (had | {"seal": 0}).items():
@@ -133,3 +136,4 @@ def _extend(database: sqlite3.Connection, copy: Path) -> None:
             places = ", ".join("?" * len(rows.description))
             target.executemany(f"INSERT INTO {table} VALUES ({places})", map(tuple, rows))
         target.execute("COMMIT")
+    return True

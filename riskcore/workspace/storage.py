@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from riskcore.formats.v2 import workspace as stored
+from riskcore.formats.v2 import workspace
+from riskcore.formats.v3 import ledger
 from riskcore.formats.versions import CATALOGUE_FORMAT, LEDGER_FORMAT, upgrades_from
 from riskcore.formats.writing import DamagedDatabase, explained, make_folder, patiently, replacing
 
 CATALOGUE = "workspace.sqlite"
 LEDGER = "ledger.sqlite"
 _FORMATS = {CATALOGUE: CATALOGUE_FORMAT, LEDGER: LEDGER_FORMAT}
-_LAYOUTS = {CATALOGUE: stored.CATALOGUE, LEDGER: ";".join(stored.LEDGER)}
+_LAYOUTS = {CATALOGUE: workspace.CATALOGUE, LEDGER: ";".join(ledger.LEDGER)}
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]
     """Does all or nothing. A writer holds the lock from the start, so what it reads stays true."""
     with connected(path) as database:
         current = _FORMATS[path.name]
-        if not (found := _format(database)):
+        if not (found := format_of(database)):
             database.executescript(
                 f"BEGIN IMMEDIATE; {_LAYOUTS[path.name]}; PRAGMA user_version = {current}; COMMIT"
             )
@@ -55,7 +56,8 @@ def _check_length(path: Path, database: sqlite3.Connection) -> None:
         raise DamagedDatabase(f"“{path}” was cut short. Put back a copy from a backup.")
 
 
-def _format(database: sqlite3.Connection) -> int:
+def format_of(database: sqlite3.Connection) -> int:
+    """The format number of a database, or 0 if it is new."""
     return database.execute("PRAGMA user_version").fetchone()[0]
 
 
@@ -63,10 +65,13 @@ def _upgrade(path: Path, database: sqlite3.Connection) -> None:
     """Runs every step in one transaction. A ledger is reached only through the upgraded catalogue."""
     from riskcore.formats.v2 import upgrade_workspace  # which loads all that trains
 
-    upgrades = {CATALOGUE: {1: upgrade_workspace.catalogue}, LEDGER: {1: upgrade_workspace.ledger}}
+    upgrades = {
+        CATALOGUE: {1: upgrade_workspace.catalogue},
+        LEDGER: {1: upgrade_workspace.ledger, 2: ledger.upgrade_ledger},
+    }
     database.execute("BEGIN IMMEDIATE")
     _check_length(path, database)
-    found = _format(database)  # another process may have got there first
+    found = format_of(database)  # another process may have got there first
     current = _FORMATS[path.name]
     steps = upgrades_from(found, current, upgrades[path.name], f"“{path.parent}”")
     if found < current and path.name == CATALOGUE:
@@ -75,6 +80,21 @@ def _upgrade(path: Path, database: sqlite3.Connection) -> None:
         step(database, path.parent)
     database.execute(f"PRAGMA user_version = {current}")
     database.execute("COMMIT")
+
+
+@contextmanager
+def ledger_in_memory(path: Path | None) -> Iterator[sqlite3.Connection]:
+    """Reads a ledger or its copy, and leaves the file as it is. With no path, it is empty."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+        if path:
+            with connected(path) as source:
+                source.backup(database)
+                if format_of(database) == 2:  # format 1 has no seal, and so is never taken as whole
+                    ledger.upgrade_ledger(database, path.parent)
+                    database.execute(f"PRAGMA user_version = {LEDGER_FORMAT}")
+        else:
+            database.executescript(f"{_LAYOUTS[LEDGER]}; PRAGMA user_version = {LEDGER_FORMAT}")
+        yield database
 
 
 def copy_database(source: sqlite3.Connection, target: Path) -> None:

@@ -62,7 +62,8 @@ def _version(project, version, new_patients):
 
 
 def _entries(ledger, table):
-    rows = _plain(ledger.entries(table)).to_numpy().tolist()
+    entries = ledger.entries(table).drop(columns="moment", errors="ignore")  # format 2 had none
+    rows = _plain(entries).to_numpy().tolist()
     return [len(rows), _digest(json.dumps(rows).encode())]
 
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -10,10 +12,14 @@ from riskcore import load_study
 from riskcore.formats.archive import unpack
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.formats.settings import settings_from_json, settings_to_json
+from riskcore.monitoring.ledger import history, open_ledger
 from riskcore.monitoring.pauses import status_of
 from riskcore.report.files import report_file
+from riskcore.services.backups import restore
 from riskcore.services.transfer import export_project, import_project
 from riskcore.workspace.editor import Editor
+from riskcore.workspace.ledger_copies import COPY, LedgerLost
+from riskcore.workspace.storage import LEDGER
 from riskcore.workspace.workspace import Workspace
 from tests.formats import contents
 from tests.formats.contents import differences
@@ -127,3 +133,25 @@ def test_the_comparison_notices_a_loss_or_a_change_and_allows_an_addition():
     assert list(differences(old, old | {"c": 1})) == []
     for new in ({"a": [1, 0.5]}, old | {"a": [1]}, old | {"a": [1, 0.500001]}, old | {"b": None}):
         assert len(list(differences(old, new))) == 1
+
+
+def test_a_ledger_gains_the_first_moment_and_its_copy_follows(sample):
+    project = sample.named("ward")
+    with open_ledger(project, write=True) as ledger:
+        for table in ("records", "outcomes"):
+            assert set(ledger.entries(table, void=True, moment=None)["moment"]) == {0}
+        rows = ledger.rows("records")
+    with closing(sqlite3.connect(project.path(COPY))) as copy:
+        assert copy.execute("SELECT * FROM records").fetchall() == rows
+
+
+def test_the_upgrade_hides_no_damage_and_an_old_copy_mends_it(sample):
+    project = sample.named("ward")
+    with closing(sqlite3.connect(project.path(LEDGER), isolation_level=None)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        database.execute("DROP TRIGGER no_update_outcomes")
+        database.execute("UPDATE outcomes SET event = 1 - event WHERE rowid = 1")
+    with pytest.raises(LedgerLost):
+        history(project)
+    assert not restore(project).lost
+    assert_whole(project, "ward")

@@ -16,6 +16,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.training.train import train
 from riskcore.study.updating.recalibration import recalibrate
 from tests.monitoring.clinic import NEW, WORSE, Clinic, named
+from tests.monitoring.recording import record_withdrawal
 from tests.simulate import as_loaded, trained
 
 
@@ -243,3 +244,19 @@ def test_a_cohort_with_no_censoring_can_be_updated_from_its_ledger(workspace):
     assert (~cohort.outcome.event).sum() == 1
     clinic.recalibrate()
     assert clinic.study.update.after.patients > 100
+
+
+def test_a_later_moment_is_kept_apart_and_the_gate_counts_each_patient_once(clinic):
+    first, later = NEW[:40], NEW[40:80].assign(**{"Patient ID": NEW["Patient ID"][:40].tolist()})
+    clinic.both(first)
+    before = clinic.monitoring
+    for enter in (clinic.patients, clinic.outcomes):
+        added = enter(later, moment=6.0)
+        assert (added.added, added.corrected) == (40, 0)
+        assert enter(later, moment=6.0).unchanged == enter(first).unchanged == 40
+    after = clinic.monitoring
+    assert (after.decisions, after.status.counted) == (before.decisions, before.status.counted)
+    record_withdrawal(clinic.project, clinic.study, first["Patient ID"][:1])
+    with open_ledger(clinic.project) as ledger:
+        moments = ledger.entries("records", moment=None)["moment"]
+    assert moments.value_counts().to_dict() == {0: 39, 6: 39}

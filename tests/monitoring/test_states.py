@@ -15,7 +15,7 @@ from riskcore import InputError
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
-from riskcore.monitoring.ledger import BRIEF, open_ledger, standing
+from riskcore.monitoring.ledger import BRIEF, latest_entries, open_ledger
 from riskcore.monitoring.pauses import override
 from riskcore.monitoring.replay import replay_ledger
 from riskcore.monitoring.scope import Scope
@@ -246,7 +246,7 @@ def check_against_a_replay(clinic):
     scope = Scope.of(clinic.project, clinic.study)
     with open_ledger(clinic.project) as ledger:
         replayed = replay_ledger(ledger, scope)
-        records = standing(ledger.entries("records", BRIEF, model=scope.family_keys))
+        records = latest_entries(ledger.entries("records", BRIEF, model=scope.family_keys))
     assert +Counter(stored.decisions) == Counter(records["decision"])
     found, expected = asdict(stored.status), asdict(replayed)
     if replayed.state == "not_approved":  # it shows the leading version's answer probability

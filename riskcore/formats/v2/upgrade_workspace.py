@@ -15,7 +15,8 @@ from riskcore.cohort.cohort import select_patients
 from riskcore.formats.modelfile import study_from_bytes
 from riskcore.formats.patients import held_out_to_bytes, read_array
 from riskcore.formats.v2 import upgrade
-from riskcore.formats.v2.workspace import ENTRIES, LEDGER, LEDGERS, MANUSCRIPTS, REVISIONS, checksum
+from riskcore.formats.v2.workspace import ENTRIES, LEDGER, LEDGERS, MANUSCRIPTS, REVISIONS
+from riskcore.formats.v3.ledger import checksum
 from riskcore.formats.writing import now, store
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT
 from riskcore.sources.files import load

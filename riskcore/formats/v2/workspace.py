@@ -1,9 +1,4 @@
-"""The tables of the workspace's two databases. Format 3 of the catalogue has the same."""
-
-import hashlib
-import json
-import sqlite3
-from collections.abc import Mapping
+"""The tables of the workspace's two databases. Format 3 changes only the ledger's, in `v3.ledger`."""
 
 REVISIONS = """
 CREATE TABLE IF NOT EXISTS revisions (
@@ -70,13 +65,3 @@ LEDGER = [
         for verb in ("update", "delete")
     ),
 ]
-
-
-def checksum(database: sqlite3.Connection, after: Mapping[str, int], start: str = "0") -> str:
-    """Adds up the hashes of the entries beyond these row numbers, so that it can be carried on."""
-    total = int(start, 16)
-    for table, rowid in after.items():
-        for row in database.execute(f"SELECT rowid, * FROM {table} WHERE rowid > ?", (rowid,)):
-            text = json.dumps([table, *row], default=repr)
-            total += int.from_bytes(hashlib.sha256(text.encode()).digest()[:16])
-    return f"{total % 2**128:x}"

@@ -33,6 +33,6 @@ class Export(TypedDict):
     current: int | None
     uploads: list[tuple[str, str, bool]]
     versions: list[Version]
-    records: list[tuple[str, str, str, str, str, float | None, str, str, str, int, str]]
-    outcomes: list[tuple[str, str, int, float | None, str]]
+    records: list[tuple[str, str, str, str, str, float | None, str, str, str, int, str, float]]
+    outcomes: list[tuple[str, str, int, float | None, str, float]]
     changes: list[tuple[str, str, str, int, Kind, Cause, float, float, str | None, str]]

@@ -1,4 +1,4 @@
-"""From format 2 to format 3, as plain JSON. The settings and the export gained only optional fields."""
+"""From format 2 to format 3, as plain JSON. The settings gained only optional fields."""
 
 from typing import Any
 
