@@ -18,7 +18,8 @@ from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
 
 from riskcore import SafePredict
-from riskcore.gate.replay import cut_for_error, run_stream
+from riskcore.arrays import Floats
+from riskcore.gate.replay import run_stream
 
 STEPS = 10_000
 CHANGE = 5000
@@ -33,6 +34,13 @@ VARIANTS = {
     "SafePredict, amnesic": (False, True, True),
     "both, amnesic": (True, True, True),
 }
+
+
+def cut_for_error(loss: Floats, confidence: Floats, target: float) -> float:
+    """Confidence-based refusal: the lowest cut at which held-out predictions meet the target."""
+    cuts, rank = np.unique(-confidence, return_inverse=True)
+    meeting = np.cumsum(np.bincount(rank, loss - target)) <= 0
+    return float(-cuts[meeting][-1]) if meeting.any() else np.inf
 
 
 def forest(x, y):

@@ -50,6 +50,8 @@ _LACKS = {
 
 @dataclass(frozen=True)
 class Cohort:
+    """The patients and predictors that a question selects from a table."""
+
     table: Table
     question: Question  # in the table's own spelling
     rows: Ints  # of the table
@@ -64,6 +66,7 @@ class Cohort:
         return len(self.rows)
 
     def take(self, rows: Bools) -> "Cohort":
+        """Keeps some of the patients."""
         kin = None if self.kin is None else pd.factorize(self.kin[rows])[0]
         return replace(self, rows=self.rows[rows], outcome=self.outcome.take(rows), kin=kin)
 
@@ -80,10 +83,12 @@ class Cohort:
         return list(dict.fromkeys([*used, *behind]))
 
     def column(self, name: str) -> pd.Series:
+        """Any column of the table, for these patients."""
         return self.table.frame[name].iloc[self.rows].reset_index(drop=True)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
+        """The patients' predictors."""
         frame = self.table.frame[list(self.predictors)]
         return frame if len(frame) == len(self) else frame.iloc[self.rows].reset_index(drop=True)
 
@@ -96,10 +101,12 @@ class Cohort:
         return group_codes(self.column(patient), len(self))
 
     def rate(self, horizon: Horizon) -> float:
+        """The population's event rate by the horizon."""
         return self.outcome.rate(horizon)
 
     @property
     def threshold(self) -> float:
+        """The question's threshold, or else the default for the first horizon."""
         return self.question.threshold or default_threshold(self.rate(self.question.axis[0]))
 
     @property
@@ -109,11 +116,13 @@ class Cohort:
 
 
 def default_threshold(rate: float) -> float:
+    """A round risk near the event rate."""
     slack = 0.15 * min(rate, 1 - rate)
     return roundest(rate - slack, rate + slack)
 
 
 def recipe_for(asked: Question, preparation: Preparation) -> Recipe:
+    """Binds the preparation to the question's columns."""
     return Recipe(
         preparation,
         asked.patient,
@@ -157,6 +166,7 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
 
 
 def check_trainable(cohort: Cohort) -> Cohort:
+    """Gives the cohort back, or refuses one with no predictor or too few of a class."""
     if not cohort.predictors:
         leaks = [name for name, why in cohort.left_out.items() if why == LEAK]
         if not leaks:
@@ -325,6 +335,7 @@ def _respelt(table: Table, question: Question) -> Question:
 
 
 def check_classes(cohort: Cohort, horizon: Horizon) -> None:
+    """Refuses a horizon by which too few patients have the event, or too few are free of it."""
     cohort.outcome.check_horizon(horizon)
     status = cohort.outcome.status(horizon)
     known = cohort.outcome.weights(horizon) > 0

@@ -57,6 +57,7 @@ def prevention(question: Question, other_values: Sequence[str]) -> Prevention:
 
 
 def says_no_event(value: str) -> bool:
+    """Whether an outcome's value is a word such as "no", "alive" or "censored"."""
     return says_yes(value) is False or _NO_EVENT.fullmatch(words_of(value)) is not None
 
 
@@ -82,6 +83,7 @@ def open_values(question: Question, other_values: Sequence[str]) -> list[str]:
 
 
 def odd_weights(name: str | None, sampling: Sampling | None) -> list[Notice]:
+    """Warns of sampling weights that look like chances, or that one patient dominates."""
     if not (name and sampling and np.ptp(weight := sampling.weight)):
         return []
     # Weights that add up to 1 are shares of the population, and no chances.

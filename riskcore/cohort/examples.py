@@ -14,6 +14,8 @@ from riskcore.stats.links import expit
 
 @dataclass(frozen=True)
 class ExampleCohort:
+    """A simulated file with its question, to try riskcore on."""
+
     title: str
     summary: str
     simulate: Callable[[], pd.DataFrame]

@@ -85,6 +85,7 @@ def held_back(table: Table, question: Question) -> dict[str, str]:
 
 
 def check_may_predict(table: Table, name: str) -> None:
+    """Refuses, as a predictor, a column that is worked out from the outcome."""
     if table.barred.get(name) == FROM_OUTCOME:
         raise InputError(
             f"“{name}” is worked out from the outcome or the follow-up, so it cannot be a predictor."
@@ -99,6 +100,7 @@ def _is_personal(name: str, values: pd.Series) -> bool:
 
 
 def is_identifier_name(name: str) -> bool:
+    """Whether a name is that of an identifier, of patients or of anything else."""
     return _IDENTIFIER_NAME.search(words_of(name)) is not None
 
 

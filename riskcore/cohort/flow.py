@@ -14,6 +14,10 @@ from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _TELLING_LOG_ODDS = 0.1
 _TELLING_ERRORS = 3.0
+_EVERY_TIME = (
+    " Every patient needs a follow-up time: to the event, or to the last contact. If those "
+    "are two columns, join them with a formula: earliest(a, b)."
+)
 
 
 def rows_kept(
@@ -83,13 +87,6 @@ def lost_class(step: Notice, time: str | None, event: Bools, lost: Bools) -> lis
         "other": other,
         "side": "with" if of_events else "without",
         "way": "low" if of_events else "high",
-        "remedy": (
-            (
-                " Every patient needs a follow-up time: to the event, or to the last contact. If those "
-                "are two columns, join them with a formula: earliest(a, b)."
-            )
-            if untimed
-            else ""
-        ),
+        "remedy": _EVERY_TIME if untimed else "",
     }
     return [Notice("class_left_out", values=values)]

@@ -6,14 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
-
 from riskcore.arrays import Bools
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.labels import Labels
-from riskcore.inputs.levels import Levels, same_word, says_yes
+from riskcore.inputs.levels import same_word, says_yes
 from riskcore.inputs.table import Table, find_column
-from riskcore.inputs.values import as_levels, level_positions
+from riskcore.inputs.values import as_levels, is_among
 from riskcore.sources.normalisation import name_key
 from riskcore.stats.outcome import Horizon
 from riskcore.stats.sampling import check_prevalence
@@ -43,6 +41,8 @@ _OF_THE_VALUES: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Question:
+    """The outcome, its horizons and the threshold, and the role of each column."""
+
     outcome: str = ""
     events: tuple[str, ...] = ()  # the outcome's values that mean the event
     event_name: str = ""  # such as "death", for sentences
@@ -88,10 +88,12 @@ class Question:
 
     @property
     def is_complete(self) -> bool:
+        """Whether enough has been said to select a cohort."""
         return bool(self.outcome and self.events and bool(self.time) == bool(self.horizons))
 
     @property
     def is_sampled(self) -> bool:
+        """Whether the patients are weighted to stand for a population."""
         return bool(self.prevalence or self.weight)
 
     def with_outcome(self, name: str) -> "Question":
@@ -101,6 +103,7 @@ class Question:
         return replace(replace(self._retiring(self.outcome, name), **NO_OUTCOME), outcome=name)
 
     def with_time(self, name: str | None) -> "Question":
+        """Changes the column of follow-up. The earlier one starts out excluded."""
         if name_key(name or "") == name_key(self.time or ""):
             return self
         changes: dict[str, Any] = {"time": name} | ({} if name else NO_TIME)
@@ -155,6 +158,7 @@ class Question:
 
     @property
     def competing_in_words(self) -> str:
+        """The competing event's name, or else its column and values."""
         return self.competing_name or f"{self.outcome} = {' or '.join(self.competing)}"
 
     def labelled(self, labels: Labels) -> "Question":
@@ -164,6 +168,7 @@ class Question:
         return replace(self, event_name=replace(self, outcome=labels(self.outcome)).describe(None))
 
     def span(self, horizon: Horizon) -> str:
+        """A horizon in words, such as "90 days". A yes/no outcome's is empty."""
         return span_text(horizon, self.time_unit) if horizon else ""
 
     def describe(self, horizon: Horizon) -> str:
@@ -176,27 +181,24 @@ class Question:
 
 
 def is_event(table: Table, question: Question) -> Bools:
-    return _is_among(table.frame[question.outcome], question.events)
+    """Which rows have the event, at any time."""
+    return is_among(table.frame[question.outcome], question.events)
 
 
 def is_competing(table: Table, question: Question) -> Bools:
-    return _is_among(table.frame[question.outcome], question.competing)
+    """Which rows have a competing event."""
+    return is_among(table.frame[question.outcome], question.competing)
 
 
 def is_unknown(table: Table, question: Question) -> Bools:
-    return _is_among(table.frame[question.outcome], question.unknown)
-
-
-def _is_among(values: pd.Series, levels: Sequence[str]) -> Bools:
-    positions = level_positions(values, levels)
-    return (positions >= 0) & (positions < len(levels))
+    """Which rows have a value that was said to mean an unknown outcome."""
+    return is_among(table.frame[question.outcome], question.unknown)
 
 
 def competing_levels(table: Table, question: Question) -> tuple[str, ...]:
     """Finds the competing levels, for a question whose outcome and events are in the table's spelling."""
     _, levels = as_levels(table.frame[question.outcome])
-    known = Levels(levels, table.inputs[question.outcome].codes)
-    found = [known.find(value) or value for value in question.competing]
+    found = table.as_levels_of(question.outcome, question.competing)
     if both := [value for value in found if value in question.events]:
         raise InputError(
             f"The value “{both[0]}” of “{question.outcome}” is both the event and a competing event. "
@@ -212,10 +214,7 @@ def competing_levels(table: Table, question: Question) -> tuple[str, ...]:
 
 def other_levels(table: Table, question: Question, values: Sequence[str]) -> tuple[str, ...]:
     """Spells values that are no event as the table does. One that it lacks may come in a later file."""
-    known = Levels(
-        as_levels(table.frame[question.outcome])[1], table.inputs[question.outcome].codes
-    )
-    found = dict.fromkeys(known.find(value) or value for value in values)
+    found = dict.fromkeys(table.as_levels_of(question.outcome, values))
     if both := [value for value in found if value in (*question.events, *question.competing)]:
         raise InputError(
             f"The value “{both[0]}” of “{question.outcome}” is given two meanings. Keep one of them."
@@ -233,8 +232,7 @@ def event_levels(table: Table, name: str, events: Sequence[str]) -> tuple[str, .
         )
     if not events:
         raise InputError(f"Choose the value of “{name}” that means the event.")
-    known = Levels(levels, table.inputs[name].codes)
-    found = [known.find(event) or event for event in events]
+    found = table.as_levels_of(name, events)
     if absent := [event for event in found if event not in levels]:
         raise InputError(
             f"No patient has the value “{absent[0]}” in “{name}”, so the outcome has only one "

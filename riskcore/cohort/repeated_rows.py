@@ -35,6 +35,8 @@ _TELLING_BY_CHANCE = 8  # groups with mixed outcomes that chance would give, for
 
 @dataclass(frozen=True)
 class Repeats:
+    """What the rows of one patient have in common, under one way of telling patients apart."""
+
     cohort: Cohort
     patients: Ints  # each row's, numbered from 0
 
@@ -51,6 +53,7 @@ class Repeats:
 
     @cached_property
     def differ_in_outcome(self) -> bool:
+        """Whether several patients have rows with different outcomes or follow-up."""
         differs = np.bincount(self._rows.drop_duplicates()["patient"]) > 1
         return bool(differs.sum() >= FEWEST_PATIENTS)
 
@@ -58,9 +61,8 @@ class Repeats:
     def share_an_outcome(self) -> bool:
         """Whether a patient's rows are one history. The outcomes of new admissions would sometimes differ."""
         own = self._rows.groupby("patient")
-        if (
-            self.cohort.question.time
-        ):  # one follow-up in every row, or any event in the latest alone
+        if self.cohort.question.time:
+            # One follow-up in every row, or any event in the latest alone.
             is_early = self._rows["time"] < own.time.transform("max")
             early_event = np.bincount(self.patients, is_early & self._rows["event"]) > 0
             alike = ~early_event & ((own.time.nunique() == 1) | (own.event.sum() <= 1)).to_numpy()

@@ -22,14 +22,17 @@ from riskcore.text import number_text, quoted
 
 
 def of_reading(label: str, **values: Any) -> Edit:
+    """An edit that sets fields of the reading options."""
     return Edit(label, lambda old: replace(old, reading=replace(old.reading, **values)))
 
 
 def of_column(label: str, name: str, /, **values: Any) -> Edit:
+    """An edit that sets fields of one column's options."""
     return Edit(label, lambda old: replace(old, reading=old.reading.with_column(name, **values)))
 
 
 def set_kind(name: str, kind: str | None) -> Edit:
+    """Sets what a column holds. None leaves it to be guessed."""
     return of_column(f"Set the kind of “{name}” to {kind or 'automatic'}", name, kind=kind)
 
 
@@ -124,11 +127,14 @@ def set_missing(table: Table, name: str, text: str) -> Edit:
 
 
 def set_blank(table: Table, name: str, text: str) -> Edit:
+    """Sets the value that a column's blank cells stand for."""
     code = code_of(table, name, tidy(text)) if tidy(text) else None
     return of_column(f"Changed what a blank means in “{name}”", name, blank_as=code)
 
 
 def confirm(name: str, cell: str) -> Edit:
+    """Records that a cell which looks wrong is right."""
+
     def change(old: Settings) -> Settings:
         confirmed = (*old.reading.column(name).confirmed, cell)
         return replace(old, reading=old.reading.with_column(name, confirmed=confirmed))

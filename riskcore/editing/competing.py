@@ -8,7 +8,6 @@ from riskcore.cohort.question import Question, event_levels
 from riskcore.editing.edit import Edit
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.labels import Labels
-from riskcore.inputs.levels import Levels
 from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.first_event import (
@@ -30,6 +29,7 @@ from riskcore.text import number_text, quoted
 
 
 def set_competing(values: Sequence[str]) -> Edit:
+    """Sets the outcome's values that mean a competing event."""
     label = f"Set the competing event to {quoted(values) or 'nothing'}"
 
     def change(old: Settings) -> Settings:
@@ -44,6 +44,8 @@ def set_competing(values: Sequence[str]) -> Edit:
 
 
 def set_preventable(answer: bool | None) -> Edit:
+    """Records whether something can prevent the event. Unless it can, there is no competing one."""
+
     def change(old: Settings) -> Settings:
         if not answer:
             old = without_second_column(old)
@@ -59,9 +61,7 @@ class SecondColumn:
 
     column: str
     values: tuple[str, ...] = ()
-    time: str | None = (
-        None  # None: the column itself if it has no values, or else the follow-up time
-    )
+    time: str | None = None  # None: the column if it has no values, or else the follow-up time
     origin: str | None = None  # the date at which follow-up starts, if the time is a date
 
 
@@ -138,8 +138,7 @@ def _happened(table: Table, column: str, values: Sequence[str]) -> str:
             )
         return filled
     levels = as_levels(table.frame[column])[1]
-    known = Levels(levels, table.inputs[column].codes)
-    found = [known.find(value) or value for value in values]
+    found = table.as_levels_of(column, values)
     if absent := [value for value in found if value not in levels]:
         raise InputError(
             f"No patient has the value “{absent[0]}” in “{column}”. Choose among {quoted(levels[:10])}."
@@ -207,6 +206,7 @@ def check_unit(settings: Settings, unit: str) -> None:
 
 
 def has_second_column(settings: Settings) -> bool:
+    """Whether the competing event comes from another column than the outcome."""
     return _before(settings) is not None
 
 

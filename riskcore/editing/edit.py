@@ -14,6 +14,8 @@ from riskcore.study.settings import Settings
 
 @dataclass(frozen=True)
 class Edit:
+    """A named change to the settings."""
+
     label: str  # for the history, such as "Excluded “age”"
     change: Callable[[Settings], Settings]
     # A question is put together in steps, of which some leave nothing to train on yet.
@@ -27,11 +29,14 @@ class NeedsConfirming(InputError):
 class CohortSource(Protocol):
     """One file of patients, as any settings would read it."""
 
-    def table(self, settings: Settings) -> Table: ...
+    def table(self, settings: Settings) -> Table:
+        """The file's converted columns."""
 
-    def prepared(self, settings: Settings) -> Table: ...
+    def prepared(self, settings: Settings) -> Table:
+        """The table after its formulas and visits."""
 
-    def cohort(self, settings: Settings) -> Cohort: ...
+    def cohort(self, settings: Settings) -> Cohort:
+        """The patients and predictors that the question selects."""
 
 
 def checked(
@@ -70,17 +75,21 @@ def problem_with(settings: Settings, source: CohortSource) -> str:
 
 
 def listed(things: Sequence[str], most: int = 12) -> str:
+    """Joins things with semicolons, and counts those past the `most`."""
     more = len(things) - most
     return "; ".join(things[:most]) + (f"; and {more} more" if more > 0 else "")
 
 
 def of_settings(label: str, **values: Any) -> Edit:
+    """An edit that sets fields of the settings."""
     return Edit(label, lambda old: replace(old, **values))
 
 
 def of_question(label: str, **values: Any) -> Edit:
+    """An edit that sets fields of the question."""
     return Edit(label, lambda old: replace(old, question=replace(old.question, **values)))
 
 
 def of_model(label: str, kind: ModelKind[Any, Any], **values: Any) -> Edit:
+    """An edit that sets fields of one model's options."""
     return Edit(label, lambda old: old.with_options(kind, replace(old.of(kind), **values)))

@@ -39,6 +39,8 @@ _RARE = 0.05  # levels with less than this share of the rows come and go between
 
 @dataclass(frozen=True)
 class Replacement:
+    """The settings that fit a new file, and what differs from the old one."""
+
     settings: Settings
     rows: int
     columns: int
@@ -51,6 +53,7 @@ class Replacement:
 
     @property
     def is_seamless(self) -> bool:
+        """Whether there is nothing to tell the user first."""
         return not (self.lost or self.new_predictors or self.new_values or self.problem)
 
 

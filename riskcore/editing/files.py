@@ -17,6 +17,7 @@ from riskcore.text import quoted
 
 
 def named_tables(files: Sequence[TableFile]) -> dict[str, TableFile]:
+    """Lists the tables in several files, each under a name of its own."""
     tables: dict[str, TableFile] = {}
     for file in files:
         for name in tables_in(file):

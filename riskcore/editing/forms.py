@@ -11,6 +11,7 @@ from riskcore.text import number_text
 
 
 def age(name: str, born: str, on: str) -> Derive:
+    """The years from one date to another."""
     if born == on:
         raise InputError("Choose two different dates.")
     return Derive(name, f"years({as_name(born)}, {as_name(on)})", "years")
@@ -48,6 +49,7 @@ def recoded(name: str, column: str, new: Mapping[str, str], others: str, numeric
 
 
 def split(names: Sequence[str], column: str, mark: str) -> list[Derive]:
+    """A column for each of the numbers in a text such as 120/80."""
     if not mark:
         raise InputError("Type the sign between the numbers, such as /.")
     return [
@@ -71,6 +73,7 @@ class Event:
 
     @property
     def when(self) -> str:
+        """A formula for its time, which is missing if it did not happen."""
         own = as_name(self.time or self.column)
         return own if self.value is None else f"if({self.happened}, {own})"
 

@@ -98,6 +98,7 @@ def label_value(table: Table, name: str, code: str, label: str) -> Edit:
 
 
 def unlabel_values(table: Table, name: str) -> Edit:
+    """Removes the labels of all a column's values."""
     return Edit(
         f"Removed the labels of values in “{name}”", lambda old: _with_labels(table, old, name, {})
     )

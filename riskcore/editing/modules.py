@@ -23,6 +23,8 @@ Modules = tuple[Module, ...]
 
 @dataclass(frozen=True)
 class ModuleEdits:
+    """Makes the edits to the modules that the editor shows."""
+
     found: Modules  # by the version in use, if it was given none
     also_found: Modules  # beside those that it was given
     predictors: Sequence[str]
@@ -47,6 +49,7 @@ class ModuleEdits:
         return bool(self.found) and not edited
 
     def shown(self, settings: Settings) -> Modules:
+        """The user's modules or, until there are any, the found ones."""
         return self.found if self.shows_found(settings) else settings.of(MODULAR).modules
 
     def beside(self, settings: Settings) -> Modules:
@@ -85,6 +88,7 @@ class ModuleEdits:
         return Edit(label, apply)
 
     def add(self, name: str, condition: Condition) -> Edit:
+        """Adds a condition to a module, which is made if there is none of that name."""
         return self._edit(
             f"Added {condition} to “{name}”",
             lambda old: _added(old, name, condition),
@@ -113,6 +117,7 @@ class ModuleEdits:
         return Edit(f"Renamed the module “{name}” to “{tidy(new)}”", apply)
 
     def remove(self, name: str) -> Edit:
+        """Removes a module."""
         return self._edit(
             f"Removed the module “{name}”", lambda old: tuple(m for m in old if m.name != name)
         )
@@ -128,22 +133,27 @@ class ModuleEdits:
         )
 
     def move(self, condition: Condition, name: str) -> Edit:
+        """Moves a condition to another module."""
         return self._edit(
             f"Moved {condition} to “{name}”",
             lambda old: _added(_replaced(old, condition, None), name, condition),
         )
 
     def drop(self, condition: Condition) -> Edit:
+        """Removes a condition, and its module if that has no other."""
         return self._edit(f"Removed {condition}", lambda old: _replaced(old, condition, None))
 
     def find_more(self, wanted: bool) -> Edit:
+        """Sets whether training finds further modules beside these."""
         label = "Asked for more modules to be found" if wanted else "Asked for no more modules"
         return self._edit(label, lambda old: old, wanted, after_rates=False)
 
     def start_blank(self) -> Edit:
+        """Removes all the modules."""
         return self._edit("Removed all the modules", lambda _: (), after_rates=False)
 
     def start_from(self, found: Modules) -> Edit:
+        """Makes these found modules the user's own."""
         names: list[str] = []
         for module in found:
             names.append(self._name_of(module, names))
@@ -164,6 +174,7 @@ class ModuleEdits:
 
 
 def discard() -> Edit:
+    """Goes back to letting training find the modules."""
     return Edit(
         "Discarded the edited modules",
         lambda old: replace(

@@ -78,6 +78,7 @@ def _value(input: Input, text: str) -> Value:
 
 
 def read_follow_up(study: Study, text: str) -> float:
+    """Reads a typed follow-up time, and refuses one that may be in thousands."""
     _refuse_if_it_may_be_thousands(study.schema[str(study.question.time)], tidy(text))
     return number(text)
 
@@ -95,6 +96,7 @@ def _plainly(value: float) -> str:
 
 
 def as_typed(values: Mapping[str, Value]) -> dict[str, str]:
+    """Writes values as the form's texts."""
     return {
         name: _plainly(value) if isinstance(value, float) else value or NOT_MEASURED
         for name, value in values.items()

@@ -12,6 +12,8 @@ Value = TypeVar("Value")
 
 
 def read_plan(texts: Mapping[str, str]) -> Plan:
+    """Reads the fields of the form for planning a study."""
+
     def given(name: str, read: Callable[[str], Value | None]) -> Value | None:
         try:
             return read(texts[name]) if texts.get(name, "").strip() else None

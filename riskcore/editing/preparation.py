@@ -55,6 +55,8 @@ def add_outcome(steps: Sequence[Derive], unit: str) -> Edit:
 
 
 def change_formula(name: str, new: Derive) -> Edit:
+    """Replaces a formula. All that names its column follows a new name."""
+
     def change(old: Settings) -> Settings:
         if name not in (step.name for step in old.preparation.derive):
             raise InputError(f"The formula for “{name}” was removed meanwhile.")
@@ -66,6 +68,7 @@ def change_formula(name: str, new: Derive) -> Edit:
 
 
 def remove_formula(name: str) -> Edit:
+    """Removes a formula."""
     return Edit(
         f"Removed “{name}”",
         lambda old: _with(old, derive=tuple(s for s in old.preparation.derive if s.name != name)),
@@ -73,6 +76,8 @@ def remove_formula(name: str) -> Edit:
 
 
 def set_visits(visits: Visits | None, patient: str | None = None) -> Edit:
+    """Sets how a patient's rows become one. None goes back to every row."""
+
     def change(old: Settings) -> Settings:
         question = replace(old.question, patient=patient or old.question.patient)
         return _with(replace(old, question=question), visits=visits)
@@ -82,6 +87,7 @@ def set_visits(visits: Visits | None, patient: str | None = None) -> Edit:
 
 
 def with_steps(old: Settings, steps: Sequence[Join]) -> Settings:
+    """Replaces the settings' steps that read further tables."""
     return replace(old, preparation=old.preparation.with_further(steps))
 
 
@@ -103,12 +109,14 @@ def put_step(new: Join | None, was: Join | None = None) -> Edit:
 
 
 def without_table(old: Settings, name: str) -> Settings:
+    """Removes every use of a further table, and how it is read."""
     steps = [step for step in old.preparation.further if name_key(step.table) != name_key(name)]
     tables = {key: each for key, each in old.preparation.tables.items() if key != name}
     return _with(with_steps(old, steps), tables=tables)
 
 
 def with_table_name(old: Settings, name: str, new: str) -> Settings:
+    """Renames a further table."""
     steps = [replace(s, table=new) if s.table == name else s for s in old.preparation.further]
     tables = {new if key == name else key: each for key, each in old.preparation.tables.items()}
     return _with(with_steps(old, steps), tables=tables)

@@ -78,6 +78,7 @@ def definition_in(texts: Texts) -> Definition:
 
 
 def question_in(texts: Texts, definition: Definition) -> Question:
+    """Reads the form's outcome, events and threshold."""
     outcome, events = tidy(texts.get("outcome", "")), typed.words(texts.get("events", ""))
     time = tidy(texts.get("time", "")) if definition.horizons else ""
     if not (outcome and events):
@@ -96,6 +97,7 @@ def question_in(texts: Texts, definition: Definition) -> Question:
 
 
 def texts_of(definition: Definition | None, question: Question) -> dict[str, str]:
+    """Fills the form from a definition and its question."""
     texts = {
         "outcome": question.outcome,
         "events": "; ".join(question.events),
@@ -133,6 +135,8 @@ def texts_of(definition: Definition | None, question: Question) -> dict[str, str
 
 
 def compared(definition: Definition) -> Edit:
+    """Adds a published model, to be compared with those that are trained."""
+
     def change(old: Settings) -> Settings:
         return old.with_options(PUBLISHED, PublishedOptions(definition))
 

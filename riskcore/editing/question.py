@@ -36,6 +36,45 @@ def set_role(table: Table, name: str, role: str, is_doubted: bool = False) -> Ed
 
     A column that `is_doubted` was left out by the checks, which making it a predictor overrules.
     """
+    _check_role(table, name, role)
+    events = _likely_events(table, name) if role == "outcome" else ()
+
+    def with_role(question: Question) -> Question:
+        exclude, include = (
+            tuple(other for other in names if other != name)
+            for names in (question.exclude, question.include)
+        )
+        if role == "outcome":
+            return replace(question.with_outcome(name), events=events)
+        if role == "excluded":
+            return replace(question, exclude=(*exclude, name), include=include)
+        if role == "predictor":
+            include += (name,) if is_doubted or name in held_back(table, question) else ()
+            return replace(question, exclude=exclude, include=include)
+        if role == "time":
+            unit = table.inputs[name].unit
+            timed = question.with_time(name)
+            return replace(timed, time_unit=unit) if unit in DAYS_IN else timed
+        changes: dict[str, Any] = {role: name}
+        return replace(question, **changes)
+
+    def change(old: Settings) -> Settings:
+        if old.question.roles.get(name) == role:
+            return old
+        old = _parted(old, role)
+        if (held := old.question.roles.get(name)) == role:
+            return old
+        return replace(
+            old, question=with_role(_without(old.question, held) if held else old.question)
+        )
+
+    labels = {"excluded": f"Excluded “{name}”", "predictor": f"Made “{name}” a predictor"}
+    label = labels.get(role) or f"Made “{name}” the {ROLE_NAMES[role]}"
+    # Follow-up in another unit fits no horizon until that is changed too.
+    return Edit(label, change, may_leave_no_cohort=role in ("outcome", "time"))
+
+
+def _check_role(table: Table, name: str, role: str) -> None:
     numeric = table.frame[name].dtype.kind == "f"
     if role in ("time", "score", "weight") and not numeric:
         raise InputError(f"“{name}” does not hold numbers, so it cannot be the {ROLE_NAMES[role]}.")
@@ -43,49 +82,12 @@ def set_role(table: Table, name: str, role: str, is_doubted: bool = False) -> Ed
         dates_of(table, name)
     if role == "predictor":
         check_may_predict(table, name)
-    if role == "predictor" and table.kinds[name] in ("date", "empty"):
-        raise InputError(
-            f"“{name}” is empty."
-            if table.kinds[name] == "empty"
-            else f"“{name}” holds dates, which cannot be predictors. Use a number, such as an age."
-        )
-    events = _likely_events(table, name) if role == "outcome" else ()
-
-    def change(old: Settings) -> Settings:
-        if old.question.roles.get(name) == role:
-            return old
-        old = _parted(old, role)
-        question = old.question
-        held = question.roles.get(name)
-        if held == role:
-            return old
-        if held:
-            question = _without(question, held)
-        exclude, include = (
-            tuple(other for other in names if other != name)
-            for names in (question.exclude, question.include)
-        )
-        if role == "outcome":
-            question = replace(question.with_outcome(name), events=events)
-        elif role == "excluded":
-            question = replace(question, exclude=(*exclude, name), include=include)
-        elif role == "predictor":
-            include += (name,) if is_doubted or name in held_back(table, question) else ()
-            question = replace(question, exclude=exclude, include=include)
-        elif role == "time":
-            question = question.with_time(name)
-        else:
-            question = (
-                of_question("", **{role: name}).change(replace(old, question=question)).question
+        if table.kinds[name] == "empty":
+            raise InputError(f"“{name}” is empty.")
+        if table.kinds[name] == "date":
+            raise InputError(
+                f"“{name}” holds dates, which cannot be predictors. Use a number, such as an age."
             )
-        if role == "time" and (unit := table.inputs[name].unit) in DAYS_IN:
-            question = replace(question, time_unit=unit)
-        return replace(old, question=question)
-
-    labels = {"excluded": f"Excluded “{name}”", "predictor": f"Made “{name}” a predictor"}
-    label = labels.get(role) or f"Made “{name}” the {ROLE_NAMES[role]}"
-    # Follow-up in another unit fits no horizon until that is changed too.
-    return Edit(label, change, may_leave_no_cohort=role in ("outcome", "time"))
 
 
 def _without(question: Question, role: str) -> Question:
@@ -101,6 +103,8 @@ def _parted(settings: Settings, role: str) -> Settings:
 
 
 def no_column_as(role: str) -> Edit:
+    """Takes a role from the column that has it."""
+
     def change(old: Settings) -> Settings:
         old = _parted(old, role)
         return replace(old, question=_without(old.question, role))
@@ -116,6 +120,8 @@ def _likely_events(table: Table, name: str) -> tuple[str, ...]:
 
 
 def set_events(events: Sequence[str]) -> Edit:
+    """Sets the outcome's values that mean the event."""
+
     def change(old: Settings) -> Settings:
         return replace(old, question=old.question.meaning("events", events))
 
@@ -123,6 +129,8 @@ def set_events(events: Sequence[str]) -> Edit:
 
 
 def set_time_unit(unit: str | None) -> Edit:
+    """Sets the unit of follow-up."""
+
     def change(old: Settings) -> Settings:
         check_unit(old, unit or "")
         return replace(old, question=replace(old.question, time_unit=unit or ""))
@@ -131,6 +139,7 @@ def set_time_unit(unit: str | None) -> Edit:
 
 
 def set_prevalence(text: str) -> Edit:
+    """Sets the typed prevalence of a case-control sample. A blank removes it."""
     prevalence = typed.prevalence(text)
     label = (
         f"Set the prevalence to {100 * prevalence:g}%" if prevalence else "Removed the prevalence"
@@ -139,6 +148,7 @@ def set_prevalence(text: str) -> Edit:
 
 
 def set_horizons(text: str) -> Edit:
+    """Sets the typed horizons."""
     horizons = typed.numbers(text)
     if not horizons or min(horizons) <= 0:
         raise InputError("Type one or more times above 0, such as: 365, 90.")
@@ -148,6 +158,7 @@ def set_horizons(text: str) -> Edit:
 
 
 def set_threshold(text: str) -> Edit:
+    """Sets the typed percentage as the threshold. A blank makes it automatic."""
     if not text.strip():
         return of_question("Made the threshold automatic", threshold=None)
     threshold = typed.threshold(text)
@@ -155,6 +166,8 @@ def set_threshold(text: str) -> Edit:
 
 
 def exclude(names: Sequence[str]) -> Edit:
+    """Leaves columns out of the predictors."""
+
     def change(old: Settings) -> Settings:
         question = old.question
         return replace(
@@ -172,6 +185,8 @@ def exclude(names: Sequence[str]) -> Edit:
 
 
 def keep_only(condition: Condition) -> Edit:
+    """Adds a condition that rows must meet."""
+
     def change(old: Settings) -> Settings:
         if condition in old.preparation.keep:
             raise InputError(f"Only rows with {condition} are kept already.")
@@ -182,6 +197,8 @@ def keep_only(condition: Condition) -> Edit:
 
 
 def stop_keeping(condition: Condition) -> Edit:
+    """Removes a condition on rows."""
+
     def change(old: Settings) -> Settings:
         keep = tuple(other for other in old.preparation.keep if other != condition)
         return replace(old, preparation=replace(old.preparation, keep=keep))
@@ -190,6 +207,7 @@ def stop_keeping(condition: Condition) -> Edit:
 
 
 def follow_up_from(table: Table, step: FollowUp) -> Edit:
+    """Works follow-up out from dates and, with a last contact, the outcome too."""
     if len(set(step.needs)) < len(step.needs):
         raise InputError("Choose a different column for each date.")
     step.apply(table)
@@ -205,6 +223,7 @@ def follow_up_from(table: Table, step: FollowUp) -> Edit:
 
 
 def no_follow_up() -> Edit:
+    """Stops working follow-up out from dates."""
     return Edit(
         "Removed the follow-up from dates",
         lambda old: replace(old, preparation=replace(old.preparation, follow_up=None)),

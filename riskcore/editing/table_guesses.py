@@ -20,6 +20,8 @@ _START = r"admi|start|entry|index|intime|accept|baseline|enrol"
 
 @dataclass(frozen=True)
 class Guess:
+    """How a further table is likely to be used, and what its columns are for."""
+
     use: str  # records, codes or join
     key: str | None
     main_key: str | None
@@ -32,10 +34,12 @@ class Guess:
 
 
 def first_named(names: Iterable[str], pattern: str) -> str | None:
+    """The first name whose words match a pattern."""
     return next((name for name in names if re.search(pattern, words_of(name))), None)
 
 
 def differs_within(table: Table, patient: str, names: list[str]) -> bool:
+    """Whether any of these columns differs between a patient's rows."""
     return bool(
         names and (table.frame[names].groupby(table.frame[patient]).nunique() > 1).any(axis=None)
     )
@@ -51,6 +55,7 @@ def _mostly(column: Column, test: Callable[[str], object]) -> bool:
 
 
 def is_dated(column: Column) -> bool:
+    """Whether a column's first cells are mostly dates."""
     return _mostly(column, parse_date)
 
 
@@ -78,6 +83,7 @@ def _keys(further: Cells, main: Table) -> tuple[str | None, str | None]:
 
 
 def guess_use(further: Cells, main: Table) -> Guess:
+    """Guesses from a further table's first rows and its columns' names."""
     key, main_key = _keys(further, main)
     columns = {each.name: each for each in further.columns if each.name != key}
     dated = [name for name, column in columns.items() if is_dated(column)]
@@ -95,13 +101,12 @@ def guess_use(further: Cells, main: Table) -> Guess:
     words = [name for name in rest if name not in (*numeric, unit, value)]
     name = first_named([*words, *(n for n in rest if n != value)], _NAME) or next(iter(words), None)
     keys = next((_cells(each) for each in further.columns if each.name == key), [])
-    use = (
-        "join"
-        if len(set(keys)) == len(keys)
-        else "codes"
-        if not value and (code or not numeric)
-        else "records"
-    )
+    if len(set(keys)) == len(keys):
+        use = "join"
+    elif not value and (code or not numeric):
+        use = "codes"
+    else:
+        use = "records"
     long = value or (name and len(numeric) == 1)
     dates = [
         name

@@ -57,6 +57,8 @@ def with_shape(terms: str, shape: str, names: Sequence[str | None]) -> str:
 
 
 def with_reference(name: str, level: str) -> Edit:
+    """Sets the level that a category's other levels are compared with."""
+
     def change(old: Settings) -> Settings:
         options = old.of(SPECIFIED)
         references = {**options.references, name: level}

@@ -33,6 +33,7 @@ def number(text: str) -> float:
 
 
 def whole_number(text: str, least: int, most: int) -> int:
+    """Reads a whole number, and refuses one outside the range."""
     value = number(text)
     if not (value.is_integer() and least <= value <= most):
         raise InputError(f"Type a whole number from {least} to {most}.")
@@ -66,6 +67,7 @@ def words(text: str) -> tuple[str, ...]:
 
 
 def threshold(text: str) -> float:
+    """Reads a percentage as a risk."""
     percent = number(text.strip().removesuffix("%"))
     if not 0.1 <= percent <= 99:
         raise InputError("Type a percentage from 0.1 to 99.")
@@ -117,6 +119,7 @@ def groups(text: str) -> dict[str, tuple[str, ...]]:
 
 
 def groups_as_text(groups: Mapping[str, Sequence[str]]) -> str:
+    """Undoes `groups`."""
     return "\n".join(f"{name}: {', '.join(codes)}" for name, codes in groups.items())
 
 
@@ -133,6 +136,7 @@ def limits(text: str) -> dict[str, tuple[float, float]]:
 
 
 def limits_as_text(limits: Mapping[str, tuple[float, float]]) -> str:
+    """Undoes `limits`."""
     return "\n".join(
         f"{name}: {' to '.join(map(number_text, ends))}" for name, ends in limits.items()
     )

@@ -29,6 +29,8 @@ class Cut:
 
 @dataclass(frozen=True)
 class GatePlan:
+    """When a model answers, and the held-out errors that this rests on."""
+
     threshold: float
     error: float  # over all patients, like the two below
     flag_nobody_error: float
@@ -47,12 +49,14 @@ class GatePlan:
 
     @property
     def suggested_target(self) -> float:
+        """An error three quarters of the way from the model's to the simple rule's."""
         cut = self.cuts[0]
         target = cut.error + _WAY_TO_THE_SIMPLE_RULE * max(cut.simple_rule_error - cut.error, 0)
         return min(max(target, 1e-6), 0.99)
 
     @property
     def target(self) -> float:
+        """The error that answers are held to."""
         return self.chosen_target or self.suggested_target
 
     @property
@@ -68,9 +72,11 @@ class GatePlan:
         return float(low), float(high)
 
     def aiming_at(self, target: float | None) -> "GatePlan":
+        """Sets the target. None takes the suggested one."""
         return replace(self, chosen_target=target)
 
     def passes(self, risk: Floats) -> Bools:
+        """Which risks are far enough from the threshold to be answered."""
         return confidence(risk, self.threshold) >= self.cut.confidence
 
     def decide(

@@ -26,9 +26,11 @@ class Trace:
 
     @property
     def answered(self) -> Floats:
+        """The chance that each step was answered."""
         return self.probability * self.passed
 
     def summary(self) -> "Replay":
+        """Thins the steps to a curve that can be stored."""
         steps = len(self.loss)
         # At least 20 patients to a point, so that a stored curve shows no one patient's outcome.
         ends = np.linspace(0, steps, max(min(POINTS, steps // 20), 1) + 1).astype(np.int64)
@@ -49,6 +51,8 @@ class Trace:
 
 @dataclass(frozen=True)
 class Replay:
+    """A trace at up to 100 points, which shows no one patient."""
+
     steps: Ints
     probability: Floats  # the mean since the point before
     answered: Floats  # from the start, like the error
@@ -98,14 +102,3 @@ def run_stream(
             oldest = int(rows[0])
         parts.append((probability, passed, loss))
     return Trace(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def cut_for_error(loss: Floats, confidence: Floats, target: float) -> float:
-    """Confidence-based refusal: the lowest cut at which held-out predictions meet the target.
-
-    >>> cut_for_error(np.array([1.0, 1, 0, 0]), np.array([0.5, 0.6, 0.7, 0.9]), 0.4)
-    0.6
-    """
-    cuts, rank = np.unique(-confidence, return_inverse=True)
-    meeting = np.cumsum(np.bincount(rank, loss - target)) <= 0
-    return float(-cuts[meeting][-1]) if meeting.any() else np.inf

@@ -103,6 +103,7 @@ class SafePredict:
 
     @property
     def answer_probability(self) -> float:
+        """The probability of answering at this step."""
         return self._answer
 
     @property
@@ -159,6 +160,7 @@ class SafePredict:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "SafePredict":
+        """Resumes a gate from what `to_dict` gave."""
         try:
             gate = cls(**{name: saved[name] for name in _SAVED})
             for name in _RUNNING:

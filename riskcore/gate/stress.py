@@ -54,11 +54,13 @@ class Reaction:
 
 
 def more_events(risk: Floats, event: Bools, random: np.random.Generator) -> tuple[Floats, Bools]:
+    """A drift in which the odds of the event rise, and the risks stay."""
     raised = expit(logit(risk.clip(1e-9, 1 - 1e-9)) + np.log(ODDS_RISE))
     return risk, event | (random.random(len(risk)) * (1 - risk) < raised - risk)
 
 
 def scrambled(risk: Floats, event: Bools, random: np.random.Generator) -> tuple[Floats, Bools]:
+    """A drift in which each patient gets another's risk."""
     return random.permutation(risk), event
 
 

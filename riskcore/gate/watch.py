@@ -29,14 +29,11 @@ class Stream:
     weight: Floats  # for censoring, and 0 where the status at the horizon is unknown
     heaviest: Floats  # the most that a weight could be at the time
 
-    @classmethod
-    def in_turn(cls, risk: Floats, event: Bools) -> "Stream":
-        """Outcomes that are all known, and arrive one at a time."""
-        return cls(np.arange(len(risk)), risk, event, np.ones(len(risk)), np.ones(len(risk)))
-
 
 @dataclass(frozen=True)
 class Intervention:
+    """An override or a held pause, which resets the gate between two outcomes."""
+
     position: int  # so many outcomes came before it
     trust: float | None  # the most that the gate goes on from. None starts it afresh
     target: float = 1.0  # under which the pause began

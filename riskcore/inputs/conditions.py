@@ -95,10 +95,12 @@ class Condition:
 
     @property
     def or_missing(self) -> bool:
+        """Whether a missing value meets the comparison."""
         return self.operator.endswith(_OR_MISSING)
 
     @property
     def orders_dates(self) -> bool:
+        """Whether it asks for dates before or after one."""
         return isinstance(self.value, str) and self.comparison not in ("==", "!=")
 
     def __str__(self) -> str:

@@ -225,9 +225,8 @@ class CellReader:
         if self._input.kind == "number":
             value, more = self._number(text, exact or text != cell)
             if exact and cell.endswith("00%") and isinstance(value, float) and abs(value) > 100:
-                value = (
-                    value / 100 if value / 100 in self._by_value else value
-                )  # −99 in a cell that shows percent
+                # Such as −99, in a cell that shows percent.
+                value = value / 100 if value / 100 in self._by_value else value
             as_written = text == cell and not {"limit", "converted"} & set(more)
             if as_written and value in self._by_value:
                 new = self._by_value[value]

@@ -33,6 +33,7 @@ class Distinct:
 
     @classmethod
     def of(cls, input: Input, column: Column) -> "Distinct":
+        """Counts a column's values, once they are corrected as `input` says."""
         reader = CellReader(input, column)
         texts, index = column.distinct()
         counts: Counter[str] = Counter()
@@ -47,10 +48,12 @@ class Distinct:
         return Distinct(list(compress(self.texts, kept)), self.counts[kept]) if kept.any() else self
 
     def where(self, marks: Iterable[object]) -> Bools:
+        """Turns one answer for each value into a mask."""
         return np.array([bool(mark) for mark in marks], dtype=bool)
 
     @cached_property
     def written(self) -> list[Written | None]:
+        """Each value as a number, or None."""
         return [parse_number(text) for text in self.texts]
 
     @cached_property

@@ -30,6 +30,7 @@ from riskcore.sources.units import in_unit, unit_in_name
 
 
 def guess_table(cells: Cells, options: ReadOptions) -> Table:
+    """Guesses and converts every column of a training file."""
     return with_guessed(Table.of(cells, options.rename, ()), options)
 
 

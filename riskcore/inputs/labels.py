@@ -12,6 +12,8 @@ from riskcore.sources.options import ReadOptions
 
 @dataclass(frozen=True)
 class Labels:
+    """Gives a column's label when called with its name."""
+
     by_name: dict[str, str]
 
     @classmethod
@@ -36,6 +38,7 @@ class Labels:
         return replace(condition, column=self(condition.column))
 
     def notice(self, notice: Notice) -> Notice:
+        """Puts the column's label in a notice, in place of its name."""
         if notice.column is None:
             return notice
         label = self(notice.column)

@@ -52,6 +52,7 @@ class Mark:
     column_unit: str = ""  # as the file gives it
 
     def notice(self, examples: Iterable[str | None] = (), count: int = 0) -> Notice:
+        """A notice of this mark, with the facts that its words need."""
         low, high = self.input.usual or (0.0, 0.0)
         facts: dict[str, Any] = {
             "unit": self.input.unit,
@@ -70,12 +71,14 @@ class Mark:
         return Notice(self.code, self.input.name, count, values, shown)
 
     def among(self, rows: Ints) -> "Mark":
+        """Keeps the marked cells that are in these rows."""
         kept = np.flatnonzero(np.isin(self.rows, rows))
         return replace(
             self, rows=self.rows[kept], texts=None if self.texts is None else self.texts.take(kept)
         )
 
     def summary(self) -> Notice:
+        """One notice for all the cells, with their count and up to three examples."""
         examples = [] if self.texts is None else self.texts[:1000].unique()[:3].to_pylist()
         return self.notice(examples, len(self.rows))
 

@@ -30,6 +30,7 @@ class Outlines:
     known: dict[str, Outline] = field(default_factory=dict)
 
     def of(self, table: Table, name: str) -> Outline:
+        """A column's outline. That of a column of the file is kept."""
         if name not in table.sources:  # worked out from others, and so not settled by reading
             return outline(table.frame[name])
         if name not in self.known:

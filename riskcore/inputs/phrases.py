@@ -33,6 +33,7 @@ class Domain:
 
     @classmethod
     def of(cls, column: pd.Series) -> "Domain":
+        """Finds a column's levels, and whether it has gaps."""
         if not holds_numbers(column):
             codes, levels = as_levels(column)
             return cls(tuple(levels), bool((codes < 0).any()))
@@ -65,10 +66,13 @@ def level_in_words(level: float | str) -> str:
 
 @dataclass(frozen=True)
 class Phrasing:
+    """Words conditions, from each column's label and the values that it had."""
+
     label: Callable[[str], str]
     domain: Domains
 
     def words(self, condition: Condition) -> str:
+        """Words who meets a condition."""
         gaps = condition.or_missing and self.domain(condition.column).has_gaps
         return f"{self.label(condition.column)} {self._test(condition)}{' (or missing)' if gaps else ''}"
 

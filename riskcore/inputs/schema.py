@@ -54,6 +54,7 @@ class Input:
 
     @property
     def title(self) -> str:
+        """Its label or name, with its unit unless that is in it already."""
         title = self.label or self.name
         return f"{title} ({self.unit})" if self.unit and not unit_in_name(title) else title
 
@@ -63,6 +64,7 @@ class Input:
         return bool(self.grades) and set(self.grades) <= {0, 1}
 
     def is_plausible(self, values: Floats | float) -> Any:
+        """Whether values lie in the range that training made plausible."""
         low, high = self.plausible or (-np.inf, np.inf)
         return (low <= values) & (values <= high)
 
@@ -127,6 +129,8 @@ def plausible_range(low: float, median: float, high: float) -> tuple[float, floa
 
 @dataclass(frozen=True)
 class InputSchema:
+    """How each of a model's columns is read."""
+
     inputs: dict[str, Input]
     # A name in the training file, and its input.
     aliases: dict[str, str] = field(default_factory=dict)
@@ -148,6 +152,7 @@ class FileMapping:
     time_unit: Annotated[str, Field(exclude=True)] = ""
 
     def levels_of(self, column: Column) -> dict[str, str]:
+        """The values of a file's column that are mapped, and what each is read as."""
         return self.levels.get(name_key(column.name), {})
 
     def tests_of(self, table: str) -> dict[str, str]:

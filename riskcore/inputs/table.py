@@ -13,10 +13,11 @@ from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.conversion import CellReader
+from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
 from riskcore.inputs.separators import contradicted, mark_in_training
-from riskcore.inputs.values import level_text
+from riskcore.inputs.values import as_levels, level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import Cells, Column
 from riskcore.sources.normalisation import match_names, name_key
@@ -29,6 +30,8 @@ Kind = Literal["number", "binary", "category", "date", "text", "empty"]
 
 @dataclass(frozen=True)
 class Table:
+    """A file's cells with their converted values, and the marks and notices of reading them."""
+
     cells: Cells
     sources: dict[str, Column]  # every column of the file, under the name that it goes by
     frame: pd.DataFrame  # the columns that have been converted or worked out
@@ -43,9 +46,7 @@ class Table:
     rows_read: int | None = None
     start: Floats | None = None  # each patient's moment of prediction, in the file's own time
     gone: dict[str, Bools] = field(default_factory=dict)  # who has no such moment, by the reason
-    changed: dict[str, Bools] = field(
-        default_factory=dict
-    )  # who has another value since, by column
+    changed: dict[str, Bools] = field(default_factory=dict)  # by column, who has a new value since
 
     @classmethod
     def of(cls, cells: Cells, rename: Mapping[str, str], wanted: Iterable[str]) -> "Table":
@@ -73,6 +74,7 @@ class Table:
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
+        """What each converted column holds. One with two values is binary."""
         return {name: _kind(input, self.frame[name]) for name, input in self.inputs.items()}
 
     def texts(self, name: str) -> pd.Series:
@@ -81,10 +83,17 @@ class Table:
             return self.frame[name].map(level_text, na_action="ignore")
         return CellReader(Input(name, "text"), self.sources[name]).convert()[0]
 
+    def as_levels_of(self, name: str, values: Iterable[str]) -> list[str]:
+        """Spells values as a column's levels. One that is none of them stays as it is."""
+        known = Levels(as_levels(self.frame[name])[1], self.inputs[name].codes)
+        return [known.find(value) or value for value in values]
+
     def with_notices(self, notices: Iterable[Notice]) -> "Table":
+        """Adds notices about the file."""
         return replace(self, cells=replace(self.cells, notices=(*self.cells.notices, *notices)))
 
     def with_values(self, added: Iterable[tuple[Input, pd.Series, list[Mark]]]) -> "Table":
+        """Adds converted columns, each with its input and its marks."""
         values = {str(name): column for name, column in self.frame.items()}
         inputs = dict(self.inputs)
         marks = list(self.marks)
@@ -179,6 +188,7 @@ def with_converted(table: Table, converted: list[tuple[Input, pd.Series, list[Ma
 
 
 def has_column(table: Table, name: str) -> bool:
+    """Whether the table has a column of this name, whatever its case and spaces."""
     return name in match_names(list({**table.sources, **table.inputs}), [name])
 
 

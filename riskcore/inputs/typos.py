@@ -28,14 +28,14 @@ _LEAST_RATIO = 2.0  # between neighbouring values, for the step to count as a ga
 
 @dataclass(frozen=True)
 class Typo:
+    """A value that is probably mistyped, with how often and where it occurs."""
+
     column: str
     text: str  # as the file has it
     count: int
     line: int  # of the first such cell
     why: Why  # only an unreadable one is read as missing
-    is_remote: bool = (
-        False  # a number that is far from the others in plain units, not only as a ratio
-    )
+    is_remote: bool = False  # far from the other numbers in plain units, not only as a ratio
 
 
 def implausible(values: Floats) -> Bools:
@@ -153,5 +153,6 @@ def far_by_column(typos: Iterable[Typo]) -> dict[str, list[Typo]]:
 
 
 def far_notice(typos: list[Typo], code: str = "implausible") -> Notice:
+    """One notice for a column's implausible values."""
     examples = tuple(typo.text for typo in typos[:3])
     return Notice(code, typos[0].column, sum(typo.count for typo in typos), examples=examples)

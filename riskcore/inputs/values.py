@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats, Ints
+from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import InputError
 from riskcore.sources.cells import cell_text
 from riskcore.text import quoted
@@ -22,6 +22,7 @@ def level_text(value: object) -> str:
 
 
 def holds_numbers(column: pd.Series) -> bool:
+    """Whether a column's values are numbers or Booleans, whatever its type."""
     numeric = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
     return pd.api.types.infer_dtype(column) in numeric
 
@@ -62,6 +63,22 @@ def level_positions(column: pd.Series, known: Sequence[str]) -> Ints:
     ]
 
 
+def is_among(column: pd.Series, levels: Sequence[str]) -> Bools:
+    """Which cells hold one of these levels."""
+    positions = level_positions(column, levels)
+    return (positions >= 0) & (positions < len(levels))
+
+
+def rows_by_level(column: pd.Series, most: int, fewest: int) -> dict[str, Bools]:
+    """The rows of the `most` largest levels that have `fewest` or more, and of all others together."""
+    codes, levels = as_levels(column)
+    sizes = np.bincount(codes[codes >= 0], minlength=len(levels))
+    kept = sorted(i for i in np.argsort(-sizes, kind="stable")[:most] if sizes[i] >= fewest)
+    others = (codes >= 0) & ~np.isin(codes, kept)
+    parts = {levels[index]: codes == index for index in kept}
+    return parts | {"(all others)": others} if others.any() else parts
+
+
 def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
     """The values that occur, as texts, and each cell's place among them or −1."""
     array = column.array
@@ -74,6 +91,7 @@ def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
 
 
 def require_columns(present: Container[str], names: Iterable[str]) -> None:
+    """Refuses data that lacks any of these columns."""
     if absent := [name for name in names if name not in present]:
         raise InputError(
             f"The model needs columns that the data lacks: {quoted(absent)}. "

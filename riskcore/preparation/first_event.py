@@ -16,10 +16,12 @@ DOUBTS = ("competing_came_first", "competing_came_late", "competing_blank")
 
 
 def is_any(column: str, values: Sequence[str]) -> str:
+    """A formula that asks whether a column holds one of these values."""
     return " or ".join(f"{as_name(column)} = {as_text(value)}" for value in values)
 
 
 def holds_times(table: Table, name: str) -> bool:
+    """Whether a column holds dates, or numbers that are too varied to be codes."""
     kind = table.inputs[name].kind
     return kind == "date" or (kind == "number" and table.frame[name].nunique() > MOST_GRADES)
 

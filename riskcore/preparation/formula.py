@@ -88,12 +88,15 @@ class FormulaNode:
     signs: tuple[str, ...] = ()
 
     def walk(self) -> Iterator["FormulaNode"]:
+        """Gives this node and all below it, from left to right."""
         yield self
         for part in self.parts:
             yield from part.walk()
 
 
 class FormulaError(InputError):
+    """A mistake in a formula, which the message points at."""
+
     def __init__(self, formula: str, at: int, problem: str, whole: str = "the formula") -> None:
         self.at, self.problem = at, problem
         before = ("…" if at > 30 else "") + formula[max(at - 30, 0) : at]
@@ -250,6 +253,7 @@ def starts_in(formula: str) -> set[str]:
 
 
 def texts_split_in(formula: str) -> list[str]:
+    """Lists the columns that a formula splits with `part`."""
     calls = (node for node in parse(formula).walk() if node.kind == "call" and node.word == "part")
     return [call.parts[0].word for call in calls if call.parts[0].kind == "name"]
 
@@ -265,6 +269,7 @@ def as_name(name: str) -> str:
 
 
 def as_text(text: str) -> str:
+    """Writes a text as a formula needs it, in quotation marks."""
     return "'" + text.replace("'", "''") + "'"
 
 
@@ -277,6 +282,7 @@ def with_names(formula: str, new_name: Callable[[str], str]) -> str:
 
 
 def has_zero(formula: str) -> bool:
+    """Whether the number 0 stands in a formula."""
     return any(each.kind == "number" and not float(each.word) for each in parse(formula).walk())
 
 

@@ -59,6 +59,8 @@ class _Value:
 
 @dataclass(frozen=True)
 class Result:
+    """A formula's values, with the rows that raise a doubt."""
+
     kind: Kind
     values: pd.Series
     marked: dict[str, Bools]  # for each code, the rows
@@ -66,6 +68,7 @@ class Result:
 
 
 def evaluate(formula: str, table: Table) -> Result:
+    """Works a formula out for every row of a table."""
     run = _Evaluator(formula, table)
     with np.errstate(all="ignore"):
         value = run.of(parse(formula))
@@ -85,6 +88,7 @@ def evaluate(formula: str, table: Table) -> Result:
 
 
 def days_since_1970(dates: pd.Series) -> Floats:
+    """Dates as days and their fractions, with NaN for a missing one."""
     seconds = dates.to_numpy("datetime64[s]")
     return np.where(np.isnat(seconds), np.nan, seconds.astype(np.int64) / 86_400)
 
@@ -101,6 +105,7 @@ def _plain_number(text: str) -> float | None:
 
 
 def level_number(text: str) -> float | None:
+    """The number that a level stands for, with 1 for yes and 0 for no. None for any other word."""
     number = _plain_number(text)
     return says_yes(text) if number is None else number
 
@@ -283,7 +288,7 @@ class _Evaluator:
 
     def _if(self, node: FormulaNode, parts: list[_Value]) -> _Value:
         conditions = list(map(self._truth, parts[:-1:2]))
-        kind, results = self._alike([*parts[1::2], *parts[-1:] * (len(parts) % 2)])
+        kind, results = self._alike([*parts[1::2], *(parts[-1:] if len(parts) % 2 else [])])
         blank: Any = None if kind == "category" else np.nan
         data = results[-1] if len(parts) % 2 else np.full(len(results[0]), blank)
         for condition, result in reversed(list(zip(conditions, results, strict=False))):

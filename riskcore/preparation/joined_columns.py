@@ -1,6 +1,7 @@
 """What every step that reads a further table gives back."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
@@ -45,18 +46,8 @@ def named(table: str, code: str, names: list[str], count: int = 0) -> list[Notic
     """Gives a notice about some tests or codes, if there are any."""
     more = len(names) - _MOST_NAMED
     shown = quoted(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
-    return (
-        [
-            Notice(
-                code,
-                None,
-                count,
-                {"table": table, "names": shown, "all": tuple(names[:_MOST_LISTED])},
-            )
-        ]
-        if names
-        else []
-    )
+    values: dict[str, Any] = {"table": table, "names": shown, "all": tuple(names[:_MOST_LISTED])}
+    return [Notice(code, None, count, values)] if names else []
 
 
 def labels_of(coded: Coded) -> list[str]:

@@ -163,13 +163,11 @@ def _added(
             f"The table “{step.table}” would make {quoted(again[:3])} a second time. "
             "Give its columns a prefix."
         )
-    notices = made.notices + (
-        ([Notice("columns_replaced", None, len(again), {"table": step.table})]) if again else []
-    )
+    notices = [Notice("columns_replaced", None, len(again), {"table": step.table})] if again else []
     learnt = replace(made.learnt, headings=tuple(c.name for c in made.columns), missing=missing)
     return replace(
         cells,
         columns=[*(c for c in cells.columns if name_key(c.name) not in new), *made.columns],
-        notices=(*cells.notices, *notices),
+        notices=(*cells.notices, *made.notices, *notices),
         joined=(*cells.joined, learnt),
     )

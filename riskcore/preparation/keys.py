@@ -102,14 +102,13 @@ class Keys:
                 f"No key in the table “{self._table}” matches “{self._name}” in the main table. "
                 "Check that both files are of the same patients, and that these are the key columns."
             )
+        lacking = "mostly_no_records" if self._expected and has_any.mean() < 0.5 else "no_records"
         counts = {
             "keys_unmatched": self._unmatched,
             "keys_respelt": sum(min(each) not in self._known for each in self._spellings.values()),
             "keys_repeated": int(self._sizes[self._sizes > 1].sum()),
             "keys_blank": int(self.blank.sum()),
-            "mostly_no_records" if self._expected and has_any.mean() < 0.5 else "no_records": int(
-                (~has_any).sum()
-            ),
+            lacking: int((~has_any).sum()),
         }
         values: dict[str, Any] = {"table": self._table, "key": self._name}
         return [Notice(code, None, count, values) for code, count in counts.items() if count]

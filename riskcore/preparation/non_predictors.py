@@ -22,8 +22,10 @@ def _telling(step: Step) -> set[str]:
     return _keys(step.needs) - _keys(starts)
 
 
-def barred(table: Table, preparation: Preparation, afterwards: list[str]) -> dict[str, str]:
-    """Gives each such column a code for the reason. `afterwards` are the outcome and the follow-up."""
+def _behind_the_outcome(
+    preparation: Preparation, afterwards: list[str]
+) -> tuple[set[str], set[str]]:
+    """The columns that surely tell of the outcome or its time, and all that those are worked out from."""
     certain = _keys(afterwards)
     parts = set(certain)
     for step in reversed(preparation.makers()):
@@ -31,6 +33,12 @@ def barred(table: Table, preparation: Preparation, afterwards: list[str]) -> dic
             parts |= _telling(step)
         if certain & _keys(step.makes) and not isinstance(step, Derive):
             certain |= _telling(step)
+    return certain, parts
+
+
+def barred(table: Table, preparation: Preparation, afterwards: list[str]) -> dict[str, str]:
+    """Gives each such column a code for the reason. `afterwards` are the outcome and the follow-up."""
+    certain, parts = _behind_the_outcome(preparation, afterwards)
     reasons = dict.fromkeys(parts, "for_outcome")
     headings = {column.name: name for name, column in table.sources.items()}
     for further, joined in zip(preparation.further, table.cells.joined, strict=False):

@@ -1,15 +1,14 @@
 """Applying the preparation to a table, in training and to a new file alike."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from riskcore.arrays import Ints
+from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import Flag, InputError
-from riskcore.inputs.levels import Levels
 from riskcore.inputs.table import Table, find_column, has_column
-from riskcore.inputs.values import as_levels, as_numbers, level_positions
+from riskcore.inputs.values import as_numbers, is_among
 from riskcore.notices import Notice
 from riskcore.preparation.first_event import FirstEvent
 from riskcore.preparation.formula import measured_from
@@ -128,78 +127,37 @@ class Recipe:
         return []
 
     def _one_row_each(self, table: Table, visits: Visits, wanted: Collection[str] | None) -> Table:
-        def found(name: str | None) -> str | None:
-            return (
-                find_column(table, name)
-                if name and (wanted is None or has_column(table, name))
-                else None
-            )
-
-        patient, when, outcome, time = map(
-            found, (self.patient, visits.time, self.outcome, self.time)
+        training = wanted is None
+        patient, when, outcome, time = (
+            find_column(table, name) if name and (training or has_column(table, name)) else None
+            for name in (self.patient, visits.time, self.outcome, self.time)
         )
         patients = _numbered(table, patient)
-        repeats = patients.max() + 1 < len(patients)
         predicts = wanted is None or any(name not in self._afterwards for name in wanted)
-        if wanted is None and not patient and (visits.time or visits.landmark is None):
+        if training and not patient and (visits.time or visits.landmark is None):
             raise InputError(
                 "To take one row a patient, say which column identifies them",
                 Flag("--patient"),
                 ".",
             )
-        if predicts and when and self.patient and not patient:
-            raise InputError(
-                f"The file has “{when}”, so it may have several rows a patient, but it lacks “{self.patient}”. Add it."
-            )
-        if predicts and repeats and not when and (visits.time or visits.landmark is not None):
-            needed = f"“{visits.time}”, which tells" if visits.time else "a column that tells"
-            raise InputError(
-                f"Patients have several rows, but {needed} when each visit was is lacking."
-            )
-        known = event = competing = np.zeros(len(patients), dtype=bool)
-        if outcome and outcome in table.frame:
-            values = table.frame[outcome]
-            levels = Levels(as_levels(values)[1], table.inputs[outcome].codes)
-            ends = [
-                [levels.find(each) or each for each in of] for of in (self.events, self.competing)
-            ]
-            known = values.notna().to_numpy()
-            event, competing = (
-                known & (level_positions(values, each) < len(each)) for each in ends
-            )
+        if predicts:
+            self._check_placed(visits, patient, when, patients.max() + 1 < len(patients))
+        known, event, competing = self._outcomes(table, outcome)
         follow_up = as_numbers(table.frame[time]) if time in table.frame else None
         times = None
-        notices = []
+        notices: list[Notice] = []
         if when and (predicts or when in table.frame):
-            if (
-                table.inputs[when].kind != "number"
-                and self.time
-                and not self.time_unit
-                and visits.at != "first"
-            ):
-                raise InputError(
-                    f"The visits have dates, so state the unit of “{self.time}”",
-                    Flag("--time-unit"),
-                    ".",
-                )
-            times = visit_times(table, when, self.origin, patients, self.time_unit)
-            if wanted is None and visits.restarts and table.inputs[when].kind != "number":
-                notices = self._check_origin(table)
+            times, notices = self._times(table, visits, when, patients, training)
         rows = VisitRows(patients, times, known, event, competing, follow_up)
         if COUNTED_FROM not in table.sources:
             notices += check_times(visits, rows, time)
         elif predicts:
             check_prepared_for(table, visits, self.time_unit)
-        if wanted is None:
+        if training:
             check_outcomes_agree(visits, rows)
         elif predicts:
-            notices += (
-                [Notice("no_visit_times", values={"name": str(visits.time)})]
-                if visits.time and not when
-                else []
-            )
-            span = span_text(visits.landmark or 0, self.time_unit)
-            notices += [Notice("at_landmark", values={"span": span})] if visits.landmark else []
+            notices += self._of_new_visits(visits, when)
+
         whole = [*self._afterwards, *self.preparation.sources(self._afterwards), patient or ""]
         keys = set(map(name_key, whole)) - {name_key(when or "")}
         # What both the outcome and a predictor are worked out from must still stop at the landmark.
@@ -211,6 +169,51 @@ class Recipe:
         if time is None or follow_up is None:
             return table
         return restarted(table, time, visits, times is not None)
+
+    def _check_placed(
+        self, visits: Visits, patient: str | None, when: str | None, repeats: bool
+    ) -> None:
+        """Refuses a file that says when its rows were but not whose, or the reverse."""
+        if when and self.patient and not patient:
+            raise InputError(
+                f"The file has “{when}”, so it may have several rows a patient, but it lacks “{self.patient}”. Add it."
+            )
+        if repeats and not when and (visits.time or visits.landmark is not None):
+            needed = f"“{visits.time}”, which tells" if visits.time else "a column that tells"
+            raise InputError(
+                f"Patients have several rows, but {needed} when each visit was is lacking."
+            )
+
+    def _outcomes(self, table: Table, outcome: str | None) -> tuple[Bools, Bools, Bools]:
+        """Which rows have an outcome, which the event, and which a competing one."""
+        if not outcome or outcome not in table.frame:
+            none = np.zeros(len(table.frame), dtype=bool)
+            return none, none, none
+        values = table.frame[outcome]
+        event, competing = (
+            is_among(values, table.as_levels_of(outcome, each))
+            for each in (self.events, self.competing)
+        )
+        return values.notna().to_numpy(), event, competing
+
+    def _times(
+        self, table: Table, visits: Visits, when: str, patients: Ints, training: bool
+    ) -> tuple[Floats, list[Notice]]:
+        dated = table.inputs[when].kind != "number"
+        if dated and self.time and not self.time_unit and visits.at != "first":
+            raise InputError(
+                f"The visits have dates, so state the unit of “{self.time}”",
+                Flag("--time-unit"),
+                ".",
+            )
+        times = visit_times(table, when, self.origin, patients, self.time_unit)
+        return times, self._check_origin(table) if training and visits.restarts and dated else []
+
+    def _of_new_visits(self, visits: Visits, when: str | None) -> Iterator[Notice]:
+        if visits.time and not when:
+            yield Notice("no_visit_times", values={"name": str(visits.time)})
+        if visits.landmark:
+            yield Notice("at_landmark", values={"span": span_text(visits.landmark, self.time_unit)})
 
     def _shared(self) -> list[str]:
         formulas = [

@@ -106,17 +106,10 @@ def summarise(
             for row in rows_with(other).tolist()
         }
         lost = _in_its_place(rows_with(name), with_strangers, int(has_any.sum())) | lost
-        for summary in step.summaries:
-            heading = f"{step.prefix}{name}_{summary}"
-            common += (
-                [heading]
-                if (
-                    is_common(
-                        len(numbers) + len(worded), int(has_any.sum()), training, bool(strangers)
-                    )
-                )
-                else []
-            )
+        headings = {summary: f"{step.prefix}{name}_{summary}" for summary in step.summaries}
+        many = is_common(len(numbers) + len(worded), int(has_any.sum()), training, bool(strangers))
+        common += headings.values() if many else ()
+        for summary, heading in headings.items():
             if name not in learnt.worded:
                 column = _of_numbers(heading, summary, found, numbers, window.unplaced)
             elif summary in _OF_WORDS:

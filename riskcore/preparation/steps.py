@@ -158,6 +158,8 @@ class Keep:
 
 @dataclass(frozen=True)
 class Preparation:
+    """The settings of all that is done to a table before patients are chosen from it."""
+
     follow_up: FollowUp | None = None
     keep: tuple[Condition, ...] = ()
     derive: tuple[Derive, ...] = ()
@@ -174,6 +176,7 @@ class Preparation:
 
     @property
     def further(self) -> list[Join]:
+        """The steps that read further tables, in the order in which they run."""
         return [*self.joins, *self.records, *self.codes]
 
     @property
@@ -182,6 +185,7 @@ class Preparation:
         return [*(each.column for each in self.keep), *(n for s in self.derive for n in s.needs)]
 
     def with_further(self, steps: Sequence[Join]) -> "Preparation":
+        """Replaces the steps that read further tables."""
         kinds = {"joins": Join, "records": Records, "codes": Codes}
         parts: dict[str, Any] = {
             part: tuple(step for step in steps if type(step) is kind)
@@ -273,6 +277,7 @@ def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:
 
 
 def dates_of(table: Table, name: str) -> pd.Series:
+    """Gives a column's dates, or says why it was not read as dates."""
     name = find_column(table, name)
     if table.inputs[name].kind != "date":
         asked = any((each.column, each.code) == (name, "date_order") for each in table.suggestions)

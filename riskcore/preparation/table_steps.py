@@ -100,6 +100,7 @@ class Records(Timed):
 
     @property
     def values(self) -> tuple[str, ...]:
+        """The columns that hold results."""
         return (self.value,) if isinstance(self.value, str) else self.value
 
 

@@ -21,6 +21,8 @@ COUNTED_FROM = "Follow-up counted from"  # the column by which a prepared file s
 
 @dataclass(frozen=True, kw_only=True)
 class Visits:
+    """Which moment of a patient with several rows the prediction is made at."""
+
     time: str | None = None  # in the follow-up's unit and from its start, or a date
     at: float | Literal["first", "last"]
     origin: str | None = None  # the date that dates are measured from; else the first visit
@@ -33,6 +35,7 @@ class Visits:
 
     @property
     def landmark(self) -> float | None:
+        """The time of prediction, unless it is a patient's first or last row."""
         return None if isinstance(self.at, str) else self.at
 
     @property
@@ -42,9 +45,11 @@ class Visits:
 
     @property
     def needs(self) -> tuple[str, ...]:
+        """The columns that say when each visit was."""
         return tuple(filter(None, (self.time, self.origin)))
 
     def in_words(self, unit: str) -> str:
+        """Says which of a patient's values are taken."""
         if self.landmark is None:
             return f"each patient's {self.at} row"
         return f"what was known at {span_text(self.landmark, unit)}"
@@ -74,62 +79,45 @@ class VisitRows:
 
     @property
     def ended(self) -> Bools:
+        """Which rows have the event or a competing one."""
         return self.event | self.competing
 
-    @property
+    @cached_property
     def changing(self) -> Bools:
         """The patients whose rows differ in having the event, a competing one, or neither."""
         kinds = (self.event, self.competing, self.known & ~self.ended)
         return np.sum([np.bincount(self.patient, rows) > 0 for rows in kinds], axis=0) > 1
+
+    def pick(self, among: Bools, last: bool) -> Ints:
+        """Each patient's first or last row among these, or −1."""
+        turn = self.order[among[self.order]][:: 1 if last else -1]
+        picked = np.full(self.patient.max() + 1, -1)
+        picked[self.patient[turn]] = turn
+        return picked
 
 
 def one_row_each(
     table: Table, visits: Visits, rows: VisitRows, afterwards: Collection[str]
 ) -> Table:
     """Gives each patient one row. The columns that tell what came `afterwards` ignore the landmark."""
-    count = int(rows.patient.max()) + 1
     time = np.zeros(len(rows.patient)) if rows.time is None else rows.time
-
-    def pick(among: Bools, last: bool) -> Ints:
-        """Each patient's first or last row among these, or −1."""
-        turn = rows.order[among[rows.order]][:: 1 if last else -1]
-        picked = np.full(count, -1)
-        picked[rows.patient[turn]] = turn
-        return picked
-
-    def either(first: Ints, second: Ints) -> Ints:
-        return np.where(first >= 0, first, second)
-
     landmark = visits.landmark
     usable = ~np.isnan(time) if landmark is None else time <= landmark
-    own = pick(usable, visits.at != "first")
-    shown = either(own, pick(np.ones(len(time), dtype=bool), False))
-    ending = either(pick(rows.ended, False), either(pick(rows.known, True), shown))
-    changing = rows.changing
+    own = rows.pick(usable, last=visits.at != "first")
+    shown = _either(own, rows.pick(np.ones(len(time), dtype=bool), last=False))
     of_own_row = landmark is None and visits.outcome == "row"
-    if of_own_row:
-        ending = np.where(rows.known[shown], shown, ending)
-    elif rows.follow_up is not None:
-        # Whether it grows with each visit or shrinks, the longest is the whole.
-        whole = pick(rows.follow_up == rows.longest, True)
-        ending = np.where(changing, ending, either(whole, ending))
+    ending = _ending(rows, shown, of_own_row)
     turn = np.argsort(shown)
 
     def rows_for(name: str, filled: Bools) -> Ints:
         if name in afterwards:
-            return np.where(filled[ending], ending, either(pick(filled, True), ending))[turn]
+            latest = _either(rows.pick(filled, last=True), ending)
+            return np.where(filled[ending], ending, latest)[turn]
         if landmark is None:
             return own[turn]
         # A cell that cannot be read is kept where there is no other, so that it is still reported.
-        unread = either(pick(usable & doubted(name), True), own)
-        return either(pick(usable & filled, True), unread)[turn]
-
-    def doubted(name: str) -> Bools:
-        marked = np.zeros(len(time), dtype=bool)
-        for mark in table.marks:
-            if mark.input.name == name and mark.code in UNRELIABLE:
-                marked[mark.rows] = True
-        return marked
+        unread = _either(rows.pick(usable & _doubted(table, name), last=True), own)
+        return _either(rows.pick(usable & filled, last=True), unread)[turn]
 
     picks = {
         str(name): rows_for(str(name), values.notna().to_numpy())
@@ -144,7 +132,7 @@ def one_row_each(
             name: values.array.take(picks[str(name)], allow_fill=True)
             for name, values in table.frame.items()
         },
-        range(count),
+        range(len(own)),
     )
     marks = (_moved(mark, picks[mark.input.name], len(time)) for mark in table.marks)
     changed = {}
@@ -153,13 +141,13 @@ def one_row_each(
             codes = np.r_[pd.factorize(table.frame[name])[0], -1]
             then = codes[picks[name]][np.argsort(turn)][rows.patient]
             differs = later & (codes[:-1] >= 0) & (codes[:-1] != then)
-            changed[name] = (np.bincount(rows.patient, differs, count) > 0)[turn]
+            changed[name] = (np.bincount(rows.patient, differs, len(own)) > 0)[turn]
     gone = {"no_visit": own[turn] < 0}
     if landmark is not None and rows.follow_up is None:
-        gone["ended_early"] = (changing & (time[ending] <= landmark))[turn]
+        gone["ended_early"] = (rows.changing & (time[ending] <= landmark))[turn]
     counts = {
         "visits_untimed": np.isnan(time).sum(),
-        "outcome_of_own_row" if of_own_row else "outcome_of_first_event": changing.sum(),
+        "outcome_of_own_row" if of_own_row else "outcome_of_first_event": rows.changing.sum(),
     }
     cells = replace(
         table.cells,
@@ -167,7 +155,7 @@ def one_row_each(
         lines=table.cells.lines[shown[turn]],
         notices=(*table.cells.notices, *of_counts(counts)),
     )
-    start = time[shown[turn]] if visits.at == "last" else np.full(count, landmark or 0.0)
+    start = time[shown[turn]] if visits.at == "last" else np.full(len(own), landmark or 0.0)
     return replace(
         table,
         cells=cells,
@@ -179,6 +167,31 @@ def one_row_each(
         gone=gone,
         changed=changed,
     )
+
+
+def _either(first: Ints, second: Ints) -> Ints:
+    return np.where(first >= 0, first, second)
+
+
+def _ending(rows: VisitRows, shown: Ints, of_own_row: bool) -> Ints:
+    """For each patient, the row that has their outcome and follow-up."""
+    latest = _either(rows.pick(rows.known, last=True), shown)
+    ending = _either(rows.pick(rows.ended, last=False), latest)
+    if of_own_row:
+        return np.where(rows.known[shown], shown, ending)
+    if rows.follow_up is None:
+        return ending
+    # Whether it grows with each visit or shrinks, the longest is the whole.
+    whole = rows.pick(rows.follow_up == rows.longest, last=True)
+    return np.where(rows.changing, ending, _either(whole, ending))
+
+
+def _doubted(table: Table, name: str) -> Bools:
+    marked = np.zeros(len(table.frame), dtype=bool)
+    for mark in table.marks:
+        if mark.input.name == name and mark.code in UNRELIABLE:
+            marked[mark.rows] = True
+    return marked
 
 
 def _moved(mark: Mark, picks: Ints, size: int) -> Mark:

@@ -49,6 +49,8 @@ class Square:
 
 @dataclass(frozen=True)
 class ChecklistItem:
+    """A line of a checklist: a condition to tick, or a heading above some."""
+
     depth: int
     text: str
     is_heading: bool = False
@@ -57,6 +59,8 @@ class ChecklistItem:
 
 @dataclass(frozen=True)
 class Checklist:
+    """The conditions that turn one module on."""
+
     title: str
     lead: str  # such as "On if any of"
     items: Sequence[ChecklistItem]
@@ -65,6 +69,8 @@ class Checklist:
 
 @dataclass(frozen=True)
 class Grid:
+    """A risk chart: its headings and squares line by line, its legend and its checklists."""
+
     title: str
     lines: Sequence[Sequence[Label | Square]]
     legend: Sequence[tuple[int, str]]  # a shade, and its range of risks
@@ -73,4 +79,5 @@ class Grid:
 
     @property
     def width(self) -> int:
+        """The number of columns, with those of the row headings."""
         return max(cell.x for line in self.lines for cell in line) + 1

@@ -17,6 +17,8 @@ _START = b"\0riskcore tables\n"
 
 @dataclass(frozen=True)
 class TableFile:
+    """The file, or data frame, that holds a further table."""
+
     file_name: str
     content: bytes | Path  # a command leaves a long file on the disk
     columns: pa.Table | None = None  # a data frame's, which has no content
@@ -30,9 +32,11 @@ class TableFile:
 
     @property
     def size(self) -> int:
+        """The content's length in bytes."""
         return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
 
     def pieces(self) -> Iterator[bytes]:
+        """Gives the content, from the disk a piece at a time."""
         if isinstance(self.content, bytes):
             yield self.content
             return
@@ -59,6 +63,7 @@ def bundle(data: bytes, tables: Tables) -> Iterator[bytes]:
 
 
 def unbundled(stored: bytes) -> tuple[bytes, dict[str, TableFile]]:
+    """Undoes `bundle`: gives the file of patients, and each further table by name."""
     if not stored.startswith(_START):
         return stored, {}
     with refusing("The stored tables are damaged. Upload them again."):

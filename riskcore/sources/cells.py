@@ -46,9 +46,8 @@ class Column:
     def plain(self) -> Floats:
         """The cells that a direct cast can read, with NaN for all others."""
         try:
-            self.texts[:200].cast(
-                pa.float64()
-            )  # a cast that fails is slow, so it is tried on a few
+            # A cast that fails is slow, so it is tried on a few.
+            self.texts[:200].cast(pa.float64())
             numbers = self.texts.cast(pa.float64())
         except pa.ArrowInvalid:
             is_plain = pc.match_substring_regex(self.texts, _PLAIN_NUMBER)
@@ -56,6 +55,7 @@ class Column:
         return numbers.to_numpy()
 
     def take(self, rows: Ints) -> "Column":
+        """The column at these rows."""
         exact = None if self.exact is None else self.exact[rows]
         return replace(self, texts=self.texts.take(rows), exact=exact)
 
@@ -98,13 +98,16 @@ class Cells:
 
     @property
     def frame(self) -> pd.DataFrame:
+        """The cells as a data frame of text."""
         return pd.DataFrame({c.name: pd.array(c.texts, dtype="str") for c in self.columns})
 
     @property
     def in_footer(self) -> Bools:
+        """Which rows look like a legend or totals."""
         return self.lines >= (self.footer or np.inf)
 
     def take(self, keep: Bools, *notices: Notice) -> "Cells":
+        """Keeps some rows, and adds the notices that say why."""
         rows = np.flatnonzero(keep)
         columns = [column.take(rows) for column in self.columns]
         return replace(

@@ -37,6 +37,7 @@ class WrittenDate:
 
 
 def parse_date(text: str) -> WrittenDate | None:
+    """Reads a date with any time of day, in both orders of day and month. None if it is no date."""
     text = text.lower()
     parts = next((found.groupdict() for form in _FORMS if (found := form.fullmatch(text))), None)
     if parts is None:
@@ -85,7 +86,7 @@ def _date(parts: dict[str, str], day: int, month: int) -> datetime | None:
     if len(parts["year"]) == 2:
         year = FIRST_YEAR_OF_TWO_DIGITS + (year - FIRST_YEAR_OF_TWO_DIGITS) % 100
     if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "pm")
+        hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     try:
         return datetime(
             year, month, day, hour, int(parts["minute"] or 0), int(parts["second"] or 0)

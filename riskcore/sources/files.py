@@ -42,6 +42,7 @@ _PART_BYTES = 1 << 23
 
 
 def load(path: FilePath) -> bytes:
+    """Gives a file's bytes, or refuses one that is too large or cannot be opened."""
     try:
         check_bytes(Path(path).stat().st_size)
         return Path(path).read_bytes()

@@ -39,6 +39,7 @@ class Coded:
 
     @classmethod
     def of(cls, column: Column) -> "Coded":
+        """Finds a column's different cells."""
         texts, index = _encoded(column.texts)
         if column.exact is None:
             return cls(replace(column, texts=texts), index)
@@ -101,6 +102,7 @@ def with_sheets(data: bytes, sheet: str | None, tables: Tables) -> dict[str, Tab
 
 
 def find_table(tables: Tables, name: str) -> TableFile | None:
+    """Finds a table by its name, whatever its case and spaces."""
     return tables.get(name) or {name_key(key): file for key, file in tables.items()}.get(
         name_key(name)
     )
@@ -128,6 +130,8 @@ def read_main(
 
 @dataclass(frozen=True)
 class FurtherTable:
+    """Reads a table beside the main one. Its errors name the table."""
+
     name: str
     file: TableFile
     options: ReadOptions
@@ -136,6 +140,7 @@ class FurtherTable:
 
     @cached_property
     def sheets(self) -> list[str]:
+        """The file's visible sheets, if it is a workbook."""
         return sheet_names(self.file.content)
 
     @property
@@ -225,6 +230,7 @@ class FurtherTable:
                 _places(header.names, names)
 
     def headings(self) -> list[str]:
+        """The names of its columns, even if it has no rows."""
         if self.file.columns is not None:
             return list(map(tidy, self.file.columns.column_names))
         with self._blamed():

@@ -10,6 +10,7 @@ MOST_SHEET_CELLS = 50_000_000  # a workbook is held as a full grid of objects
 
 
 def check_bytes(size: int) -> None:
+    """Refuses a file that is over the limit."""
     if size > MOST_BYTES:
         raise InputError(
             f"The file holds more than the limit of {MOST_BYTES / 1024**3:g} GB, once unpacked. "
@@ -18,6 +19,7 @@ def check_bytes(size: int) -> None:
 
 
 def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
+    """Refuses a table with too many rows, columns or cells."""
     for size, limit, what in (
         (rows, MOST_ROWS, "rows"),
         (columns, MOST_COLUMNS, "columns"),

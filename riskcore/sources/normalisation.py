@@ -25,6 +25,7 @@ def key(text: str) -> str:
 
 
 def is_missing(text: str) -> bool:
+    """Whether a tidy cell is blank, a usual marker such as NA, or a spreadsheet's error."""
     return text in MISSING or (text[0] in "#?" and _ERROR.fullmatch(text) is not None)
 
 

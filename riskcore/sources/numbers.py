@@ -40,9 +40,11 @@ class Written:
 
     @property
     def ambiguous(self) -> bool:
+        """Whether its value depends on which the decimal mark is, as that of 1,234 does."""
         return self.mark is None and self.with_point != self.with_comma
 
     def value(self, mark: str | None) -> float:
+        """Its value with this decimal mark, unless it proves the other."""
         return self.with_comma if (self.mark or mark) == "," else self.with_point
 
 
@@ -58,9 +60,8 @@ def parse_number(text: str) -> Written | None:
     values = []
     for mark, shape in _SHAPES.items():
         value = math.nan
-        grouped = form["power"] and re.search(
-            rf"[^\d{mark}]", form["digits"]
-        )  # 1.234e5 has no thousands
+        # 1.234e5 has no thousands.
+        grouped = form["power"] and re.search(rf"[^\d{mark}]", form["digits"])
         if shape.fullmatch(form["digits"]) and not grouped:
             digits = re.sub(rf"[^\d{mark}]", "", form["digits"]).replace(",", ".")
             value = float(digits + (form["power"] or ""))
@@ -93,4 +94,5 @@ def denoised(values: Floats) -> Floats:
 
 
 def denoised_one(value: float) -> float:
+    """`denoised` for one number."""
     return value if len(repr(value)) <= SHORT else float(denoised(np.array([value]))[0])

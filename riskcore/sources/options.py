@@ -1,6 +1,5 @@
 """What a user can say about how a file is read. Whatever is left as None is worked out."""
 
-import codecs
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -17,6 +16,8 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE, "\\s+": WHITE
 
 @dataclass(frozen=True)
 class ColumnOptions:
+    """What the user has said about one column."""
+
     kind: ChosenKind | None = None
     label: str = ""
     unit: str = ""
@@ -24,9 +25,7 @@ class ColumnOptions:
     blank_as: str | None = None
     day_first: bool | None = None
     merge: dict[str, str] = field(default_factory=dict)  # a level, and the level it becomes
-    codes: dict[str, str] = field(
-        default_factory=dict
-    )  # a code that other files use, and its level
+    codes: dict[str, str] = field(default_factory=dict)  # other files' code, and its level
     # These two quote cells of the training file, so only `real_codes` enter model files and reports.
     corrections: dict[str, str] = field(default_factory=dict)  # a cell, and what it should say
     confirmed: tuple[str, ...] = ()  # cells that look wrong, and are right
@@ -39,6 +38,8 @@ class ColumnOptions:
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """What the user has said about a file's layout and its columns."""
+
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -60,7 +61,6 @@ class ReadOptions:
         if self.header_row is not None and self.header_row < 0:
             raise InputError("The header row is counted from 1. Give 0 if there is no header.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
             raise InputError(
@@ -68,15 +68,18 @@ class ReadOptions:
             ) from None
 
     def column(self, name: str) -> ColumnOptions:
+        """The options of a column, which are the defaults if none were given."""
         return self.columns.get(name, ColumnOptions())
 
     def with_column(self, name: str, **changes: Any) -> "ReadOptions":
+        """Changes one column's options."""
         columns = self.columns | {name: replace(self.column(name), **changes)}
         return replace(
             self, columns={name: each for name, each in columns.items() if each != ColumnOptions()}
         )
 
     def confirming(self, name: str, *cells: str) -> "ReadOptions":
+        """Records that these cells of a column are right."""
         confirmed = dict.fromkeys((*self.column(name).confirmed, *cells))
         return self.with_column(name, confirmed=tuple(confirmed))
 
@@ -90,12 +93,14 @@ class ReadOptions:
         )
 
     def without_cells(self) -> "ReadOptions":
+        """Drops all that quotes a patient's cell, so that the options can be shared."""
         options = self
         for name, each in self.columns.items():
             options = options.with_column(name, corrections={}, confirmed=each.real_codes)
         return options
 
     def overridden_by(self, other: "ReadOptions") -> "ReadOptions":
+        """Takes whatever `other` says, and the missing markers of both."""
         return replace(
             self,
             **{name: getattr(other, name) for name in LAYOUT if getattr(other, name) is not None},

@@ -64,10 +64,12 @@ def _folded(unit: str) -> str:
 
 
 def is_unit(text: str) -> bool:
+    """Whether a text is a known unit, or a ratio of such."""
     return all(part in _UNITS for part in _folded(text).split("/"))
 
 
 def is_imperial(unit: str) -> bool:
+    """Whether a unit is an imperial weight, length or temperature."""
     return _UNITS.get(_folded(unit)) in [
         _UNITS[each] for each in ("lb", "oz", "st", "in", "ft", "°f")
     ]
@@ -80,9 +82,8 @@ def unit_in_name(name: str) -> str:
     ('kg', 'mg/dl', '')
     """
     found = ("".join(parts).replace("_", "/") for parts in reversed(_IN_A_NAME.findall(name)))
-    return next(
-        (unit for unit in found if unit[1:] and is_unit(unit)), ""
-    )  # "Sex (M)" has no metre
+    # "Sex (M)" has no metre.
+    return next((unit for unit in found if unit[1:] and is_unit(unit)), "")
 
 
 def in_unit(value: float, source: str, target: str) -> float | None:
@@ -99,7 +100,8 @@ def in_unit(value: float, source: str, target: str) -> float | None:
     if [quantity for quantity, _ in old] != [quantity for quantity, _ in new]:
         return None
     fahrenheit = [_UNITS["°f"]]
-    value -= 32 * (old == fahrenheit)
+    value -= 32 if old == fahrenheit else 0
     for place, ((_, before), (_, after)) in enumerate(zip(old, new, strict=True)):
         value *= after / before if place else before / after
-    return float(f"{value + 32 * (new == fahrenheit):.12g}")
+    value += 32 if new == fahrenheit else 0
+    return float(f"{value:.12g}")

@@ -50,6 +50,7 @@ def _mask(competing: ArrayLike, event: Bools) -> Bools:
 
 
 def with_sampling(outcome: Outcome, prevalence: float | None, weight: ArrayLike | None) -> Outcome:
+    """Weights an outcome by a prevalence or by sampling weights, if one of them is given."""
     if prevalence is not None:
         if weight is not None or not isinstance(outcome, YesNo):
             raise InputError(

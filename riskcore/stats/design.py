@@ -19,19 +19,24 @@ class Design:
 
     @classmethod
     def of(cls, dense: Floats) -> "Design":
+        """A matrix with dense columns alone."""
         return cls(sparse.csr_array((len(dense), 0)), dense)
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return int(self.rare.shape[1] + self.dense.shape[1])
 
     def take(self, rows: Ints | Bools) -> "Design":
+        """Keeps some rows."""
         return Design(self.rare[rows], self.dense[rows])
 
     def extend(self, columns: Floats) -> "Design":
+        """Adds dense columns at the end."""
         return Design(self.rare, np.hstack([self.dense, columns]))
 
     def times(self, coefficients: Floats) -> Floats:
+        """X·coefficients."""
         split = self.rare.shape[1]
         product = self.dense @ coefficients[split:]
         return product + self.rare @ coefficients[:split] if split else product

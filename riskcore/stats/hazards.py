@@ -11,6 +11,8 @@ from riskcore.stats.likelihoods import Cox
 
 
 class CoxScores(Cox):
+    """Cox's likelihood, with each row's part in its score."""
+
     def __init__(self, event: Bools, time: Floats, weight: Floats) -> None:
         super().__init__(event, time, weight)
         self._emphasis = np.ones(self._steps)

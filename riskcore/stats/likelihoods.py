@@ -12,7 +12,10 @@ from riskcore.stats.links import from_scale
 
 
 class Likelihood(Protocol):
-    def loss(self, score: Floats) -> float: ...
+    """What the solver needs of a model's loss."""
+
+    def loss(self, score: Floats) -> float:
+        """The weighted negative log likelihood, up to a constant."""
 
     def residual(self, score: Floats) -> Floats:
         """Minus the derivative of the loss by each patient's score."""
@@ -23,6 +26,8 @@ class Likelihood(Protocol):
 
 @dataclass(frozen=True)
 class Linear:
+    """Weighted least squares."""
+
     y: Floats
     weight: Floats
 
@@ -38,6 +43,8 @@ class Linear:
 
 @dataclass(frozen=True)
 class Logistic:
+    """The binomial likelihood, for scores that are log odds."""
+
     y: Floats  # a share between 0 and 1 is allowed
     weight: Floats
 
@@ -48,6 +55,7 @@ class Logistic:
         return self.weight * (self.y - expit(score))
 
     def curvature(self, score: Floats) -> Floats:
+        """The second derivative of the loss by each patient's score."""
         return self.weight * expit(score) * expit(-score)
 
     def information(self, design: Design, score: Floats) -> Floats:

@@ -32,6 +32,7 @@ def logit(risk: ArrayLike) -> Floats:
 
 
 def to_risk(learner: Learner, score: Floats) -> Floats:
+    """Turns a learner's scores into risks, kept clear of 0 and 1."""
     if learner == "linear":
         return np.clip(score, LEAST_LINEAR_RISK, 1 - LEAST_LINEAR_RISK)
     risk = from_scale(score, "cloglog" if learner == "cox" else "logit")
@@ -54,11 +55,13 @@ def never_falling(risk: Floats, horizons: Sequence[float | None]) -> Floats:
 
 
 def to_scale(risk: Floats, link: Link) -> Floats:
+    """Turns risks into log odds, or into log cumulative hazards."""
     risk = np.clip(risk, EDGE, 1 - EDGE)
     return logit(risk) if link == "logit" else np.log(-np.log1p(-risk))
 
 
 def from_scale(score: Floats, link: Link) -> Floats:
+    """Undoes `to_scale`."""
     return expit(score) if link == "logit" else -np.expm1(-np.exp(np.minimum(score, 10)))
 
 
@@ -71,8 +74,10 @@ class Recalibration:
     link: Link
 
     def apply(self, risk: Floats) -> Floats:
+        """Corrects risks."""
         return from_scale(self.intercept + self.slope * to_scale(risk, self.link), self.link)
 
     def then(self, second: "Recalibration") -> "Recalibration":
+        """The one line that does the same as this one followed by `second`."""
         intercept = second.intercept + second.slope * self.intercept
         return Recalibration(intercept, self.slope * second.slope, self.link)

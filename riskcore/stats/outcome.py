@@ -34,6 +34,7 @@ class Outcome(ABC):
         return len(self.event)
 
     def take(self, rows: Ints | Bools) -> Self:
+        """The outcomes of some rows, with their sampling weights."""
         parts = (getattr(self, part.name)[rows] for part in fields(self) if not part.kw_only)
         return type(self)(*parts, sampling=self.sampling and self.sampling.take(rows))
 
@@ -46,6 +47,7 @@ class Outcome(ABC):
 
     @property
     def unweighted(self) -> Self:
+        """The same outcomes, as if they were the population."""
         return replace(self, sampling=None)
 
     @property
@@ -63,6 +65,7 @@ class Outcome(ABC):
         return self.ended | self.followed(horizon)
 
     def rate(self, horizon: Horizon) -> float:
+        """The share who have the event by the horizon, allowing for censoring."""
         return float(np.mean(self.share * self.status(horizon) * self.weights(horizon)))
 
     def in_sample(self, influence: Floats) -> Floats:
@@ -172,6 +175,7 @@ class TimeToEvent(Outcome):
 
     @cached_property
     def life(self) -> LifeTable:
+        """The life table of events of any kind."""
         return LifeTable.of(self.ended, self.time, self.share)
 
     def until(self, horizon: Horizon) -> Self:
@@ -248,6 +252,7 @@ class CompetingRisks(TimeToEvent):
 
     @property
     def as_censoring(self) -> TimeToEvent:
+        """The outcome with each competing event taken for the end of follow-up."""
         return TimeToEvent(self.event, self.time, sampling=self.sampling)
 
     def until(self, horizon: Horizon) -> Self:
@@ -309,6 +314,7 @@ def outcome_of(
     competing: Bools | None = None,
     sampling: Sampling | None = None,
 ) -> Outcome:
+    """Picks the kind of outcome that these events and times make."""
     if time is None:
         return YesNo(event, sampling=sampling)
     if competing is None or not competing.any():

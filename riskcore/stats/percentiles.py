@@ -33,6 +33,7 @@ class Percentiles:
         self._total = float(self._ranks[-1])
 
     def median(self) -> float:
+        """A round value within a percentile of the median."""
         return self._near(self._total / 2, 0.01)
 
     def at(self, share: float) -> float:

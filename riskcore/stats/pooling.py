@@ -10,6 +10,8 @@ from riskcore.arrays import Floats
 
 @dataclass(frozen=True)
 class ChiSquare:
+    """The result of a test."""
+
     statistic: float  # on the scale of chi-square
     freedom: int
     p: float

@@ -42,16 +42,20 @@ class Rounding:
 
     @property
     def step(self) -> int:
+        """The multiple that counts are rounded to."""
         return 5 * math.ceil(self.below / 5) if self else 1
 
     @property
     def limit(self) -> int:
+        """The least count that is shown as a number."""
         return math.ceil(1.5 * self.step) if self else 0
 
     def is_few(self, *counts: float) -> bool:
+        """Whether any of these counts is hidden."""
         return any(round(count) < self.limit for count in counts) and bool(self)
 
     def count(self, count: float) -> int:
+        """Rounds a count, or hides a small one as `Few`."""
         return Few(self.limit) if self.is_few(count) else int(self.numbers(count))
 
     def numbers(self, counts: ArrayLike) -> Floats:

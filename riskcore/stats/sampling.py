@@ -9,6 +9,7 @@ from riskcore.errors import InputError
 
 
 def check_prevalence(prevalence: float) -> None:
+    """Refuses a prevalence that is not between 0 and 1."""
     if not 0 < prevalence < 1:
         raise InputError(
             f"The prevalence {prevalence:g} is not a share between 0 and 1. For 5%, give 0.05."
@@ -17,12 +18,15 @@ def check_prevalence(prevalence: float) -> None:
 
 @dataclass(frozen=True)
 class Sampling:
+    """The weights by which a sample's rows stand for a population."""
+
     weight: Floats  # how many of the population each row stands for, in any unit; above 0
     # The whole sample's controls and cases, if the weights were made to give a known prevalence.
     drawn: tuple[int, int] | None = None
 
     @classmethod
     def to_prevalence(cls, event: Bools, prevalence: float) -> "Sampling":
+        """Weights cases and controls so that this share has the event."""
         check_prevalence(prevalence)
         cases = int(event.sum())
         controls = len(event) - cases
@@ -30,6 +34,7 @@ class Sampling:
         return cls(weight, (controls, cases))
 
     def take(self, rows: Ints | Bools) -> "Sampling":
+        """The weights of some rows."""
         return Sampling(self.weight[rows], self.drawn)
 
     def influence(self, in_population: Floats, event: Bools) -> Floats:

@@ -18,6 +18,7 @@ class Cholesky:
 
     @classmethod
     def of(cls, information: Floats, penalty: Floats) -> "Cholesky":
+        """Factorises the information, with the penalty added to its diagonal."""
         # The relative term outweighs rounding error, so collinear columns cannot break the factor.
         matrix = information.copy()
         diagonal = np.diag_indices_from(matrix)
@@ -28,20 +29,25 @@ class Cholesky:
         return cls(lower)
 
     def solve(self, vector: Floats) -> Floats:
+        """The matrix's inverse times a vector."""
         solution: Floats = lapack.dpotrs(self.lower, vector, lower=1)[0]
         return solution
 
     def inverse_diagonal(self) -> Floats:
+        """The diagonal of the matrix's inverse."""
         inverse = lapack.dtrtri(self.lower, lower=1)[0]
         diagonal: Floats = np.einsum("ij,ij->j", inverse, inverse)
         return diagonal
 
     def log_determinant(self) -> float:
+        """The log of the matrix's determinant."""
         return float(2 * np.log(np.diag(self.lower)).sum())
 
 
 @dataclass(frozen=True)
 class Fit:
+    """A ridge regression at its optimum."""
+
     coefficients: Floats
     score: Floats  # each patient's linear predictor, offset included
     penalty: Floats

@@ -21,6 +21,7 @@ class LifeTable:
 
     @classmethod
     def of(cls, event: Bools, time: Floats, weight: Floats | None = None) -> "LifeTable":
+        """Counts patients by the time at which their follow-up ends."""
         times, index = np.unique(time, return_inverse=True)
         return cls.counted(times, index, event, np.ones(len(time)) if weight is None else weight)
 
@@ -33,6 +34,7 @@ class LifeTable:
 
     @property
     def censoring_hazard(self) -> Floats:
+        """At each time, the share censored among those who had no event then."""
         return ratio(self.censored, self.at_risk - self.events)
 
     def risk(self, horizons: Floats) -> Floats:
@@ -48,6 +50,7 @@ class LifeTable:
         return curve[np.searchsorted(self.times, horizons, side="right")]
 
     def still_followed(self, horizons: Floats) -> Floats:
+        """The weight of the patients at risk at each horizon."""
         return np.r_[self.at_risk, 0.0][np.searchsorted(self.times, horizons)]
 
     def uncensored_before(self, times: Floats) -> Floats:

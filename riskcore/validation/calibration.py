@@ -19,6 +19,7 @@ NO_SPREAD = "every patient has the same risk"
 
 
 def oe_ratio(observed: Observed, risk: Floats) -> Statistic:
+    """The observed event rate over the mean predicted risk."""
     expected = observed.average(risk)
     if not expected > 0:
         return Statistic(reason="every risk is zero")

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
-from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.inputs.values import as_numbers, rows_by_level
 from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
@@ -38,10 +38,12 @@ class Characteristic:
         return dict([*self.levels.items(), (None, self.missing)])
 
     def total(self, level: str | None) -> int:
+        """The patients at a level or, for None, with a missing value."""
         return self.totals[level] if self.totals else sum(self.counts[level])
 
     @property
     def is_measurement(self) -> bool:
+        """Whether it is summarised by quartiles rather than by levels."""
         return not self.levels
 
 
@@ -86,14 +88,8 @@ def _describe(column: pd.Series, event: Bools, as_measurement: bool | None) -> C
         return Characteristic(
             name, pair(absent), {}, (without, with_event), (mean_without, mean_with), overall
         )
-    codes, levels = as_levels(column)
-    sizes = np.bincount(codes[codes >= 0], minlength=len(levels))
-    kept = sorted(
-        i for i in np.argsort(-sizes, kind="stable")[:_MOST_LEVELS] if sizes[i] >= FEWEST_PATIENTS
-    )
-    counts = {levels[index]: pair(codes == index) for index in kept}
-    if (others := (codes >= 0) & ~np.isin(codes, kept)).any():
-        counts["(all others)"] = pair(others)
+    parts = rows_by_level(column, _MOST_LEVELS, FEWEST_PATIENTS)
+    counts = {level: pair(rows) for level, rows in parts.items()}
     return Characteristic(name, pair(absent), counts, (None, None), (None, None))
 
 

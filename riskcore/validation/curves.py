@@ -41,10 +41,6 @@ class Flagging:
         return self.rate - self.caught
 
     @property
-    def false_alarms(self) -> float:
-        return self.flagged - self.caught
-
-    @property
     def shares(self) -> dict[str, float]:
         """Sensitivity, specificity and predictive values. NaN where the denominator is empty."""
         cleared = 1 - self.flagged - self.missed
@@ -91,6 +87,7 @@ class Decisions:
 
     @classmethod
     def of(cls, observed: Observed, risk: Floats, threshold: float) -> "Decisions":
+        """Counts at a fixed grid of thresholds, and at the study's own."""
         thresholds = np.unique(np.r_[_PERCENTS, threshold])
         flagged, caught = np.zeros((2, len(thresholds)))
         for step in np.flatnonzero(thresholds <= risk.max()):
@@ -106,13 +103,16 @@ class Decisions:
 
     @property
     def net_benefit(self) -> Floats:
+        """The model's net benefit at each threshold."""
         return self.caught - (self.flagged - self.caught) * self.thresholds / (1 - self.thresholds)
 
     @property
     def flag_all(self) -> Floats:
+        """The net benefit of flagging everybody, at each threshold."""
         return self.rate - (1 - self.rate) * self.thresholds / (1 - self.thresholds)
 
     def at(self, threshold: float) -> Flagging:
+        """What happens at the nearest threshold of the grid."""
         step = int(np.abs(self.thresholds - threshold).argmin())
         flagged = float(self.flagged[step])
         # With censoring, estimates within two groups need not add up to the cohort's.
@@ -151,6 +151,7 @@ def risk_bands(observed: Observed, risk: Floats) -> tuple[Band, ...]:
 
 
 def one_band(observed: Observed, risk: Floats) -> Band:
+    """All the patients as one band of risk."""
     return _bands(observed, risk, [0.0])[0]
 
 

@@ -28,9 +28,11 @@ class Estimate:
 
     @property
     def estimable(self) -> bool:
+        """Whether it has a value."""
         return not math.isnan(self.value)
 
     def text(self, digits: int = 3) -> str:
+        """Writes the value with its interval, or why there is none."""
         if not self.estimable:
             return f"not estimable: {self.reason}"
         value, low, high = (
@@ -57,6 +59,7 @@ class Statistic:
 
     @classmethod
     def mean(cls, repeats: Sequence["Statistic"]) -> "Statistic":
+        """Averages over repeats. If one is not estimable, neither is the mean."""
         if failed := [repeat for repeat in repeats if repeat.reason]:
             return failed[0]
         value = float(np.mean([repeat.value for repeat in repeats]))
@@ -97,6 +100,7 @@ class Statistic:
         return self._error(totals), len(totals)
 
     def estimate(self, groups: Ints | None) -> Estimate:
+        """Adds the 95% interval. `groups` says which rows are one patient."""
         if self.reason:
             return Estimate(reason=self.reason)
         value = float(self.value)

@@ -29,6 +29,8 @@ _MEASURES: dict[str, Measure] = {
 
 @dataclass(frozen=True)
 class Measures:
+    """The discrimination, accuracy and calibration of one set of risks."""
+
     auc: Estimate
     brier: Estimate
     scaled_brier: Estimate
@@ -40,6 +42,8 @@ class Measures:
 
 @dataclass(frozen=True)
 class Evaluation(Measures):
+    """What `evaluate` gives: the measures, and the net benefit at any threshold."""
+
     _observed: Observed = field(repr=False, compare=False)
     _risk: Floats = field(repr=False, compare=False)
 

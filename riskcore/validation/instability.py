@@ -67,12 +67,15 @@ class Stability:
 
 @dataclass(frozen=True)
 class Instability:
+    """Each model's stability over the same resamples."""
+
     refits: int
     failed: int  # further resamples, to which the models could not be fitted
     threshold: float
     models: dict[str, Stability]
 
     def suits(self, encoding: Encoding) -> bool:
+        """Whether the arrays have the shapes that go with this encoding."""
         return all(
             each.spread.moves.shape[1:] == (encoding.starts[-1] + 1,)
             and each.percentiles.shape == (len(each.risks), len(PERCENTILES))

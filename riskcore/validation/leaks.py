@@ -48,6 +48,7 @@ def _part(cohort: Cohort) -> tuple[pd.DataFrame, Outcome]:
 
 
 def find_leaks(cohort: Cohort) -> list[Notice]:
+    """Gives a notice for each predictor that seems to give the outcome away."""
     frame, outcome = _part(cohort)
     findings: list[Notice] = []
     horizon = cohort.question.axis[0]

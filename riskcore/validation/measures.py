@@ -16,6 +16,7 @@ from riskcore.validation.observed import Observed
 
 
 def auc(observed: Observed, risk: Floats) -> Statistic:
+    """The area under the ROC curve at the horizon, weighted for censoring and sampling."""
     status = observed.status
     weight = observed.weight
     rate = observed.rate.value

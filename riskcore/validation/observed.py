@@ -15,6 +15,8 @@ _MOST_UNSETTLED = 0.02  # the chance of being free of both events when follow-up
 
 
 class Observed:
+    """Each patient's status at a horizon, with the weights for censoring and sampling."""
+
     def __init__(
         self,
         outcome: Outcome,
@@ -36,6 +38,7 @@ class Observed:
         return len(self.status)
 
     def take(self, rows: Ints | Bools) -> "Observed":
+        """Some of the patients, with censoring weights of their own."""
         groups = None if self.groups is None else self.groups[rows]
         return Observed(self.outcome.take(rows), self.horizon, groups)
 

@@ -35,6 +35,8 @@ class Curves:
 
 @dataclass(frozen=True)
 class Scored(Measures):
+    """One model's measures and curves."""
+
     net_benefit: Estimate  # at the threshold
     curves: Curves | None
     lacking: int = 0  # patients to whom it gives no risk, and who are left out of its measures
@@ -55,6 +57,8 @@ class Difference:
 
 @dataclass(frozen=True)
 class Performance:
+    """Every model's results at one horizon and threshold, and their paired differences."""
+
     horizon: Horizon
     threshold: float
     patients: int
@@ -74,6 +78,7 @@ class Performance:
         return rate - (1 - rate) * self.threshold / (1 - self.threshold)
 
     def beats_simple_rules(self, name: str) -> bool:
+        """Whether a model's net benefit is above that of flagging everybody, and nobody."""
         scored = self.models[name]
         if scored.beats_simple_rules is not None:
             return scored.beats_simple_rules
@@ -93,6 +98,7 @@ class Performance:
         return curves.decisions.at(threshold).estimates(*curves.effective or (self.events, others))
 
     def difference(self, first: str, second: str) -> Difference:
+        """The first model's measures minus the second's."""
         return next(d for d in self.differences if (d.first, d.second) == (first, second))
 
 

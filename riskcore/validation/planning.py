@@ -71,9 +71,11 @@ class Expected:
         return f"a Cox–Snell R² of {ASSUMED_SHARE_OF_R2:.0%} of its maximum"
 
     def suits(self, rate: float, timed: bool) -> bool:
+        """Whether the expected R² is possible at this event rate."""
         return (self.r2 or 0) < highest_r2(rate, timed)
 
     def check(self, rate: float, timed: bool) -> None:
+        """Refuses an R² that this event rate rules out."""
         if not self.suits(rate, timed):
             raise InputError(
                 f"At this event rate, a Cox–Snell R² cannot reach {highest_r2(rate, timed):.3f}. If yours is "
@@ -81,6 +83,7 @@ class Expected:
             )
 
     def cox_snell(self, rate: float, by_horizon: float | None) -> float:
+        """The R² to plan for: that of the AUC, the one given, or a weak model's."""
         highest = min(highest_r2(rate, by_horizon is not None), _HIGHEST_R2)
         if self.auc:
             return min(r2_of_auc(self.auc, rate, by_horizon), highest)

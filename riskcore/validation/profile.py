@@ -18,6 +18,8 @@ NOTABLE_SHIFT = 0.25  # of the population stability index, by the usual rule of 
 
 @dataclass(frozen=True)
 class Shift:
+    """How far one predictor's spread has moved from the profile's."""
+
     column: str
     before: str
     now: str
@@ -28,6 +30,8 @@ class Shift:
 
 @dataclass(frozen=True)
 class Profile:
+    """The spread of each predictor in a cohort."""
+
     encoding: Encoding
     shares: Floats  # of the patients in each slot
 
@@ -42,6 +46,7 @@ class Profile:
         return cls(encoding, np.concatenate(shares))
 
     def only(self, names: Collection[str]) -> "Profile":
+        """Keeps these predictors."""
         kept = [at for at, name in enumerate(self.encoding.names) if name in names]
         return Profile(
             Encoding(tuple(self.encoding.predictors[at] for at in kept)),

@@ -20,6 +20,8 @@ _EARLIER_SHARE = 0.7
 
 @dataclass(frozen=True)
 class Division:
+    """The rows that train and the rows that test."""
+
     train: Bools
     test: Bools
 
@@ -35,6 +37,7 @@ def default_repeats(patients: int) -> int:
 
 
 def cross_validation(observed: Observed, folds: int, seed: int) -> list[Division]:
+    """Divides the patients into folds with equal shares of events."""
     fold = assign_folds(
         observed.status.astype(float), observed.weight, observed.groups, folds, seed
     )

@@ -53,6 +53,8 @@ def survival_criteria(
 
 @dataclass(frozen=True)
 class SampleSize:
+    """The patients that a cohort has, and those that its parameters need."""
+
     patients: int
     parameters: int
     needed: int
@@ -76,12 +78,14 @@ class SampleSize:
 
     @property
     def grade(self) -> Literal["enough", "borderline", "too_small"]:
+        """Whether there are enough patients, at least half as many, or fewer."""
         if self.patients >= self.needed:
             return "enough"
         return "borderline" if 2 * self.patients >= self.needed else "too_small"
 
     @property
     def notice(self) -> Notice:
+        """The grade, with the figures behind it."""
         return Notice(
             f"sample_{self.grade}",
             values={
@@ -118,6 +122,7 @@ def _cost_of_the_design(observed: Observed) -> tuple[float, int]:
 
 
 def check_sample_size(cohort: Cohort, encoding: Encoding) -> SampleSize:
+    """Works out how many patients a cohort's candidate predictors need."""
     parameters = sum(
         p.has_missing + (max(len(p.levels) - 1, 0) if isinstance(p, Category) else len(p.knots) > 1)
         for p in encoding.predictors

@@ -11,7 +11,7 @@ from pydantic import Field
 from scipy.special import expit, logit, stdtrit
 
 from riskcore.arrays import Bools, Floats
-from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.inputs.values import as_levels, as_numbers, rows_by_level
 from riskcore.stats.percentiles import Percentiles
 from riskcore.stats.proportions import Z
 from riskcore.text import number_text
@@ -41,6 +41,8 @@ class Pooled:
 
 @dataclass(frozen=True)
 class Breakdown:
+    """The performance within each part of one column."""
+
     column: str
     parts: tuple[Part, ...]
     cuts: tuple[float, ...] | None = None  # where a measurement was divided; format 1 has none
@@ -50,13 +52,7 @@ class Breakdown:
 
 def by_level(column: pd.Series, most: int) -> dict[str, Bools]:
     """The rows of each level. Small levels, and those past the `most` largest, are pooled."""
-    codes, levels = as_levels(column)
-    sizes = np.bincount(codes[codes >= 0], minlength=len(levels))
-    kept = sorted(
-        i for i in np.argsort(-sizes, kind="stable")[:most] if sizes[i] >= _FEWEST_IN_A_PART
-    )
-    parts = {levels[index]: codes == index for index in kept}
-    parts |= {"(all others)": (codes >= 0) & ~np.isin(codes, kept), "(missing)": codes < 0}
+    parts = rows_by_level(column, most, _FEWEST_IN_A_PART) | {"(missing)": as_levels(column)[0] < 0}
     return {name: rows for name, rows in parts.items() if rows.any()}
 
 
@@ -88,6 +84,8 @@ def divide(column: pd.Series, cuts: tuple[float, ...] | None = None) -> dict[str
 def break_down(
     column: str, parts: dict[str, Bools], observed: Observed, risks: Repeats, threshold: float
 ) -> Breakdown:
+    """Scores the models within each part."""
+
     def score(rows: Bools) -> Performance:
         inside = {name: [risk[rows] for risk in repeats] for name, repeats in risks.items()}
         return score_models(observed.take(rows), inside, threshold, curves=False)
@@ -117,6 +115,7 @@ def pool_sites(sites: Breakdown, model: str, measure: str) -> Pooled:
 
 
 def with_pooled(sites: Breakdown) -> Breakdown:
+    """Stores every pooled measure, so that sites can then be withheld."""
     models = sites.parts[0].performance.models
     pooled = {key: {each: pool_sites(sites, key, each) for each in _SCALES} for key in models}
     return replace(sites, pooled=pooled)

@@ -34,6 +34,8 @@ def fails_later(later: Performance | None, name: str) -> bool:
 
 @dataclass(frozen=True)
 class Transportability:
+    """Compares cross-validation with the tests on later patients and on unseen sites."""
+
     mixed: Performance  # in cross-validation
     later: Performance | None = None
     sites: Breakdown | None = None
@@ -83,9 +85,9 @@ class Transportability:
         off = sum(bool(clearly_off(each.oe_ratio)) for each in scores)
         enough = max(np.ceil(_MANY_SITES * len(judged)), 1)
         found = {
-            "fails_at_sites": useless * (useless >= enough),
+            "fails_at_sites": useless if useless >= enough else 0,
             "worse_at_sites": int(auc.value < self.mixed.models[name].auc.value - _NOTABLE_LOSS),
-            "off_at_sites": off * (off >= enough),
+            "off_at_sites": off if off >= enough else 0,
         }
         values = self._values(name, auc) | {"judged": len(judged)}
         return [

@@ -15,12 +15,15 @@ _TOLERATED_LOSS = 0.01  # of AUC
 
 @dataclass(frozen=True)
 class Verdict:
+    """The recommended model, if there is one, and the notices that say why."""
+
     recommended: str | None
     notices: tuple[Notice, ...]
     fallback: str | None = None  # decides, where nothing that can is recommended
 
     @property
     def deciding(self) -> str:
+        """The model whose risk makes the decision."""
         return self.fallback or self.recommended or BASELINE
 
 
@@ -67,7 +70,7 @@ def _in_place_of(first: str, performance: Performance, sound: list[str]) -> Verd
 def _against_existing(
     own: Verdict, performance: Performance, useful: list[str], existing: Sequence[ScoreComparison]
 ) -> Verdict:
-    found = [(each, _standing(each, own.recommended, useful)) for each in existing]
+    found = [(each, _finding_on(each, own.recommended, useful)) for each in existing]
     if kept := _best_kept(found):
         return _keeping(own, *kept)
     beaten = [each for each, code in found if code == "beaten"]
@@ -100,7 +103,7 @@ def _beats(name: str, existing: ScoreComparison) -> bool:
     return existing.gains[name].low > 0 and benefit.value >= 0
 
 
-def _standing(existing: ScoreComparison, rival: str | None, useful: list[str]) -> str:
+def _finding_on(existing: ScoreComparison, rival: str | None, useful: list[str]) -> str:
     """A new model has to earn its place, so the existing one stays while the data cannot tell."""
     assert existing.performance is not None
     if existing.performance.problem:
@@ -225,16 +228,13 @@ def judge_chosen(
             None, (Notice("not_judged", values={"model": name, "problem": scored.auc.reason}),)
         )
     useful = _is_useful(performance, name)
-    code = (
-        ("holds" if approved else "ranks")
-        if useful
-        else "no_better_decisions"
-        if scored.auc.low > 0.5
-        else "no_better_than_chance"
-    )
+    if useful:
+        code = "holds" if approved else "ranks"
+    else:
+        code = "no_better_decisions" if scored.auc.low > 0.5 else "no_better_than_chance"
     notice = Notice(code, values={"model": name, "auc": scored.auc.text(2)})
     said = [notice, *_calibration_warning(scored)]
-    found = [(each, _standing(each, name, [name])) for each in existing if name in each.gains]
+    found = [(each, _finding_on(each, name, [name])) for each in existing if name in each.gains]
     if kept := _best_kept(found):
         said.append(_about(*kept, name))
     else:

@@ -27,7 +27,8 @@ def clinic(patients, seed, odds=1.0):
 
 
 def in_turn(observed, risk):
-    return Stream.in_turn(risk, observed.status)
+    ones = np.ones(len(risk))
+    return Stream(np.arange(len(risk)), risk, observed.status, ones, ones)
 
 
 PLAN = plan_gate(*clinic(50_000, 0), 0.05)

@@ -19,7 +19,7 @@ from riskcore.models.sample import Sample
 from riskcore.models.specified.fitting import Completed, fit_specified
 from riskcore.models.specified.inference import infer
 from riskcore.models.specified.kind import SPECIFIED, SpecifiedOptions, check_options
-from riskcore.models.specified.terms import join_terms, parse_terms, split_terms, term_text
+from riskcore.models.specified.terms import join_terms, parse_terms, split_terms
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
 from tests.models.test_designs import DESIGNS
@@ -125,7 +125,7 @@ def phreg(frame, columns, time="time", **fit):
     ],
 )
 def test_terms_are_read_as_in_r(text, expected):
-    assert [term_text(term) for term in parse_terms(text)] == expected.split()
+    assert [":".join(each.text for each in term) for term in parse_terms(text)] == expected.split()
     assert parse_terms(join_terms(split_terms(text))) == parse_terms(text)
 
 

@@ -65,7 +65,8 @@ Product = tuple[Factor, ...]  # several factors are an interaction
 def parse_terms(text: str) -> tuple[Product, ...]:
     """Lists the terms in the order typed, with every * written out.
 
-    >>> [term_text(term) for term in parse_terms("ln(urea) + age*sex + age:[heart rate]")]
+    >>> terms = parse_terms("ln(urea) + age*sex + age:[heart rate]")
+    >>> [":".join(factor.text for factor in term) for term in terms]
     ['ln(urea)', 'age', 'sex', 'age:sex', 'age:[heart rate]']
     """
     terms: dict[frozenset[Factor], Product] = {}
@@ -90,11 +91,6 @@ def parse_terms(text: str) -> tuple[Product, ...]:
         if len(terms) > MOST_TERMS:
             raise _refusal(text, at, f"There are more terms than the limit of {MOST_TERMS}.")
     return tuple(terms.values())
-
-
-def term_text(term: Product) -> str:
-    """Writes a term as it would be typed."""
-    return ":".join(factor.text for factor in term)
 
 
 def split_terms(text: str) -> list[str]:

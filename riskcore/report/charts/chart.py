@@ -75,6 +75,8 @@ class Box:
 
 @dataclass(frozen=True)
 class Axis:
+    """An axis's title, scale and range."""
+
     title: str = ""
     percent: bool = False
     log: bool = False
@@ -99,6 +101,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class Chart:
+    """A titled figure of series and boxes, which either library can draw."""
+
     title: str
     caption: str  # how to read it
     x: Axis

@@ -131,6 +131,7 @@ def modules_diagram(given: Mapping[str, Sequence[str]], outcome: str) -> Chart:
 
 
 def conflict_diagram(function: ModuleFunction, weights: Floats, states: Sequence[str]) -> Chart:
+    """Draws a module's states on the two sides of its cut, with the heaviest conflicts."""
     boxes: dict[int, Box] = {}
     for side in (False, True):
         seen = np.flatnonzero((function.patients > 0) & (function.output == side))

@@ -9,6 +9,8 @@ from riskcore.report.charts.chart import BLUE, GREY, Axis, Box, Chart, Series, S
 
 @dataclass(frozen=True)
 class Flow:
+    """One cohort's way from the rows read to the patients analysed."""
+
     start: Sequence[str]  # the lines of the first box
     left_out: Sequence[str]  # a box each
     end: Sequence[str]

@@ -37,6 +37,7 @@ def _over_time(
 
 
 def tradeoff_chart(plan: GatePlan) -> Chart:
+    """The error against the share answered, for each band of close calls."""
     answered = [cut.answered for cut in plan.cuts]
     errors = [100 * cut.error for cut in plan.cuts]
     return Chart(
@@ -65,6 +66,7 @@ def tradeoff_chart(plan: GatePlan) -> Chart:
 def replay_charts(
     replay: Replay, target: float, along: str, among: str = "the patients answered so far"
 ) -> list[Chart]:
+    """The gate's trust, and its error against the target, along a stream."""
     steps = replay.steps.tolist()
     top = 115 * max(float(replay.error[len(steps) // 10 :].max()), target)
     return [
@@ -88,6 +90,7 @@ def replay_charts(
 
 
 def oe_chart(steps: Ints, oe_ratio: Floats) -> Chart:
+    """Observed over expected events, as outcomes come in."""
     caption = "Among all outcomes so far. Above 1, there were more events than predicted."
     axis = Axis(
         "Observed ÷ expected",
@@ -104,6 +107,7 @@ def oe_chart(steps: Ints, oe_ratio: Floats) -> Chart:
 
 
 def shift_chart(largest: Mapping[int, float]) -> Chart:
+    """The largest shift of any input, by the number of patients recorded."""
     caption = "The predictor that differs most from the training cohort, among the latest patients."
     axis = Axis(
         "Population stability index", limits=(0, 1.15 * max(*largest.values(), NOTABLE_SHIFT))
@@ -119,6 +123,7 @@ def shift_chart(largest: Mapping[int, float]) -> Chart:
 
 
 def stress_chart(reactions: Mapping[str, Reaction]) -> Chart:
+    """The share that each variant of the gate answers during a drift."""
     lines = []
     for index, (name, reaction) in enumerate(reactions.items()):
         replay = reaction.example.summary()

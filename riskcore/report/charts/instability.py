@@ -7,6 +7,7 @@ _ORIGINAL = "Risk from the fitted model"
 
 
 def instability_chart(model: str, found: Stability) -> Chart:
+    """The spread of the refitted risks against the fitted ones."""
     lowest, low, median, high, highest = found.percentiles.T
     style = Style(model_style(model).colour)
     top = min(1.0, 1.1 * float(max(highest.max(), found.risks.max())))
@@ -26,6 +27,7 @@ def instability_chart(model: str, found: Stability) -> Chart:
 
 
 def crossings_chart(model: str, found: Stability, threshold: float) -> Chart:
+    """The share of refits that change a decision, by risk."""
     style = Style(model_style(model).colour)
     return Chart(
         "Decisions that change",

@@ -21,6 +21,7 @@ def _tinted(colour: str, opacity: float) -> str:
 
 
 def to_plotly(chart: Chart, dark: bool = False) -> dict[str, Any]:
+    """Gives a chart as the data and layout of a Plotly figure."""
     layout = {
         "height": chart.height,
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},

@@ -86,6 +86,7 @@ def _effect_chart(effect: Effect, label: str, ratio: Axis, model: str) -> Chart:
 
 
 def value_text(value: Value) -> str:
+    """Writes a predictor's value for a label."""
     return (
         "not measured" if value is None else value if isinstance(value, str) else number_text(value)
     )
@@ -99,10 +100,12 @@ def _time_axis(study: Study) -> Axis:
 
 
 def curves_name(study: Study) -> str:
+    """Names the estimator of the study's observed risks over time."""
     return "Aalen–Johansen curves" if study.description.competition else "Kaplan–Meier curves"
 
 
 def row_curves_chart(study: Study, curves: Mapping[str, RowCurve]) -> Chart:
+    """The observed risk over time in each row of the risk table."""
     times = study.summaries.curve_times(study.question.horizons)
     lines = [
         Series("steps", times[: len(c.risk)], c.risk, name, nth_style(i))
@@ -131,6 +134,7 @@ def in_hundred(risk: float, competing: float) -> tuple[int, int, int]:
 
 
 def icon_array(risk: float, caption: str, model: str, competing: float | None = None) -> Chart:
+    """A risk as 100 dots."""
     row, column = np.divmod(np.arange(100), 20)
     counts = in_hundred(risk, competing or 0.0)
     group = np.repeat(np.arange(3), counts)
@@ -149,6 +153,7 @@ def icon_array(risk: float, caption: str, model: str, competing: float | None = 
 
 
 def horizons_chart(study: Study, risks: Mapping[str, Floats]) -> Chart:
+    """One patient's risk at each horizon, by model, beside the cohort's."""
     order = np.argsort(study.question.horizons)
     times = np.array(study.question.horizons)[order]
     series = []
@@ -171,6 +176,7 @@ def horizons_chart(study: Study, risks: Mapping[str, Floats]) -> Chart:
 
 
 def contributions_chart(parts: Mapping[str, float], reference: float, risk: float) -> Chart:
+    """What each predictor adds to one patient's risk, or takes from it."""
     points = 100 * np.array(list(parts.values()))
     rows = np.arange(len(parts))
     series = [
@@ -198,6 +204,7 @@ def contributions_chart(parts: Mapping[str, float], reference: float, risk: floa
 def sweep_chart(
     label: str, values: Sequence[Value], risks: Mapping[str, Floats], threshold: float
 ) -> Chart:
+    """One patient's risk at each value of one predictor."""
     title = f"Risk against {label}"
     risk_axis = Axis("Risk", percent=True)
     caption = (

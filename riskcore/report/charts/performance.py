@@ -1,6 +1,8 @@
 """Charts of how well risks match outcomes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from riskcore.report.charts.chart import (
     Chart,
     Series,
     Style,
+    Values,
     model_style,
     rows_axis,
 )
@@ -29,15 +32,14 @@ def _highest_risk(performance: Performance) -> float:
     return min(1.0, 1.1 * max([*ends, 1.5 * performance.rate]))
 
 
+def _line(name: str, x: Values, y: Values, kind: Literal["line", "steps"] = "line") -> Series:
+    return Series(kind, x, y, title_of(name), model_style(name))
+
+
 def roc_chart(performance: Performance) -> Chart:
+    """Each model's ROC curve."""
     lines = [
-        Series(
-            "line",
-            np.r_[0, FALSE_ALARM_GRID],
-            np.r_[0, curves.roc],
-            title_of(name),
-            model_style(name),
-        )
+        _line(name, np.r_[0, FALSE_ALARM_GRID], np.r_[0, curves.roc])
         for name, curves in _curves(performance).items()
     ]
     return Chart(
@@ -68,6 +70,7 @@ def _calibration(title: str, caption: str, series: Sequence[Series], top: float)
 
 
 def calibration_chart(performance: Performance) -> Chart:
+    """Observed against predicted risk: a curve, or points for a model with few risks."""
     series = []
     for name, curves in _curves(performance).items():
         style = model_style(name)
@@ -76,22 +79,14 @@ def calibration_chart(performance: Performance) -> Chart:
         if (kind and kind.few_risks) or curve is None:
             series.append(_band_points(curves.bands, title_of(name), style))
         else:
-            series.append(
-                Series(
-                    "line",
-                    curve.predicted,
-                    curve.observed,
-                    title_of(name),
-                    style,
-                    curve.low,
-                    curve.high,
-                )
-            )
+            line = _line(name, curve.predicted, curve.observed)
+            series.append(replace(line, low=curve.low, high=curve.high))
     caption = "On the diagonal, predicted risks come true. Bands and bars are 95% intervals."
     return _calibration("Calibration", caption, series, _highest_risk(performance))
 
 
 def leaf_calibration_chart(bands: Sequence[Band], model: str) -> Chart:
+    """Observed against predicted risk in one group of the tree."""
     caption = "These patients, grouped by their held-out risk. On the diagonal, predicted risks come true."
     top = min(1.0, 1.3 * max(band.predicted for band in bands))
     return _calibration(
@@ -100,14 +95,9 @@ def leaf_calibration_chart(bands: Sequence[Band], model: str) -> Chart:
 
 
 def distribution_chart(performance: Performance) -> Chart:
+    """Each model's histogram of risks."""
     lines = [
-        Series(
-            "steps",
-            np.linspace(0, 1, len(c.histogram) + 1),
-            np.r_[c.histogram, 0],
-            title_of(name),
-            model_style(name),
-        )
+        _line(name, np.linspace(0, 1, len(c.histogram) + 1), np.r_[c.histogram, 0], "steps")
         for name, c in _curves(performance).items()
     ]
     return Chart(
@@ -120,19 +110,13 @@ def distribution_chart(performance: Performance) -> Chart:
 
 
 def decision_chart(performance: Performance) -> Chart:
+    """Each model's net benefit by threshold, beside flagging everybody and nobody."""
     curves = _curves(performance)
     rate = performance.rate
     threshold = performance.threshold
     first = max((each.decisions for each in curves.values()), key=lambda d: d.thresholds[-1])
     lines = [
-        Series(
-            "line",
-            c.decisions.thresholds,
-            c.decisions.net_benefit,
-            title_of(name),
-            model_style(name),
-        )
-        for name, c in curves.items()
+        _line(name, c.decisions.thresholds, c.decisions.net_benefit) for name, c in curves.items()
     ]
     return Chart(
         "Decision curves",

@@ -76,6 +76,7 @@ def ratios_chart(
 
 
 def spline_chart(measure: str, label: str, caption: str, curve: Curve, style: Style) -> Chart:
+    """The ratio along a spline term, with its band."""
     ends = (curve.values[0], curve.values[-1])
     return Chart(
         f"{measure} by {label}",

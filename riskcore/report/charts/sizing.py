@@ -24,10 +24,12 @@ _LEAST_PLOT = 60.0
 
 
 def width(chart: Chart) -> float:
+    """The whole width of the page, or half of it."""
     return WIDE if chart.wide else NARROW
 
 
 def height(chart: Chart) -> float:
+    """The height that was asked for, or more if the text needs it."""
     return max(min(chart.height * _POINTS_A_PIXEL, TALLEST), _frame(chart) + _plot(chart))
 
 
@@ -37,6 +39,7 @@ def legend_columns(chart: Chart) -> int:
 
 
 def with_wrapped_text(chart: Chart) -> Chart:
+    """Breaks every label into lines that fit."""
     across = width(chart)
     rows = tuple(_wrap(label, 0.42 * across, TYPE) for label in chart.y.labels)
     beside = max((_widest(label, TYPE) for label in rows), default=0) + _AXIS

@@ -30,6 +30,7 @@ _DRAWING = threading.Lock()  # Matplotlib's settings are shared by all threads
 
 
 def to_image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
+    """Draws a chart at its printed size."""
     chart = sizing.with_wrapped_text(chart)
     inches = (sizing.width(chart) / 72, sizing.height(chart) / 72)
     with _DRAWING, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():

@@ -37,7 +37,7 @@ def width_of(text: str, size: float, bold: bool = False) -> float:
     return size * sum(known.get(character, 1.0) for character in text)
 
 
-def pieces(word: str, room: float, size: float, bold: bool = False) -> list[str]:
+def _pieces(word: str, room: float, size: float, bold: bool = False) -> list[str]:
     """Cuts a word that is wider than `room`."""
     if width_of(word, size, bold) <= room:
         return [word]
@@ -60,7 +60,7 @@ def lines_of(text: str, room: float, size: float, bold: bool = False) -> list[st
     """
     lines, used = [""], 0.0
     for word, space in re.findall(r"([^ \n]*)( *\n?)", text):
-        for piece in pieces(word, room, size, bold) if word else ():
+        for piece in _pieces(word, room, size, bold) if word else ():
             width = width_of(piece, size, bold)
             if lines[-1] and used + width > room:
                 lines.append("")

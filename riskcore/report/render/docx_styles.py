@@ -51,9 +51,9 @@ _TABLES = {
 
 
 def element(name: str, *children: Any, **attributes: object) -> Any:
-    made = OxmlElement(f"w:{name}", {qn(f"w:{key}"): str(v) for key, v in attributes.items()})
-    made.extend(children)
-    return made
+    node = OxmlElement(f"w:{name}", {qn(f"w:{key}"): str(v) for key, v in attributes.items()})
+    node.extend(children)
+    return node
 
 
 def borders(name: str, sides: Sequence[str], eighths: int, colour: str, space: int = 0) -> Any:

@@ -38,10 +38,12 @@ _JINJA.globals |= {
 
 @cache
 def stylesheet() -> str:
+    """The CSS that the blocks' HTML needs."""
     return files("riskcore.report.render").joinpath("templates/blocks.css").read_text("utf-8")
 
 
 def blocks_html(blocks: Sequence[Block]) -> str:
+    """Renders blocks as a part of a page."""
     return _JINJA.get_template("blocks.html").render(blocks=blocks, level=2)
 
 
