@@ -3,6 +3,7 @@ import os
 import pytest
 from playwright.sync_api import sync_playwright
 
+from riskcore.workspace.workspace import Workspace
 from tests.browser.driver import CHROMIUM, Server, Tab, launch
 
 
@@ -15,11 +16,23 @@ def browser():
         yield launch(playwright)
 
 
-@pytest.fixture
-def server(browser, tmp_path):
-    with Server(tmp_path) as running:
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
-    assert "Error" not in running.log.read_text()
+
+
+@pytest.fixture
+def server(browser, shared_server):
+    """The one server, with an empty workspace. Any error in its log fails the test."""
+    shared_server.empty()
+    yield shared_server
+    assert "Error" not in shared_server.log.read_text()
+
+
+@pytest.fixture
+def workspace(server):
+    return Workspace(server.workspace)
 
 
 @pytest.fixture

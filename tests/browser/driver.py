@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -11,10 +12,10 @@ import time
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import openpyxl
 import pandas as pd
+import psutil
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
@@ -24,6 +25,7 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--no-first-run",
+    "--disable-gpu",
 ]
 READING_PAGES = (
     "Performance",
@@ -35,6 +37,13 @@ READING_PAGES = (
     "Monitor",
     "Report",
 )
+_FOREIGN = re.compile(r"^https?://(?!(127\.0\.0\.1|localhost)(:\d+)?/)")
+_FAULTS_WHEN_DONE = """async () => {
+    await appIsDone(45000);
+    const shown = [...document.querySelectorAll("[data-testid=stException]")];
+    const explained = document.body.textContent.match(/a fault of its own.{0,200}/) ?? [];
+    return [...shown.map(each => each.textContent), ...explained];
+}"""
 expect.set_options(timeout=30_000)
 
 
@@ -79,6 +88,15 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    def empty(self):
+        """Ends any training, and deletes the workspace and the log."""
+        for worker in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
+        # A run for a tab that has just closed may still be writing there.
+        shutil.rmtree(self.workspace, ignore_errors=True)
+        self.log.write_text("")
+
     def restart(self):
         self.__exit__()
         self.__enter__()
@@ -89,12 +107,13 @@ class Tab:
 
     def __init__(self, browser, url, **options):
         self.context = browser.new_context(
-            **({"viewport": {"width": 1400, "height": 1000}} | options)
+            **({"viewport": {"width": 1400, "height": 1000}, "reduced_motion": "reduce"} | options)
         )
         self.url = url
         self.foreign = []
         self._pressed = 0.0
-        self.context.route(lambda address: not _is_local(address), self._block)
+        self.context.route(_FOREIGN, self._block)
+        self.context.add_init_script(path=Path(__file__).with_name("activity.js"))
         self.page = self.context.new_page()
         self.page.set_default_timeout(45_000)
         self.page.on("console", self._note_refusal)
@@ -110,13 +129,8 @@ class Tab:
             self.foreign.append(message.text)
 
     def settle(self):
-        idle = self.page.locator("[data-testid=stApp][data-test-script-state=notRunning]")
-        for _ in range(2):
-            self.page.wait_for_timeout(200)
-            idle.wait_for()
-        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
-        expect(self.page.get_by_test_id("stException")).to_have_count(0)
-        expect(self.page.get_by_text("a fault of its own")).to_have_count(0, timeout=500)
+        """Waits until the app has answered all that was done, and checks that it met no fault."""
+        assert self.page.evaluate(_FAULTS_WHEN_DONE) == []
 
     def open(self, path=""):
         self.page.goto(f"{self.url}/{path}")
@@ -215,7 +229,6 @@ class Tab:
         self.main.get_by_test_id("stFileUploader").filter(has_text=label).locator(
             "input[type=file]"
         ).set_input_files(path)
-        self.page.wait_for_timeout(700)
         self.settle()
 
     def button(self, name):
@@ -255,10 +268,3 @@ class Tab:
 
     def text(self):
         return self.main.inner_text()
-
-
-def _is_local(address):
-    return urlsplit(address).scheme not in ("http", "https") or urlsplit(address).hostname in (
-        "127.0.0.1",
-        "localhost",
-    )
