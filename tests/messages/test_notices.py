@@ -10,22 +10,40 @@ from riskcore.notice_types import TYPES, Type
 from riskcore.notices import Notice
 from riskcore.stats.rounding import Rounding
 
+PACKAGE = Path(notice_types.__file__).parent
+CODES = wording._OF_CELLS.keys() | wording._SENTENCES.keys()
+
+
+def sources_that_raise_notices():
+    """Leaves out the words and the types, since those name every code."""
+    return [
+        path.read_text("utf-8")
+        for path in PACKAGE.rglob("*.py")
+        if path.relative_to(PACKAGE).parts[0] not in ("messages", "notice_types.py")
+    ]
+
+
+def unused(codes):
+    """A code is used where it is a string, or where a file makes it as in f"sample_{grade}"."""
+    used = set()
+    for source in sources_that_raise_notices():
+        strings = set(re.findall(r'"(\w+)"', source))
+        starts = {"", *re.findall(r'f"(\w+_)\{', source)}
+        used |= {start + end for start in starts for end in strings}
+    return set(codes) - used
+
 
 def test_every_code_that_the_source_names_has_words():
-    source = "".join(
-        path.read_text("utf-8")
-        for path in Path(wording.__file__).parents[1].rglob("*.py")
-        if path.name != "wording.py"
-    )
-    known = wording._OF_CELLS.keys() | wording._SENTENCES.keys()
-    assert set(re.findall(r'Notice\(\s*"(\w+)"', source)) | UNRELIABLE <= known
-    assert [
-        code for code in known if f'"{code}"' not in source and not code.startswith("sample_")
-    ] == []
+    named = re.findall(r'Notice\(\s*"(\w+)"', "".join(sources_that_raise_notices()))
+    assert named and {*named, *UNRELIABLE} <= CODES
+
+
+def test_every_code_that_has_words_is_used():
+    assert unused(CODES | {"sample_never_raised"}) == {"sample_never_raised"}
 
 
 def test_every_notice_has_one_type_and_every_question_its_words():
-    assert TYPES.keys() == wording._OF_CELLS.keys() | wording._SENTENCES.keys()
+    assert TYPES.keys() == CODES
     listed = Path(notice_types.__file__).read_text("utf-8").split('_QUESTIONS = """')[1].split()
     assert [code for code in TYPES if listed.count(code) != 1] == []
     questions = {code for code, type in TYPES.items() if type is Type.QUESTION}
