@@ -1,9 +1,11 @@
+import gc
 import json
 import os
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 from riskcore.cli.main import main
@@ -16,6 +18,11 @@ from tests import designs
 from tests.monitoring.clinic import WORSE, Clinic
 from tests.scoring import ward
 from tests.simulate import as_loaded, trained
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector from walking every imported module again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -105,6 +112,22 @@ def paused(clinic):
     clinic.both(WORSE)
     assert clinic.status.paused
     return clinic
+
+
+@pytest.fixture
+def blank_charts(monkeypatch):
+    """Builds a report's charts but saves them empty, for a test that reads only its words and cells.
+
+    Laying charts out and painting them is most of the time that a report takes.
+    """
+    save = Figure.savefig
+    monkeypatch.setattr(
+        Figure,
+        "savefig",
+        lambda chart, file, **options: save(
+            Figure(chart.get_size_inches()), file, **options | {"dpi": 10}
+        ),
+    )
 
 
 @dataclass

@@ -59,6 +59,7 @@ def test_several_values_may_compete(train):
     assert found["observed_risk"] == pytest.approx(observed(RELAPSE))
 
 
+@pytest.mark.usefixtures("blank_charts")
 @pytest.mark.parametrize(
     ("event", "flags", "asks", "stated"),
     [
@@ -264,6 +265,7 @@ def test_a_case_control_study_describes_its_population(train, command):
     assert "weighted to a prevalence of 5%" in report(command)
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_a_new_file_says_for_itself_how_it_was_sampled(command, matched):
     Path("m.riskcore").write_bytes(study_to_bytes(matched.study))
 

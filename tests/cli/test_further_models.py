@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -113,16 +114,23 @@ def test_options_that_cannot_work_are_refused(command, flags, said):
     assert ended.status == 2 and said in ended.err
 
 
+DESIGNS = {
+    "relapse": (designs.relapse, designs.RELAPSE),
+    "matched": (designs.matched, designs.MATCHED),
+    "survey": (designs.survey, designs.SURVEY),
+}
+EACH_ONCE = set(zip(DESIGNS, ALL[3:], strict=True))
+
+
 @pytest.mark.parametrize(
-    ("simulate", "question"),
+    ("design", "deciding"),
     [
-        (designs.relapse, designs.RELAPSE),
-        (designs.matched, designs.MATCHED),
-        (designs.survey, designs.SURVEY),
+        pytest.param(*pair, marks=() if pair in EACH_ONCE else pytest.mark.slow)
+        for pair in product(DESIGNS, ALL[3:])
     ],
 )
-@pytest.mark.parametrize("deciding", ALL[3:])
-def test_each_can_decide_for_every_kind_of_outcome(command, simulate, question, deciding):
+def test_each_can_decide_for_every_kind_of_outcome(command, design, deciding):
+    simulate, question = DESIGNS[design]
     frame = simulate(900)
     frame.loc[::15, "x1"] = np.nan
     frame.to_csv("a.csv", index=False)

@@ -58,6 +58,7 @@ def reasons(command, model, *flags):
     return set(pd.read_csv("risks.csv")["reason"].fillna(""))
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_a_model_is_found_by_its_key_with_no_project_named(command, stopped):
     assert reasons(command, "m.riskcore") == {"model_paused"}
     assert "refers every patient" in command("calculator", "m.riskcore", "--out", "c.html").err
@@ -184,6 +185,7 @@ def test_an_identifier_in_a_formula_raises_the_same_question_once(command):
     assert asked.status == 2 and "1 question" in asked.err and "condition-withheld:id" in asked.err
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_patients_are_called_external_only_if_that_is_checked_or_stated(command):
     Path("m.riskcore").write_bytes(study_to_bytes(plain().study))
     Path("most.csv").write_bytes(as_csv(unit()[1:]))

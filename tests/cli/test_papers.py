@@ -41,6 +41,7 @@ def test_bootstrap_gives_the_same_on_two_cores(command, files):
     assert command(*TRAIN, "--bootstrap", 1).status == 2
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_from_training_to_a_paper(command, files):
     trained = command(
         *TRAIN, "--expected-auc", 0.6, "--project", "p", "--workspace", "w", "--json"

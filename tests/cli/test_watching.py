@@ -49,6 +49,7 @@ def test_both_files_are_entered_or_neither_and_a_preview_enters_none(command, cl
     assert len(pd.read_csv("list.csv")) == 600
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_a_pause_reaches_predict_and_the_report(command, paused):
     paused.retarget(0.9)
     assert "Paused" in command("predict", "m.riskcore", "worse.csv", "--out", "r.csv", *PROJECT).err
@@ -74,6 +75,7 @@ def test_an_update_is_shown_and_only_then_carried_out(command, paused, way):
         assert (done["status"] == "not_approved") == (not done["after"]["approved"])
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_a_recalibration_that_loses_approval_says_so_everywhere(command, clinic):
     shown = command("validate", "m.riskcore", "worse.csv", "--recalibrate", "intercept", "--json")
     after = shown.json["recalibration"]["after"]

@@ -47,6 +47,7 @@ def run(command):
     return run
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_all_questions_are_listed_at_once_and_their_options_answer_them(run, command):
     case = planted([faults.synonyms, faults.unknown_outcomes, faults.visits, faults.leak], 2)
     asked = run(case, "--json")

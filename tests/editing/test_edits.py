@@ -132,6 +132,7 @@ def test_a_merge_or_a_marker_in_the_settings_means_the_number(cell, others):
     assert first["t"] == 39.5 and np.isnan(first["u"])
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_a_correction_stays_with_its_file(workspace):
     frame = ward()
     frame.loc[4, "temp"] = 3.9517

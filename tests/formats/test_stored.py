@@ -260,6 +260,7 @@ history(workspace.named("Ward"))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "call"),
     [("copyfileobj", 2), ("_back_up", 1), ("store", 1), ("catalogue", 1), ("ledger", 1)],

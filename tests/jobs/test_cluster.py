@@ -22,6 +22,7 @@ def test_two_jobs_give_the_serial_results(heart):
     assert study.validation.verdict == heart.study.validation.verdict
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_serial_results_even_if_a_worker_is_lost(icu):
     with LocalCluster(
         n_workers=2,

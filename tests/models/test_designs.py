@@ -63,6 +63,7 @@ def test_risks_are_the_true_ones(key, design):
     assert np.abs(risk - truth).mean() < (0.3 if MODELS[key].few_risks else 0.08) * truth.mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", ["competing", "case-control", "weighted"])
 @pytest.mark.parametrize(
     ("kind", "options"),

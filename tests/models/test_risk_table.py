@@ -48,6 +48,7 @@ def slopes_and_coverage(patients, interacting, runs):
     return slopes, covered
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("patients", "interacting", "least"), [(400, False, 0.88), (2500, True, 0.85)]
 )

@@ -381,6 +381,7 @@ def missing_at_random(patients, seed, time):
     return frame, np.array([0.6, 0.5, 0.9, -0.4])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("time", [None, "time"])
 def test_imputation_removes_the_bias_of_complete_cases(time):
     frame, truth = missing_at_random(20_000, 0, time)
@@ -499,6 +500,7 @@ def drifting(seed, drift, weights=False, clusters=False):
     return fitted(frame, "x + treated", time="time", weights=weights, clusters=clusters)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", [{}, {"weights": True}, {"clusters": True}])
 def test_the_check_of_proportional_hazards_keeps_its_size(design):
     p = [drifting(seed, 0, **design).proportional.p for seed in range(150)]

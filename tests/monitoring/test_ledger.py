@@ -89,6 +89,7 @@ def test_bad_outcomes_pause_one_version_and_an_update_starts_afresh(clinic):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dated", [False, True])
 @pytest.mark.parametrize(("frame", "state"), [(NEW, "answering"), (WORSE, "paused")])
 def test_it_makes_no_difference_whether_deaths_or_survivors_come_first(

@@ -253,7 +253,7 @@ def test_training_again_mends_a_damaged_model_and_keeps_its_pause(paused, icu, w
 
 def test_reading_a_status_or_recording_a_patient_replays_nothing(paused, monkeypatch):
     before = paused.monitoring.recorded
-    monkeypatch.setattr(pauses, "judge", None)
+    monkeypatch.setattr(pauses, "replay_ledger", None)
     monkeypatch.setattr(ledger_copies, "is_whole", None)
     paused.patients(named(NEW[:1], "one"))
     assert (paused.status.state, paused.monitoring.recorded) == ("paused", before + 1)

@@ -255,6 +255,7 @@ def check_against_a_replay(clinic):
     return stored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 7])
 def test_a_pause_ends_only_for_a_cause_and_the_stored_state_is_a_replay(
     either, workspace, clock, seed

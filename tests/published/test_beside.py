@@ -1,6 +1,7 @@
 """A published model, or a column's score, beside a training run."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,12 @@ from riskcore.validation.resampling import cross_validation
 from tests.published.papers import TIMED, WARD, followed, hazard, ward, ward_risk, written
 
 ASK = ("--outcome", "died", "--event", "1", "--threshold", 0.4, "--out", "t.riskcore", "--json")
+
+
+def two_folds():
+    """The flags of a short run, for a test that reads no measure of performance."""
+    Path("quick.json").write_text('{"format": 2, "folds": 2, "repeats": 1}', "utf-8")
+    return "--settings", "quick.json"
 
 
 def trained(command, frame, *flags):
@@ -177,7 +184,7 @@ def test_a_site_or_a_whole_file_may_lack_its_input(command, paper, simulate):
         "--project",
         "p",
     )
-    result = command("train", "a.csv", *flags, "--out", "t.riskcore", "--json").json
+    result = command("train", "a.csv", *flags, *two_folds(), "--out", "t.riskcore", "--json").json
     inputs = [name for name in ("urea", "smoke") if name in paper["equation"]]
     lacking = (frame["site"] == 0) | frame[inputs].isna().any(axis=1)
     assert result["existing"]["published"]["without_risk"] == lacking.sum()
@@ -206,6 +213,8 @@ def test_levels_that_count_as_the_reference_are_named_unless_they_are_listed(com
         (recoded, {}, 1),
     ):
         frame.assign(smoke=smoke).to_csv("a.csv", index=False)
-        ended = command("train", "a.csv", *ASK[:-1], "--published", written(WARD, **more))
+        ended = command(
+            "train", "a.csv", *ASK[:-1], *two_folds(), "--published", written(WARD, **more)
+        )
         lines = [x for x in (ended.out + ended.err).splitlines() if "has no term for" in x]
         assert len(lines) == said and all("“Former”" in line for line in lines)

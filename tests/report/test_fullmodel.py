@@ -78,6 +78,7 @@ def regression(patients, sheets):
     return risk(patients, sheets["Regression scores"], line["Learner"], line["Shift"])
 
 
+@pytest.mark.usefixtures("blank_charts")
 @pytest.mark.parametrize("name", ["icu", "heart", "matched", "survey"])
 def test_the_workbook_alone_gives_the_risks(name, request):
     either = request.getfixturevalue(name)

@@ -69,6 +69,7 @@ def test_it_is_a_literal_bootstrap_of_statsmodels(done):
     assert found.models["modular"].change > found.models["regression"].change > 0
 
 
+@pytest.mark.slow
 def test_a_new_patients_range_is_that_of_the_refits_themselves(done):
     study = done.study
     values = done.scores(done.frame).values

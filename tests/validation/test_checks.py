@@ -127,6 +127,7 @@ def test_the_verdict_minds_calibration_and_net_benefit():
     )
 
 
+@pytest.mark.slow
 def test_pure_noise_entered_three_times_fools_no_model():
     frame, _ = logistic_cohort(400, 60)
     frame = frame.assign(y=(RANDOM.random(400) < 0.3) * 1, who=np.arange(400)).iloc[

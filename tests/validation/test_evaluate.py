@@ -134,6 +134,7 @@ def estimates(patients, seed, design):
     return found | {"net_benefit": result.net_benefit(threshold)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 def test_intervals_cover_the_truth(design):
     truth = estimates(300_000, 10_000, design)
@@ -143,6 +144,7 @@ def test_intervals_cover_the_truth(design):
     assert np.mean(covered) == pytest.approx(0.95, abs=0.02)
 
 
+@pytest.mark.slow
 def test_brier_intervals_cover_when_high_risk_controls_are_too_rare_to_be_drawn():
     truth = evaluated(1_000_000, 10_000, "case-control, 0.2%")
     runs = [evaluated(500, seed, "case-control, 0.2%") for seed in range(400)]

@@ -57,6 +57,7 @@ def test_r2_of_an_auc_is_pmsampsizes_and_a_regressions():
     assert r2_of_auc(0.72, 0.3) == pytest.approx(1 - np.exp(-fit.llr / len(y)), abs=0.003)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("horizon", [0.5, 2.0, 5.0])
 def test_with_follow_up_it_is_a_little_under_a_cox_regressions(horizon):
     frame, y, risk = censored_cohort(20_000)

@@ -230,6 +230,7 @@ ACTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_no_setting_changes_unasked_and_no_stale_result_is_unmarked(workspace, seed):
     session = Session(workspace, seed)
