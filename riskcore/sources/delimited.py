@@ -205,7 +205,7 @@ def _unpadded(block: str, separator: str) -> str:
     if separator == WHITESPACE:
         lines = io.StringIO(block, newline="")
         block = "".join(line.strip().replace("\t", " ") + "\n" for line in lines)
-    elif ' "' not in block:
+    elif not any(f'{before} "' in block for before in (separator, " ", "\n")):
         return block
     return re.sub(rf"""(^|[\r\n{re.escape(separator)}]) *("(?:[^"]++|"")*+"?)?""", r"\1\2", block)
 
