@@ -38,23 +38,25 @@ if opened is None or opened[1].data is None:
 project, info = opened
 banner.of_settings(project, info)
 try:
-    sheet = PatientFile.of(project, info)
+    dataset = PatientFile.of(project, info)
 except InputError as error:
     file.unreadable(project, info, error)
     navigation.stop()
 
-size = f"{counted(len(sheet.read.frame), 'row')} and {counted(len(sheet.read.inputs), 'column')}"
+size = (
+    f"{counted(len(dataset.read.frame), 'row')} and {counted(len(dataset.read.inputs), 'column')}"
+)
 draw.say(f"{info.file_name}: {size}. {SIMULATED if info.simulated else ''}".strip(), "title")
-steps = [name for name in STEPS if name != "Tables" or sheet.tables]
-if tables.unused(sheet):
+steps = [name for name in STEPS if name != "Tables" or dataset.tables]
+if tables.unused(dataset):
     state.drafts().setdefault("step", "Tables")
 if state.drafts().get("step", "Outcome") not in steps:
     state.drafts()["step"] = "File"
 to_check = {
-    "Tables": len(tables.unused(sheet)) + len(tables.questions(sheet)),
-    "Outcome": outcome.questions(sheet),
-    "Values": len(sheet.typos) + len(values.unanswered(sheet)),
-    "Checks": checks.warnings(sheet),
+    "Tables": len(tables.unused(dataset)) + len(tables.questions(dataset)),
+    "Outcome": outcome.questions(dataset),
+    "Values": len(dataset.typos) + len(values.unanswered(dataset)),
+    "Checks": checks.warnings(dataset),
 }
 with st.container(horizontal=True, horizontal_alignment="distribute"):
     step = fields.choice(
@@ -69,7 +71,7 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
         wrap=True,
         label_visibility="collapsed",
     )
-    navigation.next_step("Next: train the models", "train", primary=sheet.cohort is not None)
+    navigation.next_step("Next: train the models", "train", primary=dataset.cohort is not None)
 with st.container(border=True, key=f"step-{step}"):
-    STEPS[str(step)](sheet)
-columns.show(sheet)
+    STEPS[str(step)](dataset)
+columns.show(dataset)

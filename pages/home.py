@@ -23,9 +23,8 @@ if recent := state.workspace().projects():
     draw.heading("Recent projects")
     projects.project_list(recent)
 opened = navigation.opened()
-if opened and (fold := draw.opened_fold("Rename, export or delete the open project")):
-    with fold:
-        projects.manage(*opened)
+if opened:
+    draw.folded("Rename, export or delete the open project", projects.manage, *opened)
 draw.heading("Or try an example")
 start.examples()
 navigation.next_step("Check a model from a paper", "published", primary=False)

@@ -5,7 +5,7 @@ import streamlit as st
 from riskcore.editing.modules import ModuleEdits
 from riskcore.errors import InputError
 from riskcore.inputs.labels import Labels
-from riskcore.models.modular.explanation import table as sections
+from riskcore.models.modular.explanation import table
 from riskcore.models.modular.kind import MODULAR
 from riskcore.report.blocks import Items
 from riskcore.report.content.cautions import EDITED
@@ -20,7 +20,7 @@ settings = info.settings
 now = banner.of_settings(project, info)
 now = now if now and now.study.training else None
 try:
-    cohort = project.cohort(str(info.data), settings)
+    cohort = project.file(info.data).review(settings).drafted()
 except InputError as error:
     navigation.missing(error.without_flags, "Go to Data", "data")
 
@@ -32,26 +32,26 @@ draw.say(
 labels = Labels.of(cohort.table.inputs, settings.reading)
 ModuleEditor(
     settings,
-    project.previewer(str(info.data), settings),
+    project.file(info.data).previewer(settings),
     labels,
     ModuleEdits.of(now.study if now else None, cohort, labels),
     now.study.model(MODULAR).functions if now else (),
 ).show()
-if fold := draw.opened_fold("Save or load the modules, with the other settings"):
-    with fold:
-        progress.settings_file(project, info)
+draw.folded(
+    "Save or load the modules, with the other settings", progress.settings_file, project, info
+)
 
 own = settings.of(MODULAR).modules
 with st.container():
     draw.show(Items([EDITED] if settings.edited_after_results and bool(own) else [], "warning"))
     run = progress.run_status(project, info)
-Doubts(labels, "doubts").ask(project.review(str(info.data), settings).doubts)
+Doubts(labels, "doubts").ask(project.file(info.data).review(settings).doubts)
 if not (run and run.active):
     progress.start(project, info, "Train with these modules", needs_modules=True)
 if now and (previous := project.previous_table(now.version)):
-    draw.show(*sections.comparison(previous, now.study))
+    draw.show(*table.comparison(previous, now.study))
     if fold := draw.opened_fold("The previous risk table"):
         with fold:
-            draw.show(sections.risk_table(previous))
+            draw.show(table.risk_table(previous))
 if now:
     navigation.next_step("See the risk table", "risk_table", primary=False)

@@ -1,28 +1,21 @@
 """Score other patients, validate the models on them, and recalibrate."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from riskcore.exports.csv_losses import lost_in_csv
 from riskcore.exports.patient_risks import new_risks
-from riskcore.inputs.schema import SAME_UNIT
 from riskcore.messages.notices import all_worded
 from riskcore.report.blocks import Items, Text
-from riskcore.report.content import patient
-from riskcore.report.content import performance as sections
-from riskcore.scoring.scorer import Scores
+from riskcore.report.content import patient, performance
 from riskcore.services.predict import predict
-from riskcore.services.validate import validate
-from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
 from riskcore.study.external.new_cohort import Selection, has_outcomes
 from riskcore.ui import navigation, state
 from riskcore.ui.home import projects
-from riskcore.ui.monitor import update
 from riskcore.ui.new_data import uploads
-from riskcore.ui.widgets import actions, downloads, draw, fields
-from riskcore.ui.widgets.doubts import Doubts
+from riskcore.ui.new_data.validation import validation_form
+from riskcore.ui.widgets import downloads, draw, fields
 
 MOST_LISTED = 20_000
 
@@ -44,53 +37,6 @@ file = uploads.upload(
 keep = study.settings.preparation.keep
 
 
-def validation(scores: Scores, name: str, time_unit: str, rows: Selection, basis: object) -> None:
-    held = f"answers:{file.id if file else ''}"
-    rows = replace(rows, answers=state.held(held, tuple[str, ...]()))
-
-    def answer(doubt: Doubt, chosen: Answer) -> None:
-        state.hold(held, (*rows.answers, doubt.typed(chosen)))
-
-    stated = state.draft(f"external:{held}", False)
-    rows = replace(rows, external=stated.value)
-    try:
-        validated = validate(study, scores, name, time_unit, rows, (project, opened.version))
-    except Unanswered as error:
-        Doubts(study.labels, "new file", answer).ask(error.questions)
-        return
-    result = validated.result
-    draw.show(*sections.external(study, result))
-    if stated.value or not (result.separate or result.overlaps):
-        fields.tick("I know that the model learnt from none of these patients", stated)
-
-    def add_to_report() -> None:
-        validated.keep(project, opened.version)
-        state.tell("add", Text("This validation is now in the report and the model file.", "note"))
-
-    def adopted() -> None:
-        state.discard("new")
-        state.clear("own rows")
-
-    actions.button("Add this validation to the report", add_to_report, "add")
-    draw.heading("Approve or recalibrate" if study.awaits_approval else "Recalibrate")
-    draw.say(
-        "If the risks are too high or too low here, recalibration fits them to these patients. You "
-        "see the result before it is used, and the old version is kept."
-    )
-    recalibration = update.RecalibrationForm(
-        opened,
-        "recalibrate",
-        result.name,
-        lambda: validated.cohort,
-        update.threshold_field(opened),
-        (basis, rows),
-        validated,
-    )
-    with st.container(horizontal=True):
-        recalibration.buttons()
-    recalibration.proposal(adopted)
-
-
 if file is None:
     left_out = sum(step.count for step in study.description.flow if step.code == "fails_condition")
     if (
@@ -107,11 +53,12 @@ if file is None:
             cells = study.settings.cells(project.upload(str(opened.version.data)).stored)
         own = study.scorer.score(cells)
         rows = uploads.sampling(study, own.table, "own", Selection(left_out=True))
-        validation(own, study.provenance.file_name, SAME_UNIT, rows, "own")
+        validation_form(opened, own, rows)
     else:
         for saved in study.external:
             draw.show(
-                *sections.external(study, saved), key=f"{saved.name}:{saved.before_recalibration}"
+                *performance.external(study, saved),
+                key=f"{saved.name}:{saved.before_recalibration}",
             )
     navigation.stop()
 
@@ -137,12 +84,11 @@ if not has_outcomes(study, scores.table):
     shifts = study.shifts(scores.values)
     draw.show(
         Items(all_worded(map(study.labels.notice, scores.notices)), "warning"),
-        *([sections.shifts_table(study, shifts)] if shifts else []),
+        *([performance.shifts_table(study, shifts)] if shifts else []),
         Text("The file has no outcomes, so the models were not validated on it.", "small"),
     )
     navigation.stop()
 
 rows = uploads.sampling(study, file.table, file.id, uploads.selection(scores.table, file.id))
 rows = uploads.existing_score(study, file.table, file.id, rows)
-basis = (file.id, file.cells.options, file.mapping)
-validation(scores, file.name, file.mapping.time_unit, rows, basis)
+validation_form(opened, scores, rows, file)

@@ -13,7 +13,7 @@ from riskcore.models.points.kind import POINTS
 from riskcore.models.tops.explanation import tree
 from riskcore.report.blocks import Block, Text
 from riskcore.report.charts.models import sweep_chart
-from riskcore.report.content import patient as sections
+from riskcore.report.content.patient import comparison, headline, pictures, risks_table, why
 from riskcore.report.content.version import marks
 from riskcore.report.documents import marked, patient_page
 from riskcore.report.files import pdf_file
@@ -61,11 +61,11 @@ def result(form: PatientForm, patient: Assessment | None, pinned: Assessment | N
         names = ", ".join(map(study.label, form.problems))
         return [Text(f"The published model assumes no value. For a risk, enter: {names}.", "note")]
     return [
-        *sections.headline(study, patient),
-        *([sections.comparison(study, pinned, patient)] if pinned else []),
-        *sections.pictures(study, patient),
-        sections.risks_table(study, patient),
-        *sections.why(study, patient),
+        *headline(study, patient),
+        *([comparison(study, pinned, patient)] if pinned else []),
+        *pictures(study, patient),
+        risks_table(study, patient),
+        *why(study, patient),
     ]
 
 
@@ -109,9 +109,7 @@ def what_if() -> None:
             name = fields.one_of("Input to vary", form.variable, "vary", study.label)
             risks = sweep(study, form.entered, name)
             draw.show(sweep_chart(study.label(name), *risks, study.gate.plan.threshold))
-    if fold := draw.opened_fold("Record this patient, to monitor the model"):
-        with fold:
-            form.record()
+    draw.folded("Record this patient, to monitor the model", form.record)
 
 
 what_if()

@@ -3,8 +3,7 @@
 from riskcore.messages.notices import paragraph
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import Items, Text
-from riskcore.report.content import design, existing, selection, updates
-from riskcore.report.content import performance as sections
+from riskcore.report.content import design, existing, performance, selection, updates
 from riskcore.report.content.cautions import beside_the_verdict, cautions
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.measures import measures_table
@@ -25,7 +24,7 @@ if not study.training:
     draw.show(*updates.local_evidence(study))
     for saved in study.external:
         draw.show(
-            *sections.external(study, saved), key=f"{saved.name}:{saved.before_recalibration}"
+            *performance.external(study, saved), key=f"{saved.name}:{saved.before_recalibration}"
         )
     navigation.next_step("Validate it on local patients", "new_data")
     navigation.stop()
@@ -47,13 +46,13 @@ horizon = navigation.choose_horizon(study)
 result = validation.performances[horizon]
 title = f"{study.question.describe(result.horizon)}: {result.events:,} events in {result.patients:,} patients"
 draw.show(
-    measures_table(result, f"Predicting {title}", sections.how_validated(study), explain=True)
+    measures_table(result, f"Predicting {title}", performance.how_validated(study), explain=True)
 )
-curves = sections.curves(result)
+curves = performance.curves(result)
 draw.show(*curves[:2])
 draw.folded_blocks(
     "ROC curve, distribution of risks, and differences between models",
-    lambda: [*curves[2:], sections.differences_table(result)],
+    lambda: [*curves[2:], performance.differences_table(result)],
 )
 
 if validation.existing:
@@ -73,7 +72,7 @@ if drawn := result.models[study.chosen].curves:
         result.threshold,
         look="slider",
     )
-    draw.show(*sections.in_people(result, study.chosen, threshold))
+    draw.show(*performance.in_people(result, study.chosen, threshold))
     if threshold != study.gate.plan.threshold:
         draw.say(
             f"This only explores. Decisions use {100 * study.gate.plan.threshold:g}%; to change that, set "
@@ -96,12 +95,12 @@ if fold := draw.opened_fold("Results by subgroup"):
                 study.labels,
                 blank="None",
             )
-        draw.show(*sections.subgroups(study, patients, horizon, column))
+        draw.show(*performance.subgroups(study, patients, horizon, column))
 if validation.sites:
-    draw.folded_blocks("Leaving out one site at a time", lambda: sections.sites(study))
-if checks := sections.further_checks(study):
+    draw.folded_blocks("Leaving out one site at a time", lambda: performance.sites(study))
+if checks := performance.further_checks(study):
     draw.folded_blocks(
-        "Further checks: " + ", ".join(sections.names_of_checks(study)), lambda: checks
+        "Further checks: " + ", ".join(performance.names_of_checks(study)), lambda: checks
     )
 
 
@@ -110,7 +109,7 @@ def choose() -> None:
     state.editor().choose_model(opened.version, model)
     state.clear(f"deciding:{opened.version.number}")
     told = f"A new version is in use, and is judged on the same recorded patients. {MODELS[model].title} decides."
-    state.tell("choose", Text(told, "note"))
+    state.note("choose", told)
 
 
 model = fields.one_of(

@@ -1,7 +1,6 @@
 """The points score, and its card."""
 
-from riskcore.models.points import explanation as sections
-from riskcore.models.points.explanation import points_card
+from riskcore.models.points.explanation import in_use, key_in, points_card
 from riskcore.report.blocks import Items
 from riskcore.report.content.cautions import in_brief
 from riskcore.report.content.version import marks, stopped
@@ -14,10 +13,10 @@ from riskcore.ui.widgets import downloads, draw
 purpose = "This page shows a points score."
 opened = navigation.need_study(purpose)
 study = opened.study
-navigation.require_model(purpose, opened, sections.key_in(study))
+navigation.require_model(purpose, opened, key_in(study))
 stops = bool(stopped(opened))
 
-draw.show(*sections.in_use(study, stops), Items(in_brief(study, sections.key_in(study)), "warning"))
+draw.show(*in_use(study, stops), Items(in_brief(study, key_in(study)), "warning"))
 downloads.button(
     opened.project,
     "One-page card (PDF)",

@@ -2,15 +2,14 @@
 
 import streamlit as st
 
-from riskcore.editing import published as editing
-from riskcore.editing.edit import Edit, NeedsConfirming
+from riskcore.editing import published
+from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.formats.definition import definition_to_json
-from riskcore.models.published import explanation as sections
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.example import check_example
+from riskcore.models.published.explanation import equation
 from riskcore.models.published.kind import PUBLISHED
-from riskcore.report.blocks import Text
 from riskcore.study.settings import Settings
 from riskcore.study.training.published import define
 from riskcore.study.training.train import settings_to_fit
@@ -25,25 +24,25 @@ has_data = bool(info and info.data)
 if project and info and has_data:
     banner.of_settings(project, info)
 begun_from = starting_point(stored)
-form = PublishedForm(editing.texts_of(begun_from, settings.question))
+form = PublishedForm(published.texts_of(begun_from, settings.question))
 
 
 def entered() -> Definition:
     fields.require_accepted()
-    definition = editing.definition_in(form.texts)
+    definition = published.definition_in(form.texts)
     check_example(definition)
     return definition
 
 
 def compare() -> None:
     assert project and info
-    edit = editing.compared(entered())
+    edit = published.compared(entered())
     if not settings.question.is_complete:
         raise InputError("Choose the outcome on the Data page first. What you typed here is kept.")
-    review = project.review(str(info.data), settings)
+    review = project.file(info.data).review(settings)
     settings_to_fit(edit.change(settings), review.drafted(), review.learns_missing)
-    if stored and stored != begun_from and not state.tab().confirming:
-        raise NeedsConfirming(
+    if stored and stored != begun_from:
+        state.confirm(
             f"“{stored.name}” was saved or changed after you began typing here. That would replace it."
         )
     state.edit(edit)
@@ -53,12 +52,12 @@ def compare() -> None:
 
 def use_alone() -> None:
     definition = entered()
-    study = define(definition, editing.question_in(form.texts, definition))
+    study = define(definition, published.question_in(form.texts, definition))
     form.forget()
     with state.workspace().creating(definition.name, study.settings) as made:
         made.add_defined(study)
     said = f"“{definition.name}” is now a project of its own. Upload patients to validate it."
-    state.tell(state.TOP, Text(said, "note"))
+    state.note(state.TOP, said)
     navigation.go_to("new_data", made)
 
 
@@ -93,19 +92,15 @@ if project and stored:
         )
         if has_data:
             actions.button("Leave it out of training", remove)
-if fold := draw.opened_fold("Start from a saved definition"):
-    with fold:
-        form.load()
+draw.folded("Start from a saved definition", form.load)
 
 draw.heading("1. The model")
 with st.container():
     bare = form.model()
 with st.container():
     if bare:
-        draw.show(*sections.equation(bare))
-        if fold := draw.opened_fold("Units and allowed values of its inputs"):
-            with fold:
-                form.inputs(bare)
+        draw.show(*equation(bare))
+        draw.folded("Units and allowed values of its inputs", form.inputs, bare)
         draw.heading("2. A worked example from the paper")
         form.example(bare)
 

@@ -58,9 +58,7 @@ draw.say(
     f"{written} of {len(TOPICS)} parts are written. Each is saved when you leave its box, stays with the "
     "project, and is printed in its place. Do not describe single patients."
 )
-if fold := draw.opened_fold("Write the title, setting, eligibility, ethics and the rest"):
-    with fold:
-        manuscript.text_fields()
+draw.folded("Write the title, setting, eligibility, ethics and the rest", manuscript.text_fields)
 if study.training and (fold := draw.opened_fold("Sample size")):
     with fold:
         draw.say(size.of_development(study))

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from riskcore.models.modular.explanation import risk_chart, rules
-from riskcore.models.modular.explanation import table as sections
+from riskcore.models.modular.explanation import risk_chart, rules, table
 from riskcore.models.modular.explanation.handouts import bedside_card, risk_table_numbers
 from riskcore.models.modular.kind import MODULAR
 from riskcore.report.blocks import Items
@@ -30,7 +29,7 @@ if risk_chart.is_drawn(study):
 else:
     draw.show(*risk_chart.picture(study))
 with conclusion:
-    draw.show(sections.conclusion(study, horizon))
+    draw.show(table.conclusion(study, horizon))
 draw.show(
     risk_chart.who_decides(study, stops, horizon), Items(in_brief(study, MODULAR.key), "warning")
 )
@@ -44,17 +43,17 @@ with st.container(horizontal=True):
     downloads.table(project, "Table", "risk-table", lambda typed: risk_table_numbers(study, typed))
 manuscript.hiding_remark()
 if risk_chart.is_drawn(study):
-    draw.folded_blocks("The rows as a list, with counts", lambda: [sections.risk_table(study)])
+    draw.folded_blocks("The rows as a list, with counts", lambda: [table.risk_table(study)])
 if functions:
     draw.folded_blocks(
         "Each module's truth table", lambda: [rules.truth_table(study, each) for each in functions]
     )
 if study.recalibration:
     draw.say("The results below are from training, before the recalibration.", "small")
-draw.show(*sections.held_out(study, horizon=horizon))
+draw.show(*table.held_out(study, horizon=horizon))
 
 if curves := study.summaries.row_curves:
-    order = sections.row_order(study)
+    order = table.row_order(study)
     rows = sorted((curve.row for curve in curves), key=order.index)
     chosen = fields.choices(
         "Rows to draw",
@@ -64,7 +63,7 @@ if curves := study.summaries.row_curves:
         placeholder="The six largest",
         max_selections=8,
     )
-    draw.show(*sections.survival_curves(study, chosen=chosen))
+    draw.show(*table.survival_curves(study, chosen=chosen))
 
 if functions:
     draw.heading("Inside the modules")

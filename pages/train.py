@@ -10,7 +10,7 @@ from riskcore.messages.notices import paragraph, worded
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import Items
-from riskcore.report.content import version as sections
+from riskcore.report.content import version
 from riskcore.report.content.cohort import events_in_words
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.design import risks_in_words
@@ -36,8 +36,8 @@ def version_in_use() -> None:
     if now is None or not now.study.training:
         return
     draw.heading("The version in use is out of date" if now.changes else "Result")
-    draw.say(sections.identity(now), "small")
-    draw.show(Items([each.text for each in sections.warnings(now)], "warning"))
+    draw.say(version.identity(now), "small")
+    draw.show(Items([each.text for each in version.warnings(now)], "warning"))
     draw.say(paragraph(verdict_of(now.study)), "note")
     with st.container(horizontal=True):
         navigation.next_step("Next: see the performance", "performance", primary=not now.changes)
@@ -59,56 +59,60 @@ def cannot_train(problem: InputError | None) -> NoReturn:
 
 
 try:
-    sheet = PatientFile.of(project, info)
+    dataset = PatientFile.of(project, info)
 except InputError as error:
     cannot_train(error)
-doubts = Doubts(sheet.labels, "doubts")
+doubts = Doubts(dataset.labels, "doubts")
 with st.container():
-    if sheet.questions:
-        draw.say(f"Answer {counted(len(sheet.questions), 'question')} before training.", "lead")
-    elif sheet.cohort and sheet.description:
+    if dataset.questions:
+        draw.say(f"Answer {counted(len(dataset.questions), 'question')} before training.", "lead")
+    elif dataset.cohort and dataset.description:
         few = f"at most {settings.max_predictors} of " if settings.max_predictors else ""
-        question = sheet.cohort.question.labelled(sheet.labels)
+        question = dataset.cohort.question.labelled(dataset.labels)
         draw.say(
-            f"Predict {question.describe(question.axis[0])} from {few}{len(sheet.cohort.predictors):,} "
-            f"predictors. {events_in_words(sheet.description, question)}.",
+            f"Predict {question.describe(question.axis[0])} from {few}{len(dataset.cohort.predictors):,} "
+            f"predictors. {events_in_words(dataset.description, question)}.",
             "lead",
         )
         if question.competing or question.is_sampled:
-            draw.say(" ".join(risks_in_words(sheet.description, question)))
-doubts.show(each for each in sheet.doubts if each.answers)
-if sheet.cohort is None or sheet.description is None:
-    cannot_train(None if sheet.questions else sheet.problem)
+            draw.say(" ".join(risks_in_words(dataset.description, question)))
+doubts.show(each for each in dataset.doubts if each.answers)
+if dataset.cohort is None or dataset.description is None:
+    cannot_train(None if dataset.questions else dataset.problem)
 
 with st.container():
-    if idle := tables.unused(sheet):
+    if idle := tables.unused(dataset):
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(
                 f"Nothing is taken from {quoted(idle)} yet. See Tables, on the Data page.",
                 "warning",
             )
             banner.link("See Data", "data")
-    size = sheet.description.sample_size
+    size = dataset.description.sample_size
     limits = [
         *([worded(size.notice)] if size.grade != "enough" else []),
-        *checks.limits_in_words(sheet),
+        *checks.limits_in_words(dataset),
     ]
-    if limits and not (sheet.questions or fresh):  # once trained, they stand with the verdict
+    if limits and not (dataset.questions or fresh):  # once trained, they stand with the verdict
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.show(Items(limits, "warning"))
             banner.link("See Data", "data")
     if problem := actions.attempt(
-        partial(settings_to_fit, settings, sheet.cohort, sheet.learns_missing)
+        partial(settings_to_fit, settings, dataset.cohort, dataset.learns_missing)
     ):
         with st.container(horizontal=True, vertical_alignment="center"):
             actions.warn(problem)
-            if actions.attempt(partial(settings.check_model, MODULAR, sheet.cohort.predictors)):
+            if actions.attempt(partial(settings.check_model, MODULAR, dataset.cohort.predictors)):
                 banner.link("See the module editor", "modules")
 draw.show(Items([f"{kind.title}: {kind.summary}." for kind in settings.kinds.values()]))
 options.style(settings)
-if fold := draw.opened_fold("Add a model, or use fewer predictors"):
-    with fold:
-        further_models.show(settings, sheet.cohort, sheet.labels)
+draw.folded(
+    "Add a model, or use fewer predictors",
+    further_models.show,
+    settings,
+    dataset.cohort,
+    dataset.labels,
+)
 if fold := draw.opened_fold("More options, and saved settings"):
     with fold:
         options.others(settings)

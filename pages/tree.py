@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from riskcore.models.tops.explanation import tree as sections
+from riskcore.models.tops.explanation import tree
 from riskcore.models.tops.kind import TOPS
 from riskcore.study.evidence.effects import leaf_effects, leaf_in_words
 from riskcore.ui import navigation, state
@@ -12,22 +12,22 @@ study = navigation.need_model("This page draws the Tree of Predictors.", TOPS).s
 conclusion = st.container()
 horizon = navigation.choose_horizon(study)
 with conclusion:
-    draw.show(*sections.conclusion(study, horizon))
+    draw.show(*tree.conclusion(study, horizon))
 
 leaves = study.model(TOPS).trees[horizon][0].leaves
 leaf = leaves[0]
 if len(leaves) > 1:
     picture = st.container()
-    draw.show(sections.leaves_table(study, horizon))
+    draw.show(tree.leaves_table(study, horizon))
     leaf = fields.one_of(
         "Look at a group",
         leaves,
         "leaf",
-        lambda x: f"{sections.leaf_name(study, horizon, x)}: {leaf_in_words(study, horizon, x)}",
+        lambda x: f"{tree.leaf_name(study, horizon, x)}: {leaf_in_words(study, horizon, x)}",
     )
     with picture:
-        draw.show(sections.diagram(study, horizon, leaf))
-who, *detail = sections.leaf_detail(study, horizon, leaf)
+        draw.show(tree.diagram(study, horizon, leaf))
+who, *detail = tree.leaf_detail(study, horizon, leaf)
 draw.show(who)
 draw.folded_blocks("Weights along its path, and its calibration", lambda: detail)
 
@@ -41,5 +41,5 @@ names = fields.choices(
     max_selections=20,
 )
 if names or not effects:
-    draw.show(*sections.effects(study, [effects[name] for name in names]))
+    draw.show(*tree.effects(study, [effects[name] for name in names]))
 navigation.next_step("Next: try a patient", "patient")

@@ -35,6 +35,7 @@ class ReadTable(Table):
 
     @property
     def notes(self) -> tuple[Note, ...]:
+        """Every guess, repair and question."""
         return tuple(Note(**vars(notice)) for notice in self.notices)
 
 

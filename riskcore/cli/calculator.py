@@ -12,9 +12,7 @@ from riskcore.cli.terminal import remark
 def calculator(
     model: options.ModelFile,
     out: Annotated[Path, Option(help="A web page ending in .html, or a workbook ending in .xlsx.")],
-    project: Annotated[
-        str | None, Option(help="A project, for its text, its choice of hiding, and any pause.")
-    ] = None,
+    project: options.ReportedProject = None,
     workspace: options.Folder = None,
 ) -> None:
     """Write a calculator for the deciding model, which colleagues can use with nothing installed."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from riskcore.cli import options
 from riskcore.cli.terminal import print_blocks, print_json
@@ -13,7 +13,7 @@ def define(
     definition: Annotated[
         Path, Argument(metavar="MODEL.json", help="The model's name, kind, equation and question.")
     ],
-    out: Annotated[Path, Option(help="The model file to write.")],
+    out: options.ModelOut,
     project: options.ProjectName = None,
     workspace: options.Folder = None,
     as_json: options.AsJson = False,
@@ -26,11 +26,11 @@ def define(
     from riskcore.models.published import explanation
     from riskcore.report.content import gate
     from riskcore.sources.files import load
-    from riskcore.study.training import published as defining
+    from riskcore.study.training import published
 
     outputs.check_output(out, definition, workspace=workspace, is_model=True)
     given, question = definition_from_json(load(definition))
-    study = defining.define(given, question)
+    study = published.define(given, question)
     with outputs.writing(out) as model:
         model.write(study_to_bytes(study))
         if project:

@@ -37,6 +37,7 @@ def command_line(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Runs the command that the arguments name, or else starts the app."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments == ["--version"]:
         print(f"riskcore {__version__}")

@@ -56,7 +56,7 @@ def monitor(
 ) -> None:
     """Record patients and outcomes, and show whether the model is still answering."""
     from riskcore.cli import outputs, questions
-    from riskcore.cli.new_files import Reader
+    from riskcore.cli.new_files import NewFileReader
     from riskcore.cli.printing import print_monitored
     from riskcore.cli.projects import in_use
     from riskcore.inputs.table import matched_columns
@@ -73,7 +73,7 @@ def monitor(
         outputs.check_output(out, workspace=workspace)
     workbook = bool(out and outputs.is_workbook(out))
     scope = in_use(project, workspace)
-    reader = Reader(scope.study.scorer, reading, typed, scope.project, time_unit, table)
+    reader = NewFileReader(scope.study.scorer, reading, typed, scope.project, time_unit, table)
     seen = reader.whole(patients) if patients else None
     ended = reader.whole(outcomes, joined=bool(table) and not patients) if outcomes else None
     reader.check_named(*filter(None, (seen, ended)))

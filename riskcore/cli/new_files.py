@@ -23,7 +23,7 @@ from riskcore.text import quoted
 from riskcore.workspace.project_folder import ProjectFolder
 
 
-class Reader:
+class NewFileReader:
     """Adds the mapping that was typed to the one that the project remembers, and reads files by it."""
 
     def __init__(

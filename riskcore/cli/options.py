@@ -23,6 +23,13 @@ NOT_MONITORED = (
 File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .riskcore model file.")]
 ProjectArgument = Annotated[str, Argument(metavar="PROJECT", help="A project's name.")]
+ModelOut = Annotated[Path, Option(help="The model file to write.")]
+TableOut = Annotated[
+    Path, Option(help="The table to write: .xlsx for a spreadsheet, or .csv for a program.")
+]
+ReportedProject = Annotated[
+    str | None, Option(help="A project, for its text, its choice of hiding, and any pause.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Folder = Annotated[
     Path | None, Option("--workspace", help="The folder of projects. Default: your data folder.")

@@ -1,10 +1,6 @@
 """`riskcore predict`"""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from riskcore.cli import options
 from riskcore.cli.options import TypedMapping
@@ -15,9 +11,7 @@ from riskcore.sources.options import ReadOptions
 def predict(
     model: options.ModelFile,
     file: options.File,
-    out: Annotated[
-        Path, Option(help="The table to write: .xlsx for a spreadsheet, or .csv for a program.")
-    ],
+    out: options.TableOut,
     table: options.FurtherTables = None,
     project: options.ProjectName = None,
     workspace: options.Folder = None,
@@ -28,7 +22,7 @@ def predict(
     """Add each model's risks, and the gated decision, to a file of patients."""
     from riskcore.cli import outputs
     from riskcore.cli.further_tables import paths_of
-    from riskcore.cli.new_files import Reader
+    from riskcore.cli.new_files import NewFileReader
     from riskcore.cli.score_files import ScoreFile
     from riskcore.cli.workspaces import place_of
     from riskcore.formats.scorer import read_scorer
@@ -42,7 +36,7 @@ def predict(
     workbook = outputs.is_workbook(out)
     predictor = read_scorer(content := load(model))
     place = place_of(project, workspace)
-    reader = Reader(predictor.scorer, reading, typed, place, tables=table)
+    reader = NewFileReader(predictor.scorer, reading, typed, place, tables=table)
     with outputs.writing(out) as target, progress_bar() as progress:
         scored = ScoreFile(reader, file, target, content if workbook else None, progress)
         (rows, notices), found = predict_in_parts(predictor, scored.read, scored.write, place)

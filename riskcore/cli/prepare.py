@@ -16,9 +16,7 @@ _ROWS_AT_ONCE = 20_000
 def prepare(
     file: options.File,
     settings: Annotated[Path, Option(help="Saved settings, with the preparation.")],
-    out: Annotated[
-        Path, Option(help="The table to write: .xlsx for a spreadsheet, or .csv for a program.")
-    ],
+    out: options.TableOut,
     table: options.FurtherTables = None,
     answer: options.Answers = None,
     *,

@@ -31,9 +31,7 @@ def report(
     ] = None,
     expected_auc: options.ExpectedAuc = None,
     expected_r2: options.ExpectedR2 = None,
-    project: Annotated[
-        str | None, Option(help="A project, for its text, its choice of hiding, and any pause.")
-    ] = None,
+    project: options.ReportedProject = None,
     workspace: options.Folder = None,
 ) -> None:
     """Write the report, as the draft of a paper. It needs only the model file."""

@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from riskcore.cli.new_files import Reader
+from riskcore.cli.new_files import NewFileReader
 from riskcore.cli.terminal import Progress
 from riskcore.exports.csv_losses import lost_in_csv
 from riskcore.exports.result_tables import scored_rows, to_csv
@@ -22,7 +22,7 @@ from riskcore.sources.cells import Cells
 class ScoreFile:
     """Writes CSV or, if it is given the model file, a workbook, whose cells are typed by the whole study."""
 
-    reader: Reader
+    reader: NewFileReader
     source: Path
     target: IO[bytes]
     model_file: bytes | None

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from riskcore.cli.options import CompetingOptions, QuestionOptions
-from riskcore.editing import competing as edits
+from riskcore.editing import competing
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json
 from riskcore.inputs.table import find_column
@@ -87,12 +87,12 @@ def with_competing(settings: Settings, given: CompetingOptions, upload: Upload) 
     if (given.competing_time or given.competing_origin) and not column:
         raise InputError("--competing-time and --competing-origin need --competing-column.")
     if given.no_competing:
-        return edits.set_preventable(False).change(settings)
+        return competing.set_preventable(False).change(settings)
     if not column:
-        return edits.set_competing(values).change(settings) if values else settings
-    settings = edits.without_second_column(settings)
+        return competing.set_competing(values).change(settings) if values else settings
+    settings = competing.without_second_column(settings)
     # One row a patient is taken afterwards, from the first event in each row.
     recipe = replace(settings.recipe, preparation=replace(settings.preparation, visits=None))
     table = recipe.apply(settings.table(upload.data, upload.tables))
-    second = edits.SecondColumn(column, values, given.competing_time, given.competing_origin)
-    return edits.from_second_column(table, settings, second).change(settings)
+    second = competing.SecondColumn(column, values, given.competing_time, given.competing_origin)
+    return competing.from_second_column(table, settings, second).change(settings)

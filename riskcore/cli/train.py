@@ -15,7 +15,7 @@ from riskcore.sources.options import ReadOptions
 
 def train(
     file: options.File,
-    out: Annotated[Path, Option(help="The model file to write.")],
+    out: options.ModelOut,
     *,
     asked: QuestionOptions,
     answer: options.Answers = None,

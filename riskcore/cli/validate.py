@@ -63,7 +63,7 @@ def validate(
     """Measure a saved model on another cohort."""
     from riskcore.cli import outputs, questions
     from riskcore.cli.further_tables import paths_of
-    from riskcore.cli.new_files import Reader
+    from riskcore.cli.new_files import NewFileReader
     from riskcore.cli.printing import print_validated, remark_on_state
     from riskcore.cli.projects import stored_as
     from riskcore.cli.workspaces import place_of
@@ -94,7 +94,7 @@ def validate(
         answers=tuple(answer or ()),
         external=external,
     )
-    reader = Reader(study.scorer, reading, typed, place, time_unit, table)
+    reader = NewFileReader(study.scorer, reading, typed, place, time_unit, table)
     reader.check_named(cells := reader.whole(file))
     scores = study.scorer.score(cells, reader.mapping)
     with questions.listing_questions(as_json):

@@ -13,6 +13,7 @@ _CONNECT_SECONDS = 5
 
 @contextmanager
 def spread_over(jobs: int | None, scheduler: str | None) -> Iterator[None]:
+    """Has the fits inside it run on so many cores, or on a Dask cluster."""
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError("--jobs must be 1 or more, or -1 for every core.")
     if scheduler is None:

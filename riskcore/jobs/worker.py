@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
+from riskcore.services.instability import resample_version
 from riskcore.services.train import train
-from riskcore.workspace.instability import resample_version
 from riskcore.workspace.processes import find_living
 from riskcore.workspace.runs import RETRAINED, Runs
 from riskcore.workspace.workspace import Workspace

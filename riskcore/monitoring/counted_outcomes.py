@@ -12,7 +12,7 @@ from riskcore.gate.safepredict import draw
 from riskcore.monitoring.ledger import BRIEF, Ledger, latest_entries
 from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.stretches import in_full_stretches
-from riskcore.monitoring.ticks import TICK, tick, ticks
+from riskcore.monitoring.timestamps import MICROSECOND, timestamp, timestamps
 from riskcore.monitoring.training_overlap import learnt_patients
 from riskcore.scoring.scorer import OUTDATED
 from riskcore.sources.units import DAYS_IN
@@ -35,8 +35,8 @@ def due(study: Study, seen: pd.Series) -> Floats:
     """When the calendar shows that each patient's horizon has passed: never, if its unit is unknown."""
     horizon = study.question.axis[0] or 0
     days = DAYS_IN.get(study.question.time_unit) if horizon else 1
-    wait = np.inf if days is None else timedelta(days=min(horizon * days, 36_500)) / TICK
-    return ticks(seen) + wait
+    wait = np.inf if days is None else timedelta(days=min(horizon * days, 36_500)) / MICROSECOND
+    return timestamps(seen) + wait
 
 
 def _on_the_calendar(study: Study, rows: pd.DataFrame) -> Bools:
@@ -44,14 +44,14 @@ def _on_the_calendar(study: Study, rows: pd.DataFrame) -> Bools:
 
     One who was “seen” on the day of the entry may be an old patient, from a file with no dates.
     """
-    dated = ticks(rows["seen"]) < ticks(rows["entered"].astype(str).str[:10])
+    dated = timestamps(rows["seen"]) < timestamps(rows["entered"].astype(str).str[:10])
     return dated & (study.question.time_unit in DAYS_IN)
 
 
 def followed_until(study: Study, rows: pd.DataFrame) -> Floats:
     """When each patient's follow-up ended, or NaN where the calendar cannot tell."""
     days = rows["time"].to_numpy(float) * DAYS_IN.get(study.question.time_unit, np.nan)
-    ends = ticks(rows["seen"]) + days * (timedelta(days=1) / TICK)
+    ends = timestamps(rows["seen"]) + days * (timedelta(days=1) / MICROSECOND)
     return np.where(_on_the_calendar(study, rows), ends, np.nan)
 
 
@@ -75,7 +75,7 @@ def outcome_in(study: Study, entries: pd.DataFrame) -> Outcome:
 
 
 @dataclass(frozen=True)
-class Counted:
+class CountedOutcomes:
     """The patients whose outcome is entered and whose horizon has passed, under any version of one question.
 
     Their columns say who is `reliable`, so not referred for their inputs; `own`, so recorded under
@@ -105,13 +105,13 @@ def is_outdated(notes: pd.Series) -> pd.Series:
     return notes.astype(str).str.startswith(f'[{{"code": "{OUTDATED}"')
 
 
-def count(ledger: Ledger, scope: Scope) -> Counted:
+def count(ledger: Ledger, scope: Scope) -> CountedOutcomes:
     study = scope.study
     records = _records(ledger, scope)
     rows = _outcomes(study, ledger.entries("outcomes", model=scope.question_keys))
     rows = rows.join(records, how="inner").rename_axis("patient").reset_index()
     counts_from = _counts_from(study, rows)
-    passed = counts_from <= tick(ledger.clock())
+    passed = counts_from <= timestamp(ledger.clock())
     patients = rows.assign(counts_from=counts_from, order=shuffled(rows["patient"]))[passed]
     nobody = patients["patient"]
     trained, recalibrated = learnt_patients(ledger, scope) if len(patients) else (nobody, nobody)
@@ -124,7 +124,7 @@ def count(ledger: Ledger, scope: Scope) -> Counted:
         full=full,
         full_of_all=full if due["reliable"].all() else _in_full(study, patients, due),
     )
-    return Counted(
+    return CountedOutcomes(
         patients.sort_values([*PLACE, "order"], ignore_index=True),
         int((waiting["reliable"] & waiting["own"]).sum()),
         int((rows["reliable"] & rows["own"]).sum()),
@@ -146,7 +146,9 @@ def _records(ledger: Ledger, scope: Scope) -> pd.DataFrame:
     records = latest_entries(entries).drop(columns=["at", "risk"])
     records = records.join(first.set_index("patient")["at"].rename("entered"))
     # A date in the future is a slip, and must not keep a patient at the end for good.
-    day = np.minimum(ticks(records["seen"]), ticks(records["entered"].astype(str).str[:10]))
+    day = np.minimum(
+        timestamps(records["seen"]), timestamps(records["entered"].astype(str).str[:10])
+    )
     risk = own["risk"].astype(float).reindex(records.index)
     return records.assign(risk=risk, own=records.index.isin(own.index), day=day)
 
@@ -182,13 +184,13 @@ def _outcomes(study: Study, entries: pd.DataFrame) -> pd.DataFrame:
 
 
 def _counts_from(study: Study, rows: pd.DataFrame) -> Floats:
-    known = np.maximum(ticks(rows["at"]), ticks(rows["entered"]))
+    known = np.maximum(timestamps(rows["at"]), timestamps(rows["entered"]))
     if not (horizon := study.question.axis[0]):
         return known
     # Deaths are known before survivals, so nobody counts until their horizon has passed. The
     # calendar shows that. Where it cannot, a patient seen no earlier who was followed that long does.
     undated = ~_on_the_calendar(study, rows)
-    days, day = np.unique(ticks(rows["seen"]), return_inverse=True)
+    days, day = np.unique(timestamps(rows["seen"]), return_inverse=True)
     proof = np.full(len(days), np.inf)
     np.minimum.at(proof, day, np.where(undated & (rows["time"] >= horizon), known, np.inf))
     proof = np.minimum.accumulate(proof[::-1])[::-1]

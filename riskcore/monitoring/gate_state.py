@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 from riskcore.gate.states import State
 from riskcore.monitoring.ledger import Ledger
-from riskcore.monitoring.ticks import tick
+from riskcore.monitoring.timestamps import timestamp
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class GateState:
     why: str  # a notice's code
     answer_probability: float
     target: float  # which in a pause may be stricter than the version's own
-    holds: tuple[float, float]  # between these ticks, unless something is entered
+    holds: tuple[float, float]  # between these timestamps, unless something is entered
 
     @property
     def paused(self) -> bool:
@@ -25,7 +25,7 @@ class GateState:
 
     def is_current(self, ledger: Ledger) -> bool:
         """Whether no further outcome has come to count since it was worked out."""
-        return self.holds[0] <= tick(ledger.clock()) < self.holds[1]
+        return self.holds[0] <= timestamp(ledger.clock()) < self.holds[1]
 
 
 def status_name(version: int, in_use: bool) -> str:

@@ -63,6 +63,7 @@ class Imported:
 
 
 def identifier_column(study: Study, table: Table, chosen: str | None = None) -> str:
+    """The column that names the patients: that `chosen`, or else the only likely one."""
     if chosen:
         return find_column(table, chosen)
     trained = [name for name, why in study.description.left_out.items() if why == IDENTIFIER]

@@ -112,6 +112,7 @@ class Ledger:
         return self.entries("records", rowid=sorted(found)[-count:])
 
     def changes(self, family: str) -> list[Change]:
+        """A family's pauses, holds and resumptions, oldest first."""
         query = "SELECT * FROM changes WHERE family = ? ORDER BY rowid"
         return [Change(*row) for row in self.database.execute(query, (family,))]
 
@@ -134,10 +135,12 @@ class Ledger:
         self.append_rows(table, rows)
 
     def append_rows(self, table: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Adds entries whose values are in the order of `COLUMNS`."""
         places = ", ".join("?" * len(COLUMNS[table]))
         self.database.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
 
     def append_change(self, change: Change) -> None:
+        """Adds a change of state, which makes every stored status stale."""
         self.append_rows("changes", [astuple(change)])
         self.forget("status")
 
@@ -222,4 +225,5 @@ def history(project: ProjectFolder, patients: Sequence[str] | None = None) -> pd
 
 
 def notes_from_json(text: str) -> list[Notice]:
+    """Reads a record's notices."""
     return [Notice(**note) for note in json.loads(text)]

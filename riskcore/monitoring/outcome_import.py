@@ -33,7 +33,7 @@ from riskcore.monitoring.imports import (
 from riskcore.monitoring.ledger import BRIEF, Ledger, latest_entries
 from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
 from riskcore.monitoring.scope import Scope
-from riskcore.monitoring.ticks import tick
+from riskcore.monitoring.timestamps import timestamp
 from riskcore.notices import Notice, added_up, of_counts
 from riskcore.preparation.first_event import DOUBTS
 from riskcore.study.external.new_cohort import check_time_unit, outcome_notices, with_outcomes
@@ -89,7 +89,7 @@ def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
     recorded = latest_entries(records).reindex(new.index)
     first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
     ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
-    late = new.index[ends > tick(tomorrow())]
+    late = new.index[ends > timestamp(tomorrow())]
     doubts = asked(Notice("past_today", count=len(late), examples=tuple(late[:3])))
     if len(new) >= _TELLING_A_RATE:
         for found in study.if_sampled_again(outcome_in(study, new).rate(question.axis[0])):

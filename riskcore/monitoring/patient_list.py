@@ -8,24 +8,24 @@ import pandas as pd
 from riskcore.monitoring.counted_outcomes import due, is_final
 from riskcore.monitoring.ledger import BRIEF, latest_entries, open_ledger
 from riskcore.monitoring.scope import Scope
-from riskcore.monitoring.ticks import tick
+from riskcore.monitoring.timestamps import timestamp
 from riskcore.study.study import Study
 from riskcore.workspace.project import Project
 
 
 @dataclass(frozen=True)
-class Listed:
+class PatientList:
     patients: pd.DataFrame  # the latest first
     of_other_questions: int
 
 
-def list_patients(project: Project, study: Study) -> Listed:
+def list_patients(project: Project, study: Study) -> PatientList:
     """An outcome is due once the horizon has passed or, where the calendar cannot tell, at once."""
     scope = Scope.of(project, study)
     with open_ledger(project) as ledger:
         every = ledger.entries("records", BRIEF)
         outcomes = ledger.entries("outcomes", model=scope.question_keys)
-        clock = tick(ledger.clock())
+        clock = timestamp(ledger.clock())
     records = every[every["model"].isin(scope.question_keys)]
     earlier = outcomes[["event", "time"]].astype(float).groupby(outcomes["patient"]).shift()
     followed_on = (earlier["event"] == 0) & (earlier["time"] < outcomes["time"].astype(float))
@@ -46,7 +46,7 @@ def list_patients(project: Project, study: Study) -> Listed:
         corrections=corrections.reindex(patients.index, fill_value=0),
         due=~settled & ((passes <= clock) | np.isinf(passes)),
     )
-    return Listed(
+    return PatientList(
         patients.reset_index().sort_values(
             ["seen", "at", "patient"], ascending=[False, False, True]
         ),

@@ -11,7 +11,7 @@ from riskcore.formats.writing import now
 from riskcore.gate.states import LEAST_TRUST, Change, Pause, pause_in
 from riskcore.monitoring.gate_state import GateState, stored_state
 from riskcore.monitoring.ledger import open_ledger
-from riskcore.monitoring.ticks import tick
+from riskcore.monitoring.timestamps import timestamp
 from riskcore.scoring.predictor import Predictor
 from riskcore.workspace.catalogue import Catalogue, is_workspace
 from riskcore.workspace.project_folder import ProjectFolder
@@ -113,4 +113,4 @@ def _replayed(folder: ProjectFolder, predictor: Predictor) -> tuple[GateState, l
 
 
 def _resumed_since(changes: list[Change], pause: Pause) -> bool:
-    return any(c.kind == "resumed" and tick(c.at) > tick(pause.since) for c in changes)
+    return any(c.kind == "resumed" and timestamp(c.at) > timestamp(pause.since) for c in changes)

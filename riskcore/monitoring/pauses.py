@@ -20,7 +20,7 @@ from riskcore.monitoring.gate_state import status_name
 from riskcore.monitoring.ledger import Ledger, open_ledger
 from riskcore.monitoring.replay import Status, replay_ledger
 from riskcore.monitoring.scope import Scope
-from riskcore.monitoring.ticks import tick
+from riskcore.monitoring.timestamps import timestamp
 from riskcore.sources.normalisation import tidy
 from riskcore.study.study import Study
 from riskcore.study.updating.recalibration import Patients
@@ -54,6 +54,7 @@ def read_or_compute(
 
 
 def status_of(project: Project, study: Study) -> Status:
+    """A version's status, replayed only if none is stored."""
     scope = Scope.of(project, study)
     return read_or_compute(
         project,
@@ -135,7 +136,7 @@ def _left_behind(ledger: Ledger, scope: Scope, status: Status) -> Pause | None:
         for c in changes[last]
         if c.at > pause.at and (c.kind, c.cause) == ("held", "correction")
     )
-    if status.accounts.met_until > max(map(tick, holds), default=0):
+    if status.accounts.met_until > max(map(timestamp, holds), default=0):
         return None
     return Pause(ledger.clock(), changes[last][-1].trust, scope.study.gate.plan.target)
 
@@ -238,6 +239,7 @@ def _enter(
 
 
 def check_override(status: Status, reason: str) -> None:
+    """Refuses an override with no pause, or with no reason."""
     if not status.paused:
         raise InputError("The model is not paused, so there is no pause to override.")
     if not 0 < len(tidy(reason)) <= _LONGEST_REASON:

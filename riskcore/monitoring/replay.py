@@ -11,11 +11,11 @@ from riskcore.gate.clinic import MOST_CENSORING_WEIGHT, PAUSED_BELOW, clinic_gat
 from riskcore.gate.replay import POINTS, Replay, Trace
 from riskcore.gate.states import Change, pause_in
 from riskcore.gate.watch import Intervention, Stream, outcomes_to_resume, watch
-from riskcore.monitoring.counted_outcomes import PLACE, Counted, count, is_final, outcome_in
+from riskcore.monitoring.counted_outcomes import PLACE, CountedOutcomes, count, is_final, outcome_in
 from riskcore.monitoring.gate_state import GateState
 from riskcore.monitoring.ledger import Ledger
 from riskcore.monitoring.scope import Scope
-from riskcore.monitoring.ticks import tick, tick_text
+from riskcore.monitoring.timestamps import timestamp, timestamp_text
 from riskcore.stats.outcome import TimeToEvent
 from riskcore.stats.survival import ratio, running_weights
 from riskcore.study.study import Study
@@ -54,7 +54,7 @@ class Drift:
 
 
 @dataclass(frozen=True)
-class Accounts:
+class OutcomeCounts:
     """What became of the outcomes that are entered."""
 
     with_outcome: int  # of the reliable patients who were recorded under the version's family
@@ -81,7 +81,7 @@ class Status(GateState):
     replay: Replay | None  # its errors are of the `RECENT` patients before each point
     oe_steps: Ints
     oe_ratios: Floats  # from the start
-    accounts: Accounts
+    accounts: OutcomeCounts
 
 
 def replay_ledger(ledger: Ledger, scope: Scope) -> Status:
@@ -101,7 +101,7 @@ def replay_ledger(ledger: Ledger, scope: Scope) -> Status:
         return len(rows), int(outcome_in(study, rows).status(study.question.axis[0]).sum())
 
     study = scope.study
-    accounts = Accounts(
+    accounts = OutcomeCounts(
         with_outcome=counted.with_outcome,
         borrowed=int((counts & ~patients["own"]).sum()),
         learnt=int(patients["learnt"].sum()),
@@ -115,7 +115,7 @@ def replay_ledger(ledger: Ledger, scope: Scope) -> Status:
     status = replay(patients[counts])
     if (pause := pause_in(changes)) and not status.paused:
         # A pause must not end because the outcomes that began it have ceased to count.
-        earlier = patients["counts_from"] <= tick(pause.at)
+        earlier = patients["counts_from"] <= timestamp(pause.at)
         if (earlier & ~counts).any() and (stricter := replay(patients[counts | earlier])).paused:
             return stricter
     return status
@@ -133,8 +133,8 @@ def _replayed(
     ledger: Ledger,
     scope: Scope,
     changes: list[Change],
-    counted: Counted,
-    accounts: Accounts,
+    counted: CountedOutcomes,
+    accounts: OutcomeCounts,
     patients: pd.DataFrame,
 ) -> Status:
     study = scope.study
@@ -179,7 +179,7 @@ def _replayed(
         counted=len(patients),
         waiting=counted.waiting,
         events=int(stream.event.sum()),
-        fell=tick_text(counts_from[: above[-1] + 1].max()) if paused and len(above) else None,
+        fell=timestamp_text(counts_from[: above[-1] + 1].max()) if paused and len(above) else None,
         to_resume=to_resume,
         fewest_to_resume=fewest,
         drift=drift,
@@ -193,7 +193,7 @@ def _replayed(
 
 def _in_batches(patients: pd.DataFrame, changes: list[Change]) -> pd.DataFrame:
     """Whatever comes to count after an override goes after it, so that it can pause the model again."""
-    overrides = [tick(each.at) for each in changes if each.cause == "override"]
+    overrides = [timestamp(each.at) for each in changes if each.cause == "override"]
     patients = patients.assign(era=np.searchsorted(overrides, patients["counts_from"]))
     patients = patients.sort_values("era", kind="stable", ignore_index=True)
     return patients.assign(batch=patients.groupby(["era", *PLACE]).ngroup())
@@ -223,7 +223,7 @@ def _interventions(patients: pd.DataFrame, changes: list[Change]) -> list[Interv
             overrides += 1
             found.append(Intervention(int((era < overrides).sum()), None))
         elif change.kind == "held":
-            last = batch[counts_from <= tick(change.at)].max(initial=-1)
+            last = batch[counts_from <= timestamp(change.at)].max(initial=-1)
             found.append(Intervention(int((batch <= last).sum()), change.trust, change.target))
     return found
 

@@ -30,6 +30,8 @@ class NotAVersion(InputError):
 
 @dataclass(frozen=True)
 class Scope:
+    """One version of a project, among the others that share its ledger."""
+
     project: Project
     version: Version
     study: Study
@@ -39,6 +41,7 @@ class Scope:
 
     @classmethod
     def of(cls, project: Project, study: Study) -> "Scope":
+        """Finds the version that a study is, and refuses a study that is none."""
         if (version := project.version_of(study)) is None:
             raise NotAVersion(project)
         known = study if study.key == version.key else replace(study, key=version.key)
@@ -58,6 +61,7 @@ class Scope:
 
     @property
     def question_keys(self) -> set[str]:
+        """The keys of the versions that share this one's outcomes."""
         return {each.key for each in self.versions if each.question == self.version.question}
 
     def _translation(self, version: Version) -> Translation:

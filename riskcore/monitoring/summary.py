@@ -36,14 +36,17 @@ class Monitoring:
 
     @property
     def recorded(self) -> int:
+        """The number of patients."""
         return sum(self.decisions.values())
 
     @property
     def without_outcome(self) -> int:
+        """How many could count, and have no outcome yet."""
         return max(self.recorded - self.doubtful - self.status.accounts.with_outcome, 0)
 
     @property
     def pause(self) -> Change | None:
+        """The change that began the present pause, if any."""
         return pause_in(self.changes)
 
 
@@ -72,6 +75,7 @@ def keep_tally(ledger: Ledger, scope: Scope, tally: Counter[str]) -> None:
 
 
 def monitor(project: Project, study: Study) -> Monitoring:
+    """Summarises a version's ledger."""
     scope = Scope.of(project, study)
 
     def stored(ledger: Ledger) -> Monitoring | None:
@@ -82,6 +86,7 @@ def monitor(project: Project, study: Study) -> Monitoring:
 
 
 def monitoring_in(ledger: Ledger, scope: Scope) -> Monitoring:
+    """Does the same inside a transaction."""
     status = status_in(ledger, scope)
     tally = tally_in(ledger, scope)
     return Monitoring(

@@ -19,6 +19,8 @@ from riskcore.workspace.versions import Version
 
 @dataclass(frozen=True)
 class VersionInUse:
+    """The version in use, with what has changed since it was trained and its status."""
+
     project: Project
     info: ProjectInfo
     version: Version
@@ -36,6 +38,7 @@ class VersionInUse:
 
 
 def version_in_use(project: Project, info: ProjectInfo) -> VersionInUse | None:
+    """Gives None for a project that has no model."""
     version = next((each for each in project.versions() if each.number == info.current), None)
     if version is None:
         return None
@@ -48,7 +51,7 @@ def version_in_use(project: Project, info: ProjectInfo) -> VersionInUse | None:
 
 
 @dataclass(frozen=True)
-class Pulse:
+class Snapshot:
     """What is cheap to look up, and changes whenever a page may have to."""
 
     revision: int
@@ -60,7 +63,7 @@ class Pulse:
     day: str  # outcomes fall due as days pass
     manuscript: Manuscript
 
-    def bars_a_click_after(self, before: "Pulse") -> bool:
+    def bars_a_click_after(self, before: "Snapshot") -> bool:
         """A colleague's text does not, nor their entries unless they stop or start the model's answers."""
         state = self.state if {before.state, self.state} <= {"answering", "watch"} else before.state
         written = replace(self.manuscript, hide_below=before.manuscript.hide_below)
@@ -68,7 +71,8 @@ class Pulse:
         return same != self
 
 
-def pulse(project: Project, info: ProjectInfo) -> Pulse:
+def snapshot(project: Project, info: ProjectInfo) -> Snapshot:
+    """Takes the project's present snapshot."""
     state = ""
     size: tuple[int, ...] = ()
     with suppress(InputError):
@@ -77,7 +81,7 @@ def pulse(project: Project, info: ProjectInfo) -> Pulse:
             with open_ledger(project) as ledger:
                 size = ledger.size()
     training = Runs(project).is_training()
-    return Pulse(
+    return Snapshot(
         info.revision,
         info.current,
         training,

@@ -11,7 +11,7 @@ from riskcore.gate.states import LEAST_TRUST, Change
 from riskcore.monitoring.ledger import Ledger, open_ledger
 from riskcore.text import counted
 from riskcore.workspace import ledger_copies
-from riskcore.workspace.catalogue_copy import write_nameplate
+from riskcore.workspace.catalogue_copy import write_catalogue_copy
 from riskcore.workspace.ledger_copies import COPY, LedgerLost, LedgerMark
 from riskcore.workspace.project import Project
 from riskcore.workspace.storage import (
@@ -42,7 +42,7 @@ def back_up(workspace: Workspace, folder: Path) -> list[str]:
             copy_database(source, partial / CATALOGUE)
             for identifier, name in names.items():
                 make_folder(target := partial / "projects" / identifier)
-                write_nameplate(locked, identifier, target)
+                write_catalogue_copy(locked, identifier, target)
                 for digest in Project(catalogue, identifier).needed_files(locked):
                     try:
                         content = fetch(catalogue.project_folder(identifier) / digest)

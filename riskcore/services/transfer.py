@@ -1,6 +1,6 @@
 """Moving a model or a project to another workspace, as one file. A project's holds the patients."""
 
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, replace
 
 from riskcore.formats.export import export_from_bytes, export_to_bytes
 from riskcore.formats.mapping import mapping_to_json
@@ -26,6 +26,7 @@ def exported_uploads(project: Project) -> list[tuple[str, str, bool]]:
 
 
 def export_project(project: Project) -> bytes:
+    """Writes the project as one zip, with its patients and its ledger."""
     info = project.info()
     with open_ledger(project) as ledger:
         entries = {table: ledger.rows(table) for table in COLUMNS}
@@ -43,6 +44,7 @@ def export_project(project: Project) -> bytes:
 
 
 def import_project(workspace: Workspace, data: bytes) -> Project:
+    """Makes a new project of an export, of any format."""
     listing, files = export_from_bytes(data)
     settings = settings_to_json(listing["settings"])
     with workspace.creating(listing["name"]) as project:
@@ -62,10 +64,8 @@ def import_project(workspace: Workspace, data: bytes) -> Project:
             )
             uploads = [(project.id, *upload) for upload in listing["uploads"]]
             database.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", uploads)
-            versions = [(project.id, *astuple(Version(**each))) for each in listing["versions"]]
-            database.executemany(
-                "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", versions
-            )
+            for version in listing["versions"]:
+                project.versions_in(database).enter(Version(**version))
             project.catalogue.record(database, project.id, "imported the project")
         project.revise(lambda _: listing.get("manuscript", Manuscript()))
         with open_ledger(project, write=True) as ledger:

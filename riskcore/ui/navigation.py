@@ -9,7 +9,7 @@ from streamlit.navigation.page import Page
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, fault_message
 from riskcore.models.protocol import ModelKind
-from riskcore.monitoring.version_in_use import VersionInUse, pulse, version_in_use
+from riskcore.monitoring.version_in_use import VersionInUse, snapshot, version_in_use
 from riskcore.report.blocks import Text
 from riskcore.report.render.html import stylesheet
 from riskcore.study.study import Study
@@ -32,6 +32,7 @@ def configure() -> None:
 
 
 def show(page: Page) -> None:
+    """Draws a page with all that surrounds it."""
     tab = state.attach()
     st.set_page_config(f"{page.title} · riskcore")
     st.html(f"<style>{stylesheet()}{assets.asset('app.css')}</style>")
@@ -77,14 +78,14 @@ def _catch_up() -> ProjectInfo | None:
         fields.take_changes()
         return None
     info = project.info()
-    before, tab.pulse = tab.pulse, pulse(project, info)
-    if before not in (None, tab.pulse):
-        tab.epoch += tab.pulse.bars_a_click_after(before)
-        if news := banner.news(project, before, tab.pulse):
-            state.tell(state.TOP, Text(news, "note"))
+    before, tab.snapshot = tab.snapshot, snapshot(project, info)
+    if before not in (None, tab.snapshot):
+        tab.epoch += tab.snapshot.bars_a_click_after(before)
+        if news := banner.news(project, before, tab.snapshot):
+            state.note(state.TOP, news)
     if fields.take_changes():
         info = project.info()
-        tab.pulse = pulse(project, info)
+        tab.snapshot = snapshot(project, info)
     tab.editor = Editor(project, info.revision)
     state.hold("info", info)
     return info
@@ -96,7 +97,7 @@ def _has_moved_on() -> bool:
         project = state.project()
     except InputError:  # no longer allowed to sign in
         return True
-    return (project and pulse(project, project.info())) != tab.pulse or bool(
+    return (project and snapshot(project, project.info())) != tab.snapshot or bool(
         tab.unshown & {state.TOP}
     )
 
@@ -128,6 +129,7 @@ def fragment(body: Callable[[], None]) -> Callable[[], None]:
 
 
 def explain_fault(error: Exception) -> bool:
+    """Shows a fault as a sentence, in place of a traceback."""
     text = OUT_OF_MEMORY if isinstance(error, MemoryError) else fault_message(error)
     draw.say(error.without_flags if isinstance(error, InputError) else text, "warning")
     return True
@@ -155,12 +157,12 @@ def _sidebar(info: ProjectInfo | None) -> None:
         if info:
             details = [f"Model version {info.current}" if info.current else "No model yet"]
             details += (
-                [state.tab().pulse.state.replace("_", " ") or "no decisions"]
+                [state.tab().snapshot.state.replace("_", " ") or "no decisions"]
                 if info.current
                 else []
             )
             details += ["simulated patients"] if info.simulated else []
-            if state.tab().pulse.training:
+            if state.tab().snapshot.training:
                 details.append("training")
             draw.show(Text(info.name, "title"), Text(" · ".join(details), "small"))
             _watch(state.tab().runs)
@@ -170,11 +172,14 @@ def _sidebar(info: ProjectInfo | None) -> None:
 
 
 def go_to(page: str, project: Project | None) -> NoReturn:
+    """Opens a page, with this project."""
     state.open_project(project.id if project else None)
     st.switch_page(f"pages/{page}.py", query_params={"project": project.id} if project else None)
 
 
 def next_step(label: str, page: str, primary: bool = True) -> None:
+    """Draws the button that leads to another page."""
+
     def go() -> None:
         fields.require_accepted()
         go_to(page, state.project())
@@ -190,6 +195,7 @@ def next_step(label: str, page: str, primary: bool = True) -> None:
 
 
 def missing(what: str, label: str, page: str) -> NoReturn:
+    """Says what the page lacks, links to where to get it, and ends the page."""
     draw.say(what, "note")
     next_step(label, page)
     stop()
@@ -202,6 +208,7 @@ def opened() -> tuple[Project, ProjectInfo] | None:
 
 
 def need_data(purpose: str) -> tuple[Project, ProjectInfo]:
+    """Gives the tab's project, or ends the page if that has no file."""
     if (found := opened()) is None or found[1].data is None:
         missing(f"{purpose} It needs a table of patients first.", "Go to Data", "data")
     return found
@@ -223,12 +230,14 @@ def need_study(purpose: str) -> VersionInUse:
 
 
 def need_model(purpose: str, kind: ModelKind[Any, Any]) -> VersionInUse:
+    """Gives the version in use, or ends the page if that lacks this model."""
     now = need_study(purpose)
     require_model(purpose, now, kind.key)
     return now
 
 
 def require_model(purpose: str, now: VersionInUse, key: str) -> None:
+    """Ends the page if the version in use lacks this model."""
     if key not in now.study.models:
         how = "Ask for one on Train, under “Add a model”." if now.study.training else ""
         page = "train" if now.info.data else "data"
@@ -240,6 +249,7 @@ def require_model(purpose: str, now: VersionInUse, key: str) -> None:
 
 
 def choose_horizon(study: Study) -> int:
+    """Offers any further horizons, and gives the index of the one chosen."""
     horizons = study.question.horizons
     if len(horizons) < 2:
         return 0

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
-from riskcore.editing.edit import Edit
+from riskcore.editing.edit import Edit, NeedsConfirming
 from riskcore.errors import InputError
 from riskcore.report.blocks import Block, Text
 from riskcore.ui.server.deployment import Deployment
@@ -34,7 +34,7 @@ class Tab:
     runs: int = 0  # that were drawn to the end
     project: str | None = None
     editor: Editor | None = None
-    pulse: Any = None  # of the project, as it was last drawn
+    snapshot: Any = None  # of the project, as it was last drawn
     epoch: int = 0  # counts the changes that were made elsewhere
     confirming: bool = False  # while the user's "anyway" is being carried out
     drafts: Drafts = field(default_factory=dict)
@@ -59,6 +59,7 @@ def attach() -> Tab:
 
 
 def tab() -> Tab:
+    """The state of the browser tab that is being drawn."""
     return _TAB.get()
 
 
@@ -73,6 +74,7 @@ def signed_in_as() -> str | None:
 
 
 def workspace() -> Workspace:
+    """The workspace, as the signed-in user may see it."""
     deployment = Deployment.current()
     if not deployment.sign_in:
         return Workspace(deployment.folder)
@@ -101,7 +103,7 @@ def open_project(identifier: str | None) -> None:
     this = tab()
     if this.project != identifier:
         this.project = identifier
-        this.editor = this.pulse = None
+        this.editor = this.snapshot = None
         this.held = {}
         this.fields = {}
     if identifier is None:
@@ -111,6 +113,7 @@ def open_project(identifier: str | None) -> None:
 
 
 def editor() -> Editor:
+    """This tab's editor of the open project."""
     found = tab().editor
     assert found is not None
     return found
@@ -123,6 +126,7 @@ def revision() -> int | None:
 
 
 def edit(change: Edit) -> None:
+    """Checks and saves a change to the settings."""
     editor().apply(change, tab().confirming)
 
 
@@ -146,13 +150,20 @@ def drafts() -> dict[str, Any]:
 
 
 def draft(name: str, default: Value) -> Bound[Value]:
+    """Ties a field to a value that only this tab keeps."""
     value: Value = drafts().get(name, default)
     return Bound(name, value, lambda new: drafts().update({name: new}), is_draft=True)
 
 
 def clear(*names: str) -> None:
+    """Drops these drafts."""
     for name in names:
         drafts().pop(name, None)
+
+
+def clear_all(prefix: str) -> None:
+    """Drops every draft whose name starts like this."""
+    clear(*(name for name in list(drafts()) if name.startswith(prefix)))
 
 
 def keep_drafts(earlier: str | None) -> None:
@@ -175,11 +186,20 @@ def forget_drafts(identifier: str) -> None:
 
 
 def held(name: str, default: Value) -> Value:
+    """Gives a value that the tab holds until it leaves the project."""
     value: Value = tab().held.setdefault(name, default)
     return value
 
 
+def computed(name: str, basis: object, compute: Callable[[], Value]) -> Value:
+    """Works something out once for as long as its `basis` stays the same."""
+    if (found := tab().held.get(name)) is None or found[0] != basis:
+        hold(name, found := (basis, compute()))
+    return found[1]
+
+
 def hold(name: str, value: object) -> None:
+    """Replaces a value that is `held`."""
     tab().held[name] = value
 
 
@@ -187,6 +207,17 @@ def tell(place: str, *blocks: Block) -> None:
     """Shows these beside the control named `place`, until the user does something else."""
     tab().answers[place] = list(blocks)
     tab().unshown.add(place)
+
+
+def note(place: str, text: str) -> None:
+    """Tells one sentence, as a note."""
+    tell(place, Text(text, "note"))
+
+
+def confirm(warning: str) -> None:
+    """Stops an action with a warning, unless the user has just chosen to do it anyway."""
+    if not tab().confirming:
+        raise NeedsConfirming(warning)
 
 
 def take_answer(place: str) -> None:
@@ -208,4 +239,5 @@ def fresh_key(name: str) -> str:
 
 
 def discard(name: str) -> None:
+    """Empties an uploader."""
     tab().held.pop(f"uploader:{name}", None)

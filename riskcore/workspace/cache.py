@@ -1,8 +1,10 @@
 """What was last read from the workspace, in memory only. A stored file never changes."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import Question
@@ -28,61 +30,84 @@ from riskcore.study.study import Study
 from riskcore.study.training.module_preview import Previewer
 from riskcore.study.training.train import held_out_patients
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 
-def table(path: Path, settings: Settings) -> Table:
-    return _table(path, _of_table(path, settings))
-
-
-def prepared(path: Path, settings: Settings) -> Table:
-    """The table with its worked-out columns and one row a patient, whatever the conditions on rows."""
-    recipe = settings.recipe
-    question = Question(
-        recipe.outcome,
-        recipe.events,
-        "",
-        recipe.time,
-        recipe.time_unit,
-        patient=recipe.patient,
-        competing=recipe.competing,
-    )
-    preparation = replace(settings.preparation, keep=())
-    return _prepared(path, settings_to_json(Settings(settings.reading, preparation, question)))
+_CACHES: list[Any] = []
 
 
-def table_names(path: Path, settings: Settings) -> dict[str, str]:
-    """Each further table, with its file's name. A sheet of the main workbook has none."""
-    return _table_names(path, table(path, settings).cells.options.sheet)
+def _cached(size: int) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        _CACHES.append(cached := lru_cache(size)(function))
+        return cast(Function, cached)
+
+    return decorate
 
 
-def further_table(path: Path, settings: Settings, name: str) -> tuple[Cells, Guess]:
-    return _further_table(path, _of_table(path, settings), name)
+def forget() -> None:
+    """Drops all that was read, so that nothing of a deleted project stays in memory."""
+    for cached in _CACHES:
+        cached.cache_clear()
 
 
-def typos(path: Path, settings: Settings) -> list[Typo]:
-    return _typos(path, _of_table(path, settings))
+@dataclass(frozen=True)
+class StoredFile:
+    """A project's file of patients, and what any settings make of it."""
 
+    path: Path
 
-def outlines(path: Path, settings: Settings) -> Outlines:
-    return _outlines(path, _of_table(path, settings))
+    def table(self, settings: Settings) -> Table:
+        """The table as it is read, with its further tables joined."""
+        return _table(self.path, _of_table(self.path, settings))
 
+    def prepared(self, settings: Settings) -> Table:
+        """The table with its worked-out columns and one row a patient, whatever the conditions on rows."""
+        recipe = settings.recipe
+        question = Question(
+            recipe.outcome,
+            recipe.events,
+            "",
+            recipe.time,
+            recipe.time_unit,
+            patient=recipe.patient,
+            competing=recipe.competing,
+        )
+        preparation = replace(settings.preparation, keep=())
+        return _prepared(
+            self.path, settings_to_json(Settings(settings.reading, preparation, question))
+        )
 
-def cohort(path: Path, settings: Settings) -> Cohort:
-    """The cohort as it was asked for, with no doubt settled."""
-    return _cohort(
-        path, settings_to_json(Settings(settings.reading, settings.preparation, settings.question))
-    )
+    def table_names(self, settings: Settings) -> dict[str, str]:
+        """Each further table, with its file's name. A sheet of the main workbook has none."""
+        return _table_names(self.path, self.table(settings).cells.options.sheet)
 
+    def further_table(self, settings: Settings, name: str) -> tuple[Cells, Guess]:
+        """The start of a further table, and a guess at how to use it."""
+        return _further_table(self.path, _of_table(self.path, settings), name)
 
-def reviewed(path: Path, settings: Settings) -> Review:
-    return _reviewed(path, _of_review(settings))
+    def typos(self, settings: Settings) -> list[Typo]:
+        """The values that look like typing errors."""
+        return _typos(self.path, _of_table(self.path, settings))
 
+    def outlines(self, settings: Settings) -> Outlines:
+        """The summaries of the columns, each of which is worked out once."""
+        return _outlines(self.path, _of_table(self.path, settings))
 
-def description(path: Path, settings: Settings) -> Description:
-    return _description(path, _of_review(settings))
+    def cohort(self, settings: Settings) -> Cohort:
+        """The cohort as it was asked for, with no doubt settled."""
+        asked = Settings(settings.reading, settings.preparation, settings.question)
+        return _cohort(self.path, settings_to_json(asked))
 
+    def review(self, settings: Settings) -> Review:
+        """Every doubt about the table and the settings."""
+        return _reviewed(self.path, _of_review(settings))
 
-def previewer(path: Path, settings: Settings) -> Previewer:
-    return _previewer(path, _of_review(settings))
+    def description(self, settings: Settings) -> Description:
+        """The description of the cohort, as far as its doubts are settled."""
+        return _description(self.path, _of_review(settings))
+
+    def previewer(self, settings: Settings) -> Previewer:
+        """What previews modules on that cohort."""
+        return _previewer(self.path, _of_review(settings))
 
 
 def _of_table(path: Path, settings: Settings) -> str:
@@ -112,7 +137,7 @@ def _of_review(settings: Settings) -> str:
     )
 
 
-@lru_cache(4)
+@_cached(4)
 def _table(path: Path, settings: str) -> Table:
     parsed = settings_from_json(settings)
     if not parsed.preparation.further:
@@ -128,13 +153,13 @@ def _table(path: Path, settings: str) -> Table:
     return guess_table(_cells(path, settings_to_json(bare)), parsed.reading)
 
 
-@lru_cache(16)
+@_cached(16)
 def _table_names(path: Path, sheet: str | None) -> dict[str, str]:
     data, tables = unbundled(fetch(path))
     return {name: file.file_name for name, file in with_sheets(data, sheet, tables).items()}
 
 
-@lru_cache(4)
+@_cached(4)
 def _further_table(path: Path, settings: str, name: str) -> tuple[Cells, Guess]:
     main = _table(path, settings)
     data, tables = unbundled(fetch(path))
@@ -145,89 +170,69 @@ def _further_table(path: Path, settings: str, name: str) -> tuple[Cells, Guess]:
     return start, guess_use(start, main)
 
 
-@lru_cache(2)
+@_cached(2)
 def _cells(path: Path, settings: str) -> Cells:
     return settings_from_json(settings).cells(fetch(path))
 
 
-@lru_cache(4)
+@_cached(4)
 def _prepared(path: Path, settings: str) -> Table:
     parsed = settings_from_json(settings)
-    return parsed.recipe.apply(table(path, parsed))
+    return parsed.recipe.apply(StoredFile(path).table(parsed))
 
 
-@lru_cache(4)
+@_cached(4)
 def _typos(path: Path, settings: str) -> list[Typo]:
     read = _table(path, settings)
     return find_typos(read, settings_from_json(settings).reading, read.inputs)
 
 
-@lru_cache(4)
+@_cached(4)
 def _outlines(path: Path, settings: str) -> Outlines:
     return Outlines()
 
 
-@lru_cache(4)
+@_cached(4)
 def _cohort(path: Path, settings: str) -> Cohort:
     parsed = settings_from_json(settings)
-    return parsed.cohort(table(path, parsed))
+    return parsed.cohort(StoredFile(path).table(parsed))
 
 
-@lru_cache(4)
+@_cached(4)
 def _reviewed(path: Path, settings: str) -> Review:
     parsed = settings_from_json(settings)
-    return review(table(path, parsed), parsed)
+    return review(StoredFile(path).table(parsed), parsed)
 
 
-@lru_cache(16)
+@_cached(16)
 def _description(path: Path, settings: str) -> Description:
     return describe_cohort(_reviewed(path, settings))
 
 
-@lru_cache(2)
+@_cached(2)
 def _previewer(path: Path, settings: str) -> Previewer:
     found = _reviewed(path, settings)
     return Previewer(found.drafted(), found.learns_missing)
 
 
-@lru_cache(32)
+@_cached(32)
 def study(path: Path) -> Study:
+    """Opens a version's model file."""
     return study_from_bytes(fetch(path))
 
 
-@lru_cache(32)
+@_cached(32)
 def study_with(path: Path, manuscript: str) -> Study:
     stored, written = study(path), manuscript_from_json(manuscript)
     return stored if stored.manuscript == written else replace(stored, manuscript=written)
 
 
-@lru_cache(4)
+@_cached(4)
 def patients(model: Path, data: Path, held_out: Path) -> tuple[Cohort, Risks]:
     return held_out_patients(study(model), fetch(data), held_out_from_bytes(fetch(held_out)))
 
 
-@lru_cache(4)
+@_cached(4)
 def recalibration(model: Path, stored: Path) -> tuple[Cohort, Risks]:
     found = patients_from_bytes(fetch(stored))
     return found.cohort(study(model)), found.held_out
-
-
-def forget() -> None:
-    for cached in (
-        _table,
-        _cells,
-        _table_names,
-        _further_table,
-        _prepared,
-        _typos,
-        _outlines,
-        _cohort,
-        _reviewed,
-        _description,
-        _previewer,
-        study,
-        study_with,
-        patients,
-        recalibration,
-    ):
-        cached.cache_clear()

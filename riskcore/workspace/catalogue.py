@@ -86,12 +86,14 @@ class Catalogue:
         return row
 
     def record(self, database: sqlite3.Connection, project: str, action: str) -> None:
+        """Adds an action to the audit trail."""
         database.execute(
             "INSERT INTO audit VALUES (?, ?, ?, ?)", (now(), self.user, project, action)
         )
         database.execute("UPDATE projects SET updated = ? WHERE id = ?", (now(), project))
 
     def project_folder(self, project: str) -> Path:
+        """Where a project's files are."""
         return self.folder / "projects" / project
 
     def lost_projects(self) -> list[str]:

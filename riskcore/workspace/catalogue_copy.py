@@ -6,28 +6,29 @@ from pathlib import Path
 
 from riskcore.formats.writing import explained, now, write_file
 
-NAMEPLATE = "project.json"
+CATALOGUE_COPY = "project.json"
 _OWN = "id, name, owner, settings, data, current, mapping"
 _TABLES = ("uploads", "versions", "manuscripts")
 
 
-def write_nameplate(database: sqlite3.Connection, project: str, folder: Path) -> None:
+def write_catalogue_copy(database: sqlite3.Connection, project: str, folder: Path) -> None:
+    """Writes the copy, if the rows have changed."""
     queries = {"projects": f"SELECT {_OWN} FROM projects WHERE id = ?"}
     queries |= {table: f"SELECT * FROM {table} WHERE project = ?" for table in _TABLES}
     rows = {
         table: list(map(list, database.execute(query, (project,))))
         for table, query in queries.items()
     }
-    path, content = folder / NAMEPLATE, json.dumps(rows).encode()
+    path, content = folder / CATALOGUE_COPY, json.dumps(rows).encode()
     with explained(path):
         if not path.exists() or path.read_bytes() != content:
             write_file(path, content)
 
 
-def enter_from_nameplate(database: sqlite3.Connection, folder: Path) -> bool:
+def enter_from_catalogue_copy(database: sqlite3.Connection, folder: Path) -> bool:
     """Puts the rows back, if the folder has them. It may have been copied under another identifier."""
     try:
-        rows = json.loads((folder / NAMEPLATE).read_bytes())
+        rows = json.loads((folder / CATALOGUE_COPY).read_bytes())
         (own,), others = rows["projects"], {table: rows[table] for table in _TABLES}
     except (OSError, ValueError, KeyError):
         return False

@@ -17,7 +17,7 @@ from riskcore.formats.writing import fetch, now
 from riskcore.study.settings import Settings
 from riskcore.study.updating.staleness import FROM_THE_LEDGER, as_asked
 from riskcore.workspace.catalogue import Catalogue
-from riskcore.workspace.catalogue_copy import enter_from_nameplate
+from riskcore.workspace.catalogue_copy import enter_from_catalogue_copy
 from riskcore.workspace.ledger_copies import COPY
 from riskcore.workspace.project import Project
 from riskcore.workspace.storage import LEDGER, connected
@@ -42,7 +42,7 @@ def rebuild(folder: Path) -> list[str]:
         with catalogue.open(write=True) as database:
             if database.execute("SELECT 1 FROM projects WHERE id = ?", (identifier,)).fetchone():
                 continue  # another process was quicker
-            if not enter_from_nameplate(database, catalogue.project_folder(identifier)):
+            if not enter_from_catalogue_copy(database, catalogue.project_folder(identifier)):
                 _enter_from_files(Project(catalogue, identifier), database)
             catalogue.record(database, identifier, REBUILT)
             names.append(catalogue.permit(database, identifier)["name"])
@@ -73,7 +73,7 @@ def _written(path: Path) -> str:
 
 
 def _enter_from_files(project: Project, database: sqlite3.Connection) -> None:
-    """A project that only earlier releases have changed has no nameplate. Its files' times give their order."""
+    """A project that only earlier releases have changed has no copy of its rows. Its files' times give their order."""
     folder = project.catalogue.project_folder(project.id)
     paths = sorted(
         (p for p in folder.iterdir() if re.fullmatch("[0-9a-f]{64}", p.name)), key=_written
@@ -115,8 +115,7 @@ def _enter_from_files(project: Project, database: sqlite3.Connection) -> None:
             _only(patients, study.update.after.patients if study.update else 0),
             *astuple(versions.lineage(study)),
         )
-        values = (project.id, *astuple(version))
-        database.execute(f"INSERT INTO versions VALUES ({', '.join('?' * len(values))})", values)
+        versions.enter(version)
     for family in families:  # a family is named by a member's key, and its pause by that name
         database.execute(
             "UPDATE versions SET family = :key WHERE project = :id AND family IN "

@@ -4,46 +4,30 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from riskcore.cohort.cohort import Cohort
 from riskcore.editing.edit import Edit, NeedsConfirming, checked, listed
 from riskcore.editing.files import with_main
 from riskcore.editing.references import fitted_to
 from riskcore.errors import InputError
-from riskcore.inputs.table import Table
 from riskcore.models.registry import MODELS
 from riskcore.sources.bundles import TableFile, Tables
 from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload, with_chosen
 from riskcore.study.updating.staleness import FROM_THE_LEDGER, as_asked
-from riskcore.workspace import cache
 from riskcore.workspace.project import Project
 from riskcore.workspace.revisions import HistoryEntry, Revisions
 from riskcore.workspace.versions import Version
 
 
 class Conflict(NeedsConfirming):
+    """Somebody else has changed what an edit started from."""
+
     def __init__(
         self,
         message: str = "The settings were changed elsewhere since this page was drawn. Check them first.",
     ) -> None:
         super().__init__(message)
-
-
-@dataclass(frozen=True)
-class _Stored:
-    path: Path
-
-    def table(self, settings: Settings) -> Table:
-        return cache.table(self.path, settings)
-
-    def prepared(self, settings: Settings) -> Table:
-        return cache.prepared(self.path, settings)
-
-    def cohort(self, settings: Settings) -> Cohort:
-        return cache.cohort(self.path, settings)
 
 
 @dataclass
@@ -77,12 +61,13 @@ class Editor:
         info = self.project.info()
         if info.revision != self.seen:
             raise Conflict
-        source = _Stored(self.project.path(str(info.data)))
+        source = self.project.file(info.data)
         if (after := checked(edit, info.settings, source, confirmed)) != info.settings:
             with self._writing() as database:
                 self._add(database, edit.label, info.data, after)
 
     def replace_file(self, upload: Upload, settings: Settings) -> None:
+        """Takes another file of patients, with the settings that fit it."""
         with self._writing() as database:
             self.project.put_data(database, upload, settings)
 
@@ -122,13 +107,16 @@ class Editor:
             self.project.catalogue.record(database, self.project.id, "changed the further tables")
 
     def steps(self) -> list[HistoryEntry]:
+        """The history of edits, oldest first."""
         with self.project.open() as database:
             return Revisions(database, self.project.id).steps()
 
     def undo(self) -> None:
+        """Takes back the latest edit."""
         self._mark([step for step in self.steps() if not step.undone][-1:], undone=True)
 
     def redo(self) -> None:
+        """Makes again the edit that was last undone."""
         self._mark([step for step in self.steps() if step.undone][:1], undone=False)
 
     def _mark(self, steps: list[HistoryEntry], undone: bool) -> None:
@@ -138,10 +126,12 @@ class Editor:
             Revisions(database, self.project.id).mark(steps[0], undone)
 
     def forget_history(self) -> None:
+        """Drops the history, and any replaced file that it kept."""
         with self._writing() as database:
             Revisions(database, self.project.id).forget()
 
     def can_return_to(self, version: Version) -> bool:
+        """Whether the project has the file that a version was trained on."""
         study = self.project.study(version)
         return version.data is not None and study.provenance.file_name != FROM_THE_LEDGER
 

@@ -20,6 +20,8 @@ COPY = "ledger-copy.sqlite"
 
 
 class LedgerLost(InputError):
+    """A ledger is missing, damaged or short of entries."""
+
     def __init__(self, what: str) -> None:
         super().__init__(
             f"The ledger {what}. Nobody can tell whether the model is paused, so it gives no decisions. "
@@ -29,18 +31,22 @@ class LedgerLost(InputError):
 
 @dataclass(frozen=True)
 class LedgerMark:
+    """What the catalogue knows of a ledger."""
+
     entries: int = 0
     stamp: str = ""
     copy_stamp: str = ""
 
 
 def mark_of(project: ProjectFolder) -> LedgerMark:
+    """Reads a ledger's mark."""
     with project.open() as database:
         query = "SELECT entries, stamp, copy_stamp FROM ledgers WHERE project = ?"
         return LedgerMark(*database.execute(query, (project.id,)).fetchone() or ())
 
 
 def set_mark(database: sqlite3.Connection, project: ProjectFolder, mark: LedgerMark) -> None:
+    """Stores a ledger's mark."""
     values = (project.id, mark.entries, mark.stamp, mark.copy_stamp)
     database.execute("INSERT OR REPLACE INTO ledgers VALUES (?, ?, ?, ?)", values)
 
@@ -53,6 +59,7 @@ def _stamp(path: Path) -> str:
 
 
 def sizes(database: sqlite3.Connection) -> dict[str, int]:
+    """Counts the entries in each table."""
     return {
         table: database.execute(f"SELECT coalesce(max(rowid), 0) FROM {table}").fetchone()[0]
         for table in ENTRIES

@@ -12,6 +12,7 @@ def birth(process: psutil.Process) -> float:
 
 
 def find_living(pid: int, born: float) -> psutil.Process | None:
+    """Finds the process, unless it has ended."""
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         if abs(birth(process) - born) < 0.005 and process.status() != psutil.STATUS_ZOMBIE:

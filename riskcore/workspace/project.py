@@ -6,31 +6,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.editing.table_guesses import Guess
 from riskcore.errors import InputError
 from riskcore.formats.mapping import mapping_from_json
 from riskcore.formats.settings import manuscript_from_json, manuscript_to_json, settings_from_json
 from riskcore.formats.writing import fetch, patiently, store
-from riskcore.inputs.outlines import Outlines
 from riskcore.inputs.schema import FileMapping
-from riskcore.inputs.table import Table
-from riskcore.inputs.typos import Typo
 from riskcore.models.protocol import Risks
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.scoring.predictor import Predictor
-from riskcore.sources.cells import Cells
 from riskcore.sources.normalisation import tidy
-from riskcore.study.doubts.review import Review
 from riskcore.study.evidence.description import Description
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
-from riskcore.study.training.module_preview import Previewer
 from riskcore.study.training.train import HeldOut, Upload
 from riskcore.study.updating.lineage import Lineage
 from riskcore.study.updating.recalibration import Patients
 from riskcore.workspace import cache
-from riskcore.workspace.catalogue_copy import NAMEPLATE
+from riskcore.workspace.catalogue_copy import CATALOGUE_COPY
 from riskcore.workspace.project_folder import ProjectFolder
 from riskcore.workspace.revisions import Revisions
 from riskcore.workspace.versions import Version, Versions
@@ -48,6 +41,8 @@ UNION SELECT data FROM runs WHERE id = (SELECT max(id) FROM runs WHERE project =
 
 @dataclass(frozen=True)
 class ProjectInfo:
+    """A project's row in the catalogue."""
+
     id: str
     name: str
     owner: str | None
@@ -62,6 +57,7 @@ class ProjectInfo:
 
     @classmethod
     def of(cls, database: sqlite3.Connection, row: sqlite3.Row) -> "ProjectInfo":
+        """Reads the row, with its file's name and its revision."""
         query = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
         name, simulated = database.execute(query, (row["id"], row["data"])).fetchone() or (
             "",
@@ -92,12 +88,13 @@ class Project(ProjectFolder):
         return store(self.catalogue.project_folder(self.id), content)
 
     def needed_files(self, database: sqlite3.Connection) -> set[str]:
+        """The digests of the stored files that anything still names."""
         return {digest for (digest,) in database.execute(_IN_USE, {"id": self.id}) if digest}
 
     def tidy(self) -> None:
         """Removes replaced files, and any half-written one. One that is held open goes next time."""
         with self.open(write=True) as database:
-            used = {NAMEPLATE, *self.needed_files(database)}
+            used = {CATALOGUE_COPY, *self.needed_files(database)}
             for path in self.catalogue.project_folder(self.id).iterdir():
                 if path.name not in used and not path.name.startswith("ledger"):
                     try:
@@ -109,10 +106,12 @@ class Project(ProjectFolder):
                     )
 
     def info(self) -> ProjectInfo:
+        """The project as it now is."""
         with self.catalogue.open() as database:
             return ProjectInfo.of(database, self.catalogue.permit(database, self.id))
 
     def rename(self, name: str) -> None:
+        """Refuses a name that another of the user's projects has."""
         with self.open(write=True, as_owner=True) as database:
             others = {
                 row["name"] for row in self.catalogue.visible(database) if row["id"] != self.id
@@ -124,6 +123,7 @@ class Project(ProjectFolder):
             )
 
     def keep_upload(self, database: sqlite3.Connection, upload: Upload) -> str:
+        """Stores a file of patients, and gives its digest."""
         digest = self.store(upload.stored)
         values = (self.id, digest, upload.name, upload.simulated)
         database.execute("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", values)
@@ -138,6 +138,7 @@ class Project(ProjectFolder):
     def set_data(
         self, upload: Upload, settings: Settings, trained: tuple[Study, HeldOut] | None = None
     ) -> None:
+        """Takes a file and its settings, with any study that was trained on them."""
         with self.open(write=True) as database:
             self.put_data(database, upload, settings)
             if trained:
@@ -145,54 +146,35 @@ class Project(ProjectFolder):
         self.tidy()
 
     def upload(self, digest: str) -> Upload:
+        """Reads a stored file of patients as it came."""
         with self.open() as database:
             query = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
             name, simulated = database.execute(query, (self.id, digest)).fetchone()
         return Upload.of_stored(name, fetch(self.path(digest)), bool(simulated))
 
-    def table(self, digest: str, settings: Settings) -> Table:
-        return cache.table(self.path(digest), settings)
+    def file(self, digest: str | None) -> cache.StoredFile:
+        """The stored file of patients that has this digest."""
+        return cache.StoredFile(self.path(str(digest)))
 
-    def prepared(self, digest: str, settings: Settings) -> Table:
-        return cache.prepared(self.path(digest), settings)
-
-    def table_names(self, digest: str, settings: Settings) -> dict[str, str]:
-        return cache.table_names(self.path(digest), settings)
-
-    def further_table(self, digest: str, settings: Settings, name: str) -> tuple[Cells, Guess]:
-        return cache.further_table(self.path(digest), settings, name)
-
-    def typos(self, digest: str, settings: Settings) -> list[Typo]:
-        return cache.typos(self.path(digest), settings)
-
-    def outlines(self, digest: str, settings: Settings) -> Outlines:
-        return cache.outlines(self.path(digest), settings)
-
-    def review(self, digest: str, settings: Settings) -> Review:
-        return cache.reviewed(self.path(digest), settings)
-
-    def cohort(self, digest: str, settings: Settings) -> Cohort:
-        """The cohort as far as its doubts are settled. Questions may still be open."""
-        return self.review(digest, settings).drafted()
-
-    def description(self, digest: str, settings: Settings) -> Description:
-        found = cache.description(self.path(digest), settings)
+    def description(self, digest: str | None, settings: Settings) -> Description:
+        """Describes the cohort, with the sample size that the author's expectation gives."""
+        found = self.file(digest).description(settings)
         if not (expected := self.manuscript().expected):
             return found
         size = found.size_for(settings.question, expected, found.sample_size.parameters)
         return replace(found, sample_size=size)
 
-    def previewer(self, digest: str, settings: Settings) -> Previewer:
-        return cache.previewer(self.path(digest), settings)
-
     def versions(self) -> list[Version]:
+        """Every version, oldest first."""
         with self.open() as database:
             return self.versions_in(database).all()
 
     def versions_in(self, database: sqlite3.Connection) -> Versions:
+        """The versions, inside a transaction."""
         return Versions(self.catalogue, database, self.id)
 
     def current(self) -> Version | None:
+        """The version in use, if any."""
         with self.open() as database:
             number = self.catalogue.permit(database, self.id)["current"]
             versions = self.versions_in(database).all()
@@ -210,10 +192,12 @@ class Project(ProjectFolder):
         return row[0] if row else "{}"
 
     def manuscript(self) -> Manuscript:
+        """The author's text and choices for the report."""
         with self.open() as database:
             return manuscript_from_json(self._manuscript_in(database))
 
     def revise(self, change: Callable[[Manuscript], Manuscript]) -> None:
+        """Changes the manuscript."""
         with self.open(write=True) as database:
             before = manuscript_from_json(self._manuscript_in(database))
             if (after := change(before)) == before:
@@ -233,6 +217,7 @@ class Project(ProjectFolder):
         return cache.patients(*map(self.path, (version.model, version.data, version.held_out)))
 
     def recalibration_patients(self, version: Version) -> tuple[Cohort, Risks] | None:
+        """The patients of a version's latest recalibration, with their held-out risks."""
         if version.recalibrated_on is None:
             return None
         return cache.recalibration(self.path(version.model), self.path(version.recalibrated_on))
@@ -244,6 +229,7 @@ class Project(ProjectFolder):
         return self.held_out(version)
 
     def has_gate_patients(self, version: Version) -> bool:
+        """Whether `gate_patients` has any, without reading them."""
         recalibrated = self.study(version).recalibrated_on
         return bool(version.recalibrated_on if recalibrated else version.held_out)
 
@@ -278,6 +264,7 @@ class Project(ProjectFolder):
         source: HeldOut | Version | None = None,
         recalibrated_on: Patients | None = None,
     ) -> None:
+        """Stores a study as a new version, and puts it in use."""
         with self.open(write=True) as database:
             self.versions_in(database).insert(study, label, source, recalibrated_on)
 
@@ -298,14 +285,17 @@ class Project(ProjectFolder):
             return versions.lineage(versions.keyed(study))
 
     def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
+        """Adds results to a version, whose risks and decisions stay as they are."""
         with self.open(write=True) as database:
             self.versions_in(database).amend(version, change)
 
     def use(self, version: Version) -> None:
+        """Puts an existing version in use."""
         with self.open(write=True) as database:
             self.versions_in(database).use(version.number)
 
     def shared_with(self) -> list[str]:
+        """The addresses of those who may use it, besides its owner."""
         with self.open() as database:
             return [
                 user
@@ -325,6 +315,7 @@ class Project(ProjectFolder):
             self.catalogue.record(database, self.id, f"shared with {', '.join(users) or 'nobody'}")
 
     def record(self, action: str) -> None:
+        """Adds an action to the audit trail."""
         with self.open(write=True) as database:
             self.catalogue.record(database, self.id, action)
 

@@ -12,7 +12,7 @@ from riskcore.formats.mapping import mapping_from_json, mapping_to_json
 from riskcore.inputs.schema import FileMapping
 from riskcore.text import quoted
 from riskcore.workspace.catalogue import Catalogue
-from riskcore.workspace.catalogue_copy import write_nameplate
+from riskcore.workspace.catalogue_copy import write_catalogue_copy
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class ProjectFolder:
             self.catalogue.permit(database, self.id, as_owner)
             yield database
             if write:
-                write_nameplate(database, self.id, self.catalogue.project_folder(self.id))
+                write_catalogue_copy(database, self.id, self.catalogue.project_folder(self.id))
 
     def path(self, name: str) -> Path:
         """Where one of the project's files is."""

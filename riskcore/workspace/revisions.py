@@ -45,6 +45,7 @@ class Revisions:
         return [HistoryEntry(*row) for row in self._run(query)][1:]
 
     def add(self, user: str | None, label: str, data: str | None, settings: Settings) -> int:
+        """Makes this the present state, drops what was undone, and gives its number."""
         self._run(
             "INSERT INTO revisions SELECT id, 0, updated, NULL, '', settings, data, 0 FROM projects "
             "WHERE id = :id AND data IS NOT NULL AND id NOT IN (SELECT project FROM revisions)"

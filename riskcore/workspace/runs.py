@@ -33,6 +33,8 @@ _INTERRUPTED = (
 
 @dataclass(frozen=True)
 class Run:
+    """One run of training or refitting."""
+
     id: int
     label: str
     settings: Settings
@@ -46,6 +48,7 @@ class Run:
 
     @property
     def active(self) -> bool:
+        """Whether it is waiting or running."""
         return self.state in ("queued", "running")
 
 
@@ -63,9 +66,12 @@ def _end(database: sqlite3.Connection, run: int) -> bool:
 
 @dataclass(frozen=True)
 class Runs:
+    """A project's runs, in the queue that the whole workspace shares."""
+
     project: Project
 
     def latest(self) -> Run | None:
+        """The last run. One whose process is gone is shown as interrupted."""
         with self.project.open() as database:
             query = "SELECT * FROM runs WHERE project = ? ORDER BY id DESC LIMIT 1"
             if (row := database.execute(query, (self.project.id,)).fetchone()) is None:
@@ -96,6 +102,7 @@ class Runs:
         )
 
     def is_training(self) -> bool:
+        """Whether a run is waiting or running."""
         with self.project.open() as database:
             return any(row["project"] == self.project.id for row in _living(database))
 
@@ -132,9 +139,11 @@ class Runs:
         return run
 
     def hand_over(self, run: int, pid: int) -> None:
+        """Names the worker that now owns a run."""
         self._update(run, pid=pid, born=birth(psutil.Process(pid)))
 
     def take_turn(self, run: int) -> bool:
+        """Starts a run if the queue has room, and says whether it did."""
         with self.project.open(write=True) as database:
             if sum(row["id"] < run for row in _living(database)) >= AT_ONCE:
                 return False
@@ -148,6 +157,7 @@ class Runs:
         return self._update(run, progress=progress, message=message)
 
     def fail(self, run: int, message: str) -> None:
+        """Ends a run, with a message for the user."""
         self._update(run, state="failed", message=message)
 
     def finish(self, run: int, study: Study, held_out: HeldOut) -> None:
@@ -173,6 +183,7 @@ class Runs:
                     versions.amend(each, lambda study: replace(study, instability=found))
 
     def cancel(self) -> None:
+        """Stops the project's active run."""
         with self.project.open(write=True) as database:
             rows = [row for row in _living(database) if row["project"] == self.project.id]
             database.execute(

@@ -21,6 +21,7 @@ _LAYOUTS = {CATALOGUE: workspace.CATALOGUE, LEDGER: ";".join(ledger.LEDGER)}
 
 @contextmanager
 def connected(path: Path) -> Iterator[sqlite3.Connection]:
+    """Opens a database, and explains any failure of it."""
     with explained(path):
         if not path.exists():
             path.touch(mode=0o600)

@@ -123,25 +123,28 @@ class Versions:
             patients,
             *astuple(self.lineage(study)),
         )
-        values = (self.id, *astuple(version))
-        self.database.execute(
-            f"INSERT INTO versions VALUES ({', '.join('?' * len(values))})", values
-        )
+        self.enter(version)
         if in_use:
             self._put_in_use(version.number)
         self.catalogue.record(self.database, self.id, f"made version {version.number}: {label}")
 
+    def enter(self, version: Version) -> None:
+        """Writes the row of a version whose files are stored already."""
+        values = (self.id, *astuple(version))
+        places = ", ".join("?" * len(values))
+        self.database.execute(f"INSERT OR REPLACE INTO versions VALUES ({places})", values)
+
     def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
         """Adds results to a version. Its risks and decisions must stay as they are."""
-        where = "WHERE project = ? AND number = ?"
-        which = (self.id, version.number)
-        stored = self.database.execute(f"SELECT model FROM versions {where}", which).fetchone()[0]
+        (stored,) = (each.model for each in self.all() if each.number == version.number)
         study = change(cache.study(self._folder / stored))
         assert study.key == version.key
-        content = study_to_bytes(study, with_corrections=True)
-        self.database.execute(
-            f"UPDATE versions SET model = ? {where}", (store(self._folder, content), *which)
-        )
+        self._rewrite(version.number, study)
+
+    def _rewrite(self, number: int, study: Study) -> None:
+        digest = store(self._folder, study_to_bytes(study, with_corrections=True))
+        query = "UPDATE versions SET model = ? WHERE project = ? AND number = ?"
+        self.database.execute(query, (digest, self.id, number))
 
     def lineage(self, study: Study) -> Lineage:
         """The lineage that a study has, or would have, as a version."""
@@ -197,8 +200,4 @@ class Versions:
                 withdrawn = chosen_names(before, study.labels) if before else {}
                 named = with_module_names(study, chosen, withdrawn)
                 if named.model(MODULAR).modules != study.model(MODULAR).modules:
-                    content = study_to_bytes(named, with_corrections=True)
-                    self.database.execute(
-                        "UPDATE versions SET model = ? WHERE project = ? AND number = ?",
-                        (store(self._folder, content), self.id, number),
-                    )
+                    self._rewrite(number, named)

@@ -17,13 +17,15 @@ from riskcore.study.study import Study
 from riskcore.study.training.train import HeldOut, Upload
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
-from riskcore.workspace.catalogue_copy import write_nameplate
+from riskcore.workspace.catalogue_copy import write_catalogue_copy
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import Runs
 from riskcore.workspace.storage import remove_from_backups
 
 
 class Workspace:
+    """A folder of projects, as one user sees it."""
+
     def __init__(self, folder: Path | None = None, user: str | None = None) -> None:
         self.catalogue = Catalogue.at(folder, user)
 
@@ -35,6 +37,7 @@ class Workspace:
             return [ProjectInfo.of(database, row) for row in self.catalogue.visible(database)]
 
     def project(self, identifier: str) -> Project:
+        """Opens a project, if the user may have it."""
         with self.catalogue.open() as database:
             return Project(self.catalogue, self.catalogue.permit(database, identifier)["id"])
 
@@ -75,7 +78,7 @@ class Workspace:
             with catalogue.open(write=True) as database:
                 database.execute("DELETE FROM doomed WHERE project = ?", (identifier,))
                 catalogue.record(database, identifier, "created")
-                write_nameplate(database, identifier, catalogue.project_folder(identifier))
+                write_catalogue_copy(database, identifier, catalogue.project_folder(identifier))
         except BaseException:
             shutil.rmtree(catalogue.project_folder(identifier), ignore_errors=True)
             with suppress(InputError), catalogue.open(write=True) as database:

@@ -137,7 +137,7 @@ def test_the_table_of_columns_and_doubtful_values(tab, workspace):
     tab.sees("are kept already")
 
     info = project.info()
-    table = project.table(info.data, info.settings)
+    table = project.file(info.data).table(info.settings)
     assert table.frame["Temperature"][3:6].fillna(-1).tolist() == [39.5, -1, 11]
     assert (
         table.frame["Lactate"][6] == 1.4 and table.inputs["Years"].title == "Age at entry (years)"

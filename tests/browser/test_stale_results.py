@@ -137,13 +137,15 @@ def test_every_page_says_that_its_model_is_out_of_date(tab, icu, workspace):
     tab.open(f"train?project={project.id}")
     tab.sees("Start it again")
     editor = Editor(project, info.revision)
-    editor.apply(question.set_role(project.table(info.data, info.settings), "Dialysis", "outcome"))
+    editor.apply(
+        question.set_role(project.file(info.data).table(info.settings), "Dialysis", "outcome")
+    )
     editor.replace_file(Upload("later.csv", as_csv(intensive_care(900))), project.info().settings)
     tab.sees("That run was to predict death in hospital, from cohort.csv. The file or the settings")
     expect(tab.button("Start it again")).to_have_count(0)
     for title in ("Data", "Module editor", *READING_PAGES):
         tab.go(title)
-        banner = tab.main.locator(".st-key-standing")
+        banner = tab.main.locator(".st-key-version")
         for words in (
             "death in hospital, from cohort.csv",
             "Dialysis, from later.csv",

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from riskcore import InputError, library
-from riskcore.cli.new_files import Reader
+from riskcore.cli.new_files import NewFileReader
 from riskcore.formats.modelfile import study_to_bytes
 from riskcore.services import train
 from riskcore.services.transfer import export_project
@@ -126,7 +126,7 @@ def test_a_file_that_is_opened_during_the_work_loses_nothing(command, monkeypatc
         Path(name).write_text("old")
     with ExitStack() as excel:
         monkeypatch.setattr(
-            Reader, "remember", lambda _: excel.enter_context(held_open("risks.csv"))
+            NewFileReader, "remember", lambda _: excel.enter_context(held_open("risks.csv"))
         )
         ended = command(*PREDICT, "--out", "risks.csv")
     assert (ended.status, "risks-3.csv" in ended.err) == (2, True)

@@ -249,7 +249,7 @@ def desk(workspace):
 
 
 def review_of(desk):
-    return desk.project.review(desk.project.info().data, desk.settings)
+    return desk.project.file(desk.project.info().data).review(desk.settings)
 
 
 def test_the_old_outcome_and_its_time_are_left_out_until_they_are_included(desk):

@@ -48,11 +48,11 @@ class Desk:
 
     @property
     def table(self):
-        return self.project.table(self.project.info().data, self.settings)
+        return self.project.file(self.project.info().data).table(self.settings)
 
     @property
     def doubts(self):
-        found = self.project.typos(self.project.info().data, self.settings)
+        found = self.project.file(self.project.info().data).typos(self.settings)
         return [(each.column, each.text, each.line) for each in found]
 
     def role(self, name, role):

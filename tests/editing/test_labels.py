@@ -49,7 +49,7 @@ def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
 
 def test_conditions_and_the_event_follow_labels_there_and_back(desk):
     def counts():
-        cohort = desk.project.cohort(desk.project.info().data, desk.settings)
+        cohort = desk.project.file(desk.project.info().data).review(desk.settings).drafted()
         return len(cohort), cohort.outcome.event.sum()
 
     desk.apply(question.keep_only(Condition("sex", "!=", 1)))

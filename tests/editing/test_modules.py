@@ -25,7 +25,9 @@ def names(study):
 def edits_of(project):
     info = project.info()
     study = in_use(project)
-    return ModuleEdits.of(study, project.cohort(info.data, info.settings), study.labels)
+    return ModuleEdits.of(
+        study, project.file(info.data).review(info.settings).drafted(), study.labels
+    )
 
 
 def test_a_new_name_needs_no_training_and_changes_no_figure(either, workspace):
@@ -82,7 +84,7 @@ def test_the_preview_is_what_training_then_gives(desk):
     edits = blank_editor(["temp", "flag"])
     desk.apply(edits.add("Fever", Condition("temp", ">=", 38)))
     desk.apply(edits.add("Fever", Condition("flag", "==", 1)))
-    previewer = desk.project.previewer(desk.project.info().data, desk.settings)
+    previewer = desk.project.file(desk.project.info().data).previewer(desk.settings)
     (function,) = previewer.rules(desk.settings.of(MODULAR).modules, "refined", 0)
     assert (desk.train().model(MODULAR).functions[0].output == function.output).all()
     frame = desk.table.frame

@@ -25,7 +25,7 @@ STAYS, RESULTS = ward(200)
 
 
 def prepared(desk):
-    return desk.project.prepared(desk.project.info().data, desk.settings)
+    return desk.project.file(desk.project.info().data).prepared(desk.settings)
 
 
 @pytest.fixture
@@ -116,10 +116,10 @@ def test_the_form_starts_from_a_good_guess():
 def test_follow_up_can_be_changed_to_another_unit(workspace):
     asked = Question("died", ("1",), time="futime", time_unit="days", horizons=(1000,))
     desk = Desk(workspace, as_csv(clinic_visits().drop_duplicates("id")), Settings(question=asked))
-    rate = desk.project.cohort(desk.project.info().data, desk.settings).rate(1000)
+    rate = desk.project.file(desk.project.info().data).review(desk.settings).drafted().rate(1000)
     desk.apply(edits.add_formulas([Derive("fu", "futime / 1000", "years")]))
     desk.apply(question.set_role(prepared(desk), "fu", "time"))
     desk.apply(question.set_horizons("1"))
-    cohort = desk.project.cohort(desk.project.info().data, desk.settings)
+    cohort = desk.project.file(desk.project.info().data).review(desk.settings).drafted()
     assert (cohort.rate(1), cohort.question.time_unit) == (pytest.approx(rate), "years")
     assert "futime" not in cohort.predictors

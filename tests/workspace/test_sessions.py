@@ -15,7 +15,7 @@ from riskcore.editing.edit import of_settings
 from riskcore.editing.file_replacement import carry_over
 from riskcore.inputs.conditions import Condition
 from riskcore.jobs import worker
-from riskcore.monitoring.version_in_use import pulse, version_in_use
+from riskcore.monitoring.version_in_use import snapshot, version_in_use
 from riskcore.report.content.version import warnings
 from riskcore.services.train import next_settings
 from riskcore.sources.options import ReadOptions
@@ -58,7 +58,7 @@ class Tab:
     editor: Editor
     info: object
     state: dict  # the very object of the model's history that this tab saw
-    pulse: object
+    snapshot: object
 
 
 class Session:
@@ -77,7 +77,7 @@ class Session:
     def look(self):
         info = self.project.info()
         return Tab(
-            Editor(self.project, info.revision), info, self.done[-1], pulse(self.project, info)
+            Editor(self.project, info.revision), info, self.done[-1], snapshot(self.project, info)
         )
 
     def attempt(self, tab, act, expected):
@@ -209,7 +209,7 @@ class Session:
         assert self.project.upload(info.data).data == as_csv(FILES[info.file_name])
         for tab in self.tabs:
             if tab.state is not self.done[-1] or tab.info.current != self.current:
-                assert pulse(self.project, info) != tab.pulse
+                assert snapshot(self.project, info) != tab.snapshot
         if now := version_in_use(self.project, info):
             stale = self.trained_on[self.current] != self.done[-1]
             assert ("out of date" in [each.state for each in warnings(now)]) == stale

@@ -10,7 +10,7 @@ from riskcore.study.manuscript import Manuscript
 from riskcore.study.settings import Settings
 
 
-class Version(TypedDict):
+class VersionRecord(TypedDict):
     number: int
     key: str
     label: str
@@ -32,7 +32,7 @@ class Export(TypedDict):
     data: str | None
     current: int | None
     uploads: list[tuple[str, str, bool]]
-    versions: list[Version]
+    versions: list[VersionRecord]
     records: list[tuple[str, str, str, str, str, float | None, str, str, str, int, str, float]]
     outcomes: list[tuple[str, str, int, float | None, str, float]]
     changes: list[tuple[str, str, str, int, Kind, Cause, float, float, str | None, str]]

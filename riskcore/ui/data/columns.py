@@ -10,7 +10,7 @@ import streamlit as st
 
 from riskcore.cohort.excluded_columns import held_back
 from riskcore.cohort.question import find_columns
-from riskcore.editing import columns as edits
+from riskcore.editing import columns
 from riskcore.editing.edit import NeedsConfirming
 from riskcore.editing.question import exclude
 from riskcore.editing.references import ROLE_NAMES
@@ -57,8 +57,9 @@ class _Refused:
         return self.revision != state.revision()
 
 
-def show(sheet: PatientFile) -> None:
-    predictors = list(sheet.roles.values()).count("predictor")
+def show(dataset: PatientFile) -> None:
+    """Draws the table of columns."""
+    predictors = list(dataset.roles.values()).count("predictor")
     draw.heading("Columns")
     draw.say(
         f"{predictors:,} of the columns are predictors. Exclude any that would not be known when "
@@ -67,19 +68,17 @@ def show(sheet: PatientFile) -> None:
         "small",
     )
     with st.container(horizontal=True):
-        names = _in_view(sheet)
+        names = _in_view(dataset)
     # The browser sends each edit until it has been answered, so none is lost to a redraw.
     answered = state.held("columns:answered", list[str]())
-    field = fields.register("Columns", Bound("columns", None, partial(_take, sheet)), keep=True)
-    rows = _rows(sheet, names)
+    field = fields.register("Columns", Bound("columns", None, partial(_take, dataset)), keep=True)
+    rows = _rows(dataset, names)
     refusals = _still_refused(rows)
     field.refusal = next((refused.error for refused in refusals.values()), None)
     state.take_answer("columns")
     html = assets.render("columns.html", rows=rows, roles=_ROLES, refusals=refusals)
     assets.mount("columns", field.key, {"html": html, "answered": answered[-50:]}, "edits", _FRAME)
-    if fold := draw.opened_fold("Paste a list of columns to exclude"):
-        with fold:
-            _paste(sheet)
+    draw.folded("Paste a list of columns to exclude", _paste, dataset)
 
 
 def _refusals() -> dict[Cell, _Refused]:
@@ -99,12 +98,12 @@ def _still_refused(rows: list[dict[str, Any]]) -> dict[Cell, _Refused]:
     return refusals
 
 
-def _in_view(sheet: PatientFile) -> list[str]:
-    names = list(sheet.table.inputs)
+def _in_view(dataset: PatientFile) -> list[str]:
+    names = list(dataset.table.inputs)
     if len(names) <= _A_PAGE // 2:
         return names
     sought = key(fields.text("Find a column", state.draft("columns:find", ""), width=300))
-    names = [name for name in names if sought in key(f"{name} {sheet.labels(name)}")]
+    names = [name for name in names if sought in key(f"{name} {dataset.labels(name)}")]
     start = None
     if len(names) > _A_PAGE:
         start = fields.choice(
@@ -118,44 +117,44 @@ def _in_view(sheet: PatientFile) -> list[str]:
     return names[start or 0 :][:_A_PAGE]
 
 
-def _source(sheet: PatientFile, name: str) -> str:
-    return sheet.table.sources[name].name if name in sheet.table.sources else name
+def _source(dataset: PatientFile, name: str) -> str:
+    return dataset.table.sources[name].name if name in dataset.table.sources else name
 
 
-def _rows(sheet: PatientFile, names: list[str]) -> list[dict[str, Any]]:
+def _rows(dataset: PatientFile, names: list[str]) -> list[dict[str, Any]]:
     doubts = defaultdict(list)
-    for typo in sheet.typos:
+    for typo in dataset.typos:
         doubts[typo.column].append(typo.text[:20])
-    for asked in values.unanswered(sheet):
+    for asked in values.unanswered(dataset):
         doubts[str(asked.found.column)].append(str(asked.found.values.get("code", "these")))
-    reasons = held_back(sheet.table, sheet.settings.question)
+    reasons = held_back(dataset.table, dataset.settings.question)
     reasons |= (
-        {n: why for n, why in sheet.cohort.left_out.items() if sheet.is_doubted(n)}
-        if sheet.cohort
+        {n: why for n, why in dataset.cohort.left_out.items() if dataset.is_doubted(n)}
+        if dataset.cohort
         else {}
     )
     notes = {
-        n: f"It {LEFT_OUT[why]}." for n, why in reasons.items() if sheet.roles[n] == "excluded"
+        n: f"It {LEFT_OUT[why]}." for n, why in reasons.items() if dataset.roles[n] == "excluded"
     }
     notes |= state.held("columns:told", dict[str, str]())
-    outlines = sheet.project.outlines(str(sheet.info.data), sheet.settings)
+    outlines = dataset.file.outlines(dataset.settings)
     rows = []
     for name in names:
-        input = sheet.table.inputs[name]
-        chosen = sheet.settings.reading.column(name)
-        outline = outlines.of(sheet.read if name in sheet.read.inputs else sheet.table, name)
+        input = dataset.table.inputs[name]
+        chosen = dataset.settings.reading.column(name)
+        outline = outlines.of(dataset.read if name in dataset.read.inputs else dataset.table, name)
         kind = "number" if chosen.kind == "flag" else chosen.kind
         rows.append(
             {
-                "source": _source(sheet, name),
+                "source": _source(dataset, name),
                 "name": name,
-                "made": name not in sheet.table.sources,
+                "made": name not in dataset.table.sources,
                 "outline": outline,
                 "missing": percent(outline.missing) if outline.missing else "",
                 "doubts": ", ".join(doubts[name][:3]) + ("…" if len(doubts[name]) > 3 else ""),
                 "kind": kind or "",
                 "kinds": {"": "Automatic" if kind else f"{_KINDS[input.kind]} (auto)"} | _KINDS,
-                "role": sheet.roles[name],
+                "role": dataset.roles[name],
                 "notes": {"role": notes[name]} if name in notes else {},
                 "label": chosen.label,
                 "file_label": "" if chosen.label else input.label,
@@ -187,26 +186,26 @@ def _save(drawn: PatientFile, cell: Cell, value: str) -> None:
     info = drawn.project.info()
     if info.revision != state.editor().seen:
         raise Conflict
-    sheet = drawn if info.revision == drawn.info.revision else PatientFile.of(drawn.project, info)
+    dataset = drawn if info.revision == drawn.info.revision else PatientFile.of(drawn.project, info)
     source, part = cell
-    name = next((each for each in sheet.table.inputs if _source(sheet, each) == source), None)
+    name = next((each for each in dataset.table.inputs if _source(dataset, each) == source), None)
     if name is None:
         raise InputError("That column is no longer in the file.")
     if part == "name":
-        state.edit(edits.rename(sheet.table, name, value))
+        state.edit(columns.rename(dataset.table, name, value))
     elif part == "role":
-        if told := give_role(sheet, value, name):
+        if told := give_role(dataset, value, name):
             state.hold("columns:told", {name: f"⚠ {told}"})
     elif part == "kind":
-        state.edit(edits.set_kind(name, value or None))
+        state.edit(columns.set_kind(name, value or None))
     else:
         label = f"Set the {part} of “{name}” to “{tidy(value)}”"
-        state.edit(edits.of_column(label, name, **{part: tidy(value)}))
+        state.edit(columns.of_column(label, name, **{part: tidy(value)}))
 
 
-def _paste(sheet: PatientFile) -> None:
+def _paste(dataset: PatientFile) -> None:
     def paste() -> None:
-        found, unknown = find_columns(sheet.table, pasted)
+        found, unknown = find_columns(dataset.table, pasted)
         state.edit(exclude(found))
         state.drafts()["pasted"] = ", ".join(unknown)
         state.tell(

@@ -7,7 +7,14 @@ from functools import partial
 import streamlit as st
 
 from riskcore.cohort.design import prevention
-from riskcore.editing import competing as edits
+from riskcore.editing.competing import (
+    NO_SECOND_COLUMN,
+    SecondColumn,
+    from_second_column,
+    has_second_column,
+    set_competing,
+    set_preventable,
+)
 from riskcore.editing.edit import of_question
 from riskcore.editing.question import set_prevalence
 from riskcore.errors import InputError
@@ -25,8 +32,8 @@ _ANSWERS = {True: "Yes", False: "No: nothing can, or the event includes death fr
 _MOST_LEVELS = 200
 
 
-def competing(sheet: PatientFile, levels: list[str]) -> None:
-    question = sheet.settings.question
+def competing(dataset: PatientFile, levels: list[str]) -> None:
+    question = dataset.settings.question
     if not (question.time and question.events) and not question.competing:
         return
     others = [level for level in levels if level not in question.events]
@@ -41,37 +48,33 @@ def competing(sheet: PatientFile, levels: list[str]) -> None:
     with fold:
         answer = fields.choice(
             "Can something prevent the event, such as death from another cause?",
-            list(_ANSWERS),
+            _ANSWERS,
             state.setting(
                 "preventable",
                 True if question.competing else question.preventable,
-                edits.set_preventable,
+                set_preventable,
             ),
-            _ANSWERS.__getitem__,
             look="radio",
             horizontal=True,
             help="A patient who dies of something else can no longer have the event. Counting them as "
             "lost to follow-up overstates every risk.",
         )
         if answer:
-            _values(sheet, others)
-        if (
-            answer
-            and not edits.has_second_column(sheet.settings)
-            and (more := draw.opened_fold("The competing event is in another column, or is a date"))
-        ):
-            with more:
-                _second_column(sheet)
+            _values(dataset, others)
+        if answer and not has_second_column(dataset.settings):
+            draw.folded(
+                "The competing event is in another column, or is a date", _second_column, dataset
+            )
 
 
-def _values(sheet: PatientFile, others: list[str]) -> None:
-    question = sheet.settings.question
+def _values(dataset: PatientFile, others: list[str]) -> None:
+    question = dataset.settings.question
     first, second, third = st.columns(3, vertical_alignment="bottom")
     with first:
         fields.choices(
             "Value that means a competing event",
             list(dict.fromkeys([*others, *question.competing])),
-            state.setting("competing", question.competing, edits.set_competing),
+            state.setting("competing", question.competing, set_competing),
             placeholder="Choose one or more",
         )
     if question.competing:
@@ -87,15 +90,13 @@ def _values(sheet: PatientFile, others: list[str]) -> None:
                 ),
                 placeholder="such as: death from another cause",
             )
-    if edits.has_second_column(sheet.settings):
+    if has_second_column(dataset.settings):
         with third:
-            actions.button(
-                "Stop using the other column", partial(state.edit, edits.NO_SECOND_COLUMN)
-            )
+            actions.button("Stop using the other column", partial(state.edit, NO_SECOND_COLUMN))
 
 
-def _second_column(sheet: PatientFile) -> None:
-    table, settings = sheet.table, sheet.settings
+def _second_column(dataset: PatientFile) -> None:
+    table, settings = dataset.table, dataset.settings
     free = [
         name
         for name in table.inputs
@@ -108,7 +109,7 @@ def _second_column(sheet: PatientFile) -> None:
             "Column of the competing event",
             [name for name in free if table.inputs[name].kind != "text"],
             state.draft("rival:column", None),
-            sheet.labels,
+            dataset.labels,
             width=260,
             help="A column of values, or a time or a date that is blank for the other patients.",
         )
@@ -123,20 +124,20 @@ def _second_column(sheet: PatientFile) -> None:
                 "When it happened",
                 [
                     name
-                    for name in sheet.of_kind("number", "date")
+                    for name in dataset.of_kind("number", "date")
                     if name in free and name != column
                 ],
                 state.draft("rival:time", None),
-                sheet.labels,
+                dataset.labels,
                 blank="At the end of follow-up",
                 width=260,
             )
-        if timing in (dates := sheet.of_kind("date")):
+        if timing in (dates := dataset.of_kind("date")):
             origin = fields.choice(
                 "Date at which follow-up starts",
                 [name for name in dates if name != timing],
                 state.draft("rival:origin", settings.recipe.origin),
-                sheet.labels,
+                dataset.labels,
                 width=260,
             )
 
@@ -145,16 +146,16 @@ def _second_column(sheet: PatientFile) -> None:
             raise InputError("Choose the column of the competing event.")
         # One row a patient is taken afterwards, from the first event in each row.
         every_row = replace(settings, preparation=replace(settings.preparation, visits=None))
-        rows = sheet.project.prepared(str(sheet.info.data), every_row)
-        second = edits.SecondColumn(column, tuple(values), timing, origin)
-        state.edit(edits.from_second_column(rows, settings, second))
+        rows = dataset.file.prepared(every_row)
+        second = SecondColumn(column, tuple(values), timing, origin)
+        state.edit(from_second_column(rows, settings, second))
 
     actions.button("Use whichever came first", take)
 
 
-def sampling(sheet: PatientFile, weight: Bound[str | None]) -> None:
-    question = sheet.settings.question
-    suspected = any(each.is_open for each in sheet.about("looks_sampled"))
+def sampling(dataset: PatientFile, weight: Bound[str | None]) -> None:
+    question = dataset.settings.question
+    suspected = any(each.is_open for each in dataset.about("looks_sampled"))
     label = "Were the patients sampled, as in a case-control study or a survey?"
     with st.expander(label, expanded=bool(question.is_sampled or suspected)):
         first, second = st.columns(2)
@@ -176,9 +177,9 @@ def sampling(sheet: PatientFile, weight: Bound[str | None]) -> None:
         with second if question.prevalence or not question.time else first:
             fields.choice(
                 "Column of sampling weights",
-                list(dict.fromkeys([*sheet.of_kind("number"), *filter(None, [question.weight])])),
+                list(dict.fromkeys([*dataset.of_kind("number"), *filter(None, [question.weight])])),
                 weight,
-                sheet.labels,
+                dataset.labels,
                 blank="None",
                 help="How many of the population each patient stands for: 1 ÷ their chance of being sampled.",
             )

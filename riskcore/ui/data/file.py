@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
 
 import pandas as pd
 import streamlit as st
@@ -13,7 +12,7 @@ from riskcore.editing.files import sorted_out
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Preparation
 from riskcore.report.blocks import Items, Text
-from riskcore.report.content import cohort as sections
+from riskcore.report.content import cohort
 from riskcore.sources.options import ReadOptions
 from riskcore.study.doubts.review import review_reading
 from riskcore.study.training.prepared_table import prepared_frame
@@ -24,29 +23,34 @@ from riskcore.ui.data import tables
 from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.home import start
 from riskcore.ui.widgets import actions, downloads, draw
-from riskcore.ui.widgets.file_options import Loose, layout_form
+from riskcore.ui.widgets.file_options import UploadOptions, layout_form
 from riskcore.workspace.project import Project, ProjectInfo
 
 _TABLES_TOO = "If the further tables have changed too, add the new ones in the same box."
 
 
-def step(sheet: PatientFile) -> None:
+def step(dataset: PatientFile) -> None:
+    """Draws the File step."""
     with st.container():
-        replace_file(sheet.project, sheet.info, "Replace the file")
-    layout_form(sheet.settings.reading, state.edit, "reading", sheet.read.cells)
+        replace_file(dataset.project, dataset.info, "Replace the file")
+    layout_form(dataset.settings.reading, state.edit, "reading", dataset.read.cells)
     with st.container():
-        tables.add(sheet)
-    if sheet.settings.preparation != Preparation():
-        downloads.table(sheet.project, "The prepared table", "prepared", partial(_prepared, sheet))
+        tables.add(dataset)
+    if dataset.settings.preparation != Preparation():
+        downloads.table(
+            dataset.project, "The prepared table", "prepared", partial(_prepared, dataset)
+        )
     draw.show(
-        sections.reading_notes([n for n in sheet.read.notices if n not in sheet.read.suggestions]),
-        sections.first_rows(sheet.read, 20),
+        cohort.reading_notes(
+            [n for n in dataset.read.notices if n not in dataset.read.suggestions]
+        ),
+        cohort.first_rows(dataset.read, 20),
     )
 
 
-def _prepared(sheet: PatientFile, typed: bool) -> pd.DataFrame:
-    review_reading(sheet.read, sheet.settings).raise_if_unread()
-    return prepared_frame(sheet.settings.recipe.apply(sheet.read), typed)[0]
+def _prepared(dataset: PatientFile, typed: bool) -> pd.DataFrame:
+    review_reading(dataset.read, dataset.settings).raise_if_unread()
+    return prepared_frame(dataset.settings.recipe.apply(dataset.read), typed)[0]
 
 
 def unreadable(project: Project, info: ProjectInfo, error: InputError) -> None:
@@ -73,69 +77,60 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
     if not files:
         return
     file_id = start.id_of(files)
-    loose = Loose(file_id)
-    asked = (file_id, loose.options, info.revision)
+    reading = UploadOptions(file_id)
+
+    def read() -> tuple[Replacement, Upload]:
+        old = project.upload(info.data) if info.data else None
+        with st.spinner("Reading the file"):
+            new = sorted_out([each.as_table for each in files], info.settings.preparation.further)
+            new = replace(new, tables={**(old.tables if old else {}), **new.tables})
+            before = old.stored if old else None
+            return carry_over(info.settings, before, new.stored, reading.options), new
+
     try:
-        if (cached := state.held("replacement", cast(Any, None))) is None or cached[0] != asked:
-            old = project.upload(info.data) if info.data else None
-            with st.spinner("Reading the file"):
-                new = sorted_out(
-                    [each.as_table for each in files], info.settings.preparation.further
-                )
-                new = replace(new, tables={**(old.tables if old else {}), **new.tables})
-                before = old.stored if old else None
-                cached = (asked, carry_over(info.settings, before, new.stored, loose.options), new)
-            state.hold("replacement", cached)
+        found, upload = state.computed(
+            "replacement", (file_id, reading.options, info.revision), read
+        )
     except InputError as error:
         actions.warn(error)
-        layout_form(loose.options, loose.apply, file_id)
+        layout_form(reading.options, reading.apply, file_id)
         return
-    found: Replacement = cached[1]
-    upload: Upload = cached[2]
     size = f"{counted(found.rows, 'row')} and {counted(found.columns, 'column')}"
-    read = f", read with {listed(found.kept)}" if found.kept else ""
+    how = f", read with {listed(found.kept)}" if found.kept else ""
 
     def take() -> None:
         state.editor().replace_file(upload, found.settings)
         state.discard("replacement")
         rest = "Every setting was kept." if not found.lost else f"Dropped: {listed(found.lost)}."
-        state.tell("replacement", Text(f"“{upload.name}” is in use: {size}{read}. {rest}", "note"))
+        state.note("replacement", f"“{upload.name}” is in use: {size}{how}. {rest}")
 
     if found.is_seamless:
         actions.carry_out("replacement", take)
         state.discard("replacement")
         st.rerun()
+    other_tables = found.settings.preparation.further != info.settings.preparation.further
+    warnings = [
+        found.new_values and f"The codes may differ: {listed(found.new_values)}.",
+        found.lost and f"No longer applies: {listed(found.lost, 40)}.",
+        found.new_predictors
+        and f"New columns, which become predictors: {quoted(found.new_predictors[:40])}.",
+        len(files) == 1 and other_tables and _TABLES_TOO,
+        found.problem,
+    ]
     draw.show(
-        Text(f"“{upload.name}” has {size}{read}. It is not in use yet.", "note"),
-        Items(
-            [
-                *(
-                    [f"The codes may differ: {listed(found.new_values)}."]
-                    if found.new_values
-                    else []
-                ),
-                *([f"No longer applies: {listed(found.lost, 40)}."] if found.lost else []),
-                *(
-                    [f"New columns, which become predictors: {quoted(found.new_predictors[:40])}."]
-                    if found.new_predictors
-                    else []
-                ),
-                *(
-                    [_TABLES_TOO]
-                    if len(files) == 1
-                    and found.settings.preparation.further != info.settings.preparation.further
-                    else []
-                ),
-                *([found.problem] if found.problem else []),
-            ],
-            "warning",
-        ),
+        Text(f"“{upload.name}” has {size}{how}. It is not in use yet.", "note"),
+        Items([str(each) for each in warnings if each], "warning"),
     )
     with st.container(horizontal=True):
         actions.button(
             "Use this file, and keep the rest", take, place="replacement", type="primary"
         )
         actions.button("Do not use it", partial(state.discard, "replacement"), any_epoch=True)
-    if fold := draw.opened_fold("Read the new file otherwise"):
-        with fold:
-            layout_form(loose.options, loose.apply, file_id, found.layout)
+    draw.folded(
+        "Read the new file otherwise",
+        layout_form,
+        reading.options,
+        reading.apply,
+        file_id,
+        found.layout,
+    )

@@ -4,9 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from riskcore.editing import preparation as edits
+from riskcore.editing import preparation
 from riskcore.errors import InputError
-from riskcore.report.blocks import Text
 from riskcore.report.content.preparation import preview
 from riskcore.ui import state
 from riskcore.ui.data import ready_forms
@@ -17,11 +16,12 @@ from riskcore.ui.widgets import actions, draw, fields
 _CHANGING = "formula:changing"
 
 
-def step(sheet: PatientFile) -> None:
+def step(dataset: PatientFile) -> None:
+    """Draws the Formulas step."""
     with st.container():
-        _made(sheet)
+        _made(dataset)
     changing = state.drafts().get(_CHANGING)
-    if changing not in [each.name for each in sheet.settings.preparation.derive]:
+    if changing not in [each.name for each in dataset.settings.preparation.derive]:
         changing = None
     if changing:
         draw.say(f"Change “{changing}”", "title")
@@ -30,15 +30,15 @@ def step(sheet: PatientFile) -> None:
         forms = ready_forms.FORMS
         form = forms[fields.one_of("Add a column", list(forms), "form", look="steps", wrap=True)]
     with st.container():
-        plan = form(sheet)
+        plan = form(dataset)
 
     def save() -> None:
         made = plan()
-        preview(sheet.table, made.steps, changing or "")
-        state.edit(edits.change_formula(changing, made.steps[0]) if changing else made.edit)
+        preview(dataset.table, made.steps, changing or "")
+        state.edit(preparation.change_formula(changing, made.steps[0]) if changing else made.edit)
         _empty()
         if not changing:
-            state.tell("formula", Text(made.said, "note"))
+            state.note("formula", made.said)
 
     with st.container(horizontal=True):
         label = "Save the formula" if changing else "Add this column"
@@ -48,12 +48,12 @@ def step(sheet: PatientFile) -> None:
     with st.container():
         actions.answer("formula")
     with st.container():
-        _preview(sheet, plan, changing or "")
+        _preview(dataset, plan, changing or "")
 
 
-def _preview(sheet: PatientFile, plan: Plan, changing: str) -> None:
+def _preview(dataset: PatientFile, plan: Plan, changing: str) -> None:
     try:
-        draw.show(*preview(sheet.table, plan().steps, changing))
+        draw.show(*preview(dataset.table, plan().steps, changing))
     except ready_forms.Unfinished:
         draw.say("A preview appears here as you fill this in.", "small")
     except InputError as error:
@@ -62,15 +62,15 @@ def _preview(sheet: PatientFile, plan: Plan, changing: str) -> None:
 
 
 def _empty() -> None:
-    state.clear(*(name for name in list(state.drafts()) if name.startswith("formula:")))
+    state.clear_all("formula:")
 
 
-def _made(sheet: PatientFile) -> None:
-    for made in sheet.settings.preparation.derive:
+def _made(dataset: PatientFile) -> None:
+    for made in dataset.settings.preparation.derive:
         typed = {"changing": made.name, "name": made.name, "text": made.formula, "unit": made.unit}
         drafts = {f"formula:{part}": value for part, value in typed.items()}
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(f"{made.name} = {made.formula}")
             actions.button("Change", partial(state.drafts().update, drafts), f"change:{made.name}")
-            remove = partial(state.edit, edits.remove_formula(made.name))
+            remove = partial(state.edit, preparation.remove_formula(made.name))
             actions.button("Remove", remove, f"remove:{made.name}")

@@ -5,8 +5,16 @@ from collections.abc import Sequence
 import streamlit as st
 
 from riskcore.cohort.question import MOST_OUTCOME_VALUES
-from riskcore.editing import question as edits
 from riskcore.editing.edit import of_question
+from riskcore.editing.question import (
+    no_column_as,
+    roles_in,
+    set_events,
+    set_horizons,
+    set_role,
+    set_threshold,
+    set_time_unit,
+)
 from riskcore.inputs.values import as_levels
 from riskcore.messages.notices import all_worded
 from riskcore.preparation.first_event import DOUBTS
@@ -40,33 +48,33 @@ _OF_THE_OUTCOME = (
 )
 
 
-def questions(sheet: PatientFile) -> int:
+def questions(dataset: PatientFile) -> int:
     """How many things the step has to settle."""
-    asked = sum(each.is_open for each in sheet.about(*_OF_THE_OUTCOME))
-    return asked or int(bool(sheet.settings.question.outcome and sheet.problem))
+    asked = sum(each.is_open for each in dataset.about(*_OF_THE_OUTCOME))
+    return asked or int(bool(dataset.settings.question.outcome and dataset.problem))
 
 
-def give_role(sheet: PatientFile, role: str, name: str | None) -> str:
+def give_role(dataset: PatientFile, role: str, name: str | None) -> str:
     """Saves a role. Gives a word on any column that this made a predictor, since it may be a leak."""
     state.edit(
-        edits.set_role(sheet.table, name, role, sheet.is_doubted(name))
+        set_role(dataset.table, name, role, dataset.is_doubted(name))
         if name
-        else edits.no_column_as(role)
+        else no_column_as(role)
     )
-    settings = sheet.project.info().settings
-    before, roles = (edits.roles_in(sheet.table, each) for each in (sheet.settings, settings))
+    settings = dataset.project.info().settings
+    before, roles = (roles_in(dataset.table, each) for each in (dataset.settings, settings))
     freed = [
         other
         for other, now in roles.items()
         if other != name and now == "predictor" != before[other]
     ]
     told = f"{quoted(freed)} is now a predictor. Exclude it if it is known only afterwards."
-    return " ".join(([told] if freed else []) + _dropped(sheet))
+    return " ".join(([told] if freed else []) + _dropped(dataset))
 
 
-def _dropped(sheet: PatientFile) -> list[str]:
+def _dropped(dataset: PatientFile) -> list[str]:
     """Says what an edit has just taken with it."""
-    before, after = sheet.settings.question, sheet.project.info().settings.question
+    before, after = dataset.settings.question, dataset.project.info().settings.question
     changes = {
         "The prevalence was that of the earlier event, so it was removed. Give it again.": before.prevalence
         and not after.prevalence,
@@ -77,25 +85,26 @@ def _dropped(sheet: PatientFile) -> list[str]:
     return [text for text, happened in changes.items() if happened]
 
 
-def _events(sheet: PatientFile) -> Bound[Sequence[str]]:
+def _events(dataset: PatientFile) -> Bound[Sequence[str]]:
     def save(events: Sequence[str]) -> None:
-        state.edit(edits.set_events(events))
-        state.tell("events", Items(_dropped(sheet), "warning"))
+        state.edit(set_events(events))
+        state.tell("events", Items(_dropped(dataset), "warning"))
 
-    return Bound("events", sheet.settings.question.events, save)
+    return Bound("events", dataset.settings.question.events, save)
 
 
-def _role(sheet: PatientFile, role: str) -> Bound[str | None]:
+def _role(dataset: PatientFile, role: str) -> Bound[str | None]:
     def save(name: str | None) -> None:
-        if told := give_role(sheet, role, name):
+        if told := give_role(dataset, role, name):
             state.tell(role, Text(told, "warning"))
 
-    return Bound(role, getattr(sheet.settings.question, role) or None, save)
+    return Bound(role, getattr(dataset.settings.question, role) or None, save)
 
 
-def step(sheet: PatientFile) -> None:
-    question = sheet.settings.question
-    table = sheet.table
+def step(dataset: PatientFile) -> None:
+    """Draws the Outcome step."""
+    question = dataset.settings.question
+    table = dataset.table
     levels = (
         as_levels(table.frame[question.outcome].drop_duplicates().iloc[: 2 * MOST_OUTCOME_VALUES])[
             1
@@ -103,8 +112,8 @@ def step(sheet: PatientFile) -> None:
         if question.outcome in table.frame
         else []
     )
-    if not sheet.settings.preparation.further and (
-        sheets := [n for n, file in sheet.tables.items() if not file]
+    if not dataset.settings.preparation.further and (
+        sheets := [n for n, file in dataset.tables.items() if not file]
     ):
         draw.say(
             f"Nothing is taken from the other sheets, {quoted(sheets[:8])}. To use them, see Tables.",
@@ -115,8 +124,8 @@ def step(sheet: PatientFile) -> None:
         fields.choice(
             "Outcome column",
             list(table.inputs),
-            _role(sheet, "outcome"),
-            sheet.labels,
+            _role(dataset, "outcome"),
+            dataset.labels,
             placeholder="What should be predicted?",
         )
     if not question.outcome:
@@ -125,7 +134,7 @@ def step(sheet: PatientFile) -> None:
         fields.choices(
             "Value that means the event",
             list(dict.fromkeys([*levels, *question.events])),
-            _events(sheet),
+            _events(dataset),
             placeholder="Choose one or more",
         )
     with third:
@@ -139,38 +148,38 @@ def step(sheet: PatientFile) -> None:
             placeholder="such as: death",
             help="Optional. It is used in sentences.",
         )
-    _time_and_threshold(sheet)
-    doubts = Doubts(sheet.labels, "outcome")
-    own = sheet.about(*_OF_THE_OUTCOME)
+    _time_and_threshold(dataset)
+    doubts = Doubts(dataset.labels, "outcome")
+    own = dataset.about(*_OF_THE_OUTCOME)
     doubts.ask(own)
     with st.container():
-        design.competing(sheet, levels)
-    design.sampling(sheet, _role(sheet, "weight"))
+        design.competing(dataset, levels)
+    design.sampling(dataset, _role(dataset, "weight"))
     # While a question is open, the counts and the risk could be wrong.
     if not any(each.is_open for each in own):
-        if sheet.cohort and sheet.description:
-            draw.show(*read_back(sheet.description, sheet.cohort.question))
-            found = (*sheet.description.findings, *sheet.description.reading)
+        if dataset.cohort and dataset.description:
+            draw.show(*read_back(dataset.description, dataset.cohort.question))
+            found = (*dataset.description.findings, *dataset.description.reading)
             limits = [each for each in found if each.code in DOUBTS]
             limits += competing_events(question, ()) if question.preventable else []
             draw.show(Items(all_worded(limits), "warning"))
-        elif sheet.problem:
-            actions.warn(sheet.problem)
+        elif dataset.problem:
+            actions.warn(dataset.problem)
     doubts.tell(own)
-    if sheet.settings.preparation.visits:
+    if dataset.settings.preparation.visits:
         with st.container():
-            visits.form(sheet)
+            visits.form(dataset)
 
 
-def _time_and_threshold(sheet: PatientFile) -> None:
-    question = sheet.settings.question
+def _time_and_threshold(dataset: PatientFile) -> None:
+    question = dataset.settings.question
     first, second, third = st.columns(3)
     with first:
         fields.choice(
             "Follow-up time",
-            list(dict.fromkeys([*sheet.of_kind("number"), *filter(None, [question.time])])),
-            _role(sheet, "time"),
-            sheet.labels,
+            list(dict.fromkeys([*dataset.of_kind("number"), *filter(None, [question.time])])),
+            _role(dataset, "time"),
+            dataset.labels,
             blank="None: a yes/no outcome",
             help="The time to the event, or to the last contact. With it, patients who were followed "
             "for a short time count properly. To work it out from dates, see Rows.",
@@ -180,7 +189,7 @@ def _time_and_threshold(sheet: PatientFile) -> None:
             fields.text(
                 "Horizons",
                 state.setting(
-                    "horizons", ", ".join(map(number_text, question.horizons)), edits.set_horizons
+                    "horizons", ", ".join(map(number_text, question.horizons)), set_horizons
                 ),
                 placeholder="such as: 365, 90",
                 help="The times by which risk is predicted. The first is primary: it fixes the "
@@ -192,18 +201,18 @@ def _time_and_threshold(sheet: PatientFile) -> None:
                 state.setting(
                     "time_unit",
                     question.time_unit,
-                    edits.set_time_unit,
+                    set_time_unit,
                 ),
                 blank="Not stated",
             )
     with third:
-        automatic = sheet.cohort and f": {100 * sheet.cohort.threshold:g}, near the event rate"
+        automatic = dataset.cohort and f": {100 * dataset.cohort.threshold:g}, near the event rate"
         fields.text(
             "Decision threshold (%)",
             state.setting(
                 "threshold",
                 number_text(100 * question.threshold, 8) if question.threshold else "",
-                edits.set_threshold,
+                set_threshold,
             ),
             placeholder=f"Automatic{automatic or ''}",
             help="The risk at which you would act. At 10%, you accept up to 9 false alarms to catch one event.",

@@ -13,13 +13,17 @@ from riskcore.inputs.typos import Typo
 from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.evidence.description import Description
 from riskcore.study.settings import Settings
+from riskcore.workspace.cache import StoredFile
 from riskcore.workspace.project import Project, ProjectInfo
 
 
 @dataclass(frozen=True)
 class PatientFile:
+    """A project's file under its present settings."""
+
     project: Project
     info: ProjectInfo
+    file: StoredFile
     read: Table
     table: Table  # with the columns that are worked out
     roles: dict[str, str]
@@ -32,13 +36,14 @@ class PatientFile:
 
     @classmethod
     def of(cls, project: Project, info: ProjectInfo) -> "PatientFile":
-        settings = info.settings
-        table = read = project.table(str(info.data), settings)
-        review = project.review(str(info.data), settings)
+        """Reads and reviews the file, or finds that done."""
+        settings, file = info.settings, project.file(info.data)
+        table = read = file.table(settings)
+        review = file.review(settings)
         with suppress(InputError):  # the review has the same problem
-            table = project.prepared(str(info.data), settings)
+            table = file.prepared(settings)
         cohort = review.draft
-        description = None if cohort is None else project.description(str(info.data), settings)
+        description = None if cohort is None else project.description(info.data, settings)
         roles = roles_in(table, settings)
         roles |= {
             name: "excluded"
@@ -47,16 +52,17 @@ class PatientFile:
         }
         labels = Labels.of(table.inputs, settings.reading)
         found = (cohort, description, review.problem, review.doubts, review.learns_missing)
-        return cls(project, info, read, table, roles, labels, *found)
+        return cls(project, info, file, read, table, roles, labels, *found)
 
     @property
     def settings(self) -> Settings:
+        """The project's present settings."""
         return self.info.settings
 
     @property
     def typos(self) -> list[Typo]:
         """Those in the columns that are used."""
-        found = self.project.typos(str(self.info.data), self.settings)
+        found = self.file.typos(self.settings)
         return [each for each in found if each.column not in self.unused]
 
     @property
@@ -67,10 +73,12 @@ class PatientFile:
 
     @property
     def tables(self) -> dict[str, str]:
-        return self.project.table_names(str(self.info.data), self.settings)
+        """Each further table, with its file's name."""
+        return self.file.table_names(self.settings)
 
     @property
     def questions(self) -> list[Doubt]:
+        """The doubts that await an answer."""
         return [each for each in self.doubts if each.is_open]
 
     def about(self, *codes: str) -> list[Doubt]:

@@ -6,8 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from riskcore.editing import forms, typed
-from riskcore.editing import preparation as edits
+from riskcore.editing import forms, preparation, typed
 from riskcore.editing.edit import Edit
 from riskcore.editing.levels import has_levels
 from riskcore.errors import InputError
@@ -48,7 +47,7 @@ def _added(steps: Sequence[Derive], replaced: str | None = None) -> Planned:
     said = f"Added {quoted(step.name for step in steps)}."
     if replaced:
         said += f" “{replaced}” is now excluded."
-    return Planned(steps, edits.add_formulas(steps, [replaced] if replaced else []), said)
+    return Planned(steps, preparation.add_formulas(steps, [replaced] if replaced else []), said)
 
 
 def _need(value: Any, what: str) -> Any:
@@ -64,26 +63,26 @@ def _text(label: str, part: str, placeholder: str = "", **style: Any) -> str:
 
 
 def _name(
-    sheet: PatientFile, default: str, part: str = "name", label: str = "Name of the new column"
+    dataset: PatientFile, default: str, part: str = "name", label: str = "Name of the new column"
 ) -> str:
     default = (
         f"{default} (worked out)"
-        if default.casefold() in map(str.casefold, sheet.table.inputs)
+        if default.casefold() in map(str.casefold, dataset.table.inputs)
         else default
     )
     return tidy(_text(label, part, default)) or default
 
 
 def _column(
-    sheet: PatientFile, label: str, part: str, names: list[str], blank: str | None = None
+    dataset: PatientFile, label: str, part: str, names: list[str], blank: str | None = None
 ) -> str | None:
     bound = state.draft(f"formula:{part}", None)
-    return fields.choice(label, names, bound, sheet.labels, blank, width=260)
+    return fields.choice(label, names, bound, dataset.labels, blank, width=260)
 
 
-def _instead(sheet: PatientFile, column: str | None) -> str | None:
+def _instead(dataset: PatientFile, column: str | None) -> str | None:
     """Two columns that say the same make a model harder to read."""
-    if sheet.roles.get(column or "") != "predictor":
+    if dataset.roles.get(column or "") != "predictor":
         return None
     return (
         column
@@ -92,7 +91,7 @@ def _instead(sheet: PatientFile, column: str | None) -> str | None:
     )
 
 
-def formula(sheet: PatientFile) -> Plan:
+def formula(dataset: PatientFile) -> Plan:
     with st.container(horizontal=True):
         name = tidy(_text("Name of the new column", "name", "such as: bmi"))
         text = _text(
@@ -112,9 +111,9 @@ def formula(sheet: PatientFile) -> Plan:
 
     fields.choice(
         "Put a column's name at the end",
-        list(sheet.table.inputs),
+        list(dataset.table.inputs),
         state.Bound("formula:insert", None, append, is_draft=True),
-        sheet.labels,
+        dataset.labels,
         width=300,
     )
     return lambda: _added(
@@ -122,27 +121,27 @@ def formula(sheet: PatientFile) -> Plan:
     )
 
 
-def _age(sheet: PatientFile) -> Plan:
-    if len(dates := sheet.of_kind("date")) < 2:
+def _age(dataset: PatientFile) -> Plan:
+    if len(dates := dataset.of_kind("date")) < 2:
         draw.say(
             "This needs two columns of dates. If one was not read as dates, see Values, or set its kind below.",
             "note",
         )
     with st.container(horizontal=True):
-        born = _column(sheet, "Date of birth", "born", dates)
-        on = _column(sheet, "Date of the prediction, such as admission", "on", dates)
-        name = _name(sheet, "Age")
+        born = _column(dataset, "Date of birth", "born", dates)
+        on = _column(dataset, "Date of the prediction, such as admission", "on", dates)
+        name = _name(dataset, "Age")
     return lambda: _added(
         [forms.age(name, _need(born, "Choose both dates"), _need(on, "Choose both dates"))]
     )
 
 
-def _groups(sheet: PatientFile) -> Plan:
+def _groups(dataset: PatientFile) -> Plan:
     with st.container(horizontal=True):
-        column = _column(sheet, "Number to group", "number", sheet.of_kind("number"))
+        column = _column(dataset, "Number to group", "number", dataset.of_kind("number"))
         cuts = _text("Cut-points", "cuts", "such as: 65, 75", live="500ms")
-        name = _name(sheet, f"{column or 'Number'} group")
-    old = _instead(sheet, column)
+        name = _name(dataset, f"{column or 'Number'} group")
+    old = _instead(dataset, column)
     return lambda: _added(
         [
             forms.groups(
@@ -155,13 +154,13 @@ def _groups(sheet: PatientFile) -> Plan:
     )
 
 
-def _recode(sheet: PatientFile) -> Plan:
-    table = sheet.table
+def _recode(dataset: PatientFile) -> Plan:
+    table = dataset.table
     with st.container(horizontal=True):
         column = _column(
-            sheet, "Column to recode", "coded", [n for n in table.inputs if has_levels(table, n)]
+            dataset, "Column to recode", "coded", [n for n in table.inputs if has_levels(table, n)]
         )
-        name = _name(sheet, f"{column or 'Column'} recoded")
+        name = _name(dataset, f"{column or 'Column'} recoded")
         others = tidy(_text("Values left empty become", "others", "What they were"))
     levels = as_levels(table.frame[column])[1] if column else []
     if len(levels) > _MOST_LEVELS:
@@ -173,38 +172,39 @@ def _recode(sheet: PatientFile) -> Plan:
             level: tidy(_text(f"{level[:60]} becomes", f"new:{column}:{level}", width=190))
             for level in levels
         }
-    old = _instead(sheet, column)
+    old = _instead(dataset, column)
 
     def plan() -> Planned:
         _need(column and any(new.values()), "Choose a column, and give a value a new one")
         return _added(
-            [forms.recoded(name, str(column), new, others, column in sheet.of_kind("number"))], old
+            [forms.recoded(name, str(column), new, others, column in dataset.of_kind("number"))],
+            old,
         )
 
     return plan
 
 
-def _split(sheet: PatientFile) -> Plan:
+def _split(dataset: PatientFile) -> Plan:
     with st.container(horizontal=True):
-        column = _column(sheet, "Column to split", "whole", sheet.of_kind("category", "text"))
+        column = _column(dataset, "Column to split", "whole", dataset.of_kind("category", "text"))
         mark = _text("Sign between the numbers", "mark", "/", width=180).strip() or "/"
         names = [
             _name(
-                sheet,
+                dataset,
                 f"{column or 'Column'} {place}",
                 f"part{place}",
                 f"Name of the {which} number",
             )
             for place, which in enumerate(("first", "second"), 1)
         ]
-    old = column if sheet.roles.get(column or "") == "predictor" else None
+    old = column if dataset.roles.get(column or "") == "predictor" else None
     return lambda: _added(forms.split(names, _need(column, "Choose a column"), mark), old)
 
 
-def _event(sheet: PatientFile, place: int) -> forms.Event | None:
-    table = sheet.table
+def _event(dataset: PatientFile, place: int) -> forms.Event | None:
+    table = dataset.table
     with st.container(horizontal=True):
-        column = _column(sheet, f"Event {place}", f"event{place}", list(table.inputs), "None")
+        column = _column(dataset, f"Event {place}", f"event{place}", list(table.inputs), "None")
         if column is None:
             return None
         if not has_levels(table, column):
@@ -217,36 +217,36 @@ def _event(sheet: PatientFile, place: int) -> forms.Event | None:
         bound = state.draft(f"formula:value{place}:{column}", likely)
         value = fields.choice(f"Value that means event {place}", levels, bound, width=220)
         time = _column(
-            sheet,
+            dataset,
             f"When event {place} happened",
             f"time{place}",
-            sheet.of_kind("number", "date"),
+            dataset.of_kind("number", "date"),
             "Not known",
         )
     return forms.Event(column, value or "", time)
 
 
-def _composite(sheet: PatientFile) -> Plan:
+def _composite(dataset: PatientFile) -> Plan:
     draw.say(
         "The outcome is whether any of these happened, and its time is that of the first.", "small"
     )
     events: list[forms.Event] = []
     for place in range(1, _MOST_EVENTS + 1):
-        if event := _event(sheet, place):
+        if event := _event(dataset, place):
             events.append(event)
         elif place >= 2:
             break
-    dates = sheet.of_kind("date")
+    dates = dataset.of_kind("date")
     with st.container(horizontal=True):
         end = _column(
-            sheet,
+            dataset,
             "End of follow-up, if none happened",
             "end",
-            sheet.of_kind("number", "date"),
+            dataset.of_kind("number", "date"),
             "None: a yes/no outcome",
         )
-        start = _column(sheet, "Start of follow-up", "start", dates) if end in dates else None
-        name = _name(sheet, "Any event")
+        start = _column(dataset, "Start of follow-up", "start", dates) if end in dates else None
+        name = _name(dataset, "Any event")
 
     def plan() -> Planned:
         _need(
@@ -256,7 +256,7 @@ def _composite(sheet: PatientFile) -> Plan:
         _need(start or end not in dates, "Choose the start of follow-up")
         steps = forms.composite(name, events, end, start)
         said = f"“{name}” is now the outcome, and its parts are no predictors."
-        edit = edits.add_outcome(steps, sheet.table.inputs[end].unit if end else "")
+        edit = preparation.add_outcome(steps, dataset.table.inputs[end].unit if end else "")
         return Planned(
             steps, edit, said + (" Check its horizon in the Outcome step." if end else "")
         )

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from riskcore.editing import question as edits
+from riskcore.editing import question
 from riskcore.errors import InputError
 from riskcore.preparation.steps import FOLLOW_UP, FollowUp
 from riskcore.report.content.cohort import flow_table
@@ -15,38 +15,36 @@ from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.widgets import actions, conditions, draw, fields
 
 
-def step(sheet: PatientFile) -> None:
-    repeats = bool(sheet.about(*visits.REPEATING, "ends_in_window"))
-    if repeats or sheet.settings.preparation.visits:
+def step(dataset: PatientFile) -> None:
+    """Draws the Rows step."""
+    repeats = bool(dataset.about(*visits.REPEATING, "ends_in_window"))
+    if repeats or dataset.settings.preparation.visits:
         draw.say("One row a patient", "title")
         with st.container():
-            visits.form(sheet)
-    _keep(sheet)
-    if sheet.of_kind("date") or sheet.settings.preparation.follow_up:
-        _follow_up(sheet)
-    if not (repeats or sheet.settings.preparation.visits) and (
-        fold := draw.opened_fold("Several rows a patient, or a landmark")
-    ):
-        with fold:
-            visits.form(sheet)
-    if sheet.description:
-        draw.show(flow_table(sheet.description.flow, sheet.labels))
+            visits.form(dataset)
+    _keep(dataset)
+    if dataset.of_kind("date") or dataset.settings.preparation.follow_up:
+        _follow_up(dataset)
+    if not (repeats or dataset.settings.preparation.visits):
+        draw.folded("Several rows a patient, or a landmark", visits.form, dataset)
+    if dataset.description:
+        draw.show(flow_table(dataset.description.flow, dataset.labels))
 
 
-def _keep(sheet: PatientFile) -> None:
+def _keep(dataset: PatientFile) -> None:
     def keep() -> None:
-        state.edit(edits.keep_only(build()))
+        state.edit(question.keep_only(build()))
         conditions.clear("keep")
 
     draw.say("Keep only some rows", "title")
-    columns = sheet.of_kind("number", "category", "text", "date")
-    build = conditions.condition_form(sheet.table, columns, sheet.labels, "keep")
+    columns = dataset.of_kind("number", "category", "text", "date")
+    build = conditions.condition_form(dataset.table, columns, dataset.labels, "keep")
     with st.container(horizontal=True):
         actions.button("Keep only these rows", keep, place="keep")
-        for condition in dict.fromkeys(sheet.settings.preparation.keep):
+        for condition in dict.fromkeys(dataset.settings.preparation.keep):
             actions.button(
-                f"Stop keeping only {draw.literal(str(sheet.labels.condition(condition)))}",
-                partial(state.edit, edits.stop_keeping(condition)),
+                f"Stop keeping only {draw.literal(str(dataset.labels.condition(condition)))}",
+                partial(state.edit, question.stop_keeping(condition)),
                 f"unkeep:{condition!r}",
                 "keep",
                 icon=":material/close:",
@@ -55,28 +53,28 @@ def _keep(sheet: PatientFile) -> None:
         actions.answer("keep")
 
 
-def _follow_up(sheet: PatientFile) -> None:
+def _follow_up(dataset: PatientFile) -> None:
     draw.say("Follow-up time from dates", "title")
-    if made := sheet.settings.preparation.follow_up:
+    if made := dataset.settings.preparation.follow_up:
         draw.say(f"“{FOLLOW_UP}” is worked out from {quoted(made.needs)}.")
-        if sheet.settings.question.time and not sheet.settings.question.horizons:
+        if dataset.settings.question.time and not dataset.settings.question.horizons:
             draw.say("Now give a horizon, such as 365 days, in the Outcome step.", "note")
-        actions.button("Remove the follow-up time", partial(state.edit, edits.no_follow_up()))
+        actions.button("Remove the follow-up time", partial(state.edit, question.no_follow_up()))
         return
-    dates = sheet.of_kind("date")
+    dates = dataset.of_kind("date")
     first, second, third = st.columns(3)
     with first:
-        start = fields.choice("Start date", dates, state.draft("dates:start", None), sheet.labels)
+        start = fields.choice("Start date", dates, state.draft("dates:start", None), dataset.labels)
     with second:
         end = fields.choice(
-            "End date, or date of the event", dates, state.draft("dates:end", None), sheet.labels
+            "End date, or date of the event", dates, state.draft("dates:end", None), dataset.labels
         )
     with third:
         last = fields.choice(
             "Date of last contact",
             dates,
             state.draft("dates:last", None),
-            sheet.labels,
+            dataset.labels,
             blank="None",
             help="Give this if the end date is blank for patients without the event. The outcome "
             "is then whether there is an end date.",
@@ -85,6 +83,6 @@ def _follow_up(sheet: PatientFile) -> None:
     def work_out() -> None:
         if not (start and end):
             raise InputError("Choose a start date and an end date.")
-        state.edit(edits.follow_up_from(sheet.table, FollowUp(start, end, last)))
+        state.edit(question.follow_up_from(dataset.table, FollowUp(start, end, last)))
 
     actions.button("Work out the follow-up time", work_out)

@@ -6,8 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from riskcore.editing import preparation as edits
-from riskcore.editing import typed
+from riskcore.editing import preparation, typed
 from riskcore.editing.table_guesses import Guess, is_dated
 from riskcore.errors import InputError
 from riskcore.preparation.table_steps import SUMMARIES, Codes, Join, Records
@@ -18,6 +17,7 @@ from riskcore.text import number_text
 from riskcore.ui import state
 from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.widgets import actions, draw, fields
+from riskcore.ui.widgets.file_options import DATE_ORDERS
 
 _USES = {
     "records": "Results over time",
@@ -29,7 +29,7 @@ _MOST_OFFERED = 1000
 
 def open_on(table: str, step: Join | str | None) -> None:
     """Opens the form on a step or, with "", for a new one. None closes it."""
-    state.clear(*(name for name in list(state.drafts()) if name.startswith(f"use:{table}:")))
+    state.clear_all(f"use:{table}:")
     state.drafts()[f"use:{table}:editing"] = step
 
 
@@ -37,7 +37,7 @@ def open_on(table: str, step: Join | str | None) -> None:
 class _Form:
     """Each field starts from the step that is being changed, or else from the guess."""
 
-    sheet: PatientFile
+    dataset: PatientFile
     table: str
     start: Cells
     guess: Guess
@@ -71,7 +71,7 @@ class _Form:
 
     def keys(self) -> Callable[[], dict[str, Any]]:
         key = self.column("Key in this table", "key", help="The column that says whose row it is.")
-        own = [name for name, column in self.sheet.read.sources.items() if not column.computed]
+        own = [name for name, column in self.dataset.read.sources.items() if not column.computed]
         bound = state.draft(
             f"use:{self.table}:main", self.was.needs[0] if self.was else self.guess.main_key
         )
@@ -92,7 +92,7 @@ class _Form:
             if time is None:
                 return dict
             dated = is_dated(self.start.columns[self.columns.index(time)])
-            starts = [n for n, input in self.sheet.read.inputs.items() if input.kind == "date"]
+            starts = [n for n, input in self.dataset.read.inputs.items() if input.kind == "date"]
             origin = (
                 self.column("Measured from", "origin", among=starts)
                 if dated
@@ -138,20 +138,19 @@ class _Form:
     def _date_order(self, time: str) -> None:
         first = self.start.columns[self.columns.index(time)].texts.drop_null()[0].as_py().strip()
         if not first[:4].isdigit():
-            options = self.sheet.settings.preparation.tables.get(self.table)
+            options = self.dataset.settings.preparation.tables.get(self.table)
             fields.choice(
                 "Order in this table's dates",
-                [True, False],
+                DATE_ORDERS,
                 state.setting(
                     f"order:{self.table}",
                     options.column(time).day_first if options else None,
-                    lambda day_first: edits.of_table(
+                    lambda day_first: preparation.of_table(
                         self.table,
                         "Changed the order in dates",
                         lambda old: old.with_column(time, day_first=day_first),
                     ),
                 ),
-                lambda day_first: "Day first" if day_first else "Month first",
                 blank="Automatic",
                 width=240,
             )
@@ -241,20 +240,14 @@ class _Form:
 
 
 def form(
-    sheet: PatientFile, table: str, start: Cells, guess: Guess, was: Join | None, may_close: bool
+    dataset: PatientFile, table: str, start: Cells, guess: Guess, was: Join | None, may_close: bool
 ) -> None:
     own = {Records: "records", Codes: "codes", Join: "join"}[type(was)] if was else guess.use
     use = fields.one_of(
-        "This table holds",
-        list(_USES),
-        f"use:{table}:kind",
-        _USES.__getitem__,
-        own,
-        look="steps",
-        wrap=True,
+        "This table holds", _USES, f"use:{table}:kind", default=own, look="steps", wrap=True
     )
     with st.container():
-        read = getattr(_Form(sheet, table, start, guess, was), use)()
+        read = getattr(_Form(dataset, table, start, guess, was), use)()
 
     def save() -> None:
         step = read()
@@ -266,7 +259,7 @@ def form(
             and step.until is not None
         ):
             step = replace(step, prefix=f"to {number_text(step.until)} ")
-        state.edit(edits.put_step(step, was))
+        state.edit(preparation.put_step(step, was))
         open_on(table, None)
 
     with st.container(horizontal=True):

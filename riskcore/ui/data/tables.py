@@ -5,9 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from riskcore.editing import preparation as edits
 from riskcore.editing.edit import Edit
 from riskcore.editing.files import named_tables
+from riskcore.editing.preparation import of_table, put_step, with_table_name, without_table
 from riskcore.errors import InputError
 from riskcore.messages.notices import all_worded
 from riskcore.report.blocks import Items, Text
@@ -21,16 +21,16 @@ from riskcore.text import quoted
 from riskcore.ui import state
 from riskcore.ui.data import table_forms
 from riskcore.ui.data.patient_file import PatientFile
-from riskcore.ui.home import start as opening
+from riskcore.ui.home.start import FORMATS, uploader_of_several
 from riskcore.ui.widgets import actions, draw, fields
 from riskcore.ui.widgets.doubts import Doubts
 from riskcore.ui.widgets.file_options import layout_form
 
 
-def add(sheet: PatientFile) -> None:
+def add(dataset: PatientFile) -> None:
     """Takes further files. One with a table's name replaces that table."""
-    files = opening.uploader_of_several(
-        "Add further tables, such as results or diagnoses", "further", opening.FORMATS
+    files = uploader_of_several(
+        "Add further tables, such as results or diagnoses", "further", FORMATS
     )
     actions.answer("further")
     if files:
@@ -47,46 +47,50 @@ def add(sheet: PatientFile) -> None:
         st.rerun()
 
 
-def questions(sheet: PatientFile) -> list[Doubt]:
-    return [each for each in of_tables(sheet.read, sheet.settings) if each.is_open]
+def questions(dataset: PatientFile) -> list[Doubt]:
+    """The open questions about further tables."""
+    return [each for each in of_tables(dataset.read, dataset.settings) if each.is_open]
 
 
-def unused(sheet: PatientFile) -> list[str]:
+def unused(dataset: PatientFile) -> list[str]:
     """The uploaded tables that nothing is taken from. A workbook's other sheets may be anything."""
-    used = {step.table for step in sheet.settings.preparation.further}
-    return [name for name, file_name in sheet.tables.items() if file_name and name not in used]
+    used = {step.table for step in dataset.settings.preparation.further}
+    return [name for name, file_name in dataset.tables.items() if file_name and name not in used]
 
 
-def step(sheet: PatientFile) -> None:
-    names = list(sheet.tables)
+def step(dataset: PatientFile) -> None:
+    """Draws the Tables step."""
+    names = list(dataset.tables)
     name = (
         fields.one_of("Table", names, "table", look="steps", wrap=True) if names[1:] else names[0]
     )
     with st.container():
-        _table(sheet, name)
-    add(sheet)
+        _table(dataset, name)
+    add(dataset)
 
 
-def _table(sheet: PatientFile, name: str) -> None:
-    preparation = sheet.settings.preparation
-    source = f"the file “{sheet.tables[name]}”" if sheet.tables[name] else "a sheet of the workbook"
+def _table(dataset: PatientFile, name: str) -> None:
+    preparation = dataset.settings.preparation
+    source = (
+        f"the file “{dataset.tables[name]}”" if dataset.tables[name] else "a sheet of the workbook"
+    )
     draw.say(f"“{name}” is {source}.", "title")
     options = preparation.tables.get(name, ReadOptions())
 
     def apply(edit: Edit) -> None:
-        state.edit(edits.of_table(name, edit.label, lambda old: edit.change(Settings(old)).reading))
+        state.edit(of_table(name, edit.label, lambda old: edit.change(Settings(old)).reading))
 
     try:
-        start, guess = sheet.project.further_table(str(sheet.info.data), sheet.settings, name)
+        start, guess = dataset.file.further_table(dataset.settings, name)
     except InputError as error:
         actions.warn(error)
         layout_form(options, apply, f"table:{name}")
-        _buttons(sheet, name)
+        _buttons(dataset, name)
         return
     draw.show(first_records(start))
     uses = [
         pair
-        for pair in zip(preparation.further, sheet.read.cells.joined, strict=True)
+        for pair in zip(preparation.further, dataset.read.cells.joined, strict=True)
         if pair[0].table == name
     ]
     editing = state.draft(f"use:{name}:editing", None).value
@@ -105,14 +109,14 @@ def _table(sheet: PatientFile, name: str) -> None:
                 )
                 actions.button(
                     "Remove",
-                    partial(state.edit, edits.put_step(None, use)),
+                    partial(state.edit, put_step(None, use)),
                     f"unuse:{name}:{index}",
                 )
-        _notes(sheet, name)
+        _notes(dataset, name)
     with st.container():
         if editing is not None or not uses:
             table_forms.form(
-                sheet,
+                dataset,
                 name,
                 start,
                 guess,
@@ -124,15 +128,17 @@ def _table(sheet: PatientFile, name: str) -> None:
     if fold := draw.opened_fold("How this table is read and named, or remove it"):
         with fold:
             layout_form(options, apply, f"table:{name}", replace(start, sheets=()))
-            _buttons(sheet, name)
+            _buttons(dataset, name)
 
 
-def _notes(sheet: PatientFile, name: str) -> None:
-    found = {each.name: each for each in (*of_tables(sheet.read, sheet.settings), *sheet.doubts)}
+def _notes(dataset: PatientFile, name: str) -> None:
+    found = {
+        each.name: each for each in (*of_tables(dataset.read, dataset.settings), *dataset.doubts)
+    }
     doubts = [each for each in found.values() if each.found.values.get("table") == name]
-    Doubts(sheet.labels, "table").show(doubts)
+    Doubts(dataset.labels, "table").show(doubts)
     doubted = {each.found.code for each in doubts}
-    notices = sheet.read.cells.notices
+    notices = dataset.read.cells.notices
     draw.show(
         Items(
             all_worded(
@@ -142,14 +148,14 @@ def _notes(sheet: PatientFile, name: str) -> None:
     )
 
 
-def _buttons(sheet: PatientFile, name: str) -> None:
+def _buttons(dataset: PatientFile, name: str) -> None:
     editor = state.editor()
 
     def remove() -> None:
         editor.change_tables(
             f"Removed the table “{name}”",
             lambda old: {key: file for key, file in old.items() if key != name},
-            partial(edits.without_table, name=name),
+            partial(without_table, name=name),
             state.tab().confirming,
         )
 
@@ -157,24 +163,24 @@ def _buttons(sheet: PatientFile, name: str) -> None:
         if (
             not (new := tidy(text))
             or "=" in new
-            or name_key(new) in map(name_key, sheet.tables.keys() - {name})
+            or name_key(new) in map(name_key, dataset.tables.keys() - {name})
         ):
             raise InputError("Give the table a name that no other has, and with no = in it.")
         editor.change_tables(
             f"Renamed the table “{name}” to “{new}”",
             lambda old: {new if key == name else key: file for key, file in old.items()},
-            partial(edits.with_table_name, name=name, new=new),
+            partial(with_table_name, name=name, new=new),
             state.tab().confirming,
         )
         state.drafts()["table"] = new
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if sheet.tables[name] and list(sheet.tables.values()).count(sheet.tables[name]) == 1:
+        if dataset.tables[name] and list(dataset.tables.values()).count(dataset.tables[name]) == 1:
             bound = state.Bound(f"table name:{name}", name, rename)
             fields.text(
                 "Name of the table", bound, width=220, help="Settings and commands know it by this."
             )
         swap = partial(editor.make_main, name)
         actions.button("Make this the table of patients", lambda: swap(state.tab().confirming))
-        if sheet.tables[name]:
+        if dataset.tables[name]:
             actions.button("Remove this table", remove)

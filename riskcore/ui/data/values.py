@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from riskcore.editing import columns as edits
+from riskcore.editing import columns
 from riskcore.editing.levels import has_levels, label_value, unlabel_values, value_labels
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.typos import Typo
@@ -16,6 +16,7 @@ from riskcore.ui import state
 from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.widgets import actions, draw, fields
 from riskcore.ui.widgets.doubts import Doubts
+from riskcore.ui.widgets.file_options import DATE_ORDERS
 
 _WHY = {
     "far": "lies far from the others",
@@ -27,20 +28,22 @@ _MOST_LEVELS = 30
 _MOST_CHOICES_LISTED = 30
 
 
-def _doubts(sheet: PatientFile) -> list[Doubt]:
-    unused = sheet.unused.intersection(sheet.settings.question.exclude)
-    found = of_reading(sheet.read, sheet.settings, sheet.read.inputs.keys() - unused)
-    reviewed = {each.name: each for each in sheet.doubts}  # the review may settle one otherwise
+def _doubts(dataset: PatientFile) -> list[Doubt]:
+    unused = dataset.unused.intersection(dataset.settings.question.exclude)
+    found = of_reading(dataset.read, dataset.settings, dataset.read.inputs.keys() - unused)
+    reviewed = {each.name: each for each in dataset.doubts}  # the review may settle one otherwise
     return [reviewed.get(each.name, each) for each in found]
 
 
-def unanswered(sheet: PatientFile) -> list[Doubt]:
-    return [each for each in _doubts(sheet) if not each.given]
+def unanswered(dataset: PatientFile) -> list[Doubt]:
+    """The doubts about values that the user has not answered."""
+    return [each for each in _doubts(dataset) if not each.given]
 
 
-def step(sheet: PatientFile) -> None:
-    doubts = unanswered(sheet)
-    typos = sheet.typos
+def step(dataset: PatientFile) -> None:
+    """Draws the Values step."""
+    doubts = unanswered(dataset)
+    typos = dataset.typos
     with st.container():
         if not (doubts or typos):
             draw.say("No value looks wrong. A wrong value that is plausible cannot be noticed.")
@@ -49,42 +52,42 @@ def step(sheet: PatientFile) -> None:
             str(code) for code, uses in codes.items() if uses > 1 and code not in (None, "0")
         ):
             label = f"Read {code} as missing in every column"
-            edit = edits.of_reading(label, missing=(*sheet.settings.reading.missing, code))
+            edit = columns.of_reading(label, missing=(*dataset.settings.reading.missing, code))
             actions.button(draw.literal(label), partial(state.edit, edit), f"question:{label}")
-    Doubts(sheet.labels, "question").show(doubts)
+    Doubts(dataset.labels, "question").show(doubts)
     with st.container():
         for typo in typos[:_MOST_TYPOS]:
-            _typo(sheet, typo)
+            _typo(dataset, typo)
         if typos[_MOST_TYPOS:]:
             draw.say(f"{len(typos) - _MOST_TYPOS:,} more follow as you settle these.", "small")
     with st.container():
-        _choices_made(sheet)
+        _choices_made(dataset)
     with st.container(border=True):
         name = fields.choice(
             "Label, correct or drop the values of a column",
-            list(sheet.read.inputs),
+            list(dataset.read.inputs),
             state.draft("values:column", None),
-            sheet.labels,
+            dataset.labels,
             placeholder="Choose a column",
             width=400,
         )
         if name:
-            _column(sheet, name)
+            _column(dataset, name)
 
 
-def _typo(sheet: PatientFile, typo: Typo) -> None:
+def _typo(dataset: PatientFile, typo: Typo) -> None:
     name = typo.column
     key = f"doubt:{name}:{typo.text}"
     where = f"row {typo.line:,}" + (f" and {typo.count - 1:,} more" if typo.count > 1 else "")
     unreadable = typo.why == "unreadable"
 
     def correct(text: str | None) -> None:
-        state.edit(edits.correct(sheet.read, name, [typo.text], text))
+        state.edit(columns.correct(dataset.read, name, [typo.text], text))
         state.clear(key)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         draw.say(
-            f"{sheet.labels(name)}: “{typo.text[:40]}” in {where} {_WHY[typo.why]}.", "warning"
+            f"{dataset.labels(name)}: “{typo.text[:40]}” in {where} {_WHY[typo.why]}.", "warning"
         )
         right = fields.text(
             f"Right value for {typo.text[:40]} in {name}",
@@ -98,7 +101,7 @@ def _typo(sheet: PatientFile, typo: Typo) -> None:
             actions.button("Make missing", partial(correct, None), f"{key}:missing", key)
         actions.button(
             "Leave missing" if unreadable else "It is real",
-            partial(state.edit, edits.confirm(name, typo.text)),
+            partial(state.edit, columns.confirm(name, typo.text)),
             f"{key}:confirm",
             key,
         )
@@ -106,10 +109,10 @@ def _typo(sheet: PatientFile, typo: Typo) -> None:
         actions.answer(key)
 
 
-def _choices_made(sheet: PatientFile) -> None:
+def _choices_made(dataset: PatientFile) -> None:
     made = [
         (name, cell, said)
-        for name, options in sheet.settings.reading.columns.items()
+        for name, options in dataset.settings.reading.columns.items()
         for cell, said in (
             *((cell, "left as it is") for cell in options.confirmed),
             *(
@@ -125,14 +128,14 @@ def _choices_made(sheet: PatientFile) -> None:
         )
     for name, cell, said in made[-_MOST_CHOICES_LISTED:]:
         with st.container(horizontal=True, vertical_alignment="center"):
-            draw.say(f"{sheet.labels(name)}: “{cell[:40]}” was {said}.", width="content")
-            back = partial(state.edit, edits.take_back(name, cell))
+            draw.say(f"{dataset.labels(name)}: “{cell[:40]}” was {said}.", width="content")
+            back = partial(state.edit, columns.take_back(name, cell))
             actions.button("Take back", back, f"back:{name}:{cell}:{said}", type="tertiary")
 
 
-def _column(sheet: PatientFile, name: str) -> None:
-    options = sheet.settings.reading.column(name)
-    kind = sheet.read.inputs[name].kind
+def _column(dataset: PatientFile, name: str) -> None:
+    options = dataset.settings.reading.column(name)
+    kind = dataset.read.inputs[name].kind
     first, second, third = st.columns(3)
     with first:
         fields.text(
@@ -140,7 +143,7 @@ def _column(sheet: PatientFile, name: str) -> None:
             state.setting(
                 f"missing:{name}",
                 "; ".join(options.missing),
-                partial(edits.set_missing, sheet.read, name),
+                partial(columns.set_missing, dataset.read, name),
             ),
             placeholder="such as: 999; not done",
             help="In new files too.",
@@ -151,7 +154,7 @@ def _column(sheet: PatientFile, name: str) -> None:
             state.setting(
                 f"blank:{name}",
                 options.blank_as or "",
-                partial(edits.set_blank, sheet.read, name),
+                partial(columns.set_blank, dataset.read, name),
             ),
             placeholder="Missing",
         )
@@ -159,26 +162,25 @@ def _column(sheet: PatientFile, name: str) -> None:
         with third:
             fields.choice(
                 "Order in dates",
-                [True, False],
+                DATE_ORDERS,
                 state.setting(
                     f"order:{name}",
                     options.day_first,
-                    lambda first: edits.of_column(
+                    lambda first: columns.of_column(
                         f"Changed the order of dates in “{name}”", name, day_first=first
                     ),
                 ),
-                lambda first: "Day first" if first else "Month first",
                 blank="Automatic",
             )
-    _any_value(sheet, name)
-    if has_levels(sheet.read, name):
-        _value_labels(sheet, name)
+    _any_value(dataset, name)
+    if has_levels(dataset.read, name):
+        _value_labels(dataset, name)
 
 
-def _any_value(sheet: PatientFile, name: str) -> None:
+def _any_value(dataset: PatientFile, name: str) -> None:
     def correct(text: str | None) -> None:
-        cells = edits.cells_holding(sheet.read, name, wrong)
-        state.edit(edits.correct(sheet.read, name, cells, text))
+        cells = columns.cells_holding(dataset.read, name, wrong)
+        state.edit(columns.correct(dataset.read, name, cells, text))
         state.clear("wrong", "right")
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -190,8 +192,8 @@ def _any_value(sheet: PatientFile, name: str) -> None:
         actions.answer("any value")
 
 
-def _value_labels(sheet: PatientFile, name: str) -> None:
-    labels = value_labels(sheet.read, sheet.settings.reading, name)
+def _value_labels(dataset: PatientFile, name: str) -> None:
+    labels = value_labels(dataset.read, dataset.settings.reading, name)
     codes = list(labels)
     draw.say(
         "Give a code a label, such as Male for 1, to see that everywhere. The column is then a "
@@ -202,10 +204,10 @@ def _value_labels(sheet: PatientFile, name: str) -> None:
         codes = fields.choices("Values to label", codes[:1000], state.draft(f"levels:{name}", ()))
     with st.container(horizontal=True):
         for code in codes:
-            label = partial(label_value, sheet.read, name, code)
+            label = partial(label_value, dataset.read, name, code)
             bound = state.setting(f"level:{name}:{code}", labels[code], label)
             with st.container(width=230):
                 fields.text(f"Label of {code[:60]}", bound, placeholder=code[:60])
-    if sheet.settings.reading.column(name).merge:
-        remove = partial(state.edit, unlabel_values(sheet.read, name))
+    if dataset.settings.reading.column(name).merge:
+        remove = partial(state.edit, unlabel_values(dataset.read, name))
         actions.button("Remove these labels", remove)

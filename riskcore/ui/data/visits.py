@@ -6,8 +6,7 @@ from typing import Any
 import streamlit as st
 
 from riskcore.cohort.repeated_rows import visit_time
-from riskcore.editing import preparation as edits
-from riskcore.editing import typed
+from riskcore.editing import preparation, typed
 from riskcore.editing.table_guesses import differs_within
 from riskcore.errors import InputError
 from riskcore.messages.notices import all_worded
@@ -38,51 +37,51 @@ _OF_VISITS = ("last_visit", "from_first_visit", "landmark_past_visits", "window_
 REPEATING = ("repeated_visits", "visits_until_event", "repeated_endpoints", "repeated_patients")
 
 
-def form(sheet: PatientFile) -> None:
-    settings = sheet.settings
+def form(dataset: PatientFile) -> None:
+    settings = dataset.settings
     if settings.preparation.visits:
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(visits_in_words(settings), "note")
-            actions.button("Use every row again", partial(state.edit, edits.set_visits(None)))
-        Doubts(sheet.labels, "visits").show(sheet.about(*_OF_VISITS))
-        untimed = (each.found for each in sheet.about("landmark_untimed"))
+            actions.button("Use every row again", partial(state.edit, preparation.set_visits(None)))
+        Doubts(dataset.labels, "visits").show(dataset.about(*_OF_VISITS))
+        untimed = (each.found for each in dataset.about("landmark_untimed"))
         draw.show(Items(all_worded(untimed), "warning"))
         return
     question = settings.question
-    repeating = next((each.found for each in sheet.about(*REPEATING)), None)
-    times = [name for name in sheet.of_kind("number", "date") if name not in question.roles]
+    repeating = next((each.found for each in dataset.about(*REPEATING)), None)
+    times = [name for name in dataset.of_kind("number", "date") if name not in question.roles]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        way = fields.one_of("Take", list(_WAYS), "visits:way", _WAYS.__getitem__, look="steps")
+        way = fields.one_of("Take", _WAYS, "visits:way", look="steps")
         known = question.patient or (repeating.column if repeating else None)
         patient = question.patient or fields.choice(
             "Patient identifier",
-            list(sheet.read.inputs),
+            list(dataset.read.inputs),
             state.draft("visits:who", known),
-            sheet.labels,
+            dataset.labels,
             width=220,
         )
-        patients = sheet.table.frame.get(patient)
-        guess = None if patients is None else visit_time(sheet.table, times, patients)
+        patients = dataset.table.frame.get(patient)
+        guess = None if patients is None else visit_time(dataset.table, times, patients)
         time = fields.choice(
             "Time of the visit",
             times,
             state.draft("visits:time", guess),
-            sheet.labels,
+            dataset.labels,
             blank="None: the file's order",
             width=240,
             help="A date, or a number in the follow-up's unit and counted from the same start.",
         )
         origin = None
-        if time in sheet.of_kind("date") and way != "first":
+        if time in dataset.of_kind("date") and way != "first":
             origin = fields.choice(
                 "Follow-up starts at",
-                [name for name in sheet.of_kind("date") if name != time],
+                [name for name in dataset.of_kind("date") if name != time],
                 state.draft("visits:origin", None),
-                sheet.labels,
+                dataset.labels,
                 blank=settings.recipe.origin or "The first visit",
                 width=220,
             )
-        unit = question.time_unit or ("days" if time in sheet.of_kind("date") else "")
+        unit = question.time_unit or ("days" if time in dataset.of_kind("date") else "")
         label = "Landmark" + (f" ({unit})" if unit else "")
         at = way == "landmark" and fields.text(
             label, state.draft("visits:at", ""), placeholder="such as: 365", width=160
@@ -92,15 +91,14 @@ def form(sheet: PatientFile) -> None:
     )
     whose: Any = None
     ending = [
-        name for name in (question.outcome, question.time) if name and name in sheet.table.frame
+        name for name in (question.outcome, question.time) if name and name in dataset.table.frame
     ]
-    if way != "landmark" and patient and differs_within(sheet.table, patient, ending):
+    if way != "landmark" and patient and differs_within(dataset.table, patient, ending):
         whose = (
             fields.choice(
                 "A patient's rows differ in their outcome or follow-up. Which is meant?",
-                list(_WHOSE),
+                _WHOSE,
                 state.draft("visits:whose", None),
-                _WHOSE.__getitem__,
                 look="radio",
             )
             or ""
@@ -115,7 +113,9 @@ def form(sheet: PatientFile) -> None:
             typed.number(at or "") if way == "landmark" else "first" if way == "first" else "last"
         )
         state.edit(
-            edits.set_visits(Visits(time=time, at=moment, origin=origin, outcome=whose), patient)
+            preparation.set_visits(
+                Visits(time=time, at=moment, origin=origin, outcome=whose), patient
+            )
         )
 
     actions.button("Take one row a patient", take, type="primary" if repeating else "secondary")

@@ -8,7 +8,7 @@ import streamlit as st
 
 from riskcore.errors import InputError
 from riskcore.monitoring.version_in_use import version_in_use
-from riskcore.report.blocks import Listing, Text
+from riskcore.report.blocks import Listing
 from riskcore.report.content.version import question_of, version_in_words, when
 from riskcore.services.transfer import export_project, exported_uploads
 from riskcore.text import quoted
@@ -24,6 +24,8 @@ _RECENT = 6
 
 
 def project_list(projects: list[ProjectInfo]) -> None:
+    """Draws a button that opens each project."""
+
     def open_(info: ProjectInfo) -> None:
         navigation.go_to(
             "performance" if info.current else "data", state.workspace().project(info.id)
@@ -47,12 +49,12 @@ def project_list(projects: list[ProjectInfo]) -> None:
                 )
 
     entries(projects[:_RECENT])
-    if projects[_RECENT:] and (fold := draw.opened_fold("Older projects")):
-        with fold:
-            entries(projects[_RECENT:])
+    if projects[_RECENT:]:
+        draw.folded("Older projects", entries, projects[_RECENT:])
 
 
 def manage(project: Project, info: ProjectInfo) -> None:
+    """Draws the ways to rename, share, export and delete a project."""
     fields.text("Project name", Bound("name", info.name, project.rename))
     if Deployment.current().sign_in:
         _sharing(project)
@@ -109,11 +111,13 @@ def _export(project: Project, info: ProjectInfo) -> None:
 def _delete(project: Project) -> None:
     state.workspace().delete(project.id)
     state.forget_drafts(project.id)
-    state.tell(state.TOP, Text("The project was deleted.", "note"))
+    state.note(state.TOP, "The project was deleted.")
     state.open_project(None)
 
 
 def version_picker(project: Project, info: ProjectInfo) -> None:
+    """Lets the user put another version in use."""
+
     def words(version: Version) -> str:
         try:
             return version_in_words(version, project.study(version))

@@ -19,13 +19,15 @@ from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload
 from riskcore.ui import navigation, state
 from riskcore.ui.widgets import actions, draw
-from riskcore.ui.widgets.file_options import Loose, layout_form
+from riskcore.ui.widgets.file_options import UploadOptions, layout_form
 
 FORMATS = "CSV or other text, Excel, OpenDocument, SPSS, Stata, SAS or Parquet. Several tables can go in together."
 
 
 @dataclass(frozen=True)
 class File:
+    """An uploaded file."""
+
     id: str
     name: str
     data: bytes
@@ -88,7 +90,7 @@ def _open_saved(file: File, kind: str, key: str) -> None:
     state.discard(key)
     if state.tab().page != "Home":
         told = f"“{file.name}” is a riskcore {kind}, so it was opened as a project of its own."
-        state.tell(state.TOP, Text(f"{told} Your other projects are on Home.", "note"))
+        state.note(state.TOP, f"{told} Your other projects are on Home.")
     navigation.go_to("performance" if project.current() else "data", project)
 
 
@@ -102,21 +104,22 @@ def new_project(label: str, key: str = "patients") -> None:
     """Takes a file into a new project. One that cannot be read changes nothing."""
     if not (files := uploader_of_several(label, key, FORMATS if key == "patients" else None)):
         return
-    loose = Loose(id_of(files))
+    reading = UploadOptions(id_of(files))
     try:
         with st.spinner("Reading the file"):
             upload = sorted_out([file.as_table for file in files])
-            settings = Settings(with_likely_sheet(upload.data, loose.options))
+            settings = Settings(with_likely_sheet(upload.data, reading.options))
             settings.table(upload.data)
     except InputError as error:
         actions.warn(error)
-        layout_form(loose.options, loose.apply, loose.file_id)
+        layout_form(reading.options, reading.apply, reading.file_id)
         return
     state.discard(key)
     _start(upload, settings, PurePath(upload.name).stem)
 
 
 def examples() -> None:
+    """Offers the simulated examples."""
     offered = [*EXAMPLES.values(), EXTRACT]
     for place, example in zip(st.columns(len(offered)), offered, strict=True):
         with place.container(border=True, height="stretch"):

@@ -31,6 +31,8 @@ from riskcore.ui.widgets import actions, conditions, draw, fields
 
 @dataclass(frozen=True)
 class ModuleEditor:
+    """The fields for the risk table's modules, with a preview of each."""
+
     settings: Settings
     previewer: Previewer
     labels: Labels
@@ -50,6 +52,7 @@ class ModuleEditor:
         return self.previewer.phrasing(self.labels)
 
     def show(self) -> None:
+        """Draws the whole editor."""
         self._starts()
         with st.container():
             previews, before = self._previews()

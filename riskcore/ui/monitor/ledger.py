@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, cast
+from typing import Literal
 
 import streamlit as st
 
-from riskcore.editing.edit import NeedsConfirming
 from riskcore.editing.patient import read_follow_up
 from riskcore.errors import InputError
 from riskcore.monitoring.imports import Batch, Imported
@@ -14,8 +13,7 @@ from riskcore.monitoring.patient_import import date_column
 from riskcore.monitoring.patient_list import list_patients
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.monitoring.withdrawals import Withdrawal
-from riskcore.report.blocks import Text
-from riskcore.report.content import ledger as sections
+from riskcore.report.content import ledger
 from riskcore.services.backups import rescue, restore
 from riskcore.services.record import record
 from riskcore.services.record_by_form import CORRECTION, record_one_outcome
@@ -24,7 +22,7 @@ from riskcore.text import counted
 from riskcore.ui import state
 from riskcore.ui.new_data import uploads
 from riskcore.ui.widgets import actions, downloads, draw, fields
-from riskcore.ui.widgets.doubts import Asking, Doubts
+from riskcore.ui.widgets.doubts import ActionWithQuestions, Doubts
 
 What = Literal["patients", "outcomes"]
 
@@ -32,6 +30,7 @@ _MOST_LISTED = 2000
 
 
 def import_form(opened: VersionInUse, what: What) -> None:
+    """Takes a file of patients or outcomes, previews it and records it."""
     question = opened.study.question
     if what == "patients":
         label = "A file of patients, with an identifier and the predictors"
@@ -98,48 +97,45 @@ def _preview_and_record(opened: VersionInUse, file_id: str, batch: Batch) -> Non
     def keep() -> None:
         (result,) = enter().results
         state.discard(what)
-        state.tell(what, *sections.imported(what, study, result))
+        state.tell(what, *ledger.imported(what, study, result))
 
     def answer(doubt: Doubt, said: Answer) -> None:
         state.hold(f"answers:{what}", (chosen_so, (*answers, doubt.typed(said))))
 
-    basis = (chosen_so, answers, state.tab().pulse)
-    held = state.held(f"preview:{what}", cast(Any, None))
-    if held is None or held[0] != basis:
+    def preview() -> Imported | InputError:
         found: list[Imported] = []
         with st.spinner("Checking the file"):
-            refusal = actions.attempt(lambda: found.extend(enter(preview=True).results))
-        state.hold(f"preview:{what}", held := (basis, refusal or found[0]))
-    if isinstance(held[1], Unanswered):
-        Doubts(study.labels, f"{what}:questions", answer).ask(held[1].questions)
-    elif isinstance(held[1], InputError):
-        actions.warn(held[1])
+            return actions.attempt(lambda: found.extend(enter(preview=True).results)) or found[0]
+
+    result = state.computed(f"preview:{what}", (chosen_so, answers, state.tab().snapshot), preview)
+    if isinstance(result, Unanswered):
+        Doubts(study.labels, f"{what}:questions", answer).ask(result.questions)
+    elif isinstance(result, InputError):
+        actions.warn(result)
     else:
-        draw.show(*sections.imported(what, study, held[1], preview=True))
-        if held[1].added:
+        draw.show(*ledger.imported(what, study, result, preview=True))
+        if result.added:
             actions.button(f"Record these {what}", keep, place=what, type="primary")
-        elif held[1].unchanged:
-            wrong = Withdrawal(
-                "patient" if what == "patients" else "outcome", held[1].entries.index
-            )
+        elif result.unchanged:
+            wrong = Withdrawal("patient" if what == "patients" else "outcome", result.entries.index)
             _withdraw_button(opened, f"Withdraw these {what}", wrong, what)
 
 
 def _withdraw_button(opened: VersionInUse, label: str, wrong: Withdrawal, place: str) -> None:
     def withdraw() -> None:
-        if not state.tab().confirming:
-            raise NeedsConfirming(
-                f"{counted(len(wrong.patients), wrong.what)} will no longer count, and the ledger will show the "
-                "withdrawal. It cannot end a pause."
-            )
+        state.confirm(
+            f"{counted(len(wrong.patients), wrong.what)} will no longer count, and the ledger will show the "
+            "withdrawal. It cannot end a pause."
+        )
         (result,) = record(opened.project, opened.study, wrong).results
         state.discard(place)
-        state.tell(place, Text(sections.withdrawn(result, wrong.what), "note"))
+        state.note(place, ledger.withdrawn(result, wrong.what))
 
     actions.button(label, withdraw, place=place)
 
 
 def outcome_form(opened: VersionInUse) -> None:
+    """Takes one patient's outcome."""
     study = opened.study
     question = study.question
     first, second, third = st.columns(3)
@@ -169,14 +165,15 @@ def outcome_form(opened: VersionInUse) -> None:
             opened.project, study, patient, value, follow_up, correct, answers
         )
         state.clear(*(f"outcome:{part}" for part in ("who", "value", "time", "correct")))
-        state.tell("outcome", sections.one_outcome(result))
+        state.tell("outcome", ledger.one_outcome(result))
 
-    asking = Asking(study.labels, "outcome", add, (patient, value, time, correct))
+    asking = ActionWithQuestions(study.labels, "outcome", add, (patient, value, time, correct))
     actions.button("Add the outcome", asking, "outcome")
     asking.show()
 
 
 def patients(opened: VersionInUse) -> None:
+    """Lists the ledger's patients, with a search and downloads."""
     project, study = opened.project, opened.study
     listed = list_patients(project, study)
     found = listed.patients
@@ -194,7 +191,7 @@ def patients(opened: VersionInUse) -> None:
         said += f" Another {listed.of_other_questions:,} were recorded for another outcome."
     draw.say(said, "small")
     st.dataframe(
-        sections.patients_frame(study, found.head(_MOST_LISTED)),
+        ledger.patients_frame(study, found.head(_MOST_LISTED)),
         hide_index=True,
         column_config={"Risk (%)": st.column_config.NumberColumn(format="%.1f")},
         placeholder="",
@@ -203,7 +200,7 @@ def patients(opened: VersionInUse) -> None:
     one = found[found["patient"] == search] if len(found) > 1 else found
     if search and len(one):
         patient = one["patient"].iloc[0]
-        draw.show(sections.one_history(project, study, patient))
+        draw.show(ledger.one_history(project, study, patient))
         with st.container(horizontal=True):
             _withdraw_button(
                 opened, "Withdraw this patient", Withdrawal("patient", [patient]), "ledger"
@@ -213,15 +210,16 @@ def patients(opened: VersionInUse) -> None:
                     opened, "Withdraw the outcome", Withdrawal("outcome", [patient]), "ledger"
                 )
     with st.container(horizontal=True):
-        this_list = partial(sections.patients_frame, study, found)
+        this_list = partial(ledger.patients_frame, study, found)
         downloads.table(project, "This list", "ledger-patients", this_list, "ledger")
         downloads.table(
-            project, "Ledger", "ledger", partial(sections.ledger_frame, project), "ledger"
+            project, "Ledger", "ledger", partial(ledger.ledger_frame, project), "ledger"
         )
     actions.answer("ledger")
 
 
 def restore_form(opened: VersionInUse) -> None:
+    """Offers to restore a ledger that cannot be read."""
     draw.say(opened.ledger_problem, "warning")
     found = rescue(opened.project)
     draw.say(f"riskcore keeps a copy of the ledger. {found}")
@@ -232,8 +230,8 @@ def restore_form(opened: VersionInUse) -> None:
         )
 
     def mend() -> None:
-        if found.lost and not state.tab().confirming:
-            raise NeedsConfirming(
+        if found.lost:
+            state.confirm(
                 f"{found} The models will be paused, until better outcomes or an override."
             )
         restore(opened.project, accept_loss=bool(found.lost))
@@ -242,7 +240,7 @@ def restore_form(opened: VersionInUse) -> None:
             if found.lost
             else "was restored"
         )
-        state.tell(state.TOP, Text(f"The ledger {done}. The damaged file is set aside.", "note"))
+        state.note(state.TOP, f"The ledger {done}. The damaged file is set aside.")
 
     label = "Go on without the lost entries" if found.lost else "Restore the ledger"
     actions.button(label, mend, "restore", type="secondary" if found.lost else "primary")

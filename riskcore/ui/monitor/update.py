@@ -15,7 +15,7 @@ from riskcore.monitoring.pauses import state_if_adopted
 from riskcore.monitoring.retraining import retraining
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.report.blocks import Block, Text
-from riskcore.report.content import updates as sections
+from riskcore.report.content import updates
 from riskcore.report.content.gate import approval_in_words
 from riskcore.services.update import Proposal, adopt, propose_version, recalibrate, waiting_version
 from riskcore.services.validate import Validated
@@ -23,7 +23,7 @@ from riskcore.study.study import Study
 from riskcore.study.updating.recalibration import Patients
 from riskcore.ui import state
 from riskcore.ui.widgets import actions, draw, fields
-from riskcore.ui.widgets.doubts import Asking
+from riskcore.ui.widgets.doubts import ActionWithQuestions
 from riskcore.workspace.runs import RETRAINED
 
 
@@ -38,11 +38,12 @@ def ask_if_it_stops_answers(
     if not study.gate.plan.approved:
         raise NeedsConfirming(approval_in_words(study))
     pauses = state_if_adopted(opened.project, opened.version, study, patients)
-    if warning := sections.pause_warning(*pauses):
+    if warning := updates.pause_warning(*pauses):
         raise NeedsConfirming(warning[0])
 
 
 def threshold_field(opened: VersionInUse) -> str:
+    """Asks for the threshold after an update, and gives what was typed."""
     now = opened.study.question.threshold
     return fields.text(
         "Threshold after the update (%)",
@@ -62,7 +63,6 @@ class _Shown:
     basis: object
     title: str
     proposal: Proposal
-    blocks: list[Block]
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,7 @@ class RecalibrationForm:
         return self.opened.version.number, self.threshold, self.basis
 
     def buttons(self) -> None:
+        """Draws a button for each way to recalibrate."""
         if self.opened.study.awaits_approval:
             label = "Approve it as published"
             meaning = "Keeps its risks. It gives decisions only if it beats simple rules here."
@@ -106,10 +107,10 @@ class RecalibrationForm:
         made = recalibrate(
             study, stored_as, self.cohort(), self.source, slope, typed_threshold(self.threshold)
         )
-        blocks = sections.proposal(opened.study, made.new, made.update, made.pauses)
-        state.hold(self.place, _Shown(self._stands_on, title, made, blocks))
+        state.hold(self.place, _Shown(self._stands_on, title, made))
 
     def proposal(self, adopted: Callable[[], object] = lambda: None) -> None:
+        """Shows the latest proposal, and calls `adopted` once it is put in use."""
         opened = self.opened
         actions.answer(self.place)
         found = state.held(self.place, cast(_Shown | None, None))
@@ -129,10 +130,12 @@ class RecalibrationForm:
             state.hold(self.place, None)
             adopted()
             told = f"The {which} model is now in use. The old version is kept, and can be chosen again."
-            state.tell(state.TOP, Text(told, "note"))
+            state.note(state.TOP, told)
 
         with st.container(border=True):
-            draw.show(Text(f"{found.title}: nothing has changed yet", "title"), *found.blocks)
+            draw.show(
+                Text(f"{found.title}: nothing has changed yet", "title"), *_compared(found.proposal)
+            )
             approved = found.proposal.new.gate.plan.approved
             with st.container(horizontal=True):
                 look = "primary" if approved else "secondary"
@@ -153,7 +156,7 @@ def retrain_button(
         )
         start_training(opened.project, *file, RETRAINED)
 
-    asking = Asking(opened.study.labels, "retraining", start, opened.version.number)
+    asking = ActionWithQuestions(opened.study.labels, "retraining", start, opened.version.number)
     actions.button("Retrain on these patients", asking, disabled=disabled)
     asking.show()
 
@@ -162,21 +165,22 @@ def retrained(opened: VersionInUse) -> None:
     """Offers a version that retraining has made."""
     if (version := waiting_version(opened.project, opened.version)) is None:
         return
-    name = f"retrained:{version.number}:{opened.version.number}"
-    if (found := state.held(name, cast(_Shown | None, None))) is None:
-        made = propose_version(opened.project, opened.version, version)
-        title = f"Retraining has finished. Version {version.number} is ready, and is not in use."
-        blocks = sections.proposal(made.old, made.new, made.update, made.pauses)
-        state.hold(name, found := _Shown(name, title, made, blocks))
+    propose = partial(propose_version, opened.project, opened.version, version)
+    made = state.computed("retrained", (version.number, opened.version.number), propose)
 
     def use() -> None:
-        _adopt(opened, found.proposal)
+        _adopt(opened, made)
         told = f"Version {version.number} is now in use. The old version is kept, and can be chosen again."
-        state.tell(state.TOP, Text(told, "note"))
+        state.note(state.TOP, told)
 
     with st.container(border=True):
-        draw.show(Text(found.title, "title"), *found.blocks, key="retrained")
+        title = f"Retraining has finished. Version {version.number} is ready, and is not in use."
+        draw.show(Text(title, "title"), *_compared(made), key="retrained")
         actions.button(f"Use version {version.number}", use, type="primary")
+
+
+def _compared(made: Proposal) -> list[Block]:
+    return updates.proposal(made.old, made.new, made.update, made.pauses)
 
 
 def _adopt(opened: VersionInUse, proposal: Proposal) -> None:

@@ -21,20 +21,15 @@ from riskcore.workspace.project import Project
 _MOST_MATCHES = 60
 _MISSING = "\0missing"
 _FEW_VALUES = 8
-_TO_MATCH: tuple[str, ...] = (
-    "unknown_level",
-    "rare_level",
-    "new_grade",
-    "other_letter",
-    "unreadable",
-    "mapped",
+_TO_MATCH = (
+    *("unknown_level", "rare_level", "unnamed_level", "new_grade"),
+    *("other_letter", "unreadable", "mapped"),
 )
-_TO_MATCH += ("unnamed_level",)
 
 
 def _change(project: Project, change: Callable[[FileMapping], FileMapping]) -> None:
     """Starts from what is stored now, so that two tabs do not undo each other's choices."""
-    project.remember(change(project.info().mapping))
+    project.remember(change(project.mapping()))
 
 
 def match_columns(

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from functools import partial
 
 import streamlit as st
 
@@ -14,6 +14,7 @@ from riskcore.inputs.schema import SAME_UNIT, FileMapping
 from riskcore.inputs.table import Table, apply_schema, expected_columns
 from riskcore.monitoring.imports import identifier_column
 from riskcore.monitoring.version_in_use import VersionInUse
+from riskcore.preparation.table_steps import Join
 from riskcore.scoring.new_file import read_new
 from riskcore.sources.cells import Cells
 from riskcore.sources.normalisation import name_key
@@ -29,7 +30,7 @@ from riskcore.ui.home import start
 from riskcore.ui.new_data import matching
 from riskcore.ui.widgets import actions, draw, fields
 from riskcore.ui.widgets.doubts import Doubts, edit_for
-from riskcore.ui.widgets.file_options import Loose, layout_form
+from riskcore.ui.widgets.file_options import UploadOptions, layout_form
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ def upload(
         return None
     mapping = opened.info.mapping
     file_id = start.id_of(files)
-    loose = Loose(file_id)
-    options = loose.options
+    reading = UploadOptions(file_id)
+    options = reading.options
     asked = (
         file_id,
         options,
@@ -70,27 +71,15 @@ def upload(
         bool(further) and (study.key, study.schema, preparation, mapping),
     )
     try:
-        if (cached := state.held(f"cells:{key}", cast(Any, None))) is None or cached[0] != asked:
-            given = sorted_out([each.as_table for each in files], further)
-            if spare := [
-                name for name in given.tables if name not in (step.table for step in further)
-            ]:
-                raise InputError(
-                    f"The model has no use for {quoted(spare)}. Remove it, or name its file "
-                    "after one of the model's tables."
-                )
-            cells = read_new(
-                study.scorer, given.data, given.tables if further else None, options, mapping
-            )
-            state.hold(f"cells:{key}", cached := (asked, cells, given.name))
-        table, misfit = _converted(study, cached[1], mapping)
+        read = partial(_read, study, files, further, options, mapping)
+        cells, file_name = state.computed(f"cells:{key}", asked, read)
+        table, misfit = _converted(study, cells, mapping)
     except InputError as error:
         actions.warn(error)
-        layout_form(options, loose.apply, file_id)
+        layout_form(options, reading.apply, file_id)
         _match_keys(opened, files, options, key)
         matching.forget_button(opened.project, mapping, key)
         return None
-    _, cells, file_name = cached
     if misfit:
         draw.say(misfit, "warning")
     lacking = [
@@ -125,7 +114,7 @@ def upload(
     dates = [study.question.date, *(step.needs if step else ())]
     ask_order_of_dates(study, table, dates, file_id, key)
     with st.expander("How the file was read"):
-        layout_form(options, loose.apply, file_id, cells)
+        layout_form(options, reading.apply, file_id, cells)
     identifier = None
     with suppress(InputError):
         identifier = identifier_column(study, table)
@@ -136,15 +125,32 @@ def upload(
     )
 
 
+def _read(
+    study: Study,
+    files: list[start.File],
+    further: list[Join],
+    options: ReadOptions,
+    mapping: FileMapping,
+) -> tuple[Cells, str]:
+    given = sorted_out([each.as_table for each in files], further)
+    if spare := [name for name in given.tables if name not in (step.table for step in further)]:
+        raise InputError(
+            f"The model has no use for {quoted(spare)}. Remove it, or name its file "
+            "after one of the model's tables."
+        )
+    tables = given.tables if further else None
+    return read_new(study.scorer, given.data, tables, options, mapping), given.name
+
+
 def ask_order_of_dates(
     study: Study, table: Table, names: list[str | None], file_id: str, key: str
 ) -> bool:
     """Says whether any of these columns waits for the answer."""
-    loose = Loose(file_id)
+    reading = UploadOptions(file_id)
     dated = with_roles(study, table, names)
-    doubts = of_reading(dated, Settings(loose.options), dated.inputs)
+    doubts = of_reading(dated, Settings(reading.options), dated.inputs)
     asked = [each for each in doubts if each.found.code == "date_order"]
-    Doubts(Labels({}), f"{key}:dates", lambda *chosen: loose.apply(edit_for(*chosen))).show(asked)
+    Doubts(Labels({}), f"{key}:dates", lambda *chosen: reading.apply(edit_for(*chosen))).show(asked)
     return bool(asked)
 
 
@@ -195,14 +201,9 @@ def sampling(study: Study, table: Table, file_id: str, rows: Selection) -> Selec
             placeholder="such as: 5, or 3 in 1000",
             width=300,
         )
-        names = [
-            n
-            for n in table.sources
-            if n not in study.schema.inputs and name_key(n) != name_key(own or "")
-        ]
         weight = fields.choice(
             "Column of sampling weights",
-            [*filter(None, [own]), *names],
+            _other_columns(study, table, own),
             state.draft(f"weight:{file_id}", own),
             blank="None",
             width=300,
@@ -211,19 +212,20 @@ def sampling(study: Study, table: Table, file_id: str, rows: Selection) -> Selec
 
 
 def existing_score(study: Study, table: Table, file_id: str, rows: Selection) -> Selection:
+    """Asks which column, if any, is an existing score to compare with."""
     own = own_score(study, table)
-    spare = [
-        n
-        for n in table.sources
-        if n not in study.schema.inputs and name_key(n) != name_key(own or "")
-    ]
-    names = [*filter(None, [own]), *spare]
-    if not names:
+    if not (names := _other_columns(study, table, own)):
         return rows
     with st.expander("Compare with an existing score", expanded=bool(own)):
         bound = state.draft(f"score:{file_id}", own)
         score = fields.choice("Column of the existing score", names, bound, blank="None", width=300)
     return replace(rows, score=score or "")
+
+
+def _other_columns(study: Study, table: Table, own: str | None) -> list[str]:
+    """The file's columns that are no input, after the one that has this role already."""
+    spare = (name for name in table.sources if name not in study.schema.inputs)
+    return [*filter(None, [own]), *(n for n in spare if name_key(n) != name_key(own or ""))]
 
 
 def _converted(study: Study, cells: Cells, mapping: FileMapping) -> tuple[Table, str]:

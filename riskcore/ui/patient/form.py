@@ -25,7 +25,7 @@ from riskcore.text import counted, quoted
 from riskcore.ui import state
 from riskcore.ui.state import Bound
 from riskcore.ui.widgets import actions, draw, fields
-from riskcore.ui.widgets.doubts import Asking
+from riskcore.ui.widgets.doubts import ActionWithQuestions
 
 _STRONGEST_IN_VIEW = 4
 _ALL_IN_VIEW_UP_TO = 16
@@ -61,6 +61,8 @@ def _follow(schema: InputSchema) -> None:
 
 @dataclass(frozen=True)
 class PatientForm:
+    """One patient's inputs, as they are typed in this tab."""
+
     opened: VersionInUse
     ranking: list[str]
     entered: dict[str, Value]
@@ -70,11 +72,12 @@ class PatientForm:
 
     @classmethod
     def read(cls, opened: VersionInUse) -> "PatientForm":
+        """Reads what has been typed so far."""
         _follow(opened.study.schema)
-        name = f"ranking:{opened.version.number}"
-        if not state.held(name, list[str]()):
-            state.hold(name, by_influence(opened.study))
-        return cls(opened, state.held(name, []), *read_form(opened.study, typed_in()))
+        ranking = state.computed(
+            "ranking", opened.version.number, lambda: by_influence(opened.study)
+        )
+        return cls(opened, ranking, *read_form(opened.study, typed_in()))
 
     @property
     def variable(self) -> list[str]:
@@ -94,6 +97,7 @@ class PatientForm:
         return self.entered
 
     def show(self) -> None:
+        """Draws the fields."""
         study = self.opened.study
         self._starting_point()
         if study.training:
@@ -120,13 +124,16 @@ class PatientForm:
             left = [name for name in left if name not in columns]
         in_view = len(left) if len(self.ranking) <= _ALL_IN_VIEW_UP_TO else _STRONGEST_IN_VIEW
         self._group("Other predictors", left[:in_view])
-        if left[in_view:] and (
-            fold := draw.opened_fold(f"{len(left) - in_view} less influential predictors")
-        ):
-            with fold:
-                self._group("", left[in_view:])
+        if left[in_view:]:
+            draw.folded(
+                f"{len(left) - in_view} less influential predictors",
+                self._group,
+                "",
+                left[in_view:],
+            )
 
     def record(self) -> None:
+        """Offers to enter this patient in the ledger."""
         draw.say(
             "Trying values here never affects the gate. Recording does, once the patient's "
             "outcome is added on the Monitor page.",
@@ -159,7 +166,7 @@ class PatientForm:
                 _fill({})
             state.tell("record", one_patient(study, result))
 
-        asking = Asking(study.labels, "record", record, (patient, seen, correct))
+        asking = ActionWithQuestions(study.labels, "record", record, (patient, seen, correct))
         with st.container(horizontal=True):
             actions.button("Record in the ledger", asking, "record", place="record")
             if correct:

@@ -6,7 +6,7 @@ from riskcore.editing import typed
 from riskcore.jobs.launch import start_resampling
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.report.blocks import Text
-from riskcore.report.content import instability as sections
+from riskcore.report.content import instability
 from riskcore.study.training.bootstrap import FEWEST_RESAMPLES, MOST_RESAMPLES, USUAL_RESAMPLES
 from riskcore.ui import state
 from riskcore.ui.train import progress
@@ -15,14 +15,15 @@ from riskcore.workspace.runs import RESAMPLED, Runs
 
 
 def show(opened: VersionInUse) -> None:
+    """Shows the version's instability, and offers to measure it."""
     study = opened.study
     draw.heading("How far the risks could move")
     if study.instability:
-        said = sections.in_words(study)
+        said = instability.in_words(study)
         draw.show(
             *([Text(said)] if said else []),
-            *sections.charts(study),
-            *sections.table(study),
+            *instability.charts(study),
+            *instability.table(study),
             key="instability",
         )
     else:

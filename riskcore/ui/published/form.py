@@ -6,12 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from riskcore.editing import published as editing
+from riskcore.editing import published
 from riskcore.errors import InputError
 from riskcore.formats.definition import definition_from_json
-from riskcore.models.published import explanation as sections
 from riskcore.models.published.definition import Definition
-from riskcore.report.blocks import Text
+from riskcore.models.published.explanation import worked_example
 from riskcore.sources.units import DAYS_IN
 from riskcore.ui import state
 from riskcore.ui.home import start
@@ -44,10 +43,13 @@ def starting_point(stored: Definition | None) -> Definition | None:
 
 @dataclass(frozen=True)
 class PublishedForm:
+    """The fields that define a published model."""
+
     stored: dict[str, str]  # what a field shows until it is typed in
 
     @property
     def texts(self) -> dict[str, str]:
+        """What each field now holds."""
         drafts = state.drafts().items()
         typed = {name.removeprefix(_PREFIX): x for name, x in drafts if name.startswith(_PREFIX)}
         return self.stored | {name: text or "" for name, text in typed.items()}
@@ -59,16 +61,18 @@ class PublishedForm:
         fields.text(label, self._bound(name), lines, **style)
 
     def forget(self) -> None:
-        state.clear(
-            _BEGUN_FROM, *(name for name in list(state.drafts()) if name.startswith(_PREFIX))
-        )
+        """Drops what was typed."""
+        state.clear(_BEGUN_FROM)
+        state.clear_all(_PREFIX)
 
     def load(self) -> None:
+        """Offers to fill the form from a saved definition."""
+
         def fill(data: bytes) -> None:
-            texts = dict.fromkeys(self.texts, "") | editing.texts_of(*definition_from_json(data))
+            texts = dict.fromkeys(self.texts, "") | published.texts_of(*definition_from_json(data))
             state.drafts().update({_PREFIX + name: text for name, text in texts.items()})
             state.discard("definition")
-            state.tell("definition", Text("The form now holds the file's model.", "note"))
+            state.note("definition", "The form now holds the file's model.")
 
         if file := start.uploader("Fill the form from a definition (.json)", "definition"):
             if refusal := actions.attempt(partial(fill, file.data)):
@@ -83,13 +87,8 @@ class PublishedForm:
             self._text("Name", "name", placeholder="such as: Ward score", width=260)
             self._text("Source", "source", placeholder="Authors, journal and year", width=380)
         radio: dict[str, Any] = {"look": "radio", "horizontal": True}
-        kinds = list(editing.KINDS)
-        kind = fields.choice(
-            "Kind", kinds, self._bound("kind", "logistic"), editing.KINDS.__getitem__, **radio
-        )
-        way = fields.choice(
-            "What you have", list(_WAYS), self._bound("way", "equation"), _WAYS.__getitem__, **radio
-        )
+        kind = fields.choice("Kind", published.KINDS, self._bound("kind", "logistic"), **radio)
+        way = fields.choice("What you have", _WAYS, self._bound("way", "equation"), **radio)
         self._text(
             "The equation"
             if way == "equation"
@@ -127,12 +126,13 @@ class PublishedForm:
         if not self.texts.get("terms", "").strip():
             return None
         try:
-            return editing.bare_definition(self.texts)
+            return published.bare_definition(self.texts)
         except InputError as error:
             actions.warn(error)
             return None
 
     def inputs(self, bare: Definition) -> None:
+        """Draws the fields for each input's label, unit and values."""
         draw.say(
             "Optional. With these, riskcore converts other units, and doubts any other value.",
             "small",
@@ -147,16 +147,18 @@ class PublishedForm:
                 self._text(f"Values of {name}", f"values:{name}", placeholder=sample, width=260)
 
     def example(self, bare: Definition) -> None:
+        """Draws the fields for the paper's worked example, and checks it."""
         with st.container(horizontal=True):
             for name in bare.columns:
                 self._text(name, f"example:{name}", width=150)
             self._text("The paper's risk (%)", "example risk", width=170)
         try:
-            draw.show(*sections.worked_example(editing.definition_in(self.texts)))
+            draw.show(*worked_example(published.definition_in(self.texts)))
         except InputError as error:
             actions.warn(error)
 
     def question(self, bare: Definition | None) -> None:
+        """Draws the fields that say how files record the outcome."""
         with st.container(horizontal=True):
             self._text("Outcome column", "outcome", placeholder="such as: died", width=200)
             self._text("Value that means the event", "events", placeholder="such as: 1", width=220)

@@ -35,7 +35,7 @@ def _bound(
 ) -> Bound[Value]:
     """Ties a field to one part. Another tab may change the other parts meanwhile, but not this one."""
     project = state.editor().project
-    seen = read(state.tab().pulse.manuscript)
+    seen = read(state.tab().snapshot.manuscript)
 
     def change(new: Value, stored: Manuscript) -> Manuscript:
         if read(stored) not in (seen, new):
@@ -48,7 +48,7 @@ def _bound(
 def text_fields() -> None:
     """While the boxes stay in view, another tab's text never replaces one: it may hold typing that is not yet sent."""
     tab = state.tab()
-    stored = tab.pulse.manuscript.texts
+    stored = tab.snapshot.manuscript.texts
     drawn, shown = state.held("texts", (tab.runs, dict(stored)))
     if drawn < tab.runs - 1:
         shown = dict(stored)
@@ -76,6 +76,8 @@ def _save_text(shown: dict[str, str], key: str, text: str) -> None:
 
 
 def expected_fields(described: Description, question: Question) -> None:
+    """Draws the fields for the expected AUC or R²."""
+
     def write(name: str, stored: Manuscript, text: str) -> Manuscript:
         if not text.strip():
             return replace(stored, expected=replace(stored.expected, **{name: None}))
@@ -96,8 +98,10 @@ def expected_fields(described: Description, question: Question) -> None:
 
 
 def hiding_fields() -> None:
+    """Draws the choice to hide small counts."""
+
     def switch(stored: Manuscript, on: bool) -> Manuscript:
-        return replace(stored, hide_below=(stored.hide_below or _USUALLY_HIDDEN) * on)
+        return replace(stored, hide_below=(stored.hide_below or _USUALLY_HIDDEN) if on else 0)
 
     def set_limit(stored: Manuscript, text: str) -> Manuscript:
         return replace(stored, hide_below=typed.whole_number(text, 2, MOST_HIDDEN))
@@ -110,7 +114,7 @@ def hiding_fields() -> None:
         ):
             limit = _bound("below", lambda each: str(each.hide_below), set_limit)
             fields.text("Hide counts under", limit, width=160)
-    if rounding := Rounding(state.tab().pulse.manuscript.hide_below):
+    if rounding := Rounding(state.tab().snapshot.manuscript.hide_below):
         draw.say(
             " ".join([*disclosure.in_brief(rounding), *disclosure.what_is_not_covered(rounding)]),
             "small",
@@ -119,7 +123,7 @@ def hiding_fields() -> None:
 
 def hiding_remark() -> None:
     """Stands beside a download on another page."""
-    if rounding := Rounding(state.tab().pulse.manuscript.hide_below):
+    if rounding := Rounding(state.tab().snapshot.manuscript.hide_below):
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(
                 f"In these downloads, counts under {rounding.below} are hidden by rounding.",

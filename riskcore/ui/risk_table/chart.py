@@ -16,6 +16,7 @@ from riskcore.ui.widgets import actions, draw, fields
 
 
 def chart(study: Study, horizon: int, stopped: bool) -> None:
+    """Draws the checklists beside the risk chart."""
     model = study.model(MODULAR)
     groups = rules.rules_of(study)
     asked = [condition for module in model.modules for condition in module.conditions]

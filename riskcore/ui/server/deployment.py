@@ -28,6 +28,8 @@ _PROVIDER_KEYS = (
 
 @dataclass(frozen=True)
 class Deployment:
+    """Where the server keeps its projects, and whom it lets in."""
+
     workspace: str | None = None
     sign_in: str | None = None  # the path of the sign-in file
     host_names: tuple[str, ...] = ()
@@ -44,6 +46,7 @@ class Deployment:
         return cls(**json.loads(os.environ[_VARIABLE]))
 
     def export(self) -> None:
+        """Passes it on to the server, through the environment."""
         os.environ[_VARIABLE] = json.dumps(asdict(self))
 
     @property
@@ -66,6 +69,7 @@ class Deployment:
         )
 
     def check(self, address: str | None) -> None:
+        """Refuses a faulty sign-in file, and serving others without one."""
         if self.sign_in:
             self._sign_in_file()
         elif not self.unprotected and (self.host_names or not _is_loopback(address)):

@@ -95,6 +95,7 @@ class _Guard:
 
 
 def middleware() -> list[Middleware]:
+    """The checks that stand before every route."""
     deployment = Deployment.current()
     return [
         Middleware(TrustedHostMiddleware, allowed_hosts=deployment.hosts, www_redirect=False),

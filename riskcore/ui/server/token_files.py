@@ -38,6 +38,8 @@ def _folder() -> Path:
 
 @dataclass(frozen=True)
 class Invitation:
+    """A running server's address and secret, by which its own user gets in."""
+
     host: str
     port: int
     workspace: str

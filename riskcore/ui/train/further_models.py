@@ -107,6 +107,7 @@ def _terms(settings: Settings, cohort: Cohort, label: Label) -> None:
 
 
 def show(settings: Settings, cohort: Cohort, label: Label) -> None:
+    """Draws all of these fields."""
     _few(settings, cohort, label)
     _points(settings)
     _terms(settings, cohort, label)

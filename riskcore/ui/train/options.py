@@ -21,6 +21,8 @@ _STYLES = {False: "Readable", True: "Accuracy first"}
 
 
 def style(settings: Settings) -> None:
+    """Offers a readable ToPs, or accuracy first."""
+
     def choose(accurate: bool) -> Edit:
         trees = ACCURACY_FIRST.n_trees if accurate else 1
         return of_model(
@@ -30,9 +32,8 @@ def style(settings: Settings) -> None:
     tops = settings.of(TOPS)
     fields.choice(
         "How to build ToPs",
-        list(_STYLES),
+        _STYLES,
         state.setting("style", tops.boosting or tops.n_trees > 1, choose),
-        _STYLES.__getitem__,
         look="radio",
         captions=[
             "One tree that you can read in full.",
@@ -56,6 +57,7 @@ def _count(settings: Settings, name: str, least: int, most: int, **look: str) ->
 
 
 def others(settings: Settings) -> None:
+    """Draws the options that few users need."""
     tops = settings.of(TOPS)
     first, second, third = st.columns(3)
     with first:
@@ -72,11 +74,10 @@ def others(settings: Settings) -> None:
         if tops.method == "published":
             fields.choice(
                 "ToPs loss",
-                ["log_loss", "auc"],
+                {"log_loss": "Log loss", "auc": "1 − AUC"},
                 state.setting(
                     "loss", tops.loss, lambda new: of_model("Changed the loss", TOPS, loss=new)
                 ),
-                {"log_loss": "Log loss", "auc": "1 − AUC"}.__getitem__,
             )
     with second:
         fields.choice(
@@ -112,7 +113,7 @@ def others(settings: Settings) -> None:
     )
     fields.choice(
         "Learn from which values are missing",
-        list(_MISSINGNESS),
+        _MISSINGNESS,
         state.setting(
             "learn_missing",
             way,
@@ -122,7 +123,6 @@ def others(settings: Settings) -> None:
                 missingness_confirmed=new == "always",
             ),
         ),
-        _MISSINGNESS.__getitem__,
         look="radio",
         horizontal=True,
         help="If the models do not, a new patient's missing value is taken as the typical one.",

@@ -11,14 +11,13 @@ from riskcore.formats.settings import settings_from_json, settings_to_json
 from riskcore.jobs.launch import start_training
 from riskcore.messages.notices import worded
 from riskcore.models.modular.kind import MODULAR
-from riskcore.report.blocks import Text
 from riskcore.report.content.version import question_of
 from riskcore.services.train import next_settings, with_model_in_use
 from riskcore.study.training.duration import duration_notice
 from riskcore.study.training.train import settings_to_fit
 from riskcore.study.updating.staleness import FROM_THE_LEDGER
 from riskcore.ui import state
-from riskcore.ui.home import start as opening
+from riskcore.ui.home.start import uploader
 from riskcore.ui.widgets import actions, downloads, draw, fields
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import RESAMPLED, Run, Runs
@@ -33,7 +32,7 @@ def start(
 ) -> None:
     """Draws the button that trains. It is never disabled, or a click right after an edit would be lost."""
     settings = info.settings
-    review = project.review(str(info.data), settings)
+    review = project.file(info.data).review(settings)
 
     def click() -> None:
         fields.require_accepted()
@@ -50,7 +49,7 @@ def start(
         now = replace(info, settings=used)
         start_training(project, str(info.data), next_settings(project, now))
 
-    described = project.description(str(info.data), settings)
+    described = project.description(info.data, settings)
     if expected := duration_notice(review.drafted(), settings, described):
         draw.say(worded(expected), "small")
     look = "primary" if primary and not review.questions else "secondary"
@@ -119,13 +118,13 @@ def settings_file(project: Project, info: ProjectInfo) -> None:
         "riskcore-settings.json",
         lambda: settings_to_json(info.settings).encode(),
     )
-    if file := opening.uploader("Load saved settings", "settings"):
+    if file := uploader("Load saved settings", "settings"):
 
         def load() -> None:
             loaded = replace(settings_from_json(file.data), gate_target=None)
             state.edit(Edit(f"Loaded the settings in “{file.name}”", lambda _: loaded))
             state.discard("settings")
-            state.tell("settings", Text("The settings were loaded.", "note"))
+            state.note("settings", "The settings were loaded.")
 
         actions.button("Use these settings", load, type="primary")
     actions.answer("settings")

@@ -8,7 +8,7 @@ import streamlit as st
 
 from riskcore.editing.edit import NeedsConfirming
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
-from riskcore.monitoring.version_in_use import pulse
+from riskcore.monitoring.version_in_use import snapshot
 from riskcore.report.blocks import Text
 from riskcore.ui import state
 from riskcore.ui.widgets import draw
@@ -98,11 +98,12 @@ def carry_out(
     if refusal := attempt(action, after):
         state.tell(place, Text(refusal.without_flags, "warning"))
     elif tab.editor:
-        tab.pulse = pulse(tab.editor.project, tab.editor.project.info())
+        tab.snapshot = snapshot(tab.editor.project, tab.editor.project.info())
     return refusal
 
 
 def answer(place: str) -> None:
+    """Shows here what was told to `place`."""
     tab = state.tab()
     if place in tab.answers:
         draw.show(*tab.answers[place])
@@ -110,4 +111,5 @@ def answer(place: str) -> None:
 
 
 def warn(error: InputError) -> None:
+    """Shows a refusal, without a command's flags."""
     draw.say(error.without_flags, "warning")

@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from riskcore.errors import InputError
-from riskcore.monitoring.version_in_use import Pulse, VersionInUse, version_in_use
+from riskcore.monitoring.version_in_use import Snapshot, VersionInUse, version_in_use
 from riskcore.report.blocks import Listing
-from riskcore.report.content import version as sections
+from riskcore.report.content import version
 from riskcore.ui import state
 from riskcore.ui.widgets import actions, draw
 from riskcore.workspace.project import Project, ProjectInfo
@@ -15,6 +15,7 @@ from riskcore.workspace.runs import RESAMPLED, RETRAINED, Runs
 
 
 def link(label: str, page: str) -> None:
+    """Draws a link to another page of this project."""
     st.page_link(
         f"pages/{page}.py",
         label=f"**{label}**",
@@ -27,7 +28,7 @@ def _is_here(page: str) -> bool:
     return state.tab().page.lower().startswith(page.replace("_", " "))
 
 
-def news(project: Project, before: Pulse, now: Pulse) -> str:
+def news(project: Project, before: Snapshot, now: Snapshot) -> str:
     if before.version == now.version and before.training and not now.training:
         run = Runs(project).latest()
         if run and run.state == "done" and run.label == RETRAINED:
@@ -55,9 +56,9 @@ def news(project: Project, before: Pulse, now: Pulse) -> str:
 
 
 def of_results(now: VersionInUse) -> None:
-    with st.container(key="standing", gap="xsmall"):
-        draw.say(sections.identity(now), "small")
-        for warning in sections.warnings(now):
+    with st.container(key="version", gap="xsmall"):
+        draw.say(version.identity(now), "small")
+        for warning in version.warnings(now):
             if state.tab().page == "Monitor" and warning.page != "train":
                 continue  # that page leads with the state
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -69,16 +70,16 @@ def of_results(now: VersionInUse) -> None:
 def of_settings(project: Project, info: ProjectInfo) -> VersionInUse | None:
     """Heads a page that edits the settings, with the history of edits."""
     now = None
-    with st.container(key="standing", gap="xsmall"):
-        draw.say(sections.asked(info), "small")
+    with st.container(key="version", gap="xsmall"):
+        draw.say(version.asked(info), "small")
         try:
             now = version_in_use(project, info)
         except InputError as error:  # a damaged version must not bar the way to a new one
             actions.warn(error)
         if now:
             with st.container(horizontal=True, vertical_alignment="center"):
-                draw.say(sections.in_brief(now), "small", width="content")
-                for warning in sections.warnings(now):
+                draw.say(version.in_brief(now), "small", width="content")
+                for warning in version.warnings(now):
                     if not _is_here(warning.page):
                         link(warning.remedy, warning.page)
     _history()
@@ -97,7 +98,7 @@ def _history() -> None:
         with st.popover("History", disabled=not steps):
             rows = [
                 [
-                    sections.when(step.at),
+                    version.when(step.at),
                     step.user or "",
                     step.label + (" (undone)" if step.undone else ""),
                 ]

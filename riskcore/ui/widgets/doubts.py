@@ -43,11 +43,13 @@ class Doubts:
     choose: Callable[[Doubt, Answer], object] = _save
 
     def show(self, doubts: Iterable[Doubt]) -> None:
+        """Draws the open questions, and then the doubts that are settled."""
         doubts = list(doubts)
         self.ask(doubts)
         self.tell(doubts)
 
     def ask(self, doubts: Iterable[Doubt]) -> None:
+        """Draws each open question, with its answers."""
         with st.container():
             for doubt in (each for each in doubts if each.is_open):
                 with st.container(border=True):
@@ -95,7 +97,7 @@ class Doubts:
 
 
 @dataclass(frozen=True)
-class Asking:
+class ActionWithQuestions:
     """An action that may raise questions. It is carried out once they are answered, if its `basis` still stands."""
 
     labels: Labels
@@ -115,6 +117,7 @@ class Asking:
         return f"asking:{self.place}"
 
     def show(self) -> None:
+        """Draws the questions that the action raised."""
         held = state.held(
             self._name, cast(tuple[object, tuple[str, ...], list[Doubt]] | None, None)
         )

@@ -30,7 +30,7 @@ _SECONDS_TO_FETCH = 120
 
 
 @dataclass(frozen=True)
-class _Made:
+class _Download:
     token: str
     content: bytes
     at: float
@@ -45,7 +45,7 @@ def button(
     primary: bool = False,
 ) -> None:
     """Only a file that could be made enters the audit trail."""
-    made = state.held("downloads", dict[str, _Made]())
+    made = state.held("downloads", dict[str, _Download]())
 
     def make() -> None:
         fields.require_accepted()
@@ -53,7 +53,7 @@ def button(
         if refusal := actions.attempt(lambda: content.append(build())):
             raise InputError("No file was made. ", *refusal.args)
         project.record(f"downloaded {name}")
-        made[name] = _Made(secrets.token_hex(3), content[0], time.monotonic())
+        made[name] = _Download(secrets.token_hex(3), content[0], time.monotonic())
 
     actions.button(
         label,
@@ -93,7 +93,7 @@ def table(
         actions.answer(stem)
 
 
-def _hand_over(project: Project, name: str, made: _Made) -> None:
+def _hand_over(project: Project, name: str, made: _Download) -> None:
     """Draws a hidden button, which the page's script clicks once."""
     stem, suffix = name.rsplit(".", 1)
     tag = f"-{download_tag(st.context.cookies, project)}" if Deployment.current().sign_in else ""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from html import escape
 from itertools import groupby
-from typing import Literal
+from typing import Literal, ParamSpec
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -15,6 +15,8 @@ from riskcore.report.charts.chart import Chart
 from riskcore.report.charts.interactive import CONFIG, to_plotly
 from riskcore.report.render.html import blocks_html
 from riskcore.ui.widgets import assets
+
+P = ParamSpec("P")
 
 
 def literal(text: str) -> str:
@@ -89,10 +91,12 @@ def _picture(chart: Chart) -> str:
 
 
 def say(text: str, tone: Tone = "plain", width: int | Literal["content"] | None = None) -> None:
+    """Draws one paragraph."""
     st.html(blocks_html([Text(text, tone)]), width=width or "stretch")
 
 
 def target(name: str) -> None:
+    """Marks the place that a `jump` scrolls to."""
     st.html(f'<div id="at-{name}" style="scroll-margin-top: 4rem"></div>')
 
 
@@ -102,6 +106,7 @@ def jump(label: str, name: str) -> None:
 
 
 def heading(text: str) -> None:
+    """Draws a heading."""
     show(Heading(text))
 
 
@@ -111,7 +116,13 @@ def opened_fold(label: str) -> DeltaGenerator | None:
     return fold if fold.open else None
 
 
-def folded_blocks(label: str, blocks: Callable[[], Sequence[Block]]) -> None:
+def folded(label: str, content: Callable[P, object], *args: P.args, **options: P.kwargs) -> None:
+    """Draws a fold, and its `content` only while it is open."""
     if fold := opened_fold(label):
         with fold:
-            show(*blocks(), key=label)
+            content(*args, **options)
+
+
+def folded_blocks(label: str, blocks: Callable[[], Sequence[Block]]) -> None:
+    """Draws a fold, whose blocks are made only while it is open."""
+    folded(label, lambda: show(*blocks(), key=label))

@@ -142,20 +142,25 @@ def text(label: str, bound: Bound[str], lines: bool = False, **style: Any) -> st
 
 
 def tick(label: str, bound: Bound[bool], **style: Any) -> bool:
+    """Draws a checkbox."""
     _draw(label, bound, lambda title, value, key: st.checkbox(title, value, key, **style))
     return bound.value
 
 
 def choice(
     label: str,
-    options: Sequence[Value],
+    options: Sequence[Value] | Mapping[Value, str],
     bound: Bound[Any],
     words: Callable[[Value], str] = str,
     blank: str | None = None,
     look: str = "list",
     **style: Any,
 ) -> Value | None:
-    """Offers one of `options`. Only the option worded as `blank` empties it: Escape does not."""
+    """Offers one of `options`. Only the option worded as `blank` empties it: Escape does not.
+
+    A mapping gives each option its words.
+    """
+    words = options.__getitem__ if isinstance(options, Mapping) else words
     values: list[Value | None] = [*([None] if blank else []), *options]
     texts = [*([blank] if blank else []), *map(words, options)]
     at = values.index(bound.value) if bound.value in values else 0 if blank else None
@@ -183,14 +188,14 @@ def choice(
 
 def one_of(
     label: str,
-    options: Sequence[Value],
+    options: Sequence[Value] | Mapping[Value, str],
     name: str,
     words: Callable[[Value], str] = str,
     default: Value | None = None,
     **style: Any,
 ) -> Value:
     """A choice of what to look at, which the tab remembers for as long as it is on offer."""
-    first = options[0] if default is None else default
+    first = next(iter(options)) if default is None else default
     bound = state.draft(name, first)
     bound = bound if bound.value in options else replace(bound, value=first)
     choice(label, options, bound, words, **style)
@@ -204,6 +209,7 @@ def choices(
     words: Callable[[Value], str] = str,
     **style: Any,
 ) -> list[Value]:
+    """Offers any number of `options`."""
     texts = list(map(words, options))
     chosen = [value for value in bound.value if value in options]
 

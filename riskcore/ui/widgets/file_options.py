@@ -18,9 +18,11 @@ from riskcore.ui.widgets import fields
 
 Apply = Callable[[Edit], None]
 
+DATE_ORDERS = {True: "Day first", False: "Month first"}
+
 
 @dataclass(frozen=True)
-class Loose:
+class UploadOptions:
     """What the user says about a file that is not the project's. It lasts as long as the upload."""
 
     file_id: str
@@ -73,9 +75,8 @@ def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | Non
     with second:
         fields.choice(
             "Decimal mark",
-            [".", ","],
+            {".": "point", ",": "comma"},
             bound("decimal", options.decimal),
-            {".": "point", ",": "comma"}.__getitem__,
             blank="Automatic",
         )
         fields.text(
@@ -86,13 +87,12 @@ def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | Non
     with third:
         fields.choice(
             "Dates such as 01/02/2024",
-            [True, False],
+            DATE_ORDERS,
             Bound(
                 f"{key}.day_first",
                 options.day_first,
                 lambda new: apply(columns.of_reading("Changed the order of dates", day_first=new)),
             ),
-            lambda day_first: "Day first" if day_first else "Month first",
             blank="Automatic",
         )
         if not (cells and cells.sheets):
