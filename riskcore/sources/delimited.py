@@ -79,9 +79,12 @@ def plan_text(data: bytes, options: ReadOptions, expected: Expected | None) -> T
 
 
 def _encoding_of(data: bytes) -> str:
-    # Only with ASCII among them does it take sound UTF-8 at once, before it tries cp1252.
+    # With one byte to judge the look of the text by, it goes by which encoding fits all the bytes.
+    # Otherwise a short file's “≥” ranks better as three letters of cp1252.
     known = ["ascii", "utf_8", "utf_16", "cp1252"]
-    best = charset_normalizer.from_bytes(data, cp_isolation=known, threshold=1.0).best()
+    best = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=known
+    ).best()
     if best is None:
         raise InputError(NOT_A_TABLE)
     return "utf-8" if best.encoding == "ascii" else best.encoding.replace("_", "-")

@@ -106,3 +106,13 @@ def test_damaged_files_give_a_table_or_a_message(tmp_path, suffix):
         with suppress(InputError):
             refused -= len(read(bytes(data)).frame) > 0
     assert refused > 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_short_file_keeps_its_signs(tmp_path, encoding):
+    for sign in "€é–µ" if encoding == "cp1252" else "€é≥−✓":
+        for rows in (1, 2, 20):
+            (path := tmp_path / "t.csv").write_bytes(
+                (f"{sign}a,b\n" + f"{sign}x,y\n" * rows).encode(encoding)
+            )
+            assert read_table(path).frame[f"{sign}a"].iloc[0][0] in (sign, "-"), (sign, rows)
