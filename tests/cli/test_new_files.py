@@ -184,10 +184,20 @@ def test_help_loads_no_slow_library(arguments):
 
 
 @pytest.mark.parametrize(("rows", "status"), [(0, 2), (5, 0)])
-def test_predict_loads_no_scikit_learn_and_leaves_no_thread(command, model, rows, status):
+def test_predict_loads_nothing_that_trains_and_leaves_no_thread(command, model, rows, status):
     ward(5)[:rows].to_csv("t.csv", index=False)
     found = imported_by("predict", "m.riskcore", "t.csv", "--out", "p.csv")
-    assert found[:2] == (status, 1) and "sklearn" not in found[2]
+    libraries = {
+        "sklearn",
+        "scipy",
+        "duckdb",
+        "lark",
+        "python_calamine",
+        "pyreadstat",
+        "xlsxwriter",
+    }
+    own = {f"riskcore.{name}" for name in ("cohort", "validation", "study", "report")}
+    assert found[:2] == (status, 1) and not found[2] & (libraries | own)
 
 
 def test_levels_that_were_mapped_for_one_column_leave_another_alone(command, model):
