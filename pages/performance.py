@@ -1,18 +1,16 @@
 """The verdict, and the evidence for it."""
 
 from riskcore.messages.notices import paragraph
-from riskcore.models.registry import MODELS
 from riskcore.report.blocks import Items, Text
 from riskcore.report.content import design, existing, performance, selection, updates
 from riskcore.report.content.cautions import beside_the_verdict, cautions
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.measures import measures_table
-from riskcore.study.training.train import with_chosen
 from riskcore.text import counted
 from riskcore.ui import navigation, state
-from riskcore.ui.monitor import update
 from riskcore.ui.performance import instability
-from riskcore.ui.widgets import actions, draw, fields
+from riskcore.ui.performance.deciding_model import deciding_model_form
+from riskcore.ui.widgets import draw, fields
 
 opened = navigation.need_study("This page says how well the models work, and which to use.")
 project = opened.project
@@ -102,29 +100,5 @@ if checks := performance.further_checks(study):
     draw.folded_blocks(
         "Further checks: " + ", ".join(performance.names_of_checks(study)), lambda: checks
     )
-
-
-def choose() -> None:
-    update.ask_if_it_stops_answers(opened, with_chosen(study, model))
-    state.editor().choose_model(opened.version, model)
-    state.clear(f"deciding:{opened.version.number}")
-    told = f"A new version is in use, and is judged on the same recorded patients. {MODELS[model].title} decides."
-    state.note("choose", told)
-
-
-model = fields.one_of(
-    "The model that makes decisions",
-    list(study.models),
-    f"deciding:{opened.version.number}",
-    lambda name: (
-        MODELS[name].title + (" (recommended)" if name == validation.verdict.recommended else "")
-    ),
-    study.chosen,
-    look="radio",
-    horizontal=True,
-)
-if model != study.chosen:
-    draw.say(f"Until you confirm, decisions come from {study.deciding.in_a_sentence}.", "warning")
-    actions.button(f"Let {MODELS[model].in_a_sentence} decide", choose, place="choose")
-actions.answer("choose")
+deciding_model_form(opened)
 navigation.next_step("Next: read the risk table", "risk_table")

@@ -1,21 +1,18 @@
 """Enter a model from a paper: to use on its own, or to compare with a training run."""
 
+from functools import partial
+
 import streamlit as st
 
 from riskcore.editing import published
-from riskcore.editing.edit import Edit
-from riskcore.errors import InputError
 from riskcore.formats.definition import definition_to_json
-from riskcore.models.published.definition import Definition
-from riskcore.models.published.example import check_example
 from riskcore.models.published.explanation import equation
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.study.settings import Settings
-from riskcore.study.training.published import define
-from riskcore.study.training.train import settings_to_fit
-from riskcore.ui import navigation, state
+from riskcore.ui import navigation
 from riskcore.ui.published.form import PublishedForm, starting_point
-from riskcore.ui.widgets import actions, banner, downloads, draw, fields
+from riskcore.ui.published.uses import compare, remove, use_alone
+from riskcore.ui.widgets import actions, banner, downloads, draw
 
 project, info = navigation.opened() or (None, None)
 settings = info.settings if info else Settings()
@@ -25,45 +22,6 @@ if project and info and has_data:
     banner.of_settings(project, info)
 begun_from = starting_point(stored)
 form = PublishedForm(published.texts_of(begun_from, settings.question))
-
-
-def entered() -> Definition:
-    fields.require_accepted()
-    definition = published.definition_in(form.texts)
-    check_example(definition)
-    return definition
-
-
-def compare() -> None:
-    assert project and info
-    edit = published.compared(entered())
-    if not settings.question.is_complete:
-        raise InputError("Choose the outcome on the Data page first. What you typed here is kept.")
-    review = project.file(info.data).review(settings)
-    settings_to_fit(edit.change(settings), review.drafted(), review.learns_missing)
-    if stored and stored != begun_from:
-        state.confirm(
-            f"“{stored.name}” was saved or changed after you began typing here. That would replace it."
-        )
-    state.edit(edit)
-    form.forget()
-    navigation.go_to("train", project)
-
-
-def use_alone() -> None:
-    definition = entered()
-    study = define(definition, published.question_in(form.texts, definition))
-    form.forget()
-    with state.workspace().creating(definition.name, study.settings) as made:
-        made.add_defined(study)
-    said = f"“{definition.name}” is now a project of its own. Upload patients to validate it."
-    state.note(state.TOP, said)
-    navigation.go_to("new_data", made)
-
-
-def remove() -> None:
-    state.edit(Edit("Removed the published model", lambda old: old.without(PUBLISHED)))
-    form.forget()
 
 
 draw.say(
@@ -91,7 +49,7 @@ if project and stored:
             definition_to_json(stored, settings.question).encode,
         )
         if has_data:
-            actions.button("Leave it out of training", remove)
+            actions.button("Leave it out of training", partial(remove, form))
 draw.folded("Start from a saved definition", form.load)
 
 draw.heading("1. The model")
@@ -106,12 +64,19 @@ with st.container():
 
 draw.heading(f"{3 if bare else 2}. Use it")
 with st.container():
-    if has_data and info:
+    if has_data and project and info:
         draw.say(f"Beside your own models, on the patients in {info.file_name}:")
-        actions.button("Compare it in the next training", compare, type="primary")
+        actions.button(
+            "Compare it in the next training",
+            partial(compare, form, project, info, begun_from),
+            type="primary",
+        )
 draw.say("On its own, in a new project. Say how your files record what it predicts:")
 with st.container():
     form.question(bare)
 actions.button(
-    "Use it on its own", use_alone, any_epoch=True, type="secondary" if has_data else "primary"
+    "Use it on its own",
+    partial(use_alone, form),
+    any_epoch=True,
+    type="secondary" if has_data else "primary",
 )

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from riskcore.cli import options
-from riskcore.cli.options import TypedMapping
 from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
 from riskcore.sources.options import ReadOptions
@@ -51,7 +50,7 @@ def monitor(
     table: options.FurtherTables = None,
     time_unit: options.TimeUnit = "",
     *,
-    typed: TypedMapping,
+    typed: options.TypedMapping,
     reading: ReadOptions,
 ) -> None:
     """Record patients and outcomes, and show whether the model is still answering."""

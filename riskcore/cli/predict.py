@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from riskcore.cli import options
-from riskcore.cli.options import TypedMapping
 from riskcore.cli.terminal import progress_bar, remark
 from riskcore.sources.options import ReadOptions
 
@@ -16,7 +15,7 @@ def predict(
     project: options.ProjectName = None,
     workspace: options.Folder = None,
     *,
-    typed: TypedMapping,
+    typed: options.TypedMapping,
     reading: ReadOptions,
 ) -> None:
     """Add each model's risks, and the gated decision, to a file of patients."""

@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Option
 
 from riskcore.cli import options
-from riskcore.cli.options import CompetingOptions, FurtherModels, QuestionOptions
 from riskcore.cli.terminal import progress_bar, remark
 from riskcore.errors import InputError
 from riskcore.sources.options import ReadOptions
@@ -17,7 +16,7 @@ def train(
     file: options.File,
     out: options.ModelOut,
     *,
-    asked: QuestionOptions,
+    asked: options.QuestionOptions,
     answer: options.Answers = None,
     seed: Annotated[int | None, Option(help="Default: 0.")] = None,
     settings: Annotated[
@@ -43,8 +42,8 @@ def train(
     as_json: options.AsJson = False,
     prevalence: options.Prevalence = None,
     weight: options.Weight = None,
-    rival: CompetingOptions,
-    further: FurtherModels,
+    rival: options.CompetingOptions,
+    further: options.FurtherModels,
     reading: ReadOptions,
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from riskcore.cli import options
-from riskcore.cli.options import TypedMapping
 from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
 from riskcore.sources.normalisation import name_key
@@ -57,7 +56,7 @@ def validate(
     weight: options.Weight = None,
     answer: options.Answers = None,
     *,
-    typed: TypedMapping,
+    typed: options.TypedMapping,
     reading: ReadOptions,
 ) -> None:
     """Measure a saved model on another cohort."""

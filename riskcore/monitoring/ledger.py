@@ -131,6 +131,7 @@ class Ledger:
         return max(times).isoformat(timespec="microseconds")
 
     def append(self, table: str, entries: pd.DataFrame) -> None:
+        """Adds a frame's rows as entries."""
         rows = entries[list(COLUMNS[table])].astype(object).itertuples(index=False, name=None)
         self.append_rows(table, rows)
 
@@ -151,11 +152,13 @@ class Ledger:
         return found[0] if found and self.untouched else None
 
     def remember(self, name: str, value: str) -> None:
+        """Stores something that was worked out, for `recall`."""
         query = "INSERT OR REPLACE INTO worked_out VALUES (?, ?)"
         if self.writable:
             self.database.execute(query, (f"{name}:{__version__}", value))
 
     def forget(self, prefix: str = "") -> None:
+        """Drops what was worked out under names that start like this."""
         self.database.execute("DELETE FROM worked_out WHERE name LIKE ?", (f"{prefix}%",))
 
     @contextmanager

@@ -1,16 +1,17 @@
 """The workspace's database, and who may see what in it."""
 
 import re
+import shutil
 import sqlite3
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
 from riskcore.errors import InputError
-from riskcore.formats.writing import make_folder, now
-from riskcore.workspace.storage import CATALOGUE, transaction
+from riskcore.formats.writing import explained, make_folder, now, patiently
+from riskcore.workspace.storage import CATALOGUE, remove_from_backups, transaction
 
 _VISIBLE = """
 SELECT * FROM projects WHERE (:user IS NULL OR owner = :user
@@ -64,6 +65,8 @@ class Catalogue:
 
     def find(self, name: str) -> str | None:
         """Gives the identifier of the project with this name or identifier."""
+        with suppress(InputError):  # a read-only workspace can still be looked at
+            self.sweep()
         with self.open() as database:
             found = [r["id"] for r in self.visible(database) if name in (r["name"], r["id"])]
         if len(found) > 1:
@@ -108,3 +111,16 @@ class Catalogue:
             known = {row[0] for row in database.execute(query)}
         unknown = (self.project_folder(name) for name in folders if name not in known)
         return sorted(path.name for path in unknown if any(path.glob("*")))
+
+    def sweep(self) -> None:
+        """Removes the folders of deleted projects, which a crash may have left."""
+        with self.open() as database:
+            due = database.execute("SELECT project FROM doomed WHERE due <= ?", (now(),)).fetchall()
+        for (identifier,) in due:
+            folder = self.project_folder(identifier)
+            with explained(folder), suppress(FileNotFoundError):
+                patiently(shutil.rmtree, folder)
+            remove_from_backups(self.folder, identifier)
+            with self.open(write=True) as database:
+                database.execute("DELETE FROM projects WHERE id = ?", (identifier,))
+                database.execute("DELETE FROM doomed WHERE project = ?", (identifier,))

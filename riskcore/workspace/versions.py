@@ -55,6 +55,7 @@ class Versions:
         return self.catalogue.project_folder(self.id)
 
     def all(self) -> list[Version]:
+        """Every version, oldest first."""
         query = "SELECT * FROM versions WHERE project = ? ORDER BY number"
         return [Version(*row[1:]) for row in self.database.execute(query, (self.id,))]
 

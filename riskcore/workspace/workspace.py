@@ -10,7 +10,7 @@ from pathlib import Path
 
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_to_json
-from riskcore.formats.writing import check_creatable, explained, make_folder, now, patiently
+from riskcore.formats.writing import check_creatable, explained, make_folder, now
 from riskcore.sources.normalisation import tidy
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
@@ -20,7 +20,6 @@ from riskcore.workspace.catalogue import Catalogue
 from riskcore.workspace.catalogue_copy import write_catalogue_copy
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import Runs
-from riskcore.workspace.storage import remove_from_backups
 
 
 class Workspace:
@@ -32,7 +31,7 @@ class Workspace:
     def projects(self) -> list[ProjectInfo]:
         """Lists the projects, the most recently changed first."""
         with suppress(InputError):  # a read-only workspace can still be looked at
-            self._sweep()
+            self.catalogue.sweep()
         with self.catalogue.open() as database:
             return [ProjectInfo.of(database, row) for row in self.catalogue.visible(database)]
 
@@ -118,20 +117,7 @@ class Workspace:
             self.catalogue.record(database, identifier, "deleted")
             _doom(database, identifier)
         cache.forget()
-        self._sweep()
-
-    def _sweep(self) -> None:
-        """Removes the folders of deleted projects, which a crash may have left."""
-        with self.catalogue.open() as database:
-            due = database.execute("SELECT project FROM doomed WHERE due <= ?", (now(),)).fetchall()
-        for (identifier,) in due:
-            folder = self.catalogue.project_folder(identifier)
-            with explained(folder), suppress(FileNotFoundError):
-                patiently(shutil.rmtree, folder)
-            remove_from_backups(self.catalogue.folder, identifier)
-            with self.catalogue.open(write=True) as database:
-                database.execute("DELETE FROM projects WHERE id = ?", (identifier,))
-                database.execute("DELETE FROM doomed WHERE project = ?", (identifier,))
+        self.catalogue.sweep()
 
 
 def _doom(database: sqlite3.Connection, identifier: str) -> None:

@@ -1,0 +1,39 @@
+"""The choice of the model that makes decisions."""
+
+from riskcore.models.registry import MODELS
+from riskcore.monitoring.version_in_use import VersionInUse
+from riskcore.study.training.train import with_chosen
+from riskcore.ui import state
+from riskcore.ui.monitor import update
+from riskcore.ui.widgets import actions, draw, fields
+
+
+def deciding_model_form(opened: VersionInUse) -> None:
+    """Offers to put a version in use in which another model decides."""
+    study = opened.study
+
+    def choose() -> None:
+        update.ask_if_it_stops_answers(opened, with_chosen(study, model))
+        state.editor().choose_model(opened.version, model)
+        state.clear(f"deciding:{opened.version.number}")
+        told = f"A new version is in use, and is judged on the same recorded patients. {MODELS[model].title} decides."
+        state.note("choose", told)
+
+    model = fields.one_of(
+        "The model that makes decisions",
+        list(study.models),
+        f"deciding:{opened.version.number}",
+        lambda name: (
+            MODELS[name].title
+            + (" (recommended)" if name == study.validation.verdict.recommended else "")
+        ),
+        study.chosen,
+        look="radio",
+        horizontal=True,
+    )
+    if model != study.chosen:
+        draw.say(
+            f"Until you confirm, decisions come from {study.deciding.in_a_sentence}.", "warning"
+        )
+        actions.button(f"Let {MODELS[model].in_a_sentence} decide", choose, place="choose")
+    actions.answer("choose")
