@@ -186,7 +186,9 @@ def test_help_loads_no_slow_library(arguments):
 @pytest.mark.parametrize(("rows", "status"), [(0, 2), (5, 0)])
 def test_predict_loads_nothing_that_trains_and_leaves_no_thread(command, model, rows, status):
     ward(5)[:rows].to_csv("t.csv", index=False)
-    found = imported_by("predict", "m.riskcore", "t.csv", "--out", "p.csv")
+    predict = ("predict", "m.riskcore", "t.csv", "--out", "p.csv")
+    command(*predict)  # the first look at a project's status replays its ledger
+    found = imported_by(*predict)
     libraries = {
         "sklearn",
         "scipy",
