@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from riskcore.cli.main import main
 from riskcore.cohort.examples import EXAMPLES, heart_failure, intensive_care
+from riskcore.exports.calculator import workbook
 from riskcore.formats import writing
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload, train
@@ -128,6 +129,12 @@ def blank_charts(monkeypatch):
             Figure(chart.get_size_inches()), file, **options | {"dpi": 10}
         ),
     )
+
+
+@pytest.fixture
+def short_calculator(monkeypatch):
+    """Gives the calculator's workbook 5 rows of formulas, in place of 1,000."""
+    monkeypatch.setattr(workbook, "_ROWS", (5,))
 
 
 @dataclass

@@ -16,7 +16,7 @@ from tests.browser.driver import READING_PAGES
 from tests.simulate import as_csv
 
 
-def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab, tmp_path):
+def test_from_upload_to_report(tab, tmp_path):
     frame = intensive_care(1200).drop(columns="Admitted")
     frame.loc[:2, "Died in hospital"] = None
     frame.to_excel(tmp_path / "ward.xlsx", index=False)
@@ -83,17 +83,28 @@ def test_from_upload_to_report_and_back_from_the_model_file(tab, server, new_tab
         "document.images.length > 5 && [...document.images].every(image => image.naturalWidth > 0)"
     )
 
+
+@pytest.mark.slow
+def test_a_model_file_opens_on_every_page_and_leaves_another_tabs_form(
+    tab, server, new_tab, icu, workspace, tmp_path
+):
+    tab.open(f"patient?project={icu.project(workspace).id}")
+    tab.type("Creatinine", 3.7)
+    tab.go("Report")
+    (tmp_path / "ward model.riskcore").write_bytes(tab.download("Model file"))
+    inputs = len(icu.study.scorer.predictors)
+
     other = new_tab(server)
     other.open()
     other.upload("Open a model file", tmp_path / "ward model.riskcore")
-    other.sees(paragraph(study.validation.verdict.notices))
+    other.sees(paragraph(icu.study.validation.verdict.notices))
     for title in READING_PAGES:
         other.go(title)
         other.unfold_all()
     other.go("Patient")
-    other.sees("9 of 9 inputs were not entered")
+    other.sees(f"{inputs} of {inputs} inputs were not entered")
     tab.go("Patient")
-    tab.sees("7 of 9 inputs were not entered")
+    tab.sees(f"{inputs - 1} of {inputs} inputs were not entered")
 
 
 @pytest.mark.slow

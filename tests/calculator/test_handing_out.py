@@ -40,6 +40,7 @@ def sparse():
     return trained(frame, Settings(question=question, chosen="regression", **QUICK)).study
 
 
+@pytest.mark.usefixtures("short_calculator")
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_it_names_no_patient_and_rounds_its_counts_unasked(sparse, suffix):
     text = held(calculator_file(sparse, suffix), suffix)
@@ -95,6 +96,7 @@ def test_a_boosted_model_is_refused_until_another_decides(command):
     assert b"risk_regression" in Path("c.html").read_bytes()
 
 
+@pytest.mark.usefixtures("short_calculator")
 def test_the_name_says_which_kind_is_wanted(command, sparse):
     Path("m.riskcore").write_bytes(study_to_bytes(sparse))
     refused = command("calculator", "m.riskcore", "--out", "c.pdf")

@@ -129,7 +129,9 @@ EACH_ONCE = set(zip(DESIGNS, ALL[3:], strict=True))
         for pair in product(DESIGNS, ALL[3:])
     ],
 )
-def test_each_can_decide_for_every_kind_of_outcome(command, design, deciding):
+def test_each_can_decide_for_every_kind_of_outcome(command, request, design, deciding):
+    if (design, deciding) in EACH_ONCE:  # the slow cases paint the same models' charts
+        request.getfixturevalue("blank_charts")
     simulate, question = DESIGNS[design]
     frame = simulate(900)
     frame.loc[::15, "x1"] = np.nan

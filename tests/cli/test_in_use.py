@@ -129,6 +129,7 @@ def contents(path):
         return b"".join(map(archive.read, archive.namelist()))
 
 
+@pytest.mark.usefixtures("blank_charts", "short_calculator")
 @pytest.mark.parametrize("numbered", [False, True])
 def test_nothing_that_is_shared_quotes_an_identifier(command, numbered):
     frame = unit().assign(id=np.arange(1500) + 7_654_000) if numbered else unit()

@@ -57,7 +57,7 @@ def sample(tmp_path):
 
 
 @pytest.mark.parametrize("name", PROJECTS)
-def test_a_model_file_loses_nothing_and_gives_a_report(name):
+def test_a_model_file_loses_nothing(name):
     path = stored(f"{name}.riskcore")
     study = load_study(path)
     old = json.loads(unpack(path.read_bytes())[1]["study.json"])
@@ -66,6 +66,12 @@ def test_a_model_file_loses_nothing_and_gives_a_report(name):
     if not old["description"]["patients"]:
         del old["gates"]["published"]["replay"]
     assert list(differences(old, as_one_record(study_to_bytes(study)))) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_model_file_gives_a_report(name):
+    study = load_study(stored(f"{name}.riskcore"))
     assert study.key.encode() in report_file(study, ".html")
 
 
@@ -101,6 +107,7 @@ def test_an_export_opens_whole(workspace, name):
     assert_whole(import_project(workspace, stored(f"{name}-project.zip").read_bytes()), name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("years", [-3, 20])
 def test_the_date_of_opening_changes_nothing(sample, clock, years):
     clock.wait(365 * years)

@@ -79,6 +79,7 @@ def test_a_failure_is_explained_without_patient_values(
     assert len(runs.project.versions()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_kill_loses_nothing_and_says_so(icu, workspace, seed):
     project = icu.project(workspace)

@@ -72,7 +72,12 @@ class Exhaustive:
 
 @pytest.mark.parametrize(
     ("seed", "loss", "depth"),
-    [(0, "log_loss", 2), (1, "log_loss", 2), (2, "log_loss", 3), (3, "auc", 1)],
+    [
+        (0, "log_loss", 2),
+        pytest.param(1, "log_loss", 2, marks=pytest.mark.slow),
+        pytest.param(2, "log_loss", 3, marks=pytest.mark.slow),
+        (3, "auc", 1),
+    ],
 )
 def test_it_picks_the_splits_and_weights_of_an_exhaustive_search(seed, loss, depth):
     random = np.random.default_rng(seed)

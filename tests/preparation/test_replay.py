@@ -151,6 +151,7 @@ def test_a_test_under_another_name_refers_until_it_is_matched(run, extract):
     np.testing.assert_allclose(pd.read_csv("a.csv")[RISKS], risks(extract))
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_the_model_and_the_report_hold_the_steps_and_no_patient(extract):
     html = to_html(report(extract.study)).decode()
     for part in ("years(Born, Admitted)", "up to 48 hours after “Admitted”", "Formulas gave"):

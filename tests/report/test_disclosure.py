@@ -155,6 +155,7 @@ def test_no_exact_total_is_printed_anywhere(sparse):
     assert table["low"][table["events"] == "<8"].isna().all() and (table["events"] == "<8").any()
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_a_spreadsheet_never_holds_the_number_that_stands_for_few(sparse):
     book = openpyxl.load_workbook(io.BytesIO(report_file(written(sparse, hide_below=5), ".xlsx")))
     cells = [

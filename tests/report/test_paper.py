@@ -317,6 +317,7 @@ def main_pages(pdf):
     ]
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_the_main_text_fits_eight_pages_and_the_settings_are_not_in_it(external):
     study = recalibrate(*external, "other.csv", True).study
     first, second, *rest = main_pages(report_file(study, ".pdf"))
@@ -325,6 +326,7 @@ def test_the_main_text_fits_eight_pages_and_the_settings_are_not_in_it(external)
     assert study.provenance.data_digest in text and '"format"' not in text
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_many_predictors_and_subgroups_go_to_the_appendices():
     frame, y = logistic_cohort(500, 60)
     frame = frame.round(1).assign(y=y, unit=np.resize(list("abcdefghijkl"), 500))

@@ -78,6 +78,7 @@ def test_users_text_stays_text_in_pdf_and_figures(hostile):
     )
 
 
+@pytest.mark.usefixtures("blank_charts")
 def test_users_text_stays_text_in_spreadsheets(hostile):
     cells = [
         cell
