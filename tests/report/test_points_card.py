@@ -15,6 +15,7 @@ from riskcore.models.points.model import Item, PointsModel
 from riskcore.models.sample import Sample
 from riskcore.report.blocks import Document, Section, percent
 from riskcore.report.disclosure import for_printing
+from riskcore.report.explanation import explain
 from riskcore.report.render.pdf import to_pdf
 from riskcore.stats.links import Recalibration
 from tests.simulate import written
@@ -57,7 +58,7 @@ def test_a_patients_ticks_add_up_to_the_marked_total(either):
 
 def test_the_tables_give_the_models_risks(either):
     study, frame = scored(either)
-    items, risks = explanation.tables(study)
+    items, risks = explain(study, "points").tables()
     total = sum(worth * meets(frame, Condition(*test)) for *test, worth in items.rows)
     table = {(at, horizon): risk for at, horizon, risk in risks.rows}
     found = [[table[at, horizon] for horizon in study.question.horizons or [""]] for at in total]
@@ -90,7 +91,7 @@ def test_the_card_is_recalibrated_and_the_tables_are_not(heart):
     step = Recalibration(1.0, 1.0, "logit")
     moved = replace(study, recalibration={POINTS.key: (step,) * len(model.horizons)})
     assert explanation.card(moved)[2].rows[-1][1] == percent(step.apply(model.risk)[-1, 0])
-    assert explanation.tables(moved) == explanation.tables(study)
+    assert explain(moved, "points").tables() == explain(study, "points").tables()
 
 
 def test_a_card_with_no_items_gives_the_one_risk(icu):

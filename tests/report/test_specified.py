@@ -11,7 +11,7 @@ from riskcore.cohort.question import Question
 from riskcore.models.formulas import work_out
 from riskcore.models.registry import MODELS
 from riskcore.models.sample import Sample
-from riskcore.models.specified.explanation import ratios as section
+from riskcore.models.specified.explanation import equation, ratios
 from riskcore.models.specified.inference import infer
 from riskcore.models.specified.kind import SPECIFIED, SpecifiedOptions
 from riskcore.report.blocks import Listing
@@ -19,6 +19,7 @@ from riskcore.report.charts.chart import Chart
 from riskcore.report.charts.interactive import to_plotly
 from riskcore.report.charts.static import to_image
 from riskcore.report.disclosure import for_printing
+from riskcore.report.explanation import explain
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload, train
 from tests.models.test_specified import ward
@@ -56,11 +57,11 @@ def test_what_is_shown_gives_the_models_risks(kind, monkeypatch):
     def value(formula):
         return work_out(formula, frame, model.blueprint.sources).values.to_numpy()
 
-    shown = section.equation(study, inference)
+    shown = equation.equation(study, inference)
     printed = [
         value(block.text.partition("score = ")[2]) for block in shown[: 1 + (kind == "competing")]
     ]
-    _, terms, *baseline = section.tables(study)
+    _, terms, *baseline = equation.tables(study)
     listed = [
         sum(row[i] * value(row[1]) for row in terms.rows) for i in range(2, len(terms.columns))
     ]
@@ -82,9 +83,12 @@ def test_what_is_shown_gives_the_models_risks(kind, monkeypatch):
             risks = pd.DataFrame(found)[list(TIMED.horizons)].to_numpy()
         assert risks == pytest.approx(model.predict(frame), abs=1e-5)
 
-    table = section.ratios_table(study, inference)
+    summaries = replace(study.summaries, inference=inference)
+    inferred = replace(study, training=replace(study.training, summaries=summaries))
+    table = ratios.ratios_table(study, inference)
     lines = {row[0]: row[1:] for row in table.rows}
-    found = json.loads(json.dumps(section.coefficients_json(inference), allow_nan=False))
+    figures = explain(inferred, SPECIFIED.key).figures()
+    found = json.loads(json.dumps(figures, allow_nan=False))["coefficients"]
     assert list(found[0]) == ["term", "ratio", "low", "high"]
     assert lines["stage: II"][1] == "1 (reference)"
     assert lines["ln(urea)"][1] == "{ratio:.2f} ({low:.2f} to {high:.2f})".format(**found[3])
@@ -92,12 +96,10 @@ def test_what_is_shown_gives_the_models_risks(kind, monkeypatch):
         kind != "yes/no",
         kind == "competing",
     )
-    summaries = replace(study.summaries, inference=inference)
-    inferred = replace(study, training=replace(study.training, summaries=summaries))
     hidden = for_printing(written(inferred, hide_below=5))
-    rounded = section.ratios_table(hidden, hidden.summaries.inference)
+    rounded = ratios.ratios_table(hidden, hidden.summaries.inference)
     assert "597" in table.note and "595" in rounded.note and "597" not in rounded.note
     assert {row[1] for row in rounded.rows} == {"", "1 (reference)", "withheld"}
-    charts = [block for block in section.blocks(study, inference) if isinstance(block, Chart)]
+    charts = [block for block in ratios.blocks(study, inference) if isinstance(block, Chart)]
     assert len(charts) == 2 and all(to_plotly(each) and to_image(each, "svg") for each in charts)
     assert charts[0].series[1].x[3] == found[3]["ratio"]

@@ -121,14 +121,14 @@ def test_the_patient_is_told_and_recalibration_moves_the_range(done):
 
 
 def test_the_model_file_lists_no_patient_and_keeps_its_fingerprint(done):
-    stored = b"".join(unpack(study_to_bytes(done.study))[1].values())
-    assert b"Mrs Rare" not in stored
+    entries = unpack(study_to_bytes(done.study))[1]
+    assert b"Mrs Rare" not in b"".join(entries.values())
 
     def longest(part):
         inside = part.values() if isinstance(part, dict) else part
         return max([len(part), *map(longest, inside)]) if isinstance(part, dict | list) else 0
 
-    assert longest(json.loads(stored)["instability"]) < 150
+    assert longest(json.loads(entries["study.json"])["instability"]) < 150
     assert replace(done.study, instability=None, key="").key == done.study.key
 
 
