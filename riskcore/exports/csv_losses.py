@@ -26,8 +26,7 @@ def lost_in_csv(table: Table, mapping: FileMapping) -> list[Notice]:
         texts = column.texts.drop_null().unique()
         if what == "decimal mark":
             texts = texts.filter(pc.match_substring_regex(texts, r"\d[.,]\d{3}(\D|$)"))
-        if not all(
-            same_reading(before.read(t), after.read(t)) for t in map(tidy, texts.to_pylist())
-        ):
+        cells = map(tidy, texts.to_pylist())
+        if not all(same_reading(before.read(cell), after.read(cell)) for cell in cells):
             lost.append(Notice("lost_in_csv", column.name, values={"what": what}))
     return lost

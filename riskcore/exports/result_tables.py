@@ -26,9 +26,8 @@ def _written(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     texts = texts.cast(pa.string()).fill_null("")
     if not pc.any(pc.match_substring_regex(texts, _SPECIAL)).as_py():
         return texts
-    risky = pc.and_not(
-        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _HARMLESS)
-    )
+    is_formula = pc.match_substring_regex(texts, _FORMULA)
+    risky = pc.and_not(is_formula, pc.match_substring_regex(texts, _HARMLESS))
     texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(texts, r'[",\r\n]'), quoted, texts)
@@ -38,9 +37,8 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
     """Writes through Arrow, which is several times as fast as pandas."""
     columns = [_written(pa.table({"cells": values})[0]) for _, values in frame.items()]
     names = _written(pa.chunked_array([list(frame.columns)])).to_pylist()
-    lines = ([",".join(names)] if header else []) + pc.binary_join_element_wise(
-        *columns, ","
-    ).to_pylist()
+    rows = pc.binary_join_element_wise(*columns, ",").to_pylist()
+    lines = [",".join(names), *rows] if header else rows
     return "\r\n".join([*lines, ""]).encode()
 
 
@@ -81,9 +79,8 @@ def results_frame(scorer: Scorer, scores: Scores) -> pd.DataFrame:
             if id(notice) not in sentences:
                 sentences[id(notice)] = worded(notice)
         notes[row] = " ".join(sentences[id(notice)] for notice in notices)
-    return risk_columns(scorer, scores.risks, scores.decision, scores.reason).assign(
-        decision_note=notes
-    )
+    results = risk_columns(scorer, scores.risks, scores.decision, scores.reason)
+    return results.assign(decision_note=notes)
 
 
 def with_start(cells: pd.DataFrame, table: Table) -> pd.DataFrame:

@@ -71,11 +71,9 @@ def _spelt_out(column: Column, reader_of: Callable[[Column], CellReader]) -> Col
 
     texts = _each(column, spelt).to_numpy()
     kept = texts == column.texts.fill_null("").to_numpy(zero_copy_only=False)
-    return replace(
-        bare,
-        texts=pa.chunked_array([pa.array(texts, pa.string(), mask=texts == "")]),
-        exact=None if column.exact is None else column.exact & kept,
-    )
+    spelt_out = pa.chunked_array([pa.array(texts, pa.string(), mask=texts == "")])
+    still_exact = None if column.exact is None else column.exact & kept
+    return replace(bare, texts=spelt_out, exact=still_exact)
 
 
 def _decimal_marks(table: Table) -> set[str]:
@@ -95,20 +93,16 @@ def _is_coded(found: Distinct) -> bool:
 def _guessed(study: Study, table: Table, name: str, column: Column, marks: set[str]) -> Input:
     text = Input(name, "text")
     left_out = study.description.left_out.items()
-    naming = [
-        study.question.patient or "",
-        *(n for n, w in left_out if w in (IDENTIFIER, PERSONAL)),
-    ]
+    naming = [name for name, why in left_out if why in (IDENTIFIER, PERSONAL)]
+    naming.append(study.question.patient or "")
     if is_identifier_name(name) or name_key(name) in map(name_key, naming):
         return text
     input = table.inputs.get(name, text)
     if name not in table.inputs:
         trained = study.settings.column_choices
-        options = ReadOptions(
-            decimal="," if marks == {","} else None,
-            missing=trained.missing,
-            columns=trained.columns,
-        ).overridden_by(table.cells.options)
+        decimal = "," if marks == {","} else None
+        options = ReadOptions(decimal=decimal, missing=trained.missing, columns=trained.columns)
+        options = options.overridden_by(table.cells.options)
         with suppress(InputError):  # such as 1,234 with nothing to say which mark that is
             alone = replace(table, sources={name: column}, inputs={}, frame=table.frame[[]])
             input = with_guessed(alone, options).inputs[name]
@@ -157,9 +151,8 @@ def _number(
     for value in dict.fromkeys(map(number.value, marks)):
         stored = Percent(value / 100) if number.unit else value
         again = cell_text(stored)
-        if (again == text and (exact or not (number.ambiguous or number.unit))) or same_reading(
-            reader.read(again, True), reader.read(text, exact)
-        ):
+        is_unchanged = again == text and (exact or not (number.ambiguous or number.unit))
+        if is_unchanged or same_reading(reader.read(again, True), reader.read(text, exact)):
             return Share(float(stored)) if number.unit else value
     return None
 

@@ -235,14 +235,11 @@ class _Wording(Formatter):
 
 def worded(notice: Notice) -> str:
     """What was found and, for a doubt that has one, its answer."""
+    found = _found(notice)
     if not notice.answer:
-        return _found(notice)
+        return found
     said = answer_in_words(notice)
-    return (
-        f"{_found(notice)} Answer: {said}."
-        if notice.is_users_answer
-        else f"{_found(notice)} {said}"
-    )
+    return f"{found} Answer: {said}." if notice.is_users_answer else f"{found} {said}"
 
 
 def answer_in_words(notice: Notice) -> str:
@@ -285,11 +282,9 @@ def _found(notice: Notice) -> str:
     text = _Wording().format(template, **notice.values, **facts)
     if notice.code in _SENTENCES:
         return text
-    details = (
-        [counted(count, "cell"), *([f"such as {examples}"] if examples else [])] if count else []
-    )
+    details = f" ({counted(count, 'cell')}{such})" if count else ""
     subject = "" if notice.column is None else f"“{notice.column}”: "
-    return f"{subject}{text}{' (' + ', '.join(details) + ')' if details else ''}."
+    return f"{subject}{text}{details}."
 
 
 def all_worded(notices: Iterable[Notice]) -> list[str]:

@@ -114,11 +114,9 @@ def percent(share: float) -> str:
 
 def with_interval(share: float, low: float, high: float) -> str:
     """Writes a share and its interval as percentages."""
-    return (
-        percent(share)
-        if math.isnan(share)
-        else f"{percent(share)} ({percent(low)} to {percent(high)})"
-    )
+    if math.isnan(share):
+        return percent(share)
+    return f"{percent(share)} ({percent(low)} to {percent(high)})"
 
 
 def count_with_share(count: int, whole: int) -> str:

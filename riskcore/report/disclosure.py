@@ -53,9 +53,8 @@ def for_printing(study: Study) -> Study:
     if study.training:  # what cannot be worked out again once counts are rounded
         described = replace(study.description, deciding_size=sample_size(study))
         validation = replace(study.validation, sites=study.sites and with_pooled(study.sites))
-        study = replace(
-            study, description=described, training=Training(validation, study.summaries)
-        )
+        training = Training(validation, study.summaries)
+        study = replace(study, description=described, training=training)
     evidence = {name: hider.rounded(getattr(study, name)) for name in _EVIDENCE}
     models = {each.key: each.rounded(rounding) for each in explain_all(study)}
     return replace(study, **evidence, models=models, gates=gates, rounding=rounding)
@@ -104,35 +103,29 @@ class _Hider:
             return {key: self._field(key, each) for key, each in part.items()}  # type: ignore[return-value]
         if not is_dataclass(part) or isinstance(part, type):
             return part
-        changes = {
-            each.name: self._field(each.name, getattr(part, each.name)) for each in fields(part)
-        }
+        names = [each.name for each in fields(part)]
+        changes = {name: self._field(name, getattr(part, name)) for name in names}
         if rule := _RULES.get(type(part)):
             changes |= rule(self, part, replace(part, **changes))
         return replace(part, **changes)
 
     def _field(self, name: str, value: Any) -> Any:
         is_count = name in COUNTS or (name in COUNTS_IF_ANY and value)
-        return (
-            self.rounding.count(value)
-            if isinstance(value, int) and is_count
-            else self.rounded(value)
-        )
+        if is_count and isinstance(value, int):
+            return self.rounding.count(value)
+        return self.rounded(value)
 
     def _rates(self, rates: tuple[float, ...], patients: int) -> tuple[float, ...]:
         return tuple(self.rounding.shares(rates, patients).tolist())
 
     def notice(self, exact: Notice, new: Notice) -> dict[str, Any]:
-        shares = {
-            name: round(20 * value) / 20
-            for name, value in exact.values.items()
-            if name in _SHARES and isinstance(value, float)
-        }
-        return {
-            "values": new.values
-            | shares
-            | ({"problem": _TOO_FEW} if "problem" in new.values else {})
-        }
+        values = dict(new.values)
+        for name, value in exact.values.items():
+            if name in _SHARES and isinstance(value, float):
+                values[name] = round(20 * value) / 20
+        if "problem" in values:
+            values["problem"] = _TOO_FEW
+        return {"values": values}
 
     def description(self, exact: Description, new: Description) -> dict[str, Any]:
         patients = exact.patients
@@ -152,11 +145,9 @@ class _Hider:
         rates = self._rates(exact.rates, patients)
         if found := new.competition:
             # The two estimates stay as far apart as they were.
-            naive = np.add(found.if_censored, np.subtract(rates, exact.rates))
+            naive = tuple(np.add(found.if_censored, np.subtract(rates, exact.rates)).tolist())
             competing = self._rates(found.rates, patients)
-            changes["competition"] = replace(
-                found, rates=competing, if_censored=tuple(naive.tolist())
-            )
+            changes["competition"] = replace(found, rates=competing, if_censored=naive)
         return changes | {"rates": rates}
 
     def _characteristics(
@@ -195,18 +186,17 @@ class _Hider:
 
     def update(self, exact: Update, new: Update) -> dict[str, Any]:
         patients = exact.after.patients
-        changes: dict[str, Any] = {
-            side: {
+        changes: dict[str, Any] = {}
+        for side in ("answering_before", "answering_after"):
+            changes[side] = {
                 key: replace(each, referred=float(self.rounding.shares(each.referred, patients)))
                 for key, each in getattr(exact, side).items()
             }
-            for side in ("answering_before", "answering_after")
-        }
         if new.after.problem:
-            return changes | {"rates": ()}
-        return changes | (
-            {} if exact.after.weighted else {"rates": self._rates(exact.rates, patients)}
-        )
+            changes["rates"] = ()
+        elif not exact.after.weighted:
+            changes["rates"] = self._rates(exact.rates, patients)
+        return changes
 
     def band(self, exact: Band, new: Band) -> dict[str, Any]:
         estimate = np.array([exact.observed, exact.low, exact.high])
@@ -233,21 +223,14 @@ class _Hider:
         if exact.problem or self.rounding.is_few(exact.events, exact.patients - exact.events):
             none = Estimate(reason=_TOO_FEW)
             blank: dict[str, Any] = {each.name: none for each in fields(Measures)}
-            nothing = Scored(**blank, net_benefit=none, curves=None)
-            return {
-                "rate": np.nan,
-                "problem": _TOO_FEW,
-                "models": dict.fromkeys(exact.models, nothing),
-                "differences": tuple(
-                    replace(d, auc=none, net_benefit=none) for d in exact.differences
-                ),
-            }
+            models = dict.fromkeys(exact.models, Scored(**blank, net_benefit=none, curves=None))
+            pairs = tuple(replace(d, auc=none, net_benefit=none) for d in exact.differences)
+            return {"rate": np.nan, "problem": _TOO_FEW, "models": models, "differences": pairs}
 
         def benefit(estimate: Estimate) -> Estimate:
             decimals = self._decimals(exact)
-            value, low, high = np.round(
-                [estimate.value, estimate.low, estimate.high], decimals
-            ).tolist()
+            figures = [estimate.value, estimate.low, estimate.high]
+            value, low, high = np.round(figures, decimals).tolist()
             return _Coarse(value, low, high, estimate.reason, decimals)
 
         rate = self._rate(exact, exact.rate)
@@ -261,28 +244,21 @@ class _Hider:
             )
             for key, scored in exact.models.items()
         }
-        differences = tuple(
-            replace(d, net_benefit=benefit(d.net_benefit)) for d in exact.differences
-        )
-        return {"rate": rate, "models": models, "differences": differences}
+        pairs = tuple(replace(d, net_benefit=benefit(d.net_benefit)) for d in exact.differences)
+        return {"rate": rate, "models": models, "differences": pairs}
 
     def _curves(self, exact: Performance, curves: Curves) -> Curves:
         sides = np.array([exact.events, exact.patients - exact.events])
         old = curves.decisions
         rate = self._rate(exact, old.rate)
-        flagged = np.array(
-            [old.caught / old.rate, (old.flagged - old.caught) / (1 - old.rate)]
-        ).clip(0, 1)
+        flagged = np.array([old.caught / old.rate, (old.flagged - old.caught) / (1 - old.rate)])
+        flagged = flagged.clip(0, 1)
         caught, false = map(self.rounding.shares, flagged, sides)
         # The curve ends where too few are flagged for its steps to hide them.
         shown = (flagged * sides[:, None] >= self.rounding.limit).any(axis=0)
         shown |= np.isclose(old.thresholds, exact.threshold)
-        decisions = Decisions(
-            old.thresholds[shown],
-            (rate * caught + (1 - rate) * false)[shown],
-            rate * caught[shown],
-            rate,
-        )
+        in_all = rate * caught + (1 - rate) * false
+        decisions = Decisions(old.thresholds[shown], in_all[shown], rate * caught[shown], rate)
         is_bar = np.round(curves.histogram * exact.patients) >= self.rounding.limit
         rounded = np.diff(self.rounding.numbers([0, exact.events, exact.patients]) * [0, 1, 1])
         cases, others = curves.effective * (rounded / sides) if curves.effective else (0, 0)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from riskcore.report import disclosure
-from riskcore.report.blocks import Block, Document, Items, Section, Text
+from riskcore.report.blocks import Document, Items, Section, Text
 from riskcore.report.content import methods, patient, preparation
 from riskcore.report.content.cautions import SIMULATED
 from riskcore.report.content.origin import origin_of
@@ -44,16 +44,8 @@ def report(study: Study) -> Document:
 
 def small_print(study: Study, *said: str) -> Text:
     """Ends a one-page document."""
-    return Text(
-        " ".join([*said, *disclosure.in_brief(study.rounding), methods.NOT_A_DEVICE]), "small"
-    )
-
-
-def _footnotes(study: Study) -> list[Block]:
-    return [
-        Items([SIMULATED] if study.provenance.simulated else [], "warning"),
-        small_print(study),
-    ]
+    parts = [*said, *disclosure.in_brief(study.rounding), methods.NOT_A_DEVICE]
+    return Text(" ".join(parts), "small")
 
 
 def patient_page(
@@ -61,10 +53,9 @@ def patient_page(
 ) -> Document:
     """One patient's risk and decision on one sheet."""
     study = for_printing(study)
+    line = "_" * 30
     blocks = [
-        Text(
-            "Patient: ______________________________      Clinician: ______________________________"
-        ),
+        Text(f"Patient: {line}      Clinician: {line}"),
         *patient.headline(study, assessment),
         *patient.pictures(study, assessment),
         *patient.why(study, assessment),
@@ -73,10 +64,8 @@ def patient_page(
         *(block for each in explain_all(study) for block in each.record_of(assessment)),
         patient.inputs_in_words(study, assessment),
         *preparation.when_it_applies(study),
-        *_footnotes(study),
+        Items([SIMULATED] if study.provenance.simulated else [], "warning"),
+        small_print(study),
     ]
-    return Document(
-        title_of(study),
-        f"Assessed on {date.today().isoformat()}, with version {version}. {subtitle_of(study)}",
-        [Section("", blocks)],
-    )
+    assessed = f"Assessed on {date.today().isoformat()}, with version {version}."
+    return Document(title_of(study), f"{assessed} {subtitle_of(study)}", [Section("", blocks)])

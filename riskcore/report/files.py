@@ -29,19 +29,9 @@ def unprintable_text(study: Study) -> str | None:
     """A warning, if the PDF has no font for some of the study's text."""
     from riskcore.report.render.pdf import font_warning
 
-    names = [each.name for each in study.external]
-    return font_warning(
-        repr(
-            (
-                study.settings,
-                study.provenance,
-                study.schema,
-                study.description.left_out,
-                names,
-                study.manuscript,
-            )
-        )
-    )
+    names, left_out = [each.name for each in study.external], study.description.left_out
+    texts = (study.settings, study.provenance, study.schema, left_out, names, study.manuscript)
+    return font_warning(repr(texts))
 
 
 def report_file(study: Study, suffix: str, marks: Sequence[str] = ()) -> bytes:
@@ -65,12 +55,8 @@ def figures_file(study: Study) -> bytes:
     """A zip of every figure in the report, as SVG and as PNG at 300 dots an inch."""
     from riskcore.report.charts.static import to_image
 
-    charts = [
-        block
-        for section in report(study).sections
-        for block in section.blocks
-        if isinstance(block, Chart)
-    ]
+    blocks = [block for section in report(study).sections for block in section.blocks]
+    charts = [block for block in blocks if isinstance(block, Chart)]
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for chart in charts:
             name = re.sub(r"\W+", "-", chart.title.lower()).strip("-")[:50]

@@ -32,21 +32,18 @@ class About:
 
 def about(program: Program, marks: Sequence[str]) -> About:
     exact = program.study
-    hide_below = max(exact.manuscript.hide_below, _HIDE_BELOW)
-    study = disclosure.for_printing(
-        replace(exact, manuscript=replace(exact.manuscript, hide_below=hide_below))
-    )
+    hiding = replace(exact.manuscript, hide_below=max(exact.manuscript.hide_below, _HIDE_BELOW))
+    study = disclosure.for_printing(replace(exact, manuscript=hiding))
     how = origin_of(study).made
     identity = (
         f"{sentence(study.deciding.in_a_sentence)}, {how} on {study.provenance.trained}. "
         f"Model fingerprint {study.key}. This calculator was made on {date.today().isoformat()}."
     )
     warnings = [*([SIMULATED] if study.provenance.simulated else []), *marks, CANNOT_KNOW]
-    validation = front.validation_in_brief(study) or [
-        "It has not been validated on local patients."
-    ]
+    untested = "It has not been validated on local patients."
+    rounding = disclosure.in_brief(study.rounding) if study.has_met_patients else []
     sections = {
-        "Validation": [*validation, *disclosure.in_brief(study.rounding)[: study.has_met_patients]],
+        "Validation": (front.validation_in_brief(study) or [untested]) + rounding,
         "Cautions": [each for each in front.warnings(study) if each not in warnings],
         "How it is used": [
             *study.manuscript.paragraphs("usability"),
@@ -68,9 +65,8 @@ def _intended(study: Study) -> list[str]:
     said = [explain(study).intended_for()]
     if study.has_met_patients:
         events = cohort.events_in_words(study.description, study.question)
-        said.append(
-            f"Patients like those in its study, where about {events}.".replace("about <", "<")
-        )
+        text = f"Patients like those in its study, where about {events}."
+        said.append(text.replace("about <", "<"))
     return [
         " ".join(said).strip(),
         *study.manuscript.paragraphs("eligibility"),

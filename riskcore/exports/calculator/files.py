@@ -28,8 +28,6 @@ def calculator_file(
     check_suffix(suffix)
     paused = bool(study.pause or (status and status.paused))
     program = Program(without_identifiers(study), paused)
-    found = dict.fromkeys(
-        [*marks, *(each.text for each in state_cautions(study.predictor, status))]
-    )
-    marks = [f"When this file was made: {each}" for each in found]
+    cautions = [each.text for each in state_cautions(study.predictor, status)]
+    marks = [f"When this file was made: {each}" for each in dict.fromkeys([*marks, *cautions])]
     return _MAKERS[suffix](program, about(program, marks))

@@ -71,9 +71,8 @@ class Tables:
 
     def range(self, values: Sequence[Scalar]) -> str:
         start = self.start(values)
-        return f"{TABLES}!$A${start}" + (
-            f":$A${start + len(values) - 1}" if len(values) > 1 else ""
-        )
+        first = f"{TABLES}!$A${start}"
+        return f"{first}:$A${start + len(values) - 1}" if len(values) > 1 else first
 
 
 @dataclass(frozen=True)

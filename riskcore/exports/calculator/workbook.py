@@ -78,15 +78,12 @@ class _Workbook:
             for name, look in _LOOKS.items()
         }
         for kind, shown in _KINDS.items():
-            self.looks[kind] = self.book.add_format(
-                {**_ENTRY, "num_format": shown, "align": "left", "valign": "top"}
-            )
+            look = {**_ENTRY, "num_format": shown, "align": "left", "valign": "top"}
+            self.looks[kind] = self.book.add_format(look)
         self.looks["open"] = self.book.add_format({"locked": False})
         self.looks["name"] = self.book.add_format({**_ENTRY, "bold": True, "num_format": "@"})
-        self.sheets = {
-            name: self.book.add_worksheet(name)
-            for name in (PATIENT, MANY, ABOUT, _FOR_ONE, _FOR_MANY, TABLES)
-        }
+        sheets = (PATIENT, MANY, ABOUT, _FOR_ONE, _FOR_MANY, TABLES)
+        self.sheets = {name: self.book.add_worksheet(name) for name in sheets}
         self.steps, self.tables = Steps(), Tables()
         self.names = list(program.cells)
 
@@ -128,11 +125,8 @@ class _Workbook:
     def _working(self, terms: Sequence[Expression], read: Callable[[str], str]) -> Working:
         working = Working(self.steps, list(map(self.steps.add, terms)), self.tables, read, 1)
         if len(working.formulas) >= _MOST_COLUMNS:
-            raise InputError(
-                "The model is too large for a workbook. Train it with fewer inputs",
-                Flag("--max-predictors"),
-                ".",
-            )
+            problem = "The model is too large for a workbook. Train it with fewer inputs"
+            raise InputError(problem, Flag("--max-predictors"), ".")
         return working
 
     def _work(self, sheet: str, row: int, is_filled: str, working: Working) -> None:
@@ -146,15 +140,13 @@ class _Workbook:
         for column, width in enumerate(_WIDTHS):
             sheet.set_column(column, column, width)
         sheet.hide_gridlines(2)
+        how = f"Fill in the blue cells. {_EMPTY_MEANS} {_IF_NO_RESULT} For validation, see About."
         lines = [
             (self.about.title, "title"),
             (self.about.identity, "small"),
             (f"Intended patients. {' '.join(self.about.intended)}", "small"),
             *((text, "warning") for text in self.about.warnings),
-            (
-                f"Fill in the blue cells. {_EMPTY_MEANS} {_IF_NO_RESULT} For validation, see About.",
-                "plain",
-            ),
+            (how, "plain"),
         ]
         for row, (text, look) in enumerate(lines):
             self._across(row, text, look)
@@ -166,16 +158,13 @@ class _Workbook:
             own = (n for n in program.notes if self._beside(n.notice.column) == name)
             return paragraph([note.said(study.labels.notice) for note in own])
 
-        said = [
-            program.sentence,
-            program.decision_in_words,
-            paragraph([self._how_many_are_empty(), notes(None)]),
-        ]
+        def read(name: str) -> str:
+            return f"INDEX({entries},{self.names.index(name) + 2})"
+
+        remarks = paragraph([self._how_many_are_empty(), notes(None)])
+        said = [program.sentence, program.decision_in_words, remarks]
         checks = list(map(notes, self.names))
-        working = self._working(
-            [*said, *program.risks, *checks],
-            lambda name: f"INDEX({entries},{self.names.index(name) + 2})",
-        )
+        working = self._working([*said, *program.risks, *checks], read)
         self._work(_FOR_ONE, 0, f"COUNTA({entries})>1", working)
 
         def result(term: Expression) -> str:
@@ -205,11 +194,8 @@ class _Workbook:
 
     def _how_many_are_empty(self) -> Expression:
         schema, cells = self.study.schema, self.program.cells
-        empty = total(
-            Expression("same", read.text, "")
-            for name, read in cells.items()
-            if schema[name].blank_as is None
-        )
+        telling = [read for name, read in cells.items() if schema[name].blank_as is None]
+        empty = total(Expression("same", read.text, "") for read in telling)
         said = f"Empty, and so taken as not measured: {GAP} of {len(cells)} inputs. That can change the risk."
         return where(empty, filled(said, [empty]), "")
 
@@ -230,14 +216,11 @@ class _Workbook:
             rule["error_message"] = "That is no date. Write it as in 1950-01-31."
         elif input.kind == "number":
             low, high = input.plausible or (-1e300, 1e300)
-            span = (
-                f" from {number_text(low, 6)} to {number_text(high, 6)}" if input.plausible else ""
-            )
+            ends = f"{number_text(low, 6)} to {number_text(high, 6)}" if input.plausible else ""
+            expected = f"A number from {ends} is expected." if ends else "A number is expected."
+            advice = f"Check the value and its unit. Keep it if it is right, or {NOT_MEASURED}."
             rule = {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": high}
-            rule["error_type"] = "warning"
-            rule["error_message"] = (
-                f"A number{span} is expected. Check the value and its unit. Keep it if it is right, or {NOT_MEASURED}."
-            )[:255]
+            rule |= {"error_type": "warning", "error_message": f"{expected} {advice}"[:255]}
         if rule:
             sheet.data_validation(first, column, last, column, rule)
 
@@ -273,12 +256,12 @@ class _Workbook:
         problem = f'IF({lacking}="",IF({first}=1,{units},{coding}),{unnamed}&{lacking})'
         self._formula(MANY, 2, 0, problem, "line")
         self._units_above(heading, range(edge + 1, end), edge)
-        sheet.conditional_format(2, 0, 2, 0, {"type": "no_blanks", "format": self._alarm()})
+        alarm = self.book.add_format({"bold": True, "font_color": "#A84300"})
+        sheet.conditional_format(2, 0, 2, 0, {"type": "no_blanks", "format": alarm})
         for column, name in enumerate(results):
             self._text(MANY, heading, column, name, "heading")
-            sheet.set_column(
-                column, column, 40 if name == "decision_note" else max(len(name) + 2, 13)
-            )
+            width = 40 if name == "decision_note" else max(len(name) + 2, 13)
+            sheet.set_column(column, column, width)
         sheet.set_column(edge, edge, 1)
         sheet.set_column(edge + 1, end - 1, 16, self.looks["open"])
         identifier = self.study.identifier
@@ -316,11 +299,10 @@ class _Workbook:
         for name, read in self.program.cells.items():
             input = self.study.schema[name]
             if len(input.levels or input.grades) == 2 and not (input.pooled or input.open):
-                place = (
-                    place_of(read.value, input.levels)
-                    if input.levels
-                    else place_of_number(read.value, input.grades)
-                )
+                if input.levels:
+                    place = place_of(read.value, input.levels)
+                else:
+                    place = place_of_number(read.value, input.grades)
                 found[name] = where(read.value.missing, 0, where(place, place, 3))
         return found
 
@@ -347,9 +329,6 @@ class _Workbook:
             self._formula(MANY, heading - 1, column, f'IFERROR({found}&"","")', "small")
         self.sheets[MANY].set_row(heading - 1, 28)
 
-    def _alarm(self) -> Any:
-        return self.book.add_format({"bold": True, "font_color": "#A84300"})
-
     def _find_headings(self, headings: str, edge: int) -> str:
         """Notes each input's place among the headings. Gives the cell that lists those not found just once."""
 
@@ -368,9 +347,8 @@ class _Workbook:
                 for each in spellings
             )
             place = f"SUMPRODUCT(({is_it}>0)*(COLUMN({headings})-{edge}))"
-            self._formula(
-                _FOR_MANY, 0, column, f"IFERROR(IF(SUMPRODUCT(1*({is_it}>0))=1,{place},0),0)"
-            )
+            if_once = f"IFERROR(IF(SUMPRODUCT(1*({is_it}>0))=1,{place},0),0)"
+            self._formula(_FOR_MANY, 0, column, if_once)
             before = f"{xl_col_to_name(column - 1)}2"
             named = self.tables.range([f" “{name}”"])
             self._formula(_FOR_MANY, 1, column, f'{before}&IF({own}1=0,{named},"")')

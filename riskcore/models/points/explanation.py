@@ -95,9 +95,7 @@ class PointsExplanation(Explanation[PointsModel]):
         return card(self.study)
 
     def figures(self) -> dict[str, Any]:
-        items = [
-            {"condition": str(item.condition), "points": item.points} for item in self.model.items
-        ]
+        items = [{"condition": str(i.condition), "points": i.points} for i in self.model.items]
         return {"card": {"items": items, "risks": self.model.risk[:, 0].tolist()}}
 
 
@@ -108,13 +106,8 @@ def card(study: Study, patient: pd.DataFrame | None = None) -> list[Block]:
     """
     model = study.model(POINTS)
     if not model.items:
-        return [
-            Text(
-                "No condition told these patients apart well enough to earn points, so all have "
-                f"one risk: {_risks_in_words(study, 0)}.",
-                "lead",
-            )
-        ]
+        lead = "No condition told these patients apart well enough to earn points"
+        return [Text(f"{lead}, so all have one risk: {_risks_in_words(study, 0)}.", "lead")]
     total = None if patient is None else int(model.total(patient)[0])
     lead = "Tick every line that applies, add up the points, and find the risk of that total."
     if total is not None:
@@ -169,7 +162,7 @@ def _items(study: Study, patient: pd.DataFrame | None) -> Listing:
         words = study.phrasing.words(condition)
         if above and _goes_further(condition, above.condition):
             words += ", on top of the line above"
-        for_a_gap = item.points * condition.operator.endswith("missing")
+        for_a_gap = item.points if condition.operator.endswith("missing") else 0
         rows.append(["☑" if is_ticked else "☐", words, item.points, for_a_gap])
     note = "If a value is missing, its lines score what the last column says."
     if len({item.condition.column for item in items}) < len(items):
@@ -203,44 +196,32 @@ def _totals(study: Study, marked: int | None) -> Listing:
     rows = []
     for span, count in zip(spans, counts, strict=True):
         ends = (span[0], span[-1])
-        thin = "no patients" if not count else "few patients"
         notes = ["◄ this patient"] if marked in span else []
         if count < THIN_BELOW:
-            notes.append(thin)
+            notes.append("few patients" if count else "no patients")
+        risks = [
+            _range(*(_shown(study, risk[end, horizon], horizon) for end in ends))
+            for horizon in range(len(question.axis))
+        ]
+        # Rounded counts do not add up.
+        size = WITHHELD if study.rounding and span[1:] else count
         rows.append(
-            [
-                _range(*map(str, ends)),
-                *(
-                    _range(*(_shown(study, risk[end, horizon], horizon) for end in ends))
-                    for horizon in range(len(question.axis))
-                ),
-                sides[span[0]].item(),
-                WITHHELD if study.rounding and span[1:] else count,  # rounded counts do not add up
-                "; ".join(notes),
-            ]
+            [_range(*map(str, ends)), *risks, sides[span[0]].item(), size, "; ".join(notes)]
         )
     by = [f" by {question.span(horizon)}" if horizon else "" for horizon in question.axis]
-    columns = [
-        "Total",
-        *(f"Risk{each}" for each in by),
-        f"Against the threshold of {100 * plan.threshold:g}%{by[0] if len(by) > 1 else ''}",
-        "Training patients",
-        "Note",
-    ]
-    width = len(columns) - (not any(row[-1] for row in rows))
+    against = f"Against the threshold of {100 * plan.threshold:g}%{by[0] if len(by) > 1 else ''}"
+    columns = ["Total", *(f"Risk{each}" for each in by), against, "Training patients", "Note"]
+    width = len(columns) if any(row[-1] for row in rows) else len(columns) - 1
     remarks = {
         f"Where fewer than {THIN_BELOW} patients had a total, its risk follows from the other "
         "totals: treat it as a guess.": min(counts) < THIN_BELOW,
         "The risks are recalibrated.": POINTS.key in study.recalibration,
         design.what_risks_mean(study): True,
     }
-    return Listing(
-        f"From total to risk of {question.describe(question.axis[0] if len(by) == 1 else None)}",
-        columns[:width],
-        [row[:width] for row in rows],
-        " ".join(remark for remark, applies in remarks.items() if applies and remark),
-        next((place for place, span in enumerate(spans) if marked in span), None),
-    )
+    note = " ".join(remark for remark, applies in remarks.items() if applies and remark)
+    title = f"From total to risk of {question.describe(question.axis[0] if len(by) == 1 else None)}"
+    place = next((place for place, span in enumerate(spans) if marked in span), None)
+    return Listing(title, columns[:width], [row[:width] for row in rows], note, place)
 
 
 def _spans(patients: Floats, sides: list[str]) -> list[list[int]]:

@@ -46,20 +46,15 @@ class PublishedExplanation(Explanation[PublishedModel]):
 
     def tables(self) -> list[Listing]:
         definition = self._definition
-        rows: list[list[Cell]] = [
-            ["How", _TO_RISK[definition.kind]],
-            ["Equation", definition.equation],
-        ]
+        how = _TO_RISK[definition.kind]
+        rows: list[list[Cell]] = [["How", how], ["Equation", definition.equation]]
         times = _times(definition) or [""]
-        rows += [
-            [f"Baseline survival by {time}", share]
-            for time, share in zip(times, definition.baseline_survival, strict=False)
-        ]
-        rows += [
-            [f"Risk for a total of {line}" + (f", by {time}" if time else ""), risk]
-            for line in definition.risks
-            for time, risk in zip(times, line.risks, strict=True)
-        ]
+        for time, share in zip(times, definition.baseline_survival, strict=False):
+            rows.append([f"Baseline survival by {time}", share])
+        for line in definition.risks:
+            for time, risk in zip(times, line.risks, strict=True):
+                by = f", by {time}" if time else ""
+                rows.append([f"Risk for a total of {line}{by}", risk])
         return [Listing("Published equation", ["Part", "Value"], rows)]
 
     def terms_of(self, patient: Assessment) -> list[Block]:
@@ -87,14 +82,10 @@ def equation(definition: Definition) -> list[Block]:
     source = f", from {definition.source}" if definition.source else ""
     lone = definition.kind == "logistic" and definition.horizons
     by = f" The risk is that by {_times(definition)[0]}." if lone else ""
-    blocks: list[Block] = [
-        Text(f"“{definition.name}”{source}.{by} {_TO_RISK[definition.kind]}"),
-        Text(definition.equation, "note"),
-    ]
-    if definition.baseline_survival:
-        rows = list(
-            zip(_times(definition), map(number_text, definition.baseline_survival), strict=True)
-        )
+    lead = Text(f"“{definition.name}”{source}.{by} {_TO_RISK[definition.kind]}")
+    blocks: list[Block] = [lead, Text(definition.equation, "note")]
+    if survival := definition.baseline_survival:
+        rows = list(zip(_times(definition), map(number_text, survival), strict=True))
         note = "For a patient whose s is 0, so any centring must be in the equation."
         blocks.append(Listing("Baseline survival", ["Horizon", "Survival"], rows, note))
     if definition.risks:
@@ -125,9 +116,8 @@ def inputs_table(definition: Definition) -> Listing:
 def worked_example(definition: Definition) -> list[Block]:
     """Says whether the paper's example agrees, and works through it."""
     if definition.example is None:
-        return [
-            Text("No worked example was checked, so a slip in copying could go unseen.", "small")
-        ]
+        text = "No worked example was checked, so a slip in copying could go unseen."
+        return [Text(text, "small")]
     found = work_through(definition, definition.example)
     values = "; ".join(
         f"{name} = {value if isinstance(value, str) else number_text(value)}"
@@ -138,13 +128,10 @@ def worked_example(definition: Definition) -> list[Block]:
         f"The worked example {'agrees' if found.agrees else 'does not agree'}: the equation gives "
         f"{ours}, and the paper {100 * found.printed:g}%."
     )
-    advice = (
-        " Check the signs, the units, the centring and the intercept." if not found.agrees else ""
-    )
-    return [
-        Text(said + advice, "note" if found.agrees else "warning"),
-        terms_table("The worked example, term by term", found.parts, values),
-    ]
+    if not found.agrees:
+        said += " Check the signs, the units, the centring and the intercept."
+    table = terms_table("The worked example, term by term", found.parts, values)
+    return [Text(said, "note" if found.agrees else "warning"), table]
 
 
 def as_used(study: Study) -> list[Block]:

@@ -5,12 +5,7 @@ import pandas as pd
 from riskcore.arrays import Floats
 from riskcore.models.regression.model import RegressionModel
 from riskcore.report.blocks import Block, Listing, Text
-from riskcore.report.charts.models import (
-    EFFECTS_IN_BRIEF,
-    EFFECTS_IN_DETAIL,
-    STRONGEST,
-    effect_charts,
-)
+from riskcore.report.charts import models as charts
 from riskcore.report.content.full_model import horizon_cells
 from riskcore.report.content.slot_scores import (
     LOOK_UP,
@@ -56,34 +51,29 @@ class RegressionExplanation(Explanation[RegressionModel]):
             for name, each in columns.items()
         ]
         rows, totals = worked_scores(study, model.encoding, patient, columns)
-        example: list[Block] = [
-            Listing("The worked example", ["Predictor", "Value", *columns], rows)
-        ]
+        worked = Listing("The worked example", ["Predictor", "Value", *columns], rows)
+        example: list[Block] = [worked]
         if rival:
             spans = rival.baseline.log_hazards[: rival.baseline.ends[0]]
-            lines = [
-                [str(span), *map(score_text, each)] for span, each in enumerate(spans, start=1)
-            ]
+            lines = [[str(n), *map(score_text, each)] for n, each in enumerate(spans, start=1)]
             tables.append(Listing("Baseline log hazards", ["Span", "Event", "Competing"], lines))
             example.append(worked_spans(rival.baseline, *totals))
         how = Text(f"{LOOK_UP} " + (SPANS if rival else f"Then {TO_RISK[model.learner]}."))
-        return Printed(
-            [how, *tables, *recalibration_step(study, self.key)], example, from_typical=True
-        )
+        last_step = recalibration_step(study, self.key)
+        return Printed([how, *tables, *last_step], example, from_typical=True)
 
     def in_brief(self) -> tuple[str, list[Block]]:
         said = f"The regression uses {counted(len(self.model.inputs), 'predictor')}."
-        return f"{said} {STRONGEST}", self._effects(EFFECTS_IN_BRIEF)
+        return f"{said} {charts.STRONGEST}", self._effects(charts.EFFECTS_IN_BRIEF)
 
     def in_detail(self) -> list[list[Block]]:
-        return [self._effects(EFFECTS_IN_DETAIL)]
+        return [self._effects(charts.EFFECTS_IN_DETAIL)]
 
     def _effects(self, most: int) -> list[Block]:
         measure = "Hazard ratio" if self.model.learner == "cox" else "Odds ratio"
         measure = "Cause-specific hazard ratio" if self.model.competing else measure
-        return [
-            *effect_charts(regression_effects(self.study)[:most], self.study, self.key, measure)
-        ]
+        effects = regression_effects(self.study)[:most]
+        return [*charts.effect_charts(effects, self.study, self.key, measure)]
 
     def handling(self) -> tuple[str, str]:
         return (
@@ -109,8 +99,5 @@ class RegressionExplanation(Explanation[RegressionModel]):
             for horizon, end in zip(horizons, rival.baseline.ends, strict=True)
             for span in range(end)
         ]
-        return [
-            own,
-            scores("Competing scores", rival.slot_scores),
-            Listing("Baseline hazards", ["Horizon", "Span", "Event", "Competing"], spans),
-        ]
+        hazards = Listing("Baseline hazards", ["Horizon", "Span", "Event", "Competing"], spans)
+        return [own, scores("Competing scores", rival.slot_scores), hazards]

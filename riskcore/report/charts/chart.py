@@ -64,6 +64,14 @@ class Series:
     size: float | None = None  # of a line or a marker
 
 
+DIAGONAL = Series("line", (0, 1), (0, 1), size=1)
+
+
+def upright(x: float, ends: tuple[float, float]) -> Series:
+    """A thin, dotted line that marks one place on the x axis."""
+    return Series("line", (x, x), ends, size=1)
+
+
 @dataclass(frozen=True)
 class Box:
     x: float
@@ -91,11 +99,8 @@ class Axis:
             low, high = self.limits
             narrow = (0.25, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 4)
             broad = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
-            return {
-                tick: f"{tick:g}"
-                for tick in (narrow if high < 8 * low else broad)
-                if low <= tick <= high
-            }
+            ticks = narrow if high < 8 * low else broad
+            return {tick: f"{tick:g}" for tick in ticks if low <= tick <= high}
         return dict(enumerate(self.labels)) or None
 
 

@@ -25,14 +25,8 @@ _HEAVIEST_EDGES = 40
 
 def _link(start: Box, end: Box, marked: bool = False) -> Series:
     middle = (start.x + end.x) / 2
-    style = Style(BLUE if marked else GREY)
-    return Series(
-        "line",
-        (start.x, middle, middle, end.x),
-        (start.y, start.y, end.y, end.y),
-        style=style,
-        size=4 if marked else 1.2,
-    )
+    x, y = (start.x, middle, middle, end.x), (start.y, start.y, end.y, end.y)
+    return Series("line", x, y, style=Style(BLUE if marked else GREY), size=4 if marked else 1.2)
 
 
 def _diagram(
@@ -42,16 +36,8 @@ def _diagram(
     bottom = max(box.y for box in boxes)
     x = Axis(limits=(-0.5, right + 0.5), hidden=True)
     y = Axis(limits=(bottom + 0.55, -0.55), hidden=True)
-    return Chart(
-        title,
-        caption,
-        x,
-        y,
-        tuple(lines),
-        tuple(boxes),
-        int(30 + row_height * (bottom + 1)),
-        wide=True,
-    )
+    height = int(30 + row_height * (bottom + 1))
+    return Chart(title, caption, x, y, tuple(lines), tuple(boxes), height, wide=True)
 
 
 def tree_diagram(
@@ -62,36 +48,25 @@ def tree_diagram(
     depth = max(len(tree.path(leaf)) for leaf in tree.leaves)
 
     def row(index: int) -> float:
-        children = tree.children(index)
-        return (
-            float(np.mean([row(child) for child in children]))
-            if children
-            else tree.leaves.index(index)
-        )
+        if children := tree.children(index):
+            return float(np.mean([row(child) for child in children]))
+        return tree.leaves.index(index)
 
-    boxes = [
-        Box(
-            len(tree.path(i)) - 1,
-            row(i),
-            wrapped(*text, width=max(16, min(40, 104 // depth))),
-            GREY if tree.children(i) else BLUE,
-            i in marked,
-        )
-        for i, text in enumerate(texts)
-    ]
+    boxes = []
+    for i, text in enumerate(texts):
+        label = wrapped(*text, width=max(16, min(40, 104 // depth)))
+        colour = GREY if tree.children(i) else BLUE
+        boxes.append(Box(len(tree.path(i)) - 1, row(i), label, colour, i in marked))
     lines = [
         _link(boxes[node.parent], boxes[i], i in marked)
         for i, node in enumerate(tree.nodes)
         if node.parent is not None
     ]
-    caption = "Read from the left. Each box has a regression of its own." + (
-        " The bold path is the one in view." if marked else ""
-    )
+    caption = "Read from the left. Each box has a regression of its own."
+    caption += " The bold path is the one in view." if marked else ""
     row_height = 20 + 17 * max(box.text.count("\n") + 1 for box in boxes)
-    outline = tuple(
-        replace(boxes[i], text=" · ".join(texts[i]))
-        for i in sorted(range(len(boxes)), key=tree.path)
-    )
+    order = sorted(range(len(boxes)), key=tree.path)
+    outline = tuple(replace(boxes[i], text=" · ".join(texts[i])) for i in order)
     return replace(_diagram(title, caption, boxes, lines, row_height), outline=outline)
 
 
@@ -103,24 +78,13 @@ def modules_diagram(given: Mapping[str, Sequence[str]], outcome: str) -> Chart:
     row = 0.0
     for name, conditions in given.items():
         inputs = [Box(0, row + i, wrapped(c, width=38)) for i, c in enumerate(conditions)]
-        modules.append(
-            Box(
-                1,
-                (inputs[0].y + inputs[-1].y) / 2,
-                wrapped(name, width=30),
-                VERMILION,
-            )
-        )
+        middle = (inputs[0].y + inputs[-1].y) / 2
+        modules.append(Box(1, middle, wrapped(name, width=30), VERMILION))
         lines += [_link(box, modules[-1]) for box in inputs]
         boxes += inputs
         row = inputs[-1].y + 1.4
-    risk = Box(
-        2,
-        (modules[0].y + modules[-1].y) / 2,
-        wrapped(f"Risk of {outcome}", width=28),
-        VERMILION,
-        marked=True,
-    )
+    middle = (modules[0].y + modules[-1].y) / 2
+    risk = Box(2, middle, wrapped(f"Risk of {outcome}", width=28), VERMILION, marked=True)
     lines += [_link(module, risk) for module in modules]
     caption = (
         "Conditions decide whether each module is on or off. Together, the modules pick one row "
@@ -148,22 +112,13 @@ def conflict_diagram(function: ModuleFunction, weights: Floats, states: Sequence
         else:
             turn = np.linspace(0, np.pi, 15)
             bulge = (2 * a.x - 1) * min(0.45, 0.2 + 0.04 * abs(a.y - b.y)) * np.sin(turn)
-            lines.append(
-                Series(
-                    "line",
-                    a.x + bulge,
-                    a.y + (b.y - a.y) * (1 - np.cos(turn)) / 2,
-                    style=Style(GREY, "dot"),
-                    size=size,
-                )
-            )
+            y = a.y + (b.y - a.y) * (1 - np.cos(turn)) / 2
+            lines.append(Series("line", a.x + bulge, y, style=Style(GREY, "dot"), size=size))
     cut = upper[function.output[:, None] != function.output].sum() / max(upper.sum(), 1e-12)
     caption = (
         "Each box is a combination of the module's conditions, by their numbers in the truth table. A line is "
-        "thicker when more pairs of "
-        "otherwise alike patients had different outcomes. Solid lines cross the cut, and carry "
-        f"{cut:.0%} of the weight."
+        "thicker when more pairs of otherwise alike patients had different outcomes. Solid lines cross the "
+        f"cut, and carry {cut:.0%} of the weight."
     )
-    return _diagram(
-        f"Conflict graph of {function.module.name}", caption, list(boxes.values()), lines, 42
-    )
+    title = f"Conflict graph of {function.module.name}"
+    return _diagram(title, caption, list(boxes.values()), lines, 42)

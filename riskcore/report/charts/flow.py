@@ -36,13 +36,9 @@ def flow_diagram(flows: Sequence[Flow]) -> Chart:
         ends = [((x, x), (0, steps - 1)), *(((x, x + 1), (y, y)) for y in range(1, len(gone) + 1))]
         links += [Series("line", *each, style=Style(GREY), size=1.2) for each in ends]
         x += 1 + bool(gone)
+    across = Axis(limits=(-0.5, columns - 0.5), hidden=True)
+    down = Axis(limits=(steps - 0.5, -0.5), hidden=True)
+    height = 20 + steps * (26 + 15 * lines)
     return Chart(
-        "Flow of patients",
-        "",
-        Axis(limits=(-0.5, columns - 0.5), hidden=True),
-        Axis(limits=(steps - 0.5, -0.5), hidden=True),
-        tuple(links),
-        tuple(boxes),
-        height=20 + steps * (26 + 15 * lines),
-        wide=True,
+        "Flow of patients", "", across, down, tuple(links), tuple(boxes), height, wide=True
     )

@@ -32,9 +32,8 @@ def to_plotly(chart: Chart, dark: bool = False) -> dict[str, Any]:
         "barmode": "overlay",
         "dragmode": False,
     }
-    traces = [
-        trace for series in chart.series for trace in _traces(series, hover=not chart.x.hidden)
-    ]
+    hover = not chart.x.hidden
+    traces = [trace for series in chart.series for trace in _traces(series, hover)]
     return {"data": traces or [{"type": "scatter", "x": [], "y": []}], "layout": layout}
 
 
@@ -59,10 +58,8 @@ def _axis(axis: Axis) -> dict[str, Any]:
     if axis.limits:
         drawn["range"] = [math.log10(end) if axis.log else end for end in axis.limits]
     if axis.ticks:
-        drawn |= {
-            "tickvals": list(axis.ticks),
-            "ticktext": [_plain(_shortened(text)) for text in axis.ticks.values()],
-        }
+        drawn["tickvals"] = list(axis.ticks)
+        drawn["ticktext"] = [_plain(_shortened(text)) for text in axis.ticks.values()]
     return drawn
 
 
@@ -70,51 +67,25 @@ def _traces(series: Series, hover: bool) -> list[dict[str, Any]]:
     style = series.style
     x = np.asarray(series.x, dtype=float)
     y = np.asarray(series.y, dtype=float)
-    trace: dict[str, Any] = {
-        "type": "scatter",
-        "x": x,
-        "y": y,
-        "name": _plain(series.name),
-        "showlegend": bool(series.name),
-    }
+    trace: dict[str, Any] = {"type": "scatter", "x": x, "y": y}
+    trace |= {"name": _plain(series.name), "showlegend": bool(series.name)}
     trace["hoverinfo"] = ("x+y+name" if series.name else "x+y") if hover else "skip"
+    colour = {"color": style.colour}
     if series.kind == "bars":
-        return [
-            trace
-            | {
-                "type": "bar",
-                "width": 0.7,
-                "orientation": "h" if series.sideways else "v",
-                "marker": {"color": style.colour},
-            }
-        ]
+        direction = "h" if series.sideways else "v"
+        return [trace | {"type": "bar", "width": 0.7, "orientation": direction, "marker": colour}]
     if series.kind == "points":
-        trace |= {
-            "mode": "markers",
-            "marker": {"color": style.colour, "symbol": style.marker, "size": series.size or 8},
-        }
+        marker = {**colour, "symbol": style.marker, "size": series.size or 8}
+        trace |= {"mode": "markers", "marker": marker}
         if series.low is not None and series.high is not None:
             centre = x if series.sideways else y
-            arms = {
-                "array": np.asarray(series.high) - centre,
-                "arrayminus": centre - np.asarray(series.low),
-            }
-            trace["error_x" if series.sideways else "error_y"] = arms | {
-                "color": style.colour,
-                "width": 0,
-                "thickness": 1.5,
-            }
+            above, below = np.asarray(series.high) - centre, centre - np.asarray(series.low)
+            arms = {"array": above, "arrayminus": below, **colour, "width": 0, "thickness": 1.5}
+            trace["error_x" if series.sideways else "error_y"] = arms
         return [trace]
     shape = "hv" if series.kind == "steps" else "linear"
-    trace |= {
-        "mode": "lines",
-        "line": {
-            "color": style.colour,
-            "dash": style.dash,
-            "width": series.size or 2,
-            "shape": shape,
-        },
-    }
+    line = {**colour, "dash": style.dash, "width": series.size or 2, "shape": shape}
+    trace |= {"mode": "lines", "line": line}
     if series.low is None or series.high is None:
         return [trace]
     band = {

@@ -18,6 +18,7 @@ from riskcore.report.charts.chart import (
     model_style,
     nth_style,
     rows_axis,
+    upright,
 )
 from riskcore.study.evidence.effects import Effect
 from riskcore.study.evidence.summaries import RowCurve
@@ -55,48 +56,30 @@ def _effect_chart(effect: Effect, label: str, ratio: Axis, model: str) -> Chart:
         caption += f" Under {bound}% of the cohort have a value."
     if len(effect.values) > 2 and isinstance(effect.reference, float):
         x = np.array(effect.values, dtype=float)
-        series = (
-            Series("line", x[[0, -1]], (1, 1), size=1),
-            Series("line", x, effect.odds_ratios, style=style, low=low, high=high),
-        )
-        return Chart(title, caption, Axis(label), ratio, series, height=250)
+        guide = Series("line", x[[0, -1]], (1, 1), size=1)
+        line = Series("line", x, effect.odds_ratios, style=style, low=low, high=high)
+        return Chart(title, caption, Axis(label), ratio, (guide, line), height=250)
     shown = np.sort(np.argsort(-np.abs(np.log(effect.odds_ratios)), kind="stable")[:_MOST_LEVELS])
     if len(shown) < len(effect.values):
         caption += f" The {len(shown)} strongest of {len(effect.values)} levels."
-    series = (
-        Series("line", (1, 1), (-1, len(shown)), size=1),
-        Series(
-            "points",
-            effect.odds_ratios[shown],
-            np.arange(len(shown)),
-            style=style,
-            low=None if low is None else low[shown],
-            high=None if high is None else high[shown],
-            sideways=True,
-        ),
-    )
-    return Chart(
-        title,
-        caption,
-        ratio,
-        rows_axis([value_text(effect.values[i]) for i in shown]),
-        series,
-        height=250,
-    )
+    if low is not None and high is not None:
+        low, high = low[shown], high[shown]
+    rows = np.arange(len(shown))
+    points = Series("points", effect.odds_ratios[shown], rows, "", style, low, high, sideways=True)
+    levels = rows_axis([value_text(effect.values[i]) for i in shown])
+    return Chart(title, caption, ratio, levels, (upright(1, (-1, len(shown))), points), height=250)
 
 
 def value_text(value: Value) -> str:
     """Writes a predictor's value for a label."""
-    return (
-        "not measured" if value is None else value if isinstance(value, str) else number_text(value)
-    )
+    if value is None:
+        return "not measured"
+    return value if isinstance(value, str) else number_text(value)
 
 
 def _time_axis(study: Study) -> Axis:
-    unit = study.question.time_unit
-    return Axis(
-        f"Time ({unit})" if unit else "Time", limits=(0, 1.03 * max(study.question.horizons))
-    )
+    unit, end = study.question.time_unit, 1.03 * max(study.question.horizons)
+    return Axis(f"Time ({unit})" if unit else "Time", limits=(0, end))
 
 
 def curves_name(study: Study) -> str:
@@ -112,14 +95,9 @@ def row_curves_chart(study: Study, curves: Mapping[str, RowCurve]) -> Chart:
         for i, (name, c) in enumerate(curves.items())
     ]
     caption = "The observed share who have had the event, among the training patients of each row."
-    return Chart(
-        curves_name(study),
-        caption + (" It is weighted to the population." if study.question.is_sampled else ""),
-        _time_axis(study),
-        Axis("Had the event", percent=True),
-        tuple(lines),
-        wide=True,
-    )
+    caption += " It is weighted to the population." if study.question.is_sampled else ""
+    y = Axis("Had the event", percent=True)
+    return Chart(curves_name(study), caption, _time_axis(study), y, tuple(lines), wide=True)
 
 
 def in_hundred(risk: float, competing: float) -> tuple[int, int, int]:
@@ -158,47 +136,32 @@ def horizons_chart(study: Study, risks: Mapping[str, Floats]) -> Chart:
     times = np.array(study.question.horizons)[order]
     series = []
     for name, risk in risks.items():
-        series.append(
-            Series("line", np.r_[0, times], np.r_[0, risk[order]], style=model_style(name))
-        )
-        series.append(Series("points", times, risk[order], MODELS[name].title, model_style(name)))
+        style = model_style(name)
+        series.append(Series("line", np.r_[0, times], np.r_[0, risk[order]], style=style))
+        series.append(Series("points", times, risk[order], MODELS[name].title, style))
     if rates := study.description.rates:
         series.append(Series("line", np.r_[0, times], np.r_[0, np.array(rates)[order]], "Cohort"))
     caption = "Risks are predicted at the marked horizons. The lines only join them."
-    return Chart(
-        "Risk over time",
-        caption,
-        _time_axis(study),
-        Axis("Risk", percent=True),
-        tuple(series),
-        height=280,
-    )
+    x, y = _time_axis(study), Axis("Risk", percent=True)
+    return Chart("Risk over time", caption, x, y, tuple(series), height=280)
 
 
 def contributions_chart(parts: Mapping[str, float], reference: float, risk: float) -> Chart:
     """What each predictor adds to one patient's risk, or takes from it."""
     points = 100 * np.array(list(parts.values()))
     rows = np.arange(len(parts))
-    series = [
+    sides = ((points > 0, "Raises risk", VERMILION), (points <= 0, "Lowers risk", BLUE))
+    series = tuple(
         Series("bars", points[side], rows[side], name, Style(colour), sideways=True)
-        for side, name, colour in (
-            (points > 0, "Raises risk", VERMILION),
-            (points <= 0, "Lowers risk", BLUE),
-        )
+        for side, name, colour in sides
         if side.any()
-    ]
+    )
     caption = (
         f"These add up to the difference between the reference patient ({reference:.1%}) and this "
         f"one ({risk:.1%})."
     )
-    return Chart(
-        "What moves the risk",
-        caption,
-        Axis("Percentage points"),
-        rows_axis(list(parts)),
-        tuple(series),
-        height=120 + 26 * len(parts),
-    )
+    x, y = Axis("Percentage points"), rows_axis(list(parts))
+    return Chart("What moves the risk", caption, x, y, series, height=120 + 26 * len(parts))
 
 
 def sweep_chart(
@@ -217,24 +180,15 @@ def sweep_chart(
             Series("line", x, risk, MODELS[name].title, model_style(name))
             for name, risk in risks.items()
         ]
-        return Chart(
-            title,
-            caption,
-            Axis(label),
-            risk_axis,
-            (Series("line", x[[0, -1]], (threshold,) * 2, size=1), *lines),
-            wide=True,
-        )
+        guide = Series("line", x[[0, -1]], (threshold, threshold), size=1)
+        return Chart(title, caption, Axis(label), risk_axis, (guide, *lines), wide=True)
     first = next(iter(risks.values()))
-    shown = np.sort(
-        np.argsort(-np.abs(first - np.median(first)), kind="stable")[: 2 * _MOST_LEVELS]
-    )
+    farthest = np.argsort(-np.abs(first - np.median(first)), kind="stable")
+    shown = np.sort(farthest[: 2 * _MOST_LEVELS])
     points = [
         Series("points", risk[shown], np.arange(len(shown)), MODELS[name].title, model_style(name))
         for name, risk in risks.items()
     ]
-    guide = Series("line", (threshold,) * 2, (-1, len(shown)), size=1)
+    series = (upright(threshold, (-1, len(shown))), *points)
     levels = rows_axis([value_text(values[index]) for index in shown])
-    return Chart(
-        title, caption, risk_axis, levels, (guide, *points), height=130 + 28 * len(shown), wide=True
-    )
+    return Chart(title, caption, risk_axis, levels, series, height=130 + 28 * len(shown), wide=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from riskcore.models.registry import MODELS, RECALIBRATED, title_of
 from riskcore.report.charts.chart import (
+    DIAGONAL,
     GREY,
-    GUIDE,
     Axis,
     Chart,
     Series,
@@ -17,6 +17,7 @@ from riskcore.report.charts.chart import (
     Values,
     model_style,
     rows_axis,
+    upright,
 )
 from riskcore.validation.curves import FALSE_ALARM_GRID, Band
 from riskcore.validation.estimates import Estimate
@@ -42,13 +43,10 @@ def roc_chart(performance: Performance) -> Chart:
         _line(name, np.r_[0, FALSE_ALARM_GRID], np.r_[0, curves.roc])
         for name, curves in _curves(performance).items()
     ]
-    return Chart(
-        "ROC curve",
-        "The nearer the top left corner, the better the ranking. The diagonal is chance.",
-        Axis("False alarms (1 − specificity)", percent=True, limits=(0, 1)),
-        Axis("Events caught (sensitivity)", percent=True, limits=(0, 1.01)),
-        (Series("line", (0, 1), (0, 1), size=1), *lines),
-    )
+    caption = "The nearer the top left corner, the better the ranking. The diagonal is chance."
+    x = Axis("False alarms (1 − specificity)", percent=True, limits=(0, 1))
+    y = Axis("Events caught (sensitivity)", percent=True, limits=(0, 1.01))
+    return Chart("ROC curve", caption, x, y, (DIAGONAL, *lines))
 
 
 def _band_points(bands: Sequence[Band], name: str, style: Style) -> Series:
@@ -60,13 +58,9 @@ def _band_points(bands: Sequence[Band], name: str, style: Style) -> Series:
 
 def _calibration(title: str, caption: str, series: Sequence[Series], top: float) -> Chart:
     tallest = max([top, *(float(np.max(np.nan_to_num(each.y), initial=0)) for each in series)])
-    return Chart(
-        title,
-        caption,
-        Axis("Predicted risk", percent=True, limits=(0, top)),
-        Axis("Observed rate", percent=True, limits=(0, min(1.01, 1.1 * tallest))),
-        (Series("line", (0, 1), (0, 1), size=1), *series),
-    )
+    x = Axis("Predicted risk", percent=True, limits=(0, top))
+    y = Axis("Observed rate", percent=True, limits=(0, min(1.01, 1.1 * tallest)))
+    return Chart(title, caption, x, y, (DIAGONAL, *series))
 
 
 def calibration_chart(performance: Performance) -> Chart:
@@ -89,9 +83,8 @@ def leaf_calibration_chart(bands: Sequence[Band], model: str) -> Chart:
     """Observed against predicted risk in one group of the tree."""
     caption = "These patients, grouped by their held-out risk. On the diagonal, predicted risks come true."
     top = min(1.0, 1.3 * max(band.predicted for band in bands))
-    return _calibration(
-        "Calibration in this group", caption, [_band_points(bands, "", model_style(model))], top
-    )
+    points = _band_points(bands, "", model_style(model))
+    return _calibration("Calibration in this group", caption, [points], top)
 
 
 def distribution_chart(performance: Performance) -> Chart:
@@ -100,37 +93,26 @@ def distribution_chart(performance: Performance) -> Chart:
         _line(name, np.linspace(0, 1, len(c.histogram) + 1), np.r_[c.histogram, 0], "steps")
         for name, c in _curves(performance).items()
     ]
-    return Chart(
-        "Distribution of risks",
-        "The share of patients in each two-point step of predicted risk.",
-        Axis("Predicted risk", percent=True, limits=(0, max(_highest_risk(performance), 0.1))),
-        Axis("Patients", percent=True),
-        tuple(lines),
-    )
+    caption = "The share of patients in each two-point step of predicted risk."
+    x = Axis("Predicted risk", percent=True, limits=(0, max(_highest_risk(performance), 0.1)))
+    return Chart("Distribution of risks", caption, x, Axis("Patients", percent=True), tuple(lines))
 
 
 def decision_chart(performance: Performance) -> Chart:
     """Each model's net benefit by threshold, beside flagging everybody and nobody."""
-    curves = _curves(performance)
-    rate = performance.rate
-    threshold = performance.threshold
-    first = max((each.decisions for each in curves.values()), key=lambda d: d.thresholds[-1])
-    lines = [
-        _line(name, c.decisions.thresholds, c.decisions.net_benefit) for name, c in curves.items()
-    ]
-    return Chart(
-        "Decision curves",
-        "At a threshold, the highest line gives the best decisions. The upright line is the "
-        "study's threshold.",
-        Axis("Threshold", percent=True, limits=(0, min(0.99, max(3 * rate, 2 * threshold)))),
-        Axis("Net benefit", limits=(-0.1 * rate, 1.05 * rate)),
-        (
-            *lines,
-            Series("line", first.thresholds, first.flag_all, "Flag all", Style(GREY), size=1.5),
-            Series("line", (0, 1), (0, 0), "Flag none", Style(GREY, "dash"), size=1.5),
-            Series("line", (threshold, threshold), (-1, 1), style=GUIDE, size=1),
-        ),
+    curves = {name: each.decisions for name, each in _curves(performance).items()}
+    rate, threshold = performance.rate, performance.threshold
+    longest = max(curves.values(), key=lambda each: each.thresholds[-1])
+    series = (
+        *(_line(name, each.thresholds, each.net_benefit) for name, each in curves.items()),
+        Series("line", longest.thresholds, longest.flag_all, "Flag all", Style(GREY), size=1.5),
+        Series("line", (0, 1), (0, 0), "Flag none", Style(GREY, "dash"), size=1.5),
+        upright(threshold, (-1, 1)),
     )
+    caption = "At a threshold, the highest line gives the best decisions. The upright line is the study's threshold."
+    x = Axis("Threshold", percent=True, limits=(0, min(0.99, max(3 * rate, 2 * threshold))))
+    y = Axis("Net benefit", limits=(-0.1 * rate, 1.05 * rate))
+    return Chart("Decision curves", caption, x, y, series)
 
 
 def forest_chart(
@@ -138,26 +120,12 @@ def forest_chart(
 ) -> Chart:
     """A forest plot: one line for each of `rows`, with an estimate for each model."""
     models = list(next(iter(rows.values())))
-    series = []
+    series = [upright(guide, (-1, len(rows)))]
     for index, name in enumerate(models):
-        x, low, high = np.array(
-            [(row[name].value, row[name].low, row[name].high) for row in rows.values()]
-        ).T
+        estimates = [row[name] for row in rows.values()]
+        x, low, high = np.array([(each.value, each.low, each.high) for each in estimates]).T
         y = np.arange(len(rows)) + 0.72 / max(len(models), 3) * (index - (len(models) - 1) / 2)
-        series.append(
-            Series(
-                "points",
-                x,
-                y,
-                title_of(name),
-                model_style(name),
-                low,
-                high,
-                sideways=True,
-                size=7,
-            )
-        )
-    upright = Series("line", (guide, guide), (-1, len(rows)), size=1)
-    return Chart(
-        title, caption, axis, rows_axis(list(rows)), (upright, *series), height=110 + 34 * len(rows)
-    )
+        label, style = title_of(name), model_style(name)
+        series.append(Series("points", x, y, label, style, low, high, sideways=True, size=7))
+    height = 110 + 34 * len(rows)
+    return Chart(title, caption, axis, rows_axis(list(rows)), tuple(series), height=height)

@@ -45,20 +45,11 @@ def with_wrapped_text(chart: Chart) -> Chart:
     beside = max((_widest(label, TYPE) for label in rows), default=0) + _AXIS
     columns = tuple(_wrap(label, 80, TYPE) for label in chart.x.labels)
     x = replace(chart.x, title=_wrap(chart.x.title, across - beside - 10, TYPE), labels=columns)
-    box_room = across / _span(chart.x) - 14
-    chart = replace(
-        chart,
-        x=x,
-        y=replace(chart.y, labels=rows),
-        series=tuple(
-            replace(each, name=_wrap(each.name, across - LEGEND_KEY - 10, SMALL_TYPE))
-            for each in chart.series
-        ),
-        boxes=tuple(
-            replace(box, text=_wrap(box.text, box_room, SMALL_TYPE, box.marked))
-            for box in chart.boxes
-        ),
-    )
+    name_room, box_room = across - LEGEND_KEY - 10, across / _span(chart.x) - 14
+    series = [replace(each, name=_wrap(each.name, name_room, SMALL_TYPE)) for each in chart.series]
+    boxes = [replace(b, text=_wrap(b.text, box_room, SMALL_TYPE, b.marked)) for b in chart.boxes]
+    y = replace(chart.y, labels=rows)
+    chart = replace(chart, x=x, y=y, series=tuple(series), boxes=tuple(boxes))
     upright = _wrap(chart.y.title, height(chart) - _frame(chart) + 20, TYPE)
     return replace(chart, y=replace(chart.y, title=upright))
 
@@ -77,16 +68,11 @@ def in_parts(chart: Chart) -> list[Chart]:
         boxes = tuple(box for box in chart.boxes if first <= box.y < last + 1)
         top = min((box.y for box in boxes), default=first)
         bottom = max((box.y for box in boxes), default=last)
-        parts.append(
-            replace(
-                chart,
-                title=chart.title + (" (continued)" if first else ""),
-                caption=chart.caption if last == rows - 1 else "",
-                y=replace(chart.y, limits=(bottom + 0.55, top - 0.55)),
-                boxes=boxes,
-                height=chart.height * (last + 1 - first) // rows,
-            )
-        )
+        title = chart.title + (" (continued)" if first else "")
+        caption = chart.caption if last == rows - 1 else ""
+        y = replace(chart.y, limits=(bottom + 0.55, top - 0.55))
+        tall = chart.height * (last + 1 - first) // rows
+        parts.append(replace(chart, title=title, caption=caption, y=y, boxes=boxes, height=tall))
     return parts
 
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from riskcore.report.charts import sizing
-from riskcore.report.charts.chart import Axis, Chart, Series
+from riskcore.report.charts.chart import Axis, Box, Chart, Series
 
 _SETTINGS: Any = {
     "font.size": sizing.TYPE,
@@ -24,6 +24,7 @@ _SETTINGS: Any = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
 }
+_BOX_TEXT: Any = {"ha": "center", "va": "center", "fontsize": sizing.SMALL_TYPE, "in_layout": False}
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
 _MARKERS = {"circle": "o", "circle-open": "o", "square": "s", "diamond": "D"}
 _DRAWING = threading.Lock()  # Matplotlib's settings are shared by all threads
@@ -40,22 +41,7 @@ def to_image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
         for series in chart.series:
             _draw(axes, series)
         for box in chart.boxes:
-            outline = {
-                "boxstyle": "round,pad=0.4",
-                "facecolor": "white",
-                "edgecolor": box.colour or "none",
-            }
-            axes.text(
-                box.x,
-                box.y,
-                box.text,
-                ha="center",
-                va="center",
-                fontsize=sizing.SMALL_TYPE,
-                in_layout=False,
-                weight="bold" if box.marked else "normal",
-                bbox=outline | {"linewidth": 2.2 if box.marked else 0.8},
-            )
+            _draw_box(axes, box)
         _arrange(axes, "x", chart.x)
         _arrange(axes, "y", chart.y)
         if chart.x.hidden:
@@ -71,13 +57,16 @@ def to_image(chart: Chart, kind: Literal["svg", "png"]) -> bytes:
                 handletextpad=0.4,
                 columnspacing=1,
             )
-        figure.savefig(
-            image := io.BytesIO(),
-            format=kind,
-            dpi=300,
-            metadata={"Date": None} if kind == "svg" else None,
-        )
+        metadata = {"Date": None} if kind == "svg" else None
+        figure.savefig(image := io.BytesIO(), format=kind, dpi=300, metadata=metadata)
         return image.getvalue()
+
+
+def _draw_box(axes: Axes, box: Box) -> None:
+    weight, thickness = ("bold", 2.2) if box.marked else ("normal", 0.8)
+    outline = {"edgecolor": box.colour or "none", "linewidth": thickness}
+    frame = {"boxstyle": "round,pad=0.4", "facecolor": "white", **outline}
+    axes.text(box.x, box.y, box.text, weight=weight, bbox=frame, **_BOX_TEXT)
 
 
 def _arrange(axes: Axes, along: Literal["x", "y"], axis: Axis) -> None:
@@ -101,43 +90,22 @@ def _draw(axes: Axes, series: Series) -> None:
     x = np.asarray(series.x, dtype=float)
     y = np.asarray(series.y, dtype=float)
     # A leading space keeps a name that starts with an underscore in the legend.
-    shared: dict[str, Any] = {
-        "color": style.colour,
-        "label": f" {series.name}" if series.name else None,
-    }
+    label = f" {series.name}" if series.name else None
+    shared: dict[str, Any] = {"color": style.colour, "label": label}
+    positions, lengths = (y, x) if series.sideways else (x, y)
+    low, high = series.low, series.high
     if series.kind == "bars":
-        positions, lengths = (y, x) if series.sideways else (x, y)
         (axes.barh if series.sideways else axes.bar)(positions, lengths, 0.7, **shared)
     elif series.kind == "points":
-        if series.low is not None and series.high is not None:
+        if low is not None and high is not None:
             lines = axes.hlines if series.sideways else axes.vlines
-            lines(
-                y if series.sideways else x,
-                series.low,
-                series.high,
-                color=style.colour,
-                linewidth=1,
-            )
+            lines(positions, low, high, color=style.colour, linewidth=1)
         fill = "none" if style.marker == "circle-open" else style.colour
-        axes.plot(
-            x,
-            y,
-            _MARKERS[style.marker],
-            markersize=(series.size or 8) / 2,
-            markerfacecolor=fill,
-            **shared,
-        )
+        size = (series.size or 8) / 2
+        axes.plot(x, y, _MARKERS[style.marker], markersize=size, markerfacecolor=fill, **shared)
     else:
         steps = "steps-post" if series.kind == "steps" else "default"
-        axes.plot(
-            x,
-            y,
-            linestyle=_DASHES[style.dash],
-            linewidth=(series.size or 2) * 0.65,
-            drawstyle=steps,
-            **shared,
-        )
-        if series.low is not None and series.high is not None:
-            axes.fill_between(
-                x, series.low, series.high, color=style.colour, alpha=0.15, linewidth=0
-            )
+        width = (series.size or 2) * 0.65
+        axes.plot(x, y, linestyle=_DASHES[style.dash], linewidth=width, drawstyle=steps, **shared)
+        if low is not None and high is not None:
+            axes.fill_between(x, low, high, color=style.colour, alpha=0.15, linewidth=0)

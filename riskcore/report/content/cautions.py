@@ -51,29 +51,20 @@ def cautions(study: Study, model: str = "", said: Iterable[Notice] = ()) -> list
     found = [SIMULATED] if study.provenance.simulated else []
     if study.recalibrated_on and model in study.recalibration:
         step = study.recalibration[model][0]
-        found.append(
-            f"The risks were recalibrated on {worded(study.recalibrated_on)}, for "
-            f"{MODELS[model].title} with "
+        text = (
+            f"The risks were recalibrated on {worded(study.recalibrated_on)}, for {MODELS[model].title} with "
             f"intercept {step.intercept:z.2f} and slope {step.slope:.2f}."
-            + (
-                " The cross-validated results describe the models before that."
-                if study.training
-                else ""
-            )
         )
+        if study.training:
+            text += " The cross-validated results describe the models before that."
+        found.append(text)
     if not study.training:
-        known = [
-            each for each in competing_events(study.question, ()) if study.question.preventable
-        ]
+        known = competing_events(study.question, ()) if study.question.preventable else []
         return found + all_worded(known)
     found += (caution for each in explain_all(study) for caution in each.cautions())
     found += _flattered_by_missingness(study)
-    notices = [
-        *faults_elsewhere(study, model),
-        *of_size(study),
-        *limits(study.description, study.question),
-        *study.validation.skipped,
-    ]
+    own = limits(study.description, study.question)
+    notices = [*faults_elsewhere(study, model), *of_size(study), *own, *study.validation.skipped]
     said = list(said)
     return found + all_worded(study.labels.notice(each) for each in notices if each not in said)
 

@@ -37,9 +37,8 @@ def _cells(each: Characteristic, group: Group, rounding: Rounding) -> dict[str |
     }
     if each.is_measurement:
         figures = (each.overall, None) if more else (each.quartiles[side], each.means[side])
-        cells["median (quartiles)" + ("; mean" if not more and not rounding else "")] = _quartiles(
-            *figures
-        )
+        heading = "median (quartiles)" if more or rounding else "median (quartiles); mean"
+        cells[heading] = _quartiles(*figures)
     return cells
 
 
@@ -72,11 +71,8 @@ def table_of(
     rounding: Rounding,
 ) -> Listing:
     columns = [f"{name} ({group.patients:,})" for name, group in groups.items()]
-    note += (
-        " A dash: no patient, or so few that they are among all others."
-        if (any("–" in row[2:] for row in rows))
-        else ""
-    )
+    if any("–" in row[2:] for row in rows):
+        note += " A dash: no patient, or so few that they are among all others."
     note += " Missing values have a line only where they are not hidden." if rounding else ""
     return Listing(title, ["Predictor", "Value", *columns], rows, note.strip())
 
@@ -90,11 +86,9 @@ def by_outcome(
         "No event": Group(cohort.without_event or cohort.patients - cohort.events, described, (0,)),
         "Event": Group(cohort.events, described, (1,)),
     }
-    rows = [
-        row
-        for each in described
-        for row in rows_for(each.column, label(each.column), groups.values(), rounding)
-    ]
+    rows = []
+    for each in described:
+        rows += rows_for(each.column, label(each.column), groups.values(), rounding)
     note = "By whether the event happened at any time."
     if cohort.competition:
         note += " “No event” includes the competing event."

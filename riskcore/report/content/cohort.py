@@ -25,51 +25,36 @@ def flow_table(flow: Sequence[Notice], labels: Labels) -> Listing:
 
 
 def missing_data(
-    cohort: Description,
-    label: Callable[[str], str],
-    learn_missing: bool,
+    cohort: Description, label: Callable[[str], str], learn_missing: bool
 ) -> list[Block]:
     """Says which predictors have gaps, and what the models make of them."""
     gaps = [each for each in cohort.characteristics if any(each.missing)]
     if not gaps:
         return [Text("No predictor has a missing value.")]
-    how = (
-        "A missing value has an effect of its own where at least 5 patients have one."
-        if learn_missing
-        else "For fitting, a missing value is drawn from similar patients. A prediction takes the typical one."
-    )
+    how = "For fitting, a missing value is drawn from similar patients. A prediction takes the typical one."
+    if learn_missing:
+        how = "A missing value has an effect of its own where at least 5 patients have one."
     rows: list[list[Cell]] = [
         [label(each.column), sum(each.missing), percent(sum(each.missing) / cohort.patients)]
         for each in sorted(gaps, key=lambda each: -sum(each.missing))
     ]
-    return [
-        Listing(
-            "Missing values",
-            ["Predictor", "Missing", "Share"],
-            rows,
-            f"No patient was dropped for a missing predictor. {how}",
-        )
-    ]
+    note = f"No patient was dropped for a missing predictor. {how}"
+    return [Listing("Missing values", ["Predictor", "Missing", "Share"], rows, note)]
 
 
 def reading_notes(notices: Sequence[Notice]) -> Block:
     """Lists each guess and repair that reading made."""
-    shown = all_worded(notices)
-    return (
-        Items(shown) if shown else Text("The file was read as it stood, with no guess or repair.")
-    )
+    if shown := all_worded(notices):
+        return Items(shown)
+    return Text("The file was read as it stood, with no guess or repair.")
 
 
 def left_out_table(left_out: dict[str, str]) -> Listing:
     """Lists the columns that are no predictors, by the reason."""
-    reasons = dict.fromkeys(left_out.values())
-    rows = [
-        [
-            f"It {LEFT_OUT[reason]}",
-            ", ".join(name for name, why in left_out.items() if why == reason),
-        ]
-        for reason in reasons
-    ]
+    rows = []
+    for reason in dict.fromkeys(left_out.values()):
+        names = ", ".join(name for name, why in left_out.items() if why == reason)
+        rows.append([f"It {LEFT_OUT[reason]}", names])
     return Listing("Columns that are not predictors", ["Reason", "Columns"], rows)
 
 
@@ -84,16 +69,8 @@ def columns_table(table: Table) -> Listing:
     rows: list[list[Cell]] = []
     for name, input in table.inputs.items():
         missing = int(table.frame[name].isna().sum())
-        rows.append(
-            [
-                name,
-                table.kinds[name],
-                missing,
-                percent(missing / len(table.frame)),
-                input.label,
-                input.unit,
-            ]
-        )
+        share = percent(missing / len(table.frame))
+        rows.append([name, table.kinds[name], missing, share, input.label, input.unit])
     return Listing("Columns", ["Name", "Kind", "Missing", "Share", "Label", "Unit"], rows)
 
 
@@ -105,12 +82,8 @@ def first_rows(table: Table, count: int) -> Listing:
         for row in first.to_numpy(object, na_value="")
     ]
     cut = len(table.inputs) > _MOST_COLUMNS_SHOWN
-    return Listing(
-        f"The first {counted(len(first), 'row')}",
-        list(first.columns),
-        rows,
-        f"Only the first {_MOST_COLUMNS_SHOWN} columns are shown." if cut else "",
-    )
+    note = f"Only the first {_MOST_COLUMNS_SHOWN} columns are shown." if cut else ""
+    return Listing(f"The first {counted(len(first), 'row')}", list(first.columns), rows, note)
 
 
 def read_back(cohort: Description, question: Question) -> list[Block]:
@@ -120,17 +93,15 @@ def read_back(cohort: Description, question: Question) -> list[Block]:
     text = f"{events_in_words(cohort, question)} ({named or coded})."
     left_out = (f"{worded(step)} ({counted(step.count, 'row')})." for step in cohort.flow[1:-1])
     risks = design.risks_in_words(cohort, question)
-    return [
-        Text(" ".join([text, *risks, *design.no_event_yet(cohort, question), *left_out]), "note")
-    ]
+    said = [text, *risks, *design.no_event_yet(cohort, question), *left_out]
+    return [Text(" ".join(said), "note")]
 
 
 def events_in_words(description: Description, question: Question) -> str:
     """Says how many of the patients had the event."""
     when = " at some time" if question.horizons else ""
-    return (
-        f"{description.events:,} of {description.patients:,} {description.unit} had the event{when}"
-    )
+    patients = f"{description.patients:,} {description.unit}"
+    return f"{description.events:,} of {patients} had the event{when}"
 
 
 def follow_up_text(follow_up: FollowUp | None, unit: str) -> str:

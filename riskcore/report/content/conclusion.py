@@ -12,10 +12,8 @@ from riskcore.validation.transportability import Transportability
 
 def faults_elsewhere(study: Study, model: str) -> list[Notice]:
     """Where a model failed on the later patients or at other sites. A recalibration mends its level."""
-    validation = study.validation
-    found = Transportability(study.performance, validation.later_patients, validation.sites).faults(
-        model
-    )
+    later, sites = study.validation.later_patients, study.validation.sites
+    found = Transportability(study.performance, later, sites).faults(model)
     mended = ("fails_later", "off_later") if model in study.recalibration else ()
     return [each for each in found if each.code not in mended]
 

@@ -41,20 +41,17 @@ def risks_in_words(cohort: Description, question: Question) -> list[str]:
     if not cohort.rates:  # withheld
         return []
     said = []
-    competition = cohort.competition
-    if competition:
-        said.append(
-            f"{competition.events:,} had the competing event ({question.competing_in_words})."
-        )
+    if competition := cohort.competition:
+        event = question.competing_in_words
+        said.append(f"{competition.events:,} had the competing event ({event}).")
     whose = f"the population's risk ({_weighting(question)})" if cohort.unweighted else "the risk"
     risks = by_horizon(question, cohort.rates, competition.if_censored if competition else ())
     if question.horizons:
         also = " and the competing event" if cohort.competition else ""
         said.append(f"Allowing for censoring{also}, {whose} is {risks}.")
     elif question.prevalence:
-        said.append(
-            f"Risks are for a population in which {100 * question.prevalence:g}% have the event."
-        )
+        share = f"{100 * question.prevalence:g}%"
+        said.append(f"Risks are for a population in which {share} have the event.")
     elif question.weight:
         said.append(f"Weighted by “{question.weight}”, the population's risk is {risks}.")
     if competition:
@@ -79,12 +76,12 @@ def _answer(study: Study) -> str:
 
 def summary(study: Study) -> list[Block]:
     question = study.question
-    said = risks_in_words(study.description, question)
-    said *= bool(question.competing or question.is_sampled)
+    is_plain = not (question.competing or question.is_sampled)
+    said = [] if is_plain else risks_in_words(study.description, question)
     if study.update and study.rates and (said or study.update.after.weighted):
         whose = "the population" if study.update.after.weighted else "the patients"
         now = f"Now: recalibrated to {whose} of another cohort, whose risk is {by_horizon(question, study.rates)}."
-        said = [*(["As trained:"] if said else []), *said, now]
+        said = ["As trained:", *said, now] if said else [now]
     said.append(_answer(study))
     return [Text(text)] if (text := " ".join(said).strip()) else []
 
@@ -92,15 +89,12 @@ def summary(study: Study) -> list[Block]:
 def what_risks_mean(study: Study) -> str:
     """A line for wherever risks are read apart from the report."""
     question = study.question
-    said = (
-        [f"Risks allow for the competing event ({question.competing_in_words})."]
-        if question.competing
-        else []
-    )
+    said = []
+    if question.competing:
+        said.append(f"Risks allow for the competing event ({question.competing_in_words}).")
     if question.is_sampled and not study.recalibration:
-        said.append(
-            f"Risks are the population's, {_weighting(question)}. Counts are of the sample."
-        )
+        weighted = _weighting(question)
+        said.append(f"Risks are the population's, {weighted}. Counts are of the sample.")
     return " ".join(said)
 
 
@@ -126,11 +120,9 @@ def in_methods(study: Study) -> str:
 
 def limitations(study: Study) -> list[str]:
     question = study.question
-    items = (
-        [f"Censoring is taken to be unrelated to risk. {_answer(study)}".strip()]
-        if question.time
-        else []
-    )
+    items = []
+    if question.time:
+        items.append(f"Censoring is taken to be unrelated to risk. {_answer(study)}".strip())
     if question.competing:
         items.append(
             "The risks hold only where the competing event is about as common as it was here."

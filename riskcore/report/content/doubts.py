@@ -15,13 +15,10 @@ def settled(findings: Iterable[Notice]) -> list[Notice]:
 
 
 def doubts_table(findings: Iterable[Notice], labels: Labels) -> list[Listing]:
-    rows = [
-        [
-            worded(labels.notice(replace(each, values=each.values | {"answer": ""}))),
-            answer_in_words(each),
-            "The analyst" if each.is_users_answer else "riskcore",
-        ]
-        for each in settled(findings)
-    ]
+    rows = []
+    for each in settled(findings):
+        found = worded(labels.notice(replace(each, values=each.values | {"answer": ""})))
+        by = "The analyst" if each.is_users_answer else "riskcore"
+        rows.append([found, answer_in_words(each), by])
     columns = ["What was found", "How it was settled", "By"]
     return [Listing("Doubts, and their answers", columns, rows)] if rows else []

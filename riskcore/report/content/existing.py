@@ -21,57 +21,42 @@ def comparison(study: Study, found: ScoreComparison) -> list[Block]:
     note = f"On the {found.patients:,} patients who {who}."
     if found.lacking:
         note += f" It cannot score the other {counted(found.lacking, 'patient')}."
-    note += (
-        at_primary(study) + " Each fold was recalibrated, in intercept and slope, on the others."
-    )
+    note += at_primary(study)
+    note += " Each fold was recalibrated, in intercept and slope, on the others."
     note += " A lower score was taken to mean a higher risk." if found.reversed else ""
     if found.key not in result.models:
         note += f" The score is no risk, so as it stands it has only an AUC: {found.auc.text()}."
-    blocks: list[Block] = [
-        Heading(f"{title} “{name}”"),
-        measures_table(result, "On the same patients", note, HEADLINE),
-    ]
+    table = measures_table(result, "On the same patients", note, HEADLINE)
+    blocks: list[Block] = [Heading(f"{title} “{name}”"), table]
     if result.problem:
         return blocks
     forms = [key for key in (found.key, found.key + RECALIBRATED) if key in result.models]
-    rows = [
-        [
-            title_of(model),
-            gain.text(),
-            *(result.difference(model, form).net_benefit.text() for form in forms),
-        ]
-        for model, gain in found.gains.items()
-    ]
-    benefits = [
+    rows = []
+    for model, gain in found.gains.items():
+        benefits = [result.difference(model, form).net_benefit.text() for form in forms]
+        rows.append([title_of(model), gain.text(), *benefits])
+    headings = [
         f"Net benefit, against it {'recalibrated' if RECALIBRATED in f else 'as it stands'}"
         for f in forms
     ]
     paired = "Paired. An interval that includes 0 does not show which is better."
-    blocks.append(Listing(f"Each model minus “{name}”", ["Model", "AUC", *benefits], rows, paired))
-    rival = study.chosen if study.chosen in found.gains else _best(found)
+    blocks.append(Listing(f"Each model minus “{name}”", ["Model", "AUC", *headings], rows, paired))
+    best = max(found.gains, key=lambda model: found.gains[model].value)
+    rival = study.chosen if study.chosen in found.gains else best
     drawn = replace(result, models={key: result.models[key] for key in (rival, *forms)})
-    return blocks + [
-        replace(chart, title=f"{chart.title}, with {name}")
-        for chart in (charts.calibration_chart(drawn), charts.decision_chart(drawn))
-    ]
-
-
-def _best(found: ScoreComparison) -> str:
-    return max(found.gains, key=lambda name: found.gains[name].value)
+    figures = (charts.calibration_chart(drawn), charts.decision_chart(drawn))
+    return blocks + [replace(chart, title=f"{chart.title}, with {name}") for chart in figures]
 
 
 def _without_curves(study: Study, found: ScoreComparison, name: str, title: str) -> Block:
     """A model file of format 1 has these figures alone."""
     rows = [[f"AUC of {name}", found.auc.text()]]
     if found.as_risk:
-        rows += [
-            [f"{MEASURES[m][0]} of {name}", getattr(found.as_risk, m).text(MEASURES[m][1])]
-            for m in HEADLINE[1:4]
-        ]
-    rows += [
-        [f"AUC of {title_of(model)}, minus that of {name}", gain.text()]
-        for model, gain in found.gains.items()
-    ]
+        for measure in HEADLINE[1:4]:
+            label, digits = MEASURES[measure]
+            rows.append([f"{label} of {name}", getattr(found.as_risk, measure).text(digits)])
+    for model, gain in found.gains.items():
+        rows.append([f"AUC of {title_of(model)}, minus that of {name}", gain.text()])
     note = f"Paired, on the {found.patients:,} patients who have the score.{at_primary(study)}"
     note += " A lower score was taken to mean a higher risk." if found.reversed else ""
     return Listing(title, ["Measure", "Value (95% interval)"], rows, note)

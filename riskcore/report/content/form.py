@@ -40,19 +40,13 @@ def _known(study: Study, name: str) -> tuple[Value, tuple[float, ...], list[str]
         input = study.schema[name]
         if input.kind == "category" and input.levels:
             return input.typical, (), [*input.levels, OTHER_LEVEL]
-        return (
-            input.typical,
-            input.usual or (),
-            [*map(number_text, input.grades)] if input.is_flag else [],
-        )
+        levels = [*map(number_text, input.grades)] if input.is_flag else []
+        return input.typical, input.usual or (), levels
     predictor = study.description.profile.encoding[name]
     if isinstance(predictor, Category):
         return predictor.typical, (), [*predictor.levels, OTHER_LEVEL]
-    return (
-        predictor.typical,
-        tuple(predictor.knots),
-        [*map(number_text, predictor.knots)] if predictor.is_flag else [],
-    )
+    levels = [*map(number_text, predictor.knots)] if predictor.is_flag else []
+    return predictor.typical, tuple(predictor.knots), levels
 
 
 def brief(value: Value) -> str:

@@ -10,9 +10,9 @@ from riskcore.text import counted
 from riskcore.validation.instability import Instability
 
 
-def _is_known(study: Study) -> bool:
+def _known(study: Study) -> Instability | None:
     """A published model is not refitted, so nothing is learnt of its instability."""
-    return bool(study.instability) and not study.deciding.is_given
+    return study.instability if study.instability and not study.deciding.is_given else None
 
 
 def _rough(found: Instability) -> str:
@@ -22,29 +22,26 @@ def _rough(found: Instability) -> str:
 
 def in_words(study: Study) -> str:
     """Says how far the deciding model's risks moved in the refits, if that is known."""
-    if not (study.instability and _is_known(study)):
+    if not (found := _known(study)):
         return ""
-    found = study.instability
     own = found.models[study.chosen]
-    return (
+    text = (
         f"Over {found.refits:,} refits on resampled patients, a patient's risk from "
         f"{study.deciding.in_a_sentence} moved by {100 * own.change:.1f} percentage points on average, and "
         f"{percent(own.crossed)} of decisions at the threshold of {100 * found.threshold:g}% changed."
-        + (" That is before recalibration." if study.recalibration else "")
-        + _rough(found)
-        + (
-            f" The models could not be fitted to {counted(found.failed, 'more resample')}."
-            if found.failed
-            else ""
-        )
     )
+    text += " That is before recalibration." if study.recalibration else ""
+    text += _rough(found)
+    if found.failed:
+        text += f" The models could not be fitted to {counted(found.failed, 'more resample')}."
+    return text
 
 
 def charts(study: Study) -> list[Block]:
     """Draws the deciding model's instability, if that is known."""
-    if not (study.instability and _is_known(study)):
+    if not (found := _known(study)):
         return []
-    own, threshold = study.instability.models[study.chosen], study.instability.threshold
+    own, threshold = found.models[study.chosen], found.threshold
     return [instability_chart(study.chosen, own), crossings_chart(study.chosen, own, threshold)]
 
 
@@ -72,8 +69,7 @@ def of_patient(study: Study, patient: Assessment) -> list[Block]:
     text = (
         "Had the model been built from other, similar patients, this risk could have been from "
         f"{percent(low)} to {percent(high)} (95% of {study.instability.refits:,} refits)."
-        + (" That range crosses the threshold." if low < study.gate.plan.threshold <= high else "")
-        + (" It leaves out the uncertainty of the recalibration." if study.recalibration else "")
-        + _rough(study.instability)
     )
-    return [Text(text)]
+    text += " That range crosses the threshold." if low < study.gate.plan.threshold <= high else ""
+    text += " It leaves out the uncertainty of the recalibration." if study.recalibration else ""
+    return [Text(text + _rough(study.instability))]

@@ -59,9 +59,8 @@ def one_patient(study: Study, result: Imported) -> Text:
         )
     verb = "Corrected" if result.corrected else "Recorded"
     notes = paragraph(notes_from_json(entry["notes"]))
-    return Text(
-        f"{verb} {patient} with {risk}. {decision} {notes} {consequence(result)}".strip(), "note"
-    )
+    text = f"{verb} {patient} with {risk}. {decision} {notes} {consequence(result)}"
+    return Text(text.strip(), "note")
 
 
 def one_outcome(result: Imported) -> Text:
@@ -80,18 +79,15 @@ def withdrawn(result: Imported, what: str) -> str:
 
 
 def _outcomes(study: Study, entries: pd.DataFrame) -> list[str]:
-    span = study.question.span
-    return [
-        ""
-        if np.isnan(event)
-        else ("No event", "Event", "Competing event", "The outcome was withdrawn")[int(event)]
-        + (
-            ""
-            if np.isnan(time)
-            else f" {'at' if event else 'by'} {span(time) or number_text(time)}"
-        )
-        for event, time in entries[["event", "time"]].to_numpy(float).tolist()
-    ]
+    def in_words(event: float, time: float) -> str:
+        if np.isnan(event):
+            return ""
+        what = ("No event", "Event", "Competing event", "The outcome was withdrawn")[int(event)]
+        if np.isnan(time):
+            return what
+        return f"{what} {'at' if event else 'by'} {study.question.span(time) or number_text(time)}"
+
+    return [in_words(*each) for each in entries[["event", "time"]].to_numpy(float).tolist()]
 
 
 def _decisions(entries: pd.DataFrame) -> list[str]:
@@ -107,37 +103,33 @@ def _moments(texts: pd.Series) -> pd.Series:
 
 def patients_frame(study: Study, patients: pd.DataFrame, typed: bool = False) -> pd.DataFrame:
     """The recorded patients, as a table to show or hand out."""
-    return pd.DataFrame(
-        {
-            "Patient": patients["patient"],
-            "Seen": _moments(patients["seen"]) if typed else patients["seen"],
-            "Version": patients["version"],
-            "Risk (%)": 100 * patients["risk"].astype(float),
-            "Decision": _decisions(patients),
-            "Outcome": _outcomes(study, patients),
-            "Outcome due": np.where(patients["due"], "Due", ""),
-            "Corrections": patients["corrections"],
-        }
-    )
+    columns = {
+        "Patient": patients["patient"],
+        "Seen": _moments(patients["seen"]) if typed else patients["seen"],
+        "Version": patients["version"],
+        "Risk (%)": 100 * patients["risk"].astype(float),
+        "Decision": _decisions(patients),
+        "Outcome": _outcomes(study, patients),
+        "Outcome due": np.where(patients["due"], "Due", ""),
+        "Corrections": patients["corrections"],
+    }
+    return pd.DataFrame(columns)
 
 
 def one_history(project: Project, study: Study, patient: str) -> Listing:
     """Lists every entry about one patient."""
     entries = history(project, [patient])
-    rows = [
-        [
-            when(at),
-            outcome
-            or (decision.lower() == WITHDRAWN and "The patient was withdrawn")
-            or f"Seen on {seen}, with {_a_risk(risk)}. {decision}. {paragraph(notes)}",
-        ]
-        for (at, seen, risk, notes), decision, outcome in zip(
-            entries[["at", "seen", "risk", "notes"]].to_numpy().tolist(),
-            _decisions(entries),
-            _outcomes(study, entries),
-            strict=True,
-        )
-    ]
+    facts = entries[["at", "seen", "risk", "notes"]].to_numpy().tolist()
+    lines = zip(facts, _decisions(entries), _outcomes(study, entries), strict=True)
+    rows = []
+    for (at, seen, risk, notes), decision, outcome in lines:
+        if outcome:
+            entry = outcome
+        elif decision.lower() == WITHDRAWN:
+            entry = "The patient was withdrawn"
+        else:
+            entry = f"Seen on {seen}, with {_a_risk(risk)}. {decision}. {paragraph(notes)}"
+        rows.append([when(at), entry])
     note = "The latest entry of each kind stands, unless it is a withdrawal."
     return Listing(f"Every entry for “{patient}”", ["Entered", "Entry"], rows, note)
 

@@ -10,40 +10,26 @@ from riskcore.validation.curves import Band
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.performance import Performance
 
-# Each measure's name, its digits, and what it means.
+# Each measure's name, and its digits.
 MEASURES = {
-    "auc": (
-        "AUC",
-        3,
-        "Chance that a patient with the event is ranked above one without. 0.5 is a coin; 1 is perfect.",
-    ),
-    "concordance": (
-        "Harrell's C",
-        3,
-        "Like the AUC, but for who has the event first, up to the horizon.",
-    ),
-    "brier": ("Brier score", 3, "Mean squared error of the risks. Lower is better."),
-    "scaled_brier": (
-        "Scaled Brier",
-        3,
-        "Share of that error removed, against giving everyone the mean risk.",
-    ),
-    "oe_ratio": ("O/E", 2, "Events observed ÷ events expected. 1 is ideal."),
-    "calibration_intercept": (
-        "Calibration intercept",
-        2,
-        "0 is ideal. Above 0, the risks are too low.",
-    ),
-    "calibration_slope": (
-        "Calibration slope",
-        2,
-        "1 is ideal. Below 1, the risks are too extreme.",
-    ),
-    "net_benefit": (
-        "Net benefit",
-        3,
-        "Events caught per patient, less the false alarms as the threshold weighs them.",
-    ),
+    "auc": ("AUC", 3),
+    "concordance": ("Harrell's C", 3),
+    "brier": ("Brier score", 3),
+    "scaled_brier": ("Scaled Brier", 3),
+    "oe_ratio": ("O/E", 2),
+    "calibration_intercept": ("Calibration intercept", 2),
+    "calibration_slope": ("Calibration slope", 2),
+    "net_benefit": ("Net benefit", 3),
+}
+_MEANINGS = {
+    "auc": "Chance that a patient with the event is ranked above one without. 0.5 is a coin; 1 is perfect.",
+    "concordance": "Like the AUC, but for who has the event first, up to the horizon.",
+    "brier": "Mean squared error of the risks. Lower is better.",
+    "scaled_brier": "Share of that error removed, against giving everyone the mean risk.",
+    "oe_ratio": "Events observed ÷ events expected. 1 is ideal.",
+    "calibration_intercept": "0 is ideal. Above 0, the risks are too low.",
+    "calibration_slope": "1 is ideal. Below 1, the risks are too extreme.",
+    "net_benefit": "Events caught per patient, less the false alarms as the threshold weighs them.",
 }
 _MOST_SIDE_BY_SIDE = 4  # models; past that, a table sheds its explanations or is turned
 HEADLINE = ("auc", "brier", "oe_ratio", "calibration_slope", "net_benefit")
@@ -67,28 +53,23 @@ def measures_table(
     explain &= not crowded
     rows = []
     for measure in names:
-        label, digits, meaning = MEASURES[measure]
+        label, digits = MEASURES[measure]
         if measure == "net_benefit":
             label = f"{label} at {100 * performance.threshold:g}%"
         if measure != "concordance" or performance.horizon:
-            texts = [
-                getattr(scored, measure).text(digits) for scored in performance.models.values()
-            ]
-            rows.append([label, *texts, *([meaning] if explain else [])])
+            texts = [getattr(each, measure).text(digits) for each in performance.models.values()]
+            rows.append([label, *texts, _MEANINGS[measure]] if explain else [label, *texts])
     if "net_benefit" in names:
-        note += (
-            f" Flagging everybody has a net benefit of {Estimate(performance.flag_all).text()}, and flagging "
-            "nobody 0."
-        )
+        benefit = Estimate(performance.flag_all).text()
+        note += f" Flagging everybody has a net benefit of {benefit}, and flagging nobody 0."
     for key, scored in performance.models.items():
         if scored.lacking:
             note += (
                 f" {title_of(key)} leaves out the patients to whom it gives no risk, so its figures are "
                 "not comparable with the others."
             )
-    note += (
-        " Measures are weighted to the population; counts are not." if performance.weighted else ""
-    )
+    if performance.weighted:
+        note += " Measures are weighted to the population; counts are not."
     columns = ["Measure", *titles(performance.models), *(["What it means"] if explain else [])]
     if crowded and len(rows) < len(performance.models):
         columns, *rows = map(list, zip(["Model", *columns[1:]], *rows, strict=True))

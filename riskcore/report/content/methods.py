@@ -21,14 +21,11 @@ INTENDED_USE = (
 
 
 def of_models(study: Study) -> str:
-    parts = [
-        MODELS[key].describe(m, study.settings.options[key]) for key, m in study.models.items()
-    ]
+    options = study.settings.options
+    text = " ".join(MODELS[key].describe(each, options[key]) for key, each in study.models.items())
     if study.settings.edited_after_results:
-        parts.append(
-            "The modules were edited after results had been seen, so the stratifier's validation is optimistic."
-        )
-    return " ".join(parts)
+        text += " The modules were edited after results had been seen, so the stratifier's validation is optimistic."
+    return text
 
 
 def of_data(study: Study) -> str:
@@ -53,26 +50,24 @@ def of_data(study: Study) -> str:
     text += design.in_methods(study) + selection.in_methods(study)
     own = any(isinstance(settings.of(kind), NamesColumns) for kind in settings.kinds.values())
     unless = "Unless stated otherwise below, m" if own else "M"
-    missing = (
-        "were modelled with indicators"
-        if study.learns_missing
-        else "were drawn from similar patients for fitting, and taken as the median or the commonest "
-        "level for prediction"
-    )
+    missing = "were modelled with indicators"
+    if not study.learns_missing:
+        missing = (
+            "were drawn from similar patients for fitting, and taken as the median or the commonest "
+            "level for prediction"
+        )
     if any(step.code in ("no_outcome", "unknown_outcome") for step in study.description.flow):
         text += "Rows with no outcome were left out. "
     return (
-        f"{text}{unless}issing predictor values {missing}, and "
-        "measurements were limited to about their 1st and 99th "
-        "percentiles. Classes were not rebalanced."
+        f"{text}{unless}issing predictor values {missing}, and measurements were limited to about "
+        "their 1st and 99th percentiles. Classes were not rebalanced."
     )
 
 
 def is_grouped(study: Study) -> bool:
     """Whether any column, or their being copies, said which rows are one patient."""
-    return bool(study.question.patient) or any(
-        each.answer == "together" for each in study.description.findings
-    )
+    has_copies = any(each.answer == "together" for each in study.description.findings)
+    return bool(study.question.patient) or has_copies
 
 
 def of_validation(study: Study) -> str:
@@ -104,11 +99,9 @@ def of_validation(study: Study) -> str:
         )
     if further := sum(bool(each.separate) for each in study.external):
         text += f" The final models were validated on {counted(further, 'further cohort')}."
-    return text + (
-        f" The models were recalibrated on {worded(study.recalibrated_on)}."
-        if study.recalibrated_on
-        else " The models were not updated after training."
-    )
+    if study.recalibrated_on:
+        return f"{text} The models were recalibrated on {worded(study.recalibrated_on)}."
+    return f"{text} The models were not updated after training."
 
 
 def of_gate(study: Study) -> str:
@@ -125,12 +118,10 @@ def of_gate(study: Study) -> str:
 def provenance_table(study: Study, note: str) -> Listing:
     """What the study was made from, when, and with what."""
     source = study.provenance
+    tables = ", with its further tables" if study.schema.joined else ""
     rows = [
         ["File", source.file_name],
-        [
-            "SHA-256 of the file" + (", with its further tables" if study.schema.joined else ""),
-            source.data_digest,
-        ],
+        [f"SHA-256 of the file{tables}", source.data_digest],
         [f"{origin_of(study).made.capitalize()} on", source.trained],
         ["Model fingerprint", study.key],
         ["Seed", str(study.settings.seed)],

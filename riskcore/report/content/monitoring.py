@@ -49,15 +49,12 @@ def summary(result: Monitoring) -> list[Block]:
     status = result.status
     made = result.decisions
     accounts = status.accounts
+    checks = (
+        f", {result.random_checks:,} of those for a random check" if result.random_checks else ""
+    )
     counts = (
         f"{counted(result.recorded, 'patient')} recorded with these fitted models: {made['flag']:,} "
-        f"flagged, {made['no_flag']:,} not flagged and {made['refer']:,} referred"
-        + (
-            f", {result.random_checks:,} of those for a random check"
-            if result.random_checks
-            else ""
-        )
-        + ". "
+        f"flagged, {made['no_flag']:,} not flagged and {made['refer']:,} referred{checks}. "
     )
     if accounts.borrowed:
         counts = counts if result.recorded else ""
@@ -77,14 +74,9 @@ def summary(result: Monitoring) -> list[Block]:
         counts += f" Another {status.waiting:,} will count once their horizon has passed."
     if result.without_outcome:
         counts += f" With no outcome yet: {result.without_outcome:,}."
-    return [
-        Text(
-            f"{STATES[status.state]}. {worded(Notice(status.why))}",
-            "lead" if status.state == "answering" else "warning",
-        ),
-        *([Text(why_paused(result))] if status.paused else []),
-        Text(counts),
-    ]
+    state = f"{STATES[status.state]}. {worded(Notice(status.why))}"
+    lead = Text(state, "lead" if status.state == "answering" else "warning")
+    return [lead, Text(why_paused(result)), Text(counts)] if status.paused else [lead, Text(counts)]
 
 
 def why_paused(result: Monitoring) -> str:
@@ -104,13 +96,11 @@ def findings(study: Study, drift: Drift) -> dict[str, bool]:
     """Whether each thing has clearly changed."""
     expected = study.present_performance or study.performance
     auc = expected.models[study.chosen].auc.value
+    ratio = drift.oe_ratio
+    is_far = not ratio.estimable and drift.patients * abs(drift.rate - drift.predicted) > 10
     return {
         "case mix": drift.shifts[0].index >= NOTABLE_SHIFT,
-        "event rate": drift.oe_ratio.low > 1
-        or drift.oe_ratio.high < 1
-        or (
-            not drift.oe_ratio.estimable and drift.patients * abs(drift.rate - drift.predicted) > 10
-        ),
+        "event rate": ratio.low > 1 or ratio.high < 1 or is_far,
         "discrimination": drift.auc.high < auc and drift.auc.value < auc - _NOTABLE_LOSS,
     }
 
@@ -140,15 +130,9 @@ def what_changed(study: Study, result: Monitoring) -> list[Block]:
         f"{f'on {first}' if first == last else f'from {first} to {last}'}. Their error was "
         f"{100 * drift.error:.1f} per 100 answers, against a target of {100 * result.status.target:.1f}."
     )
-    table = Listing(
-        "What changed",
-        ["", "Expected", "Recent patients", "Changed"],
-        [
-            [*row, "Yes" if each else "Not clearly"]
-            for row, each in zip(rows, changed.values(), strict=True)
-        ],
-        note,
-    )
+    for row, has_changed in zip(rows, changed.values(), strict=True):
+        row.append("Yes" if has_changed else "Not clearly")
+    table = Listing("What changed", ["", "Expected", "Recent patients", "Changed"], rows, note)
     advice = _advice(changed)
     if changed["event rate"] and result.without_outcome:
         advice = (
@@ -161,7 +145,7 @@ def what_changed(study: Study, result: Monitoring) -> list[Block]:
             f"to date and survivors were not, add their follow-up first. If not: {advice[0].lower()}{advice[1:]}"
         )
     sampled = all_worded(study.if_sampled_again(drift.rate))
-    return [table, *([Items(sampled, "warning")] if sampled else []), Text(advice)]
+    return [table, Items(sampled, "warning"), Text(advice)] if sampled else [table, Text(advice)]
 
 
 def _advice(changed: dict[str, bool]) -> str:
@@ -219,15 +203,14 @@ def ways(study: Study, result: Monitoring) -> Ways:
         for patients, events in (status.accounts.to_recalibrate, status.accounts.to_retrain)
     )
     size = study.description.sample_size
-    needed = size.unsampled or size.needed
-    return Ways(
-        outcomes,
+    retrain = "Fits new models to the published model's inputs, and compares them with it."
+    if needed := size.unsampled or size.needed:
+        retrain = f"Needs about {needed:,} outcomes, by Riley's criteria for these predictors."
+    recalibrate = (
         f"Needs {FEWEST_PATIENTS} outcomes with the event and {FEWEST_PATIENTS} without, and about "
-        f"{FEW_EVENTS} of each to be reliable. {to_recalibrate}",
-        f"Needs about {needed:,} outcomes, by Riley's criteria for these predictors. {to_retrain}"
-        if needed
-        else f"Fits new models to the published model's inputs, and compares them with it. {to_retrain}",
+        f"{FEW_EVENTS} of each to be reliable."
     )
+    return Ways(outcomes, f"{recalibrate} {to_recalibrate}", f"{retrain} {to_retrain}")
 
 
 def ways_by_command(study: Study, result: Monitoring) -> list[Block]:
@@ -235,17 +218,13 @@ def ways_by_command(study: Study, result: Monitoring) -> list[Block]:
     if not result.status.paused:
         return []
     each = ways(study, result)
-    return [
-        Text("Ways to resume:"),
-        Items(
-            [
-                f"Better outcomes (riskcore monitor --outcomes). {each.outcomes}",
-                f"Recalibrate (riskcore update --recalibrate intercept). {each.recalibrate}",
-                f"Retrain (riskcore update --retrain). {each.retrain}",
-                f"Override (riskcore update --override REASON). {each.override}",
-            ]
-        ),
+    items = [
+        f"Better outcomes (riskcore monitor --outcomes). {each.outcomes}",
+        f"Recalibrate (riskcore update --recalibrate intercept). {each.recalibrate}",
+        f"Retrain (riskcore update --retrain). {each.retrain}",
+        f"Override (riskcore update --override REASON). {each.override}",
     ]
+    return [Text("Ways to resume:"), Items(items)]
 
 
 def change_in_words(change: Change) -> str:
@@ -273,15 +252,9 @@ def gate_charts(study: Study, result: Monitoring) -> list[Block]:
     status = result.status
     if status.replay is None:
         return []
-    return [
-        *charts.replay_charts(
-            status.replay,
-            status.target,
-            "Outcomes counted",
-            f"the latest {RECENT} patients at each point, without close calls",
-        ),
-        charts.oe_chart(status.oe_steps, status.oe_ratios),
-    ]
+    among = f"the latest {RECENT} patients at each point, without close calls"
+    course = charts.replay_charts(status.replay, status.target, "Outcomes counted", among)
+    return [*course, charts.oe_chart(status.oe_steps, status.oe_ratios)]
 
 
 def shifts(study: Study, result: Monitoring) -> list[Block]:

@@ -19,13 +19,8 @@ from riskcore.report.blocks import (
     sentence,
     with_interval,
 )
-from riskcore.report.charts.models import (
-    contributions_chart,
-    horizons_chart,
-    icon_array,
-    in_hundred,
-    value_text,
-)
+from riskcore.report.charts import models as charts
+from riskcore.report.charts.models import value_text
 from riskcore.report.content import instability
 from riskcore.report.content.origin import origin_of
 from riskcore.report.explanation import explain
@@ -59,12 +54,12 @@ def decided(study: Study, decision: str, reason: str) -> str:
 def compared_with(study: Study) -> str:
     """Names the patients whose event rate stands beside a risk."""
     present = study.present_performance
-    cohort = "the whole population" if study.question.is_sampled else "the whole cohort"
-    if study.recalibration:
+    if not study.recalibration:
+        cohort = "the whole population" if study.question.is_sampled else "the whole cohort"
+    elif present and present.weighted:
+        cohort = "the population that it was recalibrated to"
+    else:
         cohort = "the cohort that it was recalibrated on" if study.update else "the training cohort"
-        cohort = (
-            "the population that it was recalibrated to" if present and present.weighted else cohort
-        )
     return origin_of(study).patients or cohort
 
 
@@ -72,38 +67,24 @@ def headline(study: Study, patient: Assessment) -> list[Block]:
     """A patient's risk and decision, with what to bear in mind."""
     outcome = study.question.describe(study.question.axis[0])
     risk = patient.risks[study.chosen][0]
-    warnings = [
-        worded(replace(study.labels.notice(n), count=n.count * (not n.column)))
-        for n in patient.warnings
-    ]
+    notices = (replace(each, count=0) if each.column else each for each in patient.warnings)
+    warnings = [worded(study.labels.notice(each)) for each in notices]
     decision = Text(decided(study, patient.decision, patient.reason), "note")
     if np.isnan(risk):
-        return [
-            Text(f"No risk of {outcome} can be given.", "lead"),
-            decision,
-            Items(warnings, "warning"),
-        ]
+        lead = Text(f"No risk of {outcome} can be given.", "lead")
+        return [lead, decision, Items(warnings, "warning")]
     theirs, *overall = in_people(risk, *study.rates[:1])
     beside = "".join(f" In {compared_with(study)} it was {each}." for each in overall)
-    assumed = (
-        f"{patient.assumed} of {patient.inputs} inputs were not entered, and are assumed to be typical."
-        if patient.assumed
-        else "Every input was entered."
-    )
+    assumed = "Every input was entered."
+    if patient.assumed:
+        assumed = f"{patient.assumed} of {patient.inputs} inputs were not entered, and are assumed to be typical."
     if unmeasured := sum(patient.entered.get(name, 0) is None for name in form_inputs(study)):
         assumed += f" Marked as not measured: {unmeasured}."
-    disagreement = (
-        ["The models disagree about this patient, so treat the risk as uncertain."]
-        if patient.disagreement
-        else []
-    )
-    return [
-        Text(f"Risk of {outcome}: {theirs} patients like this.{beside}", "lead"),
-        decision,
-        *instability.of_patient(study, patient),
-        Text(assumed, "small"),
-        Items([*warnings, *disagreement], "warning"),
-    ]
+    if patient.disagreement:
+        warnings.append("The models disagree about this patient, so treat the risk as uncertain.")
+    lead = Text(f"Risk of {outcome}: {theirs} patients like this.{beside}", "lead")
+    could_move = instability.of_patient(study, patient)
+    return [lead, decision, *could_move, Text(assumed, "small"), Items(warnings, "warning")]
 
 
 def three_ways(study: Study, events: object, others: object, neither: object) -> str:
@@ -122,16 +103,13 @@ def pictures(study: Study, patient: Assessment) -> list[Block]:
     risk = patient.risks[study.chosen][0]
     if np.isnan(risk):
         return []
-    outcome = question.describe(question.axis[0])
-    caption = f"Filled circles: {outcome}."
+    caption = f"Filled circles: {question.describe(question.axis[0])}."
     if patient.competing is not None:
-        caption = three_ways(study, *in_hundred(risk, patient.competing))
-    icons = icon_array(risk, caption, study.chosen, patient.competing)
-    return (
-        [icons, horizons_chart(study, patient.risks)]
-        if len(study.question.horizons) > 1
-        else [icons]
-    )
+        caption = three_ways(study, *charts.in_hundred(risk, patient.competing))
+    icons = charts.icon_array(risk, caption, study.chosen, patient.competing)
+    if len(question.horizons) > 1:
+        return [icons, charts.horizons_chart(study, patient.risks)]
+    return [icons]
 
 
 def _risk_text(risk: float) -> str:
@@ -142,17 +120,13 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
     """Lists each model's risk for a patient."""
     question = study.question
     order = sorted(range(len(question.axis)), key=lambda index: question.axis[index] or 0)
-    rows = [
-        [
-            f"{MODELS[name].title}{' (decides)' if name == study.chosen else ''}",
-            *(_risk_text(risk[i]) for i in order),
-            explain(study, name).place_of(patient),
-        ]
-        for name, risk in patient.risks.items()
-    ]
-    columns = [
-        f"By {question.span(question.axis[i])}" if question.horizons else "Risk" for i in order
-    ]
+    rows = []
+    for name, risk in patient.risks.items():
+        title = MODELS[name].title + (" (decides)" if name == study.chosen else "")
+        risks = [_risk_text(risk[i]) for i in order]
+        rows.append([title, *risks, explain(study, name).place_of(patient)])
+    times = [question.axis[i] for i in order]
+    columns = [f"By {question.span(time)}" if question.horizons else "Risk" for time in times]
     note = ""
     band = similar_patients(study, patient.risks[study.chosen][0])
     if band and not np.isnan(band.observed):
@@ -173,28 +147,24 @@ def why(study: Study, patient: Assessment) -> list[Block]:
 
 def contributions(study: Study, patient: Assessment) -> Block:
     if not patient.contributions:
-        return Text(
-            "This is the reference patient, with every median and every commonest level. Enter a "
-            "value to see what it changes.",
-            "small",
-        )
+        text = "This is the reference patient, with every median and every commonest level."
+        return Text(f"{text} Enter a value to see what it changes.", "small")
+    values = patient.stand_ins | patient.entered
     parts = [
-        (f"{study.labels(name)} = {value_text((patient.stand_ins | patient.entered)[name])}", share)
+        (f"{study.labels(name)} = {value_text(values[name])}", share)
         for name, share in patient.contributions.items()
     ]
     shown = dict(parts[:MOST_CONTRIBUTIONS])
-    rest = parts[MOST_CONTRIBUTIONS:]
-    if rest:
+    if rest := parts[MOST_CONTRIBUTIONS:]:
         shown[f"{len(rest)} more"] = sum(share for _, share in rest)
-    return contributions_chart(shown, patient.reference_risk, patient.risks[study.chosen][0])
+    return charts.contributions_chart(shown, patient.reference_risk, patient.risks[study.chosen][0])
 
 
 def inputs_in_words(study: Study, patient: Assessment) -> Text:
-    entered = "; ".join(
-        f"{study.label(name)}: {value_text(value)}" for name, value in patient.entered.items()
+    entered, assumed = (
+        "; ".join(f"{study.label(name)}: {value_text(value)}" for name, value in values.items())
+        for values in (patient.entered, patient.stand_ins)
     )
-    typical = patient.stand_ins.items()
-    assumed = "; ".join(f"{study.label(name)}: {value_text(value)}" for name, value in typical)
     return Text(f"Entered: {entered or 'nothing'}. Assumed: {assumed or 'nothing'}.", "small")
 
 
@@ -204,24 +174,16 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
     def shown(entered: Mapping[str, float | str | None], name: str) -> str:
         return value_text(entered[name]) if name in entered else "not entered"
 
-    inputs = [
-        [study.label(name), shown(pinned.entered, name), shown(now.entered, name)]
-        for name in pinned.entered | now.entered
-    ]
-    risks = [
-        [
-            f"Risk: {MODELS[name].title}",
-            *(_risk_text(each.risks[name][0]) for each in (pinned, now)),
-        ]
-        for name in study.models
-    ]
-    decisions = ["Decision", *(each.decision.replace("_", " ") for each in (pinned, now))]
-    return Listing(
-        "Pinned against now",
-        ["", "Pinned", "Now"],
-        [*(row for row in inputs if row[1] != row[2]), *risks, decisions],
-        NO_TREATMENT_EFFECT,
-    )
+    rows = []
+    for name in pinned.entered | now.entered:
+        before, after = shown(pinned.entered, name), shown(now.entered, name)
+        if before != after:
+            rows.append([study.label(name), before, after])
+    for name in study.models:
+        risks = [_risk_text(each.risks[name][0]) for each in (pinned, now)]
+        rows.append([f"Risk: {MODELS[name].title}", *risks])
+    rows.append(["Decision", *(each.decision.replace("_", " ") for each in (pinned, now))])
+    return Listing("Pinned against now", ["", "Pinned", "Now"], rows, NO_TREATMENT_EFFECT)
 
 
 def scored(scores: Scores) -> Text:
@@ -253,9 +215,8 @@ def scored_patients(
     if identifier:
         columns["Patient"] = scores.table.texts(identifier).to_numpy()[rows]
     for index, horizon in enumerate(question.axis):
-        columns[f"Risk by {question.span(horizon)}" if horizon else "Risk"] = (
-            100 * risks[rows, index]
-        )
+        heading = f"Risk by {question.span(horizon)}" if horizon else "Risk"
+        columns[heading] = 100 * risks[rows, index]
     columns["Decision"] = [sentence(each.replace("_", " ")) for each in scores.decision[rows]]
     columns["Reason"] = [
         paragraph(map(study.labels.notice, scores.notes.get(row, ())))

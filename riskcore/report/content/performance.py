@@ -27,16 +27,13 @@ def how_validated(study: Study) -> str:
     """Says what the cross-validated figures rest on."""
     validation = study.validation
     repeats = f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
-    return (
-        f"From {validation.folds}-fold cross-validation{repeats}, with every step inside the "
-        "folds. Brackets hold 95% "
-        "intervals, which leave out the variation from refitting the models."
-        + (
-            " Calibration and ROC curves, risk bands and the gate use the first repeat."
-            if repeats
-            else ""
-        )
+    text = (
+        f"From {validation.folds}-fold cross-validation{repeats}, with every step inside the folds. "
+        "Brackets hold 95% intervals, which leave out the variation from refitting the models."
     )
+    if repeats:
+        text += " Calibration and ROC curves, risk bands and the gate use the first repeat."
+    return text
 
 
 def curves(performance: Performance) -> list[Block]:
@@ -87,18 +84,13 @@ def in_people(performance: Performance, model: str, threshold: float) -> list[Bl
         for name, scored in performance.models.items()
         if scored.curves
     }
-    rows = [
-        [
-            title_of(name),
-            *(with_interval(each.value, each.low, each.high) for each in shares.values()),
-        ]
-        for name, shares in found.items()
-    ]
+    rows = []
+    for name, shares in found.items():
+        cells = [with_interval(each.value, each.low, each.high) for each in shares.values()]
+        rows.append([title_of(name), *cells])
     note = "With Wilson's 95% intervals, on the effective number of patients."
-    return [
-        Text(flagging_in_words(performance, model, threshold)),
-        Listing(f"At a threshold of {100 * threshold:g}%", ["Model", *found[model]], rows, note),
-    ]
+    table = Listing(f"At a threshold of {100 * threshold:g}%", ["Model", *found[model]], rows, note)
+    return [Text(flagging_in_words(performance, model, threshold)), table]
 
 
 def short(estimate: Estimate, digits: int = 2) -> str:
@@ -115,27 +107,20 @@ def part_cells(result: Performance, model: str) -> list[Cell]:
 
 
 def parts_note(model: str, results: Sequence[Performance]) -> str:
-    problems = sorted({result.problem for result in results} - {""})
-    return (
-        f"For {MODELS[model].in_a_sentence}."
-        + (f" Not estimable where {', or '.join(problems)}." if problems else "")
-        + (
-            " Measures are weighted to the population."
-            if any(each.weighted for each in results)
-            else ""
-        )
-    )
+    note = f"For {MODELS[model].in_a_sentence}."
+    if problems := sorted({result.problem for result in results} - {""}):
+        note += f" Not estimable where {', or '.join(problems)}."
+    if any(each.weighted for each in results):
+        note += " Measures are weighted to the population."
+    return note
 
 
 def breakdown_table(study: Study, breakdown: Breakdown, title: str = "") -> Listing:
     column = study.labels(breakdown.column)
     results = [part.performance for part in breakdown.parts]
-    return Listing(
-        f"{title or f'By {column}'}: {study.question.describe(results[0].horizon)}",
-        [column, *PART_COLUMNS],
-        [[part.name, *part_cells(part.performance, study.chosen)] for part in breakdown.parts],
-        parts_note(study.chosen, results),
-    )
+    title = f"{title or f'By {column}'}: {study.question.describe(results[0].horizon)}"
+    rows = [[part.name, *part_cells(part.performance, study.chosen)] for part in breakdown.parts]
+    return Listing(title, [column, *PART_COLUMNS], rows, parts_note(study.chosen, results))
 
 
 def subgroups(
@@ -145,11 +130,10 @@ def subgroups(
     stored = {each.column: each for each in study.subgroups}
     if patients is None:
         lack = "This version has no training patients, so it has subgroups at the primary horizon only."
-        return [
-            Items([lack] if horizon > 0 else [], "warning"),
-            *(breakdown_table(study, each) for each in stored.values()),
-        ]
+        tables = [breakdown_table(study, each) for each in stored.values()]
+        return [Items([lack] if horizon > 0 else [], "warning"), *tables]
     partial = len(repeats_of(patients[1], study.chosen)) < study.validation.repeats
+    note = " From the first repeat alone, which is all that this version kept." if partial else ""
     blocks: list[Block] = []
     for column in dict.fromkeys([*filter(None, [another]), *stored]):
         if column in stored and not horizon:
@@ -157,9 +141,6 @@ def subgroups(
             continue
         found = by_subgroup(*patients, column, study.performance.threshold, horizon)
         table = breakdown_table(study, found)
-        note = (
-            " From the first repeat alone, which is all that this version kept." if partial else ""
-        )
         blocks.append(replace(table, note=table.note + note))
     return blocks
 
@@ -184,29 +165,18 @@ def sites(study: Study) -> list[Block]:
     """The results at each site that was left out in turn, and pooled."""
     if (breakdown := study.sites) is None:
         return []
-    blocks: list[Block] = [
-        Text(f"Each site was scored by models that were built without it.{at_primary(study)}"),
-        *(sites_chart(breakdown, measure, study.models) for measure in ("auc", "oe_ratio")),
-    ]
-    pooled_rows = [
-        [
-            f"{MEASURES[measure][0]}, {label}",
-            *(getattr(pool_sites(breakdown, name, measure), kind).text(2) for name in study.models),
-        ]
-        for measure in ("auc", "oe_ratio", "calibration_slope")
-        for kind, label in (("mean", "pooled"), ("new_site", "in a further site"))
-    ]
-    pooled_table = Listing(
-        "Pooled over sites",
-        ["Measure", *titles(study.models)],
-        pooled_rows,
-        "By random effects, with prediction intervals for a further site.",
-    )
-    return [
-        *blocks,
-        breakdown_table(study, breakdown, "Leaving out one site at a time"),
-        pooled_table,
-    ]
+    lead = Text(f"Each site was scored by models that were built without it.{at_primary(study)}")
+    drawn = [sites_chart(breakdown, measure, study.models) for measure in ("auc", "oe_ratio")]
+    rows = []
+    for measure in ("auc", "oe_ratio", "calibration_slope"):
+        name = MEASURES[measure][0]
+        pooled = [pool_sites(breakdown, model, measure) for model in study.models]
+        rows.append([f"{name}, pooled", *(each.mean.text(2) for each in pooled)])
+        rows.append([f"{name}, in a further site", *(each.new_site.text(2) for each in pooled)])
+    note = "By random effects, with prediction intervals for a further site."
+    table = Listing("Pooled over sites", ["Measure", *titles(study.models)], rows, note)
+    by_site = breakdown_table(study, breakdown, "Leaving out one site at a time")
+    return [lead, *drawn, by_site, table]
 
 
 def further_checks(study: Study) -> list[Block]:
@@ -240,32 +210,17 @@ def names_of_checks(study: Study) -> list[str]:
 
 def shifts_table(study: Study, shifts: Sequence[Shift], most: int = 15) -> Listing:
     """Lists the predictors whose values have shifted most."""
-    rows = [
-        [
-            study.labels(s.column),
-            s.before,
-            s.now,
-            f"{s.missing_before:.0%} → {s.missing_now:.0%}",
-            f"{s.index:.2f}{' (notable)' if s.index >= NOTABLE_SHIFT else ''}",
-        ]
-        for s in shifts[:most]
-    ]
+    rows = []
+    for shift in shifts[:most]:
+        missing = f"{shift.missing_before:.0%} → {shift.missing_now:.0%}"
+        index = f"{shift.index:.2f}{' (notable)' if shift.index >= NOTABLE_SHIFT else ''}"
+        rows.append([study.labels(shift.column), shift.before, shift.now, missing, index])
     note = (
         "The largest shifts first. The shift is the population stability index; from "
         f"{NOTABLE_SHIFT} it is notable. The earlier medians are rounded."
     )
-    return Listing(
-        "How these patients differ",
-        [
-            "Predictor",
-            origin_of(study).earlier,
-            "Here",
-            "Missing",
-            "Shift",
-        ],
-        rows,
-        note,
-    )
+    columns = ["Predictor", origin_of(study).earlier, "Here", "Missing", "Shift"]
+    return Listing("How these patients differ", columns, rows, note)
 
 
 _SEPARATE = {
@@ -279,10 +234,7 @@ def external_verdict(study: Study, result: External) -> list[Block]:
     known = "Not an external validation. " if result.overlaps else _SEPARATE[result.separate]
     return [
         Heading(result.name + (", before recalibration" if result.before_recalibration else "")),
-        Text(
-            known + paragraph(result.verdict.notices),
-            "lead",
-        ),
+        Text(known + paragraph(result.verdict.notices), "lead"),
         Items(all_worded(map(study.labels.notice, result.warnings)), "warning"),
         *(Text(text) for text in all_worded(result.notes)),
     ]
@@ -308,8 +260,5 @@ def external_detail(study: Study, result: External) -> list[Block]:
 
 def external(study: Study, result: External) -> list[Block]:
     """All the results of a validation on another cohort."""
-    return [
-        *external_verdict(study, result),
-        *(external_table(study, each) for each in result.performances),
-        *external_detail(study, result),
-    ]
+    tables = [external_table(study, each) for each in result.performances]
+    return [*external_verdict(study, result), *tables, *external_detail(study, result)]

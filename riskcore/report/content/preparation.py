@@ -51,17 +51,12 @@ def visits_in_words(settings: Settings) -> str:
     if visits.landmark is not None:
         text += " Each column has its last known value up to then." if visits.time else ""
         text += " Only patients still at risk after it were kept." if question.time else ""
-    text += (
-        " The outcome is that row's own."
-        if visits.outcome == "row" and visits.landmark is None
-        else ""
-    )
-    anew = (
-        question.time
-        and visits.restarts
-        and (visits.landmark or (visits.at == "last" and visits.time))
-    )
-    return text + (" Follow-up and horizons are counted from then." if anew else "")
+    if visits.outcome == "row" and visits.landmark is None:
+        text += " The outcome is that row's own."
+    is_later = visits.landmark or (visits.at == "last" and visits.time)
+    if question.time and visits.restarts and is_later:
+        text += " Follow-up and horizons are counted from then."
+    return text
 
 
 def steps_table(study: Study) -> list[Listing]:
@@ -102,11 +97,10 @@ def when_it_applies(study: Study) -> list[Block]:
     if (visits := preparation.visits) and visits.landmark:
         at = span_text(visits.landmark, study.question.time_unit)
         said.append(f"The prediction is made at {at}, from the last known values.")
-        said += (
-            (["It is for patients still at risk then, and horizons are counted from then."])
-            if study.question.time
-            else []
-        )
+        if study.question.time:
+            said.append(
+                "It is for patients still at risk then, and horizons are counted from then."
+            )
     return [Text(" ".join(said), "small")] if said else []
 
 
@@ -124,7 +118,7 @@ def _shown(cell: object) -> str:
 
 def preview(table: Table, steps: Sequence[Derive], replacing: str = "") -> list[Block]:
     """Shows what formulas give, with a row for each kind of result. It is for the screen alone."""
-    before = (len(table.marks), len(table.cells.notices))
+    earlier_marks, earlier_notices = len(table.marks), len(table.cells.notices)
     sources: list[str] = []
     for step in steps:
         if step.name != replacing and has_column(table, step.name):
@@ -142,18 +136,13 @@ def preview(table: Table, steps: Sequence[Derive], replacing: str = "") -> list[
         f"{table.frame[name].isna().sum():,} of {counted(len(result), 'row')}."
         for name in made
     )
-    notices = [
-        *table.cells.notices[before[1] :],
-        *(mark.summary() for mark in table.marks[before[0] :]),
-    ]
+    marks = [mark.summary() for mark in table.marks[earlier_marks:]]
+    warnings = all_worded([*table.cells.notices[earlier_notices:], *marks])
     shown: list[list[Cell]] = [
         [int(table.cells.lines[row]), *(_shown(table.frame[n][row]) for n in names)] for row in rows
     ]
-    return [
-        Text(summary, "note"),
-        Items(all_worded(notices), "warning"),
-        Listing("Preview", ["Row of the file", *names], shown),
-    ]
+    listing = Listing("Preview", ["Row of the file", *names], shown)
+    return [Text(summary, "note"), Items(warnings, "warning"), listing]
 
 
 def first_records(cells: Cells) -> Listing:

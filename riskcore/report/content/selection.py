@@ -3,7 +3,7 @@
 import numpy as np
 
 from riskcore.report.blocks import Block, Cell, Listing, Text, percent
-from riskcore.report.charts.chart import BLUE, GREY, Axis, Chart, Series, Style, rows_axis
+from riskcore.report.charts.chart import BLUE, GREY, Axis, Chart, Series, Style, rows_axis, upright
 from riskcore.study.study import Study
 from riskcore.study.training.predictor_selection import Selection
 from riskcore.text import counted
@@ -18,17 +18,15 @@ def conclusion(study: Study) -> list[Text]:
         return []
     names = ", ".join(map(study.labels, found.chosen))
     text = f"{len(found.chosen)} of {counted(found.candidates, 'predictor')} were chosen: {names}."
-    size = max(
-        (s for s in found.sizes if s.predictors <= len(found.chosen)), key=lambda s: s.predictors
-    )
+    within = [each for each in found.sizes if each.predictors <= len(found.chosen)]
+    size = max(within, key=lambda each: each.predictors)
     if size.predictors < found.candidates and size.loss.estimable:
         text += f" Using all of them would change the AUC by {size.loss.text()}."
     if shaky := [name for name in found.chosen if found.shares[name] < _STEADY]:
         text += f" Most folds chose another in place of {', '.join(map(study.labels, shaky))}."
     if further := [name for name in study.scorer.predictors if name not in found.chosen]:
-        text += (
-            f" Your own or a published equation also needs {', '.join(map(study.labels, further))}."
-        )
+        names = ", ".join(map(study.labels, further))
+        text += f" Your own or a published equation also needs {names}."
     return [Text(text)]
 
 
@@ -39,22 +37,16 @@ def _curve(found: Selection) -> Chart:
     used = int(np.argmin([abs(each.predictors - len(found.chosen)) for each in sizes]))
     margin = 0.05 * (high.max() - low.min())
     ends = (float(low.min() - margin), float(high.max() + margin))
-    return Chart(
-        "Performance against the number of predictors",
+    title = "Performance against the number of predictors"
+    caption = (
         "Held-out AUC of a smooth additive model, with 95% intervals. Each fold chose its own "
-        "predictors. The upright line is the number in use, and the last point has them all.",
-        Axis(
-            "Predictors",
-            limits=(-0.5, len(sizes) - 0.5),
-            labels=tuple(str(s.predictors) for s in sizes),
-        ),
-        Axis("AUC", limits=ends),
-        (
-            Series("line", (used, used), ends, size=1),
-            Series("line", places, auc, style=Style(BLUE)),
-            Series("points", places, auc, "", Style(BLUE), low, high),
-        ),
+        "predictors. The upright line is the number in use, and the last point has them all."
     )
+    labels = tuple(str(each.predictors) for each in sizes)
+    x = Axis("Predictors", limits=(-0.5, len(sizes) - 0.5), labels=labels)
+    line = Series("line", places, auc, style=Style(BLUE))
+    points = Series("points", places, auc, "", Style(BLUE), low, high)
+    return Chart(title, caption, x, Axis("AUC", limits=ends), (upright(used, ends), line, points))
 
 
 def _frequencies(study: Study, found: Selection) -> Chart:
@@ -65,14 +57,11 @@ def _frequencies(study: Study, found: Selection) -> Chart:
             shares = [found.shares[names[row]] for row in rows]
             series.append(Series("bars", shares, rows, title, Style(colour), sideways=True))
     labels = [study.labels(name) + (" (forced)" if name in found.forced else "") for name in names]
-    return Chart(
-        "How often each was chosen",
-        "The share of the cross-validation's folds that chose each predictor.",
-        Axis("Folds", percent=True, limits=(0, 1.02)),
-        rows_axis(labels),
-        tuple(series),
-        height=max(340, 130 + 22 * len(names)),
-    )
+    title = "How often each was chosen"
+    caption = "The share of the cross-validation's folds that chose each predictor."
+    x = Axis("Folds", percent=True, limits=(0, 1.02))
+    height = max(340, 130 + 22 * len(names))
+    return Chart(title, caption, x, rows_axis(labels), tuple(series), height=height)
 
 
 def charts(study: Study) -> list[Block]:
@@ -95,20 +84,18 @@ def tables(study: Study) -> list[Block]:
         for name in found.chosen
     ]
     note = "For a smooth additive model, in the first repeat. The loss is paired."
+    columns = ["Predictors", "AUC", "Lost against all"]
     return [
         Listing("The chosen predictors, in order", ["Predictor", "Folds that chose it"], chosen),
-        Listing(
-            "By the number of predictors", ["Predictors", "AUC", "Lost against all"], sizes, note
-        ),
+        Listing("By the number of predictors", columns, sizes, note),
     ]
 
 
 def in_methods(study: Study) -> str:
     if (found := study.selection) is None:
         return ""
-    forced = (
-        f", after forcing in {', '.join(map(study.labels, found.forced))}" if found.forced else ""
-    )
+    names = ", ".join(map(study.labels, found.forced))
+    forced = f", after forcing in {names}" if found.forced else ""
     return (
         f"At most {counted(study.settings.max_predictors or 0, 'predictor')} were chosen within every "
         f"fit, as those that best reproduced an additive model of all of them{forced}. "

@@ -2,7 +2,7 @@
 
 import math
 
-from riskcore.report.blocks import Block, Cell, Listing, Text, sentence
+from riskcore.report.blocks import Block, Listing, Text, sentence
 from riskcore.report.content.parameters import count_parameters, sample_size
 from riskcore.study.external.validation import FEW_EVENTS
 from riskcore.study.plan import Plan
@@ -27,9 +27,8 @@ _CRITERIA = (
 def of_development(study: Study) -> str:
     """Says whether there were enough patients for the deciding model."""
     if study.deciding.is_given:
-        return "The published model spends no parameter on these patients. " + of_validation(
-            study.performance, study.chosen
-        )
+        judged = of_validation(study.performance, study.chosen)
+        return f"The published model spends no parameter on these patients. {judged}"
     spent, size = count_parameters(study), sample_size(study)
     model = sentence(study.deciding.in_a_sentence)
     text = f"{model} spends {'at least ' if not spent.is_complete else ''}{counted(spent.parameters, 'parameter')}"
@@ -46,7 +45,8 @@ def of_development(study: Study) -> str:
     return text
 
 
-def _about(count: int) -> int:
+def about(count: int) -> int:
+    """Rounds a number of patients up, to two digits."""
     step = 10 ** max(len(str(count)) - 2, 0)
     return step * math.ceil(count / step)
 
@@ -58,7 +58,7 @@ def of_validation(result: Performance, model: str) -> str:
         return "This cohort is too small to validate the model."
     enough = [_MEASURES[name] for name, count in needed.items() if count <= patients]
     short = [
-        f"{_MEASURES[name]} to a width of {WIDTHS[name]} takes about {_about(count):,} such patients"
+        f"{_MEASURES[name]} to a width of {WIDTHS[name]} takes about {about(count):,} such patients"
         for name, count in needed.items()
         if count > patients
     ]
@@ -80,18 +80,14 @@ def planned(plan: Plan) -> list[Block]:
     """Says how many patients a planned study needs."""
 
     def against(needed: int, purpose: str) -> Text:
-        have = (
-            plan.patients
-            and f" Your {plan.patients:,} are {'enough' if plan.patients >= needed else 'too few'}."
-        )
-        return Text(
-            f"To {purpose}, you need at least {counted(needed, 'patient')}.{have or ''}", "lead"
-        )
+        text = f"To {purpose}, you need at least {counted(needed, 'patient')}."
+        if plan.patients:
+            verdict = "enough" if plan.patients >= needed else "too few"
+            text += f" Your {plan.patients:,} are {verdict}."
+        return Text(text, "lead")
 
     def table(title: str, needs: dict[str, int], share: float, note: str) -> Listing:
-        rows: list[list[Cell]] = [
-            [aim, count, math.ceil(count * share)] for aim, count in needs.items()
-        ]
+        rows = [(aim, count, math.ceil(count * share)) for aim, count in needs.items()]
         return Listing(title, ["For", "Patients", "Events"], rows, note)
 
     blocks: list[Block] = []
@@ -100,24 +96,18 @@ def planned(plan: Plan) -> list[Block]:
             f"Riley's criteria, with {plan.expected}{f', so R² = {plan.r2:.3f}' if not plan.expected.r2 else ''}. "
             "Count a parameter for each candidate measurement and each level but one, and more for curves."
         )
-        blocks += [
-            against(
-                max(sizes), f"develop a model with {counted(plan.parameters or 0, 'parameter')}"
-            ),
-            table("Development", dict(zip(_CRITERIA, sizes, strict=True)), plan.events, note),
-        ]
+        parameters = counted(plan.parameters or 0, "parameter")
+        criteria = dict(zip(_CRITERIA, sizes, strict=True))
+        blocks.append(against(max(sizes), f"develop a model with {parameters}"))
+        blocks.append(table("Development", criteria, plan.events, note))
     needs = {
         f"A 95% interval of {_MEASURES[name]} that is {WIDTHS[name]} wide": count
         for name, count in plan.to_validate.items()
     }
     note = f"For a calibrated model with an AUC of {plan.auc:.2f}, whose score is normal in both classes."
-    note += (
-        " These are patients whose outcome at the horizon is known: add those who will be lost."
-        if plan.is_timed
-        else ""
-    )
-    return [
-        *blocks,
-        against(max(needs.values()), "validate a model precisely"),
-        table("Validation", needs, plan.risk, note),
-    ]
+    if plan.is_timed:
+        note += (
+            " These are patients whose outcome at the horizon is known: add those who will be lost."
+        )
+    lead = against(max(needs.values()), "validate a model precisely")
+    return [*blocks, lead, table("Validation", needs, plan.risk, note)]

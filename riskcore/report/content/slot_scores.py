@@ -36,17 +36,14 @@ def score_text(value: float) -> str:
 def _line(predictor: Encoder, scores: Floats) -> str:
     if isinstance(predictor, Category):
         names = [*(f"“{level}”" for level in predictor.levels), "any other"]
-        return "; ".join(
-            f"{name}{_TO}{score_text(score)}" for name, score in zip(names, scores, strict=False)
-        )
+        pairs = zip(names, scores, strict=False)
+        return "; ".join(f"{name}{_TO}{score_text(score)}" for name, score in pairs)
     knots, values = np.array(predictor.knots), scores[:-1]
     # A knot on the straight line between its neighbours says nothing.
     slopes = np.diff(values) / np.diff(knots)
     bends = np.r_[True, ~np.isclose(slopes[1:], slopes[:-1], rtol=1e-7, atol=0), True][: len(knots)]
-    return "; ".join(
-        f"{number_text(x)}{_TO}{score_text(y)}"
-        for x, y in zip(knots[bends], values[bends], strict=True)
-    )
+    points = zip(knots[bends], values[bends], strict=True)
+    return "; ".join(f"{number_text(x)}{_TO}{score_text(y)}" for x, y in points)
 
 
 def scores_table(
@@ -60,9 +57,8 @@ def scores_table(
             typical = "" if predictor.typical is None else value_text(predictor.typical)
             missing = score_text(own[-1] * predictor.has_missing)
             rows.append([study.label(predictor.name), typical, _line(predictor, own), missing])
-    return Listing(
-        title, ["Predictor", "Typical (scores 0)", "Value → score", "If missing"], rows, note
-    )
+    columns = ["Predictor", "Typical (scores 0)", "Value → score", "If missing"]
+    return Listing(title, columns, rows, note)
 
 
 def worked_scores(
@@ -77,10 +73,8 @@ def worked_scores(
     for slot_scores, shift in columns.values():
         scores, constant = encoding.against(slot_scores, encoding.typical_positions)
         parts.append(np.r_[constant + shift, look_up(scores, position)])
-    names = [
-        ("Constant", ""),
-        *((study.label(n), value_text(patient[n].iloc[0])) for n in encoding.names),
-    ]
+    names = [("Constant", "")]
+    names += [(study.label(name), value_text(patient[name].iloc[0])) for name in encoding.names]
     rows: list[list[Cell]] = [
         [*name, *map(score_text, line)]
         for index, (name, line) in enumerate(zip(names, np.transpose(parts), strict=True))
@@ -102,11 +96,9 @@ def score_lines(encoding: Encoding, slot_scores: Floats) -> Iterator[list[Cell]]
         else:
             for knot, score in zip(predictor.knots, scores, strict=False):
                 yield [name, "value", knot, float(score)]
-        missing = (
-            scores[-1]
-            if predictor.has_missing
-            else look_up(scores, np.array([predictor.typical_position]))[0]
-        )
+        missing = scores[-1]
+        if not predictor.has_missing:
+            missing = look_up(scores, np.array([predictor.typical_position]))[0]
         yield [name, "missing", "", float(missing)]
 
 

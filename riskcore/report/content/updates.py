@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from riskcore.messages.notices import all_worded, paragraph
 from riskcore.models.registry import MODELS, RECALIBRATED
-from riskcore.report.blocks import Block, Cell, Items, Listing, Text, percent
+from riskcore.report.blocks import Block, Items, Listing, Text, percent
 from riskcore.report.charts.chart import GREY, Chart, Style
 from riskcore.report.charts.performance import calibration_chart
 from riskcore.report.content.conclusion import verdict_of
@@ -38,36 +38,25 @@ def verdict(study: Study) -> str:
 def before_and_after(study: Study, update: Update, was: str) -> Listing:
     """`was` is the model that decided before, and `study` the study after."""
     before, after = update.before.models[was], update.after.models[study.chosen]
-    answering = update.answering_before[was]
+    answering, answering_now = update.answering_before[was], update.answering_after[study.chosen]
     patients, events = update.after.patients, update.after.events
-
-    rows: list[list[Cell]] = [
+    rows = [
         ["Deciding model", MODELS[was].title, study.deciding.title],
         ["Threshold", *(f"{100 * each.threshold:g}%" for each in (update.before, update.after))],
-        *(
-            [
-                MEASURES[name][0],
-                *(getattr(each, name).text(MEASURES[name][1]) for each in (before, after)),
-            ]
-            for name in _SHOWN
-        ),
-        [
-            "Approved",
-            *("Yes" if each else "No" for each in (answering.approved, study.gate.plan.approved)),
-        ],
-        [
-            "Patients referred",
-            percent(answering.referred),
-            percent(update.answering_after[study.chosen].referred),
-        ],
     ]
+    for name in _SHOWN:
+        label, digits = MEASURES[name]
+        rows.append([label, *(getattr(each, name).text(digits) for each in (before, after))])
+    approved = (answering.approved, study.gate.plan.approved)
+    rows.append(["Approved", *("Yes" if each else "No" for each in approved)])
+    rows.append(["Patients referred", percent(answering.referred), percent(answering_now.referred)])
     note = (
         f"On {counted(patients, 'patient')}, of whom {events:,} had the event. "
         "O/E and slope are ideal at 1. “After” is held out: no patient's risk comes from a fit that saw "
         "them. Approval before is from the earlier patients, and after from these. The share referred "
         "leaves out pauses and random checks."
-        + (" All but the counts are weighted to the population." if update.after.weighted else "")
     )
+    note += " All but the counts are weighted to the population." if update.after.weighted else ""
     return Listing("Before and after", ["", "Before", "After"], rows, note)
 
 
@@ -80,16 +69,10 @@ def calibration_change(study: Study, update: Update) -> list[Chart]:
     chart = calibration_chart(replace(update.after, models=sides))
     caption = f"{chart.caption} The recalibrated risks are held out."
     diagonal, before, after = chart.series
-    series = (
-        diagonal,
-        replace(before, name="Before", style=Style(GREY, "dash", "circle-open")),
-        replace(after, name="After"),
-    )
-    return [
-        replace(
-            chart, title="Calibration before and after updating", caption=caption, series=series
-        )
-    ]
+    before = replace(before, name="Before", style=Style(GREY, "dash", "circle-open"))
+    series = (diagonal, before, replace(after, name="After"))
+    title = "Calibration before and after updating"
+    return [replace(chart, title=title, caption=caption, series=series)]
 
 
 def local_evidence(study: Study) -> list[Block]:
@@ -97,11 +80,8 @@ def local_evidence(study: Study) -> list[Block]:
     if (update := study.update) is None or (study.external and not study.recalibration):
         return []
     title = "Recalibrated, and held out" if study.recalibration else "As published"
-    return [
-        *([before_and_after(study, update, study.chosen)] if study.recalibration else []),
-        measures_table(update.after, title, ""),
-        *curves(update.after),
-    ]
+    change = [before_and_after(study, update, study.chosen)] if study.recalibration else []
+    return [*change, measures_table(update.after, title, ""), *curves(update.after)]
 
 
 def proposal(
@@ -109,24 +89,16 @@ def proposal(
 ) -> list[Block]:
     """What adopting `new` would mean. `pauses` says whether it would inherit a pause, or begin one."""
     plan = new.gate.plan
-    sampled = (
-        old.if_sampled_again(update.after.rate) if update and not update.after.weighted else []
-    )
+    after = update.after if update else None
+    sampled = old.if_sampled_again(after.rate) if after and not after.weighted else []
     warnings = all_worded(sampled) + ([] if plan.approved else [approval_in_words(new)])
-    if (
-        update
-        and min(update.after.events, update.after.patients - update.after.events) < FEW_EVENTS
-    ):
+    if after and min(after.events, after.patients - after.events) < FEW_EVENTS:
         warnings.append(
             f"An update needs about {FEW_EVENTS} patients with the event and as many without, so this one is rough."
         )
-    if (
-        update
-        and not (plan.approved or sampled)
-        and not 2 / 3 < update.after.rate / plan.threshold < 1.5
-    ):
+    if after and not (plan.approved or sampled) and not 2 / 3 < after.rate / plan.threshold < 1.5:
         warnings.append(
-            f"The event rate here, {percent(update.after.rate)}, is far from the threshold of "
+            f"The event rate here, {percent(after.rate)}, is far from the threshold of "
             f"{100 * plan.threshold:g}%, so a simple rule is hard to beat. If you would act at another "
             "risk in these patients, give that as the threshold."
         )
@@ -156,13 +128,9 @@ def pause_warning(inherits: bool, begins: bool) -> list[str]:
             "This version would be paused, and refer every patient. Its fitted models have a pause, which "
             "holds for every version that gives all but the same risks."
         ]
-    return (
-        (
-            [
-                "This version would be paused at once: it fails on the recorded patients, or cannot be judged on those "
-                "behind the present pause. That would hold for every version with the same fitted models."
-            ]
-        )
-        if begins
-        else []
-    )
+    if begins:
+        return [
+            "This version would be paused at once: it fails on the recorded patients, or cannot be judged on those "
+            "behind the present pause. That would hold for every version with the same fitted models."
+        ]
+    return []

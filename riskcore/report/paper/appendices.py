@@ -5,15 +5,8 @@ from collections.abc import Callable
 from riskcore.models.registry import MODELS
 from riskcore.report import disclosure
 from riskcore.report.blocks import Block, Heading, Items, Section, Text, headed, sentence
-from riskcore.report.content import (
-    characteristics,
-    cohort,
-    design,
-    gate,
-    measures,
-    methods,
-    performance,
-)
+from riskcore.report.content import characteristics, cohort, design, gate, methods, performance
+from riskcore.report.content.measures import measures_table
 from riskcore.report.content.origin import origin_of
 from riskcore.report.explanation import explain_all
 from riskcore.report.paper import checklists, evidence, front, participants, recipe
@@ -31,13 +24,11 @@ def _full_model(study: Study, number: Numbering) -> list[Block]:
 def _patients(study: Study, number: Numbering) -> list[Block]:
     own = study.description
     others = participants.described_externals(study)
-    blocks: list[Block] = [
-        Items(front.beside_the_verdict(study)[front.WARNINGS_IN_FRONT :], "warning")
-    ]
+    warnings = front.beside_the_verdict(study)[front.WARNINGS_IN_FRONT :]
+    blocks: list[Block] = [Items(warnings, "warning")]
     if others and participants.can_be_compared(study):
-        blocks += number(
-            participants.scope(study, others), [participants.cohorts_table(study, others)]
-        )
+        table = participants.cohorts_table(study, others)
+        blocks += number(participants.scope(study, others), [table])
     if not study.has_met_patients:
         return blocks + (_NO_PATIENTS if not study.external else [])
     tables: list[Block] = [
@@ -61,11 +52,8 @@ def _performance(study: Study, number: Numbering) -> list[Block]:
         blocks += number(test.scope(study), performance.external_detail(study, each))
     if (update := study.update) and (study.recalibration or not study.external):
         title = "Recalibrated, and held out" if study.recalibration else "As published"
-        shown = [
-            Heading(title),
-            measures.measures_table(update.after, title, ""),
-            *performance.curves(update.after),
-        ]
+        table = measures_table(update.after, title, "")
+        shown = [Heading(title), table, *performance.curves(update.after)]
         blocks += number(evidence.of_update(study), shown)
     return blocks or _NO_PATIENTS
 
@@ -73,11 +61,9 @@ def _performance(study: Study, number: Numbering) -> list[Block]:
 def _models(study: Study, number: Numbering) -> list[Block]:
     blocks: list[Block] = []
     for each in sorted(explain_all(study), key=lambda each: not each.decides):
-        shown = [
-            block
-            for horizon, part in enumerate(each.in_detail())
-            for block in number(evidence.of_training(study, horizon), part)
-        ]
+        shown = []
+        for horizon, part in enumerate(each.in_detail()):
+            shown += number(evidence.of_training(study, horizon), part)
         blocks += headed(sentence(MODELS[each.key].in_a_sentence), shown)
     return blocks or [Text("There is no other model.")]
 
@@ -85,10 +71,8 @@ def _models(study: Study, number: Numbering) -> list[Block]:
 def _gate(study: Study, number: Numbering) -> list[Block]:
     if not study.has_met_patients:
         return _NO_PATIENTS
-    return number(
-        evidence.of_update(study) if study.update else evidence.of_training(study),
-        gate.in_full(study),
-    )
+    scope = evidence.of_update(study) if study.update else evidence.of_training(study)
+    return number(scope, gate.in_full(study))
 
 
 def _whole_study(study: Study) -> str:
@@ -101,17 +85,9 @@ def _checklists(study: Study, number: Numbering) -> list[Block]:
 
 
 def _provenance(study: Study, number: Numbering) -> list[Block]:
-    rounding = [
-        *disclosure.in_brief(study.rounding),
-        *disclosure.what_is_not_covered(study.rounding),
-    ]
-    return [
-        *number(
-            _whole_study(study),
-            [methods.provenance_table(study, account_of(study).how_to_repeat())],
-        ),
-        *headed("Small counts", list(map(Text, rounding))),
-    ]
+    table = methods.provenance_table(study, account_of(study).how_to_repeat())
+    said = disclosure.in_brief(study.rounding) + disclosure.what_is_not_covered(study.rounding)
+    return number(_whole_study(study), [table]) + headed("Small counts", list(map(Text, said)))
 
 
 _APPENDICES: dict[str, Callable[[Study, Numbering], list[Block]]] = {
@@ -126,9 +102,8 @@ _APPENDICES: dict[str, Callable[[Study, Numbering], list[Block]]] = {
 
 
 def sections(study: Study) -> list[Section]:
-    return [
-        Section(
-            f"Appendix {letter}. {title}", build(study, Numbering(letter)), new_page=letter == "A"
-        )
-        for letter, (title, build) in zip("ABCDEFG", _APPENDICES.items(), strict=True)
-    ]
+    found = []
+    for letter, (title, build) in zip("ABCDEFG", _APPENDICES.items(), strict=True):
+        blocks = build(study, Numbering(letter))
+        found.append(Section(f"Appendix {letter}. {title}", blocks, new_page=letter == "A"))
+    return found

@@ -44,11 +44,8 @@ _TRIPOD = {
 def tripod(study: Study) -> Listing:
     rows = []
     for item, (topic, where) in _TRIPOD.items():
-        written = [
-            bool(study.manuscript.paragraphs(key))
-            for key, each in TOPICS.items()
-            if each.item == item
-        ]
+        keys = [key for key, each in TOPICS.items() if each.item == item]
+        written = [bool(study.manuscript.paragraphs(key)) for key in keys]
         if item == 16 and not (any(written) or evidence.separate(study)):
             where = "Does not apply: there is no separate cohort"
         elif item == 22 and not explain(study).is_printable:
@@ -66,19 +63,12 @@ def tripod(study: Study) -> Listing:
 def _gaps(study: Study) -> str:
     account = account_of(study)
     said = [account.missing_values(), *account.handling_of_gaps()]
-    lost = [
-        f"{worded(step)} ({step.count:,})."
-        for step in study.description.flow
-        if step.code in ("no_outcome", "no_time")
-    ]
     if study.question.time:
         said.append("Censored patients were kept, by Cox models and inverse probability weights.")
-        said += (
-            ["The competing event was not counted as censoring."]
-            if study.question.competing
-            else []
-        )
-    return " ".join([*said, *lost])
+        if study.question.competing:
+            said.append("The competing event was not counted as censoring.")
+    lost = [step for step in study.description.flow if step.code in ("no_outcome", "no_time")]
+    return " ".join(said + [f"{worded(step)} ({step.count:,})." for step in lost])
 
 
 def _balance(study: Study) -> str:
@@ -102,11 +92,8 @@ def _development(study: Study) -> dict[str, str]:
 
 def _leakage(study: Study) -> str:
     said = account_of(study).leakage()
-    said += [
-        f"“{each.name}” holds patients whom the model had learnt from."
-        for each in study.external
-        if each.overlaps
-    ]
+    overlapping = [each.name for each in study.external if each.overlaps]
+    said += [f"“{name}” holds patients whom the model had learnt from." for name in overlapping]
     return " ".join([*said, "riskcore cannot know when a predictor was measured."])
 
 
@@ -119,18 +106,16 @@ def _evaluation(study: Study) -> dict[str, str]:
         for each in tests
     ]
     none = "The model has not been evaluated."
+    tested = f"No apparent performance is reported. Tests: {'; '.join(names)}."
+    measured = "Discrimination, calibration and net benefit, with intervals; see Results."
     return {
-        "4.1 More than apparent performance": f"No apparent performance is reported. Tests: {'; '.join(names)}."
-        if names
-        else none,
+        "4.1 More than apparent performance": tested if names else none,
         "4.2 Size of the sample": " ".join(sizes) or none,
         "4.3 Missing and censored data": _gaps(study),
         "4.4 Evaluation without rebalancing": _balance(study),
         "4.5 Leakage between training and test": _leakage(study),
         "4.6 Every step repeated in resampling": account_of(study).resampling(),
-        "4.7 Measures of performance": "Discrimination, calibration and net benefit, with intervals; see Results."
-        if tests
-        else none,
+        "4.7 Measures of performance": measured if tests else none,
     }
 
 
@@ -139,12 +124,8 @@ def probast(study: Study) -> list[Listing]:
     parts = {"evaluation": _evaluation(study)}
     if not study.deciding.is_given:
         parts = {"development": _development(study)} | parts
+    title, columns = "PROBAST+AI, analysis: model", ["Question", "Evidence"]
     return [
-        Listing(
-            f"PROBAST+AI, analysis: model {name}",
-            ["Question", "Evidence"],
-            list(answers.items()),
-            note,
-        )
+        Listing(f"{title} {name}", columns, list(answers.items()), note)
         for name, answers in parts.items()
     ]

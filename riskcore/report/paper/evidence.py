@@ -53,16 +53,13 @@ def of_external(each: External) -> Evidence:
 
 def separate(study: Study) -> list[Evidence]:
     """External validations: those of the risks as they now are, and then the largest. No result plays a part."""
+
+    def rank(each: External) -> tuple[bool, bool, int]:
+        first = each.performances[0]
+        return bool(first.problem), each.before_recalibration, -first.events
+
     kept = (each for each in study.external if each.separate)
-    ordered = sorted(
-        kept,
-        key=lambda each: (
-            bool(each.performances[0].problem),
-            each.before_recalibration,
-            -each.performances[0].events,
-        ),
-    )
-    return list(map(of_external, ordered))
+    return [of_external(each) for each in sorted(kept, key=rank)]
 
 
 def is_validated(study: Study) -> bool:
@@ -88,16 +85,12 @@ def internal(study: Study) -> list[Evidence]:
             return []
         how = ", recalibrated and held out" if study.recalibration else ""
         return [Evidence(f"Local patients{how}", f"In the local patients{how}", study.update.after)]
+    own = Evidence("Development cohort, cross-validated", "In cross-validation", study.performance)
     later = study.validation.later_patients
-    tested = "Later patients, with the model built on the earlier ones"
-    return [
-        *(
-            [Evidence(tested, f"In the l{tested[1:]}", later, is_later=True)]
-            if later and not later.problem
-            else []
-        ),
-        Evidence("Development cohort, cross-validated", "In cross-validation", study.performance),
-    ]
+    if not later or later.problem:
+        return [own]
+    who = "patients, with the model built on the earlier ones"
+    return [Evidence(f"Later {who}", f"In the later {who}", later, is_later=True), own]
 
 
 def ranked(study: Study) -> list[Evidence]:

@@ -11,6 +11,7 @@ from riskcore.report.charts.performance import calibration_chart
 from riskcore.report.content import gate, instability, methods, performance, preparation
 from riskcore.report.content.cautions import cautions
 from riskcore.report.content.conclusion import faults_elsewhere, verdict_of
+from riskcore.report.content.performance import short
 from riskcore.report.paper import evidence
 from riskcore.report.paper.accounts import account_of
 from riskcore.report.paper.evidence import Evidence
@@ -45,7 +46,8 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
     account = account_of(study)
     outcome = study.question.describe(study.question.axis[0])
     found = beside_the_verdict(study)
-    more = len(found) - WARNINGS_IN_FRONT
+    if (more := len(found) - WARNINGS_IN_FRONT) > 0:
+        found = [*found[:WARNINGS_IN_FRONT], f"{more} more are in Appendix B."]
     result, figure = _result(study, number)
     abstract = [Text(each) for each in study.manuscript.paragraphs("abstract")]
     small = [methods.INTENDED_USE, methods.NOT_A_DEVICE, *disclosure.in_brief(study.rounding)]
@@ -55,13 +57,7 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
         Items([*_of_the_choice(study), *_of_its_use(study)]),
         *preparation.when_it_applies(study),
         *figure,
-        Items(
-            [
-                *found[:WARNINGS_IN_FRONT],
-                *([f"{more} more are in Appendix B."] if more > 0 else []),
-            ],
-            "warning",
-        ),
+        Items(found, "warning"),
         Text(" ".join(small), "small"),
         *headed("Abstract", abstract),
     ]
@@ -97,15 +93,12 @@ def _in_words(study: Study, test: Evidence, figure: str) -> str:
     if not scored.auc.estimable:
         return f"{test.where}, it cannot be judged: {scored.auc.reason}."
     by = " by then" if result.horizon else ""
-    return " ".join(
-        [
-            f"{test.where} ({result.patients:,} {study.description.unit}, {result.events:,} with the event{by}),",
-            f"its AUC is {scored.auc.text(2)}, its ratio of observed to expected events",
-            f"{performance.short(scored.oe_ratio)}, and its calibration slope",
-            f"{performance.short(scored.calibration_slope)}{figure}.",
-            *_faults(study, test),
-        ]
+    text = (
+        f"{test.where} ({result.patients:,} {study.description.unit}, {result.events:,} with the event{by}), "
+        f"its AUC is {scored.auc.text(2)}, its ratio of observed to expected events "
+        f"{short(scored.oe_ratio)}, and its calibration slope {short(scored.calibration_slope)}{figure}."
     )
+    return " ".join([text, *_faults(study, test)])
 
 
 def _faults(study: Study, test: Evidence) -> list[str]:
@@ -145,7 +138,7 @@ def _at_sites(study: Study, figure: str) -> str:
     further = auc.new_site
     text = (
         f"At {len(sites.parts)} sites, each left out in turn, its pooled AUC is {auc.mean.text(2)}{figure}, "
-        f"and its ratio of observed to expected events {performance.short(ratio.mean)}."
+        f"and its ratio of observed to expected events {short(ratio.mean)}."
     )
     likely = f" At a further site, expect an AUC from {further.low:.2f} to {further.high:.2f}."
     return text + (likely if further.estimable else "")
@@ -157,17 +150,11 @@ def _of_the_choice(study: Study) -> list[str]:
         result = tests[0].performance
         scored = result.models[study.chosen]
         rule = "everybody" if result.flag_all > 0 else "nobody"
-        said += (
-            (
-                [
-                    f"{tests[0].where}, its net benefit at a threshold of {100 * result.threshold:g}% is "
-                    f"{performance.short(scored.net_benefit, 3)}, against "
-                    f"{max(result.flag_all, 0):.3f} for flagging {rule}."
-                ]
+        if not scored.lacking:
+            said.append(
+                f"{tests[0].where}, its net benefit at a threshold of {100 * result.threshold:g}% is "
+                f"{short(scored.net_benefit, 3)}, against {max(result.flag_all, 0):.3f} for flagging {rule}."
             )
-            if not scored.lacking
-            else []
-        )
     said += account_of(study).verdict()
     for test in tests[:1]:
         clear = (each for each in evidence.ahead(study, test) if each.auc.low > 0)
@@ -181,13 +168,12 @@ def _of_its_use(study: Study) -> list[str]:
         now = study.update.after.models[study.chosen]
         said.append(
             f"The risks now in use are recalibrated on {worded(study.recalibrated_on)}. There, held out, the ratio "
-            f"is {performance.short(now.oe_ratio)} and the slope {performance.short(now.calibration_slope)}."
+            f"is {short(now.oe_ratio)} and the slope {short(now.calibration_slope)}."
         )
     said.append(instability.in_words(study))
     if study.gate.plan.approved and study.gate.replay:
-        said.append(
-            f"The gate refers {percent(study.gate.replay.close_calls)} of patients as close calls."
-        )
+        share = percent(study.gate.replay.close_calls)
+        said.append(f"The gate refers {share} of patients as close calls.")
     elif evidence.ranked(study):
         said.append(gate.approval_in_words(study))
     return list(filter(None, said))

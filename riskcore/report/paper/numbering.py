@@ -22,19 +22,14 @@ class Numbering:
     def _numbered(self, scope: str, block: Block) -> Block:
         match block:
             case Listing():
-                return replace(
-                    block, title=self._next("Table", block), note=f"{scope} {block.note}".strip()
-                )
+                note = f"{scope} {block.note}".strip()
+                return replace(block, title=self._next("Table", block), note=note)
             case Chart():
-                return replace(
-                    block,
-                    title=self._next("Figure", block),
-                    caption=f"{scope} {block.caption}".strip(),
-                )
+                caption = f"{scope} {block.caption}".strip()
+                return replace(block, title=self._next("Figure", block), caption=caption)
             case Grid():
-                return replace(
-                    block, title=self._next("Figure", block), notes=[scope, *block.notes]
-                )
+                notes = [scope, *block.notes]
+                return replace(block, title=self._next("Figure", block), notes=notes)
         return block
 
     def _next(self, kind: str, block: Listing | Chart | Grid) -> str:

@@ -15,12 +15,9 @@ class OfPublished(Account):
         return "" if evidence.ranked(self.study) else gate.approval_in_words(self.study)
 
     def data(self) -> str:
-        study = self.study
-        question = study.question
-        return (
-            f"We used riskcore {study.provenance.versions['riskcore']} to predict "
-            f"{question.describe(question.axis[0])}, with no training."
-        )
+        question, version = self.study.question, self.study.provenance.versions["riskcore"]
+        outcome = question.describe(question.axis[0])
+        return f"We used riskcore {version} to predict {outcome}, with no training."
 
     def missing_values(self) -> str:
         return "A patient who lacks one of the model's inputs gets no risk, and is left out."

@@ -9,7 +9,6 @@ from riskcore.report.content import (
     doubts,
     existing,
     instability,
-    measures,
     methods,
     performance,
     selection,
@@ -17,6 +16,7 @@ from riskcore.report.content import (
 )
 from riskcore.report.content.characteristics import has_gaps
 from riskcore.report.content.conclusion import verdict_of
+from riskcore.report.content.measures import measures_table
 from riskcore.report.content.performance import short
 from riskcore.report.explanation import explain
 from riskcore.report.paper import evidence
@@ -48,9 +48,8 @@ class OfTraining(Account):
         recommended = study.validation.verdict.recommended
         model = study.deciding.in_a_sentence
         if recommended == study.chosen:
-            but = " and ".join(
-                filter(None, (_PROVISOS.get(each.code) for each in verdict_of(study)))
-            )
+            codes = [each.code for each in verdict_of(study)]
+            but = " and ".join(_PROVISOS[code] for code in codes if code in _PROVISOS)
             return f"The recommended model is {model}{f', which {but}' if but else ''}."
         if recommended is None:
             return f"No new model is recommended. This report describes {model}."
@@ -58,9 +57,8 @@ class OfTraining(Account):
         return f"The recommended model is {other}, but the analyst chose {model}, which this report describes."
 
     def verdict(self) -> list[str]:
-        return [
-            " ".join([f"The verdict: {paragraph(verdict_of(self.study))}", *self._unvalidated()])
-        ]
+        text = f"The verdict: {paragraph(verdict_of(self.study))}"
+        return [" ".join([text, *self._unvalidated()])]
 
     def provisos(self) -> list[str]:
         said = []
@@ -116,10 +114,8 @@ class OfTraining(Account):
         rivals = number(evidence.of_training(study), [_rivals(study, first)])
         behind = (evidence.ahead_in_words(first, each) for each in evidence.ahead(study, first))
         verdict = " ".join([paragraph(verdict_of(study)), *behind])
-        return [
-            Text(f"The models were compared by cross-validation{cite(rivals)}. {verdict}"),
-            *rivals,
-        ]
+        lead = Text(f"The models were compared by cross-validation{cite(rivals)}. {verdict}")
+        return [lead, *rivals]
 
     def unmeasured(self) -> list[Block]:
         text = "[Not measured. Use “Measure instability” on the Performance page, or train --bootstrap.]"
@@ -140,7 +136,7 @@ class OfTraining(Account):
         blocks: list[Block] = [Heading("Cross-validation"), Text(performance.how_validated(study))]
         for index, result in enumerate(study.validation.performances):
             note = f"{result.events:,} had the event."
-            table = measures.measures_table(result, "Cross-validated performance", note)
+            table = measures_table(result, "Cross-validated performance", note)
             blocks += number(evidence.of_training(study, index), [table])
         primary = study.performance
         rest = [
@@ -152,13 +148,8 @@ class OfTraining(Account):
             *performance.further_checks(study),
             *existing.in_training(study),
             *headed("Sites", performance.sites(study)),
+            *headed("The choice of predictors", selection.charts(study) + selection.tables(study)),
         ]
-        if study.selection:
-            rest += [
-                Heading("The choice of predictors"),
-                *selection.charts(study),
-                *selection.tables(study),
-            ]
         return blocks + number(evidence.of_training(study), rest)
 
     def leakage(self) -> list[str]:
@@ -167,10 +158,8 @@ class OfTraining(Account):
             kept = "Each patient's rows stayed in one fold."
         leaks = [each for each in self.study.description.findings if each.code.startswith("leak_")]
         used = sum(each.answer != "exclude" for each in leaks)
-        return [
-            kept,
-            f"Columns that may give the outcome away: {len(leaks) - used} left out, {used} used.",
-        ]
+        counts = f"{len(leaks) - used} left out, {used} used"
+        return [kept, f"Columns that may give the outcome away: {counts}."]
 
     def handling_of_gaps(self) -> list[str]:
         return [*filter(None, [explain(self.study).missing_values()])]
@@ -199,16 +188,12 @@ class OfTraining(Account):
 
 def _rivals(study: Study, first: Evidence) -> Listing:
     own = study.performance
-    rows = [
-        [
-            MODELS[key].title,
-            short(scored.auc, 3),
-            "" if key == study.chosen else short(own.difference(key, study.chosen).auc, 3),
-            short(scored.net_benefit, 3),
-            *([short(first.performance.models[key].auc, 3)] if first.external else []),
-        ]
-        for key, scored in own.models.items()
-    ]
+    rows = []
+    for key, scored in own.models.items():
+        gain = "" if key == study.chosen else short(own.difference(key, study.chosen).auc, 3)
+        rows.append([MODELS[key].title, short(scored.auc, 3), gain, short(scored.net_benefit, 3)])
+        if first.external:
+            rows[-1].append(short(first.performance.models[key].auc, 3))
     columns = ["Model", "AUC", f"Minus {study.deciding.in_a_sentence}", "Net benefit"]
     note = "Cross-validated; differences are paired."
     if first.external:

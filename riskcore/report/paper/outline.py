@@ -16,11 +16,7 @@ def sections(study: Study) -> list[Section]:
         "Discussion": prose.discussion(study),
         "Declarations": prose.declarations(study),
     }
-    return [
-        first,
-        *(
-            Section(title, blocks, title == "Introduction", "Main text")
-            for title, blocks in main.items()
-        ),
-        *appendices.sections(study),
+    body = [
+        Section(title, part, title == "Introduction", "Main text") for title, part in main.items()
     ]
+    return [first, *body, *appendices.sections(study)]

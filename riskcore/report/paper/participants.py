@@ -38,11 +38,8 @@ def _flow(study: Study, name: str, steps: Sequence[Notice], events: int | None) 
         gone = [*gone[: _MOST_STEPS - 1], "Left out: other reasons, which the appendices list"]
     when = " at some time" if study.question.time else ""
     ended = [] if events is None else [f"{events:,} had the event{when}"]
-    return Flow(
-        [name, f"{counted(steps[0].count, 'row')} read"],
-        gone,
-        [f"{steps[-1].count:,} analysed", *ended],
-    )
+    start = [name, f"{counted(steps[0].count, 'row')} read"]
+    return Flow(start, gone, [f"{steps[-1].count:,} analysed", *ended])
 
 
 def cohorts_table(
@@ -72,42 +69,33 @@ def cohorts_table(
     events, follow_ups, rates = zip(*outcomes, strict=True)
     question = study.question
     sizes = [group.patients for group in groups.values()]
-    rows.append(
-        ["Event", "at any time" if question.time else "", *map(count_with_share, events, sizes)]
-    )
+    when = "at any time" if question.time else ""
+    rows.append(["Event", when, *map(count_with_share, events, sizes)])
     if question.time or question.is_sampled:
         span = question.span(question.axis[0])
-        rows.append(
-            ["Observed risk", f"by {span}" if span else "in the population", *map(percent, rates)]
-        )
+        which = f"by {span}" if span else "in the population"
+        rows.append(["Observed risk", which, *map(percent, rates)])
     if question.time:
         texts = (cohort.follow_up_text(each, question.time_unit) for each in follow_ups)
         rows.append(["Follow-up", "median", *texts])
-    note = (
-        f"{len(kept)} of {len(lines)} predictors, by their influence; Appendix B has all."
-        if len(kept) < len(lines)
-        else ""
-    )
-    if question.time:
-        note += " Follow-up is by the reverse Kaplan–Meier method."
+    note = ""
+    if len(kept) < len(lines):
+        note = f"{len(kept)} of {len(lines)} predictors, by their influence; Appendix B has all."
+    note += " Follow-up is by the reverse Kaplan–Meier method." if question.time else ""
     note += " Counts and medians are of the sample, with no weights." if question.is_sampled else ""
-    return characteristics.table_of(
-        "Characteristics of the patients", groups, rows, note, study.rounding
-    )
+    title = "Characteristics of the patients"
+    return characteristics.table_of(title, groups, rows, note, study.rounding)
 
 
 def can_be_compared(study: Study) -> bool:
     """Format 1 described its cohort only by outcome."""
-    measured = (
-        e for e in study.description.characteristics if e.is_measurement and all(e.quartiles)
-    )
-    return all(each.overall for each in measured)
+    described = study.description.characteristics
+    return all(each.overall for each in described if each.is_measurement and all(each.quartiles))
 
 
 def scope(study: Study, others: Sequence[External]) -> str:
-    names = ([origin_of(study).cohort] if _has_own(study, others) else []) + [
-        f"“{e.name}”" for e in others
-    ]
+    names = [origin_of(study).cohort] if _has_own(study, others) else []
+    names += [f"“{each.name}”" for each in others]
     question = study.question
     return f"Patients: {', '.join(names)}. Outcome: {question.describe(question.axis[0])}."
 
@@ -118,19 +106,17 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
     flows = [_flow(study, f"“{each.name}”", each.flow, each.events) for each in others]
     said = []
     if _has_own(study, others):
-        flows.insert(0, _flow(study, origin_of(study).cohort, own.flow, own.events))
-        followed = cohort.follow_up_text(own.follow_up, study.question.time_unit)
-        said = [
-            f"In the {origin_of(study).cohort.lower()}, {cohort.events_in_words(own, study.question)}.",
-            *([f"The median follow-up was {followed}."] if own.follow_up else []),
-            *design.risks_in_words(own, study.question),
-        ]
+        name = origin_of(study).cohort
+        flows.insert(0, _flow(study, name, own.flow, own.events))
+        said.append(f"In the {name.lower()}, {cohort.events_in_words(own, study.question)}.")
+        if own.follow_up:
+            followed = cohort.follow_up_text(own.follow_up, study.question.time_unit)
+            said.append(f"The median follow-up was {followed}.")
+        said += design.risks_in_words(own, study.question)
     if not flows:
         return []
     tables = [cohorts_table(study, others, _MOST_LINES)] if can_be_compared(study) else []
     shown = number(scope(study, others), [flow_diagram(flows), *tables])
     which = "cohorts are" if len(flows) > 1 else "cohort is"
-    return [
-        Text(" ".join([*said, f"The {which} described below{cite(shown)}, and in Appendix B."])),
-        *shown,
-    ]
+    said.append(f"The {which} described below{cite(shown)}, and in Appendix B.")
+    return [Text(" ".join(said)), *shown]

@@ -28,14 +28,12 @@ def introduction(study: Study) -> list[Block]:
 
 def methods_section(study: Study) -> list[Block]:
     account = account_of(study)
-    compared = (
-        ["differences"]
-        if evidence.separate(study) or "differences" in study.manuscript.texts
-        else []
-    )
+    topics = ["setting", "eligibility", "outcome", "predictors"]
+    if evidence.separate(study) or "differences" in study.manuscript.texts:
+        topics.append("differences")
     return [
         Heading("Patients and data"),
-        *_run_in(study, "setting", "eligibility", "outcome", "predictors", *compared),
+        *_run_in(study, *topics),
         Text(f"{account.data()} {account.missing_values()}"),
         *headed("Sample size", account.sample_size()),
         Heading("Analysis"),

@@ -18,9 +18,8 @@ _MOST_NAMED = 12
 
 def _untypical(predictor: Encoder) -> float | str | None:
     if isinstance(predictor, Category):
-        return next(
-            (each for each in predictor.levels if each != predictor.typical), predictor.typical
-        )
+        others = (each for each in predictor.levels if each != predictor.typical)
+        return next(others, predictor.typical)
     knots = predictor.knots
     if len(knots) <= 6:
         return next((each for each in reversed(knots) if each != predictor.typical), knots[0])
@@ -34,9 +33,8 @@ def example_patient(study: Study) -> pd.DataFrame:
     profile = study.description.profile
     inputs = study.models[study.chosen].inputs
     varied = [name for name in by_influence(study) if name in inputs][:_VARIED]
-    return pd.DataFrame(
-        [profile.reference() | {n: _untypical(profile.encoding[n]) for n in varied}]
-    )
+    untypical = {name: _untypical(profile.encoding[name]) for name in varied}
+    return pd.DataFrame([profile.reference() | untypical])
 
 
 def _who(study: Study, patient: pd.DataFrame, from_typical: bool) -> str:
@@ -44,21 +42,17 @@ def _who(study: Study, patient: pd.DataFrame, from_typical: bool) -> str:
     names = [name for name in reference if name in study.models[study.chosen].inputs]
     by_table = from_typical and len(names) > _MOST_NAMED
     named = [name for name in names if not by_table or patient[name].iloc[0] != reference[name]]
-    values = "; ".join(
-        f"{study.label(name)} = {value_text(patient[name].iloc[0])}" for name in named
-    )
-    return f"A made-up patient has {values or 'any values'}{', and every other value typical' if by_table else ''}."
+    values = [f"{study.label(name)} = {value_text(patient[name].iloc[0])}" for name in named]
+    rest = ", and every other value typical" if by_table else ""
+    return f"A made-up patient has {'; '.join(values) or 'any values'}{rest}."
 
 
 def blocks(study: Study) -> list[Block]:
     """Appendix A."""
     explanation = explain(study)
     if not explanation.is_printable:
-        return [
-            Text(
-                "This model is too large to print. The model file is its full statement.", "warning"
-            )
-        ]
+        text = "This model is too large to print. The model file is its full statement."
+        return [Text(text, "warning")]
     patient = example_patient(study)
     printed = explanation.printed(patient)
     outcome = study.question.describe(study.question.axis[0])

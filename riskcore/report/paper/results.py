@@ -62,7 +62,7 @@ def _column(result: Performance, key: str) -> dict[str, str]:
         "Events" + (" by the horizon" if result.horizon else ""): f"{result.events:,}",
         **{
             label: short(getattr(scored, name), digits)
-            for name, (label, digits, _) in MEASURES.items()
+            for name, (label, digits) in MEASURES.items()
             if name != "concordance" or result.horizon
         },
         "Threshold": f"{100 * threshold:g}%",
@@ -85,11 +85,9 @@ def _summary(study: Study, tests: list[Evidence]) -> Listing:
     note = (
         "Brackets hold 95% intervals. O/E is observed ÷ expected events; it and the slope are ideal at 1. "
         "Net benefit, sensitivity, specificity and predictive values are at the threshold."
-    ) + (
-        " Measures are weighted to the population."
-        if (any(each.performance.weighted for each in tests))
-        else ""
     )
+    if any(each.performance.weighted for each in tests):
+        note += " Measures are weighted to the population."
     return Listing("Performance", ["Measure", *(name for name, _ in columns)], rows, note)
 
 
@@ -106,9 +104,8 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
     if not (drawn := [each for each in tests if each.performance.models[key].curves]):
         return shown
     best, least = drawn[0], drawn[-1]
-    curves = number(
-        best.scope(study), [replace(charts.decision_chart(best.performance), height=_HEIGHT)]
-    )
+    decisions = replace(charts.decision_chart(best.performance), height=_HEIGHT)
+    curves = number(best.scope(study), [decisions])
     # The first page has the first test's calibration, unless it has the sites.
     other = charts.calibration_chart if least is not best or study.sites else charts.roc_chart
     curves += number(least.scope(study), [replace(other(least.of_one_model(key)), height=_HEIGHT)])
@@ -119,9 +116,8 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
 
 def _subgroups(study: Study, number: Numbering) -> list[Block]:
     """Those of the most independent cohort that has any, as far as they fit."""
-    external = next(
-        (e for e in evidence.separate(study) if e.external and e.external.subgroups), None
-    )
+    with_subgroups = (e for e in evidence.separate(study) if e.external and e.external.subgroups)
+    external = next(with_subgroups, None)
     test = external or next(reversed(evidence.internal(study)), None)
     breakdowns = external.external.subgroups if external and external.external else study.subgroups
     kept = []
@@ -131,37 +127,27 @@ def _subgroups(study: Study, number: Numbering) -> list[Block]:
             kept.append(each)
     if not (test and kept):
         return [Text("Appendix C has the results by subgroup.")] if breakdowns else []
-    rows: list[list[Cell]] = [
-        [
-            study.labels(each.column) if not index else "",
-            part.name,
-            *performance.part_cells(part.performance, study.chosen),
-        ]
-        for each in kept
-        for index, part in enumerate(each.parts)
-    ]
-    note = performance.parts_note(
-        study.chosen, [p.performance for each in kept for p in each.parts]
-    )
+    rows: list[list[Cell]] = []
+    for each in kept:
+        for index, part in enumerate(each.parts):
+            cells = performance.part_cells(part.performance, study.chosen)
+            rows.append(["" if index else study.labels(each.column), part.name, *cells])
+    results = [part.performance for each in kept for part in each.parts]
+    note = performance.parts_note(study.chosen, results)
     columns = ["Subgroup", "Value", *performance.PART_COLUMNS]
     table = number(test.scope(study), [Listing("Performance by subgroup", columns, rows, note)])
-    return [
-        Text(f"Each subgroup was scored apart{cite(table)}. Appendix C has every cohort's."),
-        *table,
-    ]
+    text = f"Each subgroup was scored apart{cite(table)}. Appendix C has every cohort's."
+    return [Text(text), *table]
 
 
 def _updating(study: Study, number: Numbering) -> list[Block]:
     if not (study.update and study.recalibration):
         return []
     table = updates.before_and_after(study, study.update, study.chosen)
-    drawn = [
-        replace(each, wide=True, height=_HEIGHT)
-        for each in updates.calibration_change(study, study.update)
-    ]
-    shown = number(
-        evidence.of_update(study), [replace(table, title="Before and after recalibration"), *drawn]
-    )
+    table = replace(table, title="Before and after recalibration")
+    drawn = updates.calibration_change(study, study.update)
+    drawn = [replace(each, wide=True, height=_HEIGHT) for each in drawn]
+    shown = number(evidence.of_update(study), [table, *drawn])
     faults = paragraph(judge_chosen(study.update.after, study.chosen).notices[1:])
     return [Text(f"The risks were recalibrated{cite(shown)}. {faults}".strip()), *shown]
 

@@ -112,9 +112,8 @@ class _Writer:
         is_whole = is_short(listing.rows)
         numeric = listing.numeric
         last = len(listing.rows)
-        for index, (row, texts) in enumerate(
-            zip(table.rows, [listing.columns, *listing.texts], strict=True)
-        ):
+        lines = [listing.columns, *listing.texts]
+        for index, (row, texts) in enumerate(zip(table.rows, lines, strict=True)):
             properties = row._tr.get_or_add_trPr()
             if not index:
                 properties.append(element("tblHeader"))

@@ -108,13 +108,9 @@ def _table_styles(file: Document) -> None:
     for name, (sides, eighths, colour, across, down) in _TABLES.items():
         padding = {"top": down, "left": across, "bottom": down, "right": across}
         margins = (element(side, w=round(20 * pt), type="dxa") for side, pt in padding.items())
-        file.styles.add_style(name, WD_STYLE_TYPE.TABLE).element.append(
-            element(
-                "tblPr",
-                borders("tblBorders", sides, eighths, colour),
-                element("tblCellMar", *margins),
-            )
-        )
+        rules = borders("tblBorders", sides, eighths, colour)
+        properties = element("tblPr", rules, element("tblCellMar", *margins))
+        file.styles.add_style(name, WD_STYLE_TYPE.TABLE).element.append(properties)
 
 
 def _page(file: Document) -> None:

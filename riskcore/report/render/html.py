@@ -51,10 +51,6 @@ def to_html(document: Document) -> bytes:
     """Renders a document as one file, with no script and no request to anywhere."""
     from riskcore.report.charts.sizing import in_parts  # which loads Matplotlib
 
-    return (
-        _JINJA.get_template("document.html")
-        .render(
-            document=document, stylesheet=stylesheet(), split=split_by_columns, in_parts=in_parts
-        )
-        .encode()
-    )
+    helpers = {"split": split_by_columns, "in_parts": in_parts}
+    template = _JINJA.get_template("document.html")
+    return template.render(document=document, stylesheet=stylesheet(), **helpers).encode()

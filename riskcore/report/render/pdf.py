@@ -15,14 +15,8 @@ from riskcore.report.charts.chart import Chart
 from riskcore.report.charts.static import to_image
 from riskcore.report.charts.text_metrics import FONTS, advances
 from riskcore.report.grid import SHADES, Grid
-from riskcore.report.render.layout import (
-    AFTER_NUMBERS,
-    FOOTER,
-    LONGEST_WORD,
-    PADDING,
-    is_short,
-    split_by_columns,
-)
+from riskcore.report.render import layout
+from riskcore.report.render.layout import is_short, split_by_columns
 
 _MANY_COLUMNS = 7
 _SQUAT = 0.7  # of a chart's height, when that keeps a card on one page
@@ -36,38 +30,32 @@ def font_warning(text: str) -> str | None:
     codes = ", ".join(f"U+{ord(character):04X}" for character in sorted(lacking)[:3])
     return (
         f"Some text is in a script for which riskcore has no font (such as {codes}), so it may "
-        "print as boxes in the PDF. "
-        "The HTML, DOCX and XLSX reports show it properly."
+        "print as boxes in the PDF. The HTML, DOCX and XLSX reports show it properly."
     )
 
 
 def to_pdf(document: Document) -> bytes:
     """Renders a document as A4 pages."""
     is_card = len(document.sections) == 1
-    sections: list[dict[str, Any]] = [
-        {
-            "title": s.title,
-            "new_page": s.new_page,
-            "rows": [each for row in in_rows(s.blocks) for each in _rows(row, is_card)],
-        }
-        for s in document.sections
-    ]
+    sections: list[dict[str, Any]] = []
+    for section in document.sections:
+        rows = [each for row in in_rows(section.blocks) for each in _rows(row, is_card)]
+        sections.append({"title": section.title, "new_page": section.new_page, "rows": rows})
     if warning := font_warning(repr(document)):
         sections[0]["rows"].insert(0, [_block(Text(warning, "warning"))])
     content = {
         "name": document.title,
         "title": document.title,
         "subtitle": document.subtitle,
-        "footer": FOOTER,
-        "padding": PADDING,
-        "after_numbers": AFTER_NUMBERS,
-        "longest_word": LONGEST_WORD,
+        "footer": layout.FOOTER,
+        "padding": layout.PADDING,
+        "after_numbers": layout.AFTER_NUMBERS,
+        "longest_word": layout.LONGEST_WORD,
         "sections": sections,
     }
     template: Any = files("riskcore.report.render").joinpath("templates/document.typ").read_bytes()
-    return typst.compile(
-        template, font_paths=[str(FONTS)], sys_inputs={"document": json.dumps(content)}
-    )
+    inputs = {"document": json.dumps(content)}
+    return typst.compile(template, font_paths=[str(FONTS)], sys_inputs=inputs)
 
 
 def _rows(row: Sequence[Block], is_card: bool) -> list[list[dict[str, Any]]]:

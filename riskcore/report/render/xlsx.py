@@ -44,9 +44,8 @@ def to_xlsx(document: Document, tables: Sequence[Listing]) -> bytes:
     with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         sheets = groupby(document.sections, lambda section: section.sheet or id(section))
         for index, (first, *others) in enumerate(list(sections) for _, sections in sheets):
-            writer = _SheetWriter(
-                book, _sheet_name(first.sheet or first.title, taken), _TEXT_COLUMN
-            )
+            name = _sheet_name(first.sheet or first.title, taken)
+            writer = _SheetWriter(book, name, _TEXT_COLUMN)
             if not index:
                 writer.line(document.title, {"bold": True, "font_size": 16})
                 writer.add(Text(document.subtitle, "small"))
@@ -134,9 +133,8 @@ class _SheetWriter:
         for each in grid.checklists:
             self.line(f"{each.title}. {each.lead}", _BOLD)
             for item in each.items:
-                self.line(
-                    item.text if item.is_heading else f"☐ {item.text}", {"indent": item.depth}
-                )
+                text = item.text if item.is_heading else f"☐ {item.text}"
+                self.line(text, {"indent": item.depth})
         # The squares stand clear of the wide first column.
         for cell in (cell for line in grid.lines for cell in line):
             row, column = self._row + cell.y, 1 + cell.x
@@ -170,9 +168,8 @@ class _SheetWriter:
 
     def _format(self, style: _Style) -> Any:
         if (key := frozenset(style.items())) not in self._formats:
-            self._formats[key] = self._book.add_format(
-                {"text_wrap": True, "valign": "top", **style}
-            )
+            properties = {"text_wrap": True, "valign": "top", **style}
+            self._formats[key] = self._book.add_format(properties)
         return self._formats[key]
 
 

@@ -32,10 +32,8 @@ class ModularExplanation(Explanation[ModularModel]):
         if not self.model.functions:
             return Printed([table.risk_table(study)], [])
         how = Text("Work out whether each module is on. Then find the row that has those answers.")
-        return Printed(
-            [how, rules.rules_table(study), table.risk_table(study)],
-            [rules.rules_table(study, self.model.met_by(patient))],
-        )
+        worked = rules.rules_table(study, self.model.met_by(patient))
+        return Printed([how, rules.rules_table(study), table.risk_table(study)], [worked])
 
     def in_brief(self) -> tuple[str, list[Block]]:
         picture = risk_chart.picture(self.study) if risk_chart.is_drawn(self.study) else []
@@ -93,11 +91,10 @@ class ModularExplanation(Explanation[ModularModel]):
             for state, on in enumerate(function.output)
         ]
         patterns = ["".join(str(int(on)) for on in each) for each in rows.outputs]
+        lines = zip([*patterns, "other"], [*rows.risk, rows.cohort_risk], strict=True)
         risks: list[list[Cell]] = [
             [pattern, horizon, WITHHELD if np.isnan(risk) else float(risk)]
-            for pattern, line in zip(
-                [*patterns, "other"], [*rows.risk, rows.cohort_risk], strict=True
-            )
+            for pattern, line in lines
             for horizon, risk in zip(horizon_cells(self.study), line, strict=True)
         ]
         return [
@@ -117,17 +114,13 @@ class ModularExplanation(Explanation[ModularModel]):
         if (row := self.model.row_with(self.model.met_by(patient.values))) < 0:
             return "No training patient had these modules on"
         order = table.row_order(self.study)
-        name = (
-            f"Row {order.index(row) + 1}"
-            if row in order
-            else "A row that no training patient could be in"
-        )
+        name = "A row that no training patient could be in"
+        if row in order:
+            name = f"Row {order.index(row) + 1}"
         _, low, high = (each[row, 0] for each in table.estimates(self.study))
-        return (
-            name
-            if np.isnan(low)
-            else f"{name}, whose 95% interval is {percent(low)} to {percent(high)}"
-        )
+        if np.isnan(low):
+            return name
+        return f"{name}, whose 95% interval is {percent(low)} to {percent(high)}"
 
     def record_of(self, patient: Assessment) -> list[Block]:
         return [rules.rules_table(self.study, self.model.met_by(patient.values))]

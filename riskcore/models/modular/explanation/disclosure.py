@@ -32,9 +32,8 @@ def rounded_table(study: Study, rounding: Rounding) -> ModularModel:
         elif np.isnan(found[0]):
             estimates[row, horizon, 1:] = np.nan
         else:
-            estimates[row, horizon, 1:] = [
-                float(f"{end:.2g}") for end in estimates[row, horizon, 1:]
-            ]
+            ends = estimates[row, horizon, 1:]
+            estimates[row, horizon, 1:] = [float(f"{end:.2g}") for end in ends]
     if is_raw:  # patients are told these risks, so rounding may not mislead them
         estimates[_is_changed(study, estimates[..., 0])] = np.nan
     rows = copy(exact)  # its own checks would refuse a risk that is withheld
@@ -55,10 +54,8 @@ def rounded_table(study: Study, rounding: Rounding) -> ModularModel:
 
 def _is_changed(study: Study, risks: Floats) -> Bools:
     """Whether each row of the risk table would get a clearly different risk, or another decision."""
-    old, new = (
-        study.scorer.recalibrated(MODULAR.key, each)
-        for each in (study.model(MODULAR).rows.risk, risks)
-    )
+    exact = study.model(MODULAR).rows.risk
+    old, new = (study.scorer.recalibrated(MODULAR.key, each) for each in (exact, risks))
     before, after = (study.gates[MODULAR.key].plan.decide(each[:, 0])[0] for each in (old, new))
     sides = (each[:, 0] >= study.gate.plan.threshold for each in (old, new))
     return (before != after) | np.not_equal(*sides) | (np.abs(new - old) > _MOST_MOVED).any(axis=1)

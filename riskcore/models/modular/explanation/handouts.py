@@ -7,7 +7,7 @@ import pandas as pd
 from riskcore.arrays import Floats
 from riskcore.exports.result_tables import beside
 from riskcore.models.modular.explanation import risk_chart
-from riskcore.models.modular.explanation.table import row_order
+from riskcore.models.modular.explanation.table import estimates, row_order
 from riskcore.models.modular.kind import MODULAR
 from riskcore.report.blocks import Document, Items, Section, Text
 from riskcore.report.content import cohort, preparation
@@ -22,6 +22,7 @@ def bedside_card(study: Study, stopped: bool = False, horizon: int = 0) -> Docum
     """The risk table's page on one sheet. A model that is `stopped` gives no decisions."""
     study = for_printing(study)
     auc = study.validation.performances[horizon].models[MODULAR.key].auc.text(2)
+    events = cohort.events_in_words(study.description, study.question)
     blocks = [
         Text("Tick what applies, to see which modules are on. Then find their risk.", "lead"),
         *risk_chart.picture(study, horizon=horizon, stopped=stopped),
@@ -29,11 +30,7 @@ def bedside_card(study: Study, stopped: bool = False, horizon: int = 0) -> Docum
         *preparation.when_it_applies(study),
         *preparation.formulas_in_words(study, list(study.model(MODULAR).inputs)),
         Items(in_brief(study, MODULAR.key), "warning"),
-        small_print(
-            study,
-            f"{cohort.events_in_words(study.description, study.question)}.",
-            f"The table's cross-validated AUC is {auc}.",
-        ),
+        small_print(study, f"{events}. The table's cross-validated AUC is {auc}."),
     ]
     return Document(title_of(study, horizon), subtitle_of(study), [Section("", blocks)])
 
@@ -53,13 +50,9 @@ def risk_table_numbers(study: Study, typed: bool = False) -> pd.DataFrame:
     figures: dict[str, Any] = {"patients": counts(rows.patients)}
     for index, suffix in enumerate(study.suffixes):
         figures[f"events{suffix}"] = counts(rows.events[:, index])
-        for name in ("risk", "low", "high"):
-            figures[f"{name}{suffix}"] = study.scorer.recalibrated(
-                MODULAR.key, getattr(rows, name)
-            )[:, index]
-    states = pd.DataFrame(
-        rows.outputs.astype(int), columns=[module.name for module in model.modules]
-    )
+        for name, values in zip(("risk", "low", "high"), estimates(study), strict=True):
+            figures[f"{name}{suffix}"] = values[:, index]
+    states = pd.DataFrame(rows.outputs.astype(int), columns=[each.name for each in model.modules])
     threshold = study.gates[MODULAR.key].plan.threshold
     risk = pd.Series(figures[f"risk{study.suffixes[0]}"])
     figures["at_or_above_threshold"] = (risk >= threshold).astype("Int64").where(risk.notna())

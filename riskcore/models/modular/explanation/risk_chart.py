@@ -42,10 +42,8 @@ def picture(
     if is_drawn(study):
         chart = grid(study, met, horizon, stopped)
         return [replace(chart, checklists=rules.checklists(study, met))]
-    return [
-        *([rules.rules_table(study, met)] if model.functions else []),
-        table.risk_table(study, None if met is None else model.row_with(met)),
-    ]
+    listed = [rules.rules_table(study, met)] if model.functions else []
+    return [*listed, table.risk_table(study, None if met is None else model.row_with(met))]
 
 
 def grid(
@@ -130,11 +128,9 @@ def _squares(study: Study, marked: int | None, horizon: int, stopped: bool) -> l
         shown = _in_words(risk[row], edges)
         interval = f"{percent(low[row]).removesuffix('%')}–{percent(high[row])}"
         has_interval = not np.isnan(low[row])
-        summary = (
-            (f"Row {order.index(row) + 1}. " if row in order else "")
-            + (f"95% interval {interval}. " if has_interval else "")
-            + f"{counted(patients, 'training patient')}."
-        )
+        summary = f"Row {order.index(row) + 1}. " if row in order else ""
+        summary += f"95% interval {interval}. " if has_interval else ""
+        summary += f"{counted(patients, 'training patient')}."
         details = [interval, count] if has_interval and len(risk) <= 16 else [count]
         if np.isnan(risk[row]):
             squares[row] = Square(0, 0, details=[WITHHELD], summary=summary)
@@ -157,18 +153,17 @@ def _notes(study: Study, squares: list[Square], horizon: int) -> list[str]:
     threshold = f"{100 * study.gates[MODULAR.key].plan.threshold:g}%"
     primary = study.question.describe(study.question.axis[0])
     intervals = "its 95% interval and " if len(squares) <= 16 else ""
-    withheld = any(WITHHELD in square.details for square in squares)
+    is_withheld = any(WITHHELD in square.details for square in squares)
+    withheld = ", or its risk is withheld" if is_withheld else ""
+    has_stripes = any(square.is_thin for square in squares)
+    has_dashes = any(not square.risk for square in squares)
     notes = {
         f"▲ At or above the threshold of {threshold}.": not horizon,
         f"The threshold is not marked here: it is for {primary}.": horizon,
         f"Under each risk: {intervals}n, its training patients.": True,
-        f"Striped: fewer than {THIN_BELOW} patients, so treat the risk as a guess.": any(
-            square.is_thin for square in squares
-        ),
+        f"Striped: fewer than {THIN_BELOW} patients, so treat the risk as a guess.": has_stripes,
         "Refer: too close to the threshold to call.": any("refer" in s.details for s in squares),
-        f"A dash: that combination cannot occur{', or its risk is withheld' if withheld else ''}.": any(
-            not square.risk for square in squares
-        ),
+        f"A dash: that combination cannot occur{withheld}.": has_dashes,
         table.rows_note(study): True,
         "The risks are recalibrated.": study.recalibration,
         design.what_risks_mean(study): True,
@@ -180,25 +175,24 @@ def _notes(study: Study, squares: list[Square], horizon: int) -> list[str]:
 def who_decides(study: Study, stopped: bool, horizon: int = 0) -> Text:
     """Says whether the project's decisions are the table's."""
     if stopped or not study.gate.plan.approved:
-        return Text(
-            "No decisions are given at present. Refer every patient to a clinician.", "note"
-        )
-    if horizon:
+        text = "No decisions are given at present. Refer every patient to a clinician."
+    elif horizon:
         primary = study.question.describe(study.question.axis[0])
-        return Text(f"This table shows risks only. Decisions go by the risk of {primary}.", "note")
-    if study.chosen == MODULAR.key:
-        return Text(
+        text = f"This table shows risks only. Decisions go by the risk of {primary}."
+    elif study.chosen == MODULAR.key:
+        text = (
             "This table makes the decisions: flag a patient whose risk is at or above the threshold, "
-            "unless it is a close call to refer.",
-            "note",
+            "unless it is a close call to refer."
         )
-    other = sentence(study.deciding.in_a_sentence)
-    unapproved = " By itself it did not clearly beat flagging everybody or nobody."
-    return Text(
-        f"{other} makes the decisions, and its risk for a patient can differ from this table's. "
-        f"The table shows risks only.{unapproved if not study.gates[MODULAR.key].plan.approved else ''}",
-        "note",
-    )
+    else:
+        other = sentence(study.deciding.in_a_sentence)
+        text = (
+            f"{other} makes the decisions, and its risk for a patient can differ from this table's. "
+            "The table shows risks only."
+        )
+        if not study.gates[MODULAR.key].plan.approved:
+            text += " By itself it did not clearly beat flagging everybody or nobody."
+    return Text(text, "note")
 
 
 def where(study: Study, met: Collection[Condition], horizon: int = 0) -> Text:
@@ -208,8 +202,6 @@ def where(study: Study, met: Collection[Condition], horizon: int = 0) -> Text:
     risk, low, high = (each[row, horizon] for each in table.estimates(study))
     shown = _in_words(risk, _edges(study, horizon))
     thin = " That is too few to rely on." if model.rows.patients[row] < THIN_BELOW else ""
-    return Text(
-        f"As ticked: {shown} (95% interval {percent(low)} to {percent(high)}), from "
-        f"{counted(model.rows.patients[row], 'training patient')}.{thin}",
-        "title",
-    )
+    interval = f"95% interval {percent(low)} to {percent(high)}"
+    patients = counted(model.rows.patients[row], "training patient")
+    return Text(f"As ticked: {shown} ({interval}), from {patients}.{thin}", "title")

@@ -50,9 +50,8 @@ def lead_of(rule: Group) -> str:
 def checklists(study: Study, met: Collection[Condition] | None = None) -> list[Checklist]:
     """With `met`, they are filled in for one patient."""
     lists = []
-    for title, rule, function in zip(
-        titles(study), rules_of(study), study.model(MODULAR).functions, strict=True
-    ):
+    functions = study.model(MODULAR).functions
+    for title, rule, function in zip(titles(study), rules_of(study), functions, strict=True):
         items = [
             ChecklistItem(depth, part.text, is_ticked=met is not None and part.holds(met))
             if isinstance(part, Line)
@@ -115,9 +114,8 @@ def without_effect(study: Study) -> list[str]:
         for bit, condition in enumerate(conditions):
             if bit not in used:
                 why = "the module predicts as well without it" if met[bit] else "no patient met it"
-                found.append(
-                    f"In the module “{name}”, “{study.phrasing.words(condition)}” has no effect: {why}."
-                )
+                words = study.phrasing.words(condition)
+                found.append(f"In the module “{name}”, “{words}” has no effect: {why}.")
     return found
 
 
@@ -136,19 +134,14 @@ def truth_table(study: Study, function: ModuleFunction) -> Listing:
     conditions = function.module.conditions
     possible = possible_states(function, study.phrasing.domain)
     answers = bits(len(conditions))
-    rows: list[list[Cell]] = [
-        [
-            *("yes" if met else "no" for met in answers[state]),
-            "On" if function.output[state] else "off",
-            study.rounding.count(function.patients[state]),
-            ""
-            if function.supported[state]
-            else "never contrasted"
-            if function.patients[state]
-            else "not seen",
-        ]
-        for state in np.flatnonzero(possible)
-    ]
+    rows: list[list[Cell]] = []
+    for state in np.flatnonzero(possible):
+        met = ["yes" if each else "no" for each in answers[state]]
+        output = "On" if function.output[state] else "off"
+        patients = function.patients[state]
+        lack = "never contrasted" if patients else "not seen"
+        remark = "" if function.supported[state] else lack
+        rows.append([*met, output, study.rounding.count(patients), remark])
     columns = [f"{n}. {study.phrasing.words(each)}" for n, each in enumerate(conditions, start=1)]
     note = f"On if {checklist(function, study.phrasing)}."
     if len(conditions) > 1:
@@ -166,9 +159,8 @@ def conflict_graph(study: Study, module: int) -> Block:
     function = study.model(MODULAR).functions[module]
     weights = study.summaries.conflicts[module]
     if weights is None:
-        return Text(
-            "This module has too many combinations for its conflict graph to be readable.", "small"
-        )
+        text = "This module has too many combinations for its conflict graph to be readable."
+        return Text(text, "small")
     answers = bits(len(function.module.conditions))
     states = [" + ".join(str(i + 1) for i in np.flatnonzero(met)) or "none" for met in answers]
     return conflict_diagram(function, weights, states)
@@ -182,16 +174,10 @@ def recurrence(study: Study) -> list[Block]:
         for index, module in enumerate(study.model(MODULAR).modules)
         for condition in module.conditions
     ]
-    rows = [
-        [
-            module.name,
-            study.phrasing.words(each),
-            "fixed by you" if index < given else percent(share),
-        ]
-        for (index, module, each), share in zip(
-            conditions, study.validation.recurrence, strict=True
-        )
-    ]
+    rows = []
+    for (index, module, each), share in zip(conditions, study.validation.recurrence, strict=True):
+        folds = "fixed by you" if index < given else percent(share)
+        rows.append([module.name, study.phrasing.words(each), folds])
     note = (
         "The share of folds that chose a condition on the same column, at any cut-point. A low "
         "share means that another would do as well."

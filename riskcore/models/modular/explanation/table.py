@@ -17,7 +17,6 @@ from riskcore.report.content.measures import observed_text
 from riskcore.study.evidence.summaries import round_times
 from riskcore.study.study import Study
 from riskcore.text import counted
-from riskcore.validation.curves import Band
 
 _MOST_CURVES = 6
 
@@ -55,24 +54,16 @@ def conclusion(study: Study, horizon: int = 0) -> Text:
     model = study.model(MODULAR)
     outcome = study.question.describe(study.question.axis[horizon])
     if not model.functions:
-        return Text(
-            "No condition divided these patients well enough to make a module, so the table has one row.",
-            "lead",
-        )
+        text = "No condition divided these patients well enough to make a module, so the table has one row."
+        return Text(text, "lead")
     risk = estimates(study)[0][row_order(study), horizon]
+    size = f"{counted(len(model.functions), 'module')} and {counted(len(risk), 'row')}"
     span = f"runs from {percent(risk.min())} to {percent(risk.max())}"
-    return Text(
-        f"With {counted(len(model.functions), 'module')} and "
-        f"{counted(len(row_order(study)), 'row')}, the risk of "
-        f"{outcome} {'is given for each row' if np.isnan(risk).any() else span}.",
-        "lead",
-    )
+    reach = "is given for each row" if np.isnan(risk).any() else span
+    return Text(f"With {size}, the risk of {outcome} {reach}.", "lead")
 
 
-def risk_table(
-    study: Study,
-    marked: int | None = None,
-) -> Listing:
+def risk_table(study: Study, marked: int | None = None) -> Listing:
     """Lists the risk table's rows."""
     model = study.model(MODULAR)
     question = study.question
@@ -97,20 +88,16 @@ def risk_table(
         return np.where(np.isnan(risk[:, 0]), "", texts).tolist()
 
     side = np.where(risk[:, 0] >= plan.threshold, "at or above", "below")
+    side = np.where(close_calls(study), "close call: refer", side)
     by = [f" by {question.span(horizon)}" if horizon else "" for horizon in question.axis]
+    states = np.where(fitted.outputs, "On", "off")
     columns: list[tuple[str, Sequence[Cell]]] = [
-        *(
-            (m.name, np.where(fitted.outputs[:, i], "On", "off").tolist())
-            for i, m in enumerate(model.modules)
-        ),
+        *((module.name, states[:, i].tolist()) for i, module in enumerate(model.modules)),
         (f"Risk{by[0]} (95% interval)", risks(0)),
         *((f"Risk{by[horizon]}", risks(horizon)) for horizon in range(1, len(by))),
         ("Patients", list(map(study.rounding.count, fitted.patients))),
         (f"Events{by[0]}", list(map(study.rounding.count, fitted.events[:, 0]))),
-        (
-            f"Against the threshold of {100 * plan.threshold:g}%",
-            unless_withheld(np.where(close_calls(study), "close call: refer", side)),
-        ),
+        (f"Against the threshold of {100 * plan.threshold:g}%", unless_withheld(side)),
         *([("Note", fitted.notes)] if any(fitted.notes[row] for row in order) else []),
     ]
     said = ["Counts are of the training patients.", design.what_risks_mean(study), rows_note(study)]
@@ -138,38 +125,24 @@ def risk_table(
     return Listing("Risk table", ["Row", *(name for name, _ in columns)], rows, note, place)
 
 
-def bands_table(study: Study, title: str, bands: Sequence[Band], note: str) -> Listing:
-    rows: list[list[Cell]] = [
-        [
-            f"{percent(band.start)} to {percent(band.end)}",
-            band.patients,
-            band.events,
-            percent(band.predicted),
-            observed_text(study, band),
-        ]
-        for band in bands
-    ]
-    return Listing(
-        title,
-        ["Predicted risk", "Patients", "Events", "Mean predicted", "Observed (95% interval)"],
-        rows,
-        note,
-    )
-
-
 def held_out(study: Study, horizon: int = 0) -> list[Block]:
     """Lists the held-out patients' event rates, by the risk that the table gave them."""
     curves = study.validation.performances[horizon].models[MODULAR.key].curves
+    if not curves:
+        return []
+    rows: list[list[Cell]] = []
+    for band in curves.bands:
+        risks, mean = f"{percent(band.start)} to {percent(band.end)}", percent(band.predicted)
+        rows.append([risks, band.patients, band.events, mean, observed_text(study, band)])
+    columns = ["Predicted risk", "Patients", "Events", "Mean predicted", "Observed (95% interval)"]
     title = f"Held-out rates of {study.question.describe(study.question.axis[horizon])}"
     note = (
         "These rates are the honest ones: each patient was scored by a table built without them. "
         "Those tables differ a little, so patients are grouped by predicted risk, not by this table's rows."
-    ) + (
-        " Rates are weighted to the population, and counts are not."
-        if study.question.is_sampled
-        else ""
     )
-    return [bands_table(study, title, curves.bands, note)] if curves else []
+    if study.question.is_sampled:
+        note += " Rates are weighted to the population, and counts are not."
+    return [Listing(title, columns, rows, note)]
 
 
 def survival_curves(study: Study, chosen: Sequence[int] = ()) -> list[Block]:
@@ -182,9 +155,8 @@ def survival_curves(study: Study, chosen: Sequence[int] = ()) -> list[Block]:
     order = row_order(study)
     curves = study.summaries.row_curves
     largest = sorted(curves, key=lambda curve: -curve.at_risk[0])[:_MOST_CURVES]
-    shown = sorted(
-        [c for c in curves if c.row in chosen] or largest, key=lambda curve: order.index(curve.row)
-    )
+    wanted = [curve for curve in curves if curve.row in chosen]
+    shown = sorted(wanted or largest, key=lambda curve: order.index(curve.row))
     named = {f"Row {order.index(curve.row) + 1}": curve for curve in shown}
     horizons = study.question.horizons
     times = study.summaries.curve_times(horizons)
@@ -197,15 +169,8 @@ def survival_curves(study: Study, chosen: Sequence[int] = ()) -> list[Block]:
     rows: list[list[Cell]] = [
         [name, *curve.at_risk[list(ticks.values())].tolist()] for name, curve in named.items()
     ]
-    return [
-        row_curves_chart(study, named),
-        Listing(
-            "Numbers at risk",
-            columns,
-            rows,
-            f"Rows with fewer than {THIN_BELOW} patients have no curve.",
-        ),
-    ]
+    note = f"Rows with fewer than {THIN_BELOW} patients have no curve."
+    return [row_curves_chart(study, named), Listing("Numbers at risk", columns, rows, note)]
 
 
 def comparison(before: Study, after: Study) -> list[Block]:
@@ -217,32 +182,17 @@ def comparison(before: Study, after: Study) -> list[Block]:
         order = row_order(study)
         risk = model.rows.risk[order, 0]
         thin = int((model.rows.patients[order] < THIN_BELOW).sum())
-        rules = " • ".join(
-            f"{module.name}: {rule}"
-            for module, rule in zip(model.modules, rules_of(study), strict=True)
-        )
+        modules = zip(model.modules, rules_of(study), strict=True)
+        rules = " • ".join(f"{module.name}: {rule}" for module, rule in modules)
+        size = f"{len(order)} ({thin} thin or empty)"
         span = f"{percent(risk.min())} to {percent(risk.max())}"
-        return [
-            scored.auc.text(),
-            scored.scaled_brier.text(),
-            f"{len(order)} ({thin} thin or empty)",
-            span,
-            rules,
-        ]
+        return [scored.auc.text(), scored.scaled_brier.text(), size, span, rules]
 
     names = ["Cross-validated AUC", "Scaled Brier score", "Rows", "Range of risks", "Modules"]
     rows = list(zip(names, figures(before), figures(after), strict=True))
-    blocks: list[Block] = [
-        Listing("Compared with the previous table", ["", "Previous", "Now"], rows)
-    ]
-    if (before.provenance.data_digest, before.question) != (
-        after.provenance.data_digest,
-        after.question,
-    ):
-        blocks.append(
-            Text(
-                "The file or the question also changed between these two, so they are not like for like.",
-                "warning",
-            )
-        )
-    return blocks
+    table = Listing("Compared with the previous table", ["", "Previous", "Now"], rows)
+    is_same_file = before.provenance.data_digest == after.provenance.data_digest
+    if is_same_file and before.question == after.question:
+        return [table]
+    text = "The file or the question also changed between these two, so they are not like for like."
+    return [table, Text(text, "warning")]

@@ -23,10 +23,8 @@ class SpecifiedExplanation(Explanation[SpecifiedModel]):
         return self.study.summaries.inference
 
     def printed(self, patient: pd.DataFrame) -> Printed:
-        study = self.study
-        return Printed(
-            equation.equation(study, self._inference), equation.worked_terms(study, patient)
-        )
+        model = equation.equation(self.study, self._inference)
+        return Printed(model, equation.worked_terms(self.study, patient))
 
     def in_brief(self) -> tuple[str, list[Block]]:
         lead, warnings = ratios.conclusion(self.study, self._inference)
@@ -57,24 +55,18 @@ class SpecifiedExplanation(Explanation[SpecifiedModel]):
 
     def figures(self) -> dict[str, Any]:
         model = self.model
+        found = [(each.term, each.adjusted) for each in self._inference.coefficients]
         content: dict[str, Any] = {
             "warnings": all_worded(self._inference.notices),
             "coefficients": [
-                {
-                    "term": each.term,
-                    "ratio": each.adjusted.value,
-                    "low": each.adjusted.low,
-                    "high": each.adjusted.high,
-                }
-                for each in self._inference.coefficients
+                {"term": term, "ratio": ratio.value, "low": ratio.low, "high": ratio.high}
+                for term, ratio in found
             ],
             "equation": " ".join(model.equation.lines(model.blueprint)),
         }
         if model.log_hazards:
+            hazards = zip(self.study.question.horizons, model.log_hazards, strict=True)
             content["baseline_survival"] = {
-                number_text(horizon): math.exp(-math.exp(hazard))
-                for horizon, hazard in zip(
-                    self.study.question.horizons, model.log_hazards, strict=True
-                )
+                number_text(horizon): math.exp(-math.exp(hazard)) for horizon, hazard in hazards
             }
         return content

@@ -43,14 +43,9 @@ def _how_to_compute(study: Study) -> list[str]:
     model = study.model(SPECIFIED)
     steps = ["risk = 1 / (1 + exp(-score))"]
     if model.learner == "cox":
-        steps = [
-            SPANS
-            if model.competing
-            else "risk = 1 - S0 ^ exp(score), where S0 is the baseline survival at the horizon."
-        ]
-        steps.append(
-            "The score's first number centres it, so the baseline is that of the mean training score."
-        )
+        alone = "risk = 1 - S0 ^ exp(score), where S0 is the baseline survival at the horizon."
+        centred = "The score's first number centres it, so the baseline is that of the mean training score."
+        steps = [SPANS if model.competing else alone, centred]
     if study.question.prevalence:
         steps.append("The intercept is moved to the stated prevalence.")
     steps.append("A condition in brackets is 1 if it holds, and 0 if not.")
@@ -99,35 +94,26 @@ def tables(study: Study) -> list[Listing]:
     blueprint = model.blueprint
     equations = [model.equation, *([model.competing.equation] if model.competing else [])]
     rows: list[list[Cell]] = [["Intercept", "1", *(each.intercept for each in equations)]]
-    rows += [
-        [
-            blueprint.column_name(i),
-            blueprint.column_formula(i),
-            *(float(each.coefficients[i]) for each in equations),
-        ]
-        for i in range(blueprint.width)
-    ]
+    for i in range(blueprint.width):
+        coefficients = [float(each.coefficients[i]) for each in equations]
+        rows.append([blueprint.column_name(i), blueprint.column_formula(i), *coefficients])
+    columns = ["Term", "Formula", "Coefficient"]
     first = "score: add up Coefficient × Formula over the lines of 'Your regression terms'."
-    first += " For the competing score, use 'Competing coefficient'." if model.competing else ""
+    if model.competing:
+        columns.append("Competing coefficient")
+        first += " For the competing score, use 'Competing coefficient'."
+    steps = [[step] for step in (first, *_how_to_compute(study))]
     return [
-        Listing(
-            "Your regression steps", ["Step"], [[step] for step in (first, *_how_to_compute(study))]
-        ),
-        Listing(
-            "Your regression terms",
-            ["Term", "Formula", "Coefficient", "Competing coefficient"][: 2 + len(equations)],
-            rows,
-        ),
+        Listing("Your regression steps", ["Step"], steps),
+        Listing("Your regression terms", columns, rows),
         *_baseline(study, "Your regression baseline"),
     ]
 
 
 def typical_text(variable: Variable) -> str:
-    return (
-        variable.level(variable.typical)
-        if variable.kind == "levels"
-        else number_text(variable.typical, 4)
-    )
+    if variable.kind == "levels":
+        return variable.level(variable.typical)
+    return number_text(variable.typical, 4)
 
 
 def worked_terms(study: Study, patient: pd.DataFrame) -> list[Block]:
@@ -136,23 +122,15 @@ def worked_terms(study: Study, patient: pd.DataFrame) -> list[Block]:
     blueprint = model.blueprint
     values = blueprint.values(patient)
     (design,) = blueprint.design(blueprint.completed(values, blueprint.stood_in(patient)))
-    equations = {"score": model.equation} | (
-        {"competing score": model.competing.equation} if model.competing else {}
-    )
-    tables: list[Block] = [
-        terms_table(
-            f"The worked example's {name}",
-            [
-                ("Constant", each.intercept),
-                *(
-                    (blueprint.column_formula(index), part)
-                    for index, part in enumerate((design * each.coefficients).tolist())
-                    if part
-                ),
-            ],
-        )
-        for name, each in equations.items()
-    ]
+    equations = {"score": model.equation}
+    if model.competing:
+        equations["competing score"] = model.competing.equation
+    tables: list[Block] = []
+    for name, each in equations.items():
+        parts = (design * each.coefficients).tolist()
+        terms = [(blueprint.column_formula(i), part) for i, part in enumerate(parts) if part]
+        terms.insert(0, ("Constant", each.intercept))
+        tables.append(terms_table(f"The worked example's {name}", terms))
     if model.competing:
         own, rival = (float(each.score(design)) for each in equations.values())
         tables.append(worked_spans(model.competing.baseline, own, rival))

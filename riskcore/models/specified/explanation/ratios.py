@@ -48,22 +48,19 @@ def conclusion(study: Study, inference: Inference) -> list[Block]:
     """What was fitted and what it found, and then every warning about it."""
     model = study.model(SPECIFIED)
     blueprint = model.blueprint
-    method = (
-        "cause-specific Cox" if model.competing else "Cox" if model.learner == "cox" else "logistic"
-    )
+    method = "Cox" if model.learner == "cox" else "logistic"
+    method = "cause-specific Cox" if model.competing else method
     rows = counted(inference.patients, "row" if inference.clustered else "patient")
     rows += f" with {counted(inference.events, 'event')}"
-    text = (
-        f"Your {method} regression of {counted(len(blueprint.terms), 'term')} was fitted to {rows}."
-    )
+    terms = counted(len(blueprint.terms), "term")
+    text = f"Your {method} regression of {terms} was fitted to {rows}."
     tested = {}
     for term, tests in zip(blueprint.terms, inference.terms, strict=True):
         alone = [inference.coefficients[index].adjusted.p for index in blueprint.positions(term)]
         p = tests.joint.p if tests.joint else alone[0] if len(alone) == 1 else None
         # Inside an interaction, a main effect's test is about one value of the other part.
-        if p is not None and not any(
-            set(term.variables) < set(other.variables) for other in blueprint.terms
-        ):
+        is_inside = any(set(term.variables) < set(other.variables) for other in blueprint.terms)
+        if p is not None and not is_inside:
             tested[_term_label(study, blueprint, term)] = p
     if clear := [label for label, p in tested.items() if p < LEVEL]:
         text += (
@@ -156,34 +153,18 @@ def ratios_table(study: Study, inference: Inference) -> Listing:
             rows.append([label, "", "", _p_text(tests.joint.p), *([""] if imputed else [])])
         for line in (line for line in lines if line.term == term):
             if (each := line.coefficient) is None:
-                rows.append(
-                    [
-                        line.label,
-                        "1 (reference)",
-                        "1 (reference)",
-                        "",
-                        *(["1 (reference)"] if imputed else []),
-                    ]
-                )
+                same = "1 (reference)"
+                rows.append([line.label, same, same, "", *([same] if imputed else [])])
                 continue
-            cells = [
-                WITHHELD if study.rounding else ratio_text(each.unadjusted),
-                ratio_text(each.adjusted),
-                _p_text(each.adjusted.p),
-            ]
-            rows.append([line.label, *cells, *map(ratio_text, filter(None, [each.complete_case]))])
-    return Listing(
-        f"{_measure(model)}s, with 95% intervals",
-        [
-            "Term",
-            "Unadjusted",
-            "Adjusted",
-            "p, adjusted",
-            *(["Adjusted, complete cases"] if imputed else []),
-        ],
-        rows,
-        " ".join(_table_notes(study, inference)),
-    )
+            unadjusted = WITHHELD if study.rounding else ratio_text(each.unadjusted)
+            adjusted = [ratio_text(each.adjusted), _p_text(each.adjusted.p)]
+            complete = [ratio_text(each.complete_case)] if each.complete_case else []
+            rows.append([line.label, unadjusted, *adjusted, *complete])
+    columns = ["Term", "Unadjusted", "Adjusted", "p, adjusted"]
+    if imputed:
+        columns.append("Adjusted, complete cases")
+    note = " ".join(_table_notes(study, inference))
+    return Listing(f"{_measure(model)}s, with 95% intervals", columns, rows, note)
 
 
 def _table_notes(study: Study, inference: Inference) -> Iterator[str]:
@@ -206,9 +187,8 @@ def _table_notes(study: Study, inference: Inference) -> Iterator[str]:
     if any(each.knots for each in model.blueprint.variables):
         yield "A spline's pieces mean nothing alone: read its curve, and its overall test."
     if inference.weighted or inference.clustered:
-        reasons = (["the sampling weights"] if inference.weighted else []) + (
-            (["a patient's several rows"]) if inference.clustered else []
-        )
+        reasons = ["the sampling weights"] if inference.weighted else []
+        reasons += ["a patient's several rows"] if inference.clustered else []
         yield f"The errors are robust, and allow for {' and '.join(reasons)}."
     if inference.imputations:
         complete, thing = inference.complete_cases, "row" if inference.clustered else "patient"
@@ -240,9 +220,7 @@ def forest(study: Study, inference: Inference) -> Chart | None:
         f"Right of 1, a term goes with {'a higher rate' if model.learner == 'cox' else 'higher odds'} of the event. "
         "Bars are 95% intervals. A number's ratio is for a rise of 1, so a small unit puts it close to 1."
     ) + (" Splines are drawn apart." if len(lines) < len(everything) else "")
-    ratios = {
-        "Adjusted": [each.adjusted if each else None for each in found],
-    }
+    ratios = {"Adjusted": [each.adjusted if each else None for each in found]}
     if not study.rounding:
         ratios["Unadjusted"] = [each.unadjusted if each else None for each in found]
     return ratios_chart(_measure(model), caption, labels, ratios, model_style(SPECIFIED.key))
@@ -254,12 +232,8 @@ def spline_curves(study: Study, inference: Inference) -> list[Chart]:
     charts = []
     for curve in inference.curves:
         variable = blueprint.variables[curve.variable]
-        partners = {
-            i
-            for term in blueprint.terms
-            if curve.variable in term.variables
-            for i in term.variables
-        }
+        terms = [term for term in blueprint.terms if curve.variable in term.variables]
+        partners = {index for term in terms for index in term.variables}
         fixed = [
             f"{_label(study, each.formula)} at {typical_text(each)}"
             for index, each in enumerate(blueprint.variables)
@@ -271,10 +245,8 @@ def spline_curves(study: Study, inference: Inference) -> list[Chart]:
             f"{', with ' + ' and '.join(fixed) if fixed else ''}. The band is a 95% interval. "
             f"The knots are at {', '.join(map(number_text, variable.knots))}."
         )
-        label = _label(study, variable.formula)
-        charts.append(
-            spline_chart(_measure(model), label, caption, curve, model_style(SPECIFIED.key))
-        )
+        label, style = _label(study, variable.formula), model_style(SPECIFIED.key)
+        charts.append(spline_chart(_measure(model), label, caption, curve, style))
     return charts
 
 
@@ -286,52 +258,33 @@ def checks(study: Study, inference: Inference) -> list[Block]:
     def line(subject: str, found: set[str], otherwise: str) -> str:
         return f"{subject}: {'see the warning above' if codes & found else otherwise}."
 
+    inflation = f"no main effect has a variance inflation factor of {HIGH_INFLATION} or more"
+    independent = f"none that is exact, and {inflation}"
     lines = [
         line("Separation", {"separation", "separation_of_competing"}, "none"),
-        line(
-            "Collinearity",
-            {"collinear", "nearly_collinear"},
-            f"none that is exact, and no main effect has a variance inflation factor of {HIGH_INFLATION} or more",
-        ),
+        line("Collinearity", {"collinear", "nearly_collinear"}, independent),
         line("Events for each coefficient", {"few_events_a_coefficient"}, "10 or more"),
     ]
     if model.learner != "cox":
         return [Items(lines)]
-    tests = [
-        *(
-            (_term_label(study, model.blueprint, term), each.proportional)
-            for term, each in zip(model.blueprint.terms, inference.terms, strict=True)
-        ),
-        ("All terms", inference.proportional),
-    ]
-    otherwise = (
-        "no clear departure, given the number of terms"
-        if any(test for _, test in tests)
-        else "cannot be tested"
-    )
-    lines.append(
-        line(
-            "Proportional hazards",
-            {"hazards_not_proportional", "hazards_not_proportional_overall"},
-            otherwise,
-        )
-    )
+    terms = zip(model.blueprint.terms, inference.terms, strict=True)
+    tests = [(_term_label(study, model.blueprint, term), each.proportional) for term, each in terms]
+    tests.append(("All terms", inference.proportional))
+    otherwise = "cannot be tested"
+    if any(test for _, test in tests):
+        otherwise = "no clear departure, given the number of terms"
+    departures = {"hazards_not_proportional", "hazards_not_proportional_overall"}
+    lines.append(line("Proportional hazards", departures, otherwise))
     note = (
         "Grambsch and Therneau's test, on the Kaplan–Meier scale of time. A small p means that the hazard ratio "
         "changes during follow-up. With few events, a large p proves little."
     ) + (" The tests are pooled over the imputations." if inference.imputations else "")
     rows = [[label, *_test_cells(test)] for label, test in tests]
-    return [
-        Items(lines),
-        Listing(
-            "Proportional hazards", ["Term", "Chi-square", "Degrees of freedom", "p"], rows, note
-        ),
-    ]
+    columns = ["Term", "Chi-square", "Degrees of freedom", "p"]
+    return [Items(lines), Listing("Proportional hazards", columns, rows, note)]
 
 
 def _test_cells(test: ChiSquare | None) -> list[Cell]:
-    return (
-        [f"{test.statistic:.2f}", str(test.freedom), _p_text(test.p)]
-        if test
-        else ["", "", "not testable"]
-    )
+    if not test:
+        return ["", "", "not testable"]
+    return [f"{test.statistic:.2f}", str(test.freedom), _p_text(test.p)]

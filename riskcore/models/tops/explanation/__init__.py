@@ -9,12 +9,7 @@ from riskcore.models.tops.explanation import scores, tree
 from riskcore.models.tops.kind import TOPS
 from riskcore.models.tops.model import ToPsModel
 from riskcore.report.blocks import Block, Listing, said_in
-from riskcore.report.charts.models import (
-    EFFECTS_IN_BRIEF,
-    EFFECTS_IN_DETAIL,
-    STRONGEST,
-    effect_charts,
-)
+from riskcore.report.charts import models as charts
 from riskcore.report.explanation import (
     AS_PUBLISHED,
     RARE_LEVELS,
@@ -41,7 +36,8 @@ class ToPsExplanation(Explanation[ToPsModel]):
         largest = max(leaves, key=lambda leaf: study.summaries.nodes[0][leaf].whole.patients)
         groups = [tree.leaves_table(study, 0)] if len(leaves) > 1 else []
         said = said_in(tree.conclusion(study, 0))
-        return f"{said} {STRONGEST}", [*groups, *self._effects(largest, EFFECTS_IN_BRIEF)]
+        effects = self._effects(largest, charts.EFFECTS_IN_BRIEF)
+        return f"{said} {charts.STRONGEST}", [*groups, *effects]
 
     def in_detail(self) -> list[list[Block]]:
         study, found = self.study, []
@@ -50,7 +46,7 @@ class ToPsExplanation(Explanation[ToPsModel]):
             if len(trees[0].leaves) > 1:
                 found[-1] += [tree.diagram(study, horizon), tree.leaves_table(study, horizon)]
         leaves = self.model.trees[0][0].leaves
-        most = EFFECTS_IN_DETAIL if len(leaves) == 1 else _EFFECTS_OF_EACH_LEAF
+        most = charts.EFFECTS_IN_DETAIL if len(leaves) == 1 else _EFFECTS_OF_EACH_LEAF
         found[0].append(tree.effects_note(leaf_effects(study, 0, leaves[0])))
         found[0] += (chart for leaf in leaves for chart in self._effects(leaf, most))
         return found
@@ -58,23 +54,20 @@ class ToPsExplanation(Explanation[ToPsModel]):
     def _effects(self, leaf: int, most: int) -> list[Block]:
         study = self.study
         group = f", in {tree.leaf_name(study, 0, leaf)}" if leaf else ""
-        drawn = effect_charts(leaf_effects(study, 0, leaf)[:most], study, self.key, "Odds ratio")
+        effects = leaf_effects(study, 0, leaf)[:most]
+        drawn = charts.effect_charts(effects, study, self.key, "Odds ratio")
         return [replace(each, title=each.title + group) for each in drawn]
 
     def parameters(self, candidates: int) -> ParameterCount:
-        first = self.model.trees[0][0]
+        first, readable = self.model.trees[0][0], self.model.readable
         splits = len(first.leaves) - 1
         if self.study.settings.of(TOPS).method == "published":
             learners = len({node.trained_on for node in first.nodes})
             further = (learners - 1) * candidates + splits
-            return ParameterCount(
-                candidates, further, "splits and their regressions", self.model.readable
-            )
+            return ParameterCount(candidates, further, "splits and their regressions", readable)
         further = math.ceil(first.flexibility or 0) + splits
         on = "curves and splits" if splits else "curves"
-        return ParameterCount(
-            candidates, further, on, self.model.readable and first.flexibility is not None
-        )
+        return ParameterCount(candidates, further, on, readable and first.flexibility is not None)
 
     def handling(self) -> tuple[str, str]:
         if self.study.settings.of(TOPS).method == "published":

@@ -27,12 +27,10 @@ def printed(study: Study, patient: pd.DataFrame) -> Printed:
     """The first tree at the primary horizon, with a patient worked through it."""
     model = study.model(TOPS)
     tree = model.trees[0][0]
-    weights = {
-        leaf: {
-            step: w for step, w in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True) if w
-        }
-        for leaf in tree.leaves
-    }
+    weights = {}
+    for leaf in tree.leaves:
+        along = zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)
+        weights[leaf] = {step: weight for step, weight in along if weight}
     used = sorted({step for each in weights.values() for step in each})
     names = {step: f"Regression {place}" for place, step in enumerate(used, start=1)}
     learners = dict.fromkeys(TO_RISK[tree.nodes[step].learner] for step in used)
@@ -42,18 +40,13 @@ def printed(study: Study, patient: pd.DataFrame) -> Printed:
         how = (
             f"Find the patient's group, and take the weighted sum of its regressions' risks. {how}"
         )
-        groups = [
-            [
-                leaf_name(study, 0, leaf),
-                leaf_in_words(study, 0, leaf),
-                " + ".join(f"{weight:.4f} × {names[step]}" for step, weight in each.items()),
-            ]
-            for leaf, each in weights.items()
-        ]
+        groups = []
+        for leaf, each in weights.items():
+            risk = " + ".join(f"{weight:.4f} × {names[step]}" for step, weight in each.items())
+            groups.append([leaf_name(study, 0, leaf), leaf_in_words(study, 0, leaf), risk])
         note = "A missing value meets a condition only if that says “missing”."
-        blocks.append(
-            Listing("The groups, and their weights", ["Group", "Who", "Risk"], groups, note)
-        )
+        title = "The groups, and their weights"
+        blocks.append(Listing(title, ["Group", "Who", "Risk"], groups, note))
     if model.tilts:
         how += f" Lastly, add {score_text(model.tilts[0])} to the risk's log odds, to reach the population's level."
     for step, name in names.items():
@@ -68,18 +61,16 @@ def printed(study: Study, patient: pd.DataFrame) -> Printed:
         for step in own
     }
     rows, totals = worked_scores(study, model.encoding, patient, columns)
-    risks = [
-        float(to_risk(tree.nodes[s].learner, np.array(x))) for s, x in zip(own, totals, strict=True)
-    ]
+    scores = zip(own, totals, strict=True)
+    risks = [float(to_risk(tree.nodes[step].learner, np.array(score))) for step, score in scores]
     rows.append(["Risk", "", *map(score_text, risks)])
     note = ""
     if len(weights) > 1:
         rows.append(["Weight", "", *map(score_text, own.values())])
         note = f"This patient is in {leaf_name(study, 0, leaf)}."
     example = Listing("The worked example", ["Predictor", "Value", *columns], rows, note)
-    return Printed(
-        [Text(how), *blocks, *recalibration_step(study, TOPS.key)], [example], from_typical=True
-    )
+    last_step = recalibration_step(study, TOPS.key)
+    return Printed([Text(how), *blocks, *last_step], [example], from_typical=True)
 
 
 def tables(study: Study) -> list[Listing]:
@@ -89,30 +80,18 @@ def tables(study: Study) -> list[Listing]:
     for horizon, (tree, *_) in zip(horizons, model.trees if model.readable else (), strict=False):
         for index, node in enumerate(tree.nodes):
             parent = "" if node.parent is None else node.parent
-            nodes.append(
-                [
-                    horizon,
-                    index,
-                    parent,
-                    *condition_cells(node.condition),
-                    int(node.met),
-                    node.learner,
-                ]
-            )
-            scores += [
-                [horizon, index, *line] for line in score_lines(model.encoding, node.slot_scores)
-            ]
-        weights += [
-            [horizon, leaf, *pair]
-            for leaf in tree.leaves
-            for pair in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)
-        ]
+            condition = condition_cells(node.condition)
+            nodes.append([horizon, index, parent, *condition, int(node.met), node.learner])
+            lines = score_lines(model.encoding, node.slot_scores)
+            scores += [[horizon, index, *line] for line in lines]
+        for leaf in tree.leaves:
+            along = zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)
+            weights += [[horizon, leaf, step, weight] for step, weight in along]
     shifts = list(zip(horizons, model.tilts, strict=False))
+    columns = ["Horizon", "Node", "Parent", *CONDITION_COLUMNS, "Met", "Learner"]
     return [
         *([Listing("Tree shifts", ["Horizon", "Shift"], shifts)] if shifts else []),
-        Listing(
-            "Tree nodes", ["Horizon", "Node", "Parent", *CONDITION_COLUMNS, "Met", "Learner"], nodes
-        ),
+        Listing("Tree nodes", columns, nodes),
         Listing("Path weights", ["Horizon", "Leaf", "Node", "Weight"], weights),
         Listing("Tree scores", ["Horizon", "Node", *SCORE_COLUMNS], scores),
     ]

@@ -44,29 +44,17 @@ def conclusion(study: Study, horizon: int) -> list[Block]:
     """Says how many groups needed a model of their own."""
     trees = study.model(TOPS).trees[horizon]
     outcome = study.question.describe(study.question.axis[horizon])
-    if len(trees[0].leaves) == 1:
-        text = (
-            f"No subgroup needed its own model for {outcome}: one regression serves all patients."
-        )
-    else:
-        text = (
-            f"For {outcome}, {len(trees[0].leaves)} groups of patients needed models of their own."
-        )
-    blocks: list[Block] = [Text(text, "lead")]
-    if len(trees) > 1 or trees[0].booster:
-        boosted = (
-            f", and gives {percent(trees[0].booster_weight)} of its weight to boosted trees"
-            if trees[0].booster
-            else ""
-        )
-        blocks.append(
-            Text(
-                f"The model averages {len(trees)} of these trees{boosted}. Only the first is "
-                "shown, so it does not fully explain the risks.",
-                "warning",
-            )
-        )
-    return blocks
+    first, groups = trees[0], len(trees[0].leaves)
+    text = f"No subgroup needed its own model for {outcome}: one regression serves all patients."
+    if groups > 1:
+        text = f"For {outcome}, {groups} groups of patients needed models of their own."
+    if len(trees) == 1 and not first.booster:
+        return [Text(text, "lead")]
+    warning = f"The model averages {len(trees)} of these trees"
+    if first.booster:
+        warning += f", and gives {percent(first.booster_weight)} of its weight to boosted trees"
+    warning += ". Only the first is shown, so it does not fully explain the risks."
+    return [Text(text, "lead"), Text(warning, "warning")]
 
 
 def diagram(study: Study, horizon: int, marked_leaf: int | None = None) -> Chart:
@@ -80,12 +68,8 @@ def diagram(study: Study, horizon: int, marked_leaf: int | None = None) -> Chart
         patients = f"{study.summaries.nodes[horizon][index].whole.patients:,} patients"
         texts.append([who, patients, _LEARNERS[node.learner]])
     span = study.question.span(study.question.axis[horizon])
-    return tree_diagram(
-        tree,
-        texts,
-        marked_leaf if len(texts) > 1 else None,
-        f"The tree{f' for {span}' if span else ''}",
-    )
+    title = f"The tree for {span}" if span else "The tree"
+    return tree_diagram(tree, texts, marked_leaf if len(texts) > 1 else None, title)
 
 
 def leaves_table(study: Study, horizon: int) -> Listing:
@@ -94,21 +78,10 @@ def leaves_table(study: Study, horizon: int) -> Listing:
     rows: list[list[Cell]] = []
     for leaf in tree.leaves:
         whole = study.summaries.nodes[horizon][leaf].whole
-        figures = (
-            whole.patients,
-            whole.events,
-            observed_text(study, whole),
-            percent(whole.predicted),
-        )
+        name, who = leaf_name(study, horizon, leaf), leaf_in_words(study, horizon, leaf)
+        observed, predicted = observed_text(study, whole), percent(whole.predicted)
         weights = " + ".join(percent(weight) for weight in tree.nodes[leaf].weights)
-        rows.append(
-            [
-                leaf_name(study, horizon, leaf),
-                leaf_in_words(study, horizon, leaf),
-                *figures,
-                weights,
-            ]
-        )
+        rows.append([name, who, whole.patients, whole.events, observed, predicted, weights])
     columns = [
         "Leaf",
         "Who",
@@ -126,32 +99,23 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
     tree = _tree(study, horizon)
     summary = study.summaries.nodes[horizon][leaf]
     whole = summary.whole
+    who = f"the patients with {leaf_in_words(study, horizon, leaf)}" if leaf else "everyone"
+    weighted = ", weighted to the population," if study.question.is_sampled else ""
     text = (
-        "This group is "
-        f"{'everyone' if not leaf else f'the patients with {leaf_in_words(study, horizon, leaf)}'}: "
-        f"{whole.patients:,} patients, of whom {whole.events:,} had the event. The observed rate"
-        f"{', weighted to the population,' if study.question.is_sampled else ''} is "
-        f"{with_interval(whole.observed, whole.low, whole.high)}, against a mean held-out risk of "
-        f"{percent(whole.predicted)}."
+        f"This group is {who}: {whole.patients:,} patients, of whom {whole.events:,} had the event. "
+        f"The observed rate{weighted} is {with_interval(whole.observed, whole.low, whole.high)}, "
+        f"against a mean held-out risk of {percent(whole.predicted)}."
     )
-    rows = [
-        [
-            leaf_in_words(study, horizon, step),
-            _LEARNERS[tree.nodes[step].learner],
-            leaf_in_words(study, horizon, tree.nodes[step].trained_on),
-            percent(weight),
-        ]
-        for step, weight in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True)
-    ]
+    rows = []
+    for step, weight in zip(tree.path(leaf), tree.nodes[leaf].weights, strict=True):
+        node = tree.nodes[step]
+        own, fitted_to = (leaf_in_words(study, horizon, each) for each in (step, node.trained_on))
+        rows.append([own, _LEARNERS[node.learner], fitted_to, percent(weight)])
     note = "A patient's risk is the weighted sum of these regressions' risks."
-    note += (
-        " It is then moved from the sample's level to the population's."
-        if study.question.is_sampled
-        else ""
-    )
-    weights = Listing(
-        "Weights along the path", ["Node", "Learner", "Fitted to", "Weight"], rows, note
-    )
+    if study.question.is_sampled:
+        note += " It is then moved from the sample's level to the population's."
+    columns = ["Node", "Learner", "Fitted to", "Weight"]
+    weights = Listing("Weights along the path", columns, rows, note)
     return [Text(text), weights, leaf_calibration_chart(summary.bands, TOPS.key)]
 
 
@@ -160,18 +124,15 @@ def effects_note(shown: list[Effect]) -> Text:
         "Odds ratios compare each value with the cohort's typical one or, for a predictor that "
         "defines this group, with one inside the group. They are associations, not causes. "
     )
-    note += (
-        "The intervals are approximate, and take the groups as given."
-        if all(effect.interval for effect in shown)
-        else "This version was stored without intervals. Train again to get them."
-    )
+    if all(effect.interval for effect in shown):
+        note += "The intervals are approximate, and take the groups as given."
+    else:
+        note += "This version was stored without intervals. Train again to get them."
     return Text(note, "small")
 
 
 def effects(study: Study, shown: list[Effect]) -> list[Block]:
     """Draws a leaf's effects, with a note on how to read them."""
-    return (
-        [effects_note(shown), *effect_charts(shown, study, TOPS.key, "Odds ratio")]
-        if shown
-        else [Text("No predictor varies in this group.")]
-    )
+    if not shown:
+        return [Text("No predictor varies in this group.")]
+    return [effects_note(shown), *effect_charts(shown, study, TOPS.key, "Odds ratio")]
