@@ -49,6 +49,7 @@ def main() -> None:
     navigation.show(st.navigation(pages, expanded=True))
 
 
+# With a script in place of `main`, a deep link to a cold server would skip the navigation and sign-in.
 app = st.App(
     main,
     middleware=privacy.middleware(),
