@@ -111,20 +111,19 @@ class Basis:
         columns = column_of_slot[positions[:, used].astype(np.int64) + starts[used]]
         present = columns >= 0
         pointers = np.r_[0, np.cumsum(present.sum(axis=1))]
-        return sparse.csr_array(
-            (np.ones(pointers[-1]), columns[present], pointers), shape=(len(positions), len(terms))
-        )
+        entries = (np.ones(pointers[-1]), columns[present], pointers)
+        return sparse.csr_array(entries, shape=(len(positions), len(terms)))
 
 
 def dense_width(encoding: Encoding) -> int:
     """About how many dense columns the additive learner's design has."""
-    sizes = (
-        min(len(p.knots) - 1, _WAVES + 2)
-        if isinstance(p, Number)
-        else len(p.levels) * (len(p.levels) < _MANY_LEVELS)
-        for p in encoding.predictors
-    )
-    return 1 + sum(sizes)
+    width = 1
+    for predictor in encoding.predictors:
+        if isinstance(predictor, Number):
+            width += min(len(predictor.knots) - 1, _WAVES + 2)
+        elif len(predictor.levels) < _MANY_LEVELS:
+            width += len(predictor.levels)
+    return width
 
 
 def _by_slot(position: Floats, values: Floats, slots: int) -> Floats:
@@ -165,9 +164,8 @@ def _number_terms(
 
     def term(kind: TermKind, at_knots: Floats) -> BasisFunction:
         """Makes a term that is zero at the typical value, and in the missing value's slot."""
-        return BasisFunction(
-            index, kind, np.r_[at_knots - np.interp(number.typical, knots, at_knots), 0.0]
-        )
+        centred = at_knots - np.interp(number.typical, knots, at_knots)
+        return BasisFunction(index, kind, np.r_[centred, 0.0])
 
     def standard(at_knots: Floats) -> Floats:
         """Scales a shape to two standard deviations a unit, to compare with a yes/no flag."""
@@ -200,7 +198,5 @@ def _category_terms(index: int, category: Category, patients: Floats) -> Iterato
         yield BasisFunction(index, TermKind.FLAG, _indicator(category.slots, unusual))
     elif len(present) > 2:
         rare = len(present) >= _MANY_LEVELS
-        yield from (
-            BasisFunction(index, TermKind.LEVEL, _indicator(category.slots, s), rare)
-            for s in present
-        )
+        for slot in present:
+            yield BasisFunction(index, TermKind.LEVEL, _indicator(category.slots, slot), rare)

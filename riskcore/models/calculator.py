@@ -94,14 +94,12 @@ def bounded(risk: Expression) -> Expression:
 
 def never_falling(risks: Sequence[Expression], horizons: Sequence[Horizon]) -> list[Expression]:
     times = [horizon or 0 for horizon in horizons]
-    return [
-        (greatest if time >= times[0] else least)(
-            risk
-            for risk, other in zip(risks, times, strict=True)
-            if min(time, times[0]) <= other <= max(time, times[0])
-        )
-        for time in times
-    ]
+    found = []
+    for time in times:
+        low, high = sorted((time, times[0]))
+        between = (risk for risk, other in zip(risks, times, strict=True) if low <= other <= high)
+        found.append(greatest(between) if time >= times[0] else least(between))
+    return found
 
 
 def recalibrated(

@@ -43,10 +43,8 @@ class Candidates:
                     members.append(slots + encoding.starts[index])
         self.column = np.array(columns, dtype=np.int64)  # each condition's predictor
         slots = np.concatenate([np.zeros(0, dtype=np.int64), *members])
-        self._member = sparse.csr_array(
-            (np.ones(len(slots)), slots, np.cumsum([0, *map(len, members)])),
-            shape=(len(members), self._slots),
-        )
+        entries = (np.ones(len(slots)), slots, np.cumsum([0, *map(len, members)]))
+        self._member = sparse.csr_array(entries, shape=(len(members), self._slots))
 
     def __len__(self) -> int:
         return len(self.conditions)
@@ -58,6 +56,10 @@ class Candidates:
         """Whether other patients, given by their `positions`, meet the condition at `index`."""
         column = self.column[index]
         return self._inside(index)[positions[:, column].astype(np.int64) + self._starts[column]]
+
+    def weighted_sum(self, weights: dict[int, int]) -> Ints:
+        """Each patient's sum of the `weights` of the conditions that they meet."""
+        return np.sum([weight * self.holds(index) for index, weight in weights.items()], axis=0)
 
     def _inside(self, index: int) -> Bools:
         start, end = self._member.indptr[index : index + 2]
@@ -79,9 +81,8 @@ class Candidates:
 
     def _occupied_by(self, slot: Ints) -> sparse.csc_array:
         pointers = np.arange(len(slot) + 1) * slot.shape[1]
-        return sparse.csc_array(
-            (np.ones(slot.size), slot.ravel(), pointers), shape=(self._slots, len(slot))
-        )
+        entries = (np.ones(slot.size), slot.ravel(), pointers)
+        return sparse.csc_array(entries, shape=(self._slots, len(slot)))
 
     def totals_by(self, cell: Ints, cells: int, values: Floats) -> Floats:
         """`values` summed under each condition, within each cell."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Floats, Ints
 from riskcore.models.baseline_hazards import Baseline
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import Prior, fit_shrunken
@@ -21,16 +21,15 @@ def fit_cause_specific(
     design: Design, sample: Sample, prior: Prior, horizons: Sequence[float], reach: float = 1.0
 ) -> tuple[Floats, Floats, Baseline]:
     """Gives both models' coefficients, and their baseline. Follow-up is cut as in `Sample.cox`."""
-    fits = []
-    for competing in (False, True):
+
+    def coefficients(competing: bool) -> Floats:
         cox = sample.cox(reach, competing)
         assert cox is not None
         flat = np.zeros(design.width)
-        fits.append(
-            fit_shrunken(design, cox, prior, flat).coefficients if cox.event.any() else flat
-        )
-    own, rival = fits
-    return own, rival, baseline_of(sample, [design.times(each) for each in fits], horizons)
+        return fit_shrunken(design, cox, prior, flat).coefficients if cox.event.any() else flat
+
+    own, rival = coefficients(competing=False), coefficients(competing=True)
+    return own, rival, baseline_of(sample, [design.times(own), design.times(rival)], horizons)
 
 
 def baseline_of(sample: Sample, scores: list[Floats], horizons: Sequence[float]) -> Baseline:
@@ -57,7 +56,7 @@ def baseline_of(sample: Sample, scores: list[Floats], horizons: Sequence[float])
 
 def _spans(
     times: Floats, events: Floats, horizons: Sequence[float]
-) -> tuple[np.ndarray, tuple[int, ...]]:
+) -> tuple[Ints, tuple[int, ...]]:
     """Puts the event times into spans with about as many events each. Every horizon ends a span."""
     period = np.searchsorted(sorted(horizons), times)
     span = np.zeros(len(times), dtype=np.int64)

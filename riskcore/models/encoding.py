@@ -86,11 +86,7 @@ class Category:
         codes, levels = as_levels(column)
         missing, *counts = np.bincount(codes + 1, weight, len(levels) + 1)
         sizes = np.bincount(codes + 1, weight * share, len(levels) + 1)[1:]
-        common = {
-            level: size
-            for level, count, size in zip(levels, counts, sizes, strict=True)
-            if count >= FEWEST_PATIENTS
-        }
+        common = {levels[i]: sizes[i] for i, count in enumerate(counts) if count >= FEWEST_PATIENTS}
         typical = max(common, key=common.__getitem__, default=None)
         has_missing = learn_missing and bool(missing >= FEWEST_PATIENTS)
         return cls(str(column.name), tuple(common), typical, has_missing)
@@ -122,12 +118,8 @@ class Encoding:
     ) -> "Encoding":
         """Knots and levels follow the patients. With sampling weights in `share`, typical is the population's."""
         share = np.ones(len(frame)) if share is None else share
-        return cls(
-            tuple(
-                _kind(frame[name]).fit(frame[name], weight, learn_missing, share)
-                for name in sorted(frame.columns)
-            )
-        )
+        columns = (frame[name] for name in sorted(frame.columns))
+        return cls(tuple(_kind(each).fit(each, weight, learn_missing, share) for each in columns))
 
     @cached_property
     def names(self) -> list[str]:

@@ -48,18 +48,16 @@ def _filled(frame: pd.DataFrame, encoding: Encoding, sample: Sample, gaps: Bools
     random = np.random.default_rng(0)
     part = random.permutation(len(frame))[:_MOST_ROWS]
     whole = np.flatnonzero(~gaps.any(axis=0))
-    columns = {}
+    columns = {name: frame[name].array for name in encoding.names}
     for index in np.argsort(gaps.sum(axis=0), kind="stable"):
         lacks, own = gaps[:, index], values[:, index]
         if lacks.all() or not lacks.any():
             continue
         measured = part[~lacks[part]]
         likeness = np.abs(own[measured] @ values[measured])
-        helpers = whole[np.argsort(-likeness[whole], kind="stable")[:_MOST_HELPERS]]
-        by_predictors, by_outcome_too = (
-            _donors(_expected(own, design, measured), lacks, random)
-            for design in (values[:, helpers], np.c_[values[:, helpers], outcome])
-        )
+        helpers = values[:, whole[np.argsort(-likeness[whole], kind="stable")[:_MOST_HELPERS]]]
+        by_predictors = _donors(_expected(own, helpers, measured), lacks, random)
+        by_outcome_too = _donors(_expected(own, np.c_[helpers, outcome], measured), lacks, random)
         # Matching on the outcome keeps the column's effect whole. Where few were measured, it would
         # also multiply their luck, so it is done for only as large a share as was measured.
         donor = np.arange(len(frame))
@@ -68,8 +66,8 @@ def _filled(frame: pd.DataFrame, encoding: Encoding, sample: Sample, gaps: Bools
         values[:, index] = own[donor]
         whole = np.append(whole, index)
         name = encoding.names[index]
-        columns[name] = frame[name].array.take(donor)
-    return pd.DataFrame({name: columns.get(name, frame[name].array) for name in encoding.names})
+        columns[name] = columns[name].take(donor)
+    return pd.DataFrame(columns)
 
 
 def _standardised(encoding: Encoding, frame: pd.DataFrame, gaps: Bools) -> Floats:

@@ -17,9 +17,7 @@ MODELS: dict[str, ModelKind[Any, Any]] = {
     kind.key: kind for kind in (TOPS, MODULAR, REGRESSION, SPECIFIED, POINTS, PUBLISHED)
 }
 BASELINE = REGRESSION.key  # the model that the others must beat
-RECALIBRATED = (
-    "_recalibrated"  # ends the key of an existing score or model that was, for a comparison
-)
+RECALIBRATED = "_recalibrated"  # ends the key of an existing score or model that was recalibrated
 
 
 def title_of(key: str) -> str:
@@ -36,12 +34,10 @@ class _ByKind:
     part: str  # of `ModelKind`
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> core_schema.CoreSchema:
-        types = {
-            key: handler.generate_schema(getattr(kind, self.part)) for key, kind in MODELS.items()
-        }
-        entries = {
-            key: core_schema.typed_dict_field(each, required=False) for key, each in types.items()
-        }
+        entries = {}
+        for key, kind in MODELS.items():
+            schema = handler.generate_schema(getattr(kind, self.part))
+            entries[key] = core_schema.typed_dict_field(schema, required=False)
         return core_schema.typed_dict_schema(entries)
 
 

@@ -109,9 +109,8 @@ class Sample:
             outcome = outcome.swapped
         weight = self.count * self.independence
         if outcome.sampling:
-            weight = (
-                weight * outcome.share * _worth(outcome.share, outcome.status(reach * self.horizon))
-            )
+            worth = _worth(outcome.share, outcome.status(reach * self.horizon))
+            weight = weight * outcome.share * worth
         return outcome.cox(reach * self.horizon, weight)
 
     @property

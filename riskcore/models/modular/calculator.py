@@ -27,9 +27,8 @@ class ModularCalculator(Calculator[ModularModel]):
         names = ["row " + "".join(map(str, row)) for row in model.rows.outputs.astype(int).tolist()]
         row = place_of(joined(["row ", *outputs]), names)
         risks = np.vstack([model.rows.cohort_risk, model.rows.risk])
-        if len(names) == 1 << len(
-            outputs
-        ):  # no patient then gets the cohort's rate, a ratio of counts
+        # With every row listed, no patient gets the cohort's rate, a ratio of counts.
+        if len(names) == 1 << len(outputs):
             risks[0] = 0
         return [pick(column, row) for column in risks.T.tolist()]
 

@@ -52,10 +52,8 @@ class Group:
                 yield from part.outline(depth + 1)
 
     def __str__(self) -> str:
-        parts = "; ".join(
-            part.text if isinstance(part, Line) else f"[{part}]" for part in self.parts
-        )
-        return ": ".join(filter(None, (self.heading, parts)))
+        parts = (part.text if isinstance(part, Line) else f"[{part}]" for part in self.parts)
+        return ": ".join(filter(None, (self.heading, "; ".join(parts))))
 
 
 def checklist(function: ModuleFunction, phrasing: Phrasing) -> Group:

@@ -56,10 +56,8 @@ def discover(
         return {}
     # About what the best of so many conditions gains by chance, with those that were screened out.
     luck = np.log(len(candidates) * len(teacher.encoding.predictors) / len(columns))
-    explained = float(
-        log_likelihood(weight * risk, weight).sum()
-        - log_likelihood(np.array(weight @ risk), np.array(weight.sum()))
-    )
+    flat = log_likelihood(np.array(weight @ risk), np.array(weight.sum()))
+    explained = float(log_likelihood(weight * risk, weight).sum() - flat)
     reading = _reading_costs(candidates, encoding, given, max(explained, 0.0))
     if np.isinf(reading.conditions).all():
         return {}
@@ -83,16 +81,14 @@ def discover(
         found = _borne_out(found, search, part)
     names = {module.name for module in given}
     taken = {condition for module in given for condition in module.conditions}
+    searched = {candidates.conditions[c] for module in found for c in module.conditions}
     modules = {}
     for module in found:
         table = np.array(module.table) ^ (search.effect(module, found) < 0)
         order = np.argsort([-search.agreement(c, module) for c in module.conditions], kind="stable")
-        conditions, table = _as_risk_factors(
-            [candidates.conditions[module.conditions[bit]] for bit in order],
-            on_inputs(table, order.tolist()),
-            encoding,
-            {*taken, *(candidates.conditions[c] for m in found for c in m.conditions)},
-        )
+        ordered = [candidates.conditions[module.conditions[bit]] for bit in order]
+        table = on_inputs(table, order.tolist())
+        conditions, table = _as_risk_factors(ordered, table, encoding, taken | searched)
         name = name_after((condition.column for condition in conditions), names)
         names.add(name)
         taken |= set(conditions)

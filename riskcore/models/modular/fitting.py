@@ -55,10 +55,8 @@ def fit_modular(
         found = discover(teacher(), modules, given_row, room, seed)
         modules += tuple(found)
         if options.method == "refined":
-            functions += tuple(
-                _function(module.state_of(frame), sample, module, table)
-                for module, table in found.items()
-            )
+            for module, table in found.items():
+                functions += (_function(module.state_of(frame), sample, module, table),)
         else:
             functions = fit_functions(frame, sample, modules, options.method, teacher, seed)
     outputs = _outputs(frame, functions)
@@ -139,9 +137,8 @@ def fit_functions(
 def _function(
     state: Ints, sample: Sample, module: Module, table: Bools, solver: Solver = "likelihood"
 ) -> ModuleFunction:
-    patients, known = (
-        np.bincount(state, x, len(table)).astype(float) for x in (sample.count, sample.weight)
-    )
+    patients = np.bincount(state, sample.count, len(table)).astype(float)
+    known = np.bincount(state, sample.weight, len(table))
     return ModuleFunction(module, table, patients, known > 0, solver)
 
 
@@ -151,11 +148,8 @@ def _outputs(frame: pd.DataFrame, functions: Sequence[ModuleFunction]) -> Bools:
 
 
 def _only_flags(modules: Sequence[Module]) -> bool:
-    return all(
-        condition.comparison in ("==", "!=") or condition.value is None
-        for module in modules
-        for condition in module.conditions
-    )
+    conditions = (condition for module in modules for condition in module.conditions)
+    return all(each.comparison in ("==", "!=") or each.value is None for each in conditions)
 
 
 def _says_it_all(

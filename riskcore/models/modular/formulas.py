@@ -48,13 +48,10 @@ def simple_formulas(inputs: int) -> tuple[tuple[Formula, ...], Bools]:
     found: dict[bytes, Formula] = {}
     answers = bits(inputs)
     for size in range(1, inputs + 1):
-        for used, signs in product(
-            combinations(range(inputs), size), product((True, False), repeat=size)
-        ):
-            for formula in _arrangements(
-                [Literal(*pair) for pair in zip(used, signs, strict=True)]
-            ):
-                found.setdefault(formula.holds(answers).tobytes(), formula)
+        for used in combinations(range(inputs), size):
+            for signs in product((True, False), repeat=size):
+                for formula in _arrangements(list(map(Literal, used, signs))):
+                    found.setdefault(formula.holds(answers).tobytes(), formula)
     return tuple(found.values()), np.array([np.frombuffer(table, dtype=bool) for table in found])
 
 
@@ -101,10 +98,8 @@ def _arrangements(literals: list[Literal]) -> Iterator[Formula]:
     yield from (Formula(needed, tuple(literals)) for needed in range(1, len(literals) + 1))
     for groups in _partitions(literals):
         for needs in product(*(range(1, len(group) + 1) for group in groups)):
-            parts = tuple(
-                Formula(n, tuple(g)) if len(g) > 1 else g[0]
-                for n, g in zip(needs, groups, strict=True)
-            )
+            sized = zip(needs, groups, strict=True)
+            parts = tuple(Formula(n, tuple(group)) if group[1:] else group[0] for n, group in sized)
             yield from (Formula(needed, parts) for needed in (1, len(parts)))
 
 

@@ -12,17 +12,11 @@ def log_likelihood(events: Floats, patients: Floats) -> Floats:
     return events * np.log(rate) + without * np.log(1 - rate + 1e-300)
 
 
-def split_likelihood(
-    events: Floats, patients: Floats, all_events: Floats, all_patients: Floats
-) -> Floats:
-    """The log-likelihood of dividing each context in two. The last axis is the context."""
-    rest = log_likelihood(all_events - events, all_patients - patients)
-    return (log_likelihood(events, patients) + rest).sum(axis=-1)
-
-
 def cut_likelihoods(cuts: Bools, patients: Floats, events: Floats) -> Floats:
     """The log-likelihood of each cut of a module's states. The last axes are state and context."""
     on = cuts.astype(float)
-    return split_likelihood(
-        on @ events, on @ patients, *(x.sum(axis=-2, keepdims=True) for x in (events, patients))
-    )
+    on_events, on_patients = on @ events, on @ patients
+    off_events = events.sum(axis=-2, keepdims=True) - on_events
+    off_patients = patients.sum(axis=-2, keepdims=True) - on_patients
+    both = log_likelihood(on_events, on_patients) + log_likelihood(off_events, off_patients)
+    return both.sum(axis=-1)

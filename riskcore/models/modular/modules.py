@@ -11,6 +11,7 @@ from riskcore.errors import Flag, InputError
 from riskcore.inputs.conditions import Condition, meets, spelt_as_in
 
 MOST_INPUTS = 10
+MOST_MODULES = 12
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,7 @@ class StateCounts:
     @classmethod
     def of(cls, states: Ints, inputs: Sequence[int], y: Floats, weight: Floats) -> "StateCounts":
         known = weight > 0
-        states = states[known]
-        y = y[known]
-        weight = weight[known]
+        states, y, weight = states[known], y[known], weight[known]
         code = joint_code(states)
         distinct = np.empty((code.max() + 1, len(inputs)), dtype=np.int64, order="F")
         distinct[code] = states
@@ -113,6 +112,3 @@ class StateCounts:
 
     def by_state(self, module: int, values: Floats) -> Floats:
         return np.bincount(self.states[:, module], values, 1 << self.inputs[module]).astype(float)
-
-
-MOST_MODULES = 12

@@ -66,12 +66,9 @@ def possible_rows(model: ModularModel, domains: Domains) -> Bools:
     for column, answers in ways.items():
         users = sum(any(c.column == column for c in module.conditions) for module in modules)
         if users > 1 and len(open_states[0]) * len(answers) <= _MOST_COMBINATIONS:
-            open_states = [
-                np.vstack(
-                    [states & _states_with(module.conditions, column, way) for way in answers]
-                )
-                for module, states in zip(modules, open_states, strict=True)
-            ]
+            for index, module in enumerate(modules):
+                fitting = [_states_with(module.conditions, column, way) for way in answers]
+                open_states[index] = np.vstack([open_states[index] & each for each in fitting])
     reached = np.ones((1, len(model.rows.outputs)), dtype=bool)
     for function, states, on in zip(
         model.functions, open_states, model.rows.outputs.T, strict=True

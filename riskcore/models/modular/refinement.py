@@ -72,10 +72,10 @@ def _completed(cells: StateCounts, labels: Labels, seen: list[Bools]) -> Labels:
     """Places the unseen states. A function that is the same for every patient gives way to a formula."""
     labels = list(labels)
     for module, side in enumerate(labels):
-        varies = 0 < side[seen[module]].sum() < seen[module].sum()
-        labels[module] = (
-            place_unseen(side, seen[module]) if varies else _best_formula(cells, labels, module)
-        )
+        if 0 < side[seen[module]].sum() < seen[module].sum():
+            labels[module] = place_unseen(side, seen[module])
+        else:
+            labels[module] = _best_formula(cells, labels, module)
     return labels
 
 
@@ -130,11 +130,9 @@ def _rows(cells: StateCounts, labels: Labels) -> Ints:
 
 def _table(cells: StateCounts, rows: Ints) -> tuple[Floats, Floats]:
     size = len(rows) << len(cells.inputs)
-    without, events = (
-        np.bincount(rows.ravel(), np.tile(x, len(rows)), size).astype(float)
-        for x in (cells.without, cells.events)
-    )
-    return without, events
+    without = np.bincount(rows.ravel(), np.tile(cells.without, len(rows)), size)
+    events = np.bincount(rows.ravel(), np.tile(cells.events, len(rows)), size)
+    return without.astype(float), events.astype(float)
 
 
 def _alternate(cells: StateCounts, labels: Labels) -> Labels:
@@ -170,9 +168,8 @@ def _alternate(cells: StateCounts, labels: Labels) -> Labels:
 def _evidence(cells: StateCounts, labels: Labels) -> Floats:
     """Each start's log marginal likelihood, with Jeffreys' prior on every row's risk."""
     without, events = _table(cells, _rows(cells, labels))
-    return (
-        (betaln(events + 0.5, without + 0.5) - betaln(0.5, 0.5)).reshape(len(labels[0]), -1).sum(1)
-    )
+    by_row = betaln(events + 0.5, without + 0.5) - betaln(0.5, 0.5)
+    return by_row.reshape(len(labels[0]), -1).sum(axis=1)
 
 
 def _best(cells: StateCounts, labels: Labels) -> Labels:

@@ -48,7 +48,8 @@ def shrunken_risks(
 ) -> tuple[Floats, Floats, Floats]:
     """Each row's risk, and the ends of its 95% interval."""
     sources = [(pattern_of(listed, rate, known), _PATTERN, _COST_OF_A_MODULE * listed.shape[1])]
-    sources += [(additive, _ADDITIVE, 0.0)] if additive else []
+    if additive:
+        sources.append((additive, _ADDITIVE, 0.0))
     plausibility, means, variances = [], [], []
     for expected, worths, cost in sources:
         for worth, beforehand in worths.items():
@@ -60,9 +61,8 @@ def shrunken_risks(
             means.append(mean)
             # The source was fitted to these outcomes too, so its error fades only as they take over.
             own = known / (worth + known)
-            variances.append(
-                mean * (1 - mean) / (worth + known + 1) + (1 - own**2) * expected.variance
-            )
+            error = (1 - own**2) * expected.variance
+            variances.append(mean * (1 - mean) / (worth + known + 1) + error)
     if searched:
         variances[: len(_PATTERN)] = [_AFTER_A_SEARCH * each for each in variances[: len(_PATTERN)]]
     share = softmax(plausibility)

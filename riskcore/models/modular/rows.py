@@ -25,10 +25,9 @@ class Rows:
 
     def __post_init__(self) -> None:
         shape = (len(self.outputs), len(self.cohort_risk))
-        tables = (self.events, self.risk, self.low, self.high)
-        if {self.patients.shape, self.known.shape} != {shape[:1]} or any(
-            table.shape != shape for table in tables
-        ):
+        by_row = {self.patients.shape, self.known.shape}
+        by_horizon = {table.shape for table in (self.events, self.risk, self.low, self.high)}
+        if by_row != {shape[:1]} or by_horizon != {shape}:
             raise ValueError("the risk table's columns differ in length")
         if not ((self.risk >= 0) & (self.risk <= 1)).all():
             raise ValueError("a risk is not between 0 and 1")
@@ -58,11 +57,9 @@ class Rows:
         risk = (self.risk[:, 0] * self.patients + 0.5) / (self.patients + 1)
         log_odds = np.log(risk / (1 - risk))
         weight = a * b / (a + b + 1e-9)
-        return (
-            float(weight @ (log_odds[on] - log_odds[off]) / weight.sum())
-            if weight.any()
-            else np.nan
-        )
+        if not weight.any():
+            return np.nan
+        return float(weight @ (log_odds[on] - log_odds[off]) / weight.sum())
 
     def find(self, outputs: Bools) -> Ints:
         """Each patient's row, or −1 if it is not listed."""

@@ -37,19 +37,17 @@ def shortest_rule(output: Bools) -> Formula:
             return Formula(needed, literals)
     ways_on = [Formula(len(c), tuple(Literal(i, met) for i, met in c)) for c in _cover(output)]
     musts = [Formula(1, tuple(Literal(i, not met) for i, met in c)) for c in _cover(~output)]
-    return min(
-        Formula(1, tuple(ways_on)), Formula(len(musts), tuple(musts)), key=lambda f: f.length
-    )
+    rivals = Formula(1, tuple(ways_on)), Formula(len(musts), tuple(musts))
+    return min(rivals, key=lambda formula: formula.length)
 
 
 def _renumbered(formula: Formula, inputs: list[int]) -> Formula:
-    parts = (
-        Literal(inputs[part.input], part.met)
-        if isinstance(part, Literal)
-        else _renumbered(part, inputs)
-        for part in formula.parts
-    )
-    return Formula(formula.needed, tuple(parts))
+    def renumbered(part: Literal | Formula) -> Literal | Formula:
+        if isinstance(part, Literal):
+            return Literal(inputs[part.input], part.met)
+        return _renumbered(part, inputs)
+
+    return Formula(formula.needed, tuple(map(renumbered, formula.parts)))
 
 
 def _cover(output: Bools) -> tuple[Clause, ...]:

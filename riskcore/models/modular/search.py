@@ -121,14 +121,12 @@ class Search:
         return self._scores[key]
 
     def fit(self, modules: list[Found]) -> float:
-        row = self._row(modules)
-        fit = log_likelihood(self._total(row, self._events), self._total(row, self._weight)).sum()
-        return float(fit)
+        return float(log_likelihood(*self._totals(self._row(modules))).sum())
 
     def risk(self, modules: list[Found]) -> Floats:
         """The event rate of each patient's row."""
         row = self._row(modules)
-        return ratio(self._total(row, self._events), self._total(row, self._weight))[row]
+        return ratio(*self._totals(row))[row]
 
     def effect(self, module: Found, modules: list[Found]) -> float:
         """The events with the module on, less those that the other modules' rows lead one to expect."""
@@ -176,9 +174,7 @@ class Search:
         options = [modules]
         for first, second in combinations(modules, 2):
             if len(both := first.conditions + second.conditions) <= SIMPLE_UP_TO:
-                others = [
-                    module for module in modules if module is not first and module is not second
-                ]
+                others = [each for each in modules if each is not first and each is not second]
                 options.append(self._extend(others, len(others), both[:-1]))
         return [module for module in max(options, key=self.score) if module.conditions]
 
@@ -198,12 +194,10 @@ class Search:
             shared = np.bincount(column[used], minlength=column[-1] + 1)[column] > 0
             costs = self._costs.conditions + self._costs.shared_column * shared
             costs[used] = np.inf
-            self._contexts[key] = _Contexts(
-                (np.cumsum(np.bincount(row) > 0) - 1)[row],
-                self._events - self._weight * rate,
-                self._weight * rate * (1 - rate),
-                costs,
-            )
+            context = (np.cumsum(np.bincount(row) > 0) - 1)[row]
+            expected = self._weight * rate
+            excess, variance = self._events - expected, expected * (1 - rate)
+            self._contexts[key] = _Contexts(context, excess, variance, costs)
         return self._contexts[key]
 
     def _best_module(self, others: list[Found], kept: tuple[int, ...]) -> Found:
@@ -223,9 +217,8 @@ class Search:
         options = np.argsort(-promise, kind="stable")[:_CONDITIONS_TRIED]
         cuts = simple_cuts(len(kept) + 1)
         uses = cuts.directions != 0
-        costs = uses[:, :-1] @ beside.costs[list(kept)] + np.where(
-            uses[:, -1], further[options, None], 0
-        )
+        of_further = np.where(uses[:, -1], further[options, None], 0)
+        costs = uses[:, :-1] @ beside.costs[list(kept)] + of_further
         on_excess, on_variance = (x[options] @ cuts.tables.T for x in (excess, variance))
         rough = _gain(on_excess, on_variance, variance[0].sum())
         tried = np.argsort((costs - rough).round(8), kind="stable")[:, :_FORMULAS_TRIED]
@@ -236,9 +229,8 @@ class Search:
             np.array([np.bincount(each, x, 2 * states * contexts) for each in cells], dtype=float)
             for x in (self._weight, self._events)
         )
-        fits = cut_likelihoods(
-            cuts.tables[tried], *(x.reshape(len(options), -1, contexts) for x in counts)
-        )
+        patients, events = (each.reshape(len(options), -1, contexts) for each in counts)
+        fits = cut_likelihoods(cuts.tables[tried], patients, events)
         fits -= np.take_along_axis(costs, tried, axis=1)
         place, rank = np.unravel_index(fits.round(8).argmax(), fits.shape)
         if np.isinf(fits[place, rank]):  # no condition is left
@@ -246,11 +238,9 @@ class Search:
         table = cuts.tables[tried[place, rank]]
         kept = (*kept, int(options[place]))
         inputs = sorted(np.flatnonzero(uses[tried[place, rank]]).tolist(), key=kept.__getitem__)
-        return Found(
-            tuple(kept[bit] for bit in inputs),
-            tuple(on_inputs(table, inputs).tolist()),
-            table[state + self._holds(kept[-1]) * states],
-        )
+        conditions = tuple(kept[bit] for bit in inputs)
+        on = table[state + self._holds(kept[-1]) * states]
+        return Found(conditions, tuple(on_inputs(table, inputs).tolist()), on)
 
     def _row(self, modules: list[Found]) -> Ints:
         row = self._given_row
@@ -258,9 +248,9 @@ class Search:
             row = 2 * row + module.on
         return row
 
-    @staticmethod
-    def _total(row: Ints, values: Floats) -> Floats:
-        return np.bincount(row, values).astype(float)
+    def _totals(self, row: Ints) -> list[Floats]:
+        """Each row's events, and its weight."""
+        return [np.bincount(row, each).astype(float) for each in (self._events, self._weight)]
 
 
 def _gain(excess: Floats, variance: Floats, total: float) -> Floats:

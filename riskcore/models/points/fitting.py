@@ -46,23 +46,18 @@ def fit_points(
     measured, seen = to_learn_from(frame[listed], sample, learn_missing)
     teacher = Teacher.fit(measured, seen, sample)
     target = Target.of(teacher, _HALF_TRUST_AT)
-    encoding = Encoding(
-        tuple(_with_cuts_after_ties(each, frame, sample) for each in measured.predictors)
-    )
-    candidates = Candidates(
-        encoding, encoding.locate(seen), sample.count, FEWEST_PATIENTS, with_gaps=True
-    )
+    with_cuts = (_with_cuts_after_ties(each, frame, sample) for each in measured.predictors)
+    encoding = Encoding(tuple(with_cuts))
+    positions = encoding.locate(seen)
+    candidates = Candidates(encoding, positions, sample.count, FEWEST_PATIENTS, with_gaps=True)
     cost = _cost(teacher, target, len(candidates))
     card = rerank(candidates, target, find_card(candidates, target, options.max_items, cost), cost)
     items = items_of(card, candidates, encoding)
     highest = sum(item.points for item in items)
     teachers = chain([teacher], map(teacher.at_horizon_of, samples[1:]))
-    return PointsModel(
-        tuple(each.horizon for each in samples),
-        items,
-        risk_table(total_of(seen, items), highest, teachers),
-        np.bincount(total_of(frame, items), sample.count, highest + 1).astype(float),
-    )
+    risk = risk_table(total_of(seen, items), highest, teachers)
+    patients = np.bincount(total_of(frame, items), sample.count, highest + 1).astype(float)
+    return PointsModel(tuple(each.horizon for each in samples), items, risk, patients)
 
 
 def _with_cuts_after_ties(predictor: Encoder, frame: pd.DataFrame, sample: Sample) -> Encoder:

@@ -10,14 +10,7 @@ from scipy import sparse
 from riskcore.arrays import Floats, Ints
 from riskcore.models.candidates import Candidates
 from riskcore.models.points.model import MOST_POINTS
-from riskcore.models.points.squares import (
-    LEAST_GAIN,
-    STEPS,
-    Card,
-    Squares,
-    first_best,
-    signed_total,
-)
+from riskcore.models.points.squares import LEAST_GAIN, STEPS, Card, Squares, first_best, without
 from riskcore.models.points.target import Target
 
 _AUC_COUNTS = 4.0  # times the log-likelihood, where that is divided by patients × rate × (1 − rate)
@@ -32,11 +25,9 @@ def rerank(candidates: Candidates, target: Target, card: Card, cost: float) -> C
     """
     if len(card) < 2:
         return card
-    squares = Squares(candidates, target, target.fit(signed_total(candidates, card)).score)
-    rivals = [
-        np.argsort(-squares.worth_with(_without(card, place)).max(axis=1).round(6), kind="stable")
-        for place in card
-    ]
+    squares = Squares(candidates, target, target.fit(candidates.weighted_sum(card)).score)
+    worths = (squares.worth_with(without(card, place)).max(axis=1) for place in card)
+    rivals = [np.argsort(-worth.round(6), kind="stable") for worth in worths]
     pool = np.unique([*card, *np.array(rivals)[:, :_RIVALS].ravel()])
     held = np.column_stack([candidates.holds(index) for index in pool]).astype(float)
     y, weight = target.likelihood.y, target.likelihood.weight
@@ -44,9 +35,9 @@ def rerank(candidates: Candidates, target: Target, card: Card, cost: float) -> C
     for _ in range(_MOST_PASSES):
         before = card
         for place in before:
-            others = _without(card, place)
+            others = without(card, place)
             worth = squares.worth_with(others)[pool]
-            ranked = _pairs_in_order(signed_total(candidates, others), held, classes)
+            ranked = _pairs_in_order(candidates.weighted_sum(others), held, classes)
             merit = worth + _AUC_COUNTS * ranked / weight.sum()
             now = merit[np.searchsorted(pool, place), list(STEPS).index(card[place])]
             merit[worth <= squares.worth(others) + cost] = -np.inf
@@ -56,10 +47,6 @@ def rerank(candidates: Candidates, target: Target, card: Card, cost: float) -> C
         if card is before:
             break
     return card
-
-
-def _without(card: Card, place: int) -> Card:
-    return {index: points for index, points in card.items() if index != place}
 
 
 def _pairs_in_order(total: Ints, held: Floats, classes: Floats) -> Floats:

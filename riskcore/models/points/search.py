@@ -10,14 +10,7 @@ import numpy as np
 
 from riskcore.models.candidates import Candidates
 from riskcore.models.points.model import MOST_POINTS
-from riskcore.models.points.squares import (
-    LEAST_GAIN,
-    STEPS,
-    Card,
-    Squares,
-    first_best,
-    signed_total,
-)
+from riskcore.models.points.squares import LEAST_GAIN, STEPS, Card, Squares, first_best, without
 from riskcore.models.points.target import Target
 
 _ROUNDS = 4  # of approximating the loss afresh, in each of the two stages
@@ -43,7 +36,7 @@ def find_card(candidates: Candidates, target: Target, most: int, cost: float) ->
     for _ in range(_ROUNDS):
         before_round = best
         for card in _distinct([_improve(squares, start, most, cost) for start in starts]):
-            fit = target.fit(signed_total(candidates, card))
+            fit = target.fit(candidates.weighted_sum(card))
             loss = target.likelihood.loss(fit.score) + cost * len(card)
             if fit.coefficients[0] > 0 and loss < least - LEAST_GAIN:
                 best, least, score = card, loss, fit.score
@@ -91,7 +84,7 @@ def _improve(squares: Squares, card: Card, most: int, cost: float) -> Card:
     for _ in range(_MOST_PASSES):
         before = card
         for place in [*before, None]:
-            others = {index: points for index, points in card.items() if index != place}
+            others = without(card, place)
             if len(others) == most:
                 continue
             worth = squares.worth_with(others)

@@ -4,7 +4,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from riskcore.arrays import Floats, Ints
+from riskcore.arrays import Floats
 from riskcore.models.candidates import Candidates
 from riskcore.models.points.model import MOST_POINTS
 from riskcore.models.points.target import Target
@@ -83,5 +83,5 @@ def first_best(values: Floats) -> int:
     return int(np.argmax(values.ravel() >= values.max() - LEAST_GAIN / 2))
 
 
-def signed_total(candidates: Candidates, card: Card) -> Ints:
-    return np.sum([points * candidates.holds(index) for index, points in card.items()], axis=0)
+def without(card: Card, place: int | None) -> Card:
+    return {index: points for index, points in card.items() if index != place}

@@ -41,9 +41,8 @@ class Target:
         pattern, found = pd.factorize(code)
         example = np.empty(len(found), dtype=np.int64)
         example[pattern] = np.arange(len(y))
-        design = Design.of(
-            np.column_stack([*(term[example] for term in terms), np.ones(len(found))])
-        )
+        columns = [term[example] for term in terms]
+        design = Design.of(np.column_stack([*columns, np.ones(len(found))]))
         events, patients = (np.bincount(pattern, x).astype(float) for x in (weight * y, weight))
         start = np.r_[np.zeros(len(terms)), logit(events.sum() / patients.sum())]
         pooled = Logistic(ratio(events, patients), patients)

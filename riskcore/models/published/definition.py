@@ -45,10 +45,8 @@ class Totals:
 
     @property
     def ends(self) -> tuple[float, float]:
-        return (
-            -math.inf if self.least is None else self.least,
-            math.inf if self.most is None else self.most,
-        )
+        least = -math.inf if self.least is None else self.least
+        return least, math.inf if self.most is None else self.most
 
     def __str__(self) -> str:
         least, most = map(number_text, self.ends)
@@ -108,35 +106,22 @@ class Definition:
     @cached_property
     def sources(self) -> tuple[Source, ...]:
         """The columns as the equation itself shows them: a category if it is compared with a text."""
-        return tuple(
-            Source(name, self.described(name).levels or self.named_levels[name])
-            if name in self.named_levels
-            else Source(name)
-            for name in self.columns
-        )
+        levels = {n: self.described(n).levels or named for n, named in self.named_levels.items()}
+        return tuple(Source(name, levels.get(name)) for name in self.columns)
 
     def with_names(self, new_name: Callable[[str], str]) -> "Definition":
-        example = self.example and replace(
-            self.example, values={new_name(name): x for name, x in self.example.values.items()}
-        )
-        return replace(
-            self,
-            equation=with_names(self.equation, new_name),
-            inputs={new_name(name): each for name, each in self.inputs.items()},
-            example=example,
-        )
+        example = self.example
+        if example:
+            example = replace(example, values={new_name(n): x for n, x in example.values.items()})
+        inputs = {new_name(name): each for name, each in self.inputs.items()}
+        equation = with_names(self.equation, new_name)
+        return replace(self, equation=equation, inputs=inputs, example=example)
 
     def is_same_model(self, other: "Definition") -> bool:
         """Whether both give the same risks, whatever their names and the case of their inputs."""
-        one, two = (
-            (
-                with_names(each.equation, name_key).replace(" ", ""),
-                each.baseline_survival,
-                each.risks,
-            )
-            for each in (self, other)
-        )
-        return one == two
+        one, two = (with_names(each.equation, name_key).replace(" ", "") for each in (self, other))
+        same_baseline = self.baseline_survival == other.baseline_survival
+        return one == two and same_baseline and self.risks == other.risks
 
     def in_unit(self, unit: str) -> "Definition":
         """The same model, with its horizons in another unit of time. An unstated unit is left alone."""
@@ -202,9 +187,8 @@ class Definition:
         for node in parse(self.equation).walk():
             compares = node.word == "comparison" and any(p.kind == "text" for p in node.parts)
             names = {part.word for part in node.parts if part.kind == "name"}
-            if (both := names & self.named_levels.keys()) and not (
-                compares or node.word == "missing"
-            ):
+            both = names & self.named_levels.keys()
+            if both and not compares and node.word != "missing":
                 raise InputError(
                     f"The equation compares “{min(both)}” with a text, so it is not a number. "
                     "Compare it with a text everywhere."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -80,11 +81,8 @@ class PublishedModel(Model):
             rows, present = as_levels(frame[name])
             counts = np.bincount(rows[rows >= 0], minlength=len(present))
             known = Levels([*named, *listed])
-            others = tuple(
-                level
-                for level, count in zip(present, counts, strict=True)
-                if count >= _TELLING and known.find(level) is None
-            )
+            telling = (present[index] for index in np.flatnonzero(counts >= _TELLING))
+            others = tuple(level for level in telling if known.find(level) is None)
             if len(others) > (0 if listed else 1):
                 yield Notice("levels_lumped", name, values={"levels": others})
 
@@ -99,16 +97,12 @@ class PublishedModel(Model):
 
 def _terms(equation: str, whole: FormulaNode) -> list[str]:
     """Cuts at the outermost signs. A node's own span would leave out the brackets around it."""
-    if whole.word != "sum" or whole.kind != "chain":
+    is_bracketed = equation[: whole.start].strip()
+    if whole.word != "sum" or whole.kind != "chain" or is_bracketed:
         return [equation.strip()]
-    cuts = [
-        max(equation.rfind(sign, before.end, after.start) for sign in "+-−")
-        for before, after in zip(whole.parts, whole.parts[1:], strict=False)
-    ]
-    if equation[: whole.start].strip():  # the whole sum stands in brackets
-        return [equation.strip()]
-    spans = zip([0, *cuts], [*cuts, len(equation)], strict=True)
-    return [equation[start:end].strip() for start, end in spans]
+    gaps = ((before.end, after.start) for before, after in pairwise(whole.parts))
+    cuts = [max(equation.rfind(sign, start, end) for sign in "+-−") for start, end in gaps]
+    return [equation[start:end].strip() for start, end in pairwise([0, *cuts, len(equation)])]
 
 
 def bound_to(

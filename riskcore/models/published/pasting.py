@@ -19,14 +19,13 @@ _INTERVAL = r"(?: points?)?\s*(?:[(\[].*)?"
 _RATIO_WORDS = re.compile(r"\b(a?[OH]R|(?i:odds|hazard|ratio|exp))\b")
 _COEFFICIENT_WORDS = re.compile(r"(?i)\b(coef\w*|beta|β|b|estimate|log|ln|points?)\b")
 _NO_EFFECT = re.compile(r"(?i)^(se\b|std|standard|p\b|z\b|n\b|95|lower|upper)")
-_UP, _DOWN = (
-    "increase|increment|higher|rise|more",
-    "decrease|decrement|lower|fall|drop|reduction|less",
-)
+_UP = "increase|increment|higher|rise|more"
+_DOWN = "decrease|decrement|lower|fall|drop|reduction|less"
 _UNIT = rf"(?!(?:{_UP}|{_DOWN})$)(?:(?:[x×]? ?10\^\d+)?/?(?:[^\W\d_]|[%°²/])+)"
 _NO_UNIT = (
     r"s\.?d|iqr|std|(log|ln|quar|quin|ter|decil|halv|fold|hundred|thousand|million|dozen|ten).*"
 )
+_NO_RISK = re.compile(r"(?i)surviv\w*|alive|free|\b(n|no|number|patients|deaths|events)\b")
 _STEPS = {"decade": "({} / 10)", "doubling": "(ln({}) / ln(2))"}
 
 
@@ -90,9 +89,7 @@ def _scale_in(heading: str) -> Scale | None:
 
 def _column_of(headings: list[str], scale: Scale) -> int:
     """Finds the one column that is headed as the numbers were said to be."""
-    scales = [
-        None if _NO_EFFECT.search(heading) else _scale_in(heading) or "" for heading in headings
-    ]
+    scales = [None if _NO_EFFECT.search(each) else _scale_in(each) or "" for each in headings]
     if scales.count(scale) == 1:
         return scales.index(scale)
     if scales in ([], [""]):
@@ -126,17 +123,10 @@ def _amount(text: str) -> str:
 
 def _per(inner: str, step: str, label: str) -> str:
     """Reads what a ratio is for. Any word that might change the meaning is refused."""
-    found = re.fullmatch(
-        rf"(?:(?P<size>{_NUMBER})(?![\d^])[ -]?)?(?P<unit>{_UNIT})?(?: ?(?P<way>{_UP}|{_DOWN}))?",
-        step.strip(),
-        re.IGNORECASE,
-    )
+    form = rf"(?:(?P<size>{_NUMBER})(?![\d^])[ -]?)?(?P<unit>{_UNIT})?(?: ?(?P<way>{_UP}|{_DOWN}))?"
+    found = re.fullmatch(form, step.strip(), re.IGNORECASE) if step.strip() else None
     unit = ((found["unit"] or "") if found else "").lower()
-    if (
-        not (found and step.strip())
-        or re.fullmatch(_NO_UNIT, unit)
-        or (found["size"] and unit in _STEPS)
-    ):
+    if not found or re.fullmatch(_NO_UNIT, unit) or (found["size"] and unit in _STEPS):
         raise InputError(
             f"“{label[:60]}” cannot be read for certain. Write the term as a formula, such as "
             "(age - 50) / 10."
@@ -216,22 +206,16 @@ def number_lines(table: str) -> dict[str, tuple[float, ...]]:
     sign = ""
     if lines and not re.search(r"\d", lines[0][0]):
         heading = lines.pop(0)
-        if odd := re.search(
-            r"(?i)surviv\w*|alive|free|\b(n|no|number|patients|deaths|events)\b", " ".join(heading)
-        ):
+        if odd := _NO_RISK.search(" ".join(heading)):
             raise InputError(
                 f"The heading has “{odd[0]}”, but the table must give only each total and its risk of "
                 "the event. A risk is 100% less the survival."
             )
         sign = "%" if "%" in "".join(heading) else ""
-    found = {
-        label: tuple(
-            number(bare + sign * ("%" not in bare))
-            for cell in cells
-            if (bare := re.sub(r"\s*[(\[].*", "", cell))
-        )
-        for label, *cells in lines
-    }
+    found = {}
+    for label, *cells in lines:
+        bare = filter(None, (re.sub(r"\s*[(\[].*", "", cell) for cell in cells))
+        found[label] = tuple(number(each if "%" in each else each + sign) for each in bare)
     if len(found) < len(lines):
         raise InputError("Two lines of the table start alike. Give each only once.")
     return found

@@ -56,9 +56,8 @@ def fit_regression(
     cox = longest.cox()
     if cox is None:
         fit = fit_shrunken(design, sample.logistic(), prior, flat_start(design, sample))
-        return RegressionModel(
-            encoding, "logistic", basis.slot_scores(fit.coefficients), (sample.tilt,)
-        )
+        slot_scores = basis.slot_scores(fit.coefficients)
+        return RegressionModel(encoding, "logistic", slot_scores, (sample.tilt,))
     fit = fit_shrunken(design, cox, prior, np.zeros(design.width))
     shifts = tuple(cox.log_cumulative_hazard(fit.score, s.horizon) for s in samples if s.horizon)
     return RegressionModel(encoding, "cox", basis.slot_scores(fit.coefficients), shifts)

@@ -49,11 +49,9 @@ class Blueprint:
         if read != set(self.names) or not self.terms:
             raise ValueError("the terms do not fit their columns")
         for source, value in zip(self.sources, self.stand_ins, strict=True):
-            if not (
-                isinstance(value, float)
-                if source.levels is None
-                else value in (*source.levels, None)
-            ):
+            levels = source.levels
+            fits = isinstance(value, float) if levels is None else value in (*levels, None)
+            if not fits:
                 raise ValueError("a stand-in is no value of its column")
         for term in self.terms:
             if not term.variables or not set(term.variables) <= set(range(len(self.variables))):
@@ -70,37 +68,28 @@ class Blueprint:
         """Takes terms whose names are spelt as in `frame`."""
         terms = typed.parse_terms(text)
         factors = list(dict.fromkeys(factor for term in terms for factor in term))
-        as_category = {
-            column_of(factor.formula) for factor in factors if factor.shape == "category"
-        }
-        sources, stand_ins = zip(
-            *(_source(frame[name], sample, name in as_category) for name in typed.columns_in(text)),
-            strict=True,
-        )
-        variables = tuple(
+        as_category = {column_of(each.formula) for each in factors if each.shape == "category"}
+        read = (_source(frame[n], sample, n in as_category) for n in typed.columns_in(text))
+        sources, stand_ins = zip(*read, strict=True)
+        variables = [
             Variable.fit(factor, frame, sources, sample, reference_of(factor.formula, references))
             for factor in factors
-        )
+        ]
         numbered = [tuple(map(factors.index, term)) for term in terms]
         coded = tuple(_coded(term, numbered, variables) for term in numbered)
-        blueprint = cls(sources, stand_ins, variables, coded)
+        blueprint = cls(sources, stand_ins, tuple(variables), coded)
         # A formula's typical value is that of the typical patient, so that age and age^2 agree.
-        typical = blueprint.values(blueprint.stood_in(pd.DataFrame(np.nan, [0], blueprint.names)))[
-            0
-        ]
-        variables = tuple(
-            replace(each, typical=float(value))
-            if each.kind != "levels" and np.isfinite(value)
-            else each
-            for each, value in zip(variables, typical, strict=True)
-        )
+        typical_patient = blueprint.stood_in(pd.DataFrame(np.nan, [0], blueprint.names))
+        for index, value in enumerate(blueprint.values(typical_patient)[0]):
+            if variables[index].kind != "levels" and np.isfinite(value):
+                variables[index] = replace(variables[index], typical=float(value))
         if blueprint.width > MOST_COEFFICIENTS:
             widest = max(coded, key=lambda term: len(term.columns))
             raise InputError(
                 f"The terms need {blueprint.width:,} coefficients, and the limit is {MOST_COEFFICIENTS}. "
                 f"“{blueprint.term_name(widest)}” alone has {len(widest.columns):,}. Merge levels, or use fewer terms."
             )
-        return replace(blueprint, variables=variables)
+        return replace(blueprint, variables=tuple(variables))
 
     @cached_property
     def names(self) -> list[str]:
@@ -124,10 +113,8 @@ class Blueprint:
         return {name for each in self.variables_of(term) for name in names_in(each.formula)}
 
     def term_name(self, term: Term) -> str:
-        return ":".join(
-            each.name if each.text == each.formula else each.text
-            for each in self.variables_of(term)
-        )
+        variables = self.variables_of(term)
+        return ":".join(each.name if each.text == each.formula else each.text for each in variables)
 
     def column_name(self, index: int) -> str:
         term, pieces = self.columns[index]
@@ -203,9 +190,8 @@ def _coded(
     for index in term:
         variable = variables[index]
         against = variable.kind == "levels" and frozenset(term) - {index} in present
-        choices.append(
-            [p for p in range(variable.width) if not (against and p == variable.reference)]
-        )
+        left_out = variable.reference if against else None
+        choices.append([piece for piece in range(variable.width) if piece != left_out])
     # If every cell of a table of levels had a coefficient, they would add up to the intercept.
     only_levels = all(variables[index].kind == "levels" for index in term)
     base = tuple(variables[index].reference for index in term) if only_levels else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
+from operator import mul
 
 from riskcore.expressions.formulas import is_level
 from riskcore.expressions.language import Expression, greatest, least, pick, total, where
@@ -35,9 +36,8 @@ def _pieces(variable: Variable, value: Expression) -> Iterator[Expression]:
         x = (value - knots[0]) / span
         inside = least([x, 1])
         for start in starts:
-            first, second = (
-                Expression("^", greatest([inside - at, 0]), 3) for at in (start, before)
-            )
+            first = Expression("^", greatest([inside - start, 0]), 3)
+            second = Expression("^", greatest([inside - before, 0]), 3)
             line = 3 * (1 - start) * (before - start) * (x - inside)
             yield span * (first - second * ((1 - start) / (1 - before)) + line)
 
@@ -52,27 +52,18 @@ class SpecifiedCalculator(Calculator[SpecifiedModel]):
         }
 
         def pieces(variable: Variable) -> list[Expression]:
-            own, stood_in = (
-                _value(variable, blueprint.sources, each) for each in (patient, filled)
-            )
+            own = _value(variable, blueprint.sources, patient)
+            stood_in = _value(variable, blueprint.sources, filled)
             return list(_pieces(variable, own.otherwise(stood_in.otherwise(variable.typical))))
 
         found = list(map(pieces, blueprint.variables))
-        design = [
-            reduce(
-                Expression.__mul__,
-                (found[v][piece] for v, piece in zip(term.variables, chosen, strict=True)),
-            )
-            for term, chosen in blueprint.columns
-        ]
+        design = []
+        for term, chosen in blueprint.columns:
+            factors = (found[v][piece] for v, piece in zip(term.variables, chosen, strict=True))
+            design.append(reduce(mul, factors))
 
         def score(equation: Equation) -> Expression:
-            return total(
-                [
-                    equation.intercept,
-                    *map(Expression.__mul__, design, equation.coefficients.tolist()),
-                ]
-            )
+            return total([equation.intercept, *map(mul, design, equation.coefficients.tolist())])
 
         own = score(model.equation)
         if model.competing:

@@ -1,6 +1,6 @@
 """What is wrong with a fitted regression, as notices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -34,15 +34,13 @@ def proportional_hazards(
     sets = [*map(blueprint.positions, blueprint.terms), range(blueprint.width)]
     tested = [[int(place[index]) for index in each if fits.estimable[index]] for each in sets]
     spread = target.spread if target.robust else None
-    found = [
-        drift_statistics(
-            cox, standardised(design[:, fits.kept])[0], design @ coefficients, tested, spread
-        )
-        for design, coefficients in zip(completed.designs(), fits.coefficients, strict=True)
-    ]
+    found = []
+    for design, coefficients in zip(completed.designs(), fits.coefficients, strict=True):
+        columns = standardised(design[:, fits.kept])[0]
+        found.append(drift_statistics(cox, columns, design @ coefficients, tested, spread))
     return [
-        pooled_chi_squares(statistics, len(columns)) if np.isfinite(statistics).all() else None
-        for columns, statistics in zip(tested, np.array(found).T, strict=True)
+        pooled_chi_squares(statistics, len(each)) if np.isfinite(statistics).all() else None
+        for each, statistics in zip(tested, np.array(found).T, strict=True)
     ]
 
 
@@ -50,11 +48,8 @@ def of_hazards(
     blueprint: Blueprint, by_term: Sequence[ChiSquare | None], overall: ChiSquare | None
 ) -> Iterator[Notice]:
     """Among many terms one is likely to fail by chance, so that alone is no reason to warn."""
-    p = {
-        blueprint.term_name(t): test.p
-        for t, test in zip(blueprint.terms, by_term, strict=True)
-        if test
-    }
+    tests = zip(blueprint.terms, by_term, strict=True)
+    p = {blueprint.term_name(term): test.p for term, test in tests if test}
     if (overall and overall.p < LEVEL) or any(each * len(p) < LEVEL for each in p.values()):
         if terms := tuple(name for name, each in p.items() if each < LEVEL):
             yield Notice("hazards_not_proportional", values={"terms": terms})
@@ -64,45 +59,30 @@ def of_hazards(
 
 def of_the_fit(completed: Completed, target: Target, fits: Fits) -> Iterator[Notice]:
     blueprint = completed.blueprint
-    if fits.separated.any():
-        yield Notice(
-            "separation",
-            values={"terms": _names(blueprint, np.flatnonzero(fits.separated).tolist())},
-        )
+    if separated := _names(blueprint, np.flatnonzero(fits.separated)):
+        yield Notice("separation", values={"terms": separated})
     constant = tuple(blueprint.term_name(term) for term in blueprint.terms if not term.columns)
-    constant += _names(
-        blueprint, [index for index, partners in fits.aliases.items() if not partners]
-    )
+    constant += _names(blueprint, [index for index in fits.aliases if not fits.aliases[index]])
     if constant:
         yield Notice("term_constant", values={"terms": constant})
     for index, partners in fits.aliases.items():
-        if partners:
-            yield Notice(
-                "collinear",
-                values={"term": blueprint.column_name(index), "terms": _names(blueprint, partners)},
-            )
+        if terms := _names(blueprint, partners):
+            yield Notice("collinear", values={"term": blueprint.column_name(index), "terms": terms})
     inflation = _inflation(blueprint, next(completed.designs()), fits)
     if high := {name: each for name, each in inflation.items() if each >= HIGH_INFLATION}:
-        yield Notice(
-            "nearly_collinear",
-            values={"terms": tuple(high), "inflation": round(max(high.values()))},
-        )
+        worst = round(max(high.values()))
+        yield Notice("nearly_collinear", values={"terms": tuple(high), "inflation": worst})
     events, width = target.patients(target.event), int(fits.kept.sum())
     others = target.patients(~target.event) if target.time is None else events
-    if min(events, others) < EVENTS_A_COEFFICIENT * width:
+    if (fewer := min(events, others)) < EVENTS_A_COEFFICIENT * width:
         side = "with" if events <= others else "without"
-        yield Notice(
-            "few_events_a_coefficient",
-            count=min(events, others),
-            values={"coefficients": width, "side": side},
-        )
+        yield Notice("few_events_a_coefficient", None, fewer, {"coefficients": width, "side": side})
 
 
 def of_the_competing_fit(completed: Completed) -> Iterator[Notice]:
     if isinstance(completed.sample.outcome, CompetingRisks):
         fits = completed.fit(Target.of(completed.sample, competing=True))
-        if fits.separated.any():
-            terms = _names(completed.blueprint, np.flatnonzero(fits.separated).tolist())
+        if terms := _names(completed.blueprint, np.flatnonzero(fits.separated)):
             yield Notice("separation_of_competing", values={"terms": terms})
 
 
@@ -118,20 +98,17 @@ def of_the_values(
         column = worked_out(variable.formula, frame, blueprint.sources)[0]
         if count := int(variable.unlisted(column).sum()):
             level = variable.level(-1 if variable.has_other else variable.typical)
-            yield Notice(
-                "term_levels_pooled", count=count, values={"term": variable.name, "value": level}
-            )
-        if factor.knot_count and not variable.knots:
+            yield Notice("term_levels_pooled", None, count, {"term": variable.name, "value": level})
+        knots = len(variable.knots)
+        if factor.knot_count and not knots:
             yield Notice("spline_straight", values={"term": variable.text})
-        elif len(variable.knots) < factor.knot_count:
-            yield Notice(
-                "spline_fewer_knots", values={"term": variable.text, "knots": len(variable.knots)}
-            )
+        elif knots < factor.knot_count:
+            yield Notice("spline_fewer_knots", values={"term": variable.text, "knots": knots})
         if np.isnan(given).mean() > _MOSTLY_MISSING:
             yield Notice("term_mostly_imputed", values={"term": variable.text})
 
 
-def _names(blueprint: Blueprint, columns: Sequence[int]) -> tuple[str, ...]:
+def _names(blueprint: Blueprint, columns: Iterable[int]) -> tuple[str, ...]:
     return tuple(map(blueprint.column_name, columns))
 
 
@@ -149,12 +126,7 @@ def _inflation(blueprint: Blueprint, design: Floats, fits: Fits) -> dict[str, fl
     inflation = {}
     for term, own in main.items():
         read = blueprint.columns_read(term)
-        others = [
-            i
-            for each, columns in main.items()
-            if blueprint.columns_read(each) != read
-            for i in columns
-        ]
+        others = [i for each in main if blueprint.columns_read(each) != read for i in main[each]]
         if own and others:
             first, second = (np.linalg.qr(root[:, columns])[0] for columns in (own, others))
             closest = np.linalg.norm(first.T @ second, 2)

@@ -17,20 +17,13 @@ from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.stats.solver import Cholesky, fit_ridge
 
 _ALIASED = 1e-7  # the share of a column's spread that the earlier columns must leave unexplained
-_STILL_MOVING = (
-    0.01  # in a patient's score, by a further step once the likelihood has stopped rising
-)
+_STILL_MOVING = 0.01  # in a patient's score, by a further step once the likelihood stops rising
 _UNBOUNDED = 1e4  # times the variance that a coefficient has where all are zero
-_HELD_BACK = (
-    2.5  # the prior deviation of a separated coefficient: for a flag, or two deviations of a number
-)
+# The prior deviation of a separated coefficient: for a flag, or two deviations of a number.
+_HELD_BACK = 2.5
 
-Designs = Callable[
-    [], Iterator[Floats]
-]  # makes the imputations' designs one by one, to spare memory
-Aliases = dict[
-    int, tuple[int, ...]
-]  # the columns that are left out, each with those that determine it
+Designs = Callable[[], Iterator[Floats]]  # makes each imputation's design in turn, to spare memory
+Aliases = dict[int, tuple[int, ...]]  # each column that is left out, with those that determine it
 
 
 @dataclass(frozen=True)
@@ -61,9 +54,8 @@ class Target:
     def take(self, rows: Bools) -> "Target":
         time = None if self.time is None else self.time[rows]
         groups = None if self.groups is None else self.groups[rows]
-        return Target(
-            self.event[rows], time, self.count[rows], self.share[rows], groups, self.shift
-        )
+        event, count, share = self.event[rows], self.count[rows], self.share[rows]
+        return Target(event, time, count, share, groups, self.shift)
 
     @cached_property
     def weight(self) -> Floats:
@@ -171,11 +163,8 @@ def standardised(design: Floats) -> tuple[Floats, Floats, Floats]:
     scaled -= mean
     spread = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(scaled))
     varies = spread > 1e-11
-    return (
-        scaled / np.where(varies, spread, np.inf),
-        mean * size,
-        np.where(varies, spread, 1) * size,
-    )
+    standard = scaled / np.where(varies, spread, np.inf)
+    return standard, mean * size, np.where(varies, spread, 1) * size
 
 
 def root_of(columns: Floats) -> Floats:
@@ -219,10 +208,8 @@ def nearly_constant(design: Floats, target: Target) -> Aliases:
     found: Aliases = {}
     for index, column in enumerate(design.T):
         known = ~np.isnan(column)
-        if (
-            not known.any()
-            or target.patients(known & (column != np.median(column[known]))) < FEWEST_PATIENTS
-        ):
+        differs = known & (column != np.median(column[known])) if known.any() else known
+        if target.patients(differs) < FEWEST_PATIENTS:
             found[index] = ()
     return found
 
@@ -284,10 +271,8 @@ def _fit(columns: Floats, target: Target, held: Bools, errors: bool, near: _Fit 
     unbounded = np.zeros(width, dtype=bool)
     step = inverse @ (design.total(likelihood.residual(fit.score)) - penalty * fit.coefficients)
     if np.abs(design.times(step))[target.informative].max() > _STILL_MOVING:
-        now, at_first = (
-            np.diag(turn @ each @ turn.T)[:width]
-            for each in (inverse, inverse_at(design.times(flat)))
-        )
+        now = np.diag(turn @ inverse @ turn.T)[:width]
+        at_first = np.diag(turn @ inverse_at(design.times(flat)) @ turn.T)[:width]
         unbounded = (now > _UNBOUNDED * at_first) & ~held
         unbounded = unbounded if unbounded.any() else ~held
     found = turn @ fit.coefficients

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -73,9 +74,8 @@ class Completed:
     ) -> "Completed":
         sample = max(samples, key=lambda each: each.horizon or 0)
         given = blueprint.values(frame)
-        completed = cls(
-            blueprint, sample, given, imputations(blueprint, frame, given, sample, seed)
-        )
+        copies = imputations(blueprint, frame, given, sample, seed)
+        completed = cls(blueprint, sample, given, copies)
         if (vast := np.abs(completed.design) > 1e200).any():
             name = blueprint.column_name(int(vast.any(axis=0).argmax()))
             raise InputError(
@@ -102,12 +102,11 @@ class Completed:
     def fit(self, target: Target, errors: bool = False) -> Fits:
         left_out = nearly_constant(self.design, target)
         left_out |= aliases_where_known(self.design, list(left_out))
-        unbounded = []
+        unbounded: list[int] = []
         for term in self.blueprint.terms:
             if kept := [index for index in self.blueprint.positions(term) if index not in left_out]:
-                unbounded += np.array(kept)[
-                    separated_where_known(self.design[:, kept], target)
-                ].tolist()
+                separated = separated_where_known(self.design[:, kept], target)
+                unbounded += compress(kept, separated)
         return fit_all(self.designs, target, left_out, errors, unbounded)
 
 
@@ -130,16 +129,13 @@ def fit_specified(
     horizons = [each.horizon for each in samples if each.horizon]
     if isinstance(sample.outcome, CompetingRisks):
         rival = _pooled(completed.fit(Target.of(sample, competing=True)))
-        found = [
-            baseline_of(sample, [equation.score(x), rival.score(x)], horizons)
-            for x in completed.designs()
-        ]
+        by_cause = ([equation.score(design), rival.score(design)] for design in completed.designs())
+        found = [baseline_of(sample, scores, horizons) for scores in by_cause]
         baseline = Baseline(np.mean([each.log_hazards for each in found], axis=0), found[0].ends)
         return SpecifiedModel(blueprint, "cox", equation, (), Competing(rival, baseline), imputed)
     scores = map(equation.score, completed.designs())
-    hazards = np.mean(
-        [[cox.log_cumulative_hazard(score, h) for h in horizons] for score in scores], axis=0
-    )
+    each_hazard = [[cox.log_cumulative_hazard(score, h) for h in horizons] for score in scores]
+    hazards = np.mean(each_hazard, axis=0)
     return SpecifiedModel(blueprint, "cox", equation, tuple(hazards.tolist()), None, imputed)
 
 

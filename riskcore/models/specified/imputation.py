@@ -56,9 +56,7 @@ def imputations(
     completed = []
     for _ in range(count):
         donors = chain.run(missing)
-        filled = {
-            name: frame[name].array.take(rows) for name, rows in zip(frame, donors.T, strict=True)
-        }
+        filled = {n: frame[n].array.take(rows) for n, rows in zip(frame, donors.T, strict=True)}
         completed.append(blueprint.completed(values, pd.DataFrame(filled)))
     return completed
 
@@ -95,12 +93,9 @@ class _Chain:
         seed: int,
     ) -> "_Chain":
         features, targets = [], []
+        variables = list(zip(blueprint.variables, values.T, strict=True))
         for index, source in enumerate(blueprint.sources):
-            own = [
-                (variable, found)
-                for variable, found in zip(blueprint.variables, values.T, strict=True)
-                if names_in(variable.formula) == (source.name,)
-            ]
+            own = [(v, found) for v, found in variables if names_in(v.formula) == (source.name,)]
             column, known = frame[source.name], ~missing[:, index]
             as_category = any(v.kind == "levels" and column_of(v.formula) for v, _ in own)
             target: Floats | Ints
@@ -116,19 +111,14 @@ class _Chain:
             shaped = _standard(np.hstack(shapes).astype(float), known)
             features.append(np.vstack([shaped, np.zeros(shaped.shape[1])]))
             targets.append(target)
-        pairs = {
-            pair
-            for term in blueprint.terms
-            if len(term.variables) > 1
-            for pair in combinations(
-                sorted(map(blueprint.names.index, blueprint.columns_read(term))), 2
-            )
-        }
-        random = np.random.default_rng(seed)
+        pairs: set[tuple[int, int]] = set()
+        for term in blueprint.terms:
+            if len(term.variables) > 1:
+                read = sorted(map(blueprint.names.index, blueprint.columns_read(term)))
+                pairs.update(combinations(read, 2))
+        outcome, random = _of_outcome(sample), np.random.default_rng(seed)
         patient = np.arange(len(sample)) if sample.groups is None else sample.groups
-        return cls(
-            features, targets, _of_outcome(sample), sorted(pairs), _strata(sample), patient, random
-        )
+        return cls(features, targets, outcome, sorted(pairs), _strata(sample), patient, random)
 
     def with_hazards(self, causes: list[tuple[Cox, Floats]], donors: Ints) -> "_Chain":
         """Learns from a trial imputation how much hazard the other columns explain.
@@ -136,19 +126,16 @@ class _Chain:
         A long survival says more about a patient who is otherwise at high risk. With the Nelson–Aalen
         hazard alone, which is the same for all, strong hazard ratios would be drawn toward 1.
         """
-        design = Design.of(
-            np.hstack([x[rows] for x, rows in zip(self.features, donors.T, strict=True)])
-        )
+        filled = [x[rows] for x, rows in zip(self.features, donors.T, strict=True)]
+        design = Design.of(np.hstack(filled))
         if not design.width:
             return self
         ends = np.cumsum([x.shape[1] for x in self.features])[:-1]
         hazards = []
         for cox, time in causes:
             fit = fit_ridge(design, cox, np.full(design.width, _HAZARD_RIDGE), tolerance=0.01)
-            effects = [
-                x @ part
-                for x, part in zip(self.features, np.split(fit.coefficients, ends), strict=True)
-            ]
+            parts = np.split(fit.coefficients, ends)
+            effects = [x @ part for x, part in zip(self.features, parts, strict=True)]
             hazards.append(_Hazard(_cumulative(cox, fit.score, time), effects))
         return replace(self, hazards=tuple(hazards))
 
@@ -211,9 +198,8 @@ class _Chain:
         reach = min(_DONORS, len(ranked))
         first = (np.searchsorted(ranked, means) - reach).clip(0, max(len(ranked) - 2 * reach, 0))
         near = ranked[first[:, None] + np.arange(min(2 * reach, len(ranked)))]
-        nearest = np.take_along_axis(
-            near, np.abs(near - means[:, None]).argsort(axis=1)[:, :reach], 1
-        )
+        by_distance = np.abs(near - means[:, None]).argsort(axis=1)
+        nearest = np.take_along_axis(near, by_distance[:, :reach], axis=1)
         # Patients who are alike tie. Each gap draws among all of them, not among the same few.
         low = np.searchsorted(ranked, nearest.min(axis=1))
         high = np.searchsorted(ranked, nearest.max(axis=1), "right")
@@ -232,18 +218,13 @@ class _Chain:
         for score, each in zip(scores[1:], classes[1:], strict=True):
             pair = (target == each) | (target == classes[0])
             likelihood = Logistic((target[pair] == each).astype(float), weight[pair])
-            score += (
-                wanted
-                @ fit_ridge(Design.of(known[pair]), likelihood, penalty, tolerance=0.1).coefficients
-            )
+            fit = fit_ridge(Design.of(known[pair]), likelihood, penalty, tolerance=0.1)
+            score += wanted @ fit.coefficients
         drawn = classes[scores.argmax(axis=0)]
         order = np.argsort(target, kind="stable")
         ranked = target[order]
-        return order[
-            self.random.integers(
-                np.searchsorted(ranked, drawn), np.searchsorted(ranked, drawn, "right")
-            )
-        ]
+        low, high = np.searchsorted(ranked, drawn), np.searchsorted(ranked, drawn, "right")
+        return order[self.random.integers(low, high)]
 
 
 def _classes(column: pd.Series) -> Ints:
@@ -267,9 +248,8 @@ def _strata(sample: Sample) -> Ints:
     if isinstance(sample.outcome, TimeToEvent):
         times = sample.outcome.time[stratum > 0]
         count = min(max(len(times) // _EVENTS_A_PERIOD, 1), _MOST_PERIODS)
-        stratum[stratum > 0] += np.searchsorted(
-            np.quantile(times, np.arange(1, count) / count), times
-        )
+        cuts = np.quantile(times, np.arange(1, count) / count)
+        stratum[stratum > 0] += np.searchsorted(cuts, times)
     return stratum
 
 
@@ -278,11 +258,8 @@ def _causes(sample: Sample) -> list[tuple[Cox, Floats]]:
     if not isinstance(sample.outcome, TimeToEvent):
         return []
     cut = sample.outcome.until(sample.horizon)
-    return [
-        (Cox(event, cut.time, sample.count * cut.share), cut.time)
-        for event in (cut.event, cut.prevented)
-        if event.any()
-    ]
+    events = (event for event in (cut.event, cut.prevented) if event.any())
+    return [(Cox(event, cut.time, sample.count * cut.share), cut.time) for event in events]
 
 
 def _cumulative(cox: Cox, score: Floats, time: Floats) -> Floats:
@@ -293,11 +270,10 @@ def _cumulative(cox: Cox, score: Floats, time: Floats) -> Floats:
 def _of_outcome(sample: Sample) -> Floats:
     """Each kind of event with its Nelson–Aalen hazard, and any sampling weight."""
     outcome = sample.outcome
-    columns = [
-        column
-        for cox, time in _causes(sample)
-        for column in (cox.event.astype(float), _cumulative(cox, np.zeros(len(time)), time))
-    ] or [sample.y]
+    columns = []
+    for cox, time in _causes(sample):
+        columns += [cox.event.astype(float), _cumulative(cox, np.zeros(len(time)), time)]
+    columns = columns or [sample.y]
     if outcome.sampling and outcome.sampling.drawn is None:
         columns.append(np.log(outcome.share))
     return _standard(np.column_stack(columns), np.ones(len(sample), dtype=bool))

@@ -1,7 +1,7 @@
 """What a paper reports of a regression: ratios with intervals, tests, and what is wrong with the fit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,7 +10,6 @@ import pandas as pd
 from riskcore.arrays import Floats
 from riskcore.models.sample import Sample
 from riskcore.models.specified import diagnosis
-from riskcore.models.specified.blueprint import Blueprint
 from riskcore.models.specified.estimation import Fits, Target, fit_all
 from riskcore.models.specified.fitting import Completed, check_values
 from riskcore.models.specified.kind import SpecifiedOptions
@@ -96,16 +95,9 @@ def infer(
     first = next(completed.designs())
     if np.abs(first @ (fits.coefficients.mean(axis=0) - model.equation.coefficients)).max() > 1e-5:
         raise ValueError("the model was not fitted to these patients with this seed")
-    complete = completed.complete
-    columns = zip(
-        map(blueprint.column_name, range(blueprint.width)),
-        _ratios(fits, target),
-        _unadjusted(completed, target),
-        _complete_case(completed, target, fits)
-        if completed.imputations
-        else [None] * blueprint.width,
-        strict=True,
-    )
+    names = map(blueprint.column_name, range(blueprint.width))
+    adjusted, unadjusted = _ratios(fits, target), _unadjusted(completed, target)
+    columns = zip(names, adjusted, unadjusted, _complete_case(completed, target, fits), strict=True)
     *by_term, overall = diagnosis.proportional_hazards(completed, target, fits)
     terms = tuple(
         TermTests(blueprint.term_name(term), _joint(blueprint.positions(term), fits), test)
@@ -124,7 +116,7 @@ def infer(
         tuple(_curves(completed, target, fits)),
         round(target.count.sum()),
         round(target.count[target.event].sum()),
-        round(target.count[complete].sum()),
+        round(target.count[completed.complete].sum()),
         completed.imputations,
         target.weighted,
         target.groups is not None,
@@ -133,16 +125,15 @@ def infer(
     )
 
 
-def _freedom(fits: Fits, target: Target) -> float:
-    """The degrees of freedom with nothing missing. Only pooled intervals use them."""
-    if target.time is None:
-        return max(target.patients() - int(fits.kept.sum()) - 1.0, 1.0)
-    return max(target.patients(target.event) - float(fits.kept.sum()), 1.0)
+def _pooled(fits: Fits, target: Target, contrasts: Floats) -> tuple[Floats, ...]:
+    """Takes the degrees of freedom with nothing missing. Only pooled intervals use them."""
+    patients = target.patients() - 1 if target.time is None else target.patients(target.event)
+    freedom = max(patients - float(fits.kept.sum()), 1.0)
+    return pooled_contrasts(fits.coefficients, fits.covariances, contrasts, freedom)
 
 
 def _ratios(fits: Fits, target: Target) -> list[Ratio]:
-    contrasts = np.eye(len(fits.separated))
-    found = pooled_contrasts(fits.coefficients, fits.covariances, contrasts, _freedom(fits, target))
+    found = _pooled(fits, target, np.eye(len(fits.separated)))
     ratios = []
     for index, (*logs, p) in enumerate(zip(*found, strict=True)):
         if index in fits.aliases:
@@ -161,17 +152,15 @@ def _unadjusted(completed: Completed, target: Target) -> Iterator[Ratio]:
     blueprint = completed.blueprint
     for term in blueprint.terms:
         within = [each for each in blueprint.terms if set(each.variables) < set(term.variables)]
-        alone = Blueprint(
-            blueprint.sources, blueprint.stand_ins, blueprint.variables, (*within, term)
-        )
+        alone = replace(completed, blueprint=replace(blueprint, terms=(*within, term)))
         if term.columns:
-            fits = Completed(alone, completed.sample, completed.given, completed.copies).fit(
-                target, errors=True
-            )
+            fits = alone.fit(target, errors=True)
             yield from _ratios(fits, target)[-len(term.columns) :]
 
 
-def _complete_case(completed: Completed, target: Target, whole: Fits) -> list[Ratio]:
+def _complete_case(completed: Completed, target: Target, whole: Fits) -> Sequence[Ratio | None]:
+    if not completed.imputations:
+        return [None] * completed.blueprint.width
     rows = completed.complete
     part = target.take(rows)
     if not part.has_both or part.patients() < FEWEST_PATIENTS:
@@ -202,32 +191,19 @@ def _curves(completed: Completed, target: Target, fits: Fits) -> Iterator[Curve]
         first, last = Percentiles(given[known], target.count[known]).grid()[[0, -1]]
         grid = np.unique(np.r_[np.linspace(first, last, _CURVE_POINTS), variable.typical])
         values = np.repeat(typical, len(grid), axis=0)
-        values[
-            :,
-            [
-                each.formula == variable.formula and each.kind != "levels"
-                for each in blueprint.variables
-            ],
-        ] = grid[:, None]
+        same = [v.formula == variable.formula and v.kind != "levels" for v in blueprint.variables]
+        values[:, same] = grid[:, None]
         contrasts = blueprint.design(values) - blueprint.design(typical)
-        logs = np.array(
-            pooled_contrasts(
-                fits.coefficients, fits.covariances, contrasts, _freedom(fits, target)
-            )[:3]
-        )
+        logs = np.array(_pooled(fits, target, contrasts)[:3])
         moved = contrasts.any(axis=0)
-        if (
-            (moved & fits.kept).any()
-            and not fits.separated[moved].any()
-            and np.abs(logs).max() < _LARGEST_LOG
-        ):
+        is_estimable = fits.kept[moved].any() and not fits.separated[moved].any()
+        if is_estimable and np.abs(logs).max() < _LARGEST_LOG:
             ratio, low, high = map(tuple, np.exp(logs).tolist())
             yield Curve(index, tuple(grid.tolist()), ratio, low, high)
 
 
 def _digits(model: SpecifiedModel, design: Floats) -> int:
-    equations = [model.equation, *([model.competing.equation] if model.competing else [])]
-    exact = np.array([[each.intercept, *each.coefficients] for each in equations]).T
+    exact = np.array([[each.intercept, *each.coefficients] for each in model.equations]).T
     for digits in range(6, 16):
         error = np.vectorize(lambda x, digits=digits: float(number_text(x, digits)))(exact) - exact
         if np.abs(error[0] + design @ error[1:]).max() < _EQUATION_ERROR:

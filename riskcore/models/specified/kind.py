@@ -16,9 +16,7 @@ from riskcore.text import number_text
 @dataclass(frozen=True)
 class SpecifiedOptions(NamesColumns):
     terms: str = ""  # with none, the model is not fitted
-    references: dict[str, str] = field(
-        default_factory=dict
-    )  # a category's reference level, by column
+    references: dict[str, str] = field(default_factory=dict)  # each category's level, by column
 
     def __post_init__(self) -> None:
         typed.parse_terms(self.terms)
@@ -73,22 +71,15 @@ def stand_ins_text(model: SpecifiedModel, label: Callable[[str], str] = str) -> 
 
 def _describe(model: SpecifiedModel, options: SpecifiedOptions) -> str:
     method = "A logistic regression was"
-    if model.learner == "cox":
-        which = (
-            "Cox regressions of both cause-specific hazards"
-            if model.competing
-            else "A Cox regression"
-        )
-        method = (
-            f"{which}, with Efron's rule for ties and follow-up cut at the longest horizon, "
-            f"{'were' if model.competing else 'was'}"
-        )
+    rules = "with Efron's rule for ties and follow-up cut at the longest horizon"
+    if model.competing:
+        method = f"Cox regressions of both cause-specific hazards, {rules}, were"
+    elif model.learner == "cox":
+        method = f"A Cox regression, {rules}, was"
     sentences = [f"{method} fitted by maximum likelihood to the terms {options.terms.strip()}."]
-    sentences += [
-        f"The restricted cubic spline of {each.formula} had knots at {', '.join(map(number_text, each.knots))}."
-        for each in model.blueprint.variables
-        if each.knots
-    ]
+    for each in model.blueprint.variables:
+        if knots := ", ".join(map(number_text, each.knots)):
+            sentences.append(f"The restricted cubic spline of {each.formula} had knots at {knots}.")
     if model.imputations:
         sentences.append(
             f"Missing values were imputed {model.imputations} times by chained equations that included "

@@ -30,14 +30,12 @@ class Equation:
 
     def lines(self, blueprint: Blueprint, digits: int = 12) -> list[str]:
         """Writes the score in the formula language. Joined by spaces, the lines are one formula."""
-        return [
-            number_text(self.intercept, digits),
-            *(
-                f"{'-' if value < 0 else '+'} {number_text(abs(value), digits)} * {blueprint.column_formula(index)}"
-                for index, value in enumerate(self.coefficients)
-                if value
-            ),
-        ]
+        lines = [number_text(self.intercept, digits)]
+        for index, value in enumerate(self.coefficients):
+            if value:
+                sign, size = "-" if value < 0 else "+", number_text(abs(value), digits)
+                lines.append(f"{sign} {size} * {blueprint.column_formula(index)}")
+        return lines
 
 
 @dataclass(frozen=True)
@@ -57,15 +55,17 @@ class SpecifiedModel(Model):
     imputations: int = 0  # none if no value was missing
 
     def __post_init__(self) -> None:
-        for equation in (self.equation, *([self.competing.equation] if self.competing else [])):
-            if equation.coefficients.shape != (self.blueprint.width,):
+        for each in self.equations:
+            if each.coefficients.shape != (self.blueprint.width,):
                 raise ValueError("the coefficients do not fit the terms")
-            if not np.isfinite(
-                [equation.intercept, *equation.coefficients, *self.log_hazards]
-            ).all():
+            if not np.isfinite([each.intercept, *each.coefficients, *self.log_hazards]).all():
                 raise ValueError("a coefficient is not finite")
         if bool(self.log_hazards) + bool(self.competing) != (self.learner == "cox"):
             raise ValueError("a Cox model, and no other, has one baseline")
+
+    @property
+    def equations(self) -> list[Equation]:
+        return [self.equation, self.competing.equation] if self.competing else [self.equation]
 
     @property
     def inputs(self) -> set[str]:
@@ -78,10 +78,8 @@ class SpecifiedModel(Model):
             values = blueprint.completed(values, blueprint.stood_in(frame))
         design = blueprint.design(values)
         score = self.equation.score(design)
-        if self.competing:
-            risk = self.competing.baseline.incidences(score, self.competing.equation.score(design))[
-                0
-            ]
+        if competing := self.competing:
+            risk, _ = competing.baseline.incidences(score, competing.equation.score(design))
             return risk.clip(LEAST_RISK, 1 - LEAST_RISK)
         return to_risk(self.learner, score[:, None] + np.array(self.log_hazards or [0.0]))
 
@@ -90,17 +88,13 @@ class SpecifiedModel(Model):
         notices = []
         for variable in self.blueprint.variables:
             column, undefined = worked_out(variable.formula, frame, self.blueprint.sources)
-            typical = variable.typical
-            taken = (
-                variable.level(typical) if variable.kind == "levels" else number_text(typical, 4)
-            )
+            value = variable.typical
+            taken = variable.level(value) if variable.kind == "levels" else number_text(value, 4)
             if count := int(undefined.sum()):
                 values = {"term": variable.text, "value": taken}
                 notices.append(Notice("term_undefined", count=count, values={**values}))
             if count := int(variable.unlisted(column).sum()):
-                values = {
-                    "term": variable.name,
-                    "value": variable.level(-1) if variable.has_other else taken,
-                }
+                level = variable.level(-1) if variable.has_other else taken
+                values = {"term": variable.name, "value": level}
                 notices.append(Notice("term_level_unlisted", count=count, values={**values}))
         return notices

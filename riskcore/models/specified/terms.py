@@ -72,10 +72,9 @@ def parse_terms(text: str) -> tuple[Product, ...]:
     terms: dict[frozenset[Factor], Product] = {}
     typed = set()
     for tree in _parts(_tree(text)):
-        interacts = sum(len(_parts(part)) for part in _parts(tree)) > 1
-        crossed = [
-            tuple(_factor(text, each, interacts) for each in _parts(part)) for part in _parts(tree)
-        ]
+        parts = list(map(_parts, _parts(tree)))
+        interacts = sum(map(len, parts)) > 1
+        crossed = [tuple(_factor(text, each, interacts) for each in part) for part in parts]
         factors = sum(crossed, ())
         at = tree.meta.start_pos
         if len(set(factors)) < len(factors):

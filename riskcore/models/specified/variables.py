@@ -89,9 +89,8 @@ class Variable:
         if (self.kind == "spline") != (len(self.knots) >= 3) or (np.diff(self.knots) <= 0).any():
             raise ValueError("a spline needs three or more rising knots")
         positions = range(self.width)
-        if self.kind == "levels" and not (
-            self.typical in positions and self.reference in positions
-        ):
+        are_levels = self.typical in positions and self.reference in positions
+        if self.kind == "levels" and not are_levels:
             raise ValueError("the typical or the reference level is not a level")
 
     @classmethod
@@ -135,9 +134,7 @@ class Variable:
         sizes = common_levels(column, sample)
         levels = tuple(sizes)
         rare = level_positions(column, levels) == len(levels)
-        has_other = (
-            not levels or patients_by(rare.astype(np.int64), 2, sample)[1] >= FEWEST_PATIENTS
-        )
+        with_rare = patients_by(rare.astype(np.int64), 2, sample)[1]
         chosen = Levels(levels).find(reference) if reference else None
         return cls(
             factor.text,
@@ -145,7 +142,7 @@ class Variable:
             "levels",
             float(np.argmax([*sizes.values(), 0])),
             levels=levels,
-            has_other=bool(has_other),
+            has_other=bool(not levels or with_rare >= FEWEST_PATIENTS),
             reference=levels.index(chosen) if chosen else 0,
             of_numbers=holds_numbers(column),
         )
@@ -197,12 +194,11 @@ class Variable:
         """A piece in the formula language, ready to be multiplied."""
         x = _enclosed(self.formula)
         if self.kind == "levels":
-            equal = [
-                f"{x} = {level if self.of_numbers else as_text(level)}" for level in self.levels
-            ]
-            return (
-                f"({equal[piece]})" if piece < len(equal) else f"(not ({' or '.join(equal) or 0}))"
-            )
+            written = self.levels if self.of_numbers else map(as_text, self.levels)
+            equal = [f"{x} = {level}" for level in written]
+            if piece < len(equal):
+                return f"({equal[piece]})"
+            return f"(not ({' or '.join(equal) or 0}))"
         if not piece:
             return x
 

@@ -52,8 +52,7 @@ class Booster:
             low = inputs[moving // len(self.roots), self.feature[node]] <= self.threshold[node]
             at[moving] = np.where(low, self.left[node], self.right[node])
             moving = moving[self.left[at[moving]] > 0]
-        score: Floats = self.value[at].reshape(len(inputs), -1).sum(axis=1)
-        return score
+        return self.value[at].reshape(len(inputs), -1).sum(axis=1)
 
 
 def booster_inputs(encoding: Encoding, slot_scores: Floats, positions: Floats) -> Floats:

@@ -80,16 +80,12 @@ class Corrections:
         effects = np.where(is_effect[:, None], predictors[:, None] == np.flatnonzero(many), 0)
         straight = np.isin(kinds, (TermKind.LINEAR, TermKind.FLAG, TermKind.LEVEL))
         slopes = np.eye(len(beta))[:, straight]
+        scaled = effects * beta[:, None]
         groups = [
             (~is_effect)[:, None] * 1.0,
             (is_effect * beta)[:, None],
-            _strongest(effects * beta[:, None], root.fit),
-            slopes[
-                :,
-                np.argsort(-_spread(slopes, root.fit) * (0.1 + beta[straight] ** 2), kind="stable")[
-                    :_MOST_OF_A_KIND
-                ],
-            ],
+            _strongest(scaled, _spread(scaled, root.fit)),
+            _strongest(slopes, _spread(slopes, root.fit) * (0.1 + beta[straight] ** 2)),
         ]
         directions = np.hstack(groups)
         # Centring leaves the level of a subgroup's risk to the first correction alone.
@@ -106,12 +102,11 @@ class Corrections:
 def _spread(directions: Floats, fit: Fit) -> Floats:
     """The variance of the score along each direction, up to a constant."""
     moved = fit.information @ directions
-    spread: Floats = (directions * moved).sum(axis=0) - moved[-1] ** 2 / fit.information[-1, -1]
-    return spread
+    return (directions * moved).sum(axis=0) - moved[-1] ** 2 / fit.information[-1, -1]
 
 
-def _strongest(directions: Floats, fit: Fit) -> Floats:
-    return directions[:, np.argsort(-_spread(directions, fit), kind="stable")[:_MOST_OF_A_KIND]]
+def _strongest(directions: Floats, strengths: Floats) -> Floats:
+    return directions[:, np.argsort(-strengths, kind="stable")[:_MOST_OF_A_KIND]]
 
 
 class SplitSearch:
@@ -180,9 +175,6 @@ class SplitSearch:
         for variance in self._corrections.variances:
             factor = Cholesky.of(information, 1 / variance)
             cost = factor.log_determinant() + np.log(variance).sum()
-            splits.append(
-                Split(
-                    int(candidate), (gradient @ factor.solve(gradient) - cost) / 2, share, variance
-                )
-            )
+            evidence = (gradient @ factor.solve(gradient) - cost) / 2
+            splits.append(Split(int(candidate), evidence, share, variance))
         return max(splits, key=lambda split: split.evidence)

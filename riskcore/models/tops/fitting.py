@@ -50,9 +50,8 @@ def _refined(
     grower = RefinedGrower(encoding, positions, sample, seed)
     count = len(encoding.predictors)
     random = np.random.default_rng(seed)
-    first = grower.grow(
-        options.max_depth, np.ones(count, dtype=bool), _MARGIN, _LEAVES_OF_THE_FIRST
-    )
+    everything = np.ones(count, dtype=bool)
+    first = grower.grow(options.max_depth, everything, _MARGIN, _LEAVES_OF_THE_FIRST)
     trees = [grower.tree(first)]
     margin = _MARGIN - _LAXITY * sample.maturity(_HALF_LAX_AT)
     for _ in range(1, options.n_trees):
@@ -61,13 +60,10 @@ def _refined(
         trees.append(grower.tree(growth) if growth.splits or first.splits else trees[0])
     if not (options.boosting and _can_boost(sample)):
         return trees
-    held_out = [
-        sample.folds(FOLDS, seed + index // FOLDS) == index % FOLDS for index in range(len(trees))
-    ]
+    held_out = [sample.folds(FOLDS, seed + i // FOLDS) == i % FOLDS for i in range(len(trees))]
     # So large a cohort hardly flatters a regression that was fitted to it.
-    risk = (
-        trees[0].node_risk(0, encoding, positions) if grower.subsampled else grower.held_out(first)
-    )
+    is_large = grower.subsampled
+    risk = trees[0].node_risk(0, encoding, positions) if is_large else grower.held_out(first)
     return _boost(encoding, positions, sample, trees, held_out, [risk] * len(trees), seed)
 
 
@@ -115,7 +111,5 @@ def _boost(
     weight = max(float(blend[1]) - _DOUBT / sample.rarer**0.5, 0.0)
     if not weight:
         return trees
-    return [
-        replace(tree, booster=booster, booster_weight=weight)
-        for tree, booster in zip(trees, boosters, strict=True)
-    ]
+    boosted = zip(trees, boosters, strict=True)
+    return [replace(tree, booster=booster, booster_weight=weight) for tree, booster in boosted]

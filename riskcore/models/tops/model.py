@@ -106,9 +106,8 @@ class ToPsModel(Model):
     encoding: Encoding
     horizons: tuple[Horizon, ...]
     trees: tuple[tuple[Tree, ...], ...]  # for each horizon, the trees that are averaged
-    tilts: tuple[
-        float, ...
-    ] = ()  # for each horizon, the log odds that take a sample's risks to its population
+    # For each horizon, the log odds that take a sample's risks to its population.
+    tilts: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.trees) != len(self.horizons) or not all(self.trees):

@@ -1,6 +1,7 @@
 """Weights for the predictors on a path: not negative, and summing to 1."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -43,15 +44,8 @@ def path_weights(
         return -value / weight.sum(), -gradient / weight.sum()
 
     total = {"type": "eq", "fun": lambda w: w.sum() - 1, "jac": np.ones_like}
-    found = minimize(  # type: ignore[call-overload]
-        objective,
-        equal,
-        jac=True,
-        method="SLSQP",
-        bounds=[(0, 1)] * count,
-        constraints=total,
-        tol=1e-12,
-    )
+    simplex: dict[str, Any] = {"bounds": [(0, 1)] * count, "constraints": total}
+    found = minimize(objective, equal, jac=True, method="SLSQP", tol=1e-12, **simplex)
     weights: Floats = np.maximum(found.x, 0)
     return weights / weights.sum()
 

@@ -148,8 +148,7 @@ class PublishedGrower:
         sample = self._sample.take(rows)
         design = self._design.take(rows)
         fitted: dict[Learner, Floats] = {}
-        linear = Linear(sample.y, sample.weight)
-        logistic = Logistic(sample.y, sample.weight)
+        linear, logistic = Linear(sample.y, sample.weight), Logistic(sample.y, sample.weight)
         fitted["linear"] = fit_ridge(design, linear, self._penalty, steps=1).coefficients
         fitted["logistic"] = fit_ridge(design, logistic, self._penalty, tolerance=1e-5).coefficients
         if sample.horizon and sample.is_plain and sample.y.any() and (cox := sample.cox()):

@@ -111,25 +111,20 @@ class RefinedGrower:
         return len(self._everyone[1]) > len(self._sample)
 
     def tree(self, growth: Growth) -> Tree:
-        found = (
-            self._on_everyone(growth)
-            if self.subsampled
-            else [fit.coefficients for fit in growth.fits]
-        )
+        found = [fit.coefficients for fit in growth.fits]
+        if self.subsampled:
+            found = self._on_everyone(growth, found)
         nodes = [self._node(growth, i, found[growth.stage(i)]) for i in range(len(growth.parts))]
         flexibility = self._flexibility(growth.fits[-1])
         if len(nodes) == 1:
             return Tree((replace(nodes[0], weights=(1.0,)),), flexibility=flexibility)
         stages = {growth.stage(index) for index in range(len(nodes))}
         held_out = {stage: self.held_out(growth, stage) for stage in stages}
-        y = self._sample.y
-        evidence = self._sample.evidence
         for leaf in growth.leaves:
             part = growth.parts[leaf]
             risks = np.column_stack([held_out[growth.stage(s)][part.inside] for s in part.path])
-            weights = path_weights(
-                risks, y[part.inside], evidence[part.inside], pull=_PULL_TO_EQUAL_WEIGHTS
-            )
+            y, evidence = self._sample.y[part.inside], self._sample.evidence[part.inside]
+            weights = path_weights(risks, y, evidence, pull=_PULL_TO_EQUAL_WEIGHTS)
             nodes[leaf] = replace(nodes[leaf], weights=tuple(weights.tolist()))
         return Tree(tuple(nodes), flexibility=flexibility)
 
@@ -166,14 +161,13 @@ class RefinedGrower:
         start = np.r_[before.coefficients, np.zeros(len(split.variance))]
         return fit_ridge(design, self._sample.logistic(), penalty, start, tolerance=1.0)
 
-    def _on_everyone(self, growth: Growth) -> list[Floats]:
+    def _on_everyone(self, growth: Growth, found: list[Floats]) -> list[Floats]:
         """Updates each fit's coefficients by two Newton steps on all rows.
 
         The gradient is that of all patients, and the curvature is the subsample's, scaled up.
         """
         positions, sample = self._everyone
         evidence = sample.evidence
-        found = [fit.coefficients for fit in growth.fits]
         scale = evidence.sum() / self._sample.evidence.sum()
         # The added term steadies a level so rare that the subsample misjudges its curvature.
         factors = [Cholesky.of(scale * fit.information, fit.penalty + scale) for fit in growth.fits]
@@ -183,27 +177,23 @@ class RefinedGrower:
                 rows = slice(start, start + _BLOCK_ROWS)
                 likelihood = Logistic(sample.y[rows], evidence[rows])
                 for stage, design in enumerate(self._designs(growth, positions[rows])):
-                    gradients[stage] += design.total(
-                        likelihood.residual(design.times(found[stage]))
-                    )
+                    residual = likelihood.residual(design.times(found[stage]))
+                    gradients[stage] += design.total(residual)
             found = [now + f.solve(g) for now, f, g in zip(found, factors, gradients, strict=True)]
         return found
 
     def _designs(self, growth: Growth, positions: Floats) -> Iterator[Design]:
         """Yields other patients' design for the root, then their design after each split."""
-        yield (design := self.root.basis.design(positions))
+        design = self.root.basis.design(positions)
+        yield design
         inside = [np.ones(len(positions), dtype=bool)]
         values = design.times(self._corrections.directions) if growth.splits else design.dense
+        corrections = replace(self._corrections, values=values)
         for part, split in growth.splits:
             holds = self._candidates.holds_at(split.candidate, positions)
             inside += [inside[part] & ~holds, inside[part] & holds]
-            yield (
-                design := design.extend(
-                    replace(self._corrections, values=values).columns(
-                        inside[part], holds, split.share
-                    )
-                )
-            )
+            design = design.extend(corrections.columns(inside[part], holds, split.share))
+            yield design
 
     def _node(self, growth: Growth, index: int, found: Floats) -> Node:
         part = growth.parts[index]
