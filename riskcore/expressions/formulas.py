@@ -74,7 +74,7 @@ def meets(condition: Condition, column: Quantity) -> Expression:
         term = term if ":" in str(value) else Expression("floor", term)
         met = _ordered(sign, term, _day(str(value)))
     elif isinstance(value, float):
-        met = _ordered(sign, term if column.kind == "number" else Expression("number", term), value)
+        met = _ordered(sign, _parsed(column), value)
     else:
         same = is_level(column, value)
         met = same if sign == "==" else 1 - same
@@ -103,18 +103,18 @@ def _day(text: str) -> float:
     return days_of(date)
 
 
+def _parsed(value: Quantity) -> Expression:
+    return value.term if value.kind == "number" else Expression("number", value.term)
+
+
 def _number(value: Quantity) -> Expression:
     if value.kind == "number":
         return value.term
     levels, words = value.input.levels, sorted(ANSWERS)
-    answer = pick(
-        [None, *(float(bool(says_yes(word))) for word in words)],
-        place_of(Expression("fold", value.term), words),
-    )
-    numbers = (level_number(level) for level in levels)
-    known = pick(
-        [None, *(n if n is None else float(n) for n in numbers)], place_of(value.term, levels)
-    )
+    answers = (float(bool(says_yes(word))) for word in words)
+    answer = pick([None, *answers], place_of(Expression("fold", value.term), words))
+    numbers = (None if n is None else float(n) for n in map(level_number, levels))
+    known = pick([None, *numbers], place_of(value.term, levels))
     return known.otherwise(Expression("number", value.term).otherwise(answer))
 
 
@@ -145,10 +145,8 @@ def _same(one: Quantity, other: Quantity) -> Expression:
     column, given = (other, one) if one.written is not None else (one, other)
     if (word := given.written) is None:
         if "number" in (one.kind, other.kind):
-            a, b = (
-                x.term if x.kind == "number" else Expression("number", x.term) for x in (one, other)
-            )
-            return where(one.term.missing + other.term.missing, None, a.equals(b).otherwise(0))
+            equal = _parsed(one).equals(_parsed(other)).otherwise(0)
+            return where(one.term.missing + other.term.missing, None, equal)
         return Expression("same", Expression("fold", one.term), Expression("fold", other.term))
     if column.kind == "number":
         return column.term.equals(float(level_number(word) or 0))

@@ -154,22 +154,16 @@ class Steps:
         """Gives the number of an expression's step. A long formula is too deep for recursion."""
         if not isinstance(value, Expression):
             return self._number(Instruction("fixed", value=value))
-        waiting = [value]
+        done, waiting = self._done, [value]
         while waiting:
             term = waiting[-1]
-            if undone := [
-                p for p in term.parts if isinstance(p, Expression) and p not in self._done
-            ]:
+            if undone := [p for p in term.parts if isinstance(p, Expression) and p not in done]:
                 waiting += reversed(undone)
                 continue
-            parts = tuple(
-                self._done[p] if isinstance(p, Expression) else self.add(p) for p in term.parts
-            )
-            is_fixed = term.operation == "fixed"
-            self._done[waiting.pop()] = (
-                parts[0] if is_fixed else self._number(Instruction(term.operation, parts))
-            )
-        return self._done[value]
+            parts = [done[p] if isinstance(p, Expression) else self.add(p) for p in term.parts]
+            step = Instruction(term.operation, tuple(parts))
+            done[waiting.pop()] = parts[0] if term.operation == "fixed" else self._number(step)
+        return done[value]
 
     def table(self, number: int) -> tuple[Scalar, ...]:
         """The values of a step that is a table."""

@@ -34,15 +34,14 @@ def unpack(data: bytes) -> tuple[int, dict[str, bytes]]:
         zipfile.ZipFile(io.BytesIO(data)) as archive,
     ):
         if sum(entry.file_size for entry in archive.infolist()) > MOST_UNZIPPED_BYTES:
-            raise InputError(
-                DAMAGED.format(f"it unzips to more than {MOST_UNZIPPED_BYTES >> 20} MB")
-            )
+            limit = MOST_UNZIPPED_BYTES >> 20
+            raise InputError(DAMAGED.format(f"it unzips to more than {limit} MB"))
         manifest = json.loads(read_entry(archive, "manifest.json"))
         check_format(found := manifest["format"], MODEL_FORMAT, "This model file")
         arrays = min(manifest.get("arrays", 0), len(archive.infolist()))  # format 1 has them
-        names = (
-            [SCORER, STUDY] if found >= 3 else [STUDY, *(f"arrays/{n}.npy" for n in range(arrays))]
-        )
+        names = [SCORER, STUDY]
+        if found < 3:
+            names = [STUDY, *(f"arrays/{n}.npy" for n in range(arrays))]
         entries = {name: read_entry(archive, name) for name in names}
         if manifest["sha256"] != _digest(list(entries.values())):
             raise InputError(DAMAGED.format("it was edited or damaged after it was saved"))
@@ -56,6 +55,5 @@ def read_entry(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _digest(contents: list[bytes]) -> str:
-    return hashlib.sha256(
-        b"".join(hashlib.sha256(content).digest() for content in contents)
-    ).hexdigest()
+    digests = b"".join(hashlib.sha256(content).digest() for content in contents)
+    return hashlib.sha256(digests).hexdigest()

@@ -25,19 +25,15 @@ _DAMAGED = "This is not a whole riskcore project file. Export the project again.
 
 def _digests(listing: Mapping[str, Any]) -> list[str]:
     named = [listing["data"], *(upload[0] for upload in listing["uploads"])]
-    named += [
-        version.get(part)
-        for version in listing["versions"]
-        for part in ("model", "data", "held_out", "recalibrated_on")
-    ]
+    for version in listing["versions"]:
+        named += map(version.get, ("model", "data", "held_out", "recalibrated_on"))
     return sorted(set(filter(None, named)))
 
 
 def export_to_bytes(listing: Mapping[str, Any], read: Callable[[str], bytes]) -> bytes:
     """Writes an export. `read` gives the file that has a digest."""
-    with zipfile.ZipFile(
-        buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
-    ) as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("project.json", to_json(Export, {"format": EXPORT_FORMAT, **listing}))
         for digest in _digests(listing):
             archive.writestr(f"files/{digest}", read(digest))
@@ -48,9 +44,8 @@ def export_from_bytes(data: bytes) -> tuple[Export, list[bytes]]:
     """Opens an export of any format, and checks every file in it."""
     with refusing(_DAMAGED), zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > 2 * MOST_BYTES:
-            raise InputError(
-                f"The project file unzips to more than the limit of {2 * MOST_BYTES >> 30} GB."
-            )
+            limit = 2 * MOST_BYTES >> 30
+            raise InputError(f"The project file unzips to more than the limit of {limit} GB.")
         listing = json.loads(read_entry(archive, "project.json"))
         steps = upgrades_from(listing["format"], EXPORT_FORMAT, _UPGRADES, "This project")
         files = {digest: read_entry(archive, f"files/{digest}") for digest in _digests(listing)}

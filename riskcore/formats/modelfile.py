@@ -67,9 +67,8 @@ def study_from_bytes(data: bytes) -> Study:
 def _is_its_scorer(stored: Predictor, study: Study) -> bool:
     """Whether `predict`, which opens the scorer alone, would do what the whole study does."""
     derived = {each.name for each in fields(Scorer)} - IN_THE_SCORER
-    return stored.data_digest == study.provenance.data_digest and all(
-        getattr(stored.scorer, name) == getattr(study.scorer, name) for name in derived
-    )
+    same = all(getattr(stored.scorer, name) == getattr(study.scorer, name) for name in derived)
+    return same and stored.data_digest == study.provenance.data_digest
 
 
 def _is_whole(study: Study) -> bool:
@@ -95,27 +94,17 @@ def _is_whole(study: Study) -> bool:
 
 
 def _fits_its_training(study: Study) -> bool:
-    profile = study.tree_profile
-    modular = study.model(MODULAR)
-    summaries = study.summaries
+    profile, summaries, instability = study.tree_profile, study.summaries, study.instability
+    tops, modular = study.model(TOPS), study.model(MODULAR)
+    errors = [node.errors for nodes in summaries.nodes for node in nodes]
+    errors.append(summaries.regression_errors)
     return (
         BASELINE in study.models
         and (SPECIFIED.key in study.models) == (summaries.inference is not None)
-        and study.model(TOPS).encoding == profile.encoding
-        and [len(nodes) for nodes in summaries.nodes]
-        == [len(trees[0].nodes) for trees in study.model(TOPS).trees]
-        and all(
-            node.errors is None or node.errors.shape == profile.shares.shape
-            for nodes in summaries.nodes
-            for node in nodes
-        )
-        and (
-            summaries.regression_errors is None
-            or summaries.regression_errors.shape == profile.shares.shape
-        )
-        and (
-            study.instability is None or study.instability.suits(study.description.profile.encoding)
-        )
+        and tops.encoding == profile.encoding
+        and list(map(len, summaries.nodes)) == [len(trees[0].nodes) for trees in tops.trees]
+        and all(each is None or each.shape == profile.shares.shape for each in errors)
+        and (instability is None or instability.suits(study.description.profile.encoding))
         and len(summaries.conflicts) == len(modular.modules)
         and len(study.validation.recurrence) == sum(len(m.conditions) for m in modular.modules)
         and all(0 <= curve.row < len(modular.rows.risk) for curve in summaries.row_curves)

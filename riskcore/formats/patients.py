@@ -18,9 +18,8 @@ def held_out_to_bytes(held_out: HeldOut) -> bytes:
     """Writes one `.npy` record a patient: their line, and each model's risk at each horizon."""
     kin = {} if held_out.kin is None else {"kin": held_out.kin}
     parts = {"line": held_out.lines} | kin | held_out.risks
-    records = np.empty(
-        len(held_out.lines), [(name, part.dtype, part.shape[1:]) for name, part in parts.items()]
-    )
+    layout = [(name, part.dtype, part.shape[1:]) for name, part in parts.items()]
+    records = np.empty(len(held_out.lines), layout)
     for name, part in parts.items():
         records[name] = part
     np.save(buffer := io.BytesIO(), records, allow_pickle=False)
@@ -52,9 +51,7 @@ def patients_from_bytes(content: bytes) -> Patients:
     frame = pd.read_parquet(io.BytesIO(content))
 
     def part(prefix: str) -> pd.DataFrame:
-        names = {
-            name: name.removeprefix(prefix) for name in frame.columns if name.startswith(prefix)
-        }
+        names = {n: n.removeprefix(prefix) for n in frame.columns if n.startswith(prefix)}
         return frame[list(names)].rename(columns=names)
 
     time = frame["time"].to_numpy(float) if frame["time"].notna().any() else None

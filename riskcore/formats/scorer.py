@@ -37,10 +37,8 @@ def predictor_from_json(content: bytes) -> Predictor:
 
 
 def check_known(models: Iterable[str]) -> None:
-    if unknown := set(models) - set(MODELS):
-        raise InputError(
-            f"This model file needs a model that this riskcore lacks: {quoted(unknown)}."
-        )
+    if unknown := quoted(set(models) - set(MODELS)):
+        raise InputError(f"This model file needs a model that this riskcore lacks: {unknown}.")
 
 
 def check_scorer(scorer: Scorer, patient: Mapping[str, object] | None = None) -> None:
@@ -49,12 +47,11 @@ def check_scorer(scorer: Scorer, patient: Mapping[str, object] | None = None) ->
     with np.errstate(all="raise", under="ignore"):
         risks = scorer.score(cells_of(pd.DataFrame([values]), converted=True)).risks
     horizons = len(scorer.horizons)
+    learnt = (risk for key, risk in risks.items() if not MODELS[key].is_given)
     if not (
         all(name == each.name for name, each in scorer.schema.inputs.items())
         and all(len(each) == horizons for each in scorer.recalibration.values())
         and all(risk.shape == (1, horizons) for risk in risks.values())
-        and all(
-            MODELS[key].is_given or ((risk >= 0) & (risk <= 1)).all() for key, risk in risks.items()
-        )
+        and all(((risk >= 0) & (risk <= 1)).all() for risk in learnt)
     ):
         raise ValueError("inconsistent")

@@ -23,9 +23,8 @@ def upgrades_from(
 
 
 def from_a_newer_version(what: str) -> InputError:
-    return InputError(
-        f"{what} was saved by a newer version of riskcore. Upgrade riskcore to open it."
-    )
+    advice = "Upgrade riskcore to open it."
+    return InputError(f"{what} was saved by a newer version of riskcore. {advice}")
 
 
 def check_format(found: object, current: int, what: str) -> None:

@@ -127,9 +127,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _copy_permissions(source: Path, target: Path) -> None:
-    with suppress(
-        OSError
-    ):  # if the group cannot be kept, or the drive has none, the file stays private
+    # If the group cannot be kept, or the drive has none, the file stays private.
+    with suppress(OSError):
         if target.stat().st_gid != (group := source.stat().st_gid):
             os.chown(target, -1, group)
         shutil.copymode(source, target)

@@ -50,11 +50,8 @@ class Census:
         for side, counts in enumerate((self.as_written, self.mapped)):
             for (name, value), count in counts.items():
                 columns.setdefault(name, (Counter(), Counter()))[side][value] = count
-        return [
-            name
-            for name, counts in columns.items()
-            if name in schema.inputs and _is_miscoded(schema[name], *counts)
-        ]
+        names = (name for name in columns if name in schema.inputs)
+        return [name for name in names if _is_miscoded(schema[name], *columns[name])]
 
 
 def _is_miscoded(input: Input, written: Counter[str | float], mapped: Counter[str | float]) -> bool:

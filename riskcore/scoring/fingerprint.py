@@ -23,9 +23,8 @@ def _made_up_patients(scorer: Scorer) -> pd.DataFrame:
         low, high = input.usual or (1 * input.open, 100 * input.open)
         numbers = input.grades or np.linspace(low, high, 41).tolist()
         options = [*input.levels, None] if input.kind == "category" else [*numbers, np.nan]
-        patients[name] = pd.Series(options).array.take(
-            random.integers(len(options), size=_PATIENTS)
-        )
+        drawn = random.integers(len(options), size=_PATIENTS)
+        patients[name] = pd.Series(options).array.take(drawn)
     return pd.DataFrame(patients)
 
 
@@ -48,17 +47,15 @@ def fingerprint(scorer: Scorer) -> str:
 
 def behave_alike(one: Scorer, other: Scorer) -> bool:
     """Compares two scorers on the same made-up patients, since their schemas may differ in detail."""
-    shapes = [
-        (_choices(each), set(each.predictors), set(each.models), each.horizons)
-        for each in (one, other)
-    ]
-    if shapes[0] != shapes[1]:
+
+    def shape(scorer: Scorer) -> object:
+        return _choices(scorer), set(scorer.predictors), set(scorer.models), scorer.horizons
+
+    if shape(one) != shape(other):
         return False
     cells = cells_of(_made_up_patients(one), converted=True)
     first, second = (each.score(cells).risks for each in (one, other))
-    return all(
-        np.allclose(first[key], second[key], rtol=0, atol=1e-6, equal_nan=True) for key in first
-    )
+    return all(np.allclose(first[k], second[k], rtol=0, atol=1e-6, equal_nan=True) for k in first)
 
 
 def share_a_decider(one: Scorer, other: Scorer) -> bool:
@@ -67,10 +64,8 @@ def share_a_decider(one: Scorer, other: Scorer) -> bool:
         return False
     patients = _made_up_patients(one)
     translation = Translation(one.schema, other.schema)
-    rows = patients.astype(object).where(patients.notna(), None)
-    translated = pd.DataFrame(
-        [translation.values({str(k): v for k, v in row.items()}) for row in rows.to_dict("records")]
-    )
+    rows = patients.astype(object).where(patients.notna(), None).to_dict("records")
+    translated = pd.DataFrame([translation.values({str(k): row[k] for k in row}) for row in rows])
     theirs = _made_up_patients(other).assign(**{str(k): v for k, v in translated.items()})
     first = one.score(cells_of(patients, converted=True)).risks
     second = other.score(cells_of(theirs, converted=True)).risks

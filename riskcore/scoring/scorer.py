@@ -41,6 +41,8 @@ from riskcore.text import number_text, quoted
 OUTDATED = "row_seen_since"  # refers a patient whose risk is still right for its own moment
 _OUTDATED = Notice(OUTDATED)
 
+_FileNote = tuple[Notice, set[str]]  # about a whole file, with the inputs that it casts doubt on
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -85,18 +87,15 @@ class Scorer:
             inputs = {name: self.schema[name] for name in names}
             return apply_schema(replace(self.schema, inputs=inputs), cells, mapping)
 
-        preparation = self.recipe.preparation
-        return joined(
-            cells, preparation, tables, convert, cells.options.missing, self.schema.joined, mapping
-        )
+        preparation, learnt = self.recipe.preparation, self.schema.joined
+        return joined(cells, preparation, tables, convert, cells.options.missing, learnt, mapping)
 
     def table_of(self, name: str) -> str | None:
         """The further table that an input came from, if any."""
         headings = {name, *(old for old, new in self.schema.aliases.items() if new == name)}
         steps = zip(self.recipe.preparation.further, self.schema.joined, strict=True)
-        return next(
-            (step.table for step, made in steps if headings.intersection(made.headings)), None
-        )
+        tables = (step.table for step, made in steps if headings.intersection(made.headings))
+        return next(tables, None)
 
     @cached_property
     def behind(self) -> dict[str, list[str]]:
@@ -142,11 +141,11 @@ class Scorer:
         sources = self.recipe.preparation.sources(absent, table.inputs)
         lacking = [name for name in sources if name not in table.inputs]
         if further := next(filter(None, map(self.table_of, lacking)), None):
+            example = next(filter(self.table_of, lacking))
             raise InputError(
                 f"The model needs the table “{further}”",
                 Flag(f"--table {further}=FILE"),
-                f", or a file that has "
-                f"its columns, such as “{next(n for n in lacking if self.table_of(n))}”.",
+                f", or a file that has its columns, such as “{example}”.",
             )
         if lacking and all(self.schema[name].untrained for name in self.predictors):
             raise InputError(
@@ -169,9 +168,8 @@ class Scorer:
 
         A form names the predictors whose values are `assumed`. A part of a file comes with the file's `census`.
         """
-        return self.score_converted(
-            apply_schema(self.schema, cells, mapping), paused, assumed, census
-        )
+        table = apply_schema(self.schema, cells, mapping)
+        return self.score_converted(table, paused, assumed, census)
 
     def score_converted(
         self,
@@ -195,10 +193,10 @@ class Scorer:
             marks += [m for m in checks if m.code in UNRELIABLE or name in values]
         written = (n for n in read if n in table.sources and not table.cells.converted)
         own = Census.of((self.schema[name] for name in written), table.frame, marks)
-        of_the_file = [*self._lacking(table), *self._miscoded(census or own)]
+        of_file = [*self._lacking(table), *self._miscoded(census or own)]
         risks = {key: self.risk(key, values) for key in self.models}
         risk = risks[self.deciding][:, 0]
-        notes, doubtful = self._notes(table, marks, of_the_file, assumed)
+        notes, doubtful = self._notes(table, marks, of_file, assumed)
         if assumed and not doubtful.all() and (doubt := self._if_unmeasured(table, risk, assumed)):
             notes[0], doubtful[0] = [doubt, *notes.get(0, ())], True
         for row in np.flatnonzero(self._outdated(table) & ~np.isnan(risk)).tolist():
@@ -220,34 +218,24 @@ class Scorer:
         among = slice(None) if rows is None else rows
         values = scores.values.iloc[among]
         marks = scores.marks if rows is None else [mark.among(rows) for mark in scores.marks]
-        joined = table.rows_read and table.rows_read > len(scores.values)
-        return [
-            *(
-                Notice("outside_cohort", each.column, count, {"condition": str(each)})
-                for each in self.limits
-                if each in table.outside and (count := int(table.outside[each][among].sum()))
-            ),
-            *(
-                Notice("condition_unchecked", each.column, values={"condition": str(each)})
-                for each in self.limits
-                if each not in table.outside
-            ),
-            *(
-                [Notice("rows_joined", count=len(values), values={"rows": table.rows_read or 0})]
-                if joined
-                else []
-            ),
-            *(notice for notice, _ in self._lacking(table)),
-            *(
-                Notice("no_risk", count=count, values={"model": key})
-                for key, risk in scores.risks.items()
-                if (count := int(np.isnan(risk[among, 0]).sum()))
-            ),
-            *summarised((mark for mark in marks if len(mark.rows)), len(values)),
-            *(notice for notice, _ in self._miscoded(census or scores.census)),
-            *(notice for model in self.models.values() for notice in model.remarks(values)),
-            *(notice for notice in table.cells.notices if notice.column in (None, *table.inputs)),
-        ]
+        outside, unchecked = [], []
+        for each in self.limits:
+            said = Notice("condition_unchecked", each.column, values={"condition": str(each)})
+            if each not in table.outside:
+                unchecked.append(said)
+            elif count := int(table.outside[each][among].sum()):
+                outside.append(replace(said, code="outside_cohort", count=count))
+        found = outside + unchecked
+        if table.rows_read and table.rows_read > len(scores.values):
+            found.append(Notice("rows_joined", count=len(values), values={"rows": table.rows_read}))
+        found += [notice for notice, _ in self._lacking(table)]
+        for key, risk in scores.risks.items():
+            if count := int(np.isnan(risk[among, 0]).sum()):
+                found.append(Notice("no_risk", count=count, values={"model": key}))
+        found += summarised((mark for mark in marks if len(mark.rows)), len(values))
+        found += [notice for notice, _ in self._miscoded(census or scores.census)]
+        found += [notice for model in self.models.values() for notice in model.remarks(values)]
+        return found + [n for n in table.cells.notices if n.column in (None, *table.inputs)]
 
     def risk(self, model: str, values: pd.DataFrame) -> Floats:
         """One model's risks for values that are already converted, such as variations on a patient."""
@@ -258,37 +246,30 @@ class Scorer:
         if model not in self.recalibration:
             return risk
         steps = zip(self.recalibration[model], risk.T, strict=True)
-        return never_falling(
-            np.column_stack([step.apply(column) for step, column in steps]), self.horizons
-        )
+        columns = [step.apply(column) for step, column in steps]
+        return never_falling(np.column_stack(columns), self.horizons)
 
-    def _unscored(self, values: pd.DataFrame, risks: Risks) -> list[tuple[int, Notice]]:
+    def _unscored(self, values: pd.DataFrame, risks: Risks) -> Iterator[tuple[int, Notice]]:
         """Says why, for each row to which a model gives no risk."""
-        found = []
         for key, risk in risks.items():
             if len(rows := np.flatnonzero(np.isnan(risk[:, 0]))):
                 names = np.array(sorted(self.models[key].inputs), dtype=object)
                 gaps = values[names].iloc[rows].isna().to_numpy()
                 for row, gap in zip(rows.tolist(), gaps, strict=True):
                     code = "row_lacks_input" if gap.any() else "row_undefined"
-                    found.append(
-                        (row, Notice(code, values={"model": key, "names": (*names[gap],)}))
-                    )
-        return found
+                    yield row, Notice(code, values={"model": key, "names": tuple(names[gap])})
 
-    def _lacking(self, table: Table) -> Iterator[tuple[Notice, set[str]]]:
+    def _lacking(self, table: Table) -> Iterator[_FileNote]:
         """Finds each table in which nobody has what many had in training, and the inputs that go by it."""
         steps = self.recipe.preparation.further
         for step, then, now in zip(steps, self.schema.joined, table.cells.joined, strict=False):
             if now.headings and (lacking := set(then.common) - set(now.common)):
                 names = {self.schema.aliases.get(heading, heading) for heading in lacking}
                 if names := names & self.schema.inputs.keys():
-                    yield (
-                        Notice("table_lacks", values={"table": step.table, "name": min(names)}),
-                        names,
-                    )
+                    notice = Notice("table_lacks", values={"table": step.table, "name": min(names)})
+                    yield notice, names
 
-    def _miscoded(self, census: Census) -> list[tuple[Notice, set[str]]]:
+    def _miscoded(self, census: Census) -> list[_FileNote]:
         return [(Notice("coded_otherwise", name), {name}) for name in census.miscoded(self.schema)]
 
     @cached_property
@@ -309,9 +290,8 @@ class Scorer:
         if made := [name for name in assumed if name in self.behind]:
             blank[made] = self.formulas(made, table.frame.drop(columns=list(assumed)))
         plan = replace(self.plan, approved=True)
-        typical, unmeasured = (
-            plan.decide(each)[0][0] for each in (risk, self.risk(self.deciding, blank)[:, 0])
-        )
+        typical = plan.decide(risk)[0][0]
+        unmeasured = plan.decide(self.risk(self.deciding, blank)[:, 0])[0][0]
         depends = typical not in ("refer", unmeasured)
         is_empty = self.models[self.deciding].inputs <= set(assumed)
         return Notice("rests_on_assumed") if depends or is_empty else None
@@ -320,7 +300,7 @@ class Scorer:
         self,
         table: Table,
         marks: list[Mark],
-        of_the_file: list[tuple[Notice, set[str]]],
+        of_file: list[_FileNote],
         assumed: Collection[str] | None,
     ) -> tuple[dict[int, list[Notice]], Bools]:
         """Collects each row's notes, and finds the rows that the deciding model cannot rely on."""
@@ -332,7 +312,7 @@ class Scorer:
             for row in np.flatnonzero(rows).tolist():
                 notes[row].append(notice)
 
-        for rows, notice, is_doubt in self._of_whole_rows(table, marks, of_the_file, assumed or ()):
+        for rows, notice, is_doubt in self._of_whole_rows(table, marks, of_file, assumed or ()):
             note(rows, notice, is_doubt)
 
         def refers(mark: Mark) -> bool:
@@ -348,11 +328,7 @@ class Scorer:
         return dict(notes), doubtful
 
     def _of_whole_rows(
-        self,
-        table: Table,
-        marks: list[Mark],
-        of_the_file: list[tuple[Notice, set[str]]],
-        assumed: Collection[str],
+        self, table: Table, marks: list[Mark], of_file: list[_FileNote], assumed: Collection[str]
     ) -> Iterator[tuple[Bools, Notice, bool]]:
         """Yields notes that are about no one cell, each with its rows and whether it refers them."""
         for code, rows in table.gone.items():
@@ -364,7 +340,7 @@ class Scorer:
         for count in np.unique(empty[2 * empty > len(telling)]).tolist():
             counts = {"empty": count, "inputs": len(telling)}
             yield empty == count, Notice("mostly_empty", values=counts), True
-        for notice, names in of_the_file:
+        for notice, names in of_file:
             others = np.ones(len(table.frame), dtype=bool)
             for mark in marks:  # a row with the new value has a note of its own
                 if (mark.input.name, mark.code) == (notice.column, "unknown_level"):

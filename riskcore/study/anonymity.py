@@ -1,9 +1,11 @@
 """A study without the identifiers that its settings quote, for everything that is shared."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Literal
 
 from riskcore.cohort.excluded_columns import IDENTIFIER, PERSONAL, is_patient_name
-from riskcore.inputs.conditions import opposite
+from riskcore.inputs.conditions import Condition, opposite
 from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
 from riskcore.preparation.formula import WITHHELD_TEXT, with_constants_withheld
@@ -33,9 +35,7 @@ def without_identifiers(study: Study) -> Study:
     def identifies(name: str | None) -> bool:
         return name_key(name or "") in columns
 
-    quoting = [
-        each for each in preparation.keep if identifies(each.column) and each.value is not None
-    ]
+    quoting = [c for c in preparation.keep if identifies(c.column) and c.value is not None]
     derive = tuple(
         replace(each, formula=with_constants_withheld(each.formula, identifies))
         for each in preparation.derive
@@ -47,19 +47,33 @@ def without_identifiers(study: Study) -> Study:
     for name in filter(identifies, reading.columns):
         missing = markers(reading.column(name).missing)
         reading = reading.with_column(name, missing=missing, merge={}, codes={}, blank_as=None)
-    inputs = {
-        name: Input(
-            name,
-            "number" if each.kind == "number" else "text",
-            each.label,
-            markers(each.missing),
-        )
-        for name, each in study.schema.inputs.items()
-        if identifies(name)
-    }
+    inputs = {}
+    for name, each in study.schema.inputs.items():
+        if identifies(name):
+            kind: Literal["number", "text"] = "number" if each.kind == "number" else "text"
+            inputs[name] = Input(name, kind, each.label, markers(each.missing))
     unchanged = (derive, reading) == (preparation.derive, settings.reading)
     if unchanged and not quoting and inputs.items() <= study.schema.inputs.items():
         return study
+    withheld = [Statement(WITHHELD, "", each.column) for each in quoting]
+    for step in (each for each in derive if each not in preparation.derive):
+        withheld += [Statement(WITHHELD, "", n, step.formula) for n in step.needs if identifies(n)]
+    study = _without_quotes(study, quoting, identifies)
+    answers = study.settings.answers
+    if derive != preparation.derive:
+        answers = tuple(each for each in answers if each.doubt != "no_such_level")
+    answers += tuple(dict.fromkeys(withheld))
+    keep = tuple(each for each in preparation.keep if each not in quoting)
+    preparation = replace(preparation, keep=keep, derive=derive)
+    settings = replace(settings, reading=reading, preparation=preparation, answers=answers)
+    schema = replace(study.schema, inputs=study.schema.inputs | inputs)
+    return replace(study, settings=settings, schema=schema)
+
+
+def _without_quotes(
+    study: Study, quoting: list[Condition], identifies: Callable[[str], bool]
+) -> Study:
+    """Blanks these conditions, and texts from identifying columns, in the notices and the answers."""
     phrases = [(str(form), form.column) for each in quoting for form in (opposite(each), each)]
 
     def text(said: str) -> str:
@@ -76,34 +90,13 @@ def without_identifiers(study: Study) -> Study:
     def notices(found: tuple[Notice, ...]) -> tuple[Notice, ...]:
         return tuple(map(notice, found))
 
-    keep = tuple(each for each in preparation.keep if each not in quoting)
-    answers = tuple(
-        replace(each, about=text(each.about))
-        for each in settings.answers
-        if each.doubt != "no_such_level" or derive == preparation.derive
-    )
-    withheld = [Statement(WITHHELD, "", each.column) for each in quoting]
-    withheld += [
-        Statement(WITHHELD, "", name, each.formula)
-        for each in derive
-        if each not in preparation.derive
-        for name in filter(identifies, each.needs)
-    ]
+    described = study.description
+    answers = tuple(replace(each, about=text(each.about)) for each in study.settings.answers)
+    flow, read, findings = map(notices, (described.flow, described.reading, described.findings))
     return replace(
         study,
-        settings=replace(
-            settings,
-            reading=reading,
-            preparation=replace(preparation, keep=keep, derive=derive),
-            answers=(*answers, *dict.fromkeys(withheld)),
-        ),
-        schema=replace(study.schema, inputs=study.schema.inputs | inputs),
-        description=replace(
-            described,
-            flow=notices(described.flow),
-            reading=notices(described.reading),
-            findings=notices(described.findings),
-        ),
+        settings=replace(study.settings, answers=answers),
+        description=replace(described, flow=flow, reading=read, findings=findings),
         recalibrated_on=study.recalibrated_on and notice(study.recalibrated_on),
         external=tuple(
             replace(e, name=text(e.name), flow=notices(e.flow), warnings=notices(e.warnings))

@@ -63,11 +63,8 @@ class Manuscript:
 
     def overridden_by(self, other: "Manuscript") -> "Manuscript":
         """A copy with whatever the other manuscript sets."""
-        return Manuscript(
-            self.texts | other.texts,
-            other.hide_below or self.hide_below,
-            other.expected or self.expected,
-        )
+        hide_below, expected = other.hide_below or self.hide_below, other.expected or self.expected
+        return Manuscript(self.texts | other.texts, hide_below, expected)
 
     def paragraphs(self, topic: str) -> list[str]:
         """The author's paragraphs on a topic."""

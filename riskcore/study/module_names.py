@@ -58,13 +58,11 @@ def with_module_names(study: Study, chosen: Names, withdrawn: Names | None = Non
             module = replace(module, name=name if key in chosen else name_after(labels, taken))
         listed.append(module)
     own = len(options.modules)
-    settings = replace(
-        study.settings.with_options(MODULAR, replace(options, modules=tuple(listed[:own]))),
-        module_names=tuple(
-            module
-            for module, key in zip(listed[own:], keys[own:], strict=True)
-            if key in chosen or (withdrawn is not None and not is_unnamed(module, study.labels))
-        ),
+    named = tuple(
+        module
+        for module, key in zip(listed[own:], keys[own:], strict=True)
+        if key in chosen or (withdrawn is not None and not is_unnamed(module, study.labels))
     )
+    settings = study.settings.with_options(MODULAR, replace(options, modules=tuple(listed[:own])))
     models = study.models | {MODULAR.key: replace(model, functions=functions)}
-    return replace(study, settings=settings, models=models)
+    return replace(study, settings=replace(settings, module_names=named), models=models)

@@ -96,11 +96,8 @@ class Settings:
     @property
     def kinds(self) -> dict[str, ModelKind[Any, Any]]:
         """The models that a run has."""
-        return {
-            key: kind
-            for key, kind in MODELS.items()
-            if kind.asked is None or kind.asked(self.options[key])
-        }
+        kinds = MODELS.items()
+        return {key: kind for key, kind in kinds if kind.asked is None or kind.asked(self.of(kind))}
 
     @property
     def named_by_models(self) -> set[str]:
@@ -182,9 +179,9 @@ class Settings:
         data, stored = unbundled(data)
         further = [step.table for step in self.preparation.further]
         cells = read_main(data, self.reading, further)
-        return cells, with_sheets(
-            data, cells.options.sheet, {**stored, **(tables or {})}
-        ) if further else {}
+        if not further:
+            return cells, {}
+        return cells, with_sheets(data, cells.options.sheet, {**stored, **(tables or {})})
 
     def cells(
         self, data: bytes, tables: Tables | None = None, learnt: Sequence[Joined] | None = None
@@ -192,9 +189,8 @@ class Settings:
         """Gives the main table's corrected cells, with the columns from further tables."""
 
         def convert(cells: Cells, names: Sequence[str]) -> Table:
-            return with_guessed(
-                Table.of(cells, reading.rename, names), self.column_choices, names[1:]
-            )
+            table = Table.of(cells, reading.rename, names)
+            return with_guessed(table, self.column_choices, names[1:])
 
         reading = self.reading
         cells, tables = self.own_cells(data, tables)

@@ -44,9 +44,8 @@ from riskcore.validation.verdict import Verdict
 
 _TELLING_LOG_ODDS = 0.2
 
-Separate = Literal[
-    "", "found", "said"
-]  # how it is known that the models learnt from none of a cohort
+# How it is known that the models learnt from none of a cohort.
+Separate = Literal["", "found", "said"]
 
 
 @dataclass(frozen=True)
@@ -81,9 +80,8 @@ class External:
     @property
     def overlaps(self) -> bool:
         """Whether the models had learnt from some of these patients."""
-        return any(
-            each.code in ("training_patients", "recalibration_patients") for each in self.warnings
-        )
+        codes = ("training_patients", "recalibration_patients")
+        return any(each.code in codes for each in self.warnings)
 
 
 @dataclass(frozen=True)
@@ -158,6 +156,14 @@ class Study:
     @cached_property
     def question(self) -> Question:
         return self.settings.question.labelled(self.labels)
+
+    def question_for(self, frame: pd.DataFrame) -> Question:
+        """The question for other patients, who keep only the identifier and subgroups that they have."""
+        asked = self.question
+        asked = replace(asked, site=None, date=None, score=None, prevalence=None, weight=None)
+        subgroups = tuple(name for name in asked.subgroups if name in frame)
+        patient = asked.patient if asked.patient in frame else None
+        return replace(asked, patient=patient, subgroups=subgroups)
 
     @property
     def validation(self) -> Validation:

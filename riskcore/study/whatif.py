@@ -46,9 +46,7 @@ class Assessment:
     contributions: dict[str, float]  # to the chosen model's risk; the largest first
     warnings: tuple[Notice, ...]
     competing: float | None  # the risk of a competing event by the primary horizon
-    values: pd.DataFrame = field(
-        compare=False
-    )  # one row of the predictors, as the models took them
+    values: pd.DataFrame = field(compare=False)  # a row of the predictors, as the models took them
 
 
 def _varied(
@@ -67,19 +65,16 @@ def _as_table(study: Study, entered: Mapping[str, Value], memory: Memory) -> Tab
     """Converts a patient as a file's row would be, but only the values that are not in `memory`."""
     values = {**study.description.profile.reference(), **entered}
     # Where the formula can run, it runs again here, for what it has to say about this patient.
-    again = [
-        name for name, sources in study.scorer.behind.items() if entered.keys() >= set(sources)
-    ]
+    behind = study.scorer.behind
+    again = [name for name, sources in behind.items() if entered.keys() >= set(sources)]
     wanted = {name: (name, value) for name, value in values.items() if name not in again}
     if new := [name for name, cell in wanted.items() if cell not in memory]:
         cells = cells_of(pd.DataFrame({name: [values[name]] for name in new}), converted=True)
         table = apply_schema(study.schema, cells)
         for name in new:
             marks = [mark for mark in table.marks if mark.input.name == name]
-            memory[wanted[name]] = (
-                table.sources[name],
-                (table.inputs[name], table.frame[name], marks),
-            )
+            converted = table.inputs[name], table.frame[name], marks
+            memory[wanted[name]] = table.sources[name], converted
     sources = {name: memory[cell][0] for name, cell in wanted.items()}
     cells = Cells(list(sources.values()), np.array([1]), converted=True)
     empty = Table(cells, sources, pd.DataFrame(index=range(1)))
@@ -91,23 +86,19 @@ def assess_patient(
 ) -> Assessment:
     """Scores one patient. A `memory` that is kept for one study makes the next patient quicker."""
     partly = worked_out(study, entered, partly=True)
-    table = _as_table(study, {**partly, **entered}, {} if memory is None else memory)
+    known = {**partly, **entered}
+    table = _as_table(study, known, {} if memory is None else memory)
     assumed = [name for name in study.scorer.predictors if name not in entered]
     scores = study.scorer.score_converted(table, paused, assumed)
     frame = scores.values
     risks = {name: risk[0] for name, risk in scores.risks.items()}
     primary = np.array([risk[0] for risk in risks.values() if not np.isnan(risk[0])] or [0.0])
-    explained = not study.deciding.is_given
-    reference_risk, contributions = (
-        _shapley(study, {**partly, **entered}) if explained else (np.nan, {})
-    )
+    given = study.deciding.is_given
+    reference_risk, contributions = (np.nan, {}) if given else _shapley(study, known)
     straddles = primary.min() < study.gate.plan.threshold <= primary.max()
     notes = scores.notes.get(0, [])
-    others = [
-        notice
-        for notice in scores.notices
-        if notice.code in ("outside", "never_missing", "unsupported_state")
-    ]
+    codes = ("outside", "never_missing", "unsupported_state")
+    others = [notice for notice in scores.notices if notice.code in codes]
     if study.training and study.validation.without_missingness and None in entered.values():
         others.append(Notice("risk_from_missingness"))
     inputs = form_inputs(study)
@@ -170,20 +161,17 @@ def _shapley(study: Study, entered: Mapping[str, Value]) -> tuple[float, dict[st
     changed = sorted(name for name, value in entered.items() if value != reference.get(name, value))
     places = list(map(study.scorer.predictors.index, changed))
     turn = turns(study)[:, places].argsort(axis=1).argsort(axis=1)
-    moved = (turn[:, None, :] < np.arange(len(changed) + 1)[:, None]).reshape(
-        len(turn) * (len(changed) + 1), -1
-    )
+    steps = len(changed) + 1
+    moved = (turn[:, None, :] < np.arange(steps)[:, None]).reshape(len(turn) * steps, -1)
     varied = {
         name: [entered[name] if done else reference[name] for done in moved[:, i]]
         for i, name in enumerate(changed)
     }
-    risk = study.scorer.risk(study.chosen, _varied(study, {}, varied, len(moved)))[:, 0].reshape(
-        len(turn), -1
-    )
+    patients = _varied(study, {}, varied, len(moved))
+    risk = study.scorer.risk(study.chosen, patients)[:, 0].reshape(len(turn), -1)
     shares = np.take_along_axis(np.diff(risk, axis=1), turn, axis=1).mean(axis=0)
-    return float(risk[0, 0]), {
-        changed[i]: float(shares[i]) for i in np.argsort(-np.abs(shares), kind="stable")
-    }
+    largest_first = np.argsort(-np.abs(shares), kind="stable")
+    return float(risk[0, 0]), {changed[i]: float(shares[i]) for i in largest_first}
 
 
 def sweep(
@@ -200,20 +188,16 @@ def sweep(
     elif len(predictor.knots) <= 2:
         values = list(predictor.knots)
     else:
-        values = np.union1d(
-            np.linspace(predictor.knots[0], predictor.knots[-1], 120), predictor.knots
-        ).tolist()
+        knots = predictor.knots
+        values = np.union1d(np.linspace(knots[0], knots[-1], 120), knots).tolist()
     entered = {**worked_out(study, entered, partly=True), **entered}
     known = {**typical_values(study), **entered}
     behind = study.scorer.behind
-    moving = [
-        n for n, sources in behind.items() if name in sources and known.keys() >= set(sources)
-    ]
+    moving = [n for n, sources in behind.items() if name in sources and set(sources) <= set(known)]
     varied = {name: values}
     if moving:
-        varied |= formulas_of(
-            study, moving, pd.DataFrame([{**known, name: each} for each in values])
-        )
+        as_entered = pd.DataFrame([{**known, name: each} for each in values])
+        varied |= formulas_of(study, moving, as_entered)
     patients = _varied(study, entered, varied, len(values))
     return values, {model: study.scorer.risk(model, patients)[:, 0] for model in study.models}
 

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -45,10 +47,8 @@ _ARRAYS = {
 def settings(old: Json) -> Json:
     """Moves each model's options under `options`."""
     options = {key: old[key] for key in ("tops", "modular") if key in old}
-    return {key: old[key] for key in old if key not in options} | {
-        "format": 2,
-        "options": old.get("options", {}) | options,
-    }
+    others = {key: old[key] for key in old if key not in options}
+    return others | {"format": 2, "options": old.get("options", {}) | options}
 
 
 def identifier(text: str) -> str:
@@ -61,56 +61,44 @@ def study(old: Json, arrays: list[Any]) -> Json:
     new = _with_arrays(old, arrays)
     cohort = new.pop("cohort")
     new["settings"] = settings(old["settings"])
-    new["schema"] = {
-        "inputs": _inputs(cohort, old["settings"]),
-        "aliases": old["settings"]["reading"]["rename"],
-    }
+    inputs = _inputs(cohort, old["settings"])
+    new["schema"] = {"inputs": inputs, "aliases": old["settings"]["reading"]["rename"]}
     question = new["settings"]["question"]
-    outcome = new["schema"]["inputs"][question["outcome"]]
-    question["events"] = [_level(event, outcome) for event in question["events"]]
-    _upgrade_models(new["models"], new["schema"]["inputs"])
+    question["events"] = [_level(each, inputs[question["outcome"]]) for each in question["events"]]
+    _upgrade_models(new["models"], inputs)
     for step in (step for steps in new["recalibration"].values() for step in steps):
         step["link"] = "cloglog" if step.pop("timed") else "logit"
     new["recalibrated_on"] = _worded(old["recalibrated_on"]) if old["recalibrated_on"] else None
     new["update"] = None
     for gate in new["gates"].values():
         gate["plan"]["patients_to_approve"] = None
-    new["summaries"]["conflicts"] = [
-        None if n is None else arrays[n] for n in old["summaries"]["conflicts"]
-    ]
+    conflicts = old["summaries"]["conflicts"]
+    new["summaries"]["conflicts"] = [None if n is None else arrays[n] for n in conflicts]
     for node in (node for nodes in new["summaries"]["nodes"] for node in nodes):
         node["errors"] = None
     new["validation"]["skipped"] = list(map(_worded, new["validation"]["skipped"]))
     for result in (new["validation"], *new["external"]):
         result["verdict"]["notices"] = [_worded(result["verdict"].pop("text"))]
     for result in (cohort, *new["external"]):
-        result["flow"] = [
-            _notice("worded_step", None, step["rows"], text=step["text"]) for step in result["flow"]
-        ]
+        flow = result["flow"]
+        result["flow"] = [_notice("worded_step", None, s["rows"], text=s["text"]) for s in flow]
     for external in new["external"]:
         name = external["name"].removesuffix(", before recalibration")
-        external |= {
-            "name": name,
-            "before_recalibration": name != external["name"],
-            "warnings": list(map(_worded, external["warnings"])),
-        }
-    cohort["left_out"] = {name: _LEFT_OUT[why] for name, why in cohort["left_out"].items()}
-    cohort["findings"] = [
-        _worded(each["text"]) for each in cohort["findings"] if each["remedy"] != "none"
-    ]
-    cohort["reading"] = [
-        _notice(
-            "worded_question" if n["is_question"] else "worded_cells",
-            n["column"],
-            n["count"],
-            text=n["text"],
-        )
-        for n in cohort["notes"]
-    ]
+        external |= {"name": name, "before_recalibration": name != external["name"]}
+        external["warnings"] = list(map(_worded, external["warnings"]))
+    return new | {"description": _description(cohort)}
+
+
+def _description(cohort: Json) -> Json:
     dropped = ("in_words", "outcome_values", "columns", "notes")
-    return new | {
-        "description": {key: value for key, value in cohort.items() if key not in dropped}
-    }
+    new = {key: value for key, value in cohort.items() if key not in dropped}
+    new["left_out"] = {name: _LEFT_OUT[why] for name, why in cohort["left_out"].items()}
+    new["findings"] = [_worded(e["text"]) for e in cohort["findings"] if e["remedy"] != "none"]
+    new["reading"] = []
+    for note in cohort["notes"]:
+        code = "worded_question" if note["is_question"] else "worded_cells"
+        new["reading"].append(_notice(code, note["column"], note["count"], text=note["text"]))
+    return new
 
 
 def _upgrade_models(models: Json, inputs: Json) -> None:
@@ -119,10 +107,8 @@ def _upgrade_models(models: Json, inputs: Json) -> None:
         for condition in function["module"]["conditions"]:
             if isinstance(condition["value"], str):
                 condition["value"] = _level(condition["value"], inputs[condition["column"]])
-    for scored in (
-        models["regression"],
-        *(n for trees in models["tops"]["trees"] for tree in trees for n in tree["nodes"]),
-    ):
+    nodes = [node for trees in models["tops"]["trees"] for tree in trees for node in tree["nodes"]]
+    for scored in (models["regression"], *nodes):
         scored["slot_scores"] = scored.pop("table")
 
 
@@ -145,9 +131,8 @@ def _notice(code: str, column: str | None, count: int, **values: str) -> Json:
 def _worded(text: str) -> Json:
     """Keeps a sentence, with its count apart so that a report can still hide it."""
     if found := re.fullmatch(r"(.*?)(?<![\d,])(\d+) (cell|row|patient)s?\b(.*)", text):
-        return _notice(
-            "worded_count", None, int(found[2]), before=found[1], thing=found[3], after=found[4]
-        )
+        before, count, thing, after = found.groups()
+        return _notice("worded_count", None, int(count), before=before, thing=thing, after=after)
     return _notice("worded", None, 0, text=text)
 
 
@@ -179,6 +164,9 @@ def _inputs(cohort: Json, chosen: Json) -> Json:
             unit = ""
         merge = options.get("merge", {})
         names = [name, *(old for old, new in reading["rename"].items() if new == name)]
+        if not unit and kind == "number":
+            unit = next(filter(None, map(unit_in_name, names)), "")
+        codes = {code: merge.get(label, label) for code, label in column.get("codes", {}).items()}
         inputs[name] = {
             "name": name,
             "kind": kind,
@@ -187,11 +175,8 @@ def _inputs(cohort: Json, chosen: Json) -> Json:
             "blank_as": options.get("blank_as"),
             "merge": merge,
             "levels": [],
-            "codes": {
-                code: merge.get(label, label) for code, label in column.get("codes", {}).items()
-            },
-            "unit": unit
-            or (next(filter(None, map(unit_in_name, names)), "") if kind == "number" else ""),
+            "codes": codes,
+            "unit": unit or "",
             "decimal": reading["decimal"] or ("," if comma in notes else "."),
             "usual": None,
             "plausible": None,
@@ -205,49 +190,36 @@ def _inputs(cohort: Json, chosen: Json) -> Json:
         if isinstance(condition["value"], float):
             add(condition["column"], "number")
         else:
-            add(
-                condition["column"],
-                "category",
-                levels=list(filter(None, [condition["value"]])),
-                pooled=True,
-            )
+            levels = [condition["value"]] if condition["value"] else []
+            add(condition["column"], "category", levels=levels, pooled=True)
     if question["time"]:
         add(question["time"], "number", unit=question["time_unit"])
     add(question["outcome"], "category", levels=cohort["outcome_values"])
+    _add_predictors(cohort, add)
+    _merge_yes_and_no(inputs, counts)
+    step = chosen["preparation"]["follow_up"]
+    described = {each["column"] for each in cohort["characteristics"]}
+    if step and described & {"Follow-up (days)", "Had the event"}:
+        for name in filter(None, step.values()):
+            add(name, "date")
+    return inputs
+
+
+def _add_predictors(cohort: Json, add: Callable[..., None]) -> None:
     shares = iter(cohort["profile"]["shares"])
     two_valued = {each["column"] for each in cohort["characteristics"] if each["levels"]}
     for each in cohort["profile"]["encoding"]["predictors"]:
-        name = each["name"]
+        add_own = partial(add, each["name"], learnt_missing=each["has_missing"])
         if each["kind"] == "number":
             knots = each["knots"]
             list(islice(shares, len(knots) + 1))
             plausible = plausible_range(knots[0], each["typical"], knots[-1])
-            grades = knots if name in two_valued else []
-            add(
-                name,
-                "number",
-                usual=(knots[0], knots[-1]),
-                plausible=plausible,
-                grades=grades,
-                learnt_missing=each["has_missing"],
-            )
+            grades = knots if each["name"] in two_valued else []
+            add_own("number", usual=(knots[0], knots[-1]), plausible=plausible, grades=grades)
         else:
             *_, other, _ = islice(shares, len(each["levels"]) + 2)
-            add(
-                name,
-                "category",
-                levels=each["levels"],
-                pooled=round(other * cohort["patients"]) >= 5,
-                learnt_missing=each["has_missing"],
-            )
-    _merge_yes_and_no(inputs, counts)
-    step = chosen["preparation"]["follow_up"]
-    if step and {"Follow-up (days)", "Had the event"} & {
-        each["column"] for each in cohort["characteristics"]
-    }:
-        for name in filter(None, step.values()):
-            add(name, "date")
-    return inputs
+            pooled = round(other * cohort["patients"]) >= 5
+            add_own("category", levels=each["levels"], pooled=pooled)
 
 
 def _merge_yes_and_no(inputs: Json, counts: dict[tuple[str, str], int]) -> None:
@@ -255,10 +227,5 @@ def _merge_yes_and_no(inputs: Json, counts: dict[tuple[str, str], int]) -> None:
     for name, input in inputs.items():
         merged = (name, "other spellings of a level were merged with it") in counts
         if merged and all(key(level) in _YES + _NO for level in input["levels"]):
-            input["codes"] |= {
-                word: level
-                for level in input["levels"]
-                for side in (_YES, _NO)
-                if key(level) in side
-                for word in side
-            }
+            for level in input["levels"]:
+                input["codes"] |= dict.fromkeys(_YES if key(level) in _YES else _NO, level)

@@ -79,10 +79,8 @@ def catalogue(database: sqlite3.Connection, folder: Path) -> None:
             except _Unplaced:  # one damaged project must not lock the others
                 placed[which] = None
         if placed[which] is None:
-            database.execute(
-                "INSERT INTO audit VALUES (?, NULL, ?, ?)",
-                (now(), project, _UNPLACED.format(version["number"])),
-            )
+            entry = (now(), project, _UNPLACED.format(version["number"]))
+            database.execute("INSERT INTO audit VALUES (?, NULL, ?, ?)", entry)
         query = "UPDATE versions SET held_out = ? WHERE project = ? AND number = ?"
         database.execute(query, (placed[which], project, version["number"]))
 
@@ -136,27 +134,18 @@ def _with_lines(version: Any, read: Callable[[str], bytes]) -> bytes:
     """Finds the rows that format 1 analysed, and trusts them only if patients and events add up."""
     with suppress(ValueError):
         study = study_from_bytes(read(version["model"]))
-        risks = dict(
-            zip(
-                ("tops", "modular", "regression"),
-                read_array(read(version["held_out"])),
-                strict=True,
-            )
-        )
+        held_out = read_array(read(version["held_out"]))
+        risks = dict(zip(("tops", "modular", "regression"), held_out, strict=True))
         table = training_table(study, read(version["data"]))
         # Format 1 mostly could not read a value with a laboratory's flag, or in a second unit.
         unread = table.frame.copy()
         for mark in table.marks:
             if mark.code in ("flag", "converted", "unstated_unit"):
                 unread.loc[mark.rows.tolist(), mark.input.name] = np.nan
+        recipe, described = study.settings.recipe, study.description
         for frame in (table.frame, unread):
-            prepared = study.settings.recipe.apply(
-                replace(table, frame=frame), (FOLLOW_UP, HAD_EVENT)
-            )
+            prepared = recipe.apply(replace(table, frame=frame), (FOLLOW_UP, HAD_EVENT))
             cohort = select_patients(prepared, study.question)
-            if (len(cohort), cohort.outcome.event.sum()) == (
-                study.description.patients,
-                study.description.events,
-            ):
+            if len(cohort) == described.patients and cohort.outcome.event.sum() == described.events:
                 return held_out_to_bytes(HeldOut(table.cells.lines[cohort.rows], risks))
     raise _Unplaced

@@ -70,10 +70,9 @@ def possible_rows(model: ModularModel, domains: Domains) -> Bools:
                 fitting = [_states_with(module.conditions, column, way) for way in answers]
                 open_states[index] = np.vstack([open_states[index] & each for each in fitting])
     reached = np.ones((1, len(model.rows.outputs)), dtype=bool)
-    for function, states, on in zip(
-        model.functions, open_states, model.rows.outputs.T, strict=True
-    ):
-        can_be_off, can_be_on = (states @ side for side in (~function.output, function.output))
+    for index, (function, states) in enumerate(zip(model.functions, open_states, strict=True)):
+        can_be_off, can_be_on = states @ ~function.output, states @ function.output
+        on = model.rows.outputs[:, index]
         reached = reached & np.where(on, can_be_on[:, None], can_be_off[:, None])
     return reached.any(axis=0) | (model.rows.patients > 0)
 

@@ -19,10 +19,6 @@ class PointsOptions:
         check_count("max_items", self.max_items, 1, MOST_ITEMS)
 
 
-def _is_wanted(options: PointsOptions) -> bool:
-    return options.wanted
-
-
 def _describe(model: PointsModel, options: PointsOptions) -> str:
     return (
         f"We also fitted a points score with {counted(len(model.items), 'item')}, of at most "
@@ -46,5 +42,5 @@ POINTS = ModelKind(
     describe=_describe,
     effort=lambda options: 0.5,
     few_risks=True,
-    asked=_is_wanted,
+    asked=lambda options: options.wanted,
 )

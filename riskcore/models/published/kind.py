@@ -62,10 +62,6 @@ def _describe(model: PublishedModel, options: PublishedOptions) -> str:
     )
 
 
-def _asked(options: PublishedOptions) -> bool:
-    return options.definition is not None
-
-
 PUBLISHED = ModelKind(
     key="published",
     title="Published model",
@@ -79,6 +75,6 @@ PUBLISHED = ModelKind(
     explanation=Lazy("riskcore.models.published.explanation", "PublishedExplanation"),
     describe=_describe,
     check=_check,
-    asked=_asked,
+    asked=lambda options: options.definition is not None,
     is_given=True,
 )

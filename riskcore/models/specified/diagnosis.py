@@ -92,9 +92,8 @@ def of_the_values(
     blueprint = completed.blueprint
     terms = parse_terms(options.spelt_as(list(frame.columns)).terms)
     factors = dict.fromkeys(factor for term in terms for factor in term)
-    for factor, variable, given in zip(
-        factors, blueprint.variables, completed.given.T, strict=True
-    ):
+    gaps = np.isnan(completed.given).mean(axis=0)
+    for factor, variable, missing in zip(factors, blueprint.variables, gaps, strict=True):
         column = worked_out(variable.formula, frame, blueprint.sources)[0]
         if count := int(variable.unlisted(column).sum()):
             level = variable.level(-1 if variable.has_other else variable.typical)
@@ -104,7 +103,7 @@ def of_the_values(
             yield Notice("spline_straight", values={"term": variable.text})
         elif knots < factor.knot_count:
             yield Notice("spline_fewer_knots", values={"term": variable.text, "knots": knots})
-        if np.isnan(given).mean() > _MOSTLY_MISSING:
+        if missing > _MOSTLY_MISSING:
             yield Notice("term_mostly_imputed", values={"term": variable.text})
 
 

@@ -28,11 +28,10 @@ class Booster:
             raise ValueError("a booster's arrays differ in length")
         inner = np.flatnonzero(self.left)
         children = np.stack([self.left[inner], self.right[inner]])
-        if not (
-            ((children > inner) & (children < size)).all()  # so that every walk ends
-            and ((self.roots >= 0) & (self.roots < size)).all()
-            and ((self.feature >= 0) & (self.feature < len(encoding.predictors))).all()
-        ):
+        walks_end = ((children > inner) & (children < size)).all()
+        has_roots = ((self.roots >= 0) & (self.roots < size)).all()
+        has_features = ((self.feature >= 0) & (self.feature < len(encoding.predictors))).all()
+        if not (walks_end and has_roots and has_features):
             raise ValueError("a booster points outside itself")
 
     def predict(self, encoding: Encoding, positions: Floats) -> Floats:

@@ -51,20 +51,15 @@ class Doubt:
     @property
     def choices(self) -> list[Answer]:
         """The answers that would change something."""
-        return [
-            each
-            for each in self.answers
-            if each.kind != self.given and (each.change or each.options)
-        ]
+        others = (each for each in self.answers if each.kind != self.given)
+        return [each for each in others if each.change or each.options]
 
     @property
     def name(self) -> str:
         """Tells it from a study's other doubts, as in far-code:age:999."""
         found = self.found
-        parts = (found.values.get(part) for part in ("table", "code", "condition"))
-        return ":".join(
-            [found.code.replace("_", "-"), *map(str, filter(None, (found.column, *parts)))]
-        )
+        parts = (found.column, *map(found.values.get, ("table", "code", "condition")))
+        return ":".join([found.code.replace("_", "-"), *map(str, filter(None, parts))])
 
     def typed(self, answer: Answer) -> str:
         """An answer as `--answer` takes it."""
@@ -74,9 +69,8 @@ class Doubt:
 class Unanswered(InputError):
     def __init__(self, questions: Sequence[Doubt]) -> None:
         self.questions = questions
-        super().__init__(
-            f"Nothing was done, because {counted(len(questions), 'question')} must be answered first."
-        )
+        count = counted(len(questions), "question")
+        super().__init__(f"Nothing was done, because {count} must be answered first.")
 
 
 def stated(
@@ -100,15 +94,12 @@ def stated(
         return change
 
     given = next((kind for kind, each in statements.items() if each in settings.answers), "")
-    answers = [
-        replace(each, change=saying(each.kind, each.change))
-        if each.change or (given and not each.options)
-        else each
-        for each in others
-    ]
-    answers += [
-        Answer(kind, saying(kind)) for kind in kinds if all(kind != a.kind for a in answers)
-    ]
+    answers = []
+    for each in others:
+        restates = each.change or (given and not each.options)
+        answers.append(replace(each, change=saying(each.kind, each.change)) if restates else each)
+    offered = {each.kind for each in answers}
+    answers += [Answer(kind, saying(kind)) for kind in kinds if kind not in offered]
     return Doubt(found, tuple(answers), given)
 
 

@@ -21,11 +21,8 @@ def of_limits(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     constant = [n for n in kept_by if n in cohort.predictors and cohort.column(n).nunique() == 1]
     telling = (name for name in cohort.predictors if name not in constant)
     needed = set(map(name_key, preparation.sources(telling)))
-    spare = [
-        find_column(table, name)
-        for name in preparation.sources(kept_by)
-        if name_key(name) not in needed
-    ]
+    sources = preparation.sources(kept_by)
+    spare = [find_column(table, name) for name in sources if name_key(name) not in needed]
     inputs = table.inputs | {name: table.inputs[name].settled(table.frame[name]) for name in spare}
     limits = limits_of(replace(settings, answers=()), cohort.left_out, inputs)
     for column in dict.fromkeys(each.column for each in limits):
@@ -34,10 +31,9 @@ def of_limits(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
             picked = only_picked_rows(column)
             found = Notice(picked.doubt, column, values={"conditions": said})
             name = find_column(table, column)
-            ways = [
-                Answer("refer"),
-                *([Answer(picked.answer, excluding(name).change)] if name in constant else []),
-            ]
+            ways = [Answer("refer")]
+            if name in constant:
+                ways.append(Answer(picked.answer, excluding(name).change))
             yield stated(found, settings, ways, [picked.answer])
 
 

@@ -16,14 +16,7 @@ from riskcore.notices import Notice
 from riskcore.preparation.formula import as_name, as_text
 from riskcore.preparation.steps import Derive
 from riskcore.stats.outcome import TimeToEvent
-from riskcore.study.doubts.doubt import (
-    Answer,
-    Change,
-    Doubt,
-    about_share,
-    stated,
-    with_formula,
-)
+from riskcore.study.doubts.doubt import Answer, Change, Doubt, about_share, stated, with_formula
 from riskcore.study.settings import Settings
 from riskcore.text import number_text
 
@@ -45,26 +38,24 @@ def of_times(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
     if not shifts_the_risk(event[known], lacks[known]):
         yield from _of_early_ends(cohort, settings)
         return
-    shares = {
-        "share": float(lacks[known & ~event].mean()),
-        "other": float(lacks[known & event].mean()),
-    }
+    share, of_events = float(lacks[known & ~event].mean()), float(lacks[known & event].mean())
     absent = f"missing({as_name(name)}) or {as_name(name)} = 0"
     ways = [
         Answer("time_from", _with_time(question, f"{absent}, {as_name(other)}"), value=other)
         for other in _other_times(cohort, lacks)
     ]
-    if shares["share"] > shares["other"]:
+    if share > of_events:
         ways.append(_followed(cohort, f"({absent})"))
     else:
-        untimed = Answer(
-            "yes_or_no", lambda old: replace(old, question=old.question.with_time(None))
-        )
-        ways.append(untimed)
-    found = Notice("lacks_time", name, int(lacks.sum()), {**shares})
-    worst = max(shares.values())
+        ways.append(Answer("yes_or_no", _without_time))
+    found = Notice("lacks_time", name, int(lacks.sum()), {"share": share, "other": of_events})
+    worst = max(share, of_events)
     kinds = ["leave_out"] if worst < _NEARLY_ALL else []
     yield stated(found, settings, ways, kinds, about_share(found, settings, worst))
+
+
+def _without_time(old: Settings) -> Settings:
+    return replace(old, question=old.question.with_time(None))
 
 
 def _of_early_ends(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:

@@ -10,7 +10,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import looks_sampled
 from riskcore.cohort.excluded_columns import is_patient_name
 from riskcore.cohort.flow import rows_kept
-from riskcore.inputs.table import Table, has_column
+from riskcore.inputs.table import has_column
 from riskcore.notices import Notice
 from riskcore.stats.splitting import group_codes
 from riskcore.study.doubts import of_follow_up, of_outcome, of_rows
@@ -31,15 +31,13 @@ def confirmed(study: Study, cohort: Cohort, risk: Floats, answers: Collection[st
     doubts += of_outcome.of_filled_blanks(cohort, settings, kept)
     doubts += _of_sampling(study, cohort, risk)
     doubts += of_follow_up.of_times(cohort, settings)
-    if not settings.preparation.visits and (patient := cohort.question.patient or _patient(table)):
+    patient = cohort.question.patient or next(filter(is_patient_name, table.sources), None)
+    if patient and not settings.preparation.visits:
         patients = group_codes(table.texts(patient).iloc[cohort.rows], len(cohort))
         if patients is not None:
             doubts += filter(None, [of_rows.of_repeats(cohort, settings, patient, patients)])
-    asked = [
-        Doubt(replace(d.found, values=d.found.values | {"new": 1}), (_AS_IT_IS,))
-        for d in doubts
-        if d.is_open
-    ]
+    found = (each.found for each in doubts if each.is_open)
+    asked = [Doubt(replace(each, values=each.values | {"new": 1}), (_AS_IT_IS,)) for each in found]
     if waiting := [each for each in asked if each.typed(_AS_IT_IS) not in answers]:
         raise Unanswered(waiting)
     return [replace(each, given=_AS_IT_IS.kind) for each in asked]
@@ -58,7 +56,3 @@ def _of_sampling(study: Study, cohort: Cohort, risk: Floats) -> list[Doubt]:
     if sampled and study.resembles_the_sample(rate):
         found = [Notice("looks_sampled", question.outcome, values={"share": rate})]
     return [stated(each, study.settings, kinds=["not_sampled"]) for each in found]
-
-
-def _patient(table: Table) -> str | None:
-    return next(filter(is_patient_name, table.sources), None)

@@ -8,10 +8,7 @@ import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.design import (
-    open_values,
-    says_no_event,
-)
+from riskcore.cohort.design import open_values, says_no_event
 from riskcore.cohort.flow import rows_kept
 from riskcore.cohort.question import Question, no_event_for
 from riskcore.inputs.values import as_levels
@@ -53,25 +50,19 @@ def _of_values(cohort: Cohort, kept: Bools) -> Iterator[Doubt]:
     """Each value must be the event, a competing event, no event or unknown."""
     question = cohort.question
     codes, levels = as_levels(cohort.table.frame[question.outcome][kept])
-    counts = dict(
-        zip(levels, np.bincount(codes + 1, minlength=len(levels) + 1)[1:].tolist(), strict=True)
-    )
-    present = [level for level in levels if counts[level]]
+    counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:].tolist()
+    present = {level: count for level, count in zip(levels, counts, strict=True) if count}
     given = {
         v: part for part in ("competing", "no_events", "unknown") for v in getattr(question, part)
     }
-    others = [
-        v for v in present if v not in (*question.events, *question.competing, *question.unknown)
-    ]
-    asked = open_values(question, others)
-    for value in present:
+    said = (*question.events, *question.competing, *question.unknown)
+    asked = open_values(question, [value for value in present if value not in said])
+    parts = [part for part in _OPTIONS if question.time or part != "competing"]
+    for value, count in present.items():
         if value in asked or value in given:
-            parts = [part for part in _OPTIONS if question.time or part != "competing"]
-            yield Doubt(
-                Notice("outcome_value", question.outcome, counts[value], {"code": value}),
-                tuple(_meaning(question, part, value) for part in parts),
-                given.get(value, ""),
-            )
+            found = Notice("outcome_value", question.outcome, count, {"code": value})
+            answers = tuple(_meaning(question, part, value) for part in parts)
+            yield Doubt(found, answers, given.get(value, ""))
 
 
 def _meaning(asked: Question, part: str, value: str) -> Answer:
@@ -91,32 +82,24 @@ def of_blanks(cohort: Cohort, settings: Settings, blank: Bools, kept: Bools) -> 
         return
     question, table = cohort.question, cohort.table
     name = question.outcome
+    count, sign = int(blank.sum()), _sign_of_the_event(cohort, blank)
     ways = []
     if name in table.sources:
         written = table.sources[name].take(np.flatnonzero(blank)).distinct()[0]
         markers = [text for text in written if text and is_missing(text)]
         plain = (v for v in cohort.censored_values if says_no_event(v) or v in question.no_events)
-        is_coded = table.inputs[name].kind == "number"
         made_up = no_event_for(question.events)
-        if is_coded:
-            made_up = next(
-                code for code in "0123456789" if code not in as_levels(table.frame[name])[1]
-            )
-        no_event = next(plain, made_up)
-        ways = [
-            Answer(kind, _reading_blanks(name, markers, value))
-            for kind, value in (("no_events", no_event), ("events", question.events[0]))
-        ]
-    count = int(blank.sum())
-    if sign := _sign_of_the_event(cohort, blank):
+        if table.inputs[name].kind == "number":
+            levels = as_levels(table.frame[name])[1]
+            made_up = next(code for code in "0123456789" if code not in levels)
+        as_no_event = _reading_blanks(name, markers, next(plain, made_up))
+        if sign:
+            in_spite = Statement("filled_events", AS_IT_IS, name, sign)
+            as_no_event = also_stating(in_spite, as_no_event)
+        as_event = _reading_blanks(name, markers, question.events[0])
+        ways = [Answer("no_events", as_no_event), Answer("events", as_event)]
+    if sign:
         found = Notice("blank_events", name, count, {"sign": sign})
-        in_spite = Statement("filled_events", AS_IT_IS, name, sign)
-        ways = [
-            replace(each, change=also_stating(in_spite, each.change))
-            if each.kind == "no_events" and each.change
-            else each
-            for each in ways
-        ]
         yield stated(found, settings, ways[::-1], ["unknown"], sign)
     elif (share := count / kept.sum()) > _MANY_BLANKS:
         found = Notice("blank_outcomes", name, count)

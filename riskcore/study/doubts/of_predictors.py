@@ -19,7 +19,7 @@ from riskcore.notice_types import Type
 from riskcore.notices import Notice
 from riskcore.preparation.table_steps import Records
 from riskcore.stats.percentiles import FEWEST_PATIENTS
-from riskcore.study.doubts.doubt import Answer, Doubt, excluding, including, stated
+from riskcore.study.doubts.doubt import Answer, Change, Doubt, excluding, including, stated
 from riskcore.study.external.local_values import check_beside_training
 from riskcore.study.settings import Settings
 from riskcore.validation.leaks import find_leaks, telling_gaps
@@ -55,16 +55,14 @@ def of_missingness(cohort: Cohort, settings: Settings, levels: list[Notice]) -> 
     """Whether the gaps alone predict the outcome. So many `levels`, such as "Not done", are gaps too."""
     if not settings.learn_missing or (found := telling_gaps(as_gaps(cohort, levels))) is None:
         return None
-    confirmed = settings.missingness_confirmed
-    answers = (
-        Answer(
-            "ignore", (lambda old: replace(old, missingness_confirmed=False)) if confirmed else None
-        ),
-        Answer(
-            "learn", lambda old: replace(old, missingness_confirmed=True), ("--learn-missingness",)
-        ),
-    )
-    return Doubt(found, answers, "learn" if confirmed else "")
+
+    def confirming(confirmed: bool) -> Change:
+        return lambda old: replace(old, missingness_confirmed=confirmed)
+
+    learn = Answer("learn", confirming(True), ("--learn-missingness",))
+    if settings.missingness_confirmed:
+        return Doubt(found, (Answer("ignore", confirming(False)), learn), "learn")
+    return Doubt(found, (Answer("ignore"), learn))
 
 
 def filled_values(cohort: Cohort, names: Collection[str]) -> list[Notice]:
@@ -128,18 +126,12 @@ def without_counts(cohort: Cohort, settings: Settings, learns: bool) -> tuple[Co
         if not isinstance(step, Records):
             continue
         own = [names[each] for each in made.headings if each.endswith("_count")]
-        counts = [
-            name
-            for name in own
-            if name in cohort.predictors and name not in cohort.question.include
-        ]
-        code = "records_twice"
-        if step.table not in doubled:
-            code = "counts_tell"
-            has_results = not learns and len(step.summaries) > 1
-            counts = [
-                n for n in counts if has_results and (cohort.frame[n] == 0).sum() >= FEWEST_PATIENTS
-            ]
+        counts = [n for n in own if n in cohort.predictors and n not in cohort.question.include]
+        code = "records_twice" if step.table in doubled else "counts_tell"
+        if code == "counts_tell":
+            if learns or len(step.summaries) <= 1:
+                continue
+            counts = [n for n in counts if (cohort.frame[n] == 0).sum() >= FEWEST_PATIENTS]
         if counts:
             found = Notice(code, values={"table": step.table})
             doubts.append(Doubt(found, (Answer("exclude"), including(*counts))))

@@ -51,12 +51,8 @@ def with_patients(cohort: Cohort, settings: Settings) -> tuple[Cohort, list[Doub
         if not doubt.given:
             found.append(patients)
             named = named if named and named[1].max() + 1 < len(cohort) else other
-    if (
-        named
-        and not settings.preparation.visits
-        and (asked := of_repeats(cohort, settings, *named))
-    ):
-        doubts.append(asked)
+    if named and not settings.preparation.visits:
+        doubts += filter(None, [of_repeats(cohort, settings, *named)])
     own = [] if cohort.groups is None else [cohort.groups]
     together = joined([*own, *found], len(cohort))
     once = None
@@ -80,9 +76,8 @@ def _of_copies(cohort: Cohort, settings: Settings, copies: Ints) -> Doubt:
     if repeats.moves_the_risk:
         found = Notice("uneven_copies", count=extra, values={**repeats.risks})
         return stated(found, settings, kinds=["once", "separate"])
-    return stated(
-        Notice("many_copies", count=extra), settings, [Answer("together")], ["once", "separate"]
-    )
+    found = Notice("many_copies", count=extra)
+    return stated(found, settings, [Answer("together")], ["once", "separate"])
 
 
 def _each_once(cohort: Cohort, copies: Ints) -> Cohort:
@@ -90,11 +85,8 @@ def _each_once(cohort: Cohort, copies: Ints) -> Cohort:
     in_order = cohort.column(when).sort_values(kind="stable").index if when else slice(None)
     first = ~pd.Series(copies).loc[in_order].duplicated().sort_index().to_numpy()
     *steps, analysed = cohort.flow
-    flow = (
-        *steps,
-        Notice("copy", count=int((~first).sum())),
-        replace(analysed, count=int(first.sum())),
-    )
+    left_out = Notice("copy", count=int((~first).sum()))
+    flow = (*steps, left_out, replace(analysed, count=int(first.sum())))
     times = {when: "visit_time"} if when and when in cohort.predictors else {}
     return replace(cohort.take(first), flow=flow).without(times)
 
@@ -107,26 +99,21 @@ def of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) ->
     extra = len(patients) - len(repeats.several)
     when = repeats.when
     visits = Visits(time=when, at="first")
+    composite = _one_row_each(name, replace(visits, outcome="patient"))
     if repeats.differ_in_outcome and repeats.share_their_values(but=when):
         column = endpoint_column(cohort, patients)
         if column or not repeats.share_an_outcome:
-            ways = (
-                [_keeping(cohort, column, level) for level in as_levels(cohort.column(column))[1]]
-                if column
-                else []
-            )
-            composite = replace(visits, outcome="patient")
-            ways.append(Answer("first_event", _one_row_each(name, composite)))
+            levels = as_levels(cohort.column(column))[1] if column else []
+            ways = [_keeping(cohort, str(column), level) for level in levels]
+            ways.append(Answer("first_event", composite))
             return stated(Notice("repeated_endpoints", name, extra), settings, ways)
     options = ("--patient", name, "--visit-time", when or "COLUMN", "--landmark", "TIME")
     landmark = Answer("landmark", options=options)
     # Admissions end with a death too, so here it takes the column's name to tell visits.
     of_visits = when and not cohort.question.time and re.search(r"visit|wave", words_of(when))
     if when and of_visits and repeats.end_with_the_event(when):
-        first = Answer("first_row", _one_row_each(name, replace(visits, outcome="patient")))
-        return stated(
-            Notice("visits_until_event", name, extra, {**repeats.risks}), settings, [first]
-        )
+        found = Notice("visits_until_event", name, extra, {**repeats.risks})
+        return stated(found, settings, [Answer("first_row", composite)])
     if not repeats.share_an_outcome:
         return None
     are_copies = not repeats.differ_in_outcome and repeats.share_their_values(but=when)
@@ -134,12 +121,9 @@ def of_repeats(cohort: Cohort, settings: Settings, name: str, patients: Ints) ->
         return None
     what = "outcome and follow-up" if cohort.question.time else "outcome"
     found = Notice("repeated_visits", name, extra, {"what": what, **repeats.risks})
-    first = Answer(
-        "first_row" if when else "first_in_file", _one_row_each(name, visits), value="first-row"
-    )
-    return stated(
-        found, settings, [first, landmark], [AS_IT_IS] if not repeats.are_intervals else []
-    )
+    kind = "first_row" if when else "first_in_file"
+    first = Answer(kind, _one_row_each(name, visits), value="first-row")
+    return stated(found, settings, [first, landmark], [] if repeats.are_intervals else [AS_IT_IS])
 
 
 def _one_row_each(patient: str, visits: Visits) -> Change:

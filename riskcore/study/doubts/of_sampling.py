@@ -4,12 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.design import (
-    counts_of_patients,
-    looks_sampled,
-    odd_weights,
-    unused_weights,
-)
+from riskcore.cohort.design import counts_of_patients, looks_sampled, odd_weights, unused_weights
 from riskcore.inputs.conditions import opposite
 from riskcore.notices import Notice
 from riskcore.preparation.formula import as_name
@@ -59,11 +54,6 @@ def _of_loss(found: Notice, settings: Settings) -> Doubt:
         return stated(found, settings, [whole], ["of_whole_file", AS_IT_IS], about)
     why = str(found.values["why"])
     keep = tuple(each for each in settings.preparation.keep if str(opposite(each)) != why)
-    ways = (
-        [Answer("keep_them", of_preparation(keep=keep))]
-        if keep != settings.preparation.keep
-        else []
-    )
-    return stated(
-        replace(found, values=found.values | {"condition": why}), settings, ways, about=why
-    )
+    found = replace(found, values=found.values | {"condition": why})
+    ways = [Answer("keep_them", of_preparation(keep=keep))]
+    return stated(found, settings, ways if keep != settings.preparation.keep else [], about=why)

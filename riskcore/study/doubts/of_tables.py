@@ -63,10 +63,8 @@ def _replacing(changes: list[tuple[Any, Join | None]]) -> Change:
     """Replaces steps. None removes one."""
 
     def change(old: Settings) -> Settings:
-        steps = (
-            next((new for was, new in changes if was == step), step)
-            for step in old.preparation.further
-        )
+        before = old.preparation.further
+        steps = (next((new for was, new in changes if was == step), step) for step in before)
         return replace(old, preparation=old.preparation.with_further(list(filter(None, steps))))
 
     return change
@@ -146,9 +144,7 @@ def _of_window(cohort: Cohort, settings: Settings, step: Timed, made: Joined) ->
         early = int(((cohort.outcome.time <= ends) & (ends > 0)).sum())
         at = max(float(ends.max()), 0)
         later = replace(visits, at=at) if visits else Visits(at=at)
-        ways = (
-            [Answer("from_window_end", of_preparation(visits=later))] if not np.ptp(delay) else []
-        )
+        ways = [] if np.ptp(delay) else [Answer("from_window_end", of_preparation(visits=later))]
         if early:
             found = Notice("ends_in_window", None, early, {"table": step.table, "end": end})
             yield stated(found, settings, ways, about=about)
@@ -170,11 +166,8 @@ def _unit_of_time(cohort: Cohort, visits: Visits | None) -> str:
 def _delay(cohort: Cohort, settings: Settings, step: Timed, unit: str) -> Floats:
     """How long after follow-up each patient's window starts. It is taken as 0 unless dates show it."""
     table = cohort.table
-    names = [
-        find_column(table, n)
-        for n in (step.origin, settings.recipe.origin)
-        if n and has_column(table, n)
-    ]
+    origins = filter(None, (step.origin, settings.recipe.origin))
+    names = [find_column(table, name) for name in origins if has_column(table, name)]
     if len(names) < 2 or not unit or any(table.inputs[name].kind != "date" for name in names):
         return np.zeros(len(cohort))
     window, follow_up = (days_since_1970(cohort.column(name)) for name in names)

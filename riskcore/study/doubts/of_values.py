@@ -28,19 +28,17 @@ _TELLING_ZEROS = 0.2  # the share of one class that has a 0, less that of the ot
 def of_reading(table: Table, settings: Settings, names: Collection[str]) -> list[Doubt]:
     """What guessing left in doubt about these columns, and the codes that were said to be real."""
     outcome = name_key(settings.question.outcome)  # its values have questions of their own
-    found = [
-        each
+    doubts = [
+        _with_answers(each, settings)
         for each in table.suggestions
         if each.column in names
         and (each.code, name_key(str(each.column))) != ("no_value_level", outcome)
     ]
-    doubts = [_with_answers(each, settings) for each in found]
     for name, options in settings.reading.columns.items():
         for code in filter(None, options.real_codes if name in names else ()):
             kind = "far_code" if table.inputs[name].kind == "number" else "no_value_level"
-            doubts.append(
-                Doubt(Notice(kind, name, 0, {"code": code}), _of_code(name, code), "real")
-            )
+            found = Notice(kind, name, 0, {"code": code})
+            doubts.append(Doubt(found, _of_code(name, code), "real"))
     return doubts
 
 
@@ -55,10 +53,9 @@ def _with_answers(found: Notice, settings: Settings) -> Doubt:
             is_missing = Answer("blank_is_missing", _confirming(name, ""))
             return Doubt(found, (Answer("blank_is_no"), is_missing))
         case "date_order":
-            orders = {"day_first": True, "month_first": False}
-            return Doubt(
-                found, tuple(Answer(k, of_column(name, day_first=v)) for k, v in orders.items())
-            )
+            day_first = Answer("day_first", of_column(name, day_first=True))
+            month_first = Answer("month_first", of_column(name, day_first=False))
+            return Doubt(found, (day_first, month_first))
         case "numbers_or_dates":
             kinds = (Answer(f"{kind}s", of_column(name, kind=kind)) for kind in ("number", "date"))
             return Doubt(found, (Answer("hold_back"), *kinds))

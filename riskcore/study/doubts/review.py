@@ -65,12 +65,9 @@ def review_reading(table: Table, settings: Settings) -> Review:
     needed += [condition.column for condition in preparation.keep]
     spelt = zip(table.inputs, match_names(list(table.inputs), needed), strict=True)
     names = {own for own, asked in spelt if asked in needed}
-    doubts = [
-        each
-        for each in of_values.of_reading(table, settings, table.inputs)
-        if each.found.column in names
-        or each.found.code != "date_order"  # as text, it is no predictor
-    ]
+    found = of_values.of_reading(table, settings, table.inputs)
+    # Dates that stay text are no predictor, so their order matters only where they are needed.
+    doubts = [e for e in found if e.found.column in names or e.found.code != "date_order"]
     return Review((*doubts, *of_tables.of_tables(table, settings)))
 
 
@@ -92,13 +89,9 @@ def review(table: Table, settings: Settings) -> Review:
         cohort, doubts = of_rows.with_patients(cohort, settings)
         doubts += [*of_rows.of_visits(cohort, settings), *of_tables.of_windows(cohort, settings)]
         doubts += of_predictors.of_published(cohort, settings)
-    first = (
-        of_outcome.of_outcome,
-        of_follow_up.of_times,
-        of_sampling.of_sampling,
-        of_conditions.of_withheld,
-    )
-    doubts = [*(each for find in first for each in find(cohort, settings)), *doubts]
+    first = [*of_outcome.of_outcome(cohort, settings), *of_follow_up.of_times(cohort, settings)]
+    first += of_sampling.of_sampling(cohort, settings)
+    doubts = [*first, *of_conditions.of_withheld(cohort, settings), *doubts]
     used = cohort.columns_used
     as_read = [each for each in reading.doubts if each.found.column in (None, *used)]
     dates = (str(each.found.column) for each in as_read if each.taken == "hold_back")
@@ -129,13 +122,10 @@ def _with_gaps_settled(
     in_formulas = {name for names in cohort.table.made_from.values() for name in names}
     kept_by = {condition.column for condition in settings.preparation.keep}
     plain = set(cohort.predictors) - in_formulas - kept_by - settings.named_by_models
-    levels = [
-        each.found for each in as_read if each.taken == "level" and each.found.column in plain
-    ]
+    levels = [e.found for e in as_read if e.taken == "level" and e.found.column in plain]
     filled = of_predictors.filled_values(cohort, [n for n in cohort.predictors if n in plain])
-    filled = [
-        e for e in filled if e.values["code"] not in settings.reading.confirmed_in(str(e.column))
-    ]
+    confirmed_in = settings.reading.confirmed_in
+    filled = [each for each in filled if each.values["code"] not in confirmed_in(str(each.column))]
     doubt = of_predictors.of_missingness(cohort, settings, [*levels, *filled])
     doubts = [doubt] if doubt else []
     learns = settings.learn_missing and (doubt is None or doubt.taken == "learn")
@@ -144,10 +134,8 @@ def _with_gaps_settled(
         cohort, marks = of_predictors.without_marks_of_gaps(cohort)
         doubts += [*map(of_values.of_filled_value, filled), *marks]
         as_read = [
-            replace(each, answers=(Answer("gap"), each.answers[-1]))
-            if each.found in levels
-            else each
-            for each in as_read
+            replace(e, answers=(Answer("gap"), e.answers[-1])) if e.found in levels else e
+            for e in as_read
         ]
     return cohort, as_read, learns, doubts
 
@@ -178,7 +166,5 @@ def answered(
 def _check_answers(doubt: Doubt, typed: Sequence[str]) -> None:
     known = [doubt.typed(each) for each in doubt.answers]
     if wrong := [text for text in typed if text.startswith(f"{doubt.name}=") and text not in known]:
-        keys = (each.key for each in doubt.choices if each.change)
-        raise InputError(
-            f"“{wrong[0]}” is no answer to that question. Choose among {quoted(keys)}."
-        )
+        keys = quoted(each.key for each in doubt.choices if each.change)
+        raise InputError(f"“{wrong[0]}” is no answer to that question. Choose among {keys}.")

@@ -33,10 +33,9 @@ class Competition:
     def of(cls, outcome: Outcome, horizons: tuple[Horizon, ...]) -> "Competition | None":
         if not isinstance(outcome, CompetingRisks):
             return None
-        rates = (
-            tuple(map(each.rate, horizons)) for each in (outcome.swapped, outcome.as_censoring)
-        )
-        return cls(int(outcome.competing.sum()), *rates)
+        rates = tuple(map(outcome.swapped.rate, horizons))
+        if_censored = tuple(map(outcome.as_censoring.rate, horizons))
+        return cls(int(outcome.competing.sum()), rates, if_censored)
 
 
 @dataclass(frozen=True)
@@ -67,9 +66,8 @@ class Description:
     def size_for(self, question: Question, expected: Expected, parameters: int) -> SampleSize:
         """How many patients a model with so many parameters needs."""
         by_horizon = (self.unweighted or self.rates)[0] if question.time else None
-        return self.sample_size.asking(
-            parameters, expected, self.events / self.patients, by_horizon
-        )
+        rate = self.events / self.patients
+        return self.sample_size.asking(parameters, expected, rate, by_horizon)
 
     @property
     def unit(self) -> str:
@@ -97,14 +95,11 @@ def describe_cohort(review: Review) -> Description:
     """Describes the cohort of a review, with its doubts and how they were settled."""
     cohort = review.drafted()
     profile = Profile.of(cohort.frame, review.learns_missing, cohort.outcome.share)
-    question = cohort.question
+    question, table = cohort.question, cohort.table
     read = {None, *cohort.columns_used}
-    doubted = {each.found.code for each in review.doubts} | {
-        e.code for e in cohort.table.suggestions
-    }
-    notices = added_up(
-        n for n in cohort.table.notices if n.column in read and n.code not in doubted
-    )
+    doubted = {each.found.code for each in review.doubts} | {e.code for e in table.suggestions}
+    notices = added_up(n for n in table.notices if n.column in read and n.code not in doubted)
+    sampled_at = question.axis if question.is_sampled else ()
     limits = [each for each in notices if each.type is Type.LIMIT]
     return Description(
         patients=len(cohort),
@@ -119,8 +114,6 @@ def describe_cohort(review: Review) -> Description:
         sample_size=check_sample_size(cohort, profile.encoding),
         findings=(*(replace(each.notice, examples=()) for each in review.doubts), *limits),
         competition=Competition.of(cohort.outcome, question.axis),
-        unweighted=tuple(
-            map(cohort.outcome.unweighted.rate, question.axis if question.is_sampled else ())
-        ),
+        unweighted=tuple(map(cohort.outcome.unweighted.rate, sampled_at)),
         follow_up=follow_up_of(cohort.outcome),
     )

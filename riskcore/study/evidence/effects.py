@@ -69,9 +69,8 @@ def regression_effects(study: Study) -> list[Effect]:
     reference = model.encoding.typical_positions
     scores = model.encoding.against(model.slot_scores, reference)[0]
     inside = np.ones(len(scores), dtype=bool)
-    return _effects(
-        study.tree_profile, scores, study.summaries.regression_errors, inside, reference
-    )
+    errors = study.summaries.regression_errors
+    return _effects(study.tree_profile, scores, errors, inside, reference)
 
 
 def _effects(
@@ -93,21 +92,21 @@ def _effects(
         # A gap with no effect of its own counts as typical, so a predictor that few have is weak.
         spread = np.r_[change[slots], look_up(change, np.array([predictor.typical_position]))]
         weights = np.r_[shares[slots], shares[-1] * (not predictor.has_missing)]
-        margin = None if errors is None else Z * errors[span][shown]
-        effects.append(
-            Effect(
-                predictor,
-                values[int(at)] if at.is_integer() else predictor.typical or 0.0,
-                tuple(values[i] for i in shown),
-                np.exp(change[shown]),
-                None
-                if margin is None
-                else (np.exp(change[shown] - margin), np.exp(change[shown] + margin)),
-                float(np.exp(change[-1])) if with_missing else None,
-                float(np.sqrt(np.cov(spread, aweights=weights, ddof=0))),
-                float(1 - shares[-1]),
-            )
+        interval = None
+        if errors is not None:
+            margin = Z * errors[span][shown]
+            interval = np.exp(change[shown] - margin), np.exp(change[shown] + margin)
+        effect = Effect(
+            predictor,
+            values[int(at)] if at.is_integer() else predictor.typical or 0.0,
+            tuple(values[i] for i in shown),
+            np.exp(change[shown]),
+            interval,
+            float(np.exp(change[-1])) if with_missing else None,
+            float(np.sqrt(np.cov(spread, aweights=weights, ddof=0))),
+            float(1 - shares[-1]),
         )
+        effects.append(effect)
     return sorted(effects, key=lambda effect: -effect.strength)
 
 
@@ -118,10 +117,9 @@ def by_influence(study: Study) -> list[str]:
     tree = study.model(TOPS).trees[0][0]
     total = dict.fromkeys(study.description.profile.encoding.names, 0.0)
     for leaf in tree.leaves:
+        patients = study.summaries.nodes[0][leaf].whole.patients
         for effect in leaf_effects(study, 0, leaf):
-            total[effect.predictor.name] += (
-                effect.strength * study.summaries.nodes[0][leaf].whole.patients
-            )
+            total[effect.predictor.name] += effect.strength * patients
     for node in tree.nodes:
         if node.condition:
             total[node.condition.column] = np.inf

@@ -47,9 +47,8 @@ def build_gate(
     # Files are often sorted by age or by outcome, which would look like a drift.
     random = np.random.default_rng(seed)
     order = random.permutation(len(cohort))
-    if (
-        cohort.outcome.sampling
-    ):  # the gate will meet the population, so the stream must look like it
+    # The gate will meet the population, so the stream must look like it.
+    if cohort.outcome.sampling:
         evenly = np.searchsorted(np.cumsum(observed.share[order]), np.arange(len(order)) + 0.5)
         order = random.permutation(order[evenly])
     if cohort.question.date:
@@ -57,14 +56,9 @@ def build_gate(
     stream = Observed(cohort.outcome.unweighted.take(order), observed.horizon)
     trace, _ = replay(plan, stream, risk[order])
     close = ~plan.passes(risk)
-    referred = tuple(
-        Referred(
-            column,
-            part,
-            int(rows.sum()),
-            float(np.average(close[rows], weights=observed.share[rows])),
-        )
-        for column in subgroup_columns(cohort)
-        for part, rows in divide(cohort.column(column)).items()
-    )
-    return Gate(plan, trace.summary(), cohort.question.date is not None, referred)
+    referred = []
+    for column in subgroup_columns(cohort):
+        for part, rows in divide(cohort.column(column)).items():
+            share = float(np.average(close[rows], weights=observed.share[rows]))
+            referred.append(Referred(column, part, int(rows.sum()), share))
+    return Gate(plan, trace.summary(), cohort.question.date is not None, tuple(referred))

@@ -64,35 +64,31 @@ class Summaries:
 def summarise(
     cohort: Cohort, profile: Profile, models: Models, held_out: Risks, settings: Settings
 ) -> Summaries:
-    frame = cohort.frame
-    tops = TOPS.among(models)
-    modular = MODULAR.among(models)
+    frame, samples = cohort.frame, samples_of(cohort)
+    tops, modular = TOPS.among(models), MODULAR.among(models)
     profile = profile.only(tops.encoding.names)
     positions = tops.encoding.locate(frame)
     nodes = []
-    for index, horizon in enumerate(cohort.question.axis):
+    for index, sample in enumerate(samples):
         tree = tops.trees[index][0]
-        observed = Observed(cohort.outcome, horizon, cohort.groups)
+        observed = Observed(cohort.outcome, sample.horizon, cohort.groups)
         leaf = tree.leaf_of(frame)
-        sample = Sample.of(cohort.outcome, horizon, groups=cohort.groups)
         references = {end: group_values(profile, tree, end)[1] for end in tree.leaves}
         errors = effect_errors(tree, tops.encoding, positions, leaf, sample, references)
         summaries = []
         for node in range(len(tree.nodes)):
             rows = np.isin(leaf, [end for end in tree.leaves if node in tree.path(end)])
-            inside = observed.take(rows)
-            risk = held_out[TOPS.key][rows, index]
-            summaries.append(
-                NodeSummary(one_band(inside, risk), risk_bands(inside, risk), errors.get(node))
-            )
+            inside, risk = observed.take(rows), held_out[TOPS.key][rows, index]
+            whole, bands = one_band(inside, risk), risk_bands(inside, risk)
+            summaries.append(NodeSummary(whole, bands, errors.get(node)))
         nodes.append(tuple(summaries))
     graphs = conflict_graphs(modular, frame, Sample.of(cohort.outcome, cohort.question.axis[0]))
     conflicts = tuple(graph if len(graph) <= DRAWN_STATES else None for graph in graphs)
     inference = None
     if SPECIFIED.key in models:
-        own = (settings.of(SPECIFIED), SPECIFIED.among(models), settings.seed)
-        inference = infer(frame, samples_of(cohort), *own)
-    baseline = score_errors(REGRESSION.among(models).encoding, positions, samples_of(cohort))
+        specified = SPECIFIED.among(models)
+        inference = infer(frame, samples, settings.of(SPECIFIED), specified, settings.seed)
+    baseline = score_errors(REGRESSION.among(models).encoding, positions, samples)
     horizons = cohort.question.horizons
     times = np.union1d(_equal_steps(horizons), round_times(horizons)) if horizons else None
     curves = () if times is None else _row_curves(cohort, modular, times)
@@ -126,7 +122,6 @@ def _row_curves(cohort: Cohort, modular: ModularModel, times: Floats) -> tuple[R
     for index in np.flatnonzero(modular.rows.patients >= THIN_BELOW):
         outcome = cohort.outcome.take(row == index)
         at_risk = outcome.unweighted.life.still_followed(times).astype(np.int64)
-        curves.append(
-            RowCurve(int(index), outcome.curve(times)[: np.count_nonzero(at_risk) + 1], at_risk)
-        )
+        risk = outcome.curve(times)[: np.count_nonzero(at_risk) + 1]
+        curves.append(RowCurve(int(index), risk, at_risk))
     return tuple(curves)

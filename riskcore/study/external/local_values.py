@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.values import as_levels, as_numbers
@@ -43,7 +44,12 @@ def check_beside_training(definition: Definition, cohort: Cohort) -> None:
                     f"Most values of “{name}” lie outside the published model's range, "
                     f"{' to '.join(map(number_text, said.range))}. Check their unit."
                 )
-    if pd.isna(model.predict(cohort.frame)).all():
+    check_any_risk(model.predict(cohort.frame))
+
+
+def check_any_risk(risk: Floats) -> None:
+    """Refuses a cohort in which a published model scores nobody."""
+    if pd.isna(risk).all():
         raise InputError(
             "The published model gives no patient a risk: each lacks one of its inputs, or has a "
             "value that the equation cannot take."

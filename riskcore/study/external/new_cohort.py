@@ -27,7 +27,7 @@ from riskcore.sources.options import ReadOptions
 from riskcore.sources.units import in_unit
 from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.study.doubts import of_new_files
-from riskcore.study.external.local_values import check_levels_named
+from riskcore.study.external.local_values import check_any_risk, check_levels_named
 from riskcore.study.study import Study
 from riskcore.text import number_text, quoted
 
@@ -73,10 +73,8 @@ def with_roles(study: Study, table: Table, names: Iterable[str | None]) -> Table
     columns = trained.columns
     if table.cells.options.day_first is not None:
         columns = {name: replace(each, day_first=None) for name, each in columns.items()}
-    options = ReadOptions(
-        missing=trained.missing, columns=columns, day_first=trained.day_first
-    ).overridden_by(table.cells.options)
-    return with_guessed(table, options, [name for name in names if name])
+    options = ReadOptions(missing=trained.missing, columns=columns, day_first=trained.day_first)
+    return with_guessed(table, options.overridden_by(table.cells.options), [n for n in names if n])
 
 
 def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
@@ -102,17 +100,14 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
         if mark.code == "unknown_level"
     ]
     table = replace(table, marks=(*table.marks, *recoded))
-    if time_unit not in ("", SAME_UNIT) and (
-        table.start is not None or question.time in table.made_from
-    ):
+    is_worked_out = table.start is not None or question.time in table.made_from
+    if time_unit not in ("", SAME_UNIT) and is_worked_out:
         raise InputError(
             f"The model works “{question.time}” out from the file's times, so those must be in its unit "
             f"({question.time_unit or 'as in training'}). Convert them yourself."
         )
-    if time_unit == SAME_UNIT and any(
-        mark.input.name == question.time and mark.code == "other_column_unit"
-        for mark in table.marks
-    ):  # the file has a word of its own for it
+    of_the_time = {mark.code for mark in table.marks if mark.input.name == question.time}
+    if time_unit == SAME_UNIT and "other_column_unit" in of_the_time:  # the file has its own word
         time_unit = study.schema[str(question.time)].unit
     if time_unit not in ("", SAME_UNIT) and question.time in table.sources:
         time = table.inputs[question.time]
@@ -140,21 +135,24 @@ def with_outcomes(study: Study, table: Table, time_unit: str = "") -> Table:
 
 def outcome_notices(study: Study, table: Table, rows: Ints | None = None) -> list[Notice]:
     """Says where a mapping, a unit or a thousands separator changed the outcome or the follow-up."""
-    restarted = study.question.time and table.start is not None and table.start.any()
-    said = [Notice("follow_up_restarted", study.question.time)]
-    said *= bool(restarted and COUNTED_FROM not in table.sources)
+    question, name = study.question, study.question.outcome
+    restarted = question.time and table.start is not None and table.start.any()
+    said = []
+    if restarted and COUNTED_FROM not in table.sources:
+        said.append(Notice("follow_up_restarted", question.time))
     said += [each for each in table.cells.notices if each.code in DOUBTS]
-    if study.schema[name := study.question.outcome].open:
-        ends = (*study.question.events, *study.question.competing)
+    if study.schema[name].open:
+        ends = (*question.events, *question.competing)
         others = tuple(each for each in as_levels(table.frame[name])[1] if each not in ends)
-        code = "several_censored" if study.question.time else "several_non_events"
-        said += [Notice(code, name, values={"values": others[:8]})] if len(others) > 1 else []
+        if len(others) > 1:
+            code = "several_censored" if question.time else "several_non_events"
+            said.append(Notice(code, name, values={"values": others[:8]}))
     return said + [
         mark.notice(count=count)
         for mark in table.marks
         if mark.code in ("mapped", "converted", "column_unit", "thousands")
         and (count := len((mark if rows is None else mark.among(rows)).rows))
-        and mark.input.name in (study.question.outcome, study.question.time)
+        and mark.input.name in (name, question.time)
     ]
 
 
@@ -181,12 +179,12 @@ def check_time_unit(
         share = max(until / question.horizons[0], _EARLY_SHARE)
         shorter &= outcome.event.sum() > _FAR_OFF * share * np.nansum(awaited)
     if (longer or shorter) and max(observed, expected) >= _TELLING_EVENTS:
-        remedy = (
-            "Say which unit this file uses"
-            if study.schema[question.time].unit
-            else "The model was trained with no unit of time, so convert the column yourself, or state "
-            "the unit and train again. Then give this file's unit"
-        )
+        remedy = "Say which unit this file uses"
+        if not study.schema[question.time].unit:
+            remedy = (
+                "The model was trained with no unit of time, so convert the column yourself, or state "
+                "the unit and train again. Then give this file's unit"
+            )
         raise InputError(
             f"The follow-up “{question.time}” seems to be in another unit. It runs to about {number_text(reach, 2)} "
             f"here, but {'training ran to about' if usual else 'the horizon is'} "
@@ -202,27 +200,16 @@ def new_cohort(
 ) -> Cohort:
     """Finds the scored patients who have an outcome, and refuses a file that the models misread."""
     question = study.question
-    table = with_roles(
-        study,
-        with_outcomes(study, scores.table, time_unit),
-        (question.patient, *question.subgroups),
-    )
-    patient = question.patient if question.patient in table.frame else None
-    subgroups = tuple(name for name in question.subgroups if name in table.frame)
+    table = with_outcomes(study, scores.table, time_unit)
+    table = with_roles(study, table, (question.patient, *question.subgroups))
+    asked = study.question_for(table.frame)
     table, weight = _with_weights(study, table, selection)
     table, score = _with_score(study, table, selection.score)
-    asked = replace(
-        question, patient=patient, site=None, date=None, score=score, subgroups=subgroups
-    )
-    asked = replace(asked, prevalence=selection.prevalence, weight=weight)
+    asked = replace(asked, score=score, prevalence=selection.prevalence, weight=weight)
     asked.check()
     cohort = replace(_selected(table, asked, selection), predictors=tuple(scores.values.columns))
     # Beyond a condition, its own column is bound to hold values that training did not see.
-    beyond = {
-        name_key(condition.column)
-        for condition, rows in table.outside.items()
-        if rows[cohort.rows].any()
-    }
+    beyond = {name_key(c.column) for c, rows in table.outside.items() if rows[cohort.rows].any()}
     used = set().union(*(model.inputs for model in study.models.values()))
     used = study.scorer.with_sources(used)
     for name in sorted(n for n in used if n in table.frame and name_key(n) not in beyond):
@@ -247,12 +234,9 @@ def _with_a_risk(study: Study, cohort: Cohort, scores: Scores) -> Cohort:
             Flag("--map-level"),
             ".",
         )
-    scored = ~np.isnan(scores.risks[study.chosen][cohort.rows, 0])
-    if not scored.any():
-        raise InputError(
-            "The published model gives no patient a risk: each lacks one of its inputs, or has a "
-            "value that the equation cannot take."
-        )
+    risk = scores.risks[study.chosen][cohort.rows, 0]
+    check_any_risk(risk)
+    scored = ~np.isnan(risk)
     steps = of_counts({"lacks_input": (~scored).sum(), "analysed": scored.sum()})
     return replace(cohort.take(scored), flow=(*cohort.flow[:-1], *steps))
 
@@ -317,10 +301,8 @@ def _selected(table: Table, question: Question, selection: Selection) -> Cohort:
     frame = table.frame.assign(**{question.outcome: outcome})
     cohort = select_patients(replace(table, frame=frame, outside={}), question)
     inside = int((~np.logical_or.reduce([failing, *table.gone.values()])).sum())
-    read, *rest = (
-        replace(step, count=step.count - inside * (step.code == "no_outcome"))
-        for step in cohort.flow
-    )
+    read, *rest = cohort.flow
+    rest = [replace(s, count=s.count - inside) if s.code == "no_outcome" else s for s in rest]
     flow = (read, Notice("meets_conditions", count=inside), *rest)
     return replace(cohort, flow=tuple(step for step in flow if step.count))
 
@@ -341,9 +323,7 @@ def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
     filled = int((doubted | values.notna().to_numpy()[rows]).sum())
     tolerated = filled - 1 if input.pooled and input.levels else filled / 2
     recoded = any(coded_otherwise(mark, values) for mark in marks)
-    if len(input.grades) > 2 and input.name in scores.census.miscoded(
-        InputSchema({input.name: input})
-    ):
+    if len(input.grades) > 2 and scores.census.miscoded(InputSchema({input.name: input})):
         raise InputError(
             f"“{input.name}” seems to be coded otherwise: in training it held "
             f"{', '.join(map(number_text, input.grades))}. Map all of its values",
@@ -354,13 +334,13 @@ def _check_recognised(input: Input, scores: Scores, rows: Ints) -> None:
         usual = f"{' to '.join(map(number_text, input.usual or ()))} {input.unit}".strip()
         held = quoted(input.levels[:8]) or usual or "numbers"
         examples = quoted(text[:40] for text in marks[0].summary().examples)
+        such_as = f", such as {examples}" if examples else ""
+        holds, remedy = "In training it held", ", correct its unit, or leave its cells empty."
+        if input.untrained:
+            holds, remedy = "It should hold", ", or correct its unit."
         raise InputError(
             f"The models cannot be validated on this file: they do not recognise {doubted.sum():,} of "
-            f"the {filled:,} values of “{input.name}”{f', such as {examples}' if examples else ''}. "
-            f"{'It should hold' if input.untrained else 'In training it held'} {held}. "
-            "Map its values",
+            f"the {filled:,} values of “{input.name}”{such_as}. {holds} {held}. Map its values",
             Flag("--map-level"),
-            ", or correct its unit."
-            if input.untrained
-            else ", correct its unit, or leave its cells empty.",
+            remedy,
         )

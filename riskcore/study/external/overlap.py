@@ -59,14 +59,11 @@ def separateness(
 
 def names_in(study: Study, cohort: Cohort) -> pd.Series:
     """The patients' identifiers, or "" where there is none."""
-    table = cohort.table
-    if not has_column(table, study.identifier) and study.identifier not in table.frame:
-        return pd.Series("", range(len(cohort)))
-    name = (
-        study.identifier
-        if study.identifier in table.frame
-        else find_column(table, study.identifier)
-    )
+    table, name = cohort.table, study.identifier
+    if name not in table.frame:
+        if not has_column(table, name):
+            return pd.Series("", range(len(cohort)))
+        name = find_column(table, name)
     return table.texts(name).iloc[cohort.rows].astype("str").fillna("").reset_index(drop=True)
 
 
@@ -111,12 +108,13 @@ class Namesakes:
 
 def row_hashes(frame: pd.DataFrame) -> pd.Series:
     """Equal for rows with the same values, in the same order of columns."""
-    columns = {
-        at: (values.astype(float).fillna(np.inf) + 0.0)
-        if values.dtype.kind in "fib"
-        else values.astype("str").fillna("")
-        for at, (_, values) in enumerate(frame.items())
-    }
+
+    def plain(values: pd.Series) -> pd.Series:
+        if values.dtype.kind in "fib":
+            return values.astype(float).fillna(np.inf) + 0.0
+        return values.astype("str").fillna("")
+
+    columns = {at: plain(values) for at, (_, values) in enumerate(frame.items())}
     return pd.util.hash_pandas_object(pd.DataFrame(columns), index=False)
 
 
@@ -134,9 +132,8 @@ def _shared(cohort: Cohort, earlier: Cohort) -> int:
     known = _whole_rows(earlier)
     chance = chance_of_a_twin(known)
     found = int(_whole_rows(cohort).isin(known).sum())
-    if found <= (expected := chance * len(cohort)) + _CHANCE_ERRORS * np.sqrt(
-        expected * (1 - chance)
-    ):
+    expected = chance * len(cohort)
+    if found <= expected + _CHANCE_ERRORS * np.sqrt(expected * (1 - chance)):
         return 0
     return found if chance < 0.05 else round((found - expected) / (1 - chance))
 

@@ -56,9 +56,8 @@ def _points(frame: pd.DataFrame, steps: dict[str, float]) -> Floats:
     """Places rows so that a value lies within a half of what it is rounded to, and all else must be equal."""
     exact: Ints = np.zeros(len(frame), dtype=np.int64)
     for name, values in frame.items():
-        codes, distinct = pd.factorize(
-            values.isna() if name in steps else values, use_na_sentinel=False
-        )
+        compared = values.isna() if name in steps else values
+        codes, distinct = pd.factorize(compared, use_na_sentinel=False)
         exact = pd.factorize(exact * len(distinct) + codes)[0]
     scaled = (frame[name].astype(float).fillna(0) / step for name, step in steps.items())
     return np.column_stack([exact, *scaled]).astype(float)

@@ -81,13 +81,8 @@ def validate(
     warnings += outcome_notices(study, cohort.table, cohort.rows)
     observed = Observed(cohort.outcome, study.question.axis[0], cohort.groups)
     primary = {model: [risk[cohort.rows, 0]] for model, risk in scores.risks.items()}
-    *compared, unscored = compare_existing(
-        cohort,
-        study.models,
-        primary,
-        threshold,
-        [cross_validation(observed, RECALIBRATION_FOLDS, study.settings.seed)],
-    )
+    folds = cross_validation(observed, RECALIBRATION_FOLDS, study.settings.seed)
+    *compared, unscored = compare_existing(cohort, study.models, primary, threshold, [folds])
     existing = tuple(filter(None, compared))
     warnings += unscored
     verdict = judge_chosen(first, study.chosen, study.gate.plan.approved, existing)
@@ -127,7 +122,9 @@ def _notes(cohort: Cohort) -> tuple[Notice, ...]:
     notes = of_counts({"with_competing": cohort.outcome.prevented.sum()})
     if question.prevalence:
         notes.append(Notice("weighted_to", values={"prevalence": question.prevalence}))
-    return (*notes, *([Notice("weighted_by", question.weight)] if question.weight else []))
+    if question.weight:
+        notes.append(Notice("weighted_by", question.weight))
+    return tuple(notes)
 
 
 def _unlike_training(study: Study, cohort: Cohort) -> list[Notice]:
@@ -143,18 +140,12 @@ def _unlike_training(study: Study, cohort: Cohort) -> list[Notice]:
     if study.question.weight:
         found.append(Notice("weights_lacking", study.question.weight))
     elif study.resembles_the_sample(rate):
-        found.append(
-            Notice("sampled_like_training", values={"share": rate, "rate": study.rates[0]})
-        )
+        usual = study.rates[0]
+        found.append(Notice("sampled_like_training", values={"share": rate, "rate": usual}))
     return found
 
 
 def with_external(study: Study, result: External) -> Study:
     """Keeps a validation with the study, in place of an earlier one of the same cohort."""
-    return replace(
-        study,
-        external=(
-            *(old for old in study.external if old.name != result.name or old.before_recalibration),
-            result,
-        ),
-    )
+    kept = [old for old in study.external if old.name != result.name or old.before_recalibration]
+    return replace(study, external=(*kept, result))

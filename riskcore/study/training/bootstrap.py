@@ -64,10 +64,8 @@ def _refit(job: _Job, number: int) -> Risks | None:
     rows = count > 0
     groups = None if job.groups is None else job.groups[rows]
     with suppress(InputError):
-        samples = [
-            Sample.of(job.outcome.take(rows), horizon, count[rows], groups)
-            for horizon in job.settings.question.axis
-        ]
+        outcome, horizons = job.outcome.take(rows), job.settings.question.axis
+        samples = [Sample.of(outcome, horizon, count[rows], groups) for horizon in horizons]
         models, _ = fit_models(job.frame[rows], samples, job.settings, job.kinds)
         scored = job.frame.iloc[job.scored]
         return {key: model.predict(scored)[:, 0] for key, model in models.items()}
@@ -84,9 +82,8 @@ def measure_instability(
     refits = []
     progress(0, f"Refitting on resample 1 of {resamples:,}")
     for done, found in enumerate(run_all(partial(_refit, job), range(resamples)), start=1):
-        progress(
-            done / resamples, f"Refitting on resample {min(done + 1, resamples):,} of {resamples:,}"
-        )
+        running = min(done + 1, resamples)
+        progress(done / resamples, f"Refitting on resample {running:,} of {resamples:,}")
         refits += [found] if found else []
     if len(refits) < max(resamples / 2, FEWEST_RESAMPLES):
         raise InputError(
@@ -105,7 +102,6 @@ def measure_instability(
         if (rows := ~np.isnan(risk)).any():
             refitted = np.column_stack([each[key] for each in refits])[rows]
             share = sample.outcome.share[rows]
-            models[key] = stability_of(
-                risk[rows], refitted, share, threshold, basis, positions[rows]
-            )
+            stability = stability_of(risk[rows], refitted, share, threshold, basis, positions[rows])
+            models[key] = stability
     return Instability(len(refits), resamples - len(refits), threshold, models)

@@ -1,6 +1,6 @@
 """Every fit of a training run, and what the held-out patients say about the models."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,6 @@ from riskcore.arrays import Bools, Floats, Ints
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.excluded_columns import words_of
 from riskcore.errors import InputError
-from riskcore.inputs.conditions import Condition
 from riskcore.inputs.values import as_numbers
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.protocol import ModelKind, Models, NamesColumns, Risks
@@ -30,7 +29,7 @@ from riskcore.study.training.predictor_selection import (
 )
 from riskcore.validation.existing_score import ScoreComparison
 from riskcore.validation.observed import Observed
-from riskcore.validation.performance import Performance, score_models
+from riskcore.validation.performance import Performance, Repeats, score_models
 from riskcore.validation.resampling import (
     Division,
     cross_validation,
@@ -109,19 +108,13 @@ def fit_models(
 def _fit_and_predict(
     frame: pd.DataFrame, outcome: Outcome, groups: Ints | None, task: _Task
 ) -> _Fitted | Notice:
-    settings = task.settings
-    train = task.split.train
-    test = task.split.test
+    settings, train, test = task.settings, task.split.train, task.split.test
     try:
         if not train.any():
             raise InputError("No patient is left to train on.")
         patients = frame if train.all() else frame[train]
-        samples = [
-            Sample.of(
-                outcome.take(train), horizon, groups=None if groups is None else groups[train]
-            )
-            for horizon in settings.question.axis
-        ]
+        outcome, groups = outcome.take(train), None if groups is None else groups[train]
+        samples = [Sample.of(outcome, horizon, groups=groups) for horizon in settings.question.axis]
         models, chosen = fit_models(patients, samples, settings, task.kinds)
     except InputError as error:
         if task.required:
@@ -140,10 +133,8 @@ def fit_and_validate(
     question = cohort.question
     observed = Observed(cohort.outcome, question.axis[0], cohort.groups)
     repeats = settings.repeats or default_repeats(len(cohort))
-    splits = [
-        cross_validation(observed, settings.folds, settings.seed + repeat)
-        for repeat in range(repeats)
-    ]
+    seeds = range(settings.seed, settings.seed + repeats)
+    splits = [cross_validation(observed, settings.folds, seed) for seed in seeds]
     sites = by_level(cohort.column(question.site), MOST_SITES) if question.site else {}
     by_date = earlier_and_later(moments(cohort), cohort.groups) if question.date else None
     plan = _plan(cohort, settings, splits, also_without_missingness, sites, by_date)
@@ -154,11 +145,8 @@ def fit_and_validate(
     rounds = [risks[f"repeat {repeat}"] for repeat in range(repeats)]
     in_folds = [models for repeat in range(repeats) for models in fitted[f"repeat {repeat}"]]
     kinds = settings.kinds
-    flat = [
-        name
-        for name in kinds
-        if all(np.ptp(rounds[0][name][t.split.test, 0]) < 1e-12 for t in plan["repeat 0"])
-    ]
+    first = [split.test for split in splits[0]]
+    flat = [k for k in kinds if all(np.ptp(rounds[0][k][test, 0]) < 1e-12 for test in first)]
 
     def at(
         horizon: int, held_out: list[Risks], rows: Bools | slice = slice(None)
@@ -168,70 +156,55 @@ def fit_and_validate(
     def tested(stage: str) -> Bools:
         return ~np.isnan(risks[stage][BASELINE][:, 0])
 
-    performances = tuple(
-        score_models(
-            Observed(cohort.outcome, horizon, cohort.groups), at(index, rounds), threshold, flat
-        )
-        for index, horizon in enumerate(question.axis)
-    )
+    performances = []
+    for index, horizon in enumerate(question.axis):
+        seen = Observed(cohort.outcome, horizon, cohort.groups)
+        performances.append(score_models(seen, at(index, rounds), threshold, flat))
     blind_result = site_result = later = selection = None
     if also_without_missingness:
         blind_rounds = [risks[f"blind {repeat}"] for repeat in range(repeats)]
         blind_result = score_models(observed, at(0, blind_rounds), threshold, curves=False)
-    if question.site and (
-        sites := {name: rows for name, rows in sites.items() if tested("sites")[rows].all()}
-    ):
+    sites = {name: rows for name, rows in sites.items() if tested("sites")[rows].all()}
+    if question.site and sites:
         site_result = break_down(question.site, sites, observed, at(0, [risks["sites"]]), threshold)
     if by_date and (rows := tested("later")).any():
         later = score_models(observed.take(rows), at(0, [risks["later"]], rows), threshold)
     elif question.date and not by_date:
         skipped.append(Notice("one_date", question.date))
-    final = fitted["final"][0].models
-    published, score, unscored = compare_existing(cohort, final, at(0, rounds), threshold, splits)
-    skipped += unscored
+    final, primary = fitted["final"][0], at(0, rounds)
+    published, score, unscored = compare_existing(cohort, final.models, primary, threshold, splits)
     if settings.max_predictors:
-        first = zip(splits[0], fitted["repeat 0"], strict=True)
-        selection = summarise_choice(
-            observed,
-            settings,
-            len(cohort.predictors),
-            fitted["final"][0].chosen,
-            [each.chosen for each in in_folds],
-            [(split.test, each.by_size) for split, each in first if each.by_size is not None],
-        )
+        by_size = zip(first, fitted["repeat 0"], strict=True)
+        curves = [(test, each.by_size) for test, each in by_size if each.by_size is not None]
+        candidates, chosen = len(cohort.predictors), [each.chosen for each in in_folds]
+        selection = summarise_choice(observed, settings, candidates, final.chosen, chosen, curves)
+    existing = [each for each in (published, score) if each]
     validation = Validation(
         folds=settings.folds,
         repeats=repeats,
-        performances=performances,
-        verdict=reach_verdict(
-            performances[0], [each for each in (published, score) if each], later, site_result
-        ),
+        performances=tuple(performances),
+        verdict=reach_verdict(performances[0], existing, later, site_result),
         without_missingness=blind_result,
-        subgroups=tuple(
-            replace(
-                break_down(name, divide(column), observed, at(0, rounds), threshold),
-                cuts=thirds(column),
-            )
-            for name in subgroup_columns(cohort)
-            for column in [cohort.column(name)]
-        ),
+        subgroups=tuple(_subgroups(cohort, observed, primary, threshold)),
         sites=site_result,
         later_patients=later,
         existing_score=score,
-        recurrence=tuple(
-            _recurrence(condition, [each.models for each in in_folds])
-            for condition in _conditions(final)
-        ),
-        skipped=tuple(skipped),
+        recurrence=_recurrence(final.models, [each.models for each in in_folds]),
+        skipped=(*skipped, *unscored),
         published=published,
         selection=selection,
     )
-    held_out = {
-        _repeat_key(name, repeat): risk
-        for repeat, each in enumerate(rounds)
-        for name, risk in each.items()
-    }
-    return final, validation, held_out
+    held_out = {_repeat_key(key, n): each[key] for n, each in enumerate(rounds) for key in kinds}
+    return final.models, validation, held_out
+
+
+def _subgroups(
+    cohort: Cohort, observed: Observed, risks: Repeats, threshold: float
+) -> Iterator[Breakdown]:
+    for name in subgroup_columns(cohort):
+        column = cohort.column(name)
+        found = break_down(name, divide(column), observed, risks, threshold)
+        yield replace(found, cuts=thirds(column))
 
 
 def _plan(
@@ -248,22 +221,16 @@ def _plan(
     plan = {"final": [final]}
     for repeat, folds in enumerate(splits):
         by_size = bool(settings.max_predictors) and not repeat
-        plan[f"repeat {repeat}"] = [
-            _Task("Cross-validating", split, settings, by_size=by_size) for split in folds
-        ]
+        tasks = [_Task("Cross-validating", split, settings, by_size=by_size) for split in folds]
+        plan[f"repeat {repeat}"] = tasks
     blind = replace(settings, learn_missing=False)
     for repeat, folds in enumerate(splits if also_blind else ()):  # the same, to be like for like
         purpose = "Cross-validating without missingness"
         plan[f"blind {repeat}"] = [_Task(purpose, split, blind) for split in folds]
-    plan["sites"] = [
-        _Task(
-            f"Leaving out the site “{name}”",
-            Division.holding_out(rows, cohort.groups),
-            settings,
-            False,
-        )
-        for name, rows in sites.items()
-    ]
+    plan["sites"] = []
+    for name, rows in sites.items():
+        split = Division.holding_out(rows, cohort.groups)
+        plan["sites"].append(_Task(f"Leaving out the site “{name}”", split, settings, False))
     if by_date:
         plan["later"] = [_Task("Testing on the later patients", by_date, settings, False)]
     return plan
@@ -307,9 +274,9 @@ def moments(cohort: Cohort) -> Floats:
     """The date column as numbers, with NaN where it is missing."""
     assert cohort.question.date is not None
     column = cohort.column(cohort.question.date)
-    return as_numbers(
-        (column - column.min()).dt.total_seconds() if column.dtype.kind == "M" else column
-    )
+    if column.dtype.kind == "M":
+        column = (column - column.min()).dt.total_seconds()
+    return as_numbers(column)
 
 
 def by_subgroup(
@@ -327,18 +294,13 @@ def subgroup_columns(cohort: Cohort) -> list[str]:
     return list(cohort.question.subgroups or usual)
 
 
-def _conditions(models: Models) -> list[Condition]:
-    return [
-        condition for module in MODULAR.among(models).modules for condition in module.conditions
-    ]
+def _recurrence(final: Models, folds: list[Models]) -> tuple[float, ...]:
+    """For each condition, the share of folds that chose one on the same column, at any cut-point."""
 
+    def identities(models: Models) -> Iterator[tuple[str, object]]:
+        for module in MODULAR.among(models).modules:
+            for each in module.conditions:
+                yield each.column, each.value if isinstance(each.value, str) else each.value is None
 
-def _recurrence(condition: Condition, folds: list[Models]) -> float:
-    """The share of folds that chose a condition on the same column, at any cut-point."""
-
-    def identity(other: Condition) -> tuple[str, object]:
-        is_level = isinstance(other.value, str)
-        return other.column, other.value if is_level else other.value is None
-
-    found = [set(map(identity, _conditions(models))) for models in folds]
-    return float(np.mean([identity(condition) in conditions for conditions in found]))
+    found = [set(identities(models)) for models in folds]
+    return tuple(float(np.mean([each in fold for fold in found])) for each in identities(final))

@@ -18,9 +18,9 @@ _LONG = 60  # seconds
 def fits_of(cohort: Cohort, settings: Settings, description: Description) -> int:
     """How often training fits each model."""
     question = cohort.question
-    rounds = (settings.repeats or default_repeats(len(cohort))) * (
-        1 + (description.missingness == "learn")
-    )
+    rounds = settings.repeats or default_repeats(len(cohort))
+    if description.missingness == "learn":
+        rounds *= 2
     sites = min(cohort.column(question.site).nunique(), MOST_SITES) if question.site else 0
     return 1 + rounds * settings.folds + sites + bool(question.date)
 

@@ -72,10 +72,8 @@ class Previewer:
 
     def phrasing(self, labels: Labels) -> Phrasing:
         """Words conditions for this cohort."""
-        frame = self.cohort.frame
-        return Phrasing(
-            labels, lambda name: Domain.of(frame[name]) if name in frame else Domain(None, True)
-        )
+        frame, unknown = self.cohort.frame, Domain(None, True)
+        return Phrasing(labels, lambda name: Domain.of(frame[name]) if name in frame else unknown)
 
     def find(self, most: int, seed: int) -> tuple[Module, ...]:
         """Searches for modules, as training would."""
@@ -91,9 +89,8 @@ class Previewer:
             encoding, frame, sample = self._part
             if not self.learn_missing:
                 spelt = tuple(with_gaps_as_typical(module, encoding) for module in spelt)
-            self._fitted[key] = fit_functions(
-                frame, sample, spelt, method, lambda: self._teacher, seed
-            )
+            functions = fit_functions(frame, sample, spelt, method, lambda: self._teacher, seed)
+            self._fitted[key] = functions
         return self._fitted[key]
 
     def of(self, function: ModuleFunction) -> ModulePreview:

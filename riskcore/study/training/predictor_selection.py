@@ -42,11 +42,9 @@ class Selection:
 
 
 def chosen_for(frame: pd.DataFrame, sample: Sample, settings: Settings) -> list[str]:
-    if settings.max_predictors is None:
+    if (most := settings.max_predictors) is None:
         return list(frame.columns)
-    return choose_predictors(
-        frame, sample, settings.max_predictors, settings.forced_in, settings.learn_missing
-    )
+    return choose_predictors(frame, sample, most, settings.forced_in, settings.learn_missing)
 
 
 def sizes_to_try(most: int, candidates: int) -> list[int]:
@@ -90,13 +88,9 @@ def summarise_choice(
     aucs = [averaged(measures.auc, observed, [risk]) for risk in risks.T]
     names = dict.fromkeys([*final, *(name for fold in in_folds for name in fold)])
     shares = {name: float(np.mean([name in fold for fold in in_folds])) for name in names}
-    return Selection(
-        tuple(final),
-        tuple(settings.forced_in),
-        candidates,
-        dict(sorted(shares.items(), key=lambda pair: (pair[0] not in final, -pair[1]))),
-        tuple(
-            Size(size, *(each.estimate(observed.groups) for each in (auc, aucs[-1] - auc)))
-            for size, auc in zip(sizes, aucs, strict=True)
-        ),
+    shares = dict(sorted(shares.items(), key=lambda pair: (pair[0] not in final, -pair[1])))
+    results = tuple(
+        Size(size, auc.estimate(observed.groups), (aucs[-1] - auc).estimate(observed.groups))
+        for size, auc in zip(sizes, aucs, strict=True)
     )
+    return Selection(tuple(final), tuple(settings.forced_in), candidates, shares, results)

@@ -27,12 +27,10 @@ def prepared_frame(table: Table, typed: bool = False) -> tuple[pd.DataFrame, lis
     """
     written = _typed if typed else _written
     unusable = unusable_columns(table)
-    columns: dict[str, object] = {
-        name: table.texts(name)
-        if unusable.get(name) == IDENTIFIER
-        else written(input, table.frame[name])
-        for name, input in table.inputs.items()
-    }
+    columns: dict[str, object] = {}
+    for name, input in table.inputs.items():
+        is_identifier = unusable.get(name) == IDENTIFIER
+        columns[name] = table.texts(name) if is_identifier else written(input, table.frame[name])
     if table.start is not None:  # so that its follow-up is not counted anew a second time
         columns[COUNTED_FROM] = table.start
     keep, flow, _ = rows_kept(table, [])
@@ -56,9 +54,8 @@ def _written(input: Input, values: pd.Series) -> pd.Series:
     if input.kind == "date":
         values = values.map(cell_text, na_action="ignore")
     elif input.kind == "number":
-        if not (
-            input.decimal == "," or input.blank_as or values.abs().max() >= _FIRST_WITH_AN_EXPONENT
-        ):
+        is_vast = values.abs().max() >= _FIRST_WITH_AN_EXPONENT
+        if not (input.decimal == "," or input.blank_as or is_vast):
             return values
         texts = column_of_array(pa.table({"values": values})[0]).texts
         if input.decimal == ",":  # 1.234 would be a thousand and more

@@ -47,11 +47,10 @@ def define(definition: Definition, question: Question) -> Study:
     plan = GatePlan(question.threshold or _UNUSED_THRESHOLD, 0, 0, 0, False, (Cut(0, 1, 1, 0, 0),))
     model = PublishedModel.alone(definition)
     digest = hashlib.sha256(model.signature.encode()).hexdigest()
+    today = date.today().isoformat()
     return Study(
         Settings(question=question, options={PUBLISHED.key: PublishedOptions(definition)}),
-        Provenance(
-            definition.name, digest, False, date.today().isoformat(), {"riskcore": __version__}
-        ),
+        Provenance(definition.name, digest, False, today, {"riskcore": __version__}),
         InputSchema(inputs),
         Description(0, 0, (), (), (), {}, (), nobody, (), SampleSize(0, 0, 0), ()),
         {PUBLISHED.key: model},
@@ -83,10 +82,8 @@ def _asked(definition: Definition, question: Question) -> Question:
     question.check()
     if set(question.events) & set(question.competing):
         raise InputError("A value cannot be both the event and a competing event.")
-    names = [
-        *definition.columns,
-        *filter(None, (question.outcome, question.time, question.patient)),
-    ]
+    roles = filter(None, (question.outcome, question.time, question.patient))
+    names = [*definition.columns, *roles]
     keys = list(map(name_key, names))
     if twice := [name for name in names if keys.count(name_key(name)) > 1]:
         raise InputError(f"The column “{twice[0]}” is named for two purposes. Keep one of them.")

@@ -17,26 +17,21 @@ from riskcore.study.settings import Settings
 
 
 def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
-    table = cohort.table
-    question = cohort.question
-    preparation = settings.preparation
+    table, question, preparation = cohort.table, cohort.question, settings.preparation
     inputs = {
         name: table.inputs[name].settled(cohort.column(name), settings.learn_missing)
         for name in cohort.predictors
     }
     for name in inputs:  # a count is no code, and any number of results may follow
-        if (
-            name in table.sources
-            and table.sources[name].computed
-            and table.sources[name].name.endswith("_count")
-        ):
+        source = table.sources.get(name)
+        if source is not None and source.computed and source.name.endswith("_count"):
             inputs[name] = replace(inputs[name], grades=(), pooled=False)
 
     def lacking(names: list[str]) -> list[str]:
         found = (find_column(table, name) for name in preparation.sources(names))
         return [name for name in found if name not in inputs]
 
-    whole = [*(step.needs[0] for step in preparation.further)]
+    whole = [step.needs[0] for step in preparation.further]
     whole += [question.patient or ""] if preparation.visits else []
     whole += [name for step in preparation.derive for name in texts_split_in(step.formula)]
     as_text = set(map(name_key, whole))
@@ -47,27 +42,21 @@ def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
     kept_by = [condition.column for condition in preparation.keep]
     joined_by = [name for step in preparation.further for name in step.needs]
     for name in lacking([*cohort.predictors, *kept_by, *joined_by, *settings.recipe.placing]):
-        input = table.inputs[name]
-        if input.kind == "text" or name_key(name) in as_text:  # none of its values is stored
-            inputs[name] = Input(
-                name, "text", input.label, input.missing, input.blank_as, input.merge
-            )
+        own = table.inputs[name]
+        if own.kind == "text" or name_key(name) in as_text:  # none of its values is stored
+            inputs[name] = Input(name, "text", own.label, own.missing, own.blank_as, own.merge)
         else:
-            inputs[name] = _with_typical(input.settled(table.frame[name]), table.frame[name])
+            inputs[name] = _with_typical(own.settled(table.frame[name]), table.frame[name])
     if question.time:
         time = table.inputs[question.time]
-        inputs[time.name] = replace(
-            time, kind="number", unit=time.unit or question.time_unit
-        ).settled(pd.Series(as_numbers(cohort.column(time.name))))
-    values = tuple(as_levels(table.frame[question.outcome])[1])
+        time = replace(time, kind="number", unit=time.unit or question.time_unit)
+        inputs[time.name] = time.settled(pd.Series(as_numbers(cohort.column(time.name))))
+    outcome, ends = question.outcome, (*question.events, *question.competing)
+    values = tuple(as_levels(table.frame[outcome])[1])
     values = tuple(dict.fromkeys((*values, *question.no_events, *question.unknown)))
-    if set(values) <= {*question.events, *question.competing, *question.unknown}:
-        values += (
-            no_event_for((*question.events, *question.competing)),
-        )  # later patients may yet be censored
-    inputs[question.outcome] = replace(
-        table.inputs[question.outcome], kind="category", levels=values, grades=()
-    )
+    if set(values) <= {*ends, *question.unknown}:  # later patients may yet be censored
+        values += (no_event_for(ends),)
+    inputs[outcome] = replace(table.inputs[outcome], kind="category", levels=values, grades=())
     return InputSchema(inputs, settings.reading.rename, table.cells.joined)
 
 
@@ -75,10 +64,9 @@ def _with_typical(input: Input, values: pd.Series) -> Input:
     if input.usual:
         known = np.sort(values.dropna().to_numpy(float))
         middle = float(known[len(known) // 2])
-        typical = (
-            middle if middle in input.grades else Percentiles(known, np.ones(len(known))).median()
-        )
-        return replace(input, typical=float(typical))
+        if middle not in input.grades:
+            middle = float(Percentiles(known, np.ones(len(known))).median())
+        return replace(input, typical=middle)
     counts = values.value_counts()
     return replace(input, typical=str(counts.idxmax())) if input.levels else input
 

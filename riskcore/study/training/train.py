@@ -44,6 +44,8 @@ from riskcore.validation.profile import Profile
 from riskcore.validation.transportability import fails_later
 from riskcore.version import __version__
 
+_LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")  # whose versions a study records
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -111,55 +113,36 @@ def train(
         forewarn(long)
     fits = fits_of(cohort, settings, description)
     first = fits / (fits + resamples)  # training's share of the work
+    also_blind = description.missingness == "learn"
     models, validation, held_out = fit_and_validate(
-        cohort,
-        asked,
-        description.missingness == "learn",
-        lambda done, doing: progress(first * done, doing),
+        cohort, asked, also_blind, lambda done, doing: progress(first * done, doing)
     )
     progress(0.98 * first, "Replaying the gate")
     chosen = settings.chosen or validation.verdict.deciding
-    gates = {
-        name: build_gate(
-            cohort,
-            held_out[name][:, 0],
-            cohort.threshold,
-            settings.gate_target if name == chosen else None,
-            settings.seed,
-            fails_later(validation.later_patients, name),
-        )
-        for name in models
-    }
-    versions = {"riskcore": __version__} | {
-        n: version(n) for n in ("numpy", "pandas", "scikit-learn", "scipy")
-    }
-    provenance = Provenance(
-        upload.name, upload.digest, upload.simulated, date.today().isoformat(), versions
-    )
+    gates = {}
+    for name in models:
+        risk, target = held_out[name][:, 0], settings.gate_target if name == chosen else None
+        failed = fails_later(validation.later_patients, name)
+        gates[name] = build_gate(cohort, risk, cohort.threshold, target, settings.seed, failed)
+    versions = {"riskcore": __version__} | {name: version(name) for name in _LIBRARIES}
+    today = date.today().isoformat()
+    provenance = Provenance(upload.name, upload.digest, upload.simulated, today, versions)
     summaries = summarise(cohort, description.profile, models, held_out, asked)
     if validation.selection:
         needed = {*validation.selection.chosen, *settings.named_by_models}
         schema = _with_typical(schema, description.profile, needed)
         description = replace(description, profile=description.profile.only(needed))
+    training = Training(validation, summaries)
     study = Study(
-        settings,
-        provenance,
-        schema,
-        description,
-        models,
-        gates,
-        Training(validation, summaries),
-        manuscript=manuscript,
+        settings, provenance, schema, description, models, gates, training, manuscript=manuscript
     )
     study = with_module_names(study, chosen_names(settings, study.labels))
     if resamples:
-        instability = measure_instability(
-            study,
-            cohort,
-            asked,
-            resamples,
-            lambda done, doing: progress(first + (1 - first) * done, doing),
-        )
+
+        def refitting(done: float, doing: str) -> None:
+            progress(first + (1 - first) * done, doing)
+
+        instability = measure_instability(study, cohort, asked, resamples, refitting)
         study = replace(study, instability=instability)
     return study, HeldOut(cells.lines[cohort.rows], held_out, cohort.kin)
 
@@ -174,15 +157,13 @@ def training_table(study: Study, data: bytes) -> Table:
 def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Cohort, Risks]:
     """Finds the training patients by their lines, so that no risk can go to another patient."""
     made = [name for step in study.settings.preparation.makers() for name in step.makes]
-    table = study.settings.recipe.apply(
-        training_table(study, data), [*made, *study.scorer.predictors]
-    )
+    wanted = [*made, *study.scorer.predictors]
+    table = study.settings.recipe.apply(training_table(study, data), wanted)
     analysed = np.isin(table.cells.lines, held_out.lines)
     known = table.frame[study.question.outcome].where(analysed)
     table = replace(table, frame=table.frame.assign(**{study.question.outcome: known}), outside={})
-    cohort = replace(
-        select_patients(table, study.question), predictors=tuple(study.scorer.predictors)
-    )
+    cohort = select_patients(table, study.question)
+    cohort = replace(cohort, predictors=tuple(study.scorer.predictors))
     found = np.searchsorted(held_out.lines, table.cells.lines[cohort.rows])
     if held_out.kin is not None:
         cohort = replace(cohort, kin=pd.factorize(held_out.kin[found])[0])
@@ -192,11 +173,10 @@ def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Coh
 def _as_the_paper_says(schema: InputSchema, settings: Settings) -> InputSchema:
     """A column that states no unit or label was taken to be as a published model describes it."""
     definition = settings.of(PUBLISHED).definition
-    filled = {
-        name: replace(own, unit=own.unit or said.unit, label=own.label or said.label)
-        for name, said in (definition.inputs if definition else {}).items()
-        for own in [schema[name]]
-    }
+    filled = {}
+    for name, said in definition.inputs.items() if definition else ():
+        own = schema[name]
+        filled[name] = replace(own, unit=own.unit or said.unit, label=own.label or said.label)
     return replace(schema, inputs=schema.inputs | filled)
 
 
@@ -247,9 +227,8 @@ def _resolved(settings: Settings, cohort: Cohort) -> Settings:
 
 def with_chosen(study: Study, model: str) -> Study:
     """A study in which another model decides. It gets a new key."""
-    settings = replace(
-        study.settings, chosen=model, gate_target=study.gates[model].plan.chosen_target
-    )
+    target = study.gates[model].plan.chosen_target
+    settings = replace(study.settings, chosen=model, gate_target=target)
     return replace(study, key="", settings=settings)
 
 

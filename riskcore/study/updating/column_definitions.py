@@ -34,9 +34,9 @@ def moment_of(study: Study) -> object:
         return None
     if visits.landmark is not None:
         return float(visits.landmark) or None
-    return (
-        None if visits.at == "first" and visits.outcome != "row" else (visits.at, visits.restarts)
-    )
+    if visits.at == "first" and visits.outcome != "row":
+        return None
+    return visits.at, visits.restarts
 
 
 def _digests(study: Study, headings: Mapping[str, str]) -> dict[str, str]:

@@ -39,10 +39,8 @@ def lineage_of(study: Study, earlier: Sequence[Relative]) -> Lineage:
         if other.study:
             return share_a_pause(other.study.predictor, study.predictor)
         # Damage to a model's file must not be a way out of its pause.
-        same_task = (
-            other.data == study.provenance.data_digest and other.lineage.question == own.question
-        )
-        return same_task and not study.recalibration
+        same_data = other.data == study.provenance.data_digest
+        return same_data and other.lineage.question == own.question and not study.recalibration
 
     same = (other for other in earlier if other.key == study.key)
     if kin := next(same, None) or next(filter(is_kin, earlier), None):

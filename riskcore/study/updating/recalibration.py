@@ -28,7 +28,7 @@ from riskcore.study.training.published import (
 )
 from riskcore.validation.calibration import RECALIBRATION_FOLDS, cross_fitted, recalibration_for
 from riskcore.validation.observed import Observed
-from riskcore.validation.performance import ranked_as, score_models
+from riskcore.validation.performance import Performance, ranked_as, score_models
 from riskcore.validation.resampling import cross_validation
 
 _HOW = {None: "as_published", False: "with_intercept", True: "with_slope"}
@@ -65,26 +65,10 @@ def with_outcome_columns(study: Study, values: pd.DataFrame, outcome: Outcome) -
 
 def cohort_of(study: Study, values: pd.DataFrame, outcome: Outcome) -> Cohort:
     """Makes a cohort of predictors and outcomes that were stored apart from their file."""
-    question = study.question
     frame = with_outcome_columns(study, values, outcome)
-    asked = replace(
-        question,
-        patient=question.patient if question.patient in frame else None,
-        site=None,
-        date=None,
-        score=None,
-        prevalence=None,
-        weight=None,
-        subgroups=tuple(name for name in question.subgroups if name in frame),
-    )
-    return Cohort(
-        Table(cells_of(frame, converted=True), {}, frame),
-        asked,
-        np.arange(len(frame)),
-        outcome,
-        (Notice("analysed", count=len(frame)),),
-        tuple(study.scorer.predictors),
-    )
+    table, question = Table(cells_of(frame, converted=True), {}, frame), study.question_for(frame)
+    rows, flow = np.arange(len(frame)), (Notice("analysed", count=len(frame)),)
+    return Cohort(table, question, rows, outcome, flow, tuple(study.scorer.predictors))
 
 
 def at_threshold(study: Study, threshold: float | None) -> Study:
@@ -124,39 +108,30 @@ def recalibrate(
         )
     study = with_local_threshold(study, cohort)
     asked = at_threshold(study, threshold)
-    steps = {}
-    held_out = {}
-    gates = {}
+    steps, held_out, gates = {}, {}, {}
     for model, gate in study.gates.items():
         found, held_out[model] = _recalibrated(study, model, cohort, slope)
         if earlier := study.recalibration.get(model):
             found = tuple(map(Recalibration.then, earlier, found)) or earlier
         if found:
             steps[model] = found
-        gates[model] = (
-            replace(gate, plan=replace(gate.plan, approved=False))
-            if np.isnan(held_out[model]).all()
-            else build_gate(
-                cohort,
-                held_out[model][:, 0],
-                threshold or gate.plan.threshold,
-                gate.plan.chosen_target if asked is study else None,
-                study.settings.seed,
-            )
-        )
+        if np.isnan(held_out[model]).all():
+            gates[model] = replace(gate, plan=replace(gate.plan, approved=False))
+        else:
+            risk, at = held_out[model][:, 0], threshold or gate.plan.threshold
+            target = gate.plan.chosen_target if asked is study else None
+            gates[model] = build_gate(cohort, risk, at, target, study.settings.seed)
+    external = (replace(each, before_recalibration=slope is not None) for each in study.external)
     new = replace(
         with_local_patients(asked, cohort),
         key="",
         gates=gates,
         recalibration=steps,
         recalibrated_on=Notice(_HOW[slope], count=len(cohort), values={"source": source}),
-        external=tuple(
-            replace(each, before_recalibration=slope is not None) for each in study.external
-        ),
+        external=tuple(external),
     )
-    if (
-        new.chosen != study.chosen
-    ):  # a published model that waited for this; the target was another's
+    # A published model that waited for this now decides. The target was another's.
+    if new.chosen != study.chosen:
         new = replace(new, settings=replace(new.settings, gate_target=None))
     update = compare(study, new, cohort, held_out)
     after = {key: ranked_as(x, update.before.models[key]) for key, x in update.after.models.items()}
@@ -174,9 +149,8 @@ def _recalibrated(
     observed = [Observed(inside.outcome, each, inside.groups) for each in study.question.axis]
     problem = next(filter(None, (each.problem for each in observed)), "")
     if problem and (scored.all() or model == study.chosen):
-        raise InputError(
-            f"The models cannot be {'approved' if slope is None else 'recalibrated'}: {problem}."
-        )
+        done = "approved" if slope is None else "recalibrated"
+        raise InputError(f"The models cannot be {done}: {problem}.")
     if problem or slope is None:
         return (), risks
     pairs = list(zip(observed, risks[scored].T, strict=True))
@@ -186,12 +160,10 @@ def _recalibrated(
             f"No rising slope can be fitted for {MODELS[model].in_a_sentence} on these patients. "
             "Recalibrate the intercept alone, or train again."
         )
-    crossed = [
-        cross_fitted(
-            each, risk, slope, cross_validation(each, RECALIBRATION_FOLDS, study.settings.seed)
-        )
-        for each, risk in pairs
-    ]
+    crossed = []
+    for each, risk in pairs:
+        folds = cross_validation(each, RECALIBRATION_FOLDS, study.settings.seed)
+        crossed.append(cross_fitted(each, risk, slope, folds))
     risks[scored] = never_falling(np.column_stack(crossed), study.question.axis)
     return found, risks
 
@@ -222,15 +194,12 @@ def compare(old: Study, new: Study, cohort: Cohort, held_out: Risks) -> Update:
     old = with_local_threshold(old, cohort)
     before = old.scorer.score(cells_of(cohort.frame, converted=True)).risks
     observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
-    sides = ((old, before), (new, held_out))
-    was, now = (
-        score_models(
-            observed, {key: [risks[key][:, 0]] for key in each.models}, each.gate.plan.threshold
-        )
-        for each, risks in sides
-    )
-    answered, answers = (
-        {key: answering(each, key, cohort, risks[key]) for key in each.models}
-        for each, risks in sides
-    )
+
+    def performance(study: Study, risks: Risks) -> Performance:
+        primary = {key: [risks[key][:, 0]] for key in study.models}
+        return score_models(observed, primary, study.gate.plan.threshold)
+
+    was, now = performance(old, before), performance(new, held_out)
+    answered = {key: answering(old, key, cohort, before[key]) for key in old.models}
+    answers = {key: answering(new, key, cohort, held_out[key]) for key in new.models}
     return Update(tuple(map(cohort.rate, cohort.question.axis)), was, now, answered, answers)

@@ -24,23 +24,16 @@ _APART = {
 def changes_since(study: Study, digest: str | None, settings: Settings) -> list[str]:
     """Names what training now would do otherwise. A project with no file has nothing to train on."""
     if not study.training:
-        return (
-            []
-            if settings.of(PUBLISHED) == study.settings.of(PUBLISHED)
-            else ["the published model"]
-        )
+        is_same = settings.of(PUBLISHED) == study.settings.of(PUBLISHED)
+        return [] if is_same else ["the published model"]
     if digest is None:
         return []
     then = _aspects(study, study.settings)
     if study.provenance.file_name == FROM_THE_LEDGER:
         # Its file and columns are its own, with one value for the event and the earlier threshold.
         asked = settings.question
-        asked = replace(
-            asked,
-            events=asked.events[:1],
-            competing=asked.competing[:1],
-            threshold=asked.threshold or study.question.threshold,
-        )
+        asked = replace(asked, events=asked.events[:1], competing=asked.competing[:1])
+        asked = replace(asked, threshold=asked.threshold or study.question.threshold)
         now = _aspects(study, replace(settings, question=asked))
         return [each for each in ("the question", "the threshold") if then[each] != now[each]]
     now = _aspects(study, settings)
@@ -51,25 +44,22 @@ def changes_since(study: Study, digest: str | None, settings: Settings) -> list[
 def as_asked(study: Study) -> Settings:
     """The study's settings, with a threshold that training worked out left to be worked out again."""
     question = study.settings.question
-    automatic = study.training and question.threshold == default_threshold(
-        study.description.rates[0]
-    )
-    return replace(
-        study.settings, question=replace(question, threshold=None) if automatic else question
-    )
+    if study.training and question.threshold == default_threshold(study.description.rates[0]):
+        question = replace(question, threshold=None)
+    return replace(study.settings, question=question)
 
 
 def _aspects(study: Study, settings: Settings) -> dict[str, object]:
-    question = settings.question
-    preparation = settings.preparation
-    modular = settings.of(MODULAR)
-    earlier = set(question.earlier_outcomes) - {
-        *question.exclude,
-        *question.include,
-        *question.roles,
-    }
+    question, preparation = settings.question, settings.preparation
+    columns, modular = settings.reading.columns, settings.of(MODULAR)
+    placed = {*question.exclude, *question.include, *question.roles}
+    earlier = set(question.earlier_outcomes) - placed
     nameless = tuple(replace(module, name="") for module in modular.modules)
     options = settings.options | {MODULAR.key: replace(modular, modules=nameless)}
+    models = {}
+    for key, kind in MODELS.items():
+        name = kind.in_a_sentence if kind.asked else f"the options of {kind.in_a_sentence}"
+        models[name] = key in settings.kinds and options[key]
     return {
         "the question": _question(study, question),
         "the threshold": question.threshold or default_threshold(study.description.rates[0]),
@@ -87,20 +77,13 @@ def _aspects(study: Study, settings: Settings) -> dict[str, object]:
         "the formulas": preparation.derive,
         "the further tables": (preparation.further, preparation.tables),
         "how values are read": _reading(settings.reading),
-        "the units": {
-            name: each.unit for name, each in settings.reading.columns.items() if each.unit
-        },
+        "the units": {name: each.unit for name, each in columns.items() if each.unit},
         "the labels": (
             question.event_name,
             question.competing and question.competing_name,
-            {name: each.label for name, each in settings.reading.columns.items() if each.label},
+            {name: each.label for name, each in columns.items() if each.label},
         ),
-        **{
-            ("the options of " if kind.asked is None else "") + kind.in_a_sentence: (
-                key in settings.kinds and options[key]
-            )
-            for key, kind in MODELS.items()
-        },
+        **models,
         "the limit on predictors or those forced in": settings.max_predictors
         and (settings.max_predictors, set(map(name_key, settings.forced))),
         "the training options": (
@@ -130,6 +113,5 @@ def _reading(options: ReadOptions) -> ReadOptions:
         name: replace(each, label="", unit="", confirmed=each.real_codes)
         for name, each in options.columns.items()
     }
-    return replace(
-        options, columns={name: each for name, each in columns.items() if each != ColumnOptions()}
-    )
+    chosen = {name: each for name, each in columns.items() if each != ColumnOptions()}
+    return replace(options, columns=chosen)
