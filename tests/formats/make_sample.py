@@ -1,14 +1,17 @@
 """Writes a new format's sample, once: python -m tests.formats.make_sample FOLDER."""
 
+import io
 import json
+import re
 import shutil
 import sys
 import tempfile
 import zipfile
-from contextlib import chdir
+from contextlib import chdir, redirect_stderr
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
 from threadpoolctl import threadpool_limits
 
 from riskcore.cli.main import main
@@ -22,6 +25,7 @@ from riskcore.monitoring.pauses import override
 from riskcore.services.transfer import export_project
 from riskcore.sources.bundles import TableFile
 from riskcore.sources.files import cells_of
+from riskcore.study.doubts.review import answered, review
 from riskcore.study.manuscript import TOPICS
 from riskcore.study.training.train import Upload
 from riskcore.workspace.editor import Editor
@@ -39,10 +43,13 @@ FOLDER = Path("workspace")
 
 
 def run(*arguments):
-    try:
+    """The patients are simulated and sound, so each question gets its last answer, which lets them pass."""
+    with redirect_stderr(errors := io.StringIO()), pytest.raises(SystemExit) as ended:
         main([str(each) for each in arguments])
-    except SystemExit as ended:
-        assert not ended.code, arguments
+    if ended.value.code:
+        answers = re.findall(r"--answer (\S+)\n\n", errors.getvalue())
+        assert answers and answers[0] not in arguments, (arguments, errors.getvalue())
+        run(*arguments, *(part for each in answers for part in ("--answer", each)))
 
 
 def in_project(*arguments):
@@ -79,10 +86,13 @@ def trained(workspace, name):
     simulate, patients, record = TRAINED[name]
     extract = simulate(patients, 0)
     tables = {table: TableFile(f"{table}.csv", data) for table, data in extract.tables.items()}
+
+    def look(settings):
+        return review(settings.table(extract.data, tables), settings)
+
+    settings = answered(settings_of(record), ["no-window:dx=as-it-is"], look)[0]
     with workspace.creating(name) as project:
-        project.set_data(
-            Upload(name + extract.suffix, extract.data, True, tables), settings_of(record)
-        )
+        project.set_data(Upload(name + extract.suffix, extract.data, True, tables), settings)
     finish(project, "trained")
     return project
 

@@ -56,7 +56,10 @@ def assert_same_or_newly_referred(found, expected):
     """Earlier releases gave decisions outside a keep condition, and from values that a later visit had outdated."""
     new = found["decision_note"].astype("str").str.contains(NEWLY_REFERRED, na=False)
     assert set(found["reason"][new]) <= {"check_input"}
-    now, then = (each.loc[~new, ["decision", "reason"]].fillna("") for each in (found, expected))
+    now, then = (
+        each.loc[~new, ["decision", "reason"]].astype(object).fillna("")
+        for each in (found, expected)
+    )
     assert now.to_numpy().tolist() == then.to_numpy().tolist() != []
 
 
