@@ -23,10 +23,7 @@ STEPS = {
 
 opened = navigation.opened()
 if opened is None or opened[1].data is None:
-    draw.say(
-        "Start with a table of patients, with a column that says what happened.",
-        "lead",
-    )
+    draw.lead("Start with a table of patients, with a column that says what happened.")
     if opened:
         file.replace_file(*opened, "Upload a table of patients")
     else:
@@ -43,10 +40,9 @@ except InputError as error:
     file.unreadable(project, info, error)
     navigation.stop()
 
-size = (
-    f"{counted(len(dataset.read.frame), 'row')} and {counted(len(dataset.read.inputs), 'column')}"
-)
-draw.say(f"{info.file_name}: {size}. {SIMULATED if info.simulated else ''}".strip(), "title")
+read = dataset.read
+size = f"{counted(len(read.frame), 'row')} and {counted(len(read.inputs), 'column')}"
+draw.title(f"{info.file_name}: {size}. {SIMULATED if info.simulated else ''}".strip())
 steps = [name for name in STEPS if name != "Tables" or dataset.tables]
 if tables.unused(dataset):
     state.drafts().setdefault("step", "Tables")
@@ -58,18 +54,14 @@ to_check = {
     "Values": len(dataset.typos) + len(values.unanswered(dataset)),
     "Checks": checks.warnings(dataset),
 }
+titles = {name: f"{number}  {name}" for number, name in enumerate(steps, 1)}
+for name in steps:
+    if to_check.get(name):
+        titles[name] += f" ⚠ {to_check[name]}"
 with st.container(horizontal=True, horizontal_alignment="distribute"):
+    bound = state.draft("step", "Outcome")
     step = fields.choice(
-        "Step",
-        steps,
-        state.draft("step", "Outcome"),
-        lambda name: (
-            f"{steps.index(name) + 1}  {name}"
-            + (f" ⚠ {to_check[name]}" if to_check.get(name) else "")
-        ),
-        look="steps",
-        wrap=True,
-        label_visibility="collapsed",
+        "Step", titles, bound, look="steps", wrap=True, label_visibility="collapsed"
     )
     navigation.next_step("Next: train the models", "train", primary=dataset.cohort is not None)
 with st.container(border=True, key=f"step-{step}"):

@@ -9,13 +9,11 @@ from riskcore.ui import navigation
 from riskcore.ui.gate.forms import stress_form, target_form
 from riskcore.ui.widgets import draw
 
-opened = navigation.need_study(
-    "This page shows when a model answers, and when it refers a patient to a clinician."
-)
+purpose = "This page shows when a model answers, and when it refers a patient to a clinician."
+opened = navigation.need_study(purpose)
 study = opened.study
 if not study.has_met_patients:
     navigation.missing(gate.approval_in_words(study), "Go to New data", "new_data")
-
 
 draw.show(gate.conclusion(study, stopped(opened)))
 left, right = st.columns(2, gap="large")

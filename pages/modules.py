@@ -24,22 +24,17 @@ try:
 except InputError as error:
     navigation.missing(error.without_flags, "Go to Data", "data")
 
-draw.say(
+draw.lead(
     "You choose which conditions belong together. Training learns how each module combines them, "
-    "and each row's risk.",
-    "lead",
+    "and each row's risk."
 )
 labels = Labels.of(cohort.table.inputs, settings.reading)
-ModuleEditor(
-    settings,
-    project.file(info.data).previewer(settings),
-    labels,
-    ModuleEdits.of(now.study if now else None, cohort, labels),
-    now.study.model(MODULAR).functions if now else (),
-).show()
-draw.folded(
-    "Save or load the modules, with the other settings", progress.settings_file, project, info
-)
+previewer = project.file(info.data).previewer(settings)
+edits = ModuleEdits.of(now.study if now else None, cohort, labels)
+trained = now.study.model(MODULAR).functions if now else ()
+ModuleEditor(settings, previewer, labels, edits, trained).show()
+label = "Save or load the modules, with the other settings"
+draw.folded(label, progress.settings_file, project, info)
 
 own = settings.of(MODULAR).modules
 with st.container():
@@ -50,8 +45,6 @@ if not (run and run.active):
     progress.start(project, info, "Train with these modules", needs_modules=True)
 if now and (previous := project.previous_table(now.version)):
     draw.show(*table.comparison(previous, now.study))
-    if fold := draw.opened_fold("The previous risk table"):
-        with fold:
-            draw.show(table.risk_table(previous))
+    draw.folded("The previous risk table", lambda: draw.show(table.risk_table(previous)))
 if now:
     navigation.next_step("See the risk table", "risk_table", primary=False)

@@ -23,14 +23,13 @@ result = monitor(project, study)
 paused = result.status.paused
 ways = monitoring.ways(study, result)
 
-
 draw.show(*monitoring.summary(result), *monitoring.what_changed(study, result))
 with st.container():
     if paused:
         draw.heading("Ways to resume")
         draw.show(Text("Better outcomes", "title"), Text(ways.outcomes, "small"))
         draw.jump("Add outcomes", "outcomes")
-        draw.say("New risks", "title")
+        draw.title("New risks")
         update_form(opened, result)
         draw.show(Text("Override", "title"), Text(ways.override, "small"))
         override_form(opened, result)
@@ -49,9 +48,8 @@ with st.container():
 draw.heading("1. Record patients")
 draw.say("The ledger keeps the risk and the decision that each patient was given.")
 if opened.study.question.is_sampled:
-    draw.say(
-        "Record every patient, or a random sample: unlike training, the ledger takes no weights.",
-        "note",
+    draw.note(
+        "Record every patient, or a random sample: unlike training, the ledger takes no weights."
     )
 with st.container():
     ledger.import_form(opened, "patients")

@@ -24,30 +24,22 @@ project = opened.project
 study = opened.study
 question = opened.study.question
 
-draw.say(
+draw.lead(
     "Upload other patients to get their risks. If the file has their outcomes too, it shows "
-    "whether the models carry over.",
-    "lead",
+    "whether the models carry over."
 )
 projects.version_picker(project, opened.info)
 outcome_columns = [name for name in (question.outcome, question.time) if name]
-file = uploads.upload(
-    opened, "A file with the same predictors", "new", study.scorer.predictors, outcome_columns
-)
+label = "A file with the same predictors"
+file = uploads.upload(opened, label, "new", study.scorer.predictors, outcome_columns)
 keep = study.settings.preparation.keep
-
 
 if file is None:
     left_out = sum(step.count for step in study.description.flow if step.code == "fails_condition")
-    if (
-        left_out
-        and (trained := project.held_out(opened.version))
-        and fields.tick(
-            f"Validate on the rows left out of training ({left_out:,})",
-            state.draft("own rows", False),
-            help=draw.literal(f"Training kept the patients with {' and '.join(map(str, keep))}."),
-        )
-    ):
+    trained = project.held_out(opened.version) if left_out else None
+    label = f"Validate on the rows left out of training ({left_out:,})"
+    tip = draw.literal(f"Training kept the patients with {' and '.join(map(str, keep))}.")
+    if trained and fields.tick(label, state.draft("own rows", False), help=tip):
         cells = trained[0].table.cells
         if trained[0].table.rows_read:  # of a file of visits, these are no longer all its rows
             cells = study.settings.cells(project.upload(str(opened.version.data)).stored)
@@ -56,30 +48,25 @@ if file is None:
         validation_form(opened, own, rows)
     else:
         for saved in study.external:
-            draw.show(
-                *performance.external(study, saved),
-                key=f"{saved.name}:{saved.before_recalibration}",
-            )
+            key = f"{saved.name}:{saved.before_recalibration}"
+            draw.show(*performance.external(study, saved), key=key)
     navigation.stop()
 
 scores = predict(study.predictor, file.cells, project, file.mapping)
 draw.show(patient.scored(scores))
 listed = patient.scored_patients(study, scores, file.identifier, MOST_LISTED)
-looks = {
-    str(name): st.column_config.NumberColumn(format="%.1f%%")
-    for name in listed
-    if str(name).startswith("Risk")
-}
+as_percent = st.column_config.NumberColumn(format="%.1f%%")
+looks = {str(name): as_percent for name in listed if str(name).startswith("Risk")}
 looks["Reason"] = st.column_config.TextColumn(width="large")
 st.dataframe(
     listed, hide_index=True, column_config=looks, placeholder="", alt="The scored patients"
 )
 cut = f" Only {MOST_LISTED:,} are listed: those with inputs to check, then the highest risks."
-draw.say(f"Click a heading to sort.{cut if len(scores.values) > MOST_LISTED else ''}", "small")
+draw.small(f"Click a heading to sort.{cut if len(scores.values) > MOST_LISTED else ''}")
 risks = partial(new_risks, study, scores, file.mapping)
 downloads.table(project, "Risks", "new-patient-risks", risks, primary=True)
 for sentence in all_worded(lost_in_csv(scores.table, file.mapping)):
-    draw.say(sentence, "small")
+    draw.small(sentence)
 if not has_outcomes(study, scores.table):
     shifts = study.shifts(scores.values)
     draw.show(

@@ -60,13 +60,10 @@ def result(form: PatientForm, patient: Assessment | None, pinned: Assessment | N
             return [Text(f"No risk is shown until this can be read: {names}.", "warning")]
         names = ", ".join(map(study.label, form.problems))
         return [Text(f"The published model assumes no value. For a risk, enter: {names}.", "note")]
-    return [
-        *headline(study, patient),
-        *([comparison(study, pinned, patient)] if pinned else []),
-        *pictures(study, patient),
-        risks_table(study, patient),
-        *why(study, patient),
-    ]
+    blocks = [*headline(study, patient)]
+    if pinned:
+        blocks.append(comparison(study, pinned, patient))
+    return [*blocks, *pictures(study, patient), risks_table(study, patient), *why(study, patient)]
 
 
 @navigation.fragment
@@ -87,10 +84,8 @@ def what_if() -> None:
         met = study.model(MODULAR).met_by(patient.values)
         if risk_chart.is_drawn(study):
             draw.heading("This patient on the risk table")
-            draw.show(
-                *risk_chart.picture(study, met=met, stopped=opened.paused),
-                risk_chart.who_decides(study, opened.paused),
-            )
+            picture = risk_chart.picture(study, met=met, stopped=opened.paused)
+            draw.show(*picture, risk_chart.who_decides(study, opened.paused))
         draw.folded_blocks(
             "Why: this patient's modules, row and path",
             lambda: [
@@ -99,12 +94,9 @@ def what_if() -> None:
                 tree.diagram(study, 0, tree.leaf_of(study, patient.values)),
             ],
         )
-    if (
-        patient
-        and not math.isnan(patient.risks[study.chosen][0])
-        and form.variable
-        and (fold := draw.opened_fold("What if one input were different?"))
-    ):
+    has_risk = patient and not math.isnan(patient.risks[study.chosen][0])
+    label = "What if one input were different?"
+    if has_risk and form.variable and (fold := draw.opened_fold(label)):
         with fold:
             name = fields.one_of("Input to vary", form.variable, "vary", study.label)
             risks = sweep(study, form.entered, name)

@@ -21,21 +21,18 @@ if not study.training:
     draw.show(Text(updates.verdict(study), "lead"), Items(warnings, "warning"))
     draw.show(*updates.local_evidence(study))
     for saved in study.external:
-        draw.show(
-            *performance.external(study, saved), key=f"{saved.name}:{saved.before_recalibration}"
-        )
+        key = f"{saved.name}:{saved.before_recalibration}"
+        draw.show(*performance.external(study, saved), key=key)
     navigation.next_step("Validate it on local patients", "new_data")
     navigation.stop()
 
 validation = study.validation
-draw.say(updates.verdict(study) if study.update else paragraph(verdict_of(study)), "lead")
+draw.lead(updates.verdict(study) if study.update else paragraph(verdict_of(study)))
 draw.show(Items(warnings[:3], "warning"))
 if meaning := design.what_risks_mean(study):
-    draw.say(meaning, "small")
-if warnings[3:]:
-    draw.folded_blocks(
-        counted(len(warnings) - 3, "more warning"), lambda: [Items(warnings[3:], "warning")]
-    )
+    draw.small(meaning)
+if more := warnings[3:]:
+    draw.folded_blocks(counted(len(more), "more warning"), lambda: [Items(more, "warning")])
 if study.update:
     draw.show(updates.before_and_after(study, study.update, study.chosen))
     draw.show(*updates.calibration_change(study, study.update))
@@ -43,15 +40,12 @@ if study.update:
 horizon = navigation.choose_horizon(study)
 result = validation.performances[horizon]
 title = f"{study.question.describe(result.horizon)}: {result.events:,} events in {result.patients:,} patients"
-draw.show(
-    measures_table(result, f"Predicting {title}", performance.how_validated(study), explain=True)
-)
+how = performance.how_validated(study)
+draw.show(measures_table(result, f"Predicting {title}", how, explain=True))
 curves = performance.curves(result)
 draw.show(*curves[:2])
-draw.folded_blocks(
-    "ROC curve, distribution of risks, and differences between models",
-    lambda: [*curves[2:], performance.differences_table(result)],
-)
+label = "ROC curve, distribution of risks, and differences between models"
+draw.folded_blocks(label, lambda: [*curves[2:], performance.differences_table(result)])
 
 if validation.existing:
     draw.show(*existing.in_training(study), key="existing")
@@ -62,20 +56,15 @@ if validation.selection:
 
 draw.heading("What a threshold means in people")
 if drawn := result.models[study.chosen].curves:
-    threshold = fields.one_of(
-        "Flag patients whose risk is at least",
-        drawn.decisions.thresholds.tolist(),
-        f"explored:{opened.version.number}",
-        lambda p: f"{100 * p:.4g}%",
-        result.threshold,
-        look="slider",
-    )
+    label = "Flag patients whose risk is at least"
+    stops = {risk: f"{100 * risk:.4g}%" for risk in drawn.decisions.thresholds.tolist()}
+    draft = f"explored:{opened.version.number}"
+    threshold = fields.one_of(label, stops, draft, default=result.threshold, look="slider")
     draw.show(*performance.in_people(result, study.chosen, threshold))
     if threshold != study.gate.plan.threshold:
-        draw.say(
+        draw.small(
             f"This only explores. Decisions use {100 * study.gate.plan.threshold:g}%; to change that, set "
-            "it on the Data page and train again.",
-            "small",
+            "it on the Data page and train again."
         )
 
 instability.show(opened)
@@ -86,19 +75,14 @@ if fold := draw.opened_fold("Results by subgroup"):
         column = None
         if patients:
             kinds = patients[0].table.kinds
-            column = fields.choice(
-                "Another subgroup",
-                [name for name, kind in kinds.items() if kind in ("number", "binary", "category")],
-                state.draft("subgroup", None),
-                study.labels,
-                blank="None",
-            )
+            names = [n for n, kind in kinds.items() if kind in ("number", "binary", "category")]
+            bound = state.draft("subgroup", None)
+            column = fields.choice("Another subgroup", names, bound, study.labels, blank="None")
         draw.show(*performance.subgroups(study, patients, horizon, column))
 if validation.sites:
     draw.folded_blocks("Leaving out one site at a time", lambda: performance.sites(study))
 if checks := performance.further_checks(study):
-    draw.folded_blocks(
-        "Further checks: " + ", ".join(performance.names_of_checks(study)), lambda: checks
-    )
+    label = "Further checks: " + ", ".join(performance.names_of_checks(study))
+    draw.folded_blocks(label, lambda: checks)
 deciding_model_form(opened)
 navigation.next_step("Next: read the risk table", "risk_table")

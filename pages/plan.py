@@ -7,16 +7,15 @@ from riskcore.report.content.size import planned
 from riskcore.ui import navigation, state
 from riskcore.ui.widgets import draw, fields
 
-draw.say("Work out how many patients it takes to develop a model, or to validate one.", "lead")
+draw.lead("Work out how many patients it takes to develop a model, or to validate one.")
 texts: dict[str, str] = {}
 
 
 def row(**asked: tuple[str, str]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for name, (label, example) in asked.items():
-            texts[name] = fields.text(
-                label, state.draft(f"plan:{name}", ""), placeholder=example, width=250
-            )
+            bound = state.draft(f"plan:{name}", "")
+            texts[name] = fields.text(label, bound, placeholder=example, width=250)
 
 
 row(
@@ -26,12 +25,12 @@ row(
 )
 row(auc=("Expected AUC", "From earlier studies"), r2=("Or expected Cox–Snell R²", "Optional"))
 if fields.tick("The outcome has follow-up times", state.draft("plan:timed", False)):
-    draw.say("The percentage above is then the risk by the horizon.", "small")
+    draw.small("The percentage above is then the risk by the horizon.")
     row(
         horizon=("Horizon", "Such as 5"),
         follow_up=("Mean follow-up, in the same unit", "Such as 3.5"),
     )
 if not texts["risk"].strip():
-    draw.say("Start with the percentage of patients who have the event.", "note")
+    draw.note("Start with the percentage of patients who have the event.")
     navigation.stop()
 draw.show(*planned(read_plan(texts)))

@@ -23,31 +23,21 @@ if project and info and has_data:
 begun_from = starting_point(stored)
 form = PublishedForm(published.texts_of(begun_from, settings.question))
 
-
-draw.say(
+draw.lead(
     "Check a model from a paper on your own patients. Copy its equation or its table here. It "
-    "needs no training data.",
-    "lead",
+    "needs no training data."
 )
 if project and stored:
     with st.container(horizontal=True, vertical_alignment="center"):
         if stored == begun_from:
-            draw.say(
-                f"This project has “{stored.name}”, and the form starts from it.", "note", "content"
-            )
+            said = f"This project has “{stored.name}”, and the form starts from it."
+            draw.note(said, width="content")
         else:
-            draw.say(
-                f"This project now has “{stored.name}”, which the form does not show.",
-                "warning",
-                "content",
-            )
+            said = f"This project now has “{stored.name}”, which the form does not show."
+            draw.warning(said, width="content")
             actions.button("Drop my typing, and show it", form.forget)
-        downloads.button(
-            project,
-            "Save its definition",
-            "published-model.json",
-            definition_to_json(stored, settings.question).encode,
-        )
+        saved = definition_to_json(stored, settings.question)
+        downloads.button(project, "Save its definition", "published-model.json", saved.encode)
         if has_data:
             actions.button("Leave it out of training", partial(remove, form))
 draw.folded("Start from a saved definition", form.load)
@@ -66,17 +56,10 @@ draw.heading(f"{3 if bare else 2}. Use it")
 with st.container():
     if has_data and project and info:
         draw.say(f"Beside your own models, on the patients in {info.file_name}:")
-        actions.button(
-            "Compare it in the next training",
-            partial(compare, form, project, info, begun_from),
-            type="primary",
-        )
+        add = partial(compare, form, project, info, begun_from)
+        actions.button("Compare it in the next training", add, type="primary")
 draw.say("On its own, in a new project. Say how your files record what it predicts:")
 with st.container():
     form.question(bare)
-actions.button(
-    "Use it on its own",
-    partial(use_alone, form),
-    any_epoch=True,
-    type="secondary" if has_data else "primary",
-)
+look = "secondary" if has_data else "primary"
+actions.button("Use it on its own", partial(use_alone, form), any_epoch=True, type=look)

@@ -25,31 +25,25 @@ project = opened.project
 study = opened.study
 subject = Reportable.of_version(opened)
 
-draw.say(
+draw.lead(
     "The report is the draft of a paper: the recommended model and its validation, with the rest in "
-    "appendices. It lists no patient.",
-    "lead",
+    "appendices. It lists no patient."
 )
 manuscript.hiding_fields()
 with st.container(horizontal=True):
     for suffix, name in (("pdf", "PDF"), ("docx", "Word"), ("html", "HTML"), ("xlsx", "XLSX")):
         build = partial(report, subject, f".{suffix}")
-        downloads.button(
-            project, f"Report as {name}", f"risk-report.{suffix}", build, "report", suffix == "pdf"
-        )
-    downloads.button(
-        project, "Figures as SVG and PNG", "figures.zip", partial(report, subject, ".zip"), "report"
-    )
+        label, file_name = f"Report as {name}", f"risk-report.{suffix}"
+        downloads.button(project, label, file_name, build, "report", suffix == "pdf")
+    build = partial(report, subject, ".zip")
+    downloads.button(project, "Figures as SVG and PNG", "figures.zip", build, "report")
 actions.answer("report")
 if warning := unprintable_text(study):
-    draw.say(warning, "warning")
+    draw.warning(warning)
 if study.training and not study.instability and opened.version.held_out:
     with st.container(horizontal=True, vertical_alignment="center"):
-        draw.say(
-            "A reviewer will ask how stable the risks are. That is not yet measured.",
-            "small",
-            "content",
-        )
+        said = "A reviewer will ask how stable the risks are. That is not yet measured."
+        draw.small(said, width="content")
         banner.link("See Performance", "performance")
 
 draw.heading("Your part of the paper")
@@ -65,10 +59,8 @@ if study.training and (fold := draw.opened_fold("Sample size")):
         manuscript.expected_fields(study.description, study.question)
 
 draw.heading("A calculator to hand out")
-
-
 if refusal := why_not(study):
-    draw.say(refusal, "note")
+    draw.note(refusal)
 else:
     draw.say(
         f"Colleagues can use {study.deciding.in_a_sentence} with nothing installed: offline in a "
@@ -78,9 +70,8 @@ else:
     with st.container(horizontal=True):
         for suffix, name in (("html", "a web page"), ("xlsx", "a workbook")):
             make = partial(calculator, subject, f".{suffix}")
-            downloads.button(
-                project, f"Calculator as {name}", f"risk-calculator.{suffix}", make, "calculator"
-            )
+            label = f"Calculator as {name}"
+            downloads.button(project, label, f"risk-calculator.{suffix}", make, "calculator")
     actions.answer("calculator")
 
 draw.heading("The model file")
@@ -96,14 +87,12 @@ draw.say(
 )
 with st.container(horizontal=True):
     downloads.button(project, "Model file", "model.riskcore", model_file)
-    downloads.button(
-        project, "Settings", "riskcore-settings.json", partial(report, subject, ".json")
-    )
+    build = partial(report, subject, ".json")
+    downloads.button(project, "Settings", "riskcore-settings.json", build)
 if study.settings != without_identifiers(study).settings.without_cells():
-    draw.say(
+    draw.warning(
         "The settings quote the cells that you corrected, and any patient whom you named. Guard them as "
-        "you do the file itself. The model file quotes neither.",
-        "warning",
+        "you do the file itself. The model file quotes neither."
     )
 
 draw.heading("Each patient's risk")
@@ -116,34 +105,28 @@ def patient_risks(typed: bool) -> pd.DataFrame:
 
 
 if opened.version.recalibrated_on:
-    whose = (
-        "recalibrated on, with held-out risks: each comes from a recalibration that never saw that patient"
-        if study.recalibration
-        else "checked on, with their risks"
-    )
+    whose = "checked on, with their risks"
+    if study.recalibration:
+        whose = "recalibrated on, with held-out risks: each comes from a recalibration that never saw that patient"
     draw.say(f"The patients that this version was {whose}. Guard the file as you do your own.")
     downloads.table(project, "Risks", "patient-risks", patient_risks)
 elif project.has_gate_patients(opened.version):
-    repeats = study.validation.repeats
-    draw.say(
+    said = (
         "Your file with each patient's held-out risks added: every risk comes from models that "
         "never saw that patient. Guard it as you do the file itself."
-        + (
-            (
-                f" Cross-validation was repeated {repeats} times, and the measures are means over the "
-                "repeats. The plain columns and the decisions are of the first; the others end in “repeat” and "
-                "its number."
-            )
-            if repeats > 1
-            else ""
-        )
     )
+    if (repeats := study.validation.repeats) > 1:
+        said += (
+            f" Cross-validation was repeated {repeats} times, and the measures are means over the "
+            "repeats. The plain columns and the decisions are of the first; the others end in “repeat” and "
+            "its number."
+        )
+    draw.say(said)
     downloads.table(project, "Risks", "patient-risks", patient_risks)
 else:
     draw.say(
         "This model version came without its training patients. To score patients with it, use New data."
     )
-draw.folded_blocks(
-    "A methods paragraph for your paper", lambda: [methods_paragraph(for_printing(study))]
-)
+label = "A methods paragraph for your paper"
+draw.folded_blocks(label, lambda: [methods_paragraph(for_printing(study))])
 navigation.next_step("Next: try the models on new patients", "new_data", primary=False)

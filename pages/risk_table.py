@@ -30,9 +30,8 @@ else:
     draw.show(*risk_chart.picture(study))
 with conclusion:
     draw.show(table.conclusion(study, horizon))
-draw.show(
-    risk_chart.who_decides(study, stops, horizon), Items(in_brief(study, MODULAR.key), "warning")
-)
+cautions = Items(in_brief(study, MODULAR.key), "warning")
+draw.show(risk_chart.who_decides(study, stops, horizon), cautions)
 with st.container(horizontal=True):
     downloads.button(
         project,
@@ -45,23 +44,19 @@ manuscript.hiding_remark()
 if risk_chart.is_drawn(study):
     draw.folded_blocks("The rows as a list, with counts", lambda: [table.risk_table(study)])
 if functions:
-    draw.folded_blocks(
-        "Each module's truth table", lambda: [rules.truth_table(study, each) for each in functions]
-    )
+    label = "Each module's truth table"
+    draw.folded_blocks(label, lambda: [rules.truth_table(study, each) for each in functions])
 if study.recalibration:
-    draw.say("The results below are from training, before the recalibration.", "small")
+    draw.small("The results below are from training, before the recalibration.")
 draw.show(*table.held_out(study, horizon=horizon))
 
 if curves := study.summaries.row_curves:
     order = table.row_order(study)
     rows = sorted((curve.row for curve in curves), key=order.index)
+    names = {row: f"Row {order.index(row) + 1}" for row in rows}
+    bound = state.draft(f"curves:{opened.version.number}", ())
     chosen = fields.choices(
-        "Rows to draw",
-        rows,
-        state.draft(f"curves:{opened.version.number}", ()),
-        lambda row: f"Row {order.index(row) + 1}",
-        placeholder="The six largest",
-        max_selections=8,
+        "Rows to draw", names, bound, placeholder="The six largest", max_selections=8
     )
     draw.show(*table.survival_curves(study, chosen=chosen))
 
@@ -70,15 +65,12 @@ if functions:
     draw.folded_blocks("Diagram: from conditions to risk", lambda: rules.diagram(study))
     if fold := draw.opened_fold("A module's conflict graph and its cut"):
         with fold:
-            index = fields.one_of(
-                "Module", range(len(functions)), "module", lambda i: functions[i].module.name
-            )
-            draw.show(
-                rules.conflict_graph(study, index), rules.truth_table(study, functions[index])
-            )
-    draw.folded_blocks(
-        "How often each condition recurs across the folds", lambda: rules.recurrence(study)
-    )
+            modules = {index: each.module.name for index, each in enumerate(functions)}
+            index = fields.one_of("Module", modules, "module")
+            graph = rules.conflict_graph(study, index)
+            draw.show(graph, rules.truth_table(study, functions[index]))
+    label = "How often each condition recurs across the folds"
+    draw.folded_blocks(label, lambda: rules.recurrence(study))
 with st.container(horizontal=True):
     navigation.next_step("Next: read the tree", "tree")
     navigation.next_step("Edit or rename the modules", "modules", primary=False)

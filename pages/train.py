@@ -36,22 +36,20 @@ def version_in_use() -> None:
     if now is None or not now.study.training:
         return
     draw.heading("The version in use is out of date" if now.changes else "Result")
-    draw.say(version.identity(now), "small")
+    draw.small(version.identity(now))
     draw.show(Items([each.text for each in version.warnings(now)], "warning"))
-    draw.say(paragraph(verdict_of(now.study)), "note")
+    draw.note(paragraph(verdict_of(now.study)))
     with st.container(horizontal=True):
         navigation.next_step("Next: see the performance", "performance", primary=not now.changes)
         if now.changes and editor.can_return_to(now.version):
-            actions.button(
-                "Go back to this version's file and settings",
-                partial(editor.return_to, now.version),
-            )
+            go_back = partial(editor.return_to, now.version)
+            actions.button("Go back to this version's file and settings", go_back)
     projects.version_picker(project, info)
 
 
 def cannot_train(problem: InputError | None) -> NoReturn:
     if problem:
-        draw.say(problem.without_flags, "note")
+        draw.note(problem.without_flags)
     navigation.next_step("Go to Data", "data", primary=bool(problem))
     progress.run_status(project, info)
     version_in_use()
@@ -65,14 +63,13 @@ except InputError as error:
 doubts = Doubts(dataset.labels, "doubts")
 with st.container():
     if dataset.questions:
-        draw.say(f"Answer {counted(len(dataset.questions), 'question')} before training.", "lead")
+        draw.lead(f"Answer {counted(len(dataset.questions), 'question')} before training.")
     elif dataset.cohort and dataset.description:
         few = f"at most {settings.max_predictors} of " if settings.max_predictors else ""
         question = dataset.cohort.question.labelled(dataset.labels)
-        draw.say(
+        draw.lead(
             f"Predict {question.describe(question.axis[0])} from {few}{len(dataset.cohort.predictors):,} "
-            f"predictors. {events_in_words(dataset.description, question)}.",
-            "lead",
+            f"predictors. {events_in_words(dataset.description, question)}."
         )
         if question.competing or question.is_sampled:
             draw.say(" ".join(risks_in_words(dataset.description, question)))
@@ -83,36 +80,25 @@ if dataset.cohort is None or dataset.description is None:
 with st.container():
     if idle := tables.unused(dataset):
         with st.container(horizontal=True, vertical_alignment="center"):
-            draw.say(
-                f"Nothing is taken from {quoted(idle)} yet. See Tables, on the Data page.",
-                "warning",
-            )
+            draw.warning(f"Nothing is taken from {quoted(idle)} yet. See Tables, on the Data page.")
             banner.link("See Data", "data")
     size = dataset.description.sample_size
-    limits = [
-        *([worded(size.notice)] if size.grade != "enough" else []),
-        *checks.limits_in_words(dataset),
-    ]
+    limits = [worded(size.notice)] if size.grade != "enough" else []
+    limits += checks.limits_in_words(dataset)
     if limits and not (dataset.questions or fresh):  # once trained, they stand with the verdict
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.show(Items(limits, "warning"))
             banner.link("See Data", "data")
-    if problem := actions.attempt(
-        partial(settings_to_fit, settings, dataset.cohort, dataset.learns_missing)
-    ):
+    check = partial(settings_to_fit, settings, dataset.cohort, dataset.learns_missing)
+    if problem := actions.attempt(check):
         with st.container(horizontal=True, vertical_alignment="center"):
             actions.warn(problem)
             if actions.attempt(partial(settings.check_model, MODULAR, dataset.cohort.predictors)):
                 banner.link("See the module editor", "modules")
 draw.show(Items([f"{kind.title}: {kind.summary}." for kind in settings.kinds.values()]))
 options.style(settings)
-draw.folded(
-    "Add a model, or use fewer predictors",
-    further_models.show,
-    settings,
-    dataset.cohort,
-    dataset.labels,
-)
+label = "Add a model, or use fewer predictors"
+draw.folded(label, further_models.show, settings, dataset.cohort, dataset.labels)
 if fold := draw.opened_fold("More options, and saved settings"):
     with fold:
         options.others(settings)
@@ -125,12 +111,11 @@ if not (run and run.active):
     if planned.chosen or (now and now.study.settings.chosen):
         model = MODELS[planned.chosen].in_a_sentence if planned.chosen else "the recommended model"
         target = ", with the target that you chose" if planned.gate_target else ""
-        draw.say(f"Decisions will come from {model}{target}. See More options.", "small")
+        draw.small(f"Decisions will come from {model}{target}. See More options.")
     if now and now.status and now.status.paused:
-        draw.say(
+        draw.warning(
             "The model is paused. Training that gives the same risks stays paused. New risks are judged on "
-            "the recorded patients first. This file may not show what changed: Monitor can retrain on recent patients.",
-            "warning",
+            "the recorded patients first. This file may not show what changed: Monitor can retrain on recent patients."
         )
     progress.start(project, info, "Train again" if fresh else "Train the models", primary=not fresh)
     version_in_use()

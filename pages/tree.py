@@ -33,13 +33,9 @@ draw.folded_blocks("Weights along its path, and its calibration", lambda: detail
 
 draw.heading("Each predictor's effect")
 effects = {effect.predictor.name: effect for effect in leaf_effects(study, horizon, leaf)}
-names = fields.choices(
-    "Predictors to draw, strongest first",
-    list(effects),
-    state.draft(f"effects:{study.key}", tuple(effects)[:4]),
-    study.label,
-    max_selections=20,
-)
+label = "Predictors to draw, strongest first"
+bound = state.draft(f"effects:{study.key}", tuple(effects)[:4])
+names = fields.choices(label, list(effects), bound, study.label, max_selections=20)
 if names or not effects:
     draw.show(*tree.effects(study, [effects[name] for name in names]))
 navigation.next_step("Next: try a patient", "patient")

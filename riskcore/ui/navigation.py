@@ -97,9 +97,8 @@ def _has_moved_on() -> bool:
         project = state.project()
     except InputError:  # no longer allowed to sign in
         return True
-    return (project and snapshot(project, project.info())) != tab.snapshot or bool(
-        tab.unshown & {state.TOP}
-    )
+    now = project and snapshot(project, project.info())
+    return now != tab.snapshot or state.TOP in tab.unshown
 
 
 @st.fragment(run_every=_SECONDS_BETWEEN_LOOKS)
@@ -131,7 +130,7 @@ def fragment(body: Callable[[], None]) -> Callable[[], None]:
 def explain_fault(error: Exception) -> bool:
     """Shows a fault as a sentence, in place of a traceback."""
     text = OUT_OF_MEMORY if isinstance(error, MemoryError) else fault_message(error)
-    draw.say(error.without_flags if isinstance(error, InputError) else text, "warning")
+    draw.warning(error.without_flags if isinstance(error, InputError) else text)
     return True
 
 
@@ -141,9 +140,8 @@ def _require_sign_in() -> None:
         return
     st.title("riskcore", anchor=False)
     if st.user.get("is_logged_in"):
-        draw.say(
-            "You are not on the list of people who may use this server. Ask its operator to add you.",
-            "warning",
+        draw.warning(
+            "You are not on the list of people who may use this server. Ask its operator to add you."
         )
         st.button("Sign out", on_click=st.logout)
     else:
@@ -156,18 +154,16 @@ def _sidebar(info: ProjectInfo | None) -> None:
     with st.sidebar:
         if info:
             details = [f"Model version {info.current}" if info.current else "No model yet"]
-            details += (
-                [state.tab().snapshot.state.replace("_", " ") or "no decisions"]
-                if info.current
-                else []
-            )
-            details += ["simulated patients"] if info.simulated else []
+            if info.current:
+                details.append(state.tab().snapshot.state.replace("_", " ") or "no decisions")
+            if info.simulated:
+                details.append("simulated patients")
             if state.tab().snapshot.training:
                 details.append("training")
             draw.show(Text(info.name, "title"), Text(" · ".join(details), "small"))
             _watch(state.tab().runs)
         if Deployment.current().sign_in:
-            draw.say(f"Signed in as {state.signed_in_as()}", "small")
+            draw.small(f"Signed in as {state.signed_in_as()}")
             st.button("Sign out", on_click=st.logout)
 
 
@@ -184,19 +180,14 @@ def next_step(label: str, page: str, primary: bool = True) -> None:
         fields.require_accepted()
         go_to(page, state.project())
 
-    actions.button(
-        label,
-        go,
-        any_epoch=True,
-        type="primary" if primary else "secondary",
-        icon=":material/arrow_forward:",
-        icon_position="right",
-    )
+    look = "primary" if primary else "secondary"
+    arrow = ":material/arrow_forward:"
+    actions.button(label, go, any_epoch=True, type=look, icon=arrow, icon_position="right")
 
 
 def missing(what: str, label: str, page: str) -> NoReturn:
     """Says what the page lacks, links to where to get it, and ends the page."""
-    draw.say(what, "note")
+    draw.note(what)
     next_step(label, page)
     stop()
 
@@ -217,12 +208,8 @@ def need_data(purpose: str) -> tuple[Project, ProjectInfo]:
 def need_study(purpose: str) -> VersionInUse:
     """Gives the version in use, and says at the top of the page what it is."""
     if (found := opened()) is None or (found[1].data is None and found[1].current is None):
-        missing(
-            f"{purpose} It needs a trained model: start with a table of patients, or open a model "
-            "file from Home.",
-            "Go to Data",
-            "data",
-        )
+        how = "start with a table of patients, or open a model file from Home"
+        missing(f"{purpose} It needs a trained model: {how}.", "Go to Data", "data")
     if (now := version_in_use(*found)) is None:
         missing(f"{purpose} It needs a trained model.", "Go to Train", "train")
     banner.of_results(now)
@@ -239,13 +226,11 @@ def need_model(purpose: str, kind: ModelKind[Any, Any]) -> VersionInUse:
 def require_model(purpose: str, now: VersionInUse, key: str) -> None:
     """Ends the page if the version in use lacks this model."""
     if key not in now.study.models:
-        how = "Ask for one on Train, under “Add a model”." if now.study.training else ""
+        how = "It takes training on a table of patients."
+        if now.study.training:
+            how = "Ask for one on Train, under “Add a model”."
         page = "train" if now.info.data else "data"
-        missing(
-            f"{purpose} The version in use has none. {how or 'It takes training on a table of patients.'}",
-            f"Go to {page.title()}",
-            page,
-        )
+        missing(f"{purpose} The version in use has none. {how}", f"Go to {page.title()}", page)
 
 
 def choose_horizon(study: Study) -> int:
@@ -253,15 +238,9 @@ def choose_horizon(study: Study) -> int:
     horizons = study.question.horizons
     if len(horizons) < 2:
         return 0
+    spans = {horizon: study.question.span(horizon) for horizon in sorted(horizons)}
+    spans[horizons[0]] += " (primary)"
     chosen = fields.one_of(
-        "Horizon",
-        sorted(horizons),
-        "horizon",
-        lambda horizon: (
-            study.question.span(horizon) + (" (primary)" if horizon == horizons[0] else "")
-        ),
-        horizons[0],
-        look="radio",
-        horizontal=True,
+        "Horizon", spans, "horizon", default=horizons[0], look="radio", horizontal=True
     )
     return horizons.index(chosen)

@@ -66,11 +66,9 @@ def tab() -> Tab:
 def signed_in_as() -> str | None:
     """The e-mail address, if the provider vouches for it."""
     verified = st.user.get("email_verified") not in (False, "false")
-    return (
-        str(st.user["email"]).lower()
-        if st.user.get("is_logged_in") and st.user.get("email") and verified
-        else None
-    )
+    if st.user.get("is_logged_in") and st.user.get("email") and verified:
+        return str(st.user["email"]).lower()
+    return None
 
 
 def workspace() -> Workspace:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from riskcore.editing.edit import of_question
+from riskcore.editing.edit import Edit, of_question
 from riskcore.messages.notices import all_worded, worded
 from riskcore.report.blocks import Items
 from riskcore.report.content import cohort
@@ -26,10 +26,12 @@ def limits_in_words(dataset: PatientFile) -> list[str]:
     """Leaves out the answers, which have their own lines."""
     if not (dataset.description and dataset.cohort):
         return []
-    found = (
-        each for each in limits(dataset.description, dataset.cohort.question) if not each.answer
-    )
-    return all_worded(map(dataset.labels.notice, found))
+    found = limits(dataset.description, dataset.cohort.question)
+    return all_worded(dataset.labels.notice(each) for each in found if not each.answer)
+
+
+def _set_subgroups(names: tuple[str, ...]) -> Edit:
+    return of_question(f"Set the subgroups to {quoted(names) or 'the usual'}", subgroups=names)
 
 
 def step(dataset: PatientFile) -> None:
@@ -37,15 +39,14 @@ def step(dataset: PatientFile) -> None:
     doubts = Doubts(dataset.labels, "checks")
     doubts.ask(dataset.doubts)
     if (described := dataset.description) is None:
-        draw.say(f"The checks need a question. {dataset.problem}", "note")
+        draw.note(f"The checks need a question. {dataset.problem}")
         return
     with st.container():
         size = described.sample_size
         draw.say(worded(size.notice), "plain" if size.grade == "enough" else "warning")
-        draw.say(
+        draw.small(
             f"That takes each measurement as a straight line, and assumes {size.expected}. After "
-            "training, what the deciding model really spends is counted.",
-            "small",
+            "training, what the deciding model really spends is counted."
         )
         if not any(each.found.code.startswith("leak_") for each in dataset.doubts):
             draw.say(
@@ -53,25 +54,14 @@ def step(dataset: PatientFile) -> None:
             )
         draw.show(Items(limits_in_words(dataset), "warning"))
     doubts.tell(dataset.doubts)
-    fields.choices(
-        "Subgroups to report results for",
-        dataset.of_kind("number", "category"),
-        state.setting(
-            "subgroups",
-            dataset.settings.question.subgroups,
-            lambda names: of_question(
-                f"Set the subgroups to {quoted(names) or 'the usual'}", subgroups=names
-            ),
-        ),
-        dataset.labels,
-        placeholder="Sex, age and ethnicity, if present",
-    )
-    draw.folded(
-        "Give your own expected AUC or R², for the sample size",
-        manuscript.expected_fields,
-        described,
-        dataset.settings.question,
-    )
+    question = dataset.settings.question
+    names = dataset.of_kind("number", "category")
+    bound = state.setting("subgroups", question.subgroups, _set_subgroups)
+    usual = "Sex, age and ethnicity, if present"
+    label = "Subgroups to report results for"
+    fields.choices(label, names, bound, dataset.labels, placeholder=usual)
+    label = "Give your own expected AUC or R², for the sample size"
+    draw.folded(label, manuscript.expected_fields, described, question)
     draw.folded_blocks(
         "Patient characteristics and missing values",
         lambda: [

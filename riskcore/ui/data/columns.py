@@ -61,11 +61,10 @@ def show(dataset: PatientFile) -> None:
     """Draws the table of columns."""
     predictors = list(dataset.roles.values()).count("predictor")
     draw.heading("Columns")
-    draw.say(
+    draw.small(
         f"{predictors:,} of the columns are predictors. Exclude any that would not be known when "
         "the prediction is made. A patient identifier keeps a patient's rows together. A site or a "
-        "date adds a test on other sites or later patients, and an existing score is compared.",
-        "small",
+        "date adds a test on other sites or later patients, and an existing score is compared."
     )
     with st.container(horizontal=True):
         names = _in_view(dataset)
@@ -106,14 +105,11 @@ def _in_view(dataset: PatientFile) -> list[str]:
     names = [name for name in names if sought in key(f"{name} {dataset.labels(name)}")]
     start = None
     if len(names) > _A_PAGE:
-        start = fields.choice(
-            "Columns shown",
-            range(_A_PAGE, len(names), _A_PAGE),
-            state.draft("columns:start", None),
-            lambda first: f"{first + 1} to {min(first + _A_PAGE, len(names))}",
-            blank=f"1 to {_A_PAGE} of {len(names):,}",
-            width=200,
-        )
+        firsts = range(_A_PAGE, len(names), _A_PAGE)
+        pages = {first: f"{first + 1} to {min(first + _A_PAGE, len(names))}" for first in firsts}
+        blank = f"1 to {_A_PAGE} of {len(names):,}"
+        bound = state.draft("columns:start", None)
+        start = fields.choice("Columns shown", pages, bound, blank=blank, width=200)
     return names[start or 0 :][:_A_PAGE]
 
 
@@ -128,14 +124,10 @@ def _rows(dataset: PatientFile, names: list[str]) -> list[dict[str, Any]]:
     for asked in values.unanswered(dataset):
         doubts[str(asked.found.column)].append(str(asked.found.values.get("code", "these")))
     reasons = held_back(dataset.table, dataset.settings.question)
-    reasons |= (
-        {n: why for n, why in dataset.cohort.left_out.items() if dataset.is_doubted(n)}
-        if dataset.cohort
-        else {}
-    )
-    notes = {
-        n: f"It {LEFT_OUT[why]}." for n, why in reasons.items() if dataset.roles[n] == "excluded"
-    }
+    if dataset.cohort:
+        reasons |= {n: why for n, why in dataset.cohort.left_out.items() if dataset.is_doubted(n)}
+    excluded = (name for name in reasons if dataset.roles[name] == "excluded")
+    notes = {name: f"It {LEFT_OUT[reasons[name]]}." for name in excluded}
     notes |= state.held("columns:told", dict[str, str]())
     outlines = dataset.file.outlines(dataset.settings)
     rows = []
@@ -208,18 +200,10 @@ def _paste(dataset: PatientFile) -> None:
         found, unknown = find_columns(dataset.table, pasted)
         state.edit(exclude(found))
         state.drafts()["pasted"] = ", ".join(unknown)
-        state.tell(
-            "paste",
-            Text(f"{counted(len(found), 'column')} excluded.", "note"),
-            Items(
-                [f"These names match no column: {quoted(unknown)}."] if unknown else [], "warning"
-            ),
-        )
+        done = Text(f"{counted(len(found), 'column')} excluded.", "note")
+        warnings = [f"These names match no column: {quoted(unknown)}."] if unknown else []
+        state.tell("paste", done, Items(warnings, "warning"))
 
-    pasted = fields.text(
-        "Column names",
-        state.draft("pasted", ""),
-        lines=True,
-        placeholder="Separated by commas, spaces or new lines",
-    )
+    how = "Separated by commas, spaces or new lines"
+    pasted = fields.text("Column names", state.draft("pasted", ""), lines=True, placeholder=how)
     actions.button("Exclude these", paste, "paste")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
@@ -15,7 +14,7 @@ from riskcore.editing.competing import (
     set_competing,
     set_preventable,
 )
-from riskcore.editing.edit import of_question
+from riskcore.editing.edit import Edit, of_question
 from riskcore.editing.question import set_prevalence
 from riskcore.errors import InputError
 from riskcore.inputs.levels import yes_or_no
@@ -38,22 +37,16 @@ def competing(dataset: PatientFile, levels: list[str]) -> None:
         return
     others = [level for level in levels if level not in question.events]
     assumed = prevention(question, [v for v in others if v not in question.unknown]) == "any_death"
-    fold = (
-        draw.opened_fold("The event is taken to be death from any cause. Is it not?")
-        if assumed
-        else st.container()
-    )
+    label = "The event is taken to be death from any cause. Is it not?"
+    fold = draw.opened_fold(label) if assumed else st.container()
     if fold is None:
         return
+    preventable = True if question.competing else question.preventable
     with fold:
         answer = fields.choice(
             "Can something prevent the event, such as death from another cause?",
             _ANSWERS,
-            state.setting(
-                "preventable",
-                True if question.competing else question.preventable,
-                set_preventable,
-            ),
+            state.setting("preventable", preventable, set_preventable),
             look="radio",
             horizontal=True,
             help="A patient who dies of something else can no longer have the event. Counting them as "
@@ -62,84 +55,59 @@ def competing(dataset: PatientFile, levels: list[str]) -> None:
         if answer:
             _values(dataset, others)
         if answer and not has_second_column(dataset.settings):
-            draw.folded(
-                "The competing event is in another column, or is a date", _second_column, dataset
-            )
+            label = "The competing event is in another column, or is a date"
+            draw.folded(label, _second_column, dataset)
 
 
 def _values(dataset: PatientFile, others: list[str]) -> None:
+    def rename(text: str) -> Edit:
+        return of_question(f"Called the competing event “{tidy(text)}”", competing_name=tidy(text))
+
     question = dataset.settings.question
     first, second, third = st.columns(3, vertical_alignment="bottom")
     with first:
-        fields.choices(
-            "Value that means a competing event",
-            list(dict.fromkeys([*others, *question.competing])),
-            state.setting("competing", question.competing, set_competing),
-            placeholder="Choose one or more",
-        )
+        label = "Value that means a competing event"
+        levels = list(dict.fromkeys([*others, *question.competing]))
+        bound = state.setting("competing", question.competing, set_competing)
+        fields.choices(label, levels, bound, placeholder="Choose one or more")
     if question.competing:
         with second:
-            fields.text(
-                "The competing event, in words",
-                state.setting(
-                    "competing_name",
-                    question.competing_name,
-                    lambda text: of_question(
-                        f"Called the competing event “{tidy(text)}”", competing_name=tidy(text)
-                    ),
-                ),
-                placeholder="such as: death from another cause",
-            )
+            name = state.setting("competing_name", question.competing_name, rename)
+            example = "such as: death from another cause"
+            fields.text("The competing event, in words", name, placeholder=example)
     if has_second_column(dataset.settings):
         with third:
-            actions.button("Stop using the other column", partial(state.edit, NO_SECOND_COLUMN))
+            actions.edit_button("Stop using the other column", NO_SECOND_COLUMN)
+
+
+def likely_events(levels: list[str]) -> list[str]:
+    """The levels that read as yes. Beside a 2, a 1 may mean either."""
+    return [level for level, yes in yes_or_no(levels).items() if yes and "2" not in levels]
 
 
 def _second_column(dataset: PatientFile) -> None:
     table, settings = dataset.table, dataset.settings
-    free = [
-        name
-        for name in table.inputs
-        if name not in (settings.question.outcome, settings.question.time)
-    ]
+    taken = (settings.question.outcome, settings.question.time)
+    free = [name for name in table.inputs if name not in taken]
     values: list[str] = []
     origin = None
     with st.container(horizontal=True):
-        column = timing = fields.choice(
-            "Column of the competing event",
-            [name for name in free if table.inputs[name].kind != "text"],
-            state.draft("rival:column", None),
-            dataset.labels,
-            width=260,
-            help="A column of values, or a time or a date that is blank for the other patients.",
-        )
+        label = "Column of the competing event"
+        names = [name for name in free if table.inputs[name].kind != "text"]
+        tip = "A column of values, or a time or a date that is blank for the other patients."
+        column = timing = dataset.pick(label, names, "rival:column", width=260, help=tip)
         if column and not holds_times(table, column):
             levels = as_levels(table.frame[column])[1][:_MOST_LEVELS]
-            likely = tuple(
-                level for level, yes in yes_or_no(levels).items() if yes and "2" not in levels
-            )
+            likely = tuple(likely_events(levels))
             bound: Bound[Sequence[str]] = state.draft(f"rival:values:{column}", likely)
             values = fields.choices("Value that means it happened", levels, bound, width=240)
-            timing = fields.choice(
-                "When it happened",
-                [
-                    name
-                    for name in dataset.of_kind("number", "date")
-                    if name in free and name != column
-                ],
-                state.draft("rival:time", None),
-                dataset.labels,
-                blank="At the end of follow-up",
-                width=260,
-            )
+            times = [n for n in dataset.of_kind("number", "date") if n in free and n != column]
+            blank = "At the end of follow-up"
+            timing = dataset.pick("When it happened", times, "rival:time", blank=blank, width=260)
         if timing in (dates := dataset.of_kind("date")):
-            origin = fields.choice(
-                "Date at which follow-up starts",
-                [name for name in dates if name != timing],
-                state.draft("rival:origin", settings.recipe.origin),
-                dataset.labels,
-                width=260,
-            )
+            label = "Date at which follow-up starts"
+            starts = [name for name in dates if name != timing]
+            origin = dataset.pick(label, starts, "rival:origin", settings.recipe.origin, width=260)
 
     def take() -> None:
         if not column:
@@ -159,27 +127,19 @@ def sampling(dataset: PatientFile, weight: Bound[str | None]) -> None:
     label = "Were the patients sampled, as in a case-control study or a survey?"
     with st.expander(label, expanded=bool(question.is_sampled or suspected)):
         first, second = st.columns(2)
-        if question.prevalence or not question.time:
+        asks_prevalence = question.prevalence or not question.time
+        if asks_prevalence:
+            shown = f"{number_text(100 * question.prevalence, 8)}%" if question.prevalence else ""
             with first:
                 fields.text(
                     "Prevalence in the population (%)",
-                    state.setting(
-                        "prevalence",
-                        f"{number_text(100 * question.prevalence, 8)}%"
-                        if question.prevalence
-                        else "",
-                        set_prevalence,
-                    ),
+                    state.setting("prevalence", shown, set_prevalence),
                     placeholder="such as: 5, or 3 in 1000",
                     help="For patients who were chosen by their outcome: how many of the patients that the "
                     "models will be used on have the event.",
                 )
-        with second if question.prevalence or not question.time else first:
-            fields.choice(
-                "Column of sampling weights",
-                list(dict.fromkeys([*dataset.of_kind("number"), *filter(None, [question.weight])])),
-                weight,
-                dataset.labels,
-                blank="None",
-                help="How many of the population each patient stands for: 1 ÷ their chance of being sampled.",
-            )
+        with second if asks_prevalence else first:
+            label = "Column of sampling weights"
+            names = fields.including(dataset.of_kind("number"), question.weight)
+            tip = "How many of the population each patient stands for: 1 ÷ their chance of being sampled."
+            fields.choice(label, names, weight, dataset.labels, blank="None", help=tip)

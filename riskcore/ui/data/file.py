@@ -37,15 +37,10 @@ def step(dataset: PatientFile) -> None:
     with st.container():
         tables.add(dataset)
     if dataset.settings.preparation != Preparation():
-        downloads.table(
-            dataset.project, "The prepared table", "prepared", partial(_prepared, dataset)
-        )
-    draw.show(
-        cohort.reading_notes(
-            [n for n in dataset.read.notices if n not in dataset.read.suggestions]
-        ),
-        cohort.first_rows(dataset.read, 20),
-    )
+        prepared = partial(_prepared, dataset)
+        downloads.table(dataset.project, "The prepared table", "prepared", prepared)
+    notices = [each for each in dataset.read.notices if each not in dataset.read.suggestions]
+    draw.show(cohort.reading_notes(notices), cohort.first_rows(dataset.read, 20))
 
 
 def _prepared(dataset: PatientFile, typed: bool) -> pd.DataFrame:
@@ -58,21 +53,19 @@ def unreadable(project: Project, info: ProjectInfo, error: InputError) -> None:
     actions.warn(error)
     layout_form(info.settings.reading, state.edit, "reading")
     try:
-        found = carry_over(
-            info.settings, None, project.upload(str(info.data)).stored, ReadOptions()
-        )
+        stored = project.upload(str(info.data)).stored
+        found = carry_over(info.settings, None, stored, ReadOptions())
     except InputError:
         return
     draw.say(f"The file can be read without {listed(found.lost)}. All else is kept.")
     edit = Edit(f"Dropped {listed(found.lost, 3)}", lambda _: found.settings, True)
-    actions.button("Drop those choices", partial(state.edit, edit), type="primary")
+    actions.edit_button("Drop those choices", edit, type="primary")
 
 
 def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
     """Takes a file at once if every setting fits it, and else asks first."""
-    files = start.uploader_of_several(
-        label, "replacement", start.FORMATS, bool(info.settings.preparation.further)
-    )
+    further = info.settings.preparation.further
+    files = start.uploader_of_several(label, "replacement", start.FORMATS, bool(further))
     actions.answer("replacement")
     if not files:
         return
@@ -82,15 +75,14 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
     def read() -> tuple[Replacement, Upload]:
         old = project.upload(info.data) if info.data else None
         with st.spinner("Reading the file"):
-            new = sorted_out([each.as_table for each in files], info.settings.preparation.further)
+            new = sorted_out([each.as_table for each in files], further)
             new = replace(new, tables={**(old.tables if old else {}), **new.tables})
             before = old.stored if old else None
             return carry_over(info.settings, before, new.stored, reading.options), new
 
+    basis = (file_id, reading.options, info.revision)
     try:
-        found, upload = state.computed(
-            "replacement", (file_id, reading.options, info.revision), read
-        )
+        found, upload = state.computed("replacement", basis, read)
     except InputError as error:
         actions.warn(error)
         layout_form(reading.options, reading.apply, file_id)
@@ -108,7 +100,7 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
         actions.carry_out("replacement", take)
         state.discard("replacement")
         st.rerun()
-    other_tables = found.settings.preparation.further != info.settings.preparation.further
+    other_tables = found.settings.preparation.further != further
     warnings = [
         found.new_values and f"The codes may differ: {listed(found.new_values)}.",
         found.lost and f"No longer applies: {listed(found.lost, 40)}.",
@@ -117,20 +109,11 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
         len(files) == 1 and other_tables and _TABLES_TOO,
         found.problem,
     ]
-    draw.show(
-        Text(f"“{upload.name}” has {size}{how}. It is not in use yet.", "note"),
-        Items([str(each) for each in warnings if each], "warning"),
-    )
+    waiting = Text(f"“{upload.name}” has {size}{how}. It is not in use yet.", "note")
+    draw.show(waiting, Items([str(each) for each in warnings if each], "warning"))
     with st.container(horizontal=True):
-        actions.button(
-            "Use this file, and keep the rest", take, place="replacement", type="primary"
-        )
+        label = "Use this file, and keep the rest"
+        actions.button(label, take, place="replacement", type="primary")
         actions.button("Do not use it", partial(state.discard, "replacement"), any_epoch=True)
-    draw.folded(
-        "Read the new file otherwise",
-        layout_form,
-        reading.options,
-        reading.apply,
-        file_id,
-        found.layout,
-    )
+    label = "Read the new file otherwise"
+    draw.folded(label, layout_form, reading.options, reading.apply, file_id, found.layout)

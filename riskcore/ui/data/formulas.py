@@ -24,7 +24,7 @@ def step(dataset: PatientFile) -> None:
     if changing not in [each.name for each in dataset.settings.preparation.derive]:
         changing = None
     if changing:
-        draw.say(f"Change “{changing}”", "title")
+        draw.title(f"Change “{changing}”")
         form = ready_forms.FORMS["By formula"]
     else:
         forms = ready_forms.FORMS
@@ -55,7 +55,7 @@ def _preview(dataset: PatientFile, plan: Plan, changing: str) -> None:
     try:
         draw.show(*preview(dataset.table, plan().steps, changing))
     except ready_forms.Unfinished:
-        draw.say("A preview appears here as you fill this in.", "small")
+        draw.small("A preview appears here as you fill this in.")
     except InputError as error:
         if "formula" not in state.tab().answers:
             actions.warn(error)
@@ -72,5 +72,5 @@ def _made(dataset: PatientFile) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(f"{made.name} = {made.formula}")
             actions.button("Change", partial(state.drafts().update, drafts), f"change:{made.name}")
-            remove = partial(state.edit, preparation.remove_formula(made.name))
-            actions.button("Remove", remove, f"remove:{made.name}")
+            remove = preparation.remove_formula(made.name)
+            actions.edit_button("Remove", remove, f"remove:{made.name}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from riskcore.cohort.question import MOST_OUTCOME_VALUES
-from riskcore.editing.edit import of_question
+from riskcore.editing.edit import Edit, of_question
 from riskcore.editing.question import (
     no_column_as,
     roles_in,
@@ -56,18 +56,14 @@ def questions(dataset: PatientFile) -> int:
 
 def give_role(dataset: PatientFile, role: str, name: str | None) -> str:
     """Saves a role. Gives a word on any column that this made a predictor, since it may be a leak."""
-    state.edit(
-        set_role(dataset.table, name, role, dataset.is_doubted(name))
-        if name
-        else no_column_as(role)
-    )
+    if name:
+        state.edit(set_role(dataset.table, name, role, dataset.is_doubted(name)))
+    else:
+        state.edit(no_column_as(role))
     settings = dataset.project.info().settings
     before, roles = (roles_in(dataset.table, each) for each in (dataset.settings, settings))
-    freed = [
-        other
-        for other, now in roles.items()
-        if other != name and now == "predictor" != before[other]
-    ]
+    predictors = (other for other, now in roles.items() if now == "predictor")
+    freed = [other for other in predictors if other != name and before[other] != "predictor"]
     told = f"{quoted(freed)} is now a predictor. Exclude it if it is known only afterwards."
     return " ".join(([told] if freed else []) + _dropped(dataset))
 
@@ -75,14 +71,20 @@ def give_role(dataset: PatientFile, role: str, name: str | None) -> str:
 def _dropped(dataset: PatientFile) -> list[str]:
     """Says what an edit has just taken with it."""
     before, after = dataset.settings.question, dataset.project.info().settings.question
-    changes = {
-        "The prevalence was that of the earlier event, so it was removed. Give it again.": before.prevalence
-        and not after.prevalence,
-        "The event's name was that of the earlier value, so it was removed.": before.event_name
-        and not after.event_name,
-        "The competing event was removed with it.": before.competing and not after.competing,
-    }
-    return [text for text, happened in changes.items() if happened]
+    said = []
+    if before.prevalence and not after.prevalence:
+        said.append(
+            "The prevalence was that of the earlier event, so it was removed. Give it again."
+        )
+    if before.event_name and not after.event_name:
+        said.append("The event's name was that of the earlier value, so it was removed.")
+    if before.competing and not after.competing:
+        said.append("The competing event was removed with it.")
+    return said
+
+
+def _name_event(text: str) -> Edit:
+    return of_question(f"Called the event “{tidy(text)}”", event_name=tidy(text))
 
 
 def _events(dataset: PatientFile) -> Bound[Sequence[str]]:
@@ -105,49 +107,29 @@ def step(dataset: PatientFile) -> None:
     """Draws the Outcome step."""
     question = dataset.settings.question
     table = dataset.table
-    levels = (
-        as_levels(table.frame[question.outcome].drop_duplicates().iloc[: 2 * MOST_OUTCOME_VALUES])[
-            1
-        ]
-        if question.outcome in table.frame
-        else []
-    )
-    if not dataset.settings.preparation.further and (
-        sheets := [n for n, file in dataset.tables.items() if not file]
-    ):
-        draw.say(
-            f"Nothing is taken from the other sheets, {quoted(sheets[:8])}. To use them, see Tables.",
-            "note",
+    levels: list[str] = []
+    if question.outcome in table.frame:
+        distinct = table.frame[question.outcome].drop_duplicates()
+        levels = as_levels(distinct.iloc[: 2 * MOST_OUTCOME_VALUES])[1]
+    further = dataset.settings.preparation.further
+    if not further and (sheets := [name for name, file in dataset.tables.items() if not file]):
+        draw.note(
+            f"Nothing is taken from the other sheets, {quoted(sheets[:8])}. To use them, see Tables."
         )
     first, second, third = st.columns(3)
     with first:
-        fields.choice(
-            "Outcome column",
-            list(table.inputs),
-            _role(dataset, "outcome"),
-            dataset.labels,
-            placeholder="What should be predicted?",
-        )
+        bound, hint = _role(dataset, "outcome"), "What should be predicted?"
+        fields.choice("Outcome column", list(table.inputs), bound, dataset.labels, placeholder=hint)
     if not question.outcome:
         return
     with second:
-        fields.choices(
-            "Value that means the event",
-            list(dict.fromkeys([*levels, *question.events])),
-            _events(dataset),
-            placeholder="Choose one or more",
-        )
+        offered = list(dict.fromkeys([*levels, *question.events]))
+        label = "Value that means the event"
+        fields.choices(label, offered, _events(dataset), placeholder="Choose one or more")
     with third:
-        fields.text(
-            "The event, in words",
-            state.setting(
-                "event_name",
-                question.event_name,
-                lambda text: of_question(f"Called the event “{tidy(text)}”", event_name=tidy(text)),
-            ),
-            placeholder="such as: death",
-            help="Optional. It is used in sentences.",
-        )
+        name = state.setting("event_name", question.event_name, _name_event)
+        tip = "Optional. It is used in sentences."
+        fields.text("The event, in words", name, placeholder="such as: death", help=tip)
     _time_and_threshold(dataset)
     doubts = Doubts(dataset.labels, "outcome")
     own = dataset.about(*_OF_THE_OUTCOME)
@@ -177,7 +159,7 @@ def _time_and_threshold(dataset: PatientFile) -> None:
     with first:
         fields.choice(
             "Follow-up time",
-            list(dict.fromkeys([*dataset.of_kind("number"), *filter(None, [question.time])])),
+            fields.including(dataset.of_kind("number"), question.time),
             _role(dataset, "time"),
             dataset.labels,
             blank="None: a yes/no outcome",
@@ -185,35 +167,23 @@ def _time_and_threshold(dataset: PatientFile) -> None:
             "for a short time count properly. To work it out from dates, see Rows.",
         )
     if question.time:
+        horizons = ", ".join(map(number_text, question.horizons))
         with second, st.container(horizontal=True):
             fields.text(
                 "Horizons",
-                state.setting(
-                    "horizons", ", ".join(map(number_text, question.horizons)), set_horizons
-                ),
+                state.setting("horizons", horizons, set_horizons),
                 placeholder="such as: 365, 90",
                 help="The times by which risk is predicted. The first is primary: it fixes the "
                 "modules, the threshold and the gate.",
             )
-            fields.choice(
-                "Unit of time",
-                list(dict.fromkeys([*DAYS_IN, *filter(None, [question.time_unit])])),
-                state.setting(
-                    "time_unit",
-                    question.time_unit,
-                    set_time_unit,
-                ),
-                blank="Not stated",
-            )
+            units = fields.including(DAYS_IN, question.time_unit)
+            unit = state.setting("time_unit", question.time_unit, set_time_unit)
+            fields.choice("Unit of time", units, unit, blank="Not stated")
     with third:
-        automatic = dataset.cohort and f": {100 * dataset.cohort.threshold:g}, near the event rate"
-        fields.text(
-            "Decision threshold (%)",
-            state.setting(
-                "threshold",
-                number_text(100 * question.threshold, 8) if question.threshold else "",
-                set_threshold,
-            ),
-            placeholder=f"Automatic{automatic or ''}",
-            help="The risk at which you would act. At 10%, you accept up to 9 false alarms to catch one event.",
-        )
+        automatic = "Automatic"
+        if dataset.cohort:
+            automatic += f": {100 * dataset.cohort.threshold:g}, near the event rate"
+        shown = number_text(100 * question.threshold, 8) if question.threshold else ""
+        threshold = state.setting("threshold", shown, set_threshold)
+        tip = "The risk at which you would act. At 10%, you accept up to 9 false alarms to catch one event."
+        fields.text("Decision threshold (%)", threshold, placeholder=automatic, help=tip)

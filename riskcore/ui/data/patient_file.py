@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import ROLES
@@ -13,6 +14,8 @@ from riskcore.inputs.typos import Typo
 from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.evidence.description import Description
 from riskcore.study.settings import Settings
+from riskcore.ui import state
+from riskcore.ui.widgets import fields
 from riskcore.workspace.cache import StoredFile
 from riskcore.workspace.project import Project, ProjectInfo
 
@@ -45,11 +48,8 @@ class PatientFile:
         cohort = review.draft
         description = None if cohort is None else project.description(info.data, settings)
         roles = roles_in(table, settings)
-        roles |= {
-            name: "excluded"
-            for name in (cohort.left_out if cohort else ())
-            if roles[name] == "predictor"
-        }
+        left_out = cohort.left_out if cohort else ()
+        roles |= {name: "excluded" for name in left_out if roles[name] == "predictor"}
         labels = Labels.of(table.inputs, settings.reading)
         found = (cohort, description, review.problem, review.doubts, review.learns_missing)
         return cls(project, info, file, read, table, roles, labels, *found)
@@ -91,3 +91,9 @@ class PatientFile:
 
     def of_kind(self, *kinds: str) -> list[str]:
         return [name for name, input in self.table.inputs.items() if input.kind in kinds]
+
+    def pick(
+        self, label: str, names: list[str], draft: str, default: str | None = None, **style: Any
+    ) -> str | None:
+        """Offers one of these columns, by its label. The tab keeps the choice as a `draft`."""
+        return fields.choice(label, names, state.draft(draft, default), self.labels, **style)

@@ -1,7 +1,5 @@
 """The step that picks the rows, and works out follow-up from dates."""
 
-from functools import partial
-
 import streamlit as st
 
 from riskcore.editing import question
@@ -12,14 +10,14 @@ from riskcore.text import quoted
 from riskcore.ui import state
 from riskcore.ui.data import visits
 from riskcore.ui.data.patient_file import PatientFile
-from riskcore.ui.widgets import actions, conditions, draw, fields
+from riskcore.ui.widgets import actions, conditions, draw
 
 
 def step(dataset: PatientFile) -> None:
     """Draws the Rows step."""
     repeats = bool(dataset.about(*visits.REPEATING, "ends_in_window"))
     if repeats or dataset.settings.preparation.visits:
-        draw.say("One row a patient", "title")
+        draw.title("One row a patient")
         with st.container():
             visits.form(dataset)
     _keep(dataset)
@@ -36,49 +34,39 @@ def _keep(dataset: PatientFile) -> None:
         state.edit(question.keep_only(build()))
         conditions.clear("keep")
 
-    draw.say("Keep only some rows", "title")
+    draw.title("Keep only some rows")
     columns = dataset.of_kind("number", "category", "text", "date")
     build = conditions.condition_form(dataset.table, columns, dataset.labels, "keep")
     with st.container(horizontal=True):
         actions.button("Keep only these rows", keep, place="keep")
         for condition in dict.fromkeys(dataset.settings.preparation.keep):
-            actions.button(
-                f"Stop keeping only {draw.literal(str(dataset.labels.condition(condition)))}",
-                partial(state.edit, question.stop_keeping(condition)),
-                f"unkeep:{condition!r}",
-                "keep",
-                icon=":material/close:",
-            )
+            label = f"Stop keeping only {draw.literal(str(dataset.labels.condition(condition)))}"
+            edit, name = question.stop_keeping(condition), f"unkeep:{condition!r}"
+            actions.edit_button(label, edit, name, "keep", icon=":material/close:")
     with st.container():
         actions.answer("keep")
 
 
 def _follow_up(dataset: PatientFile) -> None:
-    draw.say("Follow-up time from dates", "title")
+    draw.title("Follow-up time from dates")
     if made := dataset.settings.preparation.follow_up:
         draw.say(f"“{FOLLOW_UP}” is worked out from {quoted(made.needs)}.")
         if dataset.settings.question.time and not dataset.settings.question.horizons:
-            draw.say("Now give a horizon, such as 365 days, in the Outcome step.", "note")
-        actions.button("Remove the follow-up time", partial(state.edit, question.no_follow_up()))
+            draw.note("Now give a horizon, such as 365 days, in the Outcome step.")
+        actions.edit_button("Remove the follow-up time", question.no_follow_up())
         return
     dates = dataset.of_kind("date")
     first, second, third = st.columns(3)
     with first:
-        start = fields.choice("Start date", dates, state.draft("dates:start", None), dataset.labels)
+        start = dataset.pick("Start date", dates, "dates:start")
     with second:
-        end = fields.choice(
-            "End date, or date of the event", dates, state.draft("dates:end", None), dataset.labels
-        )
+        end = dataset.pick("End date, or date of the event", dates, "dates:end")
     with third:
-        last = fields.choice(
-            "Date of last contact",
-            dates,
-            state.draft("dates:last", None),
-            dataset.labels,
-            blank="None",
-            help="Give this if the end date is blank for patients without the event. The outcome "
-            "is then whether there is an end date.",
+        tip = (
+            "Give this if the end date is blank for patients without the event. The outcome "
+            "is then whether there is an end date."
         )
+        last = dataset.pick("Date of last contact", dates, "dates:last", blank="None", help=tip)
 
     def work_out() -> None:
         if not (start and end):

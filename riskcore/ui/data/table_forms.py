@@ -1,17 +1,20 @@
 """The form that says what to take from a further table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from riskcore.editing import preparation, typed
+from riskcore.editing.edit import Edit
 from riskcore.editing.table_guesses import Guess, is_dated
 from riskcore.errors import InputError
 from riskcore.preparation.table_steps import SUMMARIES, Codes, Join, Records
 from riskcore.sources.cells import Cells
 from riskcore.sources.normalisation import tidy
+from riskcore.sources.options import ReadOptions
 from riskcore.sources.units import DAYS_IN
 from riskcore.text import number_text
 from riskcore.ui import state
@@ -53,17 +56,9 @@ class _Form:
     def columns(self) -> list[str]:
         return [column.name for column in self.start.columns]
 
-    def column(
-        self,
-        label: str,
-        part: str,
-        blank: str | None = None,
-        among: Sequence[str] | None = None,
-        **style: Any,
-    ) -> Any:
+    def column(self, label: str, part: str, blank: str | None = None, **style: Any) -> Any:
         bound = self._bound(part, getattr(self.guess, part))
-        names = self.columns if among is None else among
-        return fields.choice(label, names, bound, blank=blank, width=210, **style)
+        return fields.choice(label, self.columns, bound, blank=blank, width=210, **style)
 
     def text(self, label: str, part: str, shown: Callable[[Any], str] = str, **style: Any) -> str:
         bound = self._bound(part, "", lambda value: "" if value is None else shown(value))
@@ -72,9 +67,8 @@ class _Form:
     def keys(self) -> Callable[[], dict[str, Any]]:
         key = self.column("Key in this table", "key", help="The column that says whose row it is.")
         own = [name for name, column in self.dataset.read.sources.items() if not column.computed]
-        bound = state.draft(
-            f"use:{self.table}:main", self.was.needs[0] if self.was else self.guess.main_key
-        )
+        likely = self.was.needs[0] if self.was else self.guess.main_key
+        bound = state.draft(f"use:{self.table}:main", likely)
         main = fields.choice("Key in the table of patients", own, bound, width=210)
 
         def read() -> dict[str, Any]:
@@ -86,34 +80,25 @@ class _Form:
 
     def window(self, required: bool) -> Callable[[], dict[str, Any]]:
         with st.container(horizontal=True):
-            time = self.column(
-                "Time of each record", "time", None if required else "None: use them all"
-            )
+            blank = None if required else "None: use them all"
+            time = self.column("Time of each record", "time", blank)
             if time is None:
                 return dict
             dated = is_dated(self.start.columns[self.columns.index(time)])
             starts = [n for n, input in self.dataset.read.inputs.items() if input.kind == "date"]
-            origin = (
-                self.column("Measured from", "origin", among=starts)
-                if dated
-                else getattr(self.was, "origin", None)
-            )
-            since = self.text(
-                "From", "since", number_text, placeholder="Any earlier time", width=150
-            )
+            origin = getattr(self.was, "origin", None)
+            if dated:
+                bound = self._bound("origin", self.guess.origin)
+                origin = fields.choice("Measured from", starts, bound, width=210)
+            ever = "Any earlier time"
+            since = self.text("From", "since", number_text, placeholder=ever, width=150)
             until = self.text("Until", "until", number_text, placeholder="such as: 48", width=150)
             units = ["minutes", *DAYS_IN]
             bound = self._bound("time_unit", "hours" if dated else "")
-            unit = fields.choice(
-                "Unit of the window",
-                units,
-                bound,
-                blank=None if dated else "As in the table",
-                width=170,
-            )
-        draw.say(
-            "“Until” is the moment of prediction. No later record is used. 47:30 is 47.5 hours.",
-            "small",
+            blank = None if dated else "As in the table"
+            unit = fields.choice("Unit of the window", units, bound, blank=blank, width=170)
+        draw.small(
+            "“Until” is the moment of prediction. No later record is used. 47:30 is 47.5 hours."
         )
         if dated:
             self._date_order(time)
@@ -136,32 +121,23 @@ class _Form:
         return read
 
     def _date_order(self, time: str) -> None:
+        def reorder(day_first: bool | None) -> Edit:
+            change = partial(ReadOptions.with_column, name=time, day_first=day_first)
+            return preparation.of_table(self.table, "Changed the order in dates", change)
+
         first = self.start.columns[self.columns.index(time)].texts.drop_null()[0].as_py().strip()
         if not first[:4].isdigit():
             options = self.dataset.settings.preparation.tables.get(self.table)
-            fields.choice(
-                "Order in this table's dates",
-                DATE_ORDERS,
-                state.setting(
-                    f"order:{self.table}",
-                    options.column(time).day_first if options else None,
-                    lambda day_first: preparation.of_table(
-                        self.table,
-                        "Changed the order in dates",
-                        lambda old: old.with_column(time, day_first=day_first),
-                    ),
-                ),
-                blank="Automatic",
-                width=240,
-            )
+            now = options.column(time).day_first if options else None
+            bound = state.setting(f"order:{self.table}", now, reorder)
+            label = "Order in this table's dates"
+            fields.choice(label, DATE_ORDERS, bound, blank="Automatic", width=240)
 
     def records(self) -> Callable[[], Join]:
         with st.container(horizontal=True):
             keys = self.keys()
             name = self.column("Name of the test", "name", "None: a column a test")
-            bound = state.draft(
-                f"use:{self.table}:values", getattr(self.was, "values", self.guess.values)
-            )
+            bound = self._bound("values", self.guess.values)
             values = fields.choices("Result", self.columns, bound, width=260)
             unit = self.column("Unit of the result", "unit", "None")
         window = self.window(required=True)
@@ -169,9 +145,8 @@ class _Form:
         with st.expander("Only some tests, limits, or a prefix"):
             known = self.start.columns[self.columns.index(name)].distinct()[0] if name else values
             offered = sorted({*known[:_MOST_OFFERED], *getattr(self.was, "names", ())} - {""})
-            names = fields.choices(
-                "Tests to take", offered, self._bound("names", ()), placeholder="All"
-            )
+            bound = self._bound("names", ())
+            names = fields.choices("Tests to take", offered, bound, placeholder="All")
             limits = self.text(
                 "Limits of real values, one test a line",
                 "limits",
@@ -194,9 +169,8 @@ class _Form:
         )
 
     def prefix(self) -> str:
-        prefix = tidy(
-            self.text("Prefix of the new columns' names", "prefix", placeholder="None", width=260)
-        )
+        label = "Prefix of the new columns' names"
+        prefix = tidy(self.text(label, "prefix", placeholder="None", width=260))
         return prefix + (" " if prefix[-1:].isalnum() else "")
 
     def codes(self) -> Callable[[], Join]:
@@ -213,9 +187,8 @@ class _Form:
             help="A * stands for any ending. Leave this empty for one column for each common code.",
         )
         with st.container(horizontal=True):
-            length = not groups and self.text(
-                "Characters of each code to keep", "characters", placeholder="All", width=260
-            )
+            label = "Characters of each code to keep"
+            length = "" if groups else self.text(label, "characters", placeholder="All", width=260)
             prefix = self.prefix()
 
         def read() -> Join:
@@ -243,17 +216,16 @@ def form(
     dataset: PatientFile, table: str, start: Cells, guess: Guess, was: Join | None, may_close: bool
 ) -> None:
     own = {Records: "records", Codes: "codes", Join: "join"}[type(was)] if was else guess.use
-    use = fields.one_of(
-        "This table holds", _USES, f"use:{table}:kind", default=own, look="steps", wrap=True
-    )
+    label = "This table holds"
+    use = fields.one_of(label, _USES, f"use:{table}:kind", default=own, look="steps", wrap=True)
     with st.container():
         read = getattr(_Form(dataset, table, start, guess, was), use)()
 
     def save() -> None:
         step = read()
+        is_another = may_close and not was
         if (
-            may_close
-            and not was
+            is_another
             and isinstance(step, Records | Codes)
             and not step.prefix
             and step.until is not None

@@ -29,9 +29,8 @@ from riskcore.ui.widgets.file_options import layout_form
 
 def add(dataset: PatientFile) -> None:
     """Takes further files. One with a table's name replaces that table."""
-    files = uploader_of_several(
-        "Add further tables, such as results or diagnoses", "further", FORMATS
-    )
+    label = "Add further tables, such as results or diagnoses"
+    files = uploader_of_several(label, "further", FORMATS)
     actions.answer("further")
     if files:
         tables = named_tables([file.as_table for file in files])
@@ -61,9 +60,9 @@ def unused(dataset: PatientFile) -> list[str]:
 def step(dataset: PatientFile) -> None:
     """Draws the Tables step."""
     names = list(dataset.tables)
-    name = (
-        fields.one_of("Table", names, "table", look="steps", wrap=True) if names[1:] else names[0]
-    )
+    name = names[0]
+    if len(names) > 1:
+        name = fields.one_of("Table", names, "table", look="steps", wrap=True)
     with st.container():
         _table(dataset, name)
     add(dataset)
@@ -71,10 +70,9 @@ def step(dataset: PatientFile) -> None:
 
 def _table(dataset: PatientFile, name: str) -> None:
     preparation = dataset.settings.preparation
-    source = (
-        f"the file “{dataset.tables[name]}”" if dataset.tables[name] else "a sheet of the workbook"
-    )
-    draw.say(f"“{name}” is {source}.", "title")
+    file_name = dataset.tables[name]
+    source = f"the file “{file_name}”" if file_name else "a sheet of the workbook"
+    draw.title(f"“{name}” is {source}.")
     options = preparation.tables.get(name, ReadOptions())
 
     def apply(edit: Edit) -> None:
@@ -88,41 +86,25 @@ def _table(dataset: PatientFile, name: str) -> None:
         _buttons(dataset, name)
         return
     draw.show(first_records(start))
-    uses = [
-        pair
-        for pair in zip(preparation.further, dataset.read.cells.joined, strict=True)
-        if pair[0].table == name
-    ]
+    joined = zip(preparation.further, dataset.read.cells.joined, strict=True)
+    uses = [(use, made) for use, made in joined if use.table == name]
     editing = state.draft(f"use:{name}:editing", None).value
     if editing and editing not in preparation.further:
         table_forms.open_on(name, editing := None)
-        draw.say(
-            "What you were changing was changed or removed meanwhile, so the form was closed.",
-            "warning",
+        draw.warning(
+            "What you were changing was changed or removed meanwhile, so the form was closed."
         )
     with st.container():
         for index, (use, made) in enumerate(uses):
-            draw.say(step_in_words(use, made), "note")
+            draw.note(step_in_words(use, made))
             with st.container(horizontal=True):
-                actions.button(
-                    "Change", partial(table_forms.open_on, name, use), f"use:{name}:{index}"
-                )
-                actions.button(
-                    "Remove",
-                    partial(state.edit, put_step(None, use)),
-                    f"unuse:{name}:{index}",
-                )
+                change = partial(table_forms.open_on, name, use)
+                actions.button("Change", change, f"use:{name}:{index}")
+                actions.edit_button("Remove", put_step(None, use), f"unuse:{name}:{index}")
         _notes(dataset, name)
     with st.container():
         if editing is not None or not uses:
-            table_forms.form(
-                dataset,
-                name,
-                start,
-                guess,
-                editing or None,
-                bool(uses),
-            )
+            table_forms.form(dataset, name, start, guess, editing or None, bool(uses))
         else:
             actions.button("Take more from this table", partial(table_forms.open_on, name, ""))
     if fold := draw.opened_fold("How this table is read and named, or remove it"):
@@ -132,20 +114,13 @@ def _table(dataset: PatientFile, name: str) -> None:
 
 
 def _notes(dataset: PatientFile, name: str) -> None:
-    found = {
-        each.name: each for each in (*of_tables(dataset.read, dataset.settings), *dataset.doubts)
-    }
+    raised = (*of_tables(dataset.read, dataset.settings), *dataset.doubts)
+    found = {each.name: each for each in raised}
     doubts = [each for each in found.values() if each.found.values.get("table") == name]
     Doubts(dataset.labels, "table").show(doubts)
     doubted = {each.found.code for each in doubts}
-    notices = dataset.read.cells.notices
-    draw.show(
-        Items(
-            all_worded(
-                n for n in notices if n.values.get("table") == name and n.code not in doubted
-            )
-        )
-    )
+    notices = (each for each in dataset.read.cells.notices if each.values.get("table") == name)
+    draw.show(Items(all_worded(each for each in notices if each.code not in doubted)))
 
 
 def _buttons(dataset: PatientFile, name: str) -> None:
@@ -160,11 +135,8 @@ def _buttons(dataset: PatientFile, name: str) -> None:
         )
 
     def rename(text: str) -> None:
-        if (
-            not (new := tidy(text))
-            or "=" in new
-            or name_key(new) in map(name_key, dataset.tables.keys() - {name})
-        ):
+        new = tidy(text)
+        if not new or "=" in new or name_key(new) in map(name_key, dataset.tables.keys() - {name}):
             raise InputError("Give the table a name that no other has, and with no = in it.")
         editor.change_tables(
             f"Renamed the table “{name}” to “{new}”",
@@ -177,9 +149,8 @@ def _buttons(dataset: PatientFile, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if dataset.tables[name] and list(dataset.tables.values()).count(dataset.tables[name]) == 1:
             bound = state.Bound(f"table name:{name}", name, rename)
-            fields.text(
-                "Name of the table", bound, width=220, help="Settings and commands know it by this."
-            )
+            tip = "Settings and commands know it by this."
+            fields.text("Name of the table", bound, width=220, help=tip)
         swap = partial(editor.make_main, name)
         actions.button("Make this the table of patients", lambda: swap(state.tab().confirming))
         if dataset.tables[name]:

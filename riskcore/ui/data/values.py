@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from riskcore.editing import columns
+from riskcore.editing.edit import Edit
 from riskcore.editing.levels import has_levels, label_value, unlabel_values, value_labels
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.typos import Typo
@@ -48,29 +49,23 @@ def step(dataset: PatientFile) -> None:
         if not (doubts or typos):
             draw.say("No value looks wrong. A wrong value that is plausible cannot be noticed.")
         codes = Counter(each.found.values.get("code") for each in doubts)
-        for code in (
-            str(code) for code, uses in codes.items() if uses > 1 and code not in (None, "0")
-        ):
+        shared = [str(code) for code, uses in codes.items() if uses > 1 and code not in (None, "0")]
+        for code in shared:
             label = f"Read {code} as missing in every column"
             edit = columns.of_reading(label, missing=(*dataset.settings.reading.missing, code))
-            actions.button(draw.literal(label), partial(state.edit, edit), f"question:{label}")
+            actions.edit_button(draw.literal(label), edit, f"question:{label}")
     Doubts(dataset.labels, "question").show(doubts)
     with st.container():
         for typo in typos[:_MOST_TYPOS]:
             _typo(dataset, typo)
         if typos[_MOST_TYPOS:]:
-            draw.say(f"{len(typos) - _MOST_TYPOS:,} more follow as you settle these.", "small")
+            draw.small(f"{len(typos) - _MOST_TYPOS:,} more follow as you settle these.")
     with st.container():
         _choices_made(dataset)
     with st.container(border=True):
-        name = fields.choice(
-            "Label, correct or drop the values of a column",
-            list(dataset.read.inputs),
-            state.draft("values:column", None),
-            dataset.labels,
-            placeholder="Choose a column",
-            width=400,
-        )
+        label = "Label, correct or drop the values of a column"
+        names = list(dataset.read.inputs)
+        name = dataset.pick(label, names, "values:column", placeholder="Choose a column", width=400)
         if name:
             _column(dataset, name)
 
@@ -86,92 +81,57 @@ def _typo(dataset: PatientFile, typo: Typo) -> None:
         state.clear(key)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        draw.say(
-            f"{dataset.labels(name)}: “{typo.text[:40]}” in {where} {_WHY[typo.why]}.", "warning"
-        )
+        draw.warning(f"{dataset.labels(name)}: “{typo.text[:40]}” in {where} {_WHY[typo.why]}.")
+        label, bound = f"Right value for {typo.text[:40]} in {name}", state.draft(key, "")
         right = fields.text(
-            f"Right value for {typo.text[:40]} in {name}",
-            state.draft(key, ""),
-            placeholder="Right value",
-            label_visibility="collapsed",
-            width=120,
+            label, bound, placeholder="Right value", label_visibility="collapsed", width=120
         )
         actions.button("Correct", partial(correct, right), f"{key}:correct", key)
         if not unreadable:
             actions.button("Make missing", partial(correct, None), f"{key}:missing", key)
-        actions.button(
-            "Leave missing" if unreadable else "It is real",
-            partial(state.edit, columns.confirm(name, typo.text)),
-            f"{key}:confirm",
-            key,
-        )
+        label = "Leave missing" if unreadable else "It is real"
+        actions.edit_button(label, columns.confirm(name, typo.text), f"{key}:confirm", key)
     with st.container():
         actions.answer(key)
 
 
 def _choices_made(dataset: PatientFile) -> None:
-    made = [
-        (name, cell, said)
-        for name, options in dataset.settings.reading.columns.items()
-        for cell, said in (
-            *((cell, "left as it is") for cell in options.confirmed),
-            *(
-                (cell, "made missing" if new == MISSING else f"corrected to {new}")
-                for cell, new in options.corrections.items()
-            ),
-        )
-    ]
+    made = []
+    for name, options in dataset.settings.reading.columns.items():
+        made += [(name, cell, "left as it is") for cell in options.confirmed]
+        for cell, new in options.corrections.items():
+            made.append((name, cell, "made missing" if new == MISSING else f"corrected to {new}"))
     if made:
-        draw.say(
-            f"{counted(len(made), 'value')} settled. This holds for this file, never for new patients.",
-            "small",
+        draw.small(
+            f"{counted(len(made), 'value')} settled. This holds for this file, never for new patients."
         )
     for name, cell, said in made[-_MOST_CHOICES_LISTED:]:
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.say(f"{dataset.labels(name)}: “{cell[:40]}” was {said}.", width="content")
-            back = partial(state.edit, columns.take_back(name, cell))
-            actions.button("Take back", back, f"back:{name}:{cell}:{said}", type="tertiary")
+            back = columns.take_back(name, cell)
+            actions.edit_button("Take back", back, f"back:{name}:{cell}:{said}", type="tertiary")
 
 
 def _column(dataset: PatientFile, name: str) -> None:
+    def reorder(first: bool | None) -> Edit:
+        return columns.of_column(f"Changed the order of dates in “{name}”", name, day_first=first)
+
     options = dataset.settings.reading.column(name)
     kind = dataset.read.inputs[name].kind
     first, second, third = st.columns(3)
     with first:
-        fields.text(
-            "Values that mean missing",
-            state.setting(
-                f"missing:{name}",
-                "; ".join(options.missing),
-                partial(columns.set_missing, dataset.read, name),
-            ),
-            placeholder="such as: 999; not done",
-            help="In new files too.",
-        )
+        edit = partial(columns.set_missing, dataset.read, name)
+        bound = state.setting(f"missing:{name}", "; ".join(options.missing), edit)
+        example, tip = "such as: 999; not done", "In new files too."
+        fields.text("Values that mean missing", bound, placeholder=example, help=tip)
     with second:
-        fields.text(
-            "Read blank cells as",
-            state.setting(
-                f"blank:{name}",
-                options.blank_as or "",
-                partial(columns.set_blank, dataset.read, name),
-            ),
-            placeholder="Missing",
-        )
+        edit = partial(columns.set_blank, dataset.read, name)
+        bound = state.setting(f"blank:{name}", options.blank_as or "", edit)
+        fields.text("Read blank cells as", bound, placeholder="Missing")
     if kind in ("date", "text"):
         with third:
-            fields.choice(
-                "Order in dates",
-                DATE_ORDERS,
-                state.setting(
-                    f"order:{name}",
-                    options.day_first,
-                    lambda first: columns.of_column(
-                        f"Changed the order of dates in “{name}”", name, day_first=first
-                    ),
-                ),
-                blank="Automatic",
-            )
+            order = state.setting(f"order:{name}", options.day_first, reorder)
+            fields.choice("Order in dates", DATE_ORDERS, order, blank="Automatic")
     _any_value(dataset, name)
     if has_levels(dataset.read, name):
         _value_labels(dataset, name)
@@ -195,10 +155,9 @@ def _any_value(dataset: PatientFile, name: str) -> None:
 def _value_labels(dataset: PatientFile, name: str) -> None:
     labels = value_labels(dataset.read, dataset.settings.reading, name)
     codes = list(labels)
-    draw.say(
+    draw.small(
         "Give a code a label, such as Male for 1, to see that everywhere. The column is then a "
-        "category. Two values with one label are merged.",
-        "small",
+        "category. Two values with one label are merged."
     )
     if len(codes) > _MOST_LEVELS:
         codes = fields.choices("Values to label", codes[:1000], state.draft(f"levels:{name}", ()))
@@ -209,5 +168,4 @@ def _value_labels(dataset: PatientFile, name: str) -> None:
             with st.container(width=230):
                 fields.text(f"Label of {code[:60]}", bound, placeholder=code[:60])
     if dataset.settings.reading.column(name).merge:
-        remove = partial(state.edit, unlabel_values(dataset.read, name))
-        actions.button("Remove these labels", remove)
+        actions.edit_button("Remove these labels", unlabel_values(dataset.read, name))

@@ -1,6 +1,5 @@
 """The form that takes one row a patient."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -41,8 +40,8 @@ def form(dataset: PatientFile) -> None:
     settings = dataset.settings
     if settings.preparation.visits:
         with st.container(horizontal=True, vertical_alignment="center"):
-            draw.say(visits_in_words(settings), "note")
-            actions.button("Use every row again", partial(state.edit, preparation.set_visits(None)))
+            draw.note(visits_in_words(settings))
+            actions.edit_button("Use every row again", preparation.set_visits(None))
         Doubts(dataset.labels, "visits").show(dataset.about(*_OF_VISITS))
         untimed = (each.found for each in dataset.about("landmark_untimed"))
         draw.show(Items(all_worded(untimed), "warning"))
@@ -52,70 +51,43 @@ def form(dataset: PatientFile) -> None:
     times = [name for name in dataset.of_kind("number", "date") if name not in question.roles]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         way = fields.one_of("Take", _WAYS, "visits:way", look="steps")
-        known = question.patient or (repeating.column if repeating else None)
-        patient = question.patient or fields.choice(
-            "Patient identifier",
-            list(dataset.read.inputs),
-            state.draft("visits:who", known),
-            dataset.labels,
-            width=220,
-        )
+        known = repeating.column if repeating else None
+        patient = question.patient
+        if not patient:
+            names = list(dataset.read.inputs)
+            patient = dataset.pick("Patient identifier", names, "visits:who", known, width=220)
         patients = dataset.table.frame.get(patient)
         guess = None if patients is None else visit_time(dataset.table, times, patients)
-        time = fields.choice(
-            "Time of the visit",
-            times,
-            state.draft("visits:time", guess),
-            dataset.labels,
-            blank="None: the file's order",
-            width=240,
-            help="A date, or a number in the follow-up's unit and counted from the same start.",
-        )
-        origin = None
-        if time in dataset.of_kind("date") and way != "first":
-            origin = fields.choice(
-                "Follow-up starts at",
-                [name for name in dataset.of_kind("date") if name != time],
-                state.draft("visits:origin", None),
-                dataset.labels,
-                blank=settings.recipe.origin or "The first visit",
-                width=220,
-            )
-        unit = question.time_unit or ("days" if time in dataset.of_kind("date") else "")
-        label = "Landmark" + (f" ({unit})" if unit else "")
-        at = way == "landmark" and fields.text(
-            label, state.draft("visits:at", ""), placeholder="such as: 365", width=160
-        )
-    draw.say(
-        _EXPLAINED[way] + (_AT_RISK[bool(question.time)] if way == "landmark" else ""), "small"
-    )
+        label, blank = "Time of the visit", "None: the file's order"
+        tip = "A date, or a number in the follow-up's unit and counted from the same start."
+        time = dataset.pick(label, times, "visits:time", guess, blank=blank, width=240, help=tip)
+        dates = dataset.of_kind("date")
+        origin = at = None
+        if time in dates and way != "first":
+            label, blank = "Follow-up starts at", settings.recipe.origin or "The first visit"
+            starts = [name for name in dates if name != time]
+            origin = dataset.pick(label, starts, "visits:origin", blank=blank, width=220)
+        explained = _EXPLAINED[way]
+        if way == "landmark":
+            unit = question.time_unit or ("days" if time in dates else "")
+            label = f"Landmark ({unit})" if unit else "Landmark"
+            bound = state.draft("visits:at", "")
+            at = fields.text(label, bound, placeholder="such as: 365", width=160)
+            explained += _AT_RISK[bool(question.time)]
+    draw.small(explained)
     whose: Any = None
-    ending = [
-        name for name in (question.outcome, question.time) if name and name in dataset.table.frame
-    ]
+    ending = [n for n in (question.outcome, question.time) if n and n in dataset.table.frame]
     if way != "landmark" and patient and differs_within(dataset.table, patient, ending):
-        whose = (
-            fields.choice(
-                "A patient's rows differ in their outcome or follow-up. Which is meant?",
-                _WHOSE,
-                state.draft("visits:whose", None),
-                look="radio",
-            )
-            or ""
-        )
+        label = "A patient's rows differ in their outcome or follow-up. Which is meant?"
+        whose = fields.choice(label, _WHOSE, state.draft("visits:whose", None), look="radio") or ""
 
     def take() -> None:
         if not patient and (time or way != "landmark"):
             raise InputError("Choose the column that identifies the patients.")
         if whose == "":
             raise InputError("Say which outcome is meant.")
-        moment: Any = (
-            typed.number(at or "") if way == "landmark" else "first" if way == "first" else "last"
-        )
-        state.edit(
-            preparation.set_visits(
-                Visits(time=time, at=moment, origin=origin, outcome=whose), patient
-            )
-        )
+        moment: Any = typed.number(at or "") if way == "landmark" else way
+        visits = Visits(time=time, at=moment, origin=origin, outcome=whose)
+        state.edit(preparation.set_visits(visits, patient))
 
     actions.button("Take one row a patient", take, type="primary" if repeating else "secondary")

@@ -24,25 +24,22 @@ def target_form(opened: VersionInUse) -> Study:
         update.ask_if_it_stops_answers(opened, shown)
         project.add_version(shown, "changed the gate's target", opened.version)
         state.clear(f"target:{opened.version.number}")
-        state.note(
-            "target",
-            "A new version with this target is now in use. It is judged on the same recorded patients.",
-        )
+        told = "A new version with this target is now in use. It is judged on the same recorded patients."
+        state.note("target", told)
 
     lowest = min(cut.error for cut in plan.cuts)
     highest = max(plan.cuts[0].simple_rule_error, plan.target)
     steps = [max(lowest + (highest - lowest) * step / 40, 1e-6) for step in range(41)]
     # Two stops of a slider must not read alike.
     stops = {f"{100 * x:.2f}": x for x in (*steps, plan.suggested_target, plan.target)}
-    options = sorted(stops.values())
+    options = {value: f"{100 * value:.2f}" for value in sorted(stops.values())}
+    if plan.suggested_target in options:
+        options[plan.suggested_target] += " (suggested)"
     target = fields.one_of(
         "Target error per 100 answers",
         options,
         f"target:{opened.version.number}",
-        lambda value: (
-            f"{100 * value:.2f}" + (" (suggested)" if value == plan.suggested_target else "")
-        ),
-        plan.target,
+        default=plan.target,
         look="slider",
         help="The suggested target lies three quarters of the way from the "
         "model's error to a simple rule's, so that chance seldom causes a pause. "
@@ -51,7 +48,7 @@ def target_form(opened: VersionInUse) -> Study:
     if target != plan.target and (patients := project.gate_patients(opened.version)):
         shown = with_target(study, *patients, None if target == plan.suggested_target else target)
         result = gate.conclusion(shown, stopped(opened) and "A target cannot end a pause.")
-        draw.say(f"If you use this target: {result.text}", "note")
+        draw.note(f"If you use this target: {result.text}")
         actions.button("Use this target", use_target)
     actions.answer("target")
     return shown
@@ -61,10 +58,9 @@ def stress_form(opened: VersionInUse, shown: Study) -> None:
     """Shows how soon the gate of the study that is `shown` would notice a drift."""
     project, study = opened.project, opened.study
     if (patients := project.gate_patients(opened.version)) is None:
-        draw.say(
+        draw.note(
             "The stress test and the choice of a target need the patients that this version "
-            "was trained or recalibrated on, and the project does not have them.",
-            "note",
+            "was trained or recalibrated on, and the project does not have them."
         )
     else:
         drifts = DRIFTS if measurements(study) else DRIFTS[:-1]

@@ -27,26 +27,18 @@ def project_list(projects: list[ProjectInfo]) -> None:
     """Draws a button that opens each project."""
 
     def open_(info: ProjectInfo) -> None:
-        navigation.go_to(
-            "performance" if info.current else "data", state.workspace().project(info.id)
-        )
+        project = state.workspace().project(info.id)
+        navigation.go_to("performance" if info.current else "data", project)
 
     def entries(infos: list[ProjectInfo]) -> None:
         for info in infos:
             with st.container(horizontal=True, vertical_alignment="center"):
-                actions.button(
-                    draw.literal(info.name),
-                    partial(open_, info),
-                    f"open-{info.id}",
-                    any_epoch=True,
-                    icon=":material/folder_open:",
-                )
-                draw.say(
-                    f"Set to predict {question_of(info.settings)} · "
-                    f"{f'model version {info.current}' if info.current else 'no model yet'} · "
-                    f"changed {when(info.updated)}",
-                    "small",
-                )
+                label, icon = draw.literal(info.name), ":material/folder_open:"
+                go = partial(open_, info)
+                actions.button(label, go, f"open-{info.id}", any_epoch=True, icon=icon)
+                asked = f"Set to predict {question_of(info.settings)}"
+                model = f"model version {info.current}" if info.current else "no model yet"
+                draw.small(f"{asked} · {model} · changed {when(info.updated)}")
 
     entries(projects[:_RECENT])
     if projects[_RECENT:]:
@@ -64,10 +56,8 @@ def manage(project: Project, info: ProjectInfo) -> None:
             "This removes its patients, models and ledger from this computer. It cannot be undone."
         )
         actions.button("Delete for good", partial(_delete, project), type="primary")
-    trail = [
-        [when(at), user or "this computer's user", action]
-        for at, user, action in project.audit_trail()[:200]
-    ]
+    latest = project.audit_trail()[:200]
+    trail = [[when(at), user or "this computer's user", action] for at, user, action in latest]
     draw.show(Listing("Audit trail", ["When", "Who", "What"], trail))
 
 
@@ -82,9 +72,8 @@ def _sharing(project: Project) -> None:
         project.share([other for other in project.shared_with() if other != user])
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        address = fields.text(
-            "Share with", state.draft("share", ""), placeholder="An e-mail address"
-        )
+        bound = state.draft("share", "")
+        address = fields.text("Share with", bound, placeholder="An e-mail address")
         actions.button("Share", share, place="sharing", any_epoch=True)
     for user in project.shared_with():
         label = f"Stop sharing with {draw.literal(user)}"
@@ -100,12 +89,8 @@ def _export(project: Project, info: ProjectInfo) -> None:
         "It leaves out the audit trail, the history of changes and who the project is shared with.",
         "warning" if replaced else "small",
     )
-    downloads.button(
-        project,
-        "Export the project, with its patients",
-        "riskcore-project.zip",
-        partial(export_project, project),
-    )
+    label = "Export the project, with its patients"
+    downloads.button(project, label, "riskcore-project.zip", partial(export_project, project))
 
 
 def _delete(project: Project) -> None:
@@ -135,10 +120,6 @@ def version_picker(project: Project, info: ProjectInfo) -> None:
     versions = project.versions()[::-1]
     if len(versions) > 1:
         current = next(version for version in versions if version.number == info.current)
-        fields.choice(
-            "Model version in use",
-            versions,
-            Bound("version", current, use),
-            words,
-            help="Every version is kept. Those with the same fitted models share their patients and any pause.",
-        )
+        bound = Bound("version", current, use)
+        tip = "Every version is kept. Those with the same fitted models share their patients and any pause."
+        fields.choice("Model version in use", versions, bound, words, help=tip)

@@ -56,20 +56,15 @@ def uploader_of_several(
     label: str, key: str, help_text: str | None = None, adding: bool = False
 ) -> list[File]:
     """Takes files. Unless one is `adding`, those that came last take the place of the earlier ones."""
-    given = st.file_uploader(
-        label, accept_multiple_files=True, key=state.fresh_key(key), help=help_text
-    )
+    fresh = state.fresh_key(key)
+    given = st.file_uploader(label, accept_multiple_files=True, key=fresh, help=help_text)
     present = [each.file_id for each in given]
     seen, latest = state.held(f"batch:{key}", (list[str](), list[str]()))
-    latest = [each for each in present if each not in seen] or [
-        each for each in latest if each in present
-    ]
+    new = [each for each in present if each not in seen]
+    latest = new or [each for each in latest if each in present]
     state.hold(f"batch:{key}", (present, latest))
-    files = [
-        File(each.file_id, each.name, each.getvalue())
-        for each in given
-        if adding or each.file_id in (latest or present)
-    ]
+    taken = (each for each in given if adding or each.file_id in (latest or present))
+    files = [File(each.file_id, each.name, each.getvalue()) for each in taken]
     for file in files:
         if kind := own_kind(file.data):
             _open_saved(file, kind, key)
@@ -124,11 +119,8 @@ def examples() -> None:
     for place, example in zip(st.columns(len(offered)), offered, strict=True):
         with place.container(border=True, height="stretch"):
             draw.show(Text(example.title, "title"), Text(example.summary, "small"))
-            actions.button(
-                f"Open {example.title[0].lower()}{example.title[1:]}",
-                partial(_open_example, example),
-                any_epoch=True,
-            )
+            label = f"Open {example.title[0].lower()}{example.title[1:]}"
+            actions.button(label, partial(_open_example, example), any_epoch=True)
 
 
 def _open_example(example: ExampleCohort) -> None:
@@ -136,9 +128,6 @@ def _open_example(example: ExampleCohort) -> None:
         name: TableFile(f"{name}.csv", simulate().to_csv(index=False).encode())
         for name, simulate in example.tables.items()
     }
-    upload = Upload(
-        f"{example.title}.csv", example.simulate().to_csv(index=False).encode(), True, tables
-    )
-    _start(
-        upload, Settings(preparation=example.preparation, question=example.question), example.title
-    )
+    data = example.simulate().to_csv(index=False).encode()
+    settings = Settings(preparation=example.preparation, question=example.question)
+    _start(Upload(f"{example.title}.csv", data, True, tables), settings, example.title)

@@ -9,7 +9,7 @@ import streamlit as st
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.editing import typed
-from riskcore.editing.edit import of_model
+from riskcore.editing.edit import Edit, of_model
 from riskcore.editing.modules import ModuleEdits, discard
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import SYMBOLS, Condition
@@ -64,9 +64,7 @@ class ModuleEditor:
                 with st.container(border=True, key=f"module-{index}"):
                     self._name(index, module)
                     listed = "; ".join(map(self.phrasing.words, module.conditions))
-                    draw.say(
-                        f"Found beside yours, and found anew in each training: {listed}.", "small"
-                    )
+                    draw.small(f"Found beside yours, and found anew in each training: {listed}.")
         with st.container(border=True, key="add-condition"):
             self._add_form()
         self._options()
@@ -74,45 +72,38 @@ class ModuleEditor:
     def _starts(self) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             if self.modules:
-                text = (
+                draw.small(
                     "A new name needs no training. Any other change does. If you choose conditions "
                     "by their results or their rates below, validation will be optimistic."
                 )
+                actions.edit_button("Start blank", self.edits.start_blank(), place="start")
             else:
-                text = (
+                draw.small(
                     "There are no modules here. Add a condition, or training will find the modules."
                 )
-            draw.say(text, "small")
-            if self.modules:
-                blank = partial(state.edit, self.edits.start_blank())
-                actions.button("Start blank", blank, place="start")
-            else:
                 label = "Start from found modules"
                 actions.button(label, self._start_from_found, place="start", busy="Finding modules")
         actions.answer("start")
 
     def _start_from_found(self) -> None:
+        most = self.settings.of(MODULAR).max_modules
         if self.edits.found:
             state.edit(discard())
-        elif found := self.previewer.find(
-            self.settings.of(MODULAR).max_modules, self.settings.seed
-        ):
+        elif found := self.previewer.find(most, self.settings.seed):
             state.edit(self.edits.start_from(found))
         else:
             raise InputError("No condition divides these patients well enough to make a module.")
 
     def _previews(self) -> tuple[list[ModulePreview], list[ModulePreview]]:
         """Previews the modules as they are, and as this tab last saw them otherwise."""
-        options = self.settings.of(MODULAR)
+        method, seed = self.settings.of(MODULAR).method, self.settings.seed
         try:
             check_modules(self.modules, self.cohort.predictors)
             if self.edits.shows_found(self.settings):
                 functions = [each for each in self.trained if each.module in self.modules]
             else:
                 with st.spinner("Counting"):
-                    functions = [
-                        *self.previewer.rules(self.modules, options.method, self.settings.seed)
-                    ]
+                    functions = list(self.previewer.rules(self.modules, method, seed))
             now = list(map(self.previewer.of, functions))
         except InputError as error:
             actions.warn(error)
@@ -127,41 +118,29 @@ class ModuleEditor:
         return now, seen["before"]
 
     def _options(self) -> None:
+        def limit(text: str) -> Edit:
+            most = typed.whole_number(text, 1, 6)
+            return of_model("Changed the most modules", MODULAR, max_modules=most)
+
         options = self.settings.of(MODULAR)
         finding = options.discover and not self.edits.shows_found(self.settings)
         first, second = st.columns(2, vertical_alignment="bottom")
         if self.modules:
             with first:
-                fields.tick(
-                    "Keep these fixed, and find more modules",
-                    state.setting("discover", finding, self.edits.find_more),
-                )
+                discover = state.setting("discover", finding, self.edits.find_more)
+                fields.tick("Keep these fixed, and find more modules", discover)
         if finding:
             with second:
-                fields.text(
-                    "Most modules in all",
-                    state.setting(
-                        "max_modules",
-                        str(options.max_modules),
-                        lambda text: of_model(
-                            "Changed the most modules",
-                            MODULAR,
-                            max_modules=typed.whole_number(text, 1, 6),
-                        ),
-                    ),
-                    help="Each module doubles the number of rows.",
-                )
+                bound = state.setting("max_modules", str(options.max_modules), limit)
+                tip = "Each module doubles the number of rows."
+                fields.text("Most modules in all", bound, help=tip)
         if options.modules or self.settings.edited_after_results:
-            actions.button(
-                "Discard my modules, and find them all again", partial(state.edit, discard())
-            )
+            actions.edit_button("Discard my modules, and find them all again", discard())
 
     def _name(self, index: int, module: Module) -> None:
         rename = partial(self.edits.rename, module.name)
-        fields.text(
-            f"Name of module {index + 1}",
-            state.setting(f"module:{module.name}", module.name, rename),
-        )
+        bound = state.setting(f"module:{module.name}", module.name, rename)
+        fields.text(f"Name of module {index + 1}", bound)
 
     def _module(
         self, index: int, module: Module, now: ModulePreview | None, before: list[ModulePreview]
@@ -170,12 +149,8 @@ class ModuleEditor:
         with name:
             self._name(index, module)
         with remove:
-            actions.button(
-                "Remove module",
-                partial(state.edit, self.edits.remove(module.name)),
-                f"remove:{module.name}",
-                width="stretch",
-            )
+            edit = self.edits.remove(module.name)
+            actions.edit_button("Remove module", edit, f"remove:{module.name}", width="stretch")
         for bit, condition in enumerate(module.conditions):
             with st.container(horizontal=True, vertical_alignment="center"):
                 self._condition(module, condition)
@@ -185,9 +160,8 @@ class ModuleEditor:
         if now:
             question = self.cohort.question.labelled(self.labels)
             outcome = question.describe(question.axis[0])
-            draw.show(
-                *preview.module_preview(now, preview.earlier(now, before), self.phrasing, outcome)
-            )
+            earlier = preview.earlier(now, before)
+            draw.show(*preview.module_preview(now, earlier, self.phrasing, outcome))
 
     def _condition(self, module: Module, condition: Condition) -> None:
         fitted = self.previewer.as_fitted(condition)
@@ -195,21 +169,12 @@ class ModuleEditor:
         label = self.labels(condition.column)
         if isinstance(condition.value, float) and condition.comparison not in ("==", "!="):
             gaps = fitted.or_missing and self.phrasing.domain(condition.column).has_gaps
-            draw.say(
-                f"{label}{' is missing, or' if gaps else ''} {SYMBOLS[condition.comparison]}",
-                width=200,
-            )
-            cut = partial(
-                self.edits.set_cut_point,
-                condition,
-                or_missing=gaps and self.previewer.learn_missing,
-            )
-            fields.text(
-                f"Cut-point of {shown}",
-                state.setting(f"cut:{condition!r}", number_text(condition.value), cut),
-                label_visibility="collapsed",
-                width=110,
-            )
+            subject = f"{label} is missing, or" if gaps else label
+            draw.say(f"{subject} {SYMBOLS[condition.comparison]}", width=200)
+            or_missing = gaps and self.previewer.learn_missing
+            cut = partial(self.edits.set_cut_point, condition, or_missing=or_missing)
+            bound = state.setting(f"cut:{condition!r}", number_text(condition.value), cut)
+            fields.text(f"Cut-point of {shown}", bound, label_visibility="collapsed", width=110)
         else:
             draw.say(shown, width=326)
         if others := [other.name for other in self.modules if other is not module]:
@@ -221,21 +186,15 @@ class ModuleEditor:
                 label_visibility="collapsed",
                 width=150,
             )
-        actions.button(
-            "Remove",
-            partial(state.edit, self.edits.drop(condition)),
-            f"drop:{condition!r}",
-            type="tertiary",
-            icon=":material/close:",
-        )
+        drop, name = self.edits.drop(condition), f"drop:{condition!r}"
+        actions.edit_button("Remove", drop, name, type="tertiary", icon=":material/close:")
         if condition.column not in self.cohort.predictors:
-            draw.say(
-                f"“{label}” is no longer a predictor. Remove this, or change its role on Data.",
-                "warning",
+            draw.warning(
+                f"“{label}” is no longer a predictor. Remove this, or change its role on Data."
             )
 
     def _add_form(self) -> None:
-        draw.say("Add a condition", "title")
+        draw.title("Add a condition")
         table = self.cohort.table
         build = conditions.condition_form(table, self.cohort.predictors, self.labels, "add")
         first, second, third = st.columns([3, 2, 2], vertical_alignment="bottom")
@@ -255,9 +214,8 @@ class ModuleEditor:
             bound = Bound(target.name, target.value, choose, is_draft=True)
             chosen = fields.choice("To the module", names, bound, blank="A new module")
         with second:
-            fields.text(
-                "Name of a new module", Bound(new.name, new.value, type_name, is_draft=True)
-            )
+            typing = Bound(new.name, new.value, type_name, is_draft=True)
+            fields.text("Name of a new module", typing)
 
         def add() -> None:
             condition = build()

@@ -55,41 +55,28 @@ def _batch(opened: VersionInUse, file: uploads.NewFile, what: What) -> Batch | N
         identifier = fields.choice("Patient identifier", names, chosen, width=260)
         if what == "patients":
             own = date_column(study, file.table)
+            others = [name for name in names if name not in study.scorer.predictors]
+            seen = state.draft(f"date:{file.id}", None)
+            tip = "Outcomes count in the order of these dates, and a horizon runs from them."
             date = fields.choice(
-                "Date seen",
-                [name for name in names if name not in study.scorer.predictors],
-                state.draft(f"date:{file.id}", None),
-                blank=own or "Today",
-                width=260,
-                help="Outcomes count in the order of these dates, and a horizon runs from them.",
+                "Date seen", others, seen, blank=own or "Today", width=260, help=tip
             )
-        correct = fields.tick(
-            "The file corrects earlier entries", state.draft(f"correct:{file.id}", False)
-        )
+        corrects = state.draft(f"correct:{file.id}", False)
+        correct = fields.tick("The file corrects earlier entries", corrects)
 
     if identifier is None:
-        draw.say("Choose the column that identifies the patients.", "note")
+        draw.note("Choose the column that identifies the patients.")
         return None
-    asked_above = date == study.question.date
-    if (
-        date
-        and not asked_above
-        and uploads.ask_order_of_dates(study, file.table, [date], file.id, "seen")
-    ):
+    unasked = date and date != study.question.date  # the upload has asked about the question's own
+    if unasked and uploads.ask_order_of_dates(study, file.table, [date], file.id, "seen"):
         return None
     return Batch(what, file.cells, file.mapping, identifier, correct, date)
 
 
 def _preview_and_record(opened: VersionInUse, file_id: str, batch: Batch) -> None:
     study, what = opened.study, batch.kind
-    chosen_so = (
-        file_id,
-        batch.cells.options,
-        batch.mapping,
-        batch.identifier,
-        batch.date,
-        batch.correct,
-    )
+    read_so = (file_id, batch.cells.options, batch.mapping)
+    chosen_so = (read_so, batch.identifier, batch.date, batch.correct)
     given_for, answers = state.held(f"answers:{what}", (chosen_so, tuple[str, ...]()))
     answers = answers if given_for == chosen_so else ()
     enter = partial(record, opened.project, study, replace(batch, answers=answers))
@@ -142,21 +129,17 @@ def outcome_form(opened: VersionInUse) -> None:
     with first:
         patient = fields.text("Patient identifier", state.draft("outcome:who", ""))
     with second:
-        value = fields.choice(
-            study.labels(question.outcome),
-            study.schema[question.outcome].levels,
-            state.draft("outcome:value", None),
-        )
+        levels = study.schema[question.outcome].levels
+        bound = state.draft("outcome:value", None)
+        value = fields.choice(study.labels(question.outcome), levels, bound)
     with third:
         visits = study.settings.preparation.visits
-        anew = (
-            ", counted from the moment of prediction"
-            if visits and visits.restarts and visits.at != 0
-            else ""
-        )
-        time = question.time and fields.text(
-            study.label(question.time) + anew, state.draft("outcome:time", "")
-        )
+        time = None
+        if question.time:
+            label = study.label(question.time)
+            if visits and visits.restarts and visits.at != 0:
+                label += ", counted from the moment of prediction"
+            time = fields.text(label, state.draft("outcome:time", ""))
     correct = fields.tick(CORRECTION, state.draft("outcome:correct", False))
 
     def add(answers: tuple[str, ...]) -> None:
@@ -189,7 +172,7 @@ def patients(opened: VersionInUse) -> None:
         said += f" Only the latest {_MOST_LISTED:,} are shown: search, or download the list."
     if listed.of_other_questions:
         said += f" Another {listed.of_other_questions:,} were recorded for another outcome."
-    draw.say(said, "small")
+    draw.small(said)
     st.dataframe(
         ledger.patients_frame(study, found.head(_MOST_LISTED)),
         hide_index=True,
@@ -202,25 +185,22 @@ def patients(opened: VersionInUse) -> None:
         patient = one["patient"].iloc[0]
         draw.show(ledger.one_history(project, study, patient))
         with st.container(horizontal=True):
-            _withdraw_button(
-                opened, "Withdraw this patient", Withdrawal("patient", [patient]), "ledger"
-            )
+            wrong = Withdrawal("patient", [patient])
+            _withdraw_button(opened, "Withdraw this patient", wrong, "ledger")
             if one["event"].notna().iloc[0]:
-                _withdraw_button(
-                    opened, "Withdraw the outcome", Withdrawal("outcome", [patient]), "ledger"
-                )
+                wrong = Withdrawal("outcome", [patient])
+                _withdraw_button(opened, "Withdraw the outcome", wrong, "ledger")
     with st.container(horizontal=True):
         this_list = partial(ledger.patients_frame, study, found)
         downloads.table(project, "This list", "ledger-patients", this_list, "ledger")
-        downloads.table(
-            project, "Ledger", "ledger", partial(ledger.ledger_frame, project), "ledger"
-        )
+        whole = partial(ledger.ledger_frame, project)
+        downloads.table(project, "Ledger", "ledger", whole, "ledger")
     actions.answer("ledger")
 
 
 def restore_form(opened: VersionInUse) -> None:
     """Offers to restore a ledger that cannot be read."""
-    draw.say(opened.ledger_problem, "warning")
+    draw.warning(opened.ledger_problem)
     found = rescue(opened.project)
     draw.say(f"riskcore keeps a copy of the ledger. {found}")
     if found.lost:
@@ -230,16 +210,13 @@ def restore_form(opened: VersionInUse) -> None:
         )
 
     def mend() -> None:
+        done = "was restored"
         if found.lost:
             state.confirm(
                 f"{found} The models will be paused, until better outcomes or an override."
             )
+            done = "goes on without its lost entries, and the models are paused"
         restore(opened.project, accept_loss=bool(found.lost))
-        done = (
-            "goes on without its lost entries, and the models are paused"
-            if found.lost
-            else "was restored"
-        )
         state.note(state.TOP, f"The ledger {done}. The damaged file is set aside.")
 
     label = "Go on without the lost entries" if found.lost else "Restore the ledger"

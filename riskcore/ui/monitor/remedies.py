@@ -22,12 +22,8 @@ def update_form(opened: VersionInUse, result: Monitoring) -> None:
     ways = monitoring.ways(study, result)
     usual = latest_by_default(result.status)
     with st.container(horizontal=True):
-        latest = fields.text(
-            "Use the latest so many patients with an outcome",
-            state.draft("latest", ""),
-            placeholder=str(usual),
-            width=340,
-        )
+        label = "Use the latest so many patients with an outcome"
+        latest = fields.text(label, state.draft("latest", ""), placeholder=str(usual), width=340)
         threshold = update.threshold_field(opened)
 
     def count() -> int:

@@ -31,9 +31,8 @@ def ask_if_it_stops_answers(
     opened: VersionInUse, study: Study, patients: Patients | None = None
 ) -> None:
     """Asks before a model that answers is replaced by one that would refer everybody."""
-    if state.tab().confirming or not (
-        opened.status and opened.status.state in ("answering", "watch")
-    ):
+    answers = opened.status and opened.status.state in ("answering", "watch")
+    if state.tab().confirming or not answers:
         return
     if not study.gate.plan.approved:
         raise NeedsConfirming(approval_in_words(study))
@@ -45,13 +44,11 @@ def ask_if_it_stops_answers(
 def threshold_field(opened: VersionInUse) -> str:
     """Asks for the threshold after an update, and gives what was typed."""
     now = opened.study.question.threshold
-    return fields.text(
-        "Threshold after the update (%)",
-        state.draft(f"new threshold:{opened.version.number}", ""),
-        placeholder=f"As now: {100 * now:g}" if now else "These patients' event rate",
-        help="The risk at which you would act. A new one drops a target that you chose.",
-        width=260,
-    )
+    bound = state.draft(f"new threshold:{opened.version.number}", "")
+    usual = f"As now: {100 * now:g}" if now else "These patients' event rate"
+    tip = "The risk at which you would act. A new one drops a target that you chose."
+    label = "Threshold after the update (%)"
+    return fields.text(label, bound, placeholder=usual, help=tip, width=260)
 
 
 def typed_threshold(text: str) -> float | None:
@@ -81,32 +78,27 @@ class RecalibrationForm:
     def _stands_on(self) -> object:
         return self.opened.version.number, self.threshold, self.basis
 
+    def _button(self, label: str, slope: bool | None, meaning: str) -> None:
+        propose = partial(self._propose, label, slope)
+        busy = "Checking" if slope is None else "Recalibrating"
+        actions.button(label, propose, place=self.place, busy=busy, help=meaning)
+
     def buttons(self) -> None:
         """Draws a button for each way to recalibrate."""
         if self.opened.study.awaits_approval:
-            label = "Approve it as published"
             meaning = "Keeps its risks. It gives decisions only if it beats simple rules here."
-            propose = partial(self._propose, label, None)
-            actions.button(label, propose, place=self.place, busy="Checking", help=meaning)
-        for label, slope, meaning in (
-            ("Recalibrate the intercept", False, "Corrects the overall level of risk."),
-            (
-                "Recalibrate intercept and slope",
-                True,
-                "Also corrects risks that are too extreme or too timid.",
-            ),
-        ):
-            propose = partial(self._propose, label, slope)
-            actions.button(label, propose, place=self.place, busy="Recalibrating", help=meaning)
+            self._button("Approve it as published", None, meaning)
+        self._button("Recalibrate the intercept", False, "Corrects the overall level of risk.")
+        meaning = "Also corrects risks that are too extreme or too timid."
+        self._button("Recalibrate intercept and slope", True, meaning)
 
     def _propose(self, title: str, slope: bool | None) -> None:
         opened = self.opened
         state.hold(self.place, None)
         study = self.validated.with_result if self.validated else opened.study
         stored_as = (opened.project, opened.version)
-        made = recalibrate(
-            study, stored_as, self.cohort(), self.source, slope, typed_threshold(self.threshold)
-        )
+        cohort, threshold = self.cohort(), typed_threshold(self.threshold)
+        made = recalibrate(study, stored_as, cohort, self.source, slope, threshold)
         state.hold(self.place, _Shown(self._stands_on, title, made))
 
     def proposal(self, adopted: Callable[[], object] = lambda: None) -> None:
@@ -117,9 +109,8 @@ class RecalibrationForm:
         if found is None:
             return
         if found.basis != self._stands_on:
-            draw.say(
-                "The recalibration that was shown was not adopted, and no longer fits. Ask for it again.",
-                "note",
+            draw.note(
+                "The recalibration that was shown was not adopted, and no longer fits. Ask for it again."
             )
             return
 
@@ -133,9 +124,8 @@ class RecalibrationForm:
             state.note(state.TOP, told)
 
         with st.container(border=True):
-            draw.show(
-                Text(f"{found.title}: nothing has changed yet", "title"), *_compared(found.proposal)
-            )
+            title = Text(f"{found.title}: nothing has changed yet", "title")
+            draw.show(title, *_compared(found.proposal))
             approved = found.proposal.new.gate.plan.approved
             with st.container(horizontal=True):
                 look = "primary" if approved else "secondary"
@@ -151,9 +141,8 @@ def retrain_button(
     """Starts retraining. If the recent patients raise questions, it starts once they are answered."""
 
     def start(answers: tuple[str, ...]) -> None:
-        file = retraining(
-            opened.project, opened.study, count(), typed_threshold(threshold), answers
-        )
+        latest, new_threshold = count(), typed_threshold(threshold)
+        file = retraining(opened.project, opened.study, latest, new_threshold, answers)
         start_training(opened.project, *file, RETRAINED)
 
     asking = ActionWithQuestions(opened.study.labels, "retraining", start, opened.version.number)

@@ -36,12 +36,8 @@ def match_columns(
     project: Project, table: Table, wanted: list[str], key: str, urgent: bool
 ) -> None:
     spare = [column.name for name, column in table.sources.items() if name not in table.inputs]
-    mapped = {
-        name: table.sources[name].name
-        for name in wanted
-        if name in table.sources
-        and any(n.column == name and n.code == "mapped_column" for n in table.cells.notices)
-    }
+    renamed = {each.column for each in table.cells.notices if each.code == "mapped_column"}
+    mapped = {n: table.sources[n].name for n in wanted if n in table.sources and n in renamed}
     names = [name for name in wanted if name in mapped or (spare and name not in table.sources)]
 
     def match(name: str, old: str | None) -> None:
@@ -70,9 +66,8 @@ def _values_to_match(table: Table, name: str, asked: bool) -> list[str]:
         texts = column.distinct()[0]
         if len(texts) <= _FEW_VALUES or not doubtful:
             doubtful = [column.codes.get(text, text) for text in texts]
-    return sorted(
-        {same_word(text): tidy(text) for text in doubtful if text and not is_missing(text)}.values()
-    )
+    distinct = {same_word(text): tidy(text) for text in doubtful if text and not is_missing(text)}
+    return sorted(distinct.values())
 
 
 def match_levels(
@@ -81,13 +76,10 @@ def match_levels(
     """Offers the model's levels for each value that is unknown, mapped, or in a column that the user picks."""
     inputs = {name: table.inputs[name] for name in wanted if name in table.inputs}
     picked = state.draft(f"{key}:recode", None)
-    found = [
-        (name, text)
-        for name in inputs
-        for text in _values_to_match(
-            table, name, name == picked.value or bool(mapping.levels_of(table.sources[name]))
-        )
-    ]
+    found = []
+    for name in inputs:
+        asked = name == picked.value or bool(mapping.levels_of(table.sources[name]))
+        found += [(name, text) for text in _values_to_match(table, name, asked)]
 
     def match(column: Column, old: str, new: str | None) -> None:
         level = new and new.removesuffix(_MISSING)
@@ -99,21 +91,12 @@ def match_levels(
             chosen = {same_word(k): v or _MISSING for k, v in mapping.levels_of(column).items()}
             mapped = chosen.get(same_word(old))
             levels = inputs[name].levels or map(number_text, inputs[name].grades)
-            fields.choice(
-                f"“{old[:40]}” in {name}",
-                list(dict.fromkeys([*levels, _MISSING, *filter(None, [mapped])])),
-                Bound(f"{key}:level:{column.name}:{old}", mapped, partial(match, column, old)),
-                lambda level: "(missing)" if level == _MISSING else level,
-                blank="Leave as it is",
-                width=220,
-            )
-        fields.choice(
-            "A column that is coded otherwise",
-            [name for name, input in inputs.items() if input.levels or input.grades],
-            picked,
-            blank="None",
-            width=260,
-        )
+            offered = fields.including([*levels, _MISSING], mapped)
+            words = {level: "(missing)" if level == _MISSING else level for level in offered}
+            tied = Bound(f"{key}:level:{column.name}:{old}", mapped, partial(match, column, old))
+            fields.choice(f"“{old[:40]}” in {name}", words, tied, blank="Leave as it is", width=220)
+        coded = [name for name, input in inputs.items() if input.levels or input.grades]
+        fields.choice("A column that is coded otherwise", coded, picked, blank="None", width=260)
 
 
 def match_tests(
@@ -122,9 +105,8 @@ def match_tests(
     """Offers a table's unknown tests for each of the model's that it lacks."""
 
     def listed(code: str, table: str) -> list[str]:
-        found = (
-            n.values["all"] for n in cells.notices if n.code == code and n.values["table"] == table
-        )
+        notices = (n for n in cells.notices if n.code == code and n.values["table"] == table)
+        found = (each.values["all"] for each in notices)
         return [name for names in found if isinstance(names, tuple) for name in names]
 
     def match(table: str, was: str | None, test: str, old: str | None) -> None:
@@ -138,22 +120,14 @@ def match_tests(
         mapped = {new: old for old, new in mapping.tests_of(table).items()}
         spare, absent = listed("tests_new", table), listed("tests_absent", table)
         if mapped or (spare and absent):
-            with (
-                st.expander(draw.literal(f"Match the tests in {table}"), True),
-                st.container(horizontal=True),
-            ):
+            title = draw.literal(f"Match the tests in {table}")
+            with st.expander(title, True), st.container(horizontal=True):
                 for test in sorted({*mapped, *absent})[:_MOST_MATCHES]:
                     was = mapped.get(test)
-                    tied = Bound(
-                        f"{key}:test:{table}:{test}", was, partial(match, table, was, test)
-                    )
-                    fields.choice(
-                        test,
-                        [*spare, *filter(None, [was])],
-                        tied,
-                        blank="Not in the table",
-                        width=220,
-                    )
+                    save = partial(match, table, was, test)
+                    tied = Bound(f"{key}:test:{table}:{test}", was, save)
+                    choices = [*spare, was] if was else spare
+                    fields.choice(test, choices, tied, blank="Not in the table", width=220)
 
 
 def forget_button(project: Project, mapping: FileMapping, key: str) -> None:
@@ -161,6 +135,4 @@ def forget_button(project: Project, mapping: FileMapping, key: str) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             forget = partial(project.remember, NO_MAPPING)
             actions.button("Forget the mapping", forget, f"{key}:forget")
-            draw.say(
-                "This project remembers what you match, and applies it to later files too.", "small"
-            )
+            draw.small("This project remembers what you match, and applies it to later files too.")

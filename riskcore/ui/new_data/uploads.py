@@ -52,9 +52,8 @@ def upload(
     further = preparation.further if required else []
     if further:
         names = quoted(dict.fromkeys(step.table for step in further), " and ")
-        files = start.uploader_of_several(
-            f"{label}. Add the table {draw.literal(names)} too", key, adding=True
-        )
+        label += f". Add the table {draw.literal(names)} too"
+        files = start.uploader_of_several(label, key, adding=True)
     else:
         files = list(filter(None, [start.uploader(label, key)]))
     if not files:
@@ -64,12 +63,8 @@ def upload(
     file_id = start.id_of(files)
     reading = UploadOptions(file_id)
     options = reading.options
-    asked = (
-        file_id,
-        options,
-        expected_columns(study.schema, mapping),
-        bool(further) and (study.key, study.schema, preparation, mapping),
-    )
+    joined_by = (study.key, study.schema, preparation, mapping) if further else None
+    asked = (file_id, options, expected_columns(study.schema, mapping), joined_by)
     try:
         read = partial(_read, study, files, further, options, mapping)
         cells, file_name = state.computed(f"cells:{key}", asked, read)
@@ -81,29 +76,19 @@ def upload(
         matching.forget_button(opened.project, mapping, key)
         return None
     if misfit:
-        draw.say(misfit, "warning")
-    lacking = [
-        name for name in preparation.sources(required, table.inputs) if name not in table.sources
-    ]
+        draw.warning(misfit)
+    lacking = [n for n in preparation.sources(required, table.inputs) if n not in table.sources]
     if tables := list(dict.fromkeys(filter(None, map(study.scorer.table_of, lacking)))):
-        draw.say(
-            f"Add the table {quoted(tables)} above, or use a file that already has its columns.",
-            "warning",
+        draw.warning(
+            f"Add the table {quoted(tables)} above, or use a file that already has its columns."
         )
     if own := [name for name in lacking if not study.scorer.table_of(name)]:
-        draw.say(
-            f"The file lacks {quoted(own)}. Say which of its columns to use, or add them.",
-            "warning",
-        )
+        draw.warning(f"The file lacks {quoted(own)}. Say which of its columns to use, or add them.")
     placing = [*study.settings.recipe.placing, *(name for step in further for name in step.needs)]
     placing += study.scorer.bounding if required else []
-    wanted = [
-        name
-        for name in dict.fromkeys(
-            [*preparation.sources([*required, *optional], table.inputs), *optional, *placing]
-        )
-        if name in study.schema.inputs and study.scorer.table_of(name) not in tables
-    ]
+    sources = preparation.sources([*required, *optional], table.inputs)
+    known = (n for n in dict.fromkeys([*sources, *optional, *placing]) if n in study.schema.inputs)
+    wanted = [name for name in known if study.scorer.table_of(name) not in tables]
     matching.match_columns(opened.project, table, wanted, key, bool(own))
     matching.match_levels(opened.project, table, wanted, mapping, key)
     matching.match_tests(opened.project, cells, further, mapping, key)
@@ -118,11 +103,9 @@ def upload(
     identifier = None
     with suppress(InputError):
         identifier = identifier_column(study, table)
-    return (
-        None
-        if lacking or misfit
-        else NewFile(file_id, file_name, cells, mapping, table, identifier)
-    )
+    if lacking or misfit:
+        return None
+    return NewFile(file_id, file_name, cells, mapping, table, identifier)
 
 
 def _read(
@@ -162,9 +145,8 @@ def _match_keys(
     if further := study.settings.preparation.further:
         with suppress(InputError):
             main = sorted_out([each.as_table for each in files], further)
-            table = apply_schema(
-                study.schema, read_new(study.scorer, main.data, None, options, mapping), mapping
-            )
+            cells = read_new(study.scorer, main.data, None, options, mapping)
+            table = apply_schema(study.schema, cells, mapping)
             needed = list(dict.fromkeys(name for step in further for name in step.needs))
             matching.match_columns(opened.project, table, needed, key, urgent=True)
 
@@ -175,18 +157,13 @@ def selection(table: Table, file_id: str) -> Selection:
     if not failed:
         return Selection()
     draw.heading("Which rows to validate on")
-    left_out = fields.tick(
-        "Validate on the rows left out, and not on those kept",
-        state.draft(f"left:{file_id}", False),
-    )
-    off = [
-        condition
-        for condition, count in failed.items()
-        if not fields.tick(
-            f"Apply training's condition {condition}, which leaves out {counted(count, 'row')}",
-            state.draft(f"keep:{file_id}:{condition}", True),
-        )
-    ]
+    label = "Validate on the rows left out, and not on those kept"
+    left_out = fields.tick(label, state.draft(f"left:{file_id}", False))
+    off = []
+    for condition, count in failed.items():
+        label = f"Apply training's condition {condition}, which leaves out {counted(count, 'row')}"
+        if not fields.tick(label, state.draft(f"keep:{file_id}:{condition}", True)):
+            off.append(condition)
     return Selection(tuple(off), left_out)
 
 
@@ -195,20 +172,14 @@ def sampling(study: Study, table: Table, file_id: str, rows: Selection) -> Selec
     own = own_weight(study, table)
     label = "Were these patients sampled, as in a case-control study or a survey?"
     with st.expander(label, expanded=study.question.is_sampled), st.container(horizontal=True):
-        prevalence = not study.question.time and fields.text(
-            "Prevalence in their population (%)",
-            state.draft(f"prevalence:{file_id}", ""),
-            placeholder="such as: 5, or 3 in 1000",
-            width=300,
-        )
-        weight = fields.choice(
-            "Column of sampling weights",
-            _other_columns(study, table, own),
-            state.draft(f"weight:{file_id}", own),
-            blank="None",
-            width=300,
-        )
-    return replace(rows, prevalence=typed.prevalence(prevalence or ""), weight=weight or "")
+        prevalence = ""
+        if not study.question.time:
+            label, example = "Prevalence in their population (%)", "such as: 5, or 3 in 1000"
+            bound = state.draft(f"prevalence:{file_id}", "")
+            prevalence = fields.text(label, bound, placeholder=example, width=300)
+        names, chosen = _other_columns(study, table, own), state.draft(f"weight:{file_id}", own)
+        weight = fields.choice("Column of sampling weights", names, chosen, blank="None", width=300)
+    return replace(rows, prevalence=typed.prevalence(prevalence), weight=weight or "")
 
 
 def existing_score(study: Study, table: Table, file_id: str, rows: Selection) -> Selection:
@@ -240,15 +211,9 @@ def _time_unit(study: Study, table: Table, file_id: str) -> str:
     name = str(study.question.time)
     own = study.schema[name].unit
     stated = next((mark.column_unit for mark in table.marks if mark.input.name == name), "")
-    others = [unit for unit in DAYS_IN if unit != own and in_unit(1, unit, own)]
-    chosen = fields.choice(
-        "Unit of follow-up in this file",
-        [SAME_UNIT, *others],
-        state.draft(f"unit:{file_id}", None),
-        lambda unit: (
-            f"Same as the model{f' ({own})' if own else ''}" if unit == SAME_UNIT else unit
-        ),
-        blank=f"Assumed: {stated or own or 'as in training'}",
-        width=340,
-    )
+    units = {SAME_UNIT: f"Same as the model ({own})" if own else "Same as the model"}
+    units |= {unit: unit for unit in DAYS_IN if unit != own and in_unit(1, unit, own)}
+    bound = state.draft(f"unit:{file_id}", None)
+    blank = f"Assumed: {stated or own or 'as in training'}"
+    chosen = fields.choice("Unit of follow-up in this file", units, bound, blank=blank, width=340)
     return chosen or ""

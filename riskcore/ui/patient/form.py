@@ -73,19 +73,17 @@ class PatientForm:
     @classmethod
     def read(cls, opened: VersionInUse) -> "PatientForm":
         """Reads what has been typed so far."""
-        _follow(opened.study.schema)
-        ranking = state.computed(
-            "ranking", opened.version.number, lambda: by_influence(opened.study)
-        )
-        return cls(opened, ranking, *read_form(opened.study, typed_in()))
+        study = opened.study
+        _follow(study.schema)
+        ranking = state.computed("ranking", opened.version.number, lambda: by_influence(study))
+        return cls(opened, ranking, *read_form(study, typed_in()))
 
     @property
     def variable(self) -> list[str]:
         """The predictors, and those of their sources that have a range or levels."""
         study = self.opened.study
-        names = (
-            each for name in self.ranking for each in (*study.scorer.behind.get(name, ()), name)
-        )
+        behind = study.scorer.behind
+        names = (each for name in self.ranking for each in (*behind.get(name, ()), name))
         known = typical_values(study)
         ranged = (name for name in dict.fromkeys(names) if name in known)
         return [name for name in ranged if study.schema[name].levels or not study.schema[name].open]
@@ -101,10 +99,9 @@ class PatientForm:
         study = self.opened.study
         self._starting_point()
         if study.training:
-            draw.say(
+            draw.small(
                 "An empty field is assumed to be typical, and shows that value. A decision needs at "
-                "least half of the inputs. Type NA for one that was not measured.",
-                "small",
+                "least half of the inputs. Type NA for one that was not measured."
             )
         draw.show(*when_it_applies(study))
         left = list(self.ranking)
@@ -124,29 +121,19 @@ class PatientForm:
             left = [name for name in left if name not in columns]
         in_view = len(left) if len(self.ranking) <= _ALL_IN_VIEW_UP_TO else _STRONGEST_IN_VIEW
         self._group("Other predictors", left[:in_view])
-        if left[in_view:]:
-            draw.folded(
-                f"{len(left) - in_view} less influential predictors",
-                self._group,
-                "",
-                left[in_view:],
-            )
+        if rest := left[in_view:]:
+            draw.folded(f"{len(rest)} less influential predictors", self._group, "", rest)
 
     def record(self) -> None:
         """Offers to enter this patient in the ledger."""
-        draw.say(
+        draw.small(
             "Trying values here never affects the gate. Recording does, once the patient's "
-            "outcome is added on the Monitor page.",
-            "small",
+            "outcome is added on the Monitor page."
         )
         with st.container(horizontal=True):
             patient = fields.text("Patient identifier", state.draft("record:who", ""), width=260)
-            seen = fields.text(
-                "Date seen",
-                state.draft("record:seen", ""),
-                placeholder="Today, or 2024-01-31",
-                width=200,
-            )
+            date = state.draft("record:seen", "")
+            seen = fields.text("Date seen", date, placeholder="Today, or 2024-01-31", width=200)
         correct = fields.tick(CORRECTION, state.draft("record:correct", False))
         project, study = self.opened.project, self.opened.study
 
@@ -200,51 +187,39 @@ class PatientForm:
             actions.button("Clear the form", lambda: _fill({}), any_epoch=True)
             if opened.version.held_out:
                 flow = opened.study.description.flow
-                read = [
-                    flow[0].count,
-                    *(step.count for step in flow if step.code == "further_visits"),
-                ]
-                fields.text(
-                    "Or take a patient from the file",
-                    Bound("row", "", load, is_draft=True),
-                    placeholder=f"1 to {read[0] - sum(read[1:]):,}",
-                    width=220,
-                )
+                visits = sum(step.count for step in flow if step.code == "further_visits")
+                rows = f"1 to {flow[0].count - visits:,}"
+                bound = Bound("row", "", load, is_draft=True)
+                fields.text("Or take a patient from the file", bound, placeholder=rows, width=220)
 
     def _group(self, title: str, names: list[str]) -> None:
         asked = [each for predictor in names for each in self._asked_for(predictor)]
         if asked and title:
-            draw.say(title, "title")
+            draw.title(title)
         if asked:
             with st.container(horizontal=True):
                 for name in asked:
                     self._input(name)
                     if self.problems.get(name, TO_ENTER) != TO_ENTER:
-                        draw.say(self.problems[name], "warning", width=190)
+                        draw.warning(self.problems[name], width=190)
         behind = self.opened.study.scorer.behind
         if made := [name for name in names if name in behind and name not in self.explained]:
             self.explained.update(made)
-            draw.say(self._worked_out(made), "small")
+            draw.small(self._worked_out(made))
 
     def _asked_for(self, name: str) -> list[str]:
         """A formula's sources, each once. Its own value has a field only if that came from the ledger."""
-        sources = self.opened.study.scorer.behind.get(name)
-        given = sources and name in typed_in() and not self.entered.keys() >= set(sources)
-        names = [
-            each
-            for each in (*(sources or ()), *([name] if given or not sources else []))
-            if each not in self.drawn
-        ]
+        sources = list(self.opened.study.scorer.behind.get(name, ()))
+        given = name in typed_in() and not self.entered.keys() >= set(sources)
+        asked = [*sources, name] if given or not sources else sources
+        names = [each for each in asked if each not in self.drawn]
         self.drawn.update(names)
         return names
 
     def _worked_out(self, names: list[str]) -> str:
         study = self.opened.study
-        values = {
-            **typical_values(study),
-            **worked_out(study, self.entered, partly=True),
-            **self.entered,
-        }
+        typical = typical_values(study)
+        values = {**typical, **worked_out(study, self.entered, partly=True), **self.entered}
 
         def said(name: str) -> str:
             sources = study.scorer.behind[name]
@@ -266,12 +241,6 @@ class PatientForm:
             fields.text(label, bound, placeholder=offer.when_empty, width=190)
             return
         # A value from the file, or from another version, is shown even if it is none of these.
-        options = list(dict.fromkeys([*offer.choices, *filter(None, [bound.value])]))
-        fields.choice(
-            label,
-            options,
-            bound,
-            lambda option: SPECIAL.get(option, option),
-            blank=offer.when_empty,
-            width=190,
-        )
+        options = fields.including(offer.choices, bound.value)
+        words = {option: SPECIAL.get(option, option) for option in options}
+        fields.choice(label, words, bound, blank=offer.when_empty, width=190)

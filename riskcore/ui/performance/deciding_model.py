@@ -19,21 +19,12 @@ def deciding_model_form(opened: VersionInUse) -> None:
         told = f"A new version is in use, and is judged on the same recorded patients. {MODELS[model].title} decides."
         state.note("choose", told)
 
-    model = fields.one_of(
-        "The model that makes decisions",
-        list(study.models),
-        f"deciding:{opened.version.number}",
-        lambda name: (
-            MODELS[name].title
-            + (" (recommended)" if name == study.validation.verdict.recommended else "")
-        ),
-        study.chosen,
-        look="radio",
-        horizontal=True,
-    )
+    titles = {name: MODELS[name].title for name in study.models}
+    if (recommended := study.validation.verdict.recommended) in titles:
+        titles[recommended] += " (recommended)"
+    label, draft = "The model that makes decisions", f"deciding:{opened.version.number}"
+    model = fields.one_of(label, titles, draft, default=study.chosen, look="radio", horizontal=True)
     if model != study.chosen:
-        draw.say(
-            f"Until you confirm, decisions come from {study.deciding.in_a_sentence}.", "warning"
-        )
+        draw.warning(f"Until you confirm, decisions come from {study.deciding.in_a_sentence}.")
         actions.button(f"Let {MODELS[model].in_a_sentence} decide", choose, place="choose")
     actions.answer("choose")

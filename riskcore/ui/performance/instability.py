@@ -20,12 +20,8 @@ def show(opened: VersionInUse) -> None:
     draw.heading("How far the risks could move")
     if study.instability:
         said = instability.in_words(study)
-        draw.show(
-            *([Text(said)] if said else []),
-            *instability.charts(study),
-            *instability.table(study),
-            key="instability",
-        )
+        words = [Text(said)] if said else []
+        draw.show(*words, *instability.charts(study), *instability.table(study), key="instability")
     else:
         draw.say(
             "Other, similar patients would have given a different model. Refitting everything on resamples "
@@ -36,8 +32,8 @@ def show(opened: VersionInUse) -> None:
         if run and (run.label == RESAMPLED or run.active):
             progress.run_status(opened.project, opened.info)
     if not opened.version.held_out:
-        lack = "This version came without its training patients, which refitting needs."
-        draw.show(*([Text(lack, "small")] if not study.instability else []))
+        if not study.instability:
+            draw.small("This version came without its training patients, which refitting needs.")
     elif not (run and run.active):
         _start(opened)
 
@@ -49,12 +45,9 @@ def _start(opened: VersionInUse) -> None:
         start_resampling(opened.project, opened.version, resamples)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        count = fields.text(
-            "Resamples",
-            state.draft("resamples", str(USUAL_RESAMPLES)),
-            width=140,
-            help="Each takes about as long as one fold of training.",
-        )
+        bound = state.draft("resamples", str(USUAL_RESAMPLES))
+        tip = "Each takes about as long as one fold of training."
+        count = fields.text("Resamples", bound, width=140, help=tip)
         again = " again" if opened.study.instability else ""
         actions.button(f"Measure instability{again}", click, "resample", "resample")
     actions.answer("resample")

@@ -35,10 +35,7 @@ def starting_point(stored: Definition | None) -> Definition | None:
     if not any(name.startswith(_PREFIX) for name in state.drafts()):
         state.hold(_BEGUN_FROM, stored)
         return stored
-    begun: Definition | None = state.drafts().setdefault(
-        _BEGUN_FROM, state.held(_BEGUN_FROM, stored)
-    )
-    return begun
+    return state.drafts().setdefault(_BEGUN_FROM, state.held(_BEGUN_FROM, stored))
 
 
 @dataclass(frozen=True)
@@ -89,24 +86,15 @@ class PublishedForm:
         radio: dict[str, Any] = {"look": "radio", "horizontal": True}
         kind = fields.choice("Kind", published.KINDS, self._bound("kind", "logistic"), **radio)
         way = fields.choice("What you have", _WAYS, self._bound("way", "equation"), **radio)
-        self._text(
-            "The equation"
-            if way == "equation"
-            else "Table, with a term and its number on each line",
-            "terms",
-            True,
-            placeholder=_SAMPLES[str(way)],
-            height=130,
-            help="Name each input as your files do. A name with spaces goes in \\[brackets\\].",
-        )
+        label = "Table, with a term and its number on each line"
+        if way == "equation":
+            label = "The equation"
+        tip = "Name each input as your files do. A name with spaces goes in \\[brackets\\]."
+        self._text(label, "terms", True, placeholder=_SAMPLES[str(way)], height=130, help=tip)
         with st.container(horizontal=True):
             if kind == "logistic" and way != "equation":
-                self._text(
-                    "Intercept, as log odds",
-                    "intercept",
-                    placeholder="If not in the table",
-                    width=220,
-                )
+                label = "Intercept, as log odds"
+                self._text(label, "intercept", placeholder="If not in the table", width=220)
             optional = "such as: 5" if kind == "cox" else "None: a yes/no outcome"
             self._text("Horizons", "horizons", placeholder=optional, width=220)
             if kind == "cox" or self.texts.get("horizons"):
@@ -116,13 +104,8 @@ class PublishedForm:
                 label = "Baseline survival at each"
                 self._text(label, "survival", placeholder="such as: 0.80", width=220)
         if kind == "points":
-            self._text(
-                "Risks, with a total and its risk at each horizon on each line",
-                "risks",
-                True,
-                placeholder="0-1; 1.5%\n2; 9.2%\n3+; 22%",
-                height=130,
-            )
+            label = "Risks, with a total and its risk at each horizon on each line"
+            self._text(label, "risks", True, placeholder="0-1; 1.5%\n2; 9.2%\n3+; 22%", height=130)
         if not self.texts.get("terms", "").strip():
             return None
         try:
@@ -133,9 +116,8 @@ class PublishedForm:
 
     def inputs(self, bare: Definition) -> None:
         """Draws the fields for each input's label, unit and values."""
-        draw.say(
-            "Optional. With these, riskcore converts other units, and doubts any other value.",
-            "small",
+        draw.small(
+            "Optional. With these, riskcore converts other units, and doubts any other value."
         )
         for name in bare.columns:
             is_category = name in bare.named_levels

@@ -58,7 +58,7 @@ def text_fields() -> None:
         fields.text(topic.heading, bound, key != "title", placeholder=topic.prompt)
         if (now := stored.get(key, "")) != bound.value:
             with st.container(horizontal=True, vertical_alignment="center"):
-                draw.say(_changed(now), "warning")
+                draw.warning(_changed(now))
                 actions.button("Show that text", partial(shown.update, {key: now}), f"show:{key}")
 
 
@@ -92,9 +92,8 @@ def expected_fields(described: Description, question: Question) -> None:
     with st.container(horizontal=True):
         for name, label in (("auc", "Expected AUC"), ("r2", "Or expected Cox–Snell R²")):
             bound = _bound(name, partial(read, name), partial(write, name))
-            fields.text(
-                label, bound, width=220, help="From earlier studies, and not from these patients."
-            )
+            tip = "From earlier studies, and not from these patients."
+            fields.text(label, bound, width=220, help=tip)
 
 
 def hiding_fields() -> None:
@@ -107,27 +106,20 @@ def hiding_fields() -> None:
         return replace(stored, hide_below=typed.whole_number(text, 2, MOST_HIDDEN))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if fields.tick(
-            "Hide small counts",
-            _bound("hide", lambda each: bool(Rounding(each.hide_below)), switch),
-            help="For this project's reports, figures, cards and table of risks.",
-        ):
+        hide = _bound("hide", lambda each: bool(Rounding(each.hide_below)), switch)
+        tip = "For this project's reports, figures, cards and table of risks."
+        if fields.tick("Hide small counts", hide, help=tip):
             limit = _bound("below", lambda each: str(each.hide_below), set_limit)
             fields.text("Hide counts under", limit, width=160)
     if rounding := Rounding(state.tab().snapshot.manuscript.hide_below):
-        draw.say(
-            " ".join([*disclosure.in_brief(rounding), *disclosure.what_is_not_covered(rounding)]),
-            "small",
-        )
+        said = [*disclosure.in_brief(rounding), *disclosure.what_is_not_covered(rounding)]
+        draw.small(" ".join(said))
 
 
 def hiding_remark() -> None:
     """Stands beside a download on another page."""
     if rounding := Rounding(state.tab().snapshot.manuscript.hide_below):
         with st.container(horizontal=True, vertical_alignment="center"):
-            draw.say(
-                f"In these downloads, counts under {rounding.below} are hidden by rounding.",
-                "small",
-                "content",
-            )
+            said = f"In these downloads, counts under {rounding.below} are hidden by rounding."
+            draw.small(said, width="content")
             banner.link("See Report", "report")

@@ -43,10 +43,8 @@ def chart(study: Study, horizon: int, stopped: bool) -> None:
                             bound = Bound(field, part.holds(met), partial(tick, part), True)
                             fields.tick(part.text, bound)
                         else:
-                            draw.say(part, "small")
+                            draw.small(part)
     with picture, st.container(key="risk-chart"):
-        draw.show(
-            risk_chart.grid(study, met=met, horizon=horizon, stopped=stopped),
-            risk_chart.where(study, met, horizon),
-        )
+        grid = risk_chart.grid(study, met=met, horizon=horizon, stopped=stopped)
+        draw.show(grid, risk_chart.where(study, met, horizon))
         actions.button("Clear the ticks", partial(state.clear, name), any_epoch=True)

@@ -28,26 +28,18 @@ def _few(settings: Settings, cohort: Cohort, label: Label) -> None:
         most = typed.whole_number(text, 1, MOST_TO_CHOOSE)
         return of_settings(f"Limited the predictors to {most}", max_predictors=most)
 
+    def force(names: tuple[str, ...]) -> Edit:
+        return of_settings("Changed the forced predictors", forced=names)
+
     with st.container(horizontal=True):
-        fields.text(
-            "Use at most so many predictors",
-            state.setting("max_predictors", str(settings.max_predictors or ""), limit),
-            placeholder=f"All {len(cohort.predictors):,}",
-            help="They are chosen inside every fold, so the validation stays honest.",
-            width=260,
-        )
+        most = state.setting("max_predictors", str(settings.max_predictors or ""), limit)
+        usual = f"All {len(cohort.predictors):,}"
+        tip = "They are chosen inside every fold, so the validation stays honest."
+        fields.text("Use at most so many predictors", most, placeholder=usual, help=tip, width=260)
         if settings.max_predictors:
-            fields.choices(
-                "Always among them",
-                list(dict.fromkeys([*cohort.predictors, *settings.forced])),
-                state.setting(
-                    "forced",
-                    settings.forced,
-                    lambda names: of_settings("Changed the forced predictors", forced=names),
-                ),
-                label,
-                placeholder="None",
-            )
+            names = list(dict.fromkeys([*cohort.predictors, *settings.forced]))
+            forced = state.setting("forced", settings.forced, force)
+            fields.choices("Always among them", names, forced, label, placeholder="None")
 
 
 def _points(settings: Settings) -> None:
@@ -72,32 +64,26 @@ def _terms(settings: Settings, cohort: Cohort, label: Label) -> None:
     options = settings.of(SPECIFIED)
     change = partial(terms.with_terms, cohort=cohort)
     chosen = split_terms(options.terms)
-    plain = {as_name(name): label(name) for name in cohort.predictors}
-    fields.choices(
-        "Terms of your own regression",
-        list(dict.fromkeys([*plain, *chosen])),
-        state.setting("picked terms", chosen, lambda texts: change(join_terms(texts))),
-        lambda text: plain.get(text, text),
-        placeholder="None",
-    )
-    fields.text(
-        "Or type them",
-        state.setting("terms", options.terms, change),
-        placeholder="such as: age + ln(urea) + spline(sodium) + age*sex",
-    )
+    offered = {as_name(name): label(name) for name in cohort.predictors}
+    offered |= {term: term for term in chosen if term not in offered}
+    picked = state.setting("picked terms", chosen, lambda texts: change(join_terms(texts)))
+    fields.choices("Terms of your own regression", offered, picked, placeholder="None")
+    example = "such as: age + ln(urea) + spline(sodium) + age*sex"
+    fields.text("Or type them", state.setting("terms", options.terms, change), placeholder=example)
+
+    def pick(title: str, draft: str) -> str | None:
+        bound = state.draft(draft, None)
+        return fields.choice(title, cohort.predictors, bound, label, blank="Choose", width=200)
+
+    def add() -> None:
+        state.edit(change(terms.with_shape(options.terms, shape, names)))
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        pick = partial(
-            fields.choice, options=cohort.predictors, words=label, blank="Choose", width=200
-        )
-        names = [pick("Give a column a shape", bound=state.draft("shaped", None))]
+        names = [pick("Give a column a shape", "shaped")]
         shape = fields.one_of("Shape", list(terms.SHAPES), "shape", width=200)
         if terms.SHAPES[shape].count("{}") > 1:
-            names.append(pick("Second column", bound=state.draft("shaped with", None)))
-        actions.button(
-            "Add this term",
-            lambda: state.edit(change(terms.with_shape(options.terms, shape, names))),
-            place="term",
-        )
+            names.append(pick("Second column", "shaped with"))
+        actions.button("Add this term", add, place="term")
     actions.answer("term")
     with st.container(horizontal=True):
         for name, levels in terms.categories_in(options.terms, cohort).items():
@@ -115,6 +101,5 @@ def show(settings: Settings, cohort: Cohort, label: Label) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if definition:
             draw.say(f"The models will be compared with “{definition.name}”.", width="content")
-        banner.link(
-            "Change or remove it" if definition else "Compare with a published model", "published"
-        )
+        link = "Change or remove it" if definition else "Compare with a published model"
+        banner.link(link, "published")

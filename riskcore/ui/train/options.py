@@ -25,9 +25,8 @@ def style(settings: Settings) -> None:
 
     def choose(accurate: bool) -> Edit:
         trees = ACCURACY_FIRST.n_trees if accurate else 1
-        return of_model(
-            f"Set ToPs to “{_STYLES[accurate]}”", TOPS, n_trees=trees, boosting=accurate
-        )
+        label = f"Set ToPs to “{_STYLES[accurate]}”"
+        return of_model(label, TOPS, n_trees=trees, boosting=accurate)
 
     tops = settings.of(TOPS)
     fields.choice(
@@ -47,13 +46,25 @@ def _count(settings: Settings, name: str, least: int, most: int, **look: str) ->
     def read(text: str) -> Edit:
         automatic = "placeholder" in look and not text.strip()
         value = None if automatic else typed.whole_number(text, least, most)
-        return of_settings(
-            f"Set the {name} to {'automatic' if automatic else value}", **{name: value}
-        )
+        label = f"Set the {name} to {'automatic' if automatic else value}"
+        return of_settings(label, **{name: value})
 
     value = getattr(settings, name)
     bound = state.setting(name, "" if value is None else str(value), read)
     fields.text(name.capitalize(), bound, False, **look)
+
+
+def _set_tops_method(new: str) -> Edit:
+    return of_model(f"Chose the {new} ToPs", TOPS, method=new, loss="log_loss")
+
+
+def _set_table_method(new: str) -> Edit:
+    return of_model(f"Chose the {new} risk table", MODULAR, method=new)
+
+
+def _set_missingness(way: str) -> Edit:
+    label = f"Set learning from missingness to “{_MISSINGNESS[way]}”"
+    return of_settings(label, learn_missing=way != "never", missingness_confirmed=way == "always")
 
 
 def others(settings: Settings) -> None:
@@ -61,69 +72,34 @@ def others(settings: Settings) -> None:
     tops = settings.of(TOPS)
     first, second, third = st.columns(3)
     with first:
-        fields.choice(
-            "ToPs method",
-            _METHODS,
-            state.setting(
-                "tops method",
-                tops.method,
-                lambda new: of_model(f"Chose the {new} ToPs", TOPS, method=new, loss="log_loss"),
-            ),
-        )
+        method = state.setting("tops method", tops.method, _set_tops_method)
+        fields.choice("ToPs method", _METHODS, method)
         _count(settings, "folds", 2, 20)
         if tops.method == "published":
-            fields.choice(
-                "ToPs loss",
-                {"log_loss": "Log loss", "auc": "1 − AUC"},
-                state.setting(
-                    "loss", tops.loss, lambda new: of_model("Changed the loss", TOPS, loss=new)
-                ),
+            loss = state.setting(
+                "loss", tops.loss, lambda new: of_model("Changed the loss", TOPS, loss=new)
             )
+            fields.choice("ToPs loss", {"log_loss": "Log loss", "auc": "1 − AUC"}, loss)
     with second:
-        fields.choice(
-            "Risk table method",
-            _METHODS,
-            state.setting(
-                "modular method",
-                settings.of(MODULAR).method,
-                lambda new: of_model(f"Chose the {new} risk table", MODULAR, method=new),
-            ),
-        )
-        help_text = "Small cohorts are cross-validated several times."
-        _count(settings, "repeats", 1, 50, placeholder="Automatic", help=help_text)
+        method = state.setting("modular method", settings.of(MODULAR).method, _set_table_method)
+        fields.choice("Risk table method", _METHODS, method)
+        tip = "Small cohorts are cross-validated several times."
+        _count(settings, "repeats", 1, 50, placeholder="Automatic", help=tip)
     with third:
-        fields.choice(
-            "Deciding model after training",
-            list(dict.fromkeys([*settings.kinds, *filter(None, [settings.chosen])])),
-            state.setting(
-                "chosen",
-                settings.chosen,
-                lambda new: of_settings("Changed the deciding model", chosen=new),
-            ),
-            lambda key: MODELS[key].title,
-            blank="The recommended one",
+        models = {
+            key: MODELS[key].title for key in fields.including(settings.kinds, settings.chosen)
+        }
+        chosen = state.setting(
+            "chosen",
+            settings.chosen,
+            lambda new: of_settings("Changed the deciding model", chosen=new),
         )
+        fields.choice("Deciding model after training", models, chosen, blank="The recommended one")
         _count(settings, "seed", 0, 2**31 - 1, help="The same seed gives the same numbers.")
-    way = (
-        "never"
-        if not settings.learn_missing
-        else "always"
-        if settings.missingness_confirmed
-        else "safely"
-    )
-    fields.choice(
-        "Learn from which values are missing",
-        _MISSINGNESS,
-        state.setting(
-            "learn_missing",
-            way,
-            lambda new: of_settings(
-                f"Set learning from missingness to “{_MISSINGNESS[new]}”",
-                learn_missing=new != "never",
-                missingness_confirmed=new == "always",
-            ),
-        ),
-        look="radio",
-        horizontal=True,
-        help="If the models do not, a new patient's missing value is taken as the typical one.",
-    )
+    way = "never"
+    if settings.learn_missing:
+        way = "always" if settings.missingness_confirmed else "safely"
+    label = "Learn from which values are missing"
+    bound = state.setting("learn_missing", way, _set_missingness)
+    tip = "If the models do not, a new patient's missing value is taken as the typical one."
+    fields.choice(label, _MISSINGNESS, bound, look="radio", horizontal=True, help=tip)

@@ -51,7 +51,7 @@ def start(
 
     described = project.description(info.data, settings)
     if expected := duration_notice(review.drafted(), settings, described):
-        draw.say(worded(expected), "small")
+        draw.small(worded(expected))
     look = "primary" if primary and not review.questions else "secondary"
     actions.button(label, click, "train", type=look)
 
@@ -65,9 +65,8 @@ def run_status(project: Project, info: ProjectInfo) -> Run | None:
         _refitting_status(project, run)
         return run
     what = f"{question_of(run.settings)}, from {run.file_name}"
-    is_current = run.file_name == FROM_THE_LEDGER or (run.data, run.settings) == (
-        info.data,
-        next_settings(project, info),
+    is_current = run.file_name == FROM_THE_LEDGER or (
+        run.data == info.data and run.settings == next_settings(project, info)
     )
     since = "" if is_current else " The file or the settings have changed since it was started."
     with st.container():
@@ -75,9 +74,9 @@ def run_status(project: Project, info: ProjectInfo) -> Run | None:
             draw.say(f"Training to predict {what}.{since}", "small" if is_current else "warning")
             _progress(project)
         elif run.state == "cancelled":
-            draw.say("Training was cancelled. The project is as it was.", "note")
+            draw.note("Training was cancelled. The project is as it was.")
         else:
-            draw.say(f"{run.message} That run was to predict {what}.{since}", "warning")
+            draw.warning(f"{run.message} That run was to predict {what}.{since}")
         if run.state == "interrupted" and is_current:
             again = partial(start_training, project, run.data, run.settings, run.label)
             actions.button("Start it again", again)
@@ -87,12 +86,12 @@ def run_status(project: Project, info: ProjectInfo) -> Run | None:
 def _refitting_status(project: Project, run: Run) -> None:
     with st.container():
         if run.active:
-            draw.say("Refitting the models on resamples, to measure their instability.", "small")
+            draw.small("Refitting the models on resamples, to measure their instability.")
             _progress(project)
         elif run.state == "cancelled":
-            draw.say("Measuring instability was cancelled. The project is as it was.", "note")
+            draw.note("Measuring instability was cancelled. The project is as it was.")
         else:
-            draw.say(f"Instability was not measured. {run.message}", "warning")
+            draw.warning(f"Instability was not measured. {run.message}")
 
 
 @st.fragment(run_every=0.7)
@@ -104,9 +103,8 @@ def _progress(project: Project) -> None:
     waiting = f"Waiting: number {run.place} in the queue" if run.behind_others else "Starting"
     st.progress(run.progress, draw.literal(run.message or waiting))
     st.button("Cancel", on_click=Runs(project).cancel)
-    draw.say(
-        "You can use other pages or close this tab. The work goes on for as long as riskcore is running.",
-        "small",
+    draw.small(
+        "You can use other pages or close this tab. The work goes on for as long as riskcore is running."
     )
 
 

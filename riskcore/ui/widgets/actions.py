@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from riskcore.editing.edit import NeedsConfirming
+from riskcore.editing.edit import Edit, NeedsConfirming
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
 from riskcore.monitoring.version_in_use import snapshot
 from riskcore.report.blocks import Text
@@ -82,6 +82,11 @@ def button(
         take(f"{name}:anyway", refusal)
 
 
+def edit_button(label: str, edit: Edit, name: str = "", place: str = "", **options: Any) -> None:
+    """Draws a button that saves an edit."""
+    button(label, lambda: state.edit(edit), name, place, **options)
+
+
 def _outrun() -> None:
     raise InputError(
         "Nothing was done, because the project had changed since this page was drawn. The page "
@@ -112,4 +117,4 @@ def answer(place: str) -> None:
 
 def warn(error: InputError) -> None:
     """Shows a refusal, without a command's flags."""
-    draw.say(error.without_flags, "warning")
+    draw.warning(error.without_flags)

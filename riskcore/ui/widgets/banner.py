@@ -13,6 +13,10 @@ from riskcore.ui.widgets import actions, draw
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import RESAMPLED, RETRAINED, Runs
 
+_KEPT_FOR_UNDO = (
+    "The history keeps the file that was last replaced, so that Undo can bring it back."
+)
+
 
 def link(label: str, page: str) -> None:
     """Draws a link to another page of this project."""
@@ -29,40 +33,34 @@ def _is_here(page: str) -> bool:
 
 
 def news(project: Project, before: Snapshot, now: Snapshot) -> str:
-    if before.version == now.version and before.training and not now.training:
-        run = Runs(project).latest()
-        if run and run.state == "done" and run.label == RETRAINED:
-            return "Retraining has finished. Compare the new version on Monitor, and put it in use there."
-        if run and run.state == "done" and run.label == RESAMPLED:
-            return "Instability has been measured. It is on Performance and Patient, and in the report."
-    if before.version != now.version and before.training and not now.training:
-        return f"Training has finished. Version {now.version} is now in use."
+    finished = before.training and not now.training
     if before.version != now.version:
+        if finished:
+            return f"Training has finished. Version {now.version} is now in use."
         return f"Version {now.version} was put in use elsewhere, and this page now shows it."
+    if finished and (run := Runs(project).latest()) and run.state == "done":
+        if run.label == RETRAINED:
+            return "Retraining has finished. Compare the new version on Monitor, and put it in use there."
+        if run.label == RESAMPLED:
+            return "Instability has been measured. It is on Performance and Patient, and in the report."
     if before.revision != now.revision:
         return "The file or the settings were changed elsewhere."
     if before.manuscript.hide_below != now.manuscript.hide_below:
         return "The choice to hide small counts was changed elsewhere."
-    if (
-        "paused" in (before.state, now.state)
-        and before.state != now.state
-        and before.state
-        and now.state
-    ):
-        return (
-            "The model has just paused." if now.state == "paused" else "The model has just resumed."
-        )
+    states = (before.state, now.state)
+    if all(states) and "paused" in states and before.state != now.state:
+        return f"The model has just {'paused' if now.state == 'paused' else 'resumed'}."
     return ""
 
 
 def of_results(now: VersionInUse) -> None:
     with st.container(key="version", gap="xsmall"):
-        draw.say(version.identity(now), "small")
+        draw.small(version.identity(now))
         for warning in version.warnings(now):
             if state.tab().page == "Monitor" and warning.page != "train":
                 continue  # that page leads with the state
             with st.container(horizontal=True, vertical_alignment="center"):
-                draw.say(warning.text, "warning")
+                draw.warning(warning.text)
                 if not _is_here(warning.page):
                     link(warning.remedy, warning.page)
 
@@ -71,14 +69,14 @@ def of_settings(project: Project, info: ProjectInfo) -> VersionInUse | None:
     """Heads a page that edits the settings, with the history of edits."""
     now = None
     with st.container(key="version", gap="xsmall"):
-        draw.say(version.asked(info), "small")
+        draw.small(version.asked(info))
         try:
             now = version_in_use(project, info)
         except InputError as error:  # a damaged version must not bar the way to a new one
             actions.warn(error)
         if now:
             with st.container(horizontal=True, vertical_alignment="center"):
-                draw.say(version.in_brief(now), "small", width="content")
+                draw.small(version.in_brief(now), width="content")
                 for warning in version.warnings(now):
                     if not _is_here(warning.page):
                         link(warning.remedy, warning.page)
@@ -96,25 +94,17 @@ def _history() -> None:
         button("Undo", editor.undo, disabled=not done, icon=":material/undo:")
         button("Redo", editor.redo, disabled=not undone, icon=":material/redo:")
         with st.popover("History", disabled=not steps):
-            rows = [
-                [
-                    version.when(step.at),
-                    step.user or "",
-                    step.label + (" (undone)" if step.undone else ""),
-                ]
-                for step in reversed(steps)
-            ]
-            note = (
-                "The history keeps the file that was last replaced, so that Undo can bring it back."
-            )
-            draw.show(
-                Listing("Changes to the file and settings", ["When", "Who", "What"], rows, note)
-            )
+            rows = []
+            for step in reversed(steps):
+                what = f"{step.label} (undone)" if step.undone else step.label
+                rows.append([version.when(step.at), step.user or "", what])
+            title = "Changes to the file and settings"
+            draw.show(Listing(title, ["When", "Who", "What"], rows, _KEPT_FOR_UNDO))
             button("Forget the history", editor.forget_history)
-        by = f", by {done[-1].user}" if done and done[-1].user else ""
-        last = (
-            f"Last change{by}: {done[-1].label}" if done else "Changes are saved as you make them."
-        )
-        draw.say(f"Undone: {undone[0].label}" if undone else last, "small")
+        last = "Changes are saved as you make them."
+        if done:
+            by = f", by {done[-1].user}" if done[-1].user else ""
+            last = f"Last change{by}: {done[-1].label}"
+        draw.small(f"Undone: {undone[0].label}" if undone else last)
     with st.container():
         actions.answer("history")

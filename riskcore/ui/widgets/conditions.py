@@ -32,18 +32,15 @@ def condition_form(
         test = fields.one_of("Test", operators, f"{key}:test", SYMBOLS.__getitem__)
     with third:
         unused = test == "missing"
+        text: str | None
         if name is None or measured:
-            text: str | None = fields.text(
-                "Value",
-                state.draft(f"{key}:value", ""),
-                disabled=unused,
-                placeholder="2024-01-31" if dated else "",
-            )
+            typing = state.draft(f"{key}:value", "")
+            example = "2024-01-31" if dated else ""
+            text = fields.text("Value", typing, disabled=unused, placeholder=example)
         else:
             levels = as_levels(table.frame[name])[1][:_MOST_LEVELS]
-            text = fields.choice(
-                "Value", levels, state.draft(f"{key}:level", None), disabled=unused
-            )
+            bound = state.draft(f"{key}:level", None)
+            text = fields.choice("Value", levels, bound, disabled=unused)
 
     def build() -> Condition:
         if name is None or not (text or unused):

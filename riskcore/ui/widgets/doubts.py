@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import cast
 
 import streamlit as st
 
@@ -74,7 +73,7 @@ class Doubts:
     def _line(self, doubt: Doubt) -> None:
         said, others = st.columns([3, 2], vertical_alignment="center")
         with said:
-            draw.say(worded(self.labels.notice(doubt.notice)), "note")
+            draw.note(worded(self.labels.notice(doubt.notice)))
         with others, st.container(horizontal=True):
             self._buttons(doubt)
 
@@ -83,14 +82,12 @@ class Doubts:
             label = button_of(doubt.found, answer)
             name = f"{self.place}:{doubt.typed(answer)}"
             if answer.change:
-                actions.button(
-                    draw.literal(label), partial(self.choose, doubt, answer), name, self.place
-                )
+                choose = partial(self.choose, doubt, answer)
+                actions.button(draw.literal(label), choose, name, self.place)
             elif answer.kind == "prevalence" and doubt.is_open:
                 bound = state.setting(name, "", set_prevalence)
-                fields.text(
-                    f"{label} (%)", bound, placeholder="such as: 5, or 3 in 1000", width=400
-                )
+                example = "such as: 5, or 3 in 1000"
+                fields.text(f"{label} (%)", bound, placeholder=example, width=400)
             elif answer.kind in _STEPS and doubt.is_open:
                 go = partial(_go_to_step, _STEPS[answer.kind])
                 actions.button(f"{label} …", go, name, self.place, any_epoch=True)
@@ -118,9 +115,7 @@ class ActionWithQuestions:
 
     def show(self) -> None:
         """Draws the questions that the action raised."""
-        held = state.held(
-            self._name, cast(tuple[object, tuple[str, ...], list[Doubt]] | None, None)
-        )
+        held = state.tab().held.get(self._name)
         if held and held[0] == self.basis:
             _, given, questions = held
             plain = (replace(d, answers=tuple(a for a in d.answers if a.change)) for d in questions)

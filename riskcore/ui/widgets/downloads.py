@@ -55,15 +55,9 @@ def button(
         project.record(f"downloaded {name}")
         made[name] = _Download(secrets.token_hex(3), content[0], time.monotonic())
 
-    actions.button(
-        label,
-        make,
-        f"download:{name}",
-        place,
-        "Making the file",
-        icon=":material/download:",
-        type="primary" if primary else "secondary",
-    )
+    look = "primary" if primary else "secondary"
+    icon = ":material/download:"
+    actions.button(label, make, f"download:{name}", place, "Making the file", icon=icon, type=look)
     if name in made and time.monotonic() - made[name].at > _SECONDS_TO_FETCH:
         del made[name]
     if name in made:
@@ -97,12 +91,8 @@ def _hand_over(project: Project, name: str, made: _Download) -> None:
     """Draws a hidden button, which the page's script clicks once."""
     stem, suffix = name.rsplit(".", 1)
     tag = f"-{download_tag(st.context.cookies, project)}" if Deployment.current().sign_in else ""
-    st.download_button(
-        "Save",
-        made.content,
-        # Streamlit's addresses hash only samples of a large file, so the name must differ each time.
-        f"{stem}-{made.token}{tag}.{suffix}",
-        _MIME.get(suffix, "application/octet-stream"),
-        key=f"made-{made.token}",
-        on_click="ignore",
-    )
+    # Streamlit's addresses hash only samples of a large file, so the name must differ each time.
+    file_name = f"{stem}-{made.token}{tag}.{suffix}"
+    mime = _MIME.get(suffix, "application/octet-stream")
+    key = f"made-{made.token}"
+    st.download_button("Save", made.content, file_name, mime, key=key, on_click="ignore")

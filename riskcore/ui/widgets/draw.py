@@ -17,6 +17,7 @@ from riskcore.report.render.html import blocks_html
 from riskcore.ui.widgets import assets
 
 P = ParamSpec("P")
+Width = int | Literal["content"] | None
 
 
 def literal(text: str) -> str:
@@ -34,11 +35,8 @@ def show(*blocks: Block, key: str = "", side_by_side: bool = True) -> None:
             continue
         for row in run:
             charts = [block for block in row if isinstance(block, Chart)]
-            places = (
-                st.columns(2, gap="medium")
-                if side_by_side and not charts[0].wide
-                else [st.container()]
-            )
+            in_pairs = side_by_side and not charts[0].wide
+            places = st.columns(2, gap="medium") if in_pairs else [st.container()]
             for chart, place in zip(charts, places, strict=False):
                 with place.container(gap="xxsmall"):
                     _chart(chart, key)
@@ -90,9 +88,34 @@ def _picture(chart: Chart) -> str:
     return assets.render("picture.html", chart=chart, bars=bars)
 
 
-def say(text: str, tone: Tone = "plain", width: int | Literal["content"] | None = None) -> None:
+def say(text: str, tone: Tone = "plain", width: Width = None) -> None:
     """Draws one paragraph."""
     st.html(blocks_html([Text(text, tone)]), width=width or "stretch")
+
+
+def title(text: str) -> None:
+    """Draws the title of a part of a page."""
+    say(text, "title")
+
+
+def lead(text: str) -> None:
+    """Draws the paragraph that a page leads with."""
+    say(text, "lead")
+
+
+def note(text: str, width: Width = None) -> None:
+    """Draws a paragraph that stands out."""
+    say(text, "note", width)
+
+
+def small(text: str, width: Width = None) -> None:
+    """Draws small print."""
+    say(text, "small", width)
+
+
+def warning(text: str, width: Width = None) -> None:
+    """Draws a warning."""
+    say(text, "warning", width)
 
 
 def target(name: str) -> None:

@@ -5,7 +5,7 @@ by any other hand. So a widget that loads late, or comes back, has no change to 
 """
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -119,19 +119,15 @@ def _draw(
     state.take_answer(bound.name)
     overrule = partial(found.try_saving, found.refusal)
     with st.container(gap="xxsmall"):
-        draw.say(f"Not saved. {found.refusal.without_flags}", "warning")
+        draw.warning(f"Not saved. {found.refusal.without_flags}")
         with st.container(horizontal=True):
             if isinstance(found.refusal, NeedsConfirming):
                 actions.button("Save it anyway", overrule, f"{bound.name}:anyway")
             elif found.refused_at != state.revision():
                 actions.button("Try it again", overrule, f"{bound.name}:again")
-            actions.button(
-                "Put it back",
-                partial(tab.fields.pop, bound.name),
-                f"{bound.name}:back",
-                any_epoch=True,
-                type="tertiary",
-            )
+            undo = partial(tab.fields.pop, bound.name)
+            name = f"{bound.name}:back"
+            actions.button("Put it back", undo, name, any_epoch=True, type="tertiary")
 
 
 def text(label: str, bound: Bound[str], lines: bool = False, **style: Any) -> str:
@@ -145,6 +141,11 @@ def tick(label: str, bound: Bound[bool], **style: Any) -> bool:
     """Draws a checkbox."""
     _draw(label, bound, lambda title, value, key: st.checkbox(title, value, key, **style))
     return bound.value
+
+
+def including(options: Iterable[str], chosen: str | None) -> list[str]:
+    """Adds the present choice to the options, so that it shows although it is no longer on offer."""
+    return list(dict.fromkeys([*options, chosen] if chosen else options))
 
 
 def choice(
@@ -161,8 +162,8 @@ def choice(
     A mapping gives each option its words.
     """
     words = options.__getitem__ if isinstance(options, Mapping) else words
-    values: list[Value | None] = [*([None] if blank else []), *options]
-    texts = [*([blank] if blank else []), *map(words, options)]
+    values: list[Value | None] = [None, *options] if blank else [*options]
+    texts = [blank, *map(words, options)] if blank else [*map(words, options)]
     at = values.index(bound.value) if bound.value in values else 0 if blank else None
 
     def widget(title: str, shown: int | None, key: str) -> None:
@@ -204,13 +205,14 @@ def one_of(
 
 def choices(
     label: str,
-    options: Sequence[Value],
+    options: Sequence[Value] | Mapping[Value, str],
     bound: Bound[Sequence[Value]],
     words: Callable[[Value], str] = str,
     **style: Any,
 ) -> list[Value]:
-    """Offers any number of `options`."""
-    texts = list(map(words, options))
+    """Offers any number of `options`. A mapping gives each option its words."""
+    values = list(options)
+    texts = list(options.values() if isinstance(options, Mapping) else map(words, options))
     chosen = [value for value in bound.value if value in options]
 
     def widget(title: str, shown: list[int], key: str) -> None:
@@ -218,11 +220,9 @@ def choices(
             title, range(len(texts)), shown, texts.__getitem__, key, select_all=False, **style
         )
 
-    by_place = Bound(
-        bound.name,
-        list(map(options.index, chosen)),
-        lambda places: bound.save(tuple(options[place] for place in places)),
-        bound.is_draft,
-    )
+    def save(places: list[int]) -> None:
+        bound.save(tuple(values[place] for place in places))
+
+    by_place = Bound(bound.name, list(map(values.index, chosen)), save, bound.is_draft)
     _draw(label, by_place, widget, texts)
     return chosen

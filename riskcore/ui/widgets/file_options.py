@@ -19,6 +19,11 @@ from riskcore.ui.widgets import fields
 Apply = Callable[[Edit], None]
 
 DATE_ORDERS = {True: "Day first", False: "Month first"}
+_ENCODINGS = (
+    "Such as utf-8, utf-16, cp1252 (Western), cp1250 (Central European), cp1251 "
+    "(Cyrillic), cp1253 (Greek), cp1254 (Turkish), mac-roman, shift-jis or gbk."
+)
+_CHANGED = {"decimal": "decimal mark", "missing": "missing mark", "day_first": "order of dates"}
 
 
 @dataclass(frozen=True)
@@ -39,12 +44,14 @@ def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | Non
     found = cells.options if cells else ReadOptions()
 
     def bound(part: str, value: Any, read: Callable[[Any], object] = lambda x: x) -> Bound[Any]:
-        label = f"Changed the {part.replace('_', ' ')}{' mark' if part in ('decimal', 'missing') else ''}"
-        return Bound(
-            f"{key}.{part}",
-            value,
-            lambda new: apply(columns.of_reading(label, **{part: read(new)})),
-        )
+        def save(new: object) -> None:
+            label = f"Changed the {_CHANGED.get(part, part.replace('_', ' '))}"
+            apply(columns.of_reading(label, **{part: read(new)}))
+
+        return Bound(f"{key}.{part}", value, save)
+
+    def row_number(text: str) -> int | None:
+        return typed.whole_number(text, 0, 10_000) if text.strip() else None
 
     def automatic(chosen: object, value: object) -> str:
         return "Automatic" if value is None or chosen is not None else f"Automatic: {value}"
@@ -55,51 +62,24 @@ def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | Non
             blank = automatic(options.sheet, found.sheet)
             fields.choice("Sheet", cells.sheets, bound("sheet", options.sheet), blank=blank)
         else:
-            fields.text(
-                "Encoding",
-                bound("encoding", options.encoding or "", lambda text: text.strip() or None),
-                placeholder=automatic(options.encoding, found.encoding),
-                help="Such as utf-8, utf-16, cp1252 (Western), cp1250 (Central European), cp1251 "
-                "(Cyrillic), cp1253 (Greek), cp1254 (Turkish), mac-roman, shift-jis or gbk.",
-            )
-        fields.text(
-            "Header row",
-            bound(
-                "header_row",
-                "" if options.header_row is None else str(options.header_row),
-                lambda text: typed.whole_number(text, 0, 10_000) if text.strip() else None,
-            ),
-            placeholder=automatic(options.header_row, found.header_row),
-            help="0 if there is no header.",
-        )
+            encoding = bound("encoding", options.encoding or "", lambda text: text.strip() or None)
+            blank = automatic(options.encoding, found.encoding)
+            fields.text("Encoding", encoding, placeholder=blank, help=_ENCODINGS)
+        row = "" if options.header_row is None else str(options.header_row)
+        header = bound("header_row", row, row_number)
+        blank = automatic(options.header_row, found.header_row)
+        fields.text("Header row", header, placeholder=blank, help="0 if there is no header.")
     with second:
-        fields.choice(
-            "Decimal mark",
-            {".": "point", ",": "comma"},
-            bound("decimal", options.decimal),
-            blank="Automatic",
-        )
-        fields.text(
-            "Values that mean missing in every column",
-            bound("missing", "; ".join(options.missing), typed.words),
-            placeholder="such as: 999; not done",
-        )
+        decimal = bound("decimal", options.decimal)
+        fields.choice("Decimal mark", {".": "point", ",": "comma"}, decimal, blank="Automatic")
+        missing = bound("missing", "; ".join(options.missing), typed.words)
+        example = "such as: 999; not done"
+        fields.text("Values that mean missing in every column", missing, placeholder=example)
     with third:
-        fields.choice(
-            "Dates such as 01/02/2024",
-            DATE_ORDERS,
-            Bound(
-                f"{key}.day_first",
-                options.day_first,
-                lambda new: apply(columns.of_reading("Changed the order of dates", day_first=new)),
-            ),
-            blank="Automatic",
-        )
+        order = bound("day_first", options.day_first)
+        fields.choice("Dates such as 01/02/2024", DATE_ORDERS, order, blank="Automatic")
         if not (cells and cells.sheets):
-            fields.choice(
-                "Separator",
-                list(dict.fromkeys([*SEPARATORS, *filter(None, [options.separator])])),
-                bound("separator", options.separator),
-                lambda mark: SEPARATORS.get(mark, mark),
-                blank=automatic(options.separator, SEPARATORS.get(found.separator or "")),
-            )
+            marks = fields.including(SEPARATORS, options.separator)
+            names = {mark: SEPARATORS.get(mark, mark) for mark in marks}
+            blank = automatic(options.separator, SEPARATORS.get(found.separator or ""))
+            fields.choice("Separator", names, bound("separator", options.separator), blank=blank)
