@@ -45,6 +45,8 @@ if not (run and run.active):
     progress.start(project, info, "Train with these modules", needs_modules=True)
 if now and (previous := project.previous_table(now.version)):
     draw.show(*table.comparison(previous, now.study))
-    draw.folded("The previous risk table", lambda: draw.show(table.risk_table(previous)))
+    if fold := draw.opened_fold("The previous risk table"):
+        with fold:
+            draw.show(table.risk_table(previous))
 if now:
     navigation.next_step("See the risk table", "risk_table", primary=False)

@@ -61,12 +61,7 @@ class SavedStudy(Study):
         """
         if frame.empty and len(frame.columns):
             return self.predict(pd.DataFrame(np.nan, [0], self.required_columns))[:0]
-        further = {
-            name: TableFile.of_frame(table)
-            if isinstance(table, pd.DataFrame)
-            else TableFile("", Path(table))
-            for name, table in (tables or {}).items()
-        }
+        further = {name: _table_file(table) for name, table in (tables or {}).items()}
         folder = Path(workspace) if workspace else None
         place = ProjectFolder.named(whole_catalogue(folder), project) if project else folder
         scores = predict(self.predictor, self.scorer.with_tables(cells_of(frame), further), place)
@@ -74,6 +69,12 @@ class SavedStudy(Study):
         results.index = frame.index[scores.table.cells.lines - 1]
         results.attrs["notes"] = all_worded(scores.notices)
         return results
+
+
+def _table_file(table: pd.DataFrame | FilePath) -> TableFile:
+    if isinstance(table, pd.DataFrame):
+        return TableFile.of_frame(table)
+    return TableFile("", Path(table))
 
 
 def load_study(path: FilePath) -> SavedStudy:

@@ -41,7 +41,7 @@ def app(
         str, Option(help="The address to listen on.", rich_help_panel=_TEAM)
     ] = "127.0.0.1",
     host_name: Annotated[
-        list[str] | None,
+        options.Repeated,
         Option(help="A further name to answer to. Repeatable.", rich_help_panel=_TEAM),
     ] = None,
     sign_in: Annotated[
@@ -64,13 +64,9 @@ def app(
         raise InputError("With --sign-in, the list of people decides who gets in. Drop --token.")
     folder = str(workspace_in(workspace).catalogue.folder)
     locked = token is not False and not sign_in
-    deployment = Deployment(
-        folder,
-        str(sign_in.absolute()) if sign_in else None,
-        tuple(host_name or ()),
-        unprotected,
-        secrets.token_urlsafe() if locked else None,
-    )
+    secret = secrets.token_urlsafe() if locked else None
+    sign_in_file = str(sign_in.absolute()) if sign_in else None
+    deployment = Deployment(folder, sign_in_file, tuple(host_name or ()), unprotected, secret)
     deployment.check(address)
     host = REACHED_AT.get(address, address)
     for earlier in saved() if locked and not unprotected else ():
@@ -119,12 +115,8 @@ def _app_file() -> Path:
 
 
 def _is_free(address: str, port: int) -> bool:
-    with (
-        suppress(OSError),
-        socket.create_server(
-            (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
-        ),
-    ):
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    with suppress(OSError), socket.create_server((address, port), family=family):
         return True
     return False
 

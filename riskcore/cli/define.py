@@ -36,11 +36,8 @@ def define(
         if project:
             workspace_in(workspace).keep_defined(project, study)
     if as_json:
-        inputs = list(given.columns)
-        checked = given.example is not None
-        print_json(
-            {"name": given.name, "kind": given.kind, "inputs": inputs, "example_checked": checked}
-        )
+        content = {"name": given.name, "kind": given.kind, "inputs": list(given.columns)}
+        print_json(content | {"example_checked": given.example is not None})
     else:
         print_blocks(*explanation.blocks(study), gate.conclusion(study))
         print(f"Saved {out}")

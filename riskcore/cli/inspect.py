@@ -36,11 +36,10 @@ def inspect(
     tables = tables_of(table, chosen.preparation if settings else None)
     read = chosen.recipe.apply(chosen.table(load(file), tables))
     far = far_by_column(find_typos(read, chosen.reading, read.inputs))
-    notes = all_worded([*read.notices, *map(far_notice, far.values())]) + [
-        f"“{name}” {LEFT_OUT[why]}, so it starts out excluded."
-        for name, why in unusable_columns(read).items()
-        if why in (IDENTIFIER, PERSONAL)
-    ]
+    notes = all_worded([*read.notices, *map(far_notice, far.values())])
+    for name, why in unusable_columns(read).items():
+        if why in (IDENTIFIER, PERSONAL):
+            notes.append(f"“{name}” {LEFT_OUT[why]}, so it starts out excluded.")
     for name, further in () if settings else tables.items():
         start = FurtherTable(name, further, ReadOptions()).start()
         names = quoted(column.name for column in start.columns)

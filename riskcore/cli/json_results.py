@@ -41,10 +41,8 @@ def _models_json(result: Performance) -> dict[str, dict[str, Any]]:
     for name, scored in result.models.items():
         estimates = {measure: getattr(scored, measure) for measure in measures.MEASURES}
         models[name] = {measure: number(estimate.value) for measure, estimate in estimates.items()}
-        models[name]["intervals"] = {
-            measure: [number(e.low), number(e.high)] for measure, e in estimates.items()
-        }
-        models[name]["without_risk"] = scored.lacking
+        intervals = {measure: [number(e.low), number(e.high)] for measure, e in estimates.items()}
+        models[name] |= {"intervals": intervals, "without_risk": scored.lacking}
     return models
 
 
@@ -86,42 +84,26 @@ def further_json(study: Study) -> dict[str, Any]:
 def with_instability(content: dict[str, Any], study: Study) -> dict[str, Any]:
     """Adds to each model of `results_json`. Without resamples, its figures are null."""
     found = study.instability.models if study.instability else {}
-    models = {
-        key: each
-        | {
-            "instability": found[key].change if key in found else None,
-            "decisions_changed": found[key].crossed if key in found else None,
-        }
-        for key, each in content["models"].items()
-    }
-    return content | {
-        "models": models,
-        "refits": study.instability.refits if study.instability else 0,
-    }
+    models = {}
+    for key, each in content["models"].items():
+        change, crossed = (found[key].change, found[key].crossed) if key in found else (None, None)
+        models[key] = each | {"instability": change, "decisions_changed": crossed}
+    refits = study.instability.refits if study.instability else 0
+    return content | {"models": models, "refits": refits}
 
 
 def size_json(study: Study) -> dict[str, Any]:
     size = sample_size(study)
-    return {
-        "sample_size": {
-            "parameters": size.parameters,
-            "needed": size.needed,
-            "enough": size.grade == "enough",
-        }
-    }
+    enough = size.grade == "enough"
+    return {"sample_size": {"parameters": size.parameters, "needed": size.needed, "enough": enough}}
 
 
 def precision_json(result: Performance, model: str) -> dict[str, Any]:
     patients = result.with_a_risk(model)
     criteria = needed_for_precision(result.models[model], patients)
     needed = max(criteria.values(), default=None)
-    return {
-        "sample_size": {
-            "needed": needed,
-            "enough": bool(needed and patients >= needed),
-            "criteria": criteria,
-        }
-    }
+    enough = bool(needed and patients >= needed)
+    return {"sample_size": {"needed": needed, "enough": enough, "criteria": criteria}}
 
 
 def competing_json(description: Description) -> dict[str, Any]:
@@ -147,15 +129,7 @@ def update_json(
         {name: number(getattr(scored, name).value) for name in measures.MEASURES}
         for scored in (update.before.models[old.chosen], update.after.models[new.chosen])
     )
-    answering = update.answering_before[old.chosen]
-    before_gate = {
-        "deciding": old.chosen,
-        "approved": answering.approved,
-        "referred": answering.referred,
-    }
-    return {
-        "before": before | before_gate,
-        "after": after
-        | gate_json(new)
-        | {"referred": update.answering_after[new.chosen].referred, "paused": any(pauses)},
-    }
+    was, now = update.answering_before[old.chosen], update.answering_after[new.chosen]
+    before_gate = {"deciding": old.chosen, "approved": was.approved, "referred": was.referred}
+    after_gate = gate_json(new) | {"referred": now.referred, "paused": any(pauses)}
+    return {"before": before | before_gate, "after": after | after_gate}

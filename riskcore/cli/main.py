@@ -47,9 +47,8 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         # Windows gives a file or a pipe a code page that lacks most signs and letters.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
-            )
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     commands = command_line(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
     # Ending by an exception lets a command remove a file that it has half written.
     earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from riskcore.cli.options import FurtherModels
+from riskcore.cli.options import FurtherModels, splits_at
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.formats.definition import definition_from_json
@@ -53,10 +53,7 @@ def _with_terms(settings: Settings, terms: str | None, references: list[str]) ->
     levels = dict(options.references)
     for text in references:
         # A name and a level may both hold =, so the terms' own columns say where it parts them.
-        splits = [
-            (text[:at].strip(), text[at + 1 :].strip()) for at, c in enumerate(text) if c == "="
-        ]
-        if not splits:
+        if not (splits := splits_at(text, "=")):
             raise InputError(f"--reference “{text}” must be like sex=Male.")
         known = (pair for pair in splits if spelt_as(pair[0], options.columns))
         name, level = next(known, splits[0])

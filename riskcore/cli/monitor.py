@@ -27,11 +27,11 @@ def monitor(
         bool, Option("--correct", help="Enter rows that conflict with the ledger as corrections.")
     ] = False,
     withdraw: Annotated[
-        list[str] | None,
+        options.Repeated,
         Option(metavar="ID", help="Withdraw a patient who was entered wrongly. Repeatable."),
     ] = None,
     withdraw_outcome: Annotated[
-        list[str] | None,
+        options.Repeated,
         Option(metavar="ID", help="Withdraw a patient's outcome alone. Repeatable."),
     ] = None,
     withdraw_file: Annotated[

@@ -1,11 +1,11 @@
 """A command's new file, with the model and the mapping that it is read for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from riskcore.cli.further_tables import tables_of
-from riskcore.cli.options import TypedMapping
+from riskcore.cli.options import TypedMapping, splits_at
 from riskcore.errors import InputError
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import NO_MAPPING, Input, InputSchema, tests_in
@@ -54,19 +54,17 @@ class NewFileReader:
 
     def whole(self, path: Path, joined: bool = True) -> Cells:
         tables = self._tables if joined else None
-        return self._with_levels(
-            read_new(self.scorer, load(path), tables, self._reading, self.mapping)
-        )
+        cells = read_new(self.scorer, load(path), tables, self._reading, self.mapping)
+        return self._with_levels(cells)
 
     def in_parts(self, path: Path) -> Iterator[tuple[Cells, float]]:
         """Reads a file whole only if a patient's rows must be brought together."""
         preparation = self.scorer.recipe.preparation
-        together = preparation.visits or preparation.further
-        parts = (
-            [(self.whole(path), 1.0)]
-            if together
-            else read_in_parts(path, self._reading, self._expected)
-        )
+        parts: Iterable[tuple[Cells, float]]
+        if preparation.visits or preparation.further:
+            parts = [(self.whole(path), 1.0)]
+        else:
+            parts = read_in_parts(path, self._reading, self._expected)
         for cells, done in parts:
             self.check_named(cells)
             yield self._with_levels(cells), done
@@ -93,19 +91,13 @@ class NewFileReader:
             self.project.remember(self.mapping)
 
 
-def _splits(text: str, mark: str) -> list[tuple[str, str]]:
-    return [
-        (text[:at].strip(), text[at + 1 :].strip()) for at, each in enumerate(text) if each == mark
-    ]
-
-
 def _input(schema: InputSchema, name: str) -> Input | None:
     alike = [each for each in schema.inputs.values() if name_key(each.name) == name_key(name)]
     return schema.inputs.get(name) or next(iter(alike), None)
 
 
 def _column(schema: InputSchema, text: str) -> tuple[str, str]:
-    for old, new in _splits(text, "="):
+    for old, new in splits_at(text, "="):
         if input := _input(schema, new):
             return old, input.name
     raise InputError(
@@ -115,16 +107,13 @@ def _column(schema: InputSchema, text: str) -> tuple[str, str]:
 
 def _test(scorer: Scorer, text: str) -> tuple[str, str, str] | None:
     """Reads TABLE:OLD=NEW, which gives a test in a further table the model's name for it."""
-    for name, change in _splits(text, ":"):
+    for name, change in splits_at(text, ":"):
         steps = zip(scorer.recipe.preparation.further, scorer.schema.joined, strict=True)
-        own = [
-            (s.table, made)
-            for s, made in steps
-            if isinstance(s, Records) and name_key(s.table) == name_key(name)
-        ]
+        records = ((step.table, made) for step, made in steps if isinstance(step, Records))
+        own = [(table, made) for table, made in records if name_key(table) == name_key(name)]
         if own and not _input(scorer.schema, name):
             known = [item for _, made in own for item in made.items]
-            for old, new in _splits(change, "="):
+            for old, new in splits_at(change, "="):
                 if found := Levels(known).find(new):
                     return own[0][0], old, found
             raise InputError(
@@ -134,19 +123,14 @@ def _test(scorer: Scorer, text: str) -> tuple[str, str, str] | None:
 
 
 def _level(schema: InputSchema, text: str) -> tuple[str, str, str]:
-    for name, change in _splits(text, ":"):
+    for name, change in splits_at(text, ":"):
         if input := _input(schema, name):
-            for old, new in _splits(change, "="):
-                found = (
-                    Levels(input.levels).find(new)
-                    if input.kind == "category"
-                    else parse_number(new) and new
-                )
+            is_category = input.kind == "category"
+            for old, new in splits_at(change, "="):
+                found = Levels(input.levels).find(new) if is_category else parse_number(new) and new
                 if found or not new:
                     return input.name, old, found or ""
-            allowed = (
-                f"one of {quoted(input.levels[:40])}" if input.kind == "category" else "a number"
-            )
+            allowed = f"one of {quoted(input.levels[:40])}" if is_category else "a number"
             raise InputError(
                 f"In --map-level “{text}”, the value after = must be {allowed}, or nothing."
             )

@@ -15,11 +15,14 @@ _reading = partial(Option, rich_help_panel="Reading the file")
 _mapping = partial(Option, rich_help_panel="Matching the file to the model")
 _design = partial(Option, rich_help_panel="The outcome's other values, and sampled patients")
 _models = partial(Option, rich_help_panel="Further models, and fewer predictors")
+_value = partial(_design, metavar="VALUE")
+_column = partial(_design, metavar="COLUMN")
 
 NOT_MONITORED = (
     "Monitoring was not consulted: no project here has the model, so a pause is not applied."
 )
 
+Repeated = list[str] | None
 File = Annotated[Path, Argument(metavar="FILE", help="A table of patients.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A .riskcore model file.")]
 ProjectArgument = Annotated[str, Argument(metavar="PROJECT", help="A project's name.")]
@@ -39,13 +42,13 @@ NewThreshold = Annotated[
     float | None, Option(help="The risk at which to flag after the update. Default: as now.")
 ]
 FurtherTables = Annotated[
-    list[str] | None,
+    Repeated,
     _reading(
         "--table", metavar="NAME=FILE", help="A further table that the settings name. Repeatable."
     ),
 ]
 Answers = Annotated[
-    list[str] | None,
+    Repeated,
     Option(
         "--answer", metavar="QUESTION=ANSWER", help="An answer, as riskcore lists it. Repeatable."
     ),
@@ -58,10 +61,7 @@ Prevalence = Annotated[
 ]
 Weight = Annotated[
     str | None,
-    _design(
-        metavar="COLUMN",
-        help="Sampling weights: how many of the population each patient stands for.",
-    ),
+    _column(help="Sampling weights: how many of the population each patient stands for."),
 ]
 ExpectedAuc = Annotated[
     float | None, Option(help="The AUC that earlier studies suggest, for the sample size.")
@@ -81,9 +81,7 @@ def _read_options(
     decimal: Annotated[str | None, _reading(help="A point or a comma.")] = None,
     header_row: Annotated[int | None, _reading(help="From 1; 0 if there is no header.")] = None,
     sheet: Annotated[str | None, _reading(help="A workbook's sheet.")] = None,
-    missing: Annotated[
-        list[str] | None, _reading(help="A marker of a missing value. Repeatable.")
-    ] = None,
+    missing: Annotated[Repeated, _reading(help="A marker of a missing value. Repeatable.")] = None,
     day_first: Annotated[
         bool | None, _reading("--day-first/--month-first", help="For dates such as 01/02/2024.")
     ] = None,
@@ -99,11 +97,11 @@ class TypedMapping:
     """A mapping as it was typed. Names may hold = and :, so only the model's own names can split it."""
 
     map: Annotated[
-        list[str] | None,
+        Repeated,
         _mapping(metavar="FILE_NAME=MODEL_NAME", help="A column with another name. Repeatable."),
     ] = None
     map_level: Annotated[
-        list[str] | None,
+        Repeated,
         _mapping(
             metavar="COLUMN:OLD=NEW",
             help="Such as Sex:F=Female. With no NEW it is missing. Repeatable.",
@@ -119,24 +117,19 @@ class QuestionOptions:
     """What to predict, and from what."""
 
     outcome: Annotated[str | None, Option(help="The column that says what happened.")] = None
-    event: Annotated[list[str] | None, Option(help="A value that means the event. Repeatable.")] = (
-        None
-    )
+    event: Annotated[Repeated, Option(help="A value that means the event. Repeatable.")] = None
     time: Annotated[str | None, Option(help="The column of follow-up times.")] = None
     horizon: Annotated[
         list[float] | None,
         Option(help="A time by which to predict. Repeatable; the first is primary."),
     ] = None
     time_unit: Annotated[str | None, Option(help="hours, days, weeks, months or years.")] = None
-    exclude: Annotated[
-        list[str] | None, Option(help="A column that is no predictor. Repeatable.")
-    ] = None
+    exclude: Annotated[Repeated, Option(help="A column that is no predictor. Repeatable.")] = None
     include: Annotated[
-        list[str] | None,
-        Option(help="A column to use although it starts out excluded. Repeatable."),
+        Repeated, Option(help="A column to use although it starts out excluded. Repeatable.")
     ] = None
     categorical: Annotated[
-        list[str] | None, Option(help="A column whose values are categories. Repeatable.")
+        Repeated, Option(help="A column whose values are categories. Repeatable.")
     ] = None
     patient: Annotated[str | None, Option(help="The column that identifies patients.")] = None
     site: Annotated[
@@ -148,9 +141,9 @@ class QuestionOptions:
     score: Annotated[
         str | None, Option(help="The column of an existing score to compare with.")
     ] = None
-    subgroup: Annotated[
-        list[str] | None, Option(help="A column to break results down by. Repeatable.")
-    ] = None
+    subgroup: Annotated[Repeated, Option(help="A column to break results down by. Repeatable.")] = (
+        None
+    )
     threshold: Annotated[float | None, Option(help="The risk at which to flag, such as 0.1.")] = (
         None
     )
@@ -177,38 +170,25 @@ class CompetingOptions:
     """What the outcome's other values mean, and what can prevent the event."""
 
     competing: Annotated[
-        list[str] | None,
-        _design(
-            metavar="VALUE",
-            help="A value that means something that prevents the event. Repeatable.",
-        ),
+        Repeated, _value(help="A value that means something that prevents the event. Repeatable.")
     ] = None
     no_event: Annotated[
-        list[str] | None,
-        _design(metavar="VALUE", help="A value that means no event, or none yet. Repeatable."),
+        Repeated, _value(help="A value that means no event, or none yet. Repeatable.")
     ] = None
     unknown: Annotated[
-        list[str] | None,
-        _design(
-            metavar="VALUE", help="A value that means that the outcome is not known. Repeatable."
-        ),
+        Repeated, _value(help="A value that means that the outcome is not known. Repeatable.")
     ] = None
     competing_column: Annotated[
         str | None,
-        _design(
-            metavar="COLUMN",
-            help="The column with those values, if it is not the outcome. A column of times or dates needs none.",
+        _column(
+            help="The column with those values, if it is not the outcome. A column of times or dates needs none."
         ),
     ] = None
     competing_time: Annotated[
-        str | None,
-        _design(metavar="COLUMN", help="When it happened. Default: at the end of follow-up."),
+        str | None, _column(help="When it happened. Default: at the end of follow-up.")
     ] = None
     competing_origin: Annotated[
-        str | None,
-        _design(
-            metavar="COLUMN", help="The date at which follow-up starts, if that time is a date."
-        ),
+        str | None, _column(help="The date at which follow-up starts, if that time is a date.")
     ] = None
     no_competing: Annotated[
         bool, _design("--no-competing", help="State that nothing can prevent the event.")
@@ -228,7 +208,7 @@ class FurtherModels:
         _models(help='Your own regression, such as "age + ln(urea) + spline(sodium) + sex".'),
     ] = None
     reference: Annotated[
-        list[str] | None,
+        Repeated,
         _models(metavar="COLUMN=LEVEL", help="A reference level in those terms. Repeatable."),
     ] = None
     points: Annotated[bool, _models("--points", help="Also fit a points score.")] = False
@@ -239,9 +219,15 @@ class FurtherModels:
         int | None, _models(help="Choose at most so many predictors, inside every fold.")
     ] = None
     force: Annotated[
-        list[str] | None,
+        Repeated,
         _models(metavar="COLUMN", help="A predictor that must be among those. Repeatable."),
     ] = None
+
+
+def splits_at(text: str, mark: str) -> list[tuple[str, str]]:
+    """Every way to part what was typed at a mark, since the names on either side may hold it too."""
+    places = (at for at, each in enumerate(text) if each == mark)
+    return [(text[:at].strip(), text[at + 1 :].strip()) for at in places]
 
 
 _GROUPS: dict[str, Callable[..., object]] = {
@@ -256,12 +242,10 @@ _GROUPS: dict[str, Callable[..., object]] = {
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Shows Typer a group of options in place of each parameter that `_GROUPS` names."""
     own = inspect.signature(command).parameters
-    groups = {
-        name: inspect.signature(make).parameters for name, make in _GROUPS.items() if name in own
-    }
-    shown = [
-        each for name in own for each in (groups[name].values() if name in groups else [own[name]])
-    ]
+    groups = {name: inspect.signature(_GROUPS[name]).parameters for name in _GROUPS if name in own}
+    shown: list[inspect.Parameter] = []
+    for name, parameter in own.items():
+        shown += groups[name].values() if name in groups else [parameter]
 
     def run(**given: Any) -> None:
         for name, options in groups.items():

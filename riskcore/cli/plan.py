@@ -31,25 +31,18 @@ def plan(
     from riskcore.study.plan import Plan
     from riskcore.validation.planning import Expected
 
-    found = Plan(
-        risk, parameters, Expected(expected_auc, expected_r2), horizon, follow_up, patients
-    )
+    expected = Expected(expected_auc, expected_r2)
+    found = Plan(risk, parameters, expected, horizon, follow_up, patients)
     if not as_json:
         print_blocks(*planned(found))
         return
-    criteria = {
-        "development": dict(
-            zip(("shrinkage", "optimism", "overall_risk"), found.to_develop, strict=False)
-        ),
-        "validation": found.to_validate,
-    }
-    sizes = {
-        name: {
-            "needed": (most := max(each.values())),
-            "enough": patients and patients >= most,
-            "criteria": each,
-        }
-        for name, each in criteria.items()
-        if each
-    }
+    to_develop = dict(
+        zip(("shrinkage", "optimism", "overall_risk"), found.to_develop, strict=False)
+    )
+    sizes = {}
+    for name, criteria in (("development", to_develop), ("validation", found.to_validate)):
+        if criteria:
+            needed = max(criteria.values())
+            enough = patients and patients >= needed
+            sizes[name] = {"needed": needed, "enough": enough, "criteria": criteria}
     print_json({"r2": found.r2, "auc": found.auc, **sizes})

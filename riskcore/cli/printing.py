@@ -3,17 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from riskcore.cli.json_results import (
-    competing_json,
-    existing_json,
-    further_json,
-    gate_json,
-    precision_json,
-    results_json,
-    size_json,
-    update_json,
-    with_instability,
-)
+from riskcore.cli import json_results
 from riskcore.cli.projects import in_use
 from riskcore.cli.terminal import print_blocks, print_json, remark
 from riskcore.errors import InputError
@@ -49,19 +39,14 @@ def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) 
     facts = (each for each in description.findings if each.type is Type.FACT)
     notes = all_worded([*description.reading, *facts])
     if as_json:
-        further = further_json(study)
+        further = json_results.further_json(study)
         warnings += further.pop("warnings")
         left_out = {name: LEFT_OUT[why] for name, why in description.left_out.items()}
-        content = results_json(study.performance, description.events, text, warnings)
-        print_json(
-            with_instability(content, study)
-            | size_json(study)
-            | {"recommended": verdict.recommended, "left_out": left_out, "notes": notes}
-            | {"doubts": doubts}
-            | competing_json(description)
-            | gate_json(study)
-            | further
-        )
+        content = json_results.results_json(study.performance, description.events, text, warnings)
+        content = json_results.with_instability(content, study) | json_results.size_json(study)
+        content |= {"recommended": verdict.recommended, "left_out": left_out, "notes": notes}
+        content |= {"doubts": doubts} | json_results.competing_json(description)
+        print_json(content | json_results.gate_json(study) | further)
         return
     print_blocks(
         *cohort.read_back(description, study.question),
@@ -115,17 +100,20 @@ def print_validated(
     more["notes"] = all_worded(result.notes)
     more["external"] = bool(result.separate)
     more["without_risk"] = sum(step.count for step in result.flow if step.code == "lacks_input")
-    more |= existing_json(result.existing) | precision_json(result.performances[0], study.chosen)
+    first = result.performances[0]
+    more |= json_results.existing_json(result.existing)
+    more |= json_results.precision_json(first, study.chosen)
     if recalibrated and not recalibrated.recalibration:
-        more |= gate_json(recalibrated)
+        more |= json_results.gate_json(recalibrated)
         if not recalibrated.gate.plan.approved:
             warnings.append(gate.approval_in_words(recalibrated))
     elif recalibrated:
-        more["recalibration"] = update_json(study, recalibrated, recalibrated.update, pauses)
+        update = recalibrated.update
+        more["recalibration"] = json_results.update_json(study, recalibrated, update, pauses)
         if not recalibrated.gate.plan.approved:
             warnings.append(f"After recalibration: {gate.approval_in_words(recalibrated)}")
     verdict = paragraph(result.verdict.notices)
-    print_json(results_json(result.performances[0], events, verdict, warnings) | more)
+    print_json(json_results.results_json(first, events, verdict, warnings) | more)
 
 
 def print_monitored(

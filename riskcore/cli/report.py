@@ -58,9 +58,9 @@ def report(
     expected = Expected(expected_auc, expected_r2)
     study.description.check_expected(study.question, expected)
     written = written.overridden_by(Manuscript(expected=expected))
-    study = replace(
-        study, manuscript=written if hide_below is None else replace(written, hide_below=hide_below)
-    )
+    if hide_below is not None:
+        written = replace(written, hide_below=hide_below)
+    study = replace(study, manuscript=written)
     with progress_bar() as progress, outputs.writing(out) as file:
         progress(0.3, "Building the report")
         file.write(report(replace(subject, study=study), suffix))

@@ -33,9 +33,8 @@ class ScoreFile:
         """Gives each part with the mapping that reads it."""
         parts = self.reader.in_parts(self.source)
         if self.model_file:  # a column's type depends on all of its cells
-            parts = iter(
-                [(_gathered(parts, not self.reader.scorer.recipe.preparation.visits), 1.0)]
-            )
+            one_row_each = not self.reader.scorer.recipe.preparation.visits
+            parts = iter([(_gathered(parts, one_row_each), 1.0)])
         for cells, done in parts:
             self._done = done
             yield cells, self.reader.mapping
@@ -78,9 +77,6 @@ def _gathered(parts: Iterable[tuple[Cells, float]], one_row_each: bool) -> Cells
         replace(same[0], texts=pa.chunked_array([c for each in same for c in each.texts.chunks]))
         for same in zip(*(cells.columns for cells in found), strict=True)
     ]
-    return replace(
-        found[-1],
-        columns=columns,
-        lines=np.concatenate([cells.lines for cells in found]),
-        notices=tuple(notice for cells in found for notice in cells.notices),
-    )
+    lines = np.concatenate([cells.lines for cells in found])
+    notices = tuple(notice for cells in found for notice in cells.notices)
+    return replace(found[-1], columns=columns, lines=lines, notices=notices)

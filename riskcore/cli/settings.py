@@ -38,9 +38,7 @@ def with_question(
         "exclude": (*asked.exclude, *(given.exclude or ())),
         "include": (*asked.include, *(given.include or ())),
     }
-    changes: dict[str, Any] = {
-        name: value for name, value in (typed | sampling).items() if value is not None
-    }
+    changes: dict[str, Any] = {name: x for name, x in (typed | sampling).items() if x is not None}
     learns = given.learn_missingness
     return replace(
         settings.with_options(TOPS, ACCURACY_FIRST) if given.accuracy_first else settings,

@@ -77,9 +77,8 @@ def print_blocks(*blocks: "Block") -> None:
 
     from riskcore.report.blocks import Heading, Items, Listing, Text
 
-    console = Console(
-        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160
-    )
+    width = None if sys.stdout.isatty() else 160
+    console = Console(markup=False, highlight=False, emoji=False, width=width)
     for block in blocks:
         match block:
             case Text(text) | Heading(text):
@@ -94,7 +93,8 @@ def print_blocks(*blocks: "Block") -> None:
                 for row in block.texts:
                     table.add_row(*(RichText(printable(cell)) for cell in row))
                 console.print(table)
-                print_blocks(*([Text(block.note)] if block.note else []))
+                if block.note:
+                    print(printable(block.note))
 
 
 def print_json(content: dict[str, Any]) -> None:

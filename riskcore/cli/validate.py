@@ -35,15 +35,14 @@ def validate(
         bool, Option("--adopt", help="Put the recalibrated model in use in the project.")
     ] = False,
     ignore_condition: Annotated[
-        list[str] | None,
+        options.Repeated,
         Option(metavar="COLUMN", help="Switch off training's condition on a column. Repeatable."),
     ] = None,
     left_out: Annotated[
         bool, Option("--left-out", help="Take the rows that training's conditions leave out.")
     ] = False,
     external: Annotated[
-        bool,
-        Option("--external", help="State that the model learnt from none of these patients."),
+        bool, Option("--external", help="State that the model learnt from none of these patients.")
     ] = False,
     project: Annotated[
         str | None, Option(help="A project, for its mapping and its training patients.")
@@ -149,9 +148,8 @@ def _conditions(study: "Study", ignored: list[str], left_out: bool) -> tuple["Co
         )
     off = []
     for text in ignored:
-        if not (
-            found := [c for c in keep if name_key(text) == name_key(c.column) or text == str(c)]
-        ):
+        found = [c for c in keep if name_key(text) == name_key(c.column) or text == str(c)]
+        if not found:
             raise InputError(
                 f"There is no condition “{text}”. The model has {quoted(map(str, keep))}."
             )

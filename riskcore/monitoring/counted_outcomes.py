@@ -63,9 +63,8 @@ def as_asked(study: Study, codes: pd.Series) -> pd.Series:
 def is_final(study: Study, outcomes: pd.DataFrame) -> pd.Series:
     """Whether an outcome settles the patient's status at the horizon."""
     horizon = study.question.axis[0]
-    return (as_asked(study, outcomes["event"]) > 0) | (
-        outcomes["time"].astype(float) >= horizon if horizon else True
-    )
+    followed = outcomes["time"].astype(float) >= horizon if horizon else True
+    return (as_asked(study, outcomes["event"]) > 0) | followed
 
 
 def outcome_in(study: Study, entries: pd.DataFrame) -> Outcome:
@@ -140,15 +139,13 @@ def _records(ledger: Ledger, scope: Scope) -> pd.DataFrame:
     notes = ledger.entries("records", ["notes"], rowid=referred.tolist())["notes"]
     entries = entries.assign(reliable=~entries.index.isin(notes.index[~is_outdated(notes)]))
     own = latest_entries(entries[entries["model"].isin(scope.family_keys)])
-    first = entries.sort_values("reliable", ascending=False, kind="stable").drop_duplicates(
-        "patient"
-    )
+    reliable_first = entries.sort_values("reliable", ascending=False, kind="stable")
+    first = reliable_first.drop_duplicates("patient")
     records = latest_entries(entries).drop(columns=["at", "risk"])
     records = records.join(first.set_index("patient")["at"].rename("entered"))
     # A date in the future is a slip, and must not keep a patient at the end for good.
-    day = np.minimum(
-        timestamps(records["seen"]), timestamps(records["entered"].astype(str).str[:10])
-    )
+    entered_on = timestamps(records["entered"].astype(str).str[:10])
+    day = np.minimum(timestamps(records["seen"]), entered_on)
     risk = own["risk"].astype(float).reindex(records.index)
     return records.assign(risk=risk, own=records.index.isin(own.index), day=day)
 

@@ -67,20 +67,14 @@ def identifier_column(study: Study, table: Table, chosen: str | None = None) -> 
     if chosen:
         return find_column(table, chosen)
     trained = [name for name, why in study.description.left_out.items() if why == IDENTIFIER]
-    named = [
-        name
-        for name in table.sources
-        if is_identifier_name(name) and name not in study.required_columns
-    ]
+    spare = (name for name in table.sources if name not in study.required_columns)
+    named = [name for name in spare if is_identifier_name(name)]
     for options in (filter(None, [study.question.patient]), trained, named):
         keys = set(map(name_key, options))
         if len(present := [name for name in table.sources if name_key(name) in keys]) == 1:
             return present[0]
-    raise InputError(
-        "Say which column identifies the patients",
-        Flag("--patient"),
-        ". The ledger needs it to match outcomes.",
-    )
+    why = ". The ledger needs it to match outcomes."
+    raise InputError("Say which column identifies the patients", Flag("--patient"), why)
 
 
 def identifiers(study: Study, table: Table, chosen: str | None) -> pd.Index:
@@ -111,9 +105,8 @@ def in_one_case(
     """Asks about identifiers that differ only in capitals, and spells them alike if they are one patient."""
     given = patients.dropna().unique()
     similar = ledger.spellings(given)
-    recorded = ledger.entries(
-        "records", ["patient"], moment=None, patient=similar, model=scope.question_keys
-    )
+    keys = scope.question_keys
+    recorded = ledger.entries("records", ["patient"], moment=None, patient=similar, model=keys)
     known = dict.fromkeys(recorded["patient"])
     first: dict[str, str] = {}
     for each in (*known, *(given if may_be_new else ())):
@@ -121,7 +114,8 @@ def in_one_case(
     respelt = {p: s for p in given if p not in known and (s := first.get(p.casefold(), p)) != p}
     examples = tuple(each for pair in islice(respelt.items(), 1) for each in pair)
     found = Notice("other_case", count=len(respelt), examples=examples)
-    doubts = asked(found, "same_patients", *(["other_patients"] if may_be_new else []))
+    kinds = ["same_patients", "other_patients"] if may_be_new else ["same_patients"]
+    doubts = asked(found, *kinds)
     require_answers(doubts, answers)
     are_one = any(each.typed(each.answers[0]) in answers for each in doubts)
     return patients.map(lambda each: respelt.get(each, each)) if are_one else patients
@@ -136,19 +130,15 @@ def as_recorded(
     """
     entries = entries[entries.index.notna()]
     short = {given: upgrade.identifier(given) for given in entries.index}
-    records = ledger.entries(
-        "records", moment=moment, patient={*short, *short.values()}, model=scope.question_keys
-    )
+    names = {*short, *short.values()}
+    records = ledger.entries("records", moment=moment, patient=names, model=scope.question_keys)
     exact = latest_entries(records)["exact_id"].to_dict()
     entries = entries.rename(
         lambda given: short[given] if given not in exact and exact.get(short[given]) == 0 else given
     )
     entries = entries[~entries.reset_index().duplicated().to_numpy()]
-    refuse(
-        entries.index[entries.index.duplicated()],
-        "The file has conflicting rows",
-        "Keep one row each.",
-    )
+    twice = entries.index[entries.index.duplicated()]
+    refuse(twice, "The file has conflicting rows", "Keep one row each.")
     return entries, records[records["patient"].isin(entries.index)]
 
 
@@ -157,19 +147,15 @@ def refuse(
 ) -> None:
     if len(patients := patients.unique()):
         listed = quoted(patients[:20]) + (" and more" if len(patients) > 20 else "")
-        raise error(
-            f"{problem}, for {counted(len(patients), 'patient')}: {listed}. ",
-            *remedy,
-            f" {_NOTHING}",
-        )
+        said = f"{problem}, for {counted(len(patients), 'patient')}: {listed}. "
+        raise error(said, *remedy, f" {_NOTHING}")
 
 
 def refuse_conflicts(patients: pd.Index, what: str, correct: bool) -> None:
     if not correct:
         remedy = "If the file is right, enter it as a correction", Flag("--correct"), "."
-        refuse(
-            patients, f"The file conflicts with the ledger in {what}", *remedy, error=Conflicting
-        )
+        problem = f"The file conflicts with the ledger in {what}"
+        refuse(patients, problem, *remedy, error=Conflicting)
 
 
 def tomorrow() -> str:
@@ -178,6 +164,5 @@ def tomorrow() -> str:
 
 
 def audited(added: int, corrected: int, what: str) -> str:
-    return f"recorded {counted(added, what)}" + (
-        f" ({counted(corrected, 'correction')})" if corrected else ""
-    )
+    said = f"recorded {counted(added, what)}"
+    return f"{said} ({counted(corrected, 'correction')})" if corrected else said

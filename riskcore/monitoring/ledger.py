@@ -43,9 +43,8 @@ COLUMNS = {
     "changes": tuple(each.name for each in fields(Change)),
 }
 BRIEF = ("patient", "at", "seen", "model", "risk", "decision", "reason")  # of a record
-WITHDRAWN = (
-    "withdrawn"  # as a record's decision, it voids that record and the patient's earlier ones
-)
+# As a record's decision, it voids that record and the patient's earlier ones.
+WITHDRAWN = "withdrawn"
 NO_OUTCOME = -1  # as an outcome's event, likewise
 _WITHDRAWALS = {"records": f"decision = '{WITHDRAWN}'", "outcomes": f"event = {NO_OUTCOME}"}
 
@@ -124,9 +123,8 @@ class Ledger:
         """The time, but always later than every entry, so that setting a clock back undoes nothing."""
         times = [datetime.fromisoformat(now())]
         for table in COLUMNS:
-            for (at,) in self.database.execute(
-                f"SELECT at FROM {table} ORDER BY rowid DESC LIMIT 1"
-            ):
+            query = f"SELECT at FROM {table} ORDER BY rowid DESC LIMIT 1"
+            for (at,) in self.database.execute(query):
                 times.append(datetime.fromisoformat(at) + timedelta(microseconds=1))
         return max(times).isoformat(timespec="microseconds")
 
@@ -206,25 +204,11 @@ def history(project: ProjectFolder, patients: Sequence[str] | None = None) -> pd
             ledger.entries(table, (), True, None, **among).assign(entry=table.removesuffix("s"))
             for table in ("records", "outcomes")
         ]
-    columns = [
-        "at",
-        "entry",
-        "patient",
-        "seen",
-        "model",
-        "risk",
-        "decision",
-        "reason",
-        "notes",
-        "event",
-        "time",
-        "inputs",
-        "assumed",
-    ]
+    told = ["seen", "model", "risk", "decision", "reason", "notes"]
+    columns = ["at", "entry", "patient", *told, "event", "time", "inputs", "assumed"]
     joined = pd.concat(entries).sort_values("at", kind="stable", ignore_index=True)[columns]
-    return joined.assign(
-        notes=pd.Series(list(map(notes_from_json, joined["notes"].fillna("[]"))), dtype=object)
-    )
+    notes = list(map(notes_from_json, joined["notes"].fillna("[]")))
+    return joined.assign(notes=pd.Series(notes, dtype=object))
 
 
 def notes_from_json(text: str) -> list[Notice]:

@@ -55,29 +55,21 @@ def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
     codes = is_event(table, question) + COMPETING * is_competing(table, question)
     entries = pd.DataFrame({"event": codes, "time": time}, index=patients)
     known = table.frame[question.outcome].notna().to_numpy() & ~ended
-    refuse(
-        patients[known & ~(time >= 0)], "The follow-up time is missing or negative", "Correct it."
-    )
+    untimed = patients[known & ~(time >= 0)]
+    refuse(untimed, "The follow-up time is missing or negative", "Correct it.")
     entries, records = as_recorded(ledger, scope, entries[known], batch.moment)
     unknown = entries.index.difference(pd.Index(records["patient"]), sort=False)
-    elsewhere = len(ledger.entries("records", ["patient"], moment=batch.moment, patient=unknown))
-    refuse(
-        unknown,
-        "The identifier is unknown"
-        + (" to the versions that predict this outcome" if elsewhere else ""),
-        "Record those patients first, or remove their rows.",
-        error=Unrecorded,
-    )
+    problem = "The identifier is unknown"
+    if len(ledger.entries("records", ["patient"], moment=batch.moment, patient=unknown)):
+        problem += " to the versions that predict this outcome"
+    refuse(unknown, problem, "Record those patients first, or remove their rows.", error=Unrecorded)
     entered = partial(ledger.entries, moment=batch.moment, model=scope.question_keys)
     outcomes = latest_entries(entered("outcomes"))
     if question.time and not mapping.time_unit:
         risk = latest_entries(entered("records", BRIEF))["risk"]
-        awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore").to_numpy(
-            np.float64
-        )
-        check_time_unit(
-            study, outcome_in(study, entries), risk[entries.index].to_numpy(np.float64), awaited
-        )
+        awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore")
+        own = risk[entries.index].to_numpy(np.float64)
+        check_time_unit(study, outcome_in(study, entries), own, awaited.to_numpy(np.float64))
     old = outcomes[["event", "time"]].astype(float).reindex(entries.index)
     old["event"] = as_asked(study, old["event"])
     same = (old["event"] == entries["event"]) & (old["time"].fillna(0) == entries["time"])
@@ -106,11 +98,8 @@ def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
             ledger.audit.append(audited(len(new), len(corrected), "outcome"))
         status = status_after(ledger, scope, "outcomes" if tells else "correction", before)
     notices = of_counts({"no_outcome_yet": (~known & ~ended).sum(), "not_at_risk": ended.sum()})
-    notices += [
-        each
-        for each in table.cells.notices
-        if each.column in question.roles and each.code not in DOUBTS
-    ]
+    of_roles = (each for each in table.cells.notices if each.column in question.roles)
+    notices += [each for each in of_roles if each.code not in DOUBTS]
     notices += outcome_notices(study, table)
     states = (before.state, status.state)
     return Imported(len(new), len(corrected), int(same.sum()), entries, added_up(notices), states)

@@ -69,13 +69,11 @@ def enter_patients(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
     refuse_conflicts(entries.index[redated], "the date", correct)
     doubts = _of_dates(entries["seen"][~known | redated], dated_by)
     if weight := own_weight(study, scores.table):
-        doubts += asked(
-            Notice("ledger_ignores_weights", weight, int((~known).sum())), "not_sampled"
-        )
+        ignored = Notice("ledger_ignores_weights", weight, int((~known).sum()))
+        doubts += asked(ignored, "not_sampled")
     require_answers(doubts, answers)
-    other_risk = known & ~np.isclose(
-        entries["risk"], old["risk"].astype(float), rtol=0, atol=1e-9, equal_nan=True
-    )
+    old_risk = old["risk"].astype(float)
+    other_risk = known & ~np.isclose(entries["risk"], old_risk, rtol=0, atol=1e-9, equal_nan=True)
     entries = entries.assign(
         model=study.key,
         seen=entries["seen"].where(entries["seen"] != "", old["seen"].fillna(now()[:10])),
@@ -110,11 +108,8 @@ def enter_patients(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
         if reaches_back or len(corrected) or not tally:
             new_risks &= not (reaches_back and len(corrected) < len(new))
             status = status_after(ledger, scope, "new_risks" if new_risks else "correction", before)
-    counts = {
-        **_learnt_from(ledger, scope, len(new)),
-        "not_at_risk": ended.sum(),
-        "random_checks": checked.sum(),
-    }
+    counts = _learnt_from(ledger, scope, len(new))
+    counts |= {"not_at_risk": ended.sum(), "random_checks": checked.sum()}
     notices = scores.referrals + scores.notices + of_counts(counts)
     unchanged = old.drop(new.index)
     stands = pd.concat([unchanged[[*entries.columns, "at"]], new]).loc[entries.index]
@@ -125,22 +120,12 @@ def enter_patients(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
 def _of_dates(seen: pd.Series, column: str | None) -> list[Doubt]:
     """A date orders the outcomes, and a horizon runs from it."""
     dated = seen[seen != ""]
-    odd = {
-        "undated": seen[seen == ""] if column else dated[:0],
-        "seen_later": dated[dated > tomorrow()],
-        "seen_long_ago": dated[dated < _LONG_AGO],
-    }
+    undated = seen[seen == ""] if column else dated[:0]
+    later, long_ago = dated[dated > tomorrow()], dated[dated < _LONG_AGO]
     return [
-        doubt
-        for code, rows in odd.items()
-        for doubt in asked(
-            Notice(
-                code,
-                count=len(rows),
-                examples=tuple(rows.index[:3] if code == "undated" else rows[:1]),
-            ),
-            *(["today"] if code == "undated" else []),
-        )
+        *asked(Notice("undated", count=len(undated), examples=tuple(undated.index[:3])), "today"),
+        *asked(Notice("seen_later", count=len(later), examples=tuple(later[:1]))),
+        *asked(Notice("seen_long_ago", count=len(long_ago), examples=tuple(long_ago[:1]))),
     ]
 
 
@@ -155,11 +140,8 @@ def _learnt_from(ledger: Ledger, scope: Scope, added: int) -> dict[str, int]:
 
 def _same_inputs(scope: Scope, old: pd.DataFrame, entries: pd.DataFrame) -> Bools:
     recorded = pd.Series(scope.inputs(old), old.index, object).reindex(entries.index)
-    levels = {
-        name: Levels(each.levels, each.codes)
-        for name, each in scope.study.schema.inputs.items()
-        if each.levels
-    }
+    inputs = scope.study.schema.inputs
+    levels = {name: Levels(each.levels, each.codes) for name, each in inputs.items() if each.levels}
     return np.array(list(map(partial(_agree, levels), recorded, entries["inputs"])), dtype=bool)
 
 
@@ -168,20 +150,17 @@ def _scored(
 ) -> pd.DataFrame:
     values = scores.values.astype(object).where(scores.values.notna(), None).to_dict("records")
     said = of_counts({"assumed": len(assumed)})
+    inputs = [json.dumps(each | dict.fromkeys(assumed), sort_keys=True) for each in values]
+    notes = ((*scores.notes.get(row, ()), *said) for row in range(len(values)))
     return pd.DataFrame(
         {
-            "inputs": [
-                json.dumps(each | dict.fromkeys(assumed), sort_keys=True) for each in values
-            ],
+            "inputs": inputs,
             "assumed": [json.dumps({name: each[name] for name in assumed}) for each in values],
             "seen": _dates_seen(study, scores.table, date),
             "risk": scores.risks[study.chosen][:, 0],
             "decision": scores.decision,
             "reason": scores.reason,
-            "notes": [
-                json.dumps(list(map(asdict, (*scores.notes.get(row, ()), *said))))
-                for row in range(len(values))
-            ],
+            "notes": [json.dumps(list(map(asdict, each))) for each in notes],
         }
     )
 
@@ -191,14 +170,12 @@ def _agree(known: Mapping[str, Levels], old: object, inputs: str) -> bool:
     if not isinstance(old, dict):
         return False
     new = json.loads(inputs)
+    differing = (name for name in old.keys() & new.keys() if old[name] != new[name])
     return all(
-        old[name] == new[name]
-        or (
-            None not in (old[name], new[name])
-            and name in known
-            and known[name].find(cell_text(old[name])) == new[name]
-        )
-        for name in old.keys() & new.keys()
+        None not in (old[name], new[name])
+        and name in known
+        and known[name].find(cell_text(old[name])) == new[name]
+        for name in differing
     )
 
 

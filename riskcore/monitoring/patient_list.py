@@ -29,15 +29,11 @@ def list_patients(project: Project, study: Study) -> PatientList:
     records = every[every["model"].isin(scope.question_keys)]
     earlier = outcomes[["event", "time"]].astype(float).groupby(outcomes["patient"]).shift()
     followed_on = (earlier["event"] == 0) & (earlier["time"] < outcomes["time"].astype(float))
-    corrections = pd.concat(
-        [
-            records["patient"][records["patient"].duplicated()],
-            outcomes["patient"][earlier["event"].notna() & ~followed_on],
-        ]
-    ).value_counts()
-    patients = latest_entries(records).join(
-        latest_entries(outcomes)[["event", "time"]].astype(float)
-    )
+    of_records = records["patient"][records["patient"].duplicated()]
+    of_outcomes = outcomes["patient"][earlier["event"].notna() & ~followed_on]
+    corrections = pd.concat([of_records, of_outcomes]).value_counts()
+    latest = latest_entries(outcomes)[["event", "time"]].astype(float)
+    patients = latest_entries(records).join(latest)
     passes = due(study, patients["seen"])
     settled = patients["event"].notna() & is_final(study, patients)
     numbers = {version.key: version.number for version in scope.versions[::-1]}
@@ -46,9 +42,6 @@ def list_patients(project: Project, study: Study) -> PatientList:
         corrections=corrections.reindex(patients.index, fill_value=0),
         due=~settled & ((passes <= clock) | np.isinf(passes)),
     )
-    return PatientList(
-        patients.reset_index().sort_values(
-            ["seen", "at", "patient"], ascending=[False, False, True]
-        ),
-        every["patient"].nunique() - len(patients),
-    )
+    order = ["seen", "at", "patient"]
+    listed = patients.reset_index().sort_values(order, ascending=[False, False, True])
+    return PatientList(listed, every["patient"].nunique() - len(patients))

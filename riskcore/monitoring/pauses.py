@@ -7,6 +7,7 @@ the whole family. A status is stored with the ledger, so that reading it replays
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from functools import partial
 from typing import TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -56,11 +57,8 @@ def read_or_compute(
 def status_of(project: Project, study: Study) -> Status:
     """A version's status, replayed only if none is stored."""
     scope = Scope.of(project, study)
-    return read_or_compute(
-        project,
-        lambda ledger: stored_status(ledger, scope),
-        lambda ledger: status_in(ledger, scope),
-    )
+    stored, work_out = partial(stored_status, scope=scope), partial(status_in, scope=scope)
+    return read_or_compute(project, stored, work_out)
 
 
 def stored_status(ledger: Ledger, scope: Scope) -> Status | None:
@@ -120,22 +118,16 @@ def _left_behind(ledger: Ledger, scope: Scope, status: Status) -> Pause | None:
     families = {each.key: each.family for each in kin}
     changes = {family: ledger.changes(family) for family in set(families.values())}
     uses = [(c.at, c.family) for each in changes.values() for c in each if _shows_use(c)]
-    uses += [
-        (at, families[key]) for at, key in ledger.latest(families, 1)[["at", "model"]].to_numpy()
-    ]
-    if (
-        not uses
-        or (last := max(uses)[1]) == scope.version.family
-        or status.state not in ("answering", "watch")
-    ):
+    recorded = ledger.latest(families, 1)[["at", "model"]].to_numpy()
+    uses += [(at, families[key]) for at, key in recorded]
+    if not uses or status.state not in ("answering", "watch"):
+        return None
+    if (last := max(uses)[1]) == scope.version.family:
         return None
     if (pause := pause_in(changes[last])) is None:
         return None
-    holds = (
-        c.at
-        for c in changes[last]
-        if c.at > pause.at and (c.kind, c.cause) == ("held", "correction")
-    )
+    since = (c for c in changes[last] if c.at > pause.at)
+    holds = (c.at for c in since if (c.kind, c.cause) == ("held", "correction"))
     if status.accounts.met_until > max(map(timestamp, holds), default=0):
         return None
     return Pause(ledger.clock(), changes[last][-1].trust, scope.study.gate.plan.target)
@@ -169,9 +161,8 @@ def _follow(ledger: Ledger, scope: Scope, cause: Cause, before: float | None) ->
             status = replay_ledger(ledger, scope)
         else:
             status = replace(status, state="paused", why="paused_unjudged")
-    ledger.remember(
-        status_name(scope.version.number, scope.in_use), _STORED.dump_json([status]).decode()
-    )
+    name = status_name(scope.version.number, scope.in_use)
+    ledger.remember(name, _STORED.dump_json([status]).decode())
     return status
 
 
@@ -219,23 +210,11 @@ def _enter(
     target: float | None = None,
 ) -> None:
     at = ledger.clock()
-    version = scope.version
+    family, number = scope.version.family, scope.version.number
     target = scope.study.gate.plan.target if target is None else target
     user = scope.project.catalogue.user if cause == "override" else None
-    ledger.append_change(
-        Change(
-            at,
-            since or at,
-            version.family,
-            version.number,
-            kind,
-            cause,
-            trust,
-            target,
-            user,
-            reason,
-        )
-    )
+    change = Change(at, since or at, family, number, kind, cause, trust, target, user, reason)
+    ledger.append_change(change)
 
 
 def check_override(status: Status, reason: str) -> None:

@@ -33,9 +33,8 @@ _IMPOSED = {
     "model_file": "paused_when_saved",
     "unjudged": "paused_unjudged",
 }
-_RUN = (
-    20  # patients in a row, of whom half show that a version was updated on that part of the ledger
-)
+# Patients in a row, of whom half show that a version was updated on that part of the ledger.
+_RUN = 20
 
 
 @dataclass(frozen=True)
@@ -160,11 +159,8 @@ def _replayed(
         capped = np.minimum(stream.weight, MOST_CENSORING_WEIGHT)
         replay = replace(replay, error=_recent_error(watched.trace, capped, replay.steps))
     drift = None
-    if (
-        len(patients)
-        and watched.state in ("paused", "watch")
-        and why not in ("overridden", *_IMPOSED.values())
-    ):
+    in_doubt = watched.state in ("paused", "watch")
+    if len(patients) and in_doubt and why not in ("overridden", *_IMPOSED.values()):
         trusted = np.flatnonzero(probability >= clinic_gate(plan.target).initial)
         start = max(min(trusted.max(initial=0), len(patients) - RECENT), 0)
         drift = _drift(ledger, scope, patients[stream.batch >= stream.batch[start]])
@@ -206,16 +202,13 @@ def _stream(study: Study, patients: pd.DataFrame) -> Stream:
     weight = heaviest = np.ones(len(patients))
     if horizon and isinstance(outcome, TimeToEvent):
         weight, heaviest = running_weights(outcome.ended, outcome.time, horizon, batch)
-    return Stream(
-        batch, np.asarray(patients["risk"], np.float64), outcome.status(horizon), weight, heaviest
-    )
+    risk = np.asarray(patients["risk"], np.float64)
+    return Stream(batch, risk, outcome.status(horizon), weight, heaviest)
 
 
 def _interventions(patients: pd.DataFrame, changes: list[Change]) -> list[Intervention]:
     """A hold stands after the last batch that then counted, so only later patients can lift it."""
-    batch, era, counts_from = (
-        patients[name].to_numpy(float) for name in ("batch", "era", "counts_from")
-    )
+    batch, era, counts_from = patients[["batch", "era", "counts_from"]].to_numpy(float).T
     found = []
     overrides = 0
     for change in changes:

@@ -75,11 +75,8 @@ def retraining(
     if visits := study.settings.preparation.visits:
         frame = frame.assign(**{COUNTED_FROM: visits.landmark or 0})
     # The version keeps this as its training file, and the review must see what a later reading will.
-    upload = Upload(
-        FROM_THE_LEDGER,
-        frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode(),
-        study.provenance.simulated,
-    )
+    data = frame.to_csv(index=False, sep=";", decimal=decimal, na_rep="NA").encode()
+    upload = Upload(FROM_THE_LEDGER, data, study.provenance.simulated)
 
     def look(settings: Settings) -> Review:
         return review(settings.table(upload.data), _as_present(settings, upload))
@@ -108,24 +105,16 @@ def retrain(
     if (competing := settings.question.competing) and not study.question.competing:
         outcome = study.schema[study.question.outcome]  # later patients may yet have it
         inputs = {outcome.name: replace(outcome, levels=(*outcome.levels, *competing))}
-        study = replace(
-            study,
-            schema=replace(study.schema, inputs=study.schema.inputs | inputs),
-            settings=replace(
-                study.settings, question=replace(study.settings.question, competing=competing)
-            ),
-        )
+        schema = replace(study.schema, inputs=study.schema.inputs | inputs)
+        question = replace(study.settings.question, competing=competing)
+        study = replace(study, schema=schema, settings=replace(study.settings, question=question))
     if settings.preparation != Preparation():
         earlier = (project.study(version) for version in reversed(project.versions()))
-        old = next(
-            each
-            for each in earlier
-            if each.settings.preparation == settings.preparation
-            and set(each.scorer.predictors) >= set(study.scorer.predictors)
-        )
+        alike = (each for each in earlier if each.settings.preparation == settings.preparation)
+        needed = set(study.scorer.predictors)
+        old = next(each for each in alike if set(each.scorer.predictors) >= needed)
         preparation = replace(settings.preparation, keep=old.scorer.limits)
         schema = replace(old.schema, inputs=old.schema.inputs | study.schema.inputs)
-        study = replace(
-            study, schema=schema, settings=replace(study.settings, preparation=preparation)
-        )
+        prepared = replace(study.settings, preparation=preparation)
+        study = replace(study, schema=schema, settings=prepared)
     return study, held_out

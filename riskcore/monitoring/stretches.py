@@ -8,9 +8,8 @@ import numpy as np
 from riskcore.arrays import Bools, Floats, Ints
 
 ENOUGH = 0.8  # of the due outcomes
-_EDGE = (
-    4.0  # outcomes by which a stretch must exceed or miss that share, for each edge that it makes
-)
+# Outcomes by which a stretch must exceed or miss that share, for each edge that it makes.
+_EDGE = 4.0
 
 
 def in_full_stretches(batch: Ints, share_in: Floats) -> Bools:

@@ -89,14 +89,11 @@ def monitoring_in(ledger: Ledger, scope: Scope) -> Monitoring:
     """Does the same inside a transaction."""
     status = status_in(ledger, scope)
     tally = tally_in(ledger, scope)
-    return Monitoring(
-        status,
-        ledger.changes(scope.version.family),
-        {name: tally[name] for name in _DECISIONS},
-        tally["check_input"],
-        tally["random_check"],
-        _shifts(scope, latest_entries(ledger.latest(scope.family_keys, SHIFT_WINDOW))),
-    )
+    changes = ledger.changes(scope.version.family)
+    decisions = {name: tally[name] for name in _DECISIONS}
+    shifts = _shifts(scope, latest_entries(ledger.latest(scope.family_keys, SHIFT_WINDOW)))
+    doubtful, random_checks = tally["check_input"], tally["random_check"]
+    return Monitoring(status, changes, decisions, doubtful, random_checks, shifts)
 
 
 def _shifts(scope: Scope, records: pd.DataFrame) -> tuple[Shift, ...]:

@@ -86,11 +86,8 @@ def _of_recalibration(scope: Scope, records: pd.DataFrame, values: pd.DataFrame)
     if scope.unstored:
         found |= _among(study, scope.unstored, records, values, False)
     # A recalibration builds on the earlier ones, so their files must not count when they are recorded later.
-    chain = {
-        v.recalibrated_on: v
-        for v in scope.versions
-        if v.data == own.data and v.created <= own.created
-    }
+    so_far = (v for v in scope.versions if v.data == own.data and v.created <= own.created)
+    chain = {version.recalibrated_on: version for version in so_far}
     for digest, version in chain.items():
         other = scope.project.study(version)
         patients = scope.project.recalibration_patients(version)
@@ -132,19 +129,16 @@ def _among(
         twins = file[alike[file.index]]
         if beyond_chance(len(twins), len(file), own_twins, len(known)):
             return True
-        near = (
-            _NEAR * np.sqrt(counts).sum()
-        )  # where most rows have a twin, only the whole cohort shows
-        is_about_as_long = abs(len(twins) - len(known)) < near
-        return bool(
-            is_about_as_long and counts.sub(twins.value_counts(), fill_value=0).abs().sum() < near
-        )
+        # Where most rows have a twin, only the whole cohort shows.
+        near = _NEAR * np.sqrt(counts).sum()
+        if abs(len(twins) - len(known)) >= near:
+            return False
+        return bool(counts.sub(twins.value_counts(), fill_value=0).abs().sum() < near)
 
     with_twins = records["at"].isin(records["at"][alike & ~np.array(named)])
     files = [at for at, file in rows[with_twins].groupby(records["at"]) if holds_them(file)]
-    unique = rows.isin(
-        known[_is_unmistakable(cohort.frame) & ~known.duplicated(keep=False).to_numpy()]
-    )
+    unmistakable = _is_unmistakable(cohort.frame) & ~known.duplicated(keep=False).to_numpy()
+    unique = rows.isin(known[unmistakable])
     return np.asarray(again | unique | np.array(named) | (alike & records["at"].isin(files)))
 
 

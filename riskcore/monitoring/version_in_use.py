@@ -81,13 +81,5 @@ def snapshot(project: Project, info: ProjectInfo) -> Snapshot:
             with open_ledger(project) as ledger:
                 size = ledger.size()
     training = Runs(project).is_training()
-    return Snapshot(
-        info.revision,
-        info.current,
-        training,
-        info.mapping,
-        state,
-        size,
-        now()[:10],
-        project.manuscript(),
-    )
+    day, written = now()[:10], project.manuscript()
+    return Snapshot(info.revision, info.current, training, info.mapping, state, size, day, written)

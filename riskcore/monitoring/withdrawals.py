@@ -32,12 +32,8 @@ def withdraw(ledger: Ledger, scope: Scope, withdrawal: Withdrawal) -> Imported:
         for table in tables
     }
     unknown = wanted.difference(pd.Index(found[tables[0]]["patient"]), sort=False)
-    refuse(
-        unknown,
-        f"The ledger has no such {what}",
-        "Write the identifier as it does.",
-        error=Unrecorded,
-    )
+    remedy = "Write the identifier as it does."
+    refuse(unknown, f"The ledger has no such {what}", remedy, error=Unrecorded)
     before = status_in(ledger, scope)
     blank = {"inputs": "{}", "assumed": "{}", "notes": "[]", "risk": None, "time": None}
     marks: dict[str, Any] = {"decision": WITHDRAWN, "reason": "", "event": NO_OUTCOME}

@@ -118,12 +118,10 @@ def rescue(project: Project, backup: Path | None = None) -> Rescue:
 def _goes_further(path: Path | None, project: Project) -> bool:
     """A full backup may turn up after a loss was accepted. It must hold whatever was entered since."""
     with open_ledger(project) as ledger, ledger_in_memory(path) as database:
-        pairs = [
-            (ledger.rows(each), Ledger(database).rows(each)) for each in ("records", "outcomes")
-        ]
-    return all(own == other[: len(own)] for own, other in pairs) and any(
-        own != other for own, other in pairs
-    )
+        copy = Ledger(database)
+        pairs = [(ledger.rows(table), copy.rows(table)) for table in ("records", "outcomes")]
+    holds_all = all(own == other[: len(own)] for own, other in pairs)
+    return holds_all and any(own != other for own, other in pairs)
 
 
 def restore(project: Project, backup: Path | None = None, accept_loss: bool = False) -> Rescue:
@@ -151,9 +149,8 @@ def restore(project: Project, backup: Path | None = None, accept_loss: bool = Fa
         for family, number in latest.items() if found.lost else ():
             for kind in ("paused", "held"):
                 at = ledger.clock()
-                ledger.append_change(
-                    Change(at, at, family, number, kind, "lost_entries", LEAST_TRUST, 0.0)
-                )
+                change = Change(at, at, family, number, kind, "lost_entries", LEAST_TRUST, 0.0)
+                ledger.append_change(change)
         ledger_copies.seal(database, project, before)
         with explained(path):
             aside = f"ledger-damaged-{now()[:23].replace(':', '')}"

@@ -58,11 +58,8 @@ def recorded_form(project: Project, study: Study, patient: str) -> dict[str, Val
     if record.empty:
         return None
     (measured,), (scored,) = scope.inputs(record), scope.inputs(record, as_scored=True)
-    return {
-        name: measured[name]
-        for name in study.scorer.predictors
-        if name in measured and measured[name] == scored[name]
-    }
+    known = (name for name in study.scorer.predictors if name in measured)
+    return {name: measured[name] for name in known if measured[name] == scored[name]}
 
 
 def record_one_patient(
@@ -102,9 +99,8 @@ def record_one_outcome(
         raise InputError("Choose the outcome.")
     if question.time and not (time is not None and time >= 0):
         raise InputError("Give a follow-up time of zero or more.")
-    cells = _one_row(
-        patient, {question.outcome: value} | ({question.time: time} if question.time else {})
-    )
+    timed = {question.time: time} if question.time else {}
+    cells = _one_row(patient, {question.outcome: value, **timed})
     batch = Batch("outcomes", cells, _AS_TYPED, _PATIENT, correct, answers=answers)
     try:
         return record(project, study, batch).results[0]

@@ -75,14 +75,12 @@ def next_settings(project: Project, info: ProjectInfo) -> Settings:
     """What training would use. A chosen target holds for the same question, threshold and model."""
     settings = info.settings
     with suppress(InputError):  # a damaged version has nothing to pass on
-        if (version := project.current()) and (
-            study := project.study(version)
-        ).settings.gate_target:
+        version = project.current()
+        study = project.study(version) if version else None
+        if study and (target := study.settings.gate_target):
             changes = changes_since(study, info.data, settings)
             same = not {"the question", "the threshold"} & set(changes)
             if same and settings.chosen in (None, study.chosen):
-                return replace(
-                    settings, chosen=study.chosen, gate_target=study.settings.gate_target
-                )
+                return replace(settings, chosen=study.chosen, gate_target=target)
             return replace(settings, gate_target=None)
     return settings

@@ -51,17 +51,12 @@ def import_project(workspace: Workspace, data: bytes) -> Project:
         with project.open(write=True) as database:
             for content in files:
                 project.store(content)
-            values = (
-                settings,
-                mapping_to_json(listing["mapping"]),
-                listing["data"],
-                listing["current"],
-                project.id,
+            mapping = mapping_to_json(listing["mapping"])
+            values = (settings, mapping, listing["data"], listing["current"], project.id)
+            query = (
+                "UPDATE projects SET settings = ?, mapping = ?, data = ?, current = ? WHERE id = ?"
             )
-            database.execute(
-                "UPDATE projects SET settings = ?, mapping = ?, data = ?, current = ? WHERE id = ?",
-                values,
-            )
+            database.execute(query, values)
             uploads = [(project.id, *upload) for upload in listing["uploads"]]
             database.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", uploads)
             for version in listing["versions"]:

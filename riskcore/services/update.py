@@ -52,9 +52,9 @@ def recalibrate(
 ) -> Proposal:
     """Fits the intercept and perhaps the `slope` to a cohort. With None, it checks a published model as it is."""
     made = recalibration.recalibrate(study, cohort, source, slope, threshold)
-    pauses = (
-        state_if_adopted(*stored_as, made.study, made.patients) if stored_as else (False, False)
-    )
+    pauses = (False, False)
+    if stored_as:
+        pauses = state_if_adopted(*stored_as, made.study, made.patients)
     return Proposal(study, made.study, made.study.update, pauses, made.patients)
 
 
@@ -104,9 +104,8 @@ def adopt(project: Project, replaced: Version, proposal: Proposal) -> None:
             versions.insert(new, RETRAINED, made_from.held_out)
         else:
             # A study from a model file lacks the patients' cells that the project's own settings quote.
-            own = replace(
-                new.settings, reading=old.settings.reading, preparation=old.settings.preparation
-            )
+            reading, preparation = old.settings.reading, old.settings.preparation
+            own = replace(new.settings, reading=reading, preparation=preparation)
             label = "recalibrated" if new.recalibration else "checked on local patients"
             versions.insert(replace(new, settings=own), label, replaced, made_from)
         _follow_threshold(project, database, old, new)

@@ -72,9 +72,8 @@ class StoredFile:
             competing=recipe.competing,
         )
         preparation = replace(settings.preparation, keep=())
-        return _prepared(
-            self.path, settings_to_json(Settings(settings.reading, preparation, question))
-        )
+        settings = Settings(settings.reading, preparation, question)
+        return _prepared(self.path, settings_to_json(settings))
 
     def table_names(self, settings: Settings) -> dict[str, str]:
         """Each further table, with its file's name. A sheet of the main workbook has none."""
@@ -144,11 +143,8 @@ def _table(path: Path, settings: str) -> Table:
         return parsed.table(fetch(path))
     # Summarising is slow, so a choice about another column must not repeat it.
     needed = {name_key(name) for step in parsed.preparation.further for name in step.needs[1:]}
-    columns = {
-        name: each
-        for name, each in parsed.reading.columns.items()
-        if each.corrections or name_key(name) in needed
-    }
+    chosen = parsed.reading.columns.items()
+    columns = {name: each for name, each in chosen if each.corrections or name_key(name) in needed}
     bare = replace(parsed, reading=replace(parsed.reading, columns=columns))
     return guess_table(_cells(path, settings_to_json(bare)), parsed.reading)
 
@@ -164,9 +160,8 @@ def _further_table(path: Path, settings: str, name: str) -> tuple[Cells, Guess]:
     main = _table(path, settings)
     data, tables = unbundled(fetch(path))
     options = settings_from_json(settings).preparation.tables.get(name, ReadOptions())
-    start = FurtherTable(
-        name, with_sheets(data, main.cells.options.sheet, tables)[name], options
-    ).start()
+    file = with_sheets(data, main.cells.options.sheet, tables)[name]
+    start = FurtherTable(name, file, options).start()
     return start, guess_use(start, main)
 
 

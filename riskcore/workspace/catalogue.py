@@ -79,9 +79,8 @@ class Catalogue:
         self, database: sqlite3.Connection, project: str, as_owner: bool = False
     ) -> sqlite3.Row:
         """Returns a project's row if the user may have it. Every use of a project goes through here."""
-        row: sqlite3.Row | None = database.execute(
-            f"{_VISIBLE} AND id = :id", {"user": self.user, "id": project}
-        ).fetchone()
+        values = {"user": self.user, "id": project}
+        row = database.execute(f"{_VISIBLE} AND id = :id", values).fetchone()
         if row is None:
             raise NoSuchProject
         if as_owner and self.user not in (None, row["owner"]):
@@ -90,9 +89,8 @@ class Catalogue:
 
     def record(self, database: sqlite3.Connection, project: str, action: str) -> None:
         """Adds an action to the audit trail."""
-        database.execute(
-            "INSERT INTO audit VALUES (?, ?, ?, ?)", (now(), self.user, project, action)
-        )
+        values = (now(), self.user, project, action)
+        database.execute("INSERT INTO audit VALUES (?, ?, ?, ?)", values)
         database.execute("UPDATE projects SET updated = ? WHERE id = ?", (now(), project))
 
     def project_folder(self, project: str) -> Path:
@@ -101,11 +99,8 @@ class Catalogue:
 
     def lost_projects(self) -> list[str]:
         """The folders that it does not know. A project has a row from before its folder is made until that is gone."""
-        folders = [
-            path.name
-            for path in (self.folder / "projects").iterdir()
-            if re.fullmatch("[0-9a-f]{16}", path.name)
-        ]
+        names = (path.name for path in (self.folder / "projects").iterdir())
+        folders = [name for name in names if re.fullmatch("[0-9a-f]{16}", name)]
         with self.open() as database:
             query = "SELECT id FROM projects UNION SELECT project FROM doomed"
             known = {row[0] for row in database.execute(query)}

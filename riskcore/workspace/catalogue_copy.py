@@ -16,8 +16,7 @@ def write_catalogue_copy(database: sqlite3.Connection, project: str, folder: Pat
     queries = {"projects": f"SELECT {_OWN} FROM projects WHERE id = ?"}
     queries |= {table: f"SELECT * FROM {table} WHERE project = ?" for table in _TABLES}
     rows = {
-        table: list(map(list, database.execute(query, (project,))))
-        for table, query in queries.items()
+        table: list(map(list, database.execute(sql, (project,)))) for table, sql in queries.items()
     }
     path, content = folder / CATALOGUE_COPY, json.dumps(rows).encode()
     with explained(path):

@@ -75,19 +75,17 @@ def _written(path: Path) -> str:
 def _enter_from_files(project: Project, database: sqlite3.Connection) -> None:
     """A project that only earlier releases have changed has no copy of its rows. Its files' times give their order."""
     folder = project.catalogue.project_folder(project.id)
-    paths = sorted(
-        (p for p in folder.iterdir() if re.fullmatch("[0-9a-f]{64}", p.name)), key=_written
-    )
+    stored = (path for path in folder.iterdir() if re.fullmatch("[0-9a-f]{64}", path.name))
+    paths = sorted(stored, key=_written)
     studies = _readable(paths, study_from_bytes)
     held_out = _readable(paths, lambda content: len(held_out_from_bytes(content).lines))
     patients = _readable(paths, lambda content: len(patients_from_bytes(content).values))
-    uploads = {
-        p.name: ("patients", False) for p in paths if p not in {*studies, *held_out, *patients}
-    }
+    others = {*studies, *held_out, *patients}
+    uploads = {path.name: ("patients", False) for path in paths if path not in others}
     for file in (each.provenance for each in studies.values()):
         if file.data_digest in uploads:
             uploads[file.data_digest] = (file.file_name, file.simulated)
-    families, last_used = _in_the_ledger(folder)
+    families, (last_at, last_key) = _in_the_ledger(folder)
     own = [s for s in studies.values() if s.provenance.file_name != FROM_THE_LEDGER]
     data = own[-1].provenance.data_digest if own else next(reversed(uploads), None)
     name = f"Rebuilt from {own[-1].provenance.file_name if own else project.id}"
@@ -123,11 +121,7 @@ def _enter_from_files(project: Project, database: sqlite3.Connection) -> None:
             {"key": family, "id": project.id},
         )
     if listed := versions.all():
-        used = (
-            each
-            for each in listed
-            if each.key == last_used[1] and listed[-1].created < last_used[0]
-        )
+        used = (each for each in listed if each.key == last_key and listed[-1].created < last_at)
         current = next(used, listed[-1]).number
         database.execute("UPDATE projects SET current = ? WHERE id = ?", (current, project.id))
 

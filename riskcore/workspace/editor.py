@@ -81,9 +81,8 @@ class Editor:
         """Takes other further tables, which are stored with the file."""
         info = self.project.info()
         old = self.project.upload(str(info.data))
-        self._take(
-            label, replace(old, tables=change(dict(old.tables))), also(info.settings), confirmed
-        )
+        upload = replace(old, tables=change(dict(old.tables)))
+        self._take(label, upload, also(info.settings), confirmed)
 
     def make_main(self, name: str, confirmed: bool = False) -> None:
         """Lets a further table and the table of patients change places."""

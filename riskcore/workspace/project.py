@@ -37,6 +37,7 @@ UNION SELECT held_out FROM versions WHERE project = :id
 UNION SELECT recalibrated_on FROM versions WHERE project = :id
 UNION SELECT data FROM runs WHERE id = (SELECT max(id) FROM runs WHERE project = :id)
 """
+_UPLOAD = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,8 @@ class ProjectInfo:
     @classmethod
     def of(cls, database: sqlite3.Connection, row: sqlite3.Row) -> "ProjectInfo":
         """Reads the row, with its file's name and its revision."""
-        query = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
-        name, simulated = database.execute(query, (row["id"], row["data"])).fetchone() or (
-            "",
-            False,
-        )
+        upload = database.execute(_UPLOAD, (row["id"], row["data"])).fetchone()
+        name, simulated = upload or ("", False)
         settings = settings_from_json(row["settings"])
         return cls(
             row["id"],
@@ -101,9 +99,8 @@ class Project(ProjectFolder):
                         patiently(Path.unlink, path)
                     except (PermissionError, FileNotFoundError):
                         continue
-                    database.execute(
-                        "DELETE FROM uploads WHERE project = ? AND digest = ?", (self.id, path.name)
-                    )
+                    query = "DELETE FROM uploads WHERE project = ? AND digest = ?"
+                    database.execute(query, (self.id, path.name))
 
     def info(self) -> ProjectInfo:
         """The project as it now is."""
@@ -112,15 +109,12 @@ class Project(ProjectFolder):
 
     def rename(self, name: str) -> None:
         """Refuses a name that another of the user's projects has."""
+        name = tidy(name)
         with self.open(write=True, as_owner=True) as database:
-            others = {
-                row["name"] for row in self.catalogue.visible(database) if row["id"] != self.id
-            }
-            if not tidy(name) or tidy(name) in others:
+            others = (row for row in self.catalogue.visible(database) if row["id"] != self.id)
+            if not name or name in {row["name"] for row in others}:
                 raise InputError("Give the project a name that no other project of yours has.")
-            database.execute(
-                "UPDATE projects SET name = ? WHERE id = ?", (tidy(name)[:120], self.id)
-            )
+            database.execute("UPDATE projects SET name = ? WHERE id = ?", (name[:120], self.id))
 
     def keep_upload(self, database: sqlite3.Connection, upload: Upload) -> str:
         """Stores a file of patients, and gives its digest."""
@@ -148,8 +142,7 @@ class Project(ProjectFolder):
     def upload(self, digest: str) -> Upload:
         """Reads a stored file of patients as it came."""
         with self.open() as database:
-            query = "SELECT name, simulated FROM uploads WHERE project = ? AND digest = ?"
-            name, simulated = database.execute(query, (self.id, digest)).fetchone()
+            name, simulated = database.execute(_UPLOAD, (self.id, digest)).fetchone()
         return Upload.of_stored(name, fetch(self.path(digest)), bool(simulated))
 
     def file(self, digest: str | None) -> cache.StoredFile:
@@ -204,10 +197,9 @@ class Project(ProjectFolder):
                 return
             values = (self.id, manuscript_to_json(after))
             database.execute("INSERT OR REPLACE INTO manuscripts VALUES (?, ?)", values)
-            hiding = (
-                f"hid counts under {after.hide_below}" if after.hide_below else "showed all counts"
-            )
-            action = hiding if after.hide_below != before.hide_below else "edited the manuscript"
+            below = after.hide_below
+            hiding = f"hid counts under {below}" if below else "showed all counts"
+            action = hiding if below != before.hide_below else "edited the manuscript"
             self.catalogue.record(database, self.id, action)
 
     def held_out(self, version: Version) -> tuple[Cohort, Risks] | None:
@@ -250,11 +242,8 @@ class Project(ProjectFolder):
 
     def previous_table(self, version: Version) -> Study | None:
         """The latest earlier version that came from another training run."""
-        earlier = [
-            v
-            for v in self.versions()
-            if v.number < version.number and v.held_out not in (None, version.held_out)
-        ]
+        trained = (v for v in self.versions() if v.held_out not in (None, version.held_out))
+        earlier = [each for each in trained if each.number < version.number]
         return self.study(earlier[-1]) if earlier and self.study(version).training else None
 
     def add_version(
@@ -297,21 +286,16 @@ class Project(ProjectFolder):
     def shared_with(self) -> list[str]:
         """The addresses of those who may use it, besides its owner."""
         with self.open() as database:
-            return [
-                user
-                for (user,) in database.execute(
-                    "SELECT user FROM shares WHERE project = ? ORDER BY 1", (self.id,)
-                )
-            ]
+            query = "SELECT user FROM shares WHERE project = ? ORDER BY 1"
+            return [user for (user,) in database.execute(query, (self.id,))]
 
     def share(self, users: list[str]) -> None:
         """Shares the project with these people, and no longer with any others."""
         users = sorted({user.strip().lower() for user in users} - {""})
         with self.open(write=True, as_owner=True) as database:
             database.execute("DELETE FROM shares WHERE project = ?", (self.id,))
-            database.executemany(
-                "INSERT INTO shares VALUES (?, ?)", [(self.id, user) for user in users]
-            )
+            rows = [(self.id, user) for user in users]
+            database.executemany("INSERT INTO shares VALUES (?, ?)", rows)
             self.catalogue.record(database, self.id, f"shared with {', '.join(users) or 'nobody'}")
 
     def record(self, action: str) -> None:

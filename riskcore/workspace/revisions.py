@@ -53,10 +53,8 @@ class Revisions:
         query = "SELECT coalesce(max(number), 0) + 1 FROM revisions WHERE project = :id"
         number: int = self._run(query).fetchone()[0]
         self._run("DELETE FROM revisions WHERE project = :id AND undone")
-        self.database.execute(
-            "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
-            (self.project, number, now(), user, label, settings_to_json(settings), data),
-        )
+        values = (self.project, number, now(), user, label, settings_to_json(settings), data)
+        self.database.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, 0)", values)
         self._trim()
         self._show_latest()
         return number

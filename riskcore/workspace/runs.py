@@ -83,9 +83,8 @@ class Runs:
         message = row["message"]
         if state in ("queued", "running") and all(other["id"] != row["id"] for other in living):
             state = "interrupted"
-            message = _INTERRUPTED.format(
-                what="Refitting" if row["label"] == RESAMPLED else "Training"
-            )
+            what = "Refitting" if row["label"] == RESAMPLED else "Training"
+            message = _INTERRUPTED.format(what=what)
         place = sum(other["state"] == "queued" and other["id"] <= row["id"] for other in living)
         settings = settings_from_json(row["settings"])
         return Run(
@@ -121,18 +120,9 @@ class Runs:
                     f"{MOST_WAITING} training runs are already waiting. Try again when one has finished."
                 )
             digest = data if isinstance(data, str) else self.project.keep_upload(database, data)
-            values = (
-                self.project.id,
-                catalogue.user,
-                label,
-                settings_to_json(settings),
-                digest,
-                this.pid,
-                birth(this),
-            )
-            run = database.execute(
-                "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, 'queued', 0, '', ?, ?)", values
-            ).lastrowid
+            task = (self.project.id, catalogue.user, label, settings_to_json(settings), digest)
+            query = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, 'queued', 0, '', ?, ?)"
+            run = database.execute(query, (*task, this.pid, birth(this))).lastrowid
             started = "measuring instability" if label == RESAMPLED else "training"
             catalogue.record(database, self.project.id, f"started {started}")
         assert run is not None
@@ -147,9 +137,8 @@ class Runs:
         with self.project.open(write=True) as database:
             if sum(row["id"] < run for row in _living(database)) >= AT_ONCE:
                 return False
-            database.execute(
-                f"UPDATE runs SET state = 'running' WHERE id = ? AND {_ACTIVE}", (run,)
-            )
+            query = f"UPDATE runs SET state = 'running' WHERE id = ? AND {_ACTIVE}"
+            database.execute(query, (run,))
             return True
 
     def report(self, run: int, progress: float, message: str) -> bool:
@@ -164,13 +153,12 @@ class Runs:
         """Stores the new version and ends the run in one step, so that a kill leaves both or neither."""
         with self.project.open(write=True) as database:
             if _end(database, run):
-                label = database.execute("SELECT label FROM runs WHERE id = ?", (run,)).fetchone()[
-                    0
-                ]
+                (label,) = database.execute(
+                    "SELECT label FROM runs WHERE id = ?", (run,)
+                ).fetchone()
                 # The user sees a retrained version beside the present one before it is put in use.
-                self.project.versions_in(database).insert(
-                    study, label, held_out, in_use=label != RETRAINED
-                )
+                in_use = label != RETRAINED
+                self.project.versions_in(database).insert(study, label, held_out, in_use=in_use)
 
     def finish_resampling(self, run: int, version: Version, found: Instability) -> None:
         """Gives the result to every version that has the same fitted models, as a recalibrated one has."""
@@ -186,16 +174,13 @@ class Runs:
         """Stops the project's active run."""
         with self.project.open(write=True) as database:
             rows = [row for row in _living(database) if row["project"] == self.project.id]
-            database.execute(
-                f"UPDATE runs SET state = 'cancelled' WHERE project = ? AND {_ACTIVE}",
-                (self.project.id,),
-            )
+            query = f"UPDATE runs SET state = 'cancelled' WHERE project = ? AND {_ACTIVE}"
+            database.execute(query, (self.project.id,))
         for row in rows:
             # Only a worker of this server's is stopped here. Any other sees the state, and ends itself.
             with suppress(psutil.Error):
-                if (
-                    process := find_living(row["pid"], row["born"])
-                ) and process.ppid() == os.getpid():
+                process = find_living(row["pid"], row["born"])
+                if process and process.ppid() == os.getpid():
                     process.kill()
 
     def _update(self, run: int, **values: object) -> bool:

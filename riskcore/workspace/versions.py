@@ -54,6 +54,9 @@ class Versions:
     def _folder(self) -> Path:
         return self.catalogue.project_folder(self.id)
 
+    def _study(self, model: str) -> Study:
+        return cache.study(self._folder / model)
+
     def all(self) -> list[Version]:
         """Every version, oldest first."""
         query = "SELECT * FROM versions WHERE project = ? ORDER BY number"
@@ -68,9 +71,8 @@ class Versions:
         versions = self.nearest_first()
         for version in sorted(versions, key=lambda each: each.key != predictor.key):
             with suppress(InputError):  # a damaged version matches nothing
-                if version.key == predictor.key or behave_alike(
-                    predictor.scorer, cache.study(self._folder / version.model).scorer
-                ):
+                same_key = version.key == predictor.key
+                if same_key or behave_alike(predictor.scorer, self._study(version.model).scorer):
                     return next(each for each in versions if each.key == version.key)
         return None
 
@@ -79,7 +81,7 @@ class Versions:
 
         def is_kin(version: Version) -> bool:
             try:
-                return share_a_pause(cache.study(self._folder / version.model).predictor, predictor)
+                return share_a_pause(self._study(version.model).predictor, predictor)
             except InputError:  # damage to a model's file must not be a way out of its pause
                 return version.data == predictor.data_digest and not predictor.scorer.recalibration
 
@@ -107,23 +109,15 @@ class Versions:
         if isinstance(source, Version):
             data, risks, patients = source.data, source.held_out, source.recalibrated_on
         elif source:
-            data, risks = (
-                study.provenance.data_digest,
-                store(self._folder, held_out_to_bytes(source)),
-            )
+            data = study.provenance.data_digest
+            risks = store(self._folder, held_out_to_bytes(source))
         if recalibrated_on:
             patients = store(self._folder, patients_to_bytes(recalibrated_on))
-        version = Version(
-            max((each.number for each in self.all()), default=0) + 1,
-            study.key,
-            label,
-            now(),
-            store(self._folder, study_to_bytes(study, with_corrections=True)),
-            data,
-            risks,
-            patients,
-            *astuple(self.lineage(study)),
-        )
+        number = max((each.number for each in self.all()), default=0) + 1
+        created = now()
+        model = store(self._folder, study_to_bytes(study, with_corrections=True))
+        lineage = astuple(self.lineage(study))
+        version = Version(number, study.key, label, created, model, data, risks, patients, *lineage)
         self.enter(version)
         if in_use:
             self._put_in_use(version.number)
@@ -138,7 +132,7 @@ class Versions:
     def amend(self, version: Version, change: Callable[[Study], Study]) -> None:
         """Adds results to a version. Its risks and decisions must stay as they are."""
         (stored,) = (each.model for each in self.all() if each.number == version.number)
-        study = change(cache.study(self._folder / stored))
+        study = change(self._study(stored))
         assert study.key == version.key
         self._rewrite(version.number, study)
 
@@ -154,7 +148,7 @@ class Versions:
     def _relative(self, version: Version) -> Relative:
         study = None
         with suppress(InputError):
-            study = cache.study(self._folder / version.model)
+            study = self._study(version.model)
         return Relative(Lineage(version.family, version.question), version.key, version.data, study)
 
     def use(self, number: int) -> None:
@@ -171,14 +165,11 @@ class Versions:
             query = "SELECT number, model FROM versions WHERE project = ?"
             models = dict(self.database.execute(query, (self.id,)).fetchall())
             with suppress(InputError):  # a damaged version must not bar the way to another
-                old, new = (
-                    cache.study(self._folder / models[each]).schema for each in (current, number)
-                )
+                old, new = self._study(models[current]).schema, self._study(models[number]).schema
                 mapping = Translation(old, new).mapping(mapping)
         if mapping.levels.keys() != before.levels.keys():
-            self.catalogue.record(
-                self.database, self.id, "forgot matches to values whose labels changed"
-            )
+            action = "forgot matches to values whose labels changed"
+            self.catalogue.record(self.database, self.id, action)
         query = "UPDATE projects SET current = ?, mapping = ? WHERE id = ?"
         self.database.execute(query, (number, mapping_to_json(mapping), self.id))
         self.name_modules()
@@ -194,7 +185,7 @@ class Versions:
         )
         for number, model in self.database.execute(query, (self.id,)).fetchall():
             with suppress(InputError):  # a damaged version has no names to change
-                study = cache.study(self._folder / model)
+                study = self._study(model)
                 if not study.training:
                     continue
                 chosen = chosen_names(self.settings(), study.labels)

@@ -53,22 +53,13 @@ class Workspace:
         with catalogue.open(write=True) as database:
             taken = {row["name"] for row in catalogue.visible(database)}
             stem = tidy(name)[:120] or "Untitled"
-            name = next(
-                n
-                for n in (stem, *(f"{stem} ({i})" for i in range(2, len(taken) + 3)))
-                if n not in taken
+            numbered = (f"{stem} ({number})" for number in range(2, len(taken) + 3))
+            name = next(each for each in (stem, *numbered) if each not in taken)
+            stored = settings_to_json(settings or Settings())
+            query = (
+                "INSERT INTO projects (id, name, owner, updated, settings) VALUES (?, ?, ?, ?, ?)"
             )
-            values = (
-                identifier,
-                name,
-                catalogue.user,
-                now(),
-                settings_to_json(settings or Settings()),
-            )
-            database.execute(
-                "INSERT INTO projects (id, name, owner, updated, settings) VALUES (?, ?, ?, ?, ?)",
-                values,
-            )
+            database.execute(query, (identifier, name, catalogue.user, now(), stored))
             due = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
             database.execute("INSERT INTO doomed VALUES (?, ?)", (identifier, due))
         try:

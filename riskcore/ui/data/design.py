@@ -1,6 +1,5 @@
 """The parts of the Outcome step that ask about competing events, and about sampling."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -99,7 +98,7 @@ def _second_column(dataset: PatientFile) -> None:
         if column and not holds_times(table, column):
             levels = as_levels(table.frame[column])[1][:_MOST_LEVELS]
             likely = tuple(likely_events(levels))
-            bound: Bound[Sequence[str]] = state.draft(f"rival:values:{column}", likely)
+            bound = state.draft(f"rival:values:{column}", likely)
             values = fields.choices("Value that means it happened", levels, bound, width=240)
             times = [n for n in dataset.of_kind("number", "date") if n in free and n != column]
             blank = "At the end of follow-up"

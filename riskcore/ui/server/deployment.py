@@ -56,10 +56,10 @@ class Deployment:
     @property
     def hosts(self) -> list[str]:
         """The names that the server answers to."""
-        public = (
-            urlsplit(self._sign_in_file()[0]["redirect_uri"]).hostname if self.sign_in else None
-        )
-        return [*_LOOPBACK, *self.host_names, *([public] if public else [])]
+        hosts = [*_LOOPBACK, *self.host_names]
+        if self.sign_in and (public := urlsplit(self._sign_in_file()[0]["redirect_uri"]).hostname):
+            hosts.append(public)
+        return hosts
 
     def allows(self, email: str) -> bool:
         """Whether someone may use the server. The file is read each time, so a removal counts at once."""

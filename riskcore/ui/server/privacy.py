@@ -48,9 +48,7 @@ def download_tag(cookies: Mapping[str, str], project: Project) -> str:
 
 
 def _tag(cookies: Mapping[str, str], project: Project) -> str:
-    signed_in = sorted(
-        (name, value) for name, value in cookies.items() if name.startswith("_streamlit_user")
-    )
+    signed_in = sorted(each for each in cookies.items() if each[0].startswith("_streamlit_user"))
     return hmac.new(_SECRET, repr([project.id, signed_in]).encode(), "sha256").hexdigest()[:12]
 
 
@@ -80,14 +78,12 @@ class _Guard:
                 headers.update(_HEADERS)
                 if name := headers.get("content-disposition"):
                     headers["Cache-Control"] = "no-store"
-                    cookies = HTTPConnection(scope).cookies
-                    refused = self._sign_in and not await run_in_threadpool(
-                        _may_fetch, cookies, name
-                    )
+                    if self._sign_in:
+                        cookies = HTTPConnection(scope).cookies
+                        refused = not await run_in_threadpool(_may_fetch, cookies, name)
                 if refused:
-                    await PlainTextResponse("This download is not yours.", 403)(
-                        scope, receive, send
-                    )
+                    refusal = PlainTextResponse("This download is not yours.", 403)
+                    await refusal(scope, receive, send)
             if not refused:
                 await send(message)
 
@@ -117,12 +113,8 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     # On meeting a foreign origin, Streamlit would ask the internet for this machine's address.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     keep_values_out_of_logs()
-    print(
-        "riskcore is at "
-        f"http://{'localhost' if address in ('0.0.0.0', '::', '::1') else address}:{port}  "
-        "(Ctrl+C stops it)",
-        flush=True,
-    )
+    shown = "localhost" if address in ("0.0.0.0", "::", "::1") else address
+    print(f"riskcore is at http://{shown}:{port}  (Ctrl+C stops it)", flush=True)
     with ExitStack() as ending:
         if deployment.secret and not deployment.launched:
             host, folder = REACHED_AT.get(address, address), str(default_folder())
@@ -138,11 +130,8 @@ def keep_values_out_of_logs() -> None:
 
     def without_message(*args: Any, **kwargs: Any) -> logging.LogRecord:
         record = make_record(*args, **kwargs)
-        error = (
-            record.msg
-            if isinstance(record.msg, BaseException)
-            else record.exc_info and record.exc_info[1]
-        )
+        raised = record.exc_info and record.exc_info[1]
+        error = record.msg if isinstance(record.msg, BaseException) else raised
         if isinstance(error, BaseException):
             frames = "".join(traceback.format_tb(error.__traceback__))
             record.msg = "%s in:\n%s"

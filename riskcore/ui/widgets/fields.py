@@ -206,7 +206,7 @@ def one_of(
 def choices(
     label: str,
     options: Sequence[Value] | Mapping[Value, str],
-    bound: Bound[Sequence[Value]],
+    bound: Bound[Any],
     words: Callable[[Value], str] = str,
     **style: Any,
 ) -> list[Value]:
