@@ -3,7 +3,7 @@
 import streamlit as st
 
 from riskcore.monitoring.summary import monitor, shift_over_time
-from riskcore.report.blocks import Text
+from riskcore.report.blocks import Block, Text
 from riskcore.report.charts.gate import shift_chart
 from riskcore.report.content import monitoring
 from riskcore.ui import navigation
@@ -23,6 +23,11 @@ result = monitor(project, study)
 paused = result.status.paused
 ways = monitoring.ways(study, result)
 
+
+def shifts() -> list[Block]:
+    return [shift_chart(shift_over_time(project, study)), *monitoring.shifts(study, result)]
+
+
 draw.show(*monitoring.summary(result), *monitoring.what_changed(study, result))
 with st.container():
     if paused:
@@ -36,13 +41,7 @@ with st.container():
 with st.container():
     draw.show(*monitoring.pause_history(result), *monitoring.gate_charts(study, result))
     if result.shifts:
-        draw.folded_blocks(
-            "How the recorded patients differ from those in training",
-            lambda: [
-                shift_chart(shift_over_time(project, study)),
-                *monitoring.shifts(study, result),
-            ],
-        )
+        draw.folded_blocks("How the recorded patients differ from those in training", shifts)
     projects.version_picker(project, opened.info)
 
 draw.heading("1. Record patients")

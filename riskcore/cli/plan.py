@@ -36,9 +36,8 @@ def plan(
     if not as_json:
         print_blocks(*planned(found))
         return
-    to_develop = dict(
-        zip(("shrinkage", "optimism", "overall_risk"), found.to_develop, strict=False)
-    )
+    names = ("shrinkage", "optimism", "overall_risk")
+    to_develop = dict(zip(names, found.to_develop, strict=False))
     sizes = {}
     for name, criteria in (("development", to_develop), ("validation", found.to_validate)):
         if criteria:

@@ -147,6 +147,11 @@ def drafts() -> dict[str, Any]:
     return tab().drafts.setdefault(tab().project, {})
 
 
+def drafts_under(prefix: str) -> dict[str, Any]:
+    """The drafts whose names start like this, by the rest of their names."""
+    return {name.removeprefix(prefix): x for name, x in drafts().items() if name.startswith(prefix)}
+
+
 def draft(name: str, default: Value) -> Bound[Value]:
     """Ties a field to a value that only this tab keeps."""
     value: Value = drafts().get(name, default)

@@ -153,9 +153,8 @@ class Runs:
         """Stores the new version and ends the run in one step, so that a kill leaves both or neither."""
         with self.project.open(write=True) as database:
             if _end(database, run):
-                (label,) = database.execute(
-                    "SELECT label FROM runs WHERE id = ?", (run,)
-                ).fetchone()
+                query = "SELECT label FROM runs WHERE id = ?"
+                (label,) = database.execute(query, (run,)).fetchone()
                 # The user sees a retrained version beside the present one before it is put in use.
                 in_use = label != RETRAINED
                 self.project.versions_in(database).insert(study, label, held_out, in_use=in_use)

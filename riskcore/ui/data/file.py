@@ -101,11 +101,11 @@ def replace_file(project: Project, info: ProjectInfo, label: str) -> None:
         state.discard("replacement")
         st.rerun()
     other_tables = found.settings.preparation.further != further
+    added = quoted(found.new_predictors[:40])
     warnings = [
         found.new_values and f"The codes may differ: {listed(found.new_values)}.",
         found.lost and f"No longer applies: {listed(found.lost, 40)}.",
-        found.new_predictors
-        and f"New columns, which become predictors: {quoted(found.new_predictors[:40])}.",
+        added and f"New columns, which become predictors: {added}.",
         len(files) == 1 and other_tables and _TABLES_TOO,
         found.problem,
     ]

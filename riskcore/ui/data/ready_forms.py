@@ -99,9 +99,8 @@ def formula(dataset: PatientFile) -> Plan:
     names = list(dataset.table.inputs)
     bound = state.Bound("formula:insert", None, append, is_draft=True)
     fields.choice("Put a column's name at the end", names, bound, dataset.labels, width=300)
-    return lambda: _added(
-        [Derive(name or "New column", _need(text.strip(), "Type a formula"), tidy(unit))]
-    )
+    name, unit = name or "New column", tidy(unit)
+    return lambda: _added([Derive(name, _need(text.strip(), "Type a formula"), unit)])
 
 
 def _age(dataset: PatientFile) -> Plan:

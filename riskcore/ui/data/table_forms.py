@@ -195,14 +195,8 @@ class _Form:
             if not code:
                 raise InputError("Choose the column of codes.")
             characters = typed.whole_number(length, 1, 50) if length else None
-            return Codes(
-                **keys(),
-                **window(),
-                prefix=prefix,
-                code=code,
-                groups=typed.groups(groups),
-                characters=characters,
-            )
+            common = {**keys(), **window(), "prefix": prefix}
+            return Codes(**common, code=code, groups=typed.groups(groups), characters=characters)
 
         return read
 

@@ -178,13 +178,10 @@ class ModuleEditor:
         else:
             draw.say(shown, width=326)
         if others := [other.name for other in self.modules if other is not module]:
+            move = state.setting(f"move:{condition!r}", None, partial(self.edits.move, condition))
+            title = f"Move {shown}"
             fields.choice(
-                f"Move {shown}",
-                others,
-                state.setting(f"move:{condition!r}", None, partial(self.edits.move, condition)),
-                placeholder="Move to",
-                label_visibility="collapsed",
-                width=150,
+                title, others, move, placeholder="Move to", label_visibility="collapsed", width=150
             )
         drop, name = self.edits.drop(condition), f"drop:{condition!r}"
         actions.edit_button("Remove", drop, name, type="tertiary", icon=":material/close:")

@@ -173,13 +173,10 @@ def patients(opened: VersionInUse) -> None:
     if listed.of_other_questions:
         said += f" Another {listed.of_other_questions:,} were recorded for another outcome."
     draw.small(said)
-    st.dataframe(
-        ledger.patients_frame(study, found.head(_MOST_LISTED)),
-        hide_index=True,
-        column_config={"Risk (%)": st.column_config.NumberColumn(format="%.1f")},
-        placeholder="",
-        alt="The patients in the ledger",
-    )
+    frame = ledger.patients_frame(study, found.head(_MOST_LISTED))
+    looks = {"Risk (%)": st.column_config.NumberColumn(format="%.1f")}
+    alt = "The patients in the ledger"
+    st.dataframe(frame, hide_index=True, column_config=looks, placeholder="", alt=alt)
     one = found[found["patient"] == search] if len(found) > 1 else found
     if search and len(one):
         patient = one["patient"].iloc[0]

@@ -34,11 +34,7 @@ _INPUT = "input:"
 
 def typed_in() -> dict[str, str]:
     """The form as it was typed. It belongs to the tab, so it outlives a change of version."""
-    return {
-        name.removeprefix(_INPUT): text
-        for name, text in state.drafts().items()
-        if name.startswith(_INPUT) and text
-    }
+    return {name: text for name, text in state.drafts_under(_INPUT).items() if text}
 
 
 def _fill(texts: Mapping[str, str]) -> None:

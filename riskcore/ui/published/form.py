@@ -32,7 +32,7 @@ _SAMPLES = {
 
 def starting_point(stored: Definition | None) -> Definition | None:
     """The project's model as it was when typing began, so that a form never mixes two."""
-    if not any(name.startswith(_PREFIX) for name in state.drafts()):
+    if not state.drafts_under(_PREFIX):
         state.hold(_BEGUN_FROM, stored)
         return stored
     return state.drafts().setdefault(_BEGUN_FROM, state.held(_BEGUN_FROM, stored))
@@ -47,8 +47,7 @@ class PublishedForm:
     @property
     def texts(self) -> dict[str, str]:
         """What each field now holds."""
-        drafts = state.drafts().items()
-        typed = {name.removeprefix(_PREFIX): x for name, x in drafts if name.startswith(_PREFIX)}
+        typed = state.drafts_under(_PREFIX)
         return self.stored | {name: text or "" for name, text in typed.items()}
 
     def _bound(self, name: str, default: str = "") -> state.Bound[str]:

@@ -58,6 +58,14 @@ def _set_tops_method(new: str) -> Edit:
     return of_model(f"Chose the {new} ToPs", TOPS, method=new, loss="log_loss")
 
 
+def _set_loss(new: str) -> Edit:
+    return of_model("Changed the loss", TOPS, loss=new)
+
+
+def _set_deciding_model(new: str | None) -> Edit:
+    return of_settings("Changed the deciding model", chosen=new)
+
+
 def _set_table_method(new: str) -> Edit:
     return of_model(f"Chose the {new} risk table", MODULAR, method=new)
 
@@ -76,9 +84,7 @@ def others(settings: Settings) -> None:
         fields.choice("ToPs method", _METHODS, method)
         _count(settings, "folds", 2, 20)
         if tops.method == "published":
-            loss = state.setting(
-                "loss", tops.loss, lambda new: of_model("Changed the loss", TOPS, loss=new)
-            )
+            loss = state.setting("loss", tops.loss, _set_loss)
             fields.choice("ToPs loss", {"log_loss": "Log loss", "auc": "1 − AUC"}, loss)
     with second:
         method = state.setting("modular method", settings.of(MODULAR).method, _set_table_method)
@@ -89,11 +95,7 @@ def others(settings: Settings) -> None:
         models = {
             key: MODELS[key].title for key in fields.including(settings.kinds, settings.chosen)
         }
-        chosen = state.setting(
-            "chosen",
-            settings.chosen,
-            lambda new: of_settings("Changed the deciding model", chosen=new),
-        )
+        chosen = state.setting("chosen", settings.chosen, _set_deciding_model)
         fields.choice("Deciding model after training", models, chosen, blank="The recommended one")
         _count(settings, "seed", 0, 2**31 - 1, help="The same seed gives the same numbers.")
     way = "never"

@@ -110,12 +110,8 @@ def _progress(project: Project) -> None:
 
 def settings_file(project: Project, info: ProjectInfo) -> None:
     """Offers to save and load every choice, the modules included."""
-    downloads.button(
-        project,
-        "Save the settings",
-        "riskcore-settings.json",
-        lambda: settings_to_json(info.settings).encode(),
-    )
+    saved = settings_to_json(info.settings)
+    downloads.button(project, "Save the settings", "riskcore-settings.json", saved.encode)
     if file := uploader("Load saved settings", "settings"):
 
         def load() -> None:

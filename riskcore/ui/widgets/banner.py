@@ -20,12 +20,9 @@ _KEPT_FOR_UNDO = (
 
 def link(label: str, page: str) -> None:
     """Draws a link to another page of this project."""
-    st.page_link(
-        f"pages/{page}.py",
-        label=f"**{label}**",
-        icon=":material/arrow_forward:",
-        query_params={"project": state.tab().project or ""},
-    )
+    query = {"project": state.tab().project or ""}
+    arrow = ":material/arrow_forward:"
+    st.page_link(f"pages/{page}.py", label=f"**{label}**", icon=arrow, query_params=query)
 
 
 def _is_here(page: str) -> bool:
