@@ -10,7 +10,7 @@ from riskcore.messages.notices import all_worded
 from riskcore.report.blocks import Items, Text
 from riskcore.report.content import patient, performance
 from riskcore.services.predict import predict
-from riskcore.study.external.new_cohort import Selection, has_outcomes
+from riskcore.study.external.new_cohort import RowChoice, has_outcomes
 from riskcore.ui import navigation, state
 from riskcore.ui.home import projects
 from riskcore.ui.new_data import uploads
@@ -44,7 +44,7 @@ if file is None:
         if trained[0].table.rows_read:  # of a file of visits, these are no longer all its rows
             cells = study.settings.cells(project.upload(str(opened.version.data)).stored)
         own = study.scorer.score(cells)
-        rows = uploads.sampling(study, own.table, "own", Selection(left_out=True))
+        rows = uploads.sampling(study, own.table, "own", RowChoice(left_out=True))
         validation_form(opened, own, rows)
     else:
         for saved in study.external:

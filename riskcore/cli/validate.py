@@ -70,7 +70,7 @@ def validate(
     from riskcore.services.transfer import with_present_pause
     from riskcore.services.validate import validate
     from riskcore.sources.files import load
-    from riskcore.study.external.new_cohort import Selection
+    from riskcore.study.external.new_cohort import RowChoice
 
     if recalibrate not in (None, "intercept", "slope"):
         raise InputError("--recalibrate takes intercept or slope.")
@@ -83,7 +83,7 @@ def validate(
     place = place_of(project, workspace)
     stored = stored_as(study, place, required=adopt)
     study = with_present_pause(study, place) if stored and out else study
-    rows = Selection(
+    rows = RowChoice(
         _conditions(study, ignore_condition or [], left_out),
         left_out,
         prevalence=prevalence,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from riskcore.cohort.cohort import Cohort
 from riskcore.scoring.scorer import Scores
 from riskcore.study.external import validation
-from riskcore.study.external.new_cohort import Selection, new_cohort
+from riskcore.study.external.new_cohort import RowChoice, new_cohort
 from riskcore.study.study import External, Study
 from riskcore.study.updating.recalibration import at_first_threshold
 from riskcore.workspace.project import Project
@@ -37,7 +37,7 @@ def validate(
     scores: Scores,
     file_name: str,
     time_unit: str,
-    rows: Selection,
+    rows: RowChoice,
     stored_as: StoredAs | None,
     first_threshold: float | None = None,
 ) -> Validated:

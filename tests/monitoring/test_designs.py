@@ -20,7 +20,7 @@ from riskcore.report.files import report_file
 from riskcore.services.record_by_form import record_one_outcome
 from riskcore.services.update import adopt, recalibrate, retrain
 from riskcore.sources.files import cells_of
-from riskcore.study.external.new_cohort import Selection, new_cohort
+from riskcore.study.external.new_cohort import RowChoice, new_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.updating.staleness import changes_since
 from riskcore.study.whatif import assess_patient
@@ -80,7 +80,7 @@ def test_recalibration_keeps_its_patients_competing_events_and_weights(designed,
     project = designed.project(workspace)
     study = designed.study
     new = designs.survey(1500, 7) if study.question.time else designs.matched(200, 7)
-    rows = Selection(prevalence=0.1 if study.question.prevalence else None)
+    rows = RowChoice(prevalence=0.1 if study.question.prevalence else None)
     cohort = new_cohort(study, designed.scores(new), selection=rows)
     made = recalibrate(study, None, cohort, "new", slope=True)
     risk = made.new.scorer.risk("tops", cohort.frame)[:, 0]

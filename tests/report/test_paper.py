@@ -20,7 +20,7 @@ from riskcore.report.files import report_file
 from riskcore.report.grid import Grid
 from riskcore.report.paper.checklists import OPEN
 from riskcore.report.paper.recipe import example_patient
-from riskcore.study.external.new_cohort import Selection, new_cohort
+from riskcore.study.external.new_cohort import RowChoice, new_cohort
 from riskcore.study.external.validation import validate, with_external
 from riskcore.study.manuscript import TOPICS
 from riskcore.study.settings import Settings
@@ -42,7 +42,7 @@ OTHERS = {
 def validated(done, frame, name="other.csv"):
     scores = done.scores(frame)
     cohort = new_cohort(done.study, scores)
-    result = validate(done.study, scores, cohort, name, rows=Selection(external=True))
+    result = validate(done.study, scores, cohort, name, rows=RowChoice(external=True))
     return with_external(done.study, result), cohort
 
 

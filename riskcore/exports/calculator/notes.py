@@ -26,7 +26,7 @@ _MOST_QUOTED = 40  # characters
 
 
 @dataclass(frozen=True)
-class Note:
+class NoteRule:
     notice: Notice
     when: Expression
     fills: tuple[Value, ...] = ()  # one for each gap
@@ -50,7 +50,7 @@ def paragraph(sentences: Sequence[Expression]) -> Expression:
 
 def of_input(
     input: Input, value: Expression, read: Read | None, marked: Mapping[str, Expression]
-) -> Iterator[Note]:
+) -> Iterator[NoteRule]:
     """Takes a column that is `read`, or one that a formula gives and has `marked`."""
     found = {code: [when] for code, when in marked.items()}
     for code in read.codes if read else ():
@@ -61,7 +61,7 @@ def of_input(
     for code in sorted(found):
         notice = Mark(code, input, np.zeros(0, int), None).notice([GAP] if read else [])
         fills = (Expression("left", read.text, _MOST_QUOTED),) if read else ()
-        yield Note(notice, greatest(found[code]), fills)
+        yield NoteRule(notice, greatest(found[code]), fills)
 
 
 def _unlike_training(

@@ -9,7 +9,7 @@ from scipy import special
 
 from riskcore.errors import InputError
 from riskcore.exports.calculator.cells import Read, read_cell
-from riskcore.exports.calculator.notes import GAP, Note, filled, of_input, paragraph
+from riskcore.exports.calculator.notes import GAP, NoteRule, filled, of_input, paragraph
 from riskcore.expressions.formulas import UNREAD_PART, Quantity, meets, work_out
 from riskcore.expressions.language import (
     Expression,
@@ -140,12 +140,12 @@ class Program:
         return risks
 
     @cached_property
-    def notes(self) -> list[Note]:
+    def notes(self) -> list[NoteRule]:
         """In the scorer's order."""
         of_inputs = sorted(self._of_inputs(), key=lambda note: not note.refers)
         return [*self._unscored(), *self._mostly_empty(), *of_inputs, *self._of_the_cohort()]
 
-    def _of_inputs(self) -> Iterator[Note]:
+    def _of_inputs(self) -> Iterator[NoteRule]:
         for name in sorted({*self.cells, *self.predictors}):
             column, marked = self._columns[name_key(name)]
             read = self.cells.get(name)
@@ -161,15 +161,15 @@ class Program:
         for step in self.study.settings.preparation.leading_to(self.used):
             marked = self._columns[name_key(step.makes[0])][1]
             if UNREAD_PART in marked and step.makes[0] not in self.predictors:
-                yield Note(Notice(UNREAD_PART, step.makes[0]), marked[UNREAD_PART], refers=True)
+                yield NoteRule(Notice(UNREAD_PART, step.makes[0]), marked[UNREAD_PART], refers=True)
 
-    def _mostly_empty(self) -> Iterator[Note]:
+    def _mostly_empty(self) -> Iterator[NoteRule]:
         telling = [name for name in self.used if self.study.schema[name].blank_as is None]
         empty = total(self.predictors[name].term.missing for name in telling)
         notice = Notice("mostly_empty", values={"empty": GAP, "inputs": len(telling)})
-        yield Note(notice, empty > len(telling) / 2, (empty,), refers=True)
+        yield NoteRule(notice, empty > len(telling) / 2, (empty,), refers=True)
 
-    def _unscored(self) -> Iterator[Note]:
+    def _unscored(self) -> Iterator[NoteRule]:
         if not self.study.deciding.is_given:
             return
         key = self.study.chosen
@@ -180,11 +180,11 @@ class Program:
             lacking = lacking + missing
         none = self.risks[0].missing
         notice = Notice("row_lacks_input", values={"model": key, "names": (GAP,)})
-        yield Note(notice, none * (lacking > 0), (joined(names),), refers=True)
+        yield NoteRule(notice, none * (lacking > 0), (joined(names),), refers=True)
         notice = Notice("row_undefined", values={"model": key})
-        yield Note(notice, none * lacking.equals(0), refers=True)
+        yield NoteRule(notice, none * lacking.equals(0), refers=True)
 
-    def _of_the_cohort(self) -> Iterator[Note]:
+    def _of_the_cohort(self) -> Iterator[NoteRule]:
         for condition in self.study.scorer.limits:
             if found := self._columns.get(name_key(condition.column)):
                 values = {"condition": str(condition)}
@@ -193,9 +193,9 @@ class Program:
                 if isinstance(condition.value, str) and input.kind != "date":
                     level = Levels(input.levels, input.codes).find(condition.value)
                     condition = replace(condition, value=level or condition.value)
-                yield Note(notice, 1 - meets(condition, found[0]), refers=True)
+                yield NoteRule(notice, 1 - meets(condition, found[0]), refers=True)
         for notice, when in self.model.remarks():
-            yield Note(notice, when, in_a_file=False)
+            yield NoteRule(notice, when, in_a_file=False)
 
     @cached_property
     def reason(self) -> Expression:

@@ -12,12 +12,12 @@ _STARTS = 32
 
 
 @dataclass(frozen=True)
-class Cut:
+class Partition:
     side: Bools  # False for the first node with an edge, and for nodes with none
     exact: bool
 
 
-def max_cut(weights: Floats, seed: int) -> Cut:
+def max_cut(weights: Floats, seed: int) -> Partition:
     """Finds the heaviest cut, or in a large graph a heavy one.
 
     `weights` is symmetric with a zero diagonal, and may be negative.
@@ -29,7 +29,7 @@ def max_cut(weights: Floats, seed: int) -> Cut:
         graph = weights[np.ix_(linked, linked)]
         signs = _enumerate(graph) if exact else _search(graph, np.random.default_rng(seed))
         side[linked] = signs != signs[0]
-    return Cut(side, exact)
+    return Partition(side, exact)
 
 
 def _energy(graph: Floats, signs: Floats) -> Floats:

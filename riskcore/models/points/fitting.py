@@ -19,7 +19,7 @@ from riskcore.models.points.model import PointsModel, total_of
 from riskcore.models.points.ranking import rerank
 from riskcore.models.points.search import find_card
 from riskcore.models.points.table import risk_table
-from riskcore.models.points.target import Target
+from riskcore.models.points.target import BlendedTarget
 from riskcore.models.sample import Sample
 from riskcore.models.selection import shortlist
 from riskcore.stats.percentiles import FEWEST_PATIENTS
@@ -45,7 +45,7 @@ def fit_points(
     listed, _ = shortlist(frame, sample, (), learn_missing)
     measured, seen = to_learn_from(frame[listed], sample, learn_missing)
     teacher = Teacher.fit(measured, seen, sample)
-    target = Target.of(teacher, _HALF_TRUST_AT)
+    target = BlendedTarget.of(teacher, _HALF_TRUST_AT)
     with_cuts = (_with_cuts_after_ties(each, frame, sample) for each in measured.predictors)
     encoding = Encoding(tuple(with_cuts))
     positions = encoding.locate(seen)
@@ -71,7 +71,7 @@ def _with_cuts_after_ties(predictor: Encoder, frame: pd.DataFrame, sample: Sampl
     return replace(predictor, knots=tuple(sorted({*predictor.knots, *inside})))
 
 
-def _cost(teacher: Teacher, target: Target, candidates: int) -> float:
+def _cost(teacher: Teacher, target: BlendedTarget, candidates: int) -> float:
     """What an item must add to the log-likelihood.
 
     On the outcomes alone, the best of k useless candidates adds about log k. The target holds the

@@ -11,14 +11,14 @@ from riskcore.arrays import Floats, Ints
 from riskcore.models.candidates import Candidates
 from riskcore.models.points.model import MOST_POINTS
 from riskcore.models.points.squares import LEAST_GAIN, STEPS, Card, Squares, first_best, without
-from riskcore.models.points.target import Target
+from riskcore.models.points.target import BlendedTarget
 
 _AUC_COUNTS = 4.0  # times the log-likelihood, where that is divided by patients × rate × (1 − rate)
 _RIVALS = 12  # for each place, by the likelihood
 _MOST_PASSES = 4
 
 
-def rerank(candidates: Candidates, target: Target, card: Card, cost: float) -> Card:
+def rerank(candidates: Candidates, target: BlendedTarget, card: Card, cost: float) -> Card:
     """Gives each place in turn the condition and points that do best on likelihood and AUC together.
 
     A newcomer, like any item, must add `cost` to the log-likelihood.

@@ -11,14 +11,14 @@ import numpy as np
 from riskcore.models.candidates import Candidates
 from riskcore.models.points.model import MOST_POINTS
 from riskcore.models.points.squares import LEAST_GAIN, STEPS, Card, Squares, first_best, without
-from riskcore.models.points.target import Target
+from riskcore.models.points.target import BlendedTarget
 
 _ROUNDS = 4  # of approximating the loss afresh, in each of the two stages
 _MOST_PASSES = 20
 _LARGEST = np.arange(1, MOST_POINTS + 1.6, 0.5)  # what the strongest item is scaled to, to round
 
 
-def find_card(candidates: Candidates, target: Target, most: int, cost: float) -> Card:
+def find_card(candidates: Candidates, target: BlendedTarget, most: int, cost: float) -> Card:
     """The best card found of at most `most` items, each of which must add `cost` to the log-likelihood."""
     if not len(candidates):
         return {}

@@ -7,7 +7,7 @@ import numpy as np
 from riskcore.arrays import Floats
 from riskcore.models.candidates import Candidates
 from riskcore.models.points.model import MOST_POINTS
-from riskcore.models.points.target import Target
+from riskcore.models.points.target import BlendedTarget
 
 Card = dict[int, int]  # each chosen candidate's points, which are negative if it protects
 
@@ -19,7 +19,7 @@ _FEW = 0.15  # up to this share of the patients, it is quicker to pick them out 
 class Squares:
     """The loss as a quadratic around one score, with the intercept taken out."""
 
-    def __init__(self, candidates: Candidates, target: Target, score: Floats) -> None:
+    def __init__(self, candidates: Candidates, target: BlendedTarget, score: Floats) -> None:
         weight = target.likelihood.curvature(score)
         pull = weight * score + target.likelihood.residual(score)
         size = candidates.sums(weight)

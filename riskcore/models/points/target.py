@@ -16,12 +16,12 @@ from riskcore.stats.survival import ratio
 
 
 @dataclass(frozen=True)
-class Target:
+class BlendedTarget:
     likelihood: Logistic  # on the sample's scale, before any tilt
     trust: float  # the outcomes' part in it, from 0 to 1
 
     @classmethod
-    def of(cls, teacher: Teacher, half_trust_at: float) -> "Target":
+    def of(cls, teacher: Teacher, half_trust_at: float) -> "BlendedTarget":
         """The outcomes count for half when the rarer class has `half_trust_at` patients."""
         sample = teacher.sample
         trust = sample.maturity(half_trust_at)

@@ -13,7 +13,7 @@ _EXACT = Rounding()
 
 
 @dataclass(frozen=True)
-class Group:
+class PatientGroup:
     """One column of a table: a cohort's patients without the event (0), with it (1), or both."""
 
     patients: int
@@ -28,7 +28,7 @@ def _quartiles(quartiles: Quartiles | None, mean: float | None) -> str:
     return f"{median} ({low} to {high})" + ("" if mean is None else f"; {number_text(mean)}")
 
 
-def _cells(each: Characteristic, group: Group, rounding: Rounding) -> dict[str | None, str]:
+def _cells(each: Characteristic, group: PatientGroup, rounding: Rounding) -> dict[str | None, str]:
     """A cell for each level or for the quartiles, and under None for the missing values."""
     side, *more = group.sides
     cells = {
@@ -46,7 +46,9 @@ def has_gaps(each: Characteristic) -> bool:
     return bool(each.total(None)) and not isinstance(each.total(None), Few)
 
 
-def rows_for(name: str, title: str, groups: Iterable[Group], rounding: Rounding) -> list[list[str]]:
+def rows_for(
+    name: str, title: str, groups: Iterable[PatientGroup], rounding: Rounding
+) -> list[list[str]]:
     """One predictor's lines. A level that a cohort does not list has a dash."""
     found = [
         (next((each for each in group.characteristics if each.column == name), None), group)
@@ -65,7 +67,7 @@ def rows_for(name: str, title: str, groups: Iterable[Group], rounding: Rounding)
 
 def table_of(
     title: str,
-    groups: Mapping[str, Group],
+    groups: Mapping[str, PatientGroup],
     rows: Sequence[Sequence[str]],
     note: str,
     rounding: Rounding,
@@ -83,8 +85,10 @@ def by_outcome(
     """Describes each predictor, among those with the event and those without."""
     described = cohort.characteristics
     groups = {
-        "No event": Group(cohort.without_event or cohort.patients - cohort.events, described, (0,)),
-        "Event": Group(cohort.events, described, (1,)),
+        "No event": PatientGroup(
+            cohort.without_event or cohort.patients - cohort.events, described, (0,)
+        ),
+        "Event": PatientGroup(cohort.events, described, (1,)),
     }
     rows = []
     for each in described:

@@ -8,7 +8,7 @@ from riskcore.notices import Notice
 from riskcore.report.blocks import Block, Listing, Text, count_with_share, percent
 from riskcore.report.charts.flow import Flow, flow_diagram
 from riskcore.report.content import characteristics, cohort, design
-from riskcore.report.content.characteristics import Group
+from riskcore.report.content.characteristics import PatientGroup
 from riskcore.report.content.origin import origin_of
 from riskcore.report.paper import evidence
 from riskcore.report.paper.numbering import Numbering, cite
@@ -47,12 +47,14 @@ def cohorts_table(
 ) -> Listing:
     """With `most_lines`, it keeps the most influential predictors that fit."""
     own = study.description
-    groups = {f"“{e.name}”": Group(e.performances[0].patients, e.characteristics) for e in others}
+    groups = {
+        f"“{e.name}”": PatientGroup(e.performances[0].patients, e.characteristics) for e in others
+    }
     outcomes: list[tuple[int, FollowUp | None, float]] = [
         (each.events or 0, each.follow_up, each.performances[0].rate) for each in others
     ]
     if _has_own(study, others):
-        groups = {origin_of(study).cohort: Group(own.patients, own.characteristics)} | groups
+        groups = {origin_of(study).cohort: PatientGroup(own.patients, own.characteristics)} | groups
         outcomes.insert(0, (own.events, own.follow_up, next(iter(own.rates), math.nan)))
     everything = [each.column for each in next(iter(groups.values())).characteristics]
     lines = {

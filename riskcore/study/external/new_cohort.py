@@ -38,7 +38,7 @@ _TELLING_EVENTS = 10
 
 
 @dataclass(frozen=True)
-class Selection:
+class RowChoice:
     """Which of a file's rows a validation takes, and how they were sampled."""
 
     off: tuple[Condition, ...] = ()
@@ -55,7 +55,7 @@ class Selection:
         return file_name + (", the rows left out" if self.left_out else "") + without
 
 
-AS_IN_TRAINING = Selection()
+AS_IN_TRAINING = RowChoice()
 
 
 def has_outcomes(study: Study, table: Table) -> bool:
@@ -196,7 +196,7 @@ def check_time_unit(
 
 
 def new_cohort(
-    study: Study, scores: Scores, time_unit: str = "", selection: Selection = AS_IN_TRAINING
+    study: Study, scores: Scores, time_unit: str = "", selection: RowChoice = AS_IN_TRAINING
 ) -> Cohort:
     """Finds the scored patients who have an outcome, and refuses a file that the models misread."""
     question = study.question
@@ -267,7 +267,7 @@ def _if_present(study: Study, table: Table, column: str | None) -> str | None:
     return column if all(has_column(table, name) for name in needed) else None
 
 
-def _with_weights(study: Study, table: Table, selection: Selection) -> tuple[Table, str | None]:
+def _with_weights(study: Study, table: Table, selection: RowChoice) -> tuple[Table, str | None]:
     name = selection.weight
     if name is None and selection.prevalence is None:
         name = own_weight(study, table)
@@ -283,7 +283,7 @@ def _with_column(study: Study, table: Table, name: str | None) -> tuple[Table, s
     return table, find_column(table, name)
 
 
-def _selected(table: Table, question: Question, selection: Selection) -> Cohort:
+def _selected(table: Table, question: Question, selection: RowChoice) -> Cohort:
     applied = {each: rows for each, rows in table.outside.items() if each not in selection.off}
     failing = np.logical_or.reduce([np.zeros(len(table.frame), dtype=bool), *applied.values()])
     if not selection.left_out:

@@ -10,7 +10,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.inputs.table import find_column, has_column
 from riskcore.notices import Notice, of_counts
 from riskcore.stats.sampling import Sampling
-from riskcore.study.external.new_cohort import Selection
+from riskcore.study.external.new_cohort import RowChoice
 from riskcore.study.external.rounded_copies import Rounded
 from riskcore.study.study import Separate, Study
 
@@ -44,7 +44,7 @@ def overlap(
 
 
 def separateness(
-    study: Study, training: Cohort | None, recalibration: Cohort | None, rows: Selection
+    study: Study, training: Cohort | None, recalibration: Cohort | None, rows: RowChoice
 ) -> Separate:
     """Says how it is known that a cohort in which no overlap was found has none, if it is known."""
 

@@ -7,7 +7,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.design import odd_weights
 from riskcore.notices import Notice, of_counts
 from riskcore.scoring.scorer import OUTDATED, Scores
-from riskcore.study.external.new_cohort import AS_IN_TRAINING, Selection, outcome_notices
+from riskcore.study.external.new_cohort import AS_IN_TRAINING, RowChoice, outcome_notices
 from riskcore.study.external.overlap import overlap, separateness
 from riskcore.study.study import External, Study
 from riskcore.study.training.crossvalidation import subgroup_columns
@@ -41,7 +41,7 @@ def validate(
     name: str,
     training: Cohort | None = None,
     recalibration: Cohort | None = None,
-    rows: Selection = AS_IN_TRAINING,
+    rows: RowChoice = AS_IN_TRAINING,
 ) -> External:
     """`training` and `recalibration` are the patients that the study has learnt from, if at hand."""
     study = with_local_threshold(study, cohort)

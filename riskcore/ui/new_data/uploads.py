@@ -21,7 +21,7 @@ from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.study.doubts.of_values import of_reading
-from riskcore.study.external.new_cohort import Selection, own_score, own_weight, with_roles
+from riskcore.study.external.new_cohort import RowChoice, own_score, own_weight, with_roles
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.text import counted, quoted
@@ -151,11 +151,11 @@ def _match_keys(
             matching.match_columns(opened.project, table, needed, key, urgent=True)
 
 
-def selection(table: Table, file_id: str) -> Selection:
+def selection(table: Table, file_id: str) -> RowChoice:
     """Offers to switch off each of training's conditions that leaves rows of this file out."""
     failed = {each: int(rows.sum()) for each, rows in table.outside.items() if rows.any()}
     if not failed:
-        return Selection()
+        return RowChoice()
     draw.heading("Which rows to validate on")
     label = "Validate on the rows left out, and not on those kept"
     left_out = fields.tick(label, state.draft(f"left:{file_id}", False))
@@ -164,10 +164,10 @@ def selection(table: Table, file_id: str) -> Selection:
         label = f"Apply training's condition {condition}, which leaves out {counted(count, 'row')}"
         if not fields.tick(label, state.draft(f"keep:{file_id}:{condition}", True)):
             off.append(condition)
-    return Selection(tuple(off), left_out)
+    return RowChoice(tuple(off), left_out)
 
 
-def sampling(study: Study, table: Table, file_id: str, rows: Selection) -> Selection:
+def sampling(study: Study, table: Table, file_id: str, rows: RowChoice) -> RowChoice:
     """Asks how this file was sampled. It need not have been as training's was."""
     own = own_weight(study, table)
     label = "Were these patients sampled, as in a case-control study or a survey?"
@@ -182,7 +182,7 @@ def sampling(study: Study, table: Table, file_id: str, rows: Selection) -> Selec
     return replace(rows, prevalence=typed.prevalence(prevalence), weight=weight or "")
 
 
-def existing_score(study: Study, table: Table, file_id: str, rows: Selection) -> Selection:
+def existing_score(study: Study, table: Table, file_id: str, rows: RowChoice) -> RowChoice:
     """Asks which column, if any, is an existing score to compare with."""
     own = own_score(study, table)
     if not (names := _other_columns(study, table, own)):

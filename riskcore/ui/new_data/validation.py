@@ -10,7 +10,7 @@ from riskcore.report.content import performance
 from riskcore.scoring.scorer import Scores
 from riskcore.services.validate import validate
 from riskcore.study.doubts.doubt import Answer, Doubt, Unanswered
-from riskcore.study.external.new_cohort import Selection
+from riskcore.study.external.new_cohort import RowChoice
 from riskcore.ui import state
 from riskcore.ui.monitor import update
 from riskcore.ui.new_data import uploads
@@ -19,7 +19,7 @@ from riskcore.ui.widgets.doubts import Doubts
 
 
 def validation_form(
-    opened: VersionInUse, scores: Scores, rows: Selection, file: uploads.NewFile | None = None
+    opened: VersionInUse, scores: Scores, rows: RowChoice, file: uploads.NewFile | None = None
 ) -> None:
     """Validates on an uploaded `file` or, with none, on rows of the training file."""
     project, study = opened.project, opened.study
