@@ -21,15 +21,14 @@ from riskcore.cohort.question import (
     Question,
     competing_levels,
     event_levels,
-    is_competing,
     is_event,
-    is_unknown,
     other_levels,
 )
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.conditions import spelt_as_in
+from riskcore.inputs.marks import Mark
 from riskcore.inputs.table import Table, find_column
-from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.inputs.values import as_levels, as_numbers, is_among
 from riskcore.notices import Notice
 from riskcore.preparation.recipe import Recipe
 from riskcore.preparation.steps import Preparation, dates_of
@@ -40,6 +39,9 @@ from riskcore.stats.sampling import Sampling
 from riskcore.stats.splitting import group_codes
 from riskcore.text import counted, number_text, quoted
 
+_OF_THOUSANDS = ("ambiguous_number", "mark_read_both_ways")
+_SPOILING_AN_OUTCOME = ("unknown_level", "unreadable_date")
+_SPOILING_A_TIME = ("other_unit", "other_column_unit", "ambiguous_date", "other_date_order")
 _LACKS = {
     "unknown_outcome": "an unknown outcome",
     "zero_weight": "a sampling weight of 0",
@@ -123,15 +125,8 @@ def default_threshold(rate: float) -> float:
 
 def recipe_for(asked: Question, preparation: Preparation) -> Recipe:
     """Binds the preparation to the question's columns."""
-    return Recipe(
-        preparation,
-        asked.patient,
-        asked.outcome,
-        asked.events,
-        asked.time,
-        asked.time_unit,
-        asked.competing,
-    )
+    recipe = Recipe(preparation, asked.patient, asked.outcome, asked.events)
+    return replace(recipe, time=asked.time, time_unit=asked.time_unit, competing=asked.competing)
 
 
 def build_cohort(table: Table, question: Question, preparation: Preparation) -> Cohort:
@@ -149,17 +144,13 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
         as_numbers(table.frame[question.score])
     for name in set(question.include) - set(question.roles):
         check_may_predict(table, name)
-    automatic = {
-        n: why for n, why in held_back(table, question).items() if n not in question.include
-    }
+    held = held_back(table, question)
+    automatic = {name: why for name, why in held.items() if name not in question.include}
     left_out = automatic | dict.fromkeys(question.exclude, "excluded")
     # What settings quote of an identifier is never shared, so excluding it must not hide what it is.
     read = set(map(name_key, preparation.quoted))
-    left_out |= {
-        n: why
-        for n, why in automatic.items()
-        if why in (IDENTIFIER, PERSONAL) and name_key(n) in read
-    }
+    private = {name: why for name, why in automatic.items() if why in (IDENTIFIER, PERSONAL)}
+    left_out |= {name: why for name, why in private.items() if name_key(name) in read}
     left_out |= question.roles
     predictors = tuple(name for name in table.frame.columns if name not in left_out)
     return replace(select_patients(table, question), predictors=predictors, left_out=left_out)
@@ -189,11 +180,12 @@ def select_patients(table: Table, question: Question) -> Cohort:
     check_outcomes(table, question)
     time = as_numbers(table.frame[question.time]) if question.time else None
     event = is_event(table, question)
-    known = table.frame[question.outcome].notna().to_numpy()
-    unknown = is_unknown(table, question)
+    values = table.frame[question.outcome]
+    known = values.notna().to_numpy()
+    unknown = is_among(values, question.unknown)
     reasons = [(Notice("no_outcome"), ~known), (Notice("unknown_outcome"), unknown)]
     known = known & ~unknown
-    competing = is_competing(table, question)
+    competing = is_among(values, question.competing)
     weight = _weights(table, question.weight) if question.weight else None
     reasons += [] if weight is None else [(Notice("zero_weight"), weight == 0)]
     if time is not None:
@@ -206,11 +198,9 @@ def select_patients(table: Table, question: Question) -> Cohort:
             )
         reasons.append((Notice("no_time"), np.isnan(time)))
     keep, flow, steps = rows_kept(table, reasons)
-    losses = [
-        notice
-        for step, before, lost in steps
-        for notice in lost_class(step, question.time, event[before & known], lost[before & known])
-    ]
+    losses = []
+    for step, before, lost in steps:
+        losses += lost_class(step, question.time, event[before & known], lost[before & known])
     if question.prevalence:  # it overrules the mix of the classes, whichever way that was moved
         losses = prevalence_of_kept(question.prevalence, event[known], keep[known])
     if time is not None and (negative := time[keep & (time < 0)]).size:
@@ -219,9 +209,8 @@ def select_patients(table: Table, question: Question) -> Cohort:
             f", such as {negative[0]:g}. Correct those rows, or leave them out."
         )
     if not keep.any():
-        lack = flow[-1].values.get(
-            "condition", _LACKS.get(flow[-1].code, "no outcome, or no follow-up time")
-        )
+        lacks = _LACKS.get(flow[-1].code, "no outcome, or no follow-up time")
+        lack = flow[-1].values.get("condition", lacks)
         raise InputError(f"No patient is left (left out: {lack}). Check the file and the question.")
     flow.append(Notice("analysed", count=int(keep.sum())))
     sampling = None
@@ -229,9 +218,8 @@ def select_patients(table: Table, question: Question) -> Cohort:
         sampling = _sampling(weight[keep], str(question.weight))
     elif question.prevalence:
         sampling = Sampling.to_prevalence(event[keep], question.prevalence)
-    outcome = outcome_of(
-        event[keep], None if time is None else time[keep], competing[keep], sampling
-    )
+    follow_up = None if time is None else time[keep]
+    outcome = outcome_of(event[keep], follow_up, competing[keep], sampling)
     return Cohort(table, question, np.flatnonzero(keep), outcome, tuple(flow), losses=tuple(losses))
 
 
@@ -251,66 +239,48 @@ def _sampling(weight: Floats, name: str) -> Sampling:
     return Sampling(weight)
 
 
-_OF_THOUSANDS = ("ambiguous_number", "mark_read_both_ways")
-
-
 def check_outcomes(table: Table, question: Question) -> None:
     """Refuses outcomes that would be miscounted. A footer is no patient's outcome."""
-    outcomes, times = (
-        (name, *table.made_from.get(name or "", ())) for name in (question.outcome, question.time)
-    )
+    outcomes = (question.outcome, *table.made_from.get(question.outcome, ()))
+    times = (question.time, *table.made_from.get(question.time or "", ()))
     for mark in table.marks:
-        of_outcome = mark.input.name in outcomes and mark.code in (
-            "unknown_level",
-            "unreadable_date",
-        )
         # To a formula, a cell that cannot be read is blank, and so no competing event.
-        if (
-            question.competing
-            and mark.code == "unreadable"
-            and mark.input.name in outcomes
-            and not table.cells.in_footer[mark.rows].all()
-        ):
-            raise InputError(
-                f"“{mark.input.name}” holds {quoted(text[:40] for text in mark.summary().examples)}, which "
-                "cannot be read as a number. Correct or map those values",
-                Flag("--map-level"),
-                ", so that no competing event is missed.",
-            )
-        of_time = mark.input.name in times and mark.code in (
-            "other_unit",
-            "other_column_unit",
-            *_OF_THOUSANDS,
-            "ambiguous_date",
-            "other_date_order",
-        )
+        hides = question.competing and mark.code == "unreadable"
+        of_outcome = mark.input.name in outcomes and (hides or mark.code in _SPOILING_AN_OUTCOME)
+        of_time = mark.input.name in times and mark.code in _SPOILING_A_TIME + _OF_THOUSANDS
         if (of_outcome or of_time) and not table.cells.in_footer[mark.rows].all():
-            held = quoted(text[:40] for text in mark.summary().examples)
-            if mark.code == "unknown_level":
-                raise InputError(
-                    f"“{mark.input.name}” holds {held}, but in training it held "
-                    f"{quoted(mark.input.levels or map(number_text, mark.input.grades))}. "
-                    "Map its values",
-                    Flag("--map-level"),
-                    ", so that no event is miscounted.",
-                )
-            if mark.code == "other_column_unit":
-                raise InputError(
-                    f"The file gives “{mark.input.name}” in “{mark.column_unit}”, which cannot be converted "
-                    f"to {mark.input.unit}. Say which unit the file's follow-up has",
-                    Flag("--time-unit"),
-                    ", or correct the file.",
-                )
-            if mark.code in _OF_THOUSANDS:
-                raise InputError(
-                    f"In “{mark.input.name}”, {held} could have a decimal mark or a thousands separator. "
-                    "Give the file's decimal mark",
-                    Flag("--decimal"),
-                    ". In the app, that is under “How the file was read”.",
-                )
-            raise InputError(
-                f"“{mark.input.name}” cannot be told for certain from {held}. Correct those dates or times."
-            )
+            raise _miscounted(mark)
+
+
+def _miscounted(mark: Mark) -> InputError:
+    name = mark.input.name
+    held = quoted(text[:40] for text in mark.summary().examples)
+    if mark.code == "unreadable":
+        said = (
+            f"“{name}” holds {held}, which cannot be read as a number. Correct or map those values"
+        )
+        return InputError(said, Flag("--map-level"), ", so that no competing event is missed.")
+    if mark.code == "unknown_level":
+        known = quoted(mark.input.levels or map(number_text, mark.input.grades))
+        said = f"“{name}” holds {held}, but in training it held {known}. Map its values"
+        return InputError(said, Flag("--map-level"), ", so that no event is miscounted.")
+    if mark.code == "other_column_unit":
+        return InputError(
+            f"The file gives “{name}” in “{mark.column_unit}”, which cannot be converted "
+            f"to {mark.input.unit}. Say which unit the file's follow-up has",
+            Flag("--time-unit"),
+            ", or correct the file.",
+        )
+    if mark.code in _OF_THOUSANDS:
+        return InputError(
+            f"In “{name}”, {held} could have a decimal mark or a thousands separator. "
+            "Give the file's decimal mark",
+            Flag("--decimal"),
+            ". In the app, that is under “How the file was read”.",
+        )
+    return InputError(
+        f"“{name}” cannot be told for certain from {held}. Correct those dates or times."
+    )
 
 
 def _respelt(table: Table, question: Question) -> Question:
@@ -319,19 +289,15 @@ def _respelt(table: Table, question: Question) -> Question:
     named = list(roles.values())
     if twice := [name for name in named if named.count(name) > 1]:
         raise InputError(f"The column “{twice[0]}” is chosen for two purposes. Keep one of them.")
-    changes: dict[str, Any] = {
-        **roles,
-        "events": event_levels(table, roles["outcome"], question.events),
-    }
+    changes: dict[str, Any] = dict(roles)
+    changes["events"] = event_levels(table, roles["outcome"], question.events)
     for part in ("exclude", "include", "subgroups"):
         changes[part] = tuple(find_column(table, name) for name in getattr(question, part))
     respelt = replace(question, **changes)
     respelt = replace(respelt, competing=competing_levels(table, respelt))
-    return replace(
-        respelt,
-        no_events=other_levels(table, respelt, question.no_events),
-        unknown=other_levels(table, respelt, question.unknown),
-    )
+    no_events = other_levels(table, respelt, question.no_events)
+    unknown = other_levels(table, respelt, question.unknown)
+    return replace(respelt, no_events=no_events, unknown=unknown)
 
 
 def check_classes(cohort: Cohort, horizon: Horizon) -> None:
@@ -344,18 +310,12 @@ def check_classes(cohort: Cohort, horizon: Horizon) -> None:
     for rows, what in ((status, "had the event"), (known & ~status, "remained free of the event")):
         count = len(np.unique(patient[rows]))
         if count < FEWEST_PATIENTS:
-            who = (
-                f"Only {counted(count, 'patient')}"
-                if count
-                else "The outcome has only one class: no patient"
-            )
+            nobody = "The outcome has only one class: no patient"
+            who = f"Only {counted(count, 'patient')}" if count else nobody
+            reasons = [loss.values["why"] for loss in cohort.losses if "why" in loss.values]
+            lost = "".join(f" Most of them were left out, for {why}." for why in reasons)
             raise InputError(
                 f"{who} {what}{by}. A model needs at least {FEWEST_PATIENTS} with the event and "
                 f"{FEWEST_PATIENTS} without. Check the event's value{' and the horizon' if by else ''}, "
-                "or use a larger cohort."
-                + "".join(
-                    f" Most of them were left out, for {n.values['why']}."
-                    for n in cohort.losses
-                    if "why" in n.values
-                )
+                f"or use a larger cohort.{lost}"
             )

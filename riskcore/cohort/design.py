@@ -73,13 +73,9 @@ def open_values(question: Question, other_values: Sequence[str]) -> list[str]:
         may_be_more = is_death or (bool(question.time) and question.preventable is None)
         return [v for v in doubted if says_no_value(v) or (may_be_more and words_of(v) in _DEATH)]
     # If nothing can prevent the event, a bare code can hardly be anything but censoring.
-    codes_censor = bool(question.time) and question.preventable is False
-    return [
-        value
-        for value in doubted
-        if not says_no_event(value)
-        and not (codes_censor and value.isdigit() and value not in CODES)
-    ]
+    if question.time and question.preventable is False:
+        doubted = [value for value in doubted if not value.isdigit() or value in CODES]
+    return [value for value in doubted if not says_no_event(value)]
 
 
 def odd_weights(name: str | None, sampling: Sampling | None) -> list[Notice]:
@@ -105,13 +101,9 @@ def counts_of_patients(cohort: Cohort) -> str | None:
     for name in (n for n in cohort.table.inputs if _OF_COUNTS.fullmatch(words_of(n))):
         counts = cohort.column(name)
         others = cohort.table.frame.iloc[cohort.rows].drop(columns=name)
-        if (
-            counts.dtype.kind == "f"
-            and ((counts % 1 == 0) & (counts >= 0)).all()
-            and counts.nunique() > 1
-            and others.nunique().max() <= _MOST_LEVELS
-            and not others.duplicated().any()
-        ):
+        are_counts = counts.dtype.kind == "f" and ((counts % 1 == 0) & (counts >= 0)).all()
+        has_levels = are_counts and counts.nunique() > 1 and others.nunique().max() <= _MOST_LEVELS
+        if has_levels and not others.duplicated().any():
             return name
     return None
 

@@ -30,22 +30,13 @@ def ward(patients: int = _PATIENTS, seed: int = 3) -> tuple[pd.DataFrame, pd.Dat
     admitted = np.datetime64("2023-01-01T00:00") + minutes.astype("timedelta64[m]")
     keys = np.array([f"SIM-{number:04}" for number in range(1, patients + 1)])
     height = random.normal(169, 9, patients).round()
-    stays = pd.DataFrame(
-        {
-            "Stay": keys,
-            "Born": (
-                admitted.astype("datetime64[D]") - (age * 365.25).astype("timedelta64[D]")
-            ).astype(str),
-            "Admitted": _written(admitted),
-            "Sex": random.choice(["Female", "Male"], patients),
-            "Weight (kg)": (random.normal(27, 4.5, patients) * (height / 100) ** 2).round(),
-            "Height (cm)": height,
-            "Blood pressure": [
-                f"{high:.0f}/{0.45 * high + random.normal(18, 7):.0f}" for high in systolic
-            ],
-            "Died in hospital": np.where(died, "Yes", "No"),
-        }
-    )
+    born = admitted.astype("datetime64[D]") - (age * 365.25).astype("timedelta64[D]")
+    stays = pd.DataFrame({"Stay": keys, "Born": born.astype(str), "Admitted": _written(admitted)})
+    stays["Sex"] = random.choice(["Female", "Male"], patients)
+    stays["Weight (kg)"] = (random.normal(27, 4.5, patients) * (height / 100) ** 2).round()
+    stays["Height (cm)"] = height
+    stays["Blood pressure"] = [f"{s:.0f}/{0.45 * s + random.normal(18, 7):.0f}" for s in systolic]
+    stays["Died in hospital"] = np.where(died, "Yes", "No")
     results = []
     for test, (usual, spread, shift, count) in _TESTS.items():
         whose = np.repeat(np.arange(patients), random.poisson(count, patients))
@@ -54,9 +45,8 @@ def ward(patients: int = _PATIENTS, seed: int = 3) -> tuple[pd.DataFrame, pd.Dat
         own = random.normal(0, spread, patients)[whose] + random.normal(0, spread / 2, len(whose))
         values = (usual * np.exp(own + shift * state)).round(1 if usual < 10 else 0)
         taken = _written(admitted[whose] + after.astype("timedelta64[m]"))
-        results.append(
-            pd.DataFrame({"Stay": keys[whose], "Taken": taken, "Test": test, "Result": values})
-        )
+        columns = {"Stay": keys[whose], "Taken": taken, "Test": test, "Result": values}
+        results.append(pd.DataFrame(columns))
     return stays, pd.concat(results).sort_values(["Stay", "Taken"], ignore_index=True)
 
 
@@ -64,6 +54,17 @@ def _written(moments: np.ndarray) -> list[str]:
     return [text.replace("T", " ") for text in moments.astype(str).tolist()]
 
 
+_FIRST_TWO_DAYS = Records(
+    table="Results",
+    key="Stay",
+    time="Taken",
+    origin="Admitted",
+    until=48,
+    time_unit="hours",
+    name="Test",
+    value="Result",
+    summaries=("last", "min", "max"),
+)
 EXTRACT = ExampleCohort(
     "Stays and results (simulated)",
     "A raw extract in two tables: 1,500 simulated stays with dates of birth, and their laboratory "
@@ -72,19 +73,6 @@ EXTRACT = ExampleCohort(
     Question("Died in hospital", ("Yes",), "death in hospital", patient="Stay", threshold=0.15),
     {"Results": lambda: ward()[1]},
     Preparation(
-        derive=(Derive("Age", "years(Born, Admitted)", "years"),),
-        records=(
-            Records(
-                table="Results",
-                key="Stay",
-                time="Taken",
-                origin="Admitted",
-                until=48,
-                time_unit="hours",
-                name="Test",
-                value="Result",
-                summaries=("last", "min", "max"),
-            ),
-        ),
+        derive=(Derive("Age", "years(Born, Admitted)", "years"),), records=(_FIRST_TWO_DAYS,)
     ),
 )

@@ -48,9 +48,8 @@ def intensive_care(patients: int = 3000, seed: int = 1) -> pd.DataFrame:
     lung = ventilated & (oxygen < 250)
     circulation = vasopressors | (lactate >= 4)
     fever = (temperature - 37.4) * np.where(admission == "Surgical", -0.9, 0.5)
-    died = chance(
-        expit(-3.3 + 1.5 * kidney + 1.7 * lung + 1.6 * circulation + 0.035 * (age - 64) + fever)
-    )
+    score = -3.3 + 1.5 * kidney + 1.7 * lung + 1.6 * circulation + 0.035 * (age - 64) + fever
+    died = chance(expit(score))
     albumin = random.normal(3.3, 0.6, patients).round(1)
     admitted = np.datetime64("2023-01-01") + np.sort(random.integers(0, 730, patients))
     return pd.DataFrame(
@@ -83,9 +82,8 @@ def heart_failure(patients: int = 1200, seed: int = 2) -> pd.DataFrame:
     peptide = np.exp(random.normal(7.3, 0.9, patients)).round()
     nyha = random.choice(4, patients, p=[0.15, 0.4, 0.35, 0.1])
     diabetes = random.random(patients) < 0.3
-    score = (
-        0.04 * (age - 71) + 0.05 * np.maximum(40 - ejection, 0) + 0.12 * np.maximum(137 - sodium, 0)
-    )
+    score = 0.04 * (age - 71) + 0.05 * np.maximum(40 - ejection, 0)
+    score += 0.12 * np.maximum(137 - sodium, 0)
     score += 0.5 * (np.log(peptide) - 7.3) + 0.35 * nyha + 0.3 * diabetes
     death = random.exponential(6000 * np.exp(-score))
     last_contact = random.uniform(120, 1500, patients)

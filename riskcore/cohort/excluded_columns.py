@@ -76,11 +76,8 @@ def unusable_columns(table: Table) -> dict[str, str]:
 def held_back(table: Table, question: Question) -> dict[str, str]:
     """The columns that are no predictors until they are included, each with a code for the reason."""
     spelt = match_names(list(table.inputs), question.earlier_outcomes)
-    earlier = (
-        n
-        for n, as_asked in zip(table.inputs, spelt, strict=True)
-        if as_asked in question.earlier_outcomes
-    )
+    pairs = zip(table.inputs, spelt, strict=True)
+    earlier = [name for name, as_asked in pairs if as_asked in question.earlier_outcomes]
     return dict.fromkeys(earlier, EARLIER_OUTCOME) | unusable_columns(table)
 
 

@@ -28,10 +28,9 @@ def rows_kept(
     Gives the rows kept, the counts, and each step with the rows before it and those that it names.
     """
     reasons = [(Notice(code), rows) for code, rows in table.gone.items()]
-    reasons += [
-        (Notice("fails_condition", each.column, values={"condition": str(opposite(each))}), rows)
-        for each, rows in table.outside.items()
-    ]
+    for each, rows in table.outside.items():
+        notice = Notice("fails_condition", each.column, values={"condition": str(opposite(each))})
+        reasons.append((notice, rows))
     keep = np.ones(len(table.frame), dtype=bool)
     read = table.rows_read or len(keep)
     flow = [Notice("rows_read", count=read), *of_counts({"further_visits": read - len(keep)})]
@@ -71,10 +70,8 @@ def shifts_the_risk(event: Bools, lost: Bools) -> bool:
 
 def lost_class(step: Notice, time: str | None, event: Bools, lost: Bools) -> list[Notice]:
     """Warns if a step takes most of one class, and leaves the other at least twice as much."""
-    if (
-        step.code in ("ended_early", "no_outcome", "unknown_outcome")
-        or min(event.sum(), (~event).sum()) < FEWEST_PATIENTS
-    ):
+    is_expected = step.code in ("ended_early", "no_outcome", "unknown_outcome")
+    if is_expected or min(event.sum(), (~event).sum()) < FEWEST_PATIENTS:
         return []
     other, share = sorted(shares := [float(lost[event].mean()), float(lost[~event].mean())])
     if share <= 0.5 or 1 - other < 2 * (1 - share) or other == 1:

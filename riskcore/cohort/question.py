@@ -19,15 +19,8 @@ from riskcore.text import quoted, span_text
 
 MOST_OUTCOME_VALUES = 10
 MOST_HORIZONS = 6
-ROLES = (
-    "outcome",
-    "time",
-    "patient",
-    "site",
-    "date",
-    "score",
-    "weight",
-)  # fields that name one column
+# The fields that name one column.
+ROLES = ("outcome", "time", "patient", "site", "date", "score", "weight")
 MEANINGS = ("events", "competing", "no_events", "unknown")  # fields that list the outcome's values
 # What goes when the column of the follow-up time does, or that of the outcome, or some of its values.
 NO_TIME: dict[str, Any] = {"horizons": (), "competing": (), "competing_name": ""}
@@ -111,11 +104,9 @@ class Question:
 
     def _retiring(self, old: str | None, new: str | None) -> "Question":
         earlier = dict.fromkeys(filter(None, (*self.earlier_outcomes, old)))
-        return replace(
-            self,
-            earlier_outcomes=tuple(name for name in earlier if name != new),
-            include=tuple(name for name in self.include if name != old),
-        )
+        include = tuple(name for name in self.include if name != old)
+        outcomes = tuple(name for name in earlier if name != new)
+        return replace(self, earlier_outcomes=outcomes, include=include)
 
     def meaning(self, part: str, values: Sequence[str]) -> "Question":
         """Gives one of `MEANINGS` to just these values. A name or a prevalence was of the earlier ones."""
@@ -137,8 +128,7 @@ class Question:
             raise InputError(
                 "A competing event needs a follow-up time. Give that and a horizon",
                 Flag("--time"),
-                ", or name no "
-                "competing event: in a yes/no outcome, every other value counts as no event.",
+                ", or name no competing event: in a yes/no outcome, every other value counts as no event.",
             )
         if self.competing and self.preventable is False:
             raise InputError(

@@ -99,9 +99,8 @@ class Repeats:
         """Whether nearly all measurements are the same in each of a patient's rows."""
         frame = self.cohort.frame.drop(columns=[but] if but else [], errors="ignore")
         frame = frame[_measurements(frame) or list(frame.columns)]
-        rows = np.flatnonzero(np.isin(self.patients, np.flatnonzero(self.several)[:_ENOUGH]))[
-            :_SAMPLE
-        ]
+        repeating = np.flatnonzero(self.several)[:_ENOUGH]
+        rows = np.flatnonzero(np.isin(self.patients, repeating))[:_SAMPLE]
         constant = (frame.iloc[rows].groupby(self.patients[rows]).nunique() <= 1).mean() >= _ALIKE
         return bool(not len(constant) or constant.mean() >= 0.8)
 
@@ -132,6 +131,11 @@ def _mixed_outcomes(groups: Ints, event: Bools) -> tuple[int, float]:
     rate = event.mean()
     by_chance = 1 - rate**sizes - (1 - rate) ** sizes
     return int(((events > 0) & (events < sizes)).sum()), float(by_chance[sizes > 1].sum())
+
+
+def _fixes_the_outcome(groups: Ints, event: Bools) -> bool:
+    mixed, by_chance = _mixed_outcomes(groups, event)
+    return by_chance >= _TELLING_BY_CHANCE and mixed <= 0.1 * by_chance
 
 
 def identifier_in(cohort: Cohort) -> tuple[str, Ints] | None:
@@ -178,8 +182,7 @@ def _acts_as_one(cohort: Cohort, name: str, values: pd.Series, patients: Ints) -
     if len(sizes) > 0.9 * len(patients) or sizes.mean() > _MOST_ROWS_EACH:
         return False
     event = cohort.outcome.ended
-    mixed, by_chance = _mixed_outcomes(patients, event)
-    if by_chance >= _TELLING_BY_CHANCE and mixed <= 0.1 * by_chance:
+    if _fixes_the_outcome(patients, event):
         numbers = values.fillna(0).to_numpy() if values.dtype.kind == "f" else np.zeros(len(event))
         return bool(abs(auc(event, numbers, np.ones(len(event))) - 0.5) < 0.2)
     others = set(_measurements(cohort.frame)) - {name}
@@ -217,20 +220,16 @@ def near_copies_in(cohort: Cohort) -> Ints | None:
     if (runs := _runs_of_one_follow_up(cohort, measured)) is not None:
         return runs
     # One column that varies spoils only the set that holds it.
-    sets = [
-        measured[at : at + _TELLING_COLUMNS] for at in (0, _TELLING_COLUMNS, 2 * _TELLING_COLUMNS)
-    ]
-    for names in (each for each in sets if len(each) == _TELLING_COLUMNS):
+    for at in (0, _TELLING_COLUMNS, 2 * _TELLING_COLUMNS):
+        names = measured[at : at + _TELLING_COLUMNS]
+        if len(names) < _TELLING_COLUMNS:
+            break
         values = cohort.frame[names]
         hashes = pd.util.hash_pandas_object(values, index=False).where(values.notna().all(axis=1))
         patients = group_codes(hashes, len(hashes))
         assert patients is not None
-        mixed, by_chance = _mixed_outcomes(patients, cohort.outcome.ended)
-        if (
-            by_chance >= _TELLING_BY_CHANCE
-            and mixed <= 0.1 * by_chance
-            and Repeats(cohort, patients).share_their_values(but=None)
-        ):
+        is_telling = _fixes_the_outcome(patients, cohort.outcome.ended)
+        if is_telling and Repeats(cohort, patients).share_their_values(but=None):
             return patients
     return None
 
@@ -282,12 +281,9 @@ def visit_time(table: Table, names: Iterable[str], patients: pd.Series) -> str |
     patients = patients.iloc[:_SAMPLE]
     rows = table.frame.loc[patients.index]
     kinds = {name: table.inputs[name].kind for name in names if name != patients.name}
-    timely = [
-        n for n, kind in kinds.items() if kind == "date" or (kind == "number" and is_visit_name(n))
-    ]
-    timely = timely or [
-        n for n, kind in kinds.items() if kind == "number" and _counts(rows[n], patients)
-    ]
+    numbers = [name for name, kind in kinds.items() if kind == "number"]
+    timely = [n for n in kinds if kinds[n] == "date" or (n in numbers and is_visit_name(n))]
+    timely = timely or [name for name in numbers if _counts(rows[name], patients)]
     alike = {n: pd.DataFrame({0: patients, 1: rows[n]}).duplicated().sum() for n in timely}
     best = min(alike, key=alike.__getitem__, default=None)
     return best if best and 2 * alike[best] < patients.duplicated().sum() else None

@@ -72,9 +72,8 @@ class CellReader:
         self._merge = {same_word(old): new for old, new in input.merge.items()}
         self._markers = set(map(marker_key, input.missing))
         self._by_value = _by_value(input) if input.kind == "number" else {}
-        self._presumed = {
-            number.value(".") for number in map(parse_number, input.presumed) if number
-        }
+        presumed = filter(None, map(parse_number, input.presumed))
+        self._presumed = {number.value(".") for number in presumed}
         self._levels = Levels(input.levels, input.codes)
         self._unit = column.unit or self._named_unit()  # of the whole column
         self._no_answers = no_answers(column.codes) if input.kind in ("number", "date") else []
@@ -129,10 +128,8 @@ class CellReader:
         marks = []
         shown = part.texts
         if column.codes:  # people know a labelled cell by its label
-            shown = pa.chunked_array(
-                [[column.codes.get(texts[case // 2], texts[case // 2]) for case in cases]],
-                pa.string(),
-            ).take(index)
+            labels = [column.codes.get(texts[case // 2], texts[case // 2]) for case in cases]
+            shown = pa.chunked_array([labels], pa.string()).take(index)
         for code in dict.fromkeys(code for _, codes in read for code in codes):
             marked = np.flatnonzero(np.array([code in codes for _, codes in read])[index])
             marks.append(Mark(code, self._input, rows[marked], shown.take(marked), self._unit))
@@ -158,12 +155,9 @@ class CellReader:
         if self._unit and in_unit(1, self._unit, self._input.unit) != 1:
             return np.arange(len(texts))
         regular = np.isfinite(plain) & self._input.is_plausible(plain)
-        special = map(
-            parse_number, (*self._mapped, *self._merge, *self._markers, *self._column.codes)
-        )
-        regular &= ~np.isin(
-            plain, [*self._presumed, *(each.value(".") for each in special if each)]
-        )
+        special = (*self._mapped, *self._merge, *self._markers, *self._column.codes)
+        numbers = [each.value(".") for each in map(parse_number, special) if each]
+        regular &= ~np.isin(plain, [*self._presumed, *numbers])
         if (self._decimal or self._input.decimal) == ",":
             regular &= ~pc.match_substring_regex(texts, GROUPED).fill_null(True).to_numpy()
         elif self._input.plausible and not (self._decimal or self._input.thousandths):
@@ -206,13 +200,11 @@ class CellReader:
     def _label(self, text: str) -> str | None:
         """The cell's value label, where the model knows meanings and not bare codes."""
         label = self._column.codes.get(text)
-        if label is None or self._input.kind == "category":
-            by_code = (
-                label
-                and not (self._input.codes or self._levels.find(label))
-                and text in self._input.levels
-            )
-            return None if by_code else label
+        if label is None:
+            return None
+        if self._input.kind == "category":
+            knows_labels = not label or self._input.codes or self._levels.find(label)
+            return label if knows_labels or text not in self._input.levels else None
         is_answer = self._input.is_flag and says_yes(label) is not None
         is_number = self._input.kind == "number" and self._numbers_in_labels
         return label if is_answer or is_number else None
@@ -315,9 +307,8 @@ class CellReader:
         codes = ["flag"] if number.flag else []
         # An H or an L is hours or litres only where that gives a plausible value.
         as_unit = in_unit(value, number.flag, own) if number.flag and not unit else None
-        if as_unit == value or (
-            as_unit and self._input.plausible and self._input.is_plausible(as_unit)
-        ):
+        fits = as_unit and self._input.plausible and self._input.is_plausible(as_unit)
+        if as_unit == value or fits:
             unit = number.flag
             codes = []
         if not (unit or self._unit):
@@ -330,9 +321,9 @@ class CellReader:
         converted = in_unit(value, unit or self._unit, own)
         if converted is None:
             return None, ["other_unit" if unit else "other_column_unit"]
-        return converted, codes + (
-            ["converted"] if converted != value else (["unit"] if unit else [])
-        )
+        if converted != value:
+            return converted, [*codes, "converted"]
+        return converted, [*codes, "unit"] if unit else codes
 
     @cached_property
     def _orders(self) -> set[bool]:

@@ -98,9 +98,8 @@ class Distinct:
         numbers = self.counts[self.is_number].sum()
         total = self.counts[self.where(t.strip("-–—") for t in self.texts)].sum()
         strays = [text for text, known in zip(self.texts, self.is_number, strict=True) if not known]
-        coded = any(map(_CODE.fullmatch, self.texts)) and not any(
-            n and n.mark for n in self.written
-        )
+        has_marks = any(n and n.mark for n in self.written)
+        coded = not has_marks and any(map(_CODE.fullmatch, self.texts))
         mixed = [text for text in strays if re.search(r"\d", text)]
         measured = self.is_number.sum() > _FEW and len(strays) <= _FEW_WORDS and not mixed
         if coded or not numbers or (numbers < 0.6 * total and not measured):
@@ -109,11 +108,8 @@ class Distinct:
         if limits.sum() == self.is_number.sum():  # bands such as <12 and >=12
             return False
         if self.is_number.sum() <= min(_FEW, numbers / 2):
-            return (
-                not (mixed or limits.any())
-                and "none" not in map(key, strays)
-                and numbers >= 0.95 * total
-            )
+            are_grades = mixed or limits.any() or "none" in map(key, strays)
+            return not are_grades and numbers >= 0.95 * total
         return sum(bool(re.fullmatch(r"[A-Za-z]\d[\d.]*|\d+[A-Za-z]", text)) for text in mixed) < 2
 
     @cached_property

@@ -36,29 +36,17 @@ def guess_table(cells: Cells, options: ReadOptions) -> Table:
 
 def with_guessed(table: Table, options: ReadOptions, names: Sequence[str] | None = None) -> Table:
     """Guesses and converts the columns that are not yet converted: those of `names`, or else all."""
-    described = [
-        n for n, each in options.columns.items() if replace(each, confirmed=()) != ColumnOptions()
-    ]
-    sources = dict(
-        zip(
-            match_names(list(table.sources), [*table.inputs, *(names or described)]),
-            table.sources.values(),
-            strict=True,
-        )
-    )
-    names = [
-        name
-        for name in dict.fromkeys(sources if names is None else names)
-        if name in sources and name not in table.inputs
-    ]
+    said = options.columns.items()
+    described = [name for name, each in said if replace(each, confirmed=()) != ColumnOptions()]
+    spelt = match_names(list(table.sources), [*table.inputs, *(names or described)])
+    sources = dict(zip(spelt, table.sources.values(), strict=True))
+    wanted = dict.fromkeys(sources if names is None else names)
+    names = [name for name in wanted if name in sources and name not in table.inputs]
     with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's casts run outside Python's lock
         guesses = list(pool.map(lambda name: _Guess(name, sources[name], options), names))
         # What one column leaves open about the decimal mark, the others may settle.
-        marks = (
-            {options.decimal}
-            if options.decimal
-            else {mark for guess in guesses for mark in guess.marks}
-        )
+        proven = {mark for guess in guesses for mark in guess.marks}
+        marks = {options.decimal} if options.decimal else proven
         separator = table.cells.options.separator
         inputs = [guess.input(marks, separator) for guess in guesses]
         # 1,8 proves nothing while it may be a list of answers, but does once it is taken for a number.
@@ -81,20 +69,13 @@ class _Guess:
             chosen = replace(chosen, day_first=options.day_first)
         # The user's unit corrects a heading. A stored duration is converted to it.
         converts = column.unit == HOURS and in_unit(1, HOURS, chosen.unit)
-        self._column = (
-            replace(column, name=name, unit=HOURS if converts else "") if chosen.unit else column
-        )
+        own = replace(column, name=name, unit=HOURS if converts else "")
+        self._column = own if chosen.unit else column
         self._chosen = chosen
         self._decimal = "." if column.computed else options.decimal
-        self._base = Input(
-            name,
-            "text",
-            chosen.label or column.label,
-            (() if column.computed else options.missing) + chosen.missing,
-            chosen.blank_as,
-            chosen.merge,
-            unit=chosen.unit or column.unit,
-        )
+        label, unit = chosen.label or column.label, chosen.unit or column.unit
+        missing = chosen.missing if column.computed else options.missing + chosen.missing
+        self._base = Input(name, "text", label, missing, chosen.blank_as, chosen.merge, unit=unit)
         self._labelled = self._is_labelled()
         self._plain = not self._labelled and self._is_plain()
         self.marks = self._proven_marks()
@@ -119,17 +100,12 @@ class _Guess:
         """Whether every cell is a plain number or missing, which needs no closer look."""
         column = self._column
         chosen = self._chosen
-        if (
-            chosen.merge
-            or chosen.blank_as is not None
-            or chosen.kind not in (None, "number", "flag")
-        ):
+        is_corrected = chosen.merge or chosen.blank_as is not None
+        if is_corrected or chosen.kind not in (None, "number", "flag"):
             return False
         others = column.take(np.flatnonzero(~(np.abs(column.plain) < 1e15)))
-        if any(
-            Distinct.of(self._base, part).texts
-            for part in (others.take(np.arange(min(len(others.texts), 50))), others)
-        ):
+        first = others.take(np.arange(min(len(others.texts), 50)))
+        if Distinct.of(self._base, first).texts or Distinct.of(self._base, others).texts:
             return False
         padded = pc.and_(pc.starts_with(column.texts, "0"), column.plain >= 1)  # such as 007
         return not pc.any(padded).as_py()
@@ -139,9 +115,8 @@ class _Guess:
             return set()
         if self._plain:
             head = self._column.texts[:500]
-            proof = pc.and_not(
-                pc.match_substring_regex(head, r"\d\.\d"), pc.match_substring_regex(head, GROUPED)
-            )
+            has_point = pc.match_substring_regex(head, r"\d\.\d")
+            proof = pc.and_not(has_point, pc.match_substring_regex(head, GROUPED))
             return {"."} if self._column.exact is not None or pc.any(proof).as_py() else set()
         kind = self._chosen.kind
         numeric = kind in ("number", "flag") or (kind is None and self._distinct.looks_numeric)
@@ -151,14 +126,6 @@ class _Guess:
         """Decides the column's kind. `marks` are the decimal marks that the whole file proves."""
         kind = "category" if self._labelled else self._chosen.kind
         if self._plain or kind in ("number", "flag") or (kind is None and self._is_numeric(marks)):
-            unit = self._base.unit or (
-                ""
-                if self._column.computed
-                else ("" if self._plain else self._distinct.unit)
-                or unit_in_name(self._base.name)
-                or unit_in_name(self._column.name)
-            )
-            grades = (0.0, 1.0) if kind == "flag" else ()
             # A later file may have these codes without their labels.
             markers = (*self._base.missing, *no_answers(self._column.codes))
             decimal = self._decimal_mark(marks, separator)
@@ -166,19 +133,23 @@ class _Guess:
                 self._base,
                 kind="number",
                 missing=tuple(dict.fromkeys(markers)),
-                unit=unit,
+                unit=self._unit(),
                 decimal=decimal,
                 thousandths=self._has_thousandths(decimal),
                 grouped=self._has_thousandths("." if decimal == "," else ","),
-                grades=grades,
+                grades=(0.0, 1.0) if kind == "flag" else (),
             )
         if kind in (None, "date") and (dates := self._dates()):
             return dates
-        if kind == "text" or (
-            kind is None and len(self._written.texts) > max(20, self._written.counts.sum() / 2)
-        ):
+        if kind is None and len(self._written.texts) > max(20, self._written.counts.sum() / 2):
             return self._base
-        return self._levels()
+        return self._base if kind == "text" else self._levels()
+
+    def _unit(self) -> str:
+        if self._base.unit or self._column.computed:
+            return self._base.unit
+        written = "" if self._plain else self._distinct.unit
+        return written or unit_in_name(self._base.name) or unit_in_name(self._column.name)
 
     def convert(self, input: Input) -> tuple[Input, pd.Series, list[Mark]]:
         values, marks = CellReader(input, self._column, decimal=self._decimal).convert()
@@ -244,10 +215,8 @@ class _Guess:
         if not forced and not any(map(parse_date, distinct.texts[:20])):
             return None
         dates = [parse_date(text) for text in distinct.texts]
-        if (
-            not forced
-            and distinct.counts[distinct.where(dates)].sum() < 0.6 * distinct.counts.sum()
-        ):
+        dated = distinct.counts[distinct.where(dates)].sum()
+        if not forced and dated < 0.6 * distinct.counts.sum():
             return None
         proofs = orders_shown(distinct.texts)
         day_first = min(proofs) if len(proofs) == 1 else self._chosen.day_first
@@ -256,10 +225,8 @@ class _Guess:
         )
         if day_first is None and open_.any():
             examples = tuple(distinct.texts[index] for index in np.flatnonzero(open_)[:3])
-            notice = Notice(
-                "date_order", self._base.name, int(distinct.counts[open_].sum()), examples=examples
-            )
-            self.suggestions.append(notice)
+            count = int(distinct.counts[open_].sum())
+            self.suggestions.append(Notice("date_order", self._base.name, count, examples=examples))
             return self._base
         return replace(self._base, kind="date", day_first=day_first)
 

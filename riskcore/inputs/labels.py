@@ -22,13 +22,9 @@ class Labels:
         given = {name: each.label or name for name, each in options.columns.items()}
         given |= {name: each.label or name for name, each in inputs.items()}
         uses = Counter(given.values())
-        return cls(
-            {
-                name: label if uses[label] == 1 else f"{label} [{name}]"
-                for name, label in given.items()
-                if label != name
-            }
-        )
+        labels = {name: label for name, label in given.items() if label != name}
+        alike = {name: f"{label} [{name}]" for name, label in labels.items() if uses[label] > 1}
+        return cls(labels | alike)
 
     def __call__(self, name: str) -> str:
         return self.by_name.get(name, name)

@@ -51,9 +51,8 @@ def yes_or_no(levels: Iterable[str]) -> dict[str, bool]:
     """
     words = {level: same_word(level) for level in levels}
     present = set(words.values())
-    partnered = {
-        word for yes, no in _PAIRS if len(found := present & (yes | no)) > 1 for word in found
-    }
+    groups = (present & (yes | no) for yes, no in _PAIRS)
+    partnered = {word for found in groups if len(found) > 1 for word in found}
     return {
         level: answer
         for level, word in words.items()
@@ -65,11 +64,8 @@ def _same_number(text: str) -> Decimal | None:
     if not _NUMBER.fullmatch(word := key(text)):
         return None
     number = Decimal(word.replace(",", "."))
-    return (
-        number
-        if number == number.to_integral_value()
-        else Decimal(str(denoised_one(float(number))))
-    )
+    is_whole = number == number.to_integral_value()
+    return number if is_whole else Decimal(str(denoised_one(float(number))))
 
 
 class Levels:
@@ -95,11 +91,8 @@ class Levels:
     def find(self, text: str) -> str | None:
         """Tries the very spelling, then case and spaces, the same number, and words for yes and no."""
         word = same_word(text)
-        found = (
-            self._exact.get(text)
-            or self._by_word.get(word)
-            or self._by_number.get(_same_number(text))
-        )
+        found = self._exact.get(text) or self._by_word.get(word)
+        found = found or self._by_number.get(_same_number(text))
         return found or (None if word in self._vague else self._by_answer.get(says_yes(word)))
 
 
@@ -107,8 +100,5 @@ def _unambiguous(spellings: Mapping[str, str], fold: Callable[[str], object]) ->
     found: dict[object, set[str]] = {}
     for text, level in spellings.items():
         found.setdefault(fold(text), set()).add(level)
-    return {
-        folded: min(levels)
-        for folded, levels in found.items()
-        if len(levels) == 1 and folded is not None
-    }
+    found.pop(None, None)
+    return {folded: min(levels) for folded, levels in found.items() if len(levels) == 1}

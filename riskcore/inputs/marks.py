@@ -73,9 +73,8 @@ class Mark:
     def among(self, rows: Ints) -> "Mark":
         """Keeps the marked cells that are in these rows."""
         kept = np.flatnonzero(np.isin(self.rows, rows))
-        return replace(
-            self, rows=self.rows[kept], texts=None if self.texts is None else self.texts.take(kept)
-        )
+        texts = None if self.texts is None else self.texts.take(kept)
+        return replace(self, rows=self.rows[kept], texts=texts)
 
     def summary(self) -> Notice:
         """One notice for all the cells, with their count and up to three examples."""
@@ -126,10 +125,8 @@ def check_levels(input: Input, values: pd.Series) -> list[Mark]:
 def summarised(marks: Iterable[Mark], rows: int) -> list[Notice]:
     """Counts the marked cells, doubts first. Some values are always outside the usual range."""
     telling = [mark for mark in marks if mark.code != "outside" or 2 * len(mark.rows) > rows]
-    return [
-        mark.notice(count=len(mark.rows))
-        for mark in sorted(telling, key=lambda mark: mark.code not in UNRELIABLE)
-    ]
+    telling.sort(key=lambda mark: mark.code not in UNRELIABLE)
+    return [mark.notice(count=len(mark.rows)) for mark in telling]
 
 
 def coded_otherwise(mark: Mark, values: pd.Series) -> bool:
@@ -139,11 +136,8 @@ def coded_otherwise(mark: Mark, values: pd.Series) -> bool:
     """
     known = mark.input.levels or mark.input.grades
     many = len(mark.rows) >= max(FEWEST_PATIENTS, 0.05 * values.count())
-    if (
-        mark.code not in ("unknown_level", "mapped")
-        or not many
-        or set(known) <= set(values.unique())
-    ):
+    is_new = mark.code in ("unknown_level", "mapped")
+    if not (is_new and many) or set(known) <= set(values.unique()):
         return False
     # Mapping 2 to 1 alone mends nothing: it joins those rows to the ones that mean 0.
     others = values.drop(values.index[mark.rows]).dropna()

@@ -67,8 +67,8 @@ def outline(column: pd.Series) -> Outline:
     names = tuple(levels[index][:24] for index in shown)
     if len(levels) <= _MOST_NAMED:
         words = ", ".join(names)
+    elif known.dtype.kind == "f":
+        words = f"{names[0]} to {names[-1]}"
     else:
-        words = (
-            f"{names[0]} to {names[-1]}" if known.dtype.kind == "f" else f"{len(levels):,} values"
-        )
+        words = f"{len(levels):,} values"
     return Outline(tuple((counts[shown] / counts.max()).tolist()), names, words, missing)

@@ -37,10 +37,8 @@ def suggest(
         return other_codes + _levels_of_no_value(input, values, options)
     if input.kind != "number" or not len(known := values.dropna().to_numpy()):
         return []
-    found = _labelled_codes(name, known, column.codes) or _far_codes(input, known)
-    found = [
-        each.answered("missing") for each in found if each.values["code"] not in options.confirmed
-    ]
+    codes = _labelled_codes(name, known, column.codes) or _far_codes(input, known)
+    found = [c.answered("missing") for c in codes if c.values["code"] not in options.confirmed]
     ones = _blank_as_no(name, "1", blanks, options) if (known == 1).all() else []
     return [*found, *_saved_dates(name, known, options), *ones]
 
@@ -76,9 +74,8 @@ def _other_codes(input: Input, column: Column) -> list[Notice]:
         for code, label in input.merge.items()
         if code.isdigit() and not written & {same_word(code), same_word(label)}
     ]
-    bare = [
-        level for level in input.levels if level.isdigit() and level not in input.merge.values()
-    ]
+    labels = input.merge.values()
+    bare = [level for level in input.levels if level.isdigit() and level not in labels]
     if not (absent and bare):
         return []
     return [Notice("other_codes", input.name, values={"labelled": absent[0], "bare": bare[0]})]
@@ -129,10 +126,8 @@ def _far_codes(input: Input, known: Floats) -> list[Notice]:
     codes = far_codes(known)
     if _is_zero_a_code(input, known[~np.isin(known, codes)] if codes else known):
         codes.append(0)
-    return [
-        Notice("far_code", input.name, int((known == code).sum()), {"code": str(code)})
-        for code in codes
-    ]
+    counts = {str(code): int((known == code).sum()) for code in codes}
+    return [Notice("far_code", input.name, count, {"code": code}) for code, count in counts.items()]
 
 
 def _blank_as_no(name: str, yes: str, blanks: int, options: ColumnOptions) -> list[Notice]:

@@ -83,10 +83,9 @@ class Input:
         if self.kind in ("category", "text"):
             levels = tuple(as_levels(pd.Series(common.index))[1])
             # The file's own labels say nothing about a patient, and still tell what its codes mean.
+            known_codes = self.codes.items()
             codes = {
-                code: level
-                for code, level in self.codes.items()
-                if level in levels or code.isdigit()
+                code: level for code, level in known_codes if level in levels or code.isdigit()
             }
             return replace(settled, kind="category", levels=levels, codes=codes, pooled=pooled)
         if self.kind == "date" or counts.empty:
@@ -104,13 +103,8 @@ class Input:
         grades = tuple(sorted(map(float, common.index))) if graded else ()
         if not graded and not (known % 1).any():  # a count that starts at 1 may be 0
             floor = float(np.floor(floor))
-        return replace(
-            settled,
-            usual=(low, high),
-            plausible=(floor, ceiling),
-            grades=grades,
-            pooled=bool(graded and pooled),
-        )
+        settled = replace(settled, usual=(low, high), plausible=(floor, ceiling))
+        return replace(settled, grades=grades, pooled=bool(graded and pooled))
 
 
 def plausible_range(low: float, median: float, high: float) -> tuple[float, float]:

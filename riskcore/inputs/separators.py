@@ -52,10 +52,8 @@ def contradicted(columns: list[tuple[Input, Column]], marks: list[Mark]) -> list
             fits = np.array([isinstance(v, float) and mark.input.is_plausible(v) for v in values])
             in_doubt = open_ & fits[index] & proves(decimal)[mark.rows]
             new = ~np.isin(mark.rows, doubted.get(mark.input.name, []))
-            for code, chosen in (
-                ("ambiguous_number", in_doubt & new),
-                ("mark_read_both_ways", open_ & ~in_doubt & new),
-            ):
-                if len(rows := mark.rows[chosen]):
+            doubts = {"ambiguous_number": in_doubt, "mark_read_both_ways": open_ & ~in_doubt}
+            for code, chosen in doubts.items():
+                if len(rows := mark.rows[chosen & new]):
                     added.append(Mark(code, mark.input, rows, column.texts.take(rows)))
     return added

@@ -55,9 +55,8 @@ class Table:
         claimed = [rename[name] for name in written if name in rename]
         if len(set(claimed)) < len(claimed):
             raise InputError("Two columns would get the same name. Map each column only once.")
-        names = [
-            rename.get(name, f"{name} (unused)" if name in claimed else name) for name in written
-        ]
+        unused = {name: f"{name} (unused)" for name in claimed}
+        names = [rename.get(name, unused.get(name, name)) for name in written]
         sources = dict(zip(match_names(names, wanted), cells.columns, strict=True))
         return cls(cells, sources, pd.DataFrame(index=range(len(cells))))
 
@@ -115,9 +114,8 @@ def _kind(input: Input, values: pd.Series) -> Kind:
 def expected_columns(schema: InputSchema, mapping: FileMapping) -> Expected:
     """Tells the reader of a new file what to look for."""
     inputs = {old: schema.inputs.get(new) for old, new in mapping.inputs_by_heading(schema).items()}
-    return {
-        name: each.unit if each and each.kind == "number" else None for name, each in inputs.items()
-    }
+    units = {name: each.unit for name, each in inputs.items() if each and each.kind == "number"}
+    return dict.fromkeys(inputs) | units
 
 
 def matched_columns(schema: InputSchema, cells: Cells, mapping: FileMapping) -> Table:
@@ -132,18 +130,13 @@ def matched_columns(schema: InputSchema, cells: Cells, mapping: FileMapping) -> 
     table = Table.of(cells, {} if cells.converted else aliases | mapped, schema.inputs)
     told = [Notice("mapped_column", new, values={"name": old}) for old, new in mapped.items()]
     read = {column.name: name for name, column in table.sources.items() if name in schema.inputs}
-    told += [
-        Notice("two_columns", read[first], values={"other": str(notice.column)})
-        for notice in cells.notices
-        if notice.code == "repeated_name"
-        and (first := str(notice.values["name"])) in read
-        and notice.column not in read
-    ]
-    told += [
-        Notice("old_and_new_name", new, values={"name": table.sources[new].name})
-        for new in aliases.values()
-        if new in schema.inputs and f"{new} (unused)" in table.sources
-    ]
+    for notice in cells.notices:
+        first = str(notice.values.get("name"))
+        if notice.code == "repeated_name" and first in read and notice.column not in read:
+            told.append(Notice("two_columns", read[first], values={"other": str(notice.column)}))
+    for new in aliases.values():
+        if new in schema.inputs and f"{new} (unused)" in table.sources:
+            told.append(Notice("old_and_new_name", new, values={"name": table.sources[new].name}))
     return replace(table, mapping=mapping).with_notices(told)
 
 
@@ -199,6 +192,5 @@ def find_column(table: Table, name: str) -> str:
     if name in matched:
         return names[matched.index(name)]
     similar = get_close_matches(name, names, 3, 0.5) or names[:8]
-    raise InputError(
-        f"There is no column “{name}”. Correct the name; the file has {quoted(similar)}."
-    )
+    remedy = f"Correct the name; the file has {quoted(similar)}."
+    raise InputError(f"There is no column “{name}”. {remedy}")

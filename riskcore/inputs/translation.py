@@ -36,12 +36,9 @@ class Translation:
 
     def values(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Leaves out a value whose column is gone, or whose level has since been split."""
-        return {
-            self._names[name]: new
-            for name, value in values.items()
-            if name in self._names
-            and ((new := self._value(name, value)) is not None or value is None)
-        }
+        new = {name: self._value(name, values[name]) for name in values if name in self._names}
+        kept = (name for name in new if new[name] is not None or values[name] is None)
+        return {self._names[name]: new[name] for name in kept}
 
     def _word(self, name: str, word: str) -> str | None:
         """Follows a level that a person chose. None if it was split, or its word went to another code."""

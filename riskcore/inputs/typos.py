@@ -101,9 +101,8 @@ def misspelt(values: pd.Series) -> Bools:
     words = [str(level) for level in counts.index if not _GRADED.search(str(level))]
     common = [word for word in words[:_MOST_LEVELS] if counts[word] >= _FEWEST_TO_JUDGE]
     rare = [word for word in words[-_MOST_LEVELS:] if counts[word] <= 2 and len(word) > 3]
-    return values.isin(
-        [word for word in rare if get_close_matches(word, common, 1, 0.82)]
-    ).to_numpy()
+    nearly = [word for word in rare if get_close_matches(word, common, 1, 0.82)]
+    return values.isin(nearly).to_numpy()
 
 
 def _doubtful_rows(table: Table, name: str) -> Iterator[tuple[Why, Ints]]:

@@ -58,9 +58,8 @@ def level_positions(column: pd.Series, known: Sequence[str]) -> Ints:
     """Finds each value in `known`. Any other level gets len(known), and a missing value −1."""
     position = {level: index for index, level in enumerate(known)}
     codes, texts = _distinct(column)
-    return np.array([*(position.get(text, len(known)) if text else -1 for text in texts), -1])[
-        codes
-    ]
+    found = [position.get(text, len(known)) if text else -1 for text in texts]
+    return np.array([*found, -1])[codes]
 
 
 def is_among(column: pd.Series, levels: Sequence[str]) -> Bools:

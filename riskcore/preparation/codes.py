@@ -40,7 +40,7 @@ def flag_codes(
     def batches() -> Iterator[Batch]:
         for inside in window.records([step.code]):
             coded = inside.columns[step.code]
-            codes = list(map(plain_code, labels_of(coded)))
+            codes = map(plain_code, labels_of(coded))
             known = [
                 -1 if c in markers else numbers.setdefault(c[:length], len(numbers)) for c in codes
             ]
@@ -53,9 +53,7 @@ def flag_codes(
     if step.groups:
         items = tuple(step.groups)
         members = {
-            name: [
-                number for code, number in numbers.items() if any(_fits(code, p) for p in patterns)
-            ]
+            name: [at for code, at in numbers.items() if any(_fits(code, p) for p in patterns)]
             for name, patterns in step.groups.items()
         }
         patterns = list(dict.fromkeys(p for each in step.groups.values() for p in each))

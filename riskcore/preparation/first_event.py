@@ -53,17 +53,13 @@ class FirstEvent:
         own, tested = words(first[2:3], "name"), words(first[:1], "name")
         if len(set(own)) != 1 or not tested or len(timing) != 3 or timing[2].kind != "name":
             return None
-        values = (words(nodes, "text") for nodes in (first[2:3], first[4:-1:2]))
-        return cls(
-            own[0], next(values), next(values), timing[2].word, tested[0], timing[1].kind != "name"
-        )
+        events, competing = words(first[2:3], "text"), words(first[4:-1:2], "text")
+        return cls(own[0], events, competing, timing[2].word, tested[0], timing[1].kind != "name")
 
     def doubts(self, table: Table, outcome: str, time: str) -> list[Notice]:
         """Counts the rows in which the formulas made a choice that the user may not expect."""
         needed = (outcome, time, self.outcome, self.time, self.column)
-        if not all(
-            has_column(table, name) and find_column(table, name) in table.frame for name in needed
-        ):
+        if not all(has_column(table, n) and find_column(table, n) in table.frame for n in needed):
             return []
         column = find_column(table, self.column)
         competing = is_any(outcome, [COMPETING])
@@ -74,8 +70,5 @@ class FirstEvent:
         if not holds_times(table, column) and table.frame[column].nunique() > 1:
             tests.append(f"{is_any(outcome, [NEITHER])} and missing({as_name(column)})")
         counts = (int((evaluate(test, table).values == 1).sum()) for test in tests)
-        return [
-            Notice(code, outcome, count)
-            for code, count in zip(DOUBTS, counts, strict=False)
-            if count
-        ]
+        found = zip(DOUBTS, counts, strict=False)
+        return [Notice(code, outcome, count) for code, count in found if count]

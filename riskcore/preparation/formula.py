@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from riskcore.errors import InputError
@@ -168,9 +169,8 @@ def _node(formula: str, tree: Any, depth: int) -> FormulaNode:
         return _node(formula, first, depth + 1)
     if tree.data in ("call", "denial", "signed"):
         parts = tuple(_node(formula, each, depth + 1) for each in rest)
-        node = FormulaNode(
-            "call" if tree.data == "call" else "prefix", _sign(first), start, end, parts
-        )
+        kind = "call" if tree.data == "call" else "prefix"
+        node = FormulaNode(kind, _sign(first), start, end, parts)
         return _checked_call(formula, node) if tree.data == "call" else node
     if tree.data == "comparison" and len(rest) > 2:
         problem = "Compare two things at a time, as in 1 < x and x < 5."
@@ -218,10 +218,8 @@ def _has_decimal_comma(node: FormulaNode) -> bool:
     parts = node.parts
     if node.word == "if":
         return any(condition.kind == "number" for condition in parts[2:-1:2])
-    touching = any(
-        one.kind == other.kind == "number" and one.end + 1 == other.start
-        for one, other in zip(parts, parts[1:], strict=False)  # noqa: RUF007
-    )
+    pairs = pairwise(parts)
+    touching = any(a.kind == b.kind == "number" and a.end + 1 == b.start for a, b in pairs)
     varies = any(part.kind != "number" for part in parts)
     return node.word in ("min", "max") and touching and varies
 
@@ -289,13 +287,10 @@ def has_zero(formula: str) -> bool:
 def with_constants_withheld(formula: str, is_secret: Callable[[str], bool]) -> str:
     """Replaces each text or number that a secret column is compared with, by one that it never holds."""
     comparisons = (node.parts for node in parse(formula).walk() if node.signs in (("=",), ("!=",)))
-    constants = [
-        part
-        for parts in comparisons
-        if any(each.kind == "name" and is_secret(each.word) for each in parts)
-        for part in parts
-        if part.kind in ("text", "number")
-    ]
+    constants = []
+    for parts in comparisons:
+        if any(each.kind == "name" and is_secret(each.word) for each in parts):
+            constants += [part for part in parts if part.kind in ("text", "number")]
     for node in sorted(constants, key=lambda node: -node.start):
         new = as_text(WITHHELD_TEXT) if node.kind == "text" else "0.5"
         formula = formula[: node.start] + new + formula[node.end :]

@@ -32,13 +32,7 @@ _ARITHMETIC: dict[str, Any] = {
     "/": np.divide,
     "^": np.power,
 }
-_OF_ONE: dict[str, Any] = {
-    "ln": np.log,
-    "log10": np.log10,
-    "exp": np.exp,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-}
+_OF_ONE = {"ln": np.log, "log10": np.log10, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
 _OF_SEVERAL: dict[str, Any] = {"min": np.minimum, "max": np.maximum, "earliest": np.fmin}
 _ORDERS = {"<": (-1,), "<=": (-1, 0), "=": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
 
@@ -171,12 +165,8 @@ class _Evaluator:
             return _Value("number", values.to_numpy(float), node, input)
         if input.kind == "date":
             return _Value("date", days_since_1970(values), node, input)
-        return _Value(
-            "category",
-            np.where(values.isna(), np.array(None), values.to_numpy(object)),
-            node,
-            input,
-        )
+        texts = np.where(values.isna(), np.array(None), values.to_numpy(object))
+        return _Value("category", texts, node, input)
 
     def _number(self, value: _Value) -> Floats:
         """Also takes a category whose levels are all numbers, or yes and no."""
@@ -185,11 +175,9 @@ class _Evaluator:
         levels = value.input.levels if value.input else ()
         if levels and None not in map(level_number, levels):
             return _each(value.data, level_number)
-        remedy = (
-            "Use days(from, to) or years(from, to)."
-            if value.kind == "date"
-            else "Compare it with a text, as in sex = 'F', or set its kind to number."
-        )
+        remedy = "Compare it with a text, as in sex = 'F', or set its kind to number."
+        if value.kind == "date":
+            remedy = "Use days(from, to) or years(from, to)."
         problem = f"{self._said(value)} is {_KIND_WORDS[value.kind]}, not a number. {remedy}"
         raise self._refusal(value.node, problem)
 
@@ -202,11 +190,9 @@ class _Evaluator:
             return value.data
         if value.node.kind == "text" and (date := iso_date(value.node.word)):
             return np.full(len(value.data), days_since_1970(pd.Series([date]))[0])
-        remedy = (
-            "Set its kind to date, and say whether the day or the month comes first."
-            if value.input
-            else "Write a date as '2024-01-31'."
-        )
+        remedy = "Write a date as '2024-01-31'."
+        if value.input:
+            remedy = "Set its kind to date, and say whether the day or the month comes first."
         raise self._refusal(value.node, f"{self._said(value)} is not a date. {remedy}")
 
     def _compared(self, sign: str, one: _Value, other: _Value) -> Floats:
@@ -226,19 +212,16 @@ class _Evaluator:
     def _same(self, one: _Value, other: _Value) -> Bools:
         column, fixed = (other, one) if one.node.kind in ("text", "number") else (one, other)
         if fixed.node.kind not in ("text", "number"):
-            a, b = (
-                pd.Series(each.data).map(lambda x: same_word(level_text(x)))
-                for each in (one, other)
-            )
+            sides = (pd.Series(one.data), pd.Series(other.data))
+            a, b = (side.map(lambda value: same_word(level_text(value))) for side in sides)
             return (a == b).to_numpy()
         word = fixed.node.word
         if not word.strip():
             raise self._refusal(fixed.node, "To ask whether a value is blank, use missing(x).")
         if column.kind == "number":
             if (number := level_number(word)) is None:
-                raise self._refusal(
-                    fixed.node, f"{self._said(column)} holds numbers, not “{word}”."
-                )
+                problem = f"{self._said(column)} holds numbers, not “{word}”."
+                raise self._refusal(fixed.node, problem)
             return column.data == number
         input = column.input or Input("", "text")
         merged = {same_word(old): new for old, new in input.merge.items()}
@@ -248,9 +231,8 @@ class _Evaluator:
             column.data, lambda text: text == level if level else same_word(text) == same_word(word)
         )
         if column.input and not np.nansum(found) and word != WITHHELD_TEXT:
-            self.notices.append(
-                Notice("no_such_level", values={"source": input.name, "text": word})
-            )
+            values = {"source": input.name, "text": word}
+            self.notices.append(Notice("no_such_level", values=values))
         return found == 1
 
     def _alike(self, values: Sequence[_Value]) -> tuple[Kind, list[Any]]:
@@ -312,14 +294,10 @@ class _Evaluator:
 
     def _part(self, node: FormulaNode, whole: _Value, mark: _Value, place: _Value) -> _Value:
         if whole.kind != "category":
-            raise self._refusal(
-                whole.node, f"{self._said(whole)} is no text. Set its kind to text."
-            )
-        if not (
-            mark.node.kind == "text"
-            and mark.node.word
-            and re.fullmatch(r"[1-9]\d?", place.node.word)
-        ):
+            problem = f"{self._said(whole)} is no text. Set its kind to text."
+            raise self._refusal(whole.node, problem)
+        has_mark = mark.node.kind == "text" and mark.node.word
+        if not (has_mark and re.fullmatch(r"[1-9]\d?", place.node.word)):
             raise self._refusal(node, "Write part(x, '/', 1) for the number before the /.")
         index = int(place.node.word) - 1
 

@@ -32,11 +32,8 @@ Convert = Callable[[Cells, Sequence[str]], Table]
 
 def _lacking(name: str, tables: Tables) -> InputError:
     others = f", or give one of {quoted(tables)} that name" if tables else ""
-    return InputError(
-        f"The table “{name}” is needed, and was not given. Add it",
-        Flag(f"--table {name}=FILE"),
-        f"{others}.",
-    )
+    problem = f"The table “{name}” is needed, and was not given. Add it"
+    return InputError(problem, Flag(f"--table {name}=FILE"), f"{others}.")
 
 
 def joined(
@@ -68,10 +65,8 @@ def joined(
         while known is None and made.learnt.presumed != presumed:  # one code can hide another
             presumed = made.learnt.presumed
             made = _run_step(step, table, cells, convert, None, presumed)
-        made = replace(
-            made,
-            notices=[*(each for each in table.notices if each not in cells.notices), *made.notices],
-        )
+        of_reading = [each for each in table.notices if each not in cells.notices]
+        made = replace(made, notices=of_reading + made.notices)
         cells = _added(cells, step, made, options.missing, known is None)
     return cells
 
@@ -88,9 +83,8 @@ def _run_step(
     try:
         key, *origin = (find_column(main, name) for name in step.needs)
     except InputError as error:
-        raise InputError(
-            f"The table “{step.table}” cannot be matched to the main one. ", *error.args
-        ) from None
+        problem = f"The table “{step.table}” cannot be matched to the main one. "
+        raise InputError(problem, *error.args) from None
     keys = Keys(step.table, main.sources[key], not isinstance(step, Codes))
     training = known is None
     if not isinstance(step, Timed):
@@ -147,9 +141,8 @@ def _one_to_one(
 def _of_rows(column: Column, source: Ints, name: str, missing: Sequence[str]) -> Column:
     if markers := set(map(marker_key, missing)):
         texts, index = column.distinct()
-        source = np.where(
-            np.array([marker_key(t) in markers for t in texts])[index[source]], -1, source
-        )
+        is_marker = np.array([marker_key(text) in markers for text in texts])
+        source = np.where(is_marker[index[source]], -1, source)
     return replace(taken_or_blank(column, source), name=name)
 
 
@@ -165,9 +158,6 @@ def _added(
         )
     notices = [Notice("columns_replaced", None, len(again), {"table": step.table})] if again else []
     learnt = replace(made.learnt, headings=tuple(c.name for c in made.columns), missing=missing)
-    return replace(
-        cells,
-        columns=[*(c for c in cells.columns if name_key(c.name) not in new), *made.columns],
-        notices=(*cells.notices, *made.notices, *notices),
-        joined=(*cells.joined, learnt),
-    )
+    columns = [c for c in cells.columns if name_key(c.name) not in new] + made.columns
+    told = (*cells.notices, *made.notices, *notices)
+    return replace(cells, columns=columns, notices=told, joined=(*cells.joined, learnt))

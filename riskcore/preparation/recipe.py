@@ -50,9 +50,8 @@ class Recipe:
         steps = preparation.makers()
         if wanted is None:
             present = set(map(name_key, table.sources))
-            if taken := [
-                name for step in steps for name in step.makes if name_key(name) in present
-            ]:
+            made = [name for step in steps for name in step.makes]
+            if taken := [name for name in made if name_key(name) in present]:
                 raise InputError(
                     f"The file already has a column “{taken[0]}”. To use that one, remove the formula "
                     "or step that makes it. Otherwise, rename one of the two."
@@ -90,15 +89,11 @@ class Recipe:
     @property
     def _starts(self) -> list[str]:
         """The dates that the follow-up is worked out from, each once."""
-        preparation = self.preparation
-        found = [
-            name
-            for step in preparation.leading_to(filter(None, [self.time]))
-            for name in (
-                measured_from(step.formula) if isinstance(step, Derive) else step.needs[:1]
-            )
-        ]
-        found = found or [step.start for step in filter(None, [preparation.follow_up])]
+        found: list[str] = []
+        for step in self.preparation.leading_to([self.time] if self.time else []):
+            found += measured_from(step.formula) if isinstance(step, Derive) else step.needs[:1]
+        if not found and self.preparation.follow_up:
+            found = [self.preparation.follow_up.start]
         return list({name_key(name): name for name in found}.values())
 
     @property
@@ -135,11 +130,8 @@ class Recipe:
         patients = _numbered(table, patient)
         predicts = wanted is None or any(name not in self._afterwards for name in wanted)
         if training and not patient and (visits.time or visits.landmark is None):
-            raise InputError(
-                "To take one row a patient, say which column identifies them",
-                Flag("--patient"),
-                ".",
-            )
+            problem = "To take one row a patient, say which column identifies them"
+            raise InputError(problem, Flag("--patient"), ".")
         if predicts:
             self._check_placed(visits, patient, when, patients.max() + 1 < len(patients))
         known, event, competing = self._outcomes(table, outcome)
@@ -190,10 +182,8 @@ class Recipe:
             none = np.zeros(len(table.frame), dtype=bool)
             return none, none, none
         values = table.frame[outcome]
-        event, competing = (
-            is_among(values, table.as_levels_of(outcome, each))
-            for each in (self.events, self.competing)
-        )
+        event = is_among(values, table.as_levels_of(outcome, self.events))
+        competing = is_among(values, table.as_levels_of(outcome, self.competing))
         return values.notna().to_numpy(), event, competing
 
     def _times(
@@ -201,11 +191,8 @@ class Recipe:
     ) -> tuple[Floats, list[Notice]]:
         dated = table.inputs[when].kind != "number"
         if dated and self.time and not self.time_unit and visits.at != "first":
-            raise InputError(
-                f"The visits have dates, so state the unit of “{self.time}”",
-                Flag("--time-unit"),
-                ".",
-            )
+            problem = f"The visits have dates, so state the unit of “{self.time}”"
+            raise InputError(problem, Flag("--time-unit"), ".")
         times = visit_times(table, when, self.origin, patients, self.time_unit)
         return times, self._check_origin(table) if training and visits.restarts and dated else []
 
@@ -216,9 +203,8 @@ class Recipe:
             yield Notice("at_landmark", values={"span": span_text(visits.landmark, self.time_unit)})
 
     def _shared(self) -> list[str]:
-        formulas = [
-            s for s in self.preparation.leading_to(self._afterwards) if isinstance(s, Derive)
-        ]
+        steps = self.preparation.leading_to(self._afterwards)
+        formulas = [step for step in steps if isinstance(step, Derive)]
         return [name for step in formulas for name in step.needs if name not in self._afterwards]
 
 
@@ -246,18 +232,14 @@ def _applied(table: Table, steps: Iterable[Step], training: bool) -> Table:
 def _worked_out_again(table: Table, step: Derive) -> Table:
     """Prefers the model's formula to a new file's column of the same name, which may mean otherwise."""
     own = table.frame[step.name]
-    bare = replace(
-        table,
-        sources={name: each for name, each in table.sources.items() if name != step.name},
-        marks=tuple(mark for mark in table.marks if mark.input.name != step.name),
-    )
-    table = step.apply(bare)
+    sources = {name: each for name, each in table.sources.items() if name != step.name}
+    marks = tuple(mark for mark in table.marks if mark.input.name != step.name)
+    table = step.apply(replace(table, sources=sources, marks=marks))
     new = table.frame[step.name]
     if own.dtype.kind == new.dtype.kind == "f":
         same = np.isclose(own, new, rtol=1e-3)
     else:
         same = own.astype("str").to_numpy() == new.astype("str").to_numpy()
     differing = int((own.notna() & ~same).sum())
-    return table.with_notices(
-        [Notice("formula_preferred", step.name, differing)] if differing else []
-    )
+    notices = [Notice("formula_preferred", step.name, differing)] if differing else []
+    return table.with_notices(notices)

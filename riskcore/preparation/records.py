@@ -121,11 +121,8 @@ def summarise(
     stray = [name for name in numeric if records(name, True)]
     notices += named(step.table, "results_worded", stray, sum(records(n, True) for n in stray))
     notices += named(step.table, "tests_worded", list(learnt.worded))
-    notices += [
-        Notice(code, None, count, {"table": step.table})
-        for code, count in sorted(results.counts.items())
-        if count
-    ]
+    counts = sorted(results.counts.items())
+    notices += [Notice(code, None, count, {"table": step.table}) for code, count in counts if count]
     notices += [Notice("records_twice", values={"table": step.table})] if _is_doubled(found) else []
     return JoinedColumns(columns, replace(learnt, common=tuple(common)), has_any, notices)
 
@@ -172,9 +169,8 @@ def _of_numbers(
     if summary == "mean":  # the last digits would depend on the order of the rows
         with np.errstate(all="ignore"):
             scale = 10.0 ** (11 - np.floor(np.log10(np.abs(values))))
-            values = np.where(
-                (scale >= 1) & (scale < 1e22), np.round(values * scale) / scale, values
-            )
+            rounded = np.round(values * scale) / scale
+        values = np.where((scale >= 1) & (scale < 1e22), rounded, values)
     return column_of_numbers(heading, values)
 
 
@@ -192,13 +188,12 @@ def _of_words(
     if summary == "count":
         counts = np.bincount(found["row"][both], found["count"][both], len(unplaced))
         return column_of_numbers(heading, np.where(unplaced, np.nan, counts))
+    values = found[summary]
     texts = np.array(
-        [*map(number_text, found[summary][numbers]), *words[found[summary][worded].astype(int)]],
-        dtype=object,
+        [*map(number_text, values[numbers]), *words[values[worded].astype(int)]], object
     )
-    turn = np.argsort(
-        -found["start"][both] if summary == "first" else found["end"][both], kind="stable"
-    )
+    priority = -found["start"] if summary == "first" else found["end"]
+    turn = np.argsort(priority[both], kind="stable")
     cells = np.full(len(unplaced), None, dtype=object)
     cells[found["row"][both][turn]] = texts[turn]
     return Column(pa.chunked_array([pa.array(cells, pa.string())]), heading, computed=True)

@@ -19,10 +19,8 @@ from riskcore.sources.further_tables import FurtherTable
 from riskcore.sources.normalisation import is_missing, tidy
 
 _UNNAMED = -2
-COUNTED = dict.fromkeys(("marker", "no_value", "no_answer"), "results_marker") | {
-    "limit": "results_limit",
-    "unstated_unit": "results_unstated_unit",
-}
+COUNTED = dict.fromkeys(("marker", "no_value", "no_answer"), "results_marker")
+COUNTED |= {"limit": "results_limit", "unstated_unit": "results_unstated_unit"}
 
 
 def folded(test: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -33,8 +33,6 @@ ORDER_OF_DATES = (
     Flag("--month-first"),
     " comes first, or write them as 2024-01-31.",
 )
-
-Further = TypeVar("Further", bound=Join)
 
 
 class Step(Protocol):
@@ -81,18 +79,13 @@ class Derive:
             raise InputError(f"“{self.name}”: ", *error.args) from None
         levels = tuple(as_levels(result.values)[1]) if result.kind == "category" else ()
         input = Input(self.name, result.kind, levels=levels, unit=self.unit)
-        marks = [
-            Mark(code, input, np.flatnonzero(rows), None)
-            for code, rows in result.marked.items()
-            if rows.any()
-        ]
+        marked = {code: np.flatnonzero(rows) for code, rows in result.marked.items() if rows.any()}
+        marks = [Mark(code, input, rows, None) for code, rows in marked.items()]
         table = table.with_notices(replace(each, column=self.name) for each in result.notices)
         read = [find_column(table, name) for name in self.needs]
         origins = tuple(each for name in read for each in (name, *table.made_from.get(name, ())))
-        table = replace(
-            table, made_from=table.made_from | {self.name: tuple(dict.fromkeys(origins))}
-        )
-        return table.with_values([(input, result.values, marks)])
+        made_from = table.made_from | {self.name: tuple(dict.fromkeys(origins))}
+        return replace(table, made_from=made_from).with_values([(input, result.values, marks)])
 
 
 @dataclass(frozen=True)
@@ -117,9 +110,8 @@ class FollowUp:
         if last_contact:
             happened = end.notna().map({True: "Yes", False: "No"}).astype("category")
             happened = happened.where(end.notna() | last_contact[0].notna())
-            made.append(
-                (Input(HAD_EVENT, "category", levels=("No", "Yes")), happened, self.needs[1:2])
-            )
+            had_event = Input(HAD_EVENT, "category", levels=("No", "Yes"))
+            made.append((had_event, happened, self.needs[1:2]))
             end = end.fillna(last_contact[0])
         days = pd.to_timedelta(end - start).dt.total_seconds() / 86_400
         made.append((Input(FOLLOW_UP, "number"), days, self.needs))
@@ -147,13 +139,10 @@ class Keep:
         if condition.orders_dates:
             dates_of(table, input.name)
         elif isinstance(condition.value, str) and input.kind != "date":
-            level = Levels(input.levels or as_levels(table.frame[input.name])[1], input.codes).find(
-                condition.value
-            )
-            condition = replace(condition, value=level or condition.value)
-        return replace(
-            table, outside=table.outside | {self.condition: ~meets(table.frame, condition)}
-        )
+            levels = Levels(input.levels or as_levels(table.frame[input.name])[1], input.codes)
+            condition = replace(condition, value=levels.find(condition.value) or condition.value)
+        outside = ~meets(table.frame, condition)
+        return replace(table, outside=table.outside | {self.condition: outside})
 
 
 @dataclass(frozen=True)
@@ -186,12 +175,10 @@ class Preparation:
 
     def with_further(self, steps: Sequence[Join]) -> "Preparation":
         """Replaces the steps that read further tables."""
-        kinds = {"joins": Join, "records": Records, "codes": Codes}
-        parts: dict[str, Any] = {
-            part: tuple(step for step in steps if type(step) is kind)
-            for part, kind in kinds.items()
-        }
-        return replace(self, **parts)
+        joins = tuple(step for step in steps if type(step) is Join)
+        records = tuple(step for step in steps if type(step) is Records)
+        codes = tuple(step for step in steps if type(step) is Codes)
+        return replace(self, joins=joins, records=records, codes=codes)
 
     def makers(self) -> list[Step]:
         """The steps that add columns, each after those whose columns it reads."""
@@ -247,33 +234,27 @@ class Preparation:
         def maybe(name: str | None) -> str | None:
             return name and new_name(name)
 
-        def follow(step: Further) -> Further:
+        def follow(step: Join) -> Join:
             key = new_name(step.needs[0])
             step = replace(step, main_key=None if key == step.key else key)
             return replace(step, origin=maybe(step.origin)) if isinstance(step, Timed) else step
 
-        visits = self.visits
-        return replace(
-            self,
-            derive=tuple(
-                replace(each, name=new_name(each.name), formula=with_names(each.formula, new_name))
-                for each in self.derive
-            ),
-            visits=visits and replace(visits, time=maybe(visits.time), origin=maybe(visits.origin)),
-            joins=tuple(map(follow, self.joins)),
-            records=tuple(map(follow, self.records)),
-            codes=tuple(map(follow, self.codes)),
-        )
+        def rewritten(step: Derive) -> Derive:
+            return replace(
+                step, name=new_name(step.name), formula=with_names(step.formula, new_name)
+            )
+
+        derive, visits = tuple(map(rewritten, self.derive)), self.visits
+        visits = visits and replace(visits, time=maybe(visits.time), origin=maybe(visits.origin))
+        further = [follow(step) for step in self.further]
+        return replace(self, derive=derive, visits=visits).with_further(further)
 
 
 def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:
     """Passes the doubts about some columns on to one that is worked out from them."""
     names = [find_column(table, name) for name in sources]
-    return [
-        replace(mark, input=made)
-        for mark in table.marks
-        if mark.input.name in names and mark.code in UNRELIABLE
-    ]
+    doubts = (mark for mark in table.marks if mark.code in UNRELIABLE)
+    return [replace(mark, input=made) for mark in doubts if mark.input.name in names]
 
 
 def dates_of(table: Table, name: str) -> pd.Series:

@@ -40,9 +40,8 @@ def check_times(visits: Visits, rows: VisitRows, follow_up: str | None) -> list[
     if rows.follow_up is not None:
         ends = rows.longest
         # Visits may well go on after an event that is not death.
-        later &= (
-            rows.known & (ends > 0) & (np.bincount(rows.patient, rows.ended) == 0)[rows.patient]
-        )
+        is_censored = np.bincount(rows.patient, rows.ended) == 0
+        later &= rows.known & (ends > 0) & is_censored[rows.patient]
         after = int((rows.time[later] > ends[later]).sum())
         if after > max(_MOST_AFTER_THE_END * later.sum(), 4):
             raise InputError(

@@ -119,25 +119,18 @@ def one_row_each(
         unread = _either(rows.pick(usable & _doubted(table, name), last=True), own)
         return _either(rows.pick(usable & filled, last=True), unread)[turn]
 
-    picks = {
-        str(name): rows_for(str(name), values.notna().to_numpy())
-        for name, values in table.frame.items()
-    }
+    columns = {str(name): values for name, values in table.frame.items()}
+    picks = {name: rows_for(name, values.notna().to_numpy()) for name, values in columns.items()}
     for name, column in table.sources.items():
         if name not in picks:
             picks[name] = rows_for(name, column.texts.is_valid().to_numpy())
     sources = {name: taken_or_blank(column, picks[name]) for name, column in table.sources.items()}
-    frame = pd.DataFrame(
-        {
-            name: values.array.take(picks[str(name)], allow_fill=True)
-            for name, values in table.frame.items()
-        },
-        range(len(own)),
-    )
+    taken = {name: each.array.take(picks[name], allow_fill=True) for name, each in columns.items()}
+    frame = pd.DataFrame(taken, range(len(own)))
     marks = (_moved(mark, picks[mark.input.name], len(time)) for mark in table.marks)
     changed = {}
     if landmark is not None and (later := time > landmark).any():
-        for name in (name for name in map(str, table.frame) if name not in afterwards):
+        for name in (name for name in columns if name not in afterwards):
             codes = np.r_[pd.factorize(table.frame[name])[0], -1]
             then = codes[picks[name]][np.argsort(turn)][rows.patient]
             differs = later & (codes[:-1] >= 0) & (codes[:-1] != then)
@@ -150,23 +143,13 @@ def one_row_each(
         "outcome_of_own_row" if of_own_row else "outcome_of_first_event": rows.changing.sum(),
     }
     cells = replace(
-        table.cells,
-        columns=list(sources.values()),
-        lines=table.cells.lines[shown[turn]],
-        notices=(*table.cells.notices, *of_counts(counts)),
+        table.cells, columns=list(sources.values()), lines=table.cells.lines[shown[turn]]
     )
     start = time[shown[turn]] if visits.at == "last" else np.full(len(own), landmark or 0.0)
-    return replace(
-        table,
-        cells=cells,
-        sources=sources,
-        frame=frame,
-        marks=tuple(mark for mark in marks if len(mark.rows)),
-        rows_read=len(time),
-        start=start,
-        gone=gone,
-        changed=changed,
-    )
+    kept = tuple(mark for mark in marks if len(mark.rows))
+    table = replace(table, cells=cells, sources=sources, frame=frame, marks=kept)
+    table = replace(table, rows_read=len(time), start=start, gone=gone, changed=changed)
+    return table.with_notices(of_counts(counts))
 
 
 def _either(first: Ints, second: Ints) -> Ints:

@@ -77,12 +77,10 @@ class _Dates:
         """Goes by the table's own dates, or else by what the user said or training found."""
         columns = (part[self._name].distinct for part in self._table.parts([self._name]))
         shown = next(filter(None, (orders_shown(each.distinct()[0]) for each in columns)), set())
+        if len(shown) == 1:
+            return shown.pop()
         told = self._table.options.column(self._name).day_first
-        for order in (
-            shown.pop() if len(shown) == 1 else None,
-            told,
-            self._learnt.day_first if self._learnt else None,
-        ):
+        for order in (told, self._learnt.day_first if self._learnt else None):
             if order is not None:
                 return order
         remedy = "Write" if self._learnt else "Say which, or write"
@@ -109,9 +107,8 @@ class _Dates:
         halves = pc.extract_regex(texts, r"^(?P<day>[^:]+)[ T](?P<clock>\d\d?:.*)$")
         seconds = np.zeros(len(texts))
         for memo, half in ((self._whole, "day"), (self._clock, "clock")):
-            coded = (
-                pc.struct_field(halves, half).fill_null("?").combine_chunks().dictionary_encode()
-            )
+            known = pc.struct_field(halves, half).fill_null("?")
+            coded = known.combine_chunks().dictionary_encode()
             seconds += memo.of(Column(pa.chunked_array([coded.dictionary])))[coded.indices]
         rest = np.flatnonzero(np.isnan(seconds))
         seconds[rest] = self._whole.of(column.take(rest))
@@ -242,6 +239,6 @@ class Window:
         counts["no_origin"] = int(np.isnan(self._origin).sum())
         values = {"table": step.table, "window": window, "origin": step.origin or ""}
         found = [Notice(code, None, count, {**values}) for code, count in counts.items() if count]
-        return found + (
-            [Notice("no_window", values={"table": step.table})] if step.until is None else []
-        )
+        if step.until is None:
+            found.append(Notice("no_window", values={"table": step.table}))
+        return found

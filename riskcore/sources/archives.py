@@ -37,11 +37,8 @@ def unzipped(data: bytes) -> bytes:
     ):
         if any(name in _OF_A_WORKBOOK or name.startswith("xl/") for name in archive.namelist()):
             return data
-        entries = [
-            entry
-            for entry in archive.infolist()
-            if not entry.is_dir() and not PurePosixPath(entry.filename).name.startswith(".")
-        ]
+        files = [entry for entry in archive.infolist() if not entry.is_dir()]
+        entries = [file for file in files if not PurePosixPath(file.filename).name.startswith(".")]
         if len(entries) != 1:
             names = quoted(entry.filename for entry in entries[:5])
             raise InputError(

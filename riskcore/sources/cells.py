@@ -110,9 +110,8 @@ class Cells:
         """Keeps some rows, and adds the notices that say why."""
         rows = np.flatnonzero(keep)
         columns = [column.take(rows) for column in self.columns]
-        return replace(
-            self, columns=columns, lines=self.lines[rows], notices=self.notices + notices
-        )
+        notices = self.notices + notices
+        return replace(self, columns=columns, lines=self.lines[rows], notices=notices)
 
 
 def cell_text(value: object) -> str:
@@ -143,12 +142,9 @@ def column_of_values(values: Sequence[object]) -> Column:
     texts = pa.array([cell_text(value) or None for value in values], pa.large_string())
     exact = np.array([isinstance(value, _STORED_AS_NUMBERS) for value in values])
     code = "bare_among_durations" if elapsed else "bare_among_percentages"
-    return Column(
-        pa.chunked_array([texts]),
-        unit=HOURS if elapsed else "",
-        exact=exact if exact.any() else None,
-        notices=tuple(of_counts({code: bare})),
-    )
+    unit = HOURS if elapsed else ""
+    column = Column(pa.chunked_array([texts]), unit=unit, notices=tuple(of_counts({code: bare})))
+    return replace(column, exact=exact) if exact.any() else column
 
 
 def _are_elapsed(values: Sequence[object], kinds: set[type]) -> bool:
@@ -186,9 +182,8 @@ def column_of_array(array: pa.ChunkedArray) -> Column:
         whole = pc.and_(pc.equal(pc.floor(array), array), pc.less(pc.abs(array), _LONGEST_WHOLE))
         wide = pc.any(pc.greater_equal(pc.abs(array), 1e18)).as_py()
         integers = pc.if_else(whole, array, None).cast(pa.decimal128(22) if wide else pa.int64())
-        texts = pc.if_else(
-            pc.is_nan(array), None, pc.if_else(whole, integers.cast(pa.large_string()), texts)
-        )
+        texts = pc.if_else(whole, integers.cast(pa.large_string()), texts)
+        texts = pc.if_else(pc.is_nan(array), None, texts)
     if pa.types.is_decimal(array.type):
         texts = pc.replace_substring_regex(texts, r"(\d{16})\.0+$", r"\1")
     is_exact = pa.types.is_floating(array.type) or pa.types.is_decimal(array.type)

@@ -82,14 +82,12 @@ def hours_of(text: str) -> float | None:
 
 def _date(parts: dict[str, str], day: int, month: int) -> datetime | None:
     year = int(parts["year"])
-    hour = int(parts["hour"] or 0)
+    hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
     if len(parts["year"]) == 2:
         year = FIRST_YEAR_OF_TWO_DIGITS + (year - FIRST_YEAR_OF_TWO_DIGITS) % 100
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     try:
-        return datetime(
-            year, month, day, hour, int(parts["minute"] or 0), int(parts["second"] or 0)
-        )
+        return datetime(year, month, day, hour, minute, second)
     except ValueError:
         return None

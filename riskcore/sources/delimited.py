@@ -229,22 +229,17 @@ def _parse(block: str, plan: TextPlan) -> tuple[pa.Table, dict[int, list[str]]]:
     names = [str(index) for index in range(plan.width)]
     # A cell that is never closed has to fit in one of Arrow's blocks, for its line to be named.
     size = min(len(data) + 1, 1 << 30) if block.count('"') % 2 else 1 << 22
+    reading = arrow_csv.ReadOptions(column_names=names, block_size=size, use_threads=False)
+    parsing = arrow_csv.ParseOptions(
+        delimiter=plan.separator,
+        newlines_in_values=True,
+        ignore_empty_lines=False,
+        invalid_row_handler=set_aside,
+    )
+    types = dict.fromkeys(names, pa.string())
+    texts = arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
     try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=names, block_size=size, use_threads=False),
-            arrow_csv.ParseOptions(
-                delimiter=plan.separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
+        table = arrow_csv.read_csv(pa.BufferReader(data), reading, parsing, texts)
         return table, {at: next(_reader([text], plan.separator), []) for at, text in aside.items()}
     except (pa.ArrowInvalid, csv.Error):
         raise InputError(_ENDLESS_CELL) from None
@@ -271,7 +266,6 @@ def _first_lines(table: pa.Table, first: int, plan: TextPlan) -> Ints:
         for cell in filter(None, row.values()):
             counts = [each.count(plan.separator) for each in cell.splitlines()[1:]]
             if len(cell) > csv.field_size_limit() or (plan.width > 2 and plan.width - 1 in counts):
-                raise InputError(
-                    f"A quotation mark in line {line} is never closed. Remove it, or close it."
-                )
+                problem = f"A quotation mark in line {line} is never closed."
+                raise InputError(f"{problem} Remove it, or close it.")
     return lines

@@ -25,20 +25,17 @@ from riskcore.sources.signatures import GZIP, WORKBOOK, ZIP, typed_format_of
 from riskcore.sources.table_finding import Expected, Header, column_names
 
 FilePath = str | PathLike[str]
+_PART_BYTES = 1 << 23
 _DAMAGED_GZIP = "The compressed file is damaged or cut short. Fetch or compress it again."
+_NO_ROWS = "The file has column names but no rows. Save it again with the patients in it."
 
 
 class NoRows(InputError):
     """A table has its header alone."""
 
     def __init__(self, names: list[str]) -> None:
-        super().__init__(
-            "The file has column names but no rows. Save it again with the patients in it."
-        )
+        super().__init__(_NO_ROWS)
         self.names = names
-
-
-_PART_BYTES = 1 << 23
 
 
 def load(path: FilePath) -> bytes:
@@ -168,11 +165,8 @@ def _named(
             continue
         if not names:
             names, notices = column_names(cells, header)
-            notices += [
-                replace(notice, column=name)
-                for i, name in names.items()
-                for notice in cells.columns[i].notices
-            ]
+            for i, name in names.items():
+                notices += [replace(notice, column=name) for notice in cells.columns[i].notices]
             cells = replace(cells, notices=(*header.notices, *cells.notices, *notices))
         columns = [
             replace(column, name=names[i], unit=column.unit or units.get(i, ""), notices=())

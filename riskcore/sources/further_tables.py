@@ -75,10 +75,8 @@ def taken_or_blank(column: Column, rows: Ints) -> Column:
 
 def sheet_names(content: bytes | Path) -> list[str]:
     """Lists a workbook's visible sheets, and nothing for any other file."""
-    with (
-        refusing(f"The file “{content if isinstance(content, Path) else ''}” cannot be opened."),
-        opened(content) as file,
-    ):
+    path = content if isinstance(content, Path) else ""
+    with refusing(f"The file “{path}” cannot be opened."), opened(content) as file:
         start = file.read(4)
     if start in WORKBOOK:
         from riskcore.sources.workbooks.reader import visible_sheets  # slow to load
@@ -103,9 +101,8 @@ def with_sheets(data: bytes, sheet: str | None, tables: Tables) -> dict[str, Tab
 
 def find_table(tables: Tables, name: str) -> TableFile | None:
     """Finds a table by its name, whatever its case and spaces."""
-    return tables.get(name) or {name_key(key): file for key, file in tables.items()}.get(
-        name_key(name)
-    )
+    by_key = {name_key(key): file for key, file in tables.items()}
+    return tables.get(name) or by_key.get(name_key(name))
 
 
 def read_main(
@@ -147,14 +144,11 @@ class FurtherTable:
     def notices(self) -> list[Notice]:
         """How the table was read. A footer's rows match no key, and are counted as that."""
         found = (each for part in self.told.values() for each in part if each.code != "footer_kept")
-        return [
-            replace(
-                each,
-                column=None,
-                values=each.values | {"table": self.name, "of": each.column or ""},
-            )
-            for each in added_up(found)
-        ]
+        notices = []
+        for each in added_up(found):
+            values = each.values | {"table": self.name, "of": each.column or ""}
+            notices.append(replace(each, column=None, values=values))
+        return notices
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:
@@ -215,17 +209,14 @@ class FurtherTable:
         names = list(dict.fromkeys(names))
         with self._blamed():
             if self._is_typed():
-                yield from (
-                    dict(zip(names, part, strict=True)) for part in ahead(self._typed(names))
-                )
+                for part in ahead(self._typed(names)):
+                    yield dict(zip(names, part, strict=True))
                 return
             try:
                 for cells in ahead(self._cells(names)):
                     places = _places([column.name for column in cells.columns], names)
-                    yield {
-                        name: Coded.of(cells.columns[at])
-                        for name, at in zip(names, places, strict=True)
-                    }
+                    coded = [Coded.of(cells.columns[at]) for at in places]
+                    yield dict(zip(names, coded, strict=True))
             except NoRows as header:
                 _places(header.names, names)
 
@@ -257,18 +248,12 @@ class FurtherTable:
     def whole(self, key: str) -> tuple[Column, list[Column]]:
         """Reads all of a table with one row a patient: its key, and its other columns."""
         with self._blamed():
-            first, *rest = self._cells([key])
-            columns = [
-                replace(
-                    column,
-                    texts=pa.chunked_array(
-                        chunk
-                        for cells in (first, *rest)
-                        for chunk in cells.columns[at].texts.cast(pa.large_string()).chunks
-                    ),
-                )
-                for at, column in enumerate(first.columns)
-            ]
+            parts = list(self._cells([key]))
+            columns = []
+            for at, column in enumerate(parts[0].columns):
+                texts = (cells.columns[at].texts.cast(pa.large_string()) for cells in parts)
+                chunks = [chunk for each in texts for chunk in each.chunks]
+                columns.append(replace(column, texts=pa.chunked_array(chunks)))
             (at,) = _places([column.name for column in columns], [key])
         return columns.pop(at), columns
 

@@ -10,26 +10,8 @@ FAILED = "#NO_VALUE!"  # stands in a cell that its reader found no value in, and
 
 # Numbers that stand for no value, where they lie far from a column's others.
 LOW_CODES: tuple[float, ...] = (-1, -7, -8, -9, -77, -88, -99, -99.9, -999, -999.9, -9999, -99999)
-HIGH_CODES: tuple[float, ...] = (
-    9,
-    77,
-    88,
-    98,
-    99,
-    99.9,
-    777,
-    888,
-    997,
-    998,
-    999,
-    999.9,
-    7777,
-    8888,
-    9997,
-    9998,
-    9999,
-)
-HIGH_CODES += (99999, 999999)
+HIGH_CODES: tuple[float, ...] = (9, 77, 88, 98, 99, 99.9, 777, 888, 997, 998, 999, 999.9)
+HIGH_CODES += (7777, 8888, 9997, 9998, 9999, 99999, 999999)
 CODES = ("", "0", *map(str, LOW_CODES + HIGH_CODES))  # as cells, with the blank one
 
 _DIGIT = re.compile(r"\d")

@@ -70,9 +70,8 @@ def parse_number(text: str) -> Written | None:
         return None
     unit = form["unit"] or form["currency"] or ""
     like_a_code = re.fullmatch(r"\d+[^\W\d]", text) is not None
-    return Written(
-        values[0], values[1], bool(form["limit"]), unit, form["flag"].strip(), like_a_code
-    )
+    flag = form["flag"].strip()
+    return Written(values[0], values[1], bool(form["limit"]), unit, flag, like_a_code)
 
 
 def denoised(values: Floats) -> Floats:

@@ -63,9 +63,8 @@ class ReadOptions:
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
-            raise InputError(
-                f"The encoding “{self.encoding}” is unknown. Try utf-8, cp1252 or utf-16."
-            ) from None
+            problem = f"The encoding “{self.encoding}” is unknown. Try utf-8, cp1252 or utf-16."
+            raise InputError(problem) from None
 
     def column(self, name: str) -> ColumnOptions:
         """The options of a column, which are the defaults if none were given."""
@@ -74,9 +73,8 @@ class ReadOptions:
     def with_column(self, name: str, **changes: Any) -> "ReadOptions":
         """Changes one column's options."""
         columns = self.columns | {name: replace(self.column(name), **changes)}
-        return replace(
-            self, columns={name: each for name, each in columns.items() if each != ColumnOptions()}
-        )
+        changed = {name: each for name, each in columns.items() if each != ColumnOptions()}
+        return replace(self, columns=changed)
 
     def confirming(self, name: str, *cells: str) -> "ReadOptions":
         """Records that these cells of a column are right."""

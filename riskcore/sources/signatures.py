@@ -10,13 +10,11 @@ NOT_A_TABLE = (
     "OpenDocument workbooks, SPSS, Stata, SAS and Parquet files, also in a zip or gzip file. Save the table "
     "as one of these; if it is text in an unusual encoding, name the encoding."
 )
+_OLD_STATA = [bytes([version, order, 1, 0]) for version in range(110, 116) for order in (1, 2)]
 _SIGNATURES = {
     "Parquet": (b"PAR1",),
     "SPSS": (b"$FL2", b"$FL3"),
-    "Stata": (
-        b"<stata_dta>",
-        *(bytes([v, order, 1, 0]) for v in range(110, 116) for order in (1, 2)),
-    ),
+    "Stata": (b"<stata_dta>", *_OLD_STATA),
     "SAS": (bytes(12) + b"\xc2\xea\x81\x60",),
     "SAS transport": (b"HEADER RECORD*******LIB",),
 }

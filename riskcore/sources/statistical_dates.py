@@ -82,13 +82,9 @@ _SAS: dict[str, Clock] = {
     r"(TIME|HHMM|HOUR|MMSS)" + _WIDTH: _duration,
     r"(TOD|TIMEAMPM|(B|E|IS)8601(T[MXZ]|LZ)|NLTIME|NLTIMAP)" + _WIDTH: _time_of_day,
 }
+_SPSS_DATE = r"([AEJS]?DATE|QYR|MOYR|WKYR|DATETIME|YMDHMS)" + _WIDTH
 _CLOCKS: dict[str, dict[str, Clock]] = {
-    "SPSS": {
-        r"([AEJS]?DATE|QYR|MOYR|WKYR|DATETIME|YMDHMS)" + _WIDTH: partial(
-            _seconds, origin=_SPSS_ORIGIN
-        ),
-        r"[DM]?TIME" + _WIDTH: _duration,
-    },
+    "SPSS": {_SPSS_DATE: partial(_seconds, origin=_SPSS_ORIGIN), r"[DM]?TIME" + _WIDTH: _duration},
     "Stata": {
         r"%-?t?d.*": _days,
         r"%-?t[cC]([Hh]{2}|MM|mm|SS|ss|[AaPp]\.?[Mm]|[s:._])+": partial(_time_of_day, ticks=1000),

@@ -55,9 +55,8 @@ def _parquet(data: bytes) -> list[Column]:
 
 def _labelled(data: bytes, kind: str, encoding: str | None) -> list[Column]:
     # ReadStat knows other encodings than Python, by other names. In Latin-1 it hands over the bytes.
-    read = partial(
-        _READERS[kind], encoding=encoding and "ISO-8859-1", disable_datetime_conversion=True
-    )
+    latin = encoding and "ISO-8859-1"
+    read = partial(_READERS[kind], encoding=latin, disable_datetime_conversion=True)
     decoded = partial(_decoded, encoding=encoding)
     _, meta = read(io.BytesIO(data), metadataonly=True)
     check_shape(meta.number_rows or 0, meta.number_columns)
@@ -77,9 +76,8 @@ def _labelled(data: bytes, kind: str, encoding: str | None) -> list[Column]:
         for span in meta.missing_ranges.get(name, []):
             declared |= values.between(span["lo"], span["hi"]) & (values != "")
         if clock:  # a code would pass for a date
-            declared |= values.isin(
-                [code for code in labels if cell_text(code) in no_answers(codes)]
-            )
+            unanswered = no_answers(codes)
+            declared |= values.isin([code for code in labels if cell_text(code) in unanswered])
         values = values.mask(declared)
         if is_text:
             values = values.map(decoded, na_action="ignore") if encoding else values
@@ -88,15 +86,10 @@ def _labelled(data: bytes, kind: str, encoding: str | None) -> list[Column]:
             column, codes = clock(values.to_numpy(float)), {}
         else:
             column = _numbers(values, stored_as)
-        columns.append(
-            replace(
-                column,
-                name=decoded(name),
-                label=tidy(decoded(meta.column_names_to_labels.get(name) or "")),
-                codes={code: label for code, label in codes.items() if label},
-                notices=tuple(of_counts({"declared_missing": declared.sum()})),
-            )
-        )
+        title = tidy(decoded(meta.column_names_to_labels.get(name) or ""))
+        codes = {code: label for code, label in codes.items() if label}
+        told = tuple(of_counts({"declared_missing": declared.sum()}))
+        columns.append(replace(column, name=decoded(name), label=title, codes=codes, notices=told))
     return columns
 
 
@@ -114,6 +107,5 @@ def _decoded(text: str, encoding: str | None) -> str:
     try:
         return codecs.getincrementaldecoder(encoding)().decode(text.encode("latin-1"))
     except UnicodeError:
-        raise InputError(
-            f"The file's text is not {encoding}. Name another encoding, or none."
-        ) from None
+        problem = f"The file's text is not {encoding}. Name another encoding, or none."
+        raise InputError(problem) from None

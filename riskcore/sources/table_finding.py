@@ -70,20 +70,17 @@ def _expected_header(rows: list[list[str]], expected: Expected) -> Header | None
     if not names_found(rows[first], expected):
         return None
     header = Header(rows[first], [], first + 1, first + 1, _skipped(filled, first))
-    units = {
-        index: unit
-        for index, name in enumerate(rows[first])
-        if (unit := expected.get(name_key(name))) is not None
-    }
+    of_names = enumerate(expected.get(name_key(name)) for name in rows[first])
+    units = {index: unit for index, unit in of_names if unit is not None}
 
     def under_numbers(index: int) -> list[tuple[str, str]]:
         return [(cell, units[at]) for at, cell in enumerate(rows[index]) if cell and at in units]
 
     def names_units(index: int) -> bool:
         """A lone letter, such as the H of a high result, is no proof."""
+        cells = under_numbers(index)
         return any(
-            cell == unit or (cell[1:] and is_unit(cell.strip("()[]")))
-            for cell, unit in under_numbers(index)
+            cell == unit or (cell[1:] and is_unit(cell.strip("()[]"))) for cell, unit in cells
         )
 
     below = [index for index in filled if index > first]
@@ -141,17 +138,17 @@ def _guess_header(rows: list[list[str]]) -> Header:
     def is_wide(index: int) -> bool:
         """Names are rarely fewer than a patient's values. A title or a line of details has one or two."""
         size = sum(map(bool, rows[index]))
-        return size >= 0.6 * usual and (
-            size > 2 or (size >= min(usual, 2) and len(rows[index]) >= length)
-        )
+        is_pair = size >= min(usual, 2) and len(rows[index]) >= length
+        return size >= 0.6 * usual and (size > 2 or is_pair)
 
     first = next((index for index in plain if is_wide(index)), plain[0])
     below = [index for index in filled if index > first]
-    if not _is_words(rows[first], [rows[index] for index in below]):
+    body = [rows[index] for index in below]
+    if not _is_words(rows[first], body):
         above = [index for index in filled if index < first]
         if above and rows[above[-1]][0].startswith("#") and is_wide(above[-1]):
             first = above[-1]  # such as "#,age,sex"
-        elif _is_patient(rows[first], [rows[index] for index in below]):
+        elif _is_patient(rows[first], body):
             numbered = Notice("no_header", values={"row": first + 1})
             return Header([""] * length, [], 0, first, [*_skipped(filled, first), numbered])
     extra = _describing_rows(rows, below) if below and below[0] > first else []
@@ -230,11 +227,10 @@ def _describing_rows(rows: list[list[str]], below: list[int]) -> list[int]:
     body = [rows[index] for index in below[len(worded) :]]
     extra = list(takewhile(lambda index: _is_unlike(rows[index], body), worded))
     several = len(_valued_columns(body)) > 1
-    while extra and not (
-        _is_words(rows[extra[-1]], body) and (several or _new_levels(rows[extra[-1]], body))
-    ):
-        extra.pop()
-    return extra
+    for index in reversed(extra):
+        if _is_words(rows[index], body) and (several or _new_levels(rows[index], body)):
+            return extra[: extra.index(index) + 1]
+    return []
 
 
 def _is_unlike(row: list[str], body: list[list[str]]) -> bool:
@@ -254,13 +250,14 @@ def _new_levels(row: list[str], body: list[list[str]]) -> int:
 
 def trim(cells: Cells, header: Header, last: bool = True) -> Cells:
     """Drops blank rows and repeated headers. In the `last` part of a file, it also finds the footer."""
-    blank = _rows_where(cells, lambda texts, _: _is_blank(texts))
+    blank = _rows_where(cells, _is_blank)
     if last and not blank.all():
         cells = replace(cells, footer=_footer(cells, blank))
     if blank.any():
         patients = np.flatnonzero(~blank & ~cells.in_footer)
         inner = int(blank[: patients.max(initial=0)].sum())
-        cells = cells.take(~blank, *([Notice("blank_rows", count=inner)] if inner else []))
+        notices = [Notice("blank_rows", count=inner)] if inner else []
+        cells = cells.take(~blank, *notices)
     if header.row and len(cells.columns) > 1 and (repeated := _repeats(cells, header)).any():
         cells = cells.take(~repeated, Notice("repeated_header", count=int(repeated.sum())))
     return cells
@@ -270,18 +267,18 @@ def _repeats(cells: Cells, header: Header) -> Bools:
     """Finds the names and units of further tables below the first, and refuses any that differ from its."""
     width = len(cells.columns)
     names, units = ([*row, *[""] * width][:width] for row in (header.names, header.units))
+    repeated = np.zeros(len(cells), dtype=bool)
+    if all(map(_is_value, filter(None, names))):
+        return repeated
     known = pa.array(names)
-    named = _rows_where(
-        cells, lambda texts, _: pc.is_in(pc.utf8_trim_whitespace(texts.fill_null("")), known)
-    )
+
+    def is_name(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.is_in(pc.utf8_trim_whitespace(texts.fill_null("")), known)
 
     def row(index: int) -> list[str]:
         return [(column.texts[index].as_py() or "").strip() for column in cells.columns]
 
-    repeated = np.zeros(len(cells), dtype=bool)
-    for index in (
-        np.flatnonzero(named).tolist() if not all(map(_is_value, filter(None, names))) else ()
-    ):
+    for index in np.flatnonzero(_rows_where(cells, is_name)).tolist():
         repeated[index] = row(index) == names
         differs = not repeated[index] and sorted(row(index)) == sorted(names)
         if repeated[index] and index + 1 < len(cells):
@@ -301,12 +298,12 @@ def _is_blank(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.utf8_is_space(column).fill_null(True)
 
 
-def _rows_where(cells: Cells, test: Callable[[pa.ChunkedArray, int], pa.ChunkedArray]) -> Bools:
+def _rows_where(cells: Cells, test: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> Bools:
     """The rows in which every cell passes. Most rows fail in the first column."""
     rows = np.arange(len(cells))
     for index, column in enumerate(cells.columns):
         if len(rows):
-            rows = rows[np.asarray(test(column.texts.take(rows) if index else column.texts, index))]
+            rows = rows[np.asarray(test(column.texts.take(rows) if index else column.texts))]
     passed = np.zeros(len(cells), dtype=bool)
     passed[rows] = True
     return passed
@@ -371,6 +368,5 @@ def column_names(cells: Cells, header: Header) -> tuple[dict[int, str], list[Not
 
 def _counts_rows(column: pa.ChunkedArray) -> bool:
     cells = [(cell or "").strip() for cell in column[:50].to_pylist()]
-    return all(cell.isdecimal() for cell in cells) and all(
-        float(b) - float(a) == 1 for a, b in pairwise(cells)
-    )
+    are_whole = all(cell.isdecimal() for cell in cells)
+    return are_whole and all(float(b) - float(a) == 1 for a, b in pairwise(cells))

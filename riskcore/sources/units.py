@@ -14,8 +14,10 @@ _SIZES: dict[str, dict[str, float]] = {
         "ug mcg": 1e-6,
         "ng": 1e-9,
         "pg": 1e-12,
-    }
-    | {"lb lbs pounds": 453.59237, "oz": 28.349523125, "st": 6350.29318},
+        "lb lbs pounds": 453.59237,
+        "oz": 28.349523125,
+        "st": 6350.29318,
+    },
     "length": {"m": 1, "cm": 1e-2, "mm": 1e-3, "in inch inches": 0.0254, "ft": 0.3048},
     "volume": {"l": 1, "dl": 0.1, "ml cc": 1e-3, "ul": 1e-6, "nl": 1e-9, "fl": 1e-15},
     "amount": {"mol": 1, "mmol": 1e-3, "umol": 1e-6, "nmol": 1e-9, "pmol": 1e-12},
@@ -24,8 +26,6 @@ _SIZES: dict[str, dict[str, float]] = {
         "s sec seconds": 1 / 86_400,
         "min mins minutes": 1 / 1440,
         "h hr hrs hour hours": 1 / 24,
-    }
-    | {
         "d day days": 1,
         "wk wks week weeks": 7,
         "mo month months": 30.4375,
@@ -54,13 +54,8 @@ _IN_A_NAME = re.compile(
 
 
 def _folded(unit: str) -> str:
-    return (
-        unicodedata.normalize("NFKC", unit)
-        .casefold()
-        .replace("μ", "u")
-        .replace(" ", "")
-        .removesuffix(".")
-    )
+    text = unicodedata.normalize("NFKC", unit).casefold()
+    return text.replace("μ", "u").replace(" ", "").removesuffix(".")
 
 
 def is_unit(text: str) -> bool:
@@ -70,9 +65,8 @@ def is_unit(text: str) -> bool:
 
 def is_imperial(unit: str) -> bool:
     """Whether a unit is an imperial weight, length or temperature."""
-    return _UNITS.get(_folded(unit)) in [
-        _UNITS[each] for each in ("lb", "oz", "st", "in", "ft", "°f")
-    ]
+    imperial = [_UNITS[each] for each in ("lb", "oz", "st", "in", "ft", "°f")]
+    return _UNITS.get(_folded(unit)) in imperial
 
 
 def unit_in_name(name: str) -> str:

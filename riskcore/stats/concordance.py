@@ -17,10 +17,8 @@ def concordant_pairs(
     rank = np.unique(risk, return_inverse=True)[1]
     moment = 2 * np.unique(time, return_inverse=True)[1] + ~event
     lower, later = _among_later(moment, rank, weight, moment, rank)
-    top = rank.max()
-    higher, earlier = _among_later(
-        -moment[event], top - rank[event], weight[event], -moment, top - rank
-    )
+    inverse = rank.max() - rank
+    higher, earlier = _among_later(-moment[event], inverse[event], weight[event], -moment, inverse)
     return event * lower + higher, event * later + earlier
 
 
@@ -40,9 +38,8 @@ def _among_later(
         is_set = (rank >> bit) & 1 == 1
         before, total = (np.r_[0, np.cumsum(x)] for x in (clear, clear * weights))
         lower += is_set * (total[stop] - total[start])
-        start, stop = (
-            np.where(is_set, before[-1] + x - before[x], before[x]) for x in (start, stop)
-        )
+        start = np.where(is_set, before[-1] + start - before[start], before[start])
+        stop = np.where(is_set, before[-1] + stop - before[stop], before[stop])
         values, weights = (np.r_[x[clear], x[~clear]] for x in (values, weights))
     total = np.r_[0, np.cumsum(weights)]
     return lower + (total[stop] - total[start]) / 2, later

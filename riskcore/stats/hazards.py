@@ -39,9 +39,8 @@ class CoxScores(Cox):
         rows = terms * (observed - self._expected(hazard, exposed))[:, None]
         for index, x in enumerate(terms.T):
             at_risk = np.cumsum(self._by_step(hazard * x)[::-1])[::-1][self._tie]
-            mean = (
-                at_risk - self._gone * self._by_step(hazard * self.event * x)[self._tie]
-            ) / exposed
+            failing = self._by_step(hazard * self.event * x)[self._tie]
+            mean = (at_risk - self._gone * failing) / exposed
             spared = self._by_tie(jump * mean * self._gone)[self._step] * self.event
             rows[:, index] += hazard * (np.cumsum(self._by_tie(jump * mean))[self._step] - spared)
             rows[:, index] -= observed * self._by_tie(mean / tied)[self._step]
@@ -64,9 +63,8 @@ def drift_statistics(
     clock = clock / clock[-1]
     design = Design.of(terms)
     timed = cox.emphasised(clock)
-    plain, mixed, square = (
-        each.information(design, score) for each in (cox, timed, cox.emphasised(clock**2))
-    )
+    weighings = (cox, timed, cox.emphasised(clock**2))
+    plain, mixed, square = (each.information(design, score) for each in weighings)
     absorbed = np.linalg.lstsq(plain, mixed, rcond=1e-14)[0]  # by the coefficients themselves
     rows = timed.by_row(terms, score) - cox.by_row(terms, score) @ absorbed
     variance = spread(rows) if spread else square - mixed @ absorbed

@@ -295,9 +295,8 @@ class CompetingRisks(TimeToEvent):
         from riskcore.stats.regression import logistic_with_influence
 
         weight = self.weights(horizon)
-        found, influence = logistic_with_influence(
-            self.status(horizon), terms, ridge, self.share * weight
-        )
+        status = self.status(horizon)
+        found, influence = logistic_with_influence(status, terms, ridge, self.share * weight)
         columns = [each + self.weights_influence(horizon, each) for each in influence.T * weight]
         return found, np.column_stack(columns), "logit"
 

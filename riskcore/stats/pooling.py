@@ -55,11 +55,9 @@ def pooled_wald(estimates: Floats, covariances: Floats) -> ChiSquare | None:
     between = np.atleast_2d(np.cov(estimates.T))
     gain = max((1 + 1 / count) * float(np.trace(np.linalg.solve(within, between))) / size, 1e-6)
     t = size * (count - 1)
-    degrees = (
-        4 + (t - 4) * (1 + (1 - 2 / t) / gain) ** 2
-        if t > 4
-        else t * (1 + 1 / size) * (1 + 1 / gain) ** 2 / 2
-    )
+    degrees = t * (1 + 1 / size) * (1 + 1 / gain) ** 2 / 2
+    if t > 4:
+        degrees = 4 + (t - 4) * (1 + (1 - 2 / t) / gain) ** 2
     statistic /= 1 + gain
     return ChiSquare(statistic, size, float(fdtrc(size, degrees, statistic / size)))
 

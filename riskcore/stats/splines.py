@@ -35,9 +35,8 @@ def restricted_cubic(values: Floats, knots: Sequence[float]) -> Floats:
     starts = np.array(first)
     x = (values[:, None] - knots[0]) / span
     inside = np.minimum(x, 1)
-    cubic = (inside - starts).clip(0) ** 3 - (inside - before).clip(0) ** 3 * (1 - starts) / (
-        1 - before
-    )
+    last_piece = (inside - before).clip(0) ** 3 * (1 - starts) / (1 - before)
+    cubic = (inside - starts).clip(0) ** 3 - last_piece
     # Beyond the last knot the cubes cancel, so the straight line is written out.
     line = 3 * (1 - starts) * (before - starts) * (x - inside)
     return np.c_[values, span * (cubic + line)]

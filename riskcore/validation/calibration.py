@@ -42,9 +42,8 @@ def calibration_intercept(observed: Observed, risk: Floats) -> Statistic:
     shift = _matching_shift(observed, score)
     moved = from_scale(score + shift, link)
     steepness = (1 - moved) * (moved if link == "logit" else np.exp(np.minimum(score + shift, 10)))
-    return Statistic(
-        shift, (rate.influence - moved + rate.value) / max(observed.average(steepness), 1e-12)
-    )
+    influence = (rate.influence - moved + rate.value) / max(observed.average(steepness), 1e-12)
+    return Statistic(shift, influence)
 
 
 def _matching_shift(observed: Observed, score: Floats) -> float:
@@ -117,11 +116,9 @@ def calibration_curve(observed: Observed, risk: Floats) -> CalibrationCurve | No
     knots = np.unique(np.quantile(score, shares))
     grid = np.linspace(ends[0], ends[1], 60)
     terms = _spline(score, knots)
-    centre = terms.mean(axis=0)
-    spread = terms.std(axis=0)
-    coefficients, influence, scale = observed.outcome.smooth(
-        observed.horizon, (terms - centre) / spread, ridge=1e-3
-    )
+    centre, spread = terms.mean(axis=0), terms.std(axis=0)
+    standard = (terms - centre) / spread
+    coefficients, influence, scale = observed.outcome.smooth(observed.horizon, standard, ridge=1e-3)
     totals = observed.outcome.in_sample(influence)
     at = np.c_[(_spline(grid, knots) - centre) / spread, np.ones(len(grid))]
     if observed.groups is not None:
@@ -133,8 +130,7 @@ def calibration_curve(observed: Observed, risk: Floats) -> CalibrationCurve | No
 
 def _spline(x: Floats, knots: Floats) -> Floats:
     def bend(knot: float) -> Floats:
-        return (np.maximum(x - knot, 0) ** 3 - np.maximum(x - knots[-1], 0) ** 3) / (
-            knots[-1] - knot
-        )
+        cubic = np.maximum(x - knot, 0) ** 3 - np.maximum(x - knots[-1], 0) ** 3
+        return cubic / (knots[-1] - knot)
 
     return np.column_stack([x, *(bend(knot) - bend(knots[-2]) for knot in knots[:-2])])

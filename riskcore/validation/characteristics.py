@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from riskcore.arrays import Bools
+from riskcore.arrays import Bools, Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.inputs.values import as_numbers, rows_by_level
 from riskcore.stats.outcome import Outcome, TimeToEvent
@@ -52,9 +52,9 @@ def describe_patients(
 ) -> tuple[Characteristic, ...]:
     """A predictor that is in `like` is summarised in the same way, so that the two can be compared."""
     kinds = {each.column: each.is_measurement for each in like}
+    event = cohort.outcome.event
     return tuple(
-        _describe(cohort.frame[name], cohort.outcome.event, kinds.get(name))
-        for name in cohort.predictors
+        _describe(cohort.frame[name], event, kinds.get(name)) for name in cohort.predictors
     )
 
 
@@ -77,21 +77,22 @@ def _describe(column: pd.Series, event: Bools, as_measurement: bool | None) -> C
     absent = column.isna().to_numpy()
     as_measurement = column.nunique() > 2 if as_measurement is None else as_measurement
     if column.dtype.kind == "f" and as_measurement:
-        sides = [as_numbers(column)[~absent & side] for side in (~event, event)]
-        without, with_event, overall = (
-            _rounded(*np.quantile(x, [0.25, 0.5, 0.75])) if len(x) >= 2 * FEWEST_PATIENTS else None
-            for x in (*sides, np.concatenate(sides))
-        )
-        mean_without, mean_with = (
-            float(f"{x.mean():.4g}") if len(x) >= 2 * FEWEST_PATIENTS else None for x in sides
-        )
-        return Characteristic(
-            name, pair(absent), {}, (without, with_event), (mean_without, mean_with), overall
-        )
+        without, with_event = (as_numbers(column)[~absent & side] for side in (~event, event))
+        quartiles = _quartiles(without), _quartiles(with_event)
+        means = _mean(without), _mean(with_event)
+        overall = _quartiles(np.r_[without, with_event])
+        return Characteristic(name, pair(absent), {}, quartiles, means, overall)
     parts = rows_by_level(column, _MOST_LEVELS, FEWEST_PATIENTS)
     counts = {level: pair(rows) for level, rows in parts.items()}
     return Characteristic(name, pair(absent), counts, (None, None), (None, None))
 
 
-def _rounded(low: float, median: float, high: float) -> Quartiles:
-    return float(f"{low:.4g}"), float(f"{median:.4g}"), float(f"{high:.4g}")
+def _quartiles(values: Floats) -> Quartiles | None:
+    if len(values) < 2 * FEWEST_PATIENTS:
+        return None
+    low, median, high = (float(f"{x:.4g}") for x in np.quantile(values, [0.25, 0.5, 0.75]))
+    return low, median, high
+
+
+def _mean(values: Floats) -> float | None:
+    return float(f"{values.mean():.4g}") if len(values) >= 2 * FEWEST_PATIENTS else None

@@ -21,10 +21,8 @@ _FEWEST_IN_A_BAND = 20
 def roc_curve(observed: Observed, risk: Floats) -> Floats:
     """Sensitivity at each share of false alarms in `FALSE_ALARM_GRID`."""
     rank = np.unique(-risk, return_inverse=True)[1]
-    caught, false = (
-        np.r_[0, np.cumsum(np.bincount(rank, observed.weight * side))]
-        for side in (observed.status, ~observed.status)
-    )
+    caught = np.r_[0, np.cumsum(np.bincount(rank, observed.weight * observed.status))]
+    false = np.r_[0, np.cumsum(np.bincount(rank, observed.weight * ~observed.status))]
     return np.interp(FALSE_ALARM_GRID, false / false[-1], caught / caught[-1])
 
 
@@ -62,12 +60,12 @@ class Flagging:
         true, missed = cases * sensitivity, cases * (1 - sensitivity)
         cleared, false = others * specificity, others * (1 - specificity)
         tilt = float(logit(self.rate) - np.log(cases / others))
-        parts = (
+        parts = [
             (true, missed, 0),
             (cleared, false, 0),
             (true, false, tilt),
             (cleared, missed, -tilt),
-        )
+        ]
         found = {}
         for (name, share), (yes, no, shift) in zip(shares.items(), parts, strict=True):
             ends = wilson(np.array(yes / max(yes + no, 1e-12)), np.array(yes + no))
@@ -142,10 +140,8 @@ def risk_bands(observed: Observed, risk: Floats) -> tuple[Band, ...]:
     for value in np.quantile(risk, shares):
         slack = 0.08 * min(value, 1 - value)
         edge = roundest(value - slack, value + slack)
-        if (
-            min(((risk >= edges[-1]) & (risk < edge)).sum(), (risk >= edge).sum())
-            >= _FEWEST_IN_A_BAND
-        ):
+        below = ((risk >= edges[-1]) & (risk < edge)).sum()
+        if min(below, (risk >= edge).sum()) >= _FEWEST_IN_A_BAND:
             edges.append(edge)
     return _bands(observed, risk, edges)
 
@@ -160,26 +156,14 @@ def _bands(observed: Observed, risk: Floats, edges: list[float]) -> tuple[Band, 
     size = len(edges)
     rate, known = observed.outcome.risk_by_group(observed.horizon, band, size, np.ones(len(risk)))
     _, tilt = observed.outcome.balanced(observed.horizon)
-    low, high = (
-        shifted(end, tilt) for end in wilson(shifted(rate, -tilt), known * observed.independence)
-    )
-    patients, events, share, total = (
-        np.bincount(band, x, size)
-        for x in (None, observed.status, observed.share, observed.share * risk)
-    )
-    return tuple(
-        Band(
-            edges[i],
-            [*edges, 1.0][i + 1],
-            int(patients[i]),
-            int(events[i]),
-            float(total[i] / share[i]),
-            float(rate[i]) if known[i] else np.nan,
-            float(low[i]),
-            float(high[i]),
-        )
-        for i in range(size)
-    )
+    ends = wilson(shifted(rate, -tilt), known * observed.independence)
+    low, high = (shifted(end, tilt).tolist() for end in ends)
+    patients = np.bincount(band, minlength=size).tolist()
+    events = np.bincount(band[observed.status], minlength=size).tolist()
+    total = np.bincount(band, observed.share * risk, size)
+    predicted = (total / np.bincount(band, observed.share, size)).tolist()
+    seen = np.where(known, rate, np.nan).tolist()
+    return tuple(map(Band, edges, [*edges[1:], 1.0], patients, events, predicted, seen, low, high))
 
 
 def risk_histogram(observed: Observed, risk: Floats) -> Floats:

@@ -35,9 +35,8 @@ class Estimate:
         """Writes the value with its interval, or why there is none."""
         if not self.estimable:
             return f"not estimable: {self.reason}"
-        value, low, high = (
-            f"{x:z.{digits}f}".replace("-", "−") for x in (self.value, self.low, self.high)
-        )
+        numbers = (self.value, self.low, self.high)
+        value, low, high = (f"{x:z.{digits}f}".replace("-", "−") for x in numbers)
         return value if math.isnan(self.low) else f"{value} ({low} to {high})"
 
 

@@ -133,9 +133,8 @@ def evaluate(
         raise InputError("Every risk must be a number from 0 to 1, and none may be missing.")
     outcome.check_horizon(horizon)
     observed = Observed(outcome, horizon, group_codes(groups, len(outcome)), fewest=1)
-    estimates = {
-        name: _guarded(each, observed) for name, each in estimate_all(observed, [risks]).items()
-    }
+    found = estimate_all(observed, [risks])
+    estimates = {name: _guarded(each, observed) for name, each in found.items()}
     return Evaluation(**estimates, _observed=observed, _risk=risks)
 
 

@@ -51,9 +51,8 @@ def compare_with_score(
     is_reversed = key == "score" and averaged(measures.auc, inside, [known]).value < 0.5
     rising = -known if is_reversed else known
     theirs = averaged(measures.auc, inside, [rising])
-    is_risk = key != "score" or bool(
-        not is_reversed and ((known >= 0) & (known <= 1)).all() and len(np.unique(known)) > 2
-    )
+    are_shares = ((known >= 0) & (known <= 1)).all() and len(np.unique(known)) > 2
+    is_risk = key != "score" or (are_shares and not is_reversed)
     ours = {name: [risk[rows] for risk in repeats] for name, repeats in risks.items()}
     gains = {
         name: (averaged(measures.auc, inside, repeats) - theirs).estimate(inside.groups)

@@ -92,19 +92,14 @@ def stability_of(
     crossed = ((refitted >= threshold) != (risk >= threshold)[:, None]).mean(axis=1)
     band = _bands(risk)
     inside = [band == index for index in range(band.max() + 1)]
-    risks, crossings = (
-        np.array([np.average(values[rows], weights=share[rows]) for rows in inside])
-        for values in (risk, crossed)
-    )
+    risks = np.array([np.average(risk[rows], weights=share[rows]) for rows in inside])
+    crossings = np.array([np.average(crossed[rows], weights=share[rows]) for rows in inside])
     steps = np.array([_percentiles(moved[rows], share[rows]) for rows in inside])
-    return Stability(
-        float(np.average(np.abs(refitted - risk[:, None]).mean(axis=1), weights=share)),
-        float(np.average(crossed, weights=share)),
-        risks.round(5),
-        expit(_log_odds(risks)[:, None] + steps).round(5),
-        crossings.round(4),
-        _spread(_log_odds(risk), moved, band, basis, positions),
-    )
+    change = float(np.average(np.abs(refitted - risk[:, None]).mean(axis=1), weights=share))
+    crossing = float(np.average(crossed, weights=share))
+    percentiles = expit(_log_odds(risks)[:, None] + steps).round(5)
+    spread = _spread(_log_odds(risk), moved, band, basis, positions)
+    return Stability(change, crossing, risks.round(5), percentiles, crossings.round(4), spread)
 
 
 def _percentiles(values: Floats, share: Floats) -> Floats:

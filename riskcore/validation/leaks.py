@@ -118,22 +118,19 @@ def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
     decides = abs(_auc(event, known.astype(float)) - 0.5) >= _MISSINGNESS_DECIDES - 0.5
     if decides or only_with_the_event(known, event):
         return Notice("leak_by_missing", name)
-    if column.dtype.kind == "f" and (
-        code := _like_a_time(column[known], outcome.take(known), unit)
-    ):
+    is_number = column.dtype.kind == "f"
+    if is_number and (code := _like_a_time(column[known], outcome.take(known), unit)):
         return Notice(code, name)
-    if column.dtype.kind == "f" and column.nunique() > 20:
+    if is_number and column.nunique() > 20:
         values = as_numbers(column)
         strength = 0.5 + abs(_auc(event, np.where(known, values, np.nanmedian(values))) - 0.5)
     else:
         strength = _level_auc(column, event)
         if strength < _NEARLY_DECIDES and (code := _settles_many(column, event)):
             return Notice(code, name)
-    return (
-        Notice("leak_decides", name, values={"auc": strength})
-        if strength >= _NEARLY_DECIDES
-        else None
-    )
+    if strength >= _NEARLY_DECIDES:
+        return Notice("leak_decides", name, values={"auc": strength})
+    return None
 
 
 def only_with_the_event(rows: Bools, event: Bools) -> bool:
@@ -162,10 +159,8 @@ def _settles_many(column: pd.Series, event: Bools) -> str:
     If it has a few of that class, it may as well be a good test that rules the event out.
     """
     codes = as_levels(column)[0] + 1
-    patients = np.bincount(codes)
-    commonest = np.argmax(
-        np.bincount(codes, event) * (np.bincount(codes, event) >= 0.99 * patients)
-    )
+    patients, events = np.bincount(codes), np.bincount(codes, event)
+    commonest = np.argmax(events * (events >= 0.99 * patients))
     if commonest and only_with_the_event(codes == commonest, event):
         return "leak_settles"
     # The lowest of several grades, such as stage I, may well have a tenth of the average risk.
@@ -188,9 +183,8 @@ def _level_auc(column: pd.Series, event: Bools) -> float:
     half = assign_folds(event.astype(float), np.ones(len(event)), None, 2, 0) == 0
     score = np.zeros(len(event))
     for rows in (half, ~half):
-        patients, events = (
-            np.bincount(codes[~rows] + 1, x, len(levels) + 1) for x in (None, event[~rows])
-        )
+        patients = np.bincount(codes[~rows] + 1, minlength=len(levels) + 1)
+        events = np.bincount(codes[~rows] + 1, event[~rows], len(levels) + 1)
         score[rows] = ((events + event.mean()) / (patients + 1))[codes[rows] + 1]
     return _auc(event, score)
 
@@ -204,12 +198,9 @@ def is_follow_up(column: pd.Series, outcome: Outcome) -> bool:
 
 
 def _follows_the_time(column: pd.Series, outcome: Outcome) -> bool:
-    return bool(
-        isinstance(outcome, TimeToEvent)
-        and np.ptp(outcome.time)
-        and column.nunique() > 2
-        and np.corrcoef(column.rank(), pd.Series(outcome.time).rank())[0, 1] > 0.8
-    )
+    if not (isinstance(outcome, TimeToEvent) and np.ptp(outcome.time) and column.nunique() > 2):
+        return False
+    return bool(np.corrcoef(column.rank(), pd.Series(outcome.time).rank())[0, 1] > 0.8)
 
 
 def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
@@ -218,12 +209,8 @@ def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
     values = as_numbers(column)
     unit = unit or ("%" if "%" in str(column.name) else "")
     distinct = len(np.unique(values))
-    if (
-        distinct <= 10
-        or values.min() < 0
-        or values.max() <= 1
-        or (unit and in_unit(1, unit, "days") is None)
-    ):
+    has_other_unit = unit and in_unit(1, unit, "days") is None
+    if distinct <= 10 or values.min() < 0 or values.max() <= 1 or has_other_unit:
         return ""
     if _follows_the_time(column, outcome):
         return "leak_follow_up"
@@ -243,11 +230,8 @@ def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
 def _missingness_auc(frame: pd.DataFrame, event: Bools) -> float:
     missing = frame.isna().to_numpy()
     counts = missing.sum(axis=0)
-    used = [
-        index
-        for index in np.argsort(-counts, kind="stable")[:200]
-        if 5 <= counts[index] < len(frame)
-    ]
+    most_missing = np.argsort(-counts, kind="stable")[:200]
+    used = [index for index in most_missing if 5 <= counts[index] < len(frame)]
     if not used or min(event.sum(), (~event).sum()) < 10:
         return 0.5
     design = Design.of(np.c_[missing[:, used], np.ones(len(frame))])
@@ -256,11 +240,7 @@ def _missingness_auc(frame: pd.DataFrame, event: Bools) -> float:
     score = np.zeros(len(y))
     for index in range(3):
         train = fold != index
-        fit = fit_ridge(
-            design.take(train),
-            Logistic(y[train], np.ones(train.sum())),
-            np.ones(design.width),
-            tolerance=0.1,
-        )
+        likelihood = Logistic(y[train], np.ones(train.sum()))
+        fit = fit_ridge(design.take(train), likelihood, np.ones(design.width), tolerance=0.1)
         score[~train] = design.take(~train).times(fit.coefficients)
     return _auc(event, score)

@@ -67,9 +67,8 @@ def scaled_brier(observed: Observed, risk: Floats) -> Statistic:
     score = brier(observed, risk)
     rate = observed.rate
     null = rate.value * (1 - rate.value)
-    influence = (
-        score.value * (1 - 2 * rate.value) * rate.influence / null**2 - score.influence / null
-    )
+    through_rate = score.value * (1 - 2 * rate.value) * rate.influence / null**2
+    influence = through_rate - score.influence / null
     pooled = None if score.pooled is None else score.pooled / null
     return Statistic(1 - score.value / null, influence, pooled=pooled)
 

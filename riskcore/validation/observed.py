@@ -54,11 +54,9 @@ class Observed:
         if timed and not (settled or self.outcome.followed(self.horizon).any()):
             return f"the horizon {self.horizon:g} is beyond the follow-up"
         free = int((~self.status & (self.weight > 0)).sum())
-        followed = (
-            "were followed to the horizon without the event"
-            if timed and not competes
-            else "were free of the event"
-        )
+        followed = "were free of the event"
+        if timed and not competes:
+            followed = "were followed to the horizon without the event"
         for count, what in ((self.events, "had the event"), (free, followed)):
             if count < self._fewest:
                 return f"{f'fewer than {self._fewest}' if count else 'no'} patients {what}"
@@ -95,6 +93,5 @@ class Observed:
         """Gives a statistic of the population the influence of the rows that were drawn."""
         if statistic.reason or not self.outcome.sampling:
             return statistic
-        return replace(
-            statistic, influence=self.outcome.in_sample(statistic.influence), weighted=True
-        )
+        influence = self.outcome.in_sample(statistic.influence)
+        return replace(statistic, influence=influence, weighted=True)

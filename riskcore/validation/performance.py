@@ -131,9 +131,8 @@ def score_models(
             beats_simple_rules=None,
         )
     pairs = permutations(risks, 2) if curves else ()
-    differences = _differences(
-        observed, risks, threshold, [pair for pair in pairs if not against or pair[1] in against]
-    )
+    wanted = [pair for pair in pairs if not against or pair[1] in against]
+    differences = _differences(observed, risks, threshold, wanted)
     rate = observed.rate.value if len(observed) else np.nan
     return Performance(
         observed.horizon,
@@ -156,14 +155,10 @@ def ranked_as(scored: Scored, before: Measures) -> Scored:
 def _curves(observed: Observed, repeats: Sequence[Floats], threshold: float) -> Curves:
     """Decisions are averaged over the repeats, so that they agree with the net benefit."""
     risk = repeats[0]
-    return Curves(
-        roc_curve(observed, risk),
-        calibration_curve(observed, risk),
-        risk_bands(observed, risk),
-        risk_histogram(observed, risk),
-        Decisions.averaged([Decisions.of(observed, each, threshold) for each in repeats]),
-        observed.effective,
-    )
+    roc, calibration = roc_curve(observed, risk), calibration_curve(observed, risk)
+    bands, histogram = risk_bands(observed, risk), risk_histogram(observed, risk)
+    decisions = Decisions.averaged([Decisions.of(observed, each, threshold) for each in repeats])
+    return Curves(roc, calibration, bands, histogram, decisions, observed.effective)
 
 
 def _with_risks(

@@ -97,11 +97,8 @@ def validation_criteria(rate: float, auc: float) -> dict[str, int]:
     centred = log_odds - np.average(log_odds, weights=information)
     # Newcombe's variance of the AUC, less a term that vanishes as the cohort grows.
     ranking = auc * (1 - auc) * ((1 - auc) / (2 - auc) + auc / (1 + auc)) / (2 * rate * (1 - rate))
-    variances = {
-        "oe_ratio": (1 - rate) / rate,
-        "calibration_slope": 1 / float(information @ centred**2),
-        "auc": ranking,
-    }
+    slope = 1 / float(information @ centred**2)
+    variances = {"oe_ratio": (1 - rate) / rate, "calibration_slope": slope, "auc": ranking}
     return {name: math.ceil(variances[name] * (2 * Z / WIDTHS[name]) ** 2) for name in WIDTHS}
 
 

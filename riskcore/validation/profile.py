@@ -48,10 +48,9 @@ class Profile:
     def only(self, names: Collection[str]) -> "Profile":
         """Keeps these predictors."""
         kept = [at for at, name in enumerate(self.encoding.names) if name in names]
-        return Profile(
-            Encoding(tuple(self.encoding.predictors[at] for at in kept)),
-            np.concatenate([self.shares[self.encoding.span(at)] for at in kept]),
-        )
+        encoding = Encoding(tuple(self.encoding.predictors[at] for at in kept))
+        shares = [self.shares[self.encoding.span(at)] for at in kept]
+        return Profile(encoding, np.concatenate(shares))
 
     def reference(self) -> dict[str, float | str | None]:
         """The patient with every median, and every commonest level."""
@@ -72,24 +71,17 @@ class Profile:
             before = self.shares[self.encoding.span(index)]
             now = _shares(predictor, frame[predictor.name], weight)
             # Slots are pooled into about five bins, and one for missing values.
-            order = (
-                np.arange(len(before) - 1)
-                if isinstance(predictor, Number)
-                else np.argsort(-before[:-1])
-            )
+            is_number = isinstance(predictor, Number)
+            order = np.arange(len(before) - 1) if is_number else np.argsort(-before[:-1])
             start = np.cumsum(before[order]) - before[order] / 2
-            bins = np.r_[
-                np.floor(5 * start / max(before[:-1].sum(), 1e-9)).clip(0, 4).astype(int), 5
-            ]
+            fifths = np.floor(5 * start / max(before[:-1].sum(), 1e-9)).clip(0, 4)
+            bins = np.r_[fifths.astype(int), 5]
             a, b = (np.bincount(bins, np.r_[x[order], x[-1]], 6) + 0.005 for x in (before, now))
             stability = max(float((b - a) @ np.log(b / a)) - 5 / patients, 0.0)
-            typical = (
-                _typical(predictor, before, None, None),
-                _typical(predictor, now, frame[predictor.name], weight),
-            )
-            found.append(
-                Shift(predictor.name, *typical, float(before[-1]), float(now[-1]), stability)
-            )
+            typical_before = _typical(predictor, before, None, None)
+            typical_now = _typical(predictor, now, frame[predictor.name], weight)
+            missing = float(before[-1]), float(now[-1])
+            found.append(Shift(predictor.name, typical_before, typical_now, *missing, stability))
         return tuple(sorted(found, key=lambda shift: -shift.index))
 
 
@@ -113,10 +105,8 @@ def _typical(
     if column is not None:
         values = as_numbers(column)
         known = ~np.isnan(values)
-        equal = weight is None or not np.ptp(weight)
-        median = (
-            float(np.median(values[known]))
-            if equal
-            else Percentiles(values[known], np.asarray(weight)[known]).median()
-        )
+        if weight is None or not np.ptp(weight):
+            median = float(np.median(values[known]))
+        else:
+            median = Percentiles(values[known], np.asarray(weight)[known]).median()
     return f"median {number_text(median, 3)}"

@@ -38,9 +38,8 @@ def default_repeats(patients: int) -> int:
 
 def cross_validation(observed: Observed, folds: int, seed: int) -> list[Division]:
     """Divides the patients into folds with equal shares of events."""
-    fold = assign_folds(
-        observed.status.astype(float), observed.weight, observed.groups, folds, seed
-    )
+    y = observed.status.astype(float)
+    fold = assign_folds(y, observed.weight, observed.groups, folds, seed)
     return [Division(fold != index, fold == index) for index in np.unique(fold)]
 
 
@@ -60,9 +59,8 @@ def earlier_and_later(moment: Floats, groups: Ints | None) -> Division | None:
 
 def run_all(fit: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     """Yields the result of each task in order, run on whatever joblib is set to use."""
-    yield from Parallel(return_as="generator", batch_size=1)(
-        delayed(_on_one_thread)(fit, task) for task in tasks
-    )
+    calls = (delayed(_on_one_thread)(fit, task) for task in tasks)
+    yield from Parallel(return_as="generator", batch_size=1)(calls)
 
 
 def _on_one_thread(fit: Callable[[Task], Result], task: Task) -> Result:

@@ -46,9 +46,8 @@ def survival_criteria(
     """
     sizes = shrinkage_criteria(parameters, hazard * follow_up, True, r2)
     steepness = horizon * math.exp(-hazard * horizon)  # of the risk, by the hazard
-    return [
-        math.ceil(size) for size in (*sizes, (1.96 * steepness / _MARGIN) ** 2 * hazard / follow_up)
-    ]
+    precise = (1.96 * steepness / _MARGIN) ** 2 * hazard / follow_up
+    return [math.ceil(size) for size in (*sizes, precise)]
 
 
 @dataclass(frozen=True)
@@ -70,10 +69,10 @@ class SampleSize:
         timed = by_horizon is not None
         expected = expected if expected.suits(rate, timed) else Expected()
         sizes = shrinkage_criteria(parameters, rate, timed, expected.cox_snell(rate, by_horizon))
-        needed = max(
-            math.ceil(round(self.inflation * math.ceil(max(sizes)), 6)),
-            _for_precision(rate * (1 - rate)) if self.for_precision is None else self.for_precision,
-        )
+        precise = self.for_precision
+        if precise is None:
+            precise = _for_precision(rate * (1 - rate))
+        needed = max(math.ceil(round(self.inflation * math.ceil(max(sizes)), 6)), precise)
         return replace(self, parameters=parameters, needed=needed, expected=expected)
 
     @property
@@ -86,15 +85,9 @@ class SampleSize:
     @property
     def notice(self) -> Notice:
         """The grade, with the figures behind it."""
-        return Notice(
-            f"sample_{self.grade}",
-            values={
-                "patients": self.patients,
-                "parameters": self.parameters,
-                "needed": self.needed,
-                "given": f" and {self.expected}" if self.expected else "",
-            },
-        )
+        counts = {"patients": self.patients, "parameters": self.parameters, "needed": self.needed}
+        given = f" and {self.expected}" if self.expected else ""
+        return Notice(f"sample_{self.grade}", values={**counts, "given": given})
 
 
 def _for_precision(variance: float) -> int:

@@ -72,11 +72,8 @@ def divide(column: pd.Series, cuts: tuple[float, ...] | None = None) -> dict[str
         return by_level(column, 12)
     values = as_numbers(column)
     texts = [number_text(cut) for cut in cuts]
-    names = [
-        f"under {texts[0]}",
-        *(f"{a} to under {b}" for a, b in pairwise(texts)),
-        f"{texts[-1]} or more",
-    ]
+    middle = [f"{low} to under {high}" for low, high in pairwise(texts)]
+    names = [f"under {texts[0]}", *middle, f"{texts[-1]} or more"]
     band = np.where(np.isnan(values), len(names), np.searchsorted(cuts, values, side="right"))
     return {name: band == i for i, name in enumerate([*names, "(missing)"]) if (band == i).any()}
 
@@ -103,15 +100,12 @@ def pool_sites(sites: Breakdown, model: str, measure: str) -> Pooled:
     value, low, high = forward(np.array(usable).reshape(-1, 3)).T
     finite = np.isfinite(high - low)
     pooled = random_effects(value[finite], (high - low)[finite] / (2 * Z))
-    return Pooled(
-        *(
-            replace(
-                Estimate(*back(np.array([e.value, e.low, e.high]).clip(-50, 50)).tolist()),
-                reason=e.reason,
-            )
-            for e in (pooled.mean, pooled.new_site)
-        )
-    )
+
+    def scaled_back(each: Estimate) -> Estimate:
+        value, low, high = back(np.array([each.value, each.low, each.high]).clip(-50, 50)).tolist()
+        return Estimate(value, low, high, each.reason)
+
+    return Pooled(scaled_back(pooled.mean), scaled_back(pooled.new_site))
 
 
 def with_pooled(sites: Breakdown) -> Breakdown:
@@ -136,10 +130,7 @@ def random_effects(values: Floats, errors: Floats) -> Pooled:
     def within(reach: float) -> Estimate:
         return Estimate(mean, float(mean - reach), float(mean + reach))
 
+    overall = within(Z * variance**0.5)
     if count < 3:
-        return Pooled(
-            within(Z * variance**0.5), Estimate(reason="fewer than 3 sites have an estimate")
-        )
-    return Pooled(
-        within(Z * variance**0.5), within(stdtrit(count - 2, 0.975) * (variance + between) ** 0.5)
-    )
+        return Pooled(overall, Estimate(reason="fewer than 3 sites have an estimate"))
+    return Pooled(overall, within(stdtrit(count - 2, 0.975) * (variance + between) ** 0.5))

@@ -46,10 +46,8 @@ class Transportability:
 
     def does_worse(self, name: str, other: str) -> bool:
         """Whether a model ranks these patients worse than another does."""
-        return any(
-            mine < theirs - _TOLERATED_LOSS
-            for mine, theirs in zip(self._aucs(name), self._aucs(other), strict=True)
-        )
+        pairs = zip(self._aucs(name), self._aucs(other), strict=True)
+        return any(mine < theirs - _TOLERATED_LOSS for mine, theirs in pairs)
 
     def _aucs(self, name: str) -> list[float]:
         later = [self.later.models[name].auc] if self.later and _can_judge(self.later) else []
@@ -90,8 +88,4 @@ class Transportability:
             "off_at_sites": off if off >= enough else 0,
         }
         values = self._values(name, auc) | {"judged": len(judged)}
-        return [
-            Notice(code, values={**values, "sites": sites})
-            for code, sites in found.items()
-            if sites
-        ]
+        return [Notice(code, values={**values, "sites": n}) for code, n in found.items() if n]

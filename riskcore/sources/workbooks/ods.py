@@ -100,11 +100,8 @@ class _Table:
         end = 0
         for cell in row:
             column, end = end, end + int(cell.get(_REPEATED, 1))
-            if (
-                not _UNUSUAL.isdisjoint(cell.attrib)
-                or len(lines) > 1
-                or cell.get(_CALC_TYPE) == "error"
-            ):
+            is_unusual = not _UNUSUAL.isdisjoint(cell.attrib) or cell.get(_CALC_TYPE) == "error"
+            if is_unusual or len(lines) > 1:
                 self._add_range(cell, lines, range(column, end))
             elif (value := self._value(cell, column)) != "":
                 self._rows.append(self._row)

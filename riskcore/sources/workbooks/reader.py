@@ -33,9 +33,8 @@ def read_workbook(
         name, sheet, notices = _chosen(book, options.sheet)
     sheet, strays = without_strays(sheet)
     if strays:
-        notices.append(
-            Notice("stray_cells", None, len(strays), {"cell": xl_rowcol_to_cell(*strays[0])})
-        )
+        first = xl_rowcol_to_cell(*strays[0])
+        notices.append(Notice("stray_cells", None, len(strays), {"cell": first}))
     check_shape(sheet.rows.max(initial=0), sheet.columns.max(initial=0), MOST_SHEET_CELLS)
     filled = filled_down(sheet)
     header = find_header(_head(filled, options.header_row), options.header_row, expected)
@@ -57,13 +56,9 @@ def read_workbook(
         "failed_rows": len(np.setdiff1d(failing, sheet.rows)),
         "hidden_rows": np.isin(patients, sheet.hidden_rows).sum(),
     }
-    return replace(
-        cells,
-        columns=_with_failures(cells, sheet),
-        notices=(*cells.notices, *of_counts(counts)),
-        options=replace(options, sheet=name),
-        sheets=tuple(book.visible),
-    ), header
+    cells = replace(cells, columns=_with_failures(cells, sheet), sheets=tuple(book.visible))
+    told = (*cells.notices, *of_counts(counts))
+    return replace(cells, notices=told, options=replace(options, sheet=name)), header
 
 
 def visible_sheets(data: bytes) -> list[str]:
@@ -79,9 +74,8 @@ def _refusing(data: bytes) -> Iterator[None]:
         raise
     except BaseException:  # a panic in the Rust parser is no Exception
         if "EncryptedPackage".encode("utf-16-le") in data:
-            raise InputError(
-                "The workbook is protected by a password. Save a copy without one."
-            ) from None
+            problem = "The workbook is protected by a password. Save a copy without one."
+            raise InputError(problem) from None
         raise InputError(
             f"{NOT_A_TABLE} If it is a workbook, it is damaged or protected by a password: "
             "open it in a spreadsheet, and save it again without a password."
@@ -155,9 +149,7 @@ def _with_failures(cells: Cells, sheet: Sheet) -> list[Column]:
         for index in np.unique(across[across < len(columns)]):
             column = columns[index]
             if (failed := np.isin(cells.lines - 1, rows[across == index])).any():
-                columns[index] = replace(
-                    column,
-                    texts=pc.if_else(failed, FAILED, column.texts),
-                    notices=(*column.notices, Notice(code, count=int(failed.sum()))),
-                )
+                texts = pc.if_else(failed, FAILED, column.texts)
+                notices = (*column.notices, Notice(code, count=int(failed.sum())))
+                columns[index] = replace(column, texts=texts, notices=notices)
     return columns

@@ -47,10 +47,8 @@ class Book:
 
 def sheet_of(rows: Sequence[int], columns: Sequence[int], values: Sequence[object]) -> Sheet:
     """Makes a sheet from each filled cell's row, column and value."""
-    (down, row), (across, column) = (
-        np.unique(np.array(places, dtype=np.int64), return_inverse=True)
-        for places in (rows, columns)
-    )
+    down, row = np.unique(np.array(rows, dtype=np.int64), return_inverse=True)
+    across, column = np.unique(np.array(columns, dtype=np.int64), return_inverse=True)
     check_shape(len(down), len(across), MOST_SHEET_CELLS)
     grid = np.full((len(down), len(across)), "", dtype=object)
     grid[row, column] = np.fromiter(values, object, len(values))
@@ -118,7 +116,6 @@ def _filled(sheet: Sheet, ranges: Sequence[tuple[Place, Place]]) -> Sheet:
 
 
 def _span(sheet: Sheet, first: Place, last: Place) -> tuple[slice, slice]:
-    return (
-        slice(*sheet.rows.searchsorted([first[0], last[0] + 1])),
-        slice(*sheet.columns.searchsorted([first[1], last[1] + 1])),
-    )
+    rows = sheet.rows.searchsorted([first[0], last[0] + 1])
+    columns = sheet.columns.searchsorted([first[1], last[1] + 1])
+    return slice(*rows), slice(*columns)

@@ -17,11 +17,9 @@ _DAYS = 2_957_000  # up to the year 9999
 
 
 def open_xls(data: bytes) -> Book:
+    log = io.StringIO()  # its remarks would quote cells
     book = xlrd.open_workbook(
-        file_contents=data,
-        formatting_info=True,
-        ragged_rows=True,
-        logfile=io.StringIO(),  # its remarks would quote cells
+        file_contents=data, formatting_info=True, ragged_rows=True, logfile=log
     )
     visible = {sheet.name: not sheet.visibility for sheet in book.sheets()}
     return Book(visible, lambda name: _read(book, book.sheet_by_name(name)))
@@ -45,14 +43,10 @@ def _read(book: Any, sheet: Any) -> Sheet:
                 rows.append(row)
                 columns.append(column)
                 values.append(bool(value) if kind == xlrd.XL_CELL_BOOLEAN else value)
-    return replace(
-        sheet_of(rows, columns, values),
-        merged=[
-            ((top, left), (end - 1, right - 1)) for top, end, left, right in sheet.merged_cells
-        ],
-        hidden_rows=[row for row, about in sheet.rowinfo_map.items() if about.hidden],
-        failed={"error_cells": errors},
-    )
+    merged = [((top, left), (end - 1, right - 1)) for top, end, left, right in sheet.merged_cells]
+    hidden = [row for row, about in sheet.rowinfo_map.items() if about.hidden]
+    found = sheet_of(rows, columns, values)
+    return replace(found, merged=merged, hidden_rows=hidden, failed={"error_cells": errors})
 
 
 def _number(value: float, symbols: str, is_date: bool, epoch: int) -> object:

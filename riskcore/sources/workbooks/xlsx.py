@@ -76,9 +76,8 @@ class _Markup:
         pieces = pc.split_pattern(pa.array([xml], pa.large_binary()), _CELL).values
         self._top: bytes = pieces[0].as_py()
         self.cells = pieces[1:]
-        return pc.extract_regex(
-            self.cells, r"""^(?:[^>]*\s)??r=["'](?P<column>[A-Z]+)(?P<row>\d+)"""
-        )
+        reference = r"""^(?:[^>]*\s)??r=["'](?P<column>[A-Z]+)(?P<row>\d+)"""
+        return pc.extract_regex(self.cells, reference)
 
     def matching(self, pattern: str) -> Bools:
         return np.asarray(pc.match_substring_regex(self.cells, pattern))
@@ -93,9 +92,8 @@ class _Markup:
     def moved(self, rows: Ints, columns: Ints) -> bytes:
         """Gives the XML with each filled cell at another place."""
         cells = self.cells.tolist()
-        for index in np.flatnonzero(
-            self.filled & ((rows != self.rows) | (columns != self.columns))
-        ):
+        moves = (rows != self.rows) | (columns != self.columns)
+        for index in np.flatnonzero(self.filled & moves):
             reference = f'r="{xl_rowcol_to_cell(int(rows[index]), int(columns[index]))}"'
             cells[index] = _REFERENCE.sub(reference.encode(), cells[index], count=1)
         return _CELL.join([self._top, *cells])
@@ -144,11 +142,8 @@ class _Package:
             each.get("numFmtId", ""): each.get("formatCode", "")
             for each in styles.iterfind("{*}numFmts/{*}numFmt")
         }
-        return [
-            index
-            for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-            if "%" in format_symbols(formats.get(style.get("numFmtId", ""), ""))
-        ]
+        used = (style.get("numFmtId", "") for style in styles.iterfind("{*}cellXfs/{*}xf"))
+        return [at for at, key in enumerate(used) if "%" in format_symbols(formats.get(key, ""))]
 
     def read(self, name: str) -> Sheet:
         part = self._part_of_sheet(name)
@@ -159,10 +154,8 @@ class _Package:
         numbers &= ~markup.matching(_NOT_A_NUMBER)
 
         def at(cells: Bools) -> tuple[Ints, Ints]:
-            return (
-                sheet.rows.searchsorted(markup.rows[cells]),
-                sheet.columns.searchsorted(markup.columns[cells]),
-            )
+            rows, columns = markup.rows[cells], markup.columns[cells]
+            return sheet.rows.searchsorted(rows), sheet.columns.searchsorted(columns)
 
         if styles := "|".join(map(str, self._percent_styles)):
             shares = at(numbers & markup.matching(rf"""^[^>]*\bs=["']({styles})["']"""))
@@ -170,13 +163,11 @@ class _Package:
         # Calamine rounds more digits than a float holds, and makes a date of a code such as −99.
         whole = numbers & markup.matching(r"<v>(-\d+|\d{16,})</v>")
         digits = pc.extract_regex(markup.cells.filter(whole), r"<v>(?P<digits>[-\d]+)").field(0)
-        sheet.values[at(whole)] = np.array(
-            [
-                int(text) if len(text) > 15 or isinstance(value, date | time) else value
-                for text, value in zip(digits.tolist(), sheet.values[at(whole)], strict=True)
-            ],
-            dtype=object,
-        )
+        mended = [
+            int(text) if len(text) > 15 or isinstance(value, date | time) else value
+            for text, value in zip(digits.tolist(), sheet.values[at(whole)], strict=True)
+        ]
+        sheet.values[at(whole)] = np.array(mended, dtype=object)
         sheet.values[at(numbers & uncomputed)] = ""
         failed = {
             "error_cells": markup.places(markup.matching(r"""^[^>]*\bt=["']e["']""") & ~uncomputed),
@@ -205,10 +196,8 @@ class _Package:
         formulas = markup.matching(r"^[^>]*[^/]>\s*<f[ />]")
         if not formulas.any():
             return formulas
-        to_calculate = any(
-            each.get("fullCalcOnLoad") in ("1", "true")
-            for each in self._workbook.iterfind("{*}calcPr")
-        )
+        settings = self._workbook.iterfind("{*}calcPr")
+        to_calculate = any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings)
         if to_calculate and markup.matching("<v>0</v>")[formulas].all():
             return formulas
         return formulas & ~markup.matching(r"""<v( [^>]*)?>[^<]|<is>|^[^>]*\bt=["']str["'].*<v""")
