@@ -45,9 +45,8 @@ def rename(table: Table, name: str, new: str) -> Edit:
         raise InputError("Give the column a name that no other column has, or had in the file.")
     written = table.sources[name].name
     # A name such as "MRN" is why a column starts out excluded, and another name must not change that.
-    alone = replace(
-        table, frame=table.frame[[name]].set_axis([new], axis=1), inputs={new: table.inputs[name]}
-    )
+    frame = table.frame[[name]].set_axis([new], axis=1)
+    alone = replace(table, frame=frame, inputs={new: table.inputs[name]})
     was_out = name in unusable_columns(table)
     is_out = new in unusable_columns(alone)
 
@@ -55,11 +54,10 @@ def rename(table: Table, name: str, new: str) -> Edit:
         renamed = with_names(old, lambda other: new if other == name else other)[0]
         question = renamed.question
         if was_out != is_out and new not in (*question.exclude, *question.include):
-            question = (
-                replace(question, exclude=(*question.exclude, new))
-                if was_out
-                else replace(question, include=(*question.include, new))
-            )
+            if was_out:
+                question = replace(question, exclude=(*question.exclude, new))
+            else:
+                question = replace(question, include=(*question.include, new))
         names = {k: v for k, v in old.reading.rename.items() if name_key(k) != name_key(written)}
         names |= {written: new} if new != written else {}
         return replace(renamed, question=question, reading=replace(renamed.reading, rename=names))
@@ -147,11 +145,9 @@ def take_back(name: str, cell: str) -> Edit:
 
     def change(old: Settings) -> Settings:
         options = old.reading.column(name)
-        reading = old.reading.with_column(
-            name,
-            corrections={k: v for k, v in options.corrections.items() if k != cell},
-            confirmed=tuple(other for other in options.confirmed if other != cell),
-        )
+        corrections = {was: new for was, new in options.corrections.items() if was != cell}
+        confirmed = tuple(other for other in options.confirmed if other != cell)
+        reading = old.reading.with_column(name, corrections=corrections, confirmed=confirmed)
         return replace(old, reading=reading)
 
     return Edit(f"Took back the choice about “{cell}” in “{name}”", change)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from riskcore.cohort.question import Question, event_levels
-from riskcore.editing.edit import Edit
+from riskcore.editing.edit import Edit, with_preparation
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.table import Table, find_column, has_column
@@ -69,16 +69,15 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
     """Makes the outcome whichever event came first."""
     asked = settings.question
     if not (asked.outcome and asked.events and asked.time):
-        raise InputError(
-            "A competing event needs a follow-up time",
-            Flag("--time"),
-            ". Choose the outcome, its event and that first.",
-        )
-    column = find_column(table, second.column)
-    outcome, own = find_column(table, asked.outcome), as_name(find_column(table, asked.time))
-    if column in (outcome, find_column(table, asked.time)):
+        remedy = ". Choose the outcome, its event and that first."
+        raise InputError("A competing event needs a follow-up time", Flag("--time"), remedy)
+    column, outcome, time = (
+        find_column(table, n) for n in (second.column, asked.outcome, asked.time)
+    )
+    own = as_name(time)
+    if column in (outcome, time):
         raise InputError(f"“{column}” is the outcome or its time. Choose another column.")
-    if table.inputs[find_column(table, asked.time)].kind != "number":
+    if table.inputs[time].kind != "number":
         raise InputError(
             f"“{asked.time}” does not hold numbers, so it cannot be the follow-up time. If it holds "
             "dates, work the follow-up out from them first."
@@ -95,9 +94,8 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
     branches = [(first, COMPETING), (is_any(outcome, events), EVENT)]
     branches += [(is_any(outcome, asked.competing), COMPETING)] if asked.competing else []
     suffixes = ("" if number == 1 else f" {number}" for number in count(1))
-    suffix = next(
-        s for s in suffixes if not any(has_column(table, n + s) for n in (FIRST, FIRST_TIME))
-    )
+    names = (FIRST, FIRST_TIME)
+    suffix = next(s for s in suffixes if not any(has_column(table, name + s) for name in names))
     tests = "".join(f"{test}, {as_text(value)}, " for test, value in branches)
     steps = (
         Derive(FIRST + suffix, f"if({tests}{as_text(NEITHER)})"),
@@ -121,8 +119,8 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
     )
 
     def change(old: Settings) -> Settings:
-        preparation = replace(old.preparation, derive=(*old.preparation.derive, *steps))
-        return replace(old, question=question, preparation=preparation)
+        derive = (*old.preparation.derive, *steps)
+        return with_preparation(replace(old, question=question), derive=derive)
 
     return Edit(f"Took the competing event from “{column}”", change)
 
@@ -157,39 +155,26 @@ def _when(table: Table, settings: Settings, name: str, origin: str | None) -> st
     if input.kind != "date":
         raise InputError(f"“{input.name}” was read as neither times nor dates. Check its values.")
     if not (origin := origin or settings.recipe.origin):
-        raise InputError(
-            f"“{input.name}” holds dates, so say at which date follow-up starts",
-            Flag("--competing-origin"),
-            ".",
-        )
+        problem = f"“{input.name}” holds dates, so say at which date follow-up starts"
+        raise InputError(problem, Flag("--competing-origin"), ".")
     if unit not in DAYS_IN:
-        raise InputError(
-            f"“{input.name}” holds dates, so state the unit of “{question.time}”",
-            Flag("--time-unit"),
-            ".",
-        )
+        problem = f"“{input.name}” holds dates, so state the unit of “{question.time}”"
+        raise InputError(problem, Flag("--time-unit"), ".")
     span = f"days({as_name(find_column(table, origin))}, {as_name(input.name)})"
     return span + (f" / {number_text(DAYS_IN[unit])}" if unit != "days" else "")
 
 
 def _behind(settings: Settings) -> FirstEvent | None:
-    return FirstEvent.behind(
-        settings.preparation, settings.question.outcome, settings.question.time
-    )
+    question = settings.question
+    return FirstEvent.behind(settings.preparation, question.outcome, question.time)
 
 
 def _before(settings: Settings) -> Question | None:
     if (made := _behind(settings)) is None:
         return None
     asked = settings.question
-    earlier = replace(
-        asked,
-        outcome=made.outcome,
-        time=made.time,
-        events=made.events,
-        competing=made.competing,
-        competing_name="",
-    )
+    earlier = replace(asked, outcome=made.outcome, time=made.time, events=made.events)
+    earlier = replace(earlier, competing=made.competing, competing_name="")
     unnamed = replace(earlier, event_name="")
     return unnamed if unnamed.describe(None) == asked.event_name else earlier
 
@@ -215,9 +200,7 @@ def without_second_column(settings: Settings) -> Settings:
     while earlier := _before(settings):
         made = (settings.question.outcome, settings.question.time)
         derive = tuple(step for step in settings.preparation.derive if step.name not in made)
-        settings = replace(
-            settings, question=earlier, preparation=replace(settings.preparation, derive=derive)
-        )
+        settings = with_preparation(replace(settings, question=earlier), derive=derive)
     return settings
 
 

@@ -80,6 +80,11 @@ def listed(things: Sequence[str], most: int = 12) -> str:
     return "; ".join(things[:most]) + (f"; and {more} more" if more > 0 else "")
 
 
+def with_preparation(old: Settings, **parts: Any) -> Settings:
+    """Sets fields of the settings' preparation."""
+    return replace(old, preparation=replace(old.preparation, **parts))
+
+
 def of_settings(label: str, **values: Any) -> Edit:
     """An edit that sets fields of the settings."""
     return Edit(label, lambda old: replace(old, **values))

@@ -63,9 +63,8 @@ def carry_over(
     """Fits settings to a new file. `layout` is what the user has said about that file alone."""
     old = settings.own_cells(before)[0] if before else None
     known = {name_key(column.name) for column in old.columns} if old else set()
-    read = partial(
-        read_main, unbundled(data)[0], further=[s.table for s in settings.preparation.further]
-    )
+    further = [step.table for step in settings.preparation.further]
+    read = partial(read_main, unbundled(data)[0], further=further)
     reading, cells = _layout(settings.reading.overridden_by(layout), layout, read, known)
     lost = _in_words(settings.reading, (p for p in LAYOUT if getattr(reading, p) is None))
     reading, dropped = _columns(reading, old, cells)
@@ -77,11 +76,9 @@ def carry_over(
     new_values: list[str] = []
     if before:
         was = settings.table(before)
-        lost += [
-            f"the predictor “{name}”"
-            for name in _predictors_only_in(was, settings, table)
-            if not (unjoined and was.sources[name].computed)
-        ]
+        for name in _predictors_only_in(was, settings, table):
+            if not (unjoined and was.sources[name].computed):
+                lost.append(f"the predictor “{name}”")
         fitted, new_values, unfit = _values(was, table, fitted)
         dropped += unfit
         table = fitted.table(data) if unfit else table
@@ -95,17 +92,9 @@ def carry_over(
     except InputError as error:
         problem = error.without_flags
     kept = _in_words(reading, LAYOUT)
-    return Replacement(
-        fitted,
-        len(cells),
-        len(cells.columns),
-        replace(cells, columns=[]),
-        kept,
-        [*lost, *absent, *dropped],
-        new_predictors,
-        new_values,
-        problem,
-    )
+    rows, columns, bare = len(cells), len(cells.columns), replace(cells, columns=[])
+    lost += absent + dropped
+    return Replacement(fitted, rows, columns, bare, kept, lost, new_predictors, new_values, problem)
 
 
 def _with_fitting_tables(settings: Settings, data: bytes) -> tuple[Settings, list[str]]:
@@ -123,11 +112,8 @@ def _with_fitting_tables(settings: Settings, data: bytes) -> tuple[Settings, lis
 
 def _predictors_only_in(table: Table, settings: Settings, other: Table) -> list[str]:
     there = set(map(name_key, other.inputs))
-    return [
-        name
-        for name, role in roles_in(table, settings).items()
-        if role == "predictor" and name_key(name) not in there
-    ]
+    roles = roles_in(table, settings)
+    return [name for name in roles if roles[name] == "predictor" and name_key(name) not in there]
 
 
 def _values(was: Table, table: Table, settings: Settings) -> tuple[Settings, list[str], list[str]]:
@@ -147,13 +133,10 @@ def _values(was: Table, table: Table, settings: Settings) -> tuple[Settings, lis
         new, gone = _not_among(now, then), _not_among(then, now)
         if not (then and new):
             continue
-        news.append(
-            f"“{name}” now has {quoted(new[:8])}" + (f", and no {quoted(gone[:8])}" if gone else "")
-        )
-        if (
-            gone
-            and max(sum(then[level] for level in gone), sum(now[level] for level in new)) > _RARE
-        ):
+        lacking = f", and no {quoted(gone[:8])}" if gone else ""
+        news.append(f"“{name}” now has {quoted(new[:8])}{lacking}")
+        moved = max(sum(then[level] for level in gone), sum(now[level] for level in new))
+        if gone and moved > _RARE:
             settings = rest
             lost += named
     return settings, news, lost

@@ -64,11 +64,8 @@ def _used(
     used = {n: s.table for s in steps for n in headings if name_key(n) == name_key(s.table)}
     for step in sorted(steps, key=lambda step: -len(step.reads)):
         wanted = set(map(name_key, step.reads))
-        fitting = [
-            name
-            for name, own in headings.items()
-            if name not in used and wanted <= set(map(name_key, own))
-        ]
+        spare = (name for name in headings if name not in used)
+        fitting = [name for name in spare if wanted <= set(map(name_key, headings[name]))]
         # A key alone is in the main table too.
         if len(wanted) == 1 and len(fitting) == 2 and starts.keys() & fitting:
             fitting.remove(likely_main({name: starts[name] for name in fitting if name in starts}))
@@ -99,11 +96,9 @@ def with_likely_sheet(data: bytes, options: ReadOptions) -> ReadOptions:
     key = largest.columns[0]
     if len(key.distinct()[0]) > 0.8 * len(largest):
         return options
-    listing = {
-        name: cells
-        for name, cells in starts.items()
-        for column in cells.columns
-        if name_key(column.name) == name_key(key.name)
-        and len(column.distinct()[0]) == len(cells) > 20
-    }
+    listing = {}
+    for name, cells in starts.items():
+        keys = (each for each in cells.columns if name_key(each.name) == name_key(key.name))
+        if any(len(each.distinct()[0]) == len(cells) > 20 for each in keys):
+            listing[name] = cells
     return replace(options, sheet=likely_main(listing)) if listing else options

@@ -27,10 +27,8 @@ def groups(name: str, column: str, cuts: Sequence[float]) -> Derive:
         raise InputError("Type one or more cut-points, such as: 65, 75.")
     ends = [number_text(cut) for cut in sorted(set(cuts))]
     labels = [f"<{ends[0]}", *(f"{low} to <{high}" for low, high in pairwise(ends))]
-    tests = [
-        f"{as_name(column)} < {end}, {as_text(label)}"
-        for end, label in zip(ends, labels, strict=True)
-    ]
+    pairs = zip(ends, labels, strict=True)
+    tests = [f"{as_name(column)} < {end}, {as_text(label)}" for end, label in pairs]
     return Derive(name, f"if({', '.join(tests)}, {as_text(f'≥{ends[-1]}')})")
 
 
@@ -52,10 +50,8 @@ def split(names: Sequence[str], column: str, mark: str) -> list[Derive]:
     """A column for each of the numbers in a text such as 120/80."""
     if not mark:
         raise InputError("Type the sign between the numbers, such as /.")
-    return [
-        Derive(name, f"part({as_name(column)}, {as_text(mark)}, {place})")
-        for place, name in enumerate(names, 1)
-    ]
+    parts = f"{as_name(column)}, {as_text(mark)}"
+    return [Derive(name, f"part({parts}, {place})") for place, name in enumerate(names, 1)]
 
 
 @dataclass(frozen=True)

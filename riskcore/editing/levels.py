@@ -99,17 +99,15 @@ def label_value(table: Table, name: str, code: str, label: str) -> Edit:
 
 def unlabel_values(table: Table, name: str) -> Edit:
     """Removes the labels of all a column's values."""
-    return Edit(
-        f"Removed the labels of values in “{name}”", lambda old: _with_labels(table, old, name, {})
-    )
+    label = f"Removed the labels of values in “{name}”"
+    return Edit(label, lambda old: _with_labels(table, old, name, {}))
 
 
 def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) -> Settings:
     """Changes the labels. The event and every condition must go on meaning the same patients."""
     reading = old.reading.with_column(name, merge=merge, kind="category" if merge else None)
-    (rows_then, then), (rows_now, now) = (
-        as_levels(_read(table, each, name).frame[name]) for each in (old.reading, reading)
-    )
+    rows_then, then = as_levels(_read(table, old.reading, name).frame[name])
+    rows_now, now = as_levels(_read(table, reading, name).frame[name])
 
     def same_patients(levels: Iterable[str]) -> list[str] | None:
         rows = np.isin(rows_then, [then.index(level) for level in levels if level in then])

@@ -35,11 +35,9 @@ class ModuleEdits:
     def of(cls, study: Study | None, cohort: Cohort, labels: Labels) -> "ModuleEdits":
         """Starts from the study's modules, less any that use a column which is now no predictor."""
         given = len(study.settings.of(MODULAR).modules) if study else 0
-        found = tuple(
-            module
-            for module in (study.model(MODULAR).modules[given:] if study else ())
-            if all(condition.column in cohort.predictors for condition in module.conditions)
-        )
+        all_found = study.model(MODULAR).modules[given:] if study else ()
+        usable = set(cohort.predictors)
+        found = tuple(m for m in all_found if all(c.column in usable for c in m.conditions))
         alone, beside = ((), found) if given else (found, ())
         return cls(alone, beside, cohort.predictors, labels, study is not None)
 
@@ -78,22 +76,16 @@ class ModuleEdits:
             emptied = old.edited_after_results and not options.modules
             finding = options.discover and not (self.shows_found(old) or emptied)
             finding = finding if discover is None else discover
-            return replace(
-                old.with_options(
-                    MODULAR, replace(options, modules=after, discover=finding or not after)
-                ),
-                edited_after_results=old.edited_after_results or self.results_seen or after_rates,
-            )
+            options = replace(options, modules=after, discover=finding or not after)
+            seen = old.edited_after_results or self.results_seen or after_rates
+            return replace(old.with_options(MODULAR, options), edited_after_results=seen)
 
         return Edit(label, apply)
 
     def add(self, name: str, condition: Condition) -> Edit:
         """Adds a condition to a module, which is made if there is none of that name."""
-        return self._edit(
-            f"Added {condition} to “{name}”",
-            lambda old: _added(old, name, condition),
-            after_rates=False,
-        )
+        label = f"Added {condition} to “{name}”"
+        return self._edit(label, lambda old: _added(old, name, condition), after_rates=False)
 
     def rename(self, name: str, new: str) -> Edit:
         """A found module stays a found one: were it fixed, validation would leave out finding it."""
@@ -118,9 +110,8 @@ class ModuleEdits:
 
     def remove(self, name: str) -> Edit:
         """Removes a module."""
-        return self._edit(
-            f"Removed the module “{name}”", lambda old: tuple(m for m in old if m.name != name)
-        )
+        label = f"Removed the module “{name}”"
+        return self._edit(label, lambda old: tuple(m for m in old if m.name != name))
 
     def set_cut_point(self, condition: Condition, text: str, or_missing: bool = True) -> Edit:
         """Without `or_missing`, the condition no longer says that missing values meet it."""
@@ -128,15 +119,14 @@ class ModuleEdits:
             raise InputError("Type a cut-point, or remove the condition.")
         operator: Any = condition.operator if or_missing else condition.comparison
         new = Condition(condition.column, operator, typed.number(text))
-        return self._edit(
-            f"Changed {condition} to {new}", lambda old: _replaced(old, condition, new)
-        )
+        label = f"Changed {condition} to {new}"
+        return self._edit(label, lambda old: _replaced(old, condition, new))
 
     def move(self, condition: Condition, name: str) -> Edit:
         """Moves a condition to another module."""
+        label = f"Moved {condition} to “{name}”"
         return self._edit(
-            f"Moved {condition} to “{name}”",
-            lambda old: _added(_replaced(old, condition, None), name, condition),
+            label, lambda old: _added(_replaced(old, condition, None), name, condition)
         )
 
     def drop(self, condition: Condition) -> Edit:
@@ -175,13 +165,12 @@ class ModuleEdits:
 
 def discard() -> Edit:
     """Goes back to letting training find the modules."""
-    return Edit(
-        "Discarded the edited modules",
-        lambda old: replace(
-            old.with_options(MODULAR, replace(old.of(MODULAR), modules=(), discover=True)),
-            edited_after_results=False,
-        ),
-    )
+
+    def change(old: Settings) -> Settings:
+        options = replace(old.of(MODULAR), modules=(), discover=True)
+        return replace(old.with_options(MODULAR, options), edited_after_results=False)
+
+    return Edit("Discarded the edited modules", change)
 
 
 def _added(modules: Modules, name: str, condition: Condition) -> Modules:
@@ -195,12 +184,9 @@ def _added(modules: Modules, name: str, condition: Condition) -> Modules:
 
 def _replaced(modules: Modules, old: Condition, new: Condition | None) -> Modules:
     """Replaces a condition. None removes it, and with it a module that has no other."""
-    changed = [
-        tuple(filter(None, (new if c == old else c for c in module.conditions)))
-        for module in modules
-    ]
-    return tuple(
-        Module(m.name, conditions)
-        for m, conditions in zip(modules, changed, strict=True)
-        if conditions
-    )
+    changed = []
+    for module in modules:
+        conditions = (new if each == old else each for each in module.conditions)
+        if kept := tuple(filter(None, conditions)):
+            changed.append(Module(module.name, kept))
+    return tuple(changed)

@@ -42,13 +42,9 @@ def read_form(study: Study, texts: Mapping[str, str]) -> tuple[dict[str, Value],
     }
     entered |= worked_out(study, entered)
     behind = study.scorer.behind
-    awaited = {
-        source: TO_ENTER
-        for name in never_assumed(study)
-        if name not in entered
-        for source in behind.get(name, [name])
-        if source not in entered
-    }
+    lacking = (name for name in never_assumed(study) if name not in entered)
+    sources = (source for name in lacking for source in behind.get(name, [name]))
+    awaited = {source: TO_ENTER for source in sources if source not in entered}
     return entered, awaited | needed | problems
 
 
@@ -57,9 +53,7 @@ def _value(input: Input, text: str) -> Value:
         return None
     if input.kind == "date":
         date = parse_date(text)
-        if not (
-            date and date.day_first and (date.day_first == date.month_first) and not date.short_year
-        ):
+        if date is None or date.short_year or date.day_first != date.month_first:
             raise InputError("Write the date with the year first, as in 1950-01-31.")
         return cell_text(date.day_first)
     if input.kind != "number":  # it may have been chosen under a version with other labels

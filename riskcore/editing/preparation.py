@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from riskcore.cohort.question import NO_OUTCOME
-from riskcore.editing.edit import Edit
+from riskcore.editing.edit import Edit, with_preparation
 from riskcore.editing.question import exclude
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
@@ -18,15 +17,11 @@ from riskcore.study.settings import Settings
 from riskcore.text import quoted
 
 
-def _with(old: Settings, **parts: Any) -> Settings:
-    return replace(old, preparation=replace(old.preparation, **parts))
-
-
 def add_formulas(steps: Sequence[Derive], replaced: Sequence[str] = ()) -> Edit:
     """The columns that are `replaced` by the new ones stop being predictors."""
 
     def change(old: Settings) -> Settings:
-        added = _with(old, derive=(*old.preparation.derive, *steps))
+        added = with_preparation(old, derive=(*old.preparation.derive, *steps))
         return exclude(replaced).change(added)
 
     return Edit(f"Added {quoted(step.name for step in steps)}", change)
@@ -62,17 +57,20 @@ def change_formula(name: str, new: Derive) -> Edit:
             raise InputError(f"The formula for “{name}” was removed meanwhile.")
         renamed = with_names(old, lambda other: new.name if other == name else other)[0]
         steps = (new if step.name == new.name else step for step in renamed.preparation.derive)
-        return _with(renamed, derive=tuple(steps))
+        return with_preparation(renamed, derive=tuple(steps))
 
     return Edit(f"Changed the formula for “{new.name}”", change)
 
 
 def remove_formula(name: str) -> Edit:
     """Removes a formula."""
-    return Edit(
-        f"Removed “{name}”",
-        lambda old: _with(old, derive=tuple(s for s in old.preparation.derive if s.name != name)),
-    )
+
+    def change(old: Settings) -> Settings:
+        return with_preparation(
+            old, derive=tuple(s for s in old.preparation.derive if s.name != name)
+        )
+
+    return Edit(f"Removed “{name}”", change)
 
 
 def set_visits(visits: Visits | None, patient: str | None = None) -> Edit:
@@ -80,7 +78,7 @@ def set_visits(visits: Visits | None, patient: str | None = None) -> Edit:
 
     def change(old: Settings) -> Settings:
         question = replace(old.question, patient=patient or old.question.patient)
-        return _with(replace(old, question=question), visits=visits)
+        return with_preparation(replace(old, question=question), visits=visits)
 
     label = f"Took {visits.in_words('')}" if visits else "Went back to every row"
     return Edit(label, change, may_leave_no_cohort=visits is None)
@@ -112,14 +110,14 @@ def without_table(old: Settings, name: str) -> Settings:
     """Removes every use of a further table, and how it is read."""
     steps = [step for step in old.preparation.further if name_key(step.table) != name_key(name)]
     tables = {key: each for key, each in old.preparation.tables.items() if key != name}
-    return _with(with_steps(old, steps), tables=tables)
+    return with_preparation(with_steps(old, steps), tables=tables)
 
 
 def with_table_name(old: Settings, name: str, new: str) -> Settings:
     """Renames a further table."""
     steps = [replace(s, table=new) if s.table == name else s for s in old.preparation.further]
     tables = {new if key == name else key: each for key, each in old.preparation.tables.items()}
-    return _with(with_steps(old, steps), tables=tables)
+    return with_preparation(with_steps(old, steps), tables=tables)
 
 
 def of_table(name: str, label: str, change: Callable[[ReadOptions], ReadOptions]) -> Edit:
@@ -128,6 +126,6 @@ def of_table(name: str, label: str, change: Callable[[ReadOptions], ReadOptions]
     def changed(old: Settings) -> Settings:
         tables = old.preparation.tables
         tables = tables | {name: change(tables.get(name, ReadOptions()))}
-        return _with(old, tables={k: v for k, v in tables.items() if v != ReadOptions()})
+        return with_preparation(old, tables={k: v for k, v in tables.items() if v != ReadOptions()})
 
     return Edit(f"{label} of the table “{name}”", changed)

@@ -8,7 +8,7 @@ from riskcore.cohort.excluded_columns import check_may_predict, held_back
 from riskcore.cohort.question import Question, event_levels
 from riskcore.editing import typed
 from riskcore.editing.competing import check_unit, without_second_column
-from riskcore.editing.edit import Edit, of_question
+from riskcore.editing.edit import Edit, of_question, with_preparation
 from riskcore.editing.references import ROLE_NAMES
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
@@ -40,10 +40,8 @@ def set_role(table: Table, name: str, role: str, is_doubted: bool = False) -> Ed
     events = _likely_events(table, name) if role == "outcome" else ()
 
     def with_role(question: Question) -> Question:
-        exclude, include = (
-            tuple(other for other in names if other != name)
-            for names in (question.exclude, question.include)
-        )
+        exclude = tuple(other for other in question.exclude if other != name)
+        include = tuple(other for other in question.include if other != name)
         if role == "outcome":
             return replace(question.with_outcome(name), events=events)
         if role == "excluded":
@@ -64,9 +62,8 @@ def set_role(table: Table, name: str, role: str, is_doubted: bool = False) -> Ed
         old = _parted(old, role)
         if (held := old.question.roles.get(name)) == role:
             return old
-        return replace(
-            old, question=with_role(_without(old.question, held) if held else old.question)
-        )
+        question = _without(old.question, held) if held else old.question
+        return replace(old, question=with_role(question))
 
     labels = {"excluded": f"Excluded “{name}”", "predictor": f"Made “{name}” a predictor"}
     label = labels.get(role) or f"Made “{name}” the {ROLE_NAMES[role]}"
@@ -140,11 +137,10 @@ def set_time_unit(unit: str | None) -> Edit:
 
 def set_prevalence(text: str) -> Edit:
     """Sets the typed prevalence of a case-control sample. A blank removes it."""
-    prevalence = typed.prevalence(text)
-    label = (
-        f"Set the prevalence to {100 * prevalence:g}%" if prevalence else "Removed the prevalence"
-    )
-    return replace(of_question(label, prevalence=prevalence), may_leave_no_cohort=not prevalence)
+    if prevalence := typed.prevalence(text):
+        return of_question(f"Set the prevalence to {100 * prevalence:g}%", prevalence=prevalence)
+    removal = of_question("Removed the prevalence", prevalence=prevalence)
+    return replace(removal, may_leave_no_cohort=True)
 
 
 def set_horizons(text: str) -> Edit:
@@ -152,9 +148,8 @@ def set_horizons(text: str) -> Edit:
     horizons = typed.numbers(text)
     if not horizons or min(horizons) <= 0:
         raise InputError("Type one or more times above 0, such as: 365, 90.")
-    return of_question(
-        f"Set the horizons to {', '.join(map(number_text, horizons))}", horizons=horizons
-    )
+    label = f"Set the horizons to {', '.join(map(number_text, horizons))}"
+    return of_question(label, horizons=horizons)
 
 
 def set_threshold(text: str) -> Edit:
@@ -169,19 +164,12 @@ def exclude(names: Sequence[str]) -> Edit:
     """Leaves columns out of the predictors."""
 
     def change(old: Settings) -> Settings:
-        question = old.question
-        return replace(
-            old,
-            question=replace(
-                question,
-                exclude=tuple(dict.fromkeys([*question.exclude, *names])),
-                include=tuple(name for name in question.include if name not in names),
-            ),
-        )
+        excluded = tuple(dict.fromkeys([*old.question.exclude, *names]))
+        included = tuple(name for name in old.question.include if name not in names)
+        return replace(old, question=replace(old.question, exclude=excluded, include=included))
 
-    return Edit(
-        f"Excluded {quoted(names) if len(names) < 4 else counted(len(names), 'column')}", change
-    )
+    what = quoted(names) if len(names) < 4 else counted(len(names), "column")
+    return Edit(f"Excluded {what}", change)
 
 
 def keep_only(condition: Condition) -> Edit:
@@ -190,8 +178,7 @@ def keep_only(condition: Condition) -> Edit:
     def change(old: Settings) -> Settings:
         if condition in old.preparation.keep:
             raise InputError(f"Only rows with {condition} are kept already.")
-        keep = (*old.preparation.keep, condition)
-        return replace(old, preparation=replace(old.preparation, keep=keep))
+        return with_preparation(old, keep=(*old.preparation.keep, condition))
 
     return Edit(f"Kept only rows with {condition}", change)
 
@@ -200,8 +187,7 @@ def stop_keeping(condition: Condition) -> Edit:
     """Removes a condition on rows."""
 
     def change(old: Settings) -> Settings:
-        keep = tuple(other for other in old.preparation.keep if other != condition)
-        return replace(old, preparation=replace(old.preparation, keep=keep))
+        return with_preparation(old, keep=tuple(c for c in old.preparation.keep if c != condition))
 
     return Edit(f"Stopped keeping only rows with {condition}", change, may_leave_no_cohort=True)
 
@@ -224,7 +210,5 @@ def follow_up_from(table: Table, step: FollowUp) -> Edit:
 
 def no_follow_up() -> Edit:
     """Stops working follow-up out from dates."""
-    return Edit(
-        "Removed the follow-up from dates",
-        lambda old: replace(old, preparation=replace(old.preparation, follow_up=None)),
-    )
+    label = "Removed the follow-up from dates"
+    return Edit(label, lambda old: with_preparation(old, follow_up=None))

@@ -78,15 +78,11 @@ def with_names(
         if each.column is None or new_name(each.column)
     )
     if step := settings.preparation.follow_up:
-        dates = [
-            date for name in step.needs if (date := find(name, f"the follow-up from “{name}”"))
-        ]
+        dates = list(filter(None, (find(n, f"the follow-up from “{n}”") for n in step.needs)))
         step = FollowUp(*dates) if len(dates) == len(step.needs) else None
     settings = with_conditions(settings, follow)
     preparation = settings.preparation
-    derive = tuple(
-        each for each in preparation.derive if find(each.name, f"the formula for “{each.name}”")
-    )
+    derive = tuple(s for s in preparation.derive if find(s.name, f"the formula for “{s.name}”"))
     visits = preparation.visits
     placing = (*visits.needs, *filter(None, [question.patient])) if visits else ()
     if not all(find(name, "taking one row a patient") for name in placing):
@@ -138,7 +134,5 @@ def with_conditions(
         if (kept := changed(module.conditions, f"in the module “{module.name}”"))
     )
     modular = replace(modular, modules=modules, discover=modular.discover or not modules)
-    return replace(
-        settings.with_options(MODULAR, modular),
-        preparation=replace(settings.preparation, keep=keep),
-    )
+    preparation = replace(settings.preparation, keep=keep)
+    return replace(settings.with_options(MODULAR, modular), preparation=preparation)

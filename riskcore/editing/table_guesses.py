@@ -40,9 +40,8 @@ def first_named(names: Iterable[str], pattern: str) -> str | None:
 
 def differs_within(table: Table, patient: str, names: list[str]) -> bool:
     """Whether any of these columns differs between a patient's rows."""
-    return bool(
-        names and (table.frame[names].groupby(table.frame[patient]).nunique() > 1).any(axis=None)
-    )
+    frame = table.frame
+    return bool(names and (frame[names].groupby(frame[patient]).nunique() > 1).any(axis=None))
 
 
 def _cells(column: Column) -> list[str]:
@@ -71,13 +70,8 @@ def _keys(further: Cells, main: Table) -> tuple[str | None, str | None]:
         values = set(_cells(column))
         for name, known in own.items():
             alike = name_key(name) == name_key(column.name)
-            weight = (
-                1
-                + 2 * alike
-                + is_identifier_name(name)
-                + (place == 0)
-                + len(known) / len(main.frame)
-            )
+            signs = 2 * alike + is_identifier_name(name) + (place == 0)
+            weight = 1 + signs + len(known) / len(main.frame)
             scores[column.name, name] = weight * len(values & known) / max(len(values), 1)
     return max(scores, key=scores.__getitem__)
 
@@ -89,11 +83,7 @@ def guess_use(further: Cells, main: Table) -> Guess:
     dated = [name for name, column in columns.items() if is_dated(column)]
     clocks = [name for name, column in columns.items() if _mostly(column, hours_of)]
     time = next(iter([*clocks, *dated]), None) or first_named(columns, VISIT_NAME)
-    rest = [
-        name
-        for name in columns
-        if name != time and name not in dated and not is_identifier_name(name)
-    ]
+    rest = [name for name in columns if name not in (time, *dated) and not is_identifier_name(name)]
     numeric = [name for name in rest if _mostly(columns[name], parse_number)]
     unit = first_named(rest, r"\b(units?|uom)\b|valueuom")
     code = first_named(rest, _CODE)
@@ -107,25 +97,16 @@ def guess_use(further: Cells, main: Table) -> Guess:
         use = "codes"
     else:
         use = "records"
-    long = value or (name and len(numeric) == 1)
-    dates = [
-        name
-        for name, input in main.inputs.items()
-        if input.kind == "date" and not first_named([name], r"birth|born|\bdob\b")
-    ]
-    return Guess(
-        use,
-        key,
-        main_key,
-        time,
-        (first_named(dates, _START) or next(iter(dates[:1] if len(dates) == 1 else []), None))
-        if time in dated
-        else None,
-        name if long else None,
-        (value,) if value else tuple(numeric),
-        unit,
-        code or name,
-    )
+    test = name if value or len(numeric) == 1 else None
+    origin = _origin(main) if time in dated else None
+    values = (value,) if value else tuple(numeric)
+    return Guess(use, key, main_key, time, origin, test, values, unit, code or name)
+
+
+def _origin(main: Table) -> str | None:
+    dates = [name for name, input in main.inputs.items() if input.kind == "date"]
+    dates = [name for name in dates if not first_named([name], r"birth|born|\bdob\b")]
+    return dates[0] if len(dates) == 1 else first_named(dates, _START)
 
 
 def likely_main(tables: Mapping[str, Cells]) -> str:

@@ -112,10 +112,8 @@ def groups(text: str) -> dict[str, tuple[str, ...]]:
     {'Diabetes': ('E10*', 'E11*')}
     """
     lines = _named_lines(text, "Diabetes: E10*, E11*")
-    return {
-        name: tuple(filter(None, map(tidy, re.split("[,;]", codes))))
-        for name, codes in lines.items()
-    }
+    codes = {name: map(tidy, re.split("[,;]", rest)) for name, rest in lines.items()}
+    return {name: tuple(filter(None, each)) for name, each in codes.items()}
 
 
 def groups_as_text(groups: Mapping[str, Sequence[str]]) -> str:
@@ -137,6 +135,5 @@ def limits(text: str) -> dict[str, tuple[float, float]]:
 
 def limits_as_text(limits: Mapping[str, tuple[float, float]]) -> str:
     """Undoes `limits`."""
-    return "\n".join(
-        f"{name}: {' to '.join(map(number_text, ends))}" for name, ends in limits.items()
-    )
+    lines = (f"{name}: {' to '.join(map(number_text, ends))}" for name, ends in limits.items())
+    return "\n".join(lines)

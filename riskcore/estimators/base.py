@@ -47,25 +47,18 @@ class RiskEstimator(BaseEstimator):
 
     def _frame(self, X: Data, fitting: bool) -> pd.DataFrame:
         """Turns X into a data frame. Named columns go by name, in any order; others by position."""
-        named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
-        if isinstance(X, pd.DataFrame) and X.columns.has_duplicates:
-            raise InputError(
-                f"Two columns are called “{X.columns[X.columns.duplicated()][0]}”. Rename one."
-            )
-        if (
-            isinstance(X, pd.DataFrame)
-            and named
-            and not fitting
-            and hasattr(self, "feature_names_in_")
-        ):
-            return X
+        if isinstance(X, pd.DataFrame):
+            if len(repeated := X.columns[X.columns.duplicated()]):
+                raise InputError(f"Two columns are called “{repeated[0]}”. Rename one.")
+            named = all(isinstance(name, str) for name in X.columns)
+            if named and not fitting and hasattr(self, "feature_names_in_"):
+                return X
         if isinstance(X, pd.DataFrame) and X.size:
             validate_data(self, X, reset=fitting, skip_check_array=True)
             frame = X
         else:
-            frame = pd.DataFrame(
-                validate_data(self, X, reset=fitting, ensure_all_finite="allow-nan")
-            )
+            array = validate_data(self, X, reset=fitting, ensure_all_finite="allow-nan")
+            frame = pd.DataFrame(array)
         numbered = [f"x{index}" for index in range(self.n_features_in_)]
         return frame.set_axis(list(getattr(self, "feature_names_in_", numbered)), axis=1)
 
@@ -86,11 +79,8 @@ class RiskEstimator(BaseEstimator):
             outcome = outcome.take(kept)
             count = count[kept]
             codes = None if codes is None else codes[kept]
-        self._levels = {
-            name: as_levels(frame[name])[1]
-            for name in frame.columns
-            if not holds_numbers(frame[name])
-        }
+        worded = (name for name in frame.columns if not holds_numbers(frame[name]))
+        self._levels = {name: as_levels(frame[name])[1] for name in worded}
         return frame, [Sample.of(outcome, horizon, count, codes) for horizon in horizons]
 
     def _choose(
@@ -102,9 +92,8 @@ class RiskEstimator(BaseEstimator):
         if most is None:
             self.predictors_ = list(frame.columns)
             return frame
-        self.predictors_ = choose_predictors(
-            frame, sample, most, [*forced, *kept], self.learn_missing
-        )
+        first = [*forced, *kept]
+        self.predictors_ = choose_predictors(frame, sample, most, first, self.learn_missing)
         return frame[self.predictors_]
 
     def _seed(self) -> int:
@@ -120,9 +109,8 @@ class RiskEstimator(BaseEstimator):
             positions, found = as_levels(frame[name])
             if not set(found) <= set(self._levels[name]):
                 known = Levels(self._levels[name])
-                frame[name] = np.array([*(known.find(text) or text for text in found), None])[
-                    positions
-                ]
+                spelt = [known.find(text) or text for text in found]
+                frame[name] = np.array([*spelt, None])[positions]
         return frame
 
     def _risk(self, X: Data) -> Floats:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from riskcore.errors import InputError
 from riskcore.estimators.base import Data, RiskClassifier, WeightKind
+from riskcore.estimators.docstrings import documented
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.levels import says_yes
 from riskcore.inputs.phrases import Domain, Phrasing
@@ -23,6 +24,7 @@ from riskcore.models.modular.possible import possible_rows
 from riskcore.models.options import Method
 
 
+@documented
 class ModularStratifier(RiskClassifier):
     """A risk table for a yes/no outcome, whose row is picked by a few yes/no modules.
 
@@ -43,13 +45,7 @@ class ModularStratifier(RiskClassifier):
         Whether found modules join the given ones.
     learn_missing : bool, default True
         Whether being missing may count as evidence when modules are found and refined.
-    weight_kind : {"counts", "relative"}, default "counts"
-        What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
-        to a mean of 1.
-    max_predictors : int or None, default None
-        The most columns to use, chosen from the training patients. None uses them all.
-    forced_predictors : sequence of str, default ()
-        Columns that are always among those chosen. They count toward `max_predictors`.
+    $shared_parameters
         So do the columns of the given modules, which are always kept.
 
     Attributes
@@ -68,10 +64,7 @@ class ModularStratifier(RiskClassifier):
         The columns in use, in the order of choice. A data frame to predict for needs only these.
     classes_ : ndarray
         The two labels, sorted. The second is the event.
-    n_features_in_ : int
-        The number of columns in X.
-    feature_names_in_ : ndarray
-        Their names, if X was a data frame with text names.
+    $input_attributes
 
     Examples
     --------
@@ -137,21 +130,17 @@ class ModularStratifier(RiskClassifier):
         frame, samples = self._patients(frame, self._outcome(y), (None,), sample_weight, groups)
         if not isinstance(self.modules, Mapping | None):
             raise InputError("modules must map each module's name to a list of its conditions.")
-        given = tuple(
-            _module(str(name), items, frame) for name, items in (self.modules or {}).items()
-        )
-        options = ModularOptions(
-            self.method, given, self.discover or self.modules is None, self.max_modules
-        )
+        modules = self.modules or {}
+        given = tuple(_module(str(name), items, frame) for name, items in modules.items())
+        discover = self.discover or self.modules is None
+        options = ModularOptions(self.method, given, discover, self.max_modules)
         check_modules(given, list(frame.columns))
         named = [condition.column for module in given for condition in module.conditions]
         frame = self._choose(frame, samples[0], named)
         self._model = fit_modular(frame, samples, options, self.learn_missing, self._seed())
         self.modules_ = {module.name: list(module.conditions) for module in self._model.modules}
         self._domains = {name: Domain.of(frame[name]) for name in self._model.inputs}
-        self.solvers_ = {
-            function.module.name: function.solver for function in self._model.functions
-        }
+        self.solvers_ = {each.module.name: each.solver for each in self._model.functions}
         return self
 
     @property
@@ -190,9 +179,8 @@ class ModularStratifier(RiskClassifier):
 
 
 def _module(name: str, items: Sequence[str | Condition], frame: pd.DataFrame) -> Module:
-    conditions = []
-    for item in [items] if isinstance(items, str | Condition) else items:
-        conditions.append(item if isinstance(item, Condition) else _flag(name, str(item), frame))
+    listed = [items] if isinstance(items, str | Condition) else items
+    conditions = (c if isinstance(c, Condition) else _flag(name, str(c), frame) for c in listed)
     return Module(name, tuple(conditions))
 
 
@@ -205,9 +193,8 @@ def _flag(module: str, name: str, frame: pd.DataFrame) -> Condition:
         if ((values == 0) | (values == 1) | np.isnan(values)).all():
             return Condition(name, "==", 1)
     elif None not in (answers := [says_yes(level) for level in as_levels(column)[1]]):
-        return Condition(
-            name, "==", as_levels(column)[1][answers.index(True)] if True in answers else "yes"
-        )
+        yes = as_levels(column)[1][answers.index(True)] if True in answers else "yes"
+        return Condition(name, "==", yes)
     raise InputError(
         f"The module “{module}” names “{name}”, which is not a 0/1 column. "
         f"Give a condition on it, such as Condition({name!r}, '>=', 1)."

@@ -13,11 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from riskcore.arrays import Ints
 from riskcore.errors import InputError
 from riskcore.estimators.base import Data, RiskClassifier, WeightKind
+from riskcore.estimators.docstrings import documented
 from riskcore.models.points.fitting import fit_points
 from riskcore.models.points.kind import PointsOptions
 from riskcore.stats.arguments import parse_outcome
 
 
+@documented
 class PointsScore(RiskClassifier):
     """A few conditions, each worth 1 to 5 points, and a table from their total to the risk.
 
@@ -29,13 +31,7 @@ class PointsScore(RiskClassifier):
         For a time-to-event outcome, the time by which risk is predicted, in the unit of follow-up.
     learn_missing : bool, default True
         Whether being missing may count as evidence. If not, a gap scores as the typical value does.
-    weight_kind : {"counts", "relative"}, default "counts"
-        What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
-        to a mean of 1.
-    max_predictors : int or None, default None
-        The most columns to use, chosen from the training patients. None uses them all.
-    forced_predictors : sequence of str, default ()
-        Columns that are always among those chosen. They count toward `max_predictors`.
+    $shared_parameters
         A forced column may still earn no points.
 
     Attributes
@@ -49,10 +45,7 @@ class PointsScore(RiskClassifier):
         The columns in use, in the order of choice. A data frame to predict for needs only these.
     classes_ : ndarray
         The two labels, sorted. The second is the event. With a `horizon`, False and True.
-    n_features_in_ : int
-        The number of columns in X.
-    feature_names_in_ : ndarray
-        Their names, if X was a data frame with text names.
+    $input_attributes
 
     Examples
     --------
@@ -143,13 +136,9 @@ class PointsScore(RiskClassifier):
     def card_(self) -> pd.DataFrame:
         """Each item's condition and points."""
         check_is_fitted(self)
-        items = self._model.items
-        return pd.DataFrame(
-            {
-                "condition": pd.Series([item.condition for item in items], dtype=object),
-                "points": pd.Series([item.points for item in items], dtype=np.int64),
-            }
-        )
+        conditions = pd.Series([item.condition for item in self._model.items], dtype=object)
+        points = pd.Series([item.points for item in self._model.items], dtype=np.int64)
+        return pd.DataFrame({"condition": conditions, "points": points})
 
     @property
     def risks_(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from riskcore.arrays import Floats
 from riskcore.errors import InputError
 from riskcore.estimators.base import Data, RiskClassifier, RiskEstimator, WeightKind
+from riskcore.estimators.docstrings import documented
 from riskcore.inputs.marks import Mark, check_values, summarised
 from riskcore.inputs.schema import Input, plausible_range
 from riskcore.inputs.values import require_columns
@@ -60,40 +61,19 @@ class _ToPs(RiskEstimator):
         """Says what in these patients is unlike the training data: unseen levels, gaps, extreme values."""
         frame = self._new_patients(X)
         require_columns(frame.columns, self._model.encoding.names)
-        marks = [
-            mark
-            for each in self._model.encoding.predictors
-            for mark in _marks(each, frame[each.name])
-        ]
+        predictors = self._model.encoding.predictors
+        marks = [mark for each in predictors for mark in _marks(each, frame[each.name])]
         return all_worded(summarised(marks, len(frame)))
 
 
+@documented
 class ToPsClassifier(_ToPs, RiskClassifier):
     """A Tree of Predictors for a yes/no outcome: a tree with a regression in every node.
 
     Parameters
     ----------
-    method : {"refined", "published"}, default "refined"
-        "refined" corrects a smooth additive model in subgroups. "published" follows the paper.
-    n_trees : int, default 1
-        How many trees are averaged, from 1 to 200.
-    boosting : bool, default False
-        Whether to blend in boosted trees, as far as held-out patients support them.
-    random_state : int, RandomState or None, default 0
-        Seeds every random choice.
-    loss : {"log_loss", "auc"}, default "log_loss"
-        What chooses splits and path weights. "auc" needs `method="published"`.
-    max_depth : int, default 3
-        The most splits on a path, from 0 to 6.
-    learn_missing : bool, default True
-        Whether a missing value may have its own effect. If not, it takes the typical value.
-    weight_kind : {"counts", "relative"}, default "counts"
-        What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
-        to a mean of 1.
-    max_predictors : int or None, default None
-        The most columns to use, chosen from the training patients. None uses them all.
-    forced_predictors : sequence of str, default ()
-        Columns that are always among those chosen. They count toward `max_predictors`.
+    $tree_parameters
+    $shared_parameters
 
     Attributes
     ----------
@@ -103,10 +83,7 @@ class ToPsClassifier(_ToPs, RiskClassifier):
         The number of leaves in the first tree.
     classes_ : ndarray
         The two labels, sorted. The second is the event.
-    n_features_in_ : int
-        The number of columns in X.
-    feature_names_in_ : ndarray
-        Their names, if X was a data frame with text names.
+    $input_attributes
 
     Examples
     --------
@@ -151,6 +128,7 @@ class ToPsClassifier(_ToPs, RiskClassifier):
         return self._grow(*self._patients(frame, self._outcome(y), (None,), sample_weight, groups))
 
 
+@documented
 class ToPsSurvival(_ToPs):
     """Trees of Predictors for a time-to-event outcome, grown separately for each horizon.
 
@@ -159,27 +137,8 @@ class ToPsSurvival(_ToPs):
     horizons : sequence of float, default ()
         The times by which risk is predicted, in the unit of follow-up. Give at least one. The first
         is primary: other risks are adjusted to it, so that they never fall with time.
-    method : {"refined", "published"}, default "refined"
-        "refined" corrects a smooth additive model in subgroups. "published" follows the paper.
-    n_trees : int, default 1
-        How many trees are averaged, from 1 to 200.
-    boosting : bool, default False
-        Whether to blend in boosted trees, as far as held-out patients support them.
-    random_state : int, RandomState or None, default 0
-        Seeds every random choice.
-    loss : {"log_loss", "auc"}, default "log_loss"
-        What chooses splits and path weights. "auc" needs `method="published"`.
-    max_depth : int, default 3
-        The most splits on a path, from 0 to 6.
-    learn_missing : bool, default True
-        Whether a missing value may have its own effect. If not, it takes the typical value.
-    weight_kind : {"counts", "relative"}, default "counts"
-        What `sample_weight` means. "counts" are numbers of patients; "relative" weights are scaled
-        to a mean of 1.
-    max_predictors : int or None, default None
-        The most columns to use, chosen from the training patients. None uses them all.
-    forced_predictors : sequence of str, default ()
-        Columns that are always among those chosen. They count toward `max_predictors`.
+    $tree_parameters
+    $shared_parameters
 
     Attributes
     ----------
@@ -187,10 +146,7 @@ class ToPsSurvival(_ToPs):
         The columns in use, in the order of choice. A data frame to predict for needs only these.
     n_leaves_ : int
         The number of leaves in the first tree of the first horizon.
-    n_features_in_ : int
-        The number of columns in X.
-    feature_names_in_ : ndarray
-        Their names, if X was a data frame with text names.
+    $input_attributes
 
     Examples
     --------
@@ -223,18 +179,11 @@ class ToPsSurvival(_ToPs):
         max_predictors: int | None = None,
         forced_predictors: Sequence[str] = (),
     ) -> None:
-        super().__init__(
-            method,
-            n_trees,
-            boosting,
-            random_state,
-            loss=loss,
-            max_depth=max_depth,
-            learn_missing=learn_missing,
-            weight_kind=weight_kind,
-            max_predictors=max_predictors,
-            forced_predictors=forced_predictors,
-        )
+        super().__init__(method, n_trees, boosting, random_state, loss=loss, max_depth=max_depth)
+        self.learn_missing = learn_missing
+        self.weight_kind = weight_kind
+        self.max_predictors = max_predictors
+        self.forced_predictors = forced_predictors
         self.horizons = horizons
 
     def fit(
@@ -289,13 +238,8 @@ def _marks(encoder: Encoder, values: pd.Series) -> list[Mark]:
     if isinstance(encoder, Number):
         usual = (encoder.knots[0], encoder.knots[-1])
         plausible = plausible_range(usual[0], encoder.typical, usual[1])
-        return check_values(
-            replace(
-                input, usual=usual, plausible=plausible, grades=usual if encoder.is_flag else ()
-            ),
-            values,
-        )
+        grades = usual if encoder.is_flag else ()
+        return check_values(replace(input, usual=usual, plausible=plausible, grades=grades), values)
     unseen = np.flatnonzero(encoder.locate(values) == len(encoder.levels))
-    return check_values(input, values) + (
-        [Mark("rare_level", input, unseen, None)] if len(unseen) else []
-    )
+    marks = check_values(input, values)
+    return [*marks, Mark("rare_level", input, unseen, None)] if len(unseen) else marks

@@ -1,5 +1,7 @@
 """The gate as a clinic needs it: its loss, its approval, its confidence cut and its constants."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from riskcore.arrays import Bools, Floats
@@ -40,10 +42,9 @@ def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
     """Plans a gate from held-out risks: its errors, its approval and its bands of close calls."""
     weight, _ = capped_weights(observed)
     flagged = risk >= threshold
-    rules = (flagged, np.zeros_like(flagged), np.ones_like(flagged))
-    model, nobody, everybody = (
-        weight * decision_loss(rule, observed.status, threshold) for rule in rules
-    )
+    model = weight * decision_loss(flagged, observed.status, threshold)
+    nobody = weight * decision_loss(np.zeros_like(flagged), observed.status, threshold)
+    everybody = weight * decision_loss(np.ones_like(flagged), observed.status, threshold)
     simple = min(nobody, everybody, key=observed.average)
     lead = observed.average(simple - model)
     gain = observed.as_sampled(Statistic(lead, simple - model - lead))
@@ -56,9 +57,8 @@ def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
     share = observed.share
     widest, *wider = _cuts_answering(sure, share, [_ANSWERED_OF_ALL, *_WIDER_BANDS])
     if flagged.any():
-        widest = min(
-            widest, *_cuts_answering(sure[flagged], share[flagged], [_ANSWERED_OF_FLAGGED])
-        )
+        (for_flagged,) = _cuts_answering(sure[flagged], share[flagged], [_ANSWERED_OF_FLAGGED])
+        widest = min(widest, for_flagged)
 
     def among(rows: Bools, values: Floats | Bools) -> float:
         return float(np.average(values[rows], weights=share[rows]))
@@ -69,15 +69,9 @@ def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
         of_flagged = among(flagged, passed) if flagged.any() else 1.0
         errors = (among(passed, loss) for loss in (model, simple))
         cuts.append(Cut(cut, observed.average(passed), of_flagged, *errors))
-    return GatePlan(
-        threshold,
-        observed.average(model),
-        observed.average(nobody),
-        observed.average(everybody),
-        bool(approved),
-        tuple(cuts),
-        patients_to_approve=needed,
-    )
+    of_model, of_nobody, of_everybody = map(observed.average, (model, nobody, everybody))
+    plan = GatePlan(threshold, of_model, of_nobody, of_everybody, bool(approved), tuple(cuts))
+    return replace(plan, patients_to_approve=needed)
 
 
 def _cuts_answering(sure: Floats, weight: Floats, shares: list[float]) -> list[float]:

@@ -84,11 +84,7 @@ class GatePlan:
     ) -> tuple[NDArray[np.str_], NDArray[np.str_]]:
         """Gives each patient's decision, and the reason for a referral. Nothing is drawn."""
         stopped = "not_approved" if not self.approved else "model_paused" if paused else ""
-        reason = np.where(
-            doubtful | np.isnan(risk),
-            "check_input",
-            np.where(self.passes(risk), stopped, stopped or "close_call"),
-        )
-        return np.where(
-            reason != "", "refer", np.where(risk >= self.threshold, "flag", "no_flag")
-        ), reason
+        reason = np.where(self.passes(risk), stopped, stopped or "close_call")
+        reason = np.where(doubtful | np.isnan(risk), "check_input", reason)
+        answer = np.where(risk >= self.threshold, "flag", "no_flag")
+        return np.where(reason != "", "refer", answer), reason

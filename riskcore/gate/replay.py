@@ -34,10 +34,8 @@ class Trace:
         steps = len(self.loss)
         # At least 20 patients to a point, so that a stored curve shows no one patient's outcome.
         ends = np.linspace(0, steps, max(min(POINTS, steps // 20), 1) + 1).astype(np.int64)
-        answered, lost, weight = (
-            np.r_[0, np.cumsum(x)][ends]
-            for x in (self.answered, self.answered * self.loss, self.probability)
-        )
+        by_step = (self.answered, self.answered * self.loss, self.probability)
+        answered, lost, weight = (np.r_[0, np.cumsum(x)][ends] for x in by_step)
         paused = np.r_[False, self.probability < PAUSED_BELOW]
         return Replay(
             steps=ends[1:],

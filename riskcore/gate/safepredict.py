@@ -84,9 +84,8 @@ class SafePredict:
         _check_shifting(alpha, beta)
         if learning_rate is not None and not 0 < learning_rate <= 100:
             raise InputError("learning_rate must be above 0, and at most 100.")
-        if (n_steps is not None and n_steps < 1) or (
-            n_steps is None and alpha and not learning_rate
-        ):
+        lacks_steps = n_steps is None and alpha and not learning_rate
+        if lacks_steps or (n_steps is not None and n_steps < 1):
             raise InputError("n_steps, the number of steps planned, must be at least 1.")
         self.target_error = target_error
         self.n_steps = n_steps

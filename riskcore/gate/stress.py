@@ -89,9 +89,8 @@ def stress_test(
         for name, variant in VARIANTS.items():
             gate = clinic_gate(plan.target) if variant.safepredict else None
             fit = _refitting(plan, stream, event, variant.amnesic)
-            traces[name].append(
-                run_stream(step, fit, gate, _BLOCK, variant.confidence_cut, variant.amnesic)
-            )
+            trace = run_stream(step, fit, gate, _BLOCK, variant.confidence_cut, variant.amnesic)
+            traces[name].append(trace)
     return {name: _reaction(runs, drifting) for name, runs in traces.items()}
 
 
@@ -104,19 +103,14 @@ def _refitting(plan: GatePlan, risk: Floats, event: Bools, refit: bool) -> Calla
         if refit and len(past) and past[0]:
             seen = design.take(past)
             likelihood = Logistic(event[past].astype(float), np.ones(len(past)))
-            change = fit_ridge(
-                seen, likelihood, np.ones(2), offset=seen.dense[:, 0], tolerance=0.01
-            ).coefficients
+            found = fit_ridge(seen, likelihood, np.ones(2), offset=seen.dense[:, 0], tolerance=0.01)
+            change = found.coefficients
 
         def judge(rows: Ints) -> tuple[Floats, Bools]:
-            now = (
-                expit(design.dense[rows] @ (change + np.array([1, 0])))
-                if change.any()
-                else risk[rows]
-            )
-            return decision_loss(now >= plan.threshold, event[rows], plan.threshold), plan.passes(
-                now
-            )
+            line = change + np.array([1, 0])
+            now = expit(design.dense[rows] @ line) if change.any() else risk[rows]
+            loss = decision_loss(now >= plan.threshold, event[rows], plan.threshold)
+            return loss, plan.passes(now)
 
         return judge
 
@@ -126,22 +120,14 @@ def _refitting(plan: GatePlan, risk: Floats, event: Bools, refit: bool) -> Calla
 def _reaction(runs: list[Trace], drifting: Bools) -> Reaction:
     found = []
     for trace in runs:
-        paused = np.flatnonzero(
-            (trace.probability < PAUSED_BELOW) & (np.arange(len(drifting)) >= SOUND)
-        )
+        paused = SOUND + np.flatnonzero(trace.probability[SOUND:] < PAUSED_BELOW)
         pause = resume = np.inf
         if len(paused) and drifting[paused[0]]:
             pause = paused[0] - SOUND
             resume = paused[-1] + 1 - SOUND - DRIFTED if paused[-1] + 1 < len(drifting) else np.inf
         answered = trace.answered[drifting]
-        found.append(
-            (
-                pause,
-                resume,
-                answered.mean(),
-                answered @ trace.loss[drifting] / max(answered.sum(), 1e-12),
-            )
-        )
+        lost = answered @ trace.loss[drifting]
+        found.append((pause, resume, answered.mean(), lost / max(answered.sum(), 1e-12)))
     to_pause, to_resume, share, error = np.sort(np.array(found), axis=0)[len(found) // 2].tolist()
     typical = np.argsort([row[0] for row in found], kind="stable")[len(found) // 2]
     return Reaction(to_pause, to_resume, share, error, runs[typical])

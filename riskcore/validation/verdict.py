@@ -49,9 +49,8 @@ def _sound(useful: list[str], elsewhere: Transportability) -> list[str]:
     """Drops the models that fail on the later patients, or do worse elsewhere than a simpler one."""
     sound: list[str] = []
     for name in sorted(useful, key=lambda name: MODELS[name].complexity):
-        if not fails_later(elsewhere.later, name) and not any(
-            elsewhere.does_worse(name, simpler) for simpler in sound
-        ):
+        fails = fails_later(elsewhere.later, name)
+        if not fails and not any(elsewhere.does_worse(name, simpler) for simpler in sound):
             sound.append(name)
     return sound
 
@@ -120,9 +119,8 @@ def _finding_on(existing: ScoreComparison, rival: str | None, useful: list[str])
         return "beaten"
     if not ranks:
         return "useless"
-    return (
-        "keep_for_its_decisions" if existing.gains[rival].low > 0 else "keep_for_want_of_evidence"
-    )
+    ranks_worse = existing.gains[rival].low > 0
+    return "keep_for_its_decisions" if ranks_worse else "keep_for_want_of_evidence"
 
 
 def _about(existing: ScoreComparison, code: str, rival: str | None) -> Notice:
@@ -144,10 +142,8 @@ def _keeping(own: Verdict, existing: ScoreComparison, code: str) -> Verdict:
             faults.append(Notice("recalibrate_first"))
     if key in MODELS and not faults:
         return Verdict(key, tuple(said))
-    until = Notice(
-        "decides_meanwhile" if key in MODELS else "score_cannot_decide",
-        values={"model": own.deciding},
-    )
+    waiting = "decides_meanwhile" if key in MODELS else "score_cannot_decide"
+    until = Notice(waiting, values={"model": own.deciding})
     return Verdict(key if key in MODELS else None, (*said, *faults, until), own.deciding)
 
 
@@ -158,16 +154,12 @@ def _among_ours(performance: Performance) -> Verdict:
     simplest_first = sorted(models, key=lambda name: MODELS[name].complexity)
     useful = [name for name in simplest_first if _is_useful(performance, name)]
     if not useful:
-        code = (
-            "none_decides"
-            if any(scored.auc.low > 0.5 for scored in models.values())
-            else "none_ranks"
-        )
+        ranks = any(scored.auc.low > 0.5 for scored in models.values())
+        code = "none_decides" if ranks else "none_ranks"
         return Verdict(None, (Notice(code, values={"threshold": performance.threshold}),))
     name, code, rivals = _choose(performance, useful)
-    notice = Notice(
-        code, values={"model": name, "auc": models[name].auc.text(2), "rivals": tuple(rivals)}
-    )
+    auc = models[name].auc.text(2)
+    notice = Notice(code, values={"model": name, "auc": auc, "rivals": tuple(rivals)})
     return Verdict(name, (notice, *_calibration_warning(models[name])))
 
 
@@ -224,9 +216,8 @@ def judge_chosen(
         return reach_verdict(performance)
     scored = performance.models[name]
     if not scored.auc.estimable:
-        return Verdict(
-            None, (Notice("not_judged", values={"model": name, "problem": scored.auc.reason}),)
-        )
+        notice = Notice("not_judged", values={"model": name, "problem": scored.auc.reason})
+        return Verdict(None, (notice,))
     useful = _is_useful(performance, name)
     if useful:
         code = "holds" if approved else "ranks"
