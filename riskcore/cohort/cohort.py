@@ -256,10 +256,11 @@ def _miscounted(mark: Mark) -> InputError:
     name = mark.input.name
     held = quoted(text[:40] for text in mark.summary().examples)
     if mark.code == "unreadable":
-        said = (
-            f"“{name}” holds {held}, which cannot be read as a number. Correct or map those values"
+        return InputError(
+            f"“{name}” holds {held}, which cannot be read as a number. Correct or map those values",
+            Flag("--map-level"),
+            ", so that no competing event is missed.",
         )
-        return InputError(said, Flag("--map-level"), ", so that no competing event is missed.")
     if mark.code == "unknown_level":
         known = quoted(mark.input.levels or map(number_text, mark.input.grades))
         said = f"“{name}” holds {held}, but in training it held {known}. Map its values"

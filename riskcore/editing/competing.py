@@ -71,9 +71,8 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
     if not (asked.outcome and asked.events and asked.time):
         remedy = ". Choose the outcome, its event and that first."
         raise InputError("A competing event needs a follow-up time", Flag("--time"), remedy)
-    column, outcome, time = (
-        find_column(table, n) for n in (second.column, asked.outcome, asked.time)
-    )
+    column = find_column(table, second.column)
+    outcome, time = find_column(table, asked.outcome), find_column(table, asked.time)
     own = as_name(time)
     if column in (outcome, time):
         raise InputError(f"“{column}” is the outcome or its time. Choose another column.")

@@ -66,9 +66,8 @@ def remove_formula(name: str) -> Edit:
     """Removes a formula."""
 
     def change(old: Settings) -> Settings:
-        return with_preparation(
-            old, derive=tuple(s for s in old.preparation.derive if s.name != name)
-        )
+        others = tuple(step for step in old.preparation.derive if step.name != name)
+        return with_preparation(old, derive=others)
 
     return Edit(f"Removed “{name}”", change)
 

@@ -231,8 +231,8 @@ class _Evaluator:
             column.data, lambda text: text == level if level else same_word(text) == same_word(word)
         )
         if column.input and not np.nansum(found) and word != WITHHELD_TEXT:
-            values = {"source": input.name, "text": word}
-            self.notices.append(Notice("no_such_level", values=values))
+            notice = Notice("no_such_level", values={"source": input.name, "text": word})
+            self.notices.append(notice)
         return found == 1
 
     def _alike(self, values: Sequence[_Value]) -> tuple[Kind, list[Any]]:

@@ -240,9 +240,7 @@ class Preparation:
             return replace(step, origin=maybe(step.origin)) if isinstance(step, Timed) else step
 
         def rewritten(step: Derive) -> Derive:
-            return replace(
-                step, name=new_name(step.name), formula=with_names(step.formula, new_name)
-            )
+            return Derive(new_name(step.name), with_names(step.formula, new_name), step.unit)
 
         derive, visits = tuple(map(rewritten, self.derive)), self.visits
         visits = visits and replace(visits, time=maybe(visits.time), origin=maybe(visits.origin))
