@@ -122,5 +122,5 @@ def _list_patients(scope: "Scope", out: Path, workbook: bool) -> None:
     listed = list_patients(scope.project, scope.study).patients
     frame = patients_frame(scope.study, listed, workbook)
     with outputs.writing(out) as file:
-        file.write(to_workbook(frame) if workbook else for_excel(to_csv(frame)))
+        file.write(to_workbook(frame, out.parent) if workbook else for_excel(to_csv(frame)))
     remark(f"Saved {out}. Outcomes due: {listed['due'].sum():,}.")

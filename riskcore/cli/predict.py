@@ -37,7 +37,9 @@ def predict(
     place = place_of(project, workspace)
     reader = NewFileReader(predictor.scorer, reading, typed, place, tables=table)
     with outputs.writing(out) as target, progress_bar() as progress:
-        scored = ScoreFile(reader, file, target, content if workbook else None, progress)
+        scored = ScoreFile(
+            reader, file, target, out.parent, content if workbook else None, progress
+        )
         (rows, notices), found = predict_in_parts(predictor, scored.read, scored.write, place)
         reader.remember()
     for sentence in all_worded(notices):

@@ -49,7 +49,7 @@ def prepare(
         raise InputError(f"No row is left. {worded(flow[-1])} ({counted(flow[-1].count, 'row')}).")
     with outputs.writing(out) as target:
         if workbook:
-            write_workbook(frame, target)
+            write_workbook(frame, target, out.parent)
         else:
             for start in range(0, len(frame), _ROWS_AT_ONCE):
                 target.write(to_csv(frame[start : start + _ROWS_AT_ONCE], header=not start))

@@ -25,6 +25,7 @@ class ScoreFile:
     reader: NewFileReader
     source: Path
     target: IO[bytes]
+    folder: Path  # the target's
     model_file: bytes | None
     progress: Progress
     _done: float = 0
@@ -61,7 +62,8 @@ class ScoreFile:
         from riskcore.formats.modelfile import study_from_bytes
 
         study = study_from_bytes(model_file)
-        write_workbook(new_risks(study, scores, self.reader.mapping, typed=True), self.target)
+        frame = new_risks(study, scores, self.reader.mapping, typed=True)
+        write_workbook(frame, self.target, self.folder)
 
 
 def _gathered(parts: Iterable[tuple[Cells, float]], one_row_each: bool) -> Cells:

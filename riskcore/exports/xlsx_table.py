@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
@@ -59,14 +60,17 @@ def _too_large(problem: str) -> InputError:
     return InputError(f"{problem} Save it as CSV instead.")
 
 
-def to_workbook(frame: pd.DataFrame) -> bytes:
+def to_workbook(frame: pd.DataFrame, scratch: Path) -> bytes:
     """The bytes that `write_workbook` would write."""
-    write_workbook(frame, file := io.BytesIO())
+    write_workbook(frame, file := io.BytesIO(), scratch)
     return file.getvalue()
 
 
-def write_workbook(frame: pd.DataFrame, file: IO[bytes]) -> None:
-    """Writes each value by its type: a number, a `Share`, a date, or text."""
+def write_workbook(frame: pd.DataFrame, file: IO[bytes], scratch: Path) -> None:
+    """Writes each value by its type: a number, a `Share`, a date, or text.
+
+    The rows pass through a private folder in `scratch`, which must be a place for patients' data.
+    """
     # A command that writes CSV needs `Share` and `check_size`, and must not wait for these.
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileSizeError
@@ -74,9 +78,10 @@ def write_workbook(frame: pd.DataFrame, file: IO[bytes]) -> None:
     check_size(*frame.shape)
     _check_lengths(frame)
     try:
-        # The rows pass through a file. Its folder is private, and goes even if writing fails.
         with (
-            TemporaryDirectory(prefix="riskcore-", ignore_cleanup_errors=True) as folder,
+            TemporaryDirectory(
+                prefix=".riskcore-", dir=scratch, ignore_cleanup_errors=True
+            ) as folder,
             Workbook(file, {"constant_memory": True, "tmpdir": folder}) as book,
         ):
             _fill(book, frame)

@@ -176,7 +176,7 @@ def test_the_ledger_takes_the_workbook_as_it_takes_the_file(command, icu, worksp
     assert listed["Patient"] == plain["Patient"].tolist()
     assert listed["Seen"] == list(map(datetime.fromisoformat, plain["Seen"]))
     assert listed["Risk (%)"] == list(map(float, plain["Risk (%)"]))
-    Path("ledger.xlsx").write_bytes(xlsx_table.to_workbook(ledger_frame(project, True)))
+    Path("ledger.xlsx").write_bytes(xlsx_table.to_workbook(ledger_frame(project, True), Path()))
     whole = columns("ledger.xlsx")
     assert [type(whole[name][0]) for name in ("at_utc", "seen", "risk")] == [
         datetime,

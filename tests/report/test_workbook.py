@@ -4,6 +4,8 @@ import io
 import re
 import zipfile
 from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import openpyxl
@@ -14,7 +16,7 @@ from riskcore import InputError
 from riskcore.exports import xlsx_table
 from riskcore.exports.patient_risks import held_out_risks
 from riskcore.exports.result_tables import to_csv
-from riskcore.exports.xlsx_table import Share, check_size, to_workbook
+from riskcore.exports.xlsx_table import Share, check_size
 from riskcore.models.modular.explanation.handouts import risk_table_numbers
 from riskcore.report.content.ledger import ledger_frame
 from riskcore.sources.files import read_cells
@@ -25,6 +27,11 @@ from tests.report.office import converted
 from tests.simulate import HOSTILE, written
 
 TEXTS = [*HOSTILE, "007", "+1", "@a", "{=1}", "<r><t>a</t></r>", "#REF!", " a\r\nb ", "\x01_x0041_"]
+
+
+def to_workbook(frame):
+    with TemporaryDirectory() as folder:
+        return xlsx_table.to_workbook(frame, Path(folder))
 
 
 def read(frame):
@@ -110,3 +117,10 @@ def test_the_ledgers_workbook_spells_names_as_people_do(tmp_path):
     project = unpacked(tmp_path, "format-2-workspace").named("relapse")
     assert '"Größe"' in read(ledger_frame(project, True))["inputs"][0]
     assert b"Gr\\u00f6\\u00dfe" in to_csv(ledger_frame(project))
+
+
+def test_rows_pass_only_through_the_folder_that_is_given(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    content = xlsx_table.to_workbook(pd.DataFrame({"note": ["<r><t>x</t></r>"]}), tmp_path)
+    assert openpyxl.load_workbook(io.BytesIO(content)).active["A2"].value == "<r><t>x</t></r>"
+    assert not any(tmp_path.iterdir())

@@ -105,9 +105,7 @@ class _Workbook:
         self.book.close()
 
     def _text(self, sheet: str, row: int, column: int, text: str, look: str = "plain") -> None:
-        if text.startswith("<r>"):  # XlsxWriter would take it for its own markup
-            self.sheets[sheet].write_rich_string(row, column, *"<r", text[2:], self.looks[look])
-        elif text:
+        if text:
             self.sheets[sheet].write_string(row, column, text, self.looks[look])
 
     def _formula(self, sheet: str, row: int, column: int, formula: str, look: str = "") -> None:

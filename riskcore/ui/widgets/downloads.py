@@ -75,7 +75,7 @@ def table(
     """Offers a table as a workbook and as CSV. `frame` is told whether to type it for a workbook."""
 
     def workbook() -> bytes:
-        return to_workbook(frame(True))
+        return to_workbook(frame(True), project.catalogue.folder)
 
     def csv() -> bytes:
         return for_excel(to_csv(frame(False)))
