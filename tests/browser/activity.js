@@ -83,6 +83,16 @@
   };
 })();
 
+// The app ignores a click on a button within half a second of the last one.
+(() => {
+  let last = -Infinity;
+  addEventListener('click', ({target}) => {
+    if (target.closest('[data-testid=stButton] button')) last = performance.now();
+  }, true);
+  window.pastDoubleClick = () =>
+    new Promise(resolve => setTimeout(resolve, Math.max(0, last + 550 - performance.now())));
+})();
+
 // Drawing the frames of folds and spinners would take a third of the browser's time.
 (() => {
   const animate = Element.prototype.animate;

@@ -111,7 +111,6 @@ class Tab:
         )
         self.url = url
         self.foreign = []
-        self._pressed = 0.0
         self.context.route(_FOREIGN, self._block)
         self.context.add_init_script(path=Path(__file__).with_name("activity.js"))
         self.page = self.context.new_page()
@@ -152,9 +151,8 @@ class Tab:
 
     def press(self, button):
         """Clicks, but not so soon after the last click that the two would be a double click."""
-        self.page.wait_for_timeout(max(0, 1000 * (self._pressed + 0.55 - time.monotonic())))
+        self.page.evaluate("pastDoubleClick()")
         button.click()
-        self._pressed = time.monotonic()
 
     def stand_still(self):
         """Stops this tab's look for changes, so that it is stale when it is next used."""
