@@ -29,6 +29,7 @@ from riskcore.report.files import report_file
 from riskcore.services.transfer import export_project, import_project
 from riskcore.sources.files import read_cells
 from riskcore.sources.options import ReadOptions
+from riskcore.study.settings import Settings
 from riskcore.study.training.train import train, with_chosen
 from riskcore.workspace.workspace import Workspace
 from tests.monitoring.recording import record_outcomes, record_patients
@@ -110,15 +111,10 @@ def test_settings_keep_every_choice(name):
     text = (STORED / f"format-1-{name}-settings.json").read_text("utf-8")
     old = json.loads(text)
     new = json.loads(settings_to_json(settings_from_json(text)))
-    assert new.pop("options") == {
-        "tops": old.pop("tops"),
-        "modular": old.pop("modular"),
-        "regression": {},
-        "specified": {"terms": "", "references": {}},
-        "points": {"wanted": False, "max_items": 10},
-        "published": {"definition": None},
+    usual = json.loads(settings_to_json(Settings()))
+    assert new.pop("options") == usual.pop("options") | {
+        key: old.pop(key) for key in ("tops", "modular")
     }
-    assert not any(map(new.pop, ("max_predictors", "forced", "answers")))
     assert new["reading"].pop("day_first") is None
     for column in new["reading"]["columns"].values():
         assert not any(column.pop(added) for added in ("codes", "corrections", "confirmed"))
@@ -127,7 +123,7 @@ def test_settings_keep_every_choice(name):
     added = ("competing", "competing_name", "preventable", "prevalence", "weight")
     added += ("no_events", "unknown", "earlier_outcomes")
     assert not any(map(new["question"].pop, added))
-    assert new == old | {"format": 3, "missingness_confirmed": False, "module_names": []}
+    assert new == usual | old | {"format": 3}
 
 
 def assert_whole(project, name, key):

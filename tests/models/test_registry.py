@@ -14,6 +14,7 @@ from riskcore.exports.calculator.files import calculator_file
 from riskcore.formats.settings import settings_to_json
 from riskcore.library import load_study
 from riskcore.models.registry import MODELS
+from riskcore.report.content.full_model import full_model
 from riskcore.report.content.patient import risks_table
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
@@ -29,14 +30,23 @@ def test_a_further_model_goes_everywhere(command, monkeypatch, example):
     frame.to_csv("t.csv", index=False)
     question = replace(EXAMPLES[example].question, site=None)
     Path("s.json").write_text(
-        settings_to_json(Settings(question=question, folds=2, repeats=1, chosen="stump")), "utf-8"
+        settings_to_json(
+            Settings(
+                question=question,
+                folds=2,
+                repeats=1,
+                chosen="stump",
+                options={"stump": StumpOptions(True)},
+            )
+        ),
+        "utf-8",
     )
     trained = command(
         "train", "t.csv", "--settings", "s.json", "--project", "p", "--out", "m.riskcore", "--json"
     )
     assert 0.5 < trained.json["models"]["stump"]["auc"] < 0.7
     study = load_study("m.riskcore")
-    assert study.settings.of(STUMP) == StumpOptions()
+    assert study.settings.of(STUMP) == StumpOptions(True)
 
     command("predict", "m.riskcore", "t.csv", "--project", "p", "--out", "p.csv")
     risk = pd.read_csv("p.csv").filter(like="risk_stump").iloc[:, 0]
@@ -70,7 +80,17 @@ def test_a_further_model_goes_everywhere(command, monkeypatch, example):
     command("report", "m.riskcore", "--out", "r.html")
     assert all(
         text in Path("r.html").read_text("utf-8")
-        for text in ("A stump cut Age", "ToPs − Stump", "Age, cut at")
+        for text in ("A stump cut Age", "ToPs − Stump", "The cut: Age")
+    )
+
+    assert "Stump" in [each.title for each in full_model(study)]
+    typical = study.description.profile.reference()["Age"]
+    assert (
+        study.predict(frame[:2].assign(Age=[None, typical]))
+        .filter(like="risk_stump")
+        .iloc[:, 0]
+        .nunique()
+        == 1
     )
 
     monkeypatch.delitem(MODELS, STUMP.key)
@@ -82,10 +102,12 @@ def test_its_calculator_gives_its_risks(monkeypatch, tmp_path):
     monkeypatch.setitem(MODELS, STUMP.key, STUMP)
     monkeypatch.setattr(workbook, "_ROWS", (3,))
     question = replace(EXAMPLES["icu"].question, site=None)
-    settings = Settings(question=question, folds=2, repeats=1, chosen="stump")
+    settings = Settings(
+        question=question, folds=2, repeats=1, chosen="stump", options={"stump": StumpOptions(True)}
+    )
     study = trained(EXAMPLES["icu"].simulate()[:600], settings).study
     book = openpyxl.load_workbook(io.BytesIO(calculator_file(study, ".xlsx")))
-    cut = study.model(STUMP).cut
+    cut = study.model(STUMP).condition.value
     paste(book, [{"Age": cut - 1}, {"Age": cut}])
     found = [row["risk_stump"] for row in results(worked(book, tmp_path), 2)]
     assert found == pytest.approx(study.model(STUMP).risks[:, 0])

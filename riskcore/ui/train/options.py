@@ -43,15 +43,17 @@ def style(settings: Settings) -> None:
 
 
 def _count(settings: Settings, name: str, least: int, most: int, **look: str) -> None:
+    words = name.replace("_", " ")
+
     def read(text: str) -> Edit:
         automatic = "placeholder" in look and not text.strip()
         value = None if automatic else typed.whole_number(text, least, most)
-        label = f"Set the {name} to {'automatic' if automatic else value}"
+        label = f"Set the {words} to {'automatic' if automatic else value}"
         return of_settings(label, **{name: value})
 
     value = getattr(settings, name)
     bound = state.setting(name, "" if value is None else str(value), read)
-    fields.text(name.capitalize(), bound, False, **look)
+    fields.text(words.capitalize(), bound, False, **look)
 
 
 def _set_tops_method(new: str) -> Edit:

@@ -1,11 +1,11 @@
 from riskcore.expressions.formulas import meets
-from riskcore.expressions.language import pick
-from riskcore.inputs.conditions import Condition
+from riskcore.expressions.language import Expression, pick
 from riskcore.models.calculator import Calculator
+from tests.models.stump.model import Stump
 
 
-class StumpCalculator(Calculator):
-    def risks(self):
-        model = self.model
-        side = meets(Condition(model.column, ">=", model.cut), self.patient[model.column])
-        return [pick(column, side) for column in model.risks.T.tolist()]
+class StumpCalculator(Calculator[Stump]):
+    def risks(self) -> list[Expression]:
+        condition = self.model.condition
+        side = meets(condition, self.patient[condition.column])
+        return [pick(column, side) for column in self.model.risks.T.tolist()]

@@ -1,10 +1,35 @@
-import numpy as np
+from collections.abc import Sequence
 
+import numpy as np
+import pandas as pd
+
+from riskcore.arrays import Floats, Ints
+from riskcore.inputs.conditions import Condition, meets
+from riskcore.models.filling import as_typical, to_learn_from
+from riskcore.models.sample import Sample
+from tests.models.stump.kind import StumpOptions
 from tests.models.stump.model import Stump
 
+_PRIOR_PATIENTS = 10
 
-def fit_stump(frame, samples, options, learn_missing, seed):
-    cut = float(frame[options.column].median())
-    side = (frame[options.column] >= cut).to_numpy(int)
-    risks = [each.outcome.risk_by_group(each.horizon, side, 2, each.count)[0] for each in samples]
-    return Stump(options.column, cut, np.column_stack(risks))
+
+def fit_stump(
+    frame: pd.DataFrame,
+    samples: Sequence[Sample],
+    options: StumpOptions,
+    learn_missing: bool,
+    seed: int,
+) -> Stump:
+    """It never learns from gaps: they are filled for the fit, and later count as the typical value."""
+    encoding, filled = to_learn_from(frame, samples[0], False)
+    median = float(frame[options.column].median())
+    condition = as_typical(Condition(options.column, ">=", median), encoding)
+    side = meets(filled, condition).astype(np.int64)
+    return Stump(condition, np.column_stack([_risks(each, side) for each in samples]))
+
+
+def _risks(sample: Sample, side: Ints) -> Floats:
+    """Shrinks toward the cohort's risk, so that a small side is steady and gives no count away."""
+    observed, patients = sample.outcome.risk_by_group(sample.horizon, side, 2, sample.count)
+    overall = sample.outcome.rate(sample.horizon)
+    return (patients * observed + _PRIOR_PATIENTS * overall) / (patients + _PRIOR_PATIENTS)

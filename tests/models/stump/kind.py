@@ -6,7 +6,12 @@ from tests.models.stump.model import Stump
 
 @dataclass(frozen=True)
 class StumpOptions:
+    wanted: bool = False
     column: str = "Age"
+
+
+def _is_wanted(options: StumpOptions) -> bool:
+    return options.wanted
 
 
 STUMP = ModelKind(
@@ -18,7 +23,9 @@ STUMP = ModelKind(
     fitted=Stump,
     options=StumpOptions,
     fit=Lazy("tests.models.stump.fitting", "fit_stump"),
-    describe=lambda model, options: f"A stump cut {model.column} at {model.cut:g}.",
+    describe=lambda model, options: f"A stump cut {options.column} at its median.",
     explanation=Lazy("tests.models.stump.explanation", "StumpExplanation"),
     calculator=Lazy("tests.models.stump.calculator", "StumpCalculator"),
+    asked=_is_wanted,
+    few_risks=True,
 )

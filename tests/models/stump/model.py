@@ -1,6 +1,9 @@
 from dataclasses import dataclass
 
+import pandas as pd
+
 from riskcore.arrays import Floats
+from riskcore.inputs.conditions import Condition, meets
 from riskcore.models.protocol import Model
 
 
@@ -8,13 +11,12 @@ from riskcore.models.protocol import Model
 class Stump(Model):
     """Its fields are its record in the model file."""
 
-    column: str
-    cut: float
-    risks: Floats  # below and above the cut, at each horizon
+    condition: Condition
+    risks: Floats  # of those who do not meet it and those who do, at each horizon
 
     @property
-    def inputs(self):
-        return {self.column}
+    def inputs(self) -> set[str]:
+        return {self.condition.column}
 
-    def predict(self, frame):
-        return self.risks[(frame[self.column] >= self.cut).to_numpy(int)]
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        return self.risks[meets(frame, self.condition).astype(int)]
