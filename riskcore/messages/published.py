@@ -44,8 +44,8 @@ SENTENCES = {
     "lacks_input": "Left out: no risk from the published model",
     "without_risk": "These results leave out {count:patient} with no risk: an input is lacking, or "
     "is a value that the equation cannot take. If they differ from the others, so may the results.",
-    "levels_lumped": "The published equation has no term for {levels:quoted} in “{column}”, so those "
-    "patients count as the reference. If the paper means that, list all its levels in the definition.",
+    "levels_lumped": "The published equation does not name {levels:quoted} in “{column}”, so those "
+    "patients are scored as “any other level”. If the paper means that, list all its levels in the definition.",
     "level_absent": "The published equation asks whether “{column}” is {levels:quoted}, and no patient "
     "here is. If the file spells that otherwise, those patients' risks are wrong.",
     "as_published": "{source} ({count:patient}; as published)",

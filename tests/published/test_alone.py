@@ -219,3 +219,14 @@ def test_hiding_keeps_back_how_few_had_no_risk(command):
             for b in part.blocks
         ]
         assert not re.search(telling, str([each for each in blocks if not isinstance(each, Chart)]))
+
+
+def test_retraining_from_its_ledger_is_compared_with_it(command):
+    ward(500, 1).to_csv("local.csv", index=False)
+    later = ward(400, 2)
+    later.assign(died=1 - later["died"]).to_csv("later.csv", index=False)  # so a new model decides
+    command("define", written(WARD), "--out", "k.riskcore", "--project", "k")
+    command("validate", "k.riskcore", "local.csv", "--project", "k", "--adopt")
+    command("monitor", "k", "--patients", "later.csv", "--outcomes", "later.csv")
+    ended = command("update", "k", "--retrain", "--yes")
+    assert "Before and after" in ended.out and "Published model" in ended.out

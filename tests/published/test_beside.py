@@ -216,5 +216,5 @@ def test_levels_that_count_as_the_reference_are_named_unless_they_are_listed(com
         ended = command(
             "train", "a.csv", *ASK[:-1], *two_folds(), "--published", written(WARD, **more)
         )
-        lines = [x for x in (ended.out + ended.err).splitlines() if "has no term for" in x]
+        lines = [x for x in (ended.out + ended.err).splitlines() if "does not name" in x]
         assert len(lines) == said and all("“Former”" in line for line in lines)

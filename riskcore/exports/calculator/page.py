@@ -38,6 +38,7 @@ def to_page(program: Program, about: About) -> bytes:
     model = json.dumps(_model(program), separators=(",", ":"), ensure_ascii=False, allow_nan=False)
     page = _JINJA.get_template("page.html").render(
         about=about,
+        assumes=not program.study.deciding.is_given,
         policy=f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
         "img-src data:; form-action 'none'; base-uri 'none'",
         style=Markup(style),

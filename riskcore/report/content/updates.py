@@ -62,9 +62,11 @@ def before_and_after(study: Study, update: Update, was: str) -> Listing:
 
 def calibration_change(study: Study, update: Update) -> list[Chart]:
     """Draws the deciding model on the patients that it was recalibrated on, before and after."""
+    if not study.recalibration:  # it was retrained, and the earlier version may lack this model
+        return []
     key = study.chosen
     sides = {key: update.before.models[key], key + RECALIBRATED: update.after.models[key]}
-    if not (study.recalibration and all(each.curves for each in sides.values())):
+    if not all(each.curves for each in sides.values()):
         return []
     chart = calibration_chart(replace(update.after, models=sides))
     caption = f"{chart.caption} The recalibrated risks are held out."
