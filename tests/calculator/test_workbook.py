@@ -151,6 +151,7 @@ def test_what_only_the_scorer_can_read_is_referred(made, folder):
     assert [each["reason"] for each in results(worked(book, folder), 6)] == ["check_input"] * 6
 
 
+@pytest.mark.slow
 def test_only_inputs_can_be_changed_and_each_has_a_list_or_a_range(made):
     study = study_of("clinic regression")
     book = made(study)

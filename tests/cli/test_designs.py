@@ -97,6 +97,7 @@ def as_dates(frame):
     return frame.assign(entry=start, death=death.dt.round("s"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "flags"),
     [

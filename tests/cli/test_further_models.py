@@ -122,6 +122,7 @@ DESIGNS = {
 EACH_ONCE = set(zip(DESIGNS, ALL[3:], strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "deciding"),
     [

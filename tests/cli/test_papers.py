@@ -31,6 +31,7 @@ def test_plan(command):
     assert refused.status == 2 and "not both" in refused.err
 
 
+@pytest.mark.slow
 def test_bootstrap_gives_the_same_on_two_cores(command, files):
     plain = command(*TRAIN, "--json").json
     one, two = (command(*TRAIN, "--bootstrap", 4, "--jobs", jobs, "--json").json for jobs in (1, 2))
@@ -41,6 +42,7 @@ def test_bootstrap_gives_the_same_on_two_cores(command, files):
     assert command(*TRAIN, "--bootstrap", 1).status == 2
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("blank_charts")
 def test_from_training_to_a_paper(command, files):
     trained = command(

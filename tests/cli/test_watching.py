@@ -161,6 +161,7 @@ def test_validating_beyond_a_keep_condition_and_on_training_patients(command, ic
     assert "--ignore-condition" in command("validate", "m.riskcore", "rows.csv").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", [("--recalibrate", "intercept"), ("--retrain",)])
 def test_an_update_can_take_a_threshold_that_suits_the_new_event_rate(command, clinic, icu, way):
     frame = intensive_care(1000, seed=6)

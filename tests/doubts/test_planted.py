@@ -56,6 +56,7 @@ def assert_right(case, found):
     assert (len(frame) if cohort.groups is None else cohort.groups.max() + 1) <= faults.PATIENTS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6 * SEEDS))
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda each: each.__name__)
 def test_each_fault_in_several_spellings(fault, seed):

@@ -97,6 +97,7 @@ def test_a_label_cannot_change_who_is_meant(desk):
     assert (desk.table.frame["died"] == "Dead").tolist() == (ward()["died"] == 1).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "then", "expected"),
     [
@@ -230,6 +231,7 @@ def test_saved_labels_on_a_file_with_other_codes_are_questioned():
     assert ["labels may be for other codes" in each for each in said] == [False, False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_any_order_of_edits_reads_a_cell_as_its_code_with_that_codes_label(seed):
     pick = random.Random(seed).choice

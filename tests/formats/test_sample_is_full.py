@@ -52,6 +52,7 @@ def databases(files, name):
             yield database
 
 
+@pytest.mark.slow
 def test_every_field_choice_and_alternative_of_the_schemas_is_used(files):
     used = set()
     for name, schema in SCHEMAS.items():

@@ -92,6 +92,7 @@ def test_a_model_file_opens_whole_and_survives_saving_again(name):
     assert [text for text in sentences if text not in said] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".html", ".xlsx"])
 def test_the_fullest_model_file_gives_a_report(suffix):
     study = load_study(STORED / "format-1-options-recalibrated.riskcore")

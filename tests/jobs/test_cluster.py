@@ -44,6 +44,7 @@ def test_a_cluster_gives_the_serial_results_even_if_a_worker_is_lost(icu):
     assert_same(held_out, icu)
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_named():
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))  # held but not listening, so nothing else can answer

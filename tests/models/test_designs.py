@@ -54,6 +54,7 @@ def fitted(kind, frame, outcome, horizons, options=None):
     return kind.fit(frame, samples, options or OPTIONS.get(kind.key) or kind.options(), True, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("key", FITTED)
 def test_risks_are_the_true_ones(key, design):

@@ -55,6 +55,7 @@ def adopt(ward, made):
     ward.project.add_version(made.study, "recalibrated", ward.project.current(), made.patients)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("renamed", [False, True])
 @pytest.mark.parametrize("size", [15, 1500])
 def test_training_patients_never_count_however_they_are_recorded(stopped, size, renamed):
@@ -240,6 +241,7 @@ def test_a_withdrawn_entry_is_kept_but_counts_nowhere_and_can_be_made_again(ward
         record_withdrawal(ward.project, ward.study, ["nobody"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outcome_only", [False, True])
 @pytest.mark.parametrize("under_an_update", [False, True])
 def test_a_withdrawal_does_not_end_a_pause(stopped, outcome_only, under_an_update):
@@ -273,6 +275,7 @@ def measured(patients, seed, odds=1):
     return unit(patients, seed, odds).assign(**more)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "exported",
     [

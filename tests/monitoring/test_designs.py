@@ -33,6 +33,7 @@ from tests.simulate import as_csv, as_loaded, trained, written
 NEW = designs.relapse(700, 5)
 
 
+@pytest.mark.slow
 def test_a_model_file_keeps_everything(designed):
     data = study_to_bytes(designed.study)
     again = as_loaded(study_from_bytes(data))
@@ -91,6 +92,7 @@ def test_recalibration_keeps_its_patients_competing_events_and_weights(designed,
     assert stored.in_sample(risk) == pytest.approx(cohort.outcome.in_sample(risk))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_competing", [True, False])
 def test_retraining_on_the_ledger_drops_the_weights_and_keeps_the_question(
     survey, workspace, with_competing

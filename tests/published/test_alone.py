@@ -169,6 +169,7 @@ def test_the_ledger_keeps_a_patient_with_no_risk_and_can_approve_the_model(
     assert copy.study(copy.current()).gate.plan.approved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("paper", "simulate"), [(WARD, ward), (TALLY, ward), (TIMED, followed)])
 def test_the_report_says_what_is_known(command, paper, simulate):
     command("define", written(paper), "--out", "m.riskcore")

@@ -169,6 +169,7 @@ def test_the_definitions_unit_still_converts_after_training(command):
     assert load_study("t.riskcore").predict(two)["risk_published"].nunique() == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("paper", "simulate"), [(WARD, ward), (TIMED, followed)])
 def test_a_site_or_a_whole_file_may_lack_its_input(command, paper, simulate):
     frame = simulate(900).assign(site=np.arange(900) % 3)

@@ -317,6 +317,7 @@ def main_pages(pdf):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("blank_charts")
 def test_the_main_text_fits_eight_pages_and_the_settings_are_not_in_it(external):
     study = recalibrate(*external, "other.csv", True).study
@@ -326,6 +327,7 @@ def test_the_main_text_fits_eight_pages_and_the_settings_are_not_in_it(external)
     assert study.provenance.data_digest in text and '"format"' not in text
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("blank_charts")
 def test_many_predictors_and_subgroups_go_to_the_appendices():
     frame, y = logistic_cohort(500, 60)

@@ -67,6 +67,7 @@ def test_users_text_stays_text_in_html(hostile):
     assert all(text in reader.text for text in HOSTILE)
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_in_pdf_and_figures(hostile):
     text = "".join(pages(report_file(hostile, ".pdf"))).replace(" ", "")
     assert all(each.replace(" ", "") in text for each in HOSTILE)

@@ -52,6 +52,7 @@ def draws(done):
     return outcome, [resampled(outcome, None, 0, number) for number in range(REFITS)]
 
 
+@pytest.mark.slow
 def test_it_is_a_literal_bootstrap_of_statsmodels(done):
     x, y = sm.add_constant(done.frame[["x1", "x2", "x3"]]), done.frame.y
     risk = sm.Logit(y, x).fit(disp=False).predict(x).to_numpy()
@@ -144,6 +145,7 @@ def test_a_patient_is_drawn_with_all_their_rows_and_cases_stay_as_many():
     assert {resampled(matched, groups, 0, n)[event].sum() for n in range(20)} == {60}
 
 
+@pytest.mark.slow
 def test_every_design_can_be_resampled(designed):
     study = designed.study
     cohort = study.settings.cohort(study.settings.table(designed.upload.data))

@@ -19,6 +19,7 @@ from tests.monitoring.clinic import NEW, WORSE, named
 from tests.workspace.damage import DAMAGE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_ledger_that_has_lost_entries_gives_no_decision_until_it_is_restored(paused, damage):
     project = paused.project
@@ -95,6 +96,7 @@ def test_a_workspace_that_cannot_be_written_still_gives_its_state(paused, monkey
     assert paused.status.paused and paused.monitoring.recorded == 600
 
 
+@pytest.mark.slow
 def test_a_backup_that_is_made_during_imports_opens_whole(paused, workspace, tmp_path):
     with ThreadPoolExecutor(1) as pool:
         writing = pool.map(lambda n: paused.both(named(WORSE[:50], f"batch{n}")), range(8))
