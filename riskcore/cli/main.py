@@ -3,6 +3,8 @@
 Each command imports what it needs when it runs, so that `--help` waits for no library.
 """
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -38,7 +40,10 @@ def command_line(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Runs the command that the arguments name, or else starts the app."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Python would otherwise walk every loaded module as it ends, a fifth of a short command's time.
+        atexit.register(gc.freeze)
     if arguments == ["--version"]:
         print(f"riskcore {__version__}")
         return
