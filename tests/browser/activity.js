@@ -4,10 +4,15 @@
   // The numbers of fields in Streamlit's BackMsg and ForwardMsg.
   const RERUN = 11, ASK_TO_UPLOAD = 16, STARTED = 4, FINISHED = 6, MAY_UPLOAD = 19;
   const CUT_SHORT = 2;
-  const QUIET_MS = 40, QUIET_AFTER_OVERLAP_MS = 250;
+  const QUIET_MS = 80, QUIET_AFTER_OVERLAP_MS = 250, REFUSED_AFTER_MS = 3000;
 
   let asked = false, running = false, overlapped = false, requests = 0, changed = 0;
   const touch = () => { changed = performance.now(); };
+
+  // A chosen file is read, sent and then reported, with gaps between. One that the page refuses is never reported.
+  let reportDue = 0;
+  const awaitReport = () => { reportDue = performance.now() + REFUSED_AFTER_MS; };
+  addEventListener('change', ({target}) => { if (target.type === 'file') awaitReport(); }, true);
 
   // A protobuf message's outer fields, with the values of those that are numbers.
   function fields(bytes) {
@@ -47,6 +52,7 @@
         // The next run to start may then be the answer to the earlier request.
         overlapped ||= asked || running;
         asked = true;
+        reportDue = 0;
       }
       if (message.has(ASK_TO_UPLOAD)) requests++;
       touch();
@@ -57,12 +63,16 @@
   window.XMLHttpRequest = class extends XMLHttpRequest {
     send(body) {
       requests++;
-      this.addEventListener('loadend', () => { requests--; touch(); });
+      this.addEventListener('loadend', () => {
+        requests--;
+        if (body instanceof FormData) awaitReport();
+        touch();
+      });
       super.send(body);
     }
   };
 
-  const isBusy = () => asked || running || requests > 0 ||
+  const isBusy = () => asked || running || requests > 0 || performance.now() < reportDue ||
     !document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]') ||
     document.querySelector('[data-testid=stSkeleton]');
 
