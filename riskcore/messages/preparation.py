@@ -46,7 +46,8 @@ SENTENCES = {
     "tests_absent": "The table “{table}” has no result of {names}, so nobody counts as having had them. If they "
     "are there under other names, match them to the model's.",
     "tests_new": f"{_TABLE}, the models do not know {{names}}: not used.",
-    "tests_respelt": f"{_TABLE}, names that differ only in capitals or spaces are one test: {{names}}.",
+    "tests_respelt": f"{_TABLE}, names that differ only in capitals, spaces or the spelling of a unit are one "
+    "test: {names}.",
     "results_unnamed": f"{_TABLE}, {{count:record}} with no name of a test: not used.",
     "tests_worded": f"{_TABLE}, {{names}} mostly hold words, so they have no lowest, highest or mean.",
     "results_worded": f"{_TABLE}, {{count:result}} with text among the numbers: not used. See {{names}}.",

@@ -43,7 +43,7 @@ def summarise(
     Training reports the codes that it finds, and must then be repeated with those `presumed` missing.
     """
     training = learnt is None
-    results = Results(step, table, learnt.presumed if learnt else presumed)
+    results = Results(step, table, learnt or Joined(presumed=presumed))
     found = grouped(results.batches(window), [*step.summaries, "count", "min", "max"])
     tests = results.tests
     order = np.argsort(found["item"], kind="stable")

@@ -1,7 +1,8 @@
 """Reading the records inside a window as tests and their results."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,30 +16,49 @@ from riskcore.preparation.grouping import Batch
 from riskcore.preparation.joined_columns import labels_of
 from riskcore.preparation.table_steps import Records
 from riskcore.preparation.windows import Inside, Numbers, Window
+from riskcore.sources.cells import Joined
 from riskcore.sources.further_tables import FurtherTable
 from riskcore.sources.normalisation import is_missing, tidy
+from riskcore.sources.units import unit_key
 
 _UNNAMED = -2
 COUNTED = dict.fromkeys(("marker", "no_value", "no_answer"), "results_marker")
 COUNTED |= {"limit": "results_limit", "unstated_unit": "results_unstated_unit"}
 
 
+def _as_spelt(test: str) -> str:
+    """Folds case and spaces, except in a Read code, where 44h6. is not 44H6."""
+    is_code = re.match(r"\d[\dA-Za-z.]{3}\.(\d\d)?( \(|$)", test)
+    return test[:5] + same_word(test[5:]) if is_code else same_word(test).replace("μ", "u")
+
+
 def folded(test: str) -> str:
-    """Folds a test's name and unit, so that µmol/L is umol/l."""
-    return same_word(test).replace("μ", "u")
+    """Folds a test's name and unit, so that “Pulse (bpm)” is “pulse (/min)”."""
+    name, _, unit = test.rpartition(" (")
+    if name and unit.endswith(")"):
+        return f"{_as_spelt(name)} ({unit_key(unit[:-1])})"
+    return _as_spelt(test)
 
 
 class Tests:
-    """Numbers the different names, whatever their case and spaces."""
+    """Numbers the different names, whatever their case and spaces, and however a unit is spelt."""
 
-    def __init__(self) -> None:
+    def __init__(self, learnt: Sequence[str]) -> None:
+        """Spellings that a model has `learnt` as two tests stay two, since its risks rest on that."""
+        self._learnt = set(map(_as_spelt, learnt))
+        self._usual = {folded(name): _as_spelt(name) for name in reversed(learnt)}
         self.numbers: dict[str, int] = {}
         self.spellings: list[set[str]] = []
         self._parts: dict[int, tuple[str, str]] = {}
 
+    def key(self, name: str) -> str:
+        if _as_spelt(name) in self._learnt:
+            return _as_spelt(name)
+        return self._usual.get(folded(name), folded(name))
+
     def add(self, name: str, parts: tuple[str, str]) -> int:
         """`parts` are the record's own name and unit."""
-        number = self.numbers.setdefault(folded(name), len(self.numbers))
+        number = self.numbers.setdefault(self.key(name), len(self.numbers))
         self.spellings += [set()] if number == len(self.spellings) else []
         self.spellings[number].add(name)
         self._parts.setdefault(number, parts)
@@ -53,7 +73,7 @@ class Tests:
         return [each for each in others if folded(self._parts[self.find(each)][0]) in own]
 
     def find(self, name: str) -> int:
-        return self.numbers.get(folded(name), -1)
+        return self.numbers.get(self.key(name), -1)
 
     @property
     def names(self) -> list[str]:
@@ -63,16 +83,17 @@ class Tests:
 class Results:
     """Turns records into numbers. A result in words is an odd item, whose value is the word's number."""
 
-    def __init__(
-        self, step: Records, table: FurtherTable, presumed: Iterable[tuple[str, float]] = ()
-    ) -> None:
+    def __init__(self, step: Records, table: FurtherTable, learnt: Joined) -> None:
         self._step = step
-        self._presumed = presumed
+        self._presumed = learnt.presumed
         self._numbers = {name: Numbers(table) for name in step.values}
         self._only = set(map(folded, step.names))
-        self._limits = {folded(name): ends for name, ends in step.limits.items()}
         self._renamed = {folded(old): new for old, new in table.renamed.items()}
-        self.tests = Tests()
+        self.tests = Tests(learnt.items)
+        self._limits: dict[str, tuple[float, float]] = {}
+        for name, (low, high) in step.limits.items():
+            lowest, highest = self._limits.get(self.tests.key(name), (low, high))
+            self._limits[self.tests.key(name)] = max(low, lowest), min(high, highest)
         self.passed_over: Counter[str] = Counter()  # the records of each test that is not wanted
         self.words: dict[str, int] = {}
         self.counts: Counter[str] = Counter()
@@ -147,4 +168,4 @@ class Results:
     def _note_units(self, units: NDArray[np.object_], tests: Ints) -> None:
         written = pd.DataFrame({"test": tests, "unit": units}).dropna().drop_duplicates()
         for test, unit in written[written["test"] >= 0].itertuples(index=False):
-            self.units.setdefault(test, set()).add(folded(unit))
+            self.units.setdefault(test, set()).add(unit_key(unit))

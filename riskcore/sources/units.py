@@ -1,7 +1,9 @@
 """Units of measurement in clinical data, and the conversions that need no knowledge of the substance."""
 
+import math
 import re
 import unicodedata
+from functools import lru_cache
 
 DAYS_IN = {"hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
 
@@ -52,10 +54,61 @@ _IN_A_NAME = re.compile(
     re.IGNORECASE,
 )
 
+# How laboratories, UCUM and CDISC write the same thing, in the order in which they are rewritten.
+_RESPELLINGS = {
+    r"[\s\[\]_]|(?<=[a-z])\.(?!\d)": "",
+    r"^[x×*·]?10(?:\^|\*\*?|e\+?|\(|(?=(?:3|6|9|12)/))(\d+)\)?|^1e\+?(\d+)": r"10^\1\2",
+    r"(?<=m)\^(?=[23])": "",
+    r"\{?(?:beats?|breaths?|resps?|insp|cells?|counts?)\}?(?=/)|^[#1](?=/)": "",
+    r"^(?:k|th|thous?|thousands?|x?1,?000)(?=/)": "10^3",
+    r"^(?:mill?|mio|millions?|m(?=/(?:[um]c?l|mm3|cu?mm)$))(?=/)": "10^6",
+    r"^gi(?=/)": "10^9",
+    r"^ti(?=/)": "10^12",
+    r"^(?:bpm|brpm)$": "/min",
+    r"^lpm$": "l/min",
+    r"^(m?g)m?%$": r"\1/dl",
+    r"^(?:deg(?:rees?)?|°|o)?(?:c|cel|celsius|centigrade)$": "°c",
+    r"^(?:deg(?:rees?)?|°|o)?(?:f|fahrenheit)$": "°f",
+    r"/\{?1[.,]73(?:m2|sqm)?\}?$": "/1.73m2",
+    r"^(lb)av$|^(in)(?:i|us)$": r"\1\2",
+    r"\b(?:mm3|cu?mm)\b": "ul",
+    r"\b(?:um3)\b": "fl",
+    r"\b(?:micro|mc)(?=[a-z])": "u",
+    r"\bmilli": "m",
+    r"\bnano": "n",
+    r"\bdeci": "d",
+    r"\bkilo": "k",
+    r"\bcenti": "c",
+    r"\b([kmun]?)(?:gms?|grams?)\b": r"\1g",
+    r"\b([dmu]?)lit(?:er|re)s?\b": r"\1l",
+    r"\b([cm]?)met(?:er|re)s?\b": r"\1m",
+    r"\b([mun]?)moles?\b": r"\1mol",
+    r"\b([kmu]?)(?:iu|(?:international|intl?)?units?)\b": r"\1u",
+    r"\bminute\b": "min",
+    r"\bsec(?:s|ond)\b": "s",
+}
+_FURTHER_UNITS = {"uu": ("activity", 1e-6), "ku": ("activity", 1e3), "": ("count", 1.0)}
+_FURTHER_UNITS |= {f"10^{power}": ("count", 10.0**power) for power in range(1, 13)}
+
 
 def _folded(unit: str) -> str:
     text = unicodedata.normalize("NFKC", unit).casefold()
     return text.replace("μ", "u").replace(" ", "").removesuffix(".")
+
+
+@lru_cache(maxsize=4096)
+def unit_key(unit: str) -> str:
+    """Folds a unit, so that two have one key only if a result is the same number in both.
+
+    >>> unit_key("K/uL") == unit_key("x10^9/L"), unit_key("mEq/L") == unit_key("mmol/L")
+    (True, False)
+    """
+    text = _folded(re.sub(r"(?i)(?:^|\s)per\s", "/", unit))
+    for spelling, usual in _RESPELLINGS.items():
+        text = re.sub(spelling, usual, text)
+    parts = [_UNITS.get(p) or _FURTHER_UNITS.get(p, (f"“{p}”", 1)) for p in text.split("/")]
+    quantities, sizes = zip(*parts, strict=True)
+    return f"{sizes[0] / math.prod(sizes[1:]):.9g} {'/'.join(quantities)}"
 
 
 def is_unit(text: str) -> bool:
