@@ -20,6 +20,7 @@ _QUESTIONS = """
     last_visit from_first_visit landmark_past_visits
     other_case undated seen_later seen_long_ago past_today taken_as_unsampled ledger_ignores_weights
     level_absent may_settle telling_zero two_heaps filled_events counts_unused condition_withheld
+    mixed_zones far_dates records_far_dates partial_ends
 """
 _SETTLED = """
     far_code labelled_code no_value_level blank_or_no numbers_or_dates implausible
@@ -36,7 +37,7 @@ _SETTLED = """
     two_columns old_and_new_name formula_preferred columns_replaced
     records_untimed records_by_day origin_by_day keys_respelt tests_too_many tests_respelt
     results_unnamed results_worded results_limit results_unstated_unit visits_untimed outcome_of_first_event
-    competing_came_first
+    competing_came_first no_date partial_date records_unsettled only_untimed unsettled
 
     presumed_missing unreadable in_its_place ambiguous_number unreadable_date ambiguous_date other_date_order
     other_unit unstated_unit other_column_unit unknown_level far_outside unread_part undefined
@@ -69,7 +70,7 @@ _FACTS = """
     tests_worded results_marker results_beyond
     rows_read fails_condition meets_conditions no_outcome unknown_outcome no_time zero_weight
     further_visits no_visit ended_early lacks_input copy analysed worded_step
-    not_at_risk rows_joined at_landmark follow_up_restarted outcome_of_own_row
+    not_at_risk rows_joined at_landmark follow_up_restarted outcome_of_own_row baseline_rows
     long_run few_copies few_blank_patients sample_enough with_competing weighted_to weighted_by
 
     not_estimable none_ranks none_decides none_holds_later use_alone use_better_and_simpler use_simpler

@@ -4,10 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from riskcore.detection_limits import limit_of
+
 
 def number_text(value: float, digits: int = 12) -> str:
-    """Writes a number with no exponent and no trailing zeros."""
-    return np.format_float_positional(value + 0.0, precision=digits, fractional=False, trim="-")
+    """Writes a number with no exponent and no trailing zeros, and a result beyond a limit as <10."""
+    sign, value = limit_of(value + 0.0)
+    return sign + np.format_float_positional(value, precision=digits, fractional=False, trim="-")
 
 
 def counted(count: float, thing: str) -> str:

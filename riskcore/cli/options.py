@@ -85,10 +85,20 @@ def _read_options(
     day_first: Annotated[
         bool | None, _reading("--day-first/--month-first", help="For dates such as 01/02/2024.")
     ] = None,
+    time_zone: Annotated[
+        str, _reading(help="Of times that state none, such as Europe/London.", show_default=False)
+    ] = "",
 ) -> ReadOptions:
     markers = tuple(missing or ())
     return ReadOptions(
-        encoding, separator, decimal, header_row, sheet, markers, day_first=day_first
+        encoding,
+        separator,
+        decimal,
+        header_row,
+        sheet,
+        markers,
+        day_first=day_first,
+        time_zone=time_zone,
     )
 
 

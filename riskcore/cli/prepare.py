@@ -28,8 +28,10 @@ def prepare(
     from riskcore.cli.settings import settings_of
     from riskcore.exports.result_tables import to_csv
     from riskcore.exports.xlsx_table import write_workbook
+    from riskcore.inputs.typos import far_by_column, far_notice, find_typos
     from riskcore.messages.notices import all_worded, worded
     from riskcore.sources.files import load
+    from riskcore.study.doubts.of_values import of_results
     from riskcore.study.doubts.review import review_reading
     from riskcore.study.training.prepared_table import prepared_frame
     from riskcore.text import counted
@@ -53,7 +55,9 @@ def prepare(
         else:
             for start in range(0, len(frame), _ROWS_AT_ONCE):
                 target.write(to_csv(frame[start : start + _ROWS_AT_ONCE], header=not start))
-    for sentence in all_worded(read.notices):
+    typos = far_by_column(find_typos(read, chosen.reading, read.sources)).values()
+    far = [*map(far_notice, typos), *(each.found for each in of_results(read, chosen, read.inputs))]
+    for sentence in all_worded([*read.notices, *far]):
         remark(f"Note: {sentence}")
     for step in flow[1:]:
         remark(f"{worded(step)} ({counted(step.count, 'row')}).")

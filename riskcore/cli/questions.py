@@ -18,8 +18,13 @@ from riskcore.study.settings import Settings
 
 def flag_of(doubt: Doubt, answer: Answer, own_options: bool = True) -> str:
     """What to add to a command. Only `train` has options of its own; the others take --answer alone."""
-    parts = answer.options if own_options and answer.options else ("--answer", doubt.typed(answer))
+    is_own = answer.options and (own_options or not answer.change)
+    parts = answer.options if is_own else ("--answer", doubt.typed(answer))
     return " ".join(map(_quoted, parts))
+
+
+def _any_command_takes(answer: Answer) -> bool:
+    return bool(answer.change) or answer.kind == "zone"
 
 
 def _quoted(text: str) -> str:
@@ -33,7 +38,7 @@ def as_json(doubt: Doubt, own_options: bool = True) -> dict[str, object]:
     answers = [
         {"answer": button_of(doubt.found, each), "option": flag_of(doubt, each, own_options)}
         for each in doubt.choices
-        if own_options or each.change
+        if own_options or _any_command_takes(each)
     ]
     asked = {"question": question_of(doubt.found)} if doubt.is_open else {}
     return {"name": doubt.name, **asked, "text": worded(doubt.notice), "answers": answers}
@@ -92,5 +97,5 @@ def tell(doubts: Sequence[Doubt]) -> None:
 
 def _list(doubt: Doubt, own_options: bool, indent: str) -> None:
     for each in doubt.choices:
-        if own_options or each.change:
+        if own_options or _any_command_takes(each):
             remark(f"{indent}{button_of(doubt.found, each)}:  {flag_of(doubt, each, own_options)}")

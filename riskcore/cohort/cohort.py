@@ -30,9 +30,11 @@ from riskcore.inputs.marks import Mark
 from riskcore.inputs.table import Table, find_column
 from riskcore.inputs.values import as_levels, as_numbers, is_among
 from riskcore.notices import Notice
+from riskcore.preparation.formula import as_name
 from riskcore.preparation.recipe import Recipe
-from riskcore.preparation.steps import Preparation, dates_of
+from riskcore.preparation.steps import Preparation, times_of
 from riskcore.sources.normalisation import name_key
+from riskcore.sources.units import in_unit
 from riskcore.stats.outcome import Horizon, Outcome, outcome_of
 from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
 from riskcore.stats.sampling import Sampling
@@ -139,7 +141,7 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
     question = _respelt(table, question)
     question.check()
     if question.date and table.frame[question.date].dtype.kind != "f":  # a year will do
-        dates_of(table, question.date)
+        times_of(table, question.date)
     if question.score:
         as_numbers(table.frame[question.score])
     for name in set(question.include) - set(question.roles):
@@ -204,10 +206,7 @@ def select_patients(table: Table, question: Question) -> Cohort:
     if question.prevalence:  # it overrules the mix of the classes, whichever way that was moved
         losses = prevalence_of_kept(question.prevalence, event[known], keep[known])
     if time is not None and (negative := time[keep & (time < 0)]).size:
-        raise InputError(
-            f"The follow-up time “{question.time}” is negative in {counted(len(negative), 'row')}"
-            f", such as {negative[0]:g}. Correct those rows, or leave them out."
-        )
+        raise _negative(table, question, negative)
     if not keep.any():
         lacks = _LACKS.get(flow[-1].code, "no outcome, or no follow-up time")
         lack = flow[-1].values.get("condition", lacks)
@@ -221,6 +220,28 @@ def select_patients(table: Table, question: Question) -> Cohort:
     follow_up = None if time is None else time[keep]
     outcome = outcome_of(event[keep], follow_up, competing[keep], sampling)
     return Cohort(table, question, np.flatnonzero(keep), outcome, tuple(flow), losses=tuple(losses))
+
+
+def _negative(table: Table, question: Question, times: Floats) -> InputError:
+    """Those who end within a day of their start are the earliest events, and must not be left out."""
+    remedy = "Correct those rows, or leave them out."
+    days = times.min() * (in_unit(1, question.time_unit, "days") or 1)
+    problem = f"The follow-up time “{question.time}” is negative in {counted(len(times), 'row')}"
+    problem += f", such as {times[0]:.3g}."
+    zoned = [n for n, each in table.times.items() if each.zoned.any() and not table.inputs[n].zone]
+    if days >= -1 and zoned:
+        return InputError(
+            f"{problem} “{zoned[0]}” has a time zone, which may not be that of the dates with no time of "
+            "day. Give theirs",
+            Flag("--time-zone"),
+            ". In the app, that is under “How the file was read”.",
+        )
+    if days > -1:
+        remedy = (
+            "If a time of day was taken from a date that has none, those patients ended on the same "
+            f"day. Keep them, with the formula max({as_name(str(question.time))}, 0)."
+        )
+    return InputError(f"{problem} {remedy}")
 
 
 def _weights(table: Table, name: str) -> Floats:

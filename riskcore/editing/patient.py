@@ -12,8 +12,8 @@ from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import UNRELIABLE
 from riskcore.inputs.schema import Input
-from riskcore.sources.cells import Column, cell_text
-from riskcore.sources.dates import parse_date
+from riskcore.sources.cells import Column
+from riskcore.sources.dates import parse_date, year_alone
 from riskcore.sources.normalisation import key, tidy
 from riskcore.sources.numbers import parse_number
 from riskcore.study.form_inputs import Value, form_inputs, never_assumed, still_needed, worked_out
@@ -52,10 +52,10 @@ def _value(input: Input, text: str) -> Value:
     if text == NOT_MEASURED:
         return None
     if input.kind == "date":
-        date = parse_date(text)
+        date = parse_date(text) or year_alone(text)
         if date is None or date.short_year or date.day_first != date.month_first:
             raise InputError("Write the date with the year first, as in 1950-01-31.")
-        return cell_text(date.day_first)
+        return str(date.day_first)
     if input.kind != "number":  # it may have been chosen under a version with other labels
         return Levels(input.levels, {**input.merge, **input.codes}).find(text) or text
     if key(text) == "not measured":

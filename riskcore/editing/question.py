@@ -15,7 +15,7 @@ from riskcore.inputs.conditions import Condition
 from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
-from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, dates_of
+from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, times_of
 from riskcore.sources.units import DAYS_IN
 from riskcore.study.settings import Settings
 from riskcore.text import counted, number_text, quoted
@@ -76,7 +76,7 @@ def _check_role(table: Table, name: str, role: str) -> None:
     if role in ("time", "score", "weight") and not numeric:
         raise InputError(f"“{name}” does not hold numbers, so it cannot be the {ROLE_NAMES[role]}.")
     if role == "date" and not numeric:
-        dates_of(table, name)
+        times_of(table, name)
     if role == "predictor":
         check_may_predict(table, name)
         if table.kinds[name] == "empty":

@@ -23,6 +23,7 @@ from riskcore.inputs.guessing import with_guessed
 from riskcore.inputs.schema import FileMapping, Input
 from riskcore.inputs.table import Table
 from riskcore.sources.cells import Column, Percent, cell_text
+from riskcore.sources.dates import Time
 from riskcore.sources.normalisation import name_key, tidy
 from riskcore.sources.numbers import parse_number
 from riskcore.sources.options import ReadOptions
@@ -32,7 +33,7 @@ from riskcore.study.training.prepared_table import whole_numbers
 _SAMPLE = 500  # rows in which to look for the decimal mark
 _CODE = re.compile(r"0\d.*|\+\d{7,}")  # 038.9, or a telephone number
 _TOO_LONG = re.compile(r"-?\d{16,}")
-_FINER_THAN_A_CELL = re.compile(r":\d\d(\.\d*[1-9]|.*(z|[-+]\d\d:?\d\d)$)", re.IGNORECASE)
+_FINER_THAN_A_CELL = re.compile(r":\d\d\.\d*[1-9]")
 _GUESSED_DATE = {"ambiguous_date", "other_date_order", "short_year"}
 
 
@@ -159,12 +160,14 @@ def _number(
 
 def _dates_are_certain(column: Column, reader: CellReader) -> bool:
     """It is all or none, because a column's plain dates settle the order of its other ones."""
-    return not any(
-        _FINER_THAN_A_CELL.search(text) or _GUESSED_DATE.intersection(reader.read(text)[1])
-        for text in column.distinct()[0]
-    )
+    for text in column.distinct()[0]:
+        time, codes = reader.read(text)
+        is_zoned = isinstance(time, Time) and time.offset is not None
+        if is_zoned or _FINER_THAN_A_CELL.search(text) or _GUESSED_DATE.intersection(codes):
+            return False
+    return True
 
 
 def _date(text: str, reader: CellReader) -> datetime | None:
-    value = reader.read(text)[0]
-    return value if isinstance(value, datetime) else None
+    time = reader.read(text)[0]
+    return time.start if isinstance(time, Time) and time.days <= 1 else None

@@ -1,9 +1,9 @@
-"""Formulas and conditions as expressions. It follows `preparation.evaluation`, which has accepted them."""
+"""Formulas and conditions as expressions. It follows `formula_evaluation`, which has accepted them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 
+from riskcore.detection_limits import STEP
 from riskcore.expressions.language import (
     Expression,
     Value,
@@ -19,7 +19,8 @@ from riskcore.inputs.conditions import Condition, iso_date
 from riskcore.inputs.levels import ANSWERS, Levels, same_word, says_yes
 from riskcore.inputs.schema import Input
 from riskcore.preparation.formula import FormulaNode, parse
-from riskcore.preparation.formula_evaluation import NOISE, level_number
+from riskcore.preparation.formula_evaluation import NOISE, SUM_DIGITS, SUM_NOISE, level_number
+from riskcore.sources.dates import DAY, EPOCH, Time
 from riskcore.sources.normalisation import tidy
 from riskcore.sources.units import DAYS_IN
 
@@ -33,6 +34,8 @@ class Quantity:
     term: Expression
     input: Input
     node: FormulaNode | None = None
+    # If a limit such as <10 can go into it: whether one did, and the least and most that it then is.
+    vague: tuple[Expression, Value, Value] | None = None
 
     @property
     def kind(self) -> str:
@@ -44,8 +47,56 @@ class Quantity:
         return self.node.word if self.node and self.node.kind in ("text", "number") else None
 
 
+_VAST = 1e150
 _NUMBER = Input("", "number")
 _DATE = Input("", "date")
+
+
+def as_read(value: Expression, side: Expression, input: Input) -> Quantity:
+    """A column's value, which may lie on a `side` of a limit. It follows `Bounded.of`."""
+    if input.kind != "number":
+        return Quantity(value, input)
+    own = value + side * STEP * where(value, Expression("abs", value), 1)
+    near = where(Expression("abs", side).equals(1), value, own)
+    low, high = where(side < 0, where(value > 0, 0, -_VAST), near), where(side > 0, _VAST, near)
+    return Quantity(where(side, own, value), input, vague=(side, low, high))
+
+
+def _made_from(term: Expression, parts: Iterable[Quantity]) -> Quantity:
+    """Only the scorer works out how far a limit reaches through arithmetic. Here it may reach anywhere."""
+    sides = [Expression("abs", each.vague[0]) for each in parts if each.vague]
+    return Quantity(term, _NUMBER, vague=(greatest(sides), -_VAST, _VAST) if sides else None)
+
+
+def is_open(sign: str, one: Quantity, other: Quantity) -> Expression | None:
+    """1 if a limit leaves a comparison of two numbers open. None if none can."""
+    if not (one.vague or other.vague):
+        return None
+
+    def ends(number: Quantity) -> list[Expression]:
+        term = _number(number)
+        return (
+            [where(number.vague[0], e, term) for e in number.vague[1:]]
+            if number.vague
+            else [term] * 2
+        )
+
+    (low, high), (other_low, other_high) = ends(one), ends(other)
+    least_gap, most_gap = low - other_high, high - other_low
+    if sign in ("<", ">="):
+        spans = (least_gap < 0) * (most_gap >= 0)
+    elif sign in (">", "<="):
+        spans = (least_gap <= 0) * (most_gap > 0)
+    else:
+        spans = (least_gap <= 0) * (most_gap >= 0) * (least_gap < most_gap)
+    return spans.otherwise(0)
+
+
+def leaves_open(condition: Condition, column: Quantity) -> Expression | None:
+    """`is_open` for a condition."""
+    if not isinstance(condition.value, float):
+        return None
+    return is_open(condition.comparison, column, Quantity(fixed(condition.value), _NUMBER))
 
 
 def work_out(
@@ -62,7 +113,7 @@ def work_out(
     }
     if UNREAD_PART in run.marked:
         marked[UNREAD_PART] = greatest(run.marked[UNREAD_PART])
-    return Quantity(term, found.input), marked
+    return replace(found, term=term, node=None), marked
 
 
 def meets(condition: Condition, column: Quantity) -> Expression:
@@ -71,7 +122,7 @@ def meets(condition: Condition, column: Quantity) -> Expression:
     if value is None:
         return term.missing if condition.operator == "missing" else term.known
     if column.kind == "date":
-        term = term if ":" in str(value) else Expression("floor", term)
+        term = term if ":" in str(value) else _floor(term)
         met = _ordered(sign, term, _day(str(value)))
     elif isinstance(value, float):
         met = _ordered(sign, _parsed(column), value)
@@ -98,9 +149,9 @@ def _ordered(sign: str, one: Expression, other: Value) -> Expression:
 
 
 def _day(text: str) -> float:
-    date = iso_date(text)
-    assert date is not None
-    return days_of(date)
+    time = iso_date(text)
+    assert time is not None
+    return days_of(time)
 
 
 def _parsed(value: Quantity) -> Expression:
@@ -130,8 +181,9 @@ def _compared(sign: str, one: Quantity, other: Quantity) -> Expression:
     kinds = {one.kind, other.kind}
     if "date" in kinds:
         a, b = _date(one), _date(other)
-        if any(each.written and ":" not in each.written for each in (one, other)):
-            a, b = Expression("floor", a), Expression("floor", b)
+        if not any(":" in (each.written or "") for each in (one, other)):
+            by_day = a.equals(_floor(a)) + b.equals(_floor(b))
+            a, b = where(by_day, _floor(a), a), where(by_day, _floor(b), b)
     elif "category" in kinds and sign in ("=", "!="):
         same = _same(one, other)
         return same if sign == "=" else 1 - same
@@ -172,31 +224,42 @@ class _Run:
         if node.kind == "name":
             return self.column(node.word)
         parts = [self.of(part) for part in node.parts]
-        if node.kind != "call":
-            return Quantity(self._operator(node, parts), _NUMBER)
+        if node.word == "comparison":
+            return Quantity(self._comparison(node.signs[0], *parts), _NUMBER)
         if node.word == "if":
-            return _chosen(parts)
-        if node.word in ("min", "max", "earliest"):
-            return _extreme(node.word, parts)
-        return Quantity(self._function(node.word, parts), _NUMBER)
+            found = _chosen(parts)
+        elif node.word in ("min", "max", "earliest"):
+            found = _extreme(node.word, parts)
+        elif node.kind == "call":
+            found = Quantity(self._function(node.word, parts), _NUMBER)
+        else:
+            found = Quantity(self._operator(node, parts), _NUMBER)
+        if found.kind != "number" or node.word == "missing":
+            return found
+        return _made_from(found.term, parts)
+
+    def _comparison(self, sign: str, one: Quantity, other: Quantity) -> Expression:
+        answer = _compared(sign, one, other)
+        if {one.kind, other.kind} != {"number"} or (unsettled := is_open(sign, one, other)) is None:
+            return answer
+        self._mark("unsettled", unsettled)
+        return where(unsettled, None, answer)
 
     def _operator(self, node: FormulaNode, parts: list[Quantity]) -> Expression:
         if node.word == "not":
             return 1 - _truth(parts[0])
         if node.kind == "prefix":
             return _number(parts[0]) * (-1 if node.word == "-" else 1)
-        if node.word == "comparison":
-            return _compared(node.signs[0], *parts)
         if node.word in ("either", "both"):
             # One known part can settle the answer, whatever a missing one would have said.
             truths = list(map(_truth, parts))
             if node.word == "either":
                 return where(greatest(each.otherwise(0) for each in truths), 1, greatest(truths))
             return where(least(each.otherwise(1) for each in truths), least(truths), 0)
-        result, *rest = map(_number, parts)
+        result, *rest = numbers = list(map(_number, parts))
         for sign, number in zip(node.signs, rest, strict=True):
             result = self._defined("sum" if sign == "+" else sign, result, number)
-        return result
+        return _cleaned(result, numbers) if node.word == "sum" else result
 
     def _mark(self, code: str, when: Expression) -> None:
         self.marked.setdefault(code, []).append(when)
@@ -212,8 +275,8 @@ class _Run:
             return parts[0].term.missing
         if name in ("days", "years"):
             start, end = map(_date, parts)
-            self._mark("negative_span", (end < start).otherwise(0))
-            return Expression("floor", (end - start) * 86_400 + 0.5) / 86_400 / DAYS_IN[name]
+            self._mark("negative_span", (_days(start, end) < 0).otherwise(0))
+            return (_days if name == "days" else _years)(start, end)
         if name == "part":
             whole, mark, place = parts
             piece = Expression("piece", whole.term, mark.written, int(place.written or 0))
@@ -265,6 +328,31 @@ def _chosen(parts: list[Quantity]) -> Quantity:
     return Quantity(found, input)
 
 
-def days_of(date: datetime) -> float:
+def days_of(time: Time) -> float:
     """A date as a calculator holds it: in days since 1970."""
-    return (date - datetime(1970, 1, 1)).total_seconds() / 86_400
+    return (time.start - EPOCH).total_seconds() / DAY
+
+
+def _floor(number: Expression) -> Expression:
+    return Expression("floor", number)
+
+
+def _days(start: Expression, end: Expression) -> Expression:
+    """Follows `days_between`."""
+    return where(end.equals(_floor(start)), 0, _floor((end - start) * DAY + 0.5) / DAY)
+
+
+def _years(start: Expression, end: Expression) -> Expression:
+    """Follows `years_between`."""
+    apart = (Expression("digits", end) - Expression("digits", start)) / 10_000
+    whole, years = _floor(apart), _days(start, end) / DAYS_IN["years"]
+    return where(whole < 1, years, where(apart.equals(whole), whole, greatest([years, whole])))
+
+
+def _cleaned(total: Expression, terms: Sequence[Expression]) -> Expression:
+    size = greatest(Expression("abs", term) for term in terms)
+    scale = Expression("^", 10, (SUM_DIGITS - 1) - _floor(Expression("log10", size)))
+    short = _floor(total * scale + 0.5) / scale
+    return where(Expression("abs", short - total) <= SUM_NOISE * size, short, total).otherwise(
+        total
+    )

@@ -3,16 +3,17 @@
 import math
 import re
 from dataclasses import dataclass, replace
-from datetime import datetime
 from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Bools
+from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
+from riskcore.inputs.bounds import Bounded, answers
 from riskcore.inputs.levels import Levels
+from riskcore.inputs.times import Times, later_by
 from riskcore.inputs.values import (
     as_levels,
     as_numbers,
@@ -20,7 +21,7 @@ from riskcore.inputs.values import (
     level_text,
     require_columns,
 )
-from riskcore.sources.dates import parse_date
+from riskcore.sources.dates import Time, parse_date
 from riskcore.text import number_text
 
 Operator = Literal[
@@ -110,10 +111,12 @@ class Condition:
         return f"{self.column} {SYMBOLS[self.comparison]} {shown}{_OR_MISSING if self.or_missing else ''}"
 
 
-def iso_date(text: str) -> datetime | None:
-    """Reads a date that has its year first, and so can be read in one way only."""
+def iso_date(text: str) -> Time | None:
+    """Reads a day that has its year first, and so can be read in one way only. A clock makes it a time."""
     date = parse_date(text.strip()) if re.match(r"\s*\d{4}-", text) else None
-    return date.day_first if date else None
+    if date is None or date.day_first is None or date.day_first.days > 1:
+        return None
+    return replace(date.day_first, days=int(":" not in text))
 
 
 def opposite(condition: Condition) -> Condition:
@@ -132,8 +135,6 @@ def meets(frame: pd.DataFrame, condition: Condition) -> Bools:
     """Says which patients meet the condition. A level that is no number meets no comparison with one."""
     require_columns(frame.columns, [condition.column])
     column = frame[condition.column]
-    if condition.orders_dates or (column.dtype.kind == "M" and condition.value is not None):
-        return _meets_by_date(column, condition)
     if isinstance(condition.value, float):
         values = as_numbers(column, strict=False)
         met = _COMPARE[condition.comparison](values, condition.value)
@@ -145,23 +146,29 @@ def meets(frame: pd.DataFrame, condition: Condition) -> Bools:
     return np.where(positions < 0, condition.or_missing, met)
 
 
-def _meets_by_date(column: pd.Series, condition: Condition) -> Bools:
-    """A day stands for all its hours, so "up to the 31st" includes that evening."""
-    date = iso_date(str(condition.value))
-    if column.dtype.kind != "M" or date is None:
+def settled(condition: Condition, values: Times | Bounded) -> Floats:
+    """1 where a date or a number meets the comparison, 0 where not, and NaN where it does not say."""
+    if isinstance(values, Bounded):
+        cut = cast(float, condition.value)
+        return answers(condition.comparison, values.each(lambda numbers: numbers - cut))
+    time = _time_in(condition)  # a day stands for all its hours: "up to the 31st" has that evening
+    return answers(condition.comparison, later_by(values, Times.of([time]), time.days > 0))
+
+
+def _time_in(condition: Condition, is_of_dates: bool = True) -> Time:
+    time = iso_date(str(condition.value))
+    if time is None or not is_of_dates:
         raise InputError(
             f"The condition {condition} needs a column of dates, and a date as in 2024-01-31."
         )
-    dates = column if ":" in str(condition.value) else column.dt.floor("D")
-    met = _COMPARE[condition.comparison](dates.to_numpy(), np.datetime64(date))
-    return np.where(column.isna(), condition.or_missing, met)
+    return time
 
 
 def spelt_as_in(frame: pd.DataFrame, condition: Condition) -> Condition:
     """Spells a user's level as the column does, and refuses to compare text with a number."""
     column = frame[condition.column]
-    if condition.orders_dates or column.dtype.kind == "M":
-        meets(frame, condition)
+    if condition.orders_dates or (column.dtype.kind == "M" and condition.value is not None):
+        _time_in(condition, column.dtype.kind == "M")
         return condition
     if isinstance(condition.value, str):
         level = Levels(as_levels(column)[1]).find(condition.value)

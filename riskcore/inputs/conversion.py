@@ -5,9 +5,8 @@ The one exception is a date that could have the day or the month first, for whic
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -19,9 +18,17 @@ from riskcore.errors import Flag, InputError
 from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.schema import Input
+from riskcore.inputs.times import Times
 from riskcore.inputs.values import level_text
 from riskcore.sources.cells import HOURS, Column
-from riskcore.sources.dates import from_number, hours_of, orders_shown, parse_date
+from riskcore.sources.dates import (
+    Time,
+    from_number,
+    hours_of,
+    orders_shown,
+    parse_date,
+    says_no_date,
+)
 from riskcore.sources.missing_values import (
     FAILED,
     is_placeholder,
@@ -33,7 +40,7 @@ from riskcore.sources.normalisation import is_missing, key, name_key
 from riskcore.sources.numbers import SHORT, Written, denoised, denoised_one, parse_number
 from riskcore.sources.units import in_unit, is_imperial, is_unit, unit_in_name
 
-Converted = tuple[float | str | datetime | None, list[str]]  # with the code of each repair or doubt
+Converted = tuple[float | str | Time | None, list[str]]  # with the code of each repair or doubt
 
 GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # a decimal, or a thousand and more
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -119,8 +126,32 @@ class CellReader:
 
     def convert(self) -> tuple[pd.Series, list[Mark]]:
         """Reads every cell. Only those that are not plainly right are looked at, each text once."""
+        kind = self._input.kind
+        if kind == "date":
+            times, marks = self.times()
+            return times.series(), marks
+        rows = self._irregular() if kind == "number" else np.arange(len(self._column.texts))
+        values, index, marks = self._read_distinct(rows)
+        if kind == "number":
+            numbers = self._plain.copy()
+            numbers[rows] = np.array(values, dtype=float)[index]
+            return pd.Series(numbers, copy=False), marks
+        distinct = pd.Series(values, dtype="str")
+        distinct = distinct.astype("category") if kind == "category" else distinct
+        return pd.Series(distinct.array.take(index)), marks
+
+    def times(self) -> tuple[Times, list[Mark]]:
+        """Reads a column of dates, with what `convert` leaves out: their zones and precision."""
+        values, index, marks = self._read_distinct(np.arange(len(self._column.texts)))
+        distinct = Times.of(values)
+        if (unreal := distinct.placeholders).any():
+            rows = np.flatnonzero(unreal[index])
+            marks.append(Mark("no_date", self._input, rows, self._column.texts.take(rows)))
+        return distinct.where(~unreal).in_zone(self._input.zone).take(index), marks
+
+    def _read_distinct(self, rows: Ints) -> tuple[list[Any], Ints, list[Mark]]:
+        """The values of the different cells in these rows, and each row's place among them."""
         column = self._column
-        rows = self._irregular() if self._input.kind == "number" else np.arange(len(column.texts))
         part = column.take(rows) if len(rows) < len(column.texts) else column
         texts, index = part.distinct()
         index, cases = pd.factorize(2 * index + (False if part.exact is None else part.exact))
@@ -133,15 +164,7 @@ class CellReader:
         for code in dict.fromkeys(code for _, codes in read for code in codes):
             marked = np.flatnonzero(np.array([code in codes for _, codes in read])[index])
             marks.append(Mark(code, self._input, rows[marked], shown.take(marked), self._unit))
-        values = [value for value, _ in read]
-        if self._input.kind == "number":
-            numbers = self._plain.copy()
-            numbers[rows] = np.array(values, dtype=float)[index]
-            return pd.Series(numbers, copy=False), marks
-        dtype = {"date": "datetime64[s]", "text": "str", "category": "str"}[self._input.kind]
-        distinct = pd.Series(values, dtype=dtype)
-        distinct = distinct.astype("category") if self._input.kind == "category" else distinct
-        return pd.Series(distinct.array.take(index)), marks
+        return [value for value, _ in read], index, marks
 
     @cached_property
     def _plain(self) -> Floats:
@@ -267,6 +290,7 @@ class CellReader:
             "limit": number.limit,
         }
         value, codes = self._measured(number, mark, exact)
+        value = number.sided(value) if isinstance(value, float) else value
         return value, [*(code for code, made in repairs.items() if made), *codes]
 
     def _likelier(self, number: Written, mark: str) -> tuple[str, bool]:
@@ -331,9 +355,12 @@ class CellReader:
 
     def _date(self, text: str) -> Converted:
         date = parse_date(text) or from_number(text)
+        if date is None and says_no_date(text):
+            return None, ["marker"]
         if date is None:
             return None, ["no_value" if says_no_value(text) else "unreadable_date"]
         codes = ["short_year"] if date.short_year else []
+        codes += ["partial_date"] if date.day_first and date.day_first.days > 1 else []
         day_first = self._input.day_first
         if date.day_first == date.month_first:
             return date.day_first, codes

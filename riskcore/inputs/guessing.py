@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,14 +14,13 @@ from riskcore.errors import Flag, InputError
 from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.distinct import Distinct
 from riskcore.inputs.levels import same_word, says_yes, yes_or_no
-from riskcore.inputs.marks import Mark
 from riskcore.inputs.reading_doubts import cautious, suggest
 from riskcore.inputs.schema import Input
-from riskcore.inputs.table import Table
+from riskcore.inputs.table import Added, Table
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import HOURS, Cells, Column
-from riskcore.sources.dates import orders_shown, parse_date
+from riskcore.sources.dates import orders_shown, parse_date, says_no_date, year_alone
 from riskcore.sources.missing_values import no_answers
 from riskcore.sources.normalisation import key, match_names
 from riskcore.sources.options import ColumnOptions, ReadOptions
@@ -72,6 +70,7 @@ class _Guess:
         own = replace(column, name=name, unit=HOURS if converts else "")
         self._column = own if chosen.unit else column
         self._chosen = chosen
+        self._zone = options.time_zone
         self._decimal = "." if column.computed else options.decimal
         label, unit = chosen.label or column.label, chosen.unit or column.unit
         missing = chosen.missing if column.computed else options.missing + chosen.missing
@@ -125,6 +124,8 @@ class _Guess:
     def input(self, marks: set[str], separator: str | None) -> Input:
         """Decides the column's kind. `marks` are the decimal marks that the whole file proves."""
         kind = "category" if self._labelled else self._chosen.kind
+        if kind is None and not self._plain and self._has_years_among_dates():
+            kind = "date"
         if self._plain or kind in ("number", "flag") or (kind is None and self._is_numeric(marks)):
             # A later file may have these codes without their labels.
             markers = (*self._base.missing, *no_answers(self._column.codes))
@@ -151,7 +152,9 @@ class _Guess:
         written = "" if self._plain else self._distinct.unit
         return written or unit_in_name(self._base.name) or unit_in_name(self._column.name)
 
-    def convert(self, input: Input) -> tuple[Input, pd.Series, list[Mark]]:
+    def convert(self, input: Input) -> Added:
+        if input.kind == "date":
+            return input, *CellReader(input, self._column).times()
         values, marks = CellReader(input, self._column, decimal=self._decimal).convert()
         for mark in marks:
             mostly = len(mark.rows) >= max(5, values.count() + 1)
@@ -209,14 +212,24 @@ class _Guess:
         fine = spread.filter(pc.match_substring_regex(spread, rf"[{decimal}]\d{{3}}"))
         return len(fine.unique()) > 1
 
+    def _has_years_among_dates(self) -> bool:
+        """As in a medical history, where most may have only their year and so look like numbers."""
+        texts = self._distinct.texts
+        others = [text for text in texts[:500] if not year_alone(text)]
+        dated = sum(parse_date(text) is not None for text in others)
+        return 0 < len(others) < len(texts[:500]) and dated > 0.6 * len(others)
+
     def _dates(self) -> Input | None:
         distinct = self._distinct
         forced = self._chosen.kind == "date"
         if not forced and not any(map(parse_date, distinct.texts[:20])):
             return None
         dates = [parse_date(text) for text in distinct.texts]
-        dated = distinct.counts[distinct.where(dates)].sum()
-        if not forced and dated < 0.6 * distinct.counts.sum():
+        dated = distinct.where(dates) | distinct.where(map(says_no_date, distinct.texts))
+        # 2011-12 is a month only if the column has no 2012-13.
+        has_days = any(d and (d.day_first is None or d.day_first.days <= 1) for d in dates)
+        enough = 0.6 if has_days else 0.95
+        if not forced and distinct.counts[dated].sum() < enough * distinct.counts.sum():
             return None
         proofs = orders_shown(distinct.texts)
         day_first = min(proofs) if len(proofs) == 1 else self._chosen.day_first
@@ -228,7 +241,7 @@ class _Guess:
             count = int(distinct.counts[open_].sum())
             self.suggestions.append(Notice("date_order", self._base.name, count, examples=examples))
             return self._base
-        return replace(self._base, kind="date", day_first=day_first)
+        return replace(self._base, kind="date", day_first=day_first, zone=self._zone)
 
     def _levels(self) -> Input:
         """Makes a category, in which the spellings of one level take the commonest one."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from riskcore.arrays import Ints
 from riskcore.inputs.schema import Input
-from riskcore.inputs.values import as_numbers, level_text
+from riskcore.inputs.values import as_numbers, level_text, without_sides
 from riskcore.notices import Notice
 from riskcore.sources.cells import Column
 from riskcore.sources.normalisation import tidy
@@ -33,6 +33,7 @@ UNRELIABLE = frozenset(
         "unreadable_date",
         "ambiguous_date",
         "other_date_order",
+        "unsettled",
     }
 )
 # These earn a patient a note, but are no reason to withhold the decision.
@@ -102,7 +103,7 @@ def check_values(input: Input, values: pd.Series, column: Column | None = None) 
     known = values.notna().to_numpy()
     found = {"never_missing": ~known & (not input.learnt_missing)}
     if input.usual:
-        numbers = as_numbers(values)
+        numbers = as_numbers(without_sides(values))
         far = known & ~input.is_plausible(numbers)
         new = known & ~np.isin(numbers, input.grades) & bool(input.grades)
         is_code = len(input.grades) == 2 and not input.pooled  # two values have no order to go by

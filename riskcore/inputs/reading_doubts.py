@@ -22,6 +22,7 @@ _UNKNOWN = re.compile(
 )
 _OFTEN_ZERO = re.compile(r"dos[aei]|pack|cigar|duration", re.IGNORECASE)
 _PLAINLY_CODES = (999, 9999, 99999)
+_NEVER = 99_991_231
 
 
 def suggest(
@@ -151,7 +152,7 @@ def _labelled_codes(name: str, known: Floats, codes: dict[str, str]) -> list[Not
 def _saved_dates(name: str, known: Floats, options: ColumnOptions) -> list[Notice]:
     """Numbers that could be a spreadsheet's days from 1968 to 2050, or dates such as 20240131."""
     low = known.min()
-    high = known.max()
+    high = known[known != _NEVER].max(initial=low)
     fits = (low >= 25_000 and high <= 55_000) or (low >= 19_000_101 and high <= 21_001_231)
     if options.kind or not fits or low == high:
         return []

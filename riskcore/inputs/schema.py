@@ -10,7 +10,7 @@ from pydantic import Field
 
 from riskcore.arrays import Floats
 from riskcore.inputs.levels import same_word
-from riskcore.inputs.values import as_levels
+from riskcore.inputs.values import as_levels, without_sides
 from riskcore.sources.cells import Column, Joined
 from riskcore.sources.normalisation import name_key
 from riskcore.sources.units import unit_in_name
@@ -44,9 +44,11 @@ class Input:
     presumed: tuple[str, ...] = ()  # codes that are read as missing, though nobody has said so
     # Of a date.
     day_first: bool | None = None
+    zone: str = ""  # of the times that state none
     # What the models could learn from.
     pooled: bool = False  # whether they know what rare levels or grades do
     learnt_missing: bool = True
+    baseline: bool = False  # among visits, whether a patient has one value, known from the start
     typical: float | str | None = None  # of a formula's source, for a form that leaves it empty
     # Of a published model alone.
     untrained: bool = False
@@ -75,6 +77,7 @@ class Input:
 
     def settled(self, values: pd.Series, learn_missing: bool = True) -> "Input":
         """Records what the training patients' values were like, and forgets levels that few had."""
+        values = without_sides(values)
         counts = values.value_counts()
         common = counts[counts >= FEWEST_PATIENTS]
         gaps = int(values.isna().sum())

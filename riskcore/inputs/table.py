@@ -11,13 +11,15 @@ import pandas as pd
 
 from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
+from riskcore.inputs.bounds import Bounded
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
 from riskcore.inputs.separators import contradicted, mark_in_training
-from riskcore.inputs.values import as_levels, level_text
+from riskcore.inputs.times import Times
+from riskcore.inputs.values import as_levels, as_numbers, level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import Cells, Column
 from riskcore.sources.normalisation import match_names, name_key
@@ -26,6 +28,7 @@ from riskcore.sources.table_finding import Expected
 from riskcore.text import quoted
 
 Kind = Literal["number", "binary", "category", "date", "text", "empty"]
+Added = tuple[Input, pd.Series | Times | Bounded, list[Mark]]  # a converted column
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Table:
     sources: dict[str, Column]  # every column of the file, under the name that it goes by
     frame: pd.DataFrame  # the columns that have been converted or worked out
     inputs: dict[str, Input] = field(default_factory=dict)
+    times: dict[str, Times] = field(default_factory=dict)  # all that is known of each date
+    ranges: dict[str, Bounded] = field(default_factory=dict)  # where a formula's source was vague
     marks: tuple[Mark, ...] = ()
     suggestions: tuple[Notice, ...] = ()  # doubts about how a training file was read
     outside: dict[Condition, Bools] = field(default_factory=dict)  # who fails each keep condition
@@ -82,6 +87,10 @@ class Table:
             return self.frame[name].map(level_text, na_action="ignore")
         return CellReader(Input(name, "text"), self.sources[name]).convert()[0]
 
+    def bounded(self, name: str) -> Bounded:
+        """A column's numbers, with the least and the most that each can be."""
+        return self.ranges.get(name) or Bounded.of(as_numbers(self.frame[name], strict=False))
+
     def as_levels_of(self, name: str, values: Iterable[str]) -> list[str]:
         """Spells values as a column's levels. One that is none of them stays as it is."""
         known = Levels(as_levels(self.frame[name])[1], self.inputs[name].codes)
@@ -91,17 +100,26 @@ class Table:
         """Adds notices about the file."""
         return replace(self, cells=replace(self.cells, notices=(*self.cells.notices, *notices)))
 
-    def with_values(self, added: Iterable[tuple[Input, pd.Series, list[Mark]]]) -> "Table":
+    def with_values(self, added: Iterable[Added]) -> "Table":
         """Adds converted columns, each with its input and its marks."""
         values = {str(name): column for name, column in self.frame.items()}
-        inputs = dict(self.inputs)
+        inputs, times, ranges = dict(self.inputs), dict(self.times), dict(self.ranges)
         marks = list(self.marks)
         for input, column, found in added:
-            values[input.name] = column
-            inputs[input.name] = input
+            name = input.name
+            if isinstance(column, Times):
+                values[name], times[name] = column.series(), column
+            elif not isinstance(column, Bounded):
+                values[name] = column
+            elif column.is_exact:
+                values[name] = pd.Series(column.value)
+            else:
+                values[name], ranges[name] = pd.Series(column.as_results()), column
+            inputs[name] = input
             marks += found
         frame = pd.DataFrame(values, self.frame.index, copy=False)
-        return replace(self, frame=frame, inputs=inputs, marks=tuple(marks))
+        table = replace(self, frame=frame, inputs=inputs, marks=tuple(marks))
+        return replace(table, times=times, ranges=ranges)
 
 
 def _kind(input: Input, values: pd.Series) -> Kind:
@@ -149,26 +167,27 @@ def apply_schema(
     """
     table = matched_columns(schema, cells, mapping)
 
-    def convert(input: Input) -> tuple[Input, pd.Series, list[Mark]]:
+    def convert(input: Input) -> Added:
         column = table.sources[input.name]
         said = ReadOptions(decimal=".") if column.computed else cells.options
         input = replace(input, missing=input.missing + said.missing)
         if input.kind == "date" and not own:
             orders = (said.column(input.name).day_first, said.day_first, input.day_first)
             input = replace(input, day_first=next((o for o in orders if o is not None), None))
+            input = replace(input, zone=said.time_zone or input.zone)
         if cells.converted:
             input = replace(input, missing=(), presumed=(), blank_as=None, merge={}, codes={})
         mapped = mapping.levels_of(column)
         decimal = said.decimal or (mark_in_training(input, column) if own else None)
         reader = CellReader(input, column, mapped, decimal)
         reader.check_mapping(mapped)
-        return input, *reader.convert()
+        return (input, *reader.times()) if input.kind == "date" else (input, *reader.convert())
 
     converted = [convert(input) for name, input in schema.inputs.items() if name in table.sources]
     return table.with_values(converted) if own else with_converted(table, converted)
 
 
-def with_converted(table: Table, converted: list[tuple[Input, pd.Series, list[Mark]]]) -> Table:
+def with_converted(table: Table, converted: list[Added]) -> Table:
     """Adds or replaces columns of a new file, and checks their thousands against the file's decimals."""
     names = {input.name for input, _, _ in converted}
     kept = tuple(mark for mark in table.marks if mark.input.name not in names)

@@ -13,9 +13,12 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
+from riskcore.inputs.times import EPOCHS
 from riskcore.notices import Notice
+from riskcore.sources.dates import DAY
 from riskcore.sources.normalisation import tidy
 from riskcore.sources.options import ReadOptions
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 Why = Literal["far", "unreadable", "misspelt"]
 
@@ -24,6 +27,7 @@ _MOST_LEVELS = 50
 _GRADED = re.compile(r"\d|\b[IVX]+[a-c]?$|\b\w$")
 _CORE = (0.05, 0.95)
 _LEAST_RATIO = 2.0  # between neighbouring values, for the step to count as a gap
+_GAP_IN_DAYS = (5 * 365, 30 * 365)  # the least and the most that a gap between dates needs
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,38 @@ def implausible(values: Floats) -> Bools:
         return values < 0
     low, high = _ends(positive, 0.75, np.log(_LEAST_RATIO) + 1e-9)
     return (values < 0) | (logs < low) | (logs > high)
+
+
+def implausible_days(days: Floats) -> Bools:
+    """Finds the dates, as days since 1970, that years part from all the others, however many have each.
+
+    A date on which a program's calendar starts counts too, if far more have it than any other.
+
+    >>> implausible_days(np.r_[np.arange(18_000.0, 18_100), 0, 22_000])[-3:].tolist()
+    [False, True, True]
+    """
+    distinct, counts = np.unique(days[~np.isnan(days)], return_counts=True)
+    if len(distinct) < 3:
+        return np.zeros(len(days), dtype=bool)
+    is_epoch = np.isin(distinct * DAY, EPOCHS)
+    piled = is_epoch & (counts >= 5 * counts[~is_epoch].max(initial=1))
+    # Among few dates, too, one at either end stays out of the middle.
+    ends = max(round(_CORE[0] * len(distinct)), 1)
+    middle = distinct[ends:-ends]
+    gap = np.clip(2 * np.ptp(middle), *_GAP_IN_DAYS)
+    era = np.r_[0, np.cumsum(np.diff(distinct) > gap)]
+    apart = (era < era[ends]) | (era > era[-ends - 1])
+    is_telling = len(distinct) >= _FEWEST_TO_JUDGE or is_epoch | (counts >= FEWEST_PATIENTS)
+    return np.isin(days, distinct[piled | (apart & is_telling)])
+
+
+def far_dates(table: Table, name: str) -> Ints:
+    """The rows of a column that have an implausible date. A year of two digits has rules of its own."""
+    days = table.times[name].clock // DAY
+    for mark in table.marks:
+        if (mark.input.name, mark.code) == (name, "short_year"):
+            days[mark.rows[days[mark.rows] > np.nanmedian(days)]] = np.nan
+    return np.flatnonzero(implausible_days(days))
 
 
 def _ends(values: Floats, spans: float, least: float) -> tuple[float, float]:
@@ -110,12 +146,14 @@ def _doubtful_rows(table: Table, name: str) -> Iterator[tuple[Why, Ints]]:
         yield "misspelt", np.flatnonzero(misspelt(table.frame[name]))
     if table.inputs[name].kind == "number":
         yield "far", np.flatnonzero(implausible(table.frame[name].to_numpy()))
+    if name in table.times:
+        yield "far", far_dates(table, name)
     for mark in table.marks:
         if mark.input.name == name and mark.code in ("unreadable", "unreadable_date"):
             yield "unreadable", mark.rows
 
 
-def _remote(values: Floats, rows: Ints) -> Bools:
+def remote_rows(values: Floats, rows: Ints) -> Bools:
     """Which of these rows lie beyond all other values by over half of the middle's span."""
     if not len(rows):
         return rows < 0
@@ -132,7 +170,8 @@ def find_typos(table: Table, options: ReadOptions, names: Iterable[str]) -> list
         for why, rows in _doubtful_rows(table, name):
             texts = [tidy(text or "") for text in table.sources[name].texts.take(rows).to_pylist()]
             lines = dict(zip(texts[::-1], table.cells.lines[rows[::-1]].tolist(), strict=True))
-            remote = _remote(table.frame[name].to_numpy(), rows) if why == "far" else rows < 0
+            is_number = why == "far" and name not in table.times
+            remote = remote_rows(table.frame[name].to_numpy(), rows) if is_number else rows < 0
             far_off = {text for text, is_remote in zip(texts, remote, strict=True) if is_remote}
             typos += [
                 Typo(name, text, count, lines[text], why, text in far_off)

@@ -5,6 +5,11 @@ SENTENCES = {
     # Values.
     "many_implausible": "In “{column}”, values lie far from all the others ({count:cell}{such}), and would "
     "distort the models.",
+    "far_dates": "In “{column}”, dates stand apart from all the others ({count:cell}{such}). They may be "
+    "placeholders or typing errors.",
+    "mixed_zones": "Times in {zoned:quoted} have a time zone, but some in {unzoned:quoted} have none.",
+    "partial_ends": "For {count:patient}, an event or the start has only a month or a year, so “{column}” could "
+    "end before a horizon or after it.",
     "mixed_units": "In “{column}”, values with the unit “{unit}” ({count:cell}) are unlike those with no unit.",
     "two_heaps": "In “{column}”, some values lie around {low} and the others around {high}, with none between. "
     "If those are two units, convert one of them in the file, or with a formula.",
@@ -94,6 +99,10 @@ SENTENCES = {
 
 QUESTIONS = {
     "date_order": "Which comes first in these dates?",
+    "far_dates": "Are these dates real?",
+    "records_far_dates": "Are these dates real?",
+    "mixed_zones": "In which time zone are the times that state none?",
+    "partial_ends": "May such a date be taken as the middle of its span? If not, complete it first.",
     "other_case": "Are they the same patients?",
     "undated": "Were these patients seen today? If not, mend their dates first.",
     "seen_later": "Is the date right? If not, mend it first.",
@@ -170,6 +179,11 @@ ANSWERS = {
     "blank_is_missing": "A blank is missing",
     "day_first": "Day first",
     "month_first": "Month first",
+    "zone": "In that of this place",
+    "utc": "In UTC",
+    "same_clock": "On the same clock as the others",
+    "start_later": "No: start the window after them",
+    "partial_ends as_it_is": "Yes, take the middle",
     "same_patients": "Yes, the same",
     "other_patients": "No, they are different",
     "today": "Yes, record them as seen today",

@@ -10,6 +10,8 @@ LEFT_OUT = {
 }
 OF_CELLS = {
     "undefined": "the formula has no value, as with ln(0) or a division by zero, so it is missing",
+    "unsettled": "{it} is a limit or comes from a partial date, and could lie on either side of a cut-point",
+    "only_untimed": "it has values only in rows with no time of visit, and several for one patient, so none was used",
     "in_its_place": "the table has {it} in its place, so it is missing",
     "no_such_part": "the text has no such part, or that is no number, so it is missing",
     "unread_part": "that part of the text is no plain number, so it is missing",
@@ -23,6 +25,9 @@ SENTENCES = {
     "records_used": f"{_TABLE}, {{count:record}} with {{window}}: used.",
     "records_outside": f"{_TABLE}, {{count:record}} outside the window: not used.",
     "records_untimed": f"{_TABLE}, {{count:record}} with no time that can be read: not used.",
+    "records_unsettled": f"{_TABLE}, {{count:record}} whose date may or may not be inside the window: not used.",
+    "records_far_dates": f"{_TABLE}, some records are dated years before all the others{{such}}. They may be "
+    "placeholders or typing errors.",
     "records_by_day": f"{_TABLE}, dates have no time of day, but “{{origin}}” has. So a day counts only if all of it "
     "is inside the window.",
     "origin_by_day": "“{origin}” has no time of day, but the records in the table “{table}” have. So the window is "
@@ -52,7 +57,7 @@ SENTENCES = {
     "tests_worded": f"{_TABLE}, {{names}} mostly hold words, so they have no lowest, highest or mean.",
     "results_worded": f"{_TABLE}, {{count:result}} with text among the numbers: not used. See {{names}}.",
     "results_marker": f"{_TABLE}, {{count:result}} marked as missing: not used.",
-    "results_limit": f"{_TABLE}, {{count:result}} beyond a limit, such as <0.6: read as that limit.",
+    "results_limit": f"{_TABLE}, {{count:result}} beyond a limit, such as <0.6: kept on that side of it.",
     "results_unstated_unit": f"{_TABLE}, {{count:result}} with a unit: the number was taken as it is.",
     "results_mixed_units": f"{_TABLE}, the results of {{names}} are written with several units. To keep them "
     "apart, give the units a column of their own.",
@@ -78,7 +83,8 @@ SENTENCES = {
     "in different units, later visits give the outcome away.",
     "from_first_visit": "Visits are measured from each patient's first one. If “{column}” starts at another date, "
     "later visits give the outcome away.",
-    "visits_untimed": "{count:row} with no time of visit: their values were not used.",
+    "visits_untimed": "{count:row} with no time of visit: their values that change between visits were not used.",
+    "baseline_rows": "{count:row} with no time of visit gave values that a patient has once, from the start.",
     "no_visit_times": "The file lacks “{name}”, so each row was taken as what was known at the moment of prediction.",
     "follow_up_restarted": "“{column}” was counted anew from the moment of prediction. The file must give it from "
     "the same start as the training file did.",

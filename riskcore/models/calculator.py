@@ -8,7 +8,7 @@ from typing import Generic
 import numpy as np
 
 from riskcore.arrays import Floats
-from riskcore.expressions.formulas import Quantity, work_out
+from riskcore.expressions.formulas import Quantity, leaves_open, work_out
 from riskcore.expressions.language import (
     Expression,
     Value,
@@ -18,6 +18,7 @@ from riskcore.expressions.language import (
     pick,
     place_of,
     total,
+    where,
 )
 from riskcore.inputs.phrases import Phrasing
 from riskcore.inputs.schema import Input
@@ -26,6 +27,7 @@ from riskcore.models.encoding import Category, Encoding
 from riskcore.models.formulas import Source
 from riskcore.models.protocol import Fitted
 from riskcore.notices import Notice
+from riskcore.preparation.formula import names_in
 from riskcore.stats import links
 from riskcore.stats.links import LEAST_RISK, Learner, Recalibration
 from riskcore.stats.outcome import Horizon
@@ -58,6 +60,12 @@ class Calculator(ABC, Generic[Fitted]):
     def points(self, phrasing: Phrasing) -> list[tuple[str, Expression]]:
         """The items of a card, each with the points that the patient gets for it."""
         return []
+
+    def unsettled(self) -> Iterator[tuple[str, Expression]]:
+        """The model's `unsettled`: columns, each with whether a limit in it leaves a comparison open."""
+        for each in sorted(self.model.conditions, key=str):
+            if (is_open := leaves_open(each, self.patient[each.column])) is not None:
+                yield each.column, is_open
 
     def remarks(self) -> Iterator[tuple[Notice, Expression]]:
         """The model's `remarks`, each with whether it applies."""
@@ -169,6 +177,22 @@ def incidences(
 
 def formula_of(formula: str, sources: Sequence[Source], patient: Patient) -> Quantity:
     """A formula inside a model, which knows the columns by its own `sources`."""
+    return _worked_out(formula, sources, patient)[0]
+
+
+def left_open_by(
+    formula: str, sources: Sequence[Source], patient: Patient
+) -> Iterator[tuple[str, Expression]]:
+    """Each column of a formula, with whether a limit in it may have left the formula with no value."""
+    if (unsettled := _worked_out(formula, sources, patient)[1].get("unsettled")) is not None:
+        for name in names_in(formula):
+            if name in patient and (vague := patient[name].vague):
+                yield name, where(vague[0], unsettled, 0)
+
+
+def _worked_out(
+    formula: str, sources: Sequence[Source], patient: Patient
+) -> tuple[Quantity, dict[str, Expression]]:
     levels = {source.name: source.levels for source in sources}
 
     def column(name: str) -> Quantity:
@@ -176,6 +200,7 @@ def formula_of(formula: str, sources: Sequence[Source], patient: Patient) -> Qua
         input = Input(name, "number" if known is None else "category", levels=known or ())
         term = patient[name].term
         as_number = known is None and patient[name].kind != "number"
-        return Quantity(Expression("number", term) if as_number else term, input)
+        term = Expression("number", term) if as_number else term
+        return Quantity(term, input, vague=patient[name].vague)
 
-    return work_out(formula, column)[0]
+    return work_out(formula, column)

@@ -1,11 +1,12 @@
 """Formulas inside a model. A value depends on the patient and on what the model stores alone."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from riskcore.inputs.bounds import Bounded
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels, as_numbers, holds_numbers, require_columns
@@ -35,7 +36,12 @@ def sources_in(frame: pd.DataFrame, names: Iterable[str]) -> tuple[Source, ...]:
     return tuple(Source.of(frame[name]) for name in names)
 
 
-def work_out(formula: str, frame: pd.DataFrame, sources: Sequence[Source]) -> Result:
+def work_out(
+    formula: str,
+    frame: pd.DataFrame,
+    sources: Sequence[Source],
+    ranges: Mapping[str, Bounded] | None = None,
+) -> Result:
     """Works a formula out for patients whose values are converted."""
     require_columns(frame.columns, [source.name for source in sources])
     inputs = {}
@@ -49,4 +55,5 @@ def work_out(formula: str, frame: pd.DataFrame, sources: Sequence[Source]) -> Re
             inputs[name] = Input(name, "category", levels=source.levels)
             values[name] = pd.Categorical.from_codes(codes, pd.Index(found, dtype="str"))
     cells = Cells([], np.arange(len(frame)), converted=True)
-    return evaluate(formula, Table(cells, {}, pd.DataFrame(values, range(len(frame))), inputs))
+    table = Table(cells, {}, pd.DataFrame(values, range(len(frame))), inputs)
+    return evaluate(formula, replace(table, ranges=dict(ranges or {})))

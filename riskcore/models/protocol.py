@@ -1,14 +1,17 @@
 """What every model is: a fitted `Model`, and the `ModelKind` that makes and names it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
+import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Bools, Floats
+from riskcore.inputs.bounds import Bounded
+from riskcore.inputs.conditions import Condition, settled
 from riskcore.notices import Notice
 
 if TYPE_CHECKING:  # scoring does without
@@ -36,6 +39,20 @@ class Model(ABC):
     def signature(self) -> str:
         """What tells it from others of its kind, where its risks for made-up patients might not."""
         return ""
+
+    @property
+    def conditions(self) -> set[Condition]:
+        """The yes/no questions that it asks of a patient."""
+        return set()
+
+    def unsettled(
+        self, frame: pd.DataFrame, vague: Mapping[str, Bounded]
+    ) -> Iterator[tuple[str, Bools]]:
+        """Yields columns, with the rows in which a `vague` value such as <10 leaves one of its comparisons open."""
+        for each in self.conditions:
+            if each.column in vague and isinstance(each.value, float):
+                values = vague[each.column]
+                yield each.column, np.isnan(settled(each, values)) & ~values.missing
 
     def competing_share(self, frame: pd.DataFrame) -> Floats | None:
         """Of those without the event by each horizon, the share with a competing one, if it knows."""

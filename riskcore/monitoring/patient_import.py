@@ -34,7 +34,7 @@ from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.summary import keep_tally, tally_in, tally_of
 from riskcore.monitoring.training_overlap import learnt_patients
 from riskcore.notices import Notice, of_counts
-from riskcore.preparation.steps import ORDER_OF_DATES, dates_of
+from riskcore.preparation.steps import ORDER_OF_DATES, times_of
 from riskcore.scoring.scorer import Scores
 from riskcore.sources.cells import cell_text
 from riskcore.sources.normalisation import name_key
@@ -195,10 +195,11 @@ def _dates_seen(study: Study, table: Table, name: str | None) -> list[str]:
     if name is None:
         return [""] * len(table.frame)
     table = with_roles(study, table, [name])
-    dates = dates_of(table, name)
+    times = times_of(table, name)
     if any(each.input.name == name and each.code in _OF_ORDER for each in table.marks):
         raise InputError(f"“{name}” has dates that can be read in two ways. {ORDER_OF_DATES}")
-    dates = dates.where(dates.dt.year.between(*POSSIBLE_YEARS))
+    dates = times.series()
+    dates = dates.where(dates.dt.year.between(*POSSIBLE_YEARS) & (times.days <= 1))
     # The horizon runs from the landmark.
     if table.start is not None and name_key(name) == name_key(study.settings.recipe.origin or ""):
         dates = dates + pd.to_timedelta(table.start * DAYS_IN.get(study.question.time_unit, 1), "D")

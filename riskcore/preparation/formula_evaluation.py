@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -10,20 +11,36 @@ import pandas as pd
 
 from riskcore.arrays import Bools, Floats
 from riskcore.errors import InputError
+from riskcore.inputs.bounds import Bounded, answers, through
 from riskcore.inputs.conditions import iso_date
 from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, find_column
+from riskcore.inputs.times import (
+    Times,
+    century_earlier,
+    days_between,
+    extreme,
+    later_by,
+    years_between,
+)
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
 from riskcore.preparation.formula import WITHHELD_TEXT, FormulaError, FormulaNode, parse
+from riskcore.sources.dates import DAY
 from riskcore.sources.normalisation import tidy
 from riskcore.sources.numbers import denoised, parse_number
-from riskcore.sources.units import DAYS_IN
 
 Kind = Literal["number", "category", "date"]
 
 NOISE = 1e-13  # so that 81 / 1.8 ^ 2 is not under 25
+SUM_DIGITS, SUM_NOISE = 12, 1e-14
+_LEAVING_NO_VALUE = ("undefined", "no_such_part", "unsettled")
+_NONE: dict[str, Any] = {
+    "category": None,
+    "date": None,
+    "number": Bounded.exactly(np.array([np.nan])),
+}
 _KIND_WORDS = {"number": "a number", "category": "text", "date": "a date"}
 _ARITHMETIC: dict[str, Any] = {
     "+": np.add,
@@ -34,12 +51,12 @@ _ARITHMETIC: dict[str, Any] = {
 }
 _OF_ONE = {"ln": np.log, "log10": np.log10, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
 _OF_SEVERAL: dict[str, Any] = {"min": np.minimum, "max": np.maximum, "earliest": np.fmin}
-_ORDERS = {"<": (-1,), "<=": (-1, 0), "=": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
+_SPANS = {"days": days_between, "years": years_between}
 
 
 @dataclass(frozen=True)
 class _Value:
-    """One value a row. A date is days since 1970, and missing is NaN, or None among texts."""
+    """One value a row: `Bounded` numbers, `Times`, or texts with None for a missing one."""
 
     kind: Kind
     data: Any
@@ -48,7 +65,7 @@ class _Value:
 
     @property
     def missing(self) -> Bools:
-        return pd.isna(self.data)
+        return pd.isna(self.data) if self.kind == "category" else self.data.missing
 
 
 @dataclass(frozen=True)
@@ -56,9 +73,17 @@ class Result:
     """A formula's values, with the rows that raise a doubt."""
 
     kind: Kind
-    values: pd.Series
+    column: pd.Series | Times | Bounded
     marked: dict[str, Bools]  # for each code, the rows
     notices: list[Notice]
+    unsettled: dict[str, Bools]  # for each column, where it was too vague to give a value
+
+    @property
+    def values(self) -> pd.Series:
+        """The values alone."""
+        if isinstance(self.column, Bounded):
+            return pd.Series(self.column.value)
+        return self.column.series() if isinstance(self.column, Times) else self.column
 
 
 def evaluate(formula: str, table: Table) -> Result:
@@ -66,25 +91,50 @@ def evaluate(formula: str, table: Table) -> Result:
     run = _Evaluator(formula, table)
     with np.errstate(all="ignore"):
         value = run.of(parse(formula))
-    values: pd.Series
+    column = value.data
     if value.kind == "number":
-        values = pd.Series(denoised(value.data) + 0.0)
-    elif value.kind == "date":
-        values = pd.Series(np.round(value.data * 86_400).astype("datetime64[s]"))
-    else:
-        values = pd.Series(value.data, dtype="str").astype("category")
+        column = column.each(lambda numbers: denoised(numbers) + 0.0)
+    elif value.kind == "category":
+        column = pd.Series(column, dtype="str").astype("category")
     # A branch of `if` that a row does not take does that row no harm.
     marked = {
-        code: rows & (value.missing if code in ("undefined", "no_such_part") else ~value.missing)
+        code: rows & (value.missing if code in _LEAVING_NO_VALUE else ~value.missing)
         for code, rows in run.marked.items()
     }
-    return Result(value.kind, values, marked, run.notices)
+    unsettled = {name: rows & value.missing for name, rows in run.unsettled.items()}
+    return Result(value.kind, column, marked, run.notices, unsettled)
 
 
-def days_since_1970(dates: pd.Series) -> Floats:
-    """Dates as days and their fractions, with NaN for a missing one."""
-    seconds = dates.to_numpy("datetime64[s]")
-    return np.where(np.isnat(seconds), np.nan, seconds.astype(np.int64) / 86_400)
+def _exact(numbers: Floats, node: FormulaNode) -> _Value:
+    return _Value("number", Bounded.exactly(numbers), node)
+
+
+def _cleaned(total: Floats, size: Floats) -> Floats:
+    """Takes the rounding error out of a sum whose largest term has this size, so 1.4 − 1.1 is 0.3."""
+    scale = 10.0 ** (SUM_DIGITS - 1 - np.floor(np.log10(size)))
+    short = np.round(total * scale) / scale
+    return np.where(np.abs(short - total) <= SUM_NOISE * size, short, total)
+
+
+def _gap(one: Floats, other: Floats) -> Floats:
+    return np.where(np.abs(one - other) < NOISE * np.abs(one), 0, one - other)
+
+
+def _rounded(number: Floats, digits: Floats | float = 0) -> Floats:
+    scale = 10.0 ** np.trunc(digits)
+    return np.sign(number) * np.floor(np.round(np.abs(number) * scale, 9) + 0.5) / scale
+
+
+def _where(rows: Bools, one: Any, other: Any) -> Any:
+    """Takes values of any one kind from the first in these rows, and from the second in the rest."""
+    if isinstance(one, Times):
+        return one.where(rows, other)
+    if not isinstance(one, Bounded):
+        return np.where(rows, one, other)
+    if one.is_exact and other.is_exact:
+        return Bounded.exactly(np.where(rows, one.value, other.value))
+    pairs = zip(vars(one).values(), vars(other).values(), strict=True)
+    return Bounded(*(np.where(rows, *pair) for pair in pairs))
 
 
 def _each(texts: Any, function: Callable[[str], float | None]) -> Floats:
@@ -110,11 +160,12 @@ class _Evaluator:
     table: Table
     marked: dict[str, Bools] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
+    unsettled: dict[str, Bools] = field(default_factory=dict)
 
     def of(self, node: FormulaNode) -> _Value:
         rows = len(self.table.frame)
         if node.kind == "number":
-            return self._defined(node, np.full(rows, float(node.word)), [])
+            return self._defined(node, lambda: np.full(rows, float(node.word)), [])
         if node.kind == "text":
             return _Value("category", np.full(rows, tidy(node.word) or None, object), node)
         if node.kind == "name":
@@ -123,22 +174,28 @@ class _Evaluator:
         if node.kind == "call":
             return self._call(node, parts)
         if node.word == "not":
-            return _Value("number", 1 - self._truth(parts[0]), node)
+            return _exact(1 - self._truth(parts[0]), node)
         if node.kind == "prefix":
-            return _Value("number", self._number(parts[0]) * (-1 if node.word == "-" else 1), node)
+            change = np.negative if node.word == "-" else np.positive
+            return _Value("number", through(change, [self._number(parts[0])]), node)
         if node.word == "comparison":
-            return _Value("number", self._compared(node.signs[0], *parts), node)
+            return _exact(self._compared(node, *parts), node)
         if node.word in ("either", "both"):
             # One known part can settle the answer, whatever a missing one would have said.
             truths = np.array([self._truth(part) for part in parts])
             settles = float(node.word == "either")
             rest = truths.max(axis=0) if settles else truths.min(axis=0)
-            return _Value("number", np.where((truths == settles).any(axis=0), settles, rest), node)
-        total = parts[0]
-        for sign, part in zip(node.signs, parts[1:], strict=True):
-            numbers = [self._number(total), self._number(part)]
-            total = self._defined(node, _ARITHMETIC[sign](*numbers), numbers)
-        return total
+            return _exact(np.where((truths == settles).any(axis=0), settles, rest), node)
+        return self._arithmetic(node, list(map(self._number, parts)))
+
+    def _arithmetic(self, node: FormulaNode, numbers: list[Bounded]) -> _Value:
+        total = numbers[0]
+        for sign, number in zip(node.signs, numbers[1:], strict=True):
+            total = self._defined(node, _ARITHMETIC[sign], [total, number]).data
+        if node.word == "sum":
+            size = np.abs([number.value for number in numbers]).max(axis=0)
+            total = total.each(lambda sums: _cleaned(sums, size))
+        return _Value("number", total, node)
 
     def _refusal(self, node: FormulaNode, problem: str) -> FormulaError:
         return FormulaError(self.formula, node.start, problem)
@@ -149,11 +206,15 @@ class _Evaluator:
     def _mark(self, code: str, rows: Bools) -> None:
         self.marked[code] = self.marked.get(code, False) | rows
 
-    def _defined(self, node: FormulaNode, result: Floats, given: Sequence[Floats]) -> _Value:
+    def _defined(
+        self, node: FormulaNode, function: Callable[..., Floats], given: Sequence[Bounded]
+    ) -> _Value:
         """Makes what has no finite value missing, and counts it if all that went in was known."""
-        known = ~np.isnan(given).any(axis=0) if given else np.ones(len(result), dtype=bool)
-        self._mark("undefined", known & ~np.isfinite(result))
-        return _Value("number", np.where(known & np.isfinite(result), result, np.nan), node)
+        result = through(function, given)
+        known = ~np.any([each.missing for each in given], axis=0)
+        finite = np.isfinite(result.value)
+        self._mark("undefined", known & ~finite)
+        return _Value("number", result.each(lambda x: np.where(known & finite, x, np.nan)), node)
 
     def _column(self, node: FormulaNode) -> _Value:
         try:
@@ -161,20 +222,29 @@ class _Evaluator:
         except InputError as error:
             raise self._refusal(node, str(error)) from None
         input, values = self.table.inputs[name], self.table.frame[name]
+        if name in self.table.made_from:
+            self._mark("unsettled", self._marked("unsettled", input) & values.isna().to_numpy())
         if input.kind == "number":
-            return _Value("number", values.to_numpy(float), node, input)
+            return _Value("number", self.table.bounded(name), node, input)
         if input.kind == "date":
-            return _Value("date", days_since_1970(values), node, input)
+            return _Value("date", self.table.times[name], node, input)
         texts = np.where(values.isna(), np.array(None), values.to_numpy(object))
         return _Value("category", texts, node, input)
 
-    def _number(self, value: _Value) -> Floats:
+    def _marked(self, code: str, input: Input | None) -> Bools:
+        rows = np.zeros(len(self.table.frame), dtype=bool)
+        for mark in self.table.marks:
+            if mark.code == code and input and mark.input.name == input.name:
+                rows[mark.rows] = True
+        return rows
+
+    def _number(self, value: _Value) -> Bounded:
         """Also takes a category whose levels are all numbers, or yes and no."""
         if value.kind == "number":
             return value.data
         levels = value.input.levels if value.input else ()
         if levels and None not in map(level_number, levels):
-            return _each(value.data, level_number)
+            return Bounded.exactly(_each(value.data, level_number))
         remedy = "Compare it with a text, as in sex = 'F', or set its kind to number."
         if value.kind == "date":
             remedy = "Use days(from, to) or years(from, to)."
@@ -182,37 +252,51 @@ class _Evaluator:
         raise self._refusal(value.node, problem)
 
     def _truth(self, value: _Value) -> Floats:
-        numbers = self._number(value)
-        return np.where(np.isnan(numbers), np.nan, numbers != 0)
+        return self._answers(value.node, "!=", self._number(value))
 
-    def _date(self, value: _Value) -> Floats:
+    def _answers(self, node: FormulaNode, sign: str, gap: Bounded) -> Floats:
+        """Compares a gap with zero, and finds the columns that leave the answer open."""
+        found = answers(sign, gap)
+        if (rows := np.isnan(found) & ~gap.missing).any():
+            self._mark("unsettled", rows)
+            for part in (self._column(each) for each in node.walk() if each.kind == "name"):
+                if part.input and part.kind == "number":
+                    name = part.input.name
+                    self.unsettled[name] = self.unsettled.get(name, False) | (
+                        rows & part.data.vague
+                    )
+        return found
+
+    def _date(self, value: _Value) -> Times:
         if value.kind == "date":
             return value.data
-        if value.node.kind == "text" and (date := iso_date(value.node.word)):
-            return np.full(len(value.data), days_since_1970(pd.Series([date]))[0])
+        if value.node.kind == "text" and (time := iso_date(value.node.word)):
+            return Times.of([time]).take(np.zeros(len(value.data), dtype=np.int64))
         remedy = "Write a date as '2024-01-31'."
         if value.input:
             remedy = "Set its kind to date, and say whether the day or the month comes first."
         raise self._refusal(value.node, f"{self._said(value)} is not a date. {remedy}")
 
-    def _compared(self, sign: str, one: _Value, other: _Value) -> Floats:
-        kinds = {one.kind, other.kind}
+    def _compared(self, node: FormulaNode, one: _Value, other: _Value) -> Floats:
+        kinds, sign = {one.kind, other.kind}, node.signs[0]
         if "date" in kinds:
-            a, b = self._date(one), self._date(other)
-            if any(each.node.kind == "text" and ":" not in each.node.word for each in (one, other)):
-                a, b = np.floor(a), np.floor(b)  # a day stands for all its hours
+            first, second = self._date(one), self._date(other)
+            # A day stands for all its hours, unless the formula itself names an hour.
+            has_clock = any(":" in e.node.word for e in (one, other) if e.node.kind == "text")
+            gap = later_by(first, second, (first.days + second.days > 0) & (not has_clock))
         elif "category" in kinds and sign in ("=", "!="):
             same = self._same(one, other)
             return np.where(one.missing | other.missing, np.nan, same == (sign == "="))
         else:
-            a, b = self._number(one), self._number(other)
-        order = np.where(np.abs(a - b) <= NOISE * np.abs(a), 0, np.sign(a - b))
-        return np.where(np.isnan(order), np.nan, np.isin(order, _ORDERS[sign]))
+            gap = through(_gap, [self._number(one), self._number(other)])
+        return self._answers(node, sign, gap)
 
     def _same(self, one: _Value, other: _Value) -> Bools:
         column, fixed = (other, one) if one.node.kind in ("text", "number") else (one, other)
         if fixed.node.kind not in ("text", "number"):
-            sides = (pd.Series(one.data), pd.Series(other.data))
+            sides = (
+                pd.Series(e.data.value if e.kind == "number" else e.data) for e in (one, other)
+            )
             a, b = (side.map(lambda value: same_word(level_text(value))) for side in sides)
             return (a == b).to_numpy()
         word = fixed.node.word
@@ -222,7 +306,7 @@ class _Evaluator:
             if (number := level_number(word)) is None:
                 problem = f"{self._said(column)} holds numbers, not “{word}”."
                 raise self._refusal(fixed.node, problem)
-            return column.data == number
+            return column.data.value == number
         input = column.input or Input("", "text")
         merged = {same_word(old): new for old, new in input.merge.items()}
         word = word if word in input.levels else merged.get(same_word(word), word)
@@ -243,54 +327,46 @@ class _Evaluator:
         if kinds == {"category"}:
             return "category", [value.data for value in values]
         return "number", [
-            np.full(len(value.data), np.nan) if value.node.word == "" else self._number(value)
-            for value in values
+            _NONE["number"] if value.node.word == "" else self._number(value) for value in values
         ]
 
     def _call(self, node: FormulaNode, parts: list[_Value]) -> _Value:
         name = node.word
         if name == "missing":
-            return _Value("number", parts[0].missing.astype(float), node)
+            return _exact(parts[0].missing.astype(float), node)
         if name == "if":
             return self._if(node, parts)
-        if name in ("days", "years"):
-            return _Value("number", self._span(*parts) / DAYS_IN[name], node)
+        if name in _SPANS:
+            return self._span(node, *parts)
         if name == "part":
             return self._part(node, *parts)
-        if name in _OF_SEVERAL:
-            dates = any(part.kind == "date" for part in parts)
-            data = [self._date(part) if dates else self._number(part) for part in parts]
-            return _Value("date" if dates else "number", _OF_SEVERAL[name].reduce(data), node)
+        if name in _OF_SEVERAL and any(part.kind == "date" for part in parts):
+            times = list(map(self._date, parts))
+            return _Value("date", extreme(times, name == "max", name != "earliest"), node)
         numbers = list(map(self._number, parts))
-        if name in _OF_ONE:
-            return self._defined(node, _OF_ONE[name](*numbers), numbers)
-        scale = 10.0 ** np.trunc(numbers[1]) if numbers[1:] else 1.0
-        size = np.floor(np.round(np.abs(numbers[0]) * scale, 9) + 0.5)
-        return self._defined(node, np.sign(numbers[0]) * size / scale, numbers)
+        if name in _OF_SEVERAL:
+            found = reduce(lambda *pair: through(_OF_SEVERAL[name], pair), numbers)
+            return _Value("number", found, node)
+        return self._defined(node, _OF_ONE.get(name, _rounded), numbers)
 
     def _if(self, node: FormulaNode, parts: list[_Value]) -> _Value:
         conditions = list(map(self._truth, parts[:-1:2]))
         kind, results = self._alike([*parts[1::2], *(parts[-1:] if len(parts) % 2 else [])])
-        blank: Any = None if kind == "category" else np.nan
-        data = results[-1] if len(parts) % 2 else np.full(len(results[0]), blank)
+        data = results[-1] if len(parts) % 2 else _NONE[kind]
         for condition, result in reversed(list(zip(conditions, results, strict=False))):
-            data = np.where(condition == 1, result, np.where(condition == 0, data, blank))
+            data = _where(~np.isnan(condition), _where(condition == 1, result, data), _NONE[kind])
         return _Value(kind, data, node)
 
-    def _span(self, first: _Value, last: _Value) -> Floats:
+    def _span(self, node: FormulaNode, first: _Value, last: _Value) -> _Value:
         start, end = self._date(first), self._date(last)
-        short = np.zeros(len(start), dtype=bool)
-        for mark in self.table.marks:
-            if mark.code == "short_year" and first.input and mark.input.name == first.input.name:
-                short[mark.rows] = True
         # Someone born in '45 was born in 1945, although that year is otherwise read as 2045.
-        if (earlier := short & (start > end + 366)).any():
-            dates = pd.to_datetime(start[earlier], unit="D") - pd.DateOffset(years=100)
-            start = start.copy()
-            start[earlier] = days_since_1970(pd.Series(dates))
+        earlier = self._marked("short_year", first.input) & (start.clock > end.clock + 366 * DAY)
+        if earlier.any():
+            start = century_earlier(start, earlier)
             self._mark("earlier_century", earlier)
-        self._mark("negative_span", end < start)
-        return np.round((end - start) * 86_400) / 86_400
+        span = _SPANS[node.word](start, end)
+        self._mark("negative_span", span.high < 0)
+        return _Value("number", span, node)
 
     def _part(self, node: FormulaNode, whole: _Value, mark: _Value, place: _Value) -> _Value:
         if whole.kind != "category":
@@ -304,8 +380,8 @@ class _Evaluator:
         def piece(text: str) -> float | None:
             pieces = text.split(mark.node.word)
             number = parse_number(pieces[index].strip()) if len(pieces) > max(index, 1) else None
-            return number.value(".") if number else None
+            return number.sided(number.value(".")) if number else None
 
         numbers = _each(whole.data, piece)
         self._mark("no_such_part", ~whole.missing & np.isnan(numbers))
-        return _Value("number", numbers, node)
+        return _Value("number", Bounded.of(numbers), node)

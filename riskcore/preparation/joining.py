@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from riskcore.arrays import Ints
+from riskcore.arrays import Floats, Ints
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.schema import NO_MAPPING, FileMapping
 from riskcore.inputs.table import Table, find_column
+from riskcore.inputs.times import Times
 from riskcore.notices import Notice
 from riskcore.preparation.codes import flag_codes
 from riskcore.preparation.joined_columns import JoinedColumns
 from riskcore.preparation.keys import Keys
 from riskcore.preparation.records import summarise
-from riskcore.preparation.steps import Preparation, dates_of
+from riskcore.preparation.steps import Preparation, times_of
 from riskcore.preparation.table_steps import Codes, Join, Records, Timed
 from riskcore.preparation.windows import Window
 from riskcore.sources.bundles import Tables
@@ -90,7 +90,8 @@ def _run_step(
     if not isinstance(step, Timed):
         made = _one_to_one(step, table, keys, cells, known)
         return replace(made, notices=keys.notices(made.has_any, training))
-    window = Window(step, table, keys, _origin(main, origin[0]) if origin else None, known)
+    start, zone = _origin(main, origin[0]) if origin else (None, "")
+    window = Window(step, table, keys, start, known, zone)
     if isinstance(step, Records):
         made = summarise(step, table, window, len(cells), known, presumed)
     else:
@@ -102,8 +103,12 @@ def _run_step(
     return replace(made, learnt=learnt, notices=notices)
 
 
-def _origin(main: Table, name: str) -> pd.Series:
-    return main.frame[name] if main.inputs[name].kind == "number" else dates_of(main, name)
+def _origin(main: Table, name: str) -> tuple[Times | Floats, str]:
+    """Where each row's window is measured from, and the zone that the user gave for it."""
+    input = main.inputs[name]
+    return main.frame[name].to_numpy(float) if input.kind == "number" else times_of(
+        main, name
+    ), input.zone
 
 
 def _one_to_one(

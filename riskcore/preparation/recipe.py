@@ -8,12 +8,13 @@ import numpy as np
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.table import Table, find_column, has_column
+from riskcore.inputs.times import between_starts, zones_meet
 from riskcore.inputs.values import as_numbers, is_among
 from riskcore.notices import Notice
 from riskcore.preparation.first_event import FirstEvent
 from riskcore.preparation.formula import measured_from
 from riskcore.preparation.non_predictors import barred
-from riskcore.preparation.steps import Derive, Keep, Preparation, Step, dates_of
+from riskcore.preparation.steps import Derive, Keep, Preparation, Step, times_of
 from riskcore.preparation.timing import (
     check_outcomes_agree,
     check_prepared_for,
@@ -21,7 +22,14 @@ from riskcore.preparation.timing import (
     restarted,
     visit_times,
 )
-from riskcore.preparation.visits import COUNTED_FROM, VisitRows, Visits, one_row_each
+from riskcore.preparation.visits import (
+    COUNTED_FROM,
+    VisitRows,
+    Visits,
+    one_row_each,
+    with_baselines,
+)
+from riskcore.sources.dates import DAY
 from riskcore.sources.normalisation import name_key
 from riskcore.stats.splitting import group_codes
 from riskcore.text import span_text
@@ -58,6 +66,8 @@ class Recipe:
                 )
         else:
             steps = preparation.leading_to([*wanted, *(step.needs[0] for step in keep)])
+        if mixed := self.mixed_zones(table, steps):
+            raise zones_meet(*mixed)
         if (visits := preparation.visits) and table.rows_read is None and not table.cells.converted:
             early = preparation.leading_to([*self._afterwards, *visits.needs, self.patient or ""])
             table = self._one_row_each(self._after(table, early, wanted is None), visits, wanted)
@@ -65,6 +75,21 @@ class Recipe:
         if wanted is None:
             table = replace(table, barred=barred(table, preparation, self._afterwards))
         return table
+
+    def mixed_zones(
+        self, table: Table, steps: Iterable[Step]
+    ) -> tuple[list[str], list[str]] | None:
+        """Finds columns with time zones and columns without, if one of these steps or the visits read both."""
+        if not table.times:
+            return None
+        for needs in (*(step.needs for step in steps), self.placing):
+            keys = set(map(name_key, self.preparation.sources(needs)))
+            read = [n for n in table.times if name_key(n) in keys and not table.inputs[n].zone]
+            zoned = [name for name in read if table.times[name].zoned.any()]
+            unzoned = [name for name in read if table.times[name].unzoned.any()]
+            if zoned and unzoned:
+                return zoned, unzoned
+        return None
 
     def _after(self, table: Table, steps: list[Step], training: bool) -> Table:
         done = _applied(table, steps, training)
@@ -113,8 +138,8 @@ class Recipe:
                 )
             return [Notice("from_first_visit", self.time)] if self.time else []
         if len(starts) == 1 and starts[0] and has_column(table, starts[0]):
-            one, other = (dates_of(table, name) for name in (origin, starts[0]))
-            if ((one - other).abs().dt.days > 0).any():
+            one, other = (times_of(table, name) for name in (origin, starts[0]))
+            if (np.abs(between_starts(one, other)) >= DAY).any():
                 raise InputError(
                     f"The visits are measured from “{origin}”, but the follow-up from “{starts[0]}”. "
                     "Measure both from one date."
@@ -140,6 +165,7 @@ class Recipe:
         notices: list[Notice] = []
         if when and (predicts or when in table.frame):
             times, notices = self._times(table, visits, when, patients, training)
+        afterwards = self._ignoring_the_landmark(table, patient, when)
         rows = VisitRows(patients, times, known, event, competing, follow_up)
         if COUNTED_FROM not in table.sources:
             notices += check_times(visits, rows, time)
@@ -147,20 +173,26 @@ class Recipe:
             check_prepared_for(table, visits, self.time_unit)
         if training:
             check_outcomes_agree(visits, rows)
+            table = with_baselines(table, rows, [*afterwards, when or ""])
         elif predicts:
             notices += self._of_new_visits(visits, when)
 
-        whole = [*self._afterwards, *self.preparation.sources(self._afterwards), patient or ""]
-        keys = set(map(name_key, whole)) - {name_key(when or "")}
-        # What both the outcome and a predictor are worked out from must still stop at the landmark.
-        keys -= {name_key(name) for name in self._shared()}
-        afterwards = [name for name in (*table.sources, *table.inputs) if name_key(name) in keys]
         table = one_row_each(table, visits, rows, afterwards).with_notices(notices)
         if not visits.restarts:
             return replace(table, start=None)
         if time is None or follow_up is None:
             return table
         return restarted(table, time, visits, times is not None)
+
+    def _ignoring_the_landmark(
+        self, table: Table, patient: str | None, when: str | None
+    ) -> list[str]:
+        """The identifier, and the columns that tell what came afterwards."""
+        whole = [*self._afterwards, *self.preparation.sources(self._afterwards), patient or ""]
+        keys = set(map(name_key, whole)) - {name_key(when or "")}
+        # What both the outcome and a predictor are worked out from must still stop at the landmark.
+        keys -= {name_key(name) for name in self._shared()}
+        return [name for name in (*table.sources, *table.inputs) if name_key(name) in keys]
 
     def _check_placed(
         self, visits: Visits, patient: str | None, when: str | None, repeats: bool

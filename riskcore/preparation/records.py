@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from riskcore.arrays import Bools, Ints
+from riskcore.detection_limits import SIDES, beyond, limits_of
 from riskcore.errors import InputError
 from riskcore.inputs.reading_doubts import far_codes
 from riskcore.inputs.typos import implausible
@@ -171,6 +172,10 @@ def _of_numbers(
             scale = 10.0 ** (11 - np.floor(np.log10(np.abs(values))))
             rounded = np.round(values * scale) / scale
         values = np.where((scale >= 1) & (scale < 1e22), rounded, values)
+        # The mean of 4 and <10 is <7.
+        sides = np.sign(limits_of(found["min"][at])[0]) + np.sign(limits_of(found["max"][at])[0])
+        for row, side in zip(found["row"][at][sides != 0], sides[sides != 0], strict=True):
+            values[row] = beyond(values[row], SIDES["<" if side < 0 else ">"])
     return column_of_numbers(heading, values)
 
 

@@ -8,12 +8,15 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from riskcore.arrays import Bools
 from riskcore.errors import Flag, InputError
-from riskcore.inputs.conditions import Condition, meets
+from riskcore.inputs.bounds import Bounded
+from riskcore.inputs.conditions import Condition, meets, settled
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table, find_column
+from riskcore.inputs.times import Times, days_between
 from riskcore.inputs.values import as_levels
 from riskcore.preparation.formula import names_in, parse, with_names
 from riskcore.preparation.formula_evaluation import evaluate
@@ -85,7 +88,7 @@ class Derive:
         read = [find_column(table, name) for name in self.needs]
         origins = tuple(each for name in read for each in (name, *table.made_from.get(name, ())))
         made_from = table.made_from | {self.name: tuple(dict.fromkeys(origins))}
-        return replace(table, made_from=made_from).with_values([(input, result.values, marks)])
+        return replace(table, made_from=made_from).with_values([(input, result.column, marks)])
 
 
 @dataclass(frozen=True)
@@ -105,16 +108,15 @@ class FollowUp:
         return (HAD_EVENT, FOLLOW_UP) if self.last_contact else (FOLLOW_UP,)
 
     def apply(self, table: Table) -> Table:
-        start, end, *last_contact = (dates_of(table, name) for name in self.needs)
-        made: list[tuple[Input, pd.Series, tuple[str, ...]]] = []
+        start, end, *last_contact = (times_of(table, name) for name in self.needs)
+        made: list[tuple[Input, pd.Series | Bounded, tuple[str, ...]]] = []
         if last_contact:
-            happened = end.notna().map({True: "Yes", False: "No"}).astype("category")
-            happened = happened.where(end.notna() | last_contact[0].notna())
             had_event = Input(HAD_EVENT, "category", levels=("No", "Yes"))
-            made.append((had_event, happened, self.needs[1:2]))
-            end = end.fillna(last_contact[0])
-        days = pd.to_timedelta(end - start).dt.total_seconds() / 86_400
-        made.append((Input(FOLLOW_UP, "number"), days, self.needs))
+            codes = np.where(end.missing & last_contact[0].missing, -1, ~end.missing)
+            happened = pd.Categorical.from_codes(codes, pd.Index(had_event.levels))
+            made.append((had_event, pd.Series(happened), self.needs[1:2]))
+            end = end.where(~end.missing, last_contact[0])
+        made.append((Input(FOLLOW_UP, "number"), days_between(start, end), self.needs))
         return table.with_values(
             (input, values, _inherited(table, sources, input))
             for input, values, sources in made
@@ -136,13 +138,25 @@ class Keep:
     def apply(self, table: Table) -> Table:
         condition = replace(self.condition, column=find_column(table, self.condition.column))
         input = table.inputs[condition.column]
-        if condition.orders_dates:
-            dates_of(table, input.name)
-        elif isinstance(condition.value, str) and input.kind != "date":
+        values: Times | Bounded | None = None
+        if condition.orders_dates or (input.kind == "date" and condition.value is not None):
+            values = times_of(table, input.name)
+        elif isinstance(condition.value, float):
+            values = table.bounded(input.name)
+        elif isinstance(condition.value, str):
             levels = Levels(input.levels or as_levels(table.frame[input.name])[1], input.codes)
             condition = replace(condition, value=levels.find(condition.value) or condition.value)
-        outside = ~meets(table.frame, condition)
-        return replace(table, outside=table.outside | {self.condition: outside})
+        if values is None:
+            met = meets(table.frame, condition)
+        else:
+            answers = settled(condition, values)
+            met = np.where(np.isnan(answers), condition.or_missing, answers == 1)
+            known = ~values.missing
+            table = replace(
+                table,
+                marks=(*table.marks, *unsettled(table, input.name, known & np.isnan(answers))),
+            )
+        return replace(table, outside=table.outside | {self.condition: ~met})
 
 
 @dataclass(frozen=True)
@@ -255,11 +269,25 @@ def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:
     return [replace(mark, input=made) for mark in doubts if mark.input.name in names]
 
 
-def dates_of(table: Table, name: str) -> pd.Series:
+def unsettled(table: Table, name: str, rows: Bools) -> list[Mark]:
+    """Marks the rows, if any, in which a column's value is too vague for a comparison."""
+    at = np.flatnonzero(rows)
+    texts = table.sources[name].texts.take(at) if name in table.sources else None
+    is_written = name in table.sources and not (
+        table.cells.converted or table.sources[name].computed
+    )
+    return (
+        [Mark("unsettled", table.inputs[name], at, texts if is_written else None)]
+        if len(at)
+        else []
+    )
+
+
+def times_of(table: Table, name: str) -> Times:
     """Gives a column's dates, or says why it was not read as dates."""
     name = find_column(table, name)
     if table.inputs[name].kind != "date":
         asked = any((each.column, each.code) == (name, "date_order") for each in table.suggestions)
         remedy = ORDER_OF_DATES if asked else ("Set its kind to date.",)
         raise InputError(f"The column “{name}” was not read as dates. ", *remedy)
-    return table.frame[name]
+    return table.times[name]

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from riskcore.arrays import Floats, Ints
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
+from riskcore.inputs.times import days_between
 from riskcore.inputs.values import as_numbers
 from riskcore.notices import Notice
-from riskcore.preparation.formula_evaluation import days_since_1970
-from riskcore.preparation.steps import dates_of
+from riskcore.preparation.steps import times_of
 from riskcore.preparation.visits import COUNTED_FROM, VisitRows, Visits
 from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.text import number_text, span_text
@@ -26,10 +25,15 @@ def visit_times(table: Table, name: str, origin: str | None, patients: Ints, uni
     if input.kind == "number":
         factor = in_unit(1, input.unit or (name if len(name) > 2 else ""), unit) if unit else None
         return np.round(table.frame[name].to_numpy(float) * (factor or 1), 8)
-    days = days_since_1970(dates_of(table, name))
-    starts = days_since_1970(dates_of(table, origin)) if origin else days
-    first = pd.Series(starts).groupby(patients).transform("min").to_numpy()
-    return np.round((days - first) / DAYS_IN.get(unit, 1.0), 8)
+    times = times_of(table, name)
+    starts = times_of(table, origin) if origin else times
+    order = np.lexsort((starts.instant, patients))
+    first = order[np.searchsorted(patients[order], patients)]
+    # A visit with only a month is as late as that allows, so that no later one counts.
+    days = days_between(starts.take(first), times).high
+    if not origin:
+        days = np.where(times.instant == starts.instant[first], 0, days)
+    return np.round(days / DAYS_IN.get(unit, 1.0), 8)
 
 
 def check_times(visits: Visits, rows: VisitRows, follow_up: str | None) -> list[Notice]:
@@ -93,5 +97,8 @@ def restarted(table: Table, time: str, visits: Visits, timed: bool) -> Table:
     start = table.start if timed or visits.landmark is not None else counted_from
     left = np.round(as_numbers(table.frame[time]) - (start - counted_from), 7)
     ended = left < 0 if visits.landmark is None else left <= 0
-    frame = table.frame.assign(**{time: left})
-    return replace(table, frame=frame, start=start, gone=table.gone | {"ended_early": ended})
+    table = replace(table, frame=table.frame.assign(**{time: left}), start=start)
+    if time in table.ranges:
+        shifted = table.ranges[time].each(lambda ends: ends - (start - counted_from))
+        table = replace(table, ranges=table.ranges | {time: shifted})
+    return replace(table, gone=table.gone | {"ended_early": ended})

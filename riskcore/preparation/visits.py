@@ -12,11 +12,12 @@ from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import InputError
 from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.table import Table
-from riskcore.notices import of_counts
+from riskcore.notices import Notice, of_counts
 from riskcore.sources.further_tables import taken_or_blank
 from riskcore.text import span_text
 
 COUNTED_FROM = "Follow-up counted from"  # the column by which a prepared file says so
+_SLIPS = 0.02  # of the patients may have two values of a baseline column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,16 +109,20 @@ def one_row_each(
     of_own_row = landmark is None and visits.outcome == "row"
     ending = _ending(rows, shown, of_own_row)
     turn = np.argsort(shown)
+    untimed = np.isnan(time)
 
     def rows_for(name: str, filled: Bools) -> Ints:
         if name in afterwards:
             latest = _either(rows.pick(filled, last=True), ending)
             return np.where(filled[ending], ending, latest)[turn]
+        is_baseline = name in table.inputs and table.inputs[name].baseline
+        known = usable | (untimed & is_baseline)
         if landmark is None:
-            return own[turn]
+            at_the_start = _either(rows.pick(untimed & filled & is_baseline, last=True), own)
+            return np.where(filled[own] & (own >= 0), own, at_the_start)[turn]
         # A cell that cannot be read is kept where there is no other, so that it is still reported.
-        unread = _either(rows.pick(usable & _doubted(table, name), last=True), own)
-        return _either(rows.pick(usable & filled, last=True), unread)[turn]
+        unread = _either(rows.pick(known & _doubted(table, name), last=True), own)
+        return _either(rows.pick(known & filled, last=True), unread)[turn]
 
     columns = {str(name): values for name, values in table.frame.items()}
     picks = {name: rows_for(name, values.notna().to_numpy()) for name, values in columns.items()}
@@ -135,11 +140,14 @@ def one_row_each(
             then = codes[picks[name]][np.argsort(turn)][rows.patient]
             differs = later & (codes[:-1] >= 0) & (codes[:-1] != then)
             changed[name] = (np.bincount(rows.patient, differs, len(own)) > 0)[turn]
-    gone = {"no_visit": own[turn] < 0}
+    of_baseline, of_visit = _kinds_of_row(table, afterwards)
+    is_start = untimed & of_baseline & ~of_visit
+    gone = {"no_visit": (_either(own, rows.pick(is_start, last=False)) < 0)[turn]}
     if landmark is not None and rows.follow_up is None:
         gone["ended_early"] = (rows.changing & (time[ending] <= landmark))[turn]
     counts = {
-        "visits_untimed": np.isnan(time).sum(),
+        "baseline_rows": (untimed & of_baseline).sum(),
+        "visits_untimed": (untimed & (of_visit | ~of_baseline)).sum(),
         "outcome_of_own_row" if of_own_row else "outcome_of_first_event": rows.changing.sum(),
     }
     cells = replace(
@@ -148,8 +156,39 @@ def one_row_each(
     start = time[shown[turn]] if visits.at == "last" else np.full(len(own), landmark or 0.0)
     kept = tuple(mark for mark in marks if len(mark.rows))
     table = replace(table, cells=cells, sources=sources, frame=frame, marks=kept)
+    times = {name: each.take(picks[name]) for name, each in table.times.items()}
+    ranges = {name: each.take(picks[name]) for name, each in table.ranges.items()}
+    table = replace(table, times=times, ranges=ranges)
     table = replace(table, rows_read=len(time), start=start, gone=gone, changed=changed)
-    return table.with_notices(of_counts(counts))
+    lost = [n for n in columns if frame[n].isna().all() and columns[n][untimed].notna().any()]
+    return table.with_notices([*of_counts(counts), *(Notice("only_untimed", n) for n in lost)])
+
+
+def with_baselines(table: Table, rows: VisitRows, others: Collection[str]) -> Table:
+    """Finds the training columns that a patient has once, from the start, as they have a sex.
+
+    REDCap keeps those on a row with no visit. Any other value on such a row may be from later.
+    """
+    if rows.time is None:
+        return table
+    first = rows.pick(~np.isnan(rows.time), last=False)
+    is_early = ~(rows.time > rows.time[first][rows.patient])
+    inputs = dict(table.inputs)
+    for name in inputs.keys() - others:
+        codes = pd.factorize(table.frame[name])[0]
+        early = np.r_[codes, -1][rows.pick(is_early & (codes >= 0), last=False)]
+        differs = np.bincount(rows.patient, (codes >= 0) & (codes != early[rows.patient])) > 0
+        if differs.sum() < _SLIPS * (early >= 0).sum():
+            inputs[name] = replace(inputs[name], baseline=True)
+    return replace(table, inputs=inputs)
+
+
+def _kinds_of_row(table: Table, afterwards: Collection[str]) -> tuple[Bools, Bools]:
+    """Which rows have a value of a baseline column, and which of any other."""
+    found = np.zeros((2, len(table.frame)), dtype=bool)
+    for name in table.inputs.keys() - afterwards:
+        found[0 if table.inputs[name].baseline else 1] |= table.frame[name].notna().to_numpy()
+    return found[0], found[1]
 
 
 def _either(first: Ints, second: Ints) -> Ints:

@@ -2,14 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskcore.arrays import Floats, Ints
@@ -17,19 +13,27 @@ from riskcore.errors import InputError
 from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import Input
+from riskcore.inputs.times import Times, between_starts, zones_meet
+from riskcore.inputs.typos import implausible_days
 from riskcore.notices import Notice
 from riskcore.preparation.keys import Keys, Memo
+from riskcore.preparation.record_dates import RecordDates
 from riskcore.preparation.table_steps import Timed
 from riskcore.sources.cells import Column, Joined
-from riskcore.sources.dates import hours_of, orders_shown, parse_date
+from riskcore.sources.dates import DAY, hours_of, parse_date
 from riskcore.sources.further_tables import FurtherTable, Part
 from riskcore.sources.normalisation import tidy
 from riskcore.sources.numbers import parse_number
-from riskcore.sources.units import in_unit
+from riskcore.sources.units import DAYS_IN, in_unit
 
-_EPOCH = datetime(1970, 1, 1)
-_DAY = 86_400.0
-_COUNTED = ("records_used", "records_outside", "records_untimed", "records_by_day", "origin_by_day")
+_COUNTED = (
+    "records_used",
+    "records_outside",
+    "records_untimed",
+    "records_by_day",
+    "origin_by_day",
+    "records_unsettled",
+)
 
 
 class Numbers:
@@ -62,59 +66,6 @@ class Numbers:
         return None
 
 
-class _Dates:
-    """Reads dates as seconds. A day and a clock are read apart, since each has few values."""
-
-    def __init__(self, table: FurtherTable, name: str, learnt: Joined | None) -> None:
-        self._table = table
-        self._name = name
-        self._learnt = learnt
-        self.day_first: bool | None = None  # once a date has needed it
-        self._whole = Memo(self._seconds)
-        self._clock = Memo(lambda text: self._seconds(f"1970-01-01 {text}"))
-
-    def _order(self) -> bool:
-        """Goes by the table's own dates, or else by what the user said or training found."""
-        columns = (part[self._name].distinct for part in self._table.parts([self._name]))
-        shown = next(filter(None, (orders_shown(each.distinct()[0]) for each in columns)), set())
-        if len(shown) == 1:
-            return shown.pop()
-        told = self._table.options.column(self._name).day_first
-        for order in (told, self._learnt.day_first if self._learnt else None):
-            if order is not None:
-                return order
-        remedy = "Write" if self._learnt else "Say which, or write"
-        raise InputError(
-            f"In “{self._name}” of the table “{self._table.name}”, the day or the month could come "
-            f"first. {remedy} the dates as 2024-01-31."
-        )
-
-    def _seconds(self, text: str) -> float | None:
-        input = Input("", "date", missing=self._table.options.missing)
-        column = Column(pa.chunked_array([], pa.string()))
-        date, codes = CellReader(input, column).read(text)
-        if "ambiguous_date" in codes:
-            self.day_first = self._order() if self.day_first is None else self.day_first
-            date, _ = CellReader(replace(input, day_first=self.day_first), column).read(text)
-        return (date - _EPOCH).total_seconds() if isinstance(date, datetime) else None
-
-    def of(self, column: Column) -> Floats:
-        markers = pa.array(self._table.options.missing, column.texts.type)
-        texts = pc.if_else(pc.is_in(column.texts, markers), None, column.texts)
-        with suppress(pa.ArrowInvalid):
-            texts[:100].cast(pa.timestamp("us"))  # a cast that fails is slow
-            return texts.cast(pa.timestamp("us")).cast(pa.int64()).to_numpy() / 1e6
-        halves = pc.extract_regex(texts, r"^(?P<day>[^:]+)[ T](?P<clock>\d\d?:.*)$")
-        seconds = np.zeros(len(texts))
-        for memo, half in ((self._whole, "day"), (self._clock, "clock")):
-            known = pc.struct_field(halves, half).fill_null("?")
-            coded = known.combine_chunks().dictionary_encode()
-            seconds += memo.of(Column(pa.chunked_array([coded.dictionary])))[coded.indices]
-        rest = np.flatnonzero(np.isnan(seconds))
-        seconds[rest] = self._whole.of(column.take(rest))
-        return seconds
-
-
 @dataclass(frozen=True)
 class Inside:
     """The records of one part that are inside the window."""
@@ -130,25 +81,32 @@ class Window:
         step: Timed,
         table: FurtherTable,
         keys: Keys,
-        origin: pd.Series | None,
+        origin: Times | Floats | None,
         learnt: Joined | None,
+        zone: str = "",
     ) -> None:
+        """`zone` is that of the main table."""
         self._step = step
         self._table = table
         self._keys = keys
         self._unit = step.time_unit or "hours"
         self._numbers = Numbers(table, self._unit)
         self._elapsed = Memo(hours_of)
+        self._origin = np.zeros(len(keys)) if origin is None else origin
         self._dates = None
-        self._origin: Any = np.zeros(len(keys))
-        if origin is not None and origin.dtype.kind == "M":
-            self._dates = _Dates(table, str(step.time), learnt)
-            self._origin = (origin - _EPOCH).dt.total_seconds().to_numpy(float)
-        elif origin is not None:
-            self._origin = origin.to_numpy(float)
-        self.unplaced = keys.blank | np.isnan(self._origin)  # the rows that no record can reach
+        if isinstance(self._origin, Times):
+            self._dates = RecordDates(table, str(step.time), learnt, zone)
+        self._no_origin = (
+            self._origin.missing if isinstance(self._origin, Times) else np.isnan(self._origin)
+        )
+        self.unplaced = keys.blank | self._no_origin  # the rows that no record can reach
         self._counts: Counter[str] = Counter()
         self._in_hours = self._dates is not None
+        self._has_zone = bool(zone)
+        self._zones_meet: tuple[str, str] | None = (
+            None  # the column with zones, and the one without
+        )
+        self._days = np.zeros(0)  # on which the records inside the window were made
 
     def records(self, names: Sequence[str]) -> Iterator[Inside]:
         step = self._step
@@ -156,45 +114,66 @@ class Window:
             records, rows = self._keys.pairs(part[step.key])
             times = np.zeros(len(rows))
             if step.time and step.until is not None and len(rows):
-                times, latest = self._times(part, records, rows)
+                made, times, latest = self._times(part, records, rows)
                 slack = 1e-9 * max(abs(step.until), 1)
-                inside = latest <= step.until + slack
-                inside &= step.since is None or times >= step.since - slack
+                since = -np.inf if step.since is None else step.since - slack
+                inside = (since <= times) & (latest <= step.until + slack)
                 if not inside.all():
-                    self._counts["records_outside"] += int((~inside & ~np.isnan(times)).sum())
+                    outside = int(((latest < since) | (times > step.until + slack)).sum())
+                    self._counts["records_outside"] += outside
+                    self._counts["records_unsettled"] += (
+                        int((~inside & ~np.isnan(times)).sum()) - outside
+                    )
                     at = np.flatnonzero(inside)
                     records = at if isinstance(records, slice) else records[at]
-                    rows, times = rows[at], times[at]
+                    rows, times, made = rows[at], times[at], made[at]
+                if self._dates:
+                    self._days = np.union1d(self._days, pd.unique(made // DAY))
             self._counts["records_used"] += len(rows)
             if len(rows):
                 yield Inside({name: part[name].of_rows(records) for name in names}, rows, times)
 
-    def _times(self, part: Part, records: Ints | slice, rows: Ints) -> tuple[Floats, Floats]:
-        """Gives each record's time from its patient's origin, and the latest that it can have been."""
+    def _times(
+        self, part: Part, records: Ints | slice, rows: Ints
+    ) -> tuple[Floats, Floats, Floats]:
+        """Gives each record's time as written, and the earliest and latest that it is from the origin."""
         coded = part[str(self._step.time)]
-        read = self._dates.of(coded.distinct) if self._dates else self._passed(coded.distinct)
-        made = read[coded.index[records]]
+        index = coded.index[records]
+        if self._dates and isinstance(self._origin, Times):
+            dates = self._dates.of(coded.distinct).take(index)
+            made = dates.clock
+            times, latest = self._since(self._origin.take(rows), dates)
+        else:
+            made = self._passed(coded.distinct)[index]
+            times = latest = made - np.asarray(self._origin)[rows]
         self._counts["seen"] += len(made)
         self._counts["records_untimed"] += int(np.isnan(made).sum())
         if 2 * self._counts["records_untimed"] > self._counts["seen"]:
-            raise self._unreadable(coded.distinct.take(coded.index[records][np.isnan(made)][:1]))
-        origin = self._origin[rows]
-        times = made - origin
-        if self._dates is None:
-            return times, times
-        # A date with no clock may be any hour of that day. A workbook writes midnight like that too.
-        of_day = read % _DAY
-        bare, has_clocks = of_day == 0, bool(np.nansum(of_day))
-        if has_clocks:
-            clocks = pc.match_substring(coded.distinct.texts, ":").fill_null(True).to_numpy()
-            bare &= ~clocks & (not self._table.sheets)
-        vague = bare[coded.index[records]] & (origin % _DAY > 0)
-        if has_clocks and not np.nansum(self._origin % _DAY):
-            self._counts["origin_by_day"] = len(self._origin)
-        latest = times + vague * (_DAY - 1)
-        self._counts["records_by_day"] += int(vague.sum())
+            raise self._unreadable(coded.distinct.take(index[np.isnan(made)][:1]))
+        return made, times, latest
+
+    def _since(self, origin: Times, made: Times) -> tuple[Floats, Floats]:
+        self._check_zones(origin, made)
+        seconds = between_starts(origin, made)
+        by_day = (made.days > 0) & (origin.days == 0) & ~origin.missing  # it may be any hour of it
+        self._counts["records_by_day"] += int(by_day.sum())
+        if ((made.days == 0) & ~made.missing).any() and not np.nansum(origin.clock % DAY):
+            self._counts["origin_by_day"] = len(self.unplaced)
         unit = in_unit(1, self._unit, "seconds") or 1
-        return times / unit, latest / unit
+        return (seconds - origin.more) / unit, (seconds + made.more + by_day * (DAY - 1)) / unit
+
+    def _check_zones(self, origin: Times, made: Times) -> None:
+        """A date is a day on the clock that it meets. But UTC does not show when a hospital's day begins."""
+        if self._has_zone or self._zones_meet:
+            return
+        sides = (
+            (str(self._step.origin), origin),
+            (f"{self._step.time} ({self._table.name})", made),
+        )
+        for (name, one), (other_name, other) in (sides, sides[::-1]):
+            is_bare = np.isnan(other.offset) & ~other.missing
+            if (one.zoned & is_bare & ((other.days == 0) | (one.offset == 0))).any():
+                self._zones_meet = name, other_name
 
     def _passed(self, column: Column) -> Floats:
         clocks = pc.match_substring(column.texts, ":").fill_null(False).to_numpy()
@@ -231,14 +210,35 @@ class Window:
     def notices(self, training: bool) -> list[Notice]:
         step = self._step
         window = step.window_in(self.unit)
+        if self._zones_meet and not (training and self._counts["records_used"]):
+            raise zones_meet(self._zones_meet[:1], self._zones_meet[1:])
         if training and not self._counts["records_used"]:
             raise InputError(
                 f"No record in the table “{step.table}” has {window}. Check the window and its unit."
             )
         counts = {code: self._counts[code] for code in _COUNTED}
-        counts["no_origin"] = int(np.isnan(self._origin).sum())
+        counts["no_origin"] = int(self._no_origin.sum())
         values = {"table": step.table, "window": window, "origin": step.origin or ""}
         found = [Notice(code, None, count, {**values}) for code, count in counts.items() if count]
         if step.until is None:
             found.append(Notice("no_window", values={"table": step.table}))
-        return found
+        if self._zones_meet:
+            zoned, unzoned = self._zones_meet
+            found.append(Notice("mixed_zones", values={"zoned": (zoned,), "unzoned": (unzoned,)}))
+        return found + self._of_far_days()
+
+    def _of_far_days(self) -> list[Notice]:
+        """Finds records from long before all the others, and a start for the window that would drop them."""
+        far = implausible_days(self._days)
+        if not isinstance(self._origin, Times) or not far[:1].any():
+            return []
+        first = self._days[~far][0]
+        midway = (self._days[self._days < first][-1] + first) / 2
+        years = round((midway - np.nanmedian(self._origin.clock) / DAY) / DAYS_IN["years"])
+        since = years * (in_unit(1, "years", self._unit) or 1)
+        examples = tuple(np.datetime_as_string(self._days[far][:3].astype("datetime64[D]")))
+        return [
+            Notice(
+                "records_far_dates", None, 0, {"table": self._step.table, "since": since}, examples
+            )
+        ]

@@ -29,6 +29,7 @@ from riskcore.models.registry import FittedModels
 from riskcore.notices import Notice, of_counts
 from riskcore.preparation.joining import joined
 from riskcore.preparation.recipe import Recipe
+from riskcore.preparation.steps import unsettled
 from riskcore.scoring.coding import Census
 from riskcore.sources.bundles import Tables
 from riskcore.sources.cells import Cells
@@ -191,6 +192,7 @@ class Scorer:
             if name not in table.sources:
                 checks += check_levels(self.schema[name], table.frame[name])
             marks += [m for m in checks if m.code in UNRELIABLE or name in values]
+        marks += self._unsettled(table, values)
         written = (n for n in read if n in table.sources and not table.cells.converted)
         own = Census.of((self.schema[name] for name in written), table.frame, marks)
         of_file = [*self._lacking(table), *self._miscoded(census or own)]
@@ -248,6 +250,16 @@ class Scorer:
         steps = zip(self.recalibration[model], risk.T, strict=True)
         columns = [step.apply(column) for step, column in steps]
         return never_falling(np.column_stack(columns), self.horizons)
+
+    def _unsettled(self, table: Table, values: pd.DataFrame) -> list[Mark]:
+        """Marks the values, such as <10, that do not settle a comparison in the deciding model."""
+        model = self.models[self.deciding]
+        numbers = {n: table.bounded(n) for n in model.inputs if table.inputs[n].kind == "number"}
+        vague = {name: each for name, each in numbers.items() if not each.is_exact}
+        rows: dict[str, Bools] = {}
+        for name, found in model.unsettled(values, vague) if vague else ():
+            rows[name] = rows.get(name, False) | found
+        return [mark for name in sorted(rows) for mark in unsettled(table, name, rows[name])]
 
     def _unscored(self, values: pd.DataFrame, risks: Risks) -> Iterator[tuple[int, Notice]]:
         """Says why, for each row to which a model gives no risk."""

@@ -1,16 +1,25 @@
-"""Dates in their usual spellings."""
+"""Dates in their usual spellings, each with its precision and any time zone."""
 
 import re
+from calendar import isleap, monthrange
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
+
+from riskcore.sources.time_zones import zone_written
+
+DAY = 86_400  # seconds
+EPOCH = datetime(1970, 1, 1)
+FIRST_YEAR_OF_TWO_DIGITS = 1950
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
+_WHOLE_YEAR = r"(?P<year>(?:18|19|2\d)\d\d)"
+_UNKNOWN = r"(?:00|99|u[nu]k?|nk|xxx?|\?\??|--?)"  # in place of a day or a month
 _CLOCK = (
-    r"(?:[ t:,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)? ?(?P<half>[ap]m)?"
-    r"(?:z|[-+]\d\d:?\d\d)?)?"
+    r"(?:[ t:,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
+    r" ?(?P<zone>[^\d\[].*?)?(?:\[[\w/]+\]|(?<=\d) [a-z]{3,4})?)?"
 )
 _FORMS = [
     re.compile(form + _CLOCK)
@@ -21,35 +30,85 @@ _FORMS = [
         rf"{_NAME}[- ](?P<day>\d\d?)(?:st|nd|rd|th)?[-, ]+{_YEAR}",
     )
 ]
+_PARTIAL = [
+    re.compile(form)
+    for form in (
+        rf"{_WHOLE_YEAR}[-/.]{_UNKNOWN}(?:[-/.](?:{_UNKNOWN}|\d\d))?",
+        rf"{_UNKNOWN}[-/. ]?{_UNKNOWN}[-/. ]?{_WHOLE_YEAR}",
+        rf"{_WHOLE_YEAR}(?:[-/]|m)(?P<month>\d\d?)",
+        rf"{_WHOLE_YEAR}[-/.](?P<month>\d\d)[-/.]{_UNKNOWN}",
+        rf"(?:{_UNKNOWN}[-/.])?(?P<month>\d\d?)(?:[-/]|(?<=...)\.){_WHOLE_YEAR}",
+        rf"(?P<month>\d\d?)[-/.]{_UNKNOWN}[-/.]{_WHOLE_YEAR}",
+        rf"(?:{_UNKNOWN}[-/ ]?)?{_NAME}[-/, ]*{_WHOLE_YEAR}",
+        rf"{_WHOLE_YEAR}[- ]?q(?P<quarter>[1-4])",
+        rf"q(?P<quarter>[1-4])[-/ ]{_WHOLE_YEAR}",
+    )
+]
+_HOUR_ALONE = re.compile(r"\d{4}-\d\d-\d\dt\d\d")
+_FIRST_TO_LAST = re.compile(r"(\d{4}-\d\d-\d\d)/(\d{4}-\d\d-\d\d)")
+# No calendar has these, though 2958465 is a spreadsheet's 9999-12-31.
+_NO_DATE = re.compile(
+    r"[-0/.: t]+|[-9/.]{8,10}(?: [09:]+)?|-?infinity|(?:00?.0?1|0?1.00?).1900|2958465"
+)
 _ELAPSED = re.compile(
     r"(?:([-−])|(\d+) ?(?:d|days?),? )?(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?"
 )
-FIRST_YEAR_OF_TWO_DIGITS = 1950
+
+
+@dataclass(frozen=True)
+class Time:
+    """A time of day, or a span of whole days: a date, a month or a year."""
+
+    start: datetime  # on its own clock
+    days: int = 0
+    offset: int | None = None  # seconds ahead of UTC
+
+    def __str__(self) -> str:
+        """Writes it as ISO 8601 does."""
+        start = self.start
+        if not self.days:
+            zone = None if self.offset is None else timezone(timedelta(seconds=self.offset))
+            return start.replace(tzinfo=zone).isoformat(" ")
+        first = start.date().isoformat()
+        if self.days == 1:
+            return first
+        if self == _months(start.year, start.month, 1):
+            return first[:7]
+        return f"{first}/{(start + timedelta(self.days - 1)).date()}"
 
 
 @dataclass(frozen=True)
 class WrittenDate:
-    """The date if the day comes first, and if the month does. None where it cannot."""
+    """The time if the day comes first, and if the month does. None where it cannot."""
 
-    day_first: datetime | None
-    month_first: datetime | None
+    day_first: Time | None
+    month_first: Time | None
     short_year: bool = False
 
 
 def parse_date(text: str) -> WrittenDate | None:
-    """Reads a date with any time of day, in both orders of day and month. None if it is no date."""
+    """Reads a date with any time of day, in both orders of day and month. None if it is no date.
+
+    >>> [str(parse_date(text).day_first) for text in ("13/1/2023 8:00 +01", "UN-MAR-2019", "2019q4")]
+    ['2023-01-13 08:00:00+01:00', '2019-03', '2019-10-01/2019-12-31']
+    """
     text = text.lower()
     parts = next((found.groupdict() for form in _FORMS if (found := form.fullmatch(text))), None)
     if parts is None:
-        return None
+        return parse_date(f"{text}:00") if _HOUR_ALONE.fullmatch(text) else _partial(text)
     if "first" in parts:
-        orders = [(parts["first"], parts["next"]), (parts["next"], parts["first"])]
+        first, second = int(parts["first"]), int(parts["next"])
+        day_first, month_first = _time(parts, first, second), _time(parts, second, first)
     else:
-        orders = [(parts["day"], parts.get("month") or _MONTHS.index(parts["name"]) + 1)] * 2
-    day_first, month_first = (_date(parts, int(day), int(month)) for day, month in orders)
+        day_first = month_first = _time(parts, int(parts["day"]), _month(parts))
     if day_first or month_first:
         return WrittenDate(day_first, month_first, len(parts["year"]) == 2)
-    return None
+    return _partial(text)
+
+
+def says_no_date(text: str) -> bool:
+    """Whether a cell is a database's way to write no date, such as 0000-00-00."""
+    return _NO_DATE.fullmatch(text.lower()) is not None
 
 
 def orders_shown(texts: Iterable[str]) -> set[bool]:
@@ -58,14 +117,20 @@ def orders_shown(texts: Iterable[str]) -> set[bool]:
     return {each.month_first is None for each in dates if not (each.day_first and each.month_first)}
 
 
+def year_alone(text: str) -> WrittenDate | None:
+    """Reads a year such as 1950."""
+    return _partial(f"{text}-00") if re.fullmatch(r"\d{4}", text) else None
+
+
 def from_number(text: str) -> WrittenDate | None:
-    """Reads a spreadsheet's serial number, or a date such as 20240131."""
-    if re.fullmatch(r"\d{8}", text):
-        return parse_date(f"{text[:4]}-{text[4:6]}-{text[6:]}")
+    """Reads a spreadsheet's serial number, a date such as 20240131, a month such as 202401, or a year."""
+    if re.fullmatch(r"\d{6}(\d\d)?", text):
+        return parse_date(f"{text[:4]}-{text[4:6]}-{text[6:] or '00'}")
     if re.fullmatch(r"\d{5}(\.\d+)?", text):
-        date = datetime(1899, 12, 30) + timedelta(days=float(text))
-        return WrittenDate(date, date)
-    return None
+        start = datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * DAY))
+        time = Time(start, int(float(text).is_integer()))
+        return WrittenDate(time, time)
+    return year_alone(text)
 
 
 def hours_of(text: str) -> float | None:
@@ -80,7 +145,12 @@ def hours_of(text: str) -> float | None:
     return (86_400 * days + 3600 * hours + 60 * minutes + seconds) / (-3600 if found[1] else 3600)
 
 
-def _date(parts: dict[str, str], day: int, month: int) -> datetime | None:
+def _month(parts: dict[str, str]) -> int:
+    return _MONTHS.index(parts["name"]) + 1 if "name" in parts else int(parts["month"])
+
+
+def _time(parts: dict[str, str], day: int, month: int) -> Time | None:
+    """Workbooks and databases write a date as its midnight, so that is a date unless it has a zone."""
     year = int(parts["year"])
     hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
     if len(parts["year"]) == 2:
@@ -88,6 +158,38 @@ def _date(parts: dict[str, str], day: int, month: int) -> datetime | None:
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     try:
-        return datetime(year, month, day, hour, minute, second)
+        start = datetime(year, month, day, hour, minute, second)
     except ValueError:
         return None
+    if not parts["zone"]:
+        return Time(start, int(hour == minute == second == 0))
+    zone = zone_written(parts["zone"])
+    offset = zone.utcoffset(start) if zone else None
+    return None if offset is None else Time(start, 0, int(offset.total_seconds()))
+
+
+def _partial(text: str) -> WrittenDate | None:
+    parts = next((found.groupdict() for form in _PARTIAL if (found := form.fullmatch(text))), None)
+    if parts is None:
+        time = _first_to_last(text)
+    elif "quarter" in parts:
+        time = _months(int(parts["year"]), 3 * int(parts["quarter"]) - 2, 3)
+    elif len(parts) > 1:
+        time = _months(int(parts["year"]), _month(parts), 1) if 0 < _month(parts) <= 12 else None
+    else:
+        time = Time(datetime(int(parts["year"]), 1, 1), 365 + isleap(int(parts["year"])))
+    return WrittenDate(time, time) if time else None
+
+
+def _months(year: int, month: int, count: int) -> Time:
+    days = sum(monthrange(year, month + later)[1] for later in range(count))
+    return Time(datetime(year, month, 1), days)
+
+
+def _first_to_last(text: str) -> Time | None:
+    found = _FIRST_TO_LAST.fullmatch(text)
+    try:
+        first, last = map(datetime.fromisoformat, found.groups() if found else ())
+    except ValueError:
+        return None
+    return Time(first, (last - first).days + 1) if first <= last else None

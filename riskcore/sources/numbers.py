@@ -8,13 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcore.arrays import Floats
+from riskcore.detection_limits import SIDES, beyond
 
 _FORM = re.compile(
-    r"(?P<limit>[<>≤≥]=?)? ?(?P<currency>[$€£])? ?(?P<sign>[-+−–])?"
+    r"(?P<limit>[<>≤≥]=?|=[<>]|[⩽⩾≦≧])? ?(?P<currency>[$€£])? ?(?P<sign>[-+−–])?"
     r"(?P<digits>[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*)(?P<power>[eE][-+]?\d{1,3})?"
     r"(?:(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°$€£]|/(?!\d))\S{0,11}?))??"
     r"(?P<flag>(?:(?: |(?<=\d))(?i:hh?|ll?|hi|high|low?)| ?[(\[](?i:hh?|ll?|a|high|low)[)\]])?(?: ?[*!↑↓]+)?)"
 )
+_SIDES = SIDES | dict.fromkeys(("<=", "=<", "≤=", "⩽", "≦"), SIDES["≤"])
+_SIDES |= dict.fromkeys((">=", "=>", "≥=", "⩾", "≧"), SIDES["≥"])
 SHORT = 8  # characters; a number that is written in no more is free of noise
 _SHAPES = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+)([{mark}]\d*)?")
@@ -28,7 +31,7 @@ class Written:
 
     with_point: float
     with_comma: float
-    limit: bool  # as in <0.6
+    limit: int  # its side among the `SIDES`, as in <0.6; or else 0
     unit: str
     flag: str  # that a laboratory found it high or low; H and L may also be hours and litres
     like_a_code: bool  # whether one letter touches a whole number, as in the stage 3a
@@ -46,6 +49,10 @@ class Written:
     def value(self, mark: str | None) -> float:
         """Its value with this decimal mark, unless it proves the other."""
         return self.with_comma if (self.mark or mark) == "," else self.with_point
+
+    def sided(self, value: float) -> float:
+        """Its value, in any unit, on its own side if it is a limit."""
+        return beyond(value, self.limit) if self.limit else value
 
 
 def parse_number(text: str) -> Written | None:
@@ -71,7 +78,7 @@ def parse_number(text: str) -> Written | None:
     unit = form["unit"] or form["currency"] or ""
     like_a_code = re.fullmatch(r"\d+[^\W\d]", text) is not None
     flag = form["flag"].strip()
-    return Written(values[0], values[1], bool(form["limit"]), unit, flag, like_a_code)
+    return Written(values[0], values[1], _SIDES.get(form["limit"], 0), unit, flag, like_a_code)
 
 
 def denoised(values: Floats) -> Floats:

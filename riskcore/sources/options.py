@@ -6,6 +6,7 @@ from typing import Any, Literal
 from riskcore.errors import InputError
 from riskcore.sources.missing_values import is_code
 from riskcore.sources.normalisation import name_key
+from riskcore.sources.time_zones import SAME_CLOCK, zone_named
 
 # A flag is a number that may also be written as yes or no.
 ChosenKind = Literal["number", "flag", "category", "date", "text"]
@@ -49,6 +50,7 @@ class ReadOptions:
     columns: dict[str, ColumnOptions] = field(default_factory=dict)
     rename: dict[str, str] = field(default_factory=dict)  # a name in the file, and its new name
     day_first: bool | None = None  # in every column of dates that has no order of its own
+    time_zone: str = ""  # of the dates and times that state none
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -58,6 +60,8 @@ class ReadOptions:
             object.__setattr__(self, "separator", separator)
         if self.decimal not in (None, ".", ","):
             raise InputError("The decimal mark must be “.” or “,”.")
+        if self.time_zone not in ("", SAME_CLOCK):
+            zone_named(self.time_zone)
         if self.header_row is not None and self.header_row < 0:
             raise InputError("The header row is counted from 1. Give 0 if there is no header.")
         try:
@@ -104,6 +108,7 @@ class ReadOptions:
             **{name: getattr(other, name) for name in LAYOUT if getattr(other, name) is not None},
             missing=tuple(dict.fromkeys(self.missing + other.missing)),
             day_first=self.day_first if other.day_first is None else other.day_first,
+            time_zone=other.time_zone or self.time_zone,
             columns=self.columns | other.columns,
             rename=self.rename | other.rename,
         )

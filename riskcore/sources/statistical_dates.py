@@ -48,12 +48,17 @@ def _with_leap_seconds(values: Floats) -> Column:
 
 
 def _periods(values: Floats, in_a_year: int, zero: int = 1960) -> Column:
-    """Takes the first day of each period. Stata's year has 52 weeks, of which the last is longer."""
-    years, period = np.divmod(np.floor(np.nan_to_num(values).clip(-1e6, 1e6)), in_a_year)
-    months, days = (0, 7 * period) if in_a_year == 52 else (period * 12 / in_a_year, 0)
-    starts = (12 * (years + zero - 1970) + months).astype("datetime64[M]")
-    seconds = (starts - _ORIGIN).astype(float) + days * _DAY
-    return _moments(np.where(np.isnan(values), np.nan, seconds), values)
+    """Writes each period from its first day to its last. Stata's year has 52 weeks, the last longer."""
+
+    def start(periods: Floats) -> Floats:
+        years, period = np.divmod(np.floor(np.nan_to_num(periods).clip(-1e6, 1e6)), in_a_year)
+        months, days = (0, 7 * period) if in_a_year == 52 else (period * 12 / in_a_year, 0)
+        starts = (12 * (years + zero - 1970) + months).astype("datetime64[M]")
+        return np.where(np.isnan(periods), np.nan, (starts - _ORIGIN).astype(float) + days * _DAY)
+
+    first, last = (_moments(day, values).texts for day in (start(values), start(values + 1) - _DAY))
+    both = pc.binary_join_element_wise(first, last, pa.scalar("/", first.type))
+    return Column(pc.if_else(pc.equal(first, last), first, both))
 
 
 def _duration(values: Floats) -> Column:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from riskcore.arrays import Floats
+from riskcore.detection_limits import limit_of
 
 FEWEST_PATIENTS = 5  # nothing is learnt, or stored, about a level that fewer patients have
 
@@ -58,4 +59,4 @@ class Percentiles:
         reach = max(slack * self._total, min(0.5, 0.01 * self._total))
         ends = np.searchsorted(self._ranks, (rank - reach - 1e-9, rank + reach - 1e-9))
         low, high = self._values[np.minimum(ends, len(self._values) - 1)]
-        return roundest(float(low), float(high))
+        return roundest(limit_of(float(low))[1], limit_of(float(high))[1])

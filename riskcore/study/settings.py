@@ -166,6 +166,14 @@ class Settings:
         of_all = filter(None, (question.outcome, question.weight))
         return dict.fromkeys(of_zero, ("0",)) | dict.fromkeys(of_all, CODES)
 
+    @property
+    def columns_read(self) -> list[str]:
+        """The columns that have a role, or that the preparation works with."""
+        preparation = self.preparation
+        named = [*self.recipe.placing, *self.question.roles, *preparation.quoted]
+        named += preparation.follow_up.needs if preparation.follow_up else ()
+        return named + [name for step in preparation.further for name in step.needs]
+
     def without_cells(self) -> "Settings":
         """Leaves out the choices that quote a patient's cell."""
         return replace(self, reading=self.reading.without_cells())

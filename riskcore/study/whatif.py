@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats, Ints
-from riskcore.inputs.marks import Mark
-from riskcore.inputs.schema import Input
-from riskcore.inputs.table import Table, apply_schema
+from riskcore.inputs.table import Added, Table, apply_schema
 from riskcore.models.encoding import Category, Number
 from riskcore.models.protocol import Risks
 from riskcore.notices import Notice
@@ -26,7 +24,7 @@ from riskcore.study.form_inputs import (
 from riskcore.study.study import Study
 from riskcore.validation.curves import Band
 
-Memory = dict[tuple[str, Value], tuple[Column, tuple[Input, pd.Series, list[Mark]]]]
+Memory = dict[tuple[str, Value], tuple[Column, Added]]
 
 _ORDERS = 8  # random orders of the inputs, each also taken backward
 
@@ -73,7 +71,7 @@ def _as_table(study: Study, entered: Mapping[str, Value], memory: Memory) -> Tab
         table = apply_schema(study.schema, cells)
         for name in new:
             marks = [mark for mark in table.marks if mark.input.name == name]
-            converted = table.inputs[name], table.frame[name], marks
+            converted = table.inputs[name], table.times.get(name, table.frame[name]), marks
             memory[wanted[name]] = table.sources[name], converted
     sources = {name: memory[cell][0] for name, cell in wanted.items()}
     cells = Cells(list(sources.values()), np.array([1]), converted=True)
@@ -206,4 +204,6 @@ def values_in_row(study: Study, table: Table, row: int) -> dict[str, Value]:
     """Gives the form's inputs in a row of a table, counted from 0."""
     names = form_inputs(study)
     names = names if set(names) <= set(table.frame) else study.scorer.predictors
-    return {name: as_value(table.frame[name].iloc[row]) for name in names}
+    dates = {name: table.times[name].take(np.array([row])) for name in names if name in table.times}
+    values = {name: as_value(table.frame[name].iloc[row]) for name in names}
+    return values | {name: as_value(time.texts()[0]) for name, time in dates.items()}

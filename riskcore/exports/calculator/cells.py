@@ -6,11 +6,10 @@ table. A calculator parses only numbers and dates itself. What it cannot read, i
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 
 import pyarrow as pa
 
-from riskcore.expressions.formulas import days_of
+from riskcore.expressions.formulas import Quantity, as_read, days_of
 from riskcore.expressions.language import (
     Expression,
     Scalar,
@@ -24,7 +23,9 @@ from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.levels import ANSWERS, same_word
 from riskcore.inputs.marks import NOTEWORTHY, UNRELIABLE
 from riskcore.inputs.schema import Input
+from riskcore.inputs.times import CALENDAR, FIRST_DAYS, LAST_DAYS
 from riskcore.sources.cells import Column, cell_text
+from riskcore.sources.dates import DAY, Time
 from riskcore.sources.normalisation import MISSING
 from riskcore.sources.numbers import parse_number
 
@@ -41,9 +42,16 @@ _Answer = tuple[Scalar, str]  # a value, and the code of what must be said about
 class Read:
     text: Expression  # as it was written
     value: Expression
+    side: Expression  # of a limit such as <10, or else 0
     code: Expression  # "" if there is nothing to say
     codes: tuple[str, ...]  # that can occur
     other_code: str  # of a text that is not known
+
+    def quantity(self, input: Input) -> Quantity:
+        """The value as formulas and models take it."""
+        if input.kind == "date":
+            return Quantity(_without_placeholders(self.value), input)
+        return as_read(self.value, self.side, input)
 
 
 def read_cell(input: Input) -> Read:
@@ -80,14 +88,23 @@ def read_cell(input: Input) -> Read:
             place = where(place, place, where(lookup, lookup + before, 0))
             before += len(table)
     values, codes = zip(*answers, strict=True)
+    value = slot(f"value of {input.name}", where(place, pick([None, *values], place), value))
     told = pick(["", *codes], place) if any(codes) else ""
     return Read(
         slot(f"text of {input.name}", text),
-        slot(f"value of {input.name}", where(place, pick([None, *values], place), value)),
+        value,
+        Expression("side", text),
         slot(f"doubt about {input.name}", where(place, told, code)),
         tuple(sorted({*codes, *others} - {""})),
         known.other_code,
     )
+
+
+def _without_placeholders(days: Expression) -> Expression:
+    """Follows `Times.placeholders`."""
+    first, last, ends = (tuple((each / DAY).tolist()) for each in (FIRST_DAYS, LAST_DAYS, CALENDAR))
+    listed = place_of_number(days, first) + place_of_number(Expression("floor", days), last)
+    return where(listed + (days < ends[0]) + (days >= ends[1]), None, days)
 
 
 class _Known:
@@ -115,7 +132,7 @@ class _Known:
     def _read(self, text: str, exact: bool = False) -> _Answer:
         value, codes = self._reader.read(text, exact)
         told = (code for code in codes if code in UNRELIABLE or code in NOTEWORTHY)
-        return days_of(value) if isinstance(value, datetime) else value, next(told, "")
+        return days_of(value) if isinstance(value, Time) else value, next(told, "")
 
     def _is_special(self, text: str) -> bool:
         value, code = self._read(text)

@@ -1,5 +1,6 @@
 """A study's deciding model, from the cells to the decision, as terms. It follows `Scorer.score`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +11,7 @@ from scipy import special
 from riskcore.errors import InputError
 from riskcore.exports.calculator.cells import Read, read_cell
 from riskcore.exports.calculator.notes import GAP, NoteRule, filled, of_input, paragraph
-from riskcore.expressions.formulas import UNREAD_PART, Quantity, meets, work_out
+from riskcore.expressions.formulas import UNREAD_PART, Quantity, leaves_open, meets, work_out
 from riskcore.expressions.language import (
     Expression,
     fixed,
@@ -82,14 +83,16 @@ class Program:
         """By `name_key`, all that is asked for or can be worked out from it, and what marks it."""
         schema = self.study.schema
         found: dict[str, tuple[Quantity, dict[str, Expression]]] = {
-            name_key(name): (Quantity(read.value, schema[name]), {})
-            for name, read in self.cells.items()
+            name_key(name): (read.quantity(schema[name]), {}) for name, read in self.cells.items()
         }
         for step in self.study.settings.preparation.makers():
             if isinstance(step, Derive) and found.keys() >= set(map(name_key, step.needs)):
                 made, marked = work_out(step.formula, lambda name: found[name_key(name)][0])
                 input = replace(made.input, name=step.name)
-                found[name_key(step.name)] = Quantity(made.term, input), marked
+                passed_on = [found[name_key(name)][1].get("unsettled") for name in step.needs]
+                if opened := [e for e in (marked.get("unsettled"), *passed_on) if e is not None]:
+                    marked["unsettled"] = greatest(opened) * made.term.missing
+                found[name_key(step.name)] = replace(made, input=input), marked
         return found
 
     @cached_property
@@ -145,11 +148,26 @@ class Program:
         of_inputs = sorted(self._of_inputs(), key=lambda note: not note.refers)
         return [*self._unscored(), *self._mostly_empty(), *of_inputs, *self._of_the_cohort()]
 
+    def _unsettled(self) -> dict[str, list[Expression]]:
+        """By column, whether a limit in it leaves a condition or a comparison of the model's open."""
+        found = defaultdict(list)
+        for name, when in self.model.unsettled():
+            found[name_key(name)].append(when)
+        for condition in self.study.scorer.limits:
+            column = self._columns.get(key := name_key(condition.column))
+            if column and (is_open := leaves_open(condition, column[0])) is not None:
+                found[key].append(is_open)
+        return found
+
     def _of_inputs(self) -> Iterator[NoteRule]:
+        unsettled = self._unsettled()
         for name in sorted({*self.cells, *self.predictors}):
             column, marked = self._columns[name_key(name)]
             read = self.cells.get(name)
+            if opened := unsettled.get(name_key(name)):
+                marked = marked | {"unsettled": greatest([*opened, marked.get("unsettled", 0)])}
             value = self.predictors.get(name, column).term
+            value = value if read is None else where(read.side, read.value, value)
             for note in of_input(self.study.schema[name], value, read, marked):
                 code = note.notice.code
                 doubts = code in UNRELIABLE or code == UNREAD_PART
@@ -193,7 +211,9 @@ class Program:
                 if isinstance(condition.value, str) and input.kind != "date":
                     level = Levels(input.levels, input.codes).find(condition.value)
                     condition = replace(condition, value=level or condition.value)
-                yield NoteRule(notice, 1 - meets(condition, found[0]), refers=True)
+                met, is_open = meets(condition, found[0]), leaves_open(condition, found[0])
+                met = met if is_open is None else where(is_open, int(condition.or_missing), met)
+                yield NoteRule(notice, 1 - met, refers=True)
         for notice, when in self.model.remarks():
             yield NoteRule(notice, when, in_a_file=False)
 

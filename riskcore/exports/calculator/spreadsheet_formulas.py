@@ -41,6 +41,8 @@ _FORMS = {
     "=": "IF({0}={1},1,0)",
     "if": "IF({0},{1},{2})",
     "ambiguous": "0",  # such a text is not read at all
+    "side": "0",  # nor is one with a limit
+    "digits": f"(YEAR({{0}}+{_EPOCH})*10000+MONTH({{0}}+{_EPOCH})*100+DAY({{0}}+{_EPOCH}))",
     "floor": "INT({0})",
     "same": "IF(EXACT({0},{1}),1,0)",
     "fold": "LOWER({0})",
@@ -53,7 +55,7 @@ _OF_MANY = {"sum": ("", "+"), "join": ("", "&"), "min": ("MIN", ","), "max": ("M
 _NEVER_MISSING = ("text", "missing", "match", "curve", "cell")
 _MAY_FAIL = ("/", "^", "ln", "log10", "exp", "sqrt", "number", "measure", "date", "piece")
 # These use their first part more than once, so it needs a cell of its own.
-_REPEATING = ("curve", "denoised", "find", "number", "measure", "date", "piece", "^")
+_REPEATING = ("curve", "digits", "denoised", "find", "number", "measure", "date", "piece", "^")
 
 
 class Tables:

@@ -58,7 +58,11 @@ class ModularModel(Model):
 
     @property
     def inputs(self) -> set[str]:
-        return {condition.column for module in self.modules for condition in module.conditions}
+        return {condition.column for condition in self.conditions}
+
+    @property
+    def conditions(self) -> set[Condition]:
+        return {condition for module in self.modules for condition in module.conditions}
 
     def states(self, frame: pd.DataFrame) -> Ints:
         """Each patient's state in each module: one line a patient, one column a module."""
@@ -70,8 +74,7 @@ class ModularModel(Model):
 
     def met_by(self, patient: pd.DataFrame) -> frozenset[Condition]:
         """The modules' conditions that one row of converted values meets."""
-        conditions = (each for module in self.modules for each in module.conditions)
-        return frozenset(each for each in conditions if meets(patient, each)[0])
+        return frozenset(each for each in self.conditions if meets(patient, each)[0])
 
     def row_with(self, met: Collection[Condition]) -> int:
         """The row of one patient, who meets these conditions, or −1 if it is not listed."""

@@ -53,6 +53,10 @@ class PointsModel(Model):
     def inputs(self) -> set[str]:
         return {item.condition.column for item in self.items}
 
+    @property
+    def conditions(self) -> set[Condition]:
+        return {item.condition for item in self.items}
+
     def total(self, frame: pd.DataFrame) -> Ints:
         """Each patient's points."""
         return total_of(frame, self.items)

@@ -1,9 +1,11 @@
 """A published model as a calculator's expressions."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from riskcore.expressions.language import Expression, least, pick, total
-from riskcore.models.calculator import Calculator, bounded, formula_of, to_risk
+from riskcore.models.calculator import Calculator, bounded, formula_of, left_open_by, to_risk
 from riskcore.models.published.model import PublishedModel
 
 
@@ -29,6 +31,9 @@ class PublishedCalculator(Calculator[PublishedModel]):
             columns = zip(*(each.risks for each in given.risks), strict=True)
             risks = [bounded(pick([None, *column], line)) for column in columns]
         return [risks[place] for place in model.places]
+
+    def unsettled(self) -> Iterator[tuple[str, Expression]]:
+        return left_open_by(self.model.definition.equation, self.model.sources, self.patient)
 
     def terms(self) -> list[tuple[str, Expression]]:
         sources = self.model.sources

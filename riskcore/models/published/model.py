@@ -1,13 +1,14 @@
 """A published model at work. It learns nothing, and assumes nothing about a value that is lacking."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Bools, Floats
+from riskcore.inputs.bounds import Bounded
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.values import as_levels
 from riskcore.models.formulas import Source, sources_in, work_out
@@ -53,6 +54,11 @@ class PublishedModel(Model):
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         return self.definition.risks_of(self.value(frame))[:, list(self.places)]
+
+    def unsettled(
+        self, frame: pd.DataFrame, vague: Mapping[str, Bounded]
+    ) -> Iterator[tuple[str, Bools]]:
+        yield from work_out(self.definition.equation, frame, self.sources, vague).unsettled.items()
 
     @property
     def terms(self) -> list[str]:

@@ -7,7 +7,15 @@ from operator import mul
 
 from riskcore.expressions.formulas import is_level
 from riskcore.expressions.language import Expression, greatest, least, pick, total, where
-from riskcore.models.calculator import Calculator, Patient, bounded, formula_of, incidences, to_risk
+from riskcore.models.calculator import (
+    Calculator,
+    Patient,
+    bounded,
+    formula_of,
+    incidences,
+    left_open_by,
+    to_risk,
+)
 from riskcore.models.formulas import Source
 from riskcore.models.specified.model import Equation, SpecifiedModel
 from riskcore.models.specified.variables import Variable, column_of
@@ -70,3 +78,8 @@ class SpecifiedCalculator(Calculator[SpecifiedModel]):
             both = incidences(model.competing.baseline, own, score(model.competing.equation))
             return [bounded(risk) for risk, _ in both]
         return [to_risk(model.learner, own + shift) for shift in model.log_hazards or [0.0]]
+
+    def unsettled(self) -> Iterator[tuple[str, Expression]]:
+        blueprint = self.model.blueprint
+        for variable in blueprint.variables:
+            yield from left_open_by(variable.formula, blueprint.sources, self.patient)

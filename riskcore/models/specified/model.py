@@ -1,13 +1,16 @@
 """The fitted regression: one coefficient for each column of its blueprint."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Bools, Floats
+from riskcore.inputs.bounds import Bounded
 from riskcore.models.baseline_hazards import Baseline
+from riskcore.models.formulas import work_out
 from riskcore.models.protocol import Model
 from riskcore.models.specified.blueprint import Blueprint
 from riskcore.models.specified.variables import worked_out
@@ -82,6 +85,13 @@ class SpecifiedModel(Model):
             risk, _ = competing.baseline.incidences(score, competing.equation.score(design))
             return risk.clip(LEAST_RISK, 1 - LEAST_RISK)
         return to_risk(self.learner, score[:, None] + np.array(self.log_hazards or [0.0]))
+
+    def unsettled(
+        self, frame: pd.DataFrame, vague: Mapping[str, Bounded]
+    ) -> Iterator[tuple[str, Bools]]:
+        for variable in self.blueprint.variables:
+            result = work_out(variable.formula, frame, self.blueprint.sources, vague)
+            yield from result.unsettled.items()
 
     def remarks(self, frame: pd.DataFrame) -> list[Notice]:
         """Counts the patients whose value a term cannot take, or whose level has no coefficient."""

@@ -131,6 +131,11 @@ class ToPsModel(Model):
         return used
 
     @property
+    def conditions(self) -> set[Condition]:
+        trees = chain.from_iterable(self.trees)
+        return {node.condition for tree in trees for node in tree.nodes if node.condition}
+
+    @property
     def readable(self) -> bool:
         """Whether one tree is the whole model at each horizon."""
         return all(len(trees) == 1 and trees[0].booster is None for trees in self.trees)

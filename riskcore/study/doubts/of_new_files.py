@@ -13,7 +13,7 @@ from riskcore.cohort.flow import rows_kept
 from riskcore.inputs.table import has_column
 from riskcore.notices import Notice
 from riskcore.stats.splitting import group_codes
-from riskcore.study.doubts import of_follow_up, of_outcome, of_rows
+from riskcore.study.doubts import of_dates, of_follow_up, of_outcome, of_rows
 from riskcore.study.doubts.doubt import AS_IT_IS, Answer, Doubt, Unanswered, stated
 from riskcore.study.study import Study
 
@@ -31,6 +31,7 @@ def confirmed(study: Study, cohort: Cohort, risk: Floats, answers: Collection[st
     doubts += of_outcome.of_filled_blanks(cohort, settings, kept)
     doubts += _of_sampling(study, cohort, risk)
     doubts += of_follow_up.of_times(cohort, settings)
+    doubts += [*of_dates.of_far_dates(table, settings), *of_dates.of_partial_ends(cohort, settings)]
     patient = cohort.question.patient or next(filter(is_patient_name, table.sources), None)
     if patient and not settings.preparation.visits:
         patients = group_codes(table.texts(patient).iloc[cohort.rows], len(cohort))

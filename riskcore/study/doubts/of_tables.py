@@ -10,13 +10,14 @@ from riskcore.arrays import Floats
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.excluded_columns import words_of
 from riskcore.inputs.table import Table, find_column, has_column
+from riskcore.inputs.times import between_starts, days_between
 from riskcore.inputs.values import as_numbers
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
-from riskcore.preparation.formula_evaluation import days_since_1970
 from riskcore.preparation.table_steps import Codes, Join, Records, Timed
 from riskcore.preparation.visits import Visits
 from riskcore.sources.cells import Joined
+from riskcore.sources.dates import DAY
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.units import DAYS_IN, in_unit
 from riskcore.stats.outcome import TimeToEvent
@@ -54,6 +55,17 @@ def _ways_out(found: Notice, steps: list[Join]) -> list[Answer]:
 
         coded = (step for step in steps if isinstance(step, Codes))
         return [Answer("longer_codes", _replacing([(step, longer(step)) for step in coded]))]
+    if found.code == "records_far_dates":
+        since = float(str(found.values["since"]))
+        later = [(s, replace(s, since=since)) for s in steps if isinstance(s, Timed) and s.origin]
+        return [
+            Answer(
+                "start_later",
+                _replacing(
+                    [each for each in later if each[0].since is None or each[0].since < since]
+                ),
+            )
+        ]
     if found.code == "no_window":
         steps = [step for step in steps if isinstance(step, Timed) and step.until is None]
     return [Answer("drop_table", _replacing([(step, None) for step in steps]))]
@@ -111,8 +123,7 @@ def _days_to_event(cohort: Cohort, step: Timed) -> Iterator[tuple[str, Floats]]:
         unit = _unit_in_name(input.unit) or _unit_in_name(name)
         if input.kind == "date" and origin and table.inputs[origin].kind == "date":
             if only_with_the_event(cohort.column(name).notna().to_numpy(), outcome.event):
-                days = days_since_1970(cohort.column(name)) - days_since_1970(cohort.column(origin))
-                yield name, days
+                yield name, days_between(table.times[origin], table.times[name]).value[cohort.rows]
         elif input.kind == "number" and unit and is_follow_up(cohort.column(name), outcome):
             yield name, as_numbers(cohort.column(name)) * (in_unit(1, unit, "days") or 1)
 
@@ -170,7 +181,7 @@ def _delay(cohort: Cohort, settings: Settings, step: Timed, unit: str) -> Floats
     names = [find_column(table, name) for name in origins if has_column(table, name)]
     if len(names) < 2 or not unit or any(table.inputs[name].kind != "date" for name in names):
         return np.zeros(len(cohort))
-    window, follow_up = (days_since_1970(cohort.column(name)) for name in names)
-    days = np.nan_to_num(window - follow_up)
+    window, follow_up = (table.times[name] for name in names)
+    days = np.nan_to_num(between_starts(follow_up, window)[cohort.rows] / DAY)
     # A clock on one of the two dates alone is no delay.
     return np.where(np.abs(days) < 1, 0, days) * (in_unit(1, "days", unit) or 1)

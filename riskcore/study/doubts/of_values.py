@@ -5,19 +5,37 @@ from dataclasses import replace
 
 import numpy as np
 
+from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.flow import shifts_the_risk
+from riskcore.cohort.flow import rows_kept, shifts_the_risk
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.marks import Mark, units_in
 from riskcore.inputs.reading_doubts import zero_stands_apart
 from riskcore.inputs.table import Table
-from riskcore.inputs.typos import Typo, far_by_column, far_notice, find_typos, in_two_units
+from riskcore.inputs.typos import (
+    Typo,
+    far_by_column,
+    far_notice,
+    find_typos,
+    implausible,
+    in_two_units,
+    remote_rows,
+)
 from riskcore.models.specified.kind import SPECIFIED
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
+from riskcore.preparation.steps import Derive
 from riskcore.sources.normalisation import name_key
-from riskcore.stats.percentiles import FEWEST_PATIENTS
-from riskcore.study.doubts.doubt import Answer, Change, Doubt, excluding, of_column, stated
+from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
+from riskcore.study.doubts.doubt import (
+    Answer,
+    Change,
+    Doubt,
+    excluding,
+    of_column,
+    of_preparation,
+    stated,
+)
 from riskcore.study.settings import Settings
 from riskcore.text import number_text
 
@@ -117,19 +135,70 @@ def of_cells(
         if is_own and found.type is Type.QUESTION and found not in table.suggestions:
             ways = [excluding(str(found.column))] if found.column in predictors else []
             yield stated(found, settings, ways, about=str(found.values.get("text", "")))
-    measured = [name for name in names if name not in settings.question.roles]
+    measured = [n for n in names if n not in settings.question.roles and n not in read.times]
     marked = {mark.input.name: mark for mark in read.marks if mark.code == "unstated_unit"}
     for name in (n for n in measured if n in read.sources and read.inputs[n].kind == "number"):
         if name in marked:
             yield from _other_unit(read, marked[name], settings, predictors)
-        elif medians := in_two_units(read.frame[name].to_numpy()):
-            low, high = (number_text(each, 2) for each in medians)
-            found = Notice("two_heaps", name, values={"low": low, "high": high})
-            yield stated(found, settings, [excluding(name)] if name in predictors else [])
-    terms = settings.of(SPECIFIED).columns
-    unclipped = set(map(name_key, settings.preparation.sources(terms)))
+        else:
+            yield from _two_heaps(read, name, settings, predictors)
     for name, typos in far_by_column(find_typos(read, settings.reading, measured)).items():
-        yield _implausible(read, typos, name_key(name) in unclipped)
+        remote = sum(typo.count for typo in typos if typo.is_remote)
+        if _distort(remote, read, name, settings):
+            yield Doubt(far_notice(typos, "many_implausible"), of_far_cells(typos))
+        else:
+            yield Doubt(far_notice(typos), (Answer("clip"), *of_far_cells(typos)))
+
+
+def of_results(
+    table: Table, settings: Settings, names: Collection[str], predictors: Collection[str] = ()
+) -> Iterator[Doubt]:
+    """Checks the numbers that formulas give as a file's own are checked, in the rows that are kept."""
+    kept = rows_kept(table, [])[0]
+    for step in settings.preparation.derive:
+        if step.name not in names or table.inputs[step.name].kind != "number":
+            continue
+        values = np.where(kept, table.frame[step.name], np.nan)
+        far = implausible(values)
+        sources = (table.frame[name] for name in table.made_from[step.name])
+        numbers = [each.to_numpy() for each in sources if each.dtype.kind == "f"]
+        for each in numbers:  # what is wrong with a source is raised there
+            far &= ~implausible(each)
+        if far.any():
+            yield _far_results(table, settings, step, values, np.flatnonzero(far))
+        elif not any(map(in_two_units, numbers)):
+            yield from _two_heaps(table, step.name, settings, predictors)
+
+
+def _far_results(
+    table: Table, settings: Settings, step: Derive, values: Floats, far: Ints
+) -> Doubt:
+    usual = values[~implausible(values)]
+    low, high = np.nanmin(usual), np.nanmax(usual)
+    tests = []
+    for sign, end, beyond in (("<", low, values[values < low]), (">", high, values[values > high])):
+        if len(beyond):
+            nearest = beyond[np.abs(beyond - end).argmin()]
+            cut = roundest(*sorted([0.75 * end + 0.25 * nearest, 0.5 * end + 0.5 * nearest]))
+            tests.append(f"({step.formula}) {sign} {number_text(cut)}")
+    limited = replace(step, formula=f"if({' or '.join(tests)}, '', {step.formula})")
+    derive = tuple(limited if each == step else each for each in settings.preparation.derive)
+    remote = int(remote_rows(values, far).sum())
+    code = "many_implausible" if _distort(remote, table, step.name, settings) else "implausible"
+    examples = tuple(dict.fromkeys(number_text(value, 3) for value in values[far][:20]))
+    found = Notice(code, step.name, len(far), examples=examples[:3])
+    clip = [Answer("clip")] if code == "implausible" else []
+    ways = [*clip, Answer("all_missing", of_preparation(derive=derive))]
+    return stated(found, settings, ways, ["all_real"])
+
+
+def _two_heaps(
+    table: Table, name: str, settings: Settings, predictors: Collection[str]
+) -> Iterator[Doubt]:
+    if medians := in_two_units(table.frame[name].to_numpy()):
+        low, high = (number_text(each, 2) for each in medians)
+        found = Notice("two_heaps", name, values={"low": low, "high": high})
+        yield stated(found, settings, [excluding(name)] if name in predictors else [])
 
 
 def _other_unit(
@@ -148,8 +217,16 @@ def _other_unit(
         yield stated(found, settings, [excluding(name)] if name in predictors else [], about=unit)
 
 
-def _implausible(table: Table, typos: list[Typo], is_unclipped: bool) -> Doubt:
-    """Clipping makes a few such values harmless. It cannot mend many, or the user's own regression."""
+def _distort(remote: int, table: Table, name: str, settings: Settings) -> bool:
+    """Clipping makes a few far values harmless. It cannot mend many, or the user's own regression."""
+    terms = settings.of(SPECIFIED).columns
+    unclipped = map(name_key, (*terms, *settings.preparation.sources(terms)))
+    enough = max(_CLIPPED * table.frame[name].count(), FEWEST_PATIENTS)
+    return remote >= (1 if name_key(name) in unclipped else enough)
+
+
+def of_far_cells(typos: list[Typo]) -> tuple[Answer, Answer]:
+    """The answers about a column's implausible cells."""
     name = typos[0].column
     cells = [typo.text for typo in typos]
 
@@ -157,9 +234,4 @@ def _implausible(table: Table, typos: list[Typo], is_unclipped: bool) -> Doubt:
         corrections = old.reading.column(name).corrections | dict.fromkeys(cells, MISSING)
         return of_column(name, corrections=corrections)(old)
 
-    answers = (Answer("all_missing", make_missing), Answer("all_real", _confirming(name, *cells)))
-    remote = sum(typo.count for typo in typos if typo.is_remote)
-    enough = max(_CLIPPED * table.frame[name].count(), FEWEST_PATIENTS)
-    if remote >= (1 if is_unclipped else enough):
-        return Doubt(far_notice(typos, "many_implausible"), answers)
-    return Doubt(far_notice(typos), (Answer("clip"), *answers))
+    return Answer("all_missing", make_missing), Answer("all_real", _confirming(name, *cells))

@@ -12,6 +12,7 @@ from riskcore.notice_types import TYPES
 from riskcore.sources.normalisation import match_names
 from riskcore.study.doubts import (
     of_conditions,
+    of_dates,
     of_follow_up,
     of_outcome,
     of_predictors,
@@ -25,7 +26,14 @@ from riskcore.study.settings import Settings
 from riskcore.text import quoted
 
 # The questions about how a file is read, which hold for any use of it.
-_OF_READING = ("date_order", "other_codes", "results_mixed_units")
+_OF_READING = (
+    "date_order",
+    "other_codes",
+    "results_mixed_units",
+    "mixed_zones",
+    "far_dates",
+    "records_far_dates",
+)
 
 
 @dataclass(frozen=True)
@@ -59,15 +67,13 @@ class Review:
 
 def review_reading(table: Table, settings: Settings) -> Review:
     """Reviews what needs no outcome: the further tables, and the columns that the settings work with."""
-    preparation = settings.preparation
-    needed = [name for step in preparation.makers() for name in step.needs]
-    needed += [*settings.recipe.placing, *settings.question.roles]
-    needed += [condition.column for condition in preparation.keep]
+    needed = settings.columns_read
     spelt = zip(table.inputs, match_names(list(table.inputs), needed), strict=True)
     names = {own for own, asked in spelt if asked in needed}
     found = of_values.of_reading(table, settings, table.inputs)
     # Dates that stay text are no predictor, so their order matters only where they are needed.
     doubts = [e for e in found if e.found.column in names or e.found.code != "date_order"]
+    doubts += [*of_dates.of_zones(table, settings), *of_dates.of_far_dates(table, settings)]
     return Review((*doubts, *of_tables.of_tables(table, settings)))
 
 
@@ -90,10 +96,16 @@ def review(table: Table, settings: Settings) -> Review:
         doubts += [*of_rows.of_visits(cohort, settings), *of_tables.of_windows(cohort, settings)]
         doubts += of_predictors.of_published(cohort, settings)
     first = [*of_outcome.of_outcome(cohort, settings), *of_follow_up.of_times(cohort, settings)]
-    first += of_sampling.of_sampling(cohort, settings)
+    first += [
+        *of_sampling.of_sampling(cohort, settings),
+        *of_dates.of_partial_ends(cohort, settings),
+    ]
     doubts = [*first, *of_conditions.of_withheld(cohort, settings), *doubts]
     used = cohort.columns_used
-    as_read = [each for each in reading.doubts if each.found.column in (None, *used)]
+    doubts += [each for each in reading.doubts if each.found.code == "far_dates"]
+    as_read = [
+        e for e in reading.doubts if e.found.column in (None, *used) and e.found.code != "far_dates"
+    ]
     dates = (str(each.found.column) for each in as_read if each.taken == "hold_back")
     cohort = cohort.without({name: "may_be_dates" for name in dates if name in cohort.predictors})
     if has_classes:
@@ -109,6 +121,9 @@ def review(table: Table, settings: Settings) -> Review:
     raised = [each.found for each in doubts]
     of_cells = of_values.of_cells(table, cohort.table, settings, used, cohort.predictors)
     doubts += [each for each in of_cells if each.found not in raised]
+    doubts += of_values.of_results(
+        cohort.table, settings, set(used) - set(cohort.question.roles), cohort.predictors
+    )
     try:
         return Review(tuple(doubts), check_trainable(cohort), None, learns)
     except InputError as error:

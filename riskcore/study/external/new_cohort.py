@@ -74,6 +74,7 @@ def with_roles(study: Study, table: Table, names: Iterable[str | None]) -> Table
     if table.cells.options.day_first is not None:
         columns = {name: replace(each, day_first=None) for name, each in columns.items()}
     options = ReadOptions(missing=trained.missing, columns=columns, day_first=trained.day_first)
+    options = replace(options, time_zone=trained.time_zone)
     return with_guessed(table, options.overridden_by(table.cells.options), [n for n in names if n])
 
 

@@ -9,12 +9,15 @@ import pyarrow.compute as pc
 
 from riskcore.cohort.excluded_columns import IDENTIFIER, unusable_columns
 from riskcore.cohort.flow import rows_kept
+from riskcore.detection_limits import limits_of
 from riskcore.inputs.conversion import GROUPED
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Table
+from riskcore.inputs.times import Times
 from riskcore.notices import Notice
 from riskcore.preparation.visits import COUNTED_FROM
 from riskcore.sources.cells import cell_text, column_of_array
+from riskcore.text import number_text
 
 _FIRST_WITH_AN_EXPONENT = 1e10
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,3}")
@@ -30,7 +33,14 @@ def prepared_frame(table: Table, typed: bool = False) -> tuple[pd.DataFrame, lis
     columns: dict[str, object] = {}
     for name, input in table.inputs.items():
         is_identifier = unusable.get(name) == IDENTIFIER
-        columns[name] = table.texts(name) if is_identifier else written(input, table.frame[name])
+        if is_identifier:
+            columns[name] = table.texts(name)
+        elif name in table.times:
+            columns[name] = _dates(input, table.times[name], typed)
+        else:
+            columns[name] = _with_limits(
+                written(input, table.frame[name]), table.frame[name], typed
+            )
     if table.start is not None:  # so that its follow-up is not counted anew a second time
         columns[COUNTED_FROM] = table.start
     keep, flow, _ = rows_kept(table, [])
@@ -43,6 +53,24 @@ def whole_numbers(texts: pd.Series) -> pd.Series:
     return texts.astype(float) if all(map(_WHOLE.fullmatch, levels)) else texts
 
 
+def _dates(input: Input, times: Times, typed: bool) -> pd.Series:
+    """A workbook's own dates have no zone, and cannot be a whole month."""
+    values = times.texts()
+    if typed:
+        values = times.series().astype(object).where(~times.zoned & (times.days <= 1), values)
+    return values.where(~times.missing, "NA" if input.blank_as else None)
+
+
+def _with_limits(written: pd.Series, values: pd.Series, typed: bool) -> pd.Series:
+    if values.dtype.kind != "f" or not (limits := limits_of(values.to_numpy())[0] != 0).any():
+        return written
+    if written.dtype.kind == "f" and not typed:
+        written = written.map(cell_text, na_action="ignore")
+    # A final zero shows that <1.234 is no thousand.
+    texts = values[limits].map(number_text).str.replace(r"\.\d{3}$", r"\g<0>0", regex=True)
+    return written.astype(object).mask(limits, texts)
+
+
 def _typed(input: Input, values: pd.Series) -> pd.Series:
     if input.kind == "category":
         values = whole_numbers(values.astype("str"))
@@ -51,9 +79,7 @@ def _typed(input: Input, values: pd.Series) -> pd.Series:
 
 def _written(input: Input, values: pd.Series) -> pd.Series:
     """Writes values so that a model of this table reads each back as it is."""
-    if input.kind == "date":
-        values = values.map(cell_text, na_action="ignore")
-    elif input.kind == "number":
+    if input.kind == "number":
         is_vast = values.abs().max() >= _FIRST_WITH_AN_EXPONENT
         if not (input.decimal == "," or input.blank_as or is_vast):
             return values

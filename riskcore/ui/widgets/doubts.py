@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from riskcore.editing.columns import of_reading
 from riskcore.editing.edit import Edit
 from riskcore.editing.question import set_prevalence
 from riskcore.inputs.labels import Labels
@@ -27,6 +28,11 @@ def edit_for(doubt: Doubt, answer: Answer) -> Edit:
     about = f" about “{subject}”" if subject else ""
     label = f"Answered “{button_of(found, answer)}”{about}"
     return Edit(label, answer.change, may_leave_no_cohort=True)
+
+
+def _set_zone(zone: str) -> Edit:
+    edit = of_reading("Changed the time zone", time_zone=zone.strip())
+    return replace(edit, may_leave_no_cohort=True)
 
 
 def _save(doubt: Doubt, answer: Answer) -> None:
@@ -88,6 +94,9 @@ class Doubts:
                 bound = state.setting(name, "", set_prevalence)
                 example = "such as: 5, or 3 in 1000"
                 fields.text(f"{label} (%)", bound, placeholder=example, width=400)
+            elif answer.kind == "zone" and doubt.is_open:
+                bound = state.setting(name, "", _set_zone)
+                fields.text(label, bound, placeholder="such as: Europe/London", width=300)
             elif answer.kind in _STEPS and doubt.is_open:
                 go = partial(_go_to_step, _STEPS[answer.kind])
                 actions.button(f"{label} …", go, name, self.place, any_epoch=True)

@@ -78,6 +78,10 @@ def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | Non
     with third:
         order = bound("day_first", options.day_first)
         fields.choice("Dates such as 01/02/2024", DATE_ORDERS, order, blank="Automatic")
+        zone = bound("time_zone", options.time_zone, str.strip)
+        fields.text(
+            "Time zone of times that state none", zone, placeholder="such as: Europe/London"
+        )
         if not (cells and cells.sheets):
             marks = fields.including(SEPARATORS, options.separator)
             names = {mark: SEPARATORS.get(mark, mark) for mark in marks}

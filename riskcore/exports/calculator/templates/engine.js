@@ -1,4 +1,4 @@
-// Works out the steps that terms.py describes. A missing value is NaN.
+// Works out the steps that language.py describes. A missing value is NaN.
 
 const isMissing = Number.isNaN;
 const tidy = (text) =>
@@ -35,6 +35,15 @@ function plainNumber(cell) {
   return GROUPED.test(text) && text.includes(",") ? NaN : decimalOf(text);
 }
 
+const SIDES = { "<": -2, "<=": -1, "≤": -1, ">=": 1, "≥": 1, ">": 2 };
+const sideOf = (text) => SIDES[text.match(/^(?:[<>]=?|[≤≥])/)?.[0]] ?? 0;
+
+// A date as a number such as 20240131.
+function digitsOf(days) {
+  const date = new Date(Math.floor(days) * 864e5);
+  return 10000 * date.getUTCFullYear() + 100 * (date.getUTCMonth() + 1) + date.getUTCDate();
+}
+
 // Leaves out the sign of a detection limit, and the column's own unit.
 function bare(text, unit) {
   const [, digits, rest] = text.match(/^(?:[<>≤≥]=? ?)?([-+−–]?[\d.,]+(?:e[-+]?\d+)?) ?(.*)$/i) ?? [];
@@ -69,7 +78,7 @@ function daysOf(year, month, day) {
 }
 
 function dateOf(cell, first) {
-  const form = /^(\d{4}|\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d?)(?:[ T]([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?Z?)?$/;
+  const form = /^(\d{4}|\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d?)(?:[ T]([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?)?$/;
   const [, a, , b, c, hours = 0, minutes = 0, seconds = 0] = textOf(cell).match(form) ?? [];
   const time = (3600 * hours + 60 * minutes + +seconds) / 86400;
   if (a?.length === 4) return daysOf(a, b, c) + time;
@@ -140,6 +149,8 @@ const OF_KNOWN = {
   trim: (text) => text.replace(/ +/g, " ").trim(),
   number: plainNumber,
   date: dateOf,
+  digits: digitsOf,
+  side: sideOf,
   measure,
   ambiguous,
   denoised,
