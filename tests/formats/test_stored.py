@@ -117,6 +117,7 @@ def test_settings_keep_every_choice(name):
         key: old.pop(key) for key in ("tops", "modular")
     }
     assert new["reading"].pop("day_first") is None
+    assert new["reading"].pop("time_zone") == ""
     for column in new["reading"]["columns"].values():
         assert not any(column.pop(added) for added in ("codes", "corrections", "confirmed"))
     added = ("derive", "visits", "joins", "records", "codes", "tables")

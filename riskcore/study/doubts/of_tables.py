@@ -57,15 +57,9 @@ def _ways_out(found: Notice, steps: list[Join]) -> list[Answer]:
         return [Answer("longer_codes", _replacing([(step, longer(step)) for step in coded]))]
     if found.code == "records_far_dates":
         since = float(str(found.values["since"]))
-        later = [(s, replace(s, since=since)) for s in steps if isinstance(s, Timed) and s.origin]
-        return [
-            Answer(
-                "start_later",
-                _replacing(
-                    [each for each in later if each[0].since is None or each[0].since < since]
-                ),
-            )
-        ]
+        dated = (step for step in steps if isinstance(step, Timed) and step.origin)
+        wide = (step for step in dated if step.since is None or step.since < since)
+        return [Answer("start_later", _replacing([(s, replace(s, since=since)) for s in wide]))]
     if found.code == "no_window":
         steps = [step for step in steps if isinstance(step, Timed) and step.until is None]
     return [Answer("drop_table", _replacing([(step, None) for step in steps]))]

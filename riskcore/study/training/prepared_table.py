@@ -16,7 +16,7 @@ from riskcore.inputs.table import Table
 from riskcore.inputs.times import Times
 from riskcore.notices import Notice
 from riskcore.preparation.visits import COUNTED_FROM
-from riskcore.sources.cells import cell_text, column_of_array
+from riskcore.sources.cells import column_of_array
 from riskcore.text import number_text
 
 _FIRST_WITH_AN_EXPONENT = 1e10
@@ -38,9 +38,7 @@ def prepared_frame(table: Table, typed: bool = False) -> tuple[pd.DataFrame, lis
         elif name in table.times:
             columns[name] = _dates(input, table.times[name], typed)
         else:
-            columns[name] = _with_limits(
-                written(input, table.frame[name]), table.frame[name], typed
-            )
+            columns[name] = written(input, table.frame[name])
     if table.start is not None:  # so that its follow-up is not counted anew a second time
         columns[COUNTED_FROM] = table.start
     keep, flow, _ = rows_kept(table, [])
@@ -61,19 +59,13 @@ def _dates(input: Input, times: Times, typed: bool) -> pd.Series:
     return values.where(~times.missing, "NA" if input.blank_as else None)
 
 
-def _with_limits(written: pd.Series, values: pd.Series, typed: bool) -> pd.Series:
-    if values.dtype.kind != "f" or not (limits := limits_of(values.to_numpy())[0] != 0).any():
-        return written
-    if written.dtype.kind == "f" and not typed:
-        written = written.map(cell_text, na_action="ignore")
-    # A final zero shows that <1.234 is no thousand.
-    texts = values[limits].map(number_text).str.replace(r"\.\d{3}$", r"\g<0>0", regex=True)
-    return written.astype(object).mask(limits, texts)
-
-
 def _typed(input: Input, values: pd.Series) -> pd.Series:
     if input.kind == "category":
         values = whole_numbers(values.astype("str"))
+    elif input.kind == "number" and (limits := limits_of(values.to_numpy())[0] != 0).any():
+        # A cell has too few digits for the number that stands for <10. A final zero shows that <1.234 is no thousand.
+        texts = values[limits].map(number_text).str.replace(r"\.\d{3}$", r"\g<0>0", regex=True)
+        values = values.astype(object).mask(limits, texts)
     return values.astype(object).where(values.notna(), "NA") if input.blank_as else values
 
 
