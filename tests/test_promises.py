@@ -34,7 +34,7 @@ SIGNATURES = {
     "SafePredict.update": "self loss alpha beta",
     "SafePredict.guard": "self prediction",
 }
-READING = "encoding separator decimal header-row sheet missing day-first"
+READING = "encoding separator decimal header-row sheet missing day-first time-zone"
 MAPPING = "map map-level forget-mapping"
 FLAGS = {
     "app": "port workspace no-browser token address host-name sign-in "

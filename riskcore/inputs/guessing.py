@@ -140,7 +140,7 @@ class _Guess:
                 grouped=self._has_thousandths("." if decimal == "," else ","),
                 grades=(0.0, 1.0) if kind == "flag" else (),
             )
-        if kind in (None, "date") and (dates := self._dates()):
+        if kind in (None, "date") and (dates := self._dates(forced=kind == "date")):
             return dates
         if kind is None and len(self._written.texts) > max(20, self._written.counts.sum() / 2):
             return self._base
@@ -219,9 +219,8 @@ class _Guess:
         dated = sum(parse_date(text) is not None for text in others)
         return 0 < len(others) < len(texts[:500]) and dated > 0.6 * len(others)
 
-    def _dates(self) -> Input | None:
+    def _dates(self, forced: bool) -> Input | None:
         distinct = self._distinct
-        forced = self._chosen.kind == "date"
         if not forced and not any(map(parse_date, distinct.texts[:20])):
             return None
         dates = [parse_date(text) for text in distinct.texts]

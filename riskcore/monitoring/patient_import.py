@@ -1,6 +1,7 @@
 """Scoring a file of patients, and entering them or their corrections in the ledger."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
@@ -170,13 +171,20 @@ def _agree(known: Mapping[str, Levels], old: object, inputs: str) -> bool:
     if not isinstance(old, dict):
         return False
     new = json.loads(inputs)
-    differing = (name for name in old.keys() & new.keys() if old[name] != new[name])
+    differing = (name for name in old.keys() & new.keys() if not _is_same(old[name], new[name]))
     return all(
         None not in (old[name], new[name])
         and name in known
         and known[name].find(cell_text(old[name])) == new[name]
         for name in differing
     )
+
+
+def _is_same(old: object, new: object) -> bool:
+    """A number's last digits are no other input: they hold the rounding of a formula, or a limit's side."""
+    if isinstance(old, float) and isinstance(new, float):
+        return math.isclose(old, new, rel_tol=1e-8)
+    return old == new
 
 
 def date_column(study: Study, table: Table, chosen: str | None = None) -> str | None:

@@ -37,7 +37,7 @@ _PARTIAL = [
         rf"{_UNKNOWN}[-/. ]?{_UNKNOWN}[-/. ]?{_WHOLE_YEAR}",
         rf"{_WHOLE_YEAR}(?:[-/]|m)(?P<month>\d\d?)",
         rf"{_WHOLE_YEAR}[-/.](?P<month>\d\d)[-/.]{_UNKNOWN}",
-        rf"(?:{_UNKNOWN}[-/.])?(?P<month>\d\d?)(?:[-/]|(?<=...)\.){_WHOLE_YEAR}",
+        rf"(?:{_UNKNOWN}[-/.])?(?P<month>\d\d?)(?:[-/]|(?<=\d\d)\.){_WHOLE_YEAR}",
         rf"(?P<month>\d\d?)[-/.]{_UNKNOWN}[-/.]{_WHOLE_YEAR}",
         rf"(?:{_UNKNOWN}[-/ ]?)?{_NAME}[-/, ]*{_WHOLE_YEAR}",
         rf"{_WHOLE_YEAR}[- ]?q(?P<quarter>[1-4])",

@@ -94,6 +94,24 @@ def test_it_reads_cells_as_the_scorer_does(opened):
     assert_same(study, patients, predicted(opened(study), patients))
 
 
+@pytest.mark.parametrize("name", ["published points", "published logistic", "long table"])
+def test_a_limit_keeps_its_side(opened, name):
+    study = study_of(name)
+    first = patients_for(study)[0]
+    cells = [f"{sign}{n}" for sign in ("<", "<=", "≥", ">") for n in (0, 0.5, 5, 7, 9, 65)]
+    numbers = [name for name in first if study.schema[name].kind == "number"]
+    patients = [first | {name: cell} for name in numbers for cell in cells]
+    assert_same(study, patients, predicted(opened(study), patients))
+
+
+def test_a_date_and_a_time_on_one_day_are_as_the_scorer_has_them(opened):
+    study = study_of("clinic specified")
+    pairs = [("1956-03-14 14:00", "2021-03-14 09:00"), ("2021-03-14 14:00", "2021-03-14")]
+    pairs += [("1956-02-29", seen) for seen in ("2021-02-28", "2021-03-01", "2021-06-30 10:00")]
+    patients = [patients_for(study)[0] | {"born": born, "seen": seen} for born, seen in pairs]
+    assert_same(study, patients, predicted(opened(study), patients))
+
+
 @pytest.mark.parametrize(("places", "mark"), [(0, "."), (1, ","), (3, "."), (3, ",")])
 def test_it_doubts_thousands_as_the_scorer_does(opened, places, mark):
     study = trained_on(places, mark)

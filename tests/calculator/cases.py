@@ -172,6 +172,7 @@ def approved(paper, frame):
     )
 
 
+_AT_65 = {"born": datetime(1956, 3, 14), "seen": datetime(2021, 3, 14)}
 MODELS = ("regression", "tops", "modular", "points", "specified")
 _STUDIES = {
     **{f"clinic {key}": lambda key=key: deciding(clinic_study(), key) for key in MODELS},
@@ -227,7 +228,8 @@ def _odd(study, input):
     """The values that deserve a patient each."""
     found = [None, "NA", "abc", *input.missing, *input.presumed, *input.merge]
     if input.kind == "date":
-        return [*found, "2021-06-30", "2021-02-30", datetime(2021, 6, 29), datetime(2030, 1, 1)]
+        found += ["9999-12-31", "2021-06-30", "2021-02-30"]
+        return [*found, datetime(2021, 6, 29), datetime(2030, 1, 1)]
     if input.kind == "text":
         return [None, "120", "120 / 80", "120,5/80"]
     if input.kind == "category":
@@ -251,6 +253,7 @@ def patients_for(study, ordinary=30):
     return [
         *(patient(gaps) for gaps in np.resize([0, 0, 0.2, 0.6], ordinary)),
         patient(1),
+        *(patient() | _AT_65 for each in inputs if each.name == "born"),
         *(patient() | {each.name: value} for each in inputs for value in _odd(study, each)),
     ]
 

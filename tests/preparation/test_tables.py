@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from riskcore.detection_limits import SIDES, beyond
 from riskcore.errors import InputError
 from riskcore.sources import files
 from riskcore.sources.bundles import TableFile, bundle, unbundled
@@ -157,9 +158,10 @@ def test_what_cannot_be_told_is_refused(labs, step, message):
 def test_markers_apply_to_records_and_not_to_their_summaries():
     labs = "stay,time,test,value\n1,1,be,-2\n1,2,be,0\n1,3,be,−1.0\n1,4,be,clotted\n2,1,be,<3\n9,1,be,1\n"
     table = summarised(labs, "stay,age\n1,-1\n2,5\n2,6\n", {"missing": ["-1"]})
+    under = beyond(3, SIDES["<"])
     assert [values(table, f"be_{each}") for each in ("mean", "last", "count")] == [
-        [-1, 3, 3],
-        [0, 3, 3],
+        [-1, under, under],
+        [0, under, under],
         [2, 1, 1],
     ]
     for part in (

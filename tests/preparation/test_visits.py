@@ -5,6 +5,7 @@ from statsmodels.duration.survfunc import SurvfuncRight
 
 from riskcore.errors import InputError
 from riskcore.messages.notices import all_worded
+from riskcore.sources.files import cells_of
 from riskcore.study.doubts.review import review
 from tests.preparation.extracts import (
     VISITS_ASKED,
@@ -14,7 +15,7 @@ from tests.preparation.extracts import (
     settings_of,
     values,
 )
-from tests.simulate import as_csv, logistic_cohort
+from tests.simulate import as_csv, logistic_cohort, trained
 
 VISITS = clinic_visits()
 
@@ -212,3 +213,33 @@ def test_a_count_that_is_low_in_the_dying_is_not_called_the_follow_up(name):
     died = random.random(300) < 1 / (1 + np.exp(1.9 * np.log(share) - 3.5))
     frame = pd.DataFrame({name: share, "died": died * 1})
     assert "follow-up" not in cohort_of(frame, None, {"outcome": "died", "events": ["1"]})[1]
+
+
+def with_baseline_rows(frame):
+    """As REDCap exports it: what a patient has once is on a row with no visit."""
+    once = frame[frame.day == 0].drop(columns=["day", "marker", "weight"])
+    once["sex"] = np.resize(["F", "M"], len(once))
+    return pd.concat([once, frame[["id", "day", "marker", "weight"]]]).sort_values(
+        "id", kind="stable"
+    )
+
+
+@pytest.mark.parametrize("at", [400, "first", "last"])
+def test_a_row_with_no_visit_gives_what_a_patient_has_once_and_nothing_else(at):
+    frame = clinic_visits(60)
+    steps = {"visits": {"time": "day", "at": at}}
+    right = prepared(frame.sort_values("id", kind="stable"), steps, VISITS_ASKED).frame
+    undated = frame[frame.day == 0][["id"]].assign(marker=9.5, weight=150)
+    found = prepared(pd.concat([with_baseline_rows(frame), undated]), steps, VISITS_ASKED).frame
+    assert found[["sex", "height"]].notna().all(axis=None)
+    names = ["marker", "weight", "futime", "died"]
+    pd.testing.assert_frame_equal(found[names], right[names])
+
+
+def test_a_model_takes_a_new_patients_baseline_row_as_it_took_those_in_training():
+    frame = with_baseline_rows(clinic_visits())
+    study = trained(frame, settings_of({"visits": {"time": "day", "at": 400}}, VISITS_ASKED)).study
+    together = study.scorer.score(cells_of(frame)).values
+    alone = study.scorer.score(cells_of(frame[frame.id == "P0-0"])).values
+    assert together[["sex", "height"]].notna().all(axis=None)
+    pd.testing.assert_series_equal(alone.iloc[0], together.iloc[0])

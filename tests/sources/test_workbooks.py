@@ -13,6 +13,7 @@ from odf import number, style, table, text
 from odf.opendocument import OpenDocumentSpreadsheet
 
 from riskcore import InputError
+from riskcore.detection_limits import SIDES, beyond
 from riskcore.messages.notices import paragraph
 from riskcore.sources.files import read_cells
 from riskcore.sources.options import ColumnOptions, ReadOptions
@@ -247,7 +248,10 @@ def test_percent_cells_are_read_as_they_are_shown(save):
     tab = one_column((0.15, "0%"), "<10%", (0.07, "0.0%"), (0.01234, "0.000%"), (1, "0%"))
     tab.more = {(60_000, 200): "stray"}
     found = read(save(Data=tab))
-    assert (found.frame["x"].tolist(), found.inputs["x"].unit) == ([15, 10, 7, 1.234, 100], "%")
+    assert (found.frame["x"].tolist(), found.inputs["x"].unit) == (
+        [15, beyond(10, SIDES["<"]), 7, 1.234, 100],
+        "%",
+    )
     mixed = read(save(Data=one_column((0.15, "0%"), (0.2, "0%"), 0.3)))
     assert counts(mixed)["bare_among_percentages", "x"] == 1
 
