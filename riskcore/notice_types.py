@@ -38,6 +38,7 @@ _SETTLED = """
     records_untimed records_by_day origin_by_day keys_respelt tests_too_many tests_respelt
     results_unnamed results_worded results_limit results_unstated_unit visits_untimed outcome_of_first_event
     competing_came_first no_date partial_date records_unsettled only_untimed unsettled
+    codes_of_other_system
 
     presumed_missing unreadable in_its_place ambiguous_number unreadable_date ambiguous_date other_date_order
     other_unit unstated_unit other_column_unit unknown_level far_outside unread_part undefined

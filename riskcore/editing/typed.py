@@ -98,7 +98,8 @@ def time(text: str) -> float:
 
 
 def _named_lines(text: str, example: str) -> dict[str, str]:
-    lines = [tidy(line).rpartition(":") for line in text.splitlines() if tidy(line)]
+    filled = filter(None, map(tidy, text.splitlines()))
+    lines = [line.rpartition(": " if ": " in line else ":") for line in filled]  # HF: ICD-9:428*
     found = {tidy(name): rest for name, _, rest in lines}
     if "" in found or len(found) < len(lines):
         raise InputError(f"Write each line as in “{example}”, and each name only once.")

@@ -66,6 +66,8 @@ SENTENCES = {
     "results_implausible": f"{_TABLE}, some results of {{names}} lie far from all the others, and may be typing "
     "errors. The models take an extreme summary as the nearest usual one. To drop such results, set limits.",
     "codes_longer": f"{_TABLE}, longer codes start with {{names}}, and were not counted.",
+    "codes_of_other_system": f"{_TABLE}, codes of another system look like {{names}}, and were not counted. To "
+    "count them too, add them to the group with their system's name in front.",
     "codes_unused": f"{_TABLE}, no patient has {{names}}. Check how the codes are written.",
     # Visits.
     "further_visits": "Joined with another row of the same patient",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from riskcore.errors import InputError
+from riskcore.preparation.code_systems import ICD
 from riskcore.sources.units import DAYS_IN
 from riskcore.text import number_text
 
@@ -111,6 +112,12 @@ class Codes(Timed):
     code: str
     groups: dict[str, tuple[str, ...]] = field(default_factory=dict)  # I50* is a prefix
     characters: int | None = None  # without groups, codes are cut to this length
+    system: str | None = None  # the column of each code's system, or ICD-9 or ICD-10 for them all
+    separator: str | None = None  # between the names in a cell. Lists of codes need none
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (*super().reads, *([self.system] if self.system and self.system not in ICD else []))
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -78,6 +78,8 @@ class Joined:
     day_first: bool | None = None  # in its dates, if they have such an order
     presumed: tuple[tuple[str, float], ...] = ()  # a test, and a code that is read as missing in it
     others: tuple[str, ...] = ()  # the tests that it had besides, as far as several patients did
+    systems: tuple[str, ...] = ()  # of its codes, such as ICD-9
+    meanings: dict[str, str] = field(default_factory=dict)  # E88*, and ICD-10 E88*
 
 
 @dataclass(frozen=True)

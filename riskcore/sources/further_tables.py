@@ -1,10 +1,11 @@
 """Further tables: finding them among files and sheets, and reading a long one part by part."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import TypeVar
 
@@ -58,6 +59,11 @@ Part = dict[str, Coded]
 
 
 def _encoded(array: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Ints]:
+    if pa.types.is_nested(array.type):  # such as a list of codes
+        write = partial(json.dumps, ensure_ascii=False, default=str)
+        array = pa.chunked_array(
+            [[write(c) if c else None for c in array.to_pylist()]], pa.string()
+        )
     if pa.types.is_dictionary(array.type):
         (coded,) = array.chunks
         distinct = pa.chunked_array([coded.dictionary, pa.nulls(1, coded.dictionary.type)])
@@ -65,6 +71,13 @@ def _encoded(array: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Ints]:
     chunks = array.dictionary_encode(null_encoding="encode").chunks
     index = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=np.int64)
     return pa.chunked_array([chunks[-1].dictionary]), index
+
+
+def _stored(values: pa.ChunkedArray) -> Column:
+    """Marks whole numbers as stored numbers too, since a code that is one has lost its zeros."""
+    column = column_of_array(values)
+    whole = pa.types.is_integer(values.type)
+    return replace(column, exact=np.ones(len(values), dtype=bool)) if whole else column
 
 
 def taken_or_blank(column: Column, rows: Ints) -> Column:
@@ -177,7 +190,7 @@ class FurtherTable:
             for batch in self._batches(names):
                 encoded = {n: _encoded(pa.chunked_array([batch[n]])) for n in batch.column_names}
                 yield [
-                    Coded(replace(column_of_array(values), name=tidy(name)), index)
+                    Coded(replace(_stored(values), name=tidy(name)), index)
                     for name, (values, index) in encoded.items()
                 ]
 
@@ -192,8 +205,10 @@ class FurtherTable:
         from pyarrow import parquet  # slow to load
 
         with opened(self.file.content) as stream:
-            own = [n for n in parquet.read_schema(stream).names if not n.startswith("__index_")]
-            file = parquet.ParquetFile(stream, read_dictionary=own, pre_buffer=False)
+            schema = parquet.read_schema(stream)
+            own = [name for name in schema.names if not name.startswith("__index_")]
+            flat = [each.name for each in schema if not pa.types.is_nested(each.type)]
+            file = parquet.ParquetFile(stream, read_dictionary=flat, pre_buffer=False)
             for batch in file.iter_batches(_PARQUET_ROWS, columns=wanted(own), use_threads=False):
                 yield batch.select(wanted(own))
 

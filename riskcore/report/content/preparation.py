@@ -33,7 +33,11 @@ def step_in_words(step: Join, made: Joined) -> str:
             f"from records with {step.window_in(made.time_unit)}, {key}.{limits}"
         )
     if isinstance(step, Codes):
-        groups = "".join(f" {name}: {', '.join(codes)}." for name, codes in step.groups.items())
+        meant = made.meanings if len(made.systems) > 1 else {}
+        groups = "".join(
+            f" {name}: {', '.join(meant.get(code, code) for code in codes)}."
+            for name, codes in step.groups.items()
+        )
         window = step.window_in(made.time_unit)
         return f"{columns} of yes or no for the codes in “{step.code}”, from records with {window}, {key}.{groups}"
     return f"{columns}, {key}."

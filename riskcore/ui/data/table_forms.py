@@ -11,6 +11,7 @@ from riskcore.editing import preparation, typed
 from riskcore.editing.edit import Edit
 from riskcore.editing.table_guesses import Guess, is_dated
 from riskcore.errors import InputError
+from riskcore.preparation.code_systems import ICD
 from riskcore.preparation.table_steps import SUMMARIES, Codes, Join, Records
 from riskcore.sources.cells import Cells
 from riskcore.sources.normalisation import tidy
@@ -177,18 +178,37 @@ class _Form:
         with st.container(horizontal=True):
             keys = self.keys()
             code = self.column("Code", "code")
+            systems = {name: name for name in self.columns} | {v: f"All are {v}" for v in ICD}
+            system = fields.choice(
+                "Coding system",
+                systems,
+                self._bound("system", None),
+                blank="Automatic",
+                width=210,
+                help="The column that says whether a code is of ICD-9, ICD-10 or another system. "
+                "One such as icd_version is found automatically.",
+            )
         window = self.window(required=False)
         groups = self.text(
             "Columns to make, one a line",
             "groups",
             typed.groups_as_text,
             lines=True,
-            placeholder="Heart failure: I50*, I11.0\nDiabetes: E10*, E11*",
-            help="A * stands for any ending. Leave this empty for one column for each common code.",
+            placeholder="Heart failure: I50*, I11.0, 428*\nFall: ICD-9 E888*, W19*",
+            help="A * stands for any ending. A code may have its system in front. Leave this empty "
+            "for one column for each common code.",
         )
         with st.container(horizontal=True):
             label = "Characters of each code to keep"
             length = "" if groups else self.text(label, "characters", placeholder="All", width=260)
+            separator = self.text(
+                "Mark between names in a cell",
+                "separator",
+                placeholder="Automatic",
+                width=260,
+                help="Lists of codes are found automatically. Type a comma if a cell lists names, "
+                "as in “aspirin, warfarin”.",
+            )
             prefix = self.prefix()
 
         def read() -> Join:
@@ -196,6 +216,7 @@ class _Form:
                 raise InputError("Choose the column of codes.")
             characters = typed.whole_number(length, 1, 50) if length else None
             common = {**keys(), **window(), "prefix": prefix}
+            common |= {"system": system, "separator": separator or None}
             return Codes(**common, code=code, groups=typed.groups(groups), characters=characters)
 
         return read
