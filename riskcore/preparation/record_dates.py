@@ -32,6 +32,10 @@ class RecordDates:
         self._learnt = learnt
         self._zone = zone
         self.day_first: bool | None = None  # once a date has needed it
+        input = Input("", "date", missing=table.options.missing)
+        column = Column(pa.chunked_array([], pa.string()))
+        orders = (None, True, False)
+        self._readers = {o: CellReader(replace(input, day_first=o), column) for o in orders}
         self._whole = Memo(self._read)
         self._clock = Memo(lambda text: self._read(f"1970-01-01 {text}"))
 
@@ -62,12 +66,10 @@ class RecordDates:
         return Times(*found.T)
 
     def _read(self, text: str) -> tuple[float, float, float]:
-        input = Input("", "date", missing=self._table.options.missing)
-        column = Column(pa.chunked_array([], pa.string()))
-        time, codes = CellReader(input, column).read(text)
+        time, codes = self._readers[None].read(text)
         if "ambiguous_date" in codes:
             self.day_first = self._order() if self.day_first is None else self.day_first
-            time, _ = CellReader(replace(input, day_first=self.day_first), column).read(text)
+            time, _ = self._readers[self.day_first].read(text)
         return as_numbers(time if isinstance(time, Time) else None)
 
     def _order(self) -> bool:

@@ -113,7 +113,7 @@ def says_no_date(text: str) -> bool:
 
 def orders_shown(texts: Iterable[str]) -> set[bool]:
     """Holds True if one of these dates must have the day first, and False if one must have the month."""
-    dates = filter(None, map(parse_date, texts))
+    dates = filter(None, (parse_date(text) for text in texts if not text[:4].isdigit()))
     return {each.month_first is None for each in dates if not (each.day_first and each.month_first)}
 
 
