@@ -10,6 +10,7 @@ from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json
 from riskcore.inputs.table import find_column
 from riskcore.models.tops.kind import ACCURACY_FIRST, TOPS
+from riskcore.preparation.non_predictors import without_replacing
 from riskcore.preparation.steps import Preparation
 from riskcore.preparation.visits import Visits
 from riskcore.sources.files import load
@@ -40,10 +41,11 @@ def with_question(
     }
     changes: dict[str, Any] = {name: x for name, x in (typed | sampling).items() if x is not None}
     learns = given.learn_missingness
+    preparation = without_replacing(settings.preparation, given.include or ())
     return replace(
         settings.with_options(TOPS, ACCURACY_FIRST) if given.accuracy_first else settings,
         reading=_with_categories(settings, given, upload),
-        preparation=_with_landmark(settings.preparation, given.landmark, given.visit_time),
+        preparation=_with_landmark(preparation, given.landmark, given.visit_time),
         question=replace(asked, **changes),
         learn_missing=learns or (settings.learn_missing and not given.ignore_missingness),
         missingness_confirmed=learns or settings.missingness_confirmed,

@@ -13,6 +13,7 @@ from riskcore.cohort.excluded_columns import (
     LEAK,
     PERSONAL,
     check_may_predict,
+    excluded,
     held_back,
 )
 from riskcore.cohort.flow import lost_class, prevalence_of_kept, rows_kept
@@ -144,11 +145,11 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
         times_of(table, question.date)
     if question.score:
         as_numbers(table.frame[question.score])
-    for name in set(question.include) - set(question.roles):
+    for name in set(question.include) - {*question.roles, *question.exclude}:
         check_may_predict(table, name)
-    held = held_back(table, question)
+    held = held_back(table, question, preparation)
     automatic = {name: why for name, why in held.items() if name not in question.include}
-    left_out = automatic | dict.fromkeys(question.exclude, "excluded")
+    left_out = automatic | dict.fromkeys(excluded(table, question, preparation), "excluded")
     # What settings quote of an identifier is never shared, so excluding it must not hide what it is.
     read = set(map(name_key, preparation.quoted))
     private = {name: why for name, why in automatic.items() if why in (IDENTIFIER, PERSONAL)}

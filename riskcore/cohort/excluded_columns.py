@@ -8,8 +8,9 @@ import pandas as pd
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
-from riskcore.preparation.non_predictors import FROM_OUTCOME
-from riskcore.sources.normalisation import match_names
+from riskcore.preparation.non_predictors import FROM_OUTCOME, barred, replaced
+from riskcore.preparation.steps import Preparation
+from riskcore.sources.normalisation import name_key
 
 IDENTIFIER = "identifier"
 PERSONAL = "personal"
@@ -73,12 +74,23 @@ def unusable_columns(table: Table) -> dict[str, str]:
     return table.barred | reasons | overruling
 
 
-def held_back(table: Table, question: Question) -> dict[str, str]:
-    """The columns that are no predictors until they are included, each with a code for the reason."""
-    spelt = match_names(list(table.inputs), question.earlier_outcomes)
-    pairs = zip(table.inputs, spelt, strict=True)
-    earlier = [name for name, as_asked in pairs if as_asked in question.earlier_outcomes]
-    return dict.fromkeys(earlier, EARLIER_OUTCOME) | unusable_columns(table)
+def held_back(table: Table, question: Question, preparation: Preparation) -> dict[str, str]:
+    """The columns that are no predictors until they are included, each with a code for the reason.
+
+    An earlier outcome takes its parts with it, and all that is worked out from them.
+    """
+    included = set(map(name_key, question.include))
+    earlier = [name for name in question.earlier_outcomes if name_key(name) not in included]
+    told = barred(table, preparation, earlier).keys() if earlier else set()
+    keys = set(map(name_key, question.earlier_outcomes))
+    names = [name for name in table.inputs if name in told or name_key(name) in keys]
+    return dict.fromkeys(names, EARLIER_OUTCOME) | unusable_columns(table)
+
+
+def excluded(table: Table, question: Question, preparation: Preparation) -> list[str]:
+    """The columns that the user has left out, by name or by using a formula in their place."""
+    keys = set(map(name_key, replaced(preparation)))
+    return [*question.exclude, *(name for name in table.inputs if name_key(name) in keys)]
 
 
 def check_may_predict(table: Table, name: str) -> None:

@@ -57,7 +57,9 @@ class Question:
     weight: str | None = None  # the column of sampling weights
     no_events: tuple[str, ...] = ()  # the outcome's values that were said to mean no event
     unknown: tuple[str, ...] = ()  # those that mean that the outcome is not known
-    earlier_outcomes: tuple[str, ...] = ()  # columns that were the outcome or its time
+    earlier_outcomes: tuple[
+        str, ...
+    ] = ()  # columns that were the outcome, its time or a part of one
 
     def __post_init__(self) -> None:
         if self.prevalence is not None:
@@ -168,6 +170,26 @@ class Question:
         name = self.event_name or coded
         by = "within" if self.time_unit else "by time"
         return f"{name} {by} {self.span(horizon)}" if horizon else name
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """What was said of an earlier outcome and its time, kept so that it returns when they do."""
+
+    outcome: str = ""
+    events: tuple[str, ...] = ()
+    event_name: str = ""
+    competing: tuple[str, ...] = ()
+    competing_name: str = ""
+    no_events: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+    preventable: bool | None = None
+    prevalence: float | None = None
+    time: str | None = None
+    time_unit: str = ""
+    horizons: tuple[float, ...] = ()
+    landmark: float | None = None  # which was in that unit
+    next_name: str = ""  # that the event was given on leaving, which is none of the user's
 
 
 def is_event(table: Table, question: Question) -> Bools:

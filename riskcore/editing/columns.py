@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from riskcore.cohort.excluded_columns import unusable_columns
+from riskcore.cohort.question import Question
 from riskcore.editing import typed
 from riskcore.editing.edit import Edit
-from riskcore.editing.levels import code_of, codes_of, labels_without
+from riskcore.editing.levels import code_of, codes_of
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import iso_date
 from riskcore.inputs.corrections import MISSING
+from riskcore.inputs.levels import without_codes
 from riskcore.inputs.table import Table
 from riskcore.sources.normalisation import name_key, tidy
 from riskcore.study.settings import Settings
@@ -33,7 +35,16 @@ def of_column(label: str, name: str, /, **values: Any) -> Edit:
 
 def set_kind(name: str, kind: str | None) -> Edit:
     """Sets what a column holds. None leaves it to be guessed."""
-    return of_column(f"Set the kind of “{name}” to {kind or 'automatic'}", name, kind=kind)
+    edit = of_column(f"Set the kind of “{name}” to {kind or 'automatic'}", name, kind=kind)
+
+    def change(old: Settings) -> Settings:
+        if old.reading.column(name).labelled and kind not in (None, "category", "text"):
+            raise InputError(
+                f"The labels of its values make “{name}” a category. Remove them in the Values step first."
+            )
+        return edit.change(old)
+
+    return replace(edit, change=change)
 
 
 def rename(table: Table, name: str, new: str) -> Edit:
@@ -45,24 +56,36 @@ def rename(table: Table, name: str, new: str) -> Edit:
         raise InputError("Give the column a name that no other column has, or had in the file.")
     written = table.sources[name].name
     # A name such as "MRN" is why a column starts out excluded, and another name must not change that.
-    frame = table.frame[[name]].set_axis([new], axis=1)
-    alone = replace(table, frame=frame, inputs={new: table.inputs[name]})
-    was_out = name in unusable_columns(table)
-    is_out = new in unusable_columns(alone)
+    was_out, is_out = (_starts_out_excluded(table, name, each) for each in (name, new))
 
     def change(old: Settings) -> Settings:
         renamed = with_names(old, lambda other: new if other == name else other)[0]
         question = renamed.question
-        if was_out != is_out and new not in (*question.exclude, *question.include):
-            if was_out:
-                question = replace(question, exclude=(*question.exclude, new))
-            else:
-                question = replace(question, include=(*question.include, new))
+        if was_out != is_out:
+            question = _in_the_same_role(question, new, is_out, new == written)
         names = {k: v for k, v in old.reading.rename.items() if name_key(k) != name_key(written)}
         names |= {written: new} if new != written else {}
         return replace(renamed, question=question, reading=replace(renamed.reading, rename=names))
 
     return Edit(f"Renamed “{name}” to “{new}”", change)
+
+
+def _starts_out_excluded(table: Table, name: str, called: str) -> bool:
+    frame = table.frame[[name]].set_axis([called], axis=1)
+    inputs, sources = {called: table.inputs[name]}, {called: table.sources[name]}
+    alone = replace(table, frame=frame, inputs=inputs, sources=sources, barred={})
+    return called in unusable_columns(alone)
+
+
+def _in_the_same_role(question: Question, name: str, is_out: bool, is_back: bool) -> Question:
+    """Makes up for a name that `is_out`, or no longer is. Back at the file's name, that is not needed."""
+    lists: dict[str, Any] = {"exclude": question.exclude, "include": question.include}
+    implied, other = ("exclude", "include") if is_out else ("include", "exclude")
+    if name not in (*question.exclude, *question.include):
+        lists[other] += (name,)
+    elif is_back and name not in lists[other]:
+        lists[implied] = tuple(each for each in lists[implied] if each != name)
+    return replace(question, **lists)
 
 
 def cells_holding(table: Table, name: str, text: str) -> list[str]:
@@ -111,13 +134,14 @@ def _as_a_cell(table: Table, name: str, text: str) -> str:
 
 
 def set_missing(table: Table, name: str, text: str) -> Edit:
-    """A value that means missing loses its label, which would otherwise come first."""
+    """Sets the values that mean missing. Their labels stay, but any other merge would come first."""
     codes = [code for word in typed.words(text) for code in codes_of(table, name, word) or [word]]
     own = table.sources[name].codes
     spellings = [*codes, *(own[code] for code in codes if code in own)]
 
     def change(old: Settings) -> Settings:
-        merge = labels_without(old.reading, name, spellings)
+        options = old.reading.column(name)
+        merge = options.merge if options.labelled else without_codes(options.merge, spellings)
         reading = old.reading.with_column(name, missing=tuple(dict.fromkeys(codes)), merge=merge)
         return replace(old, reading=reading)
 

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from riskcore.cohort.question import Question, event_levels
+from riskcore.cohort.question import NO_OUTCOME, Question, event_levels
+from riskcore.editing.earlier_questions import (
+    holding_back,
+    latest,
+    leaving,
+    with_meaning,
+    with_preventable,
+)
 from riskcore.editing.edit import Edit, with_preparation
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.labels import Labels
@@ -37,8 +44,7 @@ def set_competing(values: Sequence[str]) -> Edit:
             raise InputError(
                 f"The value “{both[0]}” is both the event and a competing event. Keep one."
             )
-        question = old.question.meaning("competing", values)
-        return replace(old, question=replace(question, preventable=True))
+        return with_meaning(old, "competing", values)
 
     return Edit(label, change)
 
@@ -47,10 +53,7 @@ def set_preventable(answer: bool | None) -> Edit:
     """Records whether something can prevent the event. Unless it can, there is no competing one."""
 
     def change(old: Settings) -> Settings:
-        if not answer:
-            old = without_second_column(old)
-        competing = old.question.competing if answer else ()
-        return replace(old, question=replace(old.question, preventable=answer, competing=competing))
+        return with_preventable(old if answer else without_second_column(old), answer)
 
     return Edit(f"Said that {'something' if answer else 'nothing'} can prevent the event", change)
 
@@ -119,7 +122,7 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
 
     def change(old: Settings) -> Settings:
         derive = (*old.preparation.derive, *steps)
-        return with_preparation(replace(old, question=question), derive=derive)
+        return leaving(old, with_preparation(replace(old, question=question), derive=derive))
 
     return Edit(f"Took the competing event from “{column}”", change)
 
@@ -174,6 +177,10 @@ def _before(settings: Settings) -> Question | None:
     asked = settings.question
     earlier = replace(asked, outcome=made.outcome, time=made.time, events=made.events)
     earlier = replace(earlier, competing=made.competing, competing_name="")
+    if was := latest(settings, outcome=made.outcome, time=made.time):
+        said = {part: getattr(was, part) for part in NO_OUTCOME}
+        renamed = asked.event_name != was.next_name and asked.events == (EVENT,)
+        return replace(earlier, **said | ({"event_name": asked.event_name} if renamed else {}))
     unnamed = replace(earlier, event_name="")
     return unnamed if unnamed.describe(None) == asked.event_name else earlier
 
@@ -195,11 +202,15 @@ def has_second_column(settings: Settings) -> bool:
 
 
 def without_second_column(settings: Settings) -> Settings:
-    """Goes back to the outcome and the follow-up time that the first events were worked out from."""
+    """Goes back to the outcome and the follow-up time that the first events were worked out from.
+
+    The other column and its time stay held back.
+    """
     while earlier := _before(settings):
         made = (settings.question.outcome, settings.question.time)
         derive = tuple(step for step in settings.preparation.derive if step.name not in made)
-        settings = with_preparation(replace(settings, question=earlier), derive=derive)
+        bare = with_preparation(replace(settings, question=earlier), derive=derive)
+        settings = holding_back(settings, bare)
     return settings
 
 

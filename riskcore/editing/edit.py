@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.editing.earlier_questions import gone_back, without_idle_dates
 from riskcore.editing.references import fitted_to
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
@@ -46,12 +47,19 @@ def checked(
     asked = edit.change(before)
     if asked == before:
         return before
-    after, lost = fitted_to(source.table(asked), asked)
+    table = source.table(asked)
+    after, lost = fitted_to(table, asked)
     dropped = len(after.preparation.derive) < len(asked.preparation.derive)
     if dropped and not set(asked.preparation.derive) <= set(before.preparation.derive):
         source.prepared(asked)  # a new formula that names no column is a slip, and this says where
+    then = ""
+    if back := gone_back(asked, after):
+        after = fitted_to(table, back)[0]
+        if (question := after.question).is_complete:
+            then = f" The question would again be {question.describe(question.axis[0])}."
     if lost and not confirmed:
-        raise NeedsConfirming(f"That would drop {listed(lost)}.")
+        raise NeedsConfirming(f"That would drop {listed(lost)}.{then}")
+    after = without_idle_dates(table, before, after)
     if (problem := _refusal(source.prepared, after)) and not _refusal(source.prepared, before):
         raise InputError(problem)
     if after.question.is_complete and not (edit.may_leave_no_cohort or lost):
@@ -85,6 +93,11 @@ def with_preparation(old: Settings, **parts: Any) -> Settings:
     return replace(old, preparation=replace(old.preparation, **parts))
 
 
+def with_question(old: Settings, **parts: Any) -> Settings:
+    """Sets fields of the settings' question."""
+    return replace(old, question=replace(old.question, **parts))
+
+
 def of_settings(label: str, **values: Any) -> Edit:
     """An edit that sets fields of the settings."""
     return Edit(label, lambda old: replace(old, **values))
@@ -92,7 +105,7 @@ def of_settings(label: str, **values: Any) -> Edit:
 
 def of_question(label: str, **values: Any) -> Edit:
     """An edit that sets fields of the question."""
-    return Edit(label, lambda old: replace(old, question=replace(old.question, **values)))
+    return Edit(label, lambda old: with_question(old, **values))
 
 
 def of_model(label: str, kind: ModelKind[Any, Any], **values: Any) -> Edit:

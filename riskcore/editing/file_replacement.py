@@ -127,14 +127,15 @@ def _values(was: Table, table: Table, settings: Settings) -> tuple[Settings, lis
     news, lost = [], []
     for name in table.inputs:
         rest, named = _without_values_of(settings, name)
-        if not (named or name in in_formulas) or name_key(name) not in earlier:
+        matters = bool(named) or name in in_formulas
+        if name_key(name) not in earlier or not (matters or rest.set_aside != settings.set_aside):
             continue
         then, now = _shares(was, earlier[name_key(name)]), _shares(table, name)
         new, gone = _not_among(now, then), _not_among(then, now)
         if not (then and new):
             continue
         lacking = f", and no {quoted(gone[:8])}" if gone else ""
-        news.append(f"“{name}” now has {quoted(new[:8])}{lacking}")
+        news += [f"“{name}” now has {quoted(new[:8])}{lacking}"] if matters else []
         moved = max(sum(then[level] for level in gone), sum(now[level] for level in new))
         if gone and moved > _RARE:
             settings = rest
@@ -172,6 +173,8 @@ def _without_values_of(settings: Settings, name: str) -> tuple[Settings, list[st
         if values := getattr(question, part):
             lost.append(f"{quoted(values)} as {what}")
             settings = replace(settings, question=settings.question.meaning(part, ()))
+    others = tuple(each for each in settings.set_aside if each.outcome != name)
+    settings = replace(settings, set_aside=others)
     if settings.reading.column(name).merge:
         lost.append(f"the labels of values in “{name}”")
         settings = replace(settings, reading=settings.reading.with_column(name, merge={}))

@@ -1,20 +1,22 @@
 """Labels for a column's values. A label belongs to a value of the file, never to another label."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from riskcore.cohort.question import MEANINGS, Question, SetAside
 from riskcore.editing.edit import Edit
 from riskcore.editing.references import with_conditions
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.guessing import with_guessed
-from riskcore.inputs.levels import same_word
+from riskcore.inputs.levels import same_word, without_codes
 from riskcore.inputs.schema import MOST_GRADES
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
-from riskcore.sources.normalisation import tidy
+from riskcore.sources.normalisation import is_missing, tidy
 from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
@@ -26,11 +28,6 @@ def has_levels(table: Table, name: str) -> bool:
     """Whether a column is a category, or has so few numbers that they may be codes."""
     kind = table.inputs[name].kind
     return kind == "category" or (kind == "number" and table.frame[name].nunique() <= MOST_GRADES)
-
-
-def labels_without(reading: ReadOptions, name: str, codes: Iterable[str]) -> dict[str, str]:
-    words = set(map(same_word, codes))
-    return {k: v for k, v in reading.column(name).merge.items() if same_word(k) not in words}
 
 
 def _read(table: Table, reading: ReadOptions, name: str) -> Table:
@@ -82,7 +79,7 @@ def label_value(table: Table, name: str, code: str, label: str) -> Edit:
         # The column may have other spellings of the value, which the guess would no longer join to it.
         known = _unlabelled(table, old.reading, name).inputs[name].codes
         spellings = [code, *(each for each, level in known.items() if level == code)]
-        merge = labels_without(old.reading, name, spellings)
+        merge = without_codes(old.reading.column(name).merge, spellings)
         merge |= dict.fromkeys(spellings, label) if label else {}
         means = {same_word(each): same_word(new) for each, new in merge.items()}
         for new in merge.values():
@@ -97,17 +94,27 @@ def label_value(table: Table, name: str, code: str, label: str) -> Edit:
     return Edit(f"Called {what} “{label}”" if label else f"Removed the label of {what}", change)
 
 
+def labelled_codes(merge: dict[str, str]) -> list[str]:
+    """Leaves out a marker such as NA, whose merge says what a blank outcome means."""
+    return [code for code in merge if not is_missing(code)]
+
+
 def unlabel_values(table: Table, name: str) -> Edit:
     """Removes the labels of all a column's values."""
-    label = f"Removed the labels of values in “{name}”"
-    return Edit(label, lambda old: _with_labels(table, old, name, {}))
+
+    def change(old: Settings) -> Settings:
+        merge = old.reading.column(name).merge
+        return _with_labels(table, old, name, without_codes(merge, labelled_codes(merge)))
+
+    return Edit(f"Removed the labels of values in “{name}”", change)
 
 
 def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) -> Settings:
     """Changes the labels. The event and every condition must go on meaning the same patients."""
-    reading = old.reading.with_column(name, merge=merge, kind="category" if merge else None)
+    reading = old.reading.with_column(name, merge=merge, labelled=bool(labelled_codes(merge)))
     rows_then, then = as_levels(_read(table, old.reading, name).frame[name])
-    rows_now, now = as_levels(_read(table, reading, name).frame[name])
+    values = _read(table, reading, name).frame[name]
+    rows_now, now = as_levels(values)
 
     def same_patients(levels: Iterable[str]) -> list[str] | None:
         rows = np.isin(rows_then, [then.index(level) for level in levels if level in then])
@@ -124,19 +131,33 @@ def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) 
         found = same_patients([written])
         if found is None or len(found) > 1 or condition.comparison not in ("==", "!="):
             raise InputError(f"That would change who meets {words}. Remove that first. {_TO_SWAP}")
-        return replace(condition, value=found[0])
+        is_number = values.dtype.kind == "f" and (found[0] in now or isinstance(value, float))
+        return replace(condition, value=float(found[0]) if is_number else found[0])
 
-    question = old.question
-    if question.outcome == name:
-        if (events := same_patients(question.events)) is None:
+    return replace(
+        _with_meanings(with_conditions(old, follow), name, same_patients), reading=reading
+    )
+
+
+def _with_meanings(
+    old: Settings, name: str, same_patients: Callable[[Iterable[str]], list[str] | None]
+) -> Settings:
+    """Respells an outcome's values, also where that outcome is set aside."""
+
+    def meanings(asked: Question | SetAside) -> dict[str, Any]:
+        parts = MEANINGS if asked.outcome == name else ()
+        found = {part: same_patients(getattr(asked, part)) for part in parts}
+        return {part: None if each is None else tuple(each) for part, each in found.items()}
+
+    question, meant = old.question, meanings(old.question)
+    for part, what in (("events", "the event"), ("competing", "the competing event")):
+        if meant.get(part, ()) is None:
             raise InputError(
-                f"That would merge the event, {quoted(question.events)}, with another value. To "
-                f"change the event, use the Outcome step. {_TO_SWAP}"
+                f"That would merge {what}, {quoted(getattr(question, part))}, with another value. "
+                f"To change {what}, use the Outcome step. {_TO_SWAP}"
             )
-        if (competing := same_patients(question.competing)) is None:
-            raise InputError(
-                f"That would merge the competing event, {quoted(question.competing)}, with another "
-                f"value. To change it, use the Outcome step. {_TO_SWAP}"
-            )
-        question = replace(question, events=tuple(events), competing=tuple(competing))
-    return replace(with_conditions(old, follow), reading=reading, question=question)
+    # What any other merged value means is asked anew.
+    question = replace(question, **{part: each or () for part, each in meant.items()})
+    earlier = ((each, meanings(each)) for each in old.set_aside)
+    kept = (replace(each, **new) for each, new in earlier if None not in new.values())
+    return replace(old, question=question, set_aside=tuple(kept))

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from riskcore.cohort.question import NO_OUTCOME
+from riskcore.editing.earlier_questions import holding_back, leaving
 from riskcore.editing.edit import Edit, with_preparation
-from riskcore.editing.question import exclude
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
 from riskcore.preparation.steps import Derive
@@ -18,13 +17,20 @@ from riskcore.text import quoted
 
 
 def add_formulas(steps: Sequence[Derive], replaced: Sequence[str] = ()) -> Edit:
-    """The columns that are `replaced` by the new ones stop being predictors."""
+    """A column that is `replaced` is no predictor for as long as a new one that reads it stands."""
+
+    def in_place(step: Derive) -> Derive:
+        read = (name for name in replaced if _reads(step, name))
+        return replace(step, replaces=next(read, step.replaces))
 
     def change(old: Settings) -> Settings:
-        added = with_preparation(old, derive=(*old.preparation.derive, *steps))
-        return exclude(replaced).change(added)
+        return with_preparation(old, derive=(*old.preparation.derive, *map(in_place, steps)))
 
     return Edit(f"Added {quoted(step.name for step in steps)}", change)
+
+
+def _reads(step: Derive, name: str | None) -> bool:
+    return name_key(name or "") in map(name_key, step.needs)
 
 
 def add_outcome(steps: Sequence[Derive], unit: str) -> Edit:
@@ -33,18 +39,14 @@ def add_outcome(steps: Sequence[Derive], unit: str) -> Edit:
 
     def change(old: Settings) -> Settings:
         asked = old.question
-        # What was the outcome until now is known only afterwards.
-        earlier = [name for name in (asked.outcome, asked.time) if name]
         same_unit = not time or asked.time_unit in ("", time[0].unit or unit or asked.time_unit)
         question = replace(
-            replace(asked, **NO_OUTCOME),
-            outcome=outcome.name,
+            asked.with_outcome(outcome.name).with_time(time[0].name if time else None),
             events=("1",),
-            time=time[0].name if time else None,
             time_unit=(time[0].unit or unit or asked.time_unit) if time else asked.time_unit,
             horizons=asked.horizons if time and same_unit else (),
         )
-        return add_formulas(steps, earlier).change(replace(old, question=question))
+        return leaving(old, add_formulas(steps).change(replace(old, question=question)))
 
     return Edit(f"Made the composite outcome “{outcome.name}”", change, may_leave_no_cohort=True)
 
@@ -52,12 +54,17 @@ def add_outcome(steps: Sequence[Derive], unit: str) -> Edit:
 def change_formula(name: str, new: Derive) -> Edit:
     """Replaces a formula. All that names its column follows a new name."""
 
+    def changed(step: Derive) -> Derive:
+        if step.name != new.name:
+            return step
+        return replace(new, replaces=step.replaces if _reads(new, step.replaces) else None)
+
     def change(old: Settings) -> Settings:
         if name not in (step.name for step in old.preparation.derive):
             raise InputError(f"The formula for “{name}” was removed meanwhile.")
         renamed = with_names(old, lambda other: new.name if other == name else other)[0]
-        steps = (new if step.name == new.name else step for step in renamed.preparation.derive)
-        return with_preparation(renamed, derive=tuple(steps))
+        steps = tuple(map(changed, renamed.preparation.derive))
+        return holding_back(renamed, with_preparation(renamed, derive=steps))
 
     return Edit(f"Changed the formula for “{new.name}”", change)
 
@@ -67,13 +74,16 @@ def remove_formula(name: str) -> Edit:
 
     def change(old: Settings) -> Settings:
         others = tuple(step for step in old.preparation.derive if step.name != name)
-        return with_preparation(old, derive=others)
+        return holding_back(old, with_preparation(old, derive=others))
 
     return Edit(f"Removed “{name}”", change)
 
 
 def set_visits(visits: Visits | None, patient: str | None = None) -> Edit:
-    """Sets how a patient's rows become one. None goes back to every row."""
+    """Sets how a patient's rows become one. None goes back to every row.
+
+    The `patient` stays even then, or one patient's rows would be both learnt from and tested on.
+    """
 
     def change(old: Settings) -> Settings:
         question = replace(old.question, patient=patient or old.question.patient)

@@ -2,19 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from riskcore.cohort.excluded_columns import check_may_predict, held_back
-from riskcore.cohort.question import Question, event_levels
+from riskcore.cohort.excluded_columns import check_may_predict, excluded, held_back
+from riskcore.cohort.question import event_levels
 from riskcore.editing import typed
 from riskcore.editing.competing import check_unit, without_second_column
-from riskcore.editing.edit import Edit, of_question, with_preparation
+from riskcore.editing.earlier_questions import (
+    holding_back,
+    leaving,
+    with_meaning,
+    with_outcome,
+    with_time,
+)
+from riskcore.editing.edit import Edit, of_question, with_preparation, with_question
 from riskcore.editing.references import ROLE_NAMES
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.levels import yes_or_no
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
+from riskcore.preparation.non_predictors import without_replacing
 from riskcore.preparation.steps import FOLLOW_UP, HAD_EVENT, FollowUp, times_of
 from riskcore.sources.units import DAYS_IN
 from riskcore.study.settings import Settings
@@ -24,7 +31,8 @@ from riskcore.text import counted, number_text, quoted
 def roles_in(table: Table, settings: Settings) -> dict[str, str]:
     """Gives each column its role, or else "predictor" or "excluded"."""
     question = settings.question
-    out = {*question.exclude, *(held_back(table, question).keys() - set(question.include))}
+    held = held_back(table, question, settings.preparation).keys() - set(question.include)
+    out = {*excluded(table, question, settings.preparation), *held}
     return {
         name: question.roles.get(name) or ("excluded" if name in out else "predictor")
         for name in table.inputs
@@ -39,31 +47,27 @@ def set_role(table: Table, name: str, role: str, is_doubted: bool = False) -> Ed
     _check_role(table, name, role)
     events = _likely_events(table, name) if role == "outcome" else ()
 
-    def with_role(question: Question) -> Question:
-        exclude = tuple(other for other in question.exclude if other != name)
-        include = tuple(other for other in question.include if other != name)
-        if role == "outcome":
-            return replace(question.with_outcome(name), events=events)
-        if role == "excluded":
-            return replace(question, exclude=(*exclude, name), include=include)
-        if role == "predictor":
-            include += (name,) if is_doubted or name in held_back(table, question) else ()
-            return replace(question, exclude=exclude, include=include)
-        if role == "time":
-            unit = table.inputs[name].unit
-            timed = question.with_time(name)
-            return replace(timed, time_unit=unit) if unit in DAYS_IN else timed
-        changes: dict[str, Any] = {role: name}
-        return replace(question, **changes)
-
     def change(old: Settings) -> Settings:
         if old.question.roles.get(name) == role:
             return old
         old = _parted(old, role)
-        if (held := old.question.roles.get(name)) == role:
+        if (had := old.question.roles.get(name)) == role:
             return old
-        question = _without(old.question, held) if held else old.question
-        return replace(old, question=with_role(question))
+        old = _without(old, had) if had else old
+        if role == "outcome":
+            return with_outcome(old, name, events)
+        if role == "time":
+            unit = table.inputs[name].unit
+            return with_time(old, name, unit if unit in DAYS_IN else "")
+        if role not in ("predictor", "excluded"):
+            return with_question(old, **{role: name})
+        is_held = name in held_back(table, old.question, old.preparation)
+        if role == "predictor":
+            return _including(old, name, is_held or is_doubted)
+        if is_held and (had or name in old.question.include):  # it goes back to how it started
+            return with_question(old, include=_but(old.question.include, name))
+        # If the user has overruled the checks, that holds again once the column is a predictor.
+        return with_question(old, exclude=(*_but(old.question.exclude, name), name))
 
     labels = {"excluded": f"Excluded “{name}”", "predictor": f"Made “{name}” a predictor"}
     label = labels.get(role) or f"Made “{name}” the {ROLE_NAMES[role]}"
@@ -87,11 +91,21 @@ def _check_role(table: Table, name: str, role: str) -> None:
             )
 
 
-def _without(question: Question, role: str) -> Question:
+def _but(names: Sequence[str], name: str) -> tuple[str, ...]:
+    return tuple(other for other in names if other != name)
+
+
+def _including(old: Settings, name: str, overrules: bool) -> Settings:
+    question = replace(old.question, exclude=_but(old.question.exclude, name))
+    if overrules and name not in question.include:
+        question = replace(question, include=(*question.include, name))
+    return replace(old, question=question, preparation=without_replacing(old.preparation, [name]))
+
+
+def _without(old: Settings, role: str) -> Settings:
     if role in ("outcome", "time"):
-        return question.with_outcome("") if role == "outcome" else question.with_time(None)
-    changes: dict[str, Any] = {role: None}
-    return replace(question, **changes)
+        return with_outcome(old, "") if role == "outcome" else with_time(old, None)
+    return with_question(old, **{role: None})
 
 
 def _parted(settings: Settings, role: str) -> Settings:
@@ -101,12 +115,8 @@ def _parted(settings: Settings, role: str) -> Settings:
 
 def no_column_as(role: str) -> Edit:
     """Takes a role from the column that has it."""
-
-    def change(old: Settings) -> Settings:
-        old = _parted(old, role)
-        return replace(old, question=_without(old.question, role))
-
-    return Edit(f"Chose no {ROLE_NAMES[role]}", change)
+    label = f"Chose no {ROLE_NAMES[role]}"
+    return Edit(label, lambda old: _without(_parted(old, role), role), role == "time")
 
 
 def _likely_events(table: Table, name: str) -> tuple[str, ...]:
@@ -120,7 +130,7 @@ def set_events(events: Sequence[str]) -> Edit:
     """Sets the outcome's values that mean the event."""
 
     def change(old: Settings) -> Settings:
-        return replace(old, question=old.question.meaning("events", events))
+        return with_meaning(old, "events", events)
 
     return Edit(f"Set the event to {quoted(events) or 'nothing'}", change, may_leave_no_cohort=True)
 
@@ -164,9 +174,7 @@ def exclude(names: Sequence[str]) -> Edit:
     """Leaves columns out of the predictors."""
 
     def change(old: Settings) -> Settings:
-        excluded = tuple(dict.fromkeys([*old.question.exclude, *names]))
-        included = tuple(name for name in old.question.include if name not in names)
-        return replace(old, question=replace(old.question, exclude=excluded, include=included))
+        return with_question(old, exclude=tuple(dict.fromkeys([*old.question.exclude, *names])))
 
     what = quoted(names) if len(names) < 4 else counted(len(names), "column")
     return Edit(f"Excluded {what}", change)
@@ -201,9 +209,11 @@ def follow_up_from(table: Table, step: FollowUp) -> Edit:
     def change(old: Settings) -> Settings:
         old = without_second_column(old)
         question = replace(old.question.with_time(FOLLOW_UP), time_unit="days")
+        if old.question.time_unit not in ("", "days"):
+            question = replace(question, horizons=())
         if step.last_contact:
             question = replace(question.with_outcome(HAD_EVENT), events=("Yes",))
-        return replace(old, question=question, preparation=replace(old.preparation, follow_up=step))
+        return leaving(old, with_preparation(replace(old, question=question), follow_up=step))
 
     return Edit(f"Worked out follow-up from {quoted(step.needs)}", change, may_leave_no_cohort=True)
 
@@ -211,4 +221,4 @@ def follow_up_from(table: Table, step: FollowUp) -> Edit:
 def no_follow_up() -> Edit:
     """Stops working follow-up out from dates."""
     label = "Removed the follow-up from dates"
-    return Edit(label, lambda old: with_preparation(old, follow_up=None))
+    return Edit(label, lambda old: holding_back(old, with_preparation(old, follow_up=None)))

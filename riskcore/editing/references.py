@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from riskcore.cohort.question import NO_OUTCOME, NO_TIME, ROLES
+from riskcore.editing.earlier_questions import holding_back
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.table import Table
 from riskcore.models.modular.kind import MODULAR
@@ -33,7 +34,11 @@ def fitted_to(table: Table, settings: Settings) -> tuple[Settings, list[str]]:
         if set(map(name_key, step.needs)) <= set(map(name_key, names)):
             names += step.makes
     spellings = {name_key(name): name for name in names} | {name: name for name in names}
-    fitted, lost = with_names(settings, lambda n: spellings.get(n) or spellings.get(name_key(n)))
+
+    def spelt(name: str) -> str | None:
+        return spellings.get(name) or spellings.get(name_key(name))
+
+    fitted, lost = with_names(settings, spelt)
     written = {name_key(column.name) for column in table.cells.columns}
     rename = {old: new for old, new in settings.reading.rename.items() if name_key(old) in written}
     lost += [
@@ -41,7 +46,10 @@ def fitted_to(table: Table, settings: Settings) -> tuple[Settings, list[str]]:
         for old, new in settings.reading.rename.items()
         if old not in rename and name_key(new) not in written
     ]
-    return replace(fitted, reading=replace(fitted.reading, rename=rename)), lost
+    fitted = replace(fitted, reading=replace(fitted.reading, rename=rename))
+    if lost:  # a formula may have gone, whose parts must not become predictors by that
+        fitted = with_names(holding_back(settings, fitted), spelt)[0]
+    return fitted, lost
 
 
 def with_names(
@@ -70,12 +78,17 @@ def with_names(
     for part, what in _LISTS.items():
         names = (find(name, f"{what} “{name}”") for name in getattr(question, part))
         asked[part] = tuple(filter(None, names))
-    # These two go with their column unasked, since they say nothing once it is gone.
+    # These three go with their column unasked, since they say nothing once it is gone.
     asked["earlier_outcomes"] = tuple(filter(None, map(new_name, question.earlier_outcomes)))
     answers = tuple(
         replace(each, column=each.column and new_name(each.column))
         for each in settings.answers
         if each.column is None or new_name(each.column)
+    )
+    set_aside = tuple(
+        replace(e, outcome=new_name(e.outcome) or "", time=e.time and new_name(e.time))
+        for e in settings.set_aside
+        if all(map(new_name, filter(None, (e.outcome, e.time))))
     )
     if step := settings.preparation.follow_up:
         dates = list(filter(None, (find(n, f"the follow-up from “{n}”") for n in step.needs)))
@@ -100,6 +113,7 @@ def with_names(
         preparation=replace(preparation, follow_up=step),
         question=replace(question, **asked),
         answers=answers,
+        set_aside=set_aside,
     )
     return _with_own_columns(renamed, find), lost
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.distinct import Distinct
-from riskcore.inputs.levels import same_word, says_yes, yes_or_no
+from riskcore.inputs.levels import same_word, says_yes, without_codes, yes_or_no
 from riskcore.inputs.reading_doubts import cautious, suggest
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Added, Table
@@ -58,11 +58,20 @@ def with_guessed(table: Table, options: ReadOptions, names: Sequence[str] | None
     return replace(table, sources=sources, suggestions=suggestions).with_values(converted)
 
 
+def _with_labels(chosen: ColumnOptions, column: Column) -> ColumnOptions:
+    """Labels make a category. That of a value which means missing has no effect meanwhile."""
+    own = (column.codes.get(code, code) for code in chosen.missing)
+    merge = without_codes(chosen.merge, [*chosen.missing, *own])
+    return replace(chosen, merge=merge, kind="text" if chosen.kind == "text" else "category")
+
+
 class _Guess:
     """One column of a training file, on its way to an `Input`."""
 
     def __init__(self, name: str, column: Column, options: ReadOptions) -> None:
         chosen = replace(options.column(name), confirmed=options.confirmed_in(name))
+        if chosen.labelled:
+            chosen = _with_labels(chosen, column)
         if chosen.day_first is None:
             chosen = replace(chosen, day_first=options.day_first)
         # The user's unit corrects a heading. A stored duration is converted to it.

@@ -102,3 +102,9 @@ def _unambiguous(spellings: Mapping[str, str], fold: Callable[[str], object]) ->
         found.setdefault(fold(text), set()).add(level)
     found.pop(None, None)
     return {folded: min(levels) for folded, levels in found.items() if len(levels) == 1}
+
+
+def without_codes(merge: Mapping[str, str], codes: Iterable[str]) -> dict[str, str]:
+    """Drops these codes, in any spelling, from a column's merges."""
+    words = set(map(same_word, codes))
+    return {code: level for code, level in merge.items() if same_word(code) not in words}

@@ -77,7 +77,7 @@ SENTENCES = {
     "its records come from after the prediction.",
     # Predictors.
     "included_identifier": "“{column}” {reason:reason}, which says nothing about a new patient.",
-    "earlier_outcome": "“{column}” was the outcome or its time before.",
+    "earlier_outcome": "“{column}” was the outcome or its time before, or tells of them.",
     "leak_by_missing": "“{column}” gives the outcome away by whether it is missing.",
     "leak_follow_up": "“{column}” looks like the follow-up time, which is known only afterwards.",
     "leak_settles": "“{column}” all but settles the outcome for many patients.",

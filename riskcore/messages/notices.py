@@ -38,7 +38,7 @@ LEFT_OUT = {
     "dates": "holds dates",
     "empty": "is empty",
     "leak": "may give the outcome away",
-    "earlier_outcome": "was the outcome or its time before",
+    "earlier_outcome": "was the outcome or its time before, or tells of them",
     "may_be_dates": "may hold dates that were saved as numbers",
     "counts_tell": "shows which tests were not done",
     "records_twice": "counts records that are there twice",

@@ -1,6 +1,7 @@
 """Columns that preparation shows to be no predictors."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from riskcore.inputs.table import Table
 from riskcore.preparation.formula import starts_in
@@ -34,6 +35,28 @@ def _behind_the_outcome(
         if certain & _keys(step.makes) and not isinstance(step, Derive):
             certain |= _telling(step)
     return certain, parts
+
+
+def parts_of(preparation: Preparation, afterwards: list[str]) -> list[str]:
+    """Lists these outcomes and times, with the columns that they are worked out from."""
+    parts = _behind_the_outcome(preparation, afterwards)[1]
+    names = [*afterwards, *(name for step in preparation.makers() for name in step.needs)]
+    return list({name_key(name): name for name in names if name_key(name) in parts}.values())
+
+
+def replaced(preparation: Preparation) -> dict[str, str]:
+    """Each column that a formula is used in place of, with the name of that formula's."""
+    return {step.replaces: step.name for step in preparation.derive if step.replaces}
+
+
+def without_replacing(preparation: Preparation, names: Iterable[str]) -> Preparation:
+    """Lets these columns be predictors beside the formulas that took their place."""
+    keys = _keys(names)
+    derive = (
+        replace(step, replaces=None) if name_key(step.replaces or "") in keys else step
+        for step in preparation.derive
+    )
+    return replace(preparation, derive=tuple(derive))
 
 
 def barred(table: Table, preparation: Preparation, afterwards: list[str]) -> dict[str, str]:

@@ -58,6 +58,7 @@ class Derive:
     name: str
     formula: str
     unit: str = ""
+    replaces: str | None = None  # a column that is no predictor for as long as this formula stands
 
     def __post_init__(self) -> None:
         if not self.name or self.name != tidy(self.name):
@@ -254,7 +255,8 @@ class Preparation:
             return replace(step, origin=maybe(step.origin)) if isinstance(step, Timed) else step
 
         def rewritten(step: Derive) -> Derive:
-            return Derive(new_name(step.name), with_names(step.formula, new_name), step.unit)
+            formula = with_names(step.formula, new_name)
+            return Derive(new_name(step.name), formula, step.unit, maybe(step.replaces))
 
         derive, visits = tuple(map(rewritten, self.derive)), self.visits
         visits = visits and replace(visits, time=maybe(visits.time), origin=maybe(visits.origin))

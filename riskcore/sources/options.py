@@ -30,6 +30,10 @@ class ColumnOptions:
     # These two quote cells of the training file, so only `real_codes` enter model files and reports.
     corrections: dict[str, str] = field(default_factory=dict)  # a cell, and what it should say
     confirmed: tuple[str, ...] = ()  # cells that look wrong, and are right
+    labelled: bool = False  # whether `merge` holds labels, which make the column a category
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "labelled", self.labelled and bool(self.merge))
 
     @property
     def real_codes(self) -> tuple[str, ...]:

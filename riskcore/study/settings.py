@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from riskcore.cohort.cohort import Cohort, build_cohort, check_trainable, recipe_for
-from riskcore.cohort.question import Question
+from riskcore.cohort.question import Question, SetAside
 from riskcore.errors import InputError
 from riskcore.inputs.corrections import corrected
 from riskcore.inputs.guessing import guess_table, with_guessed
@@ -67,6 +67,8 @@ class Settings:
     max_predictors: int | None = None  # None uses them all
     forced: tuple[str, ...] = ()  # among those, whatever they add
     answers: tuple[Statement, ...] = ()
+    # The latest comes last. Only edits read these, so settings that differ in them alone are equal.
+    set_aside: tuple[SetAside, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         check_models([*self.options, self.chosen])
@@ -118,7 +120,7 @@ class Settings:
     def forced_in(self) -> list[str]:
         """The predictors that the user asked for, or built a module on."""
         built_on = (each.column for m in self.of(MODULAR).modules for each in m.conditions)
-        return list(dict.fromkeys([*self.forced, *built_on]))
+        return list(dict.fromkeys([*(self.forced if self.max_predictors else ()), *built_on]))
 
     def check_model(self, kind: ModelKind[Any, Any], predictors: Sequence[str]) -> None:
         if kind.check:

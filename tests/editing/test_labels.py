@@ -246,7 +246,7 @@ def test_any_order_of_edits_reads_a_cell_as_its_code_with_that_codes_label(seed)
     for _ in range(60):
         table = settings.table(data)
         code = pick(codes)
-        alone = list(words.values()).count(words.get(code)) == 1
+        alone = list(words.values()).count(words.get(code)) == 1 and code not in missing
         typed = pick([code, words[code]]) if words.get(code) and alone else code
         if (
             kind := pick(["label", "label", "missing", "blank"])
@@ -255,7 +255,6 @@ def test_any_order_of_edits_reads_a_cell_as_its_code_with_that_codes_label(seed)
             edit = levels.label_value(table, "grade", code, words[code])
         elif kind == "missing" and code != blank:
             missing = [code]
-            words.pop(code, None)
             edit = columns.set_missing(table, "grade", typed)
         elif kind == "blank" and code not in missing:
             blank = code

@@ -119,7 +119,9 @@ def test_settings_keep_every_choice(name):
     assert new["reading"].pop("day_first") is None
     assert new["reading"].pop("time_zone") == ""
     for column in new["reading"]["columns"].values():
-        assert not any(column.pop(added) for added in ("codes", "corrections", "confirmed"))
+        assert not any(
+            column.pop(added) for added in ("codes", "corrections", "confirmed", "labelled")
+        )
     added = ("derive", "visits", "joins", "records", "codes", "tables")
     assert not any(map(new["preparation"].pop, added))
     added = ("competing", "competing_name", "preventable", "prevalence", "weight")

@@ -152,7 +152,8 @@ def test_a_second_column_can_be_taken_back(workspace):
         competing=(),
         preventable=True,
     )
-    before = desk.settings
+    before = replace(desk.settings.question, earlier_outcomes=("death",))
+    before = replace(desk.settings, question=before)
 
     def take():
         desk.apply(

@@ -18,6 +18,7 @@ FROM_THE_LEDGER = "recent patients from the ledger"
 _APART = {
     *("reading", "preparation", "question", "options", "answers", "max_predictors", "forced"),
     *("missingness_confirmed", "module_names", "edited_after_results", "chosen", "gate_target"),
+    "set_aside",
 }
 
 

@@ -16,6 +16,7 @@ from riskcore.editing.question import exclude
 from riskcore.editing.references import ROLE_NAMES
 from riskcore.errors import InputError
 from riskcore.messages.notices import LEFT_OUT
+from riskcore.preparation.non_predictors import replaced
 from riskcore.report.blocks import Items, Text, percent
 from riskcore.sources.normalisation import key, tidy
 from riskcore.text import counted, quoted
@@ -118,16 +119,20 @@ def _source(dataset: PatientFile, name: str) -> str:
 
 
 def _rows(dataset: PatientFile, names: list[str]) -> list[dict[str, Any]]:
+    settings = dataset.settings
     doubts = defaultdict(list)
     for typo in dataset.typos:
         doubts[typo.column].append(typo.text[:20])
     for asked in values.unanswered(dataset):
         doubts[str(asked.found.column)].append(str(asked.found.values.get("code", "these")))
-    reasons = held_back(dataset.table, dataset.settings.question)
+    reasons = held_back(dataset.table, settings.question, settings.preparation)
     if dataset.cohort:
         reasons |= {n: why for n, why in dataset.cohort.left_out.items() if dataset.is_doubted(n)}
     excluded = (name for name in reasons if dataset.roles[name] == "excluded")
     notes = {name: f"It {LEFT_OUT[reasons[name]]}." for name in excluded}
+    for name, formula in replaced(settings.preparation).items():
+        if dataset.roles.get(name) == "excluded":
+            notes[name] = f"“{formula}” is used in its place."
     notes |= state.held("columns:told", dict[str, str]())
     outlines = dataset.file.outlines(dataset.settings)
     rows = []
@@ -136,6 +141,8 @@ def _rows(dataset: PatientFile, names: list[str]) -> list[dict[str, Any]]:
         chosen = dataset.settings.reading.column(name)
         outline = outlines.of(dataset.read if name in dataset.read.inputs else dataset.table, name)
         kind = "number" if chosen.kind == "flag" else chosen.kind
+        if chosen.labelled and kind != input.kind:
+            kind = None  # the labels decide
         rows.append(
             {
                 "source": _source(dataset, name),

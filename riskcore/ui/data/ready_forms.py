@@ -46,7 +46,7 @@ Plan = Callable[[], Planned]
 def _added(steps: Sequence[Derive], replaced: str | None = None) -> Planned:
     said = f"Added {quoted(step.name for step in steps)}."
     if replaced:
-        said += f" “{replaced}” is now excluded."
+        said += f" “{replaced}” is excluded until you remove that."
     return Planned(steps, preparation.add_formulas(steps, [replaced] if replaced else []), said)
 
 

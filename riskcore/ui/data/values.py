@@ -7,7 +7,13 @@ import streamlit as st
 
 from riskcore.editing import columns
 from riskcore.editing.edit import Edit
-from riskcore.editing.levels import has_levels, label_value, unlabel_values, value_labels
+from riskcore.editing.levels import (
+    has_levels,
+    label_value,
+    labelled_codes,
+    unlabel_values,
+    value_labels,
+)
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.typos import Typo
 from riskcore.study.doubts.doubt import Doubt
@@ -167,5 +173,5 @@ def _value_labels(dataset: PatientFile, name: str) -> None:
             bound = state.setting(f"level:{name}:{code}", labels[code], label)
             with st.container(width=230):
                 fields.text(f"Label of {code[:60]}", bound, placeholder=code[:60])
-    if dataset.settings.reading.column(name).merge:
+    if labelled_codes(dataset.settings.reading.column(name).merge):
         actions.edit_button("Remove these labels", unlabel_values(dataset.read, name))

@@ -1,6 +1,7 @@
 """Fields for the models that a run has only when they are asked for, and for fewer predictors."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -24,7 +25,7 @@ Label = Callable[[str], str]
 def _few(settings: Settings, cohort: Cohort, label: Label) -> None:
     def limit(text: str) -> Edit:
         if not text.strip():
-            return of_settings("Used all predictors", max_predictors=None, forced=())
+            return of_settings("Used all predictors", max_predictors=None)
         most = typed.whole_number(text, 1, MOST_TO_CHOOSE)
         return of_settings(f"Limited the predictors to {most}", max_predictors=most)
 
@@ -46,7 +47,10 @@ def _points(settings: Settings) -> None:
     def want(wanted: bool) -> Edit:
         if wanted:
             return of_model("Added a points score", POINTS, wanted=True)
-        return Edit("Removed the points score", lambda old: old.without(POINTS))
+        return Edit("Removed the points score", without)
+
+    def without(old: Settings) -> Settings:
+        return old.without(POINTS).with_options(POINTS, replace(old.of(POINTS), wanted=False))
 
     def limit(text: str) -> Edit:
         most = typed.whole_number(text, 1, MOST_ITEMS)

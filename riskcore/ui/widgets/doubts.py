@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from riskcore.editing.columns import of_reading
+from riskcore.editing.earlier_questions import leaving
 from riskcore.editing.edit import Edit
 from riskcore.editing.question import set_prevalence
 from riskcore.inputs.labels import Labels
@@ -22,12 +23,13 @@ _STEPS = {"landmark": "Rows", "weight": "Outcome"}  # of the Data page, where th
 
 
 def edit_for(doubt: Doubt, answer: Answer) -> Edit:
-    assert answer.change is not None
+    change = answer.change
+    assert change is not None
     found = doubt.found
     subject = found.column or found.values.get("table")
     about = f" about “{subject}”" if subject else ""
     label = f"Answered “{button_of(found, answer)}”{about}"
-    return Edit(label, answer.change, may_leave_no_cohort=True)
+    return Edit(label, lambda old: leaving(old, change(old)), may_leave_no_cohort=True)
 
 
 def _set_zone(zone: str) -> Edit:
