@@ -179,8 +179,9 @@ def _before(settings: Settings) -> Question | None:
     earlier = replace(earlier, competing=made.competing, competing_name="")
     if was := latest(settings, outcome=made.outcome, time=made.time):
         said = {part: getattr(was, part) for part in NO_OUTCOME}
-        renamed = asked.event_name != was.next_name and asked.events == (EVENT,)
-        return replace(earlier, **said | ({"event_name": asked.event_name} if renamed else {}))
+        if asked.event_name != was.next_name and asked.events == (EVENT,):  # named since
+            said["event_name"] = asked.event_name
+        return replace(earlier, **said)
     unnamed = replace(earlier, event_name="")
     return unnamed if unnamed.describe(None) == asked.event_name else earlier
 

@@ -64,7 +64,8 @@ def _telling(settings: Settings) -> list[str]:
 
 def _is_read(settings: Settings, name: str) -> bool:
     preparation = settings.preparation
-    needed = (each for step in (*preparation.makers(), *preparation.further) for each in step.needs)
+    needed = [each for step in preparation.makers() for each in step.needs]
+    needed += [each for step in preparation.further for each in step.needs]
     return name_key(name) in map(name_key, needed)
 
 

@@ -157,7 +157,7 @@ def _with_meanings(
                 f"To change {what}, use the Outcome step. {_TO_SWAP}"
             )
     # What any other merged value means is asked anew.
-    question = replace(question, **{part: each or () for part, each in meant.items()})
+    meant = {part: each or () for part, each in meant.items()}
     earlier = ((each, meanings(each)) for each in old.set_aside)
     kept = (replace(each, **new) for each, new in earlier if None not in new.values())
-    return replace(old, question=question, set_aside=tuple(kept))
+    return replace(old, question=replace(question, **meant), set_aside=tuple(kept))

@@ -6,6 +6,8 @@ from dataclasses import replace
 import pytest
 
 from riskcore import InputError
+from riskcore.cli.options import CompetingOptions, QuestionOptions
+from riskcore.cli.settings import with_competing, with_question
 from riskcore.cohort.question import Question
 from riskcore.editing import columns, competing, forms, levels, preparation, question
 from riskcore.editing.edit import NeedsConfirming, checked, problem_with, with_preparation
@@ -14,6 +16,7 @@ from riskcore.preparation.steps import Derive, FollowUp
 from riskcore.preparation.visits import Visits
 from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
+from riskcore.study.training.train import Upload
 from tests.editing import opposites
 from tests.editing.desk import Desk
 from tests.editing.opposites import GROUPS, HOMES, PAIRS, TIMED, YES_NO, State, clinic
@@ -186,6 +189,18 @@ def test_a_source_is_out_while_a_formula_stands_in_its_place(start):
 def test_the_patient_identifier_outlasts_taking_one_row_each(start):
     state = start(YES_NO).after(preparation.set_visits(Visits(at="first"), "MRN"))
     assert state.after(preparation.set_visits(None)).asked == replace(YES_NO, patient="MRN")
+
+
+def test_a_command_overrules_a_replacement_and_holds_back_a_second_column(start):
+    state, _ = made(start(TIMED), opposites.second_column, 0)
+    settings = state.after(
+        preparation.add_formulas([forms.groups("band", "age", [65])], ["age"])
+    ).settings
+    upload = Upload("clinic.csv", as_csv(clinic()))
+    settings = with_question(settings, QuestionOptions(include=["age"]), upload)
+    settings = with_competing(settings, CompetingOptions(no_competing=True), upload)
+    predictors = set(state.file.cohort(settings).predictors)
+    assert predictors & {"age", "band", "second", "second_at"} == {"age", "band"}
 
 
 def test_an_overruled_check_stays_overruled_after_a_turn_among_the_excluded(start):
