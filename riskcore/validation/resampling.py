@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.stats.splitting import assign_folds
 from riskcore.validation.observed import Observed
+from riskcore.validation.threads import one_thread
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -64,6 +64,5 @@ def run_all(fit: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Re
 
 
 def _on_one_thread(fit: Callable[[Task], Result], task: Task) -> Result:
-    """Runs a task on one thread. More would change the order of sums, and so the last digits."""
-    with threadpool_limits(1):
+    with one_thread():
         return fit(task)
