@@ -1,6 +1,9 @@
 """The one query: DuckDB groups a stream of records, so memory grows with the groups alone."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import takewhile
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -25,6 +28,7 @@ _TIMES = {"first": "start", "last": "end"}
 _TURN = pa.decimal128(38, 0)
 _SCHEMA = pa.schema({"slot": pa.int64(), "turn": _TURN, "value": pa.float64()})
 _SIGN = np.int64(-(2**63))
+_WAKING = 0.2  # seconds; Windows interrupts no wait
 # One thread adds up in one order. No patient is written to the disk, and nothing is fetched.
 _CONFIG: dict[str, Any] = {
     "threads": 1,
@@ -59,24 +63,36 @@ def grouped(batches: Iterable[Batch], measures: Iterable[str]) -> dict[str, Any]
     import duckdb  # slow to load, and most studies have one table
 
     failures: list[BaseException] = []
+    stopped = Event()
 
     def stream() -> Iterator[pa.RecordBatch]:
         try:
             yield from ahead(
                 pa.record_batch([rows << 32 | items, _turns(times, values), values], _SCHEMA)
-                for rows, items, times, values in batches
+                for rows, items, times, values in takewhile(lambda _: not stopped.is_set(), batches)
             )
         except BaseException as error:  # DuckDB would turn it into text
             failures.append(error)
 
     wanted = ", ".join(f'{_MEASURES[name]} AS "{name}"' for name in dict.fromkeys(measures))
-    try:
+
+    def query() -> pa.Table:
         with duckdb.connect(config=_CONFIG) as database:
             database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
             records = database.from_arrow(pa.RecordBatchReader.from_batches(_SCHEMA, stream()))
-            result = records.aggregate(f"slot, {wanted}", "slot").to_arrow_table()
-    except duckdb.OutOfMemoryException:
-        raise MemoryError from None
+            return records.aggregate(f"slot, {wanted}", "slot").to_arrow_table()
+
+    # On the main thread, DuckDB would swallow Ctrl+C or a request to end, and raise an error of its own.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            running = pool.submit(query)
+            while not running.done():
+                wait([running], _WAKING)
+            result = running.result()
+        except duckdb.OutOfMemoryException:
+            raise MemoryError from None
+        finally:
+            stopped.set()
     if failures:
         raise failures[0]
     slots = result["slot"].to_numpy()
