@@ -5,9 +5,10 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from statistics import median_high
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 import charset_normalizer
@@ -65,6 +66,7 @@ def plan_text(data: bytes, options: ReadOptions, expected: Expected | None) -> T
     if options.separator is None and separator != ",":
         notices.append(Notice("separator", values={"separator": SEPARATORS[separator]}))
     head = _split_head(lines, separator)
+    _check_width(head)
     header = find_header(head, options.header_row, expected)
     lengths = Counter(len(row) for row in head[header.body :] if any(row))
     width = len(header.names)
@@ -132,14 +134,26 @@ def _find_separator(lines: list[str], expected: Expected) -> str:
     """Takes the one that reveals most expected names, or else most steadily gives as many cells."""
     if lines and (told := re.fullmatch(r"sep=([\t;|,])\s*", lines[0])):
         return told[1]
-    heads = {mark: [row for row in _split_head(lines, mark) if row] for mark in SEPARATORS}
+    heads = {}
+    for mark in SEPARATORS:
+        with suppress(csv.Error):  # by another separator than its own, a wide row is one long cell
+            heads[mark] = [row for row in _reader(lines, mark) if row]
+    steadiest = _steadiest(heads)
+    _check_width(heads.get(steadiest, []))
     names = {
         mark: max((names_found(row, expected) for row in rows), default=0)
         for mark, rows in (heads.items() if expected else ())
     }
-    if any(names.values()):
-        return max(names, key=names.__getitem__)
-    steadiness = {}
+    return max(names, key=names.__getitem__) if any(names.values()) else steadiest
+
+
+def _check_width(head: list[list[str]]) -> None:
+    """Refuses by the usual row, before any work is done on each cell."""
+    check_shape(0, median_high([len(row) for row in head if row] or [0]))
+
+
+def _steadiest(heads: dict[str, list[list[str]]]) -> str:
+    steadiness = dict.fromkeys(SEPARATORS, 0.0)
     for mark, rows in heads.items():
         lengths = Counter(len(row) for row in rows if len(row) > 1)
         steadiness[mark] = max(lengths.values(), default=0) / max(len(rows), 1)

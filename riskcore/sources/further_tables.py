@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from riskcore.arrays import Ints
 from riskcore.errors import InputError, refusing
@@ -19,6 +20,7 @@ from riskcore.notices import Notice, added_up
 from riskcore.sources.bundles import TableFile, Tables
 from riskcore.sources.cells import Cells, Column, column_of_array
 from riskcore.sources.files import NoRows, cells_of_columns, load, opened, read_cells, read_in_parts
+from riskcore.sources.limits import check_bytes, check_shape
 from riskcore.sources.normalisation import match_names, name_key, tidy
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.signatures import WORKBOOK
@@ -204,11 +206,13 @@ class FurtherTable:
             return
         from pyarrow import parquet  # slow to load
 
+        from riskcore.sources.parquet_text import codable
+
         with opened(self.file.content) as stream:
-            schema = parquet.read_schema(stream)
-            own = [name for name in schema.names if not name.startswith("__index_")]
-            flat = [each.name for each in schema if not pa.types.is_nested(each.type)]
-            file = parquet.ParquetFile(stream, read_dictionary=flat, pre_buffer=False)
+            own = [n for n in parquet.read_schema(stream).names if not n.startswith("__index_")]
+            check_shape(0, len(wanted(own)))
+            coded = codable(parquet.read_metadata(stream))
+            file = parquet.ParquetFile(stream, read_dictionary=coded, pre_buffer=False)
             for batch in file.iter_batches(_PARQUET_ROWS, columns=wanted(own), use_threads=False):
                 yield batch.select(wanted(own))
 
@@ -257,6 +261,8 @@ class FurtherTable:
                 return next(self._cells(()))
             if not (columns := next(self._typed(()), None)):
                 raise InputError("The file has column names but no rows.")
+            sizes = (pc.binary_length(each.distinct.texts).take(each.index) for each in columns)
+            check_bytes(sum(pc.sum(each).as_py() or 0 for each in sizes))
             lines = np.arange(len(columns[0].index)) + 1
             return Cells([each.distinct.take(each.index) for each in columns], lines)
 

@@ -5,6 +5,8 @@ import io
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -15,12 +17,15 @@ from pyarrow import parquet
 
 from riskcore.errors import InputError, refusing
 from riskcore.notices import of_counts
+from riskcore.sources import limits
 from riskcore.sources.cells import Column, cell_text, column_of_array
 from riskcore.sources.limits import check_bytes, check_shape
 from riskcore.sources.missing_values import no_answers
 from riskcore.sources.normalisation import tidy
+from riskcore.sources.parquet_text import read_measured
 from riskcore.sources.statistical_dates import clock_of
 
+_FIRST_ROWS = 100
 _READERS: dict[str, Callable[..., Any]] = {
     "SPSS": partial(pyreadstat.read_sav, user_missing=True),
     "Stata": partial(pyreadstat.read_dta, user_missing=True),
@@ -45,7 +50,7 @@ def _parquet(data: bytes) -> list[Column]:
     check_shape(file.metadata.num_rows, file.metadata.num_columns)
     groups = (file.metadata.row_group(index) for index in range(file.num_row_groups))
     check_bytes(sum(group.total_byte_size for group in groups))
-    table = file.read(use_threads=False)  # so that no thread outlives a command
+    table = read_measured(data, file.metadata)
     return [
         replace(column_of_array(array), name=name)
         for name, array in zip(table.column_names, table.columns, strict=True)
@@ -60,6 +65,8 @@ def _labelled(data: bytes, kind: str, encoding: str | None) -> list[Column]:
     decoded = partial(_decoded, encoding=encoding)
     _, meta = read(io.BytesIO(data), metadataonly=True)
     check_shape(meta.number_rows or 0, meta.number_columns)
+    if "string" in meta.readstat_variable_types.values():
+        _check_texts(lambda **part: read(io.BytesIO(data), **part)[0], meta.number_rows or 0)
     frame, meta = read(io.BytesIO(data))
     columns = []
     for name, values in frame.items():
@@ -91,6 +98,20 @@ def _labelled(data: bytes, kind: str, encoding: str | None) -> list[Column]:
         told = tuple(of_counts({"declared_missing": declared.sum()}))
         columns.append(replace(column, name=decoded(name), label=title, codes=codes, notices=told))
     return columns
+
+
+def _check_texts(read: Callable[..., pd.DataFrame], rows: int) -> None:
+    """Measures a part at a time if the first rows are long. A file may compress or share its texts."""
+
+    def size(start: int, count: int) -> int:
+        texts = read(row_offset=start, row_limit=count).select_dtypes(exclude="number")
+        return sum(map(length_hint, texts.to_numpy().flat))
+
+    of_a_row = size(0, _FIRST_ROWS) / _FIRST_ROWS if rows > _FIRST_ROWS else 0
+    if of_a_row * rows > limits.MOST_BYTES / 4:
+        step = int(limits.MOST_BYTES / 20 / of_a_row) + 1
+        for total in accumulate(size(start, step) for start in range(0, rows, step)):
+            check_bytes(total)
 
 
 def _numbers(values: pd.Series, stored_as: str) -> Column:

@@ -5,11 +5,12 @@ import zipfile
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import product
+from operator import length_hint
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from riskcore.sources.cells import Percent
-from riskcore.sources.limits import MOST_SHEET_CELLS, check_shape
+from riskcore.sources.limits import MOST_SHEET_CELLS, check_bytes, check_shape
 from riskcore.sources.workbooks.sheet import Book, Place, Sheet, sheet_of
 
 CONTENT = "content.xml"
@@ -107,6 +108,7 @@ class _Table:
                 self._rows.append(self._row)
                 self._columns.append(column)
                 self._values.append(value)
+        check_shape(0, (len(self._values) - before) // max(len(lines), 1))
         if len(self._values) > before and row.get(f"{_TABLE}visibility", "visible") != "visible":
             self._hidden += lines
         self._row = lines.stop
@@ -122,6 +124,7 @@ class _Table:
             return
         if len(lines) * len(columns) > _FEW_COPIES:
             check_shape(lines.stop, columns.stop, MOST_SHEET_CELLS)
+            check_bytes(len(lines) * len(columns) * length_hint(value))
         places = list(product(lines, columns))
         self._rows += [line for line, _ in places]
         self._columns += [column for _, column in places]

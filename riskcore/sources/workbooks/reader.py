@@ -14,7 +14,7 @@ from riskcore.arrays import Ints
 from riskcore.errors import InputError
 from riskcore.notices import Notice, of_counts
 from riskcore.sources.cells import Cells, Column, cell_text, column_of_values
-from riskcore.sources.limits import MOST_SHEET_CELLS, check_bytes, check_shape
+from riskcore.sources.limits import MOST_SHEET_CELLS, check_bytes, check_shape, check_texts
 from riskcore.sources.missing_values import FAILED
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.signatures import NOT_A_TABLE, ZIP
@@ -37,9 +37,12 @@ def read_workbook(
         notices.append(Notice("stray_cells", None, len(strays), {"cell": first}))
     check_shape(sheet.rows.max(initial=0), sheet.columns.max(initial=0), MOST_SHEET_CELLS)
     filled = filled_down(sheet)
+    check_texts(filled.values.ravel().tolist(), len(data))
     header = find_header(_head(filled, options.header_row), options.header_row, expected)
     header = replace(header, notices=notices + header.notices)
     filled, headings = filled_across(filled, header.body)
+    if sheet.merged:
+        check_texts(filled.values.ravel().tolist(), len(data))
     cells = trim(_body(filled, header.body), header)
     if not len(cells) and sheet.failed.get("uncomputed_cells"):
         raise InputError(
@@ -70,9 +73,11 @@ def visible_sheets(data: bytes) -> list[str]:
 def _refusing(data: bytes) -> Iterator[None]:
     try:
         yield
-    except (InputError, KeyboardInterrupt, MemoryError):
+    except (InputError, KeyboardInterrupt, MemoryError, SystemExit):
         raise
-    except BaseException:  # a panic in the Rust parser is no Exception
+    except BaseException as error:  # a panic in the Rust parser is no Exception
+        if "pointer is null" in str(error):  # how it says that Python had no memory for a cell
+            raise MemoryError from None
         if "EncryptedPackage".encode("utf-16-le") in data:
             problem = "The workbook is protected by a password. Save a copy without one."
             raise InputError(problem) from None

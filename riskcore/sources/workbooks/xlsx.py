@@ -6,7 +6,7 @@ import re
 import zipfile
 from dataclasses import replace
 from datetime import date, time
-from functools import cached_property
+from functools import cache, cached_property
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,13 +16,16 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 
 from riskcore.arrays import Bools, Ints
+from riskcore.sources import limits
 from riskcore.sources.cells import Percent
-from riskcore.sources.limits import MOST_SHEET_CELLS, check_shape
+from riskcore.sources.limits import MOST_SHEET_CELLS, check_repeated, check_shape
+from riskcore.sources.workbooks import shared_strings
 from riskcore.sources.workbooks.sheet import Book, Place, Sheet, format_symbols
 
 WORKBOOK = "xl/workbook.xml"
 _BUILT_IN_PERCENT = {"9": "0%", "10": "0.00%"}
 _SPARE_CELLS = 1_000_000  # empty ones, which Calamine may allocate between those that are filled
+_FIRST_BYTES = 1 << 21
 _CELL = b"<c "
 _REFERENCE = re.compile(rb"""\br=["']([A-Z]*\d+)["']""")
 _NOT_A_NUMBER = r"""^[^>]*\bt=["'][^n]"""
@@ -30,13 +33,31 @@ _NOT_A_NUMBER = r"""^[^>]*\bt=["'][^n]"""
 
 def open_xlsx(data: bytes) -> Book:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    return Book(_visible(book), _Package(zipfile.ZipFile(io.BytesIO(data)), book).read)
+    return Book(_visible(book), _Package(data, book).read)
 
 
 def open_xlsb(data: bytes) -> Book:
     """The binary kind, of which only the values are known."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    return Book(_visible(book), lambda name: _values(book, name))
+    archive = zipfile.ZipFile(io.BytesIO(data))
+
+    @cache
+    def text_size() -> int:
+        sizes = shared_strings.sizes_in_binary(_strings(archive))
+        sheets = (n for n in archive.namelist() if re.fullmatch(r"(?i)xl/worksheets/[^/]*bin", n))
+        places = (shared_strings.places_in_binary(archive.read(name)) for name in sheets)
+        return sum(shared_strings.total_size(sizes, each) for each in places)
+
+    def read(name: str) -> Sheet:
+        check_repeated(text_size(), len(data))
+        return _values(book, name)
+
+    return Book(_visible(book), read)
+
+
+def _strings(archive: zipfile.ZipFile) -> bytes:
+    names = (name for name in archive.namelist() if name.lower().startswith("xl/sharedstrings."))
+    return next(map(archive.read, names), b"")
 
 
 def _visible(book: CalamineWorkbook) -> dict[str, bool]:
@@ -117,11 +138,13 @@ def _with_references(xml: bytes) -> bytes:
 
 
 class _Package:
-    def __init__(self, archive: zipfile.ZipFile, book: CalamineWorkbook) -> None:
-        self._archive = archive
+    def __init__(self, data: bytes, book: CalamineWorkbook) -> None:
+        self._archive = archive = zipfile.ZipFile(io.BytesIO(data))
+        self._size = len(data)
         self._book = book
         self._workbook = ElementTree.fromstring(archive.read(WORKBOOK))
         self._links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        self._text_sizes: dict[str, int] = {}  # of each sheet that has been read
 
     def _part(self, target: str) -> str:
         """Finds a link's entry in the zip, whose names need not agree with it in case."""
@@ -147,7 +170,9 @@ class _Package:
 
     def read(self, name: str) -> Sheet:
         part = self._part_of_sheet(name)
+        self._check_width(part)
         markup = _Markup(self._archive.read(part))
+        self._check_texts(part, markup)
         sheet = self._loaded(name, part, markup)
         uncomputed = self._uncomputed(markup)
         numbers = markup.matching(r"^[^>]*[^/]>\s*(<f[^>]*>([^<]*</f>)?\s*)?<v>[^<]")
@@ -174,6 +199,23 @@ class _Package:
             "uncomputed_cells": markup.places(uncomputed),
         }
         return replace(sheet, hidden_rows=markup.hidden_rows(), failed=failed)
+
+    def _check_width(self, part: str) -> None:
+        """Goes by the first rows, so that the rest need not be unpacked."""
+        with self._archive.open(part) as file:
+            rows = file.read(_FIRST_BYTES).split(b"row>")
+        check_shape(0, len(re.findall(rb"</(?:\w+:)?c>", max(rows, key=len))))
+
+    @cached_property
+    def _string_sizes(self) -> Ints:
+        return shared_strings.sizes_in_xml(_strings(self._archive))
+
+    def _check_texts(self, part: str, markup: _Markup) -> None:
+        at_most = len(markup.cells) * int(self._string_sizes.max(initial=0))
+        if at_most > limits.MOST_REPEATED_BYTES / 10:
+            places = shared_strings.places_in_xml(markup.cells)
+            self._text_sizes[part] = shared_strings.total_size(self._string_sizes, places)
+        check_repeated(sum(self._text_sizes.values()), self._size)
 
     def _loaded(self, name: str, part: str, markup: _Markup) -> Sheet:
         """Calamine allocates every cell up to the farthest, so it gets a copy without any wide gaps."""
