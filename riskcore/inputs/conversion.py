@@ -147,6 +147,10 @@ class CellReader:
         if (unreal := distinct.placeholders).any():
             rows = np.flatnonzero(unreal[index])
             marks.append(Mark("no_date", self._input, rows, self._column.texts.take(rows)))
+        if self._input.zone and distinct.unzoned.any():
+            marks.append(
+                Mark("in_zone", self._input, np.flatnonzero(distinct.unzoned[index]), None)
+            )
         return distinct.where(~unreal).in_zone(self._input.zone).take(index), marks
 
     def _read_distinct(self, rows: Ints) -> tuple[list[Any], Ints, list[Mark]]:

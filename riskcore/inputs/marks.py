@@ -59,6 +59,7 @@ class Mark:
             "unit": self.input.unit,
             "column_unit": self.column_unit,
             "blank_as": self.input.blank_as,
+            "zone": self.input.zone,
             "untrained": int(self.input.untrained),
         }
         if self.code == "unnamed_level" and self.texts is not None:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.detection_limits import limit_of, limits_of
+from riskcore.detection_limits import limits_of
 from riskcore.errors import InputError
 from riskcore.sources.cells import cell_text
-from riskcore.text import number_text, quoted
+from riskcore.text import quoted
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")  # 007 is a code, not a number
 _BAND = re.compile(r"<-?[\d.]+|(-?\d+(?:\.\d+)?) to <-?[\d.]+|≥(-?\d+(?:\.\d+)?)")
@@ -18,8 +18,6 @@ _BAND = re.compile(r"<-?[\d.]+|(-?\d+(?:\.\d+)?) to <-?[\d.]+|≥(-?\d+(?:\.\d+)
 
 def level_text(value: object) -> str:
     """Writes a level as it is shown and stored: 2, 2.0 and " 2" are one level, but 1.10 is not 1.1."""
-    if isinstance(value, float) and not value.is_integer() and limit_of(value)[0]:
-        return number_text(value)
     text = cell_text(value).strip()
     return re.sub(r"\.0+$", "", text) if "." in text and _PLAIN_NUMBER.fullmatch(text) else text
 

@@ -10,6 +10,8 @@ SENTENCES = {
     "mixed_zones": "Times in {zoned:quoted} have a time zone, but some in {unzoned:quoted} have none.",
     "partial_ends": "For {count:patient}, an event or the start has only a month or a year, so “{column}” could "
     "end before a horizon or after it.",
+    "module_unsettled": "In {count:row}, “{column}” is a limit or comes from a partial date, and does not settle "
+    "the module's condition {condition}.",
     "mixed_units": "In “{column}”, values with the unit “{unit}” ({count:cell}) are unlike those with no unit.",
     "two_heaps": "In “{column}”, some values lie around {low} and the others around {high}, with none between. "
     "If those are two units, convert one of them in the file, or with a formula.",
@@ -103,6 +105,7 @@ QUESTIONS = {
     "records_far_dates": "Are these dates real?",
     "mixed_zones": "In which time zone are the times that state none?",
     "partial_ends": "May such a date be taken as the middle of its span? If not, complete it first.",
+    "module_unsettled": "May the module learn from these rows as they stand? If not, move its cut-point.",
     "other_case": "Are they the same patients?",
     "undated": "Were these patients seen today? If not, mend their dates first.",
     "seen_later": "Is the date right? If not, mend it first.",
@@ -183,6 +186,7 @@ ANSWERS = {
     "utc": "In UTC",
     "same_clock": "On the same clock as the others",
     "start_later": "No: start the window after them",
+    "module_unsettled as_it_is": "Yes, take a limit as its own number, and a partial date as its middle",
     "partial_ends as_it_is": "Yes, take the middle",
     "same_patients": "Yes, the same",
     "other_patients": "No, they are different",

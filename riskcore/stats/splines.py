@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from riskcore.arrays import Floats
+from riskcore.detection_limits import limits_of
 from riskcore.stats.percentiles import Percentiles
 
 _OUTER_SHARE = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05, 7: 0.025}  # the other knots lie evenly between
@@ -12,6 +13,7 @@ _OUTER_SHARE = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05, 7: 0.025}  # the other knots 
 
 def knots_for(values: Floats, weight: Floats, count: int) -> tuple[float, ...]:
     """Rounded knots at Harrell's percentiles. Ties can leave fewer, and none if that is under three."""
+    values = limits_of(values)[1]
     distinct, sizes = np.unique(values, return_counts=True)
     if len(distinct) < 3:
         return ()

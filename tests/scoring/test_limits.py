@@ -181,3 +181,15 @@ def test_a_formulas_result_is_checked_as_a_column_is(rows, code):
     for answer, highest in (("all-missing", 84), ("all-real", 300)):
         settled = answered(settings, [f"{doubt.name}={answer}"], look)[0]
         assert look(settled).cohort().frame["age"].max() == highest
+
+
+@pytest.mark.parametrize(("cut", "asked"), [(10, []), (5, ["module-unsettled:fit:fit ≥ 5"])])
+def test_training_asks_about_a_module_that_limits_do_not_settle(cut, asked):
+    frame = screened()
+    frame["fit"] = frame["fit"].astype(str).mask(frame["fit"] < 10, "<10")
+    modules = (Module("Stool", (Condition("fit", ">=", cut),)),)
+    options = {"modular": ModularOptions(modules=modules)}
+    settings = Settings(question=Question("cancer", ("1",)), options=options)
+    assert [
+        each.name for each in review(settings.table(as_csv(frame)), settings).questions
+    ] == asked

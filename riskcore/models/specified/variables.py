@@ -113,8 +113,8 @@ class Variable:
         if undefined.any():
             raise InputError(
                 f"The term “{factor.text}” has no value in {counted(undefined.sum(), 'row')}, as with "
-                "ln(0) or a division by zero. Change the term, such as to ln(x + 1), or say that "
-                "those values mean missing."
+                "ln(0), a division by zero, or a result of <10 set against 5. Change the term, such "
+                "as to ln(x + 1), or say that those values mean missing."
             )
         if factor.shape == "category" or not holds_numbers(column):
             return cls._of_levels(factor, column, sample, reference)

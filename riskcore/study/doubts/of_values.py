@@ -8,6 +8,7 @@ import numpy as np
 from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.flow import rows_kept, shifts_the_risk
+from riskcore.inputs.conditions import settled
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.marks import Mark, units_in
 from riskcore.inputs.reading_doubts import zero_stands_apart
@@ -21,6 +22,7 @@ from riskcore.inputs.typos import (
     in_two_units,
     remote_rows,
 )
+from riskcore.models.modular.kind import MODULAR
 from riskcore.models.specified.kind import SPECIFIED
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
@@ -111,6 +113,17 @@ def of_zeros(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
             shares = {"share": float(event[zero].mean()), "other": float(event[~zero].mean())}
             found = Notice("telling_zero", name, int(zero.sum()), {**shares})
             yield Doubt(found, _of_code(name, "0"))
+
+
+def of_modules(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
+    """The user's own cut-points that a result such as <10 could lie on either side of."""
+    spelt = {name_key(name): name for name in cohort.predictors}
+    for each in (c for module in settings.of(MODULAR).modules for c in module.conditions):
+        if isinstance(each.value, float) and (name := spelt.get(name_key(each.column))):
+            values = cohort.table.bounded(name).take(cohort.rows)
+            if count := int((np.isnan(settled(each, values)) & ~values.missing).sum()):
+                found = Notice("module_unsettled", name, count, {"condition": str(each)})
+                yield stated(found, settings, about=str(each))
 
 
 def of_filled_value(found: Notice) -> Doubt:

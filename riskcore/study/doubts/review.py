@@ -94,7 +94,10 @@ def review(table: Table, settings: Settings) -> Review:
     if has_classes:
         cohort, doubts = of_rows.with_patients(cohort, settings)
         doubts += [*of_rows.of_visits(cohort, settings), *of_tables.of_windows(cohort, settings)]
-        doubts += of_predictors.of_published(cohort, settings)
+        doubts += [
+            *of_predictors.of_published(cohort, settings),
+            *of_values.of_modules(cohort, settings),
+        ]
     first = [*of_outcome.of_outcome(cohort, settings), *of_follow_up.of_times(cohort, settings)]
     first += [
         *of_sampling.of_sampling(cohort, settings),
