@@ -31,7 +31,7 @@ def prepare(
     from riskcore.inputs.typos import far_by_column, far_notice, find_typos
     from riskcore.messages.notices import all_worded, worded
     from riskcore.sources.files import load
-    from riskcore.study.doubts.of_values import of_results
+    from riskcore.study.doubts.of_formulas import of_results
     from riskcore.study.doubts.review import review_reading
     from riskcore.study.training.prepared_table import prepared_frame
     from riskcore.text import counted

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from riskcore.detection_limits import STEP
 from riskcore.expressions.language import (
     Expression,
     Value,
     fixed,
+    floor,
     greatest,
     least,
     pick,
@@ -15,88 +15,20 @@ from riskcore.expressions.language import (
     total,
     where,
 )
+from riskcore.expressions.quantities import NUMBER, Quantity, is_open, made_from
+from riskcore.expressions.times import days_between, days_of, years_between
 from riskcore.inputs.conditions import Condition, iso_date
 from riskcore.inputs.levels import ANSWERS, Levels, same_word, says_yes
 from riskcore.inputs.schema import Input
+from riskcore.preparation.decimals import NOISE, SUM_DIGITS, SUM_NOISE
 from riskcore.preparation.formula import FormulaNode, parse
-from riskcore.preparation.formula_evaluation import NOISE, SUM_DIGITS, SUM_NOISE, level_number
-from riskcore.sources.dates import DAY, EPOCH, Time
+from riskcore.preparation.formula_evaluation import level_number
 from riskcore.sources.normalisation import tidy
-from riskcore.sources.units import DAYS_IN
 
 UNREAD_PART = "unread_part"  # the scorer may read more of a text than a calculator does
 
 
-@dataclass(frozen=True)
-class Quantity:
-    """A column, or a part of a formula. A date is days since 1970."""
-
-    term: Expression
-    input: Input
-    node: FormulaNode | None = None
-    # If a limit such as <10 can go into it: whether one did, and the least and most that it then is.
-    vague: tuple[Expression, Value, Value] | None = None
-
-    @property
-    def kind(self) -> str:
-        return "category" if self.input.kind == "text" else self.input.kind
-
-    @property
-    def written(self) -> str | None:
-        """The word, if it is a number or a text that stands in the formula."""
-        return self.node.word if self.node and self.node.kind in ("text", "number") else None
-
-
-_VAST = 1e150
-_NUMBER = Input("", "number")
 _DATE = Input("", "date")
-
-
-def as_read(value: Expression, side: Expression, input: Input) -> Quantity:
-    """A column's value, which may lie on a `side` of a limit. It follows `Bounded.of`."""
-    if input.kind != "number":
-        return Quantity(value, input)
-    own = value + side * STEP * where(value, Expression("abs", value), 1)
-    near = where(Expression("abs", side).equals(1), value, own)
-    low, high = where(side < 0, where(value > 0, 0, -_VAST), near), where(side > 0, _VAST, near)
-    return Quantity(where(side, own, value), input, vague=(side, low, high))
-
-
-def _made_from(term: Expression, parts: Iterable[Quantity]) -> Quantity:
-    """Only the scorer works out how far a limit reaches through arithmetic. Here it may reach anywhere."""
-    sides = [Expression("abs", each.vague[0]) for each in parts if each.vague]
-    return Quantity(term, _NUMBER, vague=(greatest(sides), -_VAST, _VAST) if sides else None)
-
-
-def is_open(sign: str, one: Quantity, other: Quantity) -> Expression | None:
-    """1 if a limit leaves a comparison of two numbers open. None if none can."""
-    if not (one.vague or other.vague):
-        return None
-
-    def ends(number: Quantity) -> list[Expression]:
-        term = _number(number)
-        return (
-            [where(number.vague[0], e, term) for e in number.vague[1:]]
-            if number.vague
-            else [term] * 2
-        )
-
-    (low, high), (other_low, other_high) = ends(one), ends(other)
-    least_gap, most_gap = low - other_high, high - other_low
-    if sign in ("<", ">="):
-        spans = (least_gap < 0) * (most_gap >= 0)
-    elif sign in (">", "<="):
-        spans = (least_gap <= 0) * (most_gap > 0)
-    else:
-        spans = (least_gap <= 0) * (most_gap >= 0) * (least_gap < most_gap)
-    return spans.otherwise(0)
-
-
-def leaves_open(condition: Condition, column: Quantity) -> Expression | None:
-    """`is_open` for a condition."""
-    if not isinstance(condition.value, float):
-        return None
-    return is_open(condition.comparison, column, Quantity(fixed(condition.value), _NUMBER))
 
 
 def work_out(
@@ -122,7 +54,7 @@ def meets(condition: Condition, column: Quantity) -> Expression:
     if value is None:
         return term.missing if condition.operator == "missing" else term.known
     if column.kind == "date":
-        term = term if ":" in str(value) else _floor(term)
+        term = term if ":" in str(value) else floor(term)
         met = _ordered(sign, term, _day(str(value)))
     elif isinstance(value, float):
         met = _ordered(sign, _parsed(column), value)
@@ -182,8 +114,8 @@ def _compared(sign: str, one: Quantity, other: Quantity) -> Expression:
     if "date" in kinds:
         a, b = _date(one), _date(other)
         if not any(":" in (each.written or "") for each in (one, other)):
-            by_day = a.equals(_floor(a)) + b.equals(_floor(b))
-            a, b = where(by_day, _floor(a), a), where(by_day, _floor(b), b)
+            by_day = a.equals(floor(a)) + b.equals(floor(b))
+            a, b = where(by_day, floor(a), a), where(by_day, floor(b), b)
     elif "category" in kinds and sign in ("=", "!="):
         same = _same(one, other)
         return same if sign == "=" else 1 - same
@@ -217,7 +149,7 @@ class _Run:
 
     def of(self, node: FormulaNode) -> Quantity:
         if node.kind == "number":
-            return Quantity(fixed(float(node.word)), _NUMBER, node)
+            return Quantity(fixed(float(node.word)), NUMBER, node)
         if node.kind == "text":
             text = tidy(node.word)
             return Quantity(fixed(text or None), _texts([text] if text else []), node)
@@ -225,18 +157,18 @@ class _Run:
             return self.column(node.word)
         parts = [self.of(part) for part in node.parts]
         if node.word == "comparison":
-            return Quantity(self._comparison(node.signs[0], *parts), _NUMBER)
+            return Quantity(self._comparison(node.signs[0], *parts), NUMBER)
         if node.word == "if":
             found = _chosen(parts)
         elif node.word in ("min", "max", "earliest"):
             found = _extreme(node.word, parts)
         elif node.kind == "call":
-            found = Quantity(self._function(node.word, parts), _NUMBER)
+            found = Quantity(self._function(node.word, parts), NUMBER)
         else:
-            found = Quantity(self._operator(node, parts), _NUMBER)
+            found = Quantity(self._operator(node, parts), NUMBER)
         if found.kind != "number" or node.word == "missing":
             return found
-        return _made_from(found.term, parts)
+        return made_from(found.term, parts)
 
     def _comparison(self, sign: str, one: Quantity, other: Quantity) -> Expression:
         answer = _compared(sign, one, other)
@@ -275,8 +207,8 @@ class _Run:
             return parts[0].term.missing
         if name in ("days", "years"):
             start, end = map(_date, parts)
-            self._mark("negative_span", (_days(start, end) < 0).otherwise(0))
-            return (_days if name == "days" else _years)(start, end)
+            self._mark("negative_span", (days_between(start, end) < 0).otherwise(0))
+            return (days_between if name == "days" else years_between)(start, end)
         if name == "part":
             whole, mark, place = parts
             piece = Expression("piece", whole.term, mark.written, int(place.written or 0))
@@ -309,7 +241,7 @@ def _extreme(name: str, parts: Sequence[Quantity]) -> Quantity:
         found = terms[0]
         for term in terms[1:]:
             found = least([found, term]).otherwise(found.otherwise(term))
-    return Quantity(found, _DATE if dated else _NUMBER)
+    return Quantity(found, _DATE if dated else NUMBER)
 
 
 def _chosen(parts: list[Quantity]) -> Quantity:
@@ -321,38 +253,17 @@ def _chosen(parts: list[Quantity]) -> Quantity:
         input = _texts(level for choice in choices for level in choice.input.levels)
         terms = [choice.term for choice in choices]
     else:
-        input, terms = _NUMBER, [fixed(None) if c.written == "" else _number(c) for c in choices]
+        input, terms = NUMBER, [fixed(None) if c.written == "" else _number(c) for c in choices]
     found = terms[-1] if len(parts) % 2 else fixed(None)
     for condition, term in reversed(list(zip(parts[:-1:2], terms, strict=False))):
         found = where(_number(condition), term, found)
     return Quantity(found, input)
 
 
-def days_of(time: Time) -> float:
-    """A date as a calculator holds it: in days since 1970."""
-    return (time.start - EPOCH).total_seconds() / DAY
-
-
-def _floor(number: Expression) -> Expression:
-    return Expression("floor", number)
-
-
-def _days(start: Expression, end: Expression) -> Expression:
-    """Follows `days_between`."""
-    return where(end.equals(_floor(start)), 0, _floor((end - start) * DAY + 0.5) / DAY)
-
-
-def _years(start: Expression, end: Expression) -> Expression:
-    """Follows `years_between`."""
-    apart = (Expression("digits", end) - Expression("digits", start)) / 10_000
-    whole, years = _floor(apart), _days(start, end) / DAYS_IN["years"]
-    return where(whole < 1, years, where(apart.equals(whole), whole, greatest([years, whole])))
-
-
 def _cleaned(total: Expression, terms: Sequence[Expression]) -> Expression:
     size = greatest(Expression("abs", term) for term in terms)
-    scale = Expression("^", 10, (SUM_DIGITS - 1) - _floor(Expression("log10", size)))
-    short = _floor(total * scale + 0.5) / scale
+    scale = Expression("^", 10, (SUM_DIGITS - 1) - floor(Expression("log10", size)))
+    short = floor(total * scale + 0.5) / scale
     return where(Expression("abs", short - total) <= SUM_NOISE * size, short, total).otherwise(
         total
     )

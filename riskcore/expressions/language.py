@@ -100,6 +100,11 @@ def _of_all(operation: str, values: Iterable[Value], of_none: Scalar) -> Express
     return fixed(parts[0])
 
 
+def floor(number: Expression) -> Expression:
+    """The whole number at or below it."""
+    return Expression("floor", number)
+
+
 def total(values: Iterable[Value]) -> Expression:
     """The sum, which is 0 for no values."""
     return _of_all("sum", values, 0)

@@ -8,7 +8,7 @@ from typing import Generic
 import numpy as np
 
 from riskcore.arrays import Floats
-from riskcore.expressions.formulas import Quantity, leaves_open, work_out
+from riskcore.expressions.formulas import work_out
 from riskcore.expressions.language import (
     Expression,
     Value,
@@ -20,6 +20,7 @@ from riskcore.expressions.language import (
     total,
     where,
 )
+from riskcore.expressions.quantities import Quantity, leaves_open
 from riskcore.inputs.phrases import Phrasing
 from riskcore.inputs.schema import Input
 from riskcore.models.baseline_hazards import Baseline

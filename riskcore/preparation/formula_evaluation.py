@@ -26,6 +26,7 @@ from riskcore.inputs.times import (
 )
 from riskcore.inputs.values import level_text
 from riskcore.notices import Notice
+from riskcore.preparation.decimals import cleaned, difference, rounded
 from riskcore.preparation.formula import WITHHELD_TEXT, FormulaError, FormulaNode, parse
 from riskcore.sources.dates import DAY
 from riskcore.sources.normalisation import tidy
@@ -33,8 +34,6 @@ from riskcore.sources.numbers import denoised, parse_number
 
 Kind = Literal["number", "category", "date"]
 
-NOISE = 1e-13  # so that 81 / 1.8 ^ 2 is not under 25
-SUM_DIGITS, SUM_NOISE = 12, 1e-14
 _LEAVING_NO_VALUE = ("undefined", "no_such_part", "unsettled")
 _NONE: dict[str, Any] = {
     "category": None,
@@ -109,22 +108,6 @@ def _exact(numbers: Floats, node: FormulaNode) -> _Value:
     return _Value("number", Bounded.exactly(numbers), node)
 
 
-def _cleaned(total: Floats, size: Floats) -> Floats:
-    """Takes the rounding error out of a sum whose largest term has this size, so 1.4 − 1.1 is 0.3."""
-    scale = 10.0 ** (SUM_DIGITS - 1 - np.floor(np.log10(size)))
-    short = np.round(total * scale) / scale
-    return np.where(np.abs(short - total) <= SUM_NOISE * size, short, total)
-
-
-def _gap(one: Floats, other: Floats) -> Floats:
-    return np.where(np.abs(one - other) < NOISE * np.abs(one), 0, one - other)
-
-
-def _rounded(number: Floats, digits: Floats | float = 0) -> Floats:
-    scale = 10.0 ** np.trunc(digits)
-    return np.sign(number) * np.floor(np.round(np.abs(number) * scale, 9) + 0.5) / scale
-
-
 def _where(rows: Bools, one: Any, other: Any) -> Any:
     """Takes values of any one kind from the first in these rows, and from the second in the rest."""
     if isinstance(one, Times):
@@ -194,7 +177,7 @@ class _Evaluator:
             total = self._defined(node, _ARITHMETIC[sign], [total, number]).data
         if node.word == "sum":
             size = np.abs([number.value for number in numbers]).max(axis=0)
-            total = total.each(lambda sums: _cleaned(sums, size))
+            total = total.each(lambda sums: cleaned(sums, size))
         return _Value("number", total, node)
 
     def _refusal(self, node: FormulaNode, problem: str) -> FormulaError:
@@ -288,7 +271,7 @@ class _Evaluator:
             same = self._same(one, other)
             return np.where(one.missing | other.missing, np.nan, same == (sign == "="))
         else:
-            gap = through(_gap, [self._number(one), self._number(other)])
+            gap = through(difference, [self._number(one), self._number(other)])
         return self._answers(node, sign, gap)
 
     def _same(self, one: _Value, other: _Value) -> Bools:
@@ -347,7 +330,7 @@ class _Evaluator:
         if name in _OF_SEVERAL:
             found = reduce(lambda *pair: through(_OF_SEVERAL[name], pair), numbers)
             return _Value("number", found, node)
-        return self._defined(node, _OF_ONE.get(name, _rounded), numbers)
+        return self._defined(node, _OF_ONE.get(name, rounded), numbers)
 
     def _if(self, node: FormulaNode, parts: list[_Value]) -> _Value:
         conditions = list(map(self._truth, parts[:-1:2]))

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from riskcore.expressions.formulas import Quantity, as_read, days_of
 from riskcore.expressions.language import (
     Expression,
     Scalar,
@@ -19,13 +18,14 @@ from riskcore.expressions.language import (
     slot,
     where,
 )
+from riskcore.expressions.quantities import Quantity, as_read
+from riskcore.expressions.times import days_of, without_placeholders
 from riskcore.inputs.conversion import CellReader
 from riskcore.inputs.levels import ANSWERS, same_word
 from riskcore.inputs.marks import NOTEWORTHY, UNRELIABLE
 from riskcore.inputs.schema import Input
-from riskcore.inputs.times import CALENDAR, FIRST_DAYS, LAST_DAYS
 from riskcore.sources.cells import Column, cell_text
-from riskcore.sources.dates import DAY, Time
+from riskcore.sources.dates import Time
 from riskcore.sources.normalisation import MISSING
 from riskcore.sources.numbers import parse_number
 
@@ -50,7 +50,7 @@ class Read:
     def quantity(self, input: Input) -> Quantity:
         """The value as formulas and models take it."""
         if input.kind == "date":
-            return Quantity(_without_placeholders(self.value), input)
+            return Quantity(without_placeholders(self.value), input)
         return as_read(self.value, self.side, input)
 
 
@@ -98,13 +98,6 @@ def read_cell(input: Input) -> Read:
         tuple(sorted({*codes, *others} - {""})),
         known.other_code,
     )
-
-
-def _without_placeholders(days: Expression) -> Expression:
-    """Follows `Times.placeholders`."""
-    first, last, ends = (tuple((each / DAY).tolist()) for each in (FIRST_DAYS, LAST_DAYS, CALENDAR))
-    listed = place_of_number(days, first) + place_of_number(Expression("floor", days), last)
-    return where(listed + (days < ends[0]) + (days >= ends[1]), None, days)
 
 
 class _Known:

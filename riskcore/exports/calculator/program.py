@@ -11,7 +11,7 @@ from scipy import special
 from riskcore.errors import InputError
 from riskcore.exports.calculator.cells import Read, read_cell
 from riskcore.exports.calculator.notes import GAP, NoteRule, filled, of_input, paragraph
-from riskcore.expressions.formulas import UNREAD_PART, Quantity, leaves_open, meets, work_out
+from riskcore.expressions.formulas import UNREAD_PART, meets, work_out
 from riskcore.expressions.language import (
     Expression,
     fixed,
@@ -23,6 +23,7 @@ from riskcore.expressions.language import (
     total,
     where,
 )
+from riskcore.expressions.quantities import Quantity, leaves_open
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import NOTEWORTHY, UNRELIABLE
 from riskcore.messages.notices import REASONS

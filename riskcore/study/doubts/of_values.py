@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskcore.arrays import Floats, Ints
 from riskcore.cohort.cohort import Cohort
-from riskcore.cohort.flow import rows_kept, shifts_the_risk
+from riskcore.cohort.flow import shifts_the_risk
 from riskcore.inputs.conditions import settled
 from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.marks import Mark, units_in
@@ -18,24 +17,20 @@ from riskcore.inputs.typos import (
     far_by_column,
     far_notice,
     find_typos,
-    implausible,
     in_two_units,
-    remote_rows,
 )
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.specified.kind import SPECIFIED
 from riskcore.notice_types import Type
 from riskcore.notices import Notice
-from riskcore.preparation.steps import Derive
 from riskcore.sources.normalisation import name_key
-from riskcore.stats.percentiles import FEWEST_PATIENTS, roundest
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.study.doubts.doubt import (
     Answer,
     Change,
     Doubt,
     excluding,
     of_column,
-    of_preparation,
     stated,
 )
 from riskcore.study.settings import Settings
@@ -154,58 +149,16 @@ def of_cells(
         if name in marked:
             yield from _other_unit(read, marked[name], settings, predictors)
         else:
-            yield from _two_heaps(read, name, settings, predictors)
+            yield from of_two_heaps(read, name, settings, predictors)
     for name, typos in far_by_column(find_typos(read, settings.reading, measured)).items():
         remote = sum(typo.count for typo in typos if typo.is_remote)
-        if _distort(remote, read, name, settings):
+        if would_distort(remote, read, name, settings):
             yield Doubt(far_notice(typos, "many_implausible"), of_far_cells(typos))
         else:
             yield Doubt(far_notice(typos), (Answer("clip"), *of_far_cells(typos)))
 
 
-def of_results(
-    table: Table, settings: Settings, names: Collection[str], predictors: Collection[str] = ()
-) -> Iterator[Doubt]:
-    """Checks the numbers that formulas give as a file's own are checked, in the rows that are kept."""
-    kept = rows_kept(table, [])[0]
-    for step in settings.preparation.derive:
-        if step.name not in names or table.inputs[step.name].kind != "number":
-            continue
-        values = np.where(kept, table.frame[step.name], np.nan)
-        far = implausible(values)
-        sources = (table.frame[name] for name in table.made_from[step.name])
-        numbers = [each.to_numpy() for each in sources if each.dtype.kind == "f"]
-        for each in numbers:  # what is wrong with a source is raised there
-            far &= ~implausible(each)
-        if far.any():
-            yield _far_results(table, settings, step, values, np.flatnonzero(far))
-        elif not any(map(in_two_units, numbers)):
-            yield from _two_heaps(table, step.name, settings, predictors)
-
-
-def _far_results(
-    table: Table, settings: Settings, step: Derive, values: Floats, far: Ints
-) -> Doubt:
-    usual = values[~implausible(values)]
-    low, high = np.nanmin(usual), np.nanmax(usual)
-    tests = []
-    for sign, end, beyond in (("<", low, values[values < low]), (">", high, values[values > high])):
-        if len(beyond):
-            nearest = beyond[np.abs(beyond - end).argmin()]
-            cut = roundest(*sorted([0.75 * end + 0.25 * nearest, 0.5 * end + 0.5 * nearest]))
-            tests.append(f"({step.formula}) {sign} {number_text(cut)}")
-    limited = replace(step, formula=f"if({' or '.join(tests)}, '', {step.formula})")
-    derive = tuple(limited if each == step else each for each in settings.preparation.derive)
-    remote = int(remote_rows(values, far).sum())
-    code = "many_implausible" if _distort(remote, table, step.name, settings) else "implausible"
-    examples = tuple(dict.fromkeys(number_text(value, 3) for value in values[far][:20]))
-    found = Notice(code, step.name, len(far), examples=examples[:3])
-    clip = [Answer("clip")] if code == "implausible" else []
-    ways = [*clip, Answer("all_missing", of_preparation(derive=derive))]
-    return stated(found, settings, ways, ["all_real"])
-
-
-def _two_heaps(
+def of_two_heaps(
     table: Table, name: str, settings: Settings, predictors: Collection[str]
 ) -> Iterator[Doubt]:
     if medians := in_two_units(table.frame[name].to_numpy()):
@@ -230,7 +183,7 @@ def _other_unit(
         yield stated(found, settings, [excluding(name)] if name in predictors else [], about=unit)
 
 
-def _distort(remote: int, table: Table, name: str, settings: Settings) -> bool:
+def would_distort(remote: int, table: Table, name: str, settings: Settings) -> bool:
     """Clipping makes a few far values harmless. It cannot mend many, or the user's own regression."""
     terms = settings.of(SPECIFIED).columns
     unclipped = map(name_key, (*terms, *settings.preparation.sources(terms)))

@@ -14,6 +14,7 @@ from riskcore.study.doubts import (
     of_conditions,
     of_dates,
     of_follow_up,
+    of_formulas,
     of_outcome,
     of_predictors,
     of_rows,
@@ -124,7 +125,7 @@ def review(table: Table, settings: Settings) -> Review:
     raised = [each.found for each in doubts]
     of_cells = of_values.of_cells(table, cohort.table, settings, used, cohort.predictors)
     doubts += [each for each in of_cells if each.found not in raised]
-    doubts += of_values.of_results(
+    doubts += of_formulas.of_results(
         cohort.table, settings, set(used) - set(cohort.question.roles), cohort.predictors
     )
     try:
