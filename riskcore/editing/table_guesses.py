@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from riskcore.cohort.excluded_columns import VISIT_NAME, is_identifier_name, words_of
 from riskcore.inputs.table import Table
+from riskcore.preparation.code_systems import names_systems
 from riskcore.sources.cells import Cells, Column
 from riskcore.sources.dates import hours_of, parse_date
 from riskcore.sources.normalisation import name_key
@@ -86,7 +87,8 @@ def guess_use(further: Cells, main: Table) -> Guess:
     rest = [name for name in columns if name not in (time, *dated) and not is_identifier_name(name)]
     numeric = [name for name in rest if _mostly(columns[name], parse_number)]
     unit = first_named(rest, r"\b(units?|uom)\b|valueuom")
-    code = first_named(rest, _CODE)
+    of_codes = [n for n in rest if not names_systems(n, _cells(columns[n]))]
+    code = first_named(of_codes, "code") or first_named(of_codes, _CODE)
     value = first_named([*numeric, *(n for n in rest if n != unit)], _VALUE)
     words = [name for name in rest if name not in (*numeric, unit, value)]
     name = first_named([*words, *(n for n in rest if n != value)], _NAME) or next(iter(words), None)

@@ -8,7 +8,7 @@ from riskcore.sources.normalisation import is_missing
 
 _CODE = rf"(?:{ICD_NAME}[ :/]+)?[A-Za-z]{{0,3}}\d[\dA-Za-z.\-]*(?:/\d)?[*†!+]?"
 _ONE_CODE = re.compile(_CODE)
-_READ_CODE = re.compile(r"[\dA-Za-z]{1,4}\.+|X[\dA-Za-z]{4}")
+_READ_CODE = re.compile(r"[\dA-Za-z]{1,4}\.+|X(?![a-z]{4}|[A-Z]{4})[\dA-Za-z]{4}")
 _LETTERED = r"[A-Z]\d\d(?:\.?[\dA-Z]+)?[*†!]?"
 _DIAGNOSIS = rf"(?:{_LETTERED}|\d{{3}}\.\d+)(?![^\s:])"
 _DOSE = re.compile(r"(?i)[\d.]+(?:[mu]?g|mcg|ml|meq|mmol|iu|units?|hrs?)")

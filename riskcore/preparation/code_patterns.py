@@ -23,6 +23,8 @@ from riskcore.preparation.code_systems import (
 from riskcore.text import quoted
 
 _NUMBER = re.compile(r"\d+(\.\d+)?")
+_A_CODE = re.compile(r"\S*\d|\S{1,2}$|X")
+_A_NAME = re.compile(r"(?i)i?\d+ ")  # “I10 Hypertension” and “10 mL” do not start with a system
 _IN_BOTH = re.compile(r"E[089]?|E(0[0-3]|8\d|90)|V\d{0,2}")  # how codes of both versions begin
 
 
@@ -38,10 +40,9 @@ class Pattern:
         """Reads “I50*”, or “ICD-9 V45*”. The table may have `systems` besides those that are known."""
         stem, is_prefix = text.strip().rstrip("*"), text.strip().endswith("*")
         for gap in reversed(list(re.finditer(r"[ :/]+(?=\S)", stem))):
-            name = stem[: gap.start()]
-            is_code = re.fullmatch(r"(?i)i?\d+ .*", stem)  # as in “I10 Hypertension”
-            if system_named(name) in (*KNOWN, *systems) and not is_code:
-                return cls(stem[gap.end() :], is_prefix, system_named(name))
+            system, code = system_named(stem[: gap.start()]), stem[gap.end() :]
+            if system in (*KNOWN, *systems) and _A_CODE.match(code) and not _A_NAME.match(stem):
+                return cls(code, is_prefix, system)
         return cls(stem, is_prefix)
 
     def __str__(self) -> str:
@@ -98,7 +99,8 @@ class CodeIndex:
             if code.system == EITHER:
                 raise self._refusal(
                     f"“{code.text}” could be a code of ICD-9 or of ICD-10, and the table has both. "
-                    "Choose the column that has each code's version (“system”), or add one."
+                    "Choose the column that has each code's version as the coding system (“system”), "
+                    "or add such a column."
                 )
             is_new = bool(self._learnt) and code.system not in self._learnt
             if not is_new or self.takes(pattern, code):

@@ -23,6 +23,7 @@ KNOWN = tuple(_NAMES)
 # ICD-9's letters are E, for E000 to E030 and E800 to E999, and V. The first shape that fits counts.
 _SHAPES = {
     r"(\d)\1{2,}": "",  # a placeholder
+    r"[A-Z]\d\d[A-W][A-Z](\d\d)?": "",  # a drug's ATC code
     r"\d\d\.\d{1,2}": PROCEDURES,
     r"\d{3}(\.?\d{1,2}|\.)?|E\d{3}\.\d?|E9[1-9]\d*": ICD_9,
     r"E(0[0-3]|8\d|90)\d{1,2}|V\d\d\.?\d{0,2}": EITHER,
@@ -30,12 +31,15 @@ _SHAPES = {
 }
 _AMOUNT = re.compile(r"(?i)(?<=[\W_])\d+\.\d|\d\.\d+ ?(?:%|(?:mg|mcg|ml|g)\b)")  # 2.5 mg is not 25
 _READ_SHAPE = re.compile(r"(?=.{5}$|.{5}\d\d$)[\dA-Za-z]+\.*(\d\d)?")
-_ONLY_READ = re.compile(r"\.(\d\d)?$|^[A-Z].*\d.*[a-z]|^[A-Z].*[a-z].*\d|^X[a-zA-Z].*[a-z][A-Z]")
+# Padding, or small letters that cannot be a slip in a code of ICD-10 or a name.
+_ONLY_READ = re.compile(
+    r"\.(\d\d)?$|^[A-Z]\d\d[\dX][yz]|^(?![A-Z]\d\d[\dXx])[A-Z](?=.*\d).*[a-z]|^X.*[a-z][A-Z]"
+)
 _PLAINLY_SYSTEMS = re.compile(
     r"icd(code)?(version|ver|revision|rev|flag|indicator)|(cod(e|ing)|icd)(system|scheme|set)"
     r"|vocabulary(id)?$|terminology$"
 )
-_PERHAPS_SYSTEMS = re.compile(r"version|revision|system|type|vocab|scheme|format|icd")
+_PERHAPS_SYSTEMS = re.compile(r"version|ver$|revision|system|type|vocab|scheme|format|icd")
 
 
 def plain_code(text: str) -> str:
@@ -44,7 +48,7 @@ def plain_code(text: str) -> str:
 
 
 def _undotted(text: str) -> str:
-    return re.sub(r"(?<=\w)\.+", "", key(text)).upper()
+    return re.sub(r"(?<=\w)\.+|(?<=\d)[*†!]$", "", key(text)).upper()
 
 
 def system_named(name: str) -> str:
@@ -124,7 +128,7 @@ def placed(codes: list[Code], learnt: Collection[str], paired: bool) -> list[Cod
     `learnt` has training's systems. `paired` says that cells give a diagnosis in both versions of ICD.
     """
     shaped = {code.text for code in codes if _READ_SHAPE.fullmatch(code.text)}
-    mostly = 2 * len(shaped) > len({code.text for code in codes})
+    mostly = len(shaped) > 0.7 * len({code.text for code in codes})
     if mostly and (READ in learnt or any(map(_ONLY_READ.search, shaped))):
         codes = [c if c.stated or c.text not in shaped else replace(c, system=READ) for c in codes]
     versions = {code.system for code in codes}.intersection(ICD)

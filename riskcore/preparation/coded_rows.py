@@ -85,7 +85,8 @@ def read_codes(
 def _column_of_systems(step: Codes, table: FurtherTable) -> str | None:
     """Finds the column that plainly has each code's system. Of several, its name is likest the code's."""
     own = set(map(name_key, step.reads))
-    names = [n for n in table.headings() if may_name_systems(n) and name_key(n) not in own]
+    headings = table.headings(step.reads)
+    names = [n for n in headings if may_name_systems(n) and name_key(n) not in own]
     first = next(table.parts(names), {}) if names else {}
     found = [name for name, coded in first.items() if names_systems(name, labels_of(coded))]
     return max(found, key=lambda name: SequenceMatcher(a=name, b=step.code).ratio(), default=None)

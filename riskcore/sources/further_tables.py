@@ -239,8 +239,8 @@ class FurtherTable:
             except NoRows as header:
                 _places(header.names, names)
 
-    def headings(self) -> list[str]:
-        """The names of its columns, even if it has no rows."""
+    def headings(self, known: Sequence[str] = ()) -> list[str]:
+        """The names of its columns, even if it has no rows. Those `known` show where the header is."""
         if self.file.columns is not None:
             return list(map(tidy, self.file.columns.column_names))
         with self._blamed():
@@ -250,7 +250,7 @@ class FurtherTable:
                 with refusing(_DAMAGED_PARQUET), opened(self.file.content) as stream:
                     return list(map(tidy, parquet.read_schema(stream).names))
             try:
-                return [column.name for column in next(self._cells(())).columns]
+                return [column.name for column in next(self._cells(known)).columns]
             except NoRows as header:
                 return header.names
 

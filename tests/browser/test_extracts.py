@@ -72,6 +72,22 @@ def test_two_tables_and_formulas_reach_the_form_and_new_data(tab, tmp_path):
     assert "Nobody in the table" not in tab.text()
 
 
+def test_codes_of_two_systems_make_one_column(tab, tmp_path):
+    stays = pd.DataFrame({"stay": range(60), "age": range(20, 80), "sex": "F", "died": [0, 1] * 30})
+    codes = {"icd_version": [9, 10, 9, 10] * 30, "icd_code": ["E8889", "E8809", "4280", "W19"] * 30}
+    dx = pd.DataFrame({"stay": [*range(60)] * 2, **codes})
+    tab.open()
+    tab.upload("Start here", saved(tmp_path, dx=dx, stays=stays))
+    tab.sees("stays.csv: 60 rows")
+    tab.choose("Coding system", "icd_version")
+    tab.type("Columns to make, one a line", "Metabolic: E88*\nFall: ICD-9 E88*, W19*")
+    tab.click("Take these columns")
+    tab.sees("Metabolic: ICD-10 E88*.")
+    tab.step("File")
+    prepared = tab.download_table("The prepared table")
+    assert (prepared.Metabolic.sum(), prepared.Fall.sum()) == (15, 30)
+
+
 def test_visits_are_noticed_and_a_landmark_mends_them(tab, tmp_path):
     visits = clinic_visits()
     tab.open()

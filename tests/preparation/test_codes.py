@@ -67,6 +67,7 @@ def test_a_list_of_codes_is_parted(cell):
         "Heart failure, unspecified",
         "I50.9 Heart failure, unspecified",
         "Vitamin B12",
+        "Xanax, Xylol",
         "B12 1000",
         "D5W 250ML",
         "0.9% NaCl",
@@ -171,6 +172,9 @@ def test_the_system_may_be_named():
         (["G30z.", "G30Z.", "g30..", "G30..00"], "G30*", [0, 1, 3]),
         (["i50.9", "I509", "I50.9"], "I50.9", [0, 1, 2]),
         (["Lisinopril 2.5 mg", "LISINOPRIL 25 MG"], "lisinopril 25*", [1]),
+        (["I5022", "i5022", "S720a"], "I50*", [0, 1]),
+        (["A17.0† G01*", "G02*"], "G01", [0]),
+        (["Read book", "book"], "Read book", [0]),
         (["4112343.0", "41123430"], "4112343", [0]),
     ],
 )
