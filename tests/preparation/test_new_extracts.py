@@ -119,6 +119,12 @@ def test_a_result_in_another_unit_refers_that_patient_alone(iso):
     assert "a result in mg/dL" in result.decision_note[3]
 
 
+def test_a_saved_model_knows_the_system_of_its_codes(iso):
+    assert iso.study.schema.joined[1].meanings == {"E11*": "ICD-10 E11*"}
+    listed = DX.assign(icd="250.00, E11.9")
+    pd.testing.assert_frame_equal(scored(iso, dx=listed), scored(iso))
+
+
 def test_a_table_of_codes_may_be_its_own_header_alone(iso):
     stay = STAYS.loc[SECOND_OF_MARCH]
     right = scored(iso).risk_regression[SECOND_OF_MARCH]
