@@ -19,7 +19,7 @@ from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.times import Times
-from riskcore.inputs.values import level_text
+from riskcore.inputs.values import as_category, level_text
 from riskcore.sources.cells import HOURS, Column
 from riskcore.sources.dates import (
     Time,
@@ -137,7 +137,9 @@ class CellReader:
             numbers[rows] = np.array(values, dtype=float)[index]
             return pd.Series(numbers, copy=False), marks
         distinct = pd.Series(values, dtype="str")
-        distinct = distinct.astype("category") if kind == "category" else distinct
+        if kind == "category":
+            input = self._input
+            distinct = as_category(distinct, input.levels, input.codes, input.merge)
         return pd.Series(distinct.array.take(index)), marks
 
     def times(self) -> tuple[Times, list[Mark]]:

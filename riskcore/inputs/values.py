@@ -1,7 +1,7 @@
 """A column of converted values, as an array of numbers or of positions among its levels."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -55,11 +55,46 @@ def without_sides(column: pd.Series) -> pd.Series:
 
 
 def as_levels(column: pd.Series) -> tuple[Ints, list[str]]:
-    """Each cell's position among the sorted levels, or −1 if it is missing."""
+    """Each cell's position among the levels, or −1 if it is missing. They are sorted, unless ordered."""
     codes, texts = _distinct(column)
     levels = sorted(set(texts) - {""}, key=_natural_order)
+    if isinstance(column.array, pd.Categorical) and column.array.ordered:
+        place = {level_text(each): at for at, each in enumerate(column.array.categories.tolist())}
+        levels.sort(key=place.__getitem__)
     position = {level: index for index, level in enumerate(levels)}
     return np.array([*(position.get(text, -1) for text in texts), -1])[codes], levels
+
+
+def in_order_of_codes(
+    levels: Iterable[str], codes: Mapping[str, str], labels: Mapping[str, str]
+) -> list[str] | None:
+    """Sorts levels by the file's `codes`, or by the numbers that the user gave `labels`.
+
+    None if some level has no code.
+
+    >>> in_order_of_codes(["High", "Low", "2"], {}, {"10": "High", "1": "Low"})
+    ['Low', '2', 'High']
+    """
+    numbered = {code: label for code, label in labels.items() if _PLAIN_NUMBER.fullmatch(code)}
+    if not (coded := numbered | dict(codes)):
+        return None
+    first = {coded[code]: code for code in sorted(coded, key=_natural_order, reverse=True)}
+    order = {level: _natural_order(first.get(level, level)) for level in levels}
+    if any(is_text and level not in first for level, (is_text, *_) in order.items()):
+        return None
+    return sorted(order, key=order.__getitem__)
+
+
+def as_category(
+    values: pd.Series, levels: Sequence[str], codes: Mapping[str, str], labels: Mapping[str, str]
+) -> pd.Series:
+    """Makes a category, which is ordered if its `levels` have codes. Any other value comes last."""
+    if not (order := in_order_of_codes(levels, codes, labels)):
+        return values.astype("category")
+    present = set(values.dropna())
+    others = sorted(present - set(order), key=_natural_order)
+    found = pd.Index([each for each in (*order, *others) if each in present], dtype="str")
+    return values.astype(pd.CategoricalDtype(found, ordered=True))
 
 
 def level_positions(column: pd.Series, known: Sequence[str]) -> Ints:

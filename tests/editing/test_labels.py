@@ -33,7 +33,7 @@ def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
     for name, label in (("temp", "Body heat"), ("sex", "Gender"), ("died", "death on the ward")):
         desk.apply(columns.of_column("", name, label=label))
     study = desk.train()
-    assert study.schema["sex"].levels == ("Female", "Male")
+    assert study.schema["sex"].levels == ("Male", "Female")
     page = report_file(study, ".html").decode()
     # Appendix B lists the changes made to the file, under the file's own names.
     results = page[page.index("<h2>Methods") : page.index("<h2>Appendix B")]
