@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from riskcore.inputs.translation import Translation
 from riskcore.scoring.scorer import Scorer
 from riskcore.sources.files import cells_of
+from riskcore.sources.normalisation import name_key
 from riskcore.stats.links import to_scale
 
 _PATIENTS = 200
@@ -49,7 +51,8 @@ def behave_alike(one: Scorer, other: Scorer) -> bool:
     """Compares two scorers on the same made-up patients, since their schemas may differ in detail."""
 
     def shape(scorer: Scorer) -> object:
-        return _choices(scorer), set(scorer.predictors), set(scorer.models), scorer.horizons
+        choices = re.sub(r"[][]", "", name_key(repr(_choices(scorer))))  # an equation has names
+        return choices, set(map(name_key, scorer.predictors)), set(scorer.models), scorer.horizons
 
     if shape(one) != shape(other):
         return False

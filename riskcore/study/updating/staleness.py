@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from riskcore.cohort.cohort import default_threshold
 from riskcore.cohort.question import ROLES, Question
+from riskcore.inputs.conditions import Condition
 from riskcore.inputs.levels import Levels
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.registry import MODELS
+from riskcore.preparation.steps import FollowUp
 from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
@@ -25,8 +27,8 @@ _APART = {
 def changes_since(study: Study, digest: str | None, settings: Settings) -> list[str]:
     """Names what training now would do otherwise. A project with no file has nothing to train on."""
     if not study.training:
-        is_same = settings.of(PUBLISHED) == study.settings.of(PUBLISHED)
-        return [] if is_same else ["the published model"]
+        new, old = (each.of(PUBLISHED).with_names(_folded) for each in (settings, study.settings))
+        return [] if new == old else ["the published model"]
     if digest is None:
         return []
     then = _aspects(study, study.settings)
@@ -50,11 +52,39 @@ def as_asked(study: Study) -> Settings:
     return replace(study.settings, question=question)
 
 
+def _folded(name: str) -> str:
+    """The mark has every name written anew, so that [age] and age become one too."""
+    return f"_{name_key(name)}"
+
+
+def _with_folded_names(settings: Settings) -> Settings:
+    """A file may spell a column in another case or with other spaces, and the settings follow it."""
+
+    def folded(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        return tuple(replace(each, column=_folded(each.column)) for each in conditions)
+
+    reading, preparation, modular = settings.reading, settings.preparation, settings.of(MODULAR)
+    modules = tuple(replace(each, conditions=folded(each.conditions)) for each in modular.modules)
+    follow_up = preparation.follow_up and FollowUp(*map(_folded, preparation.follow_up.needs))
+    preparation = replace(preparation, keep=folded(preparation.keep), follow_up=follow_up)
+    return replace(
+        settings.with_own_columns(_folded).with_options(MODULAR, replace(modular, modules=modules)),
+        reading=replace(
+            reading,
+            columns={_folded(name): each for name, each in reading.columns.items()},
+            rename={_folded(old): new for old, new in reading.rename.items()},
+        ),
+        preparation=preparation.with_names(_folded),
+        answers=tuple(replace(x, column=x.column and _folded(x.column)) for x in settings.answers),
+    )
+
+
 def _aspects(study: Study, settings: Settings) -> dict[str, object]:
+    settings = _with_folded_names(settings)
     question, preparation = settings.question, settings.preparation
     columns, modular = settings.reading.columns, settings.of(MODULAR)
-    placed = {*question.exclude, *question.include, *question.roles}
-    earlier = set(question.earlier_outcomes) - placed
+    placed = set(map(name_key, (*question.exclude, *question.include, *question.roles)))
+    earlier = set(map(name_key, question.earlier_outcomes)) - placed
     nameless = tuple(replace(module, name="") for module in modular.modules)
     options = settings.options | {MODULAR.key: replace(modular, modules=nameless)}
     models = {}
