@@ -16,6 +16,7 @@ from riskcore.messages.notices import all_worded, worded
 from riskcore.monitoring.pause_lookup import whole_catalogue
 from riskcore.notices import Notice
 from riskcore.services.predict import predict
+from riskcore.sources import typed_lists
 from riskcore.sources.bundles import TableFile
 from riskcore.sources.files import FilePath, cells_of, load, read_cells
 from riskcore.sources.options import ReadOptions
@@ -101,6 +102,10 @@ def read_table(
     Whatever is not given is worked out, and reported in the table's `notes`. `header_row` counts
     from 1, and is 0 for a file with no header. `missing` adds markers of a missing value.
     """
-    markers = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
+    markers = (
+        typed_lists.markers(missing, phrases=True)
+        if isinstance(missing, str)
+        else tuple(map(str, missing))
+    )
     options = ReadOptions(encoding, separator, decimal, header_row, sheet, markers)
     return ReadTable(**_parts(guess_table(read_cells(load(path), options), options)))

@@ -12,7 +12,7 @@ class Type(Enum):
 
 _QUESTIONS = """
     date_order other_codes mixed_units many_implausible bare_among_percentages bare_among_durations
-    no_such_level negative_span results_mixed_units mostly_no_records codes_longer
+    marker_list no_such_level negative_span results_mixed_units mostly_no_records codes_longer
     no_window window_unit window_past_landmark ends_in_window events_in_window
     outcome_value blank_outcomes blank_events lacks_time survivors_end_early class_left_out
     looks_sampled prevalence_of_kept weights_unused weights_below_one heavy_weight
@@ -66,6 +66,7 @@ _LIMITS = """
 """
 _FACTS = """
     declared_missing blank merged corrected not_corrected mapped labelled converted no_name
+    idle_marker idle_label idle_blank idle_order idle_column
     repeated_name mapped_column blank_rows blank_columns repeated_header worded_cells
     records_used records_outside no_origin no_records keys_unmatched keys_repeated keys_blank tests_new
     tests_worded results_marker results_beyond

@@ -21,7 +21,7 @@ def define(
     """Make a model file from a published equation or score, with no training data."""
     from riskcore.cli import outputs
     from riskcore.cli.projects import workspace_in
-    from riskcore.formats.definition import definition_from_json
+    from riskcore.formats.definition import definition_from_json, lines_in_json
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.models.published import explanation
     from riskcore.report.content import gate
@@ -29,7 +29,10 @@ def define(
     from riskcore.study.training import published
 
     outputs.check_output(out, definition, workspace=workspace, is_model=True)
-    given, question = definition_from_json(load(definition))
+    lines = lines_in_json(text := load(definition))
+    if lines and not as_json:  # first, so that a refusal has them above it
+        print_blocks(*explanation.lines_table(lines))
+    given, question = definition_from_json(text)
     study = published.define(given, question)
     with outputs.writing(out) as model:
         model.write(study_to_bytes(study))
@@ -37,7 +40,9 @@ def define(
             workspace_in(workspace).keep_defined(project, study)
     if as_json:
         content = {"name": given.name, "kind": given.kind, "inputs": list(given.columns)}
-        print_json(content | {"example_checked": given.example is not None})
+        checked = {"equation": given.equation, "example_checked": given.example is not None}
+        read = [{"text": x.text, "term": x.part, "passed_over": x.passed_over} for x in lines]
+        print_json(content | checked | {"lines": read})
     else:
         print_blocks(*explanation.blocks(study), gate.conclusion(study))
         print(f"Saved {out}")

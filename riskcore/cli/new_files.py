@@ -6,7 +6,9 @@ from pathlib import Path
 
 from riskcore.cli.further_tables import tables_of
 from riskcore.cli.options import TypedMapping, splits_at
+from riskcore.cli.terminal import remark
 from riskcore.errors import InputError
+from riskcore.inputs.idle_settings import codes_in, refuse_lists, unmatched
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.schema import NO_MAPPING, Input, InputSchema, tests_in
 from riskcore.inputs.table import expected_columns, matched_columns
@@ -14,7 +16,7 @@ from riskcore.monitoring.pause_lookup import Place
 from riskcore.preparation.table_steps import Records
 from riskcore.scoring.new_file import read_new
 from riskcore.scoring.scorer import Scorer
-from riskcore.sources.cells import Cells
+from riskcore.sources.cells import Cells, Column
 from riskcore.sources.files import load, read_in_parts
 from riskcore.sources.normalisation import name_key
 from riskcore.sources.numbers import parse_number
@@ -43,6 +45,9 @@ class NewFileReader:
         self._columns = [_column(scorer.schema, text) for text in typed.map or ()]
         tests = {text: _test(scorer, text) for text in typed.map_level or ()}
         self._levels = [_level(scorer.schema, text) for text, test in tests.items() if not test]
+        self._idle_markers = list(reading.missing)
+        self._idle_levels = [(name, old) for name, old, _ in self._levels]
+        self._lists: dict[str, list[Column]] = {}  # for a marker, columns that hold a part of it
         remembered = project.mapping() if project and not typed.forget_mapping else NO_MAPPING
         self.mapping = replace(remembered, time_unit=time_unit)
         for _, new in self._columns:
@@ -66,8 +71,10 @@ class NewFileReader:
         else:
             parts = read_in_parts(path, self._reading, self._expected)
         for cells, done in parts:
-            self.check_named(cells)
+            self._check_columns(cells)
+            self._look_for_typed(cells)
             yield self._with_levels(cells), done
+        self._say_idle()
 
     def _with_levels(self, cells: Cells) -> Cells:
         """Ties the levels that were typed to the columns of this file."""
@@ -78,6 +85,40 @@ class NewFileReader:
         return cells
 
     def check_named(self, *files: Cells) -> None:
+        """Checks what was typed against all the files that the command reads."""
+        self._check_columns(*files)
+        for cells in files:
+            self._look_for_typed(cells)
+        if files:
+            self._say_idle()
+
+    def _look_for_typed(self, cells: Cells) -> None:
+        """Keeps the markers and mapped values that no cell of the model's columns has held so far."""
+        if not (self._idle_markers or self._idle_levels):
+            return
+        sources = matched_columns(self._schema, cells, self.mapping).sources
+        read = [each for name, each in sources.items() if name in self._schema.inputs]
+        self._idle_markers = unmatched(self._idle_markers, read)
+        self._lists |= {each: read for each in self._idle_markers if codes_in(each, read)}
+        self._idle_levels = [
+            (name, old)
+            for name, old in self._idle_levels
+            if name not in sources or unmatched([old], [sources[name]])
+        ]
+
+    def _say_idle(self) -> None:
+        for marker in self._idle_markers:
+            refuse_lists([marker], self._lists.get(marker, ()))
+            remark(
+                f"Note: No cell that the model reads holds “{marker}”, so --missing changes nothing by it."
+            )
+        for name, old in self._idle_levels:
+            remark(
+                f"Note: No cell of “{name}” holds “{old}”, so --map-level changes nothing by it."
+            )
+        self._idle_markers, self._idle_levels = [], []
+
+    def _check_columns(self, *files: Cells) -> None:
         """Refuses a mapping of a column that none of the files has, which can only be a slip."""
         present = {name_key(column.name) for cells in files for column in cells.columns}
         if files and (absent := [old for old, _ in self._columns if name_key(old) not in present]):

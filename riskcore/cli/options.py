@@ -9,11 +9,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from riskcore.cli.numbers import number_option, numbers_option, share_option
+from riskcore.sources import typed_lists
 from riskcore.sources.options import ReadOptions
 
+_DESIGN = "The outcome's other values, and sampled patients"
 _reading = partial(Option, rich_help_panel="Reading the file")
 _mapping = partial(Option, rich_help_panel="Matching the file to the model")
-_design = partial(Option, rich_help_panel="The outcome's other values, and sampled patients")
+_design = partial(Option, rich_help_panel=_DESIGN)
 _models = partial(Option, rich_help_panel="Further models, and fewer predictors")
 _value = partial(_design, metavar="VALUE")
 _column = partial(_design, metavar="COLUMN")
@@ -39,7 +42,7 @@ Folder = Annotated[
 ]
 ProjectName = Annotated[str | None, Option("--project", help="A project in the workspace.")]
 NewThreshold = Annotated[
-    float | None, Option(help="The risk at which to flag after the update. Default: as now.")
+    float | None, share_option(help="The risk at which to flag after the update. Default: as now.")
 ]
 FurtherTables = Annotated[
     Repeated,
@@ -55,8 +58,9 @@ Answers = Annotated[
 ]
 Prevalence = Annotated[
     float | None,
-    _design(
-        help="For a case-control file: the share of its population with the event, such as 0.05."
+    share_option(
+        help="For a case-control file: the share of its population with the event, such as 0.05.",
+        rich_help_panel=_DESIGN,
     ),
 ]
 Weight = Annotated[
@@ -64,9 +68,9 @@ Weight = Annotated[
     _column(help="Sampling weights: how many of the population each patient stands for."),
 ]
 ExpectedAuc = Annotated[
-    float | None, Option(help="The AUC that earlier studies suggest, for the sample size.")
+    float | None, share_option(help="The AUC that earlier studies suggest, for the sample size.")
 ]
-ExpectedR2 = Annotated[float | None, Option(help="Or their Cox–Snell R².")]
+ExpectedR2 = Annotated[float | None, share_option(help="Or their Cox–Snell R².")]
 TimeUnit = Annotated[
     str,
     _mapping(
@@ -81,7 +85,9 @@ def _read_options(
     decimal: Annotated[str | None, _reading(help="A point or a comma.")] = None,
     header_row: Annotated[int | None, _reading(help="From 1; 0 if there is no header.")] = None,
     sheet: Annotated[str | None, _reading(help="A workbook's sheet.")] = None,
-    missing: Annotated[Repeated, _reading(help="A marker of a missing value. Repeatable.")] = None,
+    missing: Annotated[
+        Repeated, _reading(help="A marker of a missing value, or a list. Repeatable.")
+    ] = None,
     day_first: Annotated[
         bool | None, _reading("--day-first/--month-first", help="For dates such as 01/02/2024.")
     ] = None,
@@ -89,7 +95,7 @@ def _read_options(
         str, _reading(help="Of times that state none, such as Europe/London.", show_default=False)
     ] = "",
 ) -> ReadOptions:
-    markers = tuple(missing or ())
+    markers = tuple(x for each in missing or () for x in typed_lists.markers(each, phrases=True))
     return ReadOptions(
         encoding,
         separator,
@@ -130,8 +136,8 @@ class QuestionOptions:
     event: Annotated[Repeated, Option(help="A value that means the event. Repeatable.")] = None
     time: Annotated[str | None, Option(help="The column of follow-up times.")] = None
     horizon: Annotated[
-        list[float] | None,
-        Option(help="A time by which to predict. Repeatable; the first is primary."),
+        list[Any] | None,
+        numbers_option(help="A time by which to predict. Repeatable; the first is primary."),
     ] = None
     time_unit: Annotated[str | None, Option(help="hours, days, weeks, months or years.")] = None
     exclude: Annotated[Repeated, Option(help="A column that is no predictor. Repeatable.")] = None
@@ -154,9 +160,9 @@ class QuestionOptions:
     subgroup: Annotated[Repeated, Option(help="A column to break results down by. Repeatable.")] = (
         None
     )
-    threshold: Annotated[float | None, Option(help="The risk at which to flag, such as 0.1.")] = (
-        None
-    )
+    threshold: Annotated[
+        float | None, share_option(help="The risk at which to flag, such as 0.1.")
+    ] = None
     accuracy_first: Annotated[
         bool, Option("--accuracy-first", help="Ten trees and boosting. Not readable.")
     ] = False
@@ -168,7 +174,7 @@ class QuestionOptions:
         Option("--learn-missingness", help="Learn from it, even where it predicts the outcome."),
     ] = False
     landmark: Annotated[
-        float | None, Option(help="Take one row a patient: what was known at this time.")
+        float | None, number_option(help="Take one row a patient: what was known at this time.")
     ] = None
     visit_time: Annotated[
         str | None, Option(help="The column that says when each row's visit was.")

@@ -2,27 +2,30 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from riskcore.cli import options
+from riskcore.cli.numbers import count_option, number_option, share_option
 from riskcore.cli.terminal import print_blocks, print_json
 
 
 def plan(
     risk: Annotated[
         float,
-        Option(help="The share who have the event, such as 0.12; with follow-up, by the horizon."),
+        share_option(
+            help="The share who have the event, such as 0.12 or 12%; with follow-up, by the horizon."
+        ),
     ],
     parameters: Annotated[
         int | None,
-        Option(help="Of all candidate predictors. Leave it out to plan a validation alone."),
+        count_option(help="Of all candidate predictors. Leave it out to plan a validation alone."),
     ] = None,
     expected_auc: options.ExpectedAuc = None,
     expected_r2: options.ExpectedR2 = None,
-    horizon: Annotated[float | None, Option(help="The time by which to predict.")] = None,
-    follow_up: Annotated[float | None, Option(help="Its mean, in the horizon's unit.")] = None,
+    horizon: Annotated[float | None, number_option(help="The time by which to predict.")] = None,
+    follow_up: Annotated[
+        float | None, number_option(help="Its mean, in the horizon's unit.")
+    ] = None,
     patients: Annotated[
-        int | None, Option(help="How many you have, to see if that is enough.")
+        int | None, count_option(help="How many you have, to see if that is enough.")
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:

@@ -1,5 +1,6 @@
 """The settings that a command is given, in a file and as options."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json
 from riskcore.inputs.table import find_column
 from riskcore.models.tops.kind import ACCURACY_FIRST, TOPS
+from riskcore.preparation.formula import named
 from riskcore.preparation.non_predictors import without_replacing
-from riskcore.preparation.steps import Preparation
+from riskcore.preparation.steps import Derive, Preparation
 from riskcore.preparation.visits import Visits
 from riskcore.sources.files import load
 from riskcore.sources.options import ReadOptions
@@ -22,7 +24,16 @@ from riskcore.study.training.train import Upload
 def settings_of(path: Path | None, reading: ReadOptions) -> Settings:
     """Reads saved settings, if any, and puts the typed reading options over theirs."""
     chosen = settings_from_json(load(path)) if path else Settings()
-    return replace(chosen, reading=chosen.reading.overridden_by(reading))
+    derive = (Derive(*named(s.formula, s.name), s.unit) for s in chosen.preparation.derive)
+    preparation = replace(chosen.preparation, derive=tuple(derive))
+    return replace(chosen, reading=chosen.reading.overridden_by(reading), preparation=preparation)
+
+
+def _listed(typed: list[str] | None) -> tuple[str, ...]:
+    """An option may list several of the outcome's codes. A value with words in it stays whole."""
+    is_codes = re.compile(r"-?\d+([,; ]+-?[1-9]\d*|[,; ]+0)+").fullmatch
+    found = (re.split("[,; ]+", each) if is_codes(each) else [each] for each in typed or ())
+    return tuple(dict.fromkeys(value for each in found for value in each))
 
 
 def with_question(
@@ -31,10 +42,10 @@ def with_question(
     """Puts the options that were typed over the saved ones."""
     asked = settings.question.with_outcome(given.outcome) if given.outcome else settings.question
     asked = asked.with_time(given.time) if given.time else asked
-    asked = asked.meaning("events", given.event) if given.event else asked
+    asked = asked.meaning("events", _listed(given.event)) if given.event else asked
     same_name = ("time_unit", "patient", "site", "date", "score", "threshold")
     typed: dict[str, Any] = {name: getattr(given, name) for name in same_name} | {
-        "horizons": given.horizon and tuple(given.horizon),
+        "horizons": given.horizon and sum(given.horizon, ()),
         "subgroups": given.subgroup and tuple(given.subgroup),
         "exclude": (*asked.exclude, *(given.exclude or ())),
         "include": (*asked.include, *(given.include or ())),
@@ -73,11 +84,12 @@ def _with_landmark(old: Preparation, landmark: float | None, time: str | None) -
 
 def with_competing(settings: Settings, given: CompetingOptions, upload: Upload) -> Settings:
     """Says what the outcome's other values mean, and what can prevent the event."""
-    values = tuple(given.competing or ())
+    values = _listed(given.competing)
+    no_events, unknown = _listed(given.no_event), _listed(given.unknown)
     own = (*settings.question.events, *([] if given.competing_column else values))
-    said = [*own, *{*(given.no_event or ())}, *{*(given.unknown or ())}]
-    for part, typed in (("no_events", given.no_event), ("unknown", given.unknown)):
-        if twice := [value for value in typed or () if said.count(value) > 1]:
+    said = [*own, *no_events, *unknown]
+    for part, typed in (("no_events", no_events), ("unknown", unknown)):
+        if twice := [value for value in typed if said.count(value) > 1]:
             raise InputError(f"The value “{twice[0]}” is given two meanings. Keep one of them.")
         if typed:
             settings = replace(settings, question=settings.question.meaning(part, typed))

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from riskcore.cli import options
+from riskcore.cli.numbers import count_option
 from riskcore.cli.terminal import progress_bar, remark
 from riskcore.errors import InputError
 from riskcore.sources.options import ReadOptions
@@ -25,8 +26,7 @@ def train(
     table: options.FurtherTables = None,
     bootstrap: Annotated[
         int,
-        Option(
-            metavar="N",
+        count_option(
             help="Measure instability by refitting on N resamples, such as 200.",
             show_default=False,
         ),

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from riskcore.cli import options
+from riskcore.cli.numbers import count_option
 from riskcore.cli.terminal import print_json, remark
 from riskcore.errors import InputError
 
@@ -26,8 +27,9 @@ def update(
     ] = None,
     latest: Annotated[
         int | None,
-        Option(
-            min=20,
+        count_option(
+            20,
+            1_000_000,
             help="Use so many of the latest outcomes. Default: 1,000, or those since a pause's drift.",
         ),
     ] = None,

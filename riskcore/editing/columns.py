@@ -16,8 +16,10 @@ from riskcore.editing.references import with_names
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import iso_date
 from riskcore.inputs.corrections import MISSING
+from riskcore.inputs.idle_settings import refuse_lists
 from riskcore.inputs.levels import without_codes
 from riskcore.inputs.table import Table
+from riskcore.sources import typed_lists
 from riskcore.sources.normalisation import name_key, tidy
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
@@ -135,8 +137,11 @@ def _as_a_cell(table: Table, name: str, text: str) -> str:
 
 def set_missing(table: Table, name: str, text: str) -> Edit:
     """Sets the values that mean missing. Their labels stay, but any other merge would come first."""
-    codes = [code for word in typed.words(text) for code in codes_of(table, name, word) or [word]]
-    own = table.sources[name].codes
+    column = table.sources[name]
+    words = typed_lists.markers(text, {*column.distinct()[0], *column.codes.values()})
+    codes = [code for word in words for code in codes_of(table, name, word) or [word]]
+    refuse_lists(codes, [column])
+    own = column.codes
     spellings = [*codes, *(own[code] for code in codes if code in own)]
 
     def change(old: Settings) -> Settings:

@@ -29,7 +29,7 @@ def read_plan(texts: Mapping[str, str]) -> Plan:
     return Plan(
         given("risk", typed.prevalence) or 0,
         given("parameters", count),
-        Expected(given("auc", typed.number), given("r2", typed.number)),
+        Expected(given("auc", typed.share), given("r2", typed.share)),
         horizon,
         follow_up,
         given("patients", count),

@@ -6,10 +6,14 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from riskcore.cohort.question import Question
+from riskcore.editing import typed
 from riskcore.errors import InputError
 from riskcore.models.published.definition import Definition, Described, Example
+from riskcore.models.published.equation import score_in
 from riskcore.models.published.example import check_example
 from riskcore.models.published.pasting import number, totals
+from riskcore.models.published.table import Line, read_lines, whole_equation
+from riskcore.models.published.table_rows import Scale
 from riskcore.sources.normalisation import match_names
 from riskcore.text import number_text
 
@@ -36,7 +40,10 @@ class _Example(_Written):
 class _File(_Written):
     name: str
     kind: Literal["logistic", "cox", "points"]
-    equation: str
+    equation: str = ""
+    coefficients: str | list[str] = ""  # a pasted table, or its lines, in place of the equation
+    ratios: str | list[str] = ""
+    intercept: str = ""
     question: Question = Question()
     baseline_survival: dict[str, Share] | list[Share] | Share = []
     risks: dict[str, list[Share] | Share] = {}
@@ -82,23 +89,48 @@ def _read(text: bytes) -> _File:
         ) from None
 
 
+def _table(file: _File) -> tuple[str, Scale] | None:
+    if sum(map(bool, (file.equation, file.coefficients, file.ratios))) != 1:
+        raise InputError("The definition needs just one of equation, coefficients and ratios.")
+    if file.intercept and (file.equation or file.kind != "logistic"):
+        raise InputError(
+            "The definition cannot be used, at intercept: only the table of a logistic model takes "
+            "one. Write it into the equation."
+        )
+    if not (table := file.ratios or file.coefficients):
+        return None
+    text = table if isinstance(table, str) else "\n".join(table)
+    return text, "ratios" if file.ratios else "coefficients"
+
+
+def _equation(file: _File) -> str:
+    if table := _table(file):
+        return whole_equation(*table, file.intercept, file.kind == "logistic")
+    return score_in(file.equation, file.kind)
+
+
+def lines_in_json(text: bytes) -> list[Line]:
+    """What became of each line of a definition's table. An equation has none."""
+    return read_lines(*table) if (table := _table(_read(text))) else []
+
+
 def definition_from_json(text: bytes) -> tuple[Definition, Question]:
     """Refuses a definition whose worked example does not agree."""
     file = _read(text)
     question = file.question
     horizons, baseline = question.horizons, file.baseline_survival
     if isinstance(baseline, dict):
-        by_horizon = {number(horizon): share for horizon, share in baseline.items()}
+        by_horizon = {typed.number(horizon): share for horizon, share in baseline.items()}
         horizons = horizons or tuple(by_horizon)
         if lacking := [each for each in horizons if each not in by_horizon]:
             raise InputError(f"There is no baseline survival at the horizon {lacking[0]:g}.")
         baseline = [by_horizon[each] for each in horizons]
-    bare = Definition(file.name, "logistic", file.equation)
+    bare = Definition(file.name, "logistic", _equation(file))
     names = match_names(list(file.inputs), bare.columns)
     definition = Definition(
         file.name,
         file.kind,
-        file.equation,
+        bare.equation,
         horizons,
         question.time_unit,
         _shares(baseline),

@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.distinct import Distinct
+from riskcore.inputs.idle_settings import idle_settings
 from riskcore.inputs.levels import same_word, says_yes, without_codes, yes_or_no
 from riskcore.inputs.reading_doubts import cautious, suggest
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Added, Table
-from riskcore.inputs.values import level_text
+from riskcore.inputs.values import in_order_of_codes, level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import HOURS, Cells, Column
 from riskcore.sources.dates import orders_shown, parse_date, says_no_date, year_alone
@@ -29,7 +30,8 @@ from riskcore.sources.units import in_unit, unit_in_name
 
 def guess_table(cells: Cells, options: ReadOptions) -> Table:
     """Guesses and converts every column of a training file."""
-    return with_guessed(Table.of(cells, options.rename, ()), options)
+    table = with_guessed(Table.of(cells, options.rename, ()), options)
+    return table.with_notices(idle_settings(table, options))
 
 
 def with_guessed(table: Table, options: ReadOptions, names: Sequence[str] | None = None) -> Table:
@@ -273,4 +275,6 @@ class _Guess:
         for code in self._column.codes:
             if label := reader.corrected(code)[0]:
                 codes[code] = level.get(label, label)
-        return replace(base, levels=tuple(sorted(commonest.values())), codes=codes)
+        levels = sorted(commonest.values())
+        levels = in_order_of_codes(levels, codes, base.merge) or levels
+        return replace(base, levels=tuple(levels), codes=codes)

@@ -113,6 +113,7 @@ QUESTIONS = {
     "past_today": "Are the follow-up, its unit and the date seen right? If not, mend them first.",
     "taken_as_unsampled": "Did these patients come as they are, and not by their outcome?",
     "ledger_ignores_weights": "Are these patients all of their population, or a random sample?",
+    "marker_list": "Is that a list of several values?",
     "other_codes": "Are the labels right for this file?",
     "mixed_units": "Are all of them in one unit?",
     "many_implausible": "Are these values real?",
@@ -177,6 +178,8 @@ CAUTIOUS = {
 
 # The answers as buttons, by the same keys.
 ANSWERS = {
+    "split": "Yes, each of them means missing",
+    "marker_list as_it_is": "No, it is one value",
     "missing": "It means missing",
     "real": "It is a real value",
     "blank_is_missing": "A blank is missing",

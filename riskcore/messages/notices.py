@@ -278,7 +278,8 @@ def _found(notice: Notice) -> str:
     if "untrained" in notice.values:
         template = published.WITHOUT_TRAINING.get(notice.code, template)
     such = f", such as {examples}" if examples else ""
-    facts = {"column": notice.column, "count": count, "it": it, "such": such}
+    where = f" of “{notice.column}”" if notice.column else ""
+    facts = {"column": notice.column, "count": count, "it": it, "such": such, "where": where}
     text = _Wording().format(template, **notice.values, **facts)
     if notice.code in _SENTENCES:
         return text

@@ -23,6 +23,9 @@ OF_CELLS = {
     "merged": "values were given a label, or merged with another",
     "corrected": "values were corrected by the user, or made missing",
     "not_corrected": "a correction in the settings matches no cell of this file",
+    "idle_label": "no cell holds “{text}”, so its label or merging changes nothing",
+    "idle_blank": "no cell is blank, so what blanks are read as changes nothing",
+    "idle_order": "it is not read as dates, so their order changes nothing",
     "implausible": "values lie far from all the others and may be typing errors",
     "mapped": "values were replaced as the mapping says; check that it fits this file",
     "labelled": "codes were replaced by their labels",
@@ -78,6 +81,9 @@ OF_CELLS = {
     "worded_question": "{text}",
 }
 SENTENCES = {
+    "idle_marker": "No cell{where} holds “{text}”, so reading that as missing changes nothing.",
+    "marker_list": "No cell{where} holds “{text}”, which was said to mean missing. Some hold a part of it.",
+    "idle_column": "The file has no column “{name}”, so the settings for it change nothing.",
     "encoding": "The text was read as {encoding}; if letters look wrong, name another encoding.",
     "separator": "Columns are separated by {separator}s.",
     "largest_sheet": "The largest of several sheets was read: “{sheet}”.",

@@ -66,7 +66,9 @@ def retraining(
     said = (each for each in study.settings.answers if each.doubt != WITHHELD)  # of other patients
     settings = replace(
         study.settings,
-        reading=ReadOptions("utf-8", ";", decimal, 1, columns=columns, rename=study.schema.aliases),
+        reading=ReadOptions(
+            "utf-8", ";", decimal, 1, columns=columns, rename=study.schema.aliases, inherited=True
+        ),
         preparation=Preparation(),
         question=question,
         answers=(*said, Statement("looks_sampled", "not_sampled", asked.outcome)),

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from riskcore.errors import InputError
+from riskcore.sources.normalisation import name_key
 
 if TYPE_CHECKING:
     from lark import Lark, UnexpectedInput
@@ -277,6 +278,40 @@ def with_names(formula: str, new_name: Callable[[str], str]) -> str:
         if (new := new_name(node.word)) != node.word:
             formula = formula[: node.start] + as_name(new) + formula[node.end :]
     return formula
+
+
+def outside_quotes(formula: str, change: Callable[[str], str]) -> str:
+    """Changes all but a formula's texts and its names in brackets."""
+    parts = f"(?P<kept>{_TEXT}|{_BRACKETED})|[^'\"‘“\\[]+"
+    return re.sub(parts, lambda part: part["kept"] or change(part[0]), formula)
+
+
+def named(typed: str, name: str) -> tuple[str, str]:
+    """Gives a new column's name and formula, where the formula may start with the name and =.
+
+    >>> named("bmi = weight / height^2", ""), named("sex = 'F'", "female")
+    (('bmi', 'weight / height^2'), ('female', "sex = 'F'"))
+    """
+    start = re.match(rf"\s*(?:({_BARE}(?: {_BARE})*)|\[([^\]]+)\])\s*(:?=(?!=)|<-(?= ))", typed)
+    if start is None:
+        return name, typed
+    left, rest = start[1] or start[2], typed[start.end() :].strip()
+    if name_key(left) == name_key(name) and names_in(rest):
+        return name, rest
+    try:
+        whole = parse(typed)
+        right = whole.parts[-1]
+        is_worked_out = right.kind != "name" and any(n.kind == "name" for n in right.walk())
+        if whole.word != "comparison" or whole.parts[0].kind != "name" or not is_worked_out:
+            return name, typed
+    except InputError:
+        parse(rest)
+    if name:
+        raise InputError(
+            f"The column is called “{name}”, but its formula starts with “{start[0].strip()}”. Leave "
+            "that out. To ask whether the two sides are equal, write == instead."
+        )
+    return left, rest
 
 
 def has_zero(formula: str) -> bool:

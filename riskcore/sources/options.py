@@ -55,6 +55,7 @@ class ReadOptions:
     rename: dict[str, str] = field(default_factory=dict)  # a name in the file, and its new name
     day_first: bool | None = None  # in every column of dates that has no order of its own
     time_zone: str = ""  # of the dates and times that state none
+    inherited: bool = False  # from an earlier model, so that they need not match any cell
 
     def __post_init__(self) -> None:
         if self.separator is not None:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from riskcore.cohort.excluded_columns import IDENTIFIER, PERSONAL, is_patient_name
 from riskcore.inputs.conditions import Condition, opposite
+from riskcore.inputs.idle_settings import IDLE
 from riskcore.inputs.schema import Input
 from riskcore.notices import Notice
 from riskcore.preparation.formula import WITHHELD_TEXT, with_constants_withheld
@@ -85,13 +86,19 @@ def _without_quotes(
         values = {k: text(v) if isinstance(v, str) else v for k, v in found.values.items()}
         if identifies(str(values.get("source", ""))) and "text" in values:
             values["text"] = WITHHELD_TEXT
+        if found.code in IDLE and identifies(found.column or ""):
+            values |= dict.fromkeys(values.keys() & {"text", "code"}, WITHHELD_TEXT)
         return replace(found, values=values)
 
     def notices(found: tuple[Notice, ...]) -> tuple[Notice, ...]:
         return tuple(map(notice, found))
 
     described = study.description
-    answers = tuple(replace(each, about=text(each.about)) for each in study.settings.answers)
+    answers = tuple(
+        replace(each, about=text(each.about))
+        for each in study.settings.answers
+        if not (each.doubt in IDLE and identifies(each.column or ""))
+    )
     flow, read, findings = map(notices, (described.flow, described.reading, described.findings))
     return replace(
         study,

@@ -24,9 +24,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         if not 0.0001 <= self.risk <= 0.99:
-            raise InputError(
-                "The risk of the event must be a share from 0.0001 to 0.99, such as 0.12 for 12%."
-            )
+            raise InputError("The risk of the event must be from 0.01% to 99%, such as 12%.")
         for name, count in (("parameters", self.parameters), ("patients", self.patients)):
             check_count(f"The number of {name}", 1 if count is None else count, 1, 10**9)
         if (self.horizon is None) != (self.follow_up is None):

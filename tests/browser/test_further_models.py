@@ -131,3 +131,12 @@ def test_a_form_never_mixes_in_or_silently_replaces_another_tabs_model(
     tab.type("The equation", "-3 + 0.05 * age")
     tab.click("Compare it in the next training")
     tab.sees("Published model: someone else")
+
+
+def test_a_pasted_table_shows_what_became_of_each_line(tab):
+    tab.open("published")
+    tab.tick("A table of odds or hazard ratios")
+    table = "Term\tOR\nage\t1.65** per 10 years\nsex = F\tref\nsex = M\t1.8 (ref: F)\nsmoke(1)\t2.1"
+    tab.type("Table, with a term and its number on each line", table)
+    tab.sees("ln(1.65) * (age / 10)")
+    tab.sees("Not a term: a reference level")

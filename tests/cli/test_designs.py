@@ -344,10 +344,8 @@ WEIGHTS = RELAPSE.assign(w=2.5)
             (*TIMED, "--competing-column", "death"),
             "at which date",
         ),
-        *(
-            (RELAPSE, (*TIMED[:4], "--prevalence", p), "between 0 and 1")
-            for p in (0, 1, 5, -0.1, "nan")
-        ),
+        *((RELAPSE, (*TIMED[:4], "--prevalence", p), "between 0 and 1") for p in (0, 1, 5, -0.1)),
+        (RELAPSE, (*TIMED[:4], "--prevalence", "nan"), "not a plain number"),
         (RELAPSE, (*TIMED, "--prevalence", 0.1), "for a yes/no outcome"),
         (WEIGHTS, (*TIMED[:4], "--prevalence", 0.1, "--weight", "w"), "not both"),
         (

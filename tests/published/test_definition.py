@@ -12,6 +12,7 @@ from riskcore.formats.definition import definition_from_json, definition_to_json
 from riskcore.models.published import pasting
 from riskcore.models.published.definition import Definition
 from riskcore.models.published.model import PublishedModel
+from riskcore.models.published.table import equation_of
 from riskcore.study.training.published import define
 from tests.published.papers import TALLY, TIMED, WARD, hazard, ward, ward_risk
 
@@ -99,7 +100,7 @@ def test_what_is_no_definition_is_refused(text):
 )  # fmt: skip
 def test_pasted_tables_give_the_same_risks(scale, table):
     frame = ward(50, gaps=0).assign(Age=lambda each: each["age"])
-    definition = Definition("Pasted", "logistic", pasting.equation_of(table, scale))
+    definition = Definition("Pasted", "logistic", equation_of(table, scale))
     assert risks(definition, frame)[:, 0] == pytest.approx(ward_risk(frame), abs=1e-4)
 
 
@@ -115,7 +116,7 @@ def test_pasted_tables_give_the_same_risks(scale, table):
 )
 def test_an_ambiguous_table_is_refused(scale, table, said):
     with pytest.raises(InputError, match=said):
-        pasting.equation_of(table, scale)
+        equation_of(table, scale)
 
 
 @pytest.mark.parametrize("base", [WARD | {"example": EXAMPLE}, TIMED, TALLY])
@@ -155,7 +156,7 @@ def test_models_whose_made_up_patients_have_no_risk_are_still_told_apart():
     ],
 )
 def test_a_terms_words_keep_their_meaning(label, term):
-    assert pasting.equation_of(f"{label}\t2 points", "coefficients") == f"2 * {term}"
+    assert equation_of(f"{label}\t2 points", "coefficients") == f"2 * {term}"
 
 
 @pytest.mark.parametrize(
@@ -173,7 +174,7 @@ def test_a_terms_words_keep_their_meaning(label, term):
 )
 def test_words_that_could_mean_something_else_are_refused(label):
     with pytest.raises(InputError, match=r"for certain|thousand|bare number|character"):
-        pasting.equation_of(f"{label}\t2", "ratios")
+        equation_of(f"{label}\t2", "ratios")
 
 
 def test_a_table_of_survival_is_not_taken_for_risks():

@@ -39,7 +39,7 @@ def example_values(definition: Definition, texts: Mapping[str, float | str]) -> 
         text = str(given[source.name])
         if source.levels is not None:
             values[source.name] = Levels(source.levels).find(text) or text
-        elif (found := parse_number(text)) and not found.unit:
+        elif (found := parse_number(text)) and not (found.unit or found.limit):
             values[source.name] = found.value(".")
         elif (answer := says_yes(text)) is not None and len(text) > 1:
             values[source.name] = float(answer)
@@ -67,7 +67,7 @@ def work_through(definition: Definition, example: Example) -> Worked:
     model = PublishedModel.alone(definition)
     printed = number(example.risk)
     if not 0 <= printed <= 1:
-        raise InputError("The worked example's risk must be like 0.12 or 12%.")
+        raise InputError("The worked example's risk must be from 0% to 100%, such as 12%.")
     decimals = max(_decimals(example.risk), 2)  # JSON writes 0.30 as 0.3
     slack = max(0.5 * 10.0**-decimals, _ROUNDED_COEFFICIENTS * min(printed, 1 - printed))
     risk = float(model.predict(patient)[0, 0])

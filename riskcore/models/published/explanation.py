@@ -1,6 +1,7 @@
 """A published model: what was entered, its worked example, and one patient's terms."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from riskcore.models.published.definition import Definition
 from riskcore.models.published.example import work_through
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.published.model import PublishedModel
+from riskcore.models.published.table import Line
 from riskcore.report.blocks import Block, Cell, Listing, Text, percent
 from riskcore.report.content.worked import terms_table
 from riskcore.report.explanation import Explanation, ParameterCount, Printed
@@ -97,6 +99,18 @@ def equation(definition: Definition) -> list[Block]:
         note = "A total that is not listed gets no risk."
         blocks.append(Listing("From total to risk", ["Total", *columns], lines, note))
     return blocks
+
+
+def lines_table(lines: Sequence[Line]) -> list[Block]:
+    """Each line of a pasted table, and what became of it."""
+
+    def fate(line: Line) -> str:
+        if line.problem:
+            return f"Refused. {line.problem}"
+        return line.part or f"Not a term: {line.passed_over}"
+
+    rows = [[line.text, fate(line)] for line in lines]
+    return [Listing("How each line was read", ["Line", "Read as"], rows)] if rows else []
 
 
 def inputs_table(definition: Definition) -> Listing:

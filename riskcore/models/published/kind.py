@@ -9,6 +9,7 @@ import pandas as pd
 from riskcore.errors import InputError
 from riskcore.models.protocol import Lazy, ModelKind, NamesColumns
 from riskcore.models.published.definition import Definition
+from riskcore.models.published.equation import check_score
 from riskcore.models.published.model import PublishedModel, bound_to
 from riskcore.sources.normalisation import match_names
 from riskcore.text import quoted
@@ -45,6 +46,8 @@ def _fit(
 
 
 def _check(options: PublishedOptions, predictors: Sequence[str]) -> None:
+    if options.definition:
+        check_score(options.definition.equation, options.definition.kind)
     present = match_names(list(predictors), options.columns)
     if absent := [name for name in options.columns if name not in present]:
         raise InputError(

@@ -9,6 +9,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.flow import shifts_the_risk
 from riskcore.inputs.conditions import settled
 from riskcore.inputs.corrections import MISSING
+from riskcore.inputs.idle_settings import parts_of
 from riskcore.inputs.marks import Mark, units_in
 from riskcore.inputs.reading_doubts import zero_stands_apart
 from riskcore.inputs.table import Table
@@ -55,6 +56,32 @@ def of_reading(table: Table, settings: Settings, names: Collection[str]) -> list
             found = Notice(kind, name, 0, {"code": code})
             doubts.append(Doubt(found, _of_code(name, code), "real"))
     return doubts
+
+
+def of_markers(table: Table, settings: Settings) -> Iterator[Doubt]:
+    """Markers of a missing value that match no cell as they stand, though their parts would."""
+
+    def splitting(name: str | None, marker: str) -> Change:
+        def change(old: Settings) -> Settings:
+            before = (old.reading.column(name) if name else old.reading).missing
+            parts = (parts_of(each) if each == marker else (each,) for each in before)
+            missing = tuple(dict.fromkeys(part for each in parts for part in each))
+            if name:
+                return of_column(name, missing=missing)(old)
+            return replace(old, reading=replace(old.reading, missing=missing))
+
+        return change
+
+    for found in table.cells.notices:
+        if found.code == "marker_list":
+            marker = str(found.values["text"])
+            split = Answer("split", splitting(found.column, marker))
+            yield stated(
+                replace(found, values={"text": marker, "code": marker}),
+                settings,
+                [split],
+                about=marker,
+            )
 
 
 def _with_answers(found: Notice, settings: Settings) -> Doubt:
@@ -140,7 +167,8 @@ def of_cells(
     """Doubts about some cells of these columns, in the table as it was `read` and as it was prepared."""
     for found in table.notices:
         is_own = found.column in names and "table" not in found.values
-        if is_own and found.type is Type.QUESTION and found not in table.suggestions:
+        is_asked = found in table.suggestions or found.code == "marker_list"
+        if is_own and found.type is Type.QUESTION and not is_asked:
             ways = [excluding(str(found.column))] if found.column in predictors else []
             yield stated(found, settings, ways, about=str(found.values.get("text", "")))
     measured = [n for n in names if n not in settings.question.roles and n not in read.times]

@@ -30,6 +30,7 @@ from riskcore.text import quoted
 _OF_READING = (
     "date_order",
     "other_codes",
+    "marker_list",
     "results_mixed_units",
     "mixed_zones",
     "far_dates",
@@ -75,6 +76,7 @@ def review_reading(table: Table, settings: Settings) -> Review:
     # Dates that stay text are no predictor, so their order matters only where they are needed.
     doubts = [e for e in found if e.found.column in names or e.found.code != "date_order"]
     doubts += [*of_dates.of_zones(table, settings), *of_dates.of_far_dates(table, settings)]
+    doubts += of_values.of_markers(table, settings)
     return Review((*doubts, *of_tables.of_tables(table, settings)))
 
 

@@ -11,7 +11,7 @@ from riskcore.editing.edit import Edit
 from riskcore.editing.levels import has_levels
 from riskcore.errors import InputError
 from riskcore.inputs.values import as_levels
-from riskcore.preparation.formula import as_name
+from riskcore.preparation.formula import as_name, named
 from riskcore.preparation.steps import Derive
 from riskcore.sources.normalisation import tidy
 from riskcore.text import quoted
@@ -99,8 +99,12 @@ def formula(dataset: PatientFile) -> Plan:
     names = list(dataset.table.inputs)
     bound = state.Bound("formula:insert", None, append, is_draft=True)
     fields.choice("Put a column's name at the end", names, bound, dataset.labels, width=300)
-    name, unit = name or "New column", tidy(unit)
-    return lambda: _added([Derive(name, _need(text.strip(), "Type a formula"), unit)])
+
+    def plan() -> Planned:
+        own, worked = named(_need(text.strip(), "Type a formula"), name)
+        return _added([Derive(own or "New column", worked, tidy(unit))])
+
+    return plan
 
 
 def _age(dataset: PatientFile) -> Plan:

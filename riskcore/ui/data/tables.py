@@ -109,7 +109,7 @@ def _table(dataset: PatientFile, name: str) -> None:
             actions.button("Take more from this table", partial(table_forms.open_on, name, ""))
     if fold := draw.opened_fold("How this table is read and named, or remove it"):
         with fold:
-            layout_form(options, apply, f"table:{name}", replace(start, sheets=()))
+            layout_form(options, apply, f"table:{name}", replace(start, sheets=()), whole=False)
             _buttons(dataset, name)
 
 

@@ -15,7 +15,11 @@ from riskcore.editing.levels import (
     value_labels,
 )
 from riskcore.inputs.corrections import MISSING
+from riskcore.inputs.idle_settings import IDLE
 from riskcore.inputs.typos import Typo
+from riskcore.messages.notices import all_worded
+from riskcore.report.blocks import Items
+from riskcore.sources import typed_lists
 from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.doubts.of_values import of_reading
 from riskcore.text import counted
@@ -127,7 +131,7 @@ def _column(dataset: PatientFile, name: str) -> None:
     first, second, third = st.columns(3)
     with first:
         edit = partial(columns.set_missing, dataset.read, name)
-        bound = state.setting(f"missing:{name}", "; ".join(options.missing), edit)
+        bound = state.setting(f"missing:{name}", typed_lists.as_text(options.missing), edit)
         example, tip = "such as: 999; not done", "In new files too."
         fields.text("Values that mean missing", bound, placeholder=example, help=tip)
     with second:
@@ -138,6 +142,9 @@ def _column(dataset: PatientFile, name: str) -> None:
         with third:
             order = state.setting(f"order:{name}", options.day_first, reorder)
             fields.choice("Order in dates", DATE_ORDERS, order, blank="Automatic")
+    idle = (n for n in dataset.read.cells.notices if n.column == name and n.code in IDLE)
+    with st.container():
+        draw.show(Items(all_worded(map(dataset.labels.notice, idle)), "warning"))
     _any_value(dataset, name)
     if has_levels(dataset.read, name):
         _value_labels(dataset, name)

@@ -10,7 +10,7 @@ from riskcore.editing import published
 from riskcore.errors import InputError
 from riskcore.formats.definition import definition_from_json
 from riskcore.models.published.definition import Definition
-from riskcore.models.published.explanation import worked_example
+from riskcore.models.published.explanation import lines_table, worked_example
 from riskcore.sources.units import DAYS_IN
 from riskcore.ui import state
 from riskcore.ui.home import start
@@ -108,6 +108,7 @@ class PublishedForm:
         if not self.texts.get("terms", "").strip():
             return None
         try:
+            draw.show(*lines_table(published.pasted_lines(self.texts)))
             return published.bare_definition(self.texts)
         except InputError as error:
             actions.warn(error)

@@ -81,7 +81,7 @@ def expected_fields(described: Description, question: Question) -> None:
     def write(name: str, stored: Manuscript, text: str) -> Manuscript:
         if not text.strip():
             return replace(stored, expected=replace(stored.expected, **{name: None}))
-        expected = Expected(**{name: typed.number(text)})  # in place of the other one
+        expected = Expected(**{name: typed.share(text)})  # in place of the other one
         described.check_expected(question, expected)
         return replace(stored, expected=expected)
 

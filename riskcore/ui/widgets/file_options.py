@@ -8,13 +8,17 @@ import streamlit as st
 
 from riskcore.editing import columns, typed
 from riskcore.editing.edit import Edit
+from riskcore.inputs.idle_settings import idle_markers, refuse_lists
+from riskcore.messages.notices import all_worded
+from riskcore.report.blocks import Items
+from riskcore.sources import typed_lists
 from riskcore.sources.cells import Cells
 from riskcore.sources.delimited import SEPARATORS
 from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.ui import state
 from riskcore.ui.state import Bound
-from riskcore.ui.widgets import fields
+from riskcore.ui.widgets import draw, fields
 
 Apply = Callable[[Edit], None]
 
@@ -40,7 +44,10 @@ class UploadOptions:
         state.hold(self.file_id, edit.change(Settings(self.options)).reading)
 
 
-def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | None = None) -> None:
+def layout_form(
+    options: ReadOptions, apply: Apply, key: str, cells: Cells | None = None, whole: bool = True
+) -> None:
+    """Draws the fields. `cells` are those that were read, which may not be the `whole` file."""
     found = cells.options if cells else ReadOptions()
 
     def bound(part: str, value: Any, read: Callable[[Any], object] = lambda x: x) -> Bound[Any]:
@@ -52,6 +59,11 @@ def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | Non
 
     def row_number(text: str) -> int | None:
         return typed.whole_number(text, 0, 10_000) if text.strip() else None
+
+    def markers(text: str) -> tuple[str, ...]:
+        listed = typed_lists.markers(text)
+        refuse_lists(listed, cells.columns if cells else ())
+        return listed
 
     def automatic(chosen: object, value: object) -> str:
         return "Automatic" if value is None or chosen is not None else f"Automatic: {value}"
@@ -72,9 +84,11 @@ def layout_form(options: ReadOptions, apply: Apply, key: str, cells: Cells | Non
     with second:
         decimal = bound("decimal", options.decimal)
         fields.choice("Decimal mark", {".": "point", ",": "comma"}, decimal, blank="Automatic")
-        missing = bound("missing", "; ".join(options.missing), typed.words)
+        missing = bound("missing", typed_lists.as_text(options.missing), markers)
         example = "such as: 999; not done"
         fields.text("Values that mean missing in every column", missing, placeholder=example)
+        idle = idle_markers(options.missing, cells.columns) if cells and whole else ()
+        draw.show(Items(all_worded(idle), "warning"))
     with third:
         order = bound("day_first", options.day_first)
         fields.choice("Dates such as 01/02/2024", DATE_ORDERS, order, blank="Automatic")
