@@ -168,7 +168,7 @@ def test_removing_a_composite_says_which_question_returns(start):
 def test_labels_leave_the_kind_as_it_was_chosen(start, kind, read_as):
     before = start(YES_NO).after(columns.set_kind("grade", kind))
     state, remove = made(before, opposites.all_labels, 0)
-    assert state.table.inputs["grade"].levels == ("2", "3", "Word")
+    assert state.table.inputs["grade"].levels == ("Word", "2", "3")
     with pytest.raises(InputError, match="Remove them in the Values step"):
         state.after(columns.set_kind("grade", "number"))
     state = state.after(remove(state))
