@@ -39,8 +39,8 @@ def unmatched(texts: Iterable[str], columns: Iterable[Column]) -> list[str]:
 
 
 def parts_of(marker: str) -> tuple[str, ...]:
-    """Takes a marker for a list."""
-    between = "[,;]" if re.search("[,;]", marker) else " "
+    """Takes a marker for a list. Spaces part only numbers."""
+    between = "[,;]" if re.search(r"[^\W\d]", marker) else "[,; ]"
     return tuple(filter(None, map(str.strip, re.split(between, marker))))
 
 
