@@ -118,6 +118,7 @@ def test_settings_keep_every_choice(name):
     }
     assert new["reading"].pop("day_first") is None
     assert new["reading"].pop("time_zone") == ""
+    assert new["reading"].pop("inherited") is False
     for column in new["reading"]["columns"].values():
         assert not any(
             column.pop(added) for added in ("codes", "corrections", "confirmed", "labelled")
