@@ -11,7 +11,7 @@ from riskcore.cohort.excluded_columns import unusable_columns
 from riskcore.cohort.question import Question
 from riskcore.editing import typed
 from riskcore.editing.edit import Edit
-from riskcore.editing.levels import code_of, codes_of
+from riskcore.editing.levels import code_of, codes_of, read_afresh
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import iso_date
@@ -57,12 +57,14 @@ def rename(table: Table, name: str, new: str) -> Edit:
     if not new or name_key(new) in map(name_key, taken):
         raise InputError("Give the column a name that no other column has, or had in the file.")
     written = table.sources[name].name
-    # A name such as "MRN" is why a column starts out excluded, and another name must not change that.
-    was_out, is_out = (_starts_out_excluded(table, name, each) for each in (name, new))
 
     def change(old: Settings) -> Settings:
         renamed = with_names(old, lambda other: new if other == name else other)[0]
         question = renamed.question
+        # A name such as "MRN" is why a column starts out excluded, and another name must not change that.
+        # The patient identifier is text only while it has that role.
+        plain = read_afresh(table, old.reading, name) if name == old.question.patient else table
+        was_out, is_out = (_starts_out_excluded(plain, name, each) for each in (name, new))
         if was_out != is_out:
             question = _in_the_same_role(question, new, is_out, new == written)
         names = {k: v for k, v in old.reading.rename.items() if name_key(k) != name_key(written)}

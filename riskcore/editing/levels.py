@@ -30,14 +30,14 @@ def has_levels(table: Table, name: str) -> bool:
     return kind == "category" or (kind == "number" and table.frame[name].nunique() <= MOST_GRADES)
 
 
-def _read(table: Table, reading: ReadOptions, name: str) -> Table:
+def read_afresh(table: Table, reading: ReadOptions, name: str) -> Table:
     """Reads one column afresh, with the decimal mark that the whole file gave it."""
     reading = replace(reading, decimal=reading.decimal or table.inputs[name].decimal)
     return with_guessed(Table.of(table.cells, reading.rename, [name]), reading, [name])
 
 
 def _unlabelled(table: Table, reading: ReadOptions, name: str) -> Table:
-    return _read(table, reading.with_column(name, merge={}, kind="category"), name)
+    return read_afresh(table, reading.with_column(name, merge={}, kind="category"), name)
 
 
 def value_labels(table: Table, reading: ReadOptions, name: str) -> dict[str, str]:
@@ -112,8 +112,8 @@ def unlabel_values(table: Table, name: str) -> Edit:
 def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) -> Settings:
     """Changes the labels. The event and every condition must go on meaning the same patients."""
     reading = old.reading.with_column(name, merge=merge, labelled=bool(labelled_codes(merge)))
-    rows_then, then = as_levels(_read(table, old.reading, name).frame[name])
-    values = _read(table, reading, name).frame[name]
+    rows_then, then = as_levels(read_afresh(table, old.reading, name).frame[name])
+    values = read_afresh(table, reading, name).frame[name]
     rows_now, now = as_levels(values)
 
     def same_patients(levels: Iterable[str]) -> list[str] | None:

@@ -203,6 +203,12 @@ def test_a_command_overrules_a_replacement_and_holds_back_a_second_column(start)
     assert predictors & {"age", "band", "second", "second_at"} == {"age", "band"}
 
 
+def test_an_identifier_that_was_renamed_in_its_role_is_no_predictor_without_it(start):
+    state = start(replace(YES_NO, patient="MRN"))
+    state = state.after(columns.rename(state.table, "MRN", "Code"))
+    assert state.after(state.role(None, "patient")).roles["Code"] == "excluded"
+
+
 def test_an_overruled_check_stays_overruled_after_a_turn_among_the_excluded(start):
     before = start(replace(YES_NO, include=("age",)))
     state = before.after(before.role("age", "excluded"))
