@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
+from riskcore.cohort.design import open_values
 from riskcore.cohort.question import NO_OUTCOME, Question, event_levels
 from riskcore.editing.earlier_questions import (
     holding_back,
@@ -23,6 +24,7 @@ from riskcore.preparation.first_event import (
     FIRST,
     FIRST_TIME,
     NEITHER,
+    UNKNOWN,
     FirstEvent,
     holds_times,
     is_any,
@@ -93,6 +95,10 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
     free = (f"missing({as_name(outcome)}) or " if outcome == HAD_EVENT else "") + f"not ({ended})"
     earlier = f"not missing({when}) and {when} < {own}"
     first = f"{happened} and ({free}{f' or {earlier}' if when != own else ''})"
+    last = as_text(NEITHER)
+    if unknown := _unknown_values(table, replace(asked, outcome=outcome, events=events)):
+        first += f" and not ({is_any(outcome, unknown)})"
+        last = f"if({is_any(outcome, unknown)}, {as_text(UNKNOWN)}, {last})"
     branches = [(first, COMPETING), (is_any(outcome, events), EVENT)]
     branches += [(is_any(outcome, asked.competing), COMPETING)] if asked.competing else []
     suffixes = ("" if number == 1 else f" {number}" for number in count(1))
@@ -100,7 +106,7 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
     suffix = next(s for s in suffixes if not any(has_column(table, name + s) for name in names))
     tests = "".join(f"{test}, {as_text(value)}, " for test, value in branches)
     steps = (
-        Derive(FIRST + suffix, f"if({tests}{as_text(NEITHER)})"),
+        Derive(FIRST + suffix, f"if({tests}{last})"),
         Derive(FIRST_TIME + suffix, f"if({first}, {when}, {own})"),
     )
 
@@ -118,6 +124,8 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
         competing=(COMPETING,),
         competing_name=f"{asked.competing_in_words} or {named}" if asked.competing else named,
         preventable=True,
+        no_events=(),
+        unknown=(UNKNOWN,) if unknown else (),
     )
 
     def change(old: Settings) -> Settings:
@@ -125,6 +133,25 @@ def from_second_column(table: Table, settings: Settings, second: SecondColumn) -
         return leaving(old, with_preparation(replace(old, question=question), derive=derive))
 
     return Edit(f"Took the competing event from “{column}”", change)
+
+
+def _unknown_values(table: Table, asked: Question) -> list[str]:
+    """The outcome's values that leave a patient out. The formulas would hide one that has no meaning yet."""
+    asked = replace(asked, no_events=tuple(table.as_levels_of(asked.outcome, asked.no_events)))
+    unknown = table.as_levels_of(asked.outcome, asked.unknown)
+    said = (*asked.events, *table.as_levels_of(asked.outcome, asked.competing), *unknown)
+    levels = as_levels(table.frame[asked.outcome])[1]
+    if unclear := open_values(asked, [level for level in levels if level not in said]):
+        raise InputError(
+            f"First say what {quoted(unclear)} in “{asked.outcome}” means: the event",
+            Flag("--event"),
+            ", no event",
+            Flag("--no-event"),
+            ", or that it is unknown",
+            Flag("--unknown"),
+            ".",
+        )
+    return [value for value in unknown if value in levels]
 
 
 def _happened(table: Table, column: str, values: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from riskcore.preparation.formula_evaluation import evaluate
 from riskcore.preparation.steps import Preparation
 
 FIRST, FIRST_TIME = "First event", "Time to first event"
-EVENT, COMPETING, NEITHER = "Event", "Competing event", "No event"
+EVENT, COMPETING, NEITHER, UNKNOWN = "Event", "Competing event", "No event", "Unknown"
 DOUBTS = ("competing_came_first", "competing_came_late", "competing_blank")
 
 

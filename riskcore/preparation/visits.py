@@ -173,12 +173,13 @@ def with_baselines(table: Table, rows: VisitRows, others: Collection[str]) -> Ta
         return table
     first = rows.pick(~np.isnan(rows.time), last=False)
     is_early = ~(rows.time > rows.time[first][rows.patient])
+    has_several = np.bincount(rows.patient) > 1
     inputs = dict(table.inputs)
     for name in inputs.keys() - others:
         codes = pd.factorize(table.frame[name])[0]
         early = np.r_[codes, -1][rows.pick(is_early & (codes >= 0), last=False)]
         differs = np.bincount(rows.patient, (codes >= 0) & (codes != early[rows.patient])) > 0
-        if differs.sum() < _SLIPS * (early >= 0).sum():
+        if differs.sum() < _SLIPS * (has_several & (early >= 0)).sum():
             inputs[name] = replace(inputs[name], baseline=True)
     return replace(table, inputs=inputs)
 

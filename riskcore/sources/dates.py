@@ -48,7 +48,7 @@ _HOUR_ALONE = re.compile(r"\d{4}-\d\d-\d\dt\d\d")
 _FIRST_TO_LAST = re.compile(r"(\d{4}-\d\d-\d\d)/(\d{4}-\d\d-\d\d)")
 # No calendar has these, though 2958465 is a spreadsheet's 9999-12-31.
 _NO_DATE = re.compile(
-    r"[-0/.: t]+|[-9/.]{8,10}(?: [09:]+)?|-?infinity|(?:00?.0?1|0?1.00?).1900|2958465"
+    r"[-0/.: t]+|[-9/.]{8,10}(?: [09:]+)?|-?infinity|(?:00?.0?1|0?1.00?).1900|9999(?:-12)?|2958465"
 )
 _ELAPSED = re.compile(
     r"(?:([-−])|(\d+) ?(?:d|days?),? )?(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?"

@@ -121,6 +121,15 @@ def test_a_second_column_gives_what_one_column_does(train, command, shape, flags
     )
 
 
+def test_a_second_column_does_not_make_an_unknown_outcome_no_event(train):
+    frame = in_two_columns(RELAPSE)
+    frame.loc[frame.index[:60], "status"] = "lost"
+    flags = (*TIMED, "--competing-column", "death", "--json")
+    assert "First say what “lost” in “status” means" in train(frame, *flags).err
+    found = train(frame, *flags, "--unknown", "lost").json
+    assert found["observed_risk"] == pytest.approx(observed(RELAPSE[60:]), abs=1e-4)
+
+
 def test_times_that_disagree_are_counted(train):
     frame = in_two_columns(RELAPSE)
     frame.loc[frame.index[frame.status == "relapse"][:3], "death"] = 0.00001

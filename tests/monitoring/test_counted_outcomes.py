@@ -184,7 +184,7 @@ def questions(enter):
 
 
 def test_an_odd_date_is_asked_about_and_nothing_is_recorded(ward, clock):
-    odd = ["31/02/2026", "unknown", None, "0226-03-01", "2062-03-01", "1900-01-01"]
+    odd = ["31/02/2026", "unknown", None, "0226-03-01", "2062-03-01", "1970-01-01"]
     frame = SOUND[:40].assign(seen=[*odd, *["2024-03-01"] * 34])
     asked = questions(lambda: ward.patients(frame, date="seen"))
     assert asked == {"undated": 4, "seen_later": 1, "seen_long_ago": 1}

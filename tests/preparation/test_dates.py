@@ -229,7 +229,8 @@ def test_a_placeholder_is_no_death(none):
 def test_any_other_date_that_stands_apart_is_asked_about(far, rows):
     frame = followed()
     answer = ["far-dates:died_on=all-missing"]
-    asked, _, found = questions(frame.fillna(far, limit=rows), FOLLOWED, DEATH, answer)
+    asked, settings, found = questions(frame.fillna(far, limit=rows), FOLLOWED, DEATH, answer)
+    assert settings.without_cells().reading.column("died_on").missing == (far,) * (rows > 1)
     assert "far-dates:died_on" in asked
     assert found.cohort().outcome.event.tolist() == frame.died_on.notna().tolist()
 

@@ -100,7 +100,7 @@ def test_a_validation_of_the_planned_size_has_the_planned_widths(rate, auc):
 @pytest.mark.parametrize(
     ("given", "told"),
     [
-        ({"risk": 12}, "such as 0.12"),
+        ({"risk": 12}, "such as 12%"),
         ({"risk": 0.05, "expected": Expected(r2=0.5)}, "cannot reach 0.328"),
         ({"risk": 0.1, "horizon": 5}, "go together"),
         ({"risk": 0.5, "horizon": 5, "follow_up": 1000}, "one unit"),

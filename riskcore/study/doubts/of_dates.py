@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from riskcore.cohort.cohort import Cohort
+from riskcore.inputs.corrections import MISSING
 from riskcore.inputs.table import Table
-from riskcore.inputs.typos import far_by_column, far_notice, find_typos
+from riskcore.inputs.typos import Typo, far_by_column, far_notice, find_typos
 from riskcore.notices import Notice
 from riskcore.sources.normalisation import name_key
 from riskcore.sources.time_zones import SAME_CLOCK
-from riskcore.study.doubts.doubt import Answer, Change, Doubt, stated
+from riskcore.stats.percentiles import FEWEST_PATIENTS
+from riskcore.study.doubts.doubt import Answer, Change, Doubt, of_column, stated
 from riskcore.study.doubts.of_values import of_far_cells
 from riskcore.study.settings import Settings
 
@@ -37,7 +39,22 @@ def of_far_dates(table: Table, settings: Settings) -> Iterator[Doubt]:
     used = set(map(name_key, settings.columns_read))
     names = [name for name in table.times if name_key(name) in used]
     for typos in far_by_column(find_typos(table, settings.reading, names)).values():
-        yield Doubt(far_notice(typos, "far_dates"), of_far_cells(typos))
+        answers = Answer("all_missing", _as_missing(typos)), of_far_cells(typos)[1]
+        yield Doubt(far_notice(typos, "far_dates"), answers)
+
+
+def _as_missing(typos: list[Typo]) -> Change:
+    """A date that many have is a placeholder, which later files will have too. Any other is one patient's."""
+    name = typos[0].column
+    common = [typo.text for typo in typos if typo.count >= FEWEST_PATIENTS]
+    rare = {typo.text: MISSING for typo in typos if typo.text not in common}
+
+    def change(old: Settings) -> Settings:
+        options = old.reading.column(name)
+        corrections = options.corrections | rare
+        return of_column(name, missing=(*options.missing, *common), corrections=corrections)(old)
+
+    return change
 
 
 def of_partial_ends(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
