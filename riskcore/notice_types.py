@@ -20,7 +20,7 @@ _QUESTIONS = """
     last_visit from_first_visit landmark_past_visits
     other_case undated seen_later seen_long_ago past_today taken_as_unsampled ledger_ignores_weights
     level_absent may_settle telling_zero two_heaps filled_events counts_unused condition_withheld
-    mixed_zones far_dates records_far_dates partial_ends module_unsettled
+    mixed_zones far_dates records_far_dates partial_ends module_unsettled untimed_columns
 """
 _SETTLED = """
     far_code labelled_code no_value_level blank_or_no numbers_or_dates implausible
@@ -37,7 +37,7 @@ _SETTLED = """
     two_columns old_and_new_name formula_preferred columns_replaced
     records_untimed records_by_day origin_by_day keys_respelt tests_too_many tests_respelt
     results_unnamed results_worded results_limit results_unstated_unit visits_untimed outcome_of_first_event
-    competing_came_first no_date in_zone partial_date records_unsettled only_untimed unsettled
+    competing_came_first no_date unknown_date in_zone partial_date records_unsettled only_untimed unsettled
     codes_of_other_system
 
     presumed_missing unreadable in_its_place ambiguous_number unreadable_date ambiguous_date other_date_order

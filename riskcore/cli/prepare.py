@@ -26,6 +26,8 @@ def prepare(
     from riskcore.cli import outputs, questions
     from riskcore.cli.further_tables import paths_of, tables_of
     from riskcore.cli.settings import settings_of
+    from riskcore.cohort.cohort import check_outcomes
+    from riskcore.cohort.excluded_columns import is_identifier_name
     from riskcore.exports.result_tables import to_csv
     from riskcore.exports.xlsx_table import write_workbook
     from riskcore.inputs.typos import far_by_column, far_notice, find_typos
@@ -46,6 +48,8 @@ def prepare(
     with questions.listing_questions():
         source.review(chosen).raise_if_unread()
     read = chosen.recipe.apply(source.table(chosen))
+    if chosen.question.outcome in read.made_from:
+        check_outcomes(read, chosen.question)
     frame, flow = prepared_frame(read, workbook)
     if frame.empty:
         raise InputError(f"No row is left. {worded(flow[-1])} ({counted(flow[-1].count, 'row')}).")
@@ -55,7 +59,8 @@ def prepare(
         else:
             for start in range(0, len(frame), _ROWS_AT_ONCE):
                 target.write(to_csv(frame[start : start + _ROWS_AT_ONCE], header=not start))
-    typos = far_by_column(find_typos(read, chosen.reading, read.sources)).values()
+    measured = [name for name in read.inputs if not is_identifier_name(name)]
+    typos = far_by_column(find_typos(read, chosen.reading, measured)).values()
     far = [*map(far_notice, typos), *(each.found for each in of_results(read, chosen, read.inputs))]
     for sentence in all_worded([*read.notices, *far]):
         remark(f"Note: {sentence}")

@@ -43,7 +43,7 @@ from riskcore.stats.splitting import group_codes
 from riskcore.text import counted, number_text, quoted
 
 _OF_THOUSANDS = ("ambiguous_number", "mark_read_both_ways")
-_SPOILING_AN_OUTCOME = ("unknown_level", "unreadable_date")
+_SPOILING_AN_OUTCOME = ("unknown_level", "unreadable_date", "unknown_date")
 _SPOILING_A_TIME = ("other_unit", "other_column_unit", "ambiguous_date", "other_date_order")
 _LACKS = {
     "unknown_outcome": "an unknown outcome",
@@ -282,6 +282,13 @@ def _miscounted(mark: Mark) -> InputError:
             f"“{name}” holds {held}, which cannot be read as a number. Correct or map those values",
             Flag("--map-level"),
             ", so that no competing event is missed.",
+        )
+    if mark.code == "unknown_date":
+        return InputError(
+            f"A date behind “{name}” is {held}, which does not say whether the event happened. If it "
+            "means that there was none, list it as a missing value",
+            Flag("--missing"),
+            ". Otherwise fill in the date, even as a month or a year, or leave those rows out of the file.",
         )
     if mark.code == "unknown_level":
         known = quoted(mark.input.levels or map(number_text, mark.input.grades))

@@ -43,6 +43,7 @@ from riskcore.sources.units import in_unit, is_imperial, is_unit, unit_in_name
 Converted = tuple[float | str | Time | None, list[str]]  # with the code of each repair or doubt
 
 GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # a decimal, or a thousand and more
+_DOES_NOT_APPLY = re.compile(r"(?i)appl|aplica|zutreffend|\bn[/.]a\b")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -146,6 +147,7 @@ class CellReader:
         """Reads a column of dates, with what `convert` leaves out: their zones and precision."""
         values, index, marks = self._read_distinct(np.arange(len(self._column.texts)))
         distinct = Times.of(values)
+        distinct = distinct.as_dates() if self._input.by_day else distinct
         if (unreal := distinct.placeholders).any():
             rows = np.flatnonzero(unreal[index])
             marks.append(Mark("no_date", self._input, rows, self._column.texts.take(rows)))
@@ -363,8 +365,10 @@ class CellReader:
         date = parse_date(text) or from_number(text)
         if date is None and says_no_date(text):
             return None, ["marker"]
+        if date is None and says_no_value(text):
+            return None, ["no_value" if _DOES_NOT_APPLY.search(text) else "unknown_date"]
         if date is None:
-            return None, ["no_value" if says_no_value(text) else "unreadable_date"]
+            return None, ["unreadable_date"]
         codes = ["short_year"] if date.short_year else []
         codes += ["partial_date"] if date.day_first and date.day_first.days > 1 else []
         day_first = self._input.day_first

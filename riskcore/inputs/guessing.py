@@ -18,6 +18,7 @@ from riskcore.inputs.levels import same_word, says_yes, without_codes, yes_or_no
 from riskcore.inputs.reading_doubts import cautious, suggest
 from riskcore.inputs.schema import Input
 from riskcore.inputs.table import Added, Table
+from riskcore.inputs.times import Times
 from riskcore.inputs.values import in_order_of_codes, level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import HOURS, Cells, Column
@@ -251,7 +252,9 @@ class _Guess:
             count = int(distinct.counts[open_].sum())
             self.suggestions.append(Notice("date_order", self._base.name, count, examples=examples))
             return self._base
-        return replace(self._base, kind="date", day_first=day_first, zone=self._zone)
+        times = Times.of(each.day_first or each.month_first for each in dates[:2000] if each)
+        by_day = bool(times.zoned.any() and times.are_midnights)
+        return replace(self._base, kind="date", day_first=day_first, zone=self._zone, by_day=by_day)
 
     def _levels(self) -> Input:
         """Makes a category, in which the spellings of one level take the commonest one."""

@@ -45,10 +45,12 @@ class Input:
     # Of a date.
     day_first: bool | None = None
     zone: str = ""  # of the times that state none
+    by_day: bool = False  # whether training wrote dates as midnights with a zone
     # What the models could learn from.
     pooled: bool = False  # whether they know what rare levels or grades do
     learnt_missing: bool = True
-    baseline: bool = False  # among visits, whether a patient has one value, known from the start
+    # Which rows with no time of visit give it: those before the visits, or any if a patient has it once.
+    baseline: Literal["", "opening", "once"] = ""
     typical: float | str | None = None  # of a formula's source, for a form that leaves it empty
     # Of a published model alone.
     untrained: bool = False

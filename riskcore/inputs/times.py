@@ -12,6 +12,7 @@ from riskcore.inputs.bounds import Bounded
 from riskcore.sources.dates import DAY, EPOCH, Time
 from riskcore.sources.time_zones import SAME_CLOCK, zone_named
 from riskcore.sources.units import DAYS_IN
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.text import quoted
 
 
@@ -96,14 +97,27 @@ class Times:
         first = np.isin(self.clock, FIRST_DAYS) & (self.days <= 1)
         return beyond | first | np.isin(self.clock // DAY * DAY, LAST_DAYS)
 
-    def in_zone(self, name: str) -> "Times":
-        """Gives this zone to those that have none, and shows the others on its clock."""
+    @property
+    def are_midnights(self) -> bool:
+        """Whether there are several, and all at midnight, as when dates are exported as times."""
+        clocks = self.clock[~self.missing]
+        return not (clocks % DAY).any() and len(np.unique(clocks)) >= FEWEST_PATIENTS
+
+    def as_dates(self) -> "Times":
+        """Takes each midnight for a date, whatever its zone."""
+        is_date = (self.days == 0) & (self.clock % DAY == 0)
+        return Times.of_clocks(self.clock).where(is_date, self)
+
+    def in_zone(self, name: str, late: bool = False) -> "Times":
+        """Gives this zone to those that have none, and shows the others on its clock.
+
+        An hour that the clock shows twice is the earlier one, or the `late` one.
+        """
         if name in ("", SAME_CLOCK):
             return self
         zone, stated = zone_named(name), ~np.isnan(self.offset)
         starts = pd.DatetimeIndex(self.instant.astype("datetime64[s]"))
-        # An hour that the clocks go through twice is the later one, so no record counts too early.
-        own = starts.tz_localize(zone, np.zeros(len(starts), dtype=bool), "shift_forward")
+        own = starts.tz_localize(zone, np.full(len(starts), not late), "shift_forward")
         shown = starts.tz_localize("UTC").tz_convert(zone)
         offsets = (
             (each.tz_localize(None) - each.tz_convert(None)).total_seconds().to_numpy()

@@ -27,6 +27,7 @@ _MOST_LEVELS = 50
 _GRADED = re.compile(r"\d|\b[IVX]+[a-c]?$|\b\w$")
 _CORE = (0.05, 0.95)
 _LEAST_RATIO = 2.0  # between neighbouring values, for the step to count as a gap
+_OVER_A_YEAR = 400  # days
 _GAP_IN_DAYS = (5 * 365, 30 * 365)  # the least and the most that a gap between dates needs
 
 
@@ -85,7 +86,14 @@ def implausible_days(days: Floats) -> Bools:
     era = np.r_[0, np.cumsum(np.diff(distinct) > gap)]
     apart = (era < era[ends]) | (era > era[-ends - 1])
     is_telling = len(distinct) >= _FEWEST_TO_JUDGE or is_epoch | (counts >= FEWEST_PATIENTS)
-    return np.isin(days, distinct[piled | (apart & is_telling)])
+    return np.isin(days, distinct[piled | (apart & is_telling) | _piles_apart(distinct, counts)])
+
+
+def _piles_apart(days: Floats, counts: Ints) -> Bools:
+    """A year's gap is enough for dates at either end that many rows have, such as 2049-12-31."""
+    is_pile = counts >= max(FEWEST_PATIENTS, 5 * np.median(counts))
+    era = np.r_[0, np.cumsum(np.diff(days) > _OVER_A_YEAR)]
+    return (era < era[~is_pile][0]) | (era > era[~is_pile][-1])
 
 
 def far_dates(table: Table, name: str) -> Ints:

@@ -11,7 +11,7 @@ LEFT_OUT = {
 OF_CELLS = {
     "undefined": "the formula has no value, as with ln(0) or a division by zero, so it is missing",
     "unsettled": "{it} is a limit or comes from a partial date, and could lie on either side of a cut-point",
-    "only_untimed": "it has values only in rows with no time of visit, and several for one patient, so none was used",
+    "only_untimed": "its values in rows with no time of visit may be from later, and were not used, so it is empty",
     "in_its_place": "the table has {it} in its place, so it is missing",
     "no_such_part": "the text has no such part, or that is no number, so it is missing",
     "unread_part": "that part of the text is no plain number, so it is missing",
@@ -85,8 +85,10 @@ SENTENCES = {
     "in different units, later visits give the outcome away.",
     "from_first_visit": "Visits are measured from each patient's first one. If “{column}” starts at another date, "
     "later visits give the outcome away.",
-    "visits_untimed": "{count:row} with no time of visit: their values that change between visits were not used.",
-    "baseline_rows": "{count:row} with no time of visit gave values that a patient has once, from the start.",
+    "visits_untimed": "{count:row} with no time of visit gave only what a patient has once, such as their sex.",
+    "baseline_rows": "{count:row} with no time of visit, and before the patient's visits: taken as their baseline.",
+    "untimed_columns": "Only rows with no time of visit have {names:quoted}. If those were filled in later, "
+    "they give the outcome away.",
     "no_visit_times": "The file lacks “{name}”, so each row was taken as what was known at the moment of prediction.",
     "follow_up_restarted": "“{column}” was counted anew from the moment of prediction. The file must give it from "
     "the same start as the training file did.",

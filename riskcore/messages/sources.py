@@ -34,6 +34,7 @@ OF_CELLS = {
     "decimal_comma": "a comma was read as the decimal mark",
     "thousands": "thousands separators were removed",
     "limit": "a value beyond a limit keeps its side in comparisons, and is otherwise taken as that limit",
+    "unknown_date": "words that say a date is not known were read as missing",
     "in_zone": "times that state no zone were read with the time zone set to “{zone}”",
     "no_date": "placeholders for no date were read as missing",
     "partial_date": "dates have only a month or a year; each counts where all of its days agree",

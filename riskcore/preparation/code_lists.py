@@ -15,6 +15,7 @@ _DOSE = re.compile(r"(?i)[\d.]+(?:[mu]?g|mcg|ml|meq|mmol|iu|units?|hrs?)")
 _ARRAY = re.compile(r"\[([^\[\]]*)\]|\{([^{}]*)\}|c\((.*)\)")
 _ELEMENT = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^,\s][^,]*)""")
 _ESCAPE = re.compile(r"\\u([\da-fA-F]{4})|\\(.)")
+_RARE_MARKS = "[/+~^&:]"
 _SHORTEST = 3  # "1,25" and "2 3" are no lists
 
 
@@ -37,8 +38,10 @@ def listed(cell: str, separator: str | None = None) -> list[str]:
         return _parts(cell, re.escape(separator))
     if _is_code(cell) and "+" not in cell[:-1]:
         return [cell]
-    if re.fullmatch(rf"{_LETTERED}(?: ?[/+] ?{_LETTERED})+", cell):
-        return _parts(cell, "[/+]")
+    if all(re.fullmatch(_DIAGNOSIS, part) for part in _parts(cell, _RARE_MARKS)):
+        return _parts(cell, _RARE_MARKS)
+    if bracketed := re.findall(rf"[(\[]({_LETTERED}|\d{{3}}\.\d+)[)\]]", cell):
+        return [cell, *bracketed]
     parts = _parts(cell, "[,;|]")
     is_plain_list = re.search(r"[;|]|, |,.*,", cell)
     codes = sum(_is_code(p) or is_missing(p) or bool(is_plain_list and p.isdigit()) for p in parts)

@@ -16,7 +16,7 @@ _NAMES = {
     PROCEDURES: r"icd0?9(cm)?(pcs|proc.*|px|sg|vol3)",
     "ICD-10-PCS": r"icd10(pcs|proc.*|px)",
     ICD_9: r"(.*icd|i)?0?9(cm)?(dx|diag.*)?",
-    ICD_10: r"(.*icd|i)?10(cm|am|gm|ca|who)?(dx|diag.*)?",
+    ICD_10: r"(.*icd|i)?10(cm|am|gm|ca|who)?(dx|diag.*)?|icd10.*|0",
     READ: r"read(v?[23]|codes?)?|ctv3",
 }
 KNOWN = tuple(_NAMES)

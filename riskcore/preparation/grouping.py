@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from riskcore.arrays import Floats, Ints
+from riskcore.detection_limits import limits_of
 from riskcore.sources.further_tables import ahead
 
 Batch = tuple[Ints, Ints, Floats, Floats]  # each record's row, item, time and value
@@ -23,10 +24,12 @@ _MEASURES = {
     "max": "max(value)",
     "mean": "favg(value)",
     "count": "count(*)",
+    "under": "min(side)",  # below 0 if any value is such as <10
+    "over": "max(side)",
 }
 _TIMES = {"first": "start", "last": "end"}
 _TURN = pa.decimal128(38, 0)
-_SCHEMA = pa.schema({"slot": pa.int64(), "turn": _TURN, "value": pa.float64()})
+_SCHEMA = pa.schema({"slot": pa.int64(), "turn": _TURN, "value": pa.float64(), "side": pa.int64()})
 _SIGN = np.int64(-(2**63))
 _WAKING = 0.2  # seconds; Windows interrupts no wait
 # One thread adds up in one order. No patient is written to the disk, and nothing is fetched.
@@ -68,7 +71,10 @@ def grouped(batches: Iterable[Batch], measures: Iterable[str]) -> dict[str, Any]
     def stream() -> Iterator[pa.RecordBatch]:
         try:
             yield from ahead(
-                pa.record_batch([rows << 32 | items, _turns(times, values), values], _SCHEMA)
+                pa.record_batch(
+                    [rows << 32 | items, _turns(times, values), values, limits_of(values)[0]],
+                    _SCHEMA,
+                )
                 for rows, items, times, values in takewhile(lambda _: not stopped.is_set(), batches)
             )
         except BaseException as error:  # DuckDB would turn it into text

@@ -99,7 +99,7 @@ def _run_step(
         made = flag_codes(step, table, window, len(cells), known)
     of_keys = keys.notices(made.has_any, training)
     notices = [*window.notices(training), *of_keys, *made.notices]
-    learnt = replace(made.learnt, time_unit=window.unit, day_first=window.day_first)
+    learnt = window.learnt(made.learnt)
     return replace(made, learnt=learnt, notices=notices)
 
 

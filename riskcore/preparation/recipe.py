@@ -11,6 +11,7 @@ from riskcore.inputs.table import Table, find_column, has_column
 from riskcore.inputs.times import between_starts, zones_meet
 from riskcore.inputs.values import as_numbers, is_among
 from riskcore.notices import Notice
+from riskcore.preparation.baseline_rows import with_baselines
 from riskcore.preparation.first_event import FirstEvent
 from riskcore.preparation.formula import measured_from
 from riskcore.preparation.non_predictors import barred
@@ -22,13 +23,7 @@ from riskcore.preparation.timing import (
     restarted,
     visit_times,
 )
-from riskcore.preparation.visits import (
-    COUNTED_FROM,
-    VisitRows,
-    Visits,
-    one_row_each,
-    with_baselines,
-)
+from riskcore.preparation.visits import COUNTED_FROM, VisitRows, Visits, one_row_each
 from riskcore.sources.dates import DAY
 from riskcore.sources.normalisation import name_key
 from riskcore.stats.splitting import group_codes

@@ -16,10 +16,14 @@ from riskcore.preparation.keys import Memo
 from riskcore.sources.cells import Column, Joined
 from riskcore.sources.dates import DAY, Time, orders_shown
 from riskcore.sources.further_tables import FurtherTable
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _DAY_AND_CLOCK = (
     r"^(?P<day>[^:]+?)[ T](?P<clock>\d\d?:[^/]*)$"  # a place's offset depends on the day
 )
+
+
+_PILE = 5
 
 
 class RecordDates:
@@ -32,6 +36,7 @@ class RecordDates:
         self._learnt = learnt
         self._zone = zone
         self.day_first: bool | None = None  # once a date has needed it
+        self.by_day = bool(learnt and learnt.by_day)  # whether midnight stands for a date
         input = Input("", "date", missing=table.options.missing)
         column = Column(pa.chunked_array([], pa.string()))
         orders = (None, True, False)
@@ -42,15 +47,18 @@ class RecordDates:
     def of(self, column: Column) -> Times:
         """Reads some of the column. No record was made at the moment that a program counts from."""
         times = self._as_written(column)
-        if np.nansum(
-            times.clock % DAY
-        ):  # among times of day, a midnight that is written is one too
+        self.by_day = self.by_day or _midnights_are_dates(times)
+        if self.by_day:
+            times = times.as_dates()
+        elif np.nansum(times.clock % DAY):  # among times of day, a written midnight is one too
             clocks = pc.match_substring(column.texts, ":").fill_null(True).to_numpy()
             is_timed = (times.days == 1) & (clocks | bool(self._table.sheets))
             times = replace(times, days=np.where(is_timed, 0, times.days))
         unreal = times.placeholders | (np.isin(times.clock, EPOCHS) & (times.days <= 1))
         times = times.where(~unreal) if unreal.any() else times
-        return times.in_zone(self._table.options.time_zone).in_zone(self._zone)
+        # A record is as late as it can be and its origin as early, so that no later record counts.
+        times = times.in_zone(self._table.options.time_zone, True).in_zone(self._zone, True)
+        return times.as_dates() if self._zone and times.are_midnights else times
 
     def _as_written(self, column: Column) -> Times:
         markers = pa.array(self._table.options.missing, column.texts.type)
@@ -87,6 +95,15 @@ class RecordDates:
             f"In “{self._name}” of the table “{self._table.name}”, the day or the month could come "
             f"first. {remedy} the dates as 2024-01-31."
         )
+
+
+def _midnights_are_dates(times: Times) -> bool:
+    """So they are if far more of the different times are at midnight than at any other time of day."""
+    clocks = times.clock[~times.missing] % DAY
+    if (midnights := int((clocks == 0).sum())) < FEWEST_PATIENTS:
+        return False
+    others = np.bincount(clocks[clocks > 0].astype(np.int64), minlength=1)
+    return midnights >= _PILE * int(others.max())
 
 
 def _half(memo: Memo, halves: pa.ChunkedArray, name: str) -> Floats:

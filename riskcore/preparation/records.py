@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from riskcore.arrays import Bools, Ints
-from riskcore.detection_limits import SIDES, beyond, limits_of
+from riskcore.detection_limits import beyond, limits_of
 from riskcore.errors import InputError
 from riskcore.inputs.reading_doubts import far_codes
 from riskcore.inputs.typos import implausible
@@ -45,7 +45,9 @@ def summarise(
     """
     training = learnt is None
     results = Results(step, table, learnt or Joined(presumed=presumed))
-    found = grouped(results.batches(window), [*step.summaries, "count", "min", "max"])
+    found = grouped(
+        results.batches(window), [*step.summaries, "count", "min", "max", "under", "over"]
+    )
     tests = results.tests
     order = np.argsort(found["item"], kind="stable")
     edges = np.searchsorted(found["item"], np.arange(2 * len(tests.names) + 1), sorter=order)
@@ -172,10 +174,17 @@ def _of_numbers(
             scale = 10.0 ** (11 - np.floor(np.log10(np.abs(values))))
             rounded = np.round(values * scale) / scale
         values = np.where((scale >= 1) & (scale < 1e22), rounded, values)
-        # The mean of 4 and <10 is <7.
-        sides = np.sign(limits_of(found["min"][at])[0]) + np.sign(limits_of(found["max"][at])[0])
+    if summary in ("min", "max", "mean"):
+        # Of 4 and <10, the mean is <7 and the lowest ≤4.
+        under, over = (
+            found["under"][at] * (summary != "max"),
+            found["over"][at] * (summary != "min"),
+        )
+        sides = under.clip(max=0) + over.clip(0)
+        if summary != "mean":
+            sides = np.where(limits_of(found[summary][at])[0], 0, np.sign(sides))
         for row, side in zip(found["row"][at][sides != 0], sides[sides != 0], strict=True):
-            values[row] = beyond(values[row], SIDES["<" if side < 0 else ">"])
+            values[row] = beyond(values[row], side)
     return column_of_numbers(heading, values)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskcore.arrays import Bools, Floats, Ints
+from riskcore.detection_limits import SIDES, beyond
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.marks import units_in
 from riskcore.preparation.grouping import Batch
@@ -19,9 +20,15 @@ from riskcore.preparation.windows import Inside, Numbers, Window
 from riskcore.sources.cells import Joined
 from riskcore.sources.further_tables import FurtherTable
 from riskcore.sources.normalisation import is_missing, tidy
+from riskcore.sources.numbers import WRITTEN_SIDES
 from riskcore.sources.units import unit_key
 
 _UNNAMED = -2
+_OF_SIGNS = re.compile(
+    r"(?i)comparator|operator(?!.?(id|name))|qualifier(?!.?(concept|source))|^sign$"
+)
+_OMOP_SIGNS = {"4171756": "<", "4171754": "≤", "4171755": "≥", "4172704": ">"}
+_SIGNS = WRITTEN_SIDES | {concept: SIDES[sign] for concept, sign in _OMOP_SIGNS.items()}
 COUNTED = dict.fromkeys(("marker", "no_value", "no_answer"), "results_marker")
 COUNTED |= {"limit": "results_limit", "unstated_unit": "results_unstated_unit"}
 
@@ -86,6 +93,8 @@ class Results:
     def __init__(self, step: Records, table: FurtherTable, learnt: Joined) -> None:
         self._step = step
         self._presumed = learnt.presumed
+        signs = (name for name in table.headings(step.reads) if _OF_SIGNS.search(name))
+        self._signs = next(signs, None) if len(step.values) == 1 else None
         self._numbers = {name: Numbers(table) for name in step.values}
         self._only = set(map(folded, step.names))
         self._renamed = {folded(old): new for old, new in table.renamed.items()}
@@ -101,7 +110,9 @@ class Results:
 
     def batches(self, window: Window) -> Iterator[Batch]:
         step = self._step
-        for inside in window.records([*filter(None, (step.name, step.unit)), *step.values]):
+        for inside in window.records(
+            [*filter(None, (step.name, step.unit, self._signs)), *step.values]
+        ):
             for column in step.values or [""]:
                 tests = self._tests(inside, column or step.table)
                 values, worded = self._values(inside, column, tests)
@@ -117,8 +128,18 @@ class Results:
                     beyond = used & ~worded & ((values < low[tests]) | (values > high[tests]))
                     self.counts["results_beyond"] += int(beyond.sum())
                     used &= ~beyond
+                values = self._signed(inside, values, used & ~worded) if self._signs else values
                 batch = (inside.rows, 2 * tests + worded, inside.times, values)
                 yield batch if used.all() else tuple(each[used] for each in batch)  # type: ignore[misc]
+
+    def _signed(self, inside: Inside, values: Floats, are_numbers: Bools) -> Floats:
+        """Joins results to the sign that a column of its own has for them, as OMOP's operator does."""
+        coded = inside.columns[str(self._signs)]
+        sides = np.array([_SIGNS.get(text, 0) for text in labels_of(coded)])[coded.index]
+        rows = np.flatnonzero(are_numbers & (sides != 0))
+        self.counts["results_limit"] += len(rows)
+        values[rows] = list(map(beyond, values[rows].tolist(), sides[rows].tolist()))
+        return values
 
     def _tests(self, inside: Inside, default: str) -> Ints:
         step = self._step

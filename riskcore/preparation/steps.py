@@ -113,10 +113,12 @@ class FollowUp:
         made: list[tuple[Input, pd.Series | Bounded, tuple[str, ...]]] = []
         if last_contact:
             had_event = Input(HAD_EVENT, "category", levels=("No", "Yes"))
-            codes = np.where(end.missing & last_contact[0].missing, -1, ~end.missing)
+            # A date of the event that cannot be read does not say that there was none.
+            seen = last_contact[0].where(~_unread(table, self.end))
+            codes = np.where(end.missing & seen.missing, -1, ~end.missing)
             happened = pd.Categorical.from_codes(codes, pd.Index(had_event.levels))
             made.append((had_event, pd.Series(happened), self.needs[1:2]))
-            end = end.where(~end.missing, last_contact[0])
+            end = end.where(~end.missing, seen)
         made.append((Input(FOLLOW_UP, "number"), days_between(start, end), self.needs))
         return table.with_values(
             (input, values, _inherited(table, sources, input))
@@ -264,10 +266,17 @@ class Preparation:
         return replace(self, derive=derive, visits=visits).with_further(further)
 
 
+def _unread(table: Table, name: str) -> Bools:
+    rows = np.zeros(len(table.frame), dtype=bool)
+    for mark in _inherited(table, [name], table.inputs[find_column(table, name)]):
+        rows[mark.rows] = True
+    return rows
+
+
 def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:
     """Passes the doubts about some columns on to one that is worked out from them."""
     names = [find_column(table, name) for name in sources]
-    doubts = (mark for mark in table.marks if mark.code in UNRELIABLE)
+    doubts = (mark for mark in table.marks if mark.code in (*UNRELIABLE, "unknown_date"))
     return [replace(mark, input=made) for mark in doubts if mark.input.name in names]
 
 

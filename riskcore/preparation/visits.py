@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
@@ -17,7 +17,6 @@ from riskcore.sources.further_tables import taken_or_blank
 from riskcore.text import span_text
 
 COUNTED_FROM = "Follow-up counted from"  # the column by which a prepared file says so
-_SLIPS = 0.02  # of the patients may have two values of a baseline column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +77,20 @@ class VisitRows:
         """For each row, the longest follow-up among its patient's rows."""
         return pd.Series(self.follow_up).groupby(self.patient).transform("max").to_numpy()
 
+    @cached_property
+    def opening(self) -> Bools:
+        """The rows with no time that the file has before a patient's visits or, with no visits, first."""
+        place = np.arange(len(self.patient))
+        untimed = np.zeros(len(place), dtype=bool) if self.time is None else np.isnan(self.time)
+        visit = pd.Series(place).mask(untimed).groupby(self.patient).transform("min").to_numpy()
+        return untimed & ((place < visit) | ~pd.Series(self.patient).duplicated().to_numpy())
+
+    @cached_property
+    def by_first_visit(self) -> Bools:
+        """The rows that are not known to be later than a patient's first visit."""
+        time = pd.Series(self.time)
+        return ~(time > time.groupby(self.patient).transform("min")).to_numpy()
+
     @property
     def ended(self) -> Bools:
         """Which rows have the event or a competing one."""
@@ -115,14 +128,16 @@ def one_row_each(
         if name in afterwards:
             latest = _either(rows.pick(filled, last=True), ending)
             return np.where(filled[ending], ending, latest)[turn]
-        is_baseline = name in table.inputs and table.inputs[name].baseline
-        known = usable | (untimed & is_baseline)
-        if landmark is None:
-            at_the_start = _either(rows.pick(untimed & filled & is_baseline, last=True), own)
-            return np.where(filled[own] & (own >= 0), own, at_the_start)[turn]
+        baseline = table.inputs[name].baseline if name in table.inputs else ""
+        at_start = untimed if baseline == "once" else rows.opening & bool(baseline)
         # A cell that cannot be read is kept where there is no other, so that it is still reported.
-        unread = _either(rows.pick(known & _doubted(table, name), last=True), own)
-        return _either(rows.pick(known & filled, last=True), unread)[turn]
+        unread = _doubted(table, name)
+        if landmark is None:
+            found = [np.where(filled[own], own, -1), rows.pick(at_start & filled, last=True), own]
+        else:
+            ways = (usable & filled, at_start & filled, (usable | at_start) & unread)
+            found = [*(rows.pick(among, last=True) for among in ways), own]
+        return reduce(_either, found)[turn]
 
     columns = {str(name): values for name, values in table.frame.items()}
     picks = {name: rows_for(name, values.notna().to_numpy()) for name, values in columns.items()}
@@ -141,13 +156,13 @@ def one_row_each(
             differs = later & (codes[:-1] >= 0) & (codes[:-1] != then)
             changed[name] = (np.bincount(rows.patient, differs, len(own)) > 0)[turn]
     of_baseline, of_visit = _kinds_of_row(table, afterwards)
-    is_start = untimed & of_baseline & ~of_visit
+    is_start = rows.opening & of_baseline & ~of_visit
     gone = {"no_visit": (_either(own, rows.pick(is_start, last=False)) < 0)[turn]}
     if landmark is not None and rows.follow_up is None:
         gone["ended_early"] = (rows.changing & (time[ending] <= landmark))[turn]
     counts = {
-        "baseline_rows": (untimed & of_baseline).sum(),
-        "visits_untimed": (untimed & (of_visit | ~of_baseline)).sum(),
+        "baseline_rows": is_start.sum(),
+        "visits_untimed": (untimed & ~is_start).sum(),
         "outcome_of_own_row" if of_own_row else "outcome_of_first_event": rows.changing.sum(),
     }
     cells = replace(
@@ -162,26 +177,6 @@ def one_row_each(
     table = replace(table, rows_read=len(time), start=start, gone=gone, changed=changed)
     lost = [n for n in columns if frame[n].isna().all() and columns[n][untimed].notna().any()]
     return table.with_notices([*of_counts(counts), *(Notice("only_untimed", n) for n in lost)])
-
-
-def with_baselines(table: Table, rows: VisitRows, others: Collection[str]) -> Table:
-    """Finds the training columns that a patient has once, from the start, as they have a sex.
-
-    REDCap keeps those on a row with no visit. Any other value on such a row may be from later.
-    """
-    if rows.time is None:
-        return table
-    first = rows.pick(~np.isnan(rows.time), last=False)
-    is_early = ~(rows.time > rows.time[first][rows.patient])
-    has_several = np.bincount(rows.patient) > 1
-    inputs = dict(table.inputs)
-    for name in inputs.keys() - others:
-        codes = pd.factorize(table.frame[name])[0]
-        early = np.r_[codes, -1][rows.pick(is_early & (codes >= 0), last=False)]
-        differs = np.bincount(rows.patient, (codes >= 0) & (codes != early[rows.patient])) > 0
-        if differs.sum() < _SLIPS * (has_several & (early >= 0)).sum():
-            inputs[name] = replace(inputs[name], baseline=True)
-    return replace(table, inputs=inputs)
 
 
 def _kinds_of_row(table: Table, afterwards: Collection[str]) -> tuple[Bools, Bools]:

@@ -188,7 +188,9 @@ class Window:
     def _unreadable(self, example: Column) -> InputError:
         text = example.distinct()[0][0][:40]
         if self._dates:
-            remedy = f"They are measured from “{self._step.origin}”, so they must be dates."
+            remedy = (
+                f"They are measured from “{self._step.origin}”, so write them as 2024-01-31 08:30."
+            )
         elif parse_date(text):
             remedy = "For dates, name the main table's date to measure them from (“origin”)."
         else:
@@ -203,9 +205,12 @@ class Window:
         """The window's unit, where it is known."""
         return self._step.time_unit or ("hours" if self._in_hours else "")
 
-    @property
-    def day_first(self) -> bool | None:
-        return self._dates.day_first if self._dates else None
+    def learnt(self, others: Joined) -> Joined:
+        """Adds what a new file needs to know of how the times were read."""
+        others = replace(others, time_unit=self.unit)
+        if self._dates is None:
+            return others
+        return replace(others, day_first=self._dates.day_first, by_day=self._dates.by_day)
 
     def notices(self, training: bool) -> list[Notice]:
         step = self._step

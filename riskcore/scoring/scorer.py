@@ -127,8 +127,11 @@ class Scorer:
         return self.recipe.apply(apply_schema(self.schema, cells), names).frame[names]
 
     def with_sources(self, names: set[str]) -> set[str]:
-        """These predictors, the columns that they are worked out from, and the dates that start their windows."""
-        names = names.union(*(self.behind.get(name, ()) for name in names))
+        """These predictors, all that they are worked out from, and the dates that start their windows."""
+        on_the_way = {step.makes[0] for step in self.recipe.preparation.leading_to(names)}
+        names = names.union(
+            on_the_way & self.schema.inputs.keys(), *(self.behind.get(name, ()) for name in names)
+        )
         steps = zip(self.recipe.preparation.further, self.schema.joined, strict=True)
         return names | {
             origin

@@ -76,6 +76,7 @@ class Joined:
     missing: tuple[str, ...] = ()  # the markers that it was read with
     time_unit: str = ""  # of its window, if that is known
     day_first: bool | None = None  # in its dates, if they have such an order
+    by_day: bool = False  # whether a time of midnight stands for a date
     presumed: tuple[tuple[str, float], ...] = ()  # a test, and a code that is read as missing in it
     others: tuple[str, ...] = ()  # the tests that it had besides, as far as several patients did
     systems: tuple[str, ...] = ()  # of its codes, such as ICD-9

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
-from riskcore.sources.time_zones import zone_written
+from riskcore.sources.time_zones import OF_SEVERAL_ZONES, zone_written
 
 DAY = 86_400  # seconds
 EPOCH = datetime(1970, 1, 1)
@@ -18,8 +18,8 @@ _YEAR = r"(?P<year>\d{4}|\d\d)"
 _WHOLE_YEAR = r"(?P<year>(?:18|19|2\d)\d\d)"
 _UNKNOWN = r"(?:00|99|u[nu]k?|nk|xxx?|\?\??|--?)"  # in place of a day or a month
 _CLOCK = (
-    r"(?:[ t:,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
-    r" ?(?P<zone>[^\d\[].*?)?(?:\[[\w/]+\]|(?<=\d) [a-z]{3,4})?)?"
+    r"(?:[-t :,]+(?P<hour>\d\d?)(?P<mark>[:.])(?P<minute>\d\d)(?:(?P=mark)(?P<second>\d\d)(?:[.,:]\d+)?)?"
+    r" ?(?P<half>[ap]m)? ?(?P<zone>[^\d\[].*?)?(?:\[[\w/]+\]|(?<=\d) [a-z]{3,4})?)?"
 )
 _FORMS = [
     re.compile(form + _CLOCK)
@@ -44,7 +44,19 @@ _PARTIAL = [
         rf"q(?P<quarter>[1-4])[-/ ]{_WHOLE_YEAR}",
     )
 ]
-_HOUR_ALONE = re.compile(r"\d{4}-\d\d-\d\dt\d\d")
+# Other ways to write ISO 8601: an hour alone, CDISC's unknown hour or minute, and HL7's bare digits.
+_AS_ISO = [
+    (re.compile(form), plain)
+    for form, plain in (
+        (r"(\d{4}-\d\d-\d\dt\d\d)(?::(?:-|un).*)?", r"\1:00"),
+        (r"(\d{4}-\d\d-\d\d)t(?:-|un).*", r"\1"),
+        (r"(\d{4}-\d\d)-(?:-|un)t.*", r"\1"),
+        (
+            r"((?:19|2\d)\d\d)(\d\d)(\d\d)(?:t|(?=[\d.]+[-+z]))(\d\d)(\d\d)(\d\d)(.*)",
+            r"\1-\2-\3 \4:\5:\6\7",
+        ),
+    )
+]
 _FIRST_TO_LAST = re.compile(r"(\d{4}-\d\d-\d\d)/(\d{4}-\d\d-\d\d)")
 # No calendar has these, though 2958465 is a spreadsheet's 9999-12-31.
 _NO_DATE = re.compile(
@@ -95,7 +107,10 @@ def parse_date(text: str) -> WrittenDate | None:
     text = text.lower()
     parts = next((found.groupdict() for form in _FORMS if (found := form.fullmatch(text))), None)
     if parts is None:
-        return parse_date(f"{text}:00") if _HOUR_ALONE.fullmatch(text) else _partial(text)
+        respelt = (
+            found.expand(plain) for form, plain in _AS_ISO if (found := form.fullmatch(text))
+        )
+        return parse_date(iso) if (iso := next(respelt, "")) else _partial(text)
     if "first" in parts:
         first, second = int(parts["first"]), int(parts["next"])
         day_first, month_first = _time(parts, first, second), _time(parts, second, first)
@@ -126,6 +141,8 @@ def from_number(text: str) -> WrittenDate | None:
     """Reads a spreadsheet's serial number, a date such as 20240131, a month such as 202401, or a year."""
     if re.fullmatch(r"\d{6}(\d\d)?", text):
         return parse_date(f"{text[:4]}-{text[4:6]}-{text[6:] or '00'}")
+    if re.fullmatch(r"\d{12}(\d\d)?", text):
+        return parse_date(f"{text[:8]}t{text[8:]:0<6}")
     if re.fullmatch(r"\d{5}(\.\d+)?", text):
         start = datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * DAY))
         time = Time(start, int(float(text).is_integer()))
@@ -158,10 +175,12 @@ def _time(parts: dict[str, str], day: int, month: int) -> Time | None:
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     try:
-        start = datetime(year, month, day, hour, minute, second)
-    except ValueError:
+        ends_the_day = (hour, minute, second) == (24, 0, 0)
+        start = datetime(year, month, day, 0 if ends_the_day else hour, minute, second)
+        start += timedelta(ends_the_day)
+    except (ValueError, OverflowError):
         return None
-    if not parts["zone"]:
+    if not parts["zone"] or parts["zone"] in OF_SEVERAL_ZONES:
         return Time(start, int(hour == minute == second == 0))
     zone = zone_written(parts["zone"])
     offset = zone.utcoffset(start) if zone else None

@@ -16,8 +16,8 @@ _FORM = re.compile(
     r"(?:(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°$€£]|/(?!\d))\S{0,11}?))??"
     r"(?P<flag>(?:(?: |(?<=\d))(?i:hh?|ll?|hi|high|low?)| ?[(\[](?i:hh?|ll?|a|high|low)[)\]])?(?: ?[*!↑↓]+)?)"
 )
-_SIDES = SIDES | dict.fromkeys(("<=", "=<", "≤=", "⩽", "≦"), SIDES["≤"])
-_SIDES |= dict.fromkeys((">=", "=>", "≥=", "⩾", "≧"), SIDES["≥"])
+WRITTEN_SIDES = SIDES | dict.fromkeys(("<=", "=<", "≤=", "⩽", "≦"), SIDES["≤"])
+WRITTEN_SIDES |= dict.fromkeys((">=", "=>", "≥=", "⩾", "≧"), SIDES["≥"])
 SHORT = 8  # characters; a number that is written in no more is free of noise
 _SHAPES = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+)([{mark}]\d*)?")
@@ -78,7 +78,9 @@ def parse_number(text: str) -> Written | None:
     unit = form["unit"] or form["currency"] or ""
     like_a_code = re.fullmatch(r"\d+[^\W\d]", text) is not None
     flag = form["flag"].strip()
-    return Written(values[0], values[1], _SIDES.get(form["limit"], 0), unit, flag, like_a_code)
+    return Written(
+        values[0], values[1], WRITTEN_SIDES.get(form["limit"], 0), unit, flag, like_a_code
+    )
 
 
 def denoised(values: Floats) -> Floats:

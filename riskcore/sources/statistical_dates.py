@@ -30,7 +30,9 @@ def _moments(seconds: Floats, stored: Floats, origin: np.datetime64 = _ORIGIN) -
     first, last = ((limit - origin).astype(float) for limit in (_FIRST, _LAST))
     real = (first <= seconds) & (seconds <= last)
     whole = np.floor(np.where(real, seconds, 0).round(3)).astype("timedelta64[s]")
-    texts = pc.replace_substring(pa.array(origin + whole).cast(pa.large_string()), " 00:00:00", "")
+    texts = pa.array(origin + whole).cast(pa.large_string())
+    if not (whole.astype(np.int64) % _DAY).any():
+        texts = pc.replace_substring(texts, " 00:00:00", "")
     return Column(pc.if_else(real, texts, column_of_array(pa.chunked_array([stored])).texts))
 
 

@@ -10,10 +10,22 @@ from riskcore.errors import InputError
 SAME_CLOCK = "same"  # in place of a zone: a time with none is on the clock of the one that it meets
 
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([-+−])(0?\d|1[0-4])(?::?([0-5]\d))?(?::00)?")
-# Hours ahead of UTC. CST, IST and BST each name several zones.
-_SHORT = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
+# A time with one of these counts as having no zone, so the user is asked where that matters.
+OF_SEVERAL_ZONES = ("bst", "cst", "ist", "ast", "adt", "gst", "sst")
+# Hours ahead of UTC.
+_SHORT: dict[str, float] = {
+    "z": 0,
+    "utc": 0,
+    "gmt": 0,
+    "wet": 0,
+    "west": 1,
+    "cet": 1,
+    "cest": 2,
+    "eet": 2,
+    "eest": 3,
+}
 _SHORT |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "jst": 9}
-_SHORT |= {"awst": 8, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
+_SHORT |= {"awst": 8, "acst": 9.5, "acdt": 10.5, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
 
 
 @cache

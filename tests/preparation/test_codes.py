@@ -13,7 +13,7 @@ from riskcore.preparation.joining import joined
 from riskcore.sources.bundles import TableFile
 from riskcore.sources.files import cells_of
 from riskcore.sources.options import ReadOptions
-from tests.preparation.extracts import files_of, settings_of
+from tests.preparation.extracts import files_of, prepared, settings_of, values
 
 COPIES = 5
 
@@ -248,3 +248,12 @@ def test_a_stored_model_still_finds_the_codes_that_it_folded():
     learnt = replace(flags(["I10"])[1], items=("4280, I509", "G30.", "G30Z"), meanings={})
     made, _ = flags(["428.0, I50.9", "G30..", "G30z.", "G30Z."], learnt=learnt)
     assert list(made.values()) == [[0], [1], [2, 3]]
+
+
+@pytest.mark.parametrize(
+    "cell", ["401.9/428.0", "I10~I50.9", "I10 & I50.9", "Gout [M10]; Heart failure [I50.9]"]
+)
+def test_rarer_ways_to_list_codes(cell):
+    step = {"table": "dx", "key": "id", "code": "icd", "groups": {"HF": ["I50*", "428*"]}}
+    dx = pd.DataFrame({"id": [1, 2], "icd": [cell, "I10"]})
+    assert values(prepared("id,age\n1,50\n2,60\n", {"codes": [step]}, dx=dx), "HF") == [1, 0]

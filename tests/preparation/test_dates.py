@@ -36,7 +36,14 @@ def worked_out(formula, a, b, **reading):
             "|2023-01-13 08:00:00.000 GMT+1|2023-01-13 08:00 Europe/Oslo|2023-01-13 08:00:00 +0100 CET"
             "|2023-01-13T08:00:00+01:00[Europe/Paris]|13JAN2023:08:00:00+01:00",
         ),
-        ("2023-07-13 08:00:00+02:00", "2023-07-13 08:00 Europe/Oslo"),
+        ("2023-07-13 08:00:00+02:00", "2023-07-13 08:00 Europe/Oslo|20230713080000+0200"),
+        (
+            "2023-01-21 07:00:00",
+            "21-JAN-23 07.00.00.000000 AM|Jan 21 2023 07:00:00:000AM|202301210700"
+            "|2023-01-21-07.00.00.000000|20230121T070000|2023-01-21T07:-|2023-01-21 07:00 CST",
+        ),
+        ("2023-01-22", "2023-01-22T-:30|2023-01-22TUN:UN"),
+        ("2023-01-22 00:00:00", "2023-01-21 24:00"),
         ("2023-01-13 00:00:00+00:00", "2023-01-13 00:00:00 UTC|2023-01-13T00:00:00.000Z"),
         ("2023-01-13 20:00:00", "2023-01-13T20|13/1/2023 8:00 pm|2023-01-13 20:00:00,000"),
         ("2023-01-13", "2023-01-13 00:00:00|20230113|44939"),
@@ -55,7 +62,7 @@ def test_spellings(right, spellings):
 
 
 @pytest.mark.parametrize(
-    "text", ["2023-01-13 08:00 IST", "2023-13", "3.2019", "2019-02-30", "1950"]
+    "text", ["2023-01-13 08:00 or so", "2023-13", "3.2019", "2019-02-30", "1950"]
 )
 def test_what_is_no_certain_date_is_not_read_as_one(text):
     assert parse_date(text) is None
@@ -195,6 +202,19 @@ def test_a_window_asks_where_zoned_and_unzoned_times_meet(origin, time, asks):
     assert not after.questions
 
 
+def test_no_later_record_counts_by_a_midnight_or_a_repeated_hour():
+    days = [f"2020-06-{day} 00:00:00 UTC" for day in range(11, 18)]
+    assert counted("2020-06-15 08:00Z", days, {"time_zone": "UTC"})[0] == days[:5]
+    times = ["2023-10-30 00:15Z", "2023-10-30 01:15Z"]
+    assert counted("2023-10-29 01:30", times, {"time_zone": "Europe/London"})[0] == times[:1]
+
+
+def test_dates_that_were_exported_as_midnight_in_utc_stay_on_their_day():
+    days = [f"2020-06-{day}" for day in range(11, 18)]
+    pairs = [f"{day} 14:00" for day in days], [f"{day}T00:00:00Z" for day in days]
+    assert worked_out("days(a, b)", *pairs, time_zone="America/New_York") == [0] * 7
+
+
 def followed(patients=300):
     random = np.random.default_rng(0)
     start = pd.Timestamp("2018-01-13") + pd.to_timedelta(random.integers(700, size=patients), "D")
@@ -224,7 +244,7 @@ def test_a_placeholder_is_no_death(none):
 
 
 @pytest.mark.parametrize(
-    ("far", "rows"), [("2030-06-30", 500), ("1970-01-01", 500), ("2091-03-04", 1)]
+    ("far", "rows"), [("2022-12-31", 500), ("1970-01-01", 500), ("2091-03-04", 1)]
 )
 def test_any_other_date_that_stands_apart_is_asked_about(far, rows):
     frame = followed()
@@ -233,6 +253,17 @@ def test_any_other_date_that_stands_apart_is_asked_about(far, rows):
     assert settings.without_cells().reading.column("died_on").missing == (far,) * (rows > 1)
     assert "far-dates:died_on" in asked
     assert found.cohort().outcome.event.tolist() == frame.died_on.notna().tolist()
+
+
+def test_an_unknown_date_of_death_is_not_taken_for_survival():
+    frame = followed()
+    frame.loc[:9, "died_on"] = "Unknown"
+    assert "does not say whether the event happened" in str(
+        questions(frame, FOLLOWED, DEATH)[2].problem
+    )
+    assert values(prepared(frame, FOLLOWED), "Had the event")[:10] == [None] * 10
+    frame.loc[:9, "died_on"] = "Not applicable"
+    assert not questions(frame, FOLLOWED, DEATH)[2].cohort().outcome.event[:10].any()
 
 
 def test_a_pile_of_births_on_the_day_that_a_program_counts_from_is_asked_about():

@@ -243,3 +243,20 @@ def test_a_model_takes_a_new_patients_baseline_row_as_it_took_those_in_training(
     alone = study.scorer.score(cells_of(frame[frame.id == "P0-0"])).values
     assert together[["sex", "height"]].notna().all(axis=None)
     pd.testing.assert_series_equal(alone.iloc[0], together.iloc[0])
+
+
+def test_a_form_from_the_end_of_the_study_is_no_baseline():
+    frame = clinic_visits()
+    ends = frame[frame.day == 0][["id"]].assign(final_class=np.resize([1, 2, 3], 300), weight=150)
+    settings = settings_of({"visits": {"time": "day", "at": 400}}, VISITS_ASKED)
+    found = review(settings.table(as_csv(pd.concat([with_baseline_rows(frame), ends]))), settings)
+    assert set(found.cohort().predictors) == {"sex", "height", "marker", "weight"}
+    assert found.cohort().frame["weight"].max() < 150
+    (asked,) = review(settings.table(as_csv(pd.concat([frame, ends]))), settings).questions
+    assert (asked.found.code, asked.found.values["names"]) == ("untimed_columns", ("final_class",))
+
+
+def test_a_baseline_row_stands_until_a_visit_has_another_value():
+    rows = "id,day,weight,sex\n1,,70,F\n1,200,60,\n2,,80,M\n2,50,85,\n"
+    table = prepared(rows, {"visits": {"time": "day", "at": 90}}, {"patient": "id"})
+    assert (values(table, "weight"), table.gone["no_visit"].any()) == ([70, 85], False)

@@ -193,3 +193,28 @@ def test_training_asks_about_a_module_that_limits_do_not_settle(cut, asked):
     assert [
         each.name for each in review(settings.table(as_csv(frame)), settings).questions
     ] == asked
+
+
+def test_an_implausible_result_on_the_way_to_a_predictor_refers_the_patient():
+    steps = [{"name": "years", "formula": "now - then"}, {"name": "old", "formula": "years >= 65"}]
+    frame = screened().assign(then=np.random.default_rng(1).integers(1000, 9000, 900))
+    frame["now"] = frame["then"] + frame.pop("age")
+    question = {"outcome": "cancer", "events": ["1"], "exclude": ["years", "now", "then"]}
+    study = deciding(trained(frame, settings_of({"derive": steps}, question)).study, "regression")
+    new = pd.DataFrame({"fit": 5, "then": 3000, "now": [3070, 3300, 2994]})
+    assert (study.scorer.score(cells_of(new)).reason == "check_input").tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("column", "signs"),
+    [(None, None), ("comparator", "< = >"), ("operator_concept_id", "4171756 4172703 4172704")],
+)
+def test_summaries_keep_what_a_limit_leaves_open(column, signs):
+    labs = pd.DataFrame({"id": [1, 1, 1, 2, 2], "at": 1, "x": ["<10", "5", "30", ">50", "80"]})
+    if column:
+        labs[column] = np.array(signs.split())[[0, 1, 1, 2, 1]]
+        labs["x"] = labs["x"].str.lstrip("<>")
+    step = {"table": "labs", "key": "id", "time": "at", "value": "x", "until": 24}
+    table = prepared("id,age\n1,50\n2,60\n", {"records": [step]}, labs=labs)
+    found = [list(map(number_text, values(table, f"x_{each}"))) for each in ("min", "mean", "max")]
+    assert found == [["≤5", ">50"], ["<15", ">65"], ["30", "≥80"]]

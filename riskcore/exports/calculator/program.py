@@ -162,7 +162,12 @@ class Program:
 
     def _of_inputs(self) -> Iterator[NoteRule]:
         unsettled = self._unsettled()
-        for name in sorted({*self.cells, *self.predictors}):
+        scorer = self.study.scorer
+        checked = (
+            n for n in scorer.with_sources(set(self.predictors)) if name_key(n) in self._columns
+        )
+        relied_on = scorer.with_sources(set(self.used)).union(self.cells)
+        for name in sorted({*self.cells, *checked}):
             column, marked = self._columns[name_key(name)]
             read = self.cells.get(name)
             if opened := unsettled.get(name_key(name)):
@@ -173,13 +178,12 @@ class Program:
                 code = note.notice.code
                 doubts = code in UNRELIABLE or code == UNREAD_PART
                 is_told = doubts or code in NOTEWORTHY
-                if doubts or name in self.predictors or (read and code in read.codes):
-                    relied_on = name in self.cells or name in self.used
-                    yield replace(note, refers=doubts and relied_on, in_a_file=is_told)
+                if doubts or name in self.predictors or code in (read.codes if read else marked):
+                    yield replace(note, refers=doubts and name in relied_on, in_a_file=is_told)
         # A formula on the way to a predictor has no notes of its own, but this doubt must not be lost.
         for step in self.study.settings.preparation.leading_to(self.used):
             marked = self._columns[name_key(step.makes[0])][1]
-            if UNREAD_PART in marked and step.makes[0] not in self.predictors:
+            if UNREAD_PART in marked and step.makes[0] not in self.study.schema.inputs:
                 yield NoteRule(Notice(UNREAD_PART, step.makes[0]), marked[UNREAD_PART], refers=True)
 
     def _mostly_empty(self) -> Iterator[NoteRule]:

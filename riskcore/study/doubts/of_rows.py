@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -165,6 +166,19 @@ def of_visits(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
             yield stated(found, settings, origins[:5], about=str(visits.time))
         elif found.code == "landmark_past_visits":
             yield stated(found, settings, about=f"{visits.time} {visits.landmark}")
+        elif found.code == "untimed_columns":
+            yield from _of_untimed(cohort, settings, found)
+
+
+def _of_untimed(cohort: Cohort, settings: Settings, found: Notice) -> Iterator[Doubt]:
+    """Asks about the predictors that come from rows which nothing places in time."""
+    untimed: Any = found.values["names"]
+    behind = {name: {name, *cohort.table.made_from.get(name, ())} for name in cohort.predictors}
+    names = tuple(name for name, sources in behind.items() if sources & set(untimed))
+    if names:
+        leave_out = Answer("exclude", of_question(exclude=(*settings.question.exclude, *names)))
+        found = replace(found, values={"names": names})
+        yield stated(found, settings, [leave_out], about=", ".join(untimed))
 
 
 def _of_blank_patients(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:

@@ -47,6 +47,7 @@ def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
             inputs[name] = Input(name, "text", own.label, own.missing, own.blank_as, own.merge)
         else:
             inputs[name] = _with_typical(own.settled(table.frame[name]), table.frame[name])
+    inputs |= {n: each for n, each in _on_the_way(cohort, settings).items() if n not in inputs}
     if question.time:
         time = table.inputs[question.time]
         time = replace(time, kind="number", unit=time.unit or question.time_unit)
@@ -58,6 +59,14 @@ def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
         values += (no_event_for(ends),)
     inputs[outcome] = replace(table.inputs[outcome], kind="category", levels=values, grades=())
     return InputSchema(inputs, settings.reading.rename, table.cells.joined)
+
+
+def _on_the_way(cohort: Cohort, settings: Settings) -> dict[str, Input]:
+    """The range of each number that a predictor is worked out through, so that an age of 300 is not just "over 65"."""
+    made = (step.makes[0] for step in settings.preparation.leading_to(cohort.predictors))
+    numbers = (cohort.table.inputs[n] for n in made if cohort.table.inputs[n].kind == "number")
+    settled = (each.settled(cohort.column(each.name)) for each in numbers)
+    return {each.name: replace(each, grades=(), pooled=False) for each in settled}
 
 
 def _with_typical(input: Input, values: pd.Series) -> Input:

@@ -33,7 +33,7 @@ function readField(field, text) {
   }
   if (field.kind === "date") {
     const value = /^\d{4}/.test(text) ? dateOf(text) : NaN;
-    return isMissing(value) ? { problem: "Write the date with the year first, as in 1950-01-31." } : { value };
+    return isMissing(value) ? { problem: "Write the whole date with the year first, as in 1950-01-31." } : { value };
   }
   if (field.kind !== "number") return { value: text };
   const digits = bare(text, field.unit);
