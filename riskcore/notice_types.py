@@ -66,7 +66,7 @@ _LIMITS = """
 """
 _FACTS = """
     declared_missing blank merged corrected not_corrected mapped labelled converted no_name
-    idle_marker idle_label idle_blank idle_order idle_column
+    idle_marker idle_label idle_blank idle_order idle_column idle_dates idle_sheet
     repeated_name mapped_column blank_rows blank_columns repeated_header worded_cells
     records_used records_outside no_origin no_records keys_unmatched keys_repeated keys_blank tests_new
     tests_worded results_marker results_beyond

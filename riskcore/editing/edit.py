@@ -56,7 +56,7 @@ def checked(
     if back := gone_back(asked, after):
         after = fitted_to(table, back)[0]
         if (question := after.question).is_complete:
-            then = f" The question would again be {question.describe(question.axis[0])}."
+            then = f" The outcome would again be “{question.describe(question.axis[0])}”."
     if lost and not confirmed:
         raise NeedsConfirming(f"That would drop {listed(lost)}.{then}")
     after = without_idle_dates(table, before, after)

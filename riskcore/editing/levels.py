@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,19 @@ from riskcore.editing.references import with_conditions
 from riskcore.errors import InputError
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.guessing import with_guessed
-from riskcore.inputs.levels import same_word, without_codes
+from riskcore.inputs.levels import Levels, same_word, without_codes
 from riskcore.inputs.schema import MOST_GRADES
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
-from riskcore.sources.normalisation import is_missing, tidy
+from riskcore.preparation.formula import FormulaNode, as_text, with_constants
+from riskcore.preparation.steps import Derive
+from riskcore.sources.normalisation import is_missing, name_key, tidy
 from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.text import number_text, quoted
+
+# Gives the new levels that the patients of some old ones have, or None if others have them too.
+SamePatients = Callable[[Iterable[str]], list[str] | None]
 
 _TO_SWAP = "To swap two labels, clear one first."
 
@@ -110,7 +116,7 @@ def unlabel_values(table: Table, name: str) -> Edit:
 
 
 def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) -> Settings:
-    """Changes the labels. The event and every condition must go on meaning the same patients."""
+    """Changes the labels. The event, every condition and every formula must go on meaning the same patients."""
     reading = old.reading.with_column(name, merge=merge, labelled=bool(labelled_codes(merge)))
     rows_then, then = as_levels(read_afresh(table, old.reading, name).frame[name])
     values = read_afresh(table, reading, name).frame[name]
@@ -134,14 +140,39 @@ def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) 
         is_number = values.dtype.kind == "f" and (found[0] in now or isinstance(value, float))
         return replace(condition, value=float(found[0]) if is_number else found[0])
 
-    return replace(
-        _with_meanings(with_conditions(old, follow), name, same_patients), reading=reading
-    )
+    new = _with_formulas(with_conditions(old, follow), name, then, same_patients)
+    return replace(_with_meanings(new, name, same_patients), reading=reading)
 
 
-def _with_meanings(
-    old: Settings, name: str, same_patients: Callable[[Iterable[str]], list[str] | None]
+def _with_formulas(
+    old: Settings, name: str, levels: list[str], same_patients: SamePatients
 ) -> Settings:
+    """Respells the labels that formulas compare the column with. A code needs no change."""
+    merge = old.reading.column(name).merge
+    known, labels = Levels(levels, merge), set(map(same_word, merge.values()))
+
+    def follow(step: Derive, constant: FormulaNode) -> str | None:
+        if (level := known.find(constant.word)) not in levels:
+            return None
+        found = same_patients([level])
+        if found is None or len(found) > 1:
+            raise InputError(
+                f"That would change who is “{level}” in the formula for “{step.name}”. "
+                f"Remove that first. {_TO_SWAP}"
+            )
+        return as_text(found[0]) if same_word(constant.word) in labels else None
+
+    def is_meant(other: str) -> bool:
+        return name_key(other) == name_key(name)
+
+    derive = tuple(
+        replace(step, formula=with_constants(step.formula, is_meant, partial(follow, step)))
+        for step in old.preparation.derive
+    )
+    return replace(old, preparation=replace(old.preparation, derive=derive))
+
+
+def _with_meanings(old: Settings, name: str, same_patients: SamePatients) -> Settings:
     """Respells an outcome's values, also where that outcome is set aside."""
 
     def meanings(asked: Question | SetAside) -> dict[str, Any]:

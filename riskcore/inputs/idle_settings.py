@@ -45,12 +45,13 @@ def parts_of(marker: str) -> tuple[str, ...]:
 
 
 def codes_in(marker: str, columns: Sequence[Column]) -> tuple[str, ...]:
-    """The parts of a marker that matches no cell, if it seems to be a list of which one does."""
+    """The parts of a marker that matches no cell, if it seems to be a list of which one code does, or all."""
     parts = parts_of(marker)
     codes = [part for part in parts if re.fullmatch(r"-?[1-9]\d*(\.\d+)?", part)]
     if len(parts) < 2 or re.fullmatch(r"-?\d+,0+", marker):
         return ()
-    return parts if len(unmatched(codes, columns)) < len(codes) else ()
+    is_list = len(unmatched(codes, columns)) < len(codes) or not unmatched(parts, columns)
+    return parts if is_list else ()
 
 
 def idle_markers(
@@ -79,6 +80,10 @@ def idle_settings(table: Table, options: ReadOptions) -> Iterator[Notice]:
         return
     own = [column for column in table.sources.values() if not column.computed]
     yield from idle_markers(options.missing, own)
+    if not table.times and (options.day_first is not None or options.time_zone):
+        yield Notice("idle_dates")
+    if options.sheet and not table.cells.sheets:
+        yield Notice("idle_sheet")
     written = {name_key(column.name) for column in table.cells.columns}
     for old, new in options.rename.items():
         if written.isdisjoint(map(name_key, (old, new))):

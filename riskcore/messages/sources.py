@@ -84,6 +84,8 @@ OF_CELLS = {
 SENTENCES = {
     "idle_marker": "No cell{where} holds “{text}”, so reading that as missing changes nothing.",
     "marker_list": "No cell{where} holds “{text}”, which was said to mean missing. Some hold a part of it.",
+    "idle_dates": "No column is read as dates, so their order or time zone changes nothing.",
+    "idle_sheet": "The file is no workbook, so the choice of a sheet changes nothing.",
     "idle_column": "The file has no column “{name}”, so the settings for it change nothing.",
     "encoding": "The text was read as {encoding}; if letters look wrong, name another encoding.",
     "separator": "Columns are separated by {separator}s.",

@@ -319,14 +319,22 @@ def has_zero(formula: str) -> bool:
     return any(each.kind == "number" and not float(each.word) for each in parse(formula).walk())
 
 
-def with_constants_withheld(formula: str, is_secret: Callable[[str], bool]) -> str:
-    """Replaces each text or number that a secret column is compared with, by one that it never holds."""
+def with_constants(
+    formula: str, is_meant: Callable[[str], bool], rewritten: Callable[[FormulaNode], str | None]
+) -> str:
+    """Rewrites each text or number that one of the columns which are meant must equal, or must not."""
     comparisons = (node.parts for node in parse(formula).walk() if node.signs in (("=",), ("!=",)))
     constants = []
     for parts in comparisons:
-        if any(each.kind == "name" and is_secret(each.word) for each in parts):
+        if any(each.kind == "name" and is_meant(each.word) for each in parts):
             constants += [part for part in parts if part.kind in ("text", "number")]
     for node in sorted(constants, key=lambda node: -node.start):
-        new = as_text(WITHHELD_TEXT) if node.kind == "text" else "0.5"
-        formula = formula[: node.start] + new + formula[node.end :]
+        if (new := rewritten(node)) is not None:
+            formula = formula[: node.start] + new + formula[node.end :]
     return formula
+
+
+def with_constants_withheld(formula: str, is_secret: Callable[[str], bool]) -> str:
+    """Replaces each text or number that a secret column is compared with, by one that it never holds."""
+    withheld = {"text": as_text(WITHHELD_TEXT), "number": "0.5"}
+    return with_constants(formula, is_secret, lambda node: withheld[node.kind])

@@ -18,7 +18,7 @@ def check_bytes(size: int) -> None:
     """Refuses a file that is over the limit."""
     if size > MOST_BYTES:
         raise InputError(
-            f"The file holds more than the limit of {MOST_BYTES / 1024**3:g} GB, once unpacked. "
+            f"The file holds more than the limit of {MOST_BYTES / 1024**3:g} GB, once unpacked with repeated texts. "
             "Remove the columns or rows that you do not need."
         )
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from riskcore import InputError
-from riskcore.editing import columns, levels, question
+from riskcore.editing import columns, levels, preparation, question
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.schema import FileMapping, InputSchema
 from riskcore.inputs.table import apply_schema
@@ -15,6 +15,7 @@ from riskcore.inputs.values import level_text
 from riskcore.messages.notices import paragraph
 from riskcore.monitoring.recent_cohort import recent_cohort
 from riskcore.monitoring.retraining import retraining
+from riskcore.preparation.steps import Derive
 from riskcore.report.files import report_file
 from riskcore.sources.files import cells_of
 from riskcore.sources.options import ColumnOptions, ReadOptions
@@ -60,6 +61,17 @@ def test_conditions_and_the_event_follow_labels_there_and_back(desk):
     for name in ("sex", "died"):
         desk.apply(levels.unlabel_values(desk.table, name))
         assert counts() == (len(kept), kept["died"].sum())
+
+
+def test_a_formula_follows_a_label_and_keeps_it_from_merging(desk):
+    label(desk, "sex", ("1", "Mael"), ("2", "Female"))
+    desk.apply(preparation.add_formulas([Derive("man", "sex = 'mael'")]))
+    for edit in (levels.label_value(desk.table, "sex", "1", "Male"), None):
+        desk.apply(edit or levels.unlabel_values(desk.table, "sex"))
+        men = desk.settings.recipe.apply(desk.table).frame["man"]
+        assert men.tolist() == (ward()["sex"] == 1).tolist()
+    with pytest.raises(InputError, match="in the formula for “man”"):
+        label(desk, "sex", ("1", "Any"), ("2", "Any"))
 
 
 def label(desk, name, *pairs):

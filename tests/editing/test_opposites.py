@@ -158,7 +158,7 @@ def test_a_part_that_is_taken_out_of_an_outcome_stays_out(start):
 
 def test_removing_a_composite_says_which_question_returns(start):
     state, remove = made(start(TIMED), opposites.composite, 0)
-    with pytest.raises(NeedsConfirming, match="would again be a relapse within 200 days"):
+    with pytest.raises(NeedsConfirming, match="would again be “a relapse within 200 days"):
         checked(remove(state), state.settings, state.file)
 
 

@@ -9,8 +9,11 @@ from riskcore.editing import typed
 from riskcore.editing.columns import set_missing
 from riskcore.editing.planning import read_plan
 from riskcore.errors import InputError
+from riskcore.inputs.idle_settings import idle_settings
 from riskcore.sources import typed_lists
+from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
+from tests import simulate
 from tests.published.papers import WARD, ward, written
 
 
@@ -134,3 +137,13 @@ def test_flags_read_numbers_as_fields_do(command):
 def test_a_list_that_may_be_one_number_is_refused(text):
     with pytest.raises(InputError, match="one number or two"):
         typed.numbers(text)
+
+
+def test_words_are_a_list_only_if_the_file_has_each_and_settings_for_dates_need_dates():
+    def told(**options):
+        table = simulate.read("x,y\nnot asked,1\nn/k,2\n", **options)
+        return [each.code for each in idle_settings(table, ReadOptions(**options))]
+
+    assert told(missing=("not asked, n/k",)) == ["marker_list"]
+    assert told(missing=("not asked, abroad",)) == ["idle_marker"]
+    assert told(time_zone="UTC", sheet="Data") == ["idle_dates", "idle_sheet"]
