@@ -108,7 +108,7 @@ def test_pasted_tables_give_the_same_risks(scale, table):
     ("scale", "table", "said"),
     [
         ("coefficients", "Term\tOdds ratio\nage\t1.05", "one column of coefficients"),
-        ("ratios", "Term\tCrude OR\tAdjusted OR\nage\t1.07\t1.05", "one column of ratios"),
+        ("ratios", "Term\tMen OR\tWomen OR\nage\t1.07\t1.05", "one column of ratios"),
         ("ratios", "age\t1.05\nsodium\t-0.02", "ratio is above 0"),
         ("coefficients", "age\t0.05\nSmoking\nFormer\t1.5", "“Smoking” needs a term"),
         ("coefficients", "age 0.05 0.004\nurea 0.9 0.1", "tab or a semicolon"),

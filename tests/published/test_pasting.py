@@ -68,7 +68,7 @@ age\t\t1.05\tNS"""
     ("scale", "table", "equation"),
     [
         ("ratios", "age\t1.05**\nurea\t1.2", "ln(1.05) * age + ln(1.2) * urea"),
-        ("ratios", "age 1.05**\nurea* 1.2a", "ln(1.05) * age + ln(1.2) * urea"),
+        ("ratios", "age 1.05**\nurea 1.2a", "ln(1.05) * age + ln(1.2) * urea"),
         ("ratios", "age\t1.05 per year\nurea\t1.2", "ln(1.05) * age + ln(1.2) * urea"),
         ("ratios", "age 1.65 (1.4-1.9) per 10 years", "ln(1.65) * (age / 10)"),
         ("ratios", "age\t1.65 per 10 years (1.4-1.9)\t<0.001", "ln(1.65) * (age / 10)"),
@@ -80,7 +80,7 @@ age\t\t1.05\tNS"""
         ("ratios", "sex = male (ref: female) 1.8", "ln(1.8) * (sex = 'male')"),
         ("ratios", "sex = M\t1.8\tref: F\n* age 2", "ln(1.8) * (sex = 'M') + ln(2) * age"),
         ("ratios", "male; 1.8; (reference = female)", "ln(1.8) * male"),
-        ("ratios", "diabetes (ref: no)\t1.8", "ln(1.8) * diabetes"),
+        ("ratios", "diabetes (ref: no)\t1.8", "ln(1.8) * (diabetes = 'yes')"),
         ("ratios", "sex (ref: female)\n  male\t1.8", "ln(1.8) * (sex = 'male')"),
         ("ratios", "sex: F\t1 (reference)\nsex: M\t1.8", "ln(1.8) * (sex = 'M')"),
         ("ratios", "sex\tF\tRef.\n\tM\t1.8\nage\t\t1.1", "ln(1.8) * (sex = 'M') + ln(1.1) * age"),
@@ -123,10 +123,10 @@ def test_every_line_of_a_table_is_accounted_for(scale, table, equation):
         ("age\t1.4 per SD", "for certain"),
         ("age, 10-year increase\t1.4", "for certain"),
         ("age (10 years)\t1.4", "for certain"),
-        ("Term\tCrude\tAdjusted\nage\t1.05\t0.9", "one column"),
+        ("Term\tModel 1\tModel 2\nage\t1.05\t0.9", "one column"),
         ("age\t10 years\t1.4", "not understood"),
         ("Term\tOR per 10 units\nage\t1.4", "are per|needs a term|not understood"),
-        ("age*\t1.4\n*per 10 years", "are per"),
+        ("age*\t1.4\n*per 10 years", "footnote"),
         ("age\t1.07 (1.0–1.1)\t1.05 (1.0–1.1)", "several numbers"),
         ("age\t120\t0.95", "several numbers"),
         ("age\t0.049\t0.01\t1.05", "several numbers"),
@@ -183,6 +183,18 @@ def test_a_name_before_the_score_is_no_comparison(typed):
         ("logistic", f"LP == {SCORE}"),
         ("logistic", "-1.5 + 0.05 * age + 2 * grade = 3"),
         ("logistic", "-1.5 + 2 * age > 65"),
+        ("logistic", "LP = -4 + 0.03*age + 0.7 * grade = 2 or grade = 3"),
+        ("logistic", "LP = -4 + 0.03*age + 0.7 * age > 65 and N > 1"),
+        ("logistic", "-4 + 0.7 * (grade = 2) or (grade = 3)"),
+        ("points", "2 * (age > 65) and not dm"),
+        ("logistic", "-4 + (0.7 × age > 65)"),
+        *(("logistic", f"{left} = {SCORE}") for left in ("logit(1-p)", "-logit(p)", "logit(survival)")),
+        ("logistic", "ln((1-p)/p) = 4 - 0.03*age"),
+        ("logistic", "1/(1+2.718^(4-0.03*age))"),
+        ("logistic", "(1 + exp(4 - 0.03*age))^-1"),
+        ("logistic", "0.02 * 1.05^age * 2^dm"),
+        ("cox", "S5 = 0.9^exp(0.03*age)"),
+        ("cox", "100 * (1 - 0.9^(2.718^(0.03*age)))"),
         ("cox", f"logit(p) = {SCORE}"),
         ("cox", f"1 - 0.9 ^ exp({SCORE})"),
         ("cox", f"score = {SCORE}\nrisk = 1 / (1 + exp(-score))"),
@@ -190,7 +202,7 @@ def test_a_name_before_the_score_is_no_comparison(typed):
     ],
 )  # fmt: skip
 def test_what_is_not_the_score_is_refused(kind, typed):
-    with pytest.raises(InputError, match=r"not the score|one comparison|the kind"):
+    with pytest.raises(InputError, match=r"not the score|one comparison|a product|the kind"):
         score_in(typed, kind)
 
 
@@ -200,6 +212,13 @@ def test_what_is_not_the_score_is_refused(kind, typed):
 def test_a_lone_condition_stays_one(typed):
     assert score_in(typed, "points") == typed
     assert named(typed, "new") == ("new", typed)
+
+
+@pytest.mark.parametrize(
+    "typed", ["-4 + 0.5 * exp(-age / 10)", "-4 + 0.7 * (na * 2 > 280 or k > 5)", "2^2 * age^2"]
+)
+def test_a_score_may_hold_powers_and_conditions(typed):
+    assert score_in(f"ln(p / (1 ‐ p)) = {typed}", "logistic") == typed
 
 
 def test_a_formula_may_start_with_its_columns_name():

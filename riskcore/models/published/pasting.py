@@ -12,13 +12,18 @@ _INTERVAL = r"(?: points?)?\s*(?:[(\[].*)?"
 _NO_RISK = re.compile(r"(?i)surviv\w*|alive|free|\b(n|no|number|patients|deaths|events)\b")
 
 
+def with_hyphens(text: str) -> str:
+    """Puts the keyboard's hyphen for those that typesetters use, also as a minus."""
+    return re.sub("[\u2010\u2011\u2012]", "-", text)
+
+
 def number(text: str) -> float:
     """Reads a number as journals print it.
 
     >>> number("−0·42"), number("0,5"), number("12%")
     (-0.42, 0.5, 0.12)
     """
-    bare = tidy(text).removesuffix("%").strip()
+    bare = tidy(with_hyphens(text)).removesuffix("%").strip()
     if not re.fullmatch(NUMBER, bare):
         raise InputError(f"“{text[:40]}” is not a number.")
     plain = Decimal(re.sub("[−–]", "-", re.sub("[,·]", ".", bare)).replace(" ", ""))
@@ -40,7 +45,7 @@ def totals(text: str, risks: tuple[float, ...]) -> Totals:
     >>> [str(totals(text, ())) for text in ("3", "1–2", "5+", "≥ 5", "<2", "-3 to -1")]
     ['3', '1 to 2', '5 or more', '5 or more', '1 or less', '-3 to -1']
     """
-    text = tidy(text).lower().removesuffix("points").removesuffix("point").strip()
+    text = tidy(with_hyphens(text)).lower().removesuffix("points").removesuffix("point").strip()
     forms = {
         "one": rf"({NUMBER})",
         "span": rf"({NUMBER}) ?(?:-|–|to) ?({NUMBER})",

@@ -3,58 +3,24 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from riskcore.errors import InputError
 from riskcore.inputs.levels import says_yes
-from riskcore.models.published.pasting import NUMBER, number
-from riskcore.models.published.table_rows import (
-    BRACKETS,
-    DASH,
-    EFFECT,
-    INTERVAL,
-    MARKS,
-    P_VALUE,
-    REFERENCE,
-    Heading,
-    Row,
-    Scale,
-    is_value,
-)
-from riskcore.models.published.table_terms import term_of, with_level
+from riskcore.models.published import table_notes
+from riskcore.models.published.pasting import number, with_hyphens
+from riskcore.models.published.table_bands import conditions_of
+from riskcore.models.published.table_entries import INTERCEPT, Entry, Layout
+from riskcore.models.published.table_headings import Heading
+from riskcore.models.published.table_rows import Row, Scale, with_intervals
+from riskcore.models.published.table_terms import column_and_levels, term_of
 from riskcore.preparation.formula import parse
 from riskcore.sources.normalisation import name_key, tidy
 from riskcore.text import number_text
 
 _MOST_LINES, _LONGEST_LINE = 300, 400
-_INTERCEPT = re.compile(r"(?i)\(?(intercept|constant|_cons)\)?")
-_AGAINST = re.compile(
-    rf"[(\[] ?(?:{REFERENCE}(?: ?[:=,] ?| )|vs\.? |versus )([^()\[\]]+)[)\]]"
-    rf"|(?:, )?\b{REFERENCE} ?: ?([^\t;|]+?)(?=$|[\t;|]|  )"
-)
-_IS_REFERENCE = re.compile(rf"(?:^|[ (\[])(?:{REFERENCE})[)\]]?,?$")
-_PER_AFTER_A_NUMBER = re.compile(
-    r"(?i)(?:\d[.,·]\d+\S*|\d\)|\t\d+),?\s+(\(per [^()]*\)|per [^\t;|(]*?(?=\s*($|[\t;|(]|  )))"
-)
-_TITLE = re.compile(
-    r"(?i)(supplementary )?table \w+\b|variables in the equation|coefficients:$|call:$|\w+\(formula"
-    r"|(logistic|cox) regression\b|iteration \d|\. \w+ "
-)
-_NOTE = re.compile(
-    rf"{MARKS}|[a-d]\.? [A-Z]|(?i:notes?|abbreviations?)\b|\(Dispersion|(a?[OH]R|CI|SE) ?[,:=] ?[A-Za-z]"
-)
-_OF_THE_FIT = re.compile(
-    r"(?i)(signif\. codes|(null|residual) deviance|number of (obs|fisher|events)|no\. of (subj|fail)"
-    r"|observations|(-2 )?log.(pseudo)?likelihood|(lr|wald) chi2|prob > chi2|time at risk|concordance"
-    r"|(likelihood ratio|wald|score \(logrank\)) test|(pseudo.|nagelkerke )r|r²|[ab]ic:? \d\d|auc:? 0"
-    r"|c.(statistic|index)|hosmer|n ?= ?\d|n [\d,]{3,}$|\(\d+ observations)"
-)
-_STEP = re.compile(r"(?i)(units?|increments?|per|change)\b")
-_LEVEL = re.compile(r"(?i)$|(level|category|group|value|comparison)s?$")
-_LAYOUT = (
-    "needs a term and then its number, with a tab or a semicolon between columns. Write each level "
-    "with its column, as in: smoke = F. Delete the line if it is no part of the model."
-)
+_SEX = re.compile(r"(?i)\b((fe)?male|(wo)?m[ae]n)\b")
 
 
 @dataclass(frozen=True)
@@ -74,15 +40,7 @@ def read_lines(table: str, scale: Scale) -> list[Line]:
         raise InputError(
             f"A table has at most {_MOST_LINES} lines of {_LONGEST_LINE} characters. Paste only the model."
         )
-    reader = _Reader(scale, has_points=bool(re.search(r"\d\.\d", table)))
-    lines = []
-    for place, text in enumerate(texts):
-        if shown := tidy(text):
-            try:
-                lines.append(reader.read(text, texts[place + 1 :]))
-            except InputError as error:
-                lines.append(Line(shown, problem=str(error)))
-    return lines
+    return _Reader([text for text in texts if tidy(text)], scale).lines()
 
 
 def equation_of(table: str, scale: Scale) -> str:
@@ -119,182 +77,167 @@ def whole_equation(table: str, scale: Scale, intercept: str, is_logistic: bool) 
 
 @dataclass
 class _Reader:
+    """Reads each line under its heading, then joins levels to their columns, and then writes the terms."""
+
+    texts: Sequence[str]
     scale: Scale
-    has_points: bool  # as decimal marks, somewhere in the table
-    heading: Heading | None = None
-    place: int | None = None  # of the effects, among the headings
-    group: tuple[str, Row] | None = None  # the column whose levels are being listed, and its line
-    last_name: str = ""  # in a table that has the levels in a column of their own
+    done: dict[int, Line] = field(default_factory=dict)
+    entries: dict[int, Entry] = field(default_factory=dict)  # the lines that may be terms
     terms: set[str] = field(default_factory=set)
 
-    def read(self, text: str, below: Sequence[str]) -> Line:
-        shown = tidy(text)
-        if not re.search(r"\w", shown):
-            self.group = None
-            return Line(shown, passed_over="a rule")
-        against = _AGAINST.search(text)
-        text = _AGAINST.sub("", text)
-        per = _PER_AFTER_A_NUMBER.search(text)
-        row = Row.of(text[: per.start(1)] + text[per.end(1) :] if per else text)
-        if self.group and not (row.has_bar or row.indent > self.group[1].indent):
-            self.group = None
-        if not self.group and (what := self._no_term(shown, row)):
-            if re.search(r"(?i)\bper\b(?! (1 |one )?unit)|standardi[sz]ed", shown):
-                raise InputError(
-                    "It says what the numbers are per. Delete that here, and write it with each "
-                    "term, as in: age per 10 years"
-                )
-            return Line(shown, passed_over=what)
-        if not any(row.cells[1:]) and _heads_levels(row, below, bool(against)):
-            self.group = re.sub(rf"{MARKS}$|:$", "", row.cells[0]), row
-            return Line(shown, passed_over="the column of the levels below it")
-        label, values = self._label_and_values(row)
-        cell = self._effect(row, values)
-        effect = re.match(rf"{EFFECT}(?=$|[ (\[,;])", cell)
-        if re.fullmatch(INTERVAL, cell):
-            effect = None
-        if self._is_reference(label, cell, values, effect and number(effect[1])):
-            return Line(shown, passed_over="a reference level, which adds 0")
-        if not (effect and label) or re.search(r"[\w)] -?\d+[.,]\d+$", label.replace("per ", "=")):
-            raise InputError(f"“{label[:40] or shown[:40]}” {_LAYOUT}")
-        if self.has_points and re.fullmatch(r"[1-9]\d{0,2},\d{3}", effect[1]):
-            raise InputError(f"“{effect[1]}” could be a decimal or a thousand and more. Retype it.")
-        label = f"{label} {tidy(per[1])}" if per else label
-        return Line(
-            shown, self._part(label, number(effect[1]), against and against[against.lastindex or 0])
-        )
+    def lines(self) -> list[Line]:
+        self._read_entries()
+        self._join_levels()
+        self._mark_bare_ones()
+        conditions = self._bands()
+        for at, entry in self.entries.items():
+            if at not in self.done:
+                try:
+                    self._settle(at, entry, conditions.get(at, ""))
+                except InputError as error:
+                    self._refuse(at, str(error))
+        return [self.done[at] for at in range(len(self.texts))]
 
-    def _no_term(self, text: str, row: Row) -> str:
-        if _OF_THE_FIT.match(text):
-            return "a figure about the fit"
-        without_p = re.sub(P_VALUE, "", text)
-        if not re.search(r"\d[.,·]\d+(?!\d*\))", re.sub(r"(?i)^table \S+", "", without_p)):
-            if _TITLE.match(text):
-                return "a title"
-            if _NOTE.match(text) and not any(re.match(NUMBER, cell) for cell in row.cells[1:]):
-                return "a note"
-        if (heading := Heading.of(row)) is None:
-            return ""
-        if (place := heading.place_of(self.scale)) is not None:
-            self.heading, self.place = heading, place
-            return f"the heading; the numbers are those under “{heading.names[place]}”"
-        if self.terms:
-            return ""
-        self.heading = self.heading if self.place is not None else heading
-        return "a heading"
+    def _refuse(self, at: int, problem: str) -> None:
+        self.done[at] = Line(tidy(self.texts[at]), problem=problem)
 
-    def _label_and_values(self, row: Row) -> tuple[str, dict[int, str]]:
-        """Gives the term, with any level or step in a cell of its own, and the other cells by place."""
-        heading = self.heading
-        is_aligned = heading and heading.is_parted and row.is_parted and not heading.kinds[0]
-        names = dict(enumerate(heading.names)) if heading and is_aligned else {}
-        cells = {at: cell for at, cell in enumerate(row.cells) if cell}
-        if re.fullmatch(r"Step \d+\w?", cells.get(0, "")):  # SPSS
-            del cells[0]
-        if formula := next((at for at, name in names.items() if name == "Formula"), None):
-            label = "Intercept" if cells.get(formula) == "1" else cells.get(formula, "")
-            return label, {at: cell for at, cell in cells.items() if at > formula}
-        first = min(cells, default=0)
-        label = re.sub(
-            rf"(?<=[\w)]) ?{MARKS}$|[,:]? \b(a?[OH]R)\b ?[=:]?$", "", cells.pop(first, "")
-        )
-        label = label.strip('"').lstrip("*• ")
-        if self.group:
-            label = with_level(self.group[0], label)
-        elif first and self.last_name:
-            label = with_level(self.last_name, label)
-        name, self.last_name = label, self.last_name if first else ""
-        for at, cell in list(cells.items()):
-            above, is_before = names.get(at, "?"), at < (self.place or 0)
-            if re.match(r"(?i)\(?per ", cell):
-                label = f"{label} {cells.pop(at)}"
-            elif _STEP.match(above) and not re.fullmatch(DASH, cell):
-                label = f"{label} per {cells.pop(at)}"
-            elif (is_before and _LEVEL.match(above)) or not is_value(cell):
-                is_level = row.is_parted and at == first + 1 and at < max(cells)
-                if not is_level or re.match(rf"{NUMBER}( \w|[.,]\d+\D)", cell):
-                    raise InputError(
-                        f"“{cell[:40]}” is not understood. Give the term, with any level or step, "
-                        "and then its number, as in: age per 10 years; 1.65"
-                    )
-                label, self.last_name = with_level(label, cells.pop(at)), name
-        return label, cells
-
-    def _effect(self, row: Row, values: dict[int, str]) -> str:
-        """Picks the cell that holds the effect, which is empty if there is none."""
-        heading, place = self.heading, self.place
-        numbers = [each for each in values.values() if not _is_beside(each)]
-        if heading is None or place is None:
-            kinds = heading.kinds[heading.is_parted :] if heading else ()
-            if kinds[:1] == ("other",) or (kinds.count("") > 1 and len(numbers) > 1):
-                raise InputError(
-                    f"No heading shows one column of {self.scale}. Paste only the terms and that column."
-                )
-            return self._first(row, list(values.values()))
-        kinds = heading.kinds
-        is_first = not any(kinds[:place])
-        if heading.is_parted and row.is_parted:
-            shift = min(values, default=0) if kinds[0] else 0  # R has no heading over the terms
-            spare = max(values, default=0) + 1 - shift - len(kinds)
-            if spare <= ("span" in kinds[place:]) or (is_first and place <= 1):
-                return values.get(place + shift, "")
-        else:
-            own = [kind for kind in kinds[heading.is_parted and not kinds[0] :] if kind != "span"]
-            has_ends = "span" in kinds[place:] and "span" not in kinds[:place]
-            if len(numbers) in (len(own), len(own) + 2 * has_ends):
-                return numbers[own.index(self.scale)]
-            if is_first or len(numbers) < 2:
-                return self._first(row, list(values.values())) if is_first else ""
-        raise InputError(
-            "Its cells do not line up with the headings. Paste only the terms and their "
-            f"{self.scale}, with a tab or a semicolon between them."
-        )
-
-    def _first(self, row: Row, cells: list[str]) -> str:
-        """With no heading to go by, the others must be an interval, a standard error or a p-value."""
-        first, *rest = cells or [""]
-        others = [each for each in rest if not (_is_beside(each) or re.fullmatch(P_VALUE, each))]
-        others = [each for each in others if not re.fullmatch(DASH, each)]
-        effect = re.match(NUMBER, first)
-        if not (others and effect) or any(map(_IS_REFERENCE.search, cells)):
-            return first
-        plain = [re.fullmatch(rf"{EFFECT}[,;]?", each) for each in others]
-        left = [number(each[1]) for each in plain if each]
-        has_interval = any(re.search(INTERVAL, each) for each in cells)
-        if len(left) > 1 and self._is_interval(number(effect[0]), *left[:2]):
-            left, has_interval = left[2:], True
-        most = 1 if self.scale == "ratios" else 2
-        are_small = len(left) <= most and all(0 <= each <= 1 for each in left)
-        is_count = first.isdigit() and self.scale == "ratios" and not has_interval
-        if all(plain) and are_small and (row.is_parted or has_interval) and not is_count:
-            return first
-        raise InputError(
-            f"It has several numbers, and no heading says which are the {self.scale}. Paste the "
-            "headings too, or only that column, with a tab or a semicolon before it."
-        )
-
-    def _is_interval(self, value: float, low: float, high: float) -> bool:
-        if not low <= value <= high or (self.scale == "ratios" and low <= 0):
-            return False
-        if self.scale == "ratios":
-            value, low, high = map(math.log, (value, low, high))
-        return abs(value - (low + high) / 2) <= 0.1 * (high - low) + 0.01
-
-    def _is_reference(
-        self, label: str, cell: str, values: dict[int, str], value: float | None
-    ) -> bool:
-        is_said = any(map(_IS_REFERENCE.search, (label, *values.values())))
-        if value is None:
-            is_dash = bool(re.fullmatch(DASH, cell) and re.search(r"[=<>≤≥]", label))
-            return is_dash or (is_said and not re.search(r"\d", cell))
-        if is_said and value != (self.scale == "ratios") and value != 0:
-            raise InputError(
-                f"It is marked as a reference level, but has {value:g}. Delete the mark or the line."
+    def _pass_over(self, at: int, what: str) -> None:
+        shown = tidy(self.texts[at])
+        self.done[at] = Line(shown, passed_over=what)
+        if with_intervals(with_hyphens(shown)):
+            self._refuse(
+                at,
+                f"It looks like {what.split(',')[0]}, but has a number with an interval. Delete the "
+                "line if it is no term, or else put the term's name in [brackets].",
             )
-        return is_said
 
-    def _part(self, label: str, value: float, against: str | None) -> str:
-        is_intercept = _INTERCEPT.fullmatch(label)
+    def _read_entries(self) -> None:
+        texts = list(map(with_hyphens, self.texts))
+        layout = Layout.of(texts, self.scale)
+        earlier: dict[str, Entry] = {}  # while R's summary of a Cox model lists its terms again
+        for at, text in enumerate(texts):
+            try:
+                if what := table_notes.no_term(texts, at):
+                    self._pass_over(at, what)
+                elif heading := Heading.of(Row.of(text), is_late=bool(self.entries)):
+                    is_again = "exp(-coef)" in heading.names
+                    earlier = {x.name: x for x in self.entries.values() if is_again}
+                    layout = layout.under(heading, "ratios" if earlier else self.scale)
+                    self._pass_over(at, layout.said_of(heading))
+                elif self._repeats(entry := layout.entry(text), earlier):
+                    self._pass_over(at, "a term above, listed again")
+                else:
+                    self.entries[at] = entry
+            except InputError as error:
+                self._refuse(at, str(error))
+
+    def _repeats(self, entry: Entry, earlier: dict[str, Entry]) -> bool:
+        if not earlier:
+            return False
+        first = earlier[entry.name].value if entry.name in earlier else None
+        if first is not None and entry.value is not None:
+            with suppress(OverflowError):
+                ratio = first if self.scale == "ratios" else math.exp(first)
+                if math.isclose(ratio, entry.value, rel_tol=0.002, abs_tol=0.001):
+                    return True
+        raise InputError("It does not agree with the table above. Paste one model.")
+
+    def _join_levels(self) -> None:
+        """Gives its column's name to each level that is indented under it, or has an empty first cell."""
+        for at in list(self.entries):
+            entry, above = self.entries[at], self.entries.get(at - 1)
+            if levels := self._levels_under(at):
+                self._pass_over(at, "the column of the levels below it")
+                for each, level in levels.items():
+                    name, against = entry.name.rstrip(":"), level.against or entry.against
+                    marks = level.marks + entry.marks
+                    self.entries[each] = replace(
+                        level, name=name, level=level.name, against=against, marks=marks
+                    )
+            elif above and entry.continues(above):
+                self.entries[at] = replace(
+                    entry, name=above.name, level=entry.name, level_at=entry.start
+                )
+
+    def _indented_under(self, at: int) -> dict[int, Entry]:
+        head, found = self.entries[at], {}
+        for place in range(at + 1, len(self.texts)):
+            if (entry := self.entries.get(place)) is None:
+                if self.done[place].problem:
+                    continue
+                break
+            is_below = entry.row.has_bar if head.row.has_bar else entry.depth > head.depth
+            if not is_below or INTERCEPT.fullmatch(entry.name):
+                break
+            found[place] = entry
+        return found
+
+    def _levels_under(self, at: int) -> dict[int, Entry]:
+        """A line over indented ones may also head a section, unless one of them is the reference."""
+        head = self.entries[at]
+        if head.level or not head.could_head:
+            return {}
+        levels = self._indented_under(at)
+        if head.row.has_bar:
+            return {} if head.values else levels
+        listed = list(levels.values())
+        if len({x.depth for x in listed}) != 1 or any(
+            x.level or re.search(r"\w ?=|: ", x.name) for x in listed
+        ):
+            return {}
+        if head.against or any(x.is_reference for x in listed):
+            return levels
+        for place in (min(levels), max(levels)):
+            others = [x for each, x in levels.items() if each != place]
+            if others and levels[place].is_blank_beside(others, self.scale):
+                return levels | {place: replace(levels[place], is_reference=True)}
+        return {}
+
+    def _mark_bare_ones(self) -> None:
+        """Among ratios with intervals, a level with a bare 1 is the reference."""
+        if self.scale == "ratios" and any(x.has_interval for x in self.entries.values()):
+            for at, entry in self.entries.items():
+                if (
+                    entry.value == 1
+                    and not entry.has_interval
+                    and column_and_levels(entry.label)[1]
+                ):
+                    self.entries[at] = replace(entry, is_reference=True)
+
+    def _bands(self) -> dict[int, str]:
+        """Gives the condition for each line that is one band of a number."""
+        columns: dict[str, dict[int, list[str]]] = {}
+        for at, entry in self.entries.items():
+            name, levels = column_and_levels(entry.label)
+            if levels and at not in self.done:
+                columns.setdefault(name, {})[at] = [*levels, *filter(None, [entry.against])]
+        found: dict[int, str] = {}
+        for name, lines in columns.items():
+            references = [x for each in lines.values() for x in each[1:]]
+            references += [x[0] for at, x in lines.items() if self.entries[at].adds_nothing]
+            own = {at: x[0] for at, x in lines.items() if not self.entries[at].adds_nothing}
+            try:
+                conditions = conditions_of(name, list(own.values()), references)
+                found |= dict(zip(own, conditions, strict=False))
+            except InputError as error:
+                for at in own:
+                    self._refuse(at, str(error))
+        return found
+
+    def _settle(self, at: int, entry: Entry, condition: str) -> None:
+        below = self.entries.get(at + 1)
+        name = re.sub(r",? \(?overall\)?$", "", entry.label)
+        if entry.adds_nothing:
+            self._pass_over(at, "a reference level, which adds 0")
+        elif entry.is_only_a_test and below and column_and_levels(below.label)[0] == name:
+            self._pass_over(at, "a test of all the levels below it")
+        else:
+            table_notes.check_marks(entry.name, entry.marks, self.texts)
+            self.done[at] = Line(tidy(self.texts[at]), self._part(entry, condition))
+
+    def _part(self, entry: Entry, condition: str) -> str:
+        label, value = entry.label, entry.sure_value()
+        is_intercept = INTERCEPT.fullmatch(label)
         if re.match(r"(?i)baseline (surv|haz)|s0\b", label):
             raise InputError("A baseline is no term. Give it as the baseline survival.")
         if self.scale == "coefficients" or (is_intercept and value < 0):
@@ -303,40 +246,30 @@ class _Reader:
             weight = f"ln({number_text(value)})"
         else:
             raise InputError(
-                f"“{label}” has {value:g}, but a ratio is above 0. Are these coefficients?"
+                f"“{entry.name}” has {value:g}, but a ratio is above 0. Are these coefficients?"
             )
-        term = "" if is_intercept else term_of(label)
-        if against and parse(term or "0").kind == "name" and not _is_a_flag(label, against):
+        if not condition and re.match(r"[^'].*(\(| and )", entry.level):
             raise InputError(
-                f"It does not say which level is compared with “{tidy(against)}”. Write that with "
-                "its column, as in: sex = male"
+                f"“{entry.level[:40]}” cannot be read for certain. Write the level in quotes as your "
+                "files spell it, or as a limit such as ≥30."
             )
+        term = "" if is_intercept else condition or term_of(label)
+        if entry.against and parse(term or "0").kind == "name":
+            term = _other_answer(term, entry.against)
         if name_key(term) in self.terms:
             raise InputError("An earlier line has the same term. Paste one model, each term once.")
         self.terms.add(name_key(term))
         return f"{weight} * {term}" if term else weight
 
 
-def _is_beside(cell: str) -> bool:
-    """Whether a cell goes with a number, and takes no column of numbers itself."""
-    return bool(re.fullmatch(rf"(?:{INTERVAL}|{BRACKETS}|{MARKS}|\.)[,;]?", cell))
-
-
-def _is_a_flag(label: str, against: str) -> bool:
-    """Whether a name alone says who has 1: those who have it, or who are of that sex."""
-    is_a_sex = re.search(r"(?i)\b((fe)?male|(wo)?m[ae]n)\b", label)
-    return bool(is_a_sex) or says_yes(against) is False or tidy(against).lower() == "none"
-
-
-def _heads_levels(row: Row, below: Sequence[str], names_reference: bool) -> bool:
-    """A heading over indented lines may also be a section's, unless one of them is the reference."""
-    if row.has_bar:
-        return bool(below) and Row.of(below[0]).has_bar
-    levels = []
-    for each in map(Row.of, below):
-        if each.indent <= row.indent:
-            break
-        levels.append(each)
-    marks = (cell for level in levels for cell in level.cells)
-    is_reference = re.compile(rf"{_IS_REFERENCE.pattern}|^({DASH}|1([.,]0+)?)$")
-    return bool(levels) and (names_reference or any(map(is_reference.search, marks)))
+def _other_answer(name: str, against: str) -> str:
+    """The term for a name whose reference alone is given. It must not depend on a file's codes."""
+    if len(against) > 1 and (answer := says_yes(against)) is not None:
+        return f"({name} = '{'no' if answer else 'yes'}')"
+    own, other = _SEX.search(name), _SEX.fullmatch(against)
+    if own and other and bool(own[2] or own[3]) != bool(other[2] or other[3]):
+        return name
+    raise InputError(
+        f"It does not say which level is compared with “{against}”. Write that with its column, as "
+        "in: sex = male"
+    )

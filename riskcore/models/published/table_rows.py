@@ -1,55 +1,65 @@
-"""Parting the lines of a pasted table into cells, and finding the column of effects in its heading."""
+"""Parting the lines of a pasted table into cells, and telling what a cell's form shows."""
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
-from riskcore.errors import InputError
-from riskcore.models.published.pasting import NUMBER
+from riskcore.models.published.pasting import NUMBER, number
 from riskcore.sources.normalisation import tidy
-from riskcore.text import quoted
 
 Scale = Literal["coefficients", "ratios"]
 
-MARKS = r"[*∗†‡§¶ᵃᵇᶜᵈ]+"  # of significance, or of a footnote
+MARKS = r"[*∗†‡§¶ᵃᵇᶜᵈᵉᶠᵍ]+"  # of significance, or of a footnote
+RAISED = "[¹²³⁴-⁹]"
 REFERENCE = r"(?i:ref(?:erence|erent)?\b\.?(?: (?:group|category|level))?|base\b)"
-INTERVAL = rf"(?:95 ?% ?CI[:,]? ?)?{NUMBER}(?:[-–—]| [-–—] | to |, ){NUMBER}"
+_TO = r"(?:[-–—]| [-–—] | to |, )"
+INTERVAL = rf"(?:95 ?% ?CI[:,]? ?)?{NUMBER}{_TO}{NUMBER}"
 BRACKETS = r"[(\[](?:[^()\[\]A-Za-z]|(?i:ci|to|se|p|inf)\b|(?<=\d)[eE])*[)\]]"
+_MARK = rf"(?: ?{MARKS}|[a-h](?:,[a-h])*\b|(?<!\b10){RAISED})"
 P_VALUE = rf"(?:[pP] ?[<>=≤]|[<>≤]) ?{NUMBER}|(?i:n\.?s\.?)"
-EFFECT = rf"({NUMBER})(?: ?{MARKS}|[a-d]\b)?(?: points?)?"
-DASH = r"[-–—−.]+"
+EFFECT = rf"({NUMBER}){_MARK}?(?: points?)?"
+DASH = r"[-–—−.…]+"
+BLANK = rf"{DASH}|N/?A|n/a"
 _VALUE = (
-    rf"(?:{INTERVAL}|{P_VALUE}|\d+/\d+|{NUMBER}%|{EFFECT}|{BRACKETS}|\(?{REFERENCE}\)?|{DASH}|{MARKS})"
-    rf"(?: ?{BRACKETS})?(?:{MARKS})?[,;]?"
+    rf"(?:{INTERVAL}|{P_VALUE}|\d+/\d+|{NUMBER}%|{EFFECT}|{BRACKETS}|[(\[]?{REFERENCE}[)\]]?|{BLANK}|{MARKS})"
+    rf"(?: ?{BRACKETS})?{_MARK}?[,;]?"
+)
+_WITH_INTERVAL = re.compile(
+    rf"(?<![\d.,·])({NUMBER}){_MARK}?[,;]?(?: ?[(\[] ?| )(?:95 ?% ?CI[:,]? ?)?"
+    rf"({NUMBER})(?: ?[-–—;] ?| to |, |(?<=\.\d),|(?<=\.\d\d),)({NUMBER})"
 )
 _TOKEN = re.compile(rf"{_VALUE}(?= |$)")
 _NEEDS_A_NUMBER = re.compile(r"(?i)([=<>≤≥+*/^×]|\b(per|vs\.?|versus|to|and)|(?-i:\bor))$")
-
-_RATIO = r"\b(?:a?[OHR]R|(?i:(?:odds|haz(?:ard|\.)?|risk) ratios?|odds|hazard|ratio))\b"
-_EXP = r"(?i:exp ?\((?:coef|b|β|beta|estimate)\))"
-_LOG = rf"(?i:\b(?:log|ln))[ (-]*(?:{_RATIO})\)?"
-_COEFFICIENT = r"(?i:\b(?:coef\w*|beta|β|b|estimate|points?)\b)"
-_SPAN = (
-    r"(?i:[(\[]?95 ?% ?(?:C\.? ?I\b\.?|conf\S* ?(?:interval|limits)?)(?: ?for \S+)?[)\]]?"
-    r"|\b(?:lower|upper)(?: \.95)?|\b(?:2|97)\.5 ?%|\bCI\b|\bconf\.(?:low|high))"
-)
-_OTHER = (
-    r"(?i:exp\(-coef\)|(?:robust )?\b(?:se\(coef\)|s\.?e\b\.?|(?:std\.?|standard) ?err\w*)|pr\(\S+\)"
-    r"|\bp>\S+|\b[zpt](?:[ .-]?value)?\b|\bwald\b|\bdf\b|\bsig\b|\bstatistic\b|\bn\b|\bevents\b)"
-)
-_HEADS = re.compile(
-    f"(?P<span>{_SPAN})|(?P<other>{_OTHER})|(?P<ratios>{_EXP}|{_RATIO})"
-    f"|(?P<coefficients>{_LOG}|{_COEFFICIENT})"
-)
-_OF_TERMS = re.compile(
-    r"(?i)(term|variable|predictor|characteristic|(risk )?factor|covariate|parameter|item)s?\b"
-    r"|.*\b(uni|multi)vari"
-)
 
 
 def is_value(cell: str) -> bool:
     """Whether a cell holds numbers, or what stands in their place, and no words."""
     return bool(cell) and not _TOKEN.sub("", cell).strip()
+
+
+def with_intervals(text: str) -> list[float]:
+    """Finds the numbers that are followed by an interval around them.
+
+    >>> with_intervals("age 65-74 1.5 (1.1–2.0) 0.01 0.9 0.8, 1.1")
+    [1.5, 0.9]
+    """
+    found = []
+    for each in _WITH_INTERVAL.finditer(text):
+        value, low, high = map(number, each.groups())
+        if low <= value <= high and re.search(r"[.,·]\d", each[0]):
+            found.append(value)
+    return found
+
+
+def is_beside(cell: str) -> bool:
+    """Whether a cell goes with a number, and takes no column of numbers itself."""
+    return bool(re.fullmatch(rf"(?:{INTERVAL}|{BRACKETS}|{MARKS}|\.){_MARK}?[,;]?", cell))
+
+
+def could_be_p(cell: str) -> bool:
+    """Whether a cell has the form of a p-value."""
+    bare = re.fullmatch(EFFECT, cell)
+    return 0 <= number(bare[1]) <= 1 if bare else bool(re.match(P_VALUE, cell))
 
 
 @dataclass(frozen=True)
@@ -63,7 +73,7 @@ class Row:
 
     @classmethod
     def of(cls, line: str) -> "Row":
-        line = re.sub(r">\|([zt])\|", r">\1", line)
+        line = re.sub(r">\|([ztZ])\|", r">\1", line)
         inner = line.strip().strip("|") if line.lstrip().startswith("|") else line
         indent = len(inner) - len(inner.lstrip())
         if "\t" not in line and line.count("|") == 1:
@@ -84,52 +94,17 @@ def _words_and_values(text: str) -> list[str]:
 
 def _spaced(line: str) -> tuple[str, ...]:
     """A label keeps the numbers that belong to it, as in: urea > 7, age per 10, stage 2."""
-    text = re.sub(rf"(?<=[^\d\s])[:,](?={NUMBER}( |$))", " ", tidy(line))
+    text = re.sub(rf"(?<=[^\d\s])[:,](?={NUMBER}( |$))(?! \d+ [\d.]+ \()", " ", tidy(line))
     label, *values = _words_and_values(text) or [""]
     while values:
         first = values[0]
         is_set_off = re.search(rf"{re.escape(label.split()[-1])}\s\s", line)
         numbers = sum(bool(re.match(NUMBER, each)) for each in values)
-        is_part = numbers > 1 and first.isdigit() and not is_set_off
+        is_effect = re.match(rf"[(\[]{REFERENCE}", "".join(values[1:2]))
+        is_part = numbers > 1 and first.isdigit() and not (is_set_off or is_effect)
         is_limit = len(values) > 1 and re.fullmatch(rf"{INTERVAL}|{P_VALUE}|{BRACKETS}", first)
         is_needed = _NEEDS_A_NUMBER.search(label) and not re.search(rf"\w{MARKS}$|R ?=$", label)
         if not (is_part or is_limit or is_needed):
             break
         label = f"{label} {values.pop(0)}"
     return label.rstrip(":,"), *values
-
-
-@dataclass(frozen=True)
-class Heading:
-    """The names of a table's columns, each with what it holds: a scale, `span`, `other` or nothing known."""
-
-    names: tuple[str, ...]
-    kinds: tuple[str, ...]
-    is_parted: bool
-
-    @classmethod
-    def of(cls, row: Row) -> "Heading | None":
-        """None if the line has a number that could be an effect, or no word of a heading."""
-        text = " ".join(row.cells[row.has_bar :])
-        bare = re.sub(r"(?i)\b(n ?= ?[\d,]+|(model|step) \d)|95 ?%", "", _HEADS.sub("", text))
-        if re.search(r"(?<!\w)\d", bare) or not (_HEADS.search(text) or _OF_TERMS.match(text)):
-            return None
-        if row.is_parted:
-            return cls(row.cells, tuple(map(_kind, row.cells)), True)
-        found = list(_HEADS.finditer(re.sub(r"\((SE|%)\)", "", text)))
-        return cls(tuple(x[0] for x in found), tuple(str(x.lastgroup) for x in found), False)
-
-    def place_of(self, scale: Scale) -> int | None:
-        """Finds the one column that is headed as the numbers were said to be. None if none has a scale."""
-        if self.kinds.count(scale) == 1:
-            return self.kinds.index(scale)
-        if {"ratios", "coefficients"}.isdisjoint(self.kinds):
-            return None
-        raise InputError(
-            f"The headings {quoted(each[:30] for each in self.names[:8] if each)} do not show one column "
-            f"of {scale}. Choose what the numbers are, or paste only the terms and that column."
-        )
-
-
-def _kind(name: str) -> str:
-    return str(found.lastgroup) if (found := _HEADS.search(name)) else ""
