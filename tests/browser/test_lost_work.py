@@ -120,7 +120,7 @@ def test_the_table_of_columns_and_doubtful_values(tab, workspace):
     for word in ("Male", "Female"):
         tab.page.keyboard.type(word)
         tab.page.keyboard.press("Tab")
-    tab.sees("Female, Male")
+    tab.sees("Male, Female")
     tab.settle()
     assert "elsewhere" not in tab.text()
     tab.type("Label of 2", "1")

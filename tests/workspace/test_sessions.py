@@ -10,10 +10,11 @@ import pytest
 from riskcore import InputError
 from riskcore.cohort.examples import intensive_care
 from riskcore.cohort.question import Question
-from riskcore.editing import columns, question
+from riskcore.editing import columns, forms, levels, preparation, question
 from riskcore.editing.edit import of_settings
 from riskcore.editing.file_replacement import carry_over
 from riskcore.inputs.conditions import Condition
+from riskcore.inputs.table import find_column
 from riskcore.jobs import worker
 from riskcore.monitoring.version_in_use import snapshot, version_in_use
 from riskcore.report.content.version import warnings
@@ -23,6 +24,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload
 from riskcore.workspace.editor import Conflict, Editor
 from riskcore.workspace.runs import Runs
+from tests.editing.opposites import State
 from tests.simulate import as_csv
 
 OUTCOMES = ("Died in hospital", "Ventilated")
@@ -47,10 +49,24 @@ def facts(info):
         "outcome": asked.outcome.lower(),
         "threshold": asked.threshold,
         "excluded": {name.lower() for name in asked.exclude},
+        "included": {name.lower() for name in asked.include},
         "labels": {n.lower(): each.label for n, each in settings.reading.columns.items()},
         "keep": [each.value for each in settings.preparation.keep],
         "seed": settings.seed,
     }
+
+
+def other_role(state, column, is_held):
+    """Moves a column in or out. An earlier outcome is out unless it is included."""
+    is_out = column in state["excluded"] or (is_held and column not in state["included"])
+    if is_out:
+        state["excluded"].discard(column)
+        state["included"] |= {column} if is_held else set()
+    elif is_held:
+        state["included"].discard(column)
+    else:
+        state["excluded"].add(column)
+    return "predictor" if is_out else "excluded"
 
 
 @dataclass
@@ -112,15 +128,15 @@ class Session:
         kind = pick(["outcome", "threshold", "role", "role", "label", "keep", "seed", "bad"])
         if kind == "outcome":
             state["outcome"] = pick(OUTCOMES).lower()
+            state["included"].discard(state["outcome"])
             edit = question.set_role(table, names[state["outcome"]], "outcome")
         elif kind == "threshold":
             state["threshold"] = pick([0.11, 0.23, None])
             edit = question.set_threshold({0.11: "11", 0.23: "23%", None: ""}[state["threshold"]])
         elif kind == "role":
             column = pick([column, *{name.lower() for name in OUTCOMES} - {state["outcome"]}])
-            state["excluded"] ^= {column}
-            role = "excluded" if column in state["excluded"] else "predictor"
-            edit = question.set_role(table, names[column], role)
+            is_held = names[column] in tab.info.settings.question.earlier_outcomes
+            edit = question.set_role(table, names[column], other_role(state, column, is_held))
         elif kind == "label":
             state["labels"][column] = pick(["One", "Two"])
             edit = columns.of_column("", names[column], label=state["labels"][column])
@@ -143,6 +159,24 @@ class Session:
         if self.attempt(tab, lambda: tab.editor.apply(edit), state) and state != tab.state:
             self.push(state)
             self.happened["edit"] += 1
+
+    def there_and_back(self, turn):
+        """From wherever the project stands, an edit and its opposite give the settings back."""
+        info = self.project.info()
+        start = State(self.project.file(info.data), info.settings)
+        age, sex = (find_column(start.table, name) for name in ("Age", "Sex"))
+        young = Condition(age, "<", 90)
+        groups = preparation.add_formulas([forms.groups("Band", age, [65])], [age])
+        label = levels.label_value(start.table, sex, "Male", "Man")
+        pairs = [
+            (groups, lambda _: preparation.remove_formula("Band")),
+            (label, lambda now: levels.unlabel_values(now.table, sex)),
+            (question.keep_only(young), lambda _: question.stop_keeping(young)),
+            (start.role(sex, "excluded"), lambda now: now.role(sex, "predictor")),
+        ]
+        edit, opposite = pairs[turn % len(pairs) if start.predictors != {sex} else 0]
+        edited = start.after(edit)
+        assert edited.settings != start.settings == edited.after(opposite(edited)).settings
 
     def replace_file(self, tab):
         name = self.random.choice(list(FILES))
@@ -234,7 +268,9 @@ ACTS = {
 @pytest.mark.parametrize("seed", range(4))
 def test_no_setting_changes_unasked_and_no_stale_result_is_unmarked(workspace, seed):
     session = Session(workspace, seed)
-    for _ in range(200):
+    for turn in range(200):
+        if turn % 10 == 0:
+            session.there_and_back(turn // 10)
         which = int(session.random.random() < 0.25)
         (act,) = session.random.choices(list(ACTS), list(ACTS.values()))
         act(session, session.tabs[which])
